@@ -1,0 +1,42 @@
+package dsm
+
+import (
+	"encoding/binary"
+	"hash/fnv"
+	"slices"
+	"strings"
+	"time"
+)
+
+// A Pathway stands for the route by which a message came, and when it set out.
+// Pathways can be compared with ==.
+type Pathway struct {
+	hash             uint64 // zero before the first checkpoint
+	start, edgeStart int64  // Unix nanoseconds
+}
+
+// An edge is one way into or out of a service, such as consuming from a queue.
+type edge struct {
+	tags []string // sorted
+	node uint64   // hash of the service, its environment and the tags
+}
+
+func newEdge(service, env string, tags ...string) *edge {
+	tags = slices.Sorted(slices.Values(tags))
+	return &edge{tags: tags, node: fnv1([]byte(service + env + strings.Join(tags, "")))}
+}
+
+// follow returns the pathway that continues parent along the edge.
+func (e *edge) follow(parent Pathway, at time.Time) Pathway {
+	var pair [16]byte
+	binary.LittleEndian.PutUint64(pair[:8], e.node)
+	binary.LittleEndian.PutUint64(pair[8:], parent.hash)
+	return Pathway{hash: fnv1(pair[:]), start: parent.start, edgeStart: at.UnixNano()}
+}
+
+// fnv1 is the hash on which Datadog's Go and Python tracers agree.
+func fnv1(data []byte) uint64 {
+	h := fnv.New64()
+	_, _ = h.Write(data) // never fails
+	return h.Sum64()
+}

@@ -1,0 +1,46 @@
+package dsm
+
+import (
+	"time"
+
+	"github.com/DataDog/sketches-go/ddsketch"
+	"github.com/DataDog/sketches-go/ddsketch/mapping"
+	"github.com/DataDog/sketches-go/ddsketch/store"
+)
+
+// The bins of Datadog's backend, which would lose accuracy in converting any others.
+const (
+	sketchGamma       = 1.015625
+	sketchIndexOffset = 1.8761281912861705
+)
+
+// Wait sums up how long messages were in a queue, from being sent to being
+// received. The percentiles are within 0.8%, and zero when Count is.
+type Wait struct {
+	Count    int64
+	P50, P99 time.Duration
+}
+
+// newSketch returns a sketch whose memory follows the spread of its values and
+// not their number. From a nanosecond to two weeks there are about 2,200 bins.
+func newSketch() *ddsketch.DDSketch {
+	bins, _ := mapping.NewLogarithmicMappingWithGamma(sketchGamma, sketchIndexOffset) // fails only if gamma ≤ 1
+	return ddsketch.NewDDSketchFromStoreProvider(bins, store.BufferedPaginatedStoreConstructor)
+}
+
+func observe(sketch *ddsketch.DDSketch, value float64) {
+	_ = sketch.Add(value) // fails only on NaN and near the limits of float64
+}
+
+// summarize reads a sketch of seconds.
+func summarize(waits *ddsketch.DDSketch) Wait {
+	seconds, err := waits.GetValuesAtQuantiles([]float64{0.50, 0.99})
+	if err != nil { // it is empty
+		return Wait{}
+	}
+	return Wait{
+		Count: int64(waits.GetCount()),
+		P50:   time.Duration(seconds[0] * float64(time.Second)),
+		P99:   time.Duration(seconds[1] * float64(time.Second)),
+	}
+}
