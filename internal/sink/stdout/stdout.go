@@ -1,0 +1,69 @@
+// Package stdout is the sink that writes documents as JSON Lines to standard output.
+package stdout
+
+import (
+	"fmt"
+	"io"
+	"io/fs"
+	"unicode"
+	"unicode/utf8"
+
+	"golang.org/x/term"
+
+	"source-sqs/capture"
+	"source-sqs/internal/stream"
+)
+
+// file is the part of *os.File that tells what an output is, and makes it durable.
+type file interface {
+	Stat() (fs.FileInfo, error)
+	Sync() error
+	Fd() uintptr
+}
+
+// New returns a sink that commits a document once it is written to out, and
+// synced if out is a regular file. The first failure to do so ends the sink.
+func New(out io.Writer) capture.Sink {
+	frame, sync := appendLine, func() error { return nil }
+	if f, ok := out.(file); ok {
+		switch info, err := f.Stat(); {
+		case err != nil, info.Mode().IsRegular(): // in doubt, sync
+			sync = f.Sync
+		case info.Mode()&fs.ModeCharDevice != 0 && term.IsTerminal(int(f.Fd())):
+			frame = appendTerminalLine
+		default:
+			stream.WidenPipe(out)
+		}
+	}
+	return stream.New(frame, func(batch *stream.Batch) error {
+		if _, err := out.Write(batch.Frames); err != nil {
+			return fmt.Errorf("writing documents: %w", err)
+		}
+		if err := sync(); err != nil {
+			return fmt.Errorf("syncing documents: %w", err)
+		}
+		for _, receipt := range batch.Receipts {
+			receipt.Commit()
+		}
+		return nil
+	})
+}
+
+func appendLine(dst []byte, item *capture.Item) []byte {
+	return append(append(dst, item.Document...), '\n')
+}
+
+// appendTerminalLine escapes DEL and the C1 controls, which JSON allows in a
+// string and a terminal may obey. The line still holds the same JSON value.
+func appendTerminalLine(dst []byte, item *capture.Item) []byte {
+	for rest := item.Document; len(rest) > 0; {
+		r, size := utf8.DecodeRune(rest)
+		if unicode.IsControl(r) {
+			dst = fmt.Appendf(dst, `\u%04x`, r)
+		} else {
+			dst = append(dst, rest[:size]...)
+		}
+		rest = rest[size:]
+	}
+	return append(dst, '\n')
+}

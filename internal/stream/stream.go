@@ -1,0 +1,205 @@
+// Package stream turns concurrent batches of items into few, large writes.
+//
+// Callers frame their items into a pending buffer, and one goroutine sends all
+// that is pending at once. What arrives during a send goes out with the next,
+// so writes grow with the load and nothing ever waits for a timer.
+package stream
+
+import (
+	"context"
+	"errors"
+	"sync"
+	"time"
+
+	"source-sqs/capture"
+)
+
+const (
+	// pendingLimit is how full the pending buffer gets before callers wait. The
+	// last caller to be let in may overshoot it, so no batch is too large.
+	pendingLimit = 2 << 20
+
+	// Buffers that large messages grew past keptCapacity are let go at every trimInterval.
+	keptCapacity = 2 * pendingLimit
+	trimInterval = 10 * time.Second
+)
+
+// ErrClosed is returned by Write once the Writer takes no more items.
+var ErrClosed = errors.New("the output is closed")
+
+// A Batch is the frames of some items, and their receipts in the same order.
+type Batch struct {
+	Frames   []byte
+	Receipts []capture.Receipt
+}
+
+// A FrameFunc appends the bytes that stand for an item.
+type FrameFunc func(dst []byte, item *capture.Item) []byte
+
+// A SendFunc writes a batch out and sees to its receipts. It may append to the
+// batch but not keep it. Calls come one at a time, and none follows an error.
+type SendFunc func(*Batch) error
+
+// A Writer is a capture.Sink that sends items in the order in which it took them.
+type Writer struct {
+	frame FrameFunc
+	send  SendFunc
+
+	turn    chan struct{} // held through a Write; a channel serves waiters in order, so no queue starves
+	filled  chan struct{} // something is pending
+	emptied chan struct{} // what was pending has been taken
+
+	closing, stopped context.Context // no more is taken; no more is sent
+	refuse, stop     context.CancelFunc
+	finished         chan struct{} // the sending goroutine has returned
+
+	mu      sync.Mutex
+	pending Batch
+	err     error
+}
+
+var _ capture.Sink = (*Writer)(nil)
+
+// New starts a Writer, which runs until it is closed or stopped, or a send fails.
+func New(frame FrameFunc, send SendFunc) *Writer {
+	w := &Writer{
+		frame:    frame,
+		send:     send,
+		turn:     make(chan struct{}, 1),
+		filled:   make(chan struct{}, 1),
+		emptied:  make(chan struct{}, 1),
+		finished: make(chan struct{}),
+	}
+	w.stopped, w.stop = context.WithCancel(context.Background())
+	w.closing, w.refuse = context.WithCancel(w.stopped)
+	go w.run()
+	return w
+}
+
+// Write takes all of the items or none, waiting while the pending buffer is full.
+func (w *Writer) Write(ctx context.Context, items []capture.Item) error {
+	select {
+	case w.turn <- struct{}{}:
+		defer func() { <-w.turn }()
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+	for !w.tryAppend(items) {
+		select {
+		case <-w.emptied:
+		case <-w.closing.Done():
+			return ErrClosed
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+	}
+	signal(w.filled)
+	return nil
+}
+
+func (w *Writer) tryAppend(items []capture.Item) bool {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if len(w.pending.Frames) >= pendingLimit || w.closing.Err() != nil {
+		return false
+	}
+	for i := range items {
+		w.pending.Frames = w.frame(w.pending.Frames, &items[i])
+		w.pending.Receipts = append(w.pending.Receipts, items[i].Receipt)
+	}
+	return true
+}
+
+// Flush does nothing, since a Writer never holds a batch open.
+func (w *Writer) Flush() {}
+
+// Done is closed once the Writer is closed or stopped, or a send has failed.
+func (w *Writer) Done() <-chan struct{} { return w.stopped.Done() }
+
+// Drain refuses further items, and waits until nothing is left to send or ctx ends.
+func (w *Writer) Drain(ctx context.Context) {
+	w.refuse()
+	select {
+	case <-w.finished:
+	case <-ctx.Done():
+	}
+}
+
+// Stop abandons what is pending. It neither interrupts a send nor waits for one.
+func (w *Writer) Stop() { w.stop() }
+
+// Err returns the error of the send that failed, if one did.
+func (w *Writer) Err() error {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return w.err
+}
+
+// Close sends what it can before ctx ends, stops, and returns Err.
+func (w *Writer) Close(ctx context.Context) error {
+	w.Drain(ctx)
+	w.Stop()
+	return w.Err()
+}
+
+func (w *Writer) run() {
+	defer close(w.finished)
+	ticker := time.NewTicker(trimInterval)
+	defer ticker.Stop()
+
+	var batch Batch
+	for last := false; !last; {
+		trimming := false
+		select {
+		case <-w.filled:
+		case <-ticker.C:
+			trimming = true
+			batch.trim()
+		case <-w.closing.Done():
+			last = true
+		}
+
+		w.mu.Lock()
+		batch, w.pending = w.pending, batch
+		w.mu.Unlock()
+		signal(w.emptied)
+
+		if len(batch.Receipts) > 0 && w.stopped.Err() == nil {
+			if err := w.send(&batch); err != nil {
+				w.fail(err)
+				return
+			}
+		}
+		batch.reset()
+		if trimming { // the other of the two buffers
+			batch.trim()
+		}
+	}
+}
+
+func (w *Writer) fail(err error) {
+	w.mu.Lock()
+	w.err = err
+	w.mu.Unlock()
+	w.Stop()
+}
+
+func (b *Batch) reset() {
+	clear(b.Receipts)
+	b.Frames, b.Receipts = b.Frames[:0], b.Receipts[:0]
+}
+
+// trim lets go of an empty batch's buffer if it is oversized.
+func (b *Batch) trim() {
+	if cap(b.Frames) > keptCapacity {
+		b.Frames = nil
+	}
+}
+
+// signal leaves a wake-up call in ch, unless one is there already.
+func signal(ch chan<- struct{}) {
+	select {
+	case ch <- struct{}{}:
+	default:
+	}
+}
