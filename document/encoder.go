@@ -1,0 +1,43 @@
+// Package document turns SQS messages into JSON documents that Estuary Flow
+// accepts, whatever their bodies hold.
+package document
+
+import (
+	"unsafe"
+
+	"github.com/segmentio/encoding/json"
+)
+
+// An Encoder writes documents, reusing its scratch space from one to the next.
+// The zero value is ready for use. It is not safe for concurrent use.
+type Encoder struct {
+	compactor compactor
+	meta      metaWriter
+}
+
+// Append appends the document for m to dst, as one line of JSON without a line
+// ending, and returns the extended buffer. It takes time linear in the size of m,
+// and keeps no reference to dst or m.
+//
+// A body that is one JSON object gives the document its fields. Any other body,
+// or an object that Flow would refuse, is a string under "body". The message's
+// own details are under "_meta".
+func (e *Encoder) Append(dst []byte, queueURL string, m *Message) []byte {
+	dst, bodyMeta, ok := e.compactor.appendFields(dst, m.Body)
+	if !ok {
+		dst = appendText(append(dst, `{"body":`...), m.Body)
+		dst = append(dst, ',')
+	}
+	dst = e.meta.append(dst, queueURL, m, bodyMeta)
+	return append(dst, '}')
+}
+
+// appendString appends s as a JSON string, with U+FFFD for each byte that is not UTF-8.
+func appendString(dst []byte, s string) []byte {
+	return json.AppendEscape(dst, s, 0)
+}
+
+// appendText is appendString for bytes, which it only reads and need not copy.
+func appendText(dst, text []byte) []byte {
+	return appendString(dst, unsafe.String(unsafe.SliceData(text), len(text)))
+}

@@ -1,0 +1,79 @@
+package document
+
+import (
+	"bytes"
+	"hash/maphash"
+	"math/bits"
+)
+
+// maxScratch is how many elements a scratch slice may keep from one body to the next.
+const maxScratch = 4096
+
+// A member is a key of an object, with its value.
+type member struct {
+	hash             uint64 // of the key's value, however it is spelt
+	keyStart, keyEnd int    // in the input, with its quotes
+	at               int    // where the member starts in the output
+}
+
+// A keySet finds the repeated keys of objects. Its hash is seeded at random, so
+// that no body can be made to collide.
+type keySet struct {
+	seed     maphash.Seed
+	members  []member // of all open objects, the innermost last
+	slots    []int32  // a hash table for one object: 1 + the index of a member, or 0
+	unquoted []byte
+}
+
+// add adds a member to the innermost object. It returns the value of its key,
+// which is valid until the set is next used.
+func (s *keySet) add(src []byte, m member, verbatim bool) []byte {
+	name := src[m.keyStart+1 : m.keyEnd-1]
+	if !verbatim {
+		s.unquoted = appendUnquoted(s.unquoted[:0], src[m.keyStart:m.keyEnd])
+		name = s.unquoted
+	}
+	if s.seed == (maphash.Seed{}) {
+		s.seed = maphash.MakeSeed()
+	}
+	m.hash = maphash.Bytes(s.seed, name)
+	s.members = append(s.members, m)
+	return name
+}
+
+// eachOverridden calls found with the index of each of an object's members whose
+// key comes again later.
+func (s *keySet) eachOverridden(src []byte, object []member, found func(index int)) {
+	size := 4 << bits.Len(uint(len(object))) // sparse, so that few keys probe twice
+	s.slots = append(s.slots[:0], make([]int32, size)...)
+	slots, mask := s.slots, uint64(size-1)
+	for i := range object {
+		slot := object[i].hash & mask
+		for ; slots[slot] != 0; slot = (slot + 1) & mask {
+			if earlier := int(slots[slot] - 1); object[earlier].hash == object[i].hash && s.sameKey(src, object[earlier], object[i]) {
+				found(earlier)
+				break
+			}
+		}
+		slots[slot] = int32(i + 1)
+	}
+}
+
+func (s *keySet) sameKey(src []byte, a, b member) bool {
+	s.unquoted = appendUnquoted(s.unquoted[:0], src[a.keyStart:a.keyEnd])
+	split := len(s.unquoted)
+	s.unquoted = appendUnquoted(s.unquoted, src[b.keyStart:b.keyEnd])
+	return bytes.Equal(s.unquoted[:split], s.unquoted[split:])
+}
+
+func (s *keySet) reset() {
+	s.members, s.slots, s.unquoted = emptied(s.members), emptied(s.slots), emptied(s.unquoted)
+}
+
+// emptied returns scratch for reuse, unless an unusual body has made it large.
+func emptied[T any](scratch []T) []T {
+	if cap(scratch) > maxScratch {
+		return nil
+	}
+	return scratch[:0]
+}

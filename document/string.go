@@ -1,0 +1,135 @@
+package document
+
+import (
+	"encoding/binary"
+	"math/bits"
+	"strings"
+	"unicode/utf16"
+	"unicode/utf8"
+)
+
+const unicodeEscapeLen = len(`\u0000`)
+
+// scanString scans a string from its opening quote, replacing whatever is not
+// Unicode with U+FFFD. It reports whether the text between the quotes is the
+// string's value as it stands.
+func (c *compactor) scanString(i int) (end int, verbatim bool) {
+	verbatim = true
+	for i++; i != invalid; {
+		i = skipPlain(c.src, i)
+		switch b := c.peek(i); {
+		case b == '"':
+			return i + 1, verbatim
+		case b == '\\':
+			i, verbatim = c.scanEscape(i), false
+		case b < ' ':
+			return invalid, false
+		default:
+			if i = skipMultibyte(c.src, i); c.peek(i) >= utf8.RuneSelf {
+				i, verbatim = c.replace(i, i+1), false
+			}
+		}
+	}
+	return invalid, false
+}
+
+// skipPlain returns the position of the next quote, backslash, control character
+// or byte beyond ASCII, or else the end of src.
+func skipPlain(src []byte, i int) int {
+	const ones, highBits = 0x0101010101010101, 0x8080808080808080
+	for ; i+8 <= len(src); i += 8 {
+		// A subtraction sets the high bit of a byte that is too small for it. The
+		// borrow can spoil later bytes, but only the first one found matters.
+		w := binary.LittleEndian.Uint64(src[i : i+8])
+		stops := (w | (w - ' '*ones) | ((w ^ '"'*ones) - ones) | ((w ^ '\\'*ones) - ones)) & highBits
+		if stops != 0 {
+			return i + bits.TrailingZeros64(stops)/8
+		}
+	}
+	for i < len(src) && ' ' <= src[i] && src[i] < utf8.RuneSelf && src[i] != '"' && src[i] != '\\' {
+		i++
+	}
+	return i
+}
+
+// skipMultibyte returns the position after a run of well-formed characters beyond ASCII.
+func skipMultibyte(src []byte, i int) int {
+	for i < len(src) && src[i] >= utf8.RuneSelf {
+		_, size := utf8.DecodeRune(src[i:])
+		if size == 1 {
+			break
+		}
+		i += size
+	}
+	return i
+}
+
+func (c *compactor) scanEscape(i int) int {
+	switch c.peek(i + 1) {
+	case '"', '\\', '/', 'b', 'f', 'n', 'r', 't':
+		return i + 2
+	}
+	r, size := decodeUnicodeEscape(c.src[i:])
+	switch {
+	case size == 0:
+		return invalid
+	case utf16.IsSurrogate(r):
+		return c.replace(i, i+size)
+	}
+	return i + size
+}
+
+// replace writes U+FFFD in place of src[start:end].
+func (c *compactor) replace(start, end int) int {
+	c.omit(start, end)
+	c.out = utf8.AppendRune(c.out, utf8.RuneError)
+	return end
+}
+
+// decodeUnicodeEscape reads the \uXXXX that s starts with, or both of a surrogate
+// pair. Half a pair is returned as it is. The size is 0 if s starts otherwise.
+func decodeUnicodeEscape(s []byte) (r rune, size int) {
+	r, ok := codeUnit(s)
+	if !ok {
+		return 0, 0
+	}
+	if utf16.IsSurrogate(r) {
+		low, _ := codeUnit(s[unicodeEscapeLen:])
+		if pair := utf16.DecodeRune(r, low); pair != utf8.RuneError {
+			return pair, 2 * unicodeEscapeLen
+		}
+	}
+	return r, unicodeEscapeLen
+}
+
+func codeUnit(s []byte) (unit rune, ok bool) {
+	if len(s) < unicodeEscapeLen || s[0] != '\\' || s[1] != 'u' {
+		return 0, false
+	}
+	for _, digit := range s[2:unicodeEscapeLen] {
+		switch lower := digit | 0x20; {
+		case isDigit(digit):
+			unit = unit<<4 | rune(digit-'0')
+		case 'a' <= lower && lower <= 'f':
+			unit = unit<<4 | rune(lower-'a'+10)
+		default:
+			return 0, false
+		}
+	}
+	return unit, true
+}
+
+// appendUnquoted appends the value of a string that scanString has accepted.
+func appendUnquoted(dst, quoted []byte) []byte {
+	const escapes, escaped = `"\/bfnrt`, "\"\\/\b\f\n\r\t"
+	for text := quoted[1 : len(quoted)-1]; len(text) > 0; {
+		r, size := utf8.DecodeRune(text)
+		if r == '\\' {
+			if r, size = decodeUnicodeEscape(text); size == 0 {
+				r, size = rune(escaped[strings.IndexByte(escapes, text[1])]), 2
+			}
+		}
+		dst, text = utf8.AppendRune(dst, r), text[size:] // U+FFFD for half a pair
+	}
+	return dst
+}
