@@ -1,0 +1,100 @@
+package stdout
+
+import (
+	"bytes"
+	"errors"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"syscall"
+	"testing"
+
+	"source-sqs/capture"
+	"source-sqs/internal/stream/streamtest"
+)
+
+var documents = []string{`{"n":1}`, "{\"c1\":\"\u009b\"}"}
+
+const lines = "{\"n\":1}\n{\"c1\":\"\u009b\"}\n"
+
+func writeAndClose(t *testing.T, out io.Writer, tally *streamtest.Tally) error {
+	t.Helper()
+	sink := New(out)
+	if err := sink.Write(t.Context(), tally.Items(documents...)); err != nil {
+		t.Fatal(err)
+	}
+	return sink.Close(t.Context())
+}
+
+func TestWritesLinesAndCommitsThem(t *testing.T) {
+	var out bytes.Buffer
+	var tally streamtest.Tally
+	if err := writeAndClose(t, &out, &tally); err != nil {
+		t.Fatal(err)
+	}
+	if out.String() != lines || !slices.Equal(tally.Committed(), documents) {
+		t.Errorf("wrote %q and committed %q", &out, tally.Committed())
+	}
+}
+
+type watchedFile struct {
+	*os.File
+	sync func() error
+}
+
+func (f watchedFile) Sync() error { return f.sync() }
+
+func TestFileIsSyncedBetweenWriteAndCommit(t *testing.T) {
+	for _, syncErr := range []error{nil, syscall.EIO} {
+		f, err := os.Create(filepath.Join(t.TempDir(), "out.jsonl"))
+		if err != nil {
+			t.Fatal(err)
+		}
+		defer f.Close()
+
+		var tally streamtest.Tally
+		synced := false
+		err = writeAndClose(t, watchedFile{f, func() error {
+			written, _ := os.ReadFile(f.Name())
+			synced = string(written) == lines && len(tally.Committed()) == 0
+			return syncErr
+		}}, &tally)
+		if !synced || !errors.Is(err, syncErr) || (len(tally.Committed()) > 0) != (syncErr == nil) {
+			t.Errorf("with Sync = %v: synced in time %v, Close = %v, committed %q", syncErr, synced, err, tally.Committed())
+		}
+	}
+}
+
+func TestPipeCommitsUntilItBreaks(t *testing.T) {
+	r, w, err := os.Pipe()
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer w.Close()
+	var tally streamtest.Tally
+	if err := writeAndClose(t, w, &tally); err != nil {
+		t.Fatal(err)
+	}
+
+	r.Close()
+	sink := New(w)
+	if err := sink.Write(t.Context(), tally.Items(`{"unread":true}`)); err != nil {
+		t.Fatal(err)
+	}
+	<-sink.Done()
+	if err := sink.Close(t.Context()); !errors.Is(err, syscall.EPIPE) {
+		t.Errorf("Close = %v, want a broken pipe", err)
+	}
+	if got := tally.Committed(); !slices.Equal(got, documents) {
+		t.Errorf("committed %q", got)
+	}
+}
+
+func TestTerminalLineEscapesControls(t *testing.T) {
+	item := capture.Item{Document: []byte("{\"\u009b2J\":\"\x7f\u0080\u009f\u00a0é\\\\\u0085\"}")}
+	want := `{"\u009b2J":"\u007f\u0080\u009f` + "\u00a0" + `é\\\u0085"}` + "\n"
+	if got := string(appendTerminalLine(nil, &item)); got != want {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}

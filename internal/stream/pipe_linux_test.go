@@ -1,0 +1,22 @@
+package stream
+
+import (
+	"os"
+	"testing"
+
+	"golang.org/x/sys/unix"
+)
+
+func TestWidenPipe(t *testing.T) {
+	r, w, err := os.Pipe()
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer r.Close()
+	defer w.Close()
+
+	WidenPipe(w)
+	if size, err := unix.FcntlInt(r.Fd(), unix.F_GETPIPE_SZ, 0); size != pipeSize {
+		t.Errorf("the pipe holds %d bytes (%v), want %d", size, err, pipeSize)
+	}
+}

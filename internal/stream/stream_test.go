@@ -1,0 +1,244 @@
+package stream
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"source-sqs/capture"
+	"source-sqs/internal/stream/streamtest"
+)
+
+func appendDocument(dst []byte, item *capture.Item) []byte { return append(dst, item.Document...) }
+
+// A gatedWriter is a Writer whose every send waits until the test takes it from sent.
+type gatedWriter struct {
+	*Writer
+	t    *testing.T
+	sent chan string
+}
+
+func newGatedWriter(t *testing.T) gatedWriter {
+	sent := make(chan string)
+	w := New(appendDocument, func(b *Batch) error {
+		select {
+		case sent <- string(b.Frames):
+		case <-t.Context().Done():
+		}
+		return nil
+	})
+	t.Cleanup(w.Stop)
+	return gatedWriter{w, t, sent}
+}
+
+// start begins a Write, and returns once it has ended or is blocked.
+func (g gatedWriter) start(ctx context.Context, documents ...string) <-chan error {
+	result := make(chan error, 1)
+	go func() { result <- g.Write(ctx, new(streamtest.Tally).Items(documents...)) }()
+	synctest.Wait()
+	return result
+}
+
+func (g gatedWriter) write(documents ...string) {
+	g.t.Helper()
+	if err := <-g.start(g.t.Context(), documents...); err != nil {
+		g.t.Fatal(err)
+	}
+}
+
+func (g gatedWriter) expect(want string) {
+	g.t.Helper()
+	if got := <-g.sent; got != want {
+		g.t.Fatalf("sent %d bytes %.20q, want %d bytes %.20q", len(got), got, len(want), want)
+	}
+	synctest.Wait()
+}
+
+var oversized = strings.Repeat("x", keptCapacity+1)
+
+// fill leaves "first" in a send, and an oversized batch pending.
+func (g gatedWriter) fill() {
+	g.write("first")
+	g.write(oversized)
+}
+
+func TestWritesCoalesceWithoutWaiting(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		w, began := newGatedWriter(t), time.Now()
+		w.write("a")
+		w.write("b", "c")
+		w.write("d")
+		w.expect("a")
+		w.expect("bcd")
+		if waited := time.Since(began); waited != 0 {
+			t.Errorf("waited %v for a timer", waited)
+		}
+	})
+}
+
+func TestBlockedWritersGoInOrderOfArrival(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		w := newGatedWriter(t)
+		w.fill()
+		for _, document := range []string{"a", "b", "c"} {
+			if result := w.start(t.Context(), document); len(result) > 0 {
+				t.Fatalf("Write to a full buffer returned %v", <-result)
+			}
+		}
+		w.expect("first")
+		w.expect(oversized)
+		w.expect("abc")
+	})
+}
+
+func TestCancelledWriteTakesNothing(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		w := newGatedWriter(t)
+		w.fill()
+		ctx, cancel := context.WithCancel(t.Context())
+		results := []<-chan error{w.start(ctx, "at the head"), w.start(ctx, "behind it")}
+		w.start(t.Context(), "kept")
+		cancel()
+		for _, result := range results {
+			if err := <-result; !errors.Is(err, context.Canceled) {
+				t.Errorf("Write = %v, want it cancelled", err)
+			}
+		}
+		w.expect("first")
+		w.expect(oversized)
+		w.expect("kept")
+	})
+}
+
+func TestCloseSendsWhatIsPending(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		w := newGatedWriter(t)
+		w.write("a")
+		w.write("b")
+		closed := make(chan error)
+		go func() { closed <- w.Close(t.Context()) }()
+		synctest.Wait()
+		if err := <-w.start(t.Context(), "late"); !errors.Is(err, ErrClosed) {
+			t.Errorf("Write during Close = %v", err)
+		}
+		w.expect("a")
+		w.expect("b")
+		if err := <-closed; err != nil {
+			t.Error(err)
+		}
+		<-w.Done()
+	})
+}
+
+func TestStuckOutputDoesNotBlockStopping(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		w := newGatedWriter(t)
+		w.fill()
+		blocked := w.start(t.Context(), "blocked")
+		ctx, cancel := context.WithTimeout(t.Context(), time.Second)
+		defer cancel()
+		if err := w.Close(ctx); err != nil {
+			t.Errorf("running out of time is no failure, but Close = %v", err)
+		}
+		if err := <-blocked; !errors.Is(err, ErrClosed) {
+			t.Errorf("blocked Write = %v", err)
+		}
+		w.expect("first")
+		<-w.finished // without sending what was pending
+	})
+}
+
+func TestFailedSendEndsTheWriter(t *testing.T) {
+	broken := errors.New("broken")
+	w := New(appendDocument, func(*Batch) error { return broken })
+	items := new(streamtest.Tally).Items("a")
+	if err := w.Write(t.Context(), items); err != nil {
+		t.Fatal(err)
+	}
+	<-w.Done()
+	if err := w.Write(t.Context(), items); !errors.Is(err, ErrClosed) {
+		t.Errorf("Write after a failure = %v", err)
+	}
+	if err := w.Close(t.Context()); !errors.Is(err, broken) {
+		t.Errorf("Close = %v", err)
+	}
+}
+
+func TestGrownBuffersAreLetGo(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var capacities []int
+		w := New(appendDocument, func(b *Batch) error {
+			capacities = append(capacities, cap(b.Frames))
+			return nil
+		})
+		defer w.Stop()
+		for _, document := range []string{oversized, "small"} {
+			for range 2 { // once for each buffer
+				gatedWriter{Writer: w, t: t}.write(document)
+			}
+			time.Sleep(trimInterval + time.Second)
+		}
+		if len(capacities) != 4 || slices.Max(capacities[2:]) > keptCapacity {
+			t.Errorf("capacities = %v, want two large and then two small", capacities)
+		}
+	})
+}
+
+func TestConcurrentBatchesStayWholeAndMatchTheirReceipts(t *testing.T) {
+	var tally streamtest.Tally
+	var out strings.Builder
+	w := New(appendDocument, func(b *Batch) error {
+		out.Write(b.Frames)
+		for _, receipt := range b.Receipts {
+			receipt.Commit()
+		}
+		return nil
+	})
+	const writers, batches = 8, 200
+	var group sync.WaitGroup
+	for writer := range writers {
+		group.Go(func() {
+			for batch := range batches {
+				name := fmt.Sprint(writer, batch, ";")
+				if err := w.Write(t.Context(), tally.Items(name, name)); err != nil {
+					t.Error(err)
+				}
+			}
+		})
+	}
+	group.Wait()
+	if err := w.Close(t.Context()); err != nil {
+		t.Fatal(err)
+	}
+	committed := tally.Committed()
+	if len(committed) != 2*writers*batches || strings.Join(committed, "") != out.String() {
+		t.Fatalf("the %d receipts do not match what was sent", len(committed))
+	}
+	for pair := range slices.Chunk(committed, 2) {
+		if pair[0] != pair[1] {
+			t.Fatalf("batches %q are interleaved", pair)
+		}
+	}
+}
+
+func TestSteadyWritesDoNotAllocate(t *testing.T) {
+	sent := make(chan struct{})
+	w := New(appendDocument, func(*Batch) error { sent <- struct{}{}; return nil })
+	defer w.Stop()
+	items := new(streamtest.Tally).Items(slices.Repeat([]string{strings.Repeat("x", 2048)}, 10)...)
+	allocations := testing.AllocsPerRun(200, func() {
+		if err := w.Write(t.Context(), items); err != nil {
+			t.Fatal(err)
+		}
+		<-sent
+	})
+	if allocations != 0 {
+		t.Errorf("%v allocations a batch", allocations)
+	}
+}

@@ -1,0 +1,44 @@
+// Package streamtest makes items for the tests of sinks, and notes what becomes of them.
+package streamtest
+
+import (
+	"slices"
+	"sync"
+
+	"source-sqs/capture"
+)
+
+// A Tally notes which of its items were committed. The zero value is ready to use.
+type Tally struct {
+	mu        sync.Mutex
+	committed []string
+}
+
+// Items returns an item of binding 0 for each document.
+func (t *Tally) Items(documents ...string) []capture.Item {
+	items := make([]capture.Item, len(documents))
+	for i, document := range documents {
+		items[i] = capture.Item{Document: []byte(document), Receipt: receipt{t, document}}
+	}
+	return items
+}
+
+// Committed returns a document for each commit so far, in order.
+func (t *Tally) Committed() []string {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return slices.Clone(t.committed)
+}
+
+type receipt struct {
+	tally    *Tally
+	document string
+}
+
+func (r receipt) Commit() {
+	r.tally.mu.Lock()
+	defer r.tally.mu.Unlock()
+	r.tally.committed = append(r.tally.committed, r.document)
+}
+
+func (receipt) Decline(error) {}
