@@ -1,0 +1,224 @@
+package localsqs
+
+import (
+	"cmp"
+	"container/list"
+	"context"
+	"slices"
+	"time"
+)
+
+const maxWaitSeconds = 20
+
+// A poll is a receive in progress. Whoever makes messages available hands them to it, so one send wakes one poll.
+type poll struct {
+	queue       *queue
+	limit       int
+	visibility  time.Duration
+	attemptID   string
+	accessKeyID string
+	deadline    instant
+
+	deliveries []delivery
+	waiting    *list.Element // its place among the queue's polls, while it has one
+	served     chan struct{} // nil if it never had to wait
+}
+
+func (s *Server) receiveMessage(ctx context.Context, r *request, out []byte) ([]byte, error) {
+	err := cmp.Or(
+		checkRange("MaxNumberOfMessages", r.MaxNumberOfMessages, 1, maxBatch),
+		checkRange("WaitTimeSeconds", r.WaitTimeSeconds, 0, maxWaitSeconds),
+		checkRange("VisibilityTimeout", r.VisibilityTimeout, 0, maxVisibilitySeconds),
+		checkToken("ReceiveRequestAttemptId", r.ReceiveRequestAttemptID),
+	)
+	if err != nil {
+		return out, err
+	}
+	var p poll
+	if err := s.withQueue(r.QueueURL, func(q *queue) error { return q.begin(&p, r) }); err != nil {
+		return out, err
+	}
+	if p.served != nil && !p.await(ctx, r.fault.OutliveCancel) {
+		return out, ctx.Err()
+	}
+	return appendDeliveries(out, p.deliveries, r), nil
+}
+
+// begin serves a poll at once if it can, and otherwise lines it up.
+func (q *queue) begin(p *poll, r *request) error {
+	wait := seconds(valueOr(r.WaitTimeSeconds, q.waitSeconds))
+	*p = poll{
+		queue: q, limit: valueOr(r.MaxNumberOfMessages, 1), accessKeyID: r.accessKeyID(),
+		visibility: seconds(valueOr(r.VisibilityTimeout, q.visibilitySeconds)), deadline: q.now.add(wait),
+	}
+	if q.fifo {
+		p.attemptID = r.ReceiveRequestAttemptID
+	}
+	if q.repeat(p) {
+		return nil
+	}
+	if q.room() <= 0 && wait == 0 && !q.fifo {
+		return refuse("OverLimit", "The queue has reached its limit of %d messages in flight.", q.server.options.InFlightLimit)
+	}
+	if q.ready.first() != nil && q.server.chance(q.server.options.Ragged) {
+		if p.limit = q.server.random.IntN(p.limit); p.limit == 0 {
+			return nil
+		}
+	}
+	if !q.take(p) && wait > 0 && q.server.open.Err() == nil {
+		p.served, p.waiting = make(chan struct{}), q.polls.PushBack(p)
+	}
+	return nil
+}
+
+// await waits until the poll is served or its time is up. It reports false if the caller left first.
+func (p *poll) await(ctx context.Context, outliveCancel bool) bool {
+	timer := time.NewTimer(time.Until(p.deadline.time()))
+	defer timer.Stop()
+	select {
+	case <-p.served:
+		return true
+	case <-timer.C:
+	case <-ctx.Done():
+		if outliveCancel {
+			return false
+		}
+	}
+	q := p.queue
+	q.server.mu.Lock()
+	defer q.server.mu.Unlock()
+	if p.waiting != nil {
+		q.finish(p)
+		q.setAlarm()
+	}
+	return ctx.Err() == nil
+}
+
+func (q *queue) finish(p *poll) {
+	q.polls.Remove(p.waiting)
+	p.waiting = nil
+	close(p.served)
+}
+
+func (q *queue) oldestPoll() *poll {
+	if q.polls.Len() == 0 {
+		return nil
+	}
+	p, _ := q.polls.Front().Value.(*poll)
+	return p
+}
+
+// servePolls gives waiting polls whatever they can take now.
+func (q *queue) servePolls() {
+	for p := q.oldestPoll(); p != nil && (p.deadline <= q.now || q.take(p)); p = q.oldestPoll() {
+		q.finish(p)
+	}
+	q.setAlarm()
+}
+
+// dismissPolls ends every waiting poll with nothing.
+func (q *queue) dismissPolls() {
+	for p := q.oldestPoll(); p != nil; p = q.oldestPoll() {
+		q.finish(p)
+	}
+	q.setAlarm()
+}
+
+// setAlarm keeps a timer running for the next hidden message, but only while some poll is waiting.
+func (q *queue) setAlarm() {
+	next := q.hidden.first()
+	switch {
+	case next != nil && q.polls.Len() > 0 && q.alarm == nil:
+		q.alarm = time.AfterFunc(time.Until(next.hiddenUntil.time()), q.wake)
+	case next != nil && q.polls.Len() > 0:
+		q.alarm.Reset(time.Until(next.hiddenUntil.time()))
+	case q.alarm != nil:
+		q.alarm.Stop()
+	}
+}
+
+func (q *queue) wake() {
+	q.server.mu.Lock()
+	defer q.server.mu.Unlock()
+	q.advance()
+	q.servePolls()
+}
+
+// room is how many more messages may be in flight.
+func (q *queue) room() int { return q.server.options.InFlightLimit - q.counts[inFlight] }
+
+// take delivers what it can to a poll, and reports whether that was anything.
+func (q *queue) take(p *poll) bool {
+	limit := min(p.limit, q.room())
+	deadLetters := q.deadLetterQueue()
+	var redriven []*message
+	for m := q.ready.first(); m != nil && len(p.deliveries) < limit; {
+		next := m.next
+		if deadLetters != nil && m.receiveCount >= q.maxReceiveCount {
+			q.remove(m, Redriven, p.accessKeyID)
+			redriven = append(redriven, m)
+		} else {
+			q.deliver(m, p)
+		}
+		if m = next; m == nil || m.state != visible {
+			m = q.ready.first()
+		}
+	}
+	for _, d := range p.deliveries {
+		q.perhapsDuplicate(d.message)
+	}
+	if p.attemptID != "" && len(p.deliveries) > 0 {
+		q.tries.put(q.now, p.attemptID, p.deliveries)
+	}
+	if len(redriven) > 0 {
+		deadLetters.takeDeadLetters(redriven, q.arn())
+	}
+	return len(p.deliveries) > 0
+}
+
+func (q *queue) deliver(m *message, p *poll) {
+	m.receiveCount++
+	m.receivedAt, m.firstReceivedAt, m.changed = q.now, cmp.Or(m.firstReceivedAt, q.now), false
+	q.received[m.position] = m
+	q.move(m, inFlight, p.visibility)
+	q.report(Delivered, m, p.accessKeyID)
+	p.deliveries = append(slices.Grow(p.deliveries, p.limit-len(p.deliveries)), delivery{
+		message: m, firstReceivedAt: m.firstReceivedAt,
+		handle: handle{queue: q.serial, position: m.position, receiveCount: m.receiveCount, messageID: m.id},
+	})
+}
+
+// repeat answers a repeated receive attempt with the same deliveries, provided that nothing has happened to them.
+func (q *queue) repeat(p *poll) bool {
+	deliveries, ok := q.tries.get(q.now, p.attemptID)
+	if !ok || slices.ContainsFunc(deliveries, func(d delivery) bool {
+		return d.message.state == gone || d.message.changed || d.message.receiveCount != d.handle.receiveCount
+	}) {
+		return false
+	}
+	for _, d := range deliveries {
+		d.message.receivedAt = q.now
+		q.move(d.message, inFlight, p.visibility)
+		q.report(Delivered, d.message, p.accessKeyID)
+	}
+	p.deliveries = deliveries
+	return true
+}
+
+// perhapsDuplicate leaves a second copy of a message just delivered, which deleting the first does not remove.
+func (q *queue) perhapsDuplicate(m *message) {
+	if !q.fifo && !m.duplicate && m.receiveCount == 1 && q.server.chance(q.server.options.Duplicates) {
+		twin := m.clone()
+		twin.duplicate = true
+		q.add(twin, 0)
+	}
+}
+
+// clone returns a message with the same identity and history, in no queue.
+func (m *message) clone() *message {
+	return &message{
+		content: m.content, id: m.id, sequenceNumber: m.sequenceNumber, deduplicationID: m.deduplicationID,
+		sourceARN: m.sourceARN, sentAt: m.sentAt, retainedFrom: m.retainedFrom,
+		firstReceivedAt: m.firstReceivedAt, receiveCount: m.receiveCount,
+	}
+}
