@@ -1,0 +1,60 @@
+package discover
+
+import (
+	"encoding/json"
+
+	"github.com/invopop/jsonschema"
+)
+
+// meta describes the _meta of the documents that package document writes.
+type meta struct {
+	QueueURL     string               `json:"queueUrl" jsonschema:"title=Queue URL" jsonschema_description:"The queue that the message came from."`
+	MessageID    string               `json:"messageId" jsonschema:"title=Message ID" jsonschema_description:"The ID that SQS gave the message."`
+	Sent         string               `json:"sentTimestamp" jsonschema:"title=Sent Timestamp,format=date-time" jsonschema_description:"When SQS took the message."`
+	ReceiveCount int                  `json:"approximateReceiveCount" jsonschema:"title=Approximate Receive Count" jsonschema_description:"How often SQS has delivered the message."`
+	Attributes   map[string]attribute `json:"messageAttributes" jsonschema:"title=Message Attributes" jsonschema_description:"The sender's attributes, by name."`
+	GroupID      string               `json:"messageGroupId" jsonschema:"title=Message Group ID" jsonschema_description:"The FIFO group, or the tenant on a standard queue."`
+	Sequence     string               `json:"sequenceNumber" jsonschema:"title=Sequence Number" jsonschema_description:"The message's place in its FIFO group. It is text because it can exceed 64 bits."`
+	Dedup        string               `json:"deduplicationId" jsonschema:"title=Deduplication ID" jsonschema_description:"The ID by which a FIFO queue drops repeated sends."`
+	BodyMeta     json.RawMessage      `json:"bodyMeta" jsonschema:"title=Body Metadata" jsonschema_description:"The body's own _meta field, if it had one."`
+}
+
+type attribute struct {
+	DataType    string `json:"dataType"`
+	StringValue string `json:"stringValue"`
+	BinaryValue []byte `json:"binaryValue"`
+}
+
+// keyFields names the fields of _meta that identify a message. A FIFO key
+// also sorts a group in order, and Flow writes a transaction in key order.
+func keyFields(fifo bool) []string {
+	if fifo {
+		return []string{"messageGroupId", "sequenceNumber"}
+	}
+	return []string{"messageId"}
+}
+
+func key(fifo bool) []string {
+	var pointers []string
+	for _, name := range keyFields(fifo) {
+		pointers = append(pointers, "/_meta/"+name)
+	}
+	return pointers
+}
+
+// documentSchema requires only the key, and says nothing of fields outside _meta,
+// not even "body": a document that breaks its schema fails the whole task.
+func documentSchema(fifo bool) []byte {
+	type document struct {
+		Meta meta `json:"_meta" jsonschema:"required,title=Metadata" jsonschema_description:"What SQS says of the message."`
+	}
+	reflector := jsonschema.Reflector{Anonymous: true, DoNotReference: true, AllowAdditionalProperties: true, RequiredFromJSONSchemaTags: true}
+	s := reflector.Reflect(document{})
+	s.Extras = map[string]any{"x-infer-schema": true}
+	s.Properties.Value("_meta").Required = keyFields(fifo)
+	encoded, err := json.Marshal(s)
+	if err != nil {
+		panic(err) // nothing in s comes from outside
+	}
+	return encoded
+}

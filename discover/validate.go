@@ -1,0 +1,122 @@
+package discover
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/aws/aws-sdk-go-v2/service/sqs"
+	"golang.org/x/sync/errgroup"
+
+	"source-sqs/internal/fault"
+	"source-sqs/internal/queueurl"
+	"source-sqs/spec"
+)
+
+const (
+	// concurrency checks 500 queues, at two calls each, in 16 round trips.
+	concurrency = 64
+	// explained is how many failures get their cause and cure, within the 2,048 bytes that Flow shows.
+	explained = 4
+)
+
+// A verdict is what came of checking one binding.
+type verdict struct {
+	queue   string
+	warning string
+	err     error
+}
+
+// Validate checks that each binding's queue is in the client's region, is bound once, and may be
+// inspected and deleted from. It receives nothing, so it cannot check sqs:ReceiveMessage. The error
+// is one line that names every failing queue; warnings are of settings that could cost messages.
+func Validate(ctx context.Context, client *sqs.Client, bindings []spec.Binding) (warnings []string, err error) {
+	verdicts := make([]verdict, len(bindings))
+	group, checking := errgroup.WithContext(ctx)
+	group.SetLimit(concurrency)
+	bound := map[queueurl.Queue]int{}
+	for i, binding := range bindings {
+		q, err := queueurl.Parse(binding.QueueURL)
+		if err != nil {
+			verdicts[i] = verdict{queue: fmt.Sprint("binding ", i+1), err: fmt.Errorf("the queueUrl of binding %d %w", i+1, err)}
+			continue
+		}
+		v := &verdicts[i]
+		v.queue = q.Name
+		// One queue has several URLs.
+		identity := queueurl.Queue{Name: q.Name, Account: q.Account, Region: cmp.Or(q.Region, client.Options().Region)}
+		if first, repeated := bound[identity]; repeated {
+			v.err = fmt.Errorf("queue %s is in bindings %d and %d, which would split its messages between them: remove one", q.URL, first+1, i+1)
+			continue
+		}
+		bound[identity] = i
+		group.Go(func() error {
+			warning, err := checkQueue(checking, client, q)
+			if outage, ok := errors.AsType[outageError](err); ok {
+				return outage // every other queue would wait as long to say the same
+			}
+			v.warning, v.err = warning, err
+			return nil
+		})
+	}
+	outage := group.Wait()
+	if ctx.Err() != nil {
+		return nil, fmt.Errorf("checking the queues: %w", context.Cause(ctx))
+	}
+	var failures failuresError
+	if outage != nil {
+		failures = append(failures, verdict{err: outage})
+	}
+	for _, v := range verdicts {
+		if v.warning != "" {
+			warnings = append(warnings, v.warning)
+		}
+		if v.err != nil {
+			failures = append(failures, v)
+		}
+	}
+	if len(failures) > 0 {
+		return warnings, failures
+	}
+	return warnings, nil
+}
+
+// An outageError is a passing fault that outlasted our patience. It says nothing of the queue.
+type outageError struct{ error }
+
+func (e outageError) Unwrap() error { return e.error }
+
+func explain(action string, q queueurl.Queue, err error) error {
+	if fault.Lasting(err) {
+		return fault.Explain(action, q.URL, err)
+	}
+	return outageError{fault.Explain(action, q.URL, err)}
+}
+
+// A failuresError explains the first few failures, and names the queues of the rest.
+type failuresError []verdict
+
+func (failures failuresError) Error() string {
+	var parts, others []string
+	for i, v := range failures {
+		if i < explained {
+			parts = append(parts, v.err.Error())
+		} else {
+			others = append(others, v.queue)
+		}
+	}
+	if len(others) > 0 {
+		parts = append(parts, fmt.Sprintf("%d more failed: %s", len(others), strings.Join(others, ", ")))
+	}
+	return strings.Join(parts, " | ")
+}
+
+func (failures failuresError) Unwrap() []error {
+	errs := make([]error, len(failures))
+	for i, v := range failures {
+		errs[i] = v.err
+	}
+	return errs
+}

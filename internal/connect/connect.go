@@ -1,0 +1,101 @@
+// Package connect turns an endpoint's configuration into AWS clients.
+package connect
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/config"
+	"github.com/aws/aws-sdk-go-v2/credentials"
+	"github.com/aws/aws-sdk-go-v2/service/sqs"
+	"github.com/aws/smithy-go/logging"
+
+	"source-sqs/spec"
+)
+
+// Static configures clients under Flow. It reads no AWS_* variable, profile
+// or instance metadata, since those would be the platform's and not the user's.
+func Static(endpoint spec.Endpoint) (aws.Config, error) {
+	c := endpoint.Credentials
+	switch {
+	case endpoint.Region == "":
+		return aws.Config{}, errors.New("region is required")
+	case c == nil:
+		return aws.Config{}, errors.New("credentials is required")
+	case !hasKeys(c) && c.AuthType == spec.AWSIAM:
+		return aws.Config{}, fmt.Errorf("no keys came from Flow for the role %s: only a data plane can assume it, so use auth_type AWSAccessKey elsewhere", c.RoleARN)
+	case !hasKeys(c):
+		return aws.Config{}, errors.New("credentials needs aws_access_key_id and aws_secret_access_key")
+	}
+	return aws.Config{
+		Region:         endpoint.Region,
+		Credentials:    keys(c),
+		HTTPClient:     newHTTPClient().Freeze(),
+		Retryer:        newRetryer,
+		Logger:         logging.Nop{},
+		ServiceOptions: sqsEndpoint(endpoint.Advanced.Endpoint),
+	}, nil
+}
+
+// Ambient configures clients for running alone. What the endpoint leaves out comes from the
+// environment and the profile ("" for the usual one), as in any AWS tool. Keys are fetched at
+// the first call, and refreshed before they expire.
+func Ambient(ctx context.Context, endpoint spec.Endpoint, profile string) (aws.Config, error) {
+	c := cmp.Or(endpoint.Credentials, &spec.Credentials{})
+	options := []func(*config.LoadOptions) error{
+		config.WithRegion(endpoint.Region),
+		config.WithSharedConfigProfile(profile),
+		config.WithHTTPClient(newHTTPClient()),
+		config.WithRetryer(newRetryer),
+		config.WithLogger(logging.Nop{}),
+		config.WithCredentialsCacheOptions(refreshEarly),
+	}
+	if hasKeys(c) {
+		options = append(options, config.WithCredentialsProvider(keys(c)))
+	}
+	cfg, err := config.LoadDefaultConfig(ctx, options...)
+	if err != nil {
+		return aws.Config{}, fmt.Errorf("reading the AWS profile and environment: %w", err)
+	}
+	if cfg.Region == "" {
+		return aws.Config{}, errors.New("no AWS region is set: pass --region, put region in the configuration, or set AWS_REGION")
+	}
+	cfg.HTTPClient = shared(cfg.HTTPClient)
+	cfg.ServiceOptions = append(cfg.ServiceOptions, sqsEndpoint(endpoint.Advanced.Endpoint)...)
+	if c.AuthType == spec.AWSIAM {
+		cfg.Credentials = assumeRole(cfg, endpoint)
+	}
+	return cfg, nil
+}
+
+// SQS returns a client for a configuration from [Static] or [Ambient].
+func SQS(cfg aws.Config) *sqs.Client {
+	return sqs.NewFromConfig(cfg)
+}
+
+func hasKeys(c *spec.Credentials) bool {
+	return c.AccessKeyID != "" && c.SecretAccessKey != ""
+}
+
+func keys(c *spec.Credentials) aws.CredentialsProvider {
+	return credentials.NewStaticCredentialsProvider(string(c.AccessKeyID), string(c.SecretAccessKey), string(c.SessionToken))
+}
+
+// sqsEndpoint points SQS, and no other service, at a URL. As a service option it
+// beats AWS_ENDPOINT_URL_SQS, which the configuration's BaseEndpoint would not.
+func sqsEndpoint(url string) []func(string, any) {
+	if url == "" {
+		return nil
+	}
+	return []func(string, any){func(_ string, options any) {
+		if o, ok := options.(*sqs.Options); ok {
+			o.BaseEndpoint = &url
+			// The SDK refuses to combine these with an endpoint, which already says both.
+			o.EndpointOptions.UseFIPSEndpoint = aws.FIPSEndpointStateDisabled
+			o.EndpointOptions.UseDualStackEndpoint = aws.DualStackEndpointStateDisabled
+		}
+	}}
+}

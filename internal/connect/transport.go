@@ -1,0 +1,49 @@
+package connect
+
+import (
+	"net/http"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/aws/ratelimit"
+	"github.com/aws/aws-sdk-go-v2/aws/retry"
+	awshttp "github.com/aws/aws-sdk-go-v2/aws/transport/http"
+)
+
+const (
+	// idleConnections is above the calls that a busy capture has in flight. With fewer,
+	// every burst would close connections and pay for their handshakes again.
+	idleConnections = 2048
+	// Every connection holds both buffers. Bodies larger than them bypass them.
+	readBuffer  = 8 << 10
+	writeBuffer = 8 << 10
+)
+
+// newHTTPClient returns the SDK's own kind of client, the only one to which it can add AWS_CA_BUNDLE.
+func newHTTPClient() *awshttp.BuildableClient {
+	return awshttp.NewBuildableClient().WithTransportOptions(func(t *http.Transport) {
+		// On HTTP/2, a response that waits unread for memory would stall others on its connection.
+		t.Protocols = new(http.Protocols)
+		t.Protocols.SetHTTP1(true)
+		t.ForceAttemptHTTP2 = false
+		t.TLSClientConfig.NextProtos = nil
+		t.MaxIdleConns, t.MaxIdleConnsPerHost = 2*idleConnections, idleConnections
+		// Under a cap, the long polls of many idle queues would keep deletes waiting.
+		t.MaxConnsPerHost = 0
+		// Transparent gzip hides Content-Length, by which memory is budgeted.
+		t.DisableCompression = true
+		t.ReadBufferSize, t.WriteBufferSize = readBuffer, writeBuffer
+	})
+}
+
+// shared fixes a client's transport. Left buildable, it is copied for every service client, each with its own pool.
+func shared(client aws.HTTPClient) aws.HTTPClient {
+	if buildable, ok := client.(*awshttp.BuildableClient); ok {
+		return buildable.Freeze()
+	}
+	return client
+}
+
+// newRetryer has no token bucket: an outage would empty it, and deletes would then get no retries.
+func newRetryer() aws.Retryer {
+	return retry.NewStandard(func(o *retry.StandardOptions) { o.RateLimiter = ratelimit.None })
+}

@@ -1,0 +1,121 @@
+package schema
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"reflect"
+	"slices"
+	"strconv"
+	"strings"
+
+	validator "github.com/santhosh-tekuri/jsonschema/v6"
+)
+
+// A Checker is a type, anywhere in a configuration, with rules beyond its schema.
+type Checker interface {
+	// Check reports each mistake by the JSON name of its field, or by "" for the value itself.
+	// The text is a [Problem]'s. Check also runs on values that broke the schema, where it
+	// sees zeros; what it says of a field that is already at fault is dropped.
+	Check(report func(field, text string))
+}
+
+// A Parser reads configurations of type T. It is safe for concurrent use.
+type Parser[T any] struct {
+	root     node
+	compiled *validator.Schema
+}
+
+// NewParser compiles T's schema, which is worth doing once where many values are read.
+func NewParser[T any]() *Parser[T] {
+	const location = "urn:configuration"
+	declared := generate[T]()
+	compiler := validator.NewCompiler()
+	compiler.AssertFormat()
+	document := must(validator.UnmarshalJSON(bytes.NewReader(encode(declared))))
+	must(document, compiler.AddResource(location, document))
+	return &Parser[T]{node{declared: declared}, must(compiler.Compile(location))}
+}
+
+// Parse reads one JSON configuration. See [Parser.Parse].
+func Parse[T any](data []byte) (T, error) {
+	return NewParser[T]().Parse(data)
+}
+
+// Parse reads JSON into a T, in which a field that is null or "" counts as absent.
+// Its error is [Problems], with all the mistakes at once.
+func (p *Parser[T]) Parse(data []byte) (T, error) {
+	var zero, parsed T
+	tree, problems, err := read(data)
+	if err != nil {
+		return zero, err
+	}
+	root := node{p.root.declared, tree}
+	root.dropBlanks()
+	if violation, ok := errors.AsType[*validator.ValidationError](p.compiled.Validate(tree)); ok {
+		problems = append(problems, rephrase(root, violation)...)
+	}
+	// Decoding goes on past a value of the wrong type, so the checkers see all the rest.
+	if err := json.Unmarshal(encode(tree), &parsed); err != nil && len(problems) == 0 {
+		return zero, Problems{undecodable(err)}
+	}
+	problems = append(problems, check(reflect.ValueOf(&parsed), nil)...)
+	if len(problems) > 0 {
+		return zero, problems.tidy()
+	}
+	return parsed, nil
+}
+
+// undecodable describes a value that suits the schema but not its Go type.
+func undecodable(err error) Problem {
+	if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
+		return Problem{strings.Split(mismatch.Field, "."), "is out of range, or is not written as a plain whole number"}
+	}
+	return Problem{Text: "has a value that cannot be read: " + strconv.Quote(err.Error())}
+}
+
+// check runs every Checker in v.
+func check(v reflect.Value, path Path) (problems Problems) {
+	if v = reflect.Indirect(v); !v.IsValid() {
+		return nil
+	}
+	if checker, ok := asChecker(v); ok {
+		checker.Check(func(field, text string) {
+			if field == "" {
+				problems = append(problems, Problem{path, text})
+			} else {
+				problems = append(problems, Problem{path.with(field), text})
+			}
+		})
+	}
+	switch v.Kind() {
+	case reflect.Struct:
+		for f, member := range v.Fields() {
+			if name, _, _ := strings.Cut(f.Tag.Get("json"), ","); f.Anonymous && name == "" {
+				problems = append(problems, check(member, path)...)
+			} else if !slices.Contains([]string{"", "-"}, name) {
+				problems = append(problems, check(member, path.with(name))...)
+			}
+		}
+	case reflect.Slice:
+		for i := range v.Len() {
+			problems = append(problems, check(v.Index(i), path.with(strconv.Itoa(i)))...)
+		}
+	case reflect.Map:
+		for key, member := range v.Seq2() {
+			problems = append(problems, check(member, path.with(key.String()))...)
+		}
+	default:
+	}
+	return problems
+}
+
+func asChecker(v reflect.Value) (Checker, bool) {
+	if v.CanAddr() {
+		v = v.Addr()
+	}
+	if !v.CanInterface() {
+		return nil, false
+	}
+	return reflect.TypeAssert[Checker](v)
+}

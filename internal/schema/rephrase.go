@@ -1,0 +1,123 @@
+package schema
+
+import (
+	"fmt"
+	"math/big"
+	"strings"
+
+	validator "github.com/santhosh-tekuri/jsonschema/v6"
+	"github.com/santhosh-tekuri/jsonschema/v6/kind"
+)
+
+// rephrase turns the validator's tree of violations into problems. Its own
+// wording is not used: it is terse, and it quotes values, secret or not.
+func rephrase(root node, violation *validator.ValidationError) (problems Problems) {
+	path := Path(violation.InstanceLocation)
+	n := root.at(path)
+	switch k := violation.ErrorKind.(type) {
+	case *kind.Schema, *kind.Group:
+		for _, cause := range violation.Causes {
+			problems = append(problems, rephrase(root, cause)...)
+		}
+	case *kind.Required:
+		for _, name := range k.Missing {
+			problems = append(problems, Problem{path.with(name), "is required" + example(n.child(name))})
+		}
+	case *kind.AdditionalProperties:
+		for _, name := range k.Properties {
+			problems = append(problems, Problem{path.with(name), unknown(n, name)})
+		}
+	default:
+		if _, union := k.(*kind.OneOf); union && n.tagField() != "" {
+			return rephraseUnion(root, violation)
+		}
+		return Problems{{path, broken(n, k)}}
+	}
+	return problems
+}
+
+// rephraseUnion speaks only of the variant that the tag chooses.
+func rephraseUnion(root node, violation *validator.ValidationError) Problems {
+	path := Path(violation.InstanceLocation)
+	n := root.at(path)
+	if i := n.variant(); i >= 0 {
+		return rephrase(root, violation.Causes[i])
+	}
+	var tags []any
+	for _, variant := range n.declared.OneOf {
+		tags = append(tags, n.tagOf(variant))
+	}
+	return Problems{{path.with(n.tagField()), "must be " + alternatives(tags)}}
+}
+
+// broken says which rule a value breaks.
+func broken(n node, rule validator.ErrorKind) string {
+	switch k := rule.(type) {
+	case *kind.Type:
+		return wrongType(k)
+	case *kind.Enum:
+		return "must be " + alternatives(k.Want)
+	case *kind.Pattern, *kind.Format:
+		return "is not in the expected form" + example(n)
+	case *kind.Minimum:
+		return "must be at least " + decimal(k.Want)
+	case *kind.Maximum:
+		return "must be at most " + decimal(k.Want)
+	case *kind.ExclusiveMinimum:
+		return "must be more than " + decimal(k.Want)
+	case *kind.ExclusiveMaximum:
+		return "must be less than " + decimal(k.Want)
+	case *kind.MinLength:
+		return fmt.Sprintf("must have %d or more characters", k.Want)
+	case *kind.MaxLength:
+		return fmt.Sprintf("must have %d or fewer characters", k.Want)
+	case *kind.MinItems:
+		return fmt.Sprintf("must have %d or more items", k.Want)
+	case *kind.MaxItems:
+		return fmt.Sprintf("must have %d or fewer items", k.Want)
+	case *kind.UniqueItems:
+		return fmt.Sprintf("has the same item at [%d] and [%d]: keep one", k.Duplicates[0], k.Duplicates[1])
+	default:
+		return "breaks the schema's rule " + strings.Join(k.KeywordPath(), "/") + example(n)
+	}
+}
+
+func wrongType(k *kind.Type) string {
+	names := map[string]string{
+		"string": "text", "number": "a number", "integer": "a whole number", "boolean": "true or false",
+		"array": "a list", "object": "an object with fields", "null": "null",
+	}
+	text := fmt.Sprintf("must be %s, not %s", names[k.Want[0]], names[k.Got])
+	if k.Want[0] == "string" && (k.Got == "number" || k.Got == "boolean") {
+		text += ": put it in quotes"
+	}
+	return text
+}
+
+func example(n node) string {
+	if len(n.declared.Examples) == 0 {
+		return ""
+	}
+	return fmt.Sprintf(" (for example %v)", n.declared.Examples[0])
+}
+
+func decimal(r *big.Rat) string {
+	digits, _ := r.FloatPrec()
+	return r.FloatString(digits)
+}
+
+// alternatives writes "a, b or c".
+func alternatives[T any](options []T) string {
+	var b strings.Builder
+	for i, option := range options {
+		switch {
+		case i == 0:
+		case i == len(options)-1:
+			b.WriteString(" or ")
+		default:
+			b.WriteString(", ")
+		}
+		fmt.Fprint(&b, option)
+	}
+	return b.String()
+}

@@ -1,0 +1,57 @@
+package schema
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/agnivade/levenshtein"
+	"github.com/invopop/jsonschema"
+)
+
+// unknown says what to do about a field that the object at n does not declare.
+func unknown(n node, name string) string {
+	for _, variant := range n.declared.OneOf {
+		if n.tagField() != "" && field(variant, name) != nil {
+			return fmt.Sprintf("belongs to %s %v: set that, or remove the field", n.tagField(), n.tagOf(variant))
+		}
+	}
+	known := slices.DeleteFunc(fieldNames(n.schema()), func(name string) bool {
+		return field(n.schema(), name).Extras["hidden"] == true
+	})
+	if near := nearest(name, known); near != "" {
+		return "is not a known field: did you mean " + near + "?"
+	}
+	for _, parent := range known {
+		if declares(field(n.schema(), parent), name) {
+			return "is not a known field here: move it under " + parent
+		}
+	}
+	return "is not a known field: expected " + alternatives(known)
+}
+
+func declares(s *jsonschema.Schema, name string) bool {
+	return field(s, name) != nil || slices.ContainsFunc(s.OneOf, func(variant *jsonschema.Schema) bool { return declares(variant, name) })
+}
+
+// nearest returns the known name that a typist most likely meant, or "" if none is close.
+func nearest(name string, known []string) (best string) {
+	name = fold(shownName(name))
+	least := max(2, len(name)/3) + 1
+	for _, candidate := range known {
+		if d := levenshtein.ComputeDistance(name, fold(candidate)); d < least {
+			best, least = candidate, d
+		}
+	}
+	return best
+}
+
+// fold makes queue_url and queueUrl alike.
+func fold(name string) string {
+	return strings.Map(func(r rune) rune {
+		if r == '_' || r == '-' {
+			return -1
+		}
+		return r
+	}, strings.ToLower(name))
+}

@@ -1,0 +1,69 @@
+// Package spec is the connector's configuration: its structs, their rules, and the JSON Schemas made from them.
+package spec
+
+import (
+	"encoding/json"
+	"fmt"
+	"net/url"
+	"strings"
+
+	"github.com/invopop/jsonschema"
+
+	"source-sqs/internal/schema"
+)
+
+// An Endpoint says where a capture's queues are and how to sign in. Under Flow its
+// region and credentials are required; running alone, the environment may give them.
+type Endpoint struct {
+	Region      string       `json:"region,omitempty"      jsonschema:"title=AWS Region,pattern=^[a-z0-9]+(-[a-z0-9]+)*$,example=us-east-1" jsonschema_description:"The region that your queues are in." jsonschema_extras:"order=0"`
+	Credentials *Credentials `json:"credentials,omitempty" jsonschema:"title=Authentication" jsonschema_description:"How you sign in to AWS." jsonschema_extras:"order=1,x-iam-auth=true"`
+	Advanced    Advanced     `json:"advanced,omitzero"     jsonschema:"title=Advanced Options" jsonschema_description:"Options that you will rarely need." jsonschema_extras:"order=9,advanced=true"`
+}
+
+// Advanced holds the options that few captures need.
+type Advanced struct {
+	// Endpoint replaces AWS's own address for SQS.
+	Endpoint string `json:"endpoint,omitempty" jsonschema:"title=SQS Endpoint" jsonschema_description:"The URL of your VPC endpoint or SQS-compatible server. Leave it empty for AWS's public endpoint." jsonschema_extras:"order=0"`
+	// QueuePrefix narrows discovery to the queues whose names begin with it.
+	QueuePrefix string `json:"queuePrefix,omitempty" jsonschema:"title=Queue Name Prefix,pattern=^[A-Za-z0-9_.-]*$,maxLength=80,example=orders-" jsonschema_description:"Discover only your queues whose names begin with this text. Case matters, and there are no wildcards." jsonschema_extras:"order=1"`
+}
+
+// Check reports the mistakes that the schema cannot, by field.
+func (a Advanced) Check(report func(field, text string)) {
+	if a.Endpoint == "" {
+		return
+	}
+	u, err := url.Parse(a.Endpoint)
+	switch {
+	case err != nil || u.Hostname() == "" || u.Scheme != "http" && u.Scheme != "https" || strings.ContainsAny(a.Endpoint, " ?#"):
+		report("endpoint", "must be a URL that begins with http:// or https://, with no spaces or query (for example http://localhost:4566)")
+	case u.User != nil:
+		report("endpoint", "has a user name or password: remove it, and use credentials")
+	}
+}
+
+// flowEndpoint is an Endpoint as Flow sends it.
+type flowEndpoint struct {
+	Endpoint
+	Sops json.RawMessage `json:"sops,omitempty" jsonschema_extras:"hidden=true"` // left behind by decryption
+}
+
+func (flowEndpoint) JSONSchemaExtend(s *jsonschema.Schema) {
+	s.Title, s.Description = "Amazon SQS", "Capture messages from your Amazon SQS queues."
+	s.Required = append(s.Required, "region", "credentials")
+}
+
+// ParseEndpoint reads the endpoint configuration of a Flow capture. Its error
+// names every mistake by field, on one line, and holds none of the values.
+func ParseEndpoint(config []byte) (Endpoint, error) {
+	parsed, err := schema.Parse[flowEndpoint](config)
+	if err != nil {
+		return Endpoint{}, fmt.Errorf("invalid endpoint configuration: %w", err)
+	}
+	return parsed.Endpoint, nil
+}
+
+// EndpointSchema returns the JSON Schema from which Flow makes the endpoint's form.
+func EndpointSchema() []byte {
+	return schema.ForFlow[flowEndpoint]()
+}
