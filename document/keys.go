@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"hash/maphash"
 	"math/bits"
+	"slices"
 )
 
 // maxScratch is how many elements a scratch slice may keep from one body to the next.
@@ -45,7 +46,8 @@ func (s *keySet) add(src []byte, m member, verbatim bool) []byte {
 // key comes again later.
 func (s *keySet) eachOverridden(src []byte, object []member, found func(index int)) {
 	size := 4 << bits.Len(uint(len(object))) // sparse, so that few keys probe twice
-	s.slots = append(s.slots[:0], make([]int32, size)...)
+	s.slots = slices.Grow(s.slots[:0], size)[:size]
+	clear(s.slots)
 	slots, mask := s.slots, uint64(size-1)
 	for i := range object {
 		slot := object[i].hash & mask

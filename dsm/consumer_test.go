@@ -1,0 +1,142 @@
+package dsm
+
+import (
+	"math"
+	"slices"
+	"sync"
+	"testing"
+	"time"
+
+	"source-sqs/document"
+)
+
+const account = "https://sqs.eu-west-1.amazonaws.com/123456789012/"
+
+func noon() time.Time { return time.Date(2026, 3, 1, 12, 0, 0, 0, time.UTC) }
+
+func arrive(c *Consumer, at time.Time, wait time.Duration) Checkpoint {
+	return c.Arrive(&document.Message{Body: []byte("hello"), SentAt: at.Add(-wait)}, at)
+}
+
+func near[T float64 | time.Duration](got, want T) bool {
+	return math.Abs(float64(got-want)) <= 0.008*float64(want)
+}
+
+func TestArriveStartsAPathwayAndRecordsNothing(t *testing.T) {
+	m := New(Options{Service: "sqs-capture", Env: "prod"})
+	got := arrive(m.Consumer(account+"orders"), noon(), time.Minute).Pathway
+	want := Pathway{hash: 15292937815275346000, start: noon().Add(-time.Minute).UnixNano(), edgeStart: noon().UnixNano()}
+	if got != want {
+		t.Errorf("got %+v, want %+v", got, want)
+	}
+	if wait := m.Wait(); wait != (Wait{}) {
+		t.Errorf("recorded %+v", wait)
+	}
+}
+
+func TestEdgeOfAFIFOQueueWithDefaultOptions(t *testing.T) {
+	got := New(Options{}).Consumer(account + "orders.fifo").edge
+	want := newEdge("source-sqs", "", "direction:in", "topic:orders.fifo", "type:sqs")
+	if got.node != want.node || !slices.Equal(got.tags, want.tags) {
+		t.Errorf("got %+v, want %+v", got, want)
+	}
+}
+
+func TestImplausibleSentTimesAreIgnored(t *testing.T) {
+	const day = 24 * time.Hour
+	c := New(Options{}).Consumer(account + "orders")
+	for sentAt, wait := range map[time.Time]time.Duration{
+		noon().Add(-14 * day):      14 * day,
+		noon().Add(-16 * day):      0,
+		noon().Add(time.Second):    0,
+		noon().AddDate(1000, 0, 0): 0,
+		time.UnixMilli(0):          0,
+		{}:                         0,
+	} {
+		got := c.Arrive(&document.Message{SentAt: sentAt}, noon())
+		if got.edgeLatency() != wait.Seconds() || got.Pathway.start != noon().Add(-wait).UnixNano() {
+			t.Errorf("sent at %v: got %+v, want a wait of %v", sentAt, got, wait)
+		}
+	}
+}
+
+func TestSizeIsBodyAndAttributes(t *testing.T) {
+	got := payloadSize(&document.Message{Body: []byte("héllo"), Attributes: []document.Attribute{
+		{Name: "icon", DataType: "Binary.png", Value: []byte{1, 2, 3}},
+		{Name: "n", DataType: "Number", Value: []byte("42")},
+	}})
+	if want := 6 + (4 + 10 + 3 + 19) + (1 + 6 + 2 + 19); got != want {
+		t.Errorf("got %d, want %d", got, want)
+	}
+}
+
+func TestWaitByQueueAndOverAll(t *testing.T) {
+	m := New(Options{})
+	quick, slow := m.Consumer(account+"quick"), m.Consumer(account+"slow")
+	for i := range 1001 {
+		// Spread over more buckets than are kept.
+		quick.Record([]Checkpoint{arrive(quick, noon().Add(time.Duration(i)*time.Second), time.Duration(i)*time.Millisecond)})
+	}
+	slow.Record(slices.Repeat([]Checkpoint{arrive(slow, noon(), time.Hour)}, 200))
+	for _, c := range []struct{ got, want Wait }{
+		{quick.Wait(), Wait{1001, 500 * time.Millisecond, 990 * time.Millisecond}},
+		{m.Consumer(account + "slow").Wait(), Wait{200, time.Hour, time.Hour}},
+		{m.Consumer(account + "idle").Wait(), Wait{}},
+		{m.Wait(), Wait{1201, 600 * time.Millisecond, time.Hour}},
+	} {
+		if c.got.Count != c.want.Count || !near(c.got.P50, c.want.P50) || !near(c.got.P99, c.want.P99) {
+			t.Errorf("got %+v, want %+v", c.got, c.want)
+		}
+	}
+}
+
+func TestConcurrentRecordsAreEachCountedOnce(t *testing.T) {
+	m := New(Options{})
+	var writers sync.WaitGroup
+	for _, queue := range []string{"a", "a", "b", "b"} {
+		writers.Go(func() {
+			c := m.Consumer(account + queue)
+			for range 500 {
+				c.Record(slices.Repeat([]Checkpoint{arrive(c, noon(), time.Second)}, 10))
+				m.Wait()
+			}
+		})
+	}
+	writers.Wait()
+	if waits, points := m.Wait().Count, held(&m.buckets); waits != 20_000 || points != 20_000 {
+		t.Errorf("counted %d waits and %d checkpoints, want 20000", waits, points)
+	}
+}
+
+// batchRecorder returns a function that takes and records ten checkpoints with varied waits.
+func batchRecorder() func() {
+	c, at := New(Options{}).Consumer(account+"orders"), noon()
+	msg, batch, n := &document.Message{Body: make([]byte, 2048)}, make([]Checkpoint, 10), 0
+	return func() {
+		for i := range batch {
+			n++
+			msg.SentAt = at.Add(-time.Duration(1+n%1000) * time.Millisecond)
+			batch[i] = c.Arrive(msg, at)
+		}
+		c.Record(batch)
+	}
+}
+
+func TestCheckpointsOnAKnownEdgeAllocateNothing(t *testing.T) {
+	record := batchRecorder()
+	for range 5000 { // until the sketches have their bins
+		record()
+	}
+	if allocs := testing.AllocsPerRun(100, record); allocs != 0 {
+		t.Errorf("%v allocations for each batch", allocs)
+	}
+}
+
+func BenchmarkCheckpoint(b *testing.B) {
+	record := batchRecorder()
+	b.ReportAllocs()
+	for b.Loop() {
+		record()
+	}
+	b.ReportMetric(float64(b.Elapsed())/float64(10*b.N), "ns/checkpoint")
+}
