@@ -10,6 +10,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/config"
 	"github.com/aws/aws-sdk-go-v2/credentials"
+	"github.com/aws/aws-sdk-go-v2/credentials/processcreds"
 	"github.com/aws/aws-sdk-go-v2/service/sqs"
 	"github.com/aws/smithy-go/logging"
 
@@ -41,8 +42,8 @@ func Static(endpoint spec.Endpoint) (aws.Config, error) {
 }
 
 // Ambient configures clients for running alone. What the endpoint leaves out comes from the
-// environment and the profile ("" for the usual one), as in any AWS tool. Keys are fetched at
-// the first call, and refreshed before they expire.
+// environment and the profile ("" for the usual one), as in any AWS tool. It fails if they
+// give no keys. A role is assumed at the first call, and keys are refreshed before they expire.
 func Ambient(ctx context.Context, endpoint spec.Endpoint, profile string) (aws.Config, error) {
 	c := cmp.Or(endpoint.Credentials, &spec.Credentials{})
 	options := []func(*config.LoadOptions) error{
@@ -63,6 +64,9 @@ func Ambient(ctx context.Context, endpoint spec.Endpoint, profile string) (aws.C
 	if cfg.Region == "" {
 		return aws.Config{}, errors.New("no AWS region is set: pass --region, put region in the configuration, or set AWS_REGION")
 	}
+	if err := findKeys(ctx, cfg.Credentials); err != nil {
+		return aws.Config{}, err
+	}
 	cfg.HTTPClient = shared(cfg.HTTPClient)
 	cfg.ServiceOptions = append(cfg.ServiceOptions, sqsEndpoint(endpoint.Advanced.Endpoint)...)
 	if c.AuthType == spec.AWSIAM {
@@ -74,6 +78,19 @@ func Ambient(ctx context.Context, endpoint spec.Endpoint, profile string) (aws.C
 // SQS returns a client for a configuration from [Static] or [Ambient].
 func SQS(cfg aws.Config) *sqs.Client {
 	return sqs.NewFromConfig(cfg)
+}
+
+// findKeys fails at once where there are no credentials. Within a call, that would look like a passing fault.
+func findKeys(ctx context.Context, provider aws.CredentialsProvider) error {
+	_, err := provider.Retrieve(ctx)
+	if _, ok := errors.AsType[*processcreds.ProviderError](err); ok {
+		// The SDK's error can quote what the process printed, keys and all.
+		return errors.New("the profile's credential_process gave no usable credentials: run it by hand to see why")
+	}
+	if err != nil {
+		return fmt.Errorf("no AWS credentials were found: set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, pass --profile, or put credentials in the configuration (%w)", err)
+	}
+	return nil
 }
 
 func hasKeys(c *spec.Credentials) bool {

@@ -72,7 +72,17 @@ func signedBy(header *http.Header) string {
 	return scope[0] + " " + scope[2]
 }
 
-// environment replaces the AWS variables with the given ones, and provides the profile "other".
+const profiles = `
+[profile other]
+region = sa-east-1
+aws_access_key_id = PROFILE
+aws_secret_access_key = s
+
+[profile broken]
+credential_process = echo hunter2
+`
+
+// environment replaces the AWS variables with fake keys, the profiles above and the given ones.
 func environment(t *testing.T, variables ...string) {
 	for _, variable := range os.Environ() {
 		if name, _, _ := strings.Cut(variable, "="); strings.HasPrefix(name, "AWS_") {
@@ -81,7 +91,7 @@ func environment(t *testing.T, variables ...string) {
 		}
 	}
 	file := filepath.Join(t.TempDir(), "config")
-	if err := os.WriteFile(file, []byte("[profile other]\nregion=sa-east-1\naws_access_key_id=PROFILE\naws_secret_access_key=s\n"), 0o600); err != nil {
+	if err := os.WriteFile(file, []byte(profiles), 0o600); err != nil {
 		t.Fatal(err)
 	}
 	for _, variable := range append(variables, "AWS_CONFIG_FILE="+file, "AWS_SHARED_CREDENTIALS_FILE="+file+".absent",
@@ -161,6 +171,17 @@ func TestAmbientReadsTheEnvironment(t *testing.T) {
 	}
 	for profile, want := range map[string]string{"": "AWS_REGION", "absent": "absent"} {
 		if _, err := connect.Ambient(t.Context(), spec.Endpoint{}, profile); !strings.Contains(fmt.Sprint(err), want) {
+			t.Errorf("got %v, want %q", err, want)
+		}
+	}
+}
+
+func TestAmbientSaysAtOnceThatThereAreNoKeys(t *testing.T) {
+	environment(t, "AWS_REGION=eu-west-1")
+	t.Setenv("AWS_ACCESS_KEY_ID", "")
+	for profile, want := range map[string]string{"": "no AWS credentials were found", "broken": "credential_process"} {
+		_, err := connect.Ambient(t.Context(), spec.Endpoint{}, profile)
+		if text := fmt.Sprint(err); !strings.Contains(text, want) || strings.Contains(text, "hunter2") {
 			t.Errorf("got %v, want %q", err, want)
 		}
 	}

@@ -57,20 +57,20 @@ func TestEveryFormOfURL(t *testing.T) {
 func TestWhatIsNoQueueURL(t *testing.T) {
 	const account = "https://sqs.us-east-1.amazonaws.com/123456789012/"
 	for text, want := range map[string]string{
-		"":                                 "is not a queue's URL",
-		"orders":                           "is not a queue's URL",
-		"sqs.us-east-1.amazonaws.com/1/q":  "is not a queue's URL",
-		"arn:aws:sqs:us-east-1:1:orders":   "is an ARN",
-		"https://me:hunter2@localhost/1/q": "password",
-		"https://localhost":                "does not end in a queue's name",
-		account:                            "does not end in a queue's name",
-		account + "orders/":                "does not end in a queue's name",
-		account + "orders.FIFO":            "does not end in a queue's name",
-		account + "%6Frders":               "does not end in a queue's name",
-		account + strings.Repeat("q", 81):  "does not end in a queue's name",
+		"":                                  "is not a queue's URL",
+		"orders":                            "is not a queue's URL",
+		"sqs.us-east-1.amazonaws.com/1/q":   "is not a queue's URL",
+		"arn:aws:sqs:us-east-1:1:orders":    "is an ARN",
+		"https://me:hunter2@localhost/1/q":  "password",
+		"https://localhost":                 "does not end in a queue's name",
+		account:                             "does not end in a queue's name",
+		account + "orders/":                 "does not end in a queue's name",
+		account + "orders.FIFO":             "does not end in a queue's name",
+		account + "%6Frders":                "does not end in a queue's name",
+		account + strings.Repeat("q", 81):   "does not end in a queue's name",
 		account + strings.Repeat("q/", 2e3): "too long",
-		account + "orders\r\n":             "line break",
-		account + "orders?x=1":             "console",
+		account + "orders\r\n":              "line break",
+		account + "orders?x=1":              "console",
 	} {
 		if _, err := queueurl.Parse(text); !strings.Contains(fmt.Sprint(err), want) || strings.Contains(err.Error(), "hunter2") {
 			t.Errorf("%.80q: got %v, want %q", text, err, want)

@@ -1,0 +1,58 @@
+package discover_test
+
+import (
+	"bytes"
+	"encoding/json"
+	"testing"
+	"time"
+
+	validator "github.com/santhosh-tekuri/jsonschema/v6"
+	"github.com/sebdah/goldie/v2"
+
+	"source-sqs/discover"
+	"source-sqs/document"
+	"source-sqs/internal/localsqs"
+)
+
+func TestSchemasFitEveryDocumentAndRequireTheKey(t *testing.T) {
+	server, _ := serve(t, localsqs.Options{}, "standard", "ordered.fifo")
+	found, err := discover.Queues(t.Context(), server.Client(), "")
+	if err != nil || len(found) != 2 {
+		t.Fatalf("got %v, %v", found, err)
+	}
+	for _, binding := range found {
+		goldie.New(t, goldie.WithNameSuffix(".schema.json")).AssertJson(t, binding.Name, json.RawMessage(binding.Schema))
+		compiler := validator.NewCompiler()
+		compiler.AssertFormat()
+		compiler.AssertContent()
+		if err := compiler.AddResource("urn:document", decode(t, binding.Schema)); err != nil {
+			t.Fatal(err)
+		}
+		schema := compiler.MustCompile("urn:document")
+
+		message := document.Message{
+			ID: "id", SentAt: time.UnixMilli(1700000000123), ReceiveCount: 1, GroupID: "g", SequenceNumber: "18888618420438511616",
+			Attributes: []document.Attribute{{Name: "a", DataType: "Binary.gz", Value: []byte{0xff}}, {Name: "b", DataType: "Number", Value: []byte("1")}},
+		}
+		for _, body := range []string{`{}`, `text`, `[1]`, `{"body":{"a":1}}`, `{"_meta":null}`, `{"_meta":{"messageId":1}}`, `{"a":1e999}`} {
+			message.Body = []byte(body)
+			if err := schema.Validate(decode(t, new(document.Encoder).Append(nil, binding.Resource.QueueURL, &message))); err != nil {
+				t.Errorf("%s in %s: %v", body, binding.Name, err)
+			}
+		}
+		for _, keyless := range []string{`{}`, `{"_meta":{"messageGroupId":"g"}}`} {
+			if schema.Validate(decode(t, []byte(keyless))) == nil {
+				t.Errorf("%s accepts %s", binding.Name, keyless)
+			}
+		}
+	}
+}
+
+func decode(t *testing.T, text []byte) any {
+	t.Helper()
+	value, err := validator.UnmarshalJSON(bytes.NewReader(text))
+	if err != nil {
+		t.Fatal(err)
+	}
+	return value
+}
