@@ -1,0 +1,72 @@
+// Package fault sorts the errors of AWS calls into those that pass by
+// themselves and those that last until an operator acts, and words the cure.
+package fault
+
+import (
+	"crypto/tls"
+	"errors"
+	"net/http"
+	"strings"
+
+	"github.com/aws/aws-sdk-go-v2/aws/retry"
+	"github.com/aws/smithy-go"
+)
+
+// Lasting reports whether the same call would fail again until someone mends its
+// cause. Whatever is not known to last counts as passing, broken responses included.
+func Lasting(err error) bool {
+	if _, untrusted := errors.AsType[*tls.CertificateVerificationError](err); untrusted {
+		return true
+	}
+	status := httpStatus(err)
+	refused := status >= 300 && status < 500 &&
+		status != http.StatusRequestTimeout && status != http.StatusTooManyRequests
+	return refused && !asksForPatience(Code(err))
+}
+
+// Denied reports whether the credentials lack the permission for the call.
+func Denied(err error) bool { return Code(err) == "AccessDenied" }
+
+// Expired reports whether temporary credentials have run out.
+func Expired(err error) bool { return Code(err) == "ExpiredToken" }
+
+// NoQueue reports whether SQS says that the queue does not exist.
+func NoQueue(err error) bool {
+	code := Code(err)
+	return code == "QueueDoesNotExist" || code == "NonExistentQueue"
+}
+
+// Code is the error code that AWS gave, or empty. Servers spell one code in
+// several ways, so the service's prefix and the suffix "Exception" are dropped.
+func Code(err error) string {
+	api, ok := errors.AsType[smithy.APIError](err)
+	if !ok {
+		return ""
+	}
+	code := strings.TrimPrefix(api.ErrorCode(), "AWS.SimpleQueueService.")
+	code = strings.Replace(code, "KMS.", "Kms", 1)
+	return strings.TrimSuffix(code, "Exception")
+}
+
+// asksForPatience picks out the passing faults that come with a 4xx status.
+func asksForPatience(code string) bool {
+	switch code {
+	case "KmsThrottled", "KmsThrottling", "OverLimit", "RequestTimeout":
+		return true
+	}
+	_, plain := retry.DefaultThrottleErrorCodes[code]
+	_, suffixed := retry.DefaultThrottleErrorCodes[code+"Exception"]
+	return plain || suffixed
+}
+
+type statusError interface {
+	error
+	HTTPStatusCode() int
+}
+
+func httpStatus(err error) int {
+	if response, ok := errors.AsType[statusError](err); ok {
+		return response.HTTPStatusCode()
+	}
+	return 0
+}

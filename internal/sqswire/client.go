@@ -1,0 +1,141 @@
+// Package sqswire makes the four SQS calls of a running capture. Credentials,
+// endpoint, signer and transport are those of an SDK client; its middleware stack
+// and decoder, which would cost more than all the rest of a capture, are not used.
+// A call is one attempt: the caller decides about retries.
+package sqswire
+
+import (
+	"bytes"
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
+	"net/http"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/sqs"
+
+	"source-sqs/internal/fault"
+)
+
+// A Client is safe for concurrent use.
+type Client struct {
+	options  sqs.Options
+	endpoint string
+	skew     atomic.Int64 // how far the server's clock is ahead of ours
+	renewing sync.Mutex
+}
+
+// New returns a client that calls what sdk would call, as whoever sdk is.
+func New(ctx context.Context, sdk *sqs.Client) (*Client, error) {
+	options := sdk.Options()
+	endpoint, err := options.EndpointResolverV2.ResolveEndpoint(ctx, sqs.EndpointParameters{
+		Region:       &options.Region,
+		Endpoint:     options.BaseEndpoint,
+		UseFIPS:      new(options.EndpointOptions.UseFIPSEndpoint == aws.FIPSEndpointStateEnabled),
+		UseDualStack: new(options.EndpointOptions.UseDualStackEndpoint == aws.DualStackEndpointStateEnabled),
+	})
+	if err != nil {
+		return nil, fmt.Errorf("finding the SQS endpoint of region %q: %w", options.Region, err)
+	}
+	return &Client{options: options, endpoint: strings.TrimSuffix(endpoint.URI.String(), "/") + "/"}, nil
+}
+
+// post returns once the headers of a successful response are in. The server may
+// take wait, and then fault.CallTimeout.
+func (c *Client) post(ctx context.Context, target string, payload []byte, wait time.Duration) (*Response, error) {
+	response := newResponse(ctx, wait+fault.CallTimeout)
+	err := c.exchange(response, target, payload)
+	if err != nil {
+		response.Close()
+		return nil, response.explain(err)
+	}
+	response.watchdog.Stop()
+	return response, nil
+}
+
+func (c *Client) exchange(response *Response, target string, payload []byte) error {
+	ctx := response.ctx
+	request, err := http.NewRequestWithContext(ctx, http.MethodPost, c.endpoint, bytes.NewReader(payload))
+	if err != nil {
+		return err
+	}
+	request.Header = http.Header{
+		"Content-Type":      {"application/x-amz-json-1.0"},
+		"User-Agent":        {"source-sqs"},
+		"X-Amz-Target":      {target},
+		"X-Amzn-Query-Mode": {"true"},
+	}
+	skew := time.Duration(c.skew.Load())
+	keys, err := c.sign(request, payload, time.Now().Add(skew))
+	if err != nil {
+		return err
+	}
+	answer, err := c.options.HTTPClient.Do(request) //nolint:bodyclose // Response.Close closes it.
+	if err != nil {
+		return err
+	}
+	response.body, response.Size = answer.Body, answer.ContentLength
+	if answer.StatusCode == http.StatusOK {
+		return nil
+	}
+
+	refusal := decodeError(answer)
+	if fault.Expired(refusal) && c.renew(ctx, keys) || c.adoptClock(answer, skew) {
+		// Not wrapped, since the next attempt is signed differently: this is a passing fault.
+		return fmt.Errorf("signing anew after %s", fault.Code(refusal))
+	}
+	return refusal
+}
+
+func (c *Client) sign(request *http.Request, payload []byte, now time.Time) (aws.Credentials, error) {
+	if c.options.Credentials == nil {
+		return aws.Credentials{}, nil
+	}
+	ctx := request.Context()
+	keys, err := c.options.Credentials.Retrieve(ctx)
+	if err != nil {
+		return keys, fmt.Errorf("getting credentials: %w", err)
+	}
+	digest := sha256.Sum256(payload)
+	return keys, c.options.HTTPSignerV4.SignHTTP(ctx, keys, request, hex.EncodeToString(digest[:]), "sqs", c.options.Region, now)
+}
+
+// renew replaces keys that expired before their time, and reports whether there
+// is hope of others. Of many calls that fail together, only the first fetches.
+func (c *Client) renew(ctx context.Context, expired aws.Credentials) bool {
+	cache, ok := c.options.Credentials.(*aws.CredentialsCache)
+	if !ok {
+		return false
+	}
+	c.renewing.Lock()
+	defer c.renewing.Unlock()
+	replaced := func() bool {
+		keys, err := cache.Retrieve(ctx)
+		return err != nil || keys.AccessKeyID != expired.AccessKeyID || keys.SessionToken != expired.SessionToken
+	}
+	if replaced() {
+		return true
+	}
+	cache.Invalidate()
+	return replaced()
+}
+
+// adoptClock signs by the server's clock from now on, if a refused request was
+// signed by one that is further off than AWS's five minutes safely allow.
+func (c *Client) adoptClock(refused *http.Response, used time.Duration) bool {
+	serverTime, err := http.ParseTime(refused.Header.Get("Date"))
+	if err != nil || refused.StatusCode >= 500 {
+		return false
+	}
+	skew := time.Until(serverTime)
+	if (skew - used).Abs() < 4*time.Minute {
+		return false
+	}
+	c.skew.Store(int64(skew))
+	return true
+}

@@ -1,0 +1,144 @@
+package sqswire
+
+import (
+	"bytes"
+	"crypto/md5" //nolint:gosec // SQS's checksum, not a defence.
+	"encoding/base64"
+	"encoding/hex"
+	"errors"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"source-sqs/document"
+)
+
+// A Delivery is a message as one receive returned it.
+type Delivery struct {
+	document.Message
+	Handle  string
+	Corrupt bool // the body does not match its checksum
+}
+
+// A Decoder decodes the answers to receives, reusing its memory. The zero value is ready.
+type Decoder struct {
+	scanner
+	deliveries []Delivery
+}
+
+// Decode returns the messages of a response. Their strings may be kept; their
+// slices last until the next call. Nothing points into response.
+func (d *Decoder) Decode(response []byte) ([]Delivery, error) {
+	d.reset(response)
+	d.deliveries = d.deliveries[:0]
+	for ok := d.open('{'); ok && d.more('}'); {
+		if string(d.key()) != "Messages" {
+			d.skip(0)
+			continue
+		}
+		d.deliveries = d.deliveries[:0]
+		for ok := d.open('['); ok && d.more(']'); {
+			d.message()
+		}
+	}
+	if err := d.finish(); err != nil {
+		return nil, err
+	}
+	return d.deliveries, nil
+}
+
+func (d *Decoder) message() {
+	if len(d.deliveries) == MaxBatch {
+		d.fail(errors.New("more than ten messages"))
+		return
+	}
+	d.deliveries = slices.Grow(d.deliveries, 1)[:len(d.deliveries)+1]
+	m := &d.deliveries[len(d.deliveries)-1]
+	*m = Delivery{Message: document.Message{Attributes: m.Attributes[:0]}}
+
+	var checksum []byte
+	for ok := d.open('{'); ok && d.more('}'); {
+		switch string(d.key()) {
+		case "MessageId":
+			m.ID = string(d.text())
+		case "ReceiptHandle":
+			m.Handle = string(d.text())
+		case "MD5OfBody":
+			checksum = d.text()
+		case "Body":
+			m.Body = d.text()
+		case "Attributes":
+			d.systemAttributes(&m.Message)
+		case "MessageAttributes":
+			m.Attributes = d.attributes(m.Attributes[:0])
+		default:
+			d.skip(0)
+		}
+	}
+	// A message without a body must not be captured as an empty one, and then deleted.
+	if m.ID == "" || m.Handle == "" || m.Body == nil {
+		d.fail(errors.New("a message lacks its id, receipt handle or body"))
+	}
+	m.Corrupt = checksum != nil && !matches(m.Body, checksum)
+}
+
+func matches(body, checksum []byte) bool {
+	sum := md5.Sum(body) //nolint:gosec // SQS's checksum, not a defence.
+	var text [2 * md5.Size]byte
+	hex.Encode(text[:], sum[:])
+	return bytes.EqualFold(text[:], checksum)
+}
+
+func (d *Decoder) systemAttributes(m *document.Message) {
+	for ok := d.open('{'); ok && d.more('}'); {
+		name, value := d.key(), d.text()
+		// A stamp or count that is no number is as good as none: the message is still whole.
+		switch string(name) {
+		case "SentTimestamp":
+			if millis, err := strconv.ParseInt(string(value), 10, 64); err == nil {
+				m.SentAt = time.UnixMilli(millis)
+			}
+		case "ApproximateReceiveCount":
+			m.ReceiveCount, _ = strconv.Atoi(string(value))
+		case "MessageGroupId":
+			m.GroupID = string(value)
+		case "SequenceNumber":
+			m.SequenceNumber = string(value)
+		case "MessageDeduplicationId":
+			m.DeduplicationID = string(value)
+		}
+	}
+}
+
+func (d *Decoder) attributes(dst []document.Attribute) []document.Attribute {
+	for ok := d.open('{'); ok && d.more('}'); {
+		dst = append(dst, d.attribute(string(d.key())))
+	}
+	slices.SortFunc(dst, func(a, b document.Attribute) int { return strings.Compare(a.Name, b.Name) })
+	return dst
+}
+
+func (d *Decoder) attribute(name string) document.Attribute {
+	attribute := document.Attribute{Name: name}
+	var encoded []byte
+	for ok := d.open('{'); ok && d.more('}'); {
+		switch string(d.key()) {
+		case "DataType":
+			attribute.DataType = string(d.text())
+		case "StringValue":
+			attribute.Value = d.text()
+		case "BinaryValue":
+			encoded = d.text()
+		default:
+			d.skip(0)
+		}
+	}
+	if attribute.Binary() {
+		var err error
+		if attribute.Value, err = base64.StdEncoding.AppendDecode(nil, encoded); err != nil {
+			d.fail(err)
+		}
+	}
+	return attribute
+}

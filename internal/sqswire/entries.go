@@ -1,0 +1,85 @@
+package sqswire
+
+import (
+	"context"
+	"time"
+
+	"github.com/aws/smithy-go"
+	"github.com/segmentio/encoding/json"
+)
+
+// An Entry names one delivery in a delete or a change of visibility.
+type Entry struct {
+	Handle     string
+	Visibility time.Duration // unused by a delete
+}
+
+// An Outcome is what became of one entry. The zero value means that the server did not say.
+type Outcome struct {
+	Done    bool
+	Refused bool  // the entry itself is at fault, so repeating it is of no use
+	Err     error // why it was not done, if the server said
+}
+
+// Outcomes are in the order of the entries.
+type Outcomes [MaxBatch]Outcome
+
+// Delete deletes up to MaxBatch messages.
+func (c *Client) Delete(ctx context.Context, queueURL string, entries []Entry) (Outcomes, error) {
+	return c.batch(ctx, "AmazonSQS.DeleteMessageBatch", batchRequest(queueURL, entries, false))
+}
+
+// ChangeVisibility hides up to MaxBatch messages, each for its own time from now.
+func (c *Client) ChangeVisibility(ctx context.Context, queueURL string, entries []Entry) (Outcomes, error) {
+	return c.batch(ctx, "AmazonSQS.ChangeMessageVisibilityBatch", batchRequest(queueURL, entries, true))
+}
+
+// batchRequest uses positions as ids, since one message can be there twice.
+func batchRequest(queueURL string, entries []Entry, withVisibility bool) []byte {
+	payload := openRequest(queueURL, 32+len(entries)*(len(entries[0].Handle)+64))
+	payload = append(payload, `,"Entries":[`...)
+	for i, entry := range entries {
+		if i > 0 {
+			payload = append(payload, ',')
+		}
+		payload = append(append(payload, `{"Id":"`...), '0'+byte(i))
+		payload = json.AppendEscape(append(payload, `","ReceiptHandle":`...), entry.Handle, 0)
+		if withVisibility {
+			payload = appendSeconds(append(payload, `,"VisibilityTimeout":`...), entry.Visibility)
+		}
+		payload = append(payload, '}')
+	}
+	return append(payload, "]}"...)
+}
+
+type batchAnswer struct {
+	Successful []struct {
+		Position uint8 `json:"Id,string"`
+	}
+	Failed []struct {
+		Position      uint8 `json:"Id,string"`
+		Code, Message string
+		SenderFault   bool
+	}
+}
+
+func (c *Client) batch(ctx context.Context, target string, payload []byte) (outcomes Outcomes, err error) {
+	answer, err := call[batchAnswer](ctx, c, target, payload)
+	if err != nil {
+		return outcomes, err
+	}
+	for _, entry := range answer.Successful {
+		if entry.Position < MaxBatch {
+			outcomes[entry.Position].Done = true
+		}
+	}
+	for _, entry := range answer.Failed {
+		if entry.Position < MaxBatch {
+			outcomes[entry.Position] = Outcome{
+				Refused: entry.SenderFault,
+				Err:     &smithy.GenericAPIError{Code: entry.Code, Message: entry.Message},
+			}
+		}
+	}
+	return outcomes, nil
+}

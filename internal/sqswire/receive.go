@@ -1,0 +1,87 @@
+package sqswire
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/segmentio/encoding/json"
+)
+
+// MaxBatch is the most messages that one call can carry.
+const MaxBatch = 10
+
+// MaxResponse bounds the answer to a receive: ten messages of 1 MiB, with every
+// byte escaped to six.
+const MaxResponse = 64 << 20
+
+// A Poll is a ReceiveMessage request.
+type Poll struct {
+	QueueURL   string
+	Max        int
+	Wait       time.Duration
+	Visibility time.Duration
+	AttemptID  string // FIFO only: repeating it brings back the messages of a lost response
+}
+
+// Receive returns as soon as the response's size is known, so that the caller
+// can find room before it reads the body.
+func (c *Client) Receive(ctx context.Context, poll Poll) (*Response, error) {
+	payload := openRequest(poll.QueueURL, 320)
+	payload = append(payload, `,"MessageSystemAttributeNames":["All"],"MessageAttributeNames":["All"],"MaxNumberOfMessages":`...)
+	payload = strconv.AppendInt(payload, int64(poll.Max), 10)
+	payload = appendSeconds(append(payload, `,"WaitTimeSeconds":`...), poll.Wait)
+	payload = appendSeconds(append(payload, `,"VisibilityTimeout":`...), poll.Visibility)
+	if poll.AttemptID != "" {
+		payload = json.AppendEscape(append(payload, `,"ReceiveRequestAttemptId":`...), poll.AttemptID, 0)
+	}
+	response, err := c.post(ctx, "AmazonSQS.ReceiveMessage", append(payload, '}'), poll.Wait)
+	if err != nil {
+		return nil, err
+	}
+	if err := response.measure(); err != nil {
+		response.Close()
+		return nil, err
+	}
+	return response, nil
+}
+
+// measure finds the size of a small body that came without one.
+func (r *Response) measure() (err error) {
+	if r.Size > MaxResponse {
+		return errTooLarge()
+	}
+	if r.Size < 0 {
+		if r.head, err = r.appendBody(nil, maxSmallResponse); len(r.head) < maxSmallResponse {
+			r.Size = int64(len(r.head))
+		}
+	}
+	return err
+}
+
+// Read returns the whole body, in buffer if that is large enough.
+func (r *Response) Read(buffer []byte) ([]byte, error) {
+	buffer = slices.Grow(buffer[:0], int(max(r.Size, 0))+bytes.MinRead)
+	body, err := r.appendBody(append(buffer, r.head...), MaxResponse+1)
+	if len(body) > MaxResponse {
+		return nil, errTooLarge()
+	}
+	return body, err
+}
+
+func errTooLarge() error {
+	return fmt.Errorf("broken response: over %d MiB", MaxResponse>>20)
+}
+
+// openRequest starts a request's JSON object, with room for so many more bytes.
+func openRequest(queueURL string, room int) []byte {
+	payload := make([]byte, 0, len(queueURL)+room)
+	return json.AppendEscape(append(payload, `{"QueueUrl":`...), queueURL, 0)
+}
+
+func appendSeconds(dst []byte, d time.Duration) []byte {
+	return strconv.AppendInt(dst, int64(d/time.Second), 10)
+}

@@ -1,0 +1,109 @@
+package sqswire
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"strings"
+	"time"
+
+	"github.com/aws/smithy-go"
+	smithyhttp "github.com/aws/smithy-go/transport/http"
+	"github.com/segmentio/encoding/json"
+
+	"source-sqs/internal/fault"
+)
+
+// maxSmallResponse bounds every response but that of a receive.
+const maxSmallResponse = 64 << 10
+
+var errSilent = errors.New("no answer in time")
+
+// A Response is an answer whose body is still unread. No clock runs until it is read.
+type Response struct {
+	Size int64 // of the body, or -1 if the server does not say
+
+	ctx      context.Context
+	cancel   context.CancelCauseFunc
+	watchdog *time.Timer
+	body     io.ReadCloser
+	head     []byte // what was read of the body to learn its size
+}
+
+func newResponse(ctx context.Context, patience time.Duration) *Response {
+	ctx, cancel := context.WithCancelCause(ctx)
+	return &Response{ctx: ctx, cancel: cancel, watchdog: time.AfterFunc(patience, func() { cancel(errSilent) })}
+}
+
+// Close frees the connection.
+func (r *Response) Close() {
+	r.watchdog.Stop()
+	if r.body != nil {
+		_ = r.body.Close() // nothing was written to it
+	}
+	r.cancel(nil)
+}
+
+// appendBody reads until the body ends or dst holds limit bytes. It gives up on
+// silence and not on slowness, so that a large body survives a narrow link.
+func (r *Response) appendBody(dst []byte, limit int) ([]byte, error) {
+	defer r.watchdog.Stop()
+	buffer := bytes.NewBuffer(dst)
+	_, err := buffer.ReadFrom(io.LimitReader((*watchedBody)(r), int64(limit-len(dst))))
+	return buffer.Bytes(), r.explain(err)
+}
+
+type watchedBody Response
+
+func (b *watchedBody) Read(p []byte) (int, error) {
+	b.watchdog.Reset(fault.CallTimeout)
+	return b.body.Read(p)
+}
+
+// explain tells the watchdog's doing from the caller's own cancellation.
+func (r *Response) explain(err error) error {
+	if err != nil && errors.Is(context.Cause(r.ctx), errSilent) {
+		return errSilent
+	}
+	return err
+}
+
+// call makes a call whose answer is small, and decodes that.
+func call[Answer any](ctx context.Context, c *Client, target string, payload []byte) (answer Answer, err error) {
+	response, err := c.post(ctx, target, payload, 0)
+	if err != nil {
+		return answer, err
+	}
+	defer response.Close()
+	body, err := response.appendBody(make([]byte, 0, 2*bytes.MinRead), maxSmallResponse)
+	if err != nil {
+		return answer, err
+	}
+	if _, err := json.Parse(body, &answer, json.ZeroCopy); err != nil {
+		return answer, fmt.Errorf("broken response: %w", err)
+	}
+	return answer, nil
+}
+
+// decodeError gives the error types that the SDK would, so that one package can sort both.
+func decodeError(answer *http.Response) error {
+	var problem struct {
+		Type    string `json:"__type"`
+		Message string `json:"message"`
+	}
+	// A proxy may answer with anything, and then the status has to do.
+	_ = json.NewDecoder(io.LimitReader(answer.Body, maxSmallResponse)).Decode(&problem)
+	queryCode, _, _ := strings.Cut(answer.Header.Get("X-Amzn-Query-Error"), ";")
+	typeName := problem.Type[strings.LastIndexByte(problem.Type, '#')+1:]
+	return &smithyhttp.ResponseError{
+		Response: &smithyhttp.Response{Response: answer},
+		Err: &smithy.GenericAPIError{
+			Code:    cmp.Or(queryCode, typeName, fmt.Sprintf("HTTP %d", answer.StatusCode)),
+			Message: problem.Message,
+		},
+	}
+}
