@@ -21,7 +21,7 @@ func Lasting(err error) bool {
 	status := httpStatus(err)
 	refused := status >= 300 && status < 500 &&
 		status != http.StatusRequestTimeout && status != http.StatusTooManyRequests
-	return refused && !asksForPatience(Code(err))
+	return Denied(err) || refused && !asksForPatience(Code(err))
 }
 
 // Denied reports whether the credentials lack the permission for the call.
@@ -34,6 +34,12 @@ func Expired(err error) bool { return Code(err) == "ExpiredToken" }
 func NoQueue(err error) bool {
 	code := Code(err)
 	return code == "QueueDoesNotExist" || code == "NonExistentQueue"
+}
+
+// StaleHandle reports whether SQS no longer honours a receipt handle.
+func StaleHandle(err error) bool {
+	code := Code(err)
+	return code == "ReceiptHandleIsInvalid" || code == "MessageNotInflight" || code == "InvalidParameterValue"
 }
 
 // Code is the error code that AWS gave, or empty. Servers spell one code in

@@ -1,0 +1,110 @@
+package capture
+
+import (
+	"context"
+	"time"
+
+	"source-sqs/internal/sqswire"
+)
+
+const (
+	// barrenPolls in a row must bring nothing new before the queue's counts are believed.
+	barrenPolls = 2
+	// longestDelay is the most for which a sender can delay a message.
+	longestDelay = 15 * time.Minute
+	// maxLeftovers bounds what a drain remembers of a queue, at about 100 bytes each.
+	maxLeftovers = 500_000
+)
+
+// drainProgress is what a queue's resident poller has seen of a drain.
+type drainProgress struct {
+	barren   int
+	news     int64 // the ledger's count at the last look
+	lastNews time.Time
+}
+
+// drained reports whether the queue has nothing left for this capture.
+//
+// An empty receive does not prove that: messages may be delayed, or hidden by a
+// process that crashed. So the queue's counts must agree too. They can lag, or
+// count what another consumer holds, so they are only waited for until whatever
+// was hidden should have come back.
+func (q *queue) drained(ctx context.Context, progress *drainProgress, got haul) bool {
+	news, busy, left := q.ledger.drainState()
+	if news != progress.news {
+		*progress = drainProgress{news: news, lastNews: time.Now()}
+		return false
+	}
+	q.sink.Flush()
+	progress.barren++
+	if progress.barren < barrenPolls || busy || q.pace.pollers() > 1 {
+		return false
+	}
+	counts, err := q.inspect(ctx)
+	if err != nil {
+		q.passing(ctx, "GetQueueAttributes", err)
+		return false
+	}
+
+	unexplained := counts.Visible + counts.InFlight + counts.Delayed - left
+	if q.fifo && left > 0 && got.messages == 0 {
+		unexplained -= counts.Visible // they wait behind a message that was left
+	}
+	if unexplained <= 0 {
+		return true
+	}
+	if time.Since(progress.lastNews) < q.patience(counts) {
+		return false
+	}
+	q.options.Log.Warnf("SQS still counts %d messages in %s that it does not deliver: another consumer may hold them, or the count lags", unexplained, q.url)
+	return true
+}
+
+func (q *queue) patience(counts sqswire.Attributes) time.Duration {
+	const margin = 10 * time.Second // covers the retries of a damaged message
+	if counts.Delayed > 0 {
+		return longestDelay + margin
+	}
+	return min(max(q.firstLease(), longestExtension), longestDelay) + margin
+}
+
+func (l *ledger) drainState() (news int64, busy bool, left int64) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	for _, ls := range l.leases {
+		if ls.state != leaving || !l.left.has(ls.id) {
+			busy = true
+			break
+		}
+	}
+	return l.counts.news, busy, int64(len(l.left))
+}
+
+// failed counts the messages that a drain gave up on, and gives the reason of one.
+func (l *ledger) failed() (count int, reason error) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	for _, failure := range l.left {
+		if count++; reason == nil || reason == errPredecessor { //nolint:errorlint // Never wrapped.
+			reason = failure
+		}
+	}
+	return count, reason
+}
+
+// leftovers are the messages that a drain does not wait for, by id, each with the
+// reason. The map is nil, and stays empty, when not draining.
+type leftovers map[string]error
+
+func (l leftovers) add(id string, reason error) {
+	if l != nil && len(l) < maxLeftovers {
+		l[id] = reason
+	}
+}
+
+func (l leftovers) has(id string) bool {
+	_, ok := l[id]
+	return ok
+}
+
+func (l leftovers) remove(id string) { delete(l, id) }

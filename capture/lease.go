@@ -1,0 +1,129 @@
+package capture
+
+import (
+	"errors"
+	"time"
+
+	"source-sqs/internal/sqswire"
+)
+
+// longestHide caps the growing time for which a message that did not go through is hidden.
+const longestHide = 15 * time.Minute
+
+var errPredecessor = errors.New("an earlier message of its group was not taken")
+
+type leaseState uint8
+
+const (
+	unsettled leaseState = iota // with the sink, or on its way there
+	committed                   // durable, and to be deleted
+	leaving                     // to go back to its queue
+	gone                        // no longer in the ledger
+)
+
+// A term is a stretch of time for which SQS hides a message.
+type term struct {
+	from   time.Time
+	length time.Duration
+}
+
+// A lease is our hold on one message, and that message's Receipt. The ledger's
+// mutex guards all that changes.
+type lease struct {
+	ledger    *ledger
+	id        string
+	run       *run // nil on a standard queue
+	position  int  // in its receive
+	heldSince time.Time
+
+	state    leaseState
+	hideFor  time.Duration // once leaving
+	changing bool          // a change of visibility is under way
+
+	// Of the newest delivery:
+	handle     string
+	receives   int
+	receivedAt time.Time
+	term       term
+	lost       bool // SQS will not extend it
+}
+
+// delivered takes over the handle of a delivery, unless a newer one overtook it.
+func (ls *lease) delivered(d *sqswire.Delivery, granted term) {
+	if d.ReceiveCount >= ls.receives {
+		ls.handle, ls.receives = d.Handle, d.ReceiveCount
+		ls.receivedAt, ls.term, ls.lost = granted.from, granted, false
+	}
+}
+
+func (ls *lease) group() string {
+	if ls.run == nil {
+		return ""
+	}
+	return ls.run.group
+}
+
+// Commit implements Receipt.
+func (ls *lease) Commit() { ls.settle(nil) }
+
+// Decline implements Receipt.
+func (ls *lease) Decline(reason error) {
+	if reason == nil {
+		reason = errors.New("the sink did not take it")
+	}
+	ls.ledger.q.warnings.leftMessage(ls.ledger.q.url, ls.id, reason)
+	ls.settle(reason)
+}
+
+func (ls *lease) settle(declined error) {
+	l := ls.ledger
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if ls.state != unsettled {
+		return
+	}
+	if run := ls.run; run != nil {
+		if declined != nil {
+			run.brokenAt = min(run.brokenAt, ls.position)
+		} else if ls.position > run.brokenAt {
+			declined = errPredecessor // whatever the sink did, it must not be deleted first
+		}
+		if run.unsettled--; run.unsettled == 0 {
+			delete(l.runs, run.group)
+		}
+	}
+
+	if declined != nil {
+		l.counts.declined++
+		l.q.quota.giveBack()
+		l.sendBack(ls, refusal{hideFor: backOff(l.q.visibility, ls.receives), failure: declined})
+		return
+	}
+	l.counts.committed++
+	l.markCommitted(ls)
+	l.q.quota.commit()
+}
+
+func (l *ledger) markCommitted(ls *lease) {
+	ls.state = committed
+	l.left.remove(ls.id)
+	l.committed = append(l.committed, ls)
+	if n := len(l.committed); n == 1 || n == sqswire.MaxBatch {
+		select {
+		case l.deletable <- struct{}{}:
+		default:
+		}
+	}
+}
+
+func (l *ledger) sendBack(ls *lease, refused refusal) {
+	ls.state, ls.hideFor = leaving, refused.hideFor
+	if refused.failure != nil {
+		l.left.add(ls.id, refused.failure)
+	}
+}
+
+// backOff doubles first for every delivery after the first.
+func backOff(first time.Duration, receives int) time.Duration {
+	return max(first, min(first<<min(max(receives-1, 0), 10), longestHide))
+}

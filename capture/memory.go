@@ -1,0 +1,104 @@
+package capture
+
+import (
+	"bytes"
+	"context"
+	"math/bits"
+	"runtime/debug"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"golang.org/x/sync/semaphore"
+
+	"source-sqs/document"
+	"source-sqs/dsm"
+	"source-sqs/internal/sqswire"
+)
+
+// maxResponseBytes bounds the responses being worked on. Each is in memory twice,
+// as sent and unescaped, and the collector needs as much again.
+const maxResponseBytes = 64 << 20
+
+// A budget bounds the bytes of responses, from when their size is known until the
+// sink has taken their documents. A poll that is waiting holds none of it.
+type budget struct {
+	limit    int64
+	room     *semaphore.Weighted // serves in order of arrival, so large responses are not starved
+	expected atomic.Int64        // by extra pollers
+}
+
+func newBudget() *budget {
+	limit := max(1<<20, min(maxResponseBytes, debug.SetMemoryLimit(-1)/8))
+	return &budget{limit: limit, room: semaphore.NewWeighted(limit)}
+}
+
+// charge lets a response that is larger than the whole budget through, alone.
+func (b *budget) charge(size int64) int64 { return min(size, b.limit) }
+
+func (b *budget) take(ctx context.Context, size int64, deadline time.Time) error {
+	if b.room.TryAcquire(b.charge(size)) {
+		return nil
+	}
+	ctx, cancel := context.WithDeadline(ctx, deadline)
+	defer cancel()
+	return b.room.Acquire(ctx, b.charge(size))
+}
+
+func (b *budget) give(size int64) { b.room.Release(b.charge(size)) }
+
+// shrink gives back what was taken beyond actual, and returns what is still held.
+func (b *budget) shrink(taken, actual int64) int64 {
+	actual = min(actual, taken)
+	b.room.Release(b.charge(taken) - b.charge(actual))
+	return actual
+}
+
+// awaitRoom waits, behind every unread response, until one of this size would fit.
+func (b *budget) awaitRoom(ctx context.Context, size int64) error {
+	if err := b.room.Acquire(ctx, b.charge(size)); err != nil {
+		return err
+	}
+	b.give(size)
+	return nil
+}
+
+// expect reports whether an extra poll may start, whose response will be about
+// this size. It reserves nothing: it only keeps extra polls from asking for more
+// than could be read, and leaves a quarter of the budget to resident pollers.
+func (b *budget) expect(size int64) bool {
+	if b.expected.Add(size) > b.limit*3/4 || !b.room.TryAcquire(b.charge(size)) {
+		b.unexpect(size)
+		return false
+	}
+	b.give(size)
+	return true
+}
+
+func (b *budget) unexpect(size int64) { b.expected.Add(-size) }
+
+// A workspace is the memory in which one response becomes documents.
+type workspace struct {
+	charged     int64 // to the budget
+	buffer      []byte
+	decoder     sqswire.Decoder
+	encoder     document.Encoder
+	items       [sqswire.MaxBatch]Item
+	checkpoints [sqswire.MaxBatch]dsm.Checkpoint
+}
+
+// workspaces are pooled by the power of two that their buffer reaches, so that a
+// small response never holds memory that it was not charged for.
+type workspaces [64]sync.Pool
+
+func (w *workspaces) get(size int64) *workspace {
+	class := bits.Len64(uint64(max(size, 0) + bytes.MinRead))
+	if work, ok := w[class].Get().(*workspace); ok {
+		return work
+	}
+	return &workspace{buffer: make([]byte, 0, 1<<class)}
+}
+
+func (w *workspaces) put(work *workspace) {
+	w[bits.Len(uint(cap(work.buffer)))-1].Put(work)
+}

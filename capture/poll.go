@@ -1,0 +1,177 @@
+package capture
+
+import (
+	"context"
+	"errors"
+	"sync"
+	"time"
+
+	"github.com/google/uuid"
+
+	"source-sqs/internal/fault"
+	"source-sqs/internal/sqswire"
+)
+
+const (
+	longPoll  = 20 * time.Second // the most that SQS allows: an idle queue costs three requests a minute
+	shortPoll = time.Second      // for pollers that only stay while there is work
+
+	// maxHeld is the window of messages between receive and delete. SQS allows a
+	// queue about 120,000. The last tenth is kept for each queue's first poller, so
+	// that a backlog cannot shut out a quiet queue.
+	maxHeld         = 110_000
+	maxHeldByExtras = 100_000
+
+	// roomInterval is how often a poller looks again at a full window or a used-up quota.
+	roomInterval = 50 * time.Millisecond
+)
+
+var errNoRoom = errors.New("no memory for a response before its leases ran out")
+
+// A poller makes one receive after another. A queue has one for good, its
+// resident, and extra ones for as long as they help.
+type poller struct {
+	*queue
+	receiving context.Context // ends when no more polls should start
+	polls     context.Context // ends when those under way should be given up
+	extras    *sync.WaitGroup
+
+	attemptID string // of a FIFO receive that has not succeeded yet
+}
+
+// A haul is what one receive came to.
+type haul struct {
+	messages int
+	backlog  bool          // the queue seems to hold more
+	took     time.Duration // until the sink had taken the documents
+}
+
+// receive polls until receiving ends, or the queue has drained.
+func (q *queue) receive(receiving, polls context.Context) {
+	p := poller{queue: q, receiving: receiving, polls: polls, extras: new(sync.WaitGroup)}
+	defer p.extras.Wait()
+
+	wait := longPoll
+	if q.options.Drain {
+		wait = shortPoll
+	}
+	delays := fault.Backoff()
+	progress := drainProgress{lastNews: time.Now()}
+	hasty := 0 // empty answers in a row that did not wait
+	for p.awaitRoom() {
+		got, err := p.poll(wait)
+		if err != nil {
+			if !p.survives(err) {
+				return
+			}
+			fault.Sleep(receiving, delays.NextBackOff())
+			continue
+		}
+		p.adjust(got)
+		if q.options.Drain && q.drained(receiving, &progress, got) {
+			return
+		}
+		// Some servers do not hold a long poll, and must not be asked in a tight loop.
+		if hasty++; got.messages > 0 || got.took > wait/2 {
+			hasty = 0
+		}
+		if hasty <= 3 {
+			delays.Reset()
+		} else {
+			fault.Sleep(receiving, min(delays.NextBackOff(), shortPoll))
+		}
+	}
+}
+
+// awaitRoom waits until what a receive may bring could be taken, and reports
+// false if receiving ended first.
+func (p *poller) awaitRoom() bool {
+	for p.held.Load() >= maxHeld || p.quota.remaining() == 0 {
+		p.sink.Flush()
+		if !fault.Sleep(p.receiving, roomInterval) {
+			return false
+		}
+	}
+	return p.budget.awaitRoom(p.receiving, p.responseSize.Load()) == nil && p.receiving.Err() == nil
+}
+
+// adjust adds a poller if the haul calls for one, and reports whether this one still helps.
+func (p *poller) adjust(got haul) (helps bool) {
+	helps, more := p.pace.observe(got)
+	if more && p.roomForExtra() && p.pace.enlist() {
+		extra := poller{queue: p.queue, receiving: p.receiving, polls: p.polls, extras: p.extras}
+		p.extras.Go(extra.assist)
+	}
+	return helps
+}
+
+func (p *poller) roomForExtra() bool {
+	asked := int64(p.pace.pollers()) * sqswire.MaxBatch
+	return p.receiving.Err() == nil && p.held.Load() < maxHeldByExtras && p.quota.remaining() >= asked
+}
+
+// assist is the life of an extra poller. It never waits for room: it leaves.
+func (p *poller) assist() {
+	defer p.pace.retire()
+	// After a failure, a FIFO poller stays to ask for the lost response again.
+	delays := fault.Backoff()
+	for failures := 0; p.roomForExtra(); {
+		size := p.responseSize.Load()
+		if !p.budget.expect(size) {
+			return
+		}
+		got, err := p.poll(shortPoll)
+		p.budget.unexpect(size)
+		if err == nil {
+			if !p.adjust(got) {
+				return
+			}
+			continue
+		}
+		if failures++; !p.survives(err) || !p.fifo || failures > 2 {
+			return
+		}
+		fault.Sleep(p.receiving, delays.NextBackOff())
+	}
+}
+
+func (p *poller) survives(err error) bool {
+	return errors.Is(err, errNoRoom) || p.passing(p.receiving, "ReceiveMessage", err)
+}
+
+// poll makes one receive, and hands its messages to the sink.
+func (p *poller) poll(wait time.Duration) (haul, error) {
+	if p.fifo && p.attemptID == "" {
+		p.attemptID = uuid.NewString()
+	}
+	request := sqswire.Poll{
+		QueueURL:   p.url,
+		Max:        int(max(1, min(sqswire.MaxBatch, p.quota.remaining()))),
+		Wait:       wait,
+		Visibility: p.firstLease(),
+		AttemptID:  p.attemptID,
+	}
+	started := time.Now()
+	p.requests.receive.Add(1)
+	response, err := p.wire.Receive(p.polls, request)
+	if err != nil {
+		return haul{}, err
+	}
+	granted := term{from: time.Now(), length: request.Visibility}
+
+	work, deliveries, err := p.read(response, granted)
+	if err != nil {
+		return haul{}, err
+	}
+	defer p.release(work)
+	p.attemptID = ""
+
+	got := haul{messages: len(deliveries)}
+	if len(deliveries) > 0 {
+		// SQS gives short batches even from a deep queue, but then their messages are old.
+		got.backlog = len(deliveries) == sqswire.MaxBatch || granted.from.Sub(deliveries[0].SentAt) > time.Second
+		p.deliver(p.receiving, work, deliveries, granted)
+	}
+	got.took = time.Since(started)
+	return got, nil
+}

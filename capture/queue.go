@@ -1,0 +1,97 @@
+package capture
+
+import (
+	"context"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"source-sqs/dsm"
+	"source-sqs/internal/fault"
+	"source-sqs/internal/queueurl"
+	"source-sqs/internal/sqswire"
+	"source-sqs/spec"
+)
+
+const (
+	// shortestLease leaves time for an extension on a queue whose own timeout does not.
+	shortestLease = 2 * time.Second
+	// fixedLease is asked for when leases cannot be extended. A crash hides messages as long.
+	fixedLease = 5 * time.Minute
+)
+
+// A queue is all that the engine keeps for one binding.
+type queue struct {
+	*Engine
+	binding int
+	url     string
+	fifo    bool
+	streams *dsm.Consumer
+
+	ledger     *ledger
+	pace       pace
+	visibility time.Duration // the queue's own timeout; set by open
+
+	cannotExtend atomic.Bool
+	responseSize atomic.Int64 // of the latest response that held messages
+	backlog      atomic.Int64
+	requests     requestCounts
+}
+
+func newQueue(e *Engine, index int, binding spec.Binding) *queue {
+	q := &queue{
+		Engine:  e,
+		binding: index,
+		url:     binding.QueueURL,
+		fifo:    strings.HasSuffix(queueurl.Name(binding.QueueURL), ".fifo"),
+		streams: e.options.Streams.Consumer(binding.QueueURL),
+	}
+	q.pace.busyQueues = &e.busyQueues
+	q.ledger = newLedger(q)
+	return q
+}
+
+// open learns the queue's visibility timeout, and reports whether it did.
+func (q *queue) open(ctx context.Context) bool {
+	for delays := fault.Backoff(); ; {
+		attributes, err := q.inspect(ctx)
+		if err == nil {
+			q.visibility = max(attributes.Visibility(), shortestLease)
+			return true
+		}
+		if !q.passing(ctx, "GetQueueAttributes", err) || !fault.Sleep(ctx, delays.NextBackOff()) {
+			return false
+		}
+	}
+}
+
+// inspect reads the queue's attributes, and notes its backlog.
+func (q *queue) inspect(ctx context.Context) (sqswire.Attributes, error) {
+	q.requests.attributes.Add(1)
+	attributes, err := q.wire.Attributes(ctx, q.url)
+	if err == nil {
+		q.backlog.Store(attributes.Visible)
+	}
+	return attributes, err
+}
+
+// firstLease is the visibility timeout to ask for on a receive.
+func (q *queue) firstLease() time.Duration {
+	if q.cannotExtend.Load() {
+		return max(q.visibility, fixedLease)
+	}
+	return q.visibility
+}
+
+// passing reports whether a failed call is worth repeating. A lasting fault ends the capture.
+func (q *queue) passing(ctx context.Context, action string, err error) bool {
+	switch {
+	case fault.Lasting(err):
+		q.fail(fault.Explain(action, q.url, err))
+		return false
+	case ctx.Err() != nil:
+		return false
+	}
+	q.warnings.passingFault(action, q.url, err)
+	return true
+}

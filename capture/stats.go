@@ -1,0 +1,106 @@
+package capture
+
+import (
+	"sync/atomic"
+	"time"
+
+	"source-sqs/internal/queueurl"
+	"source-sqs/internal/sqswire"
+)
+
+// QueueStats describe one binding's capture so far.
+type QueueStats struct {
+	URL, Name string
+
+	Received    int64 // deliveries, repeated ones included
+	Redelivered int64 // those that SQS had delivered before, to anyone
+	Committed   int64
+	Deleted     int64
+	Declined    int64 // by the sink
+
+	Held       int64         // received, and not yet deleted or sent back
+	OldestHeld time.Duration // since the oldest of those was received
+	Backlog    int64         // as SQS last estimated it; refreshed while the queue is in use
+	LastCommit time.Time     // zero before the first
+
+	Requests map[string]int64 // by SQS action, failed ones included
+}
+
+// Stats returns the figures of each binding, in order. It may be called at any time.
+func (e *Engine) Stats() []QueueStats {
+	stats := make([]QueueStats, len(e.queues))
+	for i, q := range e.queues {
+		stats[i] = q.stats()
+	}
+	return stats
+}
+
+func (q *queue) stats() QueueStats {
+	l, now := q.ledger, time.Now()
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	oldest := now
+	for _, ls := range l.leases {
+		if ls.heldSince.Before(oldest) {
+			oldest = ls.heldSince
+		}
+	}
+	return QueueStats{
+		URL:         q.url,
+		Name:        queueurl.Name(q.url),
+		Received:    l.counts.received,
+		Redelivered: l.counts.redelivered,
+		Committed:   l.counts.committed,
+		Deleted:     l.counts.deleted,
+		Declined:    l.counts.declined,
+		Held:        int64(len(l.leases)),
+		OldestHeld:  now.Sub(oldest),
+		Backlog:     q.backlog.Load(),
+		LastCommit:  l.counts.lastCommit,
+		Requests: map[string]int64{
+			"ReceiveMessage":               q.requests.receive.Load(),
+			"DeleteMessageBatch":           q.requests.delete.Load(),
+			"ChangeMessageVisibilityBatch": q.requests.changeVisibility.Load(),
+			"GetQueueAttributes":           q.requests.attributes.Load(),
+		},
+	}
+}
+
+type messageCounts struct {
+	received, redelivered        int64
+	news                         int64 // received, and not left in the queue before
+	committed, deleted, declined int64
+	lastCommit                   time.Time
+}
+
+func (c *messageCounts) note(d *sqswire.Delivery, news bool) {
+	c.received++
+	if d.ReceiveCount > 1 {
+		c.redelivered++
+	}
+	if news {
+		c.news++
+	}
+}
+
+type requestCounts struct {
+	receive, delete, changeVisibility, attributes atomic.Int64
+}
+
+// A backlogWatch says when a queue's backlog is worth a request: never while it is idle.
+type backlogWatch struct {
+	at       time.Time
+	received int64
+}
+
+func (w *backlogWatch) due(q *queue) bool {
+	if time.Since(w.at) < backlogInterval {
+		return false
+	}
+	q.ledger.mu.Lock()
+	received, held := q.ledger.counts.received, len(q.ledger.leases)
+	q.ledger.mu.Unlock()
+	active := received != w.received || held > 0 || q.backlog.Load() > 0
+	*w = backlogWatch{at: time.Now(), received: received}
+	return active
+}

@@ -1,0 +1,166 @@
+package capture
+
+import (
+	"context"
+	"slices"
+	"sync"
+	"time"
+
+	"source-sqs/internal/fault"
+	"source-sqs/internal/sqswire"
+)
+
+const (
+	// Extensions grow with a lease's age, so that a stalled sink costs few requests,
+	// but only to what is bearable when a crash leaves the messages hidden.
+	shortestExtension = 5 * time.Second
+	longestExtension  = 2 * time.Minute
+	// leaseCeiling is SQS's 12 hours from the receive, less a margin: passing it is an error.
+	leaseCeiling = 12*time.Hour - time.Minute
+
+	backlogInterval = 5 * time.Second
+	releaseInterval = 100 * time.Millisecond // between tries, during a stop
+)
+
+// A change asks SQS to hide one message for a new time: longer, to keep it, or
+// for as long as it should stay away, to let it go.
+type change struct {
+	sqswire.Entry
+	lease   *lease
+	leaving bool
+}
+
+// keepHidden extends leases before they lapse and sends back the messages that are
+// leaving. Once the ledger closes, that is all that did not commit.
+func (q *queue) keepHidden(ctx context.Context) {
+	var calls sync.WaitGroup
+	sweeping, stopSweeping := context.WithCancel(ctx)
+	defer stopSweeping()
+	ticker := time.NewTicker(min(q.visibility/10, time.Second))
+	defer ticker.Stop()
+
+	for watch, open := (backlogWatch{at: time.Now()}), true; open; {
+		select {
+		case <-ticker.C:
+			q.sweep(sweeping, &calls)
+			if watch.due(q) {
+				calls.Go(func() { _, _ = q.inspect(sweeping) }) // only the backlog figure depends on it
+			}
+		case <-q.ledger.closing:
+			open = false
+		}
+	}
+
+	// An extension that landed after a release would hide the message again.
+	giveUp := time.AfterFunc(time.Second, stopSweeping)
+	calls.Wait()
+	giveUp.Stop()
+	for q.sweep(ctx, &calls) {
+		calls.Wait()
+		if !q.ledger.anyLeaving() || !fault.Sleep(ctx, releaseInterval) {
+			return
+		}
+	}
+}
+
+// sweep starts the changes that are due, and reports whether there were any.
+// Those that fail are due again at the next sweep.
+func (q *queue) sweep(ctx context.Context, calls *sync.WaitGroup) bool {
+	changes := q.ledger.dueChanges(time.Now())
+	for batch := range slices.Chunk(changes, sqswire.MaxBatch) {
+		calls.Go(func() {
+			asked := time.Now()
+			q.ledger.changed(batch, asked, q.changeVisibility(ctx, batch))
+		})
+	}
+	return len(changes) > 0
+}
+
+func (q *queue) changeVisibility(ctx context.Context, batch []change) (outcomes sqswire.Outcomes) {
+	if q.visibilityCalls.Acquire(ctx, 1) != nil {
+		return outcomes
+	}
+	defer q.visibilityCalls.Release(1)
+	if q.cannotExtend.Load() {
+		return outcomes
+	}
+	entries := make([]sqswire.Entry, len(batch))
+	for i, c := range batch {
+		entries[i] = c.Entry
+	}
+	q.requests.changeVisibility.Add(1)
+	outcomes, err := spread(q.wire.ChangeVisibility(ctx, q.url, entries))
+	if fault.Denied(err) {
+		q.cannotExtend.Store(true)
+		q.warnings.cannotExtend(q.url)
+	} else if err != nil {
+		q.passing(ctx, "ChangeMessageVisibility", err)
+	}
+	return outcomes
+}
+
+func (l *ledger) dueChanges(now time.Time) (changes []change) {
+	powerless := l.q.cannotExtend.Load()
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	for _, ls := range l.leases {
+		switch {
+		case ls.changing:
+		case ls.state == leaving && (powerless || ls.lost):
+			l.drop(ls) // it returns when its term ends
+		case ls.state == leaving:
+			changes = append(changes, ls.change(min(ls.hideFor, ls.allowance(now))))
+		case !powerless && !ls.lost && now.Sub(ls.term.from) >= ls.term.length/2:
+			if length, longer := ls.extension(now); longer {
+				changes = append(changes, ls.change(length))
+			}
+		}
+	}
+	return changes
+}
+
+// extension is the next term to ask for, if the ceiling allows one that ends later than this one.
+func (ls *lease) extension(now time.Time) (length time.Duration, longer bool) {
+	length = min(max(2*now.Sub(ls.heldSince), shortestExtension), longestExtension)
+	length = min(max(length, ls.ledger.q.visibility), ls.allowance(now)).Truncate(time.Second)
+	return length, length > 0 && now.Add(length).After(ls.term.from.Add(ls.term.length))
+}
+
+func (ls *lease) allowance(now time.Time) time.Duration {
+	return max(0, leaseCeiling-now.Sub(ls.receivedAt))
+}
+
+func (ls *lease) change(length time.Duration) change {
+	ls.changing = true
+	return change{Entry: sqswire.Entry{Handle: ls.handle, Visibility: length}, lease: ls, leaving: ls.state == leaving}
+}
+
+// changed books the outcome of changes that were asked for no earlier than asked.
+func (l *ledger) changed(batch []change, asked time.Time, outcomes sqswire.Outcomes) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	for i, c := range batch {
+		ls, outcome := c.lease, outcomes[i]
+		ls.changing = false
+		switch {
+		case ls.handle != c.Handle: // it was delivered again meanwhile, with a term of its own
+		case c.leaving && (outcome.Done || outcome.Refused):
+			l.drop(ls)
+		case outcome.Done:
+			ls.term = term{from: asked, length: c.Visibility}
+		case outcome.Refused:
+			ls.lost = true
+		}
+	}
+}
+
+func (l *ledger) anyLeaving() bool {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	for _, ls := range l.leases {
+		if ls.state == leaving {
+			return true
+		}
+	}
+	return false
+}
