@@ -48,6 +48,7 @@ func (c *compactor) appendFields(dst, body []byte) (out, bodyMeta []byte, ok boo
 	c.src, c.out, c.copied = bytes.TrimPrefix(body, []byte(byteOrderMark)), dst, 0
 	c.depth, c.depthLimit = 0, maxDepth
 	c.struck, c.metaIndex = false, -1
+	c.keys.ready()
 
 	if ok = c.scanRoot(); ok {
 		bodyMeta = c.finishRoot(len(dst))
@@ -136,7 +137,8 @@ func (c *compactor) startItem(i int) int {
 	if c.peek(colon) != ':' {
 		return invalid
 	}
-	name := c.keys.add(c.src, member{at: at, keyStart: i, keyEnd: end}, verbatim)
+	name := c.keys.name(c.src[i:end], verbatim)
+	c.keys.add(name, i, end, at)
 	if c.depth == 1 {
 		c.depthLimit = maxDepth
 		if string(name) == metaKey {

@@ -26,20 +26,19 @@ type keySet struct {
 	unquoted []byte
 }
 
-// add adds a member to the innermost object. It returns the value of its key,
-// which is valid until the set is next used.
-func (s *keySet) add(src []byte, m member, verbatim bool) []byte {
-	name := src[m.keyStart+1 : m.keyEnd-1]
-	if !verbatim {
-		s.unquoted = appendUnquoted(s.unquoted[:0], src[m.keyStart:m.keyEnd])
-		name = s.unquoted
+// name returns the value of a quoted key, which is valid until the set is next used.
+func (s *keySet) name(key []byte, verbatim bool) []byte {
+	if verbatim {
+		return key[1 : len(key)-1]
 	}
-	if s.seed == (maphash.Seed{}) {
-		s.seed = maphash.MakeSeed()
-	}
-	m.hash = maphash.Bytes(s.seed, name)
-	s.members = append(s.members, m)
-	return name
+	s.unquoted = appendUnquoted(s.unquoted[:0], key)
+	return s.unquoted
+}
+
+// add adds a member to the innermost object.
+func (s *keySet) add(name []byte, keyStart, keyEnd, at int) {
+	hash := maphash.Bytes(s.seed, name)
+	s.members = append(s.members, member{hash, keyStart, keyEnd, at})
 }
 
 // eachOverridden calls found with the index of each of an object's members whose
@@ -66,6 +65,13 @@ func (s *keySet) sameKey(src []byte, a, b member) bool {
 	split := len(s.unquoted)
 	s.unquoted = appendUnquoted(s.unquoted, src[b.keyStart:b.keyEnd])
 	return bytes.Equal(s.unquoted[:split], s.unquoted[split:])
+}
+
+// ready makes the zero keySet usable.
+func (s *keySet) ready() {
+	if s.seed == (maphash.Seed{}) {
+		s.seed = maphash.MakeSeed()
+	}
 }
 
 func (s *keySet) reset() {

@@ -8,48 +8,50 @@ import (
 	"unicode/utf8"
 )
 
-const unicodeEscapeLen = len(`\u0000`)
+const (
+	wordSize         = 8
+	unicodeEscapeLen = len(`\u0000`)
+)
 
 // scanString scans a string from its opening quote, replacing whatever is not
 // Unicode with U+FFFD. It reports whether the text between the quotes is the
 // string's value as it stands.
 func (c *compactor) scanString(i int) (end int, verbatim bool) {
-	verbatim = true
-	for i++; i != invalid; {
-		i = skipPlain(c.src, i)
-		switch b := c.peek(i); {
+	src, verbatim := c.src, true
+	for i++; uint(i) < uint(len(src)); {
+		if i+wordSize <= len(src) {
+			stops := stopsIn(binary.LittleEndian.Uint64(src[i : i+wordSize]))
+			if stops == 0 {
+				i += wordSize
+				continue
+			}
+			i += bits.TrailingZeros64(stops) >> 3
+		}
+		switch b := src[i]; {
 		case b == '"':
 			return i + 1, verbatim
 		case b == '\\':
 			i, verbatim = c.scanEscape(i), false
-		case b < ' ':
-			return invalid, false
-		default:
-			if i = skipMultibyte(c.src, i); c.peek(i) >= utf8.RuneSelf {
+		case b >= utf8.RuneSelf:
+			if i = skipMultibyte(src, i); c.peek(i) >= utf8.RuneSelf {
 				i, verbatim = c.replace(i, i+1), false
 			}
+		case b < ' ':
+			return invalid, false
+		default: // too near the end to have been read as a word
+			i++
 		}
 	}
 	return invalid, false
 }
 
-// skipPlain returns the position of the next quote, backslash, control character
-// or byte beyond ASCII, or else the end of src.
-func skipPlain(src []byte, i int) int {
+// stopsIn sets the high bit of the first byte of a word that is a quote, a
+// backslash, a control character or beyond ASCII. A subtraction sets that bit in
+// a byte that is too small for it; the borrow can spoil only later bytes.
+func stopsIn(word uint64) uint64 {
 	const ones, highBits = 0x0101010101010101, 0x8080808080808080
-	for ; i+8 <= len(src); i += 8 {
-		// A subtraction sets the high bit of a byte that is too small for it. The
-		// borrow can spoil later bytes, but only the first one found matters.
-		w := binary.LittleEndian.Uint64(src[i : i+8])
-		stops := (w | (w - ' '*ones) | ((w ^ '"'*ones) - ones) | ((w ^ '\\'*ones) - ones)) & highBits
-		if stops != 0 {
-			return i + bits.TrailingZeros64(stops)/8
-		}
-	}
-	for i < len(src) && ' ' <= src[i] && src[i] < utf8.RuneSelf && src[i] != '"' && src[i] != '\\' {
-		i++
-	}
-	return i
+	quotes, backslashes := word^('"'*ones), word^('\\'*ones)
+	return (word | (word - ' '*ones) | (quotes - ones) | (backslashes - ones)) & highBits
 }
 
 // skipMultibyte returns the position after a run of well-formed characters beyond ASCII.
