@@ -1,0 +1,128 @@
+package flow
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/aws/aws-sdk-go-v2/service/sqs"
+	"github.com/segmentio/encoding/json"
+
+	"source-sqs/discover"
+	"source-sqs/internal/connect"
+	"source-sqs/spec"
+)
+
+const (
+	documentationURL = "https://docs.aws.amazon.com/sqs/"
+
+	// maxBindingMistakes is about as many as fit the 2,048 bytes of an error that Flow shows.
+	maxBindingMistakes = 10
+)
+
+// answer handles the requests that have a single response.
+func (s *server) answer(ctx context.Context, req *request) (*response, error) {
+	switch {
+	case req.Spec != nil:
+		return &response{Spec: &specResponse{
+			Protocol:             protocolVersion,
+			ConfigSchema:         spec.EndpointSchema(),
+			ResourceConfigSchema: spec.BindingSchema(),
+			DocumentationURL:     documentationURL,
+			ResourcePathPointers: []string{"/queueUrl"},
+		}}, nil
+	case req.Discover != nil:
+		return discoverQueues(ctx, req.Discover)
+	case req.Validate != nil:
+		return s.validate(ctx, req.Validate)
+	case req.Apply != nil: // a capture sets nothing up in AWS
+		return &response{Applied: &applied{}}, nil
+	}
+	return nil, errors.New("an acknowledge request came before open")
+}
+
+func discoverQueues(ctx context.Context, req *discoverRequest) (*response, error) {
+	endpoint, err := spec.ParseEndpoint(req.Config)
+	if err != nil {
+		return nil, err
+	}
+	client, err := newClient(endpoint)
+	if err != nil {
+		return nil, err
+	}
+	queues, err := discover.Queues(ctx, client, endpoint.Advanced.QueuePrefix)
+	if err != nil {
+		return nil, err
+	}
+	bindings := make([]discoveredBinding, len(queues))
+	for i, queue := range queues {
+		resource, err := json.Marshal(queue.Resource)
+		if err != nil {
+			return nil, fmt.Errorf("encoding the binding of %s: %w", queue.Name, err)
+		}
+		bindings[i] = discoveredBinding{
+			RecommendedName: queue.Name,
+			ResourceConfig:  resource,
+			DocumentSchema:  queue.Schema,
+			Key:             queue.Key,
+			ResourcePath:    resourcePath(queue.Resource),
+			// Capturing empties a queue, and Flow can add what it discovers
+			// unattended. So only queues that the user asked for start enabled.
+			Disable: endpoint.Advanced.QueuePrefix == "",
+		}
+	}
+	return &response{Discovered: &discovered{Bindings: bindings}}, nil
+}
+
+func (s *server) validate(ctx context.Context, req *captureSpec) (*response, error) {
+	client, bindings, err := req.load()
+	if err != nil {
+		return nil, err
+	}
+	warnings, err := discover.Validate(ctx, client, bindings)
+	for _, warning := range warnings {
+		s.Log.Warn(warning)
+	}
+	if err != nil {
+		return nil, err
+	}
+	paths := make([]validatedBinding, len(bindings))
+	for i, binding := range bindings {
+		paths[i].ResourcePath = resourcePath(binding)
+	}
+	return &response{Validated: &validated{Bindings: paths}}, nil
+}
+
+// resourcePath is what Flow itself derives from the spec's resource path pointers.
+func resourcePath(binding spec.Binding) []string { return []string{binding.QueueURL} }
+
+// load reads a capture's configuration, and reports the endpoint's mistakes and the bindings' together.
+func (c *captureSpec) load() (*sqs.Client, []spec.Binding, error) {
+	var mistakes []string
+	endpoint, err := spec.ParseEndpoint(c.Config)
+	if err != nil {
+		mistakes = append(mistakes, err.Error())
+	}
+	var bindings []spec.Binding
+	for i := 0; i < len(c.Bindings) && len(mistakes) < maxBindingMistakes; i++ {
+		binding, err := spec.ParseBinding(c.Bindings[i].ResourceConfig)
+		if err != nil {
+			mistakes = append(mistakes, fmt.Sprintf("bindings[%d]: %v", i, err))
+		}
+		bindings = append(bindings, binding)
+	}
+	if len(mistakes) > 0 {
+		return nil, nil, errors.New(strings.Join(mistakes, "; "))
+	}
+	client, err := newClient(endpoint)
+	return client, bindings, err
+}
+
+func newClient(endpoint spec.Endpoint) (*sqs.Client, error) {
+	config, err := connect.Static(endpoint)
+	if err != nil {
+		return nil, err
+	}
+	return connect.SQS(config), nil
+}

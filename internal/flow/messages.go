@@ -1,0 +1,99 @@
+package flow
+
+import "github.com/segmentio/encoding/json"
+
+// The messages of Flow's capture protocol, with only the fields that this
+// connector reads or writes. Both codecs skip the rest.
+
+// protocolVersion is the number by which Flow knows the capture protocol.
+const protocolVersion = 3032023
+
+// A request has exactly one field set.
+type request struct {
+	Spec        *struct{}           `json:"spec"        protobuf:"bytes,1,opt,name=spec"`
+	Discover    *discoverRequest    `json:"discover"    protobuf:"bytes,2,opt,name=discover"`
+	Validate    *captureSpec        `json:"validate"    protobuf:"bytes,3,opt,name=validate"`
+	Apply       *struct{}           `json:"apply"       protobuf:"bytes,4,opt,name=apply"`
+	Open        *openRequest        `json:"open"        protobuf:"bytes,5,opt,name=open"`
+	Acknowledge *acknowledgeRequest `json:"acknowledge" protobuf:"bytes,6,opt,name=acknowledge"`
+}
+
+// kinds counts the fields that are set.
+func (r *request) kinds() int {
+	n := 0
+	for _, set := range [...]bool{r.Spec != nil, r.Discover != nil, r.Validate != nil, r.Apply != nil, r.Open != nil, r.Acknowledge != nil} {
+		if set {
+			n++
+		}
+	}
+	return n
+}
+
+type discoverRequest struct {
+	Config json.RawMessage `json:"config" protobuf:"bytes,2,opt,name=config"`
+}
+
+// captureSpec stands for Flow's CaptureSpec and for its Validate request, which agree on these fields.
+type captureSpec struct {
+	Config   json.RawMessage `json:"config"   protobuf:"bytes,3,opt,name=config"`
+	Bindings []bindingSpec   `json:"bindings" protobuf:"bytes,4,rep,name=bindings"`
+}
+
+type bindingSpec struct {
+	ResourceConfig json.RawMessage `json:"resourceConfig" protobuf:"bytes,1,opt,name=resourceConfig"`
+}
+
+type openRequest struct {
+	Capture captureSpec `json:"capture" protobuf:"bytes,1,opt,name=capture"`
+}
+
+type acknowledgeRequest struct {
+	Checkpoints uint32 `json:"checkpoints" protobuf:"varint,1,opt,name=checkpoints"`
+}
+
+// A response has exactly one field set. Captured and Checkpoint, which follow
+// Opened, are not here: each codec frames those without reflection.
+type response struct {
+	Spec       *specResponse `json:"spec,omitempty"       protobuf:"bytes,1,opt,name=spec"`
+	Discovered *discovered   `json:"discovered,omitempty" protobuf:"bytes,2,opt,name=discovered"`
+	Validated  *validated    `json:"validated,omitempty"  protobuf:"bytes,3,opt,name=validated"`
+	Applied    *applied      `json:"applied,omitempty"    protobuf:"bytes,4,opt,name=applied"`
+	Opened     *opened       `json:"opened,omitempty"     protobuf:"bytes,5,opt,name=opened"`
+}
+
+type specResponse struct {
+	Protocol             uint32          `json:"protocol"             protobuf:"varint,1,opt,name=protocol"`
+	ConfigSchema         json.RawMessage `json:"configSchema"         protobuf:"bytes,2,opt,name=configSchema"`
+	ResourceConfigSchema json.RawMessage `json:"resourceConfigSchema" protobuf:"bytes,3,opt,name=resourceConfigSchema"`
+	DocumentationURL     string          `json:"documentationUrl"     protobuf:"bytes,4,opt,name=documentationUrl"`
+	ResourcePathPointers []string        `json:"resourcePathPointers" protobuf:"bytes,6,rep,name=resourcePathPointers"`
+}
+
+type discovered struct {
+	Bindings []discoveredBinding `json:"bindings,omitempty" protobuf:"bytes,1,rep,name=bindings"`
+}
+
+type discoveredBinding struct {
+	RecommendedName string          `json:"recommendedName"   protobuf:"bytes,1,opt,name=recommendedName"`
+	ResourceConfig  json.RawMessage `json:"resourceConfig"    protobuf:"bytes,2,opt,name=resourceConfig"`
+	DocumentSchema  json.RawMessage `json:"documentSchema"    protobuf:"bytes,3,opt,name=documentSchema"`
+	Key             []string        `json:"key"               protobuf:"bytes,4,rep,name=key"`
+	Disable         bool            `json:"disable,omitempty" protobuf:"varint,5,opt,name=disable"`
+	ResourcePath    []string        `json:"resourcePath"      protobuf:"bytes,6,rep,name=resourcePath"`
+}
+
+type validated struct {
+	Bindings []validatedBinding `json:"bindings,omitempty" protobuf:"bytes,1,rep,name=bindings"`
+}
+
+type validatedBinding struct {
+	ResourcePath []string `json:"resourcePath" protobuf:"bytes,1,rep,name=resourcePath"`
+}
+
+type applied struct {
+	ActionDescription string `json:"actionDescription,omitempty" protobuf:"bytes,1,opt,name=actionDescription"`
+}
+
+type opened struct {
+	ExplicitAcknowledgements bool `json:"explicitAcknowledgements" protobuf:"varint,1,opt,name=explicitAcknowledgements"`
+}

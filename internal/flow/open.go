@@ -1,0 +1,44 @@
+package flow
+
+import (
+	"context"
+	"sync"
+
+	"github.com/sirupsen/logrus"
+
+	"source-sqs/capture"
+	"source-sqs/dsm"
+)
+
+// open captures until the runtime hangs up, ctx ends or something fails.
+func (s *server) open(ctx context.Context, spec *captureSpec) error {
+	client, bindings, err := spec.load()
+	if err != nil {
+		return err
+	}
+	if err := s.respond(ctx, &response{Opened: &opened{ExplicitAcknowledgements: true}}); err != nil {
+		return err
+	}
+	s.Log.WithFields(logrus.Fields{"version": s.Version, "queues": len(bindings)}).Info("Capture started")
+	session := startSession(ctx, s.codec, s.Out)
+
+	if len(bindings) == 0 {
+		// Flow would only start the process again.
+		statusLog(s.Log).Info("Idle: no binding is enabled")
+		select {
+		case <-session.Done():
+		case <-ctx.Done():
+		}
+		return session.Close(ctx)
+	}
+
+	engine := capture.New(client, session, capture.Options{Bindings: bindings, Log: s.Log, Streams: dsm.New(dsm.Options{})})
+
+	var reporter sync.WaitGroup
+	defer reporter.Wait()
+	running, stopReporting := context.WithCancel(ctx)
+	defer stopReporting()
+	reporter.Go(func() { reportStatus(running, statusLog(s.Log), engine.Stats) })
+
+	return engine.Run(ctx)
+}

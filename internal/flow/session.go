@@ -1,0 +1,112 @@
+package flow
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"time"
+
+	"source-sqs/capture"
+	"source-sqs/internal/stream"
+)
+
+// hangUpGrace is how long a write that is under way may go on after the input
+// has ended. A runtime that is still reading then sees no torn frame.
+const hangUpGrace = 100 * time.Millisecond
+
+// A session is the conversation after Open: documents and checkpoints go out,
+// and acknowledgements come back and commit them.
+type session struct {
+	*stream.Writer
+	ledger    ledger
+	signalled <-chan struct{} // the process was told to stop
+
+	input context.Context // ends with the input; the cause is io.EOF if it ended cleanly
+}
+
+var _ capture.Sink = (*session)(nil)
+
+// startSession takes over the codec and out. ctx only tells it that the process
+// is stopping: acknowledgements are still read after that.
+func startSession(ctx context.Context, c codec, out io.Writer) *session {
+	input, endInput := context.WithCancelCause(context.WithoutCancel(ctx))
+	s := &session{signalled: ctx.Done(), input: input}
+
+	stream.WidenPipe(out)
+	s.Writer = stream.New(c.appendCaptured, func(batch *stream.Batch) error {
+		// The acknowledgement can arrive before the write returns.
+		s.ledger.record(batch.Receipts)
+		batch.Frames = c.appendCheckpoint(batch.Frames)
+		if _, err := out.Write(batch.Frames); err != nil {
+			return fmt.Errorf("writing documents to the runtime: %w", err)
+		}
+		return nil
+	})
+
+	go func() {
+		endInput(s.readAcknowledgements(c))
+		s.Stop()
+	}()
+	return s
+}
+
+// readAcknowledgements waits on nothing but the input, because Flow fails a
+// task that is slow to take an acknowledgement. It always returns an error.
+func (s *session) readAcknowledgements(c codec) error {
+	for {
+		req, err := c.read()
+		switch {
+		case err != nil:
+			return err
+		case req.kinds() == 0: // of a kind newer than this connector
+		case req.kinds() > 1 || req.Acknowledge == nil:
+			return errors.New("only acknowledge requests may follow open")
+		default:
+			if err := s.ledger.acknowledge(req.Acknowledge.Checkpoints); err != nil {
+				return err
+			}
+		}
+	}
+}
+
+// Close writes what is pending and waits for its acknowledgement, for as long
+// as ctx lasts and the input stays open.
+func (s *session) Close(ctx context.Context) error {
+	defer s.Stop()
+
+	writing, cancel := context.WithCancel(ctx)
+	defer cancel()
+	defer context.AfterFunc(s.input, func() { time.AfterFunc(hangUpGrace, cancel) })()
+	s.Drain(writing)
+
+	// After a failed write this waits too, since a runtime that hangs up closes
+	// both pipes, in either order.
+	select {
+	case <-s.ledger.settled():
+	case <-s.input.Done():
+	case <-ctx.Done():
+	}
+	return s.failure()
+}
+
+// failure returns what went wrong. A broken output is no failure once the
+// runtime has asked for a stop, in either of its two ways.
+func (s *session) failure() error {
+	if err := context.Cause(s.input); err != nil {
+		return ignoreEOF(err)
+	}
+	select {
+	case <-s.signalled:
+		return nil
+	default:
+		return s.Err()
+	}
+}
+
+func ignoreEOF(err error) error {
+	if err == io.EOF { //nolint:errorlint // a wrapped EOF is a failure, such as a dropped connection
+		return nil
+	}
+	return err
+}
