@@ -1,0 +1,108 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"source-sqs/capture"
+	"source-sqs/discover"
+	"source-sqs/internal/connect"
+	"source-sqs/internal/localsqs"
+	"source-sqs/internal/sink/stdout"
+	"source-sqs/spec"
+)
+
+func (a *app) demoCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "demo",
+		Short: "See the whole job on an embedded server, with no account",
+		Long: `Starts an SQS server on loopback, fills a standard and a FIFO queue, discovers and
+captures them, and checks that they end empty. It reads no AWS settings.`,
+		Example: `  source-sqs demo
+  source-sqs demo | jq ._meta`,
+		Args: noArguments,
+		RunE: a.demo,
+	}
+}
+
+type demoQueue struct {
+	name     string
+	messages []localsqs.Message
+}
+
+func demoQueues() []demoQueue {
+	return []demoQueue{
+		{"orders", []localsqs.Message{
+			{Body: `{"order": 1001, "item": "teapot", "total": 24.50}`},
+			{
+				Body:       `{"order": 1002, "item": "kettle", "total": 39.00}`,
+				Attributes: map[string]localsqs.Attribute{"channel": {DataType: "String", StringValue: "web"}},
+			},
+			{Body: "A body that is not JSON is kept whole."},
+		}},
+		{"payments.fifo", []localsqs.Message{
+			{GroupID: "order-1001", Body: `{"order": 1001, "status": "authorized"}`},
+			{GroupID: "order-1002", Body: `{"order": 1002, "status": "declined"}`},
+			{GroupID: "order-1001", Body: `{"order": 1001, "status": "settled"}`},
+		}},
+	}
+}
+
+func (a *app) demo(cmd *cobra.Command, _ []string) error {
+	server := localsqs.New(localsqs.Options{})
+	defer server.Close()
+	endpoint, err := server.Listen("127.0.0.1:0")
+	if err != nil {
+		return err
+	}
+	a.log.Infof("Started an SQS server at %s", endpoint)
+
+	queues := demoQueues()
+	for _, q := range queues {
+		if _, err := server.CreateQueue(q.name, nil); err != nil {
+			return err
+		}
+		if err := server.Send(q.name, q.messages...); err != nil {
+			return err
+		}
+		a.log.Infof("Sent %s to %s", count(len(q.messages), "message"), q.name)
+	}
+
+	if err := a.drainDemo(cmd.Context(), endpoint, cmd.OutOrStdout()); err != nil {
+		return err
+	}
+
+	for _, q := range queues {
+		if left := server.Depth(q.name); left != (localsqs.Depth{}) {
+			return fmt.Errorf("the capture ended with %s left in %s", count(left.Visible+left.InFlight, "message"), q.name)
+		}
+		a.log.Infof("%s is empty", q.name)
+	}
+	a.log.Info("To capture a queue of your own, see source-sqs capture --help")
+	return nil
+}
+
+func (a *app) drainDemo(ctx context.Context, endpoint string, out io.Writer) error {
+	// Static reads nothing of the environment, so no setting can lead the demo to real queues.
+	cfg, err := connect.Static(spec.Endpoint{
+		Region:      "us-east-1",
+		Credentials: &spec.Credentials{AccessKeyID: "demo", SecretAccessKey: "demo"},
+		Advanced:    spec.Advanced{Endpoint: endpoint},
+	})
+	if err != nil {
+		return err
+	}
+	client := connect.SQS(cfg)
+	found, err := discover.Queues(ctx, client, "")
+	if err != nil {
+		return err
+	}
+	for _, b := range found {
+		a.log.Infof("Discovered %s, keyed by %s", b.Name, strings.Join(b.Key, " and "))
+	}
+	return a.runEngine(ctx, client, stdout.New(out), capture.Options{Bindings: resources(found), Drain: true})
+}

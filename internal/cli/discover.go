@@ -1,0 +1,78 @@
+package cli
+
+import (
+	"encoding/json"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"source-sqs/discover"
+	"source-sqs/spec"
+)
+
+func (a *app) discoverCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "discover",
+		Short: "List the queues, as bindings",
+		Long: `Lists the queues of one account and region, each with the key of its documents.
+With --json, each has its document schema too. Needs sqs:ListQueues.`,
+		Example: `  source-sqs discover --region us-east-1
+  source-sqs discover --prefix orders- --json`,
+		Args: noArguments,
+	}
+	acc := addAccountFlags(cmd)
+	prefix := &acc.endpoint.Advanced.QueuePrefix
+	cmd.Flags().StringVar(prefix, "prefix", "", "list only the queues whose names begin with `TEXT`")
+
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		client, err := acc.client(cmd.Context())
+		if err != nil {
+			return err
+		}
+		found, err := discover.Queues(cmd.Context(), client, *prefix)
+		if err != nil {
+			return err
+		}
+		if len(found) == 0 {
+			a.log.Infof("Found no queues in %s", client.Options().Region)
+		}
+		return a.show(cmd, newDiscovery(found))
+	}
+	return cmd
+}
+
+// A discovery has the names that Flow gives to the same things.
+type discovery struct {
+	Bindings []discoveredBinding `json:"bindings"`
+}
+
+type discoveredBinding struct {
+	Name     string          `json:"recommendedName"`
+	Resource spec.Binding    `json:"resourceConfig"`
+	Key      []string        `json:"key"`
+	Schema   json.RawMessage `json:"documentSchema"`
+}
+
+func newDiscovery(found []discover.Binding) discovery {
+	bindings := make([]discoveredBinding, len(found))
+	for i, b := range found {
+		bindings[i] = discoveredBinding{Name: b.Name, Resource: b.Resource, Key: b.Key, Schema: b.Schema}
+	}
+	return discovery{bindings}
+}
+
+func (d discovery) String() string {
+	rows := [][]string{{"NAME", "URL", "KEY"}}
+	for _, b := range d.Bindings {
+		rows = append(rows, []string{b.Name, b.Resource.QueueURL, strings.Join(b.Key, ", ")})
+	}
+	return table(rows)
+}
+
+func resources(found []discover.Binding) []spec.Binding {
+	bindings := make([]spec.Binding, len(found))
+	for i, b := range found {
+		bindings[i] = b.Resource
+	}
+	return bindings
+}

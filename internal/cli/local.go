@@ -1,0 +1,78 @@
+package cli
+
+import (
+	"fmt"
+	"net"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"source-sqs/internal/localsqs"
+)
+
+type localFlags struct {
+	listen     string
+	recordings []string
+	options    localsqs.Options
+}
+
+func (a *app) localCommand() *cobra.Command {
+	f := &localFlags{}
+	cmd := &cobra.Command{
+		Use:   "local",
+		Short: "Run the embedded SQS server",
+		Long: `Serves SQS's JSON protocol until SIGINT or SIGTERM, and prints its URL once it is
+ready. It is for trials and tests: it keeps messages in memory only, and accepts
+any credentials or none.`,
+		Example: `  source-sqs local --listen 127.0.0.1:9324
+  source-sqs local --listen :0 --load orders.jsonl --load payments.jsonl`,
+		Args: noArguments,
+		RunE: func(cmd *cobra.Command, _ []string) error { return a.serveLocal(cmd, f) },
+	}
+	flags := cmd.Flags()
+	flags.StringVar(&f.listen, "listen", "127.0.0.1:9324", "the `ADDRESS` to serve on; no host means loopback, and port 0 a free port")
+	flags.StringArrayVar(&f.recordings, "load", nil, "make a queue from the recording in `FILE`; may be repeated")
+	flags.StringVar(&f.options.Region, "region", "us-east-1", "the `REGION` in the queues' ARNs")
+	return cmd
+}
+
+func (a *app) serveLocal(cmd *cobra.Command, f *localFlags) error {
+	if _, _, err := net.SplitHostPort(f.listen); err != nil {
+		return usagef("--listen must be HOST:PORT or :PORT, not %q", f.listen)
+	}
+	server := localsqs.New(f.options)
+	defer server.Close()
+	for _, path := range f.recordings {
+		if err := load(server, path); err != nil {
+			return err
+		}
+	}
+	url, err := server.Listen(f.listen)
+	if err != nil {
+		return err
+	}
+	if err := a.show(cmd, listening{url}); err != nil {
+		return err
+	}
+	a.log.Infof("Serving SQS; reach it with --endpoint %s and any access key", url)
+	<-cmd.Context().Done()
+	return nil
+}
+
+func load(server *localsqs.Server, path string) error {
+	recording, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = recording.Close() }()
+	if _, err := server.Load(recording); err != nil {
+		return fmt.Errorf("loading %s: %w", path, err)
+	}
+	return nil
+}
+
+type listening struct {
+	Endpoint string `json:"endpoint"`
+}
+
+func (l listening) String() string { return l.Endpoint + "\n" }

@@ -1,0 +1,50 @@
+package cli
+
+import (
+	"encoding/json"
+	"fmt"
+	"strings"
+	"text/tabwriter"
+
+	"github.com/spf13/cobra"
+
+	"source-sqs/internal/logging"
+)
+
+// show prints a command's result: as JSON if that was asked for, and otherwise as text.
+func (a *app) show(cmd *cobra.Command, result fmt.Stringer) error {
+	if a.json {
+		return showJSON(cmd, result)
+	}
+	_, err := fmt.Fprint(cmd.OutOrStdout(), result)
+	return err
+}
+
+func showJSON(cmd *cobra.Command, result any) error {
+	encoder := json.NewEncoder(cmd.OutOrStdout())
+	encoder.SetEscapeHTML(false)
+	encoder.SetIndent("", "  ")
+	return encoder.Encode(result)
+}
+
+// table aligns rows of cells, and makes the cells safe for a terminal.
+func table(rows [][]string) string {
+	var text strings.Builder
+	columns := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
+	for _, row := range rows {
+		cells := make([]string, len(row))
+		for i, cell := range row {
+			cells[i] = logging.Printable(cell)
+		}
+		_, _ = fmt.Fprintln(columns, strings.Join(cells, "\t"))
+	}
+	_ = columns.Flush() // writing to memory cannot fail
+	return text.String()
+}
+
+func count[N int | int64 | uint64](n N, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return fmt.Sprint(n, " ", noun)
+}

@@ -1,0 +1,58 @@
+package cli
+
+import (
+	"os"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/term"
+
+	"source-sqs/internal/flow"
+)
+
+func (a *app) rootCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "source-sqs",
+		Short: "Move messages out of Amazon SQS, and lose none",
+		Long: `source-sqs turns the messages of Amazon SQS queues into JSON documents, and
+deletes each message only after its document is durable.
+
+With no command it is an Estuary Flow capture connector, on stdin and stdout.
+
+Data goes to stdout and logs to stderr; LOG_LEVEL and LOG_FORMAT set them up.
+The exit status is 0 when done, 1 on failure and 2 on wrong usage.`,
+		Example: `  source-sqs demo
+  source-sqs discover --region us-east-1
+  source-sqs capture orders --sink - --drain >> orders.jsonl`,
+		Version:                    buildVersion(),
+		Args:                       noArguments,
+		SuggestionsMinimumDistance: 2,
+		SilenceErrors:              true,
+		SilenceUsage:               true,
+		PersistentPreRun:           a.openLog,
+		RunE:                       a.serveFlow,
+	}
+	cmd.SetFlagErrorFunc(flagMistake)
+	cmd.PersistentFlags().BoolVar(&a.json, "json", false, "print results and logs as JSON")
+	cmd.AddCommand(
+		a.captureCommand(),
+		a.demoCommand(),
+		a.discoverCommand(),
+		a.localCommand(),
+		specCommand(),
+		a.validateCommand(),
+	)
+	return cmd
+}
+
+func (a *app) serveFlow(cmd *cobra.Command, _ []string) error {
+	if term.IsTerminal(int(os.Stdin.Fd())) {
+		return cmd.Help()
+	}
+	return flow.Serve(cmd.Context(), flow.Options{
+		In:      os.Stdin,
+		Out:     os.Stdout,
+		Codec:   os.Getenv("FLOW_RUNTIME_CODEC"),
+		Log:     a.log,
+		Version: cmd.Version,
+	})
+}

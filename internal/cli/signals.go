@@ -1,0 +1,38 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"os"
+	"os/signal"
+	"syscall"
+	"time"
+)
+
+// echoWindow is how soon a repeated signal counts as the same one. timeout(1),
+// for one, signals its child and then the whole process group.
+const echoWindow = 50 * time.Millisecond
+
+var errInterrupted = errors.New("interrupted")
+
+// trapSignals returns a context that the first SIGINT or SIGTERM ends. The second
+// ends the process at once, which loses nothing: what it held returns to its queue.
+func trapSignals() context.Context {
+	// A write to a broken pipe then fails with an error, and held messages can be released.
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
+
+	signals := make(chan os.Signal, 1)
+	signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
+	ctx, cancel := context.WithCancelCause(context.Background())
+	go func() {
+		<-signals
+		cancel(errInterrupted)
+		first := time.Now()
+		for range signals {
+			if time.Since(first) > echoWindow {
+				os.Exit(exitFailed) // with no message, since a full stderr may be what holds us up
+			}
+		}
+	}()
+	return ctx
+}
