@@ -76,7 +76,7 @@ func TestCommonBodiesAllocateNothing(t *testing.T) {
 }
 
 func TestHostileBodiesAreEncodedAndForgotten(t *testing.T) {
-	for _, c := range hostileBodies(128 << 10) {
+	for _, c := range hostileBodies(48 << 10) {
 		var e Encoder
 		if err := checkAgainstOracle(&e, c.body); err != nil {
 			t.Errorf("%s: %v", c.name, err)

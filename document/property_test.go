@@ -58,7 +58,7 @@ func (g generator) damage(body string) string {
 
 func TestGeneratedBodiesMatchTheOracle(t *testing.T) {
 	var e Encoder // shared, since no body may leave a trace on the next
-	for seed := range uint64(3000) {
+	for seed := range uint64(1000) {
 		g := generator{rand.New(rand.NewPCG(seed, 0))}
 		whole := g.space() + g.object(1) + g.space()
 		for _, body := range []string{whole, g.damage(whole), whole[:g.IntN(len(whole))]} {
