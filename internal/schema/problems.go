@@ -66,7 +66,7 @@ func (p Problem) String() string {
 }
 
 // Problems is the error of [Parse]: every mistake found, at most one to a field.
-type Problems []Problem
+type Problems []Problem //nolint:errname // callers use it as the list that it is
 
 // Error lists the problems on one line.
 func (ps Problems) Error() string {
