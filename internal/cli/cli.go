@@ -50,11 +50,8 @@ type app struct {
 
 func (a *app) openLog(cmd *cobra.Command, _ []string) {
 	format := os.Getenv("LOG_FORMAT")
-	switch {
-	case a.json:
+	if a.json {
 		format = "json"
-	case !cmd.HasParent(): // Flow is the reader
-		format = cmp.Or(format, "json")
 	}
 	a.log = logging.New(cmd.ErrOrStderr(), format, os.Getenv("LOG_LEVEL"))
 }

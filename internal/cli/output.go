@@ -42,7 +42,7 @@ func table(rows [][]string) string {
 	return text.String()
 }
 
-func count[N int | int64 | uint64](n N, noun string) string {
+func count[N int | int64](n N, noun string) string {
 	if n != 1 {
 		noun += "s"
 	}

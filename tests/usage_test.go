@@ -1,0 +1,52 @@
+package tests
+
+import (
+	"strings"
+	"testing"
+)
+
+func TestWrongUsageShowsAnExample(t *testing.T) {
+	t.Parallel()
+	const captureExample = "  source-sqs capture orders --sink - --drain >> orders.jsonl"
+	for _, c := range []struct{ args, cause, example string }{
+		{"captur orders --sink -", `unknown command "captur"; did you mean capture?`, "  source-sqs demo"},
+		{"frobnicate", `unknown command "frobnicate"`, "  source-sqs demo"},
+		{"--frobnicate", "unknown flag: --frobnicate", "  source-sqs demo"},
+		{"--\x1b[2J", `unknown flag: --\x1b[2J`, "  source-sqs demo"},
+		{"spec extra", `unexpected argument "extra"`, "  source-sqs spec"},
+		{"discover --endpoint localhost:4566", "--endpoint must be a URL", "  source-sqs discover --region us-east-1"},
+		{"local --listen 9324", "--listen", "  source-sqs local --listen 127.0.0.1:9324"},
+		{"capture --sink -", "name at least one queue", captureExample},
+		{"capture orders", "--sink is required", captureExample},
+		{"capture orders --sink orders.jsonl", "--sink must be", captureExample},
+		{"capture orders --sink - --drian", "unknown flag: --drian", captureExample},
+		{"capture orders --sink - --max-messages 0", "--max-messages must be 1 or more", captureExample},
+		{"capture orders --sink - --timeout 5", "missing unit", captureExample},
+		{"capture orders --sink - --timeout -1s", "--timeout must be longer", captureExample},
+	} {
+		t.Run(c.args, func(t *testing.T) {
+			t.Parallel()
+			result := sourceSQS(strings.Fields(c.args)...).run(t).wantStatus(2)
+
+			firstLine, _, _ := strings.Cut(result.stderr, "\n")
+			wantText(t, firstLine, c.cause)
+			if result.lastLine() != c.example || result.stdout != "" {
+				t.Errorf("stderr ends in %q and stdout is %q, want %q and nothing", result.lastLine(), result.stdout, c.example)
+			}
+		})
+	}
+}
+
+func TestHelpHasExamples(t *testing.T) {
+	t.Parallel()
+	overview := sourceSQS("--help").run(t).wantStatus(0).stdout
+	for _, name := range []string{"capture", "demo", "discover", "local", "spec", "validate"} {
+		wantText(t, overview, "\n  "+name+" ")
+		wantText(t, sourceSQS(name, "--help").run(t).wantStatus(0).stdout, "Examples:\n  source-sqs "+name)
+	}
+}
+
+func TestVersionIsStampedByTheLinker(t *testing.T) {
+	t.Parallel()
+	wantText(t, sourceSQS("--version").run(t).wantStatus(0).stdout, stampedVersion)
+}
