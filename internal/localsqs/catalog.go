@@ -1,6 +1,7 @@
 package localsqs
 
 import (
+	"cmp"
 	"context"
 	"encoding/base64"
 	"maps"
@@ -35,28 +36,40 @@ func onQueue(serve func(*queue, *request) (response, error)) operation {
 
 func isFIFO(name string) bool { return strings.HasSuffix(name, ".fifo") }
 
+// newQueue makes a queue with the default attributes, for register to add to the server.
+func (s *Server) newQueue(name string) (*queue, error) {
+	if len(name) > 80 || !isWord(strings.TrimSuffix(name, ".fifo"), 80, "_-") {
+		return nil, invalidParameter("A queue's name is 1 to 80 letters, digits, hyphens and underscores; a FIFO queue's ends in .fifo.")
+	}
+	return &queue{
+		server: s, name: name, fifo: isFIFO(name), settings: settings{attributes: defaultAttributes(isFIFO(name))},
+		tags: map[string]string{}, received: map[int64]*message{}, tails: map[string]*message{},
+		retained: ranking{slot: expirySlot}, sequence: firstSequenceNumber(),
+	}, nil
+}
+
+// register adds a queue to the server. The caller holds the lock.
+func (s *Server) register(q *queue) {
+	q.advance()
+	s.created++
+	q.serial, q.createdAt, q.modifiedAt = s.created, q.now, q.now
+	s.queues[q.name] = q
+}
+
 // addQueue makes a queue, unless one with these attributes is there already. The caller holds the lock.
 func (s *Server) addQueue(name string, attributes map[string]string) error {
-	if len(name) > 80 || !isWord(strings.TrimSuffix(name, ".fifo"), 80, "_-") {
-		return invalidParameter("A queue's name is 1 to 80 letters, digits, hyphens and underscores; a FIFO queue's ends in .fifo.")
+	fresh, err := s.newQueue(name)
+	if err != nil {
+		return err
 	}
-	q, exists := s.queues[name]
-	if !exists {
-		s.created++
-		q = &queue{
-			server: s, serial: s.created, name: name, fifo: isFIFO(name), retained: ranking{slot: expirySlot},
-			settings: settings{attributes: defaultAttributes(isFIFO(name))},
-			tags:     map[string]string{}, received: map[int64]*message{}, tails: map[string]*message{},
-		}
-	}
-	wanted, err := q.changed(attributes)
+	q := cmp.Or(s.queues[name], fresh)
+	wanted, err := q.changedByCaller(attributes)
 	switch {
 	case err != nil:
 		return err
-	case !exists:
-		q.advance()
-		q.settings, q.createdAt, q.modifiedAt = wanted, q.now, q.now
-		s.queues[name] = q
+	case q == fresh:
+		q.settings = wanted
+		s.register(q)
 	case !maps.Equal(wanted.attributes, q.attributes):
 		return refuse("QueueNameExists", "A queue already exists with the same name and different attributes.")
 	}

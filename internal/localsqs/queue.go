@@ -2,6 +2,7 @@ package localsqs
 
 import (
 	"container/list"
+	"math/big"
 	"time"
 )
 
@@ -21,6 +22,7 @@ type message struct {
 	firstReceivedAt instant
 	receivedAt      instant
 	receiveCount    int
+	earlierReceives int      // those of them made before it was redriven here
 	previous, next  *message // in its FIFO group
 	places          [slots]int32
 	state           state
@@ -61,14 +63,16 @@ type queue struct {
 	retained ranking            // all, by the start of retention
 	received map[int64]*message // those that a handle may name, by position
 
-	tails   map[string]*message // the last message of each FIFO group
-	grouped int                 // how many messages are in groups
-	unseen  []*message          // the rest, in order
-	sends   recall[sendResult]
-	tries   recall[[]delivery]
+	tails    map[string]*message // the last message of each FIFO group
+	grouped  int                 // how many messages are in groups
+	unseen   []*message          // the rest, in order
+	sequence *big.Int            // the last sequence number given
+	sends    recall[sendResult]
+	tries    recall[[]delivery]
 
-	polls list.List   // of *poll, oldest first
-	alarm *time.Timer // wakes the polls when a hidden message is due
+	polls   list.List   // of *poll, oldest first
+	alarm   *time.Timer // wakes the polls when a hidden message is due
+	stirred *queue      // a dead-letter queue that was just given messages, whose polls are served after ours
 }
 
 func (q *queue) depth() Depth {

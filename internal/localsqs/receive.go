@@ -2,27 +2,11 @@ package localsqs
 
 import (
 	"cmp"
-	"container/list"
 	"context"
 	"slices"
-	"time"
 )
 
 const maxWaitSeconds = 20
-
-// A poll is a receive in progress. Whoever makes messages available hands them to it, so one send wakes one poll.
-type poll struct {
-	queue       *queue
-	limit       int
-	visibility  time.Duration
-	attemptID   string
-	accessKeyID string
-	deadline    instant
-
-	deliveries []delivery
-	waiting    *list.Element // its place among the queue's polls, while it has one
-	served     chan struct{} // nil if it never had to wait
-}
 
 func (s *Server) receiveMessage(ctx context.Context, r *request, out []byte) ([]byte, error) {
 	err := cmp.Or(
@@ -71,93 +55,15 @@ func (q *queue) begin(p *poll, r *request) error {
 	return nil
 }
 
-// await waits until the poll is served or its time is up. It reports false if the caller left first.
-func (p *poll) await(ctx context.Context, outliveCancel bool) bool {
-	timer := time.NewTimer(time.Until(p.deadline.time()))
-	defer timer.Stop()
-	select {
-	case <-p.served:
-		return true
-	case <-timer.C:
-	case <-ctx.Done():
-		if outliveCancel {
-			return false
-		}
-	}
-	q := p.queue
-	q.server.mu.Lock()
-	defer q.server.mu.Unlock()
-	if p.waiting != nil {
-		q.finish(p)
-		q.setAlarm()
-	}
-	return ctx.Err() == nil
-}
-
-func (q *queue) finish(p *poll) {
-	q.polls.Remove(p.waiting)
-	p.waiting = nil
-	close(p.served)
-}
-
-func (q *queue) oldestPoll() *poll {
-	if q.polls.Len() == 0 {
-		return nil
-	}
-	p, _ := q.polls.Front().Value.(*poll)
-	return p
-}
-
-// servePolls gives waiting polls whatever they can take now.
-func (q *queue) servePolls() {
-	for p := q.oldestPoll(); p != nil && (p.deadline <= q.now || q.take(p)); p = q.oldestPoll() {
-		q.finish(p)
-	}
-	q.setAlarm()
-}
-
-// dismissPolls ends every waiting poll with nothing.
-func (q *queue) dismissPolls() {
-	for p := q.oldestPoll(); p != nil; p = q.oldestPoll() {
-		q.finish(p)
-	}
-	q.setAlarm()
-}
-
-// setAlarm keeps a timer running for the next hidden message, but only while some poll is waiting.
-func (q *queue) setAlarm() {
-	next := q.hidden.first()
-	switch {
-	case next != nil && q.polls.Len() > 0 && q.alarm == nil:
-		q.alarm = time.AfterFunc(time.Until(next.hiddenUntil.time()), q.wake)
-	case next != nil && q.polls.Len() > 0:
-		q.alarm.Reset(time.Until(next.hiddenUntil.time()))
-	case q.alarm != nil:
-		q.alarm.Stop()
-	}
-}
-
-func (q *queue) wake() {
-	q.server.mu.Lock()
-	defer q.server.mu.Unlock()
-	q.advance()
-	q.servePolls()
-}
-
 // room is how many more messages may be in flight.
 func (q *queue) room() int { return q.server.options.InFlightLimit - q.counts[inFlight] }
 
 // take delivers what it can to a poll, and reports whether that was anything.
 func (q *queue) take(p *poll) bool {
 	limit := min(p.limit, q.room())
-	deadLetters := q.deadLetterQueue()
-	var redriven []*message
 	for m := q.ready.first(); m != nil && len(p.deliveries) < limit; {
 		next := m.next
-		if deadLetters != nil && m.receiveCount >= q.maxReceiveCount {
-			q.remove(m, Redriven, p.accessKeyID)
-			redriven = append(redriven, m)
-		} else {
+		if !q.deadLetter(m, p.accessKeyID) {
 			q.deliver(m, p)
 		}
 		if m = next; m == nil || m.state != visible {
@@ -169,9 +75,6 @@ func (q *queue) take(p *poll) bool {
 	}
 	if p.attemptID != "" && len(p.deliveries) > 0 {
 		q.tries.put(q.now, p.attemptID, p.deliveries)
-	}
-	if len(redriven) > 0 {
-		deadLetters.takeDeadLetters(redriven, q.arn())
 	}
 	return len(p.deliveries) > 0
 }
@@ -219,6 +122,6 @@ func (m *message) clone() *message {
 	return &message{
 		content: m.content, id: m.id, sequenceNumber: m.sequenceNumber, deduplicationID: m.deduplicationID,
 		sourceARN: m.sourceARN, sentAt: m.sentAt, retainedFrom: m.retainedFrom,
-		firstReceivedAt: m.firstReceivedAt, receiveCount: m.receiveCount,
+		firstReceivedAt: m.firstReceivedAt, receiveCount: m.receiveCount, earlierReceives: m.earlierReceives,
 	}
 }

@@ -3,7 +3,6 @@ package localsqs
 import (
 	"strconv"
 	"strings"
-	"time"
 
 	"github.com/segmentio/encoding/json"
 )
@@ -39,29 +38,42 @@ func (r redrive) target() string {
 	return r.deadLetterARN[strings.LastIndexByte(r.deadLetterARN, ':')+1:]
 }
 
-// checkTarget accepts a policy that is none, or names another queue of the same kind.
+func (q *queue) suits(target *queue) bool {
+	return target != nil && target != q && target.fifo == q.fifo
+}
+
 func (q *queue) checkTarget(r redrive) error {
-	if target := q.server.queues[r.target()]; r.deadLetterARN != "" && (target == nil || target == q || target.fifo != q.fifo) {
+	if !q.suits(q.server.queues[r.target()]) {
 		return invalidParameter("The value of parameter RedrivePolicy is invalid. Reason: The dead-letter target must be another queue that exists and is of the same type.")
 	}
 	return nil
 }
 
-// deadLetterQueue is nil if there is no policy, or its target has been deleted.
-func (q *queue) deadLetterQueue() *queue { return q.server.queues[q.target()] }
+// deadLetterQueue is nil if there is no policy, or its target is missing.
+func (q *queue) deadLetterQueue() *queue {
+	if target := q.server.queues[q.target()]; q.suits(target) {
+		return target
+	}
+	return nil
+}
 
-func (q *queue) takeDeadLetters(messages []*message, sourceARN string) {
-	q.advance()
-	for _, m := range messages {
-		letter := m.clone()
-		letter.sourceARN = sourceARN
-		if q.fifo {
-			letter.sequenceNumber, letter.deduplicationID, letter.retainedFrom = q.nextSequenceNumber(), m.id, q.now
-		}
-		q.add(letter, 0)
+// deadLetter moves a message to the dead-letter queue if it has had all its deliveries, and reports whether it did.
+func (q *queue) deadLetter(m *message, accessKeyID string) bool {
+	if q.maxReceiveCount == 0 || m.receiveCount-m.earlierReceives < q.maxReceiveCount {
+		return false
 	}
-	// Its polls are served apart from this call: queues may name each other, and the source is in mid-receive.
-	if q.polls.Len() > 0 {
-		time.AfterFunc(0, q.wake)
+	target := q.deadLetterQueue()
+	if target == nil {
+		return false
 	}
+	q.remove(m, Redriven, accessKeyID)
+	target.advance()
+	letter := m.clone()
+	letter.sourceARN, letter.earlierReceives = q.arn(), m.receiveCount
+	if q.fifo {
+		letter.sequenceNumber, letter.deduplicationID, letter.retainedFrom = target.nextSequenceNumber(), m.id, target.now
+	}
+	target.add(letter, 0)
+	q.stirred = target
+	return true
 }

@@ -6,7 +6,7 @@ import (
 	"crypto/sha256"
 	"encoding/binary"
 	"encoding/hex"
-	"fmt"
+	"math/big"
 
 	"github.com/google/uuid"
 )
@@ -111,8 +111,12 @@ func (q *queue) enqueue(c *content, deduplicationID string) sendResult {
 	return sendResult{MessageID: m.id, SequenceNumber: m.sequenceNumber}
 }
 
-// nextSequenceNumber is like SQS's: it has 20 digits, overflows a uint64, and leaves gaps.
-func (q *queue) nextSequenceNumber() string { return fmt.Sprintf("1890%016d", (q.arrivals+1)*256) }
+// Sequence numbers are like SQS's: they have 20 digits, overflow a uint64, and leave gaps.
+func firstSequenceNumber() *big.Int { return new(big.Int).Mul(big.NewInt(189), big.NewInt(1e17)) }
+
+func (q *queue) nextSequenceNumber() string {
+	return q.sequence.Add(q.sequence, big.NewInt(256)).String()
+}
 
 // newMessageID draws a version 4 UUID from the seed, so that a history can be run again.
 func (s *Server) newMessageID() string {

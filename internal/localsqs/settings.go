@@ -1,7 +1,6 @@
 package localsqs
 
 import (
-	"cmp"
 	"maps"
 	"slices"
 	"strconv"
@@ -95,10 +94,10 @@ func (q *queue) changed(changes map[string]string) (settings, error) {
 		}
 	}
 	policy, err := parseRedrive(attributes["RedrivePolicy"])
-	if changes["RedrivePolicy"] != "" {
-		if err := cmp.Or(err, q.checkTarget(policy)); err != nil {
-			return settings{}, err
-		}
+	if err != nil {
+		return settings{}, err
+	}
+	if policy.deadLetterARN != "" {
 		attributes["RedrivePolicy"] = policy.policy()
 	}
 	number := func(name string) int {
@@ -118,8 +117,17 @@ func (q *queue) changed(changes map[string]string) (settings, error) {
 	}, nil
 }
 
+// changedByCaller also checks a new redrive policy's target, which a recorded queue may lack.
+func (q *queue) changedByCaller(changes map[string]string) (settings, error) {
+	changed, err := q.changed(changes)
+	if err == nil && changes["RedrivePolicy"] != "" {
+		err = q.checkTarget(changed.redrive)
+	}
+	return changed, err
+}
+
 func (q *queue) setAttributes(r *request) (response, error) {
-	changed, err := q.changed(r.Attributes)
+	changed, err := q.changedByCaller(r.Attributes)
 	if err == nil {
 		q.settings, q.modifiedAt = changed, q.now
 	}

@@ -1,0 +1,93 @@
+package localsqs_test
+
+import (
+	"bytes"
+	"errors"
+	"io"
+	"os"
+	"reflect"
+	"strings"
+	"testing"
+
+	"github.com/aws/aws-sdk-go-v2/service/sqs"
+	"github.com/aws/aws-sdk-go-v2/service/sqs/types"
+
+	"source-sqs/internal/localsqs"
+	"source-sqs/internal/recording"
+)
+
+func (r *rig) load(recorded string) *rig {
+	r.t.Helper()
+	url, err := r.Load(strings.NewReader(recorded))
+	r.must(err)
+	return &rig{r.Server, r.t, r.client, &url}
+}
+
+func TestLoadServesWhatWasRecorded(t *testing.T) {
+	for _, name := range []string{"standard", "fifo"} {
+		t.Run(name, func(t *testing.T) {
+			r := newRig(t, "other", localsqs.Options{})
+			file, err := os.ReadFile("../../tests/testdata/recordings/" + name + ".jsonl")
+			r.must(err)
+			r = r.load(string(file))
+			reader, err := recording.NewReader(bytes.NewReader(file))
+			r.must(err)
+			for want, err := reader.Read(); !errors.Is(err, io.EOF); want, err = reader.Read() {
+				r.must(err)
+				served, err := r.receive(sqs.ReceiveMessageInput{MaxNumberOfMessages: 1, MessageAttributeNames: []string{"All"}})
+				r.must(err)
+				r.must(r.delete(served[0]))
+				const firstReceived = "ApproximateFirstReceiveTimestamp"
+				want.ReceiptHandle, want.Attributes[firstReceived] = served[0].ReceiptHandle, served[0].Attributes[firstReceived]
+				if !reflect.DeepEqual(served, []types.Message{want}) {
+					t.Errorf("message %s was served as %+v, want %+v", *want.MessageId, served[0], want)
+				}
+			}
+			r.wantDepth(localsqs.Depth{})
+		})
+	}
+}
+
+const (
+	fifoHeader  = `{"format":"source-sqs-recording","version":1,"queue":"old.fifo","attributes":{"DelaySeconds":"60","QueueArn":"x","RedrivePolicy":"{\"deadLetterTargetArn\":\"arn:aws:sqs:eu-west-1:1:absent.fifo\",\"maxReceiveCount\":1}"}}` + "\n"
+	fifoMessage = `{"MessageId":"m-1","Body":"a1","Attributes":{"SentTimestamp":"1000","MessageGroupId":"a","SequenceNumber":"90000000000000000000"}}` + "\n"
+)
+
+func TestLoadedQueueCarriesOn(t *testing.T) {
+	simulate(t, "other", localsqs.Options{}, func(r *rig) {
+		r = r.load(fifoHeader + fifoMessage)
+		r.must(r.hide(r.expect("a1")[0], 0))
+		r.deleteBatch(r.expect("a1")...) // neither delayed, nor past retention, nor redriven to nowhere
+
+		var number string
+		r.Observe(func(e localsqs.Event) { number = e.SequenceNumber })
+		r.send("a2")
+		r.wantDepth(localsqs.Depth{Delayed: 1})
+		if number <= "90000000000000000000" {
+			t.Errorf("a later message got sequence number %s", number)
+		}
+	})
+}
+
+func TestLoadRefusesAWholeRecordingByLine(t *testing.T) {
+	edited := func(old, replacement string) string {
+		return fifoHeader + fifoMessage + strings.Replace(fifoMessage, old, replacement, 1)
+	}
+	for recorded, want := range map[string]string{
+		edited(`"1000"`, `"yesterday"`):                          "line 3: the SentTimestamp",
+		edited(`"90000000000000000000"`, `"9E+19"`):              "line 3: the SequenceNumber",
+		edited(`"MessageGroupId":"a",`, ``):                      "line 3: The request must contain the parameter MessageGroupId",
+		edited(`"a1"`, `"\u0000"`):                               "line 3: The message body has characters",
+		edited(`"a1"`, `"a1","MD5OfMessageAttributes":"0"`):      "line 3: the attributes do not match",
+		strings.Replace(fifoHeader, `"60"`, `"a minute"`, 1):     "line 1: Invalid value for the parameter DelaySeconds",
+		strings.Replace(fifoHeader, "old.fifo", "../old", 1):     "line 1: A queue's name",
+		strings.Replace(fifoHeader, "old.fifo", "taken.fifo", 1): `there is a queue "taken.fifo" already`,
+	} {
+		r := newRig(t, "taken.fifo", localsqs.Options{})
+		if _, err := r.Load(strings.NewReader(recorded)); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("got %v, want %q", err, want)
+		}
+		_, err := r.client.GetQueueUrl(t.Context(), &sqs.GetQueueUrlInput{QueueName: new("old.fifo")})
+		r.wantCode(err, "AWS.SimpleQueueService.NonExistentQueue")
+	}
+}

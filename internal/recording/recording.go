@@ -1,0 +1,110 @@
+// Package recording is the stored form of a recorded queue.
+//
+// A recording is JSON Lines. The first line is a header:
+//
+//	{"format":"source-sqs-recording","version":1,"queue":"orders","attributes":{"VisibilityTimeout":"30"}}
+//
+// Each later line is a message as ReceiveMessage gives it, without its receipt handle:
+//
+//	{"MessageId":"m-1","MD5OfBody":"49f68a5c8493ec2c0bf489821c21fc3b","Body":"hi","Attributes":{"SentTimestamp":"1700000000000"}}
+package recording
+
+import (
+	"crypto/md5"
+	"encoding/hex"
+	"errors"
+	"strings"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/sqs/types"
+)
+
+const (
+	format  = "source-sqs-recording"
+	version = 1
+
+	// maxLineBytes leaves room for a 1 MiB message with every character escaped.
+	maxLineBytes = 8 << 20
+)
+
+// A Header describes the queue that was recorded.
+type Header struct {
+	Queue      string            `json:"queue"`                // its name
+	Attributes map[string]string `json:"attributes,omitempty"` // as GetQueueAttributes gave them
+}
+
+// A stamp is the part of the first line that every version has.
+type stamp struct {
+	Format  string `json:"format"`
+	Version int    `json:"version"`
+}
+
+type headerLine struct {
+	stamp
+	Header
+}
+
+type messageLine struct {
+	ID                     string `json:"MessageId"`
+	MD5OfBody              string `json:",omitempty"`
+	Body                   string
+	Attributes             map[string]string    `json:",omitempty"`
+	MD5OfMessageAttributes string               `json:",omitempty"`
+	MessageAttributes      map[string]attribute `json:",omitempty"`
+}
+
+type attribute struct {
+	DataType    string
+	StringValue string `json:",omitempty"`
+	BinaryValue []byte `json:",omitempty"`
+}
+
+var errChecksum = errors.New("the body does not match its MD5OfBody")
+
+func (l messageLine) check() error {
+	sum := md5.Sum([]byte(l.Body))
+	switch {
+	case l.ID == "":
+		return errors.New("the message has no MessageId")
+	case l.Body == "":
+		return errors.New("the message has no Body")
+	case l.MD5OfBody != "" && !strings.EqualFold(l.MD5OfBody, hex.EncodeToString(sum[:])):
+		return errChecksum
+	}
+	return nil
+}
+
+func lineOf(m types.Message) messageLine {
+	l := messageLine{
+		ID: aws.ToString(m.MessageId), MD5OfBody: aws.ToString(m.MD5OfBody), Body: aws.ToString(m.Body),
+		Attributes: m.Attributes, MD5OfMessageAttributes: aws.ToString(m.MD5OfMessageAttributes),
+		MessageAttributes: map[string]attribute{},
+	}
+	for name, a := range m.MessageAttributes {
+		l.MessageAttributes[name] = attribute{aws.ToString(a.DataType), aws.ToString(a.StringValue), a.BinaryValue}
+	}
+	return l
+}
+
+func (l messageLine) message() types.Message {
+	m := types.Message{
+		MessageId: &l.ID, MD5OfBody: optional(l.MD5OfBody), Body: &l.Body,
+		Attributes: l.Attributes, MD5OfMessageAttributes: optional(l.MD5OfMessageAttributes),
+	}
+	if len(l.MessageAttributes) > 0 {
+		m.MessageAttributes = map[string]types.MessageAttributeValue{}
+	}
+	for name, a := range l.MessageAttributes {
+		m.MessageAttributes[name] = types.MessageAttributeValue{
+			DataType: &a.DataType, StringValue: optional(a.StringValue), BinaryValue: a.BinaryValue,
+		}
+	}
+	return m
+}
+
+func optional(s string) *string {
+	if s == "" {
+		return nil
+	}
+	return &s
+}
