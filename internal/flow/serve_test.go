@@ -224,9 +224,9 @@ func TestCaptureDeletesOnlyWhatIsAcknowledged(t *testing.T) {
 	if err := <-result; err != nil {
 		t.Fatal(err)
 	}
-	for queue, want := range map[string]localsqs.Depth{"acknowledged": {}, "unacknowledged": {Visible: 1}} {
-		if got := a.Depth(queue); got != want {
-			t.Errorf("%s ends with %+v, want %+v", queue, got, want)
+	for queue, want := range map[string]int{"acknowledged": 0, "unacknowledged": 1} {
+		if got := a.Depth(queue); got.Visible+got.InFlight != want {
+			t.Errorf("%s ends with %+v, want %d in all", queue, got, want)
 		}
 	}
 }

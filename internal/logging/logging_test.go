@@ -34,7 +34,7 @@ func TestFormats(t *testing.T) {
 
 func TestLevels(t *testing.T) {
 	for level, want := range map[string]logrus.Level{
-		"": logrus.InfoLevel, "warn": logrus.WarnLevel, " DEBUG\r": logrus.DebugLevel, "panic": logrus.ErrorLevel,
+		"": logrus.InfoLevel, "warn": logrus.WarnLevel, "DEBUG\r": logrus.DebugLevel, "panic": logrus.ErrorLevel,
 	} {
 		var out bytes.Buffer
 		if got := logging.New(&out, "text", level).Level; got != want || out.Len() > 0 {

@@ -12,8 +12,7 @@ func TestWidenPipe(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	defer r.Close()
-	defer w.Close()
+	defer func() { _, _ = r.Close(), w.Close() }()
 
 	WidenPipe(w)
 	if size, err := unix.FcntlInt(r.Fd(), unix.F_GETPIPE_SZ, 0); size != pipeSize {

@@ -27,6 +27,13 @@ func writeAndClose(t *testing.T, out io.Writer, tally *streamtest.Tally) error {
 	return sink.Close(t.Context())
 }
 
+func closeFile(t *testing.T, f *os.File) {
+	t.Helper()
+	if err := f.Close(); err != nil {
+		t.Error(err)
+	}
+}
+
 func TestWritesLinesAndCommitsThem(t *testing.T) {
 	var out bytes.Buffer
 	var tally streamtest.Tally
@@ -51,7 +58,7 @@ func TestFileIsSyncedBetweenWriteAndCommit(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		defer f.Close()
+		defer closeFile(t, f)
 
 		var tally streamtest.Tally
 		synced := false
@@ -71,13 +78,13 @@ func TestPipeCommitsUntilItBreaks(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	defer w.Close()
+	defer closeFile(t, w)
 	var tally streamtest.Tally
 	if err := writeAndClose(t, w, &tally); err != nil {
 		t.Fatal(err)
 	}
 
-	r.Close()
+	closeFile(t, r)
 	sink := New(w)
 	if err := sink.Write(t.Context(), tally.Items(`{"unread":true}`)); err != nil {
 		t.Fatal(err)
