@@ -47,7 +47,8 @@ func (e *apiError) shape() (status int, bodyType, code string) {
 		return http.StatusInternalServerError, "InternalError", "InternalError"
 	case "503", "ServiceUnavailable":
 		return http.StatusServiceUnavailable, "ServiceUnavailable", "ServiceUnavailable"
-	case "RequestThrottled", "OverLimit", "InvalidSecurity", "InvalidClientTokenId", "SignatureDoesNotMatch":
+	case "RequestThrottled", "OverLimit", "InvalidSecurity", "InvalidClientTokenId", "SignatureDoesNotMatch",
+		"ExpiredTokenException", "AccessDeniedException":
 		return http.StatusForbidden, name, name
 	case "AccessDenied", "ExpiredToken":
 		return http.StatusForbidden, name + "Exception", name
@@ -70,7 +71,7 @@ func (e *apiError) shape() (status int, bodyType, code string) {
 		return http.StatusBadRequest, name, "KMS." + strings.TrimPrefix(name, "Kms") + "Exception"
 	}
 	// Any other status comes from something in front of SQS, with no type.
-	if status, err := strconv.Atoi(e.name); err == nil && http.StatusText(status) != "" {
+	if status, err := strconv.Atoi(e.name); err == nil && status >= http.StatusBadRequest && http.StatusText(status) != "" {
 		return status, "", ""
 	}
 	return http.StatusBadRequest, e.name, e.name

@@ -57,7 +57,7 @@ type Fault struct {
 }
 
 // Intercept has f choose the fault of every call; nil stops that. It runs on the call's goroutine, so many may
-// run at once, and it may block or use the server.
+// run at once, and it may use the server. It may block too, but Close then waits for it.
 func (s *Server) Intercept(f func(Call) Fault) {
 	s.mu.Lock()
 	defer s.mu.Unlock()

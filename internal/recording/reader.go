@@ -81,7 +81,8 @@ func (r *Reader) Locate(err error) error { return fmt.Errorf("line %d: %w", r.li
 
 // next returns the next line that is not blank.
 func (r *Reader) next() ([]byte, error) {
-	for r.line++; r.lines.Scan(); r.line++ {
+	// After a failed read the scanner still yields the part of a line that it has.
+	for r.line++; r.lines.Scan() && r.lines.Err() == nil; r.line++ {
 		text := bytes.TrimSpace(r.lines.Bytes())
 		if !utf8.Valid(text) {
 			return nil, r.Locate(errors.New("the text is not UTF-8; save the file as UTF-8"))

@@ -1,0 +1,171 @@
+package recording_test
+
+import (
+	"bytes"
+	"errors"
+	"io"
+	"reflect"
+	"strings"
+	"testing"
+	"testing/iotest"
+
+	"github.com/aws/aws-sdk-go-v2/service/sqs/types"
+	"golang.org/x/text/encoding/unicode"
+
+	"source-sqs/internal/recording"
+)
+
+const (
+	header  = `{"format":"source-sqs-recording","version":1,"queue":"orders","attributes":{"VisibilityTimeout":"30"}}` + "\n"
+	message = `{"MessageId":"m-1","MD5OfBody":"49f68a5c8493ec2c0bf489821c21fc3b","Body":"hi","Attributes":{"SentTimestamp":"1"},` +
+		`"MessageAttributes":{"b":{"DataType":"Binary","BinaryValue":"AP8="},"s":{"DataType":"String","StringValue":"<é🚚>"}}}` + "\n"
+)
+
+func sample() types.Message {
+	return types.Message{
+		MessageId: new("m-1"), MD5OfBody: new("49f68a5c8493ec2c0bf489821c21fc3b"), Body: new("hi"),
+		Attributes: map[string]string{"SentTimestamp": "1"},
+		MessageAttributes: map[string]types.MessageAttributeValue{
+			"b": {DataType: new("Binary"), BinaryValue: []byte{0, 0xFF}},
+			"s": {DataType: new("String"), StringValue: new("<é🚚>")},
+		},
+	}
+}
+
+func sampleHeader() recording.Header {
+	return recording.Header{Queue: "orders", Attributes: map[string]string{"VisibilityTimeout": "30"}}
+}
+
+func readAll(from io.Reader) (recording.Header, []types.Message, error) {
+	reader, err := recording.NewReader(from)
+	if err != nil {
+		return recording.Header{}, nil, err
+	}
+	var messages []types.Message
+	for {
+		m, err := reader.Read()
+		if errors.Is(err, io.EOF) {
+			return reader.Header, messages, nil
+		}
+		if err != nil {
+			return recording.Header{}, nil, err
+		}
+		messages = append(messages, m)
+	}
+}
+
+func writeAll(header recording.Header, messages ...types.Message) (string, error) {
+	var file strings.Builder
+	writer, err := recording.NewWriter(&file, header)
+	for i := 0; err == nil && i < len(messages); i++ {
+		err = writer.Write(messages[i])
+	}
+	return file.String(), err
+}
+
+func TestWriterKeepsToVersionOneAndOmitsTheHandle(t *testing.T) {
+	m := sample()
+	m.ReceiptHandle = new("handle")
+	if got, err := writeAll(sampleHeader(), m); err != nil || got != header+message {
+		t.Errorf("wrote %s(%v), want %s", got, err, header+message)
+	}
+}
+
+func TestWriterRefusesADamagedBody(t *testing.T) {
+	for body, want := range map[string]string{"ho": "MD5OfBody", "h\xff": "not UTF-8"} {
+		m := sample()
+		m.Body = &body
+		if got, err := writeAll(sampleHeader(), m); err == nil || !strings.Contains(err.Error(), want) || got != header {
+			t.Errorf("body %q: wrote %s(%v)", body, got, err)
+		}
+	}
+}
+
+func TestReaderTakesFilesAsTheyAreSaved(t *testing.T) {
+	const clean = header + message + message
+	utf16 := func(order unicode.Endianness) string {
+		encoded, err := unicode.UTF16(order, unicode.UseBOM).NewEncoder().String(clean)
+		if err != nil {
+			t.Fatal(err)
+		}
+		return encoded
+	}
+	for name, file := range map[string]string{
+		"clean":            clean,
+		"byte order mark":  "\uFEFF" + clean,
+		"CRLF":             strings.ReplaceAll(clean, "\n", "\r\n"),
+		"blank lines":      "\n" + strings.ReplaceAll(clean, "\n", " \n\t\n"),
+		"no final newline": strings.TrimSpace(clean),
+		"upper-case MD5":   strings.ReplaceAll(clean, "49f68a5c", "49F68A5C"),
+		"UTF-16LE":         utf16(unicode.LittleEndian),
+		"UTF-16BE":         utf16(unicode.BigEndian),
+	} {
+		got, messages, err := readAll(strings.NewReader(file))
+		for _, m := range messages {
+			*m.MD5OfBody = strings.ToLower(*m.MD5OfBody)
+		}
+		if err != nil || !reflect.DeepEqual(got, sampleHeader()) || !reflect.DeepEqual(messages, []types.Message{sample(), sample()}) {
+			t.Errorf("%s: read %+v and %+v (%v)", name, got, messages, err)
+		}
+	}
+}
+
+func TestReaderNamesTheLineAndTheCause(t *testing.T) {
+	edited := func(old, replacement string) string {
+		return header + "\n" + strings.Replace(message, old, replacement, 1)
+	}
+	for _, c := range []struct{ file, want string }{
+		{"\n", "the recording is empty"},
+		{message, "line 1: not a recording"},
+		{`{"format":"source-sqs-recording","version":2,"queue":{"name":"orders"}}`, "line 1: the recording is of version 2"},
+		{`{"format":"source-sqs-recording","version":1}`, `line 1: the header has no "queue"`},
+		{strings.Replace(header, "attributes", "settings", 1), `line 1: not a valid header: json: unknown field "settings"`},
+		{edited(`"hi"`, `"ho"`), "line 3: the body does not match its MD5OfBody"},
+		{edited("é", "\xe9"), "line 3: the text is not UTF-8"},
+		{"\uFEFF" + edited("é", "\xe9"), "line 3: the text is not UTF-8"},
+		{edited(`"MessageId":"m-1",`, ""), "line 3: the message has no MessageId"},
+		{edited(`"Body":"hi",`, ""), "line 3: the message has no Body"},
+		{edited(`"Attributes"`, `"Headers"`), `unknown field "Headers"`},
+		{edited("\n", message), "line 3: not a message, which is one JSON object on one line: more text follows"},
+		{header + message[:40], "line 2: not a message"},
+		{header + message + header, "line 3: not a message"},
+		{header + strings.Repeat("x", 8<<20+1), "line 2: longer than 8 MiB"},
+	} {
+		if _, _, err := readAll(strings.NewReader(c.file)); err == nil || !strings.Contains(err.Error(), c.want) {
+			t.Errorf("got %v, want %q", err, c.want)
+		}
+	}
+}
+
+func TestFailedReadIsNotTheEnd(t *testing.T) {
+	broken := errors.New("disk fault")
+	for _, before := range []string{header + message, header + message[:40]} {
+		if _, _, err := readAll(io.MultiReader(strings.NewReader(before), iotest.ErrReader(broken))); !errors.Is(err, broken) {
+			t.Errorf("got %v", err)
+		}
+	}
+}
+
+// FuzzReader holds that whatever can be read can be written, and then reads back to the same recording.
+func FuzzReader(f *testing.F) {
+	f.Add([]byte(header + message))
+	f.Add([]byte("\uFEFF" + header + `{"MessageId":"m","Body":"\ud83d\ude9a"}`))
+	f.Add([]byte("\xff\xfe{\x00}\x00"))
+	f.Fuzz(func(t *testing.T, file []byte) {
+		header, messages, err := readAll(bytes.NewReader(file))
+		if err != nil {
+			return
+		}
+		first, err := writeAll(header, messages...)
+		if err != nil {
+			t.Fatal(err)
+		}
+		header, again, err := readAll(strings.NewReader(first))
+		if err != nil || len(again) != len(messages) {
+			t.Fatalf("read back %d of %d messages (%v)", len(again), len(messages), err)
+		}
+		if second, err := writeAll(header, again...); err != nil || second != first {
+			t.Errorf("%s became %s(%v)", first, second, err)
+		}
+	})
+}
