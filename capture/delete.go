@@ -132,8 +132,8 @@ func (l *ledger) deleted(batch []*lease, entries []sqswire.Entry, outcomes sqswi
 		if outcome.Done {
 			l.counts.deleted++
 		}
-		// After a lapse, another delivery may be on its way to us.
-		if outcome.Refused || now.Sub(ls.term.from) > ls.term.length*3/4 {
+		// After a lapse or a second copy, yet another delivery may be on its way.
+		if outcome.Refused || ls.cameTwice || now.Sub(ls.term.from) > ls.term.length*3/4 {
 			l.q.undeleted.add(l.q.binding, ls.id)
 		}
 		l.drop(ls)

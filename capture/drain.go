@@ -2,6 +2,7 @@ package capture
 
 import (
 	"context"
+	"sync"
 	"time"
 
 	"source-sqs/internal/sqswire"
@@ -21,6 +22,7 @@ type drainProgress struct {
 	barren   int
 	news     int64 // the ledger's count at the last look
 	lastNews time.Time
+	announce sync.Once
 }
 
 // drained reports whether the queue has nothing left for this capture.
@@ -32,7 +34,7 @@ type drainProgress struct {
 func (q *queue) drained(ctx context.Context, progress *drainProgress, got haul) bool {
 	news, busy, left := q.ledger.drainState()
 	if news != progress.news {
-		*progress = drainProgress{news: news, lastNews: time.Now()}
+		progress.barren, progress.news, progress.lastNews = 0, news, time.Now()
 		return false
 	}
 	q.sink.Flush()
@@ -53,7 +55,10 @@ func (q *queue) drained(ctx context.Context, progress *drainProgress, got haul) 
 	if unexplained <= 0 {
 		return true
 	}
-	if time.Since(progress.lastNews) < q.patience(counts) {
+	if patience := q.patience(counts) - time.Since(progress.lastNews); patience > 0 {
+		progress.announce.Do(func() {
+			q.options.Log.Infof("Waiting up to %v for %d hidden or delayed messages in %s", patience.Round(time.Second), unexplained, q.url)
+		})
 		return false
 	}
 	q.options.Log.Warnf("SQS still counts %d messages in %s that it does not deliver: another consumer may hold them, or the count lags", unexplained, q.url)

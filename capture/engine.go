@@ -31,6 +31,10 @@ const (
 	stopCallsBy = 9 * time.Second
 )
 
+// abandonedPollLife is how long a server gets to notice that a poll was cancelled.
+// Until it does, that poll would take the very messages that a stop releases.
+const abandonedPollLife = 300 * time.Millisecond
+
 // Calls under way at once, over all queues. At 100 ms a round trip, 512 move 51,000 messages a second.
 const (
 	maxExtraPollers    = 512
@@ -127,7 +131,12 @@ func (e *Engine) Run(ctx context.Context) (err error) {
 
 	stopReceiving()
 	pollers.Wait()
+	pollsForgotten := time.After(0)
+	if polls.Err() != nil {
+		pollsForgotten = time.After(abandonedPollLife)
+	}
 	sinkFailure := e.sink.Close(closing) // commits what it can
+	<-pollsForgotten
 	for _, q := range e.queues {
 		q.ledger.close() // the keepers delete what committed, release the rest, and return
 	}

@@ -36,9 +36,10 @@ type lease struct {
 	position  int  // in its receive
 	heldSince time.Time
 
-	state    leaseState
-	hideFor  time.Duration // once leaving
-	changing bool          // a change of visibility is under way
+	state     leaseState
+	hideFor   time.Duration // once leaving
+	changing  bool          // a change of visibility is under way
+	cameTwice bool
 
 	// Of the newest delivery:
 	handle     string
@@ -83,10 +84,10 @@ func (ls *lease) settle(declined error) {
 		return
 	}
 	if run := ls.run; run != nil {
-		if declined != nil {
-			run.brokenAt = min(run.brokenAt, ls.position)
-		} else if ls.position > run.brokenAt {
+		if ls.position > run.brokenAt {
 			declined = errPredecessor // whatever the sink did, it must not be deleted first
+		} else if declined != nil {
+			run.brokenAt = ls.position
 		}
 		if run.unsettled--; run.unsettled == 0 {
 			delete(l.runs, run.group)

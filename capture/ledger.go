@@ -74,6 +74,7 @@ func (l *ledger) admit(deliveries []sqswire.Delivery, granted term) (admitted [s
 		// second document, but only its newest handle is sure to delete it.
 		if held := l.leases[d.ID]; held != nil && held.state != leaving {
 			held.delivered(d, granted)
+			held.cameTwice = true
 			continue
 		}
 

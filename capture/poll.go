@@ -51,14 +51,15 @@ func (q *queue) receive(receiving, polls context.Context) {
 	p := poller{queue: q, receiving: receiving, polls: polls, extras: new(sync.WaitGroup)}
 	defer p.extras.Wait()
 
-	wait := longPoll
-	if q.options.Drain {
-		wait = shortPoll
-	}
 	delays := fault.Backoff()
 	progress := drainProgress{lastNews: time.Now()}
 	hasty := 0 // empty answers in a row that did not wait
+	backlog := false
 	for p.awaitRoom() {
+		wait := longPoll
+		if backlog || q.options.Drain {
+			wait = shortPoll // not every server wakes a poll when a FIFO group unlocks
+		}
 		got, err := p.poll(wait)
 		if err != nil {
 			if !p.survives(err) {
@@ -67,6 +68,7 @@ func (q *queue) receive(receiving, polls context.Context) {
 			fault.Sleep(receiving, delays.NextBackOff())
 			continue
 		}
+		backlog = got.backlog
 		p.adjust(got)
 		if q.options.Drain && q.drained(receiving, &progress, got) {
 			return

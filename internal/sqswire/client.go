@@ -6,12 +6,12 @@ package sqswire
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
 	"net/http"
-	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -42,7 +42,8 @@ func New(ctx context.Context, sdk *sqs.Client) (*Client, error) {
 	if err != nil {
 		return nil, fmt.Errorf("finding the SQS endpoint of region %q: %w", options.Region, err)
 	}
-	return &Client{options: options, endpoint: strings.TrimSuffix(endpoint.URI.String(), "/") + "/"}, nil
+	endpoint.URI.Path = cmp.Or(endpoint.URI.Path, "/")
+	return &Client{options: options, endpoint: endpoint.URI.String()}, nil
 }
 
 // post returns once the headers of a successful response are in. The server may

@@ -1,0 +1,179 @@
+package capture_test
+
+import (
+	"errors"
+	"strings"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"source-sqs/internal/localsqs"
+)
+
+func TestDrainsQueuesOfBothKinds(t *testing.T) {
+	withRig(t, localsqs.Options{Ragged: 0.3}, func(_ *testing.T, r *rig) {
+		r.queue("orders", 30*time.Second, 2000, 0)
+		r.queue("ledger.fifo", 30*time.Second, 1000, 7)
+		r.queue("idle", 30*time.Second, 0, 0)
+		r.mustDrain(3000)
+	})
+}
+
+func TestSlowSinkCausesNoRedelivery(t *testing.T) {
+	for _, delay := range []time.Duration{5 * time.Second, 20 * time.Minute} {
+		withRig(t, localsqs.Options{}, func(t *testing.T, r *rig) {
+			r.queue("orders", 2*time.Second, 100, 0)
+			r.queue("ledger.fifo", 0, 40, 4)
+			r.sink.delay = delay
+			r.mustDrain(140)
+			for _, stats := range r.engine.Stats() {
+				if stats.Redelivered != 0 {
+					t.Errorf("%d leases lapsed on %s with commits of %v", stats.Redelivered, stats.Name, delay)
+				}
+			}
+		})
+	}
+}
+
+func TestLeaseIsNeverShortenedNorTakenPastTheCeiling(t *testing.T) {
+	withRig(t, localsqs.Options{}, func(t *testing.T, r *rig) {
+		r.queue("orders", 5*time.Hour, 1, 0)
+		var hiddenUntil time.Time
+		r.server.Observe(func(event localsqs.Event) {
+			if event.HiddenUntil.IsZero() {
+				return
+			}
+			if event.HiddenUntil.Before(hiddenUntil) {
+				t.Errorf("shortened from %v to %v", hiddenUntil, event.HiddenUntil)
+			}
+			hiddenUntil = event.HiddenUntil
+		})
+		r.sink.delay = 13 * time.Hour
+		r.start()
+		time.Sleep(11*time.Hour + 55*time.Minute)
+		if again := r.engine.Stats()[0].Redelivered; again != 0 {
+			t.Errorf("redelivered %d times within 12 hours", again)
+		}
+		time.Sleep(2 * time.Hour)
+		r.wantAllCaptured(1)
+	})
+}
+
+func TestWithoutPermissionToExtend(t *testing.T) {
+	for _, delay := range []time.Duration{5 * time.Second, 12 * time.Minute} {
+		withRig(t, localsqs.Options{}, func(t *testing.T, r *rig) {
+			r.queue("orders", 2*time.Second, 100, 0)
+			r.queue("ledger.fifo", 2*time.Second, 45, 3)
+			r.inject("ChangeMessageVisibilityBatch", -1, localsqs.Fault{Error: "AccessDenied"})
+			r.sink.delay = delay
+			r.mustDrain(145)
+			if n := r.warnings("sqs:ChangeMessageVisibility"); n != 1 {
+				t.Errorf("warned %d times, want once", n)
+			}
+		})
+	}
+}
+
+func TestSecondCopyOfAHeldMessageGivesNoDocument(t *testing.T) {
+	withRig(t, localsqs.Options{Duplicates: 0.5}, func(_ *testing.T, r *rig) {
+		r.queue("orders", 30*time.Second, 200, 0)
+		r.sink.delay = 5 * time.Minute
+		r.mustDrain(200)
+	})
+}
+
+func TestBadChecksumSparesNeighbours(t *testing.T) {
+	withRig(t, localsqs.Options{}, func(t *testing.T, r *rig) {
+		r.queue("orders", 30*time.Second, 10, 0)
+		r.inject("ReceiveMessage", 1, localsqs.Fault{CorruptBody: true, CorruptAt: 4})
+		r.mustDrain(10)
+		if again := r.engine.Stats()[0].Redelivered; again != 1 {
+			t.Errorf("%d were delivered again, want only the damaged one", again)
+		}
+	})
+}
+
+func TestBadChecksumHoldsBackItsGroup(t *testing.T) {
+	withRig(t, localsqs.Options{}, func(_ *testing.T, r *rig) {
+		r.queue("ledger.fifo", 30*time.Second, 30, 1)
+		r.inject("ReceiveMessage", 2, localsqs.Fault{CorruptBody: true, CorruptAt: 4})
+		r.mustDrain(30)
+	})
+}
+
+func TestDrainGivesUpOnAMessageThatIsAlwaysDamaged(t *testing.T) {
+	withRig(t, localsqs.Options{}, func(t *testing.T, r *rig) {
+		r.queue("orders", 30*time.Second, 1, 0)
+		r.inject("ReceiveMessage", -1, localsqs.Fault{CorruptBody: true})
+		if err := r.drain(); err == nil || !strings.Contains(err.Error(), "checksum") {
+			t.Errorf("got %v, want the checksum named", err)
+		}
+		r.wantDepth("orders", localsqs.Depth{InFlight: 1})
+	})
+}
+
+func TestDeclinedMessageStaysAndFailsADrain(t *testing.T) {
+	refused := errors.New("mapping conflict")
+	for name, want := range map[string]struct{ groups, committed int }{"orders": {0, 39}, "ledger.fifo": {2, 22}} {
+		withRig(t, localsqs.Options{}, func(t *testing.T, r *rig) {
+			r.queue(name, 30*time.Second, 40, want.groups)
+			r.sink.verdict = func(body string) error {
+				if body == `{"n":4}` {
+					return refused
+				}
+				return nil
+			}
+			if err := r.drain(); err == nil || !strings.Contains(err.Error(), name) || !errors.Is(err, refused) {
+				t.Errorf("got %v, want the queue and the reason", err)
+			}
+			depth := r.server.Depth(name)
+			if committed, _ := r.sink.commits(); committed != want.committed || depth.Visible+depth.InFlight != 40-committed {
+				t.Errorf("%s: %d committed and %+v left, want %d and the rest", name, committed, depth, want.committed)
+			}
+		})
+	}
+}
+
+func TestDeclinedMessageIsHiddenLongerEachTime(t *testing.T) {
+	withRig(t, localsqs.Options{}, func(t *testing.T, r *rig) {
+		r.queue("ledger.fifo", 10*time.Second, 25, 1)
+		var tries atomic.Int32
+		r.sink.verdict = func(body string) error {
+			if body == `{"n":3}` && tries.Add(1) <= 3 {
+				return errors.New("not yet")
+			}
+			return nil
+		}
+		r.start()
+		time.Sleep((10 + 20 + 40 - 1) * time.Second)
+		if n := tries.Load(); n != 3 {
+			t.Errorf("tried %d times, want 3", n)
+		}
+		time.Sleep(10 * time.Second)
+		r.wantAllCaptured(25)
+	})
+}
+
+func TestMaxMessagesDeletesExactlyThatMany(t *testing.T) {
+	withRig(t, localsqs.Options{}, func(t *testing.T, r *rig) {
+		r.queue("orders", 30*time.Second, 500, 0)
+		r.queue("ledger.fifo", 30*time.Second, 500, 9)
+		r.options.MaxMessages = 137
+		r.start()
+		if err := r.wait(); err != nil {
+			t.Fatal(err)
+		}
+		visible := r.server.Depth("orders").Visible + r.server.Depth("ledger.fifo").Visible
+		if _, total := r.sink.commits(); total != 137 || visible != 1000-137 {
+			t.Errorf("%d committed and %d visible, want 137 and the rest", total, visible)
+		}
+	})
+}
+
+func TestDrainWaitsForDelayedMessages(t *testing.T) {
+	withRig(t, localsqs.Options{}, func(_ *testing.T, r *rig) {
+		r.queue("orders", 30*time.Second, 5, 0)
+		r.send("orders", localsqs.Message{Body: "late", Delay: 10 * time.Minute})
+		r.mustDrain(6)
+	})
+}

@@ -1,0 +1,120 @@
+package capture_test
+
+import (
+	"math/rand/v2"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"source-sqs/internal/localsqs"
+)
+
+func passingFaults() map[string]localsqs.Fault {
+	return map[string]localsqs.Fault{
+		"500":           {Error: "500"},
+		"throttled":     {Error: "RequestThrottled"},
+		"KMS throttled": {Error: "KmsThrottled"},
+		"over limit":    {Error: "OverLimit"},
+		"lost request":  {DropRequest: true},
+		"lost response": {DropResponse: true},
+		"cut response":  {CutResponse: true},
+		"empty body":    {EmptyBody: true},
+		"hang":          {Hang: true},
+		"hung response": {HangResponse: true},
+		"failed entry":  {FailEntries: []int{0, 3}},
+		"no length":     {OmitContentLength: true},
+	}
+}
+
+func TestPassingFaultsAreWaitedOut(t *testing.T) {
+	for _, action := range []string{"GetQueueAttributes", "ReceiveMessage", "DeleteMessageBatch", "ChangeMessageVisibilityBatch"} {
+		for name, fault := range passingFaults() {
+			t.Run(action+"/"+name, func(t *testing.T) {
+				withRig(t, localsqs.Options{}, func(_ *testing.T, r *rig) {
+					r.queue("orders", 30*time.Second, 40, 0)
+					r.queue("ledger.fifo", 30*time.Second, 40, 2)
+					r.sink.delay = 20 * time.Second
+					r.inject(action, 5, fault)
+					r.mustDrain(80)
+				})
+			})
+		}
+	}
+}
+
+func TestFailedDeleteEntryIsRetriedWithoutRedelivery(t *testing.T) {
+	withRig(t, localsqs.Options{}, func(t *testing.T, r *rig) {
+		r.queue("orders", 30*time.Second, 10, 0)
+		r.inject("DeleteMessageBatch", 3, localsqs.Fault{FailEntries: []int{0}})
+		r.mustDrain(10)
+		if stats := r.engine.Stats()[0]; stats.Redelivered != 0 || stats.Deleted != 10 {
+			t.Errorf("got %+v, want ten deleted at their first delivery", stats)
+		}
+	})
+}
+
+func TestLostFIFOResponseIsAskedForAgain(t *testing.T) {
+	withRig(t, localsqs.Options{}, func(_ *testing.T, r *rig) {
+		r.queue("ledger.fifo", time.Hour, 10, 1)
+		r.inject("ReceiveMessage", 2, localsqs.Fault{DropResponse: true})
+		r.start()
+		time.Sleep(time.Minute)
+		r.wantAllCaptured(10)
+	})
+}
+
+func TestAThirdOfAllCallsFail(t *testing.T) {
+	faults := []localsqs.Fault{{Error: "503"}, {Error: "RequestThrottled"}, {DropRequest: true}, {DropResponse: true}, {CutResponse: true}, {FailEntries: []int{1}}}
+	withRig(t, localsqs.Options{}, func(_ *testing.T, r *rig) {
+		r.queue("orders", 3*time.Second, 1000, 0)
+		r.queue("ledger.fifo", 3*time.Second, 500, 20)
+		var mu sync.Mutex
+		random := rand.New(rand.NewPCG(1, 2))
+		r.server.Intercept(func(localsqs.Call) localsqs.Fault {
+			mu.Lock()
+			defer mu.Unlock()
+			if i := random.IntN(3 * len(faults)); i < len(faults) {
+				return faults[i]
+			}
+			return localsqs.Fault{}
+		})
+		r.mustDrain(1500)
+	})
+}
+
+// The leases lapse meanwhile, so SQS refuses the FIFO deletes and delivers those messages again.
+func TestOutageBetweenCommitAndDelete(t *testing.T) {
+	withRig(t, localsqs.Options{}, func(_ *testing.T, r *rig) {
+		r.queue("orders", 5*time.Second, 300, 0)
+		r.queue("ledger.fifo", 5*time.Second, 300, 5)
+		r.sink.delay = 2 * time.Second
+		r.start()
+		time.Sleep(time.Second)
+		r.server.Intercept(func(localsqs.Call) localsqs.Fault { return localsqs.Fault{DropRequest: true} })
+		time.Sleep(2 * time.Minute)
+		r.server.Intercept(nil)
+		time.Sleep(2 * time.Minute)
+		r.wantAllCaptured(600)
+	})
+}
+
+func TestLastingFaultNamesQueueAndCure(t *testing.T) {
+	for _, c := range []struct{ action, fault, cure string }{
+		{"DeleteMessageBatch", "AccessDenied", "allow sqs:DeleteMessage "},
+		{"ReceiveMessage", "AccessDenied", "allow sqs:ReceiveMessage "},
+		{"GetQueueAttributes", "QueueDoesNotExist", "check the queue's URL"},
+		{"ReceiveMessage", "KmsDisabled", "KMS key"},
+		{"ReceiveMessage", "ExpiredToken", "fresh credentials"},
+	} {
+		withRig(t, localsqs.Options{}, func(t *testing.T, r *rig) {
+			r.queue("orders", 30*time.Second, 50, 0)
+			r.inject(c.action, -1, localsqs.Fault{Error: c.fault})
+			r.start()
+			err := r.wait()
+			if err == nil || !strings.Contains(err.Error(), c.cure) || !strings.Contains(err.Error(), "/orders") || strings.Contains(err.Error(), "\n") {
+				t.Errorf("%s on %s: got %v, want one line with the queue and %q", c.fault, c.action, err, c.cure)
+			}
+		})
+	}
+}

@@ -1,0 +1,266 @@
+package capture_test
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/sirupsen/logrus"
+	logtest "github.com/sirupsen/logrus/hooks/test"
+
+	"source-sqs/capture"
+	"source-sqs/internal/localsqs"
+	"source-sqs/spec"
+)
+
+// A rig is an engine between the embedded server and a sink, on a virtual clock.
+// It fails its test if a message is deleted before it commits, or a FIFO group
+// first commits out of order.
+type rig struct {
+	t       *testing.T
+	server  *localsqs.Server
+	sink    *testSink
+	options capture.Options
+	logs    *logtest.Hook
+	engine  *capture.Engine
+	stop    context.CancelFunc
+	result  chan error
+}
+
+func withRig(t *testing.T, server localsqs.Options, test func(t *testing.T, r *rig)) {
+	t.Helper()
+	synctest.Test(t, func(t *testing.T) {
+		if server.Latency == 0 {
+			server.Latency = 20 * time.Millisecond
+		}
+		log, logs := logtest.NewNullLogger()
+		r := &rig{t: t, server: localsqs.New(server), sink: newTestSink(t), logs: logs, options: capture.Options{Log: log}}
+		defer r.server.Close()
+		r.server.Observe(func(event localsqs.Event) {
+			if event.Kind == localsqs.Deleted && r.sink.commitsOf(event.MessageID) == 0 {
+				t.Errorf("%s was deleted before it committed", event.Body)
+			}
+		})
+		defer func() {
+			if r.result != nil {
+				r.stop()
+				<-r.result
+			}
+		}()
+		test(t, r)
+	})
+}
+
+// queue makes and binds a queue of count messages. On a FIFO queue they go round the groups.
+func (r *rig) queue(name string, visibility time.Duration, count, groups int) {
+	r.t.Helper()
+	url, err := r.server.CreateQueue(name, map[string]string{"VisibilityTimeout": strconv.Itoa(int(visibility.Seconds()))})
+	if err != nil {
+		r.t.Fatal(err)
+	}
+	r.options.Bindings = append(r.options.Bindings, spec.Binding{QueueURL: url})
+	for n := range count {
+		message := localsqs.Message{Body: fmt.Sprintf(`{"n":%d}`, n)}
+		if groups > 0 {
+			message.GroupID = fmt.Sprint("g", n%groups)
+		}
+		r.send(name, message)
+	}
+}
+
+func (r *rig) send(queue string, message localsqs.Message) {
+	r.t.Helper()
+	if err := r.server.Send(queue, message); err != nil {
+		r.t.Fatal(err)
+	}
+}
+
+func (r *rig) start() {
+	ctx, stop := context.WithCancel(r.t.Context())
+	r.engine, r.stop, r.result = capture.New(r.server.Client(), r.sink, r.options), stop, make(chan error, 1)
+	go func() { r.result <- r.engine.Run(ctx) }()
+}
+
+// wait returns what Run does, which has an hour on the virtual clock.
+func (r *rig) wait() error {
+	r.t.Helper()
+	select {
+	case err := <-r.result:
+		r.result = nil
+		r.stop()
+		return err
+	case <-time.After(time.Hour):
+		r.t.Fatalf("the capture did not end: %+v", r.engine.Stats())
+		return nil
+	}
+}
+
+func (r *rig) drain() error {
+	r.t.Helper()
+	r.options.Drain = true
+	r.start()
+	return r.wait()
+}
+
+// mustDrain drains, and expects empty queues and each of so many messages committed exactly once.
+func (r *rig) mustDrain(messages int) {
+	r.t.Helper()
+	if err := r.drain(); err != nil {
+		r.t.Fatal(err)
+	}
+	r.wantAllCaptured(messages)
+}
+
+func (r *rig) wantAllCaptured(messages int) {
+	r.t.Helper()
+	if distinct, total := r.sink.commits(); distinct != messages || total != messages {
+		r.t.Errorf("%d messages committed %d times in all, want %d once each", distinct, total, messages)
+	}
+	for _, stats := range r.engine.Stats() {
+		r.wantDepth(stats.Name, localsqs.Depth{})
+	}
+}
+
+func (r *rig) wantDepth(queue string, want localsqs.Depth) {
+	r.t.Helper()
+	if got := r.server.Depth(queue); got != want {
+		r.t.Errorf("%s holds %+v, want %+v", queue, got, want)
+	}
+}
+
+// inject gives the first few calls of an action a fault, or all of them if times is negative.
+func (r *rig) inject(action string, times int, fault localsqs.Fault) {
+	var mu sync.Mutex
+	r.server.Intercept(func(call localsqs.Call) localsqs.Fault {
+		mu.Lock()
+		defer mu.Unlock()
+		if call.Action != action || times == 0 {
+			return localsqs.Fault{}
+		}
+		times--
+		return fault
+	})
+}
+
+func (r *rig) warnings(containing string) (count int) {
+	for _, entry := range r.logs.AllEntries() {
+		if entry.Level == logrus.WarnLevel && strings.Contains(entry.Message, containing) {
+			count++
+		}
+	}
+	return count
+}
+
+// A testSink commits each write after a delay.
+type testSink struct {
+	t       *testing.T
+	delay   time.Duration
+	blocked chan struct{}           // if set, Write waits until it is closed
+	verdict func(body string) error // if set, an error declines the item
+	done    chan struct{}
+	writes  sync.WaitGroup
+	closed  chan struct{}
+
+	mu        sync.Mutex
+	committed map[string]int
+	latest    map[string]string // the sequence number last first-committed, by group
+}
+
+func newTestSink(t *testing.T) *testSink {
+	return &testSink{
+		t: t, delay: 15 * time.Millisecond, done: make(chan struct{}), closed: make(chan struct{}),
+		committed: map[string]int{}, latest: map[string]string{},
+	}
+}
+
+type written struct {
+	id, body, group, sequence string
+	receipt                   capture.Receipt
+}
+
+func (s *testSink) Write(ctx context.Context, items []capture.Item) error {
+	if s.blocked != nil {
+		select {
+		case <-s.blocked:
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	var batch []written
+	for _, item := range items {
+		m := item.Message
+		batch = append(batch, written{m.ID, string(m.Body[:min(len(m.Body), 40)]), item.Group, m.SequenceNumber, item.Receipt})
+	}
+	s.writes.Go(func() {
+		select {
+		case <-time.After(s.delay):
+			s.settle(batch)
+		case <-s.closed:
+		}
+	})
+	return nil
+}
+
+func (s *testSink) settle(batch []written) {
+	var broken []string
+	for _, item := range batch {
+		var err error
+		if s.verdict != nil {
+			err = s.verdict(item.body)
+		}
+		if err == nil && item.group != "" && slices.Contains(broken, item.group) {
+			err = fmt.Errorf("behind a declined message of %s", item.group)
+		}
+		if err != nil {
+			broken = append(broken, item.group)
+			item.receipt.Decline(err)
+			continue
+		}
+		s.store(item)
+		item.receipt.Commit()
+	}
+}
+
+func (s *testSink) store(item written) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.committed[item.id]++; s.committed[item.id] > 1 || item.group == "" {
+		return
+	}
+	if item.sequence <= s.latest[item.group] {
+		s.t.Errorf("%s of group %s committed after a later one", item.body, item.group)
+	}
+	s.latest[item.group] = item.sequence
+}
+
+func (s *testSink) Flush()                {}
+func (s *testSink) Done() <-chan struct{} { return s.done }
+
+func (s *testSink) Close(ctx context.Context) error {
+	defer context.AfterFunc(ctx, func() { close(s.closed) })()
+	s.writes.Wait()
+	return nil
+}
+
+func (s *testSink) commitsOf(id string) int {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.committed[id]
+}
+
+func (s *testSink) commits() (distinct, total int) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, times := range s.committed {
+		total += times
+	}
+	return len(s.committed), total
+}

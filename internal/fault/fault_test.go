@@ -1,0 +1,61 @@
+package fault_test
+
+import (
+	"context"
+	"errors"
+	"strings"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/service/sqs"
+	"github.com/aws/smithy-go"
+
+	"source-sqs/internal/fault"
+	"source-sqs/internal/localsqs"
+)
+
+func listQueues(server *localsqs.Server) func(context.Context) (*sqs.ListQueuesOutput, error) {
+	client := server.Client(func(o *sqs.Options) { o.RetryMaxAttempts = 1 })
+	return func(ctx context.Context) (*sqs.ListQueuesOutput, error) { return client.ListQueues(ctx, nil) }
+}
+
+func TestSortsTheErrorsOfTheSDK(t *testing.T) {
+	for name, cure := range map[string]string{
+		"500": "", "503": "", "429": "", "RequestThrottled": "", "ThrottlingException": "", "KmsThrottled": "", "OverLimit": "",
+		"AccessDenied": "allow sqs:ListQueues", "QueueDoesNotExist": "the region", "ExpiredToken": "fresh credentials",
+		"KmsDisabled": "KMS key", "KmsAccessDenied": "kms:Decrypt", "InvalidClientTokenId": "aws_access_key_id",
+		"SignatureDoesNotMatch": "aws_secret_access_key",
+	} {
+		server := localsqs.New(localsqs.Options{})
+		server.Intercept(func(localsqs.Call) localsqs.Fault { return localsqs.Fault{Error: name} })
+		_, err := listQueues(server)(t.Context())
+		server.Close()
+		line := fault.Explain("ListQueues", "", err)
+		if fault.Lasting(line) != (cure != "") || !strings.Contains(line.Error(), cure) {
+			t.Errorf("%s: lasting is %v, explained as %q", name, fault.Lasting(line), line)
+		}
+	}
+}
+
+func TestSignatureErrorDoesNotQuoteTheRequest(t *testing.T) {
+	err := &smithy.GenericAPIError{Code: "SignatureDoesNotMatch", Message: "The Canonical String should have been\nx-amz-security-token:hunter2"}
+	if line := fault.Explain("ReceiveMessage", "q", err).Error(); strings.Contains(line, "hunter2") {
+		t.Error(line)
+	}
+}
+
+func TestRetryOutlastsAHungCallButNotItsPatience(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		server := localsqs.New(localsqs.Options{})
+		defer server.Close()
+		healed := time.Now().Add(25 * time.Second)
+		server.Intercept(func(localsqs.Call) localsqs.Fault { return localsqs.Fault{Hang: time.Now().Before(healed)} })
+		if _, err := fault.Retry(t.Context(), time.Second, listQueues(server)); !errors.Is(err, context.DeadlineExceeded) {
+			t.Errorf("with little patience: %v", err)
+		}
+		if _, err := fault.Retry(t.Context(), 0, listQueues(server)); err != nil {
+			t.Errorf("with endless patience: %v", err)
+		}
+	})
+}
