@@ -132,6 +132,13 @@ func (l *ledger) deleted(batch []*lease, entries []sqswire.Entry, outcomes sqswi
 		if outcome.Done {
 			l.counts.deleted++
 		}
+		if !ls.returned {
+			l.q.quota.deleted()
+		} else if outcome.Refused { // a lapse explains one refusal, but hardly a second
+			reason := fault.Explain("DeleteMessage", "", outcome.Err)
+			l.q.warnings.leftMessage(l.q.url, ls.id, reason)
+			l.left.add(ls.id, reason)
+		}
 		// After a lapse or a second copy, yet another delivery may be on its way.
 		if outcome.Refused || ls.cameTwice || now.Sub(ls.term.from) > ls.term.length*3/4 {
 			l.q.undeleted.add(l.q.binding, ls.id)

@@ -2,6 +2,7 @@ package capture_test
 
 import (
 	"fmt"
+	"runtime/debug"
 	"slices"
 	"strings"
 	"testing"
@@ -121,6 +122,45 @@ func TestQuietQueueIsServedBesideABacklog(t *testing.T) {
 		held := []int64{r.engine.Stats()[0].Held / 10_000, r.engine.Stats()[1].Held}
 		if !slices.Equal(held, []int64{10, 1}) {
 			t.Errorf("holding %d ten thousands of the backlog and %d of the quiet queue, want 10 and 1", held[0], held[1])
+		}
+	})
+}
+
+func TestSlowSinkDoesNotSpendDeliveries(t *testing.T) {
+	withRig(t, localsqs.Options{}, func(t *testing.T, r *rig) {
+		for i := range 30 {
+			r.queue(fmt.Sprint("orders", i), 30*time.Second, 0, 0)
+			r.fill(fmt.Sprint("orders", i), 30, 20_000)
+		}
+		r.sink.blocked, r.options.Drain = make(chan struct{}), true
+		limit := debug.SetMemoryLimit(10 << 20) // room for six responses
+		r.start()
+		debug.SetMemoryLimit(limit)
+		for range 90 {
+			time.Sleep(5 * time.Second)
+			r.sink.blocked <- struct{}{}
+		}
+		if err := r.wait(); err != nil {
+			t.Fatal(err)
+		}
+		r.wantAllCaptured(900)
+		for _, stats := range r.engine.Stats() {
+			if stats.Redelivered > 20 { // all queues answer at once at the start, before any size is known
+				t.Errorf("%s had %d messages delivered again", stats.Name, stats.Redelivered)
+			}
+		}
+	})
+}
+
+func TestThrottledExtensionsAreHeldBack(t *testing.T) {
+	withRig(t, localsqs.Options{}, func(t *testing.T, r *rig) {
+		r.queue("orders", 30*time.Second, 2000, 0)
+		r.sink.delay = time.Hour
+		r.inject("ChangeMessageVisibilityBatch", -1, localsqs.Fault{Error: "RequestThrottled"})
+		r.start()
+		time.Sleep(29 * time.Second)
+		if made := r.server.Requests()["ChangeMessageVisibilityBatch"]; made < 200 || made > 220 {
+			t.Errorf("%d calls, want one for each batch and then one a second", made)
 		}
 	})
 }

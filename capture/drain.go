@@ -25,6 +25,9 @@ type drainProgress struct {
 	announce sync.Once
 }
 
+// restart begins the wait for hidden messages anew.
+func (p *drainProgress) restart() { p.barren, p.lastNews = 0, time.Now() }
+
 // drained reports whether the queue has nothing left for this capture.
 //
 // An empty receive does not prove that: messages may be delayed, or hidden by a
@@ -34,10 +37,14 @@ type drainProgress struct {
 func (q *queue) drained(ctx context.Context, progress *drainProgress, got haul) bool {
 	news, busy, left := q.ledger.drainState()
 	if news != progress.news {
-		progress.barren, progress.news, progress.lastNews = 0, news, time.Now()
+		progress.news = news
+		progress.restart()
 		return false
 	}
 	q.sink.Flush()
+	if busy {
+		progress.lastNews = time.Now()
+	}
 	progress.barren++
 	if progress.barren < barrenPolls || busy || q.pace.pollers() > 1 {
 		return false
@@ -45,6 +52,7 @@ func (q *queue) drained(ctx context.Context, progress *drainProgress, got haul) 
 	counts, err := q.inspect(ctx)
 	if err != nil {
 		q.passing(ctx, "GetQueueAttributes", err)
+		progress.restart()
 		return false
 	}
 

@@ -40,6 +40,7 @@ type lease struct {
 	hideFor   time.Duration // once leaving
 	changing  bool          // a change of visibility is under way
 	cameTwice bool
+	returned  bool // it committed on an earlier delivery, and is only here to be deleted
 
 	// Of the newest delivery:
 	handle     string
@@ -102,7 +103,6 @@ func (ls *lease) settle(declined error) {
 	}
 	l.counts.committed++
 	l.markCommitted(ls)
-	l.q.quota.commit()
 }
 
 func (l *ledger) markCommitted(ls *lease) {

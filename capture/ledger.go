@@ -83,6 +83,7 @@ func (l *ledger) admit(deliveries []sqswire.Delivery, granted term) (admitted [s
 		ls.delivered(d, granted)
 		l.hold(ls)
 		if d.ReceiveCount > 1 && l.q.undeleted.has(l.q.binding, d.ID) {
+			ls.returned = true
 			l.markCommitted(ls)
 		} else if refused, ok := l.screen(d, &groups); ok {
 			l.sendBack(ls, refused)

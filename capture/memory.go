@@ -6,7 +6,6 @@ import (
 	"math/bits"
 	"runtime/debug"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"golang.org/x/sync/semaphore"
@@ -25,12 +24,12 @@ const maxResponseBytes = 64 << 20
 type budget struct {
 	limit    int64
 	room     *semaphore.Weighted // serves in order of arrival, so large responses are not starved
-	expected atomic.Int64        // by extra pollers
+	expected *semaphore.Weighted // by polls that are all but sure to bring messages
 }
 
 func newBudget() *budget {
 	limit := max(1<<20, min(maxResponseBytes, debug.SetMemoryLimit(-1)/8))
-	return &budget{limit: limit, room: semaphore.NewWeighted(limit)}
+	return &budget{limit: limit, room: semaphore.NewWeighted(limit), expected: semaphore.NewWeighted(limit)}
 }
 
 // charge lets a response that is larger than the whole budget through, alone.
@@ -63,11 +62,22 @@ func (b *budget) awaitRoom(ctx context.Context, size int64) error {
 	return nil
 }
 
-// expect reports whether an extra poll may start, whose response will be about
-// this size. It reserves nothing: it only keeps extra polls from asking for more
-// than could be read, and leaves a quarter of the budget to resident pollers.
-func (b *budget) expect(size int64) bool {
-	if b.expected.Add(size) > b.limit*3/4 || !b.room.TryAcquire(b.charge(size)) {
+// expect waits until a poll of a backlog may start, whose response will be about
+// this size. It keeps no response from being read: it only keeps such polls from
+// asking for more than could be, since a dropped response spends deliveries.
+func (b *budget) expect(ctx context.Context, size int64) error {
+	return b.expected.Acquire(ctx, b.charge(size))
+}
+
+// expectExtra is expect for an extra poller, which does not wait, and leaves a
+// quarter of the budget to resident pollers.
+func (b *budget) expectExtra(size int64) bool {
+	spare := b.limit / 4
+	if !b.expected.TryAcquire(size + spare) {
+		return false
+	}
+	b.expected.Release(spare)
+	if !b.room.TryAcquire(size) {
 		b.unexpect(size)
 		return false
 	}
@@ -75,7 +85,7 @@ func (b *budget) expect(size int64) bool {
 	return true
 }
 
-func (b *budget) unexpect(size int64) { b.expected.Add(-size) }
+func (b *budget) unexpect(size int64) { b.expected.Release(b.charge(size)) }
 
 // A workspace is the memory in which one response becomes documents.
 type workspace struct {

@@ -26,7 +26,7 @@ const (
 	roomInterval = 50 * time.Millisecond
 )
 
-var errNoRoom = errors.New("no memory for a response before its leases ran out")
+var errNoRoom = errors.New("the sink is so far behind that a response found no memory, and its messages will be delivered again")
 
 // A poller makes one receive after another. A queue has one for good, its
 // resident, and extra ones for as long as they help.
@@ -55,16 +55,18 @@ func (q *queue) receive(receiving, polls context.Context) {
 	progress := drainProgress{lastNews: time.Now()}
 	hasty := 0 // empty answers in a row that did not wait
 	backlog := false
-	for p.awaitRoom() {
+	for p.awaitWindow() {
 		wait := longPoll
 		if backlog || q.options.Drain {
 			wait = shortPoll // not every server wakes a poll when a FIFO group unlocks
 		}
-		got, err := p.poll(wait)
+		got, err := p.pollInTurn(wait, backlog)
 		if err != nil {
 			if !p.survives(err) {
 				return
 			}
+			backlog = backlog || errors.Is(err, errNoRoom)
+			progress.restart() // the response may have taken messages
 			fault.Sleep(receiving, delays.NextBackOff())
 			continue
 		}
@@ -85,16 +87,30 @@ func (q *queue) receive(receiving, polls context.Context) {
 	}
 }
 
-// awaitRoom waits until what a receive may bring could be taken, and reports
-// false if receiving ended first.
-func (p *poller) awaitRoom() bool {
+// awaitWindow waits until more messages may be held, and reports false if receiving ended first.
+func (p *poller) awaitWindow() bool {
 	for p.held.Load() >= maxHeld || p.quota.remaining() == 0 {
 		p.sink.Flush()
 		if !fault.Sleep(p.receiving, roomInterval) {
 			return false
 		}
 	}
-	return p.budget.awaitRoom(p.receiving, p.responseSize.Load()) == nil && p.receiving.Err() == nil
+	return p.receiving.Err() == nil
+}
+
+// pollInTurn polls once there is memory for a response like the last.
+func (p *poller) pollInTurn(wait time.Duration, backlog bool) (haul, error) {
+	size := p.responseSize.Load()
+	if backlog {
+		if err := p.budget.expect(p.receiving, size); err != nil {
+			return haul{}, err
+		}
+		defer p.budget.unexpect(size)
+	}
+	if err := p.budget.awaitRoom(p.receiving, size); err != nil {
+		return haul{}, err
+	}
+	return p.poll(wait)
 }
 
 // adjust adds a poller if the haul calls for one, and reports whether this one still helps.
@@ -119,7 +135,7 @@ func (p *poller) assist() {
 	delays := fault.Backoff()
 	for failures := 0; p.roomForExtra(); {
 		size := p.responseSize.Load()
-		if !p.budget.expect(size) {
+		if !p.budget.expectExtra(size) {
 			return
 		}
 		got, err := p.poll(shortPoll)
@@ -138,7 +154,7 @@ func (p *poller) assist() {
 }
 
 func (p *poller) survives(err error) bool {
-	return errors.Is(err, errNoRoom) || p.passing(p.receiving, "ReceiveMessage", err)
+	return p.passing(p.receiving, "ReceiveMessage", err)
 }
 
 // poll makes one receive, and hands its messages to the sink.

@@ -32,10 +32,11 @@ type queue struct {
 	pace       pace
 	visibility time.Duration // the queue's own timeout; set by open
 
-	cannotExtend atomic.Bool
-	responseSize atomic.Int64 // of the latest response that held messages
-	backlog      atomic.Int64
-	requests     requestCounts
+	cannotExtend  atomic.Bool
+	failedChanges atomic.Int64 // calls in a row
+	responseSize  atomic.Int64 // of the latest response that held messages
+	backlog       atomic.Int64
+	requests      requestCounts
 }
 
 func newQueue(e *Engine, index int, binding spec.Binding) *queue {

@@ -5,11 +5,11 @@ import (
 	"sync/atomic"
 )
 
-// A quota lets exactly so many messages commit.
+// A quota lets exactly so many messages commit, and tells when they are deleted.
 type quota struct {
-	untaken     atomic.Int64  // how many more may go to the sink
-	uncommitted atomic.Int64  // how many more must commit
-	met         chan struct{} // closed when they have
+	untaken   atomic.Int64  // how many more may go to the sink
+	undeleted atomic.Int64  // how many more must be deleted
+	met       chan struct{} // closed when they are
 }
 
 // newQuota takes zero for no limit.
@@ -20,7 +20,7 @@ func newQuota(messages int) *quota {
 	}
 	q := &quota{met: make(chan struct{})}
 	q.untaken.Store(limit)
-	q.uncommitted.Store(limit)
+	q.undeleted.Store(limit)
 	return q
 }
 
@@ -37,8 +37,8 @@ func (q *quota) take() bool {
 
 func (q *quota) giveBack() { q.untaken.Add(1) }
 
-func (q *quota) commit() {
-	if q.uncommitted.Add(-1) == 0 {
+func (q *quota) deleted() {
+	if q.undeleted.Add(-1) == 0 {
 		close(q.met)
 	}
 }

@@ -18,6 +18,9 @@ const (
 	// leaseCeiling is SQS's 12 hours from the receive, less a margin: passing it is an error.
 	leaseCeiling = 12*time.Hour - time.Minute
 
+	// outageCalls in a row must fail before changes are held back.
+	outageCalls = 20
+
 	backlogInterval = 5 * time.Second
 	releaseInterval = 100 * time.Millisecond // between tries, during a stop
 )
@@ -66,7 +69,11 @@ func (q *queue) keepHidden(ctx context.Context) {
 // sweep starts the changes that are due, and reports whether there were any.
 // Those that fail are due again at the next sweep.
 func (q *queue) sweep(ctx context.Context, calls *sync.WaitGroup) bool {
-	changes := q.ledger.dueChanges(time.Now())
+	limit := maxHeld
+	if q.failedChanges.Load() >= outageCalls {
+		limit = sqswire.MaxBatch // one call finds out when SQS is back
+	}
+	changes := q.ledger.dueChanges(time.Now(), limit)
 	for batch := range slices.Chunk(changes, sqswire.MaxBatch) {
 		calls.Go(func() {
 			asked := time.Now()
@@ -94,17 +101,22 @@ func (q *queue) changeVisibility(ctx context.Context, batch []change) (outcomes 
 		q.cannotExtend.Store(true)
 		q.warnings.cannotExtend(q.url)
 	} else if err != nil {
+		q.failedChanges.Add(1)
 		q.passing(ctx, "ChangeMessageVisibility", err)
+	} else {
+		q.failedChanges.Store(0)
 	}
 	return outcomes
 }
 
-func (l *ledger) dueChanges(now time.Time) (changes []change) {
+func (l *ledger) dueChanges(now time.Time, limit int) (changes []change) {
 	powerless := l.q.cannotExtend.Load()
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	for _, ls := range l.leases {
 		switch {
+		case len(changes) == limit:
+			return changes
 		case ls.changing:
 		case ls.state == leaving && (powerless || ls.lost):
 			l.drop(ls) // it returns when its term ends

@@ -64,6 +64,9 @@ func Ambient(ctx context.Context, endpoint spec.Endpoint, profile string) (aws.C
 	if cfg.Region == "" {
 		return aws.Config{}, errors.New("no AWS region is set: pass --region, put region in the configuration, or set AWS_REGION")
 	}
+	if cache, ok := cfg.Credentials.(*aws.CredentialsCache); ok {
+		cfg.Credentials = discreet{cache}
+	}
 	if err := findKeys(ctx, cfg.Credentials); err != nil {
 		return aws.Config{}, err
 	}
@@ -83,14 +86,23 @@ func SQS(cfg aws.Config) *sqs.Client {
 // findKeys fails at once where there are no credentials. Within a call, that would look like a passing fault.
 func findKeys(ctx context.Context, provider aws.CredentialsProvider) error {
 	_, err := provider.Retrieve(ctx)
-	if _, ok := errors.AsType[*processcreds.ProviderError](err); ok {
-		// The SDK's error can quote what the process printed, keys and all.
-		return errors.New("the profile's credential_process gave no usable credentials: run it by hand to see why")
-	}
-	if err != nil {
+	if err != nil && !errors.Is(err, errCredentialProcess) {
 		return fmt.Errorf("no AWS credentials were found: set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, pass --profile, or put credentials in the configuration (%w)", err)
 	}
-	return nil
+	return err
+}
+
+var errCredentialProcess = errors.New("the profile's credential_process gave no usable credentials: run it by hand to see why")
+
+// discreet hides the SDK's error about a credential_process, which can quote what that printed, keys and all.
+type discreet struct{ *aws.CredentialsCache }
+
+func (d discreet) Retrieve(ctx context.Context) (aws.Credentials, error) {
+	keys, err := d.CredentialsCache.Retrieve(ctx)
+	if _, ok := errors.AsType[*processcreds.ProviderError](err); ok {
+		err = errCredentialProcess
+	}
+	return keys, err
 }
 
 func hasKeys(c *spec.Credentials) bool {

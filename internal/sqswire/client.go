@@ -109,14 +109,14 @@ func (c *Client) sign(request *http.Request, payload []byte, now time.Time) (aws
 // renew replaces keys that expired before their time, and reports whether there
 // is hope of others. Of many calls that fail together, only the first fetches.
 func (c *Client) renew(ctx context.Context, expired aws.Credentials) bool {
-	cache, ok := c.options.Credentials.(*aws.CredentialsCache)
+	cache, ok := c.options.Credentials.(interface{ Invalidate() })
 	if !ok {
 		return false
 	}
 	c.renewing.Lock()
 	defer c.renewing.Unlock()
 	replaced := func() bool {
-		keys, err := cache.Retrieve(ctx)
+		keys, err := c.options.Credentials.Retrieve(ctx)
 		return err != nil || keys.AccessKeyID != expired.AccessKeyID || keys.SessionToken != expired.SessionToken
 	}
 	if replaced() {

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"os"
+	"slices"
 	"unicode"
 	"unicode/utf8"
 
@@ -16,6 +18,7 @@ import (
 
 // file is the part of *os.File that tells what an output is, and makes it durable.
 type file interface {
+	Name() string
 	Stat() (fs.FileInfo, error)
 	Sync() error
 	Fd() uintptr
@@ -25,10 +28,11 @@ type file interface {
 // synced if out is a regular file. The first failure to do so ends the sink.
 func New(out io.Writer) capture.Sink {
 	frame, sync := appendLine, func() error { return nil }
+	torn := false
 	if f, ok := out.(file); ok {
 		switch info, err := f.Stat(); {
 		case err != nil, info.Mode().IsRegular(): // in doubt, sync
-			sync = f.Sync
+			sync, torn = f.Sync, err == nil && endsInMidLine(f.Name(), info.Size())
 		case info.Mode()&fs.ModeCharDevice != 0 && term.IsTerminal(int(f.Fd())):
 			frame = appendTerminalLine
 		default:
@@ -36,6 +40,9 @@ func New(out io.Writer) capture.Sink {
 		}
 	}
 	return stream.New(frame, func(batch *stream.Batch) error {
+		if torn {
+			batch.Frames, torn = slices.Insert(batch.Frames, 0, '\n'), false
+		}
 		if _, err := out.Write(batch.Frames); err != nil {
 			return fmt.Errorf("writing documents: %w", err)
 		}
@@ -47,6 +54,22 @@ func New(out io.Writer) capture.Sink {
 		}
 		return nil
 	})
+}
+
+// endsInMidLine reports whether a crash or a full disk may have left half a line,
+// which would spoil the first document that is appended to it.
+func endsInMidLine(path string, size int64) bool {
+	if size == 0 {
+		return false
+	}
+	f, err := os.Open(path)
+	if err != nil {
+		return true
+	}
+	defer func() { _ = f.Close() }()
+	var last [1]byte
+	_, err = f.ReadAt(last[:], size-1)
+	return err != nil || last[0] != '\n'
 }
 
 func appendLine(dst []byte, item *capture.Item) []byte {

@@ -105,3 +105,23 @@ func TestTerminalLineEscapesControls(t *testing.T) {
 		t.Errorf("got %q, want %q", got, want)
 	}
 }
+
+func TestAppendingStartsOnALineOfItsOwn(t *testing.T) {
+	for before, kept := range map[string]string{"": "", "{}\n": "{}\n", `{"to`: "{\"to\n"} {
+		path := filepath.Join(t.TempDir(), "out.jsonl")
+		if err := os.WriteFile(path, []byte(before), 0o600); err != nil {
+			t.Fatal(err)
+		}
+		f, err := os.OpenFile(path, os.O_WRONLY|os.O_APPEND, 0)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if err := writeAndClose(t, f, new(streamtest.Tally)); err != nil {
+			t.Fatal(err)
+		}
+		closeFile(t, f)
+		if after, err := os.ReadFile(path); err != nil || string(after) != kept+lines {
+			t.Errorf("after %q the file holds %q (%v)", before, after, err)
+		}
+	}
+}
