@@ -36,7 +36,7 @@ func (c protoCodec) read() (*request, error) {
 	message, err := c.readFrame()
 	switch {
 	case err == nil:
-		if err = proto.Unmarshal(message, req); err == nil {
+		if err = req.unmarshal(message); err == nil {
 			return req, nil
 		}
 	case errors.Is(err, io.EOF):

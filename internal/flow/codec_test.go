@@ -6,6 +6,7 @@ import (
 	"errors"
 	"io"
 	"reflect"
+	"strconv"
 	"strings"
 	"testing"
 	"testing/iotest"
@@ -207,4 +208,17 @@ func FuzzReadRequests(f *testing.F) {
 			}
 		}
 	})
+}
+
+func TestEveryBindingOfALargeCaptureIsRead(t *testing.T) {
+	var want captureSpec
+	var bindings []string
+	for i := range 500 {
+		config := strconv.Itoa(i)
+		want.Bindings, bindings = append(want.Bindings, bindingSpec{[]byte(config)}), append(bindings, field(4, field(1, config)))
+	}
+	got, err := readAll("proto", strings.NewReader(frame(field(3, bindings...))))
+	if err != nil || !reflect.DeepEqual(got, []request{{Validate: &want}}) {
+		t.Errorf("the bindings differ (%v)", err)
+	}
 }

@@ -10,12 +10,12 @@ const protocolVersion = 3032023
 
 // A request has exactly one field set.
 type request struct {
-	Spec        *struct{}           `json:"spec"        protobuf:"bytes,1,opt,name=spec"`
-	Discover    *discoverRequest    `json:"discover"    protobuf:"bytes,2,opt,name=discover"`
-	Validate    *captureSpec        `json:"validate"    protobuf:"bytes,3,opt,name=validate"`
-	Apply       *struct{}           `json:"apply"       protobuf:"bytes,4,opt,name=apply"`
-	Open        *openRequest        `json:"open"        protobuf:"bytes,5,opt,name=open"`
-	Acknowledge *acknowledgeRequest `json:"acknowledge" protobuf:"bytes,6,opt,name=acknowledge"`
+	Spec        *struct{}           `json:"spec"`
+	Discover    *discoverRequest    `json:"discover"`
+	Validate    *captureSpec        `json:"validate"`
+	Apply       *struct{}           `json:"apply"`
+	Open        *openRequest        `json:"open"`
+	Acknowledge *acknowledgeRequest `json:"acknowledge"`
 }
 
 // kinds counts the fields that are set.
@@ -30,25 +30,25 @@ func (r *request) kinds() int {
 }
 
 type discoverRequest struct {
-	Config json.RawMessage `json:"config" protobuf:"bytes,2,opt,name=config"`
+	Config json.RawMessage `json:"config"`
 }
 
 // captureSpec stands for Flow's CaptureSpec and for its Validate request, which agree on these fields.
 type captureSpec struct {
-	Config   json.RawMessage `json:"config"   protobuf:"bytes,3,opt,name=config"`
-	Bindings []bindingSpec   `json:"bindings" protobuf:"bytes,4,rep,name=bindings"`
+	Config   json.RawMessage `json:"config"`
+	Bindings []bindingSpec   `json:"bindings"`
 }
 
 type bindingSpec struct {
-	ResourceConfig json.RawMessage `json:"resourceConfig" protobuf:"bytes,1,opt,name=resourceConfig"`
+	ResourceConfig json.RawMessage `json:"resourceConfig"`
 }
 
 type openRequest struct {
-	Capture captureSpec `json:"capture" protobuf:"bytes,1,opt,name=capture"`
+	Capture captureSpec `json:"capture"`
 }
 
 type acknowledgeRequest struct {
-	Checkpoints uint32 `json:"checkpoints" protobuf:"varint,1,opt,name=checkpoints"`
+	Checkpoints uint32 `json:"checkpoints"`
 }
 
 // A response has exactly one field set. Captured and Checkpoint, which follow
