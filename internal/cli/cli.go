@@ -24,6 +24,7 @@ var version string
 
 // Main runs the command that args name, and returns the exit status.
 func Main(args []string) int {
+	fitMemory()
 	ctx := trapSignals()
 	a := &app{}
 	root := a.rootCommand()

@@ -14,7 +14,7 @@ const (
 	// every burst would close connections and pay for their handshakes again.
 	idleConnections = 2048
 	// Every connection holds both buffers. Bodies larger than them bypass them.
-	readBuffer  = 8 << 10
+	readBuffer  = 2 << 10
 	writeBuffer = 8 << 10
 )
 

@@ -1,0 +1,80 @@
+package main
+
+import (
+	"bufio"
+	"bytes"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"strings"
+	"time"
+)
+
+// A trial is what a consumer is told of one run.
+type trial struct {
+	binary, scratch string
+	endpoint        string
+	queueURLs       []string
+	commit          time.Duration
+}
+
+// A consumer is a process to measure.
+type consumer struct {
+	name string
+	// command returns the process, with only those variables that are its own.
+	command func(trial) *exec.Cmd
+	// attend plays the other end of its stdin and stdout until they close, and shows each line to see.
+	attend func(t trial, stdin io.Writer, stdout io.Reader, see func(line []byte))
+}
+
+// underFlow is the binary as a connector, in the JSON codec.
+func underFlow(env ...string) consumer {
+	return consumer{name: "source-sqs", attend: playFlow, command: func(t trial) *exec.Cmd {
+		cmd := exec.Command(t.binary)
+		cmd.Env = append([]string{"FLOW_RUNTIME_CODEC=json"}, env...)
+		return cmd
+	}}
+}
+
+func baseline() consumer {
+	return consumer{name: "plain SDK", attend: readOutput, command: func(t trial) *exec.Cmd {
+		return exec.Command(os.Args[0], append([]string{"-as-baseline", t.commit.String()}, t.queueURLs...)...)
+	}}
+}
+
+// readOutput passes on the start of each line, which is all that the benchmark looks at.
+func readOutput(_ trial, _ io.Writer, stdout io.Reader, see func([]byte)) {
+	lines := bufio.NewReaderSize(stdout, 1<<20)
+	for atStart := true; ; {
+		part, more, err := lines.ReadLine()
+		if err != nil {
+			return
+		}
+		if atStart {
+			see(part)
+		}
+		atStart = !more
+	}
+}
+
+// playFlow opens a capture, and acknowledges each checkpoint a commit's time after reading it.
+func playFlow(t trial, stdin io.Writer, stdout io.Reader, see func([]byte)) {
+	var bindings []string
+	for _, url := range t.queueURLs {
+		bindings = append(bindings, fmt.Sprintf(`{"resourceConfig":{"queueUrl":%q}}`, url))
+	}
+	// A write fails only once the process has ended, which measure notices.
+	_, _ = fmt.Fprintf(stdin, `{"open":{"capture":{"bindings":[%s],"config":{"region":%q,"advanced":{"endpoint":%q},`+
+		`"credentials":{"aws_access_key_id":%q,"aws_secret_access_key":%[4]q}}}}}`+"\n", strings.Join(bindings, ","), region, t.endpoint, fakeKey)
+	if t.commit == never {
+		return
+	}
+	readOutput(t, stdin, stdout, func(line []byte) {
+		if !bytes.HasPrefix(line, []byte(`{"checkpoint"`)) {
+			see(line)
+			return
+		}
+		time.AfterFunc(t.commit, func() { _, _ = io.WriteString(stdin, `{"acknowledge":{"checkpoints":1}}`+"\n") })
+	})
+}

@@ -1,0 +1,76 @@
+// Command bench measures the built binary on the embedded server, beside a plain
+// SDK consumer, and prints a table. It needs Linux, and an otherwise idle machine.
+//
+//	go run ./tests/bench [-for 5s] [-rounds 3] [LOAD...]
+package main
+
+import (
+	"cmp"
+	"errors"
+	"flag"
+	"fmt"
+	"log"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"time"
+)
+
+func main() {
+	length := flag.Duration("for", 5*time.Second, "how long each run lasts, start-up included")
+	rounds := flag.Int("rounds", 3, "runs of each load; the one with the median rate is shown")
+	baseline := flag.Duration("as-baseline", -1, "be the baseline, with commits that take this long (used by the benchmark itself)")
+	flag.Parse()
+
+	var err error
+	if *baseline >= 0 {
+		err = consumePlainly(flag.Args(), *baseline)
+	} else {
+		err = benchmark(flag.Args(), *length, max(1, *rounds))
+	}
+	if err != nil {
+		log.Fatal(err)
+	}
+}
+
+func benchmark(names []string, length time.Duration, rounds int) (err error) {
+	loads, err := chooseLoads(names)
+	if err != nil {
+		return err
+	}
+	scratch, err := os.MkdirTemp("", "source-sqs-bench")
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, os.RemoveAll(scratch)) }()
+
+	binary := filepath.Join(scratch, "source-sqs")
+	if output, err := exec.Command("go", "build", "-o", binary, "source-sqs").CombinedOutput(); err != nil {
+		return fmt.Errorf("building: %w\n%s", err, output)
+	}
+
+	const row = "| %-14s | %-18s | %7s | %10s | %8s | %12s | %10s |\n"
+	fmt.Printf(row, "Load", "Consumer", "msg/s", "CPU µs/msg", "Peak MiB", "Requests/msg", "Quiet p99")
+	fmt.Printf(row, "---", "---", "--:", "--:", "--:", "--:", "--:")
+	for _, l := range loads {
+		// Consumers take turns, so that a machine whose speed drifts favours none.
+		results := make([][]result, len(l.consumers))
+		for range rounds {
+			for i, c := range l.consumers {
+				r, err := measure(l, c, trial{binary: binary, scratch: scratch, commit: l.commit}, length)
+				if err != nil {
+					return fmt.Errorf("%s, %s: %w", l.name, c.name, err)
+				}
+				results[i] = append(results[i], r)
+			}
+		}
+		for i, c := range l.consumers {
+			slices.SortFunc(results[i], func(a, b result) int { return cmp.Compare(a.rate(), b.rate()) })
+			r := results[i][rounds/2]
+			fmt.Printf(row, l.name, c.name, fmt.Sprintf("%.0f", r.rate()), r.perMessage("%.0f", float64(r.cpu.Microseconds())),
+				fmt.Sprint(r.peakBytes>>20), r.perMessage("%.2f", float64(r.requests)), r.quietP99())
+		}
+	}
+	return nil
+}
