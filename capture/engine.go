@@ -52,7 +52,7 @@ type Options struct {
 	MaxMessages int
 
 	Log     logrus.FieldLogger // nil logs nothing
-	Streams *dsm.Monitor       // nil measures for nobody
+	Streams *dsm.Monitor       // exported from while Run lasts; nil measures for nobody
 }
 
 // An Engine is one run of a capture.
@@ -117,7 +117,11 @@ func (e *Engine) Run(ctx context.Context) (err error) {
 	calls, cancelCalls := outlive(receiving, stopCallsBy)
 	defer cancelCalls()
 
+	exporting, stopExporting := context.WithCancel(calls)
+	defer stopExporting()
+
 	var pollers, keepers sync.WaitGroup
+	keepers.Go(func() { e.options.Streams.Export(exporting) })
 	for _, q := range e.queues {
 		pollers.Go(func() {
 			if q.open(receiving) {
@@ -136,6 +140,7 @@ func (e *Engine) Run(ctx context.Context) (err error) {
 		pollsForgotten = time.After(abandonedPollLife)
 	}
 	sinkFailure := e.sink.Close(closing) // commits what it can
+	stopExporting()
 	<-pollsForgotten
 	for _, q := range e.queues {
 		q.ledger.close() // the keepers delete what committed, release the rest, and return

@@ -97,13 +97,14 @@ func (q *queue) changeVisibility(ctx context.Context, batch []change) (outcomes 
 	}
 	q.requests.changeVisibility.Add(1)
 	outcomes, err := spread(q.wire.ChangeVisibility(ctx, q.url, entries))
-	if fault.Denied(err) {
+	switch {
+	case fault.Denied(err):
 		q.cannotExtend.Store(true)
 		q.warnings.cannotExtend(q.url)
-	} else if err != nil {
+	case err != nil:
 		q.failedChanges.Add(1)
 		q.passing(ctx, "ChangeMessageVisibility", err)
-	} else {
+	default:
 		q.failedChanges.Store(0)
 	}
 	return outcomes

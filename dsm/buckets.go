@@ -19,7 +19,7 @@ const (
 // buckets holds recent checkpoints by time and pathway. The zero value is empty.
 type buckets struct {
 	byStart map[int64]bucket // Unix nanoseconds, a multiple of bucketDuration
-	dropped int64            // checkpoints that found no room, or were pushed out
+	dropped int64            // checkpoints that found no room, were pushed out, or could not be sent
 }
 
 // A bucket holds a point for each pathway hash.
@@ -71,8 +71,13 @@ func (b *buckets) containing(at int64) bucket {
 
 func (b *buckets) dropOldest() {
 	oldest := slices.Min(slices.Collect(maps.Keys(b.byStart)))
-	for _, p := range b.byStart[oldest] {
-		b.dropped += int64(p.payloadSize.GetCount())
-	}
+	b.dropped += b.byStart[oldest].count()
 	delete(b.byStart, oldest)
+}
+
+func (b bucket) count() (checkpoints int64) {
+	for _, p := range b {
+		checkpoints += int64(p.payloadSize.GetCount())
+	}
+	return checkpoints
 }

@@ -8,8 +8,12 @@ import (
 	"source-sqs/document"
 )
 
-// longestWait is the longest that SQS retains a message, and a day for clocks that disagree.
-const longestWait = (14 + 1) * 24 * time.Hour
+const (
+	// longestWait is the longest that SQS retains a message, and a day for clocks that disagree.
+	longestWait = (14 + 1) * 24 * time.Hour
+	// clockSkew is how far ahead a sender's clock can be while AWS still takes its requests.
+	clockSkew = 15 * time.Minute
+)
 
 // A Consumer takes the checkpoints of one queue. It is safe for concurrent use.
 type Consumer struct {
@@ -18,20 +22,21 @@ type Consumer struct {
 	waits   *ddsketch.DDSketch // guarded by monitor.mu
 }
 
-// A Checkpoint is the passage of one message along one edge of its pathway.
-type Checkpoint struct {
-	// Pathway is where the message stands afterwards.
-	Pathway Pathway
-
-	parent Pathway
-	size   int
-}
-
 // Arrive returns the checkpoint of a message whose receive call returned at
 // receivedAt. It records nothing, since the message may yet be left in its queue.
+//
+// Without a header, the pathway starts when the message was sent.
 func (c *Consumer) Arrive(msg *document.Message, receivedAt time.Time) Checkpoint {
-	parent := origin(msg.SentAt, receivedAt)
-	return Checkpoint{Pathway: c.edge.follow(parent, receivedAt), parent: parent, size: payloadSize(msg)}
+	now := receivedAt.UnixNano()
+	sentAt := plausible(msg.SentAt.UnixMilli(), now, now)
+	parent := Pathway{start: sentAt, edgeStart: sentAt}
+	if c.monitor.Exporting() {
+		if h, ok := findHeader(msg); ok {
+			parent.hash, parent.edgeStart = h.hash, plausible(h.edgeStart, now, sentAt)
+			parent.start = plausible(h.start, now, parent.edgeStart)
+		}
+	}
+	return Checkpoint{Pathway: c.edge.follow(parent, receivedAt), parent: parent, size: Size(msg), sentAt: sentAt}
 }
 
 // Record counts checkpoints that this consumer's Arrive returned. Call it once
@@ -40,9 +45,9 @@ func (c *Consumer) Record(checkpoints []Checkpoint) {
 	c.monitor.mu.Lock()
 	defer c.monitor.mu.Unlock()
 	for _, checkpoint := range checkpoints {
-		observe(c.waits, checkpoint.edgeLatency())
-		c.monitor.buckets.add(c.edge, checkpoint)
+		observe(c.waits, checkpoint.secondsSince(checkpoint.sentAt))
 	}
+	c.monitor.add(c.edge, checkpoints)
 }
 
 // Wait sums up the waits in this queue since the Monitor was made.
@@ -52,32 +57,12 @@ func (c *Consumer) Wait() Wait {
 	return summarize(c.waits)
 }
 
-// origin starts a pathway when its message was sent or, if that time cannot be
-// right, when it was received.
-func origin(sentAt, receivedAt time.Time) Pathway {
-	if wait := receivedAt.Sub(sentAt); wait < 0 || wait > longestWait {
-		sentAt = receivedAt
+// plausible turns a stamp into Unix nanoseconds no later than now, or gives
+// fallback if no clock could have made it.
+func plausible(millis, now, fallback int64) int64 {
+	nowMillis := now / int64(time.Millisecond)
+	if millis < nowMillis-longestWait.Milliseconds() || millis > nowMillis+clockSkew.Milliseconds() {
+		return fallback
 	}
-	return Pathway{start: sentAt.UnixNano(), edgeStart: sentAt.UnixNano()}
-}
-
-// payloadSize is the size of the body and the attributes. Like Datadog's tracers,
-// it counts the names of each attribute's two fields.
-func payloadSize(msg *document.Message) int {
-	const fieldNames = len("DataType") + len("StringValue")
-	size := len(msg.Body)
-	for _, a := range msg.Attributes {
-		size += len(a.Name) + len(a.DataType) + len(a.Value) + fieldNames
-	}
-	return size
-}
-
-// at is the time of the checkpoint in Unix nanoseconds: the start of the next edge.
-func (c Checkpoint) at() int64 { return c.Pathway.edgeStart }
-
-func (c Checkpoint) edgeLatency() float64    { return c.secondsSince(c.parent.edgeStart) }
-func (c Checkpoint) pathwayLatency() float64 { return c.secondsSince(c.parent.start) }
-
-func (c Checkpoint) secondsSince(start int64) float64 {
-	return max(0, float64(c.at()-start)/float64(time.Second))
+	return min(millis*int64(time.Millisecond), now)
 }

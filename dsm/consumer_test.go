@@ -18,6 +18,11 @@ func arrive(c *Consumer, at time.Time, wait time.Duration) Checkpoint {
 	return c.Arrive(&document.Message{Body: []byte("hello"), SentAt: at.Add(-wait)}, at)
 }
 
+// exporting returns a Monitor that keeps its checkpoints, under the names that the vectors use.
+func exporting() *Monitor {
+	return New(Options{Service: "sqs-capture", Env: "prod", URL: "none://127.0.0.1"})
+}
+
 func near[T float64 | time.Duration](got, want T) bool {
 	return math.Abs(float64(got-want)) <= 0.008*float64(want)
 }
@@ -61,7 +66,7 @@ func TestImplausibleSentTimesAreIgnored(t *testing.T) {
 }
 
 func TestSizeIsBodyAndAttributes(t *testing.T) {
-	got := payloadSize(&document.Message{Body: []byte("héllo"), Attributes: []document.Attribute{
+	got := Size(&document.Message{Body: []byte("héllo"), Attributes: []document.Attribute{
 		{Name: "icon", DataType: "Binary.png", Value: []byte{1, 2, 3}},
 		{Name: "n", DataType: "Number", Value: []byte("42")},
 	}})
@@ -91,7 +96,7 @@ func TestWaitByQueueAndOverAll(t *testing.T) {
 }
 
 func TestConcurrentRecordsAreEachCountedOnce(t *testing.T) {
-	m := New(Options{})
+	m := exporting()
 	var writers sync.WaitGroup
 	for _, queue := range []string{"a", "a", "b", "b"} {
 		writers.Go(func() {
@@ -106,37 +111,4 @@ func TestConcurrentRecordsAreEachCountedOnce(t *testing.T) {
 	if waits, points := m.Wait().Count, held(&m.buckets); waits != 20_000 || points != 20_000 {
 		t.Errorf("counted %d waits and %d checkpoints, want 20000", waits, points)
 	}
-}
-
-// batchRecorder returns a function that takes and records ten checkpoints with varied waits.
-func batchRecorder() func() {
-	c, at := New(Options{}).Consumer(account+"orders"), noon()
-	msg, batch, n := &document.Message{Body: make([]byte, 2048)}, make([]Checkpoint, 10), 0
-	return func() {
-		for i := range batch {
-			n++
-			msg.SentAt = at.Add(-time.Duration(1+n%1000) * time.Millisecond)
-			batch[i] = c.Arrive(msg, at)
-		}
-		c.Record(batch)
-	}
-}
-
-func TestCheckpointsOnAKnownEdgeAllocateNothing(t *testing.T) {
-	record := batchRecorder()
-	for range 5000 { // until the sketches have their bins
-		record()
-	}
-	if allocs := testing.AllocsPerRun(100, record); allocs != 0 {
-		t.Errorf("%v allocations for each batch", allocs)
-	}
-}
-
-func BenchmarkCheckpoint(b *testing.B) {
-	record := batchRecorder()
-	b.ReportAllocs()
-	for b.Loop() {
-		record()
-	}
-	b.ReportMetric(float64(b.Elapsed())/float64(10*b.N), "ns/checkpoint")
 }

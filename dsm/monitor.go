@@ -1,24 +1,18 @@
-// Package dsm measures how long messages wait in their queues, in the terms of
-// Datadog's Data Streams Monitoring: each captured message is a checkpoint on a
-// pathway, and checkpoints are summed up in sketches.
+// Package dsm makes a capture a node in Datadog's Data Streams Monitoring. Each
+// message is a checkpoint on a pathway, which continues that of its producer.
+// Checkpoints are summed up in sketches, which also tell how long messages waited.
 package dsm
 
 import (
 	"cmp"
-	"path"
+	"strings"
 	"sync"
 )
-
-// Options name this process as a node of a pathway.
-type Options struct {
-	Service string // "source-sqs" if empty
-	Env     string
-}
 
 // A Monitor gathers the checkpoints of a process, in bounded memory.
 // It is safe for concurrent use.
 type Monitor struct {
-	service, env string
+	options Options
 
 	mu        sync.Mutex
 	consumers map[string]*Consumer // by queue URL
@@ -27,12 +21,12 @@ type Monitor struct {
 
 // New returns a Monitor that has recorded nothing.
 func New(options Options) *Monitor {
-	return &Monitor{
-		service:   cmp.Or(options.Service, "source-sqs"),
-		env:       options.Env,
-		consumers: map[string]*Consumer{},
-	}
+	options.Service = cmp.Or(options.Service, "source-sqs")
+	return &Monitor{options: options, consumers: map[string]*Consumer{}}
 }
+
+// Exporting reports whether checkpoints have somewhere to go.
+func (m *Monitor) Exporting() bool { return m.options.URL != "" }
 
 // Consumer returns the consumer of a queue, the same one for the same URL.
 func (m *Monitor) Consumer(queueURL string) *Consumer {
@@ -42,7 +36,7 @@ func (m *Monitor) Consumer(queueURL string) *Consumer {
 	if c == nil {
 		c = &Consumer{
 			monitor: m,
-			edge:    newEdge(m.service, m.env, "direction:in", "topic:"+path.Base(queueURL), "type:sqs"),
+			edge:    newEdge(m.options.Service, m.options.Env, "direction:in", "topic:"+queueName(queueURL), "type:sqs"),
 			waits:   newSketch(),
 		}
 		m.consumers[queueURL] = c
@@ -59,4 +53,19 @@ func (m *Monitor) Wait() Wait {
 		_ = all.MergeWith(c.waits) // fails only between different mappings
 	}
 	return summarize(all)
+}
+
+// add keeps checkpoints for the next export. The caller holds the lock.
+func (m *Monitor) add(e *edge, checkpoints []Checkpoint) {
+	if m.Exporting() {
+		for _, checkpoint := range checkpoints {
+			m.buckets.add(e, checkpoint)
+		}
+	}
+}
+
+// queueName is the last part of a queue's URL or ARN.
+func queueName(queue string) string {
+	queue = strings.TrimRight(queue, "/")
+	return queue[strings.LastIndexAny(queue, "/:")+1:]
 }

@@ -17,6 +17,7 @@ import (
 type Endpoint struct {
 	Region      string       `json:"region,omitempty"      jsonschema:"title=AWS Region,pattern=^[a-z0-9]+(-[a-z0-9]+)*$,example=us-east-1" jsonschema_description:"The region that your queues are in." jsonschema_extras:"order=0"`
 	Credentials *Credentials `json:"credentials,omitempty" jsonschema:"title=Authentication" jsonschema_description:"How you sign in to AWS." jsonschema_extras:"order=1,x-iam-auth=true"`
+	DataStreams DataStreams  `json:"dataStreams,omitzero" jsonschema:"title=Datadog Data Streams" jsonschema_description:"Show this capture on your Data Streams map." jsonschema_extras:"order=8,advanced=true"`
 	Advanced    Advanced     `json:"advanced,omitzero"     jsonschema:"title=Advanced Options" jsonschema_description:"Options that you will rarely need." jsonschema_extras:"order=9,advanced=true"`
 }
 

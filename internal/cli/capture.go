@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"io"
+	"os"
 	"time"
 
 	"github.com/aws/aws-sdk-go-v2/service/sqs"
@@ -83,7 +84,12 @@ func (a *app) capture(ctx context.Context, f *captureFlags, queues []string, out
 		ctx, cancel = context.WithTimeout(ctx, f.timeout)
 		defer cancel()
 	}
-	options := capture.Options{Bindings: bindings, Drain: f.drain, MaxMessages: f.maxMessages}
+	streams, err := dsm.Configure(f.account.endpoint.DataStreams, os.Getenv)
+	if err != nil {
+		return err
+	}
+	streams.Log = a.log
+	options := capture.Options{Bindings: bindings, Drain: f.drain, MaxMessages: f.maxMessages, Streams: dsm.New(streams)}
 	return a.runEngine(ctx, client, stdout.New(out), options)
 }
 
@@ -103,9 +109,9 @@ func (a *app) prepare(ctx context.Context, acc *account, queues []string) (*sqs.
 
 // runEngine captures until the options or ctx say to stop, and sums up the run even if it failed.
 func (a *app) runEngine(ctx context.Context, client *sqs.Client, sink capture.Sink, options capture.Options) error {
-	options.Log, options.Streams = a.log, dsm.New(dsm.Options{})
+	options.Log = a.log
 	engine, began := capture.New(client, sink, options), time.Now()
 	err := engine.Run(ctx)
-	a.summarize(engine.Stats(), options.Streams.Wait(), time.Since(began))
+	a.summarize(engine.Stats(), options.Streams, time.Since(began))
 	return err
 }

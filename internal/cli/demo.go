@@ -10,6 +10,7 @@ import (
 
 	"source-sqs/capture"
 	"source-sqs/discover"
+	"source-sqs/dsm"
 	"source-sqs/internal/connect"
 	"source-sqs/internal/localsqs"
 	"source-sqs/internal/sink/stdout"
@@ -104,5 +105,5 @@ func (a *app) drainDemo(ctx context.Context, endpoint string, out io.Writer) err
 	for _, b := range found {
 		a.log.Infof("Discovered %s, keyed by %s", b.Name, strings.Join(b.Key, " and "))
 	}
-	return a.runEngine(ctx, client, stdout.New(out), capture.Options{Bindings: resources(found), Drain: true})
+	return a.runEngine(ctx, client, stdout.New(out), capture.Options{Bindings: resources(found), Drain: true, Streams: dsm.New(dsm.Options{})})
 }

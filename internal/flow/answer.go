@@ -4,12 +4,16 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"strings"
 
 	"github.com/aws/aws-sdk-go-v2/service/sqs"
 	"github.com/segmentio/encoding/json"
+	"github.com/sirupsen/logrus"
 
+	"source-sqs/capture"
 	"source-sqs/discover"
+	"source-sqs/dsm"
 	"source-sqs/internal/connect"
 	"source-sqs/spec"
 )
@@ -76,19 +80,19 @@ func discoverQueues(ctx context.Context, req *discoverRequest) (*response, error
 }
 
 func (s *server) validate(ctx context.Context, req *captureSpec) (*response, error) {
-	client, bindings, err := req.load()
+	client, options, err := req.load(s.Log)
 	if err != nil {
 		return nil, err
 	}
-	warnings, err := discover.Validate(ctx, client, bindings)
+	warnings, err := discover.Validate(ctx, client, options.Bindings)
 	for _, warning := range warnings {
 		s.Log.Warn(warning)
 	}
 	if err != nil {
 		return nil, err
 	}
-	paths := make([]validatedBinding, len(bindings))
-	for i, binding := range bindings {
+	paths := make([]validatedBinding, len(options.Bindings))
+	for i, binding := range options.Bindings {
 		paths[i].ResourcePath = resourcePath(binding)
 	}
 	return &response{Validated: &validated{Bindings: paths}}, nil
@@ -98,7 +102,7 @@ func (s *server) validate(ctx context.Context, req *captureSpec) (*response, err
 func resourcePath(binding spec.Binding) []string { return []string{binding.QueueURL} }
 
 // load reads a capture's configuration, and reports the endpoint's mistakes and the bindings' together.
-func (c *captureSpec) load() (*sqs.Client, []spec.Binding, error) {
+func (c *captureSpec) load(log logrus.FieldLogger) (*sqs.Client, capture.Options, error) {
 	var mistakes []string
 	endpoint, err := spec.ParseEndpoint(c.Config)
 	if err != nil {
@@ -112,11 +116,16 @@ func (c *captureSpec) load() (*sqs.Client, []spec.Binding, error) {
 		}
 		bindings = append(bindings, binding)
 	}
-	if len(mistakes) > 0 {
-		return nil, nil, errors.New(strings.Join(mistakes, "; "))
+	streams, err := dsm.Configure(endpoint.DataStreams, os.Getenv)
+	if err != nil {
+		mistakes = append(mistakes, err.Error())
 	}
+	if len(mistakes) > 0 {
+		return nil, capture.Options{}, errors.New(strings.Join(mistakes, "; "))
+	}
+	streams.Log = log
 	client, err := newClient(endpoint)
-	return client, bindings, err
+	return client, capture.Options{Bindings: bindings, Log: log, Streams: dsm.New(streams)}, err
 }
 
 func newClient(endpoint spec.Endpoint) (*sqs.Client, error) {

@@ -7,22 +7,21 @@ import (
 	"github.com/sirupsen/logrus"
 
 	"source-sqs/capture"
-	"source-sqs/dsm"
 )
 
 // open captures until the runtime hangs up, ctx ends or something fails.
 func (s *server) open(ctx context.Context, spec *captureSpec) error {
-	client, bindings, err := spec.load()
+	client, options, err := spec.load(s.Log)
 	if err != nil {
 		return err
 	}
 	if err := s.respond(ctx, &response{Opened: &opened{ExplicitAcknowledgements: true}}); err != nil {
 		return err
 	}
-	s.Log.WithFields(logrus.Fields{"version": s.Version, "queues": len(bindings)}).Info("Capture started")
+	s.Log.WithFields(logrus.Fields{"version": s.Version, "queues": len(options.Bindings)}).Info("Capture started")
 	session := startSession(ctx, s.codec, s.Out)
 
-	if len(bindings) == 0 {
+	if len(options.Bindings) == 0 {
 		// Flow would only start the process again.
 		statusLog(s.Log).Info("Idle: no binding is enabled")
 		select {
@@ -32,7 +31,7 @@ func (s *server) open(ctx context.Context, spec *captureSpec) error {
 		return session.Close(ctx)
 	}
 
-	engine := capture.New(client, session, capture.Options{Bindings: bindings, Log: s.Log, Streams: dsm.New(dsm.Options{})})
+	engine := capture.New(client, session, options)
 
 	var reporter sync.WaitGroup
 	defer reporter.Wait()

@@ -15,6 +15,7 @@ import (
 type trial struct {
 	binary, scratch string
 	endpoint        string
+	drainURL        string // takes whatever it is sent, as an agent or a destination
 	queueURLs       []string
 	commit          time.Duration
 }
@@ -29,10 +30,18 @@ type consumer struct {
 }
 
 // underFlow is the binary as a connector, in the JSON codec.
-func underFlow(env ...string) consumer {
+func underFlow() consumer {
 	return consumer{name: "source-sqs", attend: playFlow, command: func(t trial) *exec.Cmd {
 		cmd := exec.Command(t.binary)
-		cmd.Env = append([]string{"FLOW_RUNTIME_CODEC=json"}, env...)
+		cmd.Env = []string{"FLOW_RUNTIME_CODEC=json"}
+		return cmd
+	}}
+}
+
+func withDataStreams() consumer {
+	return consumer{name: "… exporting", attend: playFlow, command: func(t trial) *exec.Cmd {
+		cmd := underFlow().command(t)
+		cmd.Env = append(cmd.Env, "DD_DATA_STREAMS_ENABLED=true", "DD_TRACE_AGENT_URL="+t.drainURL)
 		return cmd
 	}}
 }

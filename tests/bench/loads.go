@@ -16,6 +16,9 @@ const (
 	usualRoundTrip = 25 * time.Millisecond
 	usualCommit    = 15 * time.Millisecond
 	never          = time.Hour
+
+	carrier = `{"x-datadog-trace-id":"4815162342108154321","x-datadog-parent-id":"1234567890123456789",` +
+		`"x-datadog-sampling-priority":"1","dd-pathway-ctx-base64":"UBig4+ptO9T+uPvi1Wj+uPvi1Wg="}`
 )
 
 // A load is a set of queues, and the consumers that are tried on it. A zero takes the usual value.
@@ -30,6 +33,7 @@ type load struct {
 	idle      int
 	quiet     int // queues that share twenty messages a second
 	ragged    float64
+	traced    bool // messages carry a Data Streams header
 	roundTrip time.Duration
 	commit    time.Duration
 }
@@ -48,6 +52,7 @@ func allLoads() []load {
 		{name: "neighbours", consumers: both, busy: 1, quiet: 5},
 		{name: "many-queues", consumers: both, busy: 1, idle: 500},
 		{name: "trickle", consumers: both, quiet: 1},
+		{name: "data-streams", consumers: []consumer{underFlow(), withDataStreams()}, busy: 1, traced: true},
 		{name: "stopped-sink", consumers: ours, busy: 20, bodySize: 1_000_000, backlog: 1000, commit: never},
 	}
 }
@@ -109,6 +114,9 @@ func (l load) samples() []localsqs.Message {
 	samples := make([]localsqs.Message, max(l.groups, min(500, 4<<20/size)))
 	for i := range samples {
 		samples[i].Body = order(random, size)
+		if l.traced {
+			samples[i].Attributes = map[string]localsqs.Attribute{"_datadog": {DataType: "String", StringValue: carrier}}
+		}
 		if l.groups > 0 {
 			samples[i].GroupID = fmt.Sprint("group-", i)
 		}

@@ -9,7 +9,10 @@ import (
 	"errors"
 	"flag"
 	"fmt"
+	"io"
 	"log"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -50,6 +53,9 @@ func benchmark(names []string, length time.Duration, rounds int) (err error) {
 		return fmt.Errorf("building: %w\n%s", err, output)
 	}
 
+	drain := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) { _, _ = io.Copy(io.Discard, r.Body) }))
+	defer drain.Close()
+
 	const row = "| %-14s | %-18s | %7s | %10s | %8s | %12s | %10s |\n"
 	fmt.Printf(row, "Load", "Consumer", "msg/s", "CPU µs/msg", "Peak MiB", "Requests/msg", "Quiet p99")
 	fmt.Printf(row, "---", "---", "--:", "--:", "--:", "--:", "--:")
@@ -58,7 +64,7 @@ func benchmark(names []string, length time.Duration, rounds int) (err error) {
 		results := make([][]result, len(l.consumers))
 		for range rounds {
 			for i, c := range l.consumers {
-				r, err := measure(l, c, trial{binary: binary, scratch: scratch, commit: l.commit}, length)
+				r, err := measure(l, c, trial{binary: binary, scratch: scratch, drainURL: drain.URL, commit: l.commit}, length)
 				if err != nil {
 					return fmt.Errorf("%s, %s: %w", l.name, c.name, err)
 				}

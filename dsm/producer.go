@@ -1,0 +1,111 @@
+package dsm
+
+import (
+	"bytes"
+	"encoding/base64"
+	"slices"
+	"strings"
+	"time"
+	"unicode/utf8"
+
+	"source-sqs/document"
+)
+
+// SQS's limits on one message.
+const (
+	maxAttributes   = 10
+	maxMessageBytes = 1 << 20
+)
+
+// A Producer takes the checkpoints of one destination. It is safe for concurrent use.
+type Producer struct {
+	monitor *Monitor
+	edge    *edge
+}
+
+// Producer returns the producer for a destination of some kind: "sqs" with a queue's
+// URL, ARN or name, "s3" with a bucket, "http", or any other with a name for it.
+func (m *Monitor) Producer(kind, target string) *Producer {
+	tags := []string{"direction:out", "type:" + kind}
+	switch kind {
+	case "http": // Datadog gives these no topic
+	case "sqs":
+		tags = append(tags, "topic:"+queueName(target))
+	case "s3", "sns":
+		tags = append(tags, "topic:"+target)
+	default:
+		tags = append(tags, "topic:"+target, "manual_checkpoint:true")
+	}
+	return &Producer{monitor: m, edge: newEdge(m.options.Service, m.options.Env, tags...)}
+}
+
+// Depart returns the checkpoint of so many bytes leaving at a time, and records
+// nothing. A zero parent starts a pathway.
+func (p *Producer) Depart(parent Pathway, size int, at time.Time) Checkpoint {
+	if parent == (Pathway{}) {
+		parent.start, parent.edgeStart = at.UnixNano(), at.UnixNano()
+	}
+	return Checkpoint{Pathway: p.edge.follow(parent, at), parent: parent, size: size}
+}
+
+// Record counts checkpoints that this producer's Depart returned. Call it once
+// the destination has them. It does not keep the slice.
+func (p *Producer) Record(checkpoints []Checkpoint) {
+	p.monitor.mu.Lock()
+	defer p.monitor.mu.Unlock()
+	p.monitor.add(p.edge, checkpoints)
+}
+
+// Carry returns the attributes with which to send msg to a queue, so that its
+// consumer continues the pathway. The carrier, a String called _datadog, takes the
+// place of any earlier one and keeps its trace keys. Where SQS's limits leave no
+// room, or the Monitor exports nothing, the attributes are the message's own.
+func (p *Producer) Carry(msg *document.Message, pathway Pathway) []document.Attribute {
+	if !p.monitor.Exporting() {
+		return msg.Attributes
+	}
+	carrier := []byte{'{'}
+	attributes := make([]document.Attribute, 0, len(msg.Attributes)+1)
+	for _, attribute := range msg.Attributes {
+		if attribute.Name == carrierName {
+			carrier = appendTraceKeys(carrier, &attribute)
+		} else {
+			attributes = append(attributes, attribute)
+		}
+	}
+	const milli = int64(time.Millisecond)
+	h := header{hash: pathway.hash, start: pathway.start / milli, edgeStart: pathway.edgeStart / milli}
+	carrier = append(h.append(append(carrier, headerKey+`:"`...)), `"}`...)
+
+	attributes = append(attributes, document.Attribute{Name: carrierName, DataType: "String", Value: carrier})
+	if len(attributes) > maxAttributes || billedSize(msg.Body, attributes) > maxMessageBytes {
+		return msg.Attributes
+	}
+	slices.SortFunc(attributes, func(a, b document.Attribute) int { return strings.Compare(a.Name, b.Name) })
+	return attributes
+}
+
+// appendTraceKeys appends each member of a stale carrier but its header, with a comma.
+func appendTraceKeys(dst []byte, stale *document.Attribute) []byte {
+	carrier := stale.Value
+	if encodedTwice(stale) {
+		carrier, _ = base64.StdEncoding.AppendDecode(nil, carrier) // what is cut short has no members
+	}
+	// A Binary carrier can hold what SQS would refuse in a String, and with it the message.
+	if !utf8.Valid(carrier) || bytes.ContainsFunc(carrier, refusedBySQS) {
+		return dst
+	}
+	kept := dst
+	if !eachMember(carrier, func(key, value []byte) {
+		if string(key) != headerKey && string(key) != legacyKey {
+			kept = append(append(append(append(kept, key...), ':'), value...), ',')
+		}
+	}) {
+		return dst
+	}
+	return kept
+}
+
+func refusedBySQS(r rune) bool {
+	return r < ' ' && r != '\t' && r != '\n' && r != '\r' || r == 0xFFFE || r == 0xFFFF
+}
