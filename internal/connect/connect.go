@@ -73,7 +73,7 @@ func Ambient(ctx context.Context, endpoint spec.Endpoint, profile string) (aws.C
 	cfg.HTTPClient = shared(cfg.HTTPClient)
 	cfg.ServiceOptions = append(cfg.ServiceOptions, sqsEndpoint(endpoint.Advanced.Endpoint)...)
 	if c.AuthType == spec.AWSIAM {
-		cfg.Credentials = assumeRole(cfg, endpoint)
+		cfg.Credentials = assumeRole(cfg, endpoint.Advanced.Endpoint, role{arn: c.RoleARN, region: c.RoleRegion})
 	}
 	return cfg, nil
 }

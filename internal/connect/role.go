@@ -10,8 +10,6 @@ import (
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/credentials/stscreds"
 	"github.com/aws/aws-sdk-go-v2/service/sts"
-
-	"source-sqs/spec"
 )
 
 const (
@@ -24,18 +22,22 @@ const (
 // awsHost matches the URLs of AWS's own endpoints, each of which serves one service.
 var awsHost = regexp.MustCompile(`(?i)\.(amazonaws\.[a-z.]+|api\.aws|amazonwebservices\.com\.cn|(ic|sgov)\.gov|adc-e\.uk)(:\d+)?(/|$)`)
 
-// assumeRole returns the keys of the endpoint's role, which cfg's own credentials assume.
-func assumeRole(cfg aws.Config, endpoint spec.Endpoint) aws.CredentialsProvider {
-	role, custom := endpoint.Credentials, endpoint.Advanced.Endpoint
+type role struct{ arn, region, externalID string }
+
+// assumeRole returns the keys of a role, which cfg's own credentials assume.
+func assumeRole(cfg aws.Config, endpoint string, role role) aws.CredentialsProvider {
 	client := sts.NewFromConfig(cfg, func(o *sts.Options) {
-		o.Region = cmp.Or(role.RoleRegion, o.Region)
+		o.Region = cmp.Or(role.region, o.Region)
 		// A server that stands in for AWS issues its own keys.
-		if o.BaseEndpoint == nil && custom != "" && !awsHost.MatchString(custom) {
+		if custom := standIn(endpoint); o.BaseEndpoint == nil && custom != "" {
 			o.BaseEndpoint = &custom
 		}
 	})
-	provider := stscreds.NewAssumeRoleProvider(client, role.RoleARN, func(o *stscreds.AssumeRoleOptions) {
+	provider := stscreds.NewAssumeRoleProvider(client, role.arn, func(o *stscreds.AssumeRoleOptions) {
 		o.RoleSessionName, o.Duration = sessionName, sessionLength
+		if role.externalID != "" {
+			o.ExternalID = &role.externalID
+		}
 	})
 	return aws.NewCredentialsCache(aws.CredentialsProviderFunc(func(ctx context.Context) (aws.Credentials, error) {
 		// The cache strips its caller's deadline, and every call waits on this one.
@@ -43,7 +45,7 @@ func assumeRole(cfg aws.Config, endpoint spec.Endpoint) aws.CredentialsProvider 
 		defer cancel()
 		keys, err := provider.Retrieve(ctx)
 		if err != nil {
-			return keys, fmt.Errorf("assuming the role %s (sts:AssumeRole): %w", role.RoleARN, err)
+			return keys, fmt.Errorf("assuming the role %s (sts:AssumeRole): %w", role.arn, err)
 		}
 		return keys, nil
 	}), refreshEarly)

@@ -1,0 +1,85 @@
+package sink
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"time"
+
+	"github.com/google/uuid"
+
+	"source-sqs/capture"
+	"source-sqs/document"
+	"source-sqs/dsm"
+	"source-sqs/internal/queueurl"
+)
+
+// maxIDBytes is OpenSearch's limit. One longer ID fails a whole request.
+const maxIDBytes = 512
+
+// A Batch is the records of one write, in order.
+type Batch struct {
+	Records []*Record
+
+	// ID and Time are the same on every retry of the batch, so that a
+	// destination that names things after them does not store it twice.
+	ID   uuid.UUID
+	Time time.Time
+
+	buffer []byte // that the records' lines lie in
+}
+
+// Lines returns the documents as JSON Lines, usually without a copy.
+func (b *Batch) Lines() []byte {
+	size := 0
+	for _, r := range b.Records {
+		size += len(r.Document) + 1
+	}
+	if first, last := b.Records[0], b.Records[len(b.Records)-1]; last.end-first.start == size {
+		return b.buffer[first.start:last.end]
+	}
+	lines := make([]byte, 0, size)
+	for _, r := range b.Records {
+		lines = append(append(lines, r.Document...), '\n')
+	}
+	return lines
+}
+
+// A Record is one document on its way to a destination.
+type Record struct {
+	QueueURL string // empty for another program's dead letter
+	Key      string // the same on every delivery; see [capture.Item.Key]
+	Group    string // the FIFO message group, or empty
+	Document []byte // one compact JSON object, with no newline
+
+	// Message is the original, and Attributes are those to send it on with, which
+	// carry its pathway. Both are set only for a destination that Forwards.
+	Message    *document.Message
+	Attributes []document.Attribute
+
+	start, end int // of its line, in the buffer
+	size       int // as the destination counts it
+	receipt    capture.Receipt
+	pathway    dsm.Pathway
+	failure    error // of the latest attempt
+	retries    int
+}
+
+// Fail says that the record was not stored, though its neighbours may be.
+// Unless err is a [*Rejection], the record is written again.
+func (r *Record) Fail(err error) { r.failure = err }
+
+// Failure returns what was given to Fail.
+func (r *Record) Failure() error { return r.failure }
+
+// ID names the document among those of all queues, in at most 512 bytes.
+func (r *Record) ID() string {
+	id := r.Key
+	if r.QueueURL != "" {
+		id = queueurl.Name(r.QueueURL) + "/" + id
+	}
+	if len(id) > maxIDBytes {
+		sum := sha256.Sum256([]byte(id))
+		return hex.EncodeToString(sum[:])
+	}
+	return id
+}

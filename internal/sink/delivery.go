@@ -1,0 +1,232 @@
+package sink
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/google/uuid"
+
+	"source-sqs/dsm"
+	"source-sqs/internal/dlq"
+	"source-sqs/internal/fault"
+)
+
+const (
+	// writeTimeout is how long one attempt may go unanswered.
+	writeTimeout = time.Minute
+	// longestPause caps what a destination may ask for with RetryAfter.
+	longestPause = 15 * time.Minute
+)
+
+var errPredecessor = errors.New("an earlier message of its group was not taken")
+
+// A delivery sees one load through: each record ends committed, dead-lettered or
+// declined, unless the sink stops first. It makes one call at a time, which is
+// what keeps a FIFO group in order.
+type delivery struct {
+	*Sink
+	lines   []byte
+	letters []*Record        // rejected, and not yet dead-lettered
+	broken  map[groupID]bool // groups of which a record was declined
+	smooth  bool             // no call has failed
+}
+
+type groupID struct{ queueURL, name string }
+
+func (r *Record) groupID() groupID { return groupID{r.QueueURL, r.Group} }
+
+// deliver settles a load's records, and reports whether no call failed on the way.
+func (s *Sink) deliver(ctx context.Context, l *load) (smooth bool) {
+	d := delivery{Sink: s, lines: l.lines, broken: map[groupID]bool{}, smooth: true}
+	for waiting := l.seal(); len(waiting) > 0 && ctx.Err() == nil; {
+		var next []*Record
+		next, waiting = s.traits.cut(waiting)
+		d.store(ctx, next)
+	}
+	d.bury(ctx)
+	return d.smooth
+}
+
+// cut parts the records into those of the next batch and the rest, both in order.
+func (t Traits) cut(records []*Record) (batch, rest []*Record) {
+	bytes, met := 0, map[groupID]bool{}
+	for i, r := range records {
+		if len(batch) > 0 && (len(batch) == t.MaxRecords || t.MaxBytes > 0 && bytes+r.size > t.MaxBytes) {
+			return batch, append(rest, records[i:]...)
+		}
+		if t.Partial && r.Group != "" {
+			if met[r.groupID()] {
+				rest = append(rest, r)
+				continue
+			}
+			met[r.groupID()] = true
+		}
+		batch, bytes = append(batch, r), bytes+r.size
+	}
+	return batch, rest
+}
+
+// store writes the records until each is stored or rejected.
+func (d *delivery) store(ctx context.Context, records []*Record) {
+	batch := &Batch{Records: d.clearWay(ctx, records), ID: uuid.New(), Time: time.Now(), buffer: d.lines}
+	for delays := fault.Backoff(); len(batch.Records) > 0 && ctx.Err() == nil; {
+		checkpoints, err := d.attempt(ctx, batch)
+		if err != nil && ctx.Err() != nil {
+			return // cut off by the stop, and so no verdict on anything
+		}
+		if _, blamed := errors.AsType[*Rejection](err); blamed && len(batch.Records) > 1 {
+			half := len(batch.Records) / 2
+			d.store(ctx, batch.Records[:half])
+			d.store(ctx, batch.Records[half:])
+			return
+		}
+		if batch.Records = d.settle(batch.Records, checkpoints); len(batch.Records) == 0 {
+			return
+		}
+
+		failure := batch.Records[0].failure
+		d.health.failed("documents", failure)
+		fault.Sleep(ctx, max(delays.NextBackOff(), min(Pause(failure), longestPause)))
+	}
+}
+
+// clearWay returns those of the records that may be written now, having seen to
+// the earlier records of their groups.
+func (d *delivery) clearWay(ctx context.Context, records []*Record) []*Record {
+	if slices.ContainsFunc(d.letters, func(r *Record) bool { return r.Group != "" }) {
+		d.bury(ctx)
+	}
+	if len(d.broken) == 0 {
+		return records
+	}
+	return slices.DeleteFunc(records, func(r *Record) bool {
+		if d.broken[r.groupID()] {
+			r.receipt.Decline(errPredecessor)
+		}
+		return d.broken[r.groupID()]
+	})
+}
+
+// attempt writes the batch once. An error of the whole is put on each record too.
+func (d *delivery) attempt(ctx context.Context, batch *Batch) (checkpoints []dsm.Checkpoint, err error) {
+	now := time.Now()
+	for _, r := range batch.Records {
+		r.failure = nil
+		if r.Message != nil {
+			r.Attributes = r.Message.Attributes
+		}
+		if d.producer != nil {
+			checkpoint := d.producer.Depart(r.pathway, r.size, now)
+			checkpoints = append(checkpoints, checkpoint)
+			if r.Message != nil {
+				r.Attributes = d.producer.Carry(r.Message, checkpoint.Pathway)
+			}
+		}
+	}
+
+	ctx, cancel := context.WithTimeout(ctx, writeTimeout)
+	defer cancel()
+	if err = d.destination.Write(ctx, batch); err != nil {
+		d.smooth = false
+		for _, r := range batch.Records {
+			r.failure = err
+		}
+		if d.traits.Unproven && IsLasting(err) && !d.health.everSucceeded() {
+			d.stop(err)
+		}
+	}
+	return checkpoints, err
+}
+
+// settle acts on the outcome of an attempt, and returns the records to write again.
+func (d *delivery) settle(records []*Record, checkpoints []dsm.Checkpoint) (again []*Record) {
+	stored := checkpoints[:0]
+	for i, r := range records {
+		_, rejected := errors.AsType[*Rejection](r.failure)
+		switch limit := d.options.MaxRetries; {
+		case r.failure == nil:
+			r.receipt.Commit()
+			if d.producer != nil {
+				stored = append(stored, checkpoints[i])
+			}
+		case rejected:
+			d.reject(r)
+		case limit != nil && r.retries >= *limit:
+			r.failure = &Rejection{Reason: fmt.Sprintf("max_retries (%d) is used up: %v", *limit, r.failure)}
+			d.reject(r)
+		default:
+			r.retries++
+			again = append(again, r)
+		}
+	}
+	if d.producer != nil {
+		d.producer.Record(stored)
+	}
+	if len(again) == 0 && slices.ContainsFunc(records, func(r *Record) bool { return r.failure == nil }) {
+		d.health.succeeded()
+	}
+	return again
+}
+
+func (d *delivery) reject(r *Record) {
+	if d.options.DeadLetters != nil {
+		d.letters = append(d.letters, r)
+		return
+	}
+	r.receipt.Decline(r.failure)
+	if r.Group != "" {
+		d.broken[r.groupID()] = true
+	}
+}
+
+// bury writes the dead letters that are due, and only then commits their messages.
+func (d *delivery) bury(ctx context.Context) {
+	if len(d.letters) == 0 {
+		return
+	}
+	letters := make([]dlq.Letter, len(d.letters))
+	for i, r := range d.letters {
+		letters[i] = d.letter(r)
+	}
+	for delays := fault.Backoff(); ; {
+		attempt, cancel := context.WithTimeout(ctx, writeTimeout)
+		err := d.options.DeadLetters.Write(attempt, letters)
+		cancel()
+		if err == nil {
+			break
+		}
+		if ctx.Err() == nil {
+			d.health.failed("dead letters", Lasting(err))
+		}
+		if !fault.Sleep(ctx, delays.NextBackOff()) {
+			return
+		}
+	}
+	d.health.buried(d.letters[0].failure)
+
+	d.mu.Lock()
+	for _, r := range d.letters {
+		d.deadLettered[r.QueueURL]++
+	}
+	d.mu.Unlock()
+	for _, r := range d.letters {
+		r.receipt.Commit()
+	}
+	d.letters = nil
+}
+
+func (d *delivery) letter(r *Record) dlq.Letter {
+	rejection, _ := errors.AsType[*Rejection](r.failure)
+	return dlq.Letter{
+		Plugin:   d.traits.Kind,
+		Target:   d.traits.Target,
+		ID:       r.ID(),
+		Status:   rejection.Status,
+		Reason:   rejection.Reason,
+		Document: r.Document,
+		Original: r.Message,
+	}
+}

@@ -1,0 +1,57 @@
+// Package sink batches, retries and dead-letters documents, once, for every
+// destination. A destination only writes a batch and says what became of each
+// record; each has a package of its own beneath this one.
+package sink
+
+import (
+	"context"
+	"time"
+)
+
+// A Destination stores batches of documents.
+type Destination interface {
+	Traits() Traits
+
+	// Check finds what it can of the faults that would stop a write, and stores nothing.
+	Check(ctx context.Context) error
+
+	// Write makes one attempt, and keeps nothing of the batch. Nil means that
+	// every record is durable, except those on which it called [Record.Fail].
+	//
+	// A [*Rejection] means that nothing was stored and some record is to blame:
+	// the batch is halved until that one is found. Any other error has the whole
+	// batch written again; see [Lasting] and [RetryAfter].
+	Write(ctx context.Context, batch *Batch) error
+
+	// Close is called once, after the last Write has returned.
+	Close() error
+}
+
+// Traits say how a destination is to be fed.
+type Traits struct {
+	// Kind and Target name it in Data Streams and in dead letters: "s3" and the bucket, say.
+	Kind, Target string
+
+	// A batch is written once it has FlushRecords (if that is set) or FlushBytes,
+	// or is FlushAge old. Under load it may pass either size by one receive.
+	FlushRecords, FlushBytes int
+	FlushAge                 time.Duration
+
+	// MaxRecords and MaxBytes, where set, are limits that no batch passes,
+	// except that a larger record travels alone.
+	MaxRecords, MaxBytes int
+
+	// Writers is how many calls of Write may overlap.
+	Writers int
+
+	// Partial is set if a Write can store a record and fail an earlier one. No
+	// batch then holds two records of one FIFO group.
+	Partial bool
+
+	// Forwards is set if the destination takes [Record.Message] in place of the document.
+	Forwards bool
+
+	// Unproven is set if Check cannot tell whether writes are allowed. A lasting
+	// failure before the first success then ends the capture, as one of Check would.
+	Unproven bool
+}

@@ -1,0 +1,65 @@
+package sink
+
+import (
+	"bytes"
+	"slices"
+	"time"
+
+	"source-sqs/capture"
+	"source-sqs/document"
+	"source-sqs/dsm"
+)
+
+// A load is the items that one writer sees through to the end. The items of one
+// call of Write are never parted, so no FIFO group is in two loads at once.
+type load struct {
+	lines   []byte
+	records []Record
+	bytes   int       // all that it holds, copied messages included
+	due     time.Time // when it is written, however small
+}
+
+func (l *load) add(item *capture.Item, keepMessage bool) {
+	start := len(l.lines)
+	l.lines = append(append(l.lines, item.Document...), '\n')
+	record := Record{
+		QueueURL: item.QueueURL,
+		Key:      item.Key(),
+		Group:    item.Group,
+		start:    start,
+		end:      len(l.lines),
+		size:     len(l.lines) - start,
+		receipt:  item.Receipt,
+		pathway:  item.Pathway,
+	}
+	l.bytes += record.size
+	if keepMessage {
+		record.Message, record.size = cloneMessage(item.Message), dsm.Size(item.Message)
+		l.bytes += record.size
+	}
+	l.records = append(l.records, record)
+}
+
+// seal returns the records, whose documents can be pointed at now that the lines no longer move.
+func (l *load) seal() []*Record {
+	records := make([]*Record, len(l.records))
+	for i := range l.records {
+		r := &l.records[i]
+		r.Document, records[i] = l.lines[r.start:r.end-1:r.end-1], r
+	}
+	return records
+}
+
+func (l *load) reset() {
+	clear(l.records)
+	*l = load{lines: l.lines[:0], records: l.records[:0]}
+}
+
+func cloneMessage(m *document.Message) *document.Message {
+	clone := *m
+	clone.Body, clone.Attributes = bytes.Clone(m.Body), slices.Clone(m.Attributes)
+	for i := range clone.Attributes {
+		clone.Attributes[i].Value = bytes.Clone(clone.Attributes[i].Value)
+	}
+	return &clone
+}

@@ -1,0 +1,264 @@
+package sink
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"io"
+	"sync"
+	"time"
+
+	"github.com/sirupsen/logrus"
+	"golang.org/x/sync/semaphore"
+
+	"source-sqs/capture"
+	"source-sqs/dsm"
+	"source-sqs/internal/dlq"
+)
+
+const (
+	// fifoAge is the longest that a FIFO item waits for company. SQS gives out no
+	// more of its group until it commits, so a long wait would stall the queue.
+	fifoAge = 10 * time.Millisecond
+
+	// maxWritingBytes bounds the loads that writers hold. A larger one is written alone.
+	maxWritingBytes = 48 << 20
+
+	// lastWrites is how long Close waits for writers whose calls it has cancelled.
+	lastWrites = 200 * time.Millisecond
+)
+
+var errClosed = errors.New("the sink is closed")
+
+// DeadLetters keep what a destination will not take.
+type DeadLetters interface {
+	// Write makes one attempt to store the letters durably, all or none.
+	Write(ctx context.Context, letters []dlq.Letter) error
+}
+
+// Options are what all destinations share. The zero value is usable.
+type Options struct {
+	// DeadLetters, if nil, has rejected documents declined.
+	DeadLetters DeadLetters
+	// MaxRetries is how often a record is written again before it counts as rejected. Nil is without end.
+	MaxRetries *int
+	// FlushBytes and FlushAge, where set, replace the destination's own.
+	FlushBytes int
+	FlushAge   time.Duration
+
+	Streams *dsm.Monitor
+	Log     logrus.FieldLogger
+}
+
+// A Sink is the capture.Sink of a Destination.
+type Sink struct {
+	destination Destination
+	traits      Traits
+	options     Options
+	producer    *dsm.Producer // nil unless Data Streams is exported
+	health      health
+
+	turn    chan struct{} // held through a Write; a channel serves waiters in order, so no queue starves
+	changed chan struct{} // the open load may be due sooner
+	taken   chan struct{} // the open load is a new one
+	spare   sync.Pool     // of loads
+
+	closing, stopped context.Context // no more is taken; no more is written
+	refuse           context.CancelFunc
+	stop             context.CancelCauseFunc
+	finished         chan struct{} // every writer has returned
+
+	mu           sync.Mutex
+	open         *load
+	deadLettered map[string]int64 // by queue URL
+}
+
+var _ capture.Sink = (*Sink)(nil)
+
+// New starts a Sink, which closes the destination when it is closed itself.
+func New(destination Destination, options Options) *Sink {
+	if options.Log == nil {
+		options.Log = &logrus.Logger{Out: io.Discard}
+	}
+	s := &Sink{
+		destination:  destination,
+		traits:       destination.Traits(),
+		options:      options,
+		health:       health{log: options.Log},
+		turn:         make(chan struct{}, 1),
+		changed:      make(chan struct{}, 1),
+		taken:        make(chan struct{}, 1),
+		spare:        sync.Pool{New: func() any { return new(load) }},
+		finished:     make(chan struct{}),
+		open:         new(load),
+		deadLettered: map[string]int64{},
+	}
+	s.traits.FlushBytes = cmp.Or(options.FlushBytes, s.traits.FlushBytes)
+	s.traits.FlushAge = cmp.Or(options.FlushAge, s.traits.FlushAge)
+	if options.Streams != nil && options.Streams.Exporting() {
+		s.producer = options.Streams.Producer(s.traits.Kind, s.traits.Target)
+	}
+	s.stopped, s.stop = context.WithCancelCause(context.Background())
+	s.closing, s.refuse = context.WithCancel(s.stopped)
+	go s.dispatch()
+	return s
+}
+
+// Write adds the items to the open load, waiting while that is full.
+func (s *Sink) Write(ctx context.Context, items []capture.Item) error {
+	select {
+	case s.turn <- struct{}{}:
+		defer func() { <-s.turn }()
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+	for !s.tryAdd(items) {
+		select {
+		case <-s.taken:
+		case <-s.closing.Done():
+			return errClosed
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+	}
+	return nil
+}
+
+func (s *Sink) tryAdd(items []capture.Item) bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.full(s.open) || s.closing.Err() != nil {
+		return false
+	}
+	age := s.traits.FlushAge
+	for i := range items {
+		s.open.add(&items[i], s.traits.Forwards)
+		if items[i].Group != "" {
+			age = min(age, fifoAge)
+		}
+	}
+	if s.full(s.open) {
+		age = 0
+	}
+	s.hasten(age)
+	return true
+}
+
+func (s *Sink) full(l *load) bool {
+	return l.bytes >= s.traits.FlushBytes || s.traits.FlushRecords > 0 && len(l.records) >= s.traits.FlushRecords
+}
+
+// hasten has the open load written within age. The caller holds the mutex.
+func (s *Sink) hasten(age time.Duration) {
+	due := time.Now().Add(age)
+	if l := s.open; len(l.records) > 0 && (l.due.IsZero() || due.Before(l.due)) {
+		l.due = due
+		signal(s.changed)
+	}
+}
+
+// Flush has the open load written as soon as a writer is free.
+func (s *Sink) Flush() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.hasten(0)
+}
+
+// dispatch hands each load that is due to a writer. While none is free the open
+// load goes on filling, so batches grow with the work and then hold up receiving.
+func (s *Sink) dispatch() {
+	var writers sync.WaitGroup
+	defer close(s.finished)
+	defer writers.Wait()
+
+	seats := semaphore.NewWeighted(int64(max(1, s.traits.Writers)))
+	memory := semaphore.NewWeighted(maxWritingBytes)
+	for s.awaitDue() && seats.Acquire(s.stopped, 1) == nil {
+		s.mu.Lock()
+		l := s.open
+		s.open = s.spare.Get().(*load)
+		s.mu.Unlock()
+		signal(s.taken)
+
+		charge := int64(min(l.bytes, maxWritingBytes))
+		if memory.Acquire(s.stopped, charge) != nil {
+			return
+		}
+		writers.Go(func() {
+			defer seats.Release(1)
+			defer memory.Release(charge)
+			// After a failed call, an HTTP transport may still be reading the lines.
+			if smooth := s.deliver(s.stopped, l); smooth {
+				l.reset()
+				s.spare.Put(l)
+			}
+		})
+	}
+}
+
+// awaitDue waits until the open load is to be written, and reports false if none ever will be.
+func (s *Sink) awaitDue() bool {
+	for {
+		closing := s.closing.Err() != nil // read first: nothing is added after it
+		s.mu.Lock()
+		due := s.open.due
+		s.mu.Unlock()
+
+		var timer <-chan time.Time
+		switch {
+		case closing:
+			return !due.IsZero()
+		case due.IsZero():
+		case time.Until(due) <= 0:
+			return true
+		default:
+			timer = time.After(time.Until(due))
+		}
+		select {
+		case <-timer:
+		case <-s.changed:
+		case <-s.closing.Done():
+		}
+	}
+}
+
+// Done is closed once the Sink is closed, or a destination that is Unproven has failed for good.
+func (s *Sink) Done() <-chan struct{} { return s.stopped.Done() }
+
+// Close writes what it can before ctx ends, and then closes the destination.
+func (s *Sink) Close(ctx context.Context) error {
+	s.refuse()
+	select {
+	case <-s.finished:
+	case <-ctx.Done():
+	}
+	s.stop(errClosed)
+	failure := context.Cause(s.stopped)
+	if errors.Is(failure, errClosed) {
+		failure = nil
+	}
+	select {
+	case <-s.finished:
+		return errors.Join(failure, s.destination.Close())
+	case <-time.After(lastWrites):
+		return failure // a write hangs; what it leaves is no worse than after a crash
+	}
+}
+
+// DeadLettered counts the documents of a queue that became dead letters.
+func (s *Sink) DeadLettered(queueURL string) int64 {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.deadLettered[queueURL]
+}
+
+// Trouble returns the latest failure to write, or nil if a write has succeeded since.
+func (s *Sink) Trouble() error { return s.health.trouble() }
+
+// signal leaves a wake-up call in ch, unless one is there already.
+func signal(ch chan<- struct{}) {
+	select {
+	case ch <- struct{}{}:
+	default:
+	}
+}
