@@ -1,0 +1,78 @@
+package httpcall
+
+import (
+	"bytes"
+	"errors"
+	"io"
+	"sync"
+
+	"github.com/klauspost/compress/gzip"
+)
+
+var errRecalled = errors.New("the call is over")
+
+// A loan lends bytes to the transport, which may go on reading a request after
+// the answer has come, when their owner is already filling them anew.
+type loan struct {
+	bytes []byte
+
+	mu       sync.Mutex
+	lent     int // how far any reader has come
+	recalled bool
+}
+
+func (l *loan) reader() io.ReadCloser { return io.NopCloser(&loanReader{loan: l}) }
+
+// recall ends all reading, and reports whether every byte was read.
+func (l *loan) recall() (whole bool) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.recalled = true
+	return l.lent == len(l.bytes)
+}
+
+type loanReader struct {
+	*loan
+	offset int
+}
+
+func (r *loanReader) Read(p []byte) (int, error) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	switch {
+	case r.offset == len(r.bytes):
+		return 0, io.EOF
+	case r.recalled:
+		return 0, errRecalled
+	}
+	n := copy(p, r.bytes[r.offset:])
+	r.offset += n
+	r.lent = max(r.lent, r.offset)
+	return n, nil
+}
+
+type compressors struct{ pool sync.Pool }
+
+func (p *compressors) get() *compressor {
+	if c, ok := p.pool.Get().(*compressor); ok {
+		return c
+	}
+	writer, _ := gzip.NewWriterLevel(nil, gzip.BestSpeed) // fails only for an unknown level
+	return &compressor{writer: writer}
+}
+
+func (p *compressors) put(c *compressor) { p.pool.Put(c) }
+
+type compressor struct {
+	writer *gzip.Writer
+	out    bytes.Buffer
+}
+
+// compress returns bytes that hold until its next call.
+func (c *compressor) compress(plain []byte) []byte {
+	c.out.Reset()
+	c.writer.Reset(&c.out)
+	_, _ = c.writer.Write(plain) // a bytes.Buffer takes everything
+	_ = c.writer.Close()
+	return c.out.Bytes()
+}

@@ -1,0 +1,182 @@
+// Package httpcall makes the calls of destinations that speak HTTP. It follows
+// no redirect, reads no response without a bound, sorts failures into passing
+// and lasting, and keeps secrets out of them.
+package httpcall
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/base64"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"net"
+	"net/http"
+	"net/url"
+	"strings"
+	"time"
+
+	"source-sqs/internal/config"
+	"source-sqs/internal/sink"
+)
+
+const (
+	connectTimeout  = 10 * time.Second
+	maxHeaderBytes  = 256 << 10
+	defaultMaxBytes = 64 << 10
+)
+
+// A Client calls one server. It is safe for concurrent use.
+type Client struct {
+	server    *url.URL
+	header    http.Header
+	gzip      *compressors // nil unless bodies are compressed
+	secrets   *strings.Replacer
+	transport *http.Transport // used bare: an http.Client follows redirects, and quotes URLs in its errors
+}
+
+// New returns a client that applies c's Headers, Gzip, Username and Password,
+// the last two in preference to the URL's, and keeps so many connections open.
+func New(server *url.URL, c config.Sink, connections int) *Client {
+	header := http.Header{"User-Agent": {"source-sqs"}}
+	inURL, _ := server.User.Password()
+	username, password := cmp.Or(c.Username, server.User.Username()), cmp.Or(string(c.Password), inURL)
+	secrets := append(urlSecrets(server), password, inURL)
+	if username != "" || password != "" {
+		basic := base64.StdEncoding.EncodeToString([]byte(username + ":" + password))
+		header.Set("Authorization", "Basic "+basic)
+		secrets = append(secrets, basic)
+	}
+	if password == "" {
+		secrets = append(secrets, username) // a token, then
+	}
+	for name, value := range c.Headers {
+		header.Set(name, strings.TrimSpace(string(value)))
+		secrets = append(secrets, header.Get(name))
+	}
+
+	client := &Client{
+		server:  server,
+		header:  header,
+		secrets: redactor(secrets),
+		transport: &http.Transport{
+			Proxy:                  http.ProxyFromEnvironment,
+			DialContext:            (&net.Dialer{Timeout: connectTimeout}).DialContext,
+			TLSHandshakeTimeout:    connectTimeout,
+			ForceAttemptHTTP2:      true,
+			HTTP2:                  &http.HTTP2Config{SendPingTimeout: 15 * time.Second}, // or a dead connection is used again and again
+			MaxIdleConnsPerHost:    connections,
+			IdleConnTimeout:        50 * time.Second, // below the minute of most load balancers
+			MaxResponseHeaderBytes: maxHeaderBytes,
+		},
+	}
+	if c.Gzip {
+		client.gzip = new(compressors)
+	}
+	return client
+}
+
+// A Request is one call. Nothing reads its Body once [Client.Do] has returned.
+type Request struct {
+	Method string
+	URL    *url.URL
+	Header http.Header // the configured headers replace these
+	Body   []byte
+
+	// Sign, if set, is given the finished request and its body as it will be sent.
+	Sign func(request *http.Request, body []byte) error
+	// MaxResponseBytes is how much of the response's body is read. Zero is 64 KiB.
+	MaxResponseBytes int64
+}
+
+// A Response is the server's answer, whatever its status.
+type Response struct {
+	Status int
+	Header http.Header
+	Body   []byte
+	Cut    bool // the body passed its bound, or broke off
+}
+
+// OK reports whether the status is 2xx.
+func (r *Response) OK() bool { return r.Status/100 == 2 }
+
+// Do makes the call. Its error is fit to return from a destination's Write.
+func (c *Client) Do(ctx context.Context, call Request) (*Response, error) {
+	if err := c.checkHeaders(); err != nil {
+		return nil, err
+	}
+	target := *call.URL
+	target.User = nil
+	request := (&http.Request{Method: call.Method, URL: &target, Header: http.Header{}}).WithContext(ctx)
+	maps.Copy(request.Header, call.Header)
+	maps.Copy(request.Header, c.header)
+	request.Host = cmp.Or(c.header.Get("Host"), target.Host)
+
+	body := &loan{bytes: call.Body}
+	if len(call.Body) > 0 {
+		if c.gzip != nil {
+			compressor := c.gzip.get()
+			defer c.gzip.put(compressor)
+			body.bytes = compressor.compress(call.Body)
+			request.Header.Set("Content-Encoding", "gzip")
+		}
+		request.ContentLength, request.Body = int64(len(body.bytes)), body.reader()
+		request.GetBody = func() (io.ReadCloser, error) { return body.reader(), nil }
+	}
+	defer body.recall()
+	if call.Sign != nil {
+		if err := call.Sign(request, body.bytes); err != nil {
+			return nil, err
+		}
+	}
+
+	answer, err := c.transport.RoundTrip(request)
+	if err != nil {
+		return nil, c.unanswered(err)
+	}
+	defer answer.Body.Close()
+	limit := cmp.Or(call.MaxResponseBytes, defaultMaxBytes)
+	var read bytes.Buffer
+	n, err := read.ReadFrom(io.LimitReader(answer.Body, limit+1))
+	response := &Response{Status: answer.StatusCode, Header: answer.Header, Body: read.Bytes()[:min(n, limit)], Cut: err != nil || n > limit}
+	if response.OK() && !body.recall() {
+		return nil, fmt.Errorf("%s answered %d before it had read the documents, so they do not count as stored", c.server.Host, response.Status)
+	}
+	return response, nil
+}
+
+// Connect reaches the server as a call would, through any proxy and TLS handshake, and sends no request.
+func (c *Client) Connect(ctx context.Context) error {
+	if err := c.checkHeaders(); err != nil {
+		return err
+	}
+	port := "80"
+	if c.server.Scheme == "https" {
+		port = "443"
+	}
+	connection, err := c.transport.NewClientConn(ctx, c.server.Scheme, net.JoinHostPort(c.server.Hostname(), cmp.Or(c.server.Port(), port)))
+	if err != nil {
+		return c.unanswered(err)
+	}
+	_ = connection.Close() // it has served its purpose
+	return nil
+}
+
+// checkHeaders finds what the transport would refuse on every call, with an error that looks like the network's.
+func (c *Client) checkHeaders() error {
+	const token = "!#$%&'*+-.^_`|~0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz"
+	for name, values := range c.header {
+		if name == "" || strings.Trim(name, token) != "" {
+			return sink.Lasting(errors.New("a name in sink.headers has a space, a colon or the like: write each header as NAME: VALUE"))
+		}
+		if strings.ContainsFunc(values[0], func(r rune) bool { return r < ' ' && r != '\t' || r == 0x7f }) {
+			return sink.Lasting(fmt.Errorf("the header %s holds a line break or a control character: remove it from sink.headers", name))
+		}
+	}
+	return nil
+}
+
+// Close drops the idle connections.
+func (c *Client) Close() { c.transport.CloseIdleConnections() }

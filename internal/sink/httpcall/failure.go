@@ -1,0 +1,95 @@
+package httpcall
+
+import (
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"math"
+	"net"
+	"net/http"
+	"strconv"
+	"strings"
+	"time"
+
+	"source-sqs/internal/sink"
+)
+
+// Failure words a response that is neither a success nor a document's fault.
+// It is passing for 408, 409, 425, 429 and 5xx and otherwise lasting, and
+// carries the pause that Retry-After asks for.
+func (c *Client) Failure(r *Response) error {
+	text := strings.TrimSpace(fmt.Sprintf("%s answered %d %s", c.server.Host, r.Status, http.StatusText(r.Status)))
+	// A redirect's body quotes its target, which may hold secrets that we do not know.
+	if excerpt := c.Excerpt(r.Body); excerpt != "" && r.Status/100 != 3 {
+		text += fmt.Sprintf(" (%.200s)", excerpt)
+	}
+	err := errors.New(text)
+	if cure := cureFor(r.Status); cure != "" {
+		err = sink.Lasting(fmt.Errorf("%s: %s", text, cure))
+	}
+	if pause := retryAfter(r.Header, time.Now()); pause > 0 {
+		err = sink.RetryAfter(err, pause)
+	}
+	return err
+}
+
+// cureFor is empty for a status that passes by itself.
+func cureFor(status int) string {
+	switch status {
+	case http.StatusRequestTimeout, http.StatusTooEarly, http.StatusTooManyRequests,
+		http.StatusConflict: // as when an earlier attempt with the same Idempotency-Key is still at work
+		return ""
+	case http.StatusUnauthorized:
+		return "check the sink's username and password, or its headers"
+	case http.StatusForbidden:
+		return "check the sink's credentials, and that they are allowed to write"
+	case http.StatusNotFound, http.StatusGone:
+		return "check the path in the sink's URL"
+	case http.StatusMethodNotAllowed:
+		return "give the sink a URL that takes POST"
+	case http.StatusProxyAuthRequired:
+		return "check the credentials in HTTPS_PROXY or HTTP_PROXY"
+	case http.StatusUnsupportedMediaType:
+		return "the server must take application/x-ndjson, and gzip if sink.gzip is set"
+	}
+	switch status / 100 {
+	case 3:
+		return "a redirect is never followed, so give the sink the final URL"
+	case 5:
+		return ""
+	default:
+		return "check the sink's URL and headers against what the server expects"
+	}
+}
+
+// retryAfter reads seconds or a date. A date is taken against the server's own clock, if it gave that.
+func retryAfter(header http.Header, now time.Time) time.Duration {
+	value := header.Get("Retry-After")
+	if seconds, err := strconv.ParseUint(value, 10, 64); err == nil || errors.Is(err, strconv.ErrRange) {
+		return time.Duration(min(seconds, math.MaxInt32)) * time.Second
+	}
+	until, err := http.ParseTime(value)
+	if err != nil {
+		return 0
+	}
+	if theirs, err := http.ParseTime(header.Get("Date")); err == nil {
+		now = theirs
+	}
+	return max(0, until.Sub(now))
+}
+
+// unanswered words a call that got no response. It wraps nothing, since the transport may quote what the server sent.
+func (c *Client) unanswered(err error) error {
+	failure := fmt.Errorf("no answer from %s: %s", c.server.Host, c.Excerpt([]byte(err.Error())))
+	if refused, ok := errors.AsType[*tls.CertificateVerificationError](err); ok {
+		return sink.Lasting(fmt.Errorf("the certificate of %s is not trusted (%s): check the host's name, or add the authority to the system's roots (SSL_CERT_FILE on Linux)",
+			c.server.Host, c.Excerpt([]byte(refused.Err.Error()))))
+	}
+	if record, ok := errors.AsType[tls.RecordHeaderError](err); ok && record.Conn != nil {
+		return sink.Lasting(fmt.Errorf("%s does not speak TLS: check the port, or write http for https", c.server.Host))
+	}
+	if lookup, ok := errors.AsType[*net.DNSError](err); ok && lookup.IsNotFound {
+		return fmt.Errorf("%w: check the host in the sink's URL", failure)
+	}
+	return failure
+}

@@ -1,0 +1,69 @@
+// Package webhook is the destination that POSTs documents to a URL as JSON Lines.
+package webhook
+
+import (
+	"cmp"
+	"context"
+	"net/http"
+	"net/url"
+	"time"
+
+	"source-sqs/internal/config"
+	"source-sqs/internal/sink"
+	"source-sqs/internal/sink/httpcall"
+)
+
+const writers = 8
+
+type webhook struct {
+	server *url.URL
+	client *httpcall.Client
+}
+
+// New returns the destination for an http or https URL.
+func New(server *url.URL, c config.Sink) sink.Destination {
+	return &webhook{server: server, client: httpcall.New(server, c, writers)}
+}
+
+func (w *webhook) Traits() sink.Traits {
+	return sink.Traits{
+		Kind:       "http",
+		Target:     w.server.Host,
+		FlushBytes: 1 << 20,
+		FlushAge:   20 * time.Millisecond,
+		MaxBytes:   4 << 20,
+		Writers:    writers,
+		Unproven:   true,
+	}
+}
+
+// Check only connects: any request to a webhook may be taken for an event.
+func (w *webhook) Check(ctx context.Context) error { return w.client.Connect(ctx) }
+
+func (w *webhook) Write(ctx context.Context, batch *sink.Batch) error {
+	response, err := w.client.Do(ctx, httpcall.Request{
+		Method: http.MethodPost,
+		URL:    w.server,
+		Header: http.Header{
+			"Content-Type": {"application/x-ndjson"},
+			// With this, net/http itself sends a request again if a kept connection dies
+			// before the answer: the same bytes and key, just as our own retry would.
+			"Idempotency-Key": {batch.ID.String()},
+		},
+		Body: batch.Lines(),
+	})
+	if err != nil || response.OK() {
+		return err
+	}
+	switch response.Status {
+	case http.StatusBadRequest, http.StatusRequestEntityTooLarge, http.StatusUnprocessableEntity:
+		return &sink.Rejection{Status: response.Status, Reason: cmp.Or(w.client.Excerpt(response.Body), http.StatusText(response.Status))}
+	default:
+		return w.client.Failure(response)
+	}
+}
+
+func (w *webhook) Close() error {
+	w.client.Close()
+	return nil
+}
