@@ -1,0 +1,154 @@
+// Package sqssink forwards messages, as they came, to another queue.
+package sqssink
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"net/http"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/service/sqs"
+	"github.com/aws/aws-sdk-go-v2/service/sqs/types"
+	"github.com/aws/smithy-go"
+	"github.com/google/uuid"
+
+	"source-sqs/document"
+	"source-sqs/internal/fault"
+	"source-sqs/internal/queueurl"
+	"source-sqs/internal/sink"
+	"source-sqs/internal/sqssend"
+)
+
+// maxTokenBytes is SQS's limit on a group or deduplication ID.
+const maxTokenBytes = 128
+
+type destination struct {
+	client   *sqs.Client
+	queueURL string
+}
+
+// New returns the destination for a queue, which must not be one of the sources.
+func New(client *sqs.Client, queueURL string) sink.Destination {
+	return destination{client, queueURL}
+}
+
+func (d destination) Traits() sink.Traits {
+	return sink.Traits{
+		Kind:   "sqs",
+		Target: queueurl.Name(d.queueURL),
+
+		// A FIFO receive may be ten messages of one group, and a request takes one
+		// of each group: it takes ten such receives to fill requests.
+		FlushRecords: sqssend.MaxEntries * sqssend.MaxEntries,
+		FlushBytes:   4 << 20,
+		FlushAge:     50 * time.Millisecond,
+		MaxRecords:   sqssend.MaxEntries,
+		MaxBytes:     sqssend.MaxBytes,
+		Writers:      64, // of ten messages each 25 ms: 25,600 a second
+
+		Partial:  true,
+		Forwards: true,
+		Unproven: true,
+	}
+}
+
+// Check finds a missing queue and wrong keys. Only a send would show whether sending is allowed.
+func (d destination) Check(ctx context.Context) error {
+	_, err := d.client.GetQueueAttributes(ctx, &sqs.GetQueueAttributesInput{
+		QueueUrl:       &d.queueURL,
+		AttributeNames: []types.QueueAttributeName{types.QueueAttributeNameQueueArn},
+	})
+	if err == nil || fault.Denied(err) && !roleRefused(err) {
+		return nil
+	}
+	return judge(fault.Explain("GetQueueAttributes", d.queueURL, err))
+}
+
+func (d destination) Write(ctx context.Context, batch *sink.Batch) error {
+	entries := make([]sqssend.Entry, len(batch.Records))
+	for i, r := range batch.Records {
+		entries[i] = d.entry(r)
+	}
+	outcomes, err := sqssend.Batch(ctx, d.client, d.queueURL, entries)
+	if err != nil {
+		return judge(err)
+	}
+	for i, r := range batch.Records {
+		err := outcomes[i].Err
+		if sqssend.Refused(err) && carriesPathway(r) {
+			err = d.sendBare(ctx, r)
+		}
+		if err != nil {
+			r.Fail(judge(err))
+		}
+	}
+	// SQS can report a fault of the queue, such as its KMS key, on every entry.
+	if !slices.ContainsFunc(batch.Records, func(r *sink.Record) bool { return !sink.IsLasting(r.Failure()) }) {
+		return batch.Records[0].Failure()
+	}
+	return nil
+}
+
+func (destination) Close() error { return nil }
+
+func (d destination) entry(r *sink.Record) sqssend.Entry {
+	var e sqssend.Entry
+	e.Body, e.Attributes, e.GroupID = r.Message.Body, r.Attributes, r.Message.GroupID
+	if strings.HasSuffix(d.queueURL, ".fifo") {
+		id := r.Message.ID
+		if id == "" {
+			id = uuid.NewString() // or SQS would drop all such messages as repeats of the first
+		}
+		e.GroupID = cmp.Or(e.GroupID, token(id))
+		e.DeduplicationID = token(queueurl.Name(r.QueueURL) + "/" + id)
+	}
+	return e
+}
+
+// sendBare sends a message with its own attributes alone: a pathway must not be what makes it too long.
+func (d destination) sendBare(ctx context.Context, r *sink.Record) error {
+	e := d.entry(r)
+	e.Attributes = r.Message.Attributes
+	outcomes, err := sqssend.Batch(ctx, d.client, d.queueURL, []sqssend.Entry{e})
+	if err != nil {
+		return err
+	}
+	return outcomes[0].Err
+}
+
+func carriesPathway(r *sink.Record) bool {
+	return !slices.EqualFunc(r.Attributes, r.Message.Attributes, func(a, b document.Attribute) bool {
+		return a.Name == b.Name && bytes.Equal(a.Value, b.Value)
+	})
+}
+
+// token returns text if SQS takes it as a group or deduplication ID, or else its hash.
+func token(text string) string {
+	if len(text) <= maxTokenBytes && !strings.ContainsFunc(text, func(c rune) bool { return c < '!' || c > '~' }) {
+		return text
+	}
+	sum := sha256.Sum256([]byte(text))
+	return hex.EncodeToString(sum[:])
+}
+
+func judge(err error) error {
+	switch {
+	case sqssend.Refused(err):
+		return &sink.Rejection{Status: http.StatusBadRequest, Reason: fault.Cause(err)}
+	case fault.Lasting(err):
+		return sink.Lasting(err)
+	}
+	return err
+}
+
+// roleRefused reports whether the denial came from STS, before SQS was asked at all.
+func roleRefused(err error) bool {
+	operation, ok := errors.AsType[*smithy.OperationError](errors.Unwrap(err))
+	return ok && operation.ServiceID == "STS"
+}

@@ -1,0 +1,56 @@
+package sqssend
+
+import (
+	"fmt"
+	"net/http"
+	"regexp"
+	"strings"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/sqs/types"
+	"github.com/aws/smithy-go"
+
+	"source-sqs/internal/fault"
+)
+
+// aboutContent tells a fault in a message's size or attributes from the others
+// that share its code, such as a parameter that the queue takes from no message.
+var aboutContent = regexp.MustCompile(`(?i)must be shorter|too long|message (\(user\) )?attribute`)
+
+// Refused reports whether SQS blames what was sent: its length, its characters
+// or its attributes. Of a whole call, it means that no entry was stored.
+func Refused(err error) bool {
+	switch fault.Code(err) {
+	case "BatchRequestTooLong", "MessageTooLong", "InvalidMessageContents":
+		return true
+	case "InvalidParameterValue":
+		return aboutContent.MatchString(fault.Cause(err))
+	}
+	return false
+}
+
+func explain(queueURL string, err error) error {
+	err = fault.Explain("SendMessage", queueURL, err)
+	if aboutKey(err) && fault.Lasting(err) {
+		return fmt.Errorf("%w; sending also takes kms:GenerateDataKey", err)
+	}
+	return err
+}
+
+func aboutKey(err error) bool { return strings.HasPrefix(fault.Code(err), "Kms") }
+
+// An entryError has the status that a whole call would have had, so that package fault sorts both alike.
+type entryError struct {
+	*smithy.GenericAPIError
+	status int
+}
+
+func (e entryError) HTTPStatusCode() int { return e.status }
+
+func newEntryError(failed types.BatchResultErrorEntry) error {
+	api := &smithy.GenericAPIError{Code: aws.ToString(failed.Code), Message: aws.ToString(failed.Message)}
+	if failed.SenderFault || aboutKey(api) {
+		return entryError{api, http.StatusBadRequest}
+	}
+	return entryError{api, http.StatusInternalServerError}
+}

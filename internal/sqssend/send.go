@@ -1,0 +1,106 @@
+// Package sqssend sends one batch of messages to a queue, and says what became of each.
+package sqssend
+
+import (
+	"context"
+	"errors"
+	"strconv"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/sqs"
+	"github.com/aws/aws-sdk-go-v2/service/sqs/types"
+
+	"source-sqs/document"
+)
+
+// SQS's limits on one batch. Bodies count, and attributes with their names and types.
+const (
+	MaxEntries = 10
+	MaxBytes   = 1 << 20
+)
+
+var errUnmentioned = errors.New("the response does not say what became of the message")
+
+// An Entry is a message to send. Its Body, Attributes, GroupID and DeduplicationID are used.
+type Entry struct {
+	document.Message
+	Delay time.Duration // in whole seconds; zero leaves it to the queue
+}
+
+// An Outcome is what became of an Entry.
+type Outcome struct {
+	MessageID      string
+	SequenceNumber string // on a FIFO queue
+	Err            error  // nil only if SQS has the message as it was sent
+}
+
+// Batch makes one attempt, and returns either an outcome for each entry or the
+// error of the whole call. Errors of both kinds name the queue and the cure;
+// ask [Refused] of them first, and then fault.Lasting.
+func Batch(ctx context.Context, client *sqs.Client, queueURL string, entries []Entry) ([]Outcome, error) {
+	input := &sqs.SendMessageBatchInput{QueueUrl: &queueURL, Entries: make([]types.SendMessageBatchRequestEntry, len(entries))}
+	for i := range entries {
+		input.Entries[i] = entries[i].request(i)
+	}
+	output, err := client.SendMessageBatch(ctx, input, func(o *sqs.Options) {
+		o.Retryer = aws.NopRetryer{}
+		o.DisableMessageChecksumValidation = true // the SDK skips attributes, and fails all entries for one
+	})
+	if err != nil {
+		return nil, explain(queueURL, err)
+	}
+
+	outcomes := make([]Outcome, len(entries))
+	for i := range entries {
+		if outcomes[i] = entries[i].outcome(i, output); outcomes[i].Err != nil {
+			outcomes[i].Err = explain(queueURL, outcomes[i].Err)
+		}
+	}
+	return outcomes, nil
+}
+
+func (e *Entry) request(position int) types.SendMessageBatchRequestEntry {
+	request := types.SendMessageBatchRequestEntry{
+		Id:                     new(strconv.Itoa(position)),
+		MessageBody:            new(string(e.Body)),
+		MessageGroupId:         optional(e.GroupID),
+		MessageDeduplicationId: optional(e.DeduplicationID),
+		DelaySeconds:           int32(e.Delay / time.Second),
+	}
+	if len(e.Attributes) > 0 {
+		request.MessageAttributes = make(map[string]types.MessageAttributeValue, len(e.Attributes))
+	}
+	for _, a := range e.Attributes {
+		value := types.MessageAttributeValue{DataType: &a.DataType}
+		if a.Binary() {
+			value.BinaryValue = a.Value
+		} else {
+			value.StringValue = new(string(a.Value))
+		}
+		request.MessageAttributes[a.Name] = value
+	}
+	return request
+}
+
+func (e *Entry) outcome(position int, output *sqs.SendMessageBatchOutput) Outcome {
+	id := strconv.Itoa(position)
+	for _, failed := range output.Failed {
+		if aws.ToString(failed.Id) == id {
+			return Outcome{Err: newEntryError(failed)}
+		}
+	}
+	for _, sent := range output.Successful {
+		if aws.ToString(sent.Id) == id {
+			return Outcome{aws.ToString(sent.MessageId), aws.ToString(sent.SequenceNumber), e.verify(sent)}
+		}
+	}
+	return Outcome{Err: errUnmentioned}
+}
+
+func optional(s string) *string {
+	if s == "" {
+		return nil
+	}
+	return &s
+}
