@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/credentials"
@@ -38,7 +39,12 @@ func serverAt(t *testing.T, endpoint string) *server {
 // embedded starts a server for this test alone.
 func embedded(t *testing.T) *server {
 	t.Helper()
-	local := localsqs.New(localsqs.Options{})
+	return embeddedAt(t, 0)
+}
+
+func embeddedAt(t *testing.T, roundTrip time.Duration) *server {
+	t.Helper()
+	local := localsqs.New(localsqs.Options{Latency: roundTrip})
 	t.Cleanup(local.Close)
 	endpoint, err := local.Listen("127.0.0.1:0")
 	must(t, err)
@@ -88,8 +94,9 @@ func (s *server) sourceSQS(args ...string) command {
 // A queue numbers the messages that it is sent, from 0.
 type queue struct {
 	*server
-	name, url string
-	sent      int
+	name, url  string
+	sent       int
+	firstGroup int // of those that fill uses
 }
 
 // createQueue takes attributes as NAME=VALUE. Unless they say otherwise, a
@@ -138,7 +145,7 @@ func (q *queue) fill(n int) *queue {
 		entries[i] = types.SendMessageBatchRequestEntry{Id: &id, MessageBody: &body}
 		if q.fifo() {
 			// moto gives a sequence number only to a message with a deduplication ID.
-			entries[i].MessageGroupId, entries[i].MessageDeduplicationId = aws.String(fmt.Sprint("group-", q.sent%fifoGroups)), &id
+			entries[i].MessageGroupId, entries[i].MessageDeduplicationId = aws.String(fmt.Sprint("group-", q.firstGroup+q.sent%fifoGroups)), &id
 		}
 		q.sent++
 	}

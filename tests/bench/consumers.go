@@ -7,17 +7,19 @@ import (
 	"io"
 	"os"
 	"os/exec"
+	"slices"
 	"strings"
 	"time"
 )
 
 // A trial is what a consumer is told of one run.
 type trial struct {
-	binary, scratch string
-	endpoint        string
-	drainURL        string // takes whatever it is sent, as an agent or a destination
-	queueURLs       []string
-	commit          time.Duration
+	binary    string
+	folder    string // removed after the run
+	endpoint  string
+	drainURL  string // takes whatever it is sent, as an agent or a destination
+	queueURLs []string
+	commit    time.Duration
 }
 
 // A consumer is a process to measure.
@@ -44,6 +46,25 @@ func withDataStreams() consumer {
 		cmd.Env = append(cmd.Env, "DD_DATA_STREAMS_ENABLED=true", "DD_TRACE_AGENT_URL="+t.drainURL)
 		return cmd
 	}}
+}
+
+// alone is the binary with each kind of sink. HTTP and S3 go to a server that discards what it reads.
+func alone() []consumer {
+	to := func(name string, sink func(trial) string, flags ...string) consumer {
+		return consumer{name: "to " + name, attend: readOutput, command: func(t trial) *exec.Cmd {
+			cmd := exec.Command(t.binary, slices.Concat([]string{"capture", "--sink", sink(t)}, flags, t.queueURLs)...)
+			cmd.Env = []string{"AWS_ENDPOINT_URL_S3=" + t.drainURL}
+			return cmd
+		}}
+	}
+	folder := func(t trial) string { return "file:" + t.folder }
+	return []consumer{
+		to("stdout", func(trial) string { return "-" }),
+		to("file", folder),
+		to("gzip file", folder, "--gzip"),
+		to("HTTP", func(t trial) string { return t.drainURL }),
+		to("S3", func(trial) string { return "s3://bench/" }),
+	}
 }
 
 func baseline() consumer {

@@ -48,7 +48,7 @@ func benchmark(names []string, length time.Duration, rounds int) (err error) {
 	}
 	defer func() { err = errors.Join(err, os.RemoveAll(scratch)) }()
 
-	binary := filepath.Join(scratch, "source-sqs")
+	binary, folder := filepath.Join(scratch, "source-sqs"), filepath.Join(scratch, "documents")
 	if output, err := exec.Command("go", "build", "-o", binary, "source-sqs").CombinedOutput(); err != nil {
 		return fmt.Errorf("building: %w\n%s", err, output)
 	}
@@ -64,8 +64,8 @@ func benchmark(names []string, length time.Duration, rounds int) (err error) {
 		results := make([][]result, len(l.consumers))
 		for range rounds {
 			for i, c := range l.consumers {
-				r, err := measure(l, c, trial{binary: binary, scratch: scratch, drainURL: drain.URL, commit: l.commit}, length)
-				if err != nil {
+				r, err := measure(l, c, trial{binary: binary, folder: folder, drainURL: drain.URL, commit: l.commit}, length)
+				if err = errors.Join(err, os.RemoveAll(folder)); err != nil {
 					return fmt.Errorf("%s, %s: %w", l.name, c.name, err)
 				}
 				results[i] = append(results[i], r)
