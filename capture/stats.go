@@ -16,7 +16,8 @@ type QueueStats struct {
 	Redelivered int64 // those that SQS had delivered before, to anyone
 	Committed   int64
 	Deleted     int64
-	Declined    int64 // by the sink
+	Declined    int64 // by the sink, each time
+	Left        int64 // distinct messages that a drain gave up on; zero unless draining
 
 	Held       int64         // received, and not yet deleted or sent back
 	OldestHeld time.Duration // since the oldest of those was received
@@ -53,6 +54,7 @@ func (q *queue) stats() QueueStats {
 		Committed:   l.counts.committed,
 		Deleted:     l.counts.deleted,
 		Declined:    l.counts.declined,
+		Left:        int64(len(l.left)),
 		Held:        int64(len(l.leases)),
 		OldestHeld:  now.Sub(oldest),
 		Backlog:     q.backlog.Load(),

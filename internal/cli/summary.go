@@ -8,22 +8,47 @@ import (
 
 	"source-sqs/capture"
 	"source-sqs/dsm"
+	"source-sqs/internal/metrics"
 )
 
-// summarize logs the line that ends a capture.
+// summarizeRun logs the line that ends a capture, dead letters included.
+func (a *app) summarizeRun(run metrics.Run, elapsed time.Duration) {
+	a.logSummary(run.Engine.Stats(), run, elapsed)
+}
+
+// summarize is summarizeRun for a capture to stdout only: it cannot count dead letters.
 func (a *app) summarize(queues []capture.QueueStats, streams *dsm.Monitor, elapsed time.Duration) {
-	var committed, deleted int64
+	a.logSummary(queues, metrics.Run{Streams: streams}, elapsed)
+}
+
+func (a *app) logSummary(queues []capture.QueueStats, run metrics.Run, elapsed time.Duration) {
+	var committed, deleted, deadLettered, declined, left int64
 	for _, q := range queues {
 		committed += q.Committed
 		deleted += q.Deleted
+		deadLettered += run.DeadLettered(q.URL)
+		declined += q.Declined
+		left += q.Left
 	}
 	line := fmt.Sprintf("Captured %s and deleted %d in %s", count(committed, "message"), deleted, rounded(elapsed))
 	figures := logrus.Fields{"captured": committed, "deleted": deleted, "seconds": elapsed.Seconds()}
-	if wait := streams.Wait(); wait.Count > 0 {
+	if deadLettered > 0 {
+		line += fmt.Sprintf("; %d of them dead-lettered", deadLettered)
+		figures["deadLettered"] = deadLettered
+	}
+	switch {
+	case left > 0:
+		line += fmt.Sprintf("; %d left in the queue", left)
+		figures["left"] = left
+	case declined > 0 && !run.Drain: // only a drain tells one declined message from another
+		line += "; a message was left in the queue " + count(declined, "time")
+		figures["declined"] = declined
+	}
+	if wait := run.Streams.Wait(); wait.Count > 0 {
 		line += fmt.Sprintf("; wait in queue p50 %s, p99 %s", rounded(wait.P50), rounded(wait.P99))
 		figures["waitP50Seconds"], figures["waitP99Seconds"] = wait.P50.Seconds(), wait.P99.Seconds()
 	}
-	if dropped := streams.Dropped(); dropped > 0 {
+	if dropped := run.Streams.Dropped(); dropped > 0 {
 		line += "; " + count(dropped, "Data Streams checkpoint") + " dropped"
 		figures["checkpointsDropped"] = dropped
 	}

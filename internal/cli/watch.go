@@ -1,0 +1,71 @@
+package cli
+
+import (
+	"cmp"
+	"fmt"
+	"net"
+	"strconv"
+
+	"github.com/spf13/cobra"
+
+	"source-sqs/internal/metrics"
+)
+
+type watchFlags struct {
+	cmd    *cobra.Command
+	listen string
+}
+
+func addWatchFlags(cmd *cobra.Command) *watchFlags {
+	f := &watchFlags{cmd: cmd}
+	cmd.Flags().StringVar(&f.listen, "listen", "", "serve /metrics, /healthz and /readyz on this `ADDRESS`, such as 127.0.0.1:9090, or :9090 for every interface")
+	return f
+}
+
+// A watcher shows how a capture is going: to Prometheus, to probes and on a terminal.
+type watcher struct {
+	app      *app
+	cmd      *cobra.Command
+	server   *metrics.Server // nil without --listen
+	stopLine func()
+}
+
+// watch comes before connecting, so that liveness is answered during start-up,
+// and an address that is taken fails the run before anything is received.
+func (a *app) watch(f *watchFlags) (*watcher, error) {
+	w := &watcher{app: a, cmd: f.cmd, stopLine: func() {}}
+	if f.listen == "" {
+		return w, nil
+	}
+	_, port, _ := net.SplitHostPort(f.listen) // which gives no port when it fails
+	if _, err := strconv.ParseUint(port, 10, 16); err != nil {
+		return nil, usagef("--listen must be HOST:PORT or :PORT, with a port from 0 to 65535, not %q", f.listen)
+	}
+	var err error
+	if w.server, err = metrics.Listen(f.listen, buildVersion()); err != nil {
+		return nil, fmt.Errorf("cannot serve metrics: %w: give --listen an address of this machine that is free", err)
+	}
+	a.log.Infof("Serving metrics and probes at http://%s", w.server.Address())
+	return w, nil
+}
+
+// follow starts to show a run. Call it once, just before the engine runs,
+// and give the same run to summarizeRun afterwards.
+func (w *watcher) follow(run metrics.Run) {
+	run.Stopping = cmp.Or(run.Stopping, w.cmd.Context().Done())
+	if w.server != nil {
+		w.server.Follow(run)
+	}
+	if run.Sink == nil && isTerminal(w.cmd.OutOrStdout()) {
+		return // the documents have the screen
+	}
+	w.stopLine = w.app.showLive(w.cmd, newProgress(run).describe)
+}
+
+// stop erases the live line and frees the address. It may be called again.
+func (w *watcher) stop() {
+	w.stopLine()
+	if w.server != nil {
+		w.server.Close()
+	}
+}

@@ -1,0 +1,68 @@
+package cli
+
+import (
+	"fmt"
+	"time"
+
+	"source-sqs/capture"
+	"source-sqs/internal/metrics"
+)
+
+// progress words a capture's live line.
+type progress struct {
+	run    metrics.Run
+	queues []queueProgress
+
+	at        time.Time // of the previous line
+	committed int64     // by then
+}
+
+func newProgress(run metrics.Run) *progress { return &progress{run: run} }
+
+func (p *progress) describe(now time.Time) string { return p.line(p.run.Engine.Stats(), now) }
+
+func (p *progress) line(stats []capture.QueueStats, now time.Time) string {
+	if p.queues == nil {
+		p.queues = make([]queueProgress, len(stats))
+	}
+	var committed, uncommitted, backlog int64
+	for i := range stats {
+		q := &stats[i]
+		committed += q.Committed
+		uncommitted += max(0, q.Held-(q.Committed-q.Deleted))
+		if p.run.Drain {
+			backlog += p.queues[i].remaining(q)
+		} else {
+			backlog += q.Backlog
+		}
+	}
+	rate := float64(committed-p.committed) / now.Sub(p.at).Seconds()
+	p.at, p.committed = now, committed
+
+	line := fmt.Sprintf("%d captured, %.0f/s, backlog %d", committed, rate, backlog)
+	if p.run.SinkFailing() {
+		line += ", sink failing"
+	}
+	switch limit, all := int64(p.run.MaxMessages), committed+uncommitted+backlog; {
+	case p.run.Drain && (limit == 0 || all < limit):
+		return bar(committed, all) + "  " + line
+	case limit > 0:
+		return bar(committed, limit) + "  " + line
+	}
+	return line
+}
+
+// queueProgress counts a backlog down between SQS's estimates, which are seconds apart.
+type queueProgress struct {
+	estimate int64
+	since    int64 // messages received before the estimate was made
+	received int64 // by the previous line
+}
+
+func (p *queueProgress) remaining(q *capture.QueueStats) int64 {
+	if q.Backlog != p.estimate {
+		p.estimate, p.since = q.Backlog, p.received
+	}
+	p.received = q.Received
+	return max(0, p.estimate-(p.received-p.since))
+}

@@ -1,0 +1,83 @@
+package metrics
+
+import (
+	"math"
+	"runtime"
+
+	"github.com/prometheus/client_golang/prometheus"
+
+	"source-sqs/capture"
+	"source-sqs/dsm"
+)
+
+const namespace = "source_sqs_"
+
+func buildInfo(version string) collector {
+	return func(s scrape) {
+		s.with(namespace, prometheus.Labels{"version": version, "goversion": runtime.Version()}).
+			gauge("build_info", "Always 1. The labels say what was built, and with which Go.", 1)
+	}
+}
+
+func (r *Run) collect(s scrape) {
+	queues := r.Engine.Stats()
+	for i, label := range queueLabels(queues) {
+		r.collectQueue(s, label, &queues[i])
+	}
+
+	failing := 0.0
+	if r.SinkFailing() {
+		failing = 1
+	}
+	s = s.with(namespace, nil)
+	s.gauge("sink_failing", "1 if the latest write to the sink or its dead-letter queue failed, and otherwise 0.", failing)
+	s.counter("data_streams_checkpoints_dropped_total", "Data Streams checkpoints that were never exported.", r.Streams.Dropped())
+}
+
+func (r *Run) collectQueue(s scrape, label string, q *capture.QueueStats) {
+	s = s.with(namespace, prometheus.Labels{"queue": label})
+	s.counter("messages_received_total", "Deliveries from SQS, repeated ones included.", q.Received)
+	s.counter("messages_redelivered_total", "Deliveries of a message that SQS had delivered before, to any consumer.", q.Redelivered)
+	s.counter("messages_committed_total", "Messages whose document or dead letter is durable.", q.Committed)
+	s.counter("messages_deleted_total", "Messages deleted from the queue.", q.Deleted)
+	s.counter("messages_dead_lettered_total", "Messages committed as dead letters.", r.DeadLettered(q.URL))
+	s.counter("messages_declined_total", "Deliveries that the sink did not take, and that stayed in the queue.", q.Declined)
+
+	s.gauge("messages_in_flight", "Messages received, and not yet deleted or sent back.", float64(q.Held))
+	s.gauge("oldest_in_flight_age_seconds", "Time since the oldest message in flight was received, or 0 with none.", q.OldestHeld.Seconds())
+	s.gauge("backlog_messages", "Messages waiting in the queue, as SQS last estimated.", float64(q.Backlog))
+	if !q.LastCommit.IsZero() {
+		s.gauge("last_commit_timestamp_seconds", "Unix time of the latest commit.", float64(q.LastCommit.UnixMilli())/1000)
+	}
+	collectWait(s, r.Streams.Consumer(q.URL))
+
+	for action, count := range q.Requests {
+		s.with(namespace, prometheus.Labels{"queue": label, "action": action}).
+			counter("requests_total", "Requests to SQS, failed ones included.", count)
+	}
+}
+
+func collectWait(s scrape, consumer *dsm.Consumer) {
+	quantiles := map[float64]float64{0.5: math.NaN(), 0.99: math.NaN()} // how Prometheus says "none yet"
+	if wait := consumer.Wait(); wait.Count > 0 {
+		quantiles[0.5], quantiles[0.99] = wait.P50.Seconds(), wait.P99.Seconds()
+	}
+	count, sum := consumer.TotalWait()
+	s.summary("message_wait_seconds", "Time from a message being sent to its being received, since the capture started.", count, sum, quantiles)
+}
+
+// queueLabels gives each queue its name, or its URL where two share a name.
+func queueLabels(queues []capture.QueueStats) []string {
+	bearers := map[string]int{}
+	for i := range queues {
+		bearers[queues[i].Name]++
+	}
+	labels := make([]string, len(queues))
+	for i := range queues {
+		labels[i] = queues[i].Name
+		if bearers[labels[i]] > 1 {
+			labels[i] = queues[i].URL
+		}
+	}
+	return labels
+}

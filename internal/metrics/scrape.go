@@ -1,0 +1,38 @@
+package metrics
+
+import "github.com/prometheus/client_golang/prometheus"
+
+// A collector reports its metrics afresh at each scrape. It describes none
+// beforehand, because some appear only once there is something to tell.
+type collector func(scrape)
+
+func (collector) Describe(chan<- *prometheus.Desc) {}
+
+func (c collector) Collect(out chan<- prometheus.Metric) { c(scrape{out: out}) }
+
+// A scrape takes metrics, and gives them all a prefix and labels.
+type scrape struct {
+	out    chan<- prometheus.Metric
+	prefix string
+	labels prometheus.Labels
+}
+
+func (s scrape) with(prefix string, labels prometheus.Labels) scrape {
+	return scrape{out: s.out, prefix: prefix, labels: labels}
+}
+
+func (s scrape) counter(name, help string, value int64) {
+	s.out <- prometheus.MustNewConstMetric(s.describe(name, help), prometheus.CounterValue, float64(value))
+}
+
+func (s scrape) gauge(name, help string, value float64) {
+	s.out <- prometheus.MustNewConstMetric(s.describe(name, help), prometheus.GaugeValue, value)
+}
+
+func (s scrape) summary(name, help string, count int64, sum float64, quantiles map[float64]float64) {
+	s.out <- prometheus.MustNewConstSummary(s.describe(name, help), uint64(count), sum, quantiles)
+}
+
+func (s scrape) describe(name, help string) *prometheus.Desc {
+	return prometheus.NewDesc(s.prefix+name, help, nil, s.labels)
+}

@@ -1,0 +1,88 @@
+package metrics
+
+import (
+	"fmt"
+	"net"
+	"net/http"
+	"sync/atomic"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/collectors"
+	"github.com/prometheus/client_golang/prometheus/promhttp"
+)
+
+const (
+	requestTimeout = 10 * time.Second
+	idleTimeout    = 2 * time.Minute // longer than the usual time between scrapes
+	maxHeaderBytes = 16 << 10
+
+	// maxScrapes bounds those under way at once, since each takes the engine's locks.
+	maxScrapes = 4
+)
+
+// A Server serves /metrics and the probes.
+type Server struct {
+	http     *http.Server
+	address  net.Addr
+	registry *prometheus.Registry
+	run      atomic.Pointer[Run] // nil while starting
+}
+
+// Listen binds the address and starts to answer, as live but not ready.
+func Listen(address, version string) (*Server, error) {
+	listener, err := net.Listen("tcp", address)
+	if err != nil {
+		return nil, err
+	}
+	s := &Server{address: listener.Addr(), registry: prometheus.NewRegistry()}
+	s.registry.MustRegister(
+		collectors.NewGoCollector(),
+		collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}),
+		buildInfo(version),
+	)
+
+	routes := http.NewServeMux()
+	routes.Handle("GET /metrics", promhttp.HandlerFor(s.registry, promhttp.HandlerOpts{MaxRequestsInFlight: maxScrapes}))
+	routes.HandleFunc("GET /healthz", live)
+	routes.HandleFunc("GET /livez", live)
+	routes.HandleFunc("GET /readyz", s.ready)
+	s.http = &http.Server{
+		Handler:        routes,
+		ReadTimeout:    requestTimeout,
+		WriteTimeout:   requestTimeout,
+		IdleTimeout:    idleTimeout,
+		MaxHeaderBytes: maxHeaderBytes,
+	}
+	go func() { _ = s.http.Serve(listener) }() // it retries passing faults, and a probe finds any other
+	return s, nil
+}
+
+// Address is the one that was bound, with the port that the system chose for port 0.
+func (s *Server) Address() string { return s.address.String() }
+
+// Follow adds a run's figures, and makes the server ready. Call it once.
+func (s *Server) Follow(run Run) {
+	s.registry.MustRegister(collector(run.collect))
+	s.run.Store(&run)
+}
+
+// Close frees the address and drops every connection.
+func (s *Server) Close() { _ = s.http.Close() }
+
+// live asks nothing of SQS or the sink, since a restart would mend neither.
+func live(w http.ResponseWriter, _ *http.Request) { _, _ = fmt.Fprintln(w, "ok") }
+
+// ready answers in fixed words: a sink's error is for the log, not for whoever can reach the port.
+func (s *Server) ready(w http.ResponseWriter, r *http.Request) {
+	switch run := s.run.Load(); {
+	case run == nil:
+		http.Error(w, "starting", http.StatusServiceUnavailable)
+	case run.stopping():
+		http.Error(w, "stopping", http.StatusServiceUnavailable)
+	case run.SinkFailing():
+		http.Error(w, "the sink is failing", http.StatusServiceUnavailable)
+	default:
+		live(w, r)
+	}
+}
