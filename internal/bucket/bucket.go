@@ -1,0 +1,114 @@
+// Package bucket makes the S3 calls of the S3 sink and of dead letters.
+package bucket
+
+import (
+	"bytes"
+	"context"
+	"crypto/md5"
+	"encoding/base64"
+	"io"
+	"iter"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/s3"
+
+	"source-sqs/internal/fault"
+)
+
+// A Bucket is one S3 bucket. Its errors are one line, with the cure if one is
+// known, and [fault.Lasting] sorts them.
+type Bucket struct {
+	client *s3.Client
+	name   string
+	owner  *string
+}
+
+// An Object is what a listing says of one.
+type Object struct {
+	Key      string
+	Size     int64
+	Modified time.Time
+}
+
+// New returns a bucket that, if owner is set, must belong to that account.
+func New(client *s3.Client, name, owner string, options ...func(*s3.Options)) *Bucket {
+	b := &Bucket{name: name, client: s3.New(client.Options(), append(options, withoutNewChecksums)...)}
+	if owner != "" {
+		b.owner = &owner
+	}
+	return b
+}
+
+// withoutNewChecksums suits S3-compatible servers, many of which refuse the SDK's
+// trailing checksums or store them as content. Put sends an MD5 instead.
+func withoutNewChecksums(o *s3.Options) {
+	o.RequestChecksumCalculation = aws.RequestChecksumCalculationWhenRequired
+	o.ResponseChecksumValidation = aws.ResponseChecksumValidationWhenRequired
+}
+
+// Check finds a missing bucket, wrong keys or a wrong region, and stores nothing.
+// S3 looks at those before permissions, so a refusal to list is a pass. HeadBucket
+// would not do: its answer has no body to tell wrong keys from a missing permission.
+func (b *Bucket) Check(ctx context.Context, prefix string) error {
+	_, err := b.client.ListObjectsV2(ctx, &s3.ListObjectsV2Input{
+		Bucket: &b.name, ExpectedBucketOwner: b.owner, Prefix: &prefix, MaxKeys: aws.Int32(1),
+	})
+	if fault.Denied(err) && !fromSTS(err) {
+		return nil
+	}
+	return b.explain("checking", "", "s3:PutObject", err)
+}
+
+// Put stores an object. After an error, the transport may still be reading content.
+func (b *Bucket) Put(ctx context.Context, key, contentType string, content []byte) error {
+	sum := md5.Sum(content)
+	_, err := b.client.PutObject(ctx, &s3.PutObjectInput{
+		Bucket: &b.name, ExpectedBucketOwner: b.owner, Key: &key,
+		Body:        bytes.NewReader(content),
+		ContentType: &contentType,
+		ContentMD5:  aws.String(base64.StdEncoding.EncodeToString(sum[:])),
+	})
+	return b.explain("writing to", "", "s3:PutObject", err)
+}
+
+// List yields the objects whose keys begin with prefix. An error is the last thing yielded.
+func (b *Bucket) List(ctx context.Context, prefix string) iter.Seq2[Object, error] {
+	return func(yield func(Object, error) bool) {
+		pages := s3.NewListObjectsV2Paginator(b.client, &s3.ListObjectsV2Input{
+			Bucket: &b.name, ExpectedBucketOwner: b.owner, Prefix: &prefix,
+		}, func(o *s3.ListObjectsV2PaginatorOptions) { o.StopOnDuplicateToken = true })
+		for pages.HasMorePages() {
+			call, cancel := context.WithTimeout(ctx, time.Minute)
+			page, err := pages.NextPage(call)
+			cancel()
+			if err != nil {
+				yield(Object{}, b.explain("listing", prefix, "s3:ListBucket", err))
+				return
+			}
+			for _, o := range page.Contents {
+				if !yield(Object{aws.ToString(o.Key), aws.ToInt64(o.Size), aws.ToTime(o.LastModified)}, nil) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// Open returns an object's content.
+func (b *Bucket) Open(ctx context.Context, key string) (io.ReadCloser, error) {
+	object, err := b.client.GetObject(ctx, &s3.GetObjectInput{Bucket: &b.name, ExpectedBucketOwner: b.owner, Key: &key})
+	if err != nil {
+		return nil, b.explain("reading from", "", "s3:GetObject", err)
+	}
+	return object.Body, nil
+}
+
+// Remove deletes an object.
+func (b *Bucket) Remove(ctx context.Context, key string) error {
+	_, err := b.client.DeleteObject(ctx, &s3.DeleteObjectInput{Bucket: &b.name, ExpectedBucketOwner: b.owner, Key: &key})
+	return b.explain("deleting from", "", "s3:DeleteObject", err)
+}
+
+// URL names a key, or a prefix.
+func (b *Bucket) URL(key string) string { return "s3://" + b.name + "/" + key }

@@ -1,0 +1,117 @@
+package dlq
+
+import (
+	"bytes"
+	"encoding/json"
+	"time"
+	"unicode/utf8"
+
+	"source-sqs/document"
+)
+
+// wrapperKey is the one key of the form that Data Prepper really writes, and that form's name.
+const wrapperKey = "dlqObjects"
+
+// An envelope is an entry of a file, with the failedData of some kind of destination.
+type envelope[Data any] struct {
+	PluginID     string `json:"pluginId"`
+	PluginName   string `json:"pluginName"`
+	PipelineName string `json:"pipelineName"`
+	FailedData   Data   `json:"failedData"`
+	Timestamp    string `json:"timestamp"`
+}
+
+// failedData has Index and IndexID for OpenSearch, which gives it Data Prepper's
+// shape, and Target and ID for the rest.
+type failedData struct {
+	Index    *string         `json:"index,omitempty"`
+	IndexID  *string         `json:"indexId,omitempty"`
+	Target   string          `json:"target,omitempty"`
+	ID       string          `json:"id,omitempty"`
+	Status   int             `json:"status"`
+	Message  string          `json:"message"`
+	Document json.RawMessage `json:"document"`
+	Original *original       `json:"original,omitempty"`
+}
+
+// An original is an SQS message, as it is to be sent on.
+type original struct {
+	Body       value       `json:"body"`
+	Attributes []attribute `json:"attributes,omitempty"`
+	GroupID    string      `json:"messageGroupId,omitempty"`
+}
+
+type attribute struct {
+	Name     string `json:"name"`
+	DataType string `json:"dataType"`
+	value
+}
+
+// A value is text, or else bytes that a JSON string would spoil.
+type value struct {
+	Text  string `json:"stringValue,omitempty"`
+	Bytes []byte `json:"binaryValue,omitempty"`
+}
+
+func valueOf(content []byte, binary bool) value {
+	if binary || !utf8.Valid(content) {
+		return value{Bytes: content}
+	}
+	return value{Text: string(content)}
+}
+
+func (v value) content() []byte { return append(v.Bytes, v.Text...) }
+
+func originalOf(m *document.Message) *original {
+	if m == nil {
+		return nil
+	}
+	o := &original{Body: valueOf(m.Body, false), GroupID: m.GroupID}
+	for _, a := range m.Attributes {
+		o.Attributes = append(o.Attributes, attribute{a.Name, a.DataType, valueOf(a.Value, a.Binary())})
+	}
+	return o
+}
+
+func (o *original) message() *document.Message {
+	if o == nil {
+		return nil
+	}
+	m := &document.Message{Body: o.Body.content(), GroupID: o.GroupID}
+	for _, a := range o.Attributes {
+		m.Attributes = append(m.Attributes, document.Attribute{Name: a.Name, DataType: a.DataType, Value: a.content()})
+	}
+	return m
+}
+
+func (l Letter) failedData() failedData {
+	data := failedData{Status: l.Status, Message: l.Reason, Document: l.Document}
+	if l.Plugin == "opensearch" {
+		data.Index, data.IndexID = &l.Target, &l.ID
+	} else {
+		data.Target, data.ID, data.Original = l.Target, l.ID, originalOf(l.Original)
+	}
+	return data
+}
+
+// encode returns a file's content.
+func encode(letters []Letter, pipeline string, now time.Time, wrapped bool) ([]byte, error) {
+	timestamp := now.UTC().Format("2006-01-02T15:04:05.000Z")
+	entries := make([]envelope[failedData], len(letters))
+	for i, l := range letters {
+		entries[i] = envelope[failedData]{l.Plugin, l.Plugin, pipeline, l.failedData(), timestamp}
+	}
+	if wrapped {
+		return marshal(map[string][]envelope[failedData]{wrapperKey: entries})
+	}
+	return marshal(entries)
+}
+
+// marshal is json.Marshal without the escapes for HTML, which would change documents.
+func marshal[T any](v T) ([]byte, error) {
+	var content bytes.Buffer
+	encoder := json.NewEncoder(&content)
+	encoder.SetEscapeHTML(false)
+	err := encoder.Encode(v)
+	return bytes.TrimSpace(content.Bytes()), err
+}

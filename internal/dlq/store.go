@@ -1,0 +1,61 @@
+package dlq
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"iter"
+	"path/filepath"
+	"strings"
+
+	"source-sqs/internal/bucket"
+	"source-sqs/internal/config"
+	"source-sqs/internal/connect"
+	"source-sqs/internal/keyprefix"
+	"source-sqs/internal/sinkurl"
+)
+
+const defaultRegion = "us-east-1"
+
+// A store is a [bucket.Bucket], or the disk in the same terms.
+type store interface {
+	Check(ctx context.Context, prefix string) error
+	Put(ctx context.Context, key, contentType string, content []byte) error
+	List(ctx context.Context, prefix string) iter.Seq2[bucket.Object, error]
+	Open(ctx context.Context, key string) (io.ReadCloser, error)
+	Remove(ctx context.Context, key string) error
+	URL(key string) string
+}
+
+// A place is where dead letters are kept.
+type place struct {
+	store  store
+	path   string // the prefix as it was written
+	prefix keyprefix.Prefix
+}
+
+func locate(account connect.Account, c config.DLQ) (place, error) {
+	url := c.URL
+	if url == "" {
+		url = "s3://" + strings.TrimSuffix(strings.TrimPrefix(c.Bucket, "s3://"), "/") + "/" + c.KeyPathPrefix
+	}
+	var p place
+	switch address, err := sinkurl.Parse(url); {
+	case address.Kind == sinkurl.File:
+		p.store, p.path = disk{}, filepath.ToSlash(filepath.Clean(address.Path))
+	case address.Kind == sinkurl.S3:
+		c.Region = cmp.Or(c.Region, defaultRegion)
+		p.store, p.path = bucket.New(account.S3(c.AWS), address.Bucket, c.BucketOwner), address.Prefix
+	case strings.HasPrefix(url, "file:"), strings.HasPrefix(url, "s3:"):
+		return p, fmt.Errorf("the dead-letter queue %w", err)
+	default:
+		return p, errors.New("the dead-letter queue must be s3://BUCKET/PREFIX or file:DIR")
+	}
+	var err error
+	if p.prefix, err = keyprefix.Parse(p.path); err != nil {
+		return p, fmt.Errorf("the dead-letter queue's prefix %w", err)
+	}
+	return p, nil
+}

@@ -1,0 +1,98 @@
+// Package s3sink stores each batch of documents as an S3 object of gzipped JSON Lines.
+package s3sink
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/s3"
+	"github.com/klauspost/compress/gzip"
+
+	"source-sqs/internal/bucket"
+	"source-sqs/internal/config"
+	"source-sqs/internal/fault"
+	"source-sqs/internal/keyprefix"
+	"source-sqs/internal/sink"
+)
+
+// nameTime has a fixed width, so that names sort by time.
+const nameTime = "20060102T150405.000000Z"
+
+type destination struct {
+	name    string
+	bucket  *bucket.Bucket
+	prefix  keyprefix.Prefix
+	packers sync.Pool
+}
+
+// New returns the destination for a bucket and a prefix, which may hold time patterns.
+func New(client *s3.Client, name, prefix string, c config.Sink) (sink.Destination, error) {
+	parsed, err := keyprefix.Parse(prefix)
+	if err != nil {
+		return nil, fmt.Errorf("the sink's prefix %w", err)
+	}
+	return &destination{
+		name:    name,
+		bucket:  bucket.New(client, name, c.BucketOwner, func(o *s3.Options) { o.Retryer, o.RetryMaxAttempts = aws.NopRetryer{}, 0 }),
+		prefix:  parsed,
+		packers: sync.Pool{New: func() any { return newPacker() }},
+	}, nil
+}
+
+// Traits keep six batches in memory at most: one filling, one waiting, and four
+// being written, each of those beside its compressed copy.
+func (d *destination) Traits() sink.Traits {
+	return sink.Traits{Kind: "s3", Target: d.name, FlushBytes: 8 << 20, FlushAge: 5 * time.Second, Writers: 4, Unproven: true}
+}
+
+func (d *destination) Check(ctx context.Context) error {
+	return sorted(d.bucket.Check(ctx, d.prefix.Fixed()))
+}
+
+func (d *destination) Write(ctx context.Context, batch *sink.Batch) error {
+	packer := d.packers.Get().(*packer)
+	content, err := packer.pack(batch.Lines())
+	if err != nil {
+		return err
+	}
+	key := d.prefix.At(batch.Time) + batch.Time.UTC().Format(nameTime) + "-" + batch.ID.String() + ".jsonl.gz"
+	if err := d.bucket.Put(ctx, key, "application/gzip", content); err != nil {
+		return sorted(err) // and the packer is dropped, since its buffer may still be being read
+	}
+	d.packers.Put(packer)
+	return nil
+}
+
+func (d *destination) Close() error { return nil }
+
+// sorted never blames a document, since S3 does not look into an object.
+func sorted(err error) error {
+	if fault.Lasting(err) {
+		return sink.Lasting(err)
+	}
+	return err
+}
+
+// A packer compresses one batch after another in the same memory.
+type packer struct {
+	zipper *gzip.Writer
+	packed bytes.Buffer
+}
+
+func newPacker() *packer {
+	zipper, _ := gzip.NewWriterLevel(nil, gzip.BestSpeed) // fails only for an unknown level
+	return &packer{zipper: zipper}
+}
+
+func (p *packer) pack(lines []byte) ([]byte, error) {
+	p.packed.Reset()
+	p.zipper.Reset(&p.packed)
+	_, err := p.zipper.Write(lines)
+	err = errors.Join(err, p.zipper.Close())
+	return p.packed.Bytes(), err
+}
