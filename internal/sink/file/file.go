@@ -1,0 +1,212 @@
+// Package file is the destination that writes documents to a folder, as JSON Lines.
+//
+// A process appends to one unfinished file, which it keeps locked, and renames
+// it when it is large or old enough. An unfinished file that nobody has locked
+// was left by a dead process, and whoever finds it finishes it.
+package file
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"math"
+	"path/filepath"
+	"sync"
+	"syscall"
+	"time"
+
+	"github.com/klauspost/compress/gzip"
+	"github.com/sirupsen/logrus"
+
+	"source-sqs/internal/config"
+	"source-sqs/internal/sink"
+)
+
+const (
+	defaultRollBytes = 128 << 20
+	defaultRollAge   = time.Minute
+
+	// rollRetry is the wait before another try at finishing an idle file.
+	rollRetry = 5 * time.Second
+	// sweepInterval is the least time between two searches for what the dead have left.
+	sweepInterval = time.Minute
+)
+
+type folder struct {
+	dir       string
+	rollBytes int64
+	rollAge   time.Duration
+	log       logrus.FieldLogger
+
+	mu      sync.Mutex
+	names   namer
+	gzip    *gzip.Writer // nil unless files are compressed
+	member  bytes.Buffer
+	open    *segment    // nil between files
+	timer   *time.Timer // rolls the open file
+	sweptAt time.Time
+}
+
+// New returns the destination for file:DIR. It touches nothing until Check or Write.
+func New(dir string, c config.Sink, log logrus.FieldLogger) sink.Destination {
+	f := &folder{
+		dir:       filepath.Clean(dir),
+		rollBytes: cmp.Or(c.RollBytes, defaultRollBytes),
+		rollAge:   cmp.Or(time.Duration(c.RollAge), defaultRollAge),
+		log:       log,
+		names:     namer{extension: plainExtension},
+	}
+	if c.Gzip {
+		f.names.extension = gzipExtension
+		f.gzip, _ = gzip.NewWriterLevel(nil, gzip.BestSpeed) // fails only for an unknown level
+	}
+	return f
+}
+
+func (f *folder) Traits() sink.Traits {
+	return sink.Traits{
+		Kind:       "file",
+		Target:     f.dir,
+		FlushBytes: 4 << 20,
+		FlushAge:   10 * time.Millisecond,
+		MaxBytes:   int(min(f.rollBytes, math.MaxInt32)),
+		Writers:    1,
+	}
+}
+
+// Check makes the folder, finishes what dead processes left in it, and proves it writable.
+func (f *folder) Check(context.Context) error {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	probe, err := f.create()
+	if err != nil {
+		return f.explain(err)
+	}
+	// Should we die here, half a line is swept away like any other.
+	err = probe.append([]byte("{"))
+	return f.explain(cmp.Or(err, probe.remove(), probe.file.Close()))
+}
+
+func (f *folder) Write(_ context.Context, batch *sink.Batch) error {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	return f.explain(f.append(f.encode(batch.Lines())))
+}
+
+func (f *folder) Close() error {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	err := f.roll()
+	if f.open != nil {
+		_ = f.release() // for the next start to finish
+	}
+	return f.explain(err)
+}
+
+// encode returns the lines as they are stored: as they are, or as one gzip member.
+func (f *folder) encode(lines []byte) []byte {
+	if f.gzip == nil {
+		return lines
+	}
+	f.member.Reset()
+	f.gzip.Reset(&f.member)
+	_, _ = f.gzip.Write(lines) // a bytes.Buffer takes everything
+	_ = f.gzip.Close()
+	return f.member.Bytes()
+}
+
+func (f *folder) append(data []byte) error {
+	if s := f.open; s != nil && (s.spent || s.size+int64(len(data)) > f.rollBytes || !s.intact()) {
+		if err := f.roll(); err != nil {
+			return err
+		}
+	}
+	if f.open == nil {
+		s, err := f.create()
+		if err != nil {
+			return err
+		}
+		f.open, f.timer = s, time.AfterFunc(f.rollAge, func() { f.expire(s) })
+	}
+	err := f.open.append(data)
+	if err != nil {
+		_ = f.roll() // takes the failed write back; if it cannot, the next append tries again first
+	}
+	return err
+}
+
+// create starts a file whose name sorts after all that the folder is known to have.
+func (f *folder) create() (*segment, error) {
+	if err := makeFolder(f.dir); err != nil {
+		return nil, err
+	}
+	if time.Since(f.sweptAt) >= sweepInterval {
+		if err := f.sweep(); err != nil {
+			return nil, err
+		}
+		f.sweptAt = time.Now()
+	}
+	return createSegment(f.dir, &f.names)
+}
+
+func (f *folder) expire(s *segment) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if f.open != s {
+		return
+	}
+	if err := f.roll(); err != nil {
+		f.log.Warnf("Cannot finish a file; its documents are safe: %v", f.explain(err))
+	}
+	if f.open == s {
+		f.timer.Reset(rollRetry)
+	}
+}
+
+// roll finishes the open file, if there is one. If that fails, the file stays open and spent.
+func (f *folder) roll() error {
+	s := f.open
+	if s == nil {
+		return nil
+	}
+	s.spent = true
+	if !s.intact() {
+		f.log.Warnf("%s was moved, removed or changed by another program; take only files that end in %s", s.path, f.names.extension)
+		_ = s.takeBack() // so that, wherever it is now, it does not repeat the retry
+		_ = f.release()
+		f.salvage(s.path)
+		return nil
+	}
+	if err := s.finish(); err != nil {
+		return err
+	}
+	return cmp.Or(f.release(), syncFolder(f.dir))
+}
+
+func (f *folder) release() error {
+	f.timer.Stop()
+	s := f.open
+	f.open = nil
+	return s.file.Close()
+}
+
+// explain adds the cure, and marks what will not pass by itself.
+func (f *folder) explain(err error) error {
+	switch {
+	case err == nil:
+		return nil
+	case errors.Is(err, fs.ErrPermission), errors.Is(err, syscall.EROFS):
+		return sink.Lasting(fmt.Errorf("%w: let this user read and write %s, or choose another folder", err, f.dir))
+	case errors.Is(err, syscall.ENOTDIR), errors.Is(err, fs.ErrExist):
+		return sink.Lasting(fmt.Errorf("%w: file:DIR must name a folder", err))
+	case errors.Is(err, errNoLocks):
+		return sink.Lasting(fmt.Errorf("%w: choose a folder on a file system that has locks", err))
+	case errors.Is(err, syscall.ENOSPC), errors.Is(err, syscall.EDQUOT):
+		return fmt.Errorf("%w: free some space", err)
+	default:
+		return err
+	}
+}

@@ -1,0 +1,48 @@
+//go:build unix
+
+package file
+
+import (
+	"errors"
+	"fmt"
+	"os"
+
+	"golang.org/x/sys/unix"
+)
+
+// openLocked opens a file under a lock that ends with the file's closing or the process's death.
+func openLocked(path string, create bool) (*os.File, error) {
+	flags := os.O_RDWR | os.O_APPEND | unix.O_NOFOLLOW
+	if create {
+		flags |= os.O_CREATE | os.O_EXCL
+	}
+	file, err := os.OpenFile(path, flags, 0o666)
+	if err != nil {
+		return nil, err
+	}
+	if err = unix.Flock(int(file.Fd()), unix.LOCK_EX|unix.LOCK_NB); err == nil {
+		return file, nil
+	}
+	_ = file.Close()
+	if errors.Is(err, unix.EWOULDBLOCK) {
+		return nil, errTaken
+	}
+	if create {
+		_ = os.Remove(path)
+	}
+	return nil, fmt.Errorf("%s: %w: %w", path, errNoLocks, err)
+}
+
+// syncFolder makes the names in a folder durable.
+func syncFolder(dir string) error {
+	folder, err := os.Open(dir)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = folder.Close() }()
+	err = folder.Sync()
+	if errors.Is(err, unix.EINVAL) || errors.Is(err, errors.ErrUnsupported) {
+		return nil // as on network shares, whose servers see to it
+	}
+	return err
+}

@@ -1,0 +1,87 @@
+package file
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"math"
+	"os"
+	"path/filepath"
+	"strings"
+)
+
+// sweep finishes the files of dead processes, and has our names follow all that are there.
+func (f *folder) sweep() error {
+	entries, err := os.ReadDir(f.dir)
+	if err != nil {
+		return err
+	}
+	for _, entry := range entries {
+		created, ours := parseName(entry.Name())
+		if !ours || !entry.Type().IsRegular() {
+			continue
+		}
+		f.names.follow(created)
+		if strings.HasSuffix(entry.Name(), unfinishedSuffix) {
+			f.salvage(filepath.Join(f.dir, entry.Name()))
+		}
+	}
+	return nil
+}
+
+// salvage finishes a file unless a live process has it. A failure loses nothing, and so stops nothing.
+func (f *folder) salvage(path string) {
+	s, err := claim(path, false)
+	if errors.Is(err, errTaken) || errors.Is(err, fs.ErrNotExist) {
+		return
+	}
+	if err == nil {
+		err = cmp.Or(f.mend(s), s.file.Close(), syncFolder(f.dir))
+	}
+	if err != nil {
+		f.log.Warnf("Cannot finish %s, which may hold the only copy of some documents: %v", path, f.explain(err))
+	}
+}
+
+// mend cuts a file after its last sound line or member, and finishes it.
+func (f *folder) mend(s *segment) error {
+	if _, err := os.Lstat(s.finalPath()); err == nil {
+		return fmt.Errorf("%s is there too, as when a folder is copied while in use: remove the shorter of the two", s.finalPath())
+	}
+	scan := scanLines
+	if strings.HasSuffix(s.finalPath(), gzipExtension) {
+		scan = scanMembers
+	}
+	sound, damaged, err := scan(io.NewSectionReader(s.file, 0, math.MaxInt64))
+	if err != nil {
+		return err
+	}
+	s.size, s.torn = sound, true // even a whole file may not have been synced
+	if damaged {
+		aside := s.finalPath() + damagedSuffix
+		if err := s.copyTail(aside); err != nil {
+			return err
+		}
+		f.log.Warnf("Moved the unreadable end of a file to %s. After a power cut it holds nothing that was committed; otherwise check the disk", aside)
+	}
+	if err := s.finish(); err != nil {
+		return err
+	}
+	if sound > 0 {
+		f.log.Infof("Finished %s, which was left unfinished", s.finalPath())
+	}
+	return nil
+}
+
+// copyTail keeps what is about to be cut off, in case the damage is a failing
+// disk's and committed lines lie beyond it.
+func (s *segment) copyTail(path string) error {
+	aside, err := os.Create(path)
+	if err != nil {
+		return err
+	}
+	_, err = io.Copy(aside, io.NewSectionReader(s.file, s.size, math.MaxInt64-s.size))
+	return cmp.Or(err, aside.Sync(), aside.Close(), syncFolder(filepath.Dir(path)))
+}

@@ -1,0 +1,68 @@
+package file
+
+import (
+	"bufio"
+	"encoding/json"
+	"errors"
+	"io"
+
+	"github.com/klauspost/compress/gzip"
+)
+
+// The scans read forwards, because a power cut can leave a hole of zeros or
+// stale blocks before a part of the last write that did reach the disk.
+
+const scanBuffer = 256 << 10
+
+// scanLines returns the length of the whole documents that a file starts with.
+// What follows is damaged if it is more than a line that was cut short.
+func scanLines(file io.Reader) (sound int64, damaged bool, err error) {
+	for lines := bufio.NewReaderSize(file, scanBuffer); ; {
+		line, err := lines.ReadBytes('\n')
+		switch {
+		case errors.Is(err, io.EOF):
+			return sound, false, nil
+		case err != nil:
+			return 0, false, err
+		case line[0] != '{' || !json.Valid(line):
+			return sound, true, nil
+		}
+		sound += int64(len(line))
+	}
+}
+
+// scanMembers is scanLines for gzip members.
+func scanMembers(file io.Reader) (sound int64, damaged bool, err error) {
+	source := &meter{Reader: file}
+	buffered := bufio.NewReaderSize(source, scanBuffer) // from which gzip reads no further than it must
+	for member := new(gzip.Reader); ; {
+		err := member.Reset(buffered)
+		if err == nil {
+			member.Multistream(false)
+			_, err = io.Copy(io.Discard, member)
+		}
+		switch {
+		case source.failure != nil:
+			return 0, false, source.failure
+		case err != nil:
+			return sound, !errors.Is(err, io.EOF) && !errors.Is(err, io.ErrUnexpectedEOF), nil
+		}
+		sound = source.count - int64(buffered.Buffered())
+	}
+}
+
+// A meter counts what is read, and tells a failure to read from a fault in what was read.
+type meter struct {
+	io.Reader
+	count   int64
+	failure error
+}
+
+func (m *meter) Read(p []byte) (int, error) {
+	n, err := m.Reader.Read(p)
+	m.count += int64(n)
+	if err != nil && !errors.Is(err, io.EOF) {
+		m.failure = err
+	}
+	return n, err
+}

@@ -1,0 +1,147 @@
+package file
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+)
+
+var (
+	errTaken   = errors.New("another process has the file")
+	errNoLocks = errors.New("the file cannot be locked")
+)
+
+// handle is the part of *os.File that a segment uses.
+type handle interface {
+	io.WriteCloser
+	io.ReaderAt
+	Stat() (fs.FileInfo, error)
+	Sync() error
+	Truncate(size int64) error
+}
+
+// A segment is an unfinished file, locked until it is closed.
+type segment struct {
+	path  string
+	file  handle
+	size  int64 // of what is committed
+	torn  bool  // more than that may have been written
+	spent bool  // nothing more may be appended
+}
+
+// claim opens and locks a file, which it makes if create is set.
+func claim(path string, create bool) (*segment, error) {
+	file, err := openLocked(path, create)
+	if err != nil {
+		return nil, err
+	}
+	s := &segment{path: path, file: file}
+	// Between the open and the lock, another process may have finished or removed it.
+	if _, inPlace := s.length(); !inPlace {
+		_ = file.Close()
+		return nil, errTaken
+	}
+	return s, nil
+}
+
+func createSegment(dir string, names *namer) (*segment, error) {
+	s, err := claim(filepath.Join(dir, names.next()), true)
+	// Until it is locked, a new file looks like a dead process's, and may be swept away.
+	for tries := 1; errors.Is(err, errTaken) && tries < 10; tries++ {
+		s, err = claim(filepath.Join(dir, names.next()), true)
+	}
+	if err != nil {
+		return nil, err
+	}
+	if err := syncFolder(dir); err != nil {
+		_ = s.remove()
+		_ = s.file.Close()
+		return nil, err
+	}
+	return s, nil
+}
+
+// length returns the size of the open file, and whether its path still leads to it.
+func (s *segment) length() (size int64, inPlace bool) {
+	opened, err := s.file.Stat()
+	if err != nil {
+		return 0, false
+	}
+	named, err := os.Lstat(s.path)
+	return opened.Size(), err == nil && os.SameFile(opened, named)
+}
+
+// intact reports whether the file is where and as we left it.
+func (s *segment) intact() bool {
+	size, inPlace := s.length()
+	return inPlace && (size == s.size || s.torn && size > s.size)
+}
+
+// append commits data. A failure spends the segment, so nothing ever follows a torn write.
+func (s *segment) append(data []byte) error {
+	s.torn, s.spent = true, true
+	if _, err := s.file.Write(data); err != nil {
+		return err
+	}
+	if err := s.file.Sync(); err != nil {
+		return err
+	}
+	size, inPlace := s.length()
+	if !inPlace || size != s.size+int64(len(data)) {
+		return fmt.Errorf("%s was moved, removed or changed during a write", s.path)
+	}
+	s.size, s.torn, s.spent = size, false, false
+	return nil
+}
+
+// takeBack durably cuts off what was not committed.
+func (s *segment) takeBack() error {
+	if !s.torn {
+		return nil
+	}
+	info, err := s.file.Stat()
+	if err == nil && info.Size() > s.size {
+		err = s.file.Truncate(s.size)
+	}
+	if err == nil {
+		err = s.file.Sync()
+	}
+	s.torn = err != nil
+	return err
+}
+
+// finish gives what is committed its final name. The lock is held throughout,
+// and whatever step a kill interrupts can be taken again.
+func (s *segment) finish() error {
+	if s.size == 0 {
+		return s.remove()
+	}
+	if err := s.takeBack(); err != nil {
+		return err
+	}
+	return os.Rename(s.path, s.finalPath())
+}
+
+func (s *segment) finalPath() string { return strings.TrimSuffix(s.path, unfinishedSuffix) }
+
+func (s *segment) remove() error { return os.Remove(s.path) }
+
+// makeFolder is os.MkdirAll, but what it makes outlasts a power cut.
+func makeFolder(dir string) error {
+	existing := dir
+	for filepath.Dir(existing) != existing {
+		if _, err := os.Stat(existing); err == nil {
+			break
+		}
+		existing = filepath.Dir(existing)
+	}
+	err := os.MkdirAll(dir, 0o777)
+	for made := dir; err == nil && made != existing; made = filepath.Dir(made) {
+		err = syncFolder(filepath.Dir(made))
+	}
+	return err
+}
