@@ -1,0 +1,169 @@
+// Package opensearch is the destination that indexes documents through the bulk API.
+package opensearch
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/url"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+
+	"source-sqs/internal/config"
+	"source-sqs/internal/fault"
+	"source-sqs/internal/sink"
+	"source-sqs/internal/sink/httpcall"
+)
+
+const writers = 4
+
+type destination struct {
+	index   string
+	bulkURL *url.URL
+	client  *httpcall.Client
+	signer  *signer   // nil without SigV4
+	bodies  sync.Pool // of *[]byte
+}
+
+// New returns the destination for an index or alias. Signing is used only if c.SigV4 is set.
+func New(server *url.URL, index string, c config.Sink, signing aws.Config) (sink.Destination, error) {
+	if err := checkName(index); err != nil {
+		return nil, err
+	}
+	// With the index in the path, a policy that allows only this index is enough.
+	bulkURL := *server
+	bulkURL.Path, bulkURL.RawPath = server.Path+"/"+index+"/_bulk", ""
+	bulkURL.RawQuery = "filter_path=items.*.status,items.*.error"
+	d := &destination{
+		index:   index,
+		bulkURL: &bulkURL,
+		client:  httpcall.New(server, c, writers),
+		bodies:  sync.Pool{New: func() any { return new([]byte) }},
+	}
+	if c.SigV4 == "" {
+		return d, nil
+	}
+	if server.User != nil || c.Username != "" || c.Password != "" {
+		return nil, errors.New("sink.sigv4 cannot go with a username or password: remove one or the other")
+	}
+	var err error
+	if d.signer, err = newSigner(c.SigV4, signing); err != nil {
+		return nil, err
+	}
+	return d, nil
+}
+
+func (d *destination) Traits() sink.Traits {
+	return sink.Traits{
+		Kind:       "opensearch",
+		Target:     d.index,
+		FlushBytes: 2 << 20,
+		FlushAge:   200 * time.Millisecond,
+		MaxBytes:   5 << 20, // with its action lines, within the 10 MiB of Amazon's smallest domains
+		Writers:    writers,
+		Partial:    true,
+		Unproven:   true, // only a write shows whether a missing index will be created
+	}
+}
+
+// probe is a delete on a condition that never holds. It meets what a write
+// would meet, yet changes no document, creates no index and runs no pipeline.
+const probe = `{"delete":{"_id":"source-sqs-check","if_seq_no":9007199254740991,"if_primary_term":9007199254740991}}` + "\n"
+
+// Check finds wrong credentials, a server that is not OpenSearch, and an index that takes no writes.
+func (d *destination) Check(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(ctx, fault.CallTimeout)
+	defer cancel()
+	items, err := d.bulk(ctx, []byte(probe), 1)
+	// Any other answer may be about deleting, which the credentials need not allow.
+	if err == nil && items[0].barsWrites() {
+		return d.failure(items[0])
+	}
+	return err
+}
+
+func (d *destination) Write(ctx context.Context, batch *sink.Batch) error {
+	body := d.bodies.Get().(*[]byte)
+	defer d.bodies.Put(body)
+	*body = (*body)[:0]
+
+	sent := make([]*sink.Record, 0, len(batch.Records))
+	for _, r := range batch.Records {
+		if hasPrimaryTerm(r.Document) {
+			r.Fail(&sink.Rejection{Reason: primaryTermReason})
+			continue
+		}
+		*body, sent = appendAction(*body, r.ID(), r.Document), append(sent, r)
+	}
+	if len(sent) == 0 {
+		return nil
+	}
+
+	items, err := d.bulk(ctx, *body, len(sent))
+	if err != nil {
+		return err
+	}
+	for i, r := range sent {
+		if !items[i].stored() {
+			r.Fail(d.failure(items[i]))
+		}
+	}
+	// A fault of the index comes as one on every item.
+	if !slices.ContainsFunc(sent, func(r *sink.Record) bool { return !sink.IsLasting(r.Failure()) }) {
+		return sent[0].Failure()
+	}
+	return nil
+}
+
+// bulk sends so many actions, and returns an item for each.
+func (d *destination) bulk(ctx context.Context, body []byte, actions int) ([]item, error) {
+	request := httpcall.Request{
+		Method: http.MethodPost,
+		URL:    d.bulkURL,
+		Header: http.Header{"Content-Type": {"application/x-ndjson"}, "Accept": {"application/json"}},
+		Body:   body,
+		// Every item may fail, and each cause of its failure may quote the document.
+		MaxResponseBytes: int64(64<<10 + actions<<12 + 4*len(body)),
+	}
+	if d.signer != nil {
+		request.Sign = d.signer.sign
+	}
+	response, err := d.client.Do(ctx, request)
+	switch {
+	case err != nil:
+		return nil, err
+	case response.Status == http.StatusRequestEntityTooLarge:
+		return nil, &sink.Rejection{Status: response.Status, Reason: "the request is larger than the server takes"}
+	case !response.OK():
+		response.Body = gist(response.Body)
+		return nil, d.client.Failure(response)
+	case response.Cut:
+		return nil, fmt.Errorf("the reply of %s broke off or is too long", d.bulkURL.Host)
+	}
+	items, err := readItems(response.Body, actions)
+	if err != nil {
+		return nil, sink.Lasting(fmt.Errorf("the reply of %s %w: check that the sink's URL leads to OpenSearch", d.bulkURL.Host, err))
+	}
+	return items, nil
+}
+
+// failure words an item that was not stored.
+func (d *destination) failure(it item) error {
+	if it.blamesDocument() {
+		return &sink.Rejection{Status: it.Status, Reason: d.client.Redact(it.Error.message())}
+	}
+	err := fmt.Errorf("the index %s answered %d (%.300s)", d.index, it.Status, d.client.Excerpt([]byte(it.Error.String())))
+	if cure := it.cure(); cure != "" {
+		return sink.Lasting(fmt.Errorf("%w: %s", err, cure))
+	}
+	return err
+}
+
+func (d *destination) Close() error {
+	d.client.Close()
+	return nil
+}

@@ -1,0 +1,82 @@
+package opensearch
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strings"
+)
+
+var errNotBulk = errors.New("is not that of the bulk API")
+
+// An item is what became of one action.
+type item struct {
+	Status int    `json:"status"`
+	Error  *cause `json:"error"`
+}
+
+func (it item) stored() bool { return it.Status/100 == 2 && it.Error == nil }
+
+// A cause is an error of OpenSearch's. Its methods take nil for one that says nothing.
+type cause struct {
+	Type     string `json:"type"`
+	Reason   string `json:"reason"`
+	CausedBy *cause `json:"caused_by"`
+}
+
+// message joins the reasons as Data Prepper does in a dead letter.
+func (c *cause) message() string {
+	var reasons []string
+	for ; c != nil; c = c.CausedBy {
+		reasons = append(reasons, cmp.Or(c.Reason, "unknown"))
+	}
+	return strings.Join(reasons, " caused by ")
+}
+
+func (c *cause) String() string {
+	if c == nil {
+		return "no reason given"
+	}
+	return c.Type + ": " + c.message()
+}
+
+// readItems reads the reply to so many actions. Items pair with actions by
+// position, so a reply with any flaw says nothing of any. Its error reads on from "the reply".
+func readItems(body []byte, actions int) ([]item, error) {
+	var reply struct {
+		Items []struct {
+			Index  *item `json:"index"`
+			Delete *item `json:"delete"`
+		} `json:"items"`
+	}
+	if json.Unmarshal(body, &reply) != nil || reply.Items == nil {
+		return nil, errNotBulk
+	}
+	if len(reply.Items) != actions {
+		return nil, fmt.Errorf("has %d items where %d were sent", len(reply.Items), actions)
+	}
+	items := make([]item, actions)
+	for i, keyed := range reply.Items {
+		it := cmp.Or(keyed.Index, keyed.Delete)
+		if it == nil || it.Status == 0 {
+			return nil, errNotBulk
+		}
+		items[i] = *it
+	}
+	return items, nil
+}
+
+// gist is the part worth quoting of the reply to a request that failed whole.
+func gist(body []byte) []byte {
+	var reply struct {
+		Error *cause `json:"error"`
+	}
+	if json.Unmarshal(body, &reply) == nil && reply.Error != nil {
+		body = []byte(reply.Error.String())
+	}
+	// Over a bad signature, AWS repeats the signed request, session token and all.
+	body, _, _ = bytes.Cut(body, []byte("x-amz-security-token"))
+	return body
+}
