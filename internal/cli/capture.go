@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"io"
 	"os"
@@ -11,13 +12,12 @@ import (
 
 	"source-sqs/capture"
 	"source-sqs/dsm"
-	"source-sqs/internal/sink/stdout"
-	"source-sqs/spec"
+	"source-sqs/internal/metrics"
 )
 
 type captureFlags struct {
-	account     *account
-	sink        string
+	settings    *settingFlags
+	watch       *watchFlags
 	drain       bool
 	maxMessages int
 	timeout     time.Duration
@@ -25,11 +25,11 @@ type captureFlags struct {
 
 func (a *app) captureCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use:   "capture QUEUE... --sink URL",
+		Use:   "capture [QUEUE...] --sink URL",
 		Short: "Move messages from queues to a sink",
 		Long: `Writes each message to the sink as a JSON document, and then DELETES it from its
 queue. Other consumers of the queue will not see it. A QUEUE is a name, a URL or
-an ARN.
+an ARN; with none, the bindings in the --config file are captured.
 
 With --sink -, documents go to stdout, one on a line. A document counts as durable
 once it is written, and synced if stdout is a file. What a pipe's reader leaves
@@ -38,11 +38,12 @@ unread is lost, so take a sample with --max-messages, not with head.
 Unless a flag ends it, a capture runs until SIGINT or SIGTERM. It then finishes
 what it can and releases the rest; a second signal ends it at once.`,
 		Example: `  source-sqs capture orders --sink - --drain >> orders.jsonl
-  source-sqs capture orders payments.fifo --sink - --timeout 5m >> both.jsonl
+  source-sqs capture orders payments.fifo --sink file:archive --gzip --timeout 5m
+  source-sqs capture orders --sink opensearch+https://search.example.com/orders --dlq s3://letters/orders
+  source-sqs capture --config capture.yaml
   source-sqs capture arn:aws:sqs:us-east-1:123456789012:orders --sink - --max-messages 10`,
 	}
-	f, flags := &captureFlags{account: addAccountFlags(cmd)}, cmd.Flags()
-	flags.StringVar(&f.sink, "sink", "", "the `URL` to write documents to: - is stdout (required)")
+	f, flags := &captureFlags{settings: addSettingFlags(cmd).withSink(), watch: addWatchFlags(cmd)}, cmd.Flags()
 	flags.BoolVar(&f.drain, "drain", false, "stop once the queues are empty")
 	flags.IntVar(&f.maxMessages, "max-messages", 0, "stop after `N` messages")
 	flags.DurationVar(&f.timeout, "timeout", 0, "stop after capturing for this `DURATION`, such as 30s or 5m")
@@ -54,14 +55,8 @@ what it can and releases the rest; a second signal ends it at once.`,
 	return cmd
 }
 
-func (f *captureFlags) check(cmd *cobra.Command, queues []string) error {
+func (f *captureFlags) check(cmd *cobra.Command, _ []string) error {
 	switch {
-	case len(queues) == 0:
-		return usagef("name at least one queue")
-	case f.sink == "":
-		return usagef("--sink is required: a capture empties its queues, so say where the messages go")
-	case f.sink != "-":
-		return usagef("--sink must be -, for stdout")
 	case cmd.Flags().Changed("max-messages") && f.maxMessages < 1:
 		return usagef("--max-messages must be 1 or more")
 	case cmd.Flags().Changed("timeout") && f.timeout <= 0:
@@ -71,11 +66,36 @@ func (f *captureFlags) check(cmd *cobra.Command, queues []string) error {
 }
 
 func (a *app) capture(ctx context.Context, f *captureFlags, queues []string, out io.Writer) error {
-	client, bindings, err := a.prepare(ctx, f.account, queues)
-	if ctx.Err() != nil {
-		return nil // stopped before anything was received
+	s, err := f.settings.load(queues...)
+	switch {
+	case err != nil:
+		return err
+	case len(s.Bindings) == 0 && f.settings.config != "":
+		return usagef("name at least one queue: %s has no binding that is enabled", f.settings.config)
+	case len(s.Bindings) == 0:
+		return usagef("name at least one queue")
+	case s.Sink.URL == "":
+		return usagef("--sink is required: a capture empties its queues, so say where the messages go")
+	}
+	streams, err := a.monitor(s)
+	if err != nil {
+		return err
+	}
+	watcher, err := a.watch(f.watch)
+	if err != nil {
+		return err
+	}
+	defer watcher.stop()
+
+	var to *outlet
+	client, err := a.prepare(ctx, s)
+	if err == nil {
+		to, err = a.openSink(ctx, s, sinkOptions{stdout: out, streams: streams, patience: f.timeout})
 	}
 	if err != nil {
+		if ctx.Err() != nil {
+			return nil // stopped before anything was received
+		}
 		return err
 	}
 	if f.timeout > 0 {
@@ -84,34 +104,38 @@ func (a *app) capture(ctx context.Context, f *captureFlags, queues []string, out
 		ctx, cancel = context.WithTimeout(ctx, f.timeout)
 		defer cancel()
 	}
-	streams, err := dsm.Configure(f.account.endpoint.DataStreams, os.Getenv)
-	if err != nil {
-		return err
+	options := capture.Options{Bindings: s.Bindings, Drain: f.drain, MaxMessages: f.maxMessages, Streams: streams, Log: a.log}
+	run := metrics.Run{
+		Engine: capture.New(client, to.sink, options), Sink: to.batcher, Streams: streams,
+		Pipeline: s.Pipeline, Drain: f.drain, MaxMessages: f.maxMessages, Stopping: ctx.Done(),
 	}
-	streams.Log = a.log
-	options := capture.Options{Bindings: bindings, Drain: f.drain, MaxMessages: f.maxMessages, Streams: dsm.New(streams)}
-	return a.runEngine(ctx, client, stdout.New(out), options)
+	watcher.follow(run)
+	began := time.Now()
+	err = run.Engine.Run(ctx)
+	watcher.stop()
+	a.summarizeRun(run, time.Since(began))
+	return err
+}
+
+// monitor sets up Data Streams.
+func (a *app) monitor(s *settings) (*dsm.Monitor, error) {
+	options, err := dsm.Configure(s.DataStreams, os.Getenv)
+	if err != nil {
+		return nil, err
+	}
+	options.Log = a.log
+	return dsm.New(options), nil
 }
 
 // prepare fails fast on a wrong endpoint, which the engine would wait out as an outage.
-func (a *app) prepare(ctx context.Context, acc *account, queues []string) (*sqs.Client, []spec.Binding, error) {
-	client, err := acc.client(ctx, queues...)
+func (a *app) prepare(ctx context.Context, s *settings) (*sqs.Client, error) {
+	client, err := s.client(ctx)
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
-	bindings, err := bind(ctx, client, queues)
-	if err != nil {
-		return nil, nil, err
+	if err := cmp.Or(s.resolve(ctx, client)...); err != nil {
+		return nil, err
 	}
-	_, err = a.validate(ctx, client, bindings)
-	return client, bindings, err
-}
-
-// runEngine captures until the options or ctx say to stop, and sums up the run even if it failed.
-func (a *app) runEngine(ctx context.Context, client *sqs.Client, sink capture.Sink, options capture.Options) error {
-	options.Log = a.log
-	engine, began := capture.New(client, sink, options), time.Now()
-	err := engine.Run(ctx)
-	a.summarize(engine.Stats(), options.Streams, time.Since(began))
-	return err
+	_, err = a.validate(ctx, client, s.Bindings)
+	return client, err
 }

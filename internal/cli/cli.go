@@ -10,6 +10,7 @@ import (
 	"github.com/sirupsen/logrus"
 	"github.com/spf13/cobra"
 
+	"source-sqs/internal/config"
 	"source-sqs/internal/logging"
 )
 
@@ -31,9 +32,15 @@ func Main(args []string) int {
 	root.SetArgs(args)
 
 	cmd, err := root.ExecuteContextC(ctx)
+	var mistakes config.Mistakes
 	switch {
 	case err == nil:
 		return exitDone
+	case errors.As(err, &mistakes):
+		for _, mistake := range mistakes {
+			cmd.PrintErrln(logging.Printable(mistake.String()))
+		}
+		return exitUsage
 	case a.log == nil, errors.As(err, new(usageError)):
 		// Until the log exists, only the command line itself can have been refused.
 		explainUsage(cmd, err)

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -13,6 +14,7 @@ import (
 	"source-sqs/dsm"
 	"source-sqs/internal/connect"
 	"source-sqs/internal/localsqs"
+	"source-sqs/internal/metrics"
 	"source-sqs/internal/sink/stdout"
 	"source-sqs/spec"
 )
@@ -105,5 +107,9 @@ func (a *app) drainDemo(ctx context.Context, endpoint string, out io.Writer) err
 	for _, b := range found {
 		a.log.Infof("Discovered %s, keyed by %s", b.Name, strings.Join(b.Key, " and "))
 	}
-	return a.runEngine(ctx, client, stdout.New(out), capture.Options{Bindings: resources(found), Drain: true, Streams: dsm.New(dsm.Options{})})
+	streams, began := dsm.New(dsm.Options{}), time.Now()
+	engine := capture.New(client, stdout.New(out), capture.Options{Bindings: resources(found), Drain: true, Streams: streams, Log: a.log})
+	err = engine.Run(ctx)
+	a.summarizeRun(metrics.Run{Engine: engine, Streams: streams}, time.Since(began))
+	return err
 }

@@ -20,12 +20,18 @@ With --json, each has its document schema too. Needs sqs:ListQueues.`,
   source-sqs discover --prefix orders- --json`,
 		Args: noArguments,
 	}
-	acc := addAccountFlags(cmd)
-	prefix := &acc.endpoint.Advanced.QueuePrefix
-	cmd.Flags().StringVar(prefix, "prefix", "", "list only the queues whose names begin with `TEXT`")
+	f := addSettingFlags(cmd)
+	prefix := cmd.Flags().String("prefix", "", "list only the queues whose names begin with `TEXT`")
 
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		client, err := acc.client(cmd.Context())
+		s, err := f.load()
+		if err != nil {
+			return err
+		}
+		if !cmd.Flags().Changed("prefix") {
+			*prefix = s.Advanced.QueuePrefix
+		}
+		client, err := s.client(cmd.Context())
 		if err != nil {
 			return err
 		}

@@ -4,56 +4,79 @@ package config
 import (
 	"time"
 
+	"github.com/invopop/jsonschema"
+
 	"source-sqs/spec"
 )
 
 // A File is a whole configuration.
 type File struct {
 	spec.Endpoint
-	Bindings []spec.Binding `json:"bindings,omitempty"`
-	Sink     Sink           `json:"sink,omitzero"`
-	DLQ      DLQ            `json:"dlq,omitzero"`
-	Pipeline string         `json:"pipeline,omitempty"`
+	Bindings []spec.Binding `json:"bindings,omitempty" jsonschema:"title=Queues" jsonschema_description:"The queues to capture. Here a queueUrl may also be a name or an ARN."`
+	Sink     Sink           `json:"sink,omitzero"      jsonschema:"title=Sink" jsonschema_description:"Where your documents go: a URL, or a url with options."`
+	DLQ      DLQ            `json:"dlq,omitzero"       jsonschema:"title=Dead-Letter Queue" jsonschema_description:"Where the documents that your sink rejects go: a URL, or options."`
+	Pipeline string         `json:"pipeline,omitempty" jsonschema:"title=Pipeline" jsonschema_description:"The name of this capture in dead letters and metrics, if not your first queue's."`
 }
 
 // A Sink says where documents go. A zero takes the destination's own default.
 type Sink struct {
-	URL        spec.Secret `json:"url,omitempty"`
-	MaxRetries *int        `json:"max_retries,omitempty"`
-	FlushBytes int         `json:"flush_bytes,omitempty"`
-	FlushAge   Duration    `json:"flush_age,omitempty"`
+	URL        spec.Secret `json:"url,omitempty"         jsonschema:"title=URL" jsonschema_description:"One of - (stdout), file:DIR, s3://BUCKET/PREFIX, opensearch+http(s)://HOST/INDEX, http(s)://HOST/PATH and sqs:QUEUE."`
+	MaxRetries *int        `json:"max_retries,omitempty" jsonschema:"title=Maximum Retries,minimum=0,maximum=2147483647" jsonschema_description:"How often a document is written again before it counts as rejected. Leave it out to retry without end."`
+	FlushBytes int         `json:"flush_bytes,omitempty" jsonschema:"title=Batch Size,minimum=1,maximum=67108864" jsonschema_description:"Write a batch once it has this many bytes."`
+	FlushAge   Duration    `json:"flush_age,omitempty"   jsonschema:"title=Batch Age" jsonschema_description:"Write a batch once it is this old."`
 
-	Gzip      bool     `json:"gzip,omitempty"`       // file, HTTP and OpenSearch
-	RollBytes int64    `json:"roll_bytes,omitempty"` // file
-	RollAge   Duration `json:"roll_age,omitempty"`   // file
+	Gzip      bool     `json:"gzip,omitempty"       jsonschema:"title=Compress" jsonschema_description:"Compress files, or requests to HTTP and OpenSearch. Objects in S3 are always compressed."`
+	RollBytes int64    `json:"roll_bytes,omitempty" jsonschema:"title=File Size,minimum=1,maximum=1099511627776" jsonschema_description:"Finish a file once it has this many bytes."`
+	RollAge   Duration `json:"roll_age,omitempty"   jsonschema:"title=File Age" jsonschema_description:"Finish a file once it is this old."`
 
-	Headers  map[string]spec.Secret `json:"headers,omitempty"`  // HTTP and OpenSearch
-	Username string                 `json:"username,omitempty"` // HTTP and OpenSearch
-	Password spec.Secret            `json:"password,omitempty"` // HTTP and OpenSearch
-	SigV4    string                 `json:"sigv4,omitempty"`    // OpenSearch: "es" or "aoss"
+	Headers  map[string]spec.Secret `json:"headers,omitempty"  jsonschema:"title=Headers" jsonschema_description:"Headers for each request to HTTP or OpenSearch."`
+	Username string                 `json:"username,omitempty" jsonschema:"title=User Name" jsonschema_description:"Your user, for basic authentication to HTTP or OpenSearch."`
+	Password spec.Secret            `json:"password,omitempty" jsonschema:"title=Password" jsonschema_description:"Your user's password."`
+	SigV4    string                 `json:"sigv4,omitempty"    jsonschema:"title=Signing Service,enum=es,enum=aoss" jsonschema_description:"Sign requests to OpenSearch with your AWS credentials: es for a managed domain, aoss for Serverless."`
 
 	AWS
 }
 
-// A DLQ says where dead letters go: to URL, or to Bucket under KeyPathPrefix.
+// A DLQ says where dead letters go: to URL, or to Bucket under KeyPathPrefix. Its limits are Data Prepper's.
 type DLQ struct {
-	URL           string `json:"url,omitempty"`
-	Bucket        string `json:"bucket,omitempty"`
-	KeyPathPrefix string `json:"key_path_prefix,omitempty"`
-	Format        string `json:"format,omitempty"` // "array", the default, or "dlqObjects"
+	URL           string `json:"url,omitempty"             jsonschema:"title=URL" jsonschema_description:"Either s3://BUCKET/PREFIX or file:DIR."`
+	Bucket        string `json:"bucket,omitempty"          jsonschema:"title=Bucket,minLength=3,maxLength=500" jsonschema_description:"Your S3 bucket, in place of a url."`
+	KeyPathPrefix string `json:"key_path_prefix,omitempty" jsonschema:"title=Key Prefix,maxLength=1024" jsonschema_description:"The prefix in your bucket, which may have time patterns such as %{yyyy}/%{MM}/%{dd}."`
+	Format        string `json:"format,omitempty"          jsonschema:"title=Format,enum=array,enum=dlqObjects,default=array" jsonschema_description:"Whether a file is an array, as Data Prepper documents it, or the object that Data Prepper writes."`
 
 	AWS
 }
 
 // AWS is how a sink or a dead-letter queue reaches its service, where that differs from the queues' way.
 type AWS struct {
-	Region         string      `json:"region,omitempty"`
-	Endpoint       string      `json:"endpoint,omitempty"`
-	RoleARN        string      `json:"sts_role_arn,omitempty"`
-	ExternalID     spec.Secret `json:"sts_external_id,omitempty"`
-	BucketOwner    string      `json:"bucket_owner,omitempty"`
-	ForcePathStyle bool        `json:"force_path_style,omitempty"`
+	Region         string      `json:"region,omitempty"           jsonschema:"title=AWS Region,pattern=^[a-z0-9]+(-[a-z0-9]+)*$,example=us-east-1" jsonschema_description:"The region of your bucket, domain or queue."`
+	Endpoint       string      `json:"endpoint,omitempty"         jsonschema:"title=Endpoint" jsonschema_description:"The URL of your S3-compatible or SQS-compatible server."`
+	RoleARN        string      `json:"sts_role_arn,omitempty"     jsonschema:"title=Role ARN,pattern=^arn:[a-z-]+:iam::[0-9]+:role/[!-~]+$,minLength=20,maxLength=2048,example=arn:aws:iam::123456789012:role/writer" jsonschema_description:"The role to assume for writing."`
+	ExternalID     spec.Secret `json:"sts_external_id,omitempty"  jsonschema:"title=External ID,minLength=2,maxLength=1224" jsonschema_description:"The external ID that your role asks for."`
+	BucketOwner    string      `json:"bucket_owner,omitempty"     jsonschema:"title=Bucket Owner,pattern=^[0-9]{12}$,example=123456789012" jsonschema_description:"The ID of the account that must own your bucket."`
+	ForcePathStyle bool        `json:"force_path_style,omitempty" jsonschema:"title=Path-Style Addressing" jsonschema_description:"Put the bucket in each request's path, not in its host."`
 }
 
 // A Duration is written as 30s or 5m.
 type Duration time.Duration
+
+// JSONSchema has it written as text.
+func (Duration) JSONSchema() *jsonschema.Schema {
+	return &jsonschema.Schema{Type: "string", Pattern: `^([0-9]+(\.[0-9]+)?(ms|s|m|h))+$`, Examples: []any{"30s", "5m"}}
+}
+
+// UnmarshalText leaves a wrong value for Check to report, since an error here would hide the file's other mistakes.
+func (d *Duration) UnmarshalText(text []byte) error {
+	*d = -1
+	if parsed, err := time.ParseDuration(string(text)); err == nil && parsed > 0 {
+		*d = Duration(parsed)
+	}
+	return nil
+}
+
+// Check reports the mistakes that the schema cannot.
+func (d Duration) Check(report func(field, text string)) {
+	if d < 0 {
+		report("", "must be a length of time above zero (for example 30s)")
+	}
+}

@@ -17,6 +17,9 @@ import (
 	"source-sqs/spec"
 )
 
+// ErrNoRegion is the error of [Ambient] where nothing names a region.
+var ErrNoRegion = errors.New("no AWS region is set: pass --region, put region in the configuration, or set AWS_REGION")
+
 // Static configures clients under Flow. It reads no AWS_* variable, profile
 // or instance metadata, since those would be the platform's and not the user's.
 func Static(endpoint spec.Endpoint) (aws.Config, error) {
@@ -62,7 +65,7 @@ func Ambient(ctx context.Context, endpoint spec.Endpoint, profile string) (aws.C
 		return aws.Config{}, fmt.Errorf("reading the AWS profile and environment: %w", err)
 	}
 	if cfg.Region == "" {
-		return aws.Config{}, errors.New("no AWS region is set: pass --region, put region in the configuration, or set AWS_REGION")
+		return aws.Config{}, ErrNoRegion
 	}
 	if cache, ok := cfg.Credentials.(*aws.CredentialsCache); ok {
 		cfg.Credentials = discreet{cache}

@@ -20,6 +20,19 @@ type Checker interface {
 	Check(report func(field, text string))
 }
 
+const stepSeparator = "\x00"
+
+// Nested names a field further in, for a [Checker]'s report.
+func Nested(steps ...string) string { return strings.Join(steps, stepSeparator) }
+
+// Steps returns the path to a field that a [Checker] reported.
+func Steps(field string) Path {
+	if field == "" {
+		return nil
+	}
+	return strings.Split(field, stepSeparator)
+}
+
 // A Parser reads configurations of type T. It is safe for concurrent use.
 type Parser[T any] struct {
 	root     node
@@ -81,11 +94,7 @@ func check(v reflect.Value, path Path) (problems Problems) {
 	}
 	if checker, ok := asChecker(v); ok {
 		checker.Check(func(field, text string) {
-			if field == "" {
-				problems = append(problems, Problem{path, text})
-			} else {
-				problems = append(problems, Problem{path.with(field), text})
-			}
+			problems = append(problems, Problem{slices.Concat(path, Steps(field)), text})
 		})
 	}
 	switch v.Kind() {

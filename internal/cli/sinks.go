@@ -1,0 +1,142 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"time"
+
+	"source-sqs/capture"
+	"source-sqs/dsm"
+	"source-sqs/internal/config"
+	"source-sqs/internal/connect"
+	"source-sqs/internal/dlq"
+	"source-sqs/internal/queueurl"
+	"source-sqs/internal/sink"
+	"source-sqs/internal/sink/file"
+	"source-sqs/internal/sink/opensearch"
+	s3sink "source-sqs/internal/sink/s3"
+	sqssink "source-sqs/internal/sink/sqs"
+	"source-sqs/internal/sink/stdout"
+	"source-sqs/internal/sink/webhook"
+	"source-sqs/internal/sinkurl"
+)
+
+// sinkOptions are what a sink needs beside the settings.
+type sinkOptions struct {
+	stdout   io.Writer
+	streams  *dsm.Monitor  // may be nil
+	patience time.Duration // with a passing failure at the start; zero is without end
+}
+
+// An outlet is an open sink, and the parts of it that keep figures.
+type outlet struct {
+	sink    capture.Sink
+	batcher *sink.Sink  // the same; nil for stdout
+	letters *dlq.Writer // nil without a dead-letter queue
+}
+
+// openSink returns the settings' sink once it and its dead-letter queue have passed their checks.
+// It signs in to AWS only if one of them needs that. The caller closes the sink.
+func (a *app) openSink(ctx context.Context, s *settings, options sinkOptions) (*outlet, error) {
+	address, err := sinkurl.Parse(string(s.Sink.URL))
+	if err != nil {
+		return nil, usagef("--sink %w", err)
+	}
+	if address.Kind == sinkurl.Stdout {
+		if discards(options.stdout) {
+			a.log.Warn("Standard output is closed or is " + os.DevNull + ", so the documents are discarded")
+		}
+		if s.DLQ != (config.DLQ{}) {
+			a.log.Warn("The dead-letter queue is not used, since standard output rejects no document")
+		}
+		return &outlet{sink: stdout.New(options.stdout)}, nil
+	}
+
+	letters, err := s.deadLetters(ctx)
+	if err != nil {
+		return nil, err
+	}
+	destination, err := a.destination(ctx, s, address)
+	if err != nil {
+		return nil, err
+	}
+	shared := sink.Options{
+		MaxRetries: s.Sink.MaxRetries,
+		FlushBytes: s.Sink.FlushBytes,
+		FlushAge:   time.Duration(s.Sink.FlushAge),
+		Streams:    options.streams,
+		Log:        a.log,
+	}
+	probes := []probe{sinkProbe(address, destination)}
+	if letters != nil {
+		shared.DeadLetters, probes = letters, append(probes, s.letterProbe(letters))
+	}
+	if err := a.await(ctx, options.patience, probes); err != nil {
+		return nil, errors.Join(err, destination.Close())
+	}
+	batcher := sink.New(destination, shared)
+	return &outlet{sink: batcher, batcher: batcher, letters: letters}, nil
+}
+
+// destination makes any kind but stdout.
+func (a *app) destination(ctx context.Context, s *settings, address sinkurl.Address) (sink.Destination, error) {
+	access := s.Sink.AWS
+	access.Region = cmp.Or(queueurl.RegionOf(address.Queue), access.Region)
+	var account connect.Account
+	if address.Kind == sinkurl.S3 || address.Kind == sinkurl.SQS || s.Sink.SigV4 != "" {
+		var err error
+		if account, err = s.account(ctx, cmp.Or(access.Region, defaultRegion)); err != nil {
+			return nil, err
+		}
+	}
+	switch address.Kind {
+	case sinkurl.File:
+		return file.New(address.Path, s.Sink, a.log), nil
+	case sinkurl.HTTP:
+		return webhook.New(address.Server, s.Sink), nil
+	case sinkurl.OpenSearch:
+		return opensearch.New(address.Server, address.Index, s.Sink, account.With(access))
+	case sinkurl.S3:
+		return s3sink.New(account.S3(access), address.Bucket, address.Prefix, s.Sink)
+	default:
+		client := account.SQS(access)
+		queueURL, err := queueurl.Resolve(ctx, client, address.Queue)
+		if err != nil {
+			return nil, fmt.Errorf("finding the sink's queue: %w", err)
+		}
+		if err := s.refuseLoop(ctx, client, queueURL); err != nil {
+			return nil, err
+		}
+		return sqssink.New(client, queueURL), nil
+	}
+}
+
+// deadLetters returns nil if the settings have no dead-letter queue.
+func (s *settings) deadLetters(ctx context.Context) (*dlq.Writer, error) {
+	if s.DLQ == (config.DLQ{}) {
+		return nil, nil
+	}
+	var account connect.Account
+	if s.DLQ.Address().Kind == sinkurl.S3 {
+		var err error
+		if account, err = s.account(ctx, cmp.Or(s.DLQ.Region, defaultRegion)); err != nil {
+			return nil, err
+		}
+	}
+	return dlq.NewWriter(account, s.DLQ, s.Pipeline)
+}
+
+// discards reports whether out is the null device, which Go also opens in place of a closed stdout.
+func discards(out io.Writer) bool {
+	f, ok := out.(*os.File)
+	if !ok {
+		return false
+	}
+	ours, err := f.Stat()
+	null, nullErr := os.Stat(os.DevNull)
+	return err == nil && nullErr == nil && os.SameFile(ours, null)
+}

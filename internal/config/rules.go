@@ -1,0 +1,248 @@
+package config
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode"
+
+	"source-sqs/internal/keyprefix"
+	"source-sqs/internal/queueurl"
+	"source-sqs/internal/schema"
+	"source-sqs/internal/sinkurl"
+	"source-sqs/spec"
+)
+
+var (
+	pipelinePattern = regexp.MustCompile(`^[A-Za-z0-9_.-]{0,80}$`)
+	headerPattern   = regexp.MustCompile("^[\\w!#$%&'*+.^`|~-]+$")
+	queuePattern    = regexp.MustCompile(`^(arn:[a-z-]+:sqs:[a-z0-9-]+:[\w-]+:)?[\w-]{1,80}(\.fifo)?$`)
+)
+
+// Problems checks a File that flags have changed since [Load].
+func (f File) Problems() (problems schema.Problems) {
+	under := func(parent ...string) func(field, text string) {
+		return func(field, text string) {
+			problems = append(problems, schema.Problem{Path: slices.Concat(parent, schema.Steps(field)), Text: text})
+		}
+	}
+	File{Pipeline: f.Pipeline}.Check(under()) // a queue on the command line is judged as it is looked up
+	f.Advanced.Check(under("advanced"))
+	f.Sink.Check(under("sink"))
+	f.DLQ.Check(under("dlq"))
+	if f.DLQ != (DLQ{}) && f.DLQ.URL == "" && f.DLQ.Bucket == "" {
+		under("dlq")("", "has options but no place: give it a url or a bucket, or pass --dlq")
+	}
+	return problems
+}
+
+// Check reports the mistakes that the schema cannot, by field.
+func (f File) Check(report func(field, text string)) {
+	if !pipelinePattern.MatchString(f.Pipeline) {
+		report("pipeline", "must be up to 80 letters, digits, dots, hyphens and underscores")
+	}
+	for i, b := range f.Bindings {
+		if err := checkQueue(b.QueueURL); err != nil {
+			report(schema.Nested("bindings", strconv.Itoa(i), "queueUrl"), err.Error())
+		}
+	}
+}
+
+func checkQueue(queue string) error {
+	if strings.Contains(queue, "/") {
+		_, err := queueurl.Parse(queue)
+		return err
+	}
+	if !queuePattern.MatchString(queue) {
+		return errors.New("does not give a queue's name, URL or ARN")
+	}
+	return nil
+}
+
+// Address returns where the sink is. Its Kind is empty if there is no valid URL.
+func (s Sink) Address() sinkurl.Address {
+	address, err := sinkurl.Parse(string(s.URL))
+	if err != nil {
+		return sinkurl.Address{}
+	}
+	return address
+}
+
+// Check reports the mistakes that the schema cannot, by field.
+func (s Sink) Check(report func(field, text string)) {
+	if s.URL != "" {
+		if address, err := sinkurl.Parse(string(s.URL)); err != nil {
+			report("url", err.Error())
+		} else {
+			s.checkFor(address, report)
+		}
+	}
+	if s.MaxRetries != nil && *s.MaxRetries < 0 {
+		report("max_retries", "must be at least 0")
+	}
+	if strings.Contains(s.Username, ":") {
+		report("username", "has a colon, which basic authentication cannot carry")
+	}
+	checkHeaders(s.Headers, report)
+}
+
+// checkFor reports what does not suit the sink at address.
+func (s Sink) checkFor(address sinkurl.Address, report func(field, text string)) {
+	is := func(kinds ...sinkurl.Kind) bool { return slices.Contains(kinds, address.Kind) }
+	batched, web := !is(sinkurl.Stdout), is(sinkurl.HTTP, sinkurl.OpenSearch)
+	options := append(s.options(is(sinkurl.S3, sinkurl.SQS, sinkurl.OpenSearch), is(sinkurl.S3, sinkurl.SQS), is(sinkurl.S3)),
+		option{"max_retries", s.MaxRetries != nil, batched},
+		option{"flush_bytes", s.FlushBytes != 0, batched},
+		option{"flush_age", s.FlushAge != 0, batched},
+		option{"gzip", s.Gzip, web || is(sinkurl.File, sinkurl.S3)},
+		option{"roll_bytes", s.RollBytes != 0, is(sinkurl.File)},
+		option{"roll_age", s.RollAge != 0, is(sinkurl.File)},
+		option{"headers", len(s.Headers) > 0, web},
+		option{"username", s.Username != "", web},
+		option{"password", s.Password != "", web},
+		option{"sigv4", s.SigV4 != "", is(sinkurl.OpenSearch)},
+	)
+	reportUnused(options, fmt.Sprintf("does not apply to the %s sink: remove it", address.Kind), report)
+
+	switch address.Kind {
+	case sinkurl.S3:
+		checkPrefix("url", address.Prefix, report)
+	case sinkurl.SQS:
+		if err := checkQueue(address.Queue); err != nil {
+			report("url", err.Error())
+		} else if named := queueurl.RegionOf(address.Queue); named != "" && cmp.Or(s.Region, named) != named {
+			report("region", "is not the region that the queue's URL or ARN names: remove it")
+		}
+	case sinkurl.OpenSearch:
+		reportUnused(s.options(s.SigV4 != "", true, true), "applies only with sigv4: set that, or remove it", report)
+		fallthrough
+	case sinkurl.HTTP:
+		s.checkOneIdentity(address, report)
+	default:
+	}
+}
+
+// checkOneIdentity reports a second way to fill the Authorization header, since only one can win.
+func (s Sink) checkOneIdentity(address sinkurl.Address, report func(field, text string)) {
+	var ways []string
+	if address.Server.User != nil {
+		ways = append(ways, "the user in the URL")
+	}
+	if s.Password != "" && s.Username == "" && address.Server.User == nil {
+		report("password", "needs a username beside it")
+	}
+	add := func(field, name string) {
+		if ways = append(ways, name); len(ways) > 1 {
+			report(field, "and "+ways[0]+" both sign in: keep one")
+		}
+	}
+	if s.Username != "" {
+		add("username", "username")
+	}
+	if s.SigV4 != "" {
+		add("sigv4", "sigv4")
+	}
+	for name := range s.Headers {
+		if strings.EqualFold(name, "Authorization") {
+			add(schema.Nested("headers", name), "the Authorization header")
+		}
+	}
+}
+
+func checkHeaders(headers map[string]spec.Secret, report func(field, text string)) {
+	spellings := map[string]int{}
+	for name := range headers {
+		spellings[strings.ToLower(name)]++
+	}
+	for name, value := range headers {
+		field, lower := schema.Nested("headers", name), strings.ToLower(name)
+		switch {
+		case !headerPattern.MatchString(name):
+			report(field, "is not a header's name, such as X-Api-Key")
+		case strings.ContainsFunc(string(value), unicode.IsControl):
+			report(field, "has a line break or a control character: remove it")
+		case slices.Contains([]string{"connection", "content-encoding", "content-length", "host", "transfer-encoding"}, lower):
+			report(field, "is set by the sink itself: remove it")
+		case spellings[lower] > 1:
+			report(field, "is also given in another letter case: keep one")
+		}
+	}
+}
+
+// Address returns where the dead letters go. Its Kind is empty if they go nowhere.
+func (d DLQ) Address() sinkurl.Address {
+	if d.Bucket != "" {
+		bucket := strings.TrimSuffix(strings.TrimPrefix(d.Bucket, "s3://"), "/")
+		return sinkurl.Address{Kind: sinkurl.S3, Bucket: bucket, Prefix: d.KeyPathPrefix}
+	}
+	address, _ := sinkurl.Parse(d.URL) // Check reports a wrong one
+	return address
+}
+
+// Check reports the mistakes that the schema cannot, by field.
+func (d DLQ) Check(report func(field, text string)) {
+	if d.URL == "" {
+		if bucket := d.Address().Bucket; d.Bucket != "" && (bucket == "" || strings.ContainsAny(bucket, "/@?# ")) {
+			report("bucket", "must be a bucket's name alone: a path goes in key_path_prefix")
+		}
+		checkPrefix("key_path_prefix", d.KeyPathPrefix, report)
+		return
+	}
+	reportUnused([]option{{"bucket", d.Bucket != "", false}, {"key_path_prefix", d.KeyPathPrefix != "", false}},
+		"and url both say where dead letters go: keep one", report)
+	switch address, err := sinkurl.Parse(d.URL); {
+	case address.Kind == sinkurl.S3:
+		checkPrefix("url", address.Prefix, report)
+	case address.Kind == sinkurl.File:
+		checkPrefix("url", address.Path, report)
+		reportUnused(d.options(false, false, false), "does not apply to dead letters in a folder: remove it", report)
+	case err != nil && strings.HasPrefix(d.URL, "file:"):
+		report("url", err.Error())
+	default:
+		report("url", "must be s3://BUCKET/PREFIX or file:DIR")
+	}
+}
+
+// Check reports the mistakes that the schema cannot, by field.
+func (a AWS) Check(report func(field, text string)) {
+	spec.Advanced{Endpoint: a.Endpoint}.Check(report)
+	if a.ExternalID != "" && a.RoleARN == "" {
+		report("sts_external_id", "needs sts_role_arn beside it")
+	}
+}
+
+// An option is a field that only some destinations have a use for.
+type option struct {
+	name         string
+	set, applies bool
+}
+
+// options lists the fields, for a destination that may sign requests, have an AWS endpoint, and be a bucket.
+func (a AWS) options(signs, hasEndpoint, isBucket bool) []option {
+	return []option{
+		{"region", a.Region != "", signs},
+		{"sts_role_arn", a.RoleARN != "", signs},
+		{"sts_external_id", a.ExternalID != "", signs},
+		{"endpoint", a.Endpoint != "", hasEndpoint},
+		{"bucket_owner", a.BucketOwner != "", isBucket},
+		{"force_path_style", a.ForcePathStyle, isBucket},
+	}
+}
+
+func reportUnused(options []option, text string, report func(field, text string)) {
+	for _, o := range options {
+		if o.set && !o.applies {
+			report(o.name, text)
+		}
+	}
+}
+
+func checkPrefix(field, prefix string, report func(field, text string)) {
+	if _, err := keyprefix.Parse(prefix); err != nil {
+		report(field, err.Error())
+	}
+}
