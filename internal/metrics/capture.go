@@ -24,6 +24,9 @@ func (r *Run) collect(s scrape) {
 	for i, label := range queueLabels(queues) {
 		r.collectQueue(s, label, &queues[i])
 	}
+	if r.DeadLetters != nil {
+		r.collectDeadLetters(s)
+	}
 
 	failing := 0.0
 	if r.SinkFailing() {

@@ -5,6 +5,7 @@ package metrics
 import (
 	"source-sqs/capture"
 	"source-sqs/dsm"
+	"source-sqs/internal/dlq"
 	"source-sqs/internal/sink"
 )
 
@@ -19,7 +20,8 @@ type Run struct {
 	Drain       bool
 	MaxMessages int // zero is no limit
 
-	Sink *sink.Sink // nil when documents go to stdout
+	Sink        *sink.Sink  // nil when documents go to stdout
+	DeadLetters *dlq.Writer // nil without a dead-letter queue
 }
 
 // DeadLettered counts the documents of a queue that became dead letters.

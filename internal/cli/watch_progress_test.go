@@ -1,0 +1,50 @@
+package cli
+
+import (
+	"testing"
+	"time"
+
+	"source-sqs/capture"
+	"source-sqs/internal/metrics"
+)
+
+func TestProgress(t *testing.T) {
+	// A second apart. SQS's estimate is stale in the second, and new messages have come by the third.
+	seconds := []capture.QueueStats{
+		{},
+		{Backlog: 1000, Received: 300, Committed: 250, Deleted: 200, Held: 100},
+		{Backlog: 1000, Received: 500, Committed: 500, Deleted: 500},
+		{Backlog: 1500, Received: 500, Committed: 500, Deleted: 500},
+	}
+	for name, test := range map[string]struct {
+		run  metrics.Run
+		want []string
+	}{
+		"endless": {metrics.Run{}, []string{
+			"0 captured, 0/s, backlog 0",
+			"250 captured, 250/s, backlog 1000",
+		}},
+		"drain": {metrics.Run{Drain: true}, []string{
+			"[                    ]   0%  0 captured, 0/s, backlog 0",
+			"[=====               ]  25%  250 captured, 250/s, backlog 700",
+			"[==========          ]  50%  500 captured, 250/s, backlog 500",
+			"[=====               ]  25%  500 captured, 0/s, backlog 1500",
+		}},
+		"limit": {metrics.Run{MaxMessages: 5000}, []string{
+			"[                    ]   0%  0 captured, 0/s, backlog 0",
+			"[=                   ]   5%  250 captured, 250/s, backlog 1000",
+		}},
+		"a limit short of the drain": {metrics.Run{Drain: true, MaxMessages: 500}, []string{
+			"[                    ]   0%  0 captured, 0/s, backlog 0",
+			"[==========          ]  50%  250 captured, 250/s, backlog 700",
+			"[====================] 100%  500 captured, 250/s, backlog 500",
+		}},
+	} {
+		p, began := newProgress(test.run), time.Now()
+		for i, want := range test.want {
+			if got := p.line(seconds[i:i+1], began.Add(time.Duration(i)*time.Second)); got != want {
+				t.Errorf("%s, second %d:\n got %s\nwant %s", name, i, got, want)
+			}
+		}
+	}
+}
