@@ -6,24 +6,13 @@ import (
 
 	"github.com/sirupsen/logrus"
 
-	"source-sqs/capture"
-	"source-sqs/dsm"
 	"source-sqs/internal/metrics"
 )
 
-// summarizeRun logs the line that ends a capture, dead letters included.
+// summarizeRun logs the line that ends a capture.
 func (a *app) summarizeRun(run metrics.Run, elapsed time.Duration) {
-	a.logSummary(run.Engine.Stats(), run, elapsed)
-}
-
-// summarize is summarizeRun for a capture to stdout only: it cannot count dead letters.
-func (a *app) summarize(queues []capture.QueueStats, streams *dsm.Monitor, elapsed time.Duration) {
-	a.logSummary(queues, metrics.Run{Streams: streams}, elapsed)
-}
-
-func (a *app) logSummary(queues []capture.QueueStats, run metrics.Run, elapsed time.Duration) {
 	var committed, deleted, deadLettered, declined, left int64
-	for _, q := range queues {
+	for _, q := range run.Engine.Stats() {
 		committed += q.Committed
 		deleted += q.Deleted
 		deadLettered += run.DeadLettered(q.URL)

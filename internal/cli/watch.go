@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"cmp"
 	"fmt"
 	"net"
 	"strconv"
@@ -49,10 +48,8 @@ func (a *app) watch(f *watchFlags) (*watcher, error) {
 	return w, nil
 }
 
-// follow starts to show a run. Call it once, just before the engine runs,
-// and give the same run to summarizeRun afterwards.
+// follow starts to show a run. Call it once, just before the engine runs.
 func (w *watcher) follow(run metrics.Run) {
-	run.Stopping = cmp.Or(run.Stopping, w.cmd.Context().Done())
 	if w.server != nil {
 		w.server.Follow(run)
 	}
