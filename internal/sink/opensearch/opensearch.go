@@ -79,8 +79,10 @@ func (d *destination) Check(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, fault.CallTimeout)
 	defer cancel()
 	items, err := d.bulk(ctx, []byte(probe), 1)
-	// Any other answer may be about deleting, which the credentials need not allow.
-	if err == nil && items[0].barsWrites() {
+	switch {
+	case errors.Is(err, errNotBulk):
+		return sink.Lasting(fmt.Errorf("%w: check that the sink's URL leads to OpenSearch", err))
+	case err == nil && items[0].barsWrites(): // any other answer may be about deleting, which need not be allowed
 		return d.failure(items[0])
 	}
 	return err
@@ -146,7 +148,7 @@ func (d *destination) bulk(ctx context.Context, body []byte, actions int) ([]ite
 	}
 	items, err := readItems(response.Body, actions)
 	if err != nil {
-		return nil, sink.Lasting(fmt.Errorf("the reply of %s %w: check that the sink's URL leads to OpenSearch", d.bulkURL.Host, err))
+		return nil, fmt.Errorf("the reply of %s %w", d.bulkURL.Host, err)
 	}
 	return items, nil
 }

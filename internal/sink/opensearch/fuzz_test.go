@@ -1,0 +1,51 @@
+package opensearch
+
+import (
+	"encoding/json"
+	"fmt"
+	"strings"
+	"testing"
+)
+
+func TestPrimaryTermIsFoundHoweverItIsWritten(t *testing.T) {
+	cases := map[string]bool{
+		`{"a":[{}],"_primary_term":null}`:   true,
+		`{"_primary_term..":1}`:             true,
+		`{"_primary_term.a":1}`:             false,
+		`{"a":{"_primary_term":1}}`:         false,
+		`{"a":"\",\"_primary_term\":"}`:     false,
+		`{"_Primary_Term":1,"\u0061":true}`: false,
+	}
+	for i, c := range primaryTerm {
+		cases[fmt.Sprintf(`{"%s\u%04X%s":1}`, primaryTerm[:i], c, primaryTerm[i+1:])] = true
+	}
+	for document, want := range cases {
+		if got := hasPrimaryTerm([]byte(document)); got != want {
+			t.Errorf("hasPrimaryTerm(%s) = %t", document, got)
+		}
+	}
+}
+
+func FuzzReadItems(f *testing.F) {
+	f.Add(reply(created, failed(400, "mapper_parsing_exception", "no")), uint8(2))
+	f.Add(reply(`{"delete":{"status":409,"error":{"caused_by":{"caused_by":null}}}}`), uint8(1))
+	f.Add(`{"error":{"type":"a","reason":"x-amz-security-token:b"}}`, uint8(1))
+	f.Add(reply(`{"index":{"error":`+strings.Repeat(`{"caused_by":`, 50)), uint8(1))
+	f.Fuzz(func(t *testing.T, body string, actions uint8) {
+		if strings.Contains(string(gist([]byte(body))), "x-amz-security-token") {
+			t.Error("the gist quotes a signed request")
+		}
+		items, err := readItems([]byte(body), int(actions))
+		if err != nil {
+			return
+		}
+		if len(items) != int(actions) || !json.Valid([]byte(body)) {
+			t.Fatalf("read %d items for %d actions", len(items), actions)
+		}
+		for _, it := range items {
+			if it.blamesDocument() && (it.stored() || it.Error.message() == "") || it.Error.String() == "" {
+				t.Errorf("%+v is misjudged", it)
+			}
+		}
+	})
+}
