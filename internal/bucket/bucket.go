@@ -57,7 +57,7 @@ func (b *Bucket) Check(ctx context.Context, prefix string) error {
 	if fault.Denied(err) && !fromSTS(err) {
 		return nil
 	}
-	return b.explain("checking", "", "s3:PutObject", err)
+	return b.explain("", "s3:PutObject", err)
 }
 
 // Put stores an object. After an error, the transport may still be reading content.
@@ -69,7 +69,7 @@ func (b *Bucket) Put(ctx context.Context, key, contentType string, content []byt
 		ContentType: &contentType,
 		ContentMD5:  aws.String(base64.StdEncoding.EncodeToString(sum[:])),
 	})
-	return b.explain("writing to", "", "s3:PutObject", err)
+	return b.explain("writing to "+b.URL("")+": ", "s3:PutObject", err)
 }
 
 // List yields the objects whose keys begin with prefix. An error is the last thing yielded.
@@ -83,7 +83,7 @@ func (b *Bucket) List(ctx context.Context, prefix string) iter.Seq2[Object, erro
 			page, err := pages.NextPage(call)
 			cancel()
 			if err != nil {
-				yield(Object{}, b.explain("listing", prefix, "s3:ListBucket", err))
+				yield(Object{}, b.explain("listing "+b.URL(prefix)+": ", "s3:ListBucket", err))
 				return
 			}
 			for _, o := range page.Contents {
@@ -99,7 +99,7 @@ func (b *Bucket) List(ctx context.Context, prefix string) iter.Seq2[Object, erro
 func (b *Bucket) Open(ctx context.Context, key string) (io.ReadCloser, error) {
 	object, err := b.client.GetObject(ctx, &s3.GetObjectInput{Bucket: &b.name, ExpectedBucketOwner: b.owner, Key: &key})
 	if err != nil {
-		return nil, b.explain("reading from", "", "s3:GetObject", err)
+		return nil, b.explain("", "s3:GetObject", err)
 	}
 	return object.Body, nil
 }
@@ -107,7 +107,7 @@ func (b *Bucket) Open(ctx context.Context, key string) (io.ReadCloser, error) {
 // Remove deletes an object.
 func (b *Bucket) Remove(ctx context.Context, key string) error {
 	_, err := b.client.DeleteObject(ctx, &s3.DeleteObjectInput{Bucket: &b.name, ExpectedBucketOwner: b.owner, Key: &key})
-	return b.explain("deleting from", "", "s3:DeleteObject", err)
+	return b.explain("", "s3:DeleteObject", err)
 }
 
 // URL names a key, or a prefix.

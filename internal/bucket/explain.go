@@ -3,7 +3,6 @@ package bucket
 import (
 	"crypto/tls"
 	"errors"
-	"fmt"
 	"strings"
 
 	"github.com/aws/smithy-go"
@@ -13,11 +12,11 @@ import (
 )
 
 // explain words the failure of a call that needs permission. Nil stays nil.
-func (b *Bucket) explain(doing, key, permission string, err error) error {
+func (b *Bucket) explain(opening, permission string, err error) error {
 	if err == nil {
 		return nil
 	}
-	line := fmt.Sprintf("%s %s failed: %s", doing, b.URL(key), fault.Cause(err))
+	line := opening + fault.Cause(err)
 	if cure := b.cure(permission, err); cure != "" {
 		line += "; " + cure
 	}

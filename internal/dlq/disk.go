@@ -103,7 +103,7 @@ func syncFolder(path string) error {
 func (disk) List(ctx context.Context, prefix string) iter.Seq2[bucket.Object, error] {
 	return func(yield func(bucket.Object, error) bool) {
 		// The final separator has a link to the folder followed.
-		root := filepath.Dir(prefix) + string(filepath.Separator)
+		root := filepath.Dir(prefix) + "/"
 		_ = filepath.WalkDir(root, func(path string, entry fs.DirEntry, err error) error {
 			if err == nil && entry.IsDir() {
 				return ctx.Err()

@@ -8,7 +8,6 @@ import (
 	"io"
 	"iter"
 	"path/filepath"
-	"strings"
 
 	"source-sqs/internal/bucket"
 	"source-sqs/internal/config"
@@ -37,19 +36,16 @@ type place struct {
 }
 
 func locate(account connect.Account, c config.DLQ) (place, error) {
-	url := c.URL
-	if url == "" {
-		url = "s3://" + strings.TrimSuffix(strings.TrimPrefix(c.Bucket, "s3://"), "/") + "/" + c.KeyPathPrefix
-	}
 	var p place
-	switch address, err := sinkurl.Parse(url); {
-	case address.Kind == sinkurl.File:
+	switch address := c.Address(); address.Kind {
+	case sinkurl.File:
 		p.store, p.path = disk{}, filepath.ToSlash(filepath.Clean(address.Path))
-	case address.Kind == sinkurl.S3:
+		if p.path == "." {
+			return p, nil // with no prefix, since the paths beneath it have none
+		}
+	case sinkurl.S3:
 		c.Region = cmp.Or(c.Region, defaultRegion)
 		p.store, p.path = bucket.New(account.S3(c.AWS), address.Bucket, c.BucketOwner), address.Prefix
-	case strings.HasPrefix(url, "file:"), strings.HasPrefix(url, "s3:"):
-		return p, fmt.Errorf("the dead-letter queue %w", err)
 	default:
 		return p, errors.New("the dead-letter queue must be s3://BUCKET/PREFIX or file:DIR")
 	}

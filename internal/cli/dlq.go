@@ -1,0 +1,134 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"source-sqs/internal/config"
+	"source-sqs/internal/connect"
+	"source-sqs/internal/dlq"
+	"source-sqs/internal/logging"
+	"source-sqs/internal/sinkurl"
+)
+
+const dlqURLHelp = `
+
+The URL is s3://BUCKET/PREFIX or file:DIR, or names one file in either. With
+--config it may be left out, and the file's dlq options apply. A file that cannot
+be read is named and skipped, and the exit status is then 1.`
+
+func (a *app) dlqCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "dlq",
+		Short: "List, show and replay dead letters",
+		Long: `A dead letter is a document that a sink refused, kept with the reason. These
+commands read those of capture --dlq, and those of Data Prepper.`,
+		Example: `  source-sqs dlq list s3://letters/orders
+  source-sqs dlq show file:letters
+  source-sqs dlq replay file:letters --sink opensearch+https://search.example.com/orders --remove`,
+		Args:                       noArguments,
+		SuggestionsMinimumDistance: 2,
+		RunE:                       func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
+	}
+	cmd.AddCommand(a.dlqListCommand(), a.dlqShowCommand(), a.dlqReplayCommand())
+	return cmd
+}
+
+// addLetterFlags gives a command the flags and the argument that say where dead letters are.
+func addLetterFlags(cmd *cobra.Command) *settingFlags {
+	f := addSettingFlags(cmd)
+	cmd.Flags().Lookup("region").Usage = "the bucket's `REGION` (default: the file's dlq.region, or us-east-1)"
+	cmd.Flags().Lookup("endpoint").Usage = "the `URL` of a server that stands in for AWS (default: AWS_ENDPOINT_URL, or AWS)"
+	cmd.Args = func(_ *cobra.Command, args []string) (mistake error) {
+		switch {
+		case len(args) > 1:
+			return usagef("unexpected argument %q", args[1])
+		case len(args) == 1 && args[0] == "":
+			return usagef("the URL is empty")
+		case len(args) == 1:
+			config.DLQ{URL: args[0]}.Check(func(_, text string) { mistake = usagef("the URL %s", text) })
+		}
+		return mistake
+	}
+	return f
+}
+
+// loadForLetters is load, with the URL in args, if there is one, as the dead-letter queue.
+func (f *settingFlags) loadForLetters(args []string) (*settings, error) {
+	var named config.DLQ
+	if len(args) > 0 {
+		named.URL = args[0]
+	}
+	if named.Address().Kind == sinkurl.S3 {
+		f.dlq = named.URL // and the file's options for a bucket stay
+	}
+	s, err := f.load()
+	switch {
+	case err != nil:
+		return nil, err
+	case named.Address().Kind == sinkurl.File:
+		s.DLQ = named
+	case s.DLQ == (config.DLQ{}):
+		return nil, usagef("say where the dead letters are: give a URL, or a --config file that has a dlq")
+	}
+	s.DLQ.Region = cmp.Or(f.region, s.DLQ.Region)
+	return s, nil
+}
+
+// A letterWalk goes through files of dead letters. It logs each failure that need not stop it.
+type letterWalk struct {
+	*app
+	reader     *dlq.Reader
+	files      []dlq.File
+	unlisted   error // why there may be more files
+	unreadable int
+}
+
+// findLetters signs in to AWS only for a bucket.
+func (a *app) findLetters(ctx context.Context, s *settings) (w *letterWalk, err error) {
+	var account connect.Account
+	if s.DLQ.Address().Kind == sinkurl.S3 {
+		if account, err = s.account(ctx, cmp.Or(s.DLQ.Region, defaultRegion)); err != nil {
+			return nil, err
+		}
+	}
+	w = &letterWalk{app: a}
+	if w.reader, err = dlq.NewReader(account, s.DLQ); err != nil {
+		return nil, err
+	}
+	if w.files, w.unlisted = w.reader.Files(ctx); len(w.files) == 0 && w.unlisted != nil {
+		return nil, w.unlisted
+	}
+	return w, nil
+}
+
+// each visits the files that can be read, oldest first, until visit fails.
+func (w *letterWalk) each(ctx context.Context, visit func(dlq.File, []dlq.Entry) error) error {
+	for _, file := range w.files {
+		entries, err := w.reader.Read(ctx, file)
+		if ctx.Err() != nil {
+			return context.Cause(ctx)
+		}
+		if err != nil {
+			w.unreadable++
+			w.report(err)
+		} else if err := visit(file, entries); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (w *letterWalk) report(err error) { w.log.Error(logging.Printable(err.Error())) }
+
+// missed returns an error if there were letters that the walk did not see.
+func (w *letterWalk) missed() error {
+	if w.unreadable > 0 {
+		return errors.Join(w.unlisted, fmt.Errorf("%s could not be read", count(w.unreadable, "file")))
+	}
+	return w.unlisted
+}

@@ -1,0 +1,172 @@
+package cli
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"io"
+	"strconv"
+	"strings"
+	"time"
+	"unicode"
+	"unicode/utf16"
+
+	"github.com/spf13/cobra"
+
+	"source-sqs/internal/dlq"
+	"source-sqs/internal/logging"
+)
+
+func (a *app) dlqListCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "list [URL]",
+		Short: "List the files of dead letters",
+		Long:  "Lists the files, oldest first, each with its number of letters and the reason\nfor its first." + dlqURLHelp,
+		Example: `  source-sqs dlq list s3://letters/orders
+  source-sqs dlq list file:letters --json
+  source-sqs dlq list --config capture.yaml`,
+	}
+	flags := addLetterFlags(cmd)
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		walk, err := a.lettersFor(cmd, flags, args)
+		if err != nil {
+			return err
+		}
+		listing := letterFiles{}
+		err = walk.each(cmd.Context(), func(file dlq.File, entries []dlq.Entry) error {
+			row := letterFile{URL: file.URL, Written: file.Written, Letters: len(entries)}
+			if len(entries) > 0 {
+				row.Reason = fmt.Sprintf("%.300s", entries[0].Reason)
+			}
+			listing = append(listing, row)
+			return nil
+		})
+		if err != nil {
+			return err
+		}
+		if len(listing) == 0 && walk.missed() != nil && !a.json {
+			return walk.missed()
+		}
+		return cmp.Or(a.showLetters(cmd.OutOrStdout(), listing), walk.missed())
+	}
+	return cmd
+}
+
+func (a *app) dlqShowCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "show [URL]",
+		Short: "Print dead letters, with their reasons and documents",
+		Long:  "Prints every letter, oldest first. With --json each is one line, which holds its\nfile, its position there and its whole entry." + dlqURLHelp,
+		Example: `  source-sqs dlq show s3://letters/orders
+  source-sqs dlq show file:letters --json | jq .entry.failedData.document`,
+	}
+	flags := addLetterFlags(cmd)
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		walk, err := a.lettersFor(cmd, flags, args)
+		if err != nil {
+			return err
+		}
+		if len(walk.files) == 0 {
+			a.log.Info(noLetters)
+		}
+		err = walk.each(cmd.Context(), func(file dlq.File, entries []dlq.Entry) error {
+			for i, entry := range entries {
+				if err := a.showLetters(cmd.OutOrStdout(), shownLetter{file.URL, i + 1, entry.JSON, entry}); err != nil {
+					return err
+				}
+			}
+			return nil
+		})
+		return cmp.Or(err, walk.missed())
+	}
+	return cmd
+}
+
+func (a *app) lettersFor(cmd *cobra.Command, flags *settingFlags, args []string) (*letterWalk, error) {
+	s, err := flags.loadForLetters(args)
+	if err != nil {
+		return nil, err
+	}
+	return a.findLetters(cmd.Context(), s)
+}
+
+const noLetters = "There are no dead letters"
+
+type letterFile struct {
+	URL     string    `json:"url"`
+	Written time.Time `json:"written,omitzero"`
+	Letters int       `json:"letters"`
+	Reason  string    `json:"firstReason,omitempty"`
+}
+
+type letterFiles []letterFile
+
+func (files letterFiles) String() string {
+	if len(files) == 0 {
+		return noLetters + ".\n"
+	}
+	rows := [][]string{{"LETTERS", "FILE", "FIRST REASON"}}
+	for _, f := range files {
+		rows = append(rows, []string{strconv.Itoa(f.Letters), f.URL, fmt.Sprintf("%.80s", f.Reason)})
+	}
+	return table(rows)
+}
+
+type shownLetter struct {
+	File     string          `json:"file"`
+	Position int             `json:"position"`
+	JSON     json.RawMessage `json:"entry"`
+	entry    dlq.Entry
+}
+
+func (l shownLetter) String() string {
+	e := l.entry
+	text := fmt.Sprintf("%s, letter %d\n", logging.Printable(l.File), l.Position)
+	field := func(name, value string) {
+		if value != "" {
+			text += fmt.Sprintf("  %-10s%s\n", name, logging.Printable(value))
+		}
+	}
+	field("time", e.Timestamp)
+	field("pipeline", e.Pipeline)
+	field("sink", strings.TrimSpace(e.Plugin+" "+e.Target))
+	field("id", e.ID)
+	if e.Status != 0 {
+		field("status", strconv.Itoa(e.Status))
+	}
+	field("reason", e.Reason)
+	field("document", printableJSON(string(e.Document)))
+	return text + "\n"
+}
+
+// showLetters is show for results that hold the text of letters. As JSON, a result is one line.
+func (a *app) showLetters(out io.Writer, result fmt.Stringer) error {
+	if !a.json {
+		_, err := io.WriteString(out, result.String())
+		return err
+	}
+	var line strings.Builder
+	encoder := json.NewEncoder(&line)
+	encoder.SetEscapeHTML(false)
+	if err := encoder.Encode(result); err != nil {
+		return err
+	}
+	_, err := fmt.Fprintln(out, printableJSON(strings.TrimSuffix(line.String(), "\n")))
+	return err
+}
+
+// printableJSON escapes what JSON allows in a string and a terminal may obey or
+// hide. Given compact JSON, it returns the same value.
+func printableJSON(compact string) string {
+	var text strings.Builder
+	for _, r := range compact {
+		if unicode.IsGraphic(r) {
+			text.WriteRune(r)
+			continue
+		}
+		for _, unit := range utf16.AppendRune(nil, r) {
+			fmt.Fprintf(&text, `\u%04x`, unit)
+		}
+	}
+	return text.String()
+}

@@ -1,0 +1,137 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"source-sqs/internal/config"
+	"source-sqs/internal/dlq"
+	"source-sqs/internal/dlq/replay"
+	"source-sqs/internal/sinkurl"
+)
+
+const (
+	// replayPatience is how long a replay waits for a sink that is down at its start.
+	replayPatience = 30 * time.Second
+	// replayClosing is how long its sink may take to finish.
+	replayClosing = 5 * time.Second
+)
+
+func (a *app) dlqReplayCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "replay [URL] --sink URL",
+		Short: "Write dead letters to a sink",
+		Long: `Writes the letters' documents to the sink, oldest first, each with the ID that it
+had. A letter that is refused again is reported and holds back the rest of its FIFO
+group, and the exit status is then 1.
+
+The files are kept, unless --remove is given.` + dlqURLHelp,
+		Example: `  source-sqs dlq replay s3://letters/orders --sink opensearch+https://search.example.com/orders
+  source-sqs dlq replay file:letters --sink sqs:orders --remove
+  source-sqs dlq replay --config capture.yaml`,
+	}
+	flags := addLetterFlags(cmd).withSink()
+	remove := cmd.Flags().Bool("remove", false, "delete each file of which every letter was stored")
+	cmd.Flags().Lookup("dlq").Hidden, cmd.Flags().Lookup("pipeline").Hidden = true, true
+
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		if flags.dlq != "" || flags.pipeline != "" {
+			return usagef("a replay writes no dead letters, so it takes no --dlq or --pipeline: what is refused stays in its file")
+		}
+		s, err := flags.loadForLetters(args)
+		if err != nil {
+			return err
+		}
+		if s.Sink.URL == "" {
+			return usagef("--sink is required: say where the documents go")
+		}
+		return a.replayLetters(cmd, s, *remove)
+	}
+	return cmd
+}
+
+func (a *app) replayLetters(cmd *cobra.Command, s *settings, remove bool) error {
+	ctx := cmd.Context()
+	walk, err := a.findLetters(ctx, s)
+	if err != nil {
+		return err
+	}
+	// A replay makes no new letters, and reads no queue, so any queue may be its sink.
+	s.DLQ, s.Bindings = config.DLQ{}, nil
+	to, err := a.openSink(ctx, s, sinkOptions{stdout: cmd.OutOrStdout(), patience: replayPatience})
+	if err != nil {
+		return err
+	}
+
+	run := letterReplay{walk: walk, replay: replay.New(to.sink), remove: remove}
+	err = walk.each(ctx, func(file dlq.File, entries []dlq.Entry) error { return run.file(ctx, file, entries) })
+	closing, cancel := context.WithTimeout(context.WithoutCancel(ctx), replayClosing)
+	defer cancel()
+	err = cmp.Or(to.sink.Close(closing), err)
+
+	out := cmd.OutOrStdout()
+	if s.Sink.Address().Kind == sinkurl.Stdout {
+		out = cmd.ErrOrStderr()
+	}
+	run.totals.Unreadable = walk.unreadable
+	shown := a.showLetters(out, run.totals) // even after a failure, to say how far it came
+	return cmp.Or(err, shown, run.shortfall())
+}
+
+// A letterReplay is one run of the command.
+type letterReplay struct {
+	walk      *letterWalk
+	replay    *replay.Replay
+	remove    bool
+	totals    replayTotals
+	unremoved int
+}
+
+func (r *letterReplay) file(ctx context.Context, file dlq.File, entries []dlq.Entry) error {
+	result, err := r.replay.File(ctx, file.Name(), entries)
+	r.totals.Files++
+	r.totals.Stored += result.Stored
+	r.totals.Refused += len(result.Refused)
+	for _, refusal := range result.Refused {
+		r.walk.report(fmt.Errorf("letter %d of %s was not stored: %w", refusal.Position, file.URL, refusal.Reason))
+	}
+	if err != nil || !r.remove || result.Stored < len(entries) {
+		return err
+	}
+	if err := r.walk.reader.Remove(ctx, file); err != nil {
+		r.unremoved++
+		r.walk.report(err)
+	} else {
+		r.totals.Removed++
+	}
+	return nil
+}
+
+// shortfall returns an error if anything that was asked for was not done.
+func (r *letterReplay) shortfall() error {
+	var refused, unremoved error
+	if r.totals.Refused > 0 {
+		refused = fmt.Errorf("%s did not go through; no file that holds one was removed", count(r.totals.Refused, "letter"))
+	}
+	if r.unremoved > 0 {
+		unremoved = fmt.Errorf("%s went through but could not be removed", count(r.unremoved, "file"))
+	}
+	return cmp.Or(refused, r.walk.missed(), unremoved)
+}
+
+type replayTotals struct {
+	Files      int `json:"files"`
+	Stored     int `json:"stored"`
+	Refused    int `json:"refused"`
+	Removed    int `json:"removed"`
+	Unreadable int `json:"unreadable"`
+}
+
+func (t replayTotals) String() string {
+	return fmt.Sprintf("Replayed %s from %s; %d refused; %s removed.\n",
+		count(t.Stored, "letter"), count(t.Files, "file"), t.Refused, count(t.Removed, "file"))
+}

@@ -1,0 +1,165 @@
+package dlq
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+	"unicode/utf8"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"source-sqs/document"
+)
+
+// maxFileBytes bounds a file, which is read whole. Nesting is bounded by encoding/json, at 10,000 levels.
+const maxFileBytes = 256 << 20
+
+var (
+	errTooLarge = fmt.Errorf("it is larger than %d MiB: split its entries over several files", maxFileBytes>>20)
+	errShape    = errors.New(`it must be an array of entries, or {"dlqObjects":[…]} with nothing else`)
+)
+
+// An Entry is a letter as a file holds it. Its Document is nil if it has none.
+type Entry struct {
+	Letter
+	Pipeline  string
+	Timestamp string
+	JSON      json.RawMessage // all of it, on one line
+}
+
+// anyFailedData adds the field in which Data Prepper's other sinks keep what they sent.
+type anyFailedData struct {
+	failedData
+	Data json.RawMessage `json:"data"`
+}
+
+// decode reads a file in either form. A file with nothing in it has no entries.
+func decode(file io.Reader) ([]Entry, error) {
+	limited := &io.LimitedReader{R: file, N: maxFileBytes + 1}
+	text, err := io.ReadAll(transform.NewReader(limited, unicode.BOMOverride(transform.Nop)))
+	switch {
+	case err != nil:
+		return nil, err
+	case limited.N == 0:
+		return nil, errTooLarge
+	case !utf8.Valid(text):
+		return nil, errors.New("it is not UTF-8: save it as that")
+	case len(bytes.TrimSpace(text)) == 0:
+		return nil, nil
+	}
+	if syntax, ok := errors.AsType[*json.SyntaxError](json.Unmarshal(text, new(ignored))); ok {
+		return nil, fmt.Errorf("it is not JSON: line %d: %w", 1+bytes.Count(text[:max(0, syntax.Offset-1)], []byte("\n")), syntax)
+	}
+	return decodeEntries(json.NewDecoder(bytes.NewReader(text)))
+}
+
+// ignored has Unmarshal check the syntax, and keep nothing.
+type ignored struct{}
+
+func (*ignored) UnmarshalJSON([]byte) error { return nil }
+
+// decodeEntries takes valid JSON.
+func decodeEntries(decoder *json.Decoder) ([]Entry, error) {
+	next := func() json.Token {
+		token, _ := decoder.Token()
+		return token
+	}
+	opening := next()
+	if opening == json.Delim('{') && next() == wrapperKey {
+		opening = next()
+	}
+	if opening != json.Delim('[') {
+		return nil, errShape
+	}
+
+	var entries []Entry
+	for decoder.More() {
+		var raw json.RawMessage
+		if err := decoder.Decode(&raw); err != nil {
+			return nil, err
+		}
+		entry, err := decodeEntry(raw)
+		if err != nil {
+			return nil, fmt.Errorf("entry %d %w", len(entries)+1, err)
+		}
+		entries = append(entries, entry)
+	}
+	if next(); decoder.More() {
+		return nil, errShape // removing the file would lose what follows
+	}
+	return entries, nil
+}
+
+func decodeEntry(raw []byte) (Entry, error) {
+	raw = compactObject(raw)
+	if raw == nil {
+		return Entry{}, errors.New("is not an object")
+	}
+	var e envelope[*anyFailedData]
+	err := json.Unmarshal(raw, &e)
+	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
+		return Entry{}, fmt.Errorf("has the wrong type (%s) in %s", wrong.Value, wrong.Field[strings.LastIndex(wrong.Field, ".")+1:])
+	}
+	switch {
+	case err != nil:
+		return Entry{}, fmt.Errorf("is damaged: %w", err)
+	case e.FailedData == nil:
+		return Entry{}, errors.New("has no failedData")
+	}
+	return Entry{e.FailedData.letter(cmp.Or(e.PluginID, e.PluginName)), e.PipelineName, e.Timestamp, raw}, nil
+}
+
+func (d *anyFailedData) letter(plugin string) Letter {
+	l := Letter{
+		Plugin:   plugin,
+		Target:   *cmp.Or(d.Index, &d.Target),
+		ID:       *cmp.Or(d.IndexID, &d.ID),
+		Status:   d.Status,
+		Reason:   d.Message,
+		Original: d.Original.message(),
+	}
+	if d.Document != nil {
+		l.Document = documentIn(d.Document)
+	} else {
+		l.Document = documentIn(d.Data)
+		if body := ""; json.Unmarshal(d.Data, &body) == nil && body != "" {
+			l.Original = &document.Message{Body: []byte(body)}
+		}
+	}
+	// Data Prepper writes {} where it had no document. Replayed, that would blank a stored one.
+	if string(l.Document) == "{}" {
+		l.Document = nil
+	}
+	return l
+}
+
+// documentIn returns the object that a compact value is, or holds as a string.
+// Anything else goes under "body", as a message's body would.
+func documentIn(value json.RawMessage) []byte {
+	var text string
+	switch {
+	case len(value) == 0, string(value) == "null", string(value) == `""`:
+		return nil
+	case value[0] == '{':
+		return value
+	case json.Unmarshal(value, &text) == nil:
+		if object := compactObject([]byte(text)); object != nil {
+			return object
+		}
+	}
+	return fmt.Appendf(nil, `{"body":%s}`, value)
+}
+
+// compactObject returns text without its white space, or nil if it is not one JSON object.
+func compactObject(text []byte) []byte {
+	var line bytes.Buffer
+	if json.Compact(&line, text) != nil || line.Bytes()[0] != '{' {
+		return nil
+	}
+	return line.Bytes()
+}

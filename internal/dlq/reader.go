@@ -1,0 +1,120 @@
+package dlq
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path"
+	"slices"
+	"strings"
+	"time"
+
+	"source-sqs/internal/bucket"
+	"source-sqs/internal/config"
+	"source-sqs/internal/connect"
+)
+
+// readTimeout is how long one file may take to fetch or remove.
+const readTimeout = 5 * time.Minute
+
+// A Reader reads the dead letters in a folder, under a prefix, or in one file.
+type Reader struct{ place }
+
+// A File is a file of dead letters.
+type File struct {
+	URL     string
+	Written time.Time // zero if neither its name nor a listing tells
+
+	object bucket.Object
+}
+
+// Name returns the file's name, without its folder or prefix.
+func (f File) Name() string { return path.Base(f.object.Key) }
+
+// NewReader makes no call. For file:PATH the account may be zero.
+func NewReader(account connect.Account, c config.DLQ) (*Reader, error) {
+	place, err := locate(account, c)
+	if err != nil {
+		return nil, err
+	}
+	return &Reader{place}, nil
+}
+
+// Files returns the files, oldest first. With an error, they are those that could be found.
+func (r *Reader) Files(ctx context.Context) ([]File, error) {
+	if object, ok := r.oneFile(); ok {
+		return []File{r.file(object)}, nil
+	}
+	var files []File
+	var failure error
+	for object, err := range r.store.List(ctx, r.prefix.Fixed()) {
+		if err != nil {
+			failure = cmp.Or(failure, err)
+		} else if r.prefix.Covers(object.Key) && letterFile.MatchString(path.Base(object.Key)) {
+			files = append(files, r.file(object))
+		}
+	}
+	slices.SortStableFunc(files, func(a, b File) int { return a.Written.Compare(b.Written) })
+	return files, cmp.Or(failure, context.Cause(ctx))
+}
+
+// oneFile reports whether the URL names a file, and not a place where files are.
+func (r *Reader) oneFile() (bucket.Object, bool) {
+	if r.store != (disk{}) {
+		name := r.path[strings.LastIndex(r.path, "/")+1:]
+		return bucket.Object{Key: r.path}, strings.EqualFold(path.Ext(name), ".json") || letterFile.MatchString(name)
+	}
+	info, err := os.Stat(r.path)
+	if err != nil || info.IsDir() {
+		return bucket.Object{}, false
+	}
+	return bucket.Object{Key: r.path, Size: info.Size(), Modified: info.ModTime()}, true
+}
+
+// file trusts the time in the name first, since copying or editing a file changes the other.
+func (r *Reader) file(object bucket.Object) File {
+	written, named := writtenAt(path.Base(object.Key))
+	if !named {
+		written = object.Modified.UTC()
+	}
+	return File{URL: r.store.URL(object.Key), Written: written, object: object}
+}
+
+// Read returns all of a file's entries, or an error that names it.
+func (r *Reader) Read(ctx context.Context, f File) ([]Entry, error) {
+	entries, err := r.read(ctx, f.object)
+	if onDisk, ok := errors.AsType[*fs.PathError](err); ok {
+		err = onDisk.Err // without the path a second time
+	}
+	if err != nil {
+		return nil, fmt.Errorf("%s cannot be read: %w", f.URL, err)
+	}
+	return entries, nil
+}
+
+func (r *Reader) read(ctx context.Context, object bucket.Object) ([]Entry, error) {
+	if object.Size > maxFileBytes {
+		return nil, errTooLarge
+	}
+	ctx, cancel := context.WithTimeout(ctx, readTimeout)
+	defer cancel()
+	content, err := r.store.Open(ctx, object.Key)
+	if err != nil {
+		return nil, err
+	}
+	defer content.Close()
+	return decode(content)
+}
+
+// Remove deletes a file.
+func (r *Reader) Remove(ctx context.Context, f File) error {
+	ctx, cancel := context.WithTimeout(ctx, readTimeout)
+	defer cancel()
+	if err := r.store.Remove(ctx, f.object.Key); err != nil {
+		return fmt.Errorf("%s cannot be removed: %w", f.URL, err)
+	}
+	return nil
+}

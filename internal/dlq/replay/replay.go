@@ -1,0 +1,133 @@
+// Package replay writes dead letters to a sink.
+package replay
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"sync"
+
+	"source-sqs/capture"
+	"source-sqs/internal/dlq"
+)
+
+// A round is one write to the sink. It is settled before the next begins, which
+// keeps FIFO groups in order and the sink's memory bounded.
+const (
+	roundItems = 5000
+	roundBytes = 4 << 20
+)
+
+// ErrSinkEnded says that the sink can take no more. Closing it gives the cause.
+var ErrSinkEnded = errors.New("the sink ended")
+
+var (
+	errNoDocument  = errors.New("it holds no document")
+	errPredecessor = errors.New("an earlier message of its group was not taken")
+)
+
+// A Replay feeds files to a sink, one after another, in the order they were written.
+type Replay struct {
+	sink   capture.Sink
+	broken map[group]bool // groups of which a letter was refused, in any file
+}
+
+type group struct{ queueURL, name string }
+
+// A Result says what became of a file's letters.
+type Result struct {
+	Stored  int
+	Refused []Refusal
+}
+
+// A Refusal is a letter that did not go through.
+type Refusal struct {
+	Position int // in its file, from 1
+	Reason   error
+}
+
+// New returns a Replay to a sink that has no dead-letter queue of its own.
+func New(sink capture.Sink) *Replay {
+	return &Replay{sink: sink, broken: map[group]bool{}}
+}
+
+// File returns once each entry is durable or refused. After an error, the rest are in doubt.
+func (r *Replay) File(ctx context.Context, name string, entries []dlq.Entry) (Result, error) {
+	var result Result
+	for next := 0; next < len(entries); {
+		var items []capture.Item
+		var receipts []*receipt
+		for size := 0; next < len(entries) && len(receipts) < roundItems && size < roundBytes; next++ {
+			item := itemOf(entries[next], name, next+1)
+			receipt := &receipt{position: next + 1, group: group{item.QueueURL, item.Group}, settled: make(chan struct{})}
+			receipts, item.Receipt = append(receipts, receipt), receipt
+			switch {
+			case item.Document == nil:
+				receipt.Decline(errNoDocument)
+			case r.broken[receipt.group]:
+				receipt.Decline(errPredecessor)
+			default:
+				items, size = append(items, item), size+len(item.Document)
+			}
+		}
+		if err := r.write(ctx, items); err != nil {
+			return result, err
+		}
+		if err := r.await(ctx, receipts, &result); err != nil {
+			return result, err
+		}
+	}
+	return result, nil
+}
+
+func (r *Replay) write(ctx context.Context, items []capture.Item) error {
+	if len(items) == 0 {
+		return nil
+	}
+	if r.sink.Write(ctx, items) != nil {
+		return cmp.Or(context.Cause(ctx), ErrSinkEnded)
+	}
+	r.sink.Flush()
+	return nil
+}
+
+func (r *Replay) await(ctx context.Context, receipts []*receipt, result *Result) error {
+	for _, receipt := range receipts {
+		select {
+		case <-receipt.settled:
+		case <-r.sink.Done():
+			return ErrSinkEnded
+		case <-ctx.Done():
+			return context.Cause(ctx)
+		}
+		if receipt.stored {
+			result.Stored++
+			continue
+		}
+		result.Refused = append(result.Refused, Refusal{receipt.position, receipt.reason})
+		if receipt.group.name != "" {
+			r.broken[receipt.group] = true
+		}
+	}
+	return nil
+}
+
+type receipt struct {
+	position int
+	group    group
+
+	once    sync.Once
+	settled chan struct{} // closed once the rest are set
+	stored  bool
+	reason  error
+}
+
+func (r *receipt) Commit()              { r.settle(true, nil) }
+func (r *receipt) Decline(reason error) { r.settle(false, reason) }
+
+func (r *receipt) settle(stored bool, reason error) {
+	r.once.Do(func() {
+		r.stored, r.reason = stored, reason
+		close(r.settled)
+	})
+}
