@@ -18,6 +18,11 @@ const (
 	maxBytes = 800
 )
 
+var (
+	letters = regexp.MustCompile(`[A-Za-z]+`)
+	digits  = regexp.MustCompile(`[0-9]+`)
+)
+
 // A Prefix is text with time patterns in it. The zero value is no prefix.
 type Prefix struct {
 	parts []part
@@ -58,13 +63,22 @@ func Parse(text string) (Prefix, error) {
 		if err != nil {
 			return Prefix{}, err
 		}
-		p.parts, shape = append(p.parts, parts...), shape+"[^/]*"
+		p.parts, shape = append(p.parts, parts...), shape+shapeOf(parts)
 	}
-	if widest := time.Date(2026, time.September, 30, 23, 0, 0, 0, time.UTC); len(p.At(widest)) > maxBytes {
+	if len(p.At(widest())) > maxBytes {
 		return Prefix{}, fmt.Errorf("has more than %d bytes once filled in, which leaves no room for a name", maxBytes)
 	}
 	p.shape = regexp.MustCompile(shape)
 	return p, nil
+}
+
+// widest is a time at which every field has as many characters as it can, but for a month's number.
+func widest() time.Time { return time.Date(2026, time.September, 30, 23, 0, 0, 0, time.UTC) }
+
+// shapeOf returns a regular expression for what a pattern gives at any time.
+func shapeOf(pattern []part) string {
+	shape := regexp.QuoteMeta(Prefix{parts: pattern}.At(widest()))
+	return digits.ReplaceAllString(letters.ReplaceAllString(shape, letters.String()), digits.String())
 }
 
 // At returns the prefix of what is written at t.
@@ -87,7 +101,7 @@ func (p Prefix) Fixed() string {
 	return p.parts[0].text
 }
 
-// Covers reports whether key begins with the prefix, whatever stands in its patterns' places.
+// Covers reports whether key begins with what the prefix could be at some time.
 func (p Prefix) Covers(key string) bool {
 	return p.shape == nil || p.shape.MatchString(key)
 }

@@ -18,8 +18,8 @@ const (
 	roundBytes = 4 << 20
 )
 
-// ErrSinkEnded says that the sink can take no more. Closing it gives the cause.
-var ErrSinkEnded = errors.New("the sink ended")
+// errSinkEnded says that the sink can take no more. Closing it gives the cause.
+var errSinkEnded = errors.New("the sink ended")
 
 var (
 	errNoDocument  = errors.New("it holds no document")
@@ -85,7 +85,7 @@ func (r *Replay) write(ctx context.Context, items []capture.Item) error {
 		return nil
 	}
 	if r.sink.Write(ctx, items) != nil {
-		return cmp.Or(context.Cause(ctx), ErrSinkEnded)
+		return cmp.Or(context.Cause(ctx), errSinkEnded)
 	}
 	r.sink.Flush()
 	return nil
@@ -96,7 +96,7 @@ func (r *Replay) await(ctx context.Context, receipts []*receipt, result *Result)
 		select {
 		case <-receipt.settled:
 		case <-r.sink.Done():
-			return ErrSinkEnded
+			return errSinkEnded
 		case <-ctx.Done():
 			return context.Cause(ctx)
 		}

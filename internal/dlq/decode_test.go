@@ -1,0 +1,113 @@
+package dlq
+
+import (
+	"bytes"
+	"encoding/json"
+	"os"
+	"reflect"
+	"strings"
+	"testing"
+	"time"
+
+	"golang.org/x/text/encoding/unicode"
+
+	"source-sqs/document"
+)
+
+func must[T any](value T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return value
+}
+
+func lettersOf(entries []Entry) (letters []Letter) {
+	for _, e := range entries {
+		letters = append(letters, e.Letter)
+	}
+	return letters
+}
+
+func TestDataPreppersFileAsEditorsSaveIt(t *testing.T) {
+	want := []Letter{
+		{Plugin: "opensearch", Target: "orders", ID: "a1", Status: 400, Reason: "failed to parse", Document: []byte(`{"n":1.10,"s":"é <b>"}`)},
+		{Plugin: "opensearch", Target: "orders", Reason: "no index name", Document: []byte(`{"n":2}`)},
+		{Plugin: "opensearch", Target: "orders", ID: "a3", Status: 404, Reason: "not found"},
+		{Plugin: "sqs", Reason: "too long", Document: []byte(`{"body":"plain text"}`), Original: &document.Message{Body: []byte("plain text")}},
+	}
+	clean := must(os.ReadFile("testdata/data-prepper.json"))
+	var indented bytes.Buffer
+	if err := json.Indent(&indented, clean, "", "\t"); err != nil {
+		t.Fatal(err)
+	}
+	windows := bytes.ReplaceAll(indented.Bytes(), []byte("\n"), []byte("\r\n"))
+	for name, content := range map[string][]byte{
+		"clean":    clean,
+		"array":    clean[bytes.IndexByte(clean, '[') : bytes.LastIndexByte(clean, ']')+1],
+		"BOM":      append([]byte("\uFEFF"), windows...),
+		"UTF-16LE": must(unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().Bytes(windows)),
+		"UTF-16BE": must(unicode.UTF16(unicode.BigEndian, unicode.UseBOM).NewEncoder().Bytes(windows)),
+	} {
+		if entries, err := decode(bytes.NewReader(content)); err != nil || !reflect.DeepEqual(lettersOf(entries), want) {
+			t.Errorf("%s gives %+v, %v", name, lettersOf(entries), err)
+		}
+	}
+}
+
+func TestEmptyFiles(t *testing.T) {
+	for _, content := range []string{"", "\uFEFF\r\n", "[]", `{"dlqObjects":[]}`} {
+		if entries, err := decode(strings.NewReader(content)); err != nil || len(entries) > 0 {
+			t.Errorf("%q gives %v, %v", content, entries, err)
+		}
+	}
+}
+
+func TestUnreadableFiles(t *testing.T) {
+	for content, want := range map[string]string{
+		"[\n{\"failedData\":":                 "line 2",
+		"[]\n[]":                              "line 2",
+		"[\"caf\xe9\"]":                       "not UTF-8",
+		`{}`:                                  "must be an array",
+		`{"dlqObjects":null}`:                 "must be an array",
+		`{"dlqObjects":[],"dlqObjects":[{}]}`: "nothing else",
+		`[{"failedData":{}},7]`:               "entry 2 is not an object",
+		`[{"n":1}]`:                           "entry 1 has no failedData",
+		`[{"failedData":{"status":"400"}}]`:   "wrong type (string) in status",
+		strings.Repeat("[", 10_001):           "exceeded max depth",
+	} {
+		if _, err := decode(strings.NewReader(content)); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%.40q gives %v, want %q", content, err, want)
+		}
+	}
+}
+
+func FuzzDecode(f *testing.F) {
+	f.Add(must(os.ReadFile("testdata/data-prepper.json")))
+	f.Add([]byte(`[{"failedData":{"data":[1],"original":{"body":{"binaryValue":"/w=="},"attributes":[{"name":"a"}]}}}]`))
+	f.Fuzz(func(t *testing.T, content []byte) {
+		entries, _ := decode(bytes.NewReader(content))
+		for _, e := range entries {
+			if !bytes.Equal(compactObject(e.Document), e.Document) || compactObject(e.JSON) == nil {
+				t.Errorf("the document %q, of %q, is not one compact object", e.Document, e.JSON)
+			}
+		}
+	})
+}
+
+func FuzzAMessageSurvivesItsLetter(f *testing.F) {
+	f.Add([]byte("{ \"a\": \"<\u2028>\" }\r\n"), []byte("text"), false)
+	f.Add([]byte("\xff"), []byte{0, 0xfe}, true)
+	f.Fuzz(func(t *testing.T, body, value []byte, wrapped bool) {
+		if len(body) == 0 || len(value) == 0 {
+			t.Skip("SQS has no empty body or attribute")
+		}
+		message := &document.Message{Body: body, GroupID: "g", Attributes: []document.Attribute{
+			{Name: "b", DataType: "Binary.x", Value: value}, {Name: "s", DataType: "String", Value: value},
+		}}
+		want := []Letter{{Plugin: "sqs", Target: "q", ID: "id", Reason: "no", Document: new(document.Encoder).Append(nil, "url", message), Original: message}}
+		entries, err := decode(bytes.NewReader(must(encode(want, "p", time.Now(), wrapped))))
+		if err != nil || !reflect.DeepEqual(lettersOf(entries), want) {
+			t.Errorf("got %+v, %v; want %+v", lettersOf(entries), err, want)
+		}
+	})
+}

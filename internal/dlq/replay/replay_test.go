@@ -1,0 +1,123 @@
+package replay
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"source-sqs/document"
+	"source-sqs/internal/dlq"
+	"source-sqs/internal/sink"
+)
+
+const queueURL = "https://sqs.us-east-1.amazonaws.com/123456789012/orders"
+
+// A store keeps the IDs of what it takes. It rejects "bad" documents, and fails for good on "fatal" ones.
+type store struct{ ids []string }
+
+func (*store) Traits() sink.Traits {
+	return sink.Traits{FlushBytes: 1 << 20, FlushAge: time.Hour, Unproven: true}
+}
+func (*store) Check(context.Context) error { return nil }
+func (*store) Close() error                { return nil }
+
+func (s *store) Write(_ context.Context, batch *sink.Batch) error {
+	switch lines := string(batch.Lines()); {
+	case strings.Contains(lines, "fatal"):
+		return sink.Lasting(errors.New("denied"))
+	case strings.Contains(lines, "bad"):
+		return &sink.Rejection{Reason: "bad"}
+	}
+	for _, r := range batch.Records {
+		s.ids = append(s.ids, r.ID())
+	}
+	return nil
+}
+
+func start(t *testing.T) (*Replay, *store) {
+	destination := new(store)
+	s := sink.New(destination, sink.Options{})
+	t.Cleanup(func() { _ = s.Close(t.Context()) })
+	return New(s), destination
+}
+
+func entry(id string, m document.Message) dlq.Entry {
+	return dlq.Entry{Letter: dlq.Letter{ID: id, Document: new(document.Encoder).Append(nil, queueURL, &m)}}
+}
+
+func inGroup(group string, n int, body string) dlq.Entry {
+	return entry("", document.Message{ID: "m", GroupID: group, SequenceNumber: fmt.Sprint(n), Body: []byte(body)})
+}
+
+func TestIDsAreAsTheyWere(t *testing.T) {
+	foreign := dlq.Entry{Letter: dlq.Letter{Document: []byte(`{"_meta":7}`)}}
+	named := foreign
+	named.ID = "theirs"
+	entries := []dlq.Entry{
+		entry("orders/m1", document.Message{ID: "m1", Body: []byte(`{"_META":1}`)}),
+		entry("", document.Message{ID: "m2", GroupID: "tenant"}),
+		inGroup("g", 7, ""),
+		entry("renamed", document.Message{ID: "m4", GroupID: "g", SequenceNumber: "8"}),
+		named, foreign, foreign,
+	}
+	ids := func(name string) []string {
+		replay, stored := start(t)
+		if result, err := replay.File(t.Context(), name, entries); err != nil || result.Stored != len(entries) {
+			t.Fatalf("got %+v, %v", result, err)
+		}
+		return stored.ids
+	}
+
+	got := ids("a.json")
+	if want := []string{"orders/m1", "orders/m2", "orders/g/7", "renamed", "theirs"}; !slices.Equal(got[:5], want) {
+		t.Errorf("IDs %q, want %q", got[:5], want)
+	}
+	if !slices.Equal(got, ids("a.json")) || got[5] == got[6] || got[5] == ids("b.json")[5] {
+		t.Errorf("the IDs %q must be stable, and differ by file and position", got[5:])
+	}
+}
+
+func TestARefusalHoldsBackOnlyItsGroup(t *testing.T) {
+	replay, stored := start(t)
+	var refused [][]int
+	for _, entries := range [][]dlq.Entry{
+		{inGroup("a", 1, ""), inGroup("a", 2, "bad"), inGroup("b", 3, ""), inGroup("a", 4, ""), {}},
+		{inGroup("a", 5, ""), inGroup("b", 6, ""), entry("", document.Message{ID: "m"})},
+	} {
+		result, err := replay.File(t.Context(), "file", entries)
+		if err != nil || result.Stored+len(result.Refused) != len(entries) {
+			t.Fatalf("got %+v, %v", result, err)
+		}
+		var positions []int
+		for _, r := range result.Refused {
+			positions = append(positions, r.Position)
+		}
+		refused = append(refused, positions)
+	}
+	if got := fmt.Sprint(stored.ids, refused); got != "[orders/a/1 orders/b/3 orders/b/6 orders/m] [[2 4 5] [1]]" {
+		t.Errorf("stored and refused: %s", got)
+	}
+}
+
+func TestOrderHoldsAcrossRounds(t *testing.T) {
+	var entries []dlq.Entry
+	var want []string
+	for n := range roundItems + 10 {
+		entries, want = append(entries, inGroup("g", n, "")), append(want, fmt.Sprint("orders/g/", n))
+	}
+	replay, stored := start(t)
+	if _, err := replay.File(t.Context(), "file", entries); err != nil || !slices.Equal(stored.ids, want) {
+		t.Errorf("%d of %d were stored, or out of order: %v", len(stored.ids), len(want), err)
+	}
+}
+
+func TestASinkThatEndsStopsTheReplay(t *testing.T) {
+	replay, _ := start(t)
+	if result, err := replay.File(t.Context(), "file", []dlq.Entry{inGroup("g", 1, "fatal")}); !errors.Is(err, errSinkEnded) || result.Stored > 0 {
+		t.Errorf("got %+v, %v", result, err)
+	}
+}

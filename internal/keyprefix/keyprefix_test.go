@@ -1,0 +1,83 @@
+package keyprefix
+
+import (
+	"strings"
+	"testing"
+	"time"
+)
+
+// monday is 15:04 in UTC, in a week that belongs to 2026.
+var monday = time.Date(2025, time.December, 30, 1, 4, 0, 0, time.FixedZone("", 10*60*60))
+
+func TestAt(t *testing.T) {
+	for text, want := range map[string]string{
+		"":                              "",
+		"dlq":                           "dlq/",
+		"/dlq/":                         "/dlq/",
+		"100%/{é}":                      "100%/{é}/",
+		"dlq/%{yyyy}/%{MM}/%{dd}":       "dlq/2025/12/29/",
+		"day=%{yyyy-MM-dd'T'HH}/":       "day=2025-12-29T15/",
+		"%{uuuu yy YYYY ww W Q}":        "2025 25 2026 01 5 4/",
+		"%{M MMM MMMM d DDD EEE EEEE}":  "12 Dec December 29 363 Mon Monday/",
+		"%{H hh h K k a e}":             "15 03 3 3 15 PM 2/",
+		"%{yyyy[-MM]''é'o''clock'X xx}": "2025-12'éo'clockZ +0000/",
+	} {
+		prefix, err := Parse(text)
+		if got := prefix.At(monday); err != nil || got != want {
+			t.Errorf("%q gives %q, %v; want %q", text, got, err, want)
+		}
+	}
+}
+
+func TestMistakes(t *testing.T) {
+	for text, want := range map[string]string{
+		"%{yyyy/MM}":                  "has / inside",
+		"%{HH:00}":                    "has : inside",
+		"%{mm}":                       "finest unit",
+		"%{'s'}":                      "has s inside",
+		"%{yyyy%{MM}}":                "do not nest",
+		"%{yyyy":                      "no }",
+		"%{}":                         "empty",
+		"%{yyyyTHH}":                  "has T inside",
+		"%{ddd}":                      "has ddd inside",
+		"%{'T}":                       "never closed",
+		"%{yyyy]}":                    "no [",
+		"a\nb":                        "control character",
+		strings.Repeat("a", 1025):     "1024 characters",
+		strings.Repeat("%{MMMM}", 99): "no room for a name",
+	} {
+		if _, err := Parse(text); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%.20q gives %v, want %q", text, err, want)
+		}
+	}
+}
+
+func TestAPrefixDoesNotCoverItsNeighbours(t *testing.T) {
+	prefix, _ := Parse("dlq.%{yyyy}/orders")
+	for key, want := range map[string]bool{
+		"dlq.1999/orders/a": true, "dlq.1999/orders/older/a": true,
+		"dlq.1999/orders-eu/a": false, "dlq.1999/payments/orders/a": false, "dlq-1999/orders/a": false, "dlq.eu/orders/a": false,
+	} {
+		if prefix.Covers(key) != want {
+			t.Errorf("Covers(%q) = %t", key, !want)
+		}
+	}
+}
+
+func FuzzParse(f *testing.F) {
+	f.Add("dlq/%{yyyy}/%{MM}/%{dd}")
+	f.Add("%{[YYYY]-'W'ww''é}x")
+	f.Fuzz(func(t *testing.T, text string) {
+		prefix, err := Parse(text)
+		if err != nil {
+			if !strings.HasPrefix(err.Error(), "has ") {
+				t.Errorf("%q does not read on from a name", err)
+			}
+			return
+		}
+		got := prefix.At(monday)
+		if !strings.HasPrefix(got, prefix.Fixed()) || !prefix.Covers(got+"name") || text != "" && !strings.HasSuffix(got, "/") {
+			t.Errorf("%q gives %q, from the fixed part %q", text, got, prefix.Fixed())
+		}
+	})
+}

@@ -1,0 +1,202 @@
+package tests
+
+import (
+	"encoding/json"
+	"fmt"
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+	"unicode"
+
+	"github.com/aws/aws-sdk-go-v2/credentials"
+	"github.com/aws/aws-sdk-go-v2/service/s3"
+)
+
+// A mendable webhook refuses message 3 until it is mended.
+type mendable struct {
+	url string
+
+	mu     sync.Mutex
+	mended bool
+	lines  string
+}
+
+func startMendable(t *testing.T) *mendable {
+	m := new(mendable)
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		body, _ := io.ReadAll(r.Body)
+		m.mu.Lock()
+		defer m.mu.Unlock()
+		if !m.mended && strings.Contains(string(body), `"n":3,`) {
+			http.Error(w, "three is odd", http.StatusUnprocessableEntity)
+			return
+		}
+		m.lines += string(body)
+	}))
+	t.Cleanup(server.Close)
+	m.url = server.URL
+	return m
+}
+
+func (m *mendable) mend() {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.mended = true
+}
+
+func (m *mendable) docs(t *testing.T) []doc {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return outcome{t: t, stdout: m.lines}.docs()
+}
+
+// withoutAWS is a command with no region and no keys.
+func withoutAWS(args ...string) command {
+	return sourceSQS(args...).withEnv("AWS_REGION=", "AWS_ACCESS_KEY_ID=", "AWS_SECRET_ACCESS_KEY=")
+}
+
+func letterFolder(t *testing.T, files map[string]string) string {
+	folder := t.TempDir()
+	for name, content := range files {
+		must(t, os.WriteFile(filepath.Join(folder, name), []byte(content), 0o600))
+	}
+	return folder
+}
+
+func TestDeadLettersInMotoThroughARole(t *testing.T) {
+	t.Parallel()
+	s, hook, bucket := moto(t), startMendable(t), strings.ToLower(uniqueName("letters"))
+	q := s.createQueue(uniqueName("orders")).fill(6)
+	_, err := s3.New(s3.Options{
+		Region: region, BaseEndpoint: &s.endpoint, Credentials: credentials.NewStaticCredentialsProvider(accessKey, secretKey, ""),
+	}).CreateBucket(t.Context(), &s3.CreateBucketInput{Bucket: &bucket})
+	must(t, err)
+	toMoto := proxyTo(t, s.endpoint)
+	roleOnly := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if signature := r.Header.Get("Authorization"); strings.Contains(signature, "/s3/") && strings.Contains(signature, accessKey) {
+			t.Errorf("%s %s was not signed by the role", r.Method, r.URL)
+		}
+		toMoto.ServeHTTP(w, r)
+	}))
+	defer roleOnly.Close()
+	config := filepath.Join(letterFolder(t, map[string]string{"c.json": fmt.Sprintf(`{"pipeline":"shop","sink":{"url":%q},"dlq":{
+		"bucket":%q,"key_path_prefix":"dlq/%%{yyyy}/%%{MM}","endpoint":%q,"sts_role_arn":"arn:aws:iam::123456789012:role/letters"}}`,
+		hook.url, bucket, roleOnly.URL)}), "c.json")
+
+	s.sourceSQS("capture", q.url, "--config", config, "--drain").run(t).wantStatus(0)
+	q.wantLeft(0)
+
+	var files []struct {
+		URL     string
+		Letters int
+	}
+	must(t, json.Unmarshal([]byte(s.sourceSQS("dlq", "list", "--config", config, "--json").run(t).wantStatus(0).stdout), &files))
+	if len(files) != 1 || files[0].Letters != 1 {
+		t.Fatalf("listed %+v, want one file of one letter", files)
+	}
+	wantText(t, files[0].URL, "s3://"+bucket+"/dlq/20", "/dlq-v2-shop-http-")
+	wantText(t, s.sourceSQS("dlq", "show", files[0].URL).withEnv("AWS_REGION=").run(t).wantStatus(0).stdout, "422", "three is odd", `{"n":3,`)
+
+	replay := s.sourceSQS("dlq", "replay", "--config", config, "--remove")
+	wantText(t, replay.run(t).wantStatus(1).stderr, "letter 1 of "+files[0].URL, "three is odd")
+	hook.mend()
+	wantText(t, replay.run(t).wantStatus(0).stdout, "Replayed 1 letter from 1 file", "1 file removed")
+	q.wantEachOnce(hook.docs(t))
+	wantText(t, s.sourceSQS("dlq", "list", "s3://"+bucket).run(t).wantStatus(0).stdout, "no dead letters")
+}
+
+func TestDeadLettersInAFolderNeedNoAWS(t *testing.T) {
+	t.Parallel()
+	q, hook, url := embedded(t).createQueue("orders").fill(6), startMendable(t), "file:"+filepath.Join(t.TempDir(), "letters")
+	q.sourceSQS("capture", q.url, "--sink", hook.url, "--dlq", url, "--drain").run(t).wantStatus(0)
+
+	hook.mend()
+	withoutAWS("dlq", "replay", url, "--sink", hook.url).run(t).wantStatus(0)
+	q.wantEachOnce(hook.docs(t))
+
+	again := withoutAWS("dlq", "replay", url, "--sink", "-").run(t).wantStatus(0).docs()
+	if len(again) != 1 || again[0].text != hook.docs(t)[5].text {
+		t.Errorf("the kept file gave %+v", again)
+	}
+}
+
+func TestReplayToAQueueSendsTheOriginalOnce(t *testing.T) {
+	t.Parallel()
+	q := embedded(t).createQueue("orders.fifo")
+	folder := letterFolder(t, map[string]string{"dlq-v2-a.json": `[{"failedData":{"document":{"n":1},"original":{
+		"body":{"stringValue":"plain"},"messageGroupId":"g","attributes":[{"name":"k","dataType":"Binary","binaryValue":"/w=="}]}}}]`})
+	for range 2 {
+		q.sourceSQS("dlq", "replay", "file:"+folder, "--sink", "sqs:"+q.name).run(t).wantStatus(0)
+	}
+	docs := q.drain()
+	if len(docs) != 1 {
+		t.Fatalf("the queue held %+v", docs)
+	}
+	wantText(t, docs[0].text, `"body":"plain"`, `"messageGroupId":"g"`, `"k":{"dataType":"Binary","binaryValue":"/w=="}`)
+}
+
+func TestOnlyFilesThatWentThroughWholeAreRemoved(t *testing.T) {
+	t.Parallel()
+	hook := startMendable(t)
+	folder := letterFolder(t, map[string]string{
+		"dlq-v2-broken.json": `[{"failedData":`,
+		"dlq-v2-empty.json":  `{"dlqObjects":[]}`,
+		"dlq-v2-good.json":   "\uFEFF[\r\n{\"failedData\": {\"document\": {\r\n\"n\": 1\r\n}}}]\r\n",
+		"dlq-v2-mixed.json":  `[{"failedData":{"document":{"n":3,"a":0}}},{"failedData":{"document":"{\"n\":2}"}}]`,
+		"notes.json":         `[]`,
+	})
+	listed := withoutAWS("dlq", "list", "file:"+folder).run(t).wantStatus(1)
+	wantText(t, listed.stdout, "dlq-v2-good.json", "dlq-v2-mixed.json")
+	wantText(t, listed.stderr, "dlq-v2-broken.json cannot be read")
+
+	replayed := withoutAWS("dlq", "replay", "file:"+folder, "--sink", hook.url, "--remove", "--json").run(t).wantStatus(1)
+	wantText(t, replayed.stdout, `{"files":3,"stored":2,"refused":1,"removed":2,"unreadable":1}`)
+	left, err := os.ReadDir(folder)
+	must(t, err)
+	if got := fmt.Sprint(left); got != "[- dlq-v2-broken.json - dlq-v2-mixed.json - notes.json]" {
+		t.Errorf("the folder holds %s", got)
+	}
+	if docs := hook.docs(t); !slices.ContainsFunc(docs, func(d doc) bool { return d.text == `{"n":1}` }) {
+		t.Errorf("the edited document is not a compact line among %+v", docs)
+	}
+}
+
+func TestLettersCannotDriveATerminal(t *testing.T) {
+	t.Parallel()
+	const text = `\u001b[2J` + "\u009b2J\u007f\u202e\U000e0001"
+	url := "file:" + letterFolder(t, map[string]string{
+		"dlq-v2-\u009b.json":  fmt.Sprintf(`[{"pluginId":"%s","failedData":{"message":"%[1]s","document":{"a":"%[1]s"}}}]`, text),
+		"dlq-v2-\u009b2.json": "\u009b",
+	})
+	for _, args := range [][]string{{"list"}, {"show"}, {"list", "--json"}, {"show", "--json"}} {
+		got := withoutAWS(append([]string{"dlq", args[0], url}, args[1:]...)...).run(t).wantStatus(1)
+		wantText(t, got.stdout, `\u009b2J`)
+		if strings.ContainsFunc(got.stdout+got.stderr, func(r rune) bool { return r != '\n' && !unicode.IsGraphic(r) }) {
+			t.Errorf("%s printed %q and %q", args, got.stdout, got.stderr)
+		}
+		if len(args) > 1 && !json.Valid([]byte(got.stdout)) {
+			t.Errorf("%s printed %q, which is not JSON", args, got.stdout)
+		}
+	}
+}
+
+func TestDLQUsage(t *testing.T) {
+	t.Parallel()
+	for args, want := range map[string]string{
+		"list":                                "say where the dead letters are",
+		"lst":                                 "did you mean list",
+		"show letters":                        "must be s3://BUCKET/PREFIX or file:DIR",
+		"show file:a file:b":                  "unexpected argument",
+		"list s3://letters/%{mm}":             "finest unit",
+		"replay file:a":                       "--sink is required",
+		"replay file:a --sink - --dlq file:b": "takes no --dlq",
+	} {
+		wantText(t, withoutAWS(strings.Fields("dlq "+args)...).run(t).wantStatus(2).stderr, want)
+	}
+}
