@@ -11,7 +11,10 @@ import (
 var aboutDocument = regexp.MustCompile(`^(?:` + strings.Join([]string{
 	// Of mapping and indexing.
 	`mapper \[(?s:.*)\] cannot be changed from type`,
+	`Mapper for \[(?s:.*)\] conflicts with existing mapper`,
 	`can't merge a non object mapping`,
+	`object field (?:cannot contain only whitespace|starting or ending with a)`,
+	`(?:field )?name cannot (?:be (?:an )?empty|contain only)`,
 	`Limit of (?:total fields|mapping depth|nested fields)`,
 	`Document contains at least one immense term`,
 	`DocValuesField (?s:.*) is too large`,

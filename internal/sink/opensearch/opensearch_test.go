@@ -172,7 +172,7 @@ func TestTheRequest(t *testing.T) {
 		if unzipped, err := gzip.NewReader(strings.NewReader(body)); err == nil {
 			plain, _ = io.ReadAll(unzipped)
 		}
-		const want = `{"index":{"_id":"q/\"}\n/1"}}` + "\n{\"n\":1}\n" + `{"index":{}}` + "\n{\"n\":3}\n"
+		const want = `{"index":{"_id":"q/\"}\n/1"}}` + "\n{\"n\":1}\n" + `{"index":{"_id":"q/2"}}` + "\n{\"n\":3}\n"
 		user, password, _ := r.BasicAuth()
 		if string(plain) != want || r.URL.Path != "/search/orders/_bulk" || user != "writer" || password != "p:ss" {
 			t.Errorf("%s as %s:%s was sent:\n%s", r.URL, user, password, plain)
@@ -181,7 +181,6 @@ func TestTheRequest(t *testing.T) {
 	})
 	b := batch(`{"n":1}`, `{"_primary_term":1}`, `{"n":3}`)
 	b.Records[0].Key = "\"}\n/1"
-	b.Records[2].QueueURL, b.Records[2].Key = "", ""
 	if err := d.Write(t.Context(), b); err != nil {
 		t.Fatal(err)
 	}

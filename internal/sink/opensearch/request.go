@@ -35,12 +35,9 @@ func checkName(index string) error {
 	return fmt.Errorf("the index name %.300q %s", index, rule)
 }
 
-// appendAction appends the two lines that index a document. Without an ID, the server makes one.
+// appendAction appends the two lines that index a document.
 func appendAction(body []byte, id string, document []byte) []byte {
-	body = append(body, `{"index":{`...)
-	if id != "" {
-		body = fastjson.AppendEscape(append(body, `"_id":`...), id, 0)
-	}
+	body = fastjson.AppendEscape(append(body, `{"index":{"_id":`...), id, 0)
 	body = append(body, "}}\n"...)
 	return append(append(body, document...), '\n')
 }

@@ -16,7 +16,6 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/sqs"
 	"github.com/aws/aws-sdk-go-v2/service/sqs/types"
 	"github.com/aws/smithy-go"
-	"github.com/google/uuid"
 
 	"source-sqs/document"
 	"source-sqs/internal/fault"
@@ -101,12 +100,8 @@ func (d destination) entry(r *sink.Record) sqssend.Entry {
 	var e sqssend.Entry
 	e.Body, e.Attributes, e.GroupID = r.Message.Body, r.Attributes, r.Message.GroupID
 	if strings.HasSuffix(d.queueURL, ".fifo") {
-		id := r.Message.ID
-		if id == "" {
-			id = uuid.NewString() // or SQS would drop all such messages as repeats of the first
-		}
-		e.GroupID = cmp.Or(e.GroupID, token(id))
-		e.DeduplicationID = token(queueurl.Name(r.QueueURL) + "/" + id)
+		e.GroupID = cmp.Or(e.GroupID, token(r.Message.ID))
+		e.DeduplicationID = token(queueurl.Name(r.QueueURL) + "/" + r.Message.ID)
 	}
 	return e
 }

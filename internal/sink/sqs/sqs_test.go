@@ -171,10 +171,6 @@ func TestFIFOQueueTakesAnyMessageOnce(t *testing.T) {
 			t.Error("no message has its ID for a group")
 		}
 	})
-	withRig(t, "ordered.fifo", nil, func(_ *testing.T, r *rig) {
-		r.write(message("", "no ID"), message("", "no ID"))
-		r.wantForwarded(2, 2)
-	})
 }
 
 func TestRequestsAreFullUnderLoad(t *testing.T) {
