@@ -85,6 +85,7 @@ func TestEachItemIsJudgedByItself(t *testing.T) {
 		{failed(400, argument, "can't merge a non object mapping [mix] with an object mapping"), "rejected", "stored"},
 		{failed(400, argument, "Limit of total fields [1000] has been exceeded"), "rejected", "stored"},
 		{failed(400, argument, `Document contains at least one immense term in field="k"`), "rejected", "stored"},
+		{failed(400, argument, "object field starting or ending with a [.] makes object resolution ambiguous: [a..a]"), "rejected", "stored"},
 		{failed(400, argument, "unable to convert [x] to integer"), "rejected", "stored"},
 		{failed(400, argument, "only write ops with an op_type of create are allowed in data streams"), "lasting", "lasting"},
 		{failed(400, argument, "Document ID is not supported in create/index operation request"), "lasting", "lasting"},
