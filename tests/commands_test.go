@@ -52,6 +52,15 @@ func TestValidateWarnsAndConsumesNothing(t *testing.T) {
 	}
 }
 
+func TestSpecKeepsFlowsSchemas(t *testing.T) {
+	t.Parallel()
+	var schemas struct{ ConfigSchema, ResourceConfigSchema struct{ Title string } }
+	must(t, json.Unmarshal([]byte(sourceSQS("spec", "--flow").run(t).wantStatus(0).stdout), &schemas))
+	if schemas.ConfigSchema.Title != "Amazon SQS" || schemas.ResourceConfigSchema.Title != "Queue" {
+		t.Errorf("got %+v", schemas)
+	}
+}
+
 func TestDiscoverByPrefix(t *testing.T) {
 	t.Parallel()
 	s := embedded(t)

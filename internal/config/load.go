@@ -1,20 +1,190 @@
 package config
 
 import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"maps"
 	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 
 	"source-sqs/internal/schema"
+	"source-sqs/internal/sinkurl"
 )
 
-// Load reads a configuration file in JSON. Its error is [Mistakes].
-func Load(path string, _ func(string) string) (File, error) {
-	data, err := os.ReadFile(path)
-	if err != nil {
-		return File{}, place{file: path}.mistake("%v", err)
+const (
+	ciphertext  = "ENC[AES256_GCM,"
+	maxMistakes = 100
+	maxValues   = 50_000 // each may be a mistake, and those are slow to word
+)
+
+// A loader reads one configuration, and gathers the mistakes that it can read past.
+type loader struct {
+	getenv   func(string) string
+	spent    int // bytes of files, aliases and variables
+	mistakes Mistakes
+	unset    map[string]bool // the paths of values that variables left unknown
+}
+
+// Load reads a configuration in JSON or YAML: a [File], or a Flow catalog with one
+// capture. It takes each ${NAME} in a value from getenv. Its error is [Mistakes].
+func Load(path string, getenv func(string) string) (File, error) {
+	l := &loader{getenv: getenv, unset: map[string]bool{}}
+	var file File
+	root := l.open(path, place{file: path}, "the file")
+	if root != nil && isCatalog(root) {
+		root = l.fromCatalog(root)
 	}
-	file, err := schema.Parse[File](data)
-	if err != nil {
-		return File{}, place{file: path}.mistake("%v", err)
+	if root != nil {
+		file = l.decode(l.inFullForm(root))
+	}
+	if len(l.mistakes) > 0 {
+		return File{}, l.sorted(path)
 	}
 	return file, nil
+}
+
+func (l *loader) report(at place, format string, args ...any) {
+	l.mistakes = append(l.mistakes, at.mistake(format, args...)...)
+}
+
+// spend reports whether the configuration is within its limit with so many more bytes.
+func (l *loader) spend(bytes int) bool {
+	l.spent += bytes
+	return l.spent <= schema.MaxBytes
+}
+
+// open returns the object in a file, or nil. A failure to read is reported at from, of the subject.
+func (l *loader) open(path string, from place, subject string) *node {
+	data, err := readAtMost(path, schema.MaxBytes-l.spent+1)
+	if failed, ok := errors.AsType[*fs.PathError](err); ok {
+		err = failed.Err
+	}
+	if err != nil {
+		l.report(from, "%s cannot be read: %v", subject, err)
+		return nil
+	}
+	if !l.spend(len(data)) {
+		l.report(from, "the configuration is larger than the limit of %d MiB", schema.MaxBytes>>20)
+		return nil
+	}
+	root, mistakes := l.parse(path, data)
+	switch {
+	case mistakes != nil:
+		l.mistakes = append(l.mistakes, mistakes...)
+	case root.blank():
+		l.report(place{path, 1}, "the file is empty")
+	case root.fields == nil:
+		l.report(root.place, "the file must be an object with fields, in JSON or YAML")
+	default:
+		return root
+	}
+	return nil
+}
+
+func readAtMost(path string, limit int) ([]byte, error) {
+	f, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = f.Close() }()
+	return io.ReadAll(io.LimitReader(f, int64(limit)))
+}
+
+// parse returns a file's tree, which is nil if it has only comments.
+func (l *loader) parse(path string, data []byte) (*node, Mistakes) {
+	data, _, _ = transform.Bytes(unicode.BOMOverride(transform.Nop), data) // it replaces what it cannot decode
+	text := strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(data))
+	if i := strings.IndexFunc(text, func(r rune) bool { return r == 0 || r == utf8.RuneError }); i >= 0 {
+		return nil, placeOf(path, text, i).mistake("the file is not text in UTF-8: save it as that")
+	}
+	if i := strings.Index(text, ciphertext); i >= 0 {
+		return nil, placeOf(path, text, i).mistake("the file is encrypted by sops: decrypt it first, with sops --decrypt")
+	}
+	if isJSON(path, strings.TrimSpace(text)) {
+		return l.parseJSON(path, text)
+	}
+	return l.parseYAML(path, text)
+}
+
+// isJSON goes by how the text begins, unless the file's name says that broken JSON may be sound YAML.
+func isJSON(path, text string) bool {
+	if extension := strings.ToLower(filepath.Ext(path)); extension == ".yaml" || extension == ".yml" {
+		return json.Valid([]byte(text))
+	}
+	return strings.IndexAny(text, "{[/") == 0
+}
+
+func placeOf(file, text string, offset int) place {
+	return place{file, 1 + strings.Count(text[:offset], "\n")}
+}
+
+// inFullForm writes out the short and the nested ways to give a sink and a dead-letter queue.
+func (l *loader) inFullForm(root *node) *node {
+	delete(root.fields, "$schema") // an editor's
+	delete(root.fields, "sops")    // left behind by decryption
+	for _, name := range []string{"sink", "dlq"} {
+		if url := root.fields[name]; !url.blank() && url.scalar != nil {
+			root.fields[name] = &node{place: url.place, fields: map[string]*node{"url": url}}
+		}
+	}
+	if dlq := root.fields["dlq"]; dlq != nil && dlq.fields["s3"] != nil {
+		s3, flat := dlq.fields["s3"], newObject(dlq.place)
+		maps.Copy(flat.fields, dlq.fields)
+		delete(flat.fields, "s3")
+		if s3.fields["bucket"].blank() {
+			l.report(s3.place, "dlq.s3 must have a bucket")
+		}
+		for name, value := range s3.fields {
+			l.add(flat, name, value)
+		}
+		root.fields["dlq"] = flat
+	}
+	return root
+}
+
+// decode checks the tree as JSON, and looks up each problem's line.
+func (l *loader) decode(root *node) File {
+	if root.values() > maxValues {
+		l.report(root.place, "the configuration has more than the limit of %d values", maxValues)
+		return File{}
+	}
+	data, err := json.Marshal(l.plain(root, nil))
+	if err != nil {
+		l.report(root.place, "the configuration has a value that JSON cannot hold")
+		return File{}
+	}
+	file, err := schema.Parse[File](data)
+	problems, _ := errors.AsType[schema.Problems](err)
+	// In a File, false cannot be told from left out.
+	if file.Sink.Address().Kind == sinkurl.S3 && !file.Sink.Gzip && !root.fields["sink"].fields["gzip"].blank() {
+		problems = append(problems, schema.Problem{Path: schema.Path{"sink", "gzip"}, Text: "cannot be false, since objects in S3 are always compressed"})
+	}
+	for _, p := range problems {
+		if !l.unset[schema.Nested(p.Path...)] {
+			l.report(root.locate(p.Path), "%s", p)
+		}
+	}
+	return file
+}
+
+// sorted puts the mistakes in the order of their lines.
+func (l *loader) sorted(path string) Mistakes {
+	slices.SortFunc(l.mistakes, func(a, b Mistake) int {
+		return cmp.Or(cmp.Compare(a.file, b.file), cmp.Compare(a.line, b.line), cmp.Compare(a.text, b.text))
+	})
+	mistakes := slices.Compact(l.mistakes)
+	if more := len(mistakes) - maxMistakes; more > 0 {
+		return append(mistakes[:maxMistakes], Mistake{place{file: path}, fmt.Sprintf("and %d more", more)})
+	}
+	return mistakes
 }

@@ -20,6 +20,19 @@ func Strict[T any]() []byte {
 	return encode(generate[T]())
 }
 
+// ForEditor returns the strict schema of a file that is rewritten before it is parsed. Text that matches
+// placeholder passes every pattern, and adapt adds the other forms that the file may take.
+func ForEditor[T any](placeholder string, adapt func(root *jsonschema.Schema)) []byte {
+	root := generate[T]()
+	visit(root, func(s *jsonschema.Schema) {
+		if s.Pattern != "" {
+			s.Pattern += "|" + placeholder
+		}
+	})
+	adapt(root)
+	return encode(root)
+}
+
 // ForFlow returns T's schema as Flow wants it: without hidden fields, and open
 // to the fields that Flow adds when it encrypts or injects credentials.
 func ForFlow[T any]() []byte {

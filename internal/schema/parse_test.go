@@ -79,7 +79,7 @@ func mistakes() map[string]string {
 		``:                      "region is required (for example north)",
 		`{"region":""}`:         "region is required (for example north)",
 		`{"region":"A"}`:        "region is not in the expected form (for example north)",
-		`{"region":12}`:         "region must be text, not a number: put it in quotes",
+		`{"region":12}`:         "region must be text, not a number: put it in quotes (for example north)",
 		`[]`:                    "the configuration must be an object with fields, not a list",
 		"{\n  \"region\": a}":   "the configuration is not valid JSON in UTF-8: see line 2, column 13",
 		`{} {}`:                 "the configuration is not valid JSON in UTF-8: see line 1, column 4",
@@ -108,7 +108,7 @@ func mistakes() map[string]string {
 		inRoute(`"retries":1e30`):        "routes.retries is out of range, or is not written as a plain whole number",
 		inRoute(`"retries":1e999999`):    "routes[0].retries is a number out of range: if it is text, put it in quotes",
 
-		`{"sink":{},"routes":[{"onMismatch":"leave"}],"region":1}`: "sink.dir is required; region must be text, not a number: put it in quotes; " +
+		`{"sink":{},"routes":[{"onMismatch":"leave"}],"region":1}`: "sink.dir is required; region must be text, not a number: put it in quotes (for example north); " +
 			"routes[0].queueUrl is required; routes[0].onMismatch needs keys",
 	}
 }

@@ -54,7 +54,7 @@ func rephraseUnion(root node, violation *validator.ValidationError) Problems {
 func broken(n node, rule validator.ErrorKind) string {
 	switch k := rule.(type) {
 	case *kind.Type:
-		return wrongType(k)
+		return wrongType(k) + example(n)
 	case *kind.Enum:
 		return "must be " + alternatives(k.Want)
 	case *kind.Pattern, *kind.Format:

@@ -31,6 +31,8 @@ type Address struct {
 	Index          string   // OpenSearch
 }
 
+var errMalformed = errors.New("is not a valid URL: it needs a host, and %-escapes for spaces and for punctuation in a password")
+
 // Parse reads a URL. Its error reads on from the name of the flag or field,
 // and does not quote the URL, which may hold a password.
 func Parse(text string) (Address, error) {
@@ -49,6 +51,9 @@ func Parse(text string) (Address, error) {
 	case scheme == "sqs":
 		if rest = strings.TrimPrefix(rest, "//"); rest == "" {
 			return Address{}, errors.New("must name a queue, as in sqs:QUEUE")
+		}
+		if strings.Contains(rest, "@") {
+			return Address{}, errors.New("has a user name or password: remove it")
 		}
 		return Address{Kind: SQS, Queue: rest}, nil
 	case scheme == "http", scheme == "https":
@@ -79,7 +84,7 @@ func parseFile(path string) (Address, error) {
 func parseServer(text string) (*url.URL, error) {
 	server, err := url.Parse(text)
 	if err != nil || server.Hostname() == "" {
-		return nil, errors.New("is not a valid URL: it needs a host, and %-escapes for spaces and for punctuation in a password")
+		return nil, errMalformed
 	}
 	return server, nil
 }
@@ -88,6 +93,9 @@ func parseOpenSearch(text string) (Address, error) {
 	server, err := parseServer(text)
 	if err != nil {
 		return Address{}, err
+	}
+	if strings.Contains(server.Path, "@") { // a slash in the password ended the host early
+		return Address{}, errMalformed
 	}
 	path := strings.TrimSuffix(server.Path, "/")
 	slash := strings.LastIndexByte(path, '/')

@@ -1,0 +1,136 @@
+package config
+
+import (
+	"maps"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"source-sqs/internal/schema"
+)
+
+func isCatalog(root *node) bool {
+	for name := range root.fields {
+		if slices.Contains([]string{"captures", "collections", "materializations", "import"}, strings.ToLower(name)) {
+			return true
+		}
+	}
+	return false
+}
+
+// fromCatalog returns the tree of the File that a Flow catalog's one capture stands for, or nil.
+func (l *loader) fromCatalog(catalog *node) *node {
+	capture := l.onlyCapture(catalog)
+	if capture == nil {
+		return nil
+	}
+	root := newObject(capture.place)
+	if endpoint := l.endpointOf(capture); endpoint != nil {
+		maps.Copy(root.fields, endpoint.fields)
+	}
+	bindings := l.bindingsOf(capture)
+	if !l.disabled(l.field(capture, "shards")) {
+		l.add(root, "bindings", bindings)
+	}
+	for _, name := range []string{"sink", "dlq", "pipeline"} {
+		if value := l.field(catalog, name); value != nil {
+			l.add(root, name, value)
+		}
+	}
+	return root
+}
+
+func (l *loader) onlyCapture(catalog *node) *node {
+	captures := l.field(catalog, "captures")
+	switch {
+	case captures == nil:
+		l.report(catalog.place, "the catalog has no captures, and imports are not followed: give the file that has the capture")
+	case len(captures.fields) != 1:
+		l.report(captures.place, "the catalog has %d captures, and must have one: give each a file of its own", len(captures.fields))
+	default:
+		return slices.Collect(maps.Values(captures.fields))[0]
+	}
+	return nil
+}
+
+func (l *loader) endpointOf(capture *node) *node {
+	endpoint := l.field(capture, "endpoint")
+	for _, kind := range []string{"connector", "local"} {
+		if config := l.field(l.field(endpoint, kind), "config"); !config.blank() {
+			return l.inline(config, "config")
+		}
+	}
+	l.report(capture.place, "the capture has no endpoint.connector.config or endpoint.local.config")
+	return nil
+}
+
+// bindingsOf returns the resources of the bindings that are enabled.
+func (l *loader) bindingsOf(capture *node) *node {
+	bindings := l.field(capture, "bindings")
+	if bindings.blank() {
+		return newList(capture.place)
+	}
+	if bindings.items == nil {
+		return bindings // the schema says what is wrong with it
+	}
+	enabled := newList(bindings.place)
+	for _, binding := range bindings.items {
+		if l.disabled(binding) {
+			continue
+		}
+		resource := l.field(binding, "resource")
+		if resource.blank() {
+			l.report(binding.place, "the binding has no resource")
+		} else if resource = l.inline(resource, "resource"); resource != nil {
+			delete(resource.fields, "_meta") // Flow's
+			enabled.items = append(enabled.items, resource)
+		}
+	}
+	return enabled
+}
+
+// inline returns an object that is written in place, or in a file whose path is relative to the catalog.
+func (l *loader) inline(value *node, name string) *node {
+	path, isPath := value.scalar.(string)
+	switch {
+	case value.fields != nil:
+		return value
+	case !isPath:
+		l.report(value.place, "%s must be an object with fields, or the path of a file", name)
+		return nil
+	case !filepath.IsAbs(path):
+		path = filepath.Join(filepath.Dir(value.file), path)
+	}
+	return l.open(path, value.place, "the file that "+name+" names")
+}
+
+// disabled is strict, since a disable that went unnoticed would empty a queue.
+func (l *loader) disabled(object *node) bool {
+	if misspelt := l.field(object, "disabled"); misspelt != nil {
+		l.report(misspelt.place, "disabled is not a known field: did you mean disable?")
+	}
+	value := l.field(object, "disable")
+	if value.blank() {
+		return false
+	}
+	disable, ok := value.scalar.(bool)
+	if !ok {
+		l.report(value.place, "disable must be true or false")
+	}
+	return disable
+}
+
+// field returns an object's field, or nil. Flow's other fields are passed over, but not this one in another letter case.
+func (l *loader) field(object *node, name string) *node {
+	if object == nil {
+		return nil
+	}
+	found := object.fields[name]
+	for other, value := range object.fields {
+		if other != name && strings.EqualFold(other, name) {
+			l.report(value.place, "%s is not a known field: did you mean %s?", schema.Path{other}, name)
+			found = value
+		}
+	}
+	return found
+}

@@ -1,0 +1,181 @@
+package config
+
+import (
+	"encoding/json"
+	"errors"
+	"strings"
+
+	"github.com/goccy/go-yaml"
+	"github.com/goccy/go-yaml/ast"
+	"github.com/goccy/go-yaml/parser"
+
+	"source-sqs/internal/schema"
+)
+
+// nodeBytes is what a value counts for, beside its text, when an alias repeats it.
+const nodeBytes = 4
+
+// A yamlReader builds the tree of a YAML document.
+type yamlReader struct {
+	*loader
+	file    string
+	anchors map[string]anchor
+	size    int // of all that has been read, with its aliases written out
+}
+
+type anchor struct {
+	value *node
+	size  int
+}
+
+func (l *loader) parseYAML(file, text string) (*node, Mistakes) {
+	documents, mistakes := scanYAML(file, text)
+	switch {
+	case mistakes != nil || len(documents) == 0:
+		return nil, mistakes
+	case len(documents) > 1:
+		return nil, place{file, documents[1][0].Position.Line}.mistake("a second YAML document begins here: keep one to a file")
+	}
+	parsed, err := parser.Parse(documents[0], 0, parser.AllowDuplicateMapKey())
+	if err != nil {
+		return nil, malformedYAML(file, err)
+	}
+	if len(parsed.Docs) != 1 {
+		return nil, malformedYAML(file, nil)
+	}
+	r := &yamlReader{loader: l, file: file, anchors: map[string]anchor{}}
+	return r.value(parsed.Docs[0].Body, place{file, 1})
+}
+
+// malformedYAML words a syntax error anew, since the library's wording can quote the input.
+func malformedYAML(file string, err error) Mistakes {
+	const usual = "check the indentation, and put a value that has punctuation in quotes"
+	syntax, ok := errors.AsType[yaml.Error](err)
+	if !ok || syntax.GetToken() == nil {
+		return place{file: file}.mistake("the file is not valid YAML: %s", usual)
+	}
+	cause := usual
+	switch message := syntax.GetMessage(); {
+	case strings.Contains(message, "tab character"), strings.Contains(message, `'\t'`), strings.Contains(message, "'\t'"):
+		cause = "indent with spaces, not tabs"
+	case strings.Contains(message, "end character of"):
+		cause = "this quote is never closed"
+	case strings.Contains(message, "escape"):
+		cause = `in double quotes, write a backslash as \\`
+	case strings.Contains(message, "block sequence entries"):
+		cause = `start a list on a new line, and write the sink for stdout as "-"`
+	case strings.Contains(message, "']'"), strings.Contains(message, "'}'"):
+		cause = "look for a missing comma or bracket, and between brackets put ${NAME} in quotes"
+	}
+	return place{file, syntax.GetToken().Position.Line}.mistake("the file is not valid YAML: %s", cause)
+}
+
+// value converts a value that is inside the one at parent.
+func (r *yamlReader) value(source ast.Node, parent place) (*node, Mistakes) {
+	if source == nil {
+		return &node{place: parent}, nil
+	}
+	at := place{r.file, source.GetToken().Position.Line}
+	r.size += nodeBytes + len(source.GetToken().Value)
+	switch source := source.(type) {
+	case *ast.MappingNode:
+		return r.object(source.Values, at)
+	case *ast.MappingValueNode:
+		return r.object([]*ast.MappingValueNode{source}, at)
+	case *ast.SequenceNode:
+		return r.list(source.Values, at)
+	case *ast.AnchorNode:
+		return r.anchor(source, at)
+	case *ast.AliasNode:
+		return r.alias(source, at)
+	case *ast.MappingKeyNode:
+		return r.value(source.Value, at)
+	case *ast.LiteralNode:
+		return r.value(source.Value, at)
+	case *ast.TagNode:
+		return nil, at.mistake("YAML tags are not read: put a value that begins with ! in quotes, and write a variable as ${NAME}")
+	case *ast.NullNode:
+		return &node{place: at}, nil
+	case *ast.BoolNode:
+		return &node{place: at, scalar: source.Value}, nil
+	case *ast.IntegerNode, *ast.FloatNode:
+		// Any other spelling stays text. Read as octal, the account 012345670123 would be 1402433619.
+		if digits := source.GetToken().Value; json.Valid([]byte(digits)) {
+			return &node{place: at, scalar: json.Number(digits)}, nil
+		}
+	}
+	return &node{place: at, scalar: source.GetToken().Value}, nil
+}
+
+func (r *yamlReader) object(pairs []*ast.MappingValueNode, at place) (*node, Mistakes) {
+	object := newObject(at)
+	var merged []*node
+	for _, pair := range pairs {
+		key, mistakes := r.value(pair.Key, at)
+		if mistakes != nil {
+			return nil, mistakes
+		}
+		value, mistakes := r.value(pair.Value, key.place)
+		if mistakes != nil {
+			return nil, mistakes
+		}
+		switch name, isText := key.scalar.(string); {
+		case pair.Key.IsMergeKey() && value.items != nil:
+			merged = append(merged, value.items...)
+		case pair.Key.IsMergeKey():
+			merged = append(merged, value)
+		case isText:
+			r.add(object, name, value.movedTo(key.place))
+		default:
+			r.report(key.place, "a field's name must be text: put it in quotes")
+		}
+	}
+	// An object's own fields beat those merged in, and the earlier of those the later.
+	for _, source := range merged {
+		if source.fields == nil {
+			r.report(source.place, "<< merges only objects with fields")
+		}
+		for name, value := range source.fields {
+			if object.fields[name] == nil {
+				object.fields[name] = value
+			}
+		}
+	}
+	return object, nil
+}
+
+func (r *yamlReader) list(values []ast.Node, at place) (*node, Mistakes) {
+	list := newList(at)
+	for _, source := range values {
+		item, mistakes := r.value(source, at)
+		if mistakes != nil {
+			return nil, mistakes
+		}
+		list.items = append(list.items, item)
+	}
+	return list, nil
+}
+
+func (r *yamlReader) anchor(source *ast.AnchorNode, at place) (*node, Mistakes) {
+	before := r.size
+	value, mistakes := r.value(source.Value, at)
+	if mistakes != nil {
+		return nil, mistakes
+	}
+	if value.blank() {
+		r.report(at, "an anchor has no value: put a value that begins with & in quotes")
+	}
+	r.anchors[source.Name.GetToken().Value] = anchor{value, r.size - before}
+	return value, nil
+}
+
+func (r *yamlReader) alias(source *ast.AliasNode, at place) (*node, Mistakes) {
+	named, ok := r.anchors[source.Value.GetToken().Value]
+	if !ok {
+		return nil, at.mistake("an alias names no anchor above it: put a value that begins with * in quotes")
+	}
+	if r.size += named.size; !r.spend(named.size) {
+		return nil, at.mistake("with its aliases written out, the file is larger than the limit of %d MiB", schema.MaxBytes>>20)
+	}
+	return named.value.movedTo(at), nil
+}
