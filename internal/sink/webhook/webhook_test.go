@@ -41,8 +41,9 @@ type request struct {
 func serve(t *testing.T, answer func(http.ResponseWriter, request)) *hook {
 	h := new(hook)
 	h.Server = httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		body, err := io.Reader(r.Body), error(nil)
+		body := r.Body
 		if r.Header.Get("Content-Encoding") == "gzip" {
+			var err error
 			if body, err = gzip.NewReader(r.Body); err != nil {
 				t.Error(err)
 				return
