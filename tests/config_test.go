@@ -95,8 +95,8 @@ func TestValidateReportsEveryFailure(t *testing.T) {
 	q := embedded(t).createQueue("orders").fill(1)
 	notAFolder, dir := "file:"+writeConfig(t, ""), t.TempDir()
 
-	failed := q.sourceSQS("validate", "absent", "orders", "missing", "--sink", notAFolder, "--dlq", notAFolder).run(t).wantStatus(1)
-	wantText(t, failed.stderr, "absent", "missing", "checking the sink", "checking the dead-letter queue")
+	failed := q.sourceSQS("validate", "two words", "absent", "orders", "missing", "--sink", notAFolder, "--dlq", notAFolder).run(t).wantStatus(1)
+	wantText(t, failed.stderr, "two words", "absent", "missing", "checking the sink", "checking the dead-letter queue")
 
 	passed := q.sourceSQS("validate", "orders", "--sink", "file:"+dir, "--dlq", "file:"+dir).run(t).wantStatus(0)
 	wantText(t, passed.stdout, "ok  "+q.url, "ok  sink file:", "ok  dead-letter queue file:")

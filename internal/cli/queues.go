@@ -3,6 +3,7 @@ package cli
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -10,6 +11,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/aws/arn"
 	"github.com/aws/aws-sdk-go-v2/service/sqs"
 	"github.com/aws/aws-sdk-go-v2/service/sqs/types"
+	"github.com/aws/smithy-go"
 	"golang.org/x/sync/errgroup"
 
 	"source-sqs/internal/fault"
@@ -61,15 +63,17 @@ func (s *settings) resolve(ctx context.Context, client *sqs.Client) []error {
 	for i := range s.Bindings {
 		lookups.Go(func() (err error) {
 			b := &s.Bindings[i]
-			if b.QueueURL, err = queueurl.Resolve(ctx, client, b.QueueURL); fault.Lasting(err) {
-				failures[i], err = err, nil // it says nothing of the other queues
+			b.QueueURL, err = queueurl.Resolve(ctx, client, b.QueueURL)
+			if _, called := errors.AsType[*smithy.OperationError](err); called && !fault.Lasting(err) || ctx.Err() != nil {
+				return err // an outage, of which every other lookup would say the same
 			}
-			return err
+			failures[i] = err
+			return nil
 		})
 	}
-	failures = append(failures, lookups.Wait())
+	outage := lookups.Wait()
 	s.Bindings = slices.DeleteFunc(s.Bindings, func(b spec.Binding) bool { return b.QueueURL == "" })
-	return slices.DeleteFunc(failures, func(err error) bool { return err == nil })
+	return slices.DeleteFunc(slices.Concat(failures, []error{outage}), func(err error) bool { return err == nil })
 }
 
 // refuseLoop fails if the sink's queue is also a source.

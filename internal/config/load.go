@@ -12,6 +12,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"unicode/utf8"
 
 	"golang.org/x/text/encoding/unicode"
@@ -26,6 +27,8 @@ const (
 	maxMistakes = 100
 	maxValues   = 50_000 // each may be a mistake, and those are slow to word
 )
+
+var fileParser = sync.OnceValue(schema.NewParser[File])
 
 // A loader reads one configuration, and gathers the mistakes that it can read past.
 type loader struct {
@@ -113,7 +116,11 @@ func (l *loader) parse(path string, data []byte) (*node, Mistakes) {
 	if isJSON(path, strings.TrimSpace(text)) {
 		return l.parseJSON(path, text)
 	}
-	return l.parseYAML(path, text)
+	root, mistakes := l.parseYAML(path, text)
+	if i := strings.IndexRune(text, '\u00A0'); i >= 0 && (mistakes != nil || root != nil && root.fields == nil) {
+		mistakes = append(mistakes, placeOf(path, text, i).mistake("the line has a no-break space, as text from a web page may: type a plain one")...)
+	}
+	return root, mistakes
 }
 
 // isJSON goes by how the text begins, unless the file's name says that broken JSON may be sound YAML.
@@ -163,7 +170,7 @@ func (l *loader) decode(root *node) File {
 		l.report(root.place, "the configuration has a value that JSON cannot hold")
 		return File{}
 	}
-	file, err := schema.Parse[File](data)
+	file, err := fileParser().Parse(data)
 	problems, _ := errors.AsType[schema.Problems](err)
 	// In a File, false cannot be told from left out.
 	if file.Sink.Address().Kind == sinkurl.S3 && !file.Sink.Gzip && !root.fields["sink"].fields["gzip"].blank() {

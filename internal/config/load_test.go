@@ -180,6 +180,8 @@ func TestMistakesNameTheirCause(t *testing.T) {
 		password + "caf\xe9":                    "c:2: the file is not text in UTF-8",
 		"r\x00e\x00":                            "c:1: the file is not text in UTF-8",
 		"region: a\nb_sops: ENC[AES256_GCM,x]":  "c:2: the file is encrypted by sops",
+		"```yaml\nregion: a\n```":               "c:1: the file is not valid YAML: remove any ```",
+		"pipeline: a\nregion:\u00A0b":           "c:2: the line has a no-break space",
 		"a: &a [*a]":                            "c:1: an alias names no anchor",
 
 		"{\n\"region\": \"a\",\n}":       "c:2: the file is not valid JSON at column 14: remove the comma",

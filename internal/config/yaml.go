@@ -58,6 +58,8 @@ func malformedYAML(file string, err error) Mistakes {
 	switch message := syntax.GetMessage(); {
 	case strings.Contains(message, "tab character"), strings.Contains(message, `'\t'`), strings.Contains(message, "'\t'"):
 		cause = "indent with spaces, not tabs"
+	case strings.Contains(message, "reserved character"):
+		cause = "remove any ``` of Markdown, and put a value that begins with ` or @ in quotes"
 	case strings.Contains(message, "end character of"):
 		cause = "this quote is never closed"
 	case strings.Contains(message, "escape"):
