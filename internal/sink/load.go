@@ -19,7 +19,18 @@ type load struct {
 	due     time.Time // when it is written, however small
 }
 
-func (l *load) add(item *capture.Item, keepMessage bool) {
+func (l *load) add(items []capture.Item, keepMessages bool) {
+	size := 0
+	for i := range items {
+		size += len(items[i].Document) + 1
+	}
+	l.lines = slices.Grow(l.lines, size) // in one step, since ten documents can be ten megabytes
+	for i := range items {
+		l.addOne(&items[i], keepMessages)
+	}
+}
+
+func (l *load) addOne(item *capture.Item, keepMessage bool) {
 	start := len(l.lines)
 	l.lines = append(append(l.lines, item.Document...), '\n')
 	record := Record{

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"slices"
 	"sync"
 	"time"
 
@@ -22,7 +23,7 @@ const (
 	fifoAge = 10 * time.Millisecond
 
 	// maxWritingBytes bounds the loads that writers hold. A larger one is written alone.
-	maxWritingBytes = 48 << 20
+	maxWritingBytes = 24 << 20
 
 	// lastWrites is how long Close waits for writers whose calls it has cancelled.
 	lastWrites = 200 * time.Millisecond
@@ -130,15 +131,12 @@ func (s *Sink) tryAdd(items []capture.Item) bool {
 	if s.full(s.open) || s.closing.Err() != nil {
 		return false
 	}
+	s.open.add(items, s.traits.Forwards)
 	age := s.traits.FlushAge
-	for i := range items {
-		s.open.add(&items[i], s.traits.Forwards)
-		if items[i].Group != "" {
-			age = min(age, fifoAge)
-		}
-	}
 	if s.full(s.open) {
 		age = 0
+	} else if slices.ContainsFunc(items, func(item capture.Item) bool { return item.Group != "" }) {
+		age = min(age, fifoAge)
 	}
 	s.hasten(age)
 	return true

@@ -178,6 +178,7 @@ func (f *folder) roll() error {
 		_ = s.takeBack() // so that, wherever it is now, it does not repeat the retry
 		_ = f.release()
 		f.salvage(s.path)
+		f.sweptAt = time.Time{} // if its volume is away, it comes back with the folder
 		return nil
 	}
 	if err := s.finish(); err != nil {
