@@ -43,7 +43,7 @@ what it can and releases the rest; a second signal ends it at once.`,
   source-sqs capture --config capture.yaml
   source-sqs capture arn:aws:sqs:us-east-1:123456789012:orders --sink - --max-messages 10`,
 	}
-	f, flags := &captureFlags{settings: addSettingFlags(cmd).withSink(), watch: addWatchFlags(cmd)}, cmd.Flags()
+	f, flags := &captureFlags{settings: addSettingFlags(cmd).withBindings().withSink(), watch: addWatchFlags(cmd)}, cmd.Flags()
 	flags.BoolVar(&f.drain, "drain", false, "stop once the queues are empty")
 	flags.IntVar(&f.maxMessages, "max-messages", 0, "stop after `N` messages")
 	flags.DurationVar(&f.timeout, "timeout", 0, "stop after capturing for this `DURATION`, such as 30s or 5m")

@@ -30,6 +30,7 @@ type settingFlags struct {
 	sink, dlq, pipeline               string
 	gzip                              bool
 	maxRetries                        int
+	bindings                          bindingFlags
 }
 
 // addSettingFlags gives a command the flags of all those that call AWS.
@@ -76,6 +77,9 @@ func (f *settingFlags) load(queues ...string) (*settings, error) {
 		s.Bindings = rebind(s.Bindings, queues)
 	}
 	f.override(&s.File)
+	if err := f.bindings.override(s.Bindings); err != nil {
+		return nil, err
+	}
 	if err := f.check(s.File); err != nil {
 		return nil, err
 	}

@@ -28,7 +28,7 @@ that discover lists are checked.`,
   source-sqs validate orders --sink s3://archive/orders --dlq file:letters
   source-sqs validate --config capture.yaml`,
 	}
-	f := addSettingFlags(cmd).withSink()
+	f := addSettingFlags(cmd).withBindings().withSink()
 
 	cmd.RunE = func(cmd *cobra.Command, queues []string) error {
 		s, err := f.load(queues...)

@@ -1,0 +1,58 @@
+package cli
+
+import (
+	"cmp"
+	"strings"
+
+	"source-sqs/spec"
+)
+
+// bindingFlags stand for the options of a binding, and apply to every queue.
+type bindingFlags struct {
+	routingKeys, unwrap, payloadBuckets []string
+	onMismatch                          string
+}
+
+// withBindings adds the flags of a command that captures queues, or checks that it could.
+func (f *settingFlags) withBindings() *settingFlags {
+	b, flags := &f.bindings, f.cmd.Flags()
+	flags.StringArrayVar(&b.routingKeys, "routing-key", nil, "take only messages whose routingKey matches this `PATTERN`, or that have none; repeatable")
+	flags.StringVar(&b.onMismatch, "on-mismatch", "", "`leave` other messages in the queue (the default), or delete them uncaptured")
+	flags.StringSliceVar(&b.unwrap, "unwrap", nil, "take off these `WRAPPERS`: sns (an envelope), s3 (an Extended Client's pointer), or sns,s3")
+	flags.StringSliceVar(&b.payloadBuckets, "payload-bucket", nil, "a `BUCKET` that --unwrap s3 may read; repeatable")
+	return f
+}
+
+// override lays the flags over each binding.
+func (f *bindingFlags) override(bindings []spec.Binding) (mistake error) {
+	onMismatch := spec.OnMismatch(strings.ToLower(f.onMismatch))
+	if onMismatch != "" && onMismatch != spec.Leave && onMismatch != spec.Delete {
+		return usagef("--on-mismatch must be leave or delete")
+	}
+	var wrappers []spec.Wrapper
+	for _, name := range f.unwrap {
+		wrapper := spec.Wrapper(strings.ToLower(strings.TrimSpace(name)))
+		if wrapper != spec.SNS && wrapper != spec.S3 {
+			return usagef("--unwrap takes sns, s3 or sns,s3, and not %q", name)
+		}
+		wrappers = append(wrappers, wrapper)
+	}
+
+	flagOf := map[string]string{"routingKeys": "--routing-key", "payloadBuckets": "--payload-bucket"}
+	for i := range bindings {
+		b := &bindings[i]
+		b.OnMismatch = cmp.Or(onMismatch, b.OnMismatch)
+		b.RoutingKeys = firstGiven(f.routingKeys, b.RoutingKeys)
+		b.Unwrap = firstGiven(wrappers, b.Unwrap)
+		b.PayloadBuckets = firstGiven(f.payloadBuckets, b.PayloadBuckets)
+		b.Check(func(field, text string) { mistake = usagef("%s %s", flagOf[field], text) })
+	}
+	return mistake
+}
+
+func firstGiven[T any](flag, configured []T) []T {
+	if len(flag) > 0 {
+		return flag
+	}
+	return configured
+}

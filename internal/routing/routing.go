@@ -1,0 +1,99 @@
+// Package routing matches routing keys against patterns, by the rules of RabbitMQ's topic exchange.
+package routing
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"source-sqs/document"
+)
+
+// The attributes in which Kaliop's queueing bundle puts a message's routing key and content type.
+const (
+	KeyAttribute         = "routingKey"
+	ContentTypeAttribute = "contentType"
+)
+
+// maxPatternBytes is AMQP's limit.
+const maxPatternBytes = 255
+
+// CheckPattern refuses what is more likely a slip than a pattern, since a
+// mismatch may be deleted. Its error reads on from the name of a field.
+func CheckPattern(pattern string) error {
+	switch {
+	case pattern == "":
+		return errors.New("has an empty pattern: write # to take every message")
+	case len(pattern) > maxPatternBytes:
+		return fmt.Errorf("has a pattern of more than %d bytes", maxPatternBytes)
+	case pattern != strings.TrimSpace(pattern):
+		return errors.New("has a pattern that begins or ends with a space: remove it")
+	}
+	return nil
+}
+
+// HasLiteralWildcard reports whether a * or # stands inside a word, where it matches only itself.
+func HasLiteralWildcard(pattern string) bool {
+	return slices.ContainsFunc(words(pattern), func(word string) bool { return len(word) > 1 && strings.ContainsAny(word, "*#") })
+}
+
+// A Filter is a set of patterns, each in words. The zero Filter takes everything.
+type Filter [][]string
+
+// NewFilter returns the filter that takes what any of the patterns matches.
+func NewFilter(patterns []string) Filter {
+	var filter Filter
+	for _, pattern := range patterns {
+		filter = append(filter, words(pattern))
+	}
+	return filter
+}
+
+// Takes reports whether a message's key matches. As in Kaliop's bundle, one with no key is taken.
+func (f Filter) Takes(msg *document.Message) bool {
+	if len(f) == 0 {
+		return true
+	}
+	i := slices.IndexFunc(msg.Attributes, func(a document.Attribute) bool { return a.Name == KeyAttribute })
+	return i < 0 || slices.ContainsFunc(f, func(pattern []string) bool { return matches(pattern, msg.Attributes[i].Value) })
+}
+
+func words(text string) []string {
+	if text == "" {
+		return nil
+	}
+	return strings.Split(text, ".")
+}
+
+// matches goes back only to the latest #, which can take whatever an earlier one
+// could. So its time is at most the product of the two lengths.
+func matches(pattern []string, key []byte) bool {
+	end := len(key) + 1 // where a word after the last would start
+	if len(key) == 0 {
+		end = 0
+	}
+	wordAt := func(start int) (word []byte, next int) {
+		word, _, _ = bytes.Cut(key[start:], []byte{'.'})
+		return word, start + len(word) + 1
+	}
+
+	p, afterHash, hashTook := 0, -1, 0
+	for k := 0; k < end; {
+		word, next := wordAt(k)
+		switch {
+		case p < len(pattern) && pattern[p] == "#":
+			p++
+			afterHash, hashTook = p, k
+		case p < len(pattern) && (pattern[p] == "*" || pattern[p] == string(word)):
+			p, k = p+1, next
+		case afterHash >= 0:
+			_, hashTook = wordAt(hashTook)
+			p, k = afterHash, hashTook
+		default:
+			return false
+		}
+	}
+	return !slices.ContainsFunc(pattern[p:], func(word string) bool { return word != "#" })
+}
