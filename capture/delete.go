@@ -132,9 +132,9 @@ func (l *ledger) deleted(batch []*lease, entries []sqswire.Entry, outcomes sqswi
 		if outcome.Done {
 			l.counts.deleted++
 		}
-		if !ls.returned {
+		if !ls.returned && !ls.dropped {
 			l.q.quota.deleted()
-		} else if outcome.Refused { // a lapse explains one refusal, but hardly a second
+		} else if ls.returned && outcome.Refused { // a lapse explains one refusal, but hardly a second
 			reason := fault.Explain("DeleteMessage", "", outcome.Err)
 			l.q.warnings.leftMessage(l.q.url, ls.id, reason)
 			l.left.add(ls.id, reason)

@@ -2,6 +2,7 @@ package capture
 
 import (
 	"context"
+	"errors"
 	"sync"
 	"time"
 
@@ -46,7 +47,7 @@ func (q *queue) drained(ctx context.Context, progress *drainProgress, got haul) 
 		progress.lastNews = time.Now()
 	}
 	progress.barren++
-	if progress.barren < barrenPolls || busy || q.pace.pollers() > 1 {
+	if progress.barren < barrenPolls || busy || left == 0 && q.pace.pollers() > 1 { // what was left keeps extra pollers at work
 		return false
 	}
 	counts, err := q.inspect(ctx)
@@ -98,7 +99,10 @@ func (l *ledger) failed() (count int, reason error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	for _, failure := range l.left {
-		if count++; reason == nil || reason == errPredecessor { //nolint:errorlint // Never wrapped.
+		if errors.Is(failure, errMismatch) {
+			continue
+		}
+		if count++; reason == nil || errors.Is(reason, errPredecessor) {
 			reason = failure
 		}
 	}

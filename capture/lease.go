@@ -41,13 +41,14 @@ type lease struct {
 	changing  bool          // a change of visibility is under way
 	cameTwice bool
 	returned  bool // it committed on an earlier delivery, and is only here to be deleted
+	dropped   bool // it is a mismatch, to be deleted with no document
 
 	// Of the newest delivery:
 	handle     string
 	receives   int
 	receivedAt time.Time
 	term       term
-	lost       bool // SQS will not extend it
+	lost       bool // SQS will not extend it, or is not to be asked
 }
 
 // delivered takes over the handle of a delivery, unless a newer one overtook it.
@@ -98,7 +99,7 @@ func (ls *lease) settle(declined error) {
 	if declined != nil {
 		l.counts.declined++
 		l.q.quota.giveBack()
-		l.sendBack(ls, refusal{hideFor: backOff(l.q.visibility, ls.receives), failure: declined})
+		l.sendBack(ls, refusal{hideFor: backOff(l.q.visibility, ls.receives), reason: declined})
 		return
 	}
 	l.counts.committed++
@@ -119,8 +120,11 @@ func (l *ledger) markCommitted(ls *lease) {
 
 func (l *ledger) sendBack(ls *lease, refused refusal) {
 	ls.state, ls.hideFor = leaving, refused.hideFor
-	if refused.failure != nil {
-		l.left.add(ls.id, refused.failure)
+	if refused.reason != nil {
+		l.left.add(ls.id, refused.reason)
+	}
+	if errors.Is(refused.reason, errMismatch) {
+		ls.lost = true // it returns when its term ends, which costs no request
 	}
 }
 

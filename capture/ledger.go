@@ -1,17 +1,13 @@
 package capture
 
 import (
-	"errors"
 	"sync"
 	"time"
 
+	"source-sqs/internal/routing"
 	"source-sqs/internal/sqswire"
+	"source-sqs/spec"
 )
-
-// corruptTries is how often a message may arrive damaged before a drain gives up on it.
-const corruptTries = 4
-
-var errCorrupt = errors.New("its body does not match the checksum that SQS gave")
 
 // A ledger holds the leases of one queue, from receive until delete or release.
 type ledger struct {
@@ -20,12 +16,16 @@ type ledger struct {
 	closing     chan struct{} // closed when no more can commit
 	deleteAfter time.Duration // how long a delete may wait for others to fill its batch
 
-	mu        sync.Mutex
-	leases    map[string]*lease // by message id
-	runs      map[string]*run   // by FIFO group, while any of the run is unsettled
-	committed []*lease          // not yet taken by the deleter, oldest first
-	left      leftovers
-	counts    messageCounts
+	filter          routing.Filter
+	dropsMismatches bool
+
+	mu         sync.Mutex
+	leases     map[string]*lease // by message id
+	runs       map[string]*run   // by FIFO group, while any of the run is unsettled
+	committed  []*lease          // not yet taken by the deleter, oldest first
+	left       leftovers
+	mismatches mismatches
+	counts     messageCounts
 }
 
 // A run is the messages of one FIFO group that came in one receive.
@@ -35,20 +35,18 @@ type run struct {
 	brokenAt  int // the position of the first that was declined, or MaxBatch
 }
 
-// A refusal keeps a message from the sink, and sends it back to its queue.
-type refusal struct {
-	hideFor time.Duration
-	failure error // set if a drain should give up on the message
-}
-
 func newLedger(q *queue) *ledger {
+	binding := q.options.Bindings[q.binding]
 	l := &ledger{
-		q:           q,
-		deletable:   make(chan struct{}, 1),
-		closing:     make(chan struct{}),
-		deleteAfter: standardLinger,
-		leases:      map[string]*lease{},
-		runs:        map[string]*run{},
+		filter:          routing.NewFilter(binding.RoutingKeys),
+		dropsMismatches: binding.OnMismatch == spec.Delete,
+		mismatches:      newMismatches(q.options.Drain),
+		q:               q,
+		deletable:       make(chan struct{}, 1),
+		closing:         make(chan struct{}),
+		deleteAfter:     standardLinger,
+		leases:          map[string]*lease{},
+		runs:            map[string]*run{},
 	}
 	if q.fifo {
 		l.deleteAfter = fifoLinger
@@ -64,6 +62,10 @@ func newLedger(q *queue) *ledger {
 func (l *ledger) admit(deliveries []sqswire.Delivery, granted term) (admitted [sqswire.MaxBatch]*lease) {
 	leases := make([]lease, len(deliveries))
 	var groups groupGate
+	var wanted [sqswire.MaxBatch]bool
+	for i := range deliveries {
+		wanted[i] = l.filter.Takes(&deliveries[i].Message)
+	}
 
 	l.mu.Lock()
 	defer l.mu.Unlock()
@@ -85,44 +87,20 @@ func (l *ledger) admit(deliveries []sqswire.Delivery, granted term) (admitted [s
 		if d.ReceiveCount > 1 && l.q.undeleted.has(l.q.binding, d.ID) {
 			ls.returned = true
 			l.markCommitted(ls)
-		} else if refused, ok := l.screen(d, &groups); ok {
+		} else if refused, ok := l.screen(arrival{d, wanted[i]}, &groups); ok {
 			l.sendBack(ls, refused)
+		} else if !wanted[i] {
+			ls.dropped = true
+			l.markCommitted(ls)
 		} else {
 			l.joinRun(ls, d, &groups)
 			admitted[i] = ls
 		}
 	}
+	if admitted != [sqswire.MaxBatch]*lease{} {
+		l.mismatches.took()
+	}
 	return admitted
-}
-
-// screen reports whether a message must not go to the sink now.
-func (l *ledger) screen(d *sqswire.Delivery, groups *groupGate) (refusal, bool) {
-	if !l.q.fifo {
-		return l.screenAlone(d)
-	}
-	group := groups.find(d.GroupID)
-	if !group.blocked {
-		if earlier := l.runs[d.GroupID]; earlier != nil && earlier != group.run {
-			// Leases lapsed, and the group came back with more. What becomes of
-			// the earlier messages is not known yet, so these return after them.
-			group.blocked = true
-		} else {
-			group.refusal, group.blocked = l.screenAlone(d)
-		}
-	}
-	return group.refusal, group.blocked
-}
-
-func (l *ledger) screenAlone(d *sqswire.Delivery) (refusal, bool) {
-	if d.Corrupt {
-		l.q.warnings.leftMessage(l.q.url, d.ID, errCorrupt)
-		refused := refusal{hideFor: backOff(time.Second, d.ReceiveCount)}
-		if d.ReceiveCount >= corruptTries {
-			refused.failure = errCorrupt
-		}
-		return refused, true
-	}
-	return refusal{}, !l.q.quota.take()
 }
 
 func (l *ledger) joinRun(ls *lease, d *sqswire.Delivery, groups *groupGate) {
@@ -136,31 +114,6 @@ func (l *ledger) joinRun(ls *lease, d *sqswire.Delivery, groups *groupGate) {
 	}
 	ls.run = group.run
 	ls.run.unsettled++
-}
-
-// A groupGate follows the FIFO groups of one receive. Once a message is refused,
-// so are those behind it.
-type groupGate struct {
-	count  int
-	groups [sqswire.MaxBatch]gatedGroup
-}
-
-type gatedGroup struct {
-	id      string
-	run     *run
-	blocked bool
-	refusal refusal
-}
-
-func (g *groupGate) find(id string) *gatedGroup {
-	for i := range g.groups[:g.count] {
-		if g.groups[i].id == id {
-			return &g.groups[i]
-		}
-	}
-	g.groups[g.count].id = id
-	g.count++
-	return &g.groups[g.count-1]
 }
 
 func (l *ledger) hold(ls *lease) {

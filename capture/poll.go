@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/google/uuid"
@@ -34,9 +35,20 @@ type poller struct {
 	*queue
 	receiving context.Context // ends when no more polls should start
 	polls     context.Context // ends when those under way should be given up
-	extras    *sync.WaitGroup
+	extras    *crew
 
 	attemptID string // of a FIFO receive that has not succeeded yet
+}
+
+// A crew is the extra pollers of a queue.
+type crew struct {
+	sync.WaitGroup
+	dismissed atomic.Bool
+}
+
+func (c *crew) dismiss() {
+	c.dismissed.Store(true)
+	c.Wait()
 }
 
 // A haul is what one receive came to.
@@ -48,8 +60,8 @@ type haul struct {
 
 // receive polls until receiving ends, or the queue has drained.
 func (q *queue) receive(receiving, polls context.Context) {
-	p := poller{queue: q, receiving: receiving, polls: polls, extras: new(sync.WaitGroup)}
-	defer p.extras.Wait()
+	p := poller{queue: q, receiving: receiving, polls: polls, extras: new(crew)}
+	defer p.extras.dismiss()
 
 	delays := fault.Backoff()
 	progress := drainProgress{lastNews: time.Now()}
@@ -89,6 +101,10 @@ func (q *queue) receive(receiving, polls context.Context) {
 
 // awaitWindow waits until more messages may be held, and reports false if receiving ended first.
 func (p *poller) awaitWindow() bool {
+	if rest := p.ledger.rest(); rest > 0 {
+		p.sink.Flush()
+		fault.Sleep(p.receiving, rest)
+	}
 	for p.held.Load() >= maxHeld || p.quota.remaining() == 0 {
 		p.sink.Flush()
 		if !fault.Sleep(p.receiving, roomInterval) {
@@ -125,7 +141,8 @@ func (p *poller) adjust(got haul) (helps bool) {
 
 func (p *poller) roomForExtra() bool {
 	asked := int64(p.pace.pollers()) * sqswire.MaxBatch
-	return p.receiving.Err() == nil && p.held.Load() < maxHeldByExtras && p.quota.remaining() >= asked
+	return p.receiving.Err() == nil && !p.extras.dismissed.Load() && p.ledger.rest() == 0 &&
+		p.held.Load() < maxHeldByExtras && p.quota.remaining() >= asked
 }
 
 // assist is the life of an extra poller. It never waits for room: it leaves.
@@ -186,8 +203,10 @@ func (p *poller) poll(wait time.Duration) (haul, error) {
 
 	got := haul{messages: len(deliveries)}
 	if len(deliveries) > 0 {
-		// SQS gives short batches even from a deep queue, but then their messages are old.
-		got.backlog = len(deliveries) == sqswire.MaxBatch || granted.from.Sub(deliveries[0].SentAt) > time.Second
+		// SQS gives short batches even from a deep queue, but then their messages are old. So is one that we left.
+		first := &deliveries[0]
+		got.backlog = len(deliveries) == sqswire.MaxBatch ||
+			granted.from.Sub(first.SentAt) > time.Second && (first.ReceiveCount == 1 || len(p.ledger.filter) == 0)
 		p.deliver(p.receiving, work, deliveries, granted)
 	}
 	got.took = time.Since(started)

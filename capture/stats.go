@@ -17,12 +17,15 @@ type QueueStats struct {
 	Committed   int64
 	Deleted     int64
 	Declined    int64 // by the sink, each time
-	Left        int64 // distinct messages that a drain gave up on; zero unless draining
+	Mismatched  int64 // deliveries whose routing key matched no pattern
+	Left        int64 // distinct messages that a drain left in the queue; zero unless draining
 
 	Held       int64         // received, and not yet deleted or sent back
 	OldestHeld time.Duration // since the oldest of those was received
 	Backlog    int64         // as SQS last estimated it; refreshed while the queue is in use
 	LastCommit time.Time     // zero before the first
+
+	BlockedGroups int // FIFO groups that wait behind a mismatch
 
 	Requests map[string]int64 // by SQS action, failed ones included
 }
@@ -47,18 +50,20 @@ func (q *queue) stats() QueueStats {
 		}
 	}
 	return QueueStats{
-		URL:         q.url,
-		Name:        queueurl.Name(q.url),
-		Received:    l.counts.received,
-		Redelivered: l.counts.redelivered,
-		Committed:   l.counts.committed,
-		Deleted:     l.counts.deleted,
-		Declined:    l.counts.declined,
-		Left:        int64(len(l.left)),
-		Held:        int64(len(l.leases)),
-		OldestHeld:  now.Sub(oldest),
-		Backlog:     q.backlog.Load(),
-		LastCommit:  l.counts.lastCommit,
+		URL:           q.url,
+		Name:          queueurl.Name(q.url),
+		Received:      l.counts.received,
+		Redelivered:   l.counts.redelivered,
+		Committed:     l.counts.committed,
+		Deleted:       l.counts.deleted,
+		Declined:      l.counts.declined,
+		Mismatched:    l.counts.mismatched,
+		BlockedGroups: l.mismatches.blockedGroups(now),
+		Left:          int64(len(l.left)),
+		Held:          int64(len(l.leases)),
+		OldestHeld:    now.Sub(oldest),
+		Backlog:       q.backlog.Load(),
+		LastCommit:    l.counts.lastCommit,
 		Requests: map[string]int64{
 			"ReceiveMessage":               q.requests.receive.Load(),
 			"DeleteMessageBatch":           q.requests.delete.Load(),
@@ -72,6 +77,7 @@ type messageCounts struct {
 	received, redelivered        int64
 	news                         int64 // received, and not left in the queue before
 	committed, deleted, declined int64
+	mismatched                   int64
 	lastCommit                   time.Time
 }
 

@@ -2,7 +2,6 @@ package discover
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"time"
 
@@ -15,16 +14,12 @@ import (
 )
 
 const (
-	// safeDeliveries leaves one delivery to be captured after a stop has spent two:
-	// that of the message released, and that of an abandoned poll which takes it again.
-	safeDeliveries = 3
-
 	bogusHandle  = "source-sqs-permission-check"
 	probeTimeout = 5 * time.Second
 )
 
-// checkQueue makes two calls, neither of which touches a message.
-func checkQueue(ctx context.Context, client *sqs.Client, q queueurl.Queue) (warning string, err error) {
+// checkQueue makes two calls, neither of which touches a message, and returns the queue's redrive policy.
+func checkQueue(ctx context.Context, client *sqs.Client, q queueurl.Queue) (redrivePolicy string, err error) {
 	// SQS ignores a URL's host, so it would serve a queue of the same name in the client's region.
 	options := client.Options()
 	foreign := q.Region != "" && q.Region != options.Region
@@ -45,7 +40,7 @@ func checkQueue(ctx context.Context, client *sqs.Client, q queueurl.Queue) (warn
 	case foreign && queueurl.RegionOf(out.Attributes[string(types.QueueAttributeNameQueueArn)]) == options.Region:
 		return "", wrongRegion(q, options.Region)
 	}
-	return redriveWarning(q, out.Attributes[string(types.QueueAttributeNameRedrivePolicy)]), probeDelete(ctx, client, q)
+	return out.Attributes[string(types.QueueAttributeNameRedrivePolicy)], probeDelete(ctx, client, q)
 }
 
 func wrongRegion(q queueurl.Queue, region string) error {
@@ -63,19 +58,4 @@ func probeDelete(ctx context.Context, client *sqs.Client, q queueurl.Queue) erro
 		return fault.Explain("DeleteMessage", q.URL, err)
 	}
 	return nil
-}
-
-func redriveWarning(q queueurl.Queue, policy string) string {
-	var redrive struct {
-		MaxReceiveCount json.Number `json:"maxReceiveCount"` // servers write it with or without quotes
-	}
-	if json.Unmarshal([]byte(policy), &redrive) != nil {
-		return ""
-	}
-	deliveries, err := redrive.MaxReceiveCount.Int64()
-	if err != nil || deliveries >= safeDeliveries {
-		return ""
-	}
-	return fmt.Sprintf("queue %s has a redrive policy with maxReceiveCount %d, so one restart can move good messages to its dead-letter queue: raise it to %d or more",
-		q.URL, deliveries, safeDeliveries)
 }

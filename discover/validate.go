@@ -24,9 +24,9 @@ const (
 
 // A verdict is what came of checking one binding.
 type verdict struct {
-	queue   string
-	warning string
-	err     error
+	queue    string
+	warnings []string
+	err      error
 }
 
 // Validate checks that each binding's queue is in the client's region, is bound once, and may be
@@ -53,11 +53,11 @@ func Validate(ctx context.Context, client *sqs.Client, bindings []spec.Binding) 
 		}
 		bound[identity] = i
 		group.Go(func() error {
-			warning, err := checkQueue(checking, client, q)
+			redrivePolicy, err := checkQueue(checking, client, q)
 			if outage, ok := errors.AsType[outageError](err); ok {
 				return outage // every other queue would wait as long to say the same
 			}
-			v.warning, v.err = warning, err
+			v.warnings, v.err = risks(binding, q, redrivePolicy), err
 			return nil
 		})
 	}
@@ -70,9 +70,7 @@ func Validate(ctx context.Context, client *sqs.Client, bindings []spec.Binding) 
 		failures = append(failures, verdict{err: outage})
 	}
 	for _, v := range verdicts {
-		if v.warning != "" {
-			warnings = append(warnings, v.warning)
-		}
+		warnings = append(warnings, v.warnings...)
 		if v.err != nil {
 			failures = append(failures, v)
 		}

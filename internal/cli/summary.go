@@ -11,19 +11,29 @@ import (
 
 // summarizeRun logs the line that ends a capture.
 func (a *app) summarizeRun(run metrics.Run, elapsed time.Duration) {
-	var committed, deleted, deadLettered, declined, left int64
+	var committed, deleted, deadLettered, declined, mismatched, left, blocked int64
 	for _, q := range run.Engine.Stats() {
 		committed += q.Committed
 		deleted += q.Deleted
 		deadLettered += run.DeadLettered(q.URL)
 		declined += q.Declined
+		mismatched += q.Mismatched
 		left += q.Left
+		blocked += int64(q.BlockedGroups)
 	}
 	line := fmt.Sprintf("Captured %s and deleted %d in %s", count(committed, "message"), deleted, rounded(elapsed))
 	figures := logrus.Fields{"captured": committed, "deleted": deleted, "seconds": elapsed.Seconds()}
 	if deadLettered > 0 {
 		line += fmt.Sprintf("; %d of them dead-lettered", deadLettered)
 		figures["deadLettered"] = deadLettered
+	}
+	if mismatched > 0 {
+		line += "; no routing key matched " + count(mismatched, "time")
+		figures["mismatched"] = mismatched
+	}
+	if blocked > 0 {
+		line += ", which blocks " + count(blocked, "FIFO group")
+		figures["blockedGroups"] = blocked
 	}
 	switch {
 	case left > 0:

@@ -45,10 +45,12 @@ func (r *Run) collectQueue(s scrape, label string, q *capture.QueueStats) {
 	s.counter("messages_deleted_total", "Messages deleted from the queue.", q.Deleted)
 	s.counter("messages_dead_lettered_total", "Messages committed as dead letters.", r.DeadLettered(q.URL))
 	s.counter("messages_declined_total", "Deliveries that the sink did not take, and that stayed in the queue.", q.Declined)
+	s.counter("messages_mismatched_total", "Deliveries whose routing key matched no pattern.", q.Mismatched)
 
 	s.gauge("messages_in_flight", "Messages received, and not yet deleted or sent back.", float64(q.Held))
 	s.gauge("oldest_in_flight_age_seconds", "Time since the oldest message in flight was received, or 0 with none.", q.OldestHeld.Seconds())
 	s.gauge("backlog_messages", "Messages waiting in the queue, as SQS last estimated.", float64(q.Backlog))
+	s.gauge("blocked_groups", "FIFO groups that wait behind a message that was left for its routing key.", float64(q.BlockedGroups))
 	if !q.LastCommit.IsZero() {
 		s.gauge("last_commit_timestamp_seconds", "Unix time of the latest commit.", float64(q.LastCommit.UnixMilli())/1000)
 	}

@@ -1,0 +1,93 @@
+package capture
+
+import (
+	"errors"
+	"time"
+
+	"source-sqs/internal/sqswire"
+)
+
+// corruptTries is how often a message may arrive damaged before a drain gives up on it.
+const corruptTries = 4
+
+var errCorrupt = errors.New("its body does not match the checksum that SQS gave")
+
+// A refusal keeps a message from the sink, and sends it back to its queue.
+type refusal struct {
+	hideFor time.Duration
+	reason  error // set if a drain should not wait for the message
+}
+
+// An arrival is a delivery, and whether its routing key is one that the binding wants.
+type arrival struct {
+	*sqswire.Delivery
+	wanted bool
+}
+
+// screen reports whether a message must go back to its queue.
+func (l *ledger) screen(a arrival, groups *groupGate) (refusal, bool) {
+	if !l.q.fifo {
+		return l.screenAlone(a)
+	}
+	group := groups.find(a.GroupID)
+	if !group.blocked {
+		if earlier := l.runs[a.GroupID]; earlier != nil && earlier != group.run {
+			// Leases lapsed, and the group came back with more. What becomes of
+			// the earlier messages is not known yet, so these return after them.
+			group.blocked = true
+		} else {
+			group.refusal, group.blocked = l.screenAlone(a)
+		}
+		if errors.Is(group.refusal.reason, errMismatch) {
+			l.mismatches.blocked[a.GroupID] = time.Now().Add(l.q.firstLease())
+		} else {
+			delete(l.mismatches.blocked, a.GroupID)
+		}
+	}
+	return group.refusal, group.blocked
+}
+
+func (l *ledger) screenAlone(a arrival) (refusal, bool) {
+	switch {
+	case a.Corrupt:
+		l.q.warnings.leftMessage(l.q.url, a.ID, errCorrupt)
+		refused := refusal{hideFor: backOff(time.Second, a.ReceiveCount)}
+		if a.ReceiveCount >= corruptTries {
+			refused.reason = errCorrupt
+		}
+		return refused, true
+	case a.wanted:
+		return refusal{}, !l.q.quota.take()
+	}
+	l.counts.mismatched++
+	if l.dropsMismatches {
+		return refusal{}, false
+	}
+	l.mismatches.meet(a.ID, l.q.requests.receive.Load())
+	return refusal{reason: errMismatch}, true
+}
+
+// A groupGate follows the FIFO groups of one receive. Once a message is refused,
+// so are those behind it.
+type groupGate struct {
+	count  int
+	groups [sqswire.MaxBatch]gatedGroup
+}
+
+type gatedGroup struct {
+	id      string
+	run     *run
+	blocked bool
+	refusal refusal
+}
+
+func (g *groupGate) find(id string) *gatedGroup {
+	for i := range g.groups[:g.count] {
+		if g.groups[i].id == id {
+			return &g.groups[i]
+		}
+	}
+	g.groups[g.count].id = id
+	g.count++
+	return &g.groups[g.count-1]
+}
