@@ -13,13 +13,14 @@ import (
 	"source-sqs/document"
 )
 
-var errChecksum = errors.New("the checksum in the response is not that of the message")
+// ErrChecksum is the fault of an entry that SQS has stored, but perhaps not as it was sent.
+var ErrChecksum = errors.New("the checksum in the response is not that of the message")
 
 // verify holds the entry to the checksums that the server gave, if it gave any.
 func (e *Entry) verify(sent types.SendMessageBatchResultEntry) error {
 	if !matches(e.Body, sent.MD5OfMessageBody) ||
 		len(e.Attributes) > 0 && !matches(canonical(e.Attributes), sent.MD5OfMessageAttributes) {
-		return errChecksum
+		return ErrChecksum
 	}
 	return nil
 }

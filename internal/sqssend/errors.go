@@ -1,6 +1,7 @@
 package sqssend
 
 import (
+	"errors"
 	"fmt"
 	"net/http"
 	"regexp"
@@ -9,6 +10,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/sqs/types"
 	"github.com/aws/smithy-go"
+	smithyhttp "github.com/aws/smithy-go/transport/http"
 
 	"source-sqs/internal/fault"
 )
@@ -27,6 +29,16 @@ func Refused(err error) bool {
 		return aboutContent.MatchString(fault.Cause(err))
 	}
 	return false
+}
+
+// Unsure reports whether SQS may have stored a message in spite of err: the
+// request may have reached it, and no answer says that it was turned down.
+func Unsure(err error) bool {
+	if _, named := errors.AsType[entryError](err); err == nil || named || fault.Unreachable(err) || fault.Lasting(err) {
+		return false
+	}
+	response, answered := errors.AsType[*smithyhttp.ResponseError](err)
+	return !answered || response.HTTPStatusCode()/100 != 4
 }
 
 func explain(queueURL string, err error) error {

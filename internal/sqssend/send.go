@@ -28,6 +28,15 @@ type Entry struct {
 	Delay time.Duration // in whole seconds; zero leaves it to the queue
 }
 
+// Size is what the entry counts against MaxBytes.
+func (e *Entry) Size() int {
+	size := len(e.Body)
+	for _, a := range e.Attributes {
+		size += len(a.Name) + len(a.DataType) + len(a.Value)
+	}
+	return size
+}
+
 // An Outcome is what became of an Entry.
 type Outcome struct {
 	MessageID      string

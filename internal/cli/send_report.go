@@ -1,0 +1,49 @@
+package cli
+
+import (
+	"fmt"
+	"time"
+
+	"source-sqs/internal/logging"
+	"source-sqs/internal/send"
+)
+
+type sendResult struct {
+	Queue string `json:"queue"`
+	send.Report
+	elapsed time.Duration
+}
+
+func (r sendResult) String() string {
+	headline := fmt.Sprintf("Sent %s to %s in %s", count(r.Sent, "message"), r.Queue, rounded(r.elapsed))
+	if r.MessageID != "" {
+		headline += ", with the ID " + r.MessageID
+	}
+	headline = logging.Printable(headline) + ".\n"
+	if len(r.NotSentLines)+len(r.UnknownLines) == 0 {
+		return headline
+	}
+	var rows [][]string
+	list := func(title string, lines send.Ranges) {
+		if len(lines) > 0 {
+			rows = append(rows, []string{title, lines.String()})
+		}
+	}
+	list("Lines sent:", r.SentLines)
+	list("Lines not sent:", r.NotSentLines)
+	list("Lines unknown:", r.UnknownLines)
+	return headline + table(rows)
+}
+
+// sendProgress words the live line. A total of 0 is not known.
+func sendProgress(sender *send.Sender, total int) func(time.Time) string {
+	began := time.Now()
+	return func(now time.Time) string {
+		sent := sender.Sent()
+		rate := float64(sent) / max(now.Sub(began), time.Millisecond).Seconds()
+		if total == 0 {
+			return fmt.Sprintf("%d sent, %.0f/s", sent, rate)
+		}
+		return fmt.Sprintf("%s  %d of %d sent, %.0f/s", bar(sent, int64(total)), sent, total, rate)
+	}
+}

@@ -1,0 +1,139 @@
+package send
+
+import (
+	"bytes"
+	"cmp"
+	"crypto/rand"
+	"crypto/sha256"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"source-sqs/document"
+	"source-sqs/dsm"
+	"source-sqs/internal/routing"
+	"source-sqs/internal/sqssend"
+)
+
+const (
+	jsonType = "application/json"
+	textType = "text/plain"
+)
+
+var errMixed = formatError{errors.New("is a JSON object, though the first line is not: remove any heading, or pass --content-type text/plain")}
+
+// A message is a line on its way to the queue.
+type message struct {
+	sqssend.Entry
+	lines      span
+	weight     int  // its size as composed, which a Data Streams header does not change
+	unlabelled bool // it had no room for the default content type
+
+	checkpoint dsm.Checkpoint
+	unsure     bool // an attempt may have stored it
+	id         string
+}
+
+// A composer makes the messages of one pass over the input.
+type composer struct {
+	*Template
+	run         string // sets this pass's deduplication IDs apart from any other's
+	contentType string
+	previous    int // the line of the last message
+}
+
+func (t *Template) composer() *composer {
+	return &composer{Template: t, run: rand.Text(), contentType: *cmp.Or(t.flags.ContentType, new(""))}
+}
+
+// compose refuses what SQS would, and what looks misread. Its errors read on from a subject.
+func (c *composer) compose(l line) (*message, error) {
+	m := &message{lines: span{after: c.previous, first: l.number, last: l.number}}
+	m.Body, m.Attributes, m.Delay = l.text, c.attributes, c.flags.Delay
+	c.previous = l.number
+	if c.flags.ContentType == nil && c.contentType == "" {
+		c.contentType = guessType(l.text)
+	}
+
+	if err := cmp.Or(checkSize(m), checkText(m.Body), l.flaw, c.checkFormat(m.Body)); err != nil {
+		return nil, err
+	}
+	if err := c.identify(m); err != nil {
+		return nil, err
+	}
+	if c.flags.ContentType == nil {
+		c.label(m)
+	}
+	m.weight = m.Size()
+	return m, nil
+}
+
+func guessType(text []byte) string {
+	if first := opening(text); first == '{' || first == '[' {
+		return jsonType
+	}
+	return textType
+}
+
+func opening(text []byte) byte {
+	if text = bytes.TrimLeft(text, " \t\r\n"); len(text) > 0 {
+		return text[0]
+	}
+	return 0
+}
+
+func checkSize(m *message) error {
+	switch size := m.Size(); {
+	case len(m.Body) > sqssend.MaxBytes:
+		if format, wrong := errors.AsType[formatError](checkText(m.Body)); wrong {
+			return format
+		}
+		return fmt.Errorf("is longer than SQS's limit of %d bytes: split it, or shorten it", sqssend.MaxBytes)
+	case size > sqssend.MaxBytes:
+		return fmt.Errorf("is %d bytes with its attributes, over SQS's limit of %d: shorten it or them", size, sqssend.MaxBytes)
+	}
+	return nil
+}
+
+func (c *composer) checkFormat(body []byte) error {
+	mediaType, _, _ := strings.Cut(strings.ToLower(c.contentType), ";")
+	switch mediaType = strings.TrimSpace(mediaType); {
+	case mediaType == jsonType, strings.HasSuffix(mediaType, "+json"):
+		return checkJSON(body)
+	case bytes.Contains(body, []byte(byteOrderMark)) && !json.Valid(body):
+		return errJoined
+	case c.flags.ContentType == nil && opening(body) == '{' && json.Valid(body):
+		return errMixed
+	}
+	return nil
+}
+
+// identify gives a message its group and deduplication ID.
+func (c *composer) identify(m *message) (err error) {
+	m.GroupID = c.flags.Group
+	if c.groupFrom != nil {
+		if m.GroupID, err = c.groupFrom.pick(m.Body); err != nil {
+			return err
+		}
+	}
+	switch {
+	case c.dedupFrom != nil:
+		m.DeduplicationID, err = c.dedupFrom.pick(m.Body)
+	case c.flags.DedupContent:
+		m.DeduplicationID = fmt.Sprintf("%x", sha256.Sum256(m.Body)) // as SQS makes it
+	case c.fifo:
+		m.DeduplicationID = cmp.Or(c.flags.DedupID, fmt.Sprint(c.run, "-", m.lines.first))
+	}
+	return err
+}
+
+// label adds the content type that nobody asked for, unless SQS would then refuse the message.
+func (c *composer) label(m *message) {
+	label := document.Attribute{Name: routing.ContentTypeAttribute, DataType: "String", Value: []byte(c.contentType)}
+	m.Attributes = append(slices.Clip(c.attributes), label)
+	if len(m.Attributes) > maxAttributes || m.Size() > sqssend.MaxBytes {
+		m.Attributes, m.unlabelled = c.attributes, true
+	}
+}

@@ -1,0 +1,104 @@
+package send
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"source-sqs/internal/fault"
+	"source-sqs/internal/sqssend"
+)
+
+const (
+	// patience is how long faults are waited out while SQS stores nothing at all.
+	patience = 30 * time.Second
+	// maxPatience holds while it stores other messages, as when it throttles. The last attempt
+	// then ends within the five minutes for which a FIFO queue remembers a deduplication ID.
+	maxPatience = 4 * time.Minute
+	// uploadTime is what a call of the largest size gets beyond fault.CallTimeout.
+	uploadTime = 20 * time.Second
+	// grace is how long an interrupted call may still take to answer.
+	grace = 3 * time.Second
+)
+
+// A delivery is what became of a batch.
+type delivery struct {
+	stored, failed []*message
+	err            error // why the first of them failed
+}
+
+func (d *delivery) fail(err error, messages ...*message) {
+	d.failed, d.err = append(d.failed, messages...), cmp.Or(d.err, err)
+}
+
+// deliver tries until each message of a batch is stored or has failed for good.
+func (s *Sender) deliver(ctx context.Context, batch []*message) (d delivery) {
+	began, waits := time.Now(), fault.Backoff()
+	for {
+		var again []*message
+		var passing error
+		for i, outcome := range s.attempt(ctx, batch) {
+			m, err := batch[i], outcome.Err
+			m.id, m.unsure = outcome.MessageID, m.unsure || sqssend.Unsure(err)
+			switch {
+			case err == nil:
+				d.stored = append(d.stored, m)
+				s.storedAt.Store(time.Now().UnixNano())
+			case sqssend.Refused(err), errors.Is(err, sqssend.ErrChecksum):
+				d.fail(fmt.Errorf("line %d: %w", m.lines.first, err), m)
+			case fault.Lasting(err):
+				d.fail(err, m)
+			default:
+				again, passing = append(again, m), err
+			}
+		}
+		if batch = again; len(batch) == 0 {
+			return d
+		}
+
+		waited, idle := time.Since(began), time.Since(time.Unix(0, s.storedAt.Load()))
+		if min(waited, idle) >= patience || waited >= maxPatience {
+			d.fail(fmt.Errorf("gave up after %s: %w", waited.Round(time.Second), passing), batch...)
+			return d
+		}
+		if ctx.Err() == nil {
+			s.retrying.Do(func() { s.log.Warnf("Trying again: %v", passing) })
+		}
+		if !fault.Sleep(ctx, waits.NextBackOff()) {
+			d.fail(context.Cause(ctx), batch...)
+			return d
+		}
+	}
+}
+
+// attempt returns an outcome for each message.
+func (s *Sender) attempt(ctx context.Context, batch []*message) []sqssend.Outcome {
+	outcomes, err := s.call(ctx, batch)
+	switch {
+	case err == nil:
+		return outcomes
+	case sqssend.Refused(err) && len(batch) > 1 && ctx.Err() == nil:
+		// Some servers have a lower limit, or refuse a whole call for one entry. Halving finds which.
+		half := len(batch) / 2
+		return append(s.attempt(ctx, batch[:half]), s.attempt(ctx, batch[half:])...)
+	}
+	return slices.Repeat([]sqssend.Outcome{{Err: err}}, len(batch))
+}
+
+// call outlasts ctx a little, since its answer is what makes the report exact.
+func (s *Sender) call(ctx context.Context, batch []*message) ([]sqssend.Outcome, error) {
+	entries, size := make([]sqssend.Entry, len(batch)), 0
+	for i, m := range batch {
+		entries[i], size = m.Entry, size+m.weight
+	}
+	calling, cancel := context.WithTimeout(context.WithoutCancel(ctx), fault.CallTimeout+uploadTime*time.Duration(size)/sqssend.MaxBytes)
+	defer cancel()
+	defer context.AfterFunc(ctx, func() {
+		fault.Sleep(calling, grace)
+		cancel()
+	})()
+	return sqssend.Batch(calling, s.client, s.queueURL, entries)
+}

@@ -1,0 +1,103 @@
+package send
+
+import (
+	"bufio"
+	"bytes"
+	"errors"
+	"io"
+	"iter"
+	"unicode/utf8"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"source-sqs/internal/sqssend"
+)
+
+const (
+	byteOrderMark = "\ufeff"
+	readBuffer    = 64 << 10
+)
+
+var errBrokenUTF16 = errors.New("has half a UTF-16 character, or the U+FFFD that stands for one: mend it, or save the file as UTF-8")
+
+// A line is the text of one message.
+type line struct {
+	number int // from 1, blank lines included
+	text   []byte
+	flaw   error // found in decoding it
+}
+
+// readLines yields each line that is not blank as soon as its end is read. One
+// that is too long for SQS is yielded as soon as that is plain, cut short but still too long.
+func readLines(from io.Reader) iter.Seq2[line, error] {
+	return func(yield func(line, error) bool) {
+		in := bufio.NewReaderSize(from, readBuffer)
+		// The decoder would hold back a pipe's first line until it had three bytes, so only UTF-16 goes through it.
+		first, err := in.Peek(1)
+		utf16 := err == nil && first[0] >= 0xFE
+		if utf16 {
+			in = bufio.NewReaderSize(transform.NewReader(in, unicode.BOMOverride(transform.Nop)), readBuffer)
+		}
+		for s, l := (splitter{in: in}), (line{number: 1}); err == nil; l = (line{number: l.number + 1}) {
+			if l.text, err = s.next(); err != nil && !errors.Is(err, io.EOF) {
+				break
+			}
+			if utf16 && bytes.ContainsRune(l.text, utf8.RuneError) {
+				l.flaw = errBrokenUTF16
+			}
+			if !blank(l.text) && !yield(l, nil) {
+				return
+			}
+		}
+		if !errors.Is(err, io.EOF) {
+			yield(line{}, err)
+		}
+	}
+}
+
+func blank(text []byte) bool {
+	return len(text) <= sqssend.MaxBytes && len(bytes.TrimLeft(text, " \t")) == 0
+}
+
+// A splitter cuts text at LF, CRLF and CR. It never waits to see what follows a CR.
+type splitter struct {
+	in      *bufio.Reader
+	afterCR bool // an LF that comes next ends no line
+	cut     bool // the rest of a long line is still to be skipped
+}
+
+// next returns a line without its ending or a byte order mark. The last one comes with io.EOF.
+func (s *splitter) next() (text []byte, err error) {
+	for {
+		piece, ends, err := s.piece()
+		if s.cut && err == nil {
+			s.cut = !ends
+			continue
+		}
+		text = bytes.TrimLeft(append(text, piece...), byteOrderMark)
+		if ends || err != nil || len(text) > sqssend.MaxBytes {
+			s.cut = !ends
+			return text, err
+		}
+	}
+}
+
+// piece returns what has arrived of the current line, valid until the next call.
+func (s *splitter) piece() (piece []byte, ends bool, err error) {
+	if _, err := s.in.Peek(1); err != nil {
+		return nil, false, err
+	}
+	piece, _ = s.in.Peek(s.in.Buffered()) // neither this nor a Discard of what is buffered can fail
+	taken := len(piece)
+	switch end := bytes.IndexAny(piece, "\r\n"); {
+	case s.afterCR && piece[0] == '\n':
+		piece, taken, s.afterCR = nil, 1, false
+	case end >= 0:
+		piece, taken, ends, s.afterCR = piece[:end], end+1, true, piece[end] == '\r'
+	default:
+		s.afterCR = false
+	}
+	_, _ = s.in.Discard(taken)
+	return piece, ends, nil
+}

@@ -1,0 +1,72 @@
+package send
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+	"unicode/utf8"
+)
+
+// The errors of this file read on from a subject, such as "line 7".
+
+const maxTokenBytes = 128
+
+// A formatError is a flaw of the whole input, which its other lines would only repeat.
+type formatError struct{ error }
+
+// checkText refuses what SQS takes in neither a body nor an attribute.
+func checkText(text []byte) error {
+	const gzip, zstd, zip = "\x1f\x8b", "\x28\xb5\x2f\xfd", "PK\x03\x04"
+	for magic, format := range map[string]string{gzip: "gzip", zstd: "zstd", zip: "zip"} {
+		if bytes.HasPrefix(text, []byte(magic)) {
+			return formatError{fmt.Errorf("is %s data, not text: unpack it first", format)}
+		}
+	}
+	if bytes.IndexByte(text, 0) >= 0 {
+		return formatError{errors.New("has a NUL byte, as binary data, UTF-32 and UTF-16 with no byte order mark do: save text as UTF-8, and encode other data as base64")}
+	}
+	for at := 0; at < len(text); {
+		r, size := utf8.DecodeRune(text[at:])
+		switch {
+		case r == utf8.RuneError && size == 1:
+			return fmt.Errorf("is not UTF-8 (byte %d is 0x%02X): save Latin-1 or other text as UTF-8, and encode binary data as base64", at+1, text[at])
+		case r < ' ' && r != '\t' && r != '\n' && r != '\r', r == 0xFFFE, r == 0xFFFF:
+			return fmt.Errorf("has the character %U at byte %d, which SQS refuses: remove it, or escape it", r, at+1)
+		}
+		at += size
+	}
+	return nil
+}
+
+var errJoined = errors.New("has a byte order mark in its middle, as when a file with no last newline is joined to another: put a line break in its place")
+
+// checkJSON refuses all but one JSON value. Package json bounds its nesting.
+func checkJSON(text []byte) error {
+	if json.Valid(text) {
+		return nil
+	}
+	const orText = "or pass --content-type text/plain"
+	switch err := json.NewDecoder(bytes.NewReader(text)).Decode(new(json.RawMessage)); {
+	case bytes.Contains(text, []byte(byteOrderMark)):
+		return errJoined
+	case errors.Is(err, io.ErrUnexpectedEOF):
+		return formatError{errors.New("is only the start of a JSON value, cut short or pretty-printed: put each message on one line, as jq -c does, " + orText)}
+	case err == nil:
+		return errors.New("has more text after its JSON value: give each message a line of its own with no comma after it, " + orText)
+	case strings.Contains(err.Error(), "exceeded max depth"):
+		return errors.New("is JSON of more than 10,000 levels: flatten it, " + orText)
+	default:
+		return fmt.Errorf("is not JSON (%w): mend it, %s", err, orText)
+	}
+}
+
+// checkToken refuses what SQS takes as neither a group nor a deduplication ID.
+func checkToken(token string) error {
+	if token == "" || len(token) > maxTokenBytes || strings.ContainsFunc(token, func(r rune) bool { return r < '!' || r > '~' }) {
+		return fmt.Errorf("must be 1 to %d ASCII letters, digits and punctuation marks with no space, not %.40q", maxTokenBytes, token)
+	}
+	return nil
+}
