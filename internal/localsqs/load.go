@@ -32,10 +32,14 @@ func (s *Server) Load(from io.Reader) (url string, err error) {
 	if err != nil {
 		return "", reader.Locate(err)
 	}
+	// The queue's limit may have been lowered since a message was sent.
+	maxSize := q.maxSize
+	q.maxSize = maxMessageBytes
 	var messages []*message
 	for {
 		recorded, err := reader.Read()
 		if errors.Is(err, io.EOF) {
+			q.maxSize = maxSize
 			return s.install(q, messages)
 		}
 		if err != nil {
@@ -55,6 +59,9 @@ func (s *Server) recordedQueue(header recording.Header) (*queue, error) {
 	if err != nil {
 		return nil, err
 	}
+	if err := checkSpelling(header.Attributes, types.QueueAttributeNameAll.Values()); err != nil {
+		return nil, err
+	}
 	if !q.fifo && strings.EqualFold(header.Attributes["FifoQueue"], "true") {
 		return nil, fmt.Errorf("queue %q is a FIFO queue, so its name must end in .fifo", q.name)
 	}
@@ -65,10 +72,25 @@ func (s *Server) recordedQueue(header recording.Header) (*queue, error) {
 	return q, err
 }
 
+// checkSpelling refuses a known attribute in another letter case, which would be dropped as unknown.
+func checkSpelling[Name ~string](attributes map[string]string, known []Name) error {
+	for name := range attributes {
+		for _, proper := range known {
+			if name != string(proper) && strings.EqualFold(name, string(proper)) {
+				return fmt.Errorf("the attribute %q must be spelt %s", name, proper)
+			}
+		}
+	}
+	return nil
+}
+
 var sequenceNumber = regexp.MustCompile(`^\d{0,39}$`) // up to 128 bits, or none
 
 func (q *queue) recordedMessage(recorded types.Message) (*message, error) {
 	system := recorded.Attributes
+	if err := checkSpelling(system, types.MessageSystemAttributeNameAll.Values()); err != nil {
+		return nil, err
+	}
 	sent := Message{
 		Body: *recorded.Body, Attributes: map[string]Attribute{},
 		GroupID: system["MessageGroupId"], DeduplicationID: system["MessageDeduplicationId"],

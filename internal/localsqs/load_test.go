@@ -69,6 +69,16 @@ func TestLoadedQueueCarriesOn(t *testing.T) {
 	})
 }
 
+func TestLoadKeepsAMessageSentBeforeTheLimitWasLowered(t *testing.T) {
+	body := strings.Repeat("a", 2000)
+	r := newRig(t, "other", localsqs.Options{})
+	r = r.load(strings.Replace(fifoHeader, `"DelaySeconds":"60"`, `"MaximumMessageSize":"1024"`, 1) + strings.Replace(fifoMessage, "a1", body, 1))
+	r.expect(body)
+	if err := r.Send("old.fifo", localsqs.Message{Body: body, GroupID: "a"}); err == nil {
+		t.Error("the recorded limit does not hold for a new message")
+	}
+}
+
 func TestLoadRefusesAWholeRecordingByLine(t *testing.T) {
 	edited := func(old, replacement string) string {
 		return fifoHeader + fifoMessage + strings.Replace(fifoMessage, old, replacement, 1)
@@ -77,6 +87,8 @@ func TestLoadRefusesAWholeRecordingByLine(t *testing.T) {
 		edited(`"1000"`, `"yesterday"`):                          "line 3: the SentTimestamp",
 		edited(`"90000000000000000000"`, `"9E+19"`):              "line 3: the SequenceNumber",
 		edited(`"MessageGroupId":"a",`, ``):                      "line 3: The request must contain the parameter MessageGroupId",
+		edited(`SequenceNumber`, `sequenceNumber`):               `line 3: the attribute "sequenceNumber" must be spelt SequenceNumber`,
+		strings.Replace(fifoHeader, "Delay", "delay", 1):         `line 1: the attribute "delaySeconds" must be spelt`,
 		edited(`"a1"`, `"\u0000"`):                               "line 3: The message body has characters",
 		edited(`"a1"`, `"a1","MD5OfMessageAttributes":"0"`):      "line 3: the attributes do not match",
 		strings.Replace(fifoHeader, `"60"`, `"a minute"`, 1):     "line 1: Invalid value for the parameter DelaySeconds",

@@ -14,12 +14,19 @@ import (
 	"golang.org/x/text/transform"
 )
 
+var (
+	errCutShort = errors.New("the recording is cut short; record the queue again or, to use what there is, add the last line " + endLine)
+	errJoined   = errors.New("a second recording begins here; keep each in a file of its own")
+	errIndented = errors.New("the JSON is spread over several lines; put each object back on one, as jq -c . does")
+)
+
 // A Reader reads a recording, in UTF-8 or, after a byte order mark, UTF-16. Its errors name the line.
 type Reader struct {
 	Header Header
 
-	lines *bufio.Scanner
-	line  int
+	lines  *bufio.Scanner
+	line   int
+	endDue bool // the header promised an end line
 }
 
 // NewReader reads a recording's header.
@@ -33,39 +40,52 @@ func NewReader(from io.Reader) (*Reader, error) {
 	if err != nil {
 		return nil, err
 	}
-	if r.Header, err = parseHeader(text); err != nil {
+	header, err := parseHeader(text)
+	if err != nil {
 		return nil, r.Locate(err)
 	}
+	r.Header, r.endDue = header.Header, header.EndLine
 	return r, nil
 }
 
-func parseHeader(text []byte) (Header, error) {
+func parseHeader(text []byte) (headerLine, error) {
 	// The stamp is read alone, since a newer header may have any other fields.
 	var header headerLine
-	if err := json.Unmarshal(text, &header.stamp); err != nil || header.Format != format || header.Version < 1 {
-		return Header{}, fmt.Errorf(`not a recording: it must begin with a line such as {"format":%q,"version":%d,"queue":"orders"}`, format, version)
-	}
-	if header.Version > version {
-		return Header{}, fmt.Errorf("the recording is of version %d and this program reads version %d; use a newer source-sqs", header.Version, version)
+	switch err := json.Unmarshal(text, &header.stamp); {
+	case string(text) == "{":
+		return headerLine{}, errIndented
+	case text[0] == '[':
+		return headerLine{}, errors.New("this is a JSON array, and a recording has one object on each line, as jq -c '.[]' gives")
+	case err != nil && bytes.ContainsRune(text, '\r'):
+		return headerLine{}, errors.New("the lines end in CR alone; save the file with LF or CRLF")
+	case err != nil && bytes.Contains(text, []byte(format)):
+		return headerLine{}, fmt.Errorf("not a valid header, which is one JSON object on one line: %w", err)
+	case err != nil || header.Format != format || header.Version < 1:
+		return headerLine{}, fmt.Errorf(`not a recording: it must begin with a line such as {"format":%q,"version":%d,"queue":"orders"}`, format, version)
+	case header.Version > version:
+		return headerLine{}, fmt.Errorf("the recording is of version %d and this program reads version %d; use a newer source-sqs", header.Version, version)
 	}
 	if err := decode(text, &header); err != nil {
-		return Header{}, fmt.Errorf("not a valid header: %w", err)
+		return headerLine{}, fmt.Errorf("not a valid header: %w", err)
 	}
 	if header.Queue == "" {
-		return Header{}, errors.New(`the header has no "queue"`)
+		return headerLine{}, errors.New(`the header has no "queue"`)
 	}
-	return header.Header, nil
+	return header, nil
 }
 
 // Read returns the next message, or io.EOF after the last. A body is checked against its MD5, if it has one.
 func (r *Reader) Read() (types.Message, error) {
 	text, err := r.next()
+	if errors.Is(err, io.EOF) && r.endDue {
+		err = r.Locate(errCutShort)
+	}
 	if err != nil {
 		return types.Message{}, err
 	}
 	var line messageLine
 	if err := decode(text, &line); err != nil {
-		return types.Message{}, r.Locate(fmt.Errorf("not a message, which is one JSON object on one line: %w", err))
+		return types.Message{}, r.notAMessage(text, err)
 	}
 	if err = line.check(); errors.Is(err, errChecksum) {
 		err = fmt.Errorf("%w; record the queue again or, if the body was changed on purpose, remove that field", err)
@@ -76,6 +96,40 @@ func (r *Reader) Read() (types.Message, error) {
 	return line.message(), nil
 }
 
+// notAMessage returns io.EOF for the end line, and otherwise says what the line is instead.
+func (r *Reader) notAMessage(text []byte, cause error) error {
+	var end endMark
+	switch {
+	case decode(text, &end) == nil && end.End:
+		return r.end()
+	case isHeader(text):
+		return r.Locate(errJoined)
+	case string(text) == "{":
+		return r.Locate(errIndented)
+	case errors.Is(cause, io.ErrUnexpectedEOF):
+		return r.Locate(errors.New("the line stops in the middle of a message: the file was cut short, or its long lines were wrapped"))
+	}
+	return r.Locate(fmt.Errorf("not a message, which is one JSON object on one line: %w", cause))
+}
+
+// end checks that nothing follows the end line.
+func (r *Reader) end() error {
+	r.endDue = false
+	switch text, err := r.next(); {
+	case err != nil:
+		return err
+	case isHeader(text):
+		return r.Locate(errJoined)
+	}
+	return r.Locate(errors.New("more follows " + endLine + ", which must be the last line"))
+}
+
+// isHeader allows for the byte order mark of a file that was appended to another.
+func isHeader(text []byte) bool {
+	var s stamp
+	return json.Unmarshal(bytes.TrimPrefix(text, []byte("\uFEFF")), &s) == nil && s.Format == format
+}
+
 // Locate adds the number of the line last read to an error about it.
 func (r *Reader) Locate(err error) error { return fmt.Errorf("line %d: %w", r.line, err) }
 
@@ -84,7 +138,7 @@ func (r *Reader) next() ([]byte, error) {
 	// After a failed read the scanner still yields the part of a line that it has.
 	for r.line++; r.lines.Scan() && r.lines.Err() == nil; r.line++ {
 		text := bytes.TrimSpace(r.lines.Bytes())
-		if !utf8.Valid(text) {
+		if !utf8.Valid(text) || bytes.IndexByte(text, 0) >= 0 {
 			return nil, r.Locate(errors.New("the text is not UTF-8; save the file as UTF-8"))
 		}
 		if len(text) > 0 {
@@ -102,7 +156,7 @@ func (r *Reader) next() ([]byte, error) {
 }
 
 // decode refuses unknown fields and trailing text, either of which would otherwise be dropped unseen.
-func decode[T headerLine | messageLine](text []byte, into *T) error {
+func decode[T headerLine | messageLine | endMark](text []byte, into *T) error {
 	decoder := json.NewDecoder(bytes.NewReader(text))
 	decoder.DisallowUnknownFields()
 	if err := decoder.Decode(into); err != nil {

@@ -2,11 +2,15 @@
 //
 // A recording is JSON Lines. The first line is a header:
 //
-//	{"format":"source-sqs-recording","version":1,"queue":"orders","attributes":{"VisibilityTimeout":"30"}}
+//	{"format":"source-sqs-recording","version":1,"endLine":true,"queue":"orders","attributes":{"VisibilityTimeout":"30"}}
 //
 // Each later line is a message as ReceiveMessage gives it, without its receipt handle:
 //
 //	{"MessageId":"m-1","MD5OfBody":"49f68a5c8493ec2c0bf489821c21fc3b","Body":"hi","Attributes":{"SentTimestamp":"1700000000000"}}
+//
+// If the header has "endLine", the last line is this one, by which a recording that was cut short is known:
+//
+//	{"end":true}
 package recording
 
 import (
@@ -22,6 +26,7 @@ import (
 const (
 	format  = "source-sqs-recording"
 	version = 1
+	endLine = `{"end":true}`
 
 	// maxLineBytes leaves room for a 1 MiB message with every character escaped.
 	maxLineBytes = 8 << 20
@@ -41,6 +46,7 @@ type stamp struct {
 
 type headerLine struct {
 	stamp
+	EndLine bool `json:"endLine,omitempty"`
 	Header
 }
 
@@ -51,6 +57,10 @@ type messageLine struct {
 	Attributes             map[string]string    `json:",omitempty"`
 	MD5OfMessageAttributes string               `json:",omitempty"`
 	MessageAttributes      map[string]attribute `json:",omitempty"`
+}
+
+type endMark struct {
+	End bool `json:"end"`
 }
 
 type attribute struct {

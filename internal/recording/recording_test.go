@@ -19,6 +19,8 @@ const (
 	header  = `{"format":"source-sqs-recording","version":1,"queue":"orders","attributes":{"VisibilityTimeout":"30"}}` + "\n"
 	message = `{"MessageId":"m-1","MD5OfBody":"49f68a5c8493ec2c0bf489821c21fc3b","Body":"hi","Attributes":{"SentTimestamp":"1"},` +
 		`"MessageAttributes":{"b":{"DataType":"Binary","BinaryValue":"AP8="},"s":{"DataType":"String","StringValue":"<é🚚>"}}}` + "\n"
+	endingHeader = `{"format":"source-sqs-recording","version":1,"endLine":true,"queue":"orders","attributes":{"VisibilityTimeout":"30"}}` + "\n"
+	end          = `{"end":true}` + "\n"
 )
 
 func sample() types.Message {
@@ -60,14 +62,38 @@ func writeAll(header recording.Header, messages ...types.Message) (string, error
 	for i := 0; err == nil && i < len(messages); i++ {
 		err = writer.Write(messages[i])
 	}
+	if err == nil {
+		err = writer.End()
+	}
 	return file.String(), err
 }
 
 func TestWriterKeepsToVersionOneAndOmitsTheHandle(t *testing.T) {
 	m := sample()
 	m.ReceiptHandle = new("handle")
-	if got, err := writeAll(sampleHeader(), m); err != nil || got != header+message {
-		t.Errorf("wrote %s(%v), want %s", got, err, header+message)
+	want := endingHeader + strings.Replace(message, "é🚚", `\u00e9\ud83d\ude9a`, 1) + end
+	if got, err := writeAll(sampleHeader(), m); err != nil || got != want {
+		t.Errorf("wrote %s(%v), want %s", got, err, want)
+	}
+}
+
+func TestWriterKeepsControlsOffATerminal(t *testing.T) {
+	const body = "\x1b[2J\x7f\u009b2J\u202e\r"
+	file, err := writeAll(sampleHeader(), types.Message{MessageId: new("m"), Body: new(body)})
+	if err != nil || strings.ContainsFunc(file, func(r rune) bool { return r != '\n' && r < ' ' || r > '~' }) {
+		t.Errorf("wrote %q (%v)", file, err)
+	}
+	if _, messages, err := readAll(strings.NewReader(file)); err != nil || *messages[0].Body != body {
+		t.Errorf("read back %+v (%v)", messages, err)
+	}
+}
+
+func TestRecordingCutAnywhereIsRefused(t *testing.T) {
+	whole := strings.TrimSpace(endingHeader + message + message + end)
+	for length := range len(whole) {
+		if _, messages, err := readAll(strings.NewReader(whole[:length])); err == nil {
+			t.Errorf("%d of %d bytes were read as %d messages", length, len(whole), len(messages))
+		}
 	}
 }
 
@@ -75,14 +101,14 @@ func TestWriterRefusesADamagedBody(t *testing.T) {
 	for body, want := range map[string]string{"ho": "MD5OfBody", "h\xff": "not UTF-8"} {
 		m := sample()
 		m.Body = &body
-		if got, err := writeAll(sampleHeader(), m); err == nil || !strings.Contains(err.Error(), want) || got != header {
+		if got, err := writeAll(sampleHeader(), m); err == nil || !strings.Contains(err.Error(), want) || got != endingHeader {
 			t.Errorf("body %q: wrote %s(%v)", body, got, err)
 		}
 	}
 }
 
 func TestReaderTakesFilesAsTheyAreSaved(t *testing.T) {
-	const clean = header + message + message
+	const clean = endingHeader + message + message + end
 	utf16 := func(order unicode.Endianness) string {
 		encoded, err := unicode.UTF16(order, unicode.UseBOM).NewEncoder().String(clean)
 		if err != nil {
@@ -92,6 +118,7 @@ func TestReaderTakesFilesAsTheyAreSaved(t *testing.T) {
 	}
 	for name, file := range map[string]string{
 		"clean":            clean,
+		"no end promised":  header + message + message,
 		"byte order mark":  "\uFEFF" + clean,
 		"CRLF":             strings.ReplaceAll(clean, "\n", "\r\n"),
 		"blank lines":      "\n" + strings.ReplaceAll(clean, "\n", " \n\t\n"),
@@ -127,8 +154,16 @@ func TestReaderNamesTheLineAndTheCause(t *testing.T) {
 		{edited(`"Body":"hi",`, ""), "line 3: the message has no Body"},
 		{edited(`"Attributes"`, `"Headers"`), `unknown field "Headers"`},
 		{edited("\n", message), "line 3: not a message, which is one JSON object on one line: more text follows"},
-		{header + message[:40], "line 2: not a message"},
-		{header + message + header, "line 3: not a message"},
+		{header + message[:40], "line 2: the line stops in the middle"},
+		{header[:50], "line 1: not a valid header, which is one JSON object on one line: unexpected end"},
+		{"[" + header, "line 1: this is a JSON array"},
+		{strings.ReplaceAll(header+message, "\n", "\r"), "line 1: the lines end in CR alone"},
+		{endingHeader + message, "line 3: the recording is cut short"},
+		{header + message + header, "line 3: a second recording begins"},
+		{endingHeader + end + "\uFEFF" + endingHeader, "line 3: a second recording begins"},
+		{endingHeader + end + message, "line 3: more follows"},
+		{"{\n  " + header[1:], "line 1: the JSON is spread over several lines"},
+		{"{\x00\"\x00", "line 1: the text is not UTF-8"},
 		{header + strings.Repeat("x", 8<<20+1), "line 2: longer than 8 MiB"},
 	} {
 		if _, _, err := readAll(strings.NewReader(c.file)); err == nil || !strings.Contains(err.Error(), c.want) {
@@ -149,6 +184,7 @@ func TestFailedReadIsNotTheEnd(t *testing.T) {
 // FuzzReader holds that whatever can be read can be written, and then reads back to the same recording.
 func FuzzReader(f *testing.F) {
 	f.Add([]byte(header + message))
+	f.Add([]byte(endingHeader + message + end))
 	f.Add([]byte("\uFEFF" + header + `{"MessageId":"m","Body":"\ud83d\ude9a"}`))
 	f.Add([]byte("\xff\xfe{\x00}\x00"))
 	f.Fuzz(func(t *testing.T, file []byte) {

@@ -1,25 +1,27 @@
 package recording
 
 import (
+	"bytes"
 	"encoding/json"
 	"fmt"
 	"io"
+	"unicode/utf16"
 	"unicode/utf8"
 
 	"github.com/aws/aws-sdk-go-v2/service/sqs/types"
 )
 
 // A Writer writes a recording. Each line is one write, so there is nothing to flush.
-type Writer struct{ lines *json.Encoder }
+//
+// It writes printable ASCII alone, which no terminal obeys and no shell's code page can alter.
+type Writer struct{ to io.Writer }
 
 // NewWriter begins a recording with its header.
-func NewWriter(w io.Writer, header Header) (*Writer, error) {
-	lines := json.NewEncoder(w)
-	lines.SetEscapeHTML(false)
-	if err := lines.Encode(headerLine{stamp{format, version}, header}); err != nil {
+func NewWriter(to io.Writer, header Header) (*Writer, error) {
+	if err := encode(to, headerLine{stamp{format, version}, true, header}); err != nil {
 		return nil, fmt.Errorf("writing the recording's header: %w", err)
 	}
-	return &Writer{lines}, nil
+	return &Writer{to}, nil
 }
 
 // Write adds a message, leaving out its receipt handle. It refuses one that would not be read back the same.
@@ -30,10 +32,39 @@ func (w *Writer) Write(m types.Message) error {
 	}
 	err := line.check()
 	if err == nil {
-		err = w.lines.Encode(line)
+		err = encode(w.to, line)
 	}
 	if err != nil {
 		return fmt.Errorf("recording message %q: %w", line.ID, err)
 	}
 	return nil
+}
+
+// End marks the recording as whole. Without that, a Reader refuses it.
+func (w *Writer) End() error {
+	if err := encode(w.to, endMark{true}); err != nil {
+		return fmt.Errorf("ending the recording: %w", err)
+	}
+	return nil
+}
+
+func encode[T headerLine | messageLine | endMark](to io.Writer, value T) error {
+	var text bytes.Buffer
+	encoder := json.NewEncoder(&text)
+	encoder.SetEscapeHTML(false)
+	if err := encoder.Encode(value); err != nil {
+		return err
+	}
+	line := make([]byte, 0, text.Len())
+	for _, r := range text.String() {
+		if r <= '~' {
+			line = append(line, byte(r))
+			continue
+		}
+		for _, unit := range utf16.AppendRune(nil, r) {
+			line = fmt.Appendf(line, `\u%04x`, unit)
+		}
+	}
+	_, err := to.Write(line)
+	return err
 }
