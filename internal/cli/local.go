@@ -23,7 +23,10 @@ func (a *app) localCommand() *cobra.Command {
 		Short: "Run the embedded SQS server",
 		Long: `Serves SQS's JSON protocol until SIGINT or SIGTERM, and prints its URL once it is
 ready. It is for trials and tests: it keeps messages in memory only, and accepts
-any credentials or none.`,
+any credentials or none.
+
+Each --load makes a queue from a file that record wrote. Its messages keep their
+IDs, times and attributes, however old they are.`,
 		Example: `  source-sqs local --listen 127.0.0.1:9324
   source-sqs local --listen :0 --load orders.jsonl --load payments.jsonl`,
 		Args: noArguments,

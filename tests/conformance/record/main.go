@@ -1,4 +1,5 @@
 // Record makes the recordings that the snapshot tests replay, by sending sample messages through moto.
+// Unlike source-sqs record, it deletes each one, and so gets past the head of a FIFO group.
 //
 //	go run ./tests/conformance/record http://127.0.0.1:25001 tests/testdata/recordings
 package main
@@ -16,6 +17,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/sqs"
 	"github.com/aws/aws-sdk-go-v2/service/sqs/types"
 
+	"source-sqs/internal/queueadmin"
 	"source-sqs/internal/recording"
 )
 
@@ -54,13 +56,11 @@ func record(ctx context.Context, client *sqs.Client, sample sampleQueue) ([]byte
 	if err != nil {
 		return nil, err
 	}
-	described, err := client.GetQueueAttributes(ctx, &sqs.GetQueueAttributesInput{
-		QueueUrl: queue.QueueUrl, AttributeNames: []types.QueueAttributeName{"All"},
-	})
+	described, err := queueadmin.Inspect(ctx, client, *queue.QueueUrl)
 	if err != nil {
 		return nil, err
 	}
-	if described.Attributes["ApproximateNumberOfMessages"] != "0" || described.Attributes["ApproximateNumberOfMessagesNotVisible"] != "0" {
+	if described.Depth().Total() > 0 {
 		return nil, errors.New("it holds messages already; use a fresh moto")
 	}
 	var file bytes.Buffer
@@ -78,7 +78,8 @@ func record(ctx context.Context, client *sqs.Client, sample sampleQueue) ([]byte
 			return nil, err
 		}
 	}
-	return file.Bytes(), nil
+	err = writer.End()
+	return file.Bytes(), err
 }
 
 // roundTrip takes one message through the queue, so that the recording is in the order of the samples.

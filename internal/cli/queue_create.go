@@ -1,0 +1,65 @@
+package cli
+
+import (
+	"github.com/spf13/cobra"
+
+	"source-sqs/internal/logging"
+	"source-sqs/internal/queueadmin"
+)
+
+func (a *app) queueCreateCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "create NAME",
+		Short: "Create a standard or FIFO queue",
+		Long: `Creates a queue and prints its URL. A NAME that ends in .fifo makes a FIFO queue.
+If the queue exists with the same settings, that is no error; with others, it is
+left as it is and the command fails. A PERIOD is such as 30s, 5m, 12h or 4d.
+Needs sqs:CreateQueue.`,
+		Example: `  source-sqs queue create orders
+  source-sqs queue create payments --fifo --content-deduplication --retention 14d
+  source-sqs queue create orders --dead-letter-queue orders-dead --max-receives 5
+  source-sqs queue create secrets --attribute KmsMasterKeyId=alias/queues`,
+		Args: exactlyOneQueue,
+	}
+	f, wanted, flags := addSettingFlags(cmd), &queueadmin.Flags{}, cmd.Flags()
+	flags.BoolVar(&wanted.FIFO, "fifo", false, "make a FIFO queue, adding .fifo to a name that lacks it")
+	flags.BoolVar(&wanted.ContentDeduplication, "content-deduplication", false, "have a FIFO queue drop a body that repeats within 5 minutes")
+	flags.StringVar(&wanted.VisibilityTimeout, "visibility-timeout", "", "hide a received message for this `PERIOD`, up to 12h (SQS's default: 30s)")
+	flags.StringVar(&wanted.Retention, "retention", "", "keep a message for this `PERIOD`, from 1m to 14d (SQS's default: 4d)")
+	flags.StringVar(&wanted.Delay, "delay", "", "hide a new message for this `PERIOD`, up to 15m")
+	flags.StringVar(&wanted.DeadLetterQueue, "dead-letter-queue", "", "an existing `QUEUE` of the same kind, for messages that keep failing")
+	flags.IntVar(&wanted.MaxReceives, "max-receives", 10, "move a message to the dead-letter queue after `N` deliveries")
+	flags.StringArrayVar(&wanted.Attributes, "attribute", nil, "any other attribute of SQS's, as `NAME=VALUE`; may be repeated")
+
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		if flags.Changed("max-receives") && wanted.DeadLetterQueue == "" {
+			return usagef("--max-receives needs --dead-letter-queue")
+		}
+		plan, err := wanted.Plan(identify(args[0]).Name)
+		if err != nil {
+			return usageError{err}
+		}
+		client, err := f.clientOf(cmd.Context(), args[0])
+		if err != nil {
+			return err
+		}
+		q, existed, err := plan.Create(cmd.Context(), client)
+		if err != nil {
+			return err
+		}
+		if existed {
+			a.log.Infof("The %s queue %s exists already, and is unchanged", q.Kind(), q.Name())
+		} else {
+			a.log.Infof("Created the %s queue %s", q.Kind(), q.Name())
+		}
+		return a.show(cmd, createdQueue{summarizeQueue(q), existed})
+	}
+	return cmd
+}
+
+type createdQueue struct {
+	queueSummary
+	Existed bool `json:"existed"`
+}
+
+func (q createdQueue) String() string { return logging.Printable(q.URL) + "\n" }

@@ -1,0 +1,119 @@
+package cli
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+
+	"github.com/aws/aws-sdk-go-v2/service/sqs"
+	"github.com/spf13/cobra"
+	"golang.org/x/term"
+
+	"source-sqs/internal/fault"
+	"source-sqs/internal/logging"
+	"source-sqs/internal/queueadmin"
+)
+
+const askingHelp = `
+
+It says what would be destroyed, and asks. Off a terminal it needs --yes.`
+
+func (a *app) queuePurgeCommand() *cobra.Command {
+	return a.destructive(&cobra.Command{
+		Use:   "purge QUEUE",
+		Short: "Destroy every message in a queue",
+		Long: `Destroys every message in the queue, those in flight too. SQS takes up to a
+minute over it, and may destroy what is sent meanwhile. Needs sqs:PurgeQueue.` + askingHelp,
+		Example: `  source-sqs queue purge orders
+  source-sqs queue purge orders --yes --json`,
+	}, destruction{"Purge", "purged", queueadmin.Purge})
+}
+
+func (a *app) queueDeleteCommand() *cobra.Command {
+	return a.destructive(&cobra.Command{
+		Use:   "delete QUEUE",
+		Short: "Destroy a queue, with its messages",
+		Long: `Destroys the queue and every message in it. Its name cannot be used again for a
+minute. Needs sqs:DeleteQueue.` + askingHelp,
+		Example: `  source-sqs queue delete orders
+  source-sqs queue delete orders --yes --json`,
+	}, destruction{"Delete", "deleted", queueadmin.Delete})
+}
+
+type destruction struct {
+	verb, done string
+	apply      func(ctx context.Context, client *sqs.Client, queueURL string) error
+}
+
+// destructive completes a command that cannot be undone.
+func (a *app) destructive(cmd *cobra.Command, d destruction) *cobra.Command {
+	f := addSettingFlags(cmd)
+	yes := cmd.Flags().BoolP("yes", "y", false, "do not ask")
+	cmd.Args = exactlyOneQueue
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		if !*yes && (!term.IsTerminal(int(os.Stdin.Fd())) || !isTerminal(cmd.ErrOrStderr())) {
+			return usagef("this destroys messages, and there is no terminal to ask on: pass --yes")
+		}
+		ctx := cmd.Context()
+		client, url, err := f.locate(ctx, args[0])
+		if err != nil {
+			return err
+		}
+		q, err := queueadmin.Inspect(ctx, client, url)
+		if err != nil && !fault.Denied(err) {
+			return err
+		}
+		question := fmt.Sprintf("The %s queue %s holds %s.\n%s it? Its messages cannot be brought back.", q.Kind(), url, contents(q.Depth()), d.verb)
+		if !*yes && !agrees(cmd, question) {
+			return errors.New("nothing was " + d.done)
+		}
+		if err := d.apply(ctx, client, url); err != nil {
+			return err
+		}
+		return a.show(cmd, destroyedQueue{summarizeQueue(q), d.done})
+	}
+	return cmd
+}
+
+// agrees asks on the terminal. Anything but a yes is a no, a signal and the end of input included.
+func agrees(cmd *cobra.Command, question string) bool {
+	cmd.PrintErr(question, " [y/N] ")
+	answers := make(chan string, 1)
+	go func() {
+		answer, _ := bufio.NewReader(cmd.InOrStdin()).ReadString('\n')
+		answers <- answer
+	}()
+	var answer string
+	select {
+	case answer = <-answers:
+	case <-cmd.Context().Done():
+	}
+	if !strings.HasSuffix(answer, "\n") {
+		cmd.PrintErrln()
+		return false
+	}
+	answer = strings.ToLower(strings.TrimSpace(answer))
+	return answer == "y" || answer == "yes"
+}
+
+func contents(d *queueadmin.Depth) string {
+	switch {
+	case d == nil:
+		return "an unknown number of messages"
+	case d.Total() == d.Backlog:
+		return "about " + count(d.Total(), "message")
+	}
+	return fmt.Sprintf("about %s (%d waiting, %d in flight, %d delayed)", count(d.Total(), "message"), d.Backlog, d.InFlight, d.Delayed)
+}
+
+type destroyedQueue struct {
+	queueSummary
+	Result string `json:"result"`
+}
+
+func (q destroyedQueue) String() string {
+	return fmt.Sprintf("The queue %s was %s; it held %s.\n", logging.Printable(q.Name), q.Result, contents(q.Depth))
+}

@@ -1,0 +1,94 @@
+package cli
+
+import (
+	"cmp"
+	"slices"
+	"strconv"
+
+	"github.com/spf13/cobra"
+
+	"source-sqs/internal/fault"
+	"source-sqs/internal/queueadmin"
+)
+
+func (a *app) queueListCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "list [PREFIX]",
+		Short: "List the queues, with their backlogs",
+		Long: `Lists the queues whose names begin with PREFIX, which is case-sensitive. SQS's
+counts can lag by a minute. A queue that cannot be read is listed with the reason.
+Needs sqs:ListQueues and sqs:GetQueueAttributes.`,
+		Example: `  source-sqs queue list
+  source-sqs queue list orders- --json`,
+		Args: func(cmd *cobra.Command, args []string) error { return noArguments(cmd, args[min(1, len(args)):]) },
+	}
+	f := addSettingFlags(cmd)
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		s, err := f.load()
+		if err != nil {
+			return err
+		}
+		client, err := s.client(cmd.Context())
+		if err != nil {
+			return err
+		}
+		prefix := s.Advanced.QueuePrefix
+		if len(args) > 0 {
+			prefix = args[0]
+		}
+		queues, err := queueadmin.List(cmd.Context(), client, prefix)
+		if err != nil {
+			return err
+		}
+		if len(queues) == 0 {
+			a.log.Infof("Found no queues in %s", client.Options().Region)
+		}
+		err = a.show(cmd, newQueueList(queues))
+		if unread := slices.DeleteFunc(queues, func(q queueadmin.Listed) bool { return q.Err == nil }); len(unread) > 0 {
+			a.log.Warnf("%s could not be read; the first: %v", count(len(unread), "queue"), unread[0].Err)
+		}
+		return err
+	}
+	return cmd
+}
+
+type queueList struct {
+	Queues []listedQueue `json:"queues"`
+}
+
+type listedQueue struct {
+	queueSummary
+	Error string `json:"error,omitempty"`
+}
+
+func newQueueList(queues []queueadmin.Listed) queueList {
+	list := queueList{make([]listedQueue, len(queues))}
+	for i, q := range queues {
+		list.Queues[i] = listedQueue{summarizeQueue(q.Queue), whyUnread(q.Err)}
+	}
+	return list
+}
+
+func whyUnread(err error) string {
+	switch {
+	case err == nil:
+		return ""
+	case fault.Denied(err):
+		return "access denied"
+	case fault.NoQueue(err):
+		return "just deleted, or not allowed"
+	}
+	return cmp.Or(fault.Code(err), "no answer")
+}
+
+func (l queueList) String() string {
+	rows := [][]string{{"NAME", "KIND", "BACKLOG", "IN FLIGHT"}}
+	for _, q := range l.Queues {
+		row := []string{q.Name, q.Kind, "?", "? (" + q.Error + ")"}
+		if q.Depth != nil {
+			row[2], row[3] = strconv.Itoa(q.Backlog), strconv.Itoa(q.InFlight)
+		}
+		rows = append(rows, row)
+	}
+	return table(rows)
+}

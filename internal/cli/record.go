@@ -1,0 +1,101 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"source-sqs/internal/recorder"
+)
+
+type recordFlags struct {
+	settings *settingFlags
+	output   string
+	options  recorder.Options
+}
+
+func (a *app) recordCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "record QUEUE",
+		Short: "Save a queue's messages without consuming them",
+		Long: `Writes the queue's messages as a recording, which local --load serves. It deletes
+none: each is received once, hidden from other consumers until the recording ends,
+and then released. It ends when the queue gives no more, or at a flag's limit, at
+100,000 messages or on a signal. A QUEUE is a name, a URL or an ARN.
+
+A look spends one of the deliveries that a redrive policy allows. On a FIFO queue
+only the head of each group can be seen.
+
+Needs sqs:ReceiveMessage, sqs:GetQueueAttributes and sqs:ChangeMessageVisibility.`,
+		Example: `  source-sqs record orders --output orders.jsonl
+  source-sqs record orders --max-messages 5 | jq -r '.Body // empty'`,
+		Args: exactlyOneQueue,
+	}
+	f, flags := &recordFlags{settings: addSettingFlags(cmd)}, cmd.Flags()
+	flags.StringVarP(&f.output, "output", "o", "-", "a new `FILE` to write, or - for stdout")
+	flags.IntVar(&f.options.MaxMessages, "max-messages", 0, "stop after `N` messages")
+	flags.DurationVar(&f.options.Timeout, "timeout", time.Minute, "stop after this `DURATION` at the latest, up to 15m")
+
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		switch {
+		case flags.Changed("max-messages") && f.options.MaxMessages < 1:
+			return usagef("--max-messages must be 1 or more")
+		case f.options.Timeout <= 0 || f.options.Timeout > recorder.LongestTimeout:
+			return usagef("--timeout must be longer than 0s and at most 15m, since messages stay hidden as long")
+		case f.output == "":
+			return usagef("--output must name a file")
+		case f.output == "-":
+			_, err := a.record(cmd.Context(), f, args[0], cmd.OutOrStdout())
+			return err
+		}
+		return a.recordToFile(cmd.Context(), f, args[0])
+	}
+	return cmd
+}
+
+func (a *app) recordToFile(ctx context.Context, f *recordFlags, queue string) error {
+	file, err := os.OpenFile(f.output, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+	if errors.Is(err, fs.ErrExist) {
+		return usagef("%s exists already: remove it, or choose another --output", f.output)
+	}
+	if err != nil {
+		return err
+	}
+	recorded, err := a.record(ctx, f, queue, file)
+	if err = cmp.Or(err, file.Sync(), file.Close()); err != nil && recorded == 0 {
+		_ = os.Remove(f.output) // it holds nothing, and would stand in the way of another try
+	}
+	return err
+}
+
+func (a *app) record(ctx context.Context, f *recordFlags, queue string, out io.Writer) (recorded int, err error) {
+	client, url, err := f.settings.locate(ctx, queue)
+	if err != nil {
+		return 0, err
+	}
+	f.options.QueueURL, f.options.Log = url, a.log
+	result, err := recorder.Record(ctx, client, out, f.options)
+	if result.Held != nil {
+		a.summarizeRecording(result)
+	}
+	return result.Recorded, err
+}
+
+func (a *app) summarizeRecording(r recorder.Result) {
+	line := fmt.Sprintf("Recorded %s and deleted none; the queue held %s", count(r.Recorded, "message"), contents(r.Held))
+	if r.Ending != "" {
+		line += "; stopped because " + string(r.Ending)
+	}
+	log := a.log.WithFields(nil)
+	if a.json {
+		log = log.WithField("recorded", r.Recorded).WithField("held", r.Held.Total())
+	}
+	log.Info(line)
+}

@@ -1,0 +1,78 @@
+package queueadmin
+
+import (
+	"encoding/json"
+	"strconv"
+	"strings"
+
+	"source-sqs/internal/queueurl"
+)
+
+const fifoSuffix = ".fifo"
+
+// A Queue is a queue as SQS described it at one moment.
+type Queue struct {
+	URL        string
+	Attributes map[string]string // nil if they could not be read
+}
+
+// Name returns the queue's name, with its .fifo suffix.
+func (q Queue) Name() string { return queueurl.Name(q.URL) }
+
+// FIFO reports whether the queue keeps order.
+func (q Queue) FIFO() bool { return strings.HasSuffix(q.URL, fifoSuffix) }
+
+// Kind is "standard" or "FIFO".
+func (q Queue) Kind() string {
+	if q.FIFO() {
+		return "FIFO"
+	}
+	return "standard"
+}
+
+// A Depth counts a queue's messages by state. SQS's counts can lag by a minute.
+type Depth struct {
+	Backlog  int `json:"backlog"`
+	InFlight int `json:"inFlight"`
+	Delayed  int `json:"delayed"`
+}
+
+// Total counts the messages in every state.
+func (d Depth) Total() int { return d.Backlog + d.InFlight + d.Delayed }
+
+// Depth returns the queue's counts, or nil if its attributes could not be read.
+func (q Queue) Depth() *Depth {
+	if q.Attributes == nil {
+		return nil
+	}
+	count := func(suffix string) int {
+		n, _ := strconv.Atoi(q.Attributes["ApproximateNumberOfMessages"+suffix]) // some servers omit a count
+		return n
+	}
+	return &Depth{Backlog: count(""), InFlight: count("NotVisible"), Delayed: count("Delayed")}
+}
+
+// A Redrive is a queue's redrive policy.
+type Redrive struct {
+	Target      string      `json:"deadLetterTargetArn"`
+	MaxReceives json.Number `json:"maxReceiveCount"` // which servers give as a number or as a string
+}
+
+// Redrive returns the queue's redrive policy, or nil if it has none that can be read.
+func (q Queue) Redrive() *Redrive { return parseRedrive(q.Attributes["RedrivePolicy"]) }
+
+func parseRedrive(policy string) *Redrive {
+	var r Redrive
+	if json.Unmarshal([]byte(policy), &r) != nil || r.Target == "" || r.MaxReceives == "" {
+		return nil
+	}
+	return &r
+}
+
+func (r Redrive) String() string {
+	deliveries := " deliveries"
+	if r.MaxReceives == "1" {
+		deliveries = " delivery"
+	}
+	return "after " + r.MaxReceives.String() + deliveries + ", a message moves to " + r.Target
+}

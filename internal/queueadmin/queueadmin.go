@@ -1,0 +1,54 @@
+// Package queueadmin lists, describes, creates, purges and deletes queues.
+package queueadmin
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/service/sqs"
+	"github.com/aws/aws-sdk-go-v2/service/sqs/types"
+
+	"source-sqs/internal/fault"
+)
+
+// patience is how long a call waits out passing faults while someone waits for its answer.
+const patience = fault.CallTimeout + time.Second // so that one hung call is tried again
+
+// Inspect reads all of a queue's attributes.
+func Inspect(ctx context.Context, client *sqs.Client, url string) (Queue, error) {
+	out, err := fault.Retry(ctx, patience, func(ctx context.Context) (*sqs.GetQueueAttributesOutput, error) {
+		return client.GetQueueAttributes(ctx, &sqs.GetQueueAttributesInput{
+			QueueUrl: &url, AttributeNames: []types.QueueAttributeName{types.QueueAttributeNameAll},
+		})
+	})
+	if err != nil {
+		return Queue{URL: url}, fault.Explain("GetQueueAttributes", url, err)
+	}
+	return Queue{URL: url, Attributes: out.Attributes}, nil
+}
+
+// Purge destroys a queue's messages.
+func Purge(ctx context.Context, client *sqs.Client, url string) error {
+	_, err := fault.Retry(ctx, patience, func(ctx context.Context) (*sqs.PurgeQueueOutput, error) {
+		return client.PurgeQueue(ctx, &sqs.PurgeQueueInput{QueueUrl: &url})
+	})
+	switch {
+	case err == nil:
+		return nil
+	case fault.Code(err) == "PurgeQueueInProgress":
+		return fmt.Errorf("a purge of %s is under way, and SQS allows one a minute: wait, and try again", url)
+	}
+	return fault.Explain("PurgeQueue", url, err)
+}
+
+// Delete destroys a queue, with its messages.
+func Delete(ctx context.Context, client *sqs.Client, url string) error {
+	_, err := fault.Retry(ctx, patience, func(ctx context.Context) (*sqs.DeleteQueueOutput, error) {
+		return client.DeleteQueue(ctx, &sqs.DeleteQueueInput{QueueUrl: &url})
+	})
+	if err != nil {
+		return fault.Explain("DeleteQueue", url, err)
+	}
+	return nil
+}

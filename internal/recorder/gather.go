@@ -1,0 +1,159 @@
+package recorder
+
+import (
+	"cmp"
+	"context"
+	"sync"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/sqs"
+	"github.com/aws/aws-sdk-go-v2/service/sqs/types"
+	"github.com/google/uuid"
+
+	"source-sqs/internal/fault"
+	"source-sqs/internal/queueadmin"
+)
+
+const (
+	batchSize = 10
+	// widestRound bounds memory too: a round is written before the next begins.
+	widestRound = 8
+
+	// pollWait is short because a poll is left to end by itself: a cancelled one can still take messages.
+	pollWait = time.Second
+	// stopGrace is how long a stop waits for a poll or a write that is under way.
+	stopGrace = pollWait + 2*time.Second
+	// longestQuiet is how long a queue may give nothing while it counts messages as waiting.
+	// The count may lag, or they may be behind the heads of FIFO groups.
+	longestQuiet = 3 * time.Second
+	// emptyPause spares a server that does not wait.
+	emptyPause = 50 * time.Millisecond
+
+	patience = fault.CallTimeout + time.Second // so that one hung call is tried again
+)
+
+// gather receives in rounds and hands the messages to the output. It gives no ending if it reached the limit.
+func (r *recorder) gather(interrupted context.Context, limit int) (Ending, error) {
+	r.returnAt = time.Now().Add(r.Timeout + releaseTime)
+	ctx, cancel := context.WithTimeout(interrupted, r.Timeout)
+	defer cancel()
+
+	var err error
+	var quiet time.Duration
+	for width := 1; err == nil && r.output.ready(ctx); width = min(2*width, widestRound) {
+		var fresh []types.Message
+		began := time.Now()
+		fresh, err = r.round(ctx, min(width*batchSize, limit-len(r.seen)))
+		if len(fresh) > 0 {
+			r.output.add(fresh)
+			quiet = 0
+		} else if err == nil && fault.Sleep(ctx, emptyPause) {
+			quiet += time.Since(began)
+		}
+		switch {
+		case len(r.seen) >= limit:
+			return "", err
+		case err == nil && r.exhausted(ctx, quiet):
+			return Exhausted, nil
+		}
+	}
+	switch {
+	case interrupted.Err() != nil:
+		return Interrupted, nil
+	case ctx.Err() != nil && (err == nil || len(r.seen) > 0 && !fault.Lasting(err)):
+		return TimedOut, nil
+	}
+	return "", err
+}
+
+// exhausted judges a time with no new message. One empty round proves nothing: SQS gives those from a deep queue too.
+func (r *recorder) exhausted(ctx context.Context, quiet time.Duration) bool {
+	if quiet < pollWait || quiet >= longestQuiet {
+		return quiet >= longestQuiet
+	}
+	now, _ := queueadmin.Inspect(ctx, r.client, r.QueueURL) // without a count, the quiet decides
+	depth := now.Depth()
+	return depth != nil && depth.Backlog == 0
+}
+
+// round asks for so many messages, in polls that run together. It keeps the handles of all that came,
+// even if a poll failed, and returns those that are new.
+func (r *recorder) round(ctx context.Context, wanted int) (fresh []types.Message, failure error) {
+	var polls sync.WaitGroup
+	var mu sync.Mutex
+	for ; wanted > 0; wanted -= batchSize {
+		size := min(wanted, batchSize)
+		polls.Go(func() {
+			batch, err := r.poll(ctx, size)
+			mu.Lock()
+			defer mu.Unlock()
+			fresh, failure = append(fresh, r.hold(batch)...), cmp.Or(failure, err)
+		})
+	}
+	polls.Wait()
+	return fresh, failure
+}
+
+func (r *recorder) hold(batch []types.Message) (fresh []types.Message) {
+	var handles []string
+	for _, m := range batch {
+		handles = append(handles, aws.ToString(m.ReceiptHandle))
+		if id := aws.ToString(m.MessageId); !r.seen[id] {
+			r.seen[id] = true
+			fresh = append(fresh, m)
+		}
+	}
+	if len(handles) > 0 {
+		r.handles = append(r.handles, handles)
+	}
+	return fresh
+}
+
+// poll receives once, through passing faults. When ctx ends it stops trying, but awaits the answer that is due.
+func (r *recorder) poll(ctx context.Context, size int) ([]types.Message, error) {
+	in := &sqs.ReceiveMessageInput{
+		QueueUrl: &r.QueueURL, MaxNumberOfMessages: int32(size), WaitTimeSeconds: int32(pollWait.Seconds()),
+		VisibilityTimeout:           int32(time.Until(r.returnAt).Seconds()),
+		MessageAttributeNames:       []string{"All"},
+		MessageSystemAttributeNames: []types.MessageSystemAttributeName{types.MessageSystemAttributeNameAll},
+	}
+	if r.queue.FIFO() {
+		in.ReceiveRequestAttemptId = new(uuid.NewString()) // a retry then gets what a lost answer held
+	}
+	lingering, cancel := outlast(ctx, stopGrace)
+	defer cancel()
+
+	var failure error
+	out, err := fault.Retry(ctx, patience, func(context.Context) (out *sqs.ReceiveMessageOutput, _ error) {
+		call, cancel := context.WithTimeout(lingering, pollWait+fault.CallTimeout)
+		defer cancel()
+		out, failure = r.client.ReceiveMessage(call, in, func(o *sqs.Options) {
+			o.Retryer = aws.NopRetryer{}              // which would hide a lost answer
+			o.DisableMessageChecksumValidation = true // which would drop the handles; the writer checks
+		})
+		if failure != nil && fault.Code(failure) == "" && !fault.Unreachable(failure) {
+			r.lostAnswer.Do(func() {
+				r.Log.Warnf("An answer from SQS was lost (%s), so some messages may be missed, and stay hidden for up to %v", fault.Cause(failure), r.hiddenFor())
+			})
+		}
+		return out, failure
+	})
+	if err != nil {
+		return nil, fault.Explain("ReceiveMessage", r.QueueURL, cmp.Or(failure, err))
+	}
+	return out.Messages, nil
+}
+
+// outlast returns a context that ends a while after ctx does.
+func outlast(ctx context.Context, grace time.Duration) (context.Context, context.CancelFunc) {
+	longer, cancel := context.WithCancel(context.WithoutCancel(ctx))
+	stop := context.AfterFunc(ctx, func() {
+		fault.Sleep(longer, grace)
+		cancel()
+	})
+	return longer, func() {
+		stop()
+		cancel()
+	}
+}

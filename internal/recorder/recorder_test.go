@@ -1,0 +1,257 @@
+package recorder_test
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+	"sync/atomic"
+	"syscall"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"source-sqs/internal/localsqs"
+	"source-sqs/internal/logging"
+	"source-sqs/internal/recorder"
+	"source-sqs/internal/recording"
+)
+
+// A rig is one queue on a server with a virtual clock.
+type rig struct {
+	*localsqs.Server
+	t          *testing.T
+	options    recorder.Options
+	file, log  bytes.Buffer
+	deliveries map[string]int // by message ID
+	sent       int
+}
+
+// simulate fills a queue whose own visibility timeout is too short to last a recording.
+func simulate(t *testing.T, name string, messages int, options localsqs.Options, test func(*rig)) {
+	synctest.Test(t, func(t *testing.T) {
+		options.Latency = 200 * time.Millisecond
+		r := &rig{Server: localsqs.New(options), t: t, deliveries: map[string]int{}, sent: messages}
+		defer r.Close()
+		url, err := r.CreateQueue(name, map[string]string{"VisibilityTimeout": "1"})
+		for i := 0; err == nil && i < messages; i++ {
+			err = r.Send(name, localsqs.Message{Body: fmt.Sprint(i), GroupID: fmt.Sprint("group-", i/25)})
+		}
+		if err != nil {
+			t.Fatal(err)
+		}
+		r.Observe(func(e localsqs.Event) {
+			if e.Kind == localsqs.Delivered && !e.Duplicate {
+				r.deliveries[e.MessageID]++
+			}
+		})
+		r.options = recorder.Options{QueueURL: url, Timeout: time.Minute, Log: logging.New(&r.log, "", "")}
+		test(r)
+	})
+}
+
+func (r *rig) record(ctx context.Context, out io.Writer) (recorder.Result, error) {
+	return recorder.Record(ctx, r.Client(), out, r.options)
+}
+
+// fail gives a fault to the calls of one action, from the first given to the last, counting from 1.
+func (r *rig) fail(action string, first, last int64, fault localsqs.Fault) {
+	var calls atomic.Int64
+	r.Intercept(func(call localsqs.Call) localsqs.Fault {
+		if call.Action == action {
+			if n := calls.Add(1); first <= n && n <= last {
+				return fault
+			}
+		}
+		return localsqs.Fault{}
+	})
+}
+
+// want records, and checks that the file is whole and has each message delivered, once.
+func (r *rig) want(ctx context.Context, messages int, ending recorder.Ending) {
+	r.t.Helper()
+	result, err := r.record(ctx, &r.file)
+	if err != nil || result.Recorded != messages || result.Ending != ending || result.Held.Total() != r.sent {
+		r.t.Fatalf("got %+v (%v), want %d messages and %q", result, err, messages, ending)
+	}
+	ids, err := r.read()
+	if !errors.Is(err, io.EOF) || len(ids) != messages {
+		r.t.Errorf("the file has %d different messages (%v), want %d", len(ids), err, messages)
+	}
+}
+
+func (r *rig) read() (map[string]bool, error) {
+	ids := map[string]bool{}
+	reader, err := recording.NewReader(&r.file)
+	for err == nil {
+		m, failure := reader.Read()
+		if err = failure; err == nil {
+			ids[*m.MessageId] = true
+		}
+	}
+	return ids, err
+}
+
+// wantUntouched checks that all the messages are visible, and that none was received twice.
+func (r *rig) wantUntouched() {
+	r.t.Helper()
+	if got := r.Depth(r.options.QueueURL); got != (localsqs.Depth{Visible: r.sent}) {
+		r.t.Errorf("the queue holds %+v, want %d visible", got, r.sent)
+	}
+	for id, n := range r.deliveries {
+		if n > 1 {
+			r.t.Fatalf("message %s was received %d times", id, n)
+		}
+	}
+}
+
+func (r *rig) wantError(err error, part string) {
+	r.t.Helper()
+	if err == nil || !strings.Contains(err.Error(), part) {
+		r.t.Errorf("got %v, want %q", err, part)
+	}
+}
+
+func (r *rig) wantLog(part string) {
+	r.t.Helper()
+	if !strings.Contains(r.log.String(), part) {
+		r.t.Errorf("%q is missing from the log:\n%s", part, &r.log)
+	}
+}
+
+func TestShortAndEmptyBatchesDoNotEndIt(t *testing.T) {
+	for seed := range uint64(5) {
+		simulate(t, "q", 500, localsqs.Options{Seed: seed, Ragged: 0.9}, func(r *rig) {
+			r.want(r.t.Context(), 500, recorder.Exhausted)
+			r.wantUntouched()
+		})
+	}
+}
+
+func TestDuplicatesAreRecordedOnceAndAllReleased(t *testing.T) {
+	simulate(t, "q", 200, localsqs.Options{Duplicates: 1}, func(r *rig) {
+		r.want(r.t.Context(), 200, recorder.Exhausted)
+		r.sent *= 2
+		r.wantUntouched()
+	})
+}
+
+func TestItReceivesNoMoreThanItRecords(t *testing.T) {
+	simulate(t, "q", 200, localsqs.Options{Ragged: 0.5}, func(r *rig) {
+		r.options.MaxMessages = 37
+		r.want(r.t.Context(), 37, recorder.Enough)
+		r.wantUntouched()
+		if len(r.deliveries) != 37 {
+			r.t.Errorf("%d messages were received", len(r.deliveries))
+		}
+	})
+}
+
+func TestItEndsAtTheLimitInFlight(t *testing.T) {
+	simulate(t, "q", 200, localsqs.Options{InFlightLimit: 55}, func(r *rig) {
+		r.want(r.t.Context(), 55, recorder.Exhausted)
+		r.wantUntouched()
+	})
+}
+
+func TestStopAwaitsThePollsUnderWay(t *testing.T) {
+	const duringThirdRound = 500 * time.Millisecond // of 10, 20 and 40 messages
+	simulate(t, "q", 200, localsqs.Options{}, func(r *rig) {
+		r.options.Timeout = duringThirdRound
+		r.want(r.t.Context(), 70, recorder.TimedOut)
+		r.wantUntouched()
+	})
+	simulate(t, "q", 200, localsqs.Options{}, func(r *rig) {
+		ctx, interrupt := context.WithCancel(r.t.Context())
+		r.Intercept(func(call localsqs.Call) localsqs.Fault {
+			if call.Action == "ReceiveMessage" {
+				interrupt()
+			}
+			return localsqs.Fault{OutliveCancel: true}
+		})
+		r.want(ctx, 10, recorder.Interrupted)
+		r.wantUntouched()
+	})
+}
+
+func TestFIFOGivesHeadsEvenIfAnAnswerIsLost(t *testing.T) {
+	simulate(t, "q.fifo", 100, localsqs.Options{}, func(r *rig) {
+		r.fail("ReceiveMessage", 1, 1, localsqs.Fault{DropResponse: true})
+		r.want(r.t.Context(), 40, recorder.Exhausted)
+		r.wantLog("only the head of each group")
+		r.wantLog("An answer from SQS was lost")
+		clear(r.deliveries) // a repeated attempt is reported as a delivery, though it spends none
+		r.wantUntouched()
+	})
+}
+
+func TestPassingFaultsAreWaitedOut(t *testing.T) {
+	for action, fault := range map[string]localsqs.Fault{
+		"ReceiveMessage":               {Error: "OverLimit"},
+		"ChangeMessageVisibilityBatch": {FailEntries: []int{0, 3}},
+	} {
+		simulate(t, "q", 50, localsqs.Options{}, func(r *rig) {
+			r.fail(action, 2, 6, fault)
+			r.want(r.t.Context(), 50, recorder.Exhausted)
+			r.wantUntouched()
+		})
+	}
+}
+
+func TestFailureReleasesAndLeavesTheFileUnended(t *testing.T) {
+	for want, fault := range map[string]localsqs.Fault{
+		"allow sqs:ReceiveMessage": {Error: "AccessDenied"},
+		"ServiceUnavailable":       {Error: "503"},
+		"MD5OfBody":                {CorruptBody: true},
+	} {
+		simulate(t, "q", 200, localsqs.Options{}, func(r *rig) {
+			r.fail("ReceiveMessage", 3, 1000, fault)
+			_, err := r.record(r.t.Context(), &r.file)
+			r.wantError(err, want)
+			r.wantUntouched()
+			_, err = r.read()
+			r.wantError(err, "cut short")
+		})
+	}
+}
+
+func TestReaderWhoLeavesOrStallsKeepsNothingHidden(t *testing.T) {
+	for want, leaves := range map[string]bool{"broken pipe": true, "nothing read its output": false} {
+		simulate(t, "q", 200, localsqs.Options{}, func(r *rig) {
+			reader, writer := io.Pipe()
+			defer reader.CloseWithError(nil)
+			ctx, interrupt := context.WithCancel(r.t.Context())
+			go func() {
+				_, _ = io.CopyN(io.Discard, reader, 5000)
+				if leaves {
+					reader.CloseWithError(syscall.EPIPE)
+					return
+				}
+				time.Sleep(r.options.Timeout + time.Second)
+				r.wantUntouched()
+				interrupt()
+			}()
+			_, err := r.record(ctx, writer)
+			r.wantError(err, want)
+			r.wantUntouched()
+		})
+	}
+}
+
+func TestUnreleasedMessagesReturnByThemselves(t *testing.T) {
+	simulate(t, "q", 50, localsqs.Options{}, func(r *rig) {
+		r.fail("ChangeMessageVisibilityBatch", 1, 1000, localsqs.Fault{Error: "AccessDenied"})
+		r.want(r.t.Context(), 50, recorder.Exhausted)
+		r.wantLog("will stay hidden for 1m30s")
+		r.wantLog("50 of the messages could not be released")
+		time.Sleep(90 * time.Second)
+		r.wantUntouched()
+	})
+	simulate(t, "q", 50, localsqs.Options{}, func(r *rig) {
+		r.fail("ChangeMessageVisibilityBatch", 1, 1000, localsqs.Fault{Error: "503"})
+		_, err := r.record(r.t.Context(), &r.file)
+		r.wantError(err, "50 of the messages could not be released")
+	})
+}

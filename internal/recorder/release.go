@@ -1,0 +1,92 @@
+package recorder
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strconv"
+	"sync/atomic"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/sqs"
+	"github.com/aws/aws-sdk-go-v2/service/sqs/types"
+	"golang.org/x/sync/errgroup"
+
+	"source-sqs/internal/fault"
+)
+
+// concurrentReleases frees 100,000 messages in about 160 round trips.
+const concurrentReleases = 64
+
+// release makes every message visible again. Being denied is no failure, since the messages return by themselves.
+func (r *recorder) release(ctx context.Context) error {
+	var hidden atomic.Int64
+	releases, ctx := errgroup.WithContext(ctx)
+	releases.SetLimit(concurrentReleases)
+	for _, handles := range r.handles {
+		releases.Go(func() error {
+			left, err := r.releaseBatch(ctx, handles)
+			hidden.Add(int64(left))
+			return err
+		})
+	}
+	err := releases.Wait()
+	if err == nil {
+		return nil
+	}
+	err = fmt.Errorf("%d of the messages could not be released, and return by themselves within %v: %w",
+		hidden.Load(), r.hiddenFor(), fault.Explain("ChangeMessageVisibility", r.QueueURL, err))
+	if fault.Denied(err) {
+		r.Log.Warn(err.Error())
+		return nil
+	}
+	return err
+}
+
+// releaseBatch repeats the entries that SQS failed through its own fault. Those that it
+// refuses are no longer ours to release: they were purged, or have returned already.
+func (r *recorder) releaseBatch(ctx context.Context, handles []string) (left int, err error) {
+	entries := releaseEntries(handles...)
+	_, err = fault.Retry(ctx, patience, func(ctx context.Context) (struct{}, error) {
+		out, err := r.client.ChangeMessageVisibilityBatch(ctx, &sqs.ChangeMessageVisibilityBatchInput{QueueUrl: &r.QueueURL, Entries: entries})
+		if err != nil {
+			return struct{}{}, err
+		}
+		settled := map[string]bool{}
+		for _, done := range out.Successful {
+			settled[aws.ToString(done.Id)] = true
+		}
+		for _, failed := range out.Failed {
+			settled[aws.ToString(failed.Id)] = failed.SenderFault
+		}
+		entries = slices.DeleteFunc(entries, func(e types.ChangeMessageVisibilityBatchRequestEntry) bool { return settled[*e.Id] })
+		if len(entries) > 0 {
+			err = fmt.Errorf("SQS left %d of a batch undone", len(entries))
+		}
+		return struct{}{}, err
+	})
+	return len(entries), err
+}
+
+// releaseDenied tries the permission with a handle that names no message.
+func (r *recorder) releaseDenied(ctx context.Context) bool {
+	ctx, cancel := context.WithTimeout(ctx, fault.CallTimeout)
+	defer cancel()
+	_, err := r.client.ChangeMessageVisibilityBatch(ctx, &sqs.ChangeMessageVisibilityBatchInput{
+		QueueUrl: &r.QueueURL, Entries: releaseEntries("permission-check"),
+	})
+	return fault.Denied(err)
+}
+
+func releaseEntries(handles ...string) []types.ChangeMessageVisibilityBatchRequestEntry {
+	entries := make([]types.ChangeMessageVisibilityBatchRequestEntry, len(handles))
+	for i, handle := range handles {
+		entries[i] = types.ChangeMessageVisibilityBatchRequestEntry{Id: new(strconv.Itoa(i)), ReceiptHandle: &handle, VisibilityTimeout: 0}
+	}
+	return entries
+}
+
+func (r *recorder) hiddenFor() time.Duration {
+	return max(0, time.Until(r.returnAt)).Round(time.Second)
+}
