@@ -66,6 +66,9 @@ func (f *settingFlags) loadForLetters(args []string) (*settings, error) {
 	if named.Address().Kind == sinkurl.S3 {
 		f.dlq = named.URL // and the file's options for a bucket stay
 	}
+	// These flags say where the letters are. The sink stays where the capture had it.
+	bucket := config.AWS{Region: f.region, Endpoint: f.endpoint}
+	f.region = ""
 	s, err := f.load()
 	switch {
 	case err != nil:
@@ -75,7 +78,8 @@ func (f *settingFlags) loadForLetters(args []string) (*settings, error) {
 	case s.DLQ == (config.DLQ{}):
 		return nil, usagef("say where the dead letters are: give a URL, or a --config file that has a dlq")
 	}
-	s.DLQ.Region = cmp.Or(f.region, s.DLQ.Region)
+	s.DLQ.Region, s.DLQ.Endpoint = cmp.Or(bucket.Region, s.DLQ.Region), cmp.Or(bucket.Endpoint, s.DLQ.Endpoint)
+	s.Region = cmp.Or(s.Region, s.queuesRegion(), bucket.Region)
 	return s, nil
 }
 

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"io"
+	"os"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -49,6 +51,9 @@ The files are kept, unless --remove is given.` + dlqURLHelp,
 		if s.Sink.URL == "" {
 			return usagef("--sink is required: say where the documents go")
 		}
+		if *remove && s.Sink.Address().Kind == sinkurl.Stdout && !isRegularFile(cmd.OutOrStdout()) {
+			return usagef("--remove with --sink - needs stdout to be a file, since nothing else is sure to keep the only copy: add >> FILE")
+		}
 		return a.replayLetters(cmd, s, *remove)
 	}
 	return cmd
@@ -67,7 +72,7 @@ func (a *app) replayLetters(cmd *cobra.Command, s *settings, remove bool) error 
 		return err
 	}
 
-	run := letterReplay{walk: walk, replay: replay.New(to.sink), remove: remove}
+	run := letterReplay{walk: walk, replay: replay.New(to.sink, s.Sink.Address().Kind == sinkurl.OpenSearch), remove: remove}
 	err = walk.each(ctx, func(file dlq.File, entries []dlq.Entry) error { return run.file(ctx, file, entries) })
 	closing, cancel := context.WithTimeout(context.WithoutCancel(ctx), replayClosing)
 	defer cancel()
@@ -80,6 +85,15 @@ func (a *app) replayLetters(cmd *cobra.Command, s *settings, remove bool) error 
 	run.totals.Unreadable = walk.unreadable
 	shown := a.showLetters(out, run.totals) // even after a failure, to say how far it came
 	return cmp.Or(err, shown, run.shortfall())
+}
+
+func isRegularFile(out io.Writer) bool {
+	f, ok := out.(*os.File)
+	if !ok {
+		return false
+	}
+	info, err := f.Stat()
+	return err == nil && info.Mode().IsRegular()
 }
 
 // A letterReplay is one run of the command.

@@ -64,8 +64,8 @@ func (s *settings) resolve(ctx context.Context, client *sqs.Client) []error {
 		lookups.Go(func() (err error) {
 			b := &s.Bindings[i]
 			b.QueueURL, err = queueurl.Resolve(ctx, client, b.QueueURL)
-			if _, called := errors.AsType[*smithy.OperationError](err); called && !fault.Lasting(err) || ctx.Err() != nil {
-				return err // an outage, of which every other lookup would say the same
+			if isOutage(err) || ctx.Err() != nil {
+				return err // every other lookup would say the same
 			}
 			failures[i] = err
 			return nil
@@ -74,6 +74,12 @@ func (s *settings) resolve(ctx context.Context, client *sqs.Client) []error {
 	outage := lookups.Wait()
 	s.Bindings = slices.DeleteFunc(s.Bindings, func(b spec.Binding) bool { return b.QueueURL == "" })
 	return slices.DeleteFunc(slices.Concat(failures, []error{outage}), func(err error) bool { return err == nil })
+}
+
+// isOutage reports whether err is the passing failure of a call to SQS.
+func isOutage(err error) bool {
+	call, ok := errors.AsType[*smithy.OperationError](err)
+	return ok && call.ServiceID == sqs.ServiceID && !fault.Lasting(err)
 }
 
 // refuseLoop fails if the sink's queue is also a source.

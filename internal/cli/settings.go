@@ -143,13 +143,16 @@ func (s *settings) account(ctx context.Context, region string) (connect.Account,
 
 // client connects to SQS. If no region is configured, it is the first that one of the queues names.
 func (s *settings) client(ctx context.Context) (*sqs.Client, error) {
-	var region string
-	for _, b := range s.Bindings {
-		region = cmp.Or(region, queueurl.RegionOf(b.QueueURL))
-	}
-	account, err := s.account(ctx, region)
+	account, err := s.account(ctx, s.queuesRegion())
 	if err != nil {
 		return nil, err
 	}
 	return connect.SQS(account.Config), nil
+}
+
+func (s *settings) queuesRegion() (region string) {
+	for _, b := range s.Bindings {
+		region = cmp.Or(region, queueurl.RegionOf(b.QueueURL))
+	}
+	return region
 }

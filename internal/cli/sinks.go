@@ -60,8 +60,12 @@ func (a *app) openSink(ctx context.Context, s *settings, options sinkOptions) (*
 	if err != nil {
 		return nil, err
 	}
-	destination, err := a.destination(ctx, s, address)
-	if err != nil {
+	var destination sink.Destination
+	making := probe{"sink", address, func(context.Context) (err error) {
+		destination, err = a.destination(ctx, s, address) // which looks up a queue's name
+		return err
+	}, func(err error) bool { return !isOutage(err) }}
+	if err := a.await(ctx, options.patience, []probe{making}); err != nil {
 		return nil, err
 	}
 	shared := sink.Options{

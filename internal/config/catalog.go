@@ -24,6 +24,11 @@ func (l *loader) fromCatalog(catalog *node) *node {
 	if capture == nil {
 		return nil
 	}
+	for _, name := range []string{"disable", "disabled", "delete"} {
+		if value := l.field(capture, name); !value.blank() && value.scalar != false {
+			l.report(value.place, "the capture has %s, and capturing would empty its queues: remove that, or set shards.disable", name)
+		}
+	}
 	root := newObject(capture.place)
 	if endpoint := l.endpointOf(capture); endpoint != nil {
 		maps.Copy(root.fields, endpoint.fields)

@@ -169,6 +169,7 @@ func TestMistakesNameTheirCause(t *testing.T) {
 		"region: a\n---\nregion: b":             "c:3: a second YAML document",
 		"sink:\n\tpassword: " + secret:          "c:2: the file is not valid YAML: indent with spaces",
 		"sink: -\n":                             `write the sink for stdout as "-"`,
+		"sink: {password: a," + secret + "}":    "c:1: between the braces is a name with no value",
 		password + `"` + secret:                 "c:2: the file is not valid YAML: this quote is never closed",
 		password + `"\q` + secret + `"`:         "c:2: the file is not valid YAML: in double quotes",
 		password + secret + ": a: b":            "c:2: the file is not valid YAML",

@@ -3,11 +3,13 @@ package config
 import (
 	"encoding/json"
 	"errors"
+	"slices"
 	"strings"
 
 	"github.com/goccy/go-yaml"
 	"github.com/goccy/go-yaml/ast"
 	"github.com/goccy/go-yaml/parser"
+	"github.com/goccy/go-yaml/token"
 
 	"source-sqs/internal/schema"
 )
@@ -81,6 +83,10 @@ func (r *yamlReader) value(source ast.Node, parent place) (*node, Mistakes) {
 	r.size += nodeBytes + len(source.GetToken().Value)
 	switch source := source.(type) {
 	case *ast.MappingNode:
+		// Such a name is not shown, since it may be the tail of a password.
+		if source.IsFlowStyle && slices.ContainsFunc(source.Values, lacksColon) {
+			return nil, at.mistake("between the braces is a name with no value: put a value that has a comma in quotes")
+		}
 		return r.object(source.Values, at)
 	case *ast.MappingValueNode:
 		return r.object([]*ast.MappingValueNode{source}, at)
@@ -108,6 +114,8 @@ func (r *yamlReader) value(source ast.Node, parent place) (*node, Mistakes) {
 	}
 	return &node{place: at, scalar: source.GetToken().Value}, nil
 }
+
+func lacksColon(pair *ast.MappingValueNode) bool { return pair.Start.Type != token.MappingValueType }
 
 func (r *yamlReader) object(pairs []*ast.MappingValueNode, at place) (*node, Mistakes) {
 	object := newObject(at)

@@ -83,12 +83,13 @@ func (d *delivery) store(ctx context.Context, records []*Record) {
 			d.store(ctx, batch.Records[half:])
 			return
 		}
-		if batch.Records = d.settle(batch.Records, checkpoints); len(batch.Records) == 0 {
+		var failure error
+		if batch.Records, failure = d.settle(batch.Records, checkpoints); failure == nil {
 			return
 		}
-
-		failure := batch.Records[0].failure
-		d.health.failed("documents", failure)
+		d.documents.failed(failure)
+		d.bury(ctx)
+		// The pause is kept even if retries are used up, or an outage would give up on a backlog at full speed.
 		fault.Sleep(ctx, max(delays.NextBackOff(), min(Pause(failure), longestPause)))
 	}
 }
@@ -134,21 +135,26 @@ func (d *delivery) attempt(ctx context.Context, batch *Batch) (checkpoints []dsm
 		for _, r := range batch.Records {
 			r.failure = err
 		}
-		if d.traits.Unproven && IsLasting(err) && !d.health.everSucceeded() {
+		if d.traits.Unproven && IsLasting(err) && !d.proven.Load() {
 			d.stop(err)
 		}
 	}
 	return checkpoints, err
 }
 
-// settle acts on the outcome of an attempt, and returns the records to write again.
-func (d *delivery) settle(records []*Record, checkpoints []dsm.Checkpoint) (again []*Record) {
-	stored := checkpoints[:0]
+// settle acts on the outcome of an attempt. It returns the records to write
+// again, and a failure that was not a document's, if there was one.
+func (d *delivery) settle(records []*Record, checkpoints []dsm.Checkpoint) (again []*Record, failure error) {
+	stored, anyStored := checkpoints[:0], false
 	for i, r := range records {
 		_, rejected := errors.AsType[*Rejection](r.failure)
+		if r.failure != nil && !rejected {
+			failure = r.failure
+		}
 		switch limit := d.options.MaxRetries; {
 		case r.failure == nil:
 			r.receipt.Commit()
+			anyStored = true
 			if d.producer != nil {
 				stored = append(stored, checkpoints[i])
 			}
@@ -165,10 +171,13 @@ func (d *delivery) settle(records []*Record, checkpoints []dsm.Checkpoint) (agai
 	if d.producer != nil {
 		d.producer.Record(stored)
 	}
-	if len(again) == 0 && slices.ContainsFunc(records, func(r *Record) bool { return r.failure == nil }) {
-		d.health.succeeded()
+	if anyStored {
+		d.proven.Store(true)
 	}
-	return again
+	if failure == nil {
+		d.documents.succeeded()
+	}
+	return again, failure
 }
 
 func (d *delivery) reject(r *Record) {
@@ -199,13 +208,14 @@ func (d *delivery) bury(ctx context.Context) {
 			break
 		}
 		if ctx.Err() == nil {
-			d.health.failed("dead letters", Lasting(err))
+			d.deadLetters.failed(Lasting(err))
 		}
 		if !fault.Sleep(ctx, delays.NextBackOff()) {
 			return
 		}
 	}
-	d.health.buried(d.letters[0].failure)
+	d.deadLetters.succeeded()
+	d.burials.Do(func() { d.options.Log.Warnf("Documents are going to the dead-letter queue: %v", d.letters[0].failure) })
 
 	d.mu.Lock()
 	for _, r := range d.letters {

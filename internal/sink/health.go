@@ -12,13 +12,12 @@ const reminderInterval = 30 * time.Second
 
 // health follows the outcome of writes, and logs an outage without flooding the log.
 type health struct {
-	log logrus.FieldLogger
+	log  logrus.FieldLogger
+	what string // is written
 
 	mu       sync.Mutex
-	proven   bool // some write has succeeded
 	failure  error
-	buriedAt time.Time // when dead letters were last logged
-	loggedAt time.Time // and a failure
+	loggedAt time.Time
 	lasting  bool // whether the failure logged then was
 	reported bool // the present outage was logged
 }
@@ -29,10 +28,10 @@ func (h *health) succeeded() {
 	if h.reported {
 		h.log.Info("Writes succeed again")
 	}
-	h.proven, h.failure, h.reported = true, nil, false
+	h.failure, h.reported = nil, false
 }
 
-func (h *health) failed(what string, err error) {
+func (h *health) failed(err error) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	h.failure = err
@@ -45,24 +44,7 @@ func (h *health) failed(what string, err error) {
 	if lasting {
 		log = h.log.Errorf
 	}
-	log("Cannot write %s, and will go on trying; the messages stay in their queue: %v", what, err)
-}
-
-// buried notes that dead letters were written, the first of them for this reason.
-func (h *health) buried(reason error) {
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	h.failure = nil
-	if time.Since(h.buriedAt) >= reminderInterval {
-		h.buriedAt = time.Now()
-		h.log.Warnf("Documents are going to the dead-letter queue: %v", reason)
-	}
-}
-
-func (h *health) everSucceeded() bool {
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	return h.proven
+	log("Cannot write %s, and will go on trying: %v", h.what, err)
 }
 
 func (h *health) trouble() error {

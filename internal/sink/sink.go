@@ -7,10 +7,12 @@ import (
 	"io"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/sirupsen/logrus"
 	"golang.org/x/sync/semaphore"
+	"golang.org/x/time/rate"
 
 	"source-sqs/capture"
 	"source-sqs/dsm"
@@ -57,7 +59,10 @@ type Sink struct {
 	traits      Traits
 	options     Options
 	producer    *dsm.Producer // nil unless Data Streams is exported
-	health      health
+
+	proven                 atomic.Bool // some document has been stored
+	documents, deadLetters health
+	burials                rate.Sometimes // logs them
 
 	turn    chan struct{} // held through a Write; a channel serves waiters in order, so no queue starves
 	changed chan struct{} // the open load may be due sooner
@@ -85,7 +90,9 @@ func New(destination Destination, options Options) *Sink {
 		destination:  destination,
 		traits:       destination.Traits(),
 		options:      options,
-		health:       health{log: options.Log},
+		documents:    health{log: options.Log, what: "documents"},
+		deadLetters:  health{log: options.Log, what: "dead letters"},
+		burials:      rate.Sometimes{Interval: reminderInterval},
 		turn:         make(chan struct{}, 1),
 		changed:      make(chan struct{}, 1),
 		taken:        make(chan struct{}, 1),
@@ -251,7 +258,7 @@ func (s *Sink) DeadLettered(queueURL string) int64 {
 }
 
 // Trouble returns the latest failure to write, or nil if a write has succeeded since.
-func (s *Sink) Trouble() error { return s.health.trouble() }
+func (s *Sink) Trouble() error { return cmp.Or(s.documents.trouble(), s.deadLetters.trouble()) }
 
 // signal leaves a wake-up call in ch, unless one is there already.
 func signal(ch chan<- struct{}) {

@@ -221,6 +221,16 @@ func TestFailures(t *testing.T) {
 			t.Errorf("batches %q, want %q, and one dead letter", s.batches, want)
 		}
 	})
+	inBubble(t, "an outage is trouble even if retries are used up", func(t *testing.T, s *stage) {
+		s.write = func(*sink.Batch) error { return sink.RetryAfter(errAway, time.Minute) }
+		s.traits.Writers = 1
+		layer := s.start(t, sink.Options{DeadLetters: deadLetters{s}, MaxRetries: new(0), FlushBytes: 1}, "A1")
+		_ = layer.Write(t.Context(), s.items("A2"))
+		s.after(t, 59*time.Second, map[string]string{"buried": "A1"})
+		if !errors.Is(layer.Trouble(), errAway) {
+			t.Errorf("Trouble is %v", layer.Trouble())
+		}
+	})
 	inBubble(t, "with no dead letters a rejection holds back its group", func(t *testing.T, s *stage) {
 		s.write = blaming("a2")
 		s.start(t, sink.Options{}, "a1 b1 a2 b2 a3 b3 A1")

@@ -33,8 +33,9 @@ func originOf(doc []byte) origin {
 }
 
 // itemOf returns a letter as its sink first saw it, and so with the same ID. One
-// that had none gets an ID that is the same on every replay.
-func itemOf(entry dlq.Entry, fileName string, position int) capture.Item {
+// that had none gets an ID that is the same on every replay. An ID that
+// another program chose may be shared by several letters, so only an index keeps it.
+func itemOf(entry dlq.Entry, fileName string, position int, keepID bool) capture.Item {
 	message := cmp.Or(entry.Original, &document.Message{Body: entry.Document})
 	from := originOf(entry.Document)
 	message.ID, message.SequenceNumber, message.DeduplicationID = from.MessageID, from.SequenceNumber, from.DeduplicationID
@@ -46,7 +47,7 @@ func itemOf(entry dlq.Entry, fileName string, position int) capture.Item {
 	}
 	record := sink.Record{QueueURL: item.QueueURL, Key: item.Key()}
 	switch {
-	case entry.ID != "" && entry.ID != record.ID():
+	case keepID && entry.ID != "" && entry.ID != record.ID():
 		item.QueueURL, message.ID, message.SequenceNumber = "", entry.ID, ""
 	case message.ID == "":
 		// The timestamp tells apart files that were saved under one name.

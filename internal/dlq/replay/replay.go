@@ -23,6 +23,7 @@ var errSinkEnded = errors.New("the sink ended")
 
 var (
 	errNoDocument  = errors.New("it holds no document")
+	errCollision   = errors.New("a letter for another index had the same ID: replay each index's letters by themselves")
 	errPredecessor = errors.New("an earlier message of its group was not taken")
 )
 
@@ -30,6 +31,9 @@ var (
 type Replay struct {
 	sink   capture.Sink
 	broken map[group]bool // groups of which a letter was refused, in any file
+
+	// indexOf has the index that each of another program's IDs came from. It is nil unless the sink is an index.
+	indexOf map[string]string
 }
 
 type group struct{ queueURL, name string }
@@ -47,8 +51,12 @@ type Refusal struct {
 }
 
 // New returns a Replay to a sink that has no dead-letter queue of its own.
-func New(sink capture.Sink) *Replay {
-	return &Replay{sink: sink, broken: map[group]bool{}}
+func New(sink capture.Sink, isIndex bool) *Replay {
+	r := &Replay{sink: sink, broken: map[group]bool{}}
+	if isIndex {
+		r.indexOf = map[string]string{}
+	}
+	return r
 }
 
 // File returns once each entry is durable or refused. After an error, the rest are in doubt.
@@ -58,7 +66,7 @@ func (r *Replay) File(ctx context.Context, name string, entries []dlq.Entry) (Re
 		var items []capture.Item
 		var receipts []*receipt
 		for size := 0; next < len(entries) && len(receipts) < roundItems && size < roundBytes; next++ {
-			item := itemOf(entries[next], name, next+1)
+			item := itemOf(entries[next], name, next+1, r.indexOf != nil)
 			receipt := &receipt{position: next + 1, group: group{item.QueueURL, item.Group}, settled: make(chan struct{})}
 			receipts, item.Receipt = append(receipts, receipt), receipt
 			switch {
@@ -66,6 +74,8 @@ func (r *Replay) File(ctx context.Context, name string, entries []dlq.Entry) (Re
 				receipt.Decline(errNoDocument)
 			case r.broken[receipt.group]:
 				receipt.Decline(errPredecessor)
+			case r.collides(entries[next], item):
+				receipt.Decline(errCollision)
 			default:
 				items, size = append(items, item), size+len(item.Document)
 			}
@@ -78,6 +88,17 @@ func (r *Replay) File(ctx context.Context, name string, entries []dlq.Entry) (Re
 		}
 	}
 	return result, nil
+}
+
+// collides reports whether the item would overwrite a document that was meant for another index.
+func (r *Replay) collides(entry dlq.Entry, item capture.Item) bool {
+	if r.indexOf == nil || item.QueueURL != "" || entry.ID == "" {
+		return false
+	}
+	if _, met := r.indexOf[entry.ID]; !met {
+		r.indexOf[entry.ID] = entry.Target
+	}
+	return r.indexOf[entry.ID] != entry.Target
 }
 
 func (r *Replay) write(ctx context.Context, items []capture.Item) error {

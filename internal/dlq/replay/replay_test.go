@@ -42,7 +42,7 @@ func start(t *testing.T) (*Replay, *store) {
 	destination := new(store)
 	s := sink.New(destination, sink.Options{})
 	t.Cleanup(func() { _ = s.Close(t.Context()) })
-	return New(s), destination
+	return New(s, true), destination
 }
 
 func entry(id string, m document.Message) dlq.Entry {
@@ -78,6 +78,23 @@ func TestIDsAreAsTheyWere(t *testing.T) {
 	}
 	if !slices.Equal(got, ids("a.json")) || got[5] == got[6] || got[5] == ids("b.json")[5] {
 		t.Errorf("the IDs %q must be stable, and differ by file and position", got[5:])
+	}
+}
+
+func TestLettersThatShareAnIDDoNotDisplaceEachOther(t *testing.T) {
+	letter := func(index string) dlq.Entry {
+		return dlq.Entry{Letter: dlq.Letter{Target: index, ID: "42", Document: []byte(`{"a":1}`)}}
+	}
+	entries := []dlq.Entry{letter("users"), letter("orders"), letter("users")}
+	toIndex, _ := start(t)
+	if result, err := toIndex.File(t.Context(), "file", entries); err != nil || len(result.Refused) != 1 || result.Refused[0].Position != 2 {
+		t.Errorf("to an index: %+v, %v", result, err)
+	}
+
+	other, stored := start(t)
+	_, err := New(other.sink, false).File(t.Context(), "file", entries)
+	if distinct := slices.Compact(slices.Sorted(slices.Values(stored.ids))); err != nil || len(distinct) != 3 {
+		t.Errorf("to another sink: %q, %v", stored.ids, err)
 	}
 }
 

@@ -24,13 +24,23 @@ var aboutDocument = regexp.MustCompile(`^(?:` + strings.Join([]string{
 	`Provided Grok expressions do not match`,
 }, "|") + `)`)
 
+// A dynamic template that cannot be applied fails every document, in the words of a mapping conflict.
+var aboutTemplate = regexp.MustCompile(`(?:^| caused by )(?:` + strings.Join([]string{
+	`(?:analyzer|normalizer) \[.*\] (?:has not been configured in mappings|not found)`,
+	`No handler for type \[`,
+	`failed to find type parsed \[`,
+	`unknown parameter \[.*\] on mapper`,
+}, "|") + `)`)
+
 // blamesDocument reports whether the error is one that is known to be the document's own.
 func (it item) blamesDocument() bool {
 	if it.Status != http.StatusBadRequest || it.Error == nil {
 		return false
 	}
 	switch it.Error.Type {
-	case "mapper_parsing_exception", "strict_dynamic_mapping_exception":
+	case "mapper_parsing_exception":
+		return !aboutTemplate.MatchString(it.Error.message())
+	case "strict_dynamic_mapping_exception":
 		return true
 	case "illegal_argument_exception":
 		return aboutDocument.MatchString(it.Error.Reason)
@@ -40,6 +50,9 @@ func (it item) blamesDocument() bool {
 
 // barsWrites reports whether the index would take no write of any document.
 func (it item) barsWrites() bool { return it.stateCure() != "" }
+
+// doubtfulCure is for an error that may be either side's.
+const doubtfulCure = "mend the index or its pipeline or, if the document is at fault, set sink.max_retries to have it given up on"
 
 // cure is what an operator must do about a fault of the destination, and empty if that passes by itself.
 func (it item) cure() string {
@@ -54,7 +67,7 @@ func (it item) cure() string {
 	case it.Status == http.StatusUnauthorized, it.Status == http.StatusForbidden:
 		return "allow the sink's credentials to write to the index, and to create it if it is missing"
 	}
-	return "mend the index or its pipeline or, if the document is at fault, set sink.max_retries to have it given up on"
+	return doubtfulCure
 }
 
 // stateCure is the cure for an index that takes no document, whoever sends it.

@@ -11,6 +11,8 @@ func TestPrimaryTermIsFoundHoweverItIsWritten(t *testing.T) {
 	cases := map[string]bool{
 		`{"a":[{}],"_primary_term":null}`:   true,
 		`{"_primary_term..":1}`:             true,
+		`{"_meta.messageGroupId":5}`:        true,
+		`{"_meta\u002ea":5}`:                true,
 		`{"_primary_term.a":1}`:             false,
 		`{"a":{"_primary_term":1}}`:         false,
 		`{"a":"\",\"_primary_term\":"}`:     false,
@@ -20,8 +22,8 @@ func TestPrimaryTermIsFoundHoweverItIsWritten(t *testing.T) {
 		cases[fmt.Sprintf(`{"%s\u%04X%s":1}`, primaryTerm[:i], c, primaryTerm[i+1:])] = true
 	}
 	for document, want := range cases {
-		if got := hasPrimaryTerm([]byte(document)); got != want {
-			t.Errorf("hasPrimaryTerm(%s) = %t", document, got)
+		if got := spoilingField([]byte(document)) != ""; got != want {
+			t.Errorf("%s spoils: %t", document, got)
 		}
 	}
 }

@@ -95,8 +95,8 @@ func (d *destination) Write(ctx context.Context, batch *sink.Batch) error {
 
 	sent := make([]*sink.Record, 0, len(batch.Records))
 	for _, r := range batch.Records {
-		if hasPrimaryTerm(r.Document) {
-			r.Fail(&sink.Rejection{Reason: primaryTermReason})
+		if name := spoilingField(r.Document); name != "" {
+			r.Fail(&sink.Rejection{Reason: "the field [" + name + "] is reserved at the top level, and would make OpenSearch fail other documents too"})
 			continue
 		}
 		*body, sent = appendAction(*body, r.ID(), r.Document), append(sent, r)
@@ -115,7 +115,7 @@ func (d *destination) Write(ctx context.Context, batch *sink.Batch) error {
 		}
 	}
 	// A fault of the index comes as one on every item.
-	if !slices.ContainsFunc(sent, func(r *sink.Record) bool { return !sink.IsLasting(r.Failure()) }) {
+	if items[0].cure() != doubtfulCure && !slices.ContainsFunc(sent, func(r *sink.Record) bool { return !sink.IsLasting(r.Failure()) }) {
 		return sent[0].Failure()
 	}
 	return nil

@@ -92,6 +92,7 @@ func TestEachItemIsJudgedByItself(t *testing.T) {
 		{failed(400, argument, "no write index is defined for alias [orders]"), "lasting", "lasting"},
 		{failed(400, argument, "pipeline with id [p] does not exist"), "lasting", "stored"},
 		{failed(400, argument, "Inconsistency of field data structures across documents for field [_primary_term]"), "lasting", "stored"},
+		{failed(400, "mapper_parsing_exception", "analyzer [nope] has not been configured in mappings"), "lasting", "stored"},
 		{failed(400, "invalid_index_name_exception", "Invalid index name [orders]"), "lasting", "lasting"},
 		{failed(400, "index_closed_exception", "closed"), "lasting", "lasting"},
 		{failed(403, "cluster_block_exception", "blocked by: [FORBIDDEN/8/index write (api)];"), "lasting", "lasting"},
@@ -113,8 +114,10 @@ func TestEachItemIsJudgedByItself(t *testing.T) {
 			t.Errorf("%s gave %v, want it %s", c.item, err, c.write)
 		}
 
+		// Only what is surely the index's fault fails the whole, which can end a capture.
+		sure := c.write == "lasting" && !strings.HasSuffix(b.Records[1].Failure().Error(), doubtfulCure)
 		alone := answering(t, 200, reply(c.item))
-		if err := alone.Write(t.Context(), batch("{}")); (err != nil) != (c.write == "lasting") {
+		if err := alone.Write(t.Context(), batch("{}")); (err != nil) != sure {
 			t.Errorf("%s on every item gave %v for the whole", c.item, err)
 		}
 		if err := alone.Check(t.Context()); verdict(err) != c.check {

@@ -13,8 +13,8 @@ import (
 const (
 	maxNameBytes = 255
 
-	primaryTerm       = "_primary_term"
-	primaryTermReason = "the field [" + primaryTerm + "] is reserved at the top level, and would make OpenSearch fail other documents too"
+	primaryTerm = "_primary_term"
+	withinMeta  = "_meta."
 )
 
 // checkName applies OpenSearch's rules, which the server applies only when it comes to create the index.
@@ -42,20 +42,21 @@ func appendAction(body []byte, id string, document []byte) []byte {
 	return append(append(body, document...), '\n')
 }
 
-// hasPrimaryTerm reports whether the document has a field that collides with one of
-// the shard's own. As the first in an index, it fails the shard and its neighbours.
-func hasPrimaryTerm(document []byte) bool {
-	// Nearly all documents are cleared unparsed: they hold neither the name nor an escape of any character in it.
-	hints := []string{primaryTerm, `\u005`, `\u006`, `\u007`}
+// spoilingField returns a top-level name that would harm other documents, or "".
+// _primary_term collides with a field of the shard's own: as the first in an index,
+// it fails the shard. A dotted name within _meta would fix the type of a field of ours.
+func spoilingField(document []byte) string {
+	// Nearly all documents are cleared unparsed: they hold neither a name nor an escape of any character in one.
+	hints := []string{primaryTerm, withinMeta, `\u002`, `\u005`, `\u006`, `\u007`}
 	if !slices.ContainsFunc(hints, func(hint string) bool { return bytes.Contains(document, []byte(hint)) }) {
-		return false
+		return ""
 	}
 	var fields map[string]json.RawMessage
 	_ = json.Unmarshal(document, &fields) // what is no object, the server refuses by itself
 	for name := range fields {
-		if strings.TrimRight(name, ".") == primaryTerm { // the server drops final dots
-			return true
+		if strings.TrimRight(name, ".") == primaryTerm || strings.HasPrefix(name, withinMeta) { // the server drops final dots
+			return name
 		}
 	}
-	return false
+	return ""
 }

@@ -110,7 +110,7 @@ func deliver(t *testing.T, d sink.Destination, options sink.Options, documents .
 	return outcomes
 }
 
-// A watched destination keeps the error of its latest Write.
+// A watched destination keeps the error of its latest Write from the layer.
 type watched struct {
 	sink.Destination
 	err error
@@ -118,14 +118,14 @@ type watched struct {
 
 func (w *watched) Write(ctx context.Context, batch *sink.Batch) error {
 	w.err = w.Destination.Write(ctx, batch)
-	return w.err
+	return nil
 }
 
 // tryOnce returns the error of one attempt to write a document.
 func tryOnce(t *testing.T, d sink.Destination, text string) error {
 	t.Helper()
 	w := &watched{Destination: d}
-	deliver(t, w, sink.Options{MaxRetries: new(0)}, text)
+	deliver(t, w, sink.Options{}, text)
 	return w.err
 }
 
