@@ -35,7 +35,7 @@ only the head of each group can be seen.
 
 Needs sqs:ReceiveMessage, sqs:GetQueueAttributes and sqs:ChangeMessageVisibility.`,
 		Example: `  source-sqs record orders --output orders.jsonl
-  source-sqs record orders --max-messages 5 | jq -r '.Body // empty'`,
+  source-sqs record orders --max-messages 100 --timeout 10s > sample.jsonl`,
 		Args: exactlyOneQueue,
 	}
 	f, flags := &recordFlags{settings: addSettingFlags(cmd)}, cmd.Flags()
