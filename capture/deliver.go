@@ -4,6 +4,8 @@ import (
 	"context"
 	"fmt"
 
+	"source-sqs/document"
+	"source-sqs/dsm"
 	"source-sqs/internal/sqswire"
 )
 
@@ -53,6 +55,10 @@ func (q *queue) deliver(ctx context.Context, work *workspace, deliveries []sqswi
 	if ctx.Err() != nil {
 		return // the stop releases them
 	}
+	if len(q.options.Bindings[q.binding].Unwrap) > 0 {
+		q.deliverUnwrapped(ctx, work, deliveries, admitted, granted)
+		return
+	}
 
 	// The response has been decoded, so its buffer is free for the documents.
 	documents, items, checkpoints := work.buffer[:0], work.items[:0], work.checkpoints[:0]
@@ -65,27 +71,38 @@ func (q *queue) deliver(ctx context.Context, work *workspace, deliveries []sqswi
 		documents = work.encoder.Append(documents, q.url, message)
 		checkpoint := q.streams.Arrive(message, granted.from)
 		checkpoints = append(checkpoints, checkpoint)
-		items = append(items, Item{
-			Binding:  q.binding,
-			QueueURL: q.url,
-			Document: documents[start:len(documents):len(documents)],
-			Message:  message,
-			Pathway:  checkpoint.Pathway,
-			Receipt:  lease,
-			Group:    lease.group(),
-		})
+		item := q.item(message, checkpoint, lease)
+		item.Document = documents[start:len(documents):len(documents)]
+		items = append(items, item)
 	}
 	work.buffer = documents
-	if len(items) == 0 {
-		return
-	}
+	q.write(ctx, items, checkpoints)
+}
 
+// item returns a message's item, but for its document.
+func (q *queue) item(message *document.Message, checkpoint dsm.Checkpoint, lease *lease) Item {
+	return Item{
+		Binding:  q.binding,
+		QueueURL: q.url,
+		Message:  message,
+		Pathway:  checkpoint.Pathway,
+		Receipt:  lease,
+		Group:    lease.group(),
+	}
+}
+
+// write reports whether the sink took the items. If not, the capture is ending.
+func (q *queue) write(ctx context.Context, items []Item, checkpoints []dsm.Checkpoint) bool {
+	if len(items) == 0 {
+		return true
+	}
+	defer clear(items)
 	if err := q.sink.Write(ctx, items); err != nil {
 		q.writeFailed(ctx, err)
-	} else {
-		q.streams.Record(checkpoints)
+		return false
 	}
-	clear(items)
+	q.streams.Record(checkpoints)
+	return true
 }
 
 // writeFailed ends the capture, unless it is ending already: a sink that is done

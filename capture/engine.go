@@ -2,8 +2,8 @@
 // only once the sink says that its document is durable.
 //
 // A message is received by a poller (poll.go), entered in its queue's ledger
-// (ledger.go) and written to the sink (deliver.go). It is kept hidden
-// (visibility.go) until it is settled (lease.go) and deleted (delete.go).
+// (ledger.go), perhaps unwrapped (unwrap.go), and written to the sink (deliver.go).
+// It is kept hidden (visibility.go) until it is settled (lease.go) and deleted (delete.go).
 package capture
 
 import (
@@ -15,6 +15,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/aws/aws-sdk-go-v2/service/s3"
 	"github.com/aws/aws-sdk-go-v2/service/sqs"
 	"github.com/sirupsen/logrus"
 	"golang.org/x/sync/semaphore"
@@ -45,6 +46,8 @@ const (
 // Options say what to capture, and for how long.
 type Options struct {
 	Bindings []spec.Binding
+	// S3 reads the bindings' PayloadBuckets. It may be nil if they have none.
+	S3 *s3.Client
 
 	// Drain ends the capture once its queues have nothing left for it.
 	Drain bool
@@ -65,6 +68,7 @@ type Engine struct {
 
 	budget          *budget
 	workspaces      workspaces
+	objects         *objects
 	quota           *quota
 	undeleted       undeleted
 	held            atomic.Int64 // messages in all ledgers
@@ -107,6 +111,9 @@ func New(client *sqs.Client, sink Sink, options Options) *Engine {
 // ten seconds and closes the sink. The end of ctx is no error. Call it once.
 func (e *Engine) Run(ctx context.Context) (err error) {
 	if e.wire, err = sqswire.New(ctx, e.sdk); err != nil {
+		return errors.Join(err, e.sink.Close(ctx))
+	}
+	if e.objects, err = newObjects(e.options, e.budget); err != nil {
 		return errors.Join(err, e.sink.Close(ctx))
 	}
 	receiving, stopReceiving := context.WithCancel(ctx)

@@ -34,8 +34,8 @@ type Sink interface {
 type Item struct {
 	Binding  int // position in Options.Bindings
 	QueueURL string
-	Document []byte // one compact JSON object, with no newline
-	Message  *document.Message
+	Document []byte            // one compact JSON object, with no newline
+	Message  *document.Message // as it was received, even if the document is of what it wraps
 	Pathway  dsm.Pathway
 	Receipt  Receipt
 

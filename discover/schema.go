@@ -6,7 +6,7 @@ import (
 	"github.com/invopop/jsonschema"
 )
 
-// meta describes the _meta of the documents that package document writes.
+// meta describes the _meta of the documents that packages document and unwrap write.
 type meta struct {
 	QueueURL     string               `json:"queueUrl" jsonschema:"title=Queue URL" jsonschema_description:"The queue that the message came from."`
 	MessageID    string               `json:"messageId" jsonschema:"title=Message ID" jsonschema_description:"The ID that SQS gave the message."`
@@ -17,6 +17,23 @@ type meta struct {
 	Sequence     string               `json:"sequenceNumber" jsonschema:"title=Sequence Number" jsonschema_description:"The message's place in its FIFO group. It is text because it can exceed 64 bits."`
 	Dedup        string               `json:"deduplicationId" jsonschema:"title=Deduplication ID" jsonschema_description:"The ID by which a FIFO queue drops repeated sends."`
 	BodyMeta     json.RawMessage      `json:"bodyMeta" jsonschema:"title=Body Metadata" jsonschema_description:"The body's own _meta field, if it had one."`
+	SNS          notification         `json:"sns" jsonschema:"title=SNS Notification" jsonschema_description:"What the SNS envelope said, if one was unwrapped."`
+	S3           pointer              `json:"s3" jsonschema:"title=S3 Pointer" jsonschema_description:"The Extended Client's pointer, if the body was one and s3 is unwrapped."`
+}
+
+type notification struct {
+	TopicARN   string               `json:"topicArn" jsonschema:"title=Topic ARN" jsonschema_description:"The topic that the message was published to."`
+	MessageID  string               `json:"messageId" jsonschema:"title=Message ID" jsonschema_description:"The ID that SNS gave the message."`
+	Subject    string               `json:"subject" jsonschema:"title=Subject" jsonschema_description:"The publisher's subject, if it gave one."`
+	Timestamp  string               `json:"timestamp" jsonschema:"title=Timestamp,format=date-time" jsonschema_description:"When SNS took the message."`
+	Sequence   string               `json:"sequenceNumber" jsonschema:"title=Sequence Number" jsonschema_description:"The message's place in its group on a FIFO topic."`
+	Attributes map[string]attribute `json:"messageAttributes" jsonschema:"title=Message Attributes" jsonschema_description:"The publisher's attributes, by name."`
+}
+
+type pointer struct {
+	Bucket string `json:"bucket" jsonschema:"title=Bucket" jsonschema_description:"The bucket that the pointer names."`
+	Key    string `json:"key" jsonschema:"title=Key" jsonschema_description:"The key that the pointer names."`
+	Reason string `json:"reason" jsonschema:"title=Reason" jsonschema_description:"Why the document is the pointer and not its object: bucketNotListed, invalidKey, missing, archived, tooLarge or notText."`
 }
 
 type attribute struct {

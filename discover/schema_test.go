@@ -12,6 +12,15 @@ import (
 	"source-sqs/discover"
 	"source-sqs/document"
 	"source-sqs/internal/localsqs"
+	"source-sqs/internal/unwrap"
+	"source-sqs/spec"
+)
+
+const (
+	pointer  = `["software.amazon.payloadoffloading.PayloadS3Pointer",{"s3BucketName":"b","s3Key":"k"}]`
+	envelope = `{"Type":"Notification","MessageId":"m","TopicArn":"arn:aws:sns:us-east-1:123456789012:t.fifo","Message":"text",
+		"Timestamp":"2026-03-01T1:00:00,250Z","Subject":"s","SequenceNumber":"1",
+		"MessageAttributes":{"a":{"Type":"Binary","Value":"/w=="},"b":{"Type":"Number","Value":"1"}}}`
 )
 
 func TestSchemasFitEveryDocumentAndRequireTheKey(t *testing.T) {
@@ -40,11 +49,35 @@ func TestSchemasFitEveryDocumentAndRequireTheKey(t *testing.T) {
 				t.Errorf("%s in %s: %v", body, binding.Name, err)
 			}
 		}
+		for _, body := range []string{envelope, pointer} {
+			payload := unwrap.Peel([]byte(body), &spec.Binding{Unwrap: []spec.Wrapper{spec.SNS, spec.S3}})
+			text := payload.AppendDocument(nil, new(document.Encoder), binding.Resource.QueueURL, &message)
+			if err := schema.Validate(decode(t, text)); err != nil {
+				t.Errorf("%s in %s: %v", body, binding.Name, err)
+			}
+			wantDescribed(t, schema, decode(t, text).(map[string]any), "_meta")
+		}
 		for _, keyless := range []string{`{}`, `{"_meta":{"messageGroupId":"g"}}`} {
 			if schema.Validate(decode(t, []byte(keyless))) == nil {
 				t.Errorf("%s accepts %s", binding.Name, keyless)
 			}
 		}
+	}
+}
+
+// wantDescribed checks that the schema names a member, and all of those inside it.
+func wantDescribed(t *testing.T, schema *validator.Schema, object map[string]any, name string) {
+	t.Helper()
+	described := schema.Properties[name]
+	if described == nil {
+		described, _ = schema.AdditionalProperties.(*validator.Schema)
+	}
+	if described == nil {
+		t.Fatalf("%s does not describe %s", schema.Location, name)
+	}
+	members, _ := object[name].(map[string]any)
+	for name := range members {
+		wantDescribed(t, described, members, name)
 	}
 }
 

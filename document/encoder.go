@@ -21,7 +21,7 @@ type Encoder struct {
 //
 // A body that is one JSON object gives the document its fields. Any other body,
 // or an object that Flow would refuse, is a string under "body". The message's
-// own details are under "_meta".
+// own details are under "_meta", which is always the last member.
 func (e *Encoder) Append(dst []byte, queueURL string, m *Message) []byte {
 	dst, bodyMeta, ok := e.compactor.appendFields(dst, m.Body)
 	if !ok {

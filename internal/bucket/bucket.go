@@ -1,4 +1,4 @@
-// Package bucket makes the S3 calls of the S3 sink and of dead letters.
+// Package bucket makes the S3 calls of the S3 sink, of dead letters and of unwrapping.
 package bucket
 
 import (

@@ -16,8 +16,12 @@ func (b *Bucket) explain(opening, permission string, err error) error {
 	if err == nil {
 		return nil
 	}
+	return explained(opening, b.cure(permission, err), err)
+}
+
+func explained(opening, cure string, err error) error {
 	line := opening + fault.Cause(err)
-	if cure := b.cure(permission, err); cure != "" {
+	if cure != "" {
 		line += "; " + cure
 	}
 	return explainedError{line, err}
@@ -44,7 +48,7 @@ func (b *Bucket) cure(permission string, err error) string {
 		return "allow " + permission + " in the policy of these credentials"
 	case code == "NoSuchBucket", code == "InvalidBucketName":
 		return "create the bucket, or check its name"
-	case code == "PermanentRedirect", code == "AuthorizationHeaderMalformed", code == "IllegalLocationConstraint":
+	case inOtherRegion(err):
 		return "set its region to " + regionIn(err) + ", not " + b.client.Options().Region
 	case code == "InvalidAccessKeyId", code == "InvalidToken":
 		return "check aws_access_key_id, and that the region is enabled for the account"
@@ -58,6 +62,11 @@ func (b *Bucket) cure(permission string, err error) string {
 		return "check the region, the endpoint and the network; a server other than AWS may need force_path_style"
 	}
 	return ""
+}
+
+func inOtherRegion(err error) bool {
+	code := fault.Code(err)
+	return code == "PermanentRedirect" || code == "AuthorizationHeaderMalformed" || code == "IllegalLocationConstraint"
 }
 
 // regionIn returns the bucket's region, as far as S3's refusal names it.

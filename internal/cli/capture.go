@@ -12,6 +12,7 @@ import (
 
 	"source-sqs/capture"
 	"source-sqs/dsm"
+	"source-sqs/internal/config"
 	"source-sqs/internal/metrics"
 )
 
@@ -104,7 +105,10 @@ func (a *app) capture(ctx context.Context, f *captureFlags, queues []string, out
 		ctx, cancel = context.WithTimeout(ctx, f.timeout)
 		defer cancel()
 	}
-	options := capture.Options{Bindings: s.Bindings, Drain: f.drain, MaxMessages: f.maxMessages, Streams: streams, Log: a.log}
+	options := capture.Options{
+		Bindings: s.Bindings, S3: s.signed.S3(config.AWS{}), // prepare has signed in
+		Drain: f.drain, MaxMessages: f.maxMessages, Streams: streams, Log: a.log,
+	}
 	run := metrics.Run{
 		Engine: capture.New(client, to.sink, options), Sink: to.batcher, Streams: streams,
 		Pipeline: s.Pipeline, Drain: f.drain, MaxMessages: f.maxMessages, Stopping: ctx.Done(),

@@ -14,6 +14,7 @@ import (
 	"source-sqs/capture"
 	"source-sqs/discover"
 	"source-sqs/dsm"
+	"source-sqs/internal/config"
 	"source-sqs/internal/connect"
 	"source-sqs/spec"
 )
@@ -51,11 +52,11 @@ func discoverQueues(ctx context.Context, req *discoverRequest) (*response, error
 	if err != nil {
 		return nil, err
 	}
-	client, err := newClient(endpoint)
+	aws, err := connect.Static(endpoint)
 	if err != nil {
 		return nil, err
 	}
-	queues, err := discover.Queues(ctx, client, endpoint.Advanced.QueuePrefix)
+	queues, err := discover.Queues(ctx, connect.SQS(aws), endpoint.Advanced.QueuePrefix)
 	if err != nil {
 		return nil, err
 	}
@@ -124,14 +125,10 @@ func (c *captureSpec) load(log logrus.FieldLogger) (*sqs.Client, capture.Options
 		return nil, capture.Options{}, errors.New(strings.Join(mistakes, "; "))
 	}
 	streams.Log = log
-	client, err := newClient(endpoint)
-	return client, capture.Options{Bindings: bindings, Log: log, Streams: dsm.New(streams)}, err
-}
-
-func newClient(endpoint spec.Endpoint) (*sqs.Client, error) {
-	config, err := connect.Static(endpoint)
+	aws, err := connect.Static(endpoint)
 	if err != nil {
-		return nil, err
+		return nil, capture.Options{}, err
 	}
-	return connect.SQS(config), nil
+	payloads := connect.Account{Config: aws, Endpoint: endpoint.Advanced.Endpoint}.S3(config.AWS{})
+	return connect.SQS(aws), capture.Options{Bindings: bindings, S3: payloads, Log: log, Streams: dsm.New(streams)}, nil
 }

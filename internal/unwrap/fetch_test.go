@@ -1,0 +1,137 @@
+package unwrap_test
+
+import (
+	"cmp"
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"strconv"
+	"strings"
+	"testing"
+
+	"source-sqs/document"
+	"source-sqs/internal/bucket/buckettest"
+	"source-sqs/internal/config"
+	"source-sqs/internal/connect"
+	"source-sqs/internal/fault"
+	"source-sqs/internal/unwrap"
+)
+
+// follow returns the object at key, or the reason why the pointer stands in for it.
+func follow(t *testing.T, account connect.Account, key string) (string, error) {
+	t.Helper()
+	body := pointer(buckettest.Name, key)
+	payload := unwrap.Peel([]byte(body), both())
+	fetch := payload.Follow(unwrap.Bucket(account.S3(config.AWS{}), buckettest.Name))
+	defer fetch.Drop()
+	err := fetch.Open(t.Context())
+	if err == nil {
+		err = fetch.Read(t.Context())
+	}
+	if (err != nil || payload.Pointer.Reason != "") && string(payload.Body) != body {
+		t.Errorf("%q did not stay a pointer", key)
+	}
+	return cmp.Or(string(payload.Pointer.Reason), string(payload.Body)), err
+}
+
+// serve returns an account whose S3 is the handler.
+func serve(t *testing.T, handler http.HandlerFunc) connect.Account {
+	server := httptest.NewServer(handler)
+	t.Cleanup(server.Close)
+	account := buckettest.Start(t).Account
+	account.Endpoint = server.URL
+	return account
+}
+
+func TestAKeyReachesExactlyItsObject(t *testing.T) {
+	account := serve(t, func(w http.ResponseWriter, r *http.Request) {
+		_, _ = io.WriteString(w, r.Method+" "+r.URL.Path+" "+r.URL.RawQuery)
+	})
+	for _, key := range []string{
+		"k", "a/b", "/a", "a/", "a//b", "./a", "a/./b", "a/../b", "..a", "...", "a?acl", "a#b", "%2e%2e/a", "100%", "a+b c", `..\a`,
+		"é\r\n", "{Key+}", strings.Repeat("k", 1024),
+	} {
+		if got, err := follow(t, account, key); got != "GET /bucket/"+key+" x-id=GetObject" {
+			t.Errorf("%q asked for %q: %v", key, got, err)
+		}
+	}
+}
+
+func TestAKeyThatNamesNoObjectIsNotAskedFor(t *testing.T) {
+	server := buckettest.Start(t)
+	for _, key := range []string{"", "/", "//", ".", "..", "a/..", "../other/k", "/../other/k", "a//../../k", "../bucket/k", "a\x00", strings.Repeat("é", 513)} {
+		if got, err := follow(t, server.Account, key); got != "invalidKey" || err != nil || len(server.Requests()) > 0 {
+			t.Fatalf("%q gave %q and %v", key, got, err)
+		}
+	}
+}
+
+func TestObjects(t *testing.T) {
+	server := buckettest.Start(t)
+	largest := strings.Repeat("x", unwrap.MaxObject)
+	for key, content := range map[string]string{"empty": "", "text": "é", "binary": "\x1f\x8b", "largest": largest, "larger": largest + "x"} {
+		server.Put(key, content)
+	}
+	for key, want := range map[string]string{"empty": "", "text": "é", "binary": "notText", "largest": largest, "larger": "tooLarge", "absent": "missing"} {
+		if got, err := follow(t, server.Account, key); got != want || err != nil {
+			t.Errorf("%s gave %.20q and %v", key, got, err)
+		}
+	}
+}
+
+func TestRefusals(t *testing.T) {
+	server := buckettest.Start(t)
+	for _, c := range []struct {
+		status             int
+		code, reason, cure string
+	}{
+		{403, "InvalidObjectState", "archived", ""},
+		{400, "InvalidURI", "invalidKey", ""},
+		{403, "AccessDenied", "", "s3:GetObject on its objects, s3:ListBucket"},
+		{404, "NoSuchBucket", "", "payloadBuckets"},
+		{301, "PermanentRedirect", "", "us-west-2, not eu-west-1"},
+	} {
+		server.Refuse(http.MethodGet, c.status, c.code)
+		got, err := follow(t, server.Account, "k")
+		if c.reason != "" && (got != c.reason || err != nil) || c.cure != "" && (!fault.Lasting(err) || !strings.Contains(err.Error(), c.cure)) {
+			t.Errorf("%s gave %q and %v", c.code, got, err)
+		}
+	}
+}
+
+func TestAnswersOfOtherShapes(t *testing.T) {
+	const retry = "a passing error"
+	chunk := func(size int) string {
+		return strconv.FormatInt(int64(size), 16) + "\r\n" + strings.Repeat("x", size) + "\r\n"
+	}
+	for answer, want := range map[string]string{
+		"Content-Length: 9\r\n\r\npart":                                  retry,
+		"Transfer-Encoding: chunked\r\n\r\n" + chunk(2):                  retry,
+		"Connection: close\r\n\r\npart":                                  retry,
+		"Transfer-Encoding: chunked\r\n\r\n" + chunk(2) + chunk(0):       "xx",
+		"Transfer-Encoding: chunked\r\n\r\n" + chunk(unwrap.MaxObject+1): "tooLarge",
+		"Content-Length: 2000000000\r\n\r\n":                             "tooLarge",
+	} {
+		got, err := follow(t, serve(t, func(w http.ResponseWriter, _ *http.Request) {
+			if conn, _, err := http.NewResponseController(w).Hijack(); err == nil {
+				_, _ = io.WriteString(conn, "HTTP/1.1 200 OK\r\n"+answer)
+				_ = conn.Close()
+			}
+		}), "k")
+		if err != nil && !fault.Lasting(err) {
+			got = retry
+		}
+		if got != want {
+			t.Errorf("%.50q gave %.20q and %v, want %s", answer, got, err, want)
+		}
+	}
+}
+
+func TestTheLargestDocumentFitsFlow(t *testing.T) {
+	m := message("")
+	payload := unwrap.Peel([]byte(envelope(pointer("bucket", "k"), `,"Subject":"`+strings.Repeat("\u2028", 1<<20/3)+`"`)), both())
+	payload.Body = make([]byte, unwrap.MaxObject)
+	if size := len(payload.AppendDocument(nil, new(document.Encoder), "q", m)); size < 6*unwrap.MaxObject || size > 60<<20 {
+		t.Errorf("it has %d bytes", size)
+	}
+}

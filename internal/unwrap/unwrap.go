@@ -1,0 +1,66 @@
+// Package unwrap finds a producer's payload inside an SNS envelope, or behind the
+// pointer of an SQS Extended Client.
+package unwrap
+
+import (
+	"slices"
+
+	"github.com/segmentio/encoding/json"
+
+	"source-sqs/document"
+	"source-sqs/spec"
+)
+
+// A Payload is a body without its wrappers, and what those said.
+type Payload struct {
+	Body    []byte
+	Pointer *Pointer // nil unless the body was one
+
+	notification *notification
+}
+
+// Peel takes off the wrappers that a binding asks for, as far as it can without
+// S3. A body that has none of them stays as it is.
+func Peel(body []byte, binding *spec.Binding) Payload {
+	p := Payload{Body: body}
+	if slices.Contains(binding.Unwrap, spec.SNS) {
+		if n, message := parseEnvelope(body); n != nil {
+			p.notification, p.Body = n, message
+		}
+	}
+	if slices.Contains(binding.Unwrap, spec.S3) {
+		p.Pointer = parsePointer(p.Body)
+	}
+	switch {
+	case p.Pointer == nil:
+	case !slices.Contains(binding.PayloadBuckets, p.Pointer.Bucket):
+		p.Pointer.Reason = BucketNotListed
+	case !namesObject(p.Pointer.Key):
+		p.Pointer.Reason = InvalidKey
+	}
+	return p
+}
+
+// AppendDocument appends the document that m would have with the payload as its
+// body, and with the wrappers in its _meta.
+func (p *Payload) AppendDocument(dst []byte, encoder *document.Encoder, queueURL string, m *document.Message) []byte {
+	const closers = "}}" // of _meta, which comes last, and of the document
+	unwrapped := *m
+	unwrapped.Body = p.Body
+	dst = encoder.Append(dst, queueURL, &unwrapped)
+	dst = dst[:len(dst)-len(closers)]
+	dst = appendMember(dst, `,"sns":`, p.notification)
+	dst = appendMember(dst, `,"s3":`, p.Pointer)
+	return append(dst, closers...)
+}
+
+func appendMember[T notification | Pointer](dst []byte, prefix string, value *T) []byte {
+	if value == nil {
+		return dst
+	}
+	dst, err := json.Append(append(dst, prefix...), value, json.SortMapKeys)
+	if err != nil {
+		panic(err) // both types hold only strings and bytes
+	}
+	return dst
+}

@@ -1,0 +1,165 @@
+package unwrap_test
+
+import (
+	"encoding/json"
+	"fmt"
+	"reflect"
+	"strings"
+	"testing"
+	"time"
+
+	"source-sqs/document"
+	"source-sqs/internal/bucket/buckettest"
+	"source-sqs/internal/unwrap"
+	"source-sqs/spec"
+)
+
+const (
+	topic    = "arn:aws:sns:us-east-1:123456789012:orders"
+	sqsMeta  = `"_meta":{"queueUrl":"q","messageId":"id","sentTimestamp":"1970-01-01T00:00:00Z","approximateReceiveCount":1`
+	snsMeta  = `"sns":{"topicArn":"` + topic + `","messageId":"m","timestamp":"2026-03-01T12:00:00.25Z"}`
+	optional = `,"Subject":"<é>","SequenceNumber":"10000000000000000001","SignatureVersion":"1","Signature":"s","SigningCertURL":"c","UnsubscribeURL":"u",
+		"MessageAttributes" : {"z":{"Type":"Binary","Value":"/w=="}, "a":{"Value":"[1]","Type":"String.Array"}, "e":{"Type":"String","Value":""}}`
+)
+
+func both() *spec.Binding {
+	return &spec.Binding{Unwrap: []spec.Wrapper{spec.SNS, spec.S3}, PayloadBuckets: []string{buckettest.Name}}
+}
+
+func quote(text string) string {
+	quoted, _ := json.Marshal(text)
+	return string(quoted)
+}
+
+func envelope(message, more string) string {
+	return `{"Type":"Notification","MessageId":"m","TopicArn":"` + topic + `","Timestamp":"2026-03-01T12:00:00.250Z","Message":` + quote(message) + more + `}`
+}
+
+func pointer(bucket, key string) string {
+	return `["software.amazon.payloadoffloading.PayloadS3Pointer",{"s3BucketName":` + quote(bucket) + `,"s3Key":` + quote(key) + `}]`
+}
+
+func message(body string) *document.Message {
+	return &document.Message{ID: "id", Body: []byte(body), SentAt: time.Unix(0, 0), ReceiveCount: 1}
+}
+
+func unwrapped(body string, binding *spec.Binding) string {
+	payload := unwrap.Peel([]byte(body), binding)
+	return string(payload.AppendDocument(nil, new(document.Encoder), "q", message(body)))
+}
+
+func plain(body string) string { return string(new(document.Encoder).Append(nil, "q", message(body))) }
+
+func TestDocuments(t *testing.T) {
+	foreign := pointer("other", "k")
+	legacy := ` [ "com.amazon.sqs.javamessaging.MessageS3Pointer" , {"s3Key":"k", "s3BucketName":"other"} ]` + "\n"
+	unlisted := `"s3":{"bucket":"other","key":"k","reason":"bucketNotListed"}`
+	for body, want := range map[string]string{
+		envelope(`{ "a": 1.50 }`, ""):       `{"a":1.50,` + sqsMeta + `,` + snsMeta + `}}`,
+		envelope("", `,"Subject":null`):     `{"body":"",` + sqsMeta + `,` + snsMeta + `}}`,
+		envelope(`{"_meta":{"sns":1}}`, ""): `{` + sqsMeta + `,"bodyMeta":{"sns":1},` + snsMeta + `}}`,
+		envelope(envelope("once", ""), ""):  strings.TrimSuffix(envelope("once", ""), "}") + `,` + sqsMeta + `,` + snsMeta + `}}`,
+		envelope(foreign, ""):               `{"body":` + quote(foreign) + `,` + sqsMeta + `,` + snsMeta + `,` + unlisted + `}}`,
+		legacy:                              `{"body":` + quote(legacy) + `,` + sqsMeta + `,` + unlisted + `}}`,
+		envelope("text", optional): `{"body":"text",` + sqsMeta + `,"sns":{"topicArn":"` + topic + `","messageId":"m","subject":"<é>",` +
+			`"timestamp":"2026-03-01T12:00:00.25Z","sequenceNumber":"10000000000000000001","messageAttributes":{` +
+			`"a":{"dataType":"String.Array","stringValue":"[1]"},"e":{"dataType":"String","stringValue":""},"z":{"dataType":"Binary","binaryValue":"/w=="}}}}}`,
+	} {
+		if got := unwrapped(body, both()); got != want {
+			t.Errorf("%s\n gave %s\n want %s", body, got, want)
+		}
+	}
+}
+
+func TestTheDepthLimitHoldsInsideAnEnvelope(t *testing.T) {
+	for depth, opening := range map[int]string{127: `{"a":`, 128: `{"body":`} {
+		nested := strings.Repeat(`{"a":`, depth) + "1" + strings.Repeat("}", depth)
+		if got := unwrapped(envelope(nested, ""), both()); !strings.HasPrefix(got, opening) {
+			t.Errorf("%d levels gave %.20s", depth, got)
+		}
+	}
+}
+
+func lookAlikes() []string {
+	sns, s3 := envelope("x", ""), pointer("bucket", "k")
+	bodies := []string{
+		"", "text", `{"a":1}`, sns + "{}", sns[:len(sns)-1], "[" + sns + "]", s3 + "]", s3[:len(s3)-1],
+		envelope("x", `,"total":7`), envelope("x", `,"note":"mine"`), envelope("x", `,"Message":"y"`), envelope("x", ","),
+		envelope("x", `,"Signature":{"by":"me"}`), envelope("x", `,"Subject":1`), envelope("x", `,"Subject":nullish`),
+		envelope("x", `,"MessageAttributes":{"a":"b"}`), envelope("x", `,"MessageAttributes":{"a":{"Type":"String"}}`),
+		envelope("x", `,"MessageAttributes":{"a":{"Type":"String","Value":"v","More":"w"}}`),
+		envelope("x", `,"MessageAttributes":{"a":{"Type":"Binary","Value":"?"}}`),
+	}
+	for _, edit := range [][2]string{
+		{"Notification", "SubscriptionConfirmation"},
+		{`"Type"`, `"type"`},
+		{`"MessageId":"m",`, ""},
+		{`,"Message":"x"`, ""},
+		{`"x"`, `{"a":1}`},
+		{`"x"`, `"\q"`},
+		{`"x"`, "null"},
+		{":sns:", ":sqs:"},
+		{"orders", "orders:subscription"},
+		{"250Z", "250+01:00"},
+		{"2026-03-01", "2026-02-30"},
+	} {
+		bodies = append(bodies, strings.Replace(sns, edit[0], edit[1], 1))
+	}
+	for _, edit := range [][2]string{{"software", "other"}, {`"k"`, "1"}, {`,"s3Key":"k"`, ""}, {"}", `,"note":"mine"}`}, {"]", ",1]"}, {"s3Key", "s3BucketName"}} {
+		bodies = append(bodies, strings.Replace(s3, edit[0], edit[1], 1))
+	}
+	return bodies
+}
+
+func TestLookAlikesPassUnchanged(t *testing.T) {
+	deep := strings.Repeat("[", 1<<20)
+	for _, body := range append(lookAlikes(), deep, envelope("x", `,"MessageAttributes":`+deep), envelope("x", `,"Subject":`+deep)) {
+		if got := unwrapped(body, both()); got != plain(body) {
+			t.Errorf("%.300s gave %.300s", body, got)
+		}
+	}
+}
+
+func TestOnlyWhatIsAskedForIsUnwrapped(t *testing.T) {
+	for wrapper, body := range map[spec.Wrapper]string{spec.SNS: pointer("bucket", "k"), spec.S3: envelope(pointer("bucket", "k"), "")} {
+		if got := unwrapped(body, &spec.Binding{Unwrap: []spec.Wrapper{wrapper}}); got != plain(body) {
+			t.Errorf("%s gave %s", wrapper, got)
+		}
+	}
+}
+
+// FuzzPeel holds what is recognised to encoding/json's reading of the same body.
+func FuzzPeel(f *testing.F) {
+	for _, body := range append(lookAlikes(), envelope(`{"a":"\ud800"}`, optional), pointer("bucket", "a/../é\n"), envelope(pointer("b", "k"), ""),
+		strings.Replace(envelope("x", ""), `"x"`, `"\ud83d\ude00\ud800\u0041\udc00\ud800\n\/"`, 1)) {
+		f.Add(body)
+	}
+	f.Fuzz(func(t *testing.T, body string) {
+		text := unwrapped(body, both())
+		var meta struct{ SNS, S3 map[string]any }
+		var members map[string]json.RawMessage
+		if err := json.Unmarshal([]byte(text), &members); err != nil || json.Unmarshal(members["_meta"], &meta) != nil || strings.Contains(text, "\n") {
+			t.Fatalf("%q is no document: %v", text, err)
+		}
+		payload, inner := unwrap.Peel([]byte(body), both()), body
+		if sns := meta.SNS; sns != nil {
+			var want map[string]any
+			if err := json.Unmarshal([]byte(body), &want); err != nil || want["Type"] != "Notification" || want["TopicArn"] != sns["topicArn"] || want["MessageId"] != sns["messageId"] {
+				t.Fatalf("took %q for an envelope: %v", body, err)
+			}
+			inner = want["Message"].(string)
+		}
+		if string(payload.Body) != inner {
+			t.Fatalf("the payload is %q, want %q", payload.Body, inner)
+		}
+		if s3 := meta.S3; s3 != nil {
+			var want []any
+			if err := json.Unmarshal([]byte(inner), &want); err != nil || len(want) != 2 || !strings.HasSuffix(fmt.Sprint(want[0]), "S3Pointer") ||
+				!reflect.DeepEqual(want[1], map[string]any{"s3BucketName": s3["bucket"], "s3Key": s3["key"]}) {
+				t.Fatalf("took %q for a pointer to %v: %v", inner, s3, err)
+			}
+		} else if meta.SNS == nil && text != plain(body) {
+			t.Fatalf("%q was changed to %q", body, text)
+		}
+	})
+}
