@@ -3,6 +3,7 @@ package discover
 import (
 	"encoding/json"
 	"fmt"
+	"slices"
 	"strings"
 
 	"source-sqs/internal/queueurl"
@@ -32,6 +33,9 @@ func risks(binding spec.Binding, q queueurl.Queue, redrivePolicy string) (warnin
 	}
 	if leaves && strings.HasSuffix(q.Name, ".fifo") {
 		warn("is FIFO, so a message that is left for its routing key blocks its group, and those behind it wait until another consumer takes it")
+	}
+	if len(binding.RoutingKeys) > 0 && slices.Contains(binding.Unwrap, spec.SNS) {
+		warn("has routing keys, which are not read from inside an SNS envelope, so every such message is taken: use the subscription's filter policy")
 	}
 	for _, pattern := range binding.RoutingKeys {
 		if routing.HasLiteralWildcard(pattern) {

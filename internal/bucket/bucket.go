@@ -63,12 +63,15 @@ func (b *Bucket) Check(ctx context.Context, prefix string) error {
 // Put stores an object. After an error, the transport may still be reading content.
 func (b *Bucket) Put(ctx context.Context, key, contentType string, content []byte) error {
 	sum := md5.Sum(content)
-	_, err := b.client.PutObject(ctx, &s3.PutObjectInput{
+	stored, err := b.client.PutObject(ctx, &s3.PutObjectInput{
 		Bucket: &b.name, ExpectedBucketOwner: b.owner, Key: &key,
 		Body:        bytes.NewReader(content),
 		ContentType: &contentType,
 		ContentMD5:  aws.String(base64.StdEncoding.EncodeToString(sum[:])),
 	})
+	if err == nil && aws.ToString(stored.ETag) == "" { // many a web server says 200 to anything
+		err = fault.ErrWrongServer
+	}
 	return b.explain("writing to "+b.URL("")+": ", "s3:PutObject", err)
 }
 

@@ -110,7 +110,7 @@ func (a *app) capture(ctx context.Context, f *captureFlags, queues []string, out
 		Drain: f.drain, MaxMessages: f.maxMessages, Streams: streams, Log: a.log,
 	}
 	run := metrics.Run{
-		Engine: capture.New(client, to.sink, options), Sink: to.batcher, Streams: streams,
+		Engine: capture.New(client, to.sink, options), Sink: to.batcher, DeadLetters: to.letters, Streams: streams,
 		Pipeline: s.Pipeline, Drain: f.drain, MaxMessages: f.maxMessages, Stopping: ctx.Done(),
 	}
 	watcher.follow(run)

@@ -8,8 +8,6 @@ import (
 	"strconv"
 	"strings"
 	"time"
-	"unicode"
-	"unicode/utf16"
 
 	"github.com/spf13/cobra"
 
@@ -135,7 +133,7 @@ func (l shownLetter) String() string {
 		field("status", strconv.Itoa(e.Status))
 	}
 	field("reason", e.Reason)
-	field("document", printableJSON(string(e.Document)))
+	field("document", string(logging.AppendPrintableJSON(nil, e.Document)))
 	return text + "\n"
 }
 
@@ -145,28 +143,5 @@ func (a *app) showLetters(out io.Writer, result fmt.Stringer) error {
 		_, err := io.WriteString(out, result.String())
 		return err
 	}
-	var line strings.Builder
-	encoder := json.NewEncoder(&line)
-	encoder.SetEscapeHTML(false)
-	if err := encoder.Encode(result); err != nil {
-		return err
-	}
-	_, err := fmt.Fprintln(out, printableJSON(strings.TrimSuffix(line.String(), "\n")))
-	return err
-}
-
-// printableJSON escapes what JSON allows in a string and a terminal may obey or
-// hide. Given compact JSON, it returns the same value.
-func printableJSON(compact string) string {
-	var text strings.Builder
-	for _, r := range compact {
-		if unicode.IsGraphic(r) {
-			text.WriteRune(r)
-			continue
-		}
-		for _, unit := range utf16.AppendRune(nil, r) {
-			fmt.Fprintf(&text, `\u%04x`, unit)
-		}
-	}
-	return text.String()
+	return writeJSON(out, result, "")
 }

@@ -1,8 +1,10 @@
 package cli
 
 import (
+	"bytes"
 	"encoding/json"
 	"fmt"
+	"io"
 	"strings"
 	"text/tabwriter"
 
@@ -21,10 +23,20 @@ func (a *app) show(cmd *cobra.Command, result fmt.Stringer) error {
 }
 
 func showJSON(cmd *cobra.Command, result any) error {
-	encoder := json.NewEncoder(cmd.OutOrStdout())
+	return writeJSON(cmd.OutOrStdout(), result, "  ")
+}
+
+// writeJSON writes a value that is safe for a terminal, on one line if there is no indent.
+func writeJSON(out io.Writer, value any, indent string) error {
+	var text bytes.Buffer
+	encoder := json.NewEncoder(&text)
 	encoder.SetEscapeHTML(false)
-	encoder.SetIndent("", "  ")
-	return encoder.Encode(result)
+	encoder.SetIndent("", indent)
+	if err := encoder.Encode(value); err != nil {
+		return err
+	}
+	_, err := out.Write(logging.AppendPrintableJSON(nil, text.Bytes()))
+	return err
 }
 
 // table aligns rows of cells, and makes the cells safe for a terminal.

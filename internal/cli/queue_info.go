@@ -37,12 +37,11 @@ type queueInfo struct{ queueadmin.Queue }
 
 func (q queueInfo) String() string { return table(q.Describe()) }
 
-// MarshalJSON keeps the text of policies from acting on a terminal.
+// MarshalJSON puts the attributes beside the summary.
 func (q queueInfo) MarshalJSON() ([]byte, error) {
-	text, err := json.Marshal(struct {
+	return json.Marshal(struct {
 		queueSummary
 		Redrive    *queueadmin.Redrive `json:"redrivePolicy,omitempty"`
 		Attributes map[string]string   `json:"attributes"`
 	}{summarizeQueue(q.Queue), q.Redrive(), q.Attributes})
-	return []byte(printableJSON(string(text))), err
 }

@@ -12,10 +12,13 @@ import (
 	"github.com/aws/smithy-go"
 )
 
+// ErrWrongServer is a lasting fault: a call seemed to succeed, but not at the service that it was meant for.
+var ErrWrongServer = errors.New("the answer is not one that the service would give, so check the endpoint")
+
 // Lasting reports whether the same call would fail again until someone mends its
 // cause. Whatever is not known to last counts as passing, broken responses included.
 func Lasting(err error) bool {
-	if _, untrusted := errors.AsType[*tls.CertificateVerificationError](err); untrusted {
+	if _, untrusted := errors.AsType[*tls.CertificateVerificationError](err); untrusted || errors.Is(err, ErrWrongServer) {
 		return true
 	}
 	status := httpStatus(err)

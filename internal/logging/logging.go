@@ -50,5 +50,6 @@ func (f *flowFormatter) Format(entry *logrus.Entry) ([]byte, error) {
 		}
 		safe.Data[key] = value
 	}
-	return f.json.Format(&safe)
+	line, err := f.json.Format(&safe)
+	return AppendPrintableJSON(nil, line), err
 }

@@ -7,7 +7,7 @@ import (
 )
 
 // A Rejection blames a document: no retry of it would succeed.
-type Rejection struct {
+type Rejection struct { //nolint:errname // It is a verdict, and has the name that the manual gives it.
 	Status int    // HTTP's, or 0 if there was none
 	Reason string // in the destination's words
 }

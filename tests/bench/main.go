@@ -53,7 +53,10 @@ func benchmark(names []string, length time.Duration, rounds int) (err error) {
 		return fmt.Errorf("building: %w\n%s", err, output)
 	}
 
-	drain := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) { _, _ = io.Copy(io.Discard, r.Body) }))
+	drain := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		_, _ = io.Copy(io.Discard, r.Body)
+		w.Header().Set("ETag", `"stored"`)
+	}))
 	defer drain.Close()
 
 	const row = "| %-14s | %-18s | %7s | %10s | %8s | %12s | %10s |\n"

@@ -7,12 +7,11 @@ import (
 	"io/fs"
 	"os"
 	"slices"
-	"unicode"
-	"unicode/utf8"
 
 	"golang.org/x/term"
 
 	"source-sqs/capture"
+	"source-sqs/internal/logging"
 	"source-sqs/internal/stream"
 )
 
@@ -76,17 +75,6 @@ func appendLine(dst []byte, item *capture.Item) []byte {
 	return append(append(dst, item.Document...), '\n')
 }
 
-// appendTerminalLine escapes DEL and the C1 controls, which JSON allows in a
-// string and a terminal may obey. The line still holds the same JSON value.
 func appendTerminalLine(dst []byte, item *capture.Item) []byte {
-	for rest := item.Document; len(rest) > 0; {
-		r, size := utf8.DecodeRune(rest)
-		if unicode.IsControl(r) {
-			dst = fmt.Appendf(dst, `\u%04x`, r)
-		} else {
-			dst = append(dst, rest[:size]...)
-		}
-		rest = rest[size:]
-	}
-	return append(dst, '\n')
+	return append(logging.AppendPrintableJSON(dst, item.Document), '\n')
 }
