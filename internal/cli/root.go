@@ -45,6 +45,7 @@ The exit status is 0 when done, 1 on failure and 2 on wrong usage.`,
 		specCommand(),
 		a.validateCommand(),
 	)
+	completeValues(cmd)
 	return cmd
 }
 
