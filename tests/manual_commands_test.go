@@ -1,0 +1,197 @@
+package tests
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/johannesboyne/gofakes3"
+	"github.com/johannesboyne/gofakes3/backend/s3mem"
+)
+
+// notRun holds how each command of the manual that this test cannot run begins, and why it cannot.
+var notRun = map[string]string{
+	"bash .ci/":            "CI runs it, and it runs this test",
+	"docker ":              "it needs a daemon; .ci/image does the same with buildah",
+	"go install .":         "it writes outside the test; .ci/release runs it",
+	"go run ./tests/bench": "it takes minutes",
+	"go test ":             "it runs this test, or takes minutes",
+	"goreleaser ":          "it takes minutes; .ci/release runs it",
+	"kubectl ":             "it needs a cluster",
+}
+
+// prelude makes any failure end a script, and has a capture drain where a reader would press Ctrl-C.
+// A job in the background takes the place of its subshell, so that kill reaches it.
+const prelude = `set -euo pipefail
+trap 'kill $(jobs -p) 2>/dev/null || true' EXIT
+source-sqs() {
+	case ${1-} in
+	capture) command source-sqs "$@" --drain ;;
+	local) exec source-sqs "$@" ;;
+	*) command source-sqs "$@" ;;
+	esac
+}
+`
+
+var (
+	looksLikeCommand = regexp.MustCompile(`(?m)^\s*(\$ |(source-sqs|go|docker) [a-z-])`)
+	leadingVariables = regexp.MustCompile(`^(\w+=\S+ )+`)
+	urlHost          = regexp.MustCompile(`https?://([^/:\s]+)`)
+)
+
+func TestTheManualsCommandsRun(t *testing.T) {
+	inEachPage(t, func(t *testing.T, p page) {
+		var r *reader
+		for _, b := range p.blocks {
+			script := b.script(t)
+			if script == "" && b.saveAs == "" {
+				continue
+			}
+			if r == nil {
+				r = newReader(t)
+			}
+			if script == "" {
+				r.save(b.saveAs, r.localize(b.text))
+				continue
+			}
+			r.run(script)
+		}
+	})
+}
+
+// script returns those of a block's commands that can be run.
+func (b block) script(t *testing.T) (script string) {
+	if b.language != "sh" && b.language != "console" {
+		if looksLikeCommand.MatchString(b.text) {
+			t.Errorf("a block of commands must be sh or console:\n%s", b.text)
+		}
+		return ""
+	}
+	for line := range strings.Lines(strings.ReplaceAll(b.text, "\\\n", "")) {
+		line, prompted := strings.CutPrefix(line, "$ ")
+		runs := prompted || b.language == "sh"
+		for start := range notRun {
+			runs = runs && !strings.HasPrefix(leadingVariables.ReplaceAllString(line, ""), start)
+		}
+		if runs {
+			script += line
+		}
+	}
+	return script
+}
+
+// A reader follows one page from top to bottom, in a folder and an account of their own.
+type reader struct {
+	t        *testing.T
+	dir      string
+	env      []string
+	queues   []*queue
+	standIns *strings.Replacer
+}
+
+func newReader(t *testing.T) *reader {
+	sqs := embedded(t)
+	buckets := s3mem.New()
+	for _, name := range []string{"letters", "order-payloads"} {
+		must(t, buckets.CreateBucket(name))
+	}
+	s3, _ := gated(t, gofakes3.New(buckets).Server())
+	search, _ := gated(t, http.HandlerFunc(acceptBulk))
+	agent := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) {}))
+	t.Cleanup(agent.Close)
+	running := sqs.sourceSQS("capture", sqs.createQueue("watched").url, "--sink", "-").watch(t)
+	running.awaitReadiness("200 ok")
+
+	r := &reader{
+		t: t, dir: t.TempDir(),
+		env:    []string{"AWS_ENDPOINT_URL=" + sqs.endpoint, "AWS_ENDPOINT_URL_S3=" + s3, "DD_TRACE_AGENT_URL=" + agent.URL},
+		queues: []*queue{sqs.createQueue("orders"), sqs.createQueue("events"), sqs.createQueue("payments.fifo")},
+	}
+	r.standIns = strings.NewReplacer(
+		"go run . ", "source-sqs ",
+		"https://sqs.us-east-1.amazonaws.com/123456789012/orders", r.queues[0].url,
+		"https://sqs.eu-west-1.amazonaws.com/123456789012/orders", r.queues[0].url,
+		"https://search.example.com", search,
+		"http://127.0.0.1:9090", running.url,
+		"127.0.0.1:9324", freeAddress(t),
+		"127.0.0.1:9325", freeAddress(t),
+	)
+	r.save("orders.jsonl", "{\"id\":1}\n{\"id\":2}\n")
+	r.save("payments.json", `[{"customer":{"id":1}},{"customer":{"id":2}}]`)
+	return r
+}
+
+// acceptBulk is an OpenSearch that stores everything.
+func acceptBulk(w http.ResponseWriter, r *http.Request) {
+	body, _ := io.ReadAll(r.Body) // from memory
+	var items []string
+	for line := range bytes.Lines(body) {
+		switch {
+		case bytes.HasPrefix(line, []byte(`{"index":`)):
+		case bytes.HasPrefix(line, []byte(`{"delete":`)):
+			items = append(items, `{"delete":{"status":404}}`)
+		default:
+			items = append(items, `{"index":{"status":201}}`)
+		}
+	}
+	_, _ = fmt.Fprintf(w, `{"items":[%s]}`, strings.Join(items, ","))
+}
+
+func freeAddress(t *testing.T) string {
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	must(t, err)
+	must(t, listener.Close())
+	return listener.Addr().String()
+}
+
+func (r *reader) save(name, text string) {
+	must(r.t, os.WriteFile(filepath.Join(r.dir, name), []byte(text), 0o600))
+}
+
+// localize puts stand-ins in place of the manual's servers, and refuses text that names any other.
+func (r *reader) localize(text string) string {
+	text = r.standIns.Replace(text)
+	for _, found := range urlHost.FindAllStringSubmatch(text, -1) {
+		if found[1] != "127.0.0.1" {
+			r.t.Fatalf("%s has no stand-in:\n%s", found[1], text)
+		}
+	}
+	return text
+}
+
+func (r *reader) run(script string) {
+	for _, q := range r.queues {
+		q.fill(3)
+	}
+	bash(r.t, r.dir, prelude+r.localize(script), r.env...)
+}
+
+// bash runs a script that must succeed, with source-sqs on its path, and returns its stdout.
+func bash(t *testing.T, dir, script string, env ...string) string {
+	t.Helper()
+	must(t, dependOnSources())
+	ctx, cancel := context.WithTimeout(t.Context(), patience)
+	defer cancel()
+	cmd := exec.CommandContext(ctx, "bash", "-c", script)
+	cmd.Env = slices.Concat(cleanEnvironment(t), []string{"PATH=" + filepath.Dir(binary) + ":" + os.Getenv("PATH")}, env)
+	var stderr strings.Builder
+	cmd.Dir, cmd.Stderr = dir, &stderr
+	cmd.Cancel, cmd.WaitDelay = func() error { return cmd.Process.Signal(os.Interrupt) }, time.Second
+	stdout, err := cmd.Output()
+	if err != nil {
+		t.Fatalf("%v from:\n%s\n%s%s", err, script, stdout, stderr.String())
+	}
+	return string(stdout)
+}
