@@ -23,17 +23,28 @@ if there are any. It receives no message and writes no document, so it cannot
 check sqs:ReceiveMessage, nor every sink's permission to write.
 
 A QUEUE is a name, a URL or an ARN. With none, and none in the --config file, all
-that discover lists are checked.`,
+that discover lists are checked.
+
+With --policy it checks nothing, and prints the least IAM policy for a capture with
+the same settings. That calls no server and needs no credentials.`,
 		Example: `  source-sqs validate orders --region us-east-1
   source-sqs validate orders --sink s3://archive/orders --dlq file:letters
-  source-sqs validate --config capture.yaml`,
+  source-sqs validate --config capture.yaml
+  source-sqs validate --config capture.yaml --policy > policy.json`,
 	}
 	f := addSettingFlags(cmd).withBindings().withSink()
+	policy := cmd.Flags().Bool("policy", false, "print the least IAM policy for a capture, and check nothing")
+	role := cmd.Flags().String("role", "", "with --policy, the `ARN` of an assumed role whose policy to print")
 
 	cmd.RunE = func(cmd *cobra.Command, queues []string) error {
 		s, err := f.load(queues...)
-		if err != nil {
+		switch {
+		case err != nil:
 			return err
+		case *policy:
+			return a.showPolicy(cmd, s, *role)
+		case *role != "":
+			return usagef("--role has no effect without --policy")
 		}
 		ctx, v := cmd.Context(), &validation{Bindings: []spec.Binding{}, Warnings: []string{}}
 		if _, err := a.monitor(s); err != nil {

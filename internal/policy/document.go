@@ -1,0 +1,49 @@
+package policy
+
+import (
+	"slices"
+	"strings"
+)
+
+// A Document is an identity-based policy, as IAM reads it.
+type Document struct {
+	Version   string
+	Statement []statement
+}
+
+type statement struct {
+	Sid      string
+	Effect   string
+	Action   []string
+	Resource []string
+}
+
+// allow adds a resource to the statement of that name, which always has the same actions.
+func (d *Document) allow(sid, resource string, actions ...string) {
+	i := slices.IndexFunc(d.Statement, func(s statement) bool { return s.Sid == sid })
+	if i < 0 {
+		i, d.Statement = len(d.Statement), append(d.Statement, statement{Sid: sid, Effect: "Allow", Action: actions})
+	}
+	resources := &d.Statement[i].Resource
+	if at, known := slices.BinarySearch(*resources, resource); !known {
+		*resources = slices.Insert(*resources, at, resource)
+	}
+}
+
+// literal keeps IAM from reading text as a wildcard or a variable. It works after an ARN's fifth colon.
+func literal(text string) string {
+	return strings.NewReplacer("*", "${*}", "?", "${?}", "$", "${$}").Replace(text)
+}
+
+// partitionOf is here because the SDK keeps its own table private.
+func partitionOf(region string) string {
+	for prefix, partition := range map[string]string{
+		"cn-": "aws-cn", "us-gov-": "aws-us-gov", "eusc-": "aws-eusc",
+		"us-iso-": "aws-iso", "us-isob-": "aws-iso-b", "eu-isoe-": "aws-iso-e", "us-isof-": "aws-iso-f",
+	} {
+		if strings.HasPrefix(region, prefix) {
+			return partition
+		}
+	}
+	return "aws"
+}

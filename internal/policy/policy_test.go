@@ -1,0 +1,98 @@
+package policy
+
+import (
+	"slices"
+	"strings"
+	"testing"
+
+	"source-sqs/internal/config"
+	"source-sqs/spec"
+)
+
+func capture(region, queue string, sink config.Sink) config.File {
+	return config.File{Endpoint: spec.Endpoint{Region: region}, Bindings: []spec.Binding{{QueueURL: queue}}, Sink: sink}
+}
+
+func resources(t *testing.T, file config.File, sid string) []string {
+	t.Helper()
+	set, err := Least(file)
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, s := range set.ByHolder[Caller].Statement {
+		if s.Sid == sid {
+			return s.Resource
+		}
+	}
+	return nil
+}
+
+func TestQueues(t *testing.T) {
+	for _, c := range []struct {
+		region, queue, want string
+		lookedUp            bool
+	}{
+		{"eu-west-1", "orders.fifo", "arn:aws:sqs:eu-west-1:*:orders.fifo", true},
+		{"us-gov-west-1", "orders", "arn:aws-us-gov:sqs:us-gov-west-1:*:orders", true},
+		{"", "https://sqs.cn-north-1.amazonaws.com.cn/123456789012/orders", "arn:aws-cn:sqs:cn-north-1:123456789012:orders", false},
+		{"", "arn:aws-iso-b:sqs:us-isob-east-1:123456789012:orders", "arn:aws-iso-b:sqs:us-isob-east-1:123456789012:orders", false},
+		{"eusc-de-east-1", "http://localhost:9324/${x}/orders", "arn:aws-eusc:sqs:eusc-de-east-1:*:orders", false},
+	} {
+		file := capture(c.region, c.queue, config.Sink{})
+		file.Bindings = append(file.Bindings, file.Bindings...)
+		if got := resources(t, file, "Capture"); !slices.Equal(got, []string{c.want}) {
+			t.Errorf("%s gives %v, want %s", c.queue, got, c.want)
+		}
+		if got := resources(t, file, "FindQueues"); (got != nil) != c.lookedUp {
+			t.Errorf("%s may look up %v", c.queue, got)
+		}
+	}
+}
+
+func TestSinks(t *testing.T) {
+	const id = "abcdefghijklmnopqrstuvwxyz"
+	for want, sink := range map[string]config.Sink{
+		"":                                   {URL: "opensearch+https://search.example.com/orders"},
+		"arn:aws-cn:s3:::lake/*":             {URL: "s3://lake"},
+		"arn:aws-cn:s3:::lake/orders/*":      {URL: "s3://lake/orders"},
+		"arn:aws-cn:s3:::lake/year=*":        {URL: "s3://lake/year=%{yyyy}/orders"},
+		"arn:aws-cn:sqs:cn-northwest-1:*:to": {URL: "sqs:to", AWS: config.AWS{Region: "cn-northwest-1"}},
+
+		"arn:aws-cn:s3:::lake/${*}${?}${$}{aws:userid}/*":           {URL: "s3://lake/*?${aws:userid}"},
+		"arn:aws-cn:es:cn-north-1:*:domain/my-logs/orders/_bulk":    {URL: "opensearch+https://vpc-my-logs-" + id + ".cn-north-1.es.amazonaws.com.cn/orders", SigV4: "es"},
+		"arn:aws-cn:es:cn-north-1:*:domain/*/${$}orders/_bulk":      {URL: "opensearch+https://search-our-logs.example.com/$orders", SigV4: "es"},
+		"arn:aws-cn:aoss:cn-north-1:*:collection/07tjusf2h91cunoch": {URL: "opensearch+https://07tjusf2h91cunoch.cn-north-1.aoss.amazonaws.com/orders", SigV4: "aoss"},
+	} {
+		if got := strings.Join(resources(t, capture("cn-north-1", "orders", sink), "WriteDocuments"), " "); got != want {
+			t.Errorf("%s gives %q, want %q", string(sink.URL), got, want)
+		}
+	}
+}
+
+func TestStdoutNeedsNoDeadLetterQueue(t *testing.T) {
+	file := capture("us-east-1", "orders", config.Sink{URL: "-"})
+	file.DLQ.Bucket = "letters"
+	if got := resources(t, file, "WriteDeadLetters"); got != nil {
+		t.Errorf("it may write to %v", got)
+	}
+}
+
+// Whatever is given as a queue or a region, the only wildcard is an unknown account.
+func FuzzQueue(f *testing.F) {
+	for _, queue := range []string{"orders", "orders*", "", "arn:aws:sqs:*:123456789012:orders", "arn:aws:sqs:us-east-1:123456789012:*", "arn:aws:iam::1:role/a", "https://sqs/1/a?"} {
+		f.Add("us-east-1", queue)
+	}
+	f.Add("*", "orders")
+	f.Add("", "orders")
+	f.Fuzz(func(t *testing.T, region, queue string) {
+		set, err := Least(capture(region, queue, config.Sink{}))
+		if err != nil {
+			return
+		}
+		resource := set.ByHolder[Caller].Statement[0].Resource[0]
+		fields := strings.Split(resource, ":")
+		if len(fields) != 6 || slices.Contains(fields, "") || strings.ContainsAny(fields[3]+fields[5], "*?$/") {
+			t.Errorf("%q in %q gives %s", queue, region, resource)
+		}
+	})
+}
