@@ -1,0 +1,66 @@
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  name: source-sqs
+data:
+  capture.yaml: |
+    region: us-east-1
+    bindings:
+      - queueUrl: https://sqs.us-east-1.amazonaws.com/123456789012/orders
+    sink: s3://lake/orders/%{yyyy}/%{MM}/%{dd}/
+---
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  name: source-sqs
+  annotations:
+    # On EKS: a role with the policy that "source-sqs validate --policy" prints.
+    eks.amazonaws.com/role-arn: arn:aws:iam::123456789012:role/source-sqs
+---
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: source-sqs
+spec:
+  # No replicas, so that applying this again does not undo the scaler's choice.
+  selector:
+    matchLabels:
+      app.kubernetes.io/name: source-sqs
+  template:
+    metadata:
+      labels:
+        app.kubernetes.io/name: source-sqs
+    spec:
+      serviceAccountName: source-sqs
+      automountServiceAccountToken: false
+      terminationGracePeriodSeconds: 30 # a stop takes at most 10
+      securityContext:
+        runAsNonRoot: true
+        runAsUser: 65532
+        runAsGroup: 65532
+        fsGroup: 65532
+        seccompProfile: {type: RuntimeDefault}
+      containers:
+        - name: source-sqs
+          image: source-sqs:local
+          args: [capture, --config, /etc/source-sqs/capture.yaml, --listen, ":9090", --json]
+          ports:
+            - {name: metrics, containerPort: 9090}
+          livenessProbe:
+            httpGet: {path: /healthz, port: metrics}
+            timeoutSeconds: 5
+          readinessProbe:
+            httpGet: {path: /readyz, port: metrics}
+            timeoutSeconds: 5
+          resources:
+            requests: {cpu: 500m, memory: 256Mi}
+            limits: {cpu: "2", memory: 512Mi}
+          securityContext:
+            readOnlyRootFilesystem: true
+            allowPrivilegeEscalation: false
+            capabilities: {drop: [ALL]}
+          volumeMounts:
+            - {name: config, mountPath: /etc/source-sqs, readOnly: true}
+      volumes:
+        - name: config
+          configMap: {name: source-sqs}
