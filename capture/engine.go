@@ -36,13 +36,6 @@ const (
 // Until it does, that poll would take the very messages that a stop releases.
 const abandonedPollLife = 300 * time.Millisecond
 
-// Calls under way at once, over all queues. At 100 ms a round trip, 512 move 51,000 messages a second.
-const (
-	maxExtraPollers    = 512
-	maxDeleteCalls     = 512
-	maxVisibilityCalls = 256
-)
-
 // Options say what to capture, and for how long.
 type Options struct {
 	Bindings []spec.Binding
@@ -64,6 +57,7 @@ type Engine struct {
 	wire    *sqswire.Client
 	sink    Sink
 	options Options
+	limits  sqswire.Limits
 	queues  []*queue
 
 	budget          *budget
@@ -89,11 +83,13 @@ func New(client *sqs.Client, sink Sink, options Options) *Engine {
 	if options.Streams == nil {
 		options.Streams = dsm.New(dsm.Options{})
 	}
+	limits := limitsFor(sink)
 	e := &Engine{
 		sdk:             client,
 		sink:            sink,
 		options:         options,
-		budget:          newBudget(),
+		limits:          limits,
+		budget:          newBudget(limits.ResponseBytes),
 		quota:           newQuota(options.MaxMessages),
 		deleteCalls:     semaphore.NewWeighted(maxDeleteCalls),
 		visibilityCalls: semaphore.NewWeighted(maxVisibilityCalls),

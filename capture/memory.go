@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"context"
 	"math/bits"
-	"runtime/debug"
 	"sync"
 	"time"
 
@@ -15,10 +14,6 @@ import (
 	"source-sqs/internal/sqswire"
 )
 
-// maxResponseBytes bounds the responses being worked on. Each is in memory twice,
-// as sent and unescaped, and the collector needs as much again.
-const maxResponseBytes = 64 << 20
-
 // A budget bounds the bytes of responses, from when their size is known until the
 // sink has taken their documents. A poll that is waiting holds none of it.
 type budget struct {
@@ -27,8 +22,7 @@ type budget struct {
 	expected *semaphore.Weighted // by polls that are all but sure to bring messages
 }
 
-func newBudget() *budget {
-	limit := max(1<<20, min(maxResponseBytes, debug.SetMemoryLimit(-1)/8))
+func newBudget(limit int64) *budget {
 	return &budget{limit: limit, room: semaphore.NewWeighted(limit), expected: semaphore.NewWeighted(limit)}
 }
 

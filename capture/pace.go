@@ -17,6 +17,7 @@ const cycleSlack = 10 * time.Millisecond
 // doubles them each round trip, until cycles take twice their best time. One
 // empty or slow haul retires only the poller that made it.
 type pace struct {
+	allExtras  int           // how many the engine's queues may have between them
 	busyQueues *atomic.Int64 // the engine's count of queues that have extras
 
 	mu     sync.Mutex
@@ -48,7 +49,7 @@ func (p *pace) observe(got haul) (helps, more bool) {
 
 // share is this queue's part of the engine's extra pollers.
 func (p *pace) share() int {
-	return max(1, maxExtraPollers/int(max(1, p.busyQueues.Load())))
+	return max(1, p.allExtras/int(max(1, p.busyQueues.Load())))
 }
 
 // enlist counts one more extra poller, if the queue's share allows it.

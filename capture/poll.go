@@ -17,12 +17,6 @@ const (
 	longPoll  = 20 * time.Second // the most that SQS allows: an idle queue costs three requests a minute
 	shortPoll = time.Second      // for pollers that only stay while there is work
 
-	// maxHeld is the window of messages between receive and delete. SQS allows a
-	// queue about 120,000. The last tenth is kept for each queue's first poller, so
-	// that a backlog cannot shut out a quiet queue.
-	maxHeld         = 110_000
-	maxHeldByExtras = 100_000
-
 	// roomInterval is how often a poller looks again at a full window or a used-up quota.
 	roomInterval = 50 * time.Millisecond
 )
@@ -105,7 +99,7 @@ func (p *poller) awaitWindow() bool {
 		p.sink.Flush()
 		fault.Sleep(p.receiving, rest)
 	}
-	for p.held.Load() >= maxHeld || p.quota.remaining() == 0 {
+	for p.held.Load() >= p.limits.Held || p.quota.remaining() == 0 {
 		p.sink.Flush()
 		if !fault.Sleep(p.receiving, roomInterval) {
 			return false
@@ -139,10 +133,12 @@ func (p *poller) adjust(got haul) (helps bool) {
 	return helps
 }
 
+// roomForExtra keeps the end of the window for resident pollers, so that a
+// backlog cannot shut out a quiet queue.
 func (p *poller) roomForExtra() bool {
 	asked := int64(p.pace.pollers()) * sqswire.MaxBatch
 	return p.receiving.Err() == nil && !p.extras.dismissed.Load() && p.ledger.rest() == 0 &&
-		p.held.Load() < maxHeldByExtras && p.quota.remaining() >= asked
+		p.held.Load() < p.limits.Held*10/11 && p.quota.remaining() >= asked
 }
 
 // assist is the life of an extra poller. It never waits for room: it leaves.

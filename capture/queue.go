@@ -47,7 +47,7 @@ func newQueue(e *Engine, index int, binding spec.Binding) *queue {
 		fifo:    strings.HasSuffix(queueurl.Name(binding.QueueURL), ".fifo"),
 		streams: e.options.Streams.Consumer(binding.QueueURL),
 	}
-	q.pace.busyQueues = &e.busyQueues
+	q.pace.allExtras, q.pace.busyQueues = e.limits.ExtraPollers, &e.busyQueues
 	q.ledger = newLedger(q)
 	return q
 }

@@ -8,6 +8,7 @@ type EventKind string
 // The kinds of event.
 const (
 	Sent      EventKind = "sent"
+	Copied    EventKind = "copied"    // given a second copy by Options.Duplicates
 	Delivered EventKind = "delivered" // taken by a receive, whether or not the response arrives
 	Extended  EventKind = "extended"  // given a new visibility timeout above zero
 	Released  EventKind = "released"  // given a visibility timeout of zero

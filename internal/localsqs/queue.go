@@ -113,7 +113,9 @@ func (q *queue) add(m *message, delay time.Duration) {
 		q.move(m, visible, 0)
 	}
 	q.widenHorizon()
-	if !m.duplicate {
+	if m.duplicate {
+		q.report(Copied, m, "")
+	} else {
 		q.report(Sent, m, "")
 	}
 }

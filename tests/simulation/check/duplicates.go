@@ -1,0 +1,148 @@
+package check
+
+import (
+	"slices"
+	"time"
+)
+
+const (
+	// lastChance is the end of a term. A failure before it leaves time to try again, and so explains no lapse.
+	lastChance = 2 * time.Second
+	// recovery is how long after an outage a call made during it may still hang.
+	recovery = 12 * time.Second
+	// longestHold is the 12 hours for which SQS lets a message be hidden, less a margin.
+	longestHold = 12*time.Hour - 2*time.Minute
+)
+
+// duplicates: every document after a message's first has a cause in that message's own history.
+//
+// A write that was reported as failed is its own cause, so only acknowledged ones count. Each copy that SQS
+// has of the message pays for one. Any other must come from a process that then lost its hold through no fault
+// of its own, and that process must not write it again.
+func (j *judge) duplicates(m int) {
+	var acknowledged []attempt
+	durable := 0
+	for _, a := range j.lives[m].attempts {
+		if a.durable() {
+			durable++
+		}
+		if a.Outcome == Stored {
+			acknowledged = append(acknowledged, a)
+		}
+	}
+	if durable < 2 {
+		return
+	}
+	if len(acknowledged) < durable {
+		j.Notes["duplicate after an ambiguous write"]++
+	}
+	if len(acknowledged) < 2 {
+		return
+	}
+
+	unexplained := 0
+	for i, a := range acknowledged {
+		cause := j.lostHold(m, a)
+		again := slices.ContainsFunc(acknowledged[i+1:], func(later attempt) bool { return later.Process == a.Process })
+		if again {
+			cause = j.staleAnswer(m, a.Process)
+		}
+		if cause == "" {
+			unexplained++
+		} else {
+			j.Notes["duplicate after "+cause]++
+		}
+	}
+	copies := 1
+	if slices.ContainsFunc(j.lives[m].events, func(e Event) bool { return e.Kind == Delivered && e.Twin }) {
+		copies++
+	}
+	if unexplained > copies {
+		j.broke("duplicates", []int{m}, "m%d was stored %d times, %d of them with no cause", m, durable, unexplained-copies)
+	} else if unexplained > 1 {
+		j.Notes["duplicate after SQS delivered a second copy"]++
+	}
+}
+
+// staleAnswer explains how one process can write a message twice: an answer was so late that it misjudged its hold.
+func (j *judge) staleAnswer(m, process int) string {
+	for _, l := range j.lapses(m) {
+		if l.receive.Process == process && l.receive.Effect == Late && l.term.From <= l.receive.To {
+			return "a late answer to its receive"
+		}
+	}
+	return ""
+}
+
+// A lapse is a term that ran out.
+type lapse struct {
+	term    Span
+	receive Call // that began the hold
+	count   int
+}
+
+func (j *judge) lapses(m int) (lapses []lapse) {
+	holds := map[bool]lapse{} // of the message and of its twin
+	for _, e := range j.lives[m].events {
+		hold := holds[e.Twin]
+		switch e.Kind {
+		case Delivered:
+			hold = lapse{term: Span{From: e.At}, receive: j.Calls[e.Call], count: e.Receive}
+		case Extended:
+			hold.term.From = e.At
+		case Lapsed:
+			hold.term.To = e.At
+			lapses = append(lapses, hold)
+		}
+		holds[e.Twin] = hold
+	}
+	return lapses
+}
+
+// lostHold says why the process that wrote a document could not keep its message until the delete, or returns "".
+func (j *judge) lostHold(m int, a attempt) string {
+	for _, l := range j.lapses(m) {
+		if l.receive.Process == a.Process && l.receive.Read != 0 && l.count >= a.Receive {
+			if cause := j.causeOf(m, l); cause != "" {
+				return cause
+			}
+		}
+	}
+	return ""
+}
+
+func (j *judge) causeOf(m int, l lapse) string {
+	p := l.receive.Process
+	holder := j.Processes[p]
+	end := Span{l.term.To - lastChance, l.term.To}
+	named := func(match func(Call) bool) bool {
+		return slices.ContainsFunc(j.lives[m].calls, func(c Call) bool { return c.Process == p && match(c) })
+	}
+	hold := Span{l.receive.From, l.term.To}
+	stop := Span{holder.Exited - stopLimit, holder.Exited}
+	leaving := holder.Exited != 0 && stop.From <= l.term.To
+
+	switch {
+	case holder.Crashed != 0 && holder.Crashed <= l.term.To:
+		return "a crash of its holder"
+	case l.term.To-l.receive.From >= longestHold:
+		return "a hold of 12 hours"
+	case j.deniedBy(p, l.term.To):
+		return "a lapse while extension was denied"
+	case l.receive.Effect == Late && l.term.From <= l.receive.To:
+		return "a late answer to its receive"
+	case named(func(c Call) bool { return c.Effect >= Refused && c.Overlaps(hold) }):
+		return "a refused delete or extension"
+	case named(func(c Call) bool { return c.Action == Change && c.Effect >= Late && c.Overlaps(end) }):
+		return "a lapse while its extension failed"
+	case leaving && named(func(c Call) bool { return c.Action == Delete && c.Effect >= Late && c.Overlaps(stop) }):
+		return "a stop while its delete failed"
+	case slices.ContainsFunc(j.Outages, func(o Outage) bool { return o.Process == p && end.Overlaps(Span{o.From, o.To + recovery}) }):
+		return "a lapse during an outage"
+	}
+	return ""
+}
+
+func (j *judge) deniedBy(p int, at time.Duration) bool {
+	return slices.ContainsFunc(j.Calls, func(c Call) bool { return c.Process == p && c.Effect == Denied && c.From <= at })
+}

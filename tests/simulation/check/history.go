@@ -1,0 +1,157 @@
+// Package check holds a recorded history to the product's promises. It imports
+// nothing of the product, and knows only what SQS, the network and the stores saw.
+package check
+
+import "time"
+
+// A History is all that was seen of one simulation. Times count from its start.
+type History struct {
+	Setup     Setup
+	Messages  []Message // in order of sending; everything else names one by its position here
+	Processes []Process // one for each start
+	Outages   []Outage
+	Calls     []Call
+	Events    []Event       // of each message, in order
+	Writes    []Write       // in order of ending
+	Ended     time.Duration // when the last processes were told to stop, or zero until then
+	Leak      string        // set if goroutines outlived the processes
+}
+
+// A Setup is how every process was configured.
+type Setup struct {
+	Queues      int
+	DeadLetters bool
+	MaxRetries  *int
+
+	Held, ExtraPollers, ResponseBytes int // the engine's limits
+	Writers, FlushBytes               int // the sink's
+}
+
+// A Span is a stretch of time.
+type Span struct{ From, To time.Duration }
+
+// Overlaps reports whether the spans share an instant.
+func (s Span) Overlaps(other Span) bool { return s.From <= other.To && other.From <= s.To }
+
+// A Message is what a producer sent.
+type Message struct {
+	Queue, Group string // the group is empty on a standard queue
+	Size         int
+	Sum          uint32 // of its content
+	Nature       Nature
+}
+
+// A Nature says what should become of a message.
+type Nature string
+
+// The natures.
+const (
+	Sound    Nature = "sound"
+	Poison   Nature = "poison"   // the destination rejects it
+	Foreign  Nature = "foreign"  // its routing key does not match, and it is to be left
+	Unwanted Nature = "unwanted" // its routing key does not match, and it is to be deleted
+)
+
+// A Process is one run of the engine. A time is zero if that never happened.
+type Process struct {
+	Started, Crashed, Signalled, Exited time.Duration
+
+	Finite bool   // it was told to drain, or to take only so many messages
+	Error  string // what it exited with
+}
+
+// An Outage is a time in which all of a process's calls, or all of one action, fail.
+type Outage struct {
+	Span
+	Process int
+}
+
+// The actions that the checker tells apart.
+const (
+	Delete = "DeleteMessageBatch"
+	Change = "ChangeMessageVisibilityBatch"
+)
+
+// A Call is one request to SQS.
+type Call struct {
+	Span
+	Process  int
+	Action   string
+	Messages []int // whose handles it carried
+	Fault    string
+	Effect   Effect
+	Read     time.Duration // when the process had read the whole answer, or zero
+}
+
+// An Effect is what a fault means for the caller.
+type Effect uint8
+
+// The effects.
+const (
+	Unharmed Effect = iota
+	Unsized         // the answer came without its length, so it may be read before there is room for it
+	Damaged         // a body in the answer does not match its checksum
+	Late            // the answer was held up
+	Passing         // the call was held up or failed, and may be repeated
+	Refused         // SQS will not take these handles
+	Denied          // visibility may not be changed at all
+	Lasting         // the process should end
+)
+
+// An Event is what happened to a message in SQS.
+type Event struct {
+	At      time.Duration
+	Kind    Kind
+	Message int
+	Twin    bool          // it happened to a second copy that SQS made
+	Receive int           // the receive count
+	Call    int           // that caused it, or -1
+	Until   time.Duration // the end of the term, if it was delivered or extended
+}
+
+// A Kind is a step in a message's life.
+type Kind string
+
+// The kinds of event.
+const (
+	Sent      Kind = "sent"
+	Copied    Kind = "copied"
+	Delivered Kind = "delivered"
+	Extended  Kind = "extended"
+	Released  Kind = "released"
+	Lapsed    Kind = "lapsed"
+	Deleted   Kind = "deleted"
+	Redriven  Kind = "redriven" // by the queue's own policy
+)
+
+// A Write is one attempt at the destination or the dead-letter store. What it stored, it stored at its end.
+type Write struct {
+	Span
+	Process    int
+	DeadLetter bool
+	Fault      string
+	Lasting    bool
+	Documents  []Document
+}
+
+// A Document is one record of a write.
+type Document struct {
+	Message int
+	Receive int // the receive count that it states
+	Key     string
+	Sum     uint32
+	Outcome Outcome
+}
+
+// An Outcome is what a store did with a document, and what it said.
+type Outcome string
+
+// The outcomes.
+const (
+	Stored    Outcome = "stored"
+	Ambiguous Outcome = "stored, but reported as failed"
+	Failed    Outcome = "failed"
+	Rejected  Outcome = "rejected" // alone, or with its whole batch
+)
+
+func (d Document) durable() bool { return d.Outcome == Stored || d.Outcome == Ambiguous }

@@ -1,0 +1,99 @@
+package check
+
+import (
+	"cmp"
+	"slices"
+	"time"
+)
+
+// receiveSize is the most messages that one receive brings.
+const receiveSize = 10
+
+// A possession is a time for which a process must have had a message: it had read it, and used it later.
+type possession struct {
+	Span
+	weight int
+}
+
+// memory: a process holds no more than its limits, and what one receive for each poller or load adds to them.
+func (j *judge) memory(p int) {
+	var handles, contents []possession
+	largest := 0
+	for m, sent := range j.Messages {
+		largest = max(largest, sent.Size)
+		var counted time.Duration // a message that came twice is held once
+		for _, e := range j.lives[m].events {
+			if e.Kind != Delivered || j.Calls[e.Call].Process != p || j.Calls[e.Call].Read == 0 {
+				continue
+			}
+			receive := j.Calls[e.Call]
+			written, deleted := j.lastUses(m, e)
+			handles = append(handles, possession{Span{max(receive.Read, counted), max(written, deleted)}, 1})
+			counted = max(counted, written, deleted)
+			if receive.Effect != Unsized {
+				contents = append(contents, possession{Span{receive.Read, written}, sent.Size})
+			}
+		}
+	}
+
+	s := j.Setup
+	held, allowed := peak(handles), s.Held+receiveSize*s.Queues*(1+s.ExtraPollers)
+	if held > allowed {
+		j.broke("memory", nil, "p%d held %d messages at once, and may hold %d", p, held, allowed)
+	} else if held >= s.Held {
+		j.Notes["process with a full window of messages"]++
+	}
+	response := receiveSize * largest
+	held, allowed = peak(contents), max(s.ResponseBytes, response)+(s.Writers+1)*(s.FlushBytes+response)
+	if held > allowed {
+		j.broke("memory", nil, "p%d held %d bytes at once, and may hold %d", p, held, allowed)
+	} else if held >= s.ResponseBytes {
+		j.Notes["process with more bytes than its budget for responses"]++
+	}
+}
+
+// lastUses finds when the process that took a delivery last wrote it, and when it deleted it. Each may be zero.
+func (j *judge) lastUses(m int, delivery Event) (written, deleted time.Duration) {
+	p := j.Calls[delivery.Call].Process
+	var others []Event // that a document of this delivery could be mistaken for
+	for _, e := range j.lives[m].events {
+		if e.Receive != delivery.Receive || e.Call < 0 || j.Calls[e.Call].Process != p {
+			continue
+		}
+		if e.Kind == Deleted && e.Twin == delivery.Twin {
+			deleted = j.Calls[e.Call].From
+		} else if e.Kind == Delivered && e.At > delivery.At && j.Calls[e.Call].Read != 0 {
+			others = append(others, e)
+		}
+	}
+	if len(others) > 0 {
+		return 0, 0
+	}
+	for _, a := range j.lives[m].attempts {
+		if a.Process == p && a.Receive == delivery.Receive {
+			written = max(written, a.To)
+		}
+	}
+	return written, deleted
+}
+
+// peak is the greatest weight that was possessed at once.
+func peak(possessions []possession) (most int) {
+	type step struct {
+		at time.Duration
+		by int
+	}
+	var steps []step
+	for _, p := range possessions {
+		if p.From < p.To {
+			steps = append(steps, step{p.From, p.weight}, step{p.To, -p.weight})
+		}
+	}
+	slices.SortFunc(steps, func(a, b step) int { return cmp.Or(cmp.Compare(a.at, b.at), cmp.Compare(a.by, b.by)) })
+	sum := 0
+	for _, s := range steps {
+		sum += s.by
+		most = max(most, sum)
+	}
+	return most
+}

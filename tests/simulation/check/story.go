@@ -1,0 +1,76 @@
+package check
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+)
+
+// storyLines is where a story is cut. One that never ends repeats itself.
+const storyLines = 150
+
+// Story tells, in order of time, what the processes went through and all that happened to the given messages.
+func (h *History) Story(messages []int) string {
+	type line struct {
+		at   time.Duration
+		text string
+	}
+	var lines []line
+	say := func(at time.Duration, format string, args ...any) {
+		if at != 0 {
+			lines = append(lines, line{at, fmt.Sprintf(format, args...)})
+		}
+	}
+	for p, process := range h.Processes {
+		say(process.Started, "p%d starts", p)
+		say(process.Crashed, "p%d crashes", p)
+		say(process.Signalled, "p%d is told to stop", p)
+		say(process.Exited, "p%d exits %.100s", p, process.Error)
+	}
+	for _, o := range h.Outages {
+		say(o.From, "p%d has an outage of SQS until %.3f", o.Process, o.To.Seconds())
+	}
+	lives := h.lives()
+	for _, m := range messages {
+		for _, e := range lives[m].events {
+			say(e.At, "m%d %s", m, h.describe(e))
+		}
+		for _, c := range lives[m].calls {
+			say(c.From, "m%d is in p%d's %s until %.3f %s", m, c.Process, c.Action, c.To.Seconds(), c.Fault)
+		}
+		for _, a := range lives[m].attempts {
+			what := "document"
+			if a.DeadLetter {
+				what = "dead letter"
+			}
+			say(a.To, "m%d %s of receive %d, written by p%d since %.3f: %s", m, what, a.Receive, a.Process, a.From.Seconds(), a.Outcome)
+		}
+	}
+	slices.SortStableFunc(lines, func(a, b line) int { return cmp.Compare(a.at, b.at) })
+
+	var story strings.Builder
+	for _, l := range lines[:min(len(lines), storyLines)] {
+		fmt.Fprintf(&story, "%9.3f %s\n", l.at.Seconds(), l.text)
+	}
+	if len(lines) > storyLines {
+		fmt.Fprintf(&story, "and %d more lines\n", len(lines)-storyLines)
+	}
+	return story.String()
+}
+
+func (h *History) describe(e Event) string {
+	text := string(e.Kind)
+	if e.Twin {
+		text += " (the second copy)"
+	}
+	switch e.Kind {
+	case Sent:
+		return fmt.Sprintf("%s %+v", text, h.Messages[e.Message])
+	case Delivered:
+		c := h.Calls[e.Call]
+		return fmt.Sprintf("%s to p%d, receive %d, read at %.3f %s", text, c.Process, e.Receive, c.Read.Seconds(), c.Fault)
+	}
+	return text
+}

@@ -1,0 +1,104 @@
+package simulation
+
+import (
+	"hash/crc32"
+	"slices"
+	"time"
+
+	"source-sqs/internal/localsqs"
+	"source-sqs/tests/simulation/check"
+)
+
+const receive = "ReceiveMessage"
+
+// A callFault is what goes wrong with one call to SQS.
+type callFault struct {
+	name   string
+	effect check.Effect
+	localsqs.Fault
+}
+
+func answer(effect check.Effect, code string) callFault {
+	return callFault{code, effect, localsqs.Fault{Error: code}}
+}
+
+// outageFaults can befall any call, and for any length of time.
+func outageFaults() []callFault {
+	return []callFault{
+		answer(check.Passing, "500"), answer(check.Passing, "502"), answer(check.Passing, "503"),
+		answer(check.Passing, "504"), answer(check.Passing, "429"),
+		answer(check.Passing, "RequestThrottled"), answer(check.Passing, "ThrottlingException"),
+		{"lost request", check.Passing, localsqs.Fault{DropRequest: true}},
+		{"lost answer", check.Passing, localsqs.Fault{DropResponse: true}},
+		{"hung request", check.Passing, localsqs.Fault{Hang: true}},
+		{"hung answer", check.Passing, localsqs.Fault{HangResponse: true}},
+	}
+}
+
+func passingFaults(d dice, action string) []callFault {
+	faults := append(outageFaults(),
+		answer(check.Passing, "ExpiredToken"), answer(check.Passing, "ExpiredTokenException"),
+		callFault{"cut answer", check.Passing, localsqs.Fault{CutResponse: true}},
+		callFault{"empty answer", check.Passing, localsqs.Fault{EmptyBody: true}},
+		callFault{"late request", check.Passing, localsqs.Fault{Delay: d.upTo(8 * time.Second)}},
+		callFault{name: "late answer", effect: check.Late},
+		callFault{"no Content-Length", check.Unsized, localsqs.Fault{OmitContentLength: true}},
+	)
+	switch action {
+	case receive:
+		damage := callFault{"bad checksum", check.Damaged, localsqs.Fault{CorruptBody: true, CorruptAt: d.IntN(10)}}
+		ghost := callFault{"poll that outlives its caller", check.Unharmed, localsqs.Fault{OutliveCancel: true}}
+		return append(faults, answer(check.Passing, "KmsThrottled"), answer(check.Passing, "OverLimit"), damage, damage, damage, ghost, ghost)
+	case check.Delete, check.Change:
+		entries := callFault{"failed entries", check.Passing, localsqs.Fault{FailEntries: []int{0, d.IntN(10), d.IntN(10)}}}
+		entries.FailEntries = entries.FailEntries[d.IntN(2):]
+		return append(faults, entries, entries, entries, entries)
+	}
+	return faults
+}
+
+// fatalFaults are those that no repeat of the call would get past.
+func fatalFaults(action string) []callFault {
+	switch action {
+	case check.Delete:
+		return []callFault{answer(check.Lasting, "AccessDenied"), answer(check.Refused, "QueueDoesNotExist"), answer(check.Refused, "ReceiptHandleIsInvalid")}
+	case check.Change:
+		return []callFault{answer(check.Refused, "MessageNotInflight"), answer(check.Refused, "InvalidParameterValue")}
+	case receive:
+		var faults []callFault
+		for _, code := range []string{
+			"AccessDenied", "QueueDoesNotExist", "InvalidAddress", "InvalidSecurity",
+			"KmsAccessDenied", "KmsDisabled", "KmsNotFound", "KmsInvalidState", "KmsInvalidKeyUsage", "KmsOptInRequired",
+		} {
+			faults = append(faults, answer(check.Lasting, code))
+		}
+		return faults
+	}
+	return []callFault{{}} // an engine that only wanted the backlog's size ignores a failure
+}
+
+func (p *plan) spares(f callFault) bool {
+	return p.spared>>(crc32.ChecksumIEEE([]byte(f.name))%64)&1 == 1
+}
+
+// chooseFault needs the world's lock.
+func (p *process) chooseFault(action string) callFault {
+	now := p.now()
+	for _, o := range p.outages {
+		if o.From <= now && now < o.To && (o.action == "" || o.action == action) {
+			return o.fault
+		}
+	}
+	switch {
+	case action == check.Change && p.deniedFrom != 0 && now >= p.deniedFrom:
+		return callFault{"denied extension", check.Denied, localsqs.Fault{Error: "AccessDenied"}}
+	case now >= p.storm:
+	case p.dice.chance(p.callFaults):
+		if faults := slices.DeleteFunc(passingFaults(p.dice, action), p.spares); len(faults) > 0 {
+			return pick(p.dice, faults...)
+		}
+	case p.dice.chance(p.fatalFaults):
+		return pick(p.dice, fatalFaults(action)...)
+	}
+	return callFault{}
+}

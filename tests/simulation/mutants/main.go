@@ -1,0 +1,123 @@
+// Command mutants shows that the simulation can fail. It puts one bug at a time into the real code, through an
+// overlay that leaves the files as they are, and expects the checker to name the promise that the bug breaks.
+//
+// Run it from the module's root: go run ./tests/simulation/mutants
+package main
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"strings"
+)
+
+// A mutant replaces a text that occurs once in a file.
+type mutant struct {
+	bug, promise      string
+	file, sound, with string
+}
+
+func mutants() []mutant {
+	return []mutant{
+		{
+			"a dead letter that was not written is committed", "durability",
+			"internal/sink/delivery.go", "if err == nil {\n\t\t\tbreak", "if err == nil || ctx.Err() != nil {\n\t\t\tbreak",
+		},
+		{
+			"a FIFO message overtakes one with a bad checksum", "order",
+			"capture/screen.go", "if !group.blocked {", "if !group.blocked || group.refusal.hideFor > 0 {",
+		},
+		{
+			"a lease is extended only once", "duplicates",
+			"capture/visibility.go", "ls.term = term{from: asked, length: c.Visibility}", "ls.lost = true",
+		},
+		{
+			"a committed message that returns is not recognised", "duplicates",
+			"capture/ledger.go", "d.ReceiveCount > 1 &&", "d.ReceiveCount < 1 &&",
+		},
+		{
+			"a rejected batch is not halved to the end", "dead letters",
+			"internal/sink/delivery.go", "blamed && len(batch.Records) > 1", "blamed && len(batch.Records) > 2",
+		},
+		{
+			"the window of messages never fills", "memory",
+			"capture/poll.go", "p.held.Load() >= p.limits.Held ||", "",
+		},
+		{
+			"the sink never fills", "memory",
+			"internal/sink/sink.go", "if s.full(s.open) || s.closing.Err() != nil {", "if s.closing.Err() != nil {",
+		},
+		{
+			"a response's memory is not given back", "drained",
+			"capture/deliver.go", "\t\tp.release(work)\n", "",
+		},
+		{
+			"a stop waits too long for SQS", "stop",
+			"capture/engine.go", "stopCallsBy = 9 * time.Second", "stopCallsBy = 12 * time.Second",
+		},
+		{
+			"a stop releases nothing", "release",
+			"capture/ledger.go", "l.sendBack(ls, refusal{})", "l.drop(ls)",
+		},
+		{
+			"KMS throttling ends the capture", "patience",
+			"internal/fault/fault.go", `"KmsThrottled", "KmsThrottling", `, "",
+		},
+		{
+			"a goroutine outlives the capture", "goroutines",
+			"capture/engine.go", "pollers.Wait(); close(drained)", "pollers.Wait(); drained <- struct{}{}",
+		},
+	}
+}
+
+func main() {
+	status := 0
+	for _, m := range mutants() {
+		if seeds, err := m.hunt(); err != nil {
+			fmt.Printf("FAILED  %s: %v\n", m.bug, err)
+			status = 1
+		} else {
+			fmt.Printf("caught  %s (%s, by %d seeds)\n", m.bug, m.promise, seeds)
+		}
+	}
+	os.Exit(status)
+}
+
+// hunt runs the usual seeds on the mutant, and counts those that catch it.
+func (m mutant) hunt() (seeds int, err error) {
+	source, err := os.ReadFile(m.file)
+	if err != nil {
+		return 0, fmt.Errorf("run this from the module's root: %w", err)
+	}
+	if n := strings.Count(string(source), m.sound); n != 1 {
+		return 0, fmt.Errorf("it no longer applies: %s has %q %d times", m.file, m.sound, n)
+	}
+	scratch, err := os.MkdirTemp("", "mutant")
+	if err != nil {
+		return 0, err
+	}
+	defer func() { err = errors.Join(err, os.RemoveAll(scratch)) }()
+
+	mutated, overlay := filepath.Join(scratch, "mutated.go"), filepath.Join(scratch, "overlay.json")
+	replacements, err := json.Marshal(struct{ Replace map[string]string }{map[string]string{m.file: mutated}})
+	if err := errors.Join(err,
+		os.WriteFile(mutated, []byte(strings.Replace(string(source), m.sound, m.with, 1)), 0o600),
+		os.WriteFile(overlay, replacements, 0o600),
+	); err != nil {
+		return 0, err
+	}
+
+	output, failure := exec.Command("go", "test", "-overlay", overlay, "-vet=off", "-run", "TestSeeds", "./tests/simulation").CombinedOutput()
+	seeds = len(regexp.MustCompile(`seed \d+ broke the promise of `+m.promise+`:`).FindAll(output, -1))
+	switch {
+	case failure == nil:
+		return 0, errors.New("it survived")
+	case seeds == 0:
+		return 0, fmt.Errorf("no seed blamed %s:\n%.2000s", m.promise, output)
+	}
+	return seeds, nil
+}

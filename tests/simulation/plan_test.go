@@ -1,0 +1,224 @@
+package simulation
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"strings"
+	"time"
+
+	"source-sqs/internal/localsqs"
+	"source-sqs/internal/sink"
+	"source-sqs/internal/sqswire"
+	"source-sqs/spec"
+	"source-sqs/tests/simulation/check"
+)
+
+// A plan is all that a seed fixes before the clock starts.
+type plan struct {
+	seed  uint64
+	storm time.Duration // faults, crashes and arrivals all fall within it
+
+	server   localsqs.Options
+	queues   []queuePlan
+	machines []machinePlan
+	limits   sqswire.Limits
+
+	callFaults  float64       // the share of calls that meet a passing fault
+	fatalFaults float64       // and a lasting one
+	spared      uint64        // a bit for each passing fault that never strikes, so that the others strike often
+	deniedFrom  time.Duration // when sqs:ChangeMessageVisibility is taken away for good, if it is
+
+	temper             temper
+	traits             sink.Traits
+	maxRetries         *int
+	deadLetters        bool
+	documents, burials climate // of the destination and of the dead-letter store
+}
+
+type queuePlan struct {
+	name        string
+	visibility  int // seconds
+	maxReceives int // of its redrive policy, if it has one
+	onMismatch  spec.OnMismatch
+	arrivals    []arrival
+}
+
+// An arrival is messages that are sent together.
+type arrival struct {
+	at       time.Duration
+	messages []check.Message
+	delay    time.Duration
+}
+
+// A machinePlan is for one process after another.
+type machinePlan struct {
+	lifetime time.Duration // of each, at most; zero if they are left alone
+	outages  []outage
+}
+
+type outage struct {
+	check.Span
+	action string // empty for all
+	fault  callFault
+}
+
+// dice make the choices.
+type dice struct{ *rand.Rand }
+
+func newDice(seed, stream uint64) dice { return dice{rand.New(rand.NewPCG(seed, stream))} }
+
+func pick[T any](d dice, choices ...T) T { return choices[d.IntN(len(choices))] }
+
+func (d dice) chance(share float64) bool { return d.Float64() < share }
+
+// upTo is never zero, which in a history means never.
+func (d dice) upTo(most time.Duration) time.Duration { return 1 + time.Duration(d.Int64N(int64(most))) }
+
+// spans are up to count stretches of the storm, short and long.
+func (d dice) spans(count int, storm time.Duration) (spans []check.Span) {
+	for range d.IntN(count + 1) {
+		from := d.upTo(storm) * pick[time.Duration](d, 1, 10) / 10
+		spans = append(spans, check.Span{From: from, To: min(storm, from+d.upTo(pick(d, 5*time.Second, storm)))})
+	}
+	return spans
+}
+
+func newPlan(seed uint64) *plan {
+	d := newDice(seed, 1)
+	p := &plan{
+		seed:  seed,
+		storm: pick(d, 10*time.Second, 40*time.Second, 40*time.Second, 150*time.Second, 400*time.Second),
+		server: localsqs.Options{
+			Seed:          seed,
+			Latency:       pick[time.Duration](d, 2, 20, 20, 150) * time.Millisecond,
+			Ragged:        pick(d, 0, 0.1, 0.5),
+			Duplicates:    pick(d, 0, 0, 0.02, 0.3),
+			InFlightLimit: pick(d, 0, 0, 0, 0, 0, 0, 0, 40),
+		},
+		limits:      sqswire.Limits{Held: pick[int64](d, 33, 110, 110_000), ExtraPollers: pick(d, 2, 8, 512), ResponseBytes: pick[int64](d, 16<<10, 64<<20)},
+		callFaults:  pick(d, 0, 0.02, 0.1, 0.3),
+		spared:      pick(d, 0, d.Uint64()|d.Uint64()|d.Uint64()),
+		fatalFaults: pick(d, 0, 0, 0, 0.01),
+		temper:      pick(d, atomic, partial, halving),
+		maxRetries:  pick(d, nil, nil, nil, new(0), new(2)),
+		deadLetters: d.chance(0.6),
+	}
+	p.traits = sink.Traits{
+		Kind: "simulated", Target: string(p.temper), Partial: p.temper == partial,
+		FlushRecords: pick(d, 0, 5, 50), FlushBytes: pick(d, 2<<10, 1<<20), FlushAge: pick(d, 10*time.Millisecond, time.Second, 8*time.Second),
+		MaxRecords: pick(d, 0, 0, 3, 10), MaxBytes: pick(d, 0, 0, 4<<10),
+		Writers: pick(d, 1, 2, 4), Forwards: d.chance(0.2), Unproven: d.chance(0.2),
+	}
+	p.documents, p.burials = newClimate(d, p.storm), newClimate(d, p.storm)
+	if d.chance(0.12) {
+		p.deniedFrom = pick(d, 1, d.upTo(p.storm))
+	}
+	for i := range pick(d, 1, 1, 2, 3) {
+		p.queues = append(p.queues, p.newQueue(d, i))
+	}
+	for range pick(d, 1, 2, 3) {
+		machine := machinePlan{lifetime: pick(d, 0, p.storm, p.storm/4)}
+		for _, span := range d.spans(pick(d, 0, 2), p.storm) {
+			machine.outages = append(machine.outages, outage{span, pick(d, "", "", check.Delete, check.Change), pick(d, outageFaults()...)})
+		}
+		p.machines = append(p.machines, machine)
+	}
+	if d.chance(0.06) {
+		p.flood(d)
+	} else if d.chance(0.003) {
+		p.siege(d)
+	}
+	return p
+}
+
+func (p *plan) newQueue(d dice, index int) queuePlan {
+	q := queuePlan{
+		name:        fmt.Sprint("q", index, pick(d, "", ".fifo")),
+		visibility:  pick(d, 0, 2, 5, 5, 30, 30, 120),
+		maxReceives: pick(d, 0, 0, 0, 0, 0, 4),
+		onMismatch:  pick(d, "", "", "", "", "", "", spec.Leave, spec.Delete),
+	}
+	groups, poison := pick(d, 1, 3, 20), pick(d, 0, 0.03, 0.2)
+	for range 1 + d.IntN(6) {
+		a := arrival{at: pick(d, 1, d.upTo(p.storm), d.upTo(p.storm))}
+		if !q.fifo() && d.chance(0.1) {
+			a.delay = 7 * time.Second
+		}
+		for range 1 + d.IntN(pick(d, 3, 12, 30)) {
+			m := q.message(d, groups, d.IntN(pick(d, 50, 50, 50, 2000)))
+			switch {
+			case d.chance(0.0005):
+				m.Size = pick(d, 100_000, 100_000, 1_000_000)
+			case p.temper != atomic && d.chance(poison):
+				m.Nature = check.Poison
+			case q.onMismatch == spec.Leave && d.chance(0.1):
+				m.Nature = check.Foreign
+			case q.onMismatch == spec.Delete && d.chance(0.3):
+				m.Nature = check.Unwanted
+			}
+			a.messages = append(a.messages, m)
+		}
+		q.arrivals = append(q.arrivals, a)
+	}
+	return q
+}
+
+func (q queuePlan) fifo() bool { return strings.HasSuffix(q.name, ".fifo") }
+
+func (q queuePlan) message(d dice, groups, size int) check.Message {
+	m := check.Message{Queue: q.name, Size: size, Nature: check.Sound}
+	if q.fifo() {
+		m.Group = fmt.Sprint("g", d.IntN(groups))
+	}
+	return m
+}
+
+// flood gives one queue a backlog of several times the limit on messages, or on bytes, and stalls the sink.
+func (p *plan) flood(d dice) {
+	size := 20
+	p.limits = sqswire.Limits{Held: 55, ExtraPollers: 3, ResponseBytes: 64 << 20}
+	p.traits.FlushRecords, p.traits.FlushBytes = 0, 1<<20
+	if d.chance(0.5) {
+		size = 1500
+		p.limits = sqswire.Limits{Held: 110_000, ExtraPollers: 512, ResponseBytes: 48 << 10}
+		p.traits.FlushBytes, p.traits.Writers = 8<<10, 1
+	}
+	p.server.InFlightLimit = 0
+	p.documents.stalls = append(p.documents.stalls, check.Span{To: min(p.storm, 20*time.Second)})
+
+	q := &p.queues[0]
+	q.arrivals = []arrival{{at: 1}}
+	for range 400 {
+		q.arrivals[0].messages = append(q.arrivals[0].messages, q.message(d, 60, size))
+	}
+	p.queues = p.queues[:1]
+}
+
+// siege has the destination fail for longer than SQS lets a message be held.
+func (p *plan) siege(d dice) {
+	p.storm = 13 * time.Hour
+	p.documents.outages, p.maxRetries, p.callFaults, p.fatalFaults = []check.Span{{To: p.storm}}, nil, 0, 0
+	p.machines = make([]machinePlan, 2)
+	q := queuePlan{name: p.queues[0].name, visibility: pick(d, 600, 43_200)}
+	q.arrivals = []arrival{{at: 1, messages: []check.Message{q.message(d, 1, 20), q.message(d, 1, 20)}}}
+	p.queues = []queuePlan{q}
+}
+
+func (p *plan) setup() check.Setup {
+	return check.Setup{
+		Queues: len(p.queues), DeadLetters: p.deadLetters, MaxRetries: p.maxRetries,
+		Held: int(p.limits.Held), ExtraPollers: p.limits.ExtraPollers, ResponseBytes: int(p.limits.ResponseBytes),
+		Writers: p.traits.Writers, FlushBytes: p.traits.FlushBytes,
+	}
+}
+
+func (p *plan) String() string {
+	text := fmt.Sprintf("storm of %v; server %+v; limits %+v; dead letters %v; sink %+v", p.storm, p.server, p.limits, p.deadLetters, p.traits)
+	if p.maxRetries != nil {
+		text += fmt.Sprint("; max_retries ", *p.maxRetries)
+	}
+	for _, q := range p.queues {
+		text += fmt.Sprintf("; %s: visibility %d s, redrive after %d, onMismatch %q", q.name, q.visibility, q.maxReceives, q.onMismatch)
+	}
+	return text
+}

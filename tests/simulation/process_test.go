@@ -1,0 +1,115 @@
+package simulation
+
+import (
+	"context"
+	"time"
+
+	"source-sqs/capture"
+	"source-sqs/internal/sink"
+	"source-sqs/internal/sqswire"
+	"source-sqs/tests/simulation/check"
+)
+
+// stopPatience is how long a process that was told to stop is waited for. The checker allows less.
+const stopPatience = 15 * time.Second
+
+// A process is the real engine and sink layer, between a simulated network and simulated stores.
+type process struct {
+	*world
+	number  int
+	outages []outage
+	cancel  context.CancelFunc
+	exited  chan struct{}
+}
+
+// operate keeps a process running on a machine, as a supervisor would. In the storm it also ends them.
+func (w *world) operate(machine machinePlan, d dice) {
+	for {
+		var options capture.Options
+		var doom <-chan time.Time
+		if left := w.storm - w.now(); left > 0 && machine.lifetime > 0 {
+			life := d.upTo(pick(d, machine.lifetime, machine.lifetime, machine.lifetime, time.Second))
+			options.Drain, options.MaxMessages = d.chance(0.1), pick(d, 0, 0, 0, 0, 0, 0, 0, 0, 3, 25)
+			if life < left || options.Drain || options.MaxMessages > 0 {
+				doom = time.After(min(life, left))
+			}
+		}
+		p := w.launch(machine, options)
+		select {
+		case <-p.exited:
+		case <-doom:
+			pick(d, p.crash, p.stop)()
+		case <-w.over:
+			p.stop()
+			return
+		}
+		time.Sleep(d.upTo(pick(d, 100*time.Millisecond, 5*time.Second)))
+	}
+}
+
+func (w *world) launch(machine machinePlan, options capture.Options) *process {
+	ctx, cancel := context.WithCancel(context.Background())
+	p := &process{world: w, outages: machine.outages, cancel: cancel, exited: make(chan struct{})}
+	w.mu.Lock()
+	p.number = len(w.history.Processes)
+	w.history.Processes = append(w.history.Processes, check.Process{Started: w.now(), Finite: options.Drain || options.MaxMessages > 0})
+	for _, o := range machine.outages {
+		if o.action != check.Delete { // only one that stops extensions can explain a lapse
+			w.history.Outages = append(w.history.Outages, check.Outage{Span: o.Span, Process: p.number})
+		}
+	}
+	w.mu.Unlock()
+
+	layer := sink.Options{MaxRetries: w.maxRetries}
+	if w.deadLetters {
+		layer.DeadLetters = deadLetterStore{p}
+	}
+	options.Bindings = w.bindings
+	engine := capture.New(p.client(), limitedSink{sink.New(destination{p}, layer), w.limits}, options)
+	go func() {
+		defer close(p.exited)
+		defer cancel()
+		err := engine.Run(ctx)
+		p.note(func(record *check.Process) {
+			if record.Exited = w.now(); err != nil {
+				record.Error = err.Error()
+			}
+		})
+	}()
+	return p
+}
+
+func (p *process) stop() {
+	p.note(func(record *check.Process) { record.Signalled = p.now() })
+	p.cancel()
+	select {
+	case <-p.exited:
+	case <-time.After(stopPatience):
+	}
+}
+
+// crash cuts the process off from the network and the stores. Only then is it cancelled, to free its goroutines.
+func (p *process) crash() {
+	p.note(func(record *check.Process) { record.Crashed = p.now() })
+	p.cancel()
+}
+
+// note changes the record of a process that has not crashed.
+func (p *process) note(change func(*check.Process)) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if !p.crashed() {
+		change(&p.history.Processes[p.number])
+	}
+}
+
+// crashed needs the world's lock.
+func (p *process) crashed() bool { return p.history.Processes[p.number].Crashed != 0 }
+
+// A limitedSink has the engine keep to limits of the plan's choosing.
+type limitedSink struct {
+	*sink.Sink
+	limits sqswire.Limits
+}
+
+func (s limitedSink) Limits() sqswire.Limits { return s.limits }

@@ -1,0 +1,110 @@
+// Package simulation runs the real engine and sink layer against the embedded SQS on a virtual clock,
+// through histories that a seed chooses. See docs/testing.md.
+package simulation
+
+import (
+	"cmp"
+	"flag"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"testing"
+
+	"source-sqs/tests/simulation/check"
+)
+
+var seeds = flag.String("seeds", "1-300", "the seeds to run: one, or FIRST-LAST")
+
+func TestSeeds(t *testing.T) {
+	from, to, _ := strings.Cut(*seeds, "-")
+	first, errFirst := strconv.ParseUint(from, 10, 32)
+	last, errLast := strconv.ParseUint(cmp.Or(to, from), 10, 32)
+	if errFirst != nil || errLast != nil || last < first {
+		t.Fatalf("-seeds is %q: give one seed, such as 17, or a range, such as 1-10000", *seeds)
+	}
+
+	seen := tally{times: map[string]int{}, seeds: map[string]int{}}
+	t.Cleanup(func() { t.Log(seen.String()) })
+	for seed := first; seed <= last; seed++ {
+		t.Run(strconv.FormatUint(seed, 10), func(t *testing.T) {
+			t.Parallel()
+			p := newPlan(seed)
+			history := simulate(t, p)
+			verdict := check.Judge(history)
+			seen.add(history, verdict)
+			if len(verdict.Violations) > 0 {
+				v := verdict.Violations[0]
+				t.Errorf("seed %d broke the promise of %s: %s (violation 1 of %d)\n%v\n%s"+
+					"To try it again: go test ./tests/simulation -run Seeds -seeds %[1]d -count 100 -failfast",
+					seed, v.Promise, v.Detail, len(verdict.Violations), p, history.Story(v.Messages))
+			}
+		})
+	}
+}
+
+// A tally counts what happened, to show that the faults fire.
+type tally struct {
+	mu           sync.Mutex
+	times, seeds map[string]int
+}
+
+func (t *tally) add(h *check.History, verdict check.Verdict) {
+	type kind struct{ of, name string }
+	counts := map[kind]int{}
+	for _, m := range h.Messages {
+		counts[kind{"sent", string(m.Nature)}]++
+	}
+	for _, e := range h.Events {
+		counts[kind{"message", string(e.Kind)}]++
+	}
+	for _, c := range h.Calls {
+		counts[kind{"call", cmp.Or(c.Fault, "no fault")}]++
+	}
+	for _, w := range h.Writes {
+		store := "write"
+		if w.DeadLetter {
+			store = "dead-letter write"
+		}
+		counts[kind{store, cmp.Or(w.Fault, "no fault")}]++
+		for _, d := range w.Documents {
+			counts[kind{"record of a " + store, string(d.Outcome)}]++
+		}
+	}
+	for _, p := range h.Processes {
+		counts[kind{"process", fate(p)}]++
+	}
+	for note, times := range verdict.Notes {
+		counts[kind{"checker", note}] = times
+	}
+
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	for k, times := range counts {
+		t.times[k.of+": "+k.name] += times
+		t.seeds[k.of+": "+k.name]++
+	}
+}
+
+func fate(p check.Process) string {
+	switch {
+	case p.Crashed != 0:
+		return "crashed"
+	case p.Signalled != 0:
+		return "stopped"
+	case p.Error != "":
+		return "failed"
+	}
+	return "finished"
+}
+
+func (t *tally) String() string {
+	var table strings.Builder
+	fmt.Fprintf(&table, "\n%9s %6s\n", "times", "seeds")
+	for _, name := range slices.Sorted(maps.Keys(t.times)) {
+		fmt.Fprintf(&table, "%9d %6d  %s\n", t.times[name], t.seeds[name], name)
+	}
+	return table.String()
+}

@@ -1,0 +1,153 @@
+package simulation
+
+import (
+	"fmt"
+	"hash/crc32"
+	"strconv"
+	"strings"
+	"sync"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"source-sqs/internal/localsqs"
+	"source-sqs/spec"
+	"source-sqs/tests/simulation/check"
+)
+
+// drainLimit is how long the queues get to empty after the storm. A declined message is hidden for up to 15 minutes.
+const drainLimit = time.Hour
+
+// A world plays a plan out, and records what happens.
+type world struct {
+	*plan
+	t        *testing.T
+	start    time.Time
+	sqs      *localsqs.Server
+	bindings []spec.Binding
+	over     chan struct{} // closed when the last processes are to stop
+
+	mu      sync.Mutex // taken inside the server's lock, never around it
+	dice    dice
+	history check.History
+	numbers map[string]int   // of messages, by SQS's id
+	faults  []localsqs.Fault // by call
+}
+
+// simulate returns the history of a plan.
+func simulate(t *testing.T, p *plan) (history *check.History) {
+	w := &world{plan: p, dice: newDice(p.seed, 2), numbers: map[string]int{}, history: check.History{Setup: p.setup()}}
+	defer func() {
+		if leak := recover(); leak != nil { // a bubble panics if goroutines outlive it
+			w.history.Leak = fmt.Sprint(leak)
+		}
+		history = &w.history
+	}()
+	synctest.Test(t, w.run)
+	return
+}
+
+func (w *world) run(t *testing.T) {
+	w.t, w.start, w.sqs, w.over = t, time.Now(), localsqs.New(w.server), make(chan struct{})
+	defer w.sqs.Close()
+	w.sqs.Observe(w.observe)
+	w.sqs.Intercept(w.intercept)
+	time.Sleep(1) // nothing happens at zero
+
+	var actors sync.WaitGroup
+	for _, q := range w.queues {
+		w.create(q)
+		for _, a := range q.arrivals {
+			actors.Go(func() { w.send(q, a) })
+		}
+	}
+	for i, machine := range w.machines {
+		actors.Go(func() { w.operate(machine, newDice(w.seed, 3+uint64(i))) })
+	}
+
+	time.Sleep(w.storm + time.Second)
+	for wait := time.Second; !w.ends(); wait += wait / 4 {
+		time.Sleep(wait)
+	}
+	time.Sleep(1)
+	close(w.over)
+	actors.Wait()
+	time.Sleep(2 * stopPatience) // crashed processes wind down unseen
+}
+
+func (w *world) now() time.Duration { return time.Since(w.start) }
+
+// ends reports whether the queues have drained or had all their time, and notes when.
+func (w *world) ends() bool {
+	synctest.Wait() // for all else that happens at this instant
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if len(w.history.Owed()) == 0 || w.now() > w.storm+drainLimit {
+		w.history.Ended = w.now()
+	}
+	return w.history.Ended != 0
+}
+
+func (w *world) create(q queuePlan) {
+	attributes := map[string]string{"VisibilityTimeout": strconv.Itoa(q.visibility)}
+	if q.maxReceives > 0 {
+		_, err := w.sqs.CreateQueue(redrivePrefix+q.name, nil)
+		w.must(err)
+		attributes["RedrivePolicy"] = fmt.Sprintf(`{"deadLetterTargetArn":"arn:aws:sqs:us-east-1:000000000000:%s","maxReceiveCount":%d}`, redrivePrefix+q.name, q.maxReceives)
+	}
+	url, err := w.sqs.CreateQueue(q.name, attributes)
+	w.must(err)
+	binding := spec.Binding{QueueURL: url, OnMismatch: q.onMismatch}
+	if q.onMismatch != "" {
+		binding.RoutingKeys = []string{string(check.Sound), string(check.Poison)}
+	}
+	w.bindings = append(w.bindings, binding)
+}
+
+const redrivePrefix = "redriven-"
+
+// A body is a JSON object with one text, which begins with the message's nature.
+const bodyStart, bodyEnd = `{"text":"`, `"}`
+
+func (w *world) send(q queuePlan, a arrival) {
+	time.Sleep(a.at)
+	var messages []localsqs.Message
+	for i, m := range a.messages {
+		message := localsqs.Message{
+			Body:    fmt.Sprint(bodyStart, m.Nature, " ", a.at, i, strings.Repeat(".", m.Size), bodyEnd),
+			GroupID: m.Group, Delay: a.delay,
+		}
+		if q.onMismatch != "" {
+			message.Attributes = map[string]localsqs.Attribute{"routingKey": {DataType: "String", StringValue: string(m.Nature)}}
+		}
+		messages = append(messages, message)
+	}
+	w.must(w.sqs.Send(q.name, messages...))
+}
+
+func (w *world) observe(e localsqs.Event) {
+	if strings.HasPrefix(e.Queue, redrivePrefix) {
+		return
+	}
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	h := &w.history
+	if e.Kind == localsqs.Sent {
+		text := e.Body[len(bodyStart) : len(e.Body)-len(bodyEnd)]
+		nature, _, _ := strings.Cut(text, " ")
+		w.numbers[e.MessageID] = len(h.Messages)
+		h.Messages = append(h.Messages, check.Message{
+			Queue: e.Queue, Group: e.GroupID, Size: len(text), Sum: crc32.ChecksumIEEE([]byte(text)), Nature: check.Nature(nature),
+		})
+	}
+	h.Events = append(h.Events, check.Event{
+		At: e.At.Sub(w.start), Kind: check.Kind(e.Kind), Message: w.numbers[e.MessageID],
+		Twin: e.Duplicate, Receive: e.ReceiveCount, Call: callNumber(e.AccessKeyID), Until: e.HiddenUntil.Sub(w.start),
+	})
+}
+
+func (w *world) must(err error) {
+	if err != nil {
+		w.t.Error(err)
+	}
+}
