@@ -177,3 +177,26 @@ func TestDrainWaitsForDelayedMessages(t *testing.T) {
 		r.mustDrain(6)
 	})
 }
+
+// Each delivery counts towards a redrive policy, which would move a sound message out of its group.
+func TestMessageThatReturnsBeforeItsGroupSettlesIsNotReceivedOverAndOver(t *testing.T) {
+	withRig(t, localsqs.Options{}, func(t *testing.T, r *rig) {
+		r.queue("ledger.fifo", 2*time.Second, 2, 1)
+		var verdicts atomic.Int32
+		r.sink.verdict = func(string) error {
+			switch verdicts.Add(1) {
+			case 1:
+				return errors.New("not yet")
+			case 2:
+				time.Sleep(time.Minute)
+			}
+			return nil
+		}
+		r.start()
+		time.Sleep(2 * time.Minute)
+		r.wantAllCaptured(2)
+		if n := r.engine.Stats()[0].Received; n > 6 {
+			t.Errorf("two messages were delivered %d times, want three times each at most", n)
+		}
+	})
+}

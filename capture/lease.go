@@ -15,7 +15,7 @@ var errPredecessor = errors.New("an earlier message of its group was not taken")
 type leaseState uint8
 
 const (
-	unsettled leaseState = iota // with the sink, or on its way there
+	unsettled leaseState = iota // with the sink, on its way there, or waiting for a run
 	committed                   // durable, and to be deleted
 	leaving                     // to go back to its queue
 	gone                        // no longer in the ledger
@@ -93,6 +93,9 @@ func (ls *lease) settle(declined error) {
 		}
 		if run.unsettled--; run.unsettled == 0 {
 			delete(l.runs, run.group)
+			for _, waiting := range run.waiting {
+				l.sendBack(waiting, refusal{})
+			}
 		}
 	}
 
@@ -119,6 +122,10 @@ func (l *ledger) markCommitted(ls *lease) {
 }
 
 func (l *ledger) sendBack(ls *lease, refused refusal) {
+	if run := refused.after; run != nil {
+		run.waiting = append(run.waiting, ls)
+		return
+	}
 	ls.state, ls.hideFor = leaving, refused.hideFor
 	if refused.reason != nil {
 		l.left.add(ls.id, refused.reason)

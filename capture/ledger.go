@@ -32,7 +32,8 @@ type ledger struct {
 type run struct {
 	group     string
 	unsettled int
-	brokenAt  int // the position of the first that was declined, or MaxBatch
+	brokenAt  int      // the position of the first that was declined, or MaxBatch
+	waiting   []*lease // of the group, which came meanwhile and are released when the run has settled
 }
 
 func newLedger(q *queue) *ledger {

@@ -16,6 +16,7 @@ var errCorrupt = errors.New("its body does not match the checksum that SQS gave"
 type refusal struct {
 	hideFor time.Duration
 	reason  error // set if a drain should not wait for the message
+	after   *run  // if set, the message is kept until this has settled
 }
 
 // An arrival is a delivery, and whether its routing key is one that the binding wants.
@@ -32,9 +33,9 @@ func (l *ledger) screen(a arrival, groups *groupGate) (refusal, bool) {
 	group := groups.find(a.GroupID)
 	if !group.blocked {
 		if earlier := l.runs[a.GroupID]; earlier != nil && earlier != group.run {
-			// Leases lapsed, and the group came back with more. What becomes of
-			// the earlier messages is not known yet, so these return after them.
-			group.blocked = true
+			// The group came back while the sink still has some of it. Released now, these
+			// would return at once and again, and spend the deliveries of a redrive policy.
+			group.refusal, group.blocked = refusal{after: earlier}, true
 		} else {
 			group.refusal, group.blocked = l.screenAlone(a)
 		}

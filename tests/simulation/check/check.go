@@ -46,6 +46,7 @@ func Judge(h *History) Verdict {
 		j.fidelity(m)
 		j.deadLetters(m)
 		j.duplicates(m)
+		j.thrift(m)
 	}
 	j.order()
 	for p := range h.Processes {
@@ -144,18 +145,19 @@ func (j *judge) deadLetters(m int) {
 
 type groupID struct{ queue, name string }
 
+func (m Message) group() groupID { return groupID{m.Queue, m.Group} }
+
 // order: a FIFO message is first stored after all those before it in its group, unless they left it another way.
 func (j *judge) order() {
 	waiting := map[groupID][]int{}
 	for m, sent := range j.Messages {
 		if sent.Group != "" && sent.Nature != Unwanted {
-			group := groupID{sent.Queue, sent.Group}
-			waiting[group] = append(waiting[group], m)
+			waiting[sent.group()] = append(waiting[sent.group()], m)
 		}
 	}
 	for _, w := range j.Writes {
 		for _, d := range w.Documents {
-			group := groupID{j.Messages[d.Message].Queue, j.Messages[d.Message].Group}
+			group := j.Messages[d.Message].group()
 			position := slices.Index(waiting[group], d.Message)
 			if position < 0 || !d.durable() {
 				continue
@@ -187,7 +189,7 @@ func (h *History) Owed() (owed []int) {
 	}
 	blocked := map[groupID]bool{}
 	for m, sent := range h.Messages {
-		switch group := (groupID{sent.Queue, sent.Group}); {
+		switch group := sent.group(); {
 		case copies[m] == 0 || blocked[group]:
 		case sent.Nature == Foreign || sent.Nature == Poison && !h.Setup.DeadLetters:
 			blocked[group] = sent.Group != ""

@@ -63,7 +63,7 @@ func (j *judge) release(p int) {
 // mayBeSentBack reports whether a process had reason to leave the message, or one before it in its group.
 func (j *judge) mayBeSentBack(m, p int) bool {
 	for earlier, sent := range j.Messages[:m+1] {
-		if earlier != m && (sent.Group == "" || sent.Group != j.Messages[m].Group || sent.Queue != j.Messages[m].Queue) {
+		if earlier != m && (sent.Group == "" || sent.group() != j.Messages[m].group()) {
 			continue
 		}
 		declined := slices.ContainsFunc(j.lives[earlier].attempts, func(a attempt) bool {

@@ -30,7 +30,9 @@ func (h *History) Story(messages []int) string {
 		say(process.Exited, "p%d exits %.100s", p, process.Error)
 	}
 	for _, o := range h.Outages {
-		say(o.From, "p%d has an outage of SQS until %.3f", o.Process, o.To.Seconds())
+		if p := h.Processes[o.Process]; o.Overlaps(Span{p.Started, max(p.Crashed, p.Exited)}) {
+			say(max(o.From, p.Started), "p%d has an outage of SQS until %.3f", o.Process, o.To.Seconds())
+		}
 	}
 	lives := h.lives()
 	for _, m := range messages {

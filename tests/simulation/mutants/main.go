@@ -56,6 +56,10 @@ func mutants() []mutant {
 			"capture/deliver.go", "\t\tp.release(work)\n", "",
 		},
 		{
+			"a FIFO message that must wait is released at once", "thrift",
+			"capture/screen.go", "refusal{after: earlier}", "refusal{}",
+		},
+		{
 			"a stop waits too long for SQS", "stop",
 			"capture/engine.go", "stopCallsBy = 9 * time.Second", "stopCallsBy = 12 * time.Second",
 		},
