@@ -4,16 +4,15 @@ import (
 	"cmp"
 	"context"
 	"crypto/rand"
-	"errors"
 	"fmt"
 	"io"
 	"io/fs"
 	"iter"
 	"os"
 	"path/filepath"
-	"runtime"
 
 	"source-sqs/internal/bucket"
+	"source-sqs/internal/durable"
 )
 
 // disk is the store whose keys are paths.
@@ -48,7 +47,7 @@ func (disk) Put(_ context.Context, path, _ string, content []byte) error {
 		return diskError{err}
 	}
 	if err = os.Rename(draft, path); err == nil {
-		err = syncFolder(folder)
+		err = durable.SyncFolder(folder)
 	}
 	if err != nil {
 		_ = os.Remove(draft) // gone already, unless the rename failed
@@ -59,7 +58,7 @@ func (disk) Put(_ context.Context, path, _ string, content []byte) error {
 
 // writeDraft writes and syncs a hidden file, and returns its path.
 func writeDraft(folder string, content []byte) (string, error) {
-	if err := makeFolder(folder); err != nil {
+	if err := durable.MakeFolder(folder); err != nil {
 		return "", err
 	}
 	draft, err := os.OpenFile(filepath.Join(folder, ".dlq-"+rand.Text()+".tmp"), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
@@ -71,32 +70,6 @@ func writeDraft(folder string, content []byte) (string, error) {
 		_ = os.Remove(draft.Name()) // no reader looks at a draft
 	}
 	return draft.Name(), err
-}
-
-// makeFolder is os.MkdirAll, with each new folder synced into its parent.
-func makeFolder(folder string) error {
-	parent := filepath.Dir(folder)
-	if _, err := os.Stat(folder); !errors.Is(err, fs.ErrNotExist) || parent == folder {
-		return err
-	}
-	if err := makeFolder(parent); err != nil {
-		return err
-	}
-	if err := os.MkdirAll(folder, 0o777); err != nil {
-		return err
-	}
-	return syncFolder(parent)
-}
-
-func syncFolder(path string) error {
-	if runtime.GOOS == "windows" {
-		return nil // which cannot sync a folder
-	}
-	folder, err := os.Open(path)
-	if err != nil {
-		return err
-	}
-	return cmp.Or(folder.Sync(), folder.Close())
 }
 
 // List yields the files in and beneath the folder in which prefix ends.

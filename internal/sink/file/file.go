@@ -22,6 +22,7 @@ import (
 	"github.com/sirupsen/logrus"
 
 	"source-sqs/internal/config"
+	"source-sqs/internal/durable"
 	"source-sqs/internal/sink"
 )
 
@@ -140,7 +141,7 @@ func (f *folder) append(data []byte) error {
 
 // create starts a file whose name sorts after all that the folder is known to have.
 func (f *folder) create() (*segment, error) {
-	if err := makeFolder(f.dir); err != nil {
+	if err := durable.MakeFolder(f.dir); err != nil {
 		return nil, err
 	}
 	if time.Since(f.sweptAt) >= sweepInterval {
@@ -184,7 +185,7 @@ func (f *folder) roll() error {
 	if err := s.finish(); err != nil {
 		return err
 	}
-	return cmp.Or(f.release(), syncFolder(f.dir))
+	return cmp.Or(f.release(), durable.SyncFolder(f.dir))
 }
 
 func (f *folder) release() error {

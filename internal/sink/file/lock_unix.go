@@ -32,17 +32,3 @@ func openLocked(path string, create bool) (*os.File, error) {
 	}
 	return nil, fmt.Errorf("%s: %w: %w", path, errNoLocks, err)
 }
-
-// syncFolder makes the names in a folder durable.
-func syncFolder(dir string) error {
-	folder, err := os.Open(dir)
-	if err != nil {
-		return err
-	}
-	defer func() { _ = folder.Close() }()
-	err = folder.Sync()
-	if errors.Is(err, unix.EINVAL) || errors.Is(err, errors.ErrUnsupported) {
-		return nil // as on network shares, whose servers see to it
-	}
-	return err
-}

@@ -29,6 +29,3 @@ func openLocked(path string, create bool) (*os.File, error) {
 	}
 	return os.NewFile(uintptr(opened), path), nil
 }
-
-// syncFolder has nothing to do: NTFS journals names, and syncing a file flushes the journal.
-func syncFolder(string) error { return nil }

@@ -10,6 +10,8 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+
+	"source-sqs/internal/durable"
 )
 
 // sweep finishes the files of dead processes, and has our names follow all that are there.
@@ -38,7 +40,7 @@ func (f *folder) salvage(path string) {
 		return
 	}
 	if err == nil {
-		err = cmp.Or(f.mend(s), s.file.Close(), syncFolder(f.dir))
+		err = cmp.Or(f.mend(s), s.file.Close(), durable.SyncFolder(f.dir))
 	}
 	if err != nil {
 		f.log.Warnf("Cannot finish %s, which may hold the only copy of some documents: %v", path, f.explain(err))
@@ -83,5 +85,5 @@ func (s *segment) copyTail(path string) error {
 		return err
 	}
 	_, err = io.Copy(aside, io.NewSectionReader(s.file, s.size, math.MaxInt64-s.size))
-	return cmp.Or(err, aside.Sync(), aside.Close(), syncFolder(filepath.Dir(path)))
+	return cmp.Or(err, aside.Sync(), aside.Close(), durable.SyncFolder(filepath.Dir(path)))
 }

@@ -8,6 +8,8 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+
+	"source-sqs/internal/durable"
 )
 
 var (
@@ -57,7 +59,7 @@ func createSegment(dir string, names *namer) (*segment, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := syncFolder(dir); err != nil {
+	if err := durable.SyncFolder(dir); err != nil {
 		_ = s.remove()
 		_ = s.file.Close()
 		return nil, err
@@ -129,19 +131,3 @@ func (s *segment) finish() error {
 func (s *segment) finalPath() string { return strings.TrimSuffix(s.path, unfinishedSuffix) }
 
 func (s *segment) remove() error { return os.Remove(s.path) }
-
-// makeFolder is os.MkdirAll, but what it makes outlasts a power cut.
-func makeFolder(dir string) error {
-	existing := dir
-	for filepath.Dir(existing) != existing {
-		if _, err := os.Stat(existing); err == nil {
-			break
-		}
-		existing = filepath.Dir(existing)
-	}
-	err := os.MkdirAll(dir, 0o777)
-	for made := dir; err == nil && made != existing; made = filepath.Dir(made) {
-		err = syncFolder(filepath.Dir(made))
-	}
-	return err
-}

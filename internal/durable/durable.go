@@ -1,0 +1,43 @@
+// Package durable makes changes to folders outlast a power cut.
+package durable
+
+import (
+	"errors"
+	"os"
+	"path/filepath"
+	"runtime"
+	"syscall"
+)
+
+// MakeFolder is os.MkdirAll, but what it makes outlasts a power cut.
+func MakeFolder(dir string) error {
+	existing := dir
+	for filepath.Dir(existing) != existing {
+		if _, err := os.Stat(existing); err == nil {
+			break
+		}
+		existing = filepath.Dir(existing)
+	}
+	err := os.MkdirAll(dir, 0o777)
+	for made := dir; err == nil && made != existing; made = filepath.Dir(made) {
+		err = SyncFolder(filepath.Dir(made))
+	}
+	return err
+}
+
+// SyncFolder makes the names in a folder durable.
+func SyncFolder(dir string) error {
+	if runtime.GOOS == "windows" {
+		return nil // NTFS journals names, and syncing a file flushes the journal
+	}
+	folder, err := os.Open(dir)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = folder.Close() }()
+	err = folder.Sync()
+	if errors.Is(err, syscall.EINVAL) || errors.Is(err, errors.ErrUnsupported) {
+		return nil // as on network shares, whose servers see to it
+	}
+	return err
+}
