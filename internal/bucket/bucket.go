@@ -54,7 +54,7 @@ func (b *Bucket) Check(ctx context.Context, prefix string) error {
 	_, err := b.client.ListObjectsV2(ctx, &s3.ListObjectsV2Input{
 		Bucket: &b.name, ExpectedBucketOwner: b.owner, Prefix: &prefix, MaxKeys: aws.Int32(1),
 	})
-	if fault.Denied(err) && !fromSTS(err) {
+	if fault.Denied(err) && !fault.FromSTS(err) {
 		return nil
 	}
 	return b.explain("", "s3:PutObject", err)

@@ -1,6 +1,7 @@
 package bucket
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -43,7 +44,7 @@ func (b *Bucket) Download(ctx context.Context, key string) (*Download, error) {
 	object, err := b.client.GetObject(d.ctx, &s3.GetObjectInput{Bucket: &b.name, ExpectedBucketOwner: b.owner, Key: &key})
 	if err != nil {
 		defer d.cancel(nil)
-		return nil, explained("", b.downloadCure(err), d.cause(err))
+		return nil, fault.Word("", d.cause(err), cmp.Or(fault.Cure(err), b.downloadCure(err)))
 	}
 	response := awsmiddleware.GetRawResponse(object.ResultMetadata).(*smithyhttp.Response)
 	d.Size, d.body = response.ContentLength, object.Body
@@ -56,8 +57,6 @@ func (b *Bucket) Download(ctx context.Context, key string) (*Download, error) {
 
 func (b *Bucket) downloadCure(err error) string {
 	switch {
-	case fromSTS(err):
-		return "check aws_role_arn, and that the role trusts these credentials with sts:AssumeRole"
 	case fault.Denied(err):
 		return "allow s3:GetObject on its objects, s3:ListBucket on the bucket (without it, S3 reports a missing object as denied), " +
 			"and kms:Decrypt if it has a KMS key"
@@ -65,8 +64,6 @@ func (b *Bucket) downloadCure(err error) string {
 		return "check the endpoint, or take the bucket off payloadBuckets to capture its pointers as they are"
 	case inOtherRegion(err):
 		return "a payload bucket must be in the queues' region, " + b.client.Options().Region + ", not " + regionIn(err)
-	case fault.Unreachable(err):
-		return "check the region, the endpoint and the network"
 	}
 	return b.cure("s3:GetObject", err)
 }

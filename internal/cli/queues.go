@@ -3,7 +3,6 @@ package cli
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -11,7 +10,6 @@ import (
 	"github.com/aws/aws-sdk-go-v2/aws/arn"
 	"github.com/aws/aws-sdk-go-v2/service/sqs"
 	"github.com/aws/aws-sdk-go-v2/service/sqs/types"
-	"github.com/aws/smithy-go"
 	"golang.org/x/sync/errgroup"
 
 	"source-sqs/internal/fault"
@@ -64,7 +62,7 @@ func (s *settings) resolve(ctx context.Context, client *sqs.Client) []error {
 		lookups.Go(func() (err error) {
 			b := &s.Bindings[i]
 			b.QueueURL, err = queueurl.Resolve(ctx, client, b.QueueURL)
-			if isOutage(err) || ctx.Err() != nil {
+			if fault.Outage(err) || ctx.Err() != nil {
 				return err // every other lookup would say the same
 			}
 			failures[i] = err
@@ -74,12 +72,6 @@ func (s *settings) resolve(ctx context.Context, client *sqs.Client) []error {
 	outage := lookups.Wait()
 	s.Bindings = slices.DeleteFunc(s.Bindings, func(b spec.Binding) bool { return b.QueueURL == "" })
 	return slices.DeleteFunc(slices.Concat(failures, []error{outage}), func(err error) bool { return err == nil })
-}
-
-// isOutage reports whether err is the passing failure of a call to SQS.
-func isOutage(err error) bool {
-	call, ok := errors.AsType[*smithy.OperationError](err)
-	return ok && call.ServiceID == sqs.ServiceID && !fault.Lasting(err)
 }
 
 // refuseLoop fails if the sink's queue is also a source.

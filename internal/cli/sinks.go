@@ -14,6 +14,7 @@ import (
 	"source-sqs/internal/config"
 	"source-sqs/internal/connect"
 	"source-sqs/internal/dlq"
+	"source-sqs/internal/fault"
 	"source-sqs/internal/queueurl"
 	"source-sqs/internal/sink"
 	"source-sqs/internal/sink/file"
@@ -64,7 +65,7 @@ func (a *app) openSink(ctx context.Context, s *settings, options sinkOptions) (*
 	making := probe{"sink", address, func(context.Context) (err error) {
 		destination, err = a.destination(ctx, s, address) // which looks up a queue's name
 		return err
-	}, func(err error) bool { return !isOutage(err) }}
+	}, func(err error) bool { return !fault.Outage(err) }}
 	if err := a.await(ctx, options.patience, []probe{making}); err != nil {
 		return nil, err
 	}

@@ -1,7 +1,7 @@
 package fault
 
 import (
-	"crypto/tls"
+	"cmp"
 	"errors"
 	"net"
 	"strings"
@@ -13,12 +13,17 @@ import (
 // queue if there is one, the cause and the cure. The result wraps err.
 func Explain(action, queueURL string, err error) error {
 	action = strings.TrimSuffix(strings.TrimPrefix(action, "sqs:"), "Batch")
-	line := "sqs:" + action
+	opening := "sqs:" + action
 	if queueURL != "" {
-		line += " on " + queueURL
+		opening += " on " + queueURL
 	}
-	line += " failed: " + Cause(err)
-	if cure := cure(action, err); cure != "" {
+	return Word(opening+" failed: ", err, cmp.Or(Cure(err), queueCure(action, err)))
+}
+
+// Word wraps err in one line: the opening, the cause and the cure, if there is one.
+func Word(opening string, err error, cure string) error {
+	line := opening + Cause(err)
+	if cure != "" {
 		line += "; " + cure
 	}
 	return explained{line, err}
@@ -52,49 +57,33 @@ func quotesCredentials(err error) bool {
 	return strings.Contains(Code(err), "Signature")
 }
 
-func cure(action string, err error) string {
-	code := Code(err)
-	switch {
-	case fromSTS(err):
-		return "check aws_role_arn, and that the role trusts these credentials with sts:AssumeRole"
-	case Denied(err):
-		return "allow sqs:" + action + " in the policy of these credentials"
-	case NoQueue(err), code == "InvalidAddress":
-		return "check the queue's URL, the region, and that these credentials may use the queue"
+// Cure says how to mend a fault that any service can have, of credentials or of the connection. For any other it is empty.
+func Cure(err error) string {
+	switch code := Code(err); {
+	case untrusted(err):
+		return "check the endpoint, or name its certificate authority in SSL_CERT_FILE"
+	case FromSTS(err):
+		return "check the role (aws_role_arn, or sts_role_arn and sts_external_id), and that it trusts these credentials with sts:AssumeRole"
 	case Expired(err):
 		return "supply fresh credentials, or a role that can be refreshed"
-	case code == "InvalidClientTokenId", code == "UnrecognizedClient":
+	case code == "InvalidClientTokenId", code == "UnrecognizedClient", code == "InvalidAccessKeyId", code == "InvalidToken":
 		return "check aws_access_key_id, and that the region is enabled for the account"
-	case quotesCredentials(err), code == "RequestExpired":
+	case quotesCredentials(err), code == "RequestExpired", code == "RequestTimeTooSkewed":
 		return "check aws_secret_access_key, and this machine's clock"
-	case strings.HasPrefix(code, "Kms") && Lasting(err):
-		return "check that the queue's KMS key is enabled, and that these credentials may use it (kms:Decrypt)"
-	}
-	if _, untrusted := errors.AsType[*tls.CertificateVerificationError](err); untrusted {
-		return "check the endpoint, or name its certificate authority in SSL_CERT_FILE"
-	}
-	if Unreachable(err) {
+	case Unreachable(err):
 		return "check the region, the endpoint and the network"
 	}
 	return ""
 }
 
-// Unreachable reports whether no connection could be made at all.
-func Unreachable(err error) bool {
-	network, ok := errors.AsType[*net.OpError](err)
-	return ok && network.Op == "dial"
-}
-
-// fromSTS reports whether the call failed while fetching its credentials.
-func fromSTS(err error) bool {
-	for {
-		operation, ok := errors.AsType[*smithy.OperationError](err)
-		if !ok {
-			return false
-		}
-		if operation.ServiceID == "STS" {
-			return true
-		}
-		err = operation.Err
+func queueCure(action string, err error) string {
+	switch code := Code(err); {
+	case Denied(err):
+		return "allow sqs:" + action + " in the policy of these credentials"
+	case NoQueue(err), code == "InvalidAddress":
+		return "check the queue's URL, the region, and that these credentials may use the queue"
+	case strings.HasPrefix(code, "Kms") && Lasting(err):
+		return "check that the queue's KMS key is enabled, and that these credentials may use it (kms:Decrypt)"
 	}
+	return ""
 }

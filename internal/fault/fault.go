@@ -5,6 +5,7 @@ package fault
 import (
 	"crypto/tls"
 	"errors"
+	"net"
 	"net/http"
 	"strings"
 
@@ -18,7 +19,7 @@ var ErrWrongServer = errors.New("the answer is not one that the service would gi
 // Lasting reports whether the same call would fail again until someone mends its
 // cause. Whatever is not known to last counts as passing, broken responses included.
 func Lasting(err error) bool {
-	if _, untrusted := errors.AsType[*tls.CertificateVerificationError](err); untrusted || errors.Is(err, ErrWrongServer) {
+	if untrusted(err) || errors.Is(err, ErrWrongServer) {
 		return true
 	}
 	status := httpStatus(err)
@@ -43,6 +44,29 @@ func NoQueue(err error) bool {
 func StaleHandle(err error) bool {
 	code := Code(err)
 	return code == "ReceiptHandleIsInvalid" || code == "MessageNotInflight" || code == "InvalidParameterValue"
+}
+
+// Unreachable reports whether no connection could be made at all.
+func Unreachable(err error) bool {
+	network, ok := errors.AsType[*net.OpError](err)
+	return ok && network.Op == "dial"
+}
+
+// FromSTS reports whether the call failed while assuming its role, before its own service was asked.
+func FromSTS(err error) bool {
+	call, ok := errors.AsType[*smithy.OperationError](err)
+	return ok && (call.ServiceID == "STS" || FromSTS(call.Err))
+}
+
+// Outage reports whether err is the passing failure of a call to SQS.
+func Outage(err error) bool {
+	call, ok := errors.AsType[*smithy.OperationError](err)
+	return ok && call.ServiceID == "SQS" && !Lasting(err)
+}
+
+func untrusted(err error) bool {
+	_, ok := errors.AsType[*tls.CertificateVerificationError](err)
+	return ok
 }
 
 // Code is the error code that AWS gave, or empty. Servers spell one code in

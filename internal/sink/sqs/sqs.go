@@ -7,7 +7,6 @@ import (
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
-	"errors"
 	"net/http"
 	"slices"
 	"strings"
@@ -15,7 +14,6 @@ import (
 
 	"github.com/aws/aws-sdk-go-v2/service/sqs"
 	"github.com/aws/aws-sdk-go-v2/service/sqs/types"
-	"github.com/aws/smithy-go"
 
 	"source-sqs/document"
 	"source-sqs/internal/fault"
@@ -63,7 +61,7 @@ func (d destination) Check(ctx context.Context) error {
 		QueueUrl:       &d.queueURL,
 		AttributeNames: []types.QueueAttributeName{types.QueueAttributeNameQueueArn},
 	})
-	if err == nil || fault.Denied(err) && !roleRefused(err) {
+	if err == nil || fault.Denied(err) && !fault.FromSTS(err) {
 		return nil
 	}
 	return judge(fault.Explain("GetQueueAttributes", d.queueURL, err))
@@ -140,10 +138,4 @@ func judge(err error) error {
 		return sink.Lasting(err)
 	}
 	return err
-}
-
-// roleRefused reports whether the denial came from STS, before SQS was asked at all.
-func roleRefused(err error) bool {
-	operation, ok := errors.AsType[*smithy.OperationError](errors.Unwrap(err))
-	return ok && operation.ServiceID == "STS"
 }
