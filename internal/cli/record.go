@@ -12,6 +12,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"source-sqs/internal/logging"
 	"source-sqs/internal/recorder"
 )
 
@@ -94,7 +95,7 @@ func (a *app) summarizeRecording(r recorder.Result) {
 		line += "; stopped because " + string(r.Ending)
 	}
 	log := a.log.WithFields(nil)
-	if a.json {
+	if logging.IsJSON(a.log) {
 		log = log.WithField("recorded", r.Recorded).WithField("held", r.Held.Total())
 	}
 	log.Info(line)

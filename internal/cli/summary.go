@@ -6,6 +6,7 @@ import (
 
 	"github.com/sirupsen/logrus"
 
+	"source-sqs/internal/logging"
 	"source-sqs/internal/metrics"
 )
 
@@ -51,7 +52,7 @@ func (a *app) summarizeRun(run metrics.Run, elapsed time.Duration) {
 		line += "; " + count(dropped, "Data Streams checkpoint") + " dropped"
 		figures["checkpointsDropped"] = dropped
 	}
-	if !a.json {
+	if !logging.IsJSON(a.log) {
 		figures = nil // the line already says them
 	}
 	a.log.WithFields(figures).Info(line)

@@ -27,7 +27,7 @@ const (
 // is called. It does nothing unless the log is text on a terminal. The text must be ASCII.
 func (a *app) showLive(cmd *cobra.Command, describe func(now time.Time) string) (stop func()) {
 	screen, ok := cmd.ErrOrStderr().(*os.File)
-	if !ok || !isTerminal(screen) || os.Getenv("TERM") == "dumb" || a.logsJSON() {
+	if !ok || !isTerminal(screen) || os.Getenv("TERM") == "dumb" || logging.IsJSON(a.log) {
 		return func() {}
 	}
 	line := &liveLine{screen: screen}
@@ -51,10 +51,6 @@ func (a *app) showLive(cmd *cobra.Command, describe func(now time.Time) string) 
 		drawing.Wait()
 		a.log.SetOutput(screen)
 	})
-}
-
-func (a *app) logsJSON() bool {
-	return a.json || strings.EqualFold(strings.TrimSpace(os.Getenv("LOG_FORMAT")), "json")
 }
 
 func isTerminal(w io.Writer) bool {

@@ -33,6 +33,12 @@ func New(out io.Writer, format, level string) *logrus.Logger {
 	return log
 }
 
+// IsJSON reports whether a logger from [New] writes JSON.
+func IsJSON(log *logrus.Logger) bool {
+	_, ok := log.Formatter.(*flowFormatter)
+	return ok
+}
+
 // flowFormatter writes one JSON object a line, in the form that Flow reads.
 type flowFormatter struct{ json logrus.JSONFormatter }
 
