@@ -10,11 +10,11 @@ import (
 
 	"github.com/aws/aws-sdk-go-v2/service/sqs"
 	"github.com/spf13/cobra"
-	"golang.org/x/term"
 
 	"source-sqs/internal/fault"
 	"source-sqs/internal/logging"
 	"source-sqs/internal/queueadmin"
+	"source-sqs/internal/terminal"
 )
 
 const askingHelp = `
@@ -54,7 +54,7 @@ func (a *app) destructive(cmd *cobra.Command, d destruction) *cobra.Command {
 	yes := cmd.Flags().BoolP("yes", "y", false, "do not ask")
 	cmd.Args = exactlyOneQueue
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		if !*yes && (!term.IsTerminal(int(os.Stdin.Fd())) || !isTerminal(cmd.ErrOrStderr())) {
+		if !*yes && (!terminal.Is(os.Stdin) || !terminal.Is(cmd.ErrOrStderr())) {
 			return usagef("this destroys messages, and there is no terminal to ask on: pass --yes")
 		}
 		ctx := cmd.Context()

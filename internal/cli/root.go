@@ -4,9 +4,9 @@ import (
 	"os"
 
 	"github.com/spf13/cobra"
-	"golang.org/x/term"
 
 	"source-sqs/internal/flow"
+	"source-sqs/internal/terminal"
 )
 
 func (a *app) rootCommand() *cobra.Command {
@@ -50,7 +50,7 @@ The exit status is 0 when done, 1 on failure and 2 on wrong usage.`,
 }
 
 func (a *app) serveFlow(cmd *cobra.Command, _ []string) error {
-	if term.IsTerminal(int(os.Stdin.Fd())) {
+	if terminal.Is(os.Stdin) {
 		return cmd.Help()
 	}
 	return flow.Serve(cmd.Context(), flow.Options{

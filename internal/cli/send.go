@@ -13,6 +13,7 @@ import (
 
 	"source-sqs/internal/queueurl"
 	"source-sqs/internal/send"
+	"source-sqs/internal/terminal"
 )
 
 type sendFlags struct {
@@ -66,7 +67,7 @@ func (f *sendFlags) check(cmd *cobra.Command, args []string) error {
 		return usagef("name a queue")
 	case len(args) > 2:
 		return usagef("unexpected argument %.40q: put quotes round a BODY that has spaces", args[2])
-	case len(args) == 1 && f.file == "" && isTerminal(os.Stdin):
+	case len(args) == 1 && f.file == "" && terminal.Is(os.Stdin):
 		return usagef("give a BODY or --file, or pipe lines in; to type them, give --file -")
 	case len(args) == 1:
 		return nil
@@ -133,8 +134,8 @@ func (a *app) sendInput(cmd *cobra.Command, s *settings, input *send.Input) (sen
 	if err != nil {
 		return send.NothingSent(), err
 	}
-	if typed := cmd.Flag("file").Value.String() == "-" && isTerminal(os.Stdin); !typed { // a live line would erase the typing
-		defer a.showLive(cmd, sendProgress(sender, input.Total()))()
+	if typed := cmd.Flag("file").Value.String() == "-" && terminal.Is(os.Stdin); !typed { // a live line would erase the typing
+		defer terminal.ShowLive(a.log, sendProgress(sender, input.Total()))()
 	}
 	return sender.Send(ctx, input)
 }

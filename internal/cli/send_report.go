@@ -6,6 +6,7 @@ import (
 
 	"source-sqs/internal/logging"
 	"source-sqs/internal/send"
+	"source-sqs/internal/terminal"
 )
 
 type sendResult struct {
@@ -44,6 +45,6 @@ func sendProgress(sender *send.Sender, total int) func(time.Time) string {
 		if total == 0 {
 			return fmt.Sprintf("%d sent, %.0f/s", sent, rate)
 		}
-		return fmt.Sprintf("%s  %d of %d sent, %.0f/s", bar(sent, int64(total)), sent, total, rate)
+		return fmt.Sprintf("%s  %d of %d sent, %.0f/s", terminal.Bar(sent, int64(total)), sent, total, rate)
 	}
 }

@@ -5,9 +5,11 @@ import (
 	"net"
 	"strconv"
 
+	"github.com/sirupsen/logrus"
 	"github.com/spf13/cobra"
 
 	"source-sqs/internal/metrics"
+	"source-sqs/internal/terminal"
 )
 
 type watchFlags struct {
@@ -23,7 +25,7 @@ func addWatchFlags(cmd *cobra.Command) *watchFlags {
 
 // A watcher shows how a capture is going: to Prometheus, to probes and on a terminal.
 type watcher struct {
-	app      *app
+	log      *logrus.Logger
 	cmd      *cobra.Command
 	server   *metrics.Server // nil without --listen
 	stopLine func()
@@ -32,7 +34,7 @@ type watcher struct {
 // watch comes before connecting, so that liveness is answered during start-up,
 // and an address that is taken fails the run before anything is received.
 func (a *app) watch(f *watchFlags) (*watcher, error) {
-	w := &watcher{app: a, cmd: f.cmd, stopLine: func() {}}
+	w := &watcher{log: a.log, cmd: f.cmd, stopLine: func() {}}
 	if f.listen == "" {
 		return w, nil
 	}
@@ -53,10 +55,10 @@ func (w *watcher) follow(run metrics.Run) {
 	if w.server != nil {
 		w.server.Follow(run)
 	}
-	if run.Sink == nil && isTerminal(w.cmd.OutOrStdout()) {
+	if run.Sink == nil && terminal.Is(w.cmd.OutOrStdout()) {
 		return // the documents have the screen
 	}
-	w.stopLine = w.app.showLive(w.cmd, newProgress(run).describe)
+	w.stopLine = terminal.ShowLive(w.log, newProgress(run).describe)
 }
 
 // stop erases the live line and frees the address. It may be called again.

@@ -6,6 +6,7 @@ import (
 
 	"source-sqs/capture"
 	"source-sqs/internal/metrics"
+	"source-sqs/internal/terminal"
 )
 
 // progress words a capture's live line.
@@ -45,9 +46,9 @@ func (p *progress) line(stats []capture.QueueStats, now time.Time) string {
 	}
 	switch limit, all := int64(p.run.MaxMessages), committed+uncommitted+backlog; {
 	case p.run.Drain && (limit == 0 || all < limit):
-		return bar(committed, all) + "  " + line
+		return terminal.Bar(committed, all) + "  " + line
 	case limit > 0:
-		return bar(committed, limit) + "  " + line
+		return terminal.Bar(committed, limit) + "  " + line
 	}
 	return line
 }

@@ -1,4 +1,4 @@
-package cli
+package terminal
 
 import (
 	"errors"
@@ -10,8 +10,9 @@ import (
 	"testing/synctest"
 	"time"
 
-	"github.com/spf13/cobra"
 	"golang.org/x/sys/unix"
+
+	"source-sqs/internal/logging"
 )
 
 // openTerminal returns a terminal of ten columns, and a function that closes it and gives all that was written.
@@ -41,28 +42,23 @@ func openTerminal(t *testing.T) (screen *os.File, written func() string) {
 func TestLiveLineMakesWayForTheLog(t *testing.T) {
 	const logged = `\S+ Hello\r\n`
 	for name, test := range map[string]struct {
-		json       bool
-		term, want string
+		format, term, want string
 	}{
 		"text":          {term: "xterm", want: `\r\x1b\[K123456789` + `\r\x1b\[K` + logged + `123456789` + `\r\x1b\[K` + logged},
 		"dumb terminal": {term: "dumb", want: logged + logged},
-		"JSON":          {term: "xterm", json: true, want: `(\{.*\}\r\n){2}`},
+		"JSON":          {term: "xterm", format: "json", want: `(\{.*\}\r\n){2}`},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Setenv("TERM", test.term)
-			t.Setenv("LOG_FORMAT", "")
-			t.Setenv("LOG_LEVEL", "")
 			screen, written := openTerminal(t)
-			a, cmd := &app{json: test.json}, &cobra.Command{}
-			cmd.SetErr(screen)
-			a.openLog(cmd, nil)
+			log := logging.New(screen, test.format, "")
 
 			synctest.Test(t, func(*testing.T) {
-				stop := a.showLive(cmd, func(time.Time) string { return "123456789 and more" })
+				stop := ShowLive(log, func(time.Time) string { return "123456789 and more" })
 				synctest.Wait()
-				a.log.Info("Hello")
+				log.Info("Hello")
 				stop()
-				a.log.Info("Hello")
+				log.Info("Hello")
 			})
 
 			if got := written(); !regexp.MustCompile("^" + test.want + "$").MatchString(got) {

@@ -1,4 +1,5 @@
-package cli
+// Package terminal tells whether a person is watching, and keeps a live line beneath the log.
+package terminal
 
 import (
 	"fmt"
@@ -8,7 +9,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/spf13/cobra"
+	"github.com/sirupsen/logrus"
 	"golang.org/x/term"
 
 	"source-sqs/internal/logging"
@@ -23,15 +24,15 @@ const (
 	barColumns   = 20
 )
 
-// showLive keeps what describe returns on the last line of the terminal, until stop
+// ShowLive keeps what describe returns on the last line of the terminal, until stop
 // is called. It does nothing unless the log is text on a terminal. The text must be ASCII.
-func (a *app) showLive(cmd *cobra.Command, describe func(now time.Time) string) (stop func()) {
-	screen, ok := cmd.ErrOrStderr().(*os.File)
-	if !ok || !isTerminal(screen) || os.Getenv("TERM") == "dumb" || logging.IsJSON(a.log) {
+func ShowLive(log *logrus.Logger, describe func(now time.Time) string) (stop func()) {
+	screen, ok := log.Out.(*os.File)
+	if !ok || !Is(screen) || os.Getenv("TERM") == "dumb" || logging.IsJSON(log) {
 		return func() {}
 	}
 	line := &liveLine{screen: screen}
-	a.log.SetOutput(line)
+	log.SetOutput(line)
 
 	stopping := make(chan struct{})
 	var drawing sync.WaitGroup
@@ -49,12 +50,13 @@ func (a *app) showLive(cmd *cobra.Command, describe func(now time.Time) string) 
 	return sync.OnceFunc(func() {
 		close(stopping)
 		drawing.Wait()
-		a.log.SetOutput(screen)
+		log.SetOutput(screen)
 	})
 }
 
-func isTerminal(w io.Writer) bool {
-	f, ok := w.(*os.File)
+// Is reports whether a standard stream is a terminal.
+func Is(stream io.Writer) bool {
+	f, ok := stream.(*os.File)
 	return ok && term.IsTerminal(int(f.Fd()))
 }
 
@@ -92,8 +94,8 @@ func (l *liveLine) draw(above []byte) error {
 	return err
 }
 
-// bar draws how much of a total is done.
-func bar(done, total int64) string {
+// Bar draws how much of a total is done.
+func Bar(done, total int64) string {
 	total = max(total, done, 1)
 	return fmt.Sprintf("[%-*s] %3d%%", barColumns, strings.Repeat("=", int(done*barColumns/total)), done*100/total)
 }
