@@ -40,7 +40,7 @@ func newLedger(q *queue) *ledger {
 	binding := q.options.Bindings[q.binding]
 	l := &ledger{
 		filter:          routing.NewFilter(binding.RoutingKeys),
-		dropsMismatches: binding.OnMismatch == spec.Delete,
+		dropsMismatches: binding.OnMismatch == spec.MismatchDelete,
 		mismatches:      newMismatches(q.options.Drain),
 		q:               q,
 		deletable:       make(chan struct{}, 1),

@@ -56,7 +56,7 @@ func TestLeavingNeitherRunsUpABillNorStarvesAMatch(t *testing.T) {
 	for mismatches, mostASecond := range map[int]int{1: 1, 50: 6, 2000: 6} {
 		t.Run(fmt.Sprint(mismatches), func(t *testing.T) {
 			withRig(t, localsqs.Options{}, func(t *testing.T, r *rig) {
-				r.filtered("events", 0, spec.Leave)
+				r.filtered("events", 0, spec.MismatchLeave)
 				r.sendKeyed("events", "", "user.new", mismatches)
 				r.start()
 				for sent := range 10 {
@@ -78,7 +78,7 @@ func TestLeavingNeitherRunsUpABillNorStarvesAMatch(t *testing.T) {
 
 func TestAMismatchBlocksOnlyItsOwnGroup(t *testing.T) {
 	withRig(t, localsqs.Options{}, func(t *testing.T, r *rig) {
-		r.filtered("events.fifo", 30*time.Second, spec.Leave)
+		r.filtered("events.fifo", 30*time.Second, spec.MismatchLeave)
 		r.sendKeyed("events.fifo", "a", "order.new", 2)
 		r.sendKeyed("events.fifo", "a", "user.new", 1)
 		r.sendKeyed("events.fifo", "a", "order.new", 30)
@@ -96,7 +96,7 @@ func TestAMismatchBlocksOnlyItsOwnGroup(t *testing.T) {
 func TestMismatchesAreDeletedIfAsked(t *testing.T) {
 	withRig(t, localsqs.Options{}, func(t *testing.T, r *rig) {
 		r.server.Observe(nil) // here a message is meant to be deleted uncommitted
-		r.filtered("events.fifo", 30*time.Second, spec.Delete)
+		r.filtered("events.fifo", 30*time.Second, spec.MismatchDelete)
 		for range 10 {
 			r.sendKeyed("events.fifo", "a", "user.new", 4)
 			r.sendKeyed("events.fifo", "a", "order.new", 1)

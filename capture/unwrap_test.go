@@ -55,7 +55,7 @@ func withPayloads(t *testing.T, test func(t *testing.T, r *payloadRig)) {
 func (r *payloadRig) pointers(name string, count, groups, size int) {
 	r.queue(name, 2*time.Second, 0, 0)
 	binding := &r.options.Bindings[len(r.options.Bindings)-1]
-	binding.Unwrap, binding.PayloadBuckets = []spec.Wrapper{spec.S3}, []string{"payloads"}
+	binding.Unwrap, binding.PayloadBuckets = []spec.Wrapper{spec.WrapperS3}, []string{"payloads"}
 	content := `{"whole":"` + strings.Repeat("x", size-len(`{"whole":""}`)) + `"}`
 	if _, err := r.backend.PutObject("payloads", "object", map[string]string{}, strings.NewReader(content), int64(size), nil); err != nil {
 		r.t.Fatal(err)

@@ -27,7 +27,8 @@ const (
 // A Binding is a queue, with the collection that suits it.
 type Binding struct {
 	// Name is the recommended name of the collection. No two differ only in case, as Flow requires.
-	Name     string
+	Name string
+	// Resource is the binding's configuration, with only its QueueURL set.
 	Resource spec.Binding
 	// Key holds the JSON pointers that identify a document, and are the same for a redelivery.
 	Key []string

@@ -21,7 +21,7 @@ func risks(binding spec.Binding, q queueurl.Queue, redrivePolicy string) (warnin
 		warnings = append(warnings, "queue "+q.URL+" "+fmt.Sprintf(format, args...))
 	}
 	deliveries, redriven := maxReceiveCount(redrivePolicy)
-	leaves := len(binding.RoutingKeys) > 0 && binding.OnMismatch != spec.Delete
+	leaves := len(binding.RoutingKeys) > 0 && binding.OnMismatch != spec.MismatchDelete
 
 	if redriven && deliveries < safeDeliveries {
 		warn("has a redrive policy with maxReceiveCount %d, so one restart can move good messages to its dead-letter queue: raise it to %d or more",
@@ -34,7 +34,7 @@ func risks(binding spec.Binding, q queueurl.Queue, redrivePolicy string) (warnin
 	if leaves && strings.HasSuffix(q.Name, ".fifo") {
 		warn("is FIFO, so a message that is left for its routing key blocks its group, and those behind it wait until another consumer takes it")
 	}
-	if len(binding.RoutingKeys) > 0 && slices.Contains(binding.Unwrap, spec.SNS) {
+	if len(binding.RoutingKeys) > 0 && slices.Contains(binding.Unwrap, spec.WrapperSNS) {
 		warn("has routing keys, which are not read from inside an SNS envelope, so every such message is taken: use the subscription's filter policy")
 	}
 	for _, pattern := range binding.RoutingKeys {

@@ -50,7 +50,7 @@ func TestSchemasFitEveryDocumentAndRequireTheKey(t *testing.T) {
 			}
 		}
 		for _, body := range []string{envelope, pointer} {
-			payload := unwrap.Peel([]byte(body), &spec.Binding{Unwrap: []spec.Wrapper{spec.SNS, spec.S3}})
+			payload := unwrap.Peel([]byte(body), &spec.Binding{Unwrap: []spec.Wrapper{spec.WrapperSNS, spec.WrapperS3}})
 			text := payload.AppendDocument(nil, new(document.Encoder), binding.Resource.QueueURL, &message)
 			if err := schema.Validate(decode(t, text)); err != nil {
 				t.Errorf("%s in %s: %v", body, binding.Name, err)

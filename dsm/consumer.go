@@ -57,14 +57,6 @@ func (c *Consumer) Wait() Wait {
 	return summarize(c.waits)
 }
 
-// TotalWait counts the waits in this queue and adds them up, to within 0.8%.
-// The sum is in seconds, since a large backlog's would overflow a Duration.
-func (c *Consumer) TotalWait() (count int64, seconds float64) {
-	c.monitor.mu.Lock()
-	defer c.monitor.mu.Unlock()
-	return int64(c.waits.GetCount()), c.waits.GetSum()
-}
-
 // plausible turns a stamp into Unix nanoseconds no later than now, or gives
 // fallback if no clock could have made it.
 func plausible(millis, now, fallback int64) int64 {

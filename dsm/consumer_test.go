@@ -84,12 +84,12 @@ func TestWaitByQueueAndOverAll(t *testing.T) {
 	}
 	slow.Record(slices.Repeat([]Checkpoint{arrive(slow, noon(), time.Hour)}, 200))
 	for _, c := range []struct{ got, want Wait }{
-		{quick.Wait(), Wait{1001, 500 * time.Millisecond, 990 * time.Millisecond}},
-		{m.Consumer(account + "slow").Wait(), Wait{200, time.Hour, time.Hour}},
+		{quick.Wait(), Wait{1001, 500.5, 500 * time.Millisecond, 990 * time.Millisecond}},
+		{m.Consumer(account + "slow").Wait(), Wait{200, 720_000, time.Hour, time.Hour}},
 		{m.Consumer(account + "idle").Wait(), Wait{}},
-		{m.Wait(), Wait{1201, 600 * time.Millisecond, time.Hour}},
+		{m.Wait(), Wait{1201, 720_500.5, 600 * time.Millisecond, time.Hour}},
 	} {
-		if c.got.Count != c.want.Count || !near(c.got.P50, c.want.P50) || !near(c.got.P99, c.want.P99) {
+		if c.got.Count != c.want.Count || math.Abs(c.got.Sum-c.want.Sum) > c.want.Sum/100 || !near(c.got.P50, c.want.P50) || !near(c.got.P99, c.want.P99) {
 			t.Errorf("got %+v, want %+v", c.got, c.want)
 		}
 	}

@@ -21,15 +21,21 @@ var siteName = regexp.MustCompile(`^[a-z0-9-]+(\.[a-z0-9-]+)+$`)
 
 // Options name this process as a node of a pathway, and say where its checkpoints go.
 type Options struct {
-	Service      string // "source-sqs" if empty
-	Env, Version string
+	// Service names the node. Empty means "source-sqs".
+	Service string
+	// Env is the env tag, which is part of every pathway's hash.
+	Env string
+	// Version is the version tag.
+	Version string
 
 	// URL is an agent's, as http://, https:// or unix://, or that of Datadog's API.
 	// If it is empty, nothing is exported and only waits are measured.
-	URL    string
-	APIKey spec.Secret // for Datadog's API; an agent adds its own
+	URL string
+	// APIKey is for Datadog's API. An agent adds its own.
+	APIKey spec.Secret
 
-	Log logrus.FieldLogger // nil logs nothing
+	// Log takes warnings of failed exports. Nil logs nothing.
+	Log logrus.FieldLogger
 }
 
 // Configure makes Options from a configuration and, for what that leaves out,

@@ -23,15 +23,20 @@ type Producer struct {
 	edge    *edge
 }
 
-// Producer returns the producer for a destination of some kind: "sqs" with a queue's
-// URL, ARN or name, "s3" with a bucket, "http", or any other with a name for it.
+// Producer returns the producer for a destination. Three kinds are tagged as Datadog's tracers tag them:
+//
+//   - "sqs", whose target is a queue's URL, ARN or name;
+//   - "s3", whose target is a bucket;
+//   - "http", whose target is not used.
+//
+// Any other kind, such as "file" or "opensearch", is a manual checkpoint with target as its topic.
 func (m *Monitor) Producer(kind, target string) *Producer {
 	tags := []string{"direction:out", "type:" + kind}
 	switch kind {
 	case "http": // Datadog gives these no topic
 	case "sqs":
 		tags = append(tags, "topic:"+queueName(target))
-	case "s3", "sns":
+	case "s3":
 		tags = append(tags, "topic:"+target)
 	default:
 		tags = append(tags, "topic:"+target, "manual_checkpoint:true")

@@ -17,8 +17,14 @@ const (
 // Wait sums up how long messages were in a queue, from being sent to being
 // received. The percentiles are within 0.8%, and zero when Count is.
 type Wait struct {
-	Count    int64
-	P50, P99 time.Duration
+	// Count is the number of messages. If it is zero, so are the rest.
+	Count int64
+	// Sum adds up their waits. It is in seconds, since a large backlog's would overflow a Duration.
+	Sum float64
+	// P50 is the median wait.
+	P50 time.Duration
+	// P99 is the wait that one message in a hundred exceeded.
+	P99 time.Duration
 }
 
 // newSketch returns a sketch whose memory follows the spread of its values and
@@ -40,6 +46,7 @@ func summarize(waits *ddsketch.DDSketch) Wait {
 	}
 	return Wait{
 		Count: int64(waits.GetCount()),
+		Sum:   waits.GetSum(),
 		P50:   time.Duration(seconds[0] * float64(time.Second)),
 		P99:   time.Duration(seconds[1] * float64(time.Second)),
 	}

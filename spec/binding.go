@@ -16,11 +16,12 @@ import (
 
 // A Binding names one queue to capture.
 type Binding struct {
+	// QueueURL is the queue's URL, as SQS gives it.
 	QueueURL string `json:"queueUrl" jsonschema:"title=Queue URL,example=https://sqs.us-east-1.amazonaws.com/123456789012/orders" jsonschema_description:"The URL of your queue. Its messages are deleted once they are captured." jsonschema_extras:"order=0"`
 
 	// RoutingKeys, if there are any, are topic patterns of which a message's routingKey attribute must match one.
 	RoutingKeys []string `json:"routingKeys,omitempty" jsonschema:"title=Routing Keys,maxItems=100" jsonschema_description:"Capture only messages whose routingKey attribute matches one of these patterns, or that have none. Words are parted by dots; * stands for one word and # for any number." jsonschema_extras:"order=1"`
-	// OnMismatch is what becomes of the other messages. Empty means [Leave].
+	// OnMismatch is what becomes of the other messages. Empty means [MismatchLeave].
 	OnMismatch OnMismatch `json:"onMismatch,omitempty" jsonschema:"title=On Mismatch,enum=leave,enum=delete" jsonschema_description:"What becomes of a message that matches no routing key: leave it for another consumer, which is the default, or delete it uncaptured." jsonschema_extras:"order=2"`
 
 	// Unwrap lists the wrappers to take off a body.
@@ -34,8 +35,8 @@ type OnMismatch string
 
 // The fates of a mismatch.
 const (
-	Leave  OnMismatch = "leave"  // it returns after its visibility timeout
-	Delete OnMismatch = "delete" // it is deleted, with no document
+	MismatchLeave  OnMismatch = "leave"  // it returns after its visibility timeout
+	MismatchDelete OnMismatch = "delete" // it is deleted, with no document
 )
 
 // A Wrapper is something that a producer's payload may arrive in.
@@ -43,21 +44,22 @@ type Wrapper string
 
 // The wrappers that can be taken off.
 const (
-	SNS Wrapper = "sns" // the envelope of an SNS notification
-	S3  Wrapper = "s3"  // the pointer of an SQS Extended Client
+	WrapperSNS Wrapper = "sns" // the envelope of an SNS notification
+	WrapperS3  Wrapper = "s3"  // the pointer of an SQS Extended Client
 )
 
 // bucketName is wider than S3's rule of today, which old buckets and other servers do not keep.
 var bucketName = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._-]{1,253}[A-Za-z0-9]$`)
 
-// Check reports the mistakes that the schema cannot, by field.
+// Check calls report for each mistake that a JSON Schema cannot find, with the
+// field's JSON name and a text that reads on from it. Parsing does so already.
 func (b Binding) Check(report func(field, text string)) {
 	for _, pattern := range b.RoutingKeys {
 		if err := routing.CheckPattern(pattern); err != nil {
 			report("routingKeys", err.Error())
 		}
 	}
-	switch follows := slices.Contains(b.Unwrap, S3); {
+	switch follows := slices.Contains(b.Unwrap, WrapperS3); {
 	case slices.ContainsFunc(b.PayloadBuckets, func(name string) bool { return !bucketName.MatchString(name) }):
 		report("payloadBuckets", "must hold bare names of buckets, with no s3://, path or wildcard")
 	case follows && len(b.PayloadBuckets) == 0:

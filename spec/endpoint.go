@@ -10,15 +10,20 @@ import (
 	"github.com/invopop/jsonschema"
 
 	"source-sqs/internal/schema"
+	"source-sqs/internal/signin"
 )
 
 // An Endpoint says where a capture's queues are and how to sign in. Under Flow its
 // region and credentials are required; running alone, the environment may give them.
 type Endpoint struct {
-	Region      string       `json:"region,omitempty"      jsonschema:"title=AWS Region,pattern=^[a-z0-9]+(-[a-z0-9]+)*$,example=us-east-1" jsonschema_description:"The region that your queues are in." jsonschema_extras:"order=0"`
+	// Region is the one that the queues are in, such as us-east-1.
+	Region string `json:"region,omitempty"      jsonschema:"title=AWS Region,pattern=^[a-z0-9]+(-[a-z0-9]+)*$,example=us-east-1" jsonschema_description:"The region that your queues are in." jsonschema_extras:"order=0"`
+	// Credentials say how to sign in.
 	Credentials *Credentials `json:"credentials,omitempty" jsonschema:"title=Authentication" jsonschema_description:"How you sign in to AWS." jsonschema_extras:"order=1,x-iam-auth=true"`
-	DataStreams DataStreams  `json:"dataStreams,omitzero" jsonschema:"title=Datadog Data Streams" jsonschema_description:"Show this capture on your Data Streams map." jsonschema_extras:"order=8,advanced=true"`
-	Advanced    Advanced     `json:"advanced,omitzero"     jsonschema:"title=Advanced Options" jsonschema_description:"Options that you will rarely need." jsonschema_extras:"order=9,advanced=true"`
+	// DataStreams sets up the export to Datadog.
+	DataStreams DataStreams `json:"dataStreams,omitzero" jsonschema:"title=Datadog Data Streams" jsonschema_description:"Show this capture on your Data Streams map." jsonschema_extras:"order=8,advanced=true"`
+	// Advanced holds the options that few captures need.
+	Advanced Advanced `json:"advanced,omitzero"     jsonschema:"title=Advanced Options" jsonschema_description:"Options that you will rarely need." jsonschema_extras:"order=9,advanced=true"`
 }
 
 // Advanced holds the options that few captures need.
@@ -29,7 +34,8 @@ type Advanced struct {
 	QueuePrefix string `json:"queuePrefix,omitempty" jsonschema:"title=Queue Name Prefix,pattern=^[A-Za-z0-9_.-]*$,maxLength=80,example=orders-" jsonschema_description:"Discover only your queues whose names begin with this text. Case matters, and there are no wildcards." jsonschema_extras:"order=1"`
 }
 
-// Check reports the mistakes that the schema cannot, by field.
+// Check calls report for each mistake that a JSON Schema cannot find, with the
+// field's JSON name and a text that reads on from it. Parsing does so already.
 func (a Advanced) Check(report func(field, text string)) {
 	if a.Endpoint == "" {
 		return
@@ -52,6 +58,7 @@ type flowEndpoint struct {
 func (flowEndpoint) JSONSchemaExtend(s *jsonschema.Schema) {
 	s.Title, s.Description = "Amazon SQS", "Capture messages from your Amazon SQS queues."
 	s.Required = append(s.Required, "region", "credentials")
+	signin.Describe(s)
 }
 
 // ParseEndpoint reads the endpoint configuration of a Flow capture. Its error

@@ -4,8 +4,6 @@ import (
 	"fmt"
 	"io"
 	"strings"
-
-	"github.com/invopop/jsonschema"
 )
 
 const redacted = "[redacted]"
@@ -23,12 +21,7 @@ func (Secret) MarshalText() ([]byte, error) {
 	return []byte(redacted), nil
 }
 
-// JSONSchemaExtend has Flow encrypt and mask the field.
-func (Secret) JSONSchemaExtend(s *jsonschema.Schema) {
-	s.Extras = map[string]any{"secret": true}
-}
-
-// Check reports the mistakes that a server would only answer with a refusal.
+// Check calls report, with no field, for a mistake that a server would only answer with a refusal.
 func (s Secret) Check(report func(field, text string)) {
 	switch text := string(s); {
 	case strings.HasPrefix(text, "ENC[AES256_GCM,"):

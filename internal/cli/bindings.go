@@ -26,13 +26,13 @@ func (f *settingFlags) withBindings() *settingFlags {
 // override lays the flags over each binding.
 func (f *bindingFlags) override(bindings []spec.Binding) (mistake error) {
 	onMismatch := spec.OnMismatch(strings.ToLower(f.onMismatch))
-	if onMismatch != "" && onMismatch != spec.Leave && onMismatch != spec.Delete {
+	if onMismatch != "" && onMismatch != spec.MismatchLeave && onMismatch != spec.MismatchDelete {
 		return usagef("--on-mismatch must be leave or delete")
 	}
 	var wrappers []spec.Wrapper
 	for _, name := range f.unwrap {
 		wrapper := spec.Wrapper(strings.ToLower(strings.TrimSpace(name)))
-		if wrapper != spec.SNS && wrapper != spec.S3 {
+		if wrapper != spec.WrapperSNS && wrapper != spec.WrapperS3 {
 			return usagef("--unwrap takes sns, s3 or sns,s3, and not %q", name)
 		}
 		wrappers = append(wrappers, wrapper)

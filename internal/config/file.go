@@ -6,6 +6,7 @@ import (
 
 	"github.com/invopop/jsonschema"
 
+	"source-sqs/internal/signin"
 	"source-sqs/spec"
 )
 
@@ -17,6 +18,9 @@ type File struct {
 	DLQ      DLQ            `json:"dlq,omitzero"       jsonschema:"title=Dead-Letter Queue" jsonschema_description:"Where the documents that your sink rejects go: a URL, or options."`
 	Pipeline string         `json:"pipeline,omitempty" jsonschema:"title=Pipeline" jsonschema_description:"The name of this capture in dead letters and metrics, if not your first queue's."`
 }
+
+// JSONSchemaExtend gives each way to sign in its own fields.
+func (File) JSONSchemaExtend(s *jsonschema.Schema) { signin.Describe(s) }
 
 // A Sink says where documents go. A zero takes the destination's own default.
 type Sink struct {

@@ -64,11 +64,11 @@ func (r *Run) collectQueue(s scrape, label string, q *capture.QueueStats) {
 
 func collectWait(s scrape, consumer *dsm.Consumer) {
 	quantiles := map[float64]float64{0.5: math.NaN(), 0.99: math.NaN()} // how Prometheus says "none yet"
-	if wait := consumer.Wait(); wait.Count > 0 {
+	wait := consumer.Wait()
+	if wait.Count > 0 {
 		quantiles[0.5], quantiles[0.99] = wait.P50.Seconds(), wait.P99.Seconds()
 	}
-	count, sum := consumer.TotalWait()
-	s.summary("message_wait_seconds", "Time from a message being sent to its being received, since the capture started.", count, sum, quantiles)
+	s.summary("message_wait_seconds", "Time from a message being sent to its being received, since the capture started.", wait.Count, wait.Sum, quantiles)
 }
 
 // queueLabels gives each queue its name, or its URL where two share a name.

@@ -3,14 +3,17 @@
 // A struct is declared with invopop/jsonschema's tags. A field is required unless it is
 // omitempty or omitzero. Give a field with a pattern an example, which is what errors show.
 // In jsonschema_extras, order=N places a field in Flow's form and hidden=true keeps it out.
+// Text of a type named Secret is marked for Flow to encrypt and mask.
 // A rule that no schema can state goes in a [Checker].
 package schema
 
 import (
 	"encoding/json"
 	"fmt"
+	"reflect"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/invopop/jsonschema"
 )
@@ -64,7 +67,7 @@ func NewVariant[T any](tag, title, description string) Variant {
 }
 
 // Union returns the schema of an object whose tag field chooses among
-// variants, for a JSONSchema method. With no tag it is the first of them.
+// variants, in place of a struct's own. With no tag it is the first of them.
 func Union(tagField, tagTitle string, variants ...Variant) *jsonschema.Schema {
 	union := &jsonschema.Schema{
 		Type:    "object",
@@ -89,7 +92,7 @@ type discriminator struct {
 }
 
 func generate[T any]() *jsonschema.Schema {
-	reflector := jsonschema.Reflector{Anonymous: true, DoNotReference: true}
+	reflector := jsonschema.Reflector{Anonymous: true, DoNotReference: true, Mapper: markSecret}
 	root := reflector.Reflect(new(T))
 	visit(root, func(s *jsonschema.Schema) {
 		// Tags yield strings, and Flow wants a number.
@@ -98,6 +101,13 @@ func generate[T any]() *jsonschema.Schema {
 		}
 	})
 	return root
+}
+
+func markSecret(t reflect.Type) *jsonschema.Schema {
+	if !strings.EqualFold(t.Name(), "secret") {
+		return nil
+	}
+	return &jsonschema.Schema{Type: "string", Extras: map[string]any{"secret": true}}
 }
 
 // visit calls f on s and on every schema within it, parents first.

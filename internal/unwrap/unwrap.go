@@ -23,12 +23,12 @@ type Payload struct {
 // S3. A body that has none of them stays as it is.
 func Peel(body []byte, binding *spec.Binding) Payload {
 	p := Payload{Body: body}
-	if slices.Contains(binding.Unwrap, spec.SNS) {
+	if slices.Contains(binding.Unwrap, spec.WrapperSNS) {
 		if n, message := parseEnvelope(body); n != nil {
 			p.notification, p.Body = n, message
 		}
 	}
-	if slices.Contains(binding.Unwrap, spec.S3) {
+	if slices.Contains(binding.Unwrap, spec.WrapperS3) {
 		p.Pointer = parsePointer(p.Body)
 	}
 	switch {

@@ -23,7 +23,7 @@ const (
 )
 
 func both() *spec.Binding {
-	return &spec.Binding{Unwrap: []spec.Wrapper{spec.SNS, spec.S3}, PayloadBuckets: []string{buckettest.Name}}
+	return &spec.Binding{Unwrap: []spec.Wrapper{spec.WrapperSNS, spec.WrapperS3}, PayloadBuckets: []string{buckettest.Name}}
 }
 
 func quote(text string) string {
@@ -121,7 +121,7 @@ func TestLookAlikesPassUnchanged(t *testing.T) {
 }
 
 func TestOnlyWhatIsAskedForIsUnwrapped(t *testing.T) {
-	for wrapper, body := range map[spec.Wrapper]string{spec.SNS: pointer("bucket", "k"), spec.S3: envelope(pointer("bucket", "k"), "")} {
+	for wrapper, body := range map[spec.Wrapper]string{spec.WrapperSNS: pointer("bucket", "k"), spec.WrapperS3: envelope(pointer("bucket", "k"), "")} {
 		if got := unwrapped(body, &spec.Binding{Unwrap: []spec.Wrapper{wrapper}}); got != plain(body) {
 			t.Errorf("%s gave %s", wrapper, got)
 		}
