@@ -21,6 +21,7 @@ import (
 	"golang.org/x/sync/semaphore"
 
 	"source-sqs/dsm"
+	"source-sqs/internal/fault"
 	"source-sqs/internal/sqswire"
 	"source-sqs/spec"
 )
@@ -113,11 +114,11 @@ func (e *Engine) Run(ctx context.Context) (err error) {
 		return errors.Join(err, e.sink.Close(ctx))
 	}
 	receiving, stopReceiving := context.WithCancel(ctx)
-	polls, cancelPolls := outlive(receiving, stopPollsBy)
+	polls, cancelPolls := fault.Outlive(receiving, stopPollsBy)
 	defer cancelPolls()
-	closing, cancelClosing := outlive(receiving, stopSinkBy)
+	closing, cancelClosing := fault.Outlive(receiving, stopSinkBy)
 	defer cancelClosing()
-	calls, cancelCalls := outlive(receiving, stopCallsBy)
+	calls, cancelCalls := fault.Outlive(receiving, stopCallsBy)
 	defer cancelCalls()
 
 	exporting, stopExporting := context.WithCancel(calls)
@@ -197,17 +198,4 @@ func (e *Engine) verdict(sinkFailure, failure error) error {
 		}
 	}
 	return nil
-}
-
-// outlive returns a context that ends grace after parent does.
-func outlive(parent context.Context, grace time.Duration) (context.Context, context.CancelFunc) {
-	ctx, cancel := context.WithCancel(context.WithoutCancel(parent))
-	context.AfterFunc(parent, func() {
-		select {
-		case <-time.After(grace):
-			cancel()
-		case <-ctx.Done():
-		}
-	})
-	return ctx, cancel
 }

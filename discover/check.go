@@ -26,7 +26,7 @@ func checkQueue(ctx context.Context, client *sqs.Client, q queueurl.Queue) (redr
 	if foreign && options.BaseEndpoint == nil {
 		return "", wrongRegion(q, options.Region)
 	}
-	out, err := fault.Retry(ctx, patience, func(ctx context.Context) (*sqs.GetQueueAttributesOutput, error) {
+	out, err := fault.Retry(ctx, func(ctx context.Context) (*sqs.GetQueueAttributesOutput, error) {
 		return client.GetQueueAttributes(ctx, &sqs.GetQueueAttributesInput{
 			QueueUrl: &q.URL, AttributeNames: []types.QueueAttributeName{types.QueueAttributeNameAll},
 		})

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/sqs"
@@ -17,12 +16,8 @@ import (
 	"source-sqs/spec"
 )
 
-const (
-	// pageSize must be sent: without it SQS cuts the list short and gives no token.
-	pageSize = 1000
-	// patience is how long a call waits out passing faults while someone waits for its answer.
-	patience = fault.CallTimeout + time.Second // so that one hung call is tried again
-)
+// pageSize must be sent: without it SQS cuts the list short and gives no token.
+const pageSize = 1000
 
 // A Binding is a queue, with the collection that suits it.
 type Binding struct {
@@ -68,7 +63,7 @@ func list(ctx context.Context, client *sqs.Client, prefix string) ([]string, err
 	}
 	var urls []string
 	for tokens := map[string]bool{}; ; {
-		page, err := fault.Retry(ctx, patience, func(ctx context.Context) (*sqs.ListQueuesOutput, error) {
+		page, err := fault.Retry(ctx, func(ctx context.Context) (*sqs.ListQueuesOutput, error) {
 			return client.ListQueues(ctx, in)
 		})
 		if err != nil {

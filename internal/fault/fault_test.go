@@ -51,11 +51,11 @@ func TestRetryOutlastsAHungCallButNotItsPatience(t *testing.T) {
 		defer server.Close()
 		healed := time.Now().Add(25 * time.Second)
 		server.Intercept(func(localsqs.Call) localsqs.Fault { return localsqs.Fault{Hang: time.Now().Before(healed)} })
-		if _, err := fault.Retry(t.Context(), time.Second, listQueues(server)); !errors.Is(err, context.DeadlineExceeded) {
-			t.Errorf("with little patience: %v", err)
+		if _, err := fault.Retry(t.Context(), listQueues(server)); !errors.Is(err, context.DeadlineExceeded) {
+			t.Errorf("after two hung calls: %v", err)
 		}
-		if _, err := fault.Retry(t.Context(), 0, listQueues(server)); err != nil {
-			t.Errorf("with endless patience: %v", err)
+		if _, err := fault.Retry(t.Context(), listQueues(server)); err != nil {
+			t.Errorf("after one hung call: %v", err)
 		}
 	})
 }

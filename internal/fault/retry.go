@@ -10,6 +10,9 @@ import (
 // CallTimeout is how long a call may go unanswered, beyond the wait of a long poll.
 const CallTimeout = 10 * time.Second
 
+// patience is how long a call waits out passing faults while someone waits for its answer.
+const patience = CallTimeout + time.Second // so that one hung call is tried again
+
 // Backoff gives the waits between tries: jittered, doubling from 50 ms to 5 s.
 func Backoff() *backoff.ExponentialBackOff {
 	return &backoff.ExponentialBackOff{
@@ -20,9 +23,8 @@ func Backoff() *backoff.ExponentialBackOff {
 	}
 }
 
-// Retry repeats call through passing faults for up to patience, or without end
-// if that is zero. Each attempt has CallTimeout.
-func Retry[T any](ctx context.Context, patience time.Duration, call func(context.Context) (T, error)) (T, error) {
+// Retry repeats call through passing faults for a little longer than the CallTimeout that each attempt has.
+func Retry[T any](ctx context.Context, call func(context.Context) (T, error)) (T, error) {
 	attempt := func() (T, error) {
 		ctx, cancel := context.WithTimeout(ctx, CallTimeout)
 		defer cancel()
@@ -42,5 +44,18 @@ func Sleep(ctx context.Context, d time.Duration) bool {
 		return ctx.Err() == nil
 	case <-ctx.Done():
 		return false
+	}
+}
+
+// Outlive returns a context that ends grace after ctx does.
+func Outlive(ctx context.Context, grace time.Duration) (context.Context, context.CancelFunc) {
+	longer, cancel := context.WithCancel(context.WithoutCancel(ctx))
+	stop := context.AfterFunc(ctx, func() {
+		Sleep(longer, grace)
+		cancel()
+	})
+	return longer, func() {
+		stop()
+		cancel()
 	}
 }

@@ -30,7 +30,7 @@ func (p Plan) Create(ctx context.Context, client *sqs.Client) (q Queue, existed 
 	if err != nil && !fault.Lasting(err) {
 		return Queue{}, false, err
 	}
-	out, err := fault.Retry(ctx, patience, func(ctx context.Context) (*sqs.CreateQueueOutput, error) {
+	out, err := fault.Retry(ctx, func(ctx context.Context) (*sqs.CreateQueueOutput, error) {
 		return client.CreateQueue(ctx, &sqs.CreateQueueInput{QueueName: &p.name, Attributes: attributes})
 	})
 	switch code := fault.Code(err); {

@@ -4,7 +4,6 @@ package queueadmin
 import (
 	"context"
 	"fmt"
-	"time"
 
 	"github.com/aws/aws-sdk-go-v2/service/sqs"
 	"github.com/aws/aws-sdk-go-v2/service/sqs/types"
@@ -12,12 +11,9 @@ import (
 	"source-sqs/internal/fault"
 )
 
-// patience is how long a call waits out passing faults while someone waits for its answer.
-const patience = fault.CallTimeout + time.Second // so that one hung call is tried again
-
 // Inspect reads all of a queue's attributes.
 func Inspect(ctx context.Context, client *sqs.Client, url string) (Queue, error) {
-	out, err := fault.Retry(ctx, patience, func(ctx context.Context) (*sqs.GetQueueAttributesOutput, error) {
+	out, err := fault.Retry(ctx, func(ctx context.Context) (*sqs.GetQueueAttributesOutput, error) {
 		return client.GetQueueAttributes(ctx, &sqs.GetQueueAttributesInput{
 			QueueUrl: &url, AttributeNames: []types.QueueAttributeName{types.QueueAttributeNameAll},
 		})
@@ -30,7 +26,7 @@ func Inspect(ctx context.Context, client *sqs.Client, url string) (Queue, error)
 
 // Purge destroys a queue's messages.
 func Purge(ctx context.Context, client *sqs.Client, url string) error {
-	_, err := fault.Retry(ctx, patience, func(ctx context.Context) (*sqs.PurgeQueueOutput, error) {
+	_, err := fault.Retry(ctx, func(ctx context.Context) (*sqs.PurgeQueueOutput, error) {
 		return client.PurgeQueue(ctx, &sqs.PurgeQueueInput{QueueUrl: &url})
 	})
 	switch {
@@ -44,7 +40,7 @@ func Purge(ctx context.Context, client *sqs.Client, url string) error {
 
 // Delete destroys a queue, with its messages.
 func Delete(ctx context.Context, client *sqs.Client, url string) error {
-	_, err := fault.Retry(ctx, patience, func(ctx context.Context) (*sqs.DeleteQueueOutput, error) {
+	_, err := fault.Retry(ctx, func(ctx context.Context) (*sqs.DeleteQueueOutput, error) {
 		return client.DeleteQueue(ctx, &sqs.DeleteQueueInput{QueueUrl: &url})
 	})
 	if err != nil {

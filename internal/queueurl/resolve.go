@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"regexp"
 	"strings"
-	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/aws/arn"
@@ -14,9 +13,6 @@ import (
 
 	"source-sqs/internal/fault"
 )
-
-// patience is how long a lookup waits out passing faults while someone waits for it.
-const patience = fault.CallTimeout + time.Second // so that one hung call is tried again
 
 var accountPattern = regexp.MustCompile(`^[A-Za-z0-9_-]+$`)
 
@@ -63,7 +59,7 @@ func parseARN(text string) (arn.ARN, error) {
 }
 
 func lookUp(ctx context.Context, client *sqs.Client, in *sqs.GetQueueUrlInput) (string, error) {
-	out, err := fault.Retry(ctx, patience, func(ctx context.Context) (*sqs.GetQueueUrlOutput, error) {
+	out, err := fault.Retry(ctx, func(ctx context.Context) (*sqs.GetQueueUrlOutput, error) {
 		return client.GetQueueUrl(ctx, in)
 	})
 	if err != nil {

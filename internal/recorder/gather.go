@@ -29,8 +29,6 @@ const (
 	longestQuiet = 3 * time.Second
 	// emptyPause spares a server that does not wait.
 	emptyPause = 50 * time.Millisecond
-
-	patience = fault.CallTimeout + time.Second // so that one hung call is tried again
 )
 
 // gather receives in rounds and hands the messages to the output. It gives no ending if it reached the limit.
@@ -121,11 +119,11 @@ func (r *recorder) poll(ctx context.Context, size int) ([]types.Message, error) 
 	if r.queue.FIFO() {
 		in.ReceiveRequestAttemptId = new(uuid.NewString()) // a retry then gets what a lost answer held
 	}
-	lingering, cancel := outlast(ctx, stopGrace)
+	lingering, cancel := fault.Outlive(ctx, stopGrace)
 	defer cancel()
 
 	var failure error
-	out, err := fault.Retry(ctx, patience, func(context.Context) (out *sqs.ReceiveMessageOutput, _ error) {
+	out, err := fault.Retry(ctx, func(context.Context) (out *sqs.ReceiveMessageOutput, _ error) {
 		call, cancel := context.WithTimeout(lingering, pollWait+fault.CallTimeout)
 		defer cancel()
 		out, failure = r.client.ReceiveMessage(call, in, func(o *sqs.Options) {
@@ -143,17 +141,4 @@ func (r *recorder) poll(ctx context.Context, size int) ([]types.Message, error) 
 		return nil, fault.Explain("ReceiveMessage", r.QueueURL, cmp.Or(failure, err))
 	}
 	return out.Messages, nil
-}
-
-// outlast returns a context that ends a while after ctx does.
-func outlast(ctx context.Context, grace time.Duration) (context.Context, context.CancelFunc) {
-	longer, cancel := context.WithCancel(context.WithoutCancel(ctx))
-	stop := context.AfterFunc(ctx, func() {
-		fault.Sleep(longer, grace)
-		cancel()
-	})
-	return longer, func() {
-		stop()
-		cancel()
-	}
 }

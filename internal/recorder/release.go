@@ -48,7 +48,7 @@ func (r *recorder) release(ctx context.Context) error {
 // refuses are no longer ours to release: they were purged, or have returned already.
 func (r *recorder) releaseBatch(ctx context.Context, handles []string) (left int, err error) {
 	entries := releaseEntries(handles...)
-	_, err = fault.Retry(ctx, patience, func(ctx context.Context) (struct{}, error) {
+	_, err = fault.Retry(ctx, func(ctx context.Context) (struct{}, error) {
 		out, err := r.client.ChangeMessageVisibilityBatch(ctx, &sqs.ChangeMessageVisibilityBatchInput{QueueUrl: &r.QueueURL, Entries: entries})
 		if err != nil {
 			return struct{}{}, err

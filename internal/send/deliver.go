@@ -94,11 +94,9 @@ func (s *Sender) call(ctx context.Context, batch []*message) ([]sqssend.Outcome,
 	for i, m := range batch {
 		entries[i], size = m.Entry, size+m.weight
 	}
-	calling, cancel := context.WithTimeout(context.WithoutCancel(ctx), fault.CallTimeout+uploadTime*time.Duration(size)/sqssend.MaxBytes)
+	lingering, stop := fault.Outlive(ctx, grace)
+	defer stop()
+	calling, cancel := context.WithTimeout(lingering, fault.CallTimeout+uploadTime*time.Duration(size)/sqssend.MaxBytes)
 	defer cancel()
-	defer context.AfterFunc(ctx, func() {
-		fault.Sleep(calling, grace)
-		cancel()
-	})()
 	return sqssend.Batch(calling, s.client, s.queueURL, entries)
 }
