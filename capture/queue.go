@@ -2,7 +2,6 @@ package capture
 
 import (
 	"context"
-	"strings"
 	"sync/atomic"
 	"time"
 
@@ -44,7 +43,7 @@ func newQueue(e *Engine, index int, binding spec.Binding) *queue {
 		Engine:  e,
 		binding: index,
 		url:     binding.QueueURL,
-		fifo:    strings.HasSuffix(queueurl.Name(binding.QueueURL), ".fifo"),
+		fifo:    queueurl.IsFIFO(binding.QueueURL),
 		streams: e.options.Streams.Consumer(binding.QueueURL),
 	}
 	q.pace.allExtras, q.pace.busyQueues = e.limits.ExtraPollers, &e.busyQueues

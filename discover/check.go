@@ -7,9 +7,9 @@ import (
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/sqs"
-	"github.com/aws/aws-sdk-go-v2/service/sqs/types"
 
 	"source-sqs/internal/fault"
+	"source-sqs/internal/lookup"
 	"source-sqs/internal/queueurl"
 )
 
@@ -18,29 +18,27 @@ const (
 	probeTimeout = 5 * time.Second
 )
 
-// checkQueue makes two calls, neither of which touches a message, and returns the queue's redrive policy.
-func checkQueue(ctx context.Context, client *sqs.Client, q queueurl.Queue) (redrivePolicy string, err error) {
+// checkQueue makes two calls, neither of which touches a message, and returns the queue's redrive policy, if it has one.
+func checkQueue(ctx context.Context, client *sqs.Client, q queueurl.Queue) (*lookup.Redrive, error) {
 	// SQS ignores a URL's host, so it would serve a queue of the same name in the client's region.
 	options := client.Options()
 	foreign := q.Region != "" && q.Region != options.Region
 	if foreign && options.BaseEndpoint == nil {
-		return "", wrongRegion(q, options.Region)
+		return nil, wrongRegion(q, options.Region)
 	}
-	out, err := fault.Retry(ctx, func(ctx context.Context) (*sqs.GetQueueAttributesOutput, error) {
-		return client.GetQueueAttributes(ctx, &sqs.GetQueueAttributesInput{
-			QueueUrl: &q.URL, AttributeNames: []types.QueueAttributeName{types.QueueAttributeNameAll},
-		})
-	})
+	found, err := lookup.Inspect(ctx, client, q.URL)
 	// A custom endpoint may know no regions, so there its answer decides.
 	switch {
-	case err != nil && foreign && fault.Lasting(err):
-		return "", fmt.Errorf("%w; %w", wrongRegion(q, options.Region), explain("GetQueueAttributes", q, err))
+	case err != nil && !fault.Lasting(err):
+		return nil, outageError{err}
+	case err != nil && foreign:
+		return nil, fmt.Errorf("%w; %w", wrongRegion(q, options.Region), err)
 	case err != nil:
-		return "", explain("GetQueueAttributes", q, err)
-	case foreign && queueurl.RegionOf(out.Attributes[string(types.QueueAttributeNameQueueArn)]) == options.Region:
-		return "", wrongRegion(q, options.Region)
+		return nil, err
+	case foreign && queueurl.RegionOf(found.Attributes["QueueArn"]) == options.Region:
+		return nil, wrongRegion(q, options.Region)
 	}
-	return out.Attributes[string(types.QueueAttributeNameRedrivePolicy)], probeDelete(ctx, client, q)
+	return found.Redrive(), probeDelete(ctx, client, q)
 }
 
 func wrongRegion(q queueurl.Queue, region string) error {

@@ -1,11 +1,10 @@
 package discover
 
 import (
-	"encoding/json"
 	"fmt"
 	"slices"
-	"strings"
 
+	"source-sqs/internal/lookup"
 	"source-sqs/internal/queueurl"
 	"source-sqs/internal/routing"
 	"source-sqs/spec"
@@ -16,22 +15,21 @@ import (
 const safeDeliveries = 3
 
 // risks warns of what is allowed, but could cost or hold up messages.
-func risks(binding spec.Binding, q queueurl.Queue, redrivePolicy string) (warnings []string) {
+func risks(binding spec.Binding, q queueurl.Queue, redrive *lookup.Redrive) (warnings []string) {
 	warn := func(format string, args ...any) {
 		warnings = append(warnings, "queue "+q.URL+" "+fmt.Sprintf(format, args...))
 	}
-	deliveries, redriven := maxReceiveCount(redrivePolicy)
 	leaves := len(binding.RoutingKeys) > 0 && binding.OnMismatch != spec.MismatchDelete
 
-	if redriven && deliveries < safeDeliveries {
+	if redrive != nil && redrive.Deliveries() < safeDeliveries {
 		warn("has a redrive policy with maxReceiveCount %d, so one restart can move good messages to its dead-letter queue: raise it to %d or more",
-			deliveries, safeDeliveries)
+			redrive.Deliveries(), safeDeliveries)
 	}
-	if leaves && redriven {
+	if leaves && redrive != nil {
 		warn("has a redrive policy, and leaving a message for its routing key spends a delivery: after %d it moves to the dead-letter queue, "+
-			"unless another consumer takes it first", deliveries)
+			"unless another consumer takes it first", redrive.Deliveries())
 	}
-	if leaves && strings.HasSuffix(q.Name, ".fifo") {
+	if leaves && q.FIFO {
 		warn("is FIFO, so a message that is left for its routing key blocks its group, and those behind it wait until another consumer takes it")
 	}
 	if len(binding.RoutingKeys) > 0 && slices.Contains(binding.Unwrap, spec.WrapperSNS) {
@@ -43,15 +41,4 @@ func risks(binding spec.Binding, q queueurl.Queue, redrivePolicy string) (warnin
 		}
 	}
 	return warnings
-}
-
-func maxReceiveCount(redrivePolicy string) (int64, bool) {
-	var redrive struct {
-		MaxReceiveCount json.Number `json:"maxReceiveCount"` // servers write it with or without quotes
-	}
-	if json.Unmarshal([]byte(redrivePolicy), &redrive) != nil {
-		return 0, false
-	}
-	deliveries, err := redrive.MaxReceiveCount.Int64()
-	return deliveries, err == nil
 }

@@ -10,7 +10,6 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/sqs"
 	"golang.org/x/sync/errgroup"
 
-	"source-sqs/internal/fault"
 	"source-sqs/internal/queueurl"
 	"source-sqs/spec"
 )
@@ -53,11 +52,11 @@ func Validate(ctx context.Context, client *sqs.Client, bindings []spec.Binding) 
 		}
 		bound[identity] = i
 		group.Go(func() error {
-			redrivePolicy, err := checkQueue(checking, client, q)
+			redrive, err := checkQueue(checking, client, q)
 			if outage, ok := errors.AsType[outageError](err); ok {
 				return outage // every other queue would wait as long to say the same
 			}
-			v.warnings, v.err = risks(binding, q, redrivePolicy), err
+			v.warnings, v.err = risks(binding, q, redrive), err
 			return nil
 		})
 	}
@@ -85,13 +84,6 @@ func Validate(ctx context.Context, client *sqs.Client, bindings []spec.Binding) 
 type outageError struct{ error }
 
 func (e outageError) Unwrap() error { return e.error }
-
-func explain(action string, q queueurl.Queue, err error) error {
-	if fault.Lasting(err) {
-		return fault.Explain(action, q.URL, err)
-	}
-	return outageError{fault.Explain(action, q.URL, err)}
-}
 
 // A failuresError explains the first few failures, and names the queues of the rest.
 type failuresError []verdict

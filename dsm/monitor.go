@@ -5,8 +5,9 @@ package dsm
 
 import (
 	"cmp"
-	"strings"
 	"sync"
+
+	"source-sqs/internal/queueurl"
 )
 
 // A Monitor gathers the checkpoints of a process, in bounded memory.
@@ -36,7 +37,7 @@ func (m *Monitor) Consumer(queueURL string) *Consumer {
 	if c == nil {
 		c = &Consumer{
 			monitor: m,
-			edge:    newEdge(m.options.Service, m.options.Env, "direction:in", "topic:"+queueName(queueURL), "type:sqs"),
+			edge:    newEdge(m.options.Service, m.options.Env, "direction:in", "topic:"+queueurl.Name(queueURL), "type:sqs"),
 			waits:   newSketch(),
 		}
 		m.consumers[queueURL] = c
@@ -62,10 +63,4 @@ func (m *Monitor) add(e *edge, checkpoints []Checkpoint) {
 			m.buckets.add(e, checkpoint)
 		}
 	}
-}
-
-// queueName is the last part of a queue's URL or ARN.
-func queueName(queue string) string {
-	queue = strings.TrimRight(queue, "/")
-	return queue[strings.LastIndexAny(queue, "/:")+1:]
 }

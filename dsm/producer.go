@@ -9,6 +9,7 @@ import (
 	"unicode/utf8"
 
 	"source-sqs/document"
+	"source-sqs/internal/queueurl"
 )
 
 // SQS's limits on one message.
@@ -35,7 +36,7 @@ func (m *Monitor) Producer(kind, target string) *Producer {
 	switch kind {
 	case "http": // Datadog gives these no topic
 	case "sqs":
-		tags = append(tags, "topic:"+queueName(target))
+		tags = append(tags, "topic:"+queueurl.Name(target))
 	case "s3":
 		tags = append(tags, "topic:"+target)
 	default:

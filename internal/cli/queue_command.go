@@ -6,7 +6,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/sqs"
 	"github.com/spf13/cobra"
 
-	"source-sqs/internal/queueadmin"
+	"source-sqs/internal/lookup"
 	"source-sqs/internal/queueurl"
 )
 
@@ -57,7 +57,7 @@ func (f *settingFlags) clientOf(ctx context.Context, queue string) (*sqs.Client,
 // locate connects, and finds the URL of a queue given by name, URL or ARN.
 func (f *settingFlags) locate(ctx context.Context, queue string) (client *sqs.Client, url string, err error) {
 	if client, err = f.clientOf(ctx, queue); err == nil {
-		url, err = queueurl.Resolve(ctx, client, queue)
+		url, err = lookup.Resolve(ctx, client, queue)
 	}
 	return client, url, err
 }
@@ -67,9 +67,9 @@ type queueSummary struct {
 	Name string `json:"name"`
 	Kind string `json:"kind"`
 	URL  string `json:"url"`
-	*queueadmin.Depth
+	*lookup.Depth
 }
 
-func summarizeQueue(q queueadmin.Queue) queueSummary {
+func summarizeQueue(q lookup.Queue) queueSummary {
 	return queueSummary{q.Name(), q.Kind(), q.URL, q.Depth()}
 }

@@ -5,6 +5,7 @@ import (
 
 	"source-sqs/internal/logging"
 	"source-sqs/internal/queueadmin"
+	"source-sqs/internal/queueurl"
 )
 
 func (a *app) queueCreateCommand() *cobra.Command {
@@ -35,7 +36,7 @@ Needs sqs:CreateQueue.`,
 		if flags.Changed("max-receives") && wanted.DeadLetterQueue == "" {
 			return usagef("--max-receives needs --dead-letter-queue")
 		}
-		plan, err := wanted.Plan(identify(args[0]).Name)
+		plan, err := wanted.Plan(queueurl.Identify(args[0]).Name)
 		if err != nil {
 			return usageError{err}
 		}

@@ -13,6 +13,7 @@ import (
 
 	"source-sqs/internal/fault"
 	"source-sqs/internal/logging"
+	"source-sqs/internal/lookup"
 	"source-sqs/internal/queueadmin"
 	"source-sqs/internal/terminal"
 )
@@ -62,7 +63,7 @@ func (a *app) destructive(cmd *cobra.Command, d destruction) *cobra.Command {
 		if err != nil {
 			return err
 		}
-		q, err := queueadmin.Inspect(ctx, client, url)
+		q, err := lookup.Inspect(ctx, client, url)
 		if err != nil && !fault.Denied(err) {
 			return err
 		}
@@ -99,7 +100,7 @@ func agrees(cmd *cobra.Command, question string) bool {
 	return answer == "y" || answer == "yes"
 }
 
-func contents(d *queueadmin.Depth) string {
+func contents(d *lookup.Depth) string {
 	switch {
 	case d == nil:
 		return "an unknown number of messages"

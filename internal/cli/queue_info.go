@@ -5,6 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"source-sqs/internal/lookup"
 	"source-sqs/internal/queueadmin"
 )
 
@@ -24,7 +25,7 @@ attributes are as SQS gives them. Needs sqs:GetQueueAttributes.`,
 		if err != nil {
 			return err
 		}
-		q, err := queueadmin.Inspect(cmd.Context(), client, url)
+		q, err := lookup.Inspect(cmd.Context(), client, url)
 		if err != nil {
 			return err
 		}
@@ -33,15 +34,15 @@ attributes are as SQS gives them. Needs sqs:GetQueueAttributes.`,
 	return cmd
 }
 
-type queueInfo struct{ queueadmin.Queue }
+type queueInfo struct{ lookup.Queue }
 
-func (q queueInfo) String() string { return table(q.Describe()) }
+func (q queueInfo) String() string { return table(queueadmin.Describe(q.Queue)) }
 
 // MarshalJSON puts the attributes beside the summary.
 func (q queueInfo) MarshalJSON() ([]byte, error) {
 	return json.Marshal(struct {
 		queueSummary
-		Redrive    *queueadmin.Redrive `json:"redrivePolicy,omitempty"`
-		Attributes map[string]string   `json:"attributes"`
+		Redrive    *lookup.Redrive   `json:"redrivePolicy,omitempty"`
+		Attributes map[string]string `json:"attributes"`
 	}{summarizeQueue(q.Queue), q.Redrive(), q.Attributes})
 }

@@ -6,11 +6,11 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
 
+	"source-sqs/internal/lookup"
 	"source-sqs/internal/queueurl"
 	"source-sqs/internal/send"
 	"source-sqs/internal/terminal"
@@ -85,8 +85,8 @@ func (a *app) send(cmd *cobra.Command, f *sendFlags, queue string, body []string
 	if cmd.Flags().Changed("content-type") {
 		f.message.ContentType = &f.contentType
 	}
-	name := identify(queue).Name
-	template, err := send.NewTemplate(f.message, strings.HasSuffix(name, ".fifo"))
+	name := queueurl.Identify(queue).Name
+	template, err := send.NewTemplate(f.message, queueurl.IsFIFO(name))
 	if err != nil {
 		return usageError{err}
 	}
@@ -149,7 +149,7 @@ func (a *app) openSender(ctx context.Context, s *settings) (*send.Sender, error)
 	if err != nil {
 		return nil, err
 	}
-	queueURL, err := queueurl.Resolve(ctx, client, s.Bindings[0].QueueURL)
+	queueURL, err := lookup.Resolve(ctx, client, s.Bindings[0].QueueURL)
 	if err != nil {
 		return nil, err
 	}

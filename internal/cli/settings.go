@@ -84,7 +84,7 @@ func (f *settingFlags) load(queues ...string) (*settings, error) {
 		return nil, err
 	}
 	if len(s.Bindings) > 0 {
-		s.Pipeline = cmp.Or(s.Pipeline, identify(s.Bindings[0].QueueURL).Name)
+		s.Pipeline = cmp.Or(s.Pipeline, queueurl.Identify(s.Bindings[0].QueueURL).Name)
 	}
 	s.Pipeline = cmp.Or(s.Pipeline, defaultPipeline)
 	return s, nil

@@ -15,6 +15,7 @@ import (
 	"source-sqs/internal/connect"
 	"source-sqs/internal/dlq"
 	"source-sqs/internal/fault"
+	"source-sqs/internal/lookup"
 	"source-sqs/internal/queueurl"
 	"source-sqs/internal/sink"
 	"source-sqs/internal/sink/file"
@@ -109,7 +110,7 @@ func (a *app) destination(ctx context.Context, s *settings, address sinkurl.Addr
 		return s3sink.New(account.S3(access), address.Bucket, address.Prefix, s.Sink)
 	default:
 		client := account.SQS(access)
-		queueURL, err := queueurl.Resolve(ctx, client, address.Queue)
+		queueURL, err := lookup.Resolve(ctx, client, address.Queue)
 		if err != nil {
 			return nil, fmt.Errorf("finding the sink's queue: %w", err)
 		}

@@ -2,7 +2,6 @@ package config
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"regexp"
 	"slices"
@@ -20,7 +19,6 @@ import (
 var (
 	pipelinePattern = regexp.MustCompile(`^[A-Za-z0-9_.-]{0,80}$`)
 	headerPattern   = regexp.MustCompile("^[\\w!#$%&'*+.^`|~-]+$")
-	queuePattern    = regexp.MustCompile(`^(arn:[a-z-]+:sqs:[a-z0-9-]+:[\w-]+:)?[\w-]{1,80}(\.fifo)?$`)
 )
 
 // Problems checks a File that flags have changed since [Load].
@@ -46,21 +44,10 @@ func (f File) Check(report func(field, text string)) {
 		report("pipeline", "must be up to 80 letters, digits, dots, hyphens and underscores")
 	}
 	for i, b := range f.Bindings {
-		if err := checkQueue(b.QueueURL); err != nil {
+		if err := queueurl.Check(b.QueueURL); err != nil {
 			report(schema.Nested("bindings", strconv.Itoa(i), "queueUrl"), err.Error())
 		}
 	}
-}
-
-func checkQueue(queue string) error {
-	if strings.Contains(queue, "/") {
-		_, err := queueurl.Parse(queue)
-		return err
-	}
-	if !queuePattern.MatchString(queue) {
-		return errors.New("does not give a queue's name, URL or ARN")
-	}
-	return nil
 }
 
 // Address returns where the sink is. Its Kind is empty if there is no valid URL.
@@ -112,7 +99,7 @@ func (s Sink) checkFor(address sinkurl.Address, report func(field, text string))
 	case sinkurl.S3:
 		checkPrefix("url", address.Prefix, report)
 	case sinkurl.SQS:
-		if err := checkQueue(address.Queue); err != nil {
+		if err := queueurl.Check(address.Queue); err != nil {
 			report("url", err.Error())
 		} else if named := queueurl.RegionOf(address.Queue); named != "" && cmp.Or(s.Region, named) != named {
 			report("region", "is not the region that the queue's URL or ARN names: remove it")

@@ -13,29 +13,30 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/sqs"
 
 	"source-sqs/internal/fault"
+	"source-sqs/internal/lookup"
 	"source-sqs/internal/queueurl"
 )
 
 // Create makes the planned queue, and returns it without its attributes. As in SQS,
 // it is no error if the queue is there already with the same settings.
-func (p Plan) Create(ctx context.Context, client *sqs.Client) (q Queue, existed bool, err error) {
+func (p Plan) Create(ctx context.Context, client *sqs.Client) (q lookup.Queue, existed bool, err error) {
 	attributes := maps.Clone(p.attributes)
 	if p.deadLetterQueue != "" {
 		if attributes["RedrivePolicy"], err = p.redrivePolicy(ctx, client); err != nil {
-			return Queue{}, false, fmt.Errorf("the dead-letter queue: %w", err)
+			return lookup.Queue{}, false, fmt.Errorf("the dead-letter queue: %w", err)
 		}
 	}
 	// CreateQueue's answer does not say whether it made anything.
-	existing, err := queueurl.Resolve(ctx, client, p.name)
+	existing, err := lookup.Resolve(ctx, client, p.name)
 	if err != nil && !fault.Lasting(err) {
-		return Queue{}, false, err
+		return lookup.Queue{}, false, err
 	}
 	out, err := fault.Retry(ctx, func(ctx context.Context) (*sqs.CreateQueueOutput, error) {
 		return client.CreateQueue(ctx, &sqs.CreateQueueInput{QueueName: &p.name, Attributes: attributes})
 	})
 	switch code := fault.Code(err); {
 	case err == nil:
-		return Queue{URL: aws.ToString(out.QueueUrl)}, existing != "", nil
+		return lookup.Queue{URL: aws.ToString(out.QueueUrl)}, existing != "", nil
 	case code == "QueueNameExists", code == "QueueAlreadyExists":
 		err = fmt.Errorf("the queue %s exists already with other settings%s: choose another name, or delete it first",
 			p.name, differences(ctx, client, existing, attributes))
@@ -44,22 +45,22 @@ func (p Plan) Create(ctx context.Context, client *sqs.Client) (q Queue, existed 
 	default:
 		err = fault.Explain("CreateQueue", p.name, err)
 	}
-	return Queue{}, false, err
+	return lookup.Queue{}, false, err
 }
 
 func (p Plan) redrivePolicy(ctx context.Context, client *sqs.Client) (string, error) {
-	url, err := queueurl.Resolve(ctx, client, p.deadLetterQueue)
+	url, err := lookup.Resolve(ctx, client, p.deadLetterQueue)
 	if err != nil {
 		return "", err
 	}
-	target, err := Inspect(ctx, client, url)
+	target, err := lookup.Inspect(ctx, client, url)
 	if err != nil {
 		return "", err
 	}
-	if target.FIFO() != strings.HasSuffix(p.name, fifoSuffix) {
+	if target.FIFO() != queueurl.IsFIFO(p.name) {
 		return "", fmt.Errorf("%s is a %s queue and %s is not: choose one of the same kind", target.Name(), target.Kind(), p.name)
 	}
-	policy, err := json.Marshal(Redrive{target.Attributes["QueueArn"], json.Number(strconv.Itoa(p.maxReceives))})
+	policy, err := json.Marshal(lookup.Redrive{Target: target.Attributes["QueueArn"], MaxReceives: json.Number(strconv.Itoa(p.maxReceives))})
 	return string(policy), err
 }
 
@@ -68,7 +69,7 @@ func differences(ctx context.Context, client *sqs.Client, url string, wanted map
 	if url == "" {
 		return ""
 	}
-	q, err := Inspect(ctx, client, url)
+	q, err := lookup.Inspect(ctx, client, url)
 	var found []string
 	for _, name := range slices.Sorted(maps.Keys(wanted)) {
 		if has := q.Attributes[name]; has != wanted[name] {

@@ -9,6 +9,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"source-sqs/internal/lookup"
 )
 
 // A reading is how one attribute is shown. Its wording returns "" for a value that it does not understand.
@@ -44,7 +46,7 @@ func readings() []reading {
 }
 
 // Describe returns a label and a value for every attribute. One that it does not know keeps SQS's name and value.
-func (q Queue) Describe() [][]string {
+func Describe(q lookup.Queue) [][]string {
 	rows := [][]string{{"Name", q.Name()}, {"Kind", q.Kind()}, {"URL", q.URL}}
 	rest := map[string]string{"RedrivePolicy": ""} // whose absence is worth a row
 	maps.Copy(rest, q.Attributes)
@@ -110,7 +112,7 @@ func moment(value string) string {
 }
 
 func redrive(policy string) string {
-	if r := parseRedrive(policy); r != nil {
+	if r := lookup.ParseRedrive(policy); r != nil {
 		return r.String()
 	}
 	if policy == "" {

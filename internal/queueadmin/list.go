@@ -7,8 +7,8 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/sqs"
 	"golang.org/x/sync/errgroup"
 
-	"source-sqs/discover"
 	"source-sqs/internal/fault"
+	"source-sqs/internal/lookup"
 )
 
 // concurrentInspections reads 2,500 queues in 40 round trips.
@@ -16,14 +16,14 @@ const concurrentInspections = 64
 
 // A Listed is a queue in a list.
 type Listed struct {
-	Queue
+	lookup.Queue
 	Err error // why it has no attributes
 }
 
 // List describes the queues whose names begin with prefix, in order of name.
 // A queue that cannot be read is listed with the reason.
 func List(ctx context.Context, client *sqs.Client, prefix string) ([]Listed, error) {
-	found, err := discover.Queues(ctx, client, prefix)
+	found, err := lookup.List(ctx, client, prefix)
 	if err != nil {
 		return nil, err
 	}
@@ -31,12 +31,12 @@ func List(ctx context.Context, client *sqs.Client, prefix string) ([]Listed, err
 	var unanswered atomic.Int64
 	inspections, ctx := errgroup.WithContext(ctx)
 	inspections.SetLimit(concurrentInspections)
-	for i, binding := range found {
+	for i, queue := range found {
 		inspections.Go(func() error {
 			if ctx.Err() != nil {
 				return context.Cause(ctx)
 			}
-			q, err := Inspect(ctx, client, binding.Resource.QueueURL)
+			q, err := lookup.Inspect(ctx, client, queue.URL)
 			queues[i] = Listed{q, err}
 			if err != nil && !fault.Lasting(err) && unanswered.Add(1) >= concurrentInspections {
 				return err // an outage, which every other queue would wait out in turn

@@ -37,17 +37,16 @@ func (f Flags) Plan(name string) (Plan, error) {
 	if err != nil {
 		return Plan{}, err
 	}
-	if strings.EqualFold(attributes["FifoQueue"], "true") && !strings.HasSuffix(name, fifoSuffix) {
-		name += fifoSuffix
+	if strings.EqualFold(attributes["FifoQueue"], "true") && !queueurl.IsFIFO(name) {
+		name += queueurl.FIFOSuffix
 	}
-	q, err := queueurl.Parse("https://sqs/" + name)
-	if err != nil || q.Name != name {
+	if !queueurl.ValidName(name) {
 		return Plan{}, fmt.Errorf("%.100q cannot name a queue: use up to 80 letters, digits, hyphens and underscores, a FIFO queue's .fifo included", name)
 	}
 	switch _, said := attributes["FifoQueue"]; {
-	case q.FIFO && !said:
+	case queueurl.IsFIFO(name) && !said:
 		attributes["FifoQueue"] = "true"
-	case !q.FIFO && f.ContentDeduplication:
+	case !queueurl.IsFIFO(name) && f.ContentDeduplication:
 		return Plan{}, errors.New("--content-deduplication is for FIFO queues: add --fifo")
 	}
 	switch _, said := attributes["RedrivePolicy"]; {

@@ -6,23 +6,9 @@ import (
 	"fmt"
 
 	"github.com/aws/aws-sdk-go-v2/service/sqs"
-	"github.com/aws/aws-sdk-go-v2/service/sqs/types"
 
 	"source-sqs/internal/fault"
 )
-
-// Inspect reads all of a queue's attributes.
-func Inspect(ctx context.Context, client *sqs.Client, url string) (Queue, error) {
-	out, err := fault.Retry(ctx, func(ctx context.Context) (*sqs.GetQueueAttributesOutput, error) {
-		return client.GetQueueAttributes(ctx, &sqs.GetQueueAttributesInput{
-			QueueUrl: &url, AttributeNames: []types.QueueAttributeName{types.QueueAttributeNameAll},
-		})
-	})
-	if err != nil {
-		return Queue{URL: url}, fault.Explain("GetQueueAttributes", url, err)
-	}
-	return Queue{URL: url, Attributes: out.Attributes}, nil
-}
 
 // Purge destroys a queue's messages.
 func Purge(ctx context.Context, client *sqs.Client, url string) error {

@@ -10,20 +10,25 @@ import (
 )
 
 const (
+	// NameRule says in words what [ValidName] accepts.
+	NameRule = "up to 80 letters, digits, hyphens and underscores, ending in .fifo for a FIFO queue"
+	// FIFOSuffix ends the name of every FIFO queue, and of no other.
+	FIFOSuffix = ".fifo"
+
 	example   = "https://sqs.us-east-1.amazonaws.com/123456789012/orders"
-	nameRule  = "up to 80 letters, digits, hyphens and underscores, ending in .fifo for a FIFO queue"
 	maxName   = 80
 	maxLength = 2048
 )
 
 var (
 	namePattern   = regexp.MustCompile(`^[A-Za-z0-9_-]+(\.fifo)?$`)
+	arnPattern    = regexp.MustCompile(`^arn:[a-z-]+:sqs:([a-z0-9-]+):([\w-]+):(.+)$`)
 	regionPattern = regexp.MustCompile(`^[a-z]{2,4}(-[a-z]+)+-[0-9]{1,2}$`)
 )
 
-// A Queue is what a URL says of its queue.
+// A Queue is what a URL, an ARN or a name says of its queue.
 type Queue struct {
-	URL     string // as given
+	URL     string // as given; empty for an ARN or a name
 	Name    string // with its .fifo suffix
 	Region  string // empty if the URL does not say
 	Account string // the path segment before the name, if any; not numeric on every server
@@ -40,10 +45,10 @@ func Parse(queueURL string) (Queue, error) {
 	// The raw path, because SQS is given the URL as it is written.
 	segments := strings.Split(u.EscapedPath(), "/")
 	q := Queue{URL: queueURL, Name: segments[len(segments)-1], Region: hostRegion(u.Hostname())}
-	if !validName(q.Name) {
-		return Queue{}, errors.New("does not end in a queue's name (" + nameRule + "), as in " + example)
+	if !ValidName(q.Name) {
+		return Queue{}, errors.New("does not end in a queue's name (" + NameRule + "), as in " + example)
 	}
-	q.FIFO = strings.HasSuffix(q.Name, ".fifo")
+	q.FIFO = IsFIFO(q.Name)
 	q.Account = segments[len(segments)-2]
 	if len(segments) == 5 && segments[1] == "queue" && regionPattern.MatchString(segments[2]) {
 		q.Region = segments[2] // LocalStack's /queue/REGION/ACCOUNT/NAME
@@ -51,18 +56,18 @@ func Parse(queueURL string) (Queue, error) {
 	return q, nil
 }
 
-// Name returns the last segment of a queue's URL, with its .fifo suffix.
-func Name(queueURL string) string {
-	return queueURL[strings.LastIndexByte(queueURL, '/')+1:]
+// ParseARN reads a queue's ARN. Its error reads on from a subject.
+func ParseARN(arn string) (Queue, error) {
+	parts := arnPattern.FindStringSubmatch(arn)
+	if parts == nil || !ValidName(parts[3]) {
+		return Queue{}, errors.New("is not a queue's ARN, such as arn:aws:sqs:us-east-1:123456789012:orders")
+	}
+	return Queue{Region: parts[1], Account: parts[2], Name: parts[3], FIFO: IsFIFO(arn)}, nil
 }
 
-// RegionOf returns the region that a queue's URL or ARN names, or "" if it names none.
-func RegionOf(urlOrARN string) string {
-	if a, err := parseARN(urlOrARN); err == nil {
-		return a.Region
-	}
-	q, _ := Parse(urlOrARN) // what is no URL names no region
-	return q.Region
+// ValidName reports whether SQS would take name for a queue's.
+func ValidName(name string) bool {
+	return len(name) <= maxName && namePattern.MatchString(name)
 }
 
 func parseHTTP(text string) (*url.URL, error) {
@@ -82,10 +87,6 @@ func parseHTTP(text string) (*url.URL, error) {
 		return nil, errors.New("has a ? or a #, as a console page's address does: give the queue's own URL, such as " + example)
 	}
 	return u, nil
-}
-
-func validName(name string) bool {
-	return len(name) <= maxName && namePattern.MatchString(name)
 }
 
 // hostRegion finds the region beside a host's service label. Elsewhere in a

@@ -12,7 +12,7 @@ import (
 	"github.com/google/uuid"
 
 	"source-sqs/internal/fault"
-	"source-sqs/internal/queueadmin"
+	"source-sqs/internal/lookup"
 )
 
 const (
@@ -70,7 +70,7 @@ func (r *recorder) exhausted(ctx context.Context, quiet time.Duration) bool {
 	if quiet < pollWait || quiet >= longestQuiet {
 		return quiet >= longestQuiet
 	}
-	now, _ := queueadmin.Inspect(ctx, r.client, r.QueueURL) // without a count, the quiet decides
+	now, _ := lookup.Inspect(ctx, r.client, r.QueueURL) // without a count, the quiet decides
 	depth := now.Depth()
 	return depth != nil && depth.Backlog == 0
 }

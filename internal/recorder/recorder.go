@@ -17,7 +17,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/sqs"
 	"github.com/sirupsen/logrus"
 
-	"source-sqs/internal/queueadmin"
+	"source-sqs/internal/lookup"
 	"source-sqs/internal/recording"
 )
 
@@ -53,14 +53,14 @@ const (
 // A Result is what a recording came to, whether or not it failed.
 type Result struct {
 	Recorded int
-	Held     *queueadmin.Depth // by the queue at the start; nil if the recording never began
+	Held     *lookup.Depth // by the queue at the start; nil if the recording never began
 	Ending   Ending
 }
 
 type recorder struct {
 	Options
 	client *sqs.Client
-	queue  queueadmin.Queue
+	queue  lookup.Queue
 	output *output
 
 	returnAt time.Time       // when what is not released comes back by itself
@@ -73,11 +73,11 @@ type recorder struct {
 // Record writes a recording of the queue to out, and releases what it received, however it ends.
 // When ctx ends, so does the recording, which is then whole but shorter.
 func Record(ctx context.Context, client *sqs.Client, out io.Writer, options Options) (Result, error) {
-	queue, err := queueadmin.Inspect(ctx, client, options.QueueURL)
+	queue, err := lookup.Inspect(ctx, client, options.QueueURL)
 	if err != nil {
 		return Result{}, err
 	}
-	held := cmp.Or(queue.Depth(), &queueadmin.Depth{})
+	held := cmp.Or(queue.Depth(), &lookup.Depth{})
 	limit, full := mostInFlight-held.InFlight, AtLimit
 	if limit <= 0 {
 		return Result{}, fmt.Errorf("%s has %d messages in flight, too near SQS's limit of 120,000 to hide more: try again later", queue.Name(), held.InFlight)

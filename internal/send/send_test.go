@@ -22,6 +22,7 @@ import (
 	"source-sqs/dsm"
 	"source-sqs/internal/localsqs"
 	"source-sqs/internal/logging"
+	"source-sqs/internal/queueurl"
 )
 
 const roundTrip = 25 * time.Millisecond
@@ -39,7 +40,7 @@ func newRig(t testing.TB, queue string, attributes map[string]string) rig {
 }
 
 func (r rig) send(ctx context.Context, flags Flags, from io.Reader) (Report, error) {
-	in := must(NewTemplate(flags, strings.HasSuffix(r.url, ".fifo"))).Lines(from)
+	in := must(NewTemplate(flags, queueurl.IsFIFO(r.url))).Lines(from)
 	if flaws := in.Check(ctx); len(flaws) > 0 {
 		return NothingSent(), flaws[0]
 	}

@@ -97,7 +97,7 @@ func (destination) Close() error { return nil }
 func (d destination) entry(r *sink.Record) sqssend.Entry {
 	var e sqssend.Entry
 	e.Body, e.Attributes, e.GroupID = r.Message.Body, r.Attributes, r.Message.GroupID
-	if strings.HasSuffix(d.queueURL, ".fifo") {
+	if queueurl.IsFIFO(d.queueURL) {
 		e.GroupID = cmp.Or(e.GroupID, token(r.Message.ID))
 		e.DeduplicationID = token(queueurl.Name(r.QueueURL) + "/" + r.Message.ID)
 	}

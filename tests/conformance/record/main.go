@@ -17,7 +17,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/sqs"
 	"github.com/aws/aws-sdk-go-v2/service/sqs/types"
 
-	"source-sqs/internal/queueadmin"
+	"source-sqs/internal/lookup"
 	"source-sqs/internal/recording"
 )
 
@@ -56,7 +56,7 @@ func record(ctx context.Context, client *sqs.Client, sample sampleQueue) ([]byte
 	if err != nil {
 		return nil, err
 	}
-	described, err := queueadmin.Inspect(ctx, client, *queue.QueueUrl)
+	described, err := lookup.Inspect(ctx, client, *queue.QueueUrl)
 	if err != nil {
 		return nil, err
 	}

@@ -1,14 +1,16 @@
-package queueadmin
+package lookup
 
 import (
+	"context"
 	"encoding/json"
 	"strconv"
-	"strings"
 
+	"github.com/aws/aws-sdk-go-v2/service/sqs"
+	"github.com/aws/aws-sdk-go-v2/service/sqs/types"
+
+	"source-sqs/internal/fault"
 	"source-sqs/internal/queueurl"
 )
-
-const fifoSuffix = ".fifo"
 
 // A Queue is a queue as SQS described it at one moment.
 type Queue struct {
@@ -16,11 +18,24 @@ type Queue struct {
 	Attributes map[string]string // nil if they could not be read
 }
 
+// Inspect reads all of a queue's attributes.
+func Inspect(ctx context.Context, client *sqs.Client, url string) (Queue, error) {
+	out, err := fault.Retry(ctx, func(ctx context.Context) (*sqs.GetQueueAttributesOutput, error) {
+		return client.GetQueueAttributes(ctx, &sqs.GetQueueAttributesInput{
+			QueueUrl: &url, AttributeNames: []types.QueueAttributeName{types.QueueAttributeNameAll},
+		})
+	})
+	if err != nil {
+		return Queue{URL: url}, fault.Explain("GetQueueAttributes", url, err)
+	}
+	return Queue{URL: url, Attributes: out.Attributes}, nil
+}
+
 // Name returns the queue's name, with its .fifo suffix.
 func (q Queue) Name() string { return queueurl.Name(q.URL) }
 
 // FIFO reports whether the queue keeps order.
-func (q Queue) FIFO() bool { return strings.HasSuffix(q.URL, fifoSuffix) }
+func (q Queue) FIFO() bool { return queueurl.IsFIFO(q.URL) }
 
 // Kind is "standard" or "FIFO".
 func (q Queue) Kind() string {
@@ -59,14 +74,21 @@ type Redrive struct {
 }
 
 // Redrive returns the queue's redrive policy, or nil if it has none that can be read.
-func (q Queue) Redrive() *Redrive { return parseRedrive(q.Attributes["RedrivePolicy"]) }
+func (q Queue) Redrive() *Redrive { return ParseRedrive(q.Attributes["RedrivePolicy"]) }
 
-func parseRedrive(policy string) *Redrive {
+// ParseRedrive returns nil for a policy that cannot be read.
+func ParseRedrive(policy string) *Redrive {
 	var r Redrive
-	if json.Unmarshal([]byte(policy), &r) != nil || r.Target == "" || r.MaxReceives == "" {
+	if json.Unmarshal([]byte(policy), &r) != nil || r.Target == "" || r.Deliveries() == 0 {
 		return nil
 	}
 	return &r
+}
+
+// Deliveries is MaxReceives as a number, or 0 if it is not a whole one.
+func (r Redrive) Deliveries() int64 {
+	n, _ := r.MaxReceives.Int64()
+	return n
 }
 
 func (r Redrive) String() string {

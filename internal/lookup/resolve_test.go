@@ -1,4 +1,4 @@
-package queueurl_test
+package lookup_test
 
 import (
 	"fmt"
@@ -8,6 +8,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/sqs"
 
 	"source-sqs/internal/localsqs"
+	"source-sqs/internal/lookup"
 	"source-sqs/internal/queueurl"
 )
 
@@ -40,7 +41,7 @@ func TestResolve(t *testing.T) {
 		{client: custom, queue: url + "/", fails: "does not end in a queue's name"},
 	} {
 		before := server.Requests()["GetQueueUrl"]
-		got, err := queueurl.Resolve(t.Context(), c.client, c.queue)
+		got, err := lookup.Resolve(t.Context(), c.client, c.queue)
 		if got != c.want || (err == nil) != (c.fails == "") || !strings.Contains(fmt.Sprint(err), c.fails) {
 			t.Errorf("%q gave %q, %v", c.queue, got, err)
 		}

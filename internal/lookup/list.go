@@ -1,0 +1,61 @@
+package lookup
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/sqs"
+
+	"source-sqs/internal/fault"
+	"source-sqs/internal/queueurl"
+)
+
+// pageSize must be sent: without it SQS cuts the list short and gives no token.
+const pageSize = 1000
+
+// List returns the queues in the client's account and region whose names begin with prefix, in order of name.
+func List(ctx context.Context, client *sqs.Client, prefix string) ([]queueurl.Queue, error) {
+	urls, err := listURLs(ctx, client, prefix)
+	if err != nil {
+		return nil, err
+	}
+	queues := make([]queueurl.Queue, len(urls))
+	for i, url := range urls {
+		if queues[i], err = queueurl.Parse(url); err != nil {
+			return nil, fmt.Errorf("the server listed %.200q, which %w", url, err)
+		}
+	}
+	slices.SortStableFunc(queues, func(a, b queueurl.Queue) int { return strings.Compare(a.Name, b.Name) })
+	return queues, nil
+}
+
+// listURLs returns each URL once, although a queue made between two pages can make one repeat.
+func listURLs(ctx context.Context, client *sqs.Client, prefix string) ([]string, error) {
+	in := &sqs.ListQueuesInput{MaxResults: aws.Int32(pageSize)}
+	if prefix != "" {
+		in.QueueNamePrefix = &prefix
+	}
+	var urls []string
+	for tokens := map[string]bool{}; ; {
+		page, err := fault.Retry(ctx, func(ctx context.Context) (*sqs.ListQueuesOutput, error) {
+			return client.ListQueues(ctx, in)
+		})
+		if err != nil {
+			return nil, fault.Explain("ListQueues", "", err)
+		}
+		urls = append(urls, page.QueueUrls...)
+		token := aws.ToString(page.NextToken)
+		if token == "" {
+			slices.Sort(urls)
+			return slices.Compact(urls), nil
+		}
+		if tokens[token] {
+			return nil, errors.New("the server's list of queues repeats without end: name the queues by URL instead")
+		}
+		tokens[token], in.NextToken = true, &token
+	}
+}

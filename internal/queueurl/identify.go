@@ -1,0 +1,49 @@
+package queueurl
+
+import (
+	"errors"
+	"strings"
+)
+
+// The functions of this file take a queue by its name, its URL or its ARN.
+
+// Check returns an error, which reads on from a subject, unless queue is one of the three.
+func Check(queue string) error {
+	if strings.Contains(queue, "/") {
+		_, err := Parse(queue)
+		return err
+	}
+	if !ValidName(Identify(queue).Name) {
+		return errors.New("does not give a queue's name, URL or ARN")
+	}
+	return nil
+}
+
+// Identify returns all that is said of a queue. What is neither a URL nor an ARN is taken for a name.
+func Identify(queue string) Queue {
+	if q, err := ParseARN(queue); err == nil {
+		return q
+	}
+	if q, err := Parse(queue); err == nil {
+		return q
+	}
+	return Queue{Name: queue, FIFO: IsFIFO(queue)}
+}
+
+// Alike reports whether two queues agree in all that is known of both.
+func Alike(a, b Queue) bool {
+	agree := func(x, y string) bool { return x == y || x == "" || y == "" }
+	return a.Name == b.Name && agree(a.Account, b.Account) && agree(a.Region, b.Region)
+}
+
+// Name returns a queue's name, with its .fifo suffix. It checks nothing, and so is cheap.
+func Name(queue string) string {
+	queue = strings.TrimRight(queue, "/")
+	return queue[strings.LastIndexAny(queue, "/:")+1:]
+}
+
+// RegionOf returns the region that a queue's URL or ARN names, or "" if it names none.
+func RegionOf(queue string) string { return Identify(queue).Region }
+
+// IsFIFO reports whether a queue keeps order.
+func IsFIFO(queue string) bool { return strings.HasSuffix(queue, FIFOSuffix) }

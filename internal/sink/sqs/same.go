@@ -1,0 +1,40 @@
+package sqssink
+
+import (
+	"cmp"
+	"context"
+	"maps"
+
+	"github.com/aws/aws-sdk-go-v2/service/sqs"
+	"github.com/aws/aws-sdk-go-v2/service/sqs/types"
+
+	"source-sqs/internal/fault"
+	"source-sqs/internal/queueurl"
+)
+
+// SameQueue reports whether two URLs lead to one queue. It asks the servers, since one queue has many URLs
+// and two servers may give their queues one ARN. Where they will not say, it goes by the URLs.
+func SameQueue(ctx context.Context, a *sqs.Client, aURL string, b *sqs.Client, bURL string) bool {
+	if first, second := birthOf(ctx, a, aURL), birthOf(ctx, b, bURL); len(first) > 0 && len(second) > 0 {
+		return maps.Equal(first, second)
+	}
+	first, second := queueurl.Identify(aURL), queueurl.Identify(bURL)
+	first.Region, second.Region = cmp.Or(first.Region, a.Options().Region), cmp.Or(second.Region, b.Options().Region)
+	return queueurl.Alike(first, second)
+}
+
+// birthOf returns a queue's ARN and time of creation, or nothing.
+func birthOf(ctx context.Context, client *sqs.Client, queueURL string) map[string]string {
+	ctx, cancel := context.WithTimeout(ctx, fault.CallTimeout)
+	defer cancel()
+	out, err := client.GetQueueAttributes(ctx, &sqs.GetQueueAttributesInput{
+		QueueUrl:       &queueURL,
+		AttributeNames: []types.QueueAttributeName{types.QueueAttributeNameQueueArn, types.QueueAttributeNameCreatedTimestamp},
+	})
+	if err != nil {
+		return nil
+	}
+	// Some servers answer with every attribute, the changing ones too.
+	maps.DeleteFunc(out.Attributes, func(name, _ string) bool { return name != "QueueArn" && name != "CreatedTimestamp" })
+	return out.Attributes
+}
