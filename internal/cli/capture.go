@@ -12,7 +12,6 @@ import (
 
 	"source-sqs/capture"
 	"source-sqs/dsm"
-	"source-sqs/internal/config"
 	"source-sqs/internal/metrics"
 )
 
@@ -106,7 +105,7 @@ func (a *app) capture(ctx context.Context, f *captureFlags, queues []string, out
 		defer cancel()
 	}
 	options := capture.Options{
-		Bindings: s.Bindings, S3: s.signed.S3(config.AWS{}), // prepare has signed in
+		Bindings: s.Bindings, S3: s.signed.Payloads(), // prepare has signed in
 		Drain: f.drain, MaxMessages: f.maxMessages, Streams: streams, Log: a.log,
 	}
 	run := metrics.Run{

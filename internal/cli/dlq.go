@@ -67,7 +67,7 @@ func (f *settingFlags) loadForLetters(args []string) (*settings, error) {
 		f.dlq = named.URL // and the file's options for a bucket stay
 	}
 	// These flags say where the letters are. The sink stays where the capture had it.
-	bucket := config.AWS{Region: f.region, Endpoint: f.endpoint}
+	bucket := connect.Access{Region: f.region, Endpoint: f.endpoint}
 	f.region = ""
 	s, err := f.load()
 	switch {
@@ -96,7 +96,7 @@ type letterWalk struct {
 func (a *app) findLetters(ctx context.Context, s *settings) (w *letterWalk, err error) {
 	var account connect.Account
 	if s.DLQ.Address().Kind == sinkurl.S3 {
-		if account, err = s.account(ctx, cmp.Or(s.DLQ.Region, defaultRegion)); err != nil {
+		if account, err = s.account(ctx, cmp.Or(s.DLQ.Region, connect.DefaultRegion)); err != nil {
 			return nil, err
 		}
 	}

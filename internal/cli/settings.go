@@ -16,12 +16,8 @@ import (
 	"source-sqs/spec"
 )
 
-const (
-	// defaultRegion serves a command that reads no queue, where nothing names a region.
-	defaultRegion = "us-east-1"
-	// defaultPipeline serves one that has no queue to be named after.
-	defaultPipeline = "source-sqs"
-)
+// defaultPipeline names a run that has no queue to be named after.
+const defaultPipeline = "source-sqs"
 
 // settingFlags are the flags that stand for fields of the configuration file.
 type settingFlags struct {

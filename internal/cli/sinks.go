@@ -90,12 +90,12 @@ func (a *app) openSink(ctx context.Context, s *settings, options sinkOptions) (*
 
 // destination makes any kind but stdout.
 func (a *app) destination(ctx context.Context, s *settings, address sinkurl.Address) (sink.Destination, error) {
-	access := s.Sink.AWS
+	access := s.Sink.Access
 	access.Region = cmp.Or(queueurl.RegionOf(address.Queue), access.Region)
 	var account connect.Account
 	if address.Kind == sinkurl.S3 || address.Kind == sinkurl.SQS || s.Sink.SigV4 != "" {
 		var err error
-		if account, err = s.account(ctx, cmp.Or(access.Region, defaultRegion)); err != nil {
+		if account, err = s.account(ctx, cmp.Or(access.Region, connect.DefaultRegion)); err != nil {
 			return nil, err
 		}
 	}
@@ -129,7 +129,7 @@ func (s *settings) deadLetters(ctx context.Context) (*dlq.Writer, error) {
 	var account connect.Account
 	if s.DLQ.Address().Kind == sinkurl.S3 {
 		var err error
-		if account, err = s.account(ctx, cmp.Or(s.DLQ.Region, defaultRegion)); err != nil {
+		if account, err = s.account(ctx, cmp.Or(s.DLQ.Region, connect.DefaultRegion)); err != nil {
 			return nil, err
 		}
 	}

@@ -6,6 +6,7 @@ import (
 
 	"github.com/invopop/jsonschema"
 
+	"source-sqs/internal/connect"
 	"source-sqs/internal/signin"
 	"source-sqs/spec"
 )
@@ -38,7 +39,7 @@ type Sink struct {
 	Password spec.Secret            `json:"password,omitempty" jsonschema:"title=Password" jsonschema_description:"Your user's password."`
 	SigV4    string                 `json:"sigv4,omitempty"    jsonschema:"title=Signing Service,enum=es,enum=aoss" jsonschema_description:"Sign requests to OpenSearch with your AWS credentials: es for a managed domain, aoss for Serverless."`
 
-	AWS
+	connect.Access
 }
 
 // A DLQ says where dead letters go: to URL, or to Bucket under KeyPathPrefix. Its limits are Data Prepper's.
@@ -48,17 +49,7 @@ type DLQ struct {
 	KeyPathPrefix string `json:"key_path_prefix,omitempty" jsonschema:"title=Key Prefix,maxLength=1024" jsonschema_description:"The prefix in your bucket, which may have time patterns such as %{yyyy}/%{MM}/%{dd}."`
 	Format        string `json:"format,omitempty"          jsonschema:"title=Format,enum=array,enum=dlqObjects,default=array" jsonschema_description:"Whether a file is an array, as Data Prepper documents it, or the object that Data Prepper writes."`
 
-	AWS
-}
-
-// AWS is how a sink or a dead-letter queue reaches its service, where that differs from the queues' way.
-type AWS struct {
-	Region         string      `json:"region,omitempty"           jsonschema:"title=AWS Region,pattern=^[a-z0-9]+(-[a-z0-9]+)*$,example=us-east-1" jsonschema_description:"The region of your bucket, domain or queue."`
-	Endpoint       string      `json:"endpoint,omitempty"         jsonschema:"title=Endpoint" jsonschema_description:"The URL of your S3-compatible or SQS-compatible server."`
-	RoleARN        string      `json:"sts_role_arn,omitempty"     jsonschema:"title=Role ARN,pattern=^arn:[a-z-]+:iam::[0-9]+:role/[!-~]+$,minLength=20,maxLength=2048,example=arn:aws:iam::123456789012:role/writer" jsonschema_description:"The role to assume for writing."`
-	ExternalID     spec.Secret `json:"sts_external_id,omitempty"  jsonschema:"title=External ID,minLength=2,maxLength=1224" jsonschema_description:"The external ID that your role asks for."`
-	BucketOwner    string      `json:"bucket_owner,omitempty"     jsonschema:"title=Bucket Owner,pattern=^[0-9]{12}$,example=123456789012" jsonschema_description:"The ID of the account that must own your bucket."`
-	ForcePathStyle bool        `json:"force_path_style,omitempty" jsonschema:"title=Path-Style Addressing" jsonschema_description:"Put the bucket in each request's path, not in its host."`
+	connect.Access
 }
 
 // A Duration is written as 30s or 5m.

@@ -14,6 +14,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 
 	"source-sqs/internal/config"
+	"source-sqs/internal/connect"
 	"source-sqs/spec"
 )
 
@@ -75,7 +76,7 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 			URL: "https://example.com/hook", FlushAge: config.Duration(90 * time.Second), MaxRetries: new(0),
 			Headers: map[string]spec.Secret{"Authorization": "Bearer " + secret},
 		},
-		DLQ: config.DLQ{Bucket: "letters", KeyPathPrefix: "%{yyyy}/${kept}", AWS: config.AWS{BucketOwner: "012345670123"}},
+		DLQ: config.DLQ{Bucket: "letters", KeyPathPrefix: "%{yyyy}/${kept}", Access: connect.Access{BucketOwner: "012345670123"}},
 	}
 	texts := map[string]string{
 		"comments.yaml":   "# top\n" + strings.ReplaceAll(cleanYAML, "\n", " # why\n# and\n"),

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"unicode"
 
+	"source-sqs/internal/connect"
 	"source-sqs/internal/keyprefix"
 	"source-sqs/internal/queueurl"
 	"source-sqs/internal/schema"
@@ -50,15 +51,6 @@ func (f File) Check(report func(field, text string)) {
 	}
 }
 
-// Address returns where the sink is. Its Kind is empty if there is no valid URL.
-func (s Sink) Address() sinkurl.Address {
-	address, err := sinkurl.Parse(string(s.URL))
-	if err != nil {
-		return sinkurl.Address{}
-	}
-	return address
-}
-
 // Check reports the mistakes that the schema cannot, by field.
 func (s Sink) Check(report func(field, text string)) {
 	if s.URL != "" {
@@ -81,7 +73,7 @@ func (s Sink) Check(report func(field, text string)) {
 func (s Sink) checkFor(address sinkurl.Address, report func(field, text string)) {
 	is := func(kinds ...sinkurl.Kind) bool { return slices.Contains(kinds, address.Kind) }
 	batched, web := !is(sinkurl.Stdout), is(sinkurl.HTTP, sinkurl.OpenSearch)
-	options := append(s.options(is(sinkurl.S3, sinkurl.SQS, sinkurl.OpenSearch), is(sinkurl.S3, sinkurl.SQS), is(sinkurl.S3)),
+	options := append(accessOptions(s.Access, is(sinkurl.S3, sinkurl.SQS, sinkurl.OpenSearch), is(sinkurl.S3, sinkurl.SQS), is(sinkurl.S3)),
 		option{"max_retries", s.MaxRetries != nil, batched},
 		option{"flush_bytes", s.FlushBytes != 0, batched},
 		option{"flush_age", s.FlushAge != 0, batched},
@@ -105,7 +97,7 @@ func (s Sink) checkFor(address sinkurl.Address, report func(field, text string))
 			report("region", "is not the region that the queue's URL or ARN names: remove it")
 		}
 	case sinkurl.OpenSearch:
-		reportUnused(s.options(s.SigV4 != "", true, true), "applies only with sigv4: set that, or remove it", report)
+		reportUnused(accessOptions(s.Access, s.SigV4 != "", true, true), "applies only with sigv4: set that, or remove it", report)
 		fallthrough
 	case sinkurl.HTTP:
 		s.checkOneIdentity(address, report)
@@ -160,16 +152,6 @@ func checkHeaders(headers map[string]spec.Secret, report func(field, text string
 	}
 }
 
-// Address returns where the dead letters go. Its Kind is empty if they go nowhere.
-func (d DLQ) Address() sinkurl.Address {
-	if d.Bucket != "" {
-		bucket := strings.TrimSuffix(strings.TrimPrefix(d.Bucket, "s3://"), "/")
-		return sinkurl.Address{Kind: sinkurl.S3, Bucket: bucket, Prefix: d.KeyPathPrefix}
-	}
-	address, _ := sinkurl.Parse(d.URL) // Check reports a wrong one
-	return address
-}
-
 // Check reports the mistakes that the schema cannot, by field.
 func (d DLQ) Check(report func(field, text string)) {
 	if d.URL == "" {
@@ -186,19 +168,11 @@ func (d DLQ) Check(report func(field, text string)) {
 		checkPrefix("url", address.Prefix, report)
 	case address.Kind == sinkurl.File:
 		checkPrefix("url", address.Path, report)
-		reportUnused(d.options(false, false, false), "does not apply to dead letters in a folder: remove it", report)
+		reportUnused(accessOptions(d.Access, false, false, false), "does not apply to dead letters in a folder: remove it", report)
 	case err != nil && strings.HasPrefix(d.URL, "file:"):
 		report("url", err.Error())
 	default:
 		report("url", "must be s3://BUCKET/PREFIX or file:DIR")
-	}
-}
-
-// Check reports the mistakes that the schema cannot, by field.
-func (a AWS) Check(report func(field, text string)) {
-	spec.Advanced{Endpoint: a.Endpoint}.Check(report)
-	if a.ExternalID != "" && a.RoleARN == "" {
-		report("sts_external_id", "needs sts_role_arn beside it")
 	}
 }
 
@@ -208,8 +182,8 @@ type option struct {
 	set, applies bool
 }
 
-// options lists the fields, for a destination that may sign requests, have an AWS endpoint, and be a bucket.
-func (a AWS) options(signs, hasEndpoint, isBucket bool) []option {
+// accessOptions lists the fields, for a destination that may sign requests, have an AWS endpoint, and be a bucket.
+func accessOptions(a connect.Access, signs, hasEndpoint, isBucket bool) []option {
 	return []option{
 		{"region", a.Region != "", signs},
 		{"sts_role_arn", a.RoleARN != "", signs},

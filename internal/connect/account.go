@@ -8,9 +8,10 @@ import (
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/s3"
 	"github.com/aws/aws-sdk-go-v2/service/sqs"
-
-	"source-sqs/internal/config"
 )
+
+// DefaultRegion is that of a bucket for which nothing names one, as in Data Prepper.
+const DefaultRegion = "us-east-1"
 
 // An Account makes the clients that a capture needs beside the one for its queues.
 type Account struct {
@@ -19,7 +20,7 @@ type Account struct {
 }
 
 // With returns the account's configuration, in the region and role that access names, if any.
-func (a Account) With(access config.AWS) aws.Config {
+func (a Account) With(access Access) aws.Config {
 	cfg := a.Config.Copy()
 	cfg.Region = cmp.Or(access.Region, cfg.Region)
 	if access.RoleARN != "" {
@@ -29,7 +30,7 @@ func (a Account) With(access config.AWS) aws.Config {
 }
 
 // SQS returns a client for a queue that documents go to.
-func (a Account) SQS(access config.AWS) *sqs.Client {
+func (a Account) SQS(access Access) *sqs.Client {
 	cfg := a.With(access)
 	cfg.ServiceOptions = slices.Concat(cfg.ServiceOptions, sqsEndpoint(access.Endpoint))
 	return SQS(cfg)
@@ -37,7 +38,7 @@ func (a Account) SQS(access config.AWS) *sqs.Client {
 
 // S3 returns a client. Its endpoint is the first of: that of access, the
 // environment's, a server that stands in for AWS at advanced.endpoint, and AWS's.
-func (a Account) S3(access config.AWS) *s3.Client {
+func (a Account) S3(access Access) *s3.Client {
 	return s3.NewFromConfig(a.With(access), func(o *s3.Options) {
 		if endpoint := cmp.Or(access.Endpoint, aws.ToString(o.BaseEndpoint), standIn(a.Endpoint)); endpoint != "" {
 			o.BaseEndpoint = &endpoint
@@ -45,6 +46,9 @@ func (a Account) S3(access config.AWS) *s3.Client {
 		o.UsePathStyle = access.ForcePathStyle || onLocalhost(aws.ToString(o.BaseEndpoint))
 	})
 }
+
+// Payloads returns the client that follows pointers, with the queues' own region and credentials.
+func (a Account) Payloads() *s3.Client { return a.S3(Access{}) }
 
 // standIn returns endpoint if it is not one of AWS's, and so may serve every service.
 func standIn(endpoint string) string {

@@ -16,8 +16,6 @@ import (
 	"source-sqs/internal/sinkurl"
 )
 
-const defaultRegion = "us-east-1"
-
 // A store is a [bucket.Bucket], or the disk in the same terms.
 type store interface {
 	Check(ctx context.Context, prefix string) error
@@ -44,8 +42,8 @@ func locate(account connect.Account, c config.DLQ) (place, error) {
 			return p, nil // with no prefix, since the paths beneath it have none
 		}
 	case sinkurl.S3:
-		c.Region = cmp.Or(c.Region, defaultRegion)
-		p.store, p.path = bucket.New(account.S3(c.AWS), address.Bucket, c.BucketOwner), address.Prefix
+		c.Region = cmp.Or(c.Region, connect.DefaultRegion)
+		p.store, p.path = bucket.New(account.S3(c.Access), address.Bucket, c.BucketOwner), address.Prefix
 	default:
 		return p, errors.New("the dead-letter queue must be s3://BUCKET/PREFIX or file:DIR")
 	}

@@ -1,7 +1,6 @@
 package dlq
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -52,7 +51,7 @@ func NewWriter(account connect.Account, c config.DLQ, pipeline string) (*Writer,
 	if err != nil {
 		return nil, err
 	}
-	return &Writer{place: place, pipeline: cmp.Or(pipeline, "source-sqs"), wrapped: c.Format == wrapperKey}, nil
+	return &Writer{place: place, pipeline: pipeline, wrapped: c.Format == wrapperKey}, nil
 }
 
 // Check finds what it can of the faults that would stop a write, and leaves no file.

@@ -95,7 +95,7 @@ func TestCheckDoesNotPassARefusedRole(t *testing.T) {
 		http.Error(w, "<ErrorResponse><Error><Code>AccessDenied</Code></Error></ErrorResponse>", http.StatusForbidden)
 	}))
 	defer sts.Close()
-	c := config.DLQ{URL: "s3://bucket", AWS: config.AWS{Endpoint: sts.URL, RoleARN: "arn:aws:iam::123456789012:role/letters"}}
+	c := config.DLQ{URL: "s3://bucket", Access: connect.Access{Endpoint: sts.URL, RoleARN: "arn:aws:iam::123456789012:role/letters"}}
 	if err := must(NewWriter(server.Account, c, "p")).Check(t.Context()); !Lasting(err) || !strings.Contains(err.Error(), "sts_role_arn") {
 		t.Errorf("got %v", err)
 	}

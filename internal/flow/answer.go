@@ -4,27 +4,15 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
-	"strings"
 
-	"github.com/aws/aws-sdk-go-v2/service/sqs"
 	"github.com/segmentio/encoding/json"
-	"github.com/sirupsen/logrus"
 
-	"source-sqs/capture"
 	"source-sqs/discover"
-	"source-sqs/dsm"
-	"source-sqs/internal/config"
 	"source-sqs/internal/connect"
 	"source-sqs/spec"
 )
 
-const (
-	documentationURL = "https://docs.aws.amazon.com/sqs/"
-
-	// maxBindingMistakes is about as many as fit the 2,048 bytes of an error that Flow shows.
-	maxBindingMistakes = 10
-)
+const documentationURL = "https://docs.aws.amazon.com/sqs/"
 
 // answer handles the requests that have a single response.
 func (s *server) answer(ctx context.Context, req *request) (*response, error) {
@@ -101,34 +89,3 @@ func (s *server) validate(ctx context.Context, req *captureSpec) (*response, err
 
 // resourcePath is what Flow itself derives from the spec's resource path pointers.
 func resourcePath(binding spec.Binding) []string { return []string{binding.QueueURL} }
-
-// load reads a capture's configuration, and reports the endpoint's mistakes and the bindings' together.
-func (c *captureSpec) load(log logrus.FieldLogger) (*sqs.Client, capture.Options, error) {
-	var mistakes []string
-	endpoint, err := spec.ParseEndpoint(c.Config)
-	if err != nil {
-		mistakes = append(mistakes, err.Error())
-	}
-	var bindings []spec.Binding
-	for i := 0; i < len(c.Bindings) && len(mistakes) < maxBindingMistakes; i++ {
-		binding, err := spec.ParseBinding(c.Bindings[i].ResourceConfig)
-		if err != nil {
-			mistakes = append(mistakes, fmt.Sprintf("bindings[%d]: %v", i, err))
-		}
-		bindings = append(bindings, binding)
-	}
-	streams, err := dsm.Configure(endpoint.DataStreams, os.Getenv)
-	if err != nil {
-		mistakes = append(mistakes, err.Error())
-	}
-	if len(mistakes) > 0 {
-		return nil, capture.Options{}, errors.New(strings.Join(mistakes, "; "))
-	}
-	streams.Log = log
-	aws, err := connect.Static(endpoint)
-	if err != nil {
-		return nil, capture.Options{}, err
-	}
-	payloads := connect.Account{Config: aws, Endpoint: endpoint.Advanced.Endpoint}.S3(config.AWS{})
-	return connect.SQS(aws), capture.Options{Bindings: bindings, S3: payloads, Log: log, Streams: dsm.New(streams)}, nil
-}

@@ -11,7 +11,6 @@ import (
 
 	"source-sqs/document"
 	"source-sqs/internal/bucket/buckettest"
-	"source-sqs/internal/config"
 	"source-sqs/internal/connect"
 	"source-sqs/internal/fault"
 	"source-sqs/internal/unwrap"
@@ -22,7 +21,7 @@ func follow(t *testing.T, account connect.Account, key string) (string, error) {
 	t.Helper()
 	body := pointer(buckettest.Name, key)
 	payload := unwrap.Peel([]byte(body), both())
-	fetch := payload.Follow(unwrap.Bucket(account.S3(config.AWS{}), buckettest.Name))
+	fetch := payload.Follow(unwrap.Bucket(account.Payloads(), buckettest.Name))
 	defer fetch.Drop()
 	err := fetch.Open(t.Context())
 	if err == nil {

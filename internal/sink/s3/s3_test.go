@@ -15,12 +15,13 @@ import (
 	"source-sqs/document"
 	"source-sqs/internal/bucket/buckettest"
 	"source-sqs/internal/config"
+	"source-sqs/internal/connect"
 	"source-sqs/internal/sink"
 )
 
 func open(t *testing.T, server *buckettest.Server, name string) sink.Destination {
 	t.Helper()
-	d, err := New(server.Account.S3(config.AWS{}), name, "a b+c/%{yyyy}", config.Sink{AWS: config.AWS{BucketOwner: "123456789012"}})
+	d, err := New(server.Account.S3(connect.Access{}), name, "a b+c/%{yyyy}", config.Sink{Access: connect.Access{BucketOwner: "123456789012"}})
 	if err != nil {
 		t.Fatal(err)
 	}

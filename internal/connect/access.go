@@ -1,0 +1,21 @@
+package connect
+
+import "source-sqs/spec"
+
+// Access is how a sink or a dead-letter queue reaches its service, where that differs from the queues' way.
+type Access struct {
+	Region         string      `json:"region,omitempty"           jsonschema:"title=AWS Region,pattern=^[a-z0-9]+(-[a-z0-9]+)*$,example=us-east-1" jsonschema_description:"The region of your bucket, domain or queue."`
+	Endpoint       string      `json:"endpoint,omitempty"         jsonschema:"title=Endpoint" jsonschema_description:"The URL of your S3-compatible or SQS-compatible server."`
+	RoleARN        string      `json:"sts_role_arn,omitempty"     jsonschema:"title=Role ARN,pattern=^arn:[a-z-]+:iam::[0-9]+:role/[!-~]+$,minLength=20,maxLength=2048,example=arn:aws:iam::123456789012:role/writer" jsonschema_description:"The role to assume for writing."`
+	ExternalID     spec.Secret `json:"sts_external_id,omitempty"  jsonschema:"title=External ID,minLength=2,maxLength=1224" jsonschema_description:"The external ID that your role asks for."`
+	BucketOwner    string      `json:"bucket_owner,omitempty"     jsonschema:"title=Bucket Owner,pattern=^[0-9]{12}$,example=123456789012" jsonschema_description:"The ID of the account that must own your bucket."`
+	ForcePathStyle bool        `json:"force_path_style,omitempty" jsonschema:"title=Path-Style Addressing" jsonschema_description:"Put the bucket in each request's path, not in its host."`
+}
+
+// Check reports the mistakes that the schema cannot, by field.
+func (a Access) Check(report func(field, text string)) {
+	spec.Advanced{Endpoint: a.Endpoint}.Check(report)
+	if a.ExternalID != "" && a.RoleARN == "" {
+		report("sts_external_id", "needs sts_role_arn beside it")
+	}
+}
