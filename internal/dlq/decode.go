@@ -14,6 +14,7 @@ import (
 	"golang.org/x/text/transform"
 
 	"source-sqs/document"
+	"source-sqs/internal/sink"
 )
 
 // maxFileBytes bounds a file, which is read whole. Nesting is bounded by encoding/json, at 10,000 levels.
@@ -26,7 +27,7 @@ var (
 
 // An Entry is a letter as a file holds it. Its Document is nil if it has none.
 type Entry struct {
-	Letter
+	sink.Letter
 	Pipeline  string
 	Timestamp string
 	JSON      json.RawMessage // all of it, on one line
@@ -114,8 +115,8 @@ func decodeEntry(raw []byte) (Entry, error) {
 	return Entry{e.FailedData.letter(cmp.Or(e.PluginID, e.PluginName)), e.PipelineName, e.Timestamp, raw}, nil
 }
 
-func (d *anyFailedData) letter(plugin string) Letter {
-	l := Letter{
+func (d *anyFailedData) letter(plugin string) sink.Letter {
+	l := sink.Letter{
 		Plugin:   plugin,
 		Target:   *cmp.Or(d.Index, &d.Target),
 		ID:       *cmp.Or(d.IndexID, &d.ID),

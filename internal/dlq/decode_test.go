@@ -12,6 +12,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 
 	"source-sqs/document"
+	"source-sqs/internal/sink"
 )
 
 func must[T any](value T, err error) T {
@@ -21,7 +22,7 @@ func must[T any](value T, err error) T {
 	return value
 }
 
-func lettersOf(entries []Entry) (letters []Letter) {
+func lettersOf(entries []Entry) (letters []sink.Letter) {
 	for _, e := range entries {
 		letters = append(letters, e.Letter)
 	}
@@ -29,7 +30,7 @@ func lettersOf(entries []Entry) (letters []Letter) {
 }
 
 func TestDataPreppersFileAsEditorsSaveIt(t *testing.T) {
-	want := []Letter{
+	want := []sink.Letter{
 		{Plugin: "opensearch", Target: "orders", ID: "a1", Status: 400, Reason: "failed to parse", Document: []byte(`{"n":1.10,"s":"é <b>"}`)},
 		{Plugin: "opensearch", Target: "orders", Reason: "no index name", Document: []byte(`{"n":2}`)},
 		{Plugin: "opensearch", Target: "orders", ID: "a3", Status: 404, Reason: "not found"},
@@ -104,7 +105,7 @@ func FuzzAMessageSurvivesItsLetter(f *testing.F) {
 		message := &document.Message{Body: body, GroupID: "g", Attributes: []document.Attribute{
 			{Name: "b", DataType: "Binary.x", Value: value}, {Name: "s", DataType: "String", Value: value},
 		}}
-		want := []Letter{{Plugin: "sqs", Target: "q", ID: "id", Reason: "no", Document: new(document.Encoder).Append(nil, "url", message), Original: message}}
+		want := []sink.Letter{{Plugin: "sqs", Target: "q", ID: "id", Reason: "no", Document: new(document.Encoder).Append(nil, "url", message), Original: message}}
 		entries, err := decode(bytes.NewReader(must(encode(want, "p", time.Now(), wrapped))))
 		if err != nil || !reflect.DeepEqual(lettersOf(entries), want) {
 			t.Errorf("got %+v, %v; want %+v", lettersOf(entries), err, want)

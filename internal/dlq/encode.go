@@ -7,6 +7,7 @@ import (
 	"unicode/utf8"
 
 	"source-sqs/document"
+	"source-sqs/internal/sink"
 )
 
 // wrapperKey is the one key of the form that Data Prepper really writes, and that form's name.
@@ -84,7 +85,7 @@ func (o *original) message() *document.Message {
 	return m
 }
 
-func (l Letter) failedData() failedData {
+func (l sink.Letter) failedData() failedData {
 	data := failedData{Status: l.Status, Message: l.Reason, Document: l.Document}
 	if l.Plugin == "opensearch" {
 		data.Index, data.IndexID = &l.Target, &l.ID
@@ -95,7 +96,7 @@ func (l Letter) failedData() failedData {
 }
 
 // encode returns a file's content.
-func encode(letters []Letter, pipeline string, now time.Time, wrapped bool) ([]byte, error) {
+func encode(letters []sink.Letter, pipeline string, now time.Time, wrapped bool) ([]byte, error) {
 	timestamp := now.UTC().Format("2006-01-02T15:04:05.000Z")
 	entries := make([]envelope[failedData], len(letters))
 	for i, l := range letters {

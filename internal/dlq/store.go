@@ -1,3 +1,4 @@
+// Package dlq writes and reads dead letters, in the files of Data Prepper's S3 dead-letter queue.
 package dlq
 
 import (

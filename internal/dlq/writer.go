@@ -10,6 +10,7 @@ import (
 	"source-sqs/internal/config"
 	"source-sqs/internal/connect"
 	"source-sqs/internal/fault"
+	"source-sqs/internal/sink"
 )
 
 // A Writer stores dead letters. It is safe for concurrent use.
@@ -67,7 +68,7 @@ func Lasting(err error) bool {
 }
 
 // Write stores the letters durably, as one file.
-func (w *Writer) Write(ctx context.Context, letters []Letter) error {
+func (w *Writer) Write(ctx context.Context, letters []sink.Letter) error {
 	if len(letters) == 0 {
 		return nil
 	}

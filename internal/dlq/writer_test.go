@@ -13,9 +13,10 @@ import (
 	"source-sqs/internal/bucket/buckettest"
 	"source-sqs/internal/config"
 	"source-sqs/internal/connect"
+	"source-sqs/internal/sink"
 )
 
-var conflict = Letter{Plugin: "opensearch", Target: "orders", ID: "q/1", Status: 400, Reason: "a <b>", Document: []byte(`{"n":1.10,"s":"<&>"}`)}
+var conflict = sink.Letter{Plugin: "opensearch", Target: "orders", ID: "q/1", Status: 400, Reason: "a <b>", Document: []byte(`{"n":1.10,"s":"<&>"}`)}
 
 func write(t *testing.T, w *Writer, letters ...Letter) {
 	t.Helper()
@@ -29,7 +30,7 @@ func TestBothFormsAreDataPreppers(t *testing.T) {
 		`{"index":"orders","indexId":"q/1","status":400,"message":"a <b>","document":{"n":1.10,"s":"<&>"}},"timestamp":"2025-12-29T15:04:05.120Z"}]`
 	now := time.Date(2025, time.December, 29, 16, 4, 5, 120_450_000, time.FixedZone("", 3600))
 	for wrapped, want := range map[bool]string{false: entries, true: `{"dlqObjects":` + entries + `}`} {
-		if got := string(must(encode([]Letter{conflict}, "shop", now, wrapped))); got != want {
+		if got := string(must(encode([]sink.Letter{conflict}, "shop", now, wrapped))); got != want {
 			t.Errorf("got  %s\nwant %s", got, want)
 		}
 	}
@@ -70,7 +71,7 @@ func TestWritingToABucketNeedsOnlyPutObject(t *testing.T) {
 	}
 
 	server.Refuse(http.MethodPut, 403, "AccessDenied")
-	if err := w.Write(t.Context(), []Letter{conflict}); !Lasting(err) || !strings.Contains(err.Error(), "s3:PutObject") {
+	if err := w.Write(t.Context(), []sink.Letter{conflict}); !Lasting(err) || !strings.Contains(err.Error(), "s3:PutObject") {
 		t.Errorf("a denied write gives %v", err)
 	}
 	got, size := w.Stats(), int64(len(server.Get(keys[0])))

@@ -10,7 +10,6 @@ import (
 	"github.com/google/uuid"
 
 	"source-sqs/dsm"
-	"source-sqs/internal/dlq"
 	"source-sqs/internal/fault"
 )
 
@@ -196,7 +195,7 @@ func (d *delivery) bury(ctx context.Context) {
 	if len(d.letters) == 0 {
 		return
 	}
-	letters := make([]dlq.Letter, len(d.letters))
+	letters := make([]Letter, len(d.letters))
 	for i, r := range d.letters {
 		letters[i] = d.letter(r)
 	}
@@ -228,9 +227,9 @@ func (d *delivery) bury(ctx context.Context) {
 	d.letters = nil
 }
 
-func (d *delivery) letter(r *Record) dlq.Letter {
+func (d *delivery) letter(r *Record) Letter {
 	rejection, _ := errors.AsType[*Rejection](r.failure)
-	return dlq.Letter{
+	return Letter{
 		Plugin:   d.traits.Kind,
 		Target:   d.traits.Target,
 		ID:       r.ID(),

@@ -16,7 +16,6 @@ import (
 
 	"source-sqs/capture"
 	"source-sqs/dsm"
-	"source-sqs/internal/dlq"
 )
 
 const (
@@ -36,7 +35,7 @@ var errClosed = errors.New("the sink is closed")
 // DeadLetters keep what a destination will not take.
 type DeadLetters interface {
 	// Write makes one attempt to store the letters durably, all or none.
-	Write(ctx context.Context, letters []dlq.Letter) error
+	Write(ctx context.Context, letters []Letter) error
 }
 
 // Options are what all destinations share. The zero value is usable.

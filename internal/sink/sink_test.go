@@ -14,7 +14,6 @@ import (
 
 	"source-sqs/capture"
 	"source-sqs/document"
-	"source-sqs/internal/dlq"
 	"source-sqs/internal/sink"
 )
 
@@ -60,7 +59,7 @@ func (s *stage) Write(_ context.Context, batch *sink.Batch) error {
 
 type deadLetters struct{ *stage }
 
-func (d deadLetters) Write(_ context.Context, letters []dlq.Letter) error {
+func (d deadLetters) Write(_ context.Context, letters []sink.Letter) error {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	err := d.deadLetter()

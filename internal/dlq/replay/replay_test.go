@@ -46,7 +46,7 @@ func start(t *testing.T) (*Replay, *store) {
 }
 
 func entry(id string, m document.Message) dlq.Entry {
-	return dlq.Entry{Letter: dlq.Letter{ID: id, Document: new(document.Encoder).Append(nil, queueURL, &m)}}
+	return dlq.Entry{Letter: sink.Letter{ID: id, Document: new(document.Encoder).Append(nil, queueURL, &m)}}
 }
 
 func inGroup(group string, n int, body string) dlq.Entry {
@@ -54,7 +54,7 @@ func inGroup(group string, n int, body string) dlq.Entry {
 }
 
 func TestIDsAreAsTheyWere(t *testing.T) {
-	foreign := dlq.Entry{Letter: dlq.Letter{Document: []byte(`{"_meta":7}`)}}
+	foreign := dlq.Entry{Letter: sink.Letter{Document: []byte(`{"_meta":7}`)}}
 	named := foreign
 	named.ID = "theirs"
 	entries := []dlq.Entry{
@@ -83,7 +83,7 @@ func TestIDsAreAsTheyWere(t *testing.T) {
 
 func TestLettersThatShareAnIDDoNotDisplaceEachOther(t *testing.T) {
 	letter := func(index string) dlq.Entry {
-		return dlq.Entry{Letter: dlq.Letter{Target: index, ID: "42", Document: []byte(`{"a":1}`)}}
+		return dlq.Entry{Letter: sink.Letter{Target: index, ID: "42", Document: []byte(`{"a":1}`)}}
 	}
 	entries := []dlq.Entry{letter("users"), letter("orders"), letter("users")}
 	toIndex, _ := start(t)

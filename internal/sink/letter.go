@@ -1,5 +1,4 @@
-// Package dlq writes and reads dead letters, in the files of Data Prepper's S3 dead-letter queue.
-package dlq
+package sink
 
 import "source-sqs/document"
 
