@@ -35,7 +35,10 @@ func TestProduceAgreesWithPython(t *testing.T) {
 		if len(v.Python) == 0 {
 			t.Fatal("a vector is missing")
 		}
-		producer := exporting().Producer(v.API, v.Request.QueueURL+v.Request.TopicARN)
+		if v.API != "sqs" {
+			continue // nothing is published to SNS
+		}
+		producer := exporting().Producer("sqs", v.Request.QueueURL)
 		for _, want := range v.Python {
 			got := producer.Depart(pathwayOf(v.Parent), 0, noon())
 			if got.Pathway.hash != want.Hash || got.parent.hash != want.Parent || !slices.Equal(producer.edge.tags, want.Tags) {

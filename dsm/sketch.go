@@ -15,7 +15,7 @@ const (
 )
 
 // Wait sums up how long messages were in a queue, from being sent to being
-// received. The percentiles are within 0.8%, and zero when Count is.
+// received. All but Count are within 0.8%.
 type Wait struct {
 	// Count is the number of messages. If it is zero, so are the rest.
 	Count int64

@@ -85,7 +85,7 @@ func (o *original) message() *document.Message {
 	return m
 }
 
-func (l sink.Letter) failedData() failedData {
+func failedDataOf(l sink.Letter) failedData {
 	data := failedData{Status: l.Status, Message: l.Reason, Document: l.Document}
 	if l.Plugin == "opensearch" {
 		data.Index, data.IndexID = &l.Target, &l.ID
@@ -100,7 +100,7 @@ func encode(letters []sink.Letter, pipeline string, now time.Time, wrapped bool)
 	timestamp := now.UTC().Format("2006-01-02T15:04:05.000Z")
 	entries := make([]envelope[failedData], len(letters))
 	for i, l := range letters {
-		entries[i] = envelope[failedData]{l.Plugin, l.Plugin, pipeline, l.failedData(), timestamp}
+		entries[i] = envelope[failedData]{l.Plugin, l.Plugin, pipeline, failedDataOf(l), timestamp}
 	}
 	if wrapped {
 		return marshal(map[string][]envelope[failedData]{wrapperKey: entries})

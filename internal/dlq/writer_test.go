@@ -18,7 +18,7 @@ import (
 
 var conflict = sink.Letter{Plugin: "opensearch", Target: "orders", ID: "q/1", Status: 400, Reason: "a <b>", Document: []byte(`{"n":1.10,"s":"<&>"}`)}
 
-func write(t *testing.T, w *Writer, letters ...Letter) {
+func write(t *testing.T, w *Writer, letters ...sink.Letter) {
 	t.Helper()
 	if err := w.Write(t.Context(), letters); err != nil {
 		t.Fatal(err)

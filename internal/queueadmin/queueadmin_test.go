@@ -12,12 +12,12 @@ import (
 )
 
 func TestDescribe(t *testing.T) {
-	got := lookup.Queue{URL: "http://sqs.test/1/q.fifo", Attributes: map[string]string{
+	got := Describe(lookup.Queue{URL: "http://sqs.test/1/q.fifo", Attributes: map[string]string{
 		"MessageRetentionPeriod": "129601", "DelaySeconds": "0", "VisibilityTimeout": "soon", "MaximumMessageSize": "262144",
 		"CreatedTimestamp": "1700000000.25", "FifoThroughputLimit": "perMessageGroupId", "Policy": "{\n \"Id\": 1\n}", "Novel": "7",
 		"RedrivePolicy":      `{"deadLetterTargetArn":"arn:dead","maxReceiveCount":"3"}`,
 		"RedriveAllowPolicy": `{"redrivePermission":"byQueue","sourceQueueArns":["arn:a","arn:b"]}`,
-	}}.Describe()
+	}})
 	want := [][]string{
 		{"Name", "q.fifo"},
 		{"Kind", "FIFO"},
