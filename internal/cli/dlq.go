@@ -83,56 +83,25 @@ func (f *settingFlags) loadForLetters(args []string) (*settings, error) {
 	return s, nil
 }
 
-// A letterWalk goes through files of dead letters. It logs each failure that need not stop it.
-type letterWalk struct {
-	*app
-	reader     *dlq.Reader
-	files      []dlq.File
-	unlisted   error // why there may be more files
-	unreadable int
-}
-
 // findLetters signs in to AWS only for a bucket.
-func (a *app) findLetters(ctx context.Context, s *settings) (w *letterWalk, err error) {
+func (a *app) findLetters(ctx context.Context, s *settings) (_ *dlq.Walk, err error) {
 	var account connect.Account
 	if s.DLQ.Address().Kind == sinkurl.S3 {
 		if account, err = s.account(ctx, cmp.Or(s.DLQ.Region, connect.DefaultRegion)); err != nil {
 			return nil, err
 		}
 	}
-	w = &letterWalk{app: a}
-	if w.reader, err = dlq.NewReader(account, s.DLQ); err != nil {
+	reader, err := dlq.NewReader(account, s.DLQ)
+	if err != nil {
 		return nil, err
 	}
-	if w.files, w.unlisted = w.reader.Files(ctx); len(w.files) == 0 && w.unlisted != nil {
-		return nil, w.unlisted
-	}
-	return w, nil
+	return reader.Walk(ctx, func(err error) { a.log.Error(logging.Printable(err.Error())) })
 }
-
-// each visits the files that can be read, oldest first, until visit fails.
-func (w *letterWalk) each(ctx context.Context, visit func(dlq.File, []dlq.Entry) error) error {
-	for _, file := range w.files {
-		entries, err := w.reader.Read(ctx, file)
-		if ctx.Err() != nil {
-			return context.Cause(ctx)
-		}
-		if err != nil {
-			w.unreadable++
-			w.report(err)
-		} else if err := visit(file, entries); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func (w *letterWalk) report(err error) { w.log.Error(logging.Printable(err.Error())) }
 
 // missed returns an error if there were letters that the walk did not see.
-func (w *letterWalk) missed() error {
-	if w.unreadable > 0 {
-		return errors.Join(w.unlisted, fmt.Errorf("%s could not be read", count(w.unreadable, "file")))
+func missed(w *dlq.Walk) error {
+	if w.Unreadable > 0 {
+		return errors.Join(w.Unlisted, fmt.Errorf("%s could not be read", count(w.Unreadable, "file")))
 	}
-	return w.unlisted
+	return w.Unlisted
 }

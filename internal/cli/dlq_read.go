@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
-	"io"
 	"strconv"
 	"strings"
 	"time"
@@ -31,7 +30,7 @@ func (a *app) dlqListCommand() *cobra.Command {
 			return err
 		}
 		listing := letterFiles{}
-		err = walk.each(cmd.Context(), func(file dlq.File, entries []dlq.Entry) error {
+		err = walk.Each(cmd.Context(), func(file dlq.File, entries []dlq.Entry) error {
 			row := letterFile{URL: file.URL, Written: file.Written, Letters: len(entries)}
 			if len(entries) > 0 {
 				row.Reason = fmt.Sprintf("%.300s", entries[0].Reason)
@@ -42,10 +41,10 @@ func (a *app) dlqListCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		if len(listing) == 0 && walk.missed() != nil && !a.json {
-			return walk.missed()
+		if len(listing) == 0 && missed(walk) != nil && !a.json {
+			return missed(walk)
 		}
-		return cmp.Or(a.showLetters(cmd.OutOrStdout(), listing), walk.missed())
+		return cmp.Or(a.showOn(cmd.OutOrStdout(), listing, oneLine), missed(walk))
 	}
 	return cmd
 }
@@ -64,23 +63,23 @@ func (a *app) dlqShowCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		if len(walk.files) == 0 {
+		if len(walk.Files) == 0 {
 			a.log.Info(noLetters)
 		}
-		err = walk.each(cmd.Context(), func(file dlq.File, entries []dlq.Entry) error {
+		err = walk.Each(cmd.Context(), func(file dlq.File, entries []dlq.Entry) error {
 			for i, entry := range entries {
-				if err := a.showLetters(cmd.OutOrStdout(), shownLetter{file.URL, i + 1, entry.JSON, entry}); err != nil {
+				if err := a.showOn(cmd.OutOrStdout(), shownLetter{file.URL, i + 1, entry.JSON, entry}, oneLine); err != nil {
 					return err
 				}
 			}
 			return nil
 		})
-		return cmp.Or(err, walk.missed())
+		return cmp.Or(err, missed(walk))
 	}
 	return cmd
 }
 
-func (a *app) lettersFor(cmd *cobra.Command, flags *settingFlags, args []string) (*letterWalk, error) {
+func (a *app) lettersFor(cmd *cobra.Command, flags *settingFlags, args []string) (*dlq.Walk, error) {
 	s, err := flags.loadForLetters(args)
 	if err != nil {
 		return nil, err
@@ -135,13 +134,4 @@ func (l shownLetter) String() string {
 	field("reason", e.Reason)
 	field("document", string(logging.AppendPrintableJSON(nil, e.Document)))
 	return text + "\n"
-}
-
-// showLetters is show for results that hold the text of letters. As JSON, a result is one line.
-func (a *app) showLetters(out io.Writer, result fmt.Stringer) error {
-	if !a.json {
-		_, err := io.WriteString(out, result.String())
-		return err
-	}
-	return writeJSON(out, result, "")
 }

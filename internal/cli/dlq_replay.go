@@ -72,8 +72,7 @@ func (a *app) replayLetters(cmd *cobra.Command, s *settings, remove bool) error 
 		return err
 	}
 
-	run := letterReplay{walk: walk, replay: replay.New(to.sink, s.Sink.Address().Kind == sinkurl.OpenSearch), remove: remove}
-	err = walk.each(ctx, func(file dlq.File, entries []dlq.Entry) error { return run.file(ctx, file, entries) })
+	totals, err := replay.New(to.sink, s.Sink.Address().Kind == sinkurl.OpenSearch).All(ctx, walk, remove)
 	closing, cancel := context.WithTimeout(context.WithoutCancel(ctx), replayClosing)
 	defer cancel()
 	err = cmp.Or(to.sink.Close(closing), err)
@@ -82,9 +81,8 @@ func (a *app) replayLetters(cmd *cobra.Command, s *settings, remove bool) error 
 	if s.Sink.Address().Kind == sinkurl.Stdout {
 		out = cmd.ErrOrStderr()
 	}
-	run.totals.Unreadable = walk.unreadable
-	shown := a.showLetters(out, run.totals) // even after a failure, to say how far it came
-	return cmp.Or(err, shown, run.shortfall())
+	shown := a.showOn(out, replayTotals(totals), oneLine) // even after a failure, to say how far it came
+	return cmp.Or(err, shown, shortfall(totals, walk))
 }
 
 func isRegularFile(out io.Writer) bool {
@@ -96,54 +94,19 @@ func isRegularFile(out io.Writer) bool {
 	return err == nil && info.Mode().IsRegular()
 }
 
-// A letterReplay is one run of the command.
-type letterReplay struct {
-	walk      *letterWalk
-	replay    *replay.Replay
-	remove    bool
-	totals    replayTotals
-	unremoved int
-}
-
-func (r *letterReplay) file(ctx context.Context, file dlq.File, entries []dlq.Entry) error {
-	result, err := r.replay.File(ctx, file.Name(), entries)
-	r.totals.Files++
-	r.totals.Stored += result.Stored
-	r.totals.Refused += len(result.Refused)
-	for _, refusal := range result.Refused {
-		r.walk.report(fmt.Errorf("letter %d of %s was not stored: %w", refusal.Position, file.URL, refusal.Reason))
-	}
-	if err != nil || !r.remove || result.Stored < len(entries) {
-		return err
-	}
-	if err := r.walk.reader.Remove(ctx, file); err != nil {
-		r.unremoved++
-		r.walk.report(err)
-	} else {
-		r.totals.Removed++
-	}
-	return nil
-}
-
 // shortfall returns an error if anything that was asked for was not done.
-func (r *letterReplay) shortfall() error {
+func shortfall(totals replay.Totals, walk *dlq.Walk) error {
 	var refused, unremoved error
-	if r.totals.Refused > 0 {
-		refused = fmt.Errorf("%s did not go through; no file that holds one was removed", count(r.totals.Refused, "letter"))
+	if totals.Refused > 0 {
+		refused = fmt.Errorf("%s did not go through; no file that holds one was removed", count(totals.Refused, "letter"))
 	}
-	if r.unremoved > 0 {
-		unremoved = fmt.Errorf("%s went through but could not be removed", count(r.unremoved, "file"))
+	if totals.Unremoved > 0 {
+		unremoved = fmt.Errorf("%s went through but could not be removed", count(totals.Unremoved, "file"))
 	}
-	return cmp.Or(refused, r.walk.missed(), unremoved)
+	return cmp.Or(refused, missed(walk), unremoved)
 }
 
-type replayTotals struct {
-	Files      int `json:"files"`
-	Stored     int `json:"stored"`
-	Refused    int `json:"refused"`
-	Removed    int `json:"removed"`
-	Unreadable int `json:"unreadable"`
-}
+type replayTotals replay.Totals
 
 func (t replayTotals) String() string {
 	return fmt.Sprintf("Replayed %s from %s; %d refused; %s removed.\n",

@@ -13,17 +13,27 @@ import (
 	"source-sqs/internal/logging"
 )
 
+// The indents of JSON.
+const (
+	pretty  = "  "
+	oneLine = ""
+)
+
 // show prints a command's result: as JSON if that was asked for, and otherwise as text.
 func (a *app) show(cmd *cobra.Command, result fmt.Stringer) error {
+	return a.showOn(cmd.OutOrStdout(), result, pretty)
+}
+
+func (a *app) showOn(out io.Writer, result fmt.Stringer, indent string) error {
 	if a.json {
-		return showJSON(cmd, result)
+		return writeJSON(out, result, indent)
 	}
-	_, err := fmt.Fprint(cmd.OutOrStdout(), result)
+	_, err := io.WriteString(out, result.String())
 	return err
 }
 
 func showJSON(cmd *cobra.Command, result any) error {
-	return writeJSON(cmd.OutOrStdout(), result, "  ")
+	return writeJSON(cmd.OutOrStdout(), result, pretty)
 }
 
 // writeJSON writes a value that is safe for a terminal, on one line if there is no indent.

@@ -1,0 +1,44 @@
+package replay
+
+import (
+	"context"
+	"fmt"
+
+	"source-sqs/internal/dlq"
+)
+
+// Totals say how far a replay came.
+type Totals struct {
+	Files      int `json:"files"`
+	Stored     int `json:"stored"`
+	Refused    int `json:"refused"`
+	Removed    int `json:"removed"`
+	Unreadable int `json:"unreadable"`
+	Unremoved  int `json:"-"` // files that went through, but could not be removed
+}
+
+// All replays the files of a walk, to which it reports each refusal.
+// With remove, it deletes a file if every one of its letters was stored.
+func (r *Replay) All(ctx context.Context, walk *dlq.Walk, remove bool) (totals Totals, err error) {
+	err = walk.Each(ctx, func(file dlq.File, entries []dlq.Entry) error {
+		result, err := r.File(ctx, file.Name(), entries)
+		totals.Files++
+		totals.Stored += result.Stored
+		totals.Refused += len(result.Refused)
+		for _, refusal := range result.Refused {
+			walk.Report(fmt.Errorf("letter %d of %s was not stored: %w", refusal.Position, file.URL, refusal.Reason))
+		}
+		if err != nil || !remove || result.Stored < len(entries) {
+			return err
+		}
+		if err := walk.Reader.Remove(ctx, file); err != nil {
+			totals.Unremoved++
+			walk.Report(err)
+		} else {
+			totals.Removed++
+		}
+		return nil
+	})
+	totals.Unreadable = walk.Unreadable
+	return totals, err
+}
