@@ -1,10 +1,6 @@
 package dsm
 
-import (
-	"time"
-
-	"source-sqs/document"
-)
+import "time"
 
 // A Checkpoint is the passage of one message along one edge of its pathway.
 type Checkpoint struct {
@@ -14,22 +10,6 @@ type Checkpoint struct {
 	parent Pathway
 	size   int
 	sentAt int64 // Unix nanoseconds; on a consume edge only
-}
-
-// Size is a message's size in a checkpoint: its body and its attributes. Like
-// Datadog's tracers, it counts the names of each attribute's two fields.
-func Size(msg *document.Message) int {
-	const fieldNames = len("DataType") + len("StringValue")
-	return billedSize(msg.Body, msg.Attributes) + fieldNames*len(msg.Attributes)
-}
-
-// billedSize is what SQS counts against its limit.
-func billedSize(body []byte, attributes []document.Attribute) int {
-	size := len(body)
-	for _, a := range attributes {
-		size += len(a.Name) + len(a.DataType) + len(a.Value)
-	}
-	return size
 }
 
 // at is the time of the checkpoint in Unix nanoseconds: the start of the next edge.

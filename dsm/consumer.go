@@ -6,6 +6,7 @@ import (
 	"github.com/DataDog/sketches-go/ddsketch"
 
 	"source-sqs/document"
+	"source-sqs/internal/sqslimit"
 )
 
 const (
@@ -36,7 +37,7 @@ func (c *Consumer) Arrive(msg *document.Message, receivedAt time.Time) Checkpoin
 			parent.start = plausible(h.start, now, parent.edgeStart)
 		}
 	}
-	return Checkpoint{Pathway: c.edge.follow(parent, receivedAt), parent: parent, size: Size(msg), sentAt: sentAt}
+	return Checkpoint{Pathway: c.edge.follow(parent, receivedAt), parent: parent, size: sqslimit.TracedSize(msg), sentAt: sentAt}
 }
 
 // Record counts checkpoints that this consumer's Arrive returned. Call it once

@@ -65,16 +65,6 @@ func TestImplausibleSentTimesAreIgnored(t *testing.T) {
 	}
 }
 
-func TestSizeIsBodyAndAttributes(t *testing.T) {
-	got := Size(&document.Message{Body: []byte("héllo"), Attributes: []document.Attribute{
-		{Name: "icon", DataType: "Binary.png", Value: []byte{1, 2, 3}},
-		{Name: "n", DataType: "Number", Value: []byte("42")},
-	}})
-	if want := 6 + (4 + 10 + 3 + 19) + (1 + 6 + 2 + 19); got != want {
-		t.Errorf("got %d, want %d", got, want)
-	}
-}
-
 func TestWaitByQueueAndOverAll(t *testing.T) {
 	m := New(Options{})
 	quick, slow := m.Consumer(account+"quick"), m.Consumer(account+"slow")

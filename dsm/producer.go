@@ -10,12 +10,7 @@ import (
 
 	"source-sqs/document"
 	"source-sqs/internal/queueurl"
-)
-
-// SQS's limits on one message.
-const (
-	maxAttributes   = 10
-	maxMessageBytes = 1 << 20
+	"source-sqs/internal/sqslimit"
 )
 
 // A Producer takes the checkpoints of one destination. It is safe for concurrent use.
@@ -84,7 +79,7 @@ func (p *Producer) Carry(msg *document.Message, pathway Pathway) []document.Attr
 	carrier = append(h.append(append(carrier, headerKey+`:"`...)), `"}`...)
 
 	attributes = append(attributes, document.Attribute{Name: carrierName, DataType: "String", Value: carrier})
-	if len(attributes) > maxAttributes || billedSize(msg.Body, attributes) > maxMessageBytes {
+	if len(attributes) > sqslimit.MaxAttributes || sqslimit.Size(msg.Body, attributes) > sqslimit.MaxBytes {
 		return msg.Attributes
 	}
 	slices.SortFunc(attributes, func(a, b document.Attribute) int { return strings.Compare(a.Name, b.Name) })
@@ -98,7 +93,7 @@ func appendTraceKeys(dst []byte, stale *document.Attribute) []byte {
 		carrier, _ = base64.StdEncoding.AppendDecode(nil, carrier) // what is cut short has no members
 	}
 	// A Binary carrier can hold what SQS would refuse in a String, and with it the message.
-	if !utf8.Valid(carrier) || bytes.ContainsFunc(carrier, refusedBySQS) {
+	if !utf8.Valid(carrier) || bytes.ContainsFunc(carrier, sqslimit.Forbidden) {
 		return dst
 	}
 	kept := dst
@@ -110,8 +105,4 @@ func appendTraceKeys(dst []byte, stale *document.Attribute) []byte {
 		return dst
 	}
 	return kept
-}
-
-func refusedBySQS(r rune) bool {
-	return r < ' ' && r != '\t' && r != '\n' && r != '\r' || r == 0xFFFE || r == 0xFFFF
 }

@@ -11,9 +11,8 @@ import (
 )
 
 const (
-	maxAttributes = 10
-	maxNameBytes  = 256 // of a type too
-	maxDigits     = 38
+	maxNameBytes = 256 // of a type too
+	maxDigits    = 38
 )
 
 var (

@@ -14,6 +14,7 @@ import (
 	"source-sqs/document"
 	"source-sqs/dsm"
 	"source-sqs/internal/routing"
+	"source-sqs/internal/sqslimit"
 	"source-sqs/internal/sqssend"
 )
 
@@ -86,13 +87,13 @@ func opening(text []byte) byte {
 
 func checkSize(m *message) error {
 	switch size := m.Size(); {
-	case len(m.Body) > sqssend.MaxBytes:
+	case len(m.Body) > sqslimit.MaxBytes:
 		if format, wrong := errors.AsType[formatError](checkText(m.Body)); wrong {
 			return format
 		}
-		return fmt.Errorf("is longer than SQS's limit of %d bytes: split it, or shorten it", sqssend.MaxBytes)
-	case size > sqssend.MaxBytes:
-		return fmt.Errorf("is %d bytes with its attributes, over SQS's limit of %d: shorten it or them", size, sqssend.MaxBytes)
+		return fmt.Errorf("is longer than SQS's limit of %d bytes: split it, or shorten it", sqslimit.MaxBytes)
+	case size > sqslimit.MaxBytes:
+		return fmt.Errorf("is %d bytes with its attributes, over SQS's limit of %d: shorten it or them", size, sqslimit.MaxBytes)
 	}
 	return nil
 }
@@ -133,7 +134,7 @@ func (c *composer) identify(m *message) (err error) {
 func (c *composer) label(m *message) {
 	label := document.Attribute{Name: routing.ContentTypeAttribute, DataType: "String", Value: []byte(c.contentType)}
 	m.Attributes = append(slices.Clip(c.attributes), label)
-	if len(m.Attributes) > maxAttributes || m.Size() > sqssend.MaxBytes {
+	if len(m.Attributes) > sqslimit.MaxAttributes || m.Size() > sqslimit.MaxBytes {
 		m.Attributes, m.unlabelled = c.attributes, true
 	}
 }

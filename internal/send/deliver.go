@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"source-sqs/internal/fault"
+	"source-sqs/internal/sqslimit"
 	"source-sqs/internal/sqssend"
 )
 
@@ -96,7 +97,7 @@ func (s *Sender) call(ctx context.Context, batch []*message) ([]sqssend.Outcome,
 	}
 	lingering, stop := fault.Outlive(ctx, grace)
 	defer stop()
-	calling, cancel := context.WithTimeout(lingering, fault.CallTimeout+uploadTime*time.Duration(size)/sqssend.MaxBytes)
+	calling, cancel := context.WithTimeout(lingering, fault.CallTimeout+uploadTime*time.Duration(size)/sqslimit.MaxBytes)
 	defer cancel()
 	return sqssend.Batch(calling, s.client, s.queueURL, entries)
 }

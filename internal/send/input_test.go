@@ -14,6 +14,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 
 	"source-sqs/internal/localsqs"
+	"source-sqs/internal/sqslimit"
 	"source-sqs/internal/sqssend"
 )
 
@@ -89,9 +90,9 @@ func TestNothingIsSilentlyMisread(t *testing.T) {
 		{Flags{}, "{},\n{}", "line 1 has more text after its JSON value"},
 		{Flags{}, "{}\n{a}", "line 2 is not JSON"},
 		{Flags{}, "Orders\n{}", "line 2 is a JSON object, though the first line is not"},
-		{Flags{}, strings.Repeat("[", sqssend.MaxBytes), "line 1 is JSON of more than 10,000 levels"},
+		{Flags{}, strings.Repeat("[", sqslimit.MaxBytes), "line 1 is JSON of more than 10,000 levels"},
 		{Flags{ContentType: new("Application/LD+JSON; charset=utf-8")}, "hello", "line 1 is not JSON"},
-		{Flags{RoutingKey: "k"}, strings.Repeat("x", sqssend.MaxBytes), "line 1 is 1048593 bytes with its attributes"},
+		{Flags{RoutingKey: "k"}, strings.Repeat("x", sqslimit.MaxBytes), "line 1 is 1048593 bytes with its attributes"},
 		{byID, `{"a/b":[1]}` + "\n" + `{"a/b":[null]}`, `line 2 has no string or number at "/a~1b/0"`},
 		{byID, `{"a/b":["\u009b2J"]}`, `no space, not "\u009b2J"`},
 		{byID, "hello", "line 1 is not JSON, which --group-from needs"},
@@ -116,7 +117,7 @@ func TestALongLineIsRefusedBeforeItEnds(t *testing.T) {
 
 	var numbers []int
 	for l := range readLines(strings.NewReader(strings.Repeat("x", 3<<20) + "\r\nb")) {
-		if numbers = append(numbers, l.number); len(l.text) > sqssend.MaxBytes+readBuffer {
+		if numbers = append(numbers, l.number); len(l.text) > sqslimit.MaxBytes+readBuffer {
 			t.Errorf("%d bytes of a line were held", len(l.text))
 		}
 	}
@@ -142,7 +143,7 @@ func TestTheDefaultContentTypeGivesWayToSQSsLimits(t *testing.T) {
 		{Flags{}, "1", textType},
 		{Flags{ContentType: new("text/csv")}, "{", "text/csv"},
 		{Flags{ContentType: new("")}, "{", ""},
-		{Flags{}, strings.Repeat("x", sqssend.MaxBytes), ""},
+		{Flags{}, strings.Repeat("x", sqslimit.MaxBytes), ""},
 		{Flags{Attributes: ten[:9]}, "x", textType},
 		{Flags{Attributes: ten}, "x", ""},
 	} {

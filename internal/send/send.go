@@ -12,7 +12,7 @@ import (
 	"github.com/sirupsen/logrus"
 
 	"source-sqs/dsm"
-	"source-sqs/internal/sqssend"
+	"source-sqs/internal/sqslimit"
 )
 
 const (
@@ -144,7 +144,7 @@ func (s *Sender) depart(m message) *message {
 	if !s.streams.Exporting() {
 		return &m
 	}
-	m.checkpoint = s.producer.Depart(dsm.Pathway{}, dsm.Size(&m.Message), time.Now())
+	m.checkpoint = s.producer.Depart(dsm.Pathway{}, sqslimit.TracedSize(&m.Message), time.Now())
 	if m.Attributes = s.producer.Carry(&m.Message, m.checkpoint.Pathway); m.Size() == m.weight {
 		s.untraced.Do(func() {
 			s.log.Warnf("Line %d goes without its Data Streams header, as will any other for which SQS's limits leave no room", m.lines.first)
@@ -156,7 +156,7 @@ func (s *Sender) depart(m message) *message {
 func (r *run) settle(d delivery) {
 	r.calls--
 	r.failure = cmp.Or(r.failure, d.err)
-	checkpoints := make([]dsm.Checkpoint, 0, sqssend.MaxEntries)
+	checkpoints := make([]dsm.Checkpoint, 0, sqslimit.MaxEntries)
 	for _, m := range d.stored {
 		r.window.remove(m)
 		checkpoints = append(checkpoints, m.checkpoint)

@@ -9,6 +9,7 @@ import (
 
 	"source-sqs/document"
 	"source-sqs/internal/routing"
+	"source-sqs/internal/sqslimit"
 )
 
 const maxDelay = 15 * time.Minute
@@ -102,8 +103,8 @@ func (t *Template) readAttributes() error {
 		}
 		t.attributes = append(t.attributes, a)
 	}
-	if n := len(t.attributes); n > maxAttributes {
-		return fmt.Errorf("SQS takes %d attributes, and these are %d, counting any --routing-key and --content-type", maxAttributes, n)
+	if n := len(t.attributes); n > sqslimit.MaxAttributes {
+		return fmt.Errorf("SQS takes %d attributes, and these are %d, counting any --routing-key and --content-type", sqslimit.MaxAttributes, n)
 	}
 	return nil
 }

@@ -8,11 +8,11 @@ import (
 	"io"
 	"strings"
 	"unicode/utf8"
+
+	"source-sqs/internal/sqslimit"
 )
 
 // The errors of this file read on from a subject, such as "line 7".
-
-const maxTokenBytes = 128
 
 // A formatError is a flaw of the whole input, which its other lines would only repeat.
 type formatError struct{ error }
@@ -33,7 +33,7 @@ func checkText(text []byte) error {
 		switch {
 		case r == utf8.RuneError && size == 1:
 			return fmt.Errorf("is not UTF-8 (byte %d is 0x%02X): save Latin-1 or other text as UTF-8, and encode binary data as base64", at+1, text[at])
-		case r < ' ' && r != '\t' && r != '\n' && r != '\r', r == 0xFFFE, r == 0xFFFF:
+		case sqslimit.Forbidden(r):
 			return fmt.Errorf("has the character %U at byte %d, which SQS refuses: remove it, or escape it", r, at+1)
 		}
 		at += size
@@ -65,8 +65,8 @@ func checkJSON(text []byte) error {
 
 // checkToken refuses what SQS takes as neither a group nor a deduplication ID.
 func checkToken(token string) error {
-	if token == "" || len(token) > maxTokenBytes || strings.ContainsFunc(token, func(r rune) bool { return r < '!' || r > '~' }) {
-		return fmt.Errorf("must be 1 to %d ASCII letters, digits and punctuation marks with no space, not %.40q", maxTokenBytes, token)
+	if !sqslimit.IsToken(token) {
+		return fmt.Errorf("must be 1 to %d ASCII letters, digits and punctuation marks with no space, not %.40q", sqslimit.MaxTokenBytes, token)
 	}
 	return nil
 }

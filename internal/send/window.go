@@ -1,6 +1,6 @@
 package send
 
-import "source-sqs/internal/sqssend"
+import "source-sqs/internal/sqslimit"
 
 // How far reading may run ahead of SQS's answers. On a FIFO queue, it is also how far other groups are looked for.
 const (
@@ -49,21 +49,21 @@ func (w *window) remove(m *message) {
 
 // batchIsFull reports whether waiting for more messages would add none to the next batch.
 func (w *window) batchIsFull() bool {
-	if len(w.ready) >= sqssend.MaxEntries {
+	if len(w.ready) >= sqslimit.MaxEntries {
 		return true
 	}
 	size := 0
 	for _, m := range w.ready {
 		size += m.weight
 	}
-	return size >= sqssend.MaxBytes
+	return size >= sqslimit.MaxBytes
 }
 
 // take returns as many ready messages as fit in a call, each as depart leaves it.
 func (w *window) take(depart func(message) *message) (batch []*message) {
-	for size := 0; len(w.ready) > 0 && len(batch) < sqssend.MaxEntries; {
+	for size := 0; len(w.ready) > 0 && len(batch) < sqslimit.MaxEntries; {
 		m := depart(*w.ready[0])
-		if size += m.Size(); size > sqssend.MaxBytes {
+		if size += m.Size(); size > sqslimit.MaxBytes {
 			break
 		}
 		batch = append(batch, m)

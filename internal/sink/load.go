@@ -7,7 +7,7 @@ import (
 
 	"source-sqs/capture"
 	"source-sqs/document"
-	"source-sqs/dsm"
+	"source-sqs/internal/sqslimit"
 )
 
 // A load is the items that one writer sees through to the end. The items of one
@@ -45,7 +45,7 @@ func (l *load) addOne(item *capture.Item, keepMessage bool) {
 	}
 	l.bytes += record.size
 	if keepMessage {
-		record.Message, record.size = cloneMessage(item.Message), dsm.Size(item.Message)
+		record.Message, record.size = cloneMessage(item.Message), sqslimit.TracedSize(item.Message)
 		l.bytes += record.size
 	}
 	l.records = append(l.records, record)

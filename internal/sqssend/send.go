@@ -12,12 +12,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/sqs/types"
 
 	"source-sqs/document"
-)
-
-// SQS's limits on one batch. Bodies count, and attributes with their names and types.
-const (
-	MaxEntries = 10
-	MaxBytes   = 1 << 20
+	"source-sqs/internal/sqslimit"
 )
 
 var errUnmentioned = errors.New("the response does not say what became of the message")
@@ -28,20 +23,13 @@ type Entry struct {
 	Delay time.Duration // in whole seconds; zero leaves it to the queue
 }
 
-// Size is what the entry counts against MaxBytes.
-func (e *Entry) Size() int {
-	size := len(e.Body)
-	for _, a := range e.Attributes {
-		size += len(a.Name) + len(a.DataType) + len(a.Value)
-	}
-	return size
-}
+// Size is what the entry counts against [sqslimit.MaxBytes].
+func (e *Entry) Size() int { return sqslimit.Size(e.Body, e.Attributes) }
 
 // An Outcome is what became of an Entry.
 type Outcome struct {
-	MessageID      string
-	SequenceNumber string // on a FIFO queue
-	Err            error  // nil only if SQS has the message as it was sent
+	MessageID string
+	Err       error // nil only if SQS has the message as it was sent
 }
 
 // Batch makes one attempt, and returns either an outcome for each entry or the
@@ -101,7 +89,7 @@ func (e *Entry) outcome(position int, output *sqs.SendMessageBatchOutput) Outcom
 	}
 	for _, sent := range output.Successful {
 		if aws.ToString(sent.Id) == id {
-			return Outcome{aws.ToString(sent.MessageId), aws.ToString(sent.SequenceNumber), e.verify(sent)}
+			return Outcome{aws.ToString(sent.MessageId), e.verify(sent)}
 		}
 	}
 	return Outcome{Err: errUnmentioned}

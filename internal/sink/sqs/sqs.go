@@ -9,7 +9,6 @@ import (
 	"encoding/hex"
 	"net/http"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/aws/aws-sdk-go-v2/service/sqs"
@@ -19,11 +18,9 @@ import (
 	"source-sqs/internal/fault"
 	"source-sqs/internal/queueurl"
 	"source-sqs/internal/sink"
+	"source-sqs/internal/sqslimit"
 	"source-sqs/internal/sqssend"
 )
-
-// maxTokenBytes is SQS's limit on a group or deduplication ID.
-const maxTokenBytes = 128
 
 type destination struct {
 	client   *sqs.Client
@@ -42,11 +39,11 @@ func (d destination) Traits() sink.Traits {
 
 		// A FIFO receive may be ten messages of one group, and a request takes one
 		// of each group: it takes ten such receives to fill requests.
-		FlushRecords: sqssend.MaxEntries * sqssend.MaxEntries,
+		FlushRecords: sqslimit.MaxEntries * sqslimit.MaxEntries,
 		FlushBytes:   4 << 20,
 		FlushAge:     50 * time.Millisecond,
-		MaxRecords:   sqssend.MaxEntries,
-		MaxBytes:     sqssend.MaxBytes,
+		MaxRecords:   sqslimit.MaxEntries,
+		MaxBytes:     sqslimit.MaxBytes,
 		Writers:      64, // of ten messages each 25 ms: 25,600 a second
 
 		Partial:  true,
@@ -123,7 +120,7 @@ func carriesPathway(r *sink.Record) bool {
 
 // token returns text if SQS takes it as a group or deduplication ID, or else its hash.
 func token(text string) string {
-	if len(text) <= maxTokenBytes && !strings.ContainsFunc(text, func(c rune) bool { return c < '!' || c > '~' }) {
+	if sqslimit.IsToken(text) {
 		return text
 	}
 	sum := sha256.Sum256([]byte(text))
