@@ -2,11 +2,12 @@ package dsm
 
 import (
 	"bytes"
-	"compress/gzip"
 	"runtime"
 
 	"github.com/DataDog/sketches-go/ddsketch"
 	"github.com/tinylib/msgp/msgp"
+
+	"source-sqs/internal/gzipbuf"
 )
 
 // productDataStreams is the bit by which a payload says which of Datadog's products made it.
@@ -46,11 +47,7 @@ func encodePayload(options Options, byStart map[int64]bucket) *bytes.Buffer {
 		}
 	}
 
-	var body bytes.Buffer
-	zipper, _ := gzip.NewWriterLevel(&body, gzip.BestSpeed) // the level is valid, and memory takes every write
-	_, _ = zipper.Write(p)
-	_ = zipper.Close()
-	return &body
+	return bytes.NewBuffer(new(gzipbuf.Buffer).Compress(p))
 }
 
 func (p pack) point(hash uint64, point *point) pack {

@@ -6,7 +6,6 @@
 package file
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -18,11 +17,11 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/klauspost/compress/gzip"
 	"github.com/sirupsen/logrus"
 
 	"source-sqs/internal/config"
 	"source-sqs/internal/durable"
+	"source-sqs/internal/gzipbuf"
 	"source-sqs/internal/sink"
 )
 
@@ -44,10 +43,9 @@ type folder struct {
 
 	mu      sync.Mutex
 	names   namer
-	gzip    *gzip.Writer // nil unless files are compressed
-	member  bytes.Buffer
-	open    *segment    // nil between files
-	timer   *time.Timer // rolls the open file
+	gzip    *gzipbuf.Buffer // nil unless files are compressed
+	open    *segment        // nil between files
+	timer   *time.Timer     // rolls the open file
 	sweptAt time.Time
 }
 
@@ -62,7 +60,7 @@ func New(dir string, c config.Sink, log logrus.FieldLogger) sink.Destination {
 	}
 	if c.Gzip {
 		f.names.extension = gzipExtension
-		f.gzip, _ = gzip.NewWriterLevel(nil, gzip.BestSpeed) // fails only for an unknown level
+		f.gzip = new(gzipbuf.Buffer)
 	}
 	return f
 }
@@ -112,11 +110,7 @@ func (f *folder) encode(lines []byte) []byte {
 	if f.gzip == nil {
 		return lines
 	}
-	f.member.Reset()
-	f.gzip.Reset(&f.member)
-	_, _ = f.gzip.Write(lines) // a bytes.Buffer takes everything
-	_ = f.gzip.Close()
-	return f.member.Bytes()
+	return f.gzip.Compress(lines)
 }
 
 func (f *folder) append(data []byte) error {

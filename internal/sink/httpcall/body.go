@@ -1,12 +1,9 @@
 package httpcall
 
 import (
-	"bytes"
 	"errors"
 	"io"
 	"sync"
-
-	"github.com/klauspost/compress/gzip"
 )
 
 var errRecalled = errors.New("the call is over")
@@ -49,30 +46,4 @@ func (r *loanReader) Read(p []byte) (int, error) {
 	r.offset += n
 	r.lent = max(r.lent, r.offset)
 	return n, nil
-}
-
-type compressors struct{ pool sync.Pool }
-
-func (p *compressors) get() *compressor {
-	if c, ok := p.pool.Get().(*compressor); ok {
-		return c
-	}
-	writer, _ := gzip.NewWriterLevel(nil, gzip.BestSpeed) // fails only for an unknown level
-	return &compressor{writer: writer}
-}
-
-func (p *compressors) put(c *compressor) { p.pool.Put(c) }
-
-type compressor struct {
-	writer *gzip.Writer
-	out    bytes.Buffer
-}
-
-// compress returns bytes that hold until its next call.
-func (c *compressor) compress(plain []byte) []byte {
-	c.out.Reset()
-	c.writer.Reset(&c.out)
-	_, _ = c.writer.Write(plain) // a bytes.Buffer takes everything
-	_ = c.writer.Close()
-	return c.out.Bytes()
 }

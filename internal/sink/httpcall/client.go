@@ -16,9 +16,11 @@ import (
 	"net/http"
 	"net/url"
 	"strings"
+	"sync"
 	"time"
 
 	"source-sqs/internal/config"
+	"source-sqs/internal/gzipbuf"
 	"source-sqs/internal/sink"
 )
 
@@ -32,7 +34,7 @@ const (
 type Client struct {
 	server    *url.URL
 	header    http.Header
-	gzip      *compressors // nil unless bodies are compressed
+	gzip      *sync.Pool // of *gzipbuf.Buffer; nil unless bodies are compressed
 	secrets   *strings.Replacer
 	transport *http.Transport // used bare: an http.Client follows redirects, and quotes URLs in its errors
 }
@@ -73,7 +75,7 @@ func New(server *url.URL, c config.Sink, connections int) *Client {
 		},
 	}
 	if c.Gzip {
-		client.gzip = new(compressors)
+		client.gzip = &sync.Pool{New: func() any { return new(gzipbuf.Buffer) }}
 	}
 	return client
 }
@@ -117,9 +119,9 @@ func (c *Client) Do(ctx context.Context, call Request) (*Response, error) {
 	body := &loan{bytes: call.Body}
 	if len(call.Body) > 0 {
 		if c.gzip != nil {
-			compressor := c.gzip.get()
-			defer c.gzip.put(compressor)
-			body.bytes = compressor.compress(call.Body)
+			compressor := c.gzip.Get().(*gzipbuf.Buffer)
+			defer c.gzip.Put(compressor)
+			body.bytes = compressor.Compress(call.Body)
 			request.Header.Set("Content-Encoding", "gzip")
 		}
 		request.ContentLength, request.Body = int64(len(body.bytes)), body.reader()

@@ -2,20 +2,18 @@
 package s3sink
 
 import (
-	"bytes"
 	"context"
-	"errors"
 	"fmt"
 	"sync"
 	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/s3"
-	"github.com/klauspost/compress/gzip"
 
 	"source-sqs/internal/bucket"
 	"source-sqs/internal/config"
 	"source-sqs/internal/fault"
+	"source-sqs/internal/gzipbuf"
 	"source-sqs/internal/keyprefix"
 	"source-sqs/internal/sink"
 )
@@ -27,7 +25,7 @@ type destination struct {
 	name    string
 	bucket  *bucket.Bucket
 	prefix  keyprefix.Prefix
-	packers sync.Pool
+	packers sync.Pool // of *gzipbuf.Buffer
 }
 
 // New returns the destination for a bucket and a prefix, which may hold time patterns.
@@ -40,7 +38,7 @@ func New(client *s3.Client, name, prefix string, c config.Sink) (sink.Destinatio
 		name:    name,
 		bucket:  bucket.New(client, name, c.BucketOwner, func(o *s3.Options) { o.Retryer, o.RetryMaxAttempts = aws.NopRetryer{}, 0 }),
 		prefix:  parsed,
-		packers: sync.Pool{New: func() any { return newPacker() }},
+		packers: sync.Pool{New: func() any { return new(gzipbuf.Buffer) }},
 	}, nil
 }
 
@@ -55,11 +53,8 @@ func (d *destination) Check(ctx context.Context) error {
 }
 
 func (d *destination) Write(ctx context.Context, batch *sink.Batch) error {
-	packer := d.packers.Get().(*packer)
-	content, err := packer.pack(batch.Lines())
-	if err != nil {
-		return err
-	}
+	packer := d.packers.Get().(*gzipbuf.Buffer)
+	content := packer.Compress(batch.Lines())
 	key := d.prefix.At(batch.Time) + batch.Time.UTC().Format(nameTime) + "-" + batch.ID.String() + ".jsonl.gz"
 	if err := d.bucket.Put(ctx, key, "application/gzip", content); err != nil {
 		return sorted(err) // and the packer is dropped, since its buffer may still be being read
@@ -76,23 +71,4 @@ func sorted(err error) error {
 		return sink.Lasting(err)
 	}
 	return err
-}
-
-// A packer compresses one batch after another in the same memory.
-type packer struct {
-	zipper *gzip.Writer
-	packed bytes.Buffer
-}
-
-func newPacker() *packer {
-	zipper, _ := gzip.NewWriterLevel(nil, gzip.BestSpeed) // fails only for an unknown level
-	return &packer{zipper: zipper}
-}
-
-func (p *packer) pack(lines []byte) ([]byte, error) {
-	p.packed.Reset()
-	p.zipper.Reset(&p.packed)
-	_, err := p.zipper.Write(lines)
-	err = errors.Join(err, p.zipper.Close())
-	return p.packed.Bytes(), err
 }

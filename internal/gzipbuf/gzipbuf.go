@@ -1,0 +1,26 @@
+// Package gzipbuf compresses one text after another in the same memory.
+package gzipbuf
+
+import (
+	"bytes"
+
+	"github.com/klauspost/compress/gzip"
+)
+
+// A Buffer is ready for use when zero. It is not safe for concurrent use.
+type Buffer struct {
+	writer *gzip.Writer
+	packed bytes.Buffer
+}
+
+// Compress returns plain as one gzip member, which holds until the next call.
+func (b *Buffer) Compress(plain []byte) []byte {
+	if b.writer == nil {
+		b.writer, _ = gzip.NewWriterLevel(nil, gzip.BestSpeed) // fails only for an unknown level
+	}
+	b.packed.Reset()
+	b.writer.Reset(&b.packed)
+	_, _ = b.writer.Write(plain) // a bytes.Buffer takes everything
+	_ = b.writer.Close()
+	return b.packed.Bytes()
+}
