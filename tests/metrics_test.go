@@ -124,10 +124,8 @@ func (w watched) await(want samples) (got samples) {
 func (w watched) awaitReadiness(want string) {
 	w.t.Helper()
 	eventually(w.t, "/readyz to say "+want, func() bool {
-		for _, probe := range []string{"/healthz", "/livez"} {
-			if got := w.get(probe); got != "200 ok" {
-				w.t.Fatalf("%s says %q", probe, got)
-			}
+		if got := w.get("/healthz"); got != "200 ok" {
+			w.t.Fatalf("/healthz says %q", got)
 		}
 		return w.get("/readyz") == want
 	})

@@ -3,7 +3,6 @@ package dlq
 import (
 	"context"
 	"errors"
-	"fmt"
 	"sync"
 	"time"
 
@@ -45,9 +44,6 @@ func (s *Summary[T]) add(value T) {
 
 // NewWriter makes no call and no folder. For file:DIR the account may be zero.
 func NewWriter(account connect.Account, c config.DLQ, pipeline string) (*Writer, error) {
-	if c.Format != "" && c.Format != "array" && c.Format != wrapperKey {
-		return nil, fmt.Errorf("the dead-letter queue's format must be array or %s, not %q", wrapperKey, c.Format)
-	}
 	place, err := locate(account, c)
 	if err != nil {
 		return nil, err

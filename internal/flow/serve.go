@@ -31,7 +31,7 @@ type server struct {
 // error is the last line, which is the one that Flow shows.
 //
 // A read or write that is blocked when Serve returns is left behind. If Out is
-// standard output, the process must ignore SIGPIPE in order to stop cleanly.
+// standard output, the process must catch SIGPIPE in order to stop cleanly.
 func Serve(ctx context.Context, options Options) error {
 	s := server{Options: options}
 	err := s.serve(ctx)

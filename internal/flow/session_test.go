@@ -2,7 +2,6 @@ package flow
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"slices"
@@ -12,7 +11,6 @@ import (
 	"time"
 
 	"source-sqs/capture"
-	"source-sqs/internal/stream"
 	"source-sqs/internal/stream/streamtest"
 )
 
@@ -166,8 +164,8 @@ func TestEndOfInputIsACleanStop(t *testing.T) {
 		p.checkpoint("1")
 		p.closeStdin()
 		<-p.session.Done()
-		if err := p.session.Write(p.t.Context(), p.tally.Items("2")); !errors.Is(err, stream.ErrClosed) {
-			t.Errorf("Write = %v", err)
+		if err := p.session.Write(p.t.Context(), p.tally.Items("2")); err == nil {
+			t.Error("a closed session took a write")
 		}
 		p.expectClose(0, "")
 		p.expectCommitted()

@@ -8,7 +8,6 @@ import (
 	"net/http"
 	"strconv"
 	"syscall"
-	"testing/iotest"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/credentials"
@@ -48,15 +47,11 @@ func (t memoryTransport) RoundTrip(from *http.Request) (*http.Response, error) {
 	}
 	*buffer = out.body
 
-	var body io.Reader = bytes.NewReader(bytes.Clone(out.sentBody()))
-	if out.fault.CutResponse {
-		body = io.MultiReader(body, iotest.ErrReader(io.ErrUnexpectedEOF))
-	}
 	response := &http.Response{
 		Status: strconv.Itoa(out.status) + " " + http.StatusText(out.status), StatusCode: out.status,
 		Proto: "HTTP/1.1", ProtoMajor: 1, ProtoMinor: 1,
 		Header: http.Header{}, ContentLength: int64(len(out.body)), Request: from,
-		Body: responseBody{body, from},
+		Body: responseBody{bytes.NewReader(bytes.Clone(out.sentBody())), out.fault.CutResponse, from},
 	}
 	out.setHeader(response.Header)
 	if out.fault.OmitContentLength {
@@ -68,6 +63,7 @@ func (t memoryTransport) RoundTrip(from *http.Request) (*http.Response, error) {
 // A responseBody can be read only while its request's context lasts, like one from the network.
 type responseBody struct {
 	content io.Reader
+	cut     bool // the connection breaks where the content ends
 	request *http.Request
 }
 
@@ -75,7 +71,11 @@ func (b responseBody) Read(p []byte) (int, error) {
 	if err := b.request.Context().Err(); err != nil {
 		return 0, err
 	}
-	return b.content.Read(p)
+	n, err := b.content.Read(p)
+	if b.cut && err == io.EOF {
+		err = io.ErrUnexpectedEOF
+	}
+	return n, err
 }
 
 func (responseBody) Close() error { return nil }

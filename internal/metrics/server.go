@@ -45,7 +45,6 @@ func Listen(address, version string) (*Server, error) {
 	routes := http.NewServeMux()
 	routes.Handle("GET /metrics", promhttp.HandlerFor(s.registry, promhttp.HandlerOpts{MaxRequestsInFlight: maxScrapes}))
 	routes.HandleFunc("GET /healthz", live)
-	routes.HandleFunc("GET /livez", live)
 	routes.HandleFunc("GET /readyz", s.ready)
 	s.http = &http.Server{
 		Handler:        routes,

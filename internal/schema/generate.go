@@ -18,13 +18,8 @@ import (
 	"github.com/invopop/jsonschema"
 )
 
-// Strict returns the schema that [Parse] holds a T to, in which an unknown field is a mistake.
-func Strict[T any]() []byte {
-	return encode(generate[T]())
-}
-
-// ForEditor returns the strict schema of a file that is rewritten before it is parsed. Text that matches
-// placeholder passes every pattern, and adapt adds the other forms that the file may take.
+// ForEditor returns the schema of a file that is rewritten before it is parsed. An unknown field is a mistake, text that
+// matches placeholder passes every pattern, and adapt adds the other forms that the file may take.
 func ForEditor[T any](placeholder string, adapt func(root *jsonschema.Schema)) []byte {
 	root := generate[T]()
 	visit(root, func(s *jsonschema.Schema) {

@@ -19,14 +19,14 @@ type Common struct {
 
 type file struct {
 	Common
-	Routes  []route           `json:"routes,omitempty" jsonschema:"minItems=1"`
+	Routes  []route           `json:"routes,omitempty"`
 	Sink    *sink             `json:"sink,omitempty"`
 	Headers map[string]header `json:"headers,omitempty"`
 }
 
 type route struct {
 	QueueURL   string   `json:"queueUrl"`
-	Keys       []string `json:"keys,omitempty"       jsonschema:"uniqueItems=true,maxLength=5"`
+	Keys       []string `json:"keys,omitempty"       jsonschema:"maxLength=5"`
 	OnMismatch string   `json:"onMismatch,omitempty" jsonschema:"enum=leave,enum=delete"`
 	Retries    int      `json:"retries,omitempty"    jsonschema:"minimum=0"`
 }
@@ -89,7 +89,6 @@ func mistakes() map[string]string {
 		with(`"region:abc":1`):  "region… is not a known field: did you mean region?",
 		with(`"bucket":"b"`):    "bucket is not a known field here: move it under sink",
 		with(`"zzz\n\u001b":1`): "zzz… is not a known field: expected region, routes, sink or headers",
-		with(`"routes":[]`):     "routes must have 1 or more items",
 		with(`"routes":[null]`): "routes[0] must be an object with fields, not null",
 
 		with(`"sink":"x"`):                     "sink must be an object with fields, not text",
@@ -102,7 +101,6 @@ func mistakes() map[string]string {
 		inRoute(`"queue_url":"q"`):       "routes[0].queue_url is not a known field: did you mean queueUrl?",
 		inRoute(`"onMismatch":"drop"`):   "routes[0].onMismatch must be leave or delete",
 		inRoute(`"onMismatch":"leave"`):  "routes[0].onMismatch needs keys",
-		inRoute(`"keys":["a","a"]`):      "routes[0].keys has the same item at [0] and [1]: keep one",
 		inRoute(`"keys":["a","longer"]`): "routes[0].keys[1] must have 5 or fewer characters",
 		inRoute(`"retries":-1`):          "routes[0].retries must be at least 0",
 		inRoute(`"retries":1e30`):        "routes.retries is out of range, or is not written as a plain whole number",
@@ -146,9 +144,9 @@ func TestLimits(t *testing.T) {
 	}
 }
 
-func TestOnlyTheStrictSchemaIsClosed(t *testing.T) {
+func TestOnlyFlowsSchemaIsOpen(t *testing.T) {
 	const closed = `"additionalProperties":false`
-	if strict, flow := string(schema.Strict[file]()), string(schema.ForFlow[file]()); !strings.Contains(strict, closed) || strings.Contains(flow, closed) {
+	if strict, flow := string(schema.ForEditor[file]("", func(*jsonschema.Schema) {})), string(schema.ForFlow[file]()); !strings.Contains(strict, closed) || strings.Contains(flow, closed) {
 		t.Errorf("strict: %s\nfor Flow: %s", strict, flow)
 	}
 }

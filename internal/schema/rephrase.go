@@ -63,20 +63,12 @@ func broken(n node, rule validator.ErrorKind) string {
 		return "must be at least " + decimal(k.Want)
 	case *kind.Maximum:
 		return "must be at most " + decimal(k.Want)
-	case *kind.ExclusiveMinimum:
-		return "must be more than " + decimal(k.Want)
-	case *kind.ExclusiveMaximum:
-		return "must be less than " + decimal(k.Want)
 	case *kind.MinLength:
 		return fmt.Sprintf("must have %d or more characters", k.Want)
 	case *kind.MaxLength:
 		return fmt.Sprintf("must have %d or fewer characters", k.Want)
-	case *kind.MinItems:
-		return fmt.Sprintf("must have %d or more items", k.Want)
 	case *kind.MaxItems:
 		return fmt.Sprintf("must have %d or fewer items", k.Want)
-	case *kind.UniqueItems:
-		return fmt.Sprintf("has the same item at [%d] and [%d]: keep one", k.Duplicates[0], k.Duplicates[1])
 	default:
 		return "breaks the schema's rule " + strings.Join(k.KeywordPath(), "/") + example(n)
 	}

@@ -24,8 +24,8 @@ const (
 	trimInterval = 10 * time.Second
 )
 
-// ErrClosed is returned by Write once the Writer takes no more items.
-var ErrClosed = errors.New("the output is closed")
+// errClosed is returned by Write once the Writer takes no more items.
+var errClosed = errors.New("the output is closed")
 
 // A Batch is the frames of some items, and their receipts in the same order.
 type Batch struct {
@@ -88,7 +88,7 @@ func (w *Writer) Write(ctx context.Context, items []capture.Item) error {
 		select {
 		case <-w.emptied:
 		case <-w.closing.Done():
-			return ErrClosed
+			return errClosed
 		case <-ctx.Done():
 			return ctx.Err()
 		}

@@ -60,7 +60,7 @@ func (f *Fetch) Open(ctx context.Context) (err error) {
 	f.download, err = f.bucket.Download(ctx, f.payload.Pointer.Key)
 	f.opened = time.Now()
 	if err == nil && f.download.Size > MaxObject {
-		f.giveUp(TooLarge)
+		f.giveUp(tooLarge)
 	} else if reason := reasonFor(err); reason != "" {
 		f.giveUp(reason)
 		return nil
@@ -73,11 +73,11 @@ func (f *Fetch) Open(ctx context.Context) (err error) {
 func reasonFor(err error) Reason {
 	switch fault.Code(err) {
 	case "NoSuchKey":
-		return Missing
+		return missing
 	case "InvalidObjectState":
-		return Archived
+		return archived
 	case "KeyTooLongError", "InvalidURI", "XMinioInvalidObjectName", "XMinioInvalidResourceName":
-		return InvalidKey
+		return invalidKey
 	}
 	return ""
 }
@@ -114,9 +114,9 @@ func (f *Fetch) Read(ctx context.Context) error {
 	case err != nil:
 		return err
 	case len(content) > MaxObject:
-		f.giveUp(TooLarge)
+		f.giveUp(tooLarge)
 	case !utf8.Valid(content):
-		f.giveUp(NotText)
+		f.giveUp(notText)
 	default:
 		f.payload.Body = content
 	}

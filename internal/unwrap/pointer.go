@@ -24,12 +24,12 @@ type Reason string
 
 // The reasons. Each is true of one message, and would be on its next delivery too.
 const (
-	BucketNotListed Reason = "bucketNotListed"
-	InvalidKey      Reason = "invalidKey"
-	Missing         Reason = "missing"
-	Archived        Reason = "archived"
-	TooLarge        Reason = "tooLarge"
-	NotText         Reason = "notText"
+	bucketNotListed Reason = "bucketNotListed"
+	invalidKey      Reason = "invalidKey"
+	missing         Reason = "missing"
+	archived        Reason = "archived"
+	tooLarge        Reason = "tooLarge"
+	notText         Reason = "notText"
 )
 
 // parsePointer returns nil unless body is exactly a pointer. The attribute with

@@ -34,9 +34,9 @@ func Peel(body []byte, binding *spec.Binding) Payload {
 	switch {
 	case p.Pointer == nil:
 	case !slices.Contains(binding.PayloadBuckets, p.Pointer.Bucket):
-		p.Pointer.Reason = BucketNotListed
+		p.Pointer.Reason = bucketNotListed
 	case !namesObject(p.Pointer.Key):
-		p.Pointer.Reason = InvalidKey
+		p.Pointer.Reason = invalidKey
 	}
 	return p
 }

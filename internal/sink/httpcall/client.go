@@ -8,7 +8,6 @@ import (
 	"cmp"
 	"context"
 	"encoding/base64"
-	"errors"
 	"fmt"
 	"io"
 	"maps"
@@ -21,7 +20,6 @@ import (
 
 	"source-sqs/internal/config"
 	"source-sqs/internal/gzipbuf"
-	"source-sqs/internal/sink"
 )
 
 const (
@@ -106,15 +104,11 @@ func (r *Response) OK() bool { return r.Status/100 == 2 }
 
 // Do makes the call. Its error is fit to return from a destination's Write.
 func (c *Client) Do(ctx context.Context, call Request) (*Response, error) {
-	if err := c.checkHeaders(); err != nil {
-		return nil, err
-	}
 	target := *call.URL
 	target.User = nil
 	request := (&http.Request{Method: call.Method, URL: &target, Header: http.Header{}}).WithContext(ctx)
 	maps.Copy(request.Header, call.Header)
 	maps.Copy(request.Header, c.header)
-	request.Host = cmp.Or(c.header.Get("Host"), target.Host)
 
 	body := &loan{bytes: call.Body}
 	if len(call.Body) > 0 {
@@ -151,9 +145,6 @@ func (c *Client) Do(ctx context.Context, call Request) (*Response, error) {
 
 // Connect reaches the server as a call would, through any proxy and TLS handshake, and sends no request.
 func (c *Client) Connect(ctx context.Context) error {
-	if err := c.checkHeaders(); err != nil {
-		return err
-	}
 	port := "80"
 	if c.server.Scheme == "https" {
 		port = "443"
@@ -163,20 +154,6 @@ func (c *Client) Connect(ctx context.Context) error {
 		return c.unanswered(err)
 	}
 	_ = connection.Close() // it has served its purpose
-	return nil
-}
-
-// checkHeaders finds what the transport would refuse on every call, with an error that looks like the network's.
-func (c *Client) checkHeaders() error {
-	const token = "!#$%&'*+-.^_`|~0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz"
-	for name, values := range c.header {
-		if name == "" || strings.Trim(name, token) != "" {
-			return sink.Lasting(errors.New("a name in sink.headers has a space, a colon or the like: write each header as NAME: VALUE"))
-		}
-		if strings.ContainsFunc(values[0], func(r rune) bool { return r < ' ' && r != '\t' || r == 0x7f }) {
-			return sink.Lasting(fmt.Errorf("the header %s holds a line break or a control character: remove it from sink.headers", name))
-		}
-	}
 	return nil
 }
 

@@ -47,9 +47,6 @@ func New(server *url.URL, index string, c config.Sink, signing aws.Config) (sink
 	if c.SigV4 == "" {
 		return d, nil
 	}
-	if server.User != nil || c.Username != "" || c.Password != "" {
-		return nil, errors.New("sink.sigv4 cannot go with a username or password: remove one or the other")
-	}
 	var err error
 	if d.signer, err = newSigner(c.SigV4, signing); err != nil {
 		return nil, err

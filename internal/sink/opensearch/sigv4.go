@@ -23,10 +23,7 @@ type signer struct {
 }
 
 func newSigner(service string, cfg aws.Config) (*signer, error) {
-	switch {
-	case service != "es" && service != "aoss":
-		return nil, errors.New("sink.sigv4 must be es, for a managed domain, or aoss, for Serverless")
-	case cfg.Region == "" || cfg.Credentials == nil:
+	if cfg.Region == "" || cfg.Credentials == nil {
 		return nil, errors.New("sink.sigv4 needs an AWS region and credentials")
 	}
 	return &signer{service, cfg.Region, cfg.Credentials, v4.NewSigner()}, nil

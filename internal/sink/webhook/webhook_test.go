@@ -303,16 +303,13 @@ func TestFaultsThatCheckFinds(t *testing.T) {
 	closed.Close()
 	for _, c := range []struct {
 		address, want string
-		headers       map[string]spec.Secret
 		passing       bool
 	}{
 		{address: untrusted.URL, want: "is not trusted"},
 		{address: "https://" + plain.Listener.Addr().String(), want: "does not speak TLS"},
-		{address: plain.URL, want: "line break", headers: map[string]spec.Secret{"X-Key": "hush\r\nX: y"}},
-		{address: plain.URL, want: "NAME: VALUE", headers: map[string]spec.Secret{"X-Key: hush": ""}},
 		{address: closed.URL, want: "no answer from 127.0.0.1", passing: true},
 	} {
-		d := destination(t, c.address+"/hush", config.Sink{Headers: c.headers})
+		d := destination(t, c.address+"/hush", config.Sink{})
 		for _, err := range []error{d.Check(t.Context()), tryOnce(t, d, "{}")} {
 			if text := fmt.Sprint(err); !strings.Contains(text, c.want) || strings.Contains(text, "hush") || sink.IsLasting(err) == c.passing {
 				t.Errorf("got %v (lasting: %t), want %q", err, sink.IsLasting(err), c.want)
