@@ -12,6 +12,7 @@ import (
 	"unicode/utf8"
 
 	"source-sqs/document"
+	"source-sqs/internal/sqslimit"
 )
 
 type headerVector struct {
@@ -175,7 +176,7 @@ func FuzzCarriers(f *testing.F) {
 		out := producer.Depart(m.Consumer(account+"in").Arrive(msg, noon()).Pathway, 0, noon()).Pathway
 		msg.Attributes = producer.Carry(msg, out)
 		text := string(msg.Attributes[0].Value)
-		if h, _ := findHeader(msg); h.hash != out.hash || !utf8.ValidString(text) || strings.ContainsFunc(text, refusedBySQS) {
+		if h, _ := findHeader(msg); h.hash != out.hash || !utf8.ValidString(text) || strings.ContainsFunc(text, sqslimit.Forbidden) {
 			t.Errorf("forwarded %q", text)
 		}
 	})

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"source-sqs/document"
+	"source-sqs/internal/sqslimit"
 )
 
 func pathwayOf(text string) Pathway {
@@ -21,8 +22,8 @@ func TestProduceAgreesWithPython(t *testing.T) {
 	for _, v := range vectors[[10]struct {
 		Name, API string
 		Request   struct {
-			QueueURL, TopicARN, MessageBody string
-			MessageAttributes               wireAttributes
+			QueueURL, MessageBody string
+			MessageAttributes     wireAttributes
 		}
 		Parent string `json:"parent_header"`
 		Python []struct {
@@ -79,7 +80,7 @@ func TestCarryKeepsTraceKeysAndReplacesTheHeader(t *testing.T) {
 }
 
 func TestCarryChangesNothingWithoutRoomOrExport(t *testing.T) {
-	for monitor, size := range map[*Monitor]int{exporting(): maxMessageBytes - 20, New(Options{}): 1} {
+	for monitor, size := range map[*Monitor]int{exporting(): sqslimit.MaxBytes - 20, New(Options{}): 1} {
 		msg := withCarrier("String", "{}")
 		msg.Body = make([]byte, size)
 		if got := monitor.Producer("sqs", "out").Carry(msg, Pathway{hash: 7}); !reflect.DeepEqual(got, withCarrier("String", "{}").Attributes) {

@@ -28,6 +28,12 @@ func TestDemoIgnoresAWSSettings(t *testing.T) {
 	}
 }
 
+func TestASummaryHasItsFiguresWheneverLogsAreJSON(t *testing.T) {
+	t.Parallel()
+	wantText(t, sourceSQS("demo", "--json").run(t).wantStatus(0).stderr, `"captured":6`)
+	wantText(t, sourceSQS("demo").withEnv("LOG_FORMAT=json").run(t).wantStatus(0).stderr, `"captured":6`)
+}
+
 func TestValidateWarnsAndConsumesNothing(t *testing.T) {
 	t.Parallel()
 	s := embedded(t)

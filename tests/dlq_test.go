@@ -13,9 +13,6 @@ import (
 	"sync"
 	"testing"
 	"unicode"
-
-	"github.com/aws/aws-sdk-go-v2/credentials"
-	"github.com/aws/aws-sdk-go-v2/service/s3"
 )
 
 // A mendable webhook refuses message 3 until it is mended.
@@ -73,10 +70,7 @@ func TestDeadLettersInMotoThroughARole(t *testing.T) {
 	t.Parallel()
 	s, hook, bucket := moto(t), startMendable(t), strings.ToLower(uniqueName("letters"))
 	q := s.createQueue(uniqueName("orders")).fill(6)
-	_, err := s3.New(s3.Options{
-		Region: region, BaseEndpoint: &s.endpoint, Credentials: credentials.NewStaticCredentialsProvider(accessKey, secretKey, ""),
-	}).CreateBucket(t.Context(), &s3.CreateBucketInput{Bucket: &bucket})
-	must(t, err)
+	s.createBucket(bucket)
 	toMoto := proxyTo(t, s.endpoint)
 	roleOnly := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if signature := r.Header.Get("Authorization"); strings.Contains(signature, "/s3/") && strings.Contains(signature, accessKey) {

@@ -12,6 +12,7 @@ import (
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/credentials"
+	"github.com/aws/aws-sdk-go-v2/service/s3"
 	"github.com/aws/aws-sdk-go-v2/service/sqs"
 	"github.com/aws/aws-sdk-go-v2/service/sqs/types"
 
@@ -29,11 +30,21 @@ type server struct {
 }
 
 func serverAt(t *testing.T, endpoint string) *server {
-	return &server{t: t, endpoint: endpoint, client: sqs.New(sqs.Options{
-		Region:       region,
-		BaseEndpoint: &endpoint,
-		Credentials:  credentials.NewStaticCredentialsProvider(accessKey, secretKey, ""),
-	})}
+	return &server{t: t, endpoint: endpoint, client: sqs.NewFromConfig(awsAt(endpoint))}
+}
+
+// awsAt configures the tests' own clients, of any service.
+func awsAt(endpoint string) aws.Config {
+	return aws.Config{Region: region, BaseEndpoint: &endpoint, Credentials: credentials.NewStaticCredentialsProvider(accessKey, secretKey, "")}
+}
+
+// createBucket makes a bucket on a server that has S3 too, and returns a client for it.
+func (s *server) createBucket(name string) *s3.Client {
+	s.t.Helper()
+	client := s3.NewFromConfig(awsAt(s.endpoint), func(o *s3.Options) { o.UsePathStyle = true })
+	_, err := client.CreateBucket(s.t.Context(), &s3.CreateBucketInput{Bucket: &name})
+	must(s.t, err)
+	return client
 }
 
 // embedded starts a server for this test alone.

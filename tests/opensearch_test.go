@@ -14,7 +14,6 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/aws/aws-sdk-go-v2/credentials"
 	"github.com/aws/aws-sdk-go-v2/service/s3"
 
 	"source-sqs/internal/localsqs"
@@ -123,12 +122,7 @@ func TestOpenSearchMappingConflictIsDeadLetteredAndReplayed(t *testing.T) {
 	t.Parallel()
 	index, endpoint := newSearchIndex(t), moto(t).endpoint
 	index.do("PUT /NAME", `{"mappings":{"properties":{"total":{"type":"long"}}}}`)
-	bucket, client := index.name, s3.New(s3.Options{
-		Region: region, BaseEndpoint: &endpoint, UsePathStyle: true,
-		Credentials: credentials.NewStaticCredentialsProvider(accessKey, secretKey, ""),
-	})
-	_, err := client.CreateBucket(t.Context(), &s3.CreateBucketInput{Bucket: &bucket})
-	must(t, err)
+	bucket, client := index.name, moto(t).createBucket(index.name)
 	q := embedded(t).createQueue("orders").sendNumbered(`"total":1`, `"total":"four"`, `"total":5`)
 	run := func(args ...string) {
 		q.sourceSQS(append(args, "--sink", index.sinkURL())...).withEnv("AWS_ENDPOINT_URL_S3=" + endpoint).run(t).wantStatus(0)

@@ -10,7 +10,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/aws/aws-sdk-go-v2/credentials"
 	"github.com/aws/aws-sdk-go-v2/service/s3"
 	"github.com/aws/aws-sdk-go-v2/service/sqs"
 )
@@ -58,9 +57,7 @@ func fillWrapped(t *testing.T) (q *queue, bucket string, want map[int]string) {
 		must(t, err)
 	}
 
-	objects := s3.New(s3.Options{Region: region, BaseEndpoint: &q.endpoint, Credentials: credentials.NewStaticCredentialsProvider(accessKey, secretKey, "")})
-	_, err := objects.CreateBucket(t.Context(), &s3.CreateBucketInput{Bucket: &bucket})
-	must(t, err)
+	objects := q.createBucket(bucket)
 	pointer := func(key string) string {
 		return fmt.Sprintf(`["software.amazon.payloadoffloading.PayloadS3Pointer",{"s3BucketName":%q,"s3Key":%q}]`, bucket, key)
 	}

@@ -18,6 +18,7 @@ import (
 	"source-sqs/document"
 	"source-sqs/internal/config"
 	"source-sqs/internal/sink"
+	"source-sqs/internal/stream/streamtest"
 )
 
 // A process is the destination under the real layer.
@@ -40,15 +41,10 @@ func start(t *testing.T, dir string, c config.Sink) *process {
 	return p
 }
 
-type receipt chan error
-
-func (r receipt) Commit()           { r <- nil }
-func (r receipt) Decline(why error) { r <- why }
-
 // commit writes the documents numbered from up to to, and waits for their commits.
 func (p *process) commit(from, to int) {
 	p.Helper()
-	settled := make(receipt, to-from)
+	settled := make(streamtest.Receipt, to-from)
 	var items []capture.Item
 	for line := range strings.Lines(lines(from, to)) {
 		items = append(items, capture.Item{Document: []byte(strings.TrimSpace(line)), Message: &document.Message{}, Receipt: settled})

@@ -17,6 +17,7 @@ import (
 	"source-sqs/internal/config"
 	"source-sqs/internal/connect"
 	"source-sqs/internal/sink"
+	"source-sqs/internal/stream/streamtest"
 )
 
 func open(t *testing.T, server *buckettest.Server, name string) sink.Destination {
@@ -32,22 +33,17 @@ func batchAt(t time.Time) *sink.Batch {
 	return &sink.Batch{ID: uuid.New(), Time: t, Records: []*sink.Record{{Document: []byte(`{}`)}}}
 }
 
-type committed chan struct{}
-
-func (c committed) Commit()       { c <- struct{}{} }
-func (c committed) Decline(error) {}
-
 func TestAnObjectIsGzippedLines(t *testing.T) {
 	server := buckettest.Start(t)
-	s, receipt := sink.New(open(t, server, buckettest.Name), sink.Options{}), make(committed, 2)
+	s, receipt := sink.New(open(t, server, buckettest.Name), sink.Options{}), make(streamtest.Receipt, 2)
 	item := func(text string) capture.Item {
 		return capture.Item{Document: []byte(text), Message: &document.Message{}, Receipt: receipt}
 	}
 	if err := s.Write(t.Context(), []capture.Item{item(`{"n":1.0}`), item(`{"n":"<2>"}`)}); err != nil {
 		t.Fatal(err)
 	}
-	if err := s.Close(t.Context()); err != nil || len(receipt) != 2 {
-		t.Fatalf("%d were committed, with the error %v", len(receipt), err)
+	if err := s.Close(t.Context()); err != nil || len(receipt) != 2 || <-receipt != nil || <-receipt != nil {
+		t.Fatalf("not both were committed, and the error is %v", err)
 	}
 
 	unzipped, err := gzip.NewReader(strings.NewReader(server.Get(server.Keys()[0])))

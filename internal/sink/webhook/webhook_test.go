@@ -22,6 +22,7 @@ import (
 	"source-sqs/internal/config"
 	"source-sqs/internal/sink"
 	"source-sqs/internal/sink/webhook"
+	"source-sqs/internal/stream/streamtest"
 	"source-sqs/spec"
 )
 
@@ -80,18 +81,13 @@ func destination(t *testing.T, address string, c config.Sink) sink.Destination {
 	return webhook.New(server, c)
 }
 
-type receipt chan error
-
-func (r receipt) Commit()           { r <- nil }
-func (r receipt) Decline(why error) { r <- why }
-
 // deliver sends documents through the layer, and returns why each was not committed.
 func deliver(t *testing.T, d sink.Destination, options sink.Options, documents ...string) []error {
 	t.Helper()
 	layer := sink.New(d, options)
 	var items []capture.Item
 	for _, text := range documents {
-		items = append(items, capture.Item{Document: []byte(text), Message: &document.Message{}, Receipt: make(receipt, 1)})
+		items = append(items, capture.Item{Document: []byte(text), Message: &document.Message{}, Receipt: make(streamtest.Receipt, 1)})
 	}
 	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
 	defer cancel()
@@ -102,7 +98,7 @@ func deliver(t *testing.T, d sink.Destination, options sink.Options, documents .
 	outcomes := make([]error, len(items))
 	for i, item := range items {
 		select {
-		case outcomes[i] = <-item.Receipt.(receipt):
+		case outcomes[i] = <-item.Receipt.(streamtest.Receipt):
 		default:
 			outcomes[i] = fmt.Errorf("unsettled: %w", ended)
 		}

@@ -18,7 +18,7 @@ type Tally struct {
 func (t *Tally) Items(documents ...string) []capture.Item {
 	items := make([]capture.Item, len(documents))
 	for i, document := range documents {
-		items[i] = capture.Item{Document: []byte(document), Receipt: receipt{t, document}}
+		items[i] = capture.Item{Document: []byte(document), Receipt: tallied{t, document}}
 	}
 	return items
 }
@@ -30,15 +30,25 @@ func (t *Tally) Committed() []string {
 	return slices.Clone(t.committed)
 }
 
-type receipt struct {
+type tallied struct {
 	tally    *Tally
 	document string
 }
 
-func (r receipt) Commit() {
+func (r tallied) Commit() {
 	r.tally.mu.Lock()
 	defer r.tally.mu.Unlock()
 	r.tally.committed = append(r.tally.committed, r.document)
 }
 
-func (receipt) Decline(error) {}
+func (tallied) Decline(error) {}
+
+// A Receipt passes on what became of its items: nil for a commit, or why one was declined.
+// It needs room for all that are settled before the test reads it.
+type Receipt chan error
+
+// Commit sends nil.
+func (r Receipt) Commit() { r <- nil }
+
+// Decline sends why.
+func (r Receipt) Decline(why error) { r <- why }
