@@ -6,6 +6,7 @@ linters:
     - bidichk
     - bodyclose
     - copyloopvar
+    - depguard
     - durationcheck
     - errname
     - errorlint
@@ -27,6 +28,50 @@ linters:
     - usetesting
     - wastedassign
   settings:
+    # Imports point one way. Tests may import anything.
+    depguard:
+      rules:
+        base:
+          list-mode: lax
+          files: ["**/{document,dsm,spec}/*.go", "**/internal/{gzipbuf,queueurl,routing,schema,signin,sqslimit}/*.go", "!$test"]
+          allow:
+            - source-sqs/document
+            - source-sqs/spec
+            - source-sqs/internal/gzipbuf
+            - source-sqs/internal/queueurl
+            - source-sqs/internal/routing
+            - source-sqs/internal/schema
+            - source-sqs/internal/signin
+            - source-sqs/internal/sqslimit
+          deny:
+            - {pkg: source-sqs/, desc: these packages are beneath all others}
+            - {pkg: github.com/aws/, desc: these packages call no AWS service}
+        engine:
+          list-mode: lax
+          files: ["**/{capture,discover}/*.go", "**/internal/{bucket,fault,lookup,sqssend,sqswire,unwrap}/*.go", "!$test"]
+          deny:
+            - {pkg: source-sqs/internal/config, desc: the engine is given its options}
+            - {pkg: source-sqs/internal/connect, desc: the engine is given its clients}
+            - {pkg: source-sqs/internal/dlq, desc: the engine knows no sink}
+            - {pkg: source-sqs/internal/sink, desc: the engine knows no sink}
+            - {pkg: source-sqs/internal/queueadmin, desc: the engine knows no command}
+            - {pkg: source-sqs/internal/recorder, desc: the engine knows no command}
+            - {pkg: source-sqs/internal/send, desc: the engine knows no command}
+        flow:
+          list-mode: lax
+          files: ["**/internal/flow/*.go", "!$test"]
+          deny:
+            - {pkg: source-sqs/internal/config, desc: the file is for running alone}
+        wiring:
+          list-mode: lax
+          files: ["!**/internal/cli/*.go", "!**/tests/**", "!$test"]
+          allow: [source-sqs/internal/sink/httpcall]
+          deny:
+            - {pkg: source-sqs/internal/flow, desc: only cli wires this up}
+            - {pkg: source-sqs/internal/localsqs, desc: only cli wires this up}
+            - {pkg: source-sqs/internal/metrics, desc: only cli wires this up}
+            - {pkg: source-sqs/internal/sink/, desc: only cli picks a destination}
+            - {pkg: github.com/spf13/cobra, desc: only cli reads flags}
     errcheck:
       # Nothing can be done about a failure to close what was only read.
       exclude-functions:
