@@ -19,7 +19,7 @@ func completeValues(cmd *cobra.Command) {
 		"dlq":         cobra.FixedCompletions([]string{"file:", "s3://"}, opening),
 		"file":        files,
 		"load":        files,
-		"on-mismatch": cobra.FixedCompletions([]string{string(spec.Leave), string(spec.Delete)}, whole),
+		"on-mismatch": cobra.FixedCompletions([]string{string(spec.MismatchLeave), string(spec.MismatchDelete)}, whole),
 		"output":      files,
 		"sink":        cobra.FixedCompletions([]string{"-", "file:", "s3://", "opensearch+https://", "https://", "sqs:"}, opening),
 		"unwrap":      cobra.FixedCompletions([]string{"sns", "s3", "sns,s3"}, whole),

@@ -90,7 +90,7 @@ func (s *Set) caveat(text string) {
 
 func (s *Set) allowBinding(b spec.Binding) error {
 	reader := s.of(s.reader)
-	err := s.allowQueue(reader, "Capture", b.QueueURL, config.AWS{},
+	err := s.allowQueue(reader, "Capture", b.QueueURL, connect.Access{},
 		"sqs:ReceiveMessage", "sqs:DeleteMessage", "sqs:ChangeMessageVisibility", "sqs:GetQueueAttributes")
 	for _, bucket := range b.PayloadBuckets {
 		reader.allow("ReadPayloads", s.bucket(bucket)+"/*", "s3:GetObject")
@@ -106,18 +106,20 @@ func (s *Set) allowSink(sink config.Sink) error {
 	case address.Kind == sinkurl.S3:
 		return s.allowPut(s.assume(sink.RoleARN), sid, address)
 	case address.Kind == sinkurl.SQS:
-		return s.allowQueue(s.assume(sink.RoleARN), sid, address.Queue, sink.AWS, "sqs:SendMessage")
+		return s.allowQueue(s.assume(sink.RoleARN), sid, address.Queue, sink.Access, "sqs:SendMessage")
 	case sink.SigV4 != "":
 		return s.allowIndex(s.assume(sink.RoleARN), sid, address, sink)
 	}
 	return nil
 }
 
-func (s *Set) allowQueue(d *Document, sid, queue string, access config.AWS, actions ...string) error {
-	q, err := parseQueue(queue)
-	if err != nil {
-		return err
+func (s *Set) allowQueue(d *Document, sid, queue string, access connect.Access, actions ...string) error {
+	if err := queueurl.Check(queue); err != nil && strings.Contains(queue, "/") {
+		return fmt.Errorf("the queue given %w", err)
+	} else if err != nil {
+		return fmt.Errorf("%.100q is not a queue's URL, ARN or name", queue)
 	}
+	q := queueurl.Identify(queue)
 	if !accountID.MatchString(q.Account) {
 		q.Account = "*"
 		s.caveat("A queue's account is not known, so it stands as *: give the queue's URL or ARN to narrow that")
@@ -127,29 +129,11 @@ func (s *Set) allowQueue(d *Document, sid, queue string, access config.AWS, acti
 		return err
 	}
 	d.allow(sid, resource, actions...)
-	// These are the cases in which queueurl.Resolve asks the server.
+	// These are the cases in which lookup.Resolve asks the server.
 	if queue == q.Name || arn.IsARN(queue) && (s.customEndpoint || access.Endpoint != "") {
 		d.allow("FindQueues", resource, "sqs:GetQueueUrl")
 	}
 	return nil
-}
-
-func parseQueue(queue string) (queueurl.Queue, error) {
-	if a, err := arn.Parse(queue); err == nil && queueurl.RegionOf(queue) != "" {
-		return queueurl.Queue{Name: a.Resource, Account: a.AccountID, Region: a.Region}, nil
-	}
-	if strings.Contains(queue, "/") && !arn.IsARN(queue) {
-		q, err := queueurl.Parse(queue)
-		if err != nil {
-			return q, fmt.Errorf("the queue given %w", err)
-		}
-		return q, nil
-	}
-	// A name is sound if it could end a URL.
-	if q, err := queueurl.Parse("https://sqs/" + queue); err == nil && q.Name == queue {
-		return q, nil
-	}
-	return queueurl.Queue{}, fmt.Errorf("%.100q is not a queue's URL, ARN or name", queue)
 }
 
 // allowPut allows objects under the part of a prefix that does not change with the time.

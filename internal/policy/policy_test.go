@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"source-sqs/internal/config"
+	"source-sqs/internal/connect"
 	"source-sqs/spec"
 )
 
@@ -56,7 +57,7 @@ func TestSinks(t *testing.T) {
 		"arn:aws-cn:s3:::lake/*":             {URL: "s3://lake"},
 		"arn:aws-cn:s3:::lake/orders/*":      {URL: "s3://lake/orders"},
 		"arn:aws-cn:s3:::lake/year=*":        {URL: "s3://lake/year=%{yyyy}/orders"},
-		"arn:aws-cn:sqs:cn-northwest-1:*:to": {URL: "sqs:to", AWS: config.AWS{Region: "cn-northwest-1"}},
+		"arn:aws-cn:sqs:cn-northwest-1:*:to": {URL: "sqs:to", Access: connect.Access{Region: "cn-northwest-1"}},
 
 		"arn:aws-cn:s3:::lake/${*}${?}${$}{aws:userid}/*":           {URL: "s3://lake/*?${aws:userid}"},
 		"arn:aws-cn:es:cn-north-1:*:domain/my-logs/orders/_bulk":    {URL: "opensearch+https://vpc-my-logs-" + id + ".cn-north-1.es.amazonaws.com.cn/orders", SigV4: "es"},

@@ -136,7 +136,7 @@ func (p *plan) newQueue(d dice, index int) queuePlan {
 		name:        fmt.Sprint("q", index, pick(d, "", ".fifo")),
 		visibility:  pick(d, 0, 2, 5, 5, 30, 30, 120),
 		maxReceives: pick(d, 0, 0, 0, 0, 0, 4),
-		onMismatch:  pick(d, "", "", "", "", "", "", spec.Leave, spec.Delete),
+		onMismatch:  pick(d, "", "", "", "", "", "", spec.MismatchLeave, spec.MismatchDelete),
 	}
 	groups, poison := pick(d, 1, 3, 20), pick(d, 0, 0.03, 0.2)
 	for range 1 + d.IntN(6) {
@@ -151,9 +151,9 @@ func (p *plan) newQueue(d dice, index int) queuePlan {
 				m.Size = pick(d, 100_000, 100_000, 1_000_000)
 			case p.temper != atomic && d.chance(poison):
 				m.Nature = check.Poison
-			case q.onMismatch == spec.Leave && d.chance(0.1):
+			case q.onMismatch == spec.MismatchLeave && d.chance(0.1):
 				m.Nature = check.Foreign
-			case q.onMismatch == spec.Delete && d.chance(0.3):
+			case q.onMismatch == spec.MismatchDelete && d.chance(0.3):
 				m.Nature = check.Unwanted
 			}
 			a.messages = append(a.messages, m)

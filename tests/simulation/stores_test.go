@@ -12,7 +12,6 @@ import (
 
 	"github.com/segmentio/encoding/json"
 
-	"source-sqs/internal/dlq"
 	"source-sqs/internal/fault"
 	"source-sqs/internal/sink"
 	"source-sqs/tests/simulation/check"
@@ -166,7 +165,7 @@ func (d destination) Write(ctx context.Context, batch *sink.Batch) error {
 
 type deadLetterStore struct{ *process }
 
-func (s deadLetterStore) Write(ctx context.Context, letters []dlq.Letter) error {
+func (s deadLetterStore) Write(ctx context.Context, letters []sink.Letter) error {
 	write := check.Write{DeadLetter: true}
 	for _, letter := range letters {
 		write.Documents = append(write.Documents, s.identify(letter.ID, letter.Document))

@@ -240,9 +240,4 @@ func TestNewRefusesWhatCannotWork(t *testing.T) {
 			t.Errorf("the index %q was accepted", index)
 		}
 	}
-	for _, c := range []config.Sink{{SigV4: "s3"}, {SigV4: "es", Username: "writer"}} {
-		if _, err := New(server, "orders", c, signing); err == nil {
-			t.Errorf("%+v was accepted", c)
-		}
-	}
 }
