@@ -57,15 +57,15 @@ func (q *queue) deleteCommitted(ctx context.Context) {
 func (q *queue) delete(ctx context.Context, batch []*lease) {
 	var buffer [sqswire.MaxBatch]sqswire.Entry
 	for delays := fault.Backoff(); ; {
-		if q.deleteCalls.Acquire(ctx, 1) != nil {
+		if q.engine.deleteCalls.Acquire(ctx, 1) != nil {
 			return
 		}
 		entries := q.ledger.handles(buffer[:0], batch)
 		q.requests.delete.Add(1)
-		outcomes, err := q.wire.Delete(ctx, q.url, entries)
-		q.deleteCalls.Release(1)
+		outcomes, err := q.engine.wire.Delete(ctx, q.url, entries)
+		q.engine.deleteCalls.Release(1)
 
-		if outcomes, err = spread(outcomes, err); err != nil && !q.passing(ctx, "DeleteMessage", err) {
+		if outcomes, err = normalize(outcomes, err); err != nil && !q.passing(ctx, "DeleteMessage", err) {
 			return
 		}
 		batch = q.ledger.deleted(batch, entries, outcomes)
@@ -75,11 +75,11 @@ func (q *queue) delete(ctx context.Context, batch []*lease) {
 	}
 }
 
-// spread evens out how servers report a failure. A whole call that failed over a
+// normalize evens out how servers report a failure. A whole call that failed over a
 // handle becomes a refusal of each entry, as does a missing queue, which a delete
 // also gets for a message that has moved to a dead-letter queue. An entry that was
 // denied becomes a failure of the call.
-func spread(outcomes sqswire.Outcomes, err error) (sqswire.Outcomes, error) {
+func normalize(outcomes sqswire.Outcomes, err error) (sqswire.Outcomes, error) {
 	if fault.StaleHandle(err) || fault.NoQueue(err) {
 		for i := range outcomes {
 			outcomes[i] = sqswire.Outcome{Refused: true, Err: err}
@@ -132,16 +132,16 @@ func (l *ledger) deleted(batch []*lease, entries []sqswire.Entry, outcomes sqswi
 		if outcome.Done {
 			l.counts.deleted++
 		}
-		if !ls.returned && !ls.dropped {
-			l.q.quota.deleted()
+		if !ls.returned && !ls.mismatch {
+			l.q.engine.quota.deleted()
 		} else if ls.returned && outcome.Refused { // a lapse explains one refusal, but hardly a second
 			reason := fault.Explain("DeleteMessage", "", outcome.Err)
-			l.q.warnings.leftMessage(l.q.url, ls.id, reason)
+			l.q.engine.warnings.leftMessage(l.q.url, ls.id, reason)
 			l.left.add(ls.id, reason)
 		}
-		// After a lapse or a second copy, yet another delivery may be on its way.
+		// After a second copy, or a lease that lapsed or nearly did, another delivery may be on its way.
 		if outcome.Refused || ls.cameTwice || now.Sub(ls.term.from) > ls.term.length*3/4 {
-			l.q.undeleted.add(l.q.binding, ls.id)
+			l.q.engine.undeleted.add(l.q.index, ls.id)
 		}
 		l.drop(ls)
 	}

@@ -42,7 +42,7 @@ func (q *queue) drained(ctx context.Context, progress *drainProgress, got haul) 
 		progress.restart()
 		return false
 	}
-	q.sink.Flush()
+	q.engine.sink.Flush()
 	if busy {
 		progress.lastNews = time.Now()
 	}
@@ -66,11 +66,11 @@ func (q *queue) drained(ctx context.Context, progress *drainProgress, got haul) 
 	}
 	if patience := q.patience(counts) - time.Since(progress.lastNews); patience > 0 {
 		progress.announce.Do(func() {
-			q.options.Log.Infof("Waiting up to %v for %d hidden or delayed messages in %s", patience.Round(time.Second), unexplained, q.url)
+			q.engine.options.Log.Infof("Waiting up to %v for %d hidden or delayed messages in %s", patience.Round(time.Second), unexplained, q.url)
 		})
 		return false
 	}
-	q.options.Log.Warnf("SQS still counts %d messages in %s that it does not deliver: another consumer may hold them, or the count lags", unexplained, q.url)
+	q.engine.options.Log.Warnf("SQS still counts %d messages in %s that it does not deliver: another consumer may hold them, or the count lags", unexplained, q.url)
 	return true
 }
 

@@ -1,19 +1,11 @@
-// Package capture moves messages from SQS queues into a [Sink], and deletes each
-// only once the sink says that its document is durable.
-//
-// A message is received by a poller (poll.go), entered in its queue's ledger
-// (ledger.go), perhaps unwrapped (unwrap.go), and written to the sink (deliver.go).
-// It is kept hidden (visibility.go) until it is settled (lease.go) and deleted (delete.go).
 package capture
 
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"sync"
 	"sync/atomic"
-	"time"
 
 	"github.com/aws/aws-sdk-go-v2/service/s3"
 	"github.com/aws/aws-sdk-go-v2/service/sqs"
@@ -21,24 +13,14 @@ import (
 	"golang.org/x/sync/semaphore"
 
 	"source-sqs/dsm"
-	"source-sqs/internal/fault"
+	"source-sqs/internal/bounds"
 	"source-sqs/internal/sqswire"
 	"source-sqs/spec"
 )
 
-// A stop has ten seconds. These are its deadlines, each counted from its start.
-const (
-	stopPollsBy = 1 * time.Second // a cancelled poll can still take messages, so those under way may finish
-	stopSinkBy  = 5 * time.Second
-	stopCallsBy = 9 * time.Second
-)
-
-// abandonedPollLife is how long a server gets to notice that a poll was cancelled.
-// Until it does, that poll would take the very messages that a stop releases.
-const abandonedPollLife = 300 * time.Millisecond
-
 // Options say what to capture, and for how long.
 type Options struct {
+	// Bindings are the queues, which must all be within the client's reach.
 	Bindings []spec.Binding
 	// S3 reads the bindings' PayloadBuckets. It may be nil if they have none.
 	S3 *s3.Client
@@ -48,8 +30,10 @@ type Options struct {
 	// MaxMessages ends it once exactly so many are deleted. Zero is no limit.
 	MaxMessages int
 
-	Log     logrus.FieldLogger // nil logs nothing
-	Streams *dsm.Monitor       // exported from while Run lasts; nil measures for nobody
+	// Log takes warnings of faults that are being waited out. Nil logs nothing.
+	Log logrus.FieldLogger
+	// Streams takes a checkpoint for each document, and Run calls its Export. Nil exports nothing.
+	Streams *dsm.Monitor
 }
 
 // An Engine is one run of a capture.
@@ -58,7 +42,7 @@ type Engine struct {
 	wire    *sqswire.Client
 	sink    Sink
 	options Options
-	limits  sqswire.Limits
+	limits  bounds.Capture
 	queues  []*queue
 
 	budget          *budget
@@ -97,8 +81,8 @@ func New(client *sqs.Client, sink Sink, options Options) *Engine {
 		warnings:        newWarnings(options.Log),
 		failures:        make(chan error, 1),
 	}
-	for i, binding := range options.Bindings {
-		e.queues = append(e.queues, newQueue(e, i, binding))
+	for i := range options.Bindings {
+		e.queues = append(e.queues, newQueue(e, i))
 	}
 	return e
 }
@@ -113,45 +97,22 @@ func (e *Engine) Run(ctx context.Context) (err error) {
 	if e.objects, err = newObjects(e.options, e.budget); err != nil {
 		return errors.Join(err, e.sink.Close(ctx))
 	}
-	receiving, stopReceiving := context.WithCancel(ctx)
-	polls, cancelPolls := fault.Outlive(receiving, stopPollsBy)
-	defer cancelPolls()
-	closing, cancelClosing := fault.Outlive(receiving, stopSinkBy)
-	defer cancelClosing()
-	calls, cancelCalls := fault.Outlive(receiving, stopCallsBy)
-	defer cancelCalls()
+	t := newTasks(ctx)
+	defer t.cancel()
 
-	exporting, stopExporting := context.WithCancel(calls)
-	defer stopExporting()
-
-	var pollers, keepers sync.WaitGroup
-	keepers.Go(func() { e.options.Streams.Export(exporting) })
+	t.keepers.Go(func() { e.options.Streams.Export(t.exporting) })
 	for _, q := range e.queues {
-		pollers.Go(func() {
-			if q.open(receiving) {
-				keepers.Go(func() { q.deleteCommitted(calls) })
-				keepers.Go(func() { q.keepHidden(calls) })
-				q.receive(receiving, polls)
+		t.pollers.Go(func() {
+			if q.open(t.receiving) {
+				t.keepers.Go(func() { q.deleteCommitted(t.calls) })
+				t.keepers.Go(func() { q.keepHidden(t.calls) })
+				q.receive(t.receiving, t.polls)
 			}
 		})
 	}
-	failure := e.awaitEnd(ctx, &pollers)
-
-	stopReceiving()
-	pollers.Wait()
-	pollsForgotten := time.After(0)
-	if polls.Err() != nil {
-		pollsForgotten = time.After(abandonedPollLife)
-	}
-	sinkFailure := e.sink.Close(closing) // commits what it can
-	stopExporting()
-	<-pollsForgotten
-	for _, q := range e.queues {
-		q.ledger.close() // the keepers delete what committed, release the rest, and return
-	}
-	keepers.Wait()
-
-	return e.verdict(sinkFailure, failure)
+	failure := e.awaitEnd(ctx, &t.pollers)
+	sinkFailure := e.stop(t)
+	return e.verdict(failure, sinkFailure)
 }
 
 // awaitEnd returns when the capture should stop, with the failure if that is why.
@@ -177,25 +138,4 @@ func (e *Engine) fail(err error) {
 	case e.failures <- err:
 	default:
 	}
-}
-
-// verdict picks the one error that says best why the capture did not go well.
-func (e *Engine) verdict(sinkFailure, failure error) error {
-	if failure == nil && len(e.failures) > 0 {
-		failure = <-e.failures
-	}
-	switch held := e.held.Load(); {
-	case failure != nil:
-		return failure
-	case sinkFailure != nil:
-		return sinkFailure
-	case held > 0:
-		e.options.Log.Warnf("SQS did not answer in time: %d messages were neither deleted nor released, and will be delivered again", held)
-	}
-	for _, q := range e.queues {
-		if count, reason := q.ledger.failed(); count > 0 {
-			return fmt.Errorf("%d of the messages in %s could not be captured, and are still there: %w", count, q.url, reason)
-		}
-	}
-	return nil
 }

@@ -1,16 +1,10 @@
 package capture
 
 import (
-	"errors"
 	"time"
 
 	"source-sqs/internal/sqswire"
 )
-
-// longestHide caps the growing time for which a message that did not go through is hidden.
-const longestHide = 15 * time.Minute
-
-var errPredecessor = errors.New("an earlier message of its group was not taken")
 
 type leaseState uint8
 
@@ -32,8 +26,8 @@ type term struct {
 type lease struct {
 	ledger    *ledger
 	id        string
-	run       *run // nil on a standard queue
-	position  int  // in its receive
+	run       *groupRun // nil on a standard queue
+	position  int       // in its receive
 	heldSince time.Time
 
 	state     leaseState
@@ -41,7 +35,7 @@ type lease struct {
 	changing  bool          // a change of visibility is under way
 	cameTwice bool
 	returned  bool // it committed on an earlier delivery, and is only here to be deleted
-	dropped   bool // it is a mismatch, to be deleted with no document
+	mismatch  bool // it is to be deleted with no document
 
 	// Of the newest delivery:
 	handle     string
@@ -66,76 +60,10 @@ func (ls *lease) group() string {
 	return ls.run.group
 }
 
-// Commit implements Receipt.
-func (ls *lease) Commit() { ls.settle(nil) }
-
-// Decline implements Receipt.
-func (ls *lease) Decline(reason error) {
-	if reason == nil {
-		reason = errors.New("the sink did not take it")
-	}
-	ls.ledger.q.warnings.leftMessage(ls.ledger.q.url, ls.id, reason)
-	ls.settle(reason)
-}
-
-func (ls *lease) settle(declined error) {
-	l := ls.ledger
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	if ls.state != unsettled {
-		return
-	}
-	if run := ls.run; run != nil {
-		if ls.position > run.brokenAt {
-			declined = errPredecessor // whatever the sink did, it must not be deleted first
-		} else if declined != nil {
-			run.brokenAt = ls.position
-		}
-		if run.unsettled--; run.unsettled == 0 {
-			delete(l.runs, run.group)
-			for _, waiting := range run.waiting {
-				l.sendBack(waiting, refusal{})
-			}
-		}
-	}
-
-	if declined != nil {
-		l.counts.declined++
-		l.q.quota.giveBack()
-		l.sendBack(ls, refusal{hideFor: backOff(l.q.visibility, ls.receives), reason: declined})
-		return
-	}
-	l.counts.committed++
-	l.markCommitted(ls)
-}
-
-func (l *ledger) markCommitted(ls *lease) {
-	ls.state = committed
-	l.left.remove(ls.id)
-	l.committed = append(l.committed, ls)
-	if n := len(l.committed); n == 1 || n == sqswire.MaxBatch {
-		select {
-		case l.deletable <- struct{}{}:
-		default:
-		}
-	}
-}
-
-func (l *ledger) sendBack(ls *lease, refused refusal) {
-	if run := refused.after; run != nil {
-		run.waiting = append(run.waiting, ls)
-		return
-	}
-	ls.state, ls.hideFor = leaving, refused.hideFor
-	if refused.reason != nil {
-		l.left.add(ls.id, refused.reason)
-	}
-	if errors.Is(refused.reason, errMismatch) {
-		ls.lost = true // it returns when its term ends, which costs no request
-	}
-}
-
-// backOff doubles first for every delivery after the first.
-func backOff(first time.Duration, receives int) time.Duration {
-	return max(first, min(first<<min(max(receives-1, 0), 10), longestHide))
+// A groupRun is the messages of one FIFO group that came in one receive.
+type groupRun struct {
+	group     string
+	unsettled int
+	brokenAt  int      // the position of the first that was declined, or MaxBatch
+	waiting   []*lease // of the group, which came meanwhile and are released when the run has settled
 }

@@ -3,7 +3,7 @@ package capture
 import (
 	"runtime/debug"
 
-	"source-sqs/internal/sqswire"
+	"source-sqs/internal/bounds"
 )
 
 const (
@@ -24,11 +24,11 @@ const (
 
 // limitsFor lets the simulation's sink narrow the limits, so that a small backlog
 // reaches them. The type is internal, so no sink outside this module can.
-func limitsFor(sink Sink) sqswire.Limits {
-	if narrow, ok := sink.(interface{ Limits() sqswire.Limits }); ok {
+func limitsFor(sink Sink) bounds.Capture {
+	if narrow, ok := sink.(interface{ Limits() bounds.Capture }); ok {
 		return narrow.Limits()
 	}
-	return sqswire.Limits{
+	return bounds.Capture{
 		Held:          maxHeld,
 		ExtraPollers:  maxExtraPollers,
 		ResponseBytes: max(1<<20, min(maxResponseBytes, debug.SetMemoryLimit(-1)/8)),

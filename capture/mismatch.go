@@ -7,8 +7,8 @@ import (
 )
 
 const (
-	// idleReceiveCost is the time that a receive which takes nothing must be
-	// paid off with, which holds them to five a second.
+	// idleReceiveCost is how long a round must last for each receive that took
+	// nothing. That holds such receives to five a second.
 	idleReceiveCost = 200 * time.Millisecond
 	// longestRest bounds how long that can keep a matching message waiting.
 	longestRest      = 5 * time.Minute

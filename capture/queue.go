@@ -17,12 +17,15 @@ const (
 	shortestLease = 2 * time.Second
 	// fixedLease is asked for when leases cannot be extended. A crash hides messages as long.
 	fixedLease = 5 * time.Minute
+
+	backlogInterval = 5 * time.Second
 )
 
 // A queue is all that the engine keeps for one binding.
 type queue struct {
-	*Engine
-	binding int
+	engine  *Engine
+	index   int // in Options.Bindings
+	binding *spec.Binding
 	url     string
 	fifo    bool
 	streams *dsm.Consumer
@@ -38,10 +41,12 @@ type queue struct {
 	requests      requestCounts
 }
 
-func newQueue(e *Engine, index int, binding spec.Binding) *queue {
+func newQueue(e *Engine, index int) *queue {
+	binding := &e.options.Bindings[index]
 	q := &queue{
-		Engine:  e,
-		binding: index,
+		engine:  e,
+		index:   index,
+		binding: binding,
 		url:     binding.QueueURL,
 		fifo:    queueurl.IsFIFO(binding.QueueURL),
 		streams: e.options.Streams.Consumer(binding.QueueURL),
@@ -68,7 +73,7 @@ func (q *queue) open(ctx context.Context) bool {
 // inspect reads the queue's attributes, and notes its backlog.
 func (q *queue) inspect(ctx context.Context) (sqswire.Attributes, error) {
 	q.requests.attributes.Add(1)
-	attributes, err := q.wire.Attributes(ctx, q.url)
+	attributes, err := q.engine.wire.Attributes(ctx, q.url)
 	if err == nil {
 		q.backlog.Store(attributes.Visible)
 	}
@@ -87,11 +92,29 @@ func (q *queue) firstLease() time.Duration {
 func (q *queue) passing(ctx context.Context, action string, err error) bool {
 	switch {
 	case fault.Lasting(err):
-		q.fail(fault.Explain(action, q.url, err))
+		q.engine.fail(fault.Explain(action, q.url, err))
 		return false
 	case ctx.Err() != nil:
 		return false
 	}
-	q.warnings.passingFault(action, q.url, err)
+	q.engine.warnings.passingFault(action, q.url, err)
 	return true
+}
+
+// A backlogWatch says when a queue's backlog is worth a request: never while it is idle.
+type backlogWatch struct {
+	at       time.Time
+	received int64
+}
+
+func (w *backlogWatch) due(q *queue) bool {
+	if time.Since(w.at) < backlogInterval {
+		return false
+	}
+	q.ledger.mu.Lock()
+	received, held := q.ledger.counts.received, len(q.ledger.leases)
+	q.ledger.mu.Unlock()
+	active := received != w.received || held > 0 || q.backlog.Load() > 0
+	*w = backlogWatch{at: time.Now(), received: received}
+	return active
 }

@@ -13,8 +13,8 @@ type Sink interface {
 	// called from many goroutines, and blocks while the sink is full: that is
 	// what slows receiving. After an error, none of the items was taken.
 	//
-	// The slice and all that it points to are reused once Write returns, so a
-	// sink copies what it needs. Only Receipt and Pathway may be kept as they are.
+	// The slice, and each item's Document and Message, are reused once Write
+	// returns, so a sink copies what it needs of those. The other fields may be kept.
 	Write(ctx context.Context, items []Item) error
 
 	// Flush says that little more can arrive until what was written commits, so
@@ -32,12 +32,12 @@ type Sink interface {
 
 // An Item is a document, with what a destination may need beside it.
 type Item struct {
-	Binding  int // position in Options.Bindings
-	QueueURL string
+	Binding  int               // position in Options.Bindings
+	QueueURL string            // as the binding gives it
 	Document []byte            // one compact JSON object, with no newline
 	Message  *document.Message // as it was received, even if the document is of what it wraps
-	Pathway  dsm.Pathway
-	Receipt  Receipt
+	Pathway  dsm.Pathway       // the parent of a checkpoint that the sink records
+	Receipt  Receipt           // must be called, or the message is held until the capture stops
 
 	// Group is the FIFO message group, and empty on a standard queue. A sink
 	// commits a group's items in the order given, and once it declines one it

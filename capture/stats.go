@@ -10,12 +10,12 @@ import (
 
 // QueueStats describe one binding's capture so far.
 type QueueStats struct {
-	URL, Name string
+	URL, Name string // of the queue
 
 	Received    int64 // deliveries, repeated ones included
 	Redelivered int64 // those that SQS had delivered before, to anyone
-	Committed   int64
-	Deleted     int64
+	Committed   int64 // documents that the sink made durable
+	Deleted     int64 // messages, dropped mismatches included
 	Declined    int64 // by the sink, each time
 	Mismatched  int64 // deliveries whose routing key matched no pattern
 	Left        int64 // distinct messages that a drain left in the queue; zero unless draining
@@ -93,22 +93,4 @@ func (c *messageCounts) note(d *sqswire.Delivery, news bool) {
 
 type requestCounts struct {
 	receive, delete, changeVisibility, attributes atomic.Int64
-}
-
-// A backlogWatch says when a queue's backlog is worth a request: never while it is idle.
-type backlogWatch struct {
-	at       time.Time
-	received int64
-}
-
-func (w *backlogWatch) due(q *queue) bool {
-	if time.Since(w.at) < backlogInterval {
-		return false
-	}
-	q.ledger.mu.Lock()
-	received, held := q.ledger.counts.received, len(q.ledger.leases)
-	q.ledger.mu.Unlock()
-	active := received != w.received || held > 0 || q.backlog.Load() > 0
-	*w = backlogWatch{at: time.Now(), received: received}
-	return active
 }

@@ -30,10 +30,10 @@ func (q *queue) deliverUnwrapped(ctx context.Context, work *workspace, deliverie
 			continue
 		}
 		message := &deliveries[i].Message
-		p := &parcel{checkpoint: q.streams.Arrive(message, granted.from), payload: unwrap.Peel(message.Body, &q.options.Bindings[q.binding])}
+		p := &parcel{checkpoint: q.streams.Arrive(message, granted.from), payload: unwrap.Peel(message.Body, q.binding)}
 		p.item = q.item(message, p.checkpoint, lease)
 		if pointer := p.payload.Pointer; pointer != nil && pointer.Reason == "" {
-			p.fetch = p.payload.Follow(q.objects.buckets[pointer.Bucket])
+			p.fetch = p.payload.Follow(q.engine.objects.buckets[pointer.Bucket])
 			fetches++
 		}
 		parcels = append(parcels, p)
@@ -41,8 +41,8 @@ func (q *queue) deliverUnwrapped(ctx context.Context, work *workspace, deliverie
 
 	if fetches == 0 {
 		work.buffer, _ = q.writeParcels(ctx, work, work.buffer[:0], parcels)
-	} else if q.objects.downloads.Acquire(ctx, fetches) == nil {
-		defer q.objects.downloads.Release(fetches)
+	} else if q.engine.objects.downloads.Acquire(ctx, fetches) == nil {
+		defer q.engine.objects.downloads.Release(fetches)
 		q.deliverInTurns(ctx, work, parcels)
 	}
 }
@@ -50,7 +50,7 @@ func (q *queue) deliverUnwrapped(ctx context.Context, work *workspace, deliverie
 // deliverInTurns fetches objects and writes their documents, in order, as many at a
 // time as a turn has room for. It holds no memory between turns, or through an outage.
 func (q *queue) deliverInTurns(ctx context.Context, work *workspace, parcels []*parcel) {
-	defer drop(parcels)
+	defer hangUp(parcels)
 	for delays := fault.Backoff(); len(parcels) > 0; {
 		step(ctx, parcels, (*unwrap.Fetch).Open)
 		written, ok := q.takeTurn(ctx, work, parcels)
@@ -75,19 +75,19 @@ func (q *queue) takeTurn(ctx context.Context, work *workspace, parcels []*parcel
 	if len(turn) == 0 {
 		return 0, true
 	}
-	if !q.objects.contents.take(ctx, size) {
+	if !q.engine.objects.contents.take(ctx, size) {
 		return 0, false
 	}
-	defer q.objects.contents.give(size)
-	defer drop(turn)
+	defer q.engine.objects.contents.give(size)
+	defer hangUp(turn)
 	step(ctx, turn, (*unwrap.Fetch).Read)
 	ready := beforeFailure(turn)
 
 	text, scratch := encodingCost(ready)
-	if !q.objects.documents.take(ctx, text+scratch) {
+	if !q.engine.objects.documents.take(ctx, text+scratch) {
 		return 0, false
 	}
-	defer q.objects.documents.give(text + scratch)
+	defer q.engine.objects.documents.give(text + scratch)
 	if q.fifo {
 		watchReceipts(ready)
 	}
@@ -105,8 +105,8 @@ func (q *queue) writeParcels(ctx context.Context, work *workspace, buffer []byte
 		items, checkpoints = append(items, item), append(checkpoints, p.checkpoint)
 
 		if pointer := p.payload.Pointer; pointer != nil && pointer.Reason != "" {
-			q.objects.unfollowed.Do(func() {
-				q.options.Log.Warnf("Message %s of %s is captured as its S3 pointer, without the object: %s", item.Message.ID, q.url, pointer.Reason)
+			q.engine.objects.unfollowed.Do(func() {
+				q.engine.options.Log.Warnf("Message %s of %s is captured as its S3 pointer, without the object: %s", item.Message.ID, q.url, pointer.Reason)
 			})
 		}
 	}
@@ -117,13 +117,13 @@ func (q *queue) writeParcels(ctx context.Context, work *workspace, buffer []byte
 func (q *queue) fetchMayPass(ctx context.Context, p *parcel) bool {
 	err := fmt.Errorf("reading the payload of message %s of %s from s3://%s failed: %w", p.item.Message.ID, q.url, p.payload.Pointer.Bucket, p.err)
 	if fault.Lasting(err) {
-		q.fail(err)
+		q.engine.fail(err)
 		<-ctx.Done() // another receive would only spend deliveries
 	}
 	if ctx.Err() != nil {
 		return false
 	}
-	q.warnings.faults.Do(func() { q.options.Log.Warnf("Retrying: %v", err) })
+	q.engine.warnings.faults.Do(func() { q.engine.options.Log.Warnf("Retrying: %v", err) })
 	return true
 }
 
@@ -147,7 +147,7 @@ func beforeFailure(parcels []*parcel) []*parcel {
 	return parcels
 }
 
-func drop(parcels []*parcel) {
+func hangUp(parcels []*parcel) {
 	for _, p := range parcels {
 		p.fetch.Drop()
 	}

@@ -47,7 +47,7 @@ func (q *queue) awaitPredecessors(ctx context.Context, written, rest []*parcel) 
 		if !slices.ContainsFunc(rest, follows) {
 			continue
 		}
-		q.sink.Flush()
+		q.engine.sink.Flush()
 		receipt := earlier.item.Receipt.(*watchedReceipt)
 		select {
 		case <-receipt.settled:

@@ -21,7 +21,6 @@ const (
 	// outageCalls in a row must fail before changes are held back.
 	outageCalls = 20
 
-	backlogInterval = 5 * time.Second
 	releaseInterval = 100 * time.Millisecond // between tries, during a stop
 )
 
@@ -84,10 +83,10 @@ func (q *queue) sweep(ctx context.Context, calls *sync.WaitGroup) bool {
 }
 
 func (q *queue) changeVisibility(ctx context.Context, batch []change) (outcomes sqswire.Outcomes) {
-	if q.visibilityCalls.Acquire(ctx, 1) != nil {
+	if q.engine.visibilityCalls.Acquire(ctx, 1) != nil {
 		return outcomes
 	}
-	defer q.visibilityCalls.Release(1)
+	defer q.engine.visibilityCalls.Release(1)
 	if q.cannotExtend.Load() {
 		return outcomes
 	}
@@ -96,11 +95,11 @@ func (q *queue) changeVisibility(ctx context.Context, batch []change) (outcomes 
 		entries[i] = c.Entry
 	}
 	q.requests.changeVisibility.Add(1)
-	outcomes, err := spread(q.wire.ChangeVisibility(ctx, q.url, entries))
+	outcomes, err := normalize(q.engine.wire.ChangeVisibility(ctx, q.url, entries))
 	switch {
 	case fault.Denied(err):
 		q.cannotExtend.Store(true)
-		q.warnings.cannotExtend(q.url)
+		q.engine.warnings.cannotExtend(q.url)
 	case err != nil:
 		q.failedChanges.Add(1)
 		q.passing(ctx, "ChangeMessageVisibility", err)
@@ -122,7 +121,7 @@ func (l *ledger) dueChanges(now time.Time, limit int) (changes []change) {
 		case ls.state == leaving && (powerless || ls.lost):
 			l.drop(ls) // it returns when its term ends
 		case ls.state == leaving:
-			changes = append(changes, ls.change(min(ls.hideFor, ls.allowance(now))))
+			changes = append(changes, ls.change(min(ls.hideFor, ls.untilCeiling(now))))
 		case !powerless && !ls.lost && now.Sub(ls.term.from) >= ls.term.length/2:
 			if length, longer := ls.extension(now); longer {
 				changes = append(changes, ls.change(length))
@@ -135,11 +134,11 @@ func (l *ledger) dueChanges(now time.Time, limit int) (changes []change) {
 // extension is the next term to ask for, if the ceiling allows one that ends later than this one.
 func (ls *lease) extension(now time.Time) (length time.Duration, longer bool) {
 	length = min(max(2*now.Sub(ls.heldSince), shortestExtension), longestExtension)
-	length = min(max(length, ls.ledger.q.visibility), ls.allowance(now)).Truncate(time.Second)
+	length = min(max(length, ls.ledger.q.visibility), ls.untilCeiling(now)).Truncate(time.Second)
 	return length, length > 0 && now.Add(length).After(ls.term.from.Add(ls.term.length))
 }
 
-func (ls *lease) allowance(now time.Time) time.Duration {
+func (ls *lease) untilCeiling(now time.Time) time.Duration {
 	return max(0, leaseCeiling-now.Sub(ls.receivedAt))
 }
 

@@ -19,8 +19,8 @@ const hangUpGrace = 100 * time.Millisecond
 // and acknowledgements come back and commit them.
 type session struct {
 	*stream.Writer
-	ledger    ledger
-	signalled <-chan struct{} // the process was told to stop
+	outstanding checkpoints
+	signalled   <-chan struct{} // the process was told to stop
 
 	input context.Context // ends with the input; the cause is io.EOF if it ended cleanly
 }
@@ -36,7 +36,7 @@ func startSession(ctx context.Context, c codec, out io.Writer) *session {
 	stream.WidenPipe(out)
 	s.Writer = stream.New(c.appendCaptured, func(batch *stream.Batch) error {
 		// The acknowledgement can arrive before the write returns.
-		s.ledger.record(batch.Receipts)
+		s.outstanding.record(batch.Receipts)
 		batch.Frames = c.appendCheckpoint(batch.Frames)
 		if _, err := out.Write(batch.Frames); err != nil {
 			return fmt.Errorf("writing documents to the runtime: %w", err)
@@ -63,7 +63,7 @@ func (s *session) readAcknowledgements(c codec) error {
 		case req.kinds() > 1 || req.Acknowledge == nil:
 			return errors.New("only acknowledge requests may follow open")
 		default:
-			if err := s.ledger.acknowledge(req.Acknowledge.Checkpoints); err != nil {
+			if err := s.outstanding.acknowledge(req.Acknowledge.Checkpoints); err != nil {
 				return err
 			}
 		}
@@ -83,7 +83,7 @@ func (s *session) Close(ctx context.Context) error {
 	// After a failed write this waits too, since a runtime that hangs up closes
 	// both pipes, in either order.
 	select {
-	case <-s.ledger.settled():
+	case <-s.outstanding.settled():
 	case <-s.input.Done():
 	case <-ctx.Done():
 	}

@@ -30,23 +30,24 @@ type delivery struct {
 	lines   []byte
 	letters []*Record        // rejected, and not yet dead-lettered
 	broken  map[groupID]bool // groups of which a record was declined
-	smooth  bool             // no call has failed
+	failed  bool             // some call did
 }
 
 type groupID struct{ queueURL, name string }
 
 func (r *Record) groupID() groupID { return groupID{r.QueueURL, r.Group} }
 
-// deliver settles a load's records, and reports whether no call failed on the way.
-func (s *Sink) deliver(ctx context.Context, l *load) (smooth bool) {
-	d := delivery{Sink: s, lines: l.lines, broken: map[groupID]bool{}, smooth: true}
+// deliver settles a load's records, and reports whether its memory may be used again.
+// After a failed call, an HTTP transport may still be reading it.
+func (s *Sink) deliver(ctx context.Context, l *load) (reusable bool) {
+	d := delivery{Sink: s, lines: l.lines, broken: map[groupID]bool{}}
 	for waiting := l.seal(); len(waiting) > 0 && ctx.Err() == nil; {
 		var next []*Record
 		next, waiting = s.traits.cut(waiting)
 		d.store(ctx, next)
 	}
-	d.bury(ctx)
-	return d.smooth
+	d.deadLetter(ctx)
+	return !d.failed
 }
 
 // cut parts the records into those of the next batch and the rest, both in order.
@@ -87,7 +88,7 @@ func (d *delivery) store(ctx context.Context, records []*Record) {
 			return
 		}
 		d.documents.failed(failure)
-		d.bury(ctx)
+		d.deadLetter(ctx)
 		// The pause is kept even if retries are used up, or an outage would give up on a backlog at full speed.
 		fault.Sleep(ctx, max(delays.NextBackOff(), min(Pause(failure), longestPause)))
 	}
@@ -97,7 +98,7 @@ func (d *delivery) store(ctx context.Context, records []*Record) {
 // the earlier records of their groups.
 func (d *delivery) clearWay(ctx context.Context, records []*Record) []*Record {
 	if slices.ContainsFunc(d.letters, func(r *Record) bool { return r.Group != "" }) {
-		d.bury(ctx)
+		d.deadLetter(ctx)
 	}
 	if len(d.broken) == 0 {
 		return records
@@ -130,7 +131,7 @@ func (d *delivery) attempt(ctx context.Context, batch *Batch) (checkpoints []dsm
 	ctx, cancel := context.WithTimeout(ctx, writeTimeout)
 	defer cancel()
 	if err = d.destination.Write(ctx, batch); err != nil {
-		d.smooth = false
+		d.failed = true
 		for _, r := range batch.Records {
 			r.failure = err
 		}
@@ -190,8 +191,8 @@ func (d *delivery) reject(r *Record) {
 	}
 }
 
-// bury writes the dead letters that are due, and only then commits their messages.
-func (d *delivery) bury(ctx context.Context) {
+// deadLetter writes the dead letters that are due, and only then commits their messages.
+func (d *delivery) deadLetter(ctx context.Context) {
 	if len(d.letters) == 0 {
 		return
 	}
@@ -214,7 +215,7 @@ func (d *delivery) bury(ctx context.Context) {
 		}
 	}
 	d.deadLetters.succeeded()
-	d.burials.Do(func() { d.options.Log.Warnf("Documents are going to the dead-letter queue: %v", d.letters[0].failure) })
+	d.letterWarnings.Do(func() { d.options.Log.Warnf("Documents are going to the dead-letter queue: %v", d.letters[0].failure) })
 
 	d.mu.Lock()
 	for _, r := range d.letters {

@@ -16,6 +16,7 @@ import (
 
 	"source-sqs/capture"
 	"source-sqs/dsm"
+	"source-sqs/internal/intake"
 )
 
 const (
@@ -29,8 +30,6 @@ const (
 	// lastWrites is how long Close waits for writers whose calls it has cancelled.
 	lastWrites = 200 * time.Millisecond
 )
-
-var errClosed = errors.New("the sink is closed")
 
 // DeadLetters keep what a destination will not take.
 type DeadLetters interface {
@@ -61,12 +60,11 @@ type Sink struct {
 
 	proven                 atomic.Bool // some document has been stored
 	documents, deadLetters health
-	burials                rate.Sometimes // logs them
+	letterWarnings         rate.Sometimes
 
-	turn    chan struct{} // held through a Write; a channel serves waiters in order, so no queue starves
-	changed chan struct{} // the open load may be due sooner
-	taken   chan struct{} // the open load is a new one
-	spare   sync.Pool     // of loads
+	gate    *intake.Gate
+	changed intake.Bell // the open load may be due sooner
+	spare   sync.Pool   // of loads
 
 	closing, stopped context.Context // no more is taken; no more is written
 	refuse           context.CancelFunc
@@ -86,19 +84,17 @@ func New(destination Destination, options Options) *Sink {
 		options.Log = &logrus.Logger{Out: io.Discard}
 	}
 	s := &Sink{
-		destination:  destination,
-		traits:       destination.Traits(),
-		options:      options,
-		documents:    health{log: options.Log, what: "documents"},
-		deadLetters:  health{log: options.Log, what: "dead letters"},
-		burials:      rate.Sometimes{Interval: reminderInterval},
-		turn:         make(chan struct{}, 1),
-		changed:      make(chan struct{}, 1),
-		taken:        make(chan struct{}, 1),
-		spare:        sync.Pool{New: func() any { return new(load) }},
-		finished:     make(chan struct{}),
-		open:         new(load),
-		deadLettered: map[string]int64{},
+		destination:    destination,
+		traits:         destination.Traits(),
+		options:        options,
+		documents:      health{log: options.Log, what: "documents"},
+		deadLetters:    health{log: options.Log, what: "dead letters"},
+		letterWarnings: rate.Sometimes{Interval: reminderInterval},
+		changed:        intake.NewBell(),
+		spare:          sync.Pool{New: func() any { return new(load) }},
+		finished:       make(chan struct{}),
+		open:           new(load),
+		deadLettered:   map[string]int64{},
 	}
 	s.traits.FlushBytes = cmp.Or(options.FlushBytes, s.traits.FlushBytes)
 	s.traits.FlushAge = cmp.Or(options.FlushAge, s.traits.FlushAge)
@@ -107,28 +103,14 @@ func New(destination Destination, options Options) *Sink {
 	}
 	s.stopped, s.stop = context.WithCancelCause(context.Background())
 	s.closing, s.refuse = context.WithCancel(s.stopped)
+	s.gate = intake.NewGate(s.closing.Done())
 	go s.dispatch()
 	return s
 }
 
 // Write adds the items to the open load, waiting while that is full.
 func (s *Sink) Write(ctx context.Context, items []capture.Item) error {
-	select {
-	case s.turn <- struct{}{}:
-		defer func() { <-s.turn }()
-	case <-ctx.Done():
-		return ctx.Err()
-	}
-	for !s.tryAdd(items) {
-		select {
-		case <-s.taken:
-		case <-s.closing.Done():
-			return errClosed
-		case <-ctx.Done():
-			return ctx.Err()
-		}
-	}
-	return nil
+	return s.gate.Enter(ctx, func() bool { return s.tryAdd(items) })
 }
 
 func (s *Sink) tryAdd(items []capture.Item) bool {
@@ -157,7 +139,7 @@ func (s *Sink) hasten(age time.Duration) {
 	due := time.Now().Add(age)
 	if l := s.open; len(l.records) > 0 && (l.due.IsZero() || due.Before(l.due)) {
 		l.due = due
-		signal(s.changed)
+		s.changed.Ring()
 	}
 }
 
@@ -182,7 +164,7 @@ func (s *Sink) dispatch() {
 		l := s.open
 		s.open = s.spare.Get().(*load)
 		s.mu.Unlock()
-		signal(s.taken)
+		s.gate.MadeRoom()
 
 		charge := int64(min(l.bytes, maxWritingBytes))
 		if memory.Acquire(s.stopped, charge) != nil {
@@ -191,8 +173,7 @@ func (s *Sink) dispatch() {
 		writers.Go(func() {
 			defer seats.Release(1)
 			defer memory.Release(charge)
-			// After a failed call, an HTTP transport may still be reading the lines.
-			if smooth := s.deliver(s.stopped, l); smooth {
+			if reusable := s.deliver(s.stopped, l); reusable {
 				l.reset()
 				s.spare.Put(l)
 			}
@@ -236,9 +217,9 @@ func (s *Sink) Close(ctx context.Context) error {
 	case <-s.finished:
 	case <-ctx.Done():
 	}
-	s.stop(errClosed)
+	s.stop(intake.ErrClosed)
 	failure := context.Cause(s.stopped)
-	if errors.Is(failure, errClosed) {
+	if errors.Is(failure, intake.ErrClosed) {
 		failure = nil
 	}
 	select {
@@ -258,11 +239,3 @@ func (s *Sink) DeadLettered(queueURL string) int64 {
 
 // Trouble returns the latest failure to write, or nil if a write has succeeded since.
 func (s *Sink) Trouble() error { return cmp.Or(s.documents.trouble(), s.deadLetters.trouble()) }
-
-// signal leaves a wake-up call in ch, unless one is there already.
-func signal(ch chan<- struct{}) {
-	select {
-	case ch <- struct{}{}:
-	default:
-	}
-}

@@ -7,11 +7,11 @@ package stream
 
 import (
 	"context"
-	"errors"
 	"sync"
 	"time"
 
 	"source-sqs/capture"
+	"source-sqs/internal/intake"
 )
 
 const (
@@ -23,9 +23,6 @@ const (
 	keptCapacity = 2 * pendingLimit
 	trimInterval = 10 * time.Second
 )
-
-// errClosed is returned by Write once the Writer takes no more items.
-var errClosed = errors.New("the output is closed")
 
 // A Batch is the frames of some items, and their receipts in the same order.
 type Batch struct {
@@ -45,9 +42,8 @@ type Writer struct {
 	frame FrameFunc
 	send  SendFunc
 
-	turn    chan struct{} // held through a Write; a channel serves waiters in order, so no queue starves
-	filled  chan struct{} // something is pending
-	emptied chan struct{} // what was pending has been taken
+	gate   *intake.Gate
+	filled intake.Bell // something is pending
 
 	closing, stopped context.Context // no more is taken; no more is sent
 	refuse, stop     context.CancelFunc
@@ -65,36 +61,19 @@ func New(frame FrameFunc, send SendFunc) *Writer {
 	w := &Writer{
 		frame:    frame,
 		send:     send,
-		turn:     make(chan struct{}, 1),
-		filled:   make(chan struct{}, 1),
-		emptied:  make(chan struct{}, 1),
+		filled:   intake.NewBell(),
 		finished: make(chan struct{}),
 	}
 	w.stopped, w.stop = context.WithCancel(context.Background())
 	w.closing, w.refuse = context.WithCancel(w.stopped)
+	w.gate = intake.NewGate(w.closing.Done())
 	go w.run()
 	return w
 }
 
 // Write takes all of the items or none, waiting while the pending buffer is full.
 func (w *Writer) Write(ctx context.Context, items []capture.Item) error {
-	select {
-	case w.turn <- struct{}{}:
-		defer func() { <-w.turn }()
-	case <-ctx.Done():
-		return ctx.Err()
-	}
-	for !w.tryAppend(items) {
-		select {
-		case <-w.emptied:
-		case <-w.closing.Done():
-			return errClosed
-		case <-ctx.Done():
-			return ctx.Err()
-		}
-	}
-	signal(w.filled)
-	return nil
+	return w.gate.Enter(ctx, func() bool { return w.tryAppend(items) })
 }
 
 func (w *Writer) tryAppend(items []capture.Item) bool {
@@ -107,6 +86,7 @@ func (w *Writer) tryAppend(items []capture.Item) bool {
 		w.pending.Frames = w.frame(w.pending.Frames, &items[i])
 		w.pending.Receipts = append(w.pending.Receipts, items[i].Receipt)
 	}
+	w.filled.Ring()
 	return true
 }
 
@@ -162,7 +142,7 @@ func (w *Writer) run() {
 		w.mu.Lock()
 		batch, w.pending = w.pending, batch
 		w.mu.Unlock()
-		signal(w.emptied)
+		w.gate.MadeRoom()
 
 		if len(batch.Receipts) > 0 && w.stopped.Err() == nil {
 			if err := w.send(&batch); err != nil {
@@ -193,13 +173,5 @@ func (b *Batch) reset() {
 func (b *Batch) trim() {
 	if cap(b.Frames) > keptCapacity {
 		b.Frames = nil
-	}
-}
-
-// signal leaves a wake-up call in ch, unless one is there already.
-func signal(ch chan<- struct{}) {
-	select {
-	case ch <- struct{}{}:
-	default:
 	}
 }

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"source-sqs/capture"
+	"source-sqs/internal/intake"
 	"source-sqs/internal/stream/streamtest"
 )
 
@@ -124,7 +125,7 @@ func TestCloseSendsWhatIsPending(t *testing.T) {
 		closed := make(chan error)
 		go func() { closed <- w.Close(t.Context()) }()
 		synctest.Wait()
-		if err := <-w.start(t.Context(), "late"); !errors.Is(err, errClosed) {
+		if err := <-w.start(t.Context(), "late"); !errors.Is(err, intake.ErrClosed) {
 			t.Errorf("Write during Close = %v", err)
 		}
 		w.expect("a")
@@ -146,7 +147,7 @@ func TestStuckOutputDoesNotBlockStopping(t *testing.T) {
 		if err := w.Close(ctx); err != nil {
 			t.Errorf("running out of time is no failure, but Close = %v", err)
 		}
-		if err := <-blocked; !errors.Is(err, errClosed) {
+		if err := <-blocked; !errors.Is(err, intake.ErrClosed) {
 			t.Errorf("blocked Write = %v", err)
 		}
 		w.expect("first")
@@ -162,7 +163,7 @@ func TestFailedSendEndsTheWriter(t *testing.T) {
 		t.Fatal(err)
 	}
 	<-w.Done()
-	if err := w.Write(t.Context(), items); !errors.Is(err, errClosed) {
+	if err := w.Write(t.Context(), items); !errors.Is(err, intake.ErrClosed) {
 		t.Errorf("Write after a failure = %v", err)
 	}
 	if err := w.Close(t.Context()); !errors.Is(err, broken) {

@@ -6,9 +6,9 @@ import (
 	"strings"
 	"time"
 
+	"source-sqs/internal/bounds"
 	"source-sqs/internal/localsqs"
 	"source-sqs/internal/sink"
-	"source-sqs/internal/sqswire"
 	"source-sqs/spec"
 	"source-sqs/tests/simulation/check"
 )
@@ -21,7 +21,7 @@ type plan struct {
 	server   localsqs.Options
 	queues   []queuePlan
 	machines []machinePlan
-	limits   sqswire.Limits
+	limits   bounds.Capture
 
 	callFaults  float64       // the share of calls that meet a passing fault
 	fatalFaults float64       // and a lasting one
@@ -32,7 +32,7 @@ type plan struct {
 	traits             sink.Traits
 	maxRetries         *int
 	deadLetters        bool
-	documents, burials climate // of the destination and of the dead-letter store
+	documents, letters climate // of the destination and of the dead-letter store
 }
 
 type queuePlan struct {
@@ -77,7 +77,7 @@ func (d dice) upTo(most time.Duration) time.Duration { return 1 + time.Duration(
 // spans are up to count stretches of the storm, short and long.
 func (d dice) spans(count int, storm time.Duration) (spans []check.Span) {
 	for range d.IntN(count + 1) {
-		from := d.upTo(storm) * pick[time.Duration](d, 1, 10) / 10
+		from := d.upTo(storm) * time.Duration(pick(d, 1, 10)) / 10
 		spans = append(spans, check.Span{From: from, To: min(storm, from+d.upTo(pick(d, 5*time.Second, storm)))})
 	}
 	return spans
@@ -90,12 +90,12 @@ func newPlan(seed uint64) *plan {
 		storm: pick(d, 10*time.Second, 40*time.Second, 40*time.Second, 150*time.Second, 400*time.Second),
 		server: localsqs.Options{
 			Seed:          seed,
-			Latency:       pick[time.Duration](d, 2, 20, 20, 150) * time.Millisecond,
+			Latency:       time.Duration(pick(d, 2, 20, 20, 150)) * time.Millisecond,
 			Ragged:        pick(d, 0, 0.1, 0.5),
 			Duplicates:    pick(d, 0, 0, 0.02, 0.3),
 			InFlightLimit: pick(d, 0, 0, 0, 0, 0, 0, 0, 40),
 		},
-		limits:      sqswire.Limits{Held: pick[int64](d, 33, 110, 110_000), ExtraPollers: pick(d, 2, 8, 512), ResponseBytes: pick[int64](d, 16<<10, 64<<20)},
+		limits:      bounds.Capture{Held: pick[int64](d, 33, 110, 110_000), ExtraPollers: pick(d, 2, 8, 512), ResponseBytes: pick[int64](d, 16<<10, 64<<20)},
 		callFaults:  pick(d, 0, 0.02, 0.1, 0.3),
 		spared:      pick(d, 0, d.Uint64()|d.Uint64()|d.Uint64()),
 		fatalFaults: pick(d, 0, 0, 0, 0.01),
@@ -109,7 +109,7 @@ func newPlan(seed uint64) *plan {
 		MaxRecords: pick(d, 0, 0, 3, 10), MaxBytes: pick(d, 0, 0, 4<<10),
 		Writers: pick(d, 1, 2, 4), Forwards: d.chance(0.2), Unproven: d.chance(0.2),
 	}
-	p.documents, p.burials = newClimate(d, p.storm), newClimate(d, p.storm)
+	p.documents, p.letters = newClimate(d, p.storm), newClimate(d, p.storm)
 	if d.chance(0.12) {
 		p.deniedFrom = pick(d, 1, d.upTo(p.storm))
 	}
@@ -176,11 +176,11 @@ func (q queuePlan) message(d dice, groups, size int) check.Message {
 // flood gives one queue a backlog of several times the limit on messages, or on bytes, and stalls the sink.
 func (p *plan) flood(d dice) {
 	size := 20
-	p.limits = sqswire.Limits{Held: 55, ExtraPollers: 3, ResponseBytes: 64 << 20}
+	p.limits = bounds.Capture{Held: 55, ExtraPollers: 3, ResponseBytes: 64 << 20}
 	p.traits.FlushRecords, p.traits.FlushBytes = 0, 1<<20
 	if d.chance(0.5) {
 		size = 1500
-		p.limits = sqswire.Limits{Held: 110_000, ExtraPollers: 512, ResponseBytes: 48 << 10}
+		p.limits = bounds.Capture{Held: 110_000, ExtraPollers: 512, ResponseBytes: 48 << 10}
 		p.traits.FlushBytes, p.traits.Writers = 8<<10, 1
 	}
 	p.server.InFlightLimit = 0
@@ -206,19 +206,19 @@ func (p *plan) siege(d dice) {
 
 func (p *plan) setup() check.Setup {
 	return check.Setup{
-		Queues: len(p.queues), DeadLetters: p.deadLetters, MaxRetries: p.maxRetries,
+		Queues: len(p.queues), DeadLetters: p.deadLetters, MaxRetries: p.maxRetries, Horizon: p.server.InFlightLimit,
 		Held: int(p.limits.Held), ExtraPollers: p.limits.ExtraPollers, ResponseBytes: int(p.limits.ResponseBytes),
 		Writers: p.traits.Writers, FlushBytes: p.traits.FlushBytes,
 	}
 }
 
 func (p *plan) String() string {
-	text := fmt.Sprintf("storm of %v; server %+v; limits %+v; dead letters %v; sink %+v", p.storm, p.server, p.limits, p.deadLetters, p.traits)
+	parts := []string{fmt.Sprintf("storm of %v; server %+v; limits %+v; dead letters %v; sink %+v", p.storm, p.server, p.limits, p.deadLetters, p.traits)}
 	if p.maxRetries != nil {
-		text += fmt.Sprint("; max_retries ", *p.maxRetries)
+		parts = append(parts, fmt.Sprint("max_retries ", *p.maxRetries))
 	}
 	for _, q := range p.queues {
-		text += fmt.Sprintf("; %s: visibility %d s, redrive after %d, onMismatch %q", q.name, q.visibility, q.maxReceives, q.onMismatch)
+		parts = append(parts, fmt.Sprintf("%s: visibility %d s, redrive after %d, onMismatch %q", q.name, q.visibility, q.maxReceives, q.onMismatch))
 	}
-	return text
+	return strings.Join(parts, "; ")
 }

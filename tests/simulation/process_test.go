@@ -5,8 +5,8 @@ import (
 	"time"
 
 	"source-sqs/capture"
+	"source-sqs/internal/bounds"
 	"source-sqs/internal/sink"
-	"source-sqs/internal/sqswire"
 	"source-sqs/tests/simulation/check"
 )
 
@@ -109,7 +109,7 @@ func (p *process) crashed() bool { return p.history.Processes[p.number].Crashed 
 // A limitedSink has the engine keep to limits of the plan's choosing.
 type limitedSink struct {
 	*sink.Sink
-	limits sqswire.Limits
+	limits bounds.Capture
 }
 
-func (s limitedSink) Limits() sqswire.Limits { return s.limits }
+func (s limitedSink) Limits() bounds.Capture { return s.limits }

@@ -16,19 +16,28 @@ import (
 	"source-sqs/tests/simulation/check"
 )
 
-var seeds = flag.String("seeds", "1-300", "the seeds to run: one, or FIRST-LAST")
+// Two rare histories are always run: left messages fill a FIFO queue's horizon, and copies cross after 12 hours.
+var seeds = flag.String("seeds", "1-300,6675,7926", "the seeds to run: numbers and ranges, parted by commas")
+
+func chosenSeeds(t *testing.T) (chosen []uint64) {
+	for part := range strings.SplitSeq(*seeds, ",") {
+		from, to, _ := strings.Cut(part, "-")
+		first, errFirst := strconv.ParseUint(from, 10, 32)
+		last, errLast := strconv.ParseUint(cmp.Or(to, from), 10, 32)
+		if errFirst != nil || errLast != nil || last < first {
+			t.Fatalf("-seeds has %q: give a seed, such as 17, or a range, such as 1-10000", part)
+		}
+		for seed := first; seed <= last; seed++ {
+			chosen = append(chosen, seed)
+		}
+	}
+	return chosen
+}
 
 func TestSeeds(t *testing.T) {
-	from, to, _ := strings.Cut(*seeds, "-")
-	first, errFirst := strconv.ParseUint(from, 10, 32)
-	last, errLast := strconv.ParseUint(cmp.Or(to, from), 10, 32)
-	if errFirst != nil || errLast != nil || last < first {
-		t.Fatalf("-seeds is %q: give one seed, such as 17, or a range, such as 1-10000", *seeds)
-	}
-
 	seen := tally{times: map[string]int{}, seeds: map[string]int{}}
 	t.Cleanup(func() { t.Log(seen.String()) })
-	for seed := first; seed <= last; seed++ {
+	for _, seed := range chosenSeeds(t) {
 		t.Run(strconv.FormatUint(seed, 10), func(t *testing.T) {
 			t.Parallel()
 			p := newPlan(seed)

@@ -170,5 +170,5 @@ func (s deadLetterStore) Write(ctx context.Context, letters []sink.Letter) error
 	for _, letter := range letters {
 		write.Documents = append(write.Documents, s.identify(letter.ID, letter.Document))
 	}
-	return s.write(ctx, s.burials, atomic, write)
+	return s.write(ctx, s.letters, atomic, write)
 }

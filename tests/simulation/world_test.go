@@ -3,6 +3,7 @@ package simulation
 import (
 	"fmt"
 	"hash/crc32"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -15,8 +16,12 @@ import (
 	"source-sqs/tests/simulation/check"
 )
 
-// drainLimit is how long the queues get to empty after the storm. A declined message is hidden for up to 15 minutes.
-const drainLimit = time.Hour
+// drainLimit is how long the queues get to empty after the storm. A declined message is hidden for up to 15 minutes,
+// and of two copies that came to one process, the one that it did not delete for a whole visibility timeout.
+func (p *plan) drainLimit() time.Duration {
+	longest := slices.MaxFunc(p.queues, func(a, b queuePlan) int { return a.visibility - b.visibility })
+	return time.Hour + time.Duration(longest.visibility)*time.Second
+}
 
 // A world plays a plan out, and records what happens.
 type world struct {
@@ -52,7 +57,7 @@ func (w *world) run(t *testing.T) {
 	defer w.sqs.Close()
 	w.sqs.Observe(w.observe)
 	w.sqs.Intercept(w.intercept)
-	time.Sleep(1) // nothing happens at zero
+	time.Sleep(time.Nanosecond) // nothing happens at zero
 
 	var actors sync.WaitGroup
 	for _, q := range w.queues {
@@ -69,7 +74,7 @@ func (w *world) run(t *testing.T) {
 	for wait := time.Second; !w.ends(); wait += wait / 4 {
 		time.Sleep(wait)
 	}
-	time.Sleep(1)
+	time.Sleep(time.Nanosecond)
 	close(w.over)
 	actors.Wait()
 	time.Sleep(2 * stopPatience) // crashed processes wind down unseen
@@ -82,7 +87,7 @@ func (w *world) ends() bool {
 	synctest.Wait() // for all else that happens at this instant
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	if len(w.history.Owed()) == 0 || w.now() > w.storm+drainLimit {
+	if len(w.history.Owed()) == 0 || w.now() > w.storm+w.drainLimit() {
 		w.history.Ended = w.now()
 	}
 	return w.history.Ended != 0

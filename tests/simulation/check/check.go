@@ -174,6 +174,7 @@ func (j *judge) order() {
 
 // Owed lists the messages that were in SQS at the end and should not have been. Those that may stay are
 // foreign ones, poison where there is no dead-letter store, and whatever is behind them in a FIFO group.
+// Once those fill the horizon, SQS no longer sees the rest of their queue.
 func (h *History) Owed() (owed []int) {
 	copies := make([]int, len(h.Messages))
 	for _, e := range h.Events {
@@ -187,10 +188,13 @@ func (h *History) Owed() (owed []int) {
 			copies[e.Message]--
 		}
 	}
-	blocked := map[groupID]bool{}
+	blocked, ahead := map[groupID]bool{}, map[string]int{}
 	for m, sent := range h.Messages {
+		if copies[m] > 0 && sent.Group != "" {
+			ahead[sent.Queue]++
+		}
 		switch group := sent.group(); {
-		case copies[m] == 0 || blocked[group]:
+		case copies[m] == 0 || blocked[group] || h.Setup.Horizon > 0 && ahead[sent.Queue] > h.Setup.Horizon:
 		case sent.Nature == Foreign || sent.Nature == Poison && !h.Setup.DeadLetters:
 			blocked[group] = sent.Group != ""
 		default:

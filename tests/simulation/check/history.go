@@ -19,6 +19,8 @@ type History struct {
 
 // A Setup is how every process was configured.
 type Setup struct {
+	Horizon int // how far into a FIFO queue SQS looks for a free group; zero if that is never reached
+
 	Queues      int
 	DeadLetters bool
 	MaxRetries  *int

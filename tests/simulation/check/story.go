@@ -8,8 +8,8 @@ import (
 	"time"
 )
 
-// storyLines is where a story is cut. One that never ends repeats itself.
-const storyLines = 150
+// storyEnds is how many lines a long story keeps at each end. Its middle repeats itself.
+const storyEnds = 75
 
 // Story tells, in order of time, what the processes went through and all that happened to the given messages.
 func (h *History) Story(messages []int) string {
@@ -52,12 +52,14 @@ func (h *History) Story(messages []int) string {
 	}
 	slices.SortStableFunc(lines, func(a, b line) int { return cmp.Compare(a.at, b.at) })
 
-	var story strings.Builder
-	for _, l := range lines[:min(len(lines), storyLines)] {
-		fmt.Fprintf(&story, "%9.3f %s\n", l.at.Seconds(), l.text)
+	if cut := len(lines) - 2*storyEnds; cut > 0 {
+		gap := line{lines[storyEnds].at, fmt.Sprintf("(%d lines are left out)", cut)}
+		lines = slices.Replace(lines, storyEnds, storyEnds+cut, gap)
 	}
-	if len(lines) > storyLines {
-		fmt.Fprintf(&story, "and %d more lines\n", len(lines)-storyLines)
+
+	var story strings.Builder
+	for _, l := range lines {
+		fmt.Fprintf(&story, "%9.3f %s\n", l.at.Seconds(), l.text)
 	}
 	return story.String()
 }

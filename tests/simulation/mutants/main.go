@@ -29,7 +29,7 @@ func mutants() []mutant {
 		},
 		{
 			"a FIFO message overtakes one with a bad checksum", "order",
-			"capture/screen.go", "if !group.blocked {", "if !group.blocked || group.refusal.hideFor > 0 {",
+			"capture/admit.go", "if !group.blocked {", "if !group.blocked || group.refusal.hideFor > 0 {",
 		},
 		{
 			"a lease is extended only once", "duplicates",
@@ -37,7 +37,7 @@ func mutants() []mutant {
 		},
 		{
 			"a committed message that returns is not recognised", "duplicates",
-			"capture/ledger.go", "d.ReceiveCount > 1 &&", "d.ReceiveCount < 1 &&",
+			"capture/admit.go", "d.ReceiveCount > 1 &&", "d.ReceiveCount < 1 &&",
 		},
 		{
 			"a rejected batch is not halved to the end", "dead letters",
@@ -45,7 +45,7 @@ func mutants() []mutant {
 		},
 		{
 			"the window of messages never fills", "memory",
-			"capture/poll.go", "p.held.Load() >= p.limits.Held ||", "",
+			"capture/receive.go", "p.engine.held.Load() >= p.engine.limits.Held ||", "",
 		},
 		{
 			"the sink never fills", "memory",
@@ -53,15 +53,15 @@ func mutants() []mutant {
 		},
 		{
 			"a response's memory is not given back", "drained",
-			"capture/deliver.go", "\t\tp.release(work)\n", "",
+			"capture/receive.go", "\t\tp.release(work)\n", "",
 		},
 		{
 			"a FIFO message that must wait is released at once", "thrift",
-			"capture/screen.go", "refusal{after: earlier}", "refusal{}",
+			"capture/admit.go", "refusal{after: earlier}", "refusal{}",
 		},
 		{
 			"a stop waits too long for SQS", "stop",
-			"capture/engine.go", "stopCallsBy = 9 * time.Second", "stopCallsBy = 12 * time.Second",
+			"capture/stop.go", "stopCallsBy = 9 * time.Second", "stopCallsBy = 12 * time.Second",
 		},
 		{
 			"a stop releases nothing", "release",

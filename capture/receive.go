@@ -3,8 +3,6 @@ package capture
 import (
 	"context"
 	"errors"
-	"sync"
-	"sync/atomic"
 	"time"
 
 	"github.com/google/uuid"
@@ -34,17 +32,6 @@ type poller struct {
 	attemptID string // of a FIFO receive that has not succeeded yet
 }
 
-// A crew is the extra pollers of a queue.
-type crew struct {
-	sync.WaitGroup
-	dismissed atomic.Bool
-}
-
-func (c *crew) dismiss() {
-	c.dismissed.Store(true)
-	c.Wait()
-}
-
 // A haul is what one receive came to.
 type haul struct {
 	messages int
@@ -63,7 +50,7 @@ func (q *queue) receive(receiving, polls context.Context) {
 	backlog := false
 	for p.awaitWindow() {
 		wait := longPoll
-		if backlog || q.options.Drain {
+		if backlog || q.engine.options.Drain {
 			wait = shortPoll // not every server wakes a poll when a FIFO group unlocks
 		}
 		got, err := p.pollInTurn(wait, backlog)
@@ -78,7 +65,7 @@ func (q *queue) receive(receiving, polls context.Context) {
 		}
 		backlog = got.backlog
 		p.adjust(got)
-		if q.options.Drain && q.drained(receiving, &progress, got) {
+		if q.engine.options.Drain && q.drained(receiving, &progress, got) {
 			return
 		}
 		// Some servers do not hold a long poll, and must not be asked in a tight loop.
@@ -96,11 +83,11 @@ func (q *queue) receive(receiving, polls context.Context) {
 // awaitWindow waits until more messages may be held, and reports false if receiving ended first.
 func (p *poller) awaitWindow() bool {
 	if rest := p.ledger.rest(); rest > 0 {
-		p.sink.Flush()
+		p.engine.sink.Flush()
 		fault.Sleep(p.receiving, rest)
 	}
-	for p.held.Load() >= p.limits.Held || p.quota.remaining() == 0 {
-		p.sink.Flush()
+	for p.engine.held.Load() >= p.engine.limits.Held || p.engine.quota.remaining() == 0 {
+		p.engine.sink.Flush()
 		if !fault.Sleep(p.receiving, roomInterval) {
 			return false
 		}
@@ -112,58 +99,15 @@ func (p *poller) awaitWindow() bool {
 func (p *poller) pollInTurn(wait time.Duration, backlog bool) (haul, error) {
 	size := p.responseSize.Load()
 	if backlog {
-		if err := p.budget.expect(p.receiving, size); err != nil {
+		if err := p.engine.budget.expect(p.receiving, size); err != nil {
 			return haul{}, err
 		}
-		defer p.budget.unexpect(size)
+		defer p.engine.budget.unexpect(size)
 	}
-	if err := p.budget.awaitRoom(p.receiving, size); err != nil {
+	if err := p.engine.budget.awaitRoom(p.receiving, size); err != nil {
 		return haul{}, err
 	}
 	return p.poll(wait)
-}
-
-// adjust adds a poller if the haul calls for one, and reports whether this one still helps.
-func (p *poller) adjust(got haul) (helps bool) {
-	helps, more := p.pace.observe(got)
-	if more && p.roomForExtra() && p.pace.enlist() {
-		extra := poller{queue: p.queue, receiving: p.receiving, polls: p.polls, extras: p.extras}
-		p.extras.Go(extra.assist)
-	}
-	return helps
-}
-
-// roomForExtra keeps the end of the window for resident pollers, so that a
-// backlog cannot shut out a quiet queue.
-func (p *poller) roomForExtra() bool {
-	asked := int64(p.pace.pollers()) * sqswire.MaxBatch
-	return p.receiving.Err() == nil && !p.extras.dismissed.Load() && p.ledger.rest() == 0 &&
-		p.held.Load() < p.limits.Held*10/11 && p.quota.remaining() >= asked
-}
-
-// assist is the life of an extra poller. It never waits for room: it leaves.
-func (p *poller) assist() {
-	defer p.pace.retire()
-	// After a failure, a FIFO poller stays to ask for the lost response again.
-	delays := fault.Backoff()
-	for failures := 0; p.roomForExtra(); {
-		size := p.responseSize.Load()
-		if !p.budget.expectExtra(size) {
-			return
-		}
-		got, err := p.poll(shortPoll)
-		p.budget.unexpect(size)
-		if err == nil {
-			if !p.adjust(got) {
-				return
-			}
-			continue
-		}
-		if failures++; !p.survives(err) || !p.fifo || failures > 2 {
-			return
-		}
-		fault.Sleep(p.receiving, delays.NextBackOff())
-	}
 }
 
 func (p *poller) survives(err error) bool {
@@ -177,14 +121,14 @@ func (p *poller) poll(wait time.Duration) (haul, error) {
 	}
 	request := sqswire.Poll{
 		QueueURL:   p.url,
-		Max:        int(max(1, min(sqswire.MaxBatch, p.quota.remaining()))),
+		Max:        int(max(1, min(sqswire.MaxBatch, p.engine.quota.remaining()))),
 		Wait:       wait,
 		Visibility: p.firstLease(),
 		AttemptID:  p.attemptID,
 	}
 	started := time.Now()
 	p.requests.receive.Add(1)
-	response, err := p.wire.Receive(p.polls, request)
+	response, err := p.engine.wire.Receive(p.polls, request)
 	if err != nil {
 		return haul{}, err
 	}
@@ -199,7 +143,8 @@ func (p *poller) poll(wait time.Duration) (haul, error) {
 
 	got := haul{messages: len(deliveries)}
 	if len(deliveries) > 0 {
-		// SQS gives short batches even from a deep queue, but then their messages are old. So is one that we left.
+		// SQS gives short batches even from a deep queue, but then their messages are old.
+		// Age says nothing of a message that may have come back as a mismatch.
 		first := &deliveries[0]
 		got.backlog = len(deliveries) == sqswire.MaxBatch ||
 			granted.from.Sub(first.SentAt) > time.Second && (first.ReceiveCount == 1 || len(p.ledger.filter) == 0)
@@ -207,4 +152,43 @@ func (p *poller) poll(wait time.Duration) (haul, error) {
 	}
 	got.took = time.Since(started)
 	return got, nil
+}
+
+// read finds memory for a response, and decodes it there. The caller releases the workspace.
+func (p *poller) read(response *sqswire.Response, granted term) (*workspace, []sqswire.Delivery, error) {
+	defer response.Close()
+
+	size := response.Size
+	if size < 0 {
+		size = sqswire.MaxResponse
+	}
+	// The leases are running, and nobody extends them yet. Past half their length,
+	// reading on risks a duplicate, whereas the messages of a dropped response just return.
+	if err := p.engine.budget.take(p.polls, size, granted.from.Add(granted.length/2)); err != nil {
+		p.responseSize.Store(size)
+		return nil, nil, errNoRoom
+	}
+	work := p.engine.workspaces.get(response.Size)
+	work.charged = size
+
+	var deliveries []sqswire.Delivery
+	body, err := response.Read(work.buffer)
+	if err == nil {
+		work.buffer = body
+		deliveries, err = work.decoder.Decode(body)
+	}
+	if err != nil {
+		p.release(work)
+		return nil, nil, err
+	}
+	work.charged = p.engine.budget.shrink(size, int64(len(body)))
+	if len(deliveries) > 0 {
+		p.responseSize.Store(work.charged)
+	}
+	return work, deliveries, nil
+}
+
+func (p *poller) release(work *workspace) {
+	p.engine.budget.give(work.charged)
+	p.engine.workspaces.put(work)
 }

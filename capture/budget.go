@@ -1,17 +1,10 @@
 package capture
 
 import (
-	"bytes"
 	"context"
-	"math/bits"
-	"sync"
 	"time"
 
 	"golang.org/x/sync/semaphore"
-
-	"source-sqs/document"
-	"source-sqs/dsm"
-	"source-sqs/internal/sqswire"
 )
 
 // A budget bounds the bytes of responses, from when their size is known until the
@@ -80,29 +73,3 @@ func (b *budget) expectExtra(size int64) bool {
 }
 
 func (b *budget) unexpect(size int64) { b.expected.Release(b.charge(size)) }
-
-// A workspace is the memory in which one response becomes documents.
-type workspace struct {
-	charged     int64 // to the budget
-	buffer      []byte
-	decoder     sqswire.Decoder
-	encoder     document.Encoder
-	items       [sqswire.MaxBatch]Item
-	checkpoints [sqswire.MaxBatch]dsm.Checkpoint
-}
-
-// workspaces are pooled by the power of two that their buffer reaches, so that a
-// small response never holds memory that it was not charged for.
-type workspaces [64]sync.Pool
-
-func (w *workspaces) get(size int64) *workspace {
-	class := bits.Len64(uint64(max(size, 0) + bytes.MinRead))
-	if work, ok := w[class].Get().(*workspace); ok {
-		return work
-	}
-	return &workspace{buffer: make([]byte, 0, 1<<class)}
-}
-
-func (w *workspaces) put(work *workspace) {
-	w[bits.Len(uint(cap(work.buffer)))-1].Put(work)
-}

@@ -15,14 +15,60 @@ var errCorrupt = errors.New("its body does not match the checksum that SQS gave"
 // A refusal keeps a message from the sink, and sends it back to its queue.
 type refusal struct {
 	hideFor time.Duration
-	reason  error // set if a drain should not wait for the message
-	after   *run  // if set, the message is kept until this has settled
+	reason  error     // set if a drain should not wait for the message
+	after   *groupRun // if set, the message is kept until this has settled
 }
 
 // An arrival is a delivery, and whether its routing key is one that the binding wants.
 type arrival struct {
 	*sqswire.Delivery
 	wanted bool
+}
+
+// admit enters the messages of one receive. It returns the lease of each that is
+// to be written to the sink.
+func (l *ledger) admit(deliveries []sqswire.Delivery, granted term) (admitted [sqswire.MaxBatch]*lease) {
+	leases := make([]lease, len(deliveries))
+	var groups groupGate
+	var wanted [sqswire.MaxBatch]bool
+	for i := range deliveries {
+		wanted[i] = l.filter.Takes(&deliveries[i].Message)
+	}
+
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	for i := range deliveries {
+		d := &deliveries[i]
+		l.counts.note(d, !l.left.has(d.ID))
+		// A message that we still hold has come back, or come twice. It needs no
+		// second document, but only its newest handle is sure to delete it.
+		if held := l.leases[d.ID]; held != nil && held.state != leaving {
+			held.delivered(d, granted)
+			held.cameTwice = true
+			continue
+		}
+
+		ls := &leases[i]
+		*ls = lease{ledger: l, id: d.ID, position: i, heldSince: granted.from}
+		ls.delivered(d, granted)
+		l.hold(ls)
+		if d.ReceiveCount > 1 && l.q.engine.undeleted.has(l.q.index, d.ID) {
+			ls.returned = true
+			l.markCommitted(ls)
+		} else if refused, ok := l.screen(arrival{d, wanted[i]}, &groups); ok {
+			l.sendBack(ls, refused)
+		} else if !wanted[i] {
+			ls.mismatch = true
+			l.markCommitted(ls)
+		} else {
+			l.joinRun(ls, d, &groups)
+			admitted[i] = ls
+		}
+	}
+	if admitted != [sqswire.MaxBatch]*lease{} {
+		l.mismatches.took()
+	}
+	return admitted
 }
 
 // screen reports whether a message must go back to its queue.
@@ -51,14 +97,14 @@ func (l *ledger) screen(a arrival, groups *groupGate) (refusal, bool) {
 func (l *ledger) screenAlone(a arrival) (refusal, bool) {
 	switch {
 	case a.Corrupt:
-		l.q.warnings.leftMessage(l.q.url, a.ID, errCorrupt)
+		l.q.engine.warnings.leftMessage(l.q.url, a.ID, errCorrupt)
 		refused := refusal{hideFor: backOff(time.Second, a.ReceiveCount)}
 		if a.ReceiveCount >= corruptTries {
 			refused.reason = errCorrupt
 		}
 		return refused, true
 	case a.wanted:
-		return refusal{}, !l.q.quota.take()
+		return refusal{}, !l.q.engine.quota.take()
 	}
 	l.counts.mismatched++
 	if l.dropsMismatches {
@@ -66,6 +112,19 @@ func (l *ledger) screenAlone(a arrival) (refusal, bool) {
 	}
 	l.mismatches.meet(a.ID, l.q.requests.receive.Load())
 	return refusal{reason: errMismatch}, true
+}
+
+func (l *ledger) joinRun(ls *lease, d *sqswire.Delivery, groups *groupGate) {
+	if !l.q.fifo {
+		return
+	}
+	group := groups.find(d.GroupID)
+	if group.run == nil {
+		group.run = &groupRun{group: d.GroupID, brokenAt: sqswire.MaxBatch}
+		l.runs[d.GroupID] = group.run
+	}
+	ls.run = group.run
+	ls.run.unsettled++
 }
 
 // A groupGate follows the FIFO groups of one receive. Once a message is refused,
@@ -77,7 +136,7 @@ type groupGate struct {
 
 type gatedGroup struct {
 	id      string
-	run     *run
+	run     *groupRun
 	blocked bool
 	refusal refusal
 }

@@ -1,0 +1,37 @@
+package capture
+
+import (
+	"bytes"
+	"math/bits"
+	"sync"
+
+	"source-sqs/document"
+	"source-sqs/dsm"
+	"source-sqs/internal/sqswire"
+)
+
+// A workspace is the memory in which one response becomes documents.
+type workspace struct {
+	charged     int64 // to the budget
+	buffer      []byte
+	decoder     sqswire.Decoder
+	encoder     document.Encoder
+	items       [sqswire.MaxBatch]Item
+	checkpoints [sqswire.MaxBatch]dsm.Checkpoint
+}
+
+// workspaces are pooled by the power of two that their buffer reaches, so that a
+// small response never holds memory that it was not charged for.
+type workspaces [64]sync.Pool
+
+func (w *workspaces) get(size int64) *workspace {
+	class := bits.Len64(uint64(max(size, 0) + bytes.MinRead))
+	if work, ok := w[class].Get().(*workspace); ok {
+		return work
+	}
+	return &workspace{buffer: make([]byte, 0, 1<<class)}
+}
+
+func (w *workspaces) put(work *workspace) {
+	w[bits.Len(uint(cap(work.buffer)))-1].Put(work)
+}

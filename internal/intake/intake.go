@@ -1,0 +1,59 @@
+// Package intake lets many writers into one buffer that fills.
+package intake
+
+import (
+	"context"
+	"errors"
+)
+
+// ErrClosed is what a writer gets once no more is taken.
+var ErrClosed = errors.New("the sink is closed")
+
+// A Gate serves writers in their order of arrival, so that no queue starves.
+type Gate struct {
+	turn   chan struct{}
+	room   Bell
+	closed <-chan struct{}
+}
+
+// NewGate returns a Gate that turns waiting writers away once closed is closed.
+func NewGate(closed <-chan struct{}) *Gate {
+	return &Gate{turn: make(chan struct{}, 1), room: NewBell(), closed: closed}
+}
+
+// Enter waits for its turn, and then calls add, again after each MadeRoom, until that succeeds.
+func (g *Gate) Enter(ctx context.Context, add func() bool) error {
+	select {
+	case g.turn <- struct{}{}:
+		defer func() { <-g.turn }()
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+	for !add() {
+		select {
+		case <-g.room:
+		case <-g.closed:
+			return ErrClosed
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+	}
+	return nil
+}
+
+// MadeRoom says that the buffer has been emptied.
+func (g *Gate) MadeRoom() { g.room.Ring() }
+
+// A Bell wakes the goroutine that receives from it, now or when it next does.
+type Bell chan struct{}
+
+// NewBell returns a Bell that has not rung.
+func NewBell() Bell { return make(Bell, 1) }
+
+// Ring never blocks. Rings that nobody has heard yet count as one.
+func (b Bell) Ring() {
+	select {
+	case b <- struct{}{}:
+	default:
+	}
+}
