@@ -58,7 +58,7 @@ func TestAKeyReachesExactlyItsObject(t *testing.T) {
 
 func TestAKeyThatNamesNoObjectIsNotAskedFor(t *testing.T) {
 	server := buckettest.Start(t)
-	for _, key := range []string{"", "/", "//", ".", "..", "a/..", "../other/k", "/../other/k", "a//../../k", "../bucket/k", "a\x00", strings.Repeat("é", 513)} {
+	for _, key := range []string{"", "/", "//", ".", "..", "a/..", "../other/k", "/../other/k", "a//../../k", "../bucket/k", "a\x00", "a\x1b", "a\uffff", strings.Repeat("é", 513)} {
 		if got, err := follow(t, server.Account, key); got != "invalidKey" || err != nil || len(server.Requests()) > 0 {
 			t.Fatalf("%q gave %q and %v", key, got, err)
 		}

@@ -3,6 +3,8 @@ package unwrap
 import (
 	"path"
 	"strings"
+
+	"source-sqs/internal/sqslimit"
 )
 
 const (
@@ -50,7 +52,8 @@ func parsePointer(body []byte) *Pointer {
 
 // namesObject reports whether a key may be asked for. Keys are sent as they are, but
 // a server or proxy that tidies paths must not be led to the bucket itself, or out of it.
+// S3 repeats a key in its errors, which cannot be read if it has a character that XML, like SQS, forbids.
 func namesObject(key string) bool {
 	first, _, _ := strings.Cut(path.Clean("./"+key), "/")
-	return first != "." && first != ".." && len(key) <= maxKeyBytes && !strings.Contains(key, "\x00")
+	return first != "." && first != ".." && len(key) <= maxKeyBytes && !strings.ContainsFunc(key, sqslimit.Forbidden)
 }
