@@ -3,6 +3,7 @@ package recording
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -26,12 +27,14 @@ type Reader struct {
 
 	lines  *bufio.Scanner
 	line   int
-	endDue bool // the header promised an end line
+	endDue bool           // the header promised an end line
+	lineOf map[string]int // by message ID
+	repeat error          // of an ID: a flaw of the whole recording, and so given at its end
 }
 
 // NewReader reads a recording's header.
 func NewReader(from io.Reader) (*Reader, error) {
-	r := &Reader{lines: bufio.NewScanner(transform.NewReader(from, unicode.BOMOverride(transform.Nop)))}
+	r := &Reader{lines: bufio.NewScanner(transform.NewReader(from, unicode.BOMOverride(transform.Nop))), lineOf: map[string]int{}}
 	r.lines.Buffer(nil, maxLineBytes)
 	text, err := r.next()
 	if errors.Is(err, io.EOF) {
@@ -93,6 +96,10 @@ func (r *Reader) Read() (types.Message, error) {
 	if err != nil {
 		return types.Message{}, r.Locate(err)
 	}
+	if earlier, repeated := r.lineOf[line.ID]; repeated && r.repeat == nil {
+		r.repeat = r.Locate(fmt.Errorf("the MessageId is that of line %d, so the two would pass for one message; give each its own", earlier))
+	}
+	r.lineOf[line.ID] = r.line
 	return line.message(), nil
 }
 
@@ -102,7 +109,7 @@ func (r *Reader) notAMessage(text []byte, cause error) error {
 	switch {
 	case decode(text, &end) == nil && end.End:
 		return r.end()
-	case isHeader(text):
+	case IsHeader(text):
 		return r.Locate(errJoined)
 	case string(text) == "{":
 		return r.Locate(errIndented)
@@ -118,14 +125,14 @@ func (r *Reader) end() error {
 	switch text, err := r.next(); {
 	case err != nil:
 		return err
-	case isHeader(text):
+	case IsHeader(text):
 		return r.Locate(errJoined)
 	}
 	return r.Locate(errors.New("more follows " + endLine + ", which must be the last line"))
 }
 
-// isHeader allows for the byte order mark of a file that was appended to another.
-func isHeader(text []byte) bool {
+// IsHeader reports whether a line begins a recording. It allows for the byte order mark of a file that was appended to another.
+func IsHeader(text []byte) bool {
 	var s stamp
 	return json.Unmarshal(bytes.TrimPrefix(text, []byte("\uFEFF")), &s) == nil && s.Format == format
 }
@@ -147,7 +154,7 @@ func (r *Reader) next() ([]byte, error) {
 	}
 	switch err := r.lines.Err(); {
 	case err == nil:
-		return nil, io.EOF
+		return nil, cmp.Or(r.repeat, io.EOF)
 	case errors.Is(err, bufio.ErrTooLong):
 		return nil, r.Locate(fmt.Errorf("longer than %d MiB, which no message is", maxLineBytes>>20))
 	default:

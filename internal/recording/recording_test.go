@@ -23,6 +23,8 @@ const (
 	end          = `{"end":true}` + "\n"
 )
 
+var another = strings.Replace(message, "m-1", "m-2", 1)
+
 func sample() types.Message {
 	return types.Message{
 		MessageId: new("m-1"), MD5OfBody: new("49f68a5c8493ec2c0bf489821c21fc3b"), Body: new("hi"),
@@ -89,7 +91,7 @@ func TestWriterKeepsControlsOffATerminal(t *testing.T) {
 }
 
 func TestRecordingCutAnywhereIsRefused(t *testing.T) {
-	whole := strings.TrimSpace(endingHeader + message + message + end)
+	whole := strings.TrimSpace(endingHeader + message + another + end)
 	for length := range len(whole) {
 		if _, messages, err := readAll(strings.NewReader(whole[:length])); err == nil {
 			t.Errorf("%d of %d bytes were read as %d messages", length, len(whole), len(messages))
@@ -108,7 +110,9 @@ func TestWriterRefusesADamagedBody(t *testing.T) {
 }
 
 func TestReaderTakesFilesAsTheyAreSaved(t *testing.T) {
-	const clean = endingHeader + message + message + end
+	clean := endingHeader + message + another + end
+	second := sample()
+	second.MessageId = new("m-2")
 	utf16 := func(order unicode.Endianness) string {
 		encoded, err := unicode.UTF16(order, unicode.UseBOM).NewEncoder().String(clean)
 		if err != nil {
@@ -118,7 +122,7 @@ func TestReaderTakesFilesAsTheyAreSaved(t *testing.T) {
 	}
 	for name, file := range map[string]string{
 		"clean":            clean,
-		"no end promised":  header + message + message,
+		"no end promised":  header + message + another,
 		"byte order mark":  "\uFEFF" + clean,
 		"CRLF":             strings.ReplaceAll(clean, "\n", "\r\n"),
 		"blank lines":      "\n" + strings.ReplaceAll(clean, "\n", " \n\t\n"),
@@ -131,7 +135,7 @@ func TestReaderTakesFilesAsTheyAreSaved(t *testing.T) {
 		for _, m := range messages {
 			*m.MD5OfBody = strings.ToLower(*m.MD5OfBody)
 		}
-		if err != nil || !reflect.DeepEqual(got, sampleHeader()) || !reflect.DeepEqual(messages, []types.Message{sample(), sample()}) {
+		if err != nil || !reflect.DeepEqual(got, sampleHeader()) || !reflect.DeepEqual(messages, []types.Message{sample(), second}) {
 			t.Errorf("%s: read %+v and %+v (%v)", name, got, messages, err)
 		}
 	}
@@ -154,6 +158,7 @@ func TestReaderNamesTheLineAndTheCause(t *testing.T) {
 		{edited(`"Body":"hi",`, ""), "line 3: the message has no Body"},
 		{edited(`"Attributes"`, `"Headers"`), `unknown field "Headers"`},
 		{edited("\n", message), "line 3: not a message, which is one JSON object on one line: more text follows"},
+		{header + message + another + message, "line 4: the MessageId is that of line 2"},
 		{header + message[:40], "line 2: the line stops in the middle"},
 		{header[:50], "line 1: not a valid header, which is one JSON object on one line: unexpected end"},
 		{"[" + header, "line 1: this is a JSON array"},
