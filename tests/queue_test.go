@@ -62,6 +62,18 @@ func TestQueueFromCreationToDeletion(t *testing.T) {
 	})
 }
 
+func TestQueueCreateHeedsRegionsAndAccounts(t *testing.T) {
+	t.Parallel()
+	s := embedded(t)
+	elsewhere := strings.Replace(s.createQueue("dead").attributes()["QueueArn"], region, "eu-west-1", 1)
+	result := s.sourceSQS("queue", "create", "orders", "--dead-letter-queue", elsewhere).run(t).wantStatus(2)
+	wantText(t, result.stderr, "the dead-letter queue is in eu-west-1")
+	wantText(t, s.sourceSQS("queue", "list", "orders").run(t).wantStatus(0).stderr, "no queues in "+region+` that begin with "orders"`)
+
+	result = s.sourceSQS("queue", "create", "arn:aws:sqs:"+region+":999999999999:orders").run(t).wantStatus(1)
+	wantText(t, result.lastLine(), "and not 999999999999")
+}
+
 func TestQueueListPagesPastQueuesThatCannotBeRead(t *testing.T) {
 	t.Parallel()
 	const queues = 1005
@@ -108,8 +120,11 @@ func TestToolboxRefusesWrongUsage(t *testing.T) {
 		"queue lsit":     "did you mean list?",
 		"queue list a b": `unexpected argument "b"`,
 		"queue info":     "name a queue",
+		"queue info a.b": "does not give a queue's name",
 
 		"queue create my.queue":                                "cannot name a queue",
+		"queue create q --dead-letter-queue=":                  "--dead-letter-queue is empty",
+		"queue create q --dead-letter-queue a.b":               "--dead-letter-queue does not give a queue's name",
 		"queue create a/b":                                     "cannot name a queue",
 		"queue create --fifo " + strings.Repeat("q", 76):       "cannot name a queue",
 		"queue create q --retention 15d":                       "--retention must be from 1 minute to 14 days",
@@ -122,6 +137,7 @@ func TestToolboxRefusesWrongUsage(t *testing.T) {
 		"record":                    "name a queue",
 		"record q --max-messages 0": "--max-messages must be 1 or more",
 		"record q --timeout 1h":     "at most 15m",
+		"local --listen :65536":     "a port up to 65535",
 	} {
 		wantText(t, sourceSQS(strings.Fields(args)...).run(t).wantStatus(2).stderr, cause)
 	}

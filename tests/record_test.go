@@ -63,6 +63,17 @@ func TestRecordingOfEveryKindOfBody(t *testing.T) {
 	replay(t).findQueue("orders").wantFaithfulRecording()
 }
 
+func TestLocalGivesNewMessagesIDsThatNoRecordingHas(t *testing.T) {
+	t.Parallel()
+	path := filepath.Join(t.TempDir(), "recording.jsonl")
+	_, first := startLocal(t)
+	first.createQueue("orders").fill(1).sourceSQS("record", "orders", "--max-messages", "1", "--output", path).run(t).wantStatus(0)
+
+	_, second := startLocal(t, path)
+	result := second.findQueue("orders").fill(1).sourceSQS("record", "orders").run(t).wantStatus(0)
+	wantText(t, result.stderr, "Recorded 2 messages")
+}
+
 func TestRecordWarnsBeforeItReceives(t *testing.T) {
 	t.Parallel()
 	s := embedded(t)

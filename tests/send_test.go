@@ -60,11 +60,34 @@ func TestSendChecksAFileBeforeSendingAnyOfIt(t *testing.T) {
 	q.wantLeft(0)
 }
 
+func TestSendWarnsOfTextThatCouldNotBeDecoded(t *testing.T) {
+	t.Parallel()
+	q := embedded(t).createQueue("orders")
+	for name, text := range map[string]string{
+		"half a surrogate pair": "\xff\xfea\x00\n\x00\x00\xd8b\x00",
+		"UTF-16 cut short":      "\xff\xfea\x00\n\x00b",
+		"spoilt by an editor":   "a\ncaf\ufffd",
+	} {
+		t.Run(name, func(t *testing.T) {
+			wantText(t, q.sourceSQS("send", q.name, "--file", messageFile(t, text)).run(t).wantStatus(0).stderr, "Line 2 has U+FFFD")
+		})
+	}
+	q.wantLeft(6)
+}
+
+func TestSendRefusesAQueueOfAnotherRegion(t *testing.T) {
+	t.Parallel()
+	q := embedded(t).createQueue("orders")
+	elsewhere := strings.Replace(q.attributes()["QueueArn"], region, "eu-west-1", 1)
+	wantText(t, q.sourceSQS("send", elsewhere, "hello").run(t).wantStatus(2).stderr, "pass --region eu-west-1")
+	q.wantLeft(0)
+}
+
 func TestSendAccountsForAnInterruptedPipe(t *testing.T) {
 	t.Parallel()
 	q := embedded(t).createQueue("orders")
 	p := q.sourceSQS("send", "orders", "--json").start(t)
-	for i, line := range []string{"a\n", "b\n"} {
+	for i, line := range []string{"one\n", "two\n"} {
 		_, err := io.WriteString(p.stdin, line)
 		must(t, err)
 		q.awaitDepth(depth{visible: i + 1})
@@ -96,6 +119,8 @@ func TestSendRefusesFlagsThatMakeNoSense(t *testing.T) {
 		"q two words":                            "put quotes round a BODY",
 		"q -":                                    "--file -",
 		"q x --file f":                           "not both",
+		"my.queue x":                             "does not give a queue's name",
+		"q x --routing-key=":                     "--routing-key is empty",
 		"q x --group=":                           "--group is empty",
 		"q x --group é":                          "--group must be 1 to 128",
 		"q x --group-from id":                    "must be a JSON pointer",

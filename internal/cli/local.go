@@ -2,8 +2,10 @@ package cli
 
 import (
 	"fmt"
+	"math/rand/v2"
 	"net"
 	"os"
+	"strconv"
 
 	"github.com/spf13/cobra"
 
@@ -40,9 +42,11 @@ IDs, times and attributes, however old they are.`,
 }
 
 func (a *app) serveLocal(cmd *cobra.Command, f *localFlags) error {
-	if _, _, err := net.SplitHostPort(f.listen); err != nil {
-		return usagef("--listen must be HOST:PORT or :PORT, not %q", f.listen)
+	_, port, _ := net.SplitHostPort(f.listen) // empty if there is none
+	if _, err := strconv.ParseUint(port, 10, 16); err != nil {
+		return usagef("--listen must be HOST:PORT or :PORT, with a port up to 65535, not %q", f.listen)
 	}
+	f.options.Seed = rand.Uint64() // or new messages would take the IDs of an earlier run's, which a recording may hold
 	server := localsqs.New(f.options)
 	defer server.Close()
 	for _, path := range f.recordings {

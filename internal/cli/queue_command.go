@@ -37,9 +37,38 @@ func exactlyOneQueue(_ *cobra.Command, args []string) error {
 	return nil
 }
 
-// clientOf connects to the queue's region. SQS ignores the host in a queue's URL,
-// so in another region the calls could reach a queue of the same name.
+// refuseEmpty keeps an unset shell variable from passing for a flag that was left out.
+func refuseEmpty(cmd *cobra.Command, flags ...string) error {
+	for _, name := range flags {
+		if flag := cmd.Flags().Lookup(name); flag.Changed && flag.Value.String() == "" {
+			return usagef("--%s is empty: give it a value, or leave it out", name)
+		}
+	}
+	return nil
+}
+
+// checkQueue refuses what is neither a name, a URL nor an ARN.
+func checkQueue(queue string) error {
+	if err := queueurl.Check(queue); err != nil {
+		return usagef("the QUEUE %w", err)
+	}
+	return nil
+}
+
+// checkRegion refuses a queue that is not in the client's region. SQS ignores
+// the host in a queue's URL, so the calls could reach a queue of the same name.
+func checkRegion(client *sqs.Client, subject, queue string) error {
+	if named, set := queueurl.RegionOf(queue), client.Options().Region; named != "" && named != set {
+		return usagef("%s is in %[2]s, but the region is set to %[3]s: pass --region %[2]s", subject, named, set)
+	}
+	return nil
+}
+
+// clientOf connects to the queue's region.
 func (f *settingFlags) clientOf(ctx context.Context, queue string) (*sqs.Client, error) {
+	if err := checkQueue(queue); err != nil {
+		return nil, err
+	}
 	s, err := f.load(queue)
 	if err != nil {
 		return nil, err
@@ -48,10 +77,7 @@ func (f *settingFlags) clientOf(ctx context.Context, queue string) (*sqs.Client,
 	if err != nil {
 		return nil, err
 	}
-	if named, set := queueurl.RegionOf(queue), client.Options().Region; named != "" && named != set {
-		return nil, usagef("the queue is in %[1]s, but the region is set to %[2]s: pass --region %[1]s", named, set)
-	}
-	return client, nil
+	return client, checkRegion(client, "the queue", queue)
 }
 
 // locate connects, and finds the URL of a queue given by name, URL or ARN.

@@ -1,6 +1,8 @@
 package cli
 
 import (
+	"fmt"
+
 	"github.com/spf13/cobra"
 
 	"source-sqs/internal/logging"
@@ -33,15 +35,22 @@ Needs sqs:CreateQueue.`,
 	flags.StringArrayVar(&wanted.Attributes, "attribute", nil, "any other attribute of SQS's, as `NAME=VALUE`; may be repeated")
 
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		if err := refuseEmpty(cmd, "visibility-timeout", "retention", "delay", "dead-letter-queue"); err != nil {
+			return err
+		}
 		if flags.Changed("max-receives") && wanted.DeadLetterQueue == "" {
 			return usagef("--max-receives needs --dead-letter-queue")
 		}
-		plan, err := wanted.Plan(queueurl.Identify(args[0]).Name)
+		named := queueurl.Identify(args[0])
+		plan, err := wanted.Plan(named.Name)
 		if err != nil {
 			return usageError{err}
 		}
 		client, err := f.clientOf(cmd.Context(), args[0])
 		if err != nil {
+			return err
+		}
+		if err := checkRegion(client, "the dead-letter queue", wanted.DeadLetterQueue); err != nil {
 			return err
 		}
 		q, existed, err := plan.Create(cmd.Context(), client)
@@ -52,6 +61,9 @@ Needs sqs:CreateQueue.`,
 			a.log.Infof("The %s queue %s exists already, and is unchanged", q.Kind(), q.Name())
 		} else {
 			a.log.Infof("Created the %s queue %s", q.Kind(), q.Name())
+		}
+		if account := queueurl.Identify(q.URL).Account; named.Account != "" && named.Account != account {
+			return fmt.Errorf("%s is in the account %s and not %s, since SQS creates a queue where the credentials belong: use that account's --profile", q.Name(), account, named.Account)
 		}
 		return a.show(cmd, createdQueue{summarizeQueue(q), existed})
 	}

@@ -57,10 +57,8 @@ a group sends one message at a time, so many groups are faster than one.`,
 }
 
 func (f *sendFlags) check(cmd *cobra.Command, args []string) error {
-	for _, name := range []string{"file", "group", "group-from", "dedup-id", "dedup-from"} {
-		if flag := cmd.Flags().Lookup(name); flag.Changed && flag.Value.String() == "" {
-			return usagef("--%s is empty: give it a value, or leave it out", name)
-		}
+	if err := refuseEmpty(cmd, "file", "routing-key", "group", "group-from", "dedup-id", "dedup-from"); err != nil {
+		return err
 	}
 	switch {
 	case len(args) == 0:
@@ -82,6 +80,9 @@ func (f *sendFlags) check(cmd *cobra.Command, args []string) error {
 }
 
 func (a *app) send(cmd *cobra.Command, f *sendFlags, queue string, body []string) error {
+	if err := checkQueue(queue); err != nil {
+		return err
+	}
 	if cmd.Flags().Changed("content-type") {
 		f.message.ContentType = &f.contentType
 	}
@@ -112,8 +113,11 @@ func (a *app) send(cmd *cobra.Command, f *sendFlags, queue string, body []string
 
 	began := time.Now()
 	report, err := a.sendInput(cmd, s, input)
-	if errors.Is(err, send.ErrSeveral) {
+	switch {
+	case errors.Is(err, send.ErrSeveral):
 		return usageError{send.ErrSeveral}
+	case errors.As(err, new(usageError)):
+		return err
 	}
 	if len(report.RepeatedLines) > 0 {
 		a.log.Warnf("The queue may have these lines twice, since they were sent again after a call with no clear answer: %s", report.RepeatedLines)
@@ -149,7 +153,11 @@ func (a *app) openSender(ctx context.Context, s *settings) (*send.Sender, error)
 	if err != nil {
 		return nil, err
 	}
-	queueURL, err := lookup.Resolve(ctx, client, s.Bindings[0].QueueURL)
+	queue := s.Bindings[0].QueueURL
+	if err := checkRegion(client, "the queue", queue); err != nil {
+		return nil, err
+	}
+	queueURL, err := lookup.Resolve(ctx, client, queue)
 	if err != nil {
 		return nil, err
 	}

@@ -55,6 +55,9 @@ func (f Flags) Plan(name string) (Plan, error) {
 	case f.MaxReceives < 1 || f.MaxReceives > mostReceives:
 		return Plan{}, fmt.Errorf("--max-receives must be from 1 to %d", mostReceives)
 	}
+	if err := queueurl.Check(f.DeadLetterQueue); err != nil && f.DeadLetterQueue != "" {
+		return Plan{}, fmt.Errorf("--dead-letter-queue %w", err)
+	}
 	return Plan{name, attributes, f.DeadLetterQueue, f.MaxReceives}, nil
 }
 

@@ -13,6 +13,7 @@ import (
 
 	"source-sqs/document"
 	"source-sqs/dsm"
+	"source-sqs/internal/recording"
 	"source-sqs/internal/routing"
 	"source-sqs/internal/sqslimit"
 	"source-sqs/internal/sqssend"
@@ -23,7 +24,10 @@ const (
 	textType = "text/plain"
 )
 
-var errMixed = formatError{errors.New("is a JSON object, though the first line is not: remove any heading, or pass --content-type text/plain")}
+var (
+	errMixed     = formatError{errors.New("is a JSON object, though the first line is not: remove any heading, or pass --content-type text/plain")}
+	errRecording = formatError{errors.New("is the header of a recording: serve it with local --load, or pass --content-type to send its lines as they are")}
+)
 
 // A message is a line on its way to the queue.
 type message struct {
@@ -55,10 +59,13 @@ func (c *composer) compose(l line) (*message, error) {
 	m.Body, m.Attributes, m.Delay = l.text, c.attributes, c.flags.Delay
 	c.previous = l.number
 	if c.flags.ContentType == nil && c.contentType == "" {
+		if recording.IsHeader(l.text) {
+			return nil, errRecording
+		}
 		c.contentType = guessType(l.text)
 	}
 
-	if err := cmp.Or(checkSize(m), checkText(m.Body), l.flaw, c.checkFormat(m.Body)); err != nil {
+	if err := cmp.Or(checkSize(m), checkText(m.Body), c.checkFormat(m.Body)); err != nil {
 		return nil, err
 	}
 	if err := c.identify(m); err != nil {

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"io"
 	"iter"
-	"unicode/utf8"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -19,32 +18,21 @@ const (
 	readBuffer    = 64 << 10
 )
 
-var errBrokenUTF16 = errors.New("has half a UTF-16 character, or the U+FFFD that stands for one: mend it, or save the file as UTF-8")
-
 // A line is the text of one message.
 type line struct {
 	number int // from 1, blank lines included
 	text   []byte
-	flaw   error // found in decoding it
 }
 
 // readLines yields each line that is not blank as soon as its end is read. One
 // that is too long for SQS is yielded as soon as that is plain, cut short but still too long.
 func readLines(from io.Reader) iter.Seq2[line, error] {
 	return func(yield func(line, error) bool) {
-		in := bufio.NewReaderSize(from, readBuffer)
-		// The decoder would hold back a pipe's first line until it had three bytes, so only UTF-16 goes through it.
-		first, err := in.Peek(1)
-		utf16 := err == nil && first[0] >= 0xFE
-		if utf16 {
-			in = bufio.NewReaderSize(transform.NewReader(in, unicode.BOMOverride(transform.Nop)), readBuffer)
-		}
+		in := bufio.NewReaderSize(transform.NewReader(from, unicode.BOMOverride(transform.Nop)), readBuffer)
+		var err error
 		for s, l := (splitter{in: in}), (line{number: 1}); err == nil; l = (line{number: l.number + 1}) {
 			if l.text, err = s.next(); err != nil && !errors.Is(err, io.EOF) {
 				break
-			}
-			if utf16 && bytes.ContainsRune(l.text, utf8.RuneError) {
-				l.flaw = errBrokenUTF16
 			}
 			if !blank(l.text) && !yield(l, nil) {
 				return

@@ -2,6 +2,7 @@
 package send
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"sync"
@@ -33,7 +34,7 @@ type Sender struct {
 	sent     atomic.Int64
 	storedAt atomic.Int64 // when SQS last stored a message, in Unix nanoseconds
 
-	retrying, unlabelled, untraced sync.Once // warnings
+	retrying, unlabelled, undecoded, untraced sync.Once // warnings
 }
 
 // New returns a Sender, which needs only sqs:SendMessage.
@@ -139,6 +140,11 @@ func (s *Sender) depart(m message) *message {
 	if m.unlabelled {
 		s.unlabelled.Do(func() {
 			s.log.Warnf("Line %d goes without its content type, as will any other for which SQS's limits leave no room", m.lines.first)
+		})
+	}
+	if bytes.Contains(m.Body, []byte("\ufffd")) {
+		s.undecoded.Do(func() {
+			s.log.Warnf("Line %d has U+FFFD, the mark of a character that could not be decoded, and is sent with it, as is any other: check the text's encoding", m.lines.first)
 		})
 	}
 	if !s.streams.Exporting() {

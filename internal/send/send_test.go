@@ -117,7 +117,7 @@ func TestASlowPipeIsSentAsItComesUpToItsFirstFlaw(t *testing.T) {
 		from, to := io.Pipe()
 		go func() {
 			defer func() { _ = to.Close() }()
-			for i, text := range []string{"a\r", "\n\nb\n"} {
+			for i, text := range []string{"one\r", "\n\nb\n"} {
 				must(io.WriteString(to, text))
 				if time.Sleep(time.Second); r.Depth(r.url).Visible != i+1 {
 					t.Errorf("%q was held back", text)
