@@ -11,6 +11,9 @@ func TestWrongUsageShowsAnExample(t *testing.T) {
 	for _, c := range []struct{ args, cause, example string }{
 		{"captur orders --sink -", `unknown command "captur"; did you mean capture?`, "  source-sqs demo"},
 		{"frobnicate", `unknown command "frobnicate"`, "  source-sqs demo"},
+		{"help captur", `unknown command "captur"; did you mean capture?`, "  source-sqs help capture"},
+		{"help dlq nosuch", `unknown command "nosuch"`, "  source-sqs help capture"},
+		{"completion nosuch", `unknown command "nosuch"`, "  source-sqs completion bash"},
 		{"--frobnicate", "unknown flag: --frobnicate", "  source-sqs demo"},
 		{"--\x1b[2J", `unknown flag: --\x1b[2J`, "  source-sqs demo"},
 		{"spec extra", `unexpected argument "extra"`, "  source-sqs spec > schema.json"},
@@ -48,6 +51,7 @@ func TestHelpHasExamples(t *testing.T) {
 	for _, name := range []string{"capture", "demo", "discover", "local", "spec", "validate"} {
 		wantText(t, overview, "\n  "+name+" ")
 		wantText(t, sourceSQS(name, "--help").run(t).wantStatus(0).stdout, "Examples:\n  source-sqs "+name)
+		wantText(t, sourceSQS("help", name).run(t).wantStatus(0).stdout, "Examples:\n  source-sqs "+name)
 	}
 }
 

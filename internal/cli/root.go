@@ -46,6 +46,7 @@ The exit status is 0 when done, 1 on failure and 2 on wrong usage.`,
 		a.validateCommand(),
 	)
 	completeValues(cmd)
+	guardBuiltins(cmd)
 	return cmd
 }
 

@@ -47,3 +47,26 @@ func flagMistake(cmd *cobra.Command, err error) error {
 	}
 	return err
 }
+
+// guardBuiltins has cobra's help and completion refuse a word that they do not know. They would print help, and exit 0.
+func guardBuiltins(root *cobra.Command) {
+	root.InitDefaultHelpCmd()
+	root.InitDefaultCompletionCmd()
+	for _, cmd := range root.Commands() {
+		switch cmd.Name() {
+		case "help":
+			cmd.Example, cmd.Args = "  source-sqs help capture", namesACommand
+		case "completion":
+			cmd.Example, cmd.Args = "  source-sqs completion bash", noArguments
+			cmd.RunE = func(cmd *cobra.Command, _ []string) error { return cmd.Help() }
+		}
+	}
+}
+
+func namesACommand(help *cobra.Command, words []string) error {
+	topic, rest, err := help.Root().Find(words)
+	if err != nil {
+		return usageError{err}
+	}
+	return noArguments(topic, rest)
+}
