@@ -36,12 +36,11 @@ func (a Account) SQS(access Access) *sqs.Client {
 	return SQS(cfg)
 }
 
-// S3 returns a client. Its endpoint is the first of: that of access, the
-// environment's, a server that stands in for AWS at advanced.endpoint, and AWS's.
+// S3 returns a client. The endpoint of access, if it has one, beats all those of [withStandIn].
 func (a Account) S3(access Access) *s3.Client {
-	return s3.NewFromConfig(a.With(access), func(o *s3.Options) {
-		if endpoint := cmp.Or(access.Endpoint, aws.ToString(o.BaseEndpoint), standIn(a.Endpoint)); endpoint != "" {
-			o.BaseEndpoint = &endpoint
+	return s3.NewFromConfig(withStandIn(a.With(access), a.Endpoint), func(o *s3.Options) {
+		if access.Endpoint != "" {
+			o.BaseEndpoint = &access.Endpoint
 		}
 		o.UsePathStyle = access.ForcePathStyle || onLocalhost(aws.ToString(o.BaseEndpoint))
 	})
@@ -50,12 +49,13 @@ func (a Account) S3(access Access) *s3.Client {
 // Payloads returns the client that follows pointers, with the queues' own region and credentials.
 func (a Account) Payloads() *s3.Client { return a.S3(Access{}) }
 
-// standIn returns endpoint if it is not one of AWS's, and so may serve every service.
-func standIn(endpoint string) string {
-	if awsHost.MatchString(endpoint) {
-		return ""
+// withStandIn puts an endpoint that is not one of AWS's, and so may serve every service, in place of AWS_ENDPOINT_URL.
+// A service's own variable, such as AWS_ENDPOINT_URL_S3, still beats it, since the server may have only SQS.
+func withStandIn(cfg aws.Config, endpoint string) aws.Config {
+	if endpoint != "" && !awsHost.MatchString(endpoint) {
+		cfg.BaseEndpoint = &endpoint
 	}
-	return endpoint
+	return cfg
 }
 
 // onLocalhost picks out a host under which no bucket's name resolves. The SDK knows as much of IP addresses.

@@ -143,6 +143,34 @@ func TestConfigurationBeatsTheEnvironment(t *testing.T) {
 	}
 }
 
+func TestAStandInBeatsTheEnvironmentsGeneralEndpoint(t *testing.T) {
+	const standIn, general, own, sinks = "http://127.0.0.1:1", "http://127.0.0.1:2", "http://127.0.0.1:3", "http://127.0.0.1:4"
+	for _, c := range []struct{ advanced, variable, access, want string }{
+		{standIn, "AWS_ENDPOINT_URL=" + general, "", standIn},
+		{standIn, "AWS_ENDPOINT_URL_S3=" + own, "", own},
+		{standIn, "AWS_ENDPOINT_URL_S3=" + own, sinks, sinks},
+		{"https://sqs-fips.us-west-2.amazonaws.com", "AWS_ENDPOINT_URL=" + general, "", general},
+		{"", "AWS_ENDPOINT_URL=" + general, "", general},
+	} {
+		environment(t, c.variable)
+		account := connect.Account{Config: ambient(t, configured(c.advanced), ""), Endpoint: c.advanced}
+		if got := aws.ToString(account.S3(connect.Access{Endpoint: c.access}).Options().BaseEndpoint); got != c.want {
+			t.Errorf("%+v: S3 is at %s", c, got)
+		}
+	}
+
+	w, other := newWitness(t), newWitness(t)
+	endpoint := configured(w.URL)
+	endpoint.Credentials = &spec.Credentials{AuthType: spec.AWSIAM, RoleARN: "arn:aws:iam::123456789012:role/capture"}
+	for variable, issuer := range map[string]*witness{"AWS_ENDPOINT_URL": w, "AWS_ENDPOINT_URL_STS": other} {
+		environment(t, variable+"="+other.URL)
+		before := issuer.assumed.Load()
+		if w.signer(t, ambient(t, endpoint, "")); issuer.assumed.Load() == before {
+			t.Errorf("with %s, the wrong server issued the role's keys", variable)
+		}
+	}
+}
+
 func TestStaticNeverFallsBackOnTheEnvironment(t *testing.T) {
 	environment(t, "AWS_REGION=eu-west-1")
 	for want, endpoint := range map[string]spec.Endpoint{

@@ -26,12 +26,9 @@ type role struct{ arn, region, externalID string }
 
 // assumeRole returns the keys of a role, which cfg's own credentials assume.
 func assumeRole(cfg aws.Config, endpoint string, role role) aws.CredentialsProvider {
-	client := sts.NewFromConfig(cfg, func(o *sts.Options) {
+	// A server that stands in for AWS issues its own keys.
+	client := sts.NewFromConfig(withStandIn(cfg, endpoint), func(o *sts.Options) {
 		o.Region = cmp.Or(role.region, o.Region)
-		// A server that stands in for AWS issues its own keys.
-		if custom := standIn(endpoint); o.BaseEndpoint == nil && custom != "" {
-			o.BaseEndpoint = &custom
-		}
 	})
 	provider := stscreds.NewAssumeRoleProvider(client, role.arn, func(o *stscreds.AssumeRoleOptions) {
 		o.RoleSessionName, o.Duration = sessionName, sessionLength
