@@ -56,8 +56,8 @@ func TestACatalogCapturesOnlyWhatIsEnabled(t *testing.T) {
 	t.Parallel()
 	s := embedded(t)
 	wanted, kept := s.createQueue("wanted").fill(2), s.createQueue("kept").fill(2)
-	capture := func(shardsDisabled bool) outcome {
-		path := writeConfig(t, `captures:
+	catalog := func(shardsDisabled bool) string {
+		return writeConfig(t, `captures:
   acmeCo/sqs/source:
     endpoint: {connector: {image: source-sqs, config: {region: us-east-1}}}
     shards: {disable: %t}
@@ -65,12 +65,16 @@ func TestACatalogCapturesOnlyWhatIsEnabled(t *testing.T) {
       - {resource: {queueUrl: %q}, target: acmeCo/wanted}
       - {resource: {queueUrl: %q}, disable: true}
 `, shardsDisabled, wanted.url, kept.url)
-		return s.sourceSQS("capture", "--config", path, "--sink", "-", "--drain").run(t)
+	}
+	capture := func(shardsDisabled bool) outcome {
+		return s.sourceSQS("capture", "--config", catalog(shardsDisabled), "--sink", "-", "--drain").run(t)
 	}
 
 	wantText(t, capture(true).wantStatus(2).stderr, "no binding that is enabled")
+	wantText(t, s.sourceSQS("validate", "--config", catalog(true)).run(t).wantStatus(2).stderr, "no binding that is enabled")
+	s.sourceSQS("validate", kept.url, "--config", catalog(true)).run(t).wantStatus(0)
 	wanted.wantLeft(2)
-	capture(false).wantStatus(0)
+	wantText(t, capture(false).wantStatus(0).stderr, "Leaving out 1 binding")
 	wanted.wantLeft(0)
 	kept.wantLeft(2)
 }

@@ -17,7 +17,7 @@ type bindingFlags struct {
 func (f *settingFlags) withBindings() *settingFlags {
 	b, flags := &f.bindings, f.cmd.Flags()
 	flags.StringArrayVar(&b.routingKeys, "routing-key", nil, "take only messages whose routingKey matches this `PATTERN`, or that have none; repeatable")
-	flags.StringVar(&b.onMismatch, "on-mismatch", "", "`leave` other messages in the queue (the default), or delete them uncaptured")
+	flags.StringVar(&b.onMismatch, "on-mismatch", "", "the `ACTION` for other messages: leave them in the queue (the default), or delete them uncaptured")
 	flags.StringSliceVar(&b.unwrap, "unwrap", nil, "take off these `WRAPPERS`: sns (an envelope), s3 (an Extended Client's pointer), or sns,s3")
 	flags.StringSliceVar(&b.payloadBuckets, "payload-bucket", nil, "a `BUCKET` that --unwrap s3 may read; repeatable")
 	return f
@@ -48,6 +48,18 @@ func (f *bindingFlags) override(bindings []spec.Binding) (mistake error) {
 		b.Check(func(field, text string) { mistake = usagef("%s %s", flagOf[field], text) })
 	}
 	return mistake
+}
+
+// noteDisabled tells of the bindings that a catalog disables, and fails if that leaves none.
+func (a *app) noteDisabled(s *settings) error {
+	switch {
+	case s.Disabled == 0:
+	case len(s.Bindings) == 0:
+		return usagef("the catalog has no binding that is enabled: remove disable from a binding or from shards, or name a queue")
+	default:
+		a.log.Infof("Leaving out %s that the catalog disables", count(s.Disabled, "binding"))
+	}
+	return nil
 }
 
 func firstGiven[T any](flag, configured []T) []T {

@@ -67,11 +67,14 @@ func (f *captureFlags) check(cmd *cobra.Command, _ []string) error {
 
 func (a *app) capture(ctx context.Context, f *captureFlags, queues []string, out io.Writer) error {
 	s, err := f.settings.load(queues...)
+	if err == nil {
+		err = a.noteDisabled(s)
+	}
 	switch {
 	case err != nil:
 		return err
 	case len(s.Bindings) == 0 && f.settings.config != "":
-		return usagef("name at least one queue: %s has no binding that is enabled", f.settings.config)
+		return usagef("name at least one queue: %s has no bindings", f.settings.config)
 	case len(s.Bindings) == 0:
 		return usagef("name at least one queue")
 	case s.Sink.URL == "":

@@ -42,7 +42,6 @@ commands read those of capture --dlq, and those of Data Prepper.`,
 func addLetterFlags(cmd *cobra.Command) *settingFlags {
 	f := addSettingFlags(cmd)
 	cmd.Flags().Lookup("region").Usage = "the bucket's `REGION` (default: the file's dlq.region, or us-east-1)"
-	cmd.Flags().Lookup("endpoint").Usage = "the `URL` of a server that stands in for AWS (default: AWS_ENDPOINT_URL, or AWS)"
 	cmd.Args = func(_ *cobra.Command, args []string) (mistake error) {
 		switch {
 		case len(args) > 1:

@@ -34,7 +34,7 @@ func addSettingFlags(cmd *cobra.Command) *settingFlags {
 	f, flags := &settingFlags{cmd: cmd}, cmd.Flags()
 	flags.StringVar(&f.config, "config", "", "a JSON or YAML `FILE` of settings, or a Flow catalog; flags beat it")
 	flags.StringVar(&f.region, "region", "", "the queues' `REGION` (default: AWS_REGION, the profile's, or a queue URL's)")
-	flags.StringVar(&f.endpoint, "endpoint", "", "the `URL` of an SQS-compatible server (default: AWS_ENDPOINT_URL, or AWS)")
+	flags.StringVar(&f.endpoint, "endpoint", "", "the `URL` of a VPC endpoint, or of a server that stands in for AWS (default: AWS_ENDPOINT_URL, or AWS)")
 	flags.StringVar(&f.profile, "profile", "", "the `NAME` of an AWS profile (default: AWS_PROFILE)")
 	return f
 }
@@ -70,7 +70,7 @@ func (f *settingFlags) load(queues ...string) (*settings, error) {
 		}
 	}
 	if len(queues) > 0 {
-		s.Bindings = rebind(s.Bindings, queues)
+		s.Bindings, s.Disabled = rebind(s.Bindings, queues), 0
 	}
 	f.override(&s.File)
 	if err := f.bindings.override(s.Bindings); err != nil {

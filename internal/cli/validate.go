@@ -38,6 +38,9 @@ the same settings. That calls no server and needs no credentials.`,
 
 	cmd.RunE = func(cmd *cobra.Command, queues []string) error {
 		s, err := f.load(queues...)
+		if err == nil {
+			err = a.noteDisabled(s)
+		}
 		switch {
 		case err != nil:
 			return err

@@ -3,11 +3,15 @@ package config
 import (
 	"maps"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
 	"source-sqs/internal/schema"
 )
+
+// sqsImage matches Estuary's image and this connector's, in any registry and with any tag or digest.
+var sqsImage = regexp.MustCompile(`(^|/)source-sqs([:@]|$)`)
 
 func isCatalog(root *node) bool {
 	for name := range root.fields {
@@ -18,7 +22,7 @@ func isCatalog(root *node) bool {
 	return false
 }
 
-// fromCatalog returns the tree of the File that a Flow catalog's one capture stands for, or nil.
+// fromCatalog returns the tree of the File that a Flow catalog's capture of SQS stands for, or nil.
 func (l *loader) fromCatalog(catalog *node) *node {
 	capture := l.onlyCapture(catalog)
 	if capture == nil {
@@ -34,7 +38,9 @@ func (l *loader) fromCatalog(catalog *node) *node {
 		maps.Copy(root.fields, endpoint.fields)
 	}
 	bindings := l.bindingsOf(capture)
-	if !l.disabled(l.field(capture, "shards")) {
+	if l.disabled(l.field(capture, "shards")) {
+		l.leftOut += len(bindings.items)
+	} else {
 		l.add(root, "bindings", bindings)
 	}
 	for _, name := range []string{"sink", "dlq", "pipeline"} {
@@ -45,17 +51,31 @@ func (l *loader) fromCatalog(catalog *node) *node {
 	return root
 }
 
+// onlyCapture returns the one capture that there is or, among several, the one of SQS.
 func (l *loader) onlyCapture(catalog *node) *node {
 	captures := l.field(catalog, "captures")
-	switch {
-	case captures == nil:
+	if captures == nil {
 		l.report(catalog.place, "the catalog has no captures, and imports are not followed: give the file that has the capture")
-	case len(captures.fields) != 1:
-		l.report(captures.place, "the catalog has %d captures, and must have one: give each a file of its own", len(captures.fields))
-	default:
-		return slices.Collect(maps.Values(captures.fields))[0]
+		return nil
 	}
-	return nil
+	found := slices.Collect(maps.Values(captures.fields))
+	if len(found) > 1 {
+		found = slices.DeleteFunc(found, func(capture *node) bool { return !l.hasSQSImage(capture) })
+	}
+	if len(found) != 1 {
+		l.report(captures.place, "the catalog has %d captures, %d of them with a source-sqs image: give the one that you mean a file of its own", len(captures.fields), len(found))
+		return nil
+	}
+	return found[0]
+}
+
+func (l *loader) hasSQSImage(capture *node) bool {
+	image := l.field(l.field(l.field(capture, "endpoint"), "connector"), "image")
+	if image == nil {
+		return false
+	}
+	name, _ := image.scalar.(string)
+	return sqsImage.MatchString(name)
 }
 
 func (l *loader) endpointOf(capture *node) *node {
@@ -81,6 +101,7 @@ func (l *loader) bindingsOf(capture *node) *node {
 	enabled := newList(bindings.place)
 	for _, binding := range bindings.items {
 		if l.disabled(binding) {
+			l.leftOut++
 			continue
 		}
 		resource := l.field(binding, "resource")

@@ -41,17 +41,19 @@ func TestCatalog(t *testing.T) {
 	want := config.File{
 		Endpoint: spec.Endpoint{Region: "eu-west-1", Credentials: &spec.Credentials{AccessKeyID: "id", SecretAccessKey: secret}},
 		Bindings: []spec.Binding{{QueueURL: "orders"}, {QueueURL: "payments"}},
+		Disabled: 1,
 	}
 	for old, replacement := range map[string]string{
 		"":              "",
 		"connector:":    "local:",
+		"captures:":     "captures:\n  other: {endpoint: {connector: {image: acme/source-sqs-audit:v1, config: missing.yaml}}}",
 		"endpoint.yaml": strings.ReplaceAll("\n"+endpoint, "\n", "\n          "),
 	} {
 		if got, mistakes := loadCatalog(t, old, replacement); !reflect.DeepEqual(got, want) {
 			t.Errorf("with %q: got %+v\n%s", replacement, got, mistakes)
 		}
 	}
-	if got, mistakes := loadCatalog(t, "logLevel: debug", "disable: true"); len(got.Bindings) > 0 || mistakes != "" {
+	if got, mistakes := loadCatalog(t, "logLevel: debug", "disable: true"); len(got.Bindings) > 0 || got.Disabled != 3 || mistakes != "" {
 		t.Errorf("disabled shards gave %v\n%s", got.Bindings, mistakes)
 	}
 	if got, mistakes := loadCatalog(t, "import:", "sink: file:out\nimport:"); got.Sink.URL != "file:out" {
@@ -61,7 +63,7 @@ func TestCatalog(t *testing.T) {
 
 func TestCatalogMistakes(t *testing.T) {
 	for _, c := range []struct{ old, replacement, want string }{
-		{"captures:", "captures:\n  other: {}", "flow.yaml:2: the catalog has 2 captures"},
+		{"captures:", "captures:\n  other: {endpoint: {connector: {image: source-sqs}}}", "flow.yaml:2: the catalog has 2 captures, 2 of them with"},
 		{"captures:", "collections:", "flow.yaml:1: the catalog has no captures"},
 		{"config:", "settings:", "flow.yaml:3: the capture has no endpoint.connector.config"},
 		{"endpoint.yaml", "missing.yaml", "flow.yaml:8: the file that config names cannot be read"},

@@ -18,6 +18,8 @@ type File struct {
 	Sink     Sink           `json:"sink,omitzero"      jsonschema:"title=Sink" jsonschema_description:"Where your documents go: a URL, or a url with options."`
 	DLQ      DLQ            `json:"dlq,omitzero"       jsonschema:"title=Dead-Letter Queue" jsonschema_description:"Where the documents that your sink rejects go: a URL, or options."`
 	Pipeline string         `json:"pipeline,omitempty" jsonschema:"title=Pipeline" jsonschema_description:"The name of this capture in dead letters and metrics, if not your first queue's."`
+
+	Disabled int `json:"-"` // bindings of a catalog that are not among Bindings
 }
 
 // JSONSchemaExtend gives each way to sign in its own fields.

@@ -36,10 +36,11 @@ type loader struct {
 	spent    int // bytes of files, aliases and variables
 	mistakes Mistakes
 	unset    map[string]bool // the paths of values that variables left unknown
+	leftOut  int             // a catalog's disabled bindings
 }
 
 // Load reads a configuration in JSON or YAML: a [File], or a Flow catalog with one
-// capture. It takes each ${NAME} in a value from getenv. Its error is [Mistakes].
+// capture of SQS. It takes each ${NAME} in a value from getenv. Its error is [Mistakes].
 func Load(path string, getenv func(string) string) (File, error) {
 	l := &loader{getenv: getenv, unset: map[string]bool{}}
 	var file File
@@ -49,6 +50,7 @@ func Load(path string, getenv func(string) string) (File, error) {
 	}
 	if root != nil {
 		file = l.decode(l.inFullForm(root))
+		file.Disabled = l.leftOut
 	}
 	if len(l.mistakes) > 0 {
 		return File{}, l.sorted(path)
