@@ -120,6 +120,31 @@ func TestDeadLettersInAFolderNeedNoAWS(t *testing.T) {
 	}
 }
 
+func TestARejectionWithNoDeadLetterQueueNamesTheCure(t *testing.T) {
+	t.Parallel()
+	q := embedded(t).createQueue("orders").fill(6)
+	result := q.sourceSQS("capture", q.url, "--sink", startMendable(t).url, "--drain").run(t).wantStatus(1)
+	wantText(t, result.stderr, "add --dlq", "three is odd")
+}
+
+func TestLettersCanBeMendedWithJq(t *testing.T) {
+	t.Parallel()
+	hook := startMendable(t)
+	folder := letterFolder(t, map[string]string{
+		"dlq-v2-a.json": fmt.Sprintf(`[{"failedData":{"message":"%s","document":{"n":3,"a":0}}}]`, strings.Repeat("é", 81)),
+	})
+	wantText(t, withoutAWS("dlq", "list", "file:"+folder).run(t).wantStatus(0).stdout, " "+strings.Repeat("é", 79)+"…\n")
+
+	bash(t, folder, `set -euo pipefail
+		source-sqs dlq show file:. --json | jq -s 'map(.entry | .failedData.document.n = 4)' > mended.json
+		source-sqs dlq replay file:mended.json --sink `+hook.url)
+
+	if docs := hook.docs(t); len(docs) != 1 || docs[0].text != `{"n":4,"a":0}` {
+		t.Errorf("the sink has %+v", docs)
+	}
+	wantText(t, withoutAWS("dlq", "list", "file:"+folder+"/missing").run(t).wantStatus(1).lastLine(), "missing: file does not exist: check the path")
+}
+
 func TestReplayToAQueueSendsTheOriginalOnce(t *testing.T) {
 	t.Parallel()
 	q := embedded(t).createQueue("orders.fifo")

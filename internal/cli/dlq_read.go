@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 	"time"
+	"unicode/utf8"
 
 	"github.com/spf13/cobra"
 
@@ -33,7 +34,7 @@ func (a *app) dlqListCommand() *cobra.Command {
 		err = walk.Each(cmd.Context(), func(file dlq.File, entries []dlq.Entry) error {
 			row := letterFile{URL: file.URL, Written: file.Written, Letters: len(entries)}
 			if len(entries) > 0 {
-				row.Reason = fmt.Sprintf("%.300s", entries[0].Reason)
+				row.Reason = shorten(entries[0].Reason, 300)
 			}
 			listing = append(listing, row)
 			return nil
@@ -104,9 +105,17 @@ func (files letterFiles) String() string {
 	}
 	rows := [][]string{{"LETTERS", "FILE", "FIRST REASON"}}
 	for _, f := range files {
-		rows = append(rows, []string{strconv.Itoa(f.Letters), f.URL, fmt.Sprintf("%.80s", f.Reason)})
+		rows = append(rows, []string{strconv.Itoa(f.Letters), f.URL, shorten(f.Reason, 80)})
 	}
 	return table(rows)
+}
+
+// shorten marks where it cuts, so that part of an ID is not taken for the whole.
+func shorten(text string, characters int) string {
+	if utf8.RuneCountInString(text) <= characters {
+		return text
+	}
+	return fmt.Sprintf("%.*s…", characters-1, text)
 }
 
 type shownLetter struct {

@@ -22,6 +22,9 @@ func (a *app) summarizeRun(run metrics.Run, elapsed time.Duration) {
 		left += q.Left
 		blocked += int64(q.BlockedGroups)
 	}
+	if declined > 0 && run.DeadLetters == nil {
+		a.log.Warn("What the sink rejects stays in its queue, and holds up its FIFO group: mend the sink, or add --dlq to set it aside")
+	}
 	line := fmt.Sprintf("Captured %s and deleted %d in %s", count(committed, "message"), deleted, rounded(elapsed))
 	figures := logrus.Fields{"captured": committed, "deleted": deleted, "seconds": elapsed.Seconds()}
 	if deadLettered > 0 {

@@ -54,7 +54,12 @@ func decode(file io.Reader) ([]Entry, error) {
 		return nil, nil
 	}
 	if syntax, ok := errors.AsType[*json.SyntaxError](json.Unmarshal(text, new(ignored))); ok {
-		return nil, fmt.Errorf("it is not JSON: line %d: %w", 1+bytes.Count(text[:max(0, syntax.Offset-1)], []byte("\n")), syntax)
+		before := text[:max(0, syntax.Offset-1)]
+		line := 1 + bytes.Count(before, []byte("\n"))
+		if syntax.Offset < int64(len(text)) && json.Valid(before) { // as in what dlq show --json prints
+			return nil, fmt.Errorf("line %d follows the end of its JSON: %w", line, errShape)
+		}
+		return nil, fmt.Errorf("it is not JSON: line %d: %w", line, syntax)
 	}
 	return decodeEntries(json.NewDecoder(bytes.NewReader(text)))
 }

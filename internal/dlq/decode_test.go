@@ -66,7 +66,7 @@ func TestEmptyFiles(t *testing.T) {
 func TestUnreadableFiles(t *testing.T) {
 	for content, want := range map[string]string{
 		"[\n{\"failedData\":":                 "line 2",
-		"[]\n[]":                              "line 2",
+		"[]\n[]":                              "line 2 follows the end",
 		"[\"caf\xe9\"]":                       "not UTF-8",
 		`{}`:                                  "must be an array",
 		`{"dlqObjects":null}`:                 "must be an array",

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"crypto/rand"
+	"errors"
 	"fmt"
 	"io"
 	"io/fs"
@@ -80,6 +81,9 @@ func (disk) List(ctx context.Context, prefix string) iter.Seq2[bucket.Object, er
 		_ = filepath.WalkDir(root, func(path string, entry fs.DirEntry, err error) error {
 			if err == nil && entry.IsDir() {
 				return ctx.Err()
+			}
+			if path == root && errors.Is(err, fs.ErrNotExist) {
+				err = fmt.Errorf("file:%s: %w: check the path", filepath.Clean(root), fs.ErrNotExist)
 			}
 			object := bucket.Object{Key: filepath.ToSlash(path)}
 			if info, err := os.Stat(path); err == nil {
