@@ -5,6 +5,7 @@
 package main
 
 import (
+	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -12,7 +13,6 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
-	"strings"
 )
 
 // A mutant replaces a text that occurs once in a file.
@@ -52,7 +52,7 @@ func mutants() []mutant {
 			"internal/sink/sink.go", "if s.full(s.open) || s.closing.Err() != nil {", "if s.closing.Err() != nil {",
 		},
 		{
-			"a response's memory is not given back", "drained",
+			"the memory of a broken response is not given back", "drained",
 			"capture/receive.go", "\t\tp.release(work)\n", "",
 		},
 		{
@@ -91,14 +91,23 @@ func main() {
 	os.Exit(status)
 }
 
-// hunt runs the usual seeds on the mutant, and counts those that catch it.
-func (m mutant) hunt() (seeds int, err error) {
+// source returns the mutant's file, with the bug in it.
+func (m mutant) source() ([]byte, error) {
 	source, err := os.ReadFile(m.file)
 	if err != nil {
-		return 0, fmt.Errorf("run this from the module's root: %w", err)
+		return nil, fmt.Errorf("run this from the module's root: %w", err)
 	}
-	if n := strings.Count(string(source), m.sound); n != 1 {
-		return 0, fmt.Errorf("it no longer applies: %s has %q %d times", m.file, m.sound, n)
+	if n := bytes.Count(source, []byte(m.sound)); n != 1 {
+		return nil, fmt.Errorf("it no longer applies: %s has %q %d times", m.file, m.sound, n)
+	}
+	return bytes.Replace(source, []byte(m.sound), []byte(m.with), 1), nil
+}
+
+// hunt runs seeds on the mutant, and counts those that catch it.
+func (m mutant) hunt() (seeds int, err error) {
+	source, err := m.source()
+	if err != nil {
+		return 0, err
 	}
 	scratch, err := os.MkdirTemp("", "mutant")
 	if err != nil {
@@ -109,13 +118,13 @@ func (m mutant) hunt() (seeds int, err error) {
 	mutated, overlay := filepath.Join(scratch, "mutated.go"), filepath.Join(scratch, "overlay.json")
 	replacements, err := json.Marshal(struct{ Replace map[string]string }{map[string]string{m.file: mutated}})
 	if err := errors.Join(err,
-		os.WriteFile(mutated, []byte(strings.Replace(string(source), m.sound, m.with, 1)), 0o600),
+		os.WriteFile(mutated, source, 0o600),
 		os.WriteFile(overlay, replacements, 0o600),
 	); err != nil {
 		return 0, err
 	}
 
-	output, failure := exec.Command("go", "test", "-overlay", overlay, "-vet=off", "-run", "TestSeeds", "./tests/simulation").CombinedOutput()
+	output, failure := exec.Command("go", "test", "-overlay", overlay, "-vet=off", "./tests/simulation", "-run", "Seeds", "-seeds", "1-1000").CombinedOutput()
 	seeds = len(regexp.MustCompile(`seed \d+ broke the promise of `+m.promise+`:`).FindAll(output, -1))
 	switch {
 	case failure == nil:
