@@ -37,7 +37,7 @@ func Static(endpoint spec.Endpoint) (aws.Config, error) {
 	return aws.Config{
 		Region:         endpoint.Region,
 		Credentials:    keys(c),
-		HTTPClient:     newHTTPClient().Freeze(),
+		HTTPClient:     shared(newHTTPClient()),
 		Retryer:        newRetryer,
 		Logger:         logging.Nop{},
 		ServiceOptions: sqsEndpoint(endpoint.Advanced.Endpoint),

@@ -1,6 +1,7 @@
 package connect
 
 import (
+	"io"
 	"net/http"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
@@ -38,9 +39,21 @@ func newHTTPClient() *awshttp.BuildableClient {
 // shared fixes a client's transport. Left buildable, it is copied for every service client, each with its own pool.
 func shared(client aws.HTTPClient) aws.HTTPClient {
 	if buildable, ok := client.(*awshttp.BuildableClient); ok {
-		return buildable.Freeze()
+		client = buildable.Freeze()
 	}
-	return client
+	return plainBodies{client}
+}
+
+// plainBodies hides the WriteTo of a request's body. The SDK closes a body once the response's
+// headers are in, after which that method fails. If net/http has yet to check for the body's
+// end, it then drops the connection under the response, and what AWS stored is sent again.
+type plainBodies struct{ aws.HTTPClient }
+
+func (c plainBodies) Do(request *http.Request) (*http.Response, error) {
+	if _, risky := request.Body.(io.WriterTo); risky {
+		request.Body = struct{ io.ReadCloser }{request.Body}
+	}
+	return c.HTTPClient.Do(request)
 }
 
 // newRetryer has no token bucket: an outage would empty it, and deletes would then get no retries.

@@ -41,7 +41,6 @@ func Batch(ctx context.Context, client *sqs.Client, queueURL string, entries []E
 		input.Entries[i] = entries[i].request(i)
 	}
 	output, err := client.SendMessageBatch(ctx, input, func(o *sqs.Options) {
-		o.HTTPClient = plainBodies{o.HTTPClient}
 		o.Retryer = aws.NopRetryer{}
 		o.DisableMessageChecksumValidation = true // the SDK skips attributes, and fails all entries for one
 	})

@@ -1,4 +1,4 @@
-package sqssend_test
+package connect
 
 import (
 	"io"
@@ -9,25 +9,19 @@ import (
 	smithyhttp "github.com/aws/smithy-go/transport/http"
 
 	"source-sqs/internal/localsqs"
-	"source-sqs/internal/sqssend"
 )
 
 func TestABodyEndsCleanlyAfterItsResponseHasCome(t *testing.T) {
 	server := localsqs.New(localsqs.Options{})
 	defer server.Close()
-	url, err := server.CreateQueue("orders", nil)
-	if err != nil {
-		t.Fatal(err)
-	}
 	var body io.Reader
-	options := server.Client().Options()
-	client := sqs.New(options, func(o *sqs.Options) {
-		o.HTTPClient = smithyhttp.ClientDoFunc(func(request *http.Request) (*http.Response, error) {
+	client := server.Client(func(o *sqs.Options) {
+		o.HTTPClient = shared(smithyhttp.ClientDoFunc(func(request *http.Request) (*http.Response, error) {
 			body = request.Body
-			return options.HTTPClient.Do(request)
-		})
+			return server.HTTPClient().Do(request)
+		}))
 	})
-	if _, err := sqssend.Batch(t.Context(), client, url, []sqssend.Entry{entry("once")}); err != nil {
+	if _, err := client.CreateQueue(t.Context(), &sqs.CreateQueueInput{QueueName: new("orders")}); err != nil {
 		t.Fatal(err)
 	}
 
