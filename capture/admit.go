@@ -74,7 +74,7 @@ func (l *ledger) admit(deliveries []sqswire.Delivery, granted term) (admitted [s
 // screen reports whether a message must go back to its queue.
 func (l *ledger) screen(a arrival, groups *groupGate) (refusal, bool) {
 	if !l.q.fifo {
-		return l.screenAlone(a)
+		return l.screenAlone(a, "")
 	}
 	group := groups.find(a.GroupID)
 	if !group.blocked {
@@ -83,7 +83,7 @@ func (l *ledger) screen(a arrival, groups *groupGate) (refusal, bool) {
 			// would return at once and again, and spend the deliveries of a redrive policy.
 			group.refusal, group.blocked = refusal{after: earlier}, true
 		} else {
-			group.refusal, group.blocked = l.screenAlone(a)
+			group.refusal, group.blocked = l.screenAlone(a, a.GroupID)
 		}
 		if errors.Is(group.refusal.reason, errMismatch) {
 			l.mismatches.blocked[a.GroupID] = time.Now().Add(l.q.firstLease())
@@ -94,11 +94,12 @@ func (l *ledger) screen(a arrival, groups *groupGate) (refusal, bool) {
 	return group.refusal, group.blocked
 }
 
-func (l *ledger) screenAlone(a arrival) (refusal, bool) {
+// screenAlone judges a message without regard to those before it in its FIFO group, if it has one.
+func (l *ledger) screenAlone(a arrival, group string) (refusal, bool) {
 	switch {
 	case a.Corrupt:
-		l.q.engine.warnings.leftMessage(l.q.url, a.ID, errCorrupt)
 		refused := refusal{hideFor: backOff(time.Second, a.ReceiveCount)}
+		l.q.engine.warnings.leftMessage(l.q.url, a.ID, group, refused.hideFor, errCorrupt)
 		if a.ReceiveCount >= corruptTries {
 			refused.reason = errCorrupt
 		}
@@ -110,6 +111,7 @@ func (l *ledger) screenAlone(a arrival) (refusal, bool) {
 	if l.dropsMismatches {
 		return refusal{}, false
 	}
+	l.q.engine.warnings.leftMismatch(l.q.url, &a.Message, group)
 	l.mismatches.meet(a.ID, l.q.requests.receive.Load())
 	return refusal{reason: errMismatch}, true
 }

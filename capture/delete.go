@@ -136,7 +136,7 @@ func (l *ledger) deleted(batch []*lease, entries []sqswire.Entry, outcomes sqswi
 			l.q.engine.quota.deleted()
 		} else if ls.returned && outcome.Refused { // a lapse explains one refusal, but hardly a second
 			reason := fault.Explain("DeleteMessage", "", outcome.Err)
-			l.q.engine.warnings.leftMessage(l.q.url, ls.id, reason)
+			l.q.engine.warnings.leftMessage(l.q.url, ls.id, ls.group(), l.q.visibility, reason)
 			l.left.add(ls.id, reason)
 		}
 		// After a second copy, or a lease that lapsed or nearly did, another delivery may be on its way.

@@ -7,6 +7,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/sirupsen/logrus"
+
 	"source-sqs/internal/localsqs"
 )
 
@@ -67,7 +69,7 @@ func TestWithoutPermissionToExtend(t *testing.T) {
 			r.inject("ChangeMessageVisibilityBatch", -1, localsqs.Fault{Error: "AccessDenied"})
 			r.sink.delay = delay
 			r.mustDrain(145)
-			if n := r.warnings("sqs:ChangeMessageVisibility"); n != 1 {
+			if n := r.logged(logrus.WarnLevel, "sqs:ChangeMessageVisibility"); n != 1 {
 				t.Errorf("warned %d times, want once", n)
 			}
 		})

@@ -3,8 +3,9 @@ package capture
 import (
 	"context"
 	"errors"
-	"sync"
 	"time"
+
+	"golang.org/x/time/rate"
 
 	"source-sqs/internal/sqswire"
 )
@@ -23,7 +24,7 @@ type drainProgress struct {
 	barren   int
 	news     int64 // the ledger's count at the last look
 	lastNews time.Time
-	announce sync.Once
+	announce rate.Sometimes
 }
 
 // restart begins the wait for hidden messages anew.
@@ -66,7 +67,8 @@ func (q *queue) drained(ctx context.Context, progress *drainProgress, got haul) 
 	}
 	if patience := q.patience(counts) - time.Since(progress.lastNews); patience > 0 {
 		progress.announce.Do(func() {
-			q.engine.options.Log.Infof("Waiting up to %v for %d hidden or delayed messages in %s", patience.Round(time.Second), unexplained, q.url)
+			q.engine.options.Log.Infof("Waiting up to %v for %s, where SQS counts %d visible, %d in flight and %d delayed",
+				patience.Round(time.Second), q.url, counts.Visible, counts.InFlight, counts.Delayed)
 		})
 		return false
 	}

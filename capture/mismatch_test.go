@@ -5,6 +5,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/sirupsen/logrus"
+
 	"source-sqs/internal/localsqs"
 	"source-sqs/spec"
 )
@@ -89,6 +91,9 @@ func TestAMismatchBlocksOnlyItsOwnGroup(t *testing.T) {
 		r.wantCommits(32)
 		if stats := r.engine.Stats()[0]; stats.BlockedGroups != 1 || stats.Deleted != 32 {
 			t.Errorf("%+v", stats)
+		}
+		if r.logged(logrus.InfoLevel, `holding up its group "a": its routing key "user.new"`) == 0 {
+			t.Error("the log does not say what blocks the group")
 		}
 	})
 }

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/google/uuid"
+	"golang.org/x/time/rate"
 
 	"source-sqs/internal/fault"
 	"source-sqs/internal/sqswire"
@@ -45,7 +46,7 @@ func (q *queue) receive(receiving, polls context.Context) {
 	defer p.extras.dismiss()
 
 	delays := fault.Backoff()
-	progress := drainProgress{lastNews: time.Now()}
+	progress := drainProgress{lastNews: time.Now(), announce: rate.Sometimes{Interval: time.Minute}}
 	hasty := 0 // empty answers in a row that did not wait
 	backlog := false
 	for p.awaitWindow() {

@@ -148,9 +148,9 @@ func (r *rig) inject(action string, times int, fault localsqs.Fault) {
 	})
 }
 
-func (r *rig) warnings(containing string) (count int) {
+func (r *rig) logged(level logrus.Level, containing string) (count int) {
 	for _, entry := range r.logs.AllEntries() {
-		if entry.Level == logrus.WarnLevel && strings.Contains(entry.Message, containing) {
+		if entry.Level == level && strings.Contains(entry.Message, containing) {
 			count++
 		}
 	}

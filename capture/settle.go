@@ -20,7 +20,6 @@ func (ls *lease) Decline(reason error) {
 	if reason == nil {
 		reason = errors.New("the sink did not take it")
 	}
-	ls.ledger.q.engine.warnings.leftMessage(ls.ledger.q.url, ls.id, reason)
 	ls.settle(reason)
 }
 
@@ -49,6 +48,7 @@ func (ls *lease) settle(declined error) {
 		l.counts.declined++
 		l.q.engine.quota.giveBack()
 		l.sendBack(ls, refusal{hideFor: backOff(l.q.visibility, ls.receives), reason: declined})
+		l.q.engine.warnings.leftMessage(l.q.url, ls.id, ls.group(), ls.hideFor, declined)
 		return
 	}
 	l.counts.committed++

@@ -4,6 +4,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/sirupsen/logrus"
+
 	"source-sqs/internal/localsqs"
 )
 
@@ -41,7 +43,7 @@ func TestStopDoesNotWaitForASilentServer(t *testing.T) {
 		time.Sleep(time.Second)
 		r.server.Intercept(func(localsqs.Call) localsqs.Fault { return localsqs.Fault{Hang: true} })
 		r.stopWithinTenSeconds()
-		if r.warnings("100 messages were neither deleted nor released") != 1 {
+		if r.logged(logrus.WarnLevel, "100 messages were neither deleted nor released") != 1 {
 			t.Error("no warning of what will be delivered again")
 		}
 	})

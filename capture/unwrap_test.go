@@ -18,6 +18,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/s3"
 	"github.com/johannesboyne/gofakes3"
 	"github.com/johannesboyne/gofakes3/backend/s3mem"
+	"github.com/sirupsen/logrus"
 
 	"source-sqs/capture"
 	"source-sqs/internal/fault"
@@ -259,7 +260,7 @@ func TestTroubleWithS3IsWaitedOut(t *testing.T) {
 				r.startDrain()
 				r.finish(25)
 				r.wantNoRedelivery()
-				if r.warnings("Retrying: reading the payload") == 0 {
+				if r.logged(logrus.WarnLevel, "Retrying: reading the payload") == 0 {
 					t.Error("nothing was logged")
 				}
 			})

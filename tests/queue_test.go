@@ -48,7 +48,7 @@ func TestQueueFromCreationToDeletion(t *testing.T) {
 				"Largest message 2 KiB", "Content deduplication yes", "after 3 deliveries, a message moves to "+strings.Replace(arn, ".fifo", "-dead.fifo", 1))
 		}
 		wantText(t, run(0, "info", q.name, "--json").stdout, `"maxReceiveCount": 3`, `"MaximumMessageSize": "2048"`)
-		wantText(t, squeezed(run(0, "list", name).stdout), "NAME KIND BACKLOG IN FLIGHT\n"+name+"-dead.fifo FIFO 0 0\n"+q.name+" FIFO 1 0\n")
+		wantText(t, squeezed(run(0, "list", name).stdout), "NAME KIND BACKLOG IN FLIGHT DELAYED\n"+name+"-dead.fifo FIFO 0 0 0\n"+q.name+" FIFO 1 0 0\n")
 
 		for _, verb := range []string{"purge", "delete"} {
 			wantText(t, run(2, verb, q.name).stderr, "pass --yes")
@@ -87,7 +87,7 @@ func TestQueueListPagesPastQueuesThatCannotBeRead(t *testing.T) {
 	})
 
 	result := s.sourceSQS("queue", "list", "q000").run(t).wantStatus(0)
-	wantText(t, squeezed(result.stdout), "q0001 standard ? ? (access denied)\nq0002 standard ? ? (just deleted, or not allowed)\nq0003 standard 0 0\n")
+	wantText(t, squeezed(result.stdout), "q0001 standard ? ? ? (access denied)\nq0002 standard ? ? ? (just deleted, or not allowed)\nq0003 standard 0 0 0\n")
 	wantText(t, result.stderr, "2 queues could not be read", "allow sqs:GetQueueAttributes")
 
 	var list struct {

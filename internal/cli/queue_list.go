@@ -85,11 +85,11 @@ func whyUnread(err error) string {
 }
 
 func (l queueList) String() string {
-	rows := [][]string{{"NAME", "KIND", "BACKLOG", "IN FLIGHT"}}
+	rows := [][]string{{"NAME", "KIND", "BACKLOG", "IN FLIGHT", "DELAYED"}}
 	for _, q := range l.Queues {
-		row := []string{q.Name, q.Kind, "?", "? (" + q.Error + ")"}
+		row := []string{q.Name, q.Kind, "?", "?", "? (" + q.Error + ")"}
 		if q.Depth != nil {
-			row[2], row[3] = strconv.Itoa(q.Backlog), strconv.Itoa(q.InFlight)
+			row[2], row[3], row[4] = strconv.Itoa(q.Backlog), strconv.Itoa(q.InFlight), strconv.Itoa(q.Delayed)
 		}
 		rows = append(rows, row)
 	}

@@ -56,8 +56,17 @@ func (f Filter) Takes(msg *document.Message) bool {
 	if len(f) == 0 {
 		return true
 	}
+	key, ok := Key(msg)
+	return !ok || slices.ContainsFunc(f, func(pattern []string) bool { return matches(pattern, key) })
+}
+
+// Key returns a message's routing key, if it has one.
+func Key(msg *document.Message) (key []byte, ok bool) {
 	i := slices.IndexFunc(msg.Attributes, func(a document.Attribute) bool { return a.Name == KeyAttribute })
-	return i < 0 || slices.ContainsFunc(f, func(pattern []string) bool { return matches(pattern, msg.Attributes[i].Value) })
+	if i < 0 {
+		return nil, false
+	}
+	return msg.Attributes[i].Value, true
 }
 
 func words(text string) []string {
