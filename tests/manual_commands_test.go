@@ -23,13 +23,13 @@ import (
 
 // notRun holds how each command of the manual that this test cannot run begins, and why it cannot.
 var notRun = map[string]string{
-	"bash .ci/":            "CI runs it, and it runs this test",
-	"docker ":              "it needs a daemon; .ci/image does the same with buildah",
-	"go install .":         "it writes outside the test; .ci/release runs it",
-	"go run ./tests/bench": "it takes minutes",
-	"go test ":             "it runs this test, or takes minutes",
-	"goreleaser ":          "it takes minutes; .ci/release runs it",
-	"kubectl ":             "it needs a cluster",
+	"bash .ci/":       "CI runs it, and it runs this test",
+	"docker ":         "it needs a daemon; .ci/image does the same with buildah",
+	"go install .":    "it writes outside the test; .ci/release runs it",
+	"go run ./tests/": "it takes minutes",
+	"go test ":        "it runs this test, or takes minutes",
+	"goreleaser ":     "it takes minutes; .ci/release runs it",
+	"kubectl ":        "it needs a cluster",
 }
 
 // prelude makes any failure end a script, and has a capture drain where a reader would press Ctrl-C.
