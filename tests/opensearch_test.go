@@ -208,6 +208,7 @@ func TestOpenSearchNoBodySpoilsItsNeighbours(t *testing.T) {
 	}
 	bad := []string{
 		`"_primary_term":"x"`, `"\u005fprimary_term":"x"`, `"_primary_term.":"x"`, // first, while the index is new
+		`"__soft_deletes":1`, `"_tombstone":1`, `"_doc_count":[1,2]`,
 		`"_id":"x"`, `"_seq_no.":"x"`, `"":1`, `"a":[1,"x"]`, `"b":[{"c":1},1]`, `"d":1e300`,
 		`"i":{" ":{}}`, `"l":["2024/01/01","2024-01-01"]`,
 		`"` + strings.Repeat("e.", 30) + `e":1`, manyFields.String() + `"g":1`,

@@ -17,7 +17,7 @@ var aboutDocument = regexp.MustCompile(`^(?:` + strings.Join([]string{
 	`(?:field )?name cannot (?:be (?:an )?empty|contain only)`,
 	`Limit of (?:total fields|mapping depth|nested fields)`,
 	`Document contains at least one immense term`,
-	`DocValuesField (?s:.*) is too large`,
+	`DocValuesField (?s:.*) (?:is too large|appears more than once)`,
 	// Of an ingest pipeline's processors.
 	`field \[.*\] not present as part of path`,
 	`unable to (?:convert|parse date) \[`,

@@ -7,7 +7,7 @@ import (
 	"testing"
 )
 
-func TestPrimaryTermIsFoundHoweverItIsWritten(t *testing.T) {
+func TestAShardsFieldIsFoundHoweverItIsWritten(t *testing.T) {
 	cases := map[string]bool{
 		`{"a":[{}],"_primary_term":null}`:   true,
 		`{"_primary_term..":1}`:             true,
@@ -18,8 +18,10 @@ func TestPrimaryTermIsFoundHoweverItIsWritten(t *testing.T) {
 		`{"a":"\",\"_primary_term\":"}`:     false,
 		`{"_Primary_Term":1,"\u0061":true}`: false,
 	}
-	for i, c := range primaryTerm {
-		cases[fmt.Sprintf(`{"%s\u%04X%s":1}`, primaryTerm[:i], c, primaryTerm[i+1:])] = true
+	for _, name := range shardFields() {
+		for i, c := range name {
+			cases[fmt.Sprintf(`{"%s\u%04X%s":1}`, name[:i], c, name[i+1:])] = true
+		}
 	}
 	for document, want := range cases {
 		if got := spoilingField([]byte(document)) != ""; got != want {

@@ -12,10 +12,12 @@ import (
 
 const (
 	maxNameBytes = 255
-
-	primaryTerm = "_primary_term"
-	withinMeta  = "_meta."
+	withinMeta   = "_meta."
 )
+
+// shardFields are the shard's own, yet OpenSearch lets a document have them. One with
+// __soft_deletes is acknowledged and never found, and any of them can fail the whole shard.
+func shardFields() []string { return []string{"_primary_term", "_tombstone", "__soft_deletes"} }
 
 // checkName applies OpenSearch's rules, which the server applies only when it comes to create the index.
 func checkName(index string) error {
@@ -42,19 +44,18 @@ func appendAction(body []byte, id string, document []byte) []byte {
 	return append(append(body, document...), '\n')
 }
 
-// spoilingField returns a top-level name that would harm other documents, or "".
-// _primary_term collides with a field of the shard's own: as the first in an index,
-// it fails the shard. A dotted name within _meta would fix the type of a field of ours.
+// spoilingField returns a top-level name that would do harm, or "": one of shardFields,
+// or a dotted name within _meta, which would fix the type of a field of ours.
 func spoilingField(document []byte) string {
 	// Nearly all documents are cleared unparsed: they hold neither a name nor an escape of any character in one.
-	hints := []string{primaryTerm, withinMeta, `\u002`, `\u005`, `\u006`, `\u007`}
+	hints := append(shardFields(), withinMeta, `\u002`, `\u005`, `\u006`, `\u007`)
 	if !slices.ContainsFunc(hints, func(hint string) bool { return bytes.Contains(document, []byte(hint)) }) {
 		return ""
 	}
 	var fields map[string]json.RawMessage
 	_ = json.Unmarshal(document, &fields) // what is no object, the server refuses by itself
 	for name := range fields {
-		if strings.TrimRight(name, ".") == primaryTerm || strings.HasPrefix(name, withinMeta) { // the server drops final dots
+		if slices.Contains(shardFields(), strings.TrimRight(name, ".")) || strings.HasPrefix(name, withinMeta) { // the server drops final dots
 			return name
 		}
 	}
