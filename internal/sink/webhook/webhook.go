@@ -4,8 +4,10 @@ package webhook
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"net/http"
 	"net/url"
+	"regexp"
 	"time"
 
 	"source-sqs/internal/config"
@@ -14,6 +16,9 @@ import (
 )
 
 const writers = 8
+
+// wantsTLS is how Go, nginx and Apache word the 400 with which a TLS port answers plain HTTP.
+var wantsTLS = regexp.MustCompile(`HTTP request (?:was sent )?to (?:an )?HTTPS|plain HTTP to an SSL-enabled`)
 
 type webhook struct {
 	server *url.URL
@@ -54,6 +59,9 @@ func (w *webhook) Write(ctx context.Context, batch *sink.Batch) error {
 	})
 	if err != nil || response.OK() {
 		return err
+	}
+	if w.server.Scheme == "http" && wantsTLS.Match(response.Body) && !wantsTLS.Match(batch.Lines()) { // or it only quotes a document
+		return sink.Lasting(fmt.Errorf("%s speaks TLS: write https for http", w.server.Host))
 	}
 	switch response.Status {
 	case http.StatusBadRequest, http.StatusRequestEntityTooLarge, http.StatusUnprocessableEntity:

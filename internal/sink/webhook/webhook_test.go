@@ -326,3 +326,12 @@ func TestBatchTooLargeForTheServerIsHalved(t *testing.T) {
 		t.Error(err)
 	}
 }
+
+func TestPlainHTTPToATLSPortBlamesNoDocument(t *testing.T) {
+	server := httptest.NewTLSServer(http.NotFoundHandler())
+	defer server.Close()
+	err := tryOnce(t, destination(t, "http://"+server.Listener.Addr().String(), config.Sink{}), "{}")
+	if !sink.IsLasting(err) || !strings.Contains(err.Error(), "write https") {
+		t.Errorf("got %v", err)
+	}
+}
