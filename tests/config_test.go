@@ -152,3 +152,13 @@ func TestDiscardedDocumentsAreWarnedOf(t *testing.T) {
 
 	wantText(t, stderr.String(), "the documents are discarded")
 }
+
+func TestADrainThatTimesOutOnAFailingSinkFails(t *testing.T) {
+	t.Parallel()
+	q := embedded(t).createQueue("orders").fill(3)
+	down := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusServiceUnavailable) }))
+	t.Cleanup(down.Close)
+	result := q.sourceSQS("capture", "orders", "--sink", down.URL, "--drain", "--timeout", "2s").run(t).wantStatus(1)
+	wantText(t, result.lastLine(), "--timeout ended the drain", "503")
+	q.wantLeft(3)
+}

@@ -3,6 +3,8 @@ package cli
 import (
 	"cmp"
 	"context"
+	"errors"
+	"fmt"
 	"io"
 	"os"
 	"time"
@@ -120,6 +122,11 @@ func (a *app) capture(ctx context.Context, f *captureFlags, queues []string, out
 	err = run.Engine.Run(ctx)
 	watcher.stop()
 	a.summarizeRun(run, time.Since(began))
+	if err == nil && f.drain && errors.Is(ctx.Err(), context.DeadlineExceeded) && to.batcher != nil {
+		if trouble := to.batcher.Trouble(); trouble != nil {
+			return fmt.Errorf("--timeout ended the drain while writes were failing: %w", trouble)
+		}
+	}
 	return err
 }
 
