@@ -51,8 +51,8 @@ func (c *Consumer) Record(checkpoints []Checkpoint) {
 	c.monitor.add(c.edge, checkpoints)
 }
 
-// Wait sums up the waits in this queue since the Monitor was made.
-func (c *Consumer) Wait() Wait {
+// Waits sums up the waits in this queue since the Monitor was made.
+func (c *Consumer) Waits() Waits {
 	c.monitor.mu.Lock()
 	defer c.monitor.mu.Unlock()
 	return summarize(c.waits)

@@ -34,7 +34,7 @@ func TestArriveStartsAPathwayAndRecordsNothing(t *testing.T) {
 	if got != want {
 		t.Errorf("got %+v, want %+v", got, want)
 	}
-	if wait := m.Wait(); wait != (Wait{}) {
+	if wait := m.Waits(); wait != (Waits{}) {
 		t.Errorf("recorded %+v", wait)
 	}
 }
@@ -73,13 +73,13 @@ func TestWaitByQueueAndOverAll(t *testing.T) {
 		quick.Record([]Checkpoint{arrive(quick, noon().Add(time.Duration(i)*time.Second), time.Duration(i)*time.Millisecond)})
 	}
 	slow.Record(slices.Repeat([]Checkpoint{arrive(slow, noon(), time.Hour)}, 200))
-	for _, c := range []struct{ got, want Wait }{
-		{quick.Wait(), Wait{1001, 500.5, 500 * time.Millisecond, 990 * time.Millisecond}},
-		{m.Consumer(account + "slow").Wait(), Wait{200, 720_000, time.Hour, time.Hour}},
-		{m.Consumer(account + "idle").Wait(), Wait{}},
-		{m.Wait(), Wait{1201, 720_500.5, 600 * time.Millisecond, time.Hour}},
+	for _, c := range []struct{ got, want Waits }{
+		{quick.Waits(), Waits{1001, 500.5, 500 * time.Millisecond, 990 * time.Millisecond}},
+		{m.Consumer(account + "slow").Waits(), Waits{200, 720_000, time.Hour, time.Hour}},
+		{m.Consumer(account + "idle").Waits(), Waits{}},
+		{m.Waits(), Waits{1201, 720_500.5, 600 * time.Millisecond, time.Hour}},
 	} {
-		if c.got.Count != c.want.Count || math.Abs(c.got.Sum-c.want.Sum) > c.want.Sum/100 || !near(c.got.P50, c.want.P50) || !near(c.got.P99, c.want.P99) {
+		if c.got.Count != c.want.Count || math.Abs(c.got.SumSeconds-c.want.SumSeconds) > c.want.SumSeconds/100 || !near(c.got.P50, c.want.P50) || !near(c.got.P99, c.want.P99) {
 			t.Errorf("got %+v, want %+v", c.got, c.want)
 		}
 	}
@@ -93,12 +93,12 @@ func TestConcurrentRecordsAreEachCountedOnce(t *testing.T) {
 			c := m.Consumer(account + queue)
 			for range 500 {
 				c.Record(slices.Repeat([]Checkpoint{arrive(c, noon(), time.Second)}, 10))
-				m.Wait()
+				m.Waits()
 			}
 		})
 	}
 	writers.Wait()
-	if waits, points := m.Wait().Count, held(&m.buckets); waits != 20_000 || points != 20_000 {
+	if waits, points := m.Waits().Count, held(&m.buckets); waits != 20_000 || points != 20_000 {
 		t.Errorf("counted %d waits and %d checkpoints, want 20000", waits, points)
 	}
 }

@@ -22,7 +22,7 @@ func ExampleMonitor() {
 	orders.Record([]dsm.Checkpoint{in})
 	archive.Record([]dsm.Checkpoint{out})
 
-	wait := monitor.Wait()
+	wait := monitor.Waits()
 	fmt.Println(wait.Count, "message waited", wait.P50.Round(time.Second))
 	// Output: 1 message waited 3s
 }

@@ -45,8 +45,8 @@ func (m *Monitor) Consumer(queueURL string) *Consumer {
 	return c
 }
 
-// Wait sums up the waits in all queues since the Monitor was made.
-func (m *Monitor) Wait() Wait {
+// Waits sums up the waits in all queues since the Monitor was made.
+func (m *Monitor) Waits() Waits {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	all := newSketch()

@@ -14,13 +14,13 @@ const (
 	sketchIndexOffset = 1.8761281912861705
 )
 
-// Wait sums up how long messages were in a queue, from being sent to being
+// Waits sums up how long messages were in a queue, from being sent to being
 // received. All but Count are within 0.8%.
-type Wait struct {
+type Waits struct {
 	// Count is the number of messages. If it is zero, so are the rest.
 	Count int64
-	// Sum adds up their waits. It is in seconds, since a large backlog's would overflow a Duration.
-	Sum float64
+	// SumSeconds adds up their waits. A large backlog's would overflow a Duration.
+	SumSeconds float64
 	// P50 is the median wait.
 	P50 time.Duration
 	// P99 is the wait that one message in a hundred exceeded.
@@ -39,15 +39,15 @@ func observe(sketch *ddsketch.DDSketch, value float64) {
 }
 
 // summarize reads a sketch of seconds.
-func summarize(waits *ddsketch.DDSketch) Wait {
+func summarize(waits *ddsketch.DDSketch) Waits {
 	seconds, err := waits.GetValuesAtQuantiles([]float64{0.50, 0.99})
 	if err != nil { // it is empty
-		return Wait{}
+		return Waits{}
 	}
-	return Wait{
-		Count: int64(waits.GetCount()),
-		Sum:   waits.GetSum(),
-		P50:   time.Duration(seconds[0] * float64(time.Second)),
-		P99:   time.Duration(seconds[1] * float64(time.Second)),
+	return Waits{
+		Count:      int64(waits.GetCount()),
+		SumSeconds: waits.GetSum(),
+		P50:        time.Duration(seconds[0] * float64(time.Second)),
+		P99:        time.Duration(seconds[1] * float64(time.Second)),
 	}
 }

@@ -47,7 +47,7 @@ func (a *app) summarizeRun(run metrics.Run, elapsed time.Duration) {
 		line += "; a message was left in the queue " + count(declined, "time")
 		figures["declined"] = declined
 	}
-	if wait := run.Streams.Wait(); wait.Count > 0 {
+	if wait := run.Streams.Waits(); wait.Count > 0 {
 		line += fmt.Sprintf("; wait in queue p50 %s, p99 %s", rounded(wait.P50), rounded(wait.P99))
 		figures["waitP50Seconds"], figures["waitP99Seconds"] = wait.P50.Seconds(), wait.P99.Seconds()
 	}

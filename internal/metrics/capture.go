@@ -64,11 +64,11 @@ func (r *Run) collectQueue(s scrape, label string, q *capture.QueueStats) {
 
 func collectWait(s scrape, consumer *dsm.Consumer) {
 	quantiles := map[float64]float64{0.5: math.NaN(), 0.99: math.NaN()} // how Prometheus says "none yet"
-	wait := consumer.Wait()
+	wait := consumer.Waits()
 	if wait.Count > 0 {
 		quantiles[0.5], quantiles[0.99] = wait.P50.Seconds(), wait.P99.Seconds()
 	}
-	s.summary("message_wait_seconds", "Time from a message being sent to its being received, since the capture started.", wait.Count, wait.Sum, quantiles)
+	s.summary("message_wait_seconds", "Time from a message being sent to its being received, since the capture started.", wait.Count, wait.SumSeconds, quantiles)
 }
 
 // queueLabels gives each queue its name, or its URL where two share a name.
