@@ -1,7 +1,10 @@
 // Package capture moves messages from SQS queues into a [Sink], and deletes each
 // only once the sink says that its document is durable.
 //
-// The way of a message reads in this order:
+// [New] prepares an [Engine], and [Engine.Run] captures until it is told to stop. The
+// sink is given each message as an [Item], and settles it later through its [Receipt].
+//
+// In the source, the way of a message reads in this order:
 //
 //	receive.go     a poller takes it from SQS
 //	admit.go       it gets a lease in its queue's ledger, or is sent back

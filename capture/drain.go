@@ -7,6 +7,7 @@ import (
 
 	"golang.org/x/time/rate"
 
+	"source-sqs/internal/fault"
 	"source-sqs/internal/sqswire"
 )
 
@@ -104,7 +105,7 @@ func (l *ledger) failed() (count int, reason error) {
 		if errors.Is(failure, errMismatch) {
 			continue
 		}
-		if count++; reason == nil || errors.Is(reason, errPredecessor) {
+		if count++; reason == nil || errors.Is(reason, fault.ErrPredecessor) {
 			reason = failure
 		}
 	}

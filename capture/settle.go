@@ -4,13 +4,12 @@ import (
 	"errors"
 	"time"
 
+	"source-sqs/internal/fault"
 	"source-sqs/internal/sqswire"
 )
 
 // longestHide caps the growing time for which a message that did not go through is hidden.
 const longestHide = 15 * time.Minute
-
-var errPredecessor = errors.New("an earlier message of its group was not taken")
 
 // Commit implements Receipt.
 func (ls *lease) Commit() { ls.settle(nil) }
@@ -32,7 +31,7 @@ func (ls *lease) settle(declined error) {
 	}
 	if run := ls.run; run != nil {
 		if ls.position > run.brokenAt {
-			declined = errPredecessor // whatever the sink did, it must not be deleted first
+			declined = fault.ErrPredecessor // whatever the sink did, it must not be deleted first
 		} else if declined != nil {
 			run.brokenAt = ls.position
 		}

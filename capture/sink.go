@@ -47,6 +47,7 @@ type Item struct {
 }
 
 // Key identifies the document within its queue, and is the same on every delivery.
+// It reads Message, so call it before Write returns.
 func (it *Item) Key() string {
 	if it.Group != "" && it.Message.SequenceNumber != "" {
 		return it.Group + "/" + it.Message.SequenceNumber

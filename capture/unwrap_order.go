@@ -4,6 +4,8 @@ import (
 	"context"
 	"slices"
 	"sync"
+
+	"source-sqs/internal/fault"
 )
 
 // A watchedReceipt lets the later turns of a FIFO receive wait for an earlier one.
@@ -59,7 +61,7 @@ func (q *queue) awaitPredecessors(ctx context.Context, written, rest []*parcel) 
 		}
 		for _, p := range rest {
 			if follows(p) {
-				p.item.Receipt.Decline(errPredecessor)
+				p.item.Receipt.Decline(fault.ErrPredecessor)
 			}
 		}
 		rest = slices.DeleteFunc(rest, follows)

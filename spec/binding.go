@@ -51,8 +51,8 @@ const (
 // bucketName is wider than S3's rule of today, which old buckets and other servers do not keep.
 var bucketName = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._-]{1,253}[A-Za-z0-9]$`)
 
-// Check calls report for each mistake that a JSON Schema cannot find, with the
-// field's JSON name and a text that reads on from it. Parsing does so already.
+// Check calls report for each mistake in RoutingKeys and PayloadBuckets that a JSON Schema cannot
+// find, with the field's JSON name and a text that reads on from it. Parsing does so already.
 func (b Binding) Check(report func(field, text string)) {
 	for _, pattern := range b.RoutingKeys {
 		if err := routing.CheckPattern(pattern); err != nil {

@@ -33,7 +33,7 @@ group, and the exit status is then 1.
 
 The files are kept, unless --remove is given.` + dlqURLHelp,
 		Example: `  source-sqs dlq replay s3://letters/orders --sink opensearch+https://search.example.com/orders
-  source-sqs dlq replay file:letters --sink sqs:orders --remove
+  source-sqs dlq replay file:letters --sink file:archive --remove
   source-sqs dlq replay --config capture.yaml`,
 	}
 	flags := addLetterFlags(cmd).withSink()

@@ -13,6 +13,9 @@ import (
 	"github.com/aws/smithy-go"
 )
 
+// ErrPredecessor is why a FIFO message is held back when nothing is wrong with the message itself.
+var ErrPredecessor = errors.New("an earlier message of its group was not taken")
+
 // ErrWrongServer is a lasting fault: a call seemed to succeed, but not at the service that it was meant for.
 var ErrWrongServer = errors.New("the answer is not one that the service would give, so check the endpoint")
 

@@ -20,8 +20,6 @@ const (
 	longestPause = 15 * time.Minute
 )
 
-var errPredecessor = errors.New("an earlier message of its group was not taken")
-
 // A delivery sees one load through: each record ends committed, dead-lettered or
 // declined, unless the sink stops first. It makes one call at a time, which is
 // what keeps a FIFO group in order.
@@ -105,7 +103,7 @@ func (d *delivery) clearWay(ctx context.Context, records []*Record) []*Record {
 	}
 	return slices.DeleteFunc(records, func(r *Record) bool {
 		if d.broken[r.groupID()] {
-			r.receipt.Decline(errPredecessor)
+			r.receipt.Decline(fault.ErrPredecessor)
 		}
 		return d.broken[r.groupID()]
 	})

@@ -20,6 +20,18 @@ type Totals struct {
 // All replays the files of a walk, to which it reports each refusal.
 // With remove, it deletes a file if every one of its letters was stored.
 func (r *Replay) All(ctx context.Context, walk *dlq.Walk, remove bool) (totals Totals, err error) {
+	var through []dlq.File
+	removeThrough := func() {
+		for _, file := range through {
+			if err := walk.Reader.Remove(ctx, file); err != nil {
+				totals.Unremoved++
+				walk.Report(err)
+			} else {
+				totals.Removed++
+			}
+		}
+		through = nil
+	}
 	err = walk.Each(ctx, func(file dlq.File, entries []dlq.Entry) error {
 		result, err := r.File(ctx, file.Name(), entries)
 		totals.Files++
@@ -28,17 +40,18 @@ func (r *Replay) All(ctx context.Context, walk *dlq.Walk, remove bool) (totals T
 		for _, refusal := range result.Refused {
 			walk.Report(fmt.Errorf("letter %d of %s was not stored: %w", refusal.Position, file.URL, refusal.Reason))
 		}
-		if err != nil || !remove || result.Stored < len(entries) {
-			return err
+		if err == nil && remove && result.Stored == len(entries) {
+			through = append(through, file)
 		}
-		if err := walk.Reader.Remove(ctx, file); err != nil {
-			totals.Unremoved++
-			walk.Report(err)
-		} else {
-			totals.Removed++
+		// Once an ID may collide, files wait for the end: without them, the next run would miss the collision.
+		if len(r.indexOf) == 0 {
+			removeThrough()
 		}
-		return nil
+		return err
 	})
+	if err == nil && !r.collided {
+		removeThrough()
+	}
 	totals.Unreadable = walk.Unreadable
 	return totals, err
 }

@@ -9,6 +9,7 @@ import (
 
 	"source-sqs/capture"
 	"source-sqs/internal/dlq"
+	"source-sqs/internal/fault"
 )
 
 // A round is one write to the sink. It is settled before the next begins, which
@@ -22,9 +23,8 @@ const (
 var errSinkEnded = errors.New("the sink ended")
 
 var (
-	errNoDocument  = errors.New("it holds no document")
-	errCollision   = errors.New("a letter for another index had the same ID: replay each index's letters by themselves")
-	errPredecessor = errors.New("an earlier message of its group was not taken")
+	errNoDocument = errors.New("it holds no document")
+	errCollision  = errors.New("a letter for another index had the same ID: replay each index's letters by themselves")
 )
 
 // A Replay feeds files to a sink, one after another, in the order they were written.
@@ -33,7 +33,8 @@ type Replay struct {
 	broken map[group]bool // groups of which a letter was refused, in any file
 
 	// indexOf has the index that each of another program's IDs came from. It is nil unless the sink is an index.
-	indexOf map[string]string
+	indexOf  map[string]string
+	collided bool // two letters had one ID and different indexes
 }
 
 type group struct{ queueURL, name string }
@@ -73,8 +74,9 @@ func (r *Replay) File(ctx context.Context, name string, entries []dlq.Entry) (Re
 			case item.Document == nil:
 				receipt.Decline(errNoDocument)
 			case r.broken[receipt.group]:
-				receipt.Decline(errPredecessor)
+				receipt.Decline(fault.ErrPredecessor)
 			case r.collides(entries[next], item):
+				r.collided = true
 				receipt.Decline(errCollision)
 			default:
 				items, size = append(items, item), size+len(item.Document)

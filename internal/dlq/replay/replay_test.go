@@ -4,12 +4,16 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
 	"time"
 
 	"source-sqs/document"
+	"source-sqs/internal/config"
+	"source-sqs/internal/connect"
 	"source-sqs/internal/dlq"
 	"source-sqs/internal/sink"
 )
@@ -136,5 +140,37 @@ func TestASinkThatEndsStopsTheReplay(t *testing.T) {
 	replay, _ := start(t)
 	if result, err := replay.File(t.Context(), "file", []dlq.Entry{inGroup("g", 1, "fatal")}); !errors.Is(err, errSinkEnded) || result.Stored > 0 {
 		t.Errorf("got %+v, %v", result, err)
+	}
+}
+
+func TestACollisionKeepsBothFilesHoweverOftenTheyAreReplayed(t *testing.T) {
+	for _, c := range []struct {
+		secondIndex string
+		want        []Totals // of each run
+	}{
+		{"orders", []Totals{{Files: 2, Stored: 1, Refused: 1}, {Files: 2, Stored: 1, Refused: 1}}},
+		{"users", []Totals{{Files: 2, Stored: 2, Removed: 2}, {}}},
+	} {
+		folder := t.TempDir()
+		for i, index := range []string{"users", c.secondIndex} {
+			letter := fmt.Sprintf(`[{"pluginId":"opensearch","failedData":{"index":%q,"indexId":"42","document":{"a":1}}}]`, index)
+			if err := os.WriteFile(filepath.Join(folder, fmt.Sprintf("dlq-v2-%d.json", i)), []byte(letter), 0o600); err != nil {
+				t.Fatal(err)
+			}
+		}
+		reader, err := dlq.NewReader(connect.Account{}, config.DLQ{URL: "file:" + folder})
+		if err != nil {
+			t.Fatal(err)
+		}
+		for run, want := range c.want {
+			walk, err := reader.Walk(t.Context(), func(error) {})
+			if err != nil {
+				t.Fatal(err)
+			}
+			replay, _ := start(t)
+			if got, err := replay.All(t.Context(), walk, true); err != nil || got != want {
+				t.Errorf("with %s, run %d gave %+v, %v; want %+v", c.secondIndex, run, got, err, want)
+			}
+		}
 	}
 }
