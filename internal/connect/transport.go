@@ -50,7 +50,8 @@ func shared(client aws.HTTPClient) aws.HTTPClient {
 type plainBodies struct{ aws.HTTPClient }
 
 func (c plainBodies) Do(request *http.Request) (*http.Response, error) {
-	if _, risky := request.Body.(io.WriterTo); risky {
+	// Only the SDK's requests lack GetBody. Hiding the body of another would cost it a second packet.
+	if _, risky := request.Body.(io.WriterTo); risky && request.GetBody == nil {
 		request.Body = struct{ io.ReadCloser }{request.Body}
 	}
 	return c.HTTPClient.Do(request)

@@ -3,6 +3,7 @@ package connect
 import (
 	"io"
 	"net/http"
+	"strings"
 	"testing"
 
 	"github.com/aws/aws-sdk-go-v2/service/sqs"
@@ -28,5 +29,18 @@ func TestABodyEndsCleanlyAfterItsResponseHasCome(t *testing.T) {
 	// This is net/http's check that nothing follows Content-Length, made late.
 	if _, err := io.Copy(io.Discard, body); err != nil {
 		t.Errorf("the connection would have been dropped for %v", err)
+	}
+}
+
+// net/http sends the headers by themselves unless it knows the body's type, which costs a capture a tenth of its rate.
+func TestTheEnginesBodiesAreLeftAsTheyAre(t *testing.T) {
+	request, err := http.NewRequestWithContext(t.Context(), http.MethodPost, "http://127.0.0.1/", strings.NewReader("{}"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	body := request.Body
+	_, _ = shared(smithyhttp.NopClient{}).Do(request) //nolint:bodyclose // It has none.
+	if request.Body != body {
+		t.Errorf("the body became a %T", request.Body)
 	}
 }
