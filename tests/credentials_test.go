@@ -4,8 +4,6 @@ import (
 	"fmt"
 	"net/http"
 	"net/http/httptest"
-	"net/http/httputil"
-	"net/url"
 	"strings"
 	"sync"
 	"testing"
@@ -27,10 +25,7 @@ type gate struct {
 
 func (s *server) behindGate(caller string, life time.Duration) *gate {
 	g := &gate{caller: caller, life: life, expiry: map[string]time.Time{}}
-	target, err := url.Parse(s.endpoint)
-	must(s.t, err)
-	proxy := httputil.NewSingleHostReverseProxy(target)
-	proxy.ErrorHandler = func(w http.ResponseWriter, _ *http.Request, _ error) { w.WriteHeader(http.StatusBadGateway) }
+	proxy := proxyTo(s.t, s.endpoint)
 	sts := httptest.NewServer(http.HandlerFunc(g.assumeRole))
 	front := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if g.admits(r.Header.Get("X-Amz-Security-Token")) {
@@ -96,6 +91,7 @@ func (q *queue) captureInRounds(c command, between func()) {
 	p, seen := c.start(q.t), map[string]bool{}
 	for round := range rounds {
 		if round > 0 {
+			q.awaitDepth(depth{}) // polls that are under way may bring a whole round, but its deletes are new calls
 			between()
 		}
 		q.fill(perRound)

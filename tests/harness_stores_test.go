@@ -88,7 +88,11 @@ func proxyTo(t *testing.T, endpoint string) http.Handler {
 	must(t, err)
 	proxy := httputil.NewSingleHostReverseProxy(target)
 	proxy.ErrorHandler = func(w http.ResponseWriter, _ *http.Request, _ error) { w.WriteHeader(http.StatusBadGateway) }
-	return proxy
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		// Otherwise the answer closes the request's body, which the proxy may still be reading, and that cuts the answer.
+		_ = http.NewResponseController(w).EnableFullDuplex()
+		proxy.ServeHTTP(w, r)
+	})
 }
 
 // parseLines reads a file or object of JSON Lines, and fails on anything torn.
