@@ -11,12 +11,13 @@ import (
 	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
-	"github.com/aws/aws-sdk-go-v2/credentials"
 	"github.com/aws/aws-sdk-go-v2/service/s3"
 	"github.com/aws/aws-sdk-go-v2/service/sqs"
 	"github.com/aws/aws-sdk-go-v2/service/sqs/types"
 
+	"source-sqs/internal/connect"
 	"source-sqs/internal/localsqs"
+	"source-sqs/spec"
 )
 
 const fifoGroups = 4
@@ -33,9 +34,13 @@ func serverAt(t *testing.T, endpoint string) *server {
 	return &server{t: t, endpoint: endpoint, client: sqs.NewFromConfig(awsAt(endpoint))}
 }
 
-// awsAt configures the tests' own clients, of any service.
+// awsAt configures the tests' own clients, of any service. The SDK's stock transport would now and then repeat a call.
 func awsAt(endpoint string) aws.Config {
-	return aws.Config{Region: region, BaseEndpoint: &endpoint, Credentials: credentials.NewStaticCredentialsProvider(accessKey, secretKey, "")}
+	cfg, _ := connect.Static(spec.Endpoint{ // which fails only without keys
+		Region: region, Credentials: &spec.Credentials{AccessKeyID: accessKey, SecretAccessKey: secretKey},
+	})
+	cfg.BaseEndpoint = &endpoint
+	return cfg
 }
 
 // createBucket makes a bucket on a server that has S3 too, and returns a client for it.

@@ -11,12 +11,13 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/aws/aws-sdk-go-v2/credentials"
 	"github.com/aws/aws-sdk-go-v2/service/sqs"
 	"github.com/aws/aws-sdk-go-v2/service/sqs/types"
 	"github.com/aws/smithy-go"
 
+	"source-sqs/internal/connect"
 	"source-sqs/internal/localsqs"
+	"source-sqs/spec"
 )
 
 type attributes = map[string]string
@@ -37,11 +38,14 @@ func onBothServers(t *testing.T, settings attributes, test func(queue)) {
 	run := func(t *testing.T, endpoint string) {
 		t.Helper()
 		t.Parallel()
-		client := sqs.New(sqs.Options{
-			Region: "us-east-1", BaseEndpoint: &endpoint,
-			Credentials: credentials.NewStaticCredentialsProvider("test", "test", ""),
+		cfg, err := connect.Static(spec.Endpoint{
+			Region: "us-east-1", Advanced: spec.Advanced{Endpoint: endpoint},
+			Credentials: &spec.Credentials{AccessKeyID: "test", SecretAccessKey: "test"},
 		})
-		test(queue{T: t, client: client}.another(settings))
+		if err != nil {
+			t.Fatal(err)
+		}
+		test(queue{T: t, client: connect.SQS(cfg)}.another(settings))
 	}
 	t.Run("embedded", func(t *testing.T) {
 		server := localsqs.New(localsqs.Options{})

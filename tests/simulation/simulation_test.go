@@ -16,8 +16,9 @@ import (
 	"source-sqs/tests/simulation/check"
 )
 
-// Two rare histories are always run: left messages fill a FIFO queue's horizon, and copies cross after 12 hours.
-var seeds = flag.String("seeds", "1-300,6675,7926", "the seeds to run: numbers and ranges, parted by commas")
+// Three rare histories are always run: a crash cuts short a stop whose delete hangs, left messages
+// fill a FIFO queue's horizon, and two copies of a message cross after 12 hours.
+var seeds = flag.String("seeds", "1-300,4073,6675,7926", "the seeds to run: numbers and ranges, parted by commas")
 
 func chosenSeeds(t *testing.T) (chosen []uint64) {
 	for part := range strings.SplitSeq(*seeds, ",") {

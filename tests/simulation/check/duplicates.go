@@ -119,8 +119,9 @@ func (j *judge) causeOf(m int, l lapse) string {
 		return slices.ContainsFunc(j.lives[m].calls, func(c Call) bool { return c.Process == p && match(c) })
 	}
 	hold := Span{l.receive.From, l.term.To}
-	stop := Span{holder.Exited - stopLimit, holder.Exited}
-	leaving := holder.Exited != 0 && stop.From <= l.term.To
+	ended := max(holder.Exited, holder.Crashed) // a crash may cut a stop short
+	stop := Span{ended - stopLimit, ended}
+	leaving := ended != 0 && stop.From <= l.term.To
 
 	switch {
 	case holder.Crashed != 0 && holder.Crashed <= l.term.To:
