@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"source-sqs/internal/sqswire"
+	"source-sqs/spec"
 )
 
 // corruptTries is how often a message may arrive damaged before a drain gives up on it.
@@ -108,7 +109,7 @@ func (l *ledger) screenAlone(a arrival, group string) (refusal, bool) {
 		return refusal{}, !l.q.engine.quota.take()
 	}
 	l.counts.mismatched++
-	if l.dropsMismatches {
+	if l.q.binding.OnMismatch == spec.MismatchDelete {
 		return refusal{}, false
 	}
 	l.q.engine.warnings.leftMismatch(l.q.url, &a.Message, group)

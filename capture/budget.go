@@ -7,31 +7,46 @@ import (
 	"golang.org/x/sync/semaphore"
 )
 
+// An allowance bounds bytes. It serves in order of arrival, so large sizes are not starved.
+type allowance struct {
+	limit int64
+	room  *semaphore.Weighted
+}
+
+func newAllowance(limit int64) allowance { return allowance{limit, semaphore.NewWeighted(limit)} }
+
+// charge lets a size that is larger than the whole through, alone.
+func (a allowance) charge(size int64) int64 { return min(size, a.limit) }
+
+func (a allowance) take(ctx context.Context, size int64) error {
+	return a.room.Acquire(ctx, a.charge(size))
+}
+
+func (a allowance) give(size int64) { a.room.Release(a.charge(size)) }
+
 // A budget bounds the bytes of responses, from when their size is known until the
 // sink has taken their documents. A poll that is waiting holds none of it.
 type budget struct {
-	limit    int64
-	room     *semaphore.Weighted // serves in order of arrival, so large responses are not starved
-	expected *semaphore.Weighted // by polls that are all but sure to bring messages
+	allowance
+
+	// expected is taken, before they start, by polls of a backlog, which are all but sure to bring
+	// messages. It keeps no response from being read: it only keeps such polls from asking for more
+	// than could be, since a dropped response spends deliveries.
+	expected allowance
 }
 
 func newBudget(limit int64) *budget {
-	return &budget{limit: limit, room: semaphore.NewWeighted(limit), expected: semaphore.NewWeighted(limit)}
+	return &budget{newAllowance(limit), newAllowance(limit)}
 }
 
-// charge lets a response that is larger than the whole budget through, alone.
-func (b *budget) charge(size int64) int64 { return min(size, b.limit) }
-
-func (b *budget) take(ctx context.Context, size int64, deadline time.Time) error {
+func (b *budget) takeBy(ctx context.Context, size int64, deadline time.Time) error {
 	if b.room.TryAcquire(b.charge(size)) {
 		return nil
 	}
 	ctx, cancel := context.WithDeadline(ctx, deadline)
 	defer cancel()
-	return b.room.Acquire(ctx, b.charge(size))
+	return b.take(ctx, size)
 }
-
-func (b *budget) give(size int64) { b.room.Release(b.charge(size)) }
 
 // shrink gives back what was taken beyond actual, and returns what is still held.
 func (b *budget) shrink(taken, actual int64) int64 {
@@ -42,34 +57,25 @@ func (b *budget) shrink(taken, actual int64) int64 {
 
 // awaitRoom waits, behind every unread response, until one of this size would fit.
 func (b *budget) awaitRoom(ctx context.Context, size int64) error {
-	if err := b.room.Acquire(ctx, b.charge(size)); err != nil {
+	if err := b.take(ctx, size); err != nil {
 		return err
 	}
 	b.give(size)
 	return nil
 }
 
-// expect waits until a poll of a backlog may start, whose response will be about
-// this size. It keeps no response from being read: it only keeps such polls from
-// asking for more than could be, since a dropped response spends deliveries.
-func (b *budget) expect(ctx context.Context, size int64) error {
-	return b.expected.Acquire(ctx, b.charge(size))
-}
-
-// expectExtra is expect for an extra poller, which does not wait, and leaves a
+// expectExtra takes from expected for an extra poller, which does not wait, and leaves a
 // quarter of the budget to resident pollers.
 func (b *budget) expectExtra(size int64) bool {
 	spare := b.limit / 4
-	if !b.expected.TryAcquire(size + spare) {
+	if !b.expected.room.TryAcquire(size + spare) {
 		return false
 	}
-	b.expected.Release(spare)
+	b.expected.give(spare)
 	if !b.room.TryAcquire(size) {
-		b.unexpect(size)
+		b.expected.give(size)
 		return false
 	}
 	b.give(size)
 	return true
 }
-
-func (b *budget) unexpect(size int64) { b.expected.Release(b.charge(size)) }

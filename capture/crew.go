@@ -48,7 +48,7 @@ func (p *poller) assist() {
 			return
 		}
 		got, err := p.poll(shortPoll)
-		p.engine.budget.unexpect(size)
+		p.engine.budget.expected.give(size)
 		if err == nil {
 			if !p.adjust(got) {
 				return

@@ -34,6 +34,10 @@ func (q *queue) deleteCommitted(ctx context.Context) {
 		}
 	}
 
+	linger := standardLinger
+	if q.fifo {
+		linger = fifoLinger
+	}
 	var lingered <-chan time.Time
 	for {
 		select {
@@ -41,7 +45,7 @@ func (q *queue) deleteCommitted(ctx context.Context) {
 			if send(sqswire.MaxBatch) == 0 {
 				lingered = nil
 			} else if lingered == nil {
-				lingered = time.After(q.ledger.deleteAfter)
+				lingered = time.After(linger)
 			}
 		case <-lingered:
 			send(1)

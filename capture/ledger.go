@@ -2,22 +2,18 @@ package capture
 
 import (
 	"sync"
-	"time"
 
 	"source-sqs/internal/intake"
 	"source-sqs/internal/routing"
-	"source-sqs/spec"
 )
 
 // A ledger holds the leases of one queue, from receive until delete or release.
 type ledger struct {
-	q           *queue
-	deletable   intake.Bell   // wakes the deleter
-	closing     chan struct{} // closed when no more can commit
-	deleteAfter time.Duration // how long a delete may wait for others to fill its batch
+	q         *queue
+	deletable intake.Bell   // wakes the deleter
+	closing   chan struct{} // closed when no more can commit
 
-	filter          routing.Filter
-	dropsMismatches bool
+	filter routing.Filter
 
 	mu         sync.Mutex
 	leases     map[string]*lease    // by message id
@@ -30,18 +26,13 @@ type ledger struct {
 
 func newLedger(q *queue) *ledger {
 	l := &ledger{
-		filter:          routing.NewFilter(q.binding.RoutingKeys),
-		dropsMismatches: q.binding.OnMismatch == spec.MismatchDelete,
-		mismatches:      newMismatches(q.engine.options.Drain),
-		q:               q,
-		deletable:       intake.NewBell(),
-		closing:         make(chan struct{}),
-		deleteAfter:     standardLinger,
-		leases:          map[string]*lease{},
-		runs:            map[string]*groupRun{},
-	}
-	if q.fifo {
-		l.deleteAfter = fifoLinger
+		filter:     routing.NewFilter(q.binding.RoutingKeys),
+		mismatches: newMismatches(q.engine.options.Drain),
+		q:          q,
+		deletable:  intake.NewBell(),
+		closing:    make(chan struct{}),
+		leases:     map[string]*lease{},
+		runs:       map[string]*groupRun{},
 	}
 	if q.engine.options.Drain {
 		l.left = leftovers{}

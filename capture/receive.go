@@ -100,10 +100,10 @@ func (p *poller) awaitWindow() bool {
 func (p *poller) pollInTurn(wait time.Duration, backlog bool) (haul, error) {
 	size := p.responseSize.Load()
 	if backlog {
-		if err := p.engine.budget.expect(p.receiving, size); err != nil {
+		if err := p.engine.budget.expected.take(p.receiving, size); err != nil {
 			return haul{}, err
 		}
-		defer p.engine.budget.unexpect(size)
+		defer p.engine.budget.expected.give(size)
 	}
 	if err := p.engine.budget.awaitRoom(p.receiving, size); err != nil {
 		return haul{}, err
@@ -165,7 +165,7 @@ func (p *poller) read(response *sqswire.Response, granted term) (*workspace, []s
 	}
 	// The leases are running, and nobody extends them yet. Past half their length,
 	// reading on risks a duplicate, whereas the messages of a dropped response just return.
-	if err := p.engine.budget.take(p.polls, size, granted.from.Add(granted.length/2)); err != nil {
+	if err := p.engine.budget.takeBy(p.polls, size, granted.from.Add(granted.length/2)); err != nil {
 		p.responseSize.Store(size)
 		return nil, nil, errNoRoom
 	}

@@ -75,7 +75,7 @@ func (q *queue) takeTurn(ctx context.Context, work *workspace, parcels []*parcel
 	if len(turn) == 0 {
 		return 0, true
 	}
-	if !q.engine.objects.contents.take(ctx, size) {
+	if q.engine.objects.contents.take(ctx, size) != nil {
 		return 0, false
 	}
 	defer q.engine.objects.contents.give(size)
@@ -84,7 +84,7 @@ func (q *queue) takeTurn(ctx context.Context, work *workspace, parcels []*parcel
 	ready := beforeFailure(turn)
 
 	text, scratch := encodingCost(ready)
-	if !q.engine.objects.documents.take(ctx, text+scratch) {
+	if q.engine.objects.documents.take(ctx, text+scratch) != nil {
 		return 0, false
 	}
 	defer q.engine.objects.documents.give(text + scratch)

@@ -2,7 +2,6 @@ package capture
 
 import (
 	"bytes"
-	"context"
 	"errors"
 	"time"
 
@@ -50,20 +49,6 @@ func newObjects(options Options, responses *budget) (*objects, error) {
 	}
 	return o, nil
 }
-
-// An allowance bounds bytes. More than all of it is let through alone.
-type allowance struct {
-	limit int64
-	room  *semaphore.Weighted
-}
-
-func newAllowance(limit int64) allowance { return allowance{limit, semaphore.NewWeighted(limit)} }
-
-func (a allowance) take(ctx context.Context, size int64) bool {
-	return a.room.Acquire(ctx, min(size, a.limit)) == nil
-}
-
-func (a allowance) give(size int64) { a.room.Release(min(size, a.limit)) }
 
 // nextTurn returns the first parcels whose objects together are no larger than one may be.
 func nextTurn(parcels []*parcel) (turn []*parcel, size int64) {

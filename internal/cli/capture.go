@@ -122,10 +122,9 @@ func (a *app) capture(ctx context.Context, f *captureFlags, queues []string, out
 	err = run.Engine.Run(ctx)
 	watcher.stop()
 	a.summarizeRun(run, time.Since(began))
-	if err == nil && f.drain && errors.Is(ctx.Err(), context.DeadlineExceeded) && to.batcher != nil {
-		if trouble := to.batcher.Trouble(); trouble != nil {
-			return fmt.Errorf("--timeout ended the drain while writes were failing: %w", trouble)
-		}
+	cutShort := err == nil && f.drain && errors.Is(ctx.Err(), context.DeadlineExceeded)
+	if trouble := run.SinkTrouble(); cutShort && trouble != nil {
+		return fmt.Errorf("--timeout ended the drain while writes were failing: %w", trouble)
 	}
 	return err
 }

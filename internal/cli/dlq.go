@@ -82,13 +82,10 @@ func (f *settingFlags) loadForLetters(args []string) (*settings, error) {
 	return s, nil
 }
 
-// findLetters signs in to AWS only for a bucket.
-func (a *app) findLetters(ctx context.Context, s *settings) (_ *dlq.Walk, err error) {
-	var account connect.Account
-	if s.DLQ.Address().Kind == sinkurl.S3 {
-		if account, err = s.account(ctx, cmp.Or(s.DLQ.Region, connect.DefaultRegion)); err != nil {
-			return nil, err
-		}
+func (a *app) findLetters(ctx context.Context, s *settings) (*dlq.Walk, error) {
+	account, err := s.letterAccount(ctx)
+	if err != nil {
+		return nil, err
 	}
 	reader, err := dlq.NewReader(account, s.DLQ)
 	if err != nil {

@@ -126,14 +126,19 @@ func (s *settings) deadLetters(ctx context.Context) (*dlq.Writer, error) {
 	if s.DLQ == (config.DLQ{}) {
 		return nil, nil
 	}
-	var account connect.Account
-	if s.DLQ.Address().Kind == sinkurl.S3 {
-		var err error
-		if account, err = s.account(ctx, cmp.Or(s.DLQ.Region, connect.DefaultRegion)); err != nil {
-			return nil, err
-		}
+	account, err := s.letterAccount(ctx)
+	if err != nil {
+		return nil, err
 	}
 	return dlq.NewWriter(account, s.DLQ, s.Pipeline)
+}
+
+// letterAccount signs in to AWS only if dead letters are kept in a bucket.
+func (s *settings) letterAccount(ctx context.Context) (connect.Account, error) {
+	if s.DLQ.Address().Kind != sinkurl.S3 {
+		return connect.Account{}, nil
+	}
+	return s.account(ctx, cmp.Or(s.DLQ.Region, connect.DefaultRegion))
 }
 
 // discards reports whether out is the null device, which Go also opens in place of a closed stdout.

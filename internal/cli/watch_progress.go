@@ -41,7 +41,7 @@ func (p *progress) line(stats []capture.QueueStats, now time.Time) string {
 	p.at, p.committed = now, committed
 
 	line := fmt.Sprintf("%d captured, %.0f/s, backlog %d", committed, rate, backlog)
-	if p.run.SinkFailing() {
+	if p.run.SinkTrouble() != nil {
 		line += ", sink failing"
 	}
 	switch limit, all := int64(p.run.MaxMessages), committed+uncommitted+backlog; {

@@ -29,7 +29,7 @@ func (r *Run) collect(s scrape) {
 	}
 
 	failing := 0.0
-	if r.SinkFailing() {
+	if r.SinkTrouble() != nil {
 		failing = 1
 	}
 	s = s.with(namespace, nil)

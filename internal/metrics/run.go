@@ -32,8 +32,13 @@ func (r *Run) DeadLettered(queueURL string) int64 {
 	return r.Sink.DeadLettered(queueURL)
 }
 
-// SinkFailing reports whether the latest write failed.
-func (r *Run) SinkFailing() bool { return r.Sink != nil && r.Sink.Trouble() != nil }
+// SinkTrouble returns the failure of the latest write, if it failed.
+func (r *Run) SinkTrouble() error {
+	if r.Sink == nil {
+		return nil
+	}
+	return r.Sink.Trouble()
+}
 
 func (r *Run) stopping() bool {
 	select {

@@ -79,7 +79,7 @@ func (s *Server) ready(w http.ResponseWriter, r *http.Request) {
 		http.Error(w, "starting", http.StatusServiceUnavailable)
 	case run.stopping():
 		http.Error(w, "stopping", http.StatusServiceUnavailable)
-	case run.SinkFailing():
+	case run.SinkTrouble() != nil:
 		http.Error(w, "the sink is failing", http.StatusServiceUnavailable)
 	default:
 		live(w, r)

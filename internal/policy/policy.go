@@ -34,9 +34,9 @@ type Set struct {
 	ByHolder map[string]*Document // by a role's ARN, or Caller
 	Caveats  []string             // what the configuration does not tell
 
-	region, partition string
-	reader            string // the holder that reads the queues, and assumes any other role
-	customEndpoint    bool
+	region         string
+	reader         string // the holder that reads the queues, and assumes any other role
+	customEndpoint bool
 }
 
 // Least returns the policies for a checked configuration, whose region and endpoint
@@ -44,7 +44,7 @@ type Set struct {
 func Least(file config.File) (*Set, error) {
 	s := &Set{
 		ByHolder: map[string]*Document{}, reader: Caller,
-		region: file.Region, partition: partitionOf(file.Region), customEndpoint: file.Advanced.Endpoint != "",
+		region: file.Region, customEndpoint: file.Advanced.Endpoint != "",
 	}
 	if c := file.Credentials; c != nil && c.AuthType == spec.AWSIAM {
 		s.assume(c.RoleARN)
@@ -147,7 +147,7 @@ func (s *Set) allowPut(d *Document, sid string, address sinkurl.Address) error {
 }
 
 func (s *Set) bucket(name string) string {
-	return arn.ARN{Partition: s.partition, Service: "s3", Resource: literal(name)}.String()
+	return arn.ARN{Partition: partitionOf(s.region), Service: "s3", Resource: literal(name)}.String()
 }
 
 func (s *Set) allowIndex(d *Document, sid string, address sinkurl.Address, sink config.Sink) error {

@@ -8,11 +8,13 @@ import (
 	"strconv"
 	"time"
 
+	"source-sqs/internal/sqslimit"
+
 	"github.com/segmentio/encoding/json"
 )
 
 // MaxBatch is the most messages that one call can carry.
-const MaxBatch = 10
+const MaxBatch = sqslimit.MaxEntries
 
 // MaxResponse bounds the answer to a receive: ten messages of 1 MiB, with every
 // byte escaped to six.

@@ -2,6 +2,7 @@ package replay
 
 import (
 	"context"
+	"errors"
 	"fmt"
 
 	"source-sqs/internal/dlq"
@@ -21,6 +22,7 @@ type Totals struct {
 // With remove, it deletes a file if every one of its letters was stored.
 func (r *Replay) All(ctx context.Context, walk *dlq.Walk, remove bool) (totals Totals, err error) {
 	var through []dlq.File
+	collided := false
 	removeThrough := func() {
 		for _, file := range through {
 			if err := walk.Reader.Remove(ctx, file); err != nil {
@@ -38,6 +40,7 @@ func (r *Replay) All(ctx context.Context, walk *dlq.Walk, remove bool) (totals T
 		totals.Stored += result.Stored
 		totals.Refused += len(result.Refused)
 		for _, refusal := range result.Refused {
+			collided = collided || errors.Is(refusal.Reason, errCollision)
 			walk.Report(fmt.Errorf("letter %d of %s was not stored: %w", refusal.Position, file.URL, refusal.Reason))
 		}
 		if err == nil && remove && result.Stored == len(entries) {
@@ -49,7 +52,7 @@ func (r *Replay) All(ctx context.Context, walk *dlq.Walk, remove bool) (totals T
 		}
 		return err
 	})
-	if err == nil && !r.collided {
+	if err == nil && !collided {
 		removeThrough()
 	}
 	totals.Unreadable = walk.Unreadable

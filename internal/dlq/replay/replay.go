@@ -33,8 +33,7 @@ type Replay struct {
 	broken map[group]bool // groups of which a letter was refused, in any file
 
 	// indexOf has the index that each of another program's IDs came from. It is nil unless the sink is an index.
-	indexOf  map[string]string
-	collided bool // two letters had one ID and different indexes
+	indexOf map[string]string
 }
 
 type group struct{ queueURL, name string }
@@ -76,7 +75,6 @@ func (r *Replay) File(ctx context.Context, name string, entries []dlq.Entry) (Re
 			case r.broken[receipt.group]:
 				receipt.Decline(fault.ErrPredecessor)
 			case r.collides(entries[next], item):
-				r.collided = true
 				receipt.Decline(errCollision)
 			default:
 				items, size = append(items, item), size+len(item.Document)
