@@ -1,9 +1,7 @@
 package tests
 
 import (
-	"crypto/rand"
 	"fmt"
-	"os"
 	"slices"
 	"strconv"
 	"strings"
@@ -89,18 +87,6 @@ func (s *server) fail(actionPrefix string, fault localsqs.Fault) {
 		return localsqs.Fault{}
 	})
 }
-
-// moto is shared by all tests and outlives them, so its queues need a uniqueName.
-func moto(t *testing.T) *server {
-	t.Helper()
-	endpoint := os.Getenv("MOTO_ENDPOINT")
-	if endpoint == "" {
-		t.Skip("needs moto: set MOTO_ENDPOINT to its URL, or run .ci/run")
-	}
-	return serverAt(t, endpoint)
-}
-
-func uniqueName(name string) string { return rand.Text()[:8] + "-" + name }
 
 // sourceSQS is a command whose environment points at the server.
 func (s *server) sourceSQS(args ...string) command {
