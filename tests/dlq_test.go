@@ -69,7 +69,7 @@ func letterFolder(t *testing.T, files map[string]string) string {
 func TestDeadLettersInMotoThroughARole(t *testing.T) {
 	t.Parallel()
 	s, hook, bucket := moto(t), startMendable(t), strings.ToLower(uniqueName("letters"))
-	q := s.createQueue(uniqueName("orders")).fill(6)
+	q := s.createQueue("orders").fill(6)
 	s.createBucket(bucket)
 	toMoto := proxyTo(t, s.endpoint)
 	roleOnly := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {

@@ -2,9 +2,10 @@ package tests
 
 import (
 	"bytes"
-	"crypto/rand"
 	"encoding/json"
+	"fmt"
 	"io"
+	"math/rand/v2"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -12,19 +13,23 @@ import (
 	"testing"
 )
 
-// moto is shared by all tests and outlives them, so its queues need a uniqueName.
+// moto is shared by all tests and outlives them. Each gets an account of its own, since
+// an account's tables are not safe for parallel use. A bucket still needs a uniqueName.
 func moto(t *testing.T) *server {
 	t.Helper()
 	endpoint := os.Getenv("MOTO_ENDPOINT")
 	if endpoint == "" {
 		t.Skip("needs moto: set MOTO_ENDPOINT to its URL, or run .ci/run")
 	}
-	front := httptest.NewServer(&turnstile{next: proxyTo(t, endpoint), turns: map[queueAction]*sync.Mutex{}})
+	account := fmt.Sprintf("%012d", rand.Int64N(1e12))
+	toMoto := &turnstile{next: proxyTo(t, endpoint), turns: map[queueAction]*sync.Mutex{}}
+	front := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		r.Header.Set("X-Moto-Account-Id", account)
+		toMoto.ServeHTTP(w, r)
+	}))
 	t.Cleanup(front.Close)
 	return serverAt(t, front.URL)
 }
-
-func uniqueName(name string) string { return rand.Text()[:8] + "-" + name }
 
 // A turnstile lets through one call of each action on each queue at a time. moto's
 // queues have no lock: unlike SQS, it can deal one FIFO group, or even one message,

@@ -1,6 +1,7 @@
 package tests
 
 import (
+	"crypto/rand"
 	"fmt"
 	"slices"
 	"strconv"
@@ -87,6 +88,8 @@ func (s *server) fail(actionPrefix string, fault localsqs.Fault) {
 		return localsqs.Fault{}
 	})
 }
+
+func uniqueName(name string) string { return rand.Text()[:8] + "-" + name }
 
 // sourceSQS is a command whose environment points at the server.
 func (s *server) sourceSQS(args ...string) command {

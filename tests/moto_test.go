@@ -9,7 +9,7 @@ import (
 func fillMoto(t *testing.T, fifoDepth int) (s *server, standard, fifo *queue) {
 	t.Helper()
 	s = moto(t)
-	return s, s.createQueue(uniqueName("orders")).fill(25), s.createQueue(uniqueName("payments.fifo")).fill(fifoDepth)
+	return s, s.createQueue("orders").fill(25), s.createQueue("payments.fifo").fill(fifoDepth)
 }
 
 func TestMotoToStdout(t *testing.T) {

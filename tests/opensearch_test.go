@@ -120,12 +120,12 @@ func indexLettersIn(t *testing.T, dir string) (letters []indexLetter) {
 
 func TestOpenSearchMappingConflictIsDeadLetteredAndReplayed(t *testing.T) {
 	t.Parallel()
-	index, endpoint := newSearchIndex(t), moto(t).endpoint
+	index, s3Server := newSearchIndex(t), moto(t)
 	index.do("PUT /NAME", `{"mappings":{"properties":{"total":{"type":"long"}}}}`)
-	bucket, client := index.name, moto(t).createBucket(index.name)
+	bucket, client := index.name, s3Server.createBucket(index.name)
 	q := embedded(t).createQueue("orders").sendNumbered(`"total":1`, `"total":"four"`, `"total":5`)
 	run := func(args ...string) {
-		q.sourceSQS(append(args, "--sink", index.sinkURL())...).withEnv("AWS_ENDPOINT_URL_S3=" + endpoint).run(t).wantStatus(0)
+		q.sourceSQS(append(args, "--sink", index.sinkURL())...).withEnv("AWS_ENDPOINT_URL_S3=" + s3Server.endpoint).run(t).wantStatus(0)
 	}
 
 	run("capture", q.url, "--dlq", "s3://"+bucket+"/dlq", "--drain")

@@ -29,7 +29,7 @@ func TestQueueFromCreationToDeletion(t *testing.T) {
 			t.Helper()
 			return s.sourceSQS(append([]string{"queue"}, args...)...).run(t).wantStatus(status)
 		}
-		name := uniqueName("payments")
+		name := "payments"
 		run(0, "create", name+"-dead.fifo")
 		create := []string{
 			"create", name, "--fifo", "--content-deduplication", "--retention", "14d", "--visibility-timeout", "90",

@@ -36,7 +36,7 @@ func TestRecordingGivesTheDocumentsOfItsQueue(t *testing.T) {
 	t.Parallel()
 	onEachServer(t, func(t *testing.T, s *server) {
 		inEachKind(t, func(t *testing.T, name string) {
-			q := serverAt(t, s.endpoint).createQueue(uniqueName(name))
+			q := serverAt(t, s.endpoint).createQueue(name)
 			odd := &sqs.SendMessageInput{
 				QueueUrl: &q.url, MessageBody: new("Grüße 🚚 \u009b2J\x7f\r\n<&>"), MessageGroupId: new("tenant"),
 				MessageAttributes: map[string]types.MessageAttributeValue{

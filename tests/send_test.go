@@ -152,7 +152,7 @@ func TestSendRefusesFlagsThatMakeNoSense(t *testing.T) {
 func TestSendToMoto(t *testing.T) {
 	t.Parallel()
 	inEachKind(t, func(t *testing.T, name string) {
-		q := moto(t).createQueue(uniqueName(name))
+		q := moto(t).createQueue(name)
 		file := messageFile(t, strings.Repeat(`{"same":"é"}`+"\n", 12))
 		q.sourceSQS("send", q.url, "--file", file, "--group", "g", "--attribute", "raw:Binary=AP8=").run(t).wantStatus(0)
 		q.wantLeft(12)
