@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"math/rand/v2"
 	"net"
 	"net/http"
 	"net/http/httptest"
@@ -149,11 +150,19 @@ func acceptBulk(w http.ResponseWriter, r *http.Request) {
 	_, _ = fmt.Fprintf(w, `{"items":[%s]}`, strings.Join(items, ","))
 }
 
+// freeAddress looks below the ports that the system deals out, any of which
+// a parallel test could be given before the script comes to listen on it.
 func freeAddress(t *testing.T) string {
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	must(t, err)
-	must(t, listener.Close())
-	return listener.Addr().String()
+	const lowest, firstDealt = 10000, 32768
+	for range 100 {
+		address := fmt.Sprint("127.0.0.1:", lowest+rand.IntN(firstDealt-lowest))
+		if listener, err := net.Listen("tcp", address); err == nil {
+			must(t, listener.Close())
+			return address
+		}
+	}
+	t.Fatal("found no free port")
+	return ""
 }
 
 func (r *reader) save(name, text string) {

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"log"
+	"net"
 	"net/http"
 	"net/http/httptest"
 	"net/http/httputil"
@@ -295,15 +296,20 @@ func TestFaultsThatCheckFinds(t *testing.T) {
 	untrusted.Config.ErrorLog = log.New(io.Discard, "", 0)
 	untrusted.StartTLS()
 	defer untrusted.Close()
-	plain, closed := serve(t, accept), serve(t, accept)
-	closed.Close()
+	plain := serve(t, accept)
+	// Nothing listens at the near end of a connection, and no other test can be given its port.
+	held, err := net.Dial("tcp", plain.Listener.Addr().String())
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer func() { _ = held.Close() }()
 	for _, c := range []struct {
 		address, want string
 		passing       bool
 	}{
 		{address: untrusted.URL, want: "is not trusted"},
 		{address: "https://" + plain.Listener.Addr().String(), want: "does not speak TLS"},
-		{address: closed.URL, want: "no answer from 127.0.0.1", passing: true},
+		{address: "http://" + held.LocalAddr().String(), want: "no answer from 127.0.0.1", passing: true},
 	} {
 		d := destination(t, c.address+"/hush", config.Sink{})
 		for _, err := range []error{d.Check(t.Context()), tryOnce(t, d, "{}")} {
