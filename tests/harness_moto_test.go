@@ -5,42 +5,35 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"maps"
 	"math/rand/v2"
 	"net/http"
 	"net/http/httptest"
 	"os"
 	"sync"
 	"testing"
+	"time"
 )
 
-// moto is shared by all tests and outlives them. Each gets an account of its own, since
-// an account's tables are not safe for parallel use. A bucket still needs a uniqueName.
+// moto is shared by all tests and outlives them. Each gets an account of its own, but a bucket still needs a uniqueName.
 func moto(t *testing.T) *server {
 	t.Helper()
 	endpoint := os.Getenv("MOTO_ENDPOINT")
 	if endpoint == "" {
 		t.Skip("needs moto: set MOTO_ENDPOINT to its URL, or run .ci/run")
 	}
-	account := fmt.Sprintf("%012d", rand.Int64N(1e12))
-	toMoto := &turnstile{next: proxyTo(t, endpoint), turns: map[queueAction]*sync.Mutex{}}
-	front := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		r.Header.Set("X-Moto-Account-Id", account)
-		toMoto.ServeHTTP(w, r)
-	}))
+	front := httptest.NewServer(&turnstile{moto: proxyTo(t, endpoint), account: fmt.Sprintf("%012d", rand.Int64N(1e12))})
 	t.Cleanup(front.Close)
 	return serverAt(t, front.URL)
 }
 
-// A turnstile lets through one call of each action on each queue at a time. moto's
-// queues have no lock: unlike SQS, it can deal one FIFO group, or even one message,
-// to two receives that overlap, and no consumer can then keep the order.
+// A turnstile lets one call at a time into an account of moto, which has no locks of its own.
+// Unlike SQS, it can deal one FIFO group to two receives that overlap, and no consumer can then keep the order.
 type turnstile struct {
-	next  http.Handler
-	mu    sync.Mutex
-	turns map[queueAction]*sync.Mutex
+	moto    http.Handler
+	account string
+	turn    sync.Mutex
 }
-
-type queueAction struct{ queueURL, action string }
 
 func (s *turnstile) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	body, err := io.ReadAll(r.Body)
@@ -48,22 +41,42 @@ func (s *turnstile) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		http.Error(w, err.Error(), http.StatusBadRequest)
 		return
 	}
-	r.Body = io.NopCloser(bytes.NewReader(body))
-
-	var call struct{ QueueURL string }
-	if json.Unmarshal(body, &call) == nil && call.QueueURL != "" {
-		turn := s.turnFor(queueAction{call.QueueURL, r.Header.Get("X-Amz-Target")})
-		turn.Lock()
-		defer turn.Unlock()
+	call := s.pass
+	if r.Header.Get("X-Amz-Target") == "AmazonSQS.ReceiveMessage" {
+		call = s.poll
 	}
-	s.next.ServeHTTP(w, r)
+	answer := call(r, body)
+	maps.Copy(w.Header(), answer.Header())
+	w.WriteHeader(answer.Code)
+	_, _ = answer.Body.WriteTo(w) // the caller may have left
 }
 
-func (s *turnstile) turnFor(key queueAction) *sync.Mutex {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.turns[key] == nil {
-		s.turns[key] = new(sync.Mutex)
+func (s *turnstile) pass(r *http.Request, body []byte) *httptest.ResponseRecorder {
+	r.Header.Set("X-Moto-Account-Id", s.account)
+	r.Body, r.ContentLength = io.NopCloser(bytes.NewReader(body)), int64(len(body))
+	answer := httptest.NewRecorder()
+	s.turn.Lock()
+	defer s.turn.Unlock()
+	s.moto.ServeHTTP(answer, r)
+	return answer
+}
+
+// poll makes a long poll out of short ones, so that it keeps no other call waiting.
+func (s *turnstile) poll(r *http.Request, body []byte) *httptest.ResponseRecorder {
+	var fields map[string]json.RawMessage
+	var seconds int
+	if json.Unmarshal(body, &fields) != nil || json.Unmarshal(fields["WaitTimeSeconds"], &seconds) != nil {
+		return s.pass(r, body)
 	}
-	return s.turns[key]
+	deadline := time.Now().Add(time.Duration(seconds) * time.Second)
+	fields["WaitTimeSeconds"] = []byte("0")
+	body, _ = json.Marshal(fields) // they were JSON a moment ago
+	for {
+		answer := s.pass(r, body)
+		empty := answer.Code == http.StatusOK && !bytes.Contains(answer.Body.Bytes(), []byte(`"ReceiptHandle"`))
+		if !empty || time.Now().After(deadline) {
+			return answer
+		}
+		time.Sleep(500 * time.Millisecond)
+	}
 }

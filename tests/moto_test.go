@@ -6,15 +6,15 @@ import (
 )
 
 // fillMoto keeps the queues shallow, since moto slows with their depth.
-func fillMoto(t *testing.T, fifoDepth int) (s *server, standard, fifo *queue) {
+func fillMoto(t *testing.T) (s *server, standard, fifo *queue) {
 	t.Helper()
 	s = moto(t)
-	return s, s.createQueue("orders").fill(25), s.createQueue("payments.fifo").fill(fifoDepth)
+	return s, s.createQueue("orders").fill(25), s.createQueue("payments.fifo").fill(25)
 }
 
 func TestMotoToStdout(t *testing.T) {
 	t.Parallel()
-	s, standard, fifo := fillMoto(t, 25)
+	s, standard, fifo := fillMoto(t)
 
 	docs := s.sourceSQS("capture", standard.name, fifo.url, "--sink", "-", "--drain").run(t).wantStatus(0).docs()
 
@@ -25,8 +25,7 @@ func TestMotoToStdout(t *testing.T) {
 func TestMotoToFlow(t *testing.T) {
 	t.Parallel()
 	inEachCodec(t, func(t *testing.T, c codec) {
-		// One FIFO batch: moto does not wake a long poll when a group unlocks, so each further one takes 20 s.
-		s, standard, fifo := fillMoto(t, 10)
+		s, standard, fifo := fillMoto(t)
 		queues := []*queue{standard, fifo}
 		capture := s.flowCapture(queues...)
 
