@@ -68,7 +68,7 @@ func letterFolder(t *testing.T, files map[string]string) string {
 
 func TestDeadLettersInMotoThroughARole(t *testing.T) {
 	t.Parallel()
-	s, hook, bucket := moto(t), startMendable(t), strings.ToLower(uniqueName("letters"))
+	s, hook, bucket := moto(t), startMendable(t), uniqueName("letters")
 	q := s.createQueue("orders").fill(6)
 	s.createBucket(bucket)
 	toMoto := proxyTo(t, s.endpoint)

@@ -22,9 +22,8 @@ func moto(t *testing.T) *server {
 	if endpoint == "" {
 		t.Skip("needs moto: set MOTO_ENDPOINT to its URL, or run .ci/run")
 	}
-	front := httptest.NewServer(&turnstile{moto: proxyTo(t, endpoint), account: fmt.Sprintf("%012d", rand.Int64N(1e12))})
-	t.Cleanup(front.Close)
-	return serverAt(t, front.URL)
+	front, _ := gated(t, &turnstile{moto: proxyTo(t, endpoint), account: fmt.Sprintf("%012d", rand.Int64N(1e12))})
+	return serverAt(t, front)
 }
 
 // A turnstile lets one call at a time into an account of moto, which has no locks of its own.
@@ -36,11 +35,7 @@ type turnstile struct {
 }
 
 func (s *turnstile) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	body, err := io.ReadAll(r.Body)
-	if err != nil {
-		http.Error(w, err.Error(), http.StatusBadRequest)
-		return
-	}
+	body, _ := io.ReadAll(r.Body) // from memory
 	call := s.pass
 	if r.Header.Get("X-Amz-Target") == "AmazonSQS.ReceiveMessage" {
 		call = s.poll

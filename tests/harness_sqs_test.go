@@ -89,7 +89,8 @@ func (s *server) fail(actionPrefix string, fault localsqs.Fault) {
 	})
 }
 
-func uniqueName(name string) string { return rand.Text()[:8] + "-" + name }
+// uniqueName is in lower case, as a bucket's or an index's must be.
+func uniqueName(name string) string { return strings.ToLower(rand.Text()[:8]) + "-" + name }
 
 // sourceSQS is a command whose environment points at the server.
 func (s *server) sourceSQS(args ...string) command {

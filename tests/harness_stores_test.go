@@ -200,7 +200,7 @@ func indexStore(t *testing.T) store {
 	if server == "" {
 		t.Skip("needs OpenSearch: set OPENSEARCH_ENDPOINT to its URL, or run .ci/run")
 	}
-	index := strings.ToLower(uniqueName("store"))
+	index := uniqueName("store")
 	endpoint, setDown := gated(t, proxyTo(t, server))
 	get := func(path string, into any) {
 		response, err := http.Get(server + "/" + index + path)

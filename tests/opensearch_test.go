@@ -31,7 +31,7 @@ func newSearchIndex(t *testing.T) searchIndex {
 	if server == "" {
 		t.Skip("needs OpenSearch: set OPENSEARCH_ENDPOINT to its URL, or run .ci/run")
 	}
-	index := searchIndex{t, server, strings.ToLower(uniqueName("orders"))}
+	index := searchIndex{t, server, uniqueName("orders")}
 	t.Cleanup(func() { index.call("DELETE /NAME", "") })
 	return index
 }

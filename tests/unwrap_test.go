@@ -45,7 +45,7 @@ func (s *server) callSNS(action string, parameters ...string) (result struct{ To
 // fillWrapped sends wrapped messages through moto's SNS and S3. It returns their
 // bucket, and what their documents should be without SQS's own part of _meta.
 func fillWrapped(t *testing.T) (q *queue, bucket string, want map[int]string) {
-	q, bucket = moto(t).createQueue("wrapped"), strings.ToLower(uniqueName("payloads"))
+	q, bucket = moto(t).createQueue("wrapped"), uniqueName("payloads")
 	topic := q.callSNS("CreateTopic", "Name", q.name).TopicArn
 	q.callSNS("Subscribe", "TopicArn", topic, "Protocol", "sqs", "Endpoint", q.attributes()["QueueArn"])
 	publish := func(message string, more ...string) string {

@@ -8,9 +8,9 @@ import (
 	"strconv"
 	"time"
 
-	"source-sqs/internal/sqslimit"
-
 	"github.com/segmentio/encoding/json"
+
+	"source-sqs/internal/sqslimit"
 )
 
 // MaxBatch is the most messages that one call can carry.
