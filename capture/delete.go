@@ -135,6 +135,8 @@ func (l *ledger) deleted(batch []*lease, entries []sqswire.Entry, outcomes sqswi
 		}
 		if outcome.Done {
 			l.counts.deleted++
+		} else {
+			l.counts.deletesAbandoned++
 		}
 		if !ls.returned && !ls.mismatch {
 			l.q.engine.quota.deleted()

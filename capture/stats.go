@@ -20,6 +20,8 @@ type QueueStats struct {
 	Mismatched  int64 // deliveries whose routing key matched no pattern
 	Left        int64 // distinct messages that a drain left in the queue; zero unless draining
 
+	DeletesAbandoned int64 // deletes of committed messages that were given up, so that SQS delivers them again
+
 	Held       int64         // received, and not yet deleted or sent back
 	OldestHeld time.Duration // since the oldest of those was received
 	Backlog    int64         // as SQS last estimated it; refreshed while the queue is in use
@@ -50,20 +52,21 @@ func (q *queue) stats() QueueStats {
 		}
 	}
 	return QueueStats{
-		URL:           q.url,
-		Name:          queueurl.Name(q.url),
-		Received:      l.counts.received,
-		Redelivered:   l.counts.redelivered,
-		Committed:     l.counts.committed,
-		Deleted:       l.counts.deleted,
-		Declined:      l.counts.declined,
-		Mismatched:    l.counts.mismatched,
-		BlockedGroups: l.mismatches.blockedGroups(now),
-		Left:          int64(len(l.left)),
-		Held:          int64(len(l.leases)),
-		OldestHeld:    now.Sub(oldest),
-		Backlog:       q.backlog.Load(),
-		LastCommit:    l.counts.lastCommit,
+		URL:              q.url,
+		Name:             queueurl.Name(q.url),
+		Received:         l.counts.received,
+		Redelivered:      l.counts.redelivered,
+		Committed:        l.counts.committed,
+		Deleted:          l.counts.deleted,
+		Declined:         l.counts.declined,
+		Mismatched:       l.counts.mismatched,
+		BlockedGroups:    l.mismatches.blockedGroups(now),
+		Left:             int64(len(l.left)),
+		Held:             int64(len(l.leases)),
+		OldestHeld:       now.Sub(oldest),
+		Backlog:          q.backlog.Load(),
+		LastCommit:       l.counts.lastCommit,
+		DeletesAbandoned: l.counts.deletesAbandoned,
 		Requests: map[string]int64{
 			"ReceiveMessage":               q.requests.receive.Load(),
 			"DeleteMessageBatch":           q.requests.delete.Load(),
@@ -77,7 +80,7 @@ type messageCounts struct {
 	received, redelivered        int64
 	news                         int64 // received, and not left in the queue before
 	committed, deleted, declined int64
-	mismatched                   int64
+	mismatched, deletesAbandoned int64
 	lastCommit                   time.Time
 }
 
