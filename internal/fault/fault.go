@@ -28,7 +28,7 @@ func Lasting(err error) bool {
 	status := httpStatus(err)
 	refused := status >= 300 && status < 500 &&
 		status != http.StatusRequestTimeout && status != http.StatusTooManyRequests
-	return Denied(err) || refused && !asksForPatience(Code(err))
+	return Denied(err) || refused && !Throttled(err) && Code(err) != "RequestTimeout"
 }
 
 // Denied reports whether the credentials lack the permission for the call.
@@ -84,15 +84,12 @@ func Code(err error) string {
 	return strings.TrimSuffix(code, "Exception")
 }
 
-// asksForPatience picks out the passing faults that come with a 4xx status.
-func asksForPatience(code string) bool {
-	switch code {
-	case "KmsThrottled", "KmsThrottling", "OverLimit", "RequestTimeout":
-		return true
-	}
+// Throttled reports whether AWS asks for fewer requests, whatever status it says so with.
+func Throttled(err error) bool {
+	code := Code(err)
 	_, plain := retry.DefaultThrottleErrorCodes[code]
 	_, suffixed := retry.DefaultThrottleErrorCodes[code+"Exception"]
-	return plain || suffixed
+	return plain || suffixed || code == "OverLimit" || strings.Contains(code, "Throttl")
 }
 
 type statusError interface {

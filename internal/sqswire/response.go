@@ -2,17 +2,12 @@ package sqswire
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
-	"net/http"
-	"strings"
 	"time"
 
-	"github.com/aws/smithy-go"
-	smithyhttp "github.com/aws/smithy-go/transport/http"
 	"github.com/segmentio/encoding/json"
 
 	"source-sqs/internal/fault"
@@ -87,23 +82,4 @@ func call[Answer any](ctx context.Context, c *Client, target string, payload []b
 		return answer, fmt.Errorf("broken response: %w", err)
 	}
 	return answer, nil
-}
-
-// decodeError gives the error types that the SDK would, so that one package can sort both.
-func decodeError(answer *http.Response) error {
-	var problem struct {
-		Type    string `json:"__type"`
-		Message string `json:"message"`
-	}
-	// A proxy may answer with anything, and then the status has to do.
-	_ = json.NewDecoder(io.LimitReader(answer.Body, maxSmallResponse)).Decode(&problem)
-	queryCode, _, _ := strings.Cut(answer.Header.Get("X-Amzn-Query-Error"), ";")
-	typeName := problem.Type[strings.LastIndexByte(problem.Type, '#')+1:]
-	return &smithyhttp.ResponseError{
-		Response: &smithyhttp.Response{Response: answer},
-		Err: &smithy.GenericAPIError{
-			Code:    cmp.Or(queryCode, typeName, fmt.Sprintf("HTTP %d", answer.StatusCode)),
-			Message: problem.Message,
-		},
-	}
 }
