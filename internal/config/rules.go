@@ -77,6 +77,8 @@ func (s Sink) checkFor(address sinkurl.Address, report func(field, text string))
 		option{"max_retries", s.MaxRetries != nil, batched},
 		option{"flush_bytes", s.FlushBytes != 0, batched},
 		option{"flush_age", s.FlushAge != 0, batched},
+		option{"write_timeout", s.WriteTimeout != 0, batched},
+		option{"max_consecutive_rejections", s.MaxConsecutiveRejections != nil, batched},
 		option{"gzip", s.Gzip, web || is(sinkurl.File, sinkurl.S3)},
 		option{"roll_bytes", s.RollBytes != 0, is(sinkurl.File)},
 		option{"roll_age", s.RollAge != 0, is(sinkurl.File)},
@@ -191,6 +193,10 @@ func accessOptions(a connect.Access, signs, hasEndpoint, isBucket bool) []option
 		{"endpoint", a.Endpoint != "", hasEndpoint},
 		{"bucket_owner", a.BucketOwner != "", isBucket},
 		{"force_path_style", a.ForcePathStyle, isBucket},
+		{"server_side_encryption", a.ServerSideEncryption != "", isBucket},
+		{"kms_key_id", a.KMSKeyID != "", isBucket},
+		{"acl", a.ACL != "", isBucket},
+		{"storage_class", a.StorageClass != "", isBucket},
 	}
 }
 
