@@ -1,6 +1,10 @@
 package spec
 
-import "net/url"
+import (
+	"net/url"
+
+	"source-sqs/internal/urlport"
+)
 
 // DataStreams sets up the export to Datadog's Data Streams Monitoring. What it
 // leaves out comes from the usual DD_* variables.
@@ -25,6 +29,10 @@ type DataStreams struct {
 // field's JSON name and a text that reads on from it. Parsing does so already.
 func (d DataStreams) Check(report func(field, text string)) {
 	if d.AgentURL == "" {
+		return
+	}
+	if err := urlport.Check(d.AgentURL); err != nil {
+		report("agentUrl", err.Error())
 		return
 	}
 	u, err := url.Parse(d.AgentURL)

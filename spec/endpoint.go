@@ -11,6 +11,7 @@ import (
 
 	"source-sqs/internal/schema"
 	"source-sqs/internal/signin"
+	"source-sqs/internal/urlport"
 )
 
 // An Endpoint says where a capture's queues are and how to sign in. Under Flow its
@@ -38,6 +39,10 @@ type Advanced struct {
 // field's JSON name and a text that reads on from it. Parsing does so already.
 func (a Advanced) Check(report func(field, text string)) {
 	if a.Endpoint == "" {
+		return
+	}
+	if err := urlport.Check(a.Endpoint); err != nil {
+		report("endpoint", err.Error())
 		return
 	}
 	u, err := url.Parse(a.Endpoint)

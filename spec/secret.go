@@ -28,5 +28,7 @@ func (s Secret) Check(report func(field, text string)) {
 		report("", "is still encrypted by sops: decrypt the file first")
 	case text != strings.TrimSpace(text):
 		report("", "begins or ends with a space or a line break: remove it")
+	case strings.ContainsAny(text, "\r\n"):
+		report("", "has more than one line: give the secret alone")
 	}
 }

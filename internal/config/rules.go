@@ -14,6 +14,7 @@ import (
 	"source-sqs/internal/queueurl"
 	"source-sqs/internal/schema"
 	"source-sqs/internal/sinkurl"
+	"source-sqs/internal/urlport"
 	"source-sqs/spec"
 )
 
@@ -54,7 +55,8 @@ func (f File) Check(report func(field, text string)) {
 // Check reports the mistakes that the schema cannot, by field.
 func (s Sink) Check(report func(field, text string)) {
 	if s.URL != "" {
-		if address, err := sinkurl.Parse(string(s.URL)); err != nil {
+		address, err := sinkurl.Parse(string(s.URL))
+		if err := cmp.Or(urlport.Check(string(s.URL)), err); err != nil {
 			report("url", err.Error())
 		} else {
 			s.checkFor(address, report)
@@ -65,6 +67,9 @@ func (s Sink) Check(report func(field, text string)) {
 	}
 	if strings.Contains(s.Username, ":") {
 		report("username", "has a colon, which basic authentication cannot carry")
+	}
+	if strings.ContainsFunc(s.Username, unicode.IsControl) {
+		report("username", "has a line break or a control character: remove it")
 	}
 	checkHeaders(s.Headers, report)
 }
