@@ -2,7 +2,6 @@ package config
 
 import (
 	"maps"
-	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -124,10 +123,8 @@ func (l *loader) inline(value *node, name string) *node {
 	case !isPath:
 		l.report(value.place, "%s must be an object with fields, or the path of a file", name)
 		return nil
-	case !filepath.IsAbs(path):
-		path = filepath.Join(filepath.Dir(value.file), path)
 	}
-	return l.open(path, value.place, "the file that "+name+" names")
+	return l.open(relativeTo(value.file, path), value.place, "the file that "+name+" names")
 }
 
 // disabled is strict, since a disable that went unnoticed would empty a queue.

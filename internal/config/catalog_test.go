@@ -69,7 +69,7 @@ func TestCatalogMistakes(t *testing.T) {
 		{"endpoint.yaml", "missing.yaml", "flow.yaml:8: the file that config names cannot be read"},
 		{"endpoint.yaml", "wrong.yaml", "wrong.yaml:2: regoin is not a known field"},
 		{"endpoint.yaml", "encrypted.yaml", "encrypted.yaml:4: the file is encrypted by sops"},
-		{"queueUrl: orders", "queueUrl: 5", "flow.yaml:10: bindings[0].queueUrl must be text"},
+		{"queueUrl: orders", "queueUrl: [5]", "flow.yaml:10: bindings[0].queueUrl must be text"},
 		{"disable: true", "disable: yes", "flow.yaml:13: disable must be true or false"},
 		{"disable: true", "Disable: true", "flow.yaml:13: Disable is not a known field"},
 		{"disable: true", "disabled: true", "flow.yaml:13: disabled is not a known field"},

@@ -2,8 +2,6 @@
 package config
 
 import (
-	"time"
-
 	"github.com/invopop/jsonschema"
 
 	"source-sqs/internal/connect"
@@ -14,7 +12,7 @@ import (
 // A File is a whole configuration.
 type File struct {
 	spec.Endpoint
-	Bindings []spec.Binding `json:"bindings,omitempty" jsonschema:"title=Queues" jsonschema_description:"The queues to capture. Here a queueUrl may also be a name or an ARN."`
+	Bindings []spec.Binding `json:"bindings,omitempty" jsonschema:"title=Queues" jsonschema_description:"The queues to capture. Each is a name, a URL or an ARN, or a queueUrl with options."`
 	Sink     Sink           `json:"sink,omitzero"      jsonschema:"title=Sink" jsonschema_description:"Where your documents go: a URL, or a url with options."`
 	DLQ      DLQ            `json:"dlq,omitzero"       jsonschema:"title=Dead-Letter Queue" jsonschema_description:"Where the documents that your sink rejects go: a URL, or options."`
 	Pipeline string         `json:"pipeline,omitempty" jsonschema:"title=Pipeline" jsonschema_description:"The name of this capture in dead letters and metrics, if not your first queue's."`
@@ -29,14 +27,14 @@ func (File) JSONSchemaExtend(s *jsonschema.Schema) { signin.Describe(s) }
 type Sink struct {
 	URL        spec.Secret `json:"url,omitempty"         jsonschema:"title=URL" jsonschema_description:"One of - (stdout), file:DIR, s3://BUCKET/PREFIX, opensearch+http(s)://HOST/INDEX, http(s)://HOST/PATH and sqs:QUEUE."`
 	MaxRetries *int        `json:"max_retries,omitempty" jsonschema:"title=Maximum Retries,minimum=0,maximum=2147483647" jsonschema_description:"How often a document is written again before it counts as rejected. Leave it out to retry without end."`
-	FlushBytes int         `json:"flush_bytes,omitempty" jsonschema:"title=Batch Size,minimum=1,maximum=67108864" jsonschema_description:"Write a batch once it has this many bytes."`
+	FlushBytes int         `json:"flush_bytes,omitempty" jsonschema:"title=Batch Size,minimum=1,maximum=67108864" jsonschema_description:"Write a batch once it has this many bytes, such as 4MiB." jsonschema_extras:"x-unit=bytes"`
 	FlushAge   Duration    `json:"flush_age,omitempty"   jsonschema:"title=Batch Age" jsonschema_description:"Write a batch once it is this old."`
 
 	WriteTimeout             Duration `json:"write_timeout,omitempty"              jsonschema:"title=Write Timeout" jsonschema_description:"How long one write may take before it is retried. The default is 1m."`
 	MaxConsecutiveRejections *int     `json:"max_consecutive_rejections,omitempty" jsonschema:"title=Maximum Consecutive Rejections,minimum=0,maximum=2147483647,default=100" jsonschema_description:"How many documents in a row your sink may reject before it counts as failing. 0 turns this check off."`
 
 	Gzip      bool     `json:"gzip,omitempty"       jsonschema:"title=Compress" jsonschema_description:"Compress files, or requests to HTTP and OpenSearch. Objects in S3 are always compressed."`
-	RollBytes int64    `json:"roll_bytes,omitempty" jsonschema:"title=File Size,minimum=1,maximum=1099511627776" jsonschema_description:"Finish a file once it has this many bytes."`
+	RollBytes int64    `json:"roll_bytes,omitempty" jsonschema:"title=File Size,minimum=1,maximum=1099511627776" jsonschema_description:"Finish a file once it has this many bytes, such as 128MB." jsonschema_extras:"x-unit=bytes"`
 	RollAge   Duration `json:"roll_age,omitempty"   jsonschema:"title=File Age" jsonschema_description:"Finish a file once it is this old."`
 
 	Headers  map[string]spec.Secret `json:"headers,omitempty"  jsonschema:"title=Headers" jsonschema_description:"Headers for each request to HTTP or OpenSearch."`
@@ -55,28 +53,4 @@ type DLQ struct {
 	Format        string `json:"format,omitempty"          jsonschema:"title=Format,enum=array,enum=dlqObjects,default=array" jsonschema_description:"Whether a file is an array, as Data Prepper documents it, or the object that Data Prepper writes."`
 
 	connect.Access
-}
-
-// A Duration is written as 30s or 5m.
-type Duration time.Duration
-
-// JSONSchema has it written as text.
-func (Duration) JSONSchema() *jsonschema.Schema {
-	return &jsonschema.Schema{Type: "string", Pattern: `^([0-9]+(\.[0-9]+)?(ms|s|m|h))+$`, Examples: []any{"30s", "5m"}}
-}
-
-// UnmarshalText leaves a wrong value for Check to report, since an error here would hide the file's other mistakes.
-func (d *Duration) UnmarshalText(text []byte) error {
-	*d = -1
-	if parsed, err := time.ParseDuration(string(text)); err == nil && parsed > 0 {
-		*d = Duration(parsed)
-	}
-	return nil
-}
-
-// Check reports the mistakes that the schema cannot.
-func (d Duration) Check(report func(field, text string)) {
-	if d < 0 {
-		report("", "must be a length of time above zero (for example 30s)")
-	}
 }

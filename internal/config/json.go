@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"errors"
+	"regexp"
 	"strings"
 
 	"source-sqs/internal/schema"
@@ -19,6 +20,7 @@ type jsonReader struct {
 }
 
 func (l *loader) parseJSON(file, text string) (*node, Mistakes) {
+	text = quoteLeadingZeros(text)
 	r := &jsonReader{loader: l, text: text, tokens: json.NewDecoder(strings.NewReader(text)), at: place{file, 1}}
 	r.tokens.UseNumber()
 	root, err := r.value(0)
@@ -30,6 +32,19 @@ func (l *loader) parseJSON(file, text string) (*node, Mistakes) {
 		return nil, malformedJSON(file, []byte(text), syntax)
 	}
 	return root, nil
+}
+
+// jsonWord matches a string, or a run of anything but punctuation and space.
+var jsonWord = regexp.MustCompile(`"(?:[^"\\]|\\.)*"?|[^"\s,:\[\]{}]+`)
+
+// quoteLeadingZeros makes text of digits that JSON does not allow as a number, such as the account 012345678901.
+func quoteLeadingZeros(text string) string {
+	return jsonWord.ReplaceAllStringFunc(text, func(word string) string {
+		if len(word) > 1 && word[0] == '0' && strings.Trim(word, "0123456789") == "" {
+			return `"` + word + `"`
+		}
+		return word
+	})
 }
 
 // malformedJSON words a syntax error anew, since the library's wording quotes the input.

@@ -35,14 +35,15 @@ type loader struct {
 	getenv   func(string) string
 	spent    int // bytes of files, aliases and variables
 	mistakes Mistakes
-	unset    map[string]bool // the paths of values that variables left unknown
+	reported map[string]bool // the paths of values whose mistake the schema need not repeat
 	leftOut  int             // a catalog's disabled bindings
 }
 
 // Load reads a configuration in JSON or YAML: a [File], or a Flow catalog with one
-// capture of SQS. It takes each ${NAME} in a value from getenv. Its error is [Mistakes].
+// capture of SQS. It takes each ${NAME} in a value from getenv, and each ${file:PATH} from that file.
+// Its error is [Mistakes].
 func Load(path string, getenv func(string) string) (File, error) {
-	l := &loader{getenv: getenv, unset: map[string]bool{}}
+	l := &loader{getenv: getenv, reported: map[string]bool{}}
 	var file File
 	root := l.open(path, place{file: path}, "the file")
 	if root != nil && isCatalog(root) {
@@ -70,10 +71,7 @@ func (l *loader) spend(bytes int) bool {
 
 // open returns the object in a file, or nil. A failure to read is reported at from, of the subject.
 func (l *loader) open(path string, from place, subject string) *node {
-	data, err := readAtMost(path, schema.MaxBytes-l.spent+1)
-	if failed, ok := errors.AsType[*fs.PathError](err); ok {
-		err = failed.Err
-	}
+	data, err := l.read(path)
 	if err != nil {
 		l.report(from, "%s cannot be read: %v", subject, err)
 		return nil
@@ -96,19 +94,36 @@ func (l *loader) open(path string, from place, subject string) *node {
 	return nil
 }
 
-func readAtMost(path string, limit int) ([]byte, error) {
+// read returns a file's bytes, or enough of them to pass the limit. Its error does not repeat the path.
+func (l *loader) read(path string) (data []byte, err error) {
 	f, err := os.Open(path)
-	if err != nil {
-		return nil, err
+	if err == nil {
+		defer func() { _ = f.Close() }()
+		data, err = io.ReadAll(io.LimitReader(f, int64(schema.MaxBytes-l.spent+1)))
 	}
-	defer func() { _ = f.Close() }()
-	return io.ReadAll(io.LimitReader(f, int64(limit)))
+	if failed, ok := errors.AsType[*fs.PathError](err); ok {
+		err = failed.Err
+	}
+	return data, err
+}
+
+// relativeTo resolves a path that is written in file.
+func relativeTo(file, path string) string {
+	if filepath.IsAbs(path) {
+		return path
+	}
+	return filepath.Join(filepath.Dir(file), path)
+}
+
+// withoutBOM decodes text as its byte order mark says, if it has one.
+func withoutBOM(data []byte) string {
+	data, _, _ = transform.Bytes(unicode.BOMOverride(transform.Nop), data) // it replaces what it cannot decode
+	return string(data)
 }
 
 // parse returns a file's tree, which is nil if it has only comments.
 func (l *loader) parse(path string, data []byte) (*node, Mistakes) {
-	data, _, _ = transform.Bytes(unicode.BOMOverride(transform.Nop), data) // it replaces what it cannot decode
-	text := strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(data))
+	text := strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(withoutBOM(data))
 	if i := strings.IndexFunc(text, func(r rune) bool { return r == 0 || r == utf8.RuneError }); i >= 0 {
 		return nil, placeOf(path, text, i).mistake("the file is not text in UTF-8: save it as that")
 	}
@@ -137,13 +152,18 @@ func placeOf(file, text string, offset int) place {
 	return place{file, 1 + strings.Count(text[:offset], "\n")}
 }
 
-// inFullForm writes out the short and the nested ways to give a sink and a dead-letter queue.
+// inFullForm writes out the short and the nested ways to give a binding, a sink and a dead-letter queue.
 func (l *loader) inFullForm(root *node) *node {
 	delete(root.fields, "$schema") // an editor's
 	delete(root.fields, "sops")    // left behind by decryption
 	for _, name := range []string{"sink", "dlq"} {
-		if url := root.fields[name]; !url.blank() && url.scalar != nil {
-			root.fields[name] = &node{place: url.place, fields: map[string]*node{"url": url}}
+		if value := root.fields[name]; value != nil {
+			root.fields[name] = value.asObject("url")
+		}
+	}
+	if bindings := root.fields["bindings"]; bindings != nil {
+		for i, binding := range bindings.items {
+			bindings.items[i] = binding.asObject("queueUrl")
 		}
 	}
 	if dlq := root.fields["dlq"]; dlq != nil && dlq.fields["s3"] != nil {
@@ -167,7 +187,8 @@ func (l *loader) decode(root *node) File {
 		l.report(root.place, "the configuration has more than the limit of %d values", maxValues)
 		return File{}
 	}
-	data, err := json.Marshal(l.plain(root, nil))
+	fields, _ := l.plain(root, nil).(map[string]any)
+	data, err := json.Marshal(fields)
 	if err != nil {
 		l.report(root.place, "the configuration has a value that JSON cannot hold")
 		return File{}
@@ -175,11 +196,11 @@ func (l *loader) decode(root *node) File {
 	file, err := fileParser().Parse(data)
 	problems, _ := errors.AsType[schema.Problems](err)
 	// In a File, false cannot be told from left out.
-	if file.Sink.Address().Kind == sinkurl.S3 && !file.Sink.Gzip && !root.fields["sink"].fields["gzip"].blank() {
+	if sink, _ := fields["sink"].(map[string]any); file.Sink.Address().Kind == sinkurl.S3 && sink["gzip"] == false {
 		problems = append(problems, schema.Problem{Path: schema.Path{"sink", "gzip"}, Text: "cannot be false, since objects in S3 are always compressed"})
 	}
 	for _, p := range problems {
-		if !l.unset[schema.Nested(p.Path...)] {
+		if !l.reported[schema.Nested(p.Path...)] {
 			l.report(root.locate(p.Path), "%s", p)
 		}
 	}

@@ -46,7 +46,10 @@ dlq:
 )
 
 func getenv(name string) string {
-	return map[string]string{"TOKEN": secret, "TRICKY": "a\"b: #${TOKEN}", "LARGE": strings.Repeat("x", 4096)}[name]
+	return map[string]string{
+		"TOKEN": secret, "TRICKY": "a\"b: #${TOKEN}", "LARGE": strings.Repeat("x", 4096),
+		"THREE": "3", "ON": "true", "OFF": "0", "HERE": ".", "LINE": secret + "\n",
+	}[name]
 }
 
 // load writes files, given as name and text in turn, and loads the first. Its mistakes name no folder.
@@ -136,7 +139,7 @@ dlq:
   s3:
     bucket: ab
     region: ${MISSING}
-    bucket_owner: 123456789012
+    bucket_owner: 12345678901
     key_path_prefix: "%{mm}"
 pipeline: a
 pipeline: b
@@ -153,7 +156,7 @@ c.yaml:14: sink.headers.X-Other has a line break or a control character: remove 
 c.yaml:15: sink.headers.authorization and the user in the URL both sign in: keep one
 c.yaml:18: dlq.bucket must have 3 or more characters
 c.yaml:19: dlq.region needs the variable MISSING, which is not set or is empty
-c.yaml:20: dlq.bucket_owner must be text, not a number: put it in quotes (for example 123456789012)
+c.yaml:20: dlq.bucket_owner is not in the expected form (for example 123456789012)
 c.yaml:21: dlq.key_path_prefix has m inside %{mm}: the finest unit is the hour, HH, and the month is MM
 c.yaml:23: pipeline is also given on line 22: keep one`
 	if got != want {
@@ -216,6 +219,7 @@ func TestMistakesNameTheirCause(t *testing.T) {
 		`dlq: {url: "file:a", force_path_style: true}`:                 "dlq.force_path_style does not apply",
 		`dlq: {bucket: abc/def}`:                                       "a path goes in key_path_prefix",
 		`dlq: {bucket: abc, sts_external_id: ab}`:                      "needs sts_role_arn",
+		`dlq: {sts_role_arn: a, sts_external_id: "${LINE}"}`:           "dlq.sts_external_id begins or ends with a space or a line break",
 		`dlq: {s3: {region: a}}`:                                       "dlq.s3 must have a bucket",
 		"pipeline: ../a":                                               "pipeline must be",
 	} {
@@ -265,7 +269,9 @@ func TestLimits(t *testing.T) {
 	}
 }
 
-func TestTheSchemaSuitsFilesAsTheyAreWritten(t *testing.T) {
+// editorSchema returns a check of JSON against the schema that spec prints.
+func editorSchema(t *testing.T) func(text string) error {
+	t.Helper()
 	decode := func(text []byte) any {
 		value, err := validator.UnmarshalJSON(bytes.NewReader(text))
 		if err != nil {
@@ -278,28 +284,37 @@ func TestTheSchemaSuitsFilesAsTheyAreWritten(t *testing.T) {
 		t.Fatal(err)
 	}
 	compiled := compiler.MustCompile("urn:file")
+	return func(text string) error { return compiled.Validate(decode([]byte(text))) }
+}
+
+func TestTheSchemaSuitsFilesAsTheyAreWritten(t *testing.T) {
+	validate := editorSchema(t)
 	for text, valid := range map[string]bool{
 		cleanJSON: true,
 		`{"$schema": "a", "region": "${REGION}", "sink": "-", "dlq": "file:a"}`: true,
-		`{"sink": {"gzipp": true}}`:   false,
-		`{"sink": 1}`:                 false,
-		`{"sink": {"roll_age": "5"}}`: false,
-		`{"dlq": {"s3": {}}}`:         false,
+		`{"sink": {"gzipp": true}}`:         false,
+		`{"sink": 1}`:                       false,
+		`{"sink": {"roll_age": "5"}}`:       false,
+		`{"sink": {"roll_age": 5}}`:         false,
+		`{"sink": {"roll_bytes": "large"}}`: false,
+		`{"sink": {"max_retries": "4MB"}}`:  false,
+		`{"sink": {"sigv4": "s3"}}`:         false,
+		`{"dlq": {"s3": {}}}`:               false,
 	} {
-		if err := compiled.Validate(decode([]byte(text))); (err == nil) != valid {
+		if err := validate(text); (err == nil) != valid {
 			t.Errorf("%s: got %v", text, err)
 		}
 	}
 }
 
 func FuzzLoad(f *testing.F) {
-	for _, seed := range []string{cleanYAML, cleanJSON, "a: &a {b: [c, ? d]}\ne:\n  <<: *a\n  f: |\n    g\n", "captures: {a: {bindings: [{resource: {}}]}}"} {
+	for _, seed := range []string{cleanYAML, cleanJSON, "sink:\n  roll_bytes: ${A:-1.5MB}\n  roll_age: 1d 2h\n  password: ${file:c}\nbindings: [007]", "a: &a {b: [c, ? d]}\ne:\n  <<: *a\n  f: |\n    g\n", "captures: {a: {bindings: [{resource: {}}]}}"} {
 		f.Add(seed)
 	}
 	path := filepath.Join(f.TempDir(), "c")
 	f.Fuzz(func(t *testing.T, text string) {
-		if strings.Contains(strings.ToLower(text), "captures") && strings.ContainsAny(text, `/\`) {
-			t.Skip("a catalog could name a file outside the test's folder")
+		if (strings.Contains(strings.ToLower(text), "captures") || strings.Contains(text, "{file")) && strings.ContainsAny(text, `/\`) {
+			t.Skip("a catalog or a reference could name a file outside the test's folder")
 		}
 		if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
 			t.Fatal(err)

@@ -1,6 +1,9 @@
 package config
 
 import (
+	"maps"
+	"strings"
+
 	"github.com/invopop/jsonschema"
 
 	"source-sqs/internal/schema"
@@ -8,7 +11,8 @@ import (
 
 // Schema returns the JSON Schema of a [File] as it may be written, for an editor.
 func Schema() []byte {
-	return schema.ForEditor[File](`\$\{`, func(root *jsonschema.Schema) {
+	return schema.ForEditor[File](allowOtherSpellings, func(root *jsonschema.Schema) {
+		root.Type, root.Extras = "object", nil
 		root.Title, root.Description = "source-sqs", "The configuration of a capture that runs alone."
 		root.Properties.Set("$schema", &jsonschema.Schema{Type: "string", Description: "Where your editor finds this schema."})
 
@@ -21,10 +25,47 @@ func Schema() []byte {
 		}
 		dlq.Properties.Set("s3", &nested)
 
-		for _, name := range []string{"sink", "dlq"} {
-			// An object's keywords say nothing of text, so the URL alone needs only its type allowed.
-			s := root.Properties.Value(name)
-			s.Type, s.Extras = "", map[string]any{"type": []string{"object", "string"}}
-		}
+		// An object's keywords say nothing of text, so a short form needs only its type allowed.
+		setTypes(root.Properties.Value("sink"), "object", "string", "null")
+		setTypes(dlq, "object", "string", "null")
+		setTypes(root.Properties.Value("bindings").Items, "object", "string", "number")
 	})
+}
+
+// allowOtherSpellings has a field accept a blank, text with a variable, and what [convert] reads.
+func allowOtherSpellings(s *jsonschema.Schema) {
+	types, patterns := []string{"string", "null"}, []string{`^$`, `\$\{`}
+	switch s.Type {
+	case "object", "array":
+		setTypes(s, s.Type, "null")
+		return
+	case "boolean":
+		types, patterns = append(types, "integer"), append(patterns, booleanText.String())
+	case "integer":
+		patterns = append(patterns, numberText.String())
+		if isSize(s) {
+			patterns = append(patterns, sizeText.String())
+		}
+	case "string":
+		if s.Enum == nil && s.Const == nil && s.Pattern != durationPattern {
+			types = append(types, "number", "boolean")
+		}
+	default:
+		return
+	}
+	declared, other := *s, &jsonschema.Schema{Pattern: strings.Join(patterns, "|")}
+	setTypes(other, types...)
+	*s = jsonschema.Schema{
+		Title: s.Title, Description: s.Description, Default: s.Default, Examples: s.Examples, Extras: s.Extras,
+		AnyOf: []*jsonschema.Schema{&declared, other},
+	}
+	declared.Title, declared.Description, declared.Default, declared.Examples, declared.Extras = "", "", nil, nil, nil
+}
+
+// setTypes gives a schema several types, for which the library has no field.
+func setTypes(s *jsonschema.Schema, types ...string) {
+	extras := map[string]any{}
+	maps.Copy(extras, s.Extras)
+	extras["type"] = types
+	s.Type, s.Extras = "", extras
 }

@@ -10,9 +10,10 @@ import (
 // A node is a value of JSON or YAML that knows where it was written: for a field, where its name was.
 type node struct {
 	place
-	fields map[string]*node // not nil for an object
-	items  []*node          // not nil for a list
-	scalar any              // otherwise: a string, a json.Number, a bool or nil
+	fields   map[string]*node // not nil for an object
+	items    []*node          // not nil for a list
+	scalar   any              // otherwise: a string, a json.Number, a bool or nil
+	spelling string           // of a YAML boolean, which a text field keeps
 }
 
 func newObject(at place) *node { return &node{place: at, fields: map[string]*node{}} }
@@ -27,6 +28,14 @@ func (n *node) blank() bool {
 func (n node) movedTo(at place) *node {
 	n.place = at
 	return &n
+}
+
+// asObject returns a scalar as the only field of an object, and any other value as it is.
+func (n *node) asObject(field string) *node {
+	if n.blank() || n.scalar == nil {
+		return n
+	}
+	return &node{place: n.place, fields: map[string]*node{field: n}}
 }
 
 // values counts n and all that is inside it.

@@ -1,6 +1,9 @@
 package config
 
 import (
+	"cmp"
+	"errors"
+	"fmt"
 	"regexp"
 	"slices"
 	"strconv"
@@ -10,14 +13,20 @@ import (
 	"source-sqs/internal/schema"
 )
 
-// reference matches the escape $${, a whole ${NAME}, or the start of a broken one.
-var reference = regexp.MustCompile(`\$\$\{|\$\{(?:[A-Za-z_]\w{0,127}\})?`)
+// argument is a default or a path. It may hold a pair of braces, as %{yyyy} and ${NAME} do.
+const argument = `((?:[^{}]|\{[^{}]*\})*)`
+
+// reference matches the escape $${, a whole ${NAME}, ${NAME:-DEFAULT} or ${file:PATH}, or the start of a broken one.
+var reference = regexp.MustCompile(`\$\$\{|\$\{(?:([A-Za-z_]\w{0,127})(:-` + argument + `)?\}|file:` + argument + `\})?`)
+
+// Literal escapes text so that [Load] finds no reference in it.
+func Literal(text string) string { return strings.ReplaceAll(text, "${", "$${") }
 
 // plain returns the value at path as encoding/json takes it, with its variables filled in.
 // They are filled in after parsing, so that no variable's value can change the file's shape.
 func (l *loader) plain(n *node, path schema.Path) any {
 	within := func(step string) schema.Path { return append(slices.Clip(path), step) }
-	switch text, isText := n.scalar.(string); {
+	switch {
 	case len(path) > schema.MaxDepth: // by way of aliases; the schema's reader refuses it
 		return nil
 	case n.fields != nil:
@@ -32,31 +41,88 @@ func (l *loader) plain(n *node, path schema.Path) any {
 			list[i] = l.plain(item, within(strconv.Itoa(i)))
 		}
 		return list
-	case isText:
-		return l.expand(text, n.place, path)
+	case n.scalar == nil:
+		return nil
 	}
-	return n.scalar
+	value, err := l.scalar(n, path)
+	if err != nil {
+		l.report(n.place, "%s %v", path, err)
+		l.reported[schema.Nested(path...)] = true
+		return n.scalar
+	}
+	return value
 }
 
-func (l *loader) expand(text string, at place, path schema.Path) string {
-	return reference.ReplaceAllStringFunc(text, func(match string) string {
-		if match == "$${" {
-			return "${"
+// scalar returns the value of text, a number or a boolean. Its error reads on from the field's name.
+func (l *loader) scalar(n *node, path schema.Path) (any, error) {
+	text, err := l.expand(cmp.Or(n.spelling, fmt.Sprint(n.scalar)), n.file)
+	if err != nil {
+		return nil, err
+	}
+	value := n.scalar
+	if _, isText := value.(string); isText {
+		value = text
+	}
+	return convert(value, text, fileParser().Declared(path))
+}
+
+// expand fills in the references in text, which is written in file. It stops at the first that fails.
+func (l *loader) expand(text, file string) (expanded string, err error) {
+	expanded = reference.ReplaceAllStringFunc(text, func(match string) (value string) {
+		if err == nil {
+			value, err = l.resolve(match, file)
 		}
-		name := strings.Trim(match, "${}")
-		switch value := l.getenv(name); {
-		case name == "":
-			l.report(at, "%s has a ${ that does not begin a ${NAME}: write $${ for the text itself", path)
-		case value == "":
-			l.report(at, "%s needs the variable %s, which is not set or is empty", path, name)
-		case !l.spend(len(value)):
-			l.report(at, "with its variables filled in, the configuration is larger than the limit of %d MiB", schema.MaxBytes>>20)
-		case !utf8.ValidString(value), strings.Contains(value, ciphertext):
-			l.report(at, "%s needs the variable %s, which is not UTF-8 or is encrypted by sops", path, name)
-		default:
-			return value
-		}
-		l.unset[schema.Nested(path...)] = true
-		return match
+		return value
 	})
+	return expanded, err
+}
+
+func (l *loader) resolve(match, file string) (string, error) {
+	parts := reference.FindStringSubmatch(match)
+	name, hasDefault, fallback, path := parts[1], parts[2] != "", parts[3], parts[4]
+	switch {
+	case match == "$${":
+		return "${", nil
+	case path != "":
+		return l.fileValue(path, file)
+	case name == "":
+		return "", errors.New("has a ${ that does not begin a ${NAME}, ${NAME:-DEFAULT} or ${file:PATH}: write $${ for the text itself")
+	}
+	switch value := l.getenv(name); {
+	case value != "":
+		return l.admit(value, "the variable "+name)
+	case hasDefault:
+		return l.expand(fallback, file)
+	}
+	return "", fmt.Errorf("needs the variable %s, which is not set or is empty", name)
+}
+
+// fileValue returns the text of the file at path, without its final line break.
+func (l *loader) fileValue(path, from string) (string, error) {
+	path, err := l.expand(path, from)
+	if err != nil {
+		return "", err
+	}
+	path = relativeTo(from, path)
+	source := fmt.Sprintf("the file %q", path)
+	data, err := l.read(path)
+	if err != nil {
+		return "", fmt.Errorf("needs %s, which cannot be read: %w", source, err)
+	}
+	text, err := l.admit(withoutBOM(data), source)
+	if text = strings.TrimSuffix(strings.TrimSuffix(text, "\n"), "\r"); err == nil && text == "" {
+		err = fmt.Errorf("needs %s, which is empty", source)
+	}
+	return text, err
+}
+
+// admit checks a value from outside the configuration, and counts it towards the limit.
+func (l *loader) admit(value, source string) (string, error) {
+	switch {
+	case !l.spend(len(value)):
+		return "", fmt.Errorf("needs %s, which makes the configuration larger than the limit of %d MiB", source, schema.MaxBytes>>20)
+	case !utf8.ValidString(value), strings.Contains(value, ciphertext):
+		return "", fmt.Errorf("needs %s, which is not UTF-8 or is encrypted by sops", source)
+	}
+	return value, nil
 }

@@ -105,7 +105,7 @@ func (r *yamlReader) value(source ast.Node, parent place) (*node, Mistakes) {
 	case *ast.NullNode:
 		return &node{place: at}, nil
 	case *ast.BoolNode:
-		return &node{place: at, scalar: source.Value}, nil
+		return &node{place: at, scalar: source.Value, spelling: source.GetToken().Value}, nil
 	case *ast.IntegerNode, *ast.FloatNode:
 		// Any other spelling stays text. Read as octal, the account 012345670123 would be 1402433619.
 		if digits := source.GetToken().Value; json.Valid([]byte(digits)) {

@@ -18,15 +18,11 @@ import (
 	"github.com/invopop/jsonschema"
 )
 
-// ForEditor returns the schema of a file that is rewritten before it is parsed. An unknown field is a mistake, text that
-// matches placeholder passes every pattern, and adapt adds the other forms that the file may take.
-func ForEditor[T any](placeholder string, adapt func(root *jsonschema.Schema)) []byte {
+// ForEditor returns the schema of a file that is rewritten before it is parsed. An unknown field is a mistake.
+// The other forms that the file may take are added by widen, which is called on every schema, and then by adapt.
+func ForEditor[T any](widen, adapt func(*jsonschema.Schema)) []byte {
 	root := generate[T]()
-	visit(root, func(s *jsonschema.Schema) {
-		if s.Pattern != "" {
-			s.Pattern += "|" + placeholder
-		}
-	})
+	visit(root, widen)
 	adapt(root)
 	return encode(root)
 }

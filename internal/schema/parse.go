@@ -2,6 +2,7 @@ package schema
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"reflect"
@@ -9,6 +10,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/invopop/jsonschema"
 	validator "github.com/santhosh-tekuri/jsonschema/v6"
 )
 
@@ -50,6 +52,19 @@ func NewParser[T any]() *Parser[T] {
 	return &Parser[T]{node{declared: declared}, must(compiler.Compile(location))}
 }
 
+// Declared returns the schema of the value at path, which is empty if T has no such value.
+func (p *Parser[T]) Declared(path Path) *jsonschema.Schema {
+	s := p.root.declared
+	for _, step := range path {
+		next := cmp.Or(field(s, step), s.Items, s.AdditionalProperties)
+		for _, variant := range s.OneOf {
+			next = cmp.Or(next, field(variant, step))
+		}
+		s = cmp.Or(next, jsonschema.TrueSchema)
+	}
+	return s
+}
+
 // Parse reads one JSON configuration. See [Parser.Parse].
 func Parse[T any](data []byte) (T, error) {
 	return NewParser[T]().Parse(data)
@@ -84,7 +99,7 @@ func undecodable(err error) Problem {
 	if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
 		return Problem{strings.Split(mismatch.Field, "."), "is out of range, or is not written as a plain whole number"}
 	}
-	return Problem{Text: "has a value that cannot be read: " + strconv.Quote(err.Error())}
+	return Problem{Text: "has a value that does not suit its field"}
 }
 
 // check runs every Checker in v.

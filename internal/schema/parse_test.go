@@ -146,7 +146,8 @@ func TestLimits(t *testing.T) {
 
 func TestOnlyFlowsSchemaIsOpen(t *testing.T) {
 	const closed = `"additionalProperties":false`
-	if strict, flow := string(schema.ForEditor[file]("", func(*jsonschema.Schema) {})), string(schema.ForFlow[file]()); !strings.Contains(strict, closed) || strings.Contains(flow, closed) {
+	keep := func(*jsonschema.Schema) {}
+	if strict, flow := string(schema.ForEditor[file](keep, keep)), string(schema.ForFlow[file]()); !strings.Contains(strict, closed) || strings.Contains(flow, closed) {
 		t.Errorf("strict: %s\nfor Flow: %s", strict, flow)
 	}
 }

@@ -62,6 +62,9 @@ func broken(n node, rule validator.ErrorKind) string {
 	case *kind.Minimum:
 		return "must be at least " + decimal(k.Want)
 	case *kind.Maximum:
+		if unit, ok := n.declared.Extras["x-unit"].(string); ok {
+			return "must be at most " + decimal(k.Want) + " " + unit
+		}
 		return "must be at most " + decimal(k.Want)
 	case *kind.MinLength:
 		return fmt.Sprintf("must have %d or more characters", k.Want)
@@ -70,7 +73,7 @@ func broken(n node, rule validator.ErrorKind) string {
 	case *kind.MaxItems:
 		return fmt.Sprintf("must have %d or fewer items", k.Want)
 	default:
-		return "breaks the schema's rule " + strings.Join(k.KeywordPath(), "/") + example(n)
+		return "has a value that is not allowed" + example(n)
 	}
 }
 
@@ -78,6 +81,9 @@ func wrongType(k *kind.Type) string {
 	names := map[string]string{
 		"string": "text", "number": "a number", "integer": "a whole number", "boolean": "true or false",
 		"array": "a list", "object": "an object with fields", "null": "null",
+	}
+	if k.Want[0] == "integer" && k.Got == "number" {
+		return "must be a whole number"
 	}
 	text := fmt.Sprintf("must be %s, not %s", names[k.Want[0]], names[k.Got])
 	if k.Want[0] == "string" && (k.Got == "number" || k.Got == "boolean") {
