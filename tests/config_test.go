@@ -162,3 +162,32 @@ func TestADrainThatTimesOutOnAFailingSinkFails(t *testing.T) {
 	wantText(t, result.lastLine(), "--timeout ended the drain", "503")
 	q.wantLeft(3)
 }
+
+func TestDiscoverPrintsAConfigurationThatCaptureTakes(t *testing.T) {
+	t.Parallel()
+	s := embedded(t)
+	wanted, other := s.createQueue("orders"), s.createQueue("audit").fill(1)
+	for _, format := range []string{"--json=false", "--json"} {
+		wanted.fill(2)
+		printed := sourceSQS("discover", "--endpoint", s.endpoint, "--prefix", "ord", "--print-config", format).run(t).wantStatus(0).stdout
+		capture := []string{"capture", "--config", writeConfig(t, "%s", printed), "--drain"}
+		wantText(t, printed, s.endpoint+`"`) // so that the capture needs no --endpoint
+
+		sourceSQS(capture...).run(t).wantStatus(2) // it has no sink
+		if docs := sourceSQS(append(capture, "--sink", "-")...).run(t).wantStatus(0).docs(); len(docs) != 2 {
+			t.Errorf("got %d documents, want 2, from:\n%s", len(docs), printed)
+		}
+	}
+	other.wantLeft(1)
+}
+
+func TestAnInvalidPortInAFlagIsRefusedAtStart(t *testing.T) {
+	t.Parallel()
+	q := embedded(t).createQueue("orders")
+	for _, port := range []string{"0", "65536", "http"} {
+		for _, flag := range []string{"--endpoint", "--sink"} {
+			result := sourceSQS("capture", "orders", "--endpoint", q.endpoint, "--sink", "-", "--timeout", "5s", flag, "http://127.0.0.1:"+port).run(t)
+			wantText(t, result.wantStatus(2).stderr, flag+" has an invalid port")
+		}
+	}
+}

@@ -15,13 +15,18 @@ func (a *app) discoverCommand() *cobra.Command {
 		Use:   "discover",
 		Short: "List the queues, as bindings",
 		Long: `Lists the queues of one account and region, each with the key of its documents.
-With --json, each has its document schema too. Needs sqs:ListQueues.`,
+With --json, each has its document schema too. Needs sqs:ListQueues.
+
+With --print-config, prints a file for capture --config instead: YAML, or JSON with --json.
+It names no sink. A capture empties its queues, so remove those that you do not mean.`,
 		Example: `  source-sqs discover --region us-east-1
-  source-sqs discover --prefix orders- --json`,
+  source-sqs discover --prefix orders- --json
+  source-sqs discover --prefix orders- --print-config > capture.yaml`,
 		Args: noArguments,
 	}
 	f := addSettingFlags(cmd)
 	prefix := cmd.Flags().String("prefix", "", "list only the queues whose names begin with `TEXT`")
+	printConfig := cmd.Flags().Bool("print-config", false, "print a configuration of these queues, for capture --config")
 
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		s, err := f.load()
@@ -41,6 +46,9 @@ With --json, each has its document schema too. Needs sqs:ListQueues.`,
 		}
 		if len(found) == 0 {
 			a.log.Infof("Found no queues in %s", client.Options().Region)
+		}
+		if *printConfig {
+			return a.show(cmd, newDiscoveredConfig(client.Options().Region, s.Advanced.Endpoint, found))
 		}
 		return a.show(cmd, newDiscovery(found))
 	}

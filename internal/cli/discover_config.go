@@ -1,0 +1,42 @@
+package cli
+
+import (
+	"fmt"
+	"strings"
+
+	"source-sqs/discover"
+	"source-sqs/internal/config"
+	"source-sqs/spec"
+)
+
+const discoveredConfigHeader = `# A capture deletes the messages that it takes. Remove the queues that you do not mean to empty,
+# such as dead-letter queues and those that other programs read. Then add a sink, or pass one:
+#   source-sqs capture --config FILE --sink URL
+`
+
+// A discoveredConfig is a configuration file for the queues that were found. It has no
+// credentials, and no sink, so that it cannot empty a queue until the user has chosen one.
+type discoveredConfig config.File
+
+func newDiscoveredConfig(region, endpoint string, found []discover.Binding) discoveredConfig {
+	c := discoveredConfig{Bindings: resources(found)}
+	c.Endpoint = spec.Endpoint{Region: config.Literal(region), Advanced: spec.Advanced{Endpoint: config.Literal(endpoint)}}
+	for i, b := range c.Bindings {
+		c.Bindings[i].QueueURL = config.Literal(b.QueueURL)
+	}
+	return c
+}
+
+// String writes YAML, which reads Go's quoted strings.
+func (c discoveredConfig) String() string {
+	var text strings.Builder
+	fmt.Fprintf(&text, "%sregion: %q\n", discoveredConfigHeader, c.Region)
+	if c.Advanced.Endpoint != "" {
+		fmt.Fprintf(&text, "advanced:\n  endpoint: %q\n", c.Advanced.Endpoint)
+	}
+	text.WriteString("bindings:\n")
+	for _, b := range c.Bindings {
+		fmt.Fprintf(&text, "  - queueUrl: %q\n", b.QueueURL)
+	}
+	return text.String()
+}
