@@ -30,7 +30,7 @@ func (q *queue) deliverUnwrapped(ctx context.Context, work *workspace, deliverie
 			continue
 		}
 		message := &deliveries[i].Message
-		p := &parcel{checkpoint: q.streams.Arrive(message, granted.from), payload: unwrap.Peel(message.Body, q.binding)}
+		p := &parcel{checkpoint: q.streams.Arrive(message, granted.from), payload: unwrap.Peel(message, q.binding)}
 		p.item = q.item(message, p.checkpoint, lease)
 		if pointer := p.payload.Pointer; pointer != nil && pointer.Reason == "" {
 			p.fetch = p.payload.Follow(q.engine.objects.buckets[pointer.Bucket])

@@ -3,6 +3,7 @@ package discover_test
 import (
 	"bytes"
 	"encoding/json"
+	"strings"
 	"testing"
 	"time"
 
@@ -50,12 +51,19 @@ func TestSchemasFitEveryDocumentAndRequireTheKey(t *testing.T) {
 			}
 		}
 		for _, body := range []string{envelope, pointer} {
-			payload := unwrap.Peel([]byte(body), &spec.Binding{Unwrap: []spec.Wrapper{spec.WrapperSNS, spec.WrapperS3}})
+			message.Body = []byte(body)
+			payload := unwrap.Peel(&message, &spec.Binding{Unwrap: []spec.Wrapper{spec.WrapperSNS, spec.WrapperS3}})
 			text := payload.AppendDocument(nil, new(document.Encoder), binding.Resource.QueueURL, &message)
 			if err := schema.Validate(decode(t, text)); err != nil {
 				t.Errorf("%s in %s: %v", body, binding.Name, err)
 			}
 			wantDescribed(t, schema, decode(t, text).(map[string]any), "_meta")
+		}
+		message.Body = []byte(strings.Replace(envelope, `"Subject"`, `"Replayed":true,"more":{"a":[null]},"subject"`, 1))
+		payload := unwrap.Peel(&message, &spec.Binding{Unwrap: []spec.Wrapper{spec.WrapperSNS}})
+		text := payload.AppendDocument(nil, new(document.Encoder), binding.Resource.QueueURL, &message)
+		if err := schema.Validate(decode(t, text)); err != nil || !bytes.HasPrefix(text, []byte(`{"body":"text"`)) {
+			t.Errorf("extra members in %s gave %s: %v", binding.Name, text, err)
 		}
 		for _, keyless := range []string{`{}`, `{"_meta":{"messageGroupId":"g"}}`} {
 			if schema.Validate(decode(t, []byte(keyless))) == nil {

@@ -4,12 +4,16 @@ import (
 	"path"
 	"strings"
 
+	"source-sqs/document"
 	"source-sqs/internal/sqslimit"
 )
 
 const (
 	pointerClass       = "software.amazon.payloadoffloading.PayloadS3Pointer"
 	legacyPointerClass = "com.amazon.sqs.javamessaging.MessageS3Pointer"
+
+	sizeAttribute       = "ExtendedPayloadSize"
+	legacySizeAttribute = "SQSLargePayloadSize"
 
 	maxKeyBytes = 1024
 )
@@ -34,20 +38,39 @@ const (
 	notText         Reason = "notText"
 )
 
-// parsePointer returns nil unless body is exactly a pointer. The attribute with
-// which an Extended Client marks one is not asked for: the class name says as
-// much, and relays drop attributes.
-func parsePointer(body []byte) *Pointer {
+// parsePointer returns nil unless body is exactly a pointer. One with a class name needs no size
+// attribute, which relays drop. A bare one does, since it could be a producer's own data.
+func parsePointer(body []byte, hasSize bool) *Pointer {
 	s := scanner{body}
-	var class string
-	if !s.take("[") || !s.string(&class) || class != pointerClass && class != legacyPointerClass || !s.take(",") {
+	classed := s.take("[")
+	if classed {
+		var class string
+		if !s.string(&class) || class != pointerClass && class != legacyPointerClass || !s.take(",") {
+			return nil
+		}
+	} else if !hasSize {
 		return nil
 	}
 	bucket, key, ok := s.pair("s3BucketName", "s3Key")
-	if !ok || !s.take("]") || !s.atEnd() {
+	if !ok || classed && !s.take("]") || !s.atEnd() {
 		return nil
 	}
 	return &Pointer{Bucket: bucket, Key: key}
+}
+
+// hasSizeAttribute reports whether an Extended Client marked the message, or its envelope if n is not nil.
+func hasSizeAttribute(m *document.Message, n *notification) bool {
+	for _, attribute := range m.Attributes {
+		if attribute.Name == sizeAttribute || attribute.Name == legacySizeAttribute {
+			return true
+		}
+	}
+	if n == nil {
+		return false
+	}
+	_, current := n.Attributes[sizeAttribute]
+	_, legacy := n.Attributes[legacySizeAttribute]
+	return current || legacy
 }
 
 // namesObject reports whether a key may be asked for. Keys are sent as they are, but

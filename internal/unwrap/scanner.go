@@ -2,13 +2,14 @@ package unwrap
 
 import (
 	"bytes"
+	"strings"
 	"unicode/utf8"
 
 	"github.com/segmentio/encoding/json"
 )
 
 // A scanner reads JSON whose shape its caller knows. It stops at the first thing
-// that is not expected, so it never follows a body's nesting. After a method has
+// that is not expected, and follows nesting only to a limit. After a method has
 // reported false, only take may be tried again.
 type scanner struct{ rest []byte }
 
@@ -71,12 +72,19 @@ func (s *scanner) object(value func(name string) bool) bool {
 	return true
 }
 
-// pair reads an object of exactly two strings with these names, in either order.
+// pair reads an object of exactly two strings with these names, in either order and any letter case.
 func (s *scanner) pair(firstName, secondName string) (first, second string, ok bool) {
-	members := 0
+	var hasFirst, hasSecond bool
 	ok = s.object(func(name string) bool {
-		members++
-		return name == firstName && s.string(&first) || name == secondName && s.string(&second)
+		switch {
+		case !hasFirst && strings.EqualFold(name, firstName):
+			hasFirst = true
+			return s.string(&first)
+		case !hasSecond && strings.EqualFold(name, secondName):
+			hasSecond = true
+			return s.string(&second)
+		}
+		return false
 	})
-	return first, second, ok && members == 2
+	return first, second, ok && hasFirst && hasSecond
 }

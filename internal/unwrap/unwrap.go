@@ -21,15 +21,15 @@ type Payload struct {
 
 // Peel takes off the wrappers that a binding asks for, as far as it can without
 // S3. A body that has none of them stays as it is.
-func Peel(body []byte, binding *spec.Binding) Payload {
-	p := Payload{Body: body}
+func Peel(m *document.Message, binding *spec.Binding) Payload {
+	p := Payload{Body: m.Body}
 	if slices.Contains(binding.Unwrap, spec.WrapperSNS) {
-		if n, message := parseEnvelope(body); n != nil {
+		if n, message := parseEnvelope(m.Body); n != nil {
 			p.notification, p.Body = n, message
 		}
 	}
 	if slices.Contains(binding.Unwrap, spec.WrapperS3) {
-		p.Pointer = parsePointer(p.Body)
+		p.Pointer = parsePointer(p.Body, hasSizeAttribute(m, p.notification))
 	}
 	switch {
 	case p.Pointer == nil:
@@ -50,6 +50,9 @@ func (p *Payload) AppendDocument(dst []byte, encoder *document.Encoder, queueURL
 	dst = encoder.Append(dst, queueURL, &unwrapped)
 	dst = dst[:len(dst)-len(closers)]
 	dst = appendMember(dst, `,"sns":`, p.notification)
+	if p.notification != nil {
+		dst = append(append(dst[:len(dst)-1], p.notification.extra...), '}')
+	}
 	dst = appendMember(dst, `,"s3":`, p.Pointer)
 	return append(dst, closers...)
 }

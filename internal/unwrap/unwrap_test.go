@@ -44,7 +44,7 @@ func message(body string) *document.Message {
 }
 
 func unwrapped(body string, binding *spec.Binding) string {
-	payload := unwrap.Peel([]byte(body), binding)
+	payload := unwrap.Peel(message(body), binding)
 	return string(payload.AppendDocument(nil, new(document.Encoder), "q", message(body)))
 }
 
@@ -84,7 +84,9 @@ func lookAlikes() []string {
 	sns, s3 := envelope("x", ""), pointer("bucket", "k")
 	bodies := []string{
 		"", "text", `{"a":1}`, sns + "{}", sns[:len(sns)-1], "[" + sns + "]", s3 + "]", s3[:len(s3)-1],
-		envelope("x", `,"total":7`), envelope("x", `,"note":"mine"`), envelope("x", `,"Message":"y"`), envelope("x", ","),
+		envelope("x", `,"n":1e999`), envelope("x", `,"n":01`), envelope("x", `,"n":[1,]`), envelope("x", `,"n":{"a":1,"a":2}`),
+		envelope("x", `,"n":1,"n":2`), envelope("x", `,"topicArn":"mine"`), envelope("x", `,"Subject":"a","subject":"b"`),
+		`{"s3BucketName":"bucket","s3Key":"k"}`, envelope("x", `,"Message":"y"`), envelope("x", ","),
 		envelope("x", `,"Signature":{"by":"me"}`), envelope("x", `,"Subject":1`), envelope("x", `,"Subject":nullish`),
 		envelope("x", `,"MessageAttributes":{"a":"b"}`), envelope("x", `,"MessageAttributes":{"a":{"Type":"String"}}`),
 		envelope("x", `,"MessageAttributes":{"a":{"Type":"String","Value":"v","More":"w"}}`),
@@ -92,7 +94,7 @@ func lookAlikes() []string {
 	}
 	for _, edit := range [][2]string{
 		{"Notification", "SubscriptionConfirmation"},
-		{`"Type"`, `"type"`},
+		{`"Type"`, `"Kind"`},
 		{`"MessageId":"m",`, ""},
 		{`,"Message":"x"`, ""},
 		{`"x"`, `{"a":1}`},
@@ -113,7 +115,7 @@ func lookAlikes() []string {
 
 func TestLookAlikesPassUnchanged(t *testing.T) {
 	deep := strings.Repeat("[", 1<<20)
-	for _, body := range append(lookAlikes(), deep, envelope("x", `,"MessageAttributes":`+deep), envelope("x", `,"Subject":`+deep)) {
+	for _, body := range append(lookAlikes(), deep, envelope("x", `,"MessageAttributes":`+deep), envelope("x", `,"Subject":`+deep), envelope("x", `,"n":`+deep)) {
 		if got := unwrapped(body, both()); got != plain(body) {
 			t.Errorf("%.300s gave %.300s", body, got)
 		}
@@ -128,9 +130,61 @@ func TestOnlyWhatIsAskedForIsUnwrapped(t *testing.T) {
 	}
 }
 
+func TestEnvelopesThatDifferFromSNSs(t *testing.T) {
+	recased := strings.NewReplacer(`"Type"`, `"type"`, `"TopicArn"`, `"TopicARN"`, `"Message`, `"message`, `"Value"`, `"value"`, "URL", "Url")
+	if got, want := unwrapped(recased.Replace(envelope("x", optional)), both()), unwrapped(envelope("x", optional), both()); got != want {
+		t.Errorf("other letter case gave %s, want %s", got, want)
+	}
+	deepest := `,"n":` + strings.Repeat("[", 124) + strings.Repeat("]", 124)
+	for more, kept := range map[string]string{
+		`,"Signature":null,"MessageAttributes":null,"SequenceNumber":null`: "",
+		`,"Replayed":"true","replayed":true`:                               `,"Replayed":"true","replayed":true`,
+		", \"n\" : [ 1.50,\n{ \"a\" : null, \"b\": {} }, [] ]":             `,"n":[1.50,{"a":null,"b":{}},[]]`,
+		`,"\ud800\"":"\udc00\n"`:                                           ",\"\ufffd\\\"\":\"\ufffd\\n\"",
+		deepest:                                                            deepest,
+	} {
+		want := `{"body":"x",` + sqsMeta + `,` + strings.TrimSuffix(snsMeta, "}") + kept + `}}}`
+		if got := unwrapped(envelope("x", more), both()); got != want {
+			t.Errorf("%s\n gave %s\n want %s", more, got, want)
+		}
+	}
+	if tooDeep := envelope("x", strings.Replace(deepest, "[]", "[[]]", 1)); unwrapped(tooDeep, both()) != plain(tooDeep) {
+		t.Error("a member that would make a document of 128 levels was kept")
+	}
+}
+
+func TestABarePointerNeedsTheSizeAttribute(t *testing.T) {
+	const bare = `{"s3BucketName":"bucket","s3Key":"k"}`
+	for name, followed := range map[string]bool{"ExtendedPayloadSize": true, "SQSLargePayloadSize": true, "Size": false} {
+		marked := func(body string) *document.Message {
+			return &document.Message{Body: []byte(body), Attributes: []document.Attribute{{Name: name, DataType: "Number", Value: []byte("9")}}}
+		}
+		inEnvelope := message(envelope(bare, `,"MessageAttributes":{"`+name+`":{"Type":"Number","Value":"9"}}`))
+		for _, m := range []*document.Message{marked(bare), marked(strings.ReplaceAll(bare, "s3", "S3")), marked(envelope(bare, "")), inEnvelope} {
+			if got := unwrap.Peel(m, both()).Pointer; (got != nil) != followed || followed && *got != (unwrap.Pointer{Bucket: "bucket", Key: "k"}) {
+				t.Errorf("%s with %s gave %+v", m.Body, name, got)
+			}
+		}
+		for _, other := range []string{bare + "]", `{"s3Key":"k","S3Key":"k"}`, strings.Replace(bare, "}", `,"note":"mine"}`, 1)} {
+			if got := unwrap.Peel(marked(other), both()).Pointer; got != nil {
+				t.Errorf("%s gave %+v", other, got)
+			}
+		}
+	}
+}
+
+func lowerNames(object map[string]any) map[string]any {
+	lowered := map[string]any{}
+	for name, value := range object {
+		lowered[strings.ToLower(name)] = value
+	}
+	return lowered
+}
+
 // FuzzPeel holds what is recognised to encoding/json's reading of the same body.
 func FuzzPeel(f *testing.F) {
 	for _, body := range append(lookAlikes(), envelope(`{"a":"\ud800"}`, optional), pointer("bucket", "a/../é\n"), envelope(pointer("b", "k"), ""),
+		envelope("x", `,"n":[-1.5e3,{"a":"\ud800","b":null},true]`),
 		strings.Replace(envelope("x", ""), `"x"`, `"\ud83d\ude00\ud800\u0041\udc00\ud800\n\/"`, 1)) {
 		f.Add(body)
 	}
@@ -141,21 +195,33 @@ func FuzzPeel(f *testing.F) {
 		if err := json.Unmarshal([]byte(text), &members); err != nil || json.Unmarshal(members["_meta"], &meta) != nil || strings.Contains(text, "\n") {
 			t.Fatalf("%q is no document: %v", text, err)
 		}
-		payload, inner := unwrap.Peel([]byte(body), both()), body
+		payload, inner := unwrap.Peel(message(body), both()), body
 		if sns := meta.SNS; sns != nil {
 			var want map[string]any
-			if err := json.Unmarshal([]byte(body), &want); err != nil || want["Type"] != "Notification" || want["TopicArn"] != sns["topicArn"] || want["MessageId"] != sns["messageId"] {
+			err := json.Unmarshal([]byte(body), &want)
+			for name, value := range sns {
+				if extra, ok := want[name]; ok && name != "timestamp" && name != "messageAttributes" && !reflect.DeepEqual(value, extra) {
+					t.Fatalf("%s of %q became %v", name, body, value)
+				}
+			}
+			if want = lowerNames(want); err != nil || want["type"] != "Notification" || want["topicarn"] != sns["topicArn"] || want["messageid"] != sns["messageId"] {
 				t.Fatalf("took %q for an envelope: %v", body, err)
 			}
-			inner = want["Message"].(string)
+			inner = want["message"].(string)
 		}
 		if string(payload.Body) != inner {
 			t.Fatalf("the payload is %q, want %q", payload.Body, inner)
 		}
 		if s3 := meta.S3; s3 != nil {
-			var want []any
-			if err := json.Unmarshal([]byte(inner), &want); err != nil || len(want) != 2 || !strings.HasSuffix(fmt.Sprint(want[0]), "S3Pointer") ||
-				!reflect.DeepEqual(want[1], map[string]any{"s3BucketName": s3["bucket"], "s3Key": s3["key"]}) {
+			var class string
+			var want map[string]any
+			parts := []any{&class, &want}
+			err := json.Unmarshal([]byte(inner), &parts)
+			valid := err == nil && len(parts) == 2 && strings.HasSuffix(class, "S3Pointer")
+			if strings.Contains(fmt.Sprint(meta.SNS["messageAttributes"]), "PayloadSize") {
+				valid = valid || json.Unmarshal([]byte(inner), &want) == nil
+			}
+			if !valid || !reflect.DeepEqual(lowerNames(want), map[string]any{"s3bucketname": s3["bucket"], "s3key": s3["key"]}) {
 				t.Fatalf("took %q for a pointer to %v: %v", inner, s3, err)
 			}
 		} else if meta.SNS == nil && text != plain(body) {
