@@ -3,6 +3,7 @@ package dsm
 import (
 	"bytes"
 	"encoding/base64"
+	"strings"
 
 	"source-sqs/document"
 )
@@ -60,12 +61,12 @@ func encodedTwice(attribute *document.Attribute) bool {
 func fromBody(body []byte, outermost bool) (header, bool) {
 	var kind, attributes, message, detailType, detail []byte
 	if !eachMember(body, func(key, value []byte) {
-		switch string(key) {
-		case `"Type"`:
+		switch strings.ToLower(string(key)) { // relays change the letter case
+		case `"type"`:
 			kind = value
-		case `"MessageAttributes"`:
+		case `"messageattributes"`:
 			attributes = value
-		case `"Message"`:
+		case `"message"`:
 			message = value
 		case `"detail-type"`:
 			detailType = value
@@ -94,8 +95,18 @@ func fromBody(body []byte, outermost bool) (header, bool) {
 }
 
 func fromSNSAttribute(attribute []byte) (header, bool) {
-	value := unquote(member(attribute, `"Value"`))
-	if string(member(attribute, `"Type"`)) == `"Binary"` {
+	var kind, value []byte
+	if !eachMember(attribute, func(key, text []byte) {
+		switch strings.ToLower(string(key)) {
+		case `"type"`:
+			kind = text
+		case `"value"`:
+			value = unquote(text)
+		}
+	}) {
+		return header{}, false
+	}
+	if string(kind) == `"Binary"` {
 		return fromBase64(value)
 	}
 	return fromCarrier(value)

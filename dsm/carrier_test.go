@@ -35,6 +35,24 @@ func TestHeaders(t *testing.T) {
 	}
 }
 
+func TestAHeaderEncodedTwice(t *testing.T) {
+	for _, v := range vectors[[35]headerVector](t, "headers") {
+		got, ok := decodeHeader(base64.StdEncoding.AppendEncode(nil, []byte(v.Header)))
+		if v.Valid && (!ok || got != header{v.Hash, v.Start, v.EdgeStart}) {
+			t.Errorf("%s: got %+v, %t", v.Name, got, ok)
+		}
+	}
+}
+
+func TestAnEnvelopeInOtherLetterCase(t *testing.T) {
+	want := header{7, 1700000000000, 1700000000001}
+	carrier := fmt.Sprintf(`{%s:"%s"}`, headerKey, want.append(nil))
+	body := fmt.Sprintf(`{"type":"Notification","messageAttributes":{"_datadog":{"type":"String","value":%q}}}`, carrier)
+	if got, ok := findHeader(&document.Message{Body: []byte(body)}); !ok || got != want {
+		t.Errorf("got %+v, %t", got, ok)
+	}
+}
+
 // wireAttributes are message attributes as SQS's JSON has them.
 type wireAttributes map[string]struct {
 	DataType, StringValue string

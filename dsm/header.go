@@ -17,9 +17,16 @@ type header struct {
 }
 
 func decodeHeader(text []byte) (h header, ok bool) {
-	var buffer [32]byte
-	data, err := base64.StdEncoding.AppendDecode(buffer[:0], text)
-	if err != nil || len(data) < hashSize {
+	var once, twice [48]byte
+	data, err := base64.StdEncoding.AppendDecode(once[:0], text)
+	if err != nil {
+		return header{}, false
+	}
+	// The .NET tracer encodes twice. A header's own bytes are never base64, since its times are not ASCII.
+	if inner, err := base64.StdEncoding.AppendDecode(twice[:0], data); err == nil {
+		data = inner
+	}
+	if len(data) < hashSize {
 		return header{}, false
 	}
 	h.hash, data = binary.LittleEndian.Uint64(data), data[hashSize:]
