@@ -50,10 +50,20 @@ func wrongRegion(q queueurl.Queue, region string) error {
 func probeDelete(ctx context.Context, client *sqs.Client, q queueurl.Queue) error {
 	ctx, cancel := context.WithTimeout(ctx, probeTimeout)
 	defer cancel()
-	_, err := client.DeleteMessage(ctx, &sqs.DeleteMessageInput{QueueUrl: &q.URL, ReceiptHandle: aws.String(bogusHandle)},
-		func(o *sqs.Options) { o.Retryer = aws.NopRetryer{} })
+	_, err := client.DeleteMessage(ctx, &sqs.DeleteMessageInput{QueueUrl: &q.URL, ReceiptHandle: aws.String(bogusHandle)}, noRetries)
 	if err != nil && fault.Denied(err) {
 		return fault.Explain("DeleteMessage", q.URL, err)
 	}
 	return nil
 }
+
+// visibilityDenied tries sqs:ChangeMessageVisibility in the same way.
+func visibilityDenied(ctx context.Context, client *sqs.Client, q queueurl.Queue) bool {
+	ctx, cancel := context.WithTimeout(ctx, probeTimeout)
+	defer cancel()
+	in := &sqs.ChangeMessageVisibilityInput{QueueUrl: &q.URL, ReceiptHandle: aws.String(bogusHandle), VisibilityTimeout: 1}
+	_, err := client.ChangeMessageVisibility(ctx, in, noRetries)
+	return err != nil && fault.Denied(err)
+}
+
+func noRetries(o *sqs.Options) { o.Retryer = aws.NopRetryer{} }

@@ -3,6 +3,7 @@ package discover
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"source-sqs/internal/lookup"
 	"source-sqs/internal/queueurl"
@@ -41,4 +42,14 @@ func risks(binding spec.Binding, q queueurl.Queue, redrive *lookup.Redrive) (war
 		}
 	}
 	return warnings
+}
+
+// visibilityWarning is one warning for all the queues, which usually share a policy.
+func visibilityWarning(queues []string) string {
+	named := strings.Join(queues[:min(len(queues), explained)], ", ")
+	if len(queues) > explained {
+		named += fmt.Sprintf(" and %d more", len(queues)-explained)
+	}
+	return "sqs:ChangeMessageVisibility is denied on " + named +
+		", so a slow sink can cause duplicates, and messages stay hidden for a while after a stop: allow it in the policy"
 }

@@ -15,7 +15,7 @@ import (
 )
 
 const (
-	// concurrency checks 500 queues, at two calls each, in 16 round trips.
+	// concurrency checks 500 queues, at three calls each, in 24 round trips.
 	concurrency = 64
 	// explained is how many failures get their cause and cure, within the 2,048 bytes that Flow shows.
 	explained = 4
@@ -26,11 +26,14 @@ type verdict struct {
 	queue    string
 	warnings []string
 	err      error
+
+	visibilityDenied bool
 }
 
 // Validate checks that each binding's queue is in the client's region, is bound once, and may be
 // inspected and deleted from. It receives nothing, so it cannot check sqs:ReceiveMessage. The error
-// is one line that names every failing queue; warnings are of settings that could cost messages.
+// is one line that names every failing queue; warnings are of settings that could cost messages,
+// and of a denied sqs:ChangeMessageVisibility, which a capture can run without.
 func Validate(ctx context.Context, client *sqs.Client, bindings []spec.Binding) (warnings []string, err error) {
 	verdicts := make([]verdict, len(bindings))
 	group, checking := errgroup.WithContext(ctx)
@@ -57,6 +60,7 @@ func Validate(ctx context.Context, client *sqs.Client, bindings []spec.Binding) 
 				return outage // every other queue would wait as long to say the same
 			}
 			v.warnings, v.err = risks(binding, q, redrive), err
+			v.visibilityDenied = err == nil && visibilityDenied(checking, client, q)
 			return nil
 		})
 	}
@@ -68,11 +72,18 @@ func Validate(ctx context.Context, client *sqs.Client, bindings []spec.Binding) 
 	if outage != nil {
 		failures = append(failures, verdict{err: outage})
 	}
+	var denied []string
 	for _, v := range verdicts {
+		if v.visibilityDenied {
+			denied = append(denied, v.queue)
+		}
 		warnings = append(warnings, v.warnings...)
 		if v.err != nil {
 			failures = append(failures, v)
 		}
+	}
+	if len(denied) > 0 {
+		warnings = append(warnings, visibilityWarning(denied))
 	}
 	if len(failures) > 0 {
 		return warnings, failures

@@ -36,7 +36,7 @@ func TestValidationTouchesNoMessage(t *testing.T) {
 		t.Errorf("got %q, %v", warnings, err)
 	}
 	calls, depth := server.Requests(), server.Depth("orders")
-	if !maps.Equal(calls, map[string]int{"GetQueueAttributes": 2, "DeleteMessage": 2}) || depth != (localsqs.Depth{Visible: 1}) {
+	if !maps.Equal(calls, map[string]int{"GetQueueAttributes": 2, "DeleteMessage": 2, "ChangeMessageVisibility": 2}) || depth != (localsqs.Depth{Visible: 1}) {
 		t.Errorf("made %v, leaving %+v", calls, depth)
 	}
 }
@@ -57,6 +57,23 @@ func TestEveryFailingQueueIsNamedWithItsCure(t *testing.T) {
 		"/fine-absent", "bindings 1 and 6", "2 more failed: fine-gone, binding 8")
 	if strings.Contains(fmt.Sprint(err), "odd-server") {
 		t.Errorf("a probe that was not denied counted: %v", err)
+	}
+}
+
+func TestDeniedVisibilityChangesEarnOneWarning(t *testing.T) {
+	server, bindings := serve(t, localsqs.Options{}, "odd-server", "a", "b", "c", "d", "e", "f")
+	server.Intercept(func(call localsqs.Call) localsqs.Fault {
+		switch {
+		case call.Action != "ChangeMessageVisibility":
+			return localsqs.Fault{}
+		case call.Queue == "odd-server":
+			return localsqs.Fault{Error: "500"}
+		}
+		return localsqs.Fault{Error: "AccessDenied"}
+	})
+	warnings, err := discover.Validate(t.Context(), server.Client(), bindings)
+	if err != nil || len(warnings) != 1 || !strings.Contains(warnings[0], "sqs:ChangeMessageVisibility is denied on a, b, c, d and 2 more") {
+		t.Errorf("got %q, %v", warnings, err)
 	}
 }
 
