@@ -3,7 +3,6 @@ package fault
 import (
 	"cmp"
 	"errors"
-	"net"
 	"strings"
 
 	"github.com/aws/smithy-go"
@@ -37,20 +36,6 @@ type explained struct {
 func (e explained) Error() string { return e.line }
 func (e explained) Unwrap() error { return e.err }
 
-// Cause is what went wrong in one line, without the SDK's wrapping.
-func Cause(err error) string {
-	text := err.Error()
-	if api, ok := errors.AsType[smithy.APIError](err); ok {
-		text = api.ErrorCode()
-		if message := api.ErrorMessage(); message != "" && !quotesCredentials(err) {
-			text += ": " + strings.TrimSuffix(message, ".")
-		}
-	} else if network, ok := errors.AsType[*net.OpError](err); ok {
-		text = network.Error()
-	}
-	return strings.Join(strings.Fields(text), " ")
-}
-
 // quotesCredentials picks out the errors in which AWS repeats the signed
 // request, session token and all.
 func quotesCredentials(err error) bool {
@@ -59,14 +44,24 @@ func quotesCredentials(err error) bool {
 
 // Cure says how to mend a fault that any service can have, of credentials or of the connection. For any other it is empty.
 func Cure(err error) string {
+	page, isPage := errors.AsType[*PageError](err)
+	_, unreadable := errors.AsType[*smithy.DeserializationError](err)
 	switch code := Code(err); {
+	case isPage && page.Reached, Throttled(err):
+		return ""
+	case isPage, unreadable:
+		return "check the endpoint, and any proxy in front of it"
+	case code == "IDPCommunicationError", code == "InvalidIdentityToken":
+		return "if this goes on, check the web identity token (AWS_WEB_IDENTITY_TOKEN_FILE) and the account's identity provider"
 	case untrusted(err):
 		return "check the endpoint, or name its certificate authority in SSL_CERT_FILE"
-	case FromSTS(err):
+	case FromSTS(err) && Unreachable(err):
+		return "check the region, the endpoint of STS and the network"
+	case FromSTS(err) && !Expired(err):
 		return "check the role (aws_role_arn, or sts_role_arn and sts_external_id), and that it trusts these credentials with sts:AssumeRole"
 	case Expired(err):
 		return "supply fresh credentials, or a role that can be refreshed"
-	case code == "InvalidClientTokenId", code == "UnrecognizedClient", code == "InvalidAccessKeyId", code == "InvalidToken":
+	case unknownKey(err):
 		return "check aws_access_key_id, and that the region is enabled for the account"
 	case quotesCredentials(err), code == "RequestExpired", code == "RequestTimeTooSkewed":
 		return "check aws_secret_access_key, and this machine's clock"

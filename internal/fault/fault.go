@@ -7,6 +7,7 @@ import (
 	"errors"
 	"net"
 	"net/http"
+	"regexp"
 	"strings"
 
 	"github.com/aws/aws-sdk-go-v2/aws/retry"
@@ -22,20 +23,48 @@ var ErrWrongServer = errors.New("the answer is not one that the service would gi
 // Lasting reports whether the same call would fail again until someone mends its
 // cause. Whatever is not known to last counts as passing, broken responses included.
 func Lasting(err error) bool {
+	if classified, ok := errors.AsType[classifiedError](err); ok {
+		return classified.permanent
+	}
+	if page, ok := errors.AsType[*PageError](err); ok && page.Reached || Throttled(err) {
+		return false
+	}
 	if untrusted(err) || errors.Is(err, ErrWrongServer) {
 		return true
 	}
 	status := httpStatus(err)
 	refused := status >= 300 && status < 500 &&
 		status != http.StatusRequestTimeout && status != http.StatusTooManyRequests
-	return Denied(err) || refused && !Throttled(err) && Code(err) != "RequestTimeout"
+	return Denied(err) || refused && !transientCode(Code(err))
+}
+
+// transientCode picks out the transient errors, other than throttling, that come with a 4xx status.
+func transientCode(code string) bool {
+	switch code {
+	case "RequestTimeout", "OperationAborted", "ConditionalRequestConflict", "IncompleteBody":
+		return true
+	case "IDPCommunicationError", "InvalidIdentityToken": // STS could not reach the identity provider, or fetch its keys
+		return true
+	}
+	return false
 }
 
 // Denied reports whether the credentials lack the permission for the call.
-func Denied(err error) bool { return Code(err) == "AccessDenied" }
+func Denied(err error) bool { return Code(err) == "AccessDenied" && !Throttled(err) }
 
 // Expired reports whether temporary credentials have run out.
-func Expired(err error) bool { return Code(err) == "ExpiredToken" }
+func Expired(err error) bool {
+	code := Code(err)
+	return code == "ExpiredToken" || code == "TokenRefreshRequired"
+}
+
+// WrongKeys reports whether the service does not know the keys, or the signature that was made with them.
+func WrongKeys(err error) bool { return unknownKey(err) || quotesCredentials(err) }
+
+func unknownKey(err error) bool {
+	code := Code(err)
+	return code == "InvalidClientTokenId" || code == "UnrecognizedClient" || code == "InvalidAccessKeyId" || code == "InvalidToken"
+}
 
 // NoQueue reports whether SQS says that the queue does not exist.
 func NoQueue(err error) bool {
@@ -84,8 +113,14 @@ func Code(err error) string {
 	return strings.TrimSuffix(code, "Exception")
 }
 
+// throttlingMessage is anchored, since further on a message may quote a queue's name.
+var throttlingMessage = regexp.MustCompile(`(?i)^(request (is |was )?throttled|rate exceeded|too many requests)`)
+
 // Throttled reports whether AWS asks for fewer requests, whatever status it says so with.
 func Throttled(err error) bool {
+	if api, ok := errors.AsType[smithy.APIError](err); ok && throttlingMessage.MatchString(api.ErrorMessage()) {
+		return true
+	}
 	code := Code(err)
 	_, plain := retry.DefaultThrottleErrorCodes[code]
 	_, suffixed := retry.DefaultThrottleErrorCodes[code+"Exception"]
