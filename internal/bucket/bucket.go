@@ -8,10 +8,12 @@ import (
 	"encoding/base64"
 	"io"
 	"iter"
+	"sync/atomic"
 	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/s3"
+	"github.com/aws/smithy-go/middleware"
 
 	"source-sqs/internal/fault"
 )
@@ -19,9 +21,13 @@ import (
 // A Bucket is one S3 bucket. Its errors are one line, with the cure if one is
 // known, and [fault.Lasting] sorts them.
 type Bucket struct {
-	client *s3.Client
-	name   string
-	owner  *string
+	client  *s3.Client
+	name    string
+	owner   *string
+	storage Storage
+
+	followsRegion bool
+	foundRegion   atomic.Pointer[string] // nil until S3 names another than the client's
 }
 
 // An Object is what a listing says of one.
@@ -33,7 +39,7 @@ type Object struct {
 
 // New returns a bucket that, if owner is set, must belong to that account.
 func New(client *s3.Client, name, owner string, options ...func(*s3.Options)) *Bucket {
-	b := &Bucket{name: name, client: s3.New(client.Options(), append(options, withoutNewChecksums)...)}
+	b := &Bucket{name: name, client: s3.New(client.Options(), append(options, withoutNewChecksums, withUnsignedAcceptEncoding)...)}
 	if owner != "" {
 		b.owner = &owner
 	}
@@ -47,12 +53,25 @@ func withoutNewChecksums(o *s3.Options) {
 	o.ResponseChecksumValidation = aws.ResponseChecksumValidationWhenRequired
 }
 
+// withUnsignedAcceptEncoding has the SDK set that header after signing, since proxies rewrite it.
+func withUnsignedAcceptEncoding(o *s3.Options) {
+	o.APIOptions = append(o.APIOptions, func(stack *middleware.Stack) error {
+		setHeader, err := stack.Finalize.Remove("DisableAcceptEncodingGzip")
+		if err != nil {
+			return err
+		}
+		return stack.Finalize.Add(setHeader, middleware.After)
+	})
+}
+
 // Check finds a missing bucket, wrong keys or a wrong region, and stores nothing.
 // S3 looks at those before permissions, so a refusal to list is a pass. HeadBucket
 // would not do: its answer has no body to tell wrong keys from a missing permission.
 func (b *Bucket) Check(ctx context.Context, prefix string) error {
-	_, err := b.client.ListObjectsV2(ctx, &s3.ListObjectsV2Input{
-		Bucket: &b.name, ExpectedBucketOwner: b.owner, Prefix: &prefix, MaxKeys: aws.Int32(1),
+	_, err := inRegion(b, func(region func(*s3.Options)) (*s3.ListObjectsV2Output, error) {
+		return b.client.ListObjectsV2(ctx, &s3.ListObjectsV2Input{
+			Bucket: &b.name, ExpectedBucketOwner: b.owner, Prefix: &prefix, MaxKeys: aws.Int32(1),
+		}, region)
 	})
 	if fault.Denied(err) && !fault.FromSTS(err) {
 		return nil
@@ -63,16 +82,20 @@ func (b *Bucket) Check(ctx context.Context, prefix string) error {
 // Put stores an object. After an error, the transport may still be reading content.
 func (b *Bucket) Put(ctx context.Context, key, contentType string, content []byte) error {
 	sum := md5.Sum(content)
-	stored, err := b.client.PutObject(ctx, &s3.PutObjectInput{
-		Bucket: &b.name, ExpectedBucketOwner: b.owner, Key: &key,
-		Body:        bytes.NewReader(content),
-		ContentType: &contentType,
-		ContentMD5:  aws.String(base64.StdEncoding.EncodeToString(sum[:])),
+	stored, err := inRegion(b, func(region func(*s3.Options)) (*s3.PutObjectOutput, error) {
+		input := &s3.PutObjectInput{
+			Bucket: &b.name, ExpectedBucketOwner: b.owner, Key: &key,
+			Body:        bytes.NewReader(content),
+			ContentType: &contentType,
+			ContentMD5:  aws.String(base64.StdEncoding.EncodeToString(sum[:])),
+		}
+		b.storage.apply(input)
+		return b.client.PutObject(ctx, input, region)
 	})
 	if err == nil && aws.ToString(stored.ETag) == "" { // many a web server says 200 to anything
 		err = fault.ErrWrongServer
 	}
-	return b.explain("writing to "+b.URL("")+": ", "s3:PutObject", err)
+	return b.explain("writing to "+b.URL("")+": ", b.storage.permissions(), err)
 }
 
 // List yields the objects whose keys begin with prefix. An error is the last thing yielded.
@@ -83,7 +106,9 @@ func (b *Bucket) List(ctx context.Context, prefix string) iter.Seq2[Object, erro
 		}, func(o *s3.ListObjectsV2PaginatorOptions) { o.StopOnDuplicateToken = true })
 		for pages.HasMorePages() {
 			call, cancel := context.WithTimeout(ctx, time.Minute)
-			page, err := pages.NextPage(call)
+			page, err := inRegion(b, func(region func(*s3.Options)) (*s3.ListObjectsV2Output, error) {
+				return pages.NextPage(call, region)
+			})
 			cancel()
 			if err != nil {
 				yield(Object{}, b.explain("listing "+b.URL(prefix)+": ", "s3:ListBucket", err))
@@ -100,7 +125,9 @@ func (b *Bucket) List(ctx context.Context, prefix string) iter.Seq2[Object, erro
 
 // Open returns an object's content.
 func (b *Bucket) Open(ctx context.Context, key string) (io.ReadCloser, error) {
-	object, err := b.client.GetObject(ctx, &s3.GetObjectInput{Bucket: &b.name, ExpectedBucketOwner: b.owner, Key: &key})
+	object, err := inRegion(b, func(region func(*s3.Options)) (*s3.GetObjectOutput, error) {
+		return b.client.GetObject(ctx, &s3.GetObjectInput{Bucket: &b.name, ExpectedBucketOwner: b.owner, Key: &key}, region)
+	})
 	if err != nil {
 		return nil, b.explain("", "s3:GetObject", err)
 	}
@@ -109,7 +136,9 @@ func (b *Bucket) Open(ctx context.Context, key string) (io.ReadCloser, error) {
 
 // Remove deletes an object.
 func (b *Bucket) Remove(ctx context.Context, key string) error {
-	_, err := b.client.DeleteObject(ctx, &s3.DeleteObjectInput{Bucket: &b.name, ExpectedBucketOwner: b.owner, Key: &key})
+	_, err := inRegion(b, func(region func(*s3.Options)) (*s3.DeleteObjectOutput, error) {
+		return b.client.DeleteObject(ctx, &s3.DeleteObjectInput{Bucket: &b.name, ExpectedBucketOwner: b.owner, Key: &key}, region)
+	})
 	return b.explain("", "s3:DeleteObject", err)
 }
 

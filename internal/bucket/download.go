@@ -63,7 +63,7 @@ func (b *Bucket) downloadCure(err error) string {
 	case fault.Code(err) == "NoSuchBucket":
 		return "check the endpoint, or take the bucket off payloadBuckets to capture its pointers as they are"
 	case inOtherRegion(err):
-		return "a payload bucket must be in the queues' region, " + b.client.Options().Region + ", not " + regionIn(err)
+		return "a payload bucket must be in the queues' region, " + b.region() + ", not " + cmp.Or(regionIn(err), "another")
 	}
 	return b.cure("s3:GetObject", err)
 }

@@ -2,10 +2,7 @@ package bucket
 
 import (
 	"cmp"
-	"errors"
 	"strings"
-
-	smithyhttp "github.com/aws/smithy-go/transport/http"
 
 	"source-sqs/internal/fault"
 )
@@ -34,24 +31,13 @@ func (b *Bucket) cure(permission string, err error) string {
 	case code == "NoSuchBucket", code == "InvalidBucketName":
 		return "create the bucket, or check its name"
 	case inOtherRegion(err):
-		return "set its region to " + regionIn(err) + ", not " + b.client.Options().Region
+		return "set its region to " + cmp.Or(regionIn(err), "the bucket's own") + ", not " + b.region()
+	case code == "AccessControlListNotSupported":
+		return "remove acl, since the bucket has ACLs turned off"
+	case code == "InvalidStorageClass":
+		return "check storage_class"
 	case strings.HasPrefix(code, "Kms") && fault.Lasting(err):
 		return "check that the bucket's KMS key is enabled, and that these credentials may use it"
 	}
 	return ""
-}
-
-func inOtherRegion(err error) bool {
-	code := fault.Code(err)
-	return code == "PermanentRedirect" || code == "AuthorizationHeaderMalformed" || code == "IllegalLocationConstraint"
-}
-
-// regionIn returns the bucket's region, as far as S3's refusal names it.
-func regionIn(err error) string {
-	if refusal, ok := errors.AsType[*smithyhttp.ResponseError](err); ok {
-		if region := refusal.Response.Header.Get("X-Amz-Bucket-Region"); region != "" {
-			return region
-		}
-	}
-	return "the bucket's own"
 }

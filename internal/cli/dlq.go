@@ -41,7 +41,8 @@ commands read those of capture --dlq, and those of Data Prepper.`,
 // addLetterFlags gives a command the flags and the argument that say where dead letters are.
 func addLetterFlags(cmd *cobra.Command) *settingFlags {
 	f := addSettingFlags(cmd)
-	cmd.Flags().Lookup("region").Usage = "the bucket's `REGION` (default: the file's dlq.region, or us-east-1)"
+	cmd.Flags().Lookup("region").Usage = "the bucket's `REGION` (default: the file's dlq.region, or the one that S3 names)"
+	cmd.Flags().Lookup("endpoint").Usage = "the `URL` of a server that stands in for AWS: for the bucket, and for a replay's\nS3 or SQS sink unless that has its own (default: AWS_ENDPOINT_URL, or AWS)"
 	cmd.Args = func(_ *cobra.Command, args []string) (mistake error) {
 		switch {
 		case len(args) > 1:
@@ -65,7 +66,7 @@ func (f *settingFlags) loadForLetters(args []string) (*settings, error) {
 	if named.Address().Kind == sinkurl.S3 {
 		f.dlq = named.URL // and the file's options for a bucket stay
 	}
-	// These flags say where the letters are. The sink stays where the capture had it.
+	// The region is the bucket's alone, so the sink keeps the capture's. The endpoint is that of both.
 	bucket := connect.Access{Region: f.region, Endpoint: f.endpoint}
 	f.region = ""
 	s, err := f.load()

@@ -3,7 +3,6 @@ package cli
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -46,16 +45,16 @@ func (a *app) showPolicy(cmd *cobra.Command, s *settings, holder string) error {
 	for _, caveat := range set.Caveats {
 		a.log.Warn(caveat)
 	}
-	a.log.Info("KMS keys cannot be known from a configuration. On a key of your own, add kms:Decrypt to read, and kms:GenerateDataKey too to write")
+	a.log.Info("KMS keys cannot be known from a configuration, except kms_key_id. On any other key of your own, add kms:Decrypt to read, and kms:GenerateDataKey too to write")
 	return showJSON(cmd, set.ByHolder[holder])
 }
 
 // withEnvironment fills in the region and the endpoint as a capture would, but looks for no credentials.
 func (s *settings) withEnvironment(ctx context.Context) (config.File, error) {
-	cfg, err := awsconfig.LoadDefaultConfig(ctx, awsconfig.WithRegion(s.Region), awsconfig.WithSharedConfigProfile(s.profile),
+	cfg, err := connect.Load(ctx, awsconfig.WithRegion(s.Region), awsconfig.WithSharedConfigProfile(s.profile),
 		awsconfig.WithCredentialsProvider(aws.AnonymousCredentials{}), awsconfig.WithDefaultsMode(aws.DefaultsModeStandard))
 	if err != nil {
-		return config.File{}, fmt.Errorf("reading the AWS profile and environment: %w", err)
+		return config.File{}, err
 	}
 	file := s.File
 	file.Region = cmp.Or(cfg.Region, s.queuesRegion())

@@ -8,9 +8,11 @@ import (
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/s3"
 	"github.com/aws/aws-sdk-go-v2/service/sqs"
+
+	"source-sqs/internal/bucket"
 )
 
-// DefaultRegion is that of a bucket for which nothing names one, as in Data Prepper.
+// DefaultRegion is tried for a bucket when neither its options nor the capture name a region.
 const DefaultRegion = "us-east-1"
 
 // An Account makes the clients that a capture needs beside the one for its queues.
@@ -38,12 +40,19 @@ func (a Account) SQS(access Access) *sqs.Client {
 
 // S3 returns a client. The endpoint of access, if it has one, beats all those of [withStandIn].
 func (a Account) S3(access Access) *s3.Client {
-	return s3.NewFromConfig(withStandIn(a.With(access), a.Endpoint), func(o *s3.Options) {
+	return s3.NewFromConfig(renewing(withStandIn(a.With(access), a.Endpoint)), func(o *s3.Options) {
 		if access.Endpoint != "" {
 			o.BaseEndpoint = &access.Endpoint
 		}
 		o.UsePathStyle = access.ForcePathStyle || onLocalhost(aws.ToString(o.BaseEndpoint))
 	})
+}
+
+// OpenBucket returns a bucket to write to, with the owner and the storage options of access.
+func (a Access) OpenBucket(client *s3.Client, name string, options ...func(*s3.Options)) *bucket.Bucket {
+	b := bucket.New(client, name, a.BucketOwner, options...)
+	b.SetStorage(bucket.Storage{Encryption: a.ServerSideEncryption, KMSKeyID: a.KMSKeyID, ACL: a.ACL, Class: a.StorageClass})
+	return b
 }
 
 // Payloads returns the client that follows pointers, with the queues' own region and credentials.

@@ -6,14 +6,16 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/config"
-	"github.com/aws/aws-sdk-go-v2/credentials"
-	"github.com/aws/aws-sdk-go-v2/credentials/processcreds"
 	"github.com/aws/aws-sdk-go-v2/service/sqs"
 	"github.com/aws/smithy-go/logging"
+	"github.com/aws/smithy-go/middleware"
 
+	"source-sqs/internal/awskeys"
+	"source-sqs/internal/errorpage"
 	"source-sqs/spec"
 )
 
@@ -34,9 +36,14 @@ func Static(endpoint spec.Endpoint) (aws.Config, error) {
 	case !hasKeys(c):
 		return aws.Config{}, errors.New("credentials needs aws_access_key_id and aws_secret_access_key")
 	}
+	keys, err := configuredKeys(c)
+	if err != nil {
+		return aws.Config{}, err
+	}
 	return aws.Config{
 		Region:         endpoint.Region,
-		Credentials:    keys(c),
+		Credentials:    keys,
+		APIOptions:     detectErrorPages(),
 		HTTPClient:     shared(newHTTPClient()),
 		Retryer:        newRetryer,
 		Logger:         logging.Nop{},
@@ -49,32 +56,32 @@ func Static(endpoint spec.Endpoint) (aws.Config, error) {
 // give no keys. A role is assumed at the first call, and keys are refreshed before they expire.
 func Ambient(ctx context.Context, endpoint spec.Endpoint, profile string) (aws.Config, error) {
 	c := cmp.Or(endpoint.Credentials, &spec.Credentials{})
-	options := []func(*config.LoadOptions) error{
+	options := loadOptions{
 		config.WithRegion(endpoint.Region),
 		config.WithSharedConfigProfile(profile),
 		config.WithHTTPClient(newHTTPClient()),
 		config.WithRetryer(newRetryer),
 		config.WithLogger(logging.Nop{}),
-		config.WithCredentialsCacheOptions(refreshEarly),
+		config.WithAPIOptions(detectErrorPages()),
+	}
+	// The keys come later. Without this, a profile's broken source of keys would fail a configuration that has its own.
+	cfg, err := Load(ctx, append(options, config.WithCredentialsProvider(aws.AnonymousCredentials{}))...)
+	if err != nil {
+		return aws.Config{}, err
+	}
+	cfg.ServiceOptions = append(cfg.ServiceOptions, sqsEndpoint(endpoint.Advanced.Endpoint)...)
+	if err := checkEnvironment(cfg, endpoint.Advanced.Endpoint); err != nil {
+		return aws.Config{}, err
 	}
 	if hasKeys(c) {
-		options = append(options, config.WithCredentialsProvider(keys(c)))
+		cfg.Credentials, err = configuredKeys(c)
+	} else {
+		cfg.Credentials, err = ambientKeys(ctx, options)
 	}
-	cfg, err := config.LoadDefaultConfig(ctx, options...)
 	if err != nil {
-		return aws.Config{}, fmt.Errorf("reading the AWS profile and environment: %w", err)
-	}
-	if cfg.Region == "" {
-		return aws.Config{}, ErrNoRegion
-	}
-	if cache, ok := cfg.Credentials.(*aws.CredentialsCache); ok {
-		cfg.Credentials = discreet{cache}
-	}
-	if err := findKeys(ctx, cfg.Credentials); err != nil {
 		return aws.Config{}, err
 	}
 	cfg.HTTPClient = shared(cfg.HTTPClient)
-	cfg.ServiceOptions = append(cfg.ServiceOptions, sqsEndpoint(endpoint.Advanced.Endpoint)...)
 	if c.AuthType == spec.AWSIAM {
 		cfg.Credentials = assumeRole(cfg, endpoint.Advanced.Endpoint, role{arn: c.RoleARN, region: c.RoleRegion})
 	}
@@ -83,37 +90,19 @@ func Ambient(ctx context.Context, endpoint spec.Endpoint, profile string) (aws.C
 
 // SQS returns a client for a configuration from [Static] or [Ambient].
 func SQS(cfg aws.Config) *sqs.Client {
-	return sqs.NewFromConfig(cfg)
+	return sqs.NewFromConfig(renewing(cfg))
 }
 
-// findKeys fails at once where there are no credentials. Within a call, that would look like a passing fault.
-func findKeys(ctx context.Context, provider aws.CredentialsProvider) error {
-	_, err := provider.Retrieve(ctx)
-	if err != nil && !errors.Is(err, errCredentialProcess) {
-		return fmt.Errorf("no AWS credentials were found: set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, pass --profile, or put credentials in the configuration (%w)", err)
+// renewing returns the configuration for one client, which renews its keys when the service refuses them.
+func renewing(cfg aws.Config) aws.Config {
+	if keys, ok := cfg.Credentials.(*awskeys.Provider); ok {
+		cfg.APIOptions = append(slices.Clip(cfg.APIOptions), keys.AddMiddleware)
 	}
-	return err
+	return cfg
 }
 
-var errCredentialProcess = errors.New("the profile's credential_process gave no usable credentials: run it by hand to see why")
-
-// discreet hides the SDK's error about a credential_process, which can quote what that printed, keys and all.
-type discreet struct{ *aws.CredentialsCache }
-
-func (d discreet) Retrieve(ctx context.Context) (aws.Credentials, error) {
-	keys, err := d.CredentialsCache.Retrieve(ctx)
-	if _, ok := errors.AsType[*processcreds.ProviderError](err); ok {
-		err = errCredentialProcess
-	}
-	return keys, err
-}
-
-func hasKeys(c *spec.Credentials) bool {
-	return c.AccessKeyID != "" && c.SecretAccessKey != ""
-}
-
-func keys(c *spec.Credentials) aws.CredentialsProvider {
-	return credentials.NewStaticCredentialsProvider(string(c.AccessKeyID), string(c.SecretAccessKey), string(c.SessionToken))
+func detectErrorPages() []func(*middleware.Stack) error {
+	return []func(*middleware.Stack) error{new(errorpage.Detector).AddMiddleware}
 }
 
 // sqsEndpoint points SQS, and no other service, at a URL. As a service option it

@@ -2,8 +2,6 @@ package connect
 
 import (
 	"cmp"
-	"context"
-	"fmt"
 	"regexp"
 	"time"
 
@@ -15,8 +13,6 @@ import (
 const (
 	sessionName   = "source-sqs"
 	sessionLength = time.Hour // the longest that every role allows
-	refreshMargin = time.Minute
-	stsTimeout    = 15 * time.Second
 )
 
 // awsHost matches the URLs of AWS's own endpoints, each of which serves one service.
@@ -27,7 +23,7 @@ type role struct{ arn, region, externalID string }
 // assumeRole returns the keys of a role, which cfg's own credentials assume.
 func assumeRole(cfg aws.Config, endpoint string, role role) aws.CredentialsProvider {
 	// A server that stands in for AWS issues its own keys.
-	client := sts.NewFromConfig(withStandIn(cfg, endpoint), func(o *sts.Options) {
+	client := sts.NewFromConfig(renewing(withStandIn(cfg, endpoint)), func(o *sts.Options) {
 		o.Region = cmp.Or(role.region, o.Region)
 	})
 	provider := stscreds.NewAssumeRoleProvider(client, role.arn, func(o *stscreds.AssumeRoleOptions) {
@@ -36,19 +32,5 @@ func assumeRole(cfg aws.Config, endpoint string, role role) aws.CredentialsProvi
 			o.ExternalID = &role.externalID
 		}
 	})
-	return aws.NewCredentialsCache(aws.CredentialsProviderFunc(func(ctx context.Context) (aws.Credentials, error) {
-		// The cache strips its caller's deadline, and every call waits on this one.
-		ctx, cancel := context.WithTimeout(ctx, stsTimeout)
-		defer cancel()
-		keys, err := provider.Retrieve(ctx)
-		if err != nil {
-			return keys, fmt.Errorf("assuming the role %s (sts:AssumeRole): %w", role.arn, err)
-		}
-		return keys, nil
-	}), refreshEarly)
-}
-
-// refreshEarly keeps keys from expiring on their way to a server.
-func refreshEarly(o *aws.CredentialsCacheOptions) {
-	o.ExpiryWindow = refreshMargin
+	return cached("assuming the role "+role.arn+" (sts:AssumeRole)", provider.Retrieve)
 }

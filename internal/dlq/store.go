@@ -2,7 +2,6 @@
 package dlq
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -43,8 +42,11 @@ func locate(account connect.Account, c config.DLQ) (place, error) {
 			return p, nil // with no prefix, since the paths beneath it have none
 		}
 	case sinkurl.S3:
-		c.Region = cmp.Or(c.Region, connect.DefaultRegion)
-		p.store, p.path = bucket.New(account.S3(c.Access), address.Bucket, c.BucketOwner), address.Prefix
+		b := c.OpenBucket(account.S3(c.Access), address.Bucket)
+		if c.Region == "" {
+			b.FollowRegion() // starting with the capture's
+		}
+		p.store, p.path = b, address.Prefix
 	default:
 		return p, errors.New("the dead-letter queue must be s3://BUCKET/PREFIX or file:DIR")
 	}

@@ -66,8 +66,8 @@ func TestWritingToABucketNeedsOnlyPutObject(t *testing.T) {
 	if len(keys) != 1 || !name.MatchString(keys[0]) || !strings.HasPrefix(server.Get(keys[0]), `{"dlqObjects":[`) {
 		t.Fatalf("the bucket holds %q", keys)
 	}
-	if signature := server.Requests()[0].Header.Get("Authorization"); !strings.Contains(signature, "/us-east-1/") {
-		t.Errorf("not signed for the default region: %s", signature)
+	if signature := server.Requests()[0].Header.Get("Authorization"); !strings.Contains(signature, "/us-west-2/") {
+		t.Errorf("not signed for the capture's region: %s", signature)
 	}
 
 	server.Refuse(http.MethodPut, 403, "AccessDenied")

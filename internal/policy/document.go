@@ -12,11 +12,15 @@ type Document struct {
 }
 
 type statement struct {
-	Sid      string
-	Effect   string
-	Action   []string
-	Resource []string
+	Sid       string
+	Effect    string
+	Action    []string
+	Resource  []string
+	Condition condition `json:",omitempty"`
 }
+
+// A condition has values by operator and key.
+type condition map[string]map[string]string
 
 // allow adds a resource to the statement of that name, which always has the same actions.
 func (d *Document) allow(sid, resource string, actions ...string) {

@@ -60,7 +60,7 @@ func Least(file config.File) (*Set, error) {
 	}
 	// Standard output rejects nothing, and so never opens its dead-letter queue.
 	if letters := file.DLQ.Address(); letters.Kind == sinkurl.S3 && file.Sink.Address().Kind != sinkurl.Stdout {
-		if err := s.allowPut(s.assume(file.DLQ.RoleARN), "WriteDeadLetters", letters); err != nil {
+		if err := s.allowPut("WriteDeadLetters", letters, file.DLQ.Access); err != nil {
 			return nil, fmt.Errorf("the dead-letter queue: %w", err)
 		}
 	}
@@ -104,7 +104,7 @@ func (s *Set) allowSink(sink config.Sink) error {
 	const sid = "WriteDocuments"
 	switch address := sink.Address(); {
 	case address.Kind == sinkurl.S3:
-		return s.allowPut(s.assume(sink.RoleARN), sid, address)
+		return s.allowPut(sid, address, sink.Access)
 	case address.Kind == sinkurl.SQS:
 		return s.allowQueue(s.assume(sink.RoleARN), sid, address.Queue, sink.Access, "sqs:SendMessage")
 	case sink.SigV4 != "":
@@ -137,12 +137,19 @@ func (s *Set) allowQueue(d *Document, sid, queue string, access connect.Access, 
 }
 
 // allowPut allows objects under the part of a prefix that does not change with the time.
-func (s *Set) allowPut(d *Document, sid string, address sinkurl.Address) error {
+func (s *Set) allowPut(sid string, address sinkurl.Address, access connect.Access) error {
 	prefix, err := keyprefix.Parse(address.Prefix)
 	if err != nil {
 		return fmt.Errorf("the prefix %w", err)
 	}
-	d.allow(sid, s.bucket(address.Bucket)+"/"+literal(prefix.Fixed())+"*", "s3:PutObject")
+	d, actions := s.assume(access.RoleARN), []string{"s3:PutObject"}
+	if access.ACL != "" {
+		actions = append(actions, "s3:PutObjectAcl")
+	}
+	d.allow(sid, s.bucket(address.Bucket)+"/"+literal(prefix.Fixed())+"*", actions...)
+	if access.KMSKeyID != "" {
+		s.allowKey(d, sid+"WithKey", access)
+	}
 	return nil
 }
 

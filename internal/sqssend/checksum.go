@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/sqs/types"
 
 	"source-sqs/document"
@@ -16,7 +17,7 @@ import (
 // ErrChecksum is the fault of an entry that SQS has stored, but perhaps not as it was sent.
 var ErrChecksum = errors.New("the checksum in the response is not that of the message")
 
-// verify holds the entry to the checksums that the server gave, if it gave any.
+// verify holds the entry to the checksums that the server gave, if it gave any. An empty one is none.
 func (e *Entry) verify(sent types.SendMessageBatchResultEntry) error {
 	if !matches(e.Body, sent.MD5OfMessageBody) ||
 		len(e.Attributes) > 0 && !matches(canonical(e.Attributes), sent.MD5OfMessageAttributes) {
@@ -27,7 +28,7 @@ func (e *Entry) verify(sent types.SendMessageBatchResultEntry) error {
 
 func matches(data []byte, checksum *string) bool {
 	sum := md5.Sum(data)
-	return checksum == nil || strings.EqualFold(hex.EncodeToString(sum[:]), *checksum)
+	return aws.ToString(checksum) == "" || strings.EqualFold(hex.EncodeToString(sum[:]), *checksum)
 }
 
 // canonical lays attributes out as SQS does for their checksum.

@@ -12,13 +12,14 @@ import (
 	"encoding/hex"
 	"fmt"
 	"net/http"
-	"sync"
 	"sync/atomic"
 	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/sqs"
 
+	"source-sqs/internal/awskeys"
+	"source-sqs/internal/errorpage"
 	"source-sqs/internal/fault"
 )
 
@@ -27,7 +28,8 @@ type Client struct {
 	options  sqs.Options
 	endpoint string
 	skew     atomic.Int64 // how far the server's clock is ahead of ours
-	renewing sync.Mutex
+	reached  atomic.Bool  // SQS has answered at the endpoint
+	keys     *awskeys.Provider
 }
 
 // New returns a client that calls what sdk would call, as whoever sdk is.
@@ -40,10 +42,10 @@ func New(ctx context.Context, sdk *sqs.Client) (*Client, error) {
 		UseDualStack: new(options.EndpointOptions.UseDualStackEndpoint == aws.DualStackEndpointStateEnabled),
 	})
 	if err != nil {
-		return nil, fmt.Errorf("finding the SQS endpoint of region %q: %w", options.Region, err)
+		return nil, fault.Word(fmt.Sprintf("finding the SQS endpoint of region %q: ", options.Region), err, "")
 	}
 	endpoint.URI.Path = cmp.Or(endpoint.URI.Path, "/")
-	return &Client{options: options, endpoint: endpoint.URI.String()}, nil
+	return &Client{options: options, endpoint: endpoint.URI.String(), keys: awskeys.Renewable(options.Credentials)}, nil
 }
 
 // post returns once the headers of a successful response are in. The server may
@@ -82,11 +84,16 @@ func (c *Client) exchange(response *Response, target string, payload []byte) err
 	}
 	response.body, response.Size = answer.Body, answer.ContentLength
 	if answer.StatusCode == http.StatusOK {
+		c.reached.Store(true)
 		return nil
 	}
 
+	if errorpage.Is(answer) {
+		return &fault.PageError{Service: "SQS", Host: request.URL.Host, Status: answer.StatusCode, Reached: c.reached.Load()}
+	}
+	c.reached.Store(true)
 	refusal := decodeError(answer)
-	if fault.Expired(refusal) && c.renew(ctx, keys) || c.adoptClock(answer, skew) {
+	if c.keys.Renew(ctx, keys, refusal) || c.adoptClock(answer, skew) {
 		// Not wrapped, since the next attempt is signed differently: this is a passing fault.
 		return fmt.Errorf("signing anew after %s", fault.Code(refusal))
 	}
@@ -104,26 +111,6 @@ func (c *Client) sign(request *http.Request, payload []byte, now time.Time) (aws
 	}
 	digest := sha256.Sum256(payload)
 	return keys, c.options.HTTPSignerV4.SignHTTP(ctx, keys, request, hex.EncodeToString(digest[:]), "sqs", c.options.Region, now)
-}
-
-// renew replaces keys that expired before their time, and reports whether there
-// is hope of others. Of many calls that fail together, only the first fetches.
-func (c *Client) renew(ctx context.Context, expired aws.Credentials) bool {
-	cache, ok := c.options.Credentials.(interface{ Invalidate() })
-	if !ok {
-		return false
-	}
-	c.renewing.Lock()
-	defer c.renewing.Unlock()
-	replaced := func() bool {
-		keys, err := c.options.Credentials.Retrieve(ctx)
-		return err != nil || keys.AccessKeyID != expired.AccessKeyID || keys.SessionToken != expired.SessionToken
-	}
-	if replaced() {
-		return true
-	}
-	cache.Invalidate()
-	return replaced()
 }
 
 // adoptClock signs by the server's clock from now on, if a refused request was

@@ -18,7 +18,7 @@ func decodeError(answer *http.Response) error {
 		Type    string `json:"__type"`
 		Message string `json:"message"`
 	}
-	// A proxy may answer with anything, and then the status has to do.
+	// Where the body names no error, the status has to do.
 	_ = json.NewDecoder(io.LimitReader(answer.Body, maxSmallResponse)).Decode(&problem)
 	queryCode, _, _ := strings.Cut(answer.Header.Get("X-Amzn-Query-Error"), ";")
 	typeName := problem.Type[strings.LastIndexByte(problem.Type, '#')+1:]

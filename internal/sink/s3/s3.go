@@ -36,7 +36,7 @@ func New(client *s3.Client, name, prefix string, c config.Sink) (sink.Destinatio
 	}
 	return &destination{
 		name:    name,
-		bucket:  bucket.New(client, name, c.BucketOwner, func(o *s3.Options) { o.Retryer, o.RetryMaxAttempts = aws.NopRetryer{}, 0 }),
+		bucket:  c.OpenBucket(client, name, func(o *s3.Options) { o.Retryer, o.RetryMaxAttempts = aws.NopRetryer{}, 0 }),
 		prefix:  parsed,
 		packers: sync.Pool{New: func() any { return new(gzipbuf.Buffer) }},
 	}, nil

@@ -1,0 +1,65 @@
+package bucket
+
+import (
+	"cmp"
+	"errors"
+	"net/http"
+	"regexp"
+
+	"github.com/aws/aws-sdk-go-v2/service/s3"
+	smithyhttp "github.com/aws/smithy-go/transport/http"
+
+	"source-sqs/internal/fault"
+)
+
+var (
+	regionName     = regexp.MustCompile(`^[a-z0-9-]{1,63}$`) // it becomes part of a host's name
+	expectedRegion = regexp.MustCompile(`expecting '([^']+)'`)
+)
+
+// FollowRegion has the bucket's calls move to the region that S3 says it is in. Call it before any other method.
+func (b *Bucket) FollowRegion() { b.followsRegion = true }
+
+func (b *Bucket) region() string {
+	if found := b.foundRegion.Load(); found != nil {
+		return *found
+	}
+	return b.client.Options().Region
+}
+
+// inRegion makes a call with the option that it is given, and repeats it once if the bucket's region is to be followed.
+func inRegion[Output any](b *Bucket, call func(func(*s3.Options)) (Output, error)) (Output, error) {
+	region := b.region()
+	option := func(o *s3.Options) { o.Region = region }
+	output, err := call(option)
+	if actual := regionIn(err); b.followsRegion && inOtherRegion(err) && actual != "" && actual != region {
+		region = actual
+		b.foundRegion.Store(&actual)
+		return call(option)
+	}
+	return output, err
+}
+
+func inOtherRegion(err error) bool {
+	if refusal, ok := errors.AsType[*smithyhttp.ResponseError](err); ok && refusal.HTTPStatusCode() < http.StatusBadRequest && regionIn(err) != "" {
+		return true
+	}
+	code := fault.Code(err)
+	return code == "PermanentRedirect" || code == "AuthorizationHeaderMalformed" || code == "IllegalLocationConstraint"
+}
+
+// regionIn returns the bucket's region, if S3's refusal names it.
+func regionIn(err error) string {
+	refusal, ok := errors.AsType[*smithyhttp.ResponseError](err)
+	if !ok {
+		return ""
+	}
+	region := refusal.Response.Header.Get("X-Amz-Bucket-Region")
+	if match := expectedRegion.FindStringSubmatch(fault.Cause(err)); match != nil {
+		region = cmp.Or(region, match[1])
+	}
+	if !regionName.MatchString(region) {
+		return ""
+	}
+	return region
+}
