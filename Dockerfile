@@ -9,12 +9,13 @@ ARG TARGETOS
 ARG TARGETARCH
 ARG VERSION=dev
 RUN CGO_ENABLED=0 GOOS=$TARGETOS GOARCH=$TARGETARCH \
-    go build -trimpath -ldflags "-s -w -X source-sqs/internal/cli.version=$VERSION" -o /out/source-sqs .
+    go build -trimpath -ldflags "-s -w -X source-sqs/internal/cli.version=$VERSION" -o /out/source-sqs . && \
+    mkdir -m 1777 /out/tmp
 
 FROM scratch
 ARG VERSION=dev
 COPY --from=build /etc/ssl/certs/ca-certificates.crt /etc/ssl/certs/
-COPY --from=build /out/source-sqs /source-sqs
+COPY --from=build /out/ /
 COPY LICENSE /LICENSE
 
 # The labels in capitals are for Flow. The codec is not in the environment too: the

@@ -34,6 +34,9 @@ func (l *ledger) admit(deliveries []sqswire.Delivery, granted term) (admitted [s
 	var wanted [sqswire.MaxBatch]bool
 	for i := range deliveries {
 		wanted[i] = l.filter.Takes(&deliveries[i].Message)
+		if l.filter.TakesForLackOfKey(&deliveries[i].Message) {
+			l.q.warnedOfNoKey.Do(func() { l.q.engine.warnings.noRoutingKey(l.q.url, deliveries[i].ID) })
+		}
 	}
 
 	l.mu.Lock()
@@ -53,8 +56,10 @@ func (l *ledger) admit(deliveries []sqswire.Delivery, granted term) (admitted [s
 		*ls = lease{ledger: l, id: d.ID, position: i, heldSince: granted.from}
 		ls.delivered(d, granted)
 		l.hold(ls)
-		if d.ReceiveCount > 1 && l.q.engine.undeleted.has(l.q.index, d.ID) {
-			ls.returned = true
+		if d.ReceiveCount > 1 {
+			ls.counted, ls.returned = l.q.engine.undeleted.find(ls.key())
+		}
+		if ls.returned {
 			l.markCommitted(ls)
 		} else if refused, ok := l.screen(arrival{d, wanted[i]}, &groups); ok {
 			l.sendBack(ls, refused)
@@ -78,19 +83,20 @@ func (l *ledger) screen(a arrival, groups *groupGate) (refusal, bool) {
 		return l.screenAlone(a, "")
 	}
 	group := groups.find(a.GroupID)
-	if !group.blocked {
-		if earlier := l.runs[a.GroupID]; earlier != nil && earlier != group.run {
-			// The group came back while the sink still has some of it. Released now, these
-			// would return at once and again, and spend the deliveries of a redrive policy.
-			group.refusal, group.blocked = refusal{after: earlier}, true
-		} else {
-			group.refusal, group.blocked = l.screenAlone(a, a.GroupID)
-		}
-		if errors.Is(group.refusal.reason, errMismatch) {
-			l.mismatches.blocked[a.GroupID] = time.Now().Add(l.q.firstLease())
-		} else {
-			delete(l.mismatches.blocked, a.GroupID)
-		}
+	if group.blocked {
+		return group.refusal, true
+	}
+	if earlier := l.runs[a.GroupID]; earlier != nil && earlier != group.run {
+		// The group came back while the sink still has some of it. Released now, these
+		// would return at once and again, and spend the deliveries of a redrive policy.
+		group.refusal, group.blocked = refusal{after: earlier}, true
+		return group.refusal, true
+	}
+	if group.run == nil {
+		l.blocked.noteHead(a.GroupID, a.ID)
+	}
+	if group.refusal, group.blocked = l.screenAlone(a, a.GroupID); group.refusal.reason != nil {
+		l.blocked.block(a.GroupID, a.ID, max(group.refusal.hideFor, l.q.firstLease()))
 	}
 	return group.refusal, group.blocked
 }

@@ -1,10 +1,14 @@
 package capture
 
 import (
+	"cmp"
 	"context"
+	"sync/atomic"
 	"time"
 
 	"golang.org/x/sync/semaphore"
+
+	"source-sqs/internal/sqslimit"
 )
 
 // An allowance bounds bytes. It serves in order of arrival, so large sizes are not starved.
@@ -31,12 +35,23 @@ type budget struct {
 
 	// expected is taken, before they start, by polls of a backlog, which are all but sure to bring
 	// messages. It keeps no response from being read: it only keeps such polls from asking for more
-	// than could be, since a dropped response spends deliveries.
+	// than fits, which would have to be spooled.
 	expected allowance
+
+	// overflow is for reading a response on its way to the spool. Its holders never wait for the sink.
+	overflow allowance
+
+	largest  atomic.Int64        // of the responses so far
+	guessing *semaphore.Weighted // held by the first poll of a queue while it waits for expected
 }
 
 func newBudget(limit int64) *budget {
-	return &budget{newAllowance(limit), newAllowance(limit)}
+	return &budget{
+		allowance: newAllowance(limit),
+		expected:  newAllowance(limit),
+		overflow:  newAllowance(limit / 4),
+		guessing:  semaphore.NewWeighted(1),
+	}
 }
 
 func (b *budget) takeBy(ctx context.Context, size int64, deadline time.Time) error {
@@ -62,6 +77,26 @@ func (b *budget) awaitRoom(ctx context.Context, size int64) error {
 	}
 	b.give(size)
 	return nil
+}
+
+// expect takes from expected for a response like the queue's last, and returns how much that is.
+// If there was none yet, it goes by the largest of any queue, and before that by the most that SQS sends.
+func (b *budget) expect(ctx context.Context, size int64) (int64, error) {
+	if size == 0 {
+		if err := b.guessing.Acquire(ctx, 1); err != nil {
+			return 0, err
+		}
+		defer b.guessing.Release(1)
+		size = cmp.Or(b.largest.Load(), sqslimit.MaxEntries*sqslimit.MaxBytes)
+	}
+	return size, b.expected.take(ctx, size)
+}
+
+// noteResponse needs no lock, since an update that is lost only makes a guess worse.
+func (b *budget) noteResponse(size int64) {
+	if size > b.largest.Load() {
+		b.largest.Store(size)
+	}
 }
 
 // expectExtra takes from expected for an extra poller, which does not wait, and leaves a

@@ -34,7 +34,7 @@ func (p *poller) adjust(got haul) (helps bool) {
 func (p *poller) roomForExtra() bool {
 	asked := int64(p.pace.pollers()) * sqswire.MaxBatch
 	return p.receiving.Err() == nil && !p.extras.dismissed.Load() && p.ledger.rest() == 0 &&
-		p.engine.held.Load() < p.engine.limits.Held*10/11 && p.engine.quota.remaining() >= asked
+		p.engine.held.Load() < p.engine.limits.Held*10/11 && p.engine.spooled.Load() == 0 && p.engine.quota.remaining() >= asked
 }
 
 // assist is the life of an extra poller. It never waits for room: it leaves.
@@ -47,7 +47,11 @@ func (p *poller) assist() {
 		if !p.engine.budget.expectExtra(size) {
 			return
 		}
-		got, err := p.poll(shortPoll)
+		if !p.engine.backlogPolls.TryAcquire(1) {
+			p.engine.budget.expected.give(size)
+			return
+		}
+		got, err := p.poll(shortPoll, p.engine.backlogPolls)
 		p.engine.budget.expected.give(size)
 		if err == nil {
 			if !p.adjust(got) {

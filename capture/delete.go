@@ -21,7 +21,7 @@ const (
 // deleteCommitted deletes messages as they commit, until the ledger closes.
 func (q *queue) deleteCommitted(ctx context.Context) {
 	var calls errgroup.Group
-	calls.SetLimit(maxDeleteCalls)
+	calls.SetLimit(q.engine.limits.Deletes)
 	defer calls.Wait() //nolint:errcheck // They return none.
 
 	send := func(atLeast int) (waiting int) {
@@ -72,6 +72,11 @@ func (q *queue) delete(ctx context.Context, batch []*lease) {
 		if outcomes, err = normalize(outcomes, err); err != nil && !q.passing(ctx, "DeleteMessage", err) {
 			return
 		}
+		for _, outcome := range outcomes {
+			if outcome.Err != nil && !outcome.Refused {
+				q.engine.warnings.passingFault("DeleteMessage", q.url, outcome.Err)
+			}
+		}
 		batch = q.ledger.deleted(batch, entries, outcomes)
 		if len(batch) == 0 || !fault.Sleep(ctx, delays.NextBackOff()) {
 			return
@@ -108,7 +113,9 @@ func (l *ledger) takeCommitted(atLeast int) (batch []*lease, waiting int) {
 	}
 	n := min(len(l.committed), sqswire.MaxBatch)
 	batch, l.committed = slices.Clip(l.committed[:n]), l.committed[n:]
-	l.counts.lastCommit = time.Now()
+	if slices.ContainsFunc(batch, (*lease).hasDocument) {
+		l.counts.lastCommit = time.Now()
+	}
 	return batch, len(l.committed)
 }
 
@@ -133,23 +140,40 @@ func (l *ledger) deleted(batch []*lease, entries []sqswire.Entry, outcomes sqswi
 			again = append(again, ls)
 			continue
 		}
-		if outcome.Done {
+		if outcome.Refused {
+			l.abandonDelete(ls, fault.Explain("DeleteMessage", "", outcome.Err))
+		} else if !ls.counted {
 			l.counts.deleted++
-		} else {
-			l.counts.deletesAbandoned++
 		}
-		if !ls.returned && !ls.mismatch {
+		if ls.hasDocument() {
 			l.q.engine.quota.deleted()
-		} else if ls.returned && outcome.Refused { // a lapse explains one refusal, but hardly a second
-			reason := fault.Explain("DeleteMessage", "", outcome.Err)
-			l.q.engine.warnings.leftMessage(l.q.url, ls.id, ls.group(), l.q.visibility, reason)
-			l.left.add(ls.id, reason)
 		}
 		// After a second copy, or a lease that lapsed or nearly did, another delivery may be on its way.
 		if outcome.Refused || ls.cameTwice || now.Sub(ls.term.from) > ls.term.length*3/4 {
-			l.q.engine.undeleted.add(l.q.index, ls.id)
+			l.q.engine.undeleted.add(ls.key(), ls.counted || outcome.Done)
 		}
 		l.drop(ls)
 	}
 	return again
+}
+
+func (l *ledger) abandonDelete(ls *lease, reason error) {
+	l.counts.deletesAbandoned++
+	l.q.engine.warnings.abandonedDelete(l.q.url, ls.id, reason)
+	if ls.returned { // a lapse explains one refusal, but hardly a second
+		l.left.add(ls.id, reason)
+	}
+}
+
+// abandonDeletes counts the committed messages that a stop could not delete.
+func (l *ledger) abandonDeletes() (count int64) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	for _, ls := range l.leases {
+		if ls.state == committed {
+			count++
+		}
+	}
+	l.counts.deletesAbandoned += count
+	return count
 }

@@ -6,30 +6,29 @@ import (
 
 	"source-sqs/document"
 	"source-sqs/dsm"
-	"source-sqs/internal/sqswire"
 )
 
-// deliver writes the messages that the ledger admits to the sink.
-func (q *queue) deliver(ctx context.Context, work *workspace, deliveries []sqswire.Delivery, granted term) {
-	admitted := q.ledger.admit(deliveries, granted)
+// deliver writes a batch's admitted messages to the sink.
+func (q *queue) deliver(ctx context.Context, b *batch) {
 	if ctx.Err() != nil {
 		return // the stop releases them
 	}
+	work := b.work
 	if len(q.binding.Unwrap) > 0 {
-		q.deliverUnwrapped(ctx, work, deliveries, admitted, granted)
+		q.deliverUnwrapped(ctx, b)
 		return
 	}
 
 	// The response has been decoded, so its buffer is free for the documents.
 	documents, items, checkpoints := work.buffer[:0], work.items[:0], work.checkpoints[:0]
-	for i, lease := range admitted {
+	for i, lease := range b.admitted {
 		if lease == nil {
 			continue
 		}
-		message := &deliveries[i].Message
+		message := &b.deliveries[i].Message
 		start := len(documents)
 		documents = work.encoder.Append(documents, q.url, message)
-		checkpoint := q.streams.Arrive(message, granted.from)
+		checkpoint := q.streams.Arrive(message, b.granted.from)
 		checkpoints = append(checkpoints, checkpoint)
 		item := q.item(message, checkpoint, lease)
 		item.Document = documents[start:len(documents):len(documents)]

@@ -2,7 +2,6 @@ package capture_test
 
 import (
 	"fmt"
-	"runtime/debug"
 	"slices"
 	"strings"
 	"testing"
@@ -122,32 +121,6 @@ func TestQuietQueueIsServedBesideABacklog(t *testing.T) {
 		held := []int64{r.engine.Stats()[0].Held / 10_000, r.engine.Stats()[1].Held}
 		if !slices.Equal(held, []int64{10, 1}) {
 			t.Errorf("holding %d ten thousands of the backlog and %d of the quiet queue, want 10 and 1", held[0], held[1])
-		}
-	})
-}
-
-func TestSlowSinkDoesNotSpendDeliveries(t *testing.T) {
-	withRig(t, localsqs.Options{}, func(t *testing.T, r *rig) {
-		for i := range 30 {
-			r.queue(fmt.Sprint("orders", i), 30*time.Second, 0, 0)
-			r.fill(fmt.Sprint("orders", i), 30, 20_000)
-		}
-		r.sink.blocked, r.options.Drain = make(chan struct{}), true
-		limit := debug.SetMemoryLimit(10 << 20) // room for six responses
-		r.start()
-		debug.SetMemoryLimit(limit)
-		for range 90 {
-			time.Sleep(5 * time.Second)
-			r.sink.blocked <- struct{}{}
-		}
-		if err := r.wait(); err != nil {
-			t.Fatal(err)
-		}
-		r.wantAllCaptured(900)
-		for _, stats := range r.engine.Stats() {
-			if stats.Redelivered > 20 { // all queues answer at once at the start, before any size is known
-				t.Errorf("%s had %d messages delivered again", stats.Name, stats.Redelivered)
-			}
 		}
 	})
 }

@@ -12,8 +12,9 @@ import (
 )
 
 const (
-	// barrenPolls in a row must bring nothing new before the queue's counts are believed.
-	barrenPolls = 2
+	// confirmationPoll is the wait of the last poll, which must bring nothing new. SQS's counts
+	// lag and its short polls sample only some servers, so neither proves that a queue is empty.
+	confirmationPoll = 5 * time.Second
 	// longestDelay is the most for which a sender can delay a message.
 	longestDelay = 15 * time.Minute
 	// maxLeftovers bounds what a drain remembers of a queue, at about 100 bytes each.
@@ -22,14 +23,15 @@ const (
 
 // drainProgress is what a queue's resident poller has seen of a drain.
 type drainProgress struct {
-	barren   int
-	news     int64 // the ledger's count at the last look
-	lastNews time.Time
-	announce rate.Sometimes
+	confirming bool          // nothing is in flight and the last poll brought nothing new
+	quiet      time.Duration // how long the confirmation has lasted
+	news       int64         // the ledger's count at the last look
+	lastNews   time.Time
+	announce   rate.Sometimes
 }
 
 // restart begins the wait for hidden messages anew.
-func (p *drainProgress) restart() { p.barren, p.lastNews = 0, time.Now() }
+func (p *drainProgress) restart() { p.confirming, p.quiet, p.lastNews = false, 0, time.Now() }
 
 // drained reports whether the queue has nothing left for this capture.
 //
@@ -46,10 +48,18 @@ func (q *queue) drained(ctx context.Context, progress *drainProgress, got haul) 
 	}
 	q.engine.sink.Flush()
 	if busy {
-		progress.lastNews = time.Now()
+		progress.restart()
+		return false
 	}
-	progress.barren++
-	if progress.barren < barrenPolls || busy || left == 0 && q.pace.pollers() > 1 { // what was left keeps extra pollers at work
+	if !progress.confirming {
+		progress.confirming = true
+		return false
+	}
+	// A server may end a long poll early. One that brought messages that were left has seen the queue.
+	if progress.quiet += got.took; got.messages == 0 && progress.quiet < confirmationPoll*9/10 {
+		return false
+	}
+	if left == 0 && q.pace.pollers() > 1 { // what was left keeps extra pollers at work
 		return false
 	}
 	counts, err := q.inspect(ctx)

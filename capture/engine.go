@@ -27,7 +27,8 @@ type Options struct {
 
 	// Drain ends the capture once its queues have nothing left for it.
 	Drain bool
-	// MaxMessages ends it once exactly so many are deleted. Zero is no limit.
+	// MaxMessages ends it once exactly so many are deleted. Zero is no limit. The capture fails
+	// if, with no commit between them, the sink declines as many (at least ten) or one of them twice.
 	MaxMessages int
 
 	// Log takes warnings of faults that are being waited out. Nil logs nothing.
@@ -45,16 +46,19 @@ type Engine struct {
 	limits  bounds.Capture
 	queues  []*queue
 
-	budget          *budget
-	workspaces      workspaces
-	objects         *objects
-	quota           *quota
-	undeleted       undeleted
-	held            atomic.Int64 // messages in all ledgers
-	busyQueues      atomic.Int64 // queues with more than one poller
-	deleteCalls     *semaphore.Weighted
-	visibilityCalls *semaphore.Weighted
-	warnings        *warnings
+	budget       *budget
+	workspaces   workspaces
+	objects      *objects
+	quota        *quota
+	undeleted    undeleted
+	held         atomic.Int64 // messages in all ledgers
+	busyQueues   atomic.Int64 // queues with more than one poller
+	spooled      atomic.Int64 // responses that wait in the spool
+	idlePolls    *semaphore.Weighted
+	backlogPolls *semaphore.Weighted
+	deleteCalls  *semaphore.Weighted
+	otherCalls   *semaphore.Weighted
+	warnings     *warnings
 
 	failures chan error // holds the first
 }
@@ -69,17 +73,22 @@ func New(client *sqs.Client, sink Sink, options Options) *Engine {
 		options.Streams = dsm.New(dsm.Options{})
 	}
 	limits := limitsFor(sink)
+	if limits.Spool == nil {
+		limits.Spool = new(fileSpool)
+	}
 	e := &Engine{
-		sdk:             client,
-		sink:            sink,
-		options:         options,
-		limits:          limits,
-		budget:          newBudget(limits.ResponseBytes),
-		quota:           newQuota(options.MaxMessages),
-		deleteCalls:     semaphore.NewWeighted(maxDeleteCalls),
-		visibilityCalls: semaphore.NewWeighted(maxVisibilityCalls),
-		warnings:        newWarnings(options.Log),
-		failures:        make(chan error, 1),
+		sdk:          client,
+		sink:         sink,
+		options:      options,
+		limits:       limits,
+		budget:       newBudget(limits.ResponseBytes),
+		quota:        newQuota(options.MaxMessages),
+		idlePolls:    semaphore.NewWeighted(int64(limits.IdlePolls)),
+		backlogPolls: semaphore.NewWeighted(int64(limits.BacklogPolls)),
+		deleteCalls:  semaphore.NewWeighted(int64(limits.Deletes)),
+		otherCalls:   semaphore.NewWeighted(int64(limits.OtherCalls)),
+		warnings:     newWarnings(options.Log),
+		failures:     make(chan error, 1),
 	}
 	for i := range options.Bindings {
 		e.queues = append(e.queues, newQueue(e, i))
@@ -94,8 +103,12 @@ func (e *Engine) Run(ctx context.Context) (err error) {
 	if e.wire, err = sqswire.New(ctx, e.sdk); err != nil {
 		return errors.Join(err, e.sink.Close(ctx))
 	}
-	if e.objects, err = newObjects(e.options, e.budget); err != nil {
+	if e.objects, err = newObjects(e.options, e.limits); err != nil {
 		return errors.Join(err, e.sink.Close(ctx))
+	}
+	if len(e.queues) > e.limits.IdlePolls {
+		e.options.Log.Warnf("The limit of %d open files allows long polls of only %d of the %d queues at once, so a message can wait %v: raise it (ulimit -n) to %d",
+			bounds.OpenFiles(), e.limits.IdlePolls, len(e.queues), longPoll, 4*len(e.queues))
 	}
 	t := newTasks(ctx)
 	defer t.cancel()

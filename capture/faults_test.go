@@ -2,6 +2,7 @@ package capture_test
 
 import (
 	"math/rand/v2"
+	"regexp"
 	"strings"
 	"sync"
 	"testing"
@@ -51,6 +52,49 @@ func TestFailedDeleteEntryIsRetriedWithoutRedelivery(t *testing.T) {
 		if stats := r.engine.Stats()[0]; stats.Redelivered != 0 || stats.Deleted != 10 {
 			t.Errorf("got %+v, want ten deleted at their first delivery", stats)
 		}
+	})
+}
+
+func TestThrottledEntryIsRetriedThoughMarkedAsOurFault(t *testing.T) {
+	for _, action := range []string{"DeleteMessageBatch", "ChangeMessageVisibilityBatch"} {
+		withRig(t, localsqs.Options{}, func(_ *testing.T, r *rig) {
+			r.queue("orders", 30*time.Second, 10, 0)
+			r.sink.delay = time.Minute
+			r.inject(action, 3, localsqs.Fault{FailEntries: []int{0}, EntryError: "RequestThrottled"})
+			r.mustDrain(10)
+			r.wantNoRedelivery()
+		})
+	}
+}
+
+func TestSpentAttemptIDIsReplaced(t *testing.T) {
+	withRig(t, localsqs.Options{}, func(t *testing.T, r *rig) {
+		r.queue("ledger.fifo", 5*time.Second, 30, 1)
+		var mu sync.Mutex
+		var spent string
+		r.server.Intercept(func(call localsqs.Call) localsqs.Fault {
+			mu.Lock()
+			defer mu.Unlock()
+			switch {
+			case call.AttemptID == "":
+			case spent == "":
+				spent = call.AttemptID
+				return localsqs.Fault{DropResponse: true}
+			case spent == call.AttemptID:
+				return localsqs.Fault{Error: "InvalidParameterValue"}
+			}
+			return localsqs.Fault{}
+		})
+		r.mustDrain(30)
+	})
+}
+
+func TestEmptyChecksumCountsAsAbsent(t *testing.T) {
+	checksums := regexp.MustCompile(`"MD5OfBody":"\w+"`)
+	withRig(t, localsqs.Options{}, func(_ *testing.T, r *rig) {
+		r.queue("orders", 30*time.Second, 10, 0)
+		r.rewrite("ReceiveMessage", func(body []byte) []byte { return checksums.ReplaceAll(body, []byte(`"MD5OfBody":""`)) })
+		r.mustDrain(10)
 	})
 }
 

@@ -35,6 +35,7 @@ type lease struct {
 	changing  bool          // a change of visibility is under way
 	cameTwice bool
 	returned  bool // it committed on an earlier delivery, and is only here to be deleted
+	counted   bool // it returned after a delete that was counted as done
 	mismatch  bool // it is to be deleted with no document
 
 	// Of the newest delivery:
@@ -52,6 +53,11 @@ func (ls *lease) delivered(d *sqswire.Delivery, granted term) {
 		ls.receivedAt, ls.term, ls.lost = granted.from, granted, false
 	}
 }
+
+func (ls *lease) key() messageKey { return messageKey{ls.ledger.q.index, ls.id} }
+
+// hasDocument reports whether this delivery of the message was written to the sink.
+func (ls *lease) hasDocument() bool { return !ls.returned && !ls.mismatch }
 
 func (ls *lease) group() string {
 	if ls.run == nil {

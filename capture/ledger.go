@@ -21,6 +21,7 @@ type ledger struct {
 	committed  []*lease             // not yet taken by the deleter, oldest first
 	left       leftovers
 	mismatches mismatches
+	blocked    blockedGroups
 	counts     messageCounts
 }
 
@@ -32,6 +33,7 @@ func newLedger(q *queue) *ledger {
 		deletable:  intake.NewBell(),
 		closing:    make(chan struct{}),
 		leases:     map[string]*lease{},
+		blocked:    blockedGroups{},
 		runs:       map[string]*groupRun{},
 	}
 	if q.engine.options.Drain {

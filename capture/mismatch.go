@@ -2,7 +2,6 @@ package capture
 
 import (
 	"errors"
-	"maps"
 	"time"
 )
 
@@ -34,11 +33,12 @@ type mismatches struct {
 	roundStart time.Time           // in the future during a rest
 	paid       int64               // how many of the queue's receives are accounted for
 	lastRest   time.Duration
-	blocked    map[string]time.Time // FIFO groups, by when the mismatch at their head is due back
+	lastRound  int // how many the previous round met
+	lastMet    time.Time
 }
 
 func newMismatches(draining bool) mismatches {
-	m := mismatches{longestRest: longestRest, met: map[string]struct{}{}, blocked: map[string]time.Time{}, roundStart: time.Now()}
+	m := mismatches{longestRest: longestRest, met: map[string]struct{}{}, roundStart: time.Now()}
 	if draining {
 		m.longestRest = longestDrainRest
 	}
@@ -48,6 +48,7 @@ func newMismatches(draining bool) mismatches {
 // meet notes a message that is being left, when the queue has had so many receives.
 func (m *mismatches) meet(id string, receives int64) {
 	now := time.Now()
+	m.lastMet = now
 	if _, again := m.met[id]; again {
 		paidOff := m.roundStart.Add(time.Duration(receives-m.paid) * idleReceiveCost)
 		m.startRound(now, min(max(paidOff.Sub(now), 0), m.longestRest), receives)
@@ -60,20 +61,22 @@ func (m *mismatches) meet(id string, receives int64) {
 }
 
 func (m *mismatches) startRound(now time.Time, rest time.Duration, receives int64) {
+	if len(m.met) > 0 {
+		m.lastRound = len(m.met)
+	}
 	clear(m.met)
 	m.roundStart, m.lastRest, m.paid = now.Add(rest), rest, receives
-	if len(m.blocked) >= maxMet {
-		clear(m.blocked)
-	}
 }
 
 // took notes a receive that took something. It pays for itself, and for one that did not.
 func (m *mismatches) took() { m.paid += 2 }
 
-// blockedGroups counts the groups, but not those whose mismatch is so overdue that another consumer must have taken it.
-func (m *mismatches) blockedGroups(now time.Time) int {
-	maps.DeleteFunc(m.blocked, func(_ string, back time.Time) bool { return now.Sub(back) > m.lastRest+longPoll })
-	return len(m.blocked)
+// waiting estimates how many mismatches are in the queue. If none has been met since cutoff, another consumer took them.
+func (m *mismatches) waiting(cutoff time.Time) int {
+	if m.lastMet.Before(cutoff) {
+		return 0
+	}
+	return max(len(m.met), m.lastRound)
 }
 
 // rest is how long polling is to pause yet.

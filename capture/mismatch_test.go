@@ -44,6 +44,9 @@ func TestADrainEndsWellWhenOnlyMismatchesRemain(t *testing.T) {
 					t.Fatal(err)
 				}
 				r.wantCommits(21)
+				if warnings := r.logged(logrus.WarnLevel, "has no routingKey attribute"); warnings != 1 {
+					t.Errorf("warned %d times of the message without a key, want once", warnings)
+				}
 				time.Sleep(max(visibility, 2*time.Second))
 				r.wantDepth("events", localsqs.Depth{Visible: 3000})
 				if calls := r.server.Requests()["ChangeMessageVisibilityBatch"]; calls > 0 {

@@ -2,6 +2,7 @@ package capture
 
 import (
 	"context"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -34,6 +35,7 @@ type queue struct {
 	pace       pace
 	visibility time.Duration // the queue's own timeout; set by open
 
+	warnedOfNoKey sync.Once
 	cannotExtend  atomic.Bool
 	failedChanges atomic.Int64 // calls in a row
 	responseSize  atomic.Int64 // of the latest response that held messages
@@ -72,6 +74,10 @@ func (q *queue) open(ctx context.Context) bool {
 
 // inspect reads the queue's attributes, and notes its backlog.
 func (q *queue) inspect(ctx context.Context) (sqswire.Attributes, error) {
+	if err := q.engine.otherCalls.Acquire(ctx, 1); err != nil {
+		return sqswire.Attributes{}, err
+	}
+	defer q.engine.otherCalls.Release(1)
 	q.requests.attributes.Add(1)
 	attributes, err := q.engine.wire.Attributes(ctx, q.url)
 	if err == nil {

@@ -2,23 +2,31 @@ package capture
 
 import (
 	"math"
+	"sync"
 	"sync/atomic"
 )
 
+// fewestDeclines is how many messages in a row a capture with a small MaxMessages lets the sink decline.
+const fewestDeclines = 10
+
 // A quota lets exactly so many messages commit, and tells when they are deleted.
 type quota struct {
+	limit     int           // zero is none
 	untaken   atomic.Int64  // how many more may go to the sink
 	undeleted atomic.Int64  // how many more must be deleted
 	met       chan struct{} // closed when they are
+
+	mu       sync.Mutex
+	declined map[messageKey]bool // since the last commit
 }
 
 // newQuota takes zero for no limit.
 func newQuota(messages int) *quota {
-	limit := int64(messages)
-	if limit <= 0 {
+	q := &quota{limit: max(0, messages), met: make(chan struct{}), declined: map[messageKey]bool{}}
+	limit := int64(q.limit)
+	if limit == 0 {
 		limit = math.MaxInt64
 	}
-	q := &quota{met: make(chan struct{})}
 	q.untaken.Store(limit)
 	q.undeleted.Store(limit)
 	return q
@@ -36,6 +44,27 @@ func (q *quota) take() bool {
 }
 
 func (q *quota) giveBack() { q.untaken.Add(1) }
+
+// noteDecline reports whether to give up on the quota: since the last commit, the sink has declined as
+// many messages as were asked for, or the same one twice. Going on would spend deliveries of the whole queue.
+func (q *quota) noteDecline(message messageKey) (giveUp bool) {
+	if q.limit == 0 {
+		return false
+	}
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	again := q.declined[message]
+	q.declined[message] = true
+	return again || len(q.declined) >= max(q.limit, fewestDeclines)
+}
+
+func (q *quota) noteCommit() {
+	if q.limit > 0 {
+		q.mu.Lock()
+		defer q.mu.Unlock()
+		clear(q.declined)
+	}
+}
 
 func (q *quota) deleted() {
 	if q.undeleted.Add(-1) == 0 {

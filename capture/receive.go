@@ -2,10 +2,10 @@ package capture
 
 import (
 	"context"
-	"errors"
 	"time"
 
 	"github.com/google/uuid"
+	"golang.org/x/sync/semaphore"
 	"golang.org/x/time/rate"
 
 	"source-sqs/internal/fault"
@@ -19,8 +19,6 @@ const (
 	// roomInterval is how often a poller looks again at a full window or a used-up quota.
 	roomInterval = 50 * time.Millisecond
 )
-
-var errNoRoom = errors.New("the sink is so far behind that a response found no memory, and its messages will be delivered again")
 
 // A poller makes one receive after another. A queue has one for good, its
 // resident, and extra ones for as long as they help.
@@ -48,18 +46,15 @@ func (q *queue) receive(receiving, polls context.Context) {
 	delays := fault.Backoff()
 	progress := drainProgress{lastNews: time.Now(), announce: rate.Sometimes{Interval: time.Minute}}
 	hasty := 0 // empty answers in a row that did not wait
-	backlog := false
+	backlog := q.backlog.Load() > 0
+	progress.confirming = !backlog
 	for p.awaitWindow() {
-		wait := longPoll
-		if backlog || q.engine.options.Drain {
-			wait = shortPoll // not every server wakes a poll when a FIFO group unlocks
-		}
+		wait := p.waitTime(backlog, progress.confirming)
 		got, err := p.pollInTurn(wait, backlog)
 		if err != nil {
 			if !p.survives(err) {
 				return
 			}
-			backlog = backlog || errors.Is(err, errNoRoom)
 			progress.restart() // the response may have taken messages
 			fault.Sleep(receiving, delays.NextBackOff())
 			continue
@@ -81,13 +76,26 @@ func (q *queue) receive(receiving, polls context.Context) {
 	}
 }
 
+// waitTime is how long the next poll lets SQS wait for a message.
+func (p *poller) waitTime(backlog, confirming bool) time.Duration {
+	switch e := p.engine; {
+	case e.options.Drain && confirming:
+		return confirmationPoll
+	case e.options.Drain || backlog:
+		return shortPoll // not every server wakes a poll when a FIFO group unlocks
+	case len(e.queues) > e.limits.IdlePolls: // they take turns, so that each is polled once in a longPoll
+		return max(shortPoll, longPoll*time.Duration(e.limits.IdlePolls)/time.Duration(len(e.queues)))
+	}
+	return longPoll
+}
+
 // awaitWindow waits until more messages may be held, and reports false if receiving ended first.
 func (p *poller) awaitWindow() bool {
 	if rest := p.ledger.rest(); rest > 0 {
 		p.engine.sink.Flush()
 		fault.Sleep(p.receiving, rest)
 	}
-	for p.engine.held.Load() >= p.engine.limits.Held || p.engine.quota.remaining() == 0 {
+	for p.engine.held.Load() >= p.engine.limits.Held || p.engine.spooled.Load() > 0 || p.engine.quota.remaining() == 0 {
 		p.engine.sink.Flush()
 		if !fault.Sleep(p.receiving, roomInterval) {
 			return false
@@ -96,28 +104,60 @@ func (p *poller) awaitWindow() bool {
 	return p.receiving.Err() == nil
 }
 
-// pollInTurn polls once there is memory for a response like the last.
+// pollInTurn polls once there is a connection, and memory for a response like the last.
 func (p *poller) pollInTurn(wait time.Duration, backlog bool) (haul, error) {
-	size := p.responseSize.Load()
+	size, connections := p.responseSize.Load(), p.engine.idlePolls
 	if backlog {
-		if err := p.engine.budget.expected.take(p.receiving, size); err != nil {
+		expected, err := p.engine.budget.expect(p.receiving, size)
+		if err != nil {
 			return haul{}, err
 		}
-		defer p.engine.budget.expected.give(size)
+		defer p.engine.budget.expected.give(expected)
+		connections = p.engine.backlogPolls
 	}
 	if err := p.engine.budget.awaitRoom(p.receiving, size); err != nil {
 		return haul{}, err
 	}
-	return p.poll(wait)
+	if err := connections.Acquire(p.receiving, 1); err != nil {
+		return haul{}, err
+	}
+	return p.poll(wait, connections)
 }
 
 func (p *poller) survives(err error) bool {
 	return p.passing(p.receiving, "ReceiveMessage", err)
 }
 
-// poll makes one receive, and hands its messages to the sink.
-func (p *poller) poll(wait time.Duration) (haul, error) {
-	if p.fifo && p.attemptID == "" {
+// poll makes one receive, and hands its messages to the sink. The caller has acquired one of
+// connections, which poll releases as soon as the response is read.
+func (p *poller) poll(wait time.Duration, connections *semaphore.Weighted) (haul, error) {
+	started := time.Now()
+	b, err := p.request(wait)
+	connections.Release(1)
+	if err != nil {
+		return haul{}, err
+	}
+	defer p.release(b)
+
+	got := haul{messages: b.messages}
+	if b.messages > 0 {
+		// SQS gives short batches even from a deep queue, but then their messages are old.
+		// Age says nothing of a message that may have come back as a mismatch.
+		got.backlog = b.messages == sqswire.MaxBatch ||
+			b.granted.from.Sub(b.oldest) > time.Second && (b.firstVisit || len(p.ledger.filter) == 0)
+	}
+	if !b.isEmpty() && p.load(b) {
+		p.deliver(p.receiving, b)
+	}
+	got.took = time.Since(started)
+	return got, nil
+}
+
+// request makes one ReceiveMessage call. On a FIFO queue it repeats the attempt ID of a call
+// that failed, so that SQS returns the messages of a response that was lost.
+func (p *poller) request(wait time.Duration) (*batch, error) {
+	repeated := p.attemptID != ""
+	if p.fifo && !repeated {
 		p.attemptID = uuid.NewString()
 	}
 	request := sqswire.Poll{
@@ -127,69 +167,18 @@ func (p *poller) poll(wait time.Duration) (haul, error) {
 		Visibility: p.firstLease(),
 		AttemptID:  p.attemptID,
 	}
-	started := time.Now()
 	p.requests.receive.Add(1)
 	response, err := p.engine.wire.Receive(p.polls, request)
+	if p.fifo && sqswire.AttemptSpent(err, repeated) {
+		p.attemptID = ""
+		return nil, sqswire.ErrAttemptSpent
+	}
 	if err != nil {
-		return haul{}, err
+		return nil, err
 	}
-	granted := term{from: time.Now(), length: request.Visibility}
-
-	work, deliveries, err := p.read(response, granted)
-	if err != nil {
-		return haul{}, err
-	}
-	defer p.release(work)
-	p.attemptID = ""
-
-	got := haul{messages: len(deliveries)}
-	if len(deliveries) > 0 {
-		// SQS gives short batches even from a deep queue, but then their messages are old.
-		// Age says nothing of a message that may have come back as a mismatch.
-		first := &deliveries[0]
-		got.backlog = len(deliveries) == sqswire.MaxBatch ||
-			granted.from.Sub(first.SentAt) > time.Second && (first.ReceiveCount == 1 || len(p.ledger.filter) == 0)
-		p.deliver(p.receiving, work, deliveries, granted)
-	}
-	got.took = time.Since(started)
-	return got, nil
-}
-
-// read finds memory for a response, and decodes it there. The caller releases the workspace.
-func (p *poller) read(response *sqswire.Response, granted term) (*workspace, []sqswire.Delivery, error) {
-	defer response.Close()
-
-	size := response.Size
-	if size < 0 {
-		size = sqswire.MaxResponse
-	}
-	// The leases are running, and nobody extends them yet. Past half their length,
-	// reading on risks a duplicate, whereas the messages of a dropped response just return.
-	if err := p.engine.budget.takeBy(p.polls, size, granted.from.Add(granted.length/2)); err != nil {
-		p.responseSize.Store(size)
-		return nil, nil, errNoRoom
-	}
-	work := p.engine.workspaces.get(response.Size)
-	work.charged = size
-
-	var deliveries []sqswire.Delivery
-	body, err := response.Read(work.buffer)
+	b, err := p.accept(response, term{from: time.Now(), length: request.Visibility})
 	if err == nil {
-		work.buffer = body
-		deliveries, err = work.decoder.Decode(body)
+		p.attemptID = ""
 	}
-	if err != nil {
-		p.release(work)
-		return nil, nil, err
-	}
-	work.charged = p.engine.budget.shrink(size, int64(len(body)))
-	if len(deliveries) > 0 {
-		p.responseSize.Store(work.charged)
-	}
-	return work, deliveries, nil
-}
-
-func (p *poller) release(work *workspace) {
-	p.engine.budget.give(work.charged)
-	p.engine.workspaces.put(work)
+	return b, err
 }

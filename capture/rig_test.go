@@ -1,8 +1,11 @@
 package capture_test
 
 import (
+	"bytes"
 	"context"
 	"fmt"
+	"io"
+	"net/http"
 	"slices"
 	"strconv"
 	"strings"
@@ -11,10 +14,13 @@ import (
 	"testing/synctest"
 	"time"
 
+	"github.com/aws/aws-sdk-go-v2/service/sqs"
+	smithyhttp "github.com/aws/smithy-go/transport/http"
 	"github.com/sirupsen/logrus"
 	logtest "github.com/sirupsen/logrus/hooks/test"
 
 	"source-sqs/capture"
+	"source-sqs/internal/bounds"
 	"source-sqs/internal/localsqs"
 	"source-sqs/spec"
 )
@@ -31,6 +37,9 @@ type rig struct {
 	engine  *capture.Engine
 	stop    context.CancelFunc
 	result  chan error
+
+	clientOptions []func(*sqs.Options)
+	limits        *bounds.Capture // nil for the usual ones
 }
 
 func withRig(t *testing.T, server localsqs.Options, test func(t *testing.T, r *rig)) {
@@ -83,8 +92,28 @@ func (r *rig) send(queue string, message localsqs.Message) {
 
 func (r *rig) start() {
 	ctx, stop := context.WithCancel(r.t.Context())
-	r.engine, r.stop, r.result = capture.New(r.server.Client(), r.sink, r.options), stop, make(chan error, 1)
+	var sink capture.Sink = r.sink
+	if r.limits != nil {
+		sink = limitedSink{sink, *r.limits}
+	}
+	r.engine, r.stop, r.result = capture.New(r.server.Client(r.clientOptions...), sink, r.options), stop, make(chan error, 1)
 	go func() { r.result <- r.engine.Run(ctx) }()
+}
+
+type limitedSink struct {
+	capture.Sink
+	limits bounds.Capture
+}
+
+func (s limitedSink) Limits() bounds.Capture { return s.limits }
+
+func (r *rig) wantNoRedelivery() {
+	r.t.Helper()
+	for _, stats := range r.engine.Stats() {
+		if stats.Redelivered > 0 {
+			r.t.Errorf("%s had %d messages delivered again", stats.Name, stats.Redelivered)
+		}
+	}
 }
 
 // wait returns what Run does, which has an hour on the virtual clock.
@@ -145,6 +174,30 @@ func (r *rig) inject(action string, times int, fault localsqs.Fault) {
 		}
 		times--
 		return fault
+	})
+}
+
+// intercept passes the engine's calls through a function, which gets the action and a way to make the call.
+func (r *rig) intercept(around func(action string, call func() (*http.Response, error)) (*http.Response, error)) {
+	r.clientOptions = append(r.clientOptions, func(o *sqs.Options) {
+		o.HTTPClient = smithyhttp.ClientDoFunc(func(request *http.Request) (*http.Response, error) {
+			action := strings.TrimPrefix(request.Header.Get("X-Amz-Target"), "AmazonSQS.")
+			return around(action, func() (*http.Response, error) { return r.server.HTTPClient().Do(request) })
+		})
+	})
+}
+
+// rewrite changes the body of every answer to an action.
+func (r *rig) rewrite(action string, change func([]byte) []byte) {
+	r.intercept(func(called string, call func() (*http.Response, error)) (*http.Response, error) {
+		response, err := call()
+		if err != nil || called != action {
+			return response, err
+		}
+		body, err := io.ReadAll(response.Body)
+		body = change(body)
+		response.Body, response.ContentLength = io.NopCloser(bytes.NewReader(body)), int64(len(body))
+		return response, err
 	})
 }
 

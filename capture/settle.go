@@ -2,6 +2,7 @@ package capture
 
 import (
 	"errors"
+	"fmt"
 	"time"
 
 	"source-sqs/internal/fault"
@@ -29,11 +30,15 @@ func (ls *lease) settle(declined error) {
 	if ls.state != unsettled {
 		return
 	}
+	hideFor, behindAnother := backOff(l.q.visibility, ls.receives), false
 	if run := ls.run; run != nil {
 		if ls.position > run.brokenAt {
-			declined = fault.ErrPredecessor // whatever the sink did, it must not be deleted first
+			declined, behindAnother = fault.ErrPredecessor, true // whatever the sink did, it must not be deleted first
 		} else if declined != nil {
 			run.brokenAt = ls.position
+			l.blocked.block(run.group, ls.id, hideFor)
+		} else {
+			l.blocked.noteCommit(run.group, ls.id)
 		}
 		if run.unsettled--; run.unsettled == 0 {
 			delete(l.runs, run.group)
@@ -45,12 +50,18 @@ func (ls *lease) settle(declined error) {
 
 	if declined != nil {
 		l.counts.declined++
-		l.q.engine.quota.giveBack()
-		l.sendBack(ls, refusal{hideFor: backOff(l.q.visibility, ls.receives), reason: declined})
+		if !behindAnother && l.q.engine.quota.noteDecline(ls.key()) {
+			l.q.engine.fail(fmt.Errorf("stopped short of %d messages, because the sink keeps rejecting those of %s, which are still there: %w",
+				l.q.engine.quota.limit, l.q.url, declined))
+		} else {
+			l.q.engine.quota.giveBack()
+		}
+		l.sendBack(ls, refusal{hideFor: hideFor, reason: declined})
 		l.q.engine.warnings.leftMessage(l.q.url, ls.id, ls.group(), ls.hideFor, declined)
 		return
 	}
 	l.counts.committed++
+	l.q.engine.quota.noteCommit()
 	l.markCommitted(ls)
 }
 

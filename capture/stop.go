@@ -63,6 +63,14 @@ func (e *Engine) stop(t *tasks) (sinkFailure error) {
 		q.ledger.close() // the keepers delete what committed, release the rest, and return
 	}
 	t.keepers.Wait()
+
+	var undeleted int64
+	for _, q := range e.queues {
+		undeleted += q.ledger.abandonDeletes()
+	}
+	if undeleted > 0 {
+		e.options.Log.Warnf("Gave up deleting %d messages whose documents are stored, so SQS will deliver them again", undeleted)
+	}
 	return sinkFailure
 }
 

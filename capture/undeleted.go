@@ -1,16 +1,20 @@
 package capture
 
-import "sync"
+import (
+	"sync"
+
+	"source-sqs/internal/bounds"
+)
 
 // undeletedGeneration is how many messages are remembered at least, and half of how many at most.
-const undeletedGeneration = maxHeld
+const undeletedGeneration = bounds.MaxHeld
 
 // undeleted remembers committed messages that may come back, because their lease
 // lapsed before the delete. They are then deleted with no second document.
 // Forgetting one costs a duplicate, and nothing else.
 type undeleted struct {
 	mu           sync.Mutex
-	newer, older map[messageKey]struct{}
+	newer, older map[messageKey]bool // whether the message was counted as deleted
 }
 
 // A message keeps its id in a dead-letter queue, which may be captured too.
@@ -19,19 +23,20 @@ type messageKey struct {
 	id      string
 }
 
-func (u *undeleted) add(binding int, id string) {
+func (u *undeleted) add(message messageKey, counted bool) {
 	u.mu.Lock()
 	defer u.mu.Unlock()
 	if u.newer == nil || len(u.newer) == undeletedGeneration {
-		u.older, u.newer = u.newer, map[messageKey]struct{}{}
+		u.older, u.newer = u.newer, map[messageKey]bool{}
 	}
-	u.newer[messageKey{binding, id}] = struct{}{}
+	u.newer[message] = counted
 }
 
-func (u *undeleted) has(binding int, id string) bool {
+func (u *undeleted) find(message messageKey) (counted, found bool) {
 	u.mu.Lock()
 	defer u.mu.Unlock()
-	_, newer := u.newer[messageKey{binding, id}]
-	_, older := u.older[messageKey{binding, id}]
-	return newer || older
+	if counted, found = u.newer[message]; !found {
+		counted, found = u.older[message]
+	}
+	return counted, found
 }

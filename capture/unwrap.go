@@ -8,7 +8,6 @@ import (
 
 	"source-sqs/dsm"
 	"source-sqs/internal/fault"
-	"source-sqs/internal/sqswire"
 	"source-sqs/internal/unwrap"
 )
 
@@ -22,50 +21,62 @@ type parcel struct {
 }
 
 // deliverUnwrapped is the rest of deliver, for a binding that unwraps.
-func (q *queue) deliverUnwrapped(ctx context.Context, work *workspace, deliveries []sqswire.Delivery, admitted [sqswire.MaxBatch]*lease, granted term) {
+func (q *queue) deliverUnwrapped(ctx context.Context, b *batch) {
 	var parcels []*parcel
 	var fetches int64
-	for i, lease := range admitted {
+	for i, lease := range b.admitted {
 		if lease == nil {
 			continue
 		}
-		message := &deliveries[i].Message
-		p := &parcel{checkpoint: q.streams.Arrive(message, granted.from), payload: unwrap.Peel(message, q.binding)}
+		message := &b.deliveries[i].Message
+		p := &parcel{checkpoint: q.streams.Arrive(message, b.granted.from), payload: unwrap.Peel(message, q.binding)}
 		p.item = q.item(message, p.checkpoint, lease)
 		if pointer := p.payload.Pointer; pointer != nil && pointer.Reason == "" {
-			p.fetch = p.payload.Follow(q.engine.objects.buckets[pointer.Bucket])
+			p.fetch = p.payload.Follow(q.engine.objects.buckets[pointer.Bucket].Bucket)
 			fetches++
 		}
 		parcels = append(parcels, p)
 	}
 
 	if fetches == 0 {
-		work.buffer, _ = q.writeParcels(ctx, work, work.buffer[:0], parcels)
-	} else if q.engine.objects.downloads.Acquire(ctx, fetches) == nil {
-		defer q.engine.objects.downloads.Release(fetches)
-		q.deliverInTurns(ctx, work, parcels)
+		b.work.buffer, _ = q.writeParcels(ctx, b.work, b.work.buffer[:0], parcels)
+		return
+	}
+	// Neither memory nor a download is held between attempts, so an outage does not hold up other queues.
+	for delays := fault.Backoff(); ; {
+		parcels = q.deliverInTurns(ctx, b.work, parcels)
+		i := slices.IndexFunc(parcels, failed)
+		if i < 0 || !q.fetchMayPass(ctx, parcels[i]) || !fault.Sleep(ctx, delays.NextBackOff()) {
+			return
+		}
 	}
 }
 
-// deliverInTurns fetches objects and writes their documents, in order, as many at a
-// time as a turn has room for. It holds no memory between turns, or through an outage.
-func (q *queue) deliverInTurns(ctx context.Context, work *workspace, parcels []*parcel) {
+// deliverInTurns fetches objects and writes their documents, in order, as many at a time as
+// a turn has room for. If a fetch fails, it returns the parcels that are still to be written.
+func (q *queue) deliverInTurns(ctx context.Context, work *workspace, parcels []*parcel) (unwritten []*parcel) {
+	release, err := q.engine.objects.acquireDownloads(ctx, parcels)
+	defer release()
+	if err != nil {
+		return nil
+	}
 	defer hangUp(parcels)
-	for delays := fault.Backoff(); len(parcels) > 0; {
+	for len(parcels) > 0 {
 		step(ctx, parcels, (*unwrap.Fetch).Open)
 		written, ok := q.takeTurn(ctx, work, parcels)
 		if !ok {
-			return
+			return nil
 		}
 		if q.fifo {
 			parcels = q.awaitPredecessors(ctx, parcels[:written], parcels[written:])
 		} else {
 			parcels = parcels[written:]
 		}
-		if i := slices.IndexFunc(parcels, failed); i >= 0 && (!q.fetchMayPass(ctx, parcels[i]) || !fault.Sleep(ctx, delays.NextBackOff())) {
-			return
+		if slices.ContainsFunc(parcels, failed) {
+			break
 		}
 	}
+	return parcels
 }
 
 // takeTurn reads and writes the first few parcels, up to one that fails. It reports

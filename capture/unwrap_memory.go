@@ -2,39 +2,45 @@ package capture
 
 import (
 	"bytes"
+	"context"
 	"errors"
+	"maps"
+	"slices"
 	"time"
 
 	"golang.org/x/sync/semaphore"
 	"golang.org/x/time/rate"
 
+	"source-sqs/internal/bounds"
 	"source-sqs/internal/bucket"
+	"source-sqs/internal/sqswire"
 	"source-sqs/internal/unwrap"
 )
 
-// maxDownloads is over all queues. At 50 ms each, so many bring 5,000 objects a second.
-const maxDownloads = 256
-
 // objects is what all queues share in following pointers.
 //
-// A poller that holds a response's budget takes downloads, then contents, then
+// A poller that holds a response's budget takes downloads (bucket by bucket, in order of name), then contents, then
 // documents. It takes all that it needs of each at once, and never goes back for
 // an earlier one while it holds a later, so no two pollers can wait for each other.
 type objects struct {
-	buckets    map[string]*bucket.Bucket
-	downloads  *semaphore.Weighted
+	buckets    map[string]*payloadBucket
 	contents   allowance // bytes as read from S3
 	documents  allowance // bytes that encoding them takes, which can be many times more
 	unfollowed rate.Sometimes
 }
 
+// A payloadBucket has its own share of the downloads, so that one that is failing cannot hold up the others.
+type payloadBucket struct {
+	*bucket.Bucket
+	downloads *semaphore.Weighted
+}
+
 // newObjects shares out as many bytes as responses may take.
-func newObjects(options Options, responses *budget) (*objects, error) {
+func newObjects(options Options, limits bounds.Capture) (*objects, error) {
 	o := &objects{
-		buckets:    map[string]*bucket.Bucket{},
-		downloads:  semaphore.NewWeighted(maxDownloads),
-		contents:   newAllowance(responses.limit / 2),
-		documents:  newAllowance(responses.limit / 2),
+		buckets:    map[string]*payloadBucket{},
+		contents:   newAllowance(limits.ResponseBytes / 2),
+		documents:  newAllowance(limits.ResponseBytes / 2),
 		unfollowed: rate.Sometimes{First: 10, Interval: 30 * time.Second},
 	}
 	for _, binding := range options.Bindings {
@@ -43,11 +49,36 @@ func newObjects(options Options, responses *budget) (*objects, error) {
 				return nil, errors.New("a binding has payload buckets, so Options.S3 is required")
 			}
 			if o.buckets[name] == nil {
-				o.buckets[name] = unwrap.Bucket(options.S3, name)
+				o.buckets[name] = &payloadBucket{Bucket: unwrap.Bucket(options.S3, name)}
 			}
 		}
 	}
+	for _, b := range o.buckets {
+		b.downloads = semaphore.NewWeighted(int64(max(sqswire.MaxBatch, limits.Downloads/len(o.buckets))))
+	}
 	return o, nil
+}
+
+// acquireDownloads waits until the objects of all the parcels may be opened. The caller calls release, even after an error.
+func (o *objects) acquireDownloads(ctx context.Context, parcels []*parcel) (release func(), err error) {
+	wanted, held := map[string]int64{}, map[string]int64{}
+	for _, p := range parcels {
+		if p.fetch.Needed() {
+			wanted[p.payload.Pointer.Bucket]++
+		}
+	}
+	release = func() {
+		for name, count := range held {
+			o.buckets[name].downloads.Release(count)
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(wanted)) {
+		if err := o.buckets[name].downloads.Acquire(ctx, wanted[name]); err != nil {
+			return release, err
+		}
+		held[name] = wanted[name]
+	}
+	return release, nil
 }
 
 // nextTurn returns the first parcels whose objects together are no larger than one may be.

@@ -62,12 +62,16 @@ func (r *payloadRig) pointers(name string, count, groups, size int) {
 		r.t.Fatal(err)
 	}
 	for n := range count {
-		message := localsqs.Message{Body: `["software.amazon.payloadoffloading.PayloadS3Pointer",{"s3BucketName":"payloads","s3Key":"object"}]`}
+		message := localsqs.Message{Body: pointerTo("payloads", "object")}
 		if groups > 0 {
 			message.GroupID, message.DeduplicationID = fmt.Sprint("g", n%groups), fmt.Sprint(n)
 		}
 		r.send(name, message)
 	}
+}
+
+func pointerTo(bucket, key string) string {
+	return fmt.Sprintf(`["software.amazon.payloadoffloading.PayloadS3Pointer",{"s3BucketName":%q,"s3Key":%q}]`, bucket, key)
 }
 
 // Do is the S3 client's transport. Answers overtake each other.
@@ -137,15 +141,6 @@ func (r *payloadRig) finish(messages int) {
 func (r *payloadRig) startDrain() {
 	r.options.Drain = true
 	r.start()
-}
-
-func (r *payloadRig) wantNoRedelivery() {
-	r.t.Helper()
-	for _, stats := range r.engine.Stats() {
-		if stats.Redelivered > 0 {
-			r.t.Errorf("%d leases of %s lapsed", stats.Redelivered, stats.Name)
-		}
-	}
 }
 
 type checkedSink struct {
@@ -263,6 +258,42 @@ func TestTroubleWithS3IsWaitedOut(t *testing.T) {
 				if r.logged(logrus.WarnLevel, "Retrying: reading the payload") == 0 {
 					t.Error("nothing was logged")
 				}
+			})
+		})
+	}
+}
+
+func TestFailingDownloadsDoNotHoldUpOtherQueues(t *testing.T) {
+	for name, c := range map[string]struct {
+		bucket  string
+		trouble func(*http.Request, *http.Response)
+	}{
+		"a prefix that is throttled": {"payloads", func(_ *http.Request, response *http.Response) { refuse(response, 503, "SlowDown") }},
+		"a bucket that hangs": {"other", func(request *http.Request, response *http.Response) {
+			<-request.Context().Done()
+			refuse(response, 500, "InternalError")
+		}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			withPayloads(t, func(_ *testing.T, r *payloadRig) {
+				for q := range 40 {
+					r.pointers(fmt.Sprint("stuck", q), 0, 0, 100)
+					r.options.Bindings[q].PayloadBuckets = []string{c.bucket}
+					for range 10 {
+						r.send(fmt.Sprint("stuck", q), localsqs.Message{Body: pointerTo(c.bucket, "down")})
+					}
+				}
+				r.pointers("healthy", 0, 0, 100)
+				r.tamper = func(request *http.Request, response *http.Response) {
+					if strings.HasSuffix(request.URL.Path, "/down") {
+						c.trouble(request, response)
+					}
+				}
+				r.start()
+				time.Sleep(22 * time.Second)
+				r.send("healthy", localsqs.Message{Body: pointerTo("payloads", "object")})
+				time.Sleep(time.Second)
+				r.wantCommits(1)
 			})
 		})
 	}

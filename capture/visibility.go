@@ -6,6 +6,7 @@ import (
 	"sync"
 	"time"
 
+	"source-sqs/internal/bounds"
 	"source-sqs/internal/fault"
 	"source-sqs/internal/sqswire"
 )
@@ -68,7 +69,7 @@ func (q *queue) keepHidden(ctx context.Context) {
 // sweep starts the changes that are due, and reports whether there were any.
 // Those that fail are due again at the next sweep.
 func (q *queue) sweep(ctx context.Context, calls *sync.WaitGroup) bool {
-	limit := maxHeld
+	limit := bounds.MaxHeld
 	if q.failedChanges.Load() >= outageCalls {
 		limit = sqswire.MaxBatch // one call finds out when SQS is back
 	}
@@ -83,10 +84,10 @@ func (q *queue) sweep(ctx context.Context, calls *sync.WaitGroup) bool {
 }
 
 func (q *queue) changeVisibility(ctx context.Context, batch []change) (outcomes sqswire.Outcomes) {
-	if q.engine.visibilityCalls.Acquire(ctx, 1) != nil {
+	if q.engine.otherCalls.Acquire(ctx, 1) != nil {
 		return outcomes
 	}
-	defer q.engine.visibilityCalls.Release(1)
+	defer q.engine.otherCalls.Release(1)
 	if q.cannotExtend.Load() {
 		return outcomes
 	}

@@ -15,10 +15,10 @@ import (
 
 // warnings keeps troubles that come by the thousand to a line now and then.
 type warnings struct {
-	log              logrus.FieldLogger
-	faults, messages rate.Sometimes
-	mismatches       rate.Sometimes
-	extension        sync.Once
+	log                 logrus.FieldLogger
+	faults, messages    rate.Sometimes
+	mismatches, deletes rate.Sometimes
+	extension, spool    sync.Once
 }
 
 func newWarnings(log logrus.FieldLogger) *warnings {
@@ -27,6 +27,7 @@ func newWarnings(log logrus.FieldLogger) *warnings {
 		log:        log,
 		faults:     rate.Sometimes{Interval: interval},
 		messages:   rate.Sometimes{First: 10, Interval: interval},
+		deletes:    rate.Sometimes{First: 10, Interval: interval},
 		mismatches: rate.Sometimes{First: 3, Interval: 10 * interval}, // they can be all in a day's work
 	}
 }
@@ -60,5 +61,23 @@ func (w *warnings) cannotExtend(queueURL string) {
 	w.extension.Do(func() {
 		w.log.Warnf("sqs:ChangeMessageVisibility is denied on %s, so messages are now hidden for at least %v from the start: "+
 			"a slower commit can repeat them, and a stop leaves them hidden. Allow that action to avoid both", queueURL, fixedLease)
+	})
+}
+
+func (w *warnings) abandonedDelete(queueURL, id string, reason error) {
+	w.deletes.Do(func() {
+		w.log.Warnf("Gave up deleting message %s of %s, so SQS may deliver it again: %v", id, queueURL, reason)
+	})
+}
+
+func (w *warnings) noRoutingKey(queueURL, id string) {
+	w.log.Warnf("Message %s of %s has no %s attribute. Messages without one are captured, whatever the routing key patterns say: "+
+		"have the producer set it and, for SNS, turn on raw message delivery", id, queueURL, routing.KeyAttribute)
+}
+
+func (w *warnings) cannotSpool(err error) {
+	w.spool.Do(func() {
+		w.log.Warnf("The sink is behind and a temporary file cannot be written, so messages wait in memory beyond its budget: %v; "+
+			"set TMPDIR to a writable folder", err)
 	})
 }

@@ -61,6 +61,9 @@ spec:
             capabilities: {drop: [ALL]}
           volumeMounts:
             - {name: config, mountPath: /etc/source-sqs, readOnly: true}
+            - {name: tmp, mountPath: /tmp} # for messages that arrive while memory is full
       volumes:
         - name: config
           configMap: {name: source-sqs}
+        - name: tmp
+          emptyDir: {}

@@ -1,9 +1,85 @@
-// Package bounds names the engine's limits, so that tests can narrow them and the public API need not.
+// Package bounds derives the limits of a capture from the memory and the open files that the process may use.
 package bounds
 
-// Capture bounds what a capture takes from SQS at once, over all its queues.
+import (
+	"errors"
+	"fmt"
+	"runtime/debug"
+	"syscall"
+)
+
+const (
+	// MaxHeld is the most messages between receive and delete. SQS allows a queue about 120,000.
+	MaxHeld = 110_000
+
+	// maxResponseBytes bounds the responses being worked on. Each is in memory twice,
+	// as sent and unescaped, and the garbage collector needs as much again.
+	maxResponseBytes = 64 << 20
+
+	// At 100 ms a round trip, 512 receives and as many deletes move 51,000 messages a second.
+	maxBatchCalls = 512
+	maxOtherCalls = 256
+	// At 50 ms each, 256 downloads bring 5,000 objects a second.
+	maxDownloads = 256
+
+	// plentyOfFiles is more than any limit here depends on.
+	plentyOfFiles = 1 << 20
+)
+
+// Capture bounds what a capture does at once, over all its queues.
 type Capture struct {
 	Held          int64 // messages between receive and delete
-	ExtraPollers  int   // receives under way, beyond one for each queue
 	ResponseBytes int64 // of the responses being worked on
+
+	ExtraPollers int // beyond one for each queue
+	IdlePolls    int // long polls of queues that have no backlog
+	BacklogPolls int // short polls of queues that have one
+	Deletes      int
+	OtherCalls   int // changes of visibility, and reads of a queue's attributes
+	Downloads    int // of S3 objects
+
+	// Spool keeps responses that arrive when memory is full. Nil is a temporary file.
+	Spool Spool
+}
+
+// A Spool keeps bytes outside memory for a while.
+type Spool interface {
+	// Put stores a copy of content. The caller must close the result.
+	Put(content []byte) (Spooled, error)
+}
+
+// Spooled is content that a [Spool] keeps.
+type Spooled interface {
+	// ReadInto fills a buffer that is as long as the content.
+	ReadInto(buffer []byte) error
+	Close()
+}
+
+// Default returns the limits for this process.
+func Default() Capture { return For(debug.SetMemoryLimit(-1), OpenFiles()) }
+
+// For returns the limits for a process with so much memory and so many open files. Connections
+// to SQS take five eighths of the files, and downloads one eighth. A quarter is left for sinks.
+func For(memory int64, files int) Capture {
+	return Capture{
+		Held:          MaxHeld,
+		ResponseBytes: max(1<<20, min(maxResponseBytes, memory/8)),
+		ExtraPollers:  max(1, min(maxBatchCalls, files/6)),
+		IdlePolls:     max(1, files/4),
+		BacklogPolls:  max(1, files/6),
+		Deletes:       max(1, min(maxBatchCalls, files/6)),
+		OtherCalls:    max(1, min(maxOtherCalls, files/24)),
+		Downloads:     max(1, min(maxDownloads, files/8)),
+	}
+}
+
+// Connections is the most that a capture opens to SQS.
+func (c Capture) Connections() int { return c.IdlePolls + c.BacklogPolls + c.Deletes + c.OtherCalls }
+
+// OpenFilesHint says how to fix err if the process ran out of file descriptors, and is otherwise empty.
+func OpenFilesHint(err error) string {
+	if !errors.Is(err, syscall.EMFILE) {
+		return ""
+	}
+	return fmt.Sprintf("raise the limit of %d open files (ulimit -n)", OpenFiles())
 }

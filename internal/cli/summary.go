@@ -8,11 +8,13 @@ import (
 
 	"source-sqs/internal/logging"
 	"source-sqs/internal/metrics"
+	"source-sqs/internal/queueurl"
 )
 
 // summarizeRun logs the line that ends a capture.
 func (a *app) summarizeRun(run metrics.Run, elapsed time.Duration) {
-	var committed, deleted, deadLettered, declined, mismatched, left, blocked int64
+	var committed, deleted, deadLettered, declined, mismatched, left, blocked, abandoned int64
+	var fifoDeclined bool
 	for _, q := range run.Engine.Stats() {
 		committed += q.Committed
 		deleted += q.Deleted
@@ -20,10 +22,16 @@ func (a *app) summarizeRun(run metrics.Run, elapsed time.Duration) {
 		declined += q.Declined
 		mismatched += q.Mismatched
 		left += q.Left
+		abandoned += q.DeletesAbandoned
+		fifoDeclined = fifoDeclined || q.Declined > 0 && queueurl.IsFIFO(q.URL)
 		blocked += int64(q.BlockedGroups)
 	}
 	if declined > 0 && run.DeadLetters == nil {
-		a.log.Warn("What the sink rejects stays in its queue, and holds up its FIFO group: mend the sink, or add --dlq to set it aside")
+		effect := "stays in its queue"
+		if fifoDeclined {
+			effect += ", and blocks its FIFO group"
+		}
+		a.log.Warnf("What the sink rejects %s: fix the sink, or add --dlq to set it aside", effect)
 	}
 	line := fmt.Sprintf("Captured %s and deleted %d in %s", count(committed, "message"), deleted, rounded(elapsed))
 	figures := logrus.Fields{"captured": committed, "deleted": deleted, "seconds": elapsed.Seconds()}
@@ -36,8 +44,12 @@ func (a *app) summarizeRun(run metrics.Run, elapsed time.Duration) {
 		figures["mismatched"] = mismatched
 	}
 	if blocked > 0 {
-		line += ", which blocks " + count(blocked, "FIFO group")
+		line += "; " + count(blocked, "FIFO group") + " blocked"
 		figures["blockedGroups"] = blocked
+	}
+	if abandoned > 0 {
+		line += "; gave up on " + count(abandoned, "delete")
+		figures["deletesAbandoned"] = abandoned
 	}
 	switch {
 	case left > 0:

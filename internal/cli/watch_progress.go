@@ -26,16 +26,18 @@ func (p *progress) line(stats []capture.QueueStats, now time.Time) string {
 	if p.queues == nil {
 		p.queues = make([]queueProgress, len(stats))
 	}
-	var committed, uncommitted, backlog int64
+	var committed, uncommitted, backlog, toCapture int64
 	for i := range stats {
 		q := &stats[i]
 		committed += q.Committed
-		uncommitted += max(0, q.Held-(q.Committed-q.Deleted))
+		uncommitted += q.Uncommitted
+		// SQS does not count what was left in the queue while that is hidden, and a drain does not wait for it.
+		waiting, left := q.Backlog, int64(q.Unmatched)
 		if p.run.Drain {
-			backlog += p.queues[i].remaining(q)
-		} else {
-			backlog += q.Backlog
+			waiting, left = p.queues[i].remaining(q), q.Left
 		}
+		backlog += max(waiting, left)
+		toCapture += max(0, waiting-left)
 	}
 	rate := float64(committed-p.committed) / now.Sub(p.at).Seconds()
 	p.at, p.committed = now, committed
@@ -44,7 +46,7 @@ func (p *progress) line(stats []capture.QueueStats, now time.Time) string {
 	if p.run.SinkTrouble() != nil {
 		line += ", sink failing"
 	}
-	switch limit, all := int64(p.run.MaxMessages), committed+uncommitted+backlog; {
+	switch limit, all := int64(p.run.MaxMessages), committed+uncommitted+toCapture; {
 	case p.run.Drain && (limit == 0 || all < limit):
 		return terminal.Bar(committed, all) + "  " + line
 	case limit > 0:

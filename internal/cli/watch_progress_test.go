@@ -12,7 +12,7 @@ func TestProgress(t *testing.T) {
 	// A second apart. SQS's estimate is stale in the second, and new messages have come by the third.
 	seconds := []capture.QueueStats{
 		{},
-		{Backlog: 1000, Received: 300, Committed: 250, Deleted: 200, Held: 100},
+		{Backlog: 1000, Received: 300, Committed: 250, Deleted: 200, Held: 100, Uncommitted: 50},
 		{Backlog: 1000, Received: 500, Committed: 500, Deleted: 500},
 		{Backlog: 1500, Received: 500, Committed: 500, Deleted: 500},
 	}
@@ -45,6 +45,21 @@ func TestProgress(t *testing.T) {
 			if got := p.line(seconds[i:i+1], began.Add(time.Duration(i)*time.Second)); got != want {
 				t.Errorf("%s, second %d:\n got %s\nwant %s", name, i, got, want)
 			}
+		}
+	}
+}
+
+func TestProgressWithMismatches(t *testing.T) {
+	for want, test := range map[string]struct {
+		drain bool
+		stats capture.QueueStats
+	}{
+		"[====================] 100%  10 captured, 0/s, backlog 0":  {true, capture.QueueStats{Backlog: 50, Received: 50, Committed: 10, Deleted: 50}},
+		"[====================] 100%  10 captured, 0/s, backlog 40": {true, capture.QueueStats{Backlog: 50, Received: 50, Committed: 10, Deleted: 10, Left: 40}},
+		"10 captured, 0/s, backlog 40":                              {false, capture.QueueStats{Received: 50, Committed: 10, Deleted: 10, Unmatched: 40}},
+	} {
+		if got := newProgress(metrics.Run{Drain: test.drain}).line([]capture.QueueStats{test.stats}, time.Now()); got != want {
+			t.Errorf("\n got %s\nwant %s", got, want)
 		}
 	}
 }

@@ -8,6 +8,8 @@ import (
 	"github.com/aws/aws-sdk-go-v2/aws/ratelimit"
 	"github.com/aws/aws-sdk-go-v2/aws/retry"
 	awshttp "github.com/aws/aws-sdk-go-v2/aws/transport/http"
+
+	"source-sqs/internal/bounds"
 )
 
 const (
@@ -27,9 +29,11 @@ func newHTTPClient() *awshttp.BuildableClient {
 		t.Protocols.SetHTTP1(true)
 		t.ForceAttemptHTTP2 = false
 		t.TLSClientConfig.NextProtos = nil
-		t.MaxIdleConns, t.MaxIdleConnsPerHost = 2*idleConnections, idleConnections
-		// Under a cap, the long polls of many idle queues would keep deletes waiting.
-		t.MaxConnsPerHost = 0
+		// The engine keeps its polls below this cap, so deletes never wait behind them.
+		limits := bounds.Default()
+		t.MaxConnsPerHost = limits.Connections()
+		t.MaxIdleConnsPerHost = min(idleConnections, t.MaxConnsPerHost)
+		t.MaxIdleConns = min(2*idleConnections, t.MaxConnsPerHost)
 		// Transparent gzip hides Content-Length, by which memory is budgeted.
 		t.DisableCompression = true
 		t.ReadBufferSize, t.WriteBufferSize = readBuffer, writeBuffer

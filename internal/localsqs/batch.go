@@ -1,6 +1,7 @@
 package localsqs
 
 import (
+	"cmp"
 	"context"
 	"net/http"
 	"slices"
@@ -58,7 +59,7 @@ func (s *Server) serveEntries(r *request, entries []entry, out []byte, serve fun
 			var result sendResult
 			var err error
 			if slices.Contains(r.fault.FailEntries, i) {
-				err = refuse("InternalError", "The entry met an injected fault.")
+				err = refuse(cmp.Or(r.fault.EntryError, "InternalError"), "The entry met an injected fault.")
 			} else {
 				result, err = serve(q, i)
 			}

@@ -46,6 +46,8 @@ type Fault struct {
 
 	// FailEntries are the positions, from 0, of a batch's entries that fail with SenderFault false.
 	FailEntries []int
+	// EntryError, if set, is the code with which they fail instead, and SenderFault is then true.
+	EntryError string
 	// CorruptBody alters one received message so that it no longer matches its MD5: the one at position
 	// CorruptAt, or the last if there are fewer.
 	CorruptBody bool

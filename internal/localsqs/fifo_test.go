@@ -77,7 +77,9 @@ func TestRepeatedAttemptGetsTheSameHandles(t *testing.T) {
 		r.wantDepth(localsqs.Depth{InFlight: 2})
 
 		r.must(r.hide(first[1], 60))
-		r.expectFrom(attempt, "")
+		attempt.QueueUrl = r.url
+		_, err := r.client.ReceiveMessage(r.t.Context(), &attempt)
+		r.wantCode(err, "InvalidParameterValue")
 	})
 }
 

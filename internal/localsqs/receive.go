@@ -38,8 +38,8 @@ func (q *queue) begin(p *poll, r *request) error {
 	if q.fifo {
 		p.attemptID = r.ReceiveRequestAttemptID
 	}
-	if q.repeat(p) {
-		return nil
+	if deliveries, repeated := q.tries.get(q.now, p.attemptID); repeated {
+		return q.repeat(p, deliveries)
 	}
 	if q.room() <= 0 && wait == 0 && !q.fifo {
 		return refuse("OverLimit", "The queue has reached its limit of %d messages in flight.", q.server.options.InFlightLimit)
@@ -92,12 +92,11 @@ func (q *queue) deliver(m *message, p *poll) {
 }
 
 // repeat answers a repeated receive attempt with the same deliveries, provided that nothing has happened to them.
-func (q *queue) repeat(p *poll) bool {
-	deliveries, ok := q.tries.get(q.now, p.attemptID)
-	if !ok || slices.ContainsFunc(deliveries, func(d delivery) bool {
+func (q *queue) repeat(p *poll, deliveries []delivery) error {
+	if slices.ContainsFunc(deliveries, func(d delivery) bool {
 		return d.message.state == gone || d.message.changed || d.message.receiveCount != d.handle.receiveCount
 	}) {
-		return false
+		return invalidParameter("Value %s for parameter ReceiveRequestAttemptId is invalid. Reason: Messages for this request have since been modified.", p.attemptID)
 	}
 	for _, d := range deliveries {
 		d.message.receivedAt = q.now
@@ -105,7 +104,7 @@ func (q *queue) repeat(p *poll) bool {
 		q.report(Delivered, d.message, p.accessKeyID)
 	}
 	p.deliveries = deliveries
-	return true
+	return nil
 }
 
 // perhapsDuplicate leaves a second copy of a message just delivered, which deleting the first does not remove.

@@ -3,6 +3,7 @@ package recorder
 import (
 	"cmp"
 	"context"
+	"errors"
 	"sync"
 	"time"
 
@@ -13,6 +14,7 @@ import (
 
 	"source-sqs/internal/fault"
 	"source-sqs/internal/lookup"
+	"source-sqs/internal/sqswire"
 )
 
 const (
@@ -124,6 +126,7 @@ func (r *recorder) poll(ctx context.Context, size int) ([]types.Message, error) 
 
 	var failure error
 	out, err := fault.Retry(ctx, func(context.Context) (out *sqs.ReceiveMessageOutput, _ error) {
+		repeated := failure != nil && !errors.Is(failure, sqswire.ErrAttemptSpent)
 		call, cancel := context.WithTimeout(lingering, pollWait+fault.CallTimeout)
 		defer cancel()
 		out, failure = r.client.ReceiveMessage(call, in, func(o *sqs.Options) {
@@ -134,6 +137,9 @@ func (r *recorder) poll(ctx context.Context, size int) ([]types.Message, error) 
 			r.lostAnswer.Do(func() {
 				r.Log.Warnf("An answer from SQS was lost (%s), so some messages may be missed, and stay hidden for up to %v", fault.Cause(failure), r.hiddenFor())
 			})
+		}
+		if in.ReceiveRequestAttemptId != nil && sqswire.AttemptSpent(failure, repeated) {
+			in.ReceiveRequestAttemptId, failure = new(uuid.NewString()), sqswire.ErrAttemptSpent
 		}
 		return out, failure
 	})

@@ -187,6 +187,31 @@ func TestFIFOGivesHeadsEvenIfAnAnswerIsLost(t *testing.T) {
 	})
 }
 
+func TestSpentAttemptIDIsReplaced(t *testing.T) {
+	simulate(t, "q.fifo", 100, localsqs.Options{}, func(r *rig) {
+		var spent atomic.Pointer[string]
+		r.Intercept(func(call localsqs.Call) localsqs.Fault {
+			switch {
+			case call.AttemptID == "":
+			case spent.CompareAndSwap(nil, &call.AttemptID):
+				return localsqs.Fault{DropRequest: true}
+			case *spent.Load() == call.AttemptID:
+				return localsqs.Fault{Error: "InvalidParameterValue"}
+			}
+			return localsqs.Fault{}
+		})
+		r.want(r.t.Context(), 40, recorder.Exhausted)
+	})
+}
+
+func TestThrottledReleaseIsRetried(t *testing.T) {
+	simulate(t, "q", 50, localsqs.Options{}, func(r *rig) {
+		r.fail("ChangeMessageVisibilityBatch", 2, 6, localsqs.Fault{FailEntries: []int{0}, EntryError: "RequestThrottled"})
+		r.want(r.t.Context(), 50, recorder.Exhausted)
+		r.wantUntouched()
+	})
+}
+
 func TestPassingFaultsAreWaitedOut(t *testing.T) {
 	for action, fault := range map[string]localsqs.Fault{
 		"ReceiveMessage":               {Error: "OverLimit"},

@@ -11,6 +11,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/sqs"
 	"github.com/aws/aws-sdk-go-v2/service/sqs/types"
+	"github.com/aws/smithy-go"
 	"golang.org/x/sync/errgroup"
 
 	"source-sqs/internal/fault"
@@ -44,7 +45,7 @@ func (r *recorder) release(ctx context.Context) error {
 	return err
 }
 
-// releaseBatch repeats the entries that SQS failed through its own fault. Those that it
+// releaseBatch repeats the entries that SQS throttled, or failed through its own fault. Those that it
 // refuses are no longer ours to release: they were purged, or have returned already.
 func (r *recorder) releaseBatch(ctx context.Context, handles []string) (left int, err error) {
 	entries := releaseEntries(handles...)
@@ -58,7 +59,7 @@ func (r *recorder) releaseBatch(ctx context.Context, handles []string) (left int
 			settled[aws.ToString(done.Id)] = true
 		}
 		for _, failed := range out.Failed {
-			settled[aws.ToString(failed.Id)] = failed.SenderFault
+			settled[aws.ToString(failed.Id)] = failed.SenderFault && !fault.Throttled(&smithy.GenericAPIError{Code: aws.ToString(failed.Code)})
 		}
 		entries = slices.DeleteFunc(entries, func(e types.ChangeMessageVisibilityBatchRequestEntry) bool { return settled[*e.Id] })
 		if len(entries) > 0 {

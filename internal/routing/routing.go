@@ -60,6 +60,15 @@ func (f Filter) Takes(msg *document.Message) bool {
 	return !ok || slices.ContainsFunc(f, func(pattern []string) bool { return matches(pattern, key) })
 }
 
+// TakesForLackOfKey reports whether the filter takes a message only because it has no key.
+func (f Filter) TakesForLackOfKey(msg *document.Message) bool {
+	if len(f) == 0 {
+		return false
+	}
+	_, ok := Key(msg)
+	return !ok
+}
+
 // Key returns a message's routing key, if it has one.
 func Key(msg *document.Message) (key []byte, ok bool) {
 	i := slices.IndexFunc(msg.Attributes, func(a document.Attribute) bool { return a.Name == KeyAttribute })

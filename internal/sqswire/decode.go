@@ -80,7 +80,7 @@ func (d *Decoder) message() {
 	if m.ID == "" || m.Handle == "" || m.Body == nil {
 		d.fail(errors.New("a message lacks its id, receipt handle or body"))
 	}
-	m.Corrupt = checksum != nil && !matches(m.Body, checksum)
+	m.Corrupt = len(checksum) > 0 && !matches(m.Body, checksum)
 }
 
 func matches(body, checksum []byte) bool {

@@ -6,6 +6,8 @@ import (
 
 	"github.com/aws/smithy-go"
 	"github.com/segmentio/encoding/json"
+
+	"source-sqs/internal/fault"
 )
 
 // An Entry names one delivery in a delete or a change of visibility.
@@ -75,10 +77,10 @@ func (c *Client) batch(ctx context.Context, target string, payload []byte) (outc
 	}
 	for _, entry := range answer.Failed {
 		if entry.Position < MaxBatch {
-			outcomes[entry.Position] = Outcome{
-				Refused: entry.SenderFault,
-				Err:     &smithy.GenericAPIError{Code: entry.Code, Message: entry.Message},
-			}
+			err := &smithy.GenericAPIError{Code: entry.Code, Message: entry.Message}
+			// SQS marks a throttled entry as the sender's fault too.
+			refused := entry.SenderFault && !fault.Throttled(err) || fault.StaleHandle(err)
+			outcomes[entry.Position] = Outcome{Refused: refused, Err: err}
 		}
 	}
 	return outcomes, nil

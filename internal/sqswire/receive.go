@@ -3,13 +3,16 @@ package sqswire
 import (
 	"bytes"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/segmentio/encoding/json"
 
+	"source-sqs/internal/fault"
 	"source-sqs/internal/sqslimit"
 )
 
@@ -49,6 +52,15 @@ func (c *Client) Receive(ctx context.Context, poll Poll) (*Response, error) {
 		return nil, err
 	}
 	return response, nil
+}
+
+// ErrAttemptSpent is a transient error that stands for the refusal of an attempt ID. The retry needs a new ID.
+var ErrAttemptSpent = errors.New("SQS cannot repeat a response that was lost, so its messages return after their visibility timeout")
+
+// AttemptSpent reports whether a receive failed because SQS no longer accepts its attempt ID, as
+// happens once one of its messages is deleted or changed. repeated says whether we sent that ID before.
+func AttemptSpent(err error, repeated bool) bool {
+	return fault.Code(err) == "InvalidParameterValue" && (repeated || strings.Contains(err.Error(), "ReceiveRequestAttemptId"))
 }
 
 // measure finds the size of a small body that came without one.

@@ -16,7 +16,13 @@ import (
 // maxSmallResponse bounds every response but that of a receive.
 const maxSmallResponse = 64 << 10
 
-var errSilent = errors.New("no answer in time")
+// leastProgress is how much of a body must arrive in each fault.CallTimeout.
+const leastProgress = 64 << 10
+
+var (
+	errSilent  = errors.New("no answer in time")
+	errTooSlow = fmt.Errorf("the response brought less than %d KiB in %v", leastProgress>>10, fault.CallTimeout)
+)
 
 // A Response is an answer whose body is still unread. No clock runs until it is read.
 type Response struct {
@@ -27,6 +33,7 @@ type Response struct {
 	watchdog *time.Timer
 	body     io.ReadCloser
 	head     []byte // what was read of the body to learn its size
+	owed     int    // bytes that must arrive before the watchdog is reset
 }
 
 func newResponse(ctx context.Context, patience time.Duration) *Response {
@@ -43,20 +50,29 @@ func (r *Response) Close() {
 	r.cancel(nil)
 }
 
-// appendBody reads until the body ends or dst holds limit bytes. It gives up on
-// silence and not on slowness, so that a large body survives a narrow link.
+// appendBody reads until the body ends or dst holds limit bytes. It requires a minimum
+// rate and sets no deadline, so that a large body survives a narrow link.
 func (r *Response) appendBody(dst []byte, limit int) ([]byte, error) {
 	defer r.watchdog.Stop()
 	buffer := bytes.NewBuffer(dst)
+	r.owed = 0
 	_, err := buffer.ReadFrom(io.LimitReader((*watchedBody)(r), int64(limit-len(dst))))
-	return buffer.Bytes(), r.explain(err)
+	if errors.Is(r.explain(err), errSilent) {
+		err = errTooSlow
+	}
+	return buffer.Bytes(), err
 }
 
 type watchedBody Response
 
 func (b *watchedBody) Read(p []byte) (int, error) {
-	b.watchdog.Reset(fault.CallTimeout)
-	return b.body.Read(p)
+	if b.owed <= 0 {
+		b.owed = leastProgress
+		b.watchdog.Reset(fault.CallTimeout)
+	}
+	n, err := b.body.Read(p)
+	b.owed -= n
+	return n, err
 }
 
 // explain tells the watchdog's doing from the caller's own cancellation.

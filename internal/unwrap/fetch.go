@@ -6,6 +6,7 @@ import (
 	"time"
 	"unicode/utf8"
 
+	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/s3"
 
 	"source-sqs/internal/bucket"
@@ -28,6 +29,8 @@ func Bucket(client *s3.Client, name string) *bucket.Bucket {
 	return bucket.New(client, name, "", func(o *s3.Options) {
 		// A binding has no force_path_style, and every server but AWS's own understands paths.
 		o.UsePathStyle = o.UsePathStyle || o.BaseEndpoint != nil
+		// The caller retries, and gives up its download while it waits.
+		o.Retryer, o.RetryMaxAttempts = aws.NopRetryer{}, 0
 	})
 }
 

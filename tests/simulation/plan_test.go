@@ -95,7 +95,7 @@ func newPlan(seed uint64) *plan {
 			Duplicates:    pick(d, 0, 0, 0.02, 0.3),
 			InFlightLimit: pick(d, 0, 0, 0, 0, 0, 0, 0, 40),
 		},
-		limits:      bounds.Capture{Held: pick[int64](d, 33, 110, 110_000), ExtraPollers: pick(d, 2, 8, 512), ResponseBytes: pick[int64](d, 16<<10, 64<<20)},
+		limits:      limits(pick[int64](d, 33, 110, 110_000), pick(d, 2, 8, 512), pick[int64](d, 16<<10, 64<<20)),
 		callFaults:  pick(d, 0, 0.02, 0.1, 0.3),
 		spared:      pick(d, 0, d.Uint64()|d.Uint64()|d.Uint64()),
 		fatalFaults: pick(d, 0, 0, 0, 0.01),
@@ -127,8 +127,16 @@ func newPlan(seed uint64) *plan {
 		p.flood(d)
 	} else if d.chance(0.003) {
 		p.siege(d)
+	} else if d.chance(0.04) {
+		p.burst(d)
 	}
 	return p
+}
+
+func limits(held int64, extraPollers int, responseBytes int64) bounds.Capture {
+	l := bounds.For(1<<40, 1<<20)
+	l.Held, l.ExtraPollers, l.ResponseBytes = held, extraPollers, responseBytes
+	return l
 }
 
 func (p *plan) newQueue(d dice, index int) queuePlan {
@@ -176,11 +184,11 @@ func (q queuePlan) message(d dice, groups, size int) check.Message {
 // flood gives one queue a backlog of several times the limit on messages, or on bytes, and stalls the sink.
 func (p *plan) flood(d dice) {
 	size := 20
-	p.limits = bounds.Capture{Held: 55, ExtraPollers: 3, ResponseBytes: 64 << 20}
+	p.limits = limits(55, 3, 64<<20)
 	p.traits.FlushRecords, p.traits.FlushBytes = 0, 1<<20
 	if d.chance(0.5) {
 		size = 1500
-		p.limits = bounds.Capture{Held: 110_000, ExtraPollers: 512, ResponseBytes: 48 << 10}
+		p.limits = limits(110_000, 512, 48<<10)
 		p.traits.FlushBytes, p.traits.Writers = 8<<10, 1
 	}
 	p.server.InFlightLimit = 0
@@ -192,6 +200,21 @@ func (p *plan) flood(d dice) {
 		q.arrivals[0].messages = append(q.arrivals[0].messages, q.message(d, 60, size))
 	}
 	p.queues = p.queues[:1]
+}
+
+// burst sends to many idle queues at once, far more than fits in memory, while the sink is stalled.
+func (p *plan) burst(d dice) {
+	p.limits = limits(110_000, 512, 32<<10)
+	p.traits.FlushRecords, p.traits.FlushBytes, p.traits.Writers = 0, 8<<10, 1
+	p.documents.stalls = append(p.documents.stalls, check.Span{To: min(p.storm, 20*time.Second)})
+	p.queues = nil
+	for i := range 12 {
+		q := queuePlan{name: fmt.Sprint("q", i, pick(d, "", ".fifo")), visibility: 3, arrivals: []arrival{{at: 2 * time.Second}}}
+		for range 12 {
+			q.arrivals[0].messages = append(q.arrivals[0].messages, q.message(d, 3, 1500))
+		}
+		p.queues = append(p.queues, q)
+	}
 }
 
 // siege has the destination fail for longer than SQS lets a message be held.

@@ -65,7 +65,9 @@ func (w *world) launch(machine machinePlan, options capture.Options) *process {
 		layer.DeadLetters = deadLetterStore{p}
 	}
 	options.Bindings = w.bindings
-	engine := capture.New(p.client(), limitedSink{sink.New(destination{p}, layer), w.limits}, options)
+	limits := w.limits
+	limits.Spool = spool{p}
+	engine := capture.New(p.client(), limitedSink{sink.New(destination{p}, layer), limits}, options)
 	go func() {
 		defer close(p.exited)
 		defer cancel()

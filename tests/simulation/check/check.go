@@ -47,6 +47,7 @@ func Judge(h *History) Verdict {
 		j.deadLetters(m)
 		j.duplicates(m)
 		j.thrift(m)
+		j.backpressure(m)
 	}
 	j.order()
 	for p := range h.Processes {

@@ -11,6 +11,7 @@ type History struct {
 	Processes []Process // one for each start
 	Outages   []Outage
 	Calls     []Call
+	Spoolings []Spooling
 	Events    []Event       // of each message, in order
 	Writes    []Write       // in order of ending
 	Ended     time.Duration // when the last processes were told to stop, or zero until then
@@ -66,6 +67,13 @@ type Process struct {
 type Outage struct {
 	Span
 	Process int
+}
+
+// A Spooling is a time for which a process kept messages on disk and not in memory.
+type Spooling struct {
+	Span
+	Process  int
+	Messages []int
 }
 
 // The actions that the checker tells apart.

@@ -31,7 +31,7 @@ func (j *judge) memory(p int) {
 			handles = append(handles, possession{Span{max(receive.Read, counted), max(written, deleted)}, 1})
 			counted = max(counted, written, deleted)
 			if receive.Effect != Unsized {
-				contents = append(contents, possession{Span{receive.Read, written}, sent.Size})
+				contents = append(contents, possession{Span{j.inMemoryFrom(m, receive), written}, sent.Size})
 			}
 		}
 	}
@@ -50,6 +50,17 @@ func (j *judge) memory(p int) {
 	} else if held >= s.ResponseBytes {
 		j.Notes["process with more bytes than its budget for responses"]++
 	}
+}
+
+// inMemoryFrom is when a process read a message or, if it went straight to disk, when it read it back.
+func (j *judge) inMemoryFrom(m int, receive Call) time.Duration {
+	for _, s := range j.Spoolings {
+		if s.Process == receive.Process && s.From == receive.Read && slices.Contains(s.Messages, m) {
+			j.Notes["message spooled to disk"]++
+			return s.To
+		}
+	}
+	return receive.Read
 }
 
 // lastUses finds when the process that took a delivery last wrote it, and when it deleted it. Each may be zero.

@@ -29,7 +29,7 @@ func mutants() []mutant {
 		},
 		{
 			"a FIFO message overtakes one with a bad checksum", "order",
-			"capture/admit.go", "if !group.blocked {", "if !group.blocked || group.refusal.hideFor > 0 {",
+			"capture/admit.go", "if group.blocked {", "if group.blocked && group.refusal.hideFor == 0 {",
 		},
 		{
 			"a lease is extended only once", "duplicates",
@@ -37,7 +37,7 @@ func mutants() []mutant {
 		},
 		{
 			"a committed message that returns is not recognised", "duplicates",
-			"capture/admit.go", "d.ReceiveCount > 1 &&", "d.ReceiveCount < 1 &&",
+			"capture/admit.go", "d.ReceiveCount > 1 {", "d.ReceiveCount < 1 {",
 		},
 		{
 			"a rejected batch is not halved to the end", "dead letters",
@@ -53,7 +53,16 @@ func mutants() []mutant {
 		},
 		{
 			"the memory of a broken response is not given back", "drained",
-			"capture/receive.go", "\t\tp.release(work)\n", "",
+			"capture/response.go", "\t\tbudget.give(size)\n", "",
+		},
+		{
+			"a response that finds no memory is dropped", "backpressure",
+			"capture/response.go", "return p.spool(response, size, granted)", `return nil, fmt.Errorf("no memory")`,
+		},
+		{
+			"a spooled response is read back without waiting for memory", "memory",
+			"capture/response.go", "p.engine.budget.take(p.receiving, b.size) != nil {\n\t\treturn b.work != nil\n\t}\n\tb.work = p.engine.workspaces.get(b.size)\n\tb.work.charged, b.work.buffer = b.size,",
+			"false {\n\t\treturn b.work != nil\n\t}\n\tb.work = p.engine.workspaces.get(b.size)\n\tb.work.charged, b.work.buffer = 0,",
 		},
 		{
 			"a FIFO message that must wait is released at once", "thrift",
