@@ -31,11 +31,11 @@ func Is(response *http.Response) bool {
 	}{io.MultiReader(bytes.NewReader(start), response.Body), response.Body}
 
 	has := func(header string) bool { return response.Header.Get(header) != "" }
-	lower := bytes.ToLower(start)
+	lower := bytes.ToLower(bytes.TrimSpace(start))
 	switch {
 	case has("X-Amzn-Query-Error"):
 		return false
-	case bytes.Contains(lower, []byte("<html")), bytes.Contains(lower, []byte("<!doctype html")):
+	case bytes.HasPrefix(lower, []byte("<html")), bytes.HasPrefix(lower, []byte("<!doctype html")):
 		return true
 	case slices.ContainsFunc([]string{"X-Amzn-Errortype", "X-Amzn-Requestid", "X-Amz-Request-Id", "X-Amz-Bucket-Region"}, has):
 		return false

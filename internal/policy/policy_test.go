@@ -1,6 +1,7 @@
 package policy
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 	"testing"
@@ -96,4 +97,31 @@ func FuzzQueue(f *testing.F) {
 			t.Errorf("%q in %q gives %s", queue, region, resource)
 		}
 	})
+}
+
+func TestStorageOptions(t *testing.T) {
+	const account = "arn:aws:kms:eu-west-1:123456789012:"
+	for key, want := range map[string]string{
+		"1234abcd":               "[arn:aws:kms:*:*:key/1234abcd] map[]",
+		account + "key/1234abcd": "[" + account + "key/1234abcd] map[]",
+		"alias/lake":             "[arn:aws:kms:*:*:key/*] map[ForAnyValue:StringEquals:map[kms:ResourceAliases:alias/lake]]",
+		account + "alias/lake":   "[" + account + "key/*] map[ForAnyValue:StringEquals:map[kms:ResourceAliases:alias/lake]]",
+	} {
+		access := connect.Access{KMSKeyID: key, ACL: "private"}
+		file := capture("eu-west-1", "arn:aws:sqs:eu-west-1:123456789012:orders", config.Sink{URL: "s3://lake", Access: access})
+		file.DLQ = config.DLQ{URL: "s3://letters", Access: access}
+		set, err := Least(file)
+		if err != nil {
+			t.Fatal(err)
+		}
+		var got []string
+		for _, s := range set.ByHolder[Caller].Statement[1:] {
+			got = append(got, fmt.Sprint(s.Action, s.Resource, s.Condition))
+		}
+		want = "[kms:GenerateDataKey kms:Decrypt] " + want
+		const put = "[s3:PutObject s3:PutObjectAcl] [arn:aws:s3:::"
+		if !slices.Equal(got, []string{put + "lake/*] map[]", want, put + "letters/*] map[]", want}) {
+			t.Errorf("%s gives %q", key, got)
+		}
+	}
 }

@@ -78,11 +78,13 @@ func TestOnlyASoundAnswerCountsAsStored(t *testing.T) {
 		`{"Successful":[{"Id":"0","MD5OfMessageBody":"` + bodyMD5 + `"}]}`:                               "stored",
 		`{"Successful":[{"Id":"0","MD5OfMessageBody":"00"}]}`:                                            "passing",
 		`{"Successful":[{"Id":"0","MD5OfMessageBody":"` + bodyMD5 + `","MD5OfMessageAttributes":"00"}]}`: "passing",
+		`{"Successful":[{"Id":"0","MD5OfMessageBody":"","MD5OfMessageAttributes":""}]}`:                  "stored",
 		`{"Successful":[{"Id":"1"},{}]}`:                                                                 "passing",
 		`{"Successful":[{"Id":"0"}],"Failed":[{"Id":"0"}]}`:                                              "passing",
 
 		`{}`:                                    "passing",
 		failed("ThrottlingException", true):     "passing",
+		failed("RequestThrottled", true):        "passing",
 		failed("KMS.ThrottlingException", true): "passing",
 		failed("KMS.DisabledException", false):  "lasting",
 		failed("AccessDenied", true):            "lasting",

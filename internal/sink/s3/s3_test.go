@@ -126,3 +126,33 @@ func TestCheckStoresNothing(t *testing.T) {
 		t.Errorf("a missing bucket gives %v", err)
 	}
 }
+
+func TestObjectsAreStoredAsConfigured(t *testing.T) {
+	server := buckettest.Start(t)
+	access := connect.Access{KMSKeyID: "alias/lake", ACL: "bucket-owner-full-control", StorageClass: "GLACIER_IR"}
+	d, err := New(server.Account.S3(access), buckettest.Name, "", config.Sink{Access: access})
+	if err != nil {
+		t.Fatal(err)
+	}
+	if err := d.Write(t.Context(), batchAt(time.Now())); err != nil {
+		t.Fatal(err)
+	}
+	for name, want := range map[string]string{
+		"X-Amz-Server-Side-Encryption": "aws:kms", "X-Amz-Server-Side-Encryption-Aws-Kms-Key-Id": "alias/lake",
+		"X-Amz-Acl": "bucket-owner-full-control", "X-Amz-Storage-Class": "GLACIER_IR",
+	} {
+		if got := server.Requests()[0].Header.Get(name); got != want {
+			t.Errorf("%s is %q, want %q", name, got, want)
+		}
+	}
+}
+
+func TestAcceptEncodingIsSentButNotSigned(t *testing.T) {
+	server := buckettest.Start(t)
+	if err := open(t, server, buckettest.Name).Write(t.Context(), batchAt(time.Now())); err != nil {
+		t.Fatal(err)
+	}
+	if header := server.Requests()[0].Header; header.Get("Accept-Encoding") != "identity" || strings.Contains(header.Get("Authorization"), "accept-encoding") {
+		t.Errorf("sent %v", header)
+	}
+}
