@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"source-sqs/internal/localsqs"
+	"source-sqs/internal/queueurl"
 )
 
 type localFlags struct {
@@ -23,12 +24,13 @@ func (a *app) localCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "local",
 		Short: "Run the embedded SQS server",
-		Long: `Serves SQS's JSON protocol until SIGINT or SIGTERM, and prints its URL once it is
+		Long: `Serves SQS's JSON protocol until a signal stops it, and prints its URL once it is
 ready. It is for trials and tests: it keeps messages in memory only, and accepts
 any credentials or none.
 
 Each --load makes a queue from a file that record wrote. Its messages keep their
-IDs, times and attributes, however old they are.`,
+IDs, times and attributes, however old they are. It also takes the output of
+aws sqs receive-message, and names that queue after the file.`,
 		Example: `  source-sqs local --listen 127.0.0.1:9324
   source-sqs local --listen :0 --load orders.jsonl --load payments.jsonl`,
 		Args: noArguments,
@@ -50,7 +52,7 @@ func (a *app) serveLocal(cmd *cobra.Command, f *localFlags) error {
 	server := localsqs.New(f.options)
 	defer server.Close()
 	for _, path := range f.recordings {
-		if err := load(server, path); err != nil {
+		if err := a.loadRecording(server, path); err != nil {
 			return err
 		}
 	}
@@ -66,15 +68,17 @@ func (a *app) serveLocal(cmd *cobra.Command, f *localFlags) error {
 	return nil
 }
 
-func load(server *localsqs.Server, path string) error {
+func (a *app) loadRecording(server *localsqs.Server, path string) error {
 	recording, err := os.Open(path)
 	if err != nil {
-		return err
+		return fmt.Errorf("cannot read --load: %w", err)
 	}
 	defer func() { _ = recording.Close() }()
-	if _, err := server.Load(recording); err != nil {
+	url, err := server.Load(recording, path)
+	if err != nil {
 		return fmt.Errorf("loading %s: %w", path, err)
 	}
+	a.log.Infof("Loaded %s as the queue %s", path, queueurl.Identify(url).Name)
 	return nil
 }
 

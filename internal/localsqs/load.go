@@ -20,11 +20,12 @@ import (
 )
 
 // Load makes a new queue from a recording, whole or not at all, and returns its URL.
+// The path names the queue if the recording does not.
 //
 // Messages keep their order, IDs, sent times, sequence numbers and attributes. They are all visible, and their
 // receive counts and retention start afresh. A redrive policy has effect only if its target is a queue here.
-func (s *Server) Load(from io.Reader) (url string, err error) {
-	reader, err := recording.NewReader(from)
+func (s *Server) Load(from io.Reader, path string) (url string, err error) {
+	reader, err := recording.NewFileReader(from, path)
 	if err != nil {
 		return "", err
 	}
@@ -124,7 +125,7 @@ func (s *Server) install(q *queue, messages []*message) (url string, err error) 
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.queues[q.name] != nil {
-		return "", fmt.Errorf("there is a queue %q already; give the recording's header another name", q.name)
+		return "", fmt.Errorf("there is a queue %q already; give the recording's header, or the file of the AWS CLI's output, another name", q.name)
 	}
 	s.register(q)
 	for _, m := range messages {

@@ -18,7 +18,7 @@ import (
 
 func (r *rig) load(recorded string) *rig {
 	r.t.Helper()
-	url, err := r.Load(strings.NewReader(recorded))
+	url, err := r.Load(strings.NewReader(recorded), "recording.jsonl")
 	r.must(err)
 	return &rig{r.Server, r.t, r.client, &url}
 }
@@ -96,7 +96,7 @@ func TestLoadRefusesAWholeRecordingByLine(t *testing.T) {
 		strings.Replace(fifoHeader, "old.fifo", "taken.fifo", 1): `there is a queue "taken.fifo" already`,
 	} {
 		r := newRig(t, "taken.fifo", localsqs.Options{})
-		if _, err := r.Load(strings.NewReader(recorded)); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := r.Load(strings.NewReader(recorded), "recording.jsonl"); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)
 		}
 		_, err := r.client.GetQueueUrl(t.Context(), &sqs.GetQueueUrlInput{QueueName: new("old.fifo")})

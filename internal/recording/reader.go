@@ -13,29 +13,56 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/sqs/types"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+
+	"source-sqs/internal/jsonerr"
 )
 
 var (
 	errCutShort = errors.New("the recording is cut short; record the queue again or, to use what there is, add the last line " + endLine)
 	errJoined   = errors.New("a second recording begins here; keep each in a file of its own")
+	errNotUTF8  = errors.New("the text is not UTF-8; save the file as UTF-8")
+	errTooLong  = fmt.Errorf("longer than %d MiB, which no message is", maxLineBytes>>20)
 	errIndented = errors.New("the JSON is spread over several lines; put each object back on one, as jq -c . does")
 )
 
-// A Reader reads a recording, in UTF-8 or, after a byte order mark, UTF-16. Its errors name the line.
+// A Reader reads a recording or the output of aws sqs receive-message, in UTF-8 or,
+// after a byte order mark, UTF-16. Its errors name the line.
 type Reader struct {
 	Header Header
 
-	lines  *bufio.Scanner
+	received []cliMessage // what is left of the AWS CLI's output
+
+	lines  *bufio.Scanner // nil for the AWS CLI's output
 	line   int
 	endDue bool           // the header promised an end line
 	lineOf map[string]int // by message ID
 	repeat error          // of an ID: a flaw of the whole recording, and so given at its end
 }
 
-// NewReader reads a recording's header.
-func NewReader(from io.Reader) (*Reader, error) {
-	r := &Reader{lines: bufio.NewScanner(transform.NewReader(from, unicode.BOMOverride(transform.Nop))), lineOf: map[string]int{}}
-	r.lines.Buffer(nil, maxLineBytes)
+// NewReader is [NewFileReader] for a recording that has no path.
+func NewReader(from io.Reader) (*Reader, error) { return NewFileReader(from, defaultQueueName) }
+
+// NewFileReader reads a recording's header. The AWS CLI's output has none, so its queue is named after the path.
+func NewFileReader(from io.Reader, path string) (*Reader, error) {
+	text := bufio.NewReaderSize(transform.NewReader(from, unicode.BOMOverride(transform.Nop)), cliOpeningBytes)
+	opening, _ := text.Peek(cliOpeningBytes) // a later read meets the same error
+	if !cliOpening.Match(opening) {
+		return newLineReader(text)
+	}
+	received, err := readCLIOutputs(text)
+	if err != nil {
+		return nil, err
+	}
+	queue, err := cliQueueName(path, received)
+	if err != nil {
+		return nil, err
+	}
+	return &Reader{Header: Header{Queue: queue}, received: received, line: 1}, nil
+}
+
+func newLineReader(from io.Reader) (*Reader, error) {
+	r := &Reader{lines: bufio.NewScanner(from), lineOf: map[string]int{}}
+	r.lines.Buffer(nil, maxLineBytes+len("\r\n"))
 	text, err := r.next()
 	if errors.Is(err, io.EOF) {
 		return nil, errors.New("the recording is empty")
@@ -54,17 +81,20 @@ func NewReader(from io.Reader) (*Reader, error) {
 func parseHeader(text []byte) (headerLine, error) {
 	// The stamp is read alone, since a newer header may have any other fields.
 	var header headerLine
-	switch err := json.Unmarshal(text, &header.stamp); {
+	switch err := jsonerr.Explain(text, json.Unmarshal(text, &header.stamp)); {
 	case string(text) == "{":
 		return headerLine{}, errIndented
 	case text[0] == '[':
 		return headerLine{}, errors.New("this is a JSON array, and a recording has one object on each line, as jq -c '.[]' gives")
 	case err != nil && bytes.ContainsRune(text, '\r'):
 		return headerLine{}, errors.New("the lines end in CR alone; save the file with LF or CRLF")
+	case err != nil && header.Format == format:
+		return headerLine{}, fmt.Errorf("not a valid header: %w", err)
 	case err != nil && bytes.Contains(text, []byte(format)):
 		return headerLine{}, fmt.Errorf("not a valid header, which is one JSON object on one line: %w", err)
 	case err != nil || header.Format != format || header.Version < 1:
-		return headerLine{}, fmt.Errorf(`not a recording: it must begin with a line such as {"format":%q,"version":%d,"queue":"orders"}`, format, version)
+		return headerLine{}, fmt.Errorf(`not a recording: it must begin with a line such as {"format":%q,"version":%d,"queue":"orders"}, `+
+			"or be the output of aws sqs receive-message --output json", format, version)
 	case header.Version > version:
 		return headerLine{}, fmt.Errorf("the recording is of version %d and this program reads version %d; use a newer source-sqs", header.Version, version)
 	}
@@ -79,6 +109,9 @@ func parseHeader(text []byte) (headerLine, error) {
 
 // Read returns the next message, or io.EOF after the last. A body is checked against its MD5, if it has one.
 func (r *Reader) Read() (types.Message, error) {
+	if r.lines == nil {
+		return r.nextReceived()
+	}
 	text, err := r.next()
 	if errors.Is(err, io.EOF) && r.endDue {
 		err = r.Locate(errCutShort)
@@ -103,6 +136,15 @@ func (r *Reader) Read() (types.Message, error) {
 	return line.message(), nil
 }
 
+func (r *Reader) nextReceived() (types.Message, error) {
+	if len(r.received) == 0 {
+		return types.Message{}, io.EOF
+	}
+	m := r.received[0]
+	r.line, r.received = m.line, r.received[1:]
+	return m.message(), nil
+}
+
 // notAMessage returns io.EOF for the end line, and otherwise says what the line is instead.
 func (r *Reader) notAMessage(text []byte, cause error) error {
 	var end endMark
@@ -113,7 +155,7 @@ func (r *Reader) notAMessage(text []byte, cause error) error {
 		return r.Locate(errJoined)
 	case string(text) == "{":
 		return r.Locate(errIndented)
-	case errors.Is(cause, io.ErrUnexpectedEOF):
+	case errors.Is(cause, jsonerr.ErrCutShort):
 		return r.Locate(errors.New("the line stops in the middle of a message: the file was cut short, or its long lines were wrapped"))
 	}
 	return r.Locate(fmt.Errorf("not a message, which is one JSON object on one line: %w", cause))
@@ -144,9 +186,12 @@ func (r *Reader) Locate(err error) error { return fmt.Errorf("line %d: %w", r.li
 func (r *Reader) next() ([]byte, error) {
 	// After a failed read the scanner still yields the part of a line that it has.
 	for r.line++; r.lines.Scan() && r.lines.Err() == nil; r.line++ {
+		if len(r.lines.Bytes()) > maxLineBytes {
+			return nil, r.Locate(errTooLong)
+		}
 		text := bytes.TrimSpace(r.lines.Bytes())
 		if !utf8.Valid(text) || bytes.IndexByte(text, 0) >= 0 {
-			return nil, r.Locate(errors.New("the text is not UTF-8; save the file as UTF-8"))
+			return nil, r.Locate(errNotUTF8)
 		}
 		if len(text) > 0 {
 			return text, nil
@@ -156,7 +201,7 @@ func (r *Reader) next() ([]byte, error) {
 	case err == nil:
 		return nil, cmp.Or(r.repeat, io.EOF)
 	case errors.Is(err, bufio.ErrTooLong):
-		return nil, r.Locate(fmt.Errorf("longer than %d MiB, which no message is", maxLineBytes>>20))
+		return nil, r.Locate(errTooLong)
 	default:
 		return nil, r.Locate(err)
 	}
@@ -167,7 +212,7 @@ func decode[T headerLine | messageLine | endMark](text []byte, into *T) error {
 	decoder := json.NewDecoder(bytes.NewReader(text))
 	decoder.DisallowUnknownFields()
 	if err := decoder.Decode(into); err != nil {
-		return err
+		return jsonerr.Explain(text, err)
 	}
 	if decoder.InputOffset() < int64(len(text)) {
 		return errors.New("more text follows the object")

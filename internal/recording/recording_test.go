@@ -150,17 +150,20 @@ func TestReaderNamesTheLineAndTheCause(t *testing.T) {
 		{message, "line 1: not a recording"},
 		{`{"format":"source-sqs-recording","version":2,"queue":{"name":"orders"}}`, "line 1: the recording is of version 2"},
 		{`{"format":"source-sqs-recording","version":1}`, `line 1: the header has no "queue"`},
-		{strings.Replace(header, "attributes", "settings", 1), `line 1: not a valid header: json: unknown field "settings"`},
+		{strings.Replace(header, "attributes", "settings", 1), `line 1: not a valid header: the field "settings" is unknown`},
+		{strings.Replace(header, `:1,`, `:1.0,`, 1), `line 1: not a valid header: "version" has the number 1.0 where a whole number is expected`},
+		{edited(`"1"`, `1`), `"Attributes" has a number where a string is expected`},
+		{edited("AP8=", "?"), "a binary value is not base64"},
 		{edited(`"hi"`, `"ho"`), "line 3: the body does not match its MD5OfBody"},
 		{edited("é", "\xe9"), "line 3: the text is not UTF-8"},
 		{"\uFEFF" + edited("é", "\xe9"), "line 3: the text is not UTF-8"},
 		{edited(`"MessageId":"m-1",`, ""), "line 3: the message has no MessageId"},
 		{edited(`"Body":"hi",`, ""), "line 3: the message has no Body"},
-		{edited(`"Attributes"`, `"Headers"`), `unknown field "Headers"`},
+		{edited(`"Attributes"`, `"Headers"`), `the field "Headers" is unknown`},
 		{edited("\n", message), "line 3: not a message, which is one JSON object on one line: more text follows"},
 		{header + message + another + message, "line 4: the MessageId is that of line 2"},
 		{header + message[:40], "line 2: the line stops in the middle"},
-		{header[:50], "line 1: not a valid header, which is one JSON object on one line: unexpected end"},
+		{header[:50], "line 1: not a valid header, which is one JSON object on one line: the JSON ends too soon"},
 		{"[" + header, "line 1: this is a JSON array"},
 		{strings.ReplaceAll(header+message, "\n", "\r"), "line 1: the lines end in CR alone"},
 		{endingHeader + message, "line 3: the recording is cut short"},
@@ -177,6 +180,16 @@ func TestReaderNamesTheLineAndTheCause(t *testing.T) {
 	}
 }
 
+func TestALineOfExactlyTheLimitIsRead(t *testing.T) {
+	line := `{"MessageId":"m","Body":"hi"}`
+	line += strings.Repeat(" ", 8<<20-len(line))
+	for _, ending := range []string{"", "\n", "\r\n"} {
+		if _, messages, err := readAll(strings.NewReader(header + line + ending)); err != nil || len(messages) != 1 {
+			t.Errorf("with the ending %q: read %d messages (%v)", ending, len(messages), err)
+		}
+	}
+}
+
 func TestFailedReadIsNotTheEnd(t *testing.T) {
 	broken := errors.New("disk fault")
 	for _, before := range []string{header + message, header + message[:40]} {
@@ -189,6 +202,7 @@ func TestFailedReadIsNotTheEnd(t *testing.T) {
 // FuzzReader holds that whatever can be read can be written, and then reads back to the same recording.
 func FuzzReader(f *testing.F) {
 	f.Add([]byte(header + message))
+	f.Add([]byte(cliOutput + "null[]"))
 	f.Add([]byte(endingHeader + message + end))
 	f.Add([]byte("\uFEFF" + header + `{"MessageId":"m","Body":"\ud83d\ude9a"}`))
 	f.Add([]byte("\xff\xfe{\x00}\x00"))
