@@ -7,21 +7,24 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"strings"
 	"unicode/utf8"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
 	"source-sqs/document"
+	"source-sqs/internal/jsonerr"
 	"source-sqs/internal/sink"
 )
 
 // maxFileBytes bounds a file, which is read whole. Nesting is bounded by encoding/json, at 10,000 levels.
 const maxFileBytes = 256 << 20
 
+const gzipMagic = "\x1f\x8b"
+
 var (
 	errTooLarge = fmt.Errorf("it is larger than %d MiB: split its entries over several files", maxFileBytes>>20)
+	errArchive  = errors.New("it holds captured documents, as a sink's archive does, and not dead letters: name the place that was given as --dlq")
 	errShape    = errors.New(`it must be an array of entries, or {"dlqObjects":[…]} with nothing else`)
 )
 
@@ -48,20 +51,43 @@ func decode(file io.Reader) ([]Entry, error) {
 		return nil, err
 	case limited.N == 0:
 		return nil, errTooLarge
+	case bytes.HasPrefix(text, []byte(gzipMagic)):
+		return nil, errors.New("it is gzip data, as a sink's archive may be, and dead letters are not: name the place that was given as --dlq, or unpack it")
 	case !utf8.Valid(text):
 		return nil, errors.New("it is not UTF-8: save it as that")
 	case len(bytes.TrimSpace(text)) == 0:
 		return nil, nil
 	}
+	var entries []Entry
 	if syntax, ok := errors.AsType[*json.SyntaxError](json.Unmarshal(text, new(ignored))); ok {
-		before := text[:max(0, syntax.Offset-1)]
-		line := 1 + bytes.Count(before, []byte("\n"))
-		if syntax.Offset < int64(len(text)) && json.Valid(before) { // as in what dlq show --json prints
-			return nil, fmt.Errorf("line %d follows the end of its JSON: %w", line, errShape)
-		}
-		return nil, fmt.Errorf("it is not JSON: line %d: %w", line, syntax)
+		err = explainSyntax(text, syntax)
+	} else {
+		entries, err = decodeEntries(json.NewDecoder(bytes.NewReader(text)))
 	}
-	return decodeEntries(json.NewDecoder(bytes.NewReader(text)))
+	if errors.Is(err, errShape) && startsWithDocument(text) {
+		return nil, errArchive
+	}
+	return entries, err
+}
+
+// startsWithDocument reports whether the first value in text is an object with a _meta.
+func startsWithDocument(text []byte) bool {
+	var first struct {
+		Meta *ignored `json:"_meta"`
+	}
+	return json.NewDecoder(bytes.NewReader(text)).Decode(&first) == nil && first.Meta != nil
+}
+
+func explainSyntax(text []byte, syntax *json.SyntaxError) error {
+	offset := max(0, syntax.Offset-1)
+	line, cause := jsonerr.Line(text, offset), jsonerr.Explain(text, syntax)
+	switch {
+	case errors.Is(cause, jsonerr.ErrTooDeep):
+		return fmt.Errorf("line %d: %w: flatten or remove that entry", line, cause)
+	case syntax.Offset < int64(len(text)) && json.Valid(text[:offset]): // as in what dlq show --json prints
+		return fmt.Errorf("line %d follows the end of its JSON: %w", line, errShape)
+	}
+	return fmt.Errorf("it is not JSON: line %d: %w", line, cause)
 }
 
 // ignored has Unmarshal check the syntax, and keep nothing.
@@ -107,13 +133,9 @@ func decodeEntry(raw []byte) (Entry, error) {
 		return Entry{}, errors.New("is not an object")
 	}
 	var e envelope[*anyFailedData]
-	err := json.Unmarshal(raw, &e)
-	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
-		return Entry{}, fmt.Errorf("has the wrong type (%s) in %s", wrong.Value, wrong.Field[strings.LastIndex(wrong.Field, ".")+1:])
-	}
-	switch {
+	switch err := json.Unmarshal(raw, &e); {
 	case err != nil:
-		return Entry{}, fmt.Errorf("is damaged: %w", err)
+		return Entry{}, fmt.Errorf("is not valid: %w", jsonerr.Explain(raw, err))
 	case e.FailedData == nil:
 		return Entry{}, errors.New("has no failedData")
 	}

@@ -18,6 +18,8 @@ var (
 	unsafeInName = regexp.MustCompile(`[\pC/\\:*?"<>|%]`)
 	// letterFile matches the names of dead letters. Older ones of Data Prepper's end in their UUID.
 	letterFile = regexp.MustCompile(`(?i)^dlq-v\d+-.*(\.json|-[0-9a-f]{12})$`)
+	// archiveFile matches the names that the file and S3 sinks give.
+	archiveFile = regexp.MustCompile(`\.jsonl(\.gz)?(\.unfinished)?$`)
 	// instantInName finds the time of writing, whatever has become of its colons.
 	instantInName = regexp.MustCompile(`-(\d{4}-\d\d-\d\dT\d\d)\D(\d\d)\D(\d\d(?:\.\d+)?Z)-[0-9a-f]{8}-`)
 )

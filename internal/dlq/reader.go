@@ -44,28 +44,53 @@ func NewReader(account connect.Account, c config.DLQ) (*Reader, error) {
 }
 
 // Files returns the files, oldest first. With an error, they are those that could be found.
+// A place that holds only other files is an error, since it is probably the wrong place.
 func (r *Reader) Files(ctx context.Context) ([]File, error) {
 	if object, ok := r.oneFile(); ok {
 		return []File{r.file(object)}, nil
 	}
 	var files []File
 	var failure error
+	var otherKey string
 	for object, err := range r.store.List(ctx, r.prefix.Fixed()) {
-		if err != nil {
+		switch {
+		case err != nil:
 			failure = cmp.Or(failure, err)
-		} else if r.prefix.Covers(object.Key) && letterFile.MatchString(path.Base(object.Key)) {
+		case !r.prefix.Covers(object.Key):
+		case letterFile.MatchString(path.Base(object.Key)):
 			files = append(files, r.file(object))
+		case !hidden(object.Key):
+			otherKey = cmp.Or(otherKey, object.Key)
 		}
 	}
+	failure = cmp.Or(failure, context.Cause(ctx))
+	if failure == nil && len(files) == 0 && otherKey != "" {
+		return nil, r.onlyOtherFiles(otherKey)
+	}
 	slices.SortStableFunc(files, func(a, b File) int { return a.Written.Compare(b.Written) })
-	return files, cmp.Or(failure, context.Cause(ctx))
+	return files, failure
+}
+
+// hidden reports whether a key is that of a dot file, such as a draft, or marks a folder in a bucket.
+func hidden(key string) bool {
+	_, name := path.Split(key)
+	return name == "" || name[0] == '.'
+}
+
+func (r *Reader) onlyOtherFiles(exampleKey string) error {
+	kind, fix := "other files", "name the place that was given as --dlq, or name a renamed file itself"
+	if archiveFile.MatchString(exampleKey) {
+		kind, fix = "what looks like a sink's archive", "name the place that was given as --dlq"
+	}
+	return fmt.Errorf("%s holds no dead letters, whose files are named dlq-v2-….json, but %s, such as %s: %s",
+		r.store.URL(r.path), kind, r.store.URL(exampleKey), fix)
 }
 
 // oneFile reports whether the URL names a file, and not a place where files are.
 func (r *Reader) oneFile() (bucket.Object, bool) {
 	if r.store != (disk{}) {
 		name := r.path[strings.LastIndex(r.path, "/")+1:]
-		return bucket.Object{Key: r.path}, strings.EqualFold(path.Ext(name), ".json") || letterFile.MatchString(name)
+		return bucket.Object{Key: r.path}, strings.EqualFold(path.Ext(name), ".json") || letterFile.MatchString(name) || archiveFile.MatchString(name)
 	}
 	info, err := os.Stat(r.path)
 	if err != nil || info.IsDir() {

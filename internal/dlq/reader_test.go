@@ -48,6 +48,28 @@ func TestWhatAURLFinds(t *testing.T) {
 	}
 }
 
+func TestAPlaceThatHoldsOnlyOtherFiles(t *testing.T) {
+	server, folder := buckettest.Start(t), filepath.ToSlash(t.TempDir())
+	for _, key := range []string{"archive/2026/a.jsonl.gz", "notes/letters.txt", "emptied/.dlq-A.tmp"} {
+		server.Put(key, "\x1f\x8b")
+		if err := (disk{}).Put(t.Context(), folder+"/"+key, "", []byte("\x1f\x8b")); err != nil {
+			t.Fatal(err)
+		}
+	}
+	for path, want := range map[string]string{"archive": "a sink's archive", "archive/2026/a.jsonl.gz": "a sink's archive", "notes": "letters.txt", "emptied": "<nil>"} {
+		for _, root := range []string{"s3://bucket/", "file:" + folder + "/"} {
+			r := must(NewReader(server.Account, config.DLQ{URL: root + path}))
+			files, err := r.Files(t.Context())
+			if len(files) > 0 {
+				_, err = r.Read(t.Context(), files[0])
+			}
+			if !strings.Contains(fmt.Sprint(err), want) {
+				t.Errorf("%s gives %v, want %q", root+path, err, want)
+			}
+		}
+	}
+}
+
 func TestTheWorkingFolder(t *testing.T) {
 	t.Chdir(t.TempDir())
 	for i, url := range []string{"file:.", "file:./a/../b/", "file:%{yyyy}"} {
