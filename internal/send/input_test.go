@@ -86,7 +86,7 @@ func TestNothingIsSilentlyMisread(t *testing.T) {
 		{Flags{}, "{}" + byteOrderMark + "{}", "line 1 has a byte order mark in its middle"},
 		{Flags{}, "{\n  \"a\": 1\n}\n", "line 1 is only the start of a JSON value"},
 		{Flags{}, "{},\n{}", "line 1 has more text after its JSON value"},
-		{Flags{}, "{}\n{a}", "line 2 is not JSON"},
+		{Flags{}, "{}\n{a}", "line 2 is not JSON (unexpected 'a' at column 2)"},
 		{Flags{}, `{"format":"source-sqs-recording","version":1,"queue":"q"}`, "line 1 is the header of a recording"},
 		{Flags{}, "Orders\n{}", "line 2 is a JSON object, though the first line is not"},
 		{Flags{}, strings.Repeat("[", sqslimit.MaxBytes), "line 1 is JSON of more than 10,000 levels"},

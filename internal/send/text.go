@@ -6,9 +6,9 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"strings"
 	"unicode/utf8"
 
+	"source-sqs/internal/jsonerr"
 	"source-sqs/internal/sqslimit"
 )
 
@@ -49,17 +49,19 @@ func checkJSON(text []byte) error {
 		return nil
 	}
 	const orText = "or pass --content-type text/plain"
-	switch err := json.NewDecoder(bytes.NewReader(text)).Decode(new(json.RawMessage)); {
+	switch err := jsonerr.Explain(text, json.NewDecoder(bytes.NewReader(text)).Decode(new(json.RawMessage))); {
 	case bytes.Contains(text, []byte(byteOrderMark)):
 		return errJoined
-	case errors.Is(err, io.ErrUnexpectedEOF):
+	case errors.Is(err, jsonerr.ErrCutShort):
 		return formatError{errors.New("is only the start of a JSON value, cut short or pretty-printed: put each message on one line, as jq -c does, " + orText)}
+	case errors.Is(err, io.EOF):
+		return errors.New("is blank, which is not JSON: give it a value, " + orText)
 	case err == nil:
 		return errors.New("has more text after its JSON value: give each message a line of its own with no comma after it, " + orText)
-	case strings.Contains(err.Error(), "exceeded max depth"):
+	case errors.Is(err, jsonerr.ErrTooDeep):
 		return errors.New("is JSON of more than 10,000 levels: flatten it, " + orText)
 	default:
-		return fmt.Errorf("is not JSON (%w): mend it, %s", err, orText)
+		return fmt.Errorf("is not JSON (%w): fix it, %s", err, orText)
 	}
 }
 

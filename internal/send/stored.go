@@ -1,0 +1,49 @@
+package send
+
+import (
+	"bytes"
+	"encoding/json"
+	"slices"
+
+	"source-sqs/internal/recording"
+)
+
+// storedFormWarning says what is wrong with sending a line of a file that source-sqs or the AWS CLI
+// wrote, which holds more than a body. It reads on from a subject, and is empty for any other line.
+func storedFormWarning(line []byte) string {
+	// Few lines get past this search, which is far cheaper than a parse.
+	mentions := func(name string) bool { return bytes.Contains(line, []byte(name)) }
+	if !slices.ContainsFunc([]string{`"_meta"`, `"failedData"`, `"MessageId"`, `-recording"`}, mentions) {
+		return ""
+	}
+	top := firstObject(line)
+	meta := firstObject(top["_meta"])
+	switch {
+	case meta.has("queueUrl"), meta.has("messageId"):
+		return "is a captured document, and is sent with its _meta, as is any other: to send the bodies, pass the lines through jq -c 'del(._meta)'"
+	case top.has("failedData"), firstObject(top["dlqObjects"]).has("failedData"), firstObject(top["entry"]).has("failedData"):
+		return "holds dead letters, and is sent whole, as is any other: to send their messages, use dlq replay with --sink sqs:QUEUE"
+	case recording.IsHeader(line), top.has("MessageId", "Body"), firstObject(top["Messages"]).has("MessageId", "Body"):
+		return "is part of a recording, and is sent whole, as is any other: to replay its messages, serve it with local --load"
+	}
+	return ""
+}
+
+type object map[string]json.RawMessage
+
+// firstObject returns the object that text is, or that begins its array. Of anything else it returns nil.
+func firstObject(text []byte) object {
+	decoder := json.NewDecoder(bytes.NewReader(text))
+	if opening(text) == '[' {
+		_, _ = decoder.Token() // the bracket
+	}
+	var first object
+	if decoder.Decode(&first) != nil {
+		return nil
+	}
+	return first
+}
+
+func (o object) has(names ...string) bool {
+	return !slices.ContainsFunc(names, func(name string) bool { return o[name] == nil })
+}
