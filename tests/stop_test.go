@@ -4,6 +4,7 @@ package tests
 
 import (
 	"os"
+	"os/signal"
 	"strings"
 	"syscall"
 	"testing"
@@ -29,7 +30,11 @@ func TestBrokenPipeDeletesNothingUnwritten(t *testing.T) {
 
 func TestSignalStopsACaptureCleanly(t *testing.T) {
 	t.Parallel()
-	for _, sig := range []os.Signal{syscall.SIGINT, syscall.SIGTERM} {
+	// If the tests run under nohup, a handler here keeps the capture from inheriting an ignored SIGHUP.
+	if signal.Ignored(syscall.SIGHUP) {
+		signal.Notify(make(chan os.Signal, 1), syscall.SIGHUP)
+	}
+	for _, sig := range []os.Signal{syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP} {
 		t.Run(sig.String(), func(t *testing.T) {
 			t.Parallel()
 			inEachKind(t, func(t *testing.T, name string) {
@@ -44,6 +49,23 @@ func TestSignalStopsACaptureCleanly(t *testing.T) {
 			})
 		})
 	}
+}
+
+func TestSIGHUPStaysIgnoredUnderNohup(t *testing.T) {
+	t.Parallel()
+	q := embedded(t).createQueue("orders").fill(1)
+	const script = `set -e
+exec 3< <(exec nohup source-sqs capture orders --sink -)
+capture=$!
+trap 'kill $capture; cat <&3' EXIT
+read -r <&3
+kill -HUP $capture
+for body in first second; do
+	source-sqs send orders $body >&2
+	read -r <&3
+	echo "$REPLY"
+done`
+	wantText(t, bash(t, t.TempDir(), script, "AWS_ENDPOINT_URL="+q.endpoint), `"body":"first"`, `"body":"second"`)
 }
 
 func TestFlowStopReleasesWhatWasNotAcknowledged(t *testing.T) {

@@ -15,21 +15,25 @@ const echoWindow = 50 * time.Millisecond
 
 var errInterrupted = errors.New("interrupted")
 
-// trapSignals returns a context that the first SIGINT or SIGTERM ends. The second
-// ends the process at once, which loses nothing: what it held returns to its queue.
+// trapSignals returns a context that the first SIGINT, SIGTERM or SIGHUP ends. A further SIGINT
+// or SIGTERM ends the process at once, which loses nothing: what it held returns to its queue.
 func trapSignals() context.Context {
 	// A write to a broken pipe then fails with an error, and held messages can be released.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 
 	signals := make(chan os.Signal, 1)
 	signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
+	if !signal.Ignored(syscall.SIGHUP) { // as it is under nohup
+		signal.Notify(signals, syscall.SIGHUP)
+	}
 	ctx, cancel := context.WithCancelCause(context.Background())
 	go func() {
 		<-signals
 		cancel(errInterrupted)
 		first := time.Now()
-		for range signals {
-			if time.Since(first) > echoWindow {
+		for next := range signals {
+			// When a terminal closes, both the shell and the kernel may send SIGHUP.
+			if next != syscall.SIGHUP && time.Since(first) > echoWindow {
 				os.Exit(exitFailed) // with no message, since a full stderr may be what holds us up
 			}
 		}
