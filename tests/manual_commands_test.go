@@ -72,6 +72,23 @@ func TestTheManualsCommandsRun(t *testing.T) {
 	})
 }
 
+func TestTheReplayRecipeLeavesTheConfiguredQueueAlone(t *testing.T) {
+	t.Parallel()
+	blocks := readPage(t, moduleRoot+"/docs/toolbox.md").blocks
+	recipe := blocks[slices.IndexFunc(blocks, func(b block) bool { return strings.Contains(b.text, "--load recording.jsonl") })].script(t)
+	live, dir := embedded(t).createQueue("orders").fill(3), t.TempDir()
+	live.sourceSQS("record", live.url, "--output", filepath.Join(dir, "recording.jsonl")).run(t).wantStatus(0)
+	config := writeConfig(t, "advanced: {endpoint: %q}\nbindings: [{queueUrl: %q}]\n", live.endpoint, live.url)
+
+	recipe = strings.NewReplacer("source-sqs capture ", "source-sqs capture --config "+config+" ", "127.0.0.1:9325", freeAddress(t)).Replace(recipe)
+	replayed := bash(t, dir, prelude+recipe+"cat got.jsonl", "AWS_ENDPOINT_URL_SQS="+live.endpoint)
+
+	live.wantLeft(3)
+	if n := strings.Count(replayed, `"_meta"`); n != 3 {
+		t.Errorf("%d documents were replayed, want 3", n)
+	}
+}
+
 // script returns those of a block's commands that can be run.
 func (b block) script(t *testing.T) (script string) {
 	if b.language != "sh" && b.language != "console" {
