@@ -45,3 +45,17 @@ func TestDeleteDeniedUnderFlowNamesThePermission(t *testing.T) {
 		wantText(t, flow.finish().wantStatus(1).flowError(), "sqs:DeleteMessage", q.name)
 	})
 }
+
+func TestValidateWarnsOfDeniedVisibilityChanges(t *testing.T) {
+	t.Parallel()
+	const warning = "sqs:ChangeMessageVisibility is denied on orders"
+	q := embedded(t).createQueue("orders")
+	q.fail("ChangeMessageVisibility", localsqs.Fault{Error: "AccessDenied"})
+	wantText(t, q.sourceSQS("validate", q.url).run(t).wantStatus(0).stderr, warning)
+
+	flow := startFlow(t, protoCodec{})
+	if flow.call(flowRequest{Validate: q.flowCapture(q)}).Validated == nil {
+		t.Error("the validation failed under Flow")
+	}
+	wantText(t, flow.hangUp().wantStatus(0).stderr, warning)
+}

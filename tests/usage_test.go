@@ -1,6 +1,7 @@
 package tests
 
 import (
+	"encoding/json"
 	"strings"
 	"testing"
 )
@@ -29,7 +30,12 @@ func TestWrongUsageShowsAnExample(t *testing.T) {
 		{"capture orders --sink - --config=", "--config must name a file", captureExample},
 		{"capture orders --sink - --drian", "unknown flag: --drian", captureExample},
 		{"capture orders --sink - --max-messages 0", "--max-messages must be 1 or more", captureExample},
-		{"capture orders --sink - --timeout 5", "missing unit", captureExample},
+		{"capture orders --sink - --timeout 5", "--timeout must be a duration with a unit", captureExample},
+		{"capture orders --max-messages 1.5", `--max-messages must be a whole number, not "1.5"`, captureExample},
+		{"capture orders --max-messages 99999999999999999999", "--max-messages is out of range", captureExample},
+		{"capture orders --drain=yes", "--drain must be true or false", captureExample},
+		{`capture orders --unwrap s"ns`, "--unwrap must be a list", captureExample},
+		{"capture orders -sink=-", "unknown flag: -sink; did you mean --sink?", captureExample},
 		{"capture orders --sink - --timeout -1s", "--timeout must be longer", captureExample},
 	} {
 		t.Run(c.args, func(t *testing.T) {
@@ -58,4 +64,57 @@ func TestHelpHasExamples(t *testing.T) {
 func TestVersionIsStampedByTheLinker(t *testing.T) {
 	t.Parallel()
 	wantText(t, sourceSQS("--version").run(t).wantStatus(0).stdout, stampedVersion)
+}
+
+func TestErrorsQuoteNoPassword(t *testing.T) {
+	t.Parallel()
+	for _, url := range []string{
+		"http://me:hunter2@127.0.0.1/in",
+		`opensearch+https://me:hunter2"/,=@hunter2@127.0.0.1/in`,
+		"http://me:" + strings.Repeat("hunter2", 30) + "@127.0.0.1",
+		"http://hunter2@127.0.0.1",
+		"http://127.0.0.1/in?token=hunter2",
+		"me:hunter2@127.0.0.1",
+	} {
+		t.Run(url[:20], func(t *testing.T) {
+			t.Parallel()
+			for _, line := range []string{
+				"URL", "spec URL --json", "capture orders -sink=URL", "capture orders ---sink=URL", "capture orders --sinkURL",
+				"capture orders --timeout URL", "capture orders --unwrap=URL", "capture orders --config URL",
+				"dlq list file:a URL", "send orders a URL", "send orders --file URL", "local --listen URL",
+			} {
+				got := sourceSQS(strings.Fields(strings.Replace(line, "URL", url, 1))...).run(t)
+				if got.status == 0 || strings.Contains(got.stdout+got.stderr, "hunter") {
+					t.Errorf("%s exited with %d and printed:\n%s", line, got.status, got.stderr)
+				}
+			}
+		})
+	}
+}
+
+func TestJSONCoversMistakesAndTheVersion(t *testing.T) {
+	t.Parallel()
+	config := writeConfig(t, "regoin: a\nsnik: b\n")
+	for want, args := range map[string][]string{
+		"snik":                  {"capture", "--json", "--config", config},
+		"--sink is required":    {"capture", "orders", "--json"},
+		"unknown flag: --drian": {"capture", "--drian", "--json"},
+		"unknown command":       {"captur", "--json=true"},
+	} {
+		var messages string
+		for line := range strings.Lines(sourceSQS(args...).run(t).wantStatus(2).stderr) {
+			var record struct{ Level, Msg string }
+			if err := json.Unmarshal([]byte(line), &record); err != nil || record.Level != "error" {
+				t.Errorf("%s printed %q", args, line)
+			}
+			messages += record.Msg
+		}
+		wantText(t, messages, want)
+	}
+
+	var got struct{ Version string }
+	must(t, json.Unmarshal([]byte(sourceSQS("--version", "--json").run(t).wantStatus(0).stdout), &got))
+	if got.Version != stampedVersion {
+		t.Errorf("the version is %q", got.Version)
+	}
 }

@@ -3,14 +3,12 @@ package cli
 
 import (
 	"cmp"
-	"errors"
 	"os"
 	"runtime/debug"
 
 	"github.com/sirupsen/logrus"
 	"github.com/spf13/cobra"
 
-	"source-sqs/internal/config"
 	"source-sqs/internal/logging"
 )
 
@@ -31,23 +29,10 @@ func Main(args []string) int {
 	root := a.rootCommand()
 	root.SetArgs(args)
 
-	cmd, err := root.ExecuteContextC(ctx)
-	var mistakes config.Mistakes
-	switch {
-	case err == nil:
-		return exitDone
-	case errors.As(err, &mistakes):
-		for _, mistake := range mistakes {
-			cmd.PrintErrln(logging.Printable(mistake.String()))
-		}
-		return exitUsage
-	case a.log == nil, errors.As(err, new(usageError)):
-		// Until the log exists, only the command line itself can have been refused.
-		explainUsage(cmd, err)
-		return exitUsage
+	if cmd, err := root.ExecuteContextC(ctx); err != nil {
+		return a.reportFailure(cmd, args, err)
 	}
-	a.log.Error(err.Error())
-	return exitFailed
+	return exitDone
 }
 
 // An app holds what all commands share.
@@ -70,3 +55,9 @@ func buildVersion() string {
 	}
 	return cmp.Or(version, "(devel)")
 }
+
+type versionResult struct {
+	Version string `json:"version"`
+}
+
+func (v versionResult) String() string { return "source-sqs version " + v.Version + "\n" }

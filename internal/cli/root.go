@@ -23,13 +23,18 @@ The exit status is 0 when done, 1 on failure and 2 on wrong usage.`,
 		Example: `  source-sqs demo
   source-sqs discover --region us-east-1
   source-sqs capture orders --sink - --drain >> orders.jsonl`,
-		Version:                    buildVersion(),
 		Args:                       noArguments,
 		SuggestionsMinimumDistance: 2,
 		SilenceErrors:              true,
 		SilenceUsage:               true,
 		PersistentPreRun:           a.openLog,
-		RunE:                       a.serveFlow,
+	}
+	showVersion := cmd.Flags().BoolP("version", "v", false, "print the version")
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		if *showVersion {
+			return a.showOn(cmd.OutOrStdout(), versionResult{buildVersion()}, oneLine)
+		}
+		return a.serveFlow(cmd)
 	}
 	cmd.SetFlagErrorFunc(flagMistake)
 	cmd.PersistentFlags().BoolVar(&a.json, "json", false, "print results and logs as JSON")
@@ -50,7 +55,7 @@ The exit status is 0 when done, 1 on failure and 2 on wrong usage.`,
 	return cmd
 }
 
-func (a *app) serveFlow(cmd *cobra.Command, _ []string) error {
+func (a *app) serveFlow(cmd *cobra.Command) error {
 	if terminal.Is(os.Stdin) {
 		return cmd.Help()
 	}
@@ -59,6 +64,6 @@ func (a *app) serveFlow(cmd *cobra.Command, _ []string) error {
 		Out:     os.Stdout,
 		Codec:   os.Getenv("FLOW_RUNTIME_CODEC"),
 		Log:     a.log,
-		Version: cmd.Version,
+		Version: buildVersion(),
 	})
 }

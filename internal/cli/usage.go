@@ -2,12 +2,13 @@ package cli
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
+	"strconv"
 	"strings"
 
 	"github.com/spf13/cobra"
-
-	"source-sqs/internal/logging"
+	"github.com/spf13/pflag"
 )
 
 // A usageError is a mistake in the command line.
@@ -15,15 +16,6 @@ type usageError struct{ error }
 
 func usagef(format string, args ...any) error {
 	return usageError{fmt.Errorf(format, args...)}
-}
-
-// explainUsage prints the mistake, with the command's first example beneath it.
-func explainUsage(cmd *cobra.Command, mistake error) {
-	example, _, _ := strings.Cut(cmd.Example, "\n")
-	if example == "" {
-		example = "  " + cmd.CommandPath() + " --help"
-	}
-	cmd.PrintErrf("%[1]s: %[2]s\nSee %[1]s --help, or try:\n%[3]s\n", cmd.CommandPath(), logging.Printable(mistake.Error()), example)
 }
 
 // noArguments refuses what stands where a subcommand, or nothing, should.
@@ -42,10 +34,42 @@ func noArguments(cmd *cobra.Command, args []string) error {
 
 // flagMistake blames a misspelt command first, since its flags are then unknown too.
 func flagMistake(cmd *cobra.Command, err error) error {
+	if invalid, ok := errors.AsType[*pflag.InvalidValueError](err); ok {
+		err = invalidValue(invalid)
+	} else if unknown, ok := errors.AsType[*pflag.NotExistError](err); ok && unknown.GetSpecifiedShortnames() != "" {
+		err = unknownShorthand(cmd, unknown.GetSpecifiedShortnames())
+	}
 	if cmd.HasSubCommands() {
 		return cmp.Or(noArguments(cmd, cmd.Flags().Args()), err)
 	}
 	return err
+}
+
+// invalidValue says what a flag takes, in place of the wording of Go's parsers.
+func invalidValue(err *pflag.InvalidValueError) error {
+	flag := err.GetFlag()
+	wanted, known := map[string]string{
+		"bool":        "true or false",
+		"int":         "a whole number",
+		"duration":    "a duration with a unit, such as 30s, 5m or 2h",
+		"stringSlice": "a list with commas between its items, and no quotes",
+	}[flag.Value.Type()]
+	switch {
+	case errors.Is(err, strconv.ErrRange):
+		return usagef("--%s is out of range: %.40q", flag.Name, err.GetValue())
+	case known:
+		return usagef("--%s must be %s, not %.100q", flag.Name, wanted, err.GetValue())
+	}
+	return usagef("--%s cannot be %.100q: %w", flag.Name, err.GetValue(), err.Unwrap())
+}
+
+// unknownShorthand leaves out the flag's value, and notices a long flag with one hyphen.
+func unknownShorthand(cmd *cobra.Command, text string) error {
+	name, _, _ := strings.Cut(text, "=")
+	if cmd.Flags().Lookup(name) != nil {
+		return usagef("unknown flag: -%s; did you mean --%[1]s?", name)
+	}
+	return usagef("unknown flag: -%s", name)
 }
 
 // guardBuiltins has cobra's help and completion refuse a word that they do not know. They would print help, and exit 0.

@@ -1,0 +1,66 @@
+package cli
+
+import (
+	"errors"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"source-sqs/internal/config"
+	"source-sqs/internal/logging"
+)
+
+// reportFailure prints the error that ended a command, and returns the exit status.
+func (a *app) reportFailure(cmd *cobra.Command, args []string, err error) int {
+	// Until the log exists, only the command line itself can have been refused.
+	refused := a.log == nil
+	if refused {
+		a.json = asksForJSON(args)
+		a.openLog(cmd, args)
+	}
+	message := redactArguments(err.Error(), args)
+
+	if mistakes, ok := errors.AsType[config.Mistakes](err); ok {
+		for _, mistake := range mistakes {
+			if text := redactArguments(mistake.String(), args); logging.IsJSON(a.log) {
+				a.log.Error(text)
+			} else {
+				cmd.PrintErrln(logging.Printable(text))
+			}
+		}
+		return exitUsage
+	}
+	switch {
+	case !refused && !errors.As(err, new(usageError)):
+		a.log.Error(message)
+		return exitFailed
+	case logging.IsJSON(a.log):
+		a.log.WithField("command", cmd.CommandPath()).WithField("example", firstExample(cmd)).Error(message)
+	default:
+		cmd.PrintErrf("%[1]s: %[2]s\nSee %[1]s --help, or try:\n  %[3]s\n", cmd.CommandPath(), logging.Printable(message), firstExample(cmd))
+	}
+	return exitUsage
+}
+
+// asksForJSON looks for --json itself, since parsing stops at the first wrong flag.
+func asksForJSON(args []string) (asked bool) {
+	if end := slices.Index(args, "--"); end >= 0 {
+		args = args[:end]
+	}
+	for _, arg := range args {
+		if name, value, hasValue := strings.Cut(arg, "="); name == "--json" {
+			set, _ := strconv.ParseBool(value) // false if it is neither
+			asked = set || !hasValue
+		}
+	}
+	return asked
+}
+
+func firstExample(cmd *cobra.Command) string {
+	if example, _, _ := strings.Cut(cmd.Example, "\n"); example != "" {
+		return strings.TrimSpace(example)
+	}
+	return cmd.CommandPath() + " --help"
+}
