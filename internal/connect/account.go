@@ -44,6 +44,7 @@ func (a Account) S3(access Access) *s3.Client {
 		if access.Endpoint != "" {
 			o.BaseEndpoint = &access.Endpoint
 		}
+		o.APIOptions = append(o.APIOptions, requireEndpoint(o.BaseEndpoint, "AWS_ENDPOINT_URL_S3"))
 		o.UsePathStyle = access.ForcePathStyle || onLocalhost(aws.ToString(o.BaseEndpoint))
 	})
 }

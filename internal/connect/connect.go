@@ -70,7 +70,7 @@ func Ambient(ctx context.Context, endpoint spec.Endpoint, profile string) (aws.C
 		return aws.Config{}, err
 	}
 	cfg.ServiceOptions = append(cfg.ServiceOptions, sqsEndpoint(endpoint.Advanced.Endpoint)...)
-	if err := checkEnvironment(cfg, endpoint.Advanced.Endpoint); err != nil {
+	if err := checkRegion(cfg.Region); err != nil {
 		return aws.Config{}, err
 	}
 	if hasKeys(c) {
@@ -90,7 +90,9 @@ func Ambient(ctx context.Context, endpoint spec.Endpoint, profile string) (aws.C
 
 // SQS returns a client for a configuration from [Static] or [Ambient].
 func SQS(cfg aws.Config) *sqs.Client {
-	return sqs.NewFromConfig(renewing(cfg))
+	return sqs.NewFromConfig(renewing(cfg), func(o *sqs.Options) {
+		o.APIOptions = append(o.APIOptions, requireEndpoint(o.BaseEndpoint, "AWS_ENDPOINT_URL_SQS"))
+	})
 }
 
 // renewing returns the configuration for one client, which renews its keys when the service refuses them.

@@ -9,13 +9,13 @@ import (
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/config"
-	"github.com/aws/aws-sdk-go-v2/service/s3"
-	"github.com/aws/aws-sdk-go-v2/service/sqs"
-	"github.com/aws/aws-sdk-go-v2/service/sts"
+	"github.com/aws/smithy-go/middleware"
 
 	"source-sqs/internal/fault"
 	"source-sqs/spec"
 )
+
+const stsEndpointVariable = "AWS_ENDPOINT_URL_STS"
 
 var regionName = regexp.MustCompile(`^[\w.-]+$`)
 
@@ -32,32 +32,29 @@ func Load(ctx context.Context, options ...func(*config.LoadOptions) error) (aws.
 	return cfg, nil
 }
 
-// checkEnvironment refuses a region or an endpoint that no call could succeed with. It quotes no URL, which may hold a password.
-func checkEnvironment(cfg aws.Config, configuredEndpoint string) (err error) {
-	if cfg.Region == "" {
+func checkRegion(region string) error {
+	if region == "" {
 		return ErrNoRegion
 	}
-	if !regionName.MatchString(cfg.Region) {
-		return fmt.Errorf("%.64q is not the name of an AWS region, such as us-east-1: check --region, AWS_REGION and the profile", cfg.Region)
-	}
-	others := withStandIn(cfg, configuredEndpoint)
-	for _, service := range []struct {
-		variable string
-		url      *string
-	}{
-		{"AWS_ENDPOINT_URL_SQS", sqs.NewFromConfig(cfg).Options().BaseEndpoint},
-		{"AWS_ENDPOINT_URL_S3", s3.NewFromConfig(others).Options().BaseEndpoint},
-		{"AWS_ENDPOINT_URL_STS", sts.NewFromConfig(others).Options().BaseEndpoint},
-	} {
-		url := aws.ToString(service.url)
-		spec.Advanced{Endpoint: url}.Check(func(_, text string) {
-			err = fmt.Errorf("%s %s", originOf(url, service.variable), text)
-		})
-		if err != nil {
-			return err
-		}
+	if !regionName.MatchString(region) {
+		return fmt.Errorf("%.64q is not the name of an AWS region, such as us-east-1: check --region, AWS_REGION and the profile", region)
 	}
 	return nil
+}
+
+// checkEndpoint returns a permanent error for a URL that no call could succeed with. It does not quote the URL, which may hold a password.
+func checkEndpoint(url, serviceVariable string) (err error) {
+	spec.Advanced{Endpoint: url}.Check(func(_, text string) {
+		err = fault.AsPermanent(fmt.Errorf("%s %s", originOf(url, serviceVariable), text))
+	})
+	return err
+}
+
+// requireEndpoint is an API option that fails every call of a client whose endpoint is malformed.
+// The check waits for a call, since the endpoint of a service that is never used does no harm.
+func requireEndpoint(url *string, serviceVariable string) func(*middleware.Stack) error {
+	err := checkEndpoint(aws.ToString(url), serviceVariable)
+	return func(*middleware.Stack) error { return err }
 }
 
 // originOf names the setting that a service's endpoint came from.

@@ -1,10 +1,12 @@
 package connect
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"net/http"
+	"os"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -158,6 +160,9 @@ func loadKeys(ctx context.Context, options loadOptions) (aws.Credentials, error)
 	keys, err := cfg.Credentials.Retrieve(ctx)
 	if _, ok := errors.AsType[*processcreds.ProviderError](err); ok {
 		return keys, errCredentialProcess // the SDK's error can quote what the process printed, keys and all
+	}
+	if fault.FromSTS(err) {
+		return keys, cmp.Or(checkEndpoint(os.Getenv(stsEndpointVariable), stsEndpointVariable), err)
 	}
 	if call, ok := errors.AsType[*smithy.OperationError](err); ok && call.ServiceID == imds.ServiceID {
 		return keys, errNoKeys // instance metadata is the last place that the SDK tries

@@ -231,14 +231,38 @@ func TestKeysWithInvisibleCharactersAreRefused(t *testing.T) {
 }
 
 func TestAMalformedEndpointInTheEnvironmentIsRefusedWithoutBeingQuoted(t *testing.T) {
-	for _, variable := range []string{"AWS_ENDPOINT_URL", "AWS_ENDPOINT_URL_SQS", "AWS_ENDPOINT_URL_S3", "AWS_ENDPOINT_URL_STS"} {
-		for _, url := range []string{"http://user:hunter2@127.0.0.1:port", "user:hunter2@127.0.0.1", "http://user:hunter2/x@127.0.0.1", "http://127.0.0.1:99999"} {
-			environment(t, "AWS_REGION=eu-west-1", variable+"="+url)
-			_, err := connect.Ambient(t.Context(), spec.Endpoint{}, "")
-			if text := fmt.Sprint(err); !strings.HasPrefix(text, variable+" ") || strings.Contains(text, "hunter2") {
+	listQueues := func(endpoint spec.Endpoint) error {
+		cfg, err := connect.Ambient(t.Context(), endpoint, "")
+		if err == nil {
+			_, err = connect.SQS(cfg).ListQueues(t.Context(), nil)
+		}
+		return err
+	}
+	working := serve(t, func(http.ResponseWriter, *http.Request) bool { return false })
+	for _, url := range []string{"http://user:hunter2@127.0.0.1:port", "user:hunter2@127.0.0.1", "http://127.0.0.1:99999"} {
+		want := func(variable string, err error) {
+			t.Helper()
+			if !fault.Lasting(err) || !strings.Contains(fault.Cause(err), variable+" ") || strings.Contains(err.Error(), "hunter2") {
 				t.Errorf("%s=%s gave %v", variable, url, err)
 			}
 		}
+		for _, variable := range []string{"AWS_ENDPOINT_URL", "AWS_ENDPOINT_URL_SQS"} {
+			environment(t, "AWS_REGION=eu-west-1", variable+"="+url)
+			want(variable, listQueues(spec.Endpoint{}))
+		}
+
+		environment(t, "AWS_REGION=eu-west-1", "AWS_ENDPOINT_URL="+working, "AWS_ENDPOINT_URL_S3="+url, "AWS_ENDPOINT_URL_STS="+url)
+		if err := listQueues(spec.Endpoint{}); err != nil {
+			t.Errorf("with only unused endpoints malformed: %v", err)
+		}
+		want("AWS_ENDPOINT_URL_STS", listQueues(withRole()))
+		_, err := connect.Account{Config: ambient(t, spec.Endpoint{}, "")}.Payloads().ListBuckets(t.Context(), nil)
+		want("AWS_ENDPOINT_URL_S3", err)
+	}
+
+	withWebIdentity(t, "user:hunter2@127.0.0.1")
+	if text := fmt.Sprint(listQueues(spec.Endpoint{})); !strings.Contains(text, "AWS_ENDPOINT_URL_STS ") || strings.Contains(text, "hunter2") {
+		t.Errorf("with a web identity: %s", text)
 	}
 }
 

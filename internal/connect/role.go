@@ -25,6 +25,7 @@ func assumeRole(cfg aws.Config, endpoint string, role role) aws.CredentialsProvi
 	// A server that stands in for AWS issues its own keys.
 	client := sts.NewFromConfig(renewing(withStandIn(cfg, endpoint)), func(o *sts.Options) {
 		o.Region = cmp.Or(role.region, o.Region)
+		o.APIOptions = append(o.APIOptions, requireEndpoint(o.BaseEndpoint, stsEndpointVariable))
 	})
 	provider := stscreds.NewAssumeRoleProvider(client, role.arn, func(o *stscreds.AssumeRoleOptions) {
 		o.RoleSessionName, o.Duration = sessionName, sessionLength

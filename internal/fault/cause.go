@@ -16,7 +16,8 @@ var (
 	sdkWrapping = regexp.MustCompile(`operation error [\w -]+: \w+, |exceeded maximum number of attempts, \d+, |` +
 		`https? response error StatusCode: \d+, (RequestID: [^,]*, )?(HostID: [^,]*, )?|request send failed, |` +
 		`(request )?canceled, |(Get|Put|Post|Delete) "[^"]*": |net/http: |get identity: |get credentials: |` +
-		`failed to (refresh cached|retrieve|load) credentials, |failed to resolve service endpoint, |endpoint rule error, |serialization failed: `)
+		`failed to (refresh cached|retrieve|load) credentials, |failed to resolve service endpoint, |endpoint rule error, |` +
+		`failed to retrieve jwt from provide source, |serialization failed: `)
 	urlUserInfo = regexp.MustCompile(`://\S*@`)
 )
 
