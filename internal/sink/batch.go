@@ -44,6 +44,13 @@ func (b *Batch) Lines() []byte {
 	return lines
 }
 
+func (b *Batch) size() (bytes int) {
+	for _, r := range b.Records {
+		bytes += r.size
+	}
+	return bytes
+}
+
 // A Record is one document on its way to a destination.
 type Record struct {
 	QueueURL string // empty for another program's dead letter
@@ -70,6 +77,8 @@ func (r *Record) Fail(err error) { r.failure = err }
 
 // Failure returns what was given to Fail.
 func (r *Record) Failure() error { return r.failure }
+
+func (r *Record) stored() bool { return r.failure == nil }
 
 // ID names the document among those of all queues, in at most 512 bytes.
 func (r *Record) ID() string {

@@ -14,8 +14,9 @@ import (
 )
 
 const (
-	// writeTimeout is how long one attempt may go unanswered.
-	writeTimeout = time.Minute
+	defaultWriteTimeout = time.Minute
+	// minGatewayTimeout tells a gateway that waited for a slow write from one that reports an outage.
+	minGatewayTimeout = 10 * time.Second
 	// longestPause caps what a destination may ask for with RetryAfter.
 	longestPause = 15 * time.Minute
 )
@@ -39,13 +40,18 @@ func (r *Record) groupID() groupID { return groupID{r.QueueURL, r.Group} }
 // After a failed call, an HTTP transport may still be reading it.
 func (s *Sink) deliver(ctx context.Context, l *load) (reusable bool) {
 	d := delivery{Sink: s, lines: l.lines, broken: map[groupID]bool{}}
-	for waiting := l.seal(); len(waiting) > 0 && ctx.Err() == nil; {
+	d.storeAll(ctx, l.seal())
+	d.deadLetter()
+	return !d.failed
+}
+
+// storeAll stores the records in order, in as many batches as the limits require.
+func (d *delivery) storeAll(ctx context.Context, records []*Record) {
+	for len(records) > 0 && ctx.Err() == nil {
 		var next []*Record
-		next, waiting = s.traits.cut(waiting)
+		next, records = d.batchLimit.apply(d.traits).cut(records)
 		d.store(ctx, next)
 	}
-	d.deadLetter(ctx)
-	return !d.failed
 }
 
 // cut parts the records into those of the next batch and the rest, both in order.
@@ -69,9 +75,9 @@ func (t Traits) cut(records []*Record) (batch, rest []*Record) {
 
 // store writes the records until each is stored or rejected.
 func (d *delivery) store(ctx context.Context, records []*Record) {
-	batch := &Batch{Records: d.clearWay(ctx, records), ID: uuid.New(), Time: time.Now(), buffer: d.lines}
+	batch := &Batch{Records: d.clearWay(records), ID: uuid.New(), Time: time.Now(), buffer: d.lines}
 	for delays := fault.Backoff(); len(batch.Records) > 0 && ctx.Err() == nil; {
-		checkpoints, err := d.attempt(ctx, batch)
+		checkpoints, timedOut, err := d.attempt(ctx, batch)
 		if err != nil && ctx.Err() != nil {
 			return // cut off by the stop, and so no verdict on anything
 		}
@@ -82,21 +88,29 @@ func (d *delivery) store(ctx context.Context, records []*Record) {
 			return
 		}
 		var failure error
-		if batch.Records, failure = d.settle(batch.Records, checkpoints); failure == nil {
+		batch.Records, failure = d.settle(batch.Records, checkpoints)
+		pause := rejectionInterval // for rejections that were over the limit
+		if failure != nil {
+			d.documents.failed(failure)
+			// The pause is kept even if retries are used up, or an outage would give up on a backlog at full speed.
+			pause = max(delays.NextBackOff(), min(Pause(failure), longestPause))
+		} else if len(batch.Records) == 0 {
 			return
 		}
-		d.documents.failed(failure)
-		d.deadLetter(ctx)
-		// The pause is kept even if retries are used up, or an outage would give up on a backlog at full speed.
-		fault.Sleep(ctx, max(delays.NextBackOff(), min(Pause(failure), longestPause)))
+		d.deadLetter()
+		fault.Sleep(ctx, pause)
+		if timedOut && len(batch.Records) > 1 {
+			d.storeAll(ctx, batch.Records)
+			return
+		}
 	}
 }
 
 // clearWay returns those of the records that may be written now, having seen to
 // the earlier records of their groups.
-func (d *delivery) clearWay(ctx context.Context, records []*Record) []*Record {
+func (d *delivery) clearWay(records []*Record) []*Record {
 	if slices.ContainsFunc(d.letters, func(r *Record) bool { return r.Group != "" }) {
-		d.deadLetter(ctx)
+		d.deadLetter()
 	}
 	if len(d.broken) == 0 {
 		return records
@@ -110,7 +124,7 @@ func (d *delivery) clearWay(ctx context.Context, records []*Record) []*Record {
 }
 
 // attempt writes the batch once. An error of the whole is put on each record too.
-func (d *delivery) attempt(ctx context.Context, batch *Batch) (checkpoints []dsm.Checkpoint, err error) {
+func (d *delivery) attempt(ctx context.Context, batch *Batch) (checkpoints []dsm.Checkpoint, timedOut bool, err error) {
 	now := time.Now()
 	for _, r := range batch.Records {
 		r.failure = nil
@@ -126,40 +140,75 @@ func (d *delivery) attempt(ctx context.Context, batch *Batch) (checkpoints []dsm
 		}
 	}
 
-	ctx, cancel := context.WithTimeout(ctx, writeTimeout)
+	ctx, cancel := context.WithTimeout(ctx, d.options.WriteTimeout)
 	defer cancel()
-	if err = d.destination.Write(ctx, batch); err != nil {
-		d.failed = true
-		for _, r := range batch.Records {
-			r.failure = err
+	err = d.destination.Write(ctx, batch)
+	took := time.Since(now)
+	if err == nil {
+		if slices.ContainsFunc(batch.Records, (*Record).stored) {
+			d.batchLimit.succeeded(batch.size(), took)
 		}
-		if d.traits.Unproven && IsLasting(err) && !d.proven.Load() {
-			d.stop(err)
-		}
+		return checkpoints, false, nil
 	}
-	return checkpoints, err
+
+	if timeout := d.asTimeout(ctx, err, batch, took); timeout != nil {
+		timedOut, err = true, timeout
+		d.batchLimit.timedOut(batch.size(), took)
+	}
+	d.failed = true
+	for _, r := range batch.Records {
+		r.failure = err
+	}
+	if d.traits.Unproven && IsLasting(err) && !d.rejections.anyAccepted() {
+		d.stop(err)
+	}
+	return checkpoints, timedOut, err
+}
+
+// asTimeout describes a failed write that ran out of time, and returns nil for any other.
+func (d *delivery) asTimeout(write context.Context, err error, batch *Batch, took time.Duration) error {
+	if _, rejected := errors.AsType[*Rejection](err); rejected || IsLasting(err) {
+		return nil
+	}
+	what, next := fmt.Sprintf("a write of %s (%d bytes)", documents(len(batch.Records)), batch.size()), "smaller batches follow"
+	if len(batch.Records) == 1 {
+		next = "it cannot be made smaller"
+	}
+	if errors.Is(write.Err(), context.DeadlineExceeded) {
+		return fmt.Errorf("%s timed out after %s, and %s: if the sink needs longer, raise sink.write_timeout", what, d.options.WriteTimeout, next)
+	}
+	if _, ok := errors.AsType[gatewayTimeoutError](err); ok && took >= minGatewayTimeout {
+		return fmt.Errorf("%s timed out at the server after %s, and %s: %w", what, took.Round(time.Second), next, err)
+	}
+	return nil
 }
 
 // settle acts on the outcome of an attempt. It returns the records to write
 // again, and a failure that was not a document's, if there was one.
 func (d *delivery) settle(records []*Record, checkpoints []dsm.Checkpoint) (again []*Record, failure error) {
-	stored, anyStored := checkpoints[:0], false
+	stored, anyStored := checkpoints[:0], slices.ContainsFunc(records, (*Record).stored)
+	if anyStored {
+		d.rejections.reset()
+	}
 	for i, r := range records {
-		_, rejected := errors.AsType[*Rejection](r.failure)
-		if r.failure != nil && !rejected {
+		rejection, rejected := errors.AsType[*Rejection](r.failure)
+		if rejected {
+			r.failure = rejection.of(r.Document)
+		} else if !r.stored() {
 			failure = r.failure
 		}
 		switch limit := d.options.MaxRetries; {
-		case r.failure == nil:
+		case r.stored():
 			r.receipt.Commit()
-			anyStored = true
 			if d.producer != nil {
 				stored = append(stored, checkpoints[i])
 			}
-		case rejected:
+		case rejected && (anyStored || d.rejections.allow(r)):
 			d.reject(r)
+		case rejected:
+			again = append(again, r)
 		case limit != nil && r.retries >= *limit:
-			r.failure = &Rejection{Reason: fmt.Sprintf("max_retries (%d) is used up: %v", *limit, r.failure)}
+			r.failure = givenUp(*limit, r.failure)
 			d.reject(r)
 		default:
 			r.retries++
@@ -168,9 +217,6 @@ func (d *delivery) settle(records []*Record, checkpoints []dsm.Checkpoint) (agai
 	}
 	if d.producer != nil {
 		d.producer.Record(stored)
-	}
-	if anyStored {
-		d.proven.Store(true)
 	}
 	if failure == nil {
 		d.documents.succeeded()
@@ -190,40 +236,55 @@ func (d *delivery) reject(r *Record) {
 }
 
 // deadLetter writes the dead letters that are due, and only then commits their messages.
-func (d *delivery) deadLetter(ctx context.Context) {
-	if len(d.letters) == 0 {
-		return
+// It goes on after writes to the destination have ended, so that no letter is left half done.
+func (d *delivery) deadLetter() {
+	for size := len(d.letters); len(d.letters) > 0; d.letters = d.letters[size:] {
+		if size = d.writeLetters(d.stopped, d.letters[:min(size, len(d.letters))]); size == 0 {
+			return
+		}
+		d.commitLetters(d.letters[:size])
 	}
-	letters := make([]Letter, len(d.letters))
-	for i, r := range d.letters {
+}
+
+// writeLetters writes the records' letters or, if that times out, only the first of them.
+// It returns how many it wrote, which is none only if ctx has ended.
+func (d *delivery) writeLetters(ctx context.Context, records []*Record) int {
+	letters := make([]Letter, len(records))
+	for i, r := range records {
 		letters[i] = d.letter(r)
 	}
 	for delays := fault.Backoff(); ; {
-		attempt, cancel := context.WithTimeout(ctx, writeTimeout)
+		attempt, cancel := context.WithTimeout(ctx, d.options.WriteTimeout)
 		err := d.options.DeadLetters.Write(attempt, letters)
 		cancel()
 		if err == nil {
 			break
 		}
+		if errors.Is(attempt.Err(), context.DeadlineExceeded) {
+			err = fmt.Errorf("a write of %s timed out after %s, which is sink.write_timeout: %w", documents(len(letters)), d.options.WriteTimeout, err)
+			letters = letters[:max(1, len(letters)/2)]
+		}
 		if ctx.Err() == nil {
 			d.deadLetters.failed(Lasting(err))
 		}
 		if !fault.Sleep(ctx, delays.NextBackOff()) {
-			return
+			return 0
 		}
 	}
 	d.deadLetters.succeeded()
-	d.letterWarnings.Do(func() { d.options.Log.Warnf("Documents are going to the dead-letter queue: %v", d.letters[0].failure) })
+	return len(letters)
+}
 
+func (d *delivery) commitLetters(records []*Record) {
+	d.letterWarnings.Do(func() { d.options.Log.Warnf("Documents are going to the dead-letter queue: %v", records[0].failure) })
 	d.mu.Lock()
-	for _, r := range d.letters {
+	for _, r := range records {
 		d.deadLettered[r.QueueURL]++
 	}
 	d.mu.Unlock()
-	for _, r := range d.letters {
+	for _, r := range records {
 		r.receipt.Commit()
 	}
-	d.letters = nil
 }
 
 func (d *delivery) letter(r *Record) Letter {

@@ -1,27 +1,70 @@
 package sink
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
+	"slices"
+	"strings"
 	"time"
 )
 
-// A Rejection blames a document: no retry of it would succeed.
+// A Rejection is the fault of a document: no retry of it would succeed.
 type Rejection struct { //nolint:errname // It is a verdict, and has the name that the manual gives it.
 	Status int    // HTTP's, or 0 if there was none
-	Reason string // in the destination's words
+	Type   string // the destination's name for the error, if it has one
+	Reason string // in the destination's words, which may quote the document
+
+	excerpt string // of Reason, safe to log
 }
 
-// Error shortens the reason, which may quote the document. A dead letter has all of it.
+// Error never quotes the document. Only a dead letter has the whole reason.
 func (r *Rejection) Error() string {
-	if r.Status == 0 {
-		return fmt.Sprintf("%.300s", r.Reason)
+	var parts []string
+	if r.Status != 0 {
+		parts = append(parts, fmt.Sprintf("status %d", r.Status))
 	}
-	return fmt.Sprintf("status %d: %.300s", r.Status, r.Reason)
+	parts = slices.DeleteFunc(append(parts, Excerpt(r.Type, nil), r.excerpt), func(part string) bool { return part == "" })
+	return cmp.Or(strings.Join(parts, ": "), "the sink rejected it")
 }
 
-// Lasting marks a failure that an operator must mend, such as a wrong password
-// or a missing bucket. Its text should name the cure.
+// of returns a copy whose Error includes as much of the reason as does not repeat the document.
+func (r *Rejection) of(document []byte) *Rejection {
+	described := *r
+	described.excerpt = Excerpt(r.Reason, document)
+	return &described
+}
+
+// givenUp is the rejection of a record that failed on each of its retries.
+func givenUp(retries int, failure error) *Rejection {
+	text := fmt.Sprintf("max_retries (%d) is used up: %v", retries, failure)
+	rejection := &Rejection{Reason: text, excerpt: text}
+	if answered, ok := errors.AsType[answerError](failure); ok && !strings.Contains(text, answered.answer) {
+		rejection.Reason += "; the answer was: " + answered.answer
+	}
+	return rejection
+}
+
+// WithAnswer attaches the destination's whole answer to a failure. It may quote
+// documents, so it appears only in the dead letter of one whose retries are used up.
+func WithAnswer(err error, answer string) error { return answerError{err, answer} }
+
+type answerError struct {
+	error
+	answer string
+}
+
+func (e answerError) Unwrap() error { return e.error }
+
+// GatewayTimeout marks a failure in which the destination, or a proxy before it, stopped waiting for the write.
+func GatewayTimeout(err error) error { return gatewayTimeoutError{err} }
+
+type gatewayTimeoutError struct{ error }
+
+func (e gatewayTimeoutError) Unwrap() error { return e.error }
+
+// Lasting marks a failure that an operator must fix, such as a wrong password
+// or a missing bucket. Its text should say how.
 func Lasting(err error) error { return lastingError{err} }
 
 // IsLasting reports whether err was marked by [Lasting].

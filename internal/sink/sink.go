@@ -7,7 +7,6 @@ import (
 	"io"
 	"slices"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"github.com/sirupsen/logrus"
@@ -43,6 +42,11 @@ type Options struct {
 	DeadLetters DeadLetters
 	// MaxRetries is how often a record is written again before it counts as rejected. Nil is without end.
 	MaxRetries *int
+	// MaxConsecutiveRejections is how many documents in a row may be rejected before the
+	// Sink ends or, if it has accepted any, counts as failing. Zero is no limit.
+	MaxConsecutiveRejections int
+	// WriteTimeout is how long one attempt may take. Zero is a minute.
+	WriteTimeout time.Duration
 	// FlushBytes and FlushAge, where set, replace the destination's own.
 	FlushBytes int
 	FlushAge   time.Duration
@@ -58,7 +62,8 @@ type Sink struct {
 	options     Options
 	producer    *dsm.Producer // nil unless Data Streams is exported
 
-	proven                 atomic.Bool // some document has been stored
+	rejections             streak
+	batchLimit             batchLimit
 	documents, deadLetters health
 	letterWarnings         rate.Sometimes
 
@@ -66,10 +71,13 @@ type Sink struct {
 	changed intake.Bell // the open load may be due sooner
 	spare   sync.Pool   // of loads
 
-	closing, stopped context.Context // no more is taken; no more is written
-	refuse           context.CancelFunc
-	stop             context.CancelCauseFunc
-	finished         chan struct{} // every writer has returned
+	// Each of these contexts also ends when the next does.
+	closing           context.Context // no more is taken
+	writing           context.Context // no more goes to the destination
+	stopped           context.Context // no more dead letters are written
+	refuse            context.CancelFunc
+	stopWriting, stop context.CancelCauseFunc
+	finished          chan struct{} // every writer has returned
 
 	mu           sync.Mutex
 	open         *load
@@ -83,6 +91,7 @@ func New(destination Destination, options Options) *Sink {
 	if options.Log == nil {
 		options.Log = &logrus.Logger{Out: io.Discard}
 	}
+	options.WriteTimeout = cmp.Or(options.WriteTimeout, defaultWriteTimeout)
 	s := &Sink{
 		destination:    destination,
 		traits:         destination.Traits(),
@@ -102,7 +111,9 @@ func New(destination Destination, options Options) *Sink {
 		s.producer = options.Streams.Producer(s.traits.Kind, s.traits.Target)
 	}
 	s.stopped, s.stop = context.WithCancelCause(context.Background())
-	s.closing, s.refuse = context.WithCancel(s.stopped)
+	s.writing, s.stopWriting = context.WithCancelCause(s.stopped)
+	s.closing, s.refuse = context.WithCancel(s.writing)
+	s.rejections = streak{limit: options.MaxConsecutiveRejections, health: health{log: options.Log, what: "documents"}, abort: s.stopWriting}
 	s.gate = intake.NewGate(s.closing.Done())
 	go s.dispatch()
 	return s
@@ -159,7 +170,7 @@ func (s *Sink) dispatch() {
 
 	seats := semaphore.NewWeighted(int64(max(1, s.traits.Writers)))
 	memory := semaphore.NewWeighted(maxWritingBytes)
-	for s.awaitDue() && seats.Acquire(s.stopped, 1) == nil {
+	for s.awaitDue() && seats.Acquire(s.writing, 1) == nil {
 		s.mu.Lock()
 		l := s.open
 		s.open = s.spare.Get().(*load)
@@ -167,13 +178,13 @@ func (s *Sink) dispatch() {
 		s.gate.MadeRoom()
 
 		charge := int64(min(l.bytes, maxWritingBytes))
-		if memory.Acquire(s.stopped, charge) != nil {
+		if memory.Acquire(s.writing, charge) != nil {
 			return
 		}
 		writers.Go(func() {
 			defer seats.Release(1)
 			defer memory.Release(charge)
-			if reusable := s.deliver(s.stopped, l); reusable {
+			if reusable := s.deliver(s.writing, l); reusable {
 				l.reset()
 				s.spare.Put(l)
 			}
@@ -207,8 +218,9 @@ func (s *Sink) awaitDue() bool {
 	}
 }
 
-// Done is closed once the Sink is closed, or a destination that is Unproven has failed for good.
-func (s *Sink) Done() <-chan struct{} { return s.stopped.Done() }
+// Done is closed once the Sink is closed, or its destination has failed permanently
+// or reached the limit of rejections without ever accepting a document.
+func (s *Sink) Done() <-chan struct{} { return s.writing.Done() }
 
 // Close writes what it can before ctx ends, and then closes the destination.
 func (s *Sink) Close(ctx context.Context) error {
@@ -218,7 +230,7 @@ func (s *Sink) Close(ctx context.Context) error {
 	case <-ctx.Done():
 	}
 	s.stop(intake.ErrClosed)
-	failure := context.Cause(s.stopped)
+	failure := context.Cause(s.writing)
 	if errors.Is(failure, intake.ErrClosed) {
 		failure = nil
 	}
@@ -238,4 +250,6 @@ func (s *Sink) DeadLettered(queueURL string) int64 {
 }
 
 // Trouble returns the latest failure to write, or nil if a write has succeeded since.
-func (s *Sink) Trouble() error { return cmp.Or(s.documents.trouble(), s.deadLetters.trouble()) }
+func (s *Sink) Trouble() error {
+	return cmp.Or(s.documents.trouble(), s.rejections.health.trouble(), s.deadLetters.trouble())
+}

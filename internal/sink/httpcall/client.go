@@ -1,6 +1,6 @@
 // Package httpcall makes the calls of destinations that speak HTTP. It follows
-// no redirect, reads no response without a bound, sorts failures into passing
-// and lasting, and keeps secrets out of them.
+// no redirect, reads no response without a bound, sorts failures into transient
+// and permanent, and keeps secrets out of them.
 package httpcall
 
 import (
@@ -54,7 +54,7 @@ func New(server *url.URL, c config.Sink, connections int) *Client {
 	}
 	for name, value := range c.Headers {
 		header.Set(name, strings.TrimSpace(string(value)))
-		secrets = append(secrets, header.Get(name))
+		secrets = append(secrets, headerSecret(name, header.Get(name)))
 	}
 
 	client := &Client{
@@ -130,7 +130,7 @@ func (c *Client) Do(ctx context.Context, call Request) (*Response, error) {
 
 	answer, err := c.transport.RoundTrip(request)
 	if err != nil {
-		return nil, c.unanswered(err)
+		return nil, c.unanswered(err, call.Body)
 	}
 	defer answer.Body.Close()
 	limit := cmp.Or(call.MaxResponseBytes, defaultMaxBytes)
@@ -151,7 +151,7 @@ func (c *Client) Connect(ctx context.Context) error {
 	}
 	connection, err := c.transport.NewClientConn(ctx, c.server.Scheme, net.JoinHostPort(c.server.Hostname(), cmp.Or(c.server.Port(), port)))
 	if err != nil {
-		return c.unanswered(err)
+		return c.unanswered(err, nil)
 	}
 	_ = connection.Close() // it has served its purpose
 	return nil

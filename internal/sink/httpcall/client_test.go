@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"source-sqs/internal/config"
+	"source-sqs/internal/sink"
 	"source-sqs/spec"
 )
 
@@ -57,16 +58,32 @@ func TestHTTP2ThroughAProxy(t *testing.T) {
 	}
 }
 
+func TestOnlySecretsAreRedacted(t *testing.T) {
+	server, _ := url.Parse("https://example.com/v1/ingest/orders/T0AB12CD9/qXwEzRtYuIoP?format=ndjson&api_key=opensesame&t=9f86d081")
+	client := New(server, config.Sink{Headers: map[string]spec.Secret{
+		"Authorization": "Bearer swordfish", "Content-Type": "application/json", "X-Tenant": "acme", "X-Custom": "live-4eC39HqLyj",
+	}}, 1)
+	const ordinary = "Bearer token of acme may not ingest orders as application/json in format ndjson at /v1/ingest/orders"
+	if got := client.Redact(ordinary); got != ordinary {
+		t.Errorf("got %q", got)
+	}
+	for _, secret := range []string{"T0AB12CD9", "qXwEzRtYuIoP", "opensesame", "9f86d081", "swordfish", "live-4eC39HqLyj", "4eC39HqLyj"} {
+		if got := client.Redact(secret); got != "[redacted]" {
+			t.Errorf("%s became %q", secret, got)
+		}
+	}
+}
+
 func FuzzWhatAServerSays(f *testing.F) {
 	f.Add("120", "")
-	f.Add("Sat, 01 Jan 2000 00:02:00 GMT", strings.Repeat("x", maxExcerpt-7))
+	f.Add("Sat, 01 Jan 2000 00:02:00 GMT", strings.Repeat("x", maxAnswer-7))
 	const secret = "ZQZQZQZQ"
 	client := New(&url.URL{}, config.Sink{Headers: map[string]spec.Secret{"Key": secret}}, 1)
 	f.Fuzz(func(t *testing.T, header, body string) {
 		if pause := retryAfter(http.Header{"Retry-After": {header}}, time.Unix(0, 0)); pause < 0 {
 			t.Errorf("a pause of %v", pause)
 		}
-		excerpt := client.Excerpt([]byte(body + secret))
+		excerpt := sink.Excerpt(client.Answer(&Response{Body: []byte(body + secret)}), nil)
 		if strings.ContainsAny(excerpt, "\r\n\x1b") || strings.Contains(excerpt, "Z") && !strings.Contains(body, "Z") && len(body) < defaultMaxBytes/2 {
 			t.Errorf("got %q", excerpt)
 		}

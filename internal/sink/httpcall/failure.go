@@ -14,27 +14,42 @@ import (
 	"source-sqs/internal/sink"
 )
 
-// Failure words a response that is neither a success nor a document's fault.
-// It is passing for 408, 409, 425, 429 and 5xx and otherwise lasting, and
-// carries the pause that Retry-After asks for.
-func (c *Client) Failure(r *Response) error {
+// maxAnswer is how many characters of a response a dead letter keeps.
+const maxAnswer = 2000
+
+// Failure describes a response that is neither a success nor a document's fault,
+// without quoting the documents that were sent. It is transient for throttling, 408,
+// 409, 425 and 5xx and otherwise permanent, and carries the pause that Retry-After asks for.
+func (c *Client) Failure(r *Response, documents []byte) error {
 	text := strings.TrimSpace(fmt.Sprintf("%s answered %d %s", c.server.Host, r.Status, http.StatusText(r.Status)))
-	// A redirect's body quotes its target, which may hold secrets that we do not know.
-	if excerpt := c.Excerpt(r.Body); excerpt != "" && r.Status/100 != 3 {
-		text += fmt.Sprintf(" (%.200s)", excerpt)
+	var answer string
+	if r.Status/100 != 3 { // a redirect's body quotes its target, which may hold secrets that we do not know
+		answer = c.Answer(r)
+	}
+	if excerpt := sink.Excerpt(answer, documents); excerpt != "" {
+		text += " (" + excerpt + ")"
 	}
 	err := errors.New(text)
-	if cure := cureFor(r.Status); cure != "" {
-		err = sink.Lasting(fmt.Errorf("%s: %s", text, cure))
+	if hint := hintFor(r.Status); hint != "" && !r.Throttled() {
+		err = sink.Lasting(fmt.Errorf("%s: %s", text, hint))
+	}
+	if r.Status == http.StatusRequestTimeout || r.Status == http.StatusGatewayTimeout {
+		err = sink.GatewayTimeout(err)
 	}
 	if pause := retryAfter(r.Header, time.Now()); pause > 0 {
 		err = sink.RetryAfter(err, pause)
 	}
-	return err
+	return sink.WithAnswer(err, answer)
 }
 
-// cureFor is empty for a status that passes by itself.
-func cureFor(status int) string {
+// Answer returns the start of a response's body, without the secrets. It may quote documents, so it is not for a log.
+func (c *Client) Answer(r *Response) string {
+	// Redacted before it is shortened, which could leave half a secret.
+	return fmt.Sprintf("%.*s", maxAnswer, strings.TrimSpace(c.Redact(string(r.Body[:min(len(r.Body), defaultMaxBytes)]))))
+}
+
+// hintFor is empty for a transient status.
+func hintFor(status int) string {
 	switch status {
 	case http.StatusRequestTimeout, http.StatusTooEarly, http.StatusTooManyRequests,
 		http.StatusConflict: // as when an earlier attempt with the same Idempotency-Key is still at work
@@ -78,12 +93,16 @@ func retryAfter(header http.Header, now time.Time) time.Duration {
 	return max(0, until.Sub(now))
 }
 
-// unanswered words a call that got no response. It wraps nothing, since the transport may quote what the server sent.
-func (c *Client) unanswered(err error) error {
-	failure := fmt.Errorf("no answer from %s: %s", c.server.Host, c.Excerpt([]byte(err.Error())))
+// unanswered describes a call that got no response. It wraps nothing, since the transport may quote what the server sent.
+func (c *Client) unanswered(err error, sent []byte) error {
+	text := c.Redact(err.Error())
+	if quote := strings.IndexByte(text, '"'); quote >= 0 {
+		text = text[:quote] + sink.Excerpt(text[quote:], sent)
+	}
+	failure := fmt.Errorf("no answer from %s: %s", c.server.Host, sink.Excerpt(text, nil))
 	if refused, ok := errors.AsType[*tls.CertificateVerificationError](err); ok {
 		return sink.Lasting(fmt.Errorf("the certificate of %s is not trusted (%s): check the host's name, or add the authority to the system's roots (SSL_CERT_FILE on Linux)",
-			c.server.Host, c.Excerpt([]byte(refused.Err.Error()))))
+			c.server.Host, sink.Excerpt(c.Redact(refused.Err.Error()), nil)))
 	}
 	if record, ok := errors.AsType[tls.RecordHeaderError](err); ok && record.Conn != nil {
 		return sink.Lasting(fmt.Errorf("%s does not speak TLS: check the port, or write http for https", c.server.Host))

@@ -2,51 +2,70 @@ package httpcall
 
 import (
 	"cmp"
-	"fmt"
 	"net/url"
+	"regexp"
 	"slices"
 	"strings"
-	"unicode"
-
-	"source-sqs/internal/logging"
 )
 
-const (
-	maxExcerpt = 2000 // characters
-	// shortestPart keeps the "v1" of a path from being struck out of every message.
-	shortestPart = 4
+var (
+	// secretName matches the name of a header or query parameter that carries a credential.
+	secretName = regexp.MustCompile(`(?i)auth|key|token|secret|pass|pwd|cookie|sig|credential|session|^code$`)
+	// plainHeader matches the name of a header that never does.
+	plainHeader = regexp.MustCompile(`(?i)^(?:accept|content-|user-agent$|cache-control$)`)
+	// authScheme is the "Bearer " before a token.
+	authScheme = regexp.MustCompile(`^[A-Za-z]+ +`)
+
+	alphanumeric = regexp.MustCompile(`[\pL\pN]+`)
+	// random matches a run that is unlikely to be a word, a version or a date:
+	// it has digits among letters, or changes case often, or is very long.
+	random = regexp.MustCompile(`\pL.*\pN.*\pN.*\pL|\pN.*\pL.*\pL.*\pN|^\pL{4,}\pN|\pN\pL{4,}$|\pL\pN{4}|\pN{4}\pL|\pN{9}|(?:\p{Ll}\p{Lu}.*){3}|.{16}`)
 )
 
-// Redact strikes the configured secrets out of what the server said.
+// Redact removes the configured secrets from what the server said.
 func (c *Client) Redact(text string) string { return c.secrets.Replace(text) }
 
-// Excerpt makes the start of what the server said into one printable line, without the secrets.
-func (c *Client) Excerpt(body []byte) string {
-	// Redacted before it is shortened, which could leave half a secret.
-	text := fmt.Sprintf("%.*s", maxExcerpt, c.Redact(string(body[:min(len(body), defaultMaxBytes)])))
-	return logging.Printable(strings.Join(strings.Fields(text), " "))
-}
-
-// urlSecrets gives the path and query, as sent and as a server would decode them.
-func urlSecrets(server *url.URL) []string {
-	query, _ := url.QueryUnescape(server.RawQuery)
-	secrets := []string{server.RawQuery, query}
-	if server.Path != "/" {
-		secrets = append(secrets, server.Path, server.EscapedPath())
+// urlSecrets returns the path segments and query values that may be credentials.
+func urlSecrets(server *url.URL) (secrets []string) {
+	for segment := range strings.SplitSeq(server.Path, "/") {
+		if looksRandom(segment) || secretName.MatchString(segment) && strings.ContainsAny(segment, "-_") {
+			secrets = append(secrets, segment)
+		}
+	}
+	for parameter := range strings.SplitSeq(server.RawQuery, "&") {
+		name, raw, paired := strings.Cut(parameter, "=")
+		if !paired {
+			name, raw = "", name
+		}
+		if value, _ := url.QueryUnescape(raw); secretName.MatchString(name) || looksRandom(cmp.Or(value, raw)) {
+			secrets = append(secrets, raw, value)
+		}
 	}
 	return secrets
 }
 
-// redactor strikes out each secret, and each run of letters and digits in one:
-// a server may echo only the token of "Bearer TOKEN", or escape the punctuation.
+// headerSecret returns the credential in a header, or "" if it has none.
+func headerSecret(name, value string) string {
+	if secretName.MatchString(name) || !plainHeader.MatchString(name) && looksRandom(value) {
+		return authScheme.ReplaceAllString(value, "")
+	}
+	return ""
+}
+
+func looksRandom(text string) bool {
+	return slices.ContainsFunc(alphanumeric.FindAllString(text, -1), random.MatchString)
+}
+
+// redactor replaces each secret, plain or URL-encoded, and each random-looking
+// part of one, since a server may escape the punctuation in some other way.
 func redactor(secrets []string) *strings.Replacer {
 	var parts []string
 	for _, secret := range secrets {
 		if secret != "" {
-			parts = append(parts, secret)
+			parts = append(parts, secret, url.QueryEscape(secret), url.PathEscape(secret))
 		}
-		for run := range strings.FieldsFuncSeq(secret, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }) {
-			if len(run) >= shortestPart {
+		for _, run := range alphanumeric.FindAllString(secret, -1) {
+			if random.MatchString(run) {
 				parts = append(parts, run)
 			}
 		}

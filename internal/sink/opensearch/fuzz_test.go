@@ -47,7 +47,7 @@ func FuzzReadItems(f *testing.F) {
 			t.Fatalf("read %d items for %d actions", len(items), actions)
 		}
 		for _, it := range items {
-			if it.blamesDocument() && (it.stored() || it.Error.message() == "") || it.Error.String() == "" {
+			if it.rejected() && (it.stored() || it.barsWrites()) || it.Error.String() == "" {
 				t.Errorf("%+v is misjudged", it)
 			}
 		}

@@ -2,12 +2,14 @@
 package opensearch
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"net/http"
 	"net/url"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -75,12 +77,12 @@ const probe = `{"delete":{"_id":"source-sqs-check","if_seq_no":9007199254740991,
 func (d *destination) Check(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, fault.CallTimeout)
 	defer cancel()
-	items, err := d.bulk(ctx, []byte(probe), 1)
+	items, err := d.bulk(ctx, []byte(probe), 1, nil)
 	switch {
 	case errors.Is(err, errNotBulk):
 		return sink.Lasting(fmt.Errorf("%w: check that the sink's URL leads to OpenSearch", err))
 	case err == nil && items[0].barsWrites(): // any other answer may be about deleting, which need not be allowed
-		return d.failure(items[0])
+		return d.failure(items[0], nil)
 	}
 	return err
 }
@@ -102,24 +104,24 @@ func (d *destination) Write(ctx context.Context, batch *sink.Batch) error {
 		return nil
 	}
 
-	items, err := d.bulk(ctx, *body, len(sent))
+	items, err := d.bulk(ctx, *body, len(sent), batch)
 	if err != nil {
 		return err
 	}
 	for i, r := range sent {
 		if !items[i].stored() {
-			r.Fail(d.failure(items[i]))
+			r.Fail(d.failure(items[i], r.Document))
 		}
 	}
 	// A fault of the index comes as one on every item.
-	if items[0].cure() != doubtfulCure && !slices.ContainsFunc(sent, func(r *sink.Record) bool { return !sink.IsLasting(r.Failure()) }) {
+	if items[0].hint() != uncertainHint && !slices.ContainsFunc(sent, func(r *sink.Record) bool { return !sink.IsLasting(r.Failure()) }) {
 		return sent[0].Failure()
 	}
 	return nil
 }
 
-// bulk sends so many actions, and returns an item for each.
-func (d *destination) bulk(ctx context.Context, body []byte, actions int) ([]item, error) {
+// bulk sends so many actions, and returns an item for each. The batch is nil if they hold no documents.
+func (d *destination) bulk(ctx context.Context, body []byte, actions int, batch *sink.Batch) ([]item, error) {
 	request := httpcall.Request{
 		Method: http.MethodPost,
 		URL:    d.bulkURL,
@@ -138,8 +140,12 @@ func (d *destination) bulk(ctx context.Context, body []byte, actions int) ([]ite
 	case response.Status == http.StatusRequestEntityTooLarge:
 		return nil, &sink.Rejection{Status: response.Status, Reason: "the request is larger than the server takes"}
 	case !response.OK():
+		var documents []byte
+		if batch != nil {
+			documents = batch.Lines()
+		}
 		response.Body = gist(response.Body)
-		return nil, d.client.Failure(response)
+		return nil, d.client.Failure(response, documents)
 	case response.Cut:
 		return nil, fmt.Errorf("the reply of %s broke off or is too long", d.bulkURL.Host)
 	}
@@ -150,14 +156,17 @@ func (d *destination) bulk(ctx context.Context, body []byte, actions int) ([]ite
 	return items, nil
 }
 
-// failure words an item that was not stored.
-func (d *destination) failure(it item) error {
-	if it.blamesDocument() {
-		return &sink.Rejection{Status: it.Status, Reason: d.client.Redact(it.Error.message())}
+// failure describes an item that was not stored.
+func (d *destination) failure(it item, document []byte) error {
+	c := cmp.Or(it.Error, &cause{Reason: noReason})
+	reason := d.client.Redact(c.message())
+	if it.rejected() {
+		return &sink.Rejection{Status: it.Status, Type: c.Type, Reason: reason}
 	}
-	err := fmt.Errorf("the index %s answered %d (%.300s)", d.index, it.Status, d.client.Excerpt([]byte(it.Error.String())))
-	if cure := it.cure(); cure != "" {
-		return sink.Lasting(fmt.Errorf("%w: %s", err, cure))
+	excerpt := strings.TrimPrefix(sink.Excerpt(c.Type, nil)+": ", ": ") + sink.Excerpt(reason, document)
+	err := sink.WithAnswer(fmt.Errorf("the index %s answered %d (%s)", d.index, it.Status, excerpt), reason)
+	if hint := it.hint(); hint != "" {
+		return sink.Lasting(fmt.Errorf("%w: %s", err, hint))
 	}
 	return err
 }

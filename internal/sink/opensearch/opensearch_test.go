@@ -103,7 +103,14 @@ func TestEachItemIsJudgedByItself(t *testing.T) {
 		{failed(503, "unavailable_shards_exception", "primary shard is not active"), "passing", "stored"},
 		{failed(500, "mapper_parsing_exception", "not with this status"), "passing", "stored"},
 		{failed(201, "odd", "an error beside a good status"), "lasting", "stored"},
-		{`{"index":{"status":400}}`, "lasting", "stored"},
+		{`{"index":{"status":400}}`, "rejected", "stored"},
+		{failed(400, argument, "mapper [total] of different type, current_type [long], merged_type [text]"), "rejected", "stored"},
+		{failed(400, "document_parsing_exception", "[1:9] failed to parse field [n] of type [long]"), "rejected", "stored"},
+		{failed(400, "never_seen_exception", "in new words"), "rejected", "stored"},
+		{failed(400, "mapper_parsing_exception", "Preview of field's value: 'a caused by No handler for type ['"), "rejected", "stored"},
+		{failed(400, "validation_exception", "Validation Failed: 1: this action would add [2] total shards"), "lasting", "stored"},
+		{failed(400, "routing_missing_exception", "routing is required for [orders]/[1]"), "lasting", "stored"},
+		{failed(403, "security_exception", "Request throttled due to too many requests"), "passing", "stored"},
 	} {
 		b := batch("{}", "{}", "{}")
 		err := answering(t, 200, reply(created, c.item, created)).Write(t.Context(), b)
@@ -115,7 +122,7 @@ func TestEachItemIsJudgedByItself(t *testing.T) {
 		}
 
 		// Only what is surely the index's fault fails the whole, which can end a capture.
-		sure := c.write == "lasting" && !strings.HasSuffix(b.Records[1].Failure().Error(), doubtfulCure)
+		sure := c.write == "lasting" && !strings.HasSuffix(b.Records[1].Failure().Error(), uncertainHint)
 		alone := answering(t, 200, reply(c.item))
 		if err := alone.Write(t.Context(), batch("{}")); (err != nil) != sure {
 			t.Errorf("%s on every item gave %v for the whole", c.item, err)
@@ -131,7 +138,7 @@ func TestARejectionHasDataPreppersMessage(t *testing.T) {
 	item := `{"index":{"status":400,"error":{"type":"mapper_parsing_exception","reason":"a","caused_by":{"reason":null,"caused_by":{"reason":"c"}}}}}`
 	err := answering(t, 200, reply(item)).Write(t.Context(), b)
 	got, ok := errors.AsType[*sink.Rejection](b.Records[0].Failure())
-	if err != nil || !ok || *got != (sink.Rejection{Status: 400, Reason: "a caused by unknown caused by c"}) {
+	if err != nil || !ok || *got != (sink.Rejection{Status: 400, Type: "mapper_parsing_exception", Reason: "a caused by unknown caused by c"}) {
 		t.Errorf("got %v and %v", err, got)
 	}
 }
@@ -144,6 +151,8 @@ func TestARequestThatFailsWholeStoresNothing(t *testing.T) {
 		{413, "", "rejected"},
 		{400, `{"error":{"type":"action_request_validation_exception","reason":"index is missing"},"status":400}`, "lasting"},
 		{401, "Unauthorized", "lasting"},
+		{403, `{"message":"Request throttled due to too many requests"}`, "passing"},
+		{403, `{"message":"User is not authorized"}`, "lasting"},
 		{406, `{"error":"Content-Type header is not supported","status":406}`, "lasting"},
 		{429, `{"error":{"type":"circuit_breaking_exception","reason":"Data too large"},"status":429}`, "passing"},
 		{502, reply(created, created), "passing"},
@@ -166,6 +175,24 @@ func TestARequestThatFailsWholeStoresNothing(t *testing.T) {
 func TestCheckFindsAServerThatIsNotOpenSearch(t *testing.T) {
 	if err := answering(t, 200, "<html>").Check(t.Context()); !sink.IsLasting(err) {
 		t.Errorf("got %v", err)
+	}
+}
+
+func TestCheckWaitsOutThrottling(t *testing.T) {
+	if err := answering(t, 403, "403 Request throttled due to too many requests /_bulk").Check(t.Context()); verdict(err) != "passing" {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestFailuresDoNotQuoteTheDocument(t *testing.T) {
+	const document, reason = `{"name":"Lovelace"}`, "cannot take 'Lovelace'"
+	item := batch(document, "{}")
+	_ = answering(t, 200, reply(failed(500, "script_exception", reason), created)).Write(t.Context(), item)
+	whole := answering(t, 500, `{"error":{"type":"script_exception","reason":"`+reason+`"}}`).Write(t.Context(), batch(document))
+	for _, err := range []error{item.Records[0].Failure(), whole} {
+		if !strings.Contains(fmt.Sprint(err), "(script_exception: cannot take '[...]')") {
+			t.Errorf("got %v", err)
+		}
 	}
 }
 

@@ -9,6 +9,8 @@ import (
 	"strings"
 )
 
+const noReason = "no reason given"
+
 var errNotBulk = errors.New("is not that of the bulk API")
 
 // An item is what became of one action.
@@ -37,7 +39,7 @@ func (c *cause) message() string {
 
 func (c *cause) String() string {
 	if c == nil {
-		return "no reason given"
+		return noReason
 	}
 	return c.Type + ": " + c.message()
 }

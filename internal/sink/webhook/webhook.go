@@ -65,10 +65,11 @@ func (w *webhook) Write(ctx context.Context, batch *sink.Batch) error {
 	}
 	switch response.Status {
 	case http.StatusBadRequest, http.StatusRequestEntityTooLarge, http.StatusUnprocessableEntity:
-		return &sink.Rejection{Status: response.Status, Reason: cmp.Or(w.client.Excerpt(response.Body), http.StatusText(response.Status))}
-	default:
-		return w.client.Failure(response)
+		if !response.Throttled() {
+			return &sink.Rejection{Status: response.Status, Reason: cmp.Or(w.client.Answer(response), http.StatusText(response.Status))}
+		}
 	}
+	return w.client.Failure(response, batch.Lines())
 }
 
 func (w *webhook) Close() error {

@@ -182,6 +182,30 @@ func TestStatuses(t *testing.T) {
 	}
 }
 
+func TestThrottlingIsTransientWhateverItsStatus(t *testing.T) {
+	for _, c := range []struct {
+		status              int
+		header, value, body string
+	}{
+		{status: 403, body: `{"message":"Request throttled due to too many requests"}`},
+		{status: 403, body: "API rate limit exceeded"},
+		{status: 403, header: "Retry-After", value: "1"},
+		{status: 400, header: "X-Amzn-Errortype", value: "ThrottlingException"},
+		{status: 400, body: `{"__type":"com.amazon.coral.availability#ThrottlingException"}`},
+	} {
+		h := serve(t, func(w http.ResponseWriter, _ request) {
+			if c.header != "" {
+				w.Header().Set(c.header, c.value)
+			}
+			http.Error(w, c.body, c.status)
+		})
+		err := tryOnce(t, destination(t, h.URL, config.Sink{}), "{}")
+		if _, rejected := errors.AsType[*sink.Rejection](err); err == nil || rejected || sink.IsLasting(err) {
+			t.Errorf("%+v gave %v", c, err)
+		}
+	}
+}
+
 func TestFindsTheDocumentToBlame(t *testing.T) {
 	h := serve(t, func(w http.ResponseWriter, r request) {
 		if strings.Contains(r.body, "bad") {
