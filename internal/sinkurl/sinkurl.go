@@ -4,6 +4,7 @@ package sinkurl
 import (
 	"errors"
 	"net/url"
+	"strconv"
 	"strings"
 )
 
@@ -31,7 +32,11 @@ type Address struct {
 	Index          string   // OpenSearch
 }
 
-var errMalformed = errors.New("is not a valid URL: it needs a host, and %-escapes for spaces and for punctuation in a password")
+var (
+	errMalformed = errors.New("is not a valid URL: it needs a host, a number for any port, and %-escapes for spaces and for punctuation in a password")
+	errPercent   = errors.New("is not a valid URL: it has a % that begins no escape. Write %25 for a percent sign; a placeholder such as %Y or %{yyyy} is not filled in here")
+	errPort      = errors.New("has an invalid port: give one from 1 to 65535")
+)
 
 // Parse reads a URL. Its error reads on from the name of the flag or field,
 // and does not quote the URL, which may hold a password.
@@ -55,9 +60,17 @@ func Parse(text string) (Address, error) {
 		if strings.Contains(rest, "@") {
 			return Address{}, errors.New("has a user name or password: remove it")
 		}
+		if queue, err := url.Parse(rest); err == nil && !validPort(queue) {
+			return Address{}, errPort
+		}
 		return Address{Kind: SQS, Queue: rest}, nil
+	case strings.HasPrefix(text, "arn:") && strings.Contains(text, ":sqs:"):
+		return Address{}, errors.New("is a queue's ARN: to forward messages to it, put sqs: before it")
 	case scheme == "http", scheme == "https":
 		server, err := parseServer(text)
+		if err == nil && isQueue(server) {
+			return Address{}, ErrQueueURL
+		}
 		return Address{Kind: HTTP, Server: server}, err
 	case scheme == "opensearch+http", scheme == "opensearch+https":
 		return parseOpenSearch(text[len("opensearch+"):])
@@ -76,17 +89,27 @@ func parseFile(path string) (Address, error) {
 	case path == "":
 		return Address{}, errors.New("must name a folder, as in file:DIR")
 	case path == "~", strings.HasPrefix(path, "~/"):
-		return Address{}, errors.New("begins with ~, which no shell expands there: write the whole path, as in file:$HOME/DIR")
+		return Address{}, errors.New("begins with ~, which is not expanded there: write the whole path, or file:${HOME}/DIR")
 	}
 	return Address{Kind: File, Path: path}, nil
 }
 
 func parseServer(text string) (*url.URL, error) {
 	server, err := url.Parse(text)
-	if err != nil || server.Hostname() == "" {
+	switch _, badEscape := errors.AsType[url.EscapeError](err); {
+	case badEscape:
+		return nil, errPercent
+	case err != nil || server.Hostname() == "":
 		return nil, errMalformed
+	case !validPort(server):
+		return nil, errPort
 	}
 	return server, nil
+}
+
+func validPort(server *url.URL) bool {
+	port, err := strconv.ParseUint(server.Port(), 10, 16)
+	return server.Port() == "" || err == nil && port > 0
 }
 
 func parseOpenSearch(text string) (Address, error) {
