@@ -47,6 +47,12 @@ groups:
         annotations:
           summary: The sink rejected documents of {{ $labels.queue }}. Read them with dlq show.
 
+      - alert: SourceSQSDeletesAbandoned
+        expr: sum by (job, queue) (increase(source_sqs_deletes_abandoned_total[15m])) > 0
+        labels: {severity: warning}
+        annotations:
+          summary: SQS refused deletes in {{ $labels.queue }}, so those messages are captured again.
+
       - alert: SourceSQSDeclined
         expr: sum by (job, queue) (increase(source_sqs_messages_declined_total[15m])) > 0
         labels: {severity: warning}

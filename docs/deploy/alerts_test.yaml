@@ -89,3 +89,15 @@ tests:
             exp_annotations: {summary: "The sink rejected documents of events, and they stay in the queue."}
       - {alertname: SourceSQSDeadLetters, eval_time: 30m}
       - {alertname: SourceSQSDeclined, eval_time: 30m}
+
+  - name: an abandoned delete alerts for a while
+    interval: 1m
+    input_series:
+      - {series: 'source_sqs_deletes_abandoned_total{queue="orders"}', values: 0x4 1x30}
+    alert_rule_test:
+      - alertname: SourceSQSDeletesAbandoned
+        eval_time: 6m
+        exp_alerts:
+          - exp_labels: {severity: warning, queue: orders}
+            exp_annotations: {summary: "SQS refused deletes in orders, so those messages are captured again."}
+      - {alertname: SourceSQSDeletesAbandoned, eval_time: 30m}

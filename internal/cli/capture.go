@@ -37,8 +37,8 @@ With --sink -, documents go to stdout, one on a line. A document counts as durab
 once it is written, and synced if stdout is a file. What a pipe's reader leaves
 unread is lost, so take a sample with --max-messages, not with head.
 
-Unless a flag ends it, a capture runs until SIGINT or SIGTERM. It then finishes
-what it can and releases the rest; a second signal ends it at once.`,
+Unless a flag ends it, a capture runs until SIGINT, SIGTERM or SIGHUP. It then
+finishes what it can and releases the rest; a second signal ends it at once.`,
 		Example: `  source-sqs capture orders --sink - --drain >> orders.jsonl
   source-sqs capture orders payments.fifo --sink file:archive --gzip --timeout 5m
   source-sqs capture orders --sink opensearch+https://search.example.com/orders --dlq s3://letters/orders
@@ -95,7 +95,9 @@ func (a *app) capture(ctx context.Context, f *captureFlags, queues []string, out
 	var to *outlet
 	client, err := a.prepare(ctx, s)
 	if err == nil {
-		to, err = a.openSink(ctx, s, sinkOptions{stdout: out, streams: streams, patience: f.timeout})
+		to, err = a.openSink(ctx, s, sinkOptions{
+			stdout: out, streams: streams, patience: f.timeout, failing: watcher.awaitSink(s), limitRejections: true,
+		})
 	}
 	if err != nil {
 		if ctx.Err() != nil {

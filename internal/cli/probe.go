@@ -1,8 +1,10 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"sync/atomic"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -43,26 +45,35 @@ func (p probe) try(ctx context.Context) error {
 }
 
 // await returns once every probe has passed, one has failed for good, or patience (if not zero) has run out.
-func (a *app) await(ctx context.Context, patience time.Duration, probes []probe) error {
-	if patience > 0 {
+func (a *app) await(ctx context.Context, options sinkOptions, probes []probe) error {
+	if patience := options.patience; patience > 0 {
 		var cancel context.CancelFunc
 		ctx, cancel = context.WithTimeoutCause(ctx, patience, fmt.Errorf("gave up after %s", patience))
 		defer cancel()
 	}
+	failing := cmp.Or(options.failing, new(atomic.Int32))
 	waits, ctx := errgroup.WithContext(ctx)
 	for _, p := range probes {
-		waits.Go(func() error { return a.awaitOne(ctx, p) })
+		waits.Go(func() error { return a.awaitOne(ctx, p, failing) })
 	}
 	return waits.Wait()
 }
 
-func (a *app) awaitOne(ctx context.Context, p probe) error {
+func (a *app) awaitOne(ctx context.Context, p probe, failing *atomic.Int32) error {
 	pauses, warnings := fault.Backoff(), rate.Sometimes{Interval: reminder}
 	var failure error
+	defer func() {
+		if failure != nil {
+			failing.Add(-1)
+		}
+	}()
 	for {
 		err := p.try(ctx)
 		if err == nil || ctx.Err() == nil && p.lasting(err) {
 			return err
+		}
+		if failure == nil {
+			failing.Add(1)
 		}
 		if ctx.Err() == nil {
 			failure = err

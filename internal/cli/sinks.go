@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"slices"
+	"sync/atomic"
 	"time"
 
 	"source-sqs/capture"
@@ -25,6 +27,7 @@ import (
 	"source-sqs/internal/sink/stdout"
 	"source-sqs/internal/sink/webhook"
 	"source-sqs/internal/sinkurl"
+	"source-sqs/spec"
 )
 
 // sinkOptions are what a sink needs beside the settings.
@@ -32,6 +35,10 @@ type sinkOptions struct {
 	stdout   io.Writer
 	streams  *dsm.Monitor  // may be nil
 	patience time.Duration // with a passing failure at the start; zero is without end
+	failing  *atomic.Int32 // if not nil, counts the checks at the start that are failing
+
+	// limitRejections applies max_consecutive_rejections. A replay does not: what is rejected stays in its file.
+	limitRejections bool
 }
 
 // An outlet is an open sink, and the parts of it that keep figures.
@@ -58,6 +65,8 @@ func (a *app) openSink(ctx context.Context, s *settings, options sinkOptions) (*
 		return &outlet{sink: stdout.New(options.stdout)}, nil
 	}
 
+	a.warnAboutSink(s)
+	a.warnAboutDLQ(s)
 	letters, err := s.deadLetters(ctx)
 	if err != nil {
 		return nil, err
@@ -67,25 +76,49 @@ func (a *app) openSink(ctx context.Context, s *settings, options sinkOptions) (*
 		destination, err = a.destination(ctx, s, address) // which looks up a queue's name
 		return err
 	}, func(err error) bool { return !fault.Outage(err) }}
-	if err := a.await(ctx, options.patience, []probe{making}); err != nil {
+	if err := a.await(ctx, options, []probe{making}); err != nil {
 		return nil, err
 	}
 	shared := sink.Options{
-		MaxRetries: s.Sink.MaxRetries,
-		FlushBytes: s.Sink.FlushBytes,
-		FlushAge:   time.Duration(s.Sink.FlushAge),
-		Streams:    options.streams,
-		Log:        a.log,
+		MaxRetries:   s.Sink.MaxRetries,
+		FlushBytes:   s.Sink.FlushBytes,
+		FlushAge:     time.Duration(s.Sink.FlushAge),
+		WriteTimeout: time.Duration(s.Sink.WriteTimeout),
+		Streams:      options.streams,
+		Log:          a.log,
+	}
+	if options.limitRejections {
+		shared.MaxConsecutiveRejections = *cmp.Or(s.Sink.MaxConsecutiveRejections, new(sink.DefaultMaxConsecutiveRejections))
 	}
 	probes := []probe{sinkProbe(address, destination)}
 	if letters != nil {
 		shared.DeadLetters, probes = letters, append(probes, s.letterProbe(letters))
 	}
-	if err := a.await(ctx, options.patience, probes); err != nil {
+	if err := a.await(ctx, options, probes); err != nil {
 		return nil, errors.Join(err, destination.Close())
 	}
 	batcher := sink.New(destination, shared)
 	return &outlet{sink: batcher, batcher: batcher, letters: letters}, nil
+}
+
+// warnAboutSink logs, and returns, the likely mistakes in the sink's URL.
+func (a *app) warnAboutSink(s *settings) []string {
+	address := s.Sink.Address()
+	return a.warnAbout("The sink's URL", address.Warnings(address.Kind == sinkurl.S3))
+}
+
+// warnAboutDLQ does the same for the dead-letter queue's.
+func (a *app) warnAboutDLQ(s *settings) []string {
+	return a.warnAbout("The dead-letter queue's URL", s.DLQ.Address().Warnings(true))
+}
+
+func (a *app) warnAbout(subject string, mistakes []string) (warnings []string) {
+	for _, mistake := range mistakes {
+		warning := subject + " " + mistake
+		a.log.Warn(warning)
+		warnings = append(warnings, warning)
+	}
+	return warnings
 }
 
 // destination makes any kind but stdout.
@@ -103,6 +136,9 @@ func (a *app) destination(ctx context.Context, s *settings, address sinkurl.Addr
 	case sinkurl.File:
 		return file.New(address.Path, s.Sink, a.log), nil
 	case sinkurl.HTTP:
+		if slices.ContainsFunc(s.Bindings, func(b spec.Binding) bool { return address.Beside(b.QueueURL) }) {
+			return nil, usagef("--sink %w", sinkurl.ErrQueueURL)
+		}
 		return webhook.New(address.Server, s.Sink), nil
 	case sinkurl.OpenSearch:
 		return opensearch.New(address.Server, address.Index, s.Sink, account.With(access))

@@ -53,6 +53,7 @@ the same settings. That calls no server and needs no credentials.`,
 		if _, err := a.monitor(s); err != nil {
 			v.fail(err)
 		}
+		v.Warnings = slices.Concat(v.Warnings, a.warnAboutSink(s), a.warnAboutDLQ(s))
 		a.validateQueues(ctx, s, v)
 		a.validateSink(ctx, s, v)
 		v.validateDeadLetters(ctx, s)

@@ -4,10 +4,12 @@ import (
 	"fmt"
 	"net"
 	"strconv"
+	"sync/atomic"
 
 	"github.com/sirupsen/logrus"
 	"github.com/spf13/cobra"
 
+	"source-sqs/internal/config"
 	"source-sqs/internal/metrics"
 	"source-sqs/internal/terminal"
 )
@@ -48,6 +50,22 @@ func (a *app) watch(f *watchFlags) (*watcher, error) {
 	}
 	a.log.Infof("Serving metrics and probes at http://%s", w.server.Address())
 	return w, nil
+}
+
+// awaitSink shows the wait for the sink, in which failing counts the checks that are failing.
+func (w *watcher) awaitSink(s *settings) (failing *atomic.Int32) {
+	failing = new(atomic.Int32)
+	if w.server != nil {
+		startup := metrics.Startup{
+			Pipeline: s.Pipeline, DeadLetters: s.DLQ != (config.DLQ{}),
+			SinkFailing: func() bool { return failing.Load() > 0 },
+		}
+		for _, b := range s.Bindings {
+			startup.QueueURLs = append(startup.QueueURLs, b.QueueURL)
+		}
+		w.server.Starting(startup)
+	}
+	return failing
 }
 
 // follow starts to show a run. Call it once, just before the engine runs.

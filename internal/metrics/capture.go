@@ -25,32 +25,41 @@ func (r *Run) collect(s scrape) {
 		r.collectQueue(s, label, &queues[i])
 	}
 	if r.DeadLetters != nil {
-		r.collectDeadLetters(s)
+		collectDeadLetters(s, r.Pipeline, r.DeadLetters.Stats())
 	}
+	collectProcess(s, r.SinkTrouble() != nil, r.Streams.Dropped())
+}
 
+func collectProcess(s scrape, sinkFailing bool, checkpointsDropped int64) {
 	failing := 0.0
-	if r.SinkTrouble() != nil {
+	if sinkFailing {
 		failing = 1
 	}
 	s = s.with(namespace, nil)
-	s.gauge("sink_failing", "1 if the latest write to the sink or its dead-letter queue failed, and otherwise 0.", failing)
-	s.counter("data_streams_checkpoints_dropped_total", "Data Streams checkpoints that were never exported.", r.Streams.Dropped())
+	s.gauge("sink_failing", "1 if the sink or its dead-letter queue failed its latest check or write, or the sink is rejecting every document.", failing)
+	s.counter("data_streams_checkpoints_dropped_total", "Data Streams checkpoints that were never exported.", checkpointsDropped)
 }
 
-func (r *Run) collectQueue(s scrape, label string, q *capture.QueueStats) {
-	s = s.with(namespace, prometheus.Labels{"queue": label})
+// collectMessages reports what is known of a queue even before it is polled.
+func collectMessages(s scrape, q *capture.QueueStats, deadLettered int64) {
 	s.counter("messages_received_total", "Deliveries from SQS, repeated ones included.", q.Received)
 	s.counter("messages_redelivered_total", "Deliveries of a message that SQS had delivered before, to any consumer.", q.Redelivered)
 	s.counter("messages_committed_total", "Messages whose document or dead letter is durable.", q.Committed)
 	s.counter("messages_deleted_total", "Messages deleted from the queue.", q.Deleted)
-	s.counter("messages_dead_lettered_total", "Messages committed as dead letters.", r.DeadLettered(q.URL))
+	s.counter("messages_dead_lettered_total", "Messages committed as dead letters.", deadLettered)
 	s.counter("messages_declined_total", "Deliveries that the sink did not take, and that stayed in the queue.", q.Declined)
 	s.counter("messages_mismatched_total", "Deliveries whose routing key matched no pattern.", q.Mismatched)
+	s.counter("deletes_abandoned_total", "Deletes of committed messages that SQS refused, so that the message is delivered again.", q.DeletesAbandoned)
 
 	s.gauge("messages_in_flight", "Messages received, and not yet deleted or sent back.", float64(q.Held))
 	s.gauge("oldest_in_flight_age_seconds", "Time since the oldest message in flight was received, or 0 with none.", q.OldestHeld.Seconds())
+	s.gauge("blocked_groups", "FIFO groups that wait behind a message that was rejected, or left for its routing key.", float64(q.BlockedGroups))
+}
+
+func (r *Run) collectQueue(s scrape, label string, q *capture.QueueStats) {
+	s = s.forQueue(label)
+	collectMessages(s, q, r.DeadLettered(q.URL))
 	s.gauge("backlog_messages", "Messages waiting in the queue, as SQS last estimated.", float64(q.Backlog))
-	s.gauge("blocked_groups", "FIFO groups that wait behind a message that was left for its routing key.", float64(q.BlockedGroups))
 	if !q.LastCommit.IsZero() {
 		s.gauge("last_commit_timestamp_seconds", "Unix time of the latest commit.", float64(q.LastCommit.UnixMilli())/1000)
 	}

@@ -4,6 +4,8 @@ import (
 	"regexp"
 
 	"github.com/prometheus/client_golang/prometheus"
+
+	"source-sqs/internal/dlq"
 )
 
 var (
@@ -12,9 +14,8 @@ var (
 )
 
 // collectDeadLetters uses Data Prepper's names and label, so that its dashboards carry over.
-func (r *Run) collectDeadLetters(s scrape) {
-	stats := r.DeadLetters.Stats()
-	s = s.with(dataPrepperPrefix(r.Pipeline), prometheus.Labels{"serviceName": "dataprepper"})
+func collectDeadLetters(s scrape, pipeline string, stats dlq.Stats) {
+	s = s.with(dataPrepperPrefix(pipeline), prometheus.Labels{"serviceName": "dataprepper"})
 	s.counter("dlqS3RecordsSuccess_total", "Dead letters written.", stats.RecordsSuccess)
 	s.counter("dlqS3RecordsFailed_total", "Dead letters in writes that failed.", stats.RecordsFailed)
 	s.counter("dlqS3RequestSuccess_total", "Files of dead letters written.", stats.RequestSuccess)

@@ -21,6 +21,10 @@ func (s scrape) with(prefix string, labels prometheus.Labels) scrape {
 	return scrape{out: s.out, prefix: prefix, labels: labels}
 }
 
+func (s scrape) forQueue(label string) scrape {
+	return s.with(namespace, prometheus.Labels{"queue": label})
+}
+
 func (s scrape) counter(name, help string, value int64) {
 	s.out <- prometheus.MustNewConstMetric(s.describe(name, help), prometheus.CounterValue, float64(value))
 }

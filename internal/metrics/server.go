@@ -23,10 +23,10 @@ const (
 
 // A Server serves /metrics and the probes.
 type Server struct {
-	http     *http.Server
-	address  net.Addr
-	registry *prometheus.Registry
-	run      atomic.Pointer[Run] // nil while starting
+	http    *http.Server
+	address net.Addr
+	startup atomic.Pointer[Startup] // nil until the queues are found
+	run     atomic.Pointer[Run]     // nil while starting
 }
 
 // Listen binds the address and starts to answer, as live but not ready.
@@ -35,15 +35,17 @@ func Listen(address, version string) (*Server, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &Server{address: listener.Addr(), registry: prometheus.NewRegistry()}
-	s.registry.MustRegister(
+	s := &Server{address: listener.Addr()}
+	registry := prometheus.NewRegistry()
+	registry.MustRegister(
 		collectors.NewGoCollector(),
 		collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}),
 		buildInfo(version),
+		collector(s.collect),
 	)
 
 	routes := http.NewServeMux()
-	routes.Handle("GET /metrics", promhttp.HandlerFor(s.registry, promhttp.HandlerOpts{MaxRequestsInFlight: maxScrapes}))
+	routes.Handle("GET /metrics", promhttp.HandlerFor(registry, promhttp.HandlerOpts{MaxRequestsInFlight: maxScrapes}))
 	routes.HandleFunc("GET /healthz", live)
 	routes.HandleFunc("GET /readyz", s.ready)
 	s.http = &http.Server{
@@ -60,10 +62,18 @@ func Listen(address, version string) (*Server, error) {
 // Address is the one that was bound, with the port that the system chose for port 0.
 func (s *Server) Address() string { return s.address.String() }
 
-// Follow adds a run's figures, and makes the server ready. Call it once.
-func (s *Server) Follow(run Run) {
-	s.registry.MustRegister(collector(run.collect))
-	s.run.Store(&run)
+// Starting serves a start-up's figures until [Server.Follow] is called.
+func (s *Server) Starting(startup Startup) { s.startup.Store(&startup) }
+
+// Follow serves a run's figures, and makes the server ready.
+func (s *Server) Follow(run Run) { s.run.Store(&run) }
+
+func (s *Server) collect(to scrape) {
+	if run := s.run.Load(); run != nil {
+		run.collect(to)
+	} else if startup := s.startup.Load(); startup != nil {
+		startup.collect(to)
+	}
 }
 
 // Close frees the address and drops every connection.
