@@ -28,6 +28,13 @@ func (a allowance) take(ctx context.Context, size int64) error {
 
 func (a allowance) give(size int64) { a.room.Release(a.charge(size)) }
 
+// shrink gives back what was taken beyond actual, and returns what is still held.
+func (a allowance) shrink(taken, actual int64) int64 {
+	actual = min(actual, taken)
+	a.room.Release(a.charge(taken) - a.charge(actual))
+	return actual
+}
+
 // A budget bounds the bytes of responses, from when their size is known until the
 // sink has taken their documents. A poll that is waiting holds none of it.
 type budget struct {
@@ -61,13 +68,6 @@ func (b *budget) takeBy(ctx context.Context, size int64, deadline time.Time) err
 	ctx, cancel := context.WithDeadline(ctx, deadline)
 	defer cancel()
 	return b.take(ctx, size)
-}
-
-// shrink gives back what was taken beyond actual, and returns what is still held.
-func (b *budget) shrink(taken, actual int64) int64 {
-	actual = min(actual, taken)
-	b.room.Release(b.charge(taken) - b.charge(actual))
-	return actual
 }
 
 // awaitRoom waits, behind every unread response, until one of this size would fit.

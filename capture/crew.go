@@ -51,8 +51,7 @@ func (p *poller) assist() {
 			p.engine.budget.expected.give(size)
 			return
 		}
-		got, err := p.poll(shortPoll, p.engine.backlogPolls)
-		p.engine.budget.expected.give(size)
+		got, err := p.poll(shortPoll, reservation{p.engine.backlogPolls, size})
 		if err == nil {
 			if !p.adjust(got) {
 				return

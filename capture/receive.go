@@ -104,39 +104,46 @@ func (p *poller) awaitWindow() bool {
 	return p.receiving.Err() == nil
 }
 
+// A reservation is what a poll holds before it starts.
+type reservation struct {
+	connections *semaphore.Weighted // of which it has acquired one
+	expected    int64               // bytes taken from the budget's expected
+}
+
 // pollInTurn polls once there is a connection, and memory for a response like the last.
-func (p *poller) pollInTurn(wait time.Duration, backlog bool) (haul, error) {
-	size, connections := p.responseSize.Load(), p.engine.idlePolls
+func (p *poller) pollInTurn(wait time.Duration, backlog bool) (got haul, err error) {
+	size, budget := p.responseSize.Load(), p.engine.budget
+	reserved := reservation{connections: p.engine.idlePolls}
 	if backlog {
-		expected, err := p.engine.budget.expect(p.receiving, size)
-		if err != nil {
+		reserved.connections = p.engine.backlogPolls
+		if reserved.expected, err = budget.expect(p.receiving, size); err != nil {
 			return haul{}, err
 		}
-		defer p.engine.budget.expected.give(expected)
-		connections = p.engine.backlogPolls
 	}
-	if err := p.engine.budget.awaitRoom(p.receiving, size); err != nil {
+	if err = budget.awaitRoom(p.receiving, size); err == nil {
+		err = reserved.connections.Acquire(p.receiving, 1)
+	}
+	if err != nil {
+		budget.expected.give(reserved.expected)
 		return haul{}, err
 	}
-	if err := connections.Acquire(p.receiving, 1); err != nil {
-		return haul{}, err
-	}
-	return p.poll(wait, connections)
+	return p.poll(wait, reserved)
 }
 
 func (p *poller) survives(err error) bool {
 	return p.passing(p.receiving, "ReceiveMessage", err)
 }
 
-// poll makes one receive, and hands its messages to the sink. The caller has acquired one of
-// connections, which poll releases as soon as the response is read.
-func (p *poller) poll(wait time.Duration, connections *semaphore.Weighted) (haul, error) {
-	started := time.Now()
+// poll makes one receive, hands its messages to the sink, and gives the reservation back.
+func (p *poller) poll(wait time.Duration, reserved reservation) (haul, error) {
+	started, expected := time.Now(), p.engine.budget.expected
 	b, err := p.request(wait)
-	connections.Release(1)
+	reserved.connections.Release(1)
 	if err != nil {
+		expected.give(reserved.expected)
 		return haul{}, err
 	}
+	defer expected.give(expected.shrink(reserved.expected, b.size))
 	defer p.release(b)
 
 	got := haul{messages: b.messages}

@@ -291,9 +291,11 @@ func TestFailingDownloadsDoNotHoldUpOtherQueues(t *testing.T) {
 				}
 				r.start()
 				time.Sleep(22 * time.Second)
-				r.send("healthy", localsqs.Message{Body: pointerTo("payloads", "object")})
+				if err := r.server.Fill("healthy", 25, localsqs.Message{Body: pointerTo("payloads", "object")}); err != nil {
+					r.t.Fatal(err)
+				}
 				time.Sleep(time.Second)
-				r.wantCommits(1)
+				r.wantCommits(25)
 			})
 		})
 	}
