@@ -139,6 +139,9 @@ func (m *cliMessage) complete(line int, now time.Time) {
 		m.Attributes = map[string]string{}
 	}
 	m.Attributes["SentTimestamp"] = cmp.Or(m.Attributes["SentTimestamp"], strconv.FormatInt(now.UnixMilli(), 10))
+	if len(m.MessageAttributes) == 0 {
+		m.MD5OfMessageAttributes = "" // some servers give it for attributes that were not asked for
+	}
 	m.messageLine.MessageAttributes = map[string]attribute{}
 	for name, a := range m.MessageAttributes {
 		m.messageLine.MessageAttributes[name] = a.attribute

@@ -58,13 +58,16 @@ func TestTheAWSCLIsOutputAsItIsSaved(t *testing.T) {
 	}
 }
 
-func TestTheAWSCLIsOutputNeedsNoSentTime(t *testing.T) {
-	_, got, err := readAll(strings.NewReader(`{"Messages":[{"MessageId":"m","Body":"hi"}]}`))
+func TestTheAWSCLIsOutputNeedsNoAttributes(t *testing.T) {
+	_, got, err := readAll(strings.NewReader(`{"Messages":[{"MessageId":"m","Body":"hi","MD5OfMessageAttributes":"0"}]}`))
 	if err != nil {
 		t.Fatal(err)
 	}
 	if sent, err := strconv.ParseInt(got[0].Attributes["SentTimestamp"], 10, 64); err != nil || sent <= 0 {
 		t.Errorf("got %v", got[0].Attributes)
+	}
+	if got[0].MD5OfMessageAttributes != nil {
+		t.Error("the checksum of absent attributes was kept")
 	}
 }
 
