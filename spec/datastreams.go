@@ -1,10 +1,6 @@
 package spec
 
-import (
-	"net/url"
-
-	"source-sqs/internal/urlport"
-)
+import "net/url"
 
 // DataStreams sets up the export to Datadog's Data Streams Monitoring. What it
 // leaves out comes from the usual DD_* variables.
@@ -31,7 +27,7 @@ func (d DataStreams) Check(report func(field, text string)) {
 	if d.AgentURL == "" {
 		return
 	}
-	if err := urlport.Check(d.AgentURL); err != nil {
+	if err := checkPort(d.AgentURL); err != nil {
 		report("agentUrl", err.Error())
 		return
 	}

@@ -11,7 +11,6 @@ import (
 
 	"source-sqs/internal/schema"
 	"source-sqs/internal/signin"
-	"source-sqs/internal/urlport"
 )
 
 // An Endpoint says where a capture's queues are and how to sign in. Under Flow its
@@ -41,7 +40,7 @@ func (a Advanced) Check(report func(field, text string)) {
 	if a.Endpoint == "" {
 		return
 	}
-	if err := urlport.Check(a.Endpoint); err != nil {
+	if err := checkPort(a.Endpoint); err != nil {
 		report("endpoint", err.Error())
 		return
 	}

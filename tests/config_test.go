@@ -184,10 +184,15 @@ func TestDiscoverPrintsAConfigurationThatCaptureTakes(t *testing.T) {
 func TestAnInvalidPortInAFlagIsRefusedAtStart(t *testing.T) {
 	t.Parallel()
 	q := embedded(t).createQueue("orders")
-	for _, port := range []string{"0", "65536", "http"} {
-		for _, flag := range []string{"--endpoint", "--sink"} {
-			result := sourceSQS("capture", "orders", "--endpoint", q.endpoint, "--sink", "-", "--timeout", "5s", flag, "http://127.0.0.1:"+port).run(t)
-			wantText(t, result.wantStatus(2).stderr, flag+" has an invalid port")
-		}
+	for _, c := range []struct{ flag, port, want string }{
+		{"--endpoint", "0", "--endpoint has an invalid port"},
+		{"--endpoint", "65536", "--endpoint has an invalid port"},
+		{"--endpoint", "http", "--endpoint has an invalid port"},
+		{"--sink", "0", "--sink has an invalid port"},
+		{"--sink", "65536", "--sink has an invalid port"},
+		{"--sink", "http", "a number for any port"},
+	} {
+		result := sourceSQS("capture", "orders", "--endpoint", q.endpoint, "--sink", "-", "--timeout", "5s", c.flag, "http://127.0.0.1:"+c.port).run(t)
+		wantText(t, result.wantStatus(2).stderr, c.want)
 	}
 }

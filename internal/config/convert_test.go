@@ -80,7 +80,7 @@ func TestAValueIsReadFromAFile(t *testing.T) {
 }
 
 func TestAWrongValueHasOneMessageWithItsFix(t *testing.T) {
-	const port, lineBreak = "has an invalid port: use a number from 1 to 65535", "begins or ends with a space or a line break"
+	const port, lineBreak = "has an invalid port: give one from 1 to 65535", "begins or ends with a space or a line break"
 	for field, want := range map[string]string{
 		"flush_age: 30":                               "needs a unit of time, such as s, min, h or d (for example 30s)",
 		"flush_age: ${THREE}":                         "needs a unit of time",
@@ -101,9 +101,10 @@ func TestAWrongValueHasOneMessageWithItsFix(t *testing.T) {
 		"password: ${file:${A}/b}":                    "needs the variable A",
 		"password: ${LINE}":                           lineBreak,
 		"username: ${LINE}":                           "has a line break",
+		"url: file:~/a":                               "file:${HOME}/DIR",
 		"endpoint: http://a:0":                        port,
 		"url: http://a:65536/b":                       port,
-		"url: opensearch+https://u:${TOKEN}@a:port/b": port,
+		"url: opensearch+https://u:${TOKEN}@a:port/b": "a number for any port",
 	} {
 		name, _, _ := strings.Cut(field, ":")
 		_, got := load(t, "c", "sink:\n  "+field)

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"regexp"
 	"strings"
+	"unicode"
 
 	"source-sqs/internal/schema"
 )
@@ -57,6 +58,8 @@ func malformedJSON(file string, text []byte, syntax *json.SyntaxError) Mistakes 
 		cause = "it ends before every bracket and quote is closed"
 	case strings.Contains(syntax.Error(), "in string"):
 		cause = `in quotes, write a backslash as \\ and a line break as \n`
+	case unicode.IsLetter(rune(culprit)) && bytes.HasSuffix(before, []byte(":")):
+		cause = "put text in double quotes: only numbers, true, false and null go without"
 	case culprit == '/' || culprit == '#':
 		cause = "JSON has no comments, so remove this one or use YAML"
 	case (culprit == '}' || culprit == ']') && bytes.HasSuffix(before, []byte(",")):

@@ -147,7 +147,7 @@ pipeline: b
 	want := `c.yaml:1: Region is not a known field: did you mean region?
 c.yaml:2: credentials.aws_secret_access_key is required
 c.yaml:3: credentials.aws_access_key_id needs the variable MISSING, which is not set or is empty
-c.yaml:6: bindings[1].queueUrl does not give a queue's name, URL or ARN
+c.yaml:6: bindings[1].queueUrl does not give a queue's name, URL or ARN: a name is up to 80 letters, digits, hyphens and underscores, ending in .fifo for a FIFO queue
 c.yaml:9: sink.roll_age does not apply to the http sink: remove it
 c.yaml:10: sink.flush_age is not in the expected form (for example 30s)
 c.yaml:11: sink.gzip must be true or false, not text
@@ -190,6 +190,7 @@ func TestMistakesNameTheirCause(t *testing.T) {
 		"a: &a [*a]":                            "c:1: an alias names no anchor",
 
 		"{\n\"region\": \"a\",\n}":       "c:2: the file is not valid JSON at column 14: remove the comma",
+		`{"region": NaN}`:                "put text in double quotes",
 		"// why\n{}":                     "c:1: the file is not valid JSON at column 1: JSON has no comments",
 		"{\n\"region\": " + secret + "}": "c:2: the file is not valid JSON",
 		`{"region": "a"`:                 "ends before every bracket",

@@ -14,7 +14,6 @@ import (
 	"source-sqs/internal/queueurl"
 	"source-sqs/internal/schema"
 	"source-sqs/internal/sinkurl"
-	"source-sqs/internal/urlport"
 	"source-sqs/spec"
 )
 
@@ -55,8 +54,7 @@ func (f File) Check(report func(field, text string)) {
 // Check reports the mistakes that the schema cannot, by field.
 func (s Sink) Check(report func(field, text string)) {
 	if s.URL != "" {
-		address, err := sinkurl.Parse(string(s.URL))
-		if err := cmp.Or(urlport.Check(string(s.URL)), err); err != nil {
+		if address, err := sinkurl.Parse(string(s.URL)); err != nil {
 			report("url", err.Error())
 		} else {
 			s.checkFor(address, report)

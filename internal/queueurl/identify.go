@@ -14,7 +14,7 @@ func Check(queue string) error {
 		return err
 	}
 	if !ValidName(Identify(queue).Name) {
-		return errors.New("does not give a queue's name, URL or ARN")
+		return errors.New("does not give a queue's name, URL or ARN: a name is " + NameRule)
 	}
 	return nil
 }

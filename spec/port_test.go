@@ -1,14 +1,12 @@
-package urlport_test
+package spec
 
 import (
 	"net/url"
 	"strconv"
 	"testing"
-
-	"source-sqs/internal/urlport"
 )
 
-func examples() map[string]bool {
+func portExamples() map[string]bool {
 	return map[string]bool{
 		"http://host":                  true,
 		"http://host:":                 true,
@@ -24,24 +22,24 @@ func examples() map[string]bool {
 		"http://host:-1":               false,
 		"http://host:PORT/a":           false,
 		"http://user:pass@[::1]:99999": false,
-		"opensearch+https://host:0/a":  false,
+		"https://host:0/a":             false,
 	}
 }
 
 func TestOnlyAPortThatCannotBeDialledIsRefused(t *testing.T) {
-	for text, valid := range examples() {
-		if err := urlport.Check(text); (err == nil) != valid {
+	for text, valid := range portExamples() {
+		if err := checkPort(text); (err == nil) != valid {
 			t.Errorf("%s: got %v", text, err)
 		}
 	}
 }
 
-func FuzzCheck(f *testing.F) {
-	for text := range examples() {
+func FuzzCheckPort(f *testing.F) {
+	for text := range portExamples() {
 		f.Add(text)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
-		refused := urlport.Check(text) != nil
+		refused := checkPort(text) != nil
 		u, err := url.Parse(text)
 		if err != nil || u.Scheme != "http" || u.Port() == "" {
 			return
