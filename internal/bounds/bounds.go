@@ -2,10 +2,8 @@
 package bounds
 
 import (
-	"errors"
 	"fmt"
 	"runtime/debug"
-	"syscall"
 )
 
 const (
@@ -76,10 +74,7 @@ func For(memory int64, files int) Capture {
 // Connections is the most that a capture opens to SQS.
 func (c Capture) Connections() int { return c.IdlePolls + c.BacklogPolls + c.Deletes + c.OtherCalls }
 
-// OpenFilesHint says how to fix err if the process ran out of file descriptors, and is otherwise empty.
-func OpenFilesHint(err error) string {
-	if !errors.Is(err, syscall.EMFILE) {
-		return ""
-	}
+// OpenFilesHint says how to fix "too many open files".
+func OpenFilesHint() string {
 	return fmt.Sprintf("raise the limit of %d open files (ulimit -n)", OpenFiles())
 }

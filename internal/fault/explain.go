@@ -4,8 +4,11 @@ import (
 	"cmp"
 	"errors"
 	"strings"
+	"syscall"
 
 	"github.com/aws/smithy-go"
+
+	"source-sqs/internal/bounds"
 )
 
 // Explain words err in one line: the SQS action (such as "DeleteMessage"), the
@@ -47,6 +50,8 @@ func Cure(err error) string {
 	page, isPage := errors.AsType[*PageError](err)
 	_, unreadable := errors.AsType[*smithy.DeserializationError](err)
 	switch code := Code(err); {
+	case errors.Is(err, syscall.EMFILE):
+		return bounds.OpenFilesHint()
 	case isPage && page.Reached, Throttled(err):
 		return ""
 	case isPage, unreadable:

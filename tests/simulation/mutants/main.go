@@ -1,7 +1,7 @@
 // Command mutants shows that the simulation can fail. It puts one bug at a time into the real code, through an
 // overlay that leaves the files as they are, and expects the checker to name the promise that the bug breaks.
 //
-// Run it from the module's root: go run ./tests/simulation/mutants
+// Run it from the module's root: go run ./tests/simulation/mutants [PROMISE...]
 package main
 
 import (
@@ -13,6 +13,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 )
 
 // A mutant replaces a text that occurs once in a file.
@@ -78,7 +79,7 @@ func mutants() []mutant {
 		},
 		{
 			"KMS throttling ends the capture", "patience",
-			"internal/fault/fault.go", `"KmsThrottled", "KmsThrottling", `, "",
+			"internal/fault/fault.go", ` || strings.Contains(code, "Throttl")`, "",
 		},
 		{
 			"a goroutine outlives the capture", "goroutines",
@@ -90,6 +91,9 @@ func mutants() []mutant {
 func main() {
 	status := 0
 	for _, m := range mutants() {
+		if len(os.Args) > 1 && !slices.Contains(os.Args[1:], m.promise) {
+			continue
+		}
 		if seeds, err := m.hunt(); err != nil {
 			fmt.Printf("FAILED  %s: %v\n", m.bug, err)
 			status = 1
