@@ -3,9 +3,12 @@ package tests
 import (
 	"cmp"
 	"math/rand/v2"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"syscall"
 	"testing"
 	"time"
@@ -71,6 +74,20 @@ func TestEverySinkWaitsOutAnOutage(t *testing.T) {
 		q.wantEachOnce(s.read(q))
 		if letters, _ := filepath.Glob(filepath.Join(deadLetters, "*.json")); len(letters) > 0 {
 			t.Errorf("the outage made dead letters: %v", letters)
+		}
+	})
+}
+
+func TestOnlyAFIFOQueueIsWarnedOfBlockedGroups(t *testing.T) {
+	t.Parallel()
+	inEachKind(t, func(t *testing.T, name string) {
+		s := embedded(t)
+		q := s.createQueue(name).fill(1)
+		rejecting := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusBadRequest) }))
+		defer rejecting.Close()
+		log := s.sourceSQS("capture", q.url, "--sink", rejecting.URL, "--drain").run(t).wantStatus(1).stderr
+		if wantText(t, log, "What the sink rejects stays in its queue"); strings.Contains(log, "FIFO") != q.fifo() {
+			t.Errorf("the log of %s is:\n%s", name, log)
 		}
 	})
 }

@@ -60,6 +60,7 @@ The files are kept, unless --remove is given.` + dlqURLHelp,
 }
 
 func (a *app) replayLetters(cmd *cobra.Command, s *settings, remove bool) error {
+	a.warnAboutDLQ(s)
 	ctx := cmd.Context()
 	walk, err := a.findLetters(ctx, s)
 	if err != nil {

@@ -19,6 +19,7 @@ import (
 
 	"github.com/sirupsen/logrus"
 
+	"source-sqs/internal/bounds"
 	"source-sqs/internal/config"
 	"source-sqs/internal/durable"
 	"source-sqs/internal/gzipbuf"
@@ -200,6 +201,8 @@ func (f *folder) explain(err error) error {
 		return sink.Lasting(fmt.Errorf("%w: file:DIR must name a folder", err))
 	case errors.Is(err, errNoLocks):
 		return sink.Lasting(fmt.Errorf("%w: choose a folder on a file system that has locks", err))
+	case errors.Is(err, syscall.EMFILE):
+		return fmt.Errorf("%w: %s", err, bounds.OpenFilesHint())
 	case errors.Is(err, syscall.ENOSPC), errors.Is(err, syscall.EDQUOT):
 		return fmt.Errorf("%w: free some space", err)
 	default:

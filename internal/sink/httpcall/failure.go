@@ -9,8 +9,10 @@ import (
 	"net/http"
 	"strconv"
 	"strings"
+	"syscall"
 	"time"
 
+	"source-sqs/internal/bounds"
 	"source-sqs/internal/sink"
 )
 
@@ -106,6 +108,9 @@ func (c *Client) unanswered(err error, sent []byte) error {
 	}
 	if record, ok := errors.AsType[tls.RecordHeaderError](err); ok && record.Conn != nil {
 		return sink.Lasting(fmt.Errorf("%s does not speak TLS: check the port, or write http for https", c.server.Host))
+	}
+	if errors.Is(err, syscall.EMFILE) {
+		return fmt.Errorf("%w: %s", failure, bounds.OpenFilesHint())
 	}
 	if lookup, ok := errors.AsType[*net.DNSError](err); ok && lookup.IsNotFound {
 		return fmt.Errorf("%w: check the host in the sink's URL", failure)

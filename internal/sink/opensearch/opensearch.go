@@ -130,10 +130,7 @@ func (d *destination) bulk(ctx context.Context, body []byte, actions int, batch 
 		// Every item may fail, and each cause of its failure may quote the document.
 		MaxResponseBytes: int64(64<<10 + actions<<12 + 4*len(body)),
 	}
-	if d.signer != nil {
-		request.Sign = d.signer.sign
-	}
-	response, err := d.client.Do(ctx, request)
+	response, err := d.signer.do(ctx, d.client, request)
 	switch {
 	case err != nil:
 		return nil, err
