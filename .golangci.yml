@@ -33,30 +33,25 @@ linters:
       rules:
         base:
           list-mode: lax
-          files: ["**/{document,dsm,spec}/*.go", "**/internal/{gzipbuf,queueurl,routing,schema,signin,sqslimit}/*.go", "!$test"]
+          files: ["**/{document,dsm,spec}/*.go", "**/internal/{config/schema,message/routing,sqs/fifo,sqs/queueurl,sqs/sqslimit}/*.go", "!$test"]
           allow:
             - source-sqs/document
             - source-sqs/spec
-            - source-sqs/internal/gzipbuf
-            - source-sqs/internal/queueurl
-            - source-sqs/internal/routing
-            - source-sqs/internal/schema
-            - source-sqs/internal/signin
-            - source-sqs/internal/sqslimit
+            - source-sqs/internal/config/schema
+            - source-sqs/internal/message/routing
+            - source-sqs/internal/sqs/queueurl
+            - source-sqs/internal/sqs/sqslimit
           deny:
             - {pkg: source-sqs/, desc: these packages are beneath all others}
             - {pkg: github.com/aws/, desc: these packages call no AWS service}
         engine:
           list-mode: lax
-          files: ["**/{capture,discover}/*.go", "**/internal/{bucket,fault,lookup,sqssend,sqswire,unwrap}/*.go", "!$test"]
+          files: ["**/{capture,discover}/*.go", "**/internal/{message,sqs}/**", "**/internal/aws/{awserr,awskeys,bucket,retry}/*.go", "!**/localsqs/**", "!$test"]
           deny:
             - {pkg: source-sqs/internal/config, desc: the engine is given its options}
-            - {pkg: source-sqs/internal/connect, desc: the engine is given its clients}
             - {pkg: source-sqs/internal/dlq, desc: the engine knows no sink}
             - {pkg: source-sqs/internal/sink, desc: the engine knows no sink}
-            - {pkg: source-sqs/internal/queueadmin, desc: the engine knows no command}
-            - {pkg: source-sqs/internal/recorder, desc: the engine knows no command}
-            - {pkg: source-sqs/internal/send, desc: the engine knows no command}
+            - {pkg: source-sqs/internal/toolbox, desc: the engine knows no command}
         flow:
           list-mode: lax
           files: ["**/internal/flow/*.go", "!$test"]
@@ -65,12 +60,9 @@ linters:
         wiring:
           list-mode: lax
           files: ["!**/internal/cli/*.go", "!**/tests/**", "!$test"]
-          allow: [source-sqs/internal/sink/httpcall]
           deny:
             - {pkg: source-sqs/internal/flow, desc: only cli wires this up}
-            - {pkg: source-sqs/internal/localsqs, desc: only cli wires this up}
-            - {pkg: source-sqs/internal/metrics, desc: only cli wires this up}
-            - {pkg: source-sqs/internal/sink/, desc: only cli picks a destination}
+            - {pkg: source-sqs/internal/sqs/localsqs, desc: only cli wires this up}
             - {pkg: github.com/spf13/cobra, desc: only cli reads flags}
     errcheck:
       # Nothing can be done about a failure to close what was only read.

@@ -4,7 +4,7 @@ import (
 	"errors"
 	"time"
 
-	"source-sqs/internal/sqswire"
+	"source-sqs/internal/sqs/sqswire"
 	"source-sqs/spec"
 )
 

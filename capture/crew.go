@@ -4,8 +4,8 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"source-sqs/internal/fault"
-	"source-sqs/internal/sqswire"
+	"source-sqs/internal/aws/retry"
+	"source-sqs/internal/sqs/sqswire"
 )
 
 // A crew is the extra pollers of a queue.
@@ -41,7 +41,7 @@ func (p *poller) roomForExtra() bool {
 func (p *poller) assist() {
 	defer p.pace.retire()
 	// After a failure, a FIFO poller stays to ask for the lost response again.
-	delays := fault.Backoff()
+	delays := retry.Backoff()
 	for failures := 0; p.roomForExtra(); {
 		size := p.responseSize.Load()
 		if !p.engine.budget.expectExtra(size) {
@@ -61,6 +61,6 @@ func (p *poller) assist() {
 		if failures++; !p.survives(err) || !p.fifo || failures > 2 {
 			return
 		}
-		fault.Sleep(p.receiving, delays.NextBackOff())
+		retry.Sleep(p.receiving, delays.NextBackOff())
 	}
 }

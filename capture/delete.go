@@ -7,8 +7,9 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"source-sqs/internal/fault"
-	"source-sqs/internal/sqswire"
+	"source-sqs/internal/aws/awserr"
+	"source-sqs/internal/aws/retry"
+	"source-sqs/internal/sqs/sqswire"
 )
 
 // How long a delete waits for others to share its request. A FIFO group is locked
@@ -60,7 +61,7 @@ func (q *queue) deleteCommitted(ctx context.Context) {
 // delete repeats the call until SQS has deleted or refused every entry.
 func (q *queue) delete(ctx context.Context, batch []*lease) {
 	var buffer [sqswire.MaxBatch]sqswire.Entry
-	for delays := fault.Backoff(); ; {
+	for delays := retry.Backoff(); ; {
 		if q.engine.deleteCalls.Acquire(ctx, 1) != nil {
 			return
 		}
@@ -78,7 +79,7 @@ func (q *queue) delete(ctx context.Context, batch []*lease) {
 			}
 		}
 		batch = q.ledger.deleted(batch, entries, outcomes)
-		if len(batch) == 0 || !fault.Sleep(ctx, delays.NextBackOff()) {
+		if len(batch) == 0 || !retry.Sleep(ctx, delays.NextBackOff()) {
 			return
 		}
 	}
@@ -89,14 +90,14 @@ func (q *queue) delete(ctx context.Context, batch []*lease) {
 // also gets for a message that has moved to a dead-letter queue. An entry that was
 // denied becomes a failure of the call.
 func normalize(outcomes sqswire.Outcomes, err error) (sqswire.Outcomes, error) {
-	if fault.StaleHandle(err) || fault.NoQueue(err) {
+	if awserr.StaleHandle(err) || awserr.NoQueue(err) {
 		for i := range outcomes {
 			outcomes[i] = sqswire.Outcome{Refused: true, Err: err}
 		}
 		return outcomes, nil
 	}
 	for _, outcome := range outcomes {
-		if outcome.Err != nil && fault.Denied(outcome.Err) {
+		if outcome.Err != nil && awserr.Denied(outcome.Err) {
 			return outcomes, outcome.Err
 		}
 	}
@@ -141,7 +142,7 @@ func (l *ledger) deleted(batch []*lease, entries []sqswire.Entry, outcomes sqswi
 			continue
 		}
 		if outcome.Refused {
-			l.abandonDelete(ls, fault.Explain("DeleteMessage", "", outcome.Err))
+			l.abandonDelete(ls, awserr.Explain("DeleteMessage", "", outcome.Err))
 		} else if !ls.counted {
 			l.counts.deleted++
 		}

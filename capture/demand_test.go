@@ -7,7 +7,7 @@ import (
 	"testing"
 	"time"
 
-	"source-sqs/internal/localsqs"
+	"source-sqs/internal/sqs/localsqs"
 )
 
 func (r *rig) requests() (total int) {

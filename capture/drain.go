@@ -7,8 +7,8 @@ import (
 
 	"golang.org/x/time/rate"
 
-	"source-sqs/internal/fault"
-	"source-sqs/internal/sqswire"
+	"source-sqs/internal/sqs/fifo"
+	"source-sqs/internal/sqs/sqswire"
 )
 
 const (
@@ -115,7 +115,7 @@ func (l *ledger) failed() (count int, reason error) {
 		if errors.Is(failure, errMismatch) {
 			continue
 		}
-		if count++; reason == nil || errors.Is(reason, fault.ErrPredecessor) {
+		if count++; reason == nil || errors.Is(reason, fifo.ErrBlocked) {
 			reason = failure
 		}
 	}

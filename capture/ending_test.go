@@ -8,7 +8,7 @@ import (
 	"testing"
 	"time"
 
-	"source-sqs/internal/localsqs"
+	"source-sqs/internal/sqs/localsqs"
 )
 
 func TestMaxMessagesWaitsForItsDeletes(t *testing.T) {

@@ -13,8 +13,8 @@ import (
 	"golang.org/x/sync/semaphore"
 
 	"source-sqs/dsm"
-	"source-sqs/internal/bounds"
-	"source-sqs/internal/sqswire"
+	"source-sqs/internal/sqs/capacity"
+	"source-sqs/internal/sqs/sqswire"
 	"source-sqs/spec"
 )
 
@@ -43,7 +43,7 @@ type Engine struct {
 	wire    *sqswire.Client
 	sink    Sink
 	options Options
-	limits  bounds.Capture
+	limits  capacity.Limits
 	queues  []*queue
 
 	budget       *budget
@@ -108,7 +108,7 @@ func (e *Engine) Run(ctx context.Context) (err error) {
 	}
 	if len(e.queues) > e.limits.IdlePolls {
 		e.options.Log.Warnf("The limit of %d open files allows long polls of only %d of the %d queues at once, so a message can wait %v: raise it (ulimit -n) to %d",
-			bounds.OpenFiles(), e.limits.IdlePolls, len(e.queues), longPoll, 4*len(e.queues))
+			capacity.OpenFiles(), e.limits.IdlePolls, len(e.queues), longPoll, 4*len(e.queues))
 	}
 	t := newTasks(ctx)
 	defer t.cancel()

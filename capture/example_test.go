@@ -5,7 +5,7 @@ import (
 	"fmt"
 
 	"source-sqs/capture"
-	"source-sqs/internal/localsqs"
+	"source-sqs/internal/sqs/localsqs"
 	"source-sqs/spec"
 )
 

@@ -3,7 +3,7 @@ package capture
 import (
 	"time"
 
-	"source-sqs/internal/sqswire"
+	"source-sqs/internal/sqs/sqswire"
 )
 
 type leaseState uint8

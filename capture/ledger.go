@@ -3,14 +3,13 @@ package capture
 import (
 	"sync"
 
-	"source-sqs/internal/intake"
-	"source-sqs/internal/routing"
+	"source-sqs/internal/message/routing"
 )
 
 // A ledger holds the leases of one queue, from receive until delete or release.
 type ledger struct {
 	q         *queue
-	deletable intake.Bell   // wakes the deleter
+	deletable chan struct{} // wakes the deleter
 	closing   chan struct{} // closed when no more can commit
 
 	filter routing.Filter
@@ -30,7 +29,7 @@ func newLedger(q *queue) *ledger {
 		filter:     routing.NewFilter(q.binding.RoutingKeys),
 		mismatches: newMismatches(q.engine.options.Drain),
 		q:          q,
-		deletable:  intake.NewBell(),
+		deletable:  make(chan struct{}, 1),
 		closing:    make(chan struct{}),
 		leases:     map[string]*lease{},
 		blocked:    blockedGroups{},

@@ -14,8 +14,8 @@ import (
 
 	"github.com/sirupsen/logrus"
 
-	"source-sqs/internal/bounds"
-	"source-sqs/internal/localsqs"
+	"source-sqs/internal/sqs/capacity"
+	"source-sqs/internal/sqs/localsqs"
 )
 
 // startWithMemory starts the engine as if the process were limited to so many bytes.
@@ -108,7 +108,7 @@ func TestCallsFitTheLimitOnOpenFiles(t *testing.T) {
 			defer count(-1)
 			return call()
 		})
-		r.limits = new(bounds.For(1<<40, 128))
+		r.limits = new(capacity.For(1<<40, 128))
 		r.start()
 		time.Sleep(time.Minute)
 		for i := range 100 {

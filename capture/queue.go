@@ -7,9 +7,10 @@ import (
 	"time"
 
 	"source-sqs/dsm"
-	"source-sqs/internal/fault"
-	"source-sqs/internal/queueurl"
-	"source-sqs/internal/sqswire"
+	"source-sqs/internal/aws/awserr"
+	"source-sqs/internal/aws/retry"
+	"source-sqs/internal/sqs/queueurl"
+	"source-sqs/internal/sqs/sqswire"
 	"source-sqs/spec"
 )
 
@@ -60,13 +61,13 @@ func newQueue(e *Engine, index int) *queue {
 
 // open learns the queue's visibility timeout, and reports whether it did.
 func (q *queue) open(ctx context.Context) bool {
-	for delays := fault.Backoff(); ; {
+	for delays := retry.Backoff(); ; {
 		attributes, err := q.inspect(ctx)
 		if err == nil {
 			q.visibility = max(attributes.Visibility(), shortestLease)
 			return true
 		}
-		if !q.passing(ctx, "GetQueueAttributes", err) || !fault.Sleep(ctx, delays.NextBackOff()) {
+		if !q.passing(ctx, "GetQueueAttributes", err) || !retry.Sleep(ctx, delays.NextBackOff()) {
 			return false
 		}
 	}
@@ -97,8 +98,8 @@ func (q *queue) firstLease() time.Duration {
 // passing reports whether a failed call is worth repeating. A lasting fault ends the capture.
 func (q *queue) passing(ctx context.Context, action string, err error) bool {
 	switch {
-	case fault.Lasting(err):
-		q.engine.fail(fault.Explain(action, q.url, err))
+	case awserr.Permanent(err):
+		q.engine.fail(awserr.Explain(action, q.url, err))
 		return false
 	case ctx.Err() != nil:
 		return false

@@ -8,8 +8,8 @@ import (
 	"golang.org/x/sync/semaphore"
 	"golang.org/x/time/rate"
 
-	"source-sqs/internal/fault"
-	"source-sqs/internal/sqswire"
+	"source-sqs/internal/aws/retry"
+	"source-sqs/internal/sqs/sqswire"
 )
 
 const (
@@ -43,7 +43,7 @@ func (q *queue) receive(receiving, polls context.Context) {
 	p := poller{queue: q, receiving: receiving, polls: polls, extras: new(crew)}
 	defer p.extras.dismiss()
 
-	delays := fault.Backoff()
+	delays := retry.Backoff()
 	progress := drainProgress{lastNews: time.Now(), announce: rate.Sometimes{Interval: time.Minute}}
 	hasty := 0 // empty answers in a row that did not wait
 	backlog := q.backlog.Load() > 0
@@ -56,7 +56,7 @@ func (q *queue) receive(receiving, polls context.Context) {
 				return
 			}
 			progress.restart() // the response may have taken messages
-			fault.Sleep(receiving, delays.NextBackOff())
+			retry.Sleep(receiving, delays.NextBackOff())
 			continue
 		}
 		backlog = got.backlog
@@ -71,7 +71,7 @@ func (q *queue) receive(receiving, polls context.Context) {
 		if hasty <= 3 {
 			delays.Reset()
 		} else {
-			fault.Sleep(receiving, min(delays.NextBackOff(), shortPoll))
+			retry.Sleep(receiving, min(delays.NextBackOff(), shortPoll))
 		}
 	}
 }
@@ -93,11 +93,11 @@ func (p *poller) waitTime(backlog, confirming bool) time.Duration {
 func (p *poller) awaitWindow() bool {
 	if rest := p.ledger.rest(); rest > 0 {
 		p.engine.sink.Flush()
-		fault.Sleep(p.receiving, rest)
+		retry.Sleep(p.receiving, rest)
 	}
 	for p.engine.held.Load() >= p.engine.limits.Held || p.engine.spooled.Load() > 0 || p.engine.quota.remaining() == 0 {
 		p.engine.sink.Flush()
-		if !fault.Sleep(p.receiving, roomInterval) {
+		if !retry.Sleep(p.receiving, roomInterval) {
 			return false
 		}
 	}

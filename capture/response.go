@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"time"
 
-	"source-sqs/internal/bounds"
-	"source-sqs/internal/sqswire"
+	"source-sqs/internal/sqs/capacity"
+	"source-sqs/internal/sqs/sqswire"
 )
 
 // longestMemoryWait is how long an unread response waits for memory before it is spooled.
@@ -23,7 +23,7 @@ type batch struct {
 	// The messages are either decoded in work, or wait in the spool.
 	work       *workspace
 	deliveries []sqswire.Delivery
-	spooled    bounds.Spooled
+	spooled    capacity.Spooled
 	size       int64
 }
 

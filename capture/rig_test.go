@@ -20,8 +20,8 @@ import (
 	logtest "github.com/sirupsen/logrus/hooks/test"
 
 	"source-sqs/capture"
-	"source-sqs/internal/bounds"
-	"source-sqs/internal/localsqs"
+	"source-sqs/internal/sqs/capacity"
+	"source-sqs/internal/sqs/localsqs"
 	"source-sqs/spec"
 )
 
@@ -39,7 +39,7 @@ type rig struct {
 	result  chan error
 
 	clientOptions []func(*sqs.Options)
-	limits        *bounds.Capture // nil for the usual ones
+	limits        *capacity.Limits // nil for the usual ones
 }
 
 func withRig(t *testing.T, server localsqs.Options, test func(t *testing.T, r *rig)) {
@@ -102,10 +102,10 @@ func (r *rig) start() {
 
 type limitedSink struct {
 	capture.Sink
-	limits bounds.Capture
+	limits capacity.Limits
 }
 
-func (s limitedSink) Limits() bounds.Capture { return s.limits }
+func (s limitedSink) Limits() capacity.Limits { return s.limits }
 
 func (r *rig) wantNoRedelivery() {
 	r.t.Helper()

@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"time"
 
-	"source-sqs/internal/fault"
-	"source-sqs/internal/sqswire"
+	"source-sqs/internal/sqs/fifo"
+	"source-sqs/internal/sqs/sqswire"
 )
 
 // longestHide caps the growing time for which a message that did not go through is hidden.
@@ -33,7 +33,7 @@ func (ls *lease) settle(declined error) {
 	hideFor, behindAnother := backOff(l.q.visibility, ls.receives), false
 	if run := ls.run; run != nil {
 		if ls.position > run.brokenAt {
-			declined, behindAnother = fault.ErrPredecessor, true // whatever the sink did, it must not be deleted first
+			declined, behindAnother = fifo.ErrBlocked, true // whatever the sink did, it must not be deleted first
 		} else if declined != nil {
 			run.brokenAt = ls.position
 			l.blocked.block(run.group, ls.id, hideFor)
@@ -70,7 +70,10 @@ func (l *ledger) markCommitted(ls *lease) {
 	l.left.remove(ls.id)
 	l.committed = append(l.committed, ls)
 	if n := len(l.committed); n == 1 || n == sqswire.MaxBatch {
-		l.deletable.Ring()
+		select {
+		case l.deletable <- struct{}{}:
+		default:
+		}
 	}
 }
 

@@ -4,7 +4,7 @@ import (
 	"os"
 	"sync"
 
-	"source-sqs/internal/bounds"
+	"source-sqs/internal/sqs/capacity"
 )
 
 // A fileSpool keeps responses in one temporary file, which exists only while it holds any.
@@ -22,8 +22,8 @@ type spoolEntry struct {
 	offset int64
 }
 
-// Put implements bounds.Spool.
-func (s *fileSpool) Put(content []byte) (bounds.Spooled, error) {
+// Put implements capacity.Spool.
+func (s *fileSpool) Put(content []byte) (capacity.Spooled, error) {
 	entry, err := s.allocate(len(content))
 	if err != nil {
 		return nil, err
@@ -53,13 +53,13 @@ func (s *fileSpool) allocate(size int) (spoolEntry, error) {
 	return entry, nil
 }
 
-// ReadInto implements bounds.Spooled.
+// ReadInto implements capacity.Spooled.
 func (e spoolEntry) ReadInto(buffer []byte) error {
 	_, err := e.file.ReadAt(buffer, e.offset)
 	return err
 }
 
-// Close implements bounds.Spooled.
+// Close implements capacity.Spooled.
 func (e spoolEntry) Close() {
 	e.spool.mu.Lock()
 	defer e.spool.mu.Unlock()
@@ -72,11 +72,11 @@ func (e spoolEntry) Close() {
 // heldInMemory stands in for the spool where that cannot be written.
 type heldInMemory []byte
 
-// ReadInto implements bounds.Spooled.
+// ReadInto implements capacity.Spooled.
 func (h heldInMemory) ReadInto(buffer []byte) error {
 	copy(buffer, h)
 	return nil
 }
 
-// Close implements bounds.Spooled.
+// Close implements capacity.Spooled.
 func (heldInMemory) Close() {}

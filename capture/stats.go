@@ -4,8 +4,8 @@ import (
 	"sync/atomic"
 	"time"
 
-	"source-sqs/internal/queueurl"
-	"source-sqs/internal/sqswire"
+	"source-sqs/internal/sqs/queueurl"
+	"source-sqs/internal/sqs/sqswire"
 )
 
 // QueueStats describe one binding's capture so far.

@@ -6,7 +6,7 @@ import (
 	"sync"
 	"time"
 
-	"source-sqs/internal/fault"
+	"source-sqs/internal/aws/retry"
 )
 
 // A stop has ten seconds. These are its deadlines, each counted from its start.
@@ -38,9 +38,9 @@ func newTasks(ctx context.Context) *tasks {
 	t := new(tasks)
 	var cancelPolls, cancelClosing, cancelCalls context.CancelFunc
 	t.receiving, t.stopReceiving = context.WithCancel(ctx)
-	t.polls, cancelPolls = fault.Outlive(t.receiving, stopPollsBy)
-	t.closing, cancelClosing = fault.Outlive(t.receiving, stopSinkBy)
-	t.calls, cancelCalls = fault.Outlive(t.receiving, stopCallsBy)
+	t.polls, cancelPolls = retry.WithGrace(t.receiving, stopPollsBy)
+	t.closing, cancelClosing = retry.WithGrace(t.receiving, stopSinkBy)
+	t.calls, cancelCalls = retry.WithGrace(t.receiving, stopCallsBy)
 	t.exporting, t.stopExporting = context.WithCancel(t.calls)
 	t.cancel = func() { cancelPolls(); cancelClosing(); cancelCalls() }
 	return t

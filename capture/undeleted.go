@@ -3,11 +3,11 @@ package capture
 import (
 	"sync"
 
-	"source-sqs/internal/bounds"
+	"source-sqs/internal/sqs/capacity"
 )
 
 // undeletedGeneration is how many messages are remembered at least, and half of how many at most.
-const undeletedGeneration = bounds.MaxHeld
+const undeletedGeneration = capacity.MaxHeld
 
 // undeleted remembers committed messages that may come back, because their lease
 // lapsed before the delete. They are then deleted with no second document.

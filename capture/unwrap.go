@@ -7,16 +7,17 @@ import (
 	"sync"
 
 	"source-sqs/dsm"
-	"source-sqs/internal/fault"
-	"source-sqs/internal/unwrap"
+	"source-sqs/internal/aws/awserr"
+	"source-sqs/internal/aws/retry"
+	"source-sqs/internal/message"
 )
 
 // A parcel is an admitted message on its way to the sink, on a queue that unwraps.
 type parcel struct {
 	item       Item // without its document
 	checkpoint dsm.Checkpoint
-	payload    unwrap.Payload
-	fetch      unwrap.Fetch
+	payload    message.Payload
+	fetch      message.Fetch
 	err        error // of the fetch's latest step
 }
 
@@ -28,9 +29,9 @@ func (q *queue) deliverUnwrapped(ctx context.Context, b *batch) {
 		if lease == nil {
 			continue
 		}
-		message := &b.deliveries[i].Message
-		p := &parcel{checkpoint: q.streams.Arrive(message, b.granted.from), payload: unwrap.Peel(message, q.binding)}
-		p.item = q.item(message, p.checkpoint, lease)
+		m := &b.deliveries[i].Message
+		p := &parcel{checkpoint: q.streams.Arrive(m, b.granted.from), payload: message.Peel(m, q.binding)}
+		p.item = q.item(m, p.checkpoint, lease)
 		if pointer := p.payload.Pointer; pointer != nil && pointer.Reason == "" {
 			p.fetch = p.payload.Follow(q.engine.objects.buckets[pointer.Bucket].Bucket)
 			fetches++
@@ -43,10 +44,10 @@ func (q *queue) deliverUnwrapped(ctx context.Context, b *batch) {
 		return
 	}
 	// Neither memory nor a download is held between attempts, so an outage does not hold up other queues.
-	for delays := fault.Backoff(); ; {
+	for delays := retry.Backoff(); ; {
 		parcels = q.deliverInTurns(ctx, b.work, parcels)
 		i := slices.IndexFunc(parcels, failed)
-		if i < 0 || !q.fetchMayPass(ctx, parcels[i]) || !fault.Sleep(ctx, delays.NextBackOff()) {
+		if i < 0 || !q.fetchMayPass(ctx, parcels[i]) || !retry.Sleep(ctx, delays.NextBackOff()) {
 			return
 		}
 	}
@@ -62,7 +63,7 @@ func (q *queue) deliverInTurns(ctx context.Context, work *workspace, parcels []*
 	}
 	defer hangUp(parcels)
 	for len(parcels) > 0 {
-		step(ctx, parcels, (*unwrap.Fetch).Open)
+		step(ctx, parcels, (*message.Fetch).Open)
 		written, ok := q.takeTurn(ctx, work, parcels)
 		if !ok {
 			return nil
@@ -91,7 +92,7 @@ func (q *queue) takeTurn(ctx context.Context, work *workspace, parcels []*parcel
 	}
 	defer q.engine.objects.contents.give(size)
 	defer hangUp(turn)
-	step(ctx, turn, (*unwrap.Fetch).Read)
+	step(ctx, turn, (*message.Fetch).Read)
 	ready := beforeFailure(turn)
 
 	text, scratch := encodingCost(ready)
@@ -127,7 +128,7 @@ func (q *queue) writeParcels(ctx context.Context, work *workspace, buffer []byte
 // fetchMayPass reports whether a failed fetch is worth repeating. A lasting fault ends the capture.
 func (q *queue) fetchMayPass(ctx context.Context, p *parcel) bool {
 	err := fmt.Errorf("reading the payload of message %s of %s from s3://%s failed: %w", p.item.Message.ID, q.url, p.payload.Pointer.Bucket, p.err)
-	if fault.Lasting(err) {
+	if awserr.Permanent(err) {
 		q.engine.fail(err)
 		<-ctx.Done() // another receive would only spend deliveries
 	}
@@ -139,7 +140,7 @@ func (q *queue) fetchMayPass(ctx context.Context, p *parcel) bool {
 }
 
 // step takes one step of every fetch at once.
-func step(ctx context.Context, parcels []*parcel, do func(*unwrap.Fetch, context.Context) error) {
+func step(ctx context.Context, parcels []*parcel, do func(*message.Fetch, context.Context) error) {
 	var steps sync.WaitGroup
 	for _, p := range parcels {
 		if p.err = nil; p.fetch.Needed() {

@@ -11,10 +11,10 @@ import (
 	"golang.org/x/sync/semaphore"
 	"golang.org/x/time/rate"
 
-	"source-sqs/internal/bounds"
-	"source-sqs/internal/bucket"
-	"source-sqs/internal/sqswire"
-	"source-sqs/internal/unwrap"
+	"source-sqs/internal/aws/bucket"
+	"source-sqs/internal/message"
+	"source-sqs/internal/sqs/capacity"
+	"source-sqs/internal/sqs/sqswire"
 )
 
 // objects is what all queues share in following pointers.
@@ -36,7 +36,7 @@ type payloadBucket struct {
 }
 
 // newObjects shares out as many bytes as responses may take.
-func newObjects(options Options, limits bounds.Capture) (*objects, error) {
+func newObjects(options Options, limits capacity.Limits) (*objects, error) {
 	o := &objects{
 		buckets:    map[string]*payloadBucket{},
 		contents:   newAllowance(limits.ResponseBytes / 2),
@@ -49,7 +49,7 @@ func newObjects(options Options, limits bounds.Capture) (*objects, error) {
 				return nil, errors.New("a binding has payload buckets, so Options.S3 is required")
 			}
 			if o.buckets[name] == nil {
-				o.buckets[name] = &payloadBucket{Bucket: unwrap.Bucket(options.S3, name)}
+				o.buckets[name] = &payloadBucket{Bucket: message.Bucket(options.S3, name)}
 			}
 		}
 	}
@@ -84,7 +84,7 @@ func (o *objects) acquireDownloads(ctx context.Context, parcels []*parcel) (rele
 // nextTurn returns the first parcels whose objects together are no larger than one may be.
 func nextTurn(parcels []*parcel) (turn []*parcel, size int64) {
 	for i, p := range parcels {
-		if size+p.fetch.Size() > unwrap.MaxObject {
+		if size+p.fetch.Size() > message.MaxObject {
 			return parcels[:i], size
 		}
 		size += p.fetch.Size()

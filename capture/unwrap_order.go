@@ -5,7 +5,7 @@ import (
 	"slices"
 	"sync"
 
-	"source-sqs/internal/fault"
+	"source-sqs/internal/sqs/fifo"
 )
 
 // A watchedReceipt lets the later turns of a FIFO receive wait for an earlier one.
@@ -61,7 +61,7 @@ func (q *queue) awaitPredecessors(ctx context.Context, written, rest []*parcel) 
 		}
 		for _, p := range rest {
 			if follows(p) {
-				p.item.Receipt.Decline(fault.ErrPredecessor)
+				p.item.Receipt.Decline(fifo.ErrBlocked)
 			}
 		}
 		rest = slices.DeleteFunc(rest, follows)

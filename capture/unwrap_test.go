@@ -21,9 +21,9 @@ import (
 	"github.com/sirupsen/logrus"
 
 	"source-sqs/capture"
-	"source-sqs/internal/fault"
-	"source-sqs/internal/localsqs"
-	"source-sqs/internal/unwrap"
+	"source-sqs/internal/aws/retry"
+	"source-sqs/internal/message"
+	"source-sqs/internal/sqs/localsqs"
 	"source-sqs/spec"
 )
 
@@ -216,7 +216,7 @@ func TestLargeObjectsOfAGroupGoInTurn(t *testing.T) {
 func TestAStalledSinkBoundsWhatIsRead(t *testing.T) {
 	withPayloads(t, func(t *testing.T, r *payloadRig) {
 		for q := range 12 {
-			r.pointers(fmt.Sprint("q", q), 1, 0, unwrap.MaxObject)
+			r.pointers(fmt.Sprint("q", q), 1, 0, message.MaxObject)
 		}
 		r.sink.blocked = make(chan struct{})
 		r.startDrain()
@@ -245,7 +245,7 @@ func TestTroubleWithS3IsWaitedOut(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			withPayloads(t, func(t *testing.T, r *payloadRig) {
 				r.pointers("ordered.fifo", 25, 2, 100)
-				mended := time.Now().Add(3 * fault.CallTimeout)
+				mended := time.Now().Add(3 * retry.CallTimeout)
 				var requests atomic.Int64
 				r.tamper = func(request *http.Request, response *http.Response) {
 					if requests.Add(1) > 5 && time.Now().Before(mended) {

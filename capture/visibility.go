@@ -6,9 +6,10 @@ import (
 	"sync"
 	"time"
 
-	"source-sqs/internal/bounds"
-	"source-sqs/internal/fault"
-	"source-sqs/internal/sqswire"
+	"source-sqs/internal/aws/awserr"
+	"source-sqs/internal/aws/retry"
+	"source-sqs/internal/sqs/capacity"
+	"source-sqs/internal/sqs/sqswire"
 )
 
 const (
@@ -60,7 +61,7 @@ func (q *queue) keepHidden(ctx context.Context) {
 	giveUp.Stop()
 	for q.sweep(ctx, &calls) {
 		calls.Wait()
-		if !q.ledger.anyLeaving() || !fault.Sleep(ctx, releaseInterval) {
+		if !q.ledger.anyLeaving() || !retry.Sleep(ctx, releaseInterval) {
 			return
 		}
 	}
@@ -69,7 +70,7 @@ func (q *queue) keepHidden(ctx context.Context) {
 // sweep starts the changes that are due, and reports whether there were any.
 // Those that fail are due again at the next sweep.
 func (q *queue) sweep(ctx context.Context, calls *sync.WaitGroup) bool {
-	limit := bounds.MaxHeld
+	limit := capacity.MaxHeld
 	if q.failedChanges.Load() >= outageCalls {
 		limit = sqswire.MaxBatch // one call finds out when SQS is back
 	}
@@ -98,7 +99,7 @@ func (q *queue) changeVisibility(ctx context.Context, batch []change) (outcomes 
 	q.requests.changeVisibility.Add(1)
 	outcomes, err := normalize(q.engine.wire.ChangeVisibility(ctx, q.url, entries))
 	switch {
-	case fault.Denied(err):
+	case awserr.Denied(err):
 		q.cannotExtend.Store(true)
 		q.engine.warnings.cannotExtend(q.url)
 	case err != nil:

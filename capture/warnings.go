@@ -9,8 +9,8 @@ import (
 	"golang.org/x/time/rate"
 
 	"source-sqs/document"
-	"source-sqs/internal/fault"
-	"source-sqs/internal/routing"
+	"source-sqs/internal/aws/awserr"
+	"source-sqs/internal/message/routing"
 )
 
 // warnings keeps troubles that come by the thousand to a line now and then.
@@ -33,7 +33,7 @@ func newWarnings(log logrus.FieldLogger) *warnings {
 }
 
 func (w *warnings) passingFault(action, queueURL string, err error) {
-	w.faults.Do(func() { w.log.Warnf("Retrying: %v", fault.Explain(action, queueURL, err)) })
+	w.faults.Do(func() { w.log.Warnf("Retrying: %v", awserr.Explain(action, queueURL, err)) })
 }
 
 // leftMessage takes an empty group on a standard queue.

@@ -7,7 +7,7 @@ import (
 
 	"source-sqs/document"
 	"source-sqs/dsm"
-	"source-sqs/internal/sqswire"
+	"source-sqs/internal/sqs/sqswire"
 )
 
 // A workspace is the memory in which one response becomes documents.

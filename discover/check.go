@@ -8,9 +8,9 @@ import (
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/sqs"
 
-	"source-sqs/internal/fault"
-	"source-sqs/internal/lookup"
-	"source-sqs/internal/queueurl"
+	"source-sqs/internal/aws/awserr"
+	"source-sqs/internal/sqs/lookup"
+	"source-sqs/internal/sqs/queueurl"
 )
 
 const (
@@ -29,7 +29,7 @@ func checkQueue(ctx context.Context, client *sqs.Client, q queueurl.Queue) (*loo
 	found, err := lookup.Inspect(ctx, client, q.URL)
 	// A custom endpoint may know no regions, so there its answer decides.
 	switch {
-	case err != nil && !fault.Lasting(err):
+	case err != nil && !awserr.Permanent(err):
 		return nil, outageError{err}
 	case err != nil && foreign:
 		return nil, fmt.Errorf("%w; %w", wrongRegion(q, options.Region), err)
@@ -51,8 +51,8 @@ func probeDelete(ctx context.Context, client *sqs.Client, q queueurl.Queue) erro
 	ctx, cancel := context.WithTimeout(ctx, probeTimeout)
 	defer cancel()
 	_, err := client.DeleteMessage(ctx, &sqs.DeleteMessageInput{QueueUrl: &q.URL, ReceiptHandle: aws.String(bogusHandle)}, noRetries)
-	if err != nil && fault.Denied(err) {
-		return fault.Explain("DeleteMessage", q.URL, err)
+	if err != nil && awserr.Denied(err) {
+		return awserr.Explain("DeleteMessage", q.URL, err)
 	}
 	return nil
 }
@@ -63,7 +63,7 @@ func visibilityDenied(ctx context.Context, client *sqs.Client, q queueurl.Queue)
 	defer cancel()
 	in := &sqs.ChangeMessageVisibilityInput{QueueUrl: &q.URL, ReceiptHandle: aws.String(bogusHandle), VisibilityTimeout: 1}
 	_, err := client.ChangeMessageVisibility(ctx, in, noRetries)
-	return err != nil && fault.Denied(err)
+	return err != nil && awserr.Denied(err)
 }
 
 func noRetries(o *sqs.Options) { o.Retryer = aws.NopRetryer{} }

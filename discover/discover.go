@@ -8,7 +8,7 @@ import (
 
 	"github.com/aws/aws-sdk-go-v2/service/sqs"
 
-	"source-sqs/internal/lookup"
+	"source-sqs/internal/sqs/lookup"
 	"source-sqs/spec"
 )
 

@@ -5,7 +5,7 @@ import (
 	"fmt"
 
 	"source-sqs/discover"
-	"source-sqs/internal/localsqs"
+	"source-sqs/internal/sqs/localsqs"
 )
 
 func ExampleQueues() {

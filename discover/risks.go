@@ -5,9 +5,9 @@ import (
 	"slices"
 	"strings"
 
-	"source-sqs/internal/lookup"
-	"source-sqs/internal/queueurl"
-	"source-sqs/internal/routing"
+	"source-sqs/internal/message/routing"
+	"source-sqs/internal/sqs/lookup"
+	"source-sqs/internal/sqs/queueurl"
 	"source-sqs/spec"
 )
 

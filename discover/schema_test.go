@@ -12,8 +12,8 @@ import (
 
 	"source-sqs/discover"
 	"source-sqs/document"
-	"source-sqs/internal/localsqs"
-	"source-sqs/internal/unwrap"
+	"source-sqs/internal/message"
+	"source-sqs/internal/sqs/localsqs"
 	"source-sqs/spec"
 )
 
@@ -40,28 +40,28 @@ func TestSchemasFitEveryDocumentAndRequireTheKey(t *testing.T) {
 		}
 		schema := compiler.MustCompile("urn:document")
 
-		message := document.Message{
+		m := document.Message{
 			ID: "id", SentAt: time.UnixMilli(1700000000123), ReceiveCount: 1, GroupID: "g", SequenceNumber: "18888618420438511616",
 			Attributes: []document.Attribute{{Name: "a", DataType: "Binary.gz", Value: []byte{0xff}}, {Name: "b", DataType: "Number", Value: []byte("1")}},
 		}
 		for _, body := range []string{`{}`, `text`, `[1]`, `{"body":{"a":1}}`, `{"_meta":null}`, `{"_meta":{"messageId":1}}`, `{"a":1e999}`} {
-			message.Body = []byte(body)
-			if err := schema.Validate(decode(t, new(document.Encoder).Append(nil, binding.Resource.QueueURL, &message))); err != nil {
+			m.Body = []byte(body)
+			if err := schema.Validate(decode(t, new(document.Encoder).Append(nil, binding.Resource.QueueURL, &m))); err != nil {
 				t.Errorf("%s in %s: %v", body, binding.Name, err)
 			}
 		}
 		for _, body := range []string{envelope, pointer} {
-			message.Body = []byte(body)
-			payload := unwrap.Peel(&message, &spec.Binding{Unwrap: []spec.Wrapper{spec.WrapperSNS, spec.WrapperS3}})
-			text := payload.AppendDocument(nil, new(document.Encoder), binding.Resource.QueueURL, &message)
+			m.Body = []byte(body)
+			payload := message.Peel(&m, &spec.Binding{Unwrap: []spec.Wrapper{spec.WrapperSNS, spec.WrapperS3}})
+			text := payload.AppendDocument(nil, new(document.Encoder), binding.Resource.QueueURL, &m)
 			if err := schema.Validate(decode(t, text)); err != nil {
 				t.Errorf("%s in %s: %v", body, binding.Name, err)
 			}
 			wantDescribed(t, schema, decode(t, text).(map[string]any), "_meta")
 		}
-		message.Body = []byte(strings.Replace(envelope, `"Subject"`, `"Replayed":true,"more":{"a":[null]},"subject"`, 1))
-		payload := unwrap.Peel(&message, &spec.Binding{Unwrap: []spec.Wrapper{spec.WrapperSNS}})
-		text := payload.AppendDocument(nil, new(document.Encoder), binding.Resource.QueueURL, &message)
+		m.Body = []byte(strings.Replace(envelope, `"Subject"`, `"Replayed":true,"more":{"a":[null]},"subject"`, 1))
+		payload := message.Peel(&m, &spec.Binding{Unwrap: []spec.Wrapper{spec.WrapperSNS}})
+		text := payload.AppendDocument(nil, new(document.Encoder), binding.Resource.QueueURL, &m)
 		if err := schema.Validate(decode(t, text)); err != nil || !bytes.HasPrefix(text, []byte(`{"body":"text"`)) {
 			t.Errorf("extra members in %s gave %s: %v", binding.Name, text, err)
 		}

@@ -10,7 +10,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/sqs"
 	"golang.org/x/sync/errgroup"
 
-	"source-sqs/internal/queueurl"
+	"source-sqs/internal/sqs/queueurl"
 	"source-sqs/spec"
 )
 

@@ -13,8 +13,8 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/sqs"
 
 	"source-sqs/discover"
-	"source-sqs/internal/localsqs"
-	"source-sqs/internal/queueurl"
+	"source-sqs/internal/sqs/localsqs"
+	"source-sqs/internal/sqs/queueurl"
 	"source-sqs/spec"
 )
 

@@ -12,7 +12,7 @@ import (
 	"unicode/utf8"
 
 	"source-sqs/document"
-	"source-sqs/internal/sqslimit"
+	"source-sqs/internal/sqs/sqslimit"
 )
 
 type headerVector struct {

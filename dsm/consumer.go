@@ -6,7 +6,7 @@ import (
 	"github.com/DataDog/sketches-go/ddsketch"
 
 	"source-sqs/document"
-	"source-sqs/internal/sqslimit"
+	"source-sqs/internal/sqs/sqslimit"
 )
 
 const (

@@ -7,7 +7,7 @@ import (
 	"cmp"
 	"sync"
 
-	"source-sqs/internal/queueurl"
+	"source-sqs/internal/sqs/queueurl"
 )
 
 // A Monitor gathers the checkpoints of a process, in bounded memory.

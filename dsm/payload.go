@@ -5,9 +5,8 @@ import (
 	"runtime"
 
 	"github.com/DataDog/sketches-go/ddsketch"
+	"github.com/klauspost/compress/gzip"
 	"github.com/tinylib/msgp/msgp"
-
-	"source-sqs/internal/gzipbuf"
 )
 
 // productDataStreams is the bit by which a payload says which of Datadog's products made it.
@@ -47,7 +46,11 @@ func encodePayload(options Options, byStart map[int64]bucket) *bytes.Buffer {
 		}
 	}
 
-	return bytes.NewBuffer(new(gzipbuf.Buffer).Compress(p))
+	var compressed bytes.Buffer
+	writer := gzip.NewWriter(&compressed)
+	_, _ = writer.Write(p) // writing to memory cannot fail
+	_ = writer.Close()
+	return &compressed
 }
 
 func (p pack) point(hash uint64, point *point) pack {

@@ -9,8 +9,8 @@ import (
 	"unicode/utf8"
 
 	"source-sqs/document"
-	"source-sqs/internal/queueurl"
-	"source-sqs/internal/sqslimit"
+	"source-sqs/internal/sqs/queueurl"
+	"source-sqs/internal/sqs/sqslimit"
 )
 
 // A Producer takes the checkpoints of one destination. It is safe for concurrent use.

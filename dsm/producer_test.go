@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"source-sqs/document"
-	"source-sqs/internal/sqslimit"
+	"source-sqs/internal/sqs/sqslimit"
 )
 
 func pathwayOf(text string) Pathway {

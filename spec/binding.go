@@ -9,9 +9,9 @@ import (
 
 	"github.com/invopop/jsonschema"
 
-	"source-sqs/internal/queueurl"
-	"source-sqs/internal/routing"
-	"source-sqs/internal/schema"
+	"source-sqs/internal/config/schema"
+	"source-sqs/internal/message/routing"
+	"source-sqs/internal/sqs/queueurl"
 )
 
 // A Binding names one queue to capture.

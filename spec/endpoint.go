@@ -9,8 +9,7 @@ import (
 
 	"github.com/invopop/jsonschema"
 
-	"source-sqs/internal/schema"
-	"source-sqs/internal/signin"
+	"source-sqs/internal/config/schema"
 )
 
 // An Endpoint says where a capture's queues are and how to sign in. Under Flow its
@@ -62,7 +61,7 @@ type flowEndpoint struct {
 func (flowEndpoint) JSONSchemaExtend(s *jsonschema.Schema) {
 	s.Title, s.Description = "Amazon SQS", "Capture messages from your Amazon SQS queues."
 	s.Required = append(s.Required, "region", "credentials")
-	signin.Describe(s)
+	schema.DescribeCredentials(s)
 }
 
 // ParseEndpoint reads the endpoint configuration of a Flow capture. Its error

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"source-sqs/internal/localsqs"
+	"source-sqs/internal/sqs/localsqs"
 )
 
 func TestDemoIgnoresAWSSettings(t *testing.T) {

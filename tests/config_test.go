@@ -11,7 +11,7 @@ import (
 	"sync/atomic"
 	"testing"
 
-	"source-sqs/internal/localsqs"
+	"source-sqs/internal/sqs/localsqs"
 )
 
 func writeConfig(t *testing.T, format string, args ...any) string {

@@ -3,7 +3,7 @@ package tests
 import (
 	"testing"
 
-	"source-sqs/internal/localsqs"
+	"source-sqs/internal/sqs/localsqs"
 )
 
 func TestDeniedDeleteIsFoundBeforeReceiving(t *testing.T) {

@@ -14,8 +14,8 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/sqs"
 	"github.com/aws/aws-sdk-go-v2/service/sqs/types"
 
-	"source-sqs/internal/connect"
-	"source-sqs/internal/localsqs"
+	"source-sqs/internal/aws/connect"
+	"source-sqs/internal/sqs/localsqs"
 	"source-sqs/spec"
 )
 

@@ -25,7 +25,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/sqs"
 	"github.com/prometheus/client_golang/prometheus/testutil/promlint"
 
-	"source-sqs/internal/localsqs"
+	"source-sqs/internal/sqs/localsqs"
 )
 
 // A watched process is a capture with --listen.

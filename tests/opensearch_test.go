@@ -16,7 +16,7 @@ import (
 
 	"github.com/aws/aws-sdk-go-v2/service/s3"
 
-	"source-sqs/internal/localsqs"
+	"source-sqs/internal/sqs/localsqs"
 )
 
 // A searchIndex is an index of a real OpenSearch. It does not exist until something creates it.

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"source-sqs/internal/localsqs"
+	"source-sqs/internal/sqs/localsqs"
 )
 
 // squeezed takes the alignment out of a table.

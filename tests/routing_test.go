@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"testing"
 
-	"source-sqs/internal/localsqs"
+	"source-sqs/internal/sqs/localsqs"
 )
 
 func (q *queue) sendKeyed(keys ...string) *queue {

@@ -11,7 +11,7 @@ import (
 	"testing"
 	"time"
 
-	"source-sqs/internal/localsqs"
+	"source-sqs/internal/sqs/localsqs"
 )
 
 // A fleet is several captures of the same queues, with one HTTP sink. Each has its name as its access key and its path.

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"source-sqs/internal/localsqs"
+	"source-sqs/internal/sqs/localsqs"
 )
 
 func messageFile(t *testing.T, text string) string {

@@ -10,7 +10,7 @@ import (
 	"testing"
 	"time"
 
-	"source-sqs/internal/localsqs"
+	"source-sqs/internal/sqs/localsqs"
 )
 
 func TestBrokenPipeDeletesNothingUnwritten(t *testing.T) {

@@ -14,7 +14,7 @@ import (
 
 	"source-sqs/capture"
 	"source-sqs/dsm"
-	"source-sqs/internal/metrics"
+	"source-sqs/internal/status"
 )
 
 type captureFlags struct {
@@ -115,7 +115,7 @@ func (a *app) capture(ctx context.Context, f *captureFlags, queues []string, out
 		Bindings: s.Bindings, S3: s.signed.Payloads(), // prepare has signed in
 		Drain: f.drain, MaxMessages: f.maxMessages, Streams: streams, Log: a.log,
 	}
-	run := metrics.Run{
+	run := status.Run{
 		Engine: capture.New(client, to.sink, options), Sink: to.batcher, DeadLetters: to.letters, Streams: streams,
 		Pipeline: s.Pipeline, Drain: f.drain, MaxMessages: f.maxMessages, Stopping: ctx.Done(),
 	}

@@ -12,10 +12,10 @@ import (
 	"source-sqs/capture"
 	"source-sqs/discover"
 	"source-sqs/dsm"
-	"source-sqs/internal/connect"
-	"source-sqs/internal/localsqs"
-	"source-sqs/internal/metrics"
+	"source-sqs/internal/aws/connect"
 	"source-sqs/internal/sink/stdout"
+	"source-sqs/internal/sqs/localsqs"
+	"source-sqs/internal/status"
 	"source-sqs/spec"
 )
 
@@ -110,6 +110,6 @@ func (a *app) drainDemo(ctx context.Context, endpoint string, out io.Writer) err
 	streams, began := dsm.New(dsm.Options{}), time.Now()
 	engine := capture.New(client, stdout.New(out), capture.Options{Bindings: resources(found), Drain: true, Streams: streams, Log: a.log})
 	err = engine.Run(ctx)
-	a.summarizeRun(metrics.Run{Engine: engine, Streams: streams}, time.Since(began))
+	a.summarizeRun(status.Run{Engine: engine, Streams: streams}, time.Since(began))
 	return err
 }

@@ -8,11 +8,11 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"source-sqs/internal/aws/connect"
 	"source-sqs/internal/config"
-	"source-sqs/internal/connect"
 	"source-sqs/internal/dlq"
 	"source-sqs/internal/logging"
-	"source-sqs/internal/sinkurl"
+	"source-sqs/internal/sink/sinkurl"
 )
 
 const dlqURLHelp = `

@@ -13,7 +13,7 @@ import (
 	"source-sqs/internal/config"
 	"source-sqs/internal/dlq"
 	"source-sqs/internal/dlq/replay"
-	"source-sqs/internal/sinkurl"
+	"source-sqs/internal/sink/sinkurl"
 )
 
 const (

@@ -9,8 +9,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"source-sqs/internal/localsqs"
-	"source-sqs/internal/queueurl"
+	"source-sqs/internal/sqs/localsqs"
+	"source-sqs/internal/sqs/queueurl"
 )
 
 type localFlags struct {

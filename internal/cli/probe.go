@@ -10,10 +10,10 @@ import (
 	"golang.org/x/sync/errgroup"
 	"golang.org/x/time/rate"
 
+	"source-sqs/internal/aws/retry"
 	"source-sqs/internal/dlq"
-	"source-sqs/internal/fault"
 	"source-sqs/internal/sink"
-	"source-sqs/internal/sinkurl"
+	"source-sqs/internal/sink/sinkurl"
 )
 
 // reminder is how often a failure that is being waited out is logged.
@@ -28,15 +28,15 @@ type probe struct {
 }
 
 func sinkProbe(address sinkurl.Address, destination sink.Destination) probe {
-	return probe{"sink", address, destination.Check, sink.IsLasting}
+	return probe{"sink", address, destination.Check, sink.IsPermanent}
 }
 
 func (s *settings) letterProbe(letters *dlq.Writer) probe {
-	return probe{"dead-letter queue", s.DLQ.Address(), letters.Check, dlq.Lasting}
+	return probe{"dead-letter queue", s.DLQ.Address(), letters.Check, dlq.Permanent}
 }
 
 func (p probe) try(ctx context.Context) error {
-	ctx, cancel := context.WithTimeout(ctx, fault.CallTimeout)
+	ctx, cancel := context.WithTimeout(ctx, retry.CallTimeout)
 	defer cancel()
 	if err := p.check(ctx); err != nil {
 		return fmt.Errorf("checking the %s %s: %w", p.role, p.address, err)
@@ -60,7 +60,7 @@ func (a *app) await(ctx context.Context, options sinkOptions, probes []probe) er
 }
 
 func (a *app) awaitOne(ctx context.Context, p probe, failing *atomic.Int32) error {
-	pauses, warnings := fault.Backoff(), rate.Sometimes{Interval: reminder}
+	pauses, warnings := retry.Backoff(), rate.Sometimes{Interval: reminder}
 	var failure error
 	defer func() {
 		if failure != nil {
@@ -81,7 +81,7 @@ func (a *app) awaitOne(ctx context.Context, p probe, failing *atomic.Int32) erro
 		} else if failure == nil {
 			failure = err // an attempt that we cut short says less than the one before it
 		}
-		if !fault.Sleep(ctx, max(pauses.NextBackOff(), sink.Pause(err))) {
+		if !retry.Sleep(ctx, max(pauses.NextBackOff(), sink.Pause(err))) {
 			return fmt.Errorf("%w: %w", context.Cause(ctx), failure)
 		}
 	}

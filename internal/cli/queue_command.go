@@ -6,8 +6,8 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/sqs"
 	"github.com/spf13/cobra"
 
-	"source-sqs/internal/lookup"
-	"source-sqs/internal/queueurl"
+	"source-sqs/internal/sqs/lookup"
+	"source-sqs/internal/sqs/queueurl"
 )
 
 func (a *app) queueCommand() *cobra.Command {

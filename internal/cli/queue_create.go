@@ -6,8 +6,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"source-sqs/internal/logging"
-	"source-sqs/internal/queueadmin"
-	"source-sqs/internal/queueurl"
+	"source-sqs/internal/sqs/queueurl"
+	"source-sqs/internal/toolbox/queueadmin"
 )
 
 func (a *app) queueCreateCommand() *cobra.Command {

@@ -11,11 +11,11 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/sqs"
 	"github.com/spf13/cobra"
 
-	"source-sqs/internal/fault"
+	"source-sqs/internal/aws/awserr"
 	"source-sqs/internal/logging"
-	"source-sqs/internal/lookup"
-	"source-sqs/internal/queueadmin"
-	"source-sqs/internal/terminal"
+	"source-sqs/internal/logging/terminal"
+	"source-sqs/internal/sqs/lookup"
+	"source-sqs/internal/toolbox/queueadmin"
 )
 
 const askingHelp = `
@@ -64,7 +64,7 @@ func (a *app) destructive(cmd *cobra.Command, d destruction) *cobra.Command {
 			return err
 		}
 		q, err := lookup.Inspect(ctx, client, url)
-		if err != nil && !fault.Denied(err) {
+		if err != nil && !awserr.Denied(err) {
 			return err
 		}
 		question := fmt.Sprintf("The %s queue %s holds %s.\n%s it? Its messages cannot be brought back.", q.Kind(), url, contents(q.Depth()), d.verb)

@@ -5,8 +5,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"source-sqs/internal/lookup"
-	"source-sqs/internal/queueadmin"
+	"source-sqs/internal/sqs/lookup"
+	"source-sqs/internal/toolbox/queueadmin"
 )
 
 func (a *app) queueInfoCommand() *cobra.Command {

@@ -7,8 +7,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"source-sqs/internal/fault"
-	"source-sqs/internal/queueadmin"
+	"source-sqs/internal/aws/awserr"
+	"source-sqs/internal/toolbox/queueadmin"
 )
 
 func (a *app) queueListCommand() *cobra.Command {
@@ -76,12 +76,12 @@ func whyUnread(err error) string {
 	switch {
 	case err == nil:
 		return ""
-	case fault.Denied(err):
+	case awserr.Denied(err):
 		return "access denied"
-	case fault.NoQueue(err):
+	case awserr.NoQueue(err):
 		return "just deleted, or not allowed"
 	}
-	return cmp.Or(fault.Code(err), "no answer")
+	return cmp.Or(awserr.Code(err), "no answer")
 }
 
 func (l queueList) String() string {

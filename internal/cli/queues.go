@@ -8,10 +8,10 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/sqs"
 	"golang.org/x/sync/errgroup"
 
-	"source-sqs/internal/fault"
-	"source-sqs/internal/lookup"
-	"source-sqs/internal/queueurl"
+	"source-sqs/internal/aws/awserr"
 	sqssink "source-sqs/internal/sink/sqs"
+	"source-sqs/internal/sqs/lookup"
+	"source-sqs/internal/sqs/queueurl"
 	"source-sqs/spec"
 )
 
@@ -43,7 +43,7 @@ func (s *settings) resolve(ctx context.Context, client *sqs.Client) []error {
 		lookups.Go(func() (err error) {
 			b := &s.Bindings[i]
 			b.QueueURL, err = lookup.Resolve(ctx, client, b.QueueURL)
-			if fault.Outage(err) || ctx.Err() != nil {
+			if awserr.Outage(err) || ctx.Err() != nil {
 				return err // every other lookup would say the same
 			}
 			failures[i] = err

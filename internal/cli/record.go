@@ -13,7 +13,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"source-sqs/internal/logging"
-	"source-sqs/internal/recorder"
+	"source-sqs/internal/toolbox/recorder"
 )
 
 type recordFlags struct {

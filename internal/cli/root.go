@@ -6,7 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"source-sqs/internal/flow"
-	"source-sqs/internal/terminal"
+	"source-sqs/internal/logging/terminal"
 )
 
 func (a *app) rootCommand() *cobra.Command {

@@ -10,10 +10,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"source-sqs/internal/lookup"
-	"source-sqs/internal/queueurl"
-	"source-sqs/internal/send"
-	"source-sqs/internal/terminal"
+	"source-sqs/internal/logging/terminal"
+	"source-sqs/internal/sqs/lookup"
+	"source-sqs/internal/sqs/queueurl"
+	"source-sqs/internal/toolbox/send"
 )
 
 type sendFlags struct {

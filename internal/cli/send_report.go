@@ -5,8 +5,8 @@ import (
 	"time"
 
 	"source-sqs/internal/logging"
-	"source-sqs/internal/send"
-	"source-sqs/internal/terminal"
+	"source-sqs/internal/logging/terminal"
+	"source-sqs/internal/toolbox/send"
 )
 
 type sendResult struct {

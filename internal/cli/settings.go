@@ -9,10 +9,10 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/sqs"
 	"github.com/spf13/cobra"
 
+	"source-sqs/internal/aws/connect"
 	"source-sqs/internal/config"
-	"source-sqs/internal/connect"
-	"source-sqs/internal/queueurl"
-	"source-sqs/internal/schema"
+	"source-sqs/internal/config/schema"
+	"source-sqs/internal/sqs/queueurl"
 	"source-sqs/spec"
 )
 

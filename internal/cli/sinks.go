@@ -13,20 +13,20 @@ import (
 
 	"source-sqs/capture"
 	"source-sqs/dsm"
+	"source-sqs/internal/aws/awserr"
+	"source-sqs/internal/aws/connect"
 	"source-sqs/internal/config"
-	"source-sqs/internal/connect"
 	"source-sqs/internal/dlq"
-	"source-sqs/internal/fault"
-	"source-sqs/internal/lookup"
-	"source-sqs/internal/queueurl"
 	"source-sqs/internal/sink"
 	"source-sqs/internal/sink/file"
 	"source-sqs/internal/sink/opensearch"
 	s3sink "source-sqs/internal/sink/s3"
+	"source-sqs/internal/sink/sinkurl"
 	sqssink "source-sqs/internal/sink/sqs"
 	"source-sqs/internal/sink/stdout"
 	"source-sqs/internal/sink/webhook"
-	"source-sqs/internal/sinkurl"
+	"source-sqs/internal/sqs/lookup"
+	"source-sqs/internal/sqs/queueurl"
 	"source-sqs/spec"
 )
 
@@ -75,7 +75,7 @@ func (a *app) openSink(ctx context.Context, s *settings, options sinkOptions) (*
 	making := probe{"sink", address, func(context.Context) (err error) {
 		destination, err = a.destination(ctx, s, address) // which looks up a queue's name
 		return err
-	}, func(err error) bool { return !fault.Outage(err) }}
+	}, func(err error) bool { return !awserr.Outage(err) }}
 	if err := a.await(ctx, options, []probe{making}); err != nil {
 		return nil, err
 	}

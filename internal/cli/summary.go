@@ -7,12 +7,12 @@ import (
 	"github.com/sirupsen/logrus"
 
 	"source-sqs/internal/logging"
-	"source-sqs/internal/metrics"
-	"source-sqs/internal/queueurl"
+	"source-sqs/internal/sqs/queueurl"
+	"source-sqs/internal/status"
 )
 
 // summarizeRun logs the line that ends a capture.
-func (a *app) summarizeRun(run metrics.Run, elapsed time.Duration) {
+func (a *app) summarizeRun(run status.Run, elapsed time.Duration) {
 	var committed, deleted, deadLettered, declined, mismatched, left, blocked, abandoned int64
 	var fifoDeclined bool
 	for _, q := range run.Engine.Stats() {

@@ -9,7 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"source-sqs/discover"
-	"source-sqs/internal/sinkurl"
+	"source-sqs/internal/sink/sinkurl"
 	"source-sqs/spec"
 )
 

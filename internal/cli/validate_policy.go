@@ -11,9 +11,9 @@ import (
 	awsconfig "github.com/aws/aws-sdk-go-v2/config"
 	"github.com/spf13/cobra"
 
+	"source-sqs/internal/aws/connect"
+	"source-sqs/internal/aws/policy"
 	"source-sqs/internal/config"
-	"source-sqs/internal/connect"
-	"source-sqs/internal/policy"
 )
 
 // showPolicy prints one holder's policy, so that stdout is always what IAM takes. The log tells of the others.

@@ -10,8 +10,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"source-sqs/internal/config"
-	"source-sqs/internal/metrics"
-	"source-sqs/internal/terminal"
+	"source-sqs/internal/logging/terminal"
+	"source-sqs/internal/status"
 )
 
 type watchFlags struct {
@@ -29,7 +29,7 @@ func addWatchFlags(cmd *cobra.Command) *watchFlags {
 type watcher struct {
 	log      *logrus.Logger
 	cmd      *cobra.Command
-	server   *metrics.Server // nil without --listen
+	server   *status.Server // nil without --listen
 	stopLine func()
 }
 
@@ -45,7 +45,7 @@ func (a *app) watch(f *watchFlags) (*watcher, error) {
 		return nil, usagef("--listen must be HOST:PORT or :PORT, with a port from 0 to 65535, not %q", f.listen)
 	}
 	var err error
-	if w.server, err = metrics.Listen(f.listen, buildVersion()); err != nil {
+	if w.server, err = status.Listen(f.listen, buildVersion()); err != nil {
 		return nil, fmt.Errorf("cannot serve metrics: %w: give --listen an address of this machine that is free", err)
 	}
 	a.log.Infof("Serving metrics and probes at http://%s", w.server.Address())
@@ -56,7 +56,7 @@ func (a *app) watch(f *watchFlags) (*watcher, error) {
 func (w *watcher) awaitSink(s *settings) (failing *atomic.Int32) {
 	failing = new(atomic.Int32)
 	if w.server != nil {
-		startup := metrics.Startup{
+		startup := status.Startup{
 			Pipeline: s.Pipeline, DeadLetters: s.DLQ != (config.DLQ{}),
 			SinkFailing: func() bool { return failing.Load() > 0 },
 		}
@@ -69,7 +69,7 @@ func (w *watcher) awaitSink(s *settings) (failing *atomic.Int32) {
 }
 
 // follow starts to show a run. Call it once, just before the engine runs.
-func (w *watcher) follow(run metrics.Run) {
+func (w *watcher) follow(run status.Run) {
 	if w.server != nil {
 		w.server.Follow(run)
 	}

@@ -5,20 +5,20 @@ import (
 	"time"
 
 	"source-sqs/capture"
-	"source-sqs/internal/metrics"
-	"source-sqs/internal/terminal"
+	"source-sqs/internal/logging/terminal"
+	"source-sqs/internal/status"
 )
 
 // progress words a capture's live line.
 type progress struct {
-	run    metrics.Run
+	run    status.Run
 	queues []queueProgress
 
 	at        time.Time // of the previous line
 	committed int64     // by then
 }
 
-func newProgress(run metrics.Run) *progress { return &progress{run: run} }
+func newProgress(run status.Run) *progress { return &progress{run: run} }
 
 func (p *progress) describe(now time.Time) string { return p.line(p.run.Engine.Stats(), now) }
 

@@ -5,7 +5,7 @@ import (
 	"time"
 
 	"source-sqs/capture"
-	"source-sqs/internal/metrics"
+	"source-sqs/internal/status"
 )
 
 func TestProgress(t *testing.T) {
@@ -17,24 +17,24 @@ func TestProgress(t *testing.T) {
 		{Backlog: 1500, Received: 500, Committed: 500, Deleted: 500},
 	}
 	for name, test := range map[string]struct {
-		run  metrics.Run
+		run  status.Run
 		want []string
 	}{
-		"endless": {metrics.Run{}, []string{
+		"endless": {status.Run{}, []string{
 			"0 captured, 0/s, backlog 0",
 			"250 captured, 250/s, backlog 1000",
 		}},
-		"drain": {metrics.Run{Drain: true}, []string{
+		"drain": {status.Run{Drain: true}, []string{
 			"[                    ]   0%  0 captured, 0/s, backlog 0",
 			"[=====               ]  25%  250 captured, 250/s, backlog 700",
 			"[==========          ]  50%  500 captured, 250/s, backlog 500",
 			"[=====               ]  25%  500 captured, 0/s, backlog 1500",
 		}},
-		"limit": {metrics.Run{MaxMessages: 5000}, []string{
+		"limit": {status.Run{MaxMessages: 5000}, []string{
 			"[                    ]   0%  0 captured, 0/s, backlog 0",
 			"[=                   ]   5%  250 captured, 250/s, backlog 1000",
 		}},
-		"a limit short of the drain": {metrics.Run{Drain: true, MaxMessages: 500}, []string{
+		"a limit short of the drain": {status.Run{Drain: true, MaxMessages: 500}, []string{
 			"[                    ]   0%  0 captured, 0/s, backlog 0",
 			"[==========          ]  50%  250 captured, 250/s, backlog 700",
 			"[====================] 100%  500 captured, 250/s, backlog 500",
@@ -58,7 +58,7 @@ func TestProgressWithMismatches(t *testing.T) {
 		"[====================] 100%  10 captured, 0/s, backlog 40": {true, capture.QueueStats{Backlog: 50, Received: 50, Committed: 10, Deleted: 10, Left: 40}},
 		"10 captured, 0/s, backlog 40":                              {false, capture.QueueStats{Received: 50, Committed: 10, Deleted: 10, Unmatched: 40}},
 	} {
-		if got := newProgress(metrics.Run{Drain: test.drain}).line([]capture.QueueStats{test.stats}, time.Now()); got != want {
+		if got := newProgress(status.Run{Drain: test.drain}).line([]capture.QueueStats{test.stats}, time.Now()); got != want {
 			t.Errorf("\n got %s\nwant %s", got, want)
 		}
 	}

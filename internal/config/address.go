@@ -3,7 +3,7 @@ package config
 import (
 	"strings"
 
-	"source-sqs/internal/sinkurl"
+	"source-sqs/internal/sink/sinkurl"
 )
 
 // Address returns where the sink is. Its Kind is empty if there is no valid URL.

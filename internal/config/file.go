@@ -4,8 +4,8 @@ package config
 import (
 	"github.com/invopop/jsonschema"
 
-	"source-sqs/internal/connect"
-	"source-sqs/internal/signin"
+	"source-sqs/internal/aws/connect"
+	"source-sqs/internal/config/schema"
 	"source-sqs/spec"
 )
 
@@ -21,7 +21,7 @@ type File struct {
 }
 
 // JSONSchemaExtend gives each way to sign in its own fields.
-func (File) JSONSchemaExtend(s *jsonschema.Schema) { signin.Describe(s) }
+func (File) JSONSchemaExtend(s *jsonschema.Schema) { schema.DescribeCredentials(s) }
 
 // A Sink says where documents go. A zero takes the destination's own default.
 type Sink struct {

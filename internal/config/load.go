@@ -18,8 +18,8 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
-	"source-sqs/internal/schema"
-	"source-sqs/internal/sinkurl"
+	"source-sqs/internal/config/schema"
+	"source-sqs/internal/sink/sinkurl"
 )
 
 const (

@@ -9,11 +9,11 @@ import (
 	"strings"
 	"unicode"
 
-	"source-sqs/internal/connect"
-	"source-sqs/internal/keyprefix"
-	"source-sqs/internal/queueurl"
-	"source-sqs/internal/schema"
-	"source-sqs/internal/sinkurl"
+	"source-sqs/internal/aws/connect"
+	"source-sqs/internal/config/schema"
+	"source-sqs/internal/sink/keyprefix"
+	"source-sqs/internal/sink/sinkurl"
+	"source-sqs/internal/sqs/queueurl"
 	"source-sqs/spec"
 )
 

@@ -6,7 +6,7 @@ import (
 
 	"github.com/invopop/jsonschema"
 
-	"source-sqs/internal/schema"
+	"source-sqs/internal/config/schema"
 )
 
 // Schema returns the JSON Schema of a [File] as it may be written, for an editor.

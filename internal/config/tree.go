@@ -4,7 +4,7 @@ import (
 	"strconv"
 	"strings"
 
-	"source-sqs/internal/schema"
+	"source-sqs/internal/config/schema"
 )
 
 // A node is a value of JSON or YAML that knows where it was written: for a field, where its name was.

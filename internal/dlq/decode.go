@@ -13,7 +13,7 @@ import (
 	"golang.org/x/text/transform"
 
 	"source-sqs/document"
-	"source-sqs/internal/jsonerr"
+	"source-sqs/internal/logging/jsonerr"
 	"source-sqs/internal/sink"
 )
 

@@ -12,8 +12,8 @@ import (
 	"os"
 	"path/filepath"
 
-	"source-sqs/internal/bucket"
-	"source-sqs/internal/durable"
+	"source-sqs/internal/aws/bucket"
+	"source-sqs/internal/sink"
 )
 
 // disk is the store whose keys are paths.
@@ -48,7 +48,7 @@ func (disk) Put(_ context.Context, path, _ string, content []byte) error {
 		return diskError{err}
 	}
 	if err = os.Rename(draft, path); err == nil {
-		err = durable.SyncFolder(folder)
+		err = sink.SyncFolder(folder)
 	}
 	if err != nil {
 		_ = os.Remove(draft) // gone already, unless the rename failed
@@ -59,7 +59,7 @@ func (disk) Put(_ context.Context, path, _ string, content []byte) error {
 
 // writeDraft writes and syncs a hidden file, and returns its path.
 func writeDraft(folder string, content []byte) (string, error) {
-	if err := durable.MakeFolder(folder); err != nil {
+	if err := sink.MakeFolder(folder); err != nil {
 		return "", err
 	}
 	draft, err := os.OpenFile(filepath.Join(folder, ".dlq-"+rand.Text()+".tmp"), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)

@@ -12,9 +12,9 @@ import (
 	"strings"
 	"time"
 
-	"source-sqs/internal/bucket"
+	"source-sqs/internal/aws/bucket"
+	"source-sqs/internal/aws/connect"
 	"source-sqs/internal/config"
-	"source-sqs/internal/connect"
 )
 
 // readTimeout is how long one file may take to fetch or remove.

@@ -9,9 +9,9 @@ import (
 	"strings"
 	"testing"
 
-	"source-sqs/internal/bucket/buckettest"
+	"source-sqs/internal/aws/bucket/buckettest"
+	"source-sqs/internal/aws/connect"
 	"source-sqs/internal/config"
-	"source-sqs/internal/connect"
 )
 
 func fileName(pipeline, second string) string {

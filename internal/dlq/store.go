@@ -9,11 +9,11 @@ import (
 	"iter"
 	"path/filepath"
 
-	"source-sqs/internal/bucket"
+	"source-sqs/internal/aws/bucket"
+	"source-sqs/internal/aws/connect"
 	"source-sqs/internal/config"
-	"source-sqs/internal/connect"
-	"source-sqs/internal/keyprefix"
-	"source-sqs/internal/sinkurl"
+	"source-sqs/internal/sink/keyprefix"
+	"source-sqs/internal/sink/sinkurl"
 )
 
 // A store is a [bucket.Bucket], or the disk in the same terms.

@@ -10,9 +10,9 @@ import (
 	"sync/atomic"
 	"testing"
 
-	"source-sqs/internal/bucket/buckettest"
+	"source-sqs/internal/aws/bucket/buckettest"
+	"source-sqs/internal/aws/connect"
 	"source-sqs/internal/config"
-	"source-sqs/internal/connect"
 )
 
 func TestABucketWithNoRegionIsFollowedToItsOwn(t *testing.T) {
@@ -64,7 +64,7 @@ func TestABucketWithNoRegionIsFollowedToItsOwn(t *testing.T) {
 			}
 
 			c.Region = "eu-west-1"
-			if err := must(NewWriter(account, c, "shop")).Check(t.Context()); !Lasting(err) || !strings.Contains(fmt.Sprint(err), "set its region to us-east-1") {
+			if err := must(NewWriter(account, c, "shop")).Check(t.Context()); !Permanent(err) || !strings.Contains(fmt.Sprint(err), "set its region to us-east-1") {
 				t.Errorf("a region that is stated and wrong gives %v", err)
 			}
 		})

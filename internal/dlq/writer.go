@@ -6,9 +6,9 @@ import (
 	"sync"
 	"time"
 
+	"source-sqs/internal/aws/awserr"
+	"source-sqs/internal/aws/connect"
 	"source-sqs/internal/config"
-	"source-sqs/internal/connect"
-	"source-sqs/internal/fault"
 	"source-sqs/internal/sink"
 )
 
@@ -57,10 +57,10 @@ func (w *Writer) Check(ctx context.Context) error {
 	return w.store.Check(ctx, w.prefix.Fixed())
 }
 
-// Lasting reports whether an error of [Writer.Check] would recur until an operator acts.
-func Lasting(err error) bool {
+// Permanent reports whether an error of [Writer.Check] would recur until an operator acts.
+func Permanent(err error) bool {
 	_, onDisk := errors.AsType[diskError](err)
-	return onDisk || fault.Lasting(err)
+	return onDisk || awserr.Permanent(err)
 }
 
 // Write stores the letters durably, as one file.

@@ -10,9 +10,9 @@ import (
 	"testing"
 	"time"
 
-	"source-sqs/internal/bucket/buckettest"
+	"source-sqs/internal/aws/bucket/buckettest"
+	"source-sqs/internal/aws/connect"
 	"source-sqs/internal/config"
-	"source-sqs/internal/connect"
 	"source-sqs/internal/sink"
 )
 
@@ -71,7 +71,7 @@ func TestWritingToABucketNeedsOnlyPutObject(t *testing.T) {
 	}
 
 	server.Refuse(http.MethodPut, 403, "AccessDenied")
-	if err := w.Write(t.Context(), []sink.Letter{conflict}); !Lasting(err) || !strings.Contains(err.Error(), "s3:PutObject") {
+	if err := w.Write(t.Context(), []sink.Letter{conflict}); !Permanent(err) || !strings.Contains(err.Error(), "s3:PutObject") {
 		t.Errorf("a denied write gives %v", err)
 	}
 	got, size := w.Stats(), int64(len(server.Get(keys[0])))
@@ -84,7 +84,7 @@ func TestWritingToABucketNeedsOnlyPutObject(t *testing.T) {
 func TestCheckFindsWhatCannotBeWrittenTo(t *testing.T) {
 	server := buckettest.Start(t)
 	for url, want := range map[string]string{"s3://missing": "create the bucket", "file:writer_test.go/letters": "name a folder"} {
-		if err := must(NewWriter(server.Account, config.DLQ{URL: url}, "p")).Check(t.Context()); !Lasting(err) || !strings.Contains(err.Error(), want) {
+		if err := must(NewWriter(server.Account, config.DLQ{URL: url}, "p")).Check(t.Context()); !Permanent(err) || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s gives %v", url, err)
 		}
 	}
@@ -97,7 +97,7 @@ func TestCheckDoesNotPassARefusedRole(t *testing.T) {
 	}))
 	defer sts.Close()
 	c := config.DLQ{URL: "s3://bucket", Access: connect.Access{Endpoint: sts.URL, RoleARN: "arn:aws:iam::123456789012:role/letters"}}
-	if err := must(NewWriter(server.Account, c, "p")).Check(t.Context()); !Lasting(err) || !strings.Contains(err.Error(), "sts_role_arn") {
+	if err := must(NewWriter(server.Account, c, "p")).Check(t.Context()); !Permanent(err) || !strings.Contains(err.Error(), "sts_role_arn") {
 		t.Errorf("got %v", err)
 	}
 }

@@ -8,7 +8,7 @@ import (
 	"github.com/segmentio/encoding/json"
 
 	"source-sqs/discover"
-	"source-sqs/internal/connect"
+	"source-sqs/internal/aws/connect"
 	"source-sqs/spec"
 )
 

@@ -11,7 +11,7 @@ import (
 
 	"source-sqs/capture"
 	"source-sqs/dsm"
-	"source-sqs/internal/connect"
+	"source-sqs/internal/aws/connect"
 	"source-sqs/spec"
 )
 

@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"source-sqs/capture"
-	"source-sqs/internal/stream"
+	"source-sqs/internal/sink/stream"
 )
 
 // hangUpGrace is how long a write that is under way may go on after the input

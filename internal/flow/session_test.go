@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"source-sqs/capture"
-	"source-sqs/internal/stream/streamtest"
+	"source-sqs/internal/sink/stream/streamtest"
 )
 
 const (

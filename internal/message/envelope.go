@@ -1,4 +1,4 @@
-package unwrap
+package message
 
 import (
 	"encoding/base64"

@@ -1,4 +1,4 @@
-package unwrap
+package message
 
 import (
 	"context"
@@ -9,8 +9,8 @@ import (
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/s3"
 
-	"source-sqs/internal/bucket"
-	"source-sqs/internal/fault"
+	"source-sqs/internal/aws/awserr"
+	"source-sqs/internal/aws/bucket"
 )
 
 const (
@@ -74,7 +74,7 @@ func (f *Fetch) Open(ctx context.Context) (err error) {
 // reasonFor picks out the refusals that concern one object. Those that would hit
 // every pointer, such as a missing bucket, must stop the capture instead.
 func reasonFor(err error) Reason {
-	switch fault.Code(err) {
+	switch awserr.Code(err) {
 	case "NoSuchKey":
 		return missing
 	case "InvalidObjectState":

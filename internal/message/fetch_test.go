@@ -1,4 +1,4 @@
-package unwrap_test
+package message_test
 
 import (
 	"cmp"
@@ -10,18 +10,18 @@ import (
 	"testing"
 
 	"source-sqs/document"
-	"source-sqs/internal/bucket/buckettest"
-	"source-sqs/internal/connect"
-	"source-sqs/internal/fault"
-	"source-sqs/internal/unwrap"
+	"source-sqs/internal/aws/awserr"
+	"source-sqs/internal/aws/bucket/buckettest"
+	"source-sqs/internal/aws/connect"
+	"source-sqs/internal/message"
 )
 
 // follow returns the object at key, or the reason why the pointer stands in for it.
 func follow(t *testing.T, account connect.Account, key string) (string, error) {
 	t.Helper()
 	body := pointer(buckettest.Name, key)
-	payload := unwrap.Peel(message(body), both())
-	fetch := payload.Follow(unwrap.Bucket(account.Payloads(), buckettest.Name))
+	payload := message.Peel(withBody(body), both())
+	fetch := payload.Follow(message.Bucket(account.Payloads(), buckettest.Name))
 	defer fetch.Drop()
 	err := fetch.Open(t.Context())
 	if err == nil {
@@ -67,7 +67,7 @@ func TestAKeyThatNamesNoObjectIsNotAskedFor(t *testing.T) {
 
 func TestObjects(t *testing.T) {
 	server := buckettest.Start(t)
-	largest := strings.Repeat("x", unwrap.MaxObject)
+	largest := strings.Repeat("x", message.MaxObject)
 	for key, content := range map[string]string{"empty": "", "text": "é", "binary": "\x1f\x8b", "largest": largest, "larger": largest + "x"} {
 		server.Put(key, content)
 	}
@@ -92,7 +92,7 @@ func TestRefusals(t *testing.T) {
 	} {
 		server.Refuse(http.MethodGet, c.status, c.code)
 		got, err := follow(t, server.Account, "k")
-		if c.reason != "" && (got != c.reason || err != nil) || c.cure != "" && (!fault.Lasting(err) || !strings.Contains(err.Error(), c.cure)) {
+		if c.reason != "" && (got != c.reason || err != nil) || c.cure != "" && (!awserr.Permanent(err) || !strings.Contains(err.Error(), c.cure)) {
 			t.Errorf("%s gave %q and %v", c.code, got, err)
 		}
 	}
@@ -104,12 +104,12 @@ func TestAnswersOfOtherShapes(t *testing.T) {
 		return strconv.FormatInt(int64(size), 16) + "\r\n" + strings.Repeat("x", size) + "\r\n"
 	}
 	for answer, want := range map[string]string{
-		"Content-Length: 9\r\n\r\npart":                                  retry,
-		"Transfer-Encoding: chunked\r\n\r\n" + chunk(2):                  retry,
-		"Connection: close\r\n\r\npart":                                  retry,
-		"Transfer-Encoding: chunked\r\n\r\n" + chunk(2) + chunk(0):       "xx",
-		"Transfer-Encoding: chunked\r\n\r\n" + chunk(unwrap.MaxObject+1): "tooLarge",
-		"Content-Length: 2000000000\r\n\r\n":                             "tooLarge",
+		"Content-Length: 9\r\n\r\npart":                                   retry,
+		"Transfer-Encoding: chunked\r\n\r\n" + chunk(2):                   retry,
+		"Connection: close\r\n\r\npart":                                   retry,
+		"Transfer-Encoding: chunked\r\n\r\n" + chunk(2) + chunk(0):        "xx",
+		"Transfer-Encoding: chunked\r\n\r\n" + chunk(message.MaxObject+1): "tooLarge",
+		"Content-Length: 2000000000\r\n\r\n":                              "tooLarge",
 	} {
 		got, err := follow(t, serve(t, func(w http.ResponseWriter, _ *http.Request) {
 			if conn, _, err := http.NewResponseController(w).Hijack(); err == nil {
@@ -117,7 +117,7 @@ func TestAnswersOfOtherShapes(t *testing.T) {
 				_ = conn.Close()
 			}
 		}), "k")
-		if err != nil && !fault.Lasting(err) {
+		if err != nil && !awserr.Permanent(err) {
 			got = retry
 		}
 		if got != want {
@@ -127,10 +127,10 @@ func TestAnswersOfOtherShapes(t *testing.T) {
 }
 
 func TestTheLargestDocumentFitsFlow(t *testing.T) {
-	m := message("")
-	payload := unwrap.Peel(message(envelope(pointer("bucket", "k"), `,"Subject":"`+strings.Repeat("\u2028", 1<<20/3)+`"`)), both())
-	payload.Body = make([]byte, unwrap.MaxObject)
-	if size := len(payload.AppendDocument(nil, new(document.Encoder), "q", m)); size < 6*unwrap.MaxObject || size > 60<<20 {
+	m := withBody("")
+	payload := message.Peel(withBody(envelope(pointer("bucket", "k"), `,"Subject":"`+strings.Repeat("\u2028", 1<<20/3)+`"`)), both())
+	payload.Body = make([]byte, message.MaxObject)
+	if size := len(payload.AppendDocument(nil, new(document.Encoder), "q", m)); size < 6*message.MaxObject || size > 60<<20 {
 		t.Errorf("it has %d bytes", size)
 	}
 }

@@ -1,11 +1,11 @@
-package unwrap
+package message
 
 import (
 	"path"
 	"strings"
 
 	"source-sqs/document"
-	"source-sqs/internal/sqslimit"
+	"source-sqs/internal/sqs/sqslimit"
 )
 
 const (

@@ -1,6 +1,6 @@
 // Package unwrap finds a producer's payload inside an SNS envelope, or behind the
 // pointer of an SQS Extended Client.
-package unwrap
+package message
 
 import (
 	"slices"

@@ -1,4 +1,4 @@
-package unwrap_test
+package message_test
 
 import (
 	"encoding/json"
@@ -9,8 +9,8 @@ import (
 	"time"
 
 	"source-sqs/document"
-	"source-sqs/internal/bucket/buckettest"
-	"source-sqs/internal/unwrap"
+	"source-sqs/internal/aws/bucket/buckettest"
+	"source-sqs/internal/message"
 	"source-sqs/spec"
 )
 
@@ -39,16 +39,16 @@ func pointer(bucket, key string) string {
 	return `["software.amazon.payloadoffloading.PayloadS3Pointer",{"s3BucketName":` + quote(bucket) + `,"s3Key":` + quote(key) + `}]`
 }
 
-func message(body string) *document.Message {
+func withBody(body string) *document.Message {
 	return &document.Message{ID: "id", Body: []byte(body), SentAt: time.Unix(0, 0), ReceiveCount: 1}
 }
 
 func unwrapped(body string, binding *spec.Binding) string {
-	payload := unwrap.Peel(message(body), binding)
-	return string(payload.AppendDocument(nil, new(document.Encoder), "q", message(body)))
+	payload := message.Peel(withBody(body), binding)
+	return string(payload.AppendDocument(nil, new(document.Encoder), "q", withBody(body)))
 }
 
-func plain(body string) string { return string(new(document.Encoder).Append(nil, "q", message(body))) }
+func plain(body string) string { return string(new(document.Encoder).Append(nil, "q", withBody(body))) }
 
 func TestDocuments(t *testing.T) {
 	foreign := pointer("other", "k")
@@ -159,14 +159,14 @@ func TestABarePointerNeedsTheSizeAttribute(t *testing.T) {
 		marked := func(body string) *document.Message {
 			return &document.Message{Body: []byte(body), Attributes: []document.Attribute{{Name: name, DataType: "Number", Value: []byte("9")}}}
 		}
-		inEnvelope := message(envelope(bare, `,"MessageAttributes":{"`+name+`":{"Type":"Number","Value":"9"}}`))
+		inEnvelope := withBody(envelope(bare, `,"MessageAttributes":{"`+name+`":{"Type":"Number","Value":"9"}}`))
 		for _, m := range []*document.Message{marked(bare), marked(strings.ReplaceAll(bare, "s3", "S3")), marked(envelope(bare, "")), inEnvelope} {
-			if got := unwrap.Peel(m, both()).Pointer; (got != nil) != followed || followed && *got != (unwrap.Pointer{Bucket: "bucket", Key: "k"}) {
+			if got := message.Peel(m, both()).Pointer; (got != nil) != followed || followed && *got != (message.Pointer{Bucket: "bucket", Key: "k"}) {
 				t.Errorf("%s with %s gave %+v", m.Body, name, got)
 			}
 		}
 		for _, other := range []string{bare + "]", `{"s3Key":"k","S3Key":"k"}`, strings.Replace(bare, "}", `,"note":"mine"}`, 1)} {
-			if got := unwrap.Peel(marked(other), both()).Pointer; got != nil {
+			if got := message.Peel(marked(other), both()).Pointer; got != nil {
 				t.Errorf("%s gave %+v", other, got)
 			}
 		}
@@ -195,7 +195,7 @@ func FuzzPeel(f *testing.F) {
 		if err := json.Unmarshal([]byte(text), &members); err != nil || json.Unmarshal(members["_meta"], &meta) != nil || strings.Contains(text, "\n") {
 			t.Fatalf("%q is no document: %v", text, err)
 		}
-		payload, inner := unwrap.Peel(message(body), both()), body
+		payload, inner := message.Peel(withBody(body), both()), body
 		if sns := meta.SNS; sns != nil {
 			var want map[string]any
 			err := json.Unmarshal([]byte(body), &want)

@@ -10,7 +10,7 @@ import (
 	"source-sqs/capture"
 	"source-sqs/document"
 	"source-sqs/dsm"
-	"source-sqs/internal/queueurl"
+	"source-sqs/internal/sqs/queueurl"
 )
 
 // maxIDBytes is OpenSearch's limit. One longer ID fails a whole request.

@@ -10,7 +10,8 @@ import (
 	"github.com/google/uuid"
 
 	"source-sqs/dsm"
-	"source-sqs/internal/fault"
+	"source-sqs/internal/aws/retry"
+	"source-sqs/internal/sqs/fifo"
 )
 
 const (
@@ -76,7 +77,7 @@ func (t Traits) cut(records []*Record) (batch, rest []*Record) {
 // store writes the records until each is stored or rejected.
 func (d *delivery) store(ctx context.Context, records []*Record) {
 	batch := &Batch{Records: d.clearWay(records), ID: uuid.New(), Time: time.Now(), buffer: d.lines}
-	for delays := fault.Backoff(); len(batch.Records) > 0 && ctx.Err() == nil; {
+	for delays := retry.Backoff(); len(batch.Records) > 0 && ctx.Err() == nil; {
 		checkpoints, timedOut, err := d.attempt(ctx, batch)
 		if err != nil && ctx.Err() != nil {
 			return // cut off by the stop, and so no verdict on anything
@@ -98,7 +99,7 @@ func (d *delivery) store(ctx context.Context, records []*Record) {
 			return
 		}
 		d.deadLetter()
-		fault.Sleep(ctx, pause)
+		retry.Sleep(ctx, pause)
 		if timedOut && len(batch.Records) > 1 {
 			d.storeAll(ctx, batch.Records)
 			return
@@ -117,7 +118,7 @@ func (d *delivery) clearWay(records []*Record) []*Record {
 	}
 	return slices.DeleteFunc(records, func(r *Record) bool {
 		if d.broken[r.groupID()] {
-			r.receipt.Decline(fault.ErrPredecessor)
+			r.receipt.Decline(fifo.ErrBlocked)
 		}
 		return d.broken[r.groupID()]
 	})
@@ -159,7 +160,7 @@ func (d *delivery) attempt(ctx context.Context, batch *Batch) (checkpoints []dsm
 	for _, r := range batch.Records {
 		r.failure = err
 	}
-	if d.traits.Unproven && IsLasting(err) && !d.rejections.anyAccepted() {
+	if d.traits.Unproven && IsPermanent(err) && !d.rejections.anyAccepted() {
 		d.stop(err)
 	}
 	return checkpoints, timedOut, err
@@ -167,7 +168,7 @@ func (d *delivery) attempt(ctx context.Context, batch *Batch) (checkpoints []dsm
 
 // asTimeout describes a failed write that ran out of time, and returns nil for any other.
 func (d *delivery) asTimeout(write context.Context, err error, batch *Batch, took time.Duration) error {
-	if _, rejected := errors.AsType[*Rejection](err); rejected || IsLasting(err) {
+	if _, rejected := errors.AsType[*Rejection](err); rejected || IsPermanent(err) {
 		return nil
 	}
 	what, next := fmt.Sprintf("a write of %s (%d bytes)", documents(len(batch.Records)), batch.size()), "smaller batches follow"
@@ -253,7 +254,7 @@ func (d *delivery) writeLetters(ctx context.Context, records []*Record) int {
 	for i, r := range records {
 		letters[i] = d.letter(r)
 	}
-	for delays := fault.Backoff(); ; {
+	for delays := retry.Backoff(); ; {
 		attempt, cancel := context.WithTimeout(ctx, d.options.WriteTimeout)
 		err := d.options.DeadLetters.Write(attempt, letters)
 		cancel()
@@ -265,9 +266,9 @@ func (d *delivery) writeLetters(ctx context.Context, records []*Record) int {
 			letters = letters[:max(1, len(letters)/2)]
 		}
 		if ctx.Err() == nil {
-			d.deadLetters.failed(Lasting(err))
+			d.deadLetters.failed(Permanent(err))
 		}
-		if !fault.Sleep(ctx, delays.NextBackOff()) {
+		if !retry.Sleep(ctx, delays.NextBackOff()) {
 			return 0
 		}
 	}

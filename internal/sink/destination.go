@@ -20,7 +20,7 @@ type Destination interface {
 	//
 	// A [*Rejection] means that nothing was stored and some record is to blame:
 	// the batch is halved until that one is found. Any other error has the whole
-	// batch written again; see [Lasting] and [RetryAfter].
+	// batch written again; see [Permanent] and [RetryAfter].
 	Write(ctx context.Context, batch *Batch) error
 
 	// Close is called once, after the last Write has returned.

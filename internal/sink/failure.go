@@ -63,12 +63,12 @@ type gatewayTimeoutError struct{ error }
 
 func (e gatewayTimeoutError) Unwrap() error { return e.error }
 
-// Lasting marks a failure that an operator must fix, such as a wrong password
+// Permanent marks a failure that an operator must fix, such as a wrong password
 // or a missing bucket. Its text should say how.
-func Lasting(err error) error { return lastingError{err} }
+func Permanent(err error) error { return lastingError{err} }
 
-// IsLasting reports whether err was marked by [Lasting].
-func IsLasting(err error) bool {
+// IsPermanent reports whether err was marked by [Permanent].
+func IsPermanent(err error) bool {
 	_, ok := errors.AsType[lastingError](err)
 	return ok
 }

@@ -1,5 +1,4 @@
-// Package durable makes changes to folders outlast a power cut.
-package durable
+package sink
 
 import (
 	"errors"

@@ -1,5 +1,4 @@
-// Package gzipbuf compresses one text after another in the same memory.
-package gzipbuf
+package sink
 
 import (
 	"bytes"
@@ -7,14 +6,14 @@ import (
 	"github.com/klauspost/compress/gzip"
 )
 
-// A Buffer is ready for use when zero. It is not safe for concurrent use.
-type Buffer struct {
+// A Compressor gzips one text after another in the same memory. The zero value is ready for use. It is not safe for concurrent use.
+type Compressor struct {
 	writer *gzip.Writer
 	packed bytes.Buffer
 }
 
 // Compress returns plain as one gzip member, which holds until the next call.
-func (b *Buffer) Compress(plain []byte) []byte {
+func (b *Compressor) Compress(plain []byte) []byte {
 	if b.writer == nil {
 		b.writer, _ = gzip.NewWriterLevel(nil, gzip.BestSpeed) // fails only for an unknown level
 	}

@@ -35,7 +35,7 @@ func (h *health) failed(err error) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	h.failure = err
-	lasting := IsLasting(err)
+	lasting := IsPermanent(err)
 	if time.Since(h.loggedAt) < reminderInterval && (h.lasting || !lasting) {
 		return
 	}

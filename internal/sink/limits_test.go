@@ -8,7 +8,7 @@ import (
 	"testing"
 	"time"
 
-	"source-sqs/internal/fault"
+	"source-sqs/internal/aws/retry"
 	"source-sqs/internal/sink"
 )
 
@@ -121,7 +121,7 @@ func (s slowStage) Write(ctx context.Context, batch *sink.Batch) error {
 		time.Sleep(s.gateway)
 		return sink.GatewayTimeout(errAway)
 	}
-	if !fault.Sleep(ctx, takes) {
+	if !retry.Sleep(ctx, takes) {
 		return ctx.Err()
 	}
 	return s.stage.Write(ctx, batch)
@@ -130,7 +130,7 @@ func (s slowStage) Write(ctx context.Context, batch *sink.Batch) error {
 type slowLetters struct{ deadLetters }
 
 func (s slowLetters) Write(ctx context.Context, letters []sink.Letter) error {
-	if !fault.Sleep(ctx, time.Duration(len(letters))*time.Second) {
+	if !retry.Sleep(ctx, time.Duration(len(letters))*time.Second) {
 		return ctx.Err()
 	}
 	return s.deadLetters.Write(ctx, letters)

@@ -7,7 +7,7 @@ import (
 
 	"source-sqs/capture"
 	"source-sqs/document"
-	"source-sqs/internal/sqslimit"
+	"source-sqs/internal/sqs/sqslimit"
 )
 
 // A load is the items that one writer sees through to the end. The items of one

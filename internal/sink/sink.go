@@ -15,7 +15,7 @@ import (
 
 	"source-sqs/capture"
 	"source-sqs/dsm"
-	"source-sqs/internal/intake"
+	"source-sqs/internal/sink/stream"
 )
 
 const (
@@ -67,9 +67,9 @@ type Sink struct {
 	documents, deadLetters health
 	letterWarnings         rate.Sometimes
 
-	gate    *intake.Gate
-	changed intake.Bell // the open load may be due sooner
-	spare   sync.Pool   // of loads
+	gate    *stream.Gate
+	changed stream.Signal // the open load may be due sooner
+	spare   sync.Pool     // of loads
 
 	// Each of these contexts also ends when the next does.
 	closing           context.Context // no more is taken
@@ -99,7 +99,7 @@ func New(destination Destination, options Options) *Sink {
 		documents:      health{log: options.Log, what: "documents"},
 		deadLetters:    health{log: options.Log, what: "dead letters"},
 		letterWarnings: rate.Sometimes{Interval: reminderInterval},
-		changed:        intake.NewBell(),
+		changed:        stream.NewSignal(),
 		spare:          sync.Pool{New: func() any { return new(load) }},
 		finished:       make(chan struct{}),
 		open:           new(load),
@@ -114,7 +114,7 @@ func New(destination Destination, options Options) *Sink {
 	s.writing, s.stopWriting = context.WithCancelCause(s.stopped)
 	s.closing, s.refuse = context.WithCancel(s.writing)
 	s.rejections = streak{limit: options.MaxConsecutiveRejections, health: health{log: options.Log, what: "documents"}, abort: s.stopWriting}
-	s.gate = intake.NewGate(s.closing.Done())
+	s.gate = stream.NewGate(s.closing.Done())
 	go s.dispatch()
 	return s
 }
@@ -150,7 +150,7 @@ func (s *Sink) hasten(age time.Duration) {
 	due := time.Now().Add(age)
 	if l := s.open; len(l.records) > 0 && (l.due.IsZero() || due.Before(l.due)) {
 		l.due = due
-		s.changed.Ring()
+		s.changed.Notify()
 	}
 }
 
@@ -229,9 +229,9 @@ func (s *Sink) Close(ctx context.Context) error {
 	case <-s.finished:
 	case <-ctx.Done():
 	}
-	s.stop(intake.ErrClosed)
+	s.stop(stream.ErrClosed)
 	failure := context.Cause(s.writing)
-	if errors.Is(failure, intake.ErrClosed) {
+	if errors.Is(failure, stream.ErrClosed) {
 		failure = nil
 	}
 	select {

@@ -77,7 +77,7 @@ func (s *streak) allow(r *Record) bool {
 }
 
 func (s *streak) reportFailing(rejection error) {
-	s.health.failed(Lasting(fmt.Errorf("the sink rejected %s in a row (%w), which is sink.max_consecutive_rejections: "+
+	s.health.failed(Permanent(fmt.Errorf("the sink rejected %s in a row (%w), which is sink.max_consecutive_rejections: "+
 		"until it accepts one, only one a second counts as rejected", documents(s.limit), rejection)))
 }
 

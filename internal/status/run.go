@@ -1,6 +1,6 @@
 // Package metrics serves a capture's figures to Prometheus, and answers liveness
 // and readiness probes. It reads figures when asked, and adds nothing to a message's path.
-package metrics
+package status
 
 import (
 	"source-sqs/capture"

@@ -1,4 +1,4 @@
-package metrics
+package status
 
 import "github.com/prometheus/client_golang/prometheus"
 

@@ -1,9 +1,9 @@
-package metrics
+package status
 
 import (
 	"source-sqs/capture"
 	"source-sqs/internal/dlq"
-	"source-sqs/internal/queueurl"
+	"source-sqs/internal/sqs/queueurl"
 )
 
 // A Startup is a capture that has found its queues, and is waiting for its sink.

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"time"
 
-	"source-sqs/internal/localsqs"
+	"source-sqs/internal/sqs/localsqs"
 )
 
 const (

@@ -12,7 +12,7 @@ import (
 	"sync"
 	"time"
 
-	"source-sqs/internal/localsqs"
+	"source-sqs/internal/sqs/localsqs"
 )
 
 const (

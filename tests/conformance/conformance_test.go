@@ -1,5 +1,5 @@
 // Package conformance keeps the embedded SQS server honest: each test runs, through the real SDK, against both it
-// and moto, whose endpoint is in MOTO_ENDPOINT. Where moto is unlike AWS, the test is in internal/localsqs instead.
+// and moto, whose endpoint is in MOTO_ENDPOINT. Where moto is unlike AWS, the test is in internal/sqs/localsqs instead.
 package conformance
 
 import (
@@ -15,8 +15,8 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/sqs/types"
 	"github.com/aws/smithy-go"
 
-	"source-sqs/internal/connect"
-	"source-sqs/internal/localsqs"
+	"source-sqs/internal/aws/connect"
+	"source-sqs/internal/sqs/localsqs"
 	"source-sqs/spec"
 )
 

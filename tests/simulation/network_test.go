@@ -14,8 +14,8 @@ import (
 	v4 "github.com/aws/aws-sdk-go-v2/aws/signer/v4"
 	"github.com/aws/aws-sdk-go-v2/service/sqs"
 
-	"source-sqs/internal/fault"
-	"source-sqs/internal/localsqs"
+	"source-sqs/internal/aws/retry"
+	"source-sqs/internal/sqs/localsqs"
 	"source-sqs/tests/simulation/check"
 )
 
@@ -42,7 +42,7 @@ func (n network) Do(request *http.Request) (*http.Response, error) {
 	// The server tells each event's access key, so a key for each call ties the two together.
 	request.Header.Set("Authorization", "Credential="+strconv.Itoa(call)+"/")
 	response, err := n.transport.RoundTrip(request)
-	if err == nil && lateBy > 0 && !fault.Sleep(request.Context(), lateBy) {
+	if err == nil && lateBy > 0 && !retry.Sleep(request.Context(), lateBy) {
 		err = request.Context().Err()
 	}
 

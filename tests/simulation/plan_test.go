@@ -6,9 +6,9 @@ import (
 	"strings"
 	"time"
 
-	"source-sqs/internal/bounds"
-	"source-sqs/internal/localsqs"
 	"source-sqs/internal/sink"
+	"source-sqs/internal/sqs/capacity"
+	"source-sqs/internal/sqs/localsqs"
 	"source-sqs/spec"
 	"source-sqs/tests/simulation/check"
 )
@@ -21,7 +21,7 @@ type plan struct {
 	server   localsqs.Options
 	queues   []queuePlan
 	machines []machinePlan
-	limits   bounds.Capture
+	limits   capacity.Limits
 
 	callFaults  float64       // the share of calls that meet a passing fault
 	fatalFaults float64       // and a lasting one
@@ -133,8 +133,8 @@ func newPlan(seed uint64) *plan {
 	return p
 }
 
-func limits(held int64, extraPollers int, responseBytes int64) bounds.Capture {
-	l := bounds.For(1<<40, 1<<20)
+func limits(held int64, extraPollers int, responseBytes int64) capacity.Limits {
+	l := capacity.For(1<<40, 1<<20)
 	l.Held, l.ExtraPollers, l.ResponseBytes = held, extraPollers, responseBytes
 	return l
 }

@@ -5,8 +5,8 @@ import (
 	"time"
 
 	"source-sqs/capture"
-	"source-sqs/internal/bounds"
 	"source-sqs/internal/sink"
+	"source-sqs/internal/sqs/capacity"
 	"source-sqs/tests/simulation/check"
 )
 
@@ -111,7 +111,7 @@ func (p *process) crashed() bool { return p.history.Processes[p.number].Crashed 
 // A limitedSink has the engine keep to limits of the plan's choosing.
 type limitedSink struct {
 	*sink.Sink
-	limits bounds.Capture
+	limits capacity.Limits
 }
 
-func (s limitedSink) Limits() bounds.Capture { return s.limits }
+func (s limitedSink) Limits() capacity.Limits { return s.limits }

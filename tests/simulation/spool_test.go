@@ -4,7 +4,7 @@ import (
 	"bytes"
 	"regexp"
 
-	"source-sqs/internal/bounds"
+	"source-sqs/internal/sqs/capacity"
 	"source-sqs/tests/simulation/check"
 )
 
@@ -19,7 +19,7 @@ type spooled struct {
 	content []byte
 }
 
-func (s spool) Put(content []byte) (bounds.Spooled, error) {
+func (s spool) Put(content []byte) (capacity.Spooled, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	record := check.Spooling{Span: check.Span{From: s.now()}, Process: s.number}

@@ -12,7 +12,7 @@ import (
 
 	"github.com/segmentio/encoding/json"
 
-	"source-sqs/internal/fault"
+	"source-sqs/internal/aws/retry"
 	"source-sqs/internal/sink"
 	"source-sqs/tests/simulation/check"
 )
@@ -54,7 +54,7 @@ var errStore = errors.New("the store is unavailable")
 func writeFaults(d dice) []writeFault {
 	return []writeFault{
 		{name: "failure", err: errStore},
-		{name: "lasting failure", err: sink.Lasting(errStore)},
+		{name: "lasting failure", err: sink.Permanent(errStore)},
 		{name: "Retry-After", err: sink.RetryAfter(errStore, d.upTo(20*time.Second))},
 		{name: "stored but failed", err: errStore, lands: true},
 		{name: "slow", takes: d.upTo(40 * time.Second)},
@@ -85,7 +85,7 @@ func (p *process) write(ctx context.Context, c climate, t temper, write check.Wr
 		return errCrashed
 	}
 	write.Process, write.From = p.number, p.now()
-	finished := fault.Sleep(ctx, takes+chosen.takes)
+	finished := retry.Sleep(ctx, takes+chosen.takes)
 
 	p.mu.Lock()
 	defer p.mu.Unlock()
@@ -111,7 +111,7 @@ func (p *process) write(ctx context.Context, c climate, t temper, write check.Wr
 		write.Documents[i].Outcome = outcome
 	}
 	write.To, write.Fault = p.now(), chosen.name
-	write.Lasting = sink.IsLasting(chosen.err) && p.traits.Unproven && !write.DeadLetter
+	write.Lasting = sink.IsPermanent(chosen.err) && p.traits.Unproven && !write.DeadLetter
 	p.history.Writes = append(p.history.Writes, write)
 	if chosen.err == nil && spoiled {
 		return &sink.Rejection{Status: 400, Reason: "some document is poison"}

@@ -11,7 +11,7 @@ import (
 	"testing/synctest"
 	"time"
 
-	"source-sqs/internal/localsqs"
+	"source-sqs/internal/sqs/localsqs"
 	"source-sqs/spec"
 	"source-sqs/tests/simulation/check"
 )

@@ -10,7 +10,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"source-sqs/internal/localsqs"
+	"source-sqs/internal/sqs/localsqs"
 )
 
 const (

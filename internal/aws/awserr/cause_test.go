@@ -1,4 +1,4 @@
-package fault_test
+package awserr_test
 
 import (
 	"context"
@@ -9,16 +9,17 @@ import (
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/aws/retry"
+	sdkretry "github.com/aws/aws-sdk-go-v2/aws/retry"
 	"github.com/aws/aws-sdk-go-v2/service/sqs"
 
-	"source-sqs/internal/fault"
+	"source-sqs/internal/aws/awserr"
 )
 
 // failure returns the SDK's error for a call that handler answers.
 func failure(ctx context.Context, handler http.HandlerFunc) error {
 	server := httptest.NewServer(handler)
 	defer server.Close()
-	retryer := retry.AddWithMaxBackoffDelay(retry.NewStandard(), 1)
+	retryer := retry.AddWithMaxBackoffDelay(sdkretry.NewStandard(), 1)
 	client := sqs.New(sqs.Options{Region: "us-east-1", BaseEndpoint: &server.URL, Credentials: aws.AnonymousCredentials{}, Retryer: retryer})
 	_, err := client.ListQueues(ctx, nil)
 	return err
@@ -49,7 +50,7 @@ func TestCauseHasNoneOfTheSDKsWording(t *testing.T) {
 		"no answer in time":                     failure(late, answer(200, "{}")),
 		"Invalid Configuration: Missing Region": unresolved,
 	} {
-		if got := fault.Cause(err); got != want {
+		if got := awserr.Cause(err); got != want {
 			t.Errorf("got %q, want %q", got, want)
 		}
 	}
@@ -62,8 +63,8 @@ func TestThrottlingSentAs403IsTransient(t *testing.T) {
 		`{"message":"Request throttled due to too many requests"}`:            true,
 		`{"__type":"AccessDenied","message":"No access to throttled-events"}`: false,
 	} {
-		if err := failure(t.Context(), answer(403, body)); fault.Throttled(err) != throttled || fault.Lasting(err) == throttled || fault.Denied(err) == throttled {
-			t.Errorf("%s: throttled is %v, and permanent %v", body, fault.Throttled(err), fault.Lasting(err))
+		if err := failure(t.Context(), answer(403, body)); awserr.Throttled(err) != throttled || awserr.Permanent(err) == throttled || awserr.Denied(err) == throttled {
+			t.Errorf("%s: throttled is %v, and permanent %v", body, awserr.Throttled(err), awserr.Permanent(err))
 		}
 	}
 }

@@ -1,6 +1,5 @@
-// Package fault sorts the errors of AWS calls into those that pass by
-// themselves and those that last until an operator acts, and words the cure.
-package fault
+// Package awserr classifies the errors of AWS calls as transient or permanent, and describes them with a hint.
+package awserr
 
 import (
 	"crypto/tls"
@@ -10,19 +9,16 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/aws/aws-sdk-go-v2/aws/retry"
+	sdkretry "github.com/aws/aws-sdk-go-v2/aws/retry"
 	"github.com/aws/smithy-go"
 )
-
-// ErrPredecessor is why a FIFO message is held back when nothing is wrong with the message itself.
-var ErrPredecessor = errors.New("an earlier message of its group was not taken")
 
 // ErrWrongServer is a lasting fault: a call seemed to succeed, but not at the service that it was meant for.
 var ErrWrongServer = errors.New("the answer is not one that the service would give, so check the endpoint")
 
-// Lasting reports whether the same call would fail again until someone mends its
+// Permanent reports whether the same call would fail again until someone mends its
 // cause. Whatever is not known to last counts as passing, broken responses included.
-func Lasting(err error) bool {
+func Permanent(err error) bool {
 	if classified, ok := errors.AsType[classifiedError](err); ok {
 		return classified.permanent
 	}
@@ -93,7 +89,7 @@ func FromSTS(err error) bool {
 // Outage reports whether err is the passing failure of a call to SQS.
 func Outage(err error) bool {
 	call, ok := errors.AsType[*smithy.OperationError](err)
-	return ok && call.ServiceID == "SQS" && !Lasting(err)
+	return ok && call.ServiceID == "SQS" && !Permanent(err)
 }
 
 func untrusted(err error) bool {
@@ -122,8 +118,8 @@ func Throttled(err error) bool {
 		return true
 	}
 	code := Code(err)
-	_, plain := retry.DefaultThrottleErrorCodes[code]
-	_, suffixed := retry.DefaultThrottleErrorCodes[code+"Exception"]
+	_, plain := sdkretry.DefaultThrottleErrorCodes[code]
+	_, suffixed := sdkretry.DefaultThrottleErrorCodes[code+"Exception"]
 	return plain || suffixed || code == "OverLimit" || strings.Contains(code, "Throttl")
 }
 

@@ -1,4 +1,4 @@
-package fault_test
+package awserr_test
 
 import (
 	"context"
@@ -11,8 +11,9 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/sqs"
 	"github.com/aws/smithy-go"
 
-	"source-sqs/internal/fault"
-	"source-sqs/internal/localsqs"
+	"source-sqs/internal/aws/awserr"
+	"source-sqs/internal/aws/retry"
+	"source-sqs/internal/sqs/localsqs"
 )
 
 func listQueues(server *localsqs.Server) func(context.Context) (*sqs.ListQueuesOutput, error) {
@@ -31,16 +32,16 @@ func TestSortsTheErrorsOfTheSDK(t *testing.T) {
 		server.Intercept(func(localsqs.Call) localsqs.Fault { return localsqs.Fault{Error: name} })
 		_, err := listQueues(server)(t.Context())
 		server.Close()
-		line := fault.Explain("ListQueues", "", err)
-		if fault.Lasting(line) != (cure != "") || !strings.Contains(line.Error(), cure) {
-			t.Errorf("%s: lasting is %v, explained as %q", name, fault.Lasting(line), line)
+		line := awserr.Explain("ListQueues", "", err)
+		if awserr.Permanent(line) != (cure != "") || !strings.Contains(line.Error(), cure) {
+			t.Errorf("%s: lasting is %v, explained as %q", name, awserr.Permanent(line), line)
 		}
 	}
 }
 
 func TestSignatureErrorDoesNotQuoteTheRequest(t *testing.T) {
 	err := &smithy.GenericAPIError{Code: "SignatureDoesNotMatch", Message: "The Canonical String should have been\nx-amz-security-token:hunter2"}
-	if line := fault.Explain("ReceiveMessage", "q", err).Error(); strings.Contains(line, "hunter2") {
+	if line := awserr.Explain("ReceiveMessage", "q", err).Error(); strings.Contains(line, "hunter2") {
 		t.Error(line)
 	}
 }
@@ -51,10 +52,10 @@ func TestRetryOutlastsAHungCallButNotItsPatience(t *testing.T) {
 		defer server.Close()
 		healed := time.Now().Add(25 * time.Second)
 		server.Intercept(func(localsqs.Call) localsqs.Fault { return localsqs.Fault{Hang: time.Now().Before(healed)} })
-		if _, err := fault.Retry(t.Context(), listQueues(server)); !errors.Is(err, context.DeadlineExceeded) {
+		if _, err := retry.Call(t.Context(), listQueues(server)); !errors.Is(err, context.DeadlineExceeded) {
 			t.Errorf("after two hung calls: %v", err)
 		}
-		if _, err := fault.Retry(t.Context(), listQueues(server)); err != nil {
+		if _, err := retry.Call(t.Context(), listQueues(server)); err != nil {
 			t.Errorf("after one hung call: %v", err)
 		}
 	})

@@ -1,5 +1,4 @@
-// Package errorpage tells an AWS service's errors from the error pages of a proxy or a web server in its place.
-package errorpage
+package awserr
 
 import (
 	"bytes"
@@ -12,15 +11,13 @@ import (
 	awsmiddleware "github.com/aws/aws-sdk-go-v2/aws/middleware"
 	"github.com/aws/smithy-go/middleware"
 	smithyhttp "github.com/aws/smithy-go/transport/http"
-
-	"source-sqs/internal/fault"
 )
 
 // peekBytes is how much of a body is searched for an error code.
 const peekBytes = 64 << 10
 
-// Is reports whether a response is an error that no AWS service wrote. The body can still be read afterwards.
-func Is(response *http.Response) bool {
+// IsErrorPage reports whether a response is an error that no AWS service wrote. The body can still be read afterwards.
+func IsErrorPage(response *http.Response) bool {
 	if response.StatusCode < http.StatusMultipleChoices {
 		return false
 	}
@@ -44,20 +41,20 @@ func Is(response *http.Response) bool {
 	return err == nil && !bytes.Contains(start, []byte(`"__type"`)) && !bytes.Contains(start, []byte("<Code>"))
 }
 
-// A Detector turns the error pages that SDK clients get into a [fault.PageError]. It remembers where each
+// A PageDetector turns the error pages that SDK clients get into a [PageError]. It remembers where each
 // service has answered: a page from there is an outage, and one from elsewhere means a wrong endpoint.
-type Detector struct {
+type PageDetector struct {
 	reached sync.Map // a set of endpoints
 }
 
 type endpoint struct{ service, host string }
 
 // AddMiddleware is an API option for SDK clients.
-func (d *Detector) AddMiddleware(stack *middleware.Stack) error {
+func (d *PageDetector) AddMiddleware(stack *middleware.Stack) error {
 	return stack.Deserialize.Add(middleware.DeserializeMiddlewareFunc("DetectErrorPage", d.deserialize), middleware.After)
 }
 
-func (d *Detector) deserialize(ctx context.Context, in middleware.DeserializeInput, next middleware.DeserializeHandler) (middleware.DeserializeOutput, middleware.Metadata, error) {
+func (d *PageDetector) deserialize(ctx context.Context, in middleware.DeserializeInput, next middleware.DeserializeHandler) (middleware.DeserializeOutput, middleware.Metadata, error) {
 	out, metadata, err := next.HandleDeserialize(ctx, in)
 	service := awsmiddleware.GetServiceID(ctx)
 	// Instance metadata and the like have errors of their own form.
@@ -66,11 +63,11 @@ func (d *Detector) deserialize(ctx context.Context, in middleware.DeserializeInp
 	}
 	at := endpoint{service, in.Request.(*smithyhttp.Request).URL.Host}
 	response := out.RawResponse.(*smithyhttp.Response)
-	if !Is(response.Response) {
+	if !IsErrorPage(response.Response) {
 		d.reached.LoadOrStore(at, struct{}{})
 		return out, metadata, nil
 	}
 	response.Body.Close()
 	_, reached := d.reached.Load(at)
-	return out, metadata, &fault.PageError{Service: service, Host: at.host, Status: response.StatusCode, Reached: reached}
+	return out, metadata, &PageError{Service: service, Host: at.host, Status: response.StatusCode, Reached: reached}
 }

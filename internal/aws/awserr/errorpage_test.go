@@ -1,4 +1,4 @@
-package errorpage
+package awserr
 
 import (
 	"io"
@@ -28,7 +28,7 @@ func TestIs(t *testing.T) {
 		{404, "", `{"code":404}`, true},
 		{502, "", "", true},
 	} {
-		if got := Is(response(c.status, c.header, c.body)); got != c.want { //nolint:bodyclose // It is a string.
+		if got := IsErrorPage(response(c.status, c.header, c.body)); got != c.want { //nolint:bodyclose // It is a string.
 			t.Errorf("%+v: got %v", c, got)
 		}
 	}
@@ -40,7 +40,7 @@ func FuzzTheBodyIsLeftWhole(f *testing.F) {
 	f.Fuzz(func(t *testing.T, body string) {
 		r := response(http.StatusNotFound, "", body)
 		defer r.Body.Close()
-		Is(r)
+		IsErrorPage(r)
 		if left, err := io.ReadAll(r.Body); err != nil || string(left) != body {
 			t.Errorf("%d of %d bytes are left, and the error is %v", len(left), len(body), err)
 		}

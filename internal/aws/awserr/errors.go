@@ -1,4 +1,4 @@
-package fault
+package awserr
 
 import (
 	"fmt"
@@ -33,10 +33,10 @@ type CredentialsError struct {
 func (e *CredentialsError) Error() string { return e.Step + ": " + Cause(e.Err) }
 func (e *CredentialsError) Unwrap() error { return e.Err }
 
-// AsTransient makes [Lasting] false of err, whatever its code and status.
+// AsTransient makes [Permanent] false of err, whatever its code and status.
 func AsTransient(err error) error { return classifiedError{err, false} }
 
-// AsPermanent makes [Lasting] true of err.
+// AsPermanent makes [Permanent] true of err.
 func AsPermanent(err error) error { return classifiedError{err, true} }
 
 type classifiedError struct {

@@ -1,4 +1,4 @@
-package fault
+package awserr
 
 import (
 	"cmp"
@@ -8,7 +8,7 @@ import (
 
 	"github.com/aws/smithy-go"
 
-	"source-sqs/internal/bounds"
+	"source-sqs/internal/sqs/capacity"
 )
 
 // Explain words err in one line: the SQS action (such as "DeleteMessage"), the
@@ -19,11 +19,11 @@ func Explain(action, queueURL string, err error) error {
 	if queueURL != "" {
 		opening += " on " + queueURL
 	}
-	return Word(opening+" failed: ", err, cmp.Or(Cure(err), queueCure(action, err)))
+	return Wrap(opening+" failed: ", err, cmp.Or(Hint(err), queueCure(action, err)))
 }
 
-// Word wraps err in one line: the opening, the cause and the cure, if there is one.
-func Word(opening string, err error, cure string) error {
+// Wrap wraps err in one line: the opening, the cause and the cure, if there is one.
+func Wrap(opening string, err error, cure string) error {
 	line := opening + Cause(err)
 	if cure != "" {
 		line += "; " + cure
@@ -45,13 +45,13 @@ func quotesCredentials(err error) bool {
 	return strings.Contains(Code(err), "Signature")
 }
 
-// Cure says how to mend a fault that any service can have, of credentials or of the connection. For any other it is empty.
-func Cure(err error) string {
+// Hint says how to mend a fault that any service can have, of credentials or of the connection. For any other it is empty.
+func Hint(err error) string {
 	page, isPage := errors.AsType[*PageError](err)
 	_, unreadable := errors.AsType[*smithy.DeserializationError](err)
 	switch code := Code(err); {
 	case errors.Is(err, syscall.EMFILE):
-		return bounds.OpenFilesHint()
+		return capacity.OpenFilesHint()
 	case isPage && page.Reached, Throttled(err):
 		return ""
 	case isPage, unreadable:
@@ -82,7 +82,7 @@ func queueCure(action string, err error) string {
 		return "allow sqs:" + action + " in the policy of these credentials"
 	case NoQueue(err), code == "InvalidAddress":
 		return "check the queue's URL, the region, and that these credentials may use the queue"
-	case strings.HasPrefix(code, "Kms") && Lasting(err):
+	case strings.HasPrefix(code, "Kms") && Permanent(err):
 		return "check that the queue's KMS key is enabled, and that these credentials may use it (kms:Decrypt)"
 	}
 	return ""

@@ -1,4 +1,4 @@
-package fault_test
+package awserr_test
 
 import (
 	"fmt"
@@ -8,13 +8,13 @@ import (
 	"syscall"
 	"testing"
 
-	"source-sqs/internal/bounds"
-	"source-sqs/internal/fault"
+	"source-sqs/internal/aws/awserr"
+	"source-sqs/internal/sqs/capacity"
 )
 
 func TestTooManyOpenFilesNamesTheLimit(t *testing.T) {
-	err := fault.Explain("ReceiveMessage", "orders", &net.OpError{Op: "dial", Net: "tcp", Err: os.NewSyscallError("socket", syscall.EMFILE)})
-	if want := fmt.Sprintf("limit of %d open files", bounds.OpenFiles()); !strings.Contains(err.Error(), want) || fault.Lasting(err) {
+	err := awserr.Explain("ReceiveMessage", "orders", &net.OpError{Op: "dial", Net: "tcp", Err: os.NewSyscallError("socket", syscall.EMFILE)})
+	if want := fmt.Sprintf("limit of %d open files", capacity.OpenFiles()); !strings.Contains(err.Error(), want) || awserr.Permanent(err) {
 		t.Errorf("got %v, want a transient error with %q", err, want)
 	}
 }

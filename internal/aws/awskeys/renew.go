@@ -8,7 +8,7 @@ import (
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 
-	"source-sqs/internal/fault"
+	"source-sqs/internal/aws/awserr"
 )
 
 // fileSource begins the Source of keys that the SDK read from a shared credentials file.
@@ -35,8 +35,8 @@ func Renewable(keys aws.CredentialsProvider) *Provider {
 func (p *Provider) Renew(ctx context.Context, used aws.Credentials, refusal error) bool {
 	cache, ok := p.source.(interface{ Invalidate() })
 	// A role gives new keys every time, so renewing those after any refusal would never end.
-	rotated := strings.HasPrefix(used.Source, fileSource) && fault.WrongKeys(refusal)
-	if !ok || !fault.Expired(refusal) && !rotated {
+	rotated := strings.HasPrefix(used.Source, fileSource) && awserr.WrongKeys(refusal)
+	if !ok || !awserr.Expired(refusal) && !rotated {
 		return false
 	}
 	replaced := func() bool {
@@ -75,7 +75,7 @@ func (p *Provider) Do(ctx context.Context, call func(context.Context) error) err
 			return err
 		}
 		if repeated {
-			return fault.AsTransient(err)
+			return awserr.AsTransient(err)
 		}
 	}
 }

@@ -15,11 +15,11 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/s3"
 	"github.com/aws/smithy-go/middleware"
 
-	"source-sqs/internal/fault"
+	"source-sqs/internal/aws/awserr"
 )
 
 // A Bucket is one S3 bucket. Its errors are one line, with the cure if one is
-// known, and [fault.Lasting] sorts them.
+// known, and [awserr.Permanent] sorts them.
 type Bucket struct {
 	client  *s3.Client
 	name    string
@@ -73,7 +73,7 @@ func (b *Bucket) Check(ctx context.Context, prefix string) error {
 			Bucket: &b.name, ExpectedBucketOwner: b.owner, Prefix: &prefix, MaxKeys: aws.Int32(1),
 		}, region)
 	})
-	if fault.Denied(err) && !fault.FromSTS(err) {
+	if awserr.Denied(err) && !awserr.FromSTS(err) {
 		return nil
 	}
 	return b.explain("", "s3:PutObject", err)
@@ -93,7 +93,7 @@ func (b *Bucket) Put(ctx context.Context, key, contentType string, content []byt
 		return b.client.PutObject(ctx, input, region)
 	})
 	if err == nil && aws.ToString(stored.ETag) == "" { // many a web server says 200 to anything
-		err = fault.ErrWrongServer
+		err = awserr.ErrWrongServer
 	}
 	return b.explain("writing to "+b.URL("")+": ", b.storage.permissions(), err)
 }

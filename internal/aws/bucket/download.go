@@ -12,10 +12,11 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/s3"
 	smithyhttp "github.com/aws/smithy-go/transport/http"
 
-	"source-sqs/internal/fault"
+	"source-sqs/internal/aws/awserr"
+	"source-sqs/internal/aws/retry"
 )
 
-// leastProgress is what a download must bring in each fault.CallTimeout.
+// leastProgress is what a download must bring in each retry.CallTimeout.
 const leastProgress = 64 << 10
 
 var (
@@ -38,13 +39,13 @@ type Download struct {
 func (b *Bucket) Download(ctx context.Context, key string) (*Download, error) {
 	d := new(Download)
 	d.ctx, d.cancel = context.WithCancelCause(ctx)
-	d.watchdog = time.AfterFunc(fault.CallTimeout, func() { d.cancel(errStalled) })
+	d.watchdog = time.AfterFunc(retry.CallTimeout, func() { d.cancel(errStalled) })
 	defer d.watchdog.Stop()
 
 	object, err := b.client.GetObject(d.ctx, &s3.GetObjectInput{Bucket: &b.name, ExpectedBucketOwner: b.owner, Key: &key})
 	if err != nil {
 		defer d.cancel(nil)
-		return nil, fault.Word("", d.cause(err), cmp.Or(fault.Cure(err), b.downloadCure(err)))
+		return nil, awserr.Wrap("", d.cause(err), cmp.Or(awserr.Hint(err), b.downloadCure(err)))
 	}
 	response := awsmiddleware.GetRawResponse(object.ResultMetadata).(*smithyhttp.Response)
 	d.Size, d.body = response.ContentLength, object.Body
@@ -57,10 +58,10 @@ func (b *Bucket) Download(ctx context.Context, key string) (*Download, error) {
 
 func (b *Bucket) downloadCure(err error) string {
 	switch {
-	case fault.Denied(err):
+	case awserr.Denied(err):
 		return "allow s3:GetObject on its objects, s3:ListBucket on the bucket (without it, S3 reports a missing object as denied), " +
 			"and kms:Decrypt if it has a KMS key"
-	case fault.Code(err) == "NoSuchBucket":
+	case awserr.Code(err) == "NoSuchBucket":
 		return "check the endpoint, or take the bucket off payloadBuckets to capture its pointers as they are"
 	case inOtherRegion(err):
 		return "a payload bucket must be in the queues' region, " + b.region() + ", not " + cmp.Or(regionIn(err), "another")
@@ -75,7 +76,7 @@ func (d *Download) Read(limit int64) ([]byte, error) {
 	for due := 0; len(content) < cap(content); {
 		if len(content) >= due {
 			due = len(content) + leastProgress
-			d.watchdog.Reset(fault.CallTimeout)
+			d.watchdog.Reset(retry.CallTimeout)
 		}
 		// Not io.ReadFull, to which a short object and a broken connection are the same error.
 		n, err := d.body.Read(content[len(content):cap(content)])

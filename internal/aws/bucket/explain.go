@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"strings"
 
-	"source-sqs/internal/fault"
+	"source-sqs/internal/aws/awserr"
 )
 
 // explain words the failure of a call that needs permission. Nil stays nil.
@@ -12,21 +12,21 @@ func (b *Bucket) explain(opening, permission string, err error) error {
 	if err == nil {
 		return nil
 	}
-	return fault.Word(opening, err, cmp.Or(sharedCure(err), b.cure(permission, err)))
+	return awserr.Wrap(opening, err, cmp.Or(sharedCure(err), b.cure(permission, err)))
 }
 
 func sharedCure(err error) string {
-	if fault.Unreachable(err) && !fault.FromSTS(err) {
-		return fault.Cure(err) + "; a server other than AWS may need force_path_style"
+	if awserr.Unreachable(err) && !awserr.FromSTS(err) {
+		return awserr.Hint(err) + "; a server other than AWS may need force_path_style"
 	}
-	return fault.Cure(err)
+	return awserr.Hint(err)
 }
 
 func (b *Bucket) cure(permission string, err error) string {
-	switch code := fault.Code(err); {
-	case fault.Denied(err) && b.owner != nil:
+	switch code := awserr.Code(err); {
+	case awserr.Denied(err) && b.owner != nil:
 		return "allow " + permission + " in the policy of these credentials, and check bucket_owner"
-	case fault.Denied(err):
+	case awserr.Denied(err):
 		return "allow " + permission + " in the policy of these credentials"
 	case code == "NoSuchBucket", code == "InvalidBucketName":
 		return "create the bucket, or check its name"
@@ -36,7 +36,7 @@ func (b *Bucket) cure(permission string, err error) string {
 		return "remove acl, since the bucket has ACLs turned off"
 	case code == "InvalidStorageClass":
 		return "check storage_class"
-	case strings.HasPrefix(code, "Kms") && fault.Lasting(err):
+	case strings.HasPrefix(code, "Kms") && awserr.Permanent(err):
 		return "check that the bucket's KMS key is enabled, and that these credentials may use it"
 	}
 	return ""

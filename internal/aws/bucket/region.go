@@ -9,7 +9,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/s3"
 	smithyhttp "github.com/aws/smithy-go/transport/http"
 
-	"source-sqs/internal/fault"
+	"source-sqs/internal/aws/awserr"
 )
 
 var (
@@ -44,7 +44,7 @@ func inOtherRegion(err error) bool {
 	if refusal, ok := errors.AsType[*smithyhttp.ResponseError](err); ok && refusal.HTTPStatusCode() < http.StatusBadRequest && regionIn(err) != "" {
 		return true
 	}
-	code := fault.Code(err)
+	code := awserr.Code(err)
 	return code == "PermanentRedirect" || code == "AuthorizationHeaderMalformed" || code == "IllegalLocationConstraint"
 }
 
@@ -55,7 +55,7 @@ func regionIn(err error) string {
 		return ""
 	}
 	region := refusal.Response.Header.Get("X-Amz-Bucket-Region")
-	if match := expectedRegion.FindStringSubmatch(fault.Cause(err)); match != nil {
+	if match := expectedRegion.FindStringSubmatch(awserr.Cause(err)); match != nil {
 		region = cmp.Or(region, match[1])
 	}
 	if !regionName.MatchString(region) {

@@ -9,7 +9,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/s3"
 	"github.com/aws/aws-sdk-go-v2/service/sqs"
 
-	"source-sqs/internal/bucket"
+	"source-sqs/internal/aws/bucket"
 )
 
 // DefaultRegion is tried for a bucket when neither its options nor the capture name a region.

@@ -14,8 +14,8 @@ import (
 	"github.com/aws/smithy-go/logging"
 	"github.com/aws/smithy-go/middleware"
 
-	"source-sqs/internal/awskeys"
-	"source-sqs/internal/errorpage"
+	"source-sqs/internal/aws/awserr"
+	"source-sqs/internal/aws/awskeys"
 	"source-sqs/spec"
 )
 
@@ -104,7 +104,7 @@ func renewing(cfg aws.Config) aws.Config {
 }
 
 func detectErrorPages() []func(*middleware.Stack) error {
-	return []func(*middleware.Stack) error{new(errorpage.Detector).AddMiddleware}
+	return []func(*middleware.Stack) error{new(awserr.PageDetector).AddMiddleware}
 }
 
 // sqsEndpoint points SQS, and no other service, at a URL. As a service option it

@@ -16,7 +16,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/sqs"
 
-	"source-sqs/internal/connect"
+	"source-sqs/internal/aws/connect"
 	"source-sqs/spec"
 )
 

@@ -11,7 +11,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/config"
 	"github.com/aws/smithy-go/middleware"
 
-	"source-sqs/internal/fault"
+	"source-sqs/internal/aws/awserr"
 	"source-sqs/spec"
 )
 
@@ -27,7 +27,7 @@ func Load(ctx context.Context, options ...func(*config.LoadOptions) error) (aws.
 	if missing, ok := errors.AsType[config.SharedConfigProfileNotExistError](err); ok {
 		return cfg, fmt.Errorf("there is no AWS profile named %q: check --profile or AWS_PROFILE against ~/.aws/config and ~/.aws/credentials", missing.Profile)
 	} else if err != nil {
-		return cfg, fault.Word("reading the AWS profile and environment: ", err, "")
+		return cfg, awserr.Wrap("reading the AWS profile and environment: ", err, "")
 	}
 	return cfg, nil
 }
@@ -45,7 +45,7 @@ func checkRegion(region string) error {
 // checkEndpoint returns a permanent error for a URL that no call could succeed with. It does not quote the URL, which may hold a password.
 func checkEndpoint(url, serviceVariable string) (err error) {
 	spec.Advanced{Endpoint: url}.Check(func(_, text string) {
-		err = fault.AsPermanent(fmt.Errorf("%s %s", originOf(url, serviceVariable), text))
+		err = awserr.AsPermanent(fmt.Errorf("%s %s", originOf(url, serviceVariable), text))
 	})
 	return err
 }

@@ -9,8 +9,8 @@ import (
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 
-	"source-sqs/internal/connect"
-	"source-sqs/internal/fault"
+	"source-sqs/internal/aws/awserr"
+	"source-sqs/internal/aws/connect"
 	"source-sqs/spec"
 )
 
@@ -31,7 +31,7 @@ func TestAnErrorPageIsTransientOnceTheServiceHasAnswered(t *testing.T) {
 				return !routed.Load()
 			}))
 			call := open(ambient(t, spec.Endpoint{}, ""))
-			if err := call(); !fault.Lasting(err) || !strings.Contains(fault.Cure(err), "check the endpoint") {
+			if err := call(); !awserr.Permanent(err) || !strings.Contains(awserr.Hint(err), "check the endpoint") {
 				t.Errorf("%d at the start: got %v, want it permanent", status, err)
 			}
 			routed.Store(true)
@@ -39,7 +39,7 @@ func TestAnErrorPageIsTransientOnceTheServiceHasAnswered(t *testing.T) {
 				t.Fatal(err)
 			}
 			routed.Store(false)
-			if err := call(); err == nil || fault.Lasting(err) || !strings.Contains(fault.Cause(err), "from a proxy") {
+			if err := call(); err == nil || awserr.Permanent(err) || !strings.Contains(awserr.Cause(err), "from a proxy") {
 				t.Errorf("%d in mid-run: got %v, want it transient", status, err)
 			}
 		}
@@ -60,7 +60,7 @@ func TestAnErrorPageInFrontOfSTSIsTransientAtARefresh(t *testing.T) {
 	}))
 	client := connect.SQS(ambient(t, spec.Endpoint{}, ""))
 	broken.Store(true)
-	if _, err := client.ListQueues(t.Context(), nil); err == nil || fault.Lasting(err) || !strings.Contains(fault.Cause(err), "not from STS") {
+	if _, err := client.ListQueues(t.Context(), nil); err == nil || awserr.Permanent(err) || !strings.Contains(awserr.Cause(err), "not from STS") {
 		t.Errorf("got %v, want it transient", err)
 	}
 }

@@ -23,15 +23,16 @@ import (
 	"github.com/aws/smithy-go"
 	"github.com/cenkalti/backoff/v5"
 
-	"source-sqs/internal/awskeys"
-	"source-sqs/internal/fault"
+	"source-sqs/internal/aws/awserr"
+	"source-sqs/internal/aws/awskeys"
+	"source-sqs/internal/aws/retry"
 	"source-sqs/spec"
 )
 
 const (
 	// refreshMargin keeps keys from expiring on their way to a server.
 	refreshMargin  = time.Minute
-	refreshTimeout = fault.CallTimeout
+	refreshTimeout = retry.CallTimeout
 	// signInTimeout is for the first keys, for which a credential_process may prompt the user.
 	signInTimeout = time.Minute
 	// signInPatience is how long STS's transient errors are retried at the start.
@@ -64,7 +65,7 @@ func checkKeys(keys aws.Credentials) error {
 		{"session token (aws_session_token)", keys.SessionToken},
 	} {
 		if strings.ContainsFunc(part.value, func(r rune) bool { return unicode.IsControl(r) || r == byteOrderMark }) {
-			return fault.AsPermanent(fmt.Errorf("the AWS %s contains a newline or another invisible character: remove it "+
+			return awserr.AsPermanent(fmt.Errorf("the AWS %s contains a newline or another invisible character: remove it "+
 				"(echo adds a newline, and printf does not)", part.name))
 		}
 	}
@@ -93,7 +94,7 @@ func (r refresher) Retrieve(ctx context.Context) (aws.Credentials, error) {
 		err = checkKeys(keys)
 	}
 	if err != nil {
-		return aws.Credentials{}, &fault.CredentialsError{Step: r.step, Err: err}
+		return aws.Credentials{}, &awserr.CredentialsError{Step: r.step, Err: err}
 	}
 	return keys, nil
 }
@@ -130,19 +131,19 @@ func signIn(ctx context.Context, options loadOptions) (aws.Credentials, error) {
 		defer cancel()
 		keys, err := loadKeys(ctx, options)
 		// Where STS itself does not answer, the endpoint may be wrong, and that should be said soon.
-		unanswered := fault.Code(err) == "" && time.Since(began) > fault.CallTimeout
-		if !fault.FromSTS(err) || fault.Lasting(err) || unanswered {
+		unanswered := awserr.Code(err) == "" && time.Since(began) > retry.CallTimeout
+		if !awserr.FromSTS(err) || awserr.Permanent(err) || unanswered {
 			err = backoff.Permanent(err)
 		}
 		return keys, err
-	}, backoff.WithBackOff(fault.Backoff()), backoff.WithMaxElapsedTime(signInPatience))
+	}, backoff.WithBackOff(retry.Backoff()), backoff.WithMaxElapsedTime(signInPatience))
 	switch {
 	case err == nil:
 		return keys, checkKeys(keys)
 	case errors.Is(err, errNoKeys):
 		return keys, errNoKeys
 	}
-	return keys, fault.Word(gettingKeys+": ", err, fault.Cure(err))
+	return keys, awserr.Wrap(gettingKeys+": ", err, awserr.Hint(err))
 }
 
 // loadKeys reads the profile's files anew. The SDK's own providers read them only once, and
@@ -161,7 +162,7 @@ func loadKeys(ctx context.Context, options loadOptions) (aws.Credentials, error)
 	if _, ok := errors.AsType[*processcreds.ProviderError](err); ok {
 		return keys, errCredentialProcess // the SDK's error can quote what the process printed, keys and all
 	}
-	if fault.FromSTS(err) {
+	if awserr.FromSTS(err) {
 		return keys, cmp.Or(checkEndpoint(os.Getenv(stsEndpointVariable), stsEndpointVariable), err)
 	}
 	if call, ok := errors.AsType[*smithy.OperationError](err); ok && call.ServiceID == imds.ServiceID {

@@ -14,10 +14,10 @@ import (
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/sqs"
 
-	"source-sqs/internal/connect"
-	"source-sqs/internal/fault"
-	"source-sqs/internal/sqssend"
-	"source-sqs/internal/sqswire"
+	"source-sqs/internal/aws/awserr"
+	"source-sqs/internal/aws/connect"
+	"source-sqs/internal/sqs/sqssend"
+	"source-sqs/internal/sqs/sqswire"
 	"source-sqs/spec"
 )
 
@@ -153,7 +153,7 @@ func TestEveryClientRereadsARotatedCredentialsFile(t *testing.T) {
 				}))
 				storeKey(t, "OLD")
 				call := open(ambient(t, endpoint, ""))
-				if err := call(); !fault.Lasting(err) || fault.Code(err) != code {
+				if err := call(); !awserr.Permanent(err) || awserr.Code(err) != code {
 					t.Errorf("%s with the file unchanged: got %v, want it permanent", code, err)
 				}
 				storeKey(t, "NEW")
@@ -170,7 +170,7 @@ func TestARoleIsNotRenewedForKeysThatAreUnknown(t *testing.T) {
 		environment(t, "AWS_REGION=eu-west-1", "AWS_ENDPOINT_URL="+serve(t, func(w http.ResponseWriter, r *http.Request) bool {
 			return !isSTS(r) && answerError(w, r, "InvalidClientTokenId")
 		}))
-		if err := open(ambient(t, withRole(), ""))(); !fault.Lasting(err) {
+		if err := open(ambient(t, withRole(), ""))(); !awserr.Permanent(err) {
 			t.Errorf("got %v, want it permanent", err)
 		}
 	})
@@ -242,7 +242,7 @@ func TestAMalformedEndpointInTheEnvironmentIsRefusedWithoutBeingQuoted(t *testin
 	for _, url := range []string{"http://user:hunter2@127.0.0.1:port", "user:hunter2@127.0.0.1", "http://127.0.0.1:99999"} {
 		want := func(variable string, err error) {
 			t.Helper()
-			if !fault.Lasting(err) || !strings.Contains(fault.Cause(err), variable+" ") || strings.Contains(err.Error(), "hunter2") {
+			if !awserr.Permanent(err) || !strings.Contains(awserr.Cause(err), variable+" ") || strings.Contains(err.Error(), "hunter2") {
 				t.Errorf("%s=%s gave %v", variable, url, err)
 			}
 		}

@@ -6,10 +6,10 @@ import (
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/aws/ratelimit"
-	"github.com/aws/aws-sdk-go-v2/aws/retry"
+	sdkretry "github.com/aws/aws-sdk-go-v2/aws/retry"
 	awshttp "github.com/aws/aws-sdk-go-v2/aws/transport/http"
 
-	"source-sqs/internal/bounds"
+	"source-sqs/internal/sqs/capacity"
 )
 
 const (
@@ -30,7 +30,7 @@ func newHTTPClient() *awshttp.BuildableClient {
 		t.ForceAttemptHTTP2 = false
 		t.TLSClientConfig.NextProtos = nil
 		// The engine keeps its polls below this cap, so deletes never wait behind them.
-		limits := bounds.Default()
+		limits := capacity.Default()
 		t.MaxConnsPerHost = limits.Connections()
 		t.MaxIdleConnsPerHost = min(idleConnections, t.MaxConnsPerHost)
 		t.MaxIdleConns = min(2*idleConnections, t.MaxConnsPerHost)
@@ -63,5 +63,5 @@ func (c plainBodies) Do(request *http.Request) (*http.Response, error) {
 
 // newRetryer has no token bucket: an outage would empty it, and deletes would then get no retries.
 func newRetryer() aws.Retryer {
-	return retry.NewStandard(func(o *retry.StandardOptions) { o.RateLimiter = ratelimit.None })
+	return sdkretry.NewStandard(func(o *sdkretry.StandardOptions) { o.RateLimiter = ratelimit.None })
 }

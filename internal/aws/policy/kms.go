@@ -6,7 +6,7 @@ import (
 
 	"github.com/aws/aws-sdk-go-v2/aws/arn"
 
-	"source-sqs/internal/connect"
+	"source-sqs/internal/aws/connect"
 )
 
 // allowKey lets S3 encrypt with the KMS key that access names by its ID, alias or ARN.

@@ -11,11 +11,11 @@ import (
 
 	"github.com/aws/aws-sdk-go-v2/aws/arn"
 
+	"source-sqs/internal/aws/connect"
 	"source-sqs/internal/config"
-	"source-sqs/internal/connect"
-	"source-sqs/internal/keyprefix"
-	"source-sqs/internal/queueurl"
-	"source-sqs/internal/sinkurl"
+	"source-sqs/internal/sink/keyprefix"
+	"source-sqs/internal/sink/sinkurl"
+	"source-sqs/internal/sqs/queueurl"
 	"source-sqs/spec"
 )
 

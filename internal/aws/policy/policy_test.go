@@ -6,8 +6,8 @@ import (
 	"strings"
 	"testing"
 
+	"source-sqs/internal/aws/connect"
 	"source-sqs/internal/config"
-	"source-sqs/internal/connect"
 	"source-sqs/spec"
 )
 

@@ -1,19 +1,50 @@
-package fault
+// Package retry has the one retry loop, with its backoff and deadlines.
+package retry
 
 import (
 	"context"
+	"iter"
 	"time"
 
 	"github.com/cenkalti/backoff/v5"
+
+	"source-sqs/internal/aws/awserr"
 )
 
 // CallTimeout is how long a call may go unanswered, beyond the wait of a long poll.
 const CallTimeout = 10 * time.Second
 
-// patience is how long a call waits out passing faults while someone waits for its answer.
-const patience = CallTimeout + time.Second // so that one hung call is tried again
+// An Attempt is one pass through a retry loop.
+type Attempt struct {
+	Number int // from 1
 
-// Backoff gives the waits between tries: jittered, doubling from 50 ms to 5 s.
+	delay time.Duration // before the next attempt
+}
+
+// WaitAtLeast delays the next attempt, as when a server sends Retry-After.
+func (a *Attempt) WaitAtLeast(d time.Duration) { a.delay = max(a.delay, d) }
+
+// Attempts yields one attempt at once, and then another after each backoff, until
+// the loop breaks or ctx is cancelled:
+//
+//	for attempt := range retry.Attempts(ctx) {
+//		if err := call(ctx); err == nil {
+//			return
+//		}
+//	}
+func Attempts(ctx context.Context) iter.Seq[*Attempt] {
+	return func(yield func(*Attempt) bool) {
+		delays := Backoff()
+		for number := 1; ; number++ {
+			attempt := Attempt{Number: number, delay: delays.NextBackOff()}
+			if !yield(&attempt) || !Sleep(ctx, attempt.delay) {
+				return
+			}
+		}
+	}
+}
+
+// Backoff gives the waits between attempts. They double from 50 ms to 5 s, with jitter.
 func Backoff() *backoff.ExponentialBackOff {
 	return &backoff.ExponentialBackOff{
 		InitialInterval:     50 * time.Millisecond,
@@ -23,21 +54,30 @@ func Backoff() *backoff.ExponentialBackOff {
 	}
 }
 
-// Retry repeats call through passing faults for a little longer than the CallTimeout that each attempt has.
-func Retry[T any](ctx context.Context, call func(context.Context) (T, error)) (T, error) {
-	attempt := func() (T, error) {
+// Call makes an AWS call that a user is waiting for. It retries transient errors for slightly
+// longer than the CallTimeout of one attempt, so that a call that hangs is tried twice.
+func Call[T any](ctx context.Context, call func(context.Context) (T, error)) (T, error) {
+	return For(ctx, CallTimeout+time.Second, func() (T, error) {
 		ctx, cancel := context.WithTimeout(ctx, CallTimeout)
 		defer cancel()
-		result, err := call(ctx)
-		if Lasting(err) {
-			err = backoff.Permanent(err)
-		}
-		return result, err
-	}
-	return backoff.Retry(ctx, attempt, backoff.WithBackOff(Backoff()), backoff.WithMaxElapsedTime(patience))
+		return call(ctx)
+	})
 }
 
-// Sleep waits for d, and reports whether ctx outlasted it.
+// For retries the transient errors of call until limit has passed, and then returns the
+// last of them. If ctx is cancelled first, it returns the cause of that.
+func For[T any](ctx context.Context, limit time.Duration, call func() (T, error)) (result T, err error) {
+	deadline := time.Now().Add(limit)
+	for attempt := range Attempts(ctx) {
+		result, err = call()
+		if err == nil || awserr.Permanent(err) || ctx.Err() == nil && time.Until(deadline) < attempt.delay {
+			return result, err
+		}
+	}
+	return result, context.Cause(ctx)
+}
+
+// Sleep waits for d, and reports false if ctx is cancelled.
 func Sleep(ctx context.Context, d time.Duration) bool {
 	select {
 	case <-time.After(d):
@@ -47,8 +87,8 @@ func Sleep(ctx context.Context, d time.Duration) bool {
 	}
 }
 
-// Outlive returns a context that ends grace after ctx does.
-func Outlive(ctx context.Context, grace time.Duration) (context.Context, context.CancelFunc) {
+// WithGrace returns a context that is cancelled grace after ctx is.
+func WithGrace(ctx context.Context, grace time.Duration) (context.Context, context.CancelFunc) {
 	longer, cancel := context.WithCancel(context.WithoutCancel(ctx))
 	stop := context.AfterFunc(ctx, func() {
 		Sleep(longer, grace)

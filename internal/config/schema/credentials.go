@@ -1,19 +1,16 @@
-// Package signin has the schema of spec.Credentials, in which each way to sign in has its own fields.
-package signin
+package schema
 
 import (
 	"maps"
 
 	"github.com/invopop/jsonschema"
-
-	"source-sqs/internal/schema"
 )
 
-// Describe puts that schema in the credentials field of a struct that embeds spec.Endpoint.
-func Describe(endpoint *jsonschema.Schema) {
-	union := schema.Union("auth_type", "Authentication Type",
-		schema.NewVariant[accessKeyForm]("AWSAccessKey", "Access Key", "Sign in with your IAM user's access key."),
-		schema.NewVariant[roleForm]("AWSIAM", "AWS IAM", "Sign in by assuming your IAM role."),
+// DescribeCredentials gives each way to sign in its own fields, in the schema of a struct that embeds spec.Endpoint.
+func DescribeCredentials(endpoint *jsonschema.Schema) {
+	union := Union("auth_type", "Authentication Type",
+		NewVariant[accessKeyForm]("AWSAccessKey", "Access Key", "Sign in with your IAM user's access key."),
+		NewVariant[roleForm]("AWSIAM", "AWS IAM", "Sign in by assuming your IAM role."),
 	)
 	field := endpoint.Properties.Value("credentials")
 	union.Title, union.Description = field.Title, field.Description

@@ -10,7 +10,7 @@ import (
 
 	"github.com/invopop/jsonschema"
 
-	"source-sqs/internal/schema"
+	"source-sqs/internal/config/schema"
 )
 
 type Common struct {

@@ -9,7 +9,7 @@ import (
 
 	"source-sqs/capture"
 	"source-sqs/internal/dlq"
-	"source-sqs/internal/fault"
+	"source-sqs/internal/sqs/fifo"
 )
 
 // A round is one write to the sink. It is settled before the next begins, which
@@ -73,7 +73,7 @@ func (r *Replay) File(ctx context.Context, name string, entries []dlq.Entry) (Re
 			case item.Document == nil:
 				receipt.Decline(errNoDocument)
 			case r.broken[receipt.group]:
-				receipt.Decline(fault.ErrPredecessor)
+				receipt.Decline(fifo.ErrBlocked)
 			case r.collides(entries[next], item):
 				receipt.Decline(errCollision)
 			default:

@@ -12,8 +12,8 @@ import (
 	"time"
 
 	"source-sqs/document"
+	"source-sqs/internal/aws/connect"
 	"source-sqs/internal/config"
-	"source-sqs/internal/connect"
 	"source-sqs/internal/dlq"
 	"source-sqs/internal/sink"
 )
@@ -32,7 +32,7 @@ func (*store) Close() error                { return nil }
 func (s *store) Write(_ context.Context, batch *sink.Batch) error {
 	switch lines := string(batch.Lines()); {
 	case strings.Contains(lines, "fatal"):
-		return sink.Lasting(errors.New("denied"))
+		return sink.Permanent(errors.New("denied"))
 	case strings.Contains(lines, "bad"):
 		return &sink.Rejection{Reason: "bad"}
 	}

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"source-sqs/internal/jsonerr"
+	"source-sqs/internal/logging/jsonerr"
 )
 
 func TestExplain(t *testing.T) {

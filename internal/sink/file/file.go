@@ -19,11 +19,9 @@ import (
 
 	"github.com/sirupsen/logrus"
 
-	"source-sqs/internal/bounds"
 	"source-sqs/internal/config"
-	"source-sqs/internal/durable"
-	"source-sqs/internal/gzipbuf"
 	"source-sqs/internal/sink"
+	"source-sqs/internal/sqs/capacity"
 )
 
 const (
@@ -44,9 +42,9 @@ type folder struct {
 
 	mu      sync.Mutex
 	names   namer
-	gzip    *gzipbuf.Buffer // nil unless files are compressed
-	open    *segment        // nil between files
-	timer   *time.Timer     // rolls the open file
+	gzip    *sink.Compressor // nil unless files are compressed
+	open    *segment         // nil between files
+	timer   *time.Timer      // rolls the open file
 	sweptAt time.Time
 }
 
@@ -61,7 +59,7 @@ func New(dir string, c config.Sink, log logrus.FieldLogger) sink.Destination {
 	}
 	if c.Gzip {
 		f.names.extension = gzipExtension
-		f.gzip = new(gzipbuf.Buffer)
+		f.gzip = new(sink.Compressor)
 	}
 	return f
 }
@@ -136,7 +134,7 @@ func (f *folder) append(data []byte) error {
 
 // create starts a file whose name sorts after all that the folder is known to have.
 func (f *folder) create() (*segment, error) {
-	if err := durable.MakeFolder(f.dir); err != nil {
+	if err := sink.MakeFolder(f.dir); err != nil {
 		return nil, err
 	}
 	if time.Since(f.sweptAt) >= sweepInterval {
@@ -180,7 +178,7 @@ func (f *folder) roll() error {
 	if err := s.finish(); err != nil {
 		return err
 	}
-	return cmp.Or(f.release(), durable.SyncFolder(f.dir))
+	return cmp.Or(f.release(), sink.SyncFolder(f.dir))
 }
 
 func (f *folder) release() error {
@@ -196,13 +194,13 @@ func (f *folder) explain(err error) error {
 	case err == nil:
 		return nil
 	case errors.Is(err, fs.ErrPermission), errors.Is(err, syscall.EROFS):
-		return sink.Lasting(fmt.Errorf("%w: let this user read and write %s, or choose another folder", err, f.dir))
+		return sink.Permanent(fmt.Errorf("%w: let this user read and write %s, or choose another folder", err, f.dir))
 	case errors.Is(err, syscall.ENOTDIR), errors.Is(err, fs.ErrExist):
-		return sink.Lasting(fmt.Errorf("%w: file:DIR must name a folder", err))
+		return sink.Permanent(fmt.Errorf("%w: file:DIR must name a folder", err))
 	case errors.Is(err, errNoLocks):
-		return sink.Lasting(fmt.Errorf("%w: choose a folder on a file system that has locks", err))
+		return sink.Permanent(fmt.Errorf("%w: choose a folder on a file system that has locks", err))
 	case errors.Is(err, syscall.EMFILE):
-		return fmt.Errorf("%w: %s", err, bounds.OpenFilesHint())
+		return fmt.Errorf("%w: %s", err, capacity.OpenFilesHint())
 	case errors.Is(err, syscall.ENOSPC), errors.Is(err, syscall.EDQUOT):
 		return fmt.Errorf("%w: free some space", err)
 	default:

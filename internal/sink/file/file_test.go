@@ -65,7 +65,7 @@ func TestCheckRefusesAFile(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "out.jsonl")
 	must(t, os.WriteFile(path, nil, 0o600))
 	err := New(path, config.Sink{}, logrus.New()).Check(t.Context())
-	if !sink.IsLasting(err) || !strings.Contains(err.Error(), "must name a folder") {
+	if !sink.IsPermanent(err) || !strings.Contains(err.Error(), "must name a folder") {
 		t.Errorf("got %v", err)
 	}
 }

@@ -18,7 +18,7 @@ import (
 	"source-sqs/document"
 	"source-sqs/internal/config"
 	"source-sqs/internal/sink"
-	"source-sqs/internal/stream/streamtest"
+	"source-sqs/internal/sink/stream/streamtest"
 )
 
 // A process is the destination under the real layer.

@@ -11,7 +11,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"source-sqs/internal/durable"
+	"source-sqs/internal/sink"
 )
 
 // sweep finishes the files of dead processes, and has our names follow all that are there.
@@ -40,7 +40,7 @@ func (f *folder) salvage(path string) {
 		return
 	}
 	if err == nil {
-		err = cmp.Or(f.mend(s), s.file.Close(), durable.SyncFolder(f.dir))
+		err = cmp.Or(f.mend(s), s.file.Close(), sink.SyncFolder(f.dir))
 	}
 	if err != nil {
 		f.log.Warnf("Cannot finish %s, which may hold the only copy of some documents: %v", path, f.explain(err))
@@ -85,5 +85,5 @@ func (s *segment) copyTail(path string) error {
 		return err
 	}
 	_, err = io.Copy(aside, io.NewSectionReader(s.file, s.size, math.MaxInt64-s.size))
-	return cmp.Or(err, aside.Sync(), aside.Close(), durable.SyncFolder(filepath.Dir(path)))
+	return cmp.Or(err, aside.Sync(), aside.Close(), sink.SyncFolder(filepath.Dir(path)))
 }

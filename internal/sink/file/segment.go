@@ -9,7 +9,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"source-sqs/internal/durable"
+	"source-sqs/internal/sink"
 )
 
 var (
@@ -59,7 +59,7 @@ func createSegment(dir string, names *namer) (*segment, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := durable.SyncFolder(dir); err != nil {
+	if err := sink.SyncFolder(dir); err != nil {
 		_ = s.remove()
 		_ = s.file.Close()
 		return nil, err

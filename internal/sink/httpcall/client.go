@@ -19,7 +19,7 @@ import (
 	"time"
 
 	"source-sqs/internal/config"
-	"source-sqs/internal/gzipbuf"
+	"source-sqs/internal/sink"
 )
 
 const (
@@ -32,7 +32,7 @@ const (
 type Client struct {
 	server    *url.URL
 	header    http.Header
-	gzip      *sync.Pool // of *gzipbuf.Buffer; nil unless bodies are compressed
+	gzip      *sync.Pool // of *sink.Compressor; nil unless bodies are compressed
 	secrets   *strings.Replacer
 	transport *http.Transport // used bare: an http.Client follows redirects, and quotes URLs in its errors
 }
@@ -73,7 +73,7 @@ func New(server *url.URL, c config.Sink, connections int) *Client {
 		},
 	}
 	if c.Gzip {
-		client.gzip = &sync.Pool{New: func() any { return new(gzipbuf.Buffer) }}
+		client.gzip = &sync.Pool{New: func() any { return new(sink.Compressor) }}
 	}
 	return client
 }
@@ -113,7 +113,7 @@ func (c *Client) Do(ctx context.Context, call Request) (*Response, error) {
 	body := &loan{bytes: call.Body}
 	if len(call.Body) > 0 {
 		if c.gzip != nil {
-			compressor := c.gzip.Get().(*gzipbuf.Buffer)
+			compressor := c.gzip.Get().(*sink.Compressor)
 			defer c.gzip.Put(compressor)
 			body.bytes = compressor.Compress(call.Body)
 			request.Header.Set("Content-Encoding", "gzip")

@@ -12,8 +12,8 @@ import (
 	"syscall"
 	"time"
 
-	"source-sqs/internal/bounds"
 	"source-sqs/internal/sink"
+	"source-sqs/internal/sqs/capacity"
 )
 
 // maxAnswer is how many characters of a response a dead letter keeps.
@@ -33,7 +33,7 @@ func (c *Client) Failure(r *Response, documents []byte) error {
 	}
 	err := errors.New(text)
 	if hint := hintFor(r.Status); hint != "" && !r.Throttled() {
-		err = sink.Lasting(fmt.Errorf("%s: %s", text, hint))
+		err = sink.Permanent(fmt.Errorf("%s: %s", text, hint))
 	}
 	if r.Status == http.StatusRequestTimeout || r.Status == http.StatusGatewayTimeout {
 		err = sink.GatewayTimeout(err)
@@ -103,14 +103,14 @@ func (c *Client) unanswered(err error, sent []byte) error {
 	}
 	failure := fmt.Errorf("no answer from %s: %s", c.server.Host, sink.Excerpt(text, nil))
 	if refused, ok := errors.AsType[*tls.CertificateVerificationError](err); ok {
-		return sink.Lasting(fmt.Errorf("the certificate of %s is not trusted (%s): check the host's name, or add the authority to the system's roots (SSL_CERT_FILE on Linux)",
+		return sink.Permanent(fmt.Errorf("the certificate of %s is not trusted (%s): check the host's name, or add the authority to the system's roots (SSL_CERT_FILE on Linux)",
 			c.server.Host, sink.Excerpt(c.Redact(refused.Err.Error()), nil)))
 	}
 	if record, ok := errors.AsType[tls.RecordHeaderError](err); ok && record.Conn != nil {
-		return sink.Lasting(fmt.Errorf("%s does not speak TLS: check the port, or write http for https", c.server.Host))
+		return sink.Permanent(fmt.Errorf("%s does not speak TLS: check the port, or write http for https", c.server.Host))
 	}
 	if errors.Is(err, syscall.EMFILE) {
-		return fmt.Errorf("%w: %s", failure, bounds.OpenFilesHint())
+		return fmt.Errorf("%w: %s", failure, capacity.OpenFilesHint())
 	}
 	if lookup, ok := errors.AsType[*net.DNSError](err); ok && lookup.IsNotFound {
 		return fmt.Errorf("%w: check the host in the sink's URL", failure)

@@ -15,8 +15,8 @@ import (
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 
+	"source-sqs/internal/aws/retry"
 	"source-sqs/internal/config"
-	"source-sqs/internal/fault"
 	"source-sqs/internal/sink"
 	"source-sqs/internal/sink/httpcall"
 )
@@ -75,12 +75,12 @@ const probe = `{"delete":{"_id":"source-sqs-check","if_seq_no":9007199254740991,
 
 // Check finds wrong credentials, a server that is not OpenSearch, and an index that takes no writes.
 func (d *destination) Check(ctx context.Context) error {
-	ctx, cancel := context.WithTimeout(ctx, fault.CallTimeout)
+	ctx, cancel := context.WithTimeout(ctx, retry.CallTimeout)
 	defer cancel()
 	items, err := d.bulk(ctx, []byte(probe), 1, nil)
 	switch {
 	case errors.Is(err, errNotBulk):
-		return sink.Lasting(fmt.Errorf("%w: check that the sink's URL leads to OpenSearch", err))
+		return sink.Permanent(fmt.Errorf("%w: check that the sink's URL leads to OpenSearch", err))
 	case err == nil && items[0].barsWrites(): // any other answer may be about deleting, which need not be allowed
 		return d.failure(items[0], nil)
 	}
@@ -114,7 +114,7 @@ func (d *destination) Write(ctx context.Context, batch *sink.Batch) error {
 		}
 	}
 	// A fault of the index comes as one on every item.
-	if items[0].hint() != uncertainHint && !slices.ContainsFunc(sent, func(r *sink.Record) bool { return !sink.IsLasting(r.Failure()) }) {
+	if items[0].hint() != uncertainHint && !slices.ContainsFunc(sent, func(r *sink.Record) bool { return !sink.IsPermanent(r.Failure()) }) {
 		return sent[0].Failure()
 	}
 	return nil
@@ -163,7 +163,7 @@ func (d *destination) failure(it item, document []byte) error {
 	excerpt := strings.TrimPrefix(sink.Excerpt(c.Type, nil)+": ", ": ") + sink.Excerpt(reason, document)
 	err := sink.WithAnswer(fmt.Errorf("the index %s answered %d (%s)", d.index, it.Status, excerpt), reason)
 	if hint := it.hint(); hint != "" {
-		return sink.Lasting(fmt.Errorf("%w: %s", err, hint))
+		return sink.Permanent(fmt.Errorf("%w: %s", err, hint))
 	}
 	return err
 }

@@ -69,7 +69,7 @@ func verdict(err error) string {
 		return "stored"
 	case rejected:
 		return "rejected"
-	case sink.IsLasting(err):
+	case sink.IsPermanent(err):
 		return "lasting"
 	}
 	return "passing"
@@ -173,7 +173,7 @@ func TestARequestThatFailsWholeStoresNothing(t *testing.T) {
 }
 
 func TestCheckFindsAServerThatIsNotOpenSearch(t *testing.T) {
-	if err := answering(t, 200, "<html>").Check(t.Context()); !sink.IsLasting(err) {
+	if err := answering(t, 200, "<html>").Check(t.Context()); !sink.IsPermanent(err) {
 		t.Errorf("got %v", err)
 	}
 }
@@ -254,7 +254,7 @@ func TestSecretsThatTheServerRepeatsAreNotShown(t *testing.T) {
 			_, password, _ := r.BasicAuth()
 			return 403, "refused " + cmp.Or(password, "x-amz-security-token:"+r.Header.Get("X-Amz-Security-Token"))
 		})
-		if err := d.Check(t.Context()); !sink.IsLasting(err) || strings.Contains(err.Error(), secret) {
+		if err := d.Check(t.Context()); !sink.IsPermanent(err) || strings.Contains(err.Error(), secret) {
 			t.Errorf("got %v", err)
 		}
 	}

@@ -15,8 +15,8 @@ import (
 	v4 "github.com/aws/aws-sdk-go-v2/aws/signer/v4"
 	"github.com/aws/smithy-go"
 
-	"source-sqs/internal/awskeys"
-	"source-sqs/internal/fault"
+	"source-sqs/internal/aws/awserr"
+	"source-sqs/internal/aws/awskeys"
 	"source-sqs/internal/sink"
 	"source-sqs/internal/sink/httpcall"
 )
@@ -51,7 +51,7 @@ func (s *signer) do(ctx context.Context, client *httpcall.Client, request httpca
 	switch {
 	case response == nil:
 		return nil, err
-	case err != nil && !fault.Lasting(err):
+	case err != nil && !awserr.Permanent(err):
 		return nil, errors.New("OpenSearch refused the AWS keys, although they had just been renewed")
 	}
 	return response, nil
@@ -68,9 +68,9 @@ func refusalOfKeys(response *httpcall.Response) error {
 	}
 	switch {
 	case says("request is expired"), says("token has expired"), says("ExpiredToken"):
-		return fault.AsPermanent(&smithy.GenericAPIError{Code: "ExpiredToken"})
+		return awserr.AsPermanent(&smithy.GenericAPIError{Code: "ExpiredToken"})
 	case says("request is invalid"), says("UnrecognizedClient"), says("signature we calculated"):
-		return fault.AsPermanent(&smithy.GenericAPIError{Code: "InvalidClientTokenId"})
+		return awserr.AsPermanent(&smithy.GenericAPIError{Code: "InvalidClientTokenId"})
 	}
 	return nil
 }
@@ -78,9 +78,9 @@ func refusalOfKeys(response *httpcall.Response) error {
 func (s *signer) sign(request *http.Request, body []byte) error {
 	keys, err := s.credentials.Retrieve(request.Context())
 	if err != nil {
-		failure := fmt.Errorf("no AWS keys to sign with: %s", fault.Cause(err))
-		if fault.Lasting(err) {
-			return sink.Lasting(fmt.Errorf("%w: check the credentials, and that sts_role_arn trusts them", failure))
+		failure := fmt.Errorf("no AWS keys to sign with: %s", awserr.Cause(err))
+		if awserr.Permanent(err) {
+			return sink.Permanent(fmt.Errorf("%w: check the credentials, and that sts_role_arn trusts them", failure))
 		}
 		return failure
 	}

@@ -49,7 +49,7 @@ func TestExpiredKeysAreRenewed(t *testing.T) {
 	if response, err := signedCall(t, keysFrom(1)); err != nil || !response.OK() {
 		t.Errorf("with good keys to follow: %+v, %v", response, err)
 	}
-	if _, err := signedCall(t, keysFrom(3)); err == nil || sink.IsLasting(err) {
+	if _, err := signedCall(t, keysFrom(3)); err == nil || sink.IsPermanent(err) {
 		t.Errorf("with more expired keys to follow: got %v, want it transient", err)
 	}
 	if response, err := signedCall(t, signing.Credentials); err != nil || response.Status != http.StatusForbidden {

@@ -10,12 +10,11 @@ import (
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/s3"
 
-	"source-sqs/internal/bucket"
+	"source-sqs/internal/aws/awserr"
+	"source-sqs/internal/aws/bucket"
 	"source-sqs/internal/config"
-	"source-sqs/internal/fault"
-	"source-sqs/internal/gzipbuf"
-	"source-sqs/internal/keyprefix"
 	"source-sqs/internal/sink"
+	"source-sqs/internal/sink/keyprefix"
 )
 
 // nameTime has a fixed width, so that names sort by time.
@@ -25,7 +24,7 @@ type destination struct {
 	name    string
 	bucket  *bucket.Bucket
 	prefix  keyprefix.Prefix
-	packers sync.Pool // of *gzipbuf.Buffer
+	packers sync.Pool // of *sink.Compressor
 }
 
 // New returns the destination for a bucket and a prefix, which may hold time patterns.
@@ -38,7 +37,7 @@ func New(client *s3.Client, name, prefix string, c config.Sink) (sink.Destinatio
 		name:    name,
 		bucket:  c.OpenBucket(client, name, func(o *s3.Options) { o.Retryer, o.RetryMaxAttempts = aws.NopRetryer{}, 0 }),
 		prefix:  parsed,
-		packers: sync.Pool{New: func() any { return new(gzipbuf.Buffer) }},
+		packers: sync.Pool{New: func() any { return new(sink.Compressor) }},
 	}, nil
 }
 
@@ -53,7 +52,7 @@ func (d *destination) Check(ctx context.Context) error {
 }
 
 func (d *destination) Write(ctx context.Context, batch *sink.Batch) error {
-	packer := d.packers.Get().(*gzipbuf.Buffer)
+	packer := d.packers.Get().(*sink.Compressor)
 	content := packer.Compress(batch.Lines())
 	key := d.prefix.At(batch.Time) + batch.Time.UTC().Format(nameTime) + "-" + batch.ID.String() + ".jsonl.gz"
 	if err := d.bucket.Put(ctx, key, "application/gzip", content); err != nil {
@@ -67,8 +66,8 @@ func (d *destination) Close() error { return nil }
 
 // sorted never blames a document, since S3 does not look into an object.
 func sorted(err error) error {
-	if fault.Lasting(err) {
-		return sink.Lasting(err)
+	if awserr.Permanent(err) {
+		return sink.Permanent(err)
 	}
 	return err
 }

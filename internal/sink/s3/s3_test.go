@@ -13,11 +13,11 @@ import (
 
 	"source-sqs/capture"
 	"source-sqs/document"
-	"source-sqs/internal/bucket/buckettest"
+	"source-sqs/internal/aws/bucket/buckettest"
+	"source-sqs/internal/aws/connect"
 	"source-sqs/internal/config"
-	"source-sqs/internal/connect"
 	"source-sqs/internal/sink"
-	"source-sqs/internal/stream/streamtest"
+	"source-sqs/internal/sink/stream/streamtest"
 )
 
 func open(t *testing.T, server *buckettest.Server, name string) sink.Destination {
@@ -99,8 +99,8 @@ func TestFailures(t *testing.T) {
 			d := open(t, server, buckettest.Name)
 			want := func(err error) {
 				t.Helper()
-				if err == nil || sink.IsLasting(err) != (c.cure != "") || !strings.Contains(err.Error(), c.cure) {
-					t.Errorf("got %v, lasting %t; want the cure %q", err, sink.IsLasting(err), c.cure)
+				if err == nil || sink.IsPermanent(err) != (c.cure != "") || !strings.Contains(err.Error(), c.cure) {
+					t.Errorf("got %v, lasting %t; want the cure %q", err, sink.IsPermanent(err), c.cure)
 				}
 			}
 
@@ -122,7 +122,7 @@ func TestCheckStoresNothing(t *testing.T) {
 	if err := open(t, server, buckettest.Name).Check(t.Context()); err != nil || len(server.Keys()) > 0 {
 		t.Errorf("got %v, and the keys %q", err, server.Keys())
 	}
-	if err := open(t, server, "missing").Check(t.Context()); !sink.IsLasting(err) {
+	if err := open(t, server, "missing").Check(t.Context()); !sink.IsPermanent(err) {
 		t.Errorf("a missing bucket gives %v", err)
 	}
 }

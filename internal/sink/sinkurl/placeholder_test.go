@@ -4,7 +4,7 @@ import (
 	"strings"
 	"testing"
 
-	"source-sqs/internal/sinkurl"
+	"source-sqs/internal/sink/sinkurl"
 )
 
 func TestWarnings(t *testing.T) {

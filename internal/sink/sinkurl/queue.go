@@ -7,7 +7,7 @@ import (
 	"regexp"
 	"strings"
 
-	"source-sqs/internal/queueurl"
+	"source-sqs/internal/sqs/queueurl"
 )
 
 // ErrQueueURL reads on from the name of the flag or field.

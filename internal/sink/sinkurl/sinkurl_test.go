@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"source-sqs/internal/sinkurl"
+	"source-sqs/internal/sink/sinkurl"
 )
 
 const secret = "hunter2"

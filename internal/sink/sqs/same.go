@@ -8,8 +8,8 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/sqs"
 	"github.com/aws/aws-sdk-go-v2/service/sqs/types"
 
-	"source-sqs/internal/fault"
-	"source-sqs/internal/queueurl"
+	"source-sqs/internal/aws/retry"
+	"source-sqs/internal/sqs/queueurl"
 )
 
 // SameQueue reports whether two URLs lead to one queue. It asks the servers, since one queue has many URLs
@@ -25,7 +25,7 @@ func SameQueue(ctx context.Context, a *sqs.Client, aURL string, b *sqs.Client, b
 
 // birthOf returns a queue's ARN and time of creation, or nothing.
 func birthOf(ctx context.Context, client *sqs.Client, queueURL string) map[string]string {
-	ctx, cancel := context.WithTimeout(ctx, fault.CallTimeout)
+	ctx, cancel := context.WithTimeout(ctx, retry.CallTimeout)
 	defer cancel()
 	out, err := client.GetQueueAttributes(ctx, &sqs.GetQueueAttributesInput{
 		QueueUrl:       &queueURL,

@@ -15,11 +15,11 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/sqs/types"
 
 	"source-sqs/document"
-	"source-sqs/internal/fault"
-	"source-sqs/internal/queueurl"
+	"source-sqs/internal/aws/awserr"
 	"source-sqs/internal/sink"
-	"source-sqs/internal/sqslimit"
-	"source-sqs/internal/sqssend"
+	"source-sqs/internal/sqs/queueurl"
+	"source-sqs/internal/sqs/sqslimit"
+	"source-sqs/internal/sqs/sqssend"
 )
 
 type destination struct {
@@ -58,10 +58,10 @@ func (d destination) Check(ctx context.Context) error {
 		QueueUrl:       &d.queueURL,
 		AttributeNames: []types.QueueAttributeName{types.QueueAttributeNameQueueArn},
 	})
-	if err == nil || fault.Denied(err) && !fault.FromSTS(err) {
+	if err == nil || awserr.Denied(err) && !awserr.FromSTS(err) {
 		return nil
 	}
-	return judge(fault.Explain("GetQueueAttributes", d.queueURL, err))
+	return judge(awserr.Explain("GetQueueAttributes", d.queueURL, err))
 }
 
 func (d destination) Write(ctx context.Context, batch *sink.Batch) error {
@@ -83,7 +83,7 @@ func (d destination) Write(ctx context.Context, batch *sink.Batch) error {
 		}
 	}
 	// SQS can report a fault of the queue, such as its KMS key, on every entry.
-	if !slices.ContainsFunc(batch.Records, func(r *sink.Record) bool { return !sink.IsLasting(r.Failure()) }) {
+	if !slices.ContainsFunc(batch.Records, func(r *sink.Record) bool { return !sink.IsPermanent(r.Failure()) }) {
 		return batch.Records[0].Failure()
 	}
 	return nil
@@ -130,9 +130,9 @@ func token(text string) string {
 func judge(err error) error {
 	switch {
 	case sqssend.Refused(err):
-		return &sink.Rejection{Status: http.StatusBadRequest, Reason: fault.Cause(err)}
-	case fault.Lasting(err):
-		return sink.Lasting(err)
+		return &sink.Rejection{Status: http.StatusBadRequest, Reason: awserr.Cause(err)}
+	case awserr.Permanent(err):
+		return sink.Permanent(err)
 	}
 	return err
 }

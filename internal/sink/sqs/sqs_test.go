@@ -24,9 +24,9 @@ import (
 
 	"source-sqs/capture"
 	"source-sqs/document"
-	"source-sqs/internal/localsqs"
 	"source-sqs/internal/sink"
 	sqssink "source-sqs/internal/sink/sqs"
+	"source-sqs/internal/sqs/localsqs"
 )
 
 const sourceURL = "http://127.0.0.1/0/source"
@@ -254,7 +254,7 @@ func TestALastingFaultOfTheFirstSendEndsTheSink(t *testing.T) {
 		withRig(t, "standard", nil, func(t *testing.T, r *rig) {
 			r.failCalls(1, 1, localsqs.Fault{Error: code})
 			r.write(message("1", "a"))
-			if err := r.finish(); !sink.IsLasting(err) || !strings.Contains(err.Error(), cure) || r.committed.Load() > 0 || len(r.declined) > 0 {
+			if err := r.finish(); !sink.IsPermanent(err) || !strings.Contains(err.Error(), cure) || r.committed.Load() > 0 || len(r.declined) > 0 {
 				t.Errorf("%s gave %v, with %d committed and %v declined", code, err, r.committed.Load(), r.declined)
 			}
 		})
@@ -266,7 +266,7 @@ func TestTheSDKDoesNotRetry(t *testing.T) {
 		r.failCalls(1, 1, localsqs.Fault{Error: "503"})
 		client := sqs.New(r.Client().Options(), func(o *sqs.Options) { o.Retryer, o.RetryMaxAttempts = nil, 3 })
 		err := sqssink.New(client, r.url).Write(t.Context(), &sink.Batch{Records: []*sink.Record{{Message: new(message("1", "a"))}}})
-		if err == nil || sink.IsLasting(err) {
+		if err == nil || sink.IsPermanent(err) {
 			t.Errorf("got %v, want a passing failure", err)
 		}
 	})
@@ -278,7 +278,7 @@ func TestCheckNeedsNoPermission(t *testing.T) {
 		if err := errors.Join(r.destination.Check(t.Context()), r.destination.Check(t.Context())); err != nil {
 			t.Error(err)
 		}
-		if err := sqssink.New(r.Client(), r.url+"-missing").Check(t.Context()); !sink.IsLasting(err) {
+		if err := sqssink.New(r.Client(), r.url+"-missing").Check(t.Context()); !sink.IsPermanent(err) {
 			t.Errorf("a missing queue gave %v", err)
 		}
 		r.wantForwarded(0, 0)
@@ -293,7 +293,7 @@ func TestCheckFindsARoleThatCannotBeAssumed(t *testing.T) {
 	defer server.Close()
 	cfg := aws.Config{Region: "us-east-1", BaseEndpoint: &server.URL, Credentials: credentials.NewStaticCredentialsProvider("fake", "fake", "")}
 	cfg.Credentials = stscreds.NewAssumeRoleProvider(sts.NewFromConfig(cfg), "arn:aws:iam::000000000000:role/sender")
-	if err := sqssink.New(sqs.NewFromConfig(cfg), server.URL+"/0/q").Check(t.Context()); !sink.IsLasting(err) || !strings.Contains(err.Error(), "sts:AssumeRole") {
+	if err := sqssink.New(sqs.NewFromConfig(cfg), server.URL+"/0/q").Check(t.Context()); !sink.IsPermanent(err) || !strings.Contains(err.Error(), "sts:AssumeRole") {
 		t.Errorf("got %v", err)
 	}
 }

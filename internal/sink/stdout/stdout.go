@@ -12,7 +12,7 @@ import (
 
 	"source-sqs/capture"
 	"source-sqs/internal/logging"
-	"source-sqs/internal/stream"
+	"source-sqs/internal/sink/stream"
 )
 
 // file is the part of *os.File that tells what an output is, and makes it durable.

@@ -11,7 +11,7 @@ import (
 	"testing"
 
 	"source-sqs/capture"
-	"source-sqs/internal/stream/streamtest"
+	"source-sqs/internal/sink/stream/streamtest"
 )
 
 var documents = []string{`{"n":1}`, "{\"c1\":\"\u009b\"}"}

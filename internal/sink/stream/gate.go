@@ -1,5 +1,4 @@
-// Package intake lets many writers into one buffer that fills.
-package intake
+package stream
 
 import (
 	"context"
@@ -12,13 +11,13 @@ var ErrClosed = errors.New("the sink is closed")
 // A Gate serves writers in their order of arrival, so that no queue starves.
 type Gate struct {
 	turn   chan struct{}
-	room   Bell
+	room   Signal
 	closed <-chan struct{}
 }
 
 // NewGate returns a Gate that turns waiting writers away once closed is closed.
 func NewGate(closed <-chan struct{}) *Gate {
-	return &Gate{turn: make(chan struct{}, 1), room: NewBell(), closed: closed}
+	return &Gate{turn: make(chan struct{}, 1), room: NewSignal(), closed: closed}
 }
 
 // Enter waits for its turn, and then calls add, again after each MadeRoom, until that succeeds.
@@ -42,16 +41,16 @@ func (g *Gate) Enter(ctx context.Context, add func() bool) error {
 }
 
 // MadeRoom says that the buffer has been emptied.
-func (g *Gate) MadeRoom() { g.room.Ring() }
+func (g *Gate) MadeRoom() { g.room.Notify() }
 
-// A Bell wakes the goroutine that receives from it, now or when it next does.
-type Bell chan struct{}
+// A Signal wakes the goroutine that receives from it, now or when it next does.
+type Signal chan struct{}
 
-// NewBell returns a Bell that has not rung.
-func NewBell() Bell { return make(Bell, 1) }
+// NewSignal returns a Signal that is not set.
+func NewSignal() Signal { return make(Signal, 1) }
 
-// Ring never blocks. Rings that nobody has heard yet count as one.
-func (b Bell) Ring() {
+// Notify never blocks. Notifications that have not been received yet count as one.
+func (b Signal) Notify() {
 	select {
 	case b <- struct{}{}:
 	default:

@@ -11,7 +11,6 @@ import (
 	"time"
 
 	"source-sqs/capture"
-	"source-sqs/internal/intake"
 )
 
 const (
@@ -42,8 +41,8 @@ type Writer struct {
 	frame FrameFunc
 	send  SendFunc
 
-	gate   *intake.Gate
-	filled intake.Bell // something is pending
+	gate   *Gate
+	filled Signal // something is pending
 
 	closing, stopped context.Context // no more is taken; no more is sent
 	refuse, stop     context.CancelFunc
@@ -61,12 +60,12 @@ func New(frame FrameFunc, send SendFunc) *Writer {
 	w := &Writer{
 		frame:    frame,
 		send:     send,
-		filled:   intake.NewBell(),
+		filled:   NewSignal(),
 		finished: make(chan struct{}),
 	}
 	w.stopped, w.stop = context.WithCancel(context.Background())
 	w.closing, w.refuse = context.WithCancel(w.stopped)
-	w.gate = intake.NewGate(w.closing.Done())
+	w.gate = NewGate(w.closing.Done())
 	go w.run()
 	return w
 }
@@ -86,7 +85,7 @@ func (w *Writer) tryAppend(items []capture.Item) bool {
 		w.pending.Frames = w.frame(w.pending.Frames, &items[i])
 		w.pending.Receipts = append(w.pending.Receipts, items[i].Receipt)
 	}
-	w.filled.Ring()
+	w.filled.Notify()
 	return true
 }
 

@@ -12,8 +12,7 @@ import (
 	"time"
 
 	"source-sqs/capture"
-	"source-sqs/internal/intake"
-	"source-sqs/internal/stream/streamtest"
+	"source-sqs/internal/sink/stream/streamtest"
 )
 
 func appendDocument(dst []byte, item *capture.Item) []byte { return append(dst, item.Document...) }
@@ -125,7 +124,7 @@ func TestCloseSendsWhatIsPending(t *testing.T) {
 		closed := make(chan error)
 		go func() { closed <- w.Close(t.Context()) }()
 		synctest.Wait()
-		if err := <-w.start(t.Context(), "late"); !errors.Is(err, intake.ErrClosed) {
+		if err := <-w.start(t.Context(), "late"); !errors.Is(err, ErrClosed) {
 			t.Errorf("Write during Close = %v", err)
 		}
 		w.expect("a")
@@ -147,7 +146,7 @@ func TestStuckOutputDoesNotBlockStopping(t *testing.T) {
 		if err := w.Close(ctx); err != nil {
 			t.Errorf("running out of time is no failure, but Close = %v", err)
 		}
-		if err := <-blocked; !errors.Is(err, intake.ErrClosed) {
+		if err := <-blocked; !errors.Is(err, ErrClosed) {
 			t.Errorf("blocked Write = %v", err)
 		}
 		w.expect("first")
@@ -163,7 +162,7 @@ func TestFailedSendEndsTheWriter(t *testing.T) {
 		t.Fatal(err)
 	}
 	<-w.Done()
-	if err := w.Write(t.Context(), items); !errors.Is(err, intake.ErrClosed) {
+	if err := w.Write(t.Context(), items); !errors.Is(err, ErrClosed) {
 		t.Errorf("Write after a failure = %v", err)
 	}
 	if err := w.Close(t.Context()); !errors.Is(err, broken) {

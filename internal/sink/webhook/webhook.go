@@ -61,7 +61,7 @@ func (w *webhook) Write(ctx context.Context, batch *sink.Batch) error {
 		return err
 	}
 	if w.server.Scheme == "http" && wantsTLS.Match(response.Body) && !wantsTLS.Match(batch.Lines()) { // or it only quotes a document
-		return sink.Lasting(fmt.Errorf("%s speaks TLS: write https for http", w.server.Host))
+		return sink.Permanent(fmt.Errorf("%s speaks TLS: write https for http", w.server.Host))
 	}
 	switch response.Status {
 	case http.StatusBadRequest, http.StatusRequestEntityTooLarge, http.StatusUnprocessableEntity:

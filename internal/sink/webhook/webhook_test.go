@@ -22,8 +22,8 @@ import (
 	"source-sqs/document"
 	"source-sqs/internal/config"
 	"source-sqs/internal/sink"
+	"source-sqs/internal/sink/stream/streamtest"
 	"source-sqs/internal/sink/webhook"
-	"source-sqs/internal/stream/streamtest"
 	"source-sqs/spec"
 )
 
@@ -172,7 +172,7 @@ func TestStatuses(t *testing.T) {
 				got = "durable"
 			case rejected:
 				got = "rejected"
-			case sink.IsLasting(err):
+			case sink.IsPermanent(err):
 				got = "lasting"
 			}
 			if got != want || len(h.seen()) != 1 || status/100 == 3 && !strings.Contains(err.Error(), "redirect is never followed") {
@@ -200,7 +200,7 @@ func TestThrottlingIsTransientWhateverItsStatus(t *testing.T) {
 			http.Error(w, c.body, c.status)
 		})
 		err := tryOnce(t, destination(t, h.URL, config.Sink{}), "{}")
-		if _, rejected := errors.AsType[*sink.Rejection](err); err == nil || rejected || sink.IsLasting(err) {
+		if _, rejected := errors.AsType[*sink.Rejection](err); err == nil || rejected || sink.IsPermanent(err) {
 			t.Errorf("%+v gave %v", c, err)
 		}
 	}
@@ -310,7 +310,7 @@ func TestSuccessBeforeTheDocumentsAreSentIsNone(t *testing.T) {
 	server := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) {}))
 	defer server.Close()
 	beyondSocketBuffers := `{"a":"` + strings.Repeat("x", 24<<20) + `"}`
-	if err := tryOnce(t, destination(t, server.URL, config.Sink{}), beyondSocketBuffers); err == nil || sink.IsLasting(err) {
+	if err := tryOnce(t, destination(t, server.URL, config.Sink{}), beyondSocketBuffers); err == nil || sink.IsPermanent(err) {
 		t.Errorf("got %v, want a passing failure", err)
 	}
 }
@@ -337,8 +337,8 @@ func TestFaultsThatCheckFinds(t *testing.T) {
 	} {
 		d := destination(t, c.address+"/hush", config.Sink{})
 		for _, err := range []error{d.Check(t.Context()), tryOnce(t, d, "{}")} {
-			if text := fmt.Sprint(err); !strings.Contains(text, c.want) || strings.Contains(text, "hush") || sink.IsLasting(err) == c.passing {
-				t.Errorf("got %v (lasting: %t), want %q", err, sink.IsLasting(err), c.want)
+			if text := fmt.Sprint(err); !strings.Contains(text, c.want) || strings.Contains(text, "hush") || sink.IsPermanent(err) == c.passing {
+				t.Errorf("got %v (lasting: %t), want %q", err, sink.IsPermanent(err), c.want)
 			}
 		}
 	}
@@ -361,7 +361,7 @@ func TestPlainHTTPToATLSPortBlamesNoDocument(t *testing.T) {
 	server := httptest.NewTLSServer(http.NotFoundHandler())
 	defer server.Close()
 	err := tryOnce(t, destination(t, "http://"+server.Listener.Addr().String(), config.Sink{}), "{}")
-	if !sink.IsLasting(err) || !strings.Contains(err.Error(), "write https") {
+	if !sink.IsPermanent(err) || !strings.Contains(err.Error(), "write https") {
 		t.Errorf("got %v", err)
 	}
 }

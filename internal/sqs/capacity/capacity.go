@@ -1,5 +1,5 @@
-// Package bounds derives the limits of a capture from the memory and the open files that the process may use.
-package bounds
+// Package capacity derives the limits of a capture from the memory and the open files that the process may use.
+package capacity
 
 import (
 	"fmt"
@@ -24,8 +24,8 @@ const (
 	plentyOfFiles = 1 << 20
 )
 
-// Capture bounds what a capture does at once, over all its queues.
-type Capture struct {
+// Limits bound what a capture does at once, over all its queues.
+type Limits struct {
 	Held          int64 // messages between receive and delete
 	ResponseBytes int64 // of the responses being worked on
 
@@ -54,12 +54,12 @@ type Spooled interface {
 }
 
 // Default returns the limits for this process.
-func Default() Capture { return For(debug.SetMemoryLimit(-1), OpenFiles()) }
+func Default() Limits { return For(debug.SetMemoryLimit(-1), OpenFiles()) }
 
 // For returns the limits for a process with so much memory and so many open files. Connections
 // to SQS take five eighths of the files, and downloads one eighth. A quarter is left for sinks.
-func For(memory int64, files int) Capture {
-	return Capture{
+func For(memory int64, files int) Limits {
+	return Limits{
 		Held:          MaxHeld,
 		ResponseBytes: max(1<<20, min(maxResponseBytes, memory/8)),
 		ExtraPollers:  max(1, min(maxBatchCalls, files/6)),
@@ -72,7 +72,7 @@ func For(memory int64, files int) Capture {
 }
 
 // Connections is the most that a capture opens to SQS.
-func (c Capture) Connections() int { return c.IdlePolls + c.BacklogPolls + c.Deletes + c.OtherCalls }
+func (c Limits) Connections() int { return c.IdlePolls + c.BacklogPolls + c.Deletes + c.OtherCalls }
 
 // OpenFilesHint says how to fix "too many open files".
 func OpenFilesHint() string {

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"source-sqs/internal/localsqs"
+	"source-sqs/internal/sqs/localsqs"
 )
 
 // A handleCatcher is a response writer that turns a receive's response into the request that deletes its messages.

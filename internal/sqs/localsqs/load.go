@@ -16,7 +16,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/sqs/types"
 
-	"source-sqs/internal/recording"
+	"source-sqs/internal/toolbox/recording"
 )
 
 // Load makes a new queue from a recording, whole or not at all, and returns its URL.

@@ -12,8 +12,8 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/sqs"
 	"github.com/aws/aws-sdk-go-v2/service/sqs/types"
 
-	"source-sqs/internal/localsqs"
-	"source-sqs/internal/recording"
+	"source-sqs/internal/sqs/localsqs"
+	"source-sqs/internal/toolbox/recording"
 )
 
 func (r *rig) load(recorded string) *rig {

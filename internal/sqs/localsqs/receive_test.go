@@ -11,7 +11,7 @@ import (
 
 	"github.com/aws/aws-sdk-go-v2/service/sqs"
 
-	"source-sqs/internal/localsqs"
+	"source-sqs/internal/sqs/localsqs"
 )
 
 func longPoll() sqs.ReceiveMessageInput { return sqs.ReceiveMessageInput{WaitTimeSeconds: 20} }

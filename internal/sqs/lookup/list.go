@@ -10,8 +10,9 @@ import (
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/sqs"
 
-	"source-sqs/internal/fault"
-	"source-sqs/internal/queueurl"
+	"source-sqs/internal/aws/awserr"
+	"source-sqs/internal/aws/retry"
+	"source-sqs/internal/sqs/queueurl"
 )
 
 // pageSize must be sent: without it SQS cuts the list short and gives no token.
@@ -41,11 +42,11 @@ func listURLs(ctx context.Context, client *sqs.Client, prefix string) ([]string,
 	}
 	var urls []string
 	for tokens := map[string]bool{}; ; {
-		page, err := fault.Retry(ctx, func(ctx context.Context) (*sqs.ListQueuesOutput, error) {
+		page, err := retry.Call(ctx, func(ctx context.Context) (*sqs.ListQueuesOutput, error) {
 			return client.ListQueues(ctx, in)
 		})
 		if err != nil {
-			return nil, fault.Explain("ListQueues", "", err)
+			return nil, awserr.Explain("ListQueues", "", err)
 		}
 		urls = append(urls, page.QueueUrls...)
 		token := aws.ToString(page.NextToken)

@@ -8,8 +8,9 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/sqs"
 	"github.com/aws/aws-sdk-go-v2/service/sqs/types"
 
-	"source-sqs/internal/fault"
-	"source-sqs/internal/queueurl"
+	"source-sqs/internal/aws/awserr"
+	"source-sqs/internal/aws/retry"
+	"source-sqs/internal/sqs/queueurl"
 )
 
 // A Queue is a queue as SQS described it at one moment.
@@ -20,13 +21,13 @@ type Queue struct {
 
 // Inspect reads all of a queue's attributes.
 func Inspect(ctx context.Context, client *sqs.Client, url string) (Queue, error) {
-	out, err := fault.Retry(ctx, func(ctx context.Context) (*sqs.GetQueueAttributesOutput, error) {
+	out, err := retry.Call(ctx, func(ctx context.Context) (*sqs.GetQueueAttributesOutput, error) {
 		return client.GetQueueAttributes(ctx, &sqs.GetQueueAttributesInput{
 			QueueUrl: &url, AttributeNames: []types.QueueAttributeName{types.QueueAttributeNameAll},
 		})
 	})
 	if err != nil {
-		return Queue{URL: url}, fault.Explain("GetQueueAttributes", url, err)
+		return Queue{URL: url}, awserr.Explain("GetQueueAttributes", url, err)
 	}
 	return Queue{URL: url, Attributes: out.Attributes}, nil
 }

@@ -9,8 +9,9 @@ import (
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/sqs"
 
-	"source-sqs/internal/fault"
-	"source-sqs/internal/queueurl"
+	"source-sqs/internal/aws/awserr"
+	"source-sqs/internal/aws/retry"
+	"source-sqs/internal/sqs/queueurl"
 )
 
 // Resolve returns the URL of a queue given by name, URL or ARN. Only a name, or an ARN
@@ -48,11 +49,11 @@ func resolveARN(ctx context.Context, client *sqs.Client, text string) (string, e
 }
 
 func askURL(ctx context.Context, client *sqs.Client, in *sqs.GetQueueUrlInput) (string, error) {
-	out, err := fault.Retry(ctx, func(ctx context.Context) (*sqs.GetQueueUrlOutput, error) {
+	out, err := retry.Call(ctx, func(ctx context.Context) (*sqs.GetQueueUrlOutput, error) {
 		return client.GetQueueUrl(ctx, in)
 	})
 	if err != nil {
-		return "", fault.Explain("GetQueueUrl", *in.QueueName, err)
+		return "", awserr.Explain("GetQueueUrl", *in.QueueName, err)
 	}
 	q, err := queueurl.Parse(aws.ToString(out.QueueUrl))
 	if err != nil {

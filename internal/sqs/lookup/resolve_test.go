@@ -7,9 +7,9 @@ import (
 
 	"github.com/aws/aws-sdk-go-v2/service/sqs"
 
-	"source-sqs/internal/localsqs"
-	"source-sqs/internal/lookup"
-	"source-sqs/internal/queueurl"
+	"source-sqs/internal/sqs/localsqs"
+	"source-sqs/internal/sqs/lookup"
+	"source-sqs/internal/sqs/queueurl"
 )
 
 func TestResolve(t *testing.T) {

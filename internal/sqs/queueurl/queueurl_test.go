@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"source-sqs/internal/queueurl"
+	"source-sqs/internal/sqs/queueurl"
 )
 
 // prefixes maps what comes before /ACCOUNT/NAME to the region that it names.

@@ -12,7 +12,7 @@ import (
 	"github.com/aws/smithy-go"
 	smithyhttp "github.com/aws/smithy-go/transport/http"
 
-	"source-sqs/internal/fault"
+	"source-sqs/internal/aws/awserr"
 )
 
 // aboutContent tells a fault in a message's size or attributes from the others
@@ -22,11 +22,11 @@ var aboutContent = regexp.MustCompile(`(?i)must be shorter|too long|message (\(u
 // Refused reports whether SQS blames what was sent: its length, its characters
 // or its attributes. Of a whole call, it means that no entry was stored.
 func Refused(err error) bool {
-	switch fault.Code(err) {
+	switch awserr.Code(err) {
 	case "BatchRequestTooLong", "MessageTooLong", "InvalidMessageContents":
 		return true
 	case "InvalidParameterValue":
-		return aboutContent.MatchString(fault.Cause(err))
+		return aboutContent.MatchString(awserr.Cause(err))
 	}
 	return false
 }
@@ -34,7 +34,7 @@ func Refused(err error) bool {
 // Unsure reports whether SQS may have stored a message in spite of err: the
 // request may have reached it, and no answer says that it was turned down.
 func Unsure(err error) bool {
-	if _, named := errors.AsType[entryError](err); err == nil || named || fault.Unreachable(err) || fault.Lasting(err) {
+	if _, named := errors.AsType[entryError](err); err == nil || named || awserr.Unreachable(err) || awserr.Permanent(err) {
 		return false
 	}
 	response, answered := errors.AsType[*smithyhttp.ResponseError](err)
@@ -42,14 +42,14 @@ func Unsure(err error) bool {
 }
 
 func explain(queueURL string, err error) error {
-	err = fault.Explain("SendMessage", queueURL, err)
-	if aboutKey(err) && fault.Lasting(err) {
+	err = awserr.Explain("SendMessage", queueURL, err)
+	if aboutKey(err) && awserr.Permanent(err) {
 		return fmt.Errorf("%w; sending also takes kms:GenerateDataKey", err)
 	}
 	return err
 }
 
-func aboutKey(err error) bool { return strings.HasPrefix(fault.Code(err), "Kms") }
+func aboutKey(err error) bool { return strings.HasPrefix(awserr.Code(err), "Kms") }
 
 // An entryError has the status that a whole call would have had, so that package fault sorts both alike.
 type entryError struct {

@@ -12,7 +12,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/sqs/types"
 
 	"source-sqs/document"
-	"source-sqs/internal/sqslimit"
+	"source-sqs/internal/sqs/sqslimit"
 )
 
 var errUnmentioned = errors.New("the response does not say what became of the message")
@@ -34,7 +34,7 @@ type Outcome struct {
 
 // Batch makes one attempt, and returns either an outcome for each entry or the
 // error of the whole call. Errors of both kinds name the queue and the cure;
-// ask [Refused] of them first, and then fault.Lasting.
+// ask [Refused] of them first, and then awserr.Permanent.
 func Batch(ctx context.Context, client *sqs.Client, queueURL string, entries []Entry) ([]Outcome, error) {
 	input := &sqs.SendMessageBatchInput{QueueUrl: &queueURL, Entries: make([]types.SendMessageBatchRequestEntry, len(entries))}
 	for i := range entries {

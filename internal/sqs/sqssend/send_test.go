@@ -13,9 +13,9 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/sqs"
 
 	"source-sqs/document"
-	"source-sqs/internal/fault"
-	"source-sqs/internal/localsqs"
-	"source-sqs/internal/sqssend"
+	"source-sqs/internal/aws/awserr"
+	"source-sqs/internal/sqs/localsqs"
+	"source-sqs/internal/sqs/sqssend"
 )
 
 func entry(body string, attributes ...document.Attribute) sqssend.Entry {
@@ -28,7 +28,7 @@ func verdict(err error) string {
 		return "stored"
 	case sqssend.Refused(err):
 		return "refused"
-	case fault.Lasting(err):
+	case awserr.Permanent(err):
 		return "lasting"
 	}
 	return "passing"

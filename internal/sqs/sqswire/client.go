@@ -18,9 +18,9 @@ import (
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/sqs"
 
-	"source-sqs/internal/awskeys"
-	"source-sqs/internal/errorpage"
-	"source-sqs/internal/fault"
+	"source-sqs/internal/aws/awserr"
+	"source-sqs/internal/aws/awskeys"
+	"source-sqs/internal/aws/retry"
 )
 
 // A Client is safe for concurrent use.
@@ -42,16 +42,16 @@ func New(ctx context.Context, sdk *sqs.Client) (*Client, error) {
 		UseDualStack: new(options.EndpointOptions.UseDualStackEndpoint == aws.DualStackEndpointStateEnabled),
 	})
 	if err != nil {
-		return nil, fault.Word(fmt.Sprintf("finding the SQS endpoint of region %q: ", options.Region), err, "")
+		return nil, awserr.Wrap(fmt.Sprintf("finding the SQS endpoint of region %q: ", options.Region), err, "")
 	}
 	endpoint.URI.Path = cmp.Or(endpoint.URI.Path, "/")
 	return &Client{options: options, endpoint: endpoint.URI.String(), keys: awskeys.Renewable(options.Credentials)}, nil
 }
 
 // post returns once the headers of a successful response are in. The server may
-// take wait, and then fault.CallTimeout.
+// take wait, and then retry.CallTimeout.
 func (c *Client) post(ctx context.Context, target string, payload []byte, wait time.Duration) (*Response, error) {
-	response := newResponse(ctx, wait+fault.CallTimeout)
+	response := newResponse(ctx, wait+retry.CallTimeout)
 	err := c.exchange(response, target, payload)
 	if err != nil {
 		response.Close()
@@ -88,14 +88,14 @@ func (c *Client) exchange(response *Response, target string, payload []byte) err
 		return nil
 	}
 
-	if errorpage.Is(answer) {
-		return &fault.PageError{Service: "SQS", Host: request.URL.Host, Status: answer.StatusCode, Reached: c.reached.Load()}
+	if awserr.IsErrorPage(answer) {
+		return &awserr.PageError{Service: "SQS", Host: request.URL.Host, Status: answer.StatusCode, Reached: c.reached.Load()}
 	}
 	c.reached.Store(true)
 	refusal := decodeError(answer)
 	if c.keys.Renew(ctx, keys, refusal) || c.adoptClock(answer, skew) {
 		// Not wrapped, since the next attempt is signed differently: this is a passing fault.
-		return fmt.Errorf("signing anew after %s", fault.Code(refusal))
+		return fmt.Errorf("signing anew after %s", awserr.Code(refusal))
 	}
 	return refusal
 }

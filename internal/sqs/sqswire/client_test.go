@@ -15,9 +15,9 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/sqs"
 	smithyhttp "github.com/aws/smithy-go/transport/http"
 
-	"source-sqs/internal/fault"
-	"source-sqs/internal/localsqs"
-	"source-sqs/internal/sqswire"
+	"source-sqs/internal/aws/awserr"
+	"source-sqs/internal/sqs/localsqs"
+	"source-sqs/internal/sqs/sqswire"
 )
 
 func newClient(t *testing.T, sdk *sqs.Client) *sqswire.Client {
@@ -81,7 +81,7 @@ func TestKeysThatExpireEarlyAreReplaced(t *testing.T) {
 			return aws.Credentials{AccessKeyID: fmt.Sprint("key-", issued.Add(1)), SecretAccessKey: "secret"}, nil
 		}))
 	}))
-	if _, err := client.Attributes(t.Context(), url); err == nil || fault.Lasting(err) {
+	if _, err := client.Attributes(t.Context(), url); err == nil || awserr.Permanent(err) {
 		t.Fatalf("got %v, want a passing fault", err)
 	}
 	if _, err := client.Attributes(t.Context(), url); err != nil {
@@ -102,7 +102,7 @@ func TestSignsByTheServersClock(t *testing.T) {
 	}))
 	defer server.Close()
 	client := newClient(t, queues.Client(func(o *sqs.Options) { o.BaseEndpoint, o.HTTPClient = &server.URL, server.Client() }))
-	if _, err := client.Attributes(t.Context(), url); err == nil || fault.Lasting(err) {
+	if _, err := client.Attributes(t.Context(), url); err == nil || awserr.Permanent(err) {
 		t.Fatalf("got %v, want a passing fault", err)
 	}
 	if _, err := client.Attributes(t.Context(), url); err != nil {

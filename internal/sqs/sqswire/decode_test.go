@@ -17,7 +17,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/sqs/types"
 	smithyhttp "github.com/aws/smithy-go/transport/http"
 
-	"source-sqs/internal/sqswire"
+	"source-sqs/internal/sqs/sqswire"
 )
 
 func response(bodies ...string) []byte {

@@ -7,7 +7,7 @@ import (
 	"github.com/aws/smithy-go"
 	"github.com/segmentio/encoding/json"
 
-	"source-sqs/internal/fault"
+	"source-sqs/internal/aws/awserr"
 )
 
 // An Entry names one delivery in a delete or a change of visibility.
@@ -79,7 +79,7 @@ func (c *Client) batch(ctx context.Context, target string, payload []byte) (outc
 		if entry.Position < MaxBatch {
 			err := &smithy.GenericAPIError{Code: entry.Code, Message: entry.Message}
 			// SQS marks a throttled entry as the sender's fault too.
-			refused := entry.SenderFault && !fault.Throttled(err) || fault.StaleHandle(err)
+			refused := entry.SenderFault && !awserr.Throttled(err) || awserr.StaleHandle(err)
 			outcomes[entry.Position] = Outcome{Refused: refused, Err: err}
 		}
 	}

@@ -12,8 +12,8 @@ import (
 
 	"github.com/segmentio/encoding/json"
 
-	"source-sqs/internal/fault"
-	"source-sqs/internal/sqslimit"
+	"source-sqs/internal/aws/awserr"
+	"source-sqs/internal/sqs/sqslimit"
 )
 
 // MaxBatch is the most messages that one call can carry.
@@ -60,7 +60,7 @@ var ErrAttemptSpent = errors.New("SQS cannot repeat a response that was lost, so
 // AttemptSpent reports whether a receive failed because SQS no longer accepts its attempt ID, as
 // happens once one of its messages is deleted or changed. repeated says whether we sent that ID before.
 func AttemptSpent(err error, repeated bool) bool {
-	return fault.Code(err) == "InvalidParameterValue" && (repeated || strings.Contains(err.Error(), "ReceiveRequestAttemptId"))
+	return awserr.Code(err) == "InvalidParameterValue" && (repeated || strings.Contains(err.Error(), "ReceiveRequestAttemptId"))
 }
 
 // measure finds the size of a small body that came without one.

@@ -10,18 +10,18 @@ import (
 
 	"github.com/segmentio/encoding/json"
 
-	"source-sqs/internal/fault"
+	"source-sqs/internal/aws/retry"
 )
 
 // maxSmallResponse bounds every response but that of a receive.
 const maxSmallResponse = 64 << 10
 
-// leastProgress is how much of a body must arrive in each fault.CallTimeout.
+// leastProgress is how much of a body must arrive in each retry.CallTimeout.
 const leastProgress = 64 << 10
 
 var (
 	errSilent  = errors.New("no answer in time")
-	errTooSlow = fmt.Errorf("the response brought less than %d KiB in %v", leastProgress>>10, fault.CallTimeout)
+	errTooSlow = fmt.Errorf("the response brought less than %d KiB in %v", leastProgress>>10, retry.CallTimeout)
 )
 
 // A Response is an answer whose body is still unread. No clock runs until it is read.
@@ -68,7 +68,7 @@ type watchedBody Response
 func (b *watchedBody) Read(p []byte) (int, error) {
 	if b.owed <= 0 {
 		b.owed = leastProgress
-		b.watchdog.Reset(fault.CallTimeout)
+		b.watchdog.Reset(retry.CallTimeout)
 	}
 	n, err := b.body.Read(p)
 	b.owed -= n

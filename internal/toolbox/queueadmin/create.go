@@ -12,9 +12,10 @@ import (
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/sqs"
 
-	"source-sqs/internal/fault"
-	"source-sqs/internal/lookup"
-	"source-sqs/internal/queueurl"
+	"source-sqs/internal/aws/awserr"
+	"source-sqs/internal/aws/retry"
+	"source-sqs/internal/sqs/lookup"
+	"source-sqs/internal/sqs/queueurl"
 )
 
 // Create makes the planned queue, and returns it without its attributes. As in SQS,
@@ -28,13 +29,13 @@ func (p Plan) Create(ctx context.Context, client *sqs.Client) (q lookup.Queue, e
 	}
 	// CreateQueue's answer does not say whether it made anything.
 	existing, err := lookup.Resolve(ctx, client, p.name)
-	if err != nil && !fault.Lasting(err) {
+	if err != nil && !awserr.Permanent(err) {
 		return lookup.Queue{}, false, err
 	}
-	out, err := fault.Retry(ctx, func(ctx context.Context) (*sqs.CreateQueueOutput, error) {
+	out, err := retry.Call(ctx, func(ctx context.Context) (*sqs.CreateQueueOutput, error) {
 		return client.CreateQueue(ctx, &sqs.CreateQueueInput{QueueName: &p.name, Attributes: attributes})
 	})
-	switch code := fault.Code(err); {
+	switch code := awserr.Code(err); {
 	case err == nil:
 		return lookup.Queue{URL: aws.ToString(out.QueueUrl)}, existing != "", nil
 	case code == "QueueNameExists", code == "QueueAlreadyExists":
@@ -43,7 +44,7 @@ func (p Plan) Create(ctx context.Context, client *sqs.Client) (q lookup.Queue, e
 	case code == "QueueDeletedRecently":
 		err = fmt.Errorf("a queue named %s was just deleted, and SQS keeps its name for a minute: wait, and try again", p.name)
 	default:
-		err = fault.Explain("CreateQueue", p.name, err)
+		err = awserr.Explain("CreateQueue", p.name, err)
 	}
 	return lookup.Queue{}, false, err
 }

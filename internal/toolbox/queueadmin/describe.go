@@ -10,7 +10,7 @@ import (
 	"strings"
 	"time"
 
-	"source-sqs/internal/lookup"
+	"source-sqs/internal/sqs/lookup"
 )
 
 // A reading is how one attribute is shown. Its wording returns "" for a value that it does not understand.

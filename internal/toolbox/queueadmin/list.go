@@ -7,8 +7,8 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/sqs"
 	"golang.org/x/sync/errgroup"
 
-	"source-sqs/internal/fault"
-	"source-sqs/internal/lookup"
+	"source-sqs/internal/aws/awserr"
+	"source-sqs/internal/sqs/lookup"
 )
 
 // concurrentInspections reads 2,500 queues in 40 round trips.
@@ -38,7 +38,7 @@ func List(ctx context.Context, client *sqs.Client, prefix string) ([]Listed, err
 			}
 			q, err := lookup.Inspect(ctx, client, queue.URL)
 			queues[i] = Listed{q, err}
-			if err != nil && !fault.Lasting(err) && unanswered.Add(1) >= concurrentInspections {
+			if err != nil && !awserr.Permanent(err) && unanswered.Add(1) >= concurrentInspections {
 				return err // an outage, which every other queue would wait out in turn
 			}
 			return context.Cause(ctx)

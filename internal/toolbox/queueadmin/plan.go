@@ -9,7 +9,7 @@ import (
 
 	"github.com/aws/aws-sdk-go-v2/service/sqs/types"
 
-	"source-sqs/internal/queueurl"
+	"source-sqs/internal/sqs/queueurl"
 )
 
 const mostReceives = 1000

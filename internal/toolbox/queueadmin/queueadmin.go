@@ -7,30 +7,31 @@ import (
 
 	"github.com/aws/aws-sdk-go-v2/service/sqs"
 
-	"source-sqs/internal/fault"
+	"source-sqs/internal/aws/awserr"
+	"source-sqs/internal/aws/retry"
 )
 
 // Purge destroys a queue's messages.
 func Purge(ctx context.Context, client *sqs.Client, url string) error {
-	_, err := fault.Retry(ctx, func(ctx context.Context) (*sqs.PurgeQueueOutput, error) {
+	_, err := retry.Call(ctx, func(ctx context.Context) (*sqs.PurgeQueueOutput, error) {
 		return client.PurgeQueue(ctx, &sqs.PurgeQueueInput{QueueUrl: &url})
 	})
 	switch {
 	case err == nil:
 		return nil
-	case fault.Code(err) == "PurgeQueueInProgress":
+	case awserr.Code(err) == "PurgeQueueInProgress":
 		return fmt.Errorf("a purge of %s is under way, and SQS allows one a minute: wait, and try again", url)
 	}
-	return fault.Explain("PurgeQueue", url, err)
+	return awserr.Explain("PurgeQueue", url, err)
 }
 
 // Delete destroys a queue, with its messages.
 func Delete(ctx context.Context, client *sqs.Client, url string) error {
-	_, err := fault.Retry(ctx, func(ctx context.Context) (*sqs.DeleteQueueOutput, error) {
+	_, err := retry.Call(ctx, func(ctx context.Context) (*sqs.DeleteQueueOutput, error) {
 		return client.DeleteQueue(ctx, &sqs.DeleteQueueInput{QueueUrl: &url})
 	})
 	if err != nil {
-		return fault.Explain("DeleteQueue", url, err)
+		return awserr.Explain("DeleteQueue", url, err)
 	}
 	return nil
 }

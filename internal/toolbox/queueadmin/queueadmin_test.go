@@ -7,8 +7,8 @@ import (
 	"testing"
 	"testing/synctest"
 
-	"source-sqs/internal/localsqs"
-	"source-sqs/internal/lookup"
+	"source-sqs/internal/sqs/localsqs"
+	"source-sqs/internal/sqs/lookup"
 )
 
 func TestDescribe(t *testing.T) {

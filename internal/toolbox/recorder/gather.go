@@ -12,9 +12,10 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/sqs/types"
 	"github.com/google/uuid"
 
-	"source-sqs/internal/fault"
-	"source-sqs/internal/lookup"
-	"source-sqs/internal/sqswire"
+	"source-sqs/internal/aws/awserr"
+	"source-sqs/internal/aws/retry"
+	"source-sqs/internal/sqs/lookup"
+	"source-sqs/internal/sqs/sqswire"
 )
 
 const (
@@ -48,7 +49,7 @@ func (r *recorder) gather(interrupted context.Context, limit int) (Ending, error
 		if len(fresh) > 0 {
 			r.output.add(fresh)
 			quiet = 0
-		} else if err == nil && fault.Sleep(ctx, emptyPause) {
+		} else if err == nil && retry.Sleep(ctx, emptyPause) {
 			quiet += time.Since(began)
 		}
 		switch {
@@ -61,7 +62,7 @@ func (r *recorder) gather(interrupted context.Context, limit int) (Ending, error
 	switch {
 	case interrupted.Err() != nil:
 		return Interrupted, nil
-	case ctx.Err() != nil && (err == nil || len(r.seen) > 0 && !fault.Lasting(err)):
+	case ctx.Err() != nil && (err == nil || len(r.seen) > 0 && !awserr.Permanent(err)):
 		return TimedOut, nil
 	}
 	return "", err
@@ -121,21 +122,21 @@ func (r *recorder) poll(ctx context.Context, size int) ([]types.Message, error) 
 	if r.queue.FIFO() {
 		in.ReceiveRequestAttemptId = new(uuid.NewString()) // a retry then gets what a lost answer held
 	}
-	lingering, cancel := fault.Outlive(ctx, stopGrace)
+	lingering, cancel := retry.WithGrace(ctx, stopGrace)
 	defer cancel()
 
 	var failure error
-	out, err := fault.Retry(ctx, func(context.Context) (out *sqs.ReceiveMessageOutput, _ error) {
+	out, err := retry.Call(ctx, func(context.Context) (out *sqs.ReceiveMessageOutput, _ error) {
 		repeated := failure != nil && !errors.Is(failure, sqswire.ErrAttemptSpent)
-		call, cancel := context.WithTimeout(lingering, pollWait+fault.CallTimeout)
+		call, cancel := context.WithTimeout(lingering, pollWait+retry.CallTimeout)
 		defer cancel()
 		out, failure = r.client.ReceiveMessage(call, in, func(o *sqs.Options) {
 			o.Retryer = aws.NopRetryer{}              // which would hide a lost answer
 			o.DisableMessageChecksumValidation = true // which would drop the handles; the writer checks
 		})
-		if failure != nil && fault.Code(failure) == "" && !fault.Unreachable(failure) {
+		if failure != nil && awserr.Code(failure) == "" && !awserr.Unreachable(failure) {
 			r.lostAnswer.Do(func() {
-				r.Log.Warnf("An answer from SQS was lost (%s), so some messages may be missed, and stay hidden for up to %v", fault.Cause(failure), r.hiddenFor())
+				r.Log.Warnf("An answer from SQS was lost (%s), so some messages may be missed, and stay hidden for up to %v", awserr.Cause(failure), r.hiddenFor())
 			})
 		}
 		if in.ReceiveRequestAttemptId != nil && sqswire.AttemptSpent(failure, repeated) {
@@ -144,7 +145,7 @@ func (r *recorder) poll(ctx context.Context, size int) ([]types.Message, error) 
 		return out, failure
 	})
 	if err != nil {
-		return nil, fault.Explain("ReceiveMessage", r.QueueURL, cmp.Or(failure, err))
+		return nil, awserr.Explain("ReceiveMessage", r.QueueURL, cmp.Or(failure, err))
 	}
 	return out.Messages, nil
 }

@@ -8,8 +8,8 @@ import (
 
 	"github.com/aws/aws-sdk-go-v2/service/sqs/types"
 
-	"source-sqs/internal/fault"
-	"source-sqs/internal/recording"
+	"source-sqs/internal/aws/retry"
+	"source-sqs/internal/toolbox/recording"
 )
 
 // An output writes the recording in the background, one task at a time,
@@ -64,7 +64,7 @@ func (o *output) add(messages []types.Message) {
 
 // finish waits for the writing to end, though not long after ctx has. Only a whole recording gets its end line.
 func (o *output) finish(ctx context.Context, whole bool) (recorded int, err error) {
-	ctx, cancel := fault.Outlive(ctx, stopGrace)
+	ctx, cancel := retry.WithGrace(ctx, stopGrace)
 	defer cancel()
 	if o.ready(ctx) && whole {
 		o.start(o.writer.End)

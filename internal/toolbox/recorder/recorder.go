@@ -17,8 +17,8 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/sqs"
 	"github.com/sirupsen/logrus"
 
-	"source-sqs/internal/lookup"
-	"source-sqs/internal/recording"
+	"source-sqs/internal/sqs/lookup"
+	"source-sqs/internal/toolbox/recording"
 )
 
 const (

@@ -13,10 +13,10 @@ import (
 	"testing/synctest"
 	"time"
 
-	"source-sqs/internal/localsqs"
 	"source-sqs/internal/logging"
-	"source-sqs/internal/recorder"
-	"source-sqs/internal/recording"
+	"source-sqs/internal/sqs/localsqs"
+	"source-sqs/internal/toolbox/recorder"
+	"source-sqs/internal/toolbox/recording"
 )
 
 // A rig is one queue on a server with a virtual clock.

@@ -14,7 +14,8 @@ import (
 	"github.com/aws/smithy-go"
 	"golang.org/x/sync/errgroup"
 
-	"source-sqs/internal/fault"
+	"source-sqs/internal/aws/awserr"
+	"source-sqs/internal/aws/retry"
 )
 
 // concurrentReleases frees 100,000 messages in about 160 round trips.
@@ -37,8 +38,8 @@ func (r *recorder) release(ctx context.Context) error {
 		return nil
 	}
 	err = fmt.Errorf("%d of the messages could not be released, and return by themselves within %v: %w",
-		hidden.Load(), r.hiddenFor(), fault.Explain("ChangeMessageVisibility", r.QueueURL, err))
-	if fault.Denied(err) {
+		hidden.Load(), r.hiddenFor(), awserr.Explain("ChangeMessageVisibility", r.QueueURL, err))
+	if awserr.Denied(err) {
 		r.Log.Warn(err.Error())
 		return nil
 	}
@@ -49,7 +50,7 @@ func (r *recorder) release(ctx context.Context) error {
 // refuses are no longer ours to release: they were purged, or have returned already.
 func (r *recorder) releaseBatch(ctx context.Context, handles []string) (left int, err error) {
 	entries := releaseEntries(handles...)
-	_, err = fault.Retry(ctx, func(ctx context.Context) (struct{}, error) {
+	_, err = retry.Call(ctx, func(ctx context.Context) (struct{}, error) {
 		out, err := r.client.ChangeMessageVisibilityBatch(ctx, &sqs.ChangeMessageVisibilityBatchInput{QueueUrl: &r.QueueURL, Entries: entries})
 		if err != nil {
 			return struct{}{}, err
@@ -59,7 +60,7 @@ func (r *recorder) releaseBatch(ctx context.Context, handles []string) (left int
 			settled[aws.ToString(done.Id)] = true
 		}
 		for _, failed := range out.Failed {
-			settled[aws.ToString(failed.Id)] = failed.SenderFault && !fault.Throttled(&smithy.GenericAPIError{Code: aws.ToString(failed.Code)})
+			settled[aws.ToString(failed.Id)] = failed.SenderFault && !awserr.Throttled(&smithy.GenericAPIError{Code: aws.ToString(failed.Code)})
 		}
 		entries = slices.DeleteFunc(entries, func(e types.ChangeMessageVisibilityBatchRequestEntry) bool { return settled[*e.Id] })
 		if len(entries) > 0 {
@@ -72,12 +73,12 @@ func (r *recorder) releaseBatch(ctx context.Context, handles []string) (left int
 
 // releaseDenied tries the permission with a handle that names no message.
 func (r *recorder) releaseDenied(ctx context.Context) bool {
-	ctx, cancel := context.WithTimeout(ctx, fault.CallTimeout)
+	ctx, cancel := context.WithTimeout(ctx, retry.CallTimeout)
 	defer cancel()
 	_, err := r.client.ChangeMessageVisibilityBatch(ctx, &sqs.ChangeMessageVisibilityBatchInput{
 		QueueUrl: &r.QueueURL, Entries: releaseEntries("permission-check"),
 	})
-	return fault.Denied(err)
+	return awserr.Denied(err)
 }
 
 func releaseEntries(handles ...string) []types.ChangeMessageVisibilityBatchRequestEntry {

@@ -15,7 +15,7 @@ import (
 	"time"
 	"unicode/utf8"
 
-	"source-sqs/internal/jsonerr"
+	"source-sqs/internal/logging/jsonerr"
 )
 
 const (

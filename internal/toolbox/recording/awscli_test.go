@@ -10,7 +10,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/sqs/types"
 	"golang.org/x/text/encoding/unicode"
 
-	"source-sqs/internal/recording"
+	"source-sqs/internal/toolbox/recording"
 )
 
 const cliOutput = `{

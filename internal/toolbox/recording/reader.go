@@ -14,7 +14,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
-	"source-sqs/internal/jsonerr"
+	"source-sqs/internal/logging/jsonerr"
 )
 
 var (

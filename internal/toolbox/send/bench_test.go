@@ -11,9 +11,9 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/sqs"
 
 	"source-sqs/dsm"
-	"source-sqs/internal/connect"
+	"source-sqs/internal/aws/connect"
 	"source-sqs/internal/logging"
-	"source-sqs/internal/queueurl"
+	"source-sqs/internal/sqs/queueurl"
 	"source-sqs/spec"
 )
 

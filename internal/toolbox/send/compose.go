@@ -13,10 +13,10 @@ import (
 
 	"source-sqs/document"
 	"source-sqs/dsm"
-	"source-sqs/internal/recording"
-	"source-sqs/internal/routing"
-	"source-sqs/internal/sqslimit"
-	"source-sqs/internal/sqssend"
+	"source-sqs/internal/message/routing"
+	"source-sqs/internal/sqs/sqslimit"
+	"source-sqs/internal/sqs/sqssend"
+	"source-sqs/internal/toolbox/recording"
 )
 
 const (

@@ -8,9 +8,10 @@ import (
 	"slices"
 	"time"
 
-	"source-sqs/internal/fault"
-	"source-sqs/internal/sqslimit"
-	"source-sqs/internal/sqssend"
+	"source-sqs/internal/aws/awserr"
+	"source-sqs/internal/aws/retry"
+	"source-sqs/internal/sqs/sqslimit"
+	"source-sqs/internal/sqs/sqssend"
 )
 
 const (
@@ -19,7 +20,7 @@ const (
 	// maxPatience holds while it stores other messages, as when it throttles. The last attempt
 	// then ends within the five minutes for which a FIFO queue remembers a deduplication ID.
 	maxPatience = 4 * time.Minute
-	// uploadTime is what a call of the largest size gets beyond fault.CallTimeout.
+	// uploadTime is what a call of the largest size gets beyond retry.CallTimeout.
 	uploadTime = 20 * time.Second
 	// grace is how long an interrupted call may still take to answer.
 	grace = 3 * time.Second
@@ -37,7 +38,7 @@ func (d *delivery) fail(err error, messages ...*message) {
 
 // deliver tries until each message of a batch is stored or has failed for good.
 func (s *Sender) deliver(ctx context.Context, batch []*message) (d delivery) {
-	began, waits := time.Now(), fault.Backoff()
+	began, waits := time.Now(), retry.Backoff()
 	for {
 		var again []*message
 		var passing error
@@ -50,7 +51,7 @@ func (s *Sender) deliver(ctx context.Context, batch []*message) (d delivery) {
 				s.storedAt.Store(time.Now().UnixNano())
 			case sqssend.Refused(err), errors.Is(err, sqssend.ErrChecksum):
 				d.fail(fmt.Errorf("line %d: %w", m.lines.first, err), m)
-			case fault.Lasting(err):
+			case awserr.Permanent(err):
 				d.fail(err, m)
 			default:
 				again, passing = append(again, m), err
@@ -68,7 +69,7 @@ func (s *Sender) deliver(ctx context.Context, batch []*message) (d delivery) {
 		if ctx.Err() == nil {
 			s.retrying.Do(func() { s.log.Warnf("Trying again: %v", passing) })
 		}
-		if !fault.Sleep(ctx, waits.NextBackOff()) {
+		if !retry.Sleep(ctx, waits.NextBackOff()) {
 			d.fail(context.Cause(ctx), batch...)
 			return d
 		}
@@ -95,9 +96,9 @@ func (s *Sender) call(ctx context.Context, batch []*message) ([]sqssend.Outcome,
 	for i, m := range batch {
 		entries[i], size = m.Entry, size+m.weight
 	}
-	lingering, stop := fault.Outlive(ctx, grace)
+	lingering, stop := retry.WithGrace(ctx, grace)
 	defer stop()
-	calling, cancel := context.WithTimeout(lingering, fault.CallTimeout+uploadTime*time.Duration(size)/sqslimit.MaxBytes)
+	calling, cancel := context.WithTimeout(lingering, retry.CallTimeout+uploadTime*time.Duration(size)/sqslimit.MaxBytes)
 	defer cancel()
 	return sqssend.Batch(calling, s.client, s.queueURL, entries)
 }

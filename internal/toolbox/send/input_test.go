@@ -13,9 +13,9 @@ import (
 
 	"golang.org/x/text/encoding/unicode"
 
-	"source-sqs/internal/localsqs"
-	"source-sqs/internal/sqslimit"
-	"source-sqs/internal/sqssend"
+	"source-sqs/internal/sqs/localsqs"
+	"source-sqs/internal/sqs/sqslimit"
+	"source-sqs/internal/sqs/sqssend"
 )
 
 func must[T any](value T, err error) T {

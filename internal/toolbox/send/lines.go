@@ -10,7 +10,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
-	"source-sqs/internal/sqslimit"
+	"source-sqs/internal/sqs/sqslimit"
 )
 
 const (

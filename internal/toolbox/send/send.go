@@ -13,7 +13,7 @@ import (
 	"github.com/sirupsen/logrus"
 
 	"source-sqs/dsm"
-	"source-sqs/internal/sqslimit"
+	"source-sqs/internal/sqs/sqslimit"
 )
 
 const (

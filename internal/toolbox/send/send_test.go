@@ -20,9 +20,9 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/sqs/types"
 
 	"source-sqs/dsm"
-	"source-sqs/internal/localsqs"
 	"source-sqs/internal/logging"
-	"source-sqs/internal/queueurl"
+	"source-sqs/internal/sqs/localsqs"
+	"source-sqs/internal/sqs/queueurl"
 )
 
 const roundTrip = 25 * time.Millisecond

@@ -5,7 +5,7 @@ import (
 	"encoding/json"
 	"slices"
 
-	"source-sqs/internal/recording"
+	"source-sqs/internal/toolbox/recording"
 )
 
 // storedFormWarning says what is wrong with sending a line of a file that source-sqs or the AWS CLI

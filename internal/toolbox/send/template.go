@@ -8,8 +8,8 @@ import (
 	"time"
 
 	"source-sqs/document"
-	"source-sqs/internal/routing"
-	"source-sqs/internal/sqslimit"
+	"source-sqs/internal/message/routing"
+	"source-sqs/internal/sqs/sqslimit"
 )
 
 const maxDelay = 15 * time.Minute

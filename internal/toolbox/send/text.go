@@ -8,8 +8,8 @@ import (
 	"io"
 	"unicode/utf8"
 
-	"source-sqs/internal/jsonerr"
-	"source-sqs/internal/sqslimit"
+	"source-sqs/internal/logging/jsonerr"
+	"source-sqs/internal/sqs/sqslimit"
 )
 
 // The errors of this file read on from a subject, such as "line 7".

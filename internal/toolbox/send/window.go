@@ -1,6 +1,6 @@
 package send
 
-import "source-sqs/internal/sqslimit"
+import "source-sqs/internal/sqs/sqslimit"
 
 // How far reading may run ahead of SQS's answers. On a FIFO queue, it is also how far other groups are looked for.
 const (

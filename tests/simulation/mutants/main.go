@@ -79,7 +79,7 @@ func mutants() []mutant {
 		},
 		{
 			"KMS throttling ends the capture", "patience",
-			"internal/fault/fault.go", ` || strings.Contains(code, "Throttl")`, "",
+			"internal/aws/awserr/classify.go", ` || strings.Contains(code, "Throttl")`, "",
 		},
 		{
 			"a goroutine outlives the capture", "goroutines",

@@ -15,7 +15,7 @@ import (
 	"github.com/johannesboyne/gofakes3"
 	"github.com/johannesboyne/gofakes3/backend/s3mem"
 
-	"source-sqs/internal/connect"
+	"source-sqs/internal/aws/connect"
 )
 
 // Name is the one bucket that a Server has.
