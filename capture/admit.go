@@ -2,161 +2,140 @@ package capture
 
 import (
 	"errors"
+	"slices"
 	"time"
 
 	"source-sqs/internal/sqs/sqswire"
 	"source-sqs/spec"
 )
 
-// corruptTries is how often a message may arrive damaged before a drain gives up on it.
-const corruptTries = 4
+// maxCorruptDeliveries is how often a message may arrive damaged before a drain gives up on it.
+const maxCorruptDeliveries = 4
 
 var errCorrupt = errors.New("its body does not match the checksum that SQS gave")
 
-// A refusal keeps a message from the sink, and sends it back to its queue.
+// A refusal says how a message goes back to its queue.
 type refusal struct {
 	hideFor time.Duration
-	reason  error     // set if a drain should not wait for the message
-	after   *groupRun // if set, the message is kept until this has settled
+	reason  error       // if set, a drain does not wait for the message
+	after   *groupBatch // if set, the message is held until that batch is finished
 }
 
-// An arrival is a delivery, and whether its routing key is one that the binding wants.
-type arrival struct {
-	*sqswire.Delivery
-	wanted bool
-}
-
-// admit enters the messages of one receive. It returns the lease of each that is
-// to be written to the sink.
-func (l *ledger) admit(deliveries []sqswire.Delivery, granted term) (admitted [sqswire.MaxBatch]*lease) {
+// admit adds the messages of one receive to the set. It returns, by position, the leases of those that go to the sink.
+func (s *inFlightSet) admit(deliveries []sqswire.Delivery, window visibilityWindow) (admitted [sqswire.MaxBatch]*lease) {
 	leases := make([]lease, len(deliveries))
-	var groups groupGate
+	groups := make([]*groupBatch, 0, sqswire.MaxBatch)
 	var wanted [sqswire.MaxBatch]bool
 	for i := range deliveries {
-		wanted[i] = l.filter.Takes(&deliveries[i].Message)
-		if l.filter.TakesForLackOfKey(&deliveries[i].Message) {
-			l.q.warnedOfNoKey.Do(func() { l.q.engine.warnings.noRoutingKey(l.q.url, deliveries[i].ID) })
+		wanted[i] = s.q.filter.Takes(&deliveries[i].Message)
+		if s.q.filter.TakesForLackOfKey(&deliveries[i].Message) {
+			s.q.log.noRoutingKey(deliveries[i].ID)
 		}
 	}
 
-	l.mu.Lock()
-	defer l.mu.Unlock()
+	s.mu.Lock()
+	defer s.mu.Unlock()
 	for i := range deliveries {
-		d := &deliveries[i]
-		l.counts.note(d, !l.left.has(d.ID))
-		// A message that we still hold has come back, or come twice. It needs no
-		// second document, but only its newest handle is sure to delete it.
-		if held := l.leases[d.ID]; held != nil && held.state != leaving {
-			held.delivered(d, granted)
-			held.cameTwice = true
+		d, l := &deliveries[i], &leases[i]
+		if !s.startLease(l, d, window) {
 			continue
 		}
-
-		ls := &leases[i]
-		*ls = lease{ledger: l, id: d.ID, position: i, heldSince: granted.from}
-		ls.delivered(d, granted)
-		l.hold(ls)
-		if d.ReceiveCount > 1 {
-			ls.counted, ls.returned = l.q.engine.undeleted.find(ls.key())
-		}
-		if ls.returned {
-			l.markCommitted(ls)
-		} else if refused, ok := l.screen(arrival{d, wanted[i]}, &groups); ok {
-			l.sendBack(ls, refused)
-		} else if !wanted[i] {
-			ls.mismatch = true
-			l.markCommitted(ls)
+		var group *groupBatch
+		var refused *refusal
+		if s.q.fifo {
+			groups, group = s.findGroup(groups, d)
+			refused = s.checkInGroup(d, wanted[i], group)
 		} else {
-			l.joinRun(ls, d, &groups)
-			admitted[i] = ls
+			refused = s.check(d, wanted[i], "")
+		}
+		switch {
+		case refused != nil:
+			s.release(l, *refused)
+		case !wanted[i]:
+			l.mismatch = true
+			s.markCommitted(l)
+		case group != nil:
+			group.append(l)
+			s.groups[group.id] = group
+			fallthrough
+		default:
+			admitted[i] = l
 		}
 	}
 	if admitted != [sqswire.MaxBatch]*lease{} {
-		l.mismatches.took()
+		s.mismatches.recordUsefulReceive()
 	}
 	return admitted
 }
 
-// screen reports whether a message must go back to its queue.
-func (l *ledger) screen(a arrival, groups *groupGate) (refusal, bool) {
-	if !l.q.fifo {
-		return l.screenAlone(a, "")
+// startLease records a delivery, and reports false if the message is already stored or on its way to the sink.
+func (s *inFlightSet) startLease(l *lease, d *sqswire.Delivery, window visibilityWindow) bool {
+	s.counts.recordDelivery(d, !s.leftovers.has(d.ID))
+	// A message that we still hold needs no second document, but only its newest handle is sure to delete it.
+	if held := s.leases[d.ID]; held != nil && held.state != releasing {
+		held.recordDelivery(d, window)
+		held.receivedTwice = true
+		return false
 	}
-	group := groups.find(a.GroupID)
-	if group.blocked {
-		return group.refusal, true
+	l.set, l.id, l.heldSince = s, d.ID, window.from
+	l.recordDelivery(d, window)
+	s.add(l)
+	if d.ReceiveCount > 1 {
+		l.counted, l.returned = s.q.engine.undeleted.find(l.key())
 	}
-	if earlier := l.runs[a.GroupID]; earlier != nil && earlier != group.run {
-		// The group came back while the sink still has some of it. Released now, these
-		// would return at once and again, and spend the deliveries of a redrive policy.
-		group.refusal, group.blocked = refusal{after: earlier}, true
-		return group.refusal, true
+	if l.returned {
+		s.markCommitted(l)
 	}
-	if group.run == nil {
-		l.blocked.noteHead(a.GroupID, a.ID)
-	}
-	if group.refusal, group.blocked = l.screenAlone(a, a.GroupID); group.refusal.reason != nil {
-		l.blocked.block(a.GroupID, a.ID, max(group.refusal.hideFor, l.q.firstLease()))
-	}
-	return group.refusal, group.blocked
+	return !l.returned
 }
 
-// screenAlone judges a message without regard to those before it in its FIFO group, if it has one.
-func (l *ledger) screenAlone(a arrival, group string) (refusal, bool) {
+// findGroup returns the delivery's batch among those of this receive, adding one if the group is new.
+func (s *inFlightSet) findGroup(groups []*groupBatch, d *sqswire.Delivery) ([]*groupBatch, *groupBatch) {
+	if i := slices.IndexFunc(groups, func(g *groupBatch) bool { return g.id == d.GroupID }); i >= 0 {
+		return groups, groups[i]
+	}
+	group := &groupBatch{id: d.GroupID}
+	if earlier := s.groups[group.id]; earlier != nil {
+		// The group came back while the sink still has some of it. If these messages were released
+		// now, they would return at once, again and again, and use up a redrive policy's deliveries.
+		group.refusal = &refusal{after: earlier}
+	} else {
+		s.blocked.recordHead(group.id, d.ID)
+	}
+	return append(groups, group), group
+}
+
+// checkInGroup is check for a FIFO message, which is also refused if an earlier one of its group was.
+func (s *inFlightSet) checkInGroup(d *sqswire.Delivery, wanted bool, group *groupBatch) *refusal {
+	if group.refusal == nil {
+		group.refusal = s.check(d, wanted, group.id)
+		if r := group.refusal; r != nil && r.reason != nil {
+			s.blocked.block(group.id, d.ID, max(r.hideFor, s.q.firstLease()))
+		}
+	}
+	return group.refusal
+}
+
+// check returns nil unless the message must go back to its queue. wanted says whether its routing key matches.
+func (s *inFlightSet) check(d *sqswire.Delivery, wanted bool, group string) *refusal {
 	switch {
-	case a.Corrupt:
-		refused := refusal{hideFor: backOff(time.Second, a.ReceiveCount)}
-		l.q.engine.warnings.leftMessage(l.q.url, a.ID, group, refused.hideFor, errCorrupt)
-		if a.ReceiveCount >= corruptTries {
+	case d.Corrupt:
+		refused := &refusal{hideFor: redeliveryDelay(time.Second, d.ReceiveCount)}
+		s.q.log.declined(d.ID, group, refused.hideFor, errCorrupt)
+		if d.ReceiveCount >= maxCorruptDeliveries {
 			refused.reason = errCorrupt
 		}
-		return refused, true
-	case a.wanted:
-		return refusal{}, !l.q.engine.quota.take()
+		return refused
+	case wanted && s.q.engine.quota.take():
+		return nil
+	case wanted:
+		return &refusal{}
 	}
-	l.counts.mismatched++
-	if l.q.binding.OnMismatch == spec.MismatchDelete {
-		return refusal{}, false
+	s.counts.mismatched++
+	if s.q.binding.OnMismatch == spec.MismatchDelete {
+		return nil
 	}
-	l.q.engine.warnings.leftMismatch(l.q.url, &a.Message, group)
-	l.mismatches.meet(a.ID, l.q.requests.receive.Load())
-	return refusal{reason: errMismatch}, true
-}
-
-func (l *ledger) joinRun(ls *lease, d *sqswire.Delivery, groups *groupGate) {
-	if !l.q.fifo {
-		return
-	}
-	group := groups.find(d.GroupID)
-	if group.run == nil {
-		group.run = &groupRun{group: d.GroupID, brokenAt: sqswire.MaxBatch}
-		l.runs[d.GroupID] = group.run
-	}
-	ls.run = group.run
-	ls.run.unsettled++
-}
-
-// A groupGate follows the FIFO groups of one receive. Once a message is refused,
-// so are those behind it.
-type groupGate struct {
-	count  int
-	groups [sqswire.MaxBatch]gatedGroup
-}
-
-type gatedGroup struct {
-	id      string
-	run     *groupRun
-	blocked bool
-	refusal refusal
-}
-
-func (g *groupGate) find(id string) *gatedGroup {
-	for i := range g.groups[:g.count] {
-		if g.groups[i].id == id {
-			return &g.groups[i]
-		}
-	}
-	g.groups[g.count].id = id
-	g.count++
-	return &g.groups[g.count-1]
+	s.q.log.mismatched(&d.Message, group)
+	s.mismatches.record(d.ID, s.q.requests.receive.Load(), s.q.firstLease())
+	return &refusal{reason: errMismatch}
 }

@@ -11,42 +11,38 @@ import (
 	"source-sqs/internal/sqs/sqslimit"
 )
 
-// An allowance bounds bytes. It serves in order of arrival, so large sizes are not starved.
-type allowance struct {
+// A byteLimit is a semaphore for bytes. It serves waiters in order, so that large sizes are not
+// starved. A size above the whole limit counts as the limit, and so is let through alone.
+type byteLimit struct {
 	limit int64
-	room  *semaphore.Weighted
+	bytes *semaphore.Weighted
 }
 
-func newAllowance(limit int64) allowance { return allowance{limit, semaphore.NewWeighted(limit)} }
+func newByteLimit(limit int64) byteLimit { return byteLimit{limit, semaphore.NewWeighted(limit)} }
 
-// charge lets a size that is larger than the whole through, alone.
-func (a allowance) charge(size int64) int64 { return min(size, a.limit) }
-
-func (a allowance) take(ctx context.Context, size int64) error {
-	return a.room.Acquire(ctx, a.charge(size))
+func (l byteLimit) acquire(ctx context.Context, size int64) error {
+	return l.bytes.Acquire(ctx, min(size, l.limit))
 }
 
-func (a allowance) give(size int64) { a.room.Release(a.charge(size)) }
+func (l byteLimit) release(size int64) { l.bytes.Release(min(size, l.limit)) }
 
-// shrink gives back what was taken beyond actual, and returns what is still held.
-func (a allowance) shrink(taken, actual int64) int64 {
-	actual = min(actual, taken)
-	a.room.Release(a.charge(taken) - a.charge(actual))
+// shrink releases what was acquired beyond actual, and returns the size that is still held.
+func (l byteLimit) shrink(acquired, actual int64) int64 {
+	actual = min(actual, acquired)
+	l.bytes.Release(min(acquired, l.limit) - min(actual, l.limit))
 	return actual
 }
 
-// A budget bounds the bytes of responses, from when their size is known until the
-// sink has taken their documents. A poll that is waiting holds none of it.
+// A budget bounds the bytes of responses, from when their size is known until the sink has taken
+// their documents. A poll that is still waiting holds none, or idle queues would starve busy ones.
 type budget struct {
-	allowance
+	byteLimit
 
-	// expected is taken, before they start, by polls of a backlog, which are all but sure to bring
-	// messages. It keeps no response from being read: it only keeps such polls from asking for more
-	// than fits, which would have to be spooled.
-	expected allowance
-
+	// expected is acquired in advance by polls of a backlog, which are almost sure to return
+	// messages. It keeps them from requesting more than fits, which would have to be spooled.
+	expected byteLimit
 	// overflow is for reading a response on its way to the spool. Its holders never wait for the sink.
-	overflow allowance
+	overflow byteLimit
 
 	largest  atomic.Int64        // of the responses so far
 	guessing *semaphore.Weighted // held by the first poll of a queue while it waits for expected
@@ -54,33 +50,33 @@ type budget struct {
 
 func newBudget(limit int64) *budget {
 	return &budget{
-		allowance: newAllowance(limit),
-		expected:  newAllowance(limit),
-		overflow:  newAllowance(limit / 4),
+		byteLimit: newByteLimit(limit),
+		expected:  newByteLimit(limit),
+		overflow:  newByteLimit(limit / 4),
 		guessing:  semaphore.NewWeighted(1),
 	}
 }
 
-func (b *budget) takeBy(ctx context.Context, size int64, deadline time.Time) error {
-	if b.room.TryAcquire(b.charge(size)) {
+func (b *budget) acquireWithin(ctx context.Context, size int64, timeout time.Duration) error {
+	if b.bytes.TryAcquire(min(size, b.limit)) {
 		return nil
 	}
-	ctx, cancel := context.WithDeadline(ctx, deadline)
+	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
-	return b.take(ctx, size)
+	return b.acquire(ctx, size)
 }
 
-// awaitRoom waits, behind every unread response, until one of this size would fit.
-func (b *budget) awaitRoom(ctx context.Context, size int64) error {
-	if err := b.take(ctx, size); err != nil {
-		return err
+// waitForRoom waits, behind every unread response, until one of this size would fit.
+func (b *budget) waitForRoom(ctx context.Context, size int64) error {
+	err := b.acquire(ctx, size)
+	if err == nil {
+		b.release(size)
 	}
-	b.give(size)
-	return nil
+	return err
 }
 
-// expect takes from expected for a response like the queue's last, and returns how much that is.
-// If there was none yet, it goes by the largest of any queue, and before that by the most that SQS sends.
+// expect acquires from expected for a response of the queue's last size, and returns what it acquired. If the
+// queue has had no response, it assumes the largest of any queue, and before that the most that SQS sends.
 func (b *budget) expect(ctx context.Context, size int64) (int64, error) {
 	if size == 0 {
 		if err := b.guessing.Acquire(ctx, 1); err != nil {
@@ -89,28 +85,27 @@ func (b *budget) expect(ctx context.Context, size int64) (int64, error) {
 		defer b.guessing.Release(1)
 		size = cmp.Or(b.largest.Load(), sqslimit.MaxEntries*sqslimit.MaxBytes)
 	}
-	return size, b.expected.take(ctx, size)
+	return size, b.expected.acquire(ctx, size)
 }
 
-// noteResponse needs no lock, since an update that is lost only makes a guess worse.
-func (b *budget) noteResponse(size int64) {
+// tryExpect is expect for an extra poller. It does not wait, and leaves a quarter of the budget to main pollers.
+func (b *budget) tryExpect(size int64) bool {
+	spare := b.limit / 4
+	if !b.expected.bytes.TryAcquire(size + spare) {
+		return false
+	}
+	b.expected.release(spare)
+	if !b.bytes.TryAcquire(size) {
+		b.expected.release(size)
+		return false
+	}
+	b.release(size)
+	return true
+}
+
+// recordResponse needs no lock, since a lost update only makes a guess worse.
+func (b *budget) recordResponse(size int64) {
 	if size > b.largest.Load() {
 		b.largest.Store(size)
 	}
-}
-
-// expectExtra takes from expected for an extra poller, which does not wait, and leaves a
-// quarter of the budget to resident pollers.
-func (b *budget) expectExtra(size int64) bool {
-	spare := b.limit / 4
-	if !b.expected.room.TryAcquire(size + spare) {
-		return false
-	}
-	b.expected.give(spare)
-	if !b.room.TryAcquire(size) {
-		b.expected.give(size)
-		return false
-	}
-	b.give(size)
-	return true
 }

@@ -12,14 +12,14 @@ import (
 	"source-sqs/internal/sqs/sqswire"
 )
 
-// How long a delete waits for others to share its request. A FIFO group is locked
-// until then, so it waits only for the rest of the same commit.
+// How long a delete waits for others to share its request. A FIFO group stays locked
+// until its delete, so there a delete waits only for the rest of the same commit.
 const (
 	standardLinger = 250 * time.Millisecond
 	fifoLinger     = 2 * time.Millisecond
 )
 
-// deleteCommitted deletes messages as they commit, until the ledger closes.
+// deleteCommitted deletes messages as they commit, until the in-flight set is closed.
 func (q *queue) deleteCommitted(ctx context.Context) {
 	var calls errgroup.Group
 	calls.SetLimit(q.engine.limits.Deletes)
@@ -27,7 +27,7 @@ func (q *queue) deleteCommitted(ctx context.Context) {
 
 	send := func(atLeast int) (waiting int) {
 		for {
-			batch, waiting := q.ledger.takeCommitted(atLeast)
+			batch, waiting := q.inFlight.takeCommitted(atLeast)
 			if batch == nil {
 				return waiting
 			}
@@ -42,7 +42,7 @@ func (q *queue) deleteCommitted(ctx context.Context) {
 	var lingered <-chan time.Time
 	for {
 		select {
-		case <-q.ledger.deletable:
+		case <-q.inFlight.deletable:
 			if send(sqswire.MaxBatch) == 0 {
 				lingered = nil
 			} else if lingered == nil {
@@ -51,7 +51,7 @@ func (q *queue) deleteCommitted(ctx context.Context) {
 		case <-lingered:
 			send(1)
 			lingered = nil
-		case <-q.ledger.closing:
+		case <-q.inFlight.closed:
 			send(1)
 			return
 		}
@@ -61,34 +61,35 @@ func (q *queue) deleteCommitted(ctx context.Context) {
 // delete repeats the call until SQS has deleted or refused every entry.
 func (q *queue) delete(ctx context.Context, batch []*lease) {
 	var buffer [sqswire.MaxBatch]sqswire.Entry
-	for delays := retry.Backoff(); ; {
-		if q.engine.deleteCalls.Acquire(ctx, 1) != nil {
+	for attempt := range retry.Attempts(ctx) {
+		if q.engine.calls.deletes.Acquire(ctx, 1) != nil {
 			return
 		}
-		entries := q.ledger.handles(buffer[:0], batch)
+		entries, started := q.inFlight.handles(buffer[:0], batch), time.Now()
 		q.requests.delete.Add(1)
-		outcomes, err := q.engine.wire.Delete(ctx, q.url, entries)
-		q.engine.deleteCalls.Release(1)
+		outcomes, err := normalize(q.engine.wire.Delete(ctx, q.url, entries))
+		q.engine.calls.deletes.Release(1)
 
-		if outcomes, err = normalize(outcomes, err); err != nil && !q.passing(ctx, "DeleteMessage", err) {
+		if err == nil {
+			q.health.succeeded(actionDelete)
+			q.log.called("Deleted messages", len(entries), started)
+		} else if !q.shouldRetry(ctx, actionDelete, attempt.Number, err) {
 			return
 		}
 		for _, outcome := range outcomes {
 			if outcome.Err != nil && !outcome.Refused {
-				q.engine.warnings.passingFault("DeleteMessage", q.url, outcome.Err)
+				q.log.retrying(attempt.Number, awserr.Explain(actionDelete, q.url, outcome.Err))
 			}
 		}
-		batch = q.ledger.deleted(batch, entries, outcomes)
-		if len(batch) == 0 || !retry.Sleep(ctx, delays.NextBackOff()) {
+		if batch = q.inFlight.recordDeletes(batch, entries, outcomes); len(batch) == 0 {
 			return
 		}
 	}
 }
 
-// normalize evens out how servers report a failure. A whole call that failed over a
-// handle becomes a refusal of each entry, as does a missing queue, which a delete
-// also gets for a message that has moved to a dead-letter queue. An entry that was
-// denied becomes a failure of the call.
+// normalize hides the differences in how servers report failures. A call that failed because of a
+// receipt handle becomes a refusal of each entry. So does a missing queue, which is also how SQS answers
+// for a message that has moved to a dead-letter queue. An entry that was denied fails the whole call.
 func normalize(outcomes sqswire.Outcomes, err error) (sqswire.Outcomes, error) {
 	if awserr.StaleHandle(err) || awserr.NoQueue(err) {
 		for i := range outcomes {
@@ -98,83 +99,78 @@ func normalize(outcomes sqswire.Outcomes, err error) (sqswire.Outcomes, error) {
 	}
 	for _, outcome := range outcomes {
 		if outcome.Err != nil && awserr.Denied(outcome.Err) {
-			return outcomes, outcome.Err
+			return sqswire.Outcomes{}, outcome.Err
 		}
 	}
 	return outcomes, err
 }
 
-// takeCommitted returns the next batch to delete, or nil and how many are waiting
-// if those are fewer than atLeast.
-func (l *ledger) takeCommitted(atLeast int) (batch []*lease, waiting int) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	if len(l.committed) < atLeast {
-		return nil, len(l.committed)
+// takeCommitted returns the next batch to delete, or nil if fewer than atLeast messages are waiting.
+func (s *inFlightSet) takeCommitted(atLeast int) (batch []*lease, waiting int) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if len(s.committed) < atLeast {
+		return nil, len(s.committed)
 	}
-	n := min(len(l.committed), sqswire.MaxBatch)
-	batch, l.committed = slices.Clip(l.committed[:n]), l.committed[n:]
-	if slices.ContainsFunc(batch, (*lease).hasDocument) {
-		l.counts.lastCommit = time.Now()
+	n := min(len(s.committed), sqswire.MaxBatch)
+	batch, s.committed = slices.Clip(s.committed[:n]), s.committed[n:]
+	if slices.ContainsFunc(batch, (*lease).wentToSink) {
+		s.counts.lastCommit = time.Now()
 	}
-	return batch, len(l.committed)
+	return batch, len(s.committed)
 }
 
-func (l *ledger) handles(entries []sqswire.Entry, batch []*lease) []sqswire.Entry {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	for _, ls := range batch {
-		entries = append(entries, sqswire.Entry{Handle: ls.handle})
+func (s *inFlightSet) handles(entries []sqswire.Entry, batch []*lease) []sqswire.Entry {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, l := range batch {
+		entries = append(entries, sqswire.Entry{Handle: l.handle})
 	}
 	return entries
 }
 
-// deleted books the outcome of a delete, and returns the leases to try again.
-func (l *ledger) deleted(batch []*lease, entries []sqswire.Entry, outcomes sqswire.Outcomes) (again []*lease) {
+// recordDeletes applies the outcome of a delete, and returns the leases to retry.
+func (s *inFlightSet) recordDeletes(batch []*lease, entries []sqswire.Entry, outcomes sqswire.Outcomes) (again []*lease) {
 	now := time.Now()
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	for i, ls := range batch {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for i, l := range batch {
 		outcome := outcomes[i]
-		// SQS reports success for a superseded handle, and may keep the message.
-		if superseded := ls.handle != entries[i].Handle; superseded || !outcome.Done && !outcome.Refused {
-			again = append(again, ls)
+		// SQS reports success for a handle that a newer delivery has superseded, but may keep the message.
+		if superseded := l.handle != entries[i].Handle; superseded || !outcome.Done && !outcome.Refused {
+			again = append(again, l)
 			continue
 		}
 		if outcome.Refused {
-			l.abandonDelete(ls, awserr.Explain("DeleteMessage", "", outcome.Err))
-		} else if !ls.counted {
-			l.counts.deleted++
+			s.abandonDelete(l, awserr.Explain(actionDelete, "", outcome.Err))
+		} else if !l.counted {
+			s.counts.deleted++
 		}
-		if ls.hasDocument() {
-			l.q.engine.quota.deleted()
+		if l.wentToSink() {
+			s.q.engine.quota.recordDelete()
 		}
-		// After a second copy, or a lease that lapsed or nearly did, another delivery may be on its way.
-		if outcome.Refused || ls.cameTwice || now.Sub(ls.term.from) > ls.term.length*3/4 {
-			l.q.engine.undeleted.add(ls.key(), ls.counted || outcome.Done)
+		// After a second copy, or a visibility timeout that expired or nearly did, another delivery may be on its way.
+		if outcome.Refused || l.receivedTwice || now.Sub(l.window.from) > l.window.length*3/4 {
+			s.q.engine.undeleted.add(l.key(), l.counted || outcome.Done)
 		}
-		l.drop(ls)
+		s.remove(l)
 	}
 	return again
 }
 
-func (l *ledger) abandonDelete(ls *lease, reason error) {
-	l.counts.deletesAbandoned++
-	l.q.engine.warnings.abandonedDelete(l.q.url, ls.id, reason)
-	if ls.returned { // a lapse explains one refusal, but hardly a second
-		l.left.add(ls.id, reason)
+func (s *inFlightSet) abandonDelete(l *lease, reason error) {
+	s.counts.deletesAbandoned++
+	s.q.log.abandonedDelete(l.id, reason)
+	if l.returned { // an expired visibility timeout explains one refusal, but not a second
+		s.leftovers.add(l.id, reason)
 	}
 }
 
 // abandonDeletes counts the committed messages that a stop could not delete.
-func (l *ledger) abandonDeletes() (count int64) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	for _, ls := range l.leases {
-		if ls.state == committed {
-			count++
-		}
-	}
-	l.counts.deletesAbandoned += count
+func (s *inFlightSet) abandonDeletes() int64 {
+	count := s.count(func(l *lease) bool { return l.state == committed })
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.counts.deletesAbandoned += count
 	return count
 }

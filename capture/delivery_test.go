@@ -13,22 +13,22 @@ import (
 )
 
 func TestDrainsQueuesOfBothKinds(t *testing.T) {
-	withRig(t, localsqs.Options{Ragged: 0.3}, func(_ *testing.T, r *rig) {
-		r.queue("orders", 30*time.Second, 2000, 0)
-		r.queue("ledger.fifo", 30*time.Second, 1000, 7)
-		r.queue("idle", 30*time.Second, 0, 0)
-		r.mustDrain(3000)
+	withFixture(t, localsqs.Options{Ragged: 0.3}, func(_ *testing.T, f *fixture) {
+		f.queue("orders", 30*time.Second, 2000, 0)
+		f.queue("ledger.fifo", 30*time.Second, 1000, 7)
+		f.queue("idle", 30*time.Second, 0, 0)
+		f.mustDrain(3000)
 	})
 }
 
 func TestSlowSinkCausesNoRedelivery(t *testing.T) {
 	for _, delay := range []time.Duration{5 * time.Second, 20 * time.Minute} {
-		withRig(t, localsqs.Options{}, func(t *testing.T, r *rig) {
-			r.queue("orders", 2*time.Second, 100, 0)
-			r.queue("ledger.fifo", 0, 40, 4)
-			r.sink.delay = delay
-			r.mustDrain(140)
-			for _, stats := range r.engine.Stats() {
+		withFixture(t, localsqs.Options{}, func(t *testing.T, f *fixture) {
+			f.queue("orders", 2*time.Second, 100, 0)
+			f.queue("ledger.fifo", 0, 40, 4)
+			f.sink.delay = delay
+			f.mustDrain(140)
+			for _, stats := range f.engine.Stats() {
 				if stats.Redelivered != 0 {
 					t.Errorf("%d leases lapsed on %s with commits of %v", stats.Redelivered, stats.Name, delay)
 				}
@@ -37,11 +37,11 @@ func TestSlowSinkCausesNoRedelivery(t *testing.T) {
 	}
 }
 
-func TestLeaseIsNeverShortenedNorTakenPastTheCeiling(t *testing.T) {
-	withRig(t, localsqs.Options{}, func(t *testing.T, r *rig) {
-		r.queue("orders", 5*time.Hour, 1, 0)
+func TestLeaseIsNeverShortenedNorExtendedPast12Hours(t *testing.T) {
+	withFixture(t, localsqs.Options{}, func(t *testing.T, f *fixture) {
+		f.queue("orders", 5*time.Hour, 1, 0)
 		var hiddenUntil time.Time
-		r.server.Observe(func(event localsqs.Event) {
+		f.server.Observe(func(event localsqs.Event) {
 			if event.HiddenUntil.IsZero() {
 				return
 			}
@@ -50,26 +50,26 @@ func TestLeaseIsNeverShortenedNorTakenPastTheCeiling(t *testing.T) {
 			}
 			hiddenUntil = event.HiddenUntil
 		})
-		r.sink.delay = 13 * time.Hour
-		r.start()
+		f.sink.delay = 13 * time.Hour
+		f.start()
 		time.Sleep(11*time.Hour + 55*time.Minute)
-		if again := r.engine.Stats()[0].Redelivered; again != 0 {
+		if again := f.engine.Stats()[0].Redelivered; again != 0 {
 			t.Errorf("redelivered %d times within 12 hours", again)
 		}
 		time.Sleep(2 * time.Hour)
-		r.wantAllCaptured(1)
+		f.wantAllCaptured(1)
 	})
 }
 
 func TestWithoutPermissionToExtend(t *testing.T) {
 	for _, delay := range []time.Duration{5 * time.Second, 12 * time.Minute} {
-		withRig(t, localsqs.Options{}, func(t *testing.T, r *rig) {
-			r.queue("orders", 2*time.Second, 100, 0)
-			r.queue("ledger.fifo", 2*time.Second, 45, 3)
-			r.inject("ChangeMessageVisibilityBatch", -1, localsqs.Fault{Error: "AccessDenied"})
-			r.sink.delay = delay
-			r.mustDrain(145)
-			if n := r.logged(logrus.WarnLevel, "sqs:ChangeMessageVisibility"); n != 1 {
+		withFixture(t, localsqs.Options{}, func(t *testing.T, f *fixture) {
+			f.queue("orders", 2*time.Second, 100, 0)
+			f.queue("ledger.fifo", 2*time.Second, 45, 3)
+			f.inject("ChangeMessageVisibilityBatch", -1, localsqs.Fault{Error: "AccessDenied"})
+			f.sink.delay = delay
+			f.mustDrain(145)
+			if n := f.logged(logrus.WarnLevel, "sqs:ChangeMessageVisibility"); n != 1 {
 				t.Errorf("warned %d times, want once", n)
 			}
 		})
@@ -77,59 +77,59 @@ func TestWithoutPermissionToExtend(t *testing.T) {
 }
 
 func TestSecondCopyOfAHeldMessageGivesNoDocument(t *testing.T) {
-	withRig(t, localsqs.Options{Duplicates: 0.5}, func(_ *testing.T, r *rig) {
-		r.queue("orders", 30*time.Second, 200, 0)
-		r.sink.delay = 5 * time.Minute
-		r.mustDrain(200)
+	withFixture(t, localsqs.Options{Duplicates: 0.5}, func(_ *testing.T, f *fixture) {
+		f.queue("orders", 30*time.Second, 200, 0)
+		f.sink.delay = 5 * time.Minute
+		f.mustDrain(200)
 	})
 }
 
 func TestBadChecksumSparesNeighbours(t *testing.T) {
-	withRig(t, localsqs.Options{}, func(t *testing.T, r *rig) {
-		r.queue("orders", 30*time.Second, 10, 0)
-		r.inject("ReceiveMessage", 1, localsqs.Fault{CorruptBody: true, CorruptAt: 4})
-		r.mustDrain(10)
-		if again := r.engine.Stats()[0].Redelivered; again != 1 {
+	withFixture(t, localsqs.Options{}, func(t *testing.T, f *fixture) {
+		f.queue("orders", 30*time.Second, 10, 0)
+		f.inject("ReceiveMessage", 1, localsqs.Fault{CorruptBody: true, CorruptAt: 4})
+		f.mustDrain(10)
+		if again := f.engine.Stats()[0].Redelivered; again != 1 {
 			t.Errorf("%d were delivered again, want only the damaged one", again)
 		}
 	})
 }
 
 func TestBadChecksumHoldsBackItsGroup(t *testing.T) {
-	withRig(t, localsqs.Options{}, func(_ *testing.T, r *rig) {
-		r.queue("ledger.fifo", 30*time.Second, 30, 1)
-		r.inject("ReceiveMessage", 2, localsqs.Fault{CorruptBody: true, CorruptAt: 4})
-		r.mustDrain(30)
+	withFixture(t, localsqs.Options{}, func(_ *testing.T, f *fixture) {
+		f.queue("ledger.fifo", 30*time.Second, 30, 1)
+		f.inject("ReceiveMessage", 2, localsqs.Fault{CorruptBody: true, CorruptAt: 4})
+		f.mustDrain(30)
 	})
 }
 
 func TestDrainGivesUpOnAMessageThatIsAlwaysDamaged(t *testing.T) {
-	withRig(t, localsqs.Options{}, func(t *testing.T, r *rig) {
-		r.queue("orders", 30*time.Second, 1, 0)
-		r.inject("ReceiveMessage", -1, localsqs.Fault{CorruptBody: true})
-		if err := r.drain(); err == nil || !strings.Contains(err.Error(), "checksum") {
+	withFixture(t, localsqs.Options{}, func(t *testing.T, f *fixture) {
+		f.queue("orders", 30*time.Second, 1, 0)
+		f.inject("ReceiveMessage", -1, localsqs.Fault{CorruptBody: true})
+		if err := f.drain(); err == nil || !strings.Contains(err.Error(), "checksum") {
 			t.Errorf("got %v, want the checksum named", err)
 		}
-		r.wantDepth("orders", localsqs.Depth{InFlight: 1})
+		f.wantDepth("orders", localsqs.Depth{InFlight: 1})
 	})
 }
 
 func TestDeclinedMessageStaysAndFailsADrain(t *testing.T) {
 	refused := errors.New("mapping conflict")
 	for name, want := range map[string]struct{ groups, committed int }{"orders": {0, 39}, "ledger.fifo": {2, 22}} {
-		withRig(t, localsqs.Options{}, func(t *testing.T, r *rig) {
-			r.queue(name, 30*time.Second, 40, want.groups)
-			r.sink.verdict = func(body string) error {
+		withFixture(t, localsqs.Options{}, func(t *testing.T, f *fixture) {
+			f.queue(name, 30*time.Second, 40, want.groups)
+			f.sink.decide = func(body string) error {
 				if body == `{"n":4}` {
 					return refused
 				}
 				return nil
 			}
-			if err := r.drain(); err == nil || !strings.Contains(err.Error(), name) || !errors.Is(err, refused) {
+			if err := f.drain(); err == nil || !strings.Contains(err.Error(), name) || !errors.Is(err, refused) {
 				t.Errorf("got %v, want the queue and the reason", err)
 			}
-			depth := r.server.Depth(name)
-			if committed, _ := r.sink.commits(); committed != want.committed || depth.Visible+depth.InFlight != 40-committed {
+			depth := f.server.Depth(name)
+			if committed, _ := f.sink.commits(); committed != want.committed || depth.Visible+depth.InFlight != 40-committed {
 				t.Errorf("%s: %d committed and %+v left, want %d and the rest", name, committed, depth, want.committed)
 			}
 		})
@@ -137,56 +137,56 @@ func TestDeclinedMessageStaysAndFailsADrain(t *testing.T) {
 }
 
 func TestDeclinedMessageIsHiddenLongerEachTime(t *testing.T) {
-	withRig(t, localsqs.Options{}, func(t *testing.T, r *rig) {
-		r.queue("ledger.fifo", 10*time.Second, 25, 1)
+	withFixture(t, localsqs.Options{}, func(t *testing.T, f *fixture) {
+		f.queue("ledger.fifo", 10*time.Second, 25, 1)
 		var tries atomic.Int32
-		r.sink.verdict = func(body string) error {
+		f.sink.decide = func(body string) error {
 			if body == `{"n":3}` && tries.Add(1) <= 3 {
 				return errors.New("not yet")
 			}
 			return nil
 		}
-		r.start()
+		f.start()
 		time.Sleep((10 + 20 + 40 - 1) * time.Second)
 		if n := tries.Load(); n != 3 {
 			t.Errorf("tried %d times, want 3", n)
 		}
 		time.Sleep(10 * time.Second)
-		r.wantAllCaptured(25)
+		f.wantAllCaptured(25)
 	})
 }
 
 func TestMaxMessagesDeletesExactlyThatMany(t *testing.T) {
-	withRig(t, localsqs.Options{}, func(t *testing.T, r *rig) {
-		r.queue("orders", 30*time.Second, 500, 0)
-		r.queue("ledger.fifo", 30*time.Second, 500, 9)
-		r.options.MaxMessages = 137
-		r.start()
-		if err := r.wait(); err != nil {
+	withFixture(t, localsqs.Options{}, func(t *testing.T, f *fixture) {
+		f.queue("orders", 30*time.Second, 500, 0)
+		f.queue("ledger.fifo", 30*time.Second, 500, 9)
+		f.options.MaxMessages = 137
+		f.start()
+		if err := f.wait(); err != nil {
 			t.Fatal(err)
 		}
-		visible := r.server.Depth("orders").Visible + r.server.Depth("ledger.fifo").Visible
-		if _, total := r.sink.commits(); total != 137 || visible != 1000-137 {
+		visible := f.server.Depth("orders").Visible + f.server.Depth("ledger.fifo").Visible
+		if _, total := f.sink.commits(); total != 137 || visible != 1000-137 {
 			t.Errorf("%d committed and %d visible, want 137 and the rest", total, visible)
 		}
 	})
 }
 
 func TestDrainWaitsForDelayedMessages(t *testing.T) {
-	withRig(t, localsqs.Options{}, func(_ *testing.T, r *rig) {
-		r.queue("orders", 30*time.Second, 5, 0)
-		r.send("orders", localsqs.Message{Body: "late", Delay: 10 * time.Minute})
-		r.mustDrain(6)
+	withFixture(t, localsqs.Options{}, func(_ *testing.T, f *fixture) {
+		f.queue("orders", 30*time.Second, 5, 0)
+		f.send("orders", localsqs.Message{Body: "late", Delay: 10 * time.Minute})
+		f.mustDrain(6)
 	})
 }
 
-// Each delivery counts towards a redrive policy, which would move a sound message out of its group.
+// Each delivery counts towards a redrive policy, which would move a good message out of its group.
 func TestMessageThatReturnsBeforeItsGroupSettlesIsNotReceivedOverAndOver(t *testing.T) {
-	withRig(t, localsqs.Options{}, func(t *testing.T, r *rig) {
-		r.queue("ledger.fifo", 2*time.Second, 2, 1)
-		var verdicts atomic.Int32
-		r.sink.verdict = func(string) error {
-			switch verdicts.Add(1) {
+	withFixture(t, localsqs.Options{}, func(t *testing.T, f *fixture) {
+		f.queue("ledger.fifo", 2*time.Second, 2, 1)
+		var decisions atomic.Int32
+		f.sink.decide = func(string) error {
+			switch decisions.Add(1) {
 			case 1:
 				return errors.New("not yet")
 			case 2:
@@ -194,10 +194,10 @@ func TestMessageThatReturnsBeforeItsGroupSettlesIsNotReceivedOverAndOver(t *test
 			}
 			return nil
 		}
-		r.start()
+		f.start()
 		time.Sleep(2 * time.Minute)
-		r.wantAllCaptured(2)
-		if n := r.engine.Stats()[0].Received; n > 6 {
+		f.wantAllCaptured(2)
+		if n := f.engine.Stats()[0].Received; n > 6 {
 			t.Errorf("two messages were delivered %d times, want three times each at most", n)
 		}
 	})

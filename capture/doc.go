@@ -1,17 +1,18 @@
 // Package capture moves messages from SQS queues into a [Sink], and deletes each
-// only once the sink says that its document is durable.
+// message only after the sink has reported that its documents are durable.
 //
-// [New] prepares an [Engine], and [Engine.Run] captures until it is told to stop. The
-// sink is given each message as an [Item], and settles it later through its [Receipt].
+// [New] prepares an [Engine], and [Engine.Run] captures until it is told to stop. The sink
+// receives each document as an [Item], and later reports the outcome through the item's [Receipt].
 //
-// In the source, the way of a message reads in this order:
+// To follow a message through the source, read these files in order:
 //
-//	receive.go     a poller takes it from SQS
-//	admit.go       it gets a lease in its queue's ledger, or is sent back
-//	deliver.go     it becomes a document, and is written to the sink
-//	visibility.go  it is kept hidden meanwhile
-//	settle.go      the sink commits or declines it
+//	poll.go        a poller asks SQS for messages
+//	response.go    the response is read, within the memory budget
+//	admit.go       each message gets a lease in its queue's in-flight set, or is released
+//	deliver.go     it becomes a document and is written to the sink (parts.go, if it becomes several)
+//	visibility.go  its visibility timeout is extended while the sink works
+//	settle.go      the sink commits or declines it (group.go keeps FIFO order)
 //	delete.go      it is deleted
 //
-// engine.go starts all of that, and stop.go ends it.
+// engine.go starts the queues, queue.go runs one of them, and stop.go shuts down.
 package capture

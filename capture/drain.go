@@ -12,37 +12,35 @@ import (
 )
 
 const (
-	// confirmationPoll is the wait of the last poll, which must bring nothing new. SQS's counts
+	// confirmationPoll is the wait of a drain's last poll, which must bring nothing new. SQS's counts
 	// lag and its short polls sample only some servers, so neither proves that a queue is empty.
 	confirmationPoll = 5 * time.Second
-	// longestDelay is the most for which a sender can delay a message.
+	// longestDelay is the longest that a sender can delay a message.
 	longestDelay = 15 * time.Minute
-	// maxLeftovers bounds what a drain remembers of a queue, at about 100 bytes each.
+	// maxLeftovers bounds how many messages a drain remembers for each queue, at about 100 bytes each.
 	maxLeftovers = 500_000
 )
 
-// drainProgress is what a queue's resident poller has seen of a drain.
+// drainProgress is what a queue's main poller has seen of a drain.
 type drainProgress struct {
-	confirming bool          // nothing is in flight and the last poll brought nothing new
-	quiet      time.Duration // how long the confirmation has lasted
-	news       int64         // the ledger's count at the last look
-	lastNews   time.Time
-	announce   rate.Sometimes
+	confirming   bool          // nothing is in flight, and the last poll brought nothing new
+	quiet        time.Duration // how long the confirmation has lasted
+	newMessages  int64         // the in-flight set's count at the last poll
+	lastActivity time.Time
+	waitingLog   rate.Sometimes
 }
 
-// restart begins the wait for hidden messages anew.
-func (p *drainProgress) restart() { p.confirming, p.quiet, p.lastNews = false, 0, time.Now() }
+func newDrainProgress(backlog bool) *drainProgress {
+	return &drainProgress{confirming: !backlog, lastActivity: time.Now(), waitingLog: rate.Sometimes{Interval: time.Minute}}
+}
 
-// drained reports whether the queue has nothing left for this capture.
-//
-// An empty receive does not prove that: messages may be delayed, or hidden by a
-// process that crashed. So the queue's counts must agree too. They can lag, or
-// count what another consumer holds, so they are only waited for until whatever
-// was hidden should have come back.
-func (q *queue) drained(ctx context.Context, progress *drainProgress, got haul) bool {
-	news, busy, left := q.ledger.drainState()
-	if news != progress.news {
-		progress.news = news
+func (p *drainProgress) restart() { p.confirming, p.quiet, p.lastActivity = false, 0, time.Now() }
+
+// isDrained reports whether the queue has nothing left for this capture.
+func (q *queue) isDrained(ctx context.Context, progress *drainProgress, result pollResult) bool {
+	newMessages, busy, left := q.inFlight.drainState()
+	if newMessages != progress.newMessages {
+		progress.newMessages = newMessages
 		progress.restart()
 		return false
 	}
@@ -55,39 +53,47 @@ func (q *queue) drained(ctx context.Context, progress *drainProgress, got haul) 
 		progress.confirming = true
 		return false
 	}
-	// A server may end a long poll early. One that brought messages that were left has seen the queue.
-	if progress.quiet += got.took; got.messages == 0 && progress.quiet < confirmationPoll*9/10 {
+	// A server may end a long poll early. But a poll that returned only leftovers has seen the queue.
+	if progress.quiet += result.took; result.messages == 0 && progress.quiet < confirmationPoll*9/10 {
 		return false
 	}
-	if left == 0 && q.pace.pollers() > 1 { // what was left keeps extra pollers at work
+	if left == 0 && q.scaler.pollers() > 1 { // with leftovers, extra pollers would never exit
 		return false
 	}
-	counts, err := q.inspect(ctx)
+	return q.countsAgree(ctx, progress, left, result.messages == 0)
+}
+
+// countsAgree reports whether SQS counts no more messages than the drain has left in the queue.
+//
+// Messages may be delayed, or hidden by a process that crashed, and then no poll finds them. But the counts
+// can also lag, or include what another consumer holds. So the drain waits only until hidden messages
+// should have become visible.
+func (q *queue) countsAgree(ctx context.Context, progress *drainProgress, left int64, emptyPoll bool) bool {
+	counts, err := q.readAttributes(ctx)
 	if err != nil {
-		q.passing(ctx, "GetQueueAttributes", err)
+		q.shouldRetry(ctx, actionAttributes, 1, err)
 		progress.restart()
 		return false
 	}
-
 	unexplained := counts.Visible + counts.InFlight + counts.Delayed - left
-	if q.fifo && left > 0 && got.messages == 0 {
-		unexplained -= counts.Visible // they wait behind a message that was left
+	if q.fifo && left > 0 && emptyPoll {
+		unexplained -= counts.Visible // they are blocked behind a leftover
 	}
 	if unexplained <= 0 {
 		return true
 	}
-	if patience := q.patience(counts) - time.Since(progress.lastNews); patience > 0 {
-		progress.announce.Do(func() {
-			q.engine.options.Log.Infof("Waiting up to %v for %s, where SQS counts %d visible, %d in flight and %d delayed",
-				patience.Round(time.Second), q.url, counts.Visible, counts.InFlight, counts.Delayed)
+	if wait := q.hiddenTimeout(counts) - time.Since(progress.lastActivity); wait > 0 {
+		progress.waitingLog.Do(func() {
+			q.log.Infof("Waiting up to %v, since SQS counts %d visible, %d in flight and %d delayed", wait.Round(time.Second), counts.Visible, counts.InFlight, counts.Delayed)
 		})
 		return false
 	}
-	q.engine.options.Log.Warnf("SQS still counts %d messages in %s that it does not deliver: another consumer may hold them, or the count lags", unexplained, q.url)
+	q.log.Warnf("SQS still counts %d messages that it does not deliver: another consumer may hold them, or the count lags", unexplained)
 	return true
 }
 
-func (q *queue) patience(counts sqswire.Attributes) time.Duration {
+// hiddenTimeout is how long a drain waits for messages that SQS counts but does not deliver.
+func (q *queue) hiddenTimeout(counts sqswire.Attributes) time.Duration {
 	const margin = 10 * time.Second // covers the retries of a damaged message
 	if counts.Delayed > 0 {
 		return longestDelay + margin
@@ -95,23 +101,23 @@ func (q *queue) patience(counts sqswire.Attributes) time.Duration {
 	return min(max(q.firstLease(), longestExtension), longestDelay) + margin
 }
 
-func (l *ledger) drainState() (news int64, busy bool, left int64) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	for _, ls := range l.leases {
-		if ls.state != leaving || !l.left.has(ls.id) {
-			busy = true
+// drainState reports, as busy, whether any message other than a leftover is in flight.
+func (s *inFlightSet) drainState() (newMessages int64, busy bool, left int64) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, l := range s.leases {
+		if busy = l.state != releasing || !s.leftovers.has(l.id); busy {
 			break
 		}
 	}
-	return l.counts.news, busy, int64(len(l.left))
+	return s.counts.newMessages, busy, int64(len(s.leftovers))
 }
 
-// failed counts the messages that a drain gave up on, and gives the reason of one.
-func (l *ledger) failed() (count int, reason error) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	for _, failure := range l.left {
+// failedLeftovers counts the messages that a drain gave up on, and returns the reason for one of them.
+func (s *inFlightSet) failedLeftovers() (count int, reason error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, failure := range s.leftovers {
 		if errors.Is(failure, errMismatch) {
 			continue
 		}
@@ -122,8 +128,8 @@ func (l *ledger) failed() (count int, reason error) {
 	return count, reason
 }
 
-// leftovers are the messages that a drain does not wait for, by id, each with the
-// reason. The map is nil, and stays empty, when not draining.
+// leftovers are the messages that a drain leaves in the queue, by ID, each with the reason.
+// The map is nil, and stays empty, unless the capture is a drain.
 type leftovers map[string]error
 
 func (l leftovers) add(id string, reason error) {
@@ -132,9 +138,4 @@ func (l leftovers) add(id string, reason error) {
 	}
 }
 
-func (l leftovers) has(id string) bool {
-	_, ok := l[id]
-	return ok
-}
-
-func (l leftovers) remove(id string) { delete(l, id) }
+func (l leftovers) has(id string) bool { return l[id] != nil }

@@ -12,32 +12,32 @@ import (
 )
 
 func TestMaxMessagesWaitsForItsDeletes(t *testing.T) {
-	withRig(t, localsqs.Options{}, func(t *testing.T, r *rig) {
-		r.queue("orders", 30*time.Second, 20, 0)
-		r.options.MaxMessages = 5
-		r.inject("DeleteMessageBatch", 15, localsqs.Fault{Error: "503"})
-		r.start()
-		if err := r.wait(); err != nil {
+	withFixture(t, localsqs.Options{}, func(t *testing.T, f *fixture) {
+		f.queue("orders", 30*time.Second, 20, 0)
+		f.options.MaxMessages = 5
+		f.inject("DeleteMessageBatch", 15, localsqs.Fault{Error: "503"})
+		f.start()
+		if err := f.wait(); err != nil {
 			t.Fatal(err)
 		}
-		r.wantDepth("orders", localsqs.Depth{Visible: 15})
+		f.wantDepth("orders", localsqs.Depth{Visible: 15})
 	})
 }
 
-func TestAnOutageDoesNotUseUpADrainsPatience(t *testing.T) {
-	withRig(t, localsqs.Options{}, func(_ *testing.T, r *rig) {
-		r.queue("orders", 30*time.Second, 10, 0)
-		r.inject("ReceiveMessage", -1, localsqs.Fault{Error: "503"})
-		time.AfterFunc(3*time.Minute, func() { r.inject("ReceiveMessage", 1, localsqs.Fault{DropResponse: true}) })
-		r.mustDrain(10)
+func TestAnOutageDoesNotShortenADrainsWait(t *testing.T) {
+	withFixture(t, localsqs.Options{}, func(_ *testing.T, f *fixture) {
+		f.queue("orders", 30*time.Second, 10, 0)
+		f.inject("ReceiveMessage", -1, localsqs.Fault{Error: "503"})
+		time.AfterFunc(3*time.Minute, func() { f.inject("ReceiveMessage", 1, localsqs.Fault{DropResponse: true}) })
+		f.mustDrain(10)
 	})
 }
 
 func TestADrainFailsOnDeletesThatAreAlwaysRefused(t *testing.T) {
-	withRig(t, localsqs.Options{}, func(t *testing.T, r *rig) {
-		r.queue("orders", 30*time.Second, 10, 0)
-		r.inject("DeleteMessageBatch", -1, localsqs.Fault{Error: "InvalidParameterValue"})
-		if err := r.drain(); !strings.Contains(fmt.Sprint(err), "InvalidParameterValue") {
+	withFixture(t, localsqs.Options{}, func(t *testing.T, f *fixture) {
+		f.queue("orders", 30*time.Second, 10, 0)
+		f.inject("DeleteMessageBatch", -1, localsqs.Fault{Error: "InvalidParameterValue"})
+		if err := f.drain(); !strings.Contains(fmt.Sprint(err), "InvalidParameterValue") {
 			t.Errorf("got %v", err)
 		}
 	})
@@ -46,11 +46,11 @@ func TestADrainFailsOnDeletesThatAreAlwaysRefused(t *testing.T) {
 func TestMaxMessagesGivesUpOnASinkThatRejectsEverything(t *testing.T) {
 	rejected := errors.New("unknown tenant")
 	for name, groups := range map[string]int{"orders": 0, "many.fifo": 100, "one.fifo": 1} {
-		withRig(t, localsqs.Options{}, func(t *testing.T, r *rig) {
-			r.queue(name, 30*time.Second, 500, groups)
-			r.options.MaxMessages, r.sink.verdict = 2, func(string) error { return rejected }
-			r.start()
-			if err, stats := r.wait(), r.engine.Stats()[0]; !errors.Is(err, rejected) || stats.Received > 24 {
+		withFixture(t, localsqs.Options{}, func(t *testing.T, f *fixture) {
+			f.queue(name, 30*time.Second, 500, groups)
+			f.options.MaxMessages, f.sink.decide = 2, func(string) error { return rejected }
+			f.start()
+			if err, stats := f.wait(), f.engine.Stats()[0]; !errors.Is(err, rejected) || stats.Received > 24 {
 				t.Errorf("%s: got %v after %d deliveries", name, err, stats.Received)
 			}
 		})
@@ -58,39 +58,39 @@ func TestMaxMessagesGivesUpOnASinkThatRejectsEverything(t *testing.T) {
 }
 
 func TestMaxMessagesGoesPastAFewRejections(t *testing.T) {
-	withRig(t, localsqs.Options{}, func(t *testing.T, r *rig) {
-		r.queue("orders", 30*time.Second, 100, 0)
-		r.options.MaxMessages = 30
-		r.sink.verdict = func(body string) error {
+	withFixture(t, localsqs.Options{}, func(t *testing.T, f *fixture) {
+		f.queue("orders", 30*time.Second, 100, 0)
+		f.options.MaxMessages = 30
+		f.sink.decide = func(body string) error {
 			if strings.HasSuffix(body, "1}") || strings.HasSuffix(body, "2}") || strings.HasSuffix(body, "3}") {
 				return errors.New("mapping conflict")
 			}
 			return nil
 		}
-		r.start()
-		if err := r.wait(); err != nil {
+		f.start()
+		if err := f.wait(); err != nil {
 			t.Fatal(err)
 		}
-		r.wantCommits(30)
+		f.wantCommits(30)
 	})
 }
 
 func TestDrainIsNotEndedByLaggingCountsAndEmptyPolls(t *testing.T) {
 	counts := regexp.MustCompile(`("ApproximateNumberOfMessages\w*"):"\d+"`)
-	withRig(t, localsqs.Options{}, func(_ *testing.T, r *rig) {
-		r.queue("orders", 30*time.Second, 0, 0)
-		r.send("orders", localsqs.Message{Body: "late", Delay: 4 * time.Second})
-		r.rewrite("GetQueueAttributes", func(body []byte) []byte { return counts.ReplaceAll(body, []byte(`$1:"0"`)) })
-		r.mustDrain(1)
+	withFixture(t, localsqs.Options{}, func(_ *testing.T, f *fixture) {
+		f.queue("orders", 30*time.Second, 0, 0)
+		f.send("orders", localsqs.Message{Body: "late", Delay: 4 * time.Second})
+		f.rewrite("GetQueueAttributes", func(body []byte) []byte { return counts.ReplaceAll(body, []byte(`$1:"0"`)) })
+		f.mustDrain(1)
 	})
 }
 
 // The seconds are on the virtual clock.
 func TestDrainOfAnEmptyQueueIsBrief(t *testing.T) {
-	withRig(t, localsqs.Options{}, func(t *testing.T, r *rig) {
-		r.queue("orders", 30*time.Second, 0, 0)
+	withFixture(t, localsqs.Options{}, func(t *testing.T, f *fixture) {
+		f.queue("orders", 30*time.Second, 0, 0)
 		began := time.Now()
-		if r.mustDrain(0); time.Since(began) > 6*time.Second {
+		if f.mustDrain(0); time.Since(began) > 6*time.Second {
 			t.Errorf("it took %v", time.Since(began))
 		}
 	})

@@ -3,14 +3,12 @@ package capture
 import (
 	"context"
 	"errors"
-	"io"
+	"slices"
 	"sync"
-	"sync/atomic"
 
 	"github.com/aws/aws-sdk-go-v2/service/s3"
 	"github.com/aws/aws-sdk-go-v2/service/sqs"
 	"github.com/sirupsen/logrus"
-	"golang.org/x/sync/semaphore"
 
 	"source-sqs/dsm"
 	"source-sqs/internal/sqs/capacity"
@@ -18,134 +16,196 @@ import (
 	"source-sqs/spec"
 )
 
+var errStopping = errors.New("the capture is stopping")
+
 // Options say what to capture, and for how long.
 type Options struct {
-	// Bindings are the queues, which must all be within the client's reach.
+	// Bindings are the queues to start with. The client must be able to reach all of them.
 	Bindings []spec.Binding
 	// S3 reads the bindings' PayloadBuckets. It may be nil if they have none.
 	S3 *s3.Client
 
 	// Drain ends the capture once its queues have nothing left for it.
 	Drain bool
-	// MaxMessages ends it once exactly so many are deleted. Zero is no limit. The capture fails
-	// if, with no commit between them, the sink declines as many (at least ten) or one of them twice.
+	// MaxMessages ends the capture once exactly so many messages are deleted. Zero means no limit.
+	// The capture fails if, with no commit in between, the sink declines that many messages
+	// (at least ten), or the same message twice.
 	MaxMessages int
+	// IsolateQueues keeps the capture running when one queue has a permanent error, such as being
+	// deleted or denied. The error is logged and shown in [QueueStats], and the call is retried.
+	// A drain gives up on that queue, and returns its error once the others are done.
+	IsolateQueues bool
 
-	// Log takes warnings of faults that are being waited out. Nil logs nothing.
+	// Log receives warnings about errors that are being retried. Nil logs nothing.
 	Log logrus.FieldLogger
-	// Streams takes a checkpoint for each document, and Run calls its Export. Nil exports nothing.
+	// Streams receives a checkpoint for each message, and Run calls its Export. Nil exports nothing.
 	Streams *dsm.Monitor
 }
 
 // An Engine is one run of a capture.
 type Engine struct {
 	sdk     *sqs.Client
-	wire    *sqswire.Client
 	sink    Sink
 	options Options
-	limits  capacity.Limits
-	queues  []*queue
 
-	budget       *budget
-	workspaces   workspaces
-	objects      *objects
-	quota        *quota
-	undeleted    undeleted
-	held         atomic.Int64 // messages in all ledgers
-	busyQueues   atomic.Int64 // queues with more than one poller
-	spooled      atomic.Int64 // responses that wait in the spool
-	idlePolls    *semaphore.Weighted
-	backlogPolls *semaphore.Weighted
-	deleteCalls  *semaphore.Weighted
-	otherCalls   *semaphore.Weighted
-	warnings     *warnings
+	log       *engineLog
+	quota     *quota
+	undeleted undeleted
+	failures  chan error    // holds the first
+	drained   chan struct{} // closed when a drain has no queue left to poll
 
-	failures chan error // holds the first
+	// Run sets these before it starts any queue.
+	wire      *sqswire.Client
+	limits    capacity.Limits
+	calls     callLimits
+	resources *resources
+
+	mu       sync.Mutex
+	queues   []*queue
+	bindings int    // how many were ever added
+	polling  int    // how many queues are still being polled
+	tasks    *tasks // nil before Run
 }
 
 // New prepares a capture. It uses the client's credentials, endpoint and
 // transport, but not its middleware or its retryer.
 func New(client *sqs.Client, sink Sink, options Options) *Engine {
-	if options.Log == nil {
-		options.Log = &logrus.Logger{Out: io.Discard}
-	}
 	if options.Streams == nil {
 		options.Streams = dsm.New(dsm.Options{})
 	}
-	limits := limitsFor(sink)
-	if limits.Spool == nil {
-		limits.Spool = new(fileSpool)
-	}
 	e := &Engine{
-		sdk:          client,
-		sink:         sink,
-		options:      options,
-		limits:       limits,
-		budget:       newBudget(limits.ResponseBytes),
-		quota:        newQuota(options.MaxMessages),
-		idlePolls:    semaphore.NewWeighted(int64(limits.IdlePolls)),
-		backlogPolls: semaphore.NewWeighted(int64(limits.BacklogPolls)),
-		deleteCalls:  semaphore.NewWeighted(int64(limits.Deletes)),
-		otherCalls:   semaphore.NewWeighted(int64(limits.OtherCalls)),
-		warnings:     newWarnings(options.Log),
-		failures:     make(chan error, 1),
+		sdk:      client,
+		sink:     sink,
+		options:  options,
+		log:      newEngineLog(options.Log),
+		quota:    newQuota(options.MaxMessages),
+		failures: make(chan error, 1),
+		drained:  make(chan struct{}),
 	}
-	for i := range options.Bindings {
-		e.queues = append(e.queues, newQueue(e, i))
+	for _, binding := range options.Bindings {
+		if err := e.Add(binding); err != nil {
+			e.fail(err) // Run returns it
+		}
 	}
 	return e
 }
 
-// Run captures until ctx ends, the sink is done, a lasting fault occurs, or Drain
-// or MaxMessages is satisfied. Passing faults are waited out. It then stops within
-// ten seconds and closes the sink. The end of ctx is no error. Call it once.
-func (e *Engine) Run(ctx context.Context) (err error) {
-	if e.wire, err = sqswire.New(ctx, e.sdk); err != nil {
-		return errors.Join(err, e.sink.Close(ctx))
+// Add captures one more queue. It may be called before or during Run. The queue's
+// items have the next [Item.Binding] number, which is never used for another queue.
+func (e *Engine) Add(binding spec.Binding) error {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	if e.tasks != nil && (e.tasks.receiving.Err() != nil || e.options.Drain && e.polling == 0) {
+		return errStopping
 	}
-	if e.objects, err = newObjects(e.options, e.limits); err != nil {
-		return errors.Join(err, e.sink.Close(ctx))
+	q, err := newQueue(e, e.bindings, binding)
+	if err != nil {
+		return err
 	}
-	if len(e.queues) > e.limits.IdlePolls {
-		e.options.Log.Warnf("The limit of %d open files allows long polls of only %d of the %d queues at once, so a message can wait %v: raise it (ulimit -n) to %d",
-			capacity.OpenFiles(), e.limits.IdlePolls, len(e.queues), longPoll, 4*len(e.queues))
-	}
-	t := newTasks(ctx)
-	defer t.cancel()
-
-	t.keepers.Go(func() { e.options.Streams.Export(t.exporting) })
-	for _, q := range e.queues {
-		t.pollers.Go(func() {
-			if q.open(t.receiving) {
-				t.keepers.Go(func() { q.deleteCommitted(t.calls) })
-				t.keepers.Go(func() { q.keepHidden(t.calls) })
-				q.receive(t.receiving, t.polls)
-			}
-		})
-	}
-	failure := e.awaitEnd(ctx, &t.pollers)
-	sinkFailure := e.stop(t)
-	return e.verdict(failure, sinkFailure)
-}
-
-// awaitEnd returns when the capture should stop, with the failure if that is why.
-func (e *Engine) awaitEnd(ctx context.Context, pollers *sync.WaitGroup) error {
-	drained := make(chan struct{})
-	if e.options.Drain {
-		go func() { pollers.Wait(); close(drained) }()
-	}
-	select {
-	case failure := <-e.failures:
-		return failure
-	case <-ctx.Done():
-	case <-e.sink.Done():
-	case <-e.quota.met:
-	case <-drained:
+	e.bindings++
+	e.queues = append(e.queues, q)
+	if e.tasks != nil {
+		e.start(q)
 	}
 	return nil
 }
 
-// fail ends the capture. The first failure is the one reported.
+// Remove stops capturing the queue with this URL, and returns at once. Messages that the sink
+// already has are still deleted when they commit, and the rest are released. After that,
+// the queue no longer appears in [Engine.Stats].
+func (e *Engine) Remove(queueURL string) {
+	for _, q := range e.currentQueues() {
+		if q.url == queueURL {
+			q.remove()
+		}
+	}
+}
+
+// Run captures until ctx is cancelled, the sink is done, a permanent error occurs, or Drain
+// or MaxMessages is satisfied. It retries transient errors. It then stops within ten seconds
+// and closes the sink. Cancelling ctx is not an error. Call Run only once.
+func (e *Engine) Run(ctx context.Context) (err error) {
+	if e.wire, err = sqswire.New(ctx, e.sdk); err == nil && len(e.failures) > 0 {
+		err = <-e.failures
+	}
+	if err != nil {
+		return errors.Join(err, e.sink.Close(ctx))
+	}
+	e.limits = capacity.FromContext(ctx)
+	e.calls, e.resources = newCallLimits(e.limits), newResources(e.limits, e.options.Bindings)
+
+	t := newTasks(ctx)
+	defer t.cancel()
+	t.background.Go(func() { e.options.Streams.Export(t.exporting) })
+	e.startAll(t)
+
+	var failure error
+	select {
+	case failure = <-e.failures:
+	case <-ctx.Done():
+	case <-e.sink.Done():
+	case <-e.quota.met:
+	case <-e.drained:
+	}
+	sinkFailure := e.stop(t)
+	return e.result(failure, sinkFailure)
+}
+
+func (e *Engine) startAll(t *tasks) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	if len(e.queues) > e.limits.IdlePolls {
+		e.log.tooFewFiles(e.limits.IdlePolls, len(e.queues))
+	}
+	e.tasks = t
+	for _, q := range e.queues {
+		e.start(q)
+	}
+	e.checkDrained()
+}
+
+// start runs a queue. The caller holds the mutex.
+func (e *Engine) start(q *queue) {
+	t := e.tasks
+	e.polling++
+	t.pollers.Add(1)
+	t.background.Go(func() {
+		q.run(t, func() {
+			defer t.pollers.Done()
+			e.mu.Lock()
+			defer e.mu.Unlock()
+			e.polling--
+			e.checkDrained()
+		})
+	})
+}
+
+// checkDrained ends a drain once no queue is being polled. The caller holds the mutex.
+func (e *Engine) checkDrained() {
+	if e.options.Drain && e.polling == 0 {
+		close(e.drained)
+	}
+}
+
+func (e *Engine) currentQueues() []*queue {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	return slices.Clone(e.queues)
+}
+
+func (e *Engine) queueCount() int {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	return len(e.queues)
+}
+
+func (e *Engine) forget(removed *queue) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	e.queues = slices.DeleteFunc(e.queues, func(q *queue) bool { return q == removed })
+}
+
+// fail ends the capture. Only the first failure is reported.
 func (e *Engine) fail(err error) {
 	select {
 	case e.failures <- err:

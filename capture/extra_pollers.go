@@ -8,59 +8,62 @@ import (
 	"source-sqs/internal/sqs/sqswire"
 )
 
-// A crew is the extra pollers of a queue.
-type crew struct {
+// extraFIFOAttempts is how often an extra poller of a FIFO queue asks for a lost response.
+const extraFIFOAttempts = 3
+
+// extraPollers are the pollers that a queue has in addition to its main one.
+type extraPollers struct {
 	sync.WaitGroup
-	dismissed atomic.Bool
+	stopping atomic.Bool
 }
 
-func (c *crew) dismiss() {
-	c.dismissed.Store(true)
-	c.Wait()
+func (e *extraPollers) stop() {
+	e.stopping.Store(true)
+	e.Wait()
 }
 
-// adjust adds a poller if the haul calls for one, and reports whether this one still helps.
-func (p *poller) adjust(got haul) (helps bool) {
-	helps, more := p.pace.observe(got)
-	if more && p.roomForExtra() && p.pace.enlist() {
+// scale starts an extra poller if the result calls for one, and reports whether this poller is still useful.
+func (p *poller) scale(result pollResult) (useful bool) {
+	useful, wantMore := p.scaler.observe(result)
+	if wantMore && p.extraAllowed() && p.scaler.add() {
 		extra := poller{queue: p.queue, receiving: p.receiving, polls: p.polls, extras: p.extras}
-		p.extras.Go(extra.assist)
-	}
-	return helps
-}
-
-// roomForExtra keeps the end of the window for resident pollers, so that a
-// backlog cannot shut out a quiet queue.
-func (p *poller) roomForExtra() bool {
-	asked := int64(p.pace.pollers()) * sqswire.MaxBatch
-	return p.receiving.Err() == nil && !p.extras.dismissed.Load() && p.ledger.rest() == 0 &&
-		p.engine.held.Load() < p.engine.limits.Held*10/11 && p.engine.spooled.Load() == 0 && p.engine.quota.remaining() >= asked
-}
-
-// assist is the life of an extra poller. It never waits for room: it leaves.
-func (p *poller) assist() {
-	defer p.pace.retire()
-	// After a failure, a FIFO poller stays to ask for the lost response again.
-	delays := retry.Backoff()
-	for failures := 0; p.roomForExtra(); {
-		size := p.responseSize.Load()
-		if !p.engine.budget.expectExtra(size) {
-			return
-		}
-		if !p.engine.backlogPolls.TryAcquire(1) {
-			p.engine.budget.expected.give(size)
-			return
-		}
-		got, err := p.poll(shortPoll, reservation{p.engine.backlogPolls, size})
-		if err == nil {
-			if !p.adjust(got) {
-				return
+		p.extras.Go(func() {
+			defer p.scaler.remove()
+			for extra.pollAsExtra() {
 			}
-			continue
-		}
-		if failures++; !p.survives(err) || !p.fifo || failures > 2 {
-			return
-		}
-		retry.Sleep(p.receiving, delays.NextBackOff())
+		})
 	}
+	return useful
+}
+
+// extraAllowed leaves part of the limit on messages in flight to the main pollers,
+// so that one queue's backlog cannot shut out a quiet queue.
+func (p *poller) extraAllowed() bool {
+	requested := int64(p.scaler.pollers()) * sqswire.MaxBatch
+	return p.receiving.Err() == nil && !p.extras.stopping.Load() && p.inFlight.mismatchPause() == 0 &&
+		p.shared.held.Load() < p.shared.maxHeld*10/11 && !p.paused() && p.engine.quota.remaining() >= requested
+}
+
+// pollAsExtra polls once, and reports whether the extra poller should go on.
+// An extra poller never waits for memory or a connection: it exits instead.
+func (p *poller) pollAsExtra() bool {
+	budget, calls := p.shared.budget, p.engine.calls.backlogPolls
+	for attempt := range retry.Attempts(p.receiving) {
+		size := p.responseSize.Load()
+		if !p.extraAllowed() || !budget.tryExpect(size) {
+			break
+		}
+		if !calls.TryAcquire(1) {
+			budget.expected.release(size)
+			break
+		}
+		result, err := p.pollOnce(shortPoll, reservation{calls, size})
+		if err == nil {
+			return p.scale(result)
+		}
+		if !p.shouldRetry(p.receiving, actionReceive, attempt.Number, err) || !p.fifo || attempt.Number == extraFIFOAttempts {
+			break
+		}
+	}
+	return false
 }

@@ -11,7 +11,7 @@ import (
 	"source-sqs/internal/sqs/localsqs"
 )
 
-func passingFaults() map[string]localsqs.Fault {
+func transientFaults() map[string]localsqs.Fault {
 	return map[string]localsqs.Fault{
 		"500":           {Error: "500"},
 		"throttled":     {Error: "RequestThrottled"},
@@ -28,16 +28,16 @@ func passingFaults() map[string]localsqs.Fault {
 	}
 }
 
-func TestPassingFaultsAreWaitedOut(t *testing.T) {
+func TestTransientErrorsAreRetried(t *testing.T) {
 	for _, action := range []string{"GetQueueAttributes", "ReceiveMessage", "DeleteMessageBatch", "ChangeMessageVisibilityBatch"} {
-		for name, fault := range passingFaults() {
+		for name, fault := range transientFaults() {
 			t.Run(action+"/"+name, func(t *testing.T) {
-				withRig(t, localsqs.Options{}, func(_ *testing.T, r *rig) {
-					r.queue("orders", 30*time.Second, 40, 0)
-					r.queue("ledger.fifo", 30*time.Second, 40, 2)
-					r.sink.delay = 20 * time.Second
-					r.inject(action, 5, fault)
-					r.mustDrain(80)
+				withFixture(t, localsqs.Options{}, func(_ *testing.T, f *fixture) {
+					f.queue("orders", 30*time.Second, 40, 0)
+					f.queue("ledger.fifo", 30*time.Second, 40, 2)
+					f.sink.delay = 20 * time.Second
+					f.inject(action, 5, fault)
+					f.mustDrain(80)
 				})
 			})
 		}
@@ -45,11 +45,11 @@ func TestPassingFaultsAreWaitedOut(t *testing.T) {
 }
 
 func TestFailedDeleteEntryIsRetriedWithoutRedelivery(t *testing.T) {
-	withRig(t, localsqs.Options{}, func(t *testing.T, r *rig) {
-		r.queue("orders", 30*time.Second, 10, 0)
-		r.inject("DeleteMessageBatch", 3, localsqs.Fault{FailEntries: []int{0}})
-		r.mustDrain(10)
-		if stats := r.engine.Stats()[0]; stats.Redelivered != 0 || stats.Deleted != 10 {
+	withFixture(t, localsqs.Options{}, func(t *testing.T, f *fixture) {
+		f.queue("orders", 30*time.Second, 10, 0)
+		f.inject("DeleteMessageBatch", 3, localsqs.Fault{FailEntries: []int{0}})
+		f.mustDrain(10)
+		if stats := f.engine.Stats()[0]; stats.Redelivered != 0 || stats.Deleted != 10 {
 			t.Errorf("got %+v, want ten deleted at their first delivery", stats)
 		}
 	})
@@ -57,22 +57,22 @@ func TestFailedDeleteEntryIsRetriedWithoutRedelivery(t *testing.T) {
 
 func TestThrottledEntryIsRetriedThoughMarkedAsOurFault(t *testing.T) {
 	for _, action := range []string{"DeleteMessageBatch", "ChangeMessageVisibilityBatch"} {
-		withRig(t, localsqs.Options{}, func(_ *testing.T, r *rig) {
-			r.queue("orders", 30*time.Second, 10, 0)
-			r.sink.delay = time.Minute
-			r.inject(action, 3, localsqs.Fault{FailEntries: []int{0}, EntryError: "RequestThrottled"})
-			r.mustDrain(10)
-			r.wantNoRedelivery()
+		withFixture(t, localsqs.Options{}, func(_ *testing.T, f *fixture) {
+			f.queue("orders", 30*time.Second, 10, 0)
+			f.sink.delay = time.Minute
+			f.inject(action, 3, localsqs.Fault{FailEntries: []int{0}, EntryError: "RequestThrottled"})
+			f.mustDrain(10)
+			f.wantNoRedelivery()
 		})
 	}
 }
 
 func TestSpentAttemptIDIsReplaced(t *testing.T) {
-	withRig(t, localsqs.Options{}, func(t *testing.T, r *rig) {
-		r.queue("ledger.fifo", 5*time.Second, 30, 1)
+	withFixture(t, localsqs.Options{}, func(t *testing.T, f *fixture) {
+		f.queue("ledger.fifo", 5*time.Second, 30, 1)
 		var mu sync.Mutex
 		var spent string
-		r.server.Intercept(func(call localsqs.Call) localsqs.Fault {
+		f.server.Intercept(func(call localsqs.Call) localsqs.Fault {
 			mu.Lock()
 			defer mu.Unlock()
 			switch {
@@ -85,37 +85,37 @@ func TestSpentAttemptIDIsReplaced(t *testing.T) {
 			}
 			return localsqs.Fault{}
 		})
-		r.mustDrain(30)
+		f.mustDrain(30)
 	})
 }
 
 func TestEmptyChecksumCountsAsAbsent(t *testing.T) {
 	checksums := regexp.MustCompile(`"MD5OfBody":"\w+"`)
-	withRig(t, localsqs.Options{}, func(_ *testing.T, r *rig) {
-		r.queue("orders", 30*time.Second, 10, 0)
-		r.rewrite("ReceiveMessage", func(body []byte) []byte { return checksums.ReplaceAll(body, []byte(`"MD5OfBody":""`)) })
-		r.mustDrain(10)
+	withFixture(t, localsqs.Options{}, func(_ *testing.T, f *fixture) {
+		f.queue("orders", 30*time.Second, 10, 0)
+		f.rewrite("ReceiveMessage", func(body []byte) []byte { return checksums.ReplaceAll(body, []byte(`"MD5OfBody":""`)) })
+		f.mustDrain(10)
 	})
 }
 
 func TestLostFIFOResponseIsAskedForAgain(t *testing.T) {
-	withRig(t, localsqs.Options{}, func(_ *testing.T, r *rig) {
-		r.queue("ledger.fifo", time.Hour, 10, 1)
-		r.inject("ReceiveMessage", 2, localsqs.Fault{DropResponse: true})
-		r.start()
+	withFixture(t, localsqs.Options{}, func(_ *testing.T, f *fixture) {
+		f.queue("ledger.fifo", time.Hour, 10, 1)
+		f.inject("ReceiveMessage", 2, localsqs.Fault{DropResponse: true})
+		f.start()
 		time.Sleep(time.Minute)
-		r.wantAllCaptured(10)
+		f.wantAllCaptured(10)
 	})
 }
 
 func TestAThirdOfAllCallsFail(t *testing.T) {
 	faults := []localsqs.Fault{{Error: "503"}, {Error: "RequestThrottled"}, {DropRequest: true}, {DropResponse: true}, {CutResponse: true}, {FailEntries: []int{1}}}
-	withRig(t, localsqs.Options{}, func(_ *testing.T, r *rig) {
-		r.queue("orders", 3*time.Second, 1000, 0)
-		r.queue("ledger.fifo", 3*time.Second, 500, 20)
+	withFixture(t, localsqs.Options{}, func(_ *testing.T, f *fixture) {
+		f.queue("orders", 3*time.Second, 1000, 0)
+		f.queue("ledger.fifo", 3*time.Second, 500, 20)
 		var mu sync.Mutex
 		random := rand.New(rand.NewPCG(1, 2))
-		r.server.Intercept(func(localsqs.Call) localsqs.Fault {
+		f.server.Intercept(func(localsqs.Call) localsqs.Fault {
 			mu.Lock()
 			defer mu.Unlock()
 			if i := random.IntN(3 * len(faults)); i < len(faults) {
@@ -123,41 +123,41 @@ func TestAThirdOfAllCallsFail(t *testing.T) {
 			}
 			return localsqs.Fault{}
 		})
-		r.mustDrain(1500)
+		f.mustDrain(1500)
 	})
 }
 
 // The leases lapse meanwhile, so SQS refuses the FIFO deletes and delivers those messages again.
 func TestOutageBetweenCommitAndDelete(t *testing.T) {
-	withRig(t, localsqs.Options{}, func(_ *testing.T, r *rig) {
-		r.queue("orders", 5*time.Second, 300, 0)
-		r.queue("ledger.fifo", 5*time.Second, 300, 5)
-		r.sink.delay = 2 * time.Second
-		r.start()
+	withFixture(t, localsqs.Options{}, func(_ *testing.T, f *fixture) {
+		f.queue("orders", 5*time.Second, 300, 0)
+		f.queue("ledger.fifo", 5*time.Second, 300, 5)
+		f.sink.delay = 2 * time.Second
+		f.start()
 		time.Sleep(time.Second)
-		r.server.Intercept(func(localsqs.Call) localsqs.Fault { return localsqs.Fault{DropRequest: true} })
+		f.server.Intercept(func(localsqs.Call) localsqs.Fault { return localsqs.Fault{DropRequest: true} })
 		time.Sleep(2 * time.Minute)
-		r.server.Intercept(nil)
+		f.server.Intercept(nil)
 		time.Sleep(2 * time.Minute)
-		r.wantAllCaptured(600)
+		f.wantAllCaptured(600)
 	})
 }
 
-func TestLastingFaultNamesQueueAndCure(t *testing.T) {
-	for _, c := range []struct{ action, fault, cure string }{
+func TestPermanentErrorNamesQueueAndFix(t *testing.T) {
+	for _, c := range []struct{ action, fault, hint string }{
 		{"DeleteMessageBatch", "AccessDenied", "allow sqs:DeleteMessage "},
 		{"ReceiveMessage", "AccessDenied", "allow sqs:ReceiveMessage "},
 		{"GetQueueAttributes", "QueueDoesNotExist", "check the queue's URL"},
 		{"ReceiveMessage", "KmsDisabled", "KMS key"},
 		{"ReceiveMessage", "ExpiredToken", "fresh credentials"},
 	} {
-		withRig(t, localsqs.Options{}, func(t *testing.T, r *rig) {
-			r.queue("orders", 30*time.Second, 50, 0)
-			r.inject(c.action, -1, localsqs.Fault{Error: c.fault})
-			r.start()
-			err := r.wait()
-			if err == nil || !strings.Contains(err.Error(), c.cure) || !strings.Contains(err.Error(), "/orders") || strings.Contains(err.Error(), "\n") {
-				t.Errorf("%s on %s: got %v, want one line with the queue and %q", c.fault, c.action, err, c.cure)
+		withFixture(t, localsqs.Options{}, func(t *testing.T, f *fixture) {
+			f.queue("orders", 30*time.Second, 50, 0)
+			f.inject(c.action, -1, localsqs.Fault{Error: c.fault})
+			f.start()
+			err := f.wait()
+			if err == nil || !strings.Contains(err.Error(), c.hint) || !strings.Contains(err.Error(), "/orders") || strings.Contains(err.Error(), "\n") {
+				t.Errorf("%s on %s: got %v, want one line with the queue and %q", c.fault, c.action, err, c.hint)
 			}
 		})
 	}

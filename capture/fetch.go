@@ -2,165 +2,150 @@ package capture
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"sync"
 
-	"source-sqs/dsm"
-	"source-sqs/internal/aws/awserr"
 	"source-sqs/internal/aws/retry"
 	"source-sqs/internal/message"
 )
 
-// A parcel is an admitted message on its way to the sink, on a queue that unwraps.
-type parcel struct {
-	item       Item // without its document
-	checkpoint dsm.Checkpoint
-	payload    message.Payload
-	fetch      message.Fetch
-	err        error // of the fetch's latest step
+// A pendingFetch is a message of a binding that unwraps, whose payload may still have to be read from S3.
+type pendingFetch struct {
+	source
+	payload message.Payload
+	fetch   message.Fetch
+	err     error // of the fetch's latest step
 }
 
-// deliverUnwrapped is the rest of deliver, for a binding that unwraps.
+// deliverUnwrapped is deliver for a binding that unwraps.
 func (q *queue) deliverUnwrapped(ctx context.Context, b *batch) {
-	var parcels []*parcel
-	var fetches int64
-	for i, lease := range b.admitted {
-		if lease == nil {
+	var pending []*pendingFetch
+	for i, l := range b.admitted {
+		if l == nil {
 			continue
 		}
-		m := &b.deliveries[i].Message
-		p := &parcel{checkpoint: q.streams.Arrive(m, b.granted.from), payload: message.Peel(m, q.binding)}
-		p.item = q.item(m, p.checkpoint, lease)
+		p := &pendingFetch{source: q.newSource(b, i)}
+		p.payload = message.Peel(p.message, &q.binding)
 		if pointer := p.payload.Pointer; pointer != nil && pointer.Reason == "" {
-			p.fetch = p.payload.Follow(q.engine.objects.buckets[pointer.Bucket].Bucket)
-			fetches++
+			p.fetch = p.payload.Follow(q.shared.downloads.bucket(q.engine.options.S3, pointer.Bucket).Bucket)
 		}
-		parcels = append(parcels, p)
+		pending = append(pending, p)
 	}
 
-	if fetches == 0 {
-		b.work.buffer, _ = q.writeParcels(ctx, b.work, b.work.buffer[:0], parcels)
+	d := unwrapping{q: q, work: b.work, parts: partWriter{q: q, chunkBytes: message.MaxObject, buffer: b.work.buffer[:0]}}
+	if !slices.ContainsFunc(pending, (*pendingFetch).needsDownload) {
+		_ = d.write(ctx, pending) // after an error, the stop releases the messages
 		return
 	}
 	// Neither memory nor a download is held between attempts, so an outage does not hold up other queues.
-	for delays := retry.Backoff(); ; {
-		parcels = q.deliverInTurns(ctx, b.work, parcels)
-		i := slices.IndexFunc(parcels, failed)
-		if i < 0 || !q.fetchMayPass(ctx, parcels[i]) || !retry.Sleep(ctx, delays.NextBackOff()) {
+	for attempt := range retry.Attempts(ctx) {
+		var err error
+		if pending, err = d.fetchAndWrite(ctx, pending); err == nil {
+			q.health.succeeded(actionGetObject)
+		}
+		if err == nil || len(pending) == 0 || !q.shouldRetry(ctx, actionGetObject, attempt.Number, err) {
 			return
 		}
 	}
 }
 
-// deliverInTurns fetches objects and writes their documents, in order, as many at a time as
-// a turn has room for. If a fetch fails, it returns the parcels that are still to be written.
-func (q *queue) deliverInTurns(ctx context.Context, work *workspace, parcels []*parcel) (unwritten []*parcel) {
-	release, err := q.engine.objects.acquireDownloads(ctx, parcels)
+// unwrapping is the state of one call of deliverUnwrapped.
+type unwrapping struct {
+	q     *queue
+	work  *workspace
+	parts partWriter
+}
+
+// fetchAndWrite downloads payloads and writes their documents, in order, in as many rounds as memory
+// requires. If a download fails, it returns the messages that are still to be written.
+func (d *unwrapping) fetchAndWrite(ctx context.Context, pending []*pendingFetch) ([]*pendingFetch, error) {
+	release, err := d.q.shared.downloads.acquire(ctx, pending)
 	defer release()
 	if err != nil {
-		return nil
+		return nil, err
 	}
-	defer hangUp(parcels)
-	for len(parcels) > 0 {
-		step(ctx, parcels, (*message.Fetch).Open)
-		written, ok := q.takeTurn(ctx, work, parcels)
-		if !ok {
-			return nil
+	defer dropPayloads(pending)
+	for len(pending) > 0 {
+		for _, p := range pending {
+			if err := d.parts.waitForGroup(ctx, p.lease.groupID()); err != nil { // here it holds no memory
+				return nil, err
+			}
 		}
-		if q.fifo {
-			parcels = q.awaitPredecessors(ctx, parcels[:written], parcels[written:])
-		} else {
-			parcels = parcels[written:]
+		stepAll(ctx, pending, (*message.Fetch).Open)
+		written, err := d.writeRound(ctx, pending)
+		if err != nil {
+			return nil, err
 		}
-		if slices.ContainsFunc(parcels, failed) {
-			break
+		pending = pending[written:]
+		if i := slices.IndexFunc(pending, (*pendingFetch).failed); i >= 0 {
+			p := pending[i]
+			return pending, fmt.Errorf("reading the payload of message %s of %s from s3://%s failed: %w", p.message.ID, d.q.url, p.payload.Pointer.Bucket, p.err)
 		}
 	}
-	return parcels
+	return nil, nil
 }
 
-// takeTurn reads and writes the first few parcels, up to one that fails. It reports
-// how many it wrote, and false if the capture is ending.
-func (q *queue) takeTurn(ctx context.Context, work *workspace, parcels []*parcel) (written int, ok bool) {
-	turn, size := nextTurn(beforeFailure(parcels))
-	if len(turn) == 0 {
-		return 0, true
+// writeRound reads and writes the first few payloads, up to one that fails, and returns how many it wrote.
+func (d *unwrapping) writeRound(ctx context.Context, pending []*pendingFetch) (written int, err error) {
+	memory := d.q.shared.downloads
+	round, size := nextRound(beforeFailure(pending))
+	if err := memory.contents.acquire(ctx, size); err != nil {
+		return 0, err
 	}
-	if q.engine.objects.contents.take(ctx, size) != nil {
-		return 0, false
-	}
-	defer q.engine.objects.contents.give(size)
-	defer hangUp(turn)
-	step(ctx, turn, (*message.Fetch).Read)
-	ready := beforeFailure(turn)
+	defer memory.contents.release(size)
+	defer dropPayloads(round)
+	stepAll(ctx, round, (*message.Fetch).Read)
+	ready := beforeFailure(round)
 
-	text, scratch := encodingCost(ready)
-	if q.engine.objects.documents.take(ctx, text+scratch) != nil {
-		return 0, false
+	cost := encodingCost(ready)
+	if err := memory.documents.acquire(ctx, cost); err != nil {
+		return 0, err
 	}
-	defer q.engine.objects.documents.give(text + scratch)
-	if q.fifo {
-		watchReceipts(ready)
-	}
-	_, ok = q.writeParcels(ctx, work, make([]byte, 0, text), ready)
-	return len(ready), ok
+	defer memory.documents.release(cost)
+	defer func() { d.parts.buffer = nil }() // it may have grown, and is no longer paid for
+	return len(ready), d.write(ctx, ready)
 }
 
-// writeParcels makes one Write, whose documents it appends to buffer. It reports whether the sink took them.
-func (q *queue) writeParcels(ctx context.Context, work *workspace, buffer []byte, parcels []*parcel) ([]byte, bool) {
-	items, checkpoints := work.items[:0], work.checkpoints[:0]
-	for _, p := range parcels {
-		item, start := p.item, len(buffer)
-		buffer = p.payload.AppendDocument(buffer, &work.encoder, q.url, item.Message)
-		item.Document = buffer[start:len(buffer):len(buffer)]
-		items, checkpoints = append(items, item), append(checkpoints, p.checkpoint)
-
+func (d *unwrapping) write(ctx context.Context, ready []*pendingFetch) error {
+	var text []byte
+	for _, p := range ready {
 		if pointer := p.payload.Pointer; pointer != nil && pointer.Reason != "" {
-			q.engine.objects.unfollowed.Do(func() {
-				q.engine.options.Log.Warnf("Message %s of %s is captured as its S3 pointer, without the object: %s", item.Message.ID, q.url, pointer.Reason)
-			})
+			d.q.log.pointerNotFollowed(p.message.ID, string(pointer.Reason))
 		}
+		text = p.payload.AppendDocument(text[:0], &d.work.encoder, d.q.url, p.message)
+		if err := d.parts.add(ctx, p.source, text); err != nil && !errors.Is(err, errDoomed) {
+			return err
+		}
+		d.parts.finish(p.source)
 	}
-	return buffer, q.write(ctx, items, checkpoints)
+	return d.parts.flush(ctx)
 }
 
-// fetchMayPass reports whether a failed fetch is worth repeating. A lasting fault ends the capture.
-func (q *queue) fetchMayPass(ctx context.Context, p *parcel) bool {
-	err := fmt.Errorf("reading the payload of message %s of %s from s3://%s failed: %w", p.item.Message.ID, q.url, p.payload.Pointer.Bucket, p.err)
-	if awserr.Permanent(err) {
-		q.engine.fail(err)
-		<-ctx.Done() // another receive would only spend deliveries
-	}
-	if ctx.Err() != nil {
-		return false
-	}
-	q.engine.warnings.faults.Do(func() { q.engine.options.Log.Warnf("Retrying: %v", err) })
-	return true
-}
-
-// step takes one step of every fetch at once.
-func step(ctx context.Context, parcels []*parcel, do func(*message.Fetch, context.Context) error) {
+// stepAll takes one step of every fetch, concurrently.
+func stepAll(ctx context.Context, pending []*pendingFetch, step func(*message.Fetch, context.Context) error) {
 	var steps sync.WaitGroup
-	for _, p := range parcels {
-		if p.err = nil; p.fetch.Needed() {
-			steps.Go(func() { p.err = do(&p.fetch, ctx) })
+	for _, p := range pending {
+		if p.err = nil; p.needsDownload() {
+			steps.Go(func() { p.err = step(&p.fetch, ctx) })
 		}
 	}
 	steps.Wait()
 }
 
-func failed(p *parcel) bool { return p.err != nil }
+func (p *pendingFetch) needsDownload() bool { return p.fetch.Needed() }
+func (p *pendingFetch) failed() bool        { return p.err != nil }
 
-func beforeFailure(parcels []*parcel) []*parcel {
-	if i := slices.IndexFunc(parcels, failed); i >= 0 {
-		return parcels[:i]
+func beforeFailure(pending []*pendingFetch) []*pendingFetch {
+	if i := slices.IndexFunc(pending, (*pendingFetch).failed); i >= 0 {
+		return pending[:i]
 	}
-	return parcels
+	return pending
 }
 
-func hangUp(parcels []*parcel) {
-	for _, p := range parcels {
+func dropPayloads(pending []*pendingFetch) {
+	for _, p := range pending {
 		p.fetch.Drop()
 	}
 }

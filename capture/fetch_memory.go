@@ -3,118 +3,121 @@ package capture
 import (
 	"bytes"
 	"context"
-	"errors"
 	"maps"
 	"slices"
-	"time"
+	"sync"
 
+	"github.com/aws/aws-sdk-go-v2/service/s3"
 	"golang.org/x/sync/semaphore"
-	"golang.org/x/time/rate"
 
 	"source-sqs/internal/aws/bucket"
 	"source-sqs/internal/message"
 	"source-sqs/internal/sqs/capacity"
 	"source-sqs/internal/sqs/sqswire"
+	"source-sqs/spec"
 )
 
-// objects is what all queues share in following pointers.
+// downloads bounds the connections and the memory that queues use to read payloads from S3.
 //
-// A poller that holds a response's budget takes downloads (bucket by bucket, in order of name), then contents, then
-// documents. It takes all that it needs of each at once, and never goes back for
-// an earlier one while it holds a later, so no two pollers can wait for each other.
-type objects struct {
-	buckets    map[string]*payloadBucket
-	contents   allowance // bytes as read from S3
-	documents  allowance // bytes that encoding them takes, which can be many times more
-	unfollowed rate.Sometimes
+// To avoid deadlock, a poller acquires in this order, and all that it needs of each at once:
+// a response's budget, the buckets' slots in order of name, contents, documents.
+type downloads struct {
+	contents  byteLimit // bytes as read from S3
+	documents byteLimit // bytes needed to encode them, which can be many times more
+	slots     int64     // for each bucket
+
+	mu      sync.Mutex
+	buckets map[string]*payloadBucket
 }
 
-// A payloadBucket has its own share of the downloads, so that one that is failing cannot hold up the others.
+// A payloadBucket has its own download slots, so that a failing bucket cannot hold up the others.
 type payloadBucket struct {
 	*bucket.Bucket
-	downloads *semaphore.Weighted
+	slots *semaphore.Weighted
 }
 
-// newObjects shares out as many bytes as responses may take.
-func newObjects(options Options, limits capacity.Limits) (*objects, error) {
-	o := &objects{
-		buckets:    map[string]*payloadBucket{},
-		contents:   newAllowance(limits.ResponseBytes / 2),
-		documents:  newAllowance(limits.ResponseBytes / 2),
-		unfollowed: rate.Sometimes{First: 10, Interval: 30 * time.Second},
-	}
-	for _, binding := range options.Bindings {
+func newDownloads(limits capacity.Limits, bindings []spec.Binding) *downloads {
+	names := map[string]bool{}
+	for _, binding := range bindings {
 		for _, name := range binding.PayloadBuckets {
-			if options.S3 == nil {
-				return nil, errors.New("a binding has payload buckets, so Options.S3 is required")
-			}
-			if o.buckets[name] == nil {
-				o.buckets[name] = &payloadBucket{Bucket: message.Bucket(options.S3, name)}
-			}
+			names[name] = true
 		}
 	}
-	for _, b := range o.buckets {
-		b.downloads = semaphore.NewWeighted(int64(max(sqswire.MaxBatch, limits.Downloads/len(o.buckets))))
+	return &downloads{
+		contents:  newByteLimit(limits.ResponseBytes / 2),
+		documents: newByteLimit(limits.ResponseBytes / 2),
+		slots:     int64(max(sqswire.MaxBatch, limits.Downloads/max(1, len(names)))),
+		buckets:   map[string]*payloadBucket{},
 	}
-	return o, nil
 }
 
-// acquireDownloads waits until the objects of all the parcels may be opened. The caller calls release, even after an error.
-func (o *objects) acquireDownloads(ctx context.Context, parcels []*parcel) (release func(), err error) {
-	wanted, held := map[string]int64{}, map[string]int64{}
-	for _, p := range parcels {
-		if p.fetch.Needed() {
+func (d *downloads) bucket(client *s3.Client, name string) *payloadBucket {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if d.buckets[name] == nil {
+		d.buckets[name] = &payloadBucket{message.Bucket(client, name), semaphore.NewWeighted(d.slots)}
+	}
+	return d.buckets[name]
+}
+
+// acquire waits for a slot for each pending download. The caller calls release, even after an error.
+func (d *downloads) acquire(ctx context.Context, pending []*pendingFetch) (release func(), err error) {
+	wanted, held := map[string]int64{}, map[*payloadBucket]int64{}
+	for _, p := range pending {
+		if p.needsDownload() {
 			wanted[p.payload.Pointer.Bucket]++
 		}
 	}
 	release = func() {
-		for name, count := range held {
-			o.buckets[name].downloads.Release(count)
+		for b, count := range held {
+			b.slots.Release(count)
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(wanted)) {
-		if err := o.buckets[name].downloads.Acquire(ctx, wanted[name]); err != nil {
+		b := d.bucket(nil, name) // Follow has opened it already
+		if err := b.slots.Acquire(ctx, wanted[name]); err != nil {
 			return release, err
 		}
-		held[name] = wanted[name]
+		held[b] = wanted[name]
 	}
 	return release, nil
 }
 
-// nextTurn returns the first parcels whose objects together are no larger than one may be.
-func nextTurn(parcels []*parcel) (turn []*parcel, size int64) {
-	for i, p := range parcels {
+// nextRound returns the first fetches whose objects together are no larger than one object may be.
+func nextRound(pending []*pendingFetch) (round []*pendingFetch, size int64) {
+	for i, p := range pending {
 		if size+p.fetch.Size() > message.MaxObject {
-			return parcels[:i], size
+			return pending[:i], size
 		}
 		size += p.fetch.Size()
 	}
-	return parcels, size
+	return pending, size
 }
 
-// encodingCost estimates, on the high side, the length of the parcels' documents and
-// the memory in which the encoder looks for their repeated keys.
-func encodingCost(parcels []*parcel) (text, scratch int64) {
+// encodingCost is an upper estimate of the length of the documents, plus the
+// memory in which the encoder looks for the repeated keys of the largest.
+func encodingCost(ready []*pendingFetch) int64 {
 	const perMeta, perKey = 1 << 10, 64
-	for _, p := range parcels {
+	var text, scratch int64
+	for _, p := range ready {
 		body := p.payload.Body
-		text += escapedSize(body) + perMeta + 2*int64(len(p.item.Message.Body))
-		for _, attribute := range p.item.Message.Attributes {
+		text += escapedSize(body) + perMeta + 2*int64(len(p.message.Body))
+		for _, attribute := range p.message.Attributes {
 			text += perMeta + 2*escapedSize(attribute.Value)
 		}
 		scratch = max(scratch, perKey*int64(bytes.Count(body, []byte(":"))))
 	}
-	return text, scratch
+	return text + scratch
 }
 
-// escapedSize is no less than the length of UTF-8 text inside a JSON string.
+// escapedSize is an upper bound on the length of UTF-8 text inside a JSON string.
 func escapedSize(text []byte) int64 {
 	size := int64(len(text))
 	for _, b := range text {
 		switch {
 		case b == '"', b == '\\', b == '\n':
 			size++
-		case b < ' ', b == 0xe2: // how U+2028 and U+2029 begin
+		case b < ' ', b == 0xe2: // the first byte of U+2028 and U+2029
 			size += int64(len(`\u0000`)) - 1
 		}
 	}

@@ -27,12 +27,12 @@ import (
 	"source-sqs/spec"
 )
 
-// A payloadRig is a rig whose messages point into gofakes3, on the same virtual clock.
-type payloadRig struct {
-	*rig
+// A payloadFixture is a fixture whose messages point into gofakes3, on the same virtual clock.
+type payloadFixture struct {
+	*fixture
 	backend *s3mem.Backend
 	handler http.Handler
-	tamper  func(*http.Request, *http.Response) // if set, may delay or change an answer
+	alter   func(*http.Request, *http.Response) // if set, may delay or change an answer
 
 	open, mostOpen, bytesRead atomic.Int64 // of downloads
 
@@ -40,33 +40,33 @@ type payloadRig struct {
 	unsettled map[string]int // by FIFO group
 }
 
-func withPayloads(t *testing.T, test func(t *testing.T, r *payloadRig)) {
-	withRig(t, localsqs.Options{}, func(t *testing.T, plain *rig) {
-		r := &payloadRig{rig: plain, backend: s3mem.New(), unsettled: map[string]int{}}
-		if err := r.backend.CreateBucket("payloads"); err != nil {
+func withPayloads(t *testing.T, test func(t *testing.T, f *payloadFixture)) {
+	withFixture(t, localsqs.Options{}, func(t *testing.T, plain *fixture) {
+		f := &payloadFixture{fixture: plain, backend: s3mem.New(), unsettled: map[string]int{}}
+		if err := f.backend.CreateBucket("payloads"); err != nil {
 			t.Fatal(err)
 		}
-		r.handler = gofakes3.New(r.backend).Server()
-		r.options.S3 = s3.New(s3.Options{Region: "us-east-1", BaseEndpoint: aws.String("http://127.0.0.1"), HTTPClient: r})
-		test(t, r)
+		f.handler = gofakes3.New(f.backend).Server()
+		f.options.S3 = s3.New(s3.Options{Region: "us-east-1", BaseEndpoint: aws.String("http://127.0.0.1"), HTTPClient: f})
+		test(t, f)
 	})
 }
 
 // pointers binds a queue of count pointers to one object of about size bytes.
-func (r *payloadRig) pointers(name string, count, groups, size int) {
-	r.queue(name, 2*time.Second, 0, 0)
-	binding := &r.options.Bindings[len(r.options.Bindings)-1]
+func (f *payloadFixture) pointers(name string, count, groups, size int) {
+	f.queue(name, 2*time.Second, 0, 0)
+	binding := &f.options.Bindings[len(f.options.Bindings)-1]
 	binding.Unwrap, binding.PayloadBuckets = []spec.Wrapper{spec.WrapperS3}, []string{"payloads"}
 	content := `{"whole":"` + strings.Repeat("x", size-len(`{"whole":""}`)) + `"}`
-	if _, err := r.backend.PutObject("payloads", "object", map[string]string{}, strings.NewReader(content), int64(size), nil); err != nil {
-		r.t.Fatal(err)
+	if _, err := f.backend.PutObject("payloads", "object", map[string]string{}, strings.NewReader(content), int64(size), nil); err != nil {
+		f.t.Fatal(err)
 	}
 	for n := range count {
 		message := localsqs.Message{Body: pointerTo("payloads", "object")}
 		if groups > 0 {
 			message.GroupID, message.DeduplicationID = fmt.Sprint("g", n%groups), fmt.Sprint(n)
 		}
-		r.send(name, message)
+		f.send(name, message)
 	}
 }
 
@@ -75,26 +75,26 @@ func pointerTo(bucket, key string) string {
 }
 
 // Do is the S3 client's transport. Answers overtake each other.
-func (r *payloadRig) Do(request *http.Request) (*http.Response, error) {
-	open := r.open.Add(1)
-	r.mu.Lock()
-	r.mostOpen.Store(max(r.mostOpen.Load(), open))
-	r.mu.Unlock()
+func (f *payloadFixture) Do(request *http.Request) (*http.Response, error) {
+	open := f.open.Add(1)
+	f.mu.Lock()
+	f.mostOpen.Store(max(f.mostOpen.Load(), open))
+	f.mu.Unlock()
 	time.Sleep(time.Duration(50-open%10*4) * time.Millisecond)
 	recorder := httptest.NewRecorder()
-	r.handler.ServeHTTP(recorder, request)
+	f.handler.ServeHTTP(recorder, request)
 	response := recorder.Result()
-	if r.tamper != nil {
-		r.tamper(request, response)
+	if f.alter != nil {
+		f.alter(request, response)
 	}
 	body := response.Body
 	response.Body = download{
 		read: func(p []byte) (int, error) {
 			n, err := body.Read(p)
-			r.bytesRead.Add(int64(n))
+			f.bytesRead.Add(int64(n))
 			return n, err
 		},
-		close: sync.OnceFunc(func() { r.open.Add(-1) }),
+		close: sync.OnceFunc(func() { f.open.Add(-1) }),
 	}
 	return response, nil
 }
@@ -120,38 +120,38 @@ func stall(request *http.Request, response *http.Response) {
 }
 
 // start runs the engine into a sink that also checks the documents, and the contract about groups.
-func (r *payloadRig) start() {
-	ctx, stop := context.WithCancel(r.t.Context())
-	r.engine, r.stop, r.result = capture.New(r.server.Client(), checkedSink{r.sink, r}, r.options), stop, make(chan error, 1)
-	go func() { r.result <- r.engine.Run(ctx) }()
+func (f *payloadFixture) start() {
+	ctx, stop := context.WithCancel(f.t.Context())
+	f.engine, f.stop, f.result = capture.New(f.server.Client(), checkedSink{f.sink, f}, f.options), stop, make(chan error, 1)
+	go func() { f.result <- f.engine.Run(ctx) }()
 }
 
 // finish waits for a drain to capture each of so many messages once.
-func (r *payloadRig) finish(messages int) {
-	r.t.Helper()
-	if err := r.wait(); err != nil {
-		r.t.Fatal(err)
+func (f *payloadFixture) finish(messages int) {
+	f.t.Helper()
+	if err := f.wait(); err != nil {
+		f.t.Fatal(err)
 	}
-	r.wantAllCaptured(messages)
-	if open := r.open.Load(); open != 0 {
-		r.t.Errorf("%d downloads were left open", open)
+	f.wantAllCaptured(messages)
+	if open := f.open.Load(); open != 0 {
+		f.t.Errorf("%d downloads were left open", open)
 	}
 }
 
-func (r *payloadRig) startDrain() {
-	r.options.Drain = true
-	r.start()
+func (f *payloadFixture) startDrain() {
+	f.options.Drain = true
+	f.start()
 }
 
 type checkedSink struct {
 	*testSink
-	r *payloadRig
+	f *payloadFixture
 }
 
 func (s checkedSink) Write(ctx context.Context, items []capture.Item) error {
-	s.r.mu.Lock()
+	s.f.mu.Lock()
 	for _, item := range items {
-		if item.Group != "" && s.r.unsettled[item.Group] > 0 {
+		if item.Group != "" && s.f.unsettled[item.Group] > 0 {
 			s.t.Errorf("group %s is in two Writes at once", item.Group)
 		}
 		if text := string(item.Document); !strings.HasPrefix(text, `{"whole":"`) || !strings.HasSuffix(text, `"s3":{"bucket":"payloads","key":"object"}}}`) || item.Message.Body[0] != '[' {
@@ -159,23 +159,23 @@ func (s checkedSink) Write(ctx context.Context, items []capture.Item) error {
 		}
 	}
 	for i, item := range items {
-		s.r.unsettled[item.Group]++
-		items[i].Receipt = countedReceipt{item.Receipt, s.r, item.Group}
+		s.f.unsettled[item.Group]++
+		items[i].Receipt = countedReceipt{item.Receipt, s.f, item.Group}
 	}
-	s.r.mu.Unlock()
+	s.f.mu.Unlock()
 	return s.testSink.Write(ctx, items)
 }
 
 type countedReceipt struct {
 	capture.Receipt
-	r     *payloadRig
+	f     *payloadFixture
 	group string
 }
 
 func (c countedReceipt) settle() capture.Receipt {
-	c.r.mu.Lock()
-	defer c.r.mu.Unlock()
-	c.r.unsettled[c.group]--
+	c.f.mu.Lock()
+	defer c.f.mu.Unlock()
+	c.f.unsettled[c.group]--
 	return c.Receipt
 }
 
@@ -183,55 +183,55 @@ func (c countedReceipt) Commit()              { c.settle().Commit() }
 func (c countedReceipt) Decline(reason error) { c.settle().Decline(reason) }
 
 func TestFetchesOverlapWithinTheirBoundAndKeepOrder(t *testing.T) {
-	withPayloads(t, func(t *testing.T, r *payloadRig) {
-		r.pointers("standard", 1500, 0, 100)
-		r.pointers("ordered.fifo", 300, 7, 100)
-		r.startDrain()
-		r.finish(1800)
-		if most := r.mostOpen.Load(); most < 100 || most > 256 {
+	withPayloads(t, func(t *testing.T, f *payloadFixture) {
+		f.pointers("standard", 1500, 0, 100)
+		f.pointers("ordered.fifo", 300, 7, 100)
+		f.startDrain()
+		f.finish(1800)
+		if most := f.mostOpen.Load(); most < 100 || most > 256 {
 			t.Errorf("%d downloads at once", most)
 		}
 	})
 }
 
-func TestLargeObjectsOfAGroupGoInTurn(t *testing.T) {
-	withPayloads(t, func(t *testing.T, r *payloadRig) {
-		r.pointers("ordered.fifo", 10, 2, 3<<20)
-		r.sink.delay = 7 * time.Second // so that later downloads go stale
-		var verdicts atomic.Int64
-		r.sink.verdict = func(string) error {
-			if verdicts.Add(1) == 3 {
+func TestLargeObjectsOfAGroupAreWrittenInRounds(t *testing.T) {
+	withPayloads(t, func(t *testing.T, f *payloadFixture) {
+		f.pointers("ordered.fifo", 10, 2, 3<<20)
+		f.sink.delay = 7 * time.Second // so that later downloads go stale
+		var decisions atomic.Int64
+		f.sink.decide = func(string) error {
+			if decisions.Add(1) == 3 {
 				return errors.New("not now")
 			}
 			return nil
 		}
-		r.startDrain()
-		r.finish(10)
-		if declined := r.engine.Stats()[0].Declined; declined < 2 {
+		f.startDrain()
+		f.finish(10)
+		if declined := f.engine.Stats()[0].Declined; declined < 2 {
 			t.Errorf("%d were declined, want the one and its successors", declined)
 		}
 	})
 }
 
 func TestAStalledSinkBoundsWhatIsRead(t *testing.T) {
-	withPayloads(t, func(t *testing.T, r *payloadRig) {
+	withPayloads(t, func(t *testing.T, f *payloadFixture) {
 		for q := range 12 {
-			r.pointers(fmt.Sprint("q", q), 1, 0, message.MaxObject)
+			f.pointers(fmt.Sprint("q", q), 1, 0, message.MaxObject)
 		}
-		r.sink.blocked = make(chan struct{})
-		r.startDrain()
+		f.sink.blocked = make(chan struct{})
+		f.startDrain()
 		time.Sleep(time.Minute)
-		if read := r.bytesRead.Load(); read == 0 || read > 32<<20 {
+		if read := f.bytesRead.Load(); read == 0 || read > 32<<20 {
 			t.Errorf("%d bytes were read", read)
 		}
-		close(r.sink.blocked)
-		r.finish(12)
-		r.wantNoRedelivery()
+		close(f.sink.blocked)
+		f.finish(12)
+		f.wantNoRedelivery()
 	})
 }
 
-func TestTroubleWithS3IsWaitedOut(t *testing.T) {
-	for name, trouble := range map[string]func(*http.Request, *http.Response){
+func TestS3ErrorsAreRetried(t *testing.T) {
+	for name, failure := range map[string]func(*http.Request, *http.Response){
 		"outage": func(_ *http.Request, response *http.Response) { refuse(response, 503, "SlowDown") },
 		"stall":  stall,
 		"silence": func(request *http.Request, response *http.Response) {
@@ -243,19 +243,19 @@ func TestTroubleWithS3IsWaitedOut(t *testing.T) {
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			withPayloads(t, func(t *testing.T, r *payloadRig) {
-				r.pointers("ordered.fifo", 25, 2, 100)
-				mended := time.Now().Add(3 * retry.CallTimeout)
+			withPayloads(t, func(t *testing.T, f *payloadFixture) {
+				f.pointers("ordered.fifo", 25, 2, 100)
+				recovered := time.Now().Add(3 * retry.CallTimeout)
 				var requests atomic.Int64
-				r.tamper = func(request *http.Request, response *http.Response) {
-					if requests.Add(1) > 5 && time.Now().Before(mended) {
-						trouble(request, response)
+				f.alter = func(request *http.Request, response *http.Response) {
+					if requests.Add(1) > 5 && time.Now().Before(recovered) {
+						failure(request, response)
 					}
 				}
-				r.startDrain()
-				r.finish(25)
-				r.wantNoRedelivery()
-				if r.logged(logrus.WarnLevel, "Retrying: reading the payload") == 0 {
+				f.startDrain()
+				f.finish(25)
+				f.wantNoRedelivery()
+				if f.logged(logrus.WarnLevel, "error:reading the payload") == 0 {
 					t.Error("nothing was logged")
 				}
 			})
@@ -266,7 +266,7 @@ func TestTroubleWithS3IsWaitedOut(t *testing.T) {
 func TestFailingDownloadsDoNotHoldUpOtherQueues(t *testing.T) {
 	for name, c := range map[string]struct {
 		bucket  string
-		trouble func(*http.Request, *http.Response)
+		failure func(*http.Request, *http.Response)
 	}{
 		"a prefix that is throttled": {"payloads", func(_ *http.Request, response *http.Response) { refuse(response, 503, "SlowDown") }},
 		"a bucket that hangs": {"other", func(request *http.Request, response *http.Response) {
@@ -275,64 +275,64 @@ func TestFailingDownloadsDoNotHoldUpOtherQueues(t *testing.T) {
 		}},
 	} {
 		t.Run(name, func(t *testing.T) {
-			withPayloads(t, func(_ *testing.T, r *payloadRig) {
+			withPayloads(t, func(_ *testing.T, f *payloadFixture) {
 				for q := range 40 {
-					r.pointers(fmt.Sprint("stuck", q), 0, 0, 100)
-					r.options.Bindings[q].PayloadBuckets = []string{c.bucket}
+					f.pointers(fmt.Sprint("stuck", q), 0, 0, 100)
+					f.options.Bindings[q].PayloadBuckets = []string{c.bucket}
 					for range 10 {
-						r.send(fmt.Sprint("stuck", q), localsqs.Message{Body: pointerTo(c.bucket, "down")})
+						f.send(fmt.Sprint("stuck", q), localsqs.Message{Body: pointerTo(c.bucket, "down")})
 					}
 				}
-				r.pointers("healthy", 0, 0, 100)
-				r.tamper = func(request *http.Request, response *http.Response) {
+				f.pointers("healthy", 0, 0, 100)
+				f.alter = func(request *http.Request, response *http.Response) {
 					if strings.HasSuffix(request.URL.Path, "/down") {
-						c.trouble(request, response)
+						c.failure(request, response)
 					}
 				}
-				r.start()
+				f.start()
 				time.Sleep(22 * time.Second)
-				if err := r.server.Fill("healthy", 25, localsqs.Message{Body: pointerTo("payloads", "object")}); err != nil {
-					r.t.Fatal(err)
+				if err := f.server.Fill("healthy", 25, localsqs.Message{Body: pointerTo("payloads", "object")}); err != nil {
+					f.t.Fatal(err)
 				}
 				time.Sleep(time.Second)
-				r.wantCommits(25)
+				f.wantCommits(25)
 			})
 		})
 	}
 }
 
 func TestAStopReleasesMessagesThatAreBeingFetched(t *testing.T) {
-	withPayloads(t, func(t *testing.T, r *payloadRig) {
-		r.pointers("q", 10, 0, 100)
-		r.tamper = stall
-		r.start()
+	withPayloads(t, func(t *testing.T, f *payloadFixture) {
+		f.pointers("q", 10, 0, 100)
+		f.alter = stall
+		f.start()
 		time.Sleep(time.Minute)
 		stopped := time.Now()
-		r.stop()
-		if err := r.wait(); err != nil || time.Since(stopped) > 10*time.Second {
+		f.stop()
+		if err := f.wait(); err != nil || time.Since(stopped) > 10*time.Second {
 			t.Errorf("the stop took %v, and gave %v", time.Since(stopped), err)
 		}
-		r.wantDepth("q", localsqs.Depth{Visible: 10})
+		f.wantDepth("q", localsqs.Depth{Visible: 10})
 	})
 }
 
 func TestADeniedReadEndsTheCaptureAndLosesNothing(t *testing.T) {
-	withPayloads(t, func(t *testing.T, r *payloadRig) {
-		r.pointers("q", 25, 0, 100)
-		r.tamper = func(_ *http.Request, response *http.Response) { refuse(response, 403, "AccessDenied") }
-		r.start()
-		if err := r.wait(); err == nil || !strings.Contains(err.Error(), "s3:GetObject") || !strings.Contains(err.Error(), r.options.Bindings[0].QueueURL) {
+	withPayloads(t, func(t *testing.T, f *payloadFixture) {
+		f.pointers("q", 25, 0, 100)
+		f.alter = func(_ *http.Request, response *http.Response) { refuse(response, 403, "AccessDenied") }
+		f.start()
+		if err := f.wait(); err == nil || !strings.Contains(err.Error(), "s3:GetObject") || !strings.Contains(err.Error(), f.options.Bindings[0].QueueURL) {
 			t.Errorf("got %v", err)
 		}
-		r.wantDepth("q", localsqs.Depth{Visible: 25})
+		f.wantDepth("q", localsqs.Depth{Visible: 25})
 	})
 }
 
 func TestPayloadBucketsNeedAClient(t *testing.T) {
-	withPayloads(t, func(t *testing.T, r *payloadRig) {
-		r.pointers("q", 1, 0, 100)
-		r.options.S3 = nil
-		if err := r.drain(); err == nil || !strings.Contains(err.Error(), "Options.S3") {
+	withPayloads(t, func(t *testing.T, f *payloadFixture) {
+		f.pointers("q", 1, 0, 100)
+		f.options.S3 = nil
+		if err := f.drain(); err == nil || !strings.Contains(err.Error(), "Options.S3") {
 			t.Errorf("got %v", err)
 		}
 	})

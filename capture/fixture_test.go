@@ -25,10 +25,10 @@ import (
 	"source-sqs/spec"
 )
 
-// A rig is an engine between the embedded server and a sink, on a virtual clock.
+// A fixture is an engine between the embedded server and a sink, on a virtual clock.
 // It fails its test if a message is deleted before it commits, or a FIFO group
 // first commits out of order.
-type rig struct {
+type fixture struct {
 	t       *testing.T
 	server  *localsqs.Server
 	sink    *testSink
@@ -42,131 +42,123 @@ type rig struct {
 	limits        *capacity.Limits // nil for the usual ones
 }
 
-func withRig(t *testing.T, server localsqs.Options, test func(t *testing.T, r *rig)) {
+func withFixture(t *testing.T, server localsqs.Options, test func(t *testing.T, f *fixture)) {
 	t.Helper()
 	synctest.Test(t, func(t *testing.T) {
 		if server.Latency == 0 {
 			server.Latency = 20 * time.Millisecond
 		}
 		log, logs := logtest.NewNullLogger()
-		r := &rig{t: t, server: localsqs.New(server), sink: newTestSink(t), logs: logs, options: capture.Options{Log: log}}
-		defer r.server.Close()
-		r.server.Observe(func(event localsqs.Event) {
-			if event.Kind == localsqs.Deleted && r.sink.commitsOf(event.MessageID) == 0 {
+		f := &fixture{t: t, server: localsqs.New(server), sink: newTestSink(t), logs: logs, options: capture.Options{Log: log}}
+		defer f.server.Close()
+		f.server.Observe(func(event localsqs.Event) {
+			if event.Kind == localsqs.Deleted && f.sink.commitsOf(event.MessageID) == 0 {
 				t.Errorf("%s was deleted before it committed", event.Body)
 			}
 		})
 		defer func() {
-			if r.result != nil {
-				r.stop()
-				<-r.result
+			if f.result != nil {
+				f.stop()
+				<-f.result
 			}
 		}()
-		test(t, r)
+		test(t, f)
 	})
 }
 
 // queue makes and binds a queue of count messages. On a FIFO queue they go round the groups.
-func (r *rig) queue(name string, visibility time.Duration, count, groups int) {
-	r.t.Helper()
-	url, err := r.server.CreateQueue(name, map[string]string{"VisibilityTimeout": strconv.Itoa(int(visibility.Seconds()))})
+func (f *fixture) queue(name string, visibility time.Duration, count, groups int) {
+	f.t.Helper()
+	url, err := f.server.CreateQueue(name, map[string]string{"VisibilityTimeout": strconv.Itoa(int(visibility.Seconds()))})
 	if err != nil {
-		r.t.Fatal(err)
+		f.t.Fatal(err)
 	}
-	r.options.Bindings = append(r.options.Bindings, spec.Binding{QueueURL: url})
+	f.options.Bindings = append(f.options.Bindings, spec.Binding{QueueURL: url})
 	for n := range count {
 		message := localsqs.Message{Body: fmt.Sprintf(`{"n":%d}`, n)}
 		if groups > 0 {
 			message.GroupID = fmt.Sprint("g", n%groups)
 		}
-		r.send(name, message)
+		f.send(name, message)
 	}
 }
 
-func (r *rig) send(queue string, message localsqs.Message) {
-	r.t.Helper()
-	if err := r.server.Send(queue, message); err != nil {
-		r.t.Fatal(err)
+func (f *fixture) send(queue string, message localsqs.Message) {
+	f.t.Helper()
+	if err := f.server.Send(queue, message); err != nil {
+		f.t.Fatal(err)
 	}
 }
 
-func (r *rig) start() {
-	ctx, stop := context.WithCancel(r.t.Context())
-	var sink capture.Sink = r.sink
-	if r.limits != nil {
-		sink = limitedSink{sink, *r.limits}
+func (f *fixture) start() {
+	ctx, stop := context.WithCancel(f.t.Context())
+	if f.limits != nil {
+		ctx = capacity.NewContext(ctx, *f.limits)
 	}
-	r.engine, r.stop, r.result = capture.New(r.server.Client(r.clientOptions...), sink, r.options), stop, make(chan error, 1)
-	go func() { r.result <- r.engine.Run(ctx) }()
+	f.engine, f.stop, f.result = capture.New(f.server.Client(f.clientOptions...), f.sink, f.options), stop, make(chan error, 1)
+	go func() { f.result <- f.engine.Run(ctx) }()
 }
 
-type limitedSink struct {
-	capture.Sink
-	limits capacity.Limits
-}
-
-func (s limitedSink) Limits() capacity.Limits { return s.limits }
-
-func (r *rig) wantNoRedelivery() {
-	r.t.Helper()
-	for _, stats := range r.engine.Stats() {
+func (f *fixture) wantNoRedelivery() {
+	f.t.Helper()
+	for _, stats := range f.engine.Stats() {
 		if stats.Redelivered > 0 {
-			r.t.Errorf("%s had %d messages delivered again", stats.Name, stats.Redelivered)
+			f.t.Errorf("%s had %d messages delivered again", stats.Name, stats.Redelivered)
 		}
 	}
 }
 
 // wait returns what Run does, which has an hour on the virtual clock.
-func (r *rig) wait() error {
-	r.t.Helper()
+func (f *fixture) wait() error {
+	f.t.Helper()
 	select {
-	case err := <-r.result:
-		r.result = nil
-		r.stop()
+	case err := <-f.result:
+		f.result = nil
+		f.stop()
 		return err
 	case <-time.After(time.Hour):
-		r.t.Fatalf("the capture did not end: %+v", r.engine.Stats())
+		f.t.Fatalf("the capture did not end: %+v", f.engine.Stats())
 		return nil
 	}
 }
 
-func (r *rig) drain() error {
-	r.t.Helper()
-	r.options.Drain = true
-	r.start()
-	return r.wait()
+func (f *fixture) drain() error {
+	f.t.Helper()
+	f.options.Drain = true
+	f.start()
+	return f.wait()
 }
 
 // mustDrain drains, and expects empty queues and each of so many messages committed exactly once.
-func (r *rig) mustDrain(messages int) {
-	r.t.Helper()
-	if err := r.drain(); err != nil {
-		r.t.Fatal(err)
+func (f *fixture) mustDrain(messages int) {
+	f.t.Helper()
+	if err := f.drain(); err != nil {
+		f.t.Fatal(err)
 	}
-	r.wantAllCaptured(messages)
+	f.wantAllCaptured(messages)
 }
 
-func (r *rig) wantAllCaptured(messages int) {
-	r.t.Helper()
-	if distinct, total := r.sink.commits(); distinct != messages || total != messages {
-		r.t.Errorf("%d messages committed %d times in all, want %d once each", distinct, total, messages)
+func (f *fixture) wantAllCaptured(messages int) {
+	f.t.Helper()
+	if distinct, total := f.sink.commits(); distinct != messages || total != messages {
+		f.t.Errorf("%d messages committed %d times in all, want %d once each", distinct, total, messages)
 	}
-	for _, stats := range r.engine.Stats() {
-		r.wantDepth(stats.Name, localsqs.Depth{})
+	for _, stats := range f.engine.Stats() {
+		f.wantDepth(stats.Name, localsqs.Depth{})
 	}
 }
 
-func (r *rig) wantDepth(queue string, want localsqs.Depth) {
-	r.t.Helper()
-	if got := r.server.Depth(queue); got != want {
-		r.t.Errorf("%s holds %+v, want %+v", queue, got, want)
+func (f *fixture) wantDepth(queue string, want localsqs.Depth) {
+	f.t.Helper()
+	if got := f.server.Depth(queue); got != want {
+		f.t.Errorf("%s holds %+v, want %+v", queue, got, want)
 	}
 }
 
 // inject gives the first few calls of an action a fault, or all of them if times is negative.
-func (r *rig) inject(action string, times int, fault localsqs.Fault) {
+func (f *fixture) inject(action string, times int, fault localsqs.Fault) {
 	var mu sync.Mutex
-	r.server.Intercept(func(call localsqs.Call) localsqs.Fault {
+	f.server.Intercept(func(call localsqs.Call) localsqs.Fault {
 		mu.Lock()
 		defer mu.Unlock()
 		if call.Action != action || times == 0 {
@@ -178,18 +170,18 @@ func (r *rig) inject(action string, times int, fault localsqs.Fault) {
 }
 
 // intercept passes the engine's calls through a function, which gets the action and a way to make the call.
-func (r *rig) intercept(around func(action string, call func() (*http.Response, error)) (*http.Response, error)) {
-	r.clientOptions = append(r.clientOptions, func(o *sqs.Options) {
+func (f *fixture) intercept(around func(action string, call func() (*http.Response, error)) (*http.Response, error)) {
+	f.clientOptions = append(f.clientOptions, func(o *sqs.Options) {
 		o.HTTPClient = smithyhttp.ClientDoFunc(func(request *http.Request) (*http.Response, error) {
 			action := strings.TrimPrefix(request.Header.Get("X-Amz-Target"), "AmazonSQS.")
-			return around(action, func() (*http.Response, error) { return r.server.HTTPClient().Do(request) })
+			return around(action, func() (*http.Response, error) { return f.server.HTTPClient().Do(request) })
 		})
 	})
 }
 
 // rewrite changes the body of every answer to an action.
-func (r *rig) rewrite(action string, change func([]byte) []byte) {
-	r.intercept(func(called string, call func() (*http.Response, error)) (*http.Response, error) {
+func (f *fixture) rewrite(action string, change func([]byte) []byte) {
+	f.intercept(func(called string, call func() (*http.Response, error)) (*http.Response, error) {
 		response, err := call()
 		if err != nil || called != action {
 			return response, err
@@ -201,9 +193,9 @@ func (r *rig) rewrite(action string, change func([]byte) []byte) {
 	})
 }
 
-func (r *rig) logged(level logrus.Level, containing string) (count int) {
-	for _, entry := range r.logs.AllEntries() {
-		if entry.Level == level && strings.Contains(entry.Message, containing) {
+func (f *fixture) logged(level logrus.Level, containing string) (count int) {
+	for _, entry := range f.logs.AllEntries() {
+		if entry.Level == level && strings.Contains(fmt.Sprint(entry.Message, " ", entry.Data), containing) {
 			count++
 		}
 	}
@@ -215,7 +207,7 @@ type testSink struct {
 	t       *testing.T
 	delay   time.Duration
 	blocked chan struct{}           // if set, Write waits until it is closed
-	verdict func(body string) error // if set, an error declines the item
+	decide  func(body string) error // if set, an error declines the item
 	done    chan struct{}
 	writes  sync.WaitGroup
 	closed  chan struct{}
@@ -266,8 +258,8 @@ func (s *testSink) settle(batch []written) {
 	var broken []string
 	for _, item := range batch {
 		var err error
-		if s.verdict != nil {
-			err = s.verdict(item.body)
+		if s.decide != nil {
+			err = s.decide(item.body)
 		}
 		if err == nil && item.group != "" && slices.Contains(broken, item.group) {
 			err = fmt.Errorf("behind a declined message of %s", item.group)

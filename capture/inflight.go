@@ -1,71 +1,82 @@
 package capture
 
-import (
-	"sync"
+import "sync"
 
-	"source-sqs/internal/message/routing"
-)
-
-// A ledger holds the leases of one queue, from receive until delete or release.
-type ledger struct {
+// An inFlightSet holds the leases of one queue's messages, from receive until delete or release.
+// Its methods are in the files of the steps that they serve.
+type inFlightSet struct {
 	q         *queue
-	deletable chan struct{} // wakes the deleter
-	closing   chan struct{} // closed when no more can commit
-
-	filter routing.Filter
+	deletable chan struct{} // wakes deleteCommitted
+	closed    chan struct{} // closed when no more messages can commit
 
 	mu         sync.Mutex
-	leases     map[string]*lease    // by message id
-	runs       map[string]*groupRun // by FIFO group, while any of the run is unsettled
-	committed  []*lease             // not yet taken by the deleter, oldest first
-	left       leftovers
-	mismatches mismatches
+	leases     map[string]*lease      // by message ID
+	groups     map[string]*groupBatch // by FIFO group, while any of its messages is unsettled
+	committed  []*lease               // waiting to be deleted, oldest first
+	leftovers  leftovers
+	mismatches mismatchTracker
 	blocked    blockedGroups
 	counts     messageCounts
 }
 
-func newLedger(q *queue) *ledger {
-	l := &ledger{
-		filter:     routing.NewFilter(q.binding.RoutingKeys),
-		mismatches: newMismatches(q.engine.options.Drain),
+func newInFlightSet(q *queue) *inFlightSet {
+	s := &inFlightSet{
 		q:          q,
 		deletable:  make(chan struct{}, 1),
-		closing:    make(chan struct{}),
+		closed:     make(chan struct{}),
 		leases:     map[string]*lease{},
+		groups:     map[string]*groupBatch{},
+		mismatches: newMismatchTracker(q.engine.options.Drain),
 		blocked:    blockedGroups{},
-		runs:       map[string]*groupRun{},
 	}
 	if q.engine.options.Drain {
-		l.left = leftovers{}
+		s.leftovers = leftovers{}
 	}
-	return l
+	return s
 }
 
-func (l *ledger) hold(ls *lease) {
-	if superseded := l.leases[ls.id]; superseded != nil {
-		l.drop(superseded)
+// add and remove need the mutex.
+func (s *inFlightSet) add(l *lease) {
+	if superseded := s.leases[l.id]; superseded != nil {
+		s.remove(superseded)
 	}
-	l.leases[ls.id] = ls
-	l.q.engine.held.Add(1)
+	s.leases[l.id] = l
+	s.q.shared.held.Add(1)
 }
 
-func (l *ledger) drop(ls *lease) {
-	if ls.state == gone {
-		return
+func (s *inFlightSet) remove(l *lease) {
+	if l.state != removed {
+		l.state = removed
+		delete(s.leases, l.id)
+		s.q.shared.held.Add(-1)
 	}
-	ls.state = gone
-	delete(l.leases, ls.id)
-	l.q.engine.held.Add(-1)
 }
 
-// close gives up on all that has not committed. Later receipts count for nothing.
-func (l *ledger) close() {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	for _, ls := range l.leases {
-		if ls.state == unsettled {
-			l.sendBack(ls, refusal{})
+// count returns how many leases satisfy a condition.
+func (s *inFlightSet) count(condition func(*lease) bool) (n int64) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, l := range s.leases {
+		if condition(l) {
+			n++
 		}
 	}
-	close(l.closing)
+	return n
+}
+
+// anyWithSink reports whether a message could still commit. Call it only after the pollers have returned.
+func (s *inFlightSet) anyWithSink() bool {
+	return s.count(func(l *lease) bool { return l.state == unsettled && l.written }) > 0
+}
+
+// close releases every message that has not committed. Receipts have no effect after that.
+func (s *inFlightSet) close() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, l := range s.leases {
+		if l.state == unsettled {
+			s.release(l, refusal{})
+		}
+	}
+	close(s.closed)
 }

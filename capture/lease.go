@@ -1,6 +1,7 @@
 package capture
 
 import (
+	"sync/atomic"
 	"time"
 
 	"source-sqs/internal/sqs/sqswire"
@@ -9,67 +10,65 @@ import (
 type leaseState uint8
 
 const (
-	unsettled leaseState = iota // with the sink, on its way there, or waiting for a run
+	unsettled leaseState = iota // with the sink, on its way there, or waiting for its FIFO group
 	committed                   // durable, and to be deleted
-	leaving                     // to go back to its queue
-	gone                        // no longer in the ledger
+	releasing                   // to be made visible in its queue again
+	removed                     // no longer in the in-flight set
 )
 
-// A term is a stretch of time for which SQS hides a message.
-type term struct {
+// A visibilityWindow is a period during which SQS hides a message.
+type visibilityWindow struct {
 	from   time.Time
 	length time.Duration
 }
 
-// A lease is our hold on one message, and that message's Receipt. The ledger's
-// mutex guards all that changes.
+// A lease is our hold on one message. It is also the Receipt of a message that has one document.
 type lease struct {
-	ledger    *ledger
+	set       *inFlightSet
 	id        string
-	run       *groupRun // nil on a standard queue
-	position  int       // in its receive
 	heldSince time.Time
+	group     *groupBatch // nil on a standard queue
 
-	state     leaseState
-	hideFor   time.Duration // once leaving
-	changing  bool          // a change of visibility is under way
-	cameTwice bool
-	returned  bool // it committed on an earlier delivery, and is only here to be deleted
-	counted   bool // it returned after a delete that was counted as done
-	mismatch  bool // it is to be deleted with no document
+	written   bool         // the sink has all of its documents; set by the poller
+	openParts atomic.Int32 // parts that are not settled, plus one while more can be produced
+	doomed    atomic.Bool  // it will go back to its queue, so FIFO order forbids writing more of it
 
-	// Of the newest delivery:
-	handle     string
-	receives   int
-	receivedAt time.Time
-	term       term
-	lost       bool // SQS will not extend it, or is not to be asked
+	// The set's mutex guards the rest.
+	next          *lease // in its groupBatch
+	state         leaseState
+	settled       bool          // the sink has finished with it, though it may wait for its predecessors
+	failure       error         // why it cannot commit
+	hideFor       time.Duration // how long it stays hidden when it is released
+	changing      bool          // a change of its visibility is in progress
+	receivedTwice bool
+	mismatch      bool // it is to be deleted without a document
+	returned      bool // it committed on an earlier delivery, and only needs deleting
+	counted       bool // it returned after a delete that was counted as successful
+
+	// These describe its newest delivery.
+	handle       string
+	receiveCount int
+	receivedAt   time.Time
+	window       visibilityWindow
+	unchangeable bool // SQS refuses to change its visibility, or should not be asked to
 }
 
-// delivered takes over the handle of a delivery, unless a newer one overtook it.
-func (ls *lease) delivered(d *sqswire.Delivery, granted term) {
-	if d.ReceiveCount >= ls.receives {
-		ls.handle, ls.receives = d.Handle, d.ReceiveCount
-		ls.receivedAt, ls.term, ls.lost = granted.from, granted, false
+// recordDelivery adopts the receipt handle of a delivery, unless a newer delivery arrived first.
+func (l *lease) recordDelivery(d *sqswire.Delivery, window visibilityWindow) {
+	if d.ReceiveCount >= l.receiveCount {
+		l.handle, l.receiveCount = d.Handle, d.ReceiveCount
+		l.receivedAt, l.window, l.unchangeable = window.from, window, false
 	}
 }
 
-func (ls *lease) key() messageKey { return messageKey{ls.ledger.q.index, ls.id} }
+func (l *lease) key() messageKey { return messageKey{l.set.q.number, l.id} }
 
-// hasDocument reports whether this delivery of the message was written to the sink.
-func (ls *lease) hasDocument() bool { return !ls.returned && !ls.mismatch }
+// wentToSink reports whether this delivery of the message was meant to be written.
+func (l *lease) wentToSink() bool { return !l.returned && !l.mismatch }
 
-func (ls *lease) group() string {
-	if ls.run == nil {
+func (l *lease) groupID() string {
+	if l.group == nil {
 		return ""
 	}
-	return ls.run.group
-}
-
-// A groupRun is the messages of one FIFO group that came in one receive.
-type groupRun struct {
-	group     string
-	unsettled int
-	brokenAt  int      // the position of the first that was declined, or MaxBatch
-	waiting   []*lease // of the group, which came meanwhile and are released when the run has settled
+	return l.group.id
 }

@@ -1,7 +1,7 @@
 package capture
 
 import (
-	"fmt"
+	"io"
 	"sync"
 	"time"
 
@@ -9,75 +9,125 @@ import (
 	"golang.org/x/time/rate"
 
 	"source-sqs/document"
-	"source-sqs/internal/aws/awserr"
 	"source-sqs/internal/message/routing"
+	"source-sqs/internal/sqs/capacity"
+	"source-sqs/internal/sqs/queueurl"
 )
 
-// warnings keeps troubles that come by the thousand to a line now and then.
-type warnings struct {
-	log                 logrus.FieldLogger
-	faults, messages    rate.Sometimes
-	mismatches, deletes rate.Sometimes
-	extension, spool    sync.Once
+const logInterval = 30 * time.Second
+
+// engineLog rate-limits the warnings that can occur thousands of times, across all queues.
+type engineLog struct {
+	entry *logrus.Entry
+
+	retries, declines, deletes, mismatches, pointers rate.Sometimes
+	extension, spool                                 sync.Once
 }
 
-func newWarnings(log logrus.FieldLogger) *warnings {
-	const interval = 30 * time.Second
-	return &warnings{
-		log:        log,
-		faults:     rate.Sometimes{Interval: interval},
-		messages:   rate.Sometimes{First: 10, Interval: interval},
-		deletes:    rate.Sometimes{First: 10, Interval: interval},
-		mismatches: rate.Sometimes{First: 3, Interval: 10 * interval}, // they can be all in a day's work
+func newEngineLog(log logrus.FieldLogger) *engineLog {
+	if log == nil {
+		log = &logrus.Logger{Out: io.Discard}
+	}
+	return &engineLog{
+		entry:      log.WithFields(nil),
+		retries:    rate.Sometimes{Interval: logInterval},
+		declines:   rate.Sometimes{First: 10, Interval: logInterval},
+		deletes:    rate.Sometimes{First: 10, Interval: logInterval},
+		pointers:   rate.Sometimes{First: 10, Interval: logInterval},
+		mismatches: rate.Sometimes{First: 3, Interval: 10 * logInterval}, // mismatches are often expected
 	}
 }
 
-func (w *warnings) passingFault(action, queueURL string, err error) {
-	w.faults.Do(func() { w.log.Warnf("Retrying: %v", awserr.Explain(action, queueURL, err)) })
+func (l *engineLog) tooFewFiles(polls, queues int) {
+	l.entry.Warnf("The limit of %d open files allows long polls of only %d of the %d queues at once, so a message can wait %v: raise it (ulimit -n) to %d",
+		capacity.OpenFiles(), polls, queues, longPoll, 4*queues)
 }
 
-// leftMessage takes an empty group on a standard queue.
-func (w *warnings) leftMessage(queueURL, id, group string, hidden time.Duration, reason error) {
-	w.messages.Do(func() {
-		w.log.Warnf("Message %s stays in %s%s, and will be tried again in %v: %v", id, queueURL, holdingUp(group), hidden, reason)
+func (l *engineLog) cannotSpool(err error) {
+	l.spool.Do(func() {
+		l.entry.WithError(err).Warn("The sink is behind and a temporary file cannot be written, so messages wait in memory beyond its budget: set TMPDIR to a writable folder")
 	})
 }
 
-func (w *warnings) leftMismatch(queueURL string, message *document.Message, group string) {
-	w.mismatches.Do(func() {
-		key, _ := routing.Key(message)
-		w.log.Infof("Message %s is left in %s%s: its routing key %.255q matches no pattern", message.ID, queueURL, holdingUp(group), key)
-	})
+// A queueLog adds the queue's name to each line.
+type queueLog struct {
+	*logrus.Entry
+	all      *engineLog
+	failures rate.Sometimes
+	noKey    sync.Once
 }
 
-func holdingUp(group string) string {
-	if group == "" {
-		return ""
+func (l *engineLog) forQueue(url string) *queueLog {
+	return &queueLog{Entry: l.entry.WithField("queue", queueurl.Name(url)), all: l, failures: rate.Sometimes{Interval: logInterval}}
+}
+
+func (l *queueLog) debugging() bool { return l.Logger.IsLevelEnabled(logrus.DebugLevel) }
+
+// called logs a call to SQS that succeeded for count messages.
+func (l *queueLog) called(what string, count int, started time.Time) {
+	if l.debugging() {
+		l.WithFields(logrus.Fields{"count": count, "duration": time.Since(started)}).Debug(what)
 	}
-	return fmt.Sprintf(", holding up its group %q", group)
 }
 
-func (w *warnings) cannotExtend(queueURL string) {
-	w.extension.Do(func() {
-		w.log.Warnf("sqs:ChangeMessageVisibility is denied on %s, so messages are now hidden for at least %v from the start: "+
-			"a slower commit can repeat them, and a stop leaves them hidden. Allow that action to avoid both", queueURL, fixedLease)
+func (l *queueLog) retrying(attempt int, err error) {
+	level := logrus.DebugLevel
+	l.all.retries.Do(func() { level = logrus.WarnLevel })
+	l.WithField("attempt", attempt).WithError(err).Log(level, "Retrying")
+}
+
+func (l *queueLog) failing(err error) {
+	l.failures.Do(func() { l.WithError(err).Error("This queue cannot be captured; the others go on") })
+}
+
+// aboutMessage takes an empty group for a message of a standard queue.
+func (l *queueLog) aboutMessage(id, group string) *logrus.Entry {
+	entry := l.WithField("messageId", id)
+	if group != "" {
+		entry = entry.WithField("blockedGroup", group)
+	}
+	return entry
+}
+
+func (l *queueLog) declined(id, group string, hiddenFor time.Duration, reason error) {
+	l.all.declines.Do(func() {
+		l.aboutMessage(id, group).WithField("retryIn", hiddenFor).WithError(reason).Warn("A message stays in its queue")
 	})
 }
 
-func (w *warnings) abandonedDelete(queueURL, id string, reason error) {
-	w.deletes.Do(func() {
-		w.log.Warnf("Gave up deleting message %s of %s, so SQS may deliver it again: %v", id, queueURL, reason)
+func (l *queueLog) mismatched(m *document.Message, group string) {
+	l.all.mismatches.Do(func() {
+		key, _ := routing.Key(m)
+		l.aboutMessage(m.ID, group).Infof("A message is left in its queue: its routing key %.255q matches no pattern", key)
 	})
 }
 
-func (w *warnings) noRoutingKey(queueURL, id string) {
-	w.log.Warnf("Message %s of %s has no %s attribute. Messages without one are captured, whatever the routing key patterns say: "+
-		"have the producer set it and, for SNS, turn on raw message delivery", id, queueURL, routing.KeyAttribute)
+func (l *queueLog) noRoutingKey(id string) {
+	l.noKey.Do(func() {
+		l.aboutMessage(id, "").Warn("A message has no " + routing.KeyAttribute + " attribute. Such messages are captured, whatever the " +
+			"routing key patterns say: have the producer set it and, for SNS, turn on raw message delivery")
+	})
 }
 
-func (w *warnings) cannotSpool(err error) {
-	w.spool.Do(func() {
-		w.log.Warnf("The sink is behind and a temporary file cannot be written, so messages wait in memory beyond its budget: %v; "+
-			"set TMPDIR to a writable folder", err)
+func (l *queueLog) pointerNotFollowed(id, reason string) {
+	l.all.pointers.Do(func() {
+		l.aboutMessage(id, "").WithField("reason", reason).Warn("A message is captured as its S3 pointer, without the object")
 	})
+}
+
+func (l *queueLog) cannotExtend() {
+	l.all.extension.Do(func() {
+		l.Warnf("sqs:ChangeMessageVisibility is denied, so messages are now hidden for at least %v from the start: "+
+			"a slower commit can repeat them, and a stop leaves them hidden. Allow that action to avoid both", fixedLease)
+	})
+}
+
+func (l *queueLog) abandonedDelete(id string, reason error) {
+	l.all.deletes.Do(func() {
+		l.aboutMessage(id, "").WithError(reason).Warn("Gave up deleting a message, so SQS may deliver it again")
+	})
+}
+
+func (l *queueLog) abandonedDeletes(count int64) {
+	l.WithField("count", count).Warn("Gave up deleting messages whose documents are stored, so SQS will deliver them again")
 }

@@ -6,85 +6,82 @@ import (
 )
 
 const (
-	// idleReceiveCost is how long a round must last for each receive that took
-	// nothing. That holds such receives to five a second.
-	idleReceiveCost = 200 * time.Millisecond
-	// longestRest bounds how long that can keep a matching message waiting.
-	longestRest      = 5 * time.Minute
-	longestDrainRest = 5 * time.Second
+	// wastedReceiveCost is how long a pass must last for each receive that returned
+	// only mismatches. It limits such receives to five a second.
+	wastedReceiveCost = 200 * time.Millisecond
+	// These cap the pause after a pass, during which a matching message has to wait.
+	longestPause      = 5 * time.Minute
+	longestDrainPause = 5 * time.Second
 
-	// maxMet is above the messages that SQS lets a queue have in flight.
-	maxMet = 200_000
+	// maxTracked is more messages than SQS lets a queue have in flight.
+	maxTracked = 200_000
 )
 
-// errMismatch is why a message was left. Unlike other reasons, it is no failure.
+// errMismatch is why a message was left in its queue. Unlike the other reasons, it is not a failure.
 var errMismatch = errors.New("its routing key matches no pattern")
 
-// mismatches keeps the messages that are left for another consumer from being
-// received over and over. The ledger's mutex guards it.
+// A mismatchTracker keeps messages that are left for another consumer from being
+// received in a tight loop. The in-flight set's mutex guards it.
 //
-// Slowing every poll would not do, since the matching messages may be behind
-// thousands of others. So polling goes round the queue at full speed, and when a
-// mismatch comes up for the second time, it rests until the round is paid off.
-type mismatches struct {
-	longestRest time.Duration
+// Slowing every poll would not work, since matching messages may be behind thousands of others. So
+// polling makes a pass over the queue at full speed. When a mismatch is received for the second time,
+// the pass is over, and polling pauses for long enough to keep the average rate of wasted receives low.
+type mismatchTracker struct {
+	longestPause time.Duration
 
-	met        map[string]struct{} // in this round, by message id
-	roundStart time.Time           // in the future during a rest
-	paid       int64               // how many of the queue's receives are accounted for
-	lastRest   time.Duration
-	lastRound  int // how many the previous round met
-	lastMet    time.Time
+	seen      map[string]struct{} // in this pass, by message ID
+	passStart time.Time           // in the future during a pause
+	excused   int64               // how many of the queue's receives do not count as wasted in this pass
+	lastPause time.Duration
+	lastPass  int       // how many mismatches the previous pass saw
+	lastDue   time.Time // when the latest mismatch should be delivered again
 }
 
-func newMismatches(draining bool) mismatches {
-	m := mismatches{longestRest: longestRest, met: map[string]struct{}{}, roundStart: time.Now()}
+func newMismatchTracker(draining bool) mismatchTracker {
+	m := mismatchTracker{longestPause: longestPause, seen: map[string]struct{}{}, passStart: time.Now()}
 	if draining {
-		m.longestRest = longestDrainRest
+		m.longestPause = longestDrainPause
 	}
 	return m
 }
 
-// meet notes a message that is being left, when the queue has had so many receives.
-func (m *mismatches) meet(id string, receives int64) {
+// record notes a message that is being left. receives is the queue's total so far.
+func (m *mismatchTracker) record(id string, receives int64, hiddenFor time.Duration) {
 	now := time.Now()
-	m.lastMet = now
-	if _, again := m.met[id]; again {
-		paidOff := m.roundStart.Add(time.Duration(receives-m.paid) * idleReceiveCost)
-		m.startRound(now, min(max(paidOff.Sub(now), 0), m.longestRest), receives)
-	} else if len(m.met) == maxMet { // none comes back, so another consumer takes them
-		m.startRound(now, 0, receives)
+	m.lastDue = now.Add(hiddenFor)
+	if _, again := m.seen[id]; again {
+		earliestEnd := m.passStart.Add(time.Duration(receives-m.excused) * wastedReceiveCost)
+		m.startPass(now, min(max(earliestEnd.Sub(now), 0), m.longestPause), receives)
+	} else if len(m.seen) == maxTracked { // none comes back, so another consumer is taking them
+		m.startPass(now, 0, receives)
 	}
-	if !now.Before(m.roundStart) {
-		m.met[id] = struct{}{}
+	if !now.Before(m.passStart) {
+		m.seen[id] = struct{}{}
 	}
 }
 
-func (m *mismatches) startRound(now time.Time, rest time.Duration, receives int64) {
-	if len(m.met) > 0 {
-		m.lastRound = len(m.met)
-	}
-	clear(m.met)
-	m.roundStart, m.lastRest, m.paid = now.Add(rest), rest, receives
+func (m *mismatchTracker) startPass(now time.Time, pause time.Duration, receives int64) {
+	m.passStart, m.lastPause, m.excused, m.lastPass = now.Add(pause), pause, receives, len(m.seen)
+	clear(m.seen)
 }
 
-// took notes a receive that took something. It pays for itself, and for one that did not.
-func (m *mismatches) took() { m.paid += 2 }
+// recordUsefulReceive excuses a receive that returned a matching message, and one wasted receive as well.
+func (m *mismatchTracker) recordUsefulReceive() { m.excused += 2 }
 
-// waiting estimates how many mismatches are in the queue. If none has been met since cutoff, another consumer took them.
-func (m *mismatches) waiting(cutoff time.Time) int {
-	if m.lastMet.Before(cutoff) {
+// waiting estimates how many mismatches are in the queue. If all were due before cutoff, another consumer took them.
+func (m *mismatchTracker) waiting(cutoff time.Time) int {
+	if m.lastDue.Before(cutoff) {
 		return 0
 	}
-	return max(len(m.met), m.lastRound)
+	return max(len(m.seen), m.lastPass)
 }
 
-// rest is how long polling is to pause yet.
-func (l *ledger) rest() time.Duration {
-	if len(l.filter) == 0 {
+// mismatchPause is how much longer polling should pause.
+func (s *inFlightSet) mismatchPause() time.Duration {
+	if len(s.q.filter) == 0 {
 		return 0
 	}
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	return max(0, time.Until(l.mismatches.roundStart))
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return max(0, time.Until(s.mismatches.passStart))
 }

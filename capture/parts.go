@@ -1,70 +1,165 @@
 package capture
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"slices"
-	"sync"
+	"sync/atomic"
 
-	"source-sqs/internal/sqs/fifo"
+	"source-sqs/document"
+	"source-sqs/dsm"
 )
 
-// A watchedReceipt lets the later turns of a FIFO receive wait for an earlier one.
-type watchedReceipt struct {
-	Receipt
-	once     sync.Once
-	settled  chan struct{}
-	declined bool // set before settled is closed
+// errDoomed tells a producer of parts that the message is going back to its queue, so no more are wanted.
+var errDoomed = errors.New("the message cannot commit")
+
+// A source is a message whose documents, its parts, are being produced.
+type source struct {
+	lease      *lease
+	message    *document.Message
+	checkpoint dsm.Checkpoint
 }
 
-func watchReceipts(parcels []*parcel) {
-	for _, p := range parcels {
-		p.item.Receipt = &watchedReceipt{Receipt: p.item.Receipt, settled: make(chan struct{})}
-	}
+func (q *queue) newSource(b *batch, position int) source {
+	l, m := b.admitted[position], &b.deliveries[position].Message
+	l.openParts.Store(1)
+	return source{l, m, q.streams.Arrive(m, b.window.from)}
+}
+
+// A partWriter writes the parts of one or more messages to the sink in chunks, so that a message of
+// any size needs little memory. Each part has its own Receipt. A message commits when it is
+// finished and all its parts have committed, even if there are none. If a part is declined,
+// the whole message goes back to its queue.
+//
+// One goroutine calls add for each part of a message and then finish, and in the end calls flush.
+// The messages of a FIFO group must all go through the same writer, in order.
+type partWriter struct {
+	q          *queue
+	chunkBytes int
+
+	buffer   []byte
+	items    []Item // each Receipt is still the message's lease
+	finished []source
+	lastOf   map[string]*chunk // by FIFO group, the latest chunk that had a part of it
+}
+
+// A chunk counts the unsettled parts of one Write.
+type chunk struct {
+	open    atomic.Int32
+	settled chan struct{}
+}
+
+// A part is the Receipt of one of a message's documents.
+type part struct {
+	lease   *lease
+	chunk   *chunk
+	settled atomic.Bool
 }
 
 // Commit implements Receipt.
-func (r *watchedReceipt) Commit() {
-	r.once.Do(func() {
-		r.Receipt.Commit()
-		close(r.settled)
-	})
-}
+func (p *part) Commit() { p.settle(nil) }
 
 // Decline implements Receipt.
-func (r *watchedReceipt) Decline(reason error) {
-	r.once.Do(func() {
-		r.Receipt.Decline(reason)
-		r.declined = true
-		close(r.settled)
-	})
+func (p *part) Decline(reason error) { p.settle(cmp.Or(reason, errDeclined)) }
+
+func (p *part) settle(failure error) {
+	if p.settled.Swap(true) {
+		return
+	}
+	if failure != nil {
+		p.lease.fail(failure)
+	}
+	p.lease.closePart()
+	if p.chunk.open.Add(-1) == 0 {
+		close(p.chunk.settled)
+	}
 }
 
-// awaitPredecessors waits until no group of the rest has an unsettled item among
-// the written, since a sink keeps no order between Writes. It declines those behind
-// an item that was declined, and returns the others: none, if ctx ends first.
-func (q *queue) awaitPredecessors(ctx context.Context, written, rest []*parcel) []*parcel {
-	rest = slices.Clone(rest)
-	for _, earlier := range written {
-		follows := func(p *parcel) bool { return p.item.Group == earlier.item.Group }
-		if !slices.ContainsFunc(rest, follows) {
-			continue
+func (l *lease) closePart() {
+	if l.openParts.Add(-1) == 0 {
+		l.settle(nil)
+	}
+}
+
+// add adds a part. It blocks while the sink is full, and does not keep the document.
+func (w *partWriter) add(ctx context.Context, from source, text []byte) error {
+	if from.lease.doomed.Load() {
+		return errDoomed
+	}
+	if len(w.buffer)+len(text) > w.chunkBytes {
+		if err := w.flush(ctx); err != nil {
+			return err
 		}
-		q.engine.sink.Flush()
-		receipt := earlier.item.Receipt.(*watchedReceipt)
-		select {
-		case <-receipt.settled:
-		case <-ctx.Done():
-			return nil
-		}
-		if !receipt.declined {
-			continue
-		}
-		for _, p := range rest {
-			if follows(p) {
-				p.item.Receipt.Decline(fifo.ErrBlocked)
+	}
+	item := w.q.newItem(from.message, from.checkpoint, from.lease)
+	if len(text) > w.chunkBytes { // it is written alone, which saves a copy
+		item.Document = text
+		w.items = append(w.items, item)
+		return w.flush(ctx)
+	}
+	w.buffer = append(w.buffer, text...)
+	item.Document = slices.Clip(w.buffer[len(w.buffer)-len(text):])
+	w.items = append(w.items, item)
+	return nil
+}
+
+// finish says that a message has no more parts. It takes effect at the next flush.
+func (w *partWriter) finish(from source) { w.finished = append(w.finished, from) }
+
+// flush writes the pending chunk.
+func (w *partWriter) flush(ctx context.Context) error {
+	if w.q.fifo {
+		for i := range w.items {
+			if err := w.waitForGroup(ctx, w.items[i].Group); err != nil {
+				return err
 			}
 		}
-		rest = slices.DeleteFunc(rest, follows)
+		w.items = slices.DeleteFunc(w.items, func(item Item) bool { return item.Receipt.(*lease).doomed.Load() })
 	}
-	return rest
+	if len(w.items) > 0 {
+		w.issueReceipts()
+		if err := w.q.write(ctx, w.items); err != nil {
+			return err
+		}
+	}
+	for _, from := range w.finished {
+		w.q.streams.Record([]dsm.Checkpoint{from.checkpoint})
+		from.lease.written = true
+		from.lease.closePart()
+	}
+	w.buffer, w.items, w.finished = w.buffer[:0], w.items[:0], w.finished[:0]
+	return nil
+}
+
+func (w *partWriter) issueReceipts() {
+	c, parts := &chunk{settled: make(chan struct{})}, make([]part, len(w.items))
+	c.open.Store(int32(len(parts)))
+	for i := range parts {
+		item, p := &w.items[i], &parts[i]
+		p.lease, p.chunk, item.Receipt = item.Receipt.(*lease), c, p
+		p.lease.openParts.Add(1)
+		if w.q.fifo {
+			if w.lastOf == nil {
+				w.lastOf = map[string]*chunk{}
+			}
+			w.lastOf[item.Group] = c
+		}
+	}
+}
+
+// waitForGroup waits until the sink has settled the earlier parts of a FIFO group, since a sink keeps no order between Writes.
+func (w *partWriter) waitForGroup(ctx context.Context, group string) error {
+	earlier := w.lastOf[group]
+	if earlier == nil {
+		return nil
+	}
+	delete(w.lastOf, group)
+	w.q.engine.sink.Flush()
+	select {
+	case <-earlier.settled:
+		return nil
+	case <-ctx.Done():
+		return ctx.Err()
+	}
 }

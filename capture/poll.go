@@ -6,69 +6,75 @@ import (
 
 	"github.com/google/uuid"
 	"golang.org/x/sync/semaphore"
-	"golang.org/x/time/rate"
 
 	"source-sqs/internal/aws/retry"
 	"source-sqs/internal/sqs/sqswire"
 )
 
 const (
-	longPoll  = 20 * time.Second // the most that SQS allows: an idle queue costs three requests a minute
-	shortPoll = time.Second      // for pollers that only stay while there is work
+	longPoll  = 20 * time.Second // the most that SQS allows, at which an idle queue costs three requests a minute
+	shortPoll = time.Second      // for a queue that is expected to have messages
 
-	// roomInterval is how often a poller looks again at a full window or a used-up quota.
-	roomInterval = 50 * time.Millisecond
+	// pauseInterval is how often a paused poller checks whether it may go on.
+	pauseInterval = 50 * time.Millisecond
+	// maxEarlyReturns is how many empty polls in a row may return early before polling slows down.
+	maxEarlyReturns = 3
 )
 
-// A poller makes one receive after another. A queue has one for good, its
-// resident, and extra ones for as long as they help.
+// A poller makes one receive after another. Each queue has one main poller,
+// and extra pollers for as long as they increase the rate.
 type poller struct {
 	*queue
-	receiving context.Context // ends when no more polls should start
-	polls     context.Context // ends when those under way should be given up
-	extras    *crew
+	receiving context.Context // cancelled when no more polls should start
+	polls     context.Context // cancelled when polls in progress should be abandoned
+	extras    *extraPollers
 
 	attemptID string // of a FIFO receive that has not succeeded yet
 }
 
-// A haul is what one receive came to.
-type haul struct {
+// A pollResult describes one receive.
+type pollResult struct {
 	messages int
 	backlog  bool          // the queue seems to hold more
 	took     time.Duration // until the sink had taken the documents
 }
 
-// receive polls until receiving ends, or the queue has drained.
-func (q *queue) receive(receiving, polls context.Context) {
-	p := poller{queue: q, receiving: receiving, polls: polls, extras: new(crew)}
-	defer p.extras.dismiss()
+// A reservation is what a poll holds before it starts.
+type reservation struct {
+	calls    *semaphore.Weighted // of which it has acquired one
+	expected int64               // bytes taken from the budget's expected allowance
+}
 
-	delays := retry.Backoff()
-	progress := drainProgress{lastNews: time.Now(), announce: rate.Sometimes{Interval: time.Minute}}
-	hasty := 0 // empty answers in a row that did not wait
+// poll runs the main poller until receiving is cancelled or the queue is drained.
+func (q *queue) poll(receiving, polls context.Context) {
+	p := poller{queue: q, receiving: receiving, polls: polls, extras: new(extraPollers)}
+	defer p.extras.stop()
+
 	backlog := q.backlog.Load() > 0
-	progress.confirming = !backlog
-	for p.awaitWindow() {
-		wait := p.waitTime(backlog, progress.confirming)
-		got, err := p.pollInTurn(wait, backlog)
+	drain := newDrainProgress(backlog)
+	// This is no retry loop: it goes on after a success, and then starts the backoff over.
+	delays, failures, earlyReturns := retry.Backoff(), 0, 0
+	for p.waitUntilAllowed() {
+		wait := p.waitTime(backlog, drain.confirming)
+		result, err := p.reserveAndPoll(wait, backlog)
 		if err != nil {
-			if !p.survives(err) {
+			if failures++; !q.shouldRetry(receiving, actionReceive, failures, err) {
 				return
 			}
-			progress.restart() // the response may have taken messages
+			drain.restart() // the lost response may have held messages
 			retry.Sleep(receiving, delays.NextBackOff())
 			continue
 		}
-		backlog = got.backlog
-		p.adjust(got)
-		if q.engine.options.Drain && q.drained(receiving, &progress, got) {
+		backlog, failures = result.backlog, 0
+		p.scale(result)
+		if q.engine.options.Drain && q.isDrained(receiving, drain, result) {
 			return
 		}
 		// Some servers do not hold a long poll, and must not be asked in a tight loop.
-		if hasty++; got.messages > 0 || got.took > wait/2 {
-			hasty = 0
+		if earlyReturns++; result.messages > 0 || result.took > wait/2 {
+			earlyReturns = 0
 		}
-		if hasty <= 3 {
+		if earlyReturns <= maxEarlyReturns {
 			delays.Reset()
 		} else {
 			retry.Sleep(receiving, min(delays.NextBackOff(), shortPoll))
@@ -78,91 +84,87 @@ func (q *queue) receive(receiving, polls context.Context) {
 
 // waitTime is how long the next poll lets SQS wait for a message.
 func (p *poller) waitTime(backlog, confirming bool) time.Duration {
-	switch e := p.engine; {
-	case e.options.Drain && confirming:
+	switch drain := p.engine.options.Drain; {
+	case drain && confirming:
 		return confirmationPoll
-	case e.options.Drain || backlog:
+	case drain || backlog:
 		return shortPoll // not every server wakes a poll when a FIFO group unlocks
-	case len(e.queues) > e.limits.IdlePolls: // they take turns, so that each is polled once in a longPoll
-		return max(shortPoll, longPoll*time.Duration(e.limits.IdlePolls)/time.Duration(len(e.queues)))
 	}
-	return longPoll
+	// With more queues than connections, the queues take turns, and each is polled once in a longPoll.
+	connections, queues := time.Duration(p.engine.limits.IdlePolls), time.Duration(max(1, p.engine.queueCount()))
+	return min(max(longPoll*connections/queues, shortPoll), longPoll)
 }
 
-// awaitWindow waits until more messages may be held, and reports false if receiving ended first.
-func (p *poller) awaitWindow() bool {
-	if rest := p.ledger.rest(); rest > 0 {
+// waitUntilAllowed blocks while no more messages should be received. It reports false if receiving was cancelled.
+func (p *poller) waitUntilAllowed() bool {
+	if pause := p.inFlight.mismatchPause(); pause > 0 {
 		p.engine.sink.Flush()
-		retry.Sleep(p.receiving, rest)
+		retry.Sleep(p.receiving, pause)
 	}
-	for p.engine.held.Load() >= p.engine.limits.Held || p.engine.spooled.Load() > 0 || p.engine.quota.remaining() == 0 {
+	for p.shared.held.Load() >= p.shared.maxHeld || p.paused() {
 		p.engine.sink.Flush()
-		if !retry.Sleep(p.receiving, roomInterval) {
+		if !retry.Sleep(p.receiving, pauseInterval) {
 			return false
 		}
 	}
 	return p.receiving.Err() == nil
 }
 
-// A reservation is what a poll holds before it starts.
-type reservation struct {
-	connections *semaphore.Weighted // of which it has acquired one
-	expected    int64               // bytes taken from the budget's expected
+func (p *poller) paused() bool {
+	return p.shared.spooled.Load() > 0 || p.engine.quota.remaining() == 0 || p.health.deletesFailing()
 }
 
-// pollInTurn polls once there is a connection, and memory for a response like the last.
-func (p *poller) pollInTurn(wait time.Duration, backlog bool) (got haul, err error) {
-	size, budget := p.responseSize.Load(), p.engine.budget
-	reserved := reservation{connections: p.engine.idlePolls}
+// reserveAndPoll polls once there is a connection, and memory for a response like the last.
+func (p *poller) reserveAndPoll(wait time.Duration, backlog bool) (result pollResult, err error) {
+	size, budget := p.responseSize.Load(), p.shared.budget
+	reserved := reservation{calls: p.engine.calls.idlePolls}
 	if backlog {
-		reserved.connections = p.engine.backlogPolls
+		reserved.calls = p.engine.calls.backlogPolls
 		if reserved.expected, err = budget.expect(p.receiving, size); err != nil {
-			return haul{}, err
+			return result, err
 		}
 	}
-	if err = budget.awaitRoom(p.receiving, size); err == nil {
-		err = reserved.connections.Acquire(p.receiving, 1)
+	if err = budget.waitForRoom(p.receiving, size); err == nil {
+		err = reserved.calls.Acquire(p.receiving, 1)
 	}
 	if err != nil {
-		budget.expected.give(reserved.expected)
-		return haul{}, err
+		budget.expected.release(reserved.expected)
+		return result, err
 	}
-	return p.poll(wait, reserved)
+	return p.pollOnce(wait, reserved)
 }
 
-func (p *poller) survives(err error) bool {
-	return p.passing(p.receiving, "ReceiveMessage", err)
-}
-
-// poll makes one receive, hands its messages to the sink, and gives the reservation back.
-func (p *poller) poll(wait time.Duration, reserved reservation) (haul, error) {
-	started, expected := time.Now(), p.engine.budget.expected
-	b, err := p.request(wait)
-	reserved.connections.Release(1)
+// pollOnce makes one receive, writes its messages to the sink, and releases the reservation.
+func (p *poller) pollOnce(wait time.Duration, reserved reservation) (pollResult, error) {
+	started, expected := time.Now(), p.shared.budget.expected
+	b, err := p.receive(wait)
+	reserved.calls.Release(1)
 	if err != nil {
-		expected.give(reserved.expected)
-		return haul{}, err
+		expected.release(reserved.expected)
+		return pollResult{}, err
 	}
-	defer expected.give(expected.shrink(reserved.expected, b.size))
+	defer expected.release(expected.shrink(reserved.expected, b.size))
 	defer p.release(b)
+	p.health.succeeded(actionReceive)
+	p.log.called("Received messages", b.messages, started)
 
-	got := haul{messages: b.messages}
+	result := pollResult{messages: b.messages}
 	if b.messages > 0 {
-		// SQS gives short batches even from a deep queue, but then their messages are old.
-		// Age says nothing of a message that may have come back as a mismatch.
-		got.backlog = b.messages == sqswire.MaxBatch ||
-			b.granted.from.Sub(b.oldest) > time.Second && (b.firstVisit || len(p.ledger.filter) == 0)
+		// SQS returns short batches even from a deep queue, but then their messages are old.
+		// The age of a message means nothing if it may have been left earlier as a mismatch.
+		result.backlog = b.messages == sqswire.MaxBatch ||
+			b.window.from.Sub(b.firstSentAt) > time.Second && (b.firstDelivery || len(p.filter) == 0)
 	}
-	if !b.isEmpty() && p.load(b) {
+	if !b.isEmpty() && p.load(b) && p.receiving.Err() == nil { // otherwise the stop releases them
 		p.deliver(p.receiving, b)
 	}
-	got.took = time.Since(started)
-	return got, nil
+	result.took = time.Since(started)
+	return result, nil
 }
 
-// request makes one ReceiveMessage call. On a FIFO queue it repeats the attempt ID of a call
+// receive makes one ReceiveMessage call. On a FIFO queue it repeats the attempt ID of a call
 // that failed, so that SQS returns the messages of a response that was lost.
-func (p *poller) request(wait time.Duration) (*batch, error) {
+func (p *poller) receive(wait time.Duration) (*batch, error) {
 	repeated := p.attemptID != ""
 	if p.fifo && !repeated {
 		p.attemptID = uuid.NewString()
@@ -183,7 +185,7 @@ func (p *poller) request(wait time.Duration) (*batch, error) {
 	if err != nil {
 		return nil, err
 	}
-	b, err := p.accept(response, term{from: time.Now(), length: request.Visibility})
+	b, err := p.accept(response, visibilityWindow{from: time.Now(), length: request.Visibility})
 	if err == nil {
 		p.attemptID = ""
 	}

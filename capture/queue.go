@@ -2,126 +2,147 @@ package capture
 
 import (
 	"context"
+	"errors"
 	"sync"
 	"sync/atomic"
 	"time"
 
 	"source-sqs/dsm"
-	"source-sqs/internal/aws/awserr"
 	"source-sqs/internal/aws/retry"
+	"source-sqs/internal/message/routing"
 	"source-sqs/internal/sqs/queueurl"
 	"source-sqs/internal/sqs/sqswire"
 	"source-sqs/spec"
 )
 
 const (
-	// shortestLease leaves time for an extension on a queue whose own timeout does not.
+	// shortestLease leaves time for an extension on a queue whose own visibility timeout is shorter.
 	shortestLease = 2 * time.Second
-	// fixedLease is asked for when leases cannot be extended. A crash hides messages as long.
+	// fixedLease is the visibility timeout to ask for when it cannot be extended later.
+	// A crash leaves messages hidden for just as long.
 	fixedLease = 5 * time.Minute
-
-	backlogInterval = 5 * time.Second
 )
 
-// A queue is all that the engine keeps for one binding.
+// A queue is everything that the engine keeps for one binding.
 type queue struct {
 	engine  *Engine
-	index   int // in Options.Bindings
-	binding *spec.Binding
+	number  int // see Item.Binding
+	binding spec.Binding
 	url     string
 	fifo    bool
+	filter  routing.Filter
 	streams *dsm.Consumer
+	log     *queueLog
 
-	ledger     *ledger
-	pace       pace
-	visibility time.Duration // the queue's own timeout; set by open
+	inFlight *inFlightSet
+	health   queueHealth
+	removed  context.Context
+	remove   context.CancelFunc
 
-	warnedOfNoKey sync.Once
-	cannotExtend  atomic.Bool
-	failedChanges atomic.Int64 // calls in a row
+	// run sets these before it starts any other goroutine.
+	shared        *resources
+	scaler        pollScaler
+	stopReceiving context.CancelFunc
+	visibility    time.Duration // the queue's own timeout
+
+	cannotExtend  atomic.Bool  // sqs:ChangeMessageVisibility is denied
+	failedChanges atomic.Int64 // consecutive calls that failed
 	responseSize  atomic.Int64 // of the latest response that held messages
 	backlog       atomic.Int64
 	requests      requestCounts
 }
 
-func newQueue(e *Engine, index int) *queue {
-	binding := &e.options.Bindings[index]
+func newQueue(e *Engine, number int, binding spec.Binding) (*queue, error) {
+	if len(binding.PayloadBuckets) > 0 && e.options.S3 == nil {
+		return nil, errors.New("a binding has payload buckets, so Options.S3 is required")
+	}
 	q := &queue{
 		engine:  e,
-		index:   index,
+		number:  number,
 		binding: binding,
 		url:     binding.QueueURL,
 		fifo:    queueurl.IsFIFO(binding.QueueURL),
+		filter:  routing.NewFilter(binding.RoutingKeys),
 		streams: e.options.Streams.Consumer(binding.QueueURL),
+		log:     e.log.forQueue(binding.QueueURL),
 	}
-	q.pace.allExtras, q.pace.busyQueues = e.limits.ExtraPollers, &e.busyQueues
-	q.ledger = newLedger(q)
-	return q
+	q.inFlight = newInFlightSet(q)
+	q.removed, q.remove = context.WithCancel(context.Background())
+	return q, nil
 }
 
-// open learns the queue's visibility timeout, and reports whether it did.
+// run is the whole life of a queue. It polls until the capture stops or the queue is drained or removed,
+// and then calls pollingEnded. It goes on extending and deleting until no more messages can commit.
+func (q *queue) run(t *tasks, pollingEnded func()) {
+	var receiving context.Context
+	receiving, q.stopReceiving = context.WithCancel(t.receiving)
+	defer q.stopReceiving()
+	defer context.AfterFunc(q.removed, q.stopReceiving)()
+	polls, cancelPolls := retry.WithGrace(receiving, stopPollsBy)
+	defer cancelPolls()
+	q.shared = q.engine.resources
+	q.scaler.shared = q.shared
+
+	var background sync.WaitGroup
+	if q.open(receiving) {
+		background.Go(func() { q.deleteCommitted(t.calls) })
+		background.Go(func() { q.keepHidden(t.calls) })
+		q.poll(receiving, polls)
+	}
+	if polls.Err() != nil {
+		t.pollsCancelled.Store(true)
+	}
+	pollingEnded()
+
+	select {
+	case <-t.sinkClosed.Done():
+	case <-q.removed.Done():
+		defer q.engine.forget(q)
+		for retry.Sleep(t.sinkClosed, cancelledPollLife) && q.inFlight.anyWithSink() {
+			q.engine.sink.Flush()
+		}
+	}
+	q.inFlight.close() // the background goroutines delete what committed, release the rest, and return
+	background.Wait()
+	if count := q.inFlight.abandonDeletes(); count > 0 {
+		q.log.abandonedDeletes(count)
+	}
+}
+
+// open reads the queue's visibility timeout, and reports whether it succeeded.
 func (q *queue) open(ctx context.Context) bool {
-	for delays := retry.Backoff(); ; {
-		attributes, err := q.inspect(ctx)
+	for attempt := range retry.Attempts(ctx) {
+		attributes, err := q.readAttributes(ctx)
 		if err == nil {
 			q.visibility = max(attributes.Visibility(), shortestLease)
 			return true
 		}
-		if !q.passing(ctx, "GetQueueAttributes", err) || !retry.Sleep(ctx, delays.NextBackOff()) {
-			return false
+		if !q.shouldRetry(ctx, actionAttributes, attempt.Number, err) {
+			break
 		}
 	}
+	return false
 }
 
-// inspect reads the queue's attributes, and notes its backlog.
-func (q *queue) inspect(ctx context.Context) (sqswire.Attributes, error) {
-	if err := q.engine.otherCalls.Acquire(ctx, 1); err != nil {
+// readAttributes reads the queue's attributes, and records its backlog.
+func (q *queue) readAttributes(ctx context.Context) (sqswire.Attributes, error) {
+	if err := q.engine.calls.other.Acquire(ctx, 1); err != nil {
 		return sqswire.Attributes{}, err
 	}
-	defer q.engine.otherCalls.Release(1)
+	defer q.engine.calls.other.Release(1)
 	q.requests.attributes.Add(1)
 	attributes, err := q.engine.wire.Attributes(ctx, q.url)
 	if err == nil {
 		q.backlog.Store(attributes.Visible)
+		q.health.succeeded(actionAttributes)
 	}
 	return attributes, err
 }
 
-// firstLease is the visibility timeout to ask for on a receive.
+// firstLease is the visibility timeout to ask for in a receive.
 func (q *queue) firstLease() time.Duration {
 	if q.cannotExtend.Load() {
 		return max(q.visibility, fixedLease)
 	}
 	return q.visibility
-}
-
-// passing reports whether a failed call is worth repeating. A lasting fault ends the capture.
-func (q *queue) passing(ctx context.Context, action string, err error) bool {
-	switch {
-	case awserr.Permanent(err):
-		q.engine.fail(awserr.Explain(action, q.url, err))
-		return false
-	case ctx.Err() != nil:
-		return false
-	}
-	q.engine.warnings.passingFault(action, q.url, err)
-	return true
-}
-
-// A backlogWatch says when a queue's backlog is worth a request: never while it is idle.
-type backlogWatch struct {
-	at       time.Time
-	received int64
-}
-
-func (w *backlogWatch) due(q *queue) bool {
-	if time.Since(w.at) < backlogInterval {
-		return false
-	}
-	q.ledger.mu.Lock()
-	received, held := q.ledger.counts.received, len(q.ledger.leases)
-	q.ledger.mu.Unlock()
-	active := received != w.received || held > 0 || q.backlog.Load() > 0
-	*w = backlogWatch{at: time.Now(), received: received}
-	return active
 }

@@ -6,12 +6,12 @@ import (
 	"sync/atomic"
 )
 
-// fewestDeclines is how many messages in a row a capture with a small MaxMessages lets the sink decline.
-const fewestDeclines = 10
+// minDeclines is how many messages in a row the sink may decline when MaxMessages is smaller than that.
+const minDeclines = 10
 
-// A quota lets exactly so many messages commit, and tells when they are deleted.
+// A quota implements MaxMessages. It lets exactly that many messages commit, and signals when they are deleted.
 type quota struct {
-	limit     int           // zero is none
+	limit     int           // zero means no limit
 	untaken   atomic.Int64  // how many more may go to the sink
 	undeleted atomic.Int64  // how many more must be deleted
 	met       chan struct{} // closed when they are
@@ -20,7 +20,6 @@ type quota struct {
 	declined map[messageKey]bool // since the last commit
 }
 
-// newQuota takes zero for no limit.
 func newQuota(messages int) *quota {
 	q := &quota{limit: max(0, messages), met: make(chan struct{}), declined: map[messageKey]bool{}}
 	limit := int64(q.limit)
@@ -45,9 +44,9 @@ func (q *quota) take() bool {
 
 func (q *quota) giveBack() { q.untaken.Add(1) }
 
-// noteDecline reports whether to give up on the quota: since the last commit, the sink has declined as
+// recordDecline reports whether to give up on the quota: since the last commit, the sink has declined as
 // many messages as were asked for, or the same one twice. Going on would spend deliveries of the whole queue.
-func (q *quota) noteDecline(message messageKey) (giveUp bool) {
+func (q *quota) recordDecline(message messageKey) (giveUp bool) {
 	if q.limit == 0 {
 		return false
 	}
@@ -55,10 +54,10 @@ func (q *quota) noteDecline(message messageKey) (giveUp bool) {
 	defer q.mu.Unlock()
 	again := q.declined[message]
 	q.declined[message] = true
-	return again || len(q.declined) >= max(q.limit, fewestDeclines)
+	return again || len(q.declined) >= max(q.limit, minDeclines)
 }
 
-func (q *quota) noteCommit() {
+func (q *quota) recordCommit() {
 	if q.limit > 0 {
 		q.mu.Lock()
 		defer q.mu.Unlock()
@@ -66,7 +65,7 @@ func (q *quota) noteCommit() {
 	}
 }
 
-func (q *quota) deleted() {
+func (q *quota) recordDelete() {
 	if q.undeleted.Add(-1) == 0 {
 		close(q.met)
 	}

@@ -1,12 +1,53 @@
 package capture
 
-import "source-sqs/internal/sqs/capacity"
+import (
+	"sync/atomic"
 
-// limitsFor lets the simulation's sink narrow the limits, so that a small backlog
-// reaches them. The type is internal, so no sink outside this module can.
-func limitsFor(sink Sink) capacity.Limits {
-	if narrow, ok := sink.(interface{ Limits() capacity.Limits }); ok {
-		return narrow.Limits()
+	"golang.org/x/sync/semaphore"
+
+	"source-sqs/internal/sqs/capacity"
+	"source-sqs/spec"
+)
+
+// resources are the memory and the pollers that queues share.
+type resources struct {
+	budget     *budget
+	workspaces workspaces
+	downloads  *downloads
+	spool      capacity.Spool
+
+	maxHeld         int64
+	maxExtraPollers int
+
+	held       atomic.Int64 // messages in flight
+	spooled    atomic.Int64 // responses that wait in the spool
+	busyQueues atomic.Int64 // queues that have extra pollers
+}
+
+func newResources(limits capacity.Limits, bindings []spec.Binding) *resources {
+	r := &resources{
+		budget:          newBudget(limits.ResponseBytes),
+		downloads:       newDownloads(limits, bindings),
+		spool:           limits.Spool,
+		maxHeld:         limits.Held,
+		maxExtraPollers: limits.ExtraPollers,
 	}
-	return capacity.Default()
+	if r.spool == nil {
+		r.spool = new(fileSpool)
+	}
+	return r
+}
+
+// callLimits bound the concurrent calls to SQS of each kind, so that no kind can use up the connections.
+type callLimits struct {
+	idlePolls, backlogPolls, deletes, other *semaphore.Weighted
+}
+
+func newCallLimits(limits capacity.Limits) callLimits {
+	return callLimits{
+		idlePolls:    semaphore.NewWeighted(int64(limits.IdlePolls)),
+		backlogPolls: semaphore.NewWeighted(int64(limits.BacklogPolls)),
+		deletes:      semaphore.NewWeighted(int64(limits.Deletes)),
+		other:        semaphore.NewWeighted(int64(limits.OtherCalls)),
+	}
 }

@@ -12,13 +12,13 @@ import (
 // longestMemoryWait is how long an unread response waits for memory before it is spooled.
 const longestMemoryWait = time.Second
 
-// A batch is the messages of one receive, once they are in the ledger and so kept hidden.
+// A batch is the messages of one receive, once they are in the in-flight set and so kept hidden.
 type batch struct {
-	granted    term
-	admitted   [sqswire.MaxBatch]*lease // by position; nil for a message that does not go to the sink
-	messages   int
-	oldest     time.Time // when the first message was sent
-	firstVisit bool      // the first message had not been delivered before
+	window        visibilityWindow
+	admitted      [sqswire.MaxBatch]*lease // by position; nil for a message that does not go to the sink
+	messages      int
+	firstSentAt   time.Time // when the first message was sent
+	firstDelivery bool      // the first message had not been delivered before
 
 	// The messages are either decoded in work, or wait in the spool.
 	work       *workspace
@@ -27,82 +27,82 @@ type batch struct {
 	size       int64
 }
 
-// accept reads a response and enters its messages in the ledger. It never waits for the sink, because
+// accept reads a response and enters its messages in the in-flight set. It never waits for the sink, because
 // the messages' visibility timeout is running and their receipt handles are in the unread body.
 // If the memory budget stays full, the response goes to the spool. The caller releases the batch.
-func (p *poller) accept(response *sqswire.Response, granted term) (*batch, error) {
+func (p *poller) accept(response *sqswire.Response, window visibilityWindow) (*batch, error) {
 	defer response.Close()
-	size, budget := response.Size, p.engine.budget
+	size, budget := response.Size, p.shared.budget
 	if size < 0 {
 		size = sqswire.MaxResponse
 	}
-	if budget.takeBy(p.receiving, size, granted.from.Add(min(granted.length/8, longestMemoryWait))) != nil {
-		return p.spool(response, size, granted)
+	if budget.acquireWithin(p.receiving, size, min(window.length/8, longestMemoryWait)) != nil {
+		return p.spool(response, size, window)
 	}
-	b, err := p.read(response, granted)
+	b, err := p.read(response, window)
 	if err != nil {
-		budget.give(size)
+		budget.release(size)
 		return nil, err
 	}
-	b.work.charged = budget.shrink(size, b.size)
+	b.work.reserved = budget.shrink(size, b.size)
 	return b, nil
 }
 
 // read decodes a response into memory that the caller has reserved, and admits its messages.
-func (p *poller) read(response *sqswire.Response, granted term) (*batch, error) {
-	work := p.engine.workspaces.get(response.Size)
-	b := &batch{granted: granted, work: work}
+func (p *poller) read(response *sqswire.Response, window visibilityWindow) (*batch, error) {
+	work := p.shared.workspaces.get(response.Size)
+	b := &batch{window: window, work: work}
 	body, err := response.Read(work.buffer)
 	if err == nil {
 		work.buffer = body
 		b.deliveries, err = work.decoder.Decode(body)
 	}
 	if err != nil {
-		p.engine.workspaces.put(work)
+		p.shared.workspaces.put(work)
 		return nil, err
 	}
 	b.size, b.messages = int64(len(body)), len(b.deliveries)
-	p.engine.budget.noteResponse(b.size)
+	p.shared.budget.recordResponse(b.size)
 	if b.messages > 0 {
 		p.responseSize.Store(b.size)
-		b.oldest, b.firstVisit = b.deliveries[0].SentAt, b.deliveries[0].ReceiveCount == 1
-		b.admitted = p.ledger.admit(b.deliveries, granted)
+		b.firstSentAt, b.firstDelivery = b.deliveries[0].SentAt, b.deliveries[0].ReceiveCount == 1
+		b.admitted = p.inFlight.admit(b.deliveries, window)
 	}
 	return b, nil
 }
 
 // spool admits a response's messages, and moves the response out of memory.
-func (p *poller) spool(response *sqswire.Response, size int64, granted term) (*batch, error) {
-	e := p.engine
-	if err := e.budget.overflow.take(p.polls, size); err != nil {
+func (p *poller) spool(response *sqswire.Response, size int64, window visibilityWindow) (*batch, error) {
+	shared := p.shared
+	if err := shared.budget.overflow.acquire(p.polls, size); err != nil {
 		return nil, err
 	}
-	defer e.budget.overflow.give(size)
-	b, err := p.read(response, granted)
+	defer shared.budget.overflow.release(size)
+	b, err := p.read(response, window)
 	if err != nil {
 		return nil, err
 	}
 	work := b.work
-	defer e.workspaces.put(work)
+	defer shared.workspaces.put(work)
 	b.work, b.deliveries = nil, nil
 	if b.isEmpty() || p.receiving.Err() != nil {
 		return b, nil
 	}
-	if b.spooled, err = e.limits.Spool.Put(work.buffer); err != nil {
-		e.warnings.cannotSpool(err)
+	if b.spooled, err = shared.spool.Put(work.buffer); err != nil {
+		p.engine.log.cannotSpool(err)
 		b.spooled = heldInMemory(bytes.Clone(work.buffer))
 	}
-	e.spooled.Add(1)
+	shared.spooled.Add(1)
 	return b, nil
 }
 
 // load waits for memory for a spooled batch, and decodes it again. It reports whether the batch is in memory.
 func (p *poller) load(b *batch) bool {
-	if b.spooled == nil || p.engine.budget.take(p.receiving, b.size) != nil {
+	if b.spooled == nil || p.shared.budget.acquire(p.receiving, b.size) != nil {
 		return b.work != nil
 	}
-	b.work = p.engine.workspaces.get(b.size)
-	b.work.charged, b.work.buffer = b.size, b.work.buffer[:b.size]
+	b.work = p.shared.workspaces.get(b.size)
+	b.work.reserved, b.work.buffer = b.size, b.work.buffer[:b.size]
 	err := b.spooled.ReadInto(b.work.buffer)
 	p.unspool(b)
 	if err == nil {
@@ -117,7 +117,7 @@ func (p *poller) load(b *batch) bool {
 func (p *poller) unspool(b *batch) {
 	b.spooled.Close()
 	b.spooled = nil
-	p.engine.spooled.Add(-1)
+	p.shared.spooled.Add(-1)
 }
 
 func (p *poller) release(b *batch) {
@@ -125,8 +125,8 @@ func (p *poller) release(b *batch) {
 		p.unspool(b)
 	}
 	if b.work != nil {
-		p.engine.budget.give(b.work.charged)
-		p.engine.workspaces.put(b.work)
+		p.shared.budget.release(b.work.reserved)
+		p.shared.workspaces.put(b.work)
 	}
 }
 

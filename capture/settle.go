@@ -1,6 +1,7 @@
 package capture
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"time"
@@ -9,89 +10,105 @@ import (
 	"source-sqs/internal/sqs/sqswire"
 )
 
-// longestHide caps the growing time for which a message that did not go through is hidden.
-const longestHide = 15 * time.Minute
+// longestRedeliveryDelay caps the growing time for which a declined message is hidden.
+const longestRedeliveryDelay = 15 * time.Minute
+
+var errDeclined = errors.New("the sink did not take it")
 
 // Commit implements Receipt.
-func (ls *lease) Commit() { ls.settle(nil) }
+func (l *lease) Commit() { l.settle(nil) }
 
 // Decline implements Receipt.
-func (ls *lease) Decline(reason error) {
-	if reason == nil {
-		reason = errors.New("the sink did not take it")
-	}
-	ls.settle(reason)
-}
+func (l *lease) Decline(reason error) { l.settle(cmp.Or(reason, errDeclined)) }
 
-func (ls *lease) settle(declined error) {
-	l := ls.ledger
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	if ls.state != unsettled {
+// settle records that the sink has finished with the message.
+func (l *lease) settle(failure error) {
+	s := l.set
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if l.settled || l.state != unsettled {
 		return
 	}
-	hideFor, behindAnother := backOff(l.q.visibility, ls.receives), false
-	if run := ls.run; run != nil {
-		if ls.position > run.brokenAt {
-			declined, behindAnother = fifo.ErrBlocked, true // whatever the sink did, it must not be deleted first
-		} else if declined != nil {
-			run.brokenAt = ls.position
-			l.blocked.block(run.group, ls.id, hideFor)
-		} else {
-			l.blocked.noteCommit(run.group, ls.id)
-		}
-		if run.unsettled--; run.unsettled == 0 {
-			delete(l.runs, run.group)
-			for _, waiting := range run.waiting {
-				l.sendBack(waiting, refusal{})
-			}
-		}
+	l.settled = true
+	l.recordFailure(failure)
+	if l.group == nil {
+		s.resolve(l)
+	} else {
+		s.resolveInOrder(l.group)
 	}
-
-	if declined != nil {
-		l.counts.declined++
-		if !behindAnother && l.q.engine.quota.noteDecline(ls.key()) {
-			l.q.engine.fail(fmt.Errorf("stopped short of %d messages, because the sink keeps rejecting those of %s, which are still there: %w",
-				l.q.engine.quota.limit, l.q.url, declined))
-		} else {
-			l.q.engine.quota.giveBack()
-		}
-		l.sendBack(ls, refusal{hideFor: hideFor, reason: declined})
-		l.q.engine.warnings.leftMessage(l.q.url, ls.id, ls.group(), ls.hideFor, declined)
-		return
-	}
-	l.counts.committed++
-	l.q.engine.quota.noteCommit()
-	l.markCommitted(ls)
 }
 
-func (l *ledger) markCommitted(ls *lease) {
-	ls.state = committed
-	l.left.remove(ls.id)
-	l.committed = append(l.committed, ls)
-	if n := len(l.committed); n == 1 || n == sqswire.MaxBatch {
+// fail keeps the message from committing, though the sink may still have other parts of it.
+func (l *lease) fail(failure error) {
+	l.set.mu.Lock()
+	defer l.set.mu.Unlock()
+	l.recordFailure(failure)
+}
+
+func (l *lease) recordFailure(failure error) {
+	if failure == nil || l.failure != nil {
+		return
+	}
+	if l.failure = failure; l.group != nil {
+		l.group.failAfter(l)
+	}
+}
+
+// resolve has a settled message deleted or, if it failed, released.
+func (s *inFlightSet) resolve(l *lease) {
+	q, quota := s.q, s.q.engine.quota
+	if l.failure == nil {
+		s.counts.committed++
+		s.markCommitted(l)
+		quota.recordCommit()
+		if l.group != nil {
+			s.blocked.recordCommit(l.group.id, l.id)
+		}
+		return
+	}
+
+	s.counts.declined++
+	s.release(l, refusal{hideFor: redeliveryDelay(q.visibility, l.receiveCount), reason: l.failure})
+	q.log.declined(l.id, l.groupID(), l.hideFor, l.failure)
+	ownFailure := !errors.Is(l.failure, fifo.ErrBlocked)
+	if ownFailure && l.group != nil {
+		s.blocked.block(l.group.id, l.id, l.hideFor)
+	}
+	if ownFailure && quota.recordDecline(l.key()) {
+		q.engine.fail(fmt.Errorf("stopped short of %d messages, because the sink keeps rejecting those of %s, which are still there: %w", quota.limit, q.url, l.failure))
+	} else {
+		quota.giveBack()
+	}
+}
+
+func (s *inFlightSet) markCommitted(l *lease) {
+	l.state = committed
+	delete(s.leftovers, l.id)
+	s.committed = append(s.committed, l)
+	if n := len(s.committed); n == 1 || n == sqswire.MaxBatch {
 		select {
-		case l.deletable <- struct{}{}:
+		case s.deletable <- struct{}{}:
 		default:
 		}
 	}
 }
 
-func (l *ledger) sendBack(ls *lease, refused refusal) {
-	if run := refused.after; run != nil {
-		run.waiting = append(run.waiting, ls)
+// release sends a message back to its queue. keepHidden makes the call.
+func (s *inFlightSet) release(l *lease, refused refusal) {
+	if group := refused.after; group != nil {
+		group.waiting = append(group.waiting, l)
 		return
 	}
-	ls.state, ls.hideFor = leaving, refused.hideFor
+	l.state, l.hideFor = releasing, refused.hideFor
 	if refused.reason != nil {
-		l.left.add(ls.id, refused.reason)
+		s.leftovers.add(l.id, refused.reason)
 	}
 	if errors.Is(refused.reason, errMismatch) {
-		ls.lost = true // it returns when its term ends, which costs no request
+		l.unchangeable = true // it returns when its visibility timeout expires, which costs no request
 	}
 }
 
-// backOff doubles first for every delivery after the first.
-func backOff(first time.Duration, receives int) time.Duration {
-	return max(first, min(first<<min(max(receives-1, 0), 10), longestHide))
+// redeliveryDelay doubles first for every delivery after the first.
+func redeliveryDelay(first time.Duration, receiveCount int) time.Duration {
+	return max(first, min(first<<min(max(receiveCount-1, 0), 10), longestRedeliveryDelay))
 }

@@ -7,42 +7,40 @@ import (
 	"source-sqs/dsm"
 )
 
-// A Sink makes documents durable, and says of each one whether it did.
+// A Sink stores documents durably, and reports the outcome for each one.
 type Sink interface {
-	// Write takes the items, and settles each later through its Receipt. It is
-	// called from many goroutines, and blocks while the sink is full: that is
-	// what slows receiving. After an error, none of the items was taken.
+	// Write takes the items, and settles each one later through its Receipt. It is called
+	// from many goroutines. It should block while the sink is full, since that is what slows
+	// down receiving. An error means that none of the items was taken.
 	//
-	// The slice, and each item's Document and Message, are reused once Write
-	// returns, so a sink copies what it needs of those. The other fields may be kept.
+	// The slice, and each item's Document and Message, are reused once Write returns,
+	// so a sink must copy what it needs of them. The other fields may be kept.
 	Write(ctx context.Context, items []Item) error
 
-	// Flush says that little more can arrive until what was written commits, so
-	// no batch should be held open. It does not block.
+	// Flush tells the sink that little more can arrive until the written items commit,
+	// so it should not wait to fill a batch. Flush must not block.
 	Flush()
 
-	// Done is closed once the sink can commit nothing more, which stops the capture.
+	// Done is closed once the sink can commit nothing more. That stops the capture.
 	Done() <-chan struct{}
 
-	// Close commits what it can before ctx ends, and returns the failure that
-	// ended the sink, if one did. Running out of time is no failure: items that
-	// are still unsettled go back to their queue.
+	// Close commits what it can before ctx is cancelled, and returns the error that ended the sink,
+	// if there was one. Running out of time is not an error: unsettled items go back to their queue.
 	Close(ctx context.Context) error
 }
 
-// An Item is a document, with what a destination may need beside it.
+// An Item is a document, with the details that a destination may need.
 type Item struct {
-	Binding  int               // position in Options.Bindings
+	Binding  int               // the position in Options.Bindings, or the number that Engine.Add assigned
 	QueueURL string            // as the binding gives it
 	Document []byte            // one compact JSON object, with no newline
-	Message  *document.Message // as it was received, even if the document is of what it wraps
-	Pathway  dsm.Pathway       // the parent of a checkpoint that the sink records
+	Message  *document.Message // as it was received, even if the document is of something that it wraps
+	Pathway  dsm.Pathway       // the parent of any checkpoint that the sink records
 	Receipt  Receipt           // must be called, or the message is held until the capture stops
 
-	// Group is the FIFO message group, and empty on a standard queue. A sink
-	// commits a group's items in the order given, and once it declines one it
-	// declines those that follow. All of a group's unsettled items come from one
-	// Write, so there is no order to keep between calls.
+	// Group is the FIFO message group, and is empty on a standard queue. A sink must commit a
+	// group's items in the order given and, once it declines one, decline those that follow. All of
+	// a group's unsettled items come from one Write, so there is no order to keep between calls.
 	Group string
 }
 
@@ -55,11 +53,12 @@ func (it *Item) Key() string {
 	return it.Message.ID
 }
 
-// A Receipt settles one item. Only the first call counts, and neither blocks.
+// A Receipt reports the outcome of one item. Only the first call has an effect, and neither method blocks.
 type Receipt interface {
-	// Commit says that the document, or its dead letter, is durable. The message is then deleted.
+	// Commit reports that the document, or its dead letter, is durable. The message
+	// is deleted once all of its documents are committed.
 	Commit()
-	// Decline says that the document was not taken. The message stays in its
-	// queue, hidden for longer each time.
+	// Decline reports that the document was not stored. The whole message stays
+	// in its queue, and is hidden for longer after each delivery.
 	Decline(reason error)
 }

@@ -8,7 +8,7 @@ import (
 )
 
 // A fileSpool keeps responses in one temporary file, which exists only while it holds any.
-// No poll starts until then, so the file never holds more than one response for each poller.
+// No poll starts while it does, so the file never holds more than one response for each poller.
 type fileSpool struct {
 	mu      sync.Mutex
 	file    *os.File
@@ -69,7 +69,7 @@ func (e spoolEntry) Close() {
 	}
 }
 
-// heldInMemory stands in for the spool where that cannot be written.
+// heldInMemory replaces the spool when that cannot be written.
 type heldInMemory []byte
 
 // ReadInto implements capacity.Spooled.

@@ -8,73 +8,75 @@ import (
 	"source-sqs/internal/sqs/sqswire"
 )
 
-// QueueStats describe one binding's capture so far.
+// QueueStats describe the capture of one queue so far.
 type QueueStats struct {
 	URL, Name string // of the queue
 
-	Received    int64 // deliveries, repeated ones included
-	Redelivered int64 // those that SQS had delivered before, to anyone
-	Committed   int64 // documents that the sink made durable
-	Deleted     int64 // messages, each counted once, dropped mismatches included
-	Declined    int64 // by the sink, each time
-	Mismatched  int64 // deliveries whose routing key matched no pattern
-	Left        int64 // distinct messages that a drain left in the queue; zero unless draining
-
+	Received         int64 // deliveries, including repeated ones
+	Redelivered      int64 // deliveries of messages that SQS had delivered before, to any consumer
+	Committed        int64 // messages whose documents are durable
+	Deleted          int64 // messages, each counted once, including deleted mismatches
 	DeletesAbandoned int64 // deletes of committed messages that were given up, so that SQS delivers them again
+	Declined         int64 // deliveries that the sink did not take
+	Mismatched       int64 // deliveries whose routing key matched no pattern
+	Left             int64 // distinct messages that a drain left in the queue; zero unless draining
 
-	Held        int64         // received, and not yet deleted or sent back
+	Held        int64         // messages in flight: received, and not yet deleted or released
 	Uncommitted int64         // those of them that the sink has yet to commit or decline
-	OldestHeld  time.Duration // since the oldest of those was received
-	Backlog     int64         // as SQS last estimated it; refreshed while the queue is in use
+	OldestHeld  time.Duration // the time since the oldest of them was received
+	Backlog     int64         // as SQS last estimated it; refreshed while the queue is active
 	LastCommit  time.Time     // zero before the first
 
 	BlockedGroups int // FIFO groups that wait behind a message that was declined, or left as a mismatch
 	Unmatched     int // an estimate of the mismatches that are waiting in the queue
 
-	Requests map[string]int64 // by SQS action, failed ones included
+	Failure  error            // the permanent error that is being retried, under Options.IsolateQueues
+	Requests map[string]int64 // by SQS action, including failed ones
 }
 
-// Stats returns the figures of each binding, in order. It may be called at any time.
+// Stats returns the figures of each queue, in the order in which they were added. It may be called at any time.
 func (e *Engine) Stats() []QueueStats {
-	stats := make([]QueueStats, len(e.queues))
-	for i, q := range e.queues {
+	queues := e.currentQueues()
+	stats := make([]QueueStats, len(queues))
+	for i, q := range queues {
 		stats[i] = q.stats()
 	}
 	return stats
 }
 
 func (q *queue) stats() QueueStats {
-	l, now := q.ledger, time.Now()
-	l.mu.Lock()
-	defer l.mu.Unlock()
+	s, now := q.inFlight, time.Now()
+	s.mu.Lock()
+	defer s.mu.Unlock()
 	oldest, uncommitted := now, int64(0)
-	for _, ls := range l.leases {
-		if ls.heldSince.Before(oldest) {
-			oldest = ls.heldSince
+	for _, l := range s.leases {
+		if l.heldSince.Before(oldest) {
+			oldest = l.heldSince
 		}
-		if ls.state == unsettled {
+		if l.state == unsettled {
 			uncommitted++
 		}
 	}
-	overdue := now.Add(-l.mismatches.lastRest - longPoll) // a message that was due by then would have been received
+	overdue := now.Add(-s.mismatches.lastPause - longPoll) // a message that was due by then would have been received
 	return QueueStats{
 		URL:              q.url,
 		Name:             queueurl.Name(q.url),
-		Received:         l.counts.received,
-		Redelivered:      l.counts.redelivered,
-		Committed:        l.counts.committed,
-		Deleted:          l.counts.deleted,
-		Declined:         l.counts.declined,
-		Mismatched:       l.counts.mismatched,
-		BlockedGroups:    l.blocked.count(overdue),
-		Unmatched:        l.mismatches.waiting(overdue.Add(-q.firstLease())),
+		Received:         s.counts.received,
+		Redelivered:      s.counts.redelivered,
+		Committed:        s.counts.committed,
+		Deleted:          s.counts.deleted,
+		DeletesAbandoned: s.counts.deletesAbandoned,
+		Declined:         s.counts.declined,
+		Mismatched:       s.counts.mismatched,
+		Left:             int64(len(s.leftovers)),
+		Held:             int64(len(s.leases)),
 		Uncommitted:      uncommitted,
-		Left:             int64(len(l.left)),
-		Held:             int64(len(l.leases)),
 		OldestHeld:       now.Sub(oldest),
 		Backlog:          q.backlog.Load(),
-		LastCommit:       l.counts.lastCommit,
-		DeletesAbandoned: l.counts.deletesAbandoned,
+		LastCommit:       s.counts.lastCommit,
+		BlockedGroups:    s.blocked.count(overdue),
+		Unmatched:        s.mismatches.waiting(overdue),
+		Failure:          q.health.err(),
 		Requests: map[string]int64{
 			"ReceiveMessage":               q.requests.receive.Load(),
 			"DeleteMessageBatch":           q.requests.delete.Load(),
@@ -86,19 +88,19 @@ func (q *queue) stats() QueueStats {
 
 type messageCounts struct {
 	received, redelivered        int64
-	news                         int64 // received, and not left in the queue before
+	newMessages                  int64 // deliveries of messages that are not leftovers
 	committed, deleted, declined int64
 	mismatched, deletesAbandoned int64
 	lastCommit                   time.Time
 }
 
-func (c *messageCounts) note(d *sqswire.Delivery, news bool) {
+func (c *messageCounts) recordDelivery(d *sqswire.Delivery, isNew bool) {
 	c.received++
 	if d.ReceiveCount > 1 {
 		c.redelivered++
 	}
-	if news {
-		c.news++
+	if isNew {
+		c.newMessages++
 	}
 }
 

@@ -4,91 +4,88 @@ import (
 	"context"
 	"fmt"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"source-sqs/internal/aws/retry"
 )
 
-// A stop has ten seconds. These are its deadlines, each counted from its start.
+// A stop takes at most ten seconds. These are its deadlines, each counted from its start.
 const (
-	stopPollsBy = 1 * time.Second // a cancelled poll can still take messages, so those under way may finish
+	stopPollsBy = 1 * time.Second // a cancelled poll can still take messages, so polls get time to finish
 	stopSinkBy  = 5 * time.Second
 	stopCallsBy = 9 * time.Second
 )
 
-// abandonedPollLife is how long a server gets to notice that a poll was cancelled.
-// Until it does, that poll would take the very messages that a stop releases.
-const abandonedPollLife = 300 * time.Millisecond
+// cancelledPollLife is how long a server gets to notice that a poll was cancelled.
+// Until it does, that poll would take the very messages that are being released.
+const cancelledPollLife = 300 * time.Millisecond
 
-// tasks are the goroutines of a run, and the contexts that a stop ends one after another.
+// tasks are the goroutines of a run, and the contexts that a stop cancels one after another.
 type tasks struct {
-	pollers sync.WaitGroup
-	keepers sync.WaitGroup // these delete, extend, release and export
+	pollers        sync.WaitGroup // counts the queues that are being polled
+	background     sync.WaitGroup // the queues' own goroutines, and the export to Data Streams
+	pollsCancelled atomic.Bool
 
-	receiving context.Context // new polls
-	polls     context.Context // polls under way
-	closing   context.Context // the sink's last writes
-	exporting context.Context // Data Streams
-	calls     context.Context // deletes and releases
+	receiving  context.Context // new polls
+	closing    context.Context // the sink's last writes
+	exporting  context.Context // Data Streams
+	sinkClosed context.Context // cancelled once no more messages can commit
+	calls      context.Context // deletes and releases
 
-	stopReceiving, stopExporting, cancel context.CancelFunc
+	stopReceiving, stopExporting, markSinkClosed, cancel context.CancelFunc
 }
 
 func newTasks(ctx context.Context) *tasks {
 	t := new(tasks)
-	var cancelPolls, cancelClosing, cancelCalls context.CancelFunc
+	var cancelClosing, cancelCalls context.CancelFunc
 	t.receiving, t.stopReceiving = context.WithCancel(ctx)
-	t.polls, cancelPolls = retry.WithGrace(t.receiving, stopPollsBy)
 	t.closing, cancelClosing = retry.WithGrace(t.receiving, stopSinkBy)
 	t.calls, cancelCalls = retry.WithGrace(t.receiving, stopCallsBy)
 	t.exporting, t.stopExporting = context.WithCancel(t.calls)
-	t.cancel = func() { cancelPolls(); cancelClosing(); cancelCalls() }
+	t.sinkClosed, t.markSinkClosed = context.WithCancel(context.WithoutCancel(ctx))
+	t.cancel = func() { cancelClosing(); cancelCalls() }
 	return t
 }
 
 // stop ends receiving, commits what it can, deletes that, and releases the rest.
 func (e *Engine) stop(t *tasks) (sinkFailure error) {
+	e.mu.Lock() // so that Add starts no queue after this
 	t.stopReceiving()
+	e.mu.Unlock()
 	t.pollers.Wait()
-	pollsForgotten := time.After(0)
-	if t.polls.Err() != nil {
-		pollsForgotten = time.After(abandonedPollLife)
+	safeToRelease := time.After(0)
+	if t.pollsCancelled.Load() {
+		safeToRelease = time.After(cancelledPollLife)
 	}
 
 	sinkFailure = e.sink.Close(t.closing)
 	t.stopExporting()
 
-	<-pollsForgotten
-	for _, q := range e.queues {
-		q.ledger.close() // the keepers delete what committed, release the rest, and return
-	}
-	t.keepers.Wait()
-
-	var undeleted int64
-	for _, q := range e.queues {
-		undeleted += q.ledger.abandonDeletes()
-	}
-	if undeleted > 0 {
-		e.options.Log.Warnf("Gave up deleting %d messages whose documents are stored, so SQS will deliver them again", undeleted)
-	}
+	<-safeToRelease
+	t.markSinkClosed()
+	t.background.Wait()
 	return sinkFailure
 }
 
-// verdict picks the one error that says best why the capture did not go well.
-func (e *Engine) verdict(failure, sinkFailure error) error {
+// result picks the error that best explains why the capture failed, if it did.
+func (e *Engine) result(failure, sinkFailure error) error {
 	if failure == nil && len(e.failures) > 0 {
 		failure = <-e.failures
 	}
-	switch held := e.held.Load(); {
+	switch held := e.resources.held.Load(); {
 	case failure != nil:
 		return failure
 	case sinkFailure != nil:
 		return sinkFailure
 	case held > 0:
-		e.options.Log.Warnf("SQS did not answer in time: %d messages were neither deleted nor released, and will be delivered again", held)
+		e.log.entry.Warnf("SQS did not answer in time: %d messages were neither deleted nor released, and will be delivered again", held)
 	}
-	for _, q := range e.queues {
-		if count, reason := q.ledger.failed(); count > 0 {
+	for _, q := range e.currentQueues() {
+		if err := q.health.err(); err != nil && e.options.Drain {
+			return err
+		}
+		if count, reason := q.inFlight.failedLeftovers(); count > 0 {
 			return fmt.Errorf("%d of the messages in %s could not be captured, and are still there: %w", count, q.url, reason)
 		}
 	}

@@ -6,18 +6,15 @@ import (
 	"source-sqs/internal/sqs/capacity"
 )
 
-// undeletedGeneration is how many messages are remembered at least, and half of how many at most.
-const undeletedGeneration = capacity.MaxHeld
-
-// undeleted remembers committed messages that may come back, because their lease
-// lapsed before the delete. They are then deleted with no second document.
-// Forgetting one costs a duplicate, and nothing else.
+// undeleted remembers committed messages that may be delivered again, because their visibility
+// timeout expired before the delete. Such a message is then deleted without a second document.
+// It remembers at least the last capacity.MaxHeld messages. Forgetting one only causes a duplicate.
 type undeleted struct {
 	mu           sync.Mutex
 	newer, older map[messageKey]bool // whether the message was counted as deleted
 }
 
-// A message keeps its id in a dead-letter queue, which may be captured too.
+// A messageKey includes the binding, because a message keeps its ID in a dead-letter queue, which may be captured too.
 type messageKey struct {
 	binding int
 	id      string
@@ -26,7 +23,7 @@ type messageKey struct {
 func (u *undeleted) add(message messageKey, counted bool) {
 	u.mu.Lock()
 	defer u.mu.Unlock()
-	if u.newer == nil || len(u.newer) == undeletedGeneration {
+	if u.newer == nil || len(u.newer) == capacity.MaxHeld {
 		u.older, u.newer = u.newer, map[messageKey]bool{}
 	}
 	u.newer[message] = counted

@@ -13,168 +13,178 @@ import (
 )
 
 const (
-	// Extensions grow with a lease's age, so that a stalled sink costs few requests,
-	// but only to what is bearable when a crash leaves the messages hidden.
+	// Extensions grow with a lease's age, so that a stalled sink costs few requests.
+	// They are capped, because a crash leaves the messages hidden for that long.
 	shortestExtension = 5 * time.Second
 	longestExtension  = 2 * time.Minute
-	// leaseCeiling is SQS's 12 hours from the receive, less a margin: passing it is an error.
-	leaseCeiling = 12*time.Hour - time.Minute
+	// longestLease is SQS's limit of 12 hours from the receive, less a margin. Exceeding it is an error.
+	longestLease = 12*time.Hour - time.Minute
 
-	// outageCalls in a row must fail before changes are held back.
+	// outageCalls is how many calls in a row must fail before only one call is made at a time.
 	outageCalls = 20
-
-	releaseInterval = 100 * time.Millisecond // between tries, during a stop
+	// releaseInterval is the time between attempts to release messages during a stop.
+	releaseInterval = 100 * time.Millisecond
+	// backlogInterval is how often the backlog of an active queue is read.
+	backlogInterval = 5 * time.Second
 )
 
-// A change asks SQS to hide one message for a new time: longer, to keep it, or
-// for as long as it should stay away, to let it go.
-type change struct {
+// A visibilityChange extends one message's visibility timeout, or releases the message.
+type visibilityChange struct {
 	sqswire.Entry
 	lease   *lease
-	leaving bool
+	release bool
 }
 
-// keepHidden extends leases before they lapse and sends back the messages that are
-// leaving. Once the ledger closes, that is all that did not commit.
+// keepHidden extends leases before they expire, and releases the messages that are going
+// back to the queue. Once the in-flight set is closed, that is every message that did not commit.
 func (q *queue) keepHidden(ctx context.Context) {
 	var calls sync.WaitGroup
-	sweeping, stopSweeping := context.WithCancel(ctx)
-	defer stopSweeping()
+	running, cancelRunning := context.WithCancel(ctx)
+	defer cancelRunning()
 	ticker := time.NewTicker(min(q.visibility/10, time.Second))
 	defer ticker.Stop()
 
-	for watch, open := (backlogWatch{at: time.Now()}), true; open; {
+	for backlog, open := (backlogRefresher{at: time.Now()}), true; open; {
 		select {
 		case <-ticker.C:
-			q.sweep(sweeping, &calls)
-			if watch.due(q) {
-				calls.Go(func() { _, _ = q.inspect(sweeping) }) // only the backlog figure depends on it
+			q.startDueChanges(running, &calls)
+			if backlog.due(q) {
+				calls.Go(func() { _, _ = q.readAttributes(running) }) // only the backlog figure depends on it
 			}
-		case <-q.ledger.closing:
+		case <-q.inFlight.closed:
 			open = false
 		}
 	}
 
-	// An extension that landed after a release would hide the message again.
-	giveUp := time.AfterFunc(time.Second, stopSweeping)
+	// Wait for the extensions in progress, since one that arrived after a release would hide the message again.
+	giveUp := time.AfterFunc(time.Second, cancelRunning)
 	calls.Wait()
 	giveUp.Stop()
-	for q.sweep(ctx, &calls) {
+	for q.startDueChanges(ctx, &calls) {
 		calls.Wait()
-		if !q.ledger.anyLeaving() || !retry.Sleep(ctx, releaseInterval) {
+		if q.inFlight.count(func(l *lease) bool { return l.state == releasing }) == 0 || !retry.Sleep(ctx, releaseInterval) {
 			return
 		}
 	}
 }
 
-// sweep starts the changes that are due, and reports whether there were any.
-// Those that fail are due again at the next sweep.
-func (q *queue) sweep(ctx context.Context, calls *sync.WaitGroup) bool {
+// startDueChanges reports whether any change was due. A change that fails is due again at the next call.
+func (q *queue) startDueChanges(ctx context.Context, calls *sync.WaitGroup) bool {
 	limit := capacity.MaxHeld
 	if q.failedChanges.Load() >= outageCalls {
-		limit = sqswire.MaxBatch // one call finds out when SQS is back
+		limit = sqswire.MaxBatch // one call is enough to find out when SQS is back
 	}
-	changes := q.ledger.dueChanges(time.Now(), limit)
+	changes := q.inFlight.dueChanges(time.Now(), limit)
 	for batch := range slices.Chunk(changes, sqswire.MaxBatch) {
 		calls.Go(func() {
-			asked := time.Now()
-			q.ledger.changed(batch, asked, q.changeVisibility(ctx, batch))
+			started := time.Now()
+			q.inFlight.recordChanges(batch, started, q.changeVisibility(ctx, batch))
 		})
 	}
 	return len(changes) > 0
 }
 
-func (q *queue) changeVisibility(ctx context.Context, batch []change) (outcomes sqswire.Outcomes) {
-	if q.engine.otherCalls.Acquire(ctx, 1) != nil {
+func (q *queue) changeVisibility(ctx context.Context, batch []visibilityChange) (outcomes sqswire.Outcomes) {
+	if q.engine.calls.other.Acquire(ctx, 1) != nil {
 		return outcomes
 	}
-	defer q.engine.otherCalls.Release(1)
 	if q.cannotExtend.Load() {
+		q.engine.calls.other.Release(1)
 		return outcomes
 	}
-	entries := make([]sqswire.Entry, len(batch))
+	entries, started := make([]sqswire.Entry, len(batch)), time.Now()
 	for i, c := range batch {
 		entries[i] = c.Entry
 	}
 	q.requests.changeVisibility.Add(1)
 	outcomes, err := normalize(q.engine.wire.ChangeVisibility(ctx, q.url, entries))
+	q.engine.calls.other.Release(1)
 	switch {
 	case awserr.Denied(err):
 		q.cannotExtend.Store(true)
-		q.engine.warnings.cannotExtend(q.url)
+		q.log.cannotExtend()
 	case err != nil:
-		q.failedChanges.Add(1)
-		q.passing(ctx, "ChangeMessageVisibility", err)
+		q.shouldRetry(ctx, actionVisibility, int(q.failedChanges.Add(1)), err)
 	default:
 		q.failedChanges.Store(0)
+		q.health.succeeded(actionVisibility)
+		q.log.called("Changed the visibility of messages", len(entries), started)
 	}
 	return outcomes
 }
 
-func (l *ledger) dueChanges(now time.Time, limit int) (changes []change) {
-	powerless := l.q.cannotExtend.Load()
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	for _, ls := range l.leases {
+func (s *inFlightSet) dueChanges(now time.Time, limit int) (changes []visibilityChange) {
+	denied := s.q.cannotExtend.Load()
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, l := range s.leases {
 		switch {
 		case len(changes) == limit:
 			return changes
-		case ls.changing:
-		case ls.state == leaving && (powerless || ls.lost):
-			l.drop(ls) // it returns when its term ends
-		case ls.state == leaving:
-			changes = append(changes, ls.change(min(ls.hideFor, ls.untilCeiling(now))))
-		case !powerless && !ls.lost && now.Sub(ls.term.from) >= ls.term.length/2:
-			if length, longer := ls.extension(now); longer {
-				changes = append(changes, ls.change(length))
+		case l.changing:
+		case l.state == releasing && (denied || l.unchangeable):
+			s.remove(l) // it returns when its visibility timeout expires
+		case l.state == releasing:
+			changes = append(changes, l.startChange(min(l.hideFor, l.timeLeft(now))))
+		case !denied && !l.unchangeable && now.Sub(l.window.from) >= l.window.length/2:
+			if length, longer := l.extension(now); longer {
+				changes = append(changes, l.startChange(length))
 			}
 		}
 	}
 	return changes
 }
 
-// extension is the next term to ask for, if the ceiling allows one that ends later than this one.
-func (ls *lease) extension(now time.Time) (length time.Duration, longer bool) {
-	length = min(max(2*now.Sub(ls.heldSince), shortestExtension), longestExtension)
-	length = min(max(length, ls.ledger.q.visibility), ls.untilCeiling(now)).Truncate(time.Second)
-	return length, length > 0 && now.Add(length).After(ls.term.from.Add(ls.term.length))
+// extension returns the next visibility timeout, and whether it would end later than the current one.
+func (l *lease) extension(now time.Time) (length time.Duration, longer bool) {
+	length = min(max(2*now.Sub(l.heldSince), shortestExtension), longestExtension)
+	length = min(max(length, l.set.q.visibility), l.timeLeft(now)).Truncate(time.Second)
+	return length, length > 0 && now.Add(length).After(l.window.from.Add(l.window.length))
 }
 
-func (ls *lease) untilCeiling(now time.Time) time.Duration {
-	return max(0, leaseCeiling-now.Sub(ls.receivedAt))
+// timeLeft is how much longer SQS lets the message be hidden.
+func (l *lease) timeLeft(now time.Time) time.Duration {
+	return max(0, longestLease-now.Sub(l.receivedAt))
 }
 
-func (ls *lease) change(length time.Duration) change {
-	ls.changing = true
-	return change{Entry: sqswire.Entry{Handle: ls.handle, Visibility: length}, lease: ls, leaving: ls.state == leaving}
+func (l *lease) startChange(length time.Duration) visibilityChange {
+	l.changing = true
+	return visibilityChange{Entry: sqswire.Entry{Handle: l.handle, Visibility: length}, lease: l, release: l.state == releasing}
 }
 
-// changed books the outcome of changes that were asked for no earlier than asked.
-func (l *ledger) changed(batch []change, asked time.Time, outcomes sqswire.Outcomes) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
+// recordChanges applies the outcome of a call that began at started.
+func (s *inFlightSet) recordChanges(batch []visibilityChange, started time.Time, outcomes sqswire.Outcomes) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
 	for i, c := range batch {
-		ls, outcome := c.lease, outcomes[i]
-		ls.changing = false
+		l, outcome := c.lease, outcomes[i]
+		l.changing = false
 		switch {
-		case ls.handle != c.Handle: // it was delivered again meanwhile, with a term of its own
-		case c.leaving && (outcome.Done || outcome.Refused):
-			l.drop(ls)
+		case l.handle != c.Handle: // it was delivered again meanwhile, with a new visibility window
+		case c.release && (outcome.Done || outcome.Refused):
+			s.remove(l)
 		case outcome.Done:
-			ls.term = term{from: asked, length: c.Visibility}
+			l.window = visibilityWindow{from: started, length: c.Visibility}
 		case outcome.Refused:
-			ls.lost = true
+			l.unchangeable = true
 		}
 	}
 }
 
-func (l *ledger) anyLeaving() bool {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	for _, ls := range l.leases {
-		if ls.state == leaving {
-			return true
-		}
+// A backlogRefresher says when to read a queue's backlog. An idle queue is not worth the request.
+type backlogRefresher struct {
+	at       time.Time
+	received int64
+}
+
+func (r *backlogRefresher) due(q *queue) bool {
+	if time.Since(r.at) < backlogInterval {
+		return false
 	}
-	return false
+	q.inFlight.mu.Lock()
+	received, held := q.inFlight.counts.received, len(q.inFlight.leases)
+	q.inFlight.mu.Unlock()
+	active := received != r.received || held > 0 || q.backlog.Load() > 0
+	*r = backlogRefresher{at: time.Now(), received: received}
+	return active
 }

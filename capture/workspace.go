@@ -12,7 +12,7 @@ import (
 
 // A workspace is the memory in which one response becomes documents.
 type workspace struct {
-	charged     int64 // to the budget
+	reserved    int64 // from the budget
 	buffer      []byte
 	decoder     sqswire.Decoder
 	encoder     document.Encoder
@@ -20,8 +20,8 @@ type workspace struct {
 	checkpoints [sqswire.MaxBatch]dsm.Checkpoint
 }
 
-// workspaces are pooled by the power of two that their buffer reaches, so that a
-// small response never holds memory that it was not charged for.
+// workspaces are pooled by the size of their buffer, in powers of two, so that a
+// small response never holds much more memory than it reserved.
 type workspaces [64]sync.Pool
 
 func (w *workspaces) get(size int64) *workspace {

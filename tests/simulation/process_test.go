@@ -67,11 +67,11 @@ func (w *world) launch(machine machinePlan, options capture.Options) *process {
 	options.Bindings = w.bindings
 	limits := w.limits
 	limits.Spool = spool{p}
-	engine := capture.New(p.client(), limitedSink{sink.New(destination{p}, layer), limits}, options)
+	engine := capture.New(p.client(), sink.New(destination{p}, layer), options)
 	go func() {
 		defer close(p.exited)
 		defer cancel()
-		err := engine.Run(ctx)
+		err := engine.Run(capacity.NewContext(ctx, limits))
 		p.note(func(record *check.Process) {
 			if record.Exited = w.now(); err != nil {
 				record.Error = err.Error()
@@ -107,11 +107,3 @@ func (p *process) note(change func(*check.Process)) {
 
 // crashed needs the world's lock.
 func (p *process) crashed() bool { return p.history.Processes[p.number].Crashed != 0 }
-
-// A limitedSink has the engine keep to limits of the plan's choosing.
-type limitedSink struct {
-	*sink.Sink
-	limits capacity.Limits
-}
-
-func (s limitedSink) Limits() capacity.Limits { return s.limits }

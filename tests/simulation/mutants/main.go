@@ -30,11 +30,11 @@ func mutants() []mutant {
 		},
 		{
 			"a FIFO message overtakes one with a bad checksum", "order",
-			"capture/admit.go", "if group.blocked {", "if group.blocked && group.refusal.hideFor == 0 {",
+			"capture/admit.go", "if group.refusal == nil {", "if group.refusal == nil || group.refusal.hideFor > 0 {",
 		},
 		{
 			"a lease is extended only once", "duplicates",
-			"capture/visibility.go", "ls.term = term{from: asked, length: c.Visibility}", "ls.lost = true",
+			"capture/visibility.go", "l.window = visibilityWindow{from: started, length: c.Visibility}", "l.unchangeable = true",
 		},
 		{
 			"a committed message that returns is not recognised", "duplicates",
@@ -46,7 +46,7 @@ func mutants() []mutant {
 		},
 		{
 			"the window of messages never fills", "memory",
-			"capture/receive.go", "p.engine.held.Load() >= p.engine.limits.Held ||", "",
+			"capture/poll.go", "p.shared.held.Load() >= p.shared.maxHeld ||", "",
 		},
 		{
 			"the sink never fills", "memory",
@@ -54,16 +54,16 @@ func mutants() []mutant {
 		},
 		{
 			"the memory of a broken response is not given back", "drained",
-			"capture/response.go", "\t\tbudget.give(size)\n", "",
+			"capture/response.go", "\t\tbudget.release(size)\n", "",
 		},
 		{
 			"a response that finds no memory is dropped", "backpressure",
-			"capture/response.go", "return p.spool(response, size, granted)", `return nil, fmt.Errorf("no memory")`,
+			"capture/response.go", "return p.spool(response, size, window)", `return nil, fmt.Errorf("no memory")`,
 		},
 		{
 			"a spooled response is read back without waiting for memory", "memory",
-			"capture/response.go", "p.engine.budget.take(p.receiving, b.size) != nil {\n\t\treturn b.work != nil\n\t}\n\tb.work = p.engine.workspaces.get(b.size)\n\tb.work.charged, b.work.buffer = b.size,",
-			"false {\n\t\treturn b.work != nil\n\t}\n\tb.work = p.engine.workspaces.get(b.size)\n\tb.work.charged, b.work.buffer = 0,",
+			"capture/response.go", "p.shared.budget.acquire(p.receiving, b.size) != nil {\n\t\treturn b.work != nil\n\t}\n\tb.work = p.shared.workspaces.get(b.size)\n\tb.work.reserved, b.work.buffer = b.size,",
+			"false {\n\t\treturn b.work != nil\n\t}\n\tb.work = p.shared.workspaces.get(b.size)\n\tb.work.reserved, b.work.buffer = 0,",
 		},
 		{
 			"a FIFO message that must wait is released at once", "thrift",
@@ -75,7 +75,7 @@ func mutants() []mutant {
 		},
 		{
 			"a stop releases nothing", "release",
-			"capture/ledger.go", "l.sendBack(ls, refusal{})", "l.drop(ls)",
+			"capture/inflight.go", "s.release(l, refusal{})", "s.remove(l)",
 		},
 		{
 			"KMS throttling ends the capture", "patience",
@@ -83,7 +83,7 @@ func mutants() []mutant {
 		},
 		{
 			"a goroutine outlives the capture", "goroutines",
-			"capture/engine.go", "pollers.Wait(); close(drained)", "pollers.Wait(); drained <- struct{}{}",
+			"capture/stop.go", "t.markSinkClosed()", "t.markSinkClosed()\n\tgo func() { <-make(chan int) }()",
 		},
 	}
 }

@@ -1,0 +1,74 @@
+package capture
+
+import (
+	"context"
+	"sync/atomic"
+	"time"
+
+	"source-sqs/internal/aws/awserr"
+	"source-sqs/internal/aws/retry"
+)
+
+// failedQueueRetry is the wait before a call that failed permanently is retried, under IsolateQueues.
+const failedQueueRetry = 10 * time.Second
+
+// The actions that errors name.
+const (
+	actionReceive    = "ReceiveMessage"
+	actionDelete     = "DeleteMessage"
+	actionVisibility = "ChangeMessageVisibility"
+	actionAttributes = "GetQueueAttributes"
+	actionGetObject  = "GetObject"
+)
+
+// queueHealth holds a queue's permanent error until the action that failed succeeds.
+type queueHealth struct{ failure atomic.Pointer[actionFailure] }
+
+type actionFailure struct {
+	action string
+	err    error
+}
+
+func (h *queueHealth) succeeded(action string) {
+	if f := h.failure.Load(); f != nil && f.action == action {
+		h.failure.CompareAndSwap(f, nil)
+	}
+}
+
+func (h *queueHealth) err() error {
+	if f := h.failure.Load(); f != nil {
+		return f.err
+	}
+	return nil
+}
+
+// deletesFailing reports whether receiving should pause, since it could only produce duplicates.
+func (h *queueHealth) deletesFailing() bool {
+	f := h.failure.Load()
+	return f != nil && f.action == actionDelete
+}
+
+// shouldRetry handles the error of a call, and reports whether to make the call again.
+func (q *queue) shouldRetry(ctx context.Context, action string, attempt int, err error) bool {
+	if action != actionGetObject {
+		err = awserr.Explain(action, q.url, err)
+	}
+	switch options := &q.engine.options; {
+	case !awserr.Permanent(err):
+		if ctx.Err() == nil {
+			q.log.retrying(attempt, err)
+		}
+		return ctx.Err() == nil
+	case !options.IsolateQueues:
+		q.engine.fail(err)
+		q.stopReceiving() // another receive would only spend deliveries
+		return false
+	}
+	q.health.failure.Store(&actionFailure{action, err})
+	q.log.failing(err)
+	if q.engine.options.Drain {
+		q.stopReceiving()
+		return false
+	}
+	return retry.Sleep(ctx, failedQueueRetry)
+}
