@@ -59,7 +59,7 @@ func (s *inFlightSet) admit(deliveries []sqswire.Delivery, window visibilityWind
 			s.groups[group.id] = group
 			fallthrough
 		default:
-			admitted[i] = l
+			admitted[i], l.admitted = l, true
 		}
 	}
 	if admitted != [sqswire.MaxBatch]*lease{} {

@@ -61,6 +61,7 @@ func (q *queue) deleteCommitted(ctx context.Context) {
 // delete repeats the call until SQS has deleted or refused every entry.
 func (q *queue) delete(ctx context.Context, batch []*lease) {
 	var buffer [sqswire.MaxBatch]sqswire.Entry
+	probing := false
 	for attempt := range retry.Attempts(ctx) {
 		if q.engine.calls.deletes.Acquire(ctx, 1) != nil {
 			return
@@ -70,6 +71,16 @@ func (q *queue) delete(ctx context.Context, batch []*lease) {
 		outcomes, err := normalize(q.engine.wire.Delete(ctx, q.url, entries))
 		q.engine.calls.deletes.Release(1)
 
+		if options := &q.engine.options; options.IsolateQueues && !probing && awserr.Permanent(err) {
+			// One batch is enough to find out when deletes work again. The others are given up, so
+			// that they do not fill the limit on messages in flight that all queues share.
+			if probing = !options.Drain && q.probingDeletes.CompareAndSwap(false, true); !probing {
+				q.reportFailure(actionDelete, awserr.Explain(actionDelete, q.url, err))
+				q.inFlight.recordDeletes(batch, entries, refuseAll(err))
+				return
+			}
+			defer q.probingDeletes.Store(false)
+		}
 		if err == nil {
 			q.health.succeeded(actionDelete)
 			q.log.called("Deleted messages", len(entries), started)
@@ -92,10 +103,7 @@ func (q *queue) delete(ctx context.Context, batch []*lease) {
 // for a message that has moved to a dead-letter queue. An entry that was denied fails the whole call.
 func normalize(outcomes sqswire.Outcomes, err error) (sqswire.Outcomes, error) {
 	if awserr.StaleHandle(err) || awserr.NoQueue(err) {
-		for i := range outcomes {
-			outcomes[i] = sqswire.Outcome{Refused: true, Err: err}
-		}
-		return outcomes, nil
+		return refuseAll(err), nil
 	}
 	for _, outcome := range outcomes {
 		if outcome.Err != nil && awserr.Denied(outcome.Err) {
@@ -103,6 +111,13 @@ func normalize(outcomes sqswire.Outcomes, err error) (sqswire.Outcomes, error) {
 		}
 	}
 	return outcomes, err
+}
+
+func refuseAll(err error) (outcomes sqswire.Outcomes) {
+	for i := range outcomes {
+		outcomes[i] = sqswire.Outcome{Refused: true, Err: err}
+	}
+	return outcomes
 }
 
 // takeCommitted returns the next batch to delete, or nil if fewer than atLeast messages are waiting.
@@ -114,7 +129,7 @@ func (s *inFlightSet) takeCommitted(atLeast int) (batch []*lease, waiting int) {
 	}
 	n := min(len(s.committed), sqswire.MaxBatch)
 	batch, s.committed = slices.Clip(s.committed[:n]), s.committed[n:]
-	if slices.ContainsFunc(batch, (*lease).wentToSink) {
+	if slices.ContainsFunc(batch, func(l *lease) bool { return l.admitted }) {
 		s.counts.lastCommit = time.Now()
 	}
 	return batch, len(s.committed)
@@ -146,7 +161,7 @@ func (s *inFlightSet) recordDeletes(batch []*lease, entries []sqswire.Entry, out
 		} else if !l.counted {
 			s.counts.deleted++
 		}
-		if l.wentToSink() {
+		if l.admitted {
 			s.q.engine.quota.recordDelete()
 		}
 		// After a second copy, or a visibility timeout that expired or nearly did, another delivery may be on its way.

@@ -22,7 +22,10 @@ const (
 )
 
 // queueHealth holds a queue's permanent error until the action that failed succeeds.
-type queueHealth struct{ failure atomic.Pointer[actionFailure] }
+type queueHealth struct {
+	failure atomic.Pointer[actionFailure]
+	final   atomic.Pointer[error] // why a drain gave up on the queue, which no success clears
+}
 
 type actionFailure struct {
 	action string
@@ -36,6 +39,9 @@ func (h *queueHealth) succeeded(action string) {
 }
 
 func (h *queueHealth) err() error {
+	if final := h.final.Load(); final != nil {
+		return *final
+	}
 	if f := h.failure.Load(); f != nil {
 		return f.err
 	}
@@ -64,11 +70,16 @@ func (q *queue) shouldRetry(ctx context.Context, action string, attempt int, err
 		q.stopReceiving() // another receive would only spend deliveries
 		return false
 	}
+	q.reportFailure(action, err)
+	return !q.engine.options.Drain && retry.Sleep(ctx, failedQueueRetry)
+}
+
+// reportFailure records a permanent error of an isolated queue. A drain gives up on the queue.
+func (q *queue) reportFailure(action string, err error) {
 	q.health.failure.Store(&actionFailure{action, err})
 	q.log.failing(err)
 	if q.engine.options.Drain {
+		q.health.final.CompareAndSwap(nil, &err)
 		q.stopReceiving()
-		return false
 	}
-	return retry.Sleep(ctx, failedQueueRetry)
 }

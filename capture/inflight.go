@@ -74,9 +74,21 @@ func (s *inFlightSet) close() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for _, l := range s.leases {
-		if l.state == unsettled {
-			s.release(l, refusal{})
+		if l.state != unsettled {
+			continue
+		}
+		if s.release(l, refusal{}); l.admitted {
+			s.q.engine.quota.giveBack()
 		}
 	}
 	close(s.closed)
+}
+
+// discard forgets the messages that a removed queue could neither delete nor release.
+func (s *inFlightSet) discard() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, l := range s.leases {
+		s.remove(l)
+	}
 }

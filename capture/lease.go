@@ -40,6 +40,7 @@ type lease struct {
 	failure       error         // why it cannot commit
 	hideFor       time.Duration // how long it stays hidden when it is released
 	changing      bool          // a change of its visibility is in progress
+	admitted      bool          // it is meant for the sink, and counts towards MaxMessages
 	receivedTwice bool
 	mismatch      bool // it is to be deleted without a document
 	returned      bool // it committed on an earlier delivery, and only needs deleting
@@ -62,9 +63,6 @@ func (l *lease) recordDelivery(d *sqswire.Delivery, window visibilityWindow) {
 }
 
 func (l *lease) key() messageKey { return messageKey{l.set.q.number, l.id} }
-
-// wentToSink reports whether this delivery of the message was meant to be written.
-func (l *lease) wentToSink() bool { return !l.returned && !l.mismatch }
 
 func (l *lease) groupID() string {
 	if l.group == nil {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/sirupsen/logrus"
 
+	"source-sqs/internal/sqs/capacity"
 	"source-sqs/internal/sqs/localsqs"
 )
 
@@ -90,14 +91,60 @@ func TestIsolatedQueueFailsAndRecoversWhileOthersRun(t *testing.T) {
 
 func TestDrainFinishesOtherQueuesAndThenReportsAnIsolatedFailure(t *testing.T) {
 	withFixture(t, localsqs.Options{}, func(t *testing.T, f *fixture) {
-		f.queue("denied", 30*time.Second, 20, 0)
+		f.queue("denied", 30*time.Second, 3000, 0)
 		f.queue("orders", 30*time.Second, 2000, 0)
-		f.deny("denied", "ReceiveMessage")
+		var receives atomic.Int32
+		f.server.Intercept(func(call localsqs.Call) localsqs.Fault {
+			if call.Queue == "denied" && call.Action == "ReceiveMessage" && receives.Add(1) == 20 { // others succeed after it
+				return localsqs.Fault{Error: "AccessDenied"}
+			}
+			return localsqs.Fault{}
+		})
 		f.options.IsolateQueues = true
 		if err := f.drain(); err == nil || !strings.Contains(err.Error(), "/denied") {
 			t.Errorf("got %v, want the denied queue", err)
 		}
-		f.wantCommits(2000)
+		f.wantDepth("orders", localsqs.Depth{})
+	})
+}
+
+func TestQueueWhoseDeletesAreDeniedHoldsUpNoOtherAndCanBeRemoved(t *testing.T) {
+	withFixture(t, localsqs.Options{}, func(t *testing.T, f *fixture) {
+		f.queue("denied", 30*time.Second, 1000, 0)
+		f.queue("orders", 30*time.Second, 0, 0)
+		f.deny("denied", "DeleteMessageBatch")
+		f.limits, f.options.IsolateQueues, f.sink.delay = new(capacity.Default()), true, 5*time.Second
+		f.limits.Held = 200
+		f.start()
+		for range 3 {
+			time.Sleep(time.Minute)
+			f.send("orders", localsqs.Message{Body: "hello"})
+		}
+		time.Sleep(time.Minute)
+		f.wantDepth("orders", localsqs.Depth{})
+
+		f.engine.Remove(f.options.Bindings[0].QueueURL)
+		if time.Sleep(time.Minute); len(f.engine.Stats()) != 1 {
+			t.Errorf("the removed queue is still there: %+v", f.engine.Stats())
+		}
+	})
+}
+
+func TestRemovedQueueGivesBackItsShareOfMaxMessages(t *testing.T) {
+	withFixture(t, localsqs.Options{}, func(t *testing.T, f *fixture) {
+		f.queue("old", 30*time.Second, 10, 0)
+		f.queue("orders", 30*time.Second, 0, 0)
+		f.options.MaxMessages, f.sink.blocked = 10, make(chan struct{})
+		f.start()
+		time.Sleep(time.Second)
+		f.engine.Remove(f.options.Bindings[0].QueueURL)
+		time.Sleep(time.Minute)
+		close(f.sink.blocked)
+		f.fill("orders", 20, 10)
+		if err := f.wait(); err != nil {
+			t.Fatal(err)
+		}
+		f.wantDepth("orders", localsqs.Depth{Visible: 10})
 	})
 }
 

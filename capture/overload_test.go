@@ -123,6 +123,15 @@ func TestCallsFitTheLimitOnOpenFiles(t *testing.T) {
 	})
 }
 
+func TestExtensionsKeepUpWithReceivesWhenFilesAreFew(t *testing.T) {
+	withFixture(t, localsqs.Options{Latency: 100 * time.Millisecond}, func(_ *testing.T, f *fixture) {
+		f.queue("orders", 5*time.Second, 10_000, 0)
+		f.limits, f.sink.delay = new(capacity.For(1<<40, 256)), 30*time.Second
+		f.mustDrain(10_000)
+		f.wantNoRedelivery()
+	})
+}
+
 // A trickle gives a byte a second until its body fails.
 type trickle struct{ io.ReadCloser }
 

@@ -45,11 +45,12 @@ type queue struct {
 	stopReceiving context.CancelFunc
 	visibility    time.Duration // the queue's own timeout
 
-	cannotExtend  atomic.Bool  // sqs:ChangeMessageVisibility is denied
-	failedChanges atomic.Int64 // consecutive calls that failed
-	responseSize  atomic.Int64 // of the latest response that held messages
-	backlog       atomic.Int64
-	requests      requestCounts
+	cannotExtend   atomic.Bool  // sqs:ChangeMessageVisibility is denied
+	probingDeletes atomic.Bool  // one batch is retrying a delete that failed permanently
+	failedChanges  atomic.Int64 // consecutive calls that failed
+	responseSize   atomic.Int64 // of the latest response that held messages
+	backlog        atomic.Int64
+	requests       requestCounts
 }
 
 func newQueue(e *Engine, number int, binding spec.Binding) (*queue, error) {
@@ -80,13 +81,15 @@ func (q *queue) run(t *tasks, pollingEnded func()) {
 	defer context.AfterFunc(q.removed, q.stopReceiving)()
 	polls, cancelPolls := retry.WithGrace(receiving, stopPollsBy)
 	defer cancelPolls()
+	calls, cancelCalls := context.WithCancel(t.calls)
+	defer cancelCalls()
 	q.shared = q.engine.resources
 	q.scaler.shared = q.shared
 
 	var background sync.WaitGroup
 	if q.open(receiving) {
-		background.Go(func() { q.deleteCommitted(t.calls) })
-		background.Go(func() { q.keepHidden(t.calls) })
+		background.Go(func() { q.deleteCommitted(calls) })
+		background.Go(func() { q.keepHidden(calls) })
 		q.poll(receiving, polls)
 	}
 	if polls.Err() != nil {
@@ -101,6 +104,8 @@ func (q *queue) run(t *tasks, pollingEnded func()) {
 		for retry.Sleep(t.sinkClosed, cancelledPollLife) && q.inFlight.anyWithSink() {
 			q.engine.sink.Flush()
 		}
+		defer q.inFlight.discard()
+		defer time.AfterFunc(stopCallsBy, cancelCalls).Stop()
 	}
 	q.inFlight.close() // the background goroutines delete what committed, release the rest, and return
 	background.Wait()

@@ -82,7 +82,7 @@ func (e *Engine) result(failure, sinkFailure error) error {
 		e.log.entry.Warnf("SQS did not answer in time: %d messages were neither deleted nor released, and will be delivered again", held)
 	}
 	for _, q := range e.currentQueues() {
-		if err := q.health.err(); err != nil && e.options.Drain {
+		if err := q.health.err(); err != nil && (e.options.Drain || e.options.MaxMessages > 0) {
 			return err
 		}
 		if count, reason := q.inFlight.failedLeftovers(); count > 0 {

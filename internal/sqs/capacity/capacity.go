@@ -17,7 +17,6 @@ const (
 
 	// At 100 ms a round trip, 512 receives and as many deletes move 51,000 messages a second.
 	maxBatchCalls = 512
-	maxOtherCalls = 256
 	// At 50 ms each, 256 downloads bring 5,000 objects a second.
 	maxDownloads = 256
 
@@ -34,7 +33,7 @@ type Limits struct {
 	IdlePolls    int // long polls of queues that have no backlog
 	BacklogPolls int // short polls of queues that have one
 	Deletes      int
-	OtherCalls   int // changes of visibility, and reads of a queue's attributes
+	OtherCalls   int // changes of visibility, which must keep up with receives, and reads of a queue's attributes
 	Downloads    int // of S3 objects
 
 	// Spool keeps responses that arrive when memory is full. Nil is a temporary file.
@@ -78,11 +77,11 @@ func For(memory int64, files int) Limits {
 	return Limits{
 		Held:          MaxHeld,
 		ResponseBytes: max(1<<20, min(maxResponseBytes, memory/8)),
-		ExtraPollers:  max(1, min(maxBatchCalls, files/6)),
+		ExtraPollers:  max(1, min(maxBatchCalls, files/8)),
 		IdlePolls:     max(1, files/4),
-		BacklogPolls:  max(1, files/6),
-		Deletes:       max(1, min(maxBatchCalls, files/6)),
-		OtherCalls:    max(1, min(maxOtherCalls, files/24)),
+		BacklogPolls:  max(1, files/8),
+		Deletes:       max(1, min(maxBatchCalls, files/8)),
+		OtherCalls:    max(1, min(maxBatchCalls, files/8)),
 		Downloads:     max(1, min(maxDownloads, files/8)),
 	}
 }

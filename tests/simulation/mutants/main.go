@@ -75,7 +75,7 @@ func mutants() []mutant {
 		},
 		{
 			"a stop releases nothing", "release",
-			"capture/inflight.go", "s.release(l, refusal{})", "s.remove(l)",
+			"capture/inflight.go", "s.release(l, refusal{});", "s.remove(l);",
 		},
 		{
 			"KMS throttling ends the capture", "patience",
