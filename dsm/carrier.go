@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	"source-sqs/document"
+	"source-sqs/internal/message/jsonwalk"
+	"source-sqs/internal/message/sns"
 )
 
 // A carrier is the JSON object in which tracers pass on a header, beside their trace keys.
@@ -20,13 +22,13 @@ const (
 func findHeader(msg *document.Message) (header, bool) {
 	for i := range msg.Attributes {
 		if attribute := &msg.Attributes[i]; attribute.Name == carrierName {
-			if h, ok := fromAttribute(attribute); ok {
+			if h, ok := fromCarrier(carrierOf(attribute)); ok {
 				return h, true
 			}
 		}
 	}
 	// Few bodies get past this search, which is far cheaper than a parse.
-	if !startsWith(skipSpace(msg.Body), '{') || !mentionsCarrier(msg.Body) {
+	if !jsonwalk.StartsObject(msg.Body) || !mentionsCarrier(msg.Body) {
 		return header{}, false
 	}
 	return fromBody(msg.Body, true)
@@ -46,88 +48,59 @@ func mentionsCarrier(text []byte) bool {
 	}
 }
 
-func fromAttribute(attribute *document.Attribute) (header, bool) {
-	if encodedTwice(attribute) {
-		return fromBase64(attribute.Value)
+// carrierOf returns an attribute's JSON, or nil. Some tracers put base64 inside a Binary attribute.
+func carrierOf(attribute *document.Attribute) []byte {
+	if !attribute.Binary() || jsonwalk.StartsObject(attribute.Value) {
+		return attribute.Value
 	}
-	return fromCarrier(attribute.Value)
-}
-
-func encodedTwice(attribute *document.Attribute) bool {
-	return attribute.Binary() && !startsWith(skipSpace(attribute.Value), '{')
+	carrier, err := base64.StdEncoding.AppendDecode(nil, attribute.Value)
+	if err != nil {
+		return nil
+	}
+	return carrier
 }
 
 // fromBody looks into an SNS envelope or an EventBridge event.
 func fromBody(body []byte, outermost bool) (header, bool) {
-	var kind, attributes, message, detailType, detail []byte
-	if !eachMember(body, func(key, value []byte) {
+	var detailType, detail []byte
+	envelope, ok := sns.Parse(body, func(key, value []byte) {
 		switch strings.ToLower(string(key)) { // relays change the letter case
-		case `"type"`:
-			kind = value
-		case `"messageattributes"`:
-			attributes = value
-		case `"message"`:
-			message = value
 		case `"detail-type"`:
 			detailType = value
 		case `"detail"`:
 			detail = value
 		}
-	}) {
+	})
+	if !ok {
 		return header{}, false
 	}
 
-	envelope := outermost && string(kind) == `"Notification"`
-	if envelope {
-		if h, ok := fromSNSAttribute(member(attributes, carrierKey)); ok {
+	fromSNS := outermost && envelope.IsNotification()
+	if fromSNS {
+		attribute, _ := sns.ParseAttribute(jsonwalk.Member(envelope.Attributes, carrierKey))
+		if h, ok := fromCarrier(attribute.Value); ok {
 			return h, true
 		}
 	}
 	if detailType != nil {
-		if h, ok := fromCarrier(member(detail, carrierKey)); ok {
+		if h, ok := fromCarrier(jsonwalk.Member(detail, carrierKey)); ok {
 			return h, true
 		}
 	}
-	if envelope && mentionsCarrier(message) {
-		return fromBody(unquote(message), false)
+	if fromSNS && mentionsCarrier(envelope.Message) {
+		return fromBody(jsonwalk.Unquote(envelope.Message), false)
 	}
 	return header{}, false
 }
 
-func fromSNSAttribute(attribute []byte) (header, bool) {
-	var kind, value []byte
-	if !eachMember(attribute, func(key, text []byte) {
-		switch strings.ToLower(string(key)) {
-		case `"type"`:
-			kind = text
-		case `"value"`:
-			value = unquote(text)
-		}
-	}) {
-		return header{}, false
-	}
-	if string(kind) == `"Binary"` {
-		return fromBase64(value)
-	}
-	return fromCarrier(value)
-}
-
-func fromBase64(text []byte) (header, bool) {
-	carrier, err := base64.StdEncoding.AppendDecode(nil, text)
-	if err != nil {
-		return header{}, false
-	}
-	return fromCarrier(carrier)
-}
-
 func fromCarrier(carrier []byte) (header, bool) {
 	var text []byte
-	if !eachMember(carrier, func(key, value []byte) {
+	if !jsonwalk.Members(carrier, func(key, value []byte) {
 		if string(key) == headerKey || string(key) == legacyKey && text == nil {
 			text = value
 		}
 	}) {
 		return header{}, false
 	}
-	return decodeHeader(unquote(text))
+	return decodeHeader(jsonwalk.Unquote(text))
 }

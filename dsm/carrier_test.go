@@ -12,6 +12,7 @@ import (
 	"unicode/utf8"
 
 	"source-sqs/document"
+	"source-sqs/internal/message/jsonwalk"
 	"source-sqs/internal/sqs/sqslimit"
 )
 
@@ -170,7 +171,7 @@ func FuzzMembersAgainstStandardLibrary(f *testing.F) {
 	f.Add(` { "a" : [1, {"b":"\\\""}], "c":null , "d":-1e3} `)
 	f.Fuzz(func(t *testing.T, text string) {
 		got := map[string]string{}
-		ok := eachMember([]byte(text), func(key, value []byte) { got[string(unquote(key))] = string(value) })
+		ok := jsonwalk.Members([]byte(text), func(key, value []byte) { got[string(jsonwalk.Unquote(key))] = string(value) })
 		var want map[string]json.RawMessage
 		if json.Unmarshal([]byte(text), &want) != nil || want == nil || !utf8.ValidString(text) || strings.Contains(text, `\u`) {
 			return

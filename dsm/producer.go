@@ -2,13 +2,13 @@ package dsm
 
 import (
 	"bytes"
-	"encoding/base64"
 	"slices"
 	"strings"
 	"time"
 	"unicode/utf8"
 
 	"source-sqs/document"
+	"source-sqs/internal/message/jsonwalk"
 	"source-sqs/internal/sqs/queueurl"
 	"source-sqs/internal/sqs/sqslimit"
 )
@@ -88,16 +88,13 @@ func (p *Producer) Carry(msg *document.Message, pathway Pathway) []document.Attr
 
 // appendTraceKeys appends each member of a stale carrier but its header, with a comma.
 func appendTraceKeys(dst []byte, stale *document.Attribute) []byte {
-	carrier := stale.Value
-	if encodedTwice(stale) {
-		carrier, _ = base64.StdEncoding.AppendDecode(nil, carrier) // what is cut short has no members
-	}
+	carrier := carrierOf(stale)
 	// A Binary carrier can hold what SQS would refuse in a String, and with it the message.
 	if !utf8.Valid(carrier) || bytes.ContainsFunc(carrier, sqslimit.Forbidden) {
 		return dst
 	}
 	kept := dst
-	if !eachMember(carrier, func(key, value []byte) {
+	if !jsonwalk.Members(carrier, func(key, value []byte) {
 		if string(key) != headerKey && string(key) != legacyKey {
 			kept = append(append(append(append(kept, key...), ':'), value...), ',')
 		}

@@ -1,12 +1,15 @@
 package message
 
 import (
-	"encoding/base64"
+	"bytes"
 	"regexp"
 	"strings"
 	"time"
 
-	"source-sqs/document"
+	"github.com/segmentio/encoding/json"
+
+	"source-sqs/internal/message/jsonwalk"
+	"source-sqs/internal/message/sns"
 )
 
 // maxExtraDepth is what is left of Flow's 127 levels inside the document, its _meta and sns.
@@ -34,43 +37,24 @@ type attribute struct {
 	BinaryValue *[]byte `json:"binaryValue,omitempty"`
 }
 
-// parseEnvelope returns nil unless body is an SNS notification. Relays and servers
-// that stand in for SNS change the letter case of its members, and add others.
+// parseEnvelope returns nil unless body is a valid SNS notification. It is strict,
+// because unwrapping a producer's own data by mistake would drop some of its fields.
 func parseEnvelope(body []byte) (_ *notification, message []byte) {
-	var (
-		s             = scanner{body}
-		n             notification
-		kind, ignored string
-		seen          = map[string]bool{}
-	)
-	wellFormed := s.object(func(name string) bool {
-		lower := strings.ToLower(name)
-		first := !seen[lower]
-		seen[lower] = true
-		switch lower {
-		case "type":
-			return first && s.string(&kind) && kind == "Notification"
-		case "message":
-			return first && s.bytes(&message)
-		case "messageid":
-			return first && s.string(&n.MessageID)
-		case "topicarn":
-			return first && s.string(&n.TopicARN)
-		case "timestamp":
-			return first && s.string(&n.Timestamp)
-		case "subject":
-			return first && (s.take("null") || s.string(&n.Subject))
-		case "sequencenumber":
-			return first && (s.take("null") || s.string(&n.SequenceNumber))
-		case "messageattributes":
-			return first && (s.take("null") || n.readAttributes(&s))
-		case "signatureversion", "signature", "signingcerturl", "unsubscribeurl":
-			return s.take("null") || s.string(&ignored)
-		}
-		n.extra = append(n.extra, ',')
-		return s.copyMember(&n.extra, name, maxExtraDepth)
+	var n notification
+	valid, seen := true, map[string]bool{}
+	e, isObject := sns.Parse(body, func(key, value []byte) {
+		name, ok := jsonwalk.String(key)
+		valid = valid && ok && !seen[string(name)] && n.addExtra(string(name), value)
+		seen[string(name)] = true
 	})
-	if !wellFormed || !s.atEnd() || kind == "" || message == nil || n.MessageID == "" || !topicARN.MatchString(n.TopicARN) {
+	if !isObject || !valid || e.Repeated || !e.IsNotification() {
+		return nil, nil
+	}
+	message, valid = jsonwalk.String(e.Message)
+	valid = valid && readString(&n.MessageID, e.MessageID) && readString(&n.TopicARN, e.TopicARN) &&
+		readString(&n.Timestamp, e.Timestamp) && readString(&n.Subject, e.Subject) &&
+		readString(&n.SequenceNumber, e.SequenceNumber) && n.readAttributes(e.Attributes)
+	if !valid || n.MessageID == "" || !topicARN.MatchString(n.TopicARN) {
 		return nil, nil
 	}
 	// The schema promises a date-time, and Go reads more spellings than Flow does.
@@ -79,22 +63,43 @@ func parseEnvelope(body []byte) (_ *notification, message []byte) {
 		return nil, nil
 	}
 	n.Timestamp = published.Format(time.RFC3339Nano)
-	return &n, message
+	return &n, bytes.Clone(message) // the caller may reuse the memory of body
 }
 
-func (n *notification) readAttributes(s *scanner) bool {
-	n.Attributes = map[string]attribute{}
-	return s.object(func(name string) (ok bool) {
-		n.Attributes[name], ok = parseAttribute(s)
-		return ok
-	})
+func absent(value []byte) bool { return value == nil || string(value) == "null" }
+
+// readString reports whether value is a string or is absent.
+func readString(into *string, value []byte) bool {
+	text, ok := jsonwalk.String(value)
+	*into = string(text)
+	return ok || absent(value)
 }
 
-func parseAttribute(s *scanner) (attribute, bool) {
-	dataType, value, ok := s.pair("Type", "Value")
-	if !(document.Attribute{DataType: dataType}).Binary() {
-		return attribute{DataType: dataType, StringValue: &value}, ok
+// addExtra keeps a member that is not a standard one, unless it only serves to verify or unsubscribe.
+func (n *notification) addExtra(name string, value []byte) (ok bool) {
+	switch strings.ToLower(name) {
+	case "signatureversion", "signature", "signingcerturl", "unsubscribeurl":
+		_, ok = jsonwalk.String(value)
+		return ok || absent(value)
 	}
-	decoded, err := base64.StdEncoding.DecodeString(value)
-	return attribute{DataType: dataType, BinaryValue: &decoded}, ok && err == nil
+	n.extra = append(json.AppendEscape(append(n.extra, ','), name, 0), ':')
+	n.extra, ok = appendCompact(n.extra, value, maxExtraDepth)
+	return ok
+}
+
+func (n *notification) readAttributes(object []byte) bool {
+	n.Attributes = map[string]attribute{}
+	valid := true
+	isObject := jsonwalk.Members(object, func(key, value []byte) {
+		name, ok := jsonwalk.String(key)
+		_, repeated := n.Attributes[string(name)]
+		parsed, exact := sns.ParseAttribute(value)
+		valid = valid && ok && exact && !repeated
+		if parsed.Binary() {
+			n.Attributes[string(name)] = attribute{DataType: parsed.DataType, BinaryValue: &parsed.Value}
+		} else {
+			n.Attributes[string(name)] = attribute{DataType: parsed.DataType, StringValue: new(string(parsed.Value))}
+		}
+	})
+	return isObject && valid || absent(object)
 }

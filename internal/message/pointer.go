@@ -1,10 +1,12 @@
 package message
 
 import (
+	"bytes"
 	"path"
 	"strings"
 
 	"source-sqs/document"
+	"source-sqs/internal/message/jsonwalk"
 	"source-sqs/internal/sqs/sqslimit"
 )
 
@@ -41,21 +43,23 @@ const (
 // parsePointer returns nil unless body is exactly a pointer. One with a class name needs no size
 // attribute, which relays drop. A bare one does, since it could be a producer's own data.
 func parsePointer(body []byte, hasSize bool) *Pointer {
-	s := scanner{body}
-	classed := s.take("[")
-	if classed {
-		var class string
-		if !s.string(&class) || class != pointerClass && class != legacyPointerClass || !s.take(",") {
+	const space = " \t\r\n"
+	if elements, isArray := bytes.CutPrefix(bytes.Trim(body, space), []byte("[")); isArray {
+		elements, closed := bytes.CutSuffix(elements, []byte("]"))
+		first, second, _ := bytes.Cut(elements, []byte(",")) // neither class name has a comma
+		class, _ := jsonwalk.String(bytes.Trim(first, space))
+		if !closed || string(class) != pointerClass && string(class) != legacyPointerClass {
 			return nil
 		}
+		body = second
 	} else if !hasSize {
 		return nil
 	}
-	bucket, key, ok := s.pair("s3BucketName", "s3Key")
-	if !ok || classed && !s.take("]") || !s.atEnd() {
+	bucket, key, exact := jsonwalk.StringPair(body, "s3BucketName", "s3Key")
+	if !exact {
 		return nil
 	}
-	return &Pointer{Bucket: bucket, Key: key}
+	return &Pointer{Bucket: string(bucket), Key: string(key)}
 }
 
 // hasSizeAttribute reports whether an Extended Client marked the message, or its envelope if n is not nil.

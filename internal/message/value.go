@@ -2,67 +2,51 @@ package message
 
 import (
 	"bytes"
-	"strconv"
+	stdjson "encoding/json"
+	"unicode/utf8"
 
 	"github.com/segmentio/encoding/json"
 )
 
-// copyValue reads a value of any type, and appends it to dst without white space. It fails on what
-// Flow would refuse: a number beyond float64, a repeated name, or nesting of more than depth levels.
-func (s *scanner) copyValue(dst *[]byte, depth int) bool {
-	if s.atEnd() {
-		return false
+// appendCompact appends a JSON value without its white space. It fails on what Flow would
+// refuse: a number beyond float64, a repeated name, or nesting of more than depth levels.
+func appendCompact(dst, value []byte, depth int) ([]byte, bool) {
+	if !utf8.Valid(value) || !stdjson.Valid(value) {
+		return dst, false
 	}
-	switch s.rest[0] {
-	case '{':
-		return depth > 0 && s.copyObject(dst, depth-1)
-	case '[':
-		return depth > 0 && s.copyArray(dst, depth-1)
-	case '"':
-		var text string
-		ok := s.string(&text)
-		*dst = json.AppendEscape(*dst, text, 0)
-		return ok
+	tokens := stdjson.NewDecoder(bytes.NewReader(value))
+	tokens.UseNumber()
+	return appendNext(dst, tokens, depth)
+}
+
+// appendNext appends the next value of tokens, whose syntax is known to be valid.
+func appendNext(dst []byte, tokens *stdjson.Decoder, depth int) (_ []byte, ok bool) {
+	token, _ := tokens.Token()
+	opener, nested := token.(stdjson.Delim)
+	if number, isNumber := token.(stdjson.Number); isNumber {
+		_, err := number.Float64()
+		return append(dst, number...), err == nil
+	} else if !nested {
+		dst, err := json.Append(dst, token, 0)
+		return dst, err == nil
 	}
-	for _, literal := range []string{"true", "false", "null"} {
-		if s.take(literal) {
-			*dst = append(*dst, literal...)
-			return true
+	dst, ok = append(dst, byte(opener)), depth > 0
+	seen := map[stdjson.Token]bool{}
+	for separator := ""; ok && tokens.More(); separator = "," {
+		dst = append(dst, separator...)
+		if opener == '{' {
+			name, _ := tokens.Token()
+			if seen[name] {
+				return dst, false
+			}
+			seen[name] = true
+			dst = append(json.AppendEscape(dst, name.(string), 0), ':')
 		}
+		dst, ok = appendNext(dst, tokens, depth-1)
 	}
-	rest := bytes.TrimLeft(s.rest, "+-.0123456789Ee")
-	number := s.rest[:len(s.rest)-len(rest)]
-	*dst, s.rest = append(*dst, number...), rest
-	_, err := strconv.ParseFloat(string(number), 64)
-	return err == nil && json.Valid(number)
-}
-
-func (s *scanner) copyObject(dst *[]byte, depth int) bool {
-	*dst = append(*dst, '{')
-	separator := ""
-	ok := s.object(func(name string) bool {
-		*dst, separator = append(*dst, separator...), ","
-		return s.copyMember(dst, name, depth)
-	})
-	*dst = append(*dst, '}')
-	return ok
-}
-
-// copyMember appends a name that has been read, and the value that follows it.
-func (s *scanner) copyMember(dst *[]byte, name string, depth int) bool {
-	*dst = append(json.AppendEscape(*dst, name, 0), ':')
-	return s.copyValue(dst, depth)
-}
-
-func (s *scanner) copyArray(dst *[]byte, depth int) bool {
-	s.take("[")
-	*dst = append(*dst, '[')
-	for separator := ""; !s.take("]"); separator = "," {
-		*dst = append(*dst, separator...)
-		if !s.take(separator) || !s.copyValue(dst, depth) {
-			return false
-		}
+	if !ok {
+		return dst, false
 	}
-	*dst = append(*dst, ']')
-	return true
+	closer, _ := tokens.Token()
+	return append(dst, byte(closer.(stdjson.Delim))), true
 }

@@ -51,18 +51,18 @@ func New(ctx context.Context, sdk *sqs.Client) (*Client, error) {
 // post returns once the headers of a successful response are in. The server may
 // take wait, and then retry.CallTimeout.
 func (c *Client) post(ctx context.Context, target string, payload []byte, wait time.Duration) (*Response, error) {
-	response := newResponse(ctx, wait+retry.CallTimeout)
-	err := c.exchange(response, target, payload)
+	response := new(Response)
+	ctx = response.watchdog.Start(ctx, wait+retry.CallTimeout)
+	err := c.exchange(ctx, response, target, payload)
 	if err != nil {
 		response.Close()
-		return nil, response.explain(err)
+		return nil, response.watchdog.Cause(err)
 	}
-	response.watchdog.Stop()
+	response.watchdog.Pause()
 	return response, nil
 }
 
-func (c *Client) exchange(response *Response, target string, payload []byte) error {
-	ctx := response.ctx
+func (c *Client) exchange(ctx context.Context, response *Response, target string, payload []byte) error {
 	request, err := http.NewRequestWithContext(ctx, http.MethodPost, c.endpoint, bytes.NewReader(payload))
 	if err != nil {
 		return err
@@ -82,7 +82,7 @@ func (c *Client) exchange(response *Response, target string, payload []byte) err
 	if err != nil {
 		return err
 	}
-	response.body, response.Size = answer.Body, answer.ContentLength
+	response.watchdog.Body, response.Size = answer.Body, answer.ContentLength
 	if answer.StatusCode == http.StatusOK {
 		c.reached.Store(true)
 		return nil

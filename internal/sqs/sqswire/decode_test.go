@@ -99,19 +99,36 @@ func repeatsKeys(text []byte) bool {
 	return false
 }
 
-// Whatever the bytes, we agree with the SDK wherever both accept them.
+// refusedOnPurpose reports whether a response is one that we refuse even if the SDK accepts it.
+func refusedOnPurpose(body []byte, err error) bool {
+	return !json.Valid(body) || // it is empty, truncated or followed by other data
+		strings.Contains(err.Error(), "more than ten messages") ||
+		strings.Contains(err.Error(), "lacks its id, receipt handle or body") ||
+		strings.Contains(err.Error(), "nested too deeply")
+}
+
+// We accept what the SDK accepts, apart from the deliberate refusals, and decode it the same way.
 func FuzzDecodeAgainstSDK(f *testing.F) {
 	f.Add([]byte(`{}`))
+	f.Add([]byte(`null`))
+	for _, member := range []string{
+		`"MD5OfBody":null`, `"Attributes":{"a":null}`, `"Attributes":{"a":1}`, `"":{"":-1e3 }`,
+		`"MessageAttributes":{"a":null}`, `"MessageAttributes":{"a":{"DataType":"Binary","BinaryValue":"AA\nE="}}`,
+	} {
+		f.Add([]byte(`{"Messages":[{"MessageId":"m","ReceiptHandle":"h","Body":"",` + member + `}]}`))
+	}
 	f.Add([]byte(` { "Other" : [1, {"a": null}], "Messages" : null } `))
 	f.Add(response(`{"a":"b\n<é>"}`, "😀"))
 	f.Add([]byte(`{"Messages":[{"MessageId":"m","ReceiptHandle":"a\/b","Body":"\ud83d\ude00\u00e9\t","MessageAttributes":{` +
 		`"z":{"DataType":"Binary.gz","BinaryValue":"AAE=","StringListValues":[]},"a":{"DataType":"Number","StringValue":"1"}}}]}`))
 	f.Fuzz(func(t *testing.T, body []byte) {
 		ours, err := new(sqswire.Decoder).Decode(body)
-		if err != nil || !json.Valid(body) || !utf8.Valid(body) || repeatsKeys(body) {
-			return
-		}
-		if theirs, err := decodeWithSDK(t.Context(), body); err == nil {
+		theirs, sdkErr := decodeWithSDK(t.Context(), body)
+		switch {
+		case sdkErr != nil:
+		case err != nil && !refusedOnPurpose(body, err):
+			t.Fatalf("refused a response that the SDK accepts: %v", err)
+		case err == nil && json.Valid(body) && utf8.Valid(body) && !repeatsKeys(body):
 			compare(t, ours, theirs)
 		}
 	})

@@ -1,15 +1,18 @@
-package dsm
+// Package jsonwalk picks members out of a JSON object without decoding the rest.
+// It neither recurses nor allocates while it walks, so it is safe on any message body.
+package jsonwalk
 
 import (
 	"bytes"
+	"strings"
+	"unicode/utf8"
 
 	"github.com/segmentio/encoding/json"
 )
 
-// eachMember shows visit the members of a JSON object, as written, and reports
-// whether text had an object's shape. Values are only delimited, not checked, which
-// takes no memory and no recursion whatever a producer put there.
-func eachMember(text []byte, visit func(key, value []byte)) bool {
+// Members calls visit with the raw key and value of each member, and reports whether
+// text has the shape of an object. It finds where values end, but does not validate them.
+func Members(text []byte, visit func(key, value []byte)) bool {
 	rest, ok := cutMark(text, '{')
 	if !ok {
 		return false
@@ -31,9 +34,9 @@ func eachMember(text []byte, visit func(key, value []byte)) bool {
 	return ok && len(rest) == 0
 }
 
-// member returns the value of one key, which is given with its quotes, or nil.
-func member(object []byte, key string) (found []byte) {
-	if !eachMember(object, func(k, value []byte) {
+// Member returns the value of one key, which is given with its quotes, or nil.
+func Member(object []byte, key string) (found []byte) {
+	if !Members(object, func(k, value []byte) {
 		if string(k) == key {
 			found = value
 		}
@@ -43,8 +46,9 @@ func member(object []byte, key string) (found []byte) {
 	return found
 }
 
-// unquote returns the text of a value from eachMember, or nil if that is no string.
-func unquote(value []byte) []byte {
+// Unquote returns the text of a key or value from Members, or nil if it is not a string.
+// The result points into value unless it has escapes.
+func Unquote(value []byte) []byte {
 	switch {
 	case !startsWith(value, '"'):
 		return nil
@@ -54,7 +58,36 @@ func unquote(value []byte) []byte {
 	return json.Unescape(value)
 }
 
-// cutMark passes over a punctuation mark, and the space around it.
+// String is like Unquote, but also reports whether value is a valid JSON string in UTF-8.
+func String(value []byte) (text []byte, ok bool) {
+	if !startsWith(value, '"') || !utf8.Valid(value) || !json.Valid(value) {
+		return nil, false
+	}
+	return Unquote(value), true
+}
+
+// StringPair returns two string members, whose names may be in any letter case.
+// exact reports whether the object has both, and nothing else.
+func StringPair(object []byte, firstName, secondName string) (first, second []byte, exact bool) {
+	var hasFirst, hasSecond bool
+	count := 0
+	if !Members(object, func(key, value []byte) {
+		count++
+		if name := string(Unquote(key)); strings.EqualFold(name, firstName) {
+			first, hasFirst = String(value)
+		} else if strings.EqualFold(name, secondName) {
+			second, hasSecond = String(value)
+		}
+	}) {
+		return nil, nil, false
+	}
+	return first, second, hasFirst && hasSecond && count == 2
+}
+
+// StartsObject reports whether the first character after any white space is an opening brace.
+func StartsObject(text []byte) bool { return startsWith(skipSpace(text), '{') }
+
+// cutMark skips a punctuation mark and the white space around it.
 func cutMark(text []byte, mark byte) (rest []byte, found bool) {
 	if text = skipSpace(text); !startsWith(text, mark) {
 		return text, false
