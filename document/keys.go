@@ -75,11 +75,11 @@ func (s *keySet) ready() {
 }
 
 func (s *keySet) reset() {
-	s.members, s.slots, s.unquoted = emptied(s.members), emptied(s.slots), emptied(s.unquoted)
+	s.members, s.slots, s.unquoted = resetScratch(s.members), resetScratch(s.slots), resetScratch(s.unquoted)
 }
 
-// emptied returns scratch for reuse, unless an unusual body has made it large.
-func emptied[T any](scratch []T) []T {
+// resetScratch returns scratch for reuse, unless an unusual body has made it large.
+func resetScratch[T any](scratch []T) []T {
 	if cap(scratch) > maxScratch {
 		return nil
 	}

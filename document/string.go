@@ -47,7 +47,7 @@ func (c *compactor) scanString(i int) (end int, verbatim bool) {
 
 // stopsIn sets the high bit of the first byte of a word that is a quote, a
 // backslash, a control character or beyond ASCII. A subtraction sets that bit in
-// a byte that is too small for it; the borrow can spoil only later bytes.
+// a byte that is too small for it; the borrow can affect only later bytes.
 func stopsIn(word uint64) uint64 {
 	const ones, highBits = 0x0101010101010101, 0x8080808080808080
 	quotes, backslashes := word^('"'*ones), word^('\\'*ones)

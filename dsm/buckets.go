@@ -11,8 +11,8 @@ import (
 const (
 	bucketDuration = 10 * time.Second
 	maxBuckets     = 6
-	// maxPoints bounds the pathways of a bucket. Producers choose parent hashes,
-	// and a cycle through queues makes a new one on every lap.
+	// maxPoints limits the pathways in a bucket. Producers choose the parent hashes,
+	// and a cycle through queues creates a new one each time round.
 	maxPoints = 4096
 )
 
@@ -25,7 +25,7 @@ type buckets struct {
 // A bucket holds a point for each pathway hash.
 type bucket map[uint64]*point
 
-// A point sums up the checkpoints of one pathway within one bucket.
+// A point summarises the checkpoints of one pathway within one bucket.
 type point struct {
 	edge       *edge
 	parentHash uint64
@@ -53,7 +53,7 @@ func (b *buckets) add(e *edge, c Checkpoint) {
 	observe(p.payloadSize, float64(c.size))
 }
 
-// containing returns the bucket for a time, opening it if need be.
+// containing returns the bucket for a time, opening it if necessary.
 func (b *buckets) containing(at int64) bucket {
 	start := at - at%int64(bucketDuration)
 	if points, ok := b.byStart[start]; ok {

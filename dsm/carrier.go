@@ -10,7 +10,7 @@ import (
 	"source-sqs/internal/message/sns"
 )
 
-// A carrier is the JSON object in which tracers pass on a header, beside their trace keys.
+// A carrier (Datadog's term) is the JSON object that holds the pathway header and trace keys.
 const (
 	carrierName = "_datadog"
 	carrierKey  = `"` + carrierName + `"`
@@ -27,15 +27,15 @@ func findHeader(msg *document.Message) (header, bool) {
 			}
 		}
 	}
-	// Few bodies get past this search, which is far cheaper than a parse.
+	// This search is much cheaper than parsing, and rules out most bodies.
 	if !jsonwalk.StartsObject(msg.Body) || !mentionsCarrier(msg.Body) {
 		return header{}, false
 	}
 	return fromBody(msg.Body, true)
 }
 
-// mentionsCarrier looks for the name by its last letter. bytes.Contains goes by
-// the first, and is slow on the underscores of snake_case keys.
+// mentionsCarrier searches for the name's last letter. bytes.Contains searches for
+// the first, an underscore, which is slow on bodies with snake_case keys.
 func mentionsCarrier(text []byte) bool {
 	for end := 0; ; {
 		next := bytes.IndexByte(text[end:], carrierName[len(carrierName)-1])

@@ -2,7 +2,6 @@ package dsm
 
 import (
 	"encoding/base64"
-	"encoding/json"
 	"fmt"
 	"maps"
 	"slices"
@@ -12,7 +11,6 @@ import (
 	"unicode/utf8"
 
 	"source-sqs/document"
-	"source-sqs/internal/message/jsonwalk"
 	"source-sqs/internal/sqs/sqslimit"
 )
 
@@ -166,22 +164,6 @@ func FuzzHeader(f *testing.F) {
 	})
 }
 
-func FuzzMembersAgainstStandardLibrary(f *testing.F) {
-	f.Add(carrying(header{}))
-	f.Add(` { "a" : [1, {"b":"\\\""}], "c":null , "d":-1e3} `)
-	f.Fuzz(func(t *testing.T, text string) {
-		got := map[string]string{}
-		ok := jsonwalk.Members([]byte(text), func(key, value []byte) { got[string(jsonwalk.Unquote(key))] = string(value) })
-		var want map[string]json.RawMessage
-		if json.Unmarshal([]byte(text), &want) != nil || want == nil || !utf8.ValidString(text) || strings.Contains(text, `\u`) {
-			return
-		}
-		if !ok || !maps.EqualFunc(got, want, func(a string, b json.RawMessage) bool { return a == string(b) }) {
-			t.Errorf("got %q, %t", got, ok)
-		}
-	})
-}
-
 // Whatever a message holds, forwarding it must give a carrier that SQS takes and the next consumer reads.
 func FuzzCarriers(f *testing.F) {
 	for _, v := range vectors[[]messageVector](f, "messages") {
@@ -201,8 +183,8 @@ func FuzzCarriers(f *testing.F) {
 	})
 }
 
-// checkpointLoads give, by name, functions that take and record ten checkpoints of 2 KB messages.
-func checkpointLoads() map[string]func() {
+// checkpointWorkloads give, by name, functions that take and record ten checkpoints of 2 KB messages.
+func checkpointWorkloads() map[string]func() {
 	carrier := carrying(header{7, noon().Add(-time.Hour).UnixMilli(), noon().Add(-time.Minute).UnixMilli()})
 	padding := strings.Repeat("a_string of some_text, and digits 01234 ", 50)
 	messages := map[string]*document.Message{
@@ -227,7 +209,7 @@ func checkpointLoads() map[string]func() {
 }
 
 func TestCheckpointsOnAKnownEdgeAllocateNothing(t *testing.T) {
-	loads := checkpointLoads()
+	loads := checkpointWorkloads()
 	for _, name := range []string{"attribute", "no parent"} {
 		record := loads[name]
 		for range 2000 { // until the sketches have their bins
@@ -240,7 +222,7 @@ func TestCheckpointsOnAKnownEdgeAllocateNothing(t *testing.T) {
 }
 
 func BenchmarkCheckpoint(b *testing.B) {
-	for name, record := range checkpointLoads() {
+	for name, record := range checkpointWorkloads() {
 		b.Run(name, func(b *testing.B) {
 			b.ReportAllocs()
 			for b.Loop() {

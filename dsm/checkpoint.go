@@ -2,9 +2,9 @@ package dsm
 
 import "time"
 
-// A Checkpoint is the passage of one message along one edge of its pathway.
+// A Checkpoint records that one message crossed one edge of its pathway.
 type Checkpoint struct {
-	// Pathway is where the message stands afterwards.
+	// Pathway is the message's pathway after this checkpoint.
 	Pathway Pathway
 
 	parent Pathway

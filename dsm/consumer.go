@@ -10,7 +10,7 @@ import (
 )
 
 const (
-	// longestWait is the longest that SQS retains a message, and a day for clocks that disagree.
+	// longestWait is SQS's maximum retention, plus a day for clock differences.
 	longestWait = (14 + 1) * 24 * time.Hour
 	// clockSkew is how far ahead a sender's clock can be while AWS still takes its requests.
 	clockSkew = 15 * time.Minute
@@ -24,7 +24,7 @@ type Consumer struct {
 }
 
 // Arrive returns the checkpoint of a message whose receive call returned at
-// receivedAt. It records nothing, since the message may yet be left in its queue.
+// receivedAt. It records nothing, since the message may still be left in its queue.
 //
 // Without a header, the pathway starts when the message was sent.
 func (c *Consumer) Arrive(msg *document.Message, receivedAt time.Time) Checkpoint {
@@ -51,15 +51,15 @@ func (c *Consumer) Record(checkpoints []Checkpoint) {
 	c.monitor.add(c.edge, checkpoints)
 }
 
-// Waits sums up the waits in this queue since the Monitor was made.
+// Waits summarises the waits in this queue since the Monitor was made.
 func (c *Consumer) Waits() Waits {
 	c.monitor.mu.Lock()
 	defer c.monitor.mu.Unlock()
 	return summarize(c.waits)
 }
 
-// plausible turns a stamp into Unix nanoseconds no later than now, or gives
-// fallback if no clock could have made it.
+// plausible converts a timestamp to Unix nanoseconds no later than now.
+// It returns fallback if the timestamp is too old or too far in the future.
 func plausible(millis, now, fallback int64) int64 {
 	nowMillis := now / int64(time.Millisecond)
 	if millis < nowMillis-longestWait.Milliseconds() || millis > nowMillis+clockSkew.Milliseconds() {

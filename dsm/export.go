@@ -17,14 +17,14 @@ const (
 	statsPath = "/v0.1/pipeline_stats"
 
 	sendTimeout = bucketDuration
-	// lastSendTimeout fits what a capture's stop has left after its sink has closed.
+	// lastSendTimeout fits in the shutdown time that remains after the sink has closed.
 	lastSendTimeout = 3 * time.Second
 )
 
 // Export sends checkpoints every ten seconds until ctx ends. It then sends the
 // rest, and returns within three seconds. Without a URL it returns at once.
 //
-// Nothing is sent twice, since a request that failed may yet have been counted.
+// Nothing is sent twice, since a request that failed may still have been counted.
 // Checkpoints that do not arrive are dropped, with one warning.
 func (m *Monitor) Export(ctx context.Context) {
 	if !m.Exporting() {
@@ -32,10 +32,10 @@ func (m *Monitor) Export(ctx context.Context) {
 	}
 	e := newExporter(m)
 	defer e.client.CloseIdleConnections()
-	sending, giveUp := context.WithCancel(context.WithoutCancel(ctx))
-	defer giveUp()
+	sending, cancel := context.WithCancel(context.WithoutCancel(ctx))
+	defer cancel()
 
-	// The last send does not queue behind one that a slow agent is holding.
+	// The final send must not wait for an earlier one to a slow agent.
 	var regular sync.WaitGroup
 	regular.Go(func() {
 		for ticks := time.Tick(bucketDuration); ; {
@@ -48,7 +48,7 @@ func (m *Monitor) Export(ctx context.Context) {
 		}
 	})
 	<-ctx.Done()
-	defer time.AfterFunc(lastSendTimeout, giveUp).Stop()
+	defer time.AfterFunc(lastSendTimeout, cancel).Stop()
 	e.flush(sending)
 	regular.Wait()
 }
@@ -138,7 +138,7 @@ func (e *exporter) post(ctx context.Context, payload io.Reader) error {
 func (e *exporter) warn(cause error) {
 	e.warning.Do(func() {
 		if e.options.Log != nil {
-			e.options.Log.Warnf("Data Streams checkpoints are being dropped; messages are not affected, and this is said only once: %v", cause)
+			e.options.Log.WithError(cause).Warn("Data Streams checkpoints are being dropped; messages are not affected, and this warning is not repeated")
 		}
 	})
 }

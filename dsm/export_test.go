@@ -5,6 +5,7 @@ import (
 	"compress/gzip"
 	"context"
 	"encoding/json"
+	"fmt"
 	"io"
 	"maps"
 	"net"
@@ -217,7 +218,7 @@ func TestAFailingAgentCostsOneWarning(t *testing.T) {
 		record(m, 5)
 		e.flush(t.Context())
 	}
-	if requests.Load() != 3 || m.Dropped() != 15 || held(&m.buckets) != 0 || len(logs.Entries) != 1 || strings.Contains(logs.LastEntry().Message, "hunter2") {
+	if requests.Load() != 3 || m.Dropped() != 15 || held(&m.buckets) != 0 || len(logs.Entries) != 1 || strings.Contains(fmt.Sprint(logs.LastEntry().Message, logs.LastEntry().Data), "hunter2") {
 		t.Errorf("%d requests dropped %d, and logged %v", requests.Load(), m.Dropped(), logs.Entries)
 	}
 }

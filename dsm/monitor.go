@@ -1,6 +1,6 @@
 // Package dsm makes a capture a node in Datadog's Data Streams Monitoring. Each
 // message is a checkpoint on a pathway, which continues that of its producer.
-// Checkpoints are summed up in sketches, which also tell how long messages waited.
+// Checkpoints are summarised in sketches, which also tell how long messages waited.
 package dsm
 
 import (
@@ -45,7 +45,7 @@ func (m *Monitor) Consumer(queueURL string) *Consumer {
 	return c
 }
 
-// Waits sums up the waits in all queues since the Monitor was made.
+// Waits summarises the waits in all queues since the Monitor was made.
 func (m *Monitor) Waits() Waits {
 	m.mu.Lock()
 	defer m.mu.Unlock()

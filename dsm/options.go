@@ -88,7 +88,7 @@ func switchedOn(config spec.DataStreams, variable string) (bool, error) {
 	return on, nil
 }
 
-// findAgent looks where Datadog's tracers do. Their last resort is not tried if there is a key.
+// findAgent looks where Datadog's tracers do, but does not default to localhost if there is an API key.
 func findAgent(variable func(string) string, haveKey bool) string {
 	if url := variable("DD_TRACE_AGENT_URL"); url != "" {
 		return url

@@ -8,7 +8,7 @@ import (
 	"time"
 )
 
-// A Pathway stands for the route by which a message came, and when it set out.
+// A Pathway identifies the route that a message has taken, and when it started.
 // Pathways can be compared with ==.
 type Pathway struct {
 	hash             uint64 // zero before the first checkpoint

@@ -40,8 +40,8 @@ func (m *Monitor) Producer(kind, target string) *Producer {
 	return &Producer{monitor: m, edge: newEdge(m.options.Service, m.options.Env, tags...)}
 }
 
-// Depart returns the checkpoint of so many bytes leaving at a time, and records
-// nothing. A zero parent starts a pathway.
+// Depart returns the checkpoint for sending size bytes at the given time.
+// It records nothing. A zero parent starts a pathway.
 func (p *Producer) Depart(parent Pathway, size int, at time.Time) Checkpoint {
 	if parent == (Pathway{}) {
 		parent.start, parent.edgeStart = at.UnixNano(), at.UnixNano()
@@ -89,7 +89,7 @@ func (p *Producer) Carry(msg *document.Message, pathway Pathway) []document.Attr
 // appendTraceKeys appends each member of a stale carrier but its header, with a comma.
 func appendTraceKeys(dst []byte, stale *document.Attribute) []byte {
 	carrier := carrierOf(stale)
-	// A Binary carrier can hold what SQS would refuse in a String, and with it the message.
+	// A Binary carrier can hold characters for which SQS would reject a String attribute, and so the message.
 	if !utf8.Valid(carrier) || bytes.ContainsFunc(carrier, sqslimit.Forbidden) {
 		return dst
 	}

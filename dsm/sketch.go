@@ -8,13 +8,13 @@ import (
 	"github.com/DataDog/sketches-go/ddsketch/store"
 )
 
-// The bins of Datadog's backend, which would lose accuracy in converting any others.
+// These match the bins of Datadog's backend, which loses accuracy when it converts others.
 const (
 	sketchGamma       = 1.015625
 	sketchIndexOffset = 1.8761281912861705
 )
 
-// Waits sums up how long messages were in a queue, from being sent to being
+// Waits summarises how long messages were in a queue, from being sent to being
 // received. All but Count are within 0.8%.
 type Waits struct {
 	// Count is the number of messages. If it is zero, so are the rest.
@@ -27,8 +27,8 @@ type Waits struct {
 	P99 time.Duration
 }
 
-// newSketch returns a sketch whose memory follows the spread of its values and
-// not their number. From a nanosecond to two weeks there are about 2,200 bins.
+// newSketch returns a sketch whose memory depends on the range of its values, not on
+// their number. From a nanosecond to two weeks there are about 2,200 bins.
 func newSketch() *ddsketch.DDSketch {
 	bins, _ := mapping.NewLogarithmicMappingWithGamma(sketchGamma, sketchIndexOffset) // fails only if gamma ≤ 1
 	return ddsketch.NewDDSketchFromStoreProvider(bins, store.BufferedPaginatedStoreConstructor)

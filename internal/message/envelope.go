@@ -12,12 +12,12 @@ import (
 	"source-sqs/internal/message/sns"
 )
 
-// maxExtraDepth is what is left of Flow's 127 levels inside the document, its _meta and sns.
+// maxExtraDepth is Flow's limit of 127 levels, less the document, _meta and sns.
 const maxExtraDepth = 127 - 3
 
 var topicARN = regexp.MustCompile(`^arn:aws[a-z-]*:sns:[a-z0-9-]+:[0-9]{12}:[A-Za-z0-9_-]+(\.fifo)?$`)
 
-// A notification is what an envelope says of its message, in the form of _meta.sns.
+// A notification is an envelope's metadata, in the form of _meta.sns.
 type notification struct {
 	TopicARN       string               `json:"topicArn"`
 	MessageID      string               `json:"messageId"`
@@ -57,7 +57,7 @@ func parseEnvelope(body []byte) (_ *notification, message []byte) {
 	if !valid || n.MessageID == "" || !topicARN.MatchString(n.TopicARN) {
 		return nil, nil
 	}
-	// The schema promises a date-time, and Go reads more spellings than Flow does.
+	// The schema requires a date-time, and Go accepts more formats than Flow does.
 	published, err := time.Parse(time.RFC3339, n.Timestamp)
 	if err != nil || !strings.HasSuffix(n.Timestamp, "Z") {
 		return nil, nil

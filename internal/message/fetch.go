@@ -18,8 +18,8 @@ const (
 	// to six, and a message's 1 MiB likewise, its document is 54 MiB of Flow's 64.
 	MaxObject = 8 << 20
 
-	// freshFor is how long an unread download is trusted. S3 hangs up on an idle one.
-	freshFor = 5 * time.Second
+	// maxIdle is how long a download may wait unread, because S3 closes idle connections.
+	maxIdle = 5 * time.Second
 )
 
 var errGrew = errors.New("the object was replaced by a larger one while it waited for memory")
@@ -29,16 +29,16 @@ func Bucket(client *s3.Client, name string) *bucket.Bucket {
 	return bucket.New(client, name, "", func(o *s3.Options) {
 		// A binding has no force_path_style, and every server but AWS's own understands paths.
 		o.UsePathStyle = o.UsePathStyle || o.BaseEndpoint != nil
-		// The caller retries, and gives up its download while it waits.
+		// The caller retries, so that it can release the download while it waits.
 		o.Retryer, o.RetryMaxAttempts = aws.NopRetryer{}, 0
 	})
 }
 
-// A Fetch follows a payload's pointer in two steps, so that memory can be found
-// between them: Open learns the object's size, and Read makes it the body.
+// A Fetch reads the object behind a pointer in two steps, so that memory can be reserved
+// in between: Open learns the object's size, and Read makes it the body.
 //
-// Either step may find that the pointer has to stand in for the object, which is
-// no error. After an error, begin again with Open. The zero Fetch has nothing to do.
+// If the object cannot be used, the pointer stays as the body and no error is returned.
+// After an error, start again with Open. The zero Fetch does nothing.
 type Fetch struct {
 	payload  *Payload
 	bucket   *bucket.Bucket
@@ -55,7 +55,7 @@ func (p *Payload) Follow(from *bucket.Bucket) Fetch {
 // Needed reports whether there is an object to read.
 func (f *Fetch) Needed() bool { return f.payload != nil && f.payload.Pointer.Reason == "" }
 
-// Open asks for the object, unless it has been asked for. ctx governs Read too.
+// Open requests the object, unless it is already open. ctx also applies to Read.
 func (f *Fetch) Open(ctx context.Context) (err error) {
 	if !f.Needed() || f.download != nil {
 		return nil
@@ -63,15 +63,15 @@ func (f *Fetch) Open(ctx context.Context) (err error) {
 	f.download, err = f.bucket.Download(ctx, f.payload.Pointer.Key)
 	f.opened = time.Now()
 	if err == nil && f.download.Size > MaxObject {
-		f.giveUp(tooLarge)
+		f.keepPointer(tooLarge)
 	} else if reason := reasonFor(err); reason != "" {
-		f.giveUp(reason)
+		f.keepPointer(reason)
 		return nil
 	}
 	return err
 }
 
-// reasonFor picks out the refusals that concern one object. Those that would hit
+// reasonFor recognises the errors that concern one object. Errors that would affect
 // every pointer, such as a missing bucket, must stop the capture instead.
 func reasonFor(err error) Reason {
 	switch awserr.Code(err) {
@@ -98,10 +98,10 @@ func (f *Fetch) Size() int64 {
 
 // Read reads the object that Open found.
 func (f *Fetch) Read(ctx context.Context) error {
-	defer f.hangUp()
+	defer f.closeDownload()
 	room := f.Size()
-	if f.download != nil && time.Since(f.opened) > freshFor {
-		f.hangUp()
+	if f.download != nil && time.Since(f.opened) > maxIdle {
+		f.closeDownload()
 		if err := f.Open(ctx); err != nil {
 			return err
 		}
@@ -117,29 +117,29 @@ func (f *Fetch) Read(ctx context.Context) error {
 	case err != nil:
 		return err
 	case len(content) > MaxObject:
-		f.giveUp(tooLarge)
+		f.keepPointer(tooLarge)
 	case !utf8.Valid(content):
-		f.giveUp(notText)
+		f.keepPointer(notText)
 	default:
 		f.payload.Body = content
 	}
 	return nil
 }
 
-// Drop lets go of the download, or of what was read. The object can be opened again.
+// Drop releases the download or the content. The object can be opened again.
 func (f *Fetch) Drop() {
-	f.hangUp()
+	f.closeDownload()
 	if f.payload != nil {
 		f.payload.Body = f.pointer
 	}
 }
 
-func (f *Fetch) giveUp(reason Reason) {
-	f.hangUp()
+func (f *Fetch) keepPointer(reason Reason) {
+	f.closeDownload()
 	f.payload.Pointer.Reason = reason
 }
 
-func (f *Fetch) hangUp() {
+func (f *Fetch) closeDownload() {
 	if f.download != nil {
 		f.download.Close()
 		f.download = nil

@@ -16,7 +16,7 @@ import (
 	"source-sqs/internal/message"
 )
 
-// follow returns the object at key, or the reason why the pointer stands in for it.
+// follow returns the object at key, or the reason why the pointer is kept instead.
 func follow(t *testing.T, account connect.Account, key string) (string, error) {
 	t.Helper()
 	body := pointer(buckettest.Name, key)
@@ -82,7 +82,7 @@ func TestRefusals(t *testing.T) {
 	server := buckettest.Start(t)
 	for _, c := range []struct {
 		status             int
-		code, reason, cure string
+		code, reason, hint string
 	}{
 		{403, "InvalidObjectState", "archived", ""},
 		{400, "InvalidURI", "invalidKey", ""},
@@ -92,7 +92,7 @@ func TestRefusals(t *testing.T) {
 	} {
 		server.Refuse(http.MethodGet, c.status, c.code)
 		got, err := follow(t, server.Account, "k")
-		if c.reason != "" && (got != c.reason || err != nil) || c.cure != "" && (!awserr.Permanent(err) || !strings.Contains(err.Error(), c.cure)) {
+		if c.reason != "" && (got != c.reason || err != nil) || c.hint != "" && (!awserr.Permanent(err) || !strings.Contains(err.Error(), c.hint)) {
 			t.Errorf("%s gave %q and %v", c.code, got, err)
 		}
 	}

@@ -30,7 +30,7 @@ type Pointer struct {
 // A Reason says why a pointer is captured in place of its object.
 type Reason string
 
-// The reasons. Each is true of one message, and would be on its next delivery too.
+// Each reason concerns one message, and would also apply to its next delivery.
 const (
 	bucketNotListed Reason = "bucketNotListed"
 	invalidKey      Reason = "invalidKey"
@@ -77,9 +77,9 @@ func hasSizeAttribute(m *document.Message, n *notification) bool {
 	return current || legacy
 }
 
-// namesObject reports whether a key may be asked for. Keys are sent as they are, but
-// a server or proxy that tidies paths must not be led to the bucket itself, or out of it.
-// S3 repeats a key in its errors, which cannot be read if it has a character that XML, like SQS, forbids.
+// namesObject reports whether a key is safe to request. A server or proxy that normalises
+// paths must not end up at the bucket itself, or outside it. The key must also be valid
+// in XML, because S3 repeats it in its error responses.
 func namesObject(key string) bool {
 	first, _, _ := strings.Cut(path.Clean("./"+key), "/")
 	return first != "." && first != ".." && len(key) <= maxKeyBytes && !strings.ContainsFunc(key, sqslimit.Forbidden)

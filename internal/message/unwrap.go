@@ -1,4 +1,4 @@
-// Package unwrap finds a producer's payload inside an SNS envelope, or behind the
+// Package message finds a producer's payload inside an SNS envelope, or behind the
 // pointer of an SQS Extended Client.
 package message
 
@@ -11,7 +11,7 @@ import (
 	"source-sqs/spec"
 )
 
-// A Payload is a body without its wrappers, and what those said.
+// A Payload is a body without its wrappers, together with their metadata.
 type Payload struct {
 	Body    []byte
 	Pointer *Pointer // nil unless the body was one
@@ -19,8 +19,8 @@ type Payload struct {
 	notification *notification
 }
 
-// Peel takes off the wrappers that a binding asks for, as far as it can without
-// S3. A body that has none of them stays as it is.
+// Peel removes the wrappers that a binding asks for, without calling S3.
+// A body that has none of them is unchanged.
 func Peel(m *document.Message, binding *spec.Binding) Payload {
 	p := Payload{Body: m.Body}
 	if slices.Contains(binding.Unwrap, spec.WrapperSNS) {

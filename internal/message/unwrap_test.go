@@ -181,7 +181,7 @@ func lowerNames(object map[string]any) map[string]any {
 	return lowered
 }
 
-// FuzzPeel holds what is recognised to encoding/json's reading of the same body.
+// FuzzPeel compares what is recognised with encoding/json's reading of the same body.
 func FuzzPeel(f *testing.F) {
 	for _, body := range append(lookAlikes(), envelope(`{"a":"\ud800"}`, optional), pointer("bucket", "a/../é\n"), envelope(pointer("b", "k"), ""),
 		envelope("x", `,"n":[-1.5e3,{"a":"\ud800","b":null},true]`),

@@ -34,7 +34,7 @@ func describe(err error) string {
 		return page.Error()
 	}
 	if api, ok := errors.AsType[smithy.APIError](err); ok {
-		return describeRefusal(api, httpStatus(err))
+		return describeAPIError(api, httpStatus(err))
 	}
 	if network, ok := errors.AsType[*net.OpError](err); ok {
 		return network.Error()
@@ -54,7 +54,7 @@ func describe(err error) string {
 	return urlUserInfo.ReplaceAllString(sdkWrapping.ReplaceAllString(err.Error(), ""), "://")
 }
 
-func describeRefusal(api smithy.APIError, status int) string {
+func describeAPIError(api smithy.APIError, status int) string {
 	const placeholder = "UnknownError" // the SDK's, for a missing code or message
 	text := api.ErrorCode()
 	if text == placeholder || text == "" {

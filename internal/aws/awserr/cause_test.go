@@ -33,7 +33,7 @@ func answer(status int, body string) http.HandlerFunc {
 }
 
 func TestCauseHasNoneOfTheSDKsWording(t *testing.T) {
-	hangUp := func(_ http.ResponseWriter, r *http.Request) {
+	closeDownload := func(_ http.ResponseWriter, r *http.Request) {
 		_, _ = io.Copy(io.Discard, r.Body)
 		panic(http.ErrAbortHandler)
 	}
@@ -42,7 +42,7 @@ func TestCauseHasNoneOfTheSDKsWording(t *testing.T) {
 	cancel()
 	for want, err := range map[string]error{
 		"the answer (HTTP 200 OK) is incomplete, or is not from an AWS service": failure(t.Context(), answer(200, "<html>")),
-		"the server closed the connection before its answer was complete":       failure(t.Context(), hangUp),
+		"the server closed the connection before its answer was complete":       failure(t.Context(), closeDownload),
 
 		"HTTP 503 Service Unavailable":          failure(t.Context(), answer(503, "")),
 		"InternalError: Try again":              failure(t.Context(), answer(500, `{"__type":"InternalError","message":"Try again."}`)),

@@ -13,11 +13,11 @@ import (
 	"github.com/aws/smithy-go"
 )
 
-// ErrWrongServer is a lasting fault: a call seemed to succeed, but not at the service that it was meant for.
+// ErrWrongServer is a permanent error: a call seemed to succeed, but reached a different service.
 var ErrWrongServer = errors.New("the answer is not one that the service would give, so check the endpoint")
 
-// Permanent reports whether the same call would fail again until someone mends its
-// cause. Whatever is not known to last counts as passing, broken responses included.
+// Permanent reports whether the same call would keep failing until someone fixes the cause.
+// Unknown errors, including malformed responses, count as transient.
 func Permanent(err error) bool {
 	if classified, ok := errors.AsType[classifiedError](err); ok {
 		return classified.permanent
@@ -34,7 +34,7 @@ func Permanent(err error) bool {
 	return Denied(err) || refused && !transientCode(Code(err))
 }
 
-// transientCode picks out the transient errors, other than throttling, that come with a 4xx status.
+// transientCode recognises the transient errors, other than throttling, that come with a 4xx status.
 func transientCode(code string) bool {
 	switch code {
 	case "RequestTimeout", "OperationAborted", "ConditionalRequestConflict", "IncompleteBody":
@@ -86,7 +86,7 @@ func FromSTS(err error) bool {
 	return ok && (call.ServiceID == "STS" || FromSTS(call.Err))
 }
 
-// Outage reports whether err is the passing failure of a call to SQS.
+// Outage reports whether err is a transient failure of a call to SQS.
 func Outage(err error) bool {
 	call, ok := errors.AsType[*smithy.OperationError](err)
 	return ok && call.ServiceID == "SQS" && !Permanent(err)

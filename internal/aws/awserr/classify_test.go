@@ -21,8 +21,8 @@ func listQueues(server *localsqs.Server) func(context.Context) (*sqs.ListQueuesO
 	return func(ctx context.Context) (*sqs.ListQueuesOutput, error) { return client.ListQueues(ctx, nil) }
 }
 
-func TestSortsTheErrorsOfTheSDK(t *testing.T) {
-	for name, cure := range map[string]string{
+func TestClassifiesTheErrorsOfTheSDK(t *testing.T) {
+	for name, hint := range map[string]string{
 		"500": "", "503": "", "429": "", "RequestThrottled": "", "ThrottlingException": "", "KmsThrottled": "", "OverLimit": "",
 		"AccessDenied": "allow sqs:ListQueues", "QueueDoesNotExist": "the region", "ExpiredToken": "fresh credentials",
 		"KmsDisabled": "KMS key", "KmsAccessDenied": "kms:Decrypt", "InvalidClientTokenId": "aws_access_key_id",
@@ -33,7 +33,7 @@ func TestSortsTheErrorsOfTheSDK(t *testing.T) {
 		_, err := listQueues(server)(t.Context())
 		server.Close()
 		line := awserr.Explain("ListQueues", "", err)
-		if awserr.Permanent(line) != (cure != "") || !strings.Contains(line.Error(), cure) {
+		if awserr.Permanent(line) != (hint != "") || !strings.Contains(line.Error(), hint) {
 			t.Errorf("%s: lasting is %v, explained as %q", name, awserr.Permanent(line), line)
 		}
 	}
@@ -46,7 +46,7 @@ func TestSignatureErrorDoesNotQuoteTheRequest(t *testing.T) {
 	}
 }
 
-func TestRetryOutlastsAHungCallButNotItsPatience(t *testing.T) {
+func TestRetryOutlastsAHungCallButNotItsLimit(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		server := localsqs.New(localsqs.Options{})
 		defer server.Close()

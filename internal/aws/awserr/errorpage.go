@@ -37,7 +37,7 @@ func IsErrorPage(response *http.Response) bool {
 	case slices.ContainsFunc([]string{"X-Amzn-Errortype", "X-Amzn-Requestid", "X-Amz-Request-Id", "X-Amz-Bucket-Region"}, has):
 		return false
 	}
-	// A body that broke off may have had a code further on.
+	// A body that was truncated may have had a code further on.
 	return err == nil && !bytes.Contains(start, []byte(`"__type"`)) && !bytes.Contains(start, []byte("<Code>"))
 }
 

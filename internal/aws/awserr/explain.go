@@ -11,22 +11,22 @@ import (
 	"source-sqs/internal/sqs/capacity"
 )
 
-// Explain words err in one line: the SQS action (such as "DeleteMessage"), the
-// queue if there is one, the cause and the cure. The result wraps err.
+// Explain describes err in one line: the SQS action (such as "DeleteMessage"), the
+// queue if there is one, the cause and the hint. The result wraps err.
 func Explain(action, queueURL string, err error) error {
 	action = strings.TrimSuffix(strings.TrimPrefix(action, "sqs:"), "Batch")
 	opening := "sqs:" + action
 	if queueURL != "" {
 		opening += " on " + queueURL
 	}
-	return Wrap(opening+" failed: ", err, cmp.Or(Hint(err), queueCure(action, err)))
+	return Wrap(opening+" failed: ", err, cmp.Or(Hint(err), queueHint(action, err)))
 }
 
-// Wrap wraps err in one line: the opening, the cause and the cure, if there is one.
-func Wrap(opening string, err error, cure string) error {
+// Wrap wraps err in one line: the opening, the cause and the hint, if there is one.
+func Wrap(opening string, err error, hint string) error {
 	line := opening + Cause(err)
-	if cure != "" {
-		line += "; " + cure
+	if hint != "" {
+		line += "; " + hint
 	}
 	return explained{line, err}
 }
@@ -39,13 +39,13 @@ type explained struct {
 func (e explained) Error() string { return e.line }
 func (e explained) Unwrap() error { return e.err }
 
-// quotesCredentials picks out the errors in which AWS repeats the signed
+// quotesCredentials recognises the errors in which AWS repeats the signed
 // request, session token and all.
 func quotesCredentials(err error) bool {
 	return strings.Contains(Code(err), "Signature")
 }
 
-// Hint says how to mend a fault that any service can have, of credentials or of the connection. For any other it is empty.
+// Hint suggests a fix for a credential or connection error of any service. It is empty for other errors.
 func Hint(err error) string {
 	page, isPage := errors.AsType[*PageError](err)
 	_, unreadable := errors.AsType[*smithy.DeserializationError](err)
@@ -76,7 +76,7 @@ func Hint(err error) string {
 	return ""
 }
 
-func queueCure(action string, err error) string {
+func queueHint(action string, err error) string {
 	switch code := Code(err); {
 	case Denied(err):
 		return "allow sqs:" + action + " in the policy of these credentials"

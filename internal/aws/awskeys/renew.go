@@ -29,9 +29,8 @@ func Renewable(keys aws.CredentialsProvider) *Provider {
 	return &Provider{source: keys}
 }
 
-// Renew takes the error of a call that was signed with used. If other keys may fix it, Renew
-// fetches them, and reports whether the call is worth repeating. Of many calls that fail
-// together, only the first fetches.
+// Renew fetches new keys if they might fix the error of a call that was signed with used, and
+// reports whether to retry. If many calls fail together, only the first one fetches.
 func (p *Provider) Renew(ctx context.Context, used aws.Credentials, refusal error) bool {
 	cache, ok := p.source.(interface{ Invalidate() })
 	// A role gives new keys every time, so renewing those after any refusal would never end.
@@ -66,7 +65,7 @@ func (p *Provider) Retrieve(ctx context.Context) (aws.Credentials, error) {
 	return keys, err
 }
 
-// Do makes a call that retrieves its keys with the context that it is given. If they have to be renewed, it repeats the call once.
+// Do runs call, which must retrieve its keys with the given context. It retries once if the keys were renewed.
 func (p *Provider) Do(ctx context.Context, call func(context.Context) error) error {
 	for repeated := false; ; repeated = true {
 		var used aws.Credentials

@@ -18,8 +18,8 @@ import (
 	"source-sqs/internal/aws/awserr"
 )
 
-// A Bucket is one S3 bucket. Its errors are one line, with the cure if one is
-// known, and [awserr.Permanent] sorts them.
+// A Bucket is one S3 bucket. Its errors are one line, with a hint if one is
+// known, and [awserr.Permanent] classifies them.
 type Bucket struct {
 	client  *s3.Client
 	name    string
@@ -64,9 +64,9 @@ func withUnsignedAcceptEncoding(o *s3.Options) {
 	})
 }
 
-// Check finds a missing bucket, wrong keys or a wrong region, and stores nothing.
-// S3 looks at those before permissions, so a refusal to list is a pass. HeadBucket
-// would not do: its answer has no body to tell wrong keys from a missing permission.
+// Check detects a missing bucket, wrong keys or a wrong region, and stores nothing. S3 checks
+// those before permissions, so a denied listing counts as success. HeadBucket is not used,
+// because its response has no body to distinguish wrong keys from a missing permission.
 func (b *Bucket) Check(ctx context.Context, prefix string) error {
 	_, err := inRegion(b, func(region func(*s3.Options)) (*s3.ListObjectsV2Output, error) {
 		return b.client.ListObjectsV2(ctx, &s3.ListObjectsV2Input{
@@ -92,7 +92,7 @@ func (b *Bucket) Put(ctx context.Context, key, contentType string, content []byt
 		b.storage.apply(input)
 		return b.client.PutObject(ctx, input, region)
 	})
-	if err == nil && aws.ToString(stored.ETag) == "" { // many a web server says 200 to anything
+	if err == nil && aws.ToString(stored.ETag) == "" { // many web servers return 200 for any request
 		err = awserr.ErrWrongServer
 	}
 	return b.explain("writing to "+b.URL("")+": ", b.storage.permissions(), err)

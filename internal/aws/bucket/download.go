@@ -35,7 +35,7 @@ func (b *Bucket) Download(ctx context.Context, key string) (*Download, error) {
 	object, err := b.client.GetObject(ctx, &s3.GetObjectInput{Bucket: &b.name, ExpectedBucketOwner: b.owner, Key: &key})
 	if err != nil {
 		defer d.Close()
-		return nil, awserr.Wrap("", d.watchdog.Cause(err), cmp.Or(awserr.Hint(err), b.downloadCure(err)))
+		return nil, awserr.Wrap("", d.watchdog.Cause(err), cmp.Or(awserr.Hint(err), b.downloadHint(err)))
 	}
 	response := awsmiddleware.GetRawResponse(object.ResultMetadata).(*smithyhttp.Response)
 	d.Size, d.watchdog.Body = response.ContentLength, object.Body
@@ -46,7 +46,7 @@ func (b *Bucket) Download(ctx context.Context, key string) (*Download, error) {
 	return d, nil
 }
 
-func (b *Bucket) downloadCure(err error) string {
+func (b *Bucket) downloadHint(err error) string {
 	switch {
 	case awserr.Denied(err):
 		return "allow s3:GetObject on its objects, s3:ListBucket on the bucket (without it, S3 reports a missing object as denied), " +
@@ -56,7 +56,7 @@ func (b *Bucket) downloadCure(err error) string {
 	case inOtherRegion(err):
 		return "a payload bucket must be in the queues' region, " + b.region() + ", not " + cmp.Or(regionIn(err), "another")
 	}
-	return b.cure("s3:GetObject", err)
+	return b.hint("s3:GetObject", err)
 }
 
 // Read returns the whole object, or its first limit bytes if it has that many.
@@ -70,7 +70,7 @@ func (d *Download) Read(limit int64) ([]byte, error) {
 		if err == io.EOF {
 			break
 		} else if err != nil {
-			return nil, fmt.Errorf("the download broke off after %d bytes: %w", len(content), err)
+			return nil, fmt.Errorf("the download was interrupted after %d bytes: %w", len(content), err)
 		}
 	}
 	return content, nil

@@ -7,22 +7,22 @@ import (
 	"source-sqs/internal/aws/awserr"
 )
 
-// explain words the failure of a call that needs permission. Nil stays nil.
+// explain adds a hint to the error of a call that needs permission. It returns nil for nil.
 func (b *Bucket) explain(opening, permission string, err error) error {
 	if err == nil {
 		return nil
 	}
-	return awserr.Wrap(opening, err, cmp.Or(sharedCure(err), b.cure(permission, err)))
+	return awserr.Wrap(opening, err, cmp.Or(commonHint(err), b.hint(permission, err)))
 }
 
-func sharedCure(err error) string {
+func commonHint(err error) string {
 	if awserr.Unreachable(err) && !awserr.FromSTS(err) {
 		return awserr.Hint(err) + "; a server other than AWS may need force_path_style"
 	}
 	return awserr.Hint(err)
 }
 
-func (b *Bucket) cure(permission string, err error) string {
+func (b *Bucket) hint(permission string, err error) string {
 	switch code := awserr.Code(err); {
 	case awserr.Denied(err) && b.owner != nil:
 		return "allow " + permission + " in the policy of these credentials, and check bucket_owner"

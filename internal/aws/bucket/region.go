@@ -27,7 +27,7 @@ func (b *Bucket) region() string {
 	return b.client.Options().Region
 }
 
-// inRegion makes a call with the option that it is given, and repeats it once if the bucket's region is to be followed.
+// inRegion calls with the bucket's region. After FollowRegion, it retries once if S3 names another region.
 func inRegion[Output any](b *Bucket, call func(func(*s3.Options)) (Output, error)) (Output, error) {
 	region := b.region()
 	option := func(o *s3.Options) { o.Region = region }

@@ -2,7 +2,7 @@ package connect
 
 import "source-sqs/spec"
 
-// Access is how a sink or a dead-letter queue reaches its service, where that differs from the queues' way.
+// Access holds the AWS settings of a sink or dead-letter queue that differ from those of the source queues.
 type Access struct {
 	Region         string      `json:"region,omitempty"           jsonschema:"title=AWS Region,pattern=^[a-z0-9]+(-[a-z0-9]+)*$,example=us-east-1" jsonschema_description:"The region of your bucket, domain or queue."`
 	Endpoint       string      `json:"endpoint,omitempty"         jsonschema:"title=Endpoint" jsonschema_description:"The URL of your S3-compatible or SQS-compatible server."`

@@ -38,9 +38,9 @@ func (a Account) SQS(access Access) *sqs.Client {
 	return SQS(cfg)
 }
 
-// S3 returns a client. The endpoint of access, if it has one, beats all those of [withStandIn].
+// S3 returns a client. The endpoint of access, if it has one, overrides those of [withCustomEndpoint].
 func (a Account) S3(access Access) *s3.Client {
-	return s3.NewFromConfig(renewing(withStandIn(a.With(access), a.Endpoint)), func(o *s3.Options) {
+	return s3.NewFromConfig(renewing(withCustomEndpoint(a.With(access), a.Endpoint)), func(o *s3.Options) {
 		if access.Endpoint != "" {
 			o.BaseEndpoint = &access.Endpoint
 		}
@@ -59,16 +59,16 @@ func (a Access) OpenBucket(client *s3.Client, name string, options ...func(*s3.O
 // Payloads returns the client that follows pointers, with the queues' own region and credentials.
 func (a Account) Payloads() *s3.Client { return a.S3(Access{}) }
 
-// withStandIn puts an endpoint that is not one of AWS's, and so may serve every service, in place of AWS_ENDPOINT_URL.
-// A service's own variable, such as AWS_ENDPOINT_URL_S3, still beats it, since the server may have only SQS.
-func withStandIn(cfg aws.Config, endpoint string) aws.Config {
+// withCustomEndpoint uses a non-AWS endpoint, such as an emulator's, in place of AWS_ENDPOINT_URL.
+// A service's own variable, such as AWS_ENDPOINT_URL_S3, takes precedence, since the server may have only SQS.
+func withCustomEndpoint(cfg aws.Config, endpoint string) aws.Config {
 	if endpoint != "" && !awsHost.MatchString(endpoint) {
 		cfg.BaseEndpoint = &endpoint
 	}
 	return cfg
 }
 
-// onLocalhost picks out a host under which no bucket's name resolves. The SDK knows as much of IP addresses.
+// onLocalhost detects localhost, where bucket subdomains do not resolve. The SDK handles IP addresses itself.
 func onLocalhost(endpoint string) bool {
 	u, err := url.Parse(endpoint)
 	return err == nil && u.Hostname() == "localhost"

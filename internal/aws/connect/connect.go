@@ -108,7 +108,7 @@ func detectErrorPages() []func(*middleware.Stack) error {
 }
 
 // sqsEndpoint points SQS, and no other service, at a URL. As a service option it
-// beats AWS_ENDPOINT_URL_SQS, which the configuration's BaseEndpoint would not.
+// overrides AWS_ENDPOINT_URL_SQS, which the configuration's BaseEndpoint would not.
 func sqsEndpoint(url string) []func(string, any) {
 	if url == "" {
 		return nil

@@ -20,8 +20,8 @@ import (
 	"source-sqs/spec"
 )
 
-// A witness answers SQS and STS calls, and remembers who signed them.
-type witness struct {
+// A signerRecorder answers SQS and STS calls, and remembers who signed them.
+type signerRecorder struct {
 	*httptest.Server
 	keyLifetime time.Duration
 	onCall      func()
@@ -30,8 +30,8 @@ type witness struct {
 	sqsHeader, stsHeader atomic.Pointer[http.Header]
 }
 
-func newWitness(t *testing.T) *witness {
-	w := &witness{keyLifetime: time.Hour, onCall: func() {}}
+func newWitness(t *testing.T) *signerRecorder {
+	w := &signerRecorder{keyLifetime: time.Hour, onCall: func() {}}
 	w.Server = httptest.NewUnstartedServer(w)
 	w.Config.ConnState = func(_ net.Conn, state http.ConnState) {
 		if state == http.StateNew {
@@ -43,7 +43,7 @@ func newWitness(t *testing.T) *witness {
 	return w
 }
 
-func (w *witness) ServeHTTP(out http.ResponseWriter, r *http.Request) {
+func (w *signerRecorder) ServeHTTP(out http.ResponseWriter, r *http.Request) {
 	if r.FormValue("Action") == "AssumeRole" {
 		w.stsHeader.Store(&r.Header)
 		_, _ = fmt.Fprintf(out, `<AssumeRoleResponse><AssumeRoleResult><Credentials><AccessKeyId>ROLE%d</AccessKeyId>
@@ -57,7 +57,7 @@ func (w *witness) ServeHTTP(out http.ResponseWriter, r *http.Request) {
 }
 
 // signer makes a call, which must reach w, and returns its key and region.
-func (w *witness) signer(t *testing.T, cfg aws.Config) string {
+func (w *signerRecorder) signer(t *testing.T, cfg aws.Config) string {
 	t.Helper()
 	w.sqsHeader.Store(nil)
 	if _, err := connect.SQS(cfg).ListQueues(t.Context(), &sqs.ListQueuesInput{}); err != nil || w.sqsHeader.Load() == nil {
@@ -127,7 +127,7 @@ func ambient(t *testing.T, endpoint spec.Endpoint, profile string) aws.Config {
 	return cfg
 }
 
-func TestConfigurationBeatsTheEnvironment(t *testing.T) {
+func TestConfigurationOverridesTheEnvironment(t *testing.T) {
 	w, decoy := newWitness(t), newWitness(t)
 	environment(t, "AWS_REGION=eu-west-1", "AWS_ENDPOINT_URL="+decoy.URL, "AWS_ENDPOINT_URL_SQS="+decoy.URL, "AWS_USE_FIPS_ENDPOINT=true")
 	for _, cfg := range []aws.Config{static(t, configured(w.URL)), ambient(t, configured(w.URL), "other")} {
@@ -143,7 +143,7 @@ func TestConfigurationBeatsTheEnvironment(t *testing.T) {
 	}
 }
 
-func TestAStandInBeatsTheEnvironmentsGeneralEndpoint(t *testing.T) {
+func TestACustomEndpointOverridesTheEnvironmentsGeneralEndpoint(t *testing.T) {
 	const standIn, general, own, sinks = "http://127.0.0.1:1", "http://127.0.0.1:2", "http://127.0.0.1:3", "http://127.0.0.1:4"
 	for _, c := range []struct{ advanced, variable, access, want string }{
 		{standIn, "AWS_ENDPOINT_URL=" + general, "", standIn},
@@ -162,7 +162,7 @@ func TestAStandInBeatsTheEnvironmentsGeneralEndpoint(t *testing.T) {
 	w, other := newWitness(t), newWitness(t)
 	endpoint := configured(w.URL)
 	endpoint.Credentials = &spec.Credentials{AuthType: spec.AWSIAM, RoleARN: "arn:aws:iam::123456789012:role/capture"}
-	for variable, issuer := range map[string]*witness{"AWS_ENDPOINT_URL": w, "AWS_ENDPOINT_URL_STS": other} {
+	for variable, issuer := range map[string]*signerRecorder{"AWS_ENDPOINT_URL": w, "AWS_ENDPOINT_URL_STS": other} {
 		environment(t, variable+"="+other.URL)
 		before := issuer.assumed.Load()
 		if w.signer(t, ambient(t, endpoint, "")); issuer.assumed.Load() == before {

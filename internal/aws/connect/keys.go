@@ -21,7 +21,6 @@ import (
 	"github.com/aws/aws-sdk-go-v2/credentials/processcreds"
 	"github.com/aws/aws-sdk-go-v2/feature/ec2/imds"
 	"github.com/aws/smithy-go"
-	"github.com/cenkalti/backoff/v5"
 
 	"source-sqs/internal/aws/awserr"
 	"source-sqs/internal/aws/awskeys"
@@ -35,8 +34,8 @@ const (
 	refreshTimeout = retry.CallTimeout
 	// signInTimeout is for the first keys, for which a credential_process may prompt the user.
 	signInTimeout = time.Minute
-	// signInPatience is how long STS's transient errors are retried at the start.
-	signInPatience = 30 * time.Second
+	// signInRetryLimit is how long STS's transient errors are retried at the start.
+	signInRetryLimit = 30 * time.Second
 
 	gettingKeys = "getting AWS credentials"
 )
@@ -126,18 +125,19 @@ func ambientKeys(ctx context.Context, options loadOptions) (aws.CredentialsProvi
 // signIn gets the first keys, and retries while STS is failing.
 func signIn(ctx context.Context, options loadOptions) (aws.Credentials, error) {
 	began := time.Now()
-	keys, err := backoff.Retry(ctx, func() (aws.Credentials, error) {
+	var err error
+	keys, retryErr := retry.For(ctx, signInRetryLimit, func() (keys aws.Credentials, _ error) {
 		ctx, cancel := context.WithTimeout(ctx, signInTimeout)
 		defer cancel()
-		keys, err := loadKeys(ctx, options)
-		// Where STS itself does not answer, the endpoint may be wrong, and that should be said soon.
+		keys, err = loadKeys(ctx, options)
+		// If STS does not respond at all, the endpoint may be wrong, so report that early.
 		unanswered := awserr.Code(err) == "" && time.Since(began) > retry.CallTimeout
-		if !awserr.FromSTS(err) || awserr.Permanent(err) || unanswered {
-			err = backoff.Permanent(err)
+		if !awserr.FromSTS(err) || unanswered {
+			return keys, nil // stop retrying, and report err below
 		}
 		return keys, err
-	}, backoff.WithBackOff(retry.Backoff()), backoff.WithMaxElapsedTime(signInPatience))
-	switch {
+	})
+	switch err = cmp.Or(retryErr, err); {
 	case err == nil:
 		return keys, checkKeys(keys)
 	case errors.Is(err, errNoKeys):
@@ -146,7 +146,7 @@ func signIn(ctx context.Context, options loadOptions) (aws.Credentials, error) {
 	return keys, awserr.Wrap(gettingKeys+": ", err, awserr.Hint(err))
 }
 
-// loadKeys reads the profile's files anew. The SDK's own providers read them only once, and
+// loadKeys reads the profile's files again. The SDK's own providers read them only once, and
 // keep every later call waiting behind a refresh that hangs.
 func loadKeys(ctx context.Context, options loadOptions) (aws.Credentials, error) {
 	client := awshttp.NewBuildableClient().WithTimeout(refreshTimeout).

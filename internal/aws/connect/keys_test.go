@@ -69,7 +69,7 @@ func inEachClient(t *testing.T, test func(t *testing.T, open func(aws.Config) fu
 					return err
 				}
 				_, err := client.Attributes(t.Context(), "q")
-				if strings.Contains(fmt.Sprint(err), "signing anew") { // this client leaves every retry to its caller
+				if strings.Contains(fmt.Sprint(err), "signing again") { // this client leaves every retry to its caller
 					_, err = client.Attributes(t.Context(), "q")
 				}
 				return err
@@ -110,7 +110,7 @@ func writeFile(t *testing.T, path, content string) {
 
 // withoutKeys sets up an environment that has no keys of its own, and sends every call to url.
 func withoutKeys(t *testing.T, url string) {
-	// The SDK's own sources of keys heed only the variable of STS.
+	// The SDK's own sources of keys read only the variable of STS.
 	environment(t, "AWS_REGION=eu-west-1", "AWS_ENDPOINT_URL="+url, "AWS_ENDPOINT_URL_STS="+url)
 	t.Setenv("AWS_ACCESS_KEY_ID", "")
 }

@@ -22,8 +22,8 @@ type role struct{ arn, region, externalID string }
 
 // assumeRole returns the keys of a role, which cfg's own credentials assume.
 func assumeRole(cfg aws.Config, endpoint string, role role) aws.CredentialsProvider {
-	// A server that stands in for AWS issues its own keys.
-	client := sts.NewFromConfig(renewing(withStandIn(cfg, endpoint)), func(o *sts.Options) {
+	// An emulator issues its own keys.
+	client := sts.NewFromConfig(renewing(withCustomEndpoint(cfg, endpoint)), func(o *sts.Options) {
 		o.Region = cmp.Or(role.region, o.Region)
 		o.APIOptions = append(o.APIOptions, requireEndpoint(o.BaseEndpoint, stsEndpointVariable))
 	})

@@ -2,7 +2,7 @@ package connect
 
 import "testing"
 
-func TestOnlyAStandInForAWSIsAskedForARole(t *testing.T) {
+func TestOnlyACustomEndpointIsAskedForARole(t *testing.T) {
 	for url, want := range map[string]bool{
 		"https://vpce-0a1b.sqs.us-east-1.vpce.amazonaws.com": true,
 		"https://sqs.cn-north-1.amazonaws.com.cn:443/":       true,

@@ -29,7 +29,7 @@ func newHTTPClient() *awshttp.BuildableClient {
 		t.Protocols.SetHTTP1(true)
 		t.ForceAttemptHTTP2 = false
 		t.TLSClientConfig.NextProtos = nil
-		// The engine keeps its polls below this cap, so deletes never wait behind them.
+		// A capture keeps its polls below this cap, so deletes never wait behind them.
 		limits := capacity.Default()
 		t.MaxConnsPerHost = limits.Connections()
 		t.MaxIdleConnsPerHost = min(idleConnections, t.MaxConnsPerHost)
@@ -40,7 +40,7 @@ func newHTTPClient() *awshttp.BuildableClient {
 	})
 }
 
-// shared fixes a client's transport. Left buildable, it is copied for every service client, each with its own pool.
+// shared freezes a client's transport. Otherwise each service client would copy it and get its own pool.
 func shared(client aws.HTTPClient) aws.HTTPClient {
 	if buildable, ok := client.(*awshttp.BuildableClient); ok {
 		client = buildable.Freeze()

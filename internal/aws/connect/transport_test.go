@@ -33,7 +33,7 @@ func TestABodyEndsCleanlyAfterItsResponseHasCome(t *testing.T) {
 }
 
 // net/http sends the headers by themselves unless it knows the body's type, which costs a capture a tenth of its rate.
-func TestTheEnginesBodiesAreLeftAsTheyAre(t *testing.T) {
+func TestTheCapturesBodiesAreLeftAsTheyAre(t *testing.T) {
 	request, err := http.NewRequestWithContext(t.Context(), http.MethodPost, "http://127.0.0.1/", strings.NewReader("{}"))
 	if err != nil {
 		t.Fatal(err)

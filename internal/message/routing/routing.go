@@ -20,8 +20,8 @@ const (
 // maxPatternBytes is AMQP's limit.
 const maxPatternBytes = 255
 
-// CheckPattern refuses what is more likely a slip than a pattern, since a
-// mismatch may be deleted. Its error reads on from the name of a field.
+// CheckPattern rejects likely typing mistakes, because messages that do not match
+// may be deleted. Its error is worded to follow the name of a field.
 func CheckPattern(pattern string) error {
 	switch {
 	case pattern == "":
@@ -85,8 +85,8 @@ func words(text string) []string {
 	return strings.Split(text, ".")
 }
 
-// matches goes back only to the latest #, which can take whatever an earlier one
-// could. So its time is at most the product of the two lengths.
+// matches backtracks only to the latest #, which can match whatever an earlier one
+// could, so its time is at most the product of the two lengths.
 func matches(pattern []string, key []byte) bool {
 	end := len(key) + 1 // where a word after the last would start
 	if len(key) == 0 {
@@ -97,18 +97,18 @@ func matches(pattern []string, key []byte) bool {
 		return word, start + len(word) + 1
 	}
 
-	p, afterHash, hashTook := 0, -1, 0
+	p, afterHash, hashEnd := 0, -1, 0
 	for k := 0; k < end; {
 		word, next := wordAt(k)
 		switch {
 		case p < len(pattern) && pattern[p] == "#":
 			p++
-			afterHash, hashTook = p, k
+			afterHash, hashEnd = p, k
 		case p < len(pattern) && (pattern[p] == "*" || pattern[p] == string(word)):
 			p, k = p+1, next
 		case afterHash >= 0:
-			_, hashTook = wordAt(hashTook)
-			p, k = afterHash, hashTook
+			_, hashEnd = wordAt(hashEnd)
+			p, k = afterHash, hashEnd
 		default:
 			return false
 		}

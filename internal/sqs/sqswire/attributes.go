@@ -6,8 +6,8 @@ import (
 	"time"
 )
 
-// Attributes are those of a queue's attributes that a capture goes by. The
-// counts are approximate, and can lag by a minute.
+// Attributes are the queue attributes that a capture uses. The counts are
+// approximate, and can lag by a minute.
 type Attributes struct {
 	Visible           int64 `json:"ApproximateNumberOfMessages,string"`
 	InFlight          int64 `json:"ApproximateNumberOfMessagesNotVisible,string"`

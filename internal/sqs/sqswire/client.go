@@ -48,8 +48,8 @@ func New(ctx context.Context, sdk *sqs.Client) (*Client, error) {
 	return &Client{options: options, endpoint: endpoint.URI.String(), keys: awskeys.Renewable(options.Credentials)}, nil
 }
 
-// post returns once the headers of a successful response are in. The server may
-// take wait, and then retry.CallTimeout.
+// post returns once the headers of a successful response have arrived.
+// Its timeout is wait plus retry.CallTimeout.
 func (c *Client) post(ctx context.Context, target string, payload []byte, wait time.Duration) (*Response, error) {
 	response := new(Response)
 	ctx = response.watchdog.Start(ctx, wait+retry.CallTimeout)
@@ -94,8 +94,8 @@ func (c *Client) exchange(ctx context.Context, response *Response, target string
 	c.reached.Store(true)
 	refusal := decodeError(answer)
 	if c.keys.Renew(ctx, keys, refusal) || c.adoptClock(answer, skew) {
-		// Not wrapped, since the next attempt is signed differently: this is a passing fault.
-		return fmt.Errorf("signing anew after %s", awserr.Code(refusal))
+		// The error is not wrapped, so that it counts as transient: the next attempt is signed differently.
+		return fmt.Errorf("signing again after %s", awserr.Code(refusal))
 	}
 	return refusal
 }
@@ -113,8 +113,8 @@ func (c *Client) sign(request *http.Request, payload []byte, now time.Time) (aws
 	return keys, c.options.HTTPSignerV4.SignHTTP(ctx, keys, request, hex.EncodeToString(digest[:]), "sqs", c.options.Region, now)
 }
 
-// adoptClock signs by the server's clock from now on, if a refused request was
-// signed by one that is further off than AWS's five minutes safely allow.
+// adoptClock switches to the server's clock for signing if ours is off by nearly
+// the five minutes that AWS allows. It reports whether it switched.
 func (c *Client) adoptClock(refused *http.Response, used time.Duration) bool {
 	serverTime, err := http.ParseTime(refused.Header.Get("Date"))
 	if err != nil || refused.StatusCode >= 500 {

@@ -27,8 +27,8 @@ type Decoder struct {
 	deliveries []Delivery
 }
 
-// Decode returns the messages of a response. Their strings may be kept; their
-// slices last until the next call. Nothing points into response.
+// Decode returns the messages of a response. Their strings may be kept, but their
+// slices are only valid until the next call. Nothing points into response.
 func (d *Decoder) Decode(response []byte) ([]Delivery, error) {
 	d.reset(response)
 	d.deliveries = d.deliveries[:0]
@@ -93,7 +93,7 @@ func matches(body, checksum []byte) bool {
 func (d *Decoder) systemAttributes(m *document.Message) {
 	for ok := d.open('{'); ok && d.more('}'); {
 		name, value := d.key(), d.text()
-		// A stamp or count that is no number is as good as none: the message is still whole.
+		// A malformed timestamp or count is ignored, because the message is still usable.
 		switch string(name) {
 		case "SentTimestamp":
 			if millis, err := strconv.ParseInt(string(value), 10, 64); err == nil {

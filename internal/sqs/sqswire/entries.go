@@ -16,10 +16,10 @@ type Entry struct {
 	Visibility time.Duration // unused by a delete
 }
 
-// An Outcome is what became of one entry. The zero value means that the server did not say.
+// An Outcome is the result for one entry. The zero value means that the server reported none.
 type Outcome struct {
 	Done    bool
-	Refused bool  // the entry itself is at fault, so repeating it is of no use
+	Refused bool  // the entry itself is at fault, so repeating it is pointless
 	Err     error // why it was not done, if the server said
 }
 
@@ -54,7 +54,7 @@ func batchRequest(queueURL string, entries []Entry, withVisibility bool) []byte 
 	return append(payload, "]}"...)
 }
 
-type batchAnswer struct {
+type batchResponse struct {
 	Successful []struct {
 		Position uint8 `json:"Id,string"`
 	}
@@ -66,7 +66,7 @@ type batchAnswer struct {
 }
 
 func (c *Client) batch(ctx context.Context, target string, payload []byte) (outcomes Outcomes, err error) {
-	answer, err := call[batchAnswer](ctx, c, target, payload)
+	answer, err := call[batchResponse](ctx, c, target, payload)
 	if err != nil {
 		return outcomes, err
 	}

@@ -12,13 +12,13 @@ import (
 	"github.com/segmentio/encoding/json"
 )
 
-// decodeError gives the error types that the SDK would, so that one package can sort both.
+// decodeError returns the same error types as the SDK, so that awserr can classify both.
 func decodeError(answer *http.Response) error {
 	var problem struct {
 		Type    string `json:"__type"`
 		Message string `json:"message"`
 	}
-	// Where the body names no error, the status has to do.
+	// If the body names no error, the status code is used.
 	_ = json.NewDecoder(io.LimitReader(answer.Body, maxSmallResponse)).Decode(&problem)
 	queryCode, _, _ := strings.Cut(answer.Header.Get("X-Amzn-Query-Error"), ";")
 	typeName := problem.Type[strings.LastIndexByte(problem.Type, '#')+1:]

@@ -33,7 +33,7 @@ type Poll struct {
 }
 
 // Receive returns as soon as the response's size is known, so that the caller
-// can find room before it reads the body.
+// can reserve memory before it reads the body.
 func (c *Client) Receive(ctx context.Context, poll Poll) (*Response, error) {
 	payload := openRequest(poll.QueueURL, 320)
 	payload = append(payload, `,"MessageSystemAttributeNames":["All"],"MessageAttributeNames":["All"],"MaxNumberOfMessages":`...)
@@ -54,7 +54,7 @@ func (c *Client) Receive(ctx context.Context, poll Poll) (*Response, error) {
 	return response, nil
 }
 
-// ErrAttemptSpent is a transient error that stands for the refusal of an attempt ID. The retry needs a new ID.
+// ErrAttemptSpent is the transient error for a rejected attempt ID. The retry needs a new ID.
 var ErrAttemptSpent = errors.New("SQS cannot repeat a response that was lost, so its messages return after their visibility timeout")
 
 // AttemptSpent reports whether a receive failed because SQS no longer accepts its attempt ID, as
@@ -90,7 +90,7 @@ func errTooLarge() error {
 	return fmt.Errorf("broken response: over %d MiB", MaxResponse>>20)
 }
 
-// openRequest starts a request's JSON object, with room for so many more bytes.
+// openRequest starts a request's JSON object, with capacity for room more bytes.
 func openRequest(queueURL string, room int) []byte {
 	payload := make([]byte, 0, len(queueURL)+room)
 	return json.AppendEscape(append(payload, `{"QueueUrl":`...), queueURL, 0)
