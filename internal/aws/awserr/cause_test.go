@@ -8,7 +8,6 @@ import (
 	"testing"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
-	"github.com/aws/aws-sdk-go-v2/aws/retry"
 	sdkretry "github.com/aws/aws-sdk-go-v2/aws/retry"
 	"github.com/aws/aws-sdk-go-v2/service/sqs"
 
@@ -19,7 +18,7 @@ import (
 func failure(ctx context.Context, handler http.HandlerFunc) error {
 	server := httptest.NewServer(handler)
 	defer server.Close()
-	retryer := retry.AddWithMaxBackoffDelay(sdkretry.NewStandard(), 1)
+	retryer := sdkretry.AddWithMaxBackoffDelay(sdkretry.NewStandard(), 1)
 	client := sqs.New(sqs.Options{Region: "us-east-1", BaseEndpoint: &server.URL, Credentials: aws.AnonymousCredentials{}, Retryer: retryer})
 	_, err := client.ListQueues(ctx, nil)
 	return err

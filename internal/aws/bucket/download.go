@@ -67,7 +67,7 @@ func (d *Download) Read(limit int64) ([]byte, error) {
 		// Not io.ReadFull, to which a short object and a broken connection are the same error.
 		n, err := d.watchdog.Read(content[len(content):cap(content)])
 		content = content[:len(content)+n]
-		if err == io.EOF {
+		if err == io.EOF { //nolint:errorlint // A wrapped EOF would be a broken connection.
 			break
 		} else if err != nil {
 			return nil, fmt.Errorf("the download was interrupted after %d bytes: %w", len(content), err)
