@@ -35,7 +35,7 @@ func outageFaults() []callFault {
 	}
 }
 
-func passingFaults(d dice, action string) []callFault {
+func transientFaults(d random, action string) []callFault {
 	faults := append(outageFaults(),
 		answer(check.Passing, "ExpiredToken"), answer(check.Passing, "ExpiredTokenException"),
 		callFault{"cut answer", check.Passing, localsqs.Fault{CutResponse: true}},
@@ -92,13 +92,13 @@ func (p *process) chooseFault(action string) callFault {
 	switch {
 	case action == check.Change && p.deniedFrom != 0 && now >= p.deniedFrom:
 		return callFault{"denied extension", check.Denied, localsqs.Fault{Error: "AccessDenied"}}
-	case now >= p.storm:
-	case p.dice.chance(p.callFaults):
-		if faults := slices.DeleteFunc(passingFaults(p.dice, action), p.spares); len(faults) > 0 {
-			return pick(p.dice, faults...)
+	case now >= p.faultPeriod:
+	case p.random.chance(p.callFaults):
+		if faults := slices.DeleteFunc(transientFaults(p.random, action), p.spares); len(faults) > 0 {
+			return pick(p.random, faults...)
 		}
-	case p.dice.chance(p.fatalFaults):
-		return pick(p.dice, fatalFaults(action)...)
+	case p.random.chance(p.fatalFaults):
+		return pick(p.random, fatalFaults(action)...)
 	}
 	return callFault{}
 }

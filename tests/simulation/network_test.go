@@ -71,7 +71,7 @@ func (n network) begin(action string) (call int, lateBy time.Duration, err error
 	}
 	chosen := n.chooseFault(action)
 	if chosen.effect == check.Late {
-		lateBy = n.dice.upTo(8 * time.Second)
+		lateBy = n.random.upTo(8 * time.Second)
 	}
 	n.faults = append(n.faults, chosen.Fault)
 	n.history.Calls = append(n.history.Calls, check.Call{

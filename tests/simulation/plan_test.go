@@ -15,8 +15,8 @@ import (
 
 // A plan is all that a seed fixes before the clock starts.
 type plan struct {
-	seed  uint64
-	storm time.Duration // faults, crashes and arrivals all fall within it
+	seed        uint64
+	faultPeriod time.Duration // faults, crashes and arrivals all fall within it
 
 	server   localsqs.Options
 	queues   []queuePlan
@@ -28,11 +28,11 @@ type plan struct {
 	spared      uint64        // a bit for each passing fault that never strikes, so that the others strike often
 	deniedFrom  time.Duration // when sqs:ChangeMessageVisibility is taken away for good, if it is
 
-	temper             temper
+	batchMode          batchMode
 	traits             sink.Traits
 	maxRetries         *int
 	deadLetters        bool
-	documents, letters climate // of the destination and of the dead-letter store
+	documents, letters faultProfile // of the destination and of the dead-letter store
 }
 
 type queuePlan struct {
@@ -62,32 +62,34 @@ type outage struct {
 	fault  callFault
 }
 
-// dice make the choices.
-type dice struct{ *rand.Rand }
+// A random makes seeded random choices.
+type random struct{ *rand.Rand }
 
-func newDice(seed, stream uint64) dice { return dice{rand.New(rand.NewPCG(seed, stream))} }
+func newRandom(seed, stream uint64) random { return random{rand.New(rand.NewPCG(seed, stream))} }
 
-func pick[T any](d dice, choices ...T) T { return choices[d.IntN(len(choices))] }
+func pick[T any](d random, choices ...T) T { return choices[d.IntN(len(choices))] }
 
-func (d dice) chance(share float64) bool { return d.Float64() < share }
+func (d random) chance(share float64) bool { return d.Float64() < share }
 
 // upTo is never zero, which in a history means never.
-func (d dice) upTo(most time.Duration) time.Duration { return 1 + time.Duration(d.Int64N(int64(most))) }
+func (d random) upTo(most time.Duration) time.Duration {
+	return 1 + time.Duration(d.Int64N(int64(most)))
+}
 
-// spans are up to count stretches of the storm, short and long.
-func (d dice) spans(count int, storm time.Duration) (spans []check.Span) {
+// spans are up to count stretches of the fault period, short and long.
+func (d random) spans(count int, faultPeriod time.Duration) (spans []check.Span) {
 	for range d.IntN(count + 1) {
-		from := d.upTo(storm) * time.Duration(pick(d, 1, 10)) / 10
-		spans = append(spans, check.Span{From: from, To: min(storm, from+d.upTo(pick(d, 5*time.Second, storm)))})
+		from := d.upTo(faultPeriod) * time.Duration(pick(d, 1, 10)) / 10
+		spans = append(spans, check.Span{From: from, To: min(faultPeriod, from+d.upTo(pick(d, 5*time.Second, faultPeriod)))})
 	}
 	return spans
 }
 
 func newPlan(seed uint64) *plan {
-	d := newDice(seed, 1)
+	d := newRandom(seed, 1)
 	p := &plan{
-		seed:  seed,
-		storm: pick(d, 10*time.Second, 40*time.Second, 40*time.Second, 150*time.Second, 400*time.Second),
+		seed:        seed,
+		faultPeriod: pick(d, 10*time.Second, 40*time.Second, 40*time.Second, 150*time.Second, 400*time.Second),
 		server: localsqs.Options{
 			Seed:          seed,
 			Latency:       time.Duration(pick(d, 2, 20, 20, 150)) * time.Millisecond,
@@ -99,26 +101,26 @@ func newPlan(seed uint64) *plan {
 		callFaults:  pick(d, 0, 0.02, 0.1, 0.3),
 		spared:      pick(d, 0, d.Uint64()|d.Uint64()|d.Uint64()),
 		fatalFaults: pick(d, 0, 0, 0, 0.01),
-		temper:      pick(d, atomic, partial, halving),
+		batchMode:   pick(d, atomic, partial, halving),
 		maxRetries:  pick(d, nil, nil, nil, new(0), new(2)),
 		deadLetters: d.chance(0.6),
 	}
 	p.traits = sink.Traits{
-		Kind: "simulated", Target: string(p.temper), Partial: p.temper == partial,
+		Kind: "simulated", Target: string(p.batchMode), Partial: p.batchMode == partial,
 		FlushRecords: pick(d, 0, 5, 50), FlushBytes: pick(d, 2<<10, 1<<20), FlushAge: pick(d, 10*time.Millisecond, time.Second, 8*time.Second),
 		MaxRecords: pick(d, 0, 0, 3, 10), MaxBytes: pick(d, 0, 0, 4<<10),
 		Writers: pick(d, 1, 2, 4), Forwards: d.chance(0.2), Unproven: d.chance(0.2),
 	}
-	p.documents, p.letters = newClimate(d, p.storm), newClimate(d, p.storm)
+	p.documents, p.letters = newFaultProfile(d, p.faultPeriod), newFaultProfile(d, p.faultPeriod)
 	if d.chance(0.12) {
-		p.deniedFrom = pick(d, 1, d.upTo(p.storm))
+		p.deniedFrom = pick(d, 1, d.upTo(p.faultPeriod))
 	}
 	for i := range pick(d, 1, 1, 2, 3) {
 		p.queues = append(p.queues, p.newQueue(d, i))
 	}
 	for range pick(d, 1, 2, 3) {
-		machine := machinePlan{lifetime: pick(d, 0, p.storm, p.storm/4)}
-		for _, span := range d.spans(pick(d, 0, 2), p.storm) {
+		machine := machinePlan{lifetime: pick(d, 0, p.faultPeriod, p.faultPeriod/4)}
+		for _, span := range d.spans(pick(d, 0, 2), p.faultPeriod) {
 			machine.outages = append(machine.outages, outage{span, pick(d, "", "", check.Delete, check.Change), pick(d, outageFaults()...)})
 		}
 		p.machines = append(p.machines, machine)
@@ -126,7 +128,7 @@ func newPlan(seed uint64) *plan {
 	if d.chance(0.06) {
 		p.flood(d)
 	} else if d.chance(0.003) {
-		p.siege(d)
+		p.longOutage(d)
 	} else if d.chance(0.04) {
 		p.burst(d)
 	}
@@ -139,7 +141,7 @@ func limits(held int64, extraPollers int, responseBytes int64) capacity.Limits {
 	return l
 }
 
-func (p *plan) newQueue(d dice, index int) queuePlan {
+func (p *plan) newQueue(d random, index int) queuePlan {
 	q := queuePlan{
 		name:        fmt.Sprint("q", index, pick(d, "", ".fifo")),
 		visibility:  pick(d, 0, 2, 5, 5, 30, 30, 120),
@@ -148,7 +150,7 @@ func (p *plan) newQueue(d dice, index int) queuePlan {
 	}
 	groups, poison := pick(d, 1, 3, 20), pick(d, 0, 0.03, 0.2)
 	for range 1 + d.IntN(6) {
-		a := arrival{at: pick(d, 1, d.upTo(p.storm), d.upTo(p.storm))}
+		a := arrival{at: pick(d, 1, d.upTo(p.faultPeriod), d.upTo(p.faultPeriod))}
 		if !q.fifo() && d.chance(0.1) {
 			a.delay = 7 * time.Second
 		}
@@ -157,12 +159,12 @@ func (p *plan) newQueue(d dice, index int) queuePlan {
 			switch {
 			case d.chance(0.0005):
 				m.Size = pick(d, 100_000, 100_000, 1_000_000)
-			case p.temper != atomic && d.chance(poison):
-				m.Nature = check.Poison
+			case p.batchMode != atomic && d.chance(poison):
+				m.Category = check.Poison
 			case q.onMismatch == spec.MismatchLeave && d.chance(0.1):
-				m.Nature = check.Foreign
+				m.Category = check.Foreign
 			case q.onMismatch == spec.MismatchDelete && d.chance(0.3):
-				m.Nature = check.Unwanted
+				m.Category = check.Unwanted
 			}
 			a.messages = append(a.messages, m)
 		}
@@ -173,8 +175,8 @@ func (p *plan) newQueue(d dice, index int) queuePlan {
 
 func (q queuePlan) fifo() bool { return strings.HasSuffix(q.name, ".fifo") }
 
-func (q queuePlan) message(d dice, groups, size int) check.Message {
-	m := check.Message{Queue: q.name, Size: size, Nature: check.Sound}
+func (q queuePlan) message(d random, groups, size int) check.Message {
+	m := check.Message{Queue: q.name, Size: size, Category: check.Valid}
 	if q.fifo() {
 		m.Group = fmt.Sprint("g", d.IntN(groups))
 	}
@@ -182,7 +184,7 @@ func (q queuePlan) message(d dice, groups, size int) check.Message {
 }
 
 // flood gives one queue a backlog of several times the limit on messages, or on bytes, and stalls the sink.
-func (p *plan) flood(d dice) {
+func (p *plan) flood(d random) {
 	size := 20
 	p.limits = limits(55, 3, 64<<20)
 	p.traits.FlushRecords, p.traits.FlushBytes = 0, 1<<20
@@ -192,7 +194,7 @@ func (p *plan) flood(d dice) {
 		p.traits.FlushBytes, p.traits.Writers = 8<<10, 1
 	}
 	p.server.InFlightLimit = 0
-	p.documents.stalls = append(p.documents.stalls, check.Span{To: min(p.storm, 20*time.Second)})
+	p.documents.stalls = append(p.documents.stalls, check.Span{To: min(p.faultPeriod, 20*time.Second)})
 
 	q := &p.queues[0]
 	q.arrivals = []arrival{{at: 1}}
@@ -203,10 +205,10 @@ func (p *plan) flood(d dice) {
 }
 
 // burst sends to many idle queues at once, far more than fits in memory, while the sink is stalled.
-func (p *plan) burst(d dice) {
+func (p *plan) burst(d random) {
 	p.limits = limits(110_000, 512, 32<<10)
 	p.traits.FlushRecords, p.traits.FlushBytes, p.traits.Writers = 0, 8<<10, 1
-	p.documents.stalls = append(p.documents.stalls, check.Span{To: min(p.storm, 20*time.Second)})
+	p.documents.stalls = append(p.documents.stalls, check.Span{To: min(p.faultPeriod, 20*time.Second)})
 	p.queues = nil
 	for i := range 12 {
 		q := queuePlan{name: fmt.Sprint("q", i, pick(d, "", ".fifo")), visibility: 3, arrivals: []arrival{{at: 2 * time.Second}}}
@@ -217,10 +219,10 @@ func (p *plan) burst(d dice) {
 	}
 }
 
-// siege has the destination fail for longer than SQS lets a message be held.
-func (p *plan) siege(d dice) {
-	p.storm = 13 * time.Hour
-	p.documents.outages, p.maxRetries, p.callFaults, p.fatalFaults = []check.Span{{To: p.storm}}, nil, 0, 0
+// longOutage makes the destination fail for longer than SQS lets a message be held.
+func (p *plan) longOutage(d random) {
+	p.faultPeriod = 13 * time.Hour
+	p.documents.outages, p.maxRetries, p.callFaults, p.fatalFaults = []check.Span{{To: p.faultPeriod}}, nil, 0, 0
 	p.machines = make([]machinePlan, 2)
 	q := queuePlan{name: p.queues[0].name, visibility: pick(d, 600, 43_200)}
 	q.arrivals = []arrival{{at: 1, messages: []check.Message{q.message(d, 1, 20), q.message(d, 1, 20)}}}
@@ -236,7 +238,7 @@ func (p *plan) setup() check.Setup {
 }
 
 func (p *plan) String() string {
-	parts := []string{fmt.Sprintf("storm of %v; server %+v; limits %+v; dead letters %v; sink %+v", p.storm, p.server, p.limits, p.deadLetters, p.traits)}
+	parts := []string{fmt.Sprintf("fault period of %v; server %+v; limits %+v; dead letters %v; sink %+v", p.faultPeriod, p.server, p.limits, p.deadLetters, p.traits)}
 	if p.maxRetries != nil {
 		parts = append(parts, fmt.Sprint("max_retries ", *p.maxRetries))
 	}

@@ -22,16 +22,16 @@ type process struct {
 	exited  chan struct{}
 }
 
-// operate keeps a process running on a machine, as a supervisor would. In the storm it also ends them.
-func (w *world) operate(machine machinePlan, d dice) {
+// operate keeps a process running on a machine, as a supervisor would. In the fault period it also ends them.
+func (w *world) operate(machine machinePlan, d random) {
 	for {
 		var options capture.Options
 		var doom <-chan time.Time
-		if left := w.storm - w.now(); left > 0 && machine.lifetime > 0 {
-			life := d.upTo(pick(d, machine.lifetime, machine.lifetime, machine.lifetime, time.Second))
+		if left := w.faultPeriod - w.now(); left > 0 && machine.lifetime > 0 {
+			messageLog := d.upTo(pick(d, machine.lifetime, machine.lifetime, machine.lifetime, time.Second))
 			options.Drain, options.MaxMessages = d.chance(0.1), pick(d, 0, 0, 0, 0, 0, 0, 0, 0, 3, 25)
-			if life < left || options.Drain || options.MaxMessages > 0 {
-				doom = time.After(min(life, left))
+			if messageLog < left || options.Drain || options.MaxMessages > 0 {
+				doom = time.After(min(messageLog, left))
 			}
 		}
 		p := w.launch(machine, options)

@@ -18,7 +18,7 @@ import (
 
 // Three rare histories are always run: a crash cuts short a stop whose delete hangs, left messages
 // fill a FIFO queue's horizon, and two copies of a message cross after 12 hours.
-var seeds = flag.String("seeds", "1-300,4073,6675,7926", "the seeds to run: numbers and ranges, parted by commas")
+var seeds = flag.String("seeds", "1-300,4073,6675,7926", "the seeds to run: numbers and ranges, separated by commas")
 
 func chosenSeeds(t *testing.T) (chosen []uint64) {
 	for part := range strings.SplitSeq(*seeds, ",") {
@@ -43,13 +43,13 @@ func TestSeeds(t *testing.T) {
 			t.Parallel()
 			p := newPlan(seed)
 			history := simulate(t, p)
-			verdict := check.Judge(history)
-			seen.add(history, verdict)
-			if len(verdict.Violations) > 0 {
-				v := verdict.Violations[0]
-				t.Errorf("seed %d broke the promise of %s: %s (violation 1 of %d)\n%v\n%s"+
+			result := check.Verify(history)
+			seen.add(history, result)
+			if len(result.Violations) > 0 {
+				v := result.Violations[0]
+				t.Errorf("seed %d violated %s: %s (violation 1 of %d)\n%v\n%s"+
 					"To try it again: go test ./tests/simulation -run Seeds -seeds %[1]d -count 100 -failfast",
-					seed, v.Promise, v.Detail, len(verdict.Violations), p, history.Story(v.Messages))
+					seed, v.Guarantee, v.Detail, len(result.Violations), p, history.Timeline(v.Messages))
 			}
 		})
 	}
@@ -61,11 +61,11 @@ type tally struct {
 	times, seeds map[string]int
 }
 
-func (t *tally) add(h *check.History, verdict check.Verdict) {
+func (t *tally) add(h *check.History, result check.Result) {
 	type kind struct{ of, name string }
 	counts := map[kind]int{}
 	for _, m := range h.Messages {
-		counts[kind{"sent", string(m.Nature)}]++
+		counts[kind{"sent", string(m.Category)}]++
 	}
 	for _, e := range h.Events {
 		counts[kind{"message", string(e.Kind)}]++
@@ -86,7 +86,7 @@ func (t *tally) add(h *check.History, verdict check.Verdict) {
 	for _, p := range h.Processes {
 		counts[kind{"process", fate(p)}]++
 	}
-	for note, times := range verdict.Notes {
+	for note, times := range result.Notes {
 		counts[kind{"checker", note}] = times
 	}
 

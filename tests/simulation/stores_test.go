@@ -17,26 +17,26 @@ import (
 	"source-sqs/tests/simulation/check"
 )
 
-// A temper is how a destination answers a batch.
-type temper string
+// A batchMode is how a destination answers a batch.
+type batchMode string
 
 const (
-	atomic  temper = "atomic"  // it stores all or nothing, and takes any document, like S3
-	partial temper = "partial" // it answers for each record, like OpenSearch
-	halving temper = "halving" // it rejects a whole batch over one document, like a webhook
+	atomic  batchMode = "atomic"  // it stores all or nothing, and takes any document, like S3
+	partial batchMode = "partial" // it answers for each record, like OpenSearch
+	halving batchMode = "halving" // it rejects a whole batch over one document, like a webhook
 )
 
-// A climate is how a store behaves in the storm.
-type climate struct {
+// A faultProfile describes how a store fails during the fault period.
+type faultProfile struct {
 	latency         time.Duration
 	faults          float64 // the share of writes that go wrong
 	stalls, outages []check.Span
 }
 
-func newClimate(d dice, storm time.Duration) climate {
-	return climate{
+func newFaultProfile(d random, faultPeriod time.Duration) faultProfile {
+	return faultProfile{
 		latency: pick(d, time.Millisecond, 50*time.Millisecond, time.Second),
-		faults:  pick(d, 0, 0.05, 0.3), stalls: d.spans(1, storm), outages: d.spans(1, storm),
+		faults:  pick(d, 0, 0.05, 0.3), stalls: d.spans(1, faultPeriod), outages: d.spans(1, faultPeriod),
 	}
 }
 
@@ -51,7 +51,7 @@ type writeFault struct {
 
 var errStore = errors.New("the store is unavailable")
 
-func writeFaults(d dice) []writeFault {
+func writeFaults(d random) []writeFault {
 	return []writeFault{
 		{name: "failure", err: errStore},
 		{name: "lasting failure", err: sink.Permanent(errStore)},
@@ -63,23 +63,23 @@ func writeFaults(d dice) []writeFault {
 	}
 }
 
-func (c climate) choose(d dice, now, storm time.Duration) writeFault {
+func (c faultProfile) choose(d random, now, faultPeriod time.Duration) writeFault {
 	current := func(s check.Span) bool { return s.From <= now && now < s.To }
 	switch stall := slices.IndexFunc(c.stalls, current); {
 	case stall >= 0:
 		return writeFault{name: "stall", takes: c.stalls[stall].To - now}
 	case slices.ContainsFunc(c.outages, current):
 		return writeFault{name: "outage", err: errStore}
-	case now < storm && d.chance(c.faults):
+	case now < faultPeriod && d.chance(c.faults):
 		return pick(d, writeFaults(d)...)
 	}
 	return writeFault{}
 }
 
 // write plays out one attempt at a store, and gives each document its outcome.
-func (p *process) write(ctx context.Context, c climate, t temper, write check.Write) error {
+func (p *process) write(ctx context.Context, c faultProfile, t batchMode, write check.Write) error {
 	p.mu.Lock()
-	dead, chosen, takes := p.crashed(), c.choose(p.dice, p.now(), p.storm), p.dice.upTo(c.latency)
+	dead, chosen, takes := p.crashed(), c.choose(p.random, p.now(), p.faultPeriod), p.random.upTo(c.latency)
 	p.mu.Unlock()
 	if dead {
 		return errCrashed
@@ -90,10 +90,10 @@ func (p *process) write(ctx context.Context, c climate, t temper, write check.Wr
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if !finished || p.crashed() {
-		chosen.err, chosen.lands = cmp.Or(ctx.Err(), errCrashed), p.dice.chance(0.5)
+		chosen.err, chosen.lands = cmp.Or(ctx.Err(), errCrashed), p.random.chance(0.5)
 	}
 	poison := func(d check.Document) bool {
-		return t != atomic && p.history.Messages[d.Message].Nature == check.Poison
+		return t != atomic && p.history.Messages[d.Message].Category == check.Poison
 	}
 	spoiled := t == halving && slices.ContainsFunc(write.Documents, poison)
 	for i, d := range write.Documents {
@@ -103,7 +103,7 @@ func (p *process) write(ctx context.Context, c climate, t temper, write check.Wr
 			outcome = check.Failed
 		case refused:
 			outcome = check.Rejected
-		case t == partial && chosen.records && p.dice.chance(0.5):
+		case t == partial && chosen.records && p.random.chance(0.5):
 			outcome = check.Failed
 		case chosen.err != nil:
 			outcome = check.Ambiguous
@@ -149,7 +149,7 @@ func (d destination) Write(ctx context.Context, batch *sink.Batch) error {
 	for line := range bytes.Lines(batch.Lines()) {
 		documents = append(documents, d.identify(batch.Records[len(documents)].ID(), line))
 	}
-	if err := d.write(ctx, d.documents, d.temper, check.Write{Documents: documents}); err != nil {
+	if err := d.write(ctx, d.documents, d.batchMode, check.Write{Documents: documents}); err != nil {
 		return err
 	}
 	for i, document := range documents {

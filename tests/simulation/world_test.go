@@ -16,7 +16,7 @@ import (
 	"source-sqs/tests/simulation/check"
 )
 
-// drainLimit is how long the queues get to empty after the storm. A declined message is hidden for up to 15 minutes,
+// drainLimit is how long the queues get to empty after the fault period. A declined message is hidden for up to 15 minutes,
 // and of two copies that came to one process, the one that it did not delete for a whole visibility timeout.
 func (p *plan) drainLimit() time.Duration {
 	longest := slices.MaxFunc(p.queues, func(a, b queuePlan) int { return a.visibility - b.visibility })
@@ -33,7 +33,7 @@ type world struct {
 	over     chan struct{} // closed when the last processes are to stop
 
 	mu      sync.Mutex // taken inside the server's lock, never around it
-	dice    dice
+	random  random
 	history check.History
 	numbers map[string]int   // of messages, by SQS's id
 	faults  []localsqs.Fault // by call
@@ -41,7 +41,7 @@ type world struct {
 
 // simulate returns the history of a plan.
 func simulate(t *testing.T, p *plan) (history *check.History) {
-	w := &world{plan: p, dice: newDice(p.seed, 2), numbers: map[string]int{}, history: check.History{Setup: p.setup()}}
+	w := &world{plan: p, random: newRandom(p.seed, 2), numbers: map[string]int{}, history: check.History{Setup: p.setup()}}
 	defer func() {
 		if leak := recover(); leak != nil { // a bubble panics if goroutines outlive it
 			w.history.Leak = fmt.Sprint(leak)
@@ -67,10 +67,10 @@ func (w *world) run(t *testing.T) {
 		}
 	}
 	for i, machine := range w.machines {
-		actors.Go(func() { w.operate(machine, newDice(w.seed, 3+uint64(i))) })
+		actors.Go(func() { w.operate(machine, newRandom(w.seed, 3+uint64(i))) })
 	}
 
-	time.Sleep(w.storm + time.Second)
+	time.Sleep(w.faultPeriod + time.Second)
 	for wait := time.Second; !w.ends(); wait += wait / 4 {
 		time.Sleep(wait)
 	}
@@ -87,7 +87,7 @@ func (w *world) ends() bool {
 	synctest.Wait() // for all else that happens at this instant
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	if len(w.history.Owed()) == 0 || w.now() > w.storm+w.drainLimit() {
+	if len(w.history.Undrained()) == 0 || w.now() > w.faultPeriod+w.drainLimit() {
 		w.history.Ended = w.now()
 	}
 	return w.history.Ended != 0
@@ -104,14 +104,14 @@ func (w *world) create(q queuePlan) {
 	w.must(err)
 	binding := spec.Binding{QueueURL: url, OnMismatch: q.onMismatch}
 	if q.onMismatch != "" {
-		binding.RoutingKeys = []string{string(check.Sound), string(check.Poison)}
+		binding.RoutingKeys = []string{string(check.Valid), string(check.Poison)}
 	}
 	w.bindings = append(w.bindings, binding)
 }
 
 const redrivePrefix = "redriven-"
 
-// A body is a JSON object with one text, which begins with the message's nature.
+// A body is a JSON object with one text, which begins with the message's category.
 const bodyStart, bodyEnd = `{"text":"`, `"}`
 
 func (w *world) send(q queuePlan, a arrival) {
@@ -119,11 +119,11 @@ func (w *world) send(q queuePlan, a arrival) {
 	var messages []localsqs.Message
 	for i, m := range a.messages {
 		message := localsqs.Message{
-			Body:    fmt.Sprint(bodyStart, m.Nature, " ", a.at, i, strings.Repeat(".", m.Size), bodyEnd),
+			Body:    fmt.Sprint(bodyStart, m.Category, " ", a.at, i, strings.Repeat(".", m.Size), bodyEnd),
 			GroupID: m.Group, Delay: a.delay,
 		}
 		if q.onMismatch != "" {
-			message.Attributes = map[string]localsqs.Attribute{"routingKey": {DataType: "String", StringValue: string(m.Nature)}}
+			message.Attributes = map[string]localsqs.Attribute{"routingKey": {DataType: "String", StringValue: string(m.Category)}}
 		}
 		messages = append(messages, message)
 	}
@@ -139,15 +139,15 @@ func (w *world) observe(e localsqs.Event) {
 	h := &w.history
 	if e.Kind == localsqs.Sent {
 		text := e.Body[len(bodyStart) : len(e.Body)-len(bodyEnd)]
-		nature, _, _ := strings.Cut(text, " ")
+		category, _, _ := strings.Cut(text, " ")
 		w.numbers[e.MessageID] = len(h.Messages)
 		h.Messages = append(h.Messages, check.Message{
-			Queue: e.Queue, Group: e.GroupID, Size: len(text), Sum: crc32.ChecksumIEEE([]byte(text)), Nature: check.Nature(nature),
+			Queue: e.Queue, Group: e.GroupID, Size: len(text), Sum: crc32.ChecksumIEEE([]byte(text)), Category: check.Category(category),
 		})
 	}
 	h.Events = append(h.Events, check.Event{
 		At: e.At.Sub(w.start), Kind: check.Kind(e.Kind), Message: w.numbers[e.MessageID],
-		Twin: e.Duplicate, Receive: e.ReceiveCount, Call: callNumber(e.AccessKeyID), Until: e.HiddenUntil.Sub(w.start),
+		Duplicate: e.Duplicate, Receive: e.ReceiveCount, Call: callNumber(e.AccessKeyID), Until: e.HiddenUntil.Sub(w.start),
 	})
 }
 

@@ -9,7 +9,7 @@ import (
 )
 
 const (
-	// A run is judged in so many equal parts. The first is for warming up.
+	// A run is divided into this many equal parts. The first is for warming up.
 	parts = 5
 	// growth is the share by which a floor may rise, beside its gauge's slack.
 	growth = 0.1
@@ -38,8 +38,8 @@ type history struct {
 	loaded        []sample
 }
 
-// judge prints a table, and fails the gauges that rose.
-func (h history) judge(out io.Writer) error {
+// checkGrowth prints a table and returns an error for each gauge that rose.
+func (h history) checkGrowth(out io.Writer) error {
 	var failures []error
 	table := []byte("| Gauge            | Floor in each fifth           |  Peak | Before | After |\n|---|---|--:|--:|--:|\n")
 	row := func(title string, floors [parts]float64, peak, before, after float64) {

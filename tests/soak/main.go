@@ -107,7 +107,7 @@ func soakIn(ctx context.Context, folder string, length time.Duration) error {
 	}
 	fmt.Printf("%s: %s.\n%d faults of SQS, %d outages of the sink, %d Data Streams exports.\n\n",
 		length, total, faults.Load(), store.outages, exports.Load())
-	failures := []error{h.judge(os.Stdout)}
+	failures := []error{h.checkGrowth(os.Stdout)}
 	if len(total.lost) > 0 {
 		failures = append(failures, fmt.Errorf("%d messages were lost, the first being number %d", len(total.lost), total.lost[0]))
 	}

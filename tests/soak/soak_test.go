@@ -31,7 +31,7 @@ func TestOnlyALeakFails(t *testing.T) {
 		for i := range 1000 {
 			h.loaded = append(h.loaded, c.loaded(i))
 		}
-		if err := h.judge(io.Discard); (err != nil) != c.leaks {
+		if err := h.checkGrowth(io.Discard); (err != nil) != c.leaks {
 			t.Errorf("%s: got %v", name, err)
 		}
 	}

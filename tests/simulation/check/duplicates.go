@@ -19,10 +19,10 @@ const (
 // A write that was reported as failed is its own cause, so only acknowledged ones count. Each copy that SQS
 // has of the message pays for one. Any other must come from a process that then lost its hold through no fault
 // of its own, and that process must not write it again.
-func (j *judge) duplicates(m int) {
+func (ck *checker) duplicates(m int) {
 	var acknowledged []attempt
 	durable := 0
-	for _, a := range j.lives[m].attempts {
+	for _, a := range ck.logs[m].attempts {
 		if a.durable() {
 			durable++
 		}
@@ -34,7 +34,7 @@ func (j *judge) duplicates(m int) {
 		return
 	}
 	if len(acknowledged) < durable {
-		j.Notes["duplicate after an ambiguous write"]++
+		ck.Notes["duplicate after an ambiguous write"]++
 	}
 	if len(acknowledged) < 2 {
 		return
@@ -42,31 +42,31 @@ func (j *judge) duplicates(m int) {
 
 	unexplained := 0
 	for i, a := range acknowledged {
-		cause := j.lostHold(m, a)
+		cause := ck.lostHold(m, a)
 		again := slices.ContainsFunc(acknowledged[i+1:], func(later attempt) bool { return later.Process == a.Process })
 		if again {
-			cause = j.staleAnswer(m, a.Process)
+			cause = ck.staleAnswer(m, a.Process)
 		}
 		if cause == "" {
 			unexplained++
 		} else {
-			j.Notes["duplicate after "+cause]++
+			ck.Notes["duplicate after "+cause]++
 		}
 	}
 	copies := 1
-	if slices.ContainsFunc(j.lives[m].events, func(e Event) bool { return e.Kind == Delivered && e.Twin }) {
+	if slices.ContainsFunc(ck.logs[m].events, func(e Event) bool { return e.Kind == Delivered && e.Duplicate }) {
 		copies++
 	}
 	if unexplained > copies {
-		j.broke("duplicates", []int{m}, "m%d was stored %d times, %d of them with no cause", m, durable, unexplained-copies)
+		ck.report("duplicates", []int{m}, "m%d was stored %d times, %d of them with no cause", m, durable, unexplained-copies)
 	} else if unexplained > 1 {
-		j.Notes["duplicate after SQS delivered a second copy"]++
+		ck.Notes["duplicate after SQS delivered a second copy"]++
 	}
 }
 
 // staleAnswer explains how one process can write a message twice: an answer was so late that it misjudged its hold.
-func (j *judge) staleAnswer(m, process int) string {
-	for _, l := range j.lapses(m) {
+func (ck *checker) staleAnswer(m, process int) string {
+	for _, l := range ck.lapses(m) {
 		if l.receive.Process == process && l.receive.Effect == Late && l.term.From <= l.receive.To {
 			return "a late answer to its receive"
 		}
@@ -81,29 +81,29 @@ type lapse struct {
 	count   int
 }
 
-func (j *judge) lapses(m int) (lapses []lapse) {
-	holds := map[bool]lapse{} // of the message and of its twin
-	for _, e := range j.lives[m].events {
-		hold := holds[e.Twin]
+func (ck *checker) lapses(m int) (lapses []lapse) {
+	holds := map[bool]lapse{} // of the message and of its duplicate
+	for _, e := range ck.logs[m].events {
+		hold := holds[e.Duplicate]
 		switch e.Kind {
 		case Delivered:
-			hold = lapse{term: Span{From: e.At}, receive: j.Calls[e.Call], count: e.Receive}
+			hold = lapse{term: Span{From: e.At}, receive: ck.Calls[e.Call], count: e.Receive}
 		case Extended:
 			hold.term.From = e.At
 		case Lapsed:
 			hold.term.To = e.At
 			lapses = append(lapses, hold)
 		}
-		holds[e.Twin] = hold
+		holds[e.Duplicate] = hold
 	}
 	return lapses
 }
 
 // lostHold says why the process that wrote a document could not keep its message until the delete, or returns "".
-func (j *judge) lostHold(m int, a attempt) string {
-	for _, l := range j.lapses(m) {
+func (ck *checker) lostHold(m int, a attempt) string {
+	for _, l := range ck.lapses(m) {
 		if l.receive.Process == a.Process && l.receive.Read != 0 && l.count >= a.Receive {
-			if cause := j.causeOf(m, l); cause != "" {
+			if cause := ck.causeOf(m, l); cause != "" {
 				return cause
 			}
 		}
@@ -111,12 +111,12 @@ func (j *judge) lostHold(m int, a attempt) string {
 	return ""
 }
 
-func (j *judge) causeOf(m int, l lapse) string {
+func (ck *checker) causeOf(m int, l lapse) string {
 	p := l.receive.Process
-	holder := j.Processes[p]
+	holder := ck.Processes[p]
 	end := Span{l.term.To - lastChance, l.term.To}
 	named := func(match func(Call) bool) bool {
-		return slices.ContainsFunc(j.lives[m].calls, func(c Call) bool { return c.Process == p && match(c) })
+		return slices.ContainsFunc(ck.logs[m].calls, func(c Call) bool { return c.Process == p && match(c) })
 	}
 	hold := Span{l.receive.From, l.term.To}
 	ended := max(holder.Exited, holder.Crashed) // a crash may cut a stop short
@@ -128,7 +128,7 @@ func (j *judge) causeOf(m int, l lapse) string {
 		return "a crash of its holder"
 	case l.term.To-l.receive.From >= longestHold:
 		return "a hold of 12 hours"
-	case j.deniedBy(p, l.term.To):
+	case ck.deniedBy(p, l.term.To):
 		return "a lapse while extension was denied"
 	case l.receive.Effect == Late && l.term.From <= l.receive.To:
 		return "a late answer to its receive"
@@ -138,12 +138,12 @@ func (j *judge) causeOf(m int, l lapse) string {
 		return "a lapse while its extension failed"
 	case leaving && named(func(c Call) bool { return c.Action == Delete && c.Effect >= Late && c.Overlaps(stop) }):
 		return "a stop while its delete failed"
-	case slices.ContainsFunc(j.Outages, func(o Outage) bool { return o.Process == p && end.Overlaps(Span{o.From, o.To + recovery}) }):
+	case slices.ContainsFunc(ck.Outages, func(o Outage) bool { return o.Process == p && end.Overlaps(Span{o.From, o.To + recovery}) }):
 		return "a lapse during an outage"
 	}
 	return ""
 }
 
-func (j *judge) deniedBy(p int, at time.Duration) bool {
-	return slices.ContainsFunc(j.Calls, func(c Call) bool { return c.Process == p && c.Effect == Denied && c.From <= at })
+func (ck *checker) deniedBy(p int, at time.Duration) bool {
+	return slices.ContainsFunc(ck.Calls, func(c Call) bool { return c.Process == p && c.Effect == Denied && c.From <= at })
 }

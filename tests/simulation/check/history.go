@@ -1,4 +1,4 @@
-// Package check holds a recorded history to the product's promises. It imports
+// Package check checks a recorded history against the product's guarantees. It imports
 // nothing of the product, and knows only what SQS, the network and the stores saw.
 package check
 
@@ -41,18 +41,18 @@ type Message struct {
 	Queue, Group string // the group is empty on a standard queue
 	Size         int
 	Sum          uint32 // of its content
-	Nature       Nature
+	Category     Category
 }
 
-// A Nature says what should become of a message.
-type Nature string
+// A Category says what should become of a message.
+type Category string
 
-// The natures.
+// The categories.
 const (
-	Sound    Nature = "sound"
-	Poison   Nature = "poison"   // the destination rejects it
-	Foreign  Nature = "foreign"  // its routing key does not match, and it is to be left
-	Unwanted Nature = "unwanted" // its routing key does not match, and it is to be deleted
+	Valid    Category = "valid"
+	Poison   Category = "poison"   // the destination rejects it
+	Foreign  Category = "foreign"  // its routing key does not match, and it is to be left
+	Unwanted Category = "unwanted" // its routing key does not match, and it is to be deleted
 )
 
 // A Process is one run of the engine. A time is zero if that never happened.
@@ -110,16 +110,16 @@ const (
 
 // An Event is what happened to a message in SQS.
 type Event struct {
-	At      time.Duration
-	Kind    Kind
-	Message int
-	Twin    bool          // it happened to a second copy that SQS made
-	Receive int           // the receive count
-	Call    int           // that caused it, or -1
-	Until   time.Duration // the end of the term, if it was delivered or extended
+	At        time.Duration
+	Kind      Kind
+	Message   int
+	Duplicate bool          // it happened to a second copy that SQS made
+	Receive   int           // the receive count
+	Call      int           // that caused it, or -1
+	Until     time.Duration // the end of the term, if it was delivered or extended
 }
 
-// A Kind is a step in a message's life.
+// A Kind is a step in a message's lifecycle.
 type Kind string
 
 // The kinds of event.

@@ -16,47 +16,47 @@ type possession struct {
 }
 
 // memory: a process holds no more than its limits, and what one receive for each poller or load adds to them.
-func (j *judge) memory(p int) {
+func (ck *checker) memory(p int) {
 	var handles, contents []possession
 	largest := 0
-	for m, sent := range j.Messages {
+	for m, sent := range ck.Messages {
 		largest = max(largest, sent.Size)
 		var counted time.Duration // a message that came twice is held once
-		for _, e := range j.lives[m].events {
-			if e.Kind != Delivered || j.Calls[e.Call].Process != p || j.Calls[e.Call].Read == 0 {
+		for _, e := range ck.logs[m].events {
+			if e.Kind != Delivered || ck.Calls[e.Call].Process != p || ck.Calls[e.Call].Read == 0 {
 				continue
 			}
-			receive := j.Calls[e.Call]
-			written, deleted := j.lastUses(m, e)
+			receive := ck.Calls[e.Call]
+			written, deleted := ck.lastUses(m, e)
 			handles = append(handles, possession{Span{max(receive.Read, counted), max(written, deleted)}, 1})
 			counted = max(counted, written, deleted)
 			if receive.Effect != Unsized {
-				contents = append(contents, possession{Span{j.inMemoryFrom(m, receive), written}, sent.Size})
+				contents = append(contents, possession{Span{ck.inMemoryFrom(m, receive), written}, sent.Size})
 			}
 		}
 	}
 
-	s := j.Setup
+	s := ck.Setup
 	held, allowed := peak(handles), s.Held+receiveSize*s.Queues*(1+s.ExtraPollers)
 	if held > allowed {
-		j.broke("memory", nil, "p%d held %d messages at once, and may hold %d", p, held, allowed)
+		ck.report("memory", nil, "p%d held %d messages at once, and may hold %d", p, held, allowed)
 	} else if held >= s.Held {
-		j.Notes["process with a full window of messages"]++
+		ck.Notes["process with a full window of messages"]++
 	}
 	response := receiveSize * largest
 	held, allowed = peak(contents), max(s.ResponseBytes, response)+(s.Writers+1)*(s.FlushBytes+response)
 	if held > allowed {
-		j.broke("memory", nil, "p%d held %d bytes at once, and may hold %d", p, held, allowed)
+		ck.report("memory", nil, "p%d held %d bytes at once, and may hold %d", p, held, allowed)
 	} else if held >= s.ResponseBytes {
-		j.Notes["process with more bytes than its budget for responses"]++
+		ck.Notes["process with more bytes than its budget for responses"]++
 	}
 }
 
 // inMemoryFrom is when a process read a message or, if it went straight to disk, when it read it back.
-func (j *judge) inMemoryFrom(m int, receive Call) time.Duration {
-	for _, s := range j.Spoolings {
+func (ck *checker) inMemoryFrom(m int, receive Call) time.Duration {
+	for _, s := range ck.Spoolings {
 		if s.Process == receive.Process && s.From == receive.Read && slices.Contains(s.Messages, m) {
-			j.Notes["message spooled to disk"]++
+			ck.Notes["message spooled to disk"]++
 			return s.To
 		}
 	}
@@ -64,23 +64,23 @@ func (j *judge) inMemoryFrom(m int, receive Call) time.Duration {
 }
 
 // lastUses finds when the process that took a delivery last wrote it, and when it deleted it. Each may be zero.
-func (j *judge) lastUses(m int, delivery Event) (written, deleted time.Duration) {
-	p := j.Calls[delivery.Call].Process
+func (ck *checker) lastUses(m int, delivery Event) (written, deleted time.Duration) {
+	p := ck.Calls[delivery.Call].Process
 	var others []Event // that a document of this delivery could be mistaken for
-	for _, e := range j.lives[m].events {
-		if e.Receive != delivery.Receive || e.Call < 0 || j.Calls[e.Call].Process != p {
+	for _, e := range ck.logs[m].events {
+		if e.Receive != delivery.Receive || e.Call < 0 || ck.Calls[e.Call].Process != p {
 			continue
 		}
-		if e.Kind == Deleted && e.Twin == delivery.Twin {
-			deleted = j.Calls[e.Call].From
-		} else if e.Kind == Delivered && e.At > delivery.At && j.Calls[e.Call].Read != 0 {
+		if e.Kind == Deleted && e.Duplicate == delivery.Duplicate {
+			deleted = ck.Calls[e.Call].From
+		} else if e.Kind == Delivered && e.At > delivery.At && ck.Calls[e.Call].Read != 0 {
 			others = append(others, e)
 		}
 	}
 	if len(others) > 0 {
 		return 0, 0
 	}
-	for _, a := range j.lives[m].attempts {
+	for _, a := range ck.logs[m].attempts {
 		if a.Process == p && a.Receive == delivery.Receive {
 			written = max(written, a.To)
 		}

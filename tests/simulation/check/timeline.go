@@ -11,8 +11,8 @@ import (
 // storyEnds is how many lines a long story keeps at each end. Its middle repeats itself.
 const storyEnds = 75
 
-// Story tells, in order of time, what the processes went through and all that happened to the given messages.
-func (h *History) Story(messages []int) string {
+// Timeline tells, in order of time, what the processes went through and all that happened to the given messages.
+func (h *History) Timeline(messages []int) string {
 	type line struct {
 		at   time.Duration
 		text string
@@ -34,15 +34,15 @@ func (h *History) Story(messages []int) string {
 			say(max(o.From, p.Started), "p%d has an outage of SQS until %.3f", o.Process, o.To.Seconds())
 		}
 	}
-	lives := h.lives()
+	logs := h.logs()
 	for _, m := range messages {
-		for _, e := range lives[m].events {
+		for _, e := range logs[m].events {
 			say(e.At, "m%d %s", m, h.describe(e))
 		}
-		for _, c := range lives[m].calls {
+		for _, c := range logs[m].calls {
 			say(c.From, "m%d is in p%d's %s until %.3f %s", m, c.Process, c.Action, c.To.Seconds(), c.Fault)
 		}
-		for _, a := range lives[m].attempts {
+		for _, a := range logs[m].attempts {
 			what := "document"
 			if a.DeadLetter {
 				what = "dead letter"
@@ -66,7 +66,7 @@ func (h *History) Story(messages []int) string {
 
 func (h *History) describe(e Event) string {
 	text := string(e.Kind)
-	if e.Twin {
+	if e.Duplicate {
 		text += " (the second copy)"
 	}
 	switch e.Kind {
