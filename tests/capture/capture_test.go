@@ -1,34 +1,36 @@
-package tests
+package capture_test
 
 import (
 	"encoding/json"
 	"regexp"
 	"testing"
+
+	"source-sqs/tests/harness"
 )
 
 func TestDrainEndsWithASummary(t *testing.T) {
 	t.Parallel()
-	s := embedded(t)
-	standard, fifo := s.createQueue("orders").fill(300), s.createQueue("payments.fifo").fill(200)
+	s := harness.Embedded(t)
+	standard, fifo := s.CreateQueue("orders").Fill(300), s.CreateQueue("payments.fifo").Fill(200)
 
-	result := s.sourceSQS("capture", "orders", fifo.attributes()["QueueArn"], "--sink", "-", "--drain").run(t).wantStatus(0)
+	result := s.SourceSQS("capture", "orders", fifo.Attributes()["QueueArn"], "--sink", "-", "--drain").Run(t).WantStatus(0)
 
-	standard.wantEachOnce(result.docs())
-	fifo.wantEachOnce(result.docs())
+	standard.WantEachOnce(result.Docs())
+	fifo.WantEachOnce(result.Docs())
 	summary := regexp.MustCompile(`Captured 500 messages and deleted 500 in \S+s; wait in queue p50 \S+s, p99 \S+s$`)
-	if !summary.MatchString(result.lastLine()) {
-		t.Errorf("the last line is %q, want it to match %s", result.lastLine(), summary)
+	if !summary.MatchString(result.LastLine()) {
+		t.Errorf("the last line is %q, want it to match %s", result.LastLine(), summary)
 	}
 }
 
 func TestSummaryAsJSON(t *testing.T) {
 	t.Parallel()
-	q := embedded(t).createQueue("orders").fill(3)
+	q := harness.Embedded(t).CreateQueue("orders").Fill(3)
 
-	result := q.sourceSQS("capture", q.url, "--sink", "-", "--drain", "--json").run(t).wantStatus(0)
+	result := q.SourceSQS("capture", q.URL, "--sink", "-", "--drain", "--json").Run(t).WantStatus(0)
 
 	var summary struct{ Captured, Deleted, WaitP50Seconds, WaitP99Seconds float64 }
-	must(t, json.Unmarshal([]byte(result.lastLine()), &summary))
+	harness.Must(t, json.Unmarshal([]byte(result.LastLine()), &summary))
 	if summary.Captured != 3 || summary.Deleted != 3 || summary.WaitP50Seconds <= 0 || summary.WaitP99Seconds < summary.WaitP50Seconds {
 		t.Errorf("summary = %+v, want 3 messages and their waits", summary)
 	}
@@ -36,36 +38,36 @@ func TestSummaryAsJSON(t *testing.T) {
 
 func TestMaxMessagesDeletesExactlyThatMany(t *testing.T) {
 	t.Parallel()
-	inEachKind(t, func(t *testing.T, name string) {
-		q := embedded(t).createQueue(name).fill(100)
+	harness.InEachKind(t, func(t *testing.T, name string) {
+		q := harness.Embedded(t).CreateQueue(name).Fill(100)
 
-		docs := q.sourceSQS("capture", q.url, "--sink", "-", "--max-messages", "37").run(t).wantStatus(0).docs()
+		docs := q.SourceSQS("capture", q.URL, "--sink", "-", "--max-messages", "37").Run(t).WantStatus(0).Docs()
 
 		if len(docs) != 37 {
 			t.Errorf("got %d documents, want 37", len(docs))
 		}
-		q.wantLeft(63)
-		q.wantEachOnce(append(docs, q.drain()...))
+		q.WantLeft(63)
+		q.WantEachOnce(append(docs, q.Drain()...))
 	})
 }
 
 func TestTimeoutIsACleanEnd(t *testing.T) {
 	t.Parallel()
-	q := embedded(t).createQueue("orders").fill(5)
+	q := harness.Embedded(t).CreateQueue("orders").Fill(5)
 
-	docs := q.sourceSQS("capture", q.url, "--sink", "-", "--timeout", "1s").run(t).wantStatus(0).docs()
+	docs := q.SourceSQS("capture", q.URL, "--sink", "-", "--timeout", "1s").Run(t).WantStatus(0).Docs()
 
-	q.wantLeft(q.sent - len(docs))
-	q.wantEachOnce(append(docs, q.drain()...))
+	q.WantLeft(q.Sent - len(docs))
+	q.WantEachOnce(append(docs, q.Drain()...))
 }
 
 func TestAMissingQueueStopsACaptureBeforeItStarts(t *testing.T) {
 	t.Parallel()
-	q := embedded(t).createQueue("orders").fill(5)
-	for _, missing := range []string{"orders-typo", q.url + "-typo"} {
-		result := q.sourceSQS("capture", q.url, missing, "--sink", "-", "--timeout", "1ns").run(t).wantStatus(1)
+	q := harness.Embedded(t).CreateQueue("orders").Fill(5)
+	for _, missing := range []string{"orders-typo", q.URL + "-typo"} {
+		result := q.SourceSQS("capture", q.URL, missing, "--sink", "-", "--timeout", "1ns").Run(t).WantStatus(1)
 
-		wantText(t, result.lastLine(), "orders-typo")
-		q.wantLeft(5)
+		harness.WantText(t, result.LastLine(), "orders-typo")
+		q.WantLeft(5)
 	}
 }

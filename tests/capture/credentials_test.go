@@ -1,4 +1,4 @@
-package tests
+package capture_test
 
 import (
 	"fmt"
@@ -8,6 +8,8 @@ import (
 	"sync"
 	"testing"
 	"time"
+
+	"source-sqs/tests/harness"
 )
 
 const roleARN = "arn:aws:iam::123456789012:role/capture"
@@ -23,9 +25,9 @@ type gate struct {
 	refused int
 }
 
-func (s *server) behindGate(caller string, life time.Duration) *gate {
+func behindGate(s *harness.Server, caller string, life time.Duration) *gate {
 	g := &gate{caller: caller, life: life, expiry: map[string]time.Time{}}
-	proxy := proxyTo(s.t, s.endpoint)
+	proxy := harness.ProxyTo(s.T, s.Endpoint)
 	sts := httptest.NewServer(http.HandlerFunc(g.assumeRole))
 	front := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if g.admits(r.Header.Get("X-Amz-Security-Token")) {
@@ -34,8 +36,8 @@ func (s *server) behindGate(caller string, life time.Duration) *gate {
 		}
 		http.Error(w, `{"__type":"com.amazon.coral.service#ExpiredTokenException","message":"The token is expired"}`, http.StatusForbidden)
 	}))
-	s.t.Cleanup(sts.Close)
-	s.t.Cleanup(front.Close)
+	s.T.Cleanup(sts.Close)
+	s.T.Cleanup(front.Close)
 	g.sts, g.sqs = sts.URL, front.URL
 	return g
 }
@@ -51,7 +53,7 @@ func (g *gate) assumeRole(w http.ResponseWriter, r *http.Request) {
 	g.expiry[token] = time.Now().Add(g.life)
 	_, _ = fmt.Fprintf(w, `<AssumeRoleResponse><AssumeRoleResult><Credentials><AccessKeyId>ASIAFAKE</AccessKeyId>
 <SecretAccessKey>%s</SecretAccessKey><SessionToken>%s</SessionToken><Expiration>%s</Expiration>
-</Credentials></AssumeRoleResult></AssumeRoleResponse>`, secretKey, token, g.expiry[token].UTC().Format(time.RFC3339Nano))
+</Credentials></AssumeRoleResult></AssumeRoleResponse>`, harness.SecretKey, token, g.expiry[token].UTC().Format(time.RFC3339Nano))
 }
 
 func (g *gate) admits(token string) bool {
@@ -79,44 +81,44 @@ func (g *gate) counts() (issued, refused int) {
 	return len(g.expiry), g.refused
 }
 
-func (g *gate) sourceSQS(args ...string) command {
-	return sourceSQS(args...).withEnv("AWS_ENDPOINT_URL_STS="+g.sts, "AWS_ENDPOINT_URL_SQS="+g.sqs)
+func (g *gate) sourceSQS(args ...string) harness.Command {
+	return harness.SourceSQS(args...).WithEnv("AWS_ENDPOINT_URL_STS="+g.sts, "AWS_ENDPOINT_URL_SQS="+g.sqs)
 }
 
 // captureInRounds sends messages in rounds, with a call of between before each but the first, and wants each captured once.
-func (q *queue) captureInRounds(c command, between func()) {
+func captureInRounds(q *harness.Queue, c harness.Command, between func()) {
 	const rounds, perRound = 4, 30
-	q.t.Helper()
-	c.args = append(c.args, q.url, "--sink", "-", "--max-messages", fmt.Sprint(rounds*perRound))
-	p, seen := c.start(q.t), map[string]bool{}
+	q.T.Helper()
+	c.Args = append(c.Args, q.URL, "--sink", "-", "--max-messages", fmt.Sprint(rounds*perRound))
+	p, seen := c.Start(q.T), map[string]bool{}
 	for round := range rounds {
 		if round > 0 {
-			q.awaitDepth(depth{}) // polls that are under way may bring a whole round, but its deletes are new calls
+			q.AwaitDepth(harness.Depth{}) // polls that are under way may bring a whole round, but its deletes are new calls
 			between()
 		}
-		q.fill(perRound)
+		q.Fill(perRound)
 		for range perRound {
-			number, _, _ := strings.Cut(p.readLine(), `,"padding"`)
+			number, _, _ := strings.Cut(p.ReadLine(), `,"padding"`)
 			seen[number[strings.LastIndex(number, ":")+1:]] = true
 		}
 	}
-	if rest := p.finish().wantStatus(0).stdout; rest != "" || len(seen) != q.sent {
-		q.t.Errorf("captured %d of %d messages, and then %q", len(seen), q.sent, rest)
+	if rest := p.Finish().WantStatus(0).Stdout; rest != "" || len(seen) != q.Sent {
+		q.T.Errorf("captured %d of %d messages, and then %q", len(seen), q.Sent, rest)
 	}
-	q.wantLeft(0)
+	q.WantLeft(0)
 }
 
 func roleConfig(t *testing.T) string {
-	return writeConfig(t, "credentials: {auth_type: AWSIAM, aws_region: %s, aws_role_arn: %q}", region, roleARN)
+	return harness.WriteConfig(t, "credentials: {auth_type: AWSIAM, aws_region: %s, aws_role_arn: %q}", harness.Region, roleARN)
 }
 
 func TestARoleIsRenewedBeforeItsKeysExpire(t *testing.T) {
 	t.Parallel()
 	const untilDue = 300 * time.Millisecond // keys are renewed when they have a minute left
-	q := embedded(t).createQueue("orders")
-	g := q.behindGate(accessKey, time.Minute+untilDue)
+	q := harness.Embedded(t).CreateQueue("orders")
+	g := behindGate(q.Server, harness.AccessKey, time.Minute+untilDue)
 
-	q.captureInRounds(g.sourceSQS("capture", "--config", roleConfig(t)), func() { time.Sleep(untilDue) })
+	captureInRounds(q, g.sourceSQS("capture", "--config", roleConfig(t)), func() { time.Sleep(untilDue) })
 
 	if issued, refused := g.counts(); issued < 4 || refused > 0 {
 		t.Errorf("%d keys were issued and %d calls refused, want keys for each round and no refusal", issued, refused)
@@ -125,11 +127,11 @@ func TestARoleIsRenewedBeforeItsKeysExpire(t *testing.T) {
 
 func TestKeysThatExpireInMidRunAreReplaced(t *testing.T) {
 	t.Parallel()
-	inEachKind(t, func(t *testing.T, name string) {
-		q := embedded(t).createQueue(name)
-		g := q.behindGate(accessKey, time.Hour)
+	harness.InEachKind(t, func(t *testing.T, name string) {
+		q := harness.Embedded(t).CreateQueue(name)
+		g := behindGate(q.Server, harness.AccessKey, time.Hour)
 
-		q.captureInRounds(g.sourceSQS("capture", "--config", roleConfig(t)), g.expireAll)
+		captureInRounds(q, g.sourceSQS("capture", "--config", roleConfig(t)), g.expireAll)
 
 		if issued, refused := g.counts(); issued < 4 || refused < 3 {
 			t.Errorf("%d keys were issued and %d calls refused, want both in each round", issued, refused)
@@ -139,25 +141,25 @@ func TestKeysThatExpireInMidRunAreReplaced(t *testing.T) {
 
 func TestAProfileAssumesItsRoleAndRenewsIt(t *testing.T) {
 	t.Parallel()
-	q := embedded(t).createQueue("orders")
-	g := q.behindGate("AKIDPROFILE", time.Hour)
-	profiles := writeConfig(t, `[profile base]
+	q := harness.Embedded(t).CreateQueue("orders")
+	g := behindGate(q.Server, "AKIDPROFILE", time.Hour)
+	profiles := harness.WriteConfig(t, `[profile base]
 aws_access_key_id = AKIDPROFILE
 aws_secret_access_key = %s
 [profile work]
 source_profile = base
 role_arn = %s
-`, secretKey, roleARN)
+`, harness.SecretKey, roleARN)
 
-	q.captureInRounds(g.sourceSQS("capture", "--profile", "work").withEnv("AWS_CONFIG_FILE="+profiles), g.expireAll)
+	captureInRounds(q, g.sourceSQS("capture", "--profile", "work").WithEnv("AWS_CONFIG_FILE="+profiles), g.expireAll)
 }
 
 func TestExpiredKeysThatNothingRenewsEndTheRun(t *testing.T) {
 	t.Parallel()
-	q := embedded(t).createQueue("orders").fill(3)
+	q := harness.Embedded(t).CreateQueue("orders").Fill(3)
 
-	result := q.behindGate(accessKey, time.Hour).sourceSQS("capture", q.url, "--sink", "-").run(t).wantStatus(1)
+	result := behindGate(q.Server, harness.AccessKey, time.Hour).sourceSQS("capture", q.URL, "--sink", "-").Run(t).WantStatus(1)
 
-	wantText(t, result.lastLine(), "ExpiredToken", "supply fresh credentials")
-	q.wantLeft(3)
+	harness.WantText(t, result.LastLine(), "ExpiredToken", "supply fresh credentials")
+	q.WantLeft(3)
 }

@@ -1,61 +1,62 @@
-package tests
+package capture_test
 
 import (
 	"testing"
 
 	"source-sqs/internal/sqs/localsqs"
+	"source-sqs/tests/harness"
 )
 
 func TestDeniedDeleteIsFoundBeforeReceiving(t *testing.T) {
 	t.Parallel()
-	q := embedded(t).createQueue("orders").fill(5)
-	q.fail("DeleteMessage", localsqs.Fault{Error: "AccessDenied"})
+	q := harness.Embedded(t).CreateQueue("orders").Fill(5)
+	q.Fail("DeleteMessage", localsqs.Fault{Error: "AccessDenied"})
 
-	for _, args := range [][]string{{"validate", q.url}, {"capture", q.url, "--sink", "-"}} {
-		wantText(t, q.sourceSQS(args...).run(t).wantStatus(1).lastLine(), "sqs:DeleteMessage", q.name)
+	for _, args := range [][]string{{"validate", q.URL}, {"capture", q.URL, "--sink", "-"}} {
+		harness.WantText(t, q.SourceSQS(args...).Run(t).WantStatus(1).LastLine(), "sqs:DeleteMessage", q.Name)
 	}
-	if n := q.local.Requests()["ReceiveMessage"]; n > 0 {
+	if n := q.Local.Requests()["ReceiveMessage"]; n > 0 {
 		t.Errorf("%d receives were made", n)
 	}
 }
 
 func TestDeleteDeniedInMidRunNamesThePermission(t *testing.T) {
 	t.Parallel()
-	q := embedded(t).createQueue("orders").fill(1)
-	p := q.sourceSQS("capture", q.url, "--sink", "-").start(t)
-	q.awaitDepth(depth{})
+	q := harness.Embedded(t).CreateQueue("orders").Fill(1)
+	p := q.SourceSQS("capture", q.URL, "--sink", "-").Start(t)
+	q.AwaitDepth(harness.Depth{})
 
-	q.fail("DeleteMessage", localsqs.Fault{Error: "AccessDenied"})
-	q.fill(5)
+	q.Fail("DeleteMessage", localsqs.Fault{Error: "AccessDenied"})
+	q.Fill(5)
 
-	wantText(t, p.finish().wantStatus(1).lastLine(), "sqs:DeleteMessage", q.name)
+	harness.WantText(t, p.Finish().WantStatus(1).LastLine(), "sqs:DeleteMessage", q.Name)
 }
 
 func TestDeleteDeniedUnderFlowNamesThePermission(t *testing.T) {
 	t.Parallel()
-	inEachCodec(t, func(t *testing.T, c codec) {
-		q := embedded(t).createQueue("orders").fill(1)
-		flow := startFlow(t, c)
-		flow.open(q.flowCapture(q))
-		flow.readCheckpoint()
+	harness.InEachCodec(t, func(t *testing.T, c harness.Codec) {
+		q := harness.Embedded(t).CreateQueue("orders").Fill(1)
+		flow := harness.StartFlow(t, c)
+		flow.Open(q.FlowCapture(q))
+		flow.ReadCheckpoint()
 
-		q.fail("DeleteMessage", localsqs.Fault{Error: "AccessDenied"})
-		flow.send(flowRequest{Acknowledge: &flowAcknowledge{Checkpoints: 1}})
+		q.Fail("DeleteMessage", localsqs.Fault{Error: "AccessDenied"})
+		flow.Send(harness.FlowRequest{Acknowledge: &harness.FlowAcknowledge{Checkpoints: 1}})
 
-		wantText(t, flow.finish().wantStatus(1).flowError(), "sqs:DeleteMessage", q.name)
+		harness.WantText(t, flow.Finish().WantStatus(1).FlowError(), "sqs:DeleteMessage", q.Name)
 	})
 }
 
 func TestValidateWarnsOfDeniedVisibilityChanges(t *testing.T) {
 	t.Parallel()
 	const warning = "sqs:ChangeMessageVisibility is denied on orders"
-	q := embedded(t).createQueue("orders")
-	q.fail("ChangeMessageVisibility", localsqs.Fault{Error: "AccessDenied"})
-	wantText(t, q.sourceSQS("validate", q.url).run(t).wantStatus(0).stderr, warning)
+	q := harness.Embedded(t).CreateQueue("orders")
+	q.Fail("ChangeMessageVisibility", localsqs.Fault{Error: "AccessDenied"})
+	harness.WantText(t, q.SourceSQS("validate", q.URL).Run(t).WantStatus(0).Stderr, warning)
 
-	flow := startFlow(t, protoCodec{})
-	if flow.call(flowRequest{Validate: q.flowCapture(q)}).Validated == nil {
+	flow := harness.StartFlow(t, harness.ProtoCodec{})
+	if flow.Call(harness.FlowRequest{Validate: q.FlowCapture(q)}).Validated == nil {
 		t.Error("the validation failed under Flow")
 	}
-	wantText(t, flow.hangUp().wantStatus(0).stderr, warning)
+	harness.WantText(t, flow.CloseSession().WantStatus(0).Stderr, warning)
 }

@@ -1,32 +1,21 @@
-package tests
+package capture_test
 
 import (
 	"fmt"
 	"testing"
 
-	"source-sqs/internal/sqs/localsqs"
+	"source-sqs/tests/harness"
 )
-
-func (q *queue) sendKeyed(keys ...string) *queue {
-	for _, key := range keys {
-		message := localsqs.Message{Body: key, Attributes: map[string]localsqs.Attribute{"routingKey": {DataType: "String", StringValue: key}}}
-		if q.fifo() {
-			message.GroupID = "one"
-		}
-		must(q.t, q.local.Send(q.name, message))
-	}
-	return q
-}
 
 func TestRoutingKeys(t *testing.T) {
 	t.Parallel()
-	for onMismatch, left := range map[string]depth{"leave": {hidden: 1}, "delete": {}} {
-		q := embedded(t).createQueue("events").sendKeyed("order.new", "user.new", "log.db.error")
-		result := q.sourceSQS("capture", q.name, "--sink", "-", "--drain", "--on-mismatch", onMismatch,
-			"--routing-key", "order.*", "--routing-key", "#.error").run(t).wantStatus(0)
-		wantText(t, result.stdout, `"body":"order.new"`, `"body":"log.db.error"`)
-		wantText(t, result.lastLine(), "Captured 2 messages", "no routing key matched 1 time")
-		if got := q.depth(); got != left {
+	for onMismatch, left := range map[string]harness.Depth{"leave": {Hidden: 1}, "delete": {}} {
+		q := harness.Embedded(t).CreateQueue("events").SendKeyed("order.new", "user.new", "log.db.error")
+		result := q.SourceSQS("capture", q.Name, "--sink", "-", "--drain", "--on-mismatch", onMismatch,
+			"--routing-key", "order.*", "--routing-key", "#.error").Run(t).WantStatus(0)
+		harness.WantText(t, result.Stdout, `"body":"order.new"`, `"body":"log.db.error"`)
+		harness.WantText(t, result.LastLine(), "Captured 2 messages", "no routing key matched 1 time")
+		if got := q.Depth(); got != left {
 			t.Errorf("%s: the queue holds %+v, want %+v", onMismatch, got, left)
 		}
 	}
@@ -34,12 +23,12 @@ func TestRoutingKeys(t *testing.T) {
 
 func TestValidateWarnsOfWhatLeavingCosts(t *testing.T) {
 	t.Parallel()
-	s := embedded(t)
-	policy := fmt.Sprintf(`RedrivePolicy={"deadLetterTargetArn":%q,"maxReceiveCount":5}`, s.createQueue("dead.fifo").attributes()["QueueArn"])
-	q := s.createQueue("events.fifo", policy)
-	result := s.sourceSQS("validate", q.name, "--routing-key", "ord*").run(t).wantStatus(0)
-	wantText(t, result.stderr, "spends a delivery: after 5", "blocks its group", "is no wildcard")
+	s := harness.Embedded(t)
+	policy := fmt.Sprintf(`RedrivePolicy={"deadLetterTargetArn":%q,"maxReceiveCount":5}`, s.CreateQueue("dead.fifo").Attributes()["QueueArn"])
+	q := s.CreateQueue("events.fifo", policy)
+	result := s.SourceSQS("validate", q.Name, "--routing-key", "ord*").Run(t).WantStatus(0)
+	harness.WantText(t, result.Stderr, "spends a delivery: after 5", "blocks its group", "is no wildcard")
 
-	result = s.sourceSQS("validate", q.name, "--routing-key", "").run(t).wantStatus(2)
-	wantText(t, result.stderr, "--routing-key has an empty pattern")
+	result = s.SourceSQS("validate", q.Name, "--routing-key", "").Run(t).WantStatus(2)
+	harness.WantText(t, result.Stderr, "--routing-key has an empty pattern")
 }

@@ -1,4 +1,4 @@
-package tests
+package capture_test
 
 import (
 	"fmt"
@@ -12,12 +12,13 @@ import (
 	"time"
 
 	"source-sqs/internal/sqs/localsqs"
+	"source-sqs/tests/harness"
 )
 
 // A fleet is several captures of the same queues, with one HTTP sink. Each has its name as its access key and its path.
 type fleet struct {
 	t      *testing.T
-	queues []*queue
+	queues []*harness.Queue
 	sink   string
 
 	mu     sync.Mutex
@@ -28,12 +29,12 @@ type fleet struct {
 }
 
 func newFleet(t *testing.T) *fleet {
-	s := embeddedAt(t, 5*time.Millisecond)
+	s := harness.EmbeddedWithLatency(t, 5*time.Millisecond)
 	f := &fleet{t: t, delivered: map[[2]string]int{}, deleted: map[[2]string]int{}}
 	for _, name := range []string{"standard", "ordered.fifo"} {
-		f.queues = append(f.queues, s.createQueue(name, "VisibilityTimeout=2"))
+		f.queues = append(f.queues, s.CreateQueue(name, "VisibilityTimeout=2"))
 	}
-	s.local.Observe(func(e localsqs.Event) {
+	s.Local.Observe(func(e localsqs.Event) {
 		f.mu.Lock()
 		defer f.mu.Unlock()
 		switch by := [2]string{e.AccessKeyID, e.Queue}; e.Kind {
@@ -64,9 +65,9 @@ func (f *fleet) store(member, lines string) bool {
 	return member != f.stuck
 }
 
-func (f *fleet) join(member string) *process {
-	return f.queues[0].sourceSQS("capture", f.queues[0].url, f.queues[1].url, "--sink", f.sink+"/"+member).
-		withEnv("AWS_ACCESS_KEY_ID=" + member).start(f.t)
+func (f *fleet) join(member string) *harness.Process {
+	return f.queues[0].SourceSQS("capture", f.queues[0].URL, f.queues[1].URL, "--sink", f.sink+"/"+member).
+		WithEnv("AWS_ACCESS_KEY_ID=" + member).Start(f.t)
 }
 
 // feedUntil sends messages until each member has counted so many more from each queue.
@@ -75,16 +76,16 @@ func (f *fleet) feedUntil(counts map[[2]string]int, more int, members ...string)
 	f.mu.Lock()
 	clear(counts)
 	f.mu.Unlock()
-	eventually(f.t, fmt.Sprint("work to reach ", members), func() bool {
+	harness.Eventually(f.t, fmt.Sprint("work to reach ", members), func() bool {
 		for _, q := range f.queues {
-			q.firstGroup = q.sent / 40 // a group gets more for a while, so some wait behind what a member holds
-			q.fill(10)
+			q.FirstGroup = q.Sent / 40 // a group gets more for a while, so some wait behind what a member holds
+			q.Fill(10)
 		}
 		f.mu.Lock()
 		defer f.mu.Unlock()
 		for _, member := range members {
 			for _, q := range f.queues {
-				if counts[[2]string{member, q.name}] < more {
+				if counts[[2]string{member, q.Name}] < more {
 					return false
 				}
 			}
@@ -105,23 +106,23 @@ func TestProcessesShareQueuesThroughAKillAndAJoin(t *testing.T) {
 	f.stuck = "doomed"
 	f.mu.Unlock()
 	f.feedUntil(f.delivered, 1, "doomed")
-	doomed.signal(os.Kill)
-	doomed.wait()
+	doomed.Signal(os.Kill)
+	doomed.Wait()
 
 	added := f.join("added")
 	f.feedUntil(f.deleted, share, "first", "second", "added")
 	for _, q := range f.queues {
-		q.awaitDepth(depth{})
+		q.AwaitDepth(harness.Depth{})
 	}
-	for _, p := range []*process{first, second, added} {
-		p.signal(os.Interrupt)
-		p.finish().wantStatus(0)
+	for _, p := range []*harness.Process{first, second, added} {
+		p.Signal(os.Interrupt)
+		p.Finish().WantStatus(0)
 	}
 
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	docs := outcome{t: t, stdout: f.stored.String()}.docs()
+	docs := harness.Outcome{T: t, Stdout: f.stored.String()}.Docs()
 	for _, q := range f.queues {
-		t.Logf("%s: %d messages, %d repeats", q.name, q.sent, q.wantAll(docs))
+		t.Logf("%s: %d messages, %d repeats", q.Name, q.Sent, q.WantAll(docs))
 	}
 }

@@ -1,6 +1,6 @@
 //go:build unix
 
-package tests
+package capture_test
 
 import (
 	"os"
@@ -11,20 +11,21 @@ import (
 	"time"
 
 	"source-sqs/internal/sqs/localsqs"
+	"source-sqs/tests/harness"
 )
 
 func TestBrokenPipeDeletesNothingUnwritten(t *testing.T) {
 	t.Parallel()
-	inEachKind(t, func(t *testing.T, name string) {
-		q := embedded(t).createQueue(name).fill(20)
-		p := q.sourceSQS("capture", q.url, "--sink", "-").start(t)
-		docs := p.readDocs(20)
-		must(t, p.pipe.Close())
-		q.fill(30)
+	harness.InEachKind(t, func(t *testing.T, name string) {
+		q := harness.Embedded(t).CreateQueue(name).Fill(20)
+		p := q.SourceSQS("capture", q.URL, "--sink", "-").Start(t)
+		docs := p.ReadDocs(20)
+		harness.Must(t, p.StdoutPipe.Close())
+		q.Fill(30)
 
-		wantText(t, p.wait().wantStatus(1).lastLine(), "broken pipe")
-		q.wantLeft(30)
-		q.wantEachOnce(append(docs, q.drain()...))
+		harness.WantText(t, p.Wait().WantStatus(1).LastLine(), "broken pipe")
+		q.WantLeft(30)
+		q.WantEachOnce(append(docs, q.Drain()...))
 	})
 }
 
@@ -37,15 +38,15 @@ func TestSignalStopsACaptureCleanly(t *testing.T) {
 	for _, sig := range []os.Signal{syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP} {
 		t.Run(sig.String(), func(t *testing.T) {
 			t.Parallel()
-			inEachKind(t, func(t *testing.T, name string) {
-				q := embedded(t).createQueue(name).fill(500)
-				p := q.sourceSQS("capture", q.url, "--sink", "-").start(t)
-				docs := p.readDocs(1)
-				p.signal(sig)
+			harness.InEachKind(t, func(t *testing.T, name string) {
+				q := harness.Embedded(t).CreateQueue(name).Fill(500)
+				p := q.SourceSQS("capture", q.URL, "--sink", "-").Start(t)
+				docs := p.ReadDocs(1)
+				p.Signal(sig)
 
-				docs = append(docs, p.finish().wantStatus(0).docs()...)
-				q.wantLeft(q.sent - len(docs))
-				q.wantEachOnce(append(docs, q.drain()...))
+				docs = append(docs, p.Finish().WantStatus(0).Docs()...)
+				q.WantLeft(q.Sent - len(docs))
+				q.WantEachOnce(append(docs, q.Drain()...))
 			})
 		})
 	}
@@ -53,7 +54,7 @@ func TestSignalStopsACaptureCleanly(t *testing.T) {
 
 func TestSIGHUPStaysIgnoredUnderNohup(t *testing.T) {
 	t.Parallel()
-	q := embedded(t).createQueue("orders").fill(1)
+	q := harness.Embedded(t).CreateQueue("orders").Fill(1)
 	const script = `set -e
 exec 3< <(exec nohup source-sqs capture orders --sink -)
 capture=$!
@@ -65,29 +66,29 @@ for body in first second; do
 	read -r <&3
 	echo "$REPLY"
 done`
-	wantText(t, bash(t, t.TempDir(), script, "AWS_ENDPOINT_URL="+q.endpoint), `"body":"first"`, `"body":"second"`)
+	harness.WantText(t, harness.Bash(t, t.TempDir(), script, "AWS_ENDPOINT_URL="+q.Endpoint), `"body":"first"`, `"body":"second"`)
 }
 
 func TestFlowStopReleasesWhatWasNotAcknowledged(t *testing.T) {
 	t.Parallel()
-	stops := map[string]func(*flowRuntime) outcome{
-		"EOF":     (*flowRuntime).hangUp,
-		"SIGTERM": func(f *flowRuntime) outcome { f.signal(syscall.SIGTERM); return f.finish() },
+	stops := map[string]func(*harness.FlowRuntime) harness.Outcome{
+		"EOF":     (*harness.FlowRuntime).CloseSession,
+		"SIGTERM": func(f *harness.FlowRuntime) harness.Outcome { f.Signal(syscall.SIGTERM); return f.Finish() },
 	}
 	for name, stop := range stops {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			inEachKind(t, func(t *testing.T, name string) {
-				q := embedded(t).createQueue(name).fill(20)
-				flow := startFlow(t, protoCodec{})
-				flow.open(q.flowCapture(q))
-				docs := flow.commit(20)
-				q.awaitDepth(depth{})
-				q.fill(10).awaitDepth(depth{hidden: 10})
+			harness.InEachKind(t, func(t *testing.T, name string) {
+				q := harness.Embedded(t).CreateQueue(name).Fill(20)
+				flow := harness.StartFlow(t, harness.ProtoCodec{})
+				flow.Open(q.FlowCapture(q))
+				docs := flow.Commit(20)
+				q.AwaitDepth(harness.Depth{})
+				q.Fill(10).AwaitDepth(harness.Depth{Hidden: 10})
 
-				stop(flow).wantStatus(0)
-				q.wantLeft(10)
-				q.wantEachOnce(append(docs, q.drain()...))
+				stop(flow).WantStatus(0)
+				q.WantLeft(10)
+				q.WantEachOnce(append(docs, q.Drain()...))
 			})
 		})
 	}
@@ -95,75 +96,75 @@ func TestFlowStopReleasesWhatWasNotAcknowledged(t *testing.T) {
 
 func TestSecondSignalEndsAtOnce(t *testing.T) {
 	t.Parallel()
-	q := embedded(t).createQueue("orders").fill(5)
-	q.fail("DeleteMessageBatch", localsqs.Fault{Hang: true}) // so that a clean stop takes seconds
-	p := q.sourceSQS("capture", q.url, "--sink", "-").start(t)
-	p.readDocs(5)
+	q := harness.Embedded(t).CreateQueue("orders").Fill(5)
+	q.Fail("DeleteMessageBatch", localsqs.Fault{Hang: true}) // so that a clean stop takes seconds
+	p := q.SourceSQS("capture", q.URL, "--sink", "-").Start(t)
+	p.ReadDocs(5)
 
 	// Signals that come close together count as one, so keep asking.
 	go func() {
-		for p.cmd.Process.Signal(syscall.SIGINT) == nil {
+		for p.Cmd.Process.Signal(syscall.SIGINT) == nil {
 			time.Sleep(100 * time.Millisecond)
 		}
 	}()
 
-	if result := p.finish().wantStatus(1); strings.Contains(result.stderr, "Captured") {
+	if result := p.Finish().WantStatus(1); strings.Contains(result.Stderr, "Captured") {
 		t.Error("the capture ran on to its summary")
 	}
 }
 
 func TestLocalServesUntilASignal(t *testing.T) {
 	t.Parallel()
-	p, s := startLocal(t)
-	q := s.createQueue("orders").fill(5)
-	q.wantEachOnce(q.drain())
+	p, s := harness.StartLocal(t)
+	q := s.CreateQueue("orders").Fill(5)
+	q.WantEachOnce(q.Drain())
 
-	p.signal(syscall.SIGTERM)
-	p.finish().wantStatus(0)
+	p.Signal(syscall.SIGTERM)
+	p.Finish().WantStatus(0)
 }
 
 const crashes = 4
 
 func TestKillingACaptureLosesNothing(t *testing.T) {
 	t.Parallel()
-	inEachKind(t, func(t *testing.T, name string) {
-		q := embedded(t).createQueue(name, "VisibilityTimeout=1")
-		var docs []doc
+	harness.InEachKind(t, func(t *testing.T, name string) {
+		q := harness.Embedded(t).CreateQueue(name, "VisibilityTimeout=1")
+		var docs []harness.Doc
 		for crash := range crashes {
-			p := q.fill(200).sourceSQS("capture", q.url, "--sink", "-").start(t)
-			docs = append(docs, p.readDocs(1+30*crash)...)
-			p.signal(syscall.SIGKILL)
-			rest := p.finish().wantStatus(-1)
-			rest.stdout = rest.stdout[:strings.LastIndex(rest.stdout, "\n")+1] // the last line may be torn
-			docs = append(docs, rest.docs()...)
+			p := q.Fill(200).SourceSQS("capture", q.URL, "--sink", "-").Start(t)
+			docs = append(docs, p.ReadDocs(1+30*crash)...)
+			p.Signal(syscall.SIGKILL)
+			rest := p.Finish().WantStatus(-1)
+			rest.Stdout = rest.Stdout[:strings.LastIndex(rest.Stdout, "\n")+1] // the last line may be torn
+			docs = append(docs, rest.Docs()...)
 		}
-		q.wantAll(append(docs, q.drainAfterCrash()...))
+		q.WantAll(append(docs, drainAfterCrash(q)...))
 	})
 }
 
 func TestKillingAFlowTaskLosesNothing(t *testing.T) {
 	t.Parallel()
-	inEachKind(t, func(t *testing.T, name string) {
-		q := embedded(t).createQueue(name, "VisibilityTimeout=1")
-		var committed []doc
+	harness.InEachKind(t, func(t *testing.T, name string) {
+		q := harness.Embedded(t).CreateQueue(name, "VisibilityTimeout=1")
+		var committed []harness.Doc
 		for crash := range crashes {
-			flow := startFlow(t, jsonCodec{})
-			flow.open(q.fill(200).flowCapture(q))
-			committed = append(committed, flow.commit(30*crash)...)
-			q.fill(10)
-			flow.readCheckpoint() // and forget it, as Flow does with a transaction that never commits
-			flow.signal(syscall.SIGKILL)
-			flow.wait().wantStatus(-1)
+			flow := harness.StartFlow(t, harness.JSONCodec{})
+			flow.Open(q.Fill(200).FlowCapture(q))
+			committed = append(committed, flow.Commit(30*crash)...)
+			q.Fill(10)
+			flow.ReadCheckpoint() // and forget it, as Flow does with a transaction that never commits
+			flow.Signal(syscall.SIGKILL)
+			flow.Wait().WantStatus(-1)
 		}
-		q.wantAll(append(committed, q.drainAfterCrash()...))
+		q.WantAll(append(committed, drainAfterCrash(q)...))
 	})
 }
 
 // drainAfterCrash waits for the leases of killed processes to lapse, and captures what they left.
-func (q *queue) drainAfterCrash() []doc {
-	q.t.Helper()
-	eventually(q.t, "leases to lapse", func() bool { return q.depth().hidden == 0 })
-	docs := q.drain()
-	q.wantLeft(0)
+func drainAfterCrash(q *harness.Queue) []harness.Doc {
+	q.T.Helper()
+	harness.Eventually(q.T, "leases to lapse", func() bool { return q.Depth().Hidden == 0 })
+	docs := q.Drain()
+	q.WantLeft(0)
 	return docs
 }

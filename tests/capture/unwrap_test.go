@@ -1,4 +1,4 @@
-package tests
+package capture_test
 
 import (
 	"encoding/json"
@@ -12,30 +12,32 @@ import (
 
 	"github.com/aws/aws-sdk-go-v2/service/s3"
 	"github.com/aws/aws-sdk-go-v2/service/sqs"
+
+	"source-sqs/tests/harness"
 )
 
 // callSNS makes a call of the query protocol, with its parameters as names and values in turn.
-func (s *server) callSNS(action string, parameters ...string) (result struct{ TopicArn, MessageId string }) { //nolint:revive // As SNS spells them.
-	s.t.Helper()
+func callSNS(s *harness.Server, action string, parameters ...string) (result struct{ TopicArn, MessageId string }) { //nolint:revive // As SNS spells them.
+	s.T.Helper()
 	form := url.Values{"Action": {action}, "Version": {"2010-03-31"}}
 	for i := 0; i < len(parameters); i += 2 {
 		form.Set(parameters[i], parameters[i+1])
 	}
-	request, err := http.NewRequestWithContext(s.t.Context(), http.MethodPost, s.endpoint, strings.NewReader(form.Encode()))
-	must(s.t, err)
+	request, err := http.NewRequestWithContext(s.T.Context(), http.MethodPost, s.Endpoint, strings.NewReader(form.Encode()))
+	harness.Must(s.T, err)
 	request.Header.Set("Content-Type", "application/x-www-form-urlencoded")
 	// moto finds the service and the region here.
-	request.Header.Set("Authorization", "AWS4-HMAC-SHA256 Credential="+accessKey+"/20260301/"+region+"/sns/aws4_request, SignedHeaders=host, Signature=0")
+	request.Header.Set("Authorization", "AWS4-HMAC-SHA256 Credential="+harness.AccessKey+"/20260301/"+harness.Region+"/sns/aws4_request, SignedHeaders=host, Signature=0")
 	response, err := http.DefaultClient.Do(request)
-	must(s.t, err)
+	harness.Must(s.T, err)
 	defer response.Body.Close()
 	if response.StatusCode != http.StatusOK {
-		s.t.Fatalf("%s: %s", action, response.Status)
+		s.T.Fatalf("%s: %s", action, response.Status)
 	}
 	var answer struct {
 		Parts []struct{ TopicArn, MessageId string } `xml:",any"` //nolint:revive // As SNS spells them.
 	}
-	must(s.t, xml.NewDecoder(response.Body).Decode(&answer))
+	harness.Must(s.T, xml.NewDecoder(response.Body).Decode(&answer))
 	for _, part := range answer.Parts {
 		result.TopicArn, result.MessageId = result.TopicArn+part.TopicArn, result.MessageId+part.MessageId
 	}
@@ -44,26 +46,26 @@ func (s *server) callSNS(action string, parameters ...string) (result struct{ To
 
 // fillWrapped sends wrapped messages through moto's SNS and S3. It returns their
 // bucket, and what their documents should be without SQS's own part of _meta.
-func fillWrapped(t *testing.T) (q *queue, bucket string, want map[int]string) {
-	q, bucket = moto(t).createQueue("wrapped"), uniqueName("payloads")
-	topic := q.callSNS("CreateTopic", "Name", q.name).TopicArn
-	q.callSNS("Subscribe", "TopicArn", topic, "Protocol", "sqs", "Endpoint", q.attributes()["QueueArn"])
+func fillWrapped(t *testing.T) (q *harness.Queue, bucket string, want map[int]string) {
+	q, bucket = harness.Moto(t).CreateQueue("wrapped"), harness.UniqueName("payloads")
+	topic := callSNS(q.Server, "CreateTopic", "Name", q.Name).TopicArn
+	callSNS(q.Server, "Subscribe", "TopicArn", topic, "Protocol", "sqs", "Endpoint", q.Attributes()["QueueArn"])
 	publish := func(message string, more ...string) string {
-		id := q.callSNS("Publish", append(more, "TopicArn", topic, "Message", message)...).MessageId
+		id := callSNS(q.Server, "Publish", append(more, "TopicArn", topic, "Message", message)...).MessageId
 		return fmt.Sprintf(`"topicArn":%q,"messageId":%q`, topic, id)
 	}
 	send := func(body string) {
-		_, err := q.client.SendMessage(t.Context(), &sqs.SendMessageInput{QueueUrl: &q.url, MessageBody: &body})
-		must(t, err)
+		_, err := q.Client.SendMessage(t.Context(), &sqs.SendMessageInput{QueueUrl: &q.URL, MessageBody: &body})
+		harness.Must(t, err)
 	}
 
-	objects := q.createBucket(bucket)
+	objects := q.CreateBucket(bucket)
 	pointer := func(key string) string {
 		return fmt.Sprintf(`["software.amazon.payloadoffloading.PayloadS3Pointer",{"s3BucketName":%q,"s3Key":%q}]`, bucket, key)
 	}
 	store := func(key, content string) string {
 		_, err := objects.PutObject(t.Context(), &s3.PutObjectInput{Bucket: &bucket, Key: &key, Body: strings.NewReader(content)})
-		must(t, err)
+		harness.Must(t, err)
 		return pointer(key)
 	}
 
@@ -85,12 +87,12 @@ func fillWrapped(t *testing.T) (q *queue, bucket string, want map[int]string) {
 	}
 }
 
-func wantUnwrapped(t *testing.T, docs []doc, want map[int]string) {
+func wantUnwrapped(t *testing.T, docs []harness.Doc, want map[int]string) {
 	t.Helper()
 	for _, d := range docs {
 		var got, wanted map[string]any
-		must(t, json.Unmarshal([]byte(d.text), &got))
-		must(t, json.Unmarshal([]byte(want[d.N]), &wanted))
+		harness.Must(t, json.Unmarshal([]byte(d.Text), &got))
+		harness.Must(t, json.Unmarshal([]byte(want[d.N]), &wanted))
 		delete(want, d.N)
 		meta := got["_meta"].(map[string]any)
 		for _, field := range []string{"queueUrl", "messageId", "sentTimestamp", "approximateReceiveCount"} {
@@ -100,7 +102,7 @@ func wantUnwrapped(t *testing.T, docs []doc, want map[int]string) {
 			delete(sns, "timestamp")
 		}
 		if !reflect.DeepEqual(got, wanted) {
-			t.Errorf("got %.1500s", d.text)
+			t.Errorf("got %.1500s", d.Text)
 		}
 	}
 	if len(want) > 0 {
@@ -112,32 +114,32 @@ func TestMotoUnwrapsToStdout(t *testing.T) {
 	t.Parallel()
 	q, bucket, want := fillWrapped(t)
 
-	result := q.sourceSQS("capture", q.url, "--sink", "-", "--drain", "--unwrap", "sns,s3", "--payload-bucket", bucket).run(t).wantStatus(0)
+	result := q.SourceSQS("capture", q.URL, "--sink", "-", "--drain", "--unwrap", "sns,s3", "--payload-bucket", bucket).Run(t).WantStatus(0)
 
-	wantUnwrapped(t, result.docs(), want)
-	wantText(t, result.stderr, "captured as its S3 pointer")
-	q.wantLeft(0)
+	wantUnwrapped(t, result.Docs(), want)
+	harness.WantText(t, result.Stderr, "captured as its S3 pointer")
+	q.WantLeft(0)
 }
 
 func TestMotoUnwrapsToFlow(t *testing.T) {
 	t.Parallel()
-	inEachCodec(t, func(t *testing.T, c codec) {
+	harness.InEachCodec(t, func(t *testing.T, c harness.Codec) {
 		q, bucket, want := fillWrapped(t)
-		open, err := json.Marshal(flowRequest{Open: &flowTask{q.flowCapture(q)}})
-		must(t, err)
+		open, err := json.Marshal(harness.FlowRequest{Open: &harness.FlowTask{Capture: q.FlowCapture(q)}})
+		harness.Must(t, err)
 		options := fmt.Sprintf(`"unwrap":["sns","s3"],"payloadBuckets":[%q],`, bucket)
-		frame, err := c.encode([]byte(strings.Replace(string(open), `"queueUrl"`, options+`"queueUrl"`, 1)))
-		must(t, err)
+		frame, err := c.Encode([]byte(strings.Replace(string(open), `"queueUrl"`, options+`"queueUrl"`, 1)))
+		harness.Must(t, err)
 
-		flow := startFlow(t, c) // whose environment names an endpoint that must not be used
-		_, err = flow.stdin.Write(frame)
-		must(t, err)
-		if flow.receive().Opened == nil {
+		flow := harness.StartFlow(t, c) // whose environment names an endpoint that must not be used
+		_, err = flow.Stdin.Write(frame)
+		harness.Must(t, err)
+		if flow.Receive().Opened == nil {
 			t.Fatal("Open was not answered")
 		}
 
-		wantUnwrapped(t, flow.commit(len(want)), want)
-		q.awaitDepth(depth{})
-		flow.hangUp().wantStatus(0)
+		wantUnwrapped(t, flow.Commit(len(want)), want)
+		q.AwaitDepth(harness.Depth{})
+		flow.CloseSession().WantStatus(0)
 	})
 }

@@ -1,4 +1,4 @@
-package tests
+package cli_test
 
 import (
 	"os"
@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"source-sqs/tests/harness"
 )
 
 const bashCompletion = "/usr/share/bash-completion/bash_completion"
@@ -31,7 +33,7 @@ func TestBashCompletes(t *testing.T) {
 	}
 	dir := t.TempDir()
 	for _, name := range []string{"capture.yaml", "capture.txt"} {
-		must(t, os.WriteFile(filepath.Join(dir, name), nil, 0o600))
+		harness.Must(t, os.WriteFile(filepath.Join(dir, name), nil, 0o600))
 	}
 	for line, want := range map[string]string{
 		"cap":                      "capture",
@@ -46,7 +48,7 @@ func TestBashCompletes(t *testing.T) {
 	} {
 		t.Run(line, func(t *testing.T) {
 			t.Parallel()
-			got := strings.Fields(bash(t, dir, pressTab, "LINE=source-sqs "+line))
+			got := strings.Fields(harness.Bash(t, dir, pressTab, "LINE=source-sqs "+line))
 			if slices.Sort(got); strings.Join(got, " ") != want {
 				t.Errorf("offered %q, want %s", got, want)
 			}
@@ -63,6 +65,6 @@ func TestFileNamesAreOfferedOnlyForFiles(t *testing.T) {
 		"local --load":       "Default",
 	} {
 		args := strings.Split("__complete "+line+" ", " ")
-		wantText(t, sourceSQS(args...).run(t).wantStatus(0).stderr, "ShellCompDirective"+want)
+		harness.WantText(t, harness.SourceSQS(args...).Run(t).WantStatus(0).Stderr, "ShellCompDirective"+want)
 	}
 }

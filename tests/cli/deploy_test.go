@@ -1,4 +1,4 @@
-package tests
+package cli_test
 
 import (
 	"bytes"
@@ -18,6 +18,8 @@ import (
 	"github.com/goccy/go-yaml"
 	"github.com/johannesboyne/gofakes3"
 	"github.com/johannesboyne/gofakes3/backend/s3mem"
+
+	"source-sqs/tests/harness"
 )
 
 // A kubeObject has the fields, of every kind of object, that must agree with the binary or with each other.
@@ -60,8 +62,8 @@ type podProbe struct {
 }
 
 func readDeployFile(t *testing.T, name string) []byte {
-	text, err := os.ReadFile(filepath.Join(moduleRoot, "docs", "deploy", name))
-	must(t, err)
+	text, err := os.ReadFile(filepath.Join(harness.ModuleRoot, "docs", "deploy", name))
+	harness.Must(t, err)
 	return text
 }
 
@@ -74,7 +76,7 @@ func manifestsByKind(t *testing.T) map[string]kubeObject {
 			if errors.Is(err, io.EOF) {
 				break
 			}
-			must(t, err)
+			harness.Must(t, err)
 			byKind[m.Kind] = m
 		}
 	}
@@ -98,7 +100,7 @@ func TestManifestsAgreeWithEachOther(t *testing.T) {
 			t.Errorf("%s is %q, want %q", what, pair[0], pair[1])
 		}
 	}
-	wantText(t, all["ConfigMap"].Data["capture.yaml"], "queueUrl: "+scaler.Triggers[0].Metadata["queueURL"]+"\n")
+	harness.WantText(t, all["ConfigMap"].Data["capture.yaml"], "queueUrl: "+scaler.Triggers[0].Metadata["queueURL"]+"\n")
 	if pod.Grace <= 10 {
 		t.Errorf("a grace period of %d s can cut a stop short", pod.Grace)
 	}
@@ -109,32 +111,32 @@ func TestDeploymentRunsAndServesWhatItsProbesAndAlertsAskFor(t *testing.T) {
 	all, volume := manifestsByKind(t), t.TempDir()
 	container := all["Deployment"].Spec.Template.Spec.Containers[0]
 	for name, text := range all["ConfigMap"].Data {
-		must(t, os.WriteFile(filepath.Join(volume, name), []byte(text), 0o600))
+		harness.Must(t, os.WriteFile(filepath.Join(volume, name), []byte(text), 0o600))
 	}
 	for i, arg := range container.Args {
 		container.Args[i] = strings.Replace(arg, container.Mounts[0].Path, volume, 1)
 	}
 	bucket := httptest.NewServer(gofakes3.New(s3mem.New(), gofakes3.WithAutoBucket(true)).Server())
 	t.Cleanup(bucket.Close)
-	q := embedded(t).createQueue(path.Base(all["ScaledObject"].Spec.Triggers[0].Metadata["queueURL"])).fill(5)
+	q := harness.Embedded(t).CreateQueue(path.Base(all["ScaledObject"].Spec.Triggers[0].Metadata["queueURL"])).Fill(5)
 
 	// The --listen that watch adds wins, and keeps to loopback.
-	w := q.sourceSQS(container.Args...).withEnv("AWS_ENDPOINT_URL_S3=" + bucket.URL).watch(t)
-	q.awaitDepth(depth{})
+	w := q.SourceSQS(container.Args...).WithEnv("AWS_ENDPOINT_URL_S3=" + bucket.URL).Watch(t)
+	q.AwaitDepth(harness.Depth{})
 	for _, probe := range []podProbe{container.Liveness, container.Readiness} {
-		wantText(t, w.get(probe.Get.Path), "200 ")
+		harness.WantText(t, w.Get(probe.Get.Path), "200 ")
 	}
 
 	named := regexp.MustCompile(`source_sqs_\w+`).FindAllString(string(readDeployFile(t, "alerts.yaml")), -1)
 	if len(named) == 0 {
 		t.Error("the alerts name no metric")
 	}
-	served := w.exposition()
+	served := w.Exposition()
 	for _, metric := range named {
 		if !strings.Contains(served, "\n"+metric+`{queue="`) && !strings.Contains(served, "\n"+metric+" ") {
 			t.Errorf("the alerts name %s, which is not served", metric)
 		}
 	}
-	w.signal(syscall.SIGTERM)
-	w.wait().wantStatus(0)
+	w.Signal(syscall.SIGTERM)
+	w.Wait().WantStatus(0)
 }

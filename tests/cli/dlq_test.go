@@ -1,4 +1,4 @@
-package tests
+package cli_test
 
 import (
 	"encoding/json"
@@ -13,6 +13,8 @@ import (
 	"sync"
 	"testing"
 	"unicode"
+
+	"source-sqs/tests/harness"
 )
 
 // A mendable webhook refuses message 3 until it is mended.
@@ -47,33 +49,33 @@ func (m *mendable) mend() {
 	m.mended = true
 }
 
-func (m *mendable) docs(t *testing.T) []doc {
+func (m *mendable) docs(t *testing.T) []harness.Doc {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	return outcome{t: t, stdout: m.lines}.docs()
+	return harness.Outcome{T: t, Stdout: m.lines}.Docs()
 }
 
 // withoutAWS is a command with no region and no keys.
-func withoutAWS(args ...string) command {
-	return sourceSQS(args...).withEnv("AWS_REGION=", "AWS_ACCESS_KEY_ID=", "AWS_SECRET_ACCESS_KEY=")
+func withoutAWS(args ...string) harness.Command {
+	return harness.SourceSQS(args...).WithEnv("AWS_REGION=", "AWS_ACCESS_KEY_ID=", "AWS_SECRET_ACCESS_KEY=")
 }
 
 func letterFolder(t *testing.T, files map[string]string) string {
 	folder := t.TempDir()
 	for name, content := range files {
-		must(t, os.WriteFile(filepath.Join(folder, name), []byte(content), 0o600))
+		harness.Must(t, os.WriteFile(filepath.Join(folder, name), []byte(content), 0o600))
 	}
 	return folder
 }
 
 func TestDeadLettersInMotoThroughARole(t *testing.T) {
 	t.Parallel()
-	s, hook, bucket := moto(t), startMendable(t), uniqueName("letters")
-	q := s.createQueue("orders").fill(6)
-	s.createBucket(bucket)
-	toMoto := proxyTo(t, s.endpoint)
+	s, hook, bucket := harness.Moto(t), startMendable(t), harness.UniqueName("letters")
+	q := s.CreateQueue("orders").Fill(6)
+	s.CreateBucket(bucket)
+	toMoto := harness.ProxyTo(t, s.Endpoint)
 	roleOnly := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if signature := r.Header.Get("Authorization"); strings.Contains(signature, "/s3/") && strings.Contains(signature, accessKey) {
+		if signature := r.Header.Get("Authorization"); strings.Contains(signature, "/s3/") && strings.Contains(signature, harness.AccessKey) {
 			t.Errorf("%s %s was not signed by the role", r.Method, r.URL)
 		}
 		toMoto.ServeHTTP(w, r)
@@ -83,48 +85,48 @@ func TestDeadLettersInMotoThroughARole(t *testing.T) {
 		"bucket":%q,"key_path_prefix":"dlq/%%{yyyy}/%%{MM}","endpoint":%q,"sts_role_arn":"arn:aws:iam::123456789012:role/letters"}}`,
 		hook.url, bucket, roleOnly.URL)}), "c.json")
 
-	s.sourceSQS("capture", q.url, "--config", config, "--drain").run(t).wantStatus(0)
-	q.wantLeft(0)
+	s.SourceSQS("capture", q.URL, "--config", config, "--drain").Run(t).WantStatus(0)
+	q.WantLeft(0)
 
 	var files []struct {
 		URL     string
 		Letters int
 	}
-	must(t, json.Unmarshal([]byte(s.sourceSQS("dlq", "list", "--config", config, "--json").run(t).wantStatus(0).stdout), &files))
+	harness.Must(t, json.Unmarshal([]byte(s.SourceSQS("dlq", "list", "--config", config, "--json").Run(t).WantStatus(0).Stdout), &files))
 	if len(files) != 1 || files[0].Letters != 1 {
 		t.Fatalf("listed %+v, want one file of one letter", files)
 	}
-	wantText(t, files[0].URL, "s3://"+bucket+"/dlq/20", "/dlq-v2-shop-http-")
-	wantText(t, s.sourceSQS("dlq", "show", files[0].URL).withEnv("AWS_REGION=").run(t).wantStatus(0).stdout, "422", "three is odd", `{"n":3,`)
+	harness.WantText(t, files[0].URL, "s3://"+bucket+"/dlq/20", "/dlq-v2-shop-http-")
+	harness.WantText(t, s.SourceSQS("dlq", "show", files[0].URL).WithEnv("AWS_REGION=").Run(t).WantStatus(0).Stdout, "422", "three is odd", `{"n":3,`)
 
-	replay := s.sourceSQS("dlq", "replay", "--config", config, "--remove")
-	wantText(t, replay.run(t).wantStatus(1).stderr, "letter 1 of "+files[0].URL, "three is odd")
+	replay := s.SourceSQS("dlq", "replay", "--config", config, "--remove")
+	harness.WantText(t, replay.Run(t).WantStatus(1).Stderr, "letter 1 of "+files[0].URL, "three is odd")
 	hook.mend()
-	wantText(t, replay.run(t).wantStatus(0).stdout, "Replayed 1 letter from 1 file", "1 file removed")
-	q.wantEachOnce(hook.docs(t))
-	wantText(t, s.sourceSQS("dlq", "list", "s3://"+bucket).run(t).wantStatus(0).stdout, "no dead letters")
+	harness.WantText(t, replay.Run(t).WantStatus(0).Stdout, "Replayed 1 letter from 1 file", "1 file removed")
+	q.WantEachOnce(hook.docs(t))
+	harness.WantText(t, s.SourceSQS("dlq", "list", "s3://"+bucket).Run(t).WantStatus(0).Stdout, "no dead letters")
 }
 
 func TestDeadLettersInAFolderNeedNoAWS(t *testing.T) {
 	t.Parallel()
-	q, hook, url := embedded(t).createQueue("orders").fill(6), startMendable(t), "file:"+filepath.Join(t.TempDir(), "letters")
-	q.sourceSQS("capture", q.url, "--sink", hook.url, "--dlq", url, "--drain").run(t).wantStatus(0)
+	q, hook, url := harness.Embedded(t).CreateQueue("orders").Fill(6), startMendable(t), "file:"+filepath.Join(t.TempDir(), "letters")
+	q.SourceSQS("capture", q.URL, "--sink", hook.url, "--dlq", url, "--drain").Run(t).WantStatus(0)
 
 	hook.mend()
-	withoutAWS("dlq", "replay", url, "--sink", hook.url).run(t).wantStatus(0)
-	q.wantEachOnce(hook.docs(t))
+	withoutAWS("dlq", "replay", url, "--sink", hook.url).Run(t).WantStatus(0)
+	q.WantEachOnce(hook.docs(t))
 
-	again := withoutAWS("dlq", "replay", url, "--sink", "-").run(t).wantStatus(0).docs()
-	if len(again) != 1 || again[0].text != hook.docs(t)[5].text {
+	again := withoutAWS("dlq", "replay", url, "--sink", "-").Run(t).WantStatus(0).Docs()
+	if len(again) != 1 || again[0].Text != hook.docs(t)[5].Text {
 		t.Errorf("the kept file gave %+v", again)
 	}
 }
 
 func TestARejectionWithNoDeadLetterQueueNamesTheCure(t *testing.T) {
 	t.Parallel()
-	q := embedded(t).createQueue("orders").fill(6)
-	result := q.sourceSQS("capture", q.url, "--sink", startMendable(t).url, "--drain").run(t).wantStatus(1)
-	wantText(t, result.stderr, "add --dlq", "three is odd")
+	q := harness.Embedded(t).CreateQueue("orders").Fill(6)
+	result := q.SourceSQS("capture", q.URL, "--sink", startMendable(t).url, "--drain").Run(t).WantStatus(1)
+	harness.WantText(t, result.Stderr, "add --dlq", "three is odd")
 }
 
 func TestLettersCanBeMendedWithJq(t *testing.T) {
@@ -133,31 +135,31 @@ func TestLettersCanBeMendedWithJq(t *testing.T) {
 	folder := letterFolder(t, map[string]string{
 		"dlq-v2-a.json": fmt.Sprintf(`[{"failedData":{"message":"%s","document":{"n":3,"a":0}}}]`, strings.Repeat("é", 81)),
 	})
-	wantText(t, withoutAWS("dlq", "list", "file:"+folder).run(t).wantStatus(0).stdout, " "+strings.Repeat("é", 79)+"…\n")
+	harness.WantText(t, withoutAWS("dlq", "list", "file:"+folder).Run(t).WantStatus(0).Stdout, " "+strings.Repeat("é", 79)+"…\n")
 
-	bash(t, folder, `set -euo pipefail
+	harness.Bash(t, folder, `set -euo pipefail
 		source-sqs dlq show file:. --json | jq -s 'map(.entry | .failedData.document.n = 4)' > mended.json
 		source-sqs dlq replay file:mended.json --sink `+hook.url)
 
-	if docs := hook.docs(t); len(docs) != 1 || docs[0].text != `{"n":4,"a":0}` {
+	if docs := hook.docs(t); len(docs) != 1 || docs[0].Text != `{"n":4,"a":0}` {
 		t.Errorf("the sink has %+v", docs)
 	}
-	wantText(t, withoutAWS("dlq", "list", "file:"+folder+"/missing").run(t).wantStatus(1).lastLine(), "missing: file does not exist: check the path")
+	harness.WantText(t, withoutAWS("dlq", "list", "file:"+folder+"/missing").Run(t).WantStatus(1).LastLine(), "missing: file does not exist: check the path")
 }
 
 func TestReplayToAQueueSendsTheOriginalOnce(t *testing.T) {
 	t.Parallel()
-	q := embedded(t).createQueue("orders.fifo")
+	q := harness.Embedded(t).CreateQueue("orders.fifo")
 	folder := letterFolder(t, map[string]string{"dlq-v2-a.json": `[{"failedData":{"document":{"n":1},"original":{
 		"body":{"stringValue":"plain"},"messageGroupId":"g","attributes":[{"name":"k","dataType":"Binary","binaryValue":"/w=="}]}}}]`})
 	for range 2 {
-		q.sourceSQS("dlq", "replay", "file:"+folder, "--sink", "sqs:"+q.name).run(t).wantStatus(0)
+		q.SourceSQS("dlq", "replay", "file:"+folder, "--sink", "sqs:"+q.Name).Run(t).WantStatus(0)
 	}
-	docs := q.drain()
+	docs := q.Drain()
 	if len(docs) != 1 {
 		t.Fatalf("the queue held %+v", docs)
 	}
-	wantText(t, docs[0].text, `"body":"plain"`, `"messageGroupId":"g"`, `"k":{"dataType":"Binary","binaryValue":"/w=="}`)
+	harness.WantText(t, docs[0].Text, `"body":"plain"`, `"messageGroupId":"g"`, `"k":{"dataType":"Binary","binaryValue":"/w=="}`)
 }
 
 func TestOnlyFilesThatWentThroughWholeAreRemoved(t *testing.T) {
@@ -170,18 +172,18 @@ func TestOnlyFilesThatWentThroughWholeAreRemoved(t *testing.T) {
 		"dlq-v2-mixed.json":  `[{"failedData":{"document":{"n":3,"a":0}}},{"failedData":{"document":"{\"n\":2}"}}]`,
 		"notes.json":         `[]`,
 	})
-	listed := withoutAWS("dlq", "list", "file:"+folder).run(t).wantStatus(1)
-	wantText(t, listed.stdout, "dlq-v2-good.json", "dlq-v2-mixed.json")
-	wantText(t, listed.stderr, "dlq-v2-broken.json cannot be read")
+	listed := withoutAWS("dlq", "list", "file:"+folder).Run(t).WantStatus(1)
+	harness.WantText(t, listed.Stdout, "dlq-v2-good.json", "dlq-v2-mixed.json")
+	harness.WantText(t, listed.Stderr, "dlq-v2-broken.json cannot be read")
 
-	replayed := withoutAWS("dlq", "replay", "file:"+folder, "--sink", hook.url, "--remove", "--json").run(t).wantStatus(1)
-	wantText(t, replayed.stdout, `{"files":3,"stored":2,"refused":1,"removed":2,"unreadable":1}`)
+	replayed := withoutAWS("dlq", "replay", "file:"+folder, "--sink", hook.url, "--remove", "--json").Run(t).WantStatus(1)
+	harness.WantText(t, replayed.Stdout, `{"files":3,"stored":2,"refused":1,"removed":2,"unreadable":1}`)
 	left, err := os.ReadDir(folder)
-	must(t, err)
+	harness.Must(t, err)
 	if got := fmt.Sprint(left); got != "[- dlq-v2-broken.json - dlq-v2-mixed.json - notes.json]" {
 		t.Errorf("the folder holds %s", got)
 	}
-	if docs := hook.docs(t); !slices.ContainsFunc(docs, func(d doc) bool { return d.text == `{"n":1}` }) {
+	if docs := hook.docs(t); !slices.ContainsFunc(docs, func(d harness.Doc) bool { return d.Text == `{"n":1}` }) {
 		t.Errorf("the edited document is not a compact line among %+v", docs)
 	}
 }
@@ -194,13 +196,13 @@ func TestLettersCannotDriveATerminal(t *testing.T) {
 		"dlq-v2-\u009b2.json": "\u009b",
 	})
 	for _, args := range [][]string{{"list"}, {"show"}, {"list", "--json"}, {"show", "--json"}} {
-		got := withoutAWS(append([]string{"dlq", args[0], url}, args[1:]...)...).run(t).wantStatus(1)
-		wantText(t, got.stdout, `\u009b2J`)
-		if strings.ContainsFunc(got.stdout+got.stderr, func(r rune) bool { return r != '\n' && !unicode.IsGraphic(r) }) {
-			t.Errorf("%s printed %q and %q", args, got.stdout, got.stderr)
+		got := withoutAWS(append([]string{"dlq", args[0], url}, args[1:]...)...).Run(t).WantStatus(1)
+		harness.WantText(t, got.Stdout, `\u009b2J`)
+		if strings.ContainsFunc(got.Stdout+got.Stderr, func(r rune) bool { return r != '\n' && !unicode.IsGraphic(r) }) {
+			t.Errorf("%s printed %q and %q", args, got.Stdout, got.Stderr)
 		}
-		if len(args) > 1 && !json.Valid([]byte(got.stdout)) {
-			t.Errorf("%s printed %q, which is not JSON", args, got.stdout)
+		if len(args) > 1 && !json.Valid([]byte(got.Stdout)) {
+			t.Errorf("%s printed %q, which is not JSON", args, got.Stdout)
 		}
 	}
 }
@@ -216,6 +218,6 @@ func TestDLQUsage(t *testing.T) {
 		"replay file:a":                       "--sink is required",
 		"replay file:a --sink - --dlq file:b": "takes no --dlq",
 	} {
-		wantText(t, withoutAWS(strings.Fields("dlq "+args)...).run(t).wantStatus(2).stderr, want)
+		harness.WantText(t, withoutAWS(strings.Fields("dlq "+args)...).Run(t).WantStatus(2).Stderr, want)
 	}
 }

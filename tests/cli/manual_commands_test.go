@@ -1,8 +1,7 @@
-package tests
+package cli_test
 
 import (
 	"bytes"
-	"context"
 	"fmt"
 	"io"
 	"math/rand/v2"
@@ -10,16 +9,16 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/johannesboyne/gofakes3"
 	"github.com/johannesboyne/gofakes3/backend/s3mem"
+
+	"source-sqs/tests/harness"
 )
 
 // notRun holds how each command of the manual that this test cannot run begins, and why it cannot.
@@ -74,16 +73,16 @@ func TestTheManualsCommandsRun(t *testing.T) {
 
 func TestTheReplayRecipeLeavesTheConfiguredQueueAlone(t *testing.T) {
 	t.Parallel()
-	blocks := readPage(t, moduleRoot+"/docs/toolbox.md").blocks
+	blocks := readPage(t, harness.ModuleRoot+"/docs/toolbox.md").blocks
 	recipe := blocks[slices.IndexFunc(blocks, func(b block) bool { return strings.Contains(b.text, "--load recording.jsonl") })].script(t)
-	live, dir := embedded(t).createQueue("orders").fill(3), t.TempDir()
-	live.sourceSQS("record", live.url, "--output", filepath.Join(dir, "recording.jsonl")).run(t).wantStatus(0)
-	config := writeConfig(t, "advanced: {endpoint: %q}\nbindings: [{queueUrl: %q}]\n", live.endpoint, live.url)
+	live, dir := harness.Embedded(t).CreateQueue("orders").Fill(3), t.TempDir()
+	live.SourceSQS("record", live.URL, "--output", filepath.Join(dir, "recording.jsonl")).Run(t).WantStatus(0)
+	config := harness.WriteConfig(t, "advanced: {endpoint: %q}\nbindings: [{queueUrl: %q}]\n", live.Endpoint, live.URL)
 
 	recipe = strings.NewReplacer("source-sqs capture ", "source-sqs capture --config "+config+" ", "127.0.0.1:9325", freeAddress(t)).Replace(recipe)
-	replayed := bash(t, dir, prelude+recipe+"cat got.jsonl", "AWS_ENDPOINT_URL_SQS="+live.endpoint)
+	replayed := harness.Bash(t, dir, prelude+recipe+"cat got.jsonl", "AWS_ENDPOINT_URL_SQS="+live.Endpoint)
 
-	live.wantLeft(3)
+	live.WantLeft(3)
 	if n := strings.Count(replayed, `"_meta"`); n != 3 {
 		t.Errorf("%d documents were replayed, want 3", n)
 	}
@@ -115,34 +114,34 @@ type reader struct {
 	t        *testing.T
 	dir      string
 	env      []string
-	queues   []*queue
+	queues   []*harness.Queue
 	standIns *strings.Replacer
 }
 
 func newReader(t *testing.T) *reader {
-	sqs := embedded(t)
+	sqs := harness.Embedded(t)
 	buckets := s3mem.New()
 	for _, name := range []string{"letters", "order-payloads"} {
-		must(t, buckets.CreateBucket(name))
+		harness.Must(t, buckets.CreateBucket(name))
 	}
-	s3, _ := gated(t, gofakes3.New(buckets).Server())
-	search, _ := gated(t, http.HandlerFunc(acceptBulk))
+	s3, _ := harness.ServeWithOutages(t, gofakes3.New(buckets).Server())
+	search, _ := harness.ServeWithOutages(t, http.HandlerFunc(acceptBulk))
 	agent := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) {}))
 	t.Cleanup(agent.Close)
-	running := sqs.sourceSQS("capture", sqs.createQueue("watched").url, "--sink", "-").watch(t)
-	running.awaitReadiness("200 ok")
+	running := sqs.SourceSQS("capture", sqs.CreateQueue("watched").URL, "--sink", "-").Watch(t)
+	running.AwaitReadiness("200 ok")
 
 	r := &reader{
 		t: t, dir: t.TempDir(),
-		env:    []string{"AWS_ENDPOINT_URL=" + sqs.endpoint, "AWS_ENDPOINT_URL_S3=" + s3, "DD_TRACE_AGENT_URL=" + agent.URL},
-		queues: []*queue{sqs.createQueue("orders"), sqs.createQueue("events"), sqs.createQueue("payments.fifo")},
+		env:    []string{"AWS_ENDPOINT_URL=" + sqs.Endpoint, "AWS_ENDPOINT_URL_S3=" + s3, "DD_TRACE_AGENT_URL=" + agent.URL},
+		queues: []*harness.Queue{sqs.CreateQueue("orders"), sqs.CreateQueue("events"), sqs.CreateQueue("payments.fifo")},
 	}
 	r.standIns = strings.NewReplacer(
 		"go run . ", "source-sqs ",
-		"https://sqs.us-east-1.amazonaws.com/123456789012/orders", r.queues[0].url,
-		"https://sqs.eu-west-1.amazonaws.com/123456789012/orders", r.queues[0].url,
+		"https://sqs.us-east-1.amazonaws.com/123456789012/orders", r.queues[0].URL,
+		"https://sqs.eu-west-1.amazonaws.com/123456789012/orders", r.queues[0].URL,
 		"https://search.example.com", search,
-		"http://127.0.0.1:9090", running.url,
+		"http://127.0.0.1:9090", running.URL,
 		"127.0.0.1:9324", freeAddress(t),
 		"127.0.0.1:9325", freeAddress(t),
 	)
@@ -174,7 +173,7 @@ func freeAddress(t *testing.T) string {
 	for range 100 {
 		address := fmt.Sprint("127.0.0.1:", lowest+rand.IntN(firstDealt-lowest))
 		if listener, err := net.Listen("tcp", address); err == nil {
-			must(t, listener.Close())
+			harness.Must(t, listener.Close())
 			return address
 		}
 	}
@@ -183,7 +182,7 @@ func freeAddress(t *testing.T) string {
 }
 
 func (r *reader) save(name, text string) {
-	must(r.t, os.WriteFile(filepath.Join(r.dir, name), []byte(text), 0o600))
+	harness.Must(r.t, os.WriteFile(filepath.Join(r.dir, name), []byte(text), 0o600))
 }
 
 // localize puts stand-ins in place of the manual's servers, and refuses text that names any other.
@@ -199,25 +198,7 @@ func (r *reader) localize(text string) string {
 
 func (r *reader) run(script string) {
 	for _, q := range r.queues {
-		q.fill(3)
+		q.Fill(3)
 	}
-	bash(r.t, r.dir, prelude+r.localize(script), r.env...)
-}
-
-// bash runs a script that must succeed, with source-sqs on its path, and returns its stdout.
-func bash(t *testing.T, dir, script string, env ...string) string {
-	t.Helper()
-	must(t, dependOnSources())
-	ctx, cancel := context.WithTimeout(t.Context(), patience)
-	defer cancel()
-	cmd := exec.CommandContext(ctx, "bash", "-c", script)
-	cmd.Env = slices.Concat(cleanEnvironment(t), []string{"PATH=" + filepath.Dir(binary) + ":" + os.Getenv("PATH")}, env)
-	var stderr strings.Builder
-	cmd.Dir, cmd.Stderr = dir, &stderr
-	cmd.Cancel, cmd.WaitDelay = func() error { return cmd.Process.Signal(os.Interrupt) }, time.Second
-	stdout, err := cmd.Output()
-	if err != nil {
-		t.Fatalf("%v from:\n%s\n%s%s", err, script, stdout, stderr.String())
-	}
-	return string(stdout)
+	harness.Bash(r.t, r.dir, prelude+r.localize(script), r.env...)
 }

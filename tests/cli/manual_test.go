@@ -1,4 +1,4 @@
-package tests
+package cli_test
 
 import (
 	"encoding/json"
@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"source-sqs/internal/config"
+	"source-sqs/tests/harness"
 )
 
 // A page is one Markdown file of the manual.
@@ -36,7 +37,7 @@ var (
 func readPage(t *testing.T, path string) page {
 	t.Helper()
 	content, err := os.ReadFile(path)
-	must(t, err)
+	harness.Must(t, err)
 	text := strings.ReplaceAll(string(content), "\r\n", "\n")
 	p := page{path: path, prose: fence.ReplaceAllString(text, "")}
 	for _, found := range fence.FindAllStringSubmatch(text, -1) {
@@ -47,9 +48,9 @@ func readPage(t *testing.T, path string) page {
 
 func inEachPage(t *testing.T, test func(t *testing.T, p page)) {
 	t.Parallel()
-	paths, err := filepath.Glob(moduleRoot + "/docs/*.md")
-	must(t, err)
-	for _, path := range append(paths, moduleRoot+"/README.md") {
+	paths, err := filepath.Glob(harness.ModuleRoot + "/docs/*.md")
+	harness.Must(t, err)
+	for _, path := range append(paths, harness.ModuleRoot+"/README.md") {
 		t.Run(filepath.Base(path), func(t *testing.T) {
 			t.Parallel()
 			test(t, readPage(t, path))
@@ -86,7 +87,7 @@ func TestTheManualsLinksResolve(t *testing.T) {
 }
 
 func TestTheReadmeListsEveryPage(t *testing.T) {
-	readme := readPage(t, moduleRoot+"/README.md")
+	readme := readPage(t, harness.ModuleRoot+"/README.md")
 	_, contents, _ := strings.Cut(readme.prose, "## Manual")
 	inEachPage(t, func(t *testing.T, p page) {
 		if p.path != readme.path && !strings.Contains(contents, "(docs/"+filepath.Base(p.path)+")") {
@@ -104,7 +105,7 @@ func TestTheManualsConfigurationsLoad(t *testing.T) {
 			if b.language != "yaml" || manifest.MatchString(b.text) {
 				continue
 			}
-			if _, err := config.Load(writeConfig(t, "%s", b.text), func(string) string { return "secret" }); err != nil {
+			if _, err := config.Load(harness.WriteConfig(t, "%s", b.text), func(string) string { return "secret" }); err != nil {
 				t.Errorf("%v, in:\n%s", err, b.text)
 			}
 		}
@@ -139,7 +140,7 @@ func (n schemaNode) fields(path string) (paths []string) {
 func column(t *testing.T, file, title string) (names []string) {
 	t.Helper()
 	position := -1
-	for line := range strings.Lines(readPage(t, moduleRoot+"/docs/"+file).prose) {
+	for line := range strings.Lines(readPage(t, harness.ModuleRoot+"/docs/"+file).prose) {
 		cells := strings.Split(line, "|")
 		switch {
 		case position < 0:
@@ -159,7 +160,7 @@ func column(t *testing.T, file, title string) (names []string) {
 func TestTheManualAndTheSchemaHaveTheSameFields(t *testing.T) {
 	t.Parallel()
 	var root schemaNode
-	must(t, json.Unmarshal([]byte(sourceSQS("spec").run(t).wantStatus(0).stdout), &root))
+	harness.Must(t, json.Unmarshal([]byte(harness.SourceSQS("spec").Run(t).WantStatus(0).Stdout), &root))
 	// These two are told of in words, being no settings: an editor's hint, and another way to write dlq.
 	delete(root.Properties, "$schema")
 	delete(root.Properties["dlq"].Properties, "s3")

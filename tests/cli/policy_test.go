@@ -1,4 +1,4 @@
-package tests
+package cli_test
 
 import (
 	"bytes"
@@ -22,10 +22,11 @@ import (
 	"github.com/johannesboyne/gofakes3/backend/s3mem"
 
 	"source-sqs/internal/sqs/localsqs"
+	"source-sqs/tests/harness"
 )
 
 const (
-	iamQueues = "arn:aws:sqs:" + region + ":000000000000:"
+	iamQueues = "arn:aws:sqs:" + harness.Region + ":000000000000:"
 	iamRoles  = "arn:aws:iam::123456789012:role/"
 )
 
@@ -53,7 +54,7 @@ func (g iamGrant) covers(call iamGrant) bool {
 // An iamCloud is SQS, S3, STS and an OpenSearch domain at one address. It denies what no grant covers.
 // A role's access key is its name.
 type iamCloud struct {
-	sqs     *server
+	sqs     *harness.Server
 	objects *s3mem.Backend
 	s3      http.Handler
 	url     string
@@ -64,20 +65,20 @@ type iamCloud struct {
 }
 
 func newIAMCloud(t *testing.T) *iamCloud {
-	c := &iamCloud{sqs: embedded(t), objects: s3mem.New(), used: map[iamGrant]bool{}, denied: map[string]bool{}}
+	c := &iamCloud{sqs: harness.Embedded(t), objects: s3mem.New(), used: map[iamGrant]bool{}, denied: map[string]bool{}}
 	c.s3 = gofakes3.New(c.objects).Server()
 	for _, bucket := range []string{"lake", "letters", "payloads"} {
-		must(t, c.objects.CreateBucket(bucket))
+		harness.Must(t, c.objects.CreateBucket(bucket))
 	}
 	_, err := c.objects.PutObject("payloads", "there", nil, strings.NewReader("{}"), 2, nil)
-	must(t, err)
+	harness.Must(t, err)
 	front := httptest.NewServer(c)
 	t.Cleanup(front.Close)
 	c.url = front.URL
 	return c
 }
 
-func (c *iamCloud) attach(t *testing.T, key string, printed outcome) {
+func (c *iamCloud) attach(t *testing.T, key string, printed harness.Outcome) {
 	var policy struct {
 		Version   string
 		Statement []struct {
@@ -85,12 +86,12 @@ func (c *iamCloud) attach(t *testing.T, key string, printed outcome) {
 			Action, Resource []string
 		}
 	}
-	must(t, json.Unmarshal([]byte(printed.wantStatus(0).stdout), &policy))
+	harness.Must(t, json.Unmarshal([]byte(printed.WantStatus(0).Stdout), &policy))
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	for _, s := range policy.Statement {
 		if policy.Version != "2012-10-17" || s.Effect != "Allow" {
-			t.Fatalf("this is no policy:\n%s", printed.stdout)
+			t.Fatalf("this is no policy:\n%s", printed.Stdout)
 		}
 		for _, action := range s.Action {
 			for _, resource := range s.Resource {
@@ -136,13 +137,13 @@ func (c *iamCloud) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		_ = json.Unmarshal(body, &in) // a call with no queue is denied
 		action := strings.TrimSuffix(strings.TrimPrefix(r.Header.Get("X-Amz-Target"), "AmazonSQS."), "Batch")
 		if may(action, iamQueues+path.Base(in.QueueURL+in.QueueName), `{"__type":"AccessDenied"}`) {
-			c.sqs.local.ServeHTTP(w, r)
+			c.sqs.Local.ServeHTTP(w, r)
 		}
 	case "sts":
 		if role := r.FormValue("RoleArn"); may(r.FormValue("Action"), role, `<ErrorResponse><Error><Code>AccessDenied</Code></Error></ErrorResponse>`) {
 			_, _ = fmt.Fprintf(w, `<AssumeRoleResponse><AssumeRoleResult><Credentials><AccessKeyId>%s</AccessKeyId><SecretAccessKey>%s</SecretAccessKey>
 <SessionToken>token</SessionToken><Expiration>%s</Expiration></Credentials></AssumeRoleResult></AssumeRoleResponse>`,
-				path.Base(role), secretKey, time.Now().Add(time.Hour).UTC().Format(time.RFC3339))
+				path.Base(role), harness.SecretKey, time.Now().Add(time.Hour).UTC().Format(time.RFC3339))
 		}
 	case "s3":
 		const s3, refusal = "arn:aws:s3:::", `<Error><Code>AccessDenied</Code></Error>`
@@ -209,34 +210,34 @@ func TestPolicyIsWhatARunNeedsAndNoMore(t *testing.T) {
 			t.Parallel()
 			cloud, file := newIAMCloud(t), filepath.Join(t.TempDir(), "capture.yaml")
 			text := strings.NewReplacer("CLOUD", cloud.url, "\n", " ", "\t", "").Replace(test.config)
-			must(t, os.WriteFile(file, []byte("---\n"+text), 0o600))
-			configured := func(args ...string) command {
-				return sourceSQS(append(args, "--config", file)...).withEnv("AWS_ENDPOINT_URL=" + cloud.url)
+			harness.Must(t, os.WriteFile(file, []byte("---\n"+text), 0o600))
+			configured := func(args ...string) harness.Command {
+				return harness.SourceSQS(append(args, "--config", file)...).WithEnv("AWS_ENDPOINT_URL=" + cloud.url)
 			}
 
-			callers := configured("validate", "--policy").run(t)
-			cloud.attach(t, accessKey, callers)
+			callers := configured("validate", "--policy").Run(t)
+			cloud.attach(t, harness.AccessKey, callers)
 			for _, role := range test.roles {
-				wantText(t, callers.stderr, iamRoles+role+" needs a policy of its own")
-				cloud.attach(t, role, configured("validate", "--policy", "--role", iamRoles+role).run(t))
+				harness.WantText(t, callers.Stderr, iamRoles+role+" needs a policy of its own")
+				cloud.attach(t, role, configured("validate", "--policy", "--role", iamRoles+role).Run(t))
 			}
 
-			cloud.sqs.createQueue("onward")
-			q := cloud.sqs.createQueue("orders", "VisibilityTimeout=2")
+			cloud.sqs.CreateQueue("onward")
+			q := cloud.sqs.CreateQueue("orders", "VisibilityTimeout=2")
 			for _, key := range []string{"there", "missing"} {
 				pointer := `["software.amazon.payloadoffloading.PayloadS3Pointer",{"s3BucketName":"payloads","s3Key":"` + key + `"}]`
-				must(t, q.local.Send(q.name, localsqs.Message{Body: pointer}))
+				harness.Must(t, q.Local.Send(q.Name, localsqs.Message{Body: pointer}))
 			}
 			// Deletes fail until a lease has had to be extended.
-			q.local.Intercept(func(call localsqs.Call) localsqs.Fault {
-				if calls := q.local.Requests(); call.Action == "DeleteMessageBatch" && calls["ReceiveMessage"] > 0 && calls["ChangeMessageVisibilityBatch"] == 0 {
+			q.Local.Intercept(func(call localsqs.Call) localsqs.Fault {
+				if calls := q.Local.Requests(); call.Action == "DeleteMessageBatch" && calls["ReceiveMessage"] > 0 && calls["ChangeMessageVisibilityBatch"] == 0 {
 					return localsqs.Fault{Error: "503"}
 				}
 				return localsqs.Fault{}
 			})
-			configured("capture", "--max-messages", "2").run(t).wantStatus(0)
+			configured("capture", "--max-messages", "2").Run(t).WantStatus(0)
 
-			q.wantLeft(0)
+			q.WantLeft(0)
 			if unused := cloud.unused(); len(unused) > 0 {
 				t.Errorf("the run did not need %v", unused)
 			}
@@ -249,18 +250,18 @@ func TestPolicyIsWhatARunNeedsAndNoMore(t *testing.T) {
 
 func TestPolicyNeedsNoCredentialsAndIsAsTheManualShows(t *testing.T) {
 	t.Parallel()
-	page, err := os.ReadFile(filepath.Join(moduleRoot, "docs", "permissions.md"))
-	must(t, err)
+	page, err := os.ReadFile(filepath.Join(harness.ModuleRoot, "docs", "permissions.md"))
+	harness.Must(t, err)
 	example := regexp.MustCompile("(?s)```sh\nsource-sqs (.*?)\n```.*?```json\n(.*?)```").FindSubmatch(page)
 	if example == nil {
 		t.Fatal("the page has no command with its policy")
 	}
-	printed := sourceSQS(strings.Fields(string(example[1]))...).
-		withEnv("AWS_ACCESS_KEY_ID=", "AWS_SECRET_ACCESS_KEY=", "AWS_REGION=").run(t).wantStatus(0)
-	if got, want := strings.Join(strings.Fields(printed.stdout), ""), strings.Join(strings.Fields(string(example[2])), ""); got != want {
+	printed := harness.SourceSQS(strings.Fields(string(example[1]))...).
+		WithEnv("AWS_ACCESS_KEY_ID=", "AWS_SECRET_ACCESS_KEY=", "AWS_REGION=").Run(t).WantStatus(0)
+	if got, want := strings.Join(strings.Fields(printed.Stdout), ""), strings.Join(strings.Fields(string(example[2])), ""); got != want {
 		t.Errorf("got  %s\nwant %s", got, want)
 	}
-	wantText(t, printed.stderr, "kms:Decrypt")
+	harness.WantText(t, printed.Stderr, "kms:Decrypt")
 }
 
 func TestPolicyMistakesNameTheirCause(t *testing.T) {
@@ -274,7 +275,7 @@ func TestPolicyMistakesNameTheirCause(t *testing.T) {
 
 		"--policy orders --region us-east-1 --role " + iamRoles: "it assumes none",
 	} {
-		result := sourceSQS(strings.Fields("validate " + args)...).withEnv("AWS_REGION=").run(t).wantStatus(2)
-		wantText(t, result.stderr, want)
+		result := harness.SourceSQS(strings.Fields("validate " + args)...).WithEnv("AWS_REGION=").Run(t).WantStatus(2)
+		harness.WantText(t, result.Stderr, want)
 	}
 }

@@ -1,4 +1,4 @@
-package tests
+package cli_test
 
 import (
 	"encoding/json"
@@ -8,13 +8,14 @@ import (
 	"testing"
 
 	"source-sqs/internal/sqs/localsqs"
+	"source-sqs/tests/harness"
 )
 
 // squeezed takes the alignment out of a table.
 func squeezed(table string) string { return regexp.MustCompile(` +`).ReplaceAllString(table, " ") }
 
-func onEachServer(t *testing.T, test func(*testing.T, *server)) {
-	for name, start := range map[string]func(*testing.T) *server{"embedded": embedded, "moto": moto} {
+func onEachServer(t *testing.T, test func(*testing.T, *harness.Server)) {
+	for name, start := range map[string]func(*testing.T) *harness.Server{"embedded": harness.Embedded, "moto": harness.Moto} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			test(t, start(t))
@@ -24,10 +25,10 @@ func onEachServer(t *testing.T, test func(*testing.T, *server)) {
 
 func TestQueueFromCreationToDeletion(t *testing.T) {
 	t.Parallel()
-	onEachServer(t, func(t *testing.T, s *server) {
-		run := func(status int, args ...string) outcome {
+	onEachServer(t, func(t *testing.T, s *harness.Server) {
+		run := func(status int, args ...string) harness.Outcome {
 			t.Helper()
-			return s.sourceSQS(append([]string{"queue"}, args...)...).run(t).wantStatus(status)
+			return s.SourceSQS(append([]string{"queue"}, args...)...).Run(t).WantStatus(status)
 		}
 		name := "payments"
 		run(0, "create", name+"-dead.fifo")
@@ -36,59 +37,59 @@ func TestQueueFromCreationToDeletion(t *testing.T) {
 			"--dead-letter-queue", name + "-dead.fifo", "--max-receives", "3", "--attribute", "maximummessagesize=2048",
 		}
 		created := run(0, create...)
-		q := s.findQueue(name + ".fifo").fill(1)
-		wantText(t, created.stdout, q.url+"\n")
-		wantText(t, run(0, "create", q.name, "--retention", "14d", "--json").stdout, `"existed": true`)
-		wantText(t, run(1, "create", q.name, "--retention", "1d").lastLine(), "other settings", "MessageRetentionPeriod is `1209600`, not `86400`")
-		wantText(t, run(1, "create", name, "--dead-letter-queue", q.name).lastLine(), "of the same kind")
+		q := s.FindQueue(name + ".fifo").Fill(1)
+		harness.WantText(t, created.Stdout, q.URL+"\n")
+		harness.WantText(t, run(0, "create", q.Name, "--retention", "14d", "--json").Stdout, `"existed": true`)
+		harness.WantText(t, run(1, "create", q.Name, "--retention", "1d").LastLine(), "other settings", "MessageRetentionPeriod is `1209600`, not `86400`")
+		harness.WantText(t, run(1, "create", name, "--dead-letter-queue", q.Name).LastLine(), "of the same kind")
 
-		arn := q.attributes()["QueueArn"]
-		for _, queue := range []string{q.name, q.url, arn} {
-			wantText(t, squeezed(run(0, "info", queue).stdout), "Kind FIFO", "Backlog 1\n", "Retention 14 days", "timeout 1 minute 30 seconds",
+		arn := q.Attributes()["QueueArn"]
+		for _, queue := range []string{q.Name, q.URL, arn} {
+			harness.WantText(t, squeezed(run(0, "info", queue).Stdout), "Kind FIFO", "Backlog 1\n", "Retention 14 days", "timeout 1 minute 30 seconds",
 				"Largest message 2 KiB", "Content deduplication yes", "after 3 deliveries, a message moves to "+strings.Replace(arn, ".fifo", "-dead.fifo", 1))
 		}
-		wantText(t, run(0, "info", q.name, "--json").stdout, `"maxReceiveCount": 3`, `"MaximumMessageSize": "2048"`)
-		wantText(t, squeezed(run(0, "list", name).stdout), "NAME KIND BACKLOG IN FLIGHT DELAYED\n"+name+"-dead.fifo FIFO 0 0 0\n"+q.name+" FIFO 1 0 0\n")
+		harness.WantText(t, run(0, "info", q.Name, "--json").Stdout, `"maxReceiveCount": 3`, `"MaximumMessageSize": "2048"`)
+		harness.WantText(t, squeezed(run(0, "list", name).Stdout), "NAME KIND BACKLOG IN FLIGHT DELAYED\n"+name+"-dead.fifo FIFO 0 0 0\n"+q.Name+" FIFO 1 0 0\n")
 
 		for _, verb := range []string{"purge", "delete"} {
-			wantText(t, run(2, verb, q.name).stderr, "pass --yes")
-			wantText(t, run(2, verb, strings.Replace(arn, region, "eu-west-1", 1), "--yes").stderr, "pass --region eu-west-1")
+			harness.WantText(t, run(2, verb, q.Name).Stderr, "pass --yes")
+			harness.WantText(t, run(2, verb, strings.Replace(arn, harness.Region, "eu-west-1", 1), "--yes").Stderr, "pass --region eu-west-1")
 		}
-		q.wantLeft(1)
-		wantText(t, run(0, "purge", arn, "--yes").stdout, "was purged; it held about 1 message.")
-		q.wantLeft(0)
-		wantText(t, run(0, "delete", q.url, "--yes", "--json").stdout, `"result": "deleted"`)
-		wantText(t, run(1, "info", q.name).lastLine(), q.name, "check the queue's URL")
+		q.WantLeft(1)
+		harness.WantText(t, run(0, "purge", arn, "--yes").Stdout, "was purged; it held about 1 message.")
+		q.WantLeft(0)
+		harness.WantText(t, run(0, "delete", q.URL, "--yes", "--json").Stdout, `"result": "deleted"`)
+		harness.WantText(t, run(1, "info", q.Name).LastLine(), q.Name, "check the queue's URL")
 	})
 }
 
 func TestQueueCreateHeedsRegionsAndAccounts(t *testing.T) {
 	t.Parallel()
-	s := embedded(t)
-	elsewhere := strings.Replace(s.createQueue("dead").attributes()["QueueArn"], region, "eu-west-1", 1)
-	result := s.sourceSQS("queue", "create", "orders", "--dead-letter-queue", elsewhere).run(t).wantStatus(2)
-	wantText(t, result.stderr, "the dead-letter queue is in eu-west-1")
-	wantText(t, s.sourceSQS("queue", "list", "orders").run(t).wantStatus(0).stderr, "no queues in "+region+` that begin with "orders"`)
+	s := harness.Embedded(t)
+	elsewhere := strings.Replace(s.CreateQueue("dead").Attributes()["QueueArn"], harness.Region, "eu-west-1", 1)
+	result := s.SourceSQS("queue", "create", "orders", "--dead-letter-queue", elsewhere).Run(t).WantStatus(2)
+	harness.WantText(t, result.Stderr, "the dead-letter queue is in eu-west-1")
+	harness.WantText(t, s.SourceSQS("queue", "list", "orders").Run(t).WantStatus(0).Stderr, "no queues in "+harness.Region+` that begin with "orders"`)
 
-	result = s.sourceSQS("queue", "create", "arn:aws:sqs:"+region+":999999999999:orders").run(t).wantStatus(1)
-	wantText(t, result.lastLine(), "and not 999999999999")
+	result = s.SourceSQS("queue", "create", "arn:aws:sqs:"+harness.Region+":999999999999:orders").Run(t).WantStatus(1)
+	harness.WantText(t, result.LastLine(), "and not 999999999999")
 }
 
 func TestQueueListPagesPastQueuesThatCannotBeRead(t *testing.T) {
 	t.Parallel()
 	const queues = 1005
-	s := embedded(t)
+	s := harness.Embedded(t)
 	for i := range queues {
-		_, err := s.local.CreateQueue(fmt.Sprintf("q%04d", i), nil)
-		must(t, err)
+		_, err := s.Local.CreateQueue(fmt.Sprintf("q%04d", i), nil)
+		harness.Must(t, err)
 	}
-	s.local.Intercept(func(call localsqs.Call) localsqs.Fault {
+	s.Local.Intercept(func(call localsqs.Call) localsqs.Fault {
 		return localsqs.Fault{Error: map[string]string{"q0001": "AccessDenied", "q0002": "QueueDoesNotExist"}[call.Queue]}
 	})
 
-	result := s.sourceSQS("queue", "list", "q000").run(t).wantStatus(0)
-	wantText(t, squeezed(result.stdout), "q0001 standard ? ? ? (access denied)\nq0002 standard ? ? ? (just deleted, or not allowed)\nq0003 standard 0 0 0\n")
-	wantText(t, result.stderr, "2 queues could not be read", "allow sqs:GetQueueAttributes")
+	result := s.SourceSQS("queue", "list", "q000").Run(t).WantStatus(0)
+	harness.WantText(t, squeezed(result.Stdout), "q0001 standard ? ? ? (access denied)\nq0002 standard ? ? ? (just deleted, or not allowed)\nq0003 standard 0 0 0\n")
+	harness.WantText(t, result.Stderr, "2 queues could not be read", "allow sqs:GetQueueAttributes")
 
 	var list struct {
 		Queues []struct {
@@ -96,7 +97,7 @@ func TestQueueListPagesPastQueuesThatCannotBeRead(t *testing.T) {
 			Backlog     *int
 		}
 	}
-	must(t, json.Unmarshal([]byte(s.sourceSQS("queue", "list", "--json").run(t).wantStatus(0).stdout), &list))
+	harness.Must(t, json.Unmarshal([]byte(s.SourceSQS("queue", "list", "--json").Run(t).WantStatus(0).Stdout), &list))
 	if len(list.Queues) != queues {
 		t.Fatalf("listed %d queues, want %d", len(list.Queues), queues)
 	}
@@ -109,9 +110,9 @@ func TestQueueListPagesPastQueuesThatCannotBeRead(t *testing.T) {
 
 func TestQueueInfoKeepsControlsOffATerminal(t *testing.T) {
 	t.Parallel()
-	q := embedded(t).createQueue("orders", "Policy=\x1b[2J\u009b2J\x7f")
-	wantText(t, q.sourceSQS("queue", "info", q.name).run(t).wantStatus(0).stdout, `\x1b[2J\u009b2J\x7f`)
-	wantText(t, q.sourceSQS("queue", "info", q.name, "--json").run(t).wantStatus(0).stdout, `\u001b[2J\u009b2J\u007f`)
+	q := harness.Embedded(t).CreateQueue("orders", "Policy=\x1b[2J\u009b2J\x7f")
+	harness.WantText(t, q.SourceSQS("queue", "info", q.Name).Run(t).WantStatus(0).Stdout, `\x1b[2J\u009b2J\x7f`)
+	harness.WantText(t, q.SourceSQS("queue", "info", q.Name, "--json").Run(t).WantStatus(0).Stdout, `\u001b[2J\u009b2J\u007f`)
 }
 
 func TestToolboxRefusesWrongUsage(t *testing.T) {
@@ -139,6 +140,6 @@ func TestToolboxRefusesWrongUsage(t *testing.T) {
 		"record q --timeout 1h":     "at most 15m",
 		"local --listen :65536":     "a port up to 65535",
 	} {
-		wantText(t, sourceSQS(strings.Fields(args)...).run(t).wantStatus(2).stderr, cause)
+		harness.WantText(t, harness.SourceSQS(strings.Fields(args)...).Run(t).WantStatus(2).Stderr, cause)
 	}
 }

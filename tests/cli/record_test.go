@@ -1,4 +1,4 @@
-package tests
+package cli_test
 
 import (
 	"os"
@@ -12,79 +12,80 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/sqs/types"
 
 	"source-sqs/internal/sqs/localsqs"
+	"source-sqs/tests/harness"
 )
 
 // portable is a listing without what a recording does not keep.
-func portable(docs []doc) string {
-	return regexp.MustCompile(`"queueUrl":"[^"]*"|"approximateReceiveCount":\d+`).ReplaceAllString(listing(docs), "")
+func portable(docs []harness.Doc) string {
+	return regexp.MustCompile(`"queueUrl":"[^"]*"|"approximateReceiveCount":\d+`).ReplaceAllString(harness.Listing(docs), "")
 }
 
 // wantFaithfulRecording empties the queue.
-func (q *queue) wantFaithfulRecording() {
-	t, path, held := q.t, filepath.Join(q.t.TempDir(), "recording.jsonl"), q.depth().visible
-	q.sourceSQS("record", q.name, "--output", path).run(t).wantStatus(0)
-	q.wantLeft(held)
+func wantFaithfulRecording(q *harness.Queue) {
+	t, path, held := q.T, filepath.Join(q.T.TempDir(), "recording.jsonl"), q.Depth().Visible
+	q.SourceSQS("record", q.Name, "--output", path).Run(t).WantStatus(0)
+	q.WantLeft(held)
 
-	_, local := startLocal(t, path)
-	copies := local.findQueue(q.name).drain()
-	if got, want := portable(copies), portable(q.drain()); got != want || len(copies) != held {
+	_, local := harness.StartLocal(t, path)
+	copies := local.FindQueue(q.Name).Drain()
+	if got, want := portable(copies), portable(q.Drain()); got != want || len(copies) != held {
 		t.Errorf("of %d messages, the recording gave\n%s\nand the queue gave\n%s", held, got, want)
 	}
 }
 
 func TestRecordingGivesTheDocumentsOfItsQueue(t *testing.T) {
 	t.Parallel()
-	onEachServer(t, func(t *testing.T, s *server) {
-		inEachKind(t, func(t *testing.T, name string) {
-			q := serverAt(t, s.endpoint).createQueue(name)
+	onEachServer(t, func(t *testing.T, s *harness.Server) {
+		harness.InEachKind(t, func(t *testing.T, name string) {
+			q := harness.ServerAt(t, s.Endpoint).CreateQueue(name)
 			odd := &sqs.SendMessageInput{
-				QueueUrl: &q.url, MessageBody: new("Grüße 🚚 \u009b2J\x7f\r\n<&>"), MessageGroupId: new("tenant"),
+				QueueUrl: &q.URL, MessageBody: new("Grüße 🚚 \u009b2J\x7f\r\n<&>"), MessageGroupId: new("tenant"),
 				MessageAttributes: map[string]types.MessageAttributeValue{
 					"note":      {DataType: new("String.utf8"), StringValue: new(`"大"`)},
 					"total":     {DataType: new("Number"), StringValue: new("12345678901234567890123456789012345678")},
 					"signature": {DataType: new("Binary"), BinaryValue: []byte{0, 0xFF}},
 				},
 			}
-			if q.fifo() {
+			if q.FIFO() {
 				odd.MessageDeduplicationId = new("odd")
-				q.fill(9) // one batch in all, so that every group's head is the whole group
+				q.Fill(9) // one batch in all, so that every group's head is the whole group
 			} else {
-				q.fill(34)
+				q.Fill(34)
 			}
-			_, err := q.client.SendMessage(t.Context(), odd)
-			must(t, err)
-			q.wantFaithfulRecording()
+			_, err := q.Client.SendMessage(t.Context(), odd)
+			harness.Must(t, err)
+			wantFaithfulRecording(q)
 		})
 	})
 }
 
 func TestRecordingOfEveryKindOfBody(t *testing.T) {
 	t.Parallel()
-	replay(t).findQueue("orders").wantFaithfulRecording()
+	wantFaithfulRecording(harness.Replay(t).FindQueue("orders"))
 }
 
 func TestLocalGivesNewMessagesIDsThatNoRecordingHas(t *testing.T) {
 	t.Parallel()
 	path := filepath.Join(t.TempDir(), "recording.jsonl")
-	_, first := startLocal(t)
-	first.createQueue("orders").fill(1).sourceSQS("record", "orders", "--max-messages", "1", "--output", path).run(t).wantStatus(0)
+	_, first := harness.StartLocal(t)
+	first.CreateQueue("orders").Fill(1).SourceSQS("record", "orders", "--max-messages", "1", "--output", path).Run(t).WantStatus(0)
 
-	_, second := startLocal(t, path)
-	result := second.findQueue("orders").fill(1).sourceSQS("record", "orders").run(t).wantStatus(0)
-	wantText(t, result.stderr, "Recorded 2 messages")
+	_, second := harness.StartLocal(t, path)
+	result := second.FindQueue("orders").Fill(1).SourceSQS("record", "orders").Run(t).WantStatus(0)
+	harness.WantText(t, result.Stderr, "Recorded 2 messages")
 }
 
 func TestRecordWarnsBeforeItReceives(t *testing.T) {
 	t.Parallel()
-	s := embedded(t)
-	dead := s.createQueue("dead.fifo").attributes()["QueueArn"]
-	q := s.createQueue("orders.fifo", `RedrivePolicy={"deadLetterTargetArn":"`+dead+`","maxReceiveCount":1}`).fill(3)
-	s.fail("ReceiveMessage", localsqs.Fault{Error: "AccessDenied"})
+	s := harness.Embedded(t)
+	dead := s.CreateQueue("dead.fifo").Attributes()["QueueArn"]
+	q := s.CreateQueue("orders.fifo", `RedrivePolicy={"deadLetterTargetArn":"`+dead+`","maxReceiveCount":1}`).Fill(3)
+	s.Fail("ReceiveMessage", localsqs.Fault{Error: "AccessDenied"})
 	path := filepath.Join(t.TempDir(), "recording.jsonl")
 
-	result := q.sourceSQS("record", q.name, "--output", path).run(t).wantStatus(1)
+	result := q.SourceSQS("record", q.Name, "--output", path).Run(t).WantStatus(1)
 
-	wantText(t, result.stderr, "after 1 delivery, a message moves to "+dead, "NO CONSUMER", "only the head of each group", "allow sqs:ReceiveMessage")
+	harness.WantText(t, result.Stderr, "after 1 delivery, a message moves to "+dead, "NO CONSUMER", "only the head of each group", "allow sqs:ReceiveMessage")
 	if _, err := os.Stat(path); err == nil {
 		t.Error("a recording of nothing was left behind")
 	}
@@ -92,45 +93,45 @@ func TestRecordWarnsBeforeItReceives(t *testing.T) {
 
 func TestRecordOverwritesNoFile(t *testing.T) {
 	t.Parallel()
-	q, path := embedded(t).createQueue("orders").fill(1), filepath.Join(t.TempDir(), "recording.jsonl")
-	must(t, os.WriteFile(path, []byte("precious"), 0o600))
+	q, path := harness.Embedded(t).CreateQueue("orders").Fill(1), filepath.Join(t.TempDir(), "recording.jsonl")
+	harness.Must(t, os.WriteFile(path, []byte("precious"), 0o600))
 
-	wantText(t, q.sourceSQS("record", q.name, "--output", path).run(t).wantStatus(2).stderr, "exists already")
+	harness.WantText(t, q.SourceSQS("record", q.Name, "--output", path).Run(t).WantStatus(2).Stderr, "exists already")
 
-	if kept, err := os.ReadFile(path); string(kept) != "precious" || q.local.Requests()["ReceiveMessage"] > 0 {
-		t.Errorf("the file holds %q (%v), after the calls %v", kept, err, q.local.Requests())
+	if kept, err := os.ReadFile(path); string(kept) != "precious" || q.Local.Requests()["ReceiveMessage"] > 0 {
+		t.Errorf("the file holds %q (%v), after the calls %v", kept, err, q.Local.Requests())
 	}
 }
 
 func TestRecordReleasesHoweverItEnds(t *testing.T) {
 	t.Parallel()
 	const messages = 400 // more than a pipe holds
-	for name, end := range map[string]func(*testing.T, *process){
-		"signal": func(t *testing.T, p *process) {
-			p.signal(syscall.SIGTERM)
-			result := p.finish().wantStatus(0)
-			wantText(t, result.stderr, "deleted none; the queue held about 400 messages; stopped because it was interrupted")
-			if !strings.HasSuffix(result.stdout, `{"end":true}`+"\n") {
+	for name, end := range map[string]func(*testing.T, *harness.Process){
+		"signal": func(t *testing.T, p *harness.Process) {
+			p.Signal(syscall.SIGTERM)
+			result := p.Finish().WantStatus(0)
+			harness.WantText(t, result.Stderr, "deleted none; the queue held about 400 messages; stopped because it was interrupted")
+			if !strings.HasSuffix(result.Stdout, `{"end":true}`+"\n") {
 				t.Error("the recording has no end line")
 			}
 		},
-		"signal with nobody reading": func(t *testing.T, p *process) {
-			p.signal(syscall.SIGINT)
-			wantText(t, p.wait().stderr, "deleted none")
+		"signal with nobody reading": func(t *testing.T, p *harness.Process) {
+			p.Signal(syscall.SIGINT)
+			harness.WantText(t, p.Wait().Stderr, "deleted none")
 		},
-		"broken pipe": func(t *testing.T, p *process) {
-			must(t, p.pipe.Close())
-			wantText(t, p.wait().wantStatus(1).lastLine(), "broken pipe")
+		"broken pipe": func(t *testing.T, p *harness.Process) {
+			harness.Must(t, p.StdoutPipe.Close())
+			harness.WantText(t, p.Wait().WantStatus(1).LastLine(), "broken pipe")
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			q := embedded(t).createQueue("orders").fill(messages)
-			p := q.sourceSQS("record", q.url).start(t)
-			p.readLine()
-			p.readLine()
+			q := harness.Embedded(t).CreateQueue("orders").Fill(messages)
+			p := q.SourceSQS("record", q.URL).Start(t)
+			p.ReadLine()
+			p.ReadLine()
 			end(t, p)
-			q.wantLeft(messages)
+			q.WantLeft(messages)
 		})
 	}
 }

@@ -1,4 +1,4 @@
-package tests
+package cli_test
 
 import (
 	"io"
@@ -8,29 +8,30 @@ import (
 	"testing"
 
 	"source-sqs/internal/sqs/localsqs"
+	"source-sqs/tests/harness"
 )
 
 func messageFile(t *testing.T, text string) string {
 	path := filepath.Join(t.TempDir(), "messages.jsonl")
-	must(t, os.WriteFile(path, []byte(text), 0o600))
+	harness.Must(t, os.WriteFile(path, []byte(text), 0o600))
 	return path
 }
 
 func TestSendSetsAttributesAndNeedsOnePermission(t *testing.T) {
 	t.Parallel()
-	q := embedded(t).createQueue("orders.fifo")
-	before := q.local.Requests()
-	result := q.sourceSQS("send", q.url, "{\n\"id\": 12345678901234567890}", "--routing-key", "order.created", "--group-from", "/id",
-		"--dedup-id", "once", "--attribute", "a=b=c,d", "--attribute", "n:number.int=7", "--attribute", "raw:Binary=AP8=").run(t).wantStatus(0)
-	for action, calls := range q.local.Requests() {
+	q := harness.Embedded(t).CreateQueue("orders.fifo")
+	before := q.Local.Requests()
+	result := q.SourceSQS("send", q.URL, "{\n\"id\": 12345678901234567890}", "--routing-key", "order.created", "--group-from", "/id",
+		"--dedup-id", "once", "--attribute", "a=b=c,d", "--attribute", "n:number.int=7", "--attribute", "raw:Binary=AP8=").Run(t).WantStatus(0)
+	for action, calls := range q.Local.Requests() {
 		if calls != before[action] && action != "SendMessageBatch" {
 			t.Error("called", action)
 		}
 	}
 
-	got := q.drain()[0]
-	wantText(t, result.stdout, "Sent 1 message to orders.fifo", got.Meta.MessageID)
-	wantText(t, got.text, `"messageGroupId":"12345678901234567890"`, `"deduplicationId":"once"`,
+	got := q.Drain()[0]
+	harness.WantText(t, result.Stdout, "Sent 1 message to orders.fifo", got.Meta.MessageID)
+	harness.WantText(t, got.Text, `"messageGroupId":"12345678901234567890"`, `"deduplicationId":"once"`,
 		`"routingKey":{"dataType":"String","stringValue":"order.created"}`,
 		`"contentType":{"dataType":"String","stringValue":"application/json"}`,
 		`"a":{"dataType":"String","stringValue":"b=c,d"}`,
@@ -40,76 +41,76 @@ func TestSendSetsAttributesAndNeedsOnePermission(t *testing.T) {
 
 func TestSendDelays(t *testing.T) {
 	t.Parallel()
-	q := embedded(t).createQueue("orders")
-	q.sourceSQS("send", "orders", "later", "--delay", "15m").run(t).wantStatus(0)
-	if got := q.local.Depth(q.name); got != (localsqs.Depth{Delayed: 1}) {
+	q := harness.Embedded(t).CreateQueue("orders")
+	q.SourceSQS("send", "orders", "later", "--delay", "15m").Run(t).WantStatus(0)
+	if got := q.Local.Depth(q.Name); got != (localsqs.Depth{Delayed: 1}) {
 		t.Errorf("the queue holds %+v", got)
 	}
 }
 
 func TestSendChecksAFileBeforeSendingAnyOfIt(t *testing.T) {
 	t.Parallel()
-	q := embedded(t).createQueue("orders")
+	q := harness.Embedded(t).CreateQueue("orders")
 	file := messageFile(t, strings.Repeat("{}\r\n", 50)+"\x1b[2J\r\n{}\r\n{\"caf\xe9\":1}")
-	result := q.sourceSQS("send", "orders", "--file", file).run(t).wantStatus(1)
-	wantText(t, result.stderr, "line 51 has the character U+001B", "line 53 is not UTF-8")
-	wantText(t, result.stdout, "Sent 0 messages", "Lines not sent:  1-end")
-	if strings.Contains(result.stderr+result.stdout, "\x1b") {
+	result := q.SourceSQS("send", "orders", "--file", file).Run(t).WantStatus(1)
+	harness.WantText(t, result.Stderr, "line 51 has the character U+001B", "line 53 is not UTF-8")
+	harness.WantText(t, result.Stdout, "Sent 0 messages", "Lines not sent:  1-end")
+	if strings.Contains(result.Stderr+result.Stdout, "\x1b") {
 		t.Error("a control sequence was printed")
 	}
-	q.wantLeft(0)
+	q.WantLeft(0)
 }
 
 func TestSendWarnsOfTextThatCouldNotBeDecoded(t *testing.T) {
 	t.Parallel()
-	q := embedded(t).createQueue("orders")
+	q := harness.Embedded(t).CreateQueue("orders")
 	for name, text := range map[string]string{
 		"half a surrogate pair": "\xff\xfea\x00\n\x00\x00\xd8b\x00",
 		"UTF-16 cut short":      "\xff\xfea\x00\n\x00b",
 		"spoilt by an editor":   "a\ncaf\ufffd",
 	} {
 		t.Run(name, func(t *testing.T) {
-			wantText(t, q.sourceSQS("send", q.name, "--file", messageFile(t, text)).run(t).wantStatus(0).stderr, "Line 2 has U+FFFD")
+			harness.WantText(t, q.SourceSQS("send", q.Name, "--file", messageFile(t, text)).Run(t).WantStatus(0).Stderr, "Line 2 has U+FFFD")
 		})
 	}
-	q.wantLeft(6)
+	q.WantLeft(6)
 }
 
 func TestSendRefusesAQueueOfAnotherRegion(t *testing.T) {
 	t.Parallel()
-	q := embedded(t).createQueue("orders")
-	elsewhere := strings.Replace(q.attributes()["QueueArn"], region, "eu-west-1", 1)
-	wantText(t, q.sourceSQS("send", elsewhere, "hello").run(t).wantStatus(2).stderr, "pass --region eu-west-1")
-	q.wantLeft(0)
+	q := harness.Embedded(t).CreateQueue("orders")
+	elsewhere := strings.Replace(q.Attributes()["QueueArn"], harness.Region, "eu-west-1", 1)
+	harness.WantText(t, q.SourceSQS("send", elsewhere, "hello").Run(t).WantStatus(2).Stderr, "pass --region eu-west-1")
+	q.WantLeft(0)
 }
 
 func TestSendAccountsForAnInterruptedPipe(t *testing.T) {
 	t.Parallel()
-	q := embedded(t).createQueue("orders")
-	p := q.sourceSQS("send", "orders", "--json").start(t)
+	q := harness.Embedded(t).CreateQueue("orders")
+	p := q.SourceSQS("send", "orders", "--json").Start(t)
 	for i, line := range []string{"one\n", "two\n"} {
-		_, err := io.WriteString(p.stdin, line)
-		must(t, err)
-		q.awaitDepth(depth{visible: i + 1})
-		q.fail("Send", localsqs.Fault{HangResponse: true})
+		_, err := io.WriteString(p.Stdin, line)
+		harness.Must(t, err)
+		q.AwaitDepth(harness.Depth{Visible: i + 1})
+		q.Fail("Send", localsqs.Fault{HangResponse: true})
 	}
-	p.signal(os.Interrupt)
-	result := p.finish().wantStatus(1)
-	wantText(t, result.lastLine(), "interrupted")
-	wantText(t, strings.Join(strings.Fields(result.stdout), ""), `"sent":1,`,
+	p.Signal(os.Interrupt)
+	result := p.Finish().WantStatus(1)
+	harness.WantText(t, result.LastLine(), "interrupted")
+	harness.WantText(t, strings.Join(strings.Fields(result.Stdout), ""), `"sent":1,`,
 		`"sentLines":[{"first":1,"last":1}]`, `"unknownLines":[{"first":2,"last":2}]`, `"notSentLines":[{"first":3}]`)
 }
 
 func TestSendStartsADataStreamsPathway(t *testing.T) {
 	t.Parallel()
-	agent, payloads := startAgent(t)
-	q := embedded(t).createQueue("orders")
-	q.sourceSQS("send", "orders", "{}").withEnv("DD_TRACE_AGENT_URL="+agent, "DD_DATA_STREAMS_ENABLED=true").run(t).wantStatus(0)
+	agent, payloads := harness.StartAgent(t)
+	q := harness.Embedded(t).CreateQueue("orders")
+	q.SourceSQS("send", "orders", "{}").WithEnv("DD_TRACE_AGENT_URL="+agent, "DD_DATA_STREAMS_ENABLED=true").Run(t).WantStatus(0)
 	if len(payloads) == 0 {
 		t.Fatal("no checkpoint was sent before the exit")
 	}
-	wantText(t, <-payloads, `["direction:out","topic:orders","type:sqs"]`)
-	wantText(t, q.drain()[0].text, `"_datadog"`, "dd-pathway-ctx-base64")
+	harness.WantText(t, <-payloads, `["direction:out","topic:orders","type:sqs"]`)
+	harness.WantText(t, q.Drain()[0].Text, `"_datadog"`, "dd-pathway-ctx-base64")
 }
 
 func TestSendRefusesFlagsThatMakeNoSense(t *testing.T) {
@@ -145,16 +146,16 @@ func TestSendRefusesFlagsThatMakeNoSense(t *testing.T) {
 		if last := &words[len(words)-1]; *last == "F" {
 			*last = messageFile(t, "a\nb\n")
 		}
-		wantText(t, sourceSQS(words...).run(t).wantStatus(2).stderr, cause)
+		harness.WantText(t, harness.SourceSQS(words...).Run(t).WantStatus(2).Stderr, cause)
 	}
 }
 
 func TestSendToMoto(t *testing.T) {
 	t.Parallel()
-	inEachKind(t, func(t *testing.T, name string) {
-		q := moto(t).createQueue(name)
+	harness.InEachKind(t, func(t *testing.T, name string) {
+		q := harness.Moto(t).CreateQueue(name)
 		file := messageFile(t, strings.Repeat(`{"same":"é"}`+"\n", 12))
-		q.sourceSQS("send", q.url, "--file", file, "--group", "g", "--attribute", "raw:Binary=AP8=").run(t).wantStatus(0)
-		q.wantLeft(12)
+		q.SourceSQS("send", q.URL, "--file", file, "--group", "g", "--attribute", "raw:Binary=AP8=").Run(t).WantStatus(0)
+		q.WantLeft(12)
 	})
 }

@@ -1,9 +1,11 @@
-package tests
+package cli_test
 
 import (
 	"encoding/json"
 	"strings"
 	"testing"
+
+	"source-sqs/tests/harness"
 )
 
 func TestWrongUsageShowsAnExample(t *testing.T) {
@@ -40,12 +42,12 @@ func TestWrongUsageShowsAnExample(t *testing.T) {
 	} {
 		t.Run(c.args, func(t *testing.T) {
 			t.Parallel()
-			result := sourceSQS(strings.Fields(c.args)...).run(t).wantStatus(2)
+			result := harness.SourceSQS(strings.Fields(c.args)...).Run(t).WantStatus(2)
 
-			firstLine, _, _ := strings.Cut(result.stderr, "\n")
-			wantText(t, firstLine, c.cause)
-			if result.lastLine() != c.example || result.stdout != "" {
-				t.Errorf("stderr ends in %q and stdout is %q, want %q and nothing", result.lastLine(), result.stdout, c.example)
+			firstLine, _, _ := strings.Cut(result.Stderr, "\n")
+			harness.WantText(t, firstLine, c.cause)
+			if result.LastLine() != c.example || result.Stdout != "" {
+				t.Errorf("stderr ends in %q and stdout is %q, want %q and nothing", result.LastLine(), result.Stdout, c.example)
 			}
 		})
 	}
@@ -53,17 +55,17 @@ func TestWrongUsageShowsAnExample(t *testing.T) {
 
 func TestHelpHasExamples(t *testing.T) {
 	t.Parallel()
-	overview := sourceSQS("--help").run(t).wantStatus(0).stdout
+	overview := harness.SourceSQS("--help").Run(t).WantStatus(0).Stdout
 	for _, name := range []string{"capture", "demo", "discover", "local", "spec", "validate"} {
-		wantText(t, overview, "\n  "+name+" ")
-		wantText(t, sourceSQS(name, "--help").run(t).wantStatus(0).stdout, "Examples:\n  source-sqs "+name)
-		wantText(t, sourceSQS("help", name).run(t).wantStatus(0).stdout, "Examples:\n  source-sqs "+name)
+		harness.WantText(t, overview, "\n  "+name+" ")
+		harness.WantText(t, harness.SourceSQS(name, "--help").Run(t).WantStatus(0).Stdout, "Examples:\n  source-sqs "+name)
+		harness.WantText(t, harness.SourceSQS("help", name).Run(t).WantStatus(0).Stdout, "Examples:\n  source-sqs "+name)
 	}
 }
 
 func TestVersionIsStampedByTheLinker(t *testing.T) {
 	t.Parallel()
-	wantText(t, sourceSQS("--version").run(t).wantStatus(0).stdout, stampedVersion)
+	harness.WantText(t, harness.SourceSQS("--version").Run(t).WantStatus(0).Stdout, harness.StampedVersion)
 }
 
 func TestErrorsQuoteNoPassword(t *testing.T) {
@@ -83,9 +85,9 @@ func TestErrorsQuoteNoPassword(t *testing.T) {
 				"capture orders --timeout URL", "capture orders --unwrap=URL", "capture orders --config URL",
 				"dlq list file:a URL", "send orders a URL", "send orders --file URL", "local --listen URL",
 			} {
-				got := sourceSQS(strings.Fields(strings.Replace(line, "URL", url, 1))...).run(t)
-				if got.status == 0 || strings.Contains(got.stdout+got.stderr, "hunter") {
-					t.Errorf("%s exited with %d and printed:\n%s", line, got.status, got.stderr)
+				got := harness.SourceSQS(strings.Fields(strings.Replace(line, "URL", url, 1))...).Run(t)
+				if got.Status == 0 || strings.Contains(got.Stdout+got.Stderr, "hunter") {
+					t.Errorf("%s exited with %d and printed:\n%s", line, got.Status, got.Stderr)
 				}
 			}
 		})
@@ -94,7 +96,7 @@ func TestErrorsQuoteNoPassword(t *testing.T) {
 
 func TestJSONCoversMistakesAndTheVersion(t *testing.T) {
 	t.Parallel()
-	config := writeConfig(t, "regoin: a\nsnik: b\n")
+	config := harness.WriteConfig(t, "regoin: a\nsnik: b\n")
 	for want, args := range map[string][]string{
 		"snik":                  {"capture", "--json", "--config", config},
 		"--sink is required":    {"capture", "orders", "--json"},
@@ -102,19 +104,19 @@ func TestJSONCoversMistakesAndTheVersion(t *testing.T) {
 		"unknown command":       {"captur", "--json=true"},
 	} {
 		var messages string
-		for line := range strings.Lines(sourceSQS(args...).run(t).wantStatus(2).stderr) {
+		for line := range strings.Lines(harness.SourceSQS(args...).Run(t).WantStatus(2).Stderr) {
 			var record struct{ Level, Msg string }
 			if err := json.Unmarshal([]byte(line), &record); err != nil || record.Level != "error" {
 				t.Errorf("%s printed %q", args, line)
 			}
 			messages += record.Msg
 		}
-		wantText(t, messages, want)
+		harness.WantText(t, messages, want)
 	}
 
 	var got struct{ Version string }
-	must(t, json.Unmarshal([]byte(sourceSQS("--version", "--json").run(t).wantStatus(0).stdout), &got))
-	if got.Version != stampedVersion {
+	harness.Must(t, json.Unmarshal([]byte(harness.SourceSQS("--version", "--json").Run(t).WantStatus(0).Stdout), &got))
+	if got.Version != harness.StampedVersion {
 		t.Errorf("the version is %q", got.Version)
 	}
 }

@@ -1,21 +1,14 @@
-package tests
+package flow_test
 
 import (
-	"cmp"
 	"encoding/json"
-	"slices"
 	"strings"
 	"testing"
 
 	"github.com/sebdah/goldie/v2"
-)
 
-// replay serves all the recordings.
-func replay(t *testing.T) *server {
-	t.Helper()
-	_, s := startLocal(t, "testdata/recordings/standard.jsonl", "testdata/recordings/fifo.jsonl")
-	return s
-}
+	"source-sqs/tests/harness"
+)
 
 // wantSnapshot compares text with its file, which the -update flag rewrites.
 func wantSnapshot(t *testing.T, name, text string) {
@@ -24,52 +17,37 @@ func wantSnapshot(t *testing.T, name, text string) {
 }
 
 // withoutPort removes all that differs between one replay and the next.
-func (s *server) withoutPort(text string) string {
-	return strings.ReplaceAll(text, s.endpoint, "http://sqs.test")
+func withoutPort(s *harness.Server, text string) string {
+	return strings.ReplaceAll(text, s.Endpoint, "http://sqs.test")
 }
 
 // canonical sorts and indents an object, so that both codecs give the same text.
 func canonical(t *testing.T, object []byte) string {
 	t.Helper()
 	var members map[string]any
-	must(t, json.Unmarshal(object, &members))
+	harness.Must(t, json.Unmarshal(object, &members))
 	text, err := json.MarshalIndent(members, "", "  ")
-	must(t, err)
+	harness.Must(t, err)
 	return string(text) + "\n"
-}
-
-// listing orders documents as far as SQS does not: a FIFO group keeps the order in which it came.
-func listing(docs []doc) string {
-	slices.SortStableFunc(docs, func(a, b doc) int {
-		if a.Meta.SequenceNumber != "" {
-			return cmp.Compare(a.Meta.MessageGroupID, b.Meta.MessageGroupID)
-		}
-		return cmp.Or(a.Meta.SentTimestamp.Compare(b.Meta.SentTimestamp), cmp.Compare(a.Meta.MessageID, b.Meta.MessageID))
-	})
-	var text strings.Builder
-	for _, d := range docs {
-		text.WriteString(d.text + "\n")
-	}
-	return text.String()
 }
 
 // Tests that share a snapshot run in turn, since -update has each of them write it.
 
 func TestSnapshotOfSpec(t *testing.T) {
 	t.Parallel()
-	wantSnapshot(t, "spec", sourceSQS("spec").run(t).wantStatus(0).stdout)
-	for _, c := range codecs() {
-		wantSnapshot(t, "flow-spec", canonical(t, startFlow(t, c).call(flowRequest{Spec: &struct{}{}}).Spec))
+	wantSnapshot(t, "spec", harness.SourceSQS("spec").Run(t).WantStatus(0).Stdout)
+	for _, c := range harness.Codecs() {
+		wantSnapshot(t, "flow-spec", canonical(t, harness.StartFlow(t, c).Call(harness.FlowRequest{Spec: &struct{}{}}).Spec))
 	}
 }
 
 func TestSnapshotOfDiscover(t *testing.T) {
 	t.Parallel()
-	s := replay(t)
-	wantSnapshot(t, "discover", s.withoutPort(s.sourceSQS("discover", "--json").run(t).wantStatus(0).stdout))
-	for _, c := range codecs() {
-		discovered := startFlow(t, c).call(flowRequest{Discover: s.flowCapture()}).Discovered
-		wantSnapshot(t, "flow-discover", s.withoutPort(canonical(t, discovered)))
+	s := harness.Replay(t)
+	wantSnapshot(t, "discover", withoutPort(s, s.SourceSQS("discover", "--json").Run(t).WantStatus(0).Stdout))
+	for _, c := range harness.Codecs() {
+		discovered := harness.StartFlow(t, c).Call(harness.FlowRequest{Discover: s.FlowCapture()}).Discovered
+		wantSnapshot(t, "flow-discover", withoutPort(s, canonical(t, discovered)))
 	}
 }
 
@@ -78,17 +56,17 @@ func TestSnapshotOfCapture(t *testing.T) {
 	for recording, queueName := range map[string]string{"standard": "orders", "fifo": "payments.fifo"} {
 		t.Run(recording, func(t *testing.T) {
 			t.Parallel()
-			q := replay(t).findQueue(queueName)
-			wantSnapshot(t, "capture-"+recording, q.withoutPort(listing(q.drain())))
-			q.wantLeft(0)
+			q := harness.Replay(t).FindQueue(queueName)
+			wantSnapshot(t, "capture-"+recording, withoutPort(q.Server, harness.Listing(q.Drain())))
+			q.WantLeft(0)
 
-			for _, c := range codecs() {
-				q := replay(t).findQueue(queueName)
-				recorded := q.depth().visible
-				flow := startFlow(t, c)
-				flow.open(q.flowCapture(q))
-				wantSnapshot(t, "capture-"+recording, q.withoutPort(listing(flow.commit(recorded))))
-				q.awaitDepth(depth{})
+			for _, c := range harness.Codecs() {
+				q := harness.Replay(t).FindQueue(queueName)
+				recorded := q.Depth().Visible
+				flow := harness.StartFlow(t, c)
+				flow.Open(q.FlowCapture(q))
+				wantSnapshot(t, "capture-"+recording, withoutPort(q.Server, harness.Listing(flow.Commit(recorded))))
+				q.AwaitDepth(harness.Depth{})
 			}
 		})
 	}

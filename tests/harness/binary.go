@@ -1,8 +1,12 @@
-// Package tests drives the built binary, as a user or Flow would.
+// Package harness runs the built binary as a user or Flow would, and provides the servers and checks that the
+// end-to-end tests share. A test package must be a direct child of tests/ and call [Main] from its TestMain.
 //
-// The harness_*_test.go files hold what the tests share: the process, the
-// servers, and a small Flow runtime.
-package tests
+// A typical test fills a queue, runs a command and checks the result:
+//
+//	q := harness.Embedded(t).CreateQueue("orders").Fill(10)
+//	result := q.SourceSQS("capture", q.URL, "--sink", "-", "--drain").Run(t).WantStatus(0)
+//	q.WantEachOnce(result.Docs())
+package harness
 
 import (
 	"errors"
@@ -12,7 +16,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"runtime"
 	"runtime/debug"
 	"slices"
 	"strings"
@@ -21,14 +24,15 @@ import (
 )
 
 const (
-	moduleRoot     = ".."
-	stampedVersion = "v0.0.0-test"
+	ModuleRoot     = "../.."
+	StampedVersion = "v0.0.0-test"
 )
 
-// binary is the path of the program under test. It is set before any test runs.
-var binary string
+// Binary is the path of the program under test. It is set before any test runs.
+var Binary string
 
-func TestMain(m *testing.M) {
+// Main builds the binary and runs the tests. Call it from TestMain.
+func Main(m *testing.M) {
 	// These tests mostly wait, so more can run at once than there are processors. The command line still wins.
 	_ = flag.Set("test.parallel", "16")
 	if err := buildAndRun(m); err != nil {
@@ -42,12 +46,10 @@ func buildAndRun(m *testing.M) error {
 	if err != nil {
 		return err
 	}
-	binary = filepath.Join(dir, "source-sqs")
-	if runtime.GOOS == "windows" {
-		binary += ".exe"
-	}
-	build := exec.Command("go", "build", "-o", binary, "-buildvcs=false", fmt.Sprintf("-race=%t", underRaceDetector()),
-		"-ldflags=-s -w -X source-sqs/internal/cli.version="+stampedVersion, moduleRoot)
+	Binary = filepath.Join(dir, "source-sqs")
+	// Unlike "go build", "go run" keeps the linked binary in the build cache, so the test packages share one link.
+	build := exec.Command("go", "run", "-exec=cp", "-buildvcs=false", fmt.Sprintf("-race=%t", underRaceDetector()),
+		"-ldflags=-s -w -X source-sqs/internal/cli.version="+StampedVersion, ModuleRoot, Binary)
 	build.Stderr = os.Stderr
 	if err = build.Run(); err == nil {
 		m.Run()
@@ -63,10 +65,17 @@ func underRaceDetector() bool {
 // dependOnSources lists the module's folders from within a test. That is how
 // "go test" learns that a cached result is stale once the binary's code changes.
 var dependOnSources = sync.OnceValue(func() error {
-	return filepath.WalkDir(moduleRoot, func(path string, entry fs.DirEntry, err error) error {
-		if err == nil && entry.IsDir() && path != moduleRoot && strings.HasPrefix(entry.Name(), ".") {
+	return filepath.WalkDir(ModuleRoot, func(path string, entry fs.DirEntry, err error) error {
+		if err == nil && entry.IsDir() && path != ModuleRoot && strings.HasPrefix(entry.Name(), ".") {
 			return filepath.SkipDir
 		}
 		return err
 	})
 })
+
+// BinaryPath returns the path of the binary, and makes the test's cached result depend on the binary's source.
+func BinaryPath(t *testing.T) string {
+	t.Helper()
+	Must(t, dependOnSources())
+	return Binary
+}

@@ -1,4 +1,4 @@
-package tests
+package harness
 
 import (
 	"bufio"
@@ -12,36 +12,42 @@ import (
 	"google.golang.org/protobuf/encoding/protowire"
 )
 
-// A codec frames messages, which the tests always hold as JSON. It shares no
+// A Codec frames messages, which the tests always hold as JSON. It shares no
 // code with the connector's, so that a wrong field number cannot cancel out.
-type codec interface {
-	encode(request json.RawMessage) ([]byte, error)
+type Codec interface {
+	Encode(request json.RawMessage) ([]byte, error)
 	decode(from *bufio.Reader) (response json.RawMessage, err error)
 	fmt.Stringer
 }
 
-type jsonCodec struct{}
+// JSONCodec encodes Flow's protocol as JSON Lines.
+type JSONCodec struct{}
 
-func (jsonCodec) String() string { return "json" }
+// String returns the codec's name.
+func (JSONCodec) String() string { return "json" }
 
-func (jsonCodec) encode(request json.RawMessage) ([]byte, error) {
+// Encode converts a JSON request to a frame.
+func (JSONCodec) Encode(request json.RawMessage) ([]byte, error) {
 	return append(request, '\n'), nil
 }
 
-func (jsonCodec) decode(from *bufio.Reader) (json.RawMessage, error) {
+func (JSONCodec) decode(from *bufio.Reader) (json.RawMessage, error) {
 	return from.ReadBytes('\n')
 }
 
-type protoCodec struct{}
+// ProtoCodec encodes Flow's protocol as length-prefixed protobuf messages.
+type ProtoCodec struct{}
 
-func (protoCodec) String() string { return "proto" }
+// String returns the codec's name.
+func (ProtoCodec) String() string { return "proto" }
 
-func (protoCodec) encode(request json.RawMessage) ([]byte, error) {
+// Encode converts a JSON request to a frame.
+func (ProtoCodec) Encode(request json.RawMessage) ([]byte, error) {
 	message, err := requestLayout().toProto(request)
 	return append(endian.LittleEndian.AppendUint32(nil, uint32(len(message))), message...), err
 }
 
-func (protoCodec) decode(from *bufio.Reader) (json.RawMessage, error) {
+func (ProtoCodec) decode(from *bufio.Reader) (json.RawMessage, error) {
 	var size uint32
 	if err := endian.Read(from, endian.LittleEndian, &size); err != nil {
 		return nil, err
@@ -65,7 +71,7 @@ const (
 
 type field struct {
 	number   protowire.Number
-	name     string
+	Name     string
 	kind     fieldKind
 	repeated bool
 	layout   layout
@@ -75,11 +81,11 @@ type field struct {
 type layout []field
 
 func scalar(number protowire.Number, name string, kind fieldKind) field {
-	return field{number: number, name: name, kind: kind}
+	return field{number: number, Name: name, kind: kind}
 }
 
 func object(number protowire.Number, name string, fields ...field) field {
-	return field{number: number, name: name, kind: nested, layout: fields}
+	return field{number: number, Name: name, kind: nested, layout: fields}
 }
 
 func list(of field) field {
@@ -122,7 +128,7 @@ func (l layout) toProto(object json.RawMessage) (message []byte, err error) {
 		return nil, err
 	}
 	for _, f := range l {
-		member, present := members[f.name]
+		member, present := members[f.Name]
 		if !present {
 			continue
 		}
@@ -173,13 +179,13 @@ func (l layout) toJSON(message []byte) (json.RawMessage, error) {
 		f := l[i]
 		value, err := f.readProto(wireType, message[protowire.SizeTag(num):size])
 		if err == nil && f.repeated {
-			lists[f.name] = append(lists[f.name], value)
-			value, err = marshalVerbatim(lists[f.name])
+			lists[f.Name] = append(lists[f.Name], value)
+			value, err = marshalVerbatim(lists[f.Name])
 		}
 		if err != nil {
-			return nil, fmt.Errorf("%s: %w", f.name, err)
+			return nil, fmt.Errorf("%s: %w", f.Name, err)
 		}
-		members[f.name], message = value, message[size:]
+		members[f.Name], message = value, message[size:]
 	}
 	return marshalVerbatim(members)
 }

@@ -1,4 +1,4 @@
-package tests
+package harness
 
 import (
 	"encoding/json"
@@ -7,80 +7,83 @@ import (
 	"time"
 )
 
-// A doc is a captured document, with the fields that the tests judge it by.
-type doc struct {
+// A Doc is a captured document, with the fields that the tests check.
+type Doc struct {
 	N    int // given by queue.fill
 	Meta struct {
 		QueueURL, MessageID, MessageGroupID, SequenceNumber string
 		SentTimestamp                                       time.Time
 	} `json:"_meta"`
 
-	text    string
-	binding int // under Flow
+	Text    string `json:"-"`
+	Binding int    `json:"-"` // under Flow
 }
 
-func parseDoc(t *testing.T, text []byte) doc {
+// ParseDoc parses one captured document.
+func ParseDoc(t *testing.T, text []byte) Doc {
 	t.Helper()
-	d := doc{text: strings.TrimSuffix(string(text), "\n")}
+	d := Doc{Text: strings.TrimSuffix(string(text), "\n")}
 	if err := json.Unmarshal(text, &d); err != nil {
 		t.Fatalf("document %q: %v", text, err)
 	}
 	return d
 }
 
-func (o outcome) docs() (docs []doc) {
-	o.t.Helper()
-	for line := range strings.Lines(o.stdout) {
-		docs = append(docs, parseDoc(o.t, []byte(line)))
+// Docs parses stdout as one document per line.
+func (o Outcome) Docs() (docs []Doc) {
+	o.T.Helper()
+	for line := range strings.Lines(o.Stdout) {
+		docs = append(docs, ParseDoc(o.T, []byte(line)))
 	}
 	return docs
 }
 
-func (p *process) readDocs(n int) (docs []doc) {
-	p.t.Helper()
+// ReadDocs reads the next n documents from stdout.
+func (p *Process) ReadDocs(n int) (docs []Doc) {
+	p.T.Helper()
 	for range n {
-		docs = append(docs, parseDoc(p.t, []byte(p.readLine())))
+		docs = append(docs, ParseDoc(p.T, []byte(p.ReadLine())))
 	}
 	return docs
 }
 
-// wantAll checks that every message sent is among the documents, that each FIFO
+// WantAll checks that every message sent is among the documents, that each FIFO
 // group's first copies are in order, and that a repeat has the key of its first
 // copy. It returns the number of repeats.
-func (q *queue) wantAll(docs []doc) (repeats int) {
-	q.t.Helper()
-	first, lastInGroup := map[int]doc{}, map[string]int{}
+func (q *Queue) WantAll(docs []Doc) (repeats int) {
+	q.T.Helper()
+	first, lastInGroup := map[int]Doc{}, map[string]int{}
 	for _, d := range docs {
-		if d.Meta.QueueURL != q.url {
+		if d.Meta.QueueURL != q.URL {
 			continue
 		}
 		if original, seen := first[d.N]; seen {
 			if repeats++; d.Meta != original.Meta {
-				q.t.Errorf("message %d came as %+v, and again as %+v", d.N, original.Meta, d.Meta)
+				q.T.Errorf("message %d came as %+v, and again as %+v", d.N, original.Meta, d.Meta)
 			}
 			continue
 		}
 		first[d.N] = d
 		group := d.Meta.MessageGroupID
 		switch {
-		case d.Meta.MessageID == "", q.fifo() && (group == "" || d.Meta.SequenceNumber == ""):
-			q.t.Errorf("message %d has no key: %+v", d.N, d.Meta)
-		case q.fifo() && d.N < lastInGroup[group]:
-			q.t.Errorf("message %d came after %d in %s", d.N, lastInGroup[group], group)
+		case d.Meta.MessageID == "", q.FIFO() && (group == "" || d.Meta.SequenceNumber == ""):
+			q.T.Errorf("message %d has no key: %+v", d.N, d.Meta)
+		case q.FIFO() && d.N < lastInGroup[group]:
+			q.T.Errorf("message %d came after %d in %s", d.N, lastInGroup[group], group)
 		}
 		lastInGroup[group] = d.N
 	}
-	if len(first) != q.sent {
-		q.t.Errorf("%d of the %d messages of %s were captured", len(first), q.sent, q.name)
+	if len(first) != q.Sent {
+		q.T.Errorf("%d of the %d messages of %s were captured", len(first), q.Sent, q.Name)
 	}
 	return repeats
 }
 
-// wantEachOnce checks that the documents are the queue's messages, and that it is empty.
-func (q *queue) wantEachOnce(docs []doc) {
-	q.t.Helper()
-	if repeats := q.wantAll(docs); repeats > 0 {
-		q.t.Errorf("%s gave %d duplicates", q.name, repeats)
+// WantEachOnce checks that the documents are the queue's messages, and that it is empty.
+func (q *Queue) WantEachOnce(docs []Doc) {
+	q.T.Helper()
+	if repeats := q.WantAll(docs); repeats > 0 {
+		q.T.Errorf("%s gave %d duplicates", q.Name, repeats)
 	}
-	q.wantLeft(0)
+	q.WantLeft(0)
 }

@@ -1,4 +1,4 @@
-package tests
+package harness
 
 import (
 	"encoding/json"
@@ -6,40 +6,46 @@ import (
 	"testing"
 )
 
-// A flowRuntime plays Flow's part to one connector process.
-type flowRuntime struct {
-	*process
-	codec codec
+// A FlowRuntime plays Flow's part to one connector process.
+type FlowRuntime struct {
+	*Process
+	codec Codec
 }
 
-type flowRequest struct {
+// FlowRequest is a request from Flow. Exactly one field is set.
+type FlowRequest struct {
 	Spec        *struct{}        `json:"spec,omitempty"`
-	Discover    *flowCapture     `json:"discover,omitempty"`
-	Validate    *flowCapture     `json:"validate,omitempty"`
-	Apply       *flowTask        `json:"apply,omitempty"`
-	Open        *flowTask        `json:"open,omitempty"`
-	Acknowledge *flowAcknowledge `json:"acknowledge,omitempty"`
+	Discover    *FlowCapture     `json:"discover,omitempty"`
+	Validate    *FlowCapture     `json:"validate,omitempty"`
+	Apply       *FlowTask        `json:"apply,omitempty"`
+	Open        *FlowTask        `json:"open,omitempty"`
+	Acknowledge *FlowAcknowledge `json:"acknowledge,omitempty"`
 }
 
-type flowTask struct {
-	Capture *flowCapture `json:"capture"`
+// FlowTask is the body of an Apply or Open request.
+type FlowTask struct {
+	Capture *FlowCapture `json:"capture"`
 }
 
-type flowCapture struct {
+// FlowCapture is a capture's configuration and bindings.
+type FlowCapture struct {
 	Name     string          `json:"name"`
 	Config   json.RawMessage `json:"config"`
-	Bindings []flowBinding   `json:"bindings,omitempty"`
+	Bindings []FlowBinding   `json:"bindings,omitempty"`
 }
 
-type flowBinding struct {
+// FlowBinding names one queue of a capture.
+type FlowBinding struct {
 	ResourceConfig map[string]string `json:"resourceConfig"`
 }
 
-type flowAcknowledge struct {
+// FlowAcknowledge confirms that checkpoints were committed.
+type FlowAcknowledge struct {
 	Checkpoints int `json:"checkpoints"`
 }
 
-type flowResponse struct {
+// FlowResponse is a response from the connector.
+type FlowResponse struct {
 	Spec, Discovered, Applied json.RawMessage
 
 	Validated *struct {
@@ -53,10 +59,12 @@ type flowResponse struct {
 	Checkpoint *struct{ State json.RawMessage }
 }
 
-func codecs() []codec { return []codec{jsonCodec{}, protoCodec{}} }
+// Codecs returns both encodings of Flow's protocol.
+func Codecs() []Codec { return []Codec{JSONCodec{}, ProtoCodec{}} }
 
-func inEachCodec(t *testing.T, test func(*testing.T, codec)) {
-	for _, c := range codecs() {
+// InEachCodec runs a parallel subtest for each codec.
+func InEachCodec(t *testing.T, test func(*testing.T, Codec)) {
+	for _, c := range Codecs() {
 		t.Run(c.String(), func(t *testing.T) {
 			t.Parallel()
 			test(t, c)
@@ -64,113 +72,116 @@ func inEachCodec(t *testing.T, test func(*testing.T, codec)) {
 	}
 }
 
-// startFlow starts the connector as Flow does, which does not name the codec.
-func startFlow(t *testing.T, c codec) *flowRuntime {
+// StartFlow starts the connector as Flow does, which does not name the codec.
+func StartFlow(t *testing.T, c Codec) *FlowRuntime {
 	t.Helper()
-	return &flowRuntime{sourceSQS().withEnv("LOG_FORMAT=json", "LOG_LEVEL=info").start(t), c}
+	return &FlowRuntime{SourceSQS().WithEnv("LOG_FORMAT=json", "LOG_LEVEL=info").Start(t), c}
 }
 
-// flowCapture describes a capture of the queues, with the server's endpoint.
-func (s *server) flowCapture(queues ...*queue) *flowCapture {
+// FlowCapture describes a capture of the queues, with the server's endpoint.
+func (s *Server) FlowCapture(queues ...*Queue) *FlowCapture {
 	config, err := json.Marshal(map[string]any{
-		"region": region,
+		"region": Region,
 		"credentials": map[string]string{
-			"auth_type": "AWSAccessKey", "aws_access_key_id": accessKey, "aws_secret_access_key": secretKey,
+			"auth_type": "AWSAccessKey", "aws_access_key_id": AccessKey, "aws_secret_access_key": SecretKey,
 		},
-		"advanced": map[string]string{"endpoint": s.endpoint},
+		"advanced": map[string]string{"endpoint": s.Endpoint},
 	})
-	must(s.t, err)
-	capture := &flowCapture{Name: "acmeCo/sqs/source", Config: config}
+	Must(s.T, err)
+	capture := &FlowCapture{Name: "acmeCo/sqs/source", Config: config}
 	for _, q := range queues {
-		capture.Bindings = append(capture.Bindings, flowBinding{map[string]string{"queueUrl": q.url}})
+		capture.Bindings = append(capture.Bindings, FlowBinding{map[string]string{"queueUrl": q.URL}})
 	}
 	return capture
 }
 
-func (f *flowRuntime) send(request flowRequest) {
-	f.t.Helper()
+// Send writes a request to the connector.
+func (f *FlowRuntime) Send(request FlowRequest) {
+	f.T.Helper()
 	message, err := json.Marshal(request)
-	must(f.t, err)
-	frame, err := f.codec.encode(message)
-	must(f.t, err)
-	_, err = f.stdin.Write(frame)
-	must(f.t, err)
+	Must(f.T, err)
+	frame, err := f.codec.Encode(message)
+	Must(f.T, err)
+	_, err = f.Stdin.Write(frame)
+	Must(f.T, err)
 }
 
-func (f *flowRuntime) receive() (response flowResponse) {
-	f.t.Helper()
-	message, err := f.codec.decode(f.stdout)
+// Receive reads the connector's next response.
+func (f *FlowRuntime) Receive() (response FlowResponse) {
+	f.T.Helper()
+	message, err := f.codec.decode(f.Stdout)
 	if err != nil {
-		f.t.Fatalf("reading a response: %v", err)
+		f.T.Fatalf("reading a response: %v", err)
 	}
-	must(f.t, json.Unmarshal(message, &response))
+	Must(f.T, json.Unmarshal(message, &response))
 	return response
 }
 
-func (f *flowRuntime) call(request flowRequest) flowResponse {
-	f.t.Helper()
-	f.send(request)
-	return f.receive()
+// Call sends a request and returns the next response.
+func (f *FlowRuntime) Call(request FlowRequest) FlowResponse {
+	f.T.Helper()
+	f.Send(request)
+	return f.Receive()
 }
 
-// open starts a capture, after the Spec that Flow always sends first.
-func (f *flowRuntime) open(capture *flowCapture) {
-	f.t.Helper()
-	if f.call(flowRequest{Spec: &struct{}{}}).Spec == nil {
-		f.t.Fatal("Spec was not answered")
+// Open starts a capture, after the Spec that Flow always sends first.
+func (f *FlowRuntime) Open(capture *FlowCapture) {
+	f.T.Helper()
+	if f.Call(FlowRequest{Spec: &struct{}{}}).Spec == nil {
+		f.T.Fatal("Spec was not answered")
 	}
-	if opened := f.call(flowRequest{Open: &flowTask{capture}}).Opened; opened == nil || !opened.ExplicitAcknowledgements {
-		f.t.Fatalf("Opened = %+v, want explicit acknowledgements", opened)
+	if opened := f.Call(FlowRequest{Open: &FlowTask{Capture: capture}}).Opened; opened == nil || !opened.ExplicitAcknowledgements {
+		f.T.Fatalf("Opened = %+v, want explicit acknowledgements", opened)
 	}
 }
 
-// readCheckpoint returns the documents of the next checkpoint, and does not acknowledge it.
-func (f *flowRuntime) readCheckpoint() (docs []doc) {
-	f.t.Helper()
+// ReadCheckpoint returns the documents of the next checkpoint, and does not acknowledge it.
+func (f *FlowRuntime) ReadCheckpoint() (docs []Doc) {
+	f.T.Helper()
 	for {
-		switch response := f.receive(); {
+		switch response := f.Receive(); {
 		case response.Captured != nil:
-			d := parseDoc(f.t, response.Captured.Doc)
-			d.binding = response.Captured.Binding
+			d := ParseDoc(f.T, response.Captured.Doc)
+			d.Binding = response.Captured.Binding
 			docs = append(docs, d)
 		case response.Checkpoint != nil && response.Checkpoint.State != nil:
 			return docs
 		default:
-			f.t.Fatalf("got %+v, want a document or a checkpoint with state", response)
+			f.T.Fatalf("got %+v, want a document or a checkpoint with state", response)
 		}
 	}
 }
 
-// commit acknowledges checkpoints until they have held at least n documents.
-func (f *flowRuntime) commit(n int) (docs []doc) {
-	f.t.Helper()
+// Commit acknowledges checkpoints until they have held at least n documents.
+func (f *FlowRuntime) Commit(n int) (docs []Doc) {
+	f.T.Helper()
 	for len(docs) < n {
-		docs = append(docs, f.readCheckpoint()...)
-		f.send(flowRequest{Acknowledge: &flowAcknowledge{Checkpoints: 1}})
+		docs = append(docs, f.ReadCheckpoint()...)
+		f.Send(FlowRequest{Acknowledge: &FlowAcknowledge{Checkpoints: 1}})
 	}
 	return docs
 }
 
-// hangUp closes stdin, which is how Flow ends a session.
-func (f *flowRuntime) hangUp() outcome {
-	f.t.Helper()
-	must(f.t, f.stdin.Close())
-	return f.finish()
+// CloseSession closes stdin, which is how Flow ends a session.
+func (f *FlowRuntime) CloseSession() Outcome {
+	f.T.Helper()
+	Must(f.T, f.Stdin.Close())
+	return f.Finish()
 }
 
-// flowError returns the error that Flow would show: the message of the last log line.
-func (o outcome) flowError() string {
-	o.t.Helper()
+// FlowError returns the error that Flow would show: the message of the last log line.
+func (o Outcome) FlowError() string {
+	o.T.Helper()
 	type logRecord struct{ Level, Msg string }
 	var record logRecord
-	for line := range strings.Lines(o.stderr) {
+	for line := range strings.Lines(o.Stderr) {
 		record = logRecord{}
 		if err := json.Unmarshal([]byte(line), &record); err != nil {
-			o.t.Fatalf("log line %q is not JSON: %v", line, err)
+			o.T.Fatalf("log line %q is not JSON: %v", line, err)
 		}
 	}
 	if record.Level != "error" {
-		o.t.Errorf("the last log line has level %q, want error", record.Level)
+		o.T.Errorf("the last log line has level %q, want error", record.Level)
 	}
 	return record.Msg
 }

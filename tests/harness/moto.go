@@ -1,4 +1,4 @@
-package tests
+package harness
 
 import (
 	"bytes"
@@ -15,26 +15,26 @@ import (
 	"time"
 )
 
-// moto is shared by all tests and outlives them. Each gets an account of its own, but a bucket still needs a uniqueName.
-func moto(t *testing.T) *server {
+// Moto is shared by all tests and outlives them. Each gets an account of its own, but a bucket still needs a uniqueName.
+func Moto(t *testing.T) *Server {
 	t.Helper()
 	endpoint := os.Getenv("MOTO_ENDPOINT")
 	if endpoint == "" {
 		t.Skip("needs moto: set MOTO_ENDPOINT to its URL, or run .ci/run")
 	}
-	front, _ := gated(t, &turnstile{moto: proxyTo(t, endpoint), account: fmt.Sprintf("%012d", rand.Int64N(1e12))})
-	return serverAt(t, front)
+	front, _ := ServeWithOutages(t, &motoProxy{moto: ProxyTo(t, endpoint), account: fmt.Sprintf("%012d", rand.Int64N(1e12))})
+	return ServerAt(t, front)
 }
 
-// A turnstile lets one call at a time into an account of moto, which has no locks of its own.
-// Unlike SQS, it can deal one FIFO group to two receives that overlap, and no consumer can then keep the order.
-type turnstile struct {
+// A motoProxy lets one call at a time into an account of moto, which has no locks of its own.
+// Unlike SQS, it can deliver one FIFO group to two receives that overlap, and no consumer can then keep the order.
+type motoProxy struct {
 	moto    http.Handler
 	account string
-	turn    sync.Mutex
+	mu      sync.Mutex
 }
 
-func (s *turnstile) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+func (s *motoProxy) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	body, _ := io.ReadAll(r.Body) // from memory
 	call := s.pass
 	if r.Header.Get("X-Amz-Target") == "AmazonSQS.ReceiveMessage" {
@@ -46,18 +46,18 @@ func (s *turnstile) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	_, _ = answer.Body.WriteTo(w) // the caller may have left
 }
 
-func (s *turnstile) pass(r *http.Request, body []byte) *httptest.ResponseRecorder {
+func (s *motoProxy) pass(r *http.Request, body []byte) *httptest.ResponseRecorder {
 	r.Header.Set("X-Moto-Account-Id", s.account)
 	r.Body, r.ContentLength = io.NopCloser(bytes.NewReader(body)), int64(len(body))
 	answer := httptest.NewRecorder()
-	s.turn.Lock()
-	defer s.turn.Unlock()
+	s.mu.Lock()
+	defer s.mu.Unlock()
 	s.moto.ServeHTTP(answer, r)
 	return answer
 }
 
 // poll makes a long poll out of short ones, so that it keeps no other call waiting.
-func (s *turnstile) poll(r *http.Request, body []byte) *httptest.ResponseRecorder {
+func (s *motoProxy) poll(r *http.Request, body []byte) *httptest.ResponseRecorder {
 	var fields map[string]json.RawMessage
 	var seconds int
 	if json.Unmarshal(body, &fields) != nil || json.Unmarshal(fields["WaitTimeSeconds"], &seconds) != nil {

@@ -1,4 +1,4 @@
-package tests
+package harness
 
 import (
 	"crypto/rand"
@@ -19,69 +19,71 @@ import (
 	"source-sqs/spec"
 )
 
-const fifoGroups = 4
+const FifoGroups = 4
 
-// A server is an SQS server of any make, seen through the SDK.
-type server struct {
-	t        *testing.T
-	endpoint string
-	client   *sqs.Client
-	local    *localsqs.Server // nil unless it is embedded
+// A Server is an SQS server of any kind, seen through the SDK.
+type Server struct {
+	T        *testing.T
+	Endpoint string
+	Client   *sqs.Client
+	Local    *localsqs.Server // nil unless it is embedded
 }
 
-func serverAt(t *testing.T, endpoint string) *server {
-	return &server{t: t, endpoint: endpoint, client: sqs.NewFromConfig(awsAt(endpoint))}
+// ServerAt returns a client for a server that is already running.
+func ServerAt(t *testing.T, endpoint string) *Server {
+	return &Server{T: t, Endpoint: endpoint, Client: sqs.NewFromConfig(awsAt(endpoint))}
 }
 
 // awsAt configures the tests' own clients, of any service. The SDK's stock transport would now and then repeat a call.
 func awsAt(endpoint string) aws.Config {
 	cfg, _ := connect.Static(spec.Endpoint{ // which fails only without keys
-		Region: region, Credentials: &spec.Credentials{AccessKeyID: accessKey, SecretAccessKey: secretKey},
+		Region: Region, Credentials: &spec.Credentials{AccessKeyID: AccessKey, SecretAccessKey: SecretKey},
 	})
 	cfg.BaseEndpoint = &endpoint
 	return cfg
 }
 
-// createBucket makes a bucket on a server that has S3 too, and returns a client for it.
-func (s *server) createBucket(name string) *s3.Client {
-	s.t.Helper()
-	client := s3.NewFromConfig(awsAt(s.endpoint), func(o *s3.Options) { o.UsePathStyle = true })
-	_, err := client.CreateBucket(s.t.Context(), &s3.CreateBucketInput{Bucket: &name})
-	must(s.t, err)
+// CreateBucket makes a bucket on a server that has S3 too, and returns a client for it.
+func (s *Server) CreateBucket(name string) *s3.Client {
+	s.T.Helper()
+	client := s3.NewFromConfig(awsAt(s.Endpoint), func(o *s3.Options) { o.UsePathStyle = true })
+	_, err := client.CreateBucket(s.T.Context(), &s3.CreateBucketInput{Bucket: &name})
+	Must(s.T, err)
 	return client
 }
 
-// embedded starts a server for this test alone.
-func embedded(t *testing.T) *server {
+// Embedded starts a server for this test alone.
+func Embedded(t *testing.T) *Server {
 	t.Helper()
-	return embeddedAt(t, 0)
+	return EmbeddedWithLatency(t, 0)
 }
 
-func embeddedAt(t *testing.T, roundTrip time.Duration) *server {
+// EmbeddedWithLatency is like Embedded, but delays every call.
+func EmbeddedWithLatency(t *testing.T, roundTrip time.Duration) *Server {
 	t.Helper()
 	local := localsqs.New(localsqs.Options{Latency: roundTrip})
 	t.Cleanup(local.Close)
 	endpoint, err := local.Listen("127.0.0.1:0")
-	must(t, err)
-	s := serverAt(t, endpoint)
-	s.local = local
+	Must(t, err)
+	s := ServerAt(t, endpoint)
+	s.Local = local
 	return s
 }
 
-// startLocal runs the binary's own server, loaded with the recordings.
-func startLocal(t *testing.T, recordings ...string) (*process, *server) {
+// StartLocal runs the binary's own server, loaded with the recordings.
+func StartLocal(t *testing.T, recordings ...string) (*Process, *Server) {
 	t.Helper()
 	args := []string{"local", "--listen", ":0"}
 	for _, path := range recordings {
 		args = append(args, "--load", path)
 	}
-	p := sourceSQS(args...).start(t)
-	return p, serverAt(t, strings.TrimSpace(p.readLine()))
+	p := SourceSQS(args...).Start(t)
+	return p, ServerAt(t, strings.TrimSpace(p.ReadLine()))
 }
 
-// fail gives a fault to each call whose action begins with the prefix.
-func (s *server) fail(actionPrefix string, fault localsqs.Fault) {
-	s.local.Intercept(func(call localsqs.Call) localsqs.Fault {
+// Fail gives a fault to each call whose action begins with the prefix.
+func (s *Server) Fail(actionPrefix string, fault localsqs.Fault) {
+	s.Local.Intercept(func(call localsqs.Call) localsqs.Fault {
 		if strings.HasPrefix(call.Action, actionPrefix) {
 			return fault
 		}
@@ -89,51 +91,54 @@ func (s *server) fail(actionPrefix string, fault localsqs.Fault) {
 	})
 }
 
-// uniqueName is in lower case, as a bucket's or an index's must be.
-func uniqueName(name string) string { return strings.ToLower(rand.Text()[:8]) + "-" + name }
+// UniqueName is in lower case, as a bucket's or an index's must be.
+func UniqueName(name string) string { return strings.ToLower(rand.Text()[:8]) + "-" + name }
 
-// sourceSQS is a command whose environment points at the server.
-func (s *server) sourceSQS(args ...string) command {
-	return sourceSQS(args...).withEnv("AWS_ENDPOINT_URL=" + s.endpoint)
+// SourceSQS is a command whose environment points at the server.
+func (s *Server) SourceSQS(args ...string) Command {
+	return SourceSQS(args...).WithEnv("AWS_ENDPOINT_URL=" + s.Endpoint)
 }
 
-// A queue numbers the messages that it is sent, from 0.
-type queue struct {
-	*server
-	name, url  string
-	sent       int
-	firstGroup int // of those that fill uses
+// A Queue numbers the messages that it is sent, from 0.
+type Queue struct {
+	*Server
+	Name, URL  string
+	Sent       int
+	FirstGroup int // of those that fill uses
 }
 
-// createQueue takes attributes as NAME=VALUE. Unless they say otherwise, a
+// CreateQueue takes attributes as NAME=VALUE. Unless they say otherwise, a
 // message that is received and then abandoned stays hidden beyond the test's end.
-func (s *server) createQueue(name string, attributes ...string) *queue {
-	s.t.Helper()
-	q := &queue{server: s, name: name}
+func (s *Server) CreateQueue(name string, attributes ...string) *Queue {
+	s.T.Helper()
+	q := &Queue{Server: s, Name: name}
 	in := &sqs.CreateQueueInput{QueueName: &name, Attributes: map[string]string{"VisibilityTimeout": "600"}}
-	if q.fifo() {
+	if q.FIFO() {
 		in.Attributes["FifoQueue"] = "true"
 	}
 	for _, attribute := range attributes {
 		key, value, _ := strings.Cut(attribute, "=")
 		in.Attributes[key] = value
 	}
-	out, err := s.client.CreateQueue(s.t.Context(), in)
-	must(s.t, err)
-	q.url = *out.QueueUrl
+	out, err := s.Client.CreateQueue(s.T.Context(), in)
+	Must(s.T, err)
+	q.URL = *out.QueueUrl
 	return q
 }
 
-func (s *server) findQueue(name string) *queue {
-	s.t.Helper()
-	out, err := s.client.GetQueueUrl(s.t.Context(), &sqs.GetQueueUrlInput{QueueName: &name})
-	must(s.t, err)
-	return &queue{server: s, name: name, url: *out.QueueUrl}
+// FindQueue looks up an existing queue.
+func (s *Server) FindQueue(name string) *Queue {
+	s.T.Helper()
+	out, err := s.Client.GetQueueUrl(s.T.Context(), &sqs.GetQueueUrlInput{QueueName: &name})
+	Must(s.T, err)
+	return &Queue{Server: s, Name: name, URL: *out.QueueUrl}
 }
 
-func (q *queue) fifo() bool { return strings.HasSuffix(q.name, ".fifo") }
+// FIFO reports whether this is a FIFO queue.
+func (q *Queue) FIFO() bool { return strings.HasSuffix(q.Name, ".fifo") }
 
-func inEachKind(t *testing.T, test func(t *testing.T, queueName string)) {
+// InEachKind runs a parallel subtest with a standard and with a FIFO queue name.
+func InEachKind(t *testing.T, test func(t *testing.T, queueName string)) {
 	for _, name := range []string{"standard", "ordered.fifo"} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -142,65 +147,91 @@ func inEachKind(t *testing.T, test func(t *testing.T, queueName string)) {
 	}
 }
 
-// fill sends n more messages, of about 1 KB each.
-func (q *queue) fill(n int) *queue {
-	q.t.Helper()
+// Fill sends n more messages, of about 1 KB each.
+func (q *Queue) Fill(n int) *Queue {
+	q.T.Helper()
 	entries := make([]types.SendMessageBatchRequestEntry, n)
 	for i := range entries {
-		id, body := strconv.Itoa(q.sent), fmt.Sprintf(`{"n":%d,"padding":"%01000d"}`, q.sent, 0)
+		id, body := strconv.Itoa(q.Sent), fmt.Sprintf(`{"n":%d,"padding":"%01000d"}`, q.Sent, 0)
 		entries[i] = types.SendMessageBatchRequestEntry{Id: &id, MessageBody: &body}
-		if q.fifo() {
-			// moto gives a sequence number only to a message with a deduplication ID.
-			entries[i].MessageGroupId, entries[i].MessageDeduplicationId = aws.String(fmt.Sprint("group-", q.firstGroup+q.sent%fifoGroups)), &id
+		if q.FIFO() {
+			// Moto gives a sequence number only to a message with a deduplication ID.
+			entries[i].MessageGroupId, entries[i].MessageDeduplicationId = aws.String(fmt.Sprint("group-", q.FirstGroup+q.Sent%FifoGroups)), &id
 		}
-		q.sent++
+		q.Sent++
 	}
 	for batch := range slices.Chunk(entries, 10) {
-		out, err := q.client.SendMessageBatch(q.t.Context(), &sqs.SendMessageBatchInput{QueueUrl: &q.url, Entries: batch})
-		must(q.t, err)
+		out, err := q.Client.SendMessageBatch(q.T.Context(), &sqs.SendMessageBatchInput{QueueUrl: &q.URL, Entries: batch})
+		Must(q.T, err)
 		if len(out.Failed) > 0 {
-			q.t.Fatalf("sending to %s: %s", q.name, aws.ToString(out.Failed[0].Message))
+			q.T.Fatalf("sending to %s: %s", q.Name, aws.ToString(out.Failed[0].Message))
 		}
 	}
 	return q
 }
 
-func (q *queue) attributes() map[string]string {
-	q.t.Helper()
-	out, err := q.client.GetQueueAttributes(q.t.Context(), &sqs.GetQueueAttributesInput{
-		QueueUrl: &q.url, AttributeNames: []types.QueueAttributeName{types.QueueAttributeNameAll},
+// Attributes returns all of the queue's attributes.
+func (q *Queue) Attributes() map[string]string {
+	q.T.Helper()
+	out, err := q.Client.GetQueueAttributes(q.T.Context(), &sqs.GetQueueAttributesInput{
+		QueueUrl: &q.URL, AttributeNames: []types.QueueAttributeName{types.QueueAttributeNameAll},
 	})
-	must(q.t, err)
+	Must(q.T, err)
 	return out.Attributes
 }
 
-type depth struct{ visible, hidden int }
+// Depth holds the numbers of visible and hidden messages.
+type Depth struct{ Visible, Hidden int }
 
-func (q *queue) depth() depth {
-	q.t.Helper()
-	attributes := q.attributes()
+// Depth returns the current message counts.
+func (q *Queue) Depth() Depth {
+	q.T.Helper()
+	attributes := q.Attributes()
 	visible, err := strconv.Atoi(attributes["ApproximateNumberOfMessages"])
-	must(q.t, err)
+	Must(q.T, err)
 	hidden, err := strconv.Atoi(attributes["ApproximateNumberOfMessagesNotVisible"])
-	must(q.t, err)
-	return depth{visible, hidden}
+	Must(q.T, err)
+	return Depth{Visible: visible, Hidden: hidden}
 }
 
-// wantLeft checks that the queue holds n messages, and that none is hidden.
-func (q *queue) wantLeft(n int) {
-	q.t.Helper()
-	if got, want := q.depth(), (depth{visible: n}); got != want {
-		q.t.Fatalf("%s holds %+v, want %+v", q.name, got, want)
+// WantLeft checks that the queue holds n messages, and that none is hidden.
+func (q *Queue) WantLeft(n int) {
+	q.T.Helper()
+	if got, want := q.Depth(), (Depth{Visible: n}); got != want {
+		q.T.Fatalf("%s holds %+v, want %+v", q.Name, got, want)
 	}
 }
 
-func (q *queue) awaitDepth(want depth) {
-	q.t.Helper()
-	eventually(q.t, fmt.Sprintf("%s to hold %+v", q.name, want), func() bool { return q.depth() == want })
+// AwaitDepth waits until the queue has the wanted depth.
+func (q *Queue) AwaitDepth(want Depth) {
+	q.T.Helper()
+	Eventually(q.T, fmt.Sprintf("%s to hold %+v", q.Name, want), func() bool { return q.Depth() == want })
 }
 
-// drain captures what is left in the queue.
-func (q *queue) drain() []doc {
-	q.t.Helper()
-	return q.sourceSQS("capture", q.url, "--sink", "-", "--drain").run(q.t).wantStatus(0).docs()
+// Drain captures what is left in the queue.
+func (q *Queue) Drain() []Doc {
+	q.T.Helper()
+	return q.SourceSQS("capture", q.URL, "--sink", "-", "--drain").Run(q.T).WantStatus(0).Docs()
+}
+
+// SendNumbered sends a message for each list of JSON members, and numbers it as fill would.
+func (q *Queue) SendNumbered(members ...string) *Queue {
+	q.T.Helper()
+	for _, m := range members {
+		Must(q.T, q.Local.Send(q.Name, localsqs.Message{Body: fmt.Sprintf(`{%s,"n":%d}`, m, q.Sent)}))
+		q.Sent++
+	}
+	return q
+}
+
+// SendKeyed sends one message for each routing key.
+func (q *Queue) SendKeyed(keys ...string) *Queue {
+	for _, key := range keys {
+		message := localsqs.Message{Body: key, Attributes: map[string]localsqs.Attribute{"routingKey": {DataType: "String", StringValue: key}}}
+		if q.FIFO() {
+			message.GroupID = "one"
+		}
+		Must(q.T, q.Local.Send(q.Name, message))
+	}
+	return q
 }

@@ -1,4 +1,4 @@
-package tests
+package harness
 
 import (
 	"bytes"
@@ -24,50 +24,50 @@ import (
 	"github.com/johannesboyne/gofakes3/backend/s3mem"
 )
 
-// A store is the far end of a sink.
-type store struct {
-	// options is the sink's part of a configuration file, as members of a JSON object.
-	options string
-	// read returns what a queue's capture stored, in the order in which it was stored.
-	read func(source *queue) []doc
-	// setDown begins or ends an outage.
-	setDown func(down bool)
-	// overwrites is set if a repeated document replaces the first, and so hides when that came.
-	overwrites bool
-	// rolls is set if it is a folder of files.
-	rolls bool
+// A Store is the destination that a sink writes to.
+type Store struct {
+	// Options is the sink's part of a configuration file, as members of a JSON object.
+	Options string
+	// Read returns what a queue's capture stored, in the order in which it was stored.
+	Read func(source *Queue) []Doc
+	// SetDown begins or ends an outage.
+	SetDown func(down bool)
+	// Overwrites is set if a repeated document replaces the first, and so hides when that came.
+	Overwrites bool
+	// RotatesFiles is set if it is a folder of files.
+	RotatesFiles bool
 }
 
-// inEachStore runs a test for every destination, on both kinds of queue.
-func inEachStore(t *testing.T, test func(t *testing.T, q *queue, s store)) {
+// InEachStore runs a test for every destination, on both kinds of queue.
+func InEachStore(t *testing.T, test func(t *testing.T, q *Queue, s Store)) {
 	t.Parallel()
-	for name, open := range map[string]func(*queue) store{
-		"file":       func(q *queue) store { return folderStore(q.t, false) },
-		"gzip file":  func(q *queue) store { return folderStore(q.t, true) },
-		"s3":         func(q *queue) store { return bucketStore(q.t) },
-		"opensearch": func(q *queue) store { return indexStore(q.t) },
-		"http":       func(q *queue) store { return webhookStore(q.t) },
+	for name, open := range map[string]func(*Queue) Store{
+		"file":       func(q *Queue) Store { return folderStore(q.T, false) },
+		"gzip file":  func(q *Queue) Store { return folderStore(q.T, true) },
+		"s3":         func(q *Queue) Store { return bucketStore(q.T) },
+		"opensearch": func(q *Queue) Store { return indexStore(q.T) },
+		"http":       func(q *Queue) Store { return webhookStore(q.T) },
 		"sqs":        queueStore,
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			inEachKind(t, func(t *testing.T, queueName string) {
-				q := embeddedAt(t, 5*time.Millisecond).createQueue(queueName, "VisibilityTimeout=2")
+			InEachKind(t, func(t *testing.T, queueName string) {
+				q := EmbeddedWithLatency(t, 5*time.Millisecond).CreateQueue(queueName, "VisibilityTimeout=2")
 				test(t, q, open(q))
 			})
 		})
 	}
 }
 
-// capture is the command that moves the queue into the store. Options are more members for the sink.
-func (s store) capture(q *queue, options string, flags ...string) command {
-	path := filepath.Join(q.t.TempDir(), "config.json")
-	must(q.t, os.WriteFile(path, []byte(`{"sink":{`+s.options+options+`}}`), 0o600))
-	return q.sourceSQS(append([]string{"capture", q.url, "--config", path}, flags...)...)
+// Capture is the command that moves the queue into the store. Options are more members for the sink.
+func (s Store) Capture(q *Queue, options string, flags ...string) Command {
+	path := filepath.Join(q.T.TempDir(), "config.json")
+	Must(q.T, os.WriteFile(path, []byte(`{"sink":{`+s.Options+options+`}}`), 0o600))
+	return q.SourceSQS(append([]string{"capture", q.URL, "--config", path}, flags...)...)
 }
 
-// gated serves a handler, and answers 503 in its place during an outage.
-func gated(t *testing.T, handler http.Handler) (endpoint string, setDown func(bool)) {
+// ServeWithOutages serves a handler, and answers 503 in its place during an outage.
+func ServeWithOutages(t *testing.T, handler http.Handler) (endpoint string, setDown func(bool)) {
 	var down atomic.Bool
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		// A request that a kill cut short reaches nobody.
@@ -83,9 +83,10 @@ func gated(t *testing.T, handler http.Handler) (endpoint string, setDown func(bo
 	return server.URL, down.Store
 }
 
-func proxyTo(t *testing.T, endpoint string) http.Handler {
+// ProxyTo returns a handler that forwards requests to the endpoint.
+func ProxyTo(t *testing.T, endpoint string) http.Handler {
 	target, err := url.Parse(endpoint)
-	must(t, err)
+	Must(t, err)
 	proxy := httputil.NewSingleHostReverseProxy(target)
 	proxy.ErrorHandler = func(w http.ResponseWriter, _ *http.Request, _ error) { w.WriteHeader(http.StatusBadGateway) }
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
@@ -95,65 +96,65 @@ func proxyTo(t *testing.T, endpoint string) http.Handler {
 	})
 }
 
-// parseLines reads a file or object of JSON Lines, and fails on anything torn.
-func parseLines(t *testing.T, name string, content io.Reader) []doc {
+// parseLines reads a file or object of JSON Lines, and fails on an incomplete line.
+func parseLines(t *testing.T, name string, content io.Reader) []Doc {
 	t.Helper()
 	var err error
 	if strings.HasSuffix(name, ".jsonl.gz") {
 		content, err = gzip.NewReader(content)
-		must(t, err)
+		Must(t, err)
 	} else if !strings.HasSuffix(name, ".jsonl") {
 		t.Fatalf("%s is not a finished file", name)
 	}
 	text, err := io.ReadAll(content)
-	must(t, err)
+	Must(t, err)
 	if !bytes.HasSuffix(text, []byte("\n")) {
 		t.Errorf("%s does not end with a whole line", name)
 	}
-	return outcome{t: t, stdout: string(text)}.docs()
+	return Outcome{T: t, Stdout: string(text)}.Docs()
 }
 
-func folderStore(t *testing.T, zipped bool) store {
+func folderStore(t *testing.T, zipped bool) Store {
 	dir := filepath.Join(t.TempDir(), "out")
-	return store{
-		options: fmt.Sprintf(`"url":%q,"gzip":%t`, "file:"+dir, zipped),
-		rolls:   true,
-		read: func(*queue) (docs []doc) {
+	return Store{
+		Options:      fmt.Sprintf(`"url":%q,"gzip":%t`, "file:"+dir, zipped),
+		RotatesFiles: true,
+		Read: func(*Queue) (docs []Doc) {
 			paths, err := filepath.Glob(filepath.Join(dir, "[^.]*"))
-			must(t, err)
+			Must(t, err)
 			for _, path := range paths {
 				content, err := os.ReadFile(path)
-				must(t, err)
+				Must(t, err)
 				docs = append(docs, parseLines(t, path, bytes.NewReader(content))...)
 			}
 			return docs
 		},
 		// As when a volume is unmounted, nothing can be made at the path.
-		setDown: func(down bool) {
+		SetDown: func(down bool) {
 			if down {
-				must(t, os.Rename(dir, dir+".away"))
-				must(t, os.WriteFile(dir, nil, 0o600))
+				Must(t, os.Rename(dir, dir+".away"))
+				Must(t, os.WriteFile(dir, nil, 0o600))
 				return
 			}
-			must(t, os.Remove(dir))
-			must(t, os.Rename(dir+".away", dir))
+			Must(t, os.Remove(dir))
+			Must(t, os.Rename(dir+".away", dir))
 		},
 	}
 }
 
-func bucketStore(t *testing.T) store {
+func bucketStore(t *testing.T) Store {
 	backend := s3mem.New()
-	must(t, backend.CreateBucket("lake"))
-	endpoint, setDown := gated(t, gofakes3.New(backend).Server())
-	return store{
-		options: fmt.Sprintf(`"url":"s3://lake/%%{yyyy}/","endpoint":%q`, endpoint),
-		setDown: setDown,
-		read: func(*queue) (docs []doc) {
+	Must(t, backend.CreateBucket("lake"))
+	endpoint, setDown := ServeWithOutages(t, gofakes3.New(backend).Server())
+	return Store{
+		Options: fmt.Sprintf(`"url":"s3://lake/%%{yyyy}/","endpoint":%q`, endpoint),
+		SetDown: setDown,
+		Read: func(*Queue) (docs []Doc) {
 			listing, err := backend.ListBucket("lake", nil, gofakes3.ListBucketPage{})
-			must(t, err)
+			Must(t, err)
 			for _, entry := range listing.Contents {
 				object, err := backend.GetObject("lake", entry.Key, nil)
-				must(t, err)
+				Must(t, err)
 				docs = append(docs, parseLines(t, entry.Key, object.Contents)...)
 			}
 			return docs
@@ -161,33 +162,33 @@ func bucketStore(t *testing.T) store {
 	}
 }
 
-func webhookStore(t *testing.T) store {
+func webhookStore(t *testing.T) Store {
 	var mu sync.Mutex
 	var received bytes.Buffer
-	endpoint, setDown := gated(t, http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
+	endpoint, setDown := ServeWithOutages(t, http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
 		mu.Lock()
 		defer mu.Unlock()
 		_, _ = received.ReadFrom(r.Body) // from memory
 	}))
-	return store{options: fmt.Sprintf(`"url":%q`, endpoint), setDown: setDown, read: func(*queue) []doc {
+	return Store{Options: fmt.Sprintf(`"url":%q`, endpoint), SetDown: setDown, Read: func(*Queue) []Doc {
 		mu.Lock()
 		defer mu.Unlock()
-		return outcome{t: t, stdout: received.String()}.docs()
+		return Outcome{T: t, Stdout: received.String()}.Docs()
 	}}
 }
 
-func queueStore(source *queue) store {
-	t := source.t
-	target := embedded(t).createQueue("to-" + source.name)
-	endpoint, setDown := gated(t, proxyTo(t, target.endpoint))
-	return store{
-		options: fmt.Sprintf(`"url":%q,"endpoint":%q`, "sqs:"+target.url, endpoint),
-		setDown: setDown,
-		read: func(source *queue) []doc {
-			docs := target.drain()
+func queueStore(source *Queue) Store {
+	t := source.T
+	target := Embedded(t).CreateQueue("to-" + source.Name)
+	endpoint, setDown := ServeWithOutages(t, ProxyTo(t, target.Endpoint))
+	return Store{
+		Options: fmt.Sprintf(`"url":%q,"endpoint":%q`, "sqs:"+target.URL, endpoint),
+		SetDown: setDown,
+		Read: func(source *Queue) []Doc {
+			docs := target.Drain()
 			for i, d := range docs { // a forwarded message has a new identity, so its number stands in
-				docs[i].Meta = doc{}.Meta
-				docs[i].Meta.QueueURL, docs[i].Meta.MessageID = source.url, fmt.Sprint(d.N)
+				docs[i].Meta = Doc{}.Meta
+				docs[i].Meta.QueueURL, docs[i].Meta.MessageID = source.URL, fmt.Sprint(d.N)
 				docs[i].Meta.MessageGroupID, docs[i].Meta.SequenceNumber = d.Meta.MessageGroupID, fmt.Sprint(d.N)
 			}
 			return docs
@@ -195,34 +196,34 @@ func queueStore(source *queue) store {
 	}
 }
 
-func indexStore(t *testing.T) store {
+func indexStore(t *testing.T) Store {
 	server := os.Getenv("OPENSEARCH_ENDPOINT")
 	if server == "" {
 		t.Skip("needs OpenSearch: set OPENSEARCH_ENDPOINT to its URL, or run .ci/run")
 	}
-	index := uniqueName("store")
-	endpoint, setDown := gated(t, proxyTo(t, server))
+	index := UniqueName("store")
+	endpoint, setDown := ServeWithOutages(t, ProxyTo(t, server))
 	get := func(path string, into any) {
 		response, err := http.Get(server + "/" + index + path)
-		must(t, err)
+		Must(t, err)
 		defer response.Body.Close()
-		must(t, json.NewDecoder(response.Body).Decode(into))
+		Must(t, json.NewDecoder(response.Body).Decode(into))
 	}
 	type hit struct {
 		Written int             `json:"_seq_no"`
 		Source  json.RawMessage `json:"_source"`
 	}
-	return store{
-		options:    fmt.Sprintf(`"url":%q`, "opensearch+"+endpoint+"/"+index),
-		setDown:    setDown,
-		overwrites: true,
-		read: func(*queue) (docs []doc) {
+	return Store{
+		Options:    fmt.Sprintf(`"url":%q`, "opensearch+"+endpoint+"/"+index),
+		SetDown:    setDown,
+		Overwrites: true,
+		Read: func(*Queue) (docs []Doc) {
 			var found struct{ Hits struct{ Hits []hit } }
 			get("/_refresh", new(struct{}))
 			get("/_search?size=10000&seq_no_primary_term=true", &found)
 			slices.SortFunc(found.Hits.Hits, func(a, b hit) int { return cmp.Compare(a.Written, b.Written) })
 			for _, h := range found.Hits.Hits {
-				docs = append(docs, parseDoc(t, h.Source))
+				docs = append(docs, ParseDoc(t, h.Source))
 			}
 			return docs
 		},

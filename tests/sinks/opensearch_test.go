@@ -1,4 +1,4 @@
-package tests
+package sinks_test
 
 import (
 	"bytes"
@@ -16,7 +16,7 @@ import (
 
 	"github.com/aws/aws-sdk-go-v2/service/s3"
 
-	"source-sqs/internal/sqs/localsqs"
+	"source-sqs/tests/harness"
 )
 
 // A searchIndex is an index of a real OpenSearch. It does not exist until something creates it.
@@ -31,7 +31,7 @@ func newSearchIndex(t *testing.T) searchIndex {
 	if server == "" {
 		t.Skip("needs OpenSearch: set OPENSEARCH_ENDPOINT to its URL, or run .ci/run")
 	}
-	index := searchIndex{t, server, uniqueName("orders")}
+	index := searchIndex{t, server, harness.UniqueName("orders")}
 	t.Cleanup(func() { index.call("DELETE /NAME", "") })
 	return index
 }
@@ -44,13 +44,13 @@ func (x searchIndex) call(request, body string) (status int, reply []byte) {
 	named := strings.NewReplacer("NAME", x.name).Replace
 	method, path, _ := strings.Cut(named(request), " ")
 	r, err := http.NewRequest(method, x.server+path, strings.NewReader(named(body)))
-	must(x.t, err)
+	harness.Must(x.t, err)
 	r.Header.Set("Content-Type", "application/json")
 	response, err := http.DefaultClient.Do(r)
-	must(x.t, err)
+	harness.Must(x.t, err)
 	defer response.Body.Close()
 	reply, err = io.ReadAll(response.Body)
-	must(x.t, err)
+	harness.Must(x.t, err)
 	return response.StatusCode, reply
 }
 
@@ -64,7 +64,7 @@ func (x searchIndex) do(request, body string) []byte {
 }
 
 // docs returns what the index holds, and checks that each has its queue and key for an ID.
-func (x searchIndex) docs(q *queue) (docs []doc) {
+func (x searchIndex) docs(q *harness.Queue) (docs []harness.Doc) {
 	x.t.Helper()
 	var found struct {
 		Hits struct {
@@ -75,24 +75,14 @@ func (x searchIndex) docs(q *queue) (docs []doc) {
 		}
 	}
 	x.do("POST /NAME/_refresh", "")
-	must(x.t, json.Unmarshal(x.do("GET /NAME/_search?size=1000", ""), &found))
+	harness.Must(x.t, json.Unmarshal(x.do("GET /NAME/_search?size=1000", ""), &found))
 	for _, hit := range found.Hits.Hits {
-		d := parseDoc(x.t, hit.Source)
-		if docs = append(docs, d); hit.ID != q.name+"/"+d.Meta.MessageID {
+		d := harness.ParseDoc(x.t, hit.Source)
+		if docs = append(docs, d); hit.ID != q.Name+"/"+d.Meta.MessageID {
 			x.t.Errorf("message %s has the ID %s", d.Meta.MessageID, hit.ID)
 		}
 	}
 	return docs
-}
-
-// sendNumbered sends a message for each list of JSON members, and numbers it as fill would.
-func (q *queue) sendNumbered(members ...string) *queue {
-	q.t.Helper()
-	for _, m := range members {
-		must(q.t, q.local.Send(q.name, localsqs.Message{Body: fmt.Sprintf(`{%s,"n":%d}`, m, q.sent)}))
-		q.sent++
-	}
-	return q
 }
 
 type indexLetter struct {
@@ -100,19 +90,19 @@ type indexLetter struct {
 	FailedData struct {
 		Index, IndexID, Message string
 		Status                  int
-		Document                doc
+		Document                harness.Doc
 	}
 }
 
 func indexLettersIn(t *testing.T, dir string) (letters []indexLetter) {
 	t.Helper()
 	paths, err := filepath.Glob(filepath.Join(dir, "*.json"))
-	must(t, err)
+	harness.Must(t, err)
 	for _, path := range paths {
 		content, err := os.ReadFile(path)
-		must(t, err)
+		harness.Must(t, err)
 		var more []indexLetter
-		must(t, json.Unmarshal(content, &more))
+		harness.Must(t, json.Unmarshal(content, &more))
 		letters = append(letters, more...)
 	}
 	return letters
@@ -120,30 +110,30 @@ func indexLettersIn(t *testing.T, dir string) (letters []indexLetter) {
 
 func TestOpenSearchMappingConflictIsDeadLetteredAndReplayed(t *testing.T) {
 	t.Parallel()
-	index, s3Server := newSearchIndex(t), moto(t)
+	index, s3Server := newSearchIndex(t), harness.Moto(t)
 	index.do("PUT /NAME", `{"mappings":{"properties":{"total":{"type":"long"}}}}`)
-	bucket, client := index.name, s3Server.createBucket(index.name)
-	q := embedded(t).createQueue("orders").sendNumbered(`"total":1`, `"total":"four"`, `"total":5`)
+	bucket, client := index.name, s3Server.CreateBucket(index.name)
+	q := harness.Embedded(t).CreateQueue("orders").SendNumbered(`"total":1`, `"total":"four"`, `"total":5`)
 	run := func(args ...string) {
-		q.sourceSQS(append(args, "--sink", index.sinkURL())...).withEnv("AWS_ENDPOINT_URL_S3=" + s3Server.endpoint).run(t).wantStatus(0)
+		q.SourceSQS(append(args, "--sink", index.sinkURL())...).WithEnv("AWS_ENDPOINT_URL_S3=" + s3Server.Endpoint).Run(t).WantStatus(0)
 	}
 
-	run("capture", q.url, "--dlq", "s3://"+bucket+"/dlq", "--drain")
+	run("capture", q.URL, "--dlq", "s3://"+bucket+"/dlq", "--drain")
 
-	q.wantLeft(0)
+	q.WantLeft(0)
 	if docs := index.docs(q); len(docs) != 2 || docs[0].N+docs[1].N != 2 {
 		t.Errorf("the index holds %+v, want messages 0 and 2", docs)
 	}
 	listing, err := client.ListObjectsV2(t.Context(), &s3.ListObjectsV2Input{Bucket: &bucket})
-	must(t, err)
+	harness.Must(t, err)
 	if len(listing.Contents) != 1 {
 		t.Fatalf("the bucket holds %d objects, want 1", len(listing.Contents))
 	}
 	object, err := client.GetObject(t.Context(), &s3.GetObjectInput{Bucket: &bucket, Key: listing.Contents[0].Key})
-	must(t, err)
+	harness.Must(t, err)
 	defer object.Body.Close()
 	var letters []indexLetter
-	must(t, json.NewDecoder(object.Body).Decode(&letters))
+	harness.Must(t, json.NewDecoder(object.Body).Decode(&letters))
 	if len(letters) != 1 {
 		t.Fatalf("the dead letters are %+v, want one", letters)
 	}
@@ -152,11 +142,11 @@ func TestOpenSearchMappingConflictIsDeadLetteredAndReplayed(t *testing.T) {
 		failed.Document.N != 1 || failed.IndexID != "orders/"+failed.Document.Meta.MessageID {
 		t.Errorf("the dead letter is %+v", letters[0])
 	}
-	wantText(t, failed.Message, "failed to parse field [total]", ` caused by For input string: "four"`)
+	harness.WantText(t, failed.Message, "failed to parse field [total]", ` caused by For input string: "four"`)
 
 	index.do("PUT /NAME/_mapping", `{"properties":{"total":{"type":"long","ignore_malformed":true}}}`)
 	run("dlq", "replay", "s3://"+bucket+"/dlq")
-	q.wantEachOnce(index.docs(q))
+	q.WantEachOnce(index.docs(q))
 }
 
 func TestOpenSearchIndexThatTakesNoWritesIsWaitedOut(t *testing.T) {
@@ -169,30 +159,30 @@ func TestOpenSearchIndexThatTakesNoWritesIsWaitedOut(t *testing.T) {
 			t.Parallel()
 			index, deadLetters := newSearchIndex(t), t.TempDir()
 			var answered atomic.Int64
-			proxy := proxyTo(t, index.server)
-			endpoint, _ := gated(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			proxy := harness.ProxyTo(t, index.server)
+			endpoint, _ := harness.ServeWithOutages(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 				proxy.ServeHTTP(w, r)
 				answered.Add(1)
 			}))
-			q := embedded(t).createQueue("orders").fill(10)
-			capture := q.sourceSQS("capture", q.url, "--sink", "opensearch+"+endpoint+"/"+index.name, "--dlq", "file:"+deadLetters)
-			p := capture.start(t)
-			q.awaitDepth(depth{})
+			q := harness.Embedded(t).CreateQueue("orders").Fill(10)
+			capture := q.SourceSQS("capture", q.URL, "--sink", "opensearch+"+endpoint+"/"+index.name, "--dlq", "file:"+deadLetters)
+			p := capture.Start(t)
+			q.AwaitDepth(harness.Depth{})
 
 			index.do(c.bar, "")
-			wantText(t, capture.run(t).wantStatus(1).lastLine(), c.cure)
+			harness.WantText(t, capture.Run(t).WantStatus(1).LastLine(), c.cure)
 			before := answered.Load()
-			q.fill(20)
-			eventually(t, "some retries", func() bool { return answered.Load() >= before+4 })
-			if left := q.depth(); left.visible+left.hidden != 20 {
+			q.Fill(20)
+			harness.Eventually(t, "some retries", func() bool { return answered.Load() >= before+4 })
+			if left := q.Depth(); left.Visible+left.Hidden != 20 {
 				t.Errorf("the queue holds %+v of 20", left)
 			}
 
 			index.do(c.mend, c.settings)
-			q.awaitDepth(depth{})
-			p.signal(syscall.SIGTERM)
-			wantText(t, p.finish().wantStatus(0).stderr, c.cure, "Writes succeed again")
-			q.wantEachOnce(index.docs(q))
+			q.AwaitDepth(harness.Depth{})
+			p.Signal(syscall.SIGTERM)
+			harness.WantText(t, p.Finish().WantStatus(0).Stderr, c.cure, "Writes succeed again")
+			q.WantEachOnce(index.docs(q))
 			if letters := indexLettersIn(t, deadLetters); len(letters) > 0 {
 				t.Errorf("there are dead letters: %+v", letters)
 			}
@@ -214,39 +204,39 @@ func TestOpenSearchNoBodySpoilsItsNeighbours(t *testing.T) {
 		`"` + strings.Repeat("e.", 30) + `e":1`, manyFields.String() + `"g":1`,
 	}
 	index, deadLetters := newSearchIndex(t), t.TempDir()
-	q := embedded(t).createQueue("orders").sendNumbered(bad...).sendNumbered(`"h":{"_primary_term":1}`).fill(5)
+	q := harness.Embedded(t).CreateQueue("orders").SendNumbered(bad...).SendNumbered(`"h":{"_primary_term":1}`).Fill(5)
 
-	q.sourceSQS("capture", q.url, "--sink", index.sinkURL(), "--dlq", "file:"+deadLetters, "--drain").run(t).wantStatus(0)
+	q.SourceSQS("capture", q.URL, "--sink", index.sinkURL(), "--dlq", "file:"+deadLetters, "--drain").Run(t).WantStatus(0)
 
 	docs := index.docs(q)
-	if len(docs) != q.sent-len(bad) || slices.ContainsFunc(docs, func(d doc) bool { return d.N < len(bad) }) {
-		t.Errorf("the index holds %d documents, want just the last %d", len(docs), q.sent-len(bad))
+	if len(docs) != q.Sent-len(bad) || slices.ContainsFunc(docs, func(d harness.Doc) bool { return d.N < len(bad) }) {
+		t.Errorf("the index holds %d documents, want just the last %d", len(docs), q.Sent-len(bad))
 	}
 	for _, letter := range indexLettersIn(t, deadLetters) {
 		docs = append(docs, letter.FailedData.Document)
 	}
-	q.wantEachOnce(docs)
+	q.WantEachOnce(docs)
 }
 
 func TestOpenSearchIsValidatedWithoutAWrite(t *testing.T) {
 	t.Parallel()
-	index, q := newSearchIndex(t), embedded(t).createQueue("orders")
-	validate := q.sourceSQS("validate", q.url, "--sink", index.sinkURL())
+	index, q := newSearchIndex(t), harness.Embedded(t).CreateQueue("orders")
+	validate := q.SourceSQS("validate", q.URL, "--sink", index.sinkURL())
 
-	validate.run(t).wantStatus(0)
+	validate.Run(t).WantStatus(0)
 	if status, _ := index.call("HEAD /NAME", ""); status != http.StatusNotFound {
 		t.Fatalf("after the check, asking for the index gives %d", status)
 	}
 
 	index.do("PUT /NAME", "")
-	validate.run(t).wantStatus(0)
-	wantText(t, string(index.do("GET /NAME/_stats?level=shards", "")), `"max_seq_no":-1`)
+	validate.Run(t).WantStatus(0)
+	harness.WantText(t, string(index.do("GET /NAME/_stats?level=shards", "")), `"max_seq_no":-1`)
 
 	index.do("DELETE /NAME", "")
 	index.do("PUT /_index_template/NAME", `{"index_patterns":["NAME"],"data_stream":{}}`)
 	index.do("PUT /_data_stream/NAME", "")
-	result := validate.run(t).wantStatus(1)
-	wantText(t, result.stdout+result.stderr, "name an index or an alias")
+	result := validate.Run(t).WantStatus(1)
+	harness.WantText(t, result.Stdout+result.Stderr, "name an index or an alias")
 	index.do("DELETE /_data_stream/NAME", "")
 	index.do("DELETE /_index_template/NAME", "")
 }

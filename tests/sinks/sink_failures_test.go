@@ -1,4 +1,4 @@
-package tests
+package sinks_test
 
 import (
 	"fmt"
@@ -8,17 +8,19 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"source-sqs/tests/harness"
 )
 
 // webhookThat is a store whose server answers each request's body with a status and a text.
-func webhookThat(t *testing.T, answer func(r *http.Request, body string) (int, string)) store {
+func webhookThat(t *testing.T, answer func(r *http.Request, body string) (int, string)) harness.Store {
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		body, _ := io.ReadAll(r.Body)
 		status, text := answer(r, string(body))
 		http.Error(w, text, status)
 	}))
 	t.Cleanup(server.Close)
-	return store{options: fmt.Sprintf(`"url":%q`, server.URL+"/ingest/orders")}
+	return harness.Store{Options: fmt.Sprintf(`"url":%q`, server.URL+"/ingest/orders")}
 }
 
 func TestASinkThatRejectsEverythingEndsTheCapture(t *testing.T) {
@@ -34,15 +36,15 @@ func TestASinkThatRejectsEverythingEndsTheCapture(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			q, letters := embedded(t).createQueue("orders").fill(c.total), t.TempDir()
-			result := s.capture(q, c.options, "--dlq", "file:"+letters, "--drain").run(t).wantStatus(c.status)
+			q, letters := harness.Embedded(t).CreateQueue("orders").Fill(c.total), t.TempDir()
+			result := s.Capture(q, c.options, "--dlq", "file:"+letters, "--drain").Run(t).WantStatus(c.status)
 			if c.status == 1 {
-				wantText(t, result.lastLine(), "status 400: unknown tenant for orders", "max_consecutive_rejections")
+				harness.WantText(t, result.LastLine(), "status 400: unknown tenant for orders", "max_consecutive_rejections")
 			}
 			if got := len(indexLettersIn(t, letters)); got != c.letters {
 				t.Errorf("there are %d dead letters, want %d", got, c.letters)
 			}
-			if left := q.depth(); left.visible+left.hidden != c.total-c.letters {
+			if left := q.Depth(); left.Visible+left.Hidden != c.total-c.letters {
 				t.Errorf("the queue holds %+v, want %d", left, c.total-c.letters)
 			}
 		})
@@ -54,19 +56,19 @@ func TestOnlyTheDeadLetterQuotesTheDocument(t *testing.T) {
 	const private = "swordfish"
 	for _, status := range []int{400, 500} {
 		s := webhookThat(t, func(_ *http.Request, body string) (int, string) { return status, "cannot ingest " + body })
-		q, letters := embedded(t).createQueue("orders"), t.TempDir()
+		q, letters := harness.Embedded(t).CreateQueue("orders"), t.TempDir()
 		const options = `,"max_retries":1`
 
-		logs := s.capture(q.sendNumbered(`"note":"`+private+`"`), options, "--dlq", "file:"+letters, "--drain").run(t).wantStatus(0).stderr
-		logs += s.capture(q.sendNumbered(`"note":"`+private+`"`), options, "--drain").run(t).wantStatus(1).stderr
-		replay := s.capture(q, options)
-		replay.args = append([]string{"dlq", "replay", "file:" + letters}, replay.args[2:]...)
-		logs += replay.run(t).wantStatus(1).stderr
+		logs := s.Capture(q.SendNumbered(`"note":"`+private+`"`), options, "--dlq", "file:"+letters, "--drain").Run(t).WantStatus(0).Stderr
+		logs += s.Capture(q.SendNumbered(`"note":"`+private+`"`), options, "--drain").Run(t).WantStatus(1).Stderr
+		replay := s.Capture(q, options)
+		replay.Args = append([]string{"dlq", "replay", "file:" + letters}, replay.Args[2:]...)
+		logs += replay.Run(t).WantStatus(1).Stderr
 
-		if wantText(t, logs, fmt.Sprint(status), "cannot ingest"); strings.Contains(logs, private) {
+		if harness.WantText(t, logs, fmt.Sprint(status), "cannot ingest"); strings.Contains(logs, private) {
 			t.Errorf("the log quotes the document:\n%s", logs)
 		}
-		wantText(t, indexLettersIn(t, letters)[0].FailedData.Message, `cannot ingest {"note":"`+private)
+		harness.WantText(t, indexLettersIn(t, letters)[0].FailedData.Message, `cannot ingest {"note":"`+private)
 	}
 }
 
@@ -76,51 +78,51 @@ func TestAWriteThatTimesOutIsSplit(t *testing.T) {
 		if strings.Count(body, "\n") > 5 {
 			select {
 			case <-r.Context().Done():
-			case <-time.After(patience):
+			case <-time.After(harness.Timeout):
 			}
 		}
 		return 200, ""
 	})
-	q := embedded(t).createQueue("orders").fill(10)
-	result := s.capture(q, `,"write_timeout":"500ms"`, "--drain").run(t).wantStatus(0)
-	wantText(t, result.stderr, "a write of 10 documents", "timed out after 500ms", "sink.write_timeout")
-	q.wantLeft(0)
+	q := harness.Embedded(t).CreateQueue("orders").Fill(10)
+	result := s.Capture(q, `,"write_timeout":"500ms"`, "--drain").Run(t).WantStatus(0)
+	harness.WantText(t, result.Stderr, "a write of 10 documents", "timed out after 500ms", "sink.write_timeout")
+	q.WantLeft(0)
 }
 
 func TestMetricsAreServedWhileStartUpWaits(t *testing.T) {
 	t.Parallel()
 	down := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusServiceUnavailable) }))
 	defer down.Close()
-	q := embedded(t).createQueue("orders")
+	q := harness.Embedded(t).CreateQueue("orders")
 	for _, flags := range [][]string{
 		{"--sink", "opensearch+" + down.URL + "/orders"},
 		{"--sink", "file:" + t.TempDir(), "--dlq", "s3://letters/orders"},
 	} {
-		w := q.sourceSQS(append([]string{"capture", q.url}, flags...)...).withEnv("AWS_ENDPOINT_URL_S3=" + down.URL).watch(t)
-		w.await(samples{`sink_failing`: 1, `messages_deleted_total{queue="orders"}`: 0, `deletes_abandoned_total{queue="orders"}`: 0})
-		w.awaitReadiness("503 starting")
+		w := q.SourceSQS(append([]string{"capture", q.URL}, flags...)...).WithEnv("AWS_ENDPOINT_URL_S3=" + down.URL).Watch(t)
+		w.Await(harness.Samples{`sink_failing`: 1, `messages_deleted_total{queue="orders"}`: 0, `deletes_abandoned_total{queue="orders"}`: 0})
+		w.AwaitReadiness("503 starting")
 	}
 }
 
 func TestPlaceholdersInURLsAreWarnedOf(t *testing.T) {
 	t.Parallel()
-	q, dir := embedded(t).createQueue("orders"), t.TempDir()
+	q, dir := harness.Embedded(t).CreateQueue("orders"), t.TempDir()
 	sink, letters := "file:"+dir+"/{{type}}", "file:"+dir+"/%Y"
-	for _, args := range [][]string{{"capture", q.url, "--drain"}, {"validate", q.url}} {
-		result := q.sourceSQS(append(args, "--sink", sink, "--dlq", letters)...).run(t).wantStatus(0)
-		wantText(t, result.stderr, "The sink's URL has {{type}}", "The dead-letter queue's URL has %Y", "%{yyyy}")
+	for _, args := range [][]string{{"capture", q.URL, "--drain"}, {"validate", q.URL}} {
+		result := q.SourceSQS(append(args, "--sink", sink, "--dlq", letters)...).Run(t).WantStatus(0)
+		harness.WantText(t, result.Stderr, "The sink's URL has {{type}}", "The dead-letter queue's URL has %Y", "%{yyyy}")
 	}
-	wantText(t, q.sourceSQS("dlq", "replay", "file:"+t.TempDir(), "--sink", sink).run(t).stderr, "The sink's URL has {{type}}")
+	harness.WantText(t, q.SourceSQS("dlq", "replay", "file:"+t.TempDir(), "--sink", sink).Run(t).Stderr, "The sink's URL has {{type}}")
 }
 
 func TestAQueuesURLIsNotTakenForAWebhook(t *testing.T) {
 	t.Parallel()
-	s := embedded(t)
-	source, target := s.createQueue("orders").fill(1), s.createQueue("copies")
-	wantText(t, s.sourceSQS("capture", source.url, "--sink", target.url, "--drain").run(t).wantStatus(2).stderr, "put sqs: before it")
+	s := harness.Embedded(t)
+	source, target := s.CreateQueue("orders").Fill(1), s.CreateQueue("copies")
+	harness.WantText(t, s.SourceSQS("capture", source.URL, "--sink", target.URL, "--drain").Run(t).WantStatus(2).Stderr, "put sqs: before it")
 
 	// The embedded server finds a queue by its name alone, so it can stand for one with another account.
-	account := s.endpoint + "/111111111111/"
-	wantText(t, s.sourceSQS("capture", account+"orders", "--sink", account+"copies", "--drain").run(t).wantStatus(2).stderr, "put sqs: before it")
-	source.wantLeft(1)
+	account := s.Endpoint + "/111111111111/"
+	harness.WantText(t, s.SourceSQS("capture", account+"orders", "--sink", account+"copies", "--drain").Run(t).WantStatus(2).Stderr, "put sqs: before it")
+	source.WantLeft(1)
 }

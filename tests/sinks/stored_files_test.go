@@ -1,23 +1,25 @@
-package tests
+package sinks_test
 
 import (
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"source-sqs/tests/harness"
 )
 
 func saveFile(t *testing.T, name, content string) string {
 	t.Helper()
 	path := filepath.Join(t.TempDir(), name)
-	must(t, os.WriteFile(path, []byte(content), 0o600))
+	harness.Must(t, os.WriteFile(path, []byte(content), 0o600))
 	return path
 }
 
 func TestSendWarnsOnceOfLinesThatAreNotBodies(t *testing.T) {
 	t.Parallel()
-	q := embedded(t).createQueue("orders").fill(1)
-	archived := q.sourceSQS("capture", q.url, "--sink", "-", "--drain").run(t).wantStatus(0).stdout
+	q := harness.Embedded(t).CreateQueue("orders").Fill(1)
+	archived := q.SourceSQS("capture", q.URL, "--sink", "-", "--drain").Run(t).WantStatus(0).Stdout
 	for line, want := range map[string]string{
 		archived:                                       "del(._meta)",
 		`[{"failedData":{}}]`:                          "dlq replay",
@@ -28,15 +30,15 @@ func TestSendWarnsOnceOfLinesThatAreNotBodies(t *testing.T) {
 		`{"_meta":{"mine":1},"MessageId":"m"}`:         "",
 	} {
 		lines := "{}\n" + strings.Repeat(line+"\n", 3)
-		piped := q.sourceSQS("send", q.url).start(t)
-		_, err := piped.stdin.Write([]byte(lines))
-		must(t, err)
-		must(t, piped.stdin.Close())
-		for _, got := range []outcome{piped.finish(), q.sourceSQS("send", q.url, "--file", saveFile(t, "lines", lines)).run(t)} {
-			wantText(t, got.wantStatus(0).stdout, "Sent 4 messages")
-			wantText(t, got.stderr, want)
-			if strings.Count(got.stderr, "warning: Line ") != min(len(want), 1) {
-				t.Errorf("%.60s gave:\n%s", line, got.stderr)
+		piped := q.SourceSQS("send", q.URL).Start(t)
+		_, err := piped.Stdin.Write([]byte(lines))
+		harness.Must(t, err)
+		harness.Must(t, piped.Stdin.Close())
+		for _, got := range []harness.Outcome{piped.Finish(), q.SourceSQS("send", q.URL, "--file", saveFile(t, "lines", lines)).Run(t)} {
+			harness.WantText(t, got.WantStatus(0).Stdout, "Sent 4 messages")
+			harness.WantText(t, got.Stderr, want)
+			if strings.Count(got.Stderr, "warning: Line ") != min(len(want), 1) {
+				t.Errorf("%.60s gave:\n%s", line, got.Stderr)
 			}
 		}
 	}
@@ -44,20 +46,20 @@ func TestSendWarnsOnceOfLinesThatAreNotBodies(t *testing.T) {
 
 func TestAnArchiveIsNotTakenForDeadLetters(t *testing.T) {
 	t.Parallel()
-	q, archive := embedded(t).createQueue("orders").fill(2), "file:"+t.TempDir()
-	q.sourceSQS("capture", q.url, "--sink", archive, "--drain").run(t).wantStatus(0)
+	q, archive := harness.Embedded(t).CreateQueue("orders").Fill(2), "file:"+t.TempDir()
+	q.SourceSQS("capture", q.URL, "--sink", archive, "--drain").Run(t).WantStatus(0)
 	for _, args := range [][]string{{"dlq", "list"}, {"dlq", "show"}, {"dlq", "replay", "--sink", "-"}} {
-		wantText(t, sourceSQS(append(args, archive)...).run(t).wantStatus(1).lastLine(), "no dead letters", "a sink's archive")
+		harness.WantText(t, harness.SourceSQS(append(args, archive)...).Run(t).WantStatus(1).LastLine(), "no dead letters", "a sink's archive")
 	}
 }
 
 func TestLocalLoadsTheAWSCLIsOutput(t *testing.T) {
 	t.Parallel()
-	_, s := startLocal(t, saveFile(t, "orders.json", `{
+	_, s := harness.StartLocal(t, saveFile(t, "orders.json", `{
     "Messages": [{"MessageId": "a", "ReceiptHandle": "h", "Body": "{\"n\":0}"}]
 }
 {"Messages": [{"MessageId": "b", "ReceiptHandle": "h", "Body": "{\"n\":1}"}]}`))
-	q := s.findQueue("orders")
-	q.sent = 2
-	q.wantEachOnce(q.drain())
+	q := s.FindQueue("orders")
+	q.Sent = 2
+	q.WantEachOnce(q.Drain())
 }
