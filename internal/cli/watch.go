@@ -5,6 +5,7 @@ import (
 	"net"
 	"strconv"
 	"sync/atomic"
+	"time"
 
 	"github.com/sirupsen/logrus"
 	"github.com/spf13/cobra"
@@ -63,7 +64,7 @@ func (w *watcher) awaitSink(s *settings) (failing *atomic.Int32) {
 		for _, b := range s.Bindings {
 			startup.QueueURLs = append(startup.QueueURLs, b.QueueURL)
 		}
-		w.server.Starting(startup)
+		w.server.Follow(startup.Snapshot)
 	}
 	return failing
 }
@@ -71,12 +72,13 @@ func (w *watcher) awaitSink(s *settings) (failing *atomic.Int32) {
 // follow starts to show a run. Call it once, just before the engine runs.
 func (w *watcher) follow(run status.Run) {
 	if w.server != nil {
-		w.server.Follow(run)
+		w.server.Follow(run.Snapshot)
 	}
 	if run.Sink == nil && terminal.Is(w.cmd.OutOrStdout()) {
-		return // the documents have the screen
+		return // a progress line would mix with the documents
 	}
-	w.stopLine = terminal.ShowLive(w.log, newProgress(run).describe)
+	var progress status.Progress
+	w.stopLine = terminal.ShowLive(w.log, func(now time.Time) string { return progress.Line(run.Snapshot(), now) })
 }
 
 // stop erases the live line and frees the address. It may be called again.

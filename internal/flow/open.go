@@ -20,6 +20,7 @@ func (s *server) open(ctx context.Context, spec *captureSpec) error {
 	}
 	s.Log.WithFields(logrus.Fields{"version": s.Version, "queues": len(options.Bindings)}).Info("Capture started")
 	session := startSession(ctx, s.codec, s.Out)
+	session.LogWrites(s.Log, "flow")
 
 	if len(options.Bindings) == 0 {
 		// Flow would only start the process again.

@@ -12,7 +12,7 @@ import (
 )
 
 // hangUpGrace is how long a write that is under way may go on after the input
-// has ended. A runtime that is still reading then sees no torn frame.
+// has ended. A runtime that is still reading then sees no partial frame.
 const hangUpGrace = 100 * time.Millisecond
 
 // A session is the conversation after Open: documents and checkpoints go out,

@@ -8,6 +8,7 @@ import (
 	"github.com/sirupsen/logrus"
 
 	"source-sqs/capture"
+	"source-sqs/internal/status"
 )
 
 const (
@@ -18,10 +19,10 @@ const (
 // statusLog returns a log whose messages Flow shows as the task's status. It
 // ignores log's level, which in production is warn unless the task sets another.
 func statusLog(log *logrus.Logger) *logrus.Entry {
-	status := logrus.New()
-	status.SetOutput(log.Out)
-	status.SetFormatter(log.Formatter)
-	return status.WithField("eventType", "connectorStatus")
+	logger := logrus.New()
+	logger.SetOutput(log.Out)
+	logger.SetFormatter(log.Formatter)
+	return logger.WithField("eventType", "connectorStatus")
 }
 
 // reportStatus logs backlog and progress when they have changed, until ctx ends.
@@ -33,16 +34,17 @@ func reportStatus(ctx context.Context, log *logrus.Entry, stats func() []capture
 			return
 		case <-time.After(wait):
 		}
-		if status := describe(stats()); status != last {
-			log.Info(status)
-			last = status
+		if line := describe(status.FromStats(stats())); line != last {
+			log.Info(line)
+			last = line
 		}
 	}
 }
 
-func describe(queues []capture.QueueStats) string {
+func describe(snapshot status.Snapshot) string {
+	queues := snapshot.Queues
 	var committed, held, backlog int64
-	var deepest capture.QueueStats
+	var deepest status.Queue
 	for _, queue := range queues {
 		committed += queue.Committed
 		held += queue.Held

@@ -10,6 +10,7 @@ import (
 
 	"source-sqs/capture"
 	"source-sqs/internal/logging"
+	"source-sqs/internal/status"
 )
 
 func TestStatusIsLoggedEarlyAndThenOnChange(t *testing.T) {
@@ -38,11 +39,11 @@ func TestStatusIsLoggedEarlyAndThenOnChange(t *testing.T) {
 }
 
 func TestStatusOfSeveralQueuesNamesTheDeepest(t *testing.T) {
-	got := describe([]capture.QueueStats{
+	got := describe(status.FromStats([]capture.QueueStats{
 		{Name: "refunds", Committed: 1, Held: 2, Backlog: 3},
 		{Name: "orders", Committed: 10, Held: 20, Backlog: 30},
 		{Name: "idle"},
-	})
+	}))
 	if want := "Capturing 3 queues: 11 committed, 22 in flight, about 33 waiting (30 in orders)"; got != want {
 		t.Errorf("got %q, want %q", got, want)
 	}

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/google/uuid"
+	"github.com/sirupsen/logrus"
 
 	"source-sqs/dsm"
 	"source-sqs/internal/aws/retry"
@@ -20,27 +21,28 @@ const (
 	minGatewayTimeout = 10 * time.Second
 	// longestPause caps what a destination may ask for with RetryAfter.
 	longestPause = 15 * time.Minute
+
+	wroteDocuments = "Finished a write"
+	wroteLetters   = "Finished a write of dead letters"
 )
 
-// A delivery sees one load through: each record ends committed, dead-lettered or
+// A delivery writes one pending batch: each record ends committed, dead-lettered or
 // declined, unless the sink stops first. It makes one call at a time, which is
 // what keeps a FIFO group in order.
 type delivery struct {
 	*Sink
 	lines   []byte
-	letters []*Record        // rejected, and not yet dead-lettered
-	broken  map[groupID]bool // groups of which a record was declined
-	failed  bool             // some call did
+	letters []*Record    // rejected, and not yet dead-lettered
+	blocked fifo.Blocked // groups of which a record was declined
+	failed  bool         // whether any write failed
 }
 
-type groupID struct{ queueURL, name string }
+func (r *Record) fifoGroup() fifo.Group { return fifo.Group{QueueURL: r.QueueURL, ID: r.Group} }
 
-func (r *Record) groupID() groupID { return groupID{r.QueueURL, r.Group} }
-
-// deliver settles a load's records, and reports whether its memory may be used again.
+// deliver settles a pending batch's records, and reports whether its memory may be used again.
 // After a failed call, an HTTP transport may still be reading it.
-func (s *Sink) deliver(ctx context.Context, l *load) (reusable bool) {
-	d := delivery{Sink: s, lines: l.lines, broken: map[groupID]bool{}}
+func (s *Sink) deliver(ctx context.Context, l *pendingBatch) (reusable bool) {
+	d := delivery{Sink: s, lines: l.lines}
 	d.storeAll(ctx, l.seal())
 	d.deadLetter()
 	return !d.failed
@@ -55,19 +57,19 @@ func (d *delivery) storeAll(ctx context.Context, records []*Record) {
 	}
 }
 
-// cut parts the records into those of the next batch and the rest, both in order.
+// cut splits the records into those of the next batch and the rest, both in order.
 func (t Traits) cut(records []*Record) (batch, rest []*Record) {
-	bytes, met := 0, map[groupID]bool{}
+	bytes, met := 0, map[fifo.Group]bool{}
 	for i, r := range records {
 		if len(batch) > 0 && (len(batch) == t.MaxRecords || t.MaxBytes > 0 && bytes+r.size > t.MaxBytes) {
 			return batch, append(rest, records[i:]...)
 		}
 		if t.Partial && r.Group != "" {
-			if met[r.groupID()] {
+			if met[r.fifoGroup()] {
 				rest = append(rest, r)
 				continue
 			}
-			met[r.groupID()] = true
+			met[r.fifoGroup()] = true
 		}
 		batch, bytes = append(batch, r), bytes+r.size
 	}
@@ -76,56 +78,77 @@ func (t Traits) cut(records []*Record) (batch, rest []*Record) {
 
 // store writes the records until each is stored or rejected.
 func (d *delivery) store(ctx context.Context, records []*Record) {
-	batch := &Batch{Records: d.clearWay(records), ID: uuid.New(), Time: time.Now(), buffer: d.lines}
-	for delays := retry.Backoff(); len(batch.Records) > 0 && ctx.Err() == nil; {
-		checkpoints, timedOut, err := d.attempt(ctx, batch)
-		if err != nil && ctx.Err() != nil {
-			return // cut off by the stop, and so no verdict on anything
+	batch := &Batch{Records: d.enforceGroupOrder(records), ID: uuid.New(), Time: time.Now(), buffer: d.lines}
+	for len(batch.Records) > 0 && ctx.Err() == nil && d.writeWithRetries(ctx, batch) {
+		d.deadLetter()
+		retry.Sleep(ctx, rejectionInterval)
+	}
+}
+
+// writeWithRetries retries failed writes of the batch. It reports whether records
+// remain because they were rejected after the limit on rejections was reached.
+func (d *delivery) writeWithRetries(ctx context.Context, batch *Batch) (overLimit bool) {
+	split := false
+	for attempt := range retry.Attempts(ctx) {
+		if split || len(batch.Records) == 0 {
+			d.storeAll(ctx, batch.Records)
+			return false
 		}
-		if _, blamed := errors.AsType[*Rejection](err); blamed && len(batch.Records) > 1 {
+		checkpoints, timedOut, err := d.attempt(ctx, batch, attempt.Number)
+		if err != nil && ctx.Err() != nil {
+			return false // The write was cancelled, so the error says nothing about the records.
+		}
+		if _, rejected := errors.AsType[*Rejection](err); rejected && len(batch.Records) > 1 {
 			half := len(batch.Records) / 2
 			d.store(ctx, batch.Records[:half])
 			d.store(ctx, batch.Records[half:])
-			return
+			return false
 		}
 		var failure error
-		batch.Records, failure = d.settle(batch.Records, checkpoints)
-		pause := rejectionInterval // for rejections that were over the limit
-		if failure != nil {
-			d.documents.failed(failure)
-			// The pause is kept even if retries are used up, or an outage would give up on a backlog at full speed.
-			pause = max(delays.NextBackOff(), min(Pause(failure), longestPause))
-		} else if len(batch.Records) == 0 {
-			return
+		if batch.Records, failure = d.settle(batch.Records, checkpoints); failure == nil {
+			return len(batch.Records) > 0
 		}
+		d.documents.failed(failure)
 		d.deadLetter()
-		retry.Sleep(ctx, pause)
-		if timedOut && len(batch.Records) > 1 {
-			d.storeAll(ctx, batch.Records)
-			return
-		}
+		// Wait even if no record has retries left, or an outage would reject a backlog at full speed.
+		attempt.WaitAtLeast(min(Pause(failure), longestPause))
+		split = timedOut && len(batch.Records) > 1
 	}
+	return false
 }
 
-// clearWay returns those of the records that may be written now, having seen to
-// the earlier records of their groups.
-func (d *delivery) clearWay(records []*Record) []*Record {
+// logWrite logs one attempt at debug level. It omits the error, which may quote a document.
+func (d *delivery) logWrite(message string, records []*Record, attempt int, began time.Time, err error) {
+	if !d.log.Logger.IsLevelEnabled(logrus.DebugLevel) {
+		return
+	}
+	bytes, failed := 0, 0
+	for _, r := range records {
+		bytes += r.size
+		if err != nil || message == wroteDocuments && !r.stored() {
+			failed++
+		}
+	}
+	d.log.WithFields(logrus.Fields{"count": len(records), "bytes": bytes, "failed": failed, "attempt": attempt, "duration": time.Since(began)}).Debug(message)
+}
+
+// enforceGroupOrder writes the pending dead letters of FIFO groups, declines the
+// records of blocked groups, and returns the rest.
+func (d *delivery) enforceGroupOrder(records []*Record) []*Record {
 	if slices.ContainsFunc(d.letters, func(r *Record) bool { return r.Group != "" }) {
 		d.deadLetter()
 	}
-	if len(d.broken) == 0 {
-		return records
-	}
 	return slices.DeleteFunc(records, func(r *Record) bool {
-		if d.broken[r.groupID()] {
+		blocked := d.blocked.Has(r.fifoGroup())
+		if blocked {
 			r.receipt.Decline(fifo.ErrBlocked)
 		}
-		return d.broken[r.groupID()]
+		return blocked
 	})
 }
 
-// attempt writes the batch once. An error of the whole is put on each record too.
-func (d *delivery) attempt(ctx context.Context, batch *Batch) (checkpoints []dsm.Checkpoint, timedOut bool, err error) {
+// attempt writes the batch once. If the whole write fails, each record gets its error.
+func (d *delivery) attempt(ctx context.Context, batch *Batch, number int) (checkpoints []dsm.Checkpoint, timedOut bool, err error) {
 	now := time.Now()
 	for _, r := range batch.Records {
 		r.failure = nil
@@ -145,6 +168,7 @@ func (d *delivery) attempt(ctx context.Context, batch *Batch) (checkpoints []dsm
 	defer cancel()
 	err = d.destination.Write(ctx, batch)
 	took := time.Since(now)
+	d.logWrite(wroteDocuments, batch.Records, number, now, err)
 	if err == nil {
 		if slices.ContainsFunc(batch.Records, (*Record).stored) {
 			d.batchLimit.succeeded(batch.size(), took)
@@ -231,9 +255,7 @@ func (d *delivery) reject(r *Record) {
 		return
 	}
 	r.receipt.Decline(r.failure)
-	if r.Group != "" {
-		d.broken[r.groupID()] = true
-	}
+	d.blocked.Add(r.fifoGroup())
 }
 
 // deadLetter writes the dead letters that are due, and only then commits their messages.
@@ -254,30 +276,29 @@ func (d *delivery) writeLetters(ctx context.Context, records []*Record) int {
 	for i, r := range records {
 		letters[i] = d.letter(r)
 	}
-	for delays := retry.Backoff(); ; {
-		attempt, cancel := context.WithTimeout(ctx, d.options.WriteTimeout)
-		err := d.options.DeadLetters.Write(attempt, letters)
+	for attempt := range retry.Attempts(ctx) {
+		began := time.Now()
+		write, cancel := context.WithTimeout(ctx, d.options.WriteTimeout)
+		err := d.options.DeadLetters.Write(write, letters)
 		cancel()
+		d.logWrite(wroteLetters, records[:len(letters)], attempt.Number, began, err)
 		if err == nil {
-			break
+			d.deadLetters.succeeded()
+			return len(letters)
 		}
-		if errors.Is(attempt.Err(), context.DeadlineExceeded) {
+		if errors.Is(write.Err(), context.DeadlineExceeded) {
 			err = fmt.Errorf("a write of %s timed out after %s, which is sink.write_timeout: %w", documents(len(letters)), d.options.WriteTimeout, err)
 			letters = letters[:max(1, len(letters)/2)]
 		}
 		if ctx.Err() == nil {
 			d.deadLetters.failed(Permanent(err))
 		}
-		if !retry.Sleep(ctx, delays.NextBackOff()) {
-			return 0
-		}
 	}
-	d.deadLetters.succeeded()
-	return len(letters)
+	return 0
 }
 
 func (d *delivery) commitLetters(records []*Record) {
-	d.letterWarnings.Do(func() { d.options.Log.Warnf("Documents are going to the dead-letter queue: %v", records[0].failure) })
+	d.letterWarnings.Do(func() { d.log.WithError(records[0].failure).Warn("Documents are going to the dead-letter queue") })
 	d.mu.Lock()
 	for _, r := range records {
 		d.deadLettered[r.QueueURL]++

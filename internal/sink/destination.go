@@ -18,7 +18,7 @@ type Destination interface {
 	// Write makes one attempt, and keeps nothing of the batch. Nil means that
 	// every record is durable, except those on which it called [Record.Fail].
 	//
-	// A [*Rejection] means that nothing was stored and some record is to blame:
+	// A [*Rejection] means that nothing was stored and some record is the cause:
 	// the batch is halved until that one is found. Any other error has the whole
 	// batch written again; see [Permanent] and [RetryAfter].
 	Write(ctx context.Context, batch *Batch) error
@@ -51,7 +51,7 @@ type Traits struct {
 	// Forwards is set if the destination takes [Record.Message] in place of the document.
 	Forwards bool
 
-	// Unproven is set if Check cannot tell whether writes are allowed. A lasting
+	// Unproven is set if Check cannot tell whether writes are allowed. A permanent
 	// failure before the first success then ends the capture, as one of Check would.
 	Unproven bool
 }

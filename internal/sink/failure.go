@@ -10,7 +10,7 @@ import (
 )
 
 // A Rejection is the fault of a document: no retry of it would succeed.
-type Rejection struct { //nolint:errname // It is a verdict, and has the name that the manual gives it.
+type Rejection struct { //nolint:errname // It is an outcome, and has the name that the manual gives it.
 	Status int    // HTTP's, or 0 if there was none
 	Type   string // the destination's name for the error, if it has one
 	Reason string // in the destination's words, which may quote the document

@@ -12,14 +12,14 @@ const reminderInterval = 30 * time.Second
 
 // health follows the outcome of writes, and logs an outage without flooding the log.
 type health struct {
-	log  logrus.FieldLogger
-	what string // is written
+	log     logrus.FieldLogger
+	message string // logged when a write fails
 
-	mu       sync.Mutex
-	failure  error
-	loggedAt time.Time
-	lasting  bool // whether the failure logged then was
-	reported bool // the present outage was logged
+	mu        sync.Mutex
+	failure   error
+	loggedAt  time.Time
+	permanent bool // whether the failure logged last was permanent
+	reported  bool // the present outage was logged
 }
 
 func (h *health) succeeded() {
@@ -35,19 +35,19 @@ func (h *health) failed(err error) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	h.failure = err
-	lasting := IsPermanent(err)
-	if time.Since(h.loggedAt) < reminderInterval && (h.lasting || !lasting) {
+	permanent := IsPermanent(err)
+	if time.Since(h.loggedAt) < reminderInterval && (h.permanent || !permanent) {
 		return
 	}
-	h.loggedAt, h.lasting, h.reported = time.Now(), lasting, true
-	log := h.log.Warnf
-	if lasting {
-		log = h.log.Errorf
+	h.loggedAt, h.permanent, h.reported = time.Now(), permanent, true
+	level := logrus.WarnLevel
+	if permanent {
+		level = logrus.ErrorLevel
 	}
-	log("Cannot write %s, and will go on trying: %v", h.what, err)
+	h.log.WithError(err).Log(level, h.message)
 }
 
-func (h *health) trouble() error {
+func (h *health) lastError() error {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	return h.failure

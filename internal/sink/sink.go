@@ -19,15 +19,17 @@ import (
 )
 
 const (
-	// fifoAge is the longest that a FIFO item waits for company. SQS gives out no
+	// fifoAge is the longest that a FIFO item waits for a batch to fill. SQS gives out no
 	// more of its group until it commits, so a long wait would stall the queue.
 	fifoAge = 10 * time.Millisecond
 
-	// maxWritingBytes bounds the loads that writers hold. A larger one is written alone.
+	// maxWritingBytes bounds the batches that writers hold. A larger one is written alone.
 	maxWritingBytes = 24 << 20
 
 	// lastWrites is how long Close waits for writers whose calls it has cancelled.
 	lastWrites = 200 * time.Millisecond
+
+	cannotWriteDocuments = "Cannot write documents; retrying"
 )
 
 // DeadLetters keep what a destination will not take.
@@ -40,7 +42,7 @@ type DeadLetters interface {
 type Options struct {
 	// DeadLetters, if nil, has rejected documents declined.
 	DeadLetters DeadLetters
-	// MaxRetries is how often a record is written again before it counts as rejected. Nil is without end.
+	// MaxRetries is how often a record is written again before it counts as rejected. Nil is no limit.
 	MaxRetries *int
 	// MaxConsecutiveRejections is how many documents in a row may be rejected before the
 	// Sink ends or, if it has accepted any, counts as failing. Zero is no limit.
@@ -60,6 +62,7 @@ type Sink struct {
 	destination Destination
 	traits      Traits
 	options     Options
+	log         *logrus.Entry
 	producer    *dsm.Producer // nil unless Data Streams is exported
 
 	rejections             streak
@@ -68,8 +71,8 @@ type Sink struct {
 	letterWarnings         rate.Sometimes
 
 	gate    *stream.Gate
-	changed stream.Signal // the open load may be due sooner
-	spare   sync.Pool     // of loads
+	changed stream.Signal // the pending batch may be due sooner
+	spare   sync.Pool     // of batches
 
 	// Each of these contexts also ends when the next does.
 	closing           context.Context // no more is taken
@@ -80,7 +83,7 @@ type Sink struct {
 	finished          chan struct{} // every writer has returned
 
 	mu           sync.Mutex
-	open         *load
+	pending      *pendingBatch
 	deadLettered map[string]int64 // by queue URL
 }
 
@@ -92,17 +95,20 @@ func New(destination Destination, options Options) *Sink {
 		options.Log = &logrus.Logger{Out: io.Discard}
 	}
 	options.WriteTimeout = cmp.Or(options.WriteTimeout, defaultWriteTimeout)
+	traits := destination.Traits()
+	log := options.Log.WithField("sink", traits.Kind)
 	s := &Sink{
+		log:            log,
 		destination:    destination,
-		traits:         destination.Traits(),
+		traits:         traits,
 		options:        options,
-		documents:      health{log: options.Log, what: "documents"},
-		deadLetters:    health{log: options.Log, what: "dead letters"},
+		documents:      health{log: log, message: cannotWriteDocuments},
+		deadLetters:    health{log: log, message: "Cannot write dead letters; retrying"},
 		letterWarnings: rate.Sometimes{Interval: reminderInterval},
 		changed:        stream.NewSignal(),
-		spare:          sync.Pool{New: func() any { return new(load) }},
+		spare:          sync.Pool{New: func() any { return new(pendingBatch) }},
 		finished:       make(chan struct{}),
-		open:           new(load),
+		pending:        new(pendingBatch),
 		deadLettered:   map[string]int64{},
 	}
 	s.traits.FlushBytes = cmp.Or(options.FlushBytes, s.traits.FlushBytes)
@@ -113,13 +119,13 @@ func New(destination Destination, options Options) *Sink {
 	s.stopped, s.stop = context.WithCancelCause(context.Background())
 	s.writing, s.stopWriting = context.WithCancelCause(s.stopped)
 	s.closing, s.refuse = context.WithCancel(s.writing)
-	s.rejections = streak{limit: options.MaxConsecutiveRejections, health: health{log: options.Log, what: "documents"}, abort: s.stopWriting}
+	s.rejections = streak{limit: options.MaxConsecutiveRejections, health: health{log: log, message: cannotWriteDocuments}, abort: s.stopWriting}
 	s.gate = stream.NewGate(s.closing.Done())
 	go s.dispatch()
 	return s
 }
 
-// Write adds the items to the open load, waiting while that is full.
+// Write adds the items to the pending batch, waiting while that is full.
 func (s *Sink) Write(ctx context.Context, items []capture.Item) error {
 	return s.gate.Enter(ctx, func() bool { return s.tryAdd(items) })
 }
@@ -127,53 +133,53 @@ func (s *Sink) Write(ctx context.Context, items []capture.Item) error {
 func (s *Sink) tryAdd(items []capture.Item) bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.full(s.open) || s.closing.Err() != nil {
+	if s.full(s.pending) || s.closing.Err() != nil {
 		return false
 	}
-	s.open.add(items, s.traits.Forwards)
+	s.pending.add(items, s.traits.Forwards)
 	age := s.traits.FlushAge
-	if s.full(s.open) {
+	if s.full(s.pending) {
 		age = 0
 	} else if slices.ContainsFunc(items, func(item capture.Item) bool { return item.Group != "" }) {
 		age = min(age, fifoAge)
 	}
-	s.hasten(age)
+	s.flushWithin(age)
 	return true
 }
 
-func (s *Sink) full(l *load) bool {
+func (s *Sink) full(l *pendingBatch) bool {
 	return l.bytes >= s.traits.FlushBytes || s.traits.FlushRecords > 0 && len(l.records) >= s.traits.FlushRecords
 }
 
-// hasten has the open load written within age. The caller holds the mutex.
-func (s *Sink) hasten(age time.Duration) {
+// flushWithin schedules the pending batch to be written within age. The caller holds the mutex.
+func (s *Sink) flushWithin(age time.Duration) {
 	due := time.Now().Add(age)
-	if l := s.open; len(l.records) > 0 && (l.due.IsZero() || due.Before(l.due)) {
+	if l := s.pending; len(l.records) > 0 && (l.due.IsZero() || due.Before(l.due)) {
 		l.due = due
 		s.changed.Notify()
 	}
 }
 
-// Flush has the open load written as soon as a writer is free.
+// Flush has the pending batch written as soon as a writer is free.
 func (s *Sink) Flush() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.hasten(0)
+	s.flushWithin(0)
 }
 
-// dispatch hands each load that is due to a writer. While none is free the open
-// load goes on filling, so batches grow with the work and then hold up receiving.
+// dispatch hands each batch that is due to a writer. While none is free the pending
+// batch goes on filling, so batches grow with the work and then hold up receiving.
 func (s *Sink) dispatch() {
 	var writers sync.WaitGroup
 	defer close(s.finished)
 	defer writers.Wait()
 
-	seats := semaphore.NewWeighted(int64(max(1, s.traits.Writers)))
+	slots := semaphore.NewWeighted(int64(max(1, s.traits.Writers)))
 	memory := semaphore.NewWeighted(maxWritingBytes)
-	for s.awaitDue() && seats.Acquire(s.writing, 1) == nil {
+	for s.awaitDue() && slots.Acquire(s.writing, 1) == nil {
 		s.mu.Lock()
-		l := s.open
-		s.open = s.spare.Get().(*load)
+		l := s.pending
+		s.pending = s.spare.Get().(*pendingBatch)
 		s.mu.Unlock()
 		s.gate.MadeRoom()
 
@@ -182,7 +188,7 @@ func (s *Sink) dispatch() {
 			return
 		}
 		writers.Go(func() {
-			defer seats.Release(1)
+			defer slots.Release(1)
 			defer memory.Release(charge)
 			if reusable := s.deliver(s.writing, l); reusable {
 				l.reset()
@@ -192,12 +198,12 @@ func (s *Sink) dispatch() {
 	}
 }
 
-// awaitDue waits until the open load is to be written, and reports false if none ever will be.
+// awaitDue waits until the pending batch is to be written, and reports false if none ever will be.
 func (s *Sink) awaitDue() bool {
 	for {
 		closing := s.closing.Err() != nil // read first: nothing is added after it
 		s.mu.Lock()
-		due := s.open.due
+		due := s.pending.due
 		s.mu.Unlock()
 
 		var timer <-chan time.Time
@@ -242,6 +248,9 @@ func (s *Sink) Close(ctx context.Context) error {
 	}
 }
 
+// Name identifies the sink in logs and status.
+func (s *Sink) Name() string { return s.traits.Kind }
+
 // DeadLettered counts the documents of a queue that became dead letters.
 func (s *Sink) DeadLettered(queueURL string) int64 {
 	s.mu.Lock()
@@ -251,5 +260,5 @@ func (s *Sink) DeadLettered(queueURL string) int64 {
 
 // Trouble returns the latest failure to write, or nil if a write has succeeded since.
 func (s *Sink) Trouble() error {
-	return cmp.Or(s.documents.trouble(), s.rejections.health.trouble(), s.deadLetters.trouble())
+	return cmp.Or(s.documents.lastError(), s.rejections.health.lastError(), s.deadLetters.lastError())
 }

@@ -26,7 +26,7 @@ type streak struct {
 	mu       sync.Mutex
 	rejected map[documentID]bool // so that redeliveries of one message count once
 	accepted bool                // some document was, in this run
-	trickle  *rate.Limiter       // nil below the limit
+	limiter  *rate.Limiter       // nil below the limit
 }
 
 type documentID struct{ queueURL, key string }
@@ -35,7 +35,7 @@ type documentID struct{ queueURL, key string }
 func (s *streak) reset() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.accepted, s.rejected, s.trickle = true, nil, nil
+	s.accepted, s.rejected, s.limiter = true, nil, nil
 	s.health.succeeded()
 }
 
@@ -54,11 +54,11 @@ func (s *streak) allow(r *Record) bool {
 	switch {
 	case s.limit == 0, s.rejected[id]:
 		return true
-	case s.trickle != nil && !s.accepted:
+	case s.limiter != nil && !s.accepted:
 		return false
-	case s.trickle != nil:
+	case s.limiter != nil:
 		s.reportFailing(r.failure)
-		return s.trickle.Allow()
+		return s.limiter.Allow()
 	case s.rejected == nil:
 		s.rejected = map[documentID]bool{}
 	}
@@ -66,7 +66,7 @@ func (s *streak) allow(r *Record) bool {
 		return true
 	}
 
-	s.trickle = rate.NewLimiter(rate.Every(rejectionInterval), 1)
+	s.limiter = rate.NewLimiter(rate.Every(rejectionInterval), 1)
 	if s.accepted {
 		s.reportFailing(r.failure)
 	} else {

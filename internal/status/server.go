@@ -17,16 +17,15 @@ const (
 	idleTimeout    = 2 * time.Minute // longer than the usual time between scrapes
 	maxHeaderBytes = 16 << 10
 
-	// maxScrapes bounds those under way at once, since each takes the engine's locks.
+	// maxScrapes limits concurrent scrapes, since each takes the engine's locks.
 	maxScrapes = 4
 )
 
 // A Server serves /metrics and the probes.
 type Server struct {
-	http    *http.Server
-	address net.Addr
-	startup atomic.Pointer[Startup] // nil until the queues are found
-	run     atomic.Pointer[Run]     // nil while starting
+	http     *http.Server
+	address  net.Addr
+	snapshot atomic.Pointer[func() Snapshot] // nil until the queues are found
 }
 
 // Listen binds the address and starts to answer, as live but not ready.
@@ -55,41 +54,40 @@ func Listen(address, version string) (*Server, error) {
 		IdleTimeout:    idleTimeout,
 		MaxHeaderBytes: maxHeaderBytes,
 	}
-	go func() { _ = s.http.Serve(listener) }() // it retries passing faults, and a probe finds any other
+	go func() { _ = s.http.Serve(listener) }() // it retries transient errors, and a probe detects any other
 	return s, nil
 }
 
 // Address is the one that was bound, with the port that the system chose for port 0.
 func (s *Server) Address() string { return s.address.String() }
 
-// Starting serves a start-up's figures until [Server.Follow] is called.
-func (s *Server) Starting(startup Startup) { s.startup.Store(&startup) }
-
-// Follow serves a run's figures, and makes the server ready.
-func (s *Server) Follow(run Run) { s.run.Store(&run) }
+// Follow serves the snapshots that take returns, in place of any earlier ones.
+func (s *Server) Follow(take func() Snapshot) { s.snapshot.Store(&take) }
 
 func (s *Server) collect(to scrape) {
-	if run := s.run.Load(); run != nil {
-		run.collect(to)
-	} else if startup := s.startup.Load(); startup != nil {
-		startup.collect(to)
+	if take := s.snapshot.Load(); take != nil {
+		collectSnapshot(to, (*take)())
 	}
 }
 
 // Close frees the address and drops every connection.
 func (s *Server) Close() { _ = s.http.Close() }
 
-// live asks nothing of SQS or the sink, since a restart would mend neither.
+// live does not check SQS or the sink, since a restart would fix neither.
 func live(w http.ResponseWriter, _ *http.Request) { _, _ = fmt.Fprintln(w, "ok") }
 
 // ready answers in fixed words: a sink's error is for the log, not for whoever can reach the port.
 func (s *Server) ready(w http.ResponseWriter, r *http.Request) {
-	switch run := s.run.Load(); {
-	case run == nil:
+	var snapshot Snapshot
+	if take := s.snapshot.Load(); take != nil {
+		snapshot = (*take)()
+	}
+	switch {
+	case !snapshot.Started:
 		http.Error(w, "starting", http.StatusServiceUnavailable)
-	case run.stopping():
+	case snapshot.Stopping:
 		http.Error(w, "stopping", http.StatusServiceUnavailable)
-	case run.SinkTrouble() != nil:
+	case snapshot.sinkFailing():
 		http.Error(w, "the sink is failing", http.StatusServiceUnavailable)
 	default:
 		live(w, r)

@@ -15,16 +15,16 @@ type Totals struct {
 	Refused    int `json:"refused"`
 	Removed    int `json:"removed"`
 	Unreadable int `json:"unreadable"`
-	Unremoved  int `json:"-"` // files that went through, but could not be removed
+	Unremoved  int `json:"-"` // files that were replayed, but could not be removed
 }
 
 // All replays the files of a walk, to which it reports each refusal.
 // With remove, it deletes a file if every one of its letters was stored.
 func (r *Replay) All(ctx context.Context, walk *dlq.Walk, remove bool) (totals Totals, err error) {
-	var through []dlq.File
+	var replayed []dlq.File
 	collided := false
-	removeThrough := func() {
-		for _, file := range through {
+	removeReplayed := func() {
+		for _, file := range replayed {
 			if err := walk.Reader.Remove(ctx, file); err != nil {
 				totals.Unremoved++
 				walk.Report(err)
@@ -32,7 +32,7 @@ func (r *Replay) All(ctx context.Context, walk *dlq.Walk, remove bool) (totals T
 				totals.Removed++
 			}
 		}
-		through = nil
+		replayed = nil
 	}
 	err = walk.Each(ctx, func(file dlq.File, entries []dlq.Entry) error {
 		result, err := r.File(ctx, file.Name(), entries)
@@ -44,16 +44,16 @@ func (r *Replay) All(ctx context.Context, walk *dlq.Walk, remove bool) (totals T
 			walk.Report(fmt.Errorf("letter %d of %s was not stored: %w", refusal.Position, file.URL, refusal.Reason))
 		}
 		if err == nil && remove && result.Stored == len(entries) {
-			through = append(through, file)
+			replayed = append(replayed, file)
 		}
 		// Once an ID may collide, files wait for the end: without them, the next run would miss the collision.
 		if len(r.indexOf) == 0 {
-			removeThrough()
+			removeReplayed()
 		}
 		return err
 	})
 	if err == nil && !collided {
-		removeThrough()
+		removeReplayed()
 	}
 	totals.Unreadable = walk.Unreadable
 	return totals, err

@@ -12,11 +12,11 @@ import (
 	"source-sqs/internal/sqs/fifo"
 )
 
-// A round is one write to the sink. It is settled before the next begins, which
+// These limit one write to the sink. Each write is settled before the next begins, which
 // keeps FIFO groups in order and the sink's memory bounded.
 const (
-	roundItems = 5000
-	roundBytes = 4 << 20
+	maxWriteItems = 5000
+	maxWriteBytes = 4 << 20
 )
 
 // errSinkEnded says that the sink can take no more. Closing it gives the cause.
@@ -29,14 +29,12 @@ var (
 
 // A Replay feeds files to a sink, one after another, in the order they were written.
 type Replay struct {
-	sink   capture.Sink
-	broken map[group]bool // groups of which a letter was refused, in any file
+	sink    capture.Sink
+	blocked fifo.Blocked // groups of which a letter was refused, in any file
 
 	// indexOf has the index that each of another program's IDs came from. It is nil unless the sink is an index.
 	indexOf map[string]string
 }
-
-type group struct{ queueURL, name string }
 
 // A Result says what became of a file's letters.
 type Result struct {
@@ -44,7 +42,7 @@ type Result struct {
 	Refused []Refusal
 }
 
-// A Refusal is a letter that did not go through.
+// A Refusal is a letter that was not stored.
 type Refusal struct {
 	Position int // in its file, from 1
 	Reason   error
@@ -52,7 +50,7 @@ type Refusal struct {
 
 // New returns a Replay to a sink that has no dead-letter queue of its own.
 func New(sink capture.Sink, isIndex bool) *Replay {
-	r := &Replay{sink: sink, broken: map[group]bool{}}
+	r := &Replay{sink: sink}
 	if isIndex {
 		r.indexOf = map[string]string{}
 	}
@@ -65,14 +63,14 @@ func (r *Replay) File(ctx context.Context, name string, entries []dlq.Entry) (Re
 	for next := 0; next < len(entries); {
 		var items []capture.Item
 		var receipts []*receipt
-		for size := 0; next < len(entries) && len(receipts) < roundItems && size < roundBytes; next++ {
+		for size := 0; next < len(entries) && len(receipts) < maxWriteItems && size < maxWriteBytes; next++ {
 			item := itemOf(entries[next], name, next+1, r.indexOf != nil)
-			receipt := &receipt{position: next + 1, group: group{item.QueueURL, item.Group}, settled: make(chan struct{})}
+			receipt := &receipt{position: next + 1, group: fifo.Group{QueueURL: item.QueueURL, ID: item.Group}, settled: make(chan struct{})}
 			receipts, item.Receipt = append(receipts, receipt), receipt
 			switch {
 			case item.Document == nil:
 				receipt.Decline(errNoDocument)
-			case r.broken[receipt.group]:
+			case r.blocked.Has(receipt.group):
 				receipt.Decline(fifo.ErrBlocked)
 			case r.collides(entries[next], item):
 				receipt.Decline(errCollision)
@@ -126,16 +124,14 @@ func (r *Replay) await(ctx context.Context, receipts []*receipt, result *Result)
 			continue
 		}
 		result.Refused = append(result.Refused, Refusal{receipt.position, receipt.reason})
-		if receipt.group.name != "" {
-			r.broken[receipt.group] = true
-		}
+		r.blocked.Add(receipt.group)
 	}
 	return nil
 }
 
 type receipt struct {
 	position int
-	group    group
+	group    fifo.Group
 
 	once    sync.Once
 	settled chan struct{} // closed once the rest are set

@@ -20,7 +20,7 @@ import (
 
 const queueURL = "https://sqs.us-east-1.amazonaws.com/123456789012/orders"
 
-// A store keeps the IDs of what it takes. It rejects "bad" documents, and fails for good on "fatal" ones.
+// A store keeps the IDs of what it takes. It rejects "bad" documents, and fails permanently on "fatal" ones.
 type store struct{ ids []string }
 
 func (*store) Traits() sink.Traits {
@@ -127,7 +127,7 @@ func TestARefusalHoldsBackOnlyItsGroup(t *testing.T) {
 func TestOrderHoldsAcrossRounds(t *testing.T) {
 	var entries []dlq.Entry
 	var want []string
-	for n := range roundItems + 10 {
+	for n := range maxWriteItems + 10 {
 		entries, want = append(entries, inGroup("g", n, "")), append(want, fmt.Sprint("orders/g/", n))
 	}
 	replay, stored := start(t)

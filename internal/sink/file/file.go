@@ -113,7 +113,7 @@ func (f *folder) encode(lines []byte) []byte {
 }
 
 func (f *folder) append(data []byte) error {
-	if s := f.open; s != nil && (s.spent || s.size+int64(len(data)) > f.rollBytes || !s.intact()) {
+	if s := f.open; s != nil && (s.sealed || s.size+int64(len(data)) > f.rollBytes || !s.intact()) {
 		if err := f.roll(); err != nil {
 			return err
 		}
@@ -160,18 +160,18 @@ func (f *folder) expire(s *segment) {
 	}
 }
 
-// roll finishes the open file, if there is one. If that fails, the file stays open and spent.
+// roll finishes the open file, if there is one. If that fails, the file stays open and sealed.
 func (f *folder) roll() error {
 	s := f.open
 	if s == nil {
 		return nil
 	}
-	s.spent = true
+	s.sealed = true
 	if !s.intact() {
 		f.log.Warnf("%s was moved, removed or changed by another program; take only files that end in %s", s.path, f.names.extension)
 		_ = s.takeBack() // so that, wherever it is now, it does not repeat the retry
 		_ = f.release()
-		f.salvage(s.path)
+		f.recoverFile(s.path)
 		f.sweptAt = time.Time{} // if its volume is away, it comes back with the folder
 		return nil
 	}
@@ -188,7 +188,7 @@ func (f *folder) release() error {
 	return s.file.Close()
 }
 
-// explain adds the cure, and marks what will not pass by itself.
+// explain adds the hint, and marks what will not pass by itself.
 func (f *folder) explain(err error) error {
 	switch {
 	case err == nil:

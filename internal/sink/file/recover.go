@@ -27,28 +27,28 @@ func (f *folder) sweep() error {
 		}
 		f.names.follow(created)
 		if strings.HasSuffix(entry.Name(), unfinishedSuffix) {
-			f.salvage(filepath.Join(f.dir, entry.Name()))
+			f.recoverFile(filepath.Join(f.dir, entry.Name()))
 		}
 	}
 	return nil
 }
 
-// salvage finishes a file unless a live process has it. A failure loses nothing, and so stops nothing.
-func (f *folder) salvage(path string) {
+// recoverFile finishes a file unless a live process has it. A failure loses nothing, and so stops nothing.
+func (f *folder) recoverFile(path string) {
 	s, err := claim(path, false)
 	if errors.Is(err, errTaken) || errors.Is(err, fs.ErrNotExist) {
 		return
 	}
 	if err == nil {
-		err = cmp.Or(f.mend(s), s.file.Close(), sink.SyncFolder(f.dir))
+		err = cmp.Or(f.repair(s), s.file.Close(), sink.SyncFolder(f.dir))
 	}
 	if err != nil {
 		f.log.Warnf("Cannot finish %s, which may hold the only copy of some documents: %v", path, f.explain(err))
 	}
 }
 
-// mend cuts a file after its last sound line or member, and finishes it.
-func (f *folder) mend(s *segment) error {
+// repair cuts a file after its last valid line or member, and finishes it.
+func (f *folder) repair(s *segment) error {
 	if _, err := os.Lstat(s.finalPath()); err == nil {
 		return fmt.Errorf("%s is there too, as when a folder is copied while in use: remove the shorter of the two", s.finalPath())
 	}
@@ -56,11 +56,11 @@ func (f *folder) mend(s *segment) error {
 	if strings.HasSuffix(s.finalPath(), gzipExtension) {
 		scan = scanMembers
 	}
-	sound, damaged, err := scan(io.NewSectionReader(s.file, 0, math.MaxInt64))
+	valid, damaged, err := scan(io.NewSectionReader(s.file, 0, math.MaxInt64))
 	if err != nil {
 		return err
 	}
-	s.size, s.torn = sound, true // even a whole file may not have been synced
+	s.size, s.dirty = valid, true // even a whole file may not have been synced
 	if damaged {
 		aside := s.finalPath() + damagedSuffix
 		if err := s.copyTail(aside); err != nil {
@@ -71,7 +71,7 @@ func (f *folder) mend(s *segment) error {
 	if err := s.finish(); err != nil {
 		return err
 	}
-	if sound > 0 {
+	if valid > 0 {
 		f.log.Infof("Finished %s, which was left unfinished", s.finalPath())
 	}
 	return nil

@@ -19,26 +19,26 @@ import (
 const leftName = "20200102T030405.000006Z-0123456789abcdef.jsonl"
 
 func TestStartFinishesWhatWasLeft(t *testing.T) {
-	zeros, sound, next := strings.Repeat("\x00", 5000), lines(0, 3), lines(3, 4)
-	for name, left := range map[string]struct{ extension, sound, tail, aside string }{
+	zeros, valid, next := strings.Repeat("\x00", 5000), lines(0, 3), lines(3, 4)
+	for name, left := range map[string]struct{ extension, valid, tail, aside string }{
 		"empty":               {},
 		"only half a line":    {tail: `{"n"`},
-		"whole":               {sound: sound},
-		"no newline":          {sound: sound, tail: `{"n":3}`},
-		"zeros":               {sound: sound, tail: zeros},
-		"a hole":              {sound: sound, aside: `{"n` + zeros + "\":3}\n" + next},
-		"stale blocks":        {sound: sound, aside: "12\nwords\n"},
+		"whole":               {valid: valid},
+		"no newline":          {valid: valid, tail: `{"n":3}`},
+		"zeros":               {valid: valid, tail: zeros},
+		"a hole":              {valid: valid, aside: `{"n` + zeros + "\":3}\n" + next},
+		"stale blocks":        {valid: valid, aside: "12\nwords\n"},
 		"gzip, half a member": {extension: ".gz", tail: member(next)[:15]},
-		"gzip, no trailer":    {extension: ".gz", sound: member(sound), tail: member(next)[:len(member(next))-8]},
-		"gzip, a hole":        {extension: ".gz", sound: member(sound), aside: zeros + member(next)},
+		"gzip, no trailer":    {extension: ".gz", valid: member(valid), tail: member(next)[:len(member(next))-8]},
+		"gzip, a hole":        {extension: ".gz", valid: member(valid), aside: zeros + member(next)},
 	} {
 		t.Run(name, func(t *testing.T) {
 			dir := t.TempDir()
 			final := filepath.Join(dir, leftName+left.extension)
-			must(t, os.WriteFile(final+".unfinished", []byte(left.sound+left.tail+left.aside), 0o600))
+			must(t, os.WriteFile(final+".unfinished", []byte(left.valid+left.tail+left.aside), 0o600))
 			start(t, dir, config.Sink{})
-			want := sound
-			if left.sound == "" {
+			want := valid
+			if left.valid == "" {
 				want = ""
 			}
 			wantFinished(t, dir, want)
@@ -123,9 +123,9 @@ func TestScanAtEveryCut(t *testing.T) {
 	for _, f := range formats() {
 		first, second := f.encode(lines(0, 40)), f.encode(`{"text":"`+strings.Repeat("ab}", 99)+"\"}\n")
 		for cut := range len(second) {
-			sound, damaged, err := f.scan(strings.NewReader(first + second[:cut]))
-			if sound != int64(len(first)) || damaged || err != nil {
-				t.Errorf("%q: got %d, %t, %v; want %d", second[:cut], sound, damaged, err, len(first))
+			valid, damaged, err := f.scan(strings.NewReader(first + second[:cut]))
+			if valid != int64(len(first)) || damaged || err != nil {
+				t.Errorf("%q: got %d, %t, %v; want %d", second[:cut], valid, damaged, err, len(first))
 			}
 		}
 	}
@@ -149,13 +149,13 @@ func FuzzScan(f *testing.F) {
 	f.Fuzz(func(t *testing.T, batches uint8, tail string) {
 		keep := func(scan func(io.Reader) (int64, bool, error), batch string) string {
 			committed := strings.Repeat(batch, int(batches%4))
-			sound, _, err := scan(strings.NewReader(committed + tail))
-			if err != nil || sound < int64(len(committed)) {
-				t.Fatalf("kept %d bytes of %d committed (%v)", sound, len(committed), err)
+			valid, _, err := scan(strings.NewReader(committed + tail))
+			if err != nil || valid < int64(len(committed)) {
+				t.Fatalf("kept %d bytes of %d committed (%v)", valid, len(committed), err)
 			}
-			kept := (committed + tail)[:sound]
-			if again, damaged, _ := scan(strings.NewReader(kept)); again != sound || damaged {
-				t.Fatalf("a second recovery keeps %d bytes of %d", again, sound)
+			kept := (committed + tail)[:valid]
+			if again, damaged, _ := scan(strings.NewReader(kept)); again != valid || damaged {
+				t.Fatalf("a second recovery keeps %d bytes of %d", again, valid)
 			}
 			return kept
 		}

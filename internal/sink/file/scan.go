@@ -16,23 +16,23 @@ const scanBuffer = 256 << 10
 
 // scanLines returns the length of the whole documents that a file starts with.
 // What follows is damaged if it is more than a line that was cut short.
-func scanLines(file io.Reader) (sound int64, damaged bool, err error) {
+func scanLines(file io.Reader) (valid int64, damaged bool, err error) {
 	for lines := bufio.NewReaderSize(file, scanBuffer); ; {
 		line, err := lines.ReadBytes('\n')
 		switch {
 		case errors.Is(err, io.EOF):
-			return sound, false, nil
+			return valid, false, nil
 		case err != nil:
 			return 0, false, err
 		case line[0] != '{' || !json.Valid(line):
-			return sound, true, nil
+			return valid, true, nil
 		}
-		sound += int64(len(line))
+		valid += int64(len(line))
 	}
 }
 
 // scanMembers is scanLines for gzip members.
-func scanMembers(file io.Reader) (sound int64, damaged bool, err error) {
+func scanMembers(file io.Reader) (valid int64, damaged bool, err error) {
 	source := &meter{Reader: file}
 	buffered := bufio.NewReaderSize(source, scanBuffer) // from which gzip reads no further than it must
 	for member := new(gzip.Reader); ; {
@@ -45,9 +45,9 @@ func scanMembers(file io.Reader) (sound int64, damaged bool, err error) {
 		case source.failure != nil:
 			return 0, false, source.failure
 		case err != nil:
-			return sound, !errors.Is(err, io.EOF) && !errors.Is(err, io.ErrUnexpectedEOF), nil
+			return valid, !errors.Is(err, io.EOF) && !errors.Is(err, io.ErrUnexpectedEOF), nil
 		}
-		sound = source.count - int64(buffered.Buffered())
+		valid = source.count - int64(buffered.Buffered())
 	}
 }
 

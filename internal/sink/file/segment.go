@@ -28,11 +28,11 @@ type handle interface {
 
 // A segment is an unfinished file, locked until it is closed.
 type segment struct {
-	path  string
-	file  handle
-	size  int64 // of what is committed
-	torn  bool  // more than that may have been written
-	spent bool  // nothing more may be appended
+	path   string
+	file   handle
+	size   int64 // of what is committed
+	dirty  bool  // more than that may have been written
+	sealed bool  // nothing more may be appended
 }
 
 // claim opens and locks a file, which it makes if create is set.
@@ -80,12 +80,12 @@ func (s *segment) length() (size int64, inPlace bool) {
 // intact reports whether the file is where and as we left it.
 func (s *segment) intact() bool {
 	size, inPlace := s.length()
-	return inPlace && (size == s.size || s.torn && size > s.size)
+	return inPlace && (size == s.size || s.dirty && size > s.size)
 }
 
-// append commits data. A failure spends the segment, so nothing ever follows a torn write.
+// append commits data. A failure seals the segment, so that nothing follows a partial write.
 func (s *segment) append(data []byte) error {
-	s.torn, s.spent = true, true
+	s.dirty, s.sealed = true, true
 	if _, err := s.file.Write(data); err != nil {
 		return err
 	}
@@ -96,13 +96,13 @@ func (s *segment) append(data []byte) error {
 	if !inPlace || size != s.size+int64(len(data)) {
 		return fmt.Errorf("%s was moved, removed or changed during a write", s.path)
 	}
-	s.size, s.torn, s.spent = size, false, false
+	s.size, s.dirty, s.sealed = size, false, false
 	return nil
 }
 
 // takeBack durably cuts off what was not committed.
 func (s *segment) takeBack() error {
-	if !s.torn {
+	if !s.dirty {
 		return nil
 	}
 	info, err := s.file.Stat()
@@ -112,7 +112,7 @@ func (s *segment) takeBack() error {
 	if err == nil {
 		err = s.file.Sync()
 	}
-	s.torn = err != nil
+	s.dirty = err != nil
 	return err
 }
 

@@ -36,8 +36,8 @@ func FuzzReadItems(f *testing.F) {
 	f.Add(`{"error":{"type":"a","reason":"x-amz-security-token:b"}}`, uint8(1))
 	f.Add(reply(`{"index":{"error":`+strings.Repeat(`{"caused_by":`, 50)), uint8(1))
 	f.Fuzz(func(t *testing.T, body string, actions uint8) {
-		if strings.Contains(string(gist([]byte(body))), "x-amz-security-token") {
-			t.Error("the gist quotes a signed request")
+		if strings.Contains(string(errorDetail([]byte(body))), "x-amz-security-token") {
+			t.Error("the errorDetail quotes a signed request")
 		}
 		items, err := readItems([]byte(body), int(actions))
 		if err != nil {

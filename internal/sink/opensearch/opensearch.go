@@ -141,7 +141,7 @@ func (d *destination) bulk(ctx context.Context, body []byte, actions int, batch 
 		if batch != nil {
 			documents = batch.Lines()
 		}
-		response.Body = gist(response.Body)
+		response.Body = errorDetail(response.Body)
 		return nil, d.client.Failure(response, documents)
 	case response.Cut:
 		return nil, fmt.Errorf("the reply of %s broke off or is too long", d.bulkURL.Host)

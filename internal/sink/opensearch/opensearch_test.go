@@ -63,16 +63,16 @@ func batch(documents ...string) *sink.Batch {
 	return b
 }
 
-func verdict(err error) string {
+func outcome(err error) string {
 	switch _, rejected := errors.AsType[*sink.Rejection](err); {
 	case err == nil:
 		return "stored"
 	case rejected:
 		return "rejected"
 	case sink.IsPermanent(err):
-		return "lasting"
+		return "permanent"
 	}
-	return "passing"
+	return "transient"
 }
 
 func TestEachItemIsJudgedByItself(t *testing.T) {
@@ -87,47 +87,47 @@ func TestEachItemIsJudgedByItself(t *testing.T) {
 		{failed(400, argument, `Document contains at least one immense term in field="k"`), "rejected", "stored"},
 		{failed(400, argument, "object field starting or ending with a [.] makes object resolution ambiguous: [a..a]"), "rejected", "stored"},
 		{failed(400, argument, "unable to convert [x] to integer"), "rejected", "stored"},
-		{failed(400, argument, "only write ops with an op_type of create are allowed in data streams"), "lasting", "lasting"},
-		{failed(400, argument, "Document ID is not supported in create/index operation request"), "lasting", "lasting"},
-		{failed(400, argument, "no write index is defined for alias [orders]"), "lasting", "lasting"},
-		{failed(400, argument, "pipeline with id [p] does not exist"), "lasting", "stored"},
-		{failed(400, argument, "Inconsistency of field data structures across documents for field [_primary_term]"), "lasting", "stored"},
-		{failed(400, "mapper_parsing_exception", "analyzer [nope] has not been configured in mappings"), "lasting", "stored"},
-		{failed(400, "invalid_index_name_exception", "Invalid index name [orders]"), "lasting", "lasting"},
-		{failed(400, "index_closed_exception", "closed"), "lasting", "lasting"},
-		{failed(403, "cluster_block_exception", "blocked by: [FORBIDDEN/8/index write (api)];"), "lasting", "lasting"},
-		{failed(403, "security_exception", "no permissions"), "lasting", "stored"},
-		{failed(404, "index_not_found_exception", "no such index [orders]"), "lasting", "stored"},
-		{failed(409, "version_conflict_engine_exception", "version conflict"), "passing", "stored"},
-		{failed(429, "cluster_block_exception", "disk usage exceeded flood-stage watermark"), "passing", "passing"},
-		{failed(503, "unavailable_shards_exception", "primary shard is not active"), "passing", "stored"},
-		{failed(500, "mapper_parsing_exception", "not with this status"), "passing", "stored"},
-		{failed(201, "odd", "an error beside a good status"), "lasting", "stored"},
+		{failed(400, argument, "only write ops with an op_type of create are allowed in data streams"), "permanent", "permanent"},
+		{failed(400, argument, "Document ID is not supported in create/index operation request"), "permanent", "permanent"},
+		{failed(400, argument, "no write index is defined for alias [orders]"), "permanent", "permanent"},
+		{failed(400, argument, "pipeline with id [p] does not exist"), "permanent", "stored"},
+		{failed(400, argument, "Inconsistency of field data structures across documents for field [_primary_term]"), "permanent", "stored"},
+		{failed(400, "mapper_parsing_exception", "analyzer [nope] has not been configured in mappings"), "permanent", "stored"},
+		{failed(400, "invalid_index_name_exception", "Invalid index name [orders]"), "permanent", "permanent"},
+		{failed(400, "index_closed_exception", "closed"), "permanent", "permanent"},
+		{failed(403, "cluster_block_exception", "blocked by: [FORBIDDEN/8/index write (api)];"), "permanent", "permanent"},
+		{failed(403, "security_exception", "no permissions"), "permanent", "stored"},
+		{failed(404, "index_not_found_exception", "no such index [orders]"), "permanent", "stored"},
+		{failed(409, "version_conflict_engine_exception", "version conflict"), "transient", "stored"},
+		{failed(429, "cluster_block_exception", "disk usage exceeded flood-stage watermark"), "transient", "transient"},
+		{failed(503, "unavailable_shards_exception", "primary shard is not active"), "transient", "stored"},
+		{failed(500, "mapper_parsing_exception", "not with this status"), "transient", "stored"},
+		{failed(201, "odd", "an error beside a good status"), "permanent", "stored"},
 		{`{"index":{"status":400}}`, "rejected", "stored"},
 		{failed(400, argument, "mapper [total] of different type, current_type [long], merged_type [text]"), "rejected", "stored"},
 		{failed(400, "document_parsing_exception", "[1:9] failed to parse field [n] of type [long]"), "rejected", "stored"},
 		{failed(400, "never_seen_exception", "in new words"), "rejected", "stored"},
 		{failed(400, "mapper_parsing_exception", "Preview of field's value: 'a caused by No handler for type ['"), "rejected", "stored"},
-		{failed(400, "validation_exception", "Validation Failed: 1: this action would add [2] total shards"), "lasting", "stored"},
-		{failed(400, "routing_missing_exception", "routing is required for [orders]/[1]"), "lasting", "stored"},
-		{failed(403, "security_exception", "Request throttled due to too many requests"), "passing", "stored"},
+		{failed(400, "validation_exception", "Validation Failed: 1: this action would add [2] total shards"), "permanent", "stored"},
+		{failed(400, "routing_missing_exception", "routing is required for [orders]/[1]"), "permanent", "stored"},
+		{failed(403, "security_exception", "Request throttled due to too many requests"), "transient", "stored"},
 	} {
 		b := batch("{}", "{}", "{}")
 		err := answering(t, 200, reply(created, c.item, created)).Write(t.Context(), b)
 		if err := errors.Join(err, b.Records[0].Failure(), b.Records[2].Failure()); err != nil {
 			t.Errorf("%s spoiled its neighbours: %v", c.item, err)
 		}
-		if err := b.Records[1].Failure(); verdict(err) != c.write {
+		if err := b.Records[1].Failure(); outcome(err) != c.write {
 			t.Errorf("%s gave %v, want it %s", c.item, err, c.write)
 		}
 
 		// Only what is surely the index's fault fails the whole, which can end a capture.
-		sure := c.write == "lasting" && !strings.HasSuffix(b.Records[1].Failure().Error(), uncertainHint)
+		sure := c.write == "permanent" && !strings.HasSuffix(b.Records[1].Failure().Error(), uncertainHint)
 		alone := answering(t, 200, reply(c.item))
 		if err := alone.Write(t.Context(), batch("{}")); (err != nil) != sure {
 			t.Errorf("%s on every item gave %v for the whole", c.item, err)
 		}
-		if err := alone.Check(t.Context()); verdict(err) != c.check {
+		if err := alone.Check(t.Context()); outcome(err) != c.check {
 			t.Errorf("%s made the check give %v", c.item, err)
 		}
 	}
@@ -149,24 +149,24 @@ func TestARequestThatFailsWholeStoresNothing(t *testing.T) {
 		reply, want string
 	}{
 		{413, "", "rejected"},
-		{400, `{"error":{"type":"action_request_validation_exception","reason":"index is missing"},"status":400}`, "lasting"},
-		{401, "Unauthorized", "lasting"},
-		{403, `{"message":"Request throttled due to too many requests"}`, "passing"},
-		{403, `{"message":"User is not authorized"}`, "lasting"},
-		{406, `{"error":"Content-Type header is not supported","status":406}`, "lasting"},
-		{429, `{"error":{"type":"circuit_breaking_exception","reason":"Data too large"},"status":429}`, "passing"},
-		{502, reply(created, created), "passing"},
-		{200, "", "passing"},
-		{200, "<html>Sign in</html>", "passing"},
-		{200, `{"errors":false}`, "passing"},
-		{200, reply(created), "passing"},
-		{200, reply(created, created, created), "passing"},
-		{200, reply(created, `{"index":{}}`), "passing"},
-		{200, reply(created, "null"), "passing"},
-		{200, reply(created, created)[:40], "passing"},
-		{200, reply(created, created) + strings.Repeat(" ", 1<<20), "passing"},
+		{400, `{"error":{"type":"action_request_validation_exception","reason":"index is missing"},"status":400}`, "permanent"},
+		{401, "Unauthorized", "permanent"},
+		{403, `{"message":"Request throttled due to too many requests"}`, "transient"},
+		{403, `{"message":"User is not authorized"}`, "permanent"},
+		{406, `{"error":"Content-Type header is not supported","status":406}`, "permanent"},
+		{429, `{"error":{"type":"circuit_breaking_exception","reason":"Data too large"},"status":429}`, "transient"},
+		{502, reply(created, created), "transient"},
+		{200, "", "transient"},
+		{200, "<html>Sign in</html>", "transient"},
+		{200, `{"errors":false}`, "transient"},
+		{200, reply(created), "transient"},
+		{200, reply(created, created, created), "transient"},
+		{200, reply(created, `{"index":{}}`), "transient"},
+		{200, reply(created, "null"), "transient"},
+		{200, reply(created, created)[:40], "transient"},
+		{200, reply(created, created) + strings.Repeat(" ", 1<<20), "transient"},
 	} {
-		if err := answering(t, c.status, c.reply).Write(t.Context(), batch("{}", "{}")); verdict(err) != c.want {
+		if err := answering(t, c.status, c.reply).Write(t.Context(), batch("{}", "{}")); outcome(err) != c.want {
 			t.Errorf("%d %.80s gave %v, want it %s", c.status, c.reply, err, c.want)
 		}
 	}
@@ -179,7 +179,7 @@ func TestCheckFindsAServerThatIsNotOpenSearch(t *testing.T) {
 }
 
 func TestCheckWaitsOutThrottling(t *testing.T) {
-	if err := answering(t, 403, "403 Request throttled due to too many requests /_bulk").Check(t.Context()); verdict(err) != "passing" {
+	if err := answering(t, 403, "403 Request throttled due to too many requests /_bulk").Check(t.Context()); outcome(err) != "transient" {
 		t.Errorf("got %v", err)
 	}
 }
@@ -215,8 +215,8 @@ func TestTheRequest(t *testing.T) {
 	if err := d.Write(t.Context(), b); err != nil {
 		t.Fatal(err)
 	}
-	for i, want := range []string{"stored", "rejected", "passing"} {
-		if err := b.Records[i].Failure(); verdict(err) != want {
+	for i, want := range []string{"stored", "rejected", "transient"} {
+		if err := b.Records[i].Failure(); outcome(err) != want {
 			t.Errorf("record %d gave %v, want it %s", i, err, want)
 		}
 	}

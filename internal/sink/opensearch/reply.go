@@ -70,8 +70,8 @@ func readItems(body []byte, actions int) ([]item, error) {
 	return items, nil
 }
 
-// gist is the part worth quoting of the reply to a request that failed whole.
-func gist(body []byte) []byte {
+// errorDetail is the part worth quoting of the reply to a request that failed whole.
+func errorDetail(body []byte) []byte {
 	var reply struct {
 		Error *cause `json:"error"`
 	}

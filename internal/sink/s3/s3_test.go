@@ -80,7 +80,7 @@ func TestNamesSortByTimeAndSurviveARetry(t *testing.T) {
 func TestFailures(t *testing.T) {
 	for _, c := range []struct {
 		status     int
-		code, cure string // a failure with a cure is lasting
+		code, hint string // a failure with a hint is permanent
 	}{
 		{503, "SlowDown", ""},
 		{500, "InternalError", ""},
@@ -99,8 +99,8 @@ func TestFailures(t *testing.T) {
 			d := open(t, server, buckettest.Name)
 			want := func(err error) {
 				t.Helper()
-				if err == nil || sink.IsPermanent(err) != (c.cure != "") || !strings.Contains(err.Error(), c.cure) {
-					t.Errorf("got %v, lasting %t; want the cure %q", err, sink.IsPermanent(err), c.cure)
+				if err == nil || sink.IsPermanent(err) != (c.hint != "") || !strings.Contains(err.Error(), c.hint) {
+					t.Errorf("got %v, permanent %t; want the hint %q", err, sink.IsPermanent(err), c.hint)
 				}
 			}
 

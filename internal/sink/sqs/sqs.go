@@ -61,7 +61,7 @@ func (d destination) Check(ctx context.Context) error {
 	if err == nil || awserr.Denied(err) && !awserr.FromSTS(err) {
 		return nil
 	}
-	return judge(awserr.Explain("GetQueueAttributes", d.queueURL, err))
+	return classify(awserr.Explain("GetQueueAttributes", d.queueURL, err))
 }
 
 func (d destination) Write(ctx context.Context, batch *sink.Batch) error {
@@ -71,7 +71,7 @@ func (d destination) Write(ctx context.Context, batch *sink.Batch) error {
 	}
 	outcomes, err := sqssend.Batch(ctx, d.client, d.queueURL, entries)
 	if err != nil {
-		return judge(err)
+		return classify(err)
 	}
 	for i, r := range batch.Records {
 		err := outcomes[i].Err
@@ -79,7 +79,7 @@ func (d destination) Write(ctx context.Context, batch *sink.Batch) error {
 			err = d.sendBare(ctx, r)
 		}
 		if err != nil {
-			r.Fail(judge(err))
+			r.Fail(classify(err))
 		}
 	}
 	// SQS can report a fault of the queue, such as its KMS key, on every entry.
@@ -127,7 +127,7 @@ func token(text string) string {
 	return hex.EncodeToString(sum[:])
 }
 
-func judge(err error) error {
+func classify(err error) error {
 	switch {
 	case sqssend.Refused(err):
 		return &sink.Rejection{Status: http.StatusBadRequest, Reason: awserr.Cause(err)}

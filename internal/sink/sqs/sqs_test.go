@@ -31,8 +31,8 @@ import (
 
 const sourceURL = "http://127.0.0.1/0/source"
 
-// A rig is a sink that forwards to a queue of the embedded server.
-type rig struct {
+// A fixture is a sink that forwards to a queue of the embedded server.
+type fixture struct {
 	*localsqs.Server
 	t           *testing.T
 	name, url   string
@@ -44,9 +44,9 @@ type rig struct {
 	declined map[string]error // by message ID
 }
 
-func withRig(t *testing.T, name string, attributes map[string]string, test func(*testing.T, *rig)) {
+func withFixture(t *testing.T, name string, attributes map[string]string, test func(*testing.T, *fixture)) {
 	synctest.Test(t, func(t *testing.T) {
-		r := &rig{Server: localsqs.New(localsqs.Options{Latency: 25 * time.Millisecond}), t: t, name: name, declined: map[string]error{}}
+		r := &fixture{Server: localsqs.New(localsqs.Options{Latency: 25 * time.Millisecond}), t: t, name: name, declined: map[string]error{}}
 		defer r.Close()
 		var err error
 		if r.url, err = r.CreateQueue(name, attributes); err != nil {
@@ -60,7 +60,7 @@ func withRig(t *testing.T, name string, attributes map[string]string, test func(
 }
 
 type receipt struct {
-	*rig
+	*fixture
 	id string
 }
 
@@ -73,7 +73,7 @@ func (r receipt) Decline(err error) {
 }
 
 // write gives the sink one receive. Messages with a sequence number are of a FIFO queue.
-func (r *rig) write(messages ...document.Message) {
+func (r *fixture) write(messages ...document.Message) {
 	items := make([]capture.Item, len(messages))
 	for i, m := range messages {
 		items[i] = capture.Item{QueueURL: sourceURL, Document: []byte("{}"), Message: &m, Receipt: receipt{r, m.ID}}
@@ -86,13 +86,13 @@ func (r *rig) write(messages ...document.Message) {
 	}
 }
 
-func (r *rig) finish() error {
+func (r *fixture) finish() error {
 	ctx, cancel := context.WithTimeout(r.t.Context(), time.Hour)
 	defer cancel()
 	return r.sink.Close(ctx)
 }
 
-func (r *rig) wantForwarded(commits, stored int) {
+func (r *fixture) wantForwarded(commits, stored int) {
 	r.t.Helper()
 	if err := r.finish(); err != nil {
 		r.t.Fatal(err)
@@ -102,7 +102,7 @@ func (r *rig) wantForwarded(commits, stored int) {
 	}
 }
 
-func (r *rig) receive() []types.Message {
+func (r *fixture) receive() []types.Message {
 	out, err := r.Client().ReceiveMessage(r.t.Context(), &sqs.ReceiveMessageInput{
 		QueueUrl: &r.url, MaxNumberOfMessages: 10, MessageAttributeNames: []string{"All"},
 		MessageSystemAttributeNames: []types.MessageSystemAttributeName{"All"},
@@ -114,7 +114,7 @@ func (r *rig) receive() []types.Message {
 }
 
 // failCalls gives the fault to the calls from the first to the last named, counted from 1.
-func (r *rig) failCalls(first, last int64, fault localsqs.Fault) {
+func (r *fixture) failCalls(first, last int64, fault localsqs.Fault) {
 	var calls atomic.Int64
 	r.Intercept(func(localsqs.Call) localsqs.Fault {
 		if n := calls.Add(1); n < first || n > last {
@@ -141,7 +141,7 @@ func ten(prefix int, group string) (messages []document.Message) {
 
 func TestForwardsBodyAttributesAndGroup(t *testing.T) {
 	for name, deduplicationID := range map[string]string{"standard": "", "ordered.fifo": "source/m1"} {
-		withRig(t, name, nil, func(t *testing.T, r *rig) {
+		withFixture(t, name, nil, func(t *testing.T, r *fixture) {
 			m := message("m1", " not JSON: é\r\n")
 			m.GroupID, m.DeduplicationID = "tenant", "the sender's"
 			m.Attributes = []document.Attribute{
@@ -162,7 +162,7 @@ func TestForwardsBodyAttributesAndGroup(t *testing.T) {
 }
 
 func TestFIFOQueueTakesAnyMessageOnce(t *testing.T) {
-	withRig(t, "ordered.fifo", nil, func(t *testing.T, r *rig) {
+	withFixture(t, "ordered.fifo", nil, func(t *testing.T, r *fixture) {
 		long := strings.Repeat("x", 128)
 		r.failCalls(1, 1, localsqs.Fault{DropResponse: true})
 		r.write(message("plain", "a"), message("plain", "a"), message(long+"1", "a"), message(long+"2", "a"), message("é and a space", "a"))
@@ -175,7 +175,7 @@ func TestFIFOQueueTakesAnyMessageOnce(t *testing.T) {
 
 func TestRequestsAreFullUnderLoad(t *testing.T) {
 	for _, name := range []string{"standard", "ordered.fifo"} {
-		withRig(t, name, nil, func(t *testing.T, r *rig) {
+		withFixture(t, name, nil, func(t *testing.T, r *fixture) {
 			for i := range 100 {
 				if name == "standard" {
 					r.write(ten(i, "")...)
@@ -204,7 +204,7 @@ func TestFaultsAreWaitedOutWithGroupsInOrder(t *testing.T) {
 		{EmptyBody: true},
 		{FailEntries: []int{0}},
 	} {
-		withRig(t, "ordered.fifo", nil, func(t *testing.T, r *rig) {
+		withFixture(t, "ordered.fifo", nil, func(t *testing.T, r *fixture) {
 			sent := map[string][]string{}
 			r.Observe(func(e localsqs.Event) { sent[e.GroupID] = append(sent[e.GroupID], e.Body) })
 			r.failCalls(2, 5, fault)
@@ -218,7 +218,7 @@ func TestFaultsAreWaitedOutWithGroupsInOrder(t *testing.T) {
 }
 
 func TestOnlyTheMessageAtFaultIsRejected(t *testing.T) {
-	withRig(t, "small", map[string]string{"MaximumMessageSize": "1024"}, func(t *testing.T, r *rig) {
+	withFixture(t, "small", map[string]string{"MaximumMessageSize": "1024"}, func(t *testing.T, r *fixture) {
 		r.write(message("1", "a"), message("long", strings.Repeat("x", 1025)), message("nul", "\x00"),
 			message("huge", strings.Repeat("x", 1<<20+1)), message("2", "b"))
 		r.wantForwarded(2, 2)
@@ -231,7 +231,7 @@ func TestOnlyTheMessageAtFaultIsRejected(t *testing.T) {
 }
 
 func TestAPathwayIsDroppedWhereOnlyItDoesNotFit(t *testing.T) {
-	withRig(t, "small", map[string]string{"MaximumMessageSize": "1024"}, func(t *testing.T, r *rig) {
+	withFixture(t, "small", map[string]string{"MaximumMessageSize": "1024"}, func(t *testing.T, r *fixture) {
 		pathway := []document.Attribute{{Name: "_datadog", DataType: "String", Value: []byte("{}")}}
 		records := []*sink.Record{
 			{Message: new(message("1", "a")), Attributes: pathway},
@@ -248,13 +248,13 @@ func TestAPathwayIsDroppedWhereOnlyItDoesNotFit(t *testing.T) {
 }
 
 func TestALastingFaultOfTheFirstSendEndsTheSink(t *testing.T) {
-	for code, cure := range map[string]string{
+	for code, hint := range map[string]string{
 		"AccessDenied": "allow sqs:SendMessage in", "QueueDoesNotExist": "check the queue's URL", "KmsAccessDenied": "kms:GenerateDataKey",
 	} {
-		withRig(t, "standard", nil, func(t *testing.T, r *rig) {
+		withFixture(t, "standard", nil, func(t *testing.T, r *fixture) {
 			r.failCalls(1, 1, localsqs.Fault{Error: code})
 			r.write(message("1", "a"))
-			if err := r.finish(); !sink.IsPermanent(err) || !strings.Contains(err.Error(), cure) || r.committed.Load() > 0 || len(r.declined) > 0 {
+			if err := r.finish(); !sink.IsPermanent(err) || !strings.Contains(err.Error(), hint) || r.committed.Load() > 0 || len(r.declined) > 0 {
 				t.Errorf("%s gave %v, with %d committed and %v declined", code, err, r.committed.Load(), r.declined)
 			}
 		})
@@ -262,18 +262,18 @@ func TestALastingFaultOfTheFirstSendEndsTheSink(t *testing.T) {
 }
 
 func TestTheSDKDoesNotRetry(t *testing.T) {
-	withRig(t, "standard", nil, func(t *testing.T, r *rig) {
+	withFixture(t, "standard", nil, func(t *testing.T, r *fixture) {
 		r.failCalls(1, 1, localsqs.Fault{Error: "503"})
 		client := sqs.New(r.Client().Options(), func(o *sqs.Options) { o.Retryer, o.RetryMaxAttempts = nil, 3 })
 		err := sqssink.New(client, r.url).Write(t.Context(), &sink.Batch{Records: []*sink.Record{{Message: new(message("1", "a"))}}})
 		if err == nil || sink.IsPermanent(err) {
-			t.Errorf("got %v, want a passing failure", err)
+			t.Errorf("got %v, want a transient failure", err)
 		}
 	})
 }
 
 func TestCheckNeedsNoPermission(t *testing.T) {
-	withRig(t, "standard", nil, func(t *testing.T, r *rig) {
+	withFixture(t, "standard", nil, func(t *testing.T, r *fixture) {
 		r.failCalls(2, 2, localsqs.Fault{Error: "AccessDenied"})
 		if err := errors.Join(r.destination.Check(t.Context()), r.destination.Check(t.Context())); err != nil {
 			t.Error(err)

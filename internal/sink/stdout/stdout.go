@@ -25,13 +25,13 @@ type file interface {
 
 // New returns a sink that commits a document once it is written to out, and
 // synced if out is a regular file. The first failure to do so ends the sink.
-func New(out io.Writer) capture.Sink {
+func New(out io.Writer) *stream.Writer {
 	frame, sync := appendLine, func() error { return nil }
-	torn := false
+	partialLine := false
 	if f, ok := out.(file); ok {
 		switch info, err := f.Stat(); {
 		case err != nil, info.Mode().IsRegular(): // in doubt, sync
-			sync, torn = f.Sync, err == nil && endsInMidLine(f.Name(), info.Size())
+			sync, partialLine = f.Sync, err == nil && endsInMidLine(f.Name(), info.Size())
 		case info.Mode()&fs.ModeCharDevice != 0 && term.IsTerminal(int(f.Fd())):
 			frame = appendTerminalLine
 		default:
@@ -39,8 +39,8 @@ func New(out io.Writer) capture.Sink {
 		}
 	}
 	return stream.New(frame, func(batch *stream.Batch) error {
-		if torn {
-			batch.Frames, torn = slices.Insert(batch.Frames, 0, '\n'), false
+		if partialLine {
+			batch.Frames, partialLine = slices.Insert(batch.Frames, 0, '\n'), false
 		}
 		if _, err := out.Write(batch.Frames); err != nil {
 			return fmt.Errorf("writing documents: %w", err)
@@ -56,7 +56,7 @@ func New(out io.Writer) capture.Sink {
 }
 
 // endsInMidLine reports whether a crash or a full disk may have left half a line,
-// which would spoil the first document that is appended to it.
+// which would corrupt the first document that is appended to it.
 func endsInMidLine(path string, size int64) bool {
 	if size == 0 {
 		return false

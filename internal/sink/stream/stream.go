@@ -10,6 +10,8 @@ import (
 	"sync"
 	"time"
 
+	"github.com/sirupsen/logrus"
+
 	"source-sqs/capture"
 )
 
@@ -32,7 +34,7 @@ type Batch struct {
 // A FrameFunc appends the bytes that stand for an item.
 type FrameFunc func(dst []byte, item *capture.Item) []byte
 
-// A SendFunc writes a batch out and sees to its receipts. It may append to the
+// A SendFunc writes a batch out and settles its receipts. It may append to the
 // batch but not keep it. Calls come one at a time, and none follows an error.
 type SendFunc func(*Batch) error
 
@@ -68,6 +70,20 @@ func New(frame FrameFunc, send SendFunc) *Writer {
 	w.gate = NewGate(w.closing.Done())
 	go w.run()
 	return w
+}
+
+// LogWrites logs each send, if log is at debug level. Call it before the first Write.
+func (w *Writer) LogWrites(log logrus.FieldLogger, sink string) {
+	entry, send := log.WithField("sink", sink), w.send
+	if !entry.Logger.IsLevelEnabled(logrus.DebugLevel) {
+		return
+	}
+	w.send = func(batch *Batch) error {
+		began, count := time.Now(), len(batch.Receipts)
+		err := send(batch)
+		entry.WithFields(logrus.Fields{"count": count, "bytes": len(batch.Frames), "duration": time.Since(began), "failed": err != nil}).Debug("Finished a write")
+		return err
+	}
 }
 
 // Write takes all of the items or none, waiting while the pending buffer is full.

@@ -156,24 +156,24 @@ func TestPostsLines(t *testing.T) {
 
 func TestStatuses(t *testing.T) {
 	for want, statuses := range map[string][]int{
-		"durable":  {200, 201, 204, 299},
-		"rejected": {400, 413, 422},
-		"passing":  {408, 409, 425, 429, 500, 501, 503},
-		"lasting":  {301, 302, 307, 308, 401, 403, 404, 405, 415, 418},
+		"durable":   {200, 201, 204, 299},
+		"rejected":  {400, 413, 422},
+		"transient": {408, 409, 425, 429, 500, 501, 503},
+		"permanent": {301, 302, 307, 308, 401, 403, 404, 405, 415, 418},
 	} {
 		for _, status := range statuses {
 			h := serve(t, func(w http.ResponseWriter, _ request) {
 				w.Header().Set("Location", "/elsewhere")
 				w.WriteHeader(status)
 			})
-			err, got := tryOnce(t, destination(t, h.URL, config.Sink{}), "{}"), "passing"
+			err, got := tryOnce(t, destination(t, h.URL, config.Sink{}), "{}"), "transient"
 			switch _, rejected := errors.AsType[*sink.Rejection](err); {
 			case err == nil:
 				got = "durable"
 			case rejected:
 				got = "rejected"
 			case sink.IsPermanent(err):
-				got = "lasting"
+				got = "permanent"
 			}
 			if got != want || len(h.seen()) != 1 || status/100 == 3 && !strings.Contains(err.Error(), "redirect is never followed") {
 				t.Errorf("%d is %s after %d requests (%v), want %s", status, got, len(h.seen()), err, want)
@@ -311,7 +311,7 @@ func TestSuccessBeforeTheDocumentsAreSentIsNone(t *testing.T) {
 	defer server.Close()
 	beyondSocketBuffers := `{"a":"` + strings.Repeat("x", 24<<20) + `"}`
 	if err := tryOnce(t, destination(t, server.URL, config.Sink{}), beyondSocketBuffers); err == nil || sink.IsPermanent(err) {
-		t.Errorf("got %v, want a passing failure", err)
+		t.Errorf("got %v, want a transient failure", err)
 	}
 }
 
@@ -329,16 +329,16 @@ func TestFaultsThatCheckFinds(t *testing.T) {
 	defer func() { _ = held.Close() }()
 	for _, c := range []struct {
 		address, want string
-		passing       bool
+		transient     bool
 	}{
 		{address: untrusted.URL, want: "is not trusted"},
 		{address: "https://" + plain.Listener.Addr().String(), want: "does not speak TLS"},
-		{address: "http://" + held.LocalAddr().String(), want: "no answer from 127.0.0.1", passing: true},
+		{address: "http://" + held.LocalAddr().String(), want: "no answer from 127.0.0.1", transient: true},
 	} {
 		d := destination(t, c.address+"/hush", config.Sink{})
 		for _, err := range []error{d.Check(t.Context()), tryOnce(t, d, "{}")} {
-			if text := fmt.Sprint(err); !strings.Contains(text, c.want) || strings.Contains(text, "hush") || sink.IsPermanent(err) == c.passing {
-				t.Errorf("got %v (lasting: %t), want %q", err, sink.IsPermanent(err), c.want)
+			if text := fmt.Sprint(err); !strings.Contains(text, c.want) || strings.Contains(text, "hush") || sink.IsPermanent(err) == c.transient {
+				t.Errorf("got %v (permanent: %t), want %q", err, sink.IsPermanent(err), c.want)
 			}
 		}
 	}

@@ -10,16 +10,16 @@ import (
 	"source-sqs/internal/sqs/sqslimit"
 )
 
-// A load is the items that one writer sees through to the end. The items of one
-// call of Write are never parted, so no FIFO group is in two loads at once.
-type load struct {
+// A pendingBatch is the items that one writer delivers. The items of one call of
+// Write are never split, so no FIFO group is in two pending batches at once.
+type pendingBatch struct {
 	lines   []byte
 	records []Record
 	bytes   int       // all that it holds, copied messages included
 	due     time.Time // when it is written, however small
 }
 
-func (l *load) add(items []capture.Item, keepMessages bool) {
+func (l *pendingBatch) add(items []capture.Item, keepMessages bool) {
 	size := 0
 	for i := range items {
 		size += len(items[i].Document) + 1
@@ -30,7 +30,7 @@ func (l *load) add(items []capture.Item, keepMessages bool) {
 	}
 }
 
-func (l *load) addOne(item *capture.Item, keepMessage bool) {
+func (l *pendingBatch) addOne(item *capture.Item, keepMessage bool) {
 	start := len(l.lines)
 	l.lines = append(append(l.lines, item.Document...), '\n')
 	record := Record{
@@ -52,7 +52,7 @@ func (l *load) addOne(item *capture.Item, keepMessage bool) {
 }
 
 // seal returns the records, whose documents can be pointed at now that the lines no longer move.
-func (l *load) seal() []*Record {
+func (l *pendingBatch) seal() []*Record {
 	records := make([]*Record, len(l.records))
 	for i := range l.records {
 		r := &l.records[i]
@@ -61,9 +61,9 @@ func (l *load) seal() []*Record {
 	return records
 }
 
-func (l *load) reset() {
+func (l *pendingBatch) reset() {
 	clear(l.records)
-	*l = load{lines: l.lines[:0], records: l.records[:0]}
+	*l = pendingBatch{lines: l.lines[:0], records: l.records[:0]}
 }
 
 func cloneMessage(m *document.Message) *document.Message {

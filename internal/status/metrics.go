@@ -6,7 +6,6 @@ import (
 
 	"github.com/prometheus/client_golang/prometheus"
 
-	"source-sqs/capture"
 	"source-sqs/dsm"
 )
 
@@ -19,34 +18,32 @@ func buildInfo(version string) collector {
 	}
 }
 
-func (r *Run) collect(s scrape) {
-	queues := r.Engine.Stats()
-	for i, label := range queueLabels(queues) {
-		r.collectQueue(s, label, &queues[i])
+func collectSnapshot(s scrape, snapshot Snapshot) {
+	for i, label := range queueLabels(snapshot.Queues) {
+		collectMessages(s.forQueue(label), &snapshot.Queues[i])
+		if snapshot.Started {
+			collectPolling(s.forQueue(label), label, &snapshot.Queues[i])
+		}
 	}
-	if r.DeadLetters != nil {
-		collectDeadLetters(s, r.Pipeline, r.DeadLetters.Stats())
+	if snapshot.DeadLetters != nil {
+		collectDeadLetters(s, snapshot.Pipeline, *snapshot.DeadLetters)
 	}
-	collectProcess(s, r.SinkTrouble() != nil, r.Streams.Dropped())
-}
-
-func collectProcess(s scrape, sinkFailing bool, checkpointsDropped int64) {
 	failing := 0.0
-	if sinkFailing {
+	if snapshot.sinkFailing() {
 		failing = 1
 	}
 	s = s.with(namespace, nil)
 	s.gauge("sink_failing", "1 if the sink or its dead-letter queue failed its latest check or write, or the sink is rejecting every document.", failing)
-	s.counter("data_streams_checkpoints_dropped_total", "Data Streams checkpoints that were never exported.", checkpointsDropped)
+	s.counter("data_streams_checkpoints_dropped_total", "Data Streams checkpoints that were never exported.", snapshot.CheckpointsDropped)
 }
 
 // collectMessages reports what is known of a queue even before it is polled.
-func collectMessages(s scrape, q *capture.QueueStats, deadLettered int64) {
+func collectMessages(s scrape, q *Queue) {
 	s.counter("messages_received_total", "Deliveries from SQS, repeated ones included.", q.Received)
 	s.counter("messages_redelivered_total", "Deliveries of a message that SQS had delivered before, to any consumer.", q.Redelivered)
 	s.counter("messages_committed_total", "Messages whose document or dead letter is durable.", q.Committed)
 	s.counter("messages_deleted_total", "Messages deleted from the queue.", q.Deleted)
-	s.counter("messages_dead_lettered_total", "Messages committed as dead letters.", deadLettered)
+	s.counter("messages_dead_lettered_total", "Messages committed as dead letters.", q.DeadLettered)
 	s.counter("messages_declined_total", "Deliveries that the sink did not take, and that stayed in the queue.", q.Declined)
 	s.counter("messages_mismatched_total", "Deliveries whose routing key matched no pattern.", q.Mismatched)
 	s.counter("deletes_abandoned_total", "Deletes of committed messages that SQS refused, so that the message is delivered again.", q.DeletesAbandoned)
@@ -56,14 +53,12 @@ func collectMessages(s scrape, q *capture.QueueStats, deadLettered int64) {
 	s.gauge("blocked_groups", "FIFO groups that wait behind a message that was rejected, or left for its routing key.", float64(q.BlockedGroups))
 }
 
-func (r *Run) collectQueue(s scrape, label string, q *capture.QueueStats) {
-	s = s.forQueue(label)
-	collectMessages(s, q, r.DeadLettered(q.URL))
+func collectPolling(s scrape, label string, q *Queue) {
 	s.gauge("backlog_messages", "Messages waiting in the queue, as SQS last estimated.", float64(q.Backlog))
 	if !q.LastCommit.IsZero() {
 		s.gauge("last_commit_timestamp_seconds", "Unix time of the latest commit.", float64(q.LastCommit.UnixMilli())/1000)
 	}
-	collectWait(s, r.Streams.Consumer(q.URL))
+	collectWait(s, q.Wait)
 
 	for action, count := range q.Requests {
 		s.with(namespace, prometheus.Labels{"queue": label, "action": action}).
@@ -71,9 +66,8 @@ func (r *Run) collectQueue(s scrape, label string, q *capture.QueueStats) {
 	}
 }
 
-func collectWait(s scrape, consumer *dsm.Consumer) {
+func collectWait(s scrape, wait dsm.Waits) {
 	quantiles := map[float64]float64{0.5: math.NaN(), 0.99: math.NaN()} // how Prometheus says "none yet"
-	wait := consumer.Waits()
 	if wait.Count > 0 {
 		quantiles[0.5], quantiles[0.99] = wait.P50.Seconds(), wait.P99.Seconds()
 	}
@@ -81,15 +75,15 @@ func collectWait(s scrape, consumer *dsm.Consumer) {
 }
 
 // queueLabels gives each queue its name, or its URL where two share a name.
-func queueLabels(queues []capture.QueueStats) []string {
-	bearers := map[string]int{}
+func queueLabels(queues []Queue) []string {
+	uses := map[string]int{}
 	for i := range queues {
-		bearers[queues[i].Name]++
+		uses[queues[i].Name]++
 	}
 	labels := make([]string, len(queues))
 	for i := range queues {
 		labels[i] = queues[i].Name
-		if bearers[labels[i]] > 1 {
+		if uses[labels[i]] > 1 {
 			labels[i] = queues[i].URL
 		}
 	}

@@ -1,12 +1,29 @@
-package cli
+package status
 
 import (
 	"testing"
 	"time"
 
 	"source-sqs/capture"
-	"source-sqs/internal/status"
 )
+
+func withQueues(s Snapshot, stats ...capture.QueueStats) Snapshot {
+	s.Queues = FromStats(stats).Queues
+	return s
+}
+
+func TestProgressFollowsQueuesThatComeAndGo(t *testing.T) {
+	a := capture.QueueStats{URL: "a", Backlog: 500, Received: 400, Committed: 400}
+	b := capture.QueueStats{URL: "b", Backlog: 100, Received: 10, Committed: 10}
+	p, drain, now := new(Progress), Snapshot{Drain: true}, time.Now()
+	p.Line(withQueues(drain, a), now)
+	p.Line(withQueues(drain, a, b), now.Add(time.Second))
+	b.Received, b.Committed = 50, 50
+	got := p.Line(withQueues(drain, b), now.Add(2*time.Second))
+	if want := "[==========          ]  50%  50 captured, 40/s, backlog 50"; got != want {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}
 
 func TestProgress(t *testing.T) {
 	// A second apart. SQS's estimate is stale in the second, and new messages have come by the third.
@@ -17,32 +34,32 @@ func TestProgress(t *testing.T) {
 		{Backlog: 1500, Received: 500, Committed: 500, Deleted: 500},
 	}
 	for name, test := range map[string]struct {
-		run  status.Run
+		run  Snapshot
 		want []string
 	}{
-		"endless": {status.Run{}, []string{
+		"endless": {Snapshot{}, []string{
 			"0 captured, 0/s, backlog 0",
 			"250 captured, 250/s, backlog 1000",
 		}},
-		"drain": {status.Run{Drain: true}, []string{
+		"drain": {Snapshot{Drain: true}, []string{
 			"[                    ]   0%  0 captured, 0/s, backlog 0",
 			"[=====               ]  25%  250 captured, 250/s, backlog 700",
 			"[==========          ]  50%  500 captured, 250/s, backlog 500",
 			"[=====               ]  25%  500 captured, 0/s, backlog 1500",
 		}},
-		"limit": {status.Run{MaxMessages: 5000}, []string{
+		"limit": {Snapshot{MaxMessages: 5000}, []string{
 			"[                    ]   0%  0 captured, 0/s, backlog 0",
 			"[=                   ]   5%  250 captured, 250/s, backlog 1000",
 		}},
-		"a limit short of the drain": {status.Run{Drain: true, MaxMessages: 500}, []string{
+		"a limit short of the drain": {Snapshot{Drain: true, MaxMessages: 500}, []string{
 			"[                    ]   0%  0 captured, 0/s, backlog 0",
 			"[==========          ]  50%  250 captured, 250/s, backlog 700",
 			"[====================] 100%  500 captured, 250/s, backlog 500",
 		}},
 	} {
-		p, began := newProgress(test.run), time.Now()
+		p, began := new(Progress), time.Now()
 		for i, want := range test.want {
-			if got := p.line(seconds[i:i+1], began.Add(time.Duration(i)*time.Second)); got != want {
+			if got := p.Line(withQueues(test.run, seconds[i]), began.Add(time.Duration(i)*time.Second)); got != want {
 				t.Errorf("%s, second %d:\n got %s\nwant %s", name, i, got, want)
 			}
 		}
@@ -58,7 +75,7 @@ func TestProgressWithMismatches(t *testing.T) {
 		"[====================] 100%  10 captured, 0/s, backlog 40": {true, capture.QueueStats{Backlog: 50, Received: 50, Committed: 10, Deleted: 10, Left: 40}},
 		"10 captured, 0/s, backlog 40":                              {false, capture.QueueStats{Received: 50, Committed: 10, Deleted: 10, Unmatched: 40}},
 	} {
-		if got := newProgress(status.Run{Drain: test.drain}).line([]capture.QueueStats{test.stats}, time.Now()); got != want {
+		if got := new(Progress).Line(withQueues(Snapshot{Drain: test.drain}, test.stats), time.Now()); got != want {
 			t.Errorf("\n got %s\nwant %s", got, want)
 		}
 	}

@@ -1,0 +1,47 @@
+package sink_test
+
+import (
+	"bytes"
+	"strings"
+	"testing"
+	"time"
+
+	"source-sqs/internal/logging"
+	"source-sqs/internal/sink"
+	"source-sqs/internal/sink/stdout"
+)
+
+func TestWritesAreLoggedAtDebugLevel(t *testing.T) {
+	for level, want := range map[string]int{"debug": 2, "info": 0} {
+		inBubble(t, level, func(t *testing.T, s *stage) {
+			s.write = func(*sink.Batch) error {
+				if len(s.batches) == 1 {
+					return errAway
+				}
+				return nil
+			}
+			var out bytes.Buffer
+			layer := s.start(t, sink.Options{Log: logging.New(&out, "json", level)}, "SECRET")
+			s.after(t, time.Minute, map[string]string{"committed": "SECRET"})
+			_ = layer.Close(t.Context())
+			log := out.String()
+			if strings.Count(log, `"bytes":7,"count":1,"duration"`) != want || strings.Count(log, `"attempt":2`) != want/2 ||
+				strings.Count(log, `"sink":"test"`) != want+2 || strings.Contains(log, "SECRET") {
+				t.Errorf("the log is:\n%s", log)
+			}
+		})
+	}
+}
+
+func TestStreamWritesAreLogged(t *testing.T) {
+	var out bytes.Buffer
+	writer := stdout.New(new(bytes.Buffer))
+	writer.LogWrites(logging.New(&out, "json", "debug"), "stdout")
+	if err := writer.Write(t.Context(), newStage().items("SECRET")); err != nil {
+		t.Fatal(err)
+	}
+	writer.Drain(t.Context())
+	if log := out.String(); !strings.Contains(log, `"bytes":7,"count":1`) || !strings.Contains(log, `"sink":"stdout"`) || strings.Contains(log, "SECRET") {
+		t.Errorf("the log is:\n%s", log)
+	}
+}

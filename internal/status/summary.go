@@ -1,0 +1,91 @@
+package status
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/sirupsen/logrus"
+
+	"source-sqs/internal/logging"
+	"source-sqs/internal/sqs/queueurl"
+)
+
+// LogSummary logs the line that ends a capture.
+func (s Snapshot) LogSummary(log *logrus.Logger, elapsed time.Duration) {
+	var committed, deleted, deadLettered, declined, mismatched, left, blocked, abandoned int64
+	var fifoDeclined bool
+	for _, q := range s.Queues {
+		committed += q.Committed
+		deleted += q.Deleted
+		deadLettered += q.DeadLettered
+		declined += q.Declined
+		mismatched += q.Mismatched
+		left += q.Left
+		abandoned += q.DeletesAbandoned
+		fifoDeclined = fifoDeclined || q.Declined > 0 && queueurl.IsFIFO(q.URL)
+		blocked += int64(q.BlockedGroups)
+	}
+	if declined > 0 && s.DeadLetters == nil {
+		effect := "stays in its queue"
+		if fifoDeclined {
+			effect += ", and blocks its FIFO group"
+		}
+		log.Warnf("What the sink rejects %s: fix the sink, or add --dlq to set it aside", effect)
+	}
+	line := fmt.Sprintf("Captured %s and deleted %d in %s", count(committed, "message"), deleted, Rounded(elapsed))
+	fields := logrus.Fields{"captured": committed, "deleted": deleted, "seconds": elapsed.Seconds()}
+	if deadLettered > 0 {
+		line += fmt.Sprintf("; %d of them dead-lettered", deadLettered)
+		fields["deadLettered"] = deadLettered
+	}
+	if mismatched > 0 {
+		line += "; no routing key matched " + count(mismatched, "time")
+		fields["mismatched"] = mismatched
+	}
+	if blocked > 0 {
+		line += "; " + count(blocked, "FIFO group") + " blocked"
+		fields["blockedGroups"] = blocked
+	}
+	if abandoned > 0 {
+		line += "; gave up on " + count(abandoned, "delete")
+		fields["deletesAbandoned"] = abandoned
+	}
+	switch {
+	case left > 0:
+		line += fmt.Sprintf("; %d left in the queue", left)
+		fields["left"] = left
+	case declined > 0 && !s.Drain: // only a drain tells one declined message from another
+		line += "; a message was left in the queue " + count(declined, "time")
+		fields["declined"] = declined
+	}
+	if wait := s.Wait; wait.Count > 0 {
+		line += fmt.Sprintf("; wait in queue p50 %s, p99 %s", Rounded(wait.P50), Rounded(wait.P99))
+		fields["waitP50Seconds"], fields["waitP99Seconds"] = wait.P50.Seconds(), wait.P99.Seconds()
+	}
+	if dropped := s.CheckpointsDropped; dropped > 0 {
+		line += "; " + count(dropped, "Data Streams checkpoint") + " dropped"
+		fields["checkpointsDropped"] = dropped
+	}
+	if !logging.IsJSON(log) {
+		fields = nil // the line already says them
+	}
+	log.WithFields(fields).Info(line)
+}
+
+func count(n int64, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return fmt.Sprint(n, " ", noun)
+}
+
+// Rounded drops the digits of a duration that a reader does not need.
+func Rounded(d time.Duration) time.Duration {
+	switch {
+	case d < time.Second:
+		return d.Round(time.Millisecond)
+	case d < time.Minute:
+		return d.Round(100 * time.Millisecond)
+	}
+	return d.Round(time.Second)
+}
