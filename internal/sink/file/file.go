@@ -54,7 +54,7 @@ func New(dir string, c config.Sink, log logrus.FieldLogger) sink.Destination {
 		dir:       filepath.Clean(dir),
 		rollBytes: cmp.Or(c.RollBytes, defaultRollBytes),
 		rollAge:   cmp.Or(time.Duration(c.RollAge), defaultRollAge),
-		log:       log,
+		log:       log.WithField("sink", "file"),
 		names:     namer{extension: plainExtension},
 	}
 	if c.Gzip {
@@ -153,7 +153,7 @@ func (f *folder) expire(s *segment) {
 		return
 	}
 	if err := f.roll(); err != nil {
-		f.log.Warnf("Cannot finish a file; its documents are safe: %v", f.explain(err))
+		f.log.WithError(f.explain(err)).Warn("Cannot finish a file; its documents are safe")
 	}
 	if f.open == s {
 		f.timer.Reset(rollRetry)

@@ -86,7 +86,7 @@ func (p *process) die() string {
 func (p *process) wantLogged(text string) {
 	p.Helper()
 	for _, entry := range p.logs.AllEntries() {
-		if strings.Contains(entry.Message, text) {
+		if strings.Contains(fmt.Sprint(entry.Message, entry.Data), text) {
 			return
 		}
 	}

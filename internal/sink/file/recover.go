@@ -43,7 +43,7 @@ func (f *folder) recoverFile(path string) {
 		err = cmp.Or(f.repair(s), s.file.Close(), sink.SyncFolder(f.dir))
 	}
 	if err != nil {
-		f.log.Warnf("Cannot finish %s, which may hold the only copy of some documents: %v", path, f.explain(err))
+		f.log.WithField("path", path).WithError(f.explain(err)).Warn("Cannot finish a file that may hold the only copy of some documents")
 	}
 }
 
