@@ -115,3 +115,11 @@ func (u *Startup) Snapshot() Snapshot {
 func (s Snapshot) sinkFailing() bool {
 	return slices.ContainsFunc(s.Sinks, func(sink Sink) bool { return sink.Failing })
 }
+
+// SinkTrouble returns the error of the latest write, if it failed.
+func (r *Run) SinkTrouble() error {
+	if r.Sink == nil {
+		return nil
+	}
+	return r.Sink.Trouble()
+}
