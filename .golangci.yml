@@ -52,17 +52,27 @@ linters:
             - {pkg: source-sqs/internal/dlq, desc: the engine knows no sink}
             - {pkg: source-sqs/internal/sink, desc: the engine knows no sink}
             - {pkg: source-sqs/internal/toolbox, desc: the engine knows no command}
+        destinations:
+          list-mode: lax
+          files: ["!**/internal/sink/**", "!$test"]
+          deny:
+            - {pkg: source-sqs/internal/sink/file, desc: open a destination through its row in the table}
+            - {pkg: source-sqs/internal/sink/opensearch, desc: open a destination through its row in the table}
+            - {pkg: source-sqs/internal/sink/s3, desc: open a destination through its row in the table}
+            - {pkg: source-sqs/internal/sink/sqs, desc: open a destination through its row in the table}
+            - {pkg: source-sqs/internal/sink/webhook, desc: open a destination through its row in the table}
         flow:
           list-mode: lax
           files: ["**/internal/flow/*.go", "!$test"]
           deny:
-            - {pkg: source-sqs/internal/config, desc: the file is for running alone}
+            - {pkg: source-sqs/internal/config, desc: Flow does not use the configuration file}
         wiring:
           list-mode: lax
           files: ["!**/internal/cli/*.go", "!**/tests/**", "!$test"]
           deny:
             - {pkg: source-sqs/internal/flow, desc: only cli wires this up}
             - {pkg: source-sqs/internal/sqs/localsqs, desc: only cli wires this up}
+            - {pkg: source-sqs/internal/pipeline, desc: only cli runs a pipeline}
             - {pkg: github.com/spf13/cobra, desc: only cli reads flags}
     errcheck:
       # Nothing can be done about a failure to close what was only read.

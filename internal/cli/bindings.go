@@ -2,12 +2,14 @@ package cli
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 
+	"source-sqs/internal/sqs/queueurl"
 	"source-sqs/spec"
 )
 
-// bindingFlags stand for the options of a binding, and apply to every queue.
+// bindingFlags override the options of a binding, and apply to every queue.
 type bindingFlags struct {
 	routingKeys, unwrap, payloadBuckets []string
 	onMismatch                          string
@@ -18,13 +20,13 @@ func (f *settingFlags) withBindings() *settingFlags {
 	b, flags := &f.bindings, f.cmd.Flags()
 	flags.StringArrayVar(&b.routingKeys, "routing-key", nil, "take only messages whose routingKey matches this `PATTERN`, or that have none; repeatable")
 	flags.StringVar(&b.onMismatch, "on-mismatch", "", "the `ACTION` for other messages: leave them in the queue (the default), or delete them uncaptured")
-	flags.StringSliceVar(&b.unwrap, "unwrap", nil, "take off these `WRAPPERS`: sns (an envelope), s3 (an Extended Client's pointer), or sns,s3")
+	flags.StringSliceVar(&b.unwrap, "unwrap", nil, "remove these `WRAPPERS`: sns (an envelope), s3 (an Extended Client's pointer), or sns,s3")
 	flags.StringSliceVar(&b.payloadBuckets, "payload-bucket", nil, "a `BUCKET` that --unwrap s3 may read; repeatable")
 	return f
 }
 
-// override lays the flags over each binding.
-func (f *bindingFlags) override(bindings []spec.Binding) (mistake error) {
+// override applies the flags to each binding.
+func (f *bindingFlags) override(bindings []spec.Binding) (err error) {
 	onMismatch := spec.OnMismatch(strings.ToLower(f.onMismatch))
 	if onMismatch != "" && onMismatch != spec.MismatchLeave && onMismatch != spec.MismatchDelete {
 		return usagef("--on-mismatch must be leave or delete")
@@ -45,13 +47,13 @@ func (f *bindingFlags) override(bindings []spec.Binding) (mistake error) {
 		b.RoutingKeys = firstGiven(f.routingKeys, b.RoutingKeys)
 		b.Unwrap = firstGiven(wrappers, b.Unwrap)
 		b.PayloadBuckets = firstGiven(f.payloadBuckets, b.PayloadBuckets)
-		b.Check(func(field, text string) { mistake = usagef("%s %s", flagOf[field], text) })
+		b.Check(func(field, text string) { err = usagef("%s %s", flagOf[field], text) })
 	}
-	return mistake
+	return err
 }
 
-// noteDisabled tells of the bindings that a catalog disables, and fails if that leaves none.
-func (a *app) noteDisabled(s *settings) error {
+// logDisabled logs the bindings that a catalog disables, and fails if that leaves none.
+func (a *app) logDisabled(s *settings) error {
 	switch {
 	case s.Disabled == 0:
 	case len(s.Bindings) == 0:
@@ -67,4 +69,21 @@ func firstGiven[T any](flag, configured []T) []T {
 		return flag
 	}
 	return configured
+}
+
+// rebind returns a binding for each queue. A queue that is already configured keeps its options.
+func rebind(configured []spec.Binding, queues []string) []spec.Binding {
+	known := make([]queueurl.Queue, len(configured))
+	for i, b := range configured {
+		known[i] = queueurl.Identify(b.QueueURL)
+	}
+	bindings := make([]spec.Binding, len(queues))
+	for i, queue := range queues {
+		wanted := queueurl.Identify(queue)
+		if j := slices.IndexFunc(known, func(q queueurl.Queue) bool { return queueurl.Alike(q, wanted) }); j >= 0 {
+			bindings[i] = configured[j]
+		}
+		bindings[i].QueueURL = queue
+	}
+	return bindings
 }

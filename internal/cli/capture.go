@@ -1,28 +1,19 @@
 package cli
 
 import (
-	"cmp"
 	"context"
-	"errors"
-	"fmt"
-	"io"
-	"os"
+	"sync/atomic"
 	"time"
 
-	"github.com/aws/aws-sdk-go-v2/service/sqs"
 	"github.com/spf13/cobra"
 
-	"source-sqs/capture"
-	"source-sqs/dsm"
-	"source-sqs/internal/status"
+	"source-sqs/internal/pipeline"
 )
 
 type captureFlags struct {
-	settings    *settingFlags
-	watch       *watchFlags
-	drain       bool
-	maxMessages int
-	timeout     time.Duration
+	settings *settingFlags
+	watch    *watchFlags
+	options  pipeline.CaptureOptions
 }
 
 func (a *app) captureCommand() *cobra.Command {
@@ -33,7 +24,7 @@ func (a *app) captureCommand() *cobra.Command {
 queue. Other consumers of the queue will not see it. A QUEUE is a name, a URL or
 an ARN; with none, the bindings in the --config file are captured.
 
-With --sink -, documents go to stdout, one on a line. A document counts as durable
+With --sink -, documents go to stdout, one per line. A document counts as durable
 once it is written, and synced if stdout is a file. What a pipe's reader leaves
 unread is lost, so take a sample with --max-messages, not with head.
 
@@ -45,32 +36,32 @@ finishes what it can and releases the rest; a second signal ends it at once.`,
   source-sqs capture --config capture.yaml
   source-sqs capture arn:aws:sqs:us-east-1:123456789012:orders --sink - --max-messages 10`,
 	}
-	f, flags := &captureFlags{settings: addSettingFlags(cmd).withBindings().withSink(), watch: addWatchFlags(cmd)}, cmd.Flags()
-	flags.BoolVar(&f.drain, "drain", false, "stop once the queues are empty")
-	flags.IntVar(&f.maxMessages, "max-messages", 0, "stop after `N` messages")
-	flags.DurationVar(&f.timeout, "timeout", 0, "stop after capturing for this `DURATION`, such as 30s or 5m")
+	f, flags := &captureFlags{settings: a.addSettingFlags(cmd).withBindings().withSink(), watch: addWatchFlags(cmd)}, cmd.Flags()
+	flags.BoolVar(&f.options.Drain, "drain", false, "stop once the queues are empty")
+	flags.IntVar(&f.options.MaxMessages, "max-messages", 0, "stop after `N` messages")
+	flags.DurationVar(&f.options.Timeout, "timeout", 0, "stop after capturing for this `DURATION`, such as 30s or 5m")
 
 	cmd.Args = f.check
 	cmd.RunE = func(cmd *cobra.Command, queues []string) error {
-		return a.capture(cmd.Context(), f, queues, cmd.OutOrStdout())
+		return a.capture(cmd.Context(), f, queues)
 	}
 	return cmd
 }
 
 func (f *captureFlags) check(cmd *cobra.Command, _ []string) error {
 	switch {
-	case cmd.Flags().Changed("max-messages") && f.maxMessages < 1:
+	case cmd.Flags().Changed("max-messages") && f.options.MaxMessages < 1:
 		return usagef("--max-messages must be 1 or more")
-	case cmd.Flags().Changed("timeout") && f.timeout <= 0:
+	case cmd.Flags().Changed("timeout") && f.options.Timeout <= 0:
 		return usagef("--timeout must be longer than 0s")
 	}
 	return nil
 }
 
-func (a *app) capture(ctx context.Context, f *captureFlags, queues []string, out io.Writer) error {
+func (a *app) capture(ctx context.Context, f *captureFlags, queues []string) error {
 	s, err := f.settings.load(queues...)
 	if err == nil {
-		err = a.noteDisabled(s)
+		err = a.logDisabled(s)
 	}
 	switch {
 	case err != nil:
@@ -82,74 +73,24 @@ func (a *app) capture(ctx context.Context, f *captureFlags, queues []string, out
 	case s.Sink.URL == "":
 		return usagef("--sink is required: a capture empties its queues, so say where the messages go")
 	}
-	streams, err := a.monitor(s)
-	if err != nil {
-		return err
-	}
 	watcher, err := a.watch(f.watch)
 	if err != nil {
 		return err
 	}
 	defer watcher.stop()
 
-	var to *outlet
-	client, err := a.prepare(ctx, s)
-	if err == nil {
-		to, err = a.openSink(ctx, s, sinkOptions{
-			stdout: out, streams: streams, patience: f.timeout, failing: watcher.awaitSink(s), limitRejections: true,
-		})
-	}
+	f.options.OnQueuesReady = func() *atomic.Int32 { return watcher.awaitSink(s) }
+	c, err := s.Build(ctx, f.options)
 	if err != nil {
 		if ctx.Err() != nil {
 			return nil // stopped before anything was received
 		}
 		return err
 	}
-	if f.timeout > 0 {
-		// The clock starts only now, so that it cannot turn a failure to connect into a success.
-		var cancel context.CancelFunc
-		ctx, cancel = context.WithTimeout(ctx, f.timeout)
-		defer cancel()
-	}
-	options := capture.Options{
-		Bindings: s.Bindings, S3: s.signed.Payloads(), // prepare has signed in
-		Drain: f.drain, MaxMessages: f.maxMessages, Streams: streams, Log: a.log,
-	}
-	run := status.Run{
-		Engine: capture.New(client, to.sink, options), Sink: to.batcher, DeadLetters: to.letters, Streams: streams,
-		Pipeline: s.Pipeline, Drain: f.drain, MaxMessages: f.maxMessages, Stopping: ctx.Done(),
-	}
-	watcher.follow(run)
+	watcher.follow(c.Status)
 	began := time.Now()
-	err = run.Engine.Run(ctx)
+	err = c.Run(ctx)
 	watcher.stop()
-	a.summarizeRun(run, time.Since(began))
-	cutShort := err == nil && f.drain && errors.Is(ctx.Err(), context.DeadlineExceeded)
-	if trouble := run.SinkTrouble(); cutShort && trouble != nil {
-		return fmt.Errorf("--timeout ended the drain while writes were failing: %w", trouble)
-	}
+	a.summarizeRun(c.Status, time.Since(began))
 	return err
-}
-
-// monitor sets up Data Streams.
-func (a *app) monitor(s *settings) (*dsm.Monitor, error) {
-	options, err := dsm.Configure(s.DataStreams, os.Getenv)
-	if err != nil {
-		return nil, err
-	}
-	options.Log = a.log
-	return dsm.New(options), nil
-}
-
-// prepare fails fast on a wrong endpoint, which the engine would wait out as an outage.
-func (a *app) prepare(ctx context.Context, s *settings) (*sqs.Client, error) {
-	client, err := s.client(ctx)
-	if err != nil {
-		return nil, err
-	}
-	if err := cmp.Or(s.resolve(ctx, client)...); err != nil {
-		return nil, err
-	}
-	_, err = a.validate(ctx, client, s.Bindings)
-	return client, err
 }

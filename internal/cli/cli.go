@@ -18,12 +18,12 @@ const (
 	exitUsage  = 2
 )
 
-// version is stamped by the linker, with -X source-sqs/internal/cli.version=v1.2.3.
+// version is set by the linker, with -X source-sqs/internal/cli.version=v1.2.3.
 var version string
 
 // Main runs the command that args name, and returns the exit status.
 func Main(args []string) int {
-	fitMemory()
+	limitMemory()
 	ctx := trapSignals()
 	a := &app{}
 	root := a.rootCommand()

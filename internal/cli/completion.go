@@ -3,25 +3,30 @@ package cli
 import (
 	"github.com/spf13/cobra"
 
+	"source-sqs/internal/sink/destinations"
 	"source-sqs/spec"
 )
 
 // completeValues tells shells what the flags of cmd, and of the commands beneath it, can take.
-// Nothing else gets file names, which a shell would otherwise offer for a queue.
+// File names are turned off elsewhere, since a shell would offer them for a queue.
 func completeValues(cmd *cobra.Command) {
 	const (
-		whole   = cobra.ShellCompDirectiveNoFileComp
-		opening = whole | cobra.ShellCompDirectiveNoSpace
+		whole  = cobra.ShellCompDirectiveNoFileComp
+		prefix = whole | cobra.ShellCompDirectiveNoSpace
 	)
+	var sinks []string
+	for _, row := range destinations.Table() {
+		sinks = append(sinks, row.Completion)
+	}
 	files := cobra.FixedCompletions(nil, cobra.ShellCompDirectiveDefault)
 	completions := map[string]cobra.CompletionFunc{
 		"config":      cobra.FixedCompletions([]string{"yaml", "yml", "json"}, cobra.ShellCompDirectiveFilterFileExt),
-		"dlq":         cobra.FixedCompletions([]string{"file:", "s3://"}, opening),
+		"dlq":         cobra.FixedCompletions([]string{"file:", "s3://"}, prefix),
 		"file":        files,
 		"load":        files,
 		"on-mismatch": cobra.FixedCompletions([]string{string(spec.MismatchLeave), string(spec.MismatchDelete)}, whole),
 		"output":      files,
-		"sink":        cobra.FixedCompletions([]string{"-", "file:", "s3://", "opensearch+https://", "https://", "sqs:"}, opening),
+		"sink":        cobra.FixedCompletions(sinks, prefix),
 		"unwrap":      cobra.FixedCompletions([]string{"sns", "s3", "sns,s3"}, whole),
 	}
 	cmd.CompletionOptions.SetDefaultShellCompDirective(whole)

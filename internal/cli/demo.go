@@ -9,13 +9,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"source-sqs/capture"
 	"source-sqs/discover"
-	"source-sqs/dsm"
-	"source-sqs/internal/aws/connect"
-	"source-sqs/internal/sink/stdout"
+	"source-sqs/internal/config"
+	"source-sqs/internal/pipeline"
 	"source-sqs/internal/sqs/localsqs"
-	"source-sqs/internal/status"
 	"source-sqs/spec"
 )
 
@@ -90,16 +87,19 @@ func (a *app) demo(cmd *cobra.Command, _ []string) error {
 }
 
 func (a *app) drainDemo(ctx context.Context, endpoint string, out io.Writer) error {
-	// Static reads nothing of the environment, so no setting can lead the demo to real queues.
-	cfg, err := connect.Static(spec.Endpoint{
+	file := config.File{Sink: config.Sink{URL: "-"}, Endpoint: spec.Endpoint{
 		Region:      "us-east-1",
 		Credentials: &spec.Credentials{AccessKeyID: "demo", SecretAccessKey: "demo"},
 		Advanced:    spec.Advanced{Endpoint: endpoint},
-	})
+	}}
+	p, err := pipeline.NewIsolated(file, pipeline.Options{Stdout: out, Log: a.log})
 	if err != nil {
 		return err
 	}
-	client := connect.SQS(cfg)
+	client, err := p.Client(ctx)
+	if err != nil {
+		return err
+	}
 	found, err := discover.Queues(ctx, client, "")
 	if err != nil {
 		return err
@@ -107,9 +107,13 @@ func (a *app) drainDemo(ctx context.Context, endpoint string, out io.Writer) err
 	for _, b := range found {
 		a.log.Infof("Discovered %s, keyed by %s", b.Name, strings.Join(b.Key, " and "))
 	}
-	streams, began := dsm.New(dsm.Options{}), time.Now()
-	engine := capture.New(client, stdout.New(out), capture.Options{Bindings: resources(found), Drain: true, Streams: streams, Log: a.log})
-	err = engine.Run(ctx)
-	a.summarizeRun(status.Run{Engine: engine, Streams: streams}, time.Since(began))
+	p.Bindings = pipeline.Bindings(found)
+	c, err := p.Build(ctx, pipeline.CaptureOptions{Drain: true})
+	if err != nil {
+		return err
+	}
+	began := time.Now()
+	err = c.Run(ctx)
+	a.summarizeRun(c.Status, time.Since(began))
 	return err
 }

@@ -24,7 +24,7 @@ It names no sink. A capture empties its queues, so remove those that you do not 
   source-sqs discover --prefix orders- --print-config > capture.yaml`,
 		Args: noArguments,
 	}
-	f := addSettingFlags(cmd)
+	f := a.addSettingFlags(cmd)
 	prefix := cmd.Flags().String("prefix", "", "list only the queues whose names begin with `TEXT`")
 	printConfig := cmd.Flags().Bool("print-config", false, "print a configuration of these queues, for capture --config")
 
@@ -36,7 +36,7 @@ It names no sink. A capture empties its queues, so remove those that you do not 
 		if !cmd.Flags().Changed("prefix") {
 			*prefix = s.Advanced.QueuePrefix
 		}
-		client, err := s.client(cmd.Context())
+		client, err := s.Client(cmd.Context())
 		if err != nil {
 			return err
 		}
@@ -81,12 +81,4 @@ func (d discovery) String() string {
 		rows = append(rows, []string{b.Name, b.Resource.QueueURL, strings.Join(b.Key, ", ")})
 	}
 	return table(rows)
-}
-
-func resources(found []discover.Binding) []spec.Binding {
-	bindings := make([]spec.Binding, len(found))
-	for i, b := range found {
-		bindings[i] = b.Resource
-	}
-	return bindings
 }

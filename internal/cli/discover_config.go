@@ -6,6 +6,7 @@ import (
 
 	"source-sqs/discover"
 	"source-sqs/internal/config"
+	"source-sqs/internal/pipeline"
 	"source-sqs/spec"
 )
 
@@ -19,7 +20,7 @@ const discoveredConfigHeader = `# A capture deletes the messages that it takes. 
 type discoveredConfig config.File
 
 func newDiscoveredConfig(region, endpoint string, found []discover.Binding) discoveredConfig {
-	c := discoveredConfig{Bindings: resources(found)}
+	c := discoveredConfig{Bindings: pipeline.Bindings(found)}
 	c.Endpoint = spec.Endpoint{Region: config.Literal(region), Advanced: spec.Advanced{Endpoint: config.Literal(endpoint)}}
 	for i, b := range c.Bindings {
 		c.Bindings[i].QueueURL = config.Literal(b.QueueURL)
@@ -27,7 +28,7 @@ func newDiscoveredConfig(region, endpoint string, found []discover.Binding) disc
 	return c
 }
 
-// String writes YAML, which reads Go's quoted strings.
+// String returns YAML. A string that Go quotes is valid in YAML too.
 func (c discoveredConfig) String() string {
 	var text strings.Builder
 	fmt.Fprintf(&text, "%sregion: %q\n", discoveredConfigHeader, c.Region)

@@ -2,7 +2,6 @@ package cli
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"fmt"
 
@@ -11,7 +10,6 @@ import (
 	"source-sqs/internal/aws/connect"
 	"source-sqs/internal/config"
 	"source-sqs/internal/dlq"
-	"source-sqs/internal/logging"
 	"source-sqs/internal/sink/sinkurl"
 )
 
@@ -25,7 +23,7 @@ func (a *app) dlqCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "dlq",
 		Short: "List, show and replay dead letters",
-		Long: `A dead letter is a document that a sink refused, kept with the reason. These
+		Long: `A dead letter is a document that a sink rejected, kept with the reason. These
 commands read those of capture --dlq, and those of Data Prepper.`,
 		Example: `  source-sqs dlq list s3://letters/orders
   source-sqs dlq show file:letters
@@ -39,20 +37,20 @@ commands read those of capture --dlq, and those of Data Prepper.`,
 }
 
 // addLetterFlags gives a command the flags and the argument that say where dead letters are.
-func addLetterFlags(cmd *cobra.Command) *settingFlags {
-	f := addSettingFlags(cmd)
+func (a *app) addLetterFlags(cmd *cobra.Command) *settingFlags {
+	f := a.addSettingFlags(cmd)
 	cmd.Flags().Lookup("region").Usage = "the bucket's `REGION` (default: the file's dlq.region, or the one that S3 names)"
-	cmd.Flags().Lookup("endpoint").Usage = "the `URL` of a server that stands in for AWS: for the bucket, and for a replay's\nS3 or SQS sink unless that has its own (default: AWS_ENDPOINT_URL, or AWS)"
-	cmd.Args = func(_ *cobra.Command, args []string) (mistake error) {
+	cmd.Flags().Lookup("endpoint").Usage = "the `URL` of an AWS emulator: for the bucket, and for a replay's\nS3 or SQS sink unless that has its own (default: AWS_ENDPOINT_URL, or AWS)"
+	cmd.Args = func(_ *cobra.Command, args []string) (err error) {
 		switch {
 		case len(args) > 1:
 			return usagef("unexpected argument %q", args[1])
 		case len(args) == 1 && args[0] == "":
 			return usagef("the URL is empty")
 		case len(args) == 1:
-			config.DLQ{URL: args[0]}.Check(func(_, text string) { mistake = usagef("the URL %s", text) })
+			config.DLQ{URL: args[0]}.Check(func(_, text string) { err = usagef("the URL %s", text) })
 		}
-		return mistake
+		return err
 	}
 	return f
 }
@@ -64,9 +62,9 @@ func (f *settingFlags) loadForLetters(args []string) (*settings, error) {
 		named.URL = args[0]
 	}
 	if named.Address().Kind == sinkurl.S3 {
-		f.dlq = named.URL // and the file's options for a bucket stay
+		f.dlq = named.URL // this keeps the file's options for a bucket
 	}
-	// The region is the bucket's alone, so the sink keeps the capture's. The endpoint is that of both.
+	// --region applies only to the bucket, so the sink keeps the capture's region. --endpoint applies to both.
 	bucket := connect.Access{Region: f.region, Endpoint: f.endpoint}
 	f.region = ""
 	s, err := f.load()
@@ -79,20 +77,8 @@ func (f *settingFlags) loadForLetters(args []string) (*settings, error) {
 		return nil, usagef("say where the dead letters are: give a URL, or a --config file that has a dlq")
 	}
 	s.DLQ.Region, s.DLQ.Endpoint = cmp.Or(bucket.Region, s.DLQ.Region), cmp.Or(bucket.Endpoint, s.DLQ.Endpoint)
-	s.Region = cmp.Or(s.Region, s.queuesRegion(), bucket.Region)
+	s.Region = cmp.Or(s.Region, s.QueuesRegion(), bucket.Region)
 	return s, nil
-}
-
-func (a *app) findLetters(ctx context.Context, s *settings) (*dlq.Walk, error) {
-	account, err := s.letterAccount(ctx)
-	if err != nil {
-		return nil, err
-	}
-	reader, err := dlq.NewReader(account, s.DLQ)
-	if err != nil {
-		return nil, err
-	}
-	return reader.Walk(ctx, func(err error) { a.log.Error(logging.Printable(err.Error())) })
 }
 
 // missed returns an error if there were letters that the walk did not see.

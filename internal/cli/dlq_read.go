@@ -24,7 +24,7 @@ func (a *app) dlqListCommand() *cobra.Command {
   source-sqs dlq list file:letters --json
   source-sqs dlq list --config capture.yaml`,
 	}
-	flags := addLetterFlags(cmd)
+	flags := a.addLetterFlags(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		walk, err := a.lettersFor(cmd, flags, args)
 		if err != nil {
@@ -58,7 +58,7 @@ func (a *app) dlqShowCommand() *cobra.Command {
 		Example: `  source-sqs dlq show s3://letters/orders
   source-sqs dlq show file:letters --json | jq .entry.failedData.document`,
 	}
-	flags := addLetterFlags(cmd)
+	flags := a.addLetterFlags(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		walk, err := a.lettersFor(cmd, flags, args)
 		if err != nil {
@@ -85,7 +85,7 @@ func (a *app) lettersFor(cmd *cobra.Command, flags *settingFlags, args []string)
 	if err != nil {
 		return nil, err
 	}
-	return a.findLetters(cmd.Context(), s)
+	return s.DeadLetters(cmd.Context())
 }
 
 const noLetters = "There are no dead letters"
@@ -110,7 +110,7 @@ func (files letterFiles) String() string {
 	return table(rows)
 }
 
-// shorten marks where it cuts, so that part of an ID is not taken for the whole.
+// shorten marks where it cuts, so that part of an ID is not mistaken for the whole ID.
 func shorten(text string, characters int) string {
 	if utf8.RuneCountInString(text) <= characters {
 		return text

@@ -2,25 +2,15 @@ package cli
 
 import (
 	"cmp"
-	"context"
 	"fmt"
 	"io"
 	"os"
-	"time"
 
 	"github.com/spf13/cobra"
 
-	"source-sqs/internal/config"
 	"source-sqs/internal/dlq"
 	"source-sqs/internal/dlq/replay"
-	"source-sqs/internal/sink/sinkurl"
-)
-
-const (
-	// replayPatience is how long a replay waits for a sink that is down at its start.
-	replayPatience = 30 * time.Second
-	// replayClosing is how long its sink may take to finish.
-	replayClosing = 5 * time.Second
+	"source-sqs/internal/sink/destinations"
 )
 
 func (a *app) dlqReplayCommand() *cobra.Command {
@@ -28,7 +18,7 @@ func (a *app) dlqReplayCommand() *cobra.Command {
 		Use:   "replay [URL] --sink URL",
 		Short: "Write dead letters to a sink",
 		Long: `Writes the letters' documents to the sink, oldest first, each with the ID that it
-had. A letter that is refused again is reported and holds back the rest of its FIFO
+had. A letter that is rejected again is reported and holds back the rest of its FIFO
 group, and the exit status is then 1.
 
 The files are kept, unless --remove is given.` + dlqURLHelp,
@@ -36,54 +26,37 @@ The files are kept, unless --remove is given.` + dlqURLHelp,
   source-sqs dlq replay file:letters --sink file:archive --remove
   source-sqs dlq replay --config capture.yaml`,
 	}
-	flags := addLetterFlags(cmd).withSink()
+	flags := a.addLetterFlags(cmd).withSink()
 	remove := cmd.Flags().Bool("remove", false, "delete each file of which every letter was stored")
 	cmd.Flags().Lookup("dlq").Hidden, cmd.Flags().Lookup("pipeline").Hidden = true, true
 
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		if flags.dlq != "" || flags.pipeline != "" {
-			return usagef("a replay writes no dead letters, so it takes no --dlq or --pipeline: what is refused stays in its file")
+			return usagef("a replay writes no dead letters, so it takes no --dlq or --pipeline: what is rejected stays in its file")
 		}
 		s, err := flags.loadForLetters(args)
 		if err != nil {
 			return err
 		}
-		if s.Sink.URL == "" {
+		target, err := destinations.Resolve(s.Sink)
+		if err != nil { // any URL has been checked already, so there is none
 			return usagef("--sink is required: say where the documents go")
 		}
-		if *remove && s.Sink.Address().Kind == sinkurl.Stdout && !isRegularFile(cmd.OutOrStdout()) {
-			return usagef("--remove with --sink - needs stdout to be a file, since nothing else is sure to keep the only copy: add >> FILE")
+		out := cmd.OutOrStdout()
+		if target.OpenDirect != nil { // the documents go to stdout
+			if *remove && !isRegularFile(out) {
+				return usagef("--remove with --sink - needs stdout to be a file, since nothing else is sure to keep the only copy: add >> FILE")
+			}
+			out = cmd.ErrOrStderr()
 		}
-		return a.replayLetters(cmd, s, *remove)
+		result, err := s.Replay(cmd.Context(), target, *remove)
+		if result == nil {
+			return err
+		}
+		// The totals are printed even after a failure, to show how far the replay got.
+		return cmp.Or(err, a.showOn(out, replayTotals(result.Totals), oneLine), incomplete(result.Totals, result.Walk))
 	}
 	return cmd
-}
-
-func (a *app) replayLetters(cmd *cobra.Command, s *settings, remove bool) error {
-	a.warnAboutDLQ(s)
-	ctx := cmd.Context()
-	walk, err := a.findLetters(ctx, s)
-	if err != nil {
-		return err
-	}
-	// A replay makes no new letters, and reads no queue, so any queue may be its sink.
-	s.DLQ, s.Bindings = config.DLQ{}, nil
-	to, err := a.openSink(ctx, s, sinkOptions{stdout: cmd.OutOrStdout(), patience: replayPatience})
-	if err != nil {
-		return err
-	}
-
-	totals, err := replay.New(to.sink, s.Sink.Address().Kind == sinkurl.OpenSearch).All(ctx, walk, remove)
-	closing, cancel := context.WithTimeout(context.WithoutCancel(ctx), replayClosing)
-	defer cancel()
-	err = cmp.Or(to.sink.Close(closing), err)
-
-	out := cmd.OutOrStdout()
-	if s.Sink.Address().Kind == sinkurl.Stdout {
-		out = cmd.ErrOrStderr()
-	}
-	shown := a.showOn(out, replayTotals(totals), oneLine) // even after a failure, to say how far it came
-	return cmp.Or(err, shown, shortfall(totals, walk))
 }
 
 func isRegularFile(out io.Writer) bool {
@@ -95,14 +68,14 @@ func isRegularFile(out io.Writer) bool {
 	return err == nil && info.Mode().IsRegular()
 }
 
-// shortfall returns an error if anything that was asked for was not done.
-func shortfall(totals replay.Totals, walk *dlq.Walk) error {
+// incomplete returns an error if anything that was asked for was not done.
+func incomplete(totals replay.Totals, walk *dlq.Walk) error {
 	var refused, unremoved error
 	if totals.Refused > 0 {
-		refused = fmt.Errorf("%s did not go through; no file that holds one was removed", count(totals.Refused, "letter"))
+		refused = fmt.Errorf("%s could not be stored; no file that holds one was removed", count(totals.Refused, "letter"))
 	}
 	if totals.Unremoved > 0 {
-		unremoved = fmt.Errorf("%s went through but could not be removed", count(totals.Unremoved, "file"))
+		unremoved = fmt.Errorf("%s could not be removed after the replay", count(totals.Unremoved, "file"))
 	}
 	return cmp.Or(refused, missed(walk), unremoved)
 }

@@ -10,13 +10,14 @@ import (
 
 	"source-sqs/internal/config"
 	"source-sqs/internal/logging"
+	"source-sqs/internal/sink/destinations"
 )
 
 // reportFailure prints the error that ended a command, and returns the exit status.
 func (a *app) reportFailure(cmd *cobra.Command, args []string, err error) int {
-	// Until the log exists, only the command line itself can have been refused.
-	refused := a.log == nil
-	if refused {
+	// If the log is not open yet, the error is in the command line itself.
+	badCommandLine := a.log == nil
+	if badCommandLine {
 		a.json = asksForJSON(args)
 		a.openLog(cmd, args)
 	}
@@ -33,7 +34,7 @@ func (a *app) reportFailure(cmd *cobra.Command, args []string, err error) int {
 		return exitUsage
 	}
 	switch {
-	case !refused && !errors.As(err, new(usageError)):
+	case !badCommandLine && !errors.As(err, new(usageError)) && !errors.As(err, new(destinations.UsageError)):
 		a.log.Error(message)
 		return exitFailed
 	case logging.IsJSON(a.log):
@@ -42,6 +43,15 @@ func (a *app) reportFailure(cmd *cobra.Command, args []string, err error) int {
 		cmd.PrintErrf("%[1]s: %[2]s\nSee %[1]s --help, or try:\n  %[3]s\n", cmd.CommandPath(), logging.Printable(message), firstExample(cmd))
 	}
 	return exitUsage
+}
+
+// logAllButLast logs every error but the last, which it returns to end the command.
+func (a *app) logAllButLast(errs []error) error {
+	last := len(errs) - 1
+	for _, err := range errs[:last] {
+		a.log.Error(err.Error())
+	}
+	return errs[last]
 }
 
 // asksForJSON looks for --json itself, since parsing stops at the first wrong flag.

@@ -11,28 +11,28 @@ import (
 
 // A capture makes garbage quickly and keeps little, so a fixed GOGC either collects
 // a small heap too often or lets a large one double. The collector aims at
-// heapTarget instead, as far as these percentages allow.
+// heapTarget instead, within these limits on GOGC.
 const (
 	heapTarget   = 88 << 20
 	minGCPercent = 40
 	maxGCPercent = 400
 )
 
-// fitMemory makes the collector, and with it the engine's budget, follow the
-// cgroup's limit. GOGC and GOMEMLIMIT still win.
-func fitMemory() {
+// limitMemory makes the collector, and with it the engine's budget, follow the
+// cgroup's limit. GOGC and GOMEMLIMIT take precedence.
+func limitMemory() {
 	_, _ = memlimit.Set(memlimit.WithRatio(0.8)) // without a cgroup there is nothing to follow
 	if os.Getenv("GOGC") == "" {
-		aimCollector(struct{}{})
+		tuneGC(struct{}{})
 	}
 }
 
-// aimCollector sets the next collection's goal, and runs again after it.
-func aimCollector(struct{}) {
+// tuneGC sets the next collection's goal, and runs again after it.
+func tuneGC(struct{}) {
 	samples := []metrics.Sample{{Name: "/gc/heap/live:bytes"}, {Name: "/gc/scan/stack:bytes"}}
 	metrics.Read(samples)
 	live, stacks := int64(samples[0].Value.Uint64()), int64(samples[1].Value.Uint64())
 	percent := 100 * (heapTarget - live) / max(1, live+stacks)
 	debug.SetGCPercent(int(min(max(percent, minGCPercent), maxGCPercent)))
-	runtime.AddCleanup(new(*byte), aimCollector, struct{}{})
+	runtime.AddCleanup(new(*byte), tuneGC, struct{}{})
 }

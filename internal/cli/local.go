@@ -48,7 +48,7 @@ func (a *app) serveLocal(cmd *cobra.Command, f *localFlags) error {
 	if _, err := strconv.ParseUint(port, 10, 16); err != nil {
 		return usagef("--listen must be HOST:PORT or :PORT, with a port up to 65535, not %q", f.listen)
 	}
-	f.options.Seed = rand.Uint64() // or new messages would take the IDs of an earlier run's, which a recording may hold
+	f.options.Seed = rand.Uint64() // with a fixed seed, new messages could reuse the IDs in a recording
 	server := localsqs.New(f.options)
 	defer server.Close()
 	for _, path := range f.recordings {
@@ -78,7 +78,7 @@ func (a *app) loadRecording(server *localsqs.Server, path string) error {
 	if err != nil {
 		return fmt.Errorf("loading %s: %w", path, err)
 	}
-	a.log.Infof("Loaded %s as the queue %s", path, queueurl.Identify(url).Name)
+	a.log.WithField("file", path).WithField("queue", queueurl.Identify(url).Name).Info("Loaded a recording")
 	return nil
 }
 

@@ -14,7 +14,7 @@ func (a *app) queueCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "queue",
 		Short: "List, describe, create, purge and delete queues",
-		Long:  "Looks after the queues of one account and region. A QUEUE is a name, a URL or\nan ARN.",
+		Long:  "Manages the queues of one account and region. A QUEUE is a name, a URL or\nan ARN.",
 		Example: `  source-sqs queue list
   source-sqs queue info orders
   source-sqs queue create payments.fifo --content-deduplication`,
@@ -37,7 +37,7 @@ func exactlyOneQueue(_ *cobra.Command, args []string) error {
 	return nil
 }
 
-// refuseEmpty keeps an unset shell variable from passing for a flag that was left out.
+// refuseEmpty rejects an empty value, so that an unset shell variable is not treated as an omitted flag.
 func refuseEmpty(cmd *cobra.Command, flags ...string) error {
 	for _, name := range flags {
 		if flag := cmd.Flags().Lookup(name); flag.Changed && flag.Value.String() == "" {
@@ -73,7 +73,7 @@ func (f *settingFlags) clientOf(ctx context.Context, queue string) (*sqs.Client,
 	if err != nil {
 		return nil, err
 	}
-	client, err := s.client(ctx)
+	client, err := s.Client(ctx)
 	if err != nil {
 		return nil, err
 	}

@@ -24,7 +24,7 @@ Needs sqs:CreateQueue.`,
   source-sqs queue create secrets --attribute KmsMasterKeyId=alias/queues`,
 		Args: exactlyOneQueue,
 	}
-	f, wanted, flags := addSettingFlags(cmd), &queueadmin.Flags{}, cmd.Flags()
+	f, wanted, flags := a.addSettingFlags(cmd), &queueadmin.Flags{}, cmd.Flags()
 	flags.BoolVar(&wanted.FIFO, "fifo", false, "make a FIFO queue, adding .fifo to a name that lacks it")
 	flags.BoolVar(&wanted.ContentDeduplication, "content-deduplication", false, "have a FIFO queue drop a body that repeats within 5 minutes")
 	flags.StringVar(&wanted.VisibilityTimeout, "visibility-timeout", "", "hide a received message for this `PERIOD`, up to 12h (SQS's default: 30s)")
@@ -57,10 +57,11 @@ Needs sqs:CreateQueue.`,
 		if err != nil {
 			return err
 		}
+		log := a.log.WithField("queue", q.Name()).WithField("kind", q.Kind())
 		if existed {
-			a.log.Infof("The %s queue %s exists already, and is unchanged", q.Kind(), q.Name())
+			log.Info("The queue exists already, and is unchanged")
 		} else {
-			a.log.Infof("Created the %s queue %s", q.Kind(), q.Name())
+			log.Info("Created the queue")
 		}
 		if account := queueurl.Identify(q.URL).Account; named.Account != "" && named.Account != account {
 			return fmt.Errorf("%s is in the account %s and not %s, since SQS creates a queue where the credentials belong: use that account's --profile", q.Name(), account, named.Account)

@@ -18,16 +18,16 @@ import (
 	"source-sqs/internal/toolbox/queueadmin"
 )
 
-const askingHelp = `
+const confirmationHelp = `
 
-It says what would be destroyed, and asks. Off a terminal it needs --yes.`
+It says what would be destroyed, and asks. Without a terminal it needs --yes.`
 
 func (a *app) queuePurgeCommand() *cobra.Command {
 	return a.destructive(&cobra.Command{
 		Use:   "purge QUEUE",
 		Short: "Destroy every message in a queue",
-		Long: `Destroys every message in the queue, those in flight too. SQS takes up to a
-minute over it, and may destroy what is sent meanwhile. Needs sqs:PurgeQueue.` + askingHelp,
+		Long: `Destroys every message in the queue, those in flight too. This takes up to a
+minute, and may destroy what is sent meanwhile. Needs sqs:PurgeQueue.` + confirmationHelp,
 		Example: `  source-sqs queue purge orders
   source-sqs queue purge orders --yes --json`,
 	}, destruction{"Purge", "purged", queueadmin.Purge})
@@ -38,7 +38,7 @@ func (a *app) queueDeleteCommand() *cobra.Command {
 		Use:   "delete QUEUE",
 		Short: "Destroy a queue, with its messages",
 		Long: `Destroys the queue and every message in it. Its name cannot be used again for a
-minute. Needs sqs:DeleteQueue.` + askingHelp,
+minute. Needs sqs:DeleteQueue.` + confirmationHelp,
 		Example: `  source-sqs queue delete orders
   source-sqs queue delete orders --yes --json`,
 	}, destruction{"Delete", "deleted", queueadmin.Delete})
@@ -51,7 +51,7 @@ type destruction struct {
 
 // destructive completes a command that cannot be undone.
 func (a *app) destructive(cmd *cobra.Command, d destruction) *cobra.Command {
-	f := addSettingFlags(cmd)
+	f := a.addSettingFlags(cmd)
 	yes := cmd.Flags().BoolP("yes", "y", false, "do not ask")
 	cmd.Args = exactlyOneQueue
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
@@ -68,7 +68,7 @@ func (a *app) destructive(cmd *cobra.Command, d destruction) *cobra.Command {
 			return err
 		}
 		question := fmt.Sprintf("The %s queue %s holds %s.\n%s it? Its messages cannot be brought back.", q.Kind(), url, contents(q.Depth()), d.verb)
-		if !*yes && !agrees(cmd, question) {
+		if !*yes && !confirm(cmd, question) {
 			return errors.New("nothing was " + d.done)
 		}
 		if err := d.apply(ctx, client, url); err != nil {
@@ -79,8 +79,8 @@ func (a *app) destructive(cmd *cobra.Command, d destruction) *cobra.Command {
 	return cmd
 }
 
-// agrees asks on the terminal. Anything but a yes is a no, a signal and the end of input included.
-func agrees(cmd *cobra.Command, question string) bool {
+// confirm asks on the terminal. Any answer but yes means no, as do a signal and the end of input.
+func confirm(cmd *cobra.Command, question string) bool {
 	cmd.PrintErr(question, " [y/N] ")
 	answers := make(chan string, 1)
 	go func() {

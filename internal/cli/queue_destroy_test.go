@@ -14,10 +14,10 @@ func ask(ctx context.Context, keyboard io.Reader) bool {
 	cmd.SetContext(ctx)
 	cmd.SetIn(keyboard)
 	cmd.SetErr(io.Discard)
-	return agrees(cmd, "Purge it?")
+	return confirm(cmd, "Purge it?")
 }
 
-func TestOnlyYesAgrees(t *testing.T) {
+func TestOnlyYesConfirms(t *testing.T) {
 	for typed, want := range map[string]bool{"y\n": true, "YES\r\n": true, "\n": false, "n\n": false, "yellow\n": false, "y": false, "": false} {
 		if got := ask(t.Context(), strings.NewReader(typed)); got != want {
 			t.Errorf("%q: got %t", typed, got)
@@ -31,6 +31,6 @@ func TestSignalEndsTheQuestion(t *testing.T) {
 	ctx, interrupt := context.WithCancel(t.Context())
 	interrupt()
 	if ask(ctx, silent) {
-		t.Error("a signal was taken for a yes")
+		t.Error("a signal was treated as a yes")
 	}
 }

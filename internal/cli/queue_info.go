@@ -19,7 +19,7 @@ attributes are as SQS gives them. Needs sqs:GetQueueAttributes.`,
   source-sqs queue info arn:aws:sqs:us-east-1:123456789012:orders --json`,
 		Args: exactlyOneQueue,
 	}
-	f := addSettingFlags(cmd)
+	f := a.addSettingFlags(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		client, url, err := f.locate(cmd.Context(), args[0])
 		if err != nil {

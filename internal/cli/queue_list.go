@@ -22,13 +22,13 @@ Needs sqs:ListQueues and sqs:GetQueueAttributes.`,
   source-sqs queue list orders- --json`,
 		Args: func(cmd *cobra.Command, args []string) error { return noArguments(cmd, args[min(1, len(args)):]) },
 	}
-	f := addSettingFlags(cmd)
+	f := a.addSettingFlags(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		s, err := f.load()
 		if err != nil {
 			return err
 		}
-		client, err := s.client(cmd.Context())
+		client, err := s.Client(cmd.Context())
 		if err != nil {
 			return err
 		}
@@ -48,7 +48,7 @@ Needs sqs:ListQueues and sqs:GetQueueAttributes.`,
 		}
 		err = a.show(cmd, newQueueList(queues))
 		if unread := slices.DeleteFunc(queues, func(q queueadmin.Listed) bool { return q.Err == nil }); len(unread) > 0 {
-			a.log.Warnf("%s could not be read; the first: %v", count(len(unread), "queue"), unread[0].Err)
+			a.log.WithField("count", len(unread)).WithField("queue", unread[0].Name()).WithError(unread[0].Err).Warn("Some queues could not be read")
 		}
 		return err
 	}

@@ -31,7 +31,7 @@ none: each is received once, hidden from other consumers until the recording end
 and then released. It ends when the queue gives no more, or at a flag's limit, at
 100,000 messages or on a signal. A QUEUE is a name, a URL or an ARN.
 
-A look spends one of the deliveries that a redrive policy allows. On a FIFO queue
+Recording uses one of the deliveries that a redrive policy allows. On a FIFO queue
 only the head of each group can be seen.
 
 Needs sqs:ReceiveMessage, sqs:GetQueueAttributes and sqs:ChangeMessageVisibility.`,
@@ -39,7 +39,7 @@ Needs sqs:ReceiveMessage, sqs:GetQueueAttributes and sqs:ChangeMessageVisibility
   source-sqs record orders --max-messages 100 --timeout 10s > sample.jsonl`,
 		Args: exactlyOneQueue,
 	}
-	f, flags := &recordFlags{settings: addSettingFlags(cmd)}, cmd.Flags()
+	f, flags := &recordFlags{settings: a.addSettingFlags(cmd)}, cmd.Flags()
 	flags.StringVarP(&f.output, "output", "o", "-", "a new `FILE` to write, or - for stdout")
 	flags.IntVar(&f.options.MaxMessages, "max-messages", 0, "stop after `N` messages")
 	flags.DurationVar(&f.options.Timeout, "timeout", time.Minute, "stop after this `DURATION` at the latest, up to 15m")
@@ -71,7 +71,7 @@ func (a *app) recordToFile(ctx context.Context, f *recordFlags, queue string) er
 	}
 	recorded, err := a.record(ctx, f, queue, file)
 	if err = cmp.Or(err, file.Sync(), file.Close()); err != nil && recorded == 0 {
-		_ = os.Remove(f.output) // it holds nothing, and would stand in the way of another try
+		_ = os.Remove(f.output) // it is empty, and would make the next attempt fail
 	}
 	return err
 }

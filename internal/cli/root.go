@@ -36,7 +36,7 @@ The exit status is 0 when done, 1 on failure and 2 on wrong usage.`,
 		}
 		return a.serveFlow(cmd)
 	}
-	cmd.SetFlagErrorFunc(flagMistake)
+	cmd.SetFlagErrorFunc(flagError)
 	cmd.PersistentFlags().BoolVar(&a.json, "json", false, "print results and logs as JSON")
 	cmd.AddCommand(
 		a.captureCommand(),

@@ -39,7 +39,7 @@ a group sends one message at a time, so many groups are faster than one.`,
   source-sqs send orders --file orders.jsonl --attribute attempt:Number=1
   jq -c '.[]' payments.json | source-sqs send payments.fifo --group-from /customer/id`,
 	}
-	f, flags := &sendFlags{settings: addSettingFlags(cmd)}, cmd.Flags()
+	f, flags := &sendFlags{settings: a.addSettingFlags(cmd)}, cmd.Flags()
 	flags.StringVar(&f.file, "file", "", "send each line of this `FILE`, or of stdin for -")
 	flags.StringVar(&f.message.RoutingKey, "routing-key", "", "the `KEY` for the routingKey attribute")
 	flags.StringVar(&f.contentType, "content-type", "", "the `TYPE` for the contentType attribute, or '' for none (default: application/json\nif the first message starts with { or [, and otherwise text/plain)")
@@ -64,7 +64,7 @@ func (f *sendFlags) check(cmd *cobra.Command, args []string) error {
 	case len(args) == 0:
 		return usagef("name a queue")
 	case len(args) > 2:
-		return usagef("unexpected argument %.40q: put quotes round a BODY that has spaces", args[2])
+		return usagef("unexpected argument %.40q: put quotes around a BODY that has spaces", args[2])
 	case len(args) == 1 && f.file == "" && terminal.Is(os.Stdin):
 		return usagef("give a BODY or --file, or pipe lines in; to type them, give --file -")
 	case len(args) == 1:
@@ -120,19 +120,15 @@ func (a *app) send(cmd *cobra.Command, f *sendFlags, queue string, body []string
 		return err
 	}
 	if len(report.RepeatedLines) > 0 {
-		a.log.Warnf("The queue may have these lines twice, since they were sent again after a call with no clear answer: %s", report.RepeatedLines)
+		a.log.WithField("queue", name).WithField("lines", report.RepeatedLines.String()).Warn("The queue may have some lines twice, since they were sent again after a call with an unknown outcome")
 	}
 	return cmp.Or(err, a.show(cmd, sendResult{Queue: name, Report: report, elapsed: time.Since(began)}))
 }
 
 func (a *app) sendInput(cmd *cobra.Command, s *settings, input *send.Input) (send.Report, error) {
 	ctx := cmd.Context()
-	if flaws := input.Check(ctx); len(flaws) > 0 {
-		last := len(flaws) - 1
-		for _, flaw := range flaws[:last] {
-			a.log.Error(flaw.Error())
-		}
-		return send.NothingSent(), flaws[last]
+	if errs := input.Check(ctx); len(errs) > 0 {
+		return send.NothingSent(), a.logAllButLast(errs)
 	}
 	sender, err := a.openSender(ctx, s)
 	if err != nil {
@@ -145,11 +141,11 @@ func (a *app) sendInput(cmd *cobra.Command, s *settings, input *send.Input) (sen
 }
 
 func (a *app) openSender(ctx context.Context, s *settings) (*send.Sender, error) {
-	streams, err := a.monitor(s)
+	streams, err := s.Streams()
 	if err != nil {
 		return nil, err
 	}
-	client, err := s.client(ctx)
+	client, err := s.Client(ctx)
 	if err != nil {
 		return nil, err
 	}

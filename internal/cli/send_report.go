@@ -36,7 +36,7 @@ func (r sendResult) String() string {
 	return headline + table(rows)
 }
 
-// sendProgress words the live line. A total of 0 is not known.
+// sendProgress returns the text of the progress line. A total of 0 means unknown.
 func sendProgress(sender *send.Sender, total int) func(time.Time) string {
 	began := time.Now()
 	return func(now time.Time) string {

@@ -9,14 +9,14 @@ import (
 	"time"
 )
 
-// echoWindow is how soon a repeated signal counts as the same one. timeout(1),
-// for one, signals its child and then the whole process group.
-const echoWindow = 50 * time.Millisecond
+// duplicateSignalWindow is how soon a repeated signal counts as the same one. For example,
+// timeout(1) signals its child and then the whole process group.
+const duplicateSignalWindow = 50 * time.Millisecond
 
 var errInterrupted = errors.New("interrupted")
 
-// trapSignals returns a context that the first SIGINT, SIGTERM or SIGHUP ends. A further SIGINT
-// or SIGTERM ends the process at once, which loses nothing: what it held returns to its queue.
+// trapSignals returns a context that the first SIGINT, SIGTERM or SIGHUP cancels. A further SIGINT
+// or SIGTERM ends the process at once, which loses nothing: messages in flight return to their queues.
 func trapSignals() context.Context {
 	// A write to a broken pipe then fails with an error, and held messages can be released.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
@@ -33,8 +33,8 @@ func trapSignals() context.Context {
 		first := time.Now()
 		for next := range signals {
 			// When a terminal closes, both the shell and the kernel may send SIGHUP.
-			if next != syscall.SIGHUP && time.Since(first) > echoWindow {
-				os.Exit(exitFailed) // with no message, since a full stderr may be what holds us up
+			if next != syscall.SIGHUP && time.Since(first) > duplicateSignalWindow {
+				os.Exit(exitFailed) // with no message, since a full stderr may be what is blocking the process
 			}
 		}
 	}()

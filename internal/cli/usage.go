@@ -18,7 +18,7 @@ func usagef(format string, args ...any) error {
 	return usageError{fmt.Errorf(format, args...)}
 }
 
-// noArguments refuses what stands where a subcommand, or nothing, should.
+// noArguments rejects any argument, and suggests a subcommand if one is similar.
 func noArguments(cmd *cobra.Command, args []string) error {
 	switch {
 	case len(args) == 0:
@@ -32,8 +32,8 @@ func noArguments(cmd *cobra.Command, args []string) error {
 	return usagef("unknown command %q", args[0])
 }
 
-// flagMistake blames a misspelt command first, since its flags are then unknown too.
-func flagMistake(cmd *cobra.Command, err error) error {
+// flagError reports a misspelled command first, since its flags are then unknown too.
+func flagError(cmd *cobra.Command, err error) error {
 	if invalid, ok := errors.AsType[*pflag.InvalidValueError](err); ok {
 		err = invalidValue(invalid)
 	} else if unknown, ok := errors.AsType[*pflag.NotExistError](err); ok && unknown.GetSpecifiedShortnames() != "" {
@@ -72,7 +72,7 @@ func unknownShorthand(cmd *cobra.Command, text string) error {
 	return usagef("unknown flag: -%s", name)
 }
 
-// guardBuiltins has cobra's help and completion refuse a word that they do not know. They would print help, and exit 0.
+// guardBuiltins makes cobra's help and completion commands reject unknown arguments. By default they print help and exit 0.
 func guardBuiltins(root *cobra.Command) {
 	root.InitDefaultHelpCmd()
 	root.InitDefaultCompletionCmd()

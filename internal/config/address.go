@@ -1,26 +1,30 @@
 package config
 
 import (
+	"errors"
 	"strings"
 
 	"source-sqs/internal/sink/sinkurl"
 )
 
-// Address returns where the sink is. Its Kind is empty if there is no valid URL.
-func (s Sink) Address() sinkurl.Address {
-	address, err := sinkurl.Parse(string(s.URL))
-	if err != nil {
-		return sinkurl.Address{}
+// Address returns the sink's folder or bucket. Its Kind is empty for any other sink.
+func (s Sink) Address() sinkurl.Address { return DLQ{URL: string(s.URL)}.Address() }
+
+// Address returns where the dead letters go. Its Kind is empty if there is no valid location.
+func (d DLQ) Address() sinkurl.Address {
+	if d.Bucket != "" {
+		return sinkurl.InBucket(strings.TrimSuffix(strings.TrimPrefix(d.Bucket, "s3://"), "/"), d.KeyPathPrefix)
 	}
+	address, _ := d.parseURL() // Check reports the error
 	return address
 }
 
-// Address returns where the dead letters go. Its Kind is empty if they go nowhere.
-func (d DLQ) Address() sinkurl.Address {
-	if d.Bucket != "" {
-		bucket := strings.TrimSuffix(strings.TrimPrefix(d.Bucket, "s3://"), "/")
-		return sinkurl.Address{Kind: sinkurl.S3, Bucket: bucket, Prefix: d.KeyPathPrefix}
+func (d DLQ) parseURL() (sinkurl.Address, error) {
+	if strings.HasPrefix(strings.ToLower(d.URL), "file:") {
+		return sinkurl.ParseFile(d.URL)
 	}
-	address, _ := sinkurl.Parse(d.URL) // Check reports a wrong one
-	return address
+	if address, err := sinkurl.ParseS3(d.URL); err == nil && strings.HasPrefix(strings.ToLower(d.URL), "s3:") {
+		return address, nil
+	}
+	return sinkurl.Address{}, errors.New("must be s3://BUCKET/PREFIX or file:DIR")
 }

@@ -17,16 +17,16 @@ type File struct {
 	DLQ      DLQ            `json:"dlq,omitzero"       jsonschema:"title=Dead-Letter Queue" jsonschema_description:"Where the documents that your sink rejects go: a URL, or options."`
 	Pipeline string         `json:"pipeline,omitempty" jsonschema:"title=Pipeline" jsonschema_description:"The name of this capture in dead letters and metrics, if not your first queue's."`
 
-	Disabled int `json:"-"` // bindings of a catalog that are not among Bindings
+	Disabled int `json:"-"` // the number of a catalog's bindings that are disabled, and so not in Bindings
 }
 
-// JSONSchemaExtend gives each way to sign in its own fields.
+// JSONSchemaExtend describes the fields of each type of credentials.
 func (File) JSONSchemaExtend(s *jsonschema.Schema) { schema.DescribeCredentials(s) }
 
-// A Sink says where documents go. A zero takes the destination's own default.
+// A Sink says where documents go. A zero value means the destination's default.
 type Sink struct {
-	URL        spec.Secret `json:"url,omitempty"         jsonschema:"title=URL" jsonschema_description:"One of - (stdout), file:DIR, s3://BUCKET/PREFIX, opensearch+http(s)://HOST/INDEX, http(s)://HOST/PATH and sqs:QUEUE."`
-	MaxRetries *int        `json:"max_retries,omitempty" jsonschema:"title=Maximum Retries,minimum=0,maximum=2147483647" jsonschema_description:"How often a document is written again before it counts as rejected. Leave it out to retry without end."`
+	URL        spec.Secret `json:"url,omitempty"         jsonschema:"title=URL" jsonschema_description:"The URL of your destination, such as s3://BUCKET/PREFIX. source-sqs capture --help lists every form."`
+	MaxRetries *int        `json:"max_retries,omitempty" jsonschema:"title=Maximum Retries,minimum=0,maximum=2147483647" jsonschema_description:"How often a document is written again before it counts as rejected. Leave it out to retry forever."`
 	FlushBytes int         `json:"flush_bytes,omitempty" jsonschema:"title=Batch Size,minimum=1,maximum=67108864" jsonschema_description:"Write a batch once it has this many bytes, such as 4MiB." jsonschema_extras:"x-unit=bytes"`
 	FlushAge   Duration    `json:"flush_age,omitempty"   jsonschema:"title=Batch Age" jsonschema_description:"Write a batch once it is this old."`
 

@@ -29,7 +29,7 @@ func (d *Document) allow(sid, resource string, actions ...string) {
 		i, d.Statement = len(d.Statement), append(d.Statement, statement{Sid: sid, Effect: "Allow", Action: actions})
 	}
 	resources := &d.Statement[i].Resource
-	if at, known := slices.BinarySearch(*resources, resource); !known {
+	if at, found := slices.BinarySearch(*resources, resource); !found {
 		*resources = slices.Insert(*resources, at, resource)
 	}
 }
@@ -39,7 +39,7 @@ func literal(text string) string {
 	return strings.NewReplacer("*", "${*}", "?", "${?}", "$", "${$}").Replace(text)
 }
 
-// partitionOf is here because the SDK keeps its own table private.
+// partitionOf returns a region's partition. The SDK does not export its own table.
 func partitionOf(region string) string {
 	for prefix, partition := range map[string]string{
 		"cn-": "aws-cn", "us-gov-": "aws-us-gov", "eusc-": "aws-eusc",

@@ -10,7 +10,7 @@ import (
 var (
 	// placeholder matches the ways in which other tools write a variable: {{x}}, {x}, ${x},
 	// %{x}, !{x}, $X, <x>, strftime's %Y, and a bare YYYY. It also matches percent escapes, so
-	// that the start of one is not taken for strftime's.
+	// that the start of one is not mistaken for a strftime field.
 	placeholder = regexp.MustCompile(`%[[:xdigit:]]{2}|%[YymdHMSjFbs]|[$%!#]?\{+[^{}]{0,40}\}+|\$[A-Za-z_]\w{0,40}|<[\w.-]{1,40}>|\b(?:YYYY|yyyy)\b`)
 	escape      = regexp.MustCompile(`^%[[:xdigit:]]{2}$`)
 	// wordPattern matches words that happen to be valid time patterns, and so print numbers.
@@ -19,45 +19,46 @@ var (
 	option      = regexp.MustCompile(`\?(\w+)=`)
 )
 
-// Warnings describes the parts of the address that look like a placeholder, an option or a queue,
-// but are taken literally. With timePatterns, %{…} is filled in. Each reads on from the address's role.
-func (a Address) Warnings(timePatterns bool) (warnings []string) {
-	text := a.Path + a.Prefix + a.Index
-	if a.Kind == HTTP {
-		text = a.Server.Path + "?" + a.Server.RawQuery
-	}
+// A Template is the part of a URL in which a user might expect placeholders to be filled in.
+type Template struct {
+	Text         string
+	TimePatterns bool   // patterns such as %{yyyy} are filled in
+	TimeHint     string // what to suggest if they are not, and the text seems to ask for a time
+	HasQuery     bool   // the text ends in a real query string, which may hold secrets or JSON
+}
+
+// Warnings describes the parts that look like a placeholder or an option, but are taken literally.
+// Each is worded to follow "the URL".
+func (t Template) Warnings() (warnings []string) {
 	var literal []string
-	for _, found := range placeholder.FindAllString(text, -1) {
-		switch filledIn := timePatterns && strings.HasPrefix(found, "%{"); {
+	for _, found := range placeholder.FindAllString(t.Text, -1) {
+		switch filledIn := t.TimePatterns && strings.HasPrefix(found, "%{"); {
 		case filledIn && wordPattern.MatchString(found):
 			warnings = append(warnings, fmt.Sprintf("has %s, which is read letter by letter as a time pattern: only time fields are filled in, as in %%{yyyy}/%%{MM}/%%{dd}", found))
-		case a.Kind == HTTP && (found[0] == '$' && found[1] != '{' || strings.Contains(found, `"`)): // may be part of a secret, or JSON
+		case t.HasQuery && (found[0] == '$' && found[1] != '{' || strings.Contains(found, `"`)): // may be part of a secret, or JSON
 		case !filledIn && !escape.MatchString(found) && !slices.Contains(literal, found):
 			literal = append(literal, found)
 		}
 	}
 	if len(literal) > 0 {
-		warnings = append(warnings, fmt.Sprintf("has %s, which is used as written and not filled in: %s", strings.Join(literal, " "), a.placeholderHint(literal, timePatterns)))
+		warnings = append(warnings, fmt.Sprintf("has %s, which is used as written and not filled in: %s", strings.Join(literal, " "), t.hint(literal)))
 	}
-	if found := option.FindStringSubmatch(text); found != nil && a.Kind != HTTP {
+	if found := option.FindStringSubmatch(t.Text); found != nil && !t.HasQuery {
 		warnings = append(warnings, fmt.Sprintf("has %s, which becomes part of the path and sets no option: %s", found[0], optionHint(found[1])))
-	}
-	if a.resemblesQueue() {
-		warnings = append(warnings, "looks like an SQS queue's, but is used as a webhook: if it is a queue, put sqs: before it")
 	}
 	return warnings
 }
 
-func (a Address) placeholderHint(literal []string, timePatterns bool) string {
+func (t Template) hint(literal []string) string {
 	isTime := slices.ContainsFunc(literal, aboutTime.MatchString)
 	switch {
-	case isTime && timePatterns:
+	case isTime && t.TimePatterns:
 		return "write the time as in %{yyyy}/%{MM}/%{dd}/%{HH}"
-	case isTime && a.Kind == File:
-		return "a file sink takes no time patterns, but each file's name has its time"
+	case isTime && t.TimeHint != "":
+		return t.TimeHint
 	case slices.ContainsFunc(literal, func(found string) bool { return found[0] == '$' }):
 		return "for an environment variable, write ${NAME} in the configuration file, or let the shell expand it"
-	case timePatterns:
+	case t.TimePatterns:
 		return "only time patterns are filled in, as in %{yyyy}/%{MM}/%{dd}"
 	}
 	return "this kind of sink takes no placeholders"

@@ -1,14 +1,20 @@
-package sinkurl_test
+package destinations_test
 
 import (
 	"fmt"
 	"strings"
 	"testing"
 
-	"source-sqs/internal/sink/sinkurl"
+	"source-sqs/internal/config"
+	"source-sqs/internal/sink/destinations"
+	"source-sqs/spec"
 )
 
 const secret = "hunter2"
+
+func resolve(url string) (destinations.Target, error) {
+	return destinations.Resolve(config.Sink{URL: spec.Secret(url)})
+}
 
 func names() map[string]string {
 	return map[string]string{
@@ -28,15 +34,15 @@ func names() map[string]string {
 
 func TestAddressesAreNamedWithoutSecrets(t *testing.T) {
 	for text, want := range names() {
-		if got, err := sinkurl.Parse(text); err != nil || got.String() != want {
-			t.Errorf("%s gave %s, %v; want %s", text, got, err, want)
+		if got, err := resolve(text); err != nil || got.Address.Name != want {
+			t.Errorf("%s gave %s, %v; want %s", text, got.Address.Name, err, want)
 		}
 	}
 }
 
 func TestTheIndexIsTakenOffTheServer(t *testing.T) {
-	got, err := sinkurl.Parse("opensearch+http://a:b@host:9200/proxy/orders")
-	if err != nil || got.Kind != sinkurl.OpenSearch || got.Server.String() != "http://a:b@host:9200/proxy" || got.Index != "orders" {
+	got, err := resolve("opensearch+http://a:b@host:9200/proxy/orders")
+	if err != nil || got.Kind != "opensearch" || got.Address.Server.String() != "http://a:b@host:9200/proxy" || got.Address.Resource != "orders" {
 		t.Errorf("got %#v, %v", got, err)
 	}
 }
@@ -46,6 +52,7 @@ func TestMistakes(t *testing.T) {
 		"":                                   "must be -, file:DIR",
 		"orders.jsonl":                       "must be -, file:DIR",
 		"opensearch://host/orders":           "must be -, file:DIR",
+		"-:a":                                "must be -, file:DIR",
 		"file:":                              "must name a folder",
 		"file://out":                         "is ambiguous",
 		"file:~/out":                         "begins with ~",
@@ -59,7 +66,7 @@ func TestMistakes(t *testing.T) {
 		"opensearch+http://host/a?" + secret: "must end in an index",
 		"opensearch+http://a:1/" + secret + "@host/orders": "%-escapes",
 	} {
-		_, err := sinkurl.Parse(text)
+		_, err := resolve(text)
 		if got := fmt.Sprint(err); !strings.Contains(got, want) || strings.Contains(got, secret) {
 			t.Errorf("%s\n got %s\nwant %s", text, got, want)
 		}
@@ -71,20 +78,19 @@ func FuzzParse(f *testing.F) {
 		f.Add(text)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
-		address, err := sinkurl.Parse(text)
+		target, err := resolve(text)
 		if err != nil {
 			return
 		}
-		place := address.Path + address.Bucket + address.Queue
+		address := target.Address
+		place := address.Path + address.Bucket + address.Resource
 		if address.Server != nil {
 			place = address.Server.Hostname()
-			anonymous, server := address, *address.Server
-			server.User, anonymous.Server = nil, &server
-			if address.String() != anonymous.String() {
-				t.Errorf("%q is named with its user: %s", text, address)
+			if address.Server.User != nil && strings.Contains(address.Name, "@") {
+				t.Errorf("%q is named with its user: %s", text, address.Name)
 			}
 		}
-		if (place == "") != (address.Kind == sinkurl.Stdout) || (address.Index != "") != (address.Kind == sinkurl.OpenSearch) {
+		if (place == "") != (target.Kind == "stdout") || (address.Resource != "") != (target.Kind == "opensearch" || target.Kind == "sqs") {
 			t.Errorf("%q gave %#v", text, address)
 		}
 	})

@@ -1,10 +1,8 @@
-package sinkurl_test
+package destinations_test
 
 import (
 	"strings"
 	"testing"
-
-	"source-sqs/internal/sink/sinkurl"
 )
 
 func TestWarnings(t *testing.T) {
@@ -26,8 +24,8 @@ func TestWarnings(t *testing.T) {
 		"file:out":                            "",
 		"sqs:orders":                          "",
 	} {
-		address, err := sinkurl.Parse(text)
-		got := strings.Join(address.Warnings(address.Kind == sinkurl.S3), "\n")
+		target, err := resolve(text)
+		got := strings.Join(target.Warnings(), "\n")
 		if err != nil || !strings.Contains(got, want) || (got == "") != (want == "") || strings.Contains(got, secret) {
 			t.Errorf("%s gave %q, %v; want %q", text, got, err, want)
 		}
@@ -51,12 +49,12 @@ func TestMistakesAreRefusedWithTheirFix(t *testing.T) {
 		"http://localhost:4566/000000000000/orders":                           "sqs:",
 		"arn:aws:sqs:eu-west-1:123456789012:orders":                           "put sqs: before it",
 	} {
-		if _, err := sinkurl.Parse(text); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := resolve(text); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s gave %v, want %q", text, err, want)
 		}
 	}
 	for _, text := range []string{"https://hooks.example.com/123456789012/orders", "https://sqs.example.com/orders", "https://a.execute-api.eu-west-1.amazonaws.com/prod/sqs", "http://h:65535"} {
-		if address, err := sinkurl.Parse(text); err != nil || address.Kind != sinkurl.HTTP {
+		if target, err := resolve(text); err != nil || target.Kind != "http" {
 			t.Errorf("the webhook %s gave %v", text, err)
 		}
 	}
@@ -66,7 +64,7 @@ func FuzzWarnings(f *testing.F) {
 	f.Add("https://h/${x}/%7B%7D?a=$b")
 	f.Add("s3://b/%{day}%Y?a=")
 	f.Fuzz(func(t *testing.T, text string) {
-		if address, err := sinkurl.Parse(text); err == nil && len(address.Warnings(true)) > len(text) {
+		if target, err := resolve(text); err == nil && len(target.Warnings()) > len(text) {
 			t.Error("there are more warnings than characters")
 		}
 	})

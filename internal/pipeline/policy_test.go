@@ -1,4 +1,4 @@
-package policy
+package pipeline
 
 import (
 	"fmt"
@@ -7,21 +7,22 @@ import (
 	"testing"
 
 	"source-sqs/internal/aws/connect"
+	"source-sqs/internal/aws/policy"
 	"source-sqs/internal/config"
 	"source-sqs/spec"
 )
 
-func capture(region, queue string, sink config.Sink) config.File {
+func configured(region, queue string, sink config.Sink) config.File {
 	return config.File{Endpoint: spec.Endpoint{Region: region}, Bindings: []spec.Binding{{QueueURL: queue}}, Sink: sink}
 }
 
-func resources(t *testing.T, file config.File, sid string) []string {
+func statementResources(t *testing.T, file config.File, sid string) []string {
 	t.Helper()
-	set, err := Least(file)
+	set, err := LeastPolicy(file)
 	if err != nil {
 		t.Fatal(err)
 	}
-	for _, s := range set.ByHolder[Caller].Statement {
+	for _, s := range set.ByPrincipal[policy.Caller].Statement {
 		if s.Sid == sid {
 			return s.Resource
 		}
@@ -40,12 +41,12 @@ func TestQueues(t *testing.T) {
 		{"", "arn:aws-iso-b:sqs:us-isob-east-1:123456789012:orders", "arn:aws-iso-b:sqs:us-isob-east-1:123456789012:orders", false},
 		{"eusc-de-east-1", "http://localhost:9324/${x}/orders", "arn:aws-eusc:sqs:eusc-de-east-1:*:orders", false},
 	} {
-		file := capture(c.region, c.queue, config.Sink{})
+		file := configured(c.region, c.queue, config.Sink{})
 		file.Bindings = append(file.Bindings, file.Bindings...)
-		if got := resources(t, file, "Capture"); !slices.Equal(got, []string{c.want}) {
+		if got := statementResources(t, file, "Capture"); !slices.Equal(got, []string{c.want}) {
 			t.Errorf("%s gives %v, want %s", c.queue, got, c.want)
 		}
-		if got := resources(t, file, "FindQueues"); (got != nil) != c.lookedUp {
+		if got := statementResources(t, file, "FindQueues"); (got != nil) != c.lookedUp {
 			t.Errorf("%s may look up %v", c.queue, got)
 		}
 	}
@@ -65,16 +66,16 @@ func TestSinks(t *testing.T) {
 		"arn:aws-cn:es:cn-north-1:*:domain/*/${$}orders/_bulk":      {URL: "opensearch+https://search-our-logs.example.com/$orders", SigV4: "es"},
 		"arn:aws-cn:aoss:cn-north-1:*:collection/07tjusf2h91cunoch": {URL: "opensearch+https://07tjusf2h91cunoch.cn-north-1.aoss.amazonaws.com/orders", SigV4: "aoss"},
 	} {
-		if got := strings.Join(resources(t, capture("cn-north-1", "orders", sink), "WriteDocuments"), " "); got != want {
+		if got := strings.Join(statementResources(t, configured("cn-north-1", "orders", sink), "WriteDocuments"), " "); got != want {
 			t.Errorf("%s gives %q, want %q", string(sink.URL), got, want)
 		}
 	}
 }
 
 func TestStdoutNeedsNoDeadLetterQueue(t *testing.T) {
-	file := capture("us-east-1", "orders", config.Sink{URL: "-"})
+	file := configured("us-east-1", "orders", config.Sink{URL: "-"})
 	file.DLQ.Bucket = "letters"
-	if got := resources(t, file, "WriteDeadLetters"); got != nil {
+	if got := statementResources(t, file, "WriteDeadLetters"); got != nil {
 		t.Errorf("it may write to %v", got)
 	}
 }
@@ -87,11 +88,11 @@ func FuzzQueue(f *testing.F) {
 	f.Add("*", "orders")
 	f.Add("", "orders")
 	f.Fuzz(func(t *testing.T, region, queue string) {
-		set, err := Least(capture(region, queue, config.Sink{}))
+		set, err := LeastPolicy(configured(region, queue, config.Sink{}))
 		if err != nil {
 			return
 		}
-		resource := set.ByHolder[Caller].Statement[0].Resource[0]
+		resource := set.ByPrincipal[policy.Caller].Statement[0].Resource[0]
 		fields := strings.Split(resource, ":")
 		if len(fields) != 6 || slices.Contains(fields, "") || strings.ContainsAny(fields[3]+fields[5], "*?$/") {
 			t.Errorf("%q in %q gives %s", queue, region, resource)
@@ -108,14 +109,14 @@ func TestStorageOptions(t *testing.T) {
 		account + "alias/lake":   "[" + account + "key/*] map[ForAnyValue:StringEquals:map[kms:ResourceAliases:alias/lake]]",
 	} {
 		access := connect.Access{KMSKeyID: key, ACL: "private"}
-		file := capture("eu-west-1", "arn:aws:sqs:eu-west-1:123456789012:orders", config.Sink{URL: "s3://lake", Access: access})
+		file := configured("eu-west-1", "arn:aws:sqs:eu-west-1:123456789012:orders", config.Sink{URL: "s3://lake", Access: access})
 		file.DLQ = config.DLQ{URL: "s3://letters", Access: access}
-		set, err := Least(file)
+		set, err := LeastPolicy(file)
 		if err != nil {
 			t.Fatal(err)
 		}
 		var got []string
-		for _, s := range set.ByHolder[Caller].Statement[1:] {
+		for _, s := range set.ByPrincipal[policy.Caller].Statement[1:] {
 			got = append(got, fmt.Sprint(s.Action, s.Resource, s.Condition))
 		}
 		want = "[kms:GenerateDataKey kms:Decrypt] " + want

@@ -1,0 +1,78 @@
+package pipeline
+
+import (
+	"cmp"
+	"context"
+	"time"
+
+	"source-sqs/internal/aws/connect"
+	"source-sqs/internal/config"
+	"source-sqs/internal/dlq"
+	"source-sqs/internal/dlq/replay"
+	"source-sqs/internal/logging"
+	"source-sqs/internal/sink/destinations"
+)
+
+const (
+	replayStartTimeout = 30 * time.Second // how long a replay waits for a sink that is down at its start
+	replayCloseTimeout = 5 * time.Second
+)
+
+// openDeadLetters returns nil if there is no dead-letter queue.
+func (p *Pipeline) openDeadLetters(ctx context.Context, d config.DLQ) (*dlq.Writer, error) {
+	if d == (config.DLQ{}) {
+		return nil, nil
+	}
+	account, err := p.deadLetterAccount(ctx, d)
+	if err != nil {
+		return nil, err
+	}
+	return dlq.NewWriter(account, d, p.Pipeline)
+}
+
+// deadLetterAccount loads AWS credentials only if the dead letters are in a bucket.
+func (p *Pipeline) deadLetterAccount(ctx context.Context, d config.DLQ) (connect.Account, error) {
+	if d.Address().Bucket == "" {
+		return connect.Account{}, nil
+	}
+	return p.loadAccount(ctx, cmp.Or(d.Region, connect.DefaultRegion))
+}
+
+// DeadLetters lists the files of the dead-letter queue. The walk logs each file that it cannot read.
+func (p *Pipeline) DeadLetters(ctx context.Context) (*dlq.Walk, error) {
+	account, err := p.deadLetterAccount(ctx, p.DLQ)
+	if err != nil {
+		return nil, err
+	}
+	reader, err := dlq.NewReader(account, p.DLQ)
+	if err != nil {
+		return nil, err
+	}
+	return reader.Walk(ctx, func(err error) { p.options.Log.Error(logging.Printable(err.Error())) })
+}
+
+// A Replay is the outcome of [Pipeline.Replay].
+type Replay struct {
+	Totals replay.Totals
+	Walk   *dlq.Walk
+}
+
+// Replay writes the dead letters to the sink, and with remove deletes each file that was fully stored.
+// The result is nil if the replay did not start. Otherwise it shows the progress, even with an error.
+func (p *Pipeline) Replay(ctx context.Context, target destinations.Target, remove bool) (*Replay, error) {
+	p.warnAboutURLs(destinations.Target{}, p.DLQ)
+	walk, err := p.DeadLetters(ctx)
+	if err != nil {
+		return nil, err
+	}
+	// A rejected letter stays in its file, so a replay needs no dead-letter queue and no limit on rejections.
+	target.Config.MaxConsecutiveRejections = new(0)
+	opened, err := p.OpenSink(ctx, target.Config, SinkOptions{StartTimeout: replayStartTimeout})
+	if err != nil {
+		return nil, err
+	}
+	totals, err := replay.New(opened.Sink, target.KeyedByID).All(ctx, walk, remove)
+	closing, cancel := context.WithTimeout(context.WithoutCancel(ctx), replayCloseTimeout)
+	defer cancel()
+	return &Replay{totals, walk}, cmp.Or(opened.Close(closing), err)
+}

@@ -1,0 +1,102 @@
+// Package pipeline builds and runs a capture from a configuration. Every command that reads
+// queues or writes to a sink gets its clients, sinks and start-up checks here.
+package pipeline
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"io"
+	"os"
+
+	"github.com/aws/aws-sdk-go-v2/service/sqs"
+	"github.com/sirupsen/logrus"
+
+	"source-sqs/dsm"
+	"source-sqs/internal/aws/connect"
+	"source-sqs/internal/config"
+	"source-sqs/internal/sqs/queueurl"
+)
+
+// defaultName names a pipeline that has no queue to be named after.
+const defaultName = "source-sqs"
+
+// Options are the inputs of a pipeline that are not in its configuration.
+type Options struct {
+	Profile string // an AWS profile; empty for the default
+	Stdout  io.Writer
+	Log     *logrus.Logger
+}
+
+// A Pipeline opens what a valid configuration describes. It is not safe for concurrent use.
+type Pipeline struct {
+	config.File
+	options Options
+	getenv  func(string) string
+	account *connect.Account // nil until something needs AWS
+}
+
+// New returns a pipeline that takes what the configuration leaves out from the environment. It calls no server.
+func New(file config.File, options Options) *Pipeline {
+	if len(file.Bindings) > 0 {
+		file.Pipeline = cmp.Or(file.Pipeline, queueurl.Identify(file.Bindings[0].QueueURL).Name)
+	}
+	file.Pipeline = cmp.Or(file.Pipeline, defaultName)
+	return &Pipeline{File: file, options: options, getenv: os.Getenv}
+}
+
+// NewIsolated returns a pipeline that ignores the environment, so that no setting there can direct it to real queues.
+func NewIsolated(file config.File, options Options) (*Pipeline, error) {
+	cfg, err := connect.Static(file.Endpoint)
+	if err != nil {
+		return nil, err
+	}
+	p := New(file, options)
+	p.getenv = func(string) string { return "" }
+	p.account = &connect.Account{Config: cfg, Endpoint: file.Advanced.Endpoint}
+	return p, nil
+}
+
+// Streams returns a new Data Streams monitor.
+func (p *Pipeline) Streams() (*dsm.Monitor, error) {
+	options, err := dsm.Configure(p.DataStreams, p.getenv)
+	if err != nil {
+		return nil, err
+	}
+	options.Log = p.options.Log
+	return dsm.New(options), nil
+}
+
+// loadAccount loads the AWS credentials on its first call. It uses region only if none is configured.
+func (p *Pipeline) loadAccount(ctx context.Context, region string) (connect.Account, error) {
+	if p.account == nil {
+		endpoint := p.Endpoint
+		cfg, err := connect.Ambient(ctx, endpoint, p.options.Profile)
+		if errors.Is(err, connect.ErrNoRegion) && region != "" {
+			endpoint.Region = region
+			cfg, err = connect.Ambient(ctx, endpoint, p.options.Profile)
+		}
+		if err != nil {
+			return connect.Account{}, err
+		}
+		p.account = &connect.Account{Config: cfg, Endpoint: endpoint.Advanced.Endpoint}
+	}
+	return *p.account, nil
+}
+
+// Client connects to SQS. If no region is configured, it uses the queues' region.
+func (p *Pipeline) Client(ctx context.Context) (*sqs.Client, error) {
+	account, err := p.loadAccount(ctx, p.QueuesRegion())
+	if err != nil {
+		return nil, err
+	}
+	return connect.SQS(account.Config), nil
+}
+
+// QueuesRegion returns the first region that the URL or ARN of a queue names.
+func (p *Pipeline) QueuesRegion() (region string) {
+	for _, b := range p.Bindings {
+		region = cmp.Or(region, queueurl.RegionOf(b.QueueURL))
+	}
+	return region
+}

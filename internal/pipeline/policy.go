@@ -1,0 +1,47 @@
+package pipeline
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	awsconfig "github.com/aws/aws-sdk-go-v2/config"
+
+	"source-sqs/internal/aws/connect"
+	"source-sqs/internal/aws/policy"
+	"source-sqs/internal/config"
+	"source-sqs/internal/sink/destinations"
+)
+
+// WithEnvironment returns the configuration with the region and the endpoint that a capture would use. It loads no credentials.
+func (p *Pipeline) WithEnvironment(ctx context.Context) (config.File, error) {
+	cfg, err := connect.Load(ctx, awsconfig.WithRegion(p.Region), awsconfig.WithSharedConfigProfile(p.options.Profile),
+		awsconfig.WithCredentialsProvider(aws.AnonymousCredentials{}), awsconfig.WithDefaultsMode(aws.DefaultsModeStandard))
+	if err != nil {
+		return config.File{}, err
+	}
+	file := p.File
+	file.Region = cmp.Or(cfg.Region, p.QueuesRegion())
+	file.Advanced.Endpoint = cmp.Or(file.Advanced.Endpoint, aws.ToString(connect.SQS(cfg).Options().BaseEndpoint))
+	return file, nil
+}
+
+// LeastPolicy returns the least-privilege IAM policies for a capture, given the result of [Pipeline.WithEnvironment].
+func LeastPolicy(file config.File) (*policy.Set, error) {
+	set, err := policy.ForReading(file)
+	if err != nil {
+		return nil, err
+	}
+	target, _ := destinations.Resolve(file.Sink) // zero if there is no sink
+	if err := target.Allow(set); err != nil {
+		return nil, fmt.Errorf("the sink: %w", err)
+	}
+	// A destination that is opened directly never uses the dead-letter queue.
+	if address := file.DLQ.Address(); address.Bucket != "" && target.OpenDirect == nil {
+		if err := set.AllowPut("WriteDeadLetters", address, file.DLQ.Access); err != nil {
+			return nil, fmt.Errorf("the dead-letter queue: %w", err)
+		}
+	}
+	return set, nil
+}

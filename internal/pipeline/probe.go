@@ -1,0 +1,84 @@
+package pipeline
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"sync/atomic"
+	"time"
+
+	"github.com/sirupsen/logrus"
+	"golang.org/x/sync/errgroup"
+	"golang.org/x/time/rate"
+
+	"source-sqs/internal/aws/retry"
+	"source-sqs/internal/config"
+	"source-sqs/internal/dlq"
+	"source-sqs/internal/sink"
+	"source-sqs/internal/sink/destinations"
+)
+
+// warningInterval is how often a failing start-up check is logged.
+const warningInterval = 30 * time.Second
+
+// A probe checks a sink or a dead-letter queue without storing anything.
+type probe struct {
+	role, name string
+	check      func(context.Context) error
+	permanent  func(error) bool
+}
+
+func sinkProbe(target destinations.Target, destination sink.Destination) probe {
+	return probe{"sink", target.Address.Name, destination.Check, sink.IsPermanent}
+}
+
+func deadLetterProbe(d config.DLQ, writer *dlq.Writer) probe {
+	return probe{"dead-letter queue", d.Address().Name, writer.Check, dlq.Permanent}
+}
+
+func (p probe) try(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(ctx, retry.CallTimeout)
+	defer cancel()
+	if err := p.check(ctx); err != nil {
+		return fmt.Errorf("checking the %s %s: %w", p.role, p.name, err)
+	}
+	return nil
+}
+
+// await returns once every probe has passed, one has failed permanently, or the start timeout has expired.
+func (p *Pipeline) await(ctx context.Context, options SinkOptions, probes ...probe) error {
+	if timeout := options.StartTimeout; timeout > 0 {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeoutCause(ctx, timeout, fmt.Errorf("gave up after %s", timeout))
+		defer cancel()
+	}
+	group, ctx := errgroup.WithContext(ctx)
+	for _, probe := range probes {
+		group.Go(func() error { return probe.await(ctx, p.options.Log, cmp.Or(options.Failing, new(atomic.Int32))) })
+	}
+	return group.Wait()
+}
+
+func (p probe) await(ctx context.Context, log logrus.FieldLogger, failing *atomic.Int32) error {
+	warnings := rate.Sometimes{Interval: warningInterval}
+	var failure error
+	for attempt := range retry.Attempts(ctx) {
+		err := p.try(ctx)
+		if err == nil || ctx.Err() == nil && p.permanent(err) {
+			return err
+		}
+		if attempt.Number == 1 {
+			failure = err
+			failing.Add(1)
+			defer failing.Add(-1)
+		}
+		if ctx.Err() == nil { // a cancelled attempt says less about the cause than the previous one
+			failure = err
+			warnings.Do(func() {
+				log.WithField("sink", p.name).WithField("attempt", attempt.Number).WithError(err).Warn("Waiting to start")
+			})
+		}
+		attempt.WaitAtLeast(sink.Pause(err))
+	}
+	return fmt.Errorf("%w: %w", context.Cause(ctx), failure)
+}

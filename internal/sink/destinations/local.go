@@ -1,0 +1,59 @@
+package destinations
+
+import (
+	"context"
+	"io"
+	"os"
+	"strings"
+
+	"source-sqs/capture"
+	"source-sqs/internal/sink"
+	"source-sqs/internal/sink/file"
+	"source-sqs/internal/sink/sinkurl"
+	"source-sqs/internal/sink/stdout"
+)
+
+func stdoutRow() Row {
+	return Row{
+		Kind: "stdout", Syntax: "-", Completion: "-",
+		schemes: []string{"-"},
+		parse: func(url string) (sinkurl.Address, error) {
+			if url != "-" {
+				return sinkurl.Address{}, unknownURL()
+			}
+			return sinkurl.Address{Name: "stdout"}, nil
+		},
+		OpenDirect: func(env Env) capture.Sink {
+			if isNullDevice(env.Stdout) {
+				env.Log.Warn("Standard output is closed or is " + os.DevNull + ", so the documents are discarded")
+			}
+			return stdout.New(env.Stdout)
+		},
+	}
+}
+
+// isNullDevice is also true of a closed stdout, since Go opens the null device in its place.
+func isNullDevice(out io.Writer) bool {
+	f, ok := out.(*os.File)
+	if !ok {
+		return false
+	}
+	info, err := f.Stat()
+	null, nullErr := os.Stat(os.DevNull)
+	return err == nil && nullErr == nil && os.SameFile(info, null)
+}
+
+func fileRow() Row {
+	return Row{
+		Kind: sinkurl.File, Syntax: "file:DIR", Completion: "file:",
+		schemes: []string{"file"},
+		options: strings.Fields(batchOptions + "gzip roll_bytes roll_age"),
+		parse:   sinkurl.ParseFile,
+		warnings: func(a sinkurl.Address) []string {
+			return sinkurl.Template{Text: a.Path, TimeHint: "a file sink takes no time patterns, but each file's name has its time"}.Warnings()
+		},
+		Open: func(_ context.Context, t Target, env Env) (sink.Destination, error) {
+			return file.New(t.Address.Path, t.Config, env.Log), nil
+		},
+	}
+}

@@ -1,0 +1,67 @@
+package destinations
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"path"
+	"slices"
+	"strings"
+
+	"source-sqs/internal/aws/connect"
+	"source-sqs/internal/aws/policy"
+	"source-sqs/internal/config"
+	"source-sqs/internal/sink"
+	"source-sqs/internal/sink/opensearch"
+	"source-sqs/internal/sink/sinkurl"
+)
+
+func openSearchRow() Row {
+	return Row{
+		Kind: "opensearch", Syntax: "opensearch+http(s)://HOST/INDEX", Completion: "opensearch+https://", KeyedByID: true,
+		schemes: []string{"opensearch+http", "opensearch+https"},
+		options: strings.Fields(batchOptions + httpOptions + signingOptions + "sigv4"),
+		parse:   parseOpenSearch,
+		check: func(t Target, report func(field, text string)) {
+			for _, option := range config.GivenOptions(t.Config) {
+				if t.Config.SigV4 == "" && slices.Contains(strings.Fields(signingOptions), option) {
+					report(option, "applies only with sigv4: set that, or remove it")
+				}
+			}
+			checkAuthorization(t, report)
+		},
+		warnings: func(a sinkurl.Address) []string { return sinkurl.Template{Text: a.Resource}.Warnings() },
+		allow: func(t Target, set *policy.Set) error {
+			if t.Config.SigV4 == "" {
+				return nil
+			}
+			return set.AllowIndex(writeStatement, t.Address, t.Config)
+		},
+		Open: func(ctx context.Context, t Target, env Env) (_ sink.Destination, err error) {
+			var account connect.Account
+			if t.Config.SigV4 != "" {
+				if account, err = env.Account(ctx, cmp.Or(t.Config.Region, connect.DefaultRegion)); err != nil {
+					return nil, err
+				}
+			}
+			return opensearch.New(t.Address.Server, t.Address.Resource, t.Config, account.With(t.Config.Access))
+		},
+	}
+}
+
+func parseOpenSearch(text string) (sinkurl.Address, error) {
+	_, text, _ = strings.Cut(text, "+")
+	server, err := parseServer(text)
+	if err != nil {
+		return sinkurl.Address{}, err
+	}
+	if strings.Contains(server.Path, "@") { // a slash in the password ended the host early
+		return sinkurl.Address{}, errMalformed
+	}
+	dir, index := path.Split(strings.TrimSuffix(server.Path, "/"))
+	if index == "" || server.RawQuery != "" || server.Fragment != "" {
+		return sinkurl.Address{}, errors.New("must end in an index, as in opensearch+https://HOST/INDEX")
+	}
+	server.Path, server.RawPath = strings.TrimSuffix(dir, "/"), ""
+	return sinkurl.Address{Name: "opensearch+" + server.Scheme + "://" + server.Host + dir + index, Server: server, Resource: index}, nil
+}

@@ -1,0 +1,35 @@
+package destinations
+
+import (
+	"cmp"
+	"context"
+	"strings"
+
+	"source-sqs/internal/aws/connect"
+	"source-sqs/internal/aws/policy"
+	"source-sqs/internal/config"
+	"source-sqs/internal/sink"
+	"source-sqs/internal/sink/s3"
+	"source-sqs/internal/sink/sinkurl"
+)
+
+func s3Row() Row {
+	return Row{
+		Kind: sinkurl.S3, Syntax: "s3://BUCKET/PREFIX", Completion: "s3://",
+		schemes: []string{"s3"},
+		options: strings.Fields(batchOptions + signingOptions + "gzip endpoint bucket_owner force_path_style server_side_encryption kms_key_id acl storage_class"),
+		parse:   sinkurl.ParseS3,
+		check:   func(t Target, report func(field, text string)) { config.CheckPrefix("url", t.Address.Prefix, report) },
+		warnings: func(a sinkurl.Address) []string {
+			return sinkurl.Template{Text: a.Prefix, TimePatterns: true}.Warnings()
+		},
+		allow: func(t Target, set *policy.Set) error { return set.AllowPut(writeStatement, t.Address, t.Config.Access) },
+		Open: func(ctx context.Context, t Target, env Env) (sink.Destination, error) {
+			account, err := env.Account(ctx, cmp.Or(t.Config.Region, connect.DefaultRegion))
+			if err != nil {
+				return nil, err
+			}
+			return s3sink.New(account.S3(t.Config.Access), t.Address.Bucket, t.Address.Prefix, t.Config)
+		},
+	}
+}

@@ -1,0 +1,79 @@
+package destinations
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net/url"
+	"strings"
+
+	"source-sqs/internal/aws/connect"
+	"source-sqs/internal/aws/policy"
+	"source-sqs/internal/sink"
+	"source-sqs/internal/sink/sinkurl"
+	"source-sqs/internal/sink/sqs"
+	"source-sqs/internal/sqs/lookup"
+	"source-sqs/internal/sqs/queueurl"
+)
+
+func sqsRow() Row {
+	return Row{
+		Kind: "sqs", Syntax: "sqs:QUEUE", Completion: "sqs:",
+		schemes: []string{"sqs"},
+		options: strings.Fields(batchOptions + signingOptions + "endpoint"),
+		parse:   parseSQS,
+		check: func(t Target, report func(field, text string)) {
+			if err := queueurl.Check(t.Address.Resource); err != nil {
+				report("url", err.Error())
+			} else if named := queueurl.RegionOf(t.Address.Resource); named != "" && cmp.Or(t.Config.Region, named) != named {
+				report("region", "is not the region that the queue's URL or ARN names: remove it")
+			}
+		},
+		allow: func(t Target, set *policy.Set) error {
+			return set.AllowQueue(writeStatement, t.Address.Resource, t.Config.Access, "sqs:SendMessage")
+		},
+		Open: openSQS,
+	}
+}
+
+func parseSQS(text string) (sinkurl.Address, error) {
+	_, queue, _ := strings.Cut(text, ":")
+	queue = strings.TrimPrefix(queue, "//")
+	switch parsed, err := url.Parse(queue); {
+	case queue == "":
+		return sinkurl.Address{}, errors.New("must name a queue, as in sqs:QUEUE")
+	case strings.Contains(queue, "@"):
+		return sinkurl.Address{}, errors.New("has a user name or password: remove it")
+	case err == nil && !validPort(parsed):
+		return sinkurl.Address{}, errPort
+	}
+	return sinkurl.Address{Name: "sqs:" + queue, Resource: queue}, nil
+}
+
+func openSQS(ctx context.Context, t Target, env Env) (sink.Destination, error) {
+	access := t.Config.Access
+	access.Region = cmp.Or(queueurl.RegionOf(t.Address.Resource), access.Region)
+	account, err := env.Account(ctx, cmp.Or(access.Region, connect.DefaultRegion))
+	if err != nil {
+		return nil, err
+	}
+	client := account.SQS(access)
+	queueURL, err := lookup.Resolve(ctx, client, t.Address.Resource)
+	if err != nil {
+		return nil, fmt.Errorf("finding the sink's queue: %w", err)
+	}
+	for _, source := range env.Sources {
+		if queueurl.Identify(source.QueueURL).Name != queueurl.Name(queueURL) {
+			continue
+		}
+		sourceClient, err := env.SourceClient(ctx)
+		if err != nil {
+			return nil, err
+		}
+		if sqssink.SameQueue(ctx, sourceClient, source.QueueURL, client, queueURL) {
+			return nil, UsageError{fmt.Errorf("the sink %s is also a source, so its messages would loop forever: choose another queue", queueURL)}
+		}
+	}
+	return sqssink.New(client, queueURL), nil
+}

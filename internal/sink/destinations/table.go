@@ -1,0 +1,50 @@
+// Package destinations is the table of the places that documents can go. URL parsing, configuration
+// checks, IAM policies, help and shell completion all read it. To add a destination, write a
+// package that implements [sink.Destination], and add a row to [Table].
+package destinations
+
+import (
+	"context"
+
+	"source-sqs/capture"
+	"source-sqs/internal/aws/policy"
+	"source-sqs/internal/sink"
+	"source-sqs/internal/sink/sinkurl"
+)
+
+// A Row describes one kind of destination.
+type Row struct {
+	Kind       sinkurl.Kind
+	Syntax     string // the form of its URL, for help and errors
+	Completion string // what a shell offers for --sink
+	KeyedByID  bool   // it stores each document under its ID
+
+	// Exactly one constructor is set. The result of Open is given batching, retries and dead letters.
+	// OpenDirect is for a destination that writes to standard output and rejects nothing.
+	Open       func(context.Context, Target, Env) (sink.Destination, error)
+	OpenDirect func(Env) capture.Sink
+
+	schemes []string
+	options []string // the fields of config.Sink that apply, by their JSON names
+	parse   func(url string) (sinkurl.Address, error)
+
+	// The rest are optional.
+	check    func(t Target, report func(field, text string))
+	warnings func(sinkurl.Address) []string
+	allow    func(Target, *policy.Set) error // adds the IAM actions that writing needs
+}
+
+// Table returns every destination, in the order in which help lists them.
+func Table() []Row {
+	return []Row{stdoutRow(), fileRow(), s3Row(), openSearchRow(), webhookRow(), sqsRow()}
+}
+
+const (
+	// Several rows share these groups of options.
+	batchOptions   = "max_retries flush_bytes flush_age write_timeout max_consecutive_rejections "
+	httpOptions    = "gzip headers username password "
+	signingOptions = "region sts_role_arn sts_external_id "
+
+	// writeStatement is the Sid of the IAM statement that allows writing to the sink.
+	writeStatement = "WriteDocuments"
+)
