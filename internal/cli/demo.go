@@ -59,7 +59,7 @@ func (a *app) demo(cmd *cobra.Command, _ []string) error {
 	if err != nil {
 		return err
 	}
-	a.log.Infof("Started an SQS server at %s", endpoint)
+	a.log.WithField("endpoint", endpoint).Info("Started an SQS server")
 
 	queues := demoQueues()
 	for _, q := range queues {
@@ -69,7 +69,7 @@ func (a *app) demo(cmd *cobra.Command, _ []string) error {
 		if err := server.Send(q.name, q.messages...); err != nil {
 			return err
 		}
-		a.log.Infof("Sent %s to %s", count(len(q.messages), "message"), q.name)
+		a.log.WithField("queue", q.name).WithField("count", len(q.messages)).Info("Sent messages")
 	}
 
 	if err := a.drainDemo(cmd.Context(), endpoint, cmd.OutOrStdout()); err != nil {
@@ -105,7 +105,7 @@ func (a *app) drainDemo(ctx context.Context, endpoint string, out io.Writer) err
 		return err
 	}
 	for _, b := range found {
-		a.log.Infof("Discovered %s, keyed by %s", b.Name, strings.Join(b.Key, " and "))
+		a.log.WithField("queue", b.Name).WithField("key", strings.Join(b.Key, ",")).Info("Discovered a queue")
 	}
 	p.Bindings = pipeline.Bindings(found)
 	c, err := p.Build(ctx, pipeline.CaptureOptions{Drain: true})

@@ -45,7 +45,7 @@ It names no sink. A capture empties its queues, so remove those that you do not 
 			return err
 		}
 		if len(found) == 0 {
-			a.log.Infof("Found no queues in %s", client.Options().Region)
+			a.log.WithField("region", client.Options().Region).Info("Found no queues")
 		}
 		if *printConfig {
 			return a.show(cmd, newDiscoveredConfig(client.Options().Region, s.Advanced.Endpoint, found))

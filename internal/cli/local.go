@@ -63,7 +63,7 @@ func (a *app) serveLocal(cmd *cobra.Command, f *localFlags) error {
 	if err := a.show(cmd, listening{url}); err != nil {
 		return err
 	}
-	a.log.Infof("Serving SQS; reach it with --endpoint %s and any access key", url)
+	a.log.WithField("endpoint", url).Info("Serving SQS; reach it with --endpoint and any access key")
 	<-cmd.Context().Done()
 	return nil
 }

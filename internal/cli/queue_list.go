@@ -40,11 +40,11 @@ Needs sqs:ListQueues and sqs:GetQueueAttributes.`,
 		if err != nil {
 			return err
 		}
-		switch region := client.Options().Region; {
+		switch log := a.log.WithField("region", client.Options().Region); {
 		case len(queues) == 0 && prefix == "":
-			a.log.Infof("Found no queues in %s", region)
+			log.Info("Found no queues")
 		case len(queues) == 0:
-			a.log.Infof("Found no queues in %s that begin with %q; a prefix is case-sensitive, and has no wildcards", region, prefix)
+			log.WithField("prefix", prefix).Info("Found no queues with that prefix; a prefix is case-sensitive, and has no wildcards")
 		}
 		err = a.show(cmd, newQueueList(queues))
 		if unread := slices.DeleteFunc(queues, func(q queueadmin.Listed) bool { return q.Err == nil }); len(unread) > 0 {
