@@ -135,7 +135,7 @@ func TestKillingACaptureLosesNothing(t *testing.T) {
 			docs = append(docs, p.ReadDocs(1+30*crash)...)
 			p.Signal(syscall.SIGKILL)
 			rest := p.Finish().WantStatus(-1)
-			rest.Stdout = rest.Stdout[:strings.LastIndex(rest.Stdout, "\n")+1] // the last line may be torn
+			rest.Stdout = rest.Stdout[:strings.LastIndex(rest.Stdout, "\n")+1] // the last line may be incomplete
 			docs = append(docs, rest.Docs()...)
 		}
 		q.WantAll(append(docs, drainAfterCrash(q)...))

@@ -103,7 +103,7 @@ func TestValidateReportsEveryFailure(t *testing.T) {
 	q.WantLeft(1)
 }
 
-func TestNothingIsReceivedUntilTheSinkIsSound(t *testing.T) {
+func TestNothingIsReceivedUntilTheSinkIsUsable(t *testing.T) {
 	t.Parallel()
 	q := harness.Embedded(t).CreateQueue("orders").Fill(3)
 	var status atomic.Int64

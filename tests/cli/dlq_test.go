@@ -17,22 +17,22 @@ import (
 	"source-sqs/tests/harness"
 )
 
-// A mendable webhook refuses message 3 until it is mended.
-type mendable struct {
+// A fixableWebhook rejects message 3 until it is fixed.
+type fixableWebhook struct {
 	url string
 
-	mu     sync.Mutex
-	mended bool
-	lines  string
+	mu    sync.Mutex
+	fixed bool
+	lines string
 }
 
-func startMendable(t *testing.T) *mendable {
-	m := new(mendable)
+func startFixableWebhook(t *testing.T) *fixableWebhook {
+	m := new(fixableWebhook)
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		body, _ := io.ReadAll(r.Body)
 		m.mu.Lock()
 		defer m.mu.Unlock()
-		if !m.mended && strings.Contains(string(body), `"n":3,`) {
+		if !m.fixed && strings.Contains(string(body), `"n":3,`) {
 			http.Error(w, "three is odd", http.StatusUnprocessableEntity)
 			return
 		}
@@ -43,13 +43,13 @@ func startMendable(t *testing.T) *mendable {
 	return m
 }
 
-func (m *mendable) mend() {
+func (m *fixableWebhook) fix() {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	m.mended = true
+	m.fixed = true
 }
 
-func (m *mendable) docs(t *testing.T) []harness.Doc {
+func (m *fixableWebhook) docs(t *testing.T) []harness.Doc {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	return harness.Outcome{T: t, Stdout: m.lines}.Docs()
@@ -70,7 +70,7 @@ func letterFolder(t *testing.T, files map[string]string) string {
 
 func TestDeadLettersInMotoThroughARole(t *testing.T) {
 	t.Parallel()
-	s, hook, bucket := harness.Moto(t), startMendable(t), harness.UniqueName("letters")
+	s, hook, bucket := harness.Moto(t), startFixableWebhook(t), harness.UniqueName("letters")
 	q := s.CreateQueue("orders").Fill(6)
 	s.CreateBucket(bucket)
 	toMoto := harness.ProxyTo(t, s.Endpoint)
@@ -101,7 +101,7 @@ func TestDeadLettersInMotoThroughARole(t *testing.T) {
 
 	replay := s.SourceSQS("dlq", "replay", "--config", config, "--remove")
 	harness.WantText(t, replay.Run(t).WantStatus(1).Stderr, "letter 1 of "+files[0].URL, "three is odd")
-	hook.mend()
+	hook.fix()
 	harness.WantText(t, replay.Run(t).WantStatus(0).Stdout, "Replayed 1 letter from 1 file", "1 file removed")
 	q.WantEachOnce(hook.docs(t))
 	harness.WantText(t, s.SourceSQS("dlq", "list", "s3://"+bucket).Run(t).WantStatus(0).Stdout, "no dead letters")
@@ -109,10 +109,10 @@ func TestDeadLettersInMotoThroughARole(t *testing.T) {
 
 func TestDeadLettersInAFolderNeedNoAWS(t *testing.T) {
 	t.Parallel()
-	q, hook, url := harness.Embedded(t).CreateQueue("orders").Fill(6), startMendable(t), "file:"+filepath.Join(t.TempDir(), "letters")
+	q, hook, url := harness.Embedded(t).CreateQueue("orders").Fill(6), startFixableWebhook(t), "file:"+filepath.Join(t.TempDir(), "letters")
 	q.SourceSQS("capture", q.URL, "--sink", hook.url, "--dlq", url, "--drain").Run(t).WantStatus(0)
 
-	hook.mend()
+	hook.fix()
 	withoutAWS("dlq", "replay", url, "--sink", hook.url).Run(t).WantStatus(0)
 	q.WantEachOnce(hook.docs(t))
 
@@ -122,24 +122,24 @@ func TestDeadLettersInAFolderNeedNoAWS(t *testing.T) {
 	}
 }
 
-func TestARejectionWithNoDeadLetterQueueNamesTheCure(t *testing.T) {
+func TestARejectionWithNoDeadLetterQueueNamesTheFix(t *testing.T) {
 	t.Parallel()
 	q := harness.Embedded(t).CreateQueue("orders").Fill(6)
-	result := q.SourceSQS("capture", q.URL, "--sink", startMendable(t).url, "--drain").Run(t).WantStatus(1)
+	result := q.SourceSQS("capture", q.URL, "--sink", startFixableWebhook(t).url, "--drain").Run(t).WantStatus(1)
 	harness.WantText(t, result.Stderr, "add --dlq", "three is odd")
 }
 
-func TestLettersCanBeMendedWithJq(t *testing.T) {
+func TestDeadLettersCanBeFixedWithJq(t *testing.T) {
 	t.Parallel()
-	hook := startMendable(t)
+	hook := startFixableWebhook(t)
 	folder := letterFolder(t, map[string]string{
 		"dlq-v2-a.json": fmt.Sprintf(`[{"failedData":{"message":"%s","document":{"n":3,"a":0}}}]`, strings.Repeat("é", 81)),
 	})
 	harness.WantText(t, withoutAWS("dlq", "list", "file:"+folder).Run(t).WantStatus(0).Stdout, " "+strings.Repeat("é", 79)+"…\n")
 
 	harness.Bash(t, folder, `set -euo pipefail
-		source-sqs dlq show file:. --json | jq -s 'map(.entry | .failedData.document.n = 4)' > mended.json
-		source-sqs dlq replay file:mended.json --sink `+hook.url)
+		source-sqs dlq show file:. --json | jq -s 'map(.entry | .failedData.document.n = 4)' > fixed.json
+		source-sqs dlq replay file:fixed.json --sink `+hook.url)
 
 	if docs := hook.docs(t); len(docs) != 1 || docs[0].Text != `{"n":4,"a":0}` {
 		t.Errorf("the sink has %+v", docs)
@@ -164,7 +164,7 @@ func TestReplayToAQueueSendsTheOriginalOnce(t *testing.T) {
 
 func TestOnlyFilesThatWentThroughWholeAreRemoved(t *testing.T) {
 	t.Parallel()
-	hook := startMendable(t)
+	hook := startFixableWebhook(t)
 	folder := letterFolder(t, map[string]string{
 		"dlq-v2-broken.json": `[{"failedData":`,
 		"dlq-v2-empty.json":  `{"dlqObjects":[]}`,

@@ -63,7 +63,7 @@ func TestQueueFromCreationToDeletion(t *testing.T) {
 	})
 }
 
-func TestQueueCreateHeedsRegionsAndAccounts(t *testing.T) {
+func TestQueueCreateRespectsRegionsAndAccounts(t *testing.T) {
 	t.Parallel()
 	s := harness.Embedded(t)
 	elsewhere := strings.Replace(s.CreateQueue("dead").Attributes()["QueueArn"], harness.Region, "eu-west-1", 1)

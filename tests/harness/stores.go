@@ -186,7 +186,7 @@ func queueStore(source *Queue) Store {
 		SetDown: setDown,
 		Read: func(source *Queue) []Doc {
 			docs := target.Drain()
-			for i, d := range docs { // a forwarded message has a new identity, so its number stands in
+			for i, d := range docs { // a forwarded message has a new identity, so its number is used instead
 				docs[i].Meta = Doc{}.Meta
 				docs[i].Meta.QueueURL, docs[i].Meta.MessageID = source.URL, fmt.Sprint(d.N)
 				docs[i].Meta.MessageGroupID, docs[i].Meta.SequenceNumber = d.Meta.MessageGroupID, fmt.Sprint(d.N)

@@ -10,8 +10,8 @@ import (
 	"source-sqs/tests/simulation/check"
 )
 
-// stopPatience is how long a process that was told to stop is waited for. The checker allows less.
-const stopPatience = 15 * time.Second
+// stopTimeout is how long to wait for a process to stop. The checker allows less.
+const stopTimeout = 15 * time.Second
 
 // A process is the real engine and sink layer, between a simulated network and simulated stores.
 type process struct {
@@ -54,7 +54,7 @@ func (w *world) launch(machine machinePlan, options capture.Options) *process {
 	p.number = len(w.history.Processes)
 	w.history.Processes = append(w.history.Processes, check.Process{Started: w.now(), Finite: options.Drain || options.MaxMessages > 0})
 	for _, o := range machine.outages {
-		if o.action != check.Delete { // only one that stops extensions can explain a lapse
+		if o.action != check.Delete { // only one that stops extensions can explain an expiry
 			w.history.Outages = append(w.history.Outages, check.Outage{Span: o.Span, Process: p.number})
 		}
 	}
@@ -86,7 +86,7 @@ func (p *process) stop() {
 	p.cancel()
 	select {
 	case <-p.exited:
-	case <-time.After(stopPatience):
+	case <-time.After(stopTimeout):
 	}
 }
 

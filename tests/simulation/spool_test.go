@@ -10,7 +10,7 @@ import (
 
 var messageIDs = regexp.MustCompile(`"MessageId":"([^"]+)"`)
 
-// A spool stands in for a process's temporary file, and records which messages were in it.
+// A spool simulates a process's temporary file, and records which messages were in it.
 type spool struct{ *process }
 
 type spooled struct {

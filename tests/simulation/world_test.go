@@ -77,7 +77,7 @@ func (w *world) run(t *testing.T) {
 	time.Sleep(time.Nanosecond)
 	close(w.over)
 	actors.Wait()
-	time.Sleep(2 * stopPatience) // crashed processes wind down unseen
+	time.Sleep(2 * stopTimeout) // crashed processes wind down unseen
 }
 
 func (w *world) now() time.Duration { return time.Since(w.start) }

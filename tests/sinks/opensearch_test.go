@@ -151,7 +151,7 @@ func TestOpenSearchMappingConflictIsDeadLetteredAndReplayed(t *testing.T) {
 
 func TestOpenSearchIndexThatTakesNoWritesIsWaitedOut(t *testing.T) {
 	t.Parallel()
-	for name, c := range map[string]struct{ bar, mend, settings, cure string }{
+	for name, c := range map[string]struct{ bar, fix, settings, hint string }{
 		"closed":  {"POST /NAME/_close", "POST /NAME/_open", "", "open the index"},
 		"blocked": {"PUT /NAME/_block/write", "PUT /NAME/_settings", `{"index.blocks.write":false}`, "lift the block"},
 	} {
@@ -170,7 +170,7 @@ func TestOpenSearchIndexThatTakesNoWritesIsWaitedOut(t *testing.T) {
 			q.AwaitDepth(harness.Depth{})
 
 			index.do(c.bar, "")
-			harness.WantText(t, capture.Run(t).WantStatus(1).LastLine(), c.cure)
+			harness.WantText(t, capture.Run(t).WantStatus(1).LastLine(), c.hint)
 			before := answered.Load()
 			q.Fill(20)
 			harness.Eventually(t, "some retries", func() bool { return answered.Load() >= before+4 })
@@ -178,10 +178,10 @@ func TestOpenSearchIndexThatTakesNoWritesIsWaitedOut(t *testing.T) {
 				t.Errorf("the queue holds %+v of 20", left)
 			}
 
-			index.do(c.mend, c.settings)
+			index.do(c.fix, c.settings)
 			q.AwaitDepth(harness.Depth{})
 			p.Signal(syscall.SIGTERM)
-			harness.WantText(t, p.Finish().WantStatus(0).Stderr, c.cure, "Writes succeed again")
+			harness.WantText(t, p.Finish().WantStatus(0).Stderr, c.hint, "Writes succeed again")
 			q.WantEachOnce(index.docs(q))
 			if letters := indexLettersIn(t, deadLetters); len(letters) > 0 {
 				t.Errorf("there are dead letters: %+v", letters)

@@ -15,7 +15,7 @@ const (
 	growth = 0.1
 )
 
-// A gauge is a figure that must stay level.
+// A gauge is a measurement that must not grow.
 type gauge struct {
 	title, metric string
 	unit, slack   float64 // slack is in units

@@ -24,7 +24,7 @@ import (
 	"source-sqs/internal/sqs/localsqs"
 )
 
-// drainTime outlasts a hung call and a lapsed lease, one after the other.
+// drainTime outlasts a hung call and an expired visibility timeout, one after the other.
 const drainTime = 2 * time.Minute
 
 func main() {
@@ -81,7 +81,7 @@ func soakIn(ctx context.Context, folder string, length time.Duration) error {
 	if h.before, err = meter.takeAfter(ctx, 3*time.Second); err != nil {
 		return err
 	}
-	server.Intercept(passingFaults(&faults))
+	server.Intercept(transientFaults(&faults))
 	running, cancel := context.WithTimeout(ctx, length)
 	defer cancel()
 	work, running := errgroup.WithContext(running)

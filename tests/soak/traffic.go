@@ -74,8 +74,8 @@ func size(random *rand.Rand) int {
 	}
 }
 
-// passingFaults spoils a share of the calls, and counts them.
-func passingFaults(count *atomic.Int64) func(localsqs.Call) localsqs.Fault {
+// transientFaults fails a share of the calls, and counts them.
+func transientFaults(count *atomic.Int64) func(localsqs.Call) localsqs.Fault {
 	faults := []localsqs.Fault{
 		{Error: "500"},
 		{Error: "503"},

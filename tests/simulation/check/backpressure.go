@@ -2,10 +2,10 @@ package check
 
 import "slices"
 
-// backpressure: a slow sink spends no deliveries. A running process reads every answer that reaches it
-// unharmed, and keeps a valid message hidden from then on, unless something else goes wrong.
+// backpressure: a slow sink causes no redeliveries. A running process reads every answer that reaches it
+// intact, and keeps a valid message hidden from then on, unless something else goes wrong.
 func (ck *checker) backpressure(m int) {
-	for _, l := range ck.lapses(m) {
+	for _, l := range ck.expiries(m) {
 		p := l.receive.Process
 		holder := ck.Processes[p]
 		ended := max(holder.Exited, holder.Crashed)
@@ -17,15 +17,15 @@ func (ck *checker) backpressure(m int) {
 			ck.report("backpressure", []int{m}, "p%d never read the answer that delivered m%d, which lapsed at %v", p, m, l.term.To)
 			return
 		}
-		if !ck.metFault(p, l) && !ck.mayBeSentBack(m, p) && !ck.logs[m].metBy(Copied, l.term.To) && ck.causeOf(m, l) == "" {
-			ck.report("backpressure", []int{m}, "p%d let m%d lapse at %v, though SQS was answering", p, m, l.term.To)
+		if !ck.hadFault(p, l) && !ck.mayBeSentBack(m, p) && !ck.logs[m].metBy(Copied, l.term.To) && ck.causeOf(m, l) == "" {
+			ck.report("backpressure", []int{m}, "p%d let m%d expiry at %v, though SQS was answering", p, m, l.term.To)
 			return
 		}
 	}
 }
 
-// metFault reports whether any call of a process failed during a hold.
-func (ck *checker) metFault(p int, l lapse) bool {
+// hadFault reports whether any call of a process failed during a hold.
+func (ck *checker) hadFault(p int, l expiry) bool {
 	hold := Span{l.receive.From, l.term.To}
 	return slices.ContainsFunc(ck.Calls, func(c Call) bool { return c.Process == p && c.Effect >= Damaged && c.Overlaps(hold) })
 }

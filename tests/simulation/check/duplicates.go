@@ -6,7 +6,7 @@ import (
 )
 
 const (
-	// lastChance is the end of a term. A failure before it leaves time to try again, and so explains no lapse.
+	// lastChance is the end of a visibility window. A failure before it leaves time to try again, and so explains no expiry.
 	lastChance = 2 * time.Second
 	// recovery is how long after an outage a call made during it may still hang.
 	recovery = 12 * time.Second
@@ -66,7 +66,7 @@ func (ck *checker) duplicates(m int) {
 
 // staleAnswer explains how one process can write a message twice: an answer was so late that it misjudged its hold.
 func (ck *checker) staleAnswer(m, process int) string {
-	for _, l := range ck.lapses(m) {
+	for _, l := range ck.expiries(m) {
 		if l.receive.Process == process && l.receive.Effect == Late && l.term.From <= l.receive.To {
 			return "a late answer to its receive"
 		}
@@ -74,34 +74,34 @@ func (ck *checker) staleAnswer(m, process int) string {
 	return ""
 }
 
-// A lapse is a term that ran out.
-type lapse struct {
+// An expiry is a visibility window that ran out.
+type expiry struct {
 	term    Span
 	receive Call // that began the hold
 	count   int
 }
 
-func (ck *checker) lapses(m int) (lapses []lapse) {
-	holds := map[bool]lapse{} // of the message and of its duplicate
+func (ck *checker) expiries(m int) (expiries []expiry) {
+	holds := map[bool]expiry{} // of the message and of its duplicate
 	for _, e := range ck.logs[m].events {
 		hold := holds[e.Duplicate]
 		switch e.Kind {
 		case Delivered:
-			hold = lapse{term: Span{From: e.At}, receive: ck.Calls[e.Call], count: e.Receive}
+			hold = expiry{term: Span{From: e.At}, receive: ck.Calls[e.Call], count: e.Receive}
 		case Extended:
 			hold.term.From = e.At
 		case Lapsed:
 			hold.term.To = e.At
-			lapses = append(lapses, hold)
+			expiries = append(expiries, hold)
 		}
 		holds[e.Duplicate] = hold
 	}
-	return lapses
+	return expiries
 }
 
 // lostHold says why the process that wrote a document could not keep its message until the delete, or returns "".
 func (ck *checker) lostHold(m int, a attempt) string {
-	for _, l := range ck.lapses(m) {
+	for _, l := range ck.expiries(m) {
 		if l.receive.Process == a.Process && l.receive.Read != 0 && l.count >= a.Receive {
 			if cause := ck.causeOf(m, l); cause != "" {
 				return cause
@@ -111,7 +111,7 @@ func (ck *checker) lostHold(m int, a attempt) string {
 	return ""
 }
 
-func (ck *checker) causeOf(m int, l lapse) string {
+func (ck *checker) causeOf(m int, l expiry) string {
 	p := l.receive.Process
 	holder := ck.Processes[p]
 	end := Span{l.term.To - lastChance, l.term.To}
@@ -129,17 +129,17 @@ func (ck *checker) causeOf(m int, l lapse) string {
 	case l.term.To-l.receive.From >= longestHold:
 		return "a hold of 12 hours"
 	case ck.deniedBy(p, l.term.To):
-		return "a lapse while extension was denied"
+		return "an expiry while extension was denied"
 	case l.receive.Effect == Late && l.term.From <= l.receive.To:
 		return "a late answer to its receive"
 	case named(func(c Call) bool { return c.Effect >= Refused && c.Overlaps(hold) }):
 		return "a refused delete or extension"
 	case named(func(c Call) bool { return c.Action == Change && c.Effect >= Late && c.Overlaps(end) }):
-		return "a lapse while its extension failed"
+		return "an expiry while its extension failed"
 	case leaving && named(func(c Call) bool { return c.Action == Delete && c.Effect >= Late && c.Overlaps(stop) }):
 		return "a stop while its delete failed"
 	case slices.ContainsFunc(ck.Outages, func(o Outage) bool { return o.Process == p && end.Overlaps(Span{o.From, o.To + recovery}) }):
-		return "a lapse during an outage"
+		return "an expiry during an outage"
 	}
 	return ""
 }

@@ -5,7 +5,7 @@ import (
 	"time"
 )
 
-// redelivery: a running process does not take a message and release it over and over, since each time spends one
+// redelivery: a running process does not take a message and release it over and over, since each time uses one
 // of the deliveries that a redrive policy allows. Between two releases, it must have written some of the group.
 func (ck *checker) redelivery(m int) {
 	released := map[int]time.Duration{} // when each process last did

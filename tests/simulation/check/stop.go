@@ -8,7 +8,7 @@ import (
 // stopLimit is how long a stop may take.
 const stopLimit = 10 * time.Second
 
-// ending: a stop is prompt, and a process ends by itself exactly when it meets a lasting fault.
+// ending: a stop is prompt, and a process ends by itself exactly when it gets a permanent error.
 func (ck *checker) ending(p int) {
 	process := ck.Processes[p]
 	if process.Crashed != 0 {
