@@ -69,7 +69,7 @@ func TestQueueCreateRespectsRegionsAndAccounts(t *testing.T) {
 	elsewhere := strings.Replace(s.CreateQueue("dead").Attributes()["QueueArn"], harness.Region, "eu-west-1", 1)
 	result := s.SourceSQS("queue", "create", "orders", "--dead-letter-queue", elsewhere).Run(t).WantStatus(2)
 	harness.WantText(t, result.Stderr, "the dead-letter queue is in eu-west-1")
-	harness.WantText(t, s.SourceSQS("queue", "list", "orders").Run(t).WantStatus(0).Stderr, "no queues in "+harness.Region+` that begin with "orders"`)
+	harness.WantText(t, s.SourceSQS("queue", "list", "orders").Run(t).WantStatus(0).Stderr, "Found no queues with that prefix", "prefix=orders ", "region="+harness.Region)
 
 	result = s.SourceSQS("queue", "create", "arn:aws:sqs:"+harness.Region+":999999999999:orders").Run(t).WantStatus(1)
 	harness.WantText(t, result.LastLine(), "and not 999999999999")
@@ -89,7 +89,7 @@ func TestQueueListPagesPastQueuesThatCannotBeRead(t *testing.T) {
 
 	result := s.SourceSQS("queue", "list", "q000").Run(t).WantStatus(0)
 	harness.WantText(t, squeezed(result.Stdout), "q0001 standard ? ? ? (access denied)\nq0002 standard ? ? ? (just deleted, or not allowed)\nq0003 standard 0 0 0\n")
-	harness.WantText(t, result.Stderr, "2 queues could not be read", "allow sqs:GetQueueAttributes")
+	harness.WantText(t, result.Stderr, "Some queues could not be read", "count=2 ", "allow sqs:GetQueueAttributes")
 
 	var list struct {
 		Queues []struct {

@@ -117,7 +117,7 @@ func TestSendRefusesFlagsThatMakeNoSense(t *testing.T) {
 	t.Parallel()
 	for args, cause := range map[string]string{
 		"":                                       "name a queue",
-		"q two words":                            "put quotes round a BODY",
+		"q two words":                            "put quotes around a BODY",
 		"q -":                                    "--file -",
 		"q x --file f":                           "not both",
 		"my.queue x":                             "does not give a queue's name",
