@@ -38,7 +38,9 @@ linters:
             - source-sqs/document
             - source-sqs/spec
             - source-sqs/internal/config/schema
+            - source-sqs/internal/message/jsonwalk
             - source-sqs/internal/message/routing
+            - source-sqs/internal/message/sns
             - source-sqs/internal/sqs/queueurl
             - source-sqs/internal/sqs/sqslimit
           deny:

@@ -27,8 +27,8 @@ func (s *inFlightSet) admit(deliveries []sqswire.Delivery, window visibilityWind
 	groups := make([]*groupBatch, 0, sqswire.MaxBatch)
 	var wanted [sqswire.MaxBatch]bool
 	for i := range deliveries {
-		wanted[i] = s.q.filter.Takes(&deliveries[i].Message)
-		if s.q.filter.TakesForLackOfKey(&deliveries[i].Message) {
+		wanted[i] = s.q.filter.Matches(&deliveries[i].Message)
+		if s.q.filter.MatchesWithoutKey(&deliveries[i].Message) {
 			s.q.log.noRoutingKey(deliveries[i].ID)
 		}
 	}

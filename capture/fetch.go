@@ -27,7 +27,7 @@ func (q *queue) deliverUnwrapped(ctx context.Context, b *batch) {
 			continue
 		}
 		p := &pendingFetch{source: q.newSource(b, i)}
-		p.payload = message.Peel(p.message, &q.binding)
+		p.payload = message.Unwrap(p.message, &q.binding)
 		if pointer := p.payload.Pointer; pointer != nil && pointer.Reason == "" {
 			p.fetch = p.payload.Follow(q.shared.downloads.bucket(q.engine.options.S3, pointer.Bucket).Bucket)
 		}

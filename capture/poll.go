@@ -178,9 +178,9 @@ func (p *poller) receive(wait time.Duration) (*batch, error) {
 	}
 	p.requests.receive.Add(1)
 	response, err := p.engine.wire.Receive(p.polls, request)
-	if p.fifo && sqswire.AttemptSpent(err, repeated) {
+	if p.fifo && sqswire.AttemptIDRejected(err, repeated) {
 		p.attemptID = ""
-		return nil, sqswire.ErrAttemptSpent
+		return nil, sqswire.ErrAttemptIDRejected
 	}
 	if err != nil {
 		return nil, err

@@ -52,7 +52,7 @@ func TestSchemasFitEveryDocumentAndRequireTheKey(t *testing.T) {
 		}
 		for _, body := range []string{envelope, pointer} {
 			m.Body = []byte(body)
-			payload := message.Peel(&m, &spec.Binding{Unwrap: []spec.Wrapper{spec.WrapperSNS, spec.WrapperS3}})
+			payload := message.Unwrap(&m, &spec.Binding{Unwrap: []spec.Wrapper{spec.WrapperSNS, spec.WrapperS3}})
 			text := payload.AppendDocument(nil, new(document.Encoder), binding.Resource.QueueURL, &m)
 			if err := schema.Validate(decode(t, text)); err != nil {
 				t.Errorf("%s in %s: %v", body, binding.Name, err)
@@ -60,7 +60,7 @@ func TestSchemasFitEveryDocumentAndRequireTheKey(t *testing.T) {
 			wantDescribed(t, schema, decode(t, text).(map[string]any), "_meta")
 		}
 		m.Body = []byte(strings.Replace(envelope, `"Subject"`, `"Replayed":true,"more":{"a":[null]},"subject"`, 1))
-		payload := message.Peel(&m, &spec.Binding{Unwrap: []spec.Wrapper{spec.WrapperSNS}})
+		payload := message.Unwrap(&m, &spec.Binding{Unwrap: []spec.Wrapper{spec.WrapperSNS}})
 		text := payload.AppendDocument(nil, new(document.Encoder), binding.Resource.QueueURL, &m)
 		if err := schema.Validate(decode(t, text)); err != nil || !bytes.HasPrefix(text, []byte(`{"body":"text"`)) {
 			t.Errorf("extra members in %s gave %s: %v", binding.Name, text, err)

@@ -20,7 +20,7 @@ import (
 func follow(t *testing.T, account connect.Account, key string) (string, error) {
 	t.Helper()
 	body := pointer(buckettest.Name, key)
-	payload := message.Peel(withBody(body), both())
+	payload := message.Unwrap(withBody(body), both())
 	fetch := payload.Follow(message.Bucket(account.Payloads(), buckettest.Name))
 	defer fetch.Drop()
 	err := fetch.Open(t.Context())
@@ -128,7 +128,7 @@ func TestAnswersOfOtherShapes(t *testing.T) {
 
 func TestTheLargestDocumentFitsFlow(t *testing.T) {
 	m := withBody("")
-	payload := message.Peel(withBody(envelope(pointer("bucket", "k"), `,"Subject":"`+strings.Repeat("\u2028", 1<<20/3)+`"`)), both())
+	payload := message.Unwrap(withBody(envelope(pointer("bucket", "k"), `,"Subject":"`+strings.Repeat("\u2028", 1<<20/3)+`"`)), both())
 	payload.Body = make([]byte, message.MaxObject)
 	if size := len(payload.AppendDocument(nil, new(document.Encoder), "q", m)); size < 6*message.MaxObject || size > 60<<20 {
 		t.Errorf("it has %d bytes", size)

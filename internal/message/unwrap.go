@@ -19,9 +19,9 @@ type Payload struct {
 	notification *notification
 }
 
-// Peel removes the wrappers that a binding asks for, without calling S3.
+// Unwrap removes the wrappers that a binding asks for, without calling S3.
 // A body that has none of them is unchanged.
-func Peel(m *document.Message, binding *spec.Binding) Payload {
+func Unwrap(m *document.Message, binding *spec.Binding) Payload {
 	p := Payload{Body: m.Body}
 	if slices.Contains(binding.Unwrap, spec.WrapperSNS) {
 		if n, message := parseEnvelope(m.Body); n != nil {

@@ -44,7 +44,7 @@ func withBody(body string) *document.Message {
 }
 
 func unwrapped(body string, binding *spec.Binding) string {
-	payload := message.Peel(withBody(body), binding)
+	payload := message.Unwrap(withBody(body), binding)
 	return string(payload.AppendDocument(nil, new(document.Encoder), "q", withBody(body)))
 }
 
@@ -161,12 +161,12 @@ func TestABarePointerNeedsTheSizeAttribute(t *testing.T) {
 		}
 		inEnvelope := withBody(envelope(bare, `,"MessageAttributes":{"`+name+`":{"Type":"Number","Value":"9"}}`))
 		for _, m := range []*document.Message{marked(bare), marked(strings.ReplaceAll(bare, "s3", "S3")), marked(envelope(bare, "")), inEnvelope} {
-			if got := message.Peel(m, both()).Pointer; (got != nil) != followed || followed && *got != (message.Pointer{Bucket: "bucket", Key: "k"}) {
+			if got := message.Unwrap(m, both()).Pointer; (got != nil) != followed || followed && *got != (message.Pointer{Bucket: "bucket", Key: "k"}) {
 				t.Errorf("%s with %s gave %+v", m.Body, name, got)
 			}
 		}
 		for _, other := range []string{bare + "]", `{"s3Key":"k","S3Key":"k"}`, strings.Replace(bare, "}", `,"note":"mine"}`, 1)} {
-			if got := message.Peel(marked(other), both()).Pointer; got != nil {
+			if got := message.Unwrap(marked(other), both()).Pointer; got != nil {
 				t.Errorf("%s gave %+v", other, got)
 			}
 		}
@@ -181,8 +181,8 @@ func lowerNames(object map[string]any) map[string]any {
 	return lowered
 }
 
-// FuzzPeel compares what is recognised with encoding/json's reading of the same body.
-func FuzzPeel(f *testing.F) {
+// FuzzUnwrap compares what is recognised with encoding/json's reading of the same body.
+func FuzzUnwrap(f *testing.F) {
 	for _, body := range append(lookAlikes(), envelope(`{"a":"\ud800"}`, optional), pointer("bucket", "a/../é\n"), envelope(pointer("b", "k"), ""),
 		envelope("x", `,"n":[-1.5e3,{"a":"\ud800","b":null},true]`),
 		strings.Replace(envelope("x", ""), `"x"`, `"\ud83d\ude00\ud800\u0041\udc00\ud800\n\/"`, 1)) {
@@ -195,7 +195,7 @@ func FuzzPeel(f *testing.F) {
 		if err := json.Unmarshal([]byte(text), &members); err != nil || json.Unmarshal(members["_meta"], &meta) != nil || strings.Contains(text, "\n") {
 			t.Fatalf("%q is no document: %v", text, err)
 		}
-		payload, inner := message.Peel(withBody(body), both()), body
+		payload, inner := message.Unwrap(withBody(body), both()), body
 		if sns := meta.SNS; sns != nil {
 			var want map[string]any
 			err := json.Unmarshal([]byte(body), &want)

@@ -78,7 +78,7 @@ func (c *Capture) Run(ctx context.Context) error {
 	context.AfterFunc(ctx, func() { close(c.stopping) })
 	err := c.Status.Engine.Run(ctx)
 	timedOut := err == nil && c.Status.Drain && errors.Is(ctx.Err(), context.DeadlineExceeded)
-	if writeErr := c.Status.SinkTrouble(); timedOut && writeErr != nil {
+	if writeErr := c.Status.SinkError(); timedOut && writeErr != nil {
 		return fmt.Errorf("--timeout ended the drain while writes were failing: %w", writeErr)
 	}
 	return err

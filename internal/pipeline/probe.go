@@ -78,7 +78,7 @@ func (p probe) await(ctx context.Context, log logrus.FieldLogger, failing *atomi
 				log.WithField("sink", p.name).WithField("attempt", attempt.Number).WithError(err).Warn("Waiting to start")
 			})
 		}
-		attempt.WaitAtLeast(sink.Pause(err))
+		attempt.WaitAtLeast(sink.RetryDelay(err))
 	}
 	return fmt.Errorf("%w: %w", context.Cause(ctx), failure)
 }

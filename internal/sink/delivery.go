@@ -111,7 +111,7 @@ func (d *delivery) writeWithRetries(ctx context.Context, batch *Batch) (overLimi
 		d.documents.failed(failure)
 		d.deadLetter()
 		// Wait even if no record has retries left, or an outage would reject a backlog at full speed.
-		attempt.WaitAtLeast(min(Pause(failure), longestPause))
+		attempt.WaitAtLeast(min(RetryDelay(failure), longestPause))
 		split = timedOut && len(batch.Records) > 1
 	}
 	return false

@@ -80,8 +80,8 @@ func (e lastingError) Unwrap() error { return e.error }
 // RetryAfter marks a failure after which the destination asked for a pause.
 func RetryAfter(err error, pause time.Duration) error { return pauseError{err, pause} }
 
-// Pause returns the pause that [RetryAfter] put on err, or zero.
-func Pause(err error) time.Duration {
+// RetryDelay returns the pause that [RetryAfter] put on err, or zero.
+func RetryDelay(err error) time.Duration {
 	asked, _ := errors.AsType[pauseError](err)
 	return asked.pause
 }

@@ -76,15 +76,15 @@ func TestConsecutiveRejections(t *testing.T) {
 			s.add(t, layer, series("X", 200))
 			s.after(t, 30*time.Second, nil)
 			before := rejected()
-			if before < 30 || before > 45 || layer.Trouble() == nil {
-				t.Errorf("%d were rejected in 30 seconds, and Trouble is %v", before, layer.Trouble())
+			if before < 30 || before > 45 || layer.LastError() == nil {
+				t.Errorf("%d were rejected in 30 seconds, and Trouble is %v", before, layer.LastError())
 			}
 			s.mu.Lock()
 			s.write = func(*sink.Batch) error { return nil }
 			s.mu.Unlock()
 			s.after(t, time.Second, nil)
-			if stored := len(s.named("stored")); rejected() != before || stored != 201-before || layer.Trouble() != nil {
-				t.Errorf("after the fix, %d are rejected and %d stored, and Trouble is %v", rejected(), stored, layer.Trouble())
+			if stored := len(s.named("stored")); rejected() != before || stored != 201-before || layer.LastError() != nil {
+				t.Errorf("after the fix, %d are rejected and %d stored, and Trouble is %v", rejected(), stored, layer.LastError())
 			}
 		})
 		run("spare a few bad documents that come again and again", func(t *testing.T, s *stage, options sink.Options, _ func() int) {
@@ -148,8 +148,8 @@ func TestTimeouts(t *testing.T) {
 			layer := sink.New(slowStage{s, c.gateway, time.Now().Add(time.Hour)}, sink.Options{WriteTimeout: c.timeout})
 			defer func() { _ = layer.Close(t.Context()) }()
 			s.add(t, layer, series("a", 100))
-			if s.after(t, 21*time.Second, nil); !strings.Contains(fmt.Sprint(layer.Trouble()), c.want) {
-				t.Errorf("Trouble is %v", layer.Trouble())
+			if s.after(t, 21*time.Second, nil); !strings.Contains(fmt.Sprint(layer.LastError()), c.want) {
+				t.Errorf("Trouble is %v", layer.LastError())
 			}
 			s.after(t, 5*time.Minute, map[string]string{"stored": series("a", 100)})
 

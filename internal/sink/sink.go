@@ -258,7 +258,7 @@ func (s *Sink) DeadLettered(queueURL string) int64 {
 	return s.deadLettered[queueURL]
 }
 
-// Trouble returns the latest failure to write, or nil if a write has succeeded since.
-func (s *Sink) Trouble() error {
+// LastError returns the latest failure to write, or nil if a write has succeeded since.
+func (s *Sink) LastError() error {
 	return cmp.Or(s.documents.lastError(), s.rejections.health.lastError(), s.deadLetters.lastError())
 }

@@ -184,12 +184,12 @@ func TestFailures(t *testing.T) {
 		}
 		layer := s.start(t, sink.Options{DeadLetters: deadLetters{s}}, "A1 A2")
 		s.after(t, 59*time.Minute, map[string]string{"committed": "", "declined": ""})
-		if !errors.Is(layer.Trouble(), errAway) {
-			t.Errorf("Trouble is %v", layer.Trouble())
+		if !errors.Is(layer.LastError(), errAway) {
+			t.Errorf("Trouble is %v", layer.LastError())
 		}
 		s.after(t, 2*time.Minute, map[string]string{"committed": "A1 A2", "buried": ""})
-		if layer.Trouble() != nil {
-			t.Errorf("Trouble is still %v", layer.Trouble())
+		if layer.LastError() != nil {
+			t.Errorf("Trouble is still %v", layer.LastError())
 		}
 	})
 	inBubble(t, "a first write stands in for a check", func(t *testing.T, s *stage) {
@@ -226,8 +226,8 @@ func TestFailures(t *testing.T) {
 		layer := s.start(t, sink.Options{DeadLetters: deadLetters{s}, MaxRetries: new(0), FlushBytes: 1}, "A1")
 		_ = layer.Write(t.Context(), s.items("A2"))
 		s.after(t, 59*time.Second, map[string]string{"buried": "A1"})
-		if !errors.Is(layer.Trouble(), errAway) {
-			t.Errorf("Trouble is %v", layer.Trouble())
+		if !errors.Is(layer.LastError(), errAway) {
+			t.Errorf("Trouble is %v", layer.LastError())
 		}
 	})
 	inBubble(t, "with no dead letters a rejection holds back its group", func(t *testing.T, s *stage) {

@@ -79,7 +79,7 @@ func (r *Run) Snapshot() Snapshot {
 	s.Wait, s.CheckpointsDropped = r.Streams.Waits(), r.Streams.Dropped()
 	s.Sinks = []Sink{{Name: "stdout"}}
 	if r.Sink != nil {
-		s.Sinks[0] = Sink{Name: r.Sink.Name(), Failing: r.Sink.Trouble() != nil}
+		s.Sinks[0] = Sink{Name: r.Sink.Name(), Failing: r.Sink.LastError() != nil}
 	}
 	for i := range s.Queues {
 		q := &s.Queues[i]
@@ -116,10 +116,10 @@ func (s Snapshot) sinkFailing() bool {
 	return slices.ContainsFunc(s.Sinks, func(sink Sink) bool { return sink.Failing })
 }
 
-// SinkTrouble returns the error of the latest write, if it failed.
-func (r *Run) SinkTrouble() error {
+// SinkError returns the error of the latest write, if it failed.
+func (r *Run) SinkError() error {
 	if r.Sink == nil {
 		return nil
 	}
-	return r.Sink.Trouble()
+	return r.Sink.LastError()
 }

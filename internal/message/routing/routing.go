@@ -51,8 +51,8 @@ func NewFilter(patterns []string) Filter {
 	return filter
 }
 
-// Takes reports whether a message's key matches. As in Kaliop's bundle, one with no key is taken.
-func (f Filter) Takes(msg *document.Message) bool {
+// Matches reports whether a message's key matches. As in Kaliop's bundle, one with no key is taken.
+func (f Filter) Matches(msg *document.Message) bool {
 	if len(f) == 0 {
 		return true
 	}
@@ -60,8 +60,8 @@ func (f Filter) Takes(msg *document.Message) bool {
 	return !ok || slices.ContainsFunc(f, func(pattern []string) bool { return matches(pattern, key) })
 }
 
-// TakesForLackOfKey reports whether the filter takes a message only because it has no key.
-func (f Filter) TakesForLackOfKey(msg *document.Message) bool {
+// MatchesWithoutKey reports whether the filter takes a message only because it has no key.
+func (f Filter) MatchesWithoutKey(msg *document.Message) bool {
 	if len(f) == 0 {
 		return false
 	}

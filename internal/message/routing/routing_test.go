@@ -28,7 +28,7 @@ func TestAgreesWithRabbitMQ(t *testing.T) {
 		t.Fatalf("read %d vectors: %v", len(vectors), err)
 	}
 	for _, v := range vectors {
-		if got := NewFilter([]string{v.Pattern}).Takes(keyed(v.Key)); got != v.Matches {
+		if got := NewFilter([]string{v.Pattern}).Matches(keyed(v.Key)); got != v.Matches {
 			t.Errorf("pattern %q, key %q: %t", v.Pattern, v.Key, got)
 		}
 	}
@@ -74,14 +74,14 @@ func FuzzMatches(f *testing.F) {
 
 // By the definition, this would take longer than any test may run.
 func TestManyHashesDoNotMultiply(t *testing.T) {
-	if NewFilter([]string{strings.Repeat("#.a.", 60) + "b"}).Takes(keyed(strings.Repeat("a.", 100_000))) {
+	if NewFilter([]string{strings.Repeat("#.a.", 60) + "b"}).Matches(keyed(strings.Repeat("a.", 100_000))) {
 		t.Error("it matched")
 	}
 }
 
 func TestAnyPatternOrNoKeyWillDo(t *testing.T) {
 	filter := NewFilter([]string{"order.*", "user.#"})
-	if !filter.Takes(keyed("user.a.b")) || !filter.Takes(&document.Message{}) || filter.Takes(keyed("order")) {
+	if !filter.Matches(keyed("user.a.b")) || !filter.Matches(&document.Message{}) || filter.Matches(keyed("order")) {
 		t.Error("wrong verdicts")
 	}
 }

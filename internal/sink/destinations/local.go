@@ -27,7 +27,9 @@ func stdoutRow() Row {
 			if isNullDevice(env.Stdout) {
 				env.Log.Warn("Standard output is closed or is " + os.DevNull + ", so the documents are discarded")
 			}
-			return stdout.New(env.Stdout)
+			writer := stdout.New(env.Stdout)
+			writer.LogWrites(env.Log, "stdout")
+			return writer
 		},
 	}
 }

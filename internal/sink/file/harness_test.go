@@ -60,7 +60,7 @@ func (p *process) commit(from, to int) {
 				p.Error(err)
 			}
 		case <-time.After(time.Minute):
-			p.Errorf("no commit: %v", p.layer.Trouble())
+			p.Errorf("no commit: %v", p.layer.LastError())
 			return
 		}
 	}

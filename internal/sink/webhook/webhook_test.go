@@ -258,8 +258,8 @@ func TestRetryAfter(t *testing.T) {
 			w.Header().Set("Retry-After", value)
 			w.WriteHeader(http.StatusTooManyRequests)
 		})
-		if err := tryOnce(t, destination(t, h.URL, config.Sink{}), "{}"); err == nil || sink.Pause(err) != want {
-			t.Errorf("%s: got %v (%v), want %v", value, sink.Pause(err), err, want)
+		if err := tryOnce(t, destination(t, h.URL, config.Sink{}), "{}"); err == nil || sink.RetryDelay(err) != want {
+			t.Errorf("%s: got %v (%v), want %v", value, sink.RetryDelay(err), err, want)
 		}
 	}
 }

@@ -54,12 +54,12 @@ func (c *Client) Receive(ctx context.Context, poll Poll) (*Response, error) {
 	return response, nil
 }
 
-// ErrAttemptSpent is the transient error for a rejected attempt ID. The retry needs a new ID.
-var ErrAttemptSpent = errors.New("SQS cannot repeat a response that was lost, so its messages return after their visibility timeout")
+// ErrAttemptIDRejected is the transient error for a rejected attempt ID. The retry needs a new ID.
+var ErrAttemptIDRejected = errors.New("SQS cannot repeat a response that was lost, so its messages return after their visibility timeout")
 
-// AttemptSpent reports whether a receive failed because SQS no longer accepts its attempt ID, as
+// AttemptIDRejected reports whether a receive failed because SQS no longer accepts its attempt ID, as
 // happens once one of its messages is deleted or changed. repeated says whether we sent that ID before.
-func AttemptSpent(err error, repeated bool) bool {
+func AttemptIDRejected(err error, repeated bool) bool {
 	return awserr.Code(err) == "InvalidParameterValue" && (repeated || strings.Contains(err.Error(), "ReceiveRequestAttemptId"))
 }
 

@@ -127,7 +127,7 @@ func (r *recorder) poll(ctx context.Context, size int) ([]types.Message, error) 
 
 	var failure error
 	out, err := retry.Call(ctx, func(context.Context) (out *sqs.ReceiveMessageOutput, _ error) {
-		repeated := failure != nil && !errors.Is(failure, sqswire.ErrAttemptSpent)
+		repeated := failure != nil && !errors.Is(failure, sqswire.ErrAttemptIDRejected)
 		call, cancel := context.WithTimeout(lingering, pollWait+retry.CallTimeout)
 		defer cancel()
 		out, failure = r.client.ReceiveMessage(call, in, func(o *sqs.Options) {
@@ -139,8 +139,8 @@ func (r *recorder) poll(ctx context.Context, size int) ([]types.Message, error) 
 				r.Log.Warnf("An answer from SQS was lost (%s), so some messages may be missed, and stay hidden for up to %v", awserr.Cause(failure), r.hiddenFor())
 			})
 		}
-		if in.ReceiveRequestAttemptId != nil && sqswire.AttemptSpent(failure, repeated) {
-			in.ReceiveRequestAttemptId, failure = new(uuid.NewString()), sqswire.ErrAttemptSpent
+		if in.ReceiveRequestAttemptId != nil && sqswire.AttemptIDRejected(failure, repeated) {
+			in.ReceiveRequestAttemptId, failure = new(uuid.NewString()), sqswire.ErrAttemptIDRejected
 		}
 		return out, failure
 	})

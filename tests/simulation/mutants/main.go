@@ -26,7 +26,7 @@ func mutants() []mutant {
 	return []mutant{
 		{
 			"a dead letter that was not written is committed", "durability",
-			"internal/sink/delivery.go", "if err == nil {\n\t\t\tbreak", "if err == nil || ctx.Err() != nil {\n\t\t\tbreak",
+			"internal/sink/delivery.go", "if err == nil {\n\t\t\td.deadLetters.succeeded()", "if err == nil || ctx.Err() != nil {\n\t\t\td.deadLetters.succeeded()",
 		},
 		{
 			"a FIFO message overtakes one with a bad checksum", "order",
@@ -42,7 +42,7 @@ func mutants() []mutant {
 		},
 		{
 			"a rejected batch is not halved to the end", "dead letters",
-			"internal/sink/delivery.go", "blamed && len(batch.Records) > 1", "blamed && len(batch.Records) > 2",
+			"internal/sink/delivery.go", "rejected && len(batch.Records) > 1", "rejected && len(batch.Records) > 2",
 		},
 		{
 			"the window of messages never fills", "memory",
@@ -50,7 +50,7 @@ func mutants() []mutant {
 		},
 		{
 			"the sink never fills", "memory",
-			"internal/sink/sink.go", "if s.full(s.open) || s.closing.Err() != nil {", "if s.closing.Err() != nil {",
+			"internal/sink/sink.go", "if s.full(s.pending) || s.closing.Err() != nil {", "if s.closing.Err() != nil {",
 		},
 		{
 			"the memory of a broken response is not given back", "drained",
