@@ -25,22 +25,22 @@ func answer(effect check.Effect, code string) callFault {
 // outageFaults can befall any call, and for any length of time.
 func outageFaults() []callFault {
 	return []callFault{
-		answer(check.Passing, "500"), answer(check.Passing, "502"), answer(check.Passing, "503"),
-		answer(check.Passing, "504"), answer(check.Passing, "429"),
-		answer(check.Passing, "RequestThrottled"), answer(check.Passing, "ThrottlingException"),
-		{"lost request", check.Passing, localsqs.Fault{DropRequest: true}},
-		{"lost answer", check.Passing, localsqs.Fault{DropResponse: true}},
-		{"hung request", check.Passing, localsqs.Fault{Hang: true}},
-		{"hung answer", check.Passing, localsqs.Fault{HangResponse: true}},
+		answer(check.Transient, "500"), answer(check.Transient, "502"), answer(check.Transient, "503"),
+		answer(check.Transient, "504"), answer(check.Transient, "429"),
+		answer(check.Transient, "RequestThrottled"), answer(check.Transient, "ThrottlingException"),
+		{"lost request", check.Transient, localsqs.Fault{DropRequest: true}},
+		{"lost answer", check.Transient, localsqs.Fault{DropResponse: true}},
+		{"hung request", check.Transient, localsqs.Fault{Hang: true}},
+		{"hung answer", check.Transient, localsqs.Fault{HangResponse: true}},
 	}
 }
 
 func transientFaults(d random, action string) []callFault {
 	faults := append(outageFaults(),
-		answer(check.Passing, "ExpiredToken"), answer(check.Passing, "ExpiredTokenException"),
-		callFault{"cut answer", check.Passing, localsqs.Fault{CutResponse: true}},
-		callFault{"empty answer", check.Passing, localsqs.Fault{EmptyBody: true}},
-		callFault{"late request", check.Passing, localsqs.Fault{Delay: d.upTo(8 * time.Second)}},
+		answer(check.Transient, "ExpiredToken"), answer(check.Transient, "ExpiredTokenException"),
+		callFault{"cut answer", check.Transient, localsqs.Fault{CutResponse: true}},
+		callFault{"empty answer", check.Transient, localsqs.Fault{EmptyBody: true}},
+		callFault{"late request", check.Transient, localsqs.Fault{Delay: d.upTo(8 * time.Second)}},
 		callFault{name: "late answer", effect: check.Late},
 		callFault{"no Content-Length", check.Unsized, localsqs.Fault{OmitContentLength: true}},
 	)
@@ -48,9 +48,9 @@ func transientFaults(d random, action string) []callFault {
 	case receive:
 		damage := callFault{"bad checksum", check.Damaged, localsqs.Fault{CorruptBody: true, CorruptAt: d.IntN(10)}}
 		ghost := callFault{"poll that outlives its caller", check.Unharmed, localsqs.Fault{OutliveCancel: true}}
-		return append(faults, answer(check.Passing, "KmsThrottled"), answer(check.Passing, "OverLimit"), damage, damage, damage, ghost, ghost)
+		return append(faults, answer(check.Transient, "KmsThrottled"), answer(check.Transient, "OverLimit"), damage, damage, damage, ghost, ghost)
 	case check.Delete, check.Change:
-		entries := callFault{"failed entries", check.Passing, localsqs.Fault{FailEntries: []int{0, d.IntN(10), d.IntN(10)}}}
+		entries := callFault{"failed entries", check.Transient, localsqs.Fault{FailEntries: []int{0, d.IntN(10), d.IntN(10)}}}
 		entries.FailEntries = entries.FailEntries[d.IntN(2):]
 		return append(faults, entries, entries, entries, entries)
 	}
@@ -61,7 +61,7 @@ func transientFaults(d random, action string) []callFault {
 func fatalFaults(action string) []callFault {
 	switch action {
 	case check.Delete:
-		return []callFault{answer(check.Lasting, "AccessDenied"), answer(check.Refused, "QueueDoesNotExist"), answer(check.Refused, "ReceiptHandleIsInvalid")}
+		return []callFault{answer(check.Permanent, "AccessDenied"), answer(check.Refused, "QueueDoesNotExist"), answer(check.Refused, "ReceiptHandleIsInvalid")}
 	case check.Change:
 		return []callFault{answer(check.Refused, "MessageNotInflight"), answer(check.Refused, "InvalidParameterValue")}
 	case receive:
@@ -70,7 +70,7 @@ func fatalFaults(action string) []callFault {
 			"AccessDenied", "QueueDoesNotExist", "InvalidAddress", "InvalidSecurity",
 			"KmsAccessDenied", "KmsDisabled", "KmsNotFound", "KmsInvalidState", "KmsInvalidKeyUsage", "KmsOptInRequired",
 		} {
-			faults = append(faults, answer(check.Lasting, code))
+			faults = append(faults, answer(check.Permanent, code))
 		}
 		return faults
 	}

@@ -23,9 +23,9 @@ type plan struct {
 	machines []machinePlan
 	limits   capacity.Limits
 
-	callFaults  float64       // the share of calls that meet a passing fault
-	fatalFaults float64       // and a lasting one
-	spared      uint64        // a bit for each passing fault that never strikes, so that the others strike often
+	callFaults  float64       // the share of calls that meet a transient fault
+	fatalFaults float64       // and a permanent one
+	spared      uint64        // a bit for each transient fault that never strikes, so that the others strike often
 	deniedFrom  time.Duration // when sqs:ChangeMessageVisibility is taken away for good, if it is
 
 	batchMode          batchMode

@@ -54,7 +54,7 @@ var errStore = errors.New("the store is unavailable")
 func writeFaults(d random) []writeFault {
 	return []writeFault{
 		{name: "failure", err: errStore},
-		{name: "lasting failure", err: sink.Permanent(errStore)},
+		{name: "permanent failure", err: sink.Permanent(errStore)},
 		{name: "Retry-After", err: sink.RetryAfter(errStore, d.upTo(20*time.Second))},
 		{name: "stored but failed", err: errStore, lands: true},
 		{name: "slow", takes: d.upTo(40 * time.Second)},
@@ -111,7 +111,7 @@ func (p *process) write(ctx context.Context, c faultProfile, t batchMode, write 
 		write.Documents[i].Outcome = outcome
 	}
 	write.To, write.Fault = p.now(), chosen.name
-	write.Lasting = sink.IsPermanent(chosen.err) && p.traits.Unproven && !write.DeadLetter
+	write.Permanent = sink.IsPermanent(chosen.err) && p.traits.Unproven && !write.DeadLetter
 	p.history.Writes = append(p.history.Writes, write)
 	if chosen.err == nil && spoiled {
 		return &sink.Rejection{Status: 400, Reason: "some document is poison"}

@@ -34,7 +34,7 @@ func TestClassifiesTheErrorsOfTheSDK(t *testing.T) {
 		server.Close()
 		line := awserr.Explain("ListQueues", "", err)
 		if awserr.Permanent(line) != (hint != "") || !strings.Contains(line.Error(), hint) {
-			t.Errorf("%s: lasting is %v, explained as %q", name, awserr.Permanent(line), line)
+			t.Errorf("%s: permanent is %v, explained as %q", name, awserr.Permanent(line), line)
 		}
 	}
 }

@@ -82,7 +82,7 @@ func TestKeysThatExpireEarlyAreReplaced(t *testing.T) {
 		}))
 	}))
 	if _, err := client.Attributes(t.Context(), url); err == nil || awserr.Permanent(err) {
-		t.Fatalf("got %v, want a passing fault", err)
+		t.Fatalf("got %v, want a transient fault", err)
 	}
 	if _, err := client.Attributes(t.Context(), url); err != nil {
 		t.Fatal(err)
@@ -103,7 +103,7 @@ func TestSignsByTheServersClock(t *testing.T) {
 	defer server.Close()
 	client := newClient(t, queues.Client(func(o *sqs.Options) { o.BaseEndpoint, o.HTTPClient = &server.URL, server.Client() }))
 	if _, err := client.Attributes(t.Context(), url); err == nil || awserr.Permanent(err) {
-		t.Fatalf("got %v, want a passing fault", err)
+		t.Fatalf("got %v, want a transient fault", err)
 	}
 	if _, err := client.Attributes(t.Context(), url); err != nil {
 		t.Fatal(err)

@@ -98,14 +98,14 @@ type Effect uint8
 
 // The effects.
 const (
-	Unharmed Effect = iota
-	Unsized         // the answer came without its length, so it may be read before there is room for it
-	Damaged         // a body in the answer does not match its checksum
-	Late            // the answer was held up
-	Passing         // the call was held up or failed, and may be repeated
-	Refused         // SQS will not take these handles
-	Denied          // visibility may not be changed at all
-	Lasting         // the process should end
+	Unharmed  Effect = iota
+	Unsized          // the answer came without its length, so it may be read before there is room for it
+	Damaged          // a body in the answer does not match its checksum
+	Late             // the answer was held up
+	Transient        // the call was held up or failed, and may be repeated
+	Refused          // SQS will not take these handles
+	Denied           // visibility may not be changed at all
+	Permanent        // the process should end
 )
 
 // An Event is what happened to a message in SQS.
@@ -140,7 +140,7 @@ type Write struct {
 	Process    int
 	DeadLetter bool
 	Fault      string
-	Lasting    bool
+	Permanent  bool
 	Documents  []Document
 }
 

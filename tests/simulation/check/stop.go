@@ -14,20 +14,20 @@ func (ck *checker) ending(p int) {
 	if process.Crashed != 0 {
 		return
 	}
-	stop, lasting := process.Signalled, false
+	stop, permanent := process.Signalled, false
 	for _, c := range ck.Calls {
-		if c.Process == p && c.Effect == Lasting && c.Read != 0 {
-			if lasting = true; stop == 0 || c.Read < stop {
+		if c.Process == p && c.Effect == Permanent && c.Read != 0 {
+			if permanent = true; stop == 0 || c.Read < stop {
 				stop = c.Read
 			}
 		}
 	}
-	lasting = lasting || slices.ContainsFunc(ck.Writes, func(w Write) bool { return w.Process == p && w.Lasting })
+	permanent = permanent || slices.ContainsFunc(ck.Writes, func(w Write) bool { return w.Process == p && w.Permanent })
 	switch {
 	case process.Exited == 0 || stop != 0 && process.Exited-stop > stopLimit:
 		ck.report("stop", nil, "p%d had to stop at %v, and was still running %v later", p, stop, stopLimit)
-	case !lasting && !process.Finite && (process.Signalled == 0 || process.Error != ""):
-		ck.report("patience", nil, "p%d met no lasting fault, and ended at %v with %q", p, process.Exited, process.Error)
+	case !permanent && !process.Finite && (process.Signalled == 0 || process.Error != ""):
+		ck.report("retries", nil, "p%d met no permanent fault, and ended at %v with %q", p, process.Exited, process.Error)
 	}
 }
 

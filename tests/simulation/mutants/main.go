@@ -1,7 +1,7 @@
 // Command mutants shows that the simulation can fail. It puts one bug at a time into the real code, through an
-// overlay that leaves the files as they are, and expects the checker to name the promise that the bug breaks.
+// overlay that leaves the files as they are, and expects the checker to name the guarantee that the bug breaks.
 //
-// Run it from the module's root: go run ./tests/simulation/mutants [PROMISE...]
+// Run it from the module's root: go run ./tests/simulation/mutants [GUARANTEE...]
 package main
 
 import (
@@ -18,8 +18,8 @@ import (
 
 // A mutant replaces a text that occurs once in a file.
 type mutant struct {
-	bug, promise      string
-	file, sound, with string
+	bug, guarantee       string
+	file, original, with string
 }
 
 func mutants() []mutant {
@@ -66,7 +66,7 @@ func mutants() []mutant {
 			"false {\n\t\treturn b.work != nil\n\t}\n\tb.work = p.shared.workspaces.get(b.size)\n\tb.work.reserved, b.work.buffer = 0,",
 		},
 		{
-			"a FIFO message that must wait is released at once", "thrift",
+			"a FIFO message that must wait is released at once", "redelivery",
 			"capture/admit.go", "refusal{after: earlier}", "refusal{}",
 		},
 		{
@@ -78,7 +78,7 @@ func mutants() []mutant {
 			"capture/inflight.go", "s.release(l, refusal{});", "s.remove(l);",
 		},
 		{
-			"KMS throttling ends the capture", "patience",
+			"KMS throttling ends the capture", "retries",
 			"internal/aws/awserr/classify.go", ` || strings.Contains(code, "Throttl")`, "",
 		},
 		{
@@ -91,14 +91,14 @@ func mutants() []mutant {
 func main() {
 	status := 0
 	for _, m := range mutants() {
-		if len(os.Args) > 1 && !slices.Contains(os.Args[1:], m.promise) {
+		if len(os.Args) > 1 && !slices.Contains(os.Args[1:], m.guarantee) {
 			continue
 		}
-		if seeds, err := m.hunt(); err != nil {
+		if seeds, err := m.run(); err != nil {
 			fmt.Printf("FAILED  %s: %v\n", m.bug, err)
 			status = 1
 		} else {
-			fmt.Printf("caught  %s (%s, by %d seeds)\n", m.bug, m.promise, seeds)
+			fmt.Printf("caught  %s (%s, by %d seeds)\n", m.bug, m.guarantee, seeds)
 		}
 	}
 	os.Exit(status)
@@ -110,14 +110,14 @@ func (m mutant) source() ([]byte, error) {
 	if err != nil {
 		return nil, fmt.Errorf("run this from the module's root: %w", err)
 	}
-	if n := bytes.Count(source, []byte(m.sound)); n != 1 {
-		return nil, fmt.Errorf("it no longer applies: %s has %q %d times", m.file, m.sound, n)
+	if n := bytes.Count(source, []byte(m.original)); n != 1 {
+		return nil, fmt.Errorf("it no longer applies: %s has %q %d times", m.file, m.original, n)
 	}
-	return bytes.Replace(source, []byte(m.sound), []byte(m.with), 1), nil
+	return bytes.Replace(source, []byte(m.original), []byte(m.with), 1), nil
 }
 
-// hunt runs seeds on the mutant, and counts those that catch it.
-func (m mutant) hunt() (seeds int, err error) {
+// run runs seeds on the mutant, and counts those that catch it.
+func (m mutant) run() (seeds int, err error) {
 	source, err := m.source()
 	if err != nil {
 		return 0, err
@@ -138,12 +138,12 @@ func (m mutant) hunt() (seeds int, err error) {
 	}
 
 	output, failure := exec.Command("go", "test", "-overlay", overlay, "-vet=off", "./tests/simulation", "-run", "Seeds", "-seeds", "1-1000").CombinedOutput()
-	seeds = len(regexp.MustCompile(`seed \d+ broke the promise of `+m.promise+`:`).FindAll(output, -1))
+	seeds = len(regexp.MustCompile(`seed \d+ violated `+m.guarantee+`:`).FindAll(output, -1))
 	switch {
 	case failure == nil:
 		return 0, errors.New("it survived")
 	case seeds == 0:
-		return 0, fmt.Errorf("no seed blamed %s:\n%.2000s", m.promise, output)
+		return 0, fmt.Errorf("no seed violated %s:\n%.2000s", m.guarantee, output)
 	}
 	return seeds, nil
 }
