@@ -90,12 +90,12 @@ func explainSyntax(text []byte, syntax *json.SyntaxError) error {
 	return fmt.Errorf("it is not JSON: line %d: %w", line, cause)
 }
 
-// ignored has Unmarshal check the syntax, and keep nothing.
+// ignored makes Unmarshal check the syntax without storing the value.
 type ignored struct{}
 
 func (*ignored) UnmarshalJSON([]byte) error { return nil }
 
-// decodeEntries takes valid JSON.
+// decodeEntries expects input that is already known to be valid JSON.
 func decodeEntries(decoder *json.Decoder) ([]Entry, error) {
 	next := func() json.Token {
 		token, _ := decoder.Token()
@@ -166,8 +166,8 @@ func (d *anyFailedData) letter(plugin string) sink.Letter {
 	return l
 }
 
-// documentIn returns the object that a compact value is, or holds as a string.
-// Anything else goes under "body", as a message's body would.
+// documentIn returns value if it is a JSON object, or the object inside it if it is a string of JSON. Any other
+// value is wrapped as {"body":value}.
 func documentIn(value json.RawMessage) []byte {
 	var text string
 	switch {

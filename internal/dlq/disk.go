@@ -19,7 +19,7 @@ import (
 // disk is the store whose keys are paths.
 type disk struct{}
 
-// A diskError is a failure to write, which lasts until an operator acts.
+// A diskError is a write failure. It is treated as permanent.
 type diskError struct{ error }
 
 func (e diskError) Error() string {
@@ -30,9 +30,9 @@ func (e diskError) Unwrap() error { return e.error }
 
 // Check makes the folder, and proves that a file can be stored in it.
 func (disk) Check(_ context.Context, prefix string) error {
-	draft, err := writeDraft(filepath.Dir(prefix), []byte("[]"))
+	temp, err := writeTemp(filepath.Dir(prefix), []byte("[]"))
 	if err == nil {
-		err = os.Remove(draft)
+		err = os.Remove(temp)
 	}
 	if err != nil {
 		return diskError{err}
@@ -40,43 +40,43 @@ func (disk) Check(_ context.Context, prefix string) error {
 	return nil
 }
 
-// Put stores a file durably. It has its name only once it is whole.
+// Put stores a file durably and atomically, by renaming a temporary file.
 func (disk) Put(_ context.Context, path, _ string, content []byte) error {
 	folder := filepath.Dir(path)
-	draft, err := writeDraft(folder, content)
+	temp, err := writeTemp(folder, content)
 	if err != nil {
 		return diskError{err}
 	}
-	if err = os.Rename(draft, path); err == nil {
+	if err = os.Rename(temp, path); err == nil {
 		err = sink.SyncFolder(folder)
 	}
 	if err != nil {
-		_ = os.Remove(draft) // gone already, unless the rename failed
+		_ = os.Remove(temp) // gone already, unless the rename failed
 		return diskError{err}
 	}
 	return nil
 }
 
-// writeDraft writes and syncs a hidden file, and returns its path.
-func writeDraft(folder string, content []byte) (string, error) {
+// writeTemp writes and syncs a hidden file, and returns its path.
+func writeTemp(folder string, content []byte) (string, error) {
 	if err := sink.MakeFolder(folder); err != nil {
 		return "", err
 	}
-	draft, err := os.OpenFile(filepath.Join(folder, ".dlq-"+rand.Text()+".tmp"), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+	temp, err := os.OpenFile(filepath.Join(folder, ".dlq-"+rand.Text()+".tmp"), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
 	if err != nil {
 		return "", err
 	}
-	_, err = draft.Write(content)
-	if err = cmp.Or(err, draft.Sync(), draft.Close()); err != nil {
-		_ = os.Remove(draft.Name()) // no reader looks at a draft
+	_, err = temp.Write(content)
+	if err = cmp.Or(err, temp.Sync(), temp.Close()); err != nil {
+		_ = os.Remove(temp.Name()) // readers skip temporary files
 	}
-	return draft.Name(), err
+	return temp.Name(), err
 }
 
 // List yields the files in and beneath the folder in which prefix ends.
 func (disk) List(ctx context.Context, prefix string) iter.Seq2[bucket.Object, error] {
 	return func(yield func(bucket.Object, error) bool) {
-		// The final separator has a link to the folder followed.
+		// The trailing slash makes WalkDir follow a symlink to the folder.
 		root := filepath.Dir(prefix) + "/"
 		_ = filepath.WalkDir(root, func(path string, entry fs.DirEntry, err error) error {
 			if err == nil && entry.IsDir() {

@@ -10,7 +10,7 @@ import (
 	"source-sqs/internal/sink"
 )
 
-// wrapperKey is the one key of the form that Data Prepper really writes, and that form's name.
+// wrapperKey is the only key of the object that Data Prepper writes. It is also the name of that format.
 const wrapperKey = "dlqObjects"
 
 // An envelope is an entry of a file, with the failedData of some kind of destination.
@@ -35,7 +35,7 @@ type failedData struct {
 	Original *original       `json:"original,omitempty"`
 }
 
-// An original is an SQS message, as it is to be sent on.
+// An original is the SQS message to forward on replay.
 type original struct {
 	Body       value       `json:"body"`
 	Attributes []attribute `json:"attributes,omitempty"`
@@ -48,7 +48,7 @@ type attribute struct {
 	value
 }
 
-// A value is text, or else bytes that a JSON string would spoil.
+// A value holds text as a string, and binary data or invalid UTF-8 as base64.
 type value struct {
 	Text  string `json:"stringValue,omitempty"`
 	Bytes []byte `json:"binaryValue,omitempty"`
@@ -95,7 +95,6 @@ func failedDataOf(l sink.Letter) failedData {
 	return data
 }
 
-// encode returns a file's content.
 func encode(letters []sink.Letter, pipeline string, now time.Time, wrapped bool) ([]byte, error) {
 	timestamp := now.UTC().Format("2006-01-02T15:04:05.000Z")
 	entries := make([]envelope[failedData], len(letters))

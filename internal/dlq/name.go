@@ -20,7 +20,7 @@ var (
 	letterFile = regexp.MustCompile(`(?i)^dlq-v\d+-.*(\.json|-[0-9a-f]{12})$`)
 	// archiveFile matches the names that the file and S3 sinks give.
 	archiveFile = regexp.MustCompile(`\.jsonl(\.gz)?(\.unfinished)?$`)
-	// instantInName finds the time of writing, whatever has become of its colons.
+	// instantInName matches the timestamp in a file name, even if its colons were replaced.
 	instantInName = regexp.MustCompile(`-(\d{4}-\d\d-\d\dT\d\d)\D(\d\d)\D(\d\d(?:\.\d+)?Z)-[0-9a-f]{8}-`)
 )
 

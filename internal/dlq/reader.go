@@ -34,7 +34,7 @@ type File struct {
 // Name returns the file's name, without its folder or prefix.
 func (f File) Name() string { return path.Base(f.object.Key) }
 
-// NewReader makes no call. For file:PATH the account may be zero.
+// NewReader does no I/O. For file:PATH the account may be zero.
 func NewReader(account connect.Account, c config.DLQ) (*Reader, error) {
 	place, err := locate(account, c)
 	if err != nil {
@@ -71,7 +71,7 @@ func (r *Reader) Files(ctx context.Context) ([]File, error) {
 	return files, failure
 }
 
-// hidden reports whether a key is that of a dot file, such as a draft, or marks a folder in a bucket.
+// hidden reports whether a key is that of a dot file, such as a temporary file, or marks a folder in a bucket.
 func hidden(key string) bool {
 	_, name := path.Split(key)
 	return name == "" || name[0] == '.'
@@ -99,7 +99,7 @@ func (r *Reader) oneFile() (bucket.Object, bool) {
 	return bucket.Object{Key: r.path, Size: info.Size(), Modified: info.ModTime()}, true
 }
 
-// file trusts the time in the name first, since copying or editing a file changes the other.
+// file prefers the time in the name, since copying or editing a file changes its modification time.
 func (r *Reader) file(object bucket.Object) File {
 	written, named := writtenAt(path.Base(object.Key))
 	if !named {

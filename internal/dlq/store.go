@@ -16,7 +16,7 @@ import (
 	"source-sqs/internal/sink/sinkurl"
 )
 
-// A store is a [bucket.Bucket], or the disk in the same terms.
+// A store is a [bucket.Bucket], or the local disk behind the same interface.
 type store interface {
 	Check(ctx context.Context, prefix string) error
 	Put(ctx context.Context, key, contentType string, content []byte) error

@@ -8,11 +8,11 @@ type Walk struct {
 	Report func(error)
 
 	Files      []File
-	Unlisted   error // why there may be more files
+	Unlisted   error // the listing's error, if Files may be incomplete
 	Unreadable int   // files that Each has passed over
 }
 
-// Walk lists the files. It fails only if it finds none, and cannot tell that there are none.
+// Walk lists the files. It fails only if the listing failed before any file was found.
 func (r *Reader) Walk(ctx context.Context, report func(error)) (*Walk, error) {
 	files, err := r.Files(ctx)
 	if len(files) == 0 && err != nil {

@@ -42,7 +42,7 @@ func (s *Summary[T]) add(value T) {
 	s.Count, s.Sum, s.Max = s.Count+1, s.Sum+value, max(s.Max, value)
 }
 
-// NewWriter makes no call and no folder. For file:DIR the account may be zero.
+// NewWriter does no I/O. For file:DIR the account may be zero.
 func NewWriter(account connect.Account, c config.DLQ, pipeline string) (*Writer, error) {
 	place, err := locate(account, c)
 	if err != nil {
@@ -51,7 +51,7 @@ func NewWriter(account connect.Account, c config.DLQ, pipeline string) (*Writer,
 	return &Writer{place: place, pipeline: pipeline, wrapped: c.Format == wrapperKey}, nil
 }
 
-// Check finds what it can of the faults that would stop a write, and leaves no file.
+// Check looks for problems that would make a write fail, and leaves no file behind.
 // It needs no permission on a bucket, and so cannot prove that writing is allowed.
 func (w *Writer) Check(ctx context.Context) error {
 	return w.store.Check(ctx, w.prefix.Fixed())

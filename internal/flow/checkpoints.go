@@ -9,7 +9,7 @@ import (
 )
 
 // checkpoints holds the receipts of each checkpoint that Flow has yet to
-// acknowledge. Flow acknowledges by count, so their order is all that names them.
+// acknowledge. Acknowledgements carry only a count, so checkpoints are matched by order.
 type checkpoints struct {
 	mu       sync.Mutex
 	receipts [][]capture.Receipt // oldest first

@@ -39,7 +39,7 @@ func newCodec(name string, in io.Reader) (codec, error) {
 	case "proto":
 		return protoCodec{buffered}, nil
 	case "":
-		// A length may begin with '{', but its last byte is lower than any in JSON text.
+		// A length prefix may begin with '{', but its last byte is below '\t', which no byte of JSON text is.
 		head, err := buffered.Peek(lengthSize)
 		switch {
 		case err != nil && !errors.Is(err, io.EOF):

@@ -56,7 +56,7 @@ func (c protoCodec) readFrame() ([]byte, error) {
 	if size > maxRequestSize {
 		return nil, errTooLarge
 	}
-	// Memory follows the bytes that arrive, not the length that was claimed.
+	// Read incrementally, so that a false length cannot cause a large allocation.
 	message, err := io.ReadAll(io.LimitReader(c.in, size))
 	if err == nil && int64(len(message)) < size {
 		err = io.ErrUnexpectedEOF

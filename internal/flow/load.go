@@ -15,30 +15,30 @@ import (
 	"source-sqs/spec"
 )
 
-// maxBindingMistakes is about as many as fit the 2,048 bytes of an error that Flow shows.
-const maxBindingMistakes = 10
+// maxBindingProblems is about as many as fit the 2,048 bytes of an error that Flow shows.
+const maxBindingProblems = 10
 
-// load reads a capture's configuration, and reports the endpoint's mistakes and the bindings' together.
+// load reads a capture's configuration, and reports the endpoint's problems and the bindings' together.
 func (c *captureSpec) load(log logrus.FieldLogger) (*sqs.Client, capture.Options, error) {
-	var mistakes []string
+	var problems []string
 	endpoint, err := spec.ParseEndpoint(c.Config)
 	if err != nil {
-		mistakes = append(mistakes, err.Error())
+		problems = append(problems, err.Error())
 	}
 	var bindings []spec.Binding
-	for i := 0; i < len(c.Bindings) && len(mistakes) < maxBindingMistakes; i++ {
+	for i := 0; i < len(c.Bindings) && len(problems) < maxBindingProblems; i++ {
 		binding, err := spec.ParseBinding(c.Bindings[i].ResourceConfig)
 		if err != nil {
-			mistakes = append(mistakes, fmt.Sprintf("bindings[%d]: %v", i, err))
+			problems = append(problems, fmt.Sprintf("bindings[%d]: %v", i, err))
 		}
 		bindings = append(bindings, binding)
 	}
 	streams, err := dsm.Configure(endpoint.DataStreams, os.Getenv)
 	if err != nil {
-		mistakes = append(mistakes, err.Error())
+		problems = append(problems, err.Error())
 	}
-	if len(mistakes) > 0 {
-		return nil, capture.Options{}, errors.New(strings.Join(mistakes, "; "))
+	if len(problems) > 0 {
+		return nil, capture.Options{}, errors.New(strings.Join(problems, "; "))
 	}
 	streams.Log = log
 	aws, err := connect.Static(endpoint)

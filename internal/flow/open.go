@@ -23,7 +23,7 @@ func (s *server) open(ctx context.Context, spec *captureSpec) error {
 	session.LogWrites(s.Log, "flow")
 
 	if len(options.Bindings) == 0 {
-		// Flow would only start the process again.
+		// Flow would restart the process if it exited, so wait.
 		statusLog(s.Log).Info("Idle: no binding is enabled")
 		select {
 		case <-session.Done():

@@ -10,7 +10,7 @@ import (
 	"github.com/sirupsen/logrus"
 )
 
-// Options say where a conversation with Flow takes place.
+// Options configure [Serve].
 type Options struct {
 	In  io.Reader
 	Out io.Writer

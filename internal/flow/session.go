@@ -90,8 +90,8 @@ func (s *session) Close(ctx context.Context) error {
 	return s.failure()
 }
 
-// failure returns what went wrong. A broken output is no failure once the
-// runtime has asked for a stop, in either of its two ways.
+// failure returns the session's error. A write error is ignored once the runtime has asked for a stop, by closing
+// the input or with a signal.
 func (s *session) failure() error {
 	if err := context.Cause(s.input); err != nil {
 		return ignoreEOF(err)

@@ -25,7 +25,7 @@ type Batch struct {
 	ID   uuid.UUID
 	Time time.Time
 
-	buffer []byte // that the records' lines lie in
+	buffer []byte // backs every record's Document
 }
 
 // Lines returns the documents as JSON Lines, usually without a copy.
@@ -58,8 +58,8 @@ type Record struct {
 	Group    string // the FIFO message group, or empty
 	Document []byte // one compact JSON object, with no newline
 
-	// Message is the original, and Attributes are those to send it on with, which
-	// carry its pathway. Both are set only for a destination that Forwards.
+	// Message is the original message. Attributes are the ones to forward it with, including the Data Streams pathway.
+	// Both are set only if [Traits.Forwards] is.
 	Message    *document.Message
 	Attributes []document.Attribute
 
@@ -71,7 +71,7 @@ type Record struct {
 	retries    int
 }
 
-// Fail says that the record was not stored, though its neighbours may be.
+// Fail marks the record as not stored. Other records of the batch may still be stored.
 // Unless err is a [*Rejection], the record is written again.
 func (r *Record) Fail(err error) { r.failure = err }
 

@@ -19,8 +19,8 @@ const (
 	defaultWriteTimeout = time.Minute
 	// minGatewayTimeout tells a gateway that waited for a slow write from one that reports an outage.
 	minGatewayTimeout = 10 * time.Second
-	// longestPause caps what a destination may ask for with RetryAfter.
-	longestPause = 15 * time.Minute
+	// maxRetryAfter caps what a destination may ask for with RetryAfter.
+	maxRetryAfter = 15 * time.Minute
 
 	wroteDocuments = "Finished a write"
 	wroteLetters   = "Finished a write of dead letters"
@@ -111,7 +111,7 @@ func (d *delivery) writeWithRetries(ctx context.Context, batch *Batch) (overLimi
 		d.documents.failed(failure)
 		d.deadLetter()
 		// Wait even if no record has retries left, or an outage would reject a backlog at full speed.
-		attempt.WaitAtLeast(min(RetryDelay(failure), longestPause))
+		attempt.WaitAtLeast(min(RetryDelay(failure), maxRetryAfter))
 		split = timedOut && len(batch.Records) > 1
 	}
 	return false
@@ -208,8 +208,8 @@ func (d *delivery) asTimeout(write context.Context, err error, batch *Batch, too
 	return nil
 }
 
-// settle acts on the outcome of an attempt. It returns the records to write
-// again, and a failure that was not a document's, if there was one.
+// settle commits or rejects each record after an attempt. It returns the records to retry, and an error other than
+// a rejection, if there was one.
 func (d *delivery) settle(records []*Record, checkpoints []dsm.Checkpoint) (again []*Record, failure error) {
 	stored, anyStored := checkpoints[:0], slices.ContainsFunc(records, (*Record).stored)
 	if anyStored {
@@ -233,7 +233,7 @@ func (d *delivery) settle(records []*Record, checkpoints []dsm.Checkpoint) (agai
 		case rejected:
 			again = append(again, r)
 		case limit != nil && r.retries >= *limit:
-			r.failure = givenUp(*limit, r.failure)
+			r.failure = retriesExhausted(*limit, r.failure)
 			d.reject(r)
 		default:
 			r.retries++
@@ -259,7 +259,7 @@ func (d *delivery) reject(r *Record) {
 }
 
 // deadLetter writes the dead letters that are due, and only then commits their messages.
-// It goes on after writes to the destination have ended, so that no letter is left half done.
+// It keeps running after writes to the destination have stopped, until the Sink itself stops.
 func (d *delivery) deadLetter() {
 	for size := len(d.letters); len(d.letters) > 0; d.letters = d.letters[size:] {
 		if size = d.writeLetters(d.stopped, d.letters[:min(size, len(d.letters))]); size == 0 {
@@ -269,7 +269,7 @@ func (d *delivery) deadLetter() {
 	}
 }
 
-// writeLetters writes the records' letters or, if that times out, only the first of them.
+// writeLetters writes the records as dead letters, with retries. Each timeout halves the number that it tries.
 // It returns how many it wrote, which is none only if ctx has ended.
 func (d *delivery) writeLetters(ctx context.Context, records []*Record) int {
 	letters := make([]Letter, len(records))

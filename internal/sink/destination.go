@@ -1,6 +1,5 @@
-// Package sink batches, retries and dead-letters documents, once, for every
-// destination. A destination only writes a batch and says what became of each
-// record; each has a package of its own beneath this one.
+// Package sink implements batching, retries and dead-lettering for all destinations. A destination only writes a
+// batch and reports the result of each record. Each destination is in a subpackage.
 package sink
 
 import (
@@ -12,10 +11,10 @@ import (
 type Destination interface {
 	Traits() Traits
 
-	// Check finds what it can of the faults that would stop a write, and stores nothing.
+	// Check looks for problems that would make a write fail. It stores nothing.
 	Check(ctx context.Context) error
 
-	// Write makes one attempt, and keeps nothing of the batch. Nil means that
+	// Write makes one attempt, and must not retain the batch. Nil means that
 	// every record is durable, except those on which it called [Record.Fail].
 	//
 	// A [*Rejection] means that nothing was stored and some record is the cause:
@@ -27,7 +26,7 @@ type Destination interface {
 	Close() error
 }
 
-// Traits say how a destination is to be fed.
+// Traits describe a destination's batch sizes, concurrency and capabilities.
 type Traits struct {
 	// Kind and Target name it in Data Streams and in dead letters: "s3" and the bucket, say.
 	Kind, Target string
@@ -38,7 +37,7 @@ type Traits struct {
 	FlushAge                 time.Duration
 
 	// MaxRecords and MaxBytes, where set, are limits that no batch passes,
-	// except that a larger record travels alone.
+	// except that a larger record is sent in a batch of its own.
 	MaxRecords, MaxBytes int
 
 	// Writers is how many calls of Write may overlap.
@@ -52,6 +51,6 @@ type Traits struct {
 	Forwards bool
 
 	// Unproven is set if Check cannot tell whether writes are allowed. A permanent
-	// failure before the first success then ends the capture, as one of Check would.
+	// failure before the first success then ends the capture, as a failed Check would.
 	Unproven bool
 }

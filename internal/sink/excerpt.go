@@ -68,7 +68,7 @@ func looksEncoded(w string) bool {
 		len(w) > maxCodeLength && strings.ContainsFunc(w, unicode.IsDigit)
 }
 
-// occursIn takes contents in lower case.
+// occursIn reports whether the word w occurs in contents, which must be in lower case.
 func occursIn(contents []byte, w string) bool {
 	wanted := []byte(strings.ToLower(w))
 	if len(wanted) >= minFragment {

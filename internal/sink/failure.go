@@ -9,7 +9,7 @@ import (
 	"time"
 )
 
-// A Rejection is the fault of a document: no retry of it would succeed.
+// A Rejection is a permanent failure caused by the document itself.
 type Rejection struct { //nolint:errname // It is an outcome, and has the name that the manual gives it.
 	Status int    // HTTP's, or 0 if there was none
 	Type   string // the destination's name for the error, if it has one
@@ -28,15 +28,15 @@ func (r *Rejection) Error() string {
 	return cmp.Or(strings.Join(parts, ": "), "the sink rejected it")
 }
 
-// of returns a copy whose Error includes as much of the reason as does not repeat the document.
+// of returns a copy whose Error includes the reason, with the document's content redacted.
 func (r *Rejection) of(document []byte) *Rejection {
 	described := *r
 	described.excerpt = Excerpt(r.Reason, document)
 	return &described
 }
 
-// givenUp is the rejection of a record that failed on each of its retries.
-func givenUp(retries int, failure error) *Rejection {
+// retriesExhausted is the rejection of a record that failed on each of its retries.
+func retriesExhausted(retries int, failure error) *Rejection {
 	text := fmt.Sprintf("max_retries (%d) is used up: %v", retries, failure)
 	rejection := &Rejection{Reason: text, excerpt: text}
 	if answered, ok := errors.AsType[answerError](failure); ok && !strings.Contains(text, answered.answer) {
@@ -65,30 +65,30 @@ func (e gatewayTimeoutError) Unwrap() error { return e.error }
 
 // Permanent marks a failure that an operator must fix, such as a wrong password
 // or a missing bucket. Its text should say how.
-func Permanent(err error) error { return lastingError{err} }
+func Permanent(err error) error { return permanentError{err} }
 
 // IsPermanent reports whether err was marked by [Permanent].
 func IsPermanent(err error) bool {
-	_, ok := errors.AsType[lastingError](err)
+	_, ok := errors.AsType[permanentError](err)
 	return ok
 }
 
-type lastingError struct{ error }
+type permanentError struct{ error }
 
-func (e lastingError) Unwrap() error { return e.error }
+func (e permanentError) Unwrap() error { return e.error }
 
 // RetryAfter marks a failure after which the destination asked for a pause.
-func RetryAfter(err error, pause time.Duration) error { return pauseError{err, pause} }
+func RetryAfter(err error, pause time.Duration) error { return retryAfterError{err, pause} }
 
 // RetryDelay returns the pause that [RetryAfter] put on err, or zero.
 func RetryDelay(err error) time.Duration {
-	asked, _ := errors.AsType[pauseError](err)
+	asked, _ := errors.AsType[retryAfterError](err)
 	return asked.pause
 }
 
-type pauseError struct {
+type retryAfterError struct {
 	error
 	pause time.Duration
 }
 
-func (e pauseError) Unwrap() error { return e.error }
+func (e retryAfterError) Unwrap() error { return e.error }

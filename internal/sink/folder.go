@@ -8,7 +8,7 @@ import (
 	"syscall"
 )
 
-// MakeFolder is os.MkdirAll, but what it makes outlasts a power cut.
+// MakeFolder is os.MkdirAll, but also syncs the new folders so that they survive a power failure.
 func MakeFolder(dir string) error {
 	existing := dir
 	for filepath.Dir(existing) != existing {
@@ -36,7 +36,7 @@ func SyncFolder(dir string) error {
 	defer func() { _ = folder.Close() }()
 	err = folder.Sync()
 	if errors.Is(err, syscall.EINVAL) || errors.Is(err, errors.ErrUnsupported) {
-		return nil // as on network shares, whose servers see to it
+		return nil // some network file systems cannot sync a folder
 	}
 	return err
 }

@@ -12,7 +12,7 @@ type Compressor struct {
 	packed bytes.Buffer
 }
 
-// Compress returns plain as one gzip member, which holds until the next call.
+// Compress returns plain as one gzip member. The result is valid until the next call.
 func (b *Compressor) Compress(plain []byte) []byte {
 	if b.writer == nil {
 		b.writer, _ = gzip.NewWriterLevel(nil, gzip.BestSpeed) // fails only for an unknown level

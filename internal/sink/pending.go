@@ -51,7 +51,8 @@ func (l *pendingBatch) addOne(item *capture.Item, keepMessage bool) {
 	l.records = append(l.records, record)
 }
 
-// seal returns the records, whose documents can be pointed at now that the lines no longer move.
+// seal sets each record's Document and returns the records. Nothing may be added afterwards, since that could
+// reallocate lines.
 func (l *pendingBatch) seal() []*Record {
 	records := make([]*Record, len(l.records))
 	for i := range l.records {

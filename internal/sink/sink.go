@@ -26,8 +26,8 @@ const (
 	// maxWritingBytes bounds the batches that writers hold. A larger one is written alone.
 	maxWritingBytes = 24 << 20
 
-	// lastWrites is how long Close waits for writers whose calls it has cancelled.
-	lastWrites = 200 * time.Millisecond
+	// closeGrace is how long Close waits for writers whose calls it has cancelled.
+	closeGrace = 200 * time.Millisecond
 
 	cannotWriteDocuments = "Cannot write documents; retrying"
 )
@@ -40,7 +40,7 @@ type DeadLetters interface {
 
 // Options are what all destinations share. The zero value is usable.
 type Options struct {
-	// DeadLetters, if nil, has rejected documents declined.
+	// DeadLetters stores rejected documents. If it is nil, they are declined and stay in their queue.
 	DeadLetters DeadLetters
 	// MaxRetries is how often a record is written again before it counts as rejected. Nil is no limit.
 	MaxRetries *int
@@ -168,7 +168,7 @@ func (s *Sink) Flush() {
 }
 
 // dispatch hands each batch that is due to a writer. While none is free the pending
-// batch goes on filling, so batches grow with the work and then hold up receiving.
+// batch keeps filling, so batches grow under load, and a full one blocks Write.
 func (s *Sink) dispatch() {
 	var writers sync.WaitGroup
 	defer close(s.finished)
@@ -243,7 +243,7 @@ func (s *Sink) Close(ctx context.Context) error {
 	select {
 	case <-s.finished:
 		return errors.Join(failure, s.destination.Close())
-	case <-time.After(lastWrites):
+	case <-time.After(closeGrace):
 		return failure // a write hangs; what it leaves is no worse than after a crash
 	}
 }

@@ -45,8 +45,8 @@ func (s *streak) anyAccepted() bool {
 	return s.accepted
 }
 
-// allow counts a rejected record, and reports whether the rejection stands.
-// If it does not, the sink is the likelier cause, and the record is to be written again.
+// allow counts a rejected record, and reports whether to treat it as rejected. If not, the destination is probably
+// at fault, and the record is retried.
 func (s *streak) allow(r *Record) bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()

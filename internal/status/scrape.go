@@ -2,8 +2,8 @@ package status
 
 import "github.com/prometheus/client_golang/prometheus"
 
-// A collector reports its metrics afresh at each scrape. It describes none
-// beforehand, because some appear only once there is something to tell.
+// A collector computes its metrics at each scrape. It is an unchecked collector, because some metrics appear only
+// once they have a value.
 type collector func(scrape)
 
 func (collector) Describe(chan<- *prometheus.Desc) {}

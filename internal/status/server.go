@@ -76,7 +76,7 @@ func (s *Server) Close() { _ = s.http.Close() }
 // live does not check SQS or the sink, since a restart would fix neither.
 func live(w http.ResponseWriter, _ *http.Request) { _, _ = fmt.Fprintln(w, "ok") }
 
-// ready answers in fixed words: a sink's error is for the log, not for whoever can reach the port.
+// ready responds with fixed text, so that a sink's error is not exposed on the port.
 func (s *Server) ready(w http.ResponseWriter, r *http.Request) {
 	var snapshot Snapshot
 	if take := s.snapshot.Load(); take != nil {

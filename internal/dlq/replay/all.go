@@ -8,7 +8,7 @@ import (
 	"source-sqs/internal/dlq"
 )
 
-// Totals say how far a replay came.
+// Totals count what a replay has done so far.
 type Totals struct {
 	Files      int `json:"files"`
 	Stored     int `json:"stored"`
@@ -46,7 +46,7 @@ func (r *Replay) All(ctx context.Context, walk *dlq.Walk, remove bool) (totals T
 		if err == nil && remove && result.Stored == len(entries) {
 			replayed = append(replayed, file)
 		}
-		// Once an ID may collide, files wait for the end: without them, the next run would miss the collision.
+		// Once IDs can collide, keep the files until the end, so that a rerun still detects the collision.
 		if len(r.indexOf) == 0 {
 			removeReplayed()
 		}

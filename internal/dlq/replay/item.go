@@ -32,9 +32,9 @@ func originOf(doc []byte) origin {
 	return o
 }
 
-// itemOf returns a letter as its sink first saw it, and so with the same ID. One
-// that had none gets an ID that is the same on every replay. An ID that
-// another program chose may be shared by several letters, so only an index keeps it.
+// itemOf rebuilds the item that the sink was first given, with the same ID. A letter without an ID gets one that
+// is the same on every replay. An ID chosen by another program may not be unique, so it is used only if keepID is
+// set.
 func itemOf(entry dlq.Entry, fileName string, position int, keepID bool) capture.Item {
 	message := cmp.Or(entry.Original, &document.Message{Body: entry.Document})
 	from := originOf(entry.Document)

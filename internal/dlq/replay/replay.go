@@ -32,7 +32,7 @@ type Replay struct {
 	sink    capture.Sink
 	blocked fifo.Blocked // groups of which a letter was refused, in any file
 
-	// indexOf has the index that each of another program's IDs came from. It is nil unless the sink is an index.
+	// indexOf maps each ID chosen by another program to its original index. It is nil unless the sink is an index.
 	indexOf map[string]string
 }
 
@@ -57,7 +57,8 @@ func New(sink capture.Sink, isIndex bool) *Replay {
 	return r
 }
 
-// File returns once each entry is durable or refused. After an error, the rest are in doubt.
+// File replays the entries, and returns once each is stored or rejected. After an error, those not in the Result
+// may or may not be stored.
 func (r *Replay) File(ctx context.Context, name string, entries []dlq.Entry) (Result, error) {
 	var result Result
 	for next := 0; next < len(entries); {

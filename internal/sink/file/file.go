@@ -2,7 +2,7 @@
 //
 // A process appends to one unfinished file, which it keeps locked, and renames
 // it when it is large or old enough. An unfinished file that nobody has locked
-// was left by a dead process, and whoever finds it finishes it.
+// was left by a process that crashed, and the next process to find it finishes it.
 package file
 
 import (
@@ -30,7 +30,7 @@ const (
 
 	// rollRetry is the wait before another try at finishing an idle file.
 	rollRetry = 5 * time.Second
-	// sweepInterval is the least time between two searches for what the dead have left.
+	// sweepInterval is the minimum time between scans for files left by crashed processes.
 	sweepInterval = time.Minute
 )
 
@@ -83,7 +83,7 @@ func (f *folder) Check(context.Context) error {
 	if err != nil {
 		return f.explain(err)
 	}
-	// Should we die here, half a line is swept away like any other.
+	// After a crash here, recovery removes the partial line as usual.
 	err = probe.append([]byte("{"))
 	return f.explain(cmp.Or(err, probe.remove(), probe.file.Close()))
 }
@@ -127,12 +127,12 @@ func (f *folder) append(data []byte) error {
 	}
 	err := f.open.append(data)
 	if err != nil {
-		_ = f.roll() // takes the failed write back; if it cannot, the next append tries again first
+		_ = f.roll() // truncates the failed write; if that fails, the next append retries it first
 	}
 	return err
 }
 
-// create starts a file whose name sorts after all that the folder is known to have.
+// create starts a file whose name sorts after every known file in the folder.
 func (f *folder) create() (*segment, error) {
 	if err := sink.MakeFolder(f.dir); err != nil {
 		return nil, err
@@ -169,10 +169,10 @@ func (f *folder) roll() error {
 	s.sealed = true
 	if !s.intact() {
 		f.log.Warnf("%s was moved, removed or changed by another program; take only files that end in %s", s.path, f.names.extension)
-		_ = s.takeBack() // so that, wherever it is now, it does not repeat the retry
+		_ = s.rollBack() // so that the moved file does not hold a duplicate of the retried batch
 		_ = f.release()
 		f.recoverFile(s.path)
-		f.sweptAt = time.Time{} // if its volume is away, it comes back with the folder
+		f.sweptAt = time.Time{} // scan again, in case the volume was unmounted and the file reappears
 		return nil
 	}
 	if err := s.finish(); err != nil {
@@ -188,7 +188,7 @@ func (f *folder) release() error {
 	return s.file.Close()
 }
 
-// explain adds the hint, and marks what will not pass by itself.
+// explain adds a hint to err, and marks it as permanent if it is.
 func (f *folder) explain(err error) error {
 	switch {
 	case err == nil:

@@ -25,7 +25,7 @@ func openLocked(path string, create bool) (*os.File, error) {
 	}
 	_ = file.Close()
 	if errors.Is(err, unix.EWOULDBLOCK) {
-		return nil, errTaken
+		return nil, errLocked
 	}
 	if create {
 		_ = os.Remove(path)

@@ -23,7 +23,7 @@ func openLocked(path string, create bool) (*os.File, error) {
 		windows.FILE_SHARE_READ|windows.FILE_SHARE_DELETE, nil, disposition, windows.FILE_ATTRIBUTE_NORMAL, 0)
 	switch {
 	case errors.Is(err, windows.ERROR_SHARING_VIOLATION):
-		return nil, errTaken
+		return nil, errLocked
 	case err != nil:
 		return nil, &fs.PathError{Op: "open", Path: path, Err: err}
 	}

@@ -34,7 +34,7 @@ type namer struct {
 	latest    time.Time
 }
 
-// follow has later names sort after one of this time.
+// follow makes later names sort after a name with time t.
 func (n *namer) follow(t time.Time) {
 	if t.After(n.latest) {
 		n.latest = t

@@ -14,7 +14,7 @@ import (
 	"source-sqs/internal/sink"
 )
 
-// sweep finishes the files of dead processes, and has our names follow all that are there.
+// sweep finishes the files left by crashed processes, and makes new names sort after the existing ones.
 func (f *folder) sweep() error {
 	entries, err := os.ReadDir(f.dir)
 	if err != nil {
@@ -33,10 +33,10 @@ func (f *folder) sweep() error {
 	return nil
 }
 
-// recoverFile finishes a file unless a live process has it. A failure loses nothing, and so stops nothing.
+// recoverFile finishes a file unless another process has locked it. A failure loses no data, so it is only logged.
 func (f *folder) recoverFile(path string) {
 	s, err := claim(path, false)
-	if errors.Is(err, errTaken) || errors.Is(err, fs.ErrNotExist) {
+	if errors.Is(err, errLocked) || errors.Is(err, fs.ErrNotExist) {
 		return
 	}
 	if err == nil {
@@ -77,8 +77,8 @@ func (f *folder) repair(s *segment) error {
 	return nil
 }
 
-// copyTail keeps what is about to be cut off, in case the damage is a failing
-// disk's and committed lines lie beyond it.
+// copyTail saves the bytes that are about to be truncated, in case a disk error damaged the file and committed
+// lines follow the damage.
 func (s *segment) copyTail(path string) error {
 	aside, err := os.Create(path)
 	if err != nil {

@@ -33,7 +33,7 @@ func scanLines(file io.Reader) (valid int64, damaged bool, err error) {
 
 // scanMembers is scanLines for gzip members.
 func scanMembers(file io.Reader) (valid int64, damaged bool, err error) {
-	source := &meter{Reader: file}
+	source := &countingReader{Reader: file}
 	buffered := bufio.NewReaderSize(source, scanBuffer) // from which gzip reads no further than it must
 	for member := new(gzip.Reader); ; {
 		err := member.Reset(buffered)
@@ -51,14 +51,14 @@ func scanMembers(file io.Reader) (valid int64, damaged bool, err error) {
 	}
 }
 
-// A meter counts what is read, and tells a failure to read from a fault in what was read.
-type meter struct {
+// A countingReader counts the bytes read and records I/O errors, to tell those from corrupt data.
+type countingReader struct {
 	io.Reader
 	count   int64
 	failure error
 }
 
-func (m *meter) Read(p []byte) (int, error) {
+func (m *countingReader) Read(p []byte) (int, error) {
 	n, err := m.Reader.Read(p)
 	m.count += int64(n)
 	if err != nil && !errors.Is(err, io.EOF) {

@@ -13,7 +13,7 @@ import (
 )
 
 var (
-	errTaken   = errors.New("another process has the file")
+	errLocked  = errors.New("another process has the file")
 	errNoLocks = errors.New("the file cannot be locked")
 )
 
@@ -45,15 +45,15 @@ func claim(path string, create bool) (*segment, error) {
 	// Between the open and the lock, another process may have finished or removed it.
 	if _, inPlace := s.length(); !inPlace {
 		_ = file.Close()
-		return nil, errTaken
+		return nil, errLocked
 	}
 	return s, nil
 }
 
 func createSegment(dir string, names *namer) (*segment, error) {
 	s, err := claim(filepath.Join(dir, names.next()), true)
-	// Until it is locked, a new file looks like a dead process's, and may be swept away.
-	for tries := 1; errors.Is(err, errTaken) && tries < 10; tries++ {
+	// Until it is locked, a new file looks abandoned, and another process may remove it.
+	for tries := 1; errors.Is(err, errLocked) && tries < 10; tries++ {
 		s, err = claim(filepath.Join(dir, names.next()), true)
 	}
 	if err != nil {
@@ -100,8 +100,8 @@ func (s *segment) append(data []byte) error {
 	return nil
 }
 
-// takeBack durably cuts off what was not committed.
-func (s *segment) takeBack() error {
+// rollBack truncates the file to its committed size, and syncs it.
+func (s *segment) rollBack() error {
 	if !s.dirty {
 		return nil
 	}
@@ -116,13 +116,13 @@ func (s *segment) takeBack() error {
 	return err
 }
 
-// finish gives what is committed its final name. The lock is held throughout,
-// and whatever step a kill interrupts can be taken again.
+// finish renames the file to its final name, keeping only committed data. The lock is held throughout, and every
+// step is safe to repeat after a crash.
 func (s *segment) finish() error {
 	if s.size == 0 {
 		return s.remove()
 	}
-	if err := s.takeBack(); err != nil {
+	if err := s.rollBack(); err != nil {
 		return err
 	}
 	return os.Rename(s.path, s.finalPath())

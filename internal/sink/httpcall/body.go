@@ -6,44 +6,44 @@ import (
 	"sync"
 )
 
-var errRecalled = errors.New("the call is over")
+var errRevoked = errors.New("the call is over")
 
-// A loan lends bytes to the transport, which may go on reading a request after
-// the answer has come, when their owner is already filling them anew.
-type loan struct {
+// A requestBody is a request body that can be closed to its readers. The transport may keep reading a request after the
+// response arrives, when the caller is already reusing the buffer.
+type requestBody struct {
 	bytes []byte
 
-	mu       sync.Mutex
-	lent     int // how far any reader has come
-	recalled bool
+	mu        sync.Mutex
+	maxOffset int // the furthest offset that any reader has reached
+	revoked   bool
 }
 
-func (l *loan) reader() io.ReadCloser { return io.NopCloser(&loanReader{loan: l}) }
+func (l *requestBody) reader() io.ReadCloser { return io.NopCloser(&bodyReader{requestBody: l}) }
 
-// recall ends all reading, and reports whether every byte was read.
-func (l *loan) recall() (whole bool) {
+// revoke ends all reading, and reports whether every byte was read.
+func (l *requestBody) revoke() (whole bool) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	l.recalled = true
-	return l.lent == len(l.bytes)
+	l.revoked = true
+	return l.maxOffset == len(l.bytes)
 }
 
-type loanReader struct {
-	*loan
+type bodyReader struct {
+	*requestBody
 	offset int
 }
 
-func (r *loanReader) Read(p []byte) (int, error) {
+func (r *bodyReader) Read(p []byte) (int, error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	switch {
 	case r.offset == len(r.bytes):
 		return 0, io.EOF
-	case r.recalled:
-		return 0, errRecalled
+	case r.revoked:
+		return 0, errRevoked
 	}
 	n := copy(p, r.bytes[r.offset:])
 	r.offset += n
-	r.lent = max(r.lent, r.offset)
+	r.maxOffset = max(r.maxOffset, r.offset)
 	return n, nil
 }

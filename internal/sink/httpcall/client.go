@@ -37,8 +37,8 @@ type Client struct {
 	transport *http.Transport // used bare: an http.Client follows redirects, and quotes URLs in its errors
 }
 
-// New returns a client that applies c's Headers, Gzip, Username and Password,
-// the last two in preference to the URL's, and keeps so many connections open.
+// New returns a client that applies c's Headers, Gzip, Username and Password. The last two override those in the
+// URL. connections is how many idle connections it keeps.
 func New(server *url.URL, c config.Sink, connections int) *Client {
 	header := http.Header{"User-Agent": {"source-sqs"}}
 	inURL, _ := server.User.Password()
@@ -50,7 +50,7 @@ func New(server *url.URL, c config.Sink, connections int) *Client {
 		secrets = append(secrets, basic)
 	}
 	if password == "" {
-		secrets = append(secrets, username) // a token, then
+		secrets = append(secrets, username) // a username without a password is a token
 	}
 	for name, value := range c.Headers {
 		header.Set(name, strings.TrimSpace(string(value)))
@@ -96,13 +96,13 @@ type Response struct {
 	Status int
 	Header http.Header
 	Body   []byte
-	Cut    bool // the body passed its bound, or broke off
+	Cut    bool // Body is truncated: it exceeded the limit, or the read failed
 }
 
 // OK reports whether the status is 2xx.
 func (r *Response) OK() bool { return r.Status/100 == 2 }
 
-// Do makes the call. Its error is fit to return from a destination's Write.
+// Do sends the request. Its error is classified and redacted, so a destination's Write can return it as is.
 func (c *Client) Do(ctx context.Context, call Request) (*Response, error) {
 	target := *call.URL
 	target.User = nil
@@ -110,7 +110,7 @@ func (c *Client) Do(ctx context.Context, call Request) (*Response, error) {
 	maps.Copy(request.Header, call.Header)
 	maps.Copy(request.Header, c.header)
 
-	body := &loan{bytes: call.Body}
+	body := &requestBody{bytes: call.Body}
 	if len(call.Body) > 0 {
 		if c.gzip != nil {
 			compressor := c.gzip.Get().(*sink.Compressor)
@@ -121,7 +121,7 @@ func (c *Client) Do(ctx context.Context, call Request) (*Response, error) {
 		request.ContentLength, request.Body = int64(len(body.bytes)), body.reader()
 		request.GetBody = func() (io.ReadCloser, error) { return body.reader(), nil }
 	}
-	defer body.recall()
+	defer body.revoke()
 	if call.Sign != nil {
 		if err := call.Sign(request, body.bytes); err != nil {
 			return nil, err
@@ -130,14 +130,14 @@ func (c *Client) Do(ctx context.Context, call Request) (*Response, error) {
 
 	answer, err := c.transport.RoundTrip(request)
 	if err != nil {
-		return nil, c.unanswered(err, call.Body)
+		return nil, c.transportError(err, call.Body)
 	}
 	defer answer.Body.Close()
 	limit := cmp.Or(call.MaxResponseBytes, defaultMaxBytes)
 	var read bytes.Buffer
 	n, err := read.ReadFrom(io.LimitReader(answer.Body, limit+1))
 	response := &Response{Status: answer.StatusCode, Header: answer.Header, Body: read.Bytes()[:min(n, limit)], Cut: err != nil || n > limit}
-	if response.OK() && !body.recall() {
+	if response.OK() && !body.revoke() {
 		return nil, fmt.Errorf("%s answered %d before it had read the documents, so they do not count as stored", c.server.Host, response.Status)
 	}
 	return response, nil
@@ -151,9 +151,9 @@ func (c *Client) Connect(ctx context.Context) error {
 	}
 	connection, err := c.transport.NewClientConn(ctx, c.server.Scheme, net.JoinHostPort(c.server.Hostname(), cmp.Or(c.server.Port(), port)))
 	if err != nil {
-		return c.unanswered(err, nil)
+		return c.transportError(err, nil)
 	}
-	_ = connection.Close() // it has served its purpose
+	_ = connection.Close() // only the handshake mattered
 	return nil
 }
 

@@ -95,8 +95,8 @@ func retryAfter(header http.Header, now time.Time) time.Duration {
 	return max(0, until.Sub(now))
 }
 
-// unanswered describes a call that got no response. It wraps nothing, since the transport may quote what the server sent.
-func (c *Client) unanswered(err error, sent []byte) error {
+// transportError describes a call that got no response. It wraps nothing, since the transport may quote what the server sent.
+func (c *Client) transportError(err error, sent []byte) error {
 	text := c.Redact(err.Error())
 	if quote := strings.IndexByte(text, '"'); quote >= 0 {
 		text = text[:quote] + sink.Excerpt(text[quote:], sent)

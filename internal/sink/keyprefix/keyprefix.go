@@ -35,8 +35,8 @@ type part struct {
 	field func(time.Time) string
 }
 
-// Parse reads a prefix, and ends it with a slash unless it is empty. Its error
-// reads on from the name of the flag or field.
+// Parse reads a prefix, and adds a trailing slash unless it is empty. Its error is worded to follow the name of a
+// flag or field.
 func Parse(text string) (Prefix, error) {
 	switch {
 	case text == "":
@@ -72,7 +72,7 @@ func Parse(text string) (Prefix, error) {
 	return p, nil
 }
 
-// widest is a time at which every field has as many characters as it can, but for a month's number.
+// widest returns a time at which every field except the month number has its maximum width.
 func widest() time.Time { return time.Date(2026, time.September, 30, 23, 0, 0, 0, time.UTC) }
 
 // shapeOf returns a regular expression for what a pattern gives at any time.

@@ -26,8 +26,8 @@ func (it item) rejected() bool {
 	return it.Status == http.StatusBadRequest && it.indexHint() == ""
 }
 
-// barsWrites reports whether the index would take no write of any document.
-func (it item) barsWrites() bool { return it.stateHint() != "" }
+// blocksWrites reports whether the index rejects all writes.
+func (it item) blocksWrites() bool { return it.stateHint() != "" }
 
 // hint is what an operator must do about a fault of the destination, and empty if the fault is transient.
 func (it item) hint() string {
@@ -48,7 +48,7 @@ func (it item) hint() string {
 // indexHint is the fix for a known fault of the index, and empty for any other error.
 func (it item) indexHint() string {
 	switch {
-	case it.barsWrites():
+	case it.blocksWrites():
 		return it.stateHint()
 	case it.is("index_not_found_exception"):
 		return "create the index, or let action.auto_create_index do so"

@@ -24,7 +24,7 @@ func TestAShardsFieldIsFoundHoweverItIsWritten(t *testing.T) {
 		}
 	}
 	for document, want := range cases {
-		if got := spoilingField([]byte(document)) != ""; got != want {
+		if got := reservedField([]byte(document)) != ""; got != want {
 			t.Errorf("%s spoils: %t", document, got)
 		}
 	}
@@ -47,7 +47,7 @@ func FuzzReadItems(f *testing.F) {
 			t.Fatalf("read %d items for %d actions", len(items), actions)
 		}
 		for _, it := range items {
-			if it.rejected() && (it.stored() || it.barsWrites()) || it.Error.String() == "" {
+			if it.rejected() && (it.stored() || it.blocksWrites()) || it.Error.String() == "" {
 				t.Errorf("%+v is misjudged", it)
 			}
 		}

@@ -69,8 +69,8 @@ func (d *destination) Traits() sink.Traits {
 	}
 }
 
-// probe is a delete on a condition that never holds. It meets what a write
-// would meet, yet changes no document, creates no index and runs no pipeline.
+// probe is a conditional delete that never matches. It passes through the same checks as a write, but changes no
+// document, creates no index and runs no pipeline.
 const probe = `{"delete":{"_id":"source-sqs-check","if_seq_no":9007199254740991,"if_primary_term":9007199254740991}}` + "\n"
 
 // Check finds wrong credentials, a server that is not OpenSearch, and an index that takes no writes.
@@ -81,7 +81,7 @@ func (d *destination) Check(ctx context.Context) error {
 	switch {
 	case errors.Is(err, errNotBulk):
 		return sink.Permanent(fmt.Errorf("%w: check that the sink's URL leads to OpenSearch", err))
-	case err == nil && items[0].barsWrites(): // any other answer may be about deleting, which need not be allowed
+	case err == nil && items[0].blocksWrites(): // any other answer may be about deleting, which need not be allowed
 		return d.failure(items[0], nil)
 	}
 	return err
@@ -94,7 +94,7 @@ func (d *destination) Write(ctx context.Context, batch *sink.Batch) error {
 
 	sent := make([]*sink.Record, 0, len(batch.Records))
 	for _, r := range batch.Records {
-		if name := spoilingField(r.Document); name != "" {
+		if name := reservedField(r.Document); name != "" {
 			r.Fail(&sink.Rejection{Reason: "the field [" + name + "] is reserved at the top level, and would make OpenSearch fail other documents too"})
 			continue
 		}
@@ -113,14 +113,14 @@ func (d *destination) Write(ctx context.Context, batch *sink.Batch) error {
 			r.Fail(d.failure(items[i], r.Document))
 		}
 	}
-	// A fault of the index comes as one on every item.
+	// If every item failed permanently, the index is at fault, so fail the whole batch.
 	if items[0].hint() != uncertainHint && !slices.ContainsFunc(sent, func(r *sink.Record) bool { return !sink.IsPermanent(r.Failure()) }) {
 		return sent[0].Failure()
 	}
 	return nil
 }
 
-// bulk sends so many actions, and returns an item for each. The batch is nil if they hold no documents.
+// bulk sends a bulk request, and returns one item for each action. batch is nil if the request has no documents.
 func (d *destination) bulk(ctx context.Context, body []byte, actions int, batch *sink.Batch) ([]item, error) {
 	request := httpcall.Request{
 		Method: http.MethodPost,

@@ -21,7 +21,7 @@ type item struct {
 
 func (it item) stored() bool { return it.Status/100 == 2 && it.Error == nil }
 
-// A cause is an error of OpenSearch's. Its methods take nil for one that says nothing.
+// A cause is an OpenSearch error. Its methods accept a nil receiver.
 type cause struct {
 	Type     string `json:"type"`
 	Reason   string `json:"reason"`
@@ -44,8 +44,8 @@ func (c *cause) String() string {
 	return c.Type + ": " + c.message()
 }
 
-// readItems reads the reply to so many actions. Items pair with actions by
-// position, so a reply with any flaw says nothing of any. Its error reads on from "the reply".
+// readItems parses a bulk response. Items match actions by position, so any flaw invalidates the whole response.
+// Its error is worded to follow "the reply".
 func readItems(body []byte, actions int) ([]item, error) {
 	var reply struct {
 		Items []struct {
@@ -78,7 +78,7 @@ func errorDetail(body []byte) []byte {
 	if json.Unmarshal(body, &reply) == nil && reply.Error != nil {
 		body = []byte(reply.Error.String())
 	}
-	// Over a bad signature, AWS repeats the signed request, session token and all.
+	// For a bad signature, AWS echoes the signed request, including the session token.
 	body, _, _ = bytes.Cut(body, []byte("x-amz-security-token"))
 	return body
 }

@@ -15,7 +15,7 @@ const (
 	withinMeta   = "_meta."
 )
 
-// shardFields are the shard's own, yet OpenSearch lets a document have them. One with
+// shardFields are internal fields that OpenSearch wrongly accepts in a document. A document with
 // __soft_deletes is acknowledged and never found, and any of them can fail the whole shard.
 func shardFields() []string { return []string{"_primary_term", "_tombstone", "__soft_deletes"} }
 
@@ -44,16 +44,16 @@ func appendAction(body []byte, id string, document []byte) []byte {
 	return append(append(body, document...), '\n')
 }
 
-// spoilingField returns a top-level name that would do harm, or "": one of shardFields,
-// or a dotted name within _meta, which would fix the type of a field of ours.
-func spoilingField(document []byte) string {
-	// Nearly all documents are cleared unparsed: they hold neither a name nor an escape of any character in one.
+// reservedField returns a harmful top-level field name, or "". That is one of shardFields, or a dotted name under
+// _meta, which would set the mapping of one of our fields.
+func reservedField(document []byte) string {
+	// Most documents need no parsing: they contain none of these names, and no escape that could spell one.
 	hints := append(shardFields(), withinMeta, `\u002`, `\u005`, `\u006`, `\u007`)
 	if !slices.ContainsFunc(hints, func(hint string) bool { return bytes.Contains(document, []byte(hint)) }) {
 		return ""
 	}
 	var fields map[string]json.RawMessage
-	_ = json.Unmarshal(document, &fields) // what is no object, the server refuses by itself
+	_ = json.Unmarshal(document, &fields) // the server rejects anything that is not an object
 	for name := range fields {
 		if slices.Contains(shardFields(), strings.TrimRight(name, ".")) || strings.HasPrefix(name, withinMeta) { // the server drops final dots
 			return name

@@ -46,7 +46,7 @@ func (s *signer) do(ctx context.Context, client *httpcall.Client, request httpca
 		if response, err = client.Do(ctx, request); err != nil {
 			return err
 		}
-		return refusalOfKeys(response)
+		return credentialsError(response)
 	})
 	switch {
 	case response == nil:
@@ -57,9 +57,9 @@ func (s *signer) do(ctx context.Context, client *httpcall.Client, request httpca
 	return response, nil
 }
 
-// refusalOfKeys returns the error that other AWS services would give for a response that is about the keys, or else nil.
+// credentialsError returns the error that other AWS services would give for a response that is about the keys, or else nil.
 // Amazon OpenSearch Service says so only in words.
-func refusalOfKeys(response *httpcall.Response) error {
+func credentialsError(response *httpcall.Response) error {
 	if response.Status != http.StatusForbidden && response.Status != http.StatusUnauthorized {
 		return nil
 	}

@@ -21,10 +21,10 @@ import (
 const nameTime = "20060102T150405.000000Z"
 
 type destination struct {
-	name    string
-	bucket  *bucket.Bucket
-	prefix  keyprefix.Prefix
-	packers sync.Pool // of *sink.Compressor
+	name        string
+	bucket      *bucket.Bucket
+	prefix      keyprefix.Prefix
+	compressors sync.Pool // of *sink.Compressor
 }
 
 // New returns the destination for a bucket and a prefix, which may hold time patterns.
@@ -34,10 +34,10 @@ func New(client *s3.Client, name, prefix string, c config.Sink) (sink.Destinatio
 		return nil, fmt.Errorf("the sink's prefix %w", err)
 	}
 	return &destination{
-		name:    name,
-		bucket:  c.OpenBucket(client, name, func(o *s3.Options) { o.Retryer, o.RetryMaxAttempts = aws.NopRetryer{}, 0 }),
-		prefix:  parsed,
-		packers: sync.Pool{New: func() any { return new(sink.Compressor) }},
+		name:        name,
+		bucket:      c.OpenBucket(client, name, func(o *s3.Options) { o.Retryer, o.RetryMaxAttempts = aws.NopRetryer{}, 0 }),
+		prefix:      parsed,
+		compressors: sync.Pool{New: func() any { return new(sink.Compressor) }},
 	}, nil
 }
 
@@ -48,24 +48,24 @@ func (d *destination) Traits() sink.Traits {
 }
 
 func (d *destination) Check(ctx context.Context) error {
-	return sorted(d.bucket.Check(ctx, d.prefix.Fixed()))
+	return classify(d.bucket.Check(ctx, d.prefix.Fixed()))
 }
 
 func (d *destination) Write(ctx context.Context, batch *sink.Batch) error {
-	packer := d.packers.Get().(*sink.Compressor)
-	content := packer.Compress(batch.Lines())
+	compressor := d.compressors.Get().(*sink.Compressor)
+	content := compressor.Compress(batch.Lines())
 	key := d.prefix.At(batch.Time) + batch.Time.UTC().Format(nameTime) + "-" + batch.ID.String() + ".jsonl.gz"
 	if err := d.bucket.Put(ctx, key, "application/gzip", content); err != nil {
-		return sorted(err) // and the packer is dropped, since its buffer may still be being read
+		return classify(err) // the compressor is not reused, since the transport may still be reading its buffer
 	}
-	d.packers.Put(packer)
+	d.compressors.Put(compressor)
 	return nil
 }
 
 func (d *destination) Close() error { return nil }
 
-// sorted never blames a document, since S3 does not look into an object.
-func sorted(err error) error {
+// classify marks permanent errors. It never returns a Rejection, since S3 does not inspect an object's content.
+func classify(err error) error {
 	if awserr.Permanent(err) {
 		return sink.Permanent(err)
 	}

@@ -15,7 +15,7 @@ import (
 // SameQueue reports whether two URLs lead to one queue. It asks the servers, since one queue has many URLs
 // and two servers may give their queues one ARN. Where they will not say, it goes by the URLs.
 func SameQueue(ctx context.Context, a *sqs.Client, aURL string, b *sqs.Client, bURL string) bool {
-	if first, second := birthOf(ctx, a, aURL), birthOf(ctx, b, bURL); len(first) > 0 && len(second) > 0 {
+	if first, second := identityOf(ctx, a, aURL), identityOf(ctx, b, bURL); len(first) > 0 && len(second) > 0 {
 		return maps.Equal(first, second)
 	}
 	first, second := queueurl.Identify(aURL), queueurl.Identify(bURL)
@@ -23,8 +23,8 @@ func SameQueue(ctx context.Context, a *sqs.Client, aURL string, b *sqs.Client, b
 	return queueurl.Alike(first, second)
 }
 
-// birthOf returns a queue's ARN and time of creation, or nothing.
-func birthOf(ctx context.Context, client *sqs.Client, queueURL string) map[string]string {
+// identityOf returns a queue's ARN and time of creation, or nothing.
+func identityOf(ctx context.Context, client *sqs.Client, queueURL string) map[string]string {
 	ctx, cancel := context.WithTimeout(ctx, retry.CallTimeout)
 	defer cancel()
 	out, err := client.GetQueueAttributes(ctx, &sqs.GetQueueAttributesInput{

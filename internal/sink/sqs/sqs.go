@@ -44,7 +44,7 @@ func (d destination) Traits() sink.Traits {
 		FlushAge:     50 * time.Millisecond,
 		MaxRecords:   sqslimit.MaxEntries,
 		MaxBytes:     sqslimit.MaxBytes,
-		Writers:      64, // of ten messages each 25 ms: 25,600 a second
+		Writers:      64, // at ten messages per 25 ms request, 25,600 messages a second
 
 		Partial:  true,
 		Forwards: true,
@@ -76,7 +76,7 @@ func (d destination) Write(ctx context.Context, batch *sink.Batch) error {
 	for i, r := range batch.Records {
 		err := outcomes[i].Err
 		if sqssend.Refused(err) && carriesPathway(r) {
-			err = d.sendBare(ctx, r)
+			err = d.sendWithoutPathway(ctx, r)
 		}
 		if err != nil {
 			r.Fail(classify(err))
@@ -101,8 +101,8 @@ func (d destination) entry(r *sink.Record) sqssend.Entry {
 	return e
 }
 
-// sendBare sends a message with its own attributes alone: a pathway must not be what makes it too long.
-func (d destination) sendBare(ctx context.Context, r *sink.Record) error {
+// sendWithoutPathway sends a message without the Data Streams pathway, which may have pushed it over the size limit.
+func (d destination) sendWithoutPathway(ctx context.Context, r *sink.Record) error {
 	e := d.entry(r)
 	e.Attributes = r.Message.Attributes
 	outcomes, err := sqssend.Batch(ctx, d.client, d.queueURL, []sqssend.Entry{e})

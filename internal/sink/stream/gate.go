@@ -5,7 +5,7 @@ import (
 	"errors"
 )
 
-// ErrClosed is what a writer gets once no more is taken.
+// ErrClosed is returned by a write to a sink that is closing or closed.
 var ErrClosed = errors.New("the sink is closed")
 
 // A Gate serves writers in their order of arrival, so that no queue starves.
@@ -15,12 +15,12 @@ type Gate struct {
 	closed <-chan struct{}
 }
 
-// NewGate returns a Gate that turns waiting writers away once closed is closed.
+// NewGate returns a Gate whose waiting writers get ErrClosed once the channel is closed.
 func NewGate(closed <-chan struct{}) *Gate {
 	return &Gate{turn: make(chan struct{}, 1), room: NewSignal(), closed: closed}
 }
 
-// Enter waits for its turn, and then calls add, again after each MadeRoom, until that succeeds.
+// Enter waits for the caller's turn, then calls add until it returns true, retrying after each MadeRoom.
 func (g *Gate) Enter(ctx context.Context, add func() bool) error {
 	select {
 	case g.turn <- struct{}{}:

@@ -21,6 +21,6 @@ func WidenPipe(out io.Writer) {
 	if err != nil {
 		return
 	}
-	// A refusal costs speed and nothing else.
+	// If this fails, writes are only slower.
 	_ = conn.Control(func(fd uintptr) { _, _ = unix.FcntlInt(fd, unix.F_SETPIPE_SZ, pipeSize) })
 }

@@ -20,7 +20,7 @@ const (
 	// last caller to be let in may overshoot it, so no batch is too large.
 	pendingLimit = 2 << 20
 
-	// Buffers that large messages grew past keptCapacity are let go at every trimInterval.
+	// Every trimInterval, buffers that have grown past keptCapacity are freed.
 	keptCapacity = 2 * pendingLimit
 	trimInterval = 10 * time.Second
 )

@@ -42,7 +42,7 @@ func (w *webhook) Traits() sink.Traits {
 	}
 }
 
-// Check only connects: any request to a webhook may be taken for an event.
+// Check only connects, since a webhook may treat any request as an event.
 func (w *webhook) Check(ctx context.Context) error { return w.client.Connect(ctx) }
 
 func (w *webhook) Write(ctx context.Context, batch *sink.Batch) error {
