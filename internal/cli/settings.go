@@ -56,7 +56,7 @@ func (f *settingFlags) load(queues ...string) (*settings, error) {
 			return nil, usagef("--config must name a file")
 		}
 		var err error
-		if file, err = config.Load(f.config, os.Getenv); err != nil {
+		if file, err = config.Load(f.config, os.Getenv, destinations.Check); err != nil {
 			return nil, err
 		}
 	}

@@ -38,7 +38,7 @@ func (l *loader) fromCatalog(catalog *node) *node {
 	}
 	bindings := l.bindingsOf(capture)
 	if l.disabled(l.field(capture, "shards")) {
-		l.leftOut += len(bindings.items)
+		l.skipped += len(bindings.items)
 	} else {
 		l.add(root, "bindings", bindings)
 	}
@@ -100,7 +100,7 @@ func (l *loader) bindingsOf(capture *node) *node {
 	enabled := newList(bindings.place)
 	for _, binding := range bindings.items {
 		if l.disabled(binding) {
-			l.leftOut++
+			l.skipped++
 			continue
 		}
 		resource := l.field(binding, "resource")

@@ -48,21 +48,21 @@ func quoteLeadingZeros(text string) string {
 	})
 }
 
-// malformedJSON words a syntax error anew, since the library's wording quotes the input.
+// malformedJSON rewords a syntax error, since the library's wording quotes the input.
 func malformedJSON(file string, text []byte, syntax *json.SyntaxError) Mistakes {
 	offset := max(int(syntax.Offset)-1, 0)
-	before, culprit := bytes.TrimRight(text[:offset], " \t\n"), text[offset]
+	before, found := bytes.TrimRight(text[:offset], " \t\n"), text[offset]
 	cause := "look for a missing comma, colon or double quote"
 	switch {
 	case strings.HasPrefix(syntax.Error(), "unexpected end"):
 		cause = "it ends before every bracket and quote is closed"
 	case strings.Contains(syntax.Error(), "in string"):
 		cause = `in quotes, write a backslash as \\ and a line break as \n`
-	case unicode.IsLetter(rune(culprit)) && bytes.HasSuffix(before, []byte(":")):
+	case unicode.IsLetter(rune(found)) && bytes.HasSuffix(before, []byte(":")):
 		cause = "put text in double quotes: only numbers, true, false and null go without"
-	case culprit == '/' || culprit == '#':
+	case found == '/' || found == '#':
 		cause = "JSON has no comments, so remove this one or use YAML"
-	case (culprit == '}' || culprit == ']') && bytes.HasSuffix(before, []byte(",")):
+	case (found == '}' || found == ']') && bytes.HasSuffix(before, []byte(",")):
 		cause, offset = "remove the comma before the closing bracket", len(before)-1
 	case strings.Contains(syntax.Error(), "after top-level"):
 		cause = "there is more after the end of the first value"

@@ -25,24 +25,24 @@ import (
 const (
 	ciphertext  = "ENC[AES256_GCM,"
 	maxMistakes = 100
-	maxValues   = 50_000 // each may be a mistake, and those are slow to word
+	maxValues   = 50_000 // each may be a mistake, and describing one is slow
 )
 
 var fileParser = sync.OnceValue(schema.NewParser[File])
 
-// A loader reads one configuration, and gathers the mistakes that it can read past.
+// A loader reads one configuration, and collects the mistakes that do not stop it from reading on.
 type loader struct {
 	getenv   func(string) string
-	spent    int // bytes of files, aliases and variables
+	size     int // bytes of files, aliases and variables
 	mistakes Mistakes
 	reported map[string]bool // the paths of values whose mistake the schema need not repeat
-	leftOut  int             // a catalog's disabled bindings
+	skipped  int             // a catalog's disabled bindings
 }
 
 // Load reads a configuration in JSON or YAML: a [File], or a Flow catalog with one
 // capture of SQS. It takes each ${NAME} in a value from getenv, and each ${file:PATH} from that file.
-// Its error is [Mistakes].
-func Load(path string, getenv func(string) string) (File, error) {
+// Its error is [Mistakes], which include the problems that the extra checks find.
+func Load(path string, getenv func(string) string, checks ...func(File) schema.Problems) (File, error) {
 	l := &loader{getenv: getenv, reported: map[string]bool{}}
 	var file File
 	root := l.open(path, place{file: path}, "the file")
@@ -50,8 +50,8 @@ func Load(path string, getenv func(string) string) (File, error) {
 		root = l.fromCatalog(root)
 	}
 	if root != nil {
-		file = l.decode(l.inFullForm(root))
-		file.Disabled = l.leftOut
+		file = l.decode(l.expandShorthands(root), checks)
+		file.Disabled = l.skipped
 	}
 	if len(l.mistakes) > 0 {
 		return File{}, l.sorted(path)
@@ -63,20 +63,20 @@ func (l *loader) report(at place, format string, args ...any) {
 	l.mistakes = append(l.mistakes, at.mistake(format, args...)...)
 }
 
-// spend reports whether the configuration is within its limit with so many more bytes.
-func (l *loader) spend(bytes int) bool {
-	l.spent += bytes
-	return l.spent <= schema.MaxBytes
+// addSize counts more bytes, and reports whether the configuration is still within its limit.
+func (l *loader) addSize(bytes int) bool {
+	l.size += bytes
+	return l.size <= schema.MaxBytes
 }
 
-// open returns the object in a file, or nil. A failure to read is reported at from, of the subject.
+// open returns the object in a file, or nil. A failure to read is reported at from, as being about the subject.
 func (l *loader) open(path string, from place, subject string) *node {
 	data, err := l.read(path)
 	if err != nil {
 		l.report(from, "%s cannot be read: %v", subject, err)
 		return nil
 	}
-	if !l.spend(len(data)) {
+	if !l.addSize(len(data)) {
 		l.report(from, "the configuration is larger than the limit of %d MiB", schema.MaxBytes>>20)
 		return nil
 	}
@@ -99,7 +99,7 @@ func (l *loader) read(path string) (data []byte, err error) {
 	f, err := os.Open(path)
 	if err == nil {
 		defer func() { _ = f.Close() }()
-		data, err = io.ReadAll(io.LimitReader(f, int64(schema.MaxBytes-l.spent+1)))
+		data, err = io.ReadAll(io.LimitReader(f, int64(schema.MaxBytes-l.size+1)))
 	}
 	if failed, ok := errors.AsType[*fs.PathError](err); ok {
 		err = failed.Err
@@ -140,7 +140,7 @@ func (l *loader) parse(path string, data []byte) (*node, Mistakes) {
 	return root, mistakes
 }
 
-// isJSON goes by how the text begins, unless the file's name says that broken JSON may be sound YAML.
+// isJSON goes by how the text begins, unless the file's name says that invalid JSON may be valid YAML.
 func isJSON(path, text string) bool {
 	if extension := strings.ToLower(filepath.Ext(path)); extension == ".yaml" || extension == ".yml" {
 		return json.Valid([]byte(text))
@@ -152,8 +152,8 @@ func placeOf(file, text string, offset int) place {
 	return place{file, 1 + strings.Count(text[:offset], "\n")}
 }
 
-// inFullForm writes out the short and the nested ways to give a binding, a sink and a dead-letter queue.
-func (l *loader) inFullForm(root *node) *node {
+// expandShorthands rewrites the short and the nested forms of a binding, a sink and a dead-letter queue.
+func (l *loader) expandShorthands(root *node) *node {
 	delete(root.fields, "$schema") // an editor's
 	delete(root.fields, "sops")    // left behind by decryption
 	for _, name := range []string{"sink", "dlq"} {
@@ -182,7 +182,7 @@ func (l *loader) inFullForm(root *node) *node {
 }
 
 // decode checks the tree as JSON, and looks up each problem's line.
-func (l *loader) decode(root *node) File {
+func (l *loader) decode(root *node, checks []func(File) schema.Problems) File {
 	if root.values() > maxValues {
 		l.report(root.place, "the configuration has more than the limit of %d values", maxValues)
 		return File{}
@@ -193,7 +193,7 @@ func (l *loader) decode(root *node) File {
 		l.report(root.place, "the configuration has a value that JSON cannot hold")
 		return File{}
 	}
-	file, err := fileParser().Parse(data)
+	file, err := fileParser().Parse(data, checks...)
 	problems, _ := errors.AsType[schema.Problems](err)
 	// In a File, false cannot be told from left out.
 	if sink, _ := fields["sink"].(map[string]any); file.Sink.Address().Kind == sinkurl.S3 && sink["gzip"] == false {

@@ -15,6 +15,7 @@ import (
 
 	"source-sqs/internal/aws/connect"
 	"source-sqs/internal/config"
+	"source-sqs/internal/sink/destinations"
 	"source-sqs/spec"
 )
 
@@ -61,7 +62,7 @@ func load(t *testing.T, files ...string) (file config.File, mistakes string) {
 			t.Fatal(err)
 		}
 	}
-	file, err := config.Load(dir+files[0], getenv)
+	file, err := config.Load(dir+files[0], getenv, destinations.Check)
 	if err != nil {
 		mistakes = strings.ReplaceAll(err.Error(), dir, "")
 	}
@@ -320,7 +321,7 @@ func FuzzLoad(f *testing.F) {
 		if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
 			t.Fatal(err)
 		}
-		file, err := config.Load(path, getenv)
+		file, err := config.Load(path, getenv, destinations.Check)
 		if err == nil {
 			// Only the place of the dead letters may be left to a flag.
 			if problems := file.Problems(); len(problems) > 0 && problems[0].Path.String() != "dlq" {

@@ -65,7 +65,7 @@ func (n *node) locate(path schema.Path) place {
 	return n.place
 }
 
-// add gives an object a field, without the suffix that marks it for sops and outlives decryption.
+// add gives an object a field, without the suffix that marks it for sops and remains after decryption.
 func (l *loader) add(object *node, name string, value *node) {
 	name = strings.TrimSuffix(name, "_sops")
 	if first, repeated := object.fields[name]; repeated {

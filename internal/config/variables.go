@@ -53,7 +53,7 @@ func (l *loader) plain(n *node, path schema.Path) any {
 	return value
 }
 
-// scalar returns the value of text, a number or a boolean. Its error reads on from the field's name.
+// scalar returns the value of text, a number or a boolean. Its error continues a sentence that starts with the field's name.
 func (l *loader) scalar(n *node, path schema.Path) (any, error) {
 	text, err := l.expand(cmp.Or(n.spelling, fmt.Sprint(n.scalar)), n.file)
 	if err != nil {
@@ -119,7 +119,7 @@ func (l *loader) fileValue(path, from string) (string, error) {
 // admit checks a value from outside the configuration, and counts it towards the limit.
 func (l *loader) admit(value, source string) (string, error) {
 	switch {
-	case !l.spend(len(value)):
+	case !l.addSize(len(value)):
 		return "", fmt.Errorf("needs %s, which makes the configuration larger than the limit of %d MiB", source, schema.MaxBytes>>20)
 	case !utf8.ValidString(value), strings.Contains(value, ciphertext):
 		return "", fmt.Errorf("needs %s, which is not UTF-8 or is encrypted by sops", source)

@@ -49,7 +49,7 @@ func (l *loader) parseYAML(file, text string) (*node, Mistakes) {
 	return r.value(parsed.Docs[0].Body, place{file, 1})
 }
 
-// malformedYAML words a syntax error anew, since the library's wording can quote the input.
+// malformedYAML rewords a syntax error, since the library's wording can quote the input.
 func malformedYAML(file string, err error) Mistakes {
 	const usual = "check the indentation, and put a value that has punctuation in quotes"
 	syntax, ok := errors.AsType[yaml.Error](err)
@@ -140,7 +140,7 @@ func (r *yamlReader) object(pairs []*ast.MappingValueNode, at place) (*node, Mis
 			r.report(key.place, "a field's name must be text: put it in quotes")
 		}
 	}
-	// An object's own fields beat those merged in, and the earlier of those the later.
+	// An object's own fields override merged ones, and an earlier merged object overrides a later one.
 	for _, source := range merged {
 		if source.fields == nil {
 			r.report(source.place, "<< merges only objects with fields")
@@ -184,7 +184,7 @@ func (r *yamlReader) alias(source *ast.AliasNode, at place) (*node, Mistakes) {
 	if !ok {
 		return nil, at.mistake("an alias names no anchor above it: put a value that begins with * in quotes")
 	}
-	if r.size += named.size; !r.spend(named.size) {
+	if r.size += named.size; !r.addSize(named.size) {
 		return nil, at.mistake("with its aliases written out, the file is larger than the limit of %d MiB", schema.MaxBytes>>20)
 	}
 	return named.value.movedTo(at), nil

@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"source-sqs/internal/config"
+	"source-sqs/internal/sink/destinations"
 	"source-sqs/tests/harness"
 )
 
@@ -105,7 +106,7 @@ func TestTheManualsConfigurationsLoad(t *testing.T) {
 			if b.language != "yaml" || manifest.MatchString(b.text) {
 				continue
 			}
-			if _, err := config.Load(harness.WriteConfig(t, "%s", b.text), func(string) string { return "secret" }); err != nil {
+			if _, err := config.Load(harness.WriteConfig(t, "%s", b.text), func(string) string { return "secret" }, destinations.Check); err != nil {
 				t.Errorf("%v, in:\n%s", err, b.text)
 			}
 		}

@@ -17,8 +17,8 @@ import (
 // A Checker is a type, anywhere in a configuration, with rules beyond its schema.
 type Checker interface {
 	// Check reports each mistake by the JSON name of its field, or by "" for the value itself.
-	// The text is a [Problem]'s. Check also runs on values that broke the schema, where it
-	// sees zeros; what it says of a field that is already at fault is dropped.
+	// The text is a [Problem]'s. Check also runs on values that broke the schema, and sees
+	// them as zero. Its reports about a field that already has a problem are dropped.
 	Check(report func(field, text string))
 }
 
@@ -71,8 +71,8 @@ func Parse[T any](data []byte) (T, error) {
 }
 
 // Parse reads JSON into a T, in which a field that is null or "" counts as absent.
-// Its error is [Problems], with all the mistakes at once.
-func (p *Parser[T]) Parse(data []byte) (T, error) {
+// Its error is [Problems], with all the mistakes at once, including those that the extra checks find.
+func (p *Parser[T]) Parse(data []byte, checks ...func(T) Problems) (T, error) {
 	var zero, parsed T
 	tree, problems, err := read(data)
 	if err != nil {
@@ -88,8 +88,11 @@ func (p *Parser[T]) Parse(data []byte) (T, error) {
 		return zero, Problems{undecodable(err)}
 	}
 	problems = append(problems, check(reflect.ValueOf(&parsed), nil)...)
+	for _, extra := range checks {
+		problems = append(problems, extra(parsed)...)
+	}
 	if len(problems) > 0 {
-		return zero, problems.tidy()
+		return zero, problems.deduplicate()
 	}
 	return parsed, nil
 }

@@ -8,7 +8,7 @@ import (
 )
 
 const (
-	maxListed    = 20 // problems spelt out in one line
+	maxListed    = 20 // problems that an error lists
 	maxShownName = 64
 )
 
@@ -54,7 +54,7 @@ func (p Path) with(step string) Path {
 type Problem struct {
 	// Path is the field at fault, which may be absent; it is empty for the whole input.
 	Path Path
-	// Text reads on from the field's name ("is required"), and holds none of the input's values.
+	// Text continues a sentence that starts with the field's name ("is required"), and holds none of the input's values.
 	Text string
 }
 
@@ -80,9 +80,9 @@ func (ps Problems) Error() string {
 	return strings.Join(parts, "; ")
 }
 
-// tidy orders problems by field and keeps the first of each. One inside a field
-// that is already at fault is only an echo of it.
-func (ps Problems) tidy() Problems {
+// deduplicate sorts problems by field and keeps the first of each. It drops a problem
+// inside a field that already has one, since that is only a consequence.
+func (ps Problems) deduplicate() Problems {
 	slices.SortStableFunc(ps, func(a, b Problem) int { return slices.CompareFunc(a.Path, b.Path, compareSteps) })
 	var kept Problems
 	for _, p := range ps {

@@ -18,7 +18,9 @@ const (
 	maxExponent = 3
 )
 
-// A reader builds the tree of a JSON text, seeing what plain decoding hides: depth and repeated fields.
+// A reader builds the tree of a JSON text, and finds what plain decoding hides: depth and repeated fields.
+// It reads what Flow sends, which must be strict JSON and has no useful line numbers. Package config
+// has its own reader for files that people write.
 type reader struct {
 	tokens   *json.Decoder
 	problems Problems
@@ -63,7 +65,7 @@ func (r *reader) value(path Path) (any, error) {
 	case json.Delim('['):
 		return r.array(path)
 	}
-	if number, ok := token.(json.Number); ok && outsized([]byte(number)) {
+	if number, ok := token.(json.Number); ok && outOfRange([]byte(number)) {
 		return nil, Problems{{path, "is a number out of range: if it is text, put it in quotes"}}
 	}
 	return token, err
@@ -101,7 +103,7 @@ func (r *reader) array(path Path) (any, error) {
 	return array, err
 }
 
-func outsized(number []byte) bool {
+func outOfRange(number []byte) bool {
 	_, exponent, _ := bytes.Cut(bytes.ToLower(number), []byte("e"))
 	return len(number) > maxNumber || len(bytes.TrimLeft(exponent, "+-0")) > maxExponent
 }

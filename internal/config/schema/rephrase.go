@@ -31,12 +31,12 @@ func rephrase(root node, violation *validator.ValidationError) (problems Problem
 		if _, union := k.(*kind.OneOf); union && n.tagField() != "" {
 			return rephraseUnion(root, violation)
 		}
-		return Problems{{path, broken(n, k)}}
+		return Problems{{path, describeRule(n, k)}}
 	}
 	return problems
 }
 
-// rephraseUnion speaks only of the variant that the tag chooses.
+// rephraseUnion reports only the problems of the variant that the tag chooses.
 func rephraseUnion(root node, violation *validator.ValidationError) Problems {
 	path := Path(violation.InstanceLocation)
 	n := root.at(path)
@@ -50,8 +50,8 @@ func rephraseUnion(root node, violation *validator.ValidationError) Problems {
 	return Problems{{path.with(n.tagField()), "must be " + alternatives(tags)}}
 }
 
-// broken says which rule a value breaks.
-func broken(n node, rule validator.ErrorKind) string {
+// describeRule says which rule a value breaks.
+func describeRule(n node, rule validator.ErrorKind) string {
 	switch k := rule.(type) {
 	case *kind.Type:
 		return wrongType(k) + example(n)
