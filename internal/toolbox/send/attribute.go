@@ -38,7 +38,7 @@ func parseAttribute(text string) (document.Attribute, error) {
 	return a, nil
 }
 
-// newAttribute holds an attribute to SQS's rules. Its errors read on from a subject.
+// newAttribute validates an attribute against SQS's rules. The caller prefixes its errors with a subject.
 func newAttribute(name, dataType, value string) (a document.Attribute, err error) {
 	kind, label, labelled := strings.Cut(dataType, ".")
 	switch {

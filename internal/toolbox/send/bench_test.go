@@ -42,8 +42,8 @@ func BenchmarkSend(b *testing.B) {
 			sent := 0
 			for b.Loop() {
 				in := must(NewTemplate(c.flags, fifo)).Lines(file)
-				if flaws := in.Check(b.Context()); len(flaws) > 0 {
-					b.Fatal(flaws)
+				if lineErrs := in.Check(b.Context()); len(lineErrs) > 0 {
+					b.Fatal(lineErrs)
 				}
 				sent += must(New(client, r.url, dsm.New(dsm.Options{}), logging.New(io.Discard, "", "")).Send(b.Context(), in)).Sent
 			}

@@ -32,9 +32,9 @@ var (
 // A message is a line on its way to the queue.
 type message struct {
 	sqssend.Entry
-	lines      span
-	weight     int  // its size as composed, which a Data Streams header does not change
-	unlabelled bool // it had no room for the default content type
+	lines        span
+	composedSize int  // its size as composed, which a Data Streams header does not change
+	unlabelled   bool // it had no room for the default content type
 
 	checkpoint dsm.Checkpoint
 	unsure     bool // an attempt may have stored it
@@ -53,7 +53,7 @@ func (t *Template) composer() *composer {
 	return &composer{Template: t, run: rand.Text(), contentType: *cmp.Or(t.flags.ContentType, new(""))}
 }
 
-// compose refuses what SQS would, and what looks misread. Its errors read on from a subject.
+// compose builds a line's message, unless SQS would reject it or it looks misread. The caller prefixes its errors with a subject.
 func (c *composer) compose(l line) (*message, error) {
 	m := &message{lines: span{after: c.previous, first: l.number, last: l.number}}
 	m.Body, m.Attributes, m.Delay = l.text, c.attributes, c.flags.Delay
@@ -74,18 +74,18 @@ func (c *composer) compose(l line) (*message, error) {
 	if c.flags.ContentType == nil {
 		c.label(m)
 	}
-	m.weight = m.Size()
+	m.composedSize = m.Size()
 	return m, nil
 }
 
 func guessType(text []byte) string {
-	if first := opening(text); first == '{' || first == '[' {
+	if first := firstNonSpace(text); first == '{' || first == '[' {
 		return jsonType
 	}
 	return textType
 }
 
-func opening(text []byte) byte {
+func firstNonSpace(text []byte) byte {
 	if text = bytes.TrimLeft(text, " \t\r\n"); len(text) > 0 {
 		return text[0]
 	}
@@ -112,7 +112,7 @@ func (c *composer) checkFormat(body []byte) error {
 		return checkJSON(body)
 	case bytes.Contains(body, []byte(byteOrderMark)) && !json.Valid(body):
 		return errJoined
-	case c.flags.ContentType == nil && opening(body) == '{' && json.Valid(body):
+	case c.flags.ContentType == nil && firstNonSpace(body) == '{' && json.Valid(body):
 		return errMixed
 	}
 	return nil
@@ -137,7 +137,7 @@ func (c *composer) identify(m *message) (err error) {
 	return err
 }
 
-// label adds the content type that nobody asked for, unless SQS would then refuse the message.
+// label adds the default content type, unless SQS would then refuse the message.
 func (c *composer) label(m *message) {
 	label := document.Attribute{Name: routing.ContentTypeAttribute, DataType: "String", Value: []byte(c.contentType)}
 	m.Attributes = append(slices.Clip(c.attributes), label)

@@ -15,18 +15,18 @@ import (
 )
 
 const (
-	// patience is how long faults are waited out while SQS stores nothing at all.
-	patience = 30 * time.Second
-	// maxPatience holds while it stores other messages, as when it throttles. The last attempt
+	// idleRetryLimit is how long transient errors are retried while SQS stores no messages.
+	idleRetryLimit = 30 * time.Second
+	// totalRetryLimit is the limit while SQS stores other messages, as when it throttles. The last attempt
 	// then ends within the five minutes for which a FIFO queue remembers a deduplication ID.
-	maxPatience = 4 * time.Minute
-	// uploadTime is what a call of the largest size gets beyond retry.CallTimeout.
+	totalRetryLimit = 4 * time.Minute
+	// uploadTime is added to retry.CallTimeout for a call of the maximum size.
 	uploadTime = 20 * time.Second
 	// grace is how long an interrupted call may still take to answer.
 	grace = 3 * time.Second
 )
 
-// A delivery is what became of a batch.
+// A delivery is the result of sending a batch.
 type delivery struct {
 	stored, failed []*message
 	err            error // why the first of them failed
@@ -36,12 +36,12 @@ func (d *delivery) fail(err error, messages ...*message) {
 	d.failed, d.err = append(d.failed, messages...), cmp.Or(d.err, err)
 }
 
-// deliver tries until each message of a batch is stored or has failed for good.
+// deliver tries until each message of a batch is stored or has failed permanently.
 func (s *Sender) deliver(ctx context.Context, batch []*message) (d delivery) {
-	began, waits := time.Now(), retry.Backoff()
-	for {
-		var again []*message
-		var passing error
+	began := time.Now()
+	for attempt := range retry.Attempts(ctx) {
+		var retryable []*message
+		var transient error
 		for i, outcome := range s.attempt(ctx, batch) {
 			m, err := batch[i], outcome.Err
 			m.id, m.unsure = outcome.MessageID, m.unsure || sqssend.Unsure(err)
@@ -54,26 +54,26 @@ func (s *Sender) deliver(ctx context.Context, batch []*message) (d delivery) {
 			case awserr.Permanent(err):
 				d.fail(err, m)
 			default:
-				again, passing = append(again, m), err
+				retryable, transient = append(retryable, m), err
 			}
 		}
-		if batch = again; len(batch) == 0 {
+		if batch = retryable; len(batch) == 0 {
 			return d
 		}
 
 		waited, idle := time.Since(began), time.Since(time.Unix(0, s.storedAt.Load()))
-		if min(waited, idle) >= patience || waited >= maxPatience {
-			d.fail(fmt.Errorf("gave up after %s: %w", waited.Round(time.Second), passing), batch...)
+		if min(waited, idle) >= idleRetryLimit || waited >= totalRetryLimit {
+			d.fail(fmt.Errorf("gave up after %s: %w", waited.Round(time.Second), transient), batch...)
 			return d
 		}
 		if ctx.Err() == nil {
-			s.retrying.Do(func() { s.log.Warnf("Trying again: %v", passing) })
-		}
-		if !retry.Sleep(ctx, waits.NextBackOff()) {
-			d.fail(context.Cause(ctx), batch...)
-			return d
+			s.retrying.Do(func() {
+				s.log.WithField("attempt", attempt.Number).WithError(transient).Warn("Retrying a failed send")
+			})
 		}
 	}
+	d.fail(context.Cause(ctx), batch...)
+	return d
 }
 
 // attempt returns an outcome for each message.
@@ -90,15 +90,15 @@ func (s *Sender) attempt(ctx context.Context, batch []*message) []sqssend.Outcom
 	return slices.Repeat([]sqssend.Outcome{{Err: err}}, len(batch))
 }
 
-// call outlasts ctx a little, since its answer is what makes the report exact.
+// call continues briefly after ctx is cancelled, because the report needs the response to be exact.
 func (s *Sender) call(ctx context.Context, batch []*message) ([]sqssend.Outcome, error) {
 	entries, size := make([]sqssend.Entry, len(batch)), 0
 	for i, m := range batch {
-		entries[i], size = m.Entry, size+m.weight
+		entries[i], size = m.Entry, size+m.composedSize
 	}
-	lingering, stop := retry.WithGrace(ctx, grace)
+	graceCtx, stop := retry.WithGrace(ctx, grace)
 	defer stop()
-	calling, cancel := context.WithTimeout(lingering, retry.CallTimeout+uploadTime*time.Duration(size)/sqslimit.MaxBytes)
+	calling, cancel := context.WithTimeout(graceCtx, retry.CallTimeout+uploadTime*time.Duration(size)/sqslimit.MaxBytes)
 	defer cancel()
 	return sqssend.Batch(calling, s.client, s.queueURL, entries)
 }

@@ -10,8 +10,8 @@ import (
 	"strings"
 )
 
-// maxFlaws is how many lines a check names before it stops.
-const maxFlaws = 10
+// maxLineErrors is how many lines a check names before it stops.
+const maxLineErrors = 10
 
 // ErrSeveral is the error of one deduplication ID for several messages. None has been sent.
 var ErrSeveral = errors.New("--dedup-id is for one message, and SQS would drop all but the first of these: use --dedup-from or --dedup-content, or none of the three")
@@ -36,7 +36,7 @@ func (t *Template) Body(body string) *Input {
 	}
 }
 
-// Lines is an input of one message a line. Of a regular file, it is what the file holds now.
+// Lines is an input of one message a line. A regular file is read only up to its current size.
 func (t *Template) Lines(from io.Reader) *Input {
 	in := &Input{template: t, subject: func(l line) string { return fmt.Sprint("line ", l.number) }}
 	if start, size, regular := extent(from); regular {
@@ -54,37 +54,37 @@ func extent(r io.Reader) (start, size int64, regular bool) {
 		return 0, 0, false
 	}
 	info, err := file.Stat()
-	if err != nil || !info.Mode().IsRegular() || info.Size() == 0 { // a file that the kernel makes up has no size
+	if err != nil || !info.Mode().IsRegular() || info.Size() == 0 { // files such as those in /proc report no size
 		return 0, 0, false
 	}
 	start, err = file.Seek(0, io.SeekCurrent)
 	return start, info.Size() - start, err == nil
 }
 
-// Check reads all of an input that can be read twice, and returns the first few flaws of its lines.
-func (in *Input) Check(ctx context.Context) (flaws []error) {
+// Check reads all of an input that can be read twice, and returns the errors of its first few invalid lines.
+func (in *Input) Check(ctx context.Context) (lineErrs []error) {
 	if in.stream {
 		return nil
 	}
 	for m, err := range in.messages() {
 		if ctx.Err() != nil {
-			return append(flaws, context.Cause(ctx))
+			return append(lineErrs, context.Cause(ctx))
 		}
 		if err == nil {
 			in.total, in.lastLine = in.total+1, m.lines.last
 			continue
 		}
-		if flaws = append(flaws, err); len(flaws) == maxFlaws || errors.As(err, new(formatError)) {
+		if lineErrs = append(lineErrs, err); len(lineErrs) == maxLineErrors || errors.As(err, new(formatError)) {
 			break
 		}
 	}
-	return flaws
+	return lineErrs
 }
 
 // Total is how many messages Check found, or 0 for a stream.
 func (in *Input) Total() int { return in.total }
 
-// messages yields each line's message, or its flaw.
+// messages yields each line's message, or its error.
 func (in *Input) messages() iter.Seq2[*message, error] {
 	all := func(yield func(*message, error) bool) {
 		c := in.template.composer()
@@ -101,13 +101,13 @@ func (in *Input) messages() iter.Seq2[*message, error] {
 		}
 	}
 	if in.template.flags.DedupID != "" {
-		return sole(all)
+		return requireSingle(all)
 	}
 	return all
 }
 
-// sole holds a message back until it is known to be the only one.
-func sole(messages iter.Seq2[*message, error]) iter.Seq2[*message, error] {
+// requireSingle holds a message back until it is known to be the only one.
+func requireSingle(messages iter.Seq2[*message, error]) iter.Seq2[*message, error] {
 	return func(yield func(*message, error) bool) {
 		var only *message
 		for m, err := range messages {

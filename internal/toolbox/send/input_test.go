@@ -29,8 +29,8 @@ func utf16(order unicode.Endianness, bom unicode.BOMPolicy, text string) string 
 	return must(unicode.UTF16(order, bom).NewEncoder().String(text))
 }
 
-// read returns the messages before the first flaw.
-func read(flags Flags, from io.Reader) (messages []*message, flaw error) {
+// read returns the messages before the first error.
+func read(flags Flags, from io.Reader) (messages []*message, inputErr error) {
 	for m, err := range must(NewTemplate(flags, false)).Lines(from).messages() {
 		if err != nil {
 			return messages, err

@@ -25,7 +25,7 @@ type line struct {
 }
 
 // readLines yields each line that is not blank as soon as its end is read. One
-// that is too long for SQS is yielded as soon as that is plain, cut short but still too long.
+// that is too long for SQS is yielded early, truncated but still over the limit.
 func readLines(from io.Reader) iter.Seq2[line, error] {
 	return func(yield func(line, error) bool) {
 		in := bufio.NewReaderSize(transform.NewReader(from, unicode.BOMOverride(transform.Nop)), readBuffer)

@@ -26,7 +26,7 @@ func parsePointer(flag, text string) (*pointer, error) {
 	return &pointer{flag, text, path}, nil
 }
 
-// pick returns the string, or the digits of the number, that p points at. Its errors read on from a subject.
+// pick returns the string, or the digits of the number, that p points at. The caller prefixes its errors with a subject.
 func (p *pointer) pick(body []byte) (string, error) {
 	var tree any
 	decoder := json.NewDecoder(bytes.NewReader(body))

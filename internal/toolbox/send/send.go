@@ -17,7 +17,7 @@ import (
 )
 
 const (
-	// maxCalls at once, of ten messages each 25 ms, are 12,800 messages a second.
+	// maxCalls limits concurrent calls. At ten messages and 25 ms a call, it allows 12,800 messages a second.
 	maxCalls = 32
 	// linger is how long a line from a stream waits for others to fill its batch.
 	linger = 20 * time.Millisecond
@@ -57,11 +57,11 @@ type run struct {
 
 	lastRead int   // the line of the last message
 	ended    bool  // no more will be read
-	flaw     error // which ended the input early; what came before it is still sent
-	failure  error // after which no call is begun
+	inputErr error // ended the input early; the earlier lines are still sent
+	failure  error // once it is set, no new call starts
 }
 
-// Send sends until the input ends, a line has a flaw, a message fails for good or
+// Send sends until the input ends, a line is invalid, a message fails permanently or
 // ctx ends. The report is complete whatever the error, and checkpoints are flushed.
 // A stream may be left with a read in progress.
 func (s *Sender) Send(ctx context.Context, in *Input) (Report, error) {
@@ -71,10 +71,10 @@ func (s *Sender) Send(ctx context.Context, in *Input) (Report, error) {
 	defer finish()
 	exporting.Go(func() { s.streams.Export(running) })
 
-	r := &run{Sender: s, window: window{fifo: in.template.fifo, behind: map[string][]*message{}}, delivered: make(chan delivery)}
+	r := &run{Sender: s, window: window{fifo: in.template.fifo, blocked: map[string][]*message{}}, delivered: make(chan delivery)}
 	r.loop(ctx, readAhead(running, in), in.stream)
 	r.listUnsent(in.lastLine)
-	return r.report, cmp.Or(r.failure, r.flaw)
+	return r.report, cmp.Or(r.failure, r.inputErr)
 }
 
 type reading struct {
@@ -110,7 +110,7 @@ func (r *run) loop(ctx context.Context, readings <-chan reading, stream bool) {
 		}
 		select {
 		case read, more := <-wanted:
-			if r.ended, r.flaw = !more || read.err != nil, read.err; r.ended {
+			if r.ended, r.inputErr = !more || read.err != nil, read.err; r.ended {
 				continue
 			}
 			r.window.add(read.message)
@@ -121,7 +121,7 @@ func (r *run) loop(ctx context.Context, readings <-chan reading, stream bool) {
 		case <-lingered:
 			lingered = nil
 		case d := <-r.delivered:
-			r.settle(d)
+			r.recordDelivery(d)
 		case <-interrupted:
 			r.failure, interrupted = cmp.Or(r.failure, context.Cause(ctx)), nil
 		}
@@ -131,14 +131,15 @@ func (r *run) loop(ctx context.Context, readings <-chan reading, stream bool) {
 // dispatch begins a call for each full batch and, if there is no point in waiting, for the rest.
 func (r *run) dispatch(ctx context.Context, flush bool) {
 	for r.failure == nil && ctx.Err() == nil && r.calls < maxCalls && len(r.window.ready) > 0 && (flush || r.window.batchIsFull()) {
-		batch := r.window.take(r.depart)
+		batch := r.window.take(r.prepare)
 		r.calls++
 		go func() { r.delivered <- r.deliver(ctx, batch) }()
 	}
 }
 
-// depart gives a message its Data Streams header. That waits until now, so that time in the window is not taken for time in the queue.
-func (s *Sender) depart(m message) *message {
+// prepare logs any warnings about a message and adds its Data Streams header. It runs just before
+// the call, so that time in the window is not counted as time in the queue.
+func (s *Sender) prepare(m message) *message {
 	if m.unlabelled {
 		s.unlabelled.Do(func() {
 			s.log.Warnf("Line %d goes without its content type, as will any other for which SQS's limits leave no room", m.lines.first)
@@ -158,7 +159,7 @@ func (s *Sender) depart(m message) *message {
 		return &m
 	}
 	m.checkpoint = s.producer.Depart(dsm.Pathway{}, sqslimit.TracedSize(&m.Message), time.Now())
-	if m.Attributes = s.producer.Carry(&m.Message, m.checkpoint.Pathway); m.Size() == m.weight {
+	if m.Attributes = s.producer.Carry(&m.Message, m.checkpoint.Pathway); m.Size() == m.composedSize {
 		s.untraced.Do(func() {
 			s.log.Warnf("Line %d goes without its Data Streams header, as will any other for which SQS's limits leave no room", m.lines.first)
 		})
@@ -166,7 +167,7 @@ func (s *Sender) depart(m message) *message {
 	return &m
 }
 
-func (r *run) settle(d delivery) {
+func (r *run) recordDelivery(d delivery) {
 	r.calls--
 	r.failure = cmp.Or(r.failure, d.err)
 	checkpoints := make([]dsm.Checkpoint, 0, sqslimit.MaxEntries)
@@ -185,10 +186,10 @@ func (r *run) settle(d delivery) {
 	}
 	r.producer.Record(checkpoints)
 	r.sent.Store(int64(r.report.Sent))
-	r.giveUp(d.failed)
+	r.recordUnsent(d.failed)
 }
 
-func (r *run) giveUp(messages []*message) {
+func (r *run) recordUnsent(messages []*message) {
 	for _, m := range messages {
 		if m.unsure {
 			r.report.UnknownLines = r.report.UnknownLines.with(m.lines)
@@ -200,11 +201,11 @@ func (r *run) giveUp(messages []*message) {
 
 // listUnsent reports what never left the window, and what was never read. lastLine is 0 if it is not known.
 func (r *run) listUnsent(lastLine int) {
-	r.giveUp(r.window.ready)
-	for _, waiting := range r.window.behind {
-		r.giveUp(waiting)
+	r.recordUnsent(r.window.ready)
+	for _, waiting := range r.window.blocked {
+		r.recordUnsent(waiting)
 	}
-	if (!r.ended || r.flaw != nil) && (lastLine == 0 || r.lastRead < lastLine) {
+	if (!r.ended || r.inputErr != nil) && (lastLine == 0 || r.lastRead < lastLine) {
 		r.report.NotSentLines = r.report.NotSentLines.with(span{after: r.lastRead, first: r.lastRead + 1, last: lastLine})
 	}
 }

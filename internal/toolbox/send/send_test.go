@@ -41,8 +41,8 @@ func newRig(t testing.TB, queue string, attributes map[string]string) rig {
 
 func (r rig) send(ctx context.Context, flags Flags, from io.Reader) (Report, error) {
 	in := must(NewTemplate(flags, queueurl.IsFIFO(r.url))).Lines(from)
-	if flaws := in.Check(ctx); len(flaws) > 0 {
-		return NothingSent(), flaws[0]
+	if lineErrs := in.Check(ctx); len(lineErrs) > 0 {
+		return NothingSent(), lineErrs[0]
 	}
 	return New(r.Client(), r.url, dsm.New(dsm.Options{}), logging.New(io.Discard, "", "")).Send(ctx, in)
 }

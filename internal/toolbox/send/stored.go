@@ -9,7 +9,7 @@ import (
 )
 
 // storedFormWarning says what is wrong with sending a line of a file that source-sqs or the AWS CLI
-// wrote, which holds more than a body. It reads on from a subject, and is empty for any other line.
+// wrote, which holds more than a body. The caller prefixes it with "Line N". It is empty for any other line.
 func storedFormWarning(line []byte) string {
 	// Few lines get past this search, which is far cheaper than a parse.
 	mentions := func(name string) bool { return bytes.Contains(line, []byte(name)) }
@@ -34,7 +34,7 @@ type object map[string]json.RawMessage
 // firstObject returns the object that text is, or that begins its array. Of anything else it returns nil.
 func firstObject(text []byte) object {
 	decoder := json.NewDecoder(bytes.NewReader(text))
-	if opening(text) == '[' {
+	if firstNonSpace(text) == '[' {
 		_, _ = decoder.Token() // the bracket
 	}
 	var first object

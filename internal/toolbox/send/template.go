@@ -14,7 +14,7 @@ import (
 
 const maxDelay = 15 * time.Minute
 
-// Flags are what the command line says of every message. Errors name them as it does.
+// Flags are the command-line options that apply to every message. Errors use their flag names.
 type Flags struct {
 	RoutingKey  string
 	ContentType *string  // nil leaves it to the first message; empty sends none
@@ -34,7 +34,7 @@ type Template struct {
 	groupFrom, dedupFrom *pointer
 }
 
-// NewTemplate refuses flags that SQS would, or that contradict each other or the kind of queue.
+// NewTemplate rejects flags that SQS does not allow, or that contradict each other or the kind of queue.
 func NewTemplate(f Flags, fifo bool) (*Template, error) {
 	t := &Template{flags: f, fifo: fifo}
 	var groupErr, dedupErr error

@@ -12,12 +12,12 @@ import (
 	"source-sqs/internal/sqs/sqslimit"
 )
 
-// The errors of this file read on from a subject, such as "line 7".
+// The caller prefixes the errors of this file with a subject, such as "line 7".
 
-// A formatError is a flaw of the whole input, which its other lines would only repeat.
+// A formatError applies to the whole input, so there is no need to check the other lines.
 type formatError struct{ error }
 
-// checkText refuses what SQS takes in neither a body nor an attribute.
+// checkText rejects text that SQS does not allow in a body or an attribute.
 func checkText(text []byte) error {
 	const gzip, zstd, zip = "\x1f\x8b", "\x28\xb5\x2f\xfd", "PK\x03\x04"
 	for magic, format := range map[string]string{gzip: "gzip", zstd: "zstd", zip: "zip"} {
@@ -65,7 +65,7 @@ func checkJSON(text []byte) error {
 	}
 }
 
-// checkToken refuses what SQS takes as neither a group nor a deduplication ID.
+// checkToken rejects an invalid group or deduplication ID.
 func checkToken(token string) error {
 	if !sqslimit.IsToken(token) {
 		return fmt.Errorf("must be 1 to %d ASCII letters, digits and punctuation marks with no space, not %.40q", sqslimit.MaxTokenBytes, token)
