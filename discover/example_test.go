@@ -9,7 +9,7 @@ import (
 )
 
 func ExampleQueues() {
-	server := localsqs.New(localsqs.Options{}) // stands in for AWS: any *sqs.Client will do
+	server := localsqs.New(localsqs.Options{}) // a local server in place of AWS: any *sqs.Client will do
 	defer server.Close()
 	for _, name := range []string{"payments.fifo", "orders"} {
 		if _, err := server.CreateQueue(name, nil); err != nil {

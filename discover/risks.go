@@ -11,8 +11,8 @@ import (
 	"source-sqs/spec"
 )
 
-// safeDeliveries leaves one delivery to be captured after a stop has spent two:
-// that of the message released, and that of an abandoned poll which takes it again.
+// safeDeliveries allows for the two deliveries that a shutdown can use up, plus one to capture the message.
+// The first is released, and an abandoned poll may then receive the message again.
 const safeDeliveries = 3
 
 // risks warns of what is allowed, but could cost or hold up messages.
@@ -46,9 +46,9 @@ func risks(binding spec.Binding, q queueurl.Queue, redrive *lookup.Redrive) (war
 
 // visibilityWarning is one warning for all the queues, which usually share a policy.
 func visibilityWarning(queues []string) string {
-	named := strings.Join(queues[:min(len(queues), explained)], ", ")
-	if len(queues) > explained {
-		named += fmt.Sprintf(" and %d more", len(queues)-explained)
+	named := strings.Join(queues[:min(len(queues), maxDetailed)], ", ")
+	if len(queues) > maxDetailed {
+		named += fmt.Sprintf(" and %d more", len(queues)-maxDetailed)
 	}
 	return "sqs:ChangeMessageVisibility is denied on " + named +
 		", so a slow sink can cause duplicates, and messages stay hidden for a while after a stop: allow it in the policy"

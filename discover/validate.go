@@ -17,12 +17,12 @@ import (
 const (
 	// concurrency checks 500 queues, at three calls each, in 24 round trips.
 	concurrency = 64
-	// explained is how many failures get their cause and cure, within the 2,048 bytes that Flow shows.
-	explained = 4
+	// maxDetailed is how many failures are shown with a cause and a hint, within the 2,048 bytes that Flow shows.
+	maxDetailed = 4
 )
 
-// A verdict is what came of checking one binding.
-type verdict struct {
+// A checkResult is the result of checking one binding.
+type checkResult struct {
 	queue    string
 	warnings []string
 	err      error
@@ -35,17 +35,17 @@ type verdict struct {
 // is one line that names every failing queue; warnings are of settings that could cost messages,
 // and of a denied sqs:ChangeMessageVisibility, which a capture can run without.
 func Validate(ctx context.Context, client *sqs.Client, bindings []spec.Binding) (warnings []string, err error) {
-	verdicts := make([]verdict, len(bindings))
+	checkResults := make([]checkResult, len(bindings))
 	group, checking := errgroup.WithContext(ctx)
 	group.SetLimit(concurrency)
 	bound := map[queueurl.Queue]int{}
 	for i, binding := range bindings {
 		q, err := queueurl.Parse(binding.QueueURL)
 		if err != nil {
-			verdicts[i] = verdict{queue: fmt.Sprint("binding ", i+1), err: fmt.Errorf("the queueUrl of binding %d %w", i+1, err)}
+			checkResults[i] = checkResult{queue: fmt.Sprint("binding ", i+1), err: fmt.Errorf("the queueUrl of binding %d %w", i+1, err)}
 			continue
 		}
-		v := &verdicts[i]
+		v := &checkResults[i]
 		v.queue = q.Name
 		// One queue has several URLs.
 		identity := queueurl.Queue{Name: q.Name, Account: q.Account, Region: cmp.Or(q.Region, client.Options().Region)}
@@ -57,7 +57,7 @@ func Validate(ctx context.Context, client *sqs.Client, bindings []spec.Binding) 
 		group.Go(func() error {
 			redrive, err := checkQueue(checking, client, q)
 			if outage, ok := errors.AsType[outageError](err); ok {
-				return outage // every other queue would wait as long to say the same
+				return outage // every other queue would retry for as long and fail in the same way
 			}
 			v.warnings, v.err = risks(binding, q, redrive), err
 			v.visibilityDenied = err == nil && visibilityDenied(checking, client, q)
@@ -70,10 +70,10 @@ func Validate(ctx context.Context, client *sqs.Client, bindings []spec.Binding) 
 	}
 	var failures failuresError
 	if outage != nil {
-		failures = append(failures, verdict{err: outage})
+		failures = append(failures, checkResult{err: outage})
 	}
 	var denied []string
-	for _, v := range verdicts {
+	for _, v := range checkResults {
 		if v.visibilityDenied {
 			denied = append(denied, v.queue)
 		}
@@ -91,18 +91,18 @@ func Validate(ctx context.Context, client *sqs.Client, bindings []spec.Binding) 
 	return warnings, nil
 }
 
-// An outageError is a passing fault that outlasted our patience. It says nothing of the queue.
+// An outageError is a transient error that continued past the retry limit. It is not specific to one queue.
 type outageError struct{ error }
 
 func (e outageError) Unwrap() error { return e.error }
 
 // A failuresError explains the first few failures, and names the queues of the rest.
-type failuresError []verdict
+type failuresError []checkResult
 
 func (failures failuresError) Error() string {
 	var parts, others []string
 	for i, v := range failures {
-		if i < explained {
+		if i < maxDetailed {
 			parts = append(parts, v.err.Error())
 		} else {
 			others = append(others, v.queue)

@@ -33,7 +33,7 @@ type Binding struct {
 // OnMismatch says what becomes of a message whose routing key matches no pattern.
 type OnMismatch string
 
-// The fates of a mismatch.
+// The values of OnMismatch.
 const (
 	MismatchLeave  OnMismatch = "leave"  // it returns after its visibility timeout
 	MismatchDelete OnMismatch = "delete" // it is deleted, with no document
@@ -48,11 +48,11 @@ const (
 	WrapperS3  Wrapper = "s3"  // the pointer of an SQS Extended Client
 )
 
-// bucketName is wider than S3's rule of today, which old buckets and other servers do not keep.
+// bucketName is looser than S3's current rule, which old buckets and other servers do not follow.
 var bucketName = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._-]{1,253}[A-Za-z0-9]$`)
 
 // Check calls report for each mistake in RoutingKeys and PayloadBuckets that a JSON Schema cannot
-// find, with the field's JSON name and a text that reads on from it. Parsing does so already.
+// find, with the field's JSON name and a message to follow that name. Parsing already calls it.
 func (b Binding) Check(report func(field, text string)) {
 	for _, pattern := range b.RoutingKeys {
 		if err := routing.CheckPattern(pattern); err != nil {

@@ -22,7 +22,7 @@ type DataStreams struct {
 }
 
 // Check calls report for each mistake that a JSON Schema cannot find, with the
-// field's JSON name and a text that reads on from it. Parsing does so already.
+// field's JSON name and a message to follow that name. Parsing already calls it.
 func (d DataStreams) Check(report func(field, text string)) {
 	if d.AgentURL == "" {
 		return

@@ -34,7 +34,7 @@ type Advanced struct {
 }
 
 // Check calls report for each mistake that a JSON Schema cannot find, with the
-// field's JSON name and a text that reads on from it. Parsing does so already.
+// field's JSON name and a message to follow that name. Parsing already calls it.
 func (a Advanced) Check(report func(field, text string)) {
 	if a.Endpoint == "" {
 		return

@@ -11,7 +11,7 @@ import (
 var portAndRest = regexp.MustCompile(`(?is)^https?://(?:[^/?#]*@)?(?:\[[^\]]*\]|[^/?#:@\[]*):([^/?#@]+)([/?#].*)?$`)
 
 // checkPort returns an error if an HTTP URL has a port that cannot be dialled, which net/url does not check.
-// The error reads on from the name of a field, and does not quote the URL, which may hold a password.
+// The caller prefixes the error with a field name. The error does not quote the URL, which may hold a password.
 func checkPort(url string) error {
 	parts := portAndRest.FindStringSubmatch(strings.TrimSpace(url))
 	if parts == nil {

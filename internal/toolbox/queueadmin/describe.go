@@ -13,14 +13,14 @@ import (
 	"source-sqs/internal/sqs/lookup"
 )
 
-// A reading is how one attribute is shown. Its wording returns "" for a value that it does not understand.
-type reading struct {
+// An attributeFormat says how one attribute is shown. Its format function returns "" for a value that it does not understand.
+type attributeFormat struct {
 	attribute, label string
-	wording          func(value string) string
+	format           func(value string) string
 }
 
-func readings() []reading {
-	return []reading{
+func attributeFormats() []attributeFormat {
+	return []attributeFormat{
 		{"QueueArn", "ARN", verbatim},
 		{"ApproximateNumberOfMessages", "Backlog", verbatim},
 		{"ApproximateNumberOfMessagesNotVisible", "In flight", verbatim},
@@ -40,8 +40,8 @@ func readings() []reading {
 		{"KmsMasterKeyId", "KMS key", verbatim},
 		{"KmsDataKeyReusePeriodSeconds", "KMS data key reuse", period},
 		{"Policy", "Access policy", compact},
-		{"CreatedTimestamp", "Created", moment},
-		{"LastModifiedTimestamp", "Modified", moment},
+		{"CreatedTimestamp", "Created", timestamp},
+		{"LastModifiedTimestamp", "Modified", timestamp},
 	}
 }
 
@@ -50,9 +50,9 @@ func Describe(q lookup.Queue) [][]string {
 	rows := [][]string{{"Name", q.Name()}, {"Kind", q.Kind()}, {"URL", q.URL}}
 	rest := map[string]string{"RedrivePolicy": ""} // whose absence is worth a row
 	maps.Copy(rest, q.Attributes)
-	for _, r := range readings() {
+	for _, r := range attributeFormats() {
 		if value, set := rest[r.attribute]; set {
-			if words := r.wording(value); words != "" {
+			if words := r.format(value); words != "" {
 				value = words
 			}
 			rows = append(rows, []string{r.label, value})
@@ -102,7 +102,7 @@ func size(value string) string {
 	}
 }
 
-func moment(value string) string {
+func timestamp(value string) string {
 	whole, _, _ := strings.Cut(value, ".") // moto adds a fraction
 	n, err := strconv.ParseUint(whole, 10, 35)
 	if err != nil {

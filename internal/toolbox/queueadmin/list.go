@@ -14,7 +14,7 @@ import (
 // concurrentInspections reads 2,500 queues in 40 round trips.
 const concurrentInspections = 64
 
-// A Listed is a queue in a list.
+// A Listed is one result of List.
 type Listed struct {
 	lookup.Queue
 	Err error // why it has no attributes
@@ -39,7 +39,7 @@ func List(ctx context.Context, client *sqs.Client, prefix string) ([]Listed, err
 			q, err := lookup.Inspect(ctx, client, queue.URL)
 			queues[i] = Listed{q, err}
 			if err != nil && !awserr.Permanent(err) && unanswered.Add(1) >= concurrentInspections {
-				return err // an outage, which every other queue would wait out in turn
+				return err // stop at an outage, or every other queue would retry for as long
 			}
 			return context.Cause(ctx)
 		})

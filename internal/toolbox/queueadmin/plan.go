@@ -94,7 +94,7 @@ func (f Flags) attributes() (map[string]string, error) {
 		if !paired || name == "" {
 			return nil, fmt.Errorf("--attribute must be NAME=VALUE, not %.100q", pair)
 		}
-		name = asSQSSpells(name)
+		name = canonicalName(name)
 		if earlier, set := attributes[name]; set && earlier != value {
 			return nil, fmt.Errorf("%s is set twice, to %.100q and %.100q: remove one", name, earlier, value)
 		}
@@ -103,8 +103,8 @@ func (f Flags) attributes() (map[string]string, error) {
 	return attributes, nil
 }
 
-// asSQSSpells mends the letter case of an attribute's name. An unknown name is for the server to judge.
-func asSQSSpells(name string) string {
+// canonicalName corrects the letter case of an attribute's name. An unknown name is left for the server to validate.
+func canonicalName(name string) string {
 	known := types.QueueAttributeNameAll.Values()
 	if i := slices.IndexFunc(known, func(k types.QueueAttributeName) bool { return strings.EqualFold(string(k), name) }); i >= 0 {
 		return string(known[i])

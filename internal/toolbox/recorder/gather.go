@@ -11,6 +11,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/sqs"
 	"github.com/aws/aws-sdk-go-v2/service/sqs/types"
 	"github.com/google/uuid"
+	"github.com/sirupsen/logrus"
 
 	"source-sqs/internal/aws/awserr"
 	"source-sqs/internal/aws/retry"
@@ -20,17 +21,17 @@ import (
 
 const (
 	batchSize = 10
-	// widestRound bounds memory too: a round is written before the next begins.
-	widestRound = 8
+	// maxPollsPerRound bounds memory too: a round is written before the next begins.
+	maxPollsPerRound = 8
 
 	// pollWait is short because a poll is left to end by itself: a cancelled one can still take messages.
 	pollWait = time.Second
 	// stopGrace is how long a stop waits for a poll or a write that is under way.
 	stopGrace = pollWait + 2*time.Second
-	// longestQuiet is how long a queue may give nothing while it counts messages as waiting.
+	// maxIdleTime is how long a queue may give nothing while it counts messages as waiting.
 	// The count may lag, or they may be behind the heads of FIFO groups.
-	longestQuiet = 3 * time.Second
-	// emptyPause spares a server that does not wait.
+	maxIdleTime = 3 * time.Second
+	// emptyPause avoids a busy loop when a server does not support long polling.
 	emptyPause = 50 * time.Millisecond
 )
 
@@ -42,7 +43,7 @@ func (r *recorder) gather(interrupted context.Context, limit int) (Ending, error
 
 	var err error
 	var quiet time.Duration
-	for width := 1; err == nil && r.output.ready(ctx); width = min(2*width, widestRound) {
+	for width := 1; err == nil && r.output.ready(ctx); width = min(2*width, maxPollsPerRound) {
 		var fresh []types.Message
 		began := time.Now()
 		fresh, err = r.round(ctx, min(width*batchSize, limit-len(r.seen)))
@@ -68,12 +69,12 @@ func (r *recorder) gather(interrupted context.Context, limit int) (Ending, error
 	return "", err
 }
 
-// exhausted judges a time with no new message. One empty round proves nothing: SQS gives those from a deep queue too.
+// exhausted decides whether to stop when no new message arrives. One empty round is not enough, since SQS can return nothing from a full queue.
 func (r *recorder) exhausted(ctx context.Context, quiet time.Duration) bool {
-	if quiet < pollWait || quiet >= longestQuiet {
-		return quiet >= longestQuiet
+	if quiet < pollWait || quiet >= maxIdleTime {
+		return quiet >= maxIdleTime
 	}
-	now, _ := lookup.Inspect(ctx, r.client, r.QueueURL) // without a count, the quiet decides
+	now, _ := lookup.Inspect(ctx, r.client, r.QueueURL) // without a count, only the idle time is used
 	depth := now.Depth()
 	return depth != nil && depth.Backlog == 0
 }
@@ -111,7 +112,7 @@ func (r *recorder) hold(batch []types.Message) (fresh []types.Message) {
 	return fresh
 }
 
-// poll receives once, through passing faults. When ctx ends it stops trying, but awaits the answer that is due.
+// poll receives once, retrying transient errors. When ctx ends it stops retrying, but waits for the call in flight.
 func (r *recorder) poll(ctx context.Context, size int) ([]types.Message, error) {
 	in := &sqs.ReceiveMessageInput{
 		QueueUrl: &r.QueueURL, MaxNumberOfMessages: int32(size), WaitTimeSeconds: int32(pollWait.Seconds()),
@@ -136,7 +137,8 @@ func (r *recorder) poll(ctx context.Context, size int) ([]types.Message, error) 
 		})
 		if failure != nil && awserr.Code(failure) == "" && !awserr.Unreachable(failure) {
 			r.lostAnswer.Do(func() {
-				r.Log.Warnf("An answer from SQS was lost (%s), so some messages may be missed, and stay hidden for up to %v", awserr.Cause(failure), r.hiddenFor())
+				r.Log.WithFields(logrus.Fields{"error": awserr.Cause(failure), "duration": r.hiddenFor()}).
+					Warn("An answer from SQS was lost, so some messages may be missed, and stay hidden until their visibility timeout ends")
 			})
 		}
 		if in.ReceiveRequestAttemptId != nil && sqswire.AttemptIDRejected(failure, repeated) {

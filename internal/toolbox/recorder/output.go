@@ -49,7 +49,7 @@ func (o *output) ready(ctx context.Context) bool {
 	}
 }
 
-// add may be called once after ready has said yes.
+// add may be called once after ready has returned true.
 func (o *output) add(messages []types.Message) {
 	o.start(func() error {
 		for _, m := range messages {

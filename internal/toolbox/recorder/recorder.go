@@ -1,6 +1,6 @@
 // Package recorder saves a queue's messages without consuming them.
 //
-// SQS has no way to look but to receive. So that no message is received twice, each is hidden from the
+// SQS can show a message only by delivering it. So that no message is received twice, each is hidden from the
 // start for longer than the recording can last, and all are released at its end. No lease is ever
 // extended, and nothing is ever deleted.
 package recorder
@@ -22,12 +22,12 @@ import (
 )
 
 const (
-	// LongestTimeout bounds a recording, since a killed one leaves its messages hidden as long.
+	// LongestTimeout bounds a recording, since its messages stay hidden that long if the process is killed.
 	LongestTimeout = 15 * time.Minute
 	// releaseTime is how long messages stay hidden beyond the timeout, unless they are released.
 	releaseTime = 30 * time.Second
-	// mostInFlight leaves the queue's consumers a part of SQS's 120,000. It also bounds the handles in memory.
-	mostInFlight = 100_000
+	// maxInFlight leaves the queue's consumers a part of SQS's 120,000. It also bounds the handles in memory.
+	maxInFlight = 100_000
 )
 
 // Options say what to record.
@@ -50,7 +50,7 @@ const (
 	Interrupted Ending = "it was interrupted"
 )
 
-// A Result is what a recording came to, whether or not it failed.
+// A Result is the outcome of a recording, whether or not it failed.
 type Result struct {
 	Recorded int
 	Held     *lookup.Depth // by the queue at the start; nil if the recording never began
@@ -78,7 +78,7 @@ func Record(ctx context.Context, client *sqs.Client, out io.Writer, options Opti
 		return Result{}, err
 	}
 	held := cmp.Or(queue.Depth(), &lookup.Depth{})
-	limit, full := mostInFlight-held.InFlight, AtLimit
+	limit, full := maxInFlight-held.InFlight, AtLimit
 	if limit <= 0 {
 		return Result{}, fmt.Errorf("%s has %d messages in flight, too near SQS's limit of 120,000 to hide more: try again later", queue.Name(), held.InFlight)
 	}

@@ -19,8 +19,8 @@ import (
 	"source-sqs/internal/toolbox/recording"
 )
 
-// A rig is one queue on a server with a virtual clock.
-type rig struct {
+// A fixture is one queue on a server with a virtual clock.
+type fixture struct {
 	*localsqs.Server
 	t          *testing.T
 	options    recorder.Options
@@ -30,10 +30,10 @@ type rig struct {
 }
 
 // simulate fills a queue whose own visibility timeout is too short to last a recording.
-func simulate(t *testing.T, name string, messages int, options localsqs.Options, test func(*rig)) {
+func simulate(t *testing.T, name string, messages int, options localsqs.Options, test func(*fixture)) {
 	synctest.Test(t, func(t *testing.T) {
 		options.Latency = 200 * time.Millisecond
-		r := &rig{Server: localsqs.New(options), t: t, deliveries: map[string]int{}, sent: messages}
+		r := &fixture{Server: localsqs.New(options), t: t, deliveries: map[string]int{}, sent: messages}
 		defer r.Close()
 		url, err := r.CreateQueue(name, map[string]string{"VisibilityTimeout": "1"})
 		for i := 0; err == nil && i < messages; i++ {
@@ -52,12 +52,12 @@ func simulate(t *testing.T, name string, messages int, options localsqs.Options,
 	})
 }
 
-func (r *rig) record(ctx context.Context, out io.Writer) (recorder.Result, error) {
+func (r *fixture) record(ctx context.Context, out io.Writer) (recorder.Result, error) {
 	return recorder.Record(ctx, r.Client(), out, r.options)
 }
 
 // fail gives a fault to the calls of one action, from the first given to the last, counting from 1.
-func (r *rig) fail(action string, first, last int64, fault localsqs.Fault) {
+func (r *fixture) fail(action string, first, last int64, fault localsqs.Fault) {
 	var calls atomic.Int64
 	r.Intercept(func(call localsqs.Call) localsqs.Fault {
 		if call.Action == action {
@@ -70,7 +70,7 @@ func (r *rig) fail(action string, first, last int64, fault localsqs.Fault) {
 }
 
 // want records, and checks that the file is whole and has each message delivered, once.
-func (r *rig) want(ctx context.Context, messages int, ending recorder.Ending) {
+func (r *fixture) want(ctx context.Context, messages int, ending recorder.Ending) {
 	r.t.Helper()
 	result, err := r.record(ctx, &r.file)
 	if err != nil || result.Recorded != messages || result.Ending != ending || result.Held.Total() != r.sent {
@@ -82,7 +82,7 @@ func (r *rig) want(ctx context.Context, messages int, ending recorder.Ending) {
 	}
 }
 
-func (r *rig) read() (map[string]bool, error) {
+func (r *fixture) read() (map[string]bool, error) {
 	ids := map[string]bool{}
 	reader, err := recording.NewReader(&r.file)
 	for err == nil {
@@ -95,7 +95,7 @@ func (r *rig) read() (map[string]bool, error) {
 }
 
 // wantUntouched checks that all the messages are visible, and that none was received twice.
-func (r *rig) wantUntouched() {
+func (r *fixture) wantUntouched() {
 	r.t.Helper()
 	if got := r.Depth(r.options.QueueURL); got != (localsqs.Depth{Visible: r.sent}) {
 		r.t.Errorf("the queue holds %+v, want %d visible", got, r.sent)
@@ -107,14 +107,14 @@ func (r *rig) wantUntouched() {
 	}
 }
 
-func (r *rig) wantError(err error, part string) {
+func (r *fixture) wantError(err error, part string) {
 	r.t.Helper()
 	if err == nil || !strings.Contains(err.Error(), part) {
 		r.t.Errorf("got %v, want %q", err, part)
 	}
 }
 
-func (r *rig) wantLog(part string) {
+func (r *fixture) wantLog(part string) {
 	r.t.Helper()
 	if !strings.Contains(r.log.String(), part) {
 		r.t.Errorf("%q is missing from the log:\n%s", part, &r.log)
@@ -123,7 +123,7 @@ func (r *rig) wantLog(part string) {
 
 func TestShortAndEmptyBatchesDoNotEndIt(t *testing.T) {
 	for seed := range uint64(5) {
-		simulate(t, "q", 500, localsqs.Options{Seed: seed, Ragged: 0.9}, func(r *rig) {
+		simulate(t, "q", 500, localsqs.Options{Seed: seed, Ragged: 0.9}, func(r *fixture) {
 			r.want(r.t.Context(), 500, recorder.Exhausted)
 			r.wantUntouched()
 		})
@@ -131,7 +131,7 @@ func TestShortAndEmptyBatchesDoNotEndIt(t *testing.T) {
 }
 
 func TestDuplicatesAreRecordedOnceAndAllReleased(t *testing.T) {
-	simulate(t, "q", 200, localsqs.Options{Duplicates: 1}, func(r *rig) {
+	simulate(t, "q", 200, localsqs.Options{Duplicates: 1}, func(r *fixture) {
 		r.want(r.t.Context(), 200, recorder.Exhausted)
 		r.sent *= 2
 		r.wantUntouched()
@@ -139,7 +139,7 @@ func TestDuplicatesAreRecordedOnceAndAllReleased(t *testing.T) {
 }
 
 func TestItReceivesNoMoreThanItRecords(t *testing.T) {
-	simulate(t, "q", 200, localsqs.Options{Ragged: 0.5}, func(r *rig) {
+	simulate(t, "q", 200, localsqs.Options{Ragged: 0.5}, func(r *fixture) {
 		r.options.MaxMessages = 37
 		r.want(r.t.Context(), 37, recorder.Enough)
 		r.wantUntouched()
@@ -150,7 +150,7 @@ func TestItReceivesNoMoreThanItRecords(t *testing.T) {
 }
 
 func TestItEndsAtTheLimitInFlight(t *testing.T) {
-	simulate(t, "q", 200, localsqs.Options{InFlightLimit: 55}, func(r *rig) {
+	simulate(t, "q", 200, localsqs.Options{InFlightLimit: 55}, func(r *fixture) {
 		r.want(r.t.Context(), 55, recorder.Exhausted)
 		r.wantUntouched()
 	})
@@ -158,12 +158,12 @@ func TestItEndsAtTheLimitInFlight(t *testing.T) {
 
 func TestStopAwaitsThePollsUnderWay(t *testing.T) {
 	const duringThirdRound = 500 * time.Millisecond // of 10, 20 and 40 messages
-	simulate(t, "q", 200, localsqs.Options{}, func(r *rig) {
+	simulate(t, "q", 200, localsqs.Options{}, func(r *fixture) {
 		r.options.Timeout = duringThirdRound
 		r.want(r.t.Context(), 70, recorder.TimedOut)
 		r.wantUntouched()
 	})
-	simulate(t, "q", 200, localsqs.Options{}, func(r *rig) {
+	simulate(t, "q", 200, localsqs.Options{}, func(r *fixture) {
 		ctx, interrupt := context.WithCancel(r.t.Context())
 		r.Intercept(func(call localsqs.Call) localsqs.Fault {
 			if call.Action == "ReceiveMessage" {
@@ -177,18 +177,18 @@ func TestStopAwaitsThePollsUnderWay(t *testing.T) {
 }
 
 func TestFIFOGivesHeadsEvenIfAnAnswerIsLost(t *testing.T) {
-	simulate(t, "q.fifo", 100, localsqs.Options{}, func(r *rig) {
+	simulate(t, "q.fifo", 100, localsqs.Options{}, func(r *fixture) {
 		r.fail("ReceiveMessage", 1, 1, localsqs.Fault{DropResponse: true})
 		r.want(r.t.Context(), 40, recorder.Exhausted)
 		r.wantLog("only the head of each group")
 		r.wantLog("An answer from SQS was lost")
-		clear(r.deliveries) // a repeated attempt is reported as a delivery, though it spends none
+		clear(r.deliveries) // a repeated attempt is reported as a delivery, though the receive count does not rise
 		r.wantUntouched()
 	})
 }
 
 func TestSpentAttemptIDIsReplaced(t *testing.T) {
-	simulate(t, "q.fifo", 100, localsqs.Options{}, func(r *rig) {
+	simulate(t, "q.fifo", 100, localsqs.Options{}, func(r *fixture) {
 		var spent atomic.Pointer[string]
 		r.Intercept(func(call localsqs.Call) localsqs.Fault {
 			switch {
@@ -205,7 +205,7 @@ func TestSpentAttemptIDIsReplaced(t *testing.T) {
 }
 
 func TestThrottledReleaseIsRetried(t *testing.T) {
-	simulate(t, "q", 50, localsqs.Options{}, func(r *rig) {
+	simulate(t, "q", 50, localsqs.Options{}, func(r *fixture) {
 		r.fail("ChangeMessageVisibilityBatch", 2, 6, localsqs.Fault{FailEntries: []int{0}, EntryError: "RequestThrottled"})
 		r.want(r.t.Context(), 50, recorder.Exhausted)
 		r.wantUntouched()
@@ -217,7 +217,7 @@ func TestPassingFaultsAreWaitedOut(t *testing.T) {
 		"ReceiveMessage":               {Error: "OverLimit"},
 		"ChangeMessageVisibilityBatch": {FailEntries: []int{0, 3}},
 	} {
-		simulate(t, "q", 50, localsqs.Options{}, func(r *rig) {
+		simulate(t, "q", 50, localsqs.Options{}, func(r *fixture) {
 			r.fail(action, 2, 6, fault)
 			r.want(r.t.Context(), 50, recorder.Exhausted)
 			r.wantUntouched()
@@ -231,7 +231,7 @@ func TestFailureReleasesAndLeavesTheFileUnended(t *testing.T) {
 		"ServiceUnavailable":       {Error: "503"},
 		"MD5OfBody":                {CorruptBody: true},
 	} {
-		simulate(t, "q", 200, localsqs.Options{}, func(r *rig) {
+		simulate(t, "q", 200, localsqs.Options{}, func(r *fixture) {
 			r.fail("ReceiveMessage", 3, 1000, fault)
 			_, err := r.record(r.t.Context(), &r.file)
 			r.wantError(err, want)
@@ -244,7 +244,7 @@ func TestFailureReleasesAndLeavesTheFileUnended(t *testing.T) {
 
 func TestReaderWhoLeavesOrStallsKeepsNothingHidden(t *testing.T) {
 	for want, leaves := range map[string]bool{"broken pipe": true, "nothing read its output": false} {
-		simulate(t, "q", 200, localsqs.Options{}, func(r *rig) {
+		simulate(t, "q", 200, localsqs.Options{}, func(r *fixture) {
 			reader, writer := io.Pipe()
 			defer reader.CloseWithError(nil)
 			ctx, interrupt := context.WithCancel(r.t.Context())
@@ -266,7 +266,7 @@ func TestReaderWhoLeavesOrStallsKeepsNothingHidden(t *testing.T) {
 }
 
 func TestUnreleasedMessagesReturnByThemselves(t *testing.T) {
-	simulate(t, "q", 50, localsqs.Options{}, func(r *rig) {
+	simulate(t, "q", 50, localsqs.Options{}, func(r *fixture) {
 		r.fail("ChangeMessageVisibilityBatch", 1, 1000, localsqs.Fault{Error: "AccessDenied"})
 		r.want(r.t.Context(), 50, recorder.Exhausted)
 		r.wantLog("will stay hidden for 1m30s")
@@ -274,7 +274,7 @@ func TestUnreleasedMessagesReturnByThemselves(t *testing.T) {
 		time.Sleep(90 * time.Second)
 		r.wantUntouched()
 	})
-	simulate(t, "q", 50, localsqs.Options{}, func(r *rig) {
+	simulate(t, "q", 50, localsqs.Options{}, func(r *fixture) {
 		r.fail("ChangeMessageVisibilityBatch", 1, 1000, localsqs.Fault{Error: "503"})
 		_, err := r.record(r.t.Context(), &r.file)
 		r.wantError(err, "50 of the messages could not be released")

@@ -21,7 +21,7 @@ import (
 // concurrentReleases frees 100,000 messages in about 160 round trips.
 const concurrentReleases = 64
 
-// release makes every message visible again. Being denied is no failure, since the messages return by themselves.
+// release makes every message visible again. A denied permission is not an error, since the messages return by themselves.
 func (r *recorder) release(ctx context.Context) error {
 	var hidden atomic.Int64
 	releases, ctx := errgroup.WithContext(ctx)

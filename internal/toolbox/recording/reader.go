@@ -36,7 +36,7 @@ type Reader struct {
 	line   int
 	endDue bool           // the header promised an end line
 	lineOf map[string]int // by message ID
-	repeat error          // of an ID: a flaw of the whole recording, and so given at its end
+	repeat error          // reports a duplicate ID; it concerns the whole recording, so it is returned at the end
 }
 
 // NewReader is [NewFileReader] for a recording that has no path.
@@ -79,9 +79,9 @@ func newLineReader(from io.Reader) (*Reader, error) {
 }
 
 func parseHeader(text []byte) (headerLine, error) {
-	// The stamp is read alone, since a newer header may have any other fields.
+	// The formatVersion is read alone, since a newer header may have any other fields.
 	var header headerLine
-	switch err := jsonerr.Explain(text, json.Unmarshal(text, &header.stamp)); {
+	switch err := jsonerr.Explain(text, json.Unmarshal(text, &header.formatVersion)); {
 	case string(text) == "{":
 		return headerLine{}, errIndented
 	case text[0] == '[':
@@ -175,7 +175,7 @@ func (r *Reader) end() error {
 
 // IsHeader reports whether a line begins a recording. It allows for the byte order mark of a file that was appended to another.
 func IsHeader(text []byte) bool {
-	var s stamp
+	var s formatVersion
 	return json.Unmarshal(bytes.TrimPrefix(text, []byte("\uFEFF")), &s) == nil && s.Format == format
 }
 

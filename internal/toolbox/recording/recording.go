@@ -8,7 +8,7 @@
 //
 //	{"MessageId":"m-1","MD5OfBody":"49f68a5c8493ec2c0bf489821c21fc3b","Body":"hi","Attributes":{"SentTimestamp":"1700000000000"}}
 //
-// If the header has "endLine", the last line is this one, by which a recording that was cut short is known:
+// If the header has "endLine", the last line is this one, so that a truncated recording can be detected:
 //
 //	{"end":true}
 package recording
@@ -38,14 +38,14 @@ type Header struct {
 	Attributes map[string]string `json:"attributes,omitempty"` // as GetQueueAttributes gave them
 }
 
-// A stamp is the part of the first line that every version has.
-type stamp struct {
+// A formatVersion is the part of the first line that every version has.
+type formatVersion struct {
 	Format  string `json:"format"`
 	Version int    `json:"version"`
 }
 
 type headerLine struct {
-	stamp
+	formatVersion
 	EndLine bool `json:"endLine,omitempty"`
 	Header
 }

@@ -199,7 +199,7 @@ func TestFailedReadIsNotTheEnd(t *testing.T) {
 	}
 }
 
-// FuzzReader holds that whatever can be read can be written, and then reads back to the same recording.
+// FuzzReader checks that whatever can be read can be written, and then reads back to the same recording.
 func FuzzReader(f *testing.F) {
 	f.Add([]byte(header + message))
 	f.Add([]byte(cliOutput + "null[]"))

@@ -13,12 +13,12 @@ import (
 
 // A Writer writes a recording. Each line is one write, so there is nothing to flush.
 //
-// It writes printable ASCII alone, which no terminal obeys and no shell's code page can alter.
+// It writes only printable ASCII, so the output has no terminal escapes and survives any code page.
 type Writer struct{ to io.Writer }
 
 // NewWriter begins a recording with its header.
 func NewWriter(to io.Writer, header Header) (*Writer, error) {
-	if err := encode(to, headerLine{stamp{format, version}, true, header}); err != nil {
+	if err := encode(to, headerLine{formatVersion{format, version}, true, header}); err != nil {
 		return nil, fmt.Errorf("writing the recording's header: %w", err)
 	}
 	return &Writer{to}, nil
