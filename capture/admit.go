@@ -81,12 +81,12 @@ func (s *inFlightSet) startLease(l *lease, d *sqswire.Delivery, window visibilit
 	l.recordDelivery(d, window)
 	s.add(l)
 	if d.ReceiveCount > 1 {
-		l.counted, l.returned = s.q.engine.undeleted.find(l.key())
+		l.deleteCounted, l.alreadyCommitted = s.q.engine.undeleted.find(l.key())
 	}
-	if l.returned {
+	if l.alreadyCommitted {
 		s.markCommitted(l)
 	}
-	return !l.returned
+	return !l.alreadyCommitted
 }
 
 // findGroup returns the delivery's batch among those of this receive, adding one if the group is new.
@@ -110,7 +110,7 @@ func (s *inFlightSet) checkInGroup(d *sqswire.Delivery, wanted bool, group *grou
 	if group.refusal == nil {
 		group.refusal = s.check(d, wanted, group.id)
 		if r := group.refusal; r != nil && r.reason != nil {
-			s.blocked.block(group.id, d.ID, max(r.hideFor, s.q.firstLease()))
+			s.blocked.block(group.id, d.ID, max(r.hideFor, s.q.receiveVisibility()))
 		}
 	}
 	return group.refusal
@@ -136,6 +136,6 @@ func (s *inFlightSet) check(d *sqswire.Delivery, wanted bool, group string) *ref
 		return nil
 	}
 	s.q.log.mismatched(&d.Message, group)
-	s.mismatches.record(d.ID, s.q.requests.receive.Load(), s.q.firstLease())
+	s.mismatches.record(d.ID, s.q.requests.receive.Load(), s.q.receiveVisibility())
 	return &refusal{reason: errMismatch}
 }

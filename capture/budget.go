@@ -44,8 +44,8 @@ type budget struct {
 	// overflow is for reading a response on its way to the spool. Its holders never wait for the sink.
 	overflow byteLimit
 
-	largest  atomic.Int64        // of the responses so far
-	guessing *semaphore.Weighted // held by the first poll of a queue while it waits for expected
+	largest   atomic.Int64        // of the responses so far
+	firstPoll *semaphore.Weighted // held by the first poll of a queue while it waits for expected
 }
 
 func newBudget(limit int64) *budget {
@@ -53,7 +53,7 @@ func newBudget(limit int64) *budget {
 		byteLimit: newByteLimit(limit),
 		expected:  newByteLimit(limit),
 		overflow:  newByteLimit(limit / 4),
-		guessing:  semaphore.NewWeighted(1),
+		firstPoll: semaphore.NewWeighted(1),
 	}
 }
 
@@ -79,10 +79,10 @@ func (b *budget) waitForRoom(ctx context.Context, size int64) error {
 // queue has had no response, it assumes the largest of any queue, and before that the most that SQS sends.
 func (b *budget) expect(ctx context.Context, size int64) (int64, error) {
 	if size == 0 {
-		if err := b.guessing.Acquire(ctx, 1); err != nil {
+		if err := b.firstPoll.Acquire(ctx, 1); err != nil {
 			return 0, err
 		}
-		defer b.guessing.Release(1)
+		defer b.firstPoll.Release(1)
 		size = cmp.Or(b.largest.Load(), sqslimit.MaxEntries*sqslimit.MaxBytes)
 	}
 	return size, b.expected.acquire(ctx, size)

@@ -23,7 +23,7 @@ const (
 func (q *queue) deleteCommitted(ctx context.Context) {
 	var calls errgroup.Group
 	calls.SetLimit(q.engine.limits.Deletes)
-	defer calls.Wait() //nolint:errcheck // They return none.
+	defer calls.Wait() //nolint:errcheck // The goroutines always return nil.
 
 	send := func(atLeast int) (waiting int) {
 		for {
@@ -158,7 +158,7 @@ func (s *inFlightSet) recordDeletes(batch []*lease, entries []sqswire.Entry, out
 		}
 		if outcome.Refused {
 			s.abandonDelete(l, awserr.Explain(actionDelete, "", outcome.Err))
-		} else if !l.counted {
+		} else if !l.deleteCounted {
 			s.counts.deleted++
 		}
 		if l.admitted {
@@ -166,7 +166,7 @@ func (s *inFlightSet) recordDeletes(batch []*lease, entries []sqswire.Entry, out
 		}
 		// After a second copy, or a visibility timeout that expired or nearly did, another delivery may be on its way.
 		if outcome.Refused || l.receivedTwice || now.Sub(l.window.from) > l.window.length*3/4 {
-			s.q.engine.undeleted.add(l.key(), l.counted || outcome.Done)
+			s.q.engine.undeleted.add(l.key(), l.deleteCounted || outcome.Done)
 		}
 		s.remove(l)
 	}
@@ -176,7 +176,7 @@ func (s *inFlightSet) recordDeletes(batch []*lease, entries []sqswire.Entry, out
 func (s *inFlightSet) abandonDelete(l *lease, reason error) {
 	s.counts.deletesAbandoned++
 	s.q.log.abandonedDelete(l.id, reason)
-	if l.returned { // an expired visibility timeout explains one refusal, but not a second
+	if l.alreadyCommitted { // an expired visibility timeout explains one refusal, but not a second
 		s.leftovers.add(l.id, reason)
 	}
 }

@@ -53,7 +53,7 @@ func (q *queue) isDrained(ctx context.Context, progress *drainProgress, result p
 		progress.confirming = true
 		return false
 	}
-	// A server may end a long poll early. But a poll that returned only leftovers has seen the queue.
+	// A server may end a long poll early. But a poll that returned only leftovers shows that nothing new is waiting.
 	if progress.quiet += result.took; result.messages == 0 && progress.quiet < confirmationPoll*9/10 {
 		return false
 	}
@@ -98,7 +98,7 @@ func (q *queue) hiddenTimeout(counts sqswire.Attributes) time.Duration {
 	if counts.Delayed > 0 {
 		return longestDelay + margin
 	}
-	return min(max(q.firstLease(), longestExtension), longestDelay) + margin
+	return min(max(q.receiveVisibility(), longestExtension), longestDelay) + margin
 }
 
 // drainState reports, as busy, whether any message other than a leftover is in flight.

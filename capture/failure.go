@@ -67,7 +67,7 @@ func (q *queue) shouldRetry(ctx context.Context, action string, attempt int, err
 		return ctx.Err() == nil
 	case !options.IsolateQueues:
 		q.engine.fail(err)
-		q.stopReceiving() // another receive would only spend deliveries
+		q.stopReceiving() // another receive would only increase receive counts
 		return false
 	}
 	q.reportFailure(action, err)

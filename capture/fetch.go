@@ -69,7 +69,7 @@ func (d *unwrapping) fetchAndWrite(ctx context.Context, pending []*pendingFetch)
 	defer dropPayloads(pending)
 	for len(pending) > 0 {
 		for _, p := range pending {
-			if err := d.parts.waitForGroup(ctx, p.lease.groupID()); err != nil { // here it holds no memory
+			if err := d.parts.waitForGroup(ctx, p.lease.groupID()); err != nil { // before it acquires memory
 				return nil, err
 			}
 		}
@@ -104,7 +104,7 @@ func (d *unwrapping) writeRound(ctx context.Context, pending []*pendingFetch) (w
 		return 0, err
 	}
 	defer memory.documents.release(cost)
-	defer func() { d.parts.buffer = nil }() // it may have grown, and is no longer paid for
+	defer func() { d.parts.buffer = nil }() // it may have grown, and is no longer counted in the budget
 	return len(ready), d.write(ctx, ready)
 }
 
@@ -115,7 +115,7 @@ func (d *unwrapping) write(ctx context.Context, ready []*pendingFetch) error {
 			d.q.log.pointerNotFollowed(p.message.ID, string(pointer.Reason))
 		}
 		text = p.payload.AppendDocument(text[:0], &d.work.encoder, d.q.url, p.message)
-		if err := d.parts.add(ctx, p.source, text); err != nil && !errors.Is(err, errDoomed) {
+		if err := d.parts.add(ctx, p.source, text); err != nil && !errors.Is(err, errAborted) {
 			return err
 		}
 		d.parts.finish(p.source)

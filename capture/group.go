@@ -29,10 +29,10 @@ func (g *groupBatch) append(l *lease) {
 
 // failAfter keeps the messages behind a failed one from committing, whatever the sink does with them.
 func (g *groupBatch) failAfter(failed *lease) {
-	failed.doomed.Store(true)
+	failed.aborted.Store(true)
 	for l := failed.next; l != nil; l = l.next {
 		l.failure = fifo.ErrBlocked
-		l.doomed.Store(true)
+		l.aborted.Store(true)
 	}
 }
 
@@ -78,7 +78,7 @@ func (b blockedGroups) recordCommit(group, id string) {
 	}
 }
 
-// count leaves out the groups whose blocker was due before cutoff and never came.
+// count leaves out the groups whose blocker should have been redelivered before cutoff, but was not.
 func (b blockedGroups) count(cutoff time.Time) int {
 	maps.DeleteFunc(b, func(_ string, m blocker) bool { return m.due.Before(cutoff) })
 	return len(b)

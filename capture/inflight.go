@@ -35,7 +35,7 @@ func newInFlightSet(q *queue) *inFlightSet {
 	return s
 }
 
-// add and remove need the mutex.
+// The caller of add and remove must hold the mutex.
 func (s *inFlightSet) add(l *lease) {
 	if superseded := s.leases[l.id]; superseded != nil {
 		s.remove(superseded)
@@ -64,8 +64,8 @@ func (s *inFlightSet) count(condition func(*lease) bool) (n int64) {
 	return n
 }
 
-// anyWithSink reports whether a message could still commit. Call it only after the pollers have returned.
-func (s *inFlightSet) anyWithSink() bool {
+// anyAwaitingCommit reports whether a message could still commit. Call it only after the pollers have returned.
+func (s *inFlightSet) anyAwaitingCommit() bool {
 	return s.count(func(l *lease) bool { return l.state == unsettled && l.written }) > 0
 }
 

@@ -31,20 +31,20 @@ type lease struct {
 
 	written   bool         // the sink has all of its documents; set by the poller
 	openParts atomic.Int32 // parts that are not settled, plus one while more can be produced
-	doomed    atomic.Bool  // it will go back to its queue, so FIFO order forbids writing more of it
+	aborted   atomic.Bool  // it will go back to its queue, so FIFO order forbids writing more of it
 
 	// The set's mutex guards the rest.
-	next          *lease // in its groupBatch
-	state         leaseState
-	settled       bool          // the sink has finished with it, though it may wait for its predecessors
-	failure       error         // why it cannot commit
-	hideFor       time.Duration // how long it stays hidden when it is released
-	changing      bool          // a change of its visibility is in progress
-	admitted      bool          // it is meant for the sink, and counts towards MaxMessages
-	receivedTwice bool
-	mismatch      bool // it is to be deleted without a document
-	returned      bool // it committed on an earlier delivery, and only needs deleting
-	counted       bool // it returned after a delete that was counted as successful
+	next             *lease // in its groupBatch
+	state            leaseState
+	settled          bool          // the sink has finished with it, though it may wait for its predecessors
+	failure          error         // why it cannot commit
+	hideFor          time.Duration // how long it stays hidden when it is released
+	changing         bool          // a change of its visibility is in progress
+	admitted         bool          // it is meant for the sink, and counts towards MaxMessages
+	receivedTwice    bool
+	mismatch         bool // it is to be deleted without a document
+	alreadyCommitted bool // it committed on an earlier delivery, and only needs deleting
+	deleteCounted    bool // it returned after a delete that was counted as successful
 
 	// These describe its newest delivery.
 	handle       string

@@ -118,7 +118,7 @@ func (l *queueLog) pointerNotFollowed(id, reason string) {
 func (l *queueLog) cannotExtend() {
 	l.all.extension.Do(func() {
 		l.Warnf("sqs:ChangeMessageVisibility is denied, so messages are now hidden for at least %v from the start: "+
-			"a slower commit can repeat them, and a stop leaves them hidden. Allow that action to avoid both", fixedLease)
+			"a slower commit can repeat them, and a stop leaves them hidden. Allow that action to avoid both", fallbackVisibility)
 	})
 }
 

@@ -29,12 +29,12 @@ var errMismatch = errors.New("its routing key matches no pattern")
 type mismatchTracker struct {
 	longestPause time.Duration
 
-	seen      map[string]struct{} // in this pass, by message ID
-	passStart time.Time           // in the future during a pause
-	excused   int64               // how many of the queue's receives do not count as wasted in this pass
-	lastPause time.Duration
-	lastPass  int       // how many mismatches the previous pass saw
-	lastDue   time.Time // when the latest mismatch should be delivered again
+	seen           map[string]struct{} // in this pass, by message ID
+	passStart      time.Time           // in the future during a pause
+	usefulReceives int64               // how many of the queue's receives do not count as wasted in this pass
+	lastPause      time.Duration
+	lastPass       int       // how many mismatches the previous pass saw
+	lastDue        time.Time // when the latest mismatch should be delivered again
 }
 
 func newMismatchTracker(draining bool) mismatchTracker {
@@ -50,7 +50,7 @@ func (m *mismatchTracker) record(id string, receives int64, hiddenFor time.Durat
 	now := time.Now()
 	m.lastDue = now.Add(hiddenFor)
 	if _, again := m.seen[id]; again {
-		earliestEnd := m.passStart.Add(time.Duration(receives-m.excused) * wastedReceiveCost)
+		earliestEnd := m.passStart.Add(time.Duration(receives-m.usefulReceives) * wastedReceiveCost)
 		m.startPass(now, min(max(earliestEnd.Sub(now), 0), m.longestPause), receives)
 	} else if len(m.seen) == maxTracked { // none comes back, so another consumer is taking them
 		m.startPass(now, 0, receives)
@@ -61,12 +61,12 @@ func (m *mismatchTracker) record(id string, receives int64, hiddenFor time.Durat
 }
 
 func (m *mismatchTracker) startPass(now time.Time, pause time.Duration, receives int64) {
-	m.passStart, m.lastPause, m.excused, m.lastPass = now.Add(pause), pause, receives, len(m.seen)
+	m.passStart, m.lastPause, m.usefulReceives, m.lastPass = now.Add(pause), pause, receives, len(m.seen)
 	clear(m.seen)
 }
 
-// recordUsefulReceive excuses a receive that returned a matching message, and one wasted receive as well.
-func (m *mismatchTracker) recordUsefulReceive() { m.excused += 2 }
+// recordUsefulReceive counts a receive that returned a matching message as useful, and one wasted receive with it.
+func (m *mismatchTracker) recordUsefulReceive() { m.usefulReceives += 2 }
 
 // waiting estimates how many mismatches are in the queue. If all were due before cutoff, another consumer took them.
 func (m *mismatchTracker) waiting(cutoff time.Time) int {

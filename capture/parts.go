@@ -11,8 +11,8 @@ import (
 	"source-sqs/dsm"
 )
 
-// errDoomed tells a producer of parts that the message is going back to its queue, so no more are wanted.
-var errDoomed = errors.New("the message cannot commit")
+// errAborted tells a producer of parts that the message is going back to its queue, so no more are wanted.
+var errAborted = errors.New("the message cannot commit")
 
 // A source is a message whose documents, its parts, are being produced.
 type source struct {
@@ -84,8 +84,8 @@ func (l *lease) closePart() {
 
 // add adds a part. It blocks while the sink is full, and does not keep the document.
 func (w *partWriter) add(ctx context.Context, from source, text []byte) error {
-	if from.lease.doomed.Load() {
-		return errDoomed
+	if from.lease.aborted.Load() {
+		return errAborted
 	}
 	if len(w.buffer)+len(text) > w.chunkBytes {
 		if err := w.flush(ctx); err != nil {
@@ -115,7 +115,7 @@ func (w *partWriter) flush(ctx context.Context) error {
 				return err
 			}
 		}
-		w.items = slices.DeleteFunc(w.items, func(item Item) bool { return item.Receipt.(*lease).doomed.Load() })
+		w.items = slices.DeleteFunc(w.items, func(item Item) bool { return item.Receipt.(*lease).aborted.Load() })
 	}
 	if len(w.items) > 0 {
 		w.issueReceipts()

@@ -52,7 +52,7 @@ func (q *queue) poll(receiving, polls context.Context) {
 
 	backlog := q.backlog.Load() > 0
 	drain := newDrainProgress(backlog)
-	// This is no retry loop: it goes on after a success, and then starts the backoff over.
+	// Unlike retry.Attempts, this loop continues after a success and resets the backoff.
 	delays, failures, earlyReturns := retry.Backoff(), 0, 0
 	for p.waitUntilAllowed() {
 		wait := p.waitTime(backlog, drain.confirming)
@@ -173,7 +173,7 @@ func (p *poller) receive(wait time.Duration) (*batch, error) {
 		QueueURL:   p.url,
 		Max:        int(max(1, min(sqswire.MaxBatch, p.engine.quota.remaining()))),
 		Wait:       wait,
-		Visibility: p.firstLease(),
+		Visibility: p.receiveVisibility(),
 		AttemptID:  p.attemptID,
 	}
 	p.requests.receive.Add(1)

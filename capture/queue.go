@@ -18,9 +18,9 @@ import (
 const (
 	// shortestLease leaves time for an extension on a queue whose own visibility timeout is shorter.
 	shortestLease = 2 * time.Second
-	// fixedLease is the visibility timeout to ask for when it cannot be extended later.
+	// fallbackVisibility is the visibility timeout to ask for when it cannot be extended later.
 	// A crash leaves messages hidden for just as long.
-	fixedLease = 5 * time.Minute
+	fallbackVisibility = 5 * time.Minute
 )
 
 // A queue is everything that the engine keeps for one binding.
@@ -89,7 +89,7 @@ func (q *queue) run(t *tasks, pollingEnded func()) {
 	var background sync.WaitGroup
 	if q.open(receiving) {
 		background.Go(func() { q.deleteCommitted(calls) })
-		background.Go(func() { q.keepHidden(calls) })
+		background.Go(func() { q.manageVisibility(calls) })
 		q.poll(receiving, polls)
 	}
 	if polls.Err() != nil {
@@ -101,7 +101,7 @@ func (q *queue) run(t *tasks, pollingEnded func()) {
 	case <-t.sinkClosed.Done():
 	case <-q.removed.Done():
 		defer q.engine.forget(q)
-		for retry.Sleep(t.sinkClosed, cancelledPollLife) && q.inFlight.anyWithSink() {
+		for retry.Sleep(t.sinkClosed, pollCancelGrace) && q.inFlight.anyAwaitingCommit() {
 			q.engine.sink.Flush()
 		}
 		defer q.inFlight.discard()
@@ -144,10 +144,10 @@ func (q *queue) readAttributes(ctx context.Context) (sqswire.Attributes, error) 
 	return attributes, err
 }
 
-// firstLease is the visibility timeout to ask for in a receive.
-func (q *queue) firstLease() time.Duration {
+// receiveVisibility is the visibility timeout to ask for in a receive.
+func (q *queue) receiveVisibility() time.Duration {
 	if q.cannotExtend.Load() {
-		return max(q.visibility, fixedLease)
+		return max(q.visibility, fallbackVisibility)
 	}
 	return q.visibility
 }

@@ -12,7 +12,7 @@ const minDeclines = 10
 // A quota implements MaxMessages. It lets exactly that many messages commit, and signals when they are deleted.
 type quota struct {
 	limit     int           // zero means no limit
-	untaken   atomic.Int64  // how many more may go to the sink
+	available atomic.Int64  // how many more may go to the sink
 	undeleted atomic.Int64  // how many more must be deleted
 	met       chan struct{} // closed when they are
 
@@ -26,26 +26,26 @@ func newQuota(messages int) *quota {
 	if limit == 0 {
 		limit = math.MaxInt64
 	}
-	q.untaken.Store(limit)
+	q.available.Store(limit)
 	q.undeleted.Store(limit)
 	return q
 }
 
-func (q *quota) remaining() int64 { return q.untaken.Load() }
+func (q *quota) remaining() int64 { return q.available.Load() }
 
 func (q *quota) take() bool {
-	for n := q.untaken.Load(); n > 0; n = q.untaken.Load() {
-		if q.untaken.CompareAndSwap(n, n-1) {
+	for n := q.available.Load(); n > 0; n = q.available.Load() {
+		if q.available.CompareAndSwap(n, n-1) {
 			return true
 		}
 	}
 	return false
 }
 
-func (q *quota) giveBack() { q.untaken.Add(1) }
+func (q *quota) giveBack() { q.available.Add(1) }
 
 // recordDecline reports whether to give up on the quota: since the last commit, the sink has declined as
-// many messages as were asked for, or the same one twice. Going on would spend deliveries of the whole queue.
+// many messages as were asked for, or the same one twice. Continuing would increase the receive count of every message.
 func (q *quota) recordDecline(message messageKey) (giveUp bool) {
 	if q.limit == 0 {
 		return false

@@ -93,7 +93,7 @@ func (s *inFlightSet) markCommitted(l *lease) {
 	}
 }
 
-// release sends a message back to its queue. keepHidden makes the call.
+// release sends a message back to its queue. manageVisibility makes the call.
 func (s *inFlightSet) release(l *lease, refused refusal) {
 	if group := refused.after; group != nil {
 		group.waiting = append(group.waiting, l)
@@ -108,7 +108,7 @@ func (s *inFlightSet) release(l *lease, refused refusal) {
 	}
 }
 
-// redeliveryDelay doubles first for every delivery after the first.
+// redeliveryDelay returns the first delay, doubled for each redelivery, up to a limit.
 func redeliveryDelay(first time.Duration, receiveCount int) time.Duration {
 	return max(first, min(first<<min(max(receiveCount-1, 0), 10), longestRedeliveryDelay))
 }

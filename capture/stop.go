@@ -17,9 +17,9 @@ const (
 	stopCallsBy = 9 * time.Second
 )
 
-// cancelledPollLife is how long a server gets to notice that a poll was cancelled.
+// pollCancelGrace is how long a server gets to notice that a poll was cancelled.
 // Until it does, that poll would take the very messages that are being released.
-const cancelledPollLife = 300 * time.Millisecond
+const pollCancelGrace = 300 * time.Millisecond
 
 // tasks are the goroutines of a run, and the contexts that a stop cancels one after another.
 type tasks struct {
@@ -56,7 +56,7 @@ func (e *Engine) stop(t *tasks) (sinkFailure error) {
 	t.pollers.Wait()
 	safeToRelease := time.After(0)
 	if t.pollsCancelled.Load() {
-		safeToRelease = time.After(cancelledPollLife)
+		safeToRelease = time.After(pollCancelGrace)
 	}
 
 	sinkFailure = e.sink.Close(t.closing)

@@ -35,9 +35,9 @@ type visibilityChange struct {
 	release bool
 }
 
-// keepHidden extends leases before they expire, and releases the messages that are going
+// manageVisibility extends leases before they expire, and releases the messages that are going
 // back to the queue. Once the in-flight set is closed, that is every message that did not commit.
-func (q *queue) keepHidden(ctx context.Context) {
+func (q *queue) manageVisibility(ctx context.Context) {
 	var calls sync.WaitGroup
 	running, cancelRunning := context.WithCancel(ctx)
 	defer cancelRunning()

@@ -21,7 +21,7 @@ func (a *app) showPolicy(cmd *cobra.Command, s *settings, principal string) erro
 	if err != nil {
 		return err
 	}
-	set, err := pipeline.LeastPolicy(file)
+	set, err := pipeline.LeastPrivilegePolicy(file)
 	if err != nil {
 		return usageError{err}
 	}

@@ -33,7 +33,7 @@ func startSession(ctx context.Context, c codec, out io.Writer) *session {
 	input, endInput := context.WithCancelCause(context.WithoutCancel(ctx))
 	s := &session{signalled: ctx.Done(), input: input}
 
-	stream.WidenPipe(out)
+	stream.EnlargePipe(out)
 	s.Writer = stream.New(c.appendCaptured, func(batch *stream.Batch) error {
 		// The acknowledgement can arrive before the write returns.
 		s.outstanding.record(batch.Receipts)

@@ -28,7 +28,7 @@ type Options struct {
 	Log     *logrus.Logger
 }
 
-// A Pipeline opens what a valid configuration describes. It is not safe for concurrent use.
+// A Pipeline creates the clients and sinks for a validated configuration. It is not safe for concurrent use.
 type Pipeline struct {
 	config.File
 	options Options

@@ -27,8 +27,8 @@ func (p *Pipeline) WithEnvironment(ctx context.Context) (config.File, error) {
 	return file, nil
 }
 
-// LeastPolicy returns the least-privilege IAM policies for a capture, given the result of [Pipeline.WithEnvironment].
-func LeastPolicy(file config.File) (*policy.Set, error) {
+// LeastPrivilegePolicy returns the least-privilege IAM policies for a capture, given the result of [Pipeline.WithEnvironment].
+func LeastPrivilegePolicy(file config.File) (*policy.Set, error) {
 	set, err := policy.ForReading(file)
 	if err != nil {
 		return nil, err
@@ -37,7 +37,7 @@ func LeastPolicy(file config.File) (*policy.Set, error) {
 	if err := target.Allow(set); err != nil {
 		return nil, fmt.Errorf("the sink: %w", err)
 	}
-	// A destination that is opened directly never uses the dead-letter queue.
+	// Standard output never uses the dead-letter queue.
 	if address := file.DLQ.Address(); address.Bucket != "" && target.OpenDirect == nil {
 		if err := set.AllowPut("WriteDeadLetters", address, file.DLQ.Access); err != nil {
 			return nil, fmt.Errorf("the dead-letter queue: %w", err)

@@ -18,7 +18,7 @@ func configured(region, queue string, sink config.Sink) config.File {
 
 func statementResources(t *testing.T, file config.File, sid string) []string {
 	t.Helper()
-	set, err := LeastPolicy(file)
+	set, err := LeastPrivilegePolicy(file)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -88,7 +88,7 @@ func FuzzQueue(f *testing.F) {
 	f.Add("*", "orders")
 	f.Add("", "orders")
 	f.Fuzz(func(t *testing.T, region, queue string) {
-		set, err := LeastPolicy(configured(region, queue, config.Sink{}))
+		set, err := LeastPrivilegePolicy(configured(region, queue, config.Sink{}))
 		if err != nil {
 			return
 		}
@@ -111,7 +111,7 @@ func TestStorageOptions(t *testing.T) {
 		access := connect.Access{KMSKeyID: key, ACL: "private"}
 		file := configured("eu-west-1", "arn:aws:sqs:eu-west-1:123456789012:orders", config.Sink{URL: "s3://lake", Access: access})
 		file.DLQ = config.DLQ{URL: "s3://letters", Access: access}
-		set, err := LeastPolicy(file)
+		set, err := LeastPrivilegePolicy(file)
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -36,7 +36,7 @@ func deadLetterProbe(d config.DLQ, writer *dlq.Writer) probe {
 	return probe{"dead-letter queue", d.Address().Name, writer.Check, dlq.Permanent}
 }
 
-func (p probe) try(ctx context.Context) error {
+func (p probe) checkOnce(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, retry.CallTimeout)
 	defer cancel()
 	if err := p.check(ctx); err != nil {
@@ -45,8 +45,8 @@ func (p probe) try(ctx context.Context) error {
 	return nil
 }
 
-// await returns once every probe has passed, one has failed permanently, or the start timeout has expired.
-func (p *Pipeline) await(ctx context.Context, options SinkOptions, probes ...probe) error {
+// waitForProbes returns once every probe has passed, one has failed permanently, or the start timeout has expired.
+func (p *Pipeline) waitForProbes(ctx context.Context, options SinkOptions, probes ...probe) error {
 	if timeout := options.StartTimeout; timeout > 0 {
 		var cancel context.CancelFunc
 		ctx, cancel = context.WithTimeoutCause(ctx, timeout, fmt.Errorf("gave up after %s", timeout))
@@ -54,16 +54,18 @@ func (p *Pipeline) await(ctx context.Context, options SinkOptions, probes ...pro
 	}
 	group, ctx := errgroup.WithContext(ctx)
 	for _, probe := range probes {
-		group.Go(func() error { return probe.await(ctx, p.options.Log, cmp.Or(options.Failing, new(atomic.Int32))) })
+		group.Go(func() error {
+			return probe.waitForProbes(ctx, p.options.Log, cmp.Or(options.Failing, new(atomic.Int32)))
+		})
 	}
 	return group.Wait()
 }
 
-func (p probe) await(ctx context.Context, log logrus.FieldLogger, failing *atomic.Int32) error {
+func (p probe) waitForProbes(ctx context.Context, log logrus.FieldLogger, failing *atomic.Int32) error {
 	warnings := rate.Sometimes{Interval: warningInterval}
 	var failure error
 	for attempt := range retry.Attempts(ctx) {
-		err := p.try(ctx)
+		err := p.checkOnce(ctx)
 		if err == nil || ctx.Err() == nil && p.permanent(err) {
 			return err
 		}

@@ -36,7 +36,7 @@ func (p *Pipeline) resolve(ctx context.Context, client *sqs.Client) []error {
 	return slices.DeleteFunc(slices.Concat(failures, []error{outage}), func(err error) bool { return err == nil })
 }
 
-// checkQueues logs the warnings that it returns.
+// checkQueues validates the queues, and logs and returns any warnings.
 func (p *Pipeline) checkQueues(ctx context.Context, client *sqs.Client, bindings []spec.Binding) ([]string, error) {
 	warnings, err := discover.Validate(ctx, client, bindings)
 	return p.warn("", warnings), err

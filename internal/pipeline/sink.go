@@ -60,7 +60,7 @@ func (p *Pipeline) OpenSink(ctx context.Context, c config.Sink, options SinkOpti
 		destination, err = target.Open(ctx, target, p.env(options.Sources))
 		return err
 	}, func(err error) bool { return !awserr.Outage(err) }}
-	if err := p.await(ctx, options, open); err != nil {
+	if err := p.waitForProbes(ctx, options, open); err != nil {
 		return nil, err
 	}
 	batching := sink.Options{
@@ -76,7 +76,7 @@ func (p *Pipeline) OpenSink(ctx context.Context, c config.Sink, options SinkOpti
 	if deadLetters != nil {
 		batching.DeadLetters, probes = deadLetters, append(probes, deadLetterProbe(options.DLQ, deadLetters))
 	}
-	if err := p.await(ctx, options, probes...); err != nil {
+	if err := p.waitForProbes(ctx, options, probes...); err != nil {
 		return nil, errors.Join(err, destination.Close())
 	}
 	batcher := sink.New(destination, batching)

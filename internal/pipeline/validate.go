@@ -25,26 +25,26 @@ func (p *Pipeline) Validate(ctx context.Context) Validation {
 	target, _ := destinations.Resolve(p.Sink) // zero if there is no sink
 	v := Validation{Bindings: []spec.Binding{}, Sink: target.Address.Name, DLQ: p.DLQ.Address().Name}
 	_, err := p.Streams()
-	v.fail(err)
+	v.addFailures(err)
 	v.Warnings = append([]string{}, p.warnAboutURLs(target, p.DLQ)...)
 	p.validateQueues(ctx, &v)
 	if target.Open != nil {
 		destination, err := target.Open(ctx, target, p.env(p.Bindings))
 		if err == nil {
-			err = errors.Join(sinkProbe(target, destination).try(ctx), destination.Close())
+			err = errors.Join(sinkProbe(target, destination).checkOnce(ctx), destination.Close())
 		}
-		v.fail(err)
+		v.addFailures(err)
 	}
 	writer, err := p.openDeadLetters(ctx, p.DLQ)
 	if writer != nil {
-		err = deadLetterProbe(p.DLQ, writer).try(ctx)
+		err = deadLetterProbe(p.DLQ, writer).checkOnce(ctx)
 	}
-	v.fail(err)
+	v.addFailures(err)
 	return v
 }
 
-// fail records each distinct failure once, since a cause such as missing credentials fails every check.
-func (v *Validation) fail(failures ...error) {
+// addFailures records each distinct failure once, since a cause such as missing credentials fails every check.
+func (v *Validation) addFailures(failures ...error) {
 	for _, err := range failures {
 		if err != nil && !slices.ContainsFunc(v.Failures, func(known error) bool { return known.Error() == err.Error() }) {
 			v.Failures = append(v.Failures, err)
@@ -55,18 +55,18 @@ func (v *Validation) fail(failures ...error) {
 func (p *Pipeline) validateQueues(ctx context.Context, v *Validation) {
 	client, err := p.Client(ctx)
 	if err != nil {
-		v.fail(err)
+		v.addFailures(err)
 		return
 	}
 	if len(p.Bindings) > 0 {
-		v.fail(p.resolve(ctx, client)...)
+		v.addFailures(p.resolve(ctx, client)...)
 		v.Bindings = p.Bindings
 	} else {
 		found, err := discover.Queues(ctx, client, p.Advanced.QueuePrefix)
-		v.fail(err)
+		v.addFailures(err)
 		v.Bindings = Bindings(found)
 	}
 	warnings, err := p.checkQueues(ctx, client, v.Bindings)
 	v.Warnings = append(v.Warnings, warnings...)
-	v.fail(err)
+	v.addFailures(err)
 }

@@ -184,7 +184,7 @@ func (d *delivery) attempt(ctx context.Context, batch *Batch, number int) (check
 	for _, r := range batch.Records {
 		r.failure = err
 	}
-	if d.traits.Unproven && IsPermanent(err) && !d.rejections.anyAccepted() {
+	if d.traits.UncheckedWrites && IsPermanent(err) && !d.rejections.anyAccepted() {
 		d.stop(err)
 	}
 	return checkpoints, timedOut, err

@@ -50,7 +50,7 @@ type Traits struct {
 	// Forwards is set if the destination takes [Record.Message] in place of the document.
 	Forwards bool
 
-	// Unproven is set if Check cannot tell whether writes are allowed. A permanent
+	// UncheckedWrites is set if Check cannot tell whether writes are allowed. A permanent
 	// failure before the first success then ends the capture, as a failed Check would.
-	Unproven bool
+	UncheckedWrites bool
 }

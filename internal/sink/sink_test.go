@@ -193,7 +193,7 @@ func TestFailures(t *testing.T) {
 		}
 	})
 	inBubble(t, "a first write stands in for a check", func(t *testing.T, s *stage) {
-		s.traits.Unproven, s.write = true, func(*sink.Batch) error { return sink.Permanent(errAway) }
+		s.traits.UncheckedWrites, s.write = true, func(*sink.Batch) error { return sink.Permanent(errAway) }
 		layer := s.start(t, sink.Options{DeadLetters: deadLetters{s}, MaxRetries: new(0)}, "A1")
 		<-layer.Done()
 		if err := layer.Close(t.Context()); !errors.Is(err, errAway) {

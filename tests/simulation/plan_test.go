@@ -109,7 +109,7 @@ func newPlan(seed uint64) *plan {
 		Kind: "simulated", Target: string(p.batchMode), Partial: p.batchMode == partial,
 		FlushRecords: pick(d, 0, 5, 50), FlushBytes: pick(d, 2<<10, 1<<20), FlushAge: pick(d, 10*time.Millisecond, time.Second, 8*time.Second),
 		MaxRecords: pick(d, 0, 0, 3, 10), MaxBytes: pick(d, 0, 0, 4<<10),
-		Writers: pick(d, 1, 2, 4), Forwards: d.chance(0.2), Unproven: d.chance(0.2),
+		Writers: pick(d, 1, 2, 4), Forwards: d.chance(0.2), UncheckedWrites: d.chance(0.2),
 	}
 	p.documents, p.letters = newFaultProfile(d, p.faultPeriod), newFaultProfile(d, p.faultPeriod)
 	if d.chance(0.12) {

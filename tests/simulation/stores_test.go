@@ -111,7 +111,7 @@ func (p *process) write(ctx context.Context, c faultProfile, t batchMode, write 
 		write.Documents[i].Outcome = outcome
 	}
 	write.To, write.Fault = p.now(), chosen.name
-	write.Permanent = sink.IsPermanent(chosen.err) && p.traits.Unproven && !write.DeadLetter
+	write.Permanent = sink.IsPermanent(chosen.err) && p.traits.UncheckedWrites && !write.DeadLetter
 	p.history.Writes = append(p.history.Writes, write)
 	if chosen.err == nil && spoiled {
 		return &sink.Rejection{Status: 400, Reason: "some document is poison"}

@@ -24,7 +24,7 @@ const queueURL = "https://sqs.us-east-1.amazonaws.com/123456789012/orders"
 type store struct{ ids []string }
 
 func (*store) Traits() sink.Traits {
-	return sink.Traits{FlushBytes: 1 << 20, FlushAge: time.Hour, Unproven: true}
+	return sink.Traits{FlushBytes: 1 << 20, FlushAge: time.Hour, UncheckedWrites: true}
 }
 func (*store) Check(context.Context) error { return nil }
 func (*store) Close() error                { return nil }

@@ -58,14 +58,14 @@ func New(server *url.URL, index string, c config.Sink, signing aws.Config) (sink
 
 func (d *destination) Traits() sink.Traits {
 	return sink.Traits{
-		Kind:       "opensearch",
-		Target:     d.index,
-		FlushBytes: 2 << 20,
-		FlushAge:   200 * time.Millisecond,
-		MaxBytes:   5 << 20, // with its action lines, within the 10 MiB of Amazon's smallest domains
-		Writers:    writers,
-		Partial:    true,
-		Unproven:   true, // only a write shows whether a missing index will be created
+		Kind:            "opensearch",
+		Target:          d.index,
+		FlushBytes:      2 << 20,
+		FlushAge:        200 * time.Millisecond,
+		MaxBytes:        5 << 20, // with its action lines, within the 10 MiB of Amazon's smallest domains
+		Writers:         writers,
+		Partial:         true,
+		UncheckedWrites: true, // only a write shows whether a missing index will be created
 	}
 }
 

@@ -44,7 +44,7 @@ func New(client *s3.Client, name, prefix string, c config.Sink) (sink.Destinatio
 // Traits keep four batches in memory at most: one filling, one waiting, and two
 // being written, each of those beside its compressed copy.
 func (d *destination) Traits() sink.Traits {
-	return sink.Traits{Kind: "s3", Target: d.name, FlushBytes: 8 << 20, FlushAge: 5 * time.Second, Writers: 2, Unproven: true}
+	return sink.Traits{Kind: "s3", Target: d.name, FlushBytes: 8 << 20, FlushAge: 5 * time.Second, Writers: 2, UncheckedWrites: true}
 }
 
 func (d *destination) Check(ctx context.Context) error {

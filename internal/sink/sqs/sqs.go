@@ -46,9 +46,9 @@ func (d destination) Traits() sink.Traits {
 		MaxBytes:     sqslimit.MaxBytes,
 		Writers:      64, // at ten messages per 25 ms request, 25,600 messages a second
 
-		Partial:  true,
-		Forwards: true,
-		Unproven: true,
+		Partial:         true,
+		Forwards:        true,
+		UncheckedWrites: true,
 	}
 }
 

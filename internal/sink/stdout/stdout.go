@@ -35,7 +35,7 @@ func New(out io.Writer) *stream.Writer {
 		case info.Mode()&fs.ModeCharDevice != 0 && term.IsTerminal(int(f.Fd())):
 			frame = appendTerminalLine
 		default:
-			stream.WidenPipe(out)
+			stream.EnlargePipe(out)
 		}
 	}
 	return stream.New(frame, func(batch *stream.Batch) error {

@@ -10,9 +10,9 @@ import (
 // pipeSize is the most that Linux grants an unprivileged process by default.
 const pipeSize = 1 << 20
 
-// WidenPipe asks for a larger kernel buffer if out is a pipe. With the usual
+// EnlargePipe asks for a larger kernel buffer if out is a pipe. With the usual
 // 64 KiB, writer and reader must wake each other every few dozen documents.
-func WidenPipe(out io.Writer) {
+func EnlargePipe(out io.Writer) {
 	file, ok := out.(syscall.Conn)
 	if !ok {
 		return

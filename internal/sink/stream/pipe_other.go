@@ -4,5 +4,5 @@ package stream
 
 import "io"
 
-// WidenPipe does nothing: only Linux lets a pipe be resized.
-func WidenPipe(io.Writer) {}
+// EnlargePipe does nothing: only Linux lets a pipe be resized.
+func EnlargePipe(io.Writer) {}

@@ -32,13 +32,13 @@ func New(server *url.URL, c config.Sink) sink.Destination {
 
 func (w *webhook) Traits() sink.Traits {
 	return sink.Traits{
-		Kind:       "http",
-		Target:     w.server.Host,
-		FlushBytes: 896 << 10, // with one more receive, usually still under the 1 MiB that nginx allows by default
-		FlushAge:   20 * time.Millisecond,
-		MaxBytes:   4 << 20,
-		Writers:    writers,
-		Unproven:   true,
+		Kind:            "http",
+		Target:          w.server.Host,
+		FlushBytes:      896 << 10, // with one more receive, usually still under the 1 MiB that nginx allows by default
+		FlushAge:        20 * time.Millisecond,
+		MaxBytes:        4 << 20,
+		Writers:         writers,
+		UncheckedWrites: true,
 	}
 }
 
