@@ -44,7 +44,7 @@ func (s *Server) newQueue(name string) (*queue, error) {
 	return &queue{
 		server: s, name: name, fifo: isFIFO(name), settings: settings{attributes: defaultAttributes(isFIFO(name))},
 		tags: map[string]string{}, received: map[int64]*message{}, tails: map[string]*message{},
-		retained: ranking{slot: expirySlot}, sequence: firstSequenceNumber(),
+		retained: messageHeap{slot: expirySlot}, sequence: firstSequenceNumber(),
 	}, nil
 }
 
@@ -139,7 +139,7 @@ func (q *queue) purge(*request) (response, error) {
 
 func (q *queue) deleteQueue(*request) (response, error) {
 	delete(q.server.queues, q.name)
-	q.dismissPolls()
+	q.endPolls()
 	return response{}, nil
 }
 

@@ -9,11 +9,11 @@ func (i instant) add(d time.Duration) instant { return i + instant(d) }
 func (i instant) time() time.Time             { return time.Unix(0, int64(i)) }
 func (i instant) millis() int64               { return int64(i) / int64(time.Millisecond) }
 
-// recallPeriod is how long SQS remembers deduplication IDs and receive attempts.
-const recallPeriod = 5 * time.Minute
+// dedupInterval is how long SQS remembers deduplication IDs and receive attempts.
+const dedupInterval = 5 * time.Minute
 
-// A recall remembers values by ID for the recall period.
-type recall[V any] struct {
+// A dedupCache remembers values by ID for dedupInterval.
+type dedupCache[V any] struct {
 	byID  map[string]*recalled[V]
 	byAge []*recalled[V]
 }
@@ -24,16 +24,16 @@ type recalled[V any] struct {
 	until instant
 }
 
-func (r *recall[V]) put(now instant, id string, value V) {
+func (r *dedupCache[V]) put(now instant, id string, value V) {
 	if r.byID == nil {
 		r.byID = map[string]*recalled[V]{}
 	}
-	entry := &recalled[V]{id, value, now.add(recallPeriod)}
+	entry := &recalled[V]{id, value, now.add(dedupInterval)}
 	r.byID[id] = entry
 	r.byAge = append(r.byAge, entry)
 }
 
-func (r *recall[V]) get(now instant, id string) (value V, ok bool) {
+func (r *dedupCache[V]) get(now instant, id string) (value V, ok bool) {
 	for len(r.byAge) > 0 && r.byAge[0].until <= now {
 		if old := r.byAge[0]; r.byID[old.id] == old {
 			delete(r.byID, old.id)

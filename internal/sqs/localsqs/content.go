@@ -42,7 +42,7 @@ type content struct {
 	senderID    string
 
 	size           int   // as counted against the queue's limit
-	flaw           error // why no queue would take it
+	invalid        error // why no queue would take it
 	bodyMD5        string
 	bodyJSON       []byte
 	attributesJSON []byte // as appendAttributes gives them
@@ -51,7 +51,7 @@ type content struct {
 func newContent(m Message) *content {
 	m.Attributes = maps.Clone(m.Attributes)
 	c := &content{
-		Message: m, senderID: account, size: len(m.Body), flaw: m.check(),
+		Message: m, senderID: account, size: len(m.Body), invalid: m.check(),
 		bodyMD5:        md5Hex([]byte(m.Body)),
 		bodyJSON:       appendJSON(make([]byte, 0, len(m.Body)+2), m.Body),
 		attributesJSON: appendAttributes(nil, m.Attributes),
@@ -74,7 +74,7 @@ func (m Message) check() error {
 		return invalidParameter("The value of parameter DelaySeconds is invalid. Reason: Must be between 0 and %d.", maxDelaySeconds)
 	}
 	for _, name := range slices.Sorted(maps.Keys(m.Attributes)) {
-		if reason := m.Attributes[name].flaw(name); reason != "" {
+		if reason := m.Attributes[name].validate(name); reason != "" {
 			return invalidParameter("Message attribute %.256q is invalid. Reason: %s.", name, reason)
 		}
 	}
@@ -95,8 +95,8 @@ var (
 	number                = regexp.MustCompile(`^[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?$`)
 )
 
-// flaw says why SQS would refuse the attribute, if it would.
-func (a Attribute) flaw(name string) string {
+// validate says why SQS would reject the attribute, if it would.
+func (a Attribute) validate(name string) string {
 	kind, _, _ := strings.Cut(a.DataType, ".")
 	switch {
 	case !isWord(name, 256, "_-.") || reservedAttributeName.MatchString(name):

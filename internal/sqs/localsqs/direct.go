@@ -63,7 +63,7 @@ func (s *Server) fill(name string, count int, samples []Message, deduplicate boo
 // Depth counts a queue's messages by state. Visible includes those that wait behind a locked FIFO group.
 type Depth struct{ Visible, InFlight, Delayed int }
 
-// Depth returns a queue's exact depth. It panics if there is no such queue, which must never pass for an empty one.
+// Depth returns a queue's exact depth. It panics if there is no such queue, so that a missing queue is never mistaken for an empty one.
 func (s *Server) Depth(name string) (depth Depth) {
 	err := s.withQueue(name, func(q *queue) error {
 		depth = q.depth()

@@ -8,7 +8,7 @@ import (
 	"strings"
 )
 
-// An apiError is a refusal in SQS's terms.
+// An apiError is an error in SQS's format.
 type apiError struct {
 	name    string // the type in the response's body, or a bare HTTP status
 	message string

@@ -100,7 +100,7 @@ func (s *Server) pause(ctx context.Context, d time.Duration) bool {
 	return ctx.Err() == nil && s.open.Err() == nil
 }
 
-// survives plays out a drop or a hang, and reports whether there was neither.
+// survives simulates a dropped connection or a hang, and returns true if there was neither.
 func (s *Server) survives(ctx context.Context, drop, hang bool) bool {
 	if hang {
 		select {

@@ -21,11 +21,11 @@ import (
 )
 
 // overBothTransports runs a test in memory and over TCP, on a queue that holds a1, a2 and a3.
-func overBothTransports(t *testing.T, test func(*rig)) {
+func overBothTransports(t *testing.T, test func(*fixture)) {
 	t.Helper()
 	for _, transport := range []string{"memory", "tcp"} {
 		t.Run(transport, func(t *testing.T) {
-			r := newRig(t, "q", localsqs.Options{})
+			r := newFixture(t, "q", localsqs.Options{})
 			if transport == "tcp" {
 				endpoint, err := r.Listen("")
 				r.must(err)
@@ -38,7 +38,7 @@ func overBothTransports(t *testing.T, test func(*rig)) {
 }
 
 func TestInjectedErrorsHaveSQSsShapes(t *testing.T) {
-	overBothTransports(t, func(r *rig) {
+	overBothTransports(t, func(r *fixture) {
 		for _, c := range []struct {
 			name, code string
 			status     int
@@ -92,7 +92,7 @@ func TestBrokenExchanges(t *testing.T) {
 		"hung response":    {localsqs.Fault{HangResponse: true}, is(context.Canceled), taken},
 	} {
 		t.Run(name, func(t *testing.T) {
-			overBothTransports(t, func(r *rig) {
+			overBothTransports(t, func(r *fixture) {
 				ctx, cancel := context.WithCancel(r.t.Context())
 				defer cancel()
 				giveUp := func() { time.AfterFunc(10*time.Millisecond, cancel) }
@@ -117,7 +117,7 @@ func TestBrokenExchanges(t *testing.T) {
 }
 
 func TestCallNamesTheEntriesThatAFaultFails(t *testing.T) {
-	overBothTransports(t, func(r *rig) {
+	overBothTransports(t, func(r *fixture) {
 		held := r.expect("a1 a2 a3")
 		calls := make(chan localsqs.Call, 1)
 		r.Intercept(func(call localsqs.Call) localsqs.Fault {
@@ -139,7 +139,7 @@ func TestCallNamesTheEntriesThatAFaultFails(t *testing.T) {
 }
 
 func TestCorruptionSpoilsOneDeliveryOfOneMessage(t *testing.T) {
-	overBothTransports(t, func(r *rig) {
+	overBothTransports(t, func(r *fixture) {
 		r.always(localsqs.Fault{CorruptBody: true, CorruptAt: 1})
 		out, err := r.client.ReceiveMessage(r.t.Context(), &sqs.ReceiveMessageInput{QueueUrl: r.url, MaxNumberOfMessages: 3},
 			func(o *sqs.Options) { o.DisableMessageChecksumValidation = true })
@@ -156,7 +156,7 @@ func TestCorruptionSpoilsOneDeliveryOfOneMessage(t *testing.T) {
 }
 
 func TestContentLengthIsGivenUnlessOmitted(t *testing.T) {
-	overBothTransports(t, func(r *rig) {
+	overBothTransports(t, func(r *fixture) {
 		for _, omit := range []bool{false, true} {
 			r.always(localsqs.Fault{OmitContentLength: omit})
 			out, err := r.client.ReceiveMessage(r.t.Context(), &sqs.ReceiveMessageInput{QueueUrl: r.url})

@@ -23,7 +23,7 @@ func TestGroupIsLockedByPosition(t *testing.T) {
 		{"the head is extended", []int{0}, ""},
 	} {
 		t.Run(c.name, func(t *testing.T) {
-			simulate(t, "q.fifo", localsqs.Options{}, func(r *rig) {
+			simulate(t, "q.fifo", localsqs.Options{}, func(r *fixture) {
 				r.send("a1 a2 a3")
 				held := r.expect("a1 a2 a3")
 				r.send("a4")
@@ -38,7 +38,7 @@ func TestGroupIsLockedByPosition(t *testing.T) {
 }
 
 func TestReceiveEmptiesOneGroupBeforeTheNext(t *testing.T) {
-	simulate(t, "q.fifo", localsqs.Options{}, func(r *rig) {
+	simulate(t, "q.fifo", localsqs.Options{}, func(r *fixture) {
 		r.send("a1 b1 a2 c1 b2 a3")
 		r.expectFrom(sqs.ReceiveMessageInput{MaxNumberOfMessages: 4}, "a1 a2 a3 b1")
 		r.expect("c1")
@@ -46,7 +46,7 @@ func TestReceiveEmptiesOneGroupBeforeTheNext(t *testing.T) {
 }
 
 func TestLapsedFIFOHandleIsRefused(t *testing.T) {
-	simulate(t, "q.fifo", localsqs.Options{}, func(r *rig) {
+	simulate(t, "q.fifo", localsqs.Options{}, func(r *fixture) {
 		r.send("a1")
 		old := r.expect("a1")[0]
 		time.Sleep(30 * time.Second)
@@ -64,7 +64,7 @@ func TestLapsedFIFOHandleIsRefused(t *testing.T) {
 }
 
 func TestRepeatedAttemptGetsTheSameHandles(t *testing.T) {
-	simulate(t, "q.fifo", localsqs.Options{}, func(r *rig) {
+	simulate(t, "q.fifo", localsqs.Options{}, func(r *fixture) {
 		attempt := sqs.ReceiveMessageInput{ReceiveRequestAttemptId: new("try-1")}
 		r.send("a1 a2")
 		first := r.expectFrom(attempt, "a1 a2")
@@ -84,7 +84,7 @@ func TestRepeatedAttemptGetsTheSameHandles(t *testing.T) {
 }
 
 func TestAttemptIsForgottenAfterFiveMinutes(t *testing.T) {
-	simulate(t, "q.fifo", localsqs.Options{}, func(r *rig) {
+	simulate(t, "q.fifo", localsqs.Options{}, func(r *fixture) {
 		attempt := sqs.ReceiveMessageInput{ReceiveRequestAttemptId: new("try-1"), VisibilityTimeout: 600}
 		r.send("a1")
 		r.expectFrom(attempt, "a1")
@@ -94,7 +94,7 @@ func TestAttemptIsForgottenAfterFiveMinutes(t *testing.T) {
 }
 
 func TestSequenceNumbersRiseAndOverflowUint64(t *testing.T) {
-	simulate(t, "q.fifo", localsqs.Options{}, func(r *rig) {
+	simulate(t, "q.fifo", localsqs.Options{}, func(r *fixture) {
 		r.send("a1 a2 a3")
 		last := ""
 		for _, m := range r.expect("a1 a2 a3") {
@@ -108,7 +108,7 @@ func TestSequenceNumbersRiseAndOverflowUint64(t *testing.T) {
 }
 
 func TestDeduplicationLastsFiveMinutesWithinItsScope(t *testing.T) {
-	simulate(t, "q.fifo", localsqs.Options{}, func(r *rig) {
+	simulate(t, "q.fifo", localsqs.Options{}, func(r *fixture) {
 		byGroup := r.another("groups.fifo", map[string]string{"DeduplicationScope": "messageGroup"})
 		a := localsqs.Message{Body: "a1", GroupID: "a", DeduplicationID: "same"}
 		b := localsqs.Message{Body: "b1", GroupID: "b", DeduplicationID: "same"}
@@ -127,7 +127,7 @@ func TestDeduplicationLastsFiveMinutesWithinItsScope(t *testing.T) {
 }
 
 func TestDeepLockedGroupStarvesTheRest(t *testing.T) {
-	simulate(t, "q.fifo", localsqs.Options{InFlightLimit: 3}, func(r *rig) {
+	simulate(t, "q.fifo", localsqs.Options{InFlightLimit: 3}, func(r *fixture) {
 		r.send("a1 a2 a3 b1")
 		head := r.expectFrom(sqs.ReceiveMessageInput{MaxNumberOfMessages: 1}, "a1")
 		r.expect("")

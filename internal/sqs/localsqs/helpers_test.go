@@ -16,8 +16,8 @@ import (
 	"source-sqs/internal/sqs/localsqs"
 )
 
-// A rig is a server with one queue, and an SDK client that never retries.
-type rig struct {
+// A fixture is a server with one queue, and an SDK client that never retries.
+type fixture struct {
 	*localsqs.Server
 	t      *testing.T
 	client *sqs.Client
@@ -26,28 +26,28 @@ type rig struct {
 
 func noRetries(o *sqs.Options) { o.Retryer = aws.NopRetryer{} }
 
-func newRig(t *testing.T, name string, options localsqs.Options) *rig {
+func newFixture(t *testing.T, name string, options localsqs.Options) *fixture {
 	t.Helper()
 	server := localsqs.New(options)
 	t.Cleanup(server.Close)
-	return (&rig{Server: server, t: t, client: server.Client(noRetries)}).another(name, nil)
+	return (&fixture{Server: server, t: t, client: server.Client(noRetries)}).another(name, nil)
 }
 
 // another makes a second queue on the same server.
-func (r *rig) another(name string, attributes map[string]string) *rig {
+func (r *fixture) another(name string, attributes map[string]string) *fixture {
 	r.t.Helper()
 	url, err := r.CreateQueue(name, attributes)
 	r.must(err)
-	return &rig{r.Server, r.t, r.client, &url}
+	return &fixture{r.Server, r.t, r.client, &url}
 }
 
 // simulate runs a test on the virtual clock.
-func simulate(t *testing.T, name string, options localsqs.Options, test func(*rig)) {
+func simulate(t *testing.T, name string, options localsqs.Options, test func(*fixture)) {
 	t.Helper()
-	synctest.Test(t, func(t *testing.T) { test(newRig(t, name, options)) })
+	synctest.Test(t, func(t *testing.T) { test(newFixture(t, name, options)) })
 }
 
-func (r *rig) must(err error) {
+func (r *fixture) must(err error) {
 	r.t.Helper()
 	if err != nil {
 		r.t.Fatal(err)
@@ -55,14 +55,14 @@ func (r *rig) must(err error) {
 }
 
 // send sends each word as a message, in the group named by its first letter.
-func (r *rig) send(words string) {
+func (r *fixture) send(words string) {
 	r.t.Helper()
 	for word := range strings.FieldsSeq(words) {
 		r.must(r.Send(*r.url, localsqs.Message{Body: word, GroupID: word[:1]}))
 	}
 }
 
-func (r *rig) receive(input sqs.ReceiveMessageInput) ([]types.Message, error) {
+func (r *fixture) receive(input sqs.ReceiveMessageInput) ([]types.Message, error) {
 	input.QueueUrl = r.url
 	input.MessageSystemAttributeNames = []types.MessageSystemAttributeName{"All"}
 	if input.MaxNumberOfMessages == 0 {
@@ -76,12 +76,12 @@ func (r *rig) receive(input sqs.ReceiveMessageInput) ([]types.Message, error) {
 }
 
 // expect receives, and wants exactly these words in this order.
-func (r *rig) expect(words string) []types.Message {
+func (r *fixture) expect(words string) []types.Message {
 	r.t.Helper()
 	return r.expectFrom(sqs.ReceiveMessageInput{}, words)
 }
 
-func (r *rig) expectFrom(input sqs.ReceiveMessageInput, words string) []types.Message {
+func (r *fixture) expectFrom(input sqs.ReceiveMessageInput, words string) []types.Message {
 	r.t.Helper()
 	messages, err := r.receive(input)
 	r.must(err)
@@ -95,12 +95,12 @@ func (r *rig) expectFrom(input sqs.ReceiveMessageInput, words string) []types.Me
 	return messages
 }
 
-func (r *rig) delete(m types.Message) error {
+func (r *fixture) delete(m types.Message) error {
 	_, err := r.client.DeleteMessage(r.t.Context(), &sqs.DeleteMessageInput{QueueUrl: r.url, ReceiptHandle: m.ReceiptHandle})
 	return err
 }
 
-func (r *rig) deleteBatch(messages ...types.Message) []types.BatchResultErrorEntry {
+func (r *fixture) deleteBatch(messages ...types.Message) []types.BatchResultErrorEntry {
 	r.t.Helper()
 	input := &sqs.DeleteMessageBatchInput{QueueUrl: r.url}
 	for i, m := range messages {
@@ -114,27 +114,27 @@ func (r *rig) deleteBatch(messages ...types.Message) []types.BatchResultErrorEnt
 	return out.Failed
 }
 
-func (r *rig) hide(m types.Message, seconds int32) error {
+func (r *fixture) hide(m types.Message, seconds int32) error {
 	_, err := r.client.ChangeMessageVisibility(r.t.Context(), &sqs.ChangeMessageVisibilityInput{
 		QueueUrl: r.url, ReceiptHandle: m.ReceiptHandle, VisibilityTimeout: seconds,
 	})
 	return err
 }
 
-func (r *rig) wantDepth(want localsqs.Depth) {
+func (r *fixture) wantDepth(want localsqs.Depth) {
 	r.t.Helper()
 	if got := r.Depth(*r.url); got != want {
 		r.t.Fatalf("depth is %+v, want %+v", got, want)
 	}
 }
 
-func (r *rig) wantCode(err error, code string) {
+func (r *fixture) wantCode(err error, code string) {
 	r.t.Helper()
 	if api, ok := errors.AsType[smithy.APIError](err); !ok || api.ErrorCode() != code {
 		r.t.Errorf("got error %v, want code %s", err, code)
 	}
 }
 
-func (r *rig) always(fault localsqs.Fault) {
+func (r *fixture) always(fault localsqs.Fault) {
 	r.Intercept(func(localsqs.Call) localsqs.Fault { return fault })
 }

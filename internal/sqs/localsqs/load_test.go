@@ -16,18 +16,18 @@ import (
 	"source-sqs/internal/toolbox/recording"
 )
 
-func (r *rig) load(recorded string) *rig {
+func (r *fixture) load(recorded string) *fixture {
 	r.t.Helper()
 	url, err := r.Load(strings.NewReader(recorded), "recording.jsonl")
 	r.must(err)
-	return &rig{r.Server, r.t, r.client, &url}
+	return &fixture{r.Server, r.t, r.client, &url}
 }
 
 func TestLoadServesWhatWasRecorded(t *testing.T) {
 	for _, name := range []string{"standard", "fifo"} {
 		t.Run(name, func(t *testing.T) {
-			r := newRig(t, "other", localsqs.Options{})
-			file, err := os.ReadFile("../../tests/testdata/recordings/" + name + ".jsonl")
+			r := newFixture(t, "other", localsqs.Options{})
+			file, err := os.ReadFile("../../../tests/testdata/recordings/" + name + ".jsonl")
 			r.must(err)
 			r = r.load(string(file))
 			reader, err := recording.NewReader(bytes.NewReader(file))
@@ -54,7 +54,7 @@ const (
 )
 
 func TestLoadedQueueCarriesOn(t *testing.T) {
-	simulate(t, "other", localsqs.Options{}, func(r *rig) {
+	simulate(t, "other", localsqs.Options{}, func(r *fixture) {
 		r = r.load(fifoHeader + fifoMessage)
 		r.must(r.hide(r.expect("a1")[0], 0))
 		r.deleteBatch(r.expect("a1")...) // neither delayed, nor past retention, nor redriven to nowhere
@@ -71,7 +71,7 @@ func TestLoadedQueueCarriesOn(t *testing.T) {
 
 func TestLoadKeepsAMessageSentBeforeTheLimitWasLowered(t *testing.T) {
 	body := strings.Repeat("a", 2000)
-	r := newRig(t, "other", localsqs.Options{})
+	r := newFixture(t, "other", localsqs.Options{})
 	r = r.load(strings.Replace(fifoHeader, `"DelaySeconds":"60"`, `"MaximumMessageSize":"1024"`, 1) + strings.Replace(fifoMessage, "a1", body, 1))
 	r.expect(body)
 	if err := r.Send("old.fifo", localsqs.Message{Body: body, GroupID: "a"}); err == nil {
@@ -95,7 +95,7 @@ func TestLoadRefusesAWholeRecordingByLine(t *testing.T) {
 		strings.Replace(fifoHeader, "old.fifo", "../old", 1):     "line 1: A queue's name",
 		strings.Replace(fifoHeader, "old.fifo", "taken.fifo", 1): `there is a queue "taken.fifo" already`,
 	} {
-		r := newRig(t, "taken.fifo", localsqs.Options{})
+		r := newFixture(t, "taken.fifo", localsqs.Options{})
 		if _, err := r.Load(strings.NewReader(recorded), "recording.jsonl"); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)
 		}

@@ -43,7 +43,7 @@ func (queue model) receivable() (messages model) {
 	return messages
 }
 
-func (queue model) receive(r *rig, limit int) {
+func (queue model) receive(r *fixture, limit int) {
 	due := queue.receivable()
 	due = due[:min(limit, len(due))]
 	var bodies []string
@@ -57,7 +57,7 @@ func (queue model) receive(r *rig, limit int) {
 
 func TestFIFOQueueAgreesWithAPlainModel(t *testing.T) {
 	for seed := range uint64(10) {
-		simulate(t, "q.fifo", localsqs.Options{}, func(r *rig) {
+		simulate(t, "q.fifo", localsqs.Options{}, func(r *fixture) {
 			r.t.Logf("seed %d", seed)
 			random := rand.New(rand.NewPCG(seed, 0))
 			var queue model

@@ -38,7 +38,7 @@ func (p *poll) await(ctx context.Context, outliveCancel bool) bool {
 	defer q.server.mu.Unlock()
 	if p.waiting != nil {
 		q.finish(p)
-		q.setAlarm()
+		q.setWakeTimer()
 	}
 	return ctx.Err() == nil
 }
@@ -62,31 +62,31 @@ func (q *queue) servePolls() {
 	for p := q.oldestPoll(); p != nil && (p.deadline <= q.now || q.take(p)); p = q.oldestPoll() {
 		q.finish(p)
 	}
-	q.setAlarm()
-	if target := q.stirred; target != nil {
-		q.stirred = nil
+	q.setWakeTimer()
+	if target := q.pendingDLQ; target != nil {
+		q.pendingDLQ = nil
 		target.servePolls()
 	}
 }
 
-// dismissPolls ends every waiting poll with nothing.
-func (q *queue) dismissPolls() {
+// endPolls ends every waiting poll with nothing.
+func (q *queue) endPolls() {
 	for p := q.oldestPoll(); p != nil; p = q.oldestPoll() {
 		q.finish(p)
 	}
-	q.setAlarm()
+	q.setWakeTimer()
 }
 
-// setAlarm keeps a timer running for the next hidden message, but only while some poll is waiting.
-func (q *queue) setAlarm() {
+// setWakeTimer keeps a timer running for the next hidden message, but only while some poll is waiting.
+func (q *queue) setWakeTimer() {
 	next := q.hidden.first()
 	switch {
-	case next != nil && q.polls.Len() > 0 && q.alarm == nil:
-		q.alarm = time.AfterFunc(time.Until(next.hiddenUntil.time()), q.wake)
+	case next != nil && q.polls.Len() > 0 && q.wakeTimer == nil:
+		q.wakeTimer = time.AfterFunc(time.Until(next.hiddenUntil.time()), q.wake)
 	case next != nil && q.polls.Len() > 0:
-		q.alarm.Reset(time.Until(next.hiddenUntil.time()))
-	case q.alarm != nil:
-		q.alarm.Stop()
+		q.wakeTimer.Reset(time.Until(next.hiddenUntil.time()))
+	case q.wakeTimer != nil:
+		q.wakeTimer.Stop()
 	}
 }
 

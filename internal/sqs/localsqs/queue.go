@@ -26,8 +26,8 @@ type message struct {
 	previous, next  *message // in its FIFO group
 	places          [slots]int32
 	state           state
-	ready           bool // it is in the queue's ready ranking
-	unseen          bool // it is beyond a FIFO queue's horizon, and in no group yet
+	ready           bool // it is in the queue's ready messageHeap
+	unseen          bool // it is beyond a FIFO queue's lookahead, and in no group yet
 	changed         bool // this delivery's visibility has been changed
 	duplicate       bool
 }
@@ -42,7 +42,7 @@ const (
 	states
 )
 
-// A queue holds messages. Time moves only in advance, so an idle queue needs no goroutine.
+// A queue holds messages. Timeouts are applied only when advance is called, so an idle queue needs no goroutine.
 //
 // A FIFO group is a linked list, and only its head is ever ready. That is SQS's lock by position: a receive
 // starts at a visible head and stops at the first message that is not visible.
@@ -58,21 +58,21 @@ type queue struct {
 
 	arrivals int64
 	counts   [states]int
-	ready    ranking            // where a receive may start, by position
-	hidden   ranking            // in flight or delayed, by the moment that ends
-	retained ranking            // all, by the start of retention
+	ready    messageHeap        // where a receive may start, by position
+	hidden   messageHeap        // in flight or delayed, by the moment that ends
+	retained messageHeap        // all, by the start of retention
 	received map[int64]*message // those that a handle may name, by position
 
 	tails    map[string]*message // the last message of each FIFO group
 	grouped  int                 // how many messages are in groups
 	unseen   []*message          // the rest, in order
 	sequence *big.Int            // the last sequence number given
-	sends    recall[sendResult]
-	tries    recall[[]delivery]
+	sends    dedupCache[sendResult]
+	tries    dedupCache[[]delivery]
 
-	polls   list.List   // of *poll, oldest first
-	alarm   *time.Timer // wakes the polls when a hidden message is due
-	stirred *queue      // a dead-letter queue that was just given messages, whose polls are served after ours
+	polls      list.List   // of *poll, oldest first
+	wakeTimer  *time.Timer // wakes the polls when a hidden message is due
+	pendingDLQ *queue      // a dead-letter queue that was just given messages, whose polls are served after ours
 }
 
 func (q *queue) depth() Depth {
@@ -112,7 +112,7 @@ func (q *queue) add(m *message, delay time.Duration) {
 	} else {
 		q.move(m, visible, 0)
 	}
-	q.widenHorizon()
+	q.extendLookahead()
 	if m.duplicate {
 		q.report(Copied, m, "")
 	} else {
@@ -147,7 +147,7 @@ func (q *queue) offer(m *message) {
 	}
 }
 
-// remove takes a message out of the queue for good.
+// remove takes a message out of the queue permanently.
 func (q *queue) remove(m *message, why EventKind, accessKeyID string) {
 	q.report(why, m, accessKeyID)
 	q.move(m, gone, 0)
@@ -155,12 +155,12 @@ func (q *queue) remove(m *message, why EventKind, accessKeyID string) {
 	delete(q.received, m.position)
 	if q.fifo && !m.unseen {
 		q.leaveGroup(m)
-		q.widenHorizon()
+		q.extendLookahead()
 	}
 }
 
-// widenHorizon sorts messages into their groups, as far ahead as SQS looks for a free one.
-func (q *queue) widenHorizon() {
+// extendLookahead sorts messages into their groups, as far ahead as SQS looks for a free one.
+func (q *queue) extendLookahead() {
 	for len(q.unseen) > 0 && q.grouped < q.server.options.InFlightLimit {
 		m := q.unseen[0]
 		q.unseen[0], q.unseen = nil, q.unseen[1:]

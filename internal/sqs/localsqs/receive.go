@@ -28,7 +28,7 @@ func (s *Server) receiveMessage(ctx context.Context, r *request, out []byte) ([]
 	return appendDeliveries(out, p.deliveries, r), nil
 }
 
-// begin serves a poll at once if it can, and otherwise lines it up.
+// begin serves a poll at once if it can, and otherwise adds it to the waiting polls.
 func (q *queue) begin(p *poll, r *request) error {
 	wait := seconds(valueOr(r.WaitTimeSeconds, q.waitSeconds))
 	*p = poll{
@@ -71,7 +71,7 @@ func (q *queue) take(p *poll) bool {
 		}
 	}
 	for _, d := range p.deliveries {
-		q.perhapsDuplicate(d.message)
+		q.maybeDuplicate(d.message)
 	}
 	if p.attemptID != "" && len(p.deliveries) > 0 {
 		q.tries.put(q.now, p.attemptID, p.deliveries)
@@ -107,8 +107,8 @@ func (q *queue) repeat(p *poll, deliveries []delivery) error {
 	return nil
 }
 
-// perhapsDuplicate leaves a second copy of a message just delivered, which deleting the first does not remove.
-func (q *queue) perhapsDuplicate(m *message) {
+// maybeDuplicate leaves a second copy of a message just delivered, which deleting the first does not remove.
+func (q *queue) maybeDuplicate(m *message) {
 	if !q.fifo && !m.duplicate && m.receiveCount == 1 && q.server.chance(q.server.options.Duplicates) {
 		twin := m.clone()
 		twin.duplicate = true

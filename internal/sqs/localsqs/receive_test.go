@@ -17,7 +17,7 @@ import (
 func longPoll() sqs.ReceiveMessageInput { return sqs.ReceiveMessageInput{WaitTimeSeconds: 20} }
 
 // takes wants f to last exactly so long on the virtual clock.
-func (r *rig) takes(want time.Duration, f func()) {
+func (r *fixture) takes(want time.Duration, f func()) {
 	r.t.Helper()
 	start := time.Now()
 	f()
@@ -27,7 +27,7 @@ func (r *rig) takes(want time.Duration, f func()) {
 }
 
 func TestLongPollEndsAsSoonAsThereIsAMessage(t *testing.T) {
-	simulate(t, "q", localsqs.Options{}, func(r *rig) {
+	simulate(t, "q", localsqs.Options{}, func(r *fixture) {
 		r.takes(20*time.Second, func() { r.expectFrom(longPoll(), "") })
 
 		time.AfterFunc(3*time.Second, func() { r.send("sent") })
@@ -41,7 +41,7 @@ func TestLongPollEndsAsSoonAsThereIsAMessage(t *testing.T) {
 }
 
 func TestOneMessageWakesOneOfManyPollsAndCloseTheRest(t *testing.T) {
-	simulate(t, "q", localsqs.Options{}, func(r *rig) {
+	simulate(t, "q", localsqs.Options{}, func(r *fixture) {
 		ended := make(chan error, 500)
 		var polls sync.WaitGroup
 		for range cap(ended) {
@@ -66,7 +66,7 @@ func TestOneMessageWakesOneOfManyPollsAndCloseTheRest(t *testing.T) {
 
 func TestCancelledPollTakesMessagesOnlyByFault(t *testing.T) {
 	for outlive, want := range map[bool]localsqs.Depth{false: {Visible: 1}, true: {InFlight: 1}} {
-		simulate(t, "q", localsqs.Options{}, func(r *rig) {
+		simulate(t, "q", localsqs.Options{}, func(r *fixture) {
 			r.always(localsqs.Fault{OutliveCancel: outlive})
 			abandon := func() {
 				ctx, cancel := context.WithTimeout(r.t.Context(), time.Second)
@@ -89,7 +89,7 @@ func TestCancelledPollTakesMessagesOnlyByFault(t *testing.T) {
 }
 
 func TestStandardHandlesOutliveTheirVisibility(t *testing.T) {
-	simulate(t, "q", localsqs.Options{}, func(r *rig) {
+	simulate(t, "q", localsqs.Options{}, func(r *fixture) {
 		r.send("deleted extended superseded")
 		held := r.expect("deleted extended superseded")
 		time.Sleep(time.Minute)
@@ -104,7 +104,7 @@ func TestStandardHandlesOutliveTheirVisibility(t *testing.T) {
 }
 
 func TestVisibilityEndsTwelveHoursAfterTheReceive(t *testing.T) {
-	simulate(t, "q", localsqs.Options{}, func(r *rig) {
+	simulate(t, "q", localsqs.Options{}, func(r *fixture) {
 		r.send("a1")
 		m := r.expect("a1")[0]
 		time.Sleep(10 * time.Second)
@@ -117,7 +117,7 @@ func TestVisibilityEndsTwelveHoursAfterTheReceive(t *testing.T) {
 }
 
 func TestOnlyAStandardShortPollIsOverLimit(t *testing.T) {
-	simulate(t, "q", localsqs.Options{InFlightLimit: 2}, func(r *rig) {
+	simulate(t, "q", localsqs.Options{InFlightLimit: 2}, func(r *fixture) {
 		fifo := r.another("q.fifo", nil)
 		fifo.send("a1 b1 c1")
 		fifo.expect("a1 b1")
@@ -134,7 +134,7 @@ func TestOnlyAStandardShortPollIsOverLimit(t *testing.T) {
 }
 
 func TestRetentionDiscardsMessages(t *testing.T) {
-	simulate(t, "q", localsqs.Options{}, func(r *rig) {
+	simulate(t, "q", localsqs.Options{}, func(r *fixture) {
 		r = r.another("brief.fifo", map[string]string{"MessageRetentionPeriod": "60"})
 		r.send("a1")
 		time.Sleep(30 * time.Second)
@@ -146,7 +146,7 @@ func TestRetentionDiscardsMessages(t *testing.T) {
 
 func TestRedriveTellsAMessagesWholeHistory(t *testing.T) {
 	const arn = "arn:aws:sqs:eu-west-1:000000000000:"
-	simulate(t, "dead", localsqs.Options{Region: "eu-west-1"}, func(dead *rig) {
+	simulate(t, "dead", localsqs.Options{Region: "eu-west-1"}, func(dead *fixture) {
 		r := dead.another("q", map[string]string{"RedrivePolicy": `{"deadLetterTargetArn":"` + arn + `dead","maxReceiveCount":"2"}`})
 		var history []string
 		start := time.Now()
@@ -176,7 +176,7 @@ func TestRedriveTellsAMessagesWholeHistory(t *testing.T) {
 }
 
 func TestLatencyIsAddedToEachRoundTrip(t *testing.T) {
-	simulate(t, "q", localsqs.Options{Latency: 40 * time.Millisecond}, func(r *rig) {
+	simulate(t, "q", localsqs.Options{Latency: 40 * time.Millisecond}, func(r *fixture) {
 		r.takes(40*time.Millisecond, func() { r.expect("") })
 		r.always(localsqs.Fault{Delay: time.Second})
 		r.takes(1040*time.Millisecond, func() { r.expect("") })
@@ -189,7 +189,7 @@ func TestLatencyIsAddedToEachRoundTrip(t *testing.T) {
 // drain empties a backlog of 1,000, and returns the IDs of each receive.
 func drain(t *testing.T, name string, options localsqs.Options) (batches [][]string) {
 	t.Helper()
-	r := newRig(t, name, options)
+	r := newFixture(t, name, options)
 	r.must(r.Fill(name, 1000, localsqs.Message{Body: "same", GroupID: "a"}))
 	for r.Depth(name) != (localsqs.Depth{}) {
 		messages, err := r.receive(sqs.ReceiveMessageInput{})

@@ -74,6 +74,6 @@ func (q *queue) deadLetter(m *message, accessKeyID string) bool {
 		letter.sequenceNumber, letter.deduplicationID, letter.retainedFrom = target.nextSequenceNumber(), m.id, target.now
 	}
 	target.add(letter, 0)
-	q.stirred = target
+	q.pendingDLQ = target
 	return true
 }

@@ -76,7 +76,7 @@ func refusals() []refusal {
 }
 
 func TestBadRequestsAreRefusedWithNoEffect(t *testing.T) {
-	r := newRig(t, "q", localsqs.Options{})
+	r := newFixture(t, "q", localsqs.Options{})
 	r.another("q.fifo", nil)
 	oversize := refusal{"SendMessage", `{"QueueUrl":"q","MessageBody":"x"}` + strings.Repeat(" ", 8<<20), "InvalidParameterValue"}
 	for _, c := range append(refusals(), oversize) {
@@ -94,7 +94,7 @@ func FuzzRequest(f *testing.F) {
 	f.Add("ReceiveMessage", `{"QueueUrl":"q","AttributeNames":["SenderId"],"MessageAttributeNames":["a.*"]}`)
 	f.Add("ChangeMessageVisibilityBatch", `{"QueueUrl":"q","Entries":[{"Id":"0","ReceiptHandle":"AAAA","VisibilityTimeout":1}]}`)
 	f.Fuzz(func(t *testing.T, action, body string) {
-		simulate(t, "q", localsqs.Options{}, func(r *rig) {
+		simulate(t, "q", localsqs.Options{}, func(r *fixture) {
 			r.send("a1")
 			r.another("q.fifo", nil)
 			if got := post(r.Server, action, body); got.Code >= http.StatusInternalServerError || !json.Valid(got.Body.Bytes()) {
@@ -105,7 +105,7 @@ func FuzzRequest(f *testing.F) {
 }
 
 func TestListingIsCutSilentlyUnlessPaged(t *testing.T) {
-	r := newRig(t, "other", localsqs.Options{})
+	r := newFixture(t, "other", localsqs.Options{})
 	var want, got []string
 	for i := range 1005 {
 		want = append(want, *r.another(fmt.Sprintf("q-%04d", i), nil).url)
@@ -127,7 +127,7 @@ func TestListingIsCutSilentlyUnlessPaged(t *testing.T) {
 }
 
 func TestBarePortIsOnLoopback(t *testing.T) {
-	r := newRig(t, "q", localsqs.Options{})
+	r := newFixture(t, "q", localsqs.Options{})
 	endpoint, err := r.Listen(":0")
 	r.must(err)
 	if url := *r.another("later", nil).url; !strings.HasPrefix(endpoint, "http://127.0.0.1:") || !strings.HasPrefix(url, endpoint+"/") {
@@ -136,7 +136,7 @@ func TestBarePortIsOnLoopback(t *testing.T) {
 }
 
 func TestSendAddsAllOrNone(t *testing.T) {
-	r := newRig(t, "q", localsqs.Options{})
+	r := newFixture(t, "q", localsqs.Options{})
 	if err := r.Send("q", localsqs.Message{Body: "good"}, localsqs.Message{}); err == nil || !strings.Contains(err.Error(), "message 2") {
 		t.Errorf("got %v", err)
 	}

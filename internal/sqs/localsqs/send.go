@@ -55,15 +55,15 @@ func (e entry) content() *content {
 	})
 	c.noDelay = e.DelaySeconds != nil && *e.DelaySeconds == 0
 	c.traceHeader = e.MessageSystemAttributes["AWSTraceHeader"].StringValue
-	c.flaw = cmp.Or(checkRange("DelaySeconds", e.DelaySeconds, 0, maxDelaySeconds), c.flaw)
+	c.invalid = cmp.Or(checkRange("DelaySeconds", e.DelaySeconds, 0, maxDelaySeconds), c.invalid)
 	return c
 }
 
 // check says why this queue would refuse the content, if it would.
 func (q *queue) check(c *content) error {
 	switch {
-	case c.flaw != nil:
-		return c.flaw
+	case c.invalid != nil:
+		return c.invalid
 	case c.size > q.maxSize:
 		return invalidParameter("One or more parameters are invalid. Reason: Message must be shorter than %d bytes.", q.maxSize)
 	case q.fifo && c.GroupID == "":

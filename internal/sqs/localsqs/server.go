@@ -22,11 +22,11 @@ import (
 const (
 	account = "000000000000"
 
-	// memoryEndpoint stands in queue URLs until the server listens. The name can never resolve.
+	// memoryEndpoint is used in queue URLs until the server listens. The name can never resolve.
 	memoryEndpoint = "http://localsqs.invalid"
 )
 
-// Options shape a Server. The zero value is a prompt and tidy one.
+// Options configure a Server. The zero value has no latency, short receives or duplicates.
 type Options struct {
 	Region  string        // for ARNs; us-east-1 if empty
 	Latency time.Duration // added to each round trip, half on the way in and half on the way out
@@ -114,7 +114,7 @@ func (s *Server) Close() {
 	s.shut()
 	listeners := s.listeners
 	for _, q := range s.queues {
-		q.dismissPolls()
+		q.endPolls()
 	}
 	s.mu.Unlock()
 	for _, listener := range listeners {

@@ -7,7 +7,7 @@ import (
 
 // The functions of this file take a queue by its name, its URL or its ARN.
 
-// Check returns an error, which reads on from a subject, unless queue is one of the three.
+// Check returns an error unless queue is a name, URL or ARN. The caller prefixes it with a subject.
 func Check(queue string) error {
 	if strings.Contains(queue, "/") {
 		_, err := Parse(queue)
@@ -19,7 +19,7 @@ func Check(queue string) error {
 	return nil
 }
 
-// Identify returns all that is said of a queue. What is neither a URL nor an ARN is taken for a name.
+// Identify returns the parts of a queue's URL or ARN. Any other text is treated as a name.
 func Identify(queue string) Queue {
 	if q, err := ParseARN(queue); err == nil {
 		return q
@@ -30,7 +30,7 @@ func Identify(queue string) Queue {
 	return Queue{Name: queue, FIFO: IsFIFO(queue)}
 }
 
-// Alike reports whether two queues agree in all that is known of both.
+// Alike reports whether two queues match in every field that both have.
 func Alike(a, b Queue) bool {
 	agree := func(x, y string) bool { return x == y || x == "" || y == "" }
 	return a.Name == b.Name && agree(a.Account, b.Account) && agree(a.Region, b.Region)

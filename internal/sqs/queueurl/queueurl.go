@@ -35,7 +35,7 @@ type Queue struct {
 	FIFO    bool
 }
 
-// Parse reads a queue URL of AWS or of a compatible server. Its errors read on from a
+// Parse reads a queue URL of AWS or of a compatible server. Its errors are written to follow a
 // subject ("queueUrl is ...") and never repeat the URL, which may hold a password.
 func Parse(queueURL string) (Queue, error) {
 	u, err := parseHTTP(queueURL)
@@ -56,7 +56,7 @@ func Parse(queueURL string) (Queue, error) {
 	return q, nil
 }
 
-// ParseARN reads a queue's ARN. Its error reads on from a subject.
+// ParseARN reads a queue's ARN. The caller prefixes its error with a subject.
 func ParseARN(arn string) (Queue, error) {
 	parts := arnPattern.FindStringSubmatch(arn)
 	if parts == nil || !ValidName(parts[3]) {
@@ -65,7 +65,7 @@ func ParseARN(arn string) (Queue, error) {
 	return Queue{Region: parts[1], Account: parts[2], Name: parts[3], FIFO: IsFIFO(arn)}, nil
 }
 
-// ValidName reports whether SQS would take name for a queue's.
+// ValidName reports whether name is a valid SQS queue name.
 func ValidName(name string) bool {
 	return len(name) <= maxName && namePattern.MatchString(name)
 }

@@ -14,10 +14,10 @@ import (
 	"source-sqs/document"
 )
 
-// ErrChecksum is the fault of an entry that SQS has stored, but perhaps not as it was sent.
+// ErrChecksum is the error of an entry that SQS has stored, but perhaps not as it was sent.
 var ErrChecksum = errors.New("the checksum in the response is not that of the message")
 
-// verify holds the entry to the checksums that the server gave, if it gave any. An empty one is none.
+// verify compares the entry with the checksums that the server returned. It skips empty ones.
 func (e *Entry) verify(sent types.SendMessageBatchResultEntry) error {
 	if !matches(e.Body, sent.MD5OfMessageBody) ||
 		len(e.Attributes) > 0 && !matches(canonical(e.Attributes), sent.MD5OfMessageAttributes) {

@@ -19,8 +19,8 @@ import (
 // that share its code, such as a parameter that the queue takes from no message.
 var aboutContent = regexp.MustCompile(`(?i)must be shorter|too long|message (\(user\) )?attribute`)
 
-// Refused reports whether SQS blames what was sent: its length, its characters
-// or its attributes. Of a whole call, it means that no entry was stored.
+// Refused reports whether SQS rejected what was sent: its length, its characters
+// or its attributes. For a whole call, it means that no entry was stored.
 func Refused(err error) bool {
 	switch awserr.Code(err) {
 	case "BatchRequestTooLong", "MessageTooLong", "InvalidMessageContents":
@@ -51,7 +51,7 @@ func explain(queueURL string, err error) error {
 
 func aboutKey(err error) bool { return strings.HasPrefix(awserr.Code(err), "Kms") }
 
-// An entryError has the status that a whole call would have had, so that package fault sorts both alike.
+// An entryError has the status that a whole call would have had, so that package awserr classifies both in the same way.
 type entryError struct {
 	*smithy.GenericAPIError
 	status int

@@ -1,4 +1,4 @@
-// Package sqssend sends one batch of messages to a queue, and says what became of each.
+// Package sqssend sends one batch of messages to a queue, and returns the result of each.
 package sqssend
 
 import (
@@ -26,15 +26,15 @@ type Entry struct {
 // Size is what the entry counts against [sqslimit.MaxBytes].
 func (e *Entry) Size() int { return sqslimit.Size(e.Body, e.Attributes) }
 
-// An Outcome is what became of an Entry.
+// An Outcome is the result of sending an Entry.
 type Outcome struct {
 	MessageID string
 	Err       error // nil only if SQS has the message as it was sent
 }
 
 // Batch makes one attempt, and returns either an outcome for each entry or the
-// error of the whole call. Errors of both kinds name the queue and the cure;
-// ask [Refused] of them first, and then awserr.Permanent.
+// error of the whole call. Errors of both kinds name the queue and include a hint.
+// Classify them with [Refused] first, and then with awserr.Permanent.
 func Batch(ctx context.Context, client *sqs.Client, queueURL string, entries []Entry) ([]Outcome, error) {
 	input := &sqs.SendMessageBatchInput{QueueUrl: &queueURL, Entries: make([]types.SendMessageBatchRequestEntry, len(entries))}
 	for i := range entries {
