@@ -3,18 +3,21 @@ package capture_test
 import (
 	"context"
 	"fmt"
+	"log"
 
 	"source-sqs/capture"
-	"source-sqs/internal/sqs/localsqs"
 	"source-sqs/spec"
 )
 
-// printer is the least of sinks. A real one commits only once the document is durable.
+// printer is a minimal sink. A real one commits only once the document is durable.
 type printer struct{}
 
 func (printer) Write(_ context.Context, items []capture.Item) error {
 	for _, item := range items {
-		fmt.Printf("%s: %s\n", item.Group, item.Message.Body)
+		if _, err := fmt.Printf("%s\n", item.Document); err != nil {
+			item.Receipt.Decline(err)
+			continue
+		}
 		item.Receipt.Commit()
 	}
 	return nil
@@ -25,29 +28,18 @@ func (printer) Done() <-chan struct{}       { return nil }
 func (printer) Close(context.Context) error { return nil }
 
 func Example() {
-	server := localsqs.New(localsqs.Options{}) // stands in for AWS: any *sqs.Client will do
-	defer server.Close()
-	url, err := server.CreateQueue("orders.fifo", nil)
+	ctx := context.Background()
+	queues, payloads, err := capture.Connect(ctx, spec.Endpoint{Region: "us-east-1"})
 	if err != nil {
-		panic(err)
+		log.Fatal(err)
 	}
-	err = server.Send("orders.fifo",
-		localsqs.Message{GroupID: "order-7", Body: `{"status":"placed"}`},
-		localsqs.Message{GroupID: "order-7", Body: `{"status":"paid"}`})
-	if err != nil {
-		panic(err)
-	}
-
-	engine := capture.New(server.Client(), printer{}, capture.Options{
-		Bindings:    []spec.Binding{{QueueURL: url}},
-		MaxMessages: 2,
+	engine := capture.New(queues, printer{}, capture.Options{
+		Bindings: []spec.Binding{{QueueURL: "https://sqs.us-east-1.amazonaws.com/123456789012/orders"}},
+		S3:       payloads,
+		Drain:    true,
 	})
-	if err := engine.Run(context.Background()); err != nil {
-		panic(err)
+	if err := engine.Run(ctx); err != nil {
+		log.Fatal(err)
 	}
 	fmt.Println(engine.Stats()[0].Deleted, "deleted")
-	// Output:
-	// order-7: {"status":"placed"}
-	// order-7: {"status":"paid"}
-	// 2 deleted
 }

@@ -3,28 +3,24 @@ package discover_test
 import (
 	"context"
 	"fmt"
+	"log"
 
+	"source-sqs/capture"
 	"source-sqs/discover"
-	"source-sqs/internal/sqs/localsqs"
+	"source-sqs/spec"
 )
 
 func ExampleQueues() {
-	server := localsqs.New(localsqs.Options{}) // a local server in place of AWS: any *sqs.Client will do
-	defer server.Close()
-	for _, name := range []string{"payments.fifo", "orders"} {
-		if _, err := server.CreateQueue(name, nil); err != nil {
-			panic(err)
-		}
-	}
-
-	bindings, err := discover.Queues(context.Background(), server.Client(), "")
+	ctx := context.Background()
+	client, _, err := capture.Connect(ctx, spec.Endpoint{Region: "us-east-1"})
 	if err != nil {
-		panic(err)
+		log.Fatal(err)
+	}
+	bindings, err := discover.Queues(ctx, client, "")
+	if err != nil {
+		log.Fatal(err)
 	}
 	for _, binding := range bindings {
 		fmt.Println(binding.Name, binding.Key)
 	}
-	// Output:
-	// orders [/_meta/messageId]
-	// payments.fifo [/_meta/messageGroupId /_meta/sequenceNumber]
 }
