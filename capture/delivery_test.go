@@ -13,7 +13,7 @@ import (
 )
 
 func TestDrainsQueuesOfBothKinds(t *testing.T) {
-	withFixture(t, localsqs.Options{Ragged: 0.3}, func(_ *testing.T, f *fixture) {
+	withFixture(t, localsqs.Options{ShortReceives: 0.3}, func(_ *testing.T, f *fixture) {
 		f.queue("orders", 30*time.Second, 2000, 0)
 		f.queue("ledger.fifo", 30*time.Second, 1000, 7)
 		f.queue("idle", 30*time.Second, 0, 0)

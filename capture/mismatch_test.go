@@ -35,7 +35,7 @@ func (f *fixture) wantCommits(want int) {
 func TestADrainEndsWellWhenOnlyMismatchesRemain(t *testing.T) {
 	for _, visibility := range []time.Duration{0, 30 * time.Second} {
 		t.Run(fmt.Sprint(visibility), func(t *testing.T) {
-			withFixture(t, localsqs.Options{Ragged: 0.3}, func(t *testing.T, f *fixture) {
+			withFixture(t, localsqs.Options{ShortReceives: 0.3}, func(t *testing.T, f *fixture) {
 				f.filtered("events", visibility, "")
 				f.sendKeyed("events", "", "user.new", 3000)
 				f.sendKeyed("events", "", "order.new", 20)

@@ -25,7 +25,7 @@ func (f *fixture) fill(queue string, count, size int) {
 }
 
 func TestPollersMultiplyOnABacklogAndLeaveAfterIt(t *testing.T) {
-	withFixture(t, localsqs.Options{Latency: 100 * time.Millisecond, Ragged: 0.5}, func(t *testing.T, f *fixture) {
+	withFixture(t, localsqs.Options{Latency: 100 * time.Millisecond, ShortReceives: 0.5}, func(t *testing.T, f *fixture) {
 		f.queue("orders", 30*time.Second, 0, 0)
 		f.fill("orders", 20_000, 10)
 		f.start()

@@ -80,7 +80,7 @@ func rebind(configured []spec.Binding, queues []string) []spec.Binding {
 	bindings := make([]spec.Binding, len(queues))
 	for i, queue := range queues {
 		wanted := queueurl.Identify(queue)
-		if j := slices.IndexFunc(known, func(q queueurl.Queue) bool { return queueurl.Alike(q, wanted) }); j >= 0 {
+		if j := slices.IndexFunc(known, func(q queueurl.Queue) bool { return queueurl.Match(q, wanted) }); j >= 0 {
 			bindings[i] = configured[j]
 		}
 		bindings[i].QueueURL = queue

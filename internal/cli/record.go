@@ -48,7 +48,7 @@ Needs sqs:ReceiveMessage, sqs:GetQueueAttributes and sqs:ChangeMessageVisibility
 		switch {
 		case flags.Changed("max-messages") && f.options.MaxMessages < 1:
 			return usagef("--max-messages must be 1 or more")
-		case f.options.Timeout <= 0 || f.options.Timeout > recorder.LongestTimeout:
+		case f.options.Timeout <= 0 || f.options.Timeout > recorder.MaxTimeout:
 			return usagef("--timeout must be longer than 0s and at most 15m, since messages stay hidden as long")
 		case f.output == "":
 			return usagef("--output must name a file")
@@ -91,8 +91,8 @@ func (a *app) record(ctx context.Context, f *recordFlags, queue string, out io.W
 
 func (a *app) summarizeRecording(r recorder.Result) {
 	line := fmt.Sprintf("Recorded %s and deleted none; the queue held %s", count(r.Recorded, "message"), contents(r.Held))
-	if r.Ending != "" {
-		line += "; stopped because " + string(r.Ending)
+	if r.StopReason != "" {
+		line += "; stopped because " + string(r.StopReason)
 	}
 	log := a.log.WithFields(nil)
 	if logging.IsJSON(a.log) {

@@ -60,7 +60,7 @@ func (r *result) see(line []byte) {
 
 // measure runs one consumer on a fresh server, and kills it at the end.
 func measure(l load, c consumer, t trial, length time.Duration) (r result, err error) {
-	server := localsqs.New(localsqs.Options{Latency: cmp.Or(l.roundTrip, usualRoundTrip), Ragged: l.ragged})
+	server := localsqs.New(localsqs.Options{Latency: cmp.Or(l.roundTrip, usualRoundTrip), ShortReceives: l.ragged})
 	defer server.Close()
 	if t.endpoint, err = server.Listen("127.0.0.1:0"); err != nil {
 		return r, err

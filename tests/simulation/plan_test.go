@@ -93,7 +93,7 @@ func newPlan(seed uint64) *plan {
 		server: localsqs.Options{
 			Seed:          seed,
 			Latency:       time.Duration(pick(d, 2, 20, 20, 150)) * time.Millisecond,
-			Ragged:        pick(d, 0, 0.1, 0.5),
+			ShortReceives: pick(d, 0, 0.1, 0.5),
 			Duplicates:    pick(d, 0, 0, 0.02, 0.3),
 			InFlightLimit: pick(d, 0, 0, 0, 0, 0, 0, 0, 40),
 		},

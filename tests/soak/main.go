@@ -53,7 +53,7 @@ func soak(length time.Duration) error {
 }
 
 func soakIn(ctx context.Context, folder string, length time.Duration) error {
-	server := localsqs.New(localsqs.Options{Latency: 10 * time.Millisecond, Ragged: 0.1, Duplicates: 0.001})
+	server := localsqs.New(localsqs.Options{Latency: 10 * time.Millisecond, ShortReceives: 0.1, Duplicates: 0.001})
 	front, pool := httptest.NewUnstartedServer(server), newPool()
 	front.Config.ConnState = pool.track
 	front.Start()

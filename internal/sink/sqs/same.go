@@ -20,7 +20,7 @@ func SameQueue(ctx context.Context, a *sqs.Client, aURL string, b *sqs.Client, b
 	}
 	first, second := queueurl.Identify(aURL), queueurl.Identify(bURL)
 	first.Region, second.Region = cmp.Or(first.Region, a.Options().Region), cmp.Or(second.Region, b.Options().Region)
-	return queueurl.Alike(first, second)
+	return queueurl.Match(first, second)
 }
 
 // identityOf returns a queue's ARN and time of creation, or nothing.

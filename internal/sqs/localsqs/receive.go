@@ -44,7 +44,7 @@ func (q *queue) begin(p *poll, r *request) error {
 	if q.room() <= 0 && wait == 0 && !q.fifo {
 		return refuse("OverLimit", "The queue has reached its limit of %d messages in flight.", q.server.options.InFlightLimit)
 	}
-	if q.ready.first() != nil && q.server.chance(q.server.options.Ragged) {
+	if q.ready.first() != nil && q.server.chance(q.server.options.ShortReceives) {
 		if p.limit = q.server.random.IntN(p.limit); p.limit == 0 {
 			return nil
 		}

@@ -206,7 +206,7 @@ func drain(t *testing.T, name string, options localsqs.Options) (batches [][]str
 }
 
 func TestRaggedReceivesFollowTheSeed(t *testing.T) {
-	options := localsqs.Options{Ragged: 0.5, Seed: 1}
+	options := localsqs.Options{ShortReceives: 0.5, Seed: 1}
 	batches := drain(t, "q", options)
 	sizes := map[int]int{}
 	for _, batch := range batches {

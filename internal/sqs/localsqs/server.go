@@ -31,9 +31,9 @@ type Options struct {
 	Region  string        // for ARNs; us-east-1 if empty
 	Latency time.Duration // added to each round trip, half on the way in and half on the way out
 
-	Seed       uint64  // decides message IDs, and which calls the two shares below fall on
-	Ragged     float64 // the share of receives that come back short or empty though messages are waiting
-	Duplicates float64 // the share of a standard queue's messages that are delivered again, deleted or not
+	Seed          uint64  // decides message IDs, and which calls the two shares below fall on
+	ShortReceives float64 // the share of receives that come back short or empty though messages are waiting
+	Duplicates    float64 // the share of a standard queue's messages that are delivered again, deleted or not
 
 	// InFlightLimit is how many messages of a queue may be in flight, and how far a FIFO queue looks for a
 	// free group. It is 120,000 if zero.

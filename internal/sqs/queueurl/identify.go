@@ -30,8 +30,8 @@ func Identify(queue string) Queue {
 	return Queue{Name: queue, FIFO: IsFIFO(queue)}
 }
 
-// Alike reports whether two queues match in every field that both have.
-func Alike(a, b Queue) bool {
+// Match reports whether two queues match in every field that both have.
+func Match(a, b Queue) bool {
 	agree := func(x, y string) bool { return x == y || x == "" || y == "" }
 	return a.Name == b.Name && agree(a.Account, b.Account) && agree(a.Region, b.Region)
 }

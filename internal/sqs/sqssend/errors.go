@@ -31,9 +31,9 @@ func Refused(err error) bool {
 	return false
 }
 
-// Unsure reports whether SQS may have stored a message in spite of err: the
+// MaybeStored reports whether SQS may have stored a message in spite of err: the
 // request may have reached it, and no answer says that it was turned down.
-func Unsure(err error) bool {
+func MaybeStored(err error) bool {
 	if _, named := errors.AsType[entryError](err); err == nil || named || awserr.Unreachable(err) || awserr.Permanent(err) {
 		return false
 	}

@@ -36,7 +36,7 @@ const (
 )
 
 // gather receives in rounds and hands the messages to the output. It gives no ending if it reached the limit.
-func (r *recorder) gather(interrupted context.Context, limit int) (Ending, error) {
+func (r *recorder) gather(interrupted context.Context, limit int) (StopReason, error) {
 	r.returnAt = time.Now().Add(r.Timeout + releaseTime)
 	ctx, cancel := context.WithTimeout(interrupted, r.Timeout)
 	defer cancel()

@@ -22,8 +22,8 @@ import (
 )
 
 const (
-	// LongestTimeout bounds a recording, since its messages stay hidden that long if the process is killed.
-	LongestTimeout = 15 * time.Minute
+	// MaxTimeout bounds a recording, since its messages stay hidden that long if the process is killed.
+	MaxTimeout = 15 * time.Minute
 	// releaseTime is how long messages stay hidden beyond the timeout, unless they are released.
 	releaseTime = 30 * time.Second
 	// maxInFlight leaves the queue's consumers a part of SQS's 120,000. It also bounds the handles in memory.
@@ -34,27 +34,27 @@ const (
 type Options struct {
 	QueueURL    string
 	MaxMessages int           // zero for as many as may be in flight
-	Timeout     time.Duration // up to LongestTimeout
+	Timeout     time.Duration // up to MaxTimeout
 	Log         logrus.FieldLogger
 }
 
-// An Ending is why a recording stopped.
-type Ending string
+// An StopReason is why a recording stopped.
+type StopReason string
 
 // The endings. A recording that failed has none.
 const (
-	Exhausted   Ending = "the queue gave no more"
-	Enough      Ending = "--max-messages was reached"
-	AtLimit     Ending = "no more may be in flight"
-	TimedOut    Ending = "--timeout was reached"
-	Interrupted Ending = "it was interrupted"
+	Exhausted   StopReason = "the queue gave no more"
+	Enough      StopReason = "--max-messages was reached"
+	AtLimit     StopReason = "no more may be in flight"
+	TimedOut    StopReason = "--timeout was reached"
+	Interrupted StopReason = "it was interrupted"
 )
 
 // A Result is the outcome of a recording, whether or not it failed.
 type Result struct {
-	Recorded int
-	Held     *lookup.Depth // by the queue at the start; nil if the recording never began
-	Ending   Ending
+	Recorded   int
+	Held       *lookup.Depth // by the queue at the start; nil if the recording never began
+	StopReason StopReason
 }
 
 type recorder struct {
@@ -95,7 +95,7 @@ func Record(ctx context.Context, client *sqs.Client, out io.Writer, options Opti
 
 	result := Result{Recorded: recorded, Held: held}
 	if err = cmp.Or(err, unwritten); err == nil {
-		result.Ending = cmp.Or(ending, full)
+		result.StopReason = cmp.Or(ending, full)
 	}
 	return result, errors.Join(err, unreleased)
 }

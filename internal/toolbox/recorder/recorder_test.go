@@ -70,10 +70,10 @@ func (r *fixture) fail(action string, first, last int64, fault localsqs.Fault) {
 }
 
 // want records, and checks that the file is whole and has each message delivered, once.
-func (r *fixture) want(ctx context.Context, messages int, ending recorder.Ending) {
+func (r *fixture) want(ctx context.Context, messages int, ending recorder.StopReason) {
 	r.t.Helper()
 	result, err := r.record(ctx, &r.file)
-	if err != nil || result.Recorded != messages || result.Ending != ending || result.Held.Total() != r.sent {
+	if err != nil || result.Recorded != messages || result.StopReason != ending || result.Held.Total() != r.sent {
 		r.t.Fatalf("got %+v (%v), want %d messages and %q", result, err, messages, ending)
 	}
 	ids, err := r.read()
@@ -123,7 +123,7 @@ func (r *fixture) wantLog(part string) {
 
 func TestShortAndEmptyBatchesDoNotEndIt(t *testing.T) {
 	for seed := range uint64(5) {
-		simulate(t, "q", 500, localsqs.Options{Seed: seed, Ragged: 0.9}, func(r *fixture) {
+		simulate(t, "q", 500, localsqs.Options{Seed: seed, ShortReceives: 0.9}, func(r *fixture) {
 			r.want(r.t.Context(), 500, recorder.Exhausted)
 			r.wantUntouched()
 		})
@@ -139,7 +139,7 @@ func TestDuplicatesAreRecordedOnceAndAllReleased(t *testing.T) {
 }
 
 func TestItReceivesNoMoreThanItRecords(t *testing.T) {
-	simulate(t, "q", 200, localsqs.Options{Ragged: 0.5}, func(r *fixture) {
+	simulate(t, "q", 200, localsqs.Options{ShortReceives: 0.5}, func(r *fixture) {
 		r.options.MaxMessages = 37
 		r.want(r.t.Context(), 37, recorder.Enough)
 		r.wantUntouched()

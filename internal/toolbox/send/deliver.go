@@ -44,7 +44,7 @@ func (s *Sender) deliver(ctx context.Context, batch []*message) (d delivery) {
 		var transient error
 		for i, outcome := range s.attempt(ctx, batch) {
 			m, err := batch[i], outcome.Err
-			m.id, m.unsure = outcome.MessageID, m.unsure || sqssend.Unsure(err)
+			m.id, m.unsure = outcome.MessageID, m.unsure || sqssend.MaybeStored(err)
 			switch {
 			case err == nil:
 				d.stored = append(d.stored, m)
