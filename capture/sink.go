@@ -2,6 +2,8 @@ package capture
 
 import (
 	"context"
+	"strconv"
+	"time"
 
 	"source-sqs/document"
 	"source-sqs/dsm"
@@ -42,15 +44,42 @@ type Item struct {
 	// group's items in the order given and, once it declines one, decline those that follow. All of
 	// a group's unsettled items come from one Write, so there is no order to keep between calls.
 	Group string
+
+	// Part is _meta.part: the document's position among those of its message, before filtering.
+	// HasPart says whether the binding can make several documents of a message.
+	Part    int
+	HasPart bool
+	// UserKey is _meta.key, and Time is _meta.time. They are zero unless the binding has those stages.
+	UserKey string
+	Time    time.Time
+	// Rejection is set only on the items that go to Options.Rejects.
+	Rejection *Rejection
 }
 
-// Key identifies the document within its queue, and is the same on every delivery.
-// It reads Message, so call it before Write returns.
+// A Rejection says why a stage failed. The item's Document is the stage's input, with nothing masked.
+type Rejection struct { //nolint:errname // It has the name that the manual uses.
+	Stage  string // unwrap, decode, split, filter, transform, key or time
+	Reason string // safe to log
+	Detail string // may quote the document
+	// NeedsMessage is set if the stage failed before there was a whole document.
+	// The item's Document is then only a sample, and the input is its Message.
+	NeedsMessage bool
+}
+
+// Error names the stage and the reason.
+func (r *Rejection) Error() string { return r.Stage + " failed: " + r.Reason }
+
+// Key identifies the document within its queue, and is the same on every delivery. It ignores
+// UserKey, which different documents may share. It reads Message, so call it before Write returns.
 func (it *Item) Key() string {
+	key := it.Message.ID
 	if it.Group != "" && it.Message.SequenceNumber != "" {
-		return it.Group + "/" + it.Message.SequenceNumber
+		key = it.Group + "/" + it.Message.SequenceNumber
 	}
-	return it.Message.ID
+	if it.HasPart {
+		key += "/" + strconv.Itoa(it.Part)
+	}
+	return key
 }
 
 // A Receipt reports the outcome of one item. Only the first call has an effect, and neither method blocks.
