@@ -25,9 +25,32 @@ type Binding struct {
 	OnMismatch OnMismatch `json:"onMismatch,omitempty" jsonschema:"title=On Mismatch,enum=leave,enum=delete" jsonschema_description:"What becomes of a message that matches no routing key: leave it for another consumer, which is the default, or delete it uncaptured." jsonschema_extras:"order=2"`
 
 	// Unwrap lists the wrappers to take off a body.
-	Unwrap []Wrapper `json:"unwrap,omitempty" jsonschema:"title=Unwrap,enum=sns,enum=s3" jsonschema_description:"Capture what is inside an SNS envelope (sns), or behind an Extended Client's pointer (s3)." jsonschema_extras:"order=3"`
-	// PayloadBuckets are the only buckets in which a pointer is followed.
-	PayloadBuckets []string `json:"payloadBuckets,omitempty" jsonschema:"title=Payload Buckets" jsonschema_description:"The S3 buckets that your pointers may be followed into. A pointer to any other is captured as it is." jsonschema_extras:"order=4"`
+	Unwrap []Wrapper `json:"unwrap,omitempty" jsonschema:"title=Unwrap,enum=sns,enum=s3,enum=s3-event" jsonschema_description:"Capture what is inside an SNS envelope (sns), behind an Extended Client's pointer (s3), or in the objects that an S3 event notification announces (s3-event)." jsonschema_extras:"order=3"`
+	// PayloadBuckets are the only buckets in which a pointer or a notification is followed.
+	PayloadBuckets []string `json:"payloadBuckets,omitempty" jsonschema:"title=Payload Buckets" jsonschema_description:"The only S3 buckets that a pointer or an event notification may be followed into. Required to unwrap s3 or s3-event." jsonschema_extras:"order=4"`
+
+	// Decode lists the encodings to remove from a payload, outermost first.
+	Decode []Encoding `json:"decode,omitempty" jsonschema:"title=Decode,enum=base64,enum=gzip,enum=zstd,maxItems=8" jsonschema_description:"The encodings to remove from each payload, in this order. Compressed S3 objects are recognized without it." jsonschema_extras:"order=5"`
+	// Split cuts a payload into documents: "lines", "json", or the path of an array.
+	Split string `json:"split,omitempty" jsonschema:"title=Split" jsonschema_description:"Make a document of each line (lines), of each JSON value or element of a top-level array (json), or of each element of the array at a path such as .Records. The default is lines for s3-event, and otherwise no splitting." jsonschema_extras:"order=6"`
+	// Filter is a jq expression that drops a document by giving false or null.
+	Filter string `json:"filter,omitempty" jsonschema:"title=Filter" jsonschema_description:"A jq expression, such as .readOnly != true. A document for which it gives false or null is dropped." jsonschema_extras:"order=7,multiline=true"`
+	// Transform is a jq expression that gives the object to store, or nothing to drop the document.
+	Transform string `json:"transform,omitempty" jsonschema:"title=Transform" jsonschema_description:"A jq expression, such as del(.card) | .email |= sha256. It gives the object to store, or nothing to drop the document." jsonschema_extras:"order=8,multiline=true"`
+	// Key is a jq expression that gives a document's ID, which is stored as _meta.key.
+	Key string `json:"key,omitempty" jsonschema:"title=Key" jsonschema_description:"A jq expression, such as .eventID, that gives a string or a number to identify the document. It is stored at /_meta/key." jsonschema_extras:"order=9"`
+	// Time is a jq expression that gives a document's time, which is stored as _meta.time.
+	Time string `json:"time,omitempty" jsonschema:"title=Time" jsonschema_description:"A jq expression, such as .eventTime, that gives an RFC 3339 time, or seconds or milliseconds since 1970. It is stored in UTC at /_meta/time." jsonschema_extras:"order=10"`
+}
+
+// HasParts reports whether a message may give several documents, which _meta.part numbers.
+func (b Binding) HasParts() bool {
+	return b.Split != "" || slices.Contains(b.Unwrap, WrapperS3Event)
+}
+
+// HasStages reports whether the binding reads S3 notifications, or has any option from Decode to Time.
+func (b Binding) HasStages() bool {
+	return b.HasParts() || len(b.Decode) > 0 || b.Filter != "" || b.Transform != "" || b.Key != "" || b.Time != ""
 }
 
 // OnMismatch says what becomes of a message whose routing key matches no pattern.
@@ -46,12 +69,24 @@ type Wrapper string
 const (
 	WrapperSNS Wrapper = "sns" // the envelope of an SNS notification
 	WrapperS3  Wrapper = "s3"  // the pointer of an SQS Extended Client
+
+	WrapperS3Event Wrapper = "s3-event" // an S3 event notification, whose objects are the payload
+)
+
+// An Encoding is a way in which a producer may have encoded its payload.
+type Encoding string
+
+// The encodings that can be removed.
+const (
+	EncodingBase64 Encoding = "base64"
+	EncodingGzip   Encoding = "gzip"
+	EncodingZstd   Encoding = "zstd"
 )
 
 // bucketName is looser than S3's current rule, which old buckets and other servers do not follow.
 var bucketName = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._-]{1,253}[A-Za-z0-9]$`)
 
-// Check calls report for each mistake in RoutingKeys and PayloadBuckets that a JSON Schema cannot
+// Check calls report for each mistake in the options that a JSON Schema cannot
 // find, with the field's JSON name and a message to follow that name. Parsing already calls it.
 func (b Binding) Check(report func(field, text string)) {
 	for _, pattern := range b.RoutingKeys {
@@ -59,13 +94,14 @@ func (b Binding) Check(report func(field, text string)) {
 			report("routingKeys", err.Error())
 		}
 	}
-	switch follows := slices.Contains(b.Unwrap, WrapperS3); {
+	reader := slices.IndexFunc(b.Unwrap, func(w Wrapper) bool { return w == WrapperS3 || w == WrapperS3Event })
+	switch {
 	case slices.ContainsFunc(b.PayloadBuckets, func(name string) bool { return !bucketName.MatchString(name) }):
 		report("payloadBuckets", "must hold bare names of buckets, with no s3://, path or wildcard")
-	case follows && len(b.PayloadBuckets) == 0:
-		report("payloadBuckets", "is required to unwrap s3: a message chooses its bucket, so list those that may be read")
-	case !follows && len(b.PayloadBuckets) > 0:
-		report("payloadBuckets", "has no effect unless s3 is unwrapped")
+	case reader >= 0 && len(b.PayloadBuckets) == 0:
+		report("payloadBuckets", "is required to unwrap "+string(b.Unwrap[reader])+": a message chooses its bucket, so list those that may be read")
+	case reader < 0 && len(b.PayloadBuckets) > 0:
+		report("payloadBuckets", "has no effect unless s3 or s3-event is unwrapped")
 	}
 }
 
