@@ -23,13 +23,36 @@ type Encoder struct {
 // or an object that Flow would refuse, is a string under "body". The message's
 // own details are under "_meta", which is always the last member.
 func (e *Encoder) Append(dst []byte, queueURL string, m *Message) []byte {
-	dst, bodyMeta, ok := e.compactor.appendFields(dst, m.Body)
+	dst, bodyMeta := e.appendBody(dst, m.Body)
+	return closeDocument(e.meta.appendOpen(dst, queueURL, m), bodyMeta)
+}
+
+// AppendMeta appends the object that m's document has under "_meta".
+func (e *Encoder) AppendMeta(dst []byte, queueURL string, m *Message) []byte {
+	return append(e.meta.appendOpen(dst, queueURL, m), '}')
+}
+
+// AppendWithMeta is like Append, for one of many bodies that share a message. meta is
+// a compact JSON object with at least one member, such as the result of AppendMeta.
+func (e *Encoder) AppendWithMeta(dst, body, meta []byte) []byte {
+	dst, bodyMeta := e.appendBody(dst, body)
+	return closeDocument(append(dst, meta[:len(meta)-1]...), bodyMeta)
+}
+
+// appendBody appends a document up to the value of its "_meta". It returns the value of the body's own "_meta", if it has one.
+func (e *Encoder) appendBody(dst, body []byte) (_, bodyMeta []byte) {
+	dst, bodyMeta, ok := e.compactor.appendFields(dst, body)
 	if !ok {
-		dst = appendText(append(dst, `{"body":`...), m.Body)
-		dst = append(dst, ',')
+		dst = append(appendText(append(dst, `{"body":`...), body), ',')
 	}
-	dst = e.meta.append(dst, queueURL, m, bodyMeta)
-	return append(dst, '}')
+	return append(dst, `"`+metaKey+`":`...), bodyMeta
+}
+
+func closeDocument(dst, bodyMeta []byte) []byte {
+	if len(bodyMeta) > 0 {
+		dst = append(append(dst, `,"bodyMeta":`...), bodyMeta...)
+	}
+	return append(dst, "}}"...)
 }
 
 // appendString appends s as a JSON string, with U+FFFD for each byte that is not UTF-8.

@@ -14,11 +14,11 @@ type metaWriter struct {
 	opening  []byte // what all documents of that queue start the member with
 }
 
-// append appends the member. bodyMeta is the JSON value of the body's own _meta, if any.
-func (w *metaWriter) append(dst []byte, queueURL string, m *Message, bodyMeta []byte) []byte {
+// appendOpen appends the value of _meta, without its closing brace.
+func (w *metaWriter) appendOpen(dst []byte, queueURL string, m *Message) []byte {
 	if w.opening == nil || w.queueURL != queueURL {
 		w.queueURL = queueURL
-		w.opening = appendString(append(w.opening[:0], `"`+metaKey+`":{"queueUrl":`...), queueURL)
+		w.opening = appendString(append(w.opening[:0], `{"queueUrl":`...), queueURL)
 	}
 	dst = append(dst, w.opening...)
 	dst = appendString(append(dst, `,"messageId":`...), m.ID)
@@ -30,10 +30,7 @@ func (w *metaWriter) append(dst []byte, queueURL string, m *Message, bodyMeta []
 	if len(m.Attributes) > 0 {
 		dst = appendAttributes(append(dst, `,"messageAttributes":`...), m.Attributes)
 	}
-	if len(bodyMeta) > 0 {
-		dst = append(append(dst, `,"bodyMeta":`...), bodyMeta...)
-	}
-	return append(dst, '}')
+	return dst
 }
 
 func appendIfSet(dst []byte, prefix, value string) []byte {

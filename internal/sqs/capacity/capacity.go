@@ -34,7 +34,9 @@ type Limits struct {
 	BacklogPolls int // short polls of queues that have one
 	Deletes      int
 	OtherCalls   int // changes of visibility, which must keep up with receives, and reads of a queue's attributes
-	Downloads    int // of S3 objects
+	Downloads    int // of S3 objects that are read whole
+	Streams      int // S3 objects that are being split, each with up to about 1 MiB of buffers
+	LargeValues  int // streams that hold more than that
 
 	// Spool keeps responses that arrive when memory is full. Nil is a temporary file.
 	Spool Spool
@@ -74,15 +76,18 @@ func Default() Limits { return For(debug.SetMemoryLimit(-1), OpenFiles()) }
 // For returns the limits for a process with so much memory and so many open files. Connections
 // to SQS take five eighths of the files, and downloads one eighth. A quarter is left for sinks.
 func For(memory int64, files int) Limits {
+	responses := max(1<<20, min(maxResponseBytes, memory/8))
 	return Limits{
 		Held:          MaxHeld,
-		ResponseBytes: max(1<<20, min(maxResponseBytes, memory/8)),
+		ResponseBytes: responses,
 		ExtraPollers:  max(1, min(maxBatchCalls, files/8)),
 		IdlePolls:     max(1, files/4),
 		BacklogPolls:  max(1, files/8),
 		Deletes:       max(1, min(maxBatchCalls, files/8)),
 		OtherCalls:    max(1, min(maxBatchCalls, files/8)),
 		Downloads:     max(1, min(maxDownloads, files/8)),
+		Streams:       max(2, min(int(responses>>21), files/8)),
+		LargeValues:   max(1, int(responses>>25)),
 	}
 }
 
