@@ -1,0 +1,140 @@
+package split
+
+import (
+	"bytes"
+	"io"
+)
+
+const (
+	smallBuffer = 128 << 10
+	readSize    = 32 << 10
+)
+
+// A window is the part of the input that is in memory: from the start of the current piece to the last
+// byte read. Positions are offsets in the input, so they stay valid when the buffer moves.
+type window struct {
+	r       io.Reader
+	err     error // why there is no more input: io.EOF, or an error of r or reserve
+	reserve Reserve
+	release func() // set while buf is larger than small
+
+	buf, small []byte
+	base       int64 // of buf[0]
+	start, pos int64 // of the current piece, and of the next byte to scan
+
+	head []byte // all that is kept of the current piece, once it is over the limit
+}
+
+func (w *window) end() int64                  { return w.base + int64(len(w.buf)) }
+func (w *window) slice(from, to int64) []byte { return w.buf[from-w.base : to-w.base] }
+func (w *window) unread() []byte              { return w.buf[w.pos-w.base:] }
+func (w *window) tooLong() bool               { return w.pos-w.start > maxPiece }
+
+// failed reports whether the scan has run into an error, so that the current piece may be incomplete.
+func (w *window) failed() bool {
+	return w.err != nil && w.err != io.EOF && w.pos == w.end() //nolint:errorlint // a wrapped EOF is a failure
+}
+
+// piece returns the current piece, or only its start if it is too long.
+func (w *window) piece() []byte {
+	if w.head != nil {
+		return w.head
+	}
+	return w.slice(w.start, w.pos)
+}
+
+// begin starts a piece at pos, and gives up what came before it.
+func (w *window) begin() {
+	w.start, w.head = w.pos, nil
+	w.shrink()
+}
+
+// shrink goes back to the small buffer if the unread input fits there.
+func (w *window) shrink() {
+	if w.release != nil && len(w.unread()) <= smallBuffer/2 {
+		w.buf, w.base = append(w.small[:0], w.unread()...), w.pos
+		w.close()
+	}
+}
+
+func (w *window) close() {
+	if w.release != nil {
+		w.release()
+		w.release = nil
+	}
+}
+
+// more reads more input, and reports whether there was any.
+func (w *window) more() bool {
+	if w.err == nil && len(w.buf) == cap(w.buf) {
+		w.err = w.makeRoom()
+	}
+	size, n := len(w.buf), 0
+	for n == 0 && w.err == nil {
+		n, w.err = w.r.Read(w.buf[size:min(size+readSize, cap(w.buf))])
+	}
+	w.buf = w.buf[:size+n]
+	return n > 0
+}
+
+func (w *window) makeRoom() error {
+	from := w.start
+	if w.tooLong() {
+		if w.head == nil {
+			w.head = bytes.Clone(w.piece()[:maxRejected])
+		}
+		from = w.pos
+		w.shrink()
+	}
+	kept, buf := w.slice(from, w.end()), w.buf
+	if len(kept) > cap(buf)-readSize {
+		if w.release == nil {
+			release, err := w.reserve.Acquire()
+			if err != nil {
+				return err
+			}
+			w.release = release
+		}
+		buf = make([]byte, 0, max(min(4*cap(buf), maxPiece+smallBuffer), len(kept)+readSize))
+	}
+	w.buf, w.base = append(buf[:0], kept...), from
+	return nil
+}
+
+// peek returns the next n bytes, or fewer at the end of the input.
+func (w *window) peek(n int) []byte {
+	for len(w.unread()) < n {
+		if !w.more() {
+			return w.unread()
+		}
+	}
+	return w.unread()[:n]
+}
+
+// skipPrefix passes over prefix if it comes next.
+func (w *window) skipPrefix(prefix string) bool {
+	found := string(w.peek(len(prefix))) == prefix
+	if found {
+		w.pos += int64(len(prefix))
+	}
+	return found
+}
+
+// skipToNewline moves to the next newline, or else to the end of the input and returns false.
+func (w *window) skipToNewline() bool {
+	for {
+		if i := bytes.IndexByte(w.unread(), '\n'); i >= 0 {
+			w.pos += int64(i)
+			return true
+		}
+		if w.pos = w.end(); !w.more() {
+			return false
+		}
+	}
+}
+
+func (w *window) skipToEnd() {
+	for w.pos = w.end(); w.more(); {
+		w.pos = w.end()
+	}
+}
