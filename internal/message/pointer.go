@@ -2,12 +2,9 @@ package message
 
 import (
 	"bytes"
-	"path"
-	"strings"
 
 	"source-sqs/document"
 	"source-sqs/internal/message/jsonwalk"
-	"source-sqs/internal/sqs/sqslimit"
 )
 
 const (
@@ -16,8 +13,6 @@ const (
 
 	sizeAttribute       = "ExtendedPayloadSize"
 	legacySizeAttribute = "SQSLargePayloadSize"
-
-	maxKeyBytes = 1024
 )
 
 // A Pointer names the object that holds a payload, in the form of _meta.s3.
@@ -75,12 +70,4 @@ func hasSizeAttribute(m *document.Message, n *notification) bool {
 	_, current := n.Attributes[sizeAttribute]
 	_, legacy := n.Attributes[legacySizeAttribute]
 	return current || legacy
-}
-
-// namesObject reports whether a key is safe to request. A server or proxy that normalises
-// paths must not end up at the bucket itself, or outside it. The key must also be valid
-// in XML, because S3 repeats it in its error responses.
-func namesObject(key string) bool {
-	first, _, _ := strings.Cut(path.Clean("./"+key), "/")
-	return first != "." && first != ".." && len(key) <= maxKeyBytes && !strings.ContainsFunc(key, sqslimit.Forbidden)
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/segmentio/encoding/json"
 
 	"source-sqs/document"
+	"source-sqs/internal/aws/bucket"
 	"source-sqs/spec"
 )
 
@@ -35,7 +36,7 @@ func Unwrap(m *document.Message, binding *spec.Binding) Payload {
 	case p.Pointer == nil:
 	case !slices.Contains(binding.PayloadBuckets, p.Pointer.Bucket):
 		p.Pointer.Reason = bucketNotListed
-	case !namesObject(p.Pointer.Key):
+	case !bucket.SafeKey(p.Pointer.Key):
 		p.Pointer.Reason = invalidKey
 	}
 	return p

@@ -49,8 +49,7 @@ func (b *Bucket) Download(ctx context.Context, key string) (*Download, error) {
 func (b *Bucket) downloadHint(err error) string {
 	switch {
 	case awserr.Denied(err):
-		return "allow s3:GetObject on its objects, s3:ListBucket on the bucket (without it, S3 reports a missing object as denied), " +
-			"and kms:Decrypt if it has a KMS key"
+		return deniedReadHint("s3:GetObject")
 	case awserr.Code(err) == "NoSuchBucket":
 		return "check the endpoint, or take the bucket off payloadBuckets to capture its pointers as they are"
 	case inOtherRegion(err):

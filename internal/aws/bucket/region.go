@@ -29,10 +29,17 @@ func (b *Bucket) region() string {
 
 // inRegion calls with the bucket's region. After FollowRegion, it retries once if S3 names another region.
 func inRegion[Output any](b *Bucket, call func(func(*s3.Options)) (Output, error)) (Output, error) {
+	if b.followsRegion {
+		return followingRegion(b, call)
+	}
+	return call(func(o *s3.Options) { o.Region = b.region() })
+}
+
+func followingRegion[Output any](b *Bucket, call func(func(*s3.Options)) (Output, error)) (Output, error) {
 	region := b.region()
 	option := func(o *s3.Options) { o.Region = region }
 	output, err := call(option)
-	if actual := regionIn(err); b.followsRegion && inOtherRegion(err) && actual != "" && actual != region {
+	if actual := regionIn(err); inOtherRegion(err) && actual != "" && actual != region {
 		region = actual
 		b.foundRegion.Store(&actual)
 		return call(option)

@@ -1,0 +1,51 @@
+package s3event
+
+import (
+	"encoding/json"
+	"slices"
+
+	"source-sqs/internal/message/jsonwalk"
+)
+
+// A value is valid JSON, or nil. Its methods return nothing if it has another type than they expect.
+type value []byte
+
+func (v value) get(name string) (member value) {
+	jsonwalk.Members(v, func(key, raw []byte) {
+		if string(jsonwalk.Unquote(key)) == name {
+			member = raw
+		}
+	})
+	return member
+}
+
+// hasOnly reports whether every member has one of these names, and no name is repeated.
+func (v value) hasOnly(names ...string) bool {
+	only, seen := true, make([]bool, len(names))
+	jsonwalk.Members(v, func(key, _ []byte) {
+		if i := slices.Index(names, string(jsonwalk.Unquote(key))); i < 0 || seen[i] {
+			only = false
+		} else {
+			seen[i] = true
+		}
+	})
+	return only
+}
+
+func (v value) text() string {
+	if text, ok := jsonwalk.String(v); ok {
+		return string(text)
+	}
+	return ""
+}
+
+func (v value) elements() (elements []value) {
+	var array []json.RawMessage
+	if json.Unmarshal(v, &array) != nil {
+		return nil
+	}
+	for _, element := range array {
+		elements = append(elements, value(element))
+	}
+	return elements
+}
