@@ -1,0 +1,102 @@
+package jq
+
+import (
+	"errors"
+	"fmt"
+	"regexp"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/itchyny/gojq"
+)
+
+const maxExpressionBytes = 64 << 10
+
+// Check reports the first mistake in an expression. The error continues a sentence that starts with the option's name.
+func Check(expression string) error {
+	_, err := compile(expression)
+	return err
+}
+
+func compile(text string) (*expression, error) {
+	if len(text) > maxExpressionBytes {
+		return nil, fmt.Errorf("is longer than the limit of %d KiB", maxExpressionBytes>>10)
+	}
+	text = strings.TrimPrefix(text, "\ufeff")
+	query, err := parse(text)
+	if syntax, ok := errors.AsType[*gojq.ParseError](err); ok {
+		return nil, mistake(text, syntax.Offset-len(syntax.Token), err)
+	} else if err != nil {
+		return nil, mistake(text, locate(text, err), err)
+	}
+	fields := usedFields(query)
+	code, err := compileGuarded(query)
+	if err != nil {
+		return nil, mistake(text, 0, err)
+	}
+	return &expression{code: code, fields: fields}, nil
+}
+
+// parse also checks that every name is defined and allowed.
+func parse(text string) (*gojq.Query, error) {
+	query, err := gojq.Parse(text)
+	if err != nil {
+		return nil, err
+	}
+	if len(query.Imports) > 0 {
+		return nil, errors.New("import and include are not available, because expressions cannot read files")
+	}
+	defined := definedNames(query)
+	visit(query, func(call *gojq.Func) {
+		if err == nil && !defined[signature(call.Name, len(call.Args))] && isUnavailable(call.Name) {
+			err = fmt.Errorf("expressions can use only the document, so this is not available: %s", call.Name)
+		}
+	})
+	if err != nil {
+		return nil, err
+	}
+	_, err = gojq.Compile(query, gojq.WithFunction("sha256", 0, 0, hashSHA256))
+	return query, err
+}
+
+func isUnavailable(name string) bool {
+	switch name {
+	case "env", "$ENV", "input", "inputs", "input_filename", "input_line_number", "debug", "stderr", "halt", "halt_error", "modulemeta":
+		return true
+	}
+	return strings.HasPrefix(name, "_") // gojq's internals, which have no guards
+}
+
+var (
+	nameInError = regexp.MustCompile(`: ([$@]?[\w:]+)(/\d+)?$`)
+	nameInText  = regexp.MustCompile(`[$@.]?[\w]+(::\w+)?`)
+)
+
+// locate finds the name that an error is about, since gojq keeps no positions after parsing.
+// The same word may be in a string, a comment or a valid call, so each occurrence
+// is renamed in turn, until the error is about the new name.
+func locate(text string, err error) int {
+	const suffix, maxTries = "_renamed", 100
+	match := nameInError.FindStringSubmatch(err.Error())
+	if match == nil {
+		return len(text) - len(strings.TrimLeft(text, " \t\r\n"))
+	}
+	name, arity, tries := match[1], match[2], 0
+	for _, span := range nameInText.FindAllStringIndex(text, -1) {
+		if text[span[0]:span[1]] != name {
+			continue
+		}
+		_, err := parse(text[:span[1]] + suffix + text[span[1]:])
+		if tries++; tries > maxTries || err != nil && strings.Contains(err.Error(), name+suffix+arity) {
+			return span[0]
+		}
+	}
+	return max(0, strings.Index(text, name))
+}
+
+func mistake(text string, offset int, cause error) error {
+	before := text[:max(0, min(offset, len(text)))]
+	line := 1 + strings.Count(before, "\n")
+	position := 1 + utf8.RuneCountInString(before[strings.LastIndexByte(before, '\n')+1:])
+	return fmt.Errorf("has a mistake at line %d, position %d: %w", line, position, cause)
+}

@@ -1,0 +1,165 @@
+// Package jq runs a binding's filter, transform, key and time expressions on documents.
+// Expressions see nothing but the document, and each run's time and memory are bounded.
+package jq
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"runtime"
+	"time"
+)
+
+// Source holds the text of each stage's expression. An empty one is skipped.
+type Source struct{ Filter, Transform, Key, Time string }
+
+// A Program is a compiled Source. It is safe for concurrent use.
+type Program struct {
+	filter, transform, key, time *expression
+
+	running semaphore // calls of Apply
+	large   semaphore // those among them that use much memory
+}
+
+// Result is what the stages made of one document.
+type Result struct {
+	Document  []byte // the input itself if no stage can change it, or else appended to dst[:0]
+	DroppedBy string // "filter" or "transform"; Document is then nil
+	Key       string
+	Time      time.Time
+}
+
+// Error says why a stage rejected a document. Reason is safe to log; Detail may quote the document.
+type Error struct{ Stage, Reason, Detail string }
+
+func (e *Error) Error() string { return e.Stage + ": " + e.Reason }
+
+func reject(format string, args ...any) error { return &Error{Reason: fmt.Sprintf(format, args...)} }
+
+// Compile returns nil if source has no expression.
+func Compile(source Source) (*Program, error) {
+	if source == (Source{}) {
+		return nil, nil
+	}
+	p := &Program{running: make(semaphore, max(2, runtime.GOMAXPROCS(0))), large: make(semaphore, 1)}
+	for _, stage := range []struct {
+		name, text string
+		compiled   **expression
+	}{
+		{"filter", source.Filter, &p.filter},
+		{"transform", source.Transform, &p.transform},
+		{"key", source.Key, &p.key},
+		{"time", source.Time, &p.time},
+	} {
+		if stage.text == "" {
+			continue
+		}
+		var err error
+		if *stage.compiled, err = compile(stage.text); err != nil {
+			return nil, fmt.Errorf("%s %w", stage.name, err)
+		}
+	}
+	return p, nil
+}
+
+// Apply runs the stages on a document that is compact, valid for Flow, and has _meta last; so is the result.
+// A fallbackKey marks a document that is not one of the user's records: a null key then gives
+// fallbackKey, and a null time gives none. The error is an *Error, or that of ctx.
+func (p *Program) Apply(ctx context.Context, dst, document []byte, fallbackKey string) (Result, error) {
+	if err := p.running.acquire(ctx); err != nil {
+		return Result{}, err
+	}
+	defer p.running.release()
+	b := &budget{Context: ctx, large: p.large, documentSize: len(document)}
+	defer b.release()
+
+	if p.filter != nil {
+		keep, _, err := p.filter.first(b, document)
+		if err != nil {
+			return failed("filter", err)
+		}
+		if keep == nil || keep == false {
+			return Result{DroppedBy: "filter"}, nil
+		}
+	}
+	if p.transform == nil && p.key == nil && p.time == nil {
+		return Result{Document: document}, nil
+	}
+
+	var result Result
+	var err error
+	if p.transform == nil {
+		result.Document = appendUnstamped(dst[:0], document)
+	} else if result.Document, err = p.appendTransformed(b, dst[:0], document); err != nil {
+		return failed("transform", err)
+	} else if result.Document == nil {
+		return Result{DroppedBy: "transform"}, nil
+	}
+	if p.key != nil {
+		if result.Key, err = p.keyOf(b, result.Document, fallbackKey); err != nil {
+			return failed("key", err)
+		}
+		result.Document = stamp(result.Document, "key", result.Key)
+	}
+	if p.time != nil {
+		value, _, err := p.time.only(b, result.Document)
+		if err != nil {
+			return failed("time", err)
+		}
+		if value == nil && fallbackKey != "" {
+			return result, nil
+		}
+		if result.Time, err = toTime(value); err != nil {
+			return failed("time", err)
+		}
+		result.Document = stamp(result.Document, "time", result.Time.Format(time.RFC3339Nano))
+	}
+	return result, nil
+}
+
+// appendTransformed returns nil if the transform drops the document.
+func (p *Program) appendTransformed(b *budget, dst, document []byte) ([]byte, error) {
+	value, found, err := p.transform.only(b, document)
+	if err != nil || !found {
+		return nil, err
+	}
+	object, ok := value.(map[string]any)
+	if !ok {
+		return nil, reject("the result is %s; it must be an object, or empty to drop the document", describe(value))
+	}
+	return appendDocument(dst, document, object, p.transform.fields)
+}
+
+func (p *Program) keyOf(b *budget, document []byte, fallback string) (string, error) {
+	value, _, err := p.key.only(b, document)
+	switch {
+	case err != nil:
+		return "", err
+	case value == nil && fallback != "":
+		return fallback, nil
+	}
+	return toKey(value)
+}
+
+func failed(stage string, err error) (Result, error) {
+	if rejection, ok := errors.AsType[*Error](err); ok {
+		rejection.Stage = stage
+	}
+	return Result{}, err
+}
+
+type semaphore chan struct{}
+
+func (s semaphore) acquire(ctx context.Context) error {
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	select {
+	case s <- struct{}{}:
+		return nil
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}
+
+func (s semaphore) release() { <-s }
