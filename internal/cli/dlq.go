@@ -23,8 +23,8 @@ func (a *app) dlqCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "dlq",
 		Short: "List, show and replay dead letters",
-		Long: `A dead letter is a document that a sink rejected, kept with the reason. These
-commands read those of capture --dlq, and those of Data Prepper.`,
+		Long: `A dead letter is a document that a sink or a stage rejected, kept with the reason.
+These commands read those of capture --dlq, and those of Data Prepper.`,
 		Example: `  source-sqs dlq list s3://letters/orders
   source-sqs dlq show file:letters
   source-sqs dlq replay file:letters --sink opensearch+https://search.example.com/orders --remove`,

@@ -34,7 +34,7 @@ func (a *app) dlqListCommand() *cobra.Command {
 		err = walk.Each(cmd.Context(), func(file dlq.File, entries []dlq.Entry) error {
 			row := letterFile{URL: file.URL, Written: file.Written, Letters: len(entries)}
 			if len(entries) > 0 {
-				row.Reason = shorten(entries[0].Reason, 300)
+				row.Stage, row.Reason = entries[0].Stage, shorten(entries[0].Reason, 300)
 			}
 			listing = append(listing, row)
 			return nil
@@ -94,6 +94,7 @@ type letterFile struct {
 	URL     string    `json:"url"`
 	Written time.Time `json:"written,omitzero"`
 	Letters int       `json:"letters"`
+	Stage   string    `json:"firstStage,omitempty"`
 	Reason  string    `json:"firstReason,omitempty"`
 }
 
@@ -105,6 +106,9 @@ func (files letterFiles) String() string {
 	}
 	rows := [][]string{{"LETTERS", "FILE", "FIRST REASON"}}
 	for _, f := range files {
+		if f.Stage != "" {
+			f.Reason = f.Stage + " failed: " + f.Reason
+		}
 		rows = append(rows, []string{strconv.Itoa(f.Letters), f.URL, shorten(f.Reason, 80)})
 	}
 	return table(rows)
@@ -135,12 +139,18 @@ func (l shownLetter) String() string {
 	}
 	field("time", e.Timestamp)
 	field("pipeline", e.Pipeline)
-	field("sink", strings.TrimSpace(e.Plugin+" "+e.Target))
+	if e.Stage != "" {
+		field("queue", e.Target)
+		field("stage", e.Stage)
+	} else {
+		field("sink", strings.TrimSpace(e.Plugin+" "+e.Target))
+	}
 	field("id", e.ID)
 	if e.Status != 0 {
 		field("status", strconv.Itoa(e.Status))
 	}
 	field("reason", e.Reason)
+	field("detail", e.Detail)
 	field("document", string(logging.AppendPrintableJSON(nil, e.Document)))
 	return text + "\n"
 }

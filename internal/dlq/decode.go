@@ -149,6 +149,8 @@ func (d *anyFailedData) letter(plugin string) sink.Letter {
 		ID:       *cmp.Or(d.IndexID, &d.ID),
 		Status:   d.Status,
 		Reason:   d.Message,
+		Stage:    d.Stage,
+		Detail:   d.Detail,
 		Original: d.Original.message(),
 	}
 	if d.Document != nil {

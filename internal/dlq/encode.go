@@ -31,15 +31,24 @@ type failedData struct {
 	ID       string          `json:"id,omitempty"`
 	Status   int             `json:"status"`
 	Message  string          `json:"message"`
+	Stage    string          `json:"stage,omitempty"`
+	Detail   string          `json:"detail,omitempty"`
 	Document json.RawMessage `json:"document"`
 	Original *original       `json:"original,omitempty"`
 }
 
-// An original is the SQS message to forward on replay.
+// An original is the SQS message that a replay forwards, or runs through the stages.
 type original struct {
 	Body       value       `json:"body"`
 	Attributes []attribute `json:"attributes,omitempty"`
 	GroupID    string      `json:"messageGroupId,omitempty"`
+
+	// Only a stage's letter has these. With them a replay builds the same _meta and the same IDs.
+	ID              string    `json:"messageId,omitempty"`
+	SentAt          time.Time `json:"sentTimestamp,omitzero"`
+	ReceiveCount    int       `json:"approximateReceiveCount,omitempty"`
+	SequenceNumber  string    `json:"sequenceNumber,omitempty"`
+	DeduplicationID string    `json:"deduplicationId,omitempty"`
 }
 
 type attribute struct {
@@ -63,11 +72,16 @@ func valueOf(content []byte, binary bool) value {
 
 func (v value) content() []byte { return append(v.Bytes, v.Text...) }
 
-func originalOf(m *document.Message) *original {
+func originalOf(l sink.Letter) *original {
+	m := l.Original
 	if m == nil {
 		return nil
 	}
 	o := &original{Body: valueOf(m.Body, false), GroupID: m.GroupID}
+	if l.Stage != "" {
+		o.ID, o.SentAt, o.ReceiveCount = m.ID, m.SentAt.UTC(), m.ReceiveCount
+		o.SequenceNumber, o.DeduplicationID = m.SequenceNumber, m.DeduplicationID
+	}
 	for _, a := range m.Attributes {
 		o.Attributes = append(o.Attributes, attribute{a.Name, a.DataType, valueOf(a.Value, a.Binary())})
 	}
@@ -78,7 +92,10 @@ func (o *original) message() *document.Message {
 	if o == nil {
 		return nil
 	}
-	m := &document.Message{Body: o.Body.content(), GroupID: o.GroupID}
+	m := &document.Message{
+		ID: o.ID, Body: o.Body.content(), SentAt: o.SentAt, ReceiveCount: o.ReceiveCount,
+		GroupID: o.GroupID, SequenceNumber: o.SequenceNumber, DeduplicationID: o.DeduplicationID,
+	}
 	for _, a := range o.Attributes {
 		m.Attributes = append(m.Attributes, document.Attribute{Name: a.Name, DataType: a.DataType, Value: a.content()})
 	}
@@ -86,11 +103,11 @@ func (o *original) message() *document.Message {
 }
 
 func failedDataOf(l sink.Letter) failedData {
-	data := failedData{Status: l.Status, Message: l.Reason, Document: l.Document}
+	data := failedData{Status: l.Status, Message: l.Reason, Stage: l.Stage, Detail: l.Detail, Document: l.Document}
 	if l.Plugin == "opensearch" {
 		data.Index, data.IndexID = &l.Target, &l.ID
 	} else {
-		data.Target, data.ID, data.Original = l.Target, l.ID, originalOf(l.Original)
+		data.Target, data.ID, data.Original = l.Target, l.ID, originalOf(l)
 	}
 	return data
 }

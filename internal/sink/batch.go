@@ -58,6 +58,12 @@ type Record struct {
 	Group    string // the FIFO message group, or empty
 	Document []byte // one compact JSON object, with no newline
 
+	// Part, HasPart, UserKey and Time are those of the [capture.Item].
+	Part    int
+	HasPart bool
+	UserKey string
+	Time    time.Time
+
 	// Message is the original message. Attributes are the ones to forward it with, including the Data Streams pathway.
 	// Both are set only if [Traits.Forwards] is.
 	Message    *document.Message
@@ -81,9 +87,12 @@ func (r *Record) Failure() error { return r.failure }
 func (r *Record) stored() bool { return r.failure == nil }
 
 // ID names the document among those of all queues, in at most 512 bytes.
+// It is the user's key if there is one, so two records of a batch may have the same ID.
 func (r *Record) ID() string {
 	id := r.Key
-	if r.QueueURL != "" {
+	if r.UserKey != "" {
+		id = r.UserKey
+	} else if r.QueueURL != "" {
 		id = queueurl.Name(r.QueueURL) + "/" + id
 	}
 	if len(id) > maxIDBytes {

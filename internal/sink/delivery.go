@@ -43,7 +43,11 @@ func (r *Record) fifoGroup() fifo.Group { return fifo.Group{QueueURL: r.QueueURL
 // After a failed call, an HTTP transport may still be reading it.
 func (s *Sink) deliver(ctx context.Context, l *pendingBatch) (reusable bool) {
 	d := delivery{Sink: s, lines: l.lines}
-	d.storeAll(ctx, l.seal())
+	if records := l.seal(); s.traits.onlyLetters {
+		d.letters = records
+	} else {
+		d.storeAll(ctx, records)
+	}
 	d.deadLetter()
 	return !d.failed
 }
@@ -274,7 +278,7 @@ func (d *delivery) deadLetter() {
 func (d *delivery) writeLetters(ctx context.Context, records []*Record) int {
 	letters := make([]Letter, len(records))
 	for i, r := range records {
-		letters[i] = d.letter(r)
+		letters[i] = d.traits.letter(r)
 	}
 	for attempt := range retry.Attempts(ctx) {
 		began := time.Now()
@@ -283,7 +287,7 @@ func (d *delivery) writeLetters(ctx context.Context, records []*Record) int {
 		cancel()
 		d.logWrite(wroteLetters, records[:len(letters)], attempt.Number, began, err)
 		if err == nil {
-			d.deadLetters.succeeded()
+			d.deadLetters.health.succeeded()
 			return len(letters)
 		}
 		if errors.Is(write.Err(), context.DeadlineExceeded) {
@@ -291,33 +295,16 @@ func (d *delivery) writeLetters(ctx context.Context, records []*Record) int {
 			letters = letters[:max(1, len(letters)/2)]
 		}
 		if ctx.Err() == nil {
-			d.deadLetters.failed(Permanent(err))
+			d.deadLetters.health.failed(Permanent(err))
 		}
 	}
 	return 0
 }
 
 func (d *delivery) commitLetters(records []*Record) {
-	d.letterWarnings.Do(func() { d.log.WithError(records[0].failure).Warn("Documents are going to the dead-letter queue") })
-	d.mu.Lock()
-	for _, r := range records {
-		d.deadLettered[r.QueueURL]++
-	}
-	d.mu.Unlock()
+	d.deadLetters.warnings.Do(func() { d.log.WithError(records[0].failure).Warn("Documents are going to the dead-letter queue") })
+	d.deadLetters.count(records)
 	for _, r := range records {
 		r.receipt.Commit()
-	}
-}
-
-func (d *delivery) letter(r *Record) Letter {
-	rejection, _ := errors.AsType[*Rejection](r.failure)
-	return Letter{
-		Plugin:   d.traits.Kind,
-		Target:   d.traits.Target,
-		ID:       r.ID(),
-		Status:   rejection.Status,
-		Reason:   rejection.Reason,
-		Document: r.Document,
-		Original: r.Message,
 	}
 }

@@ -53,4 +53,6 @@ type Traits struct {
 	// UncheckedWrites is set if Check cannot tell whether writes are allowed. A permanent
 	// failure before the first success then ends the capture, as a failed Check would.
 	UncheckedWrites bool
+
+	onlyLetters bool // every record goes to the dead-letter queue; see [NewRejects]
 }

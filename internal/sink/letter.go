@@ -1,16 +1,41 @@
 package sink
 
-import "source-sqs/document"
+import (
+	"errors"
 
-// A Letter is a document that a destination did not take, and why.
+	"source-sqs/capture"
+	"source-sqs/document"
+	"source-sqs/internal/sqs/queueurl"
+)
+
+// stagesPlugin is the Plugin of a letter from a failed stage.
+const stagesPlugin = "stages"
+
+// A Letter is a document that a destination or a stage rejected, and why.
 type Letter struct {
-	Plugin string // the kind of destination: "opensearch", "http", "s3", "sqs" or "file"
-	Target string // its index, host, bucket, queue or folder
+	Plugin string // the kind of destination: "opensearch", "http", "s3", "sqs" or "file"; or "stages"
+	Target string // its index, host, bucket, queue or folder; or the queue whose stage failed
 	ID     string // the document's, which is OpenSearch's _id
 
 	Status int // HTTP's, or 0 if there was none
 	Reason string
 
+	// Stage is set if a stage failed. Document is then the stage's input, with nothing masked.
+	Stage  string
+	Detail string // more about the failure, which may quote the document
+
 	Document []byte            // one compact JSON object
-	Original *document.Message // set if the destination takes messages and not documents
+	Original *document.Message // set if the destination takes messages and not documents, or if a stage failed before there was a document
+}
+
+// letter returns the dead letter of a rejected record.
+func (t Traits) letter(r *Record) Letter {
+	l := Letter{Plugin: t.Kind, Target: t.Target, ID: r.ID(), Document: r.Document, Original: r.Message}
+	if rejection, ok := errors.AsType[*Rejection](r.failure); ok {
+		l.Status, l.Reason = rejection.Status, rejection.Reason
+	} else if rejection, ok := errors.AsType[*capture.Rejection](r.failure); ok {
+		l.Plugin, l.Target = stagesPlugin, queueurl.Name(r.QueueURL)
+		l.Stage, l.Reason, l.Detail = rejection.Stage, rejection.Reason, rejection.Detail
+	}
+	return l
 }

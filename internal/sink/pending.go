@@ -25,9 +25,25 @@ func (l *pendingBatch) add(items []capture.Item, keepMessages bool) {
 		size += len(items[i].Document) + 1
 	}
 	l.lines = slices.Grow(l.lines, size) // in one step, since ten documents can be ten megabytes
+	l.records = slices.Grow(l.records, len(items))
 	for i := range items {
-		l.addOne(&items[i], keepMessages)
+		if items[i].Rejection != nil {
+			l.addRejected(items[i])
+		} else {
+			l.addOne(&items[i], keepMessages)
+		}
 	}
+}
+
+// addRejected adds an item that a stage rejected, as a record that has already failed.
+func (l *pendingBatch) addRejected(item capture.Item) {
+	rejection := *item.Rejection
+	if item.Message.SequenceNumber != "" {
+		item.Group = item.Message.GroupID // the engine clears it, but it is part of the ID
+	}
+	l.addOne(&item, rejection.NeedsMessage)
+	l.records[len(l.records)-1].failure = &rejection
+	l.bytes += len(rejection.Detail)
 }
 
 func (l *pendingBatch) addOne(item *capture.Item, keepMessage bool) {
@@ -37,6 +53,10 @@ func (l *pendingBatch) addOne(item *capture.Item, keepMessage bool) {
 		QueueURL: item.QueueURL,
 		Key:      item.Key(),
 		Group:    item.Group,
+		Part:     item.Part,
+		HasPart:  item.HasPart,
+		UserKey:  item.UserKey,
+		Time:     item.Time,
 		start:    start,
 		end:      len(l.lines),
 		size:     len(l.lines) - start,

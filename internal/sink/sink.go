@@ -11,7 +11,6 @@ import (
 
 	"github.com/sirupsen/logrus"
 	"golang.org/x/sync/semaphore"
-	"golang.org/x/time/rate"
 
 	"source-sqs/capture"
 	"source-sqs/dsm"
@@ -65,10 +64,10 @@ type Sink struct {
 	log         *logrus.Entry
 	producer    *dsm.Producer // nil unless Data Streams is exported
 
-	rejections             streak
-	batchLimit             batchLimit
-	documents, deadLetters health
-	letterWarnings         rate.Sometimes
+	rejections  streak
+	batchLimit  batchLimit
+	documents   health
+	deadLetters *letterStatus
 
 	gate    *stream.Gate
 	changed stream.Signal // the pending batch may be due sooner
@@ -82,15 +81,17 @@ type Sink struct {
 	stopWriting, stop context.CancelCauseFunc
 	finished          chan struct{} // every writer has returned
 
-	mu           sync.Mutex
-	pending      *pendingBatch
-	deadLettered map[string]int64 // by queue URL
+	mu      sync.Mutex
+	pending *pendingBatch
 }
 
 var _ capture.Sink = (*Sink)(nil)
 
 // New starts a Sink, which closes the destination when it is closed itself.
-func New(destination Destination, options Options) *Sink {
+func New(destination Destination, options Options) *Sink { return start(destination, options, nil) }
+
+// start makes a new letterStatus if it is given none to share.
+func start(destination Destination, options Options, letters *letterStatus) *Sink {
 	if options.Log == nil {
 		options.Log = &logrus.Logger{Out: io.Discard}
 	}
@@ -98,18 +99,16 @@ func New(destination Destination, options Options) *Sink {
 	traits := destination.Traits()
 	log := options.Log.WithField("sink", traits.Kind)
 	s := &Sink{
-		log:            log,
-		destination:    destination,
-		traits:         traits,
-		options:        options,
-		documents:      health{log: log, message: cannotWriteDocuments},
-		deadLetters:    health{log: log, message: "Cannot write dead letters; retrying"},
-		letterWarnings: rate.Sometimes{Interval: reminderInterval},
-		changed:        stream.NewSignal(),
-		spare:          sync.Pool{New: func() any { return new(pendingBatch) }},
-		finished:       make(chan struct{}),
-		pending:        new(pendingBatch),
-		deadLettered:   map[string]int64{},
+		log:         log,
+		destination: destination,
+		traits:      traits,
+		options:     options,
+		documents:   health{log: log, message: cannotWriteDocuments},
+		deadLetters: cmp.Or(letters, newLetterStatus(log)),
+		changed:     stream.NewSignal(),
+		spare:       sync.Pool{New: func() any { return new(pendingBatch) }},
+		finished:    make(chan struct{}),
+		pending:     new(pendingBatch),
 	}
 	s.traits.FlushBytes = cmp.Or(options.FlushBytes, s.traits.FlushBytes)
 	s.traits.FlushAge = cmp.Or(options.FlushAge, s.traits.FlushAge)
@@ -252,13 +251,9 @@ func (s *Sink) Close(ctx context.Context) error {
 func (s *Sink) Name() string { return s.traits.Kind }
 
 // DeadLettered counts the documents of a queue that became dead letters.
-func (s *Sink) DeadLettered(queueURL string) int64 {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return s.deadLettered[queueURL]
-}
+func (s *Sink) DeadLettered(queueURL string) int64 { return s.deadLetters.countOf(queueURL) }
 
 // LastError returns the latest failure to write, or nil if a write has succeeded since.
 func (s *Sink) LastError() error {
-	return cmp.Or(s.documents.lastError(), s.rejections.health.lastError(), s.deadLetters.lastError())
+	return cmp.Or(s.documents.lastError(), s.rejections.health.lastError(), s.deadLetters.health.lastError())
 }

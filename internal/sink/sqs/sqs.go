@@ -9,6 +9,7 @@ import (
 	"encoding/hex"
 	"net/http"
 	"slices"
+	"strconv"
 	"time"
 
 	"github.com/aws/aws-sdk-go-v2/service/sqs"
@@ -96,7 +97,12 @@ func (d destination) entry(r *sink.Record) sqssend.Entry {
 	e.Body, e.Attributes, e.GroupID = r.Message.Body, r.Attributes, r.Message.GroupID
 	if queueurl.IsFIFO(d.queueURL) {
 		e.GroupID = cmp.Or(e.GroupID, token(r.Message.ID))
-		e.DeduplicationID = token(queueurl.Name(r.QueueURL) + "/" + r.Message.ID)
+		// Not r.ID(): SQS would drop all but one of the documents that share a user's key.
+		id := queueurl.Name(r.QueueURL) + "/" + r.Message.ID
+		if r.HasPart {
+			id += "/" + strconv.Itoa(r.Part)
+		}
+		e.DeduplicationID = token(id)
 	}
 	return e
 }
