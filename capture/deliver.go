@@ -10,7 +10,7 @@ import (
 
 // deliver writes the admitted messages of a batch to the sink.
 func (q *queue) deliver(ctx context.Context, b *batch) {
-	if len(q.binding.Unwrap) > 0 {
+	if len(q.binding.Unwrap) > 0 || q.stages != nil {
 		q.deliverUnwrapped(ctx, b)
 		return
 	}
@@ -31,7 +31,7 @@ func (q *queue) deliver(ctx context.Context, b *batch) {
 		items, checkpoints = append(items, item), append(checkpoints, checkpoint)
 	}
 	work.buffer = documents
-	if q.write(ctx, items) != nil {
+	if q.write(ctx, q.engine.sink, items) != nil {
 		return
 	}
 	q.streams.Record(checkpoints)
@@ -47,14 +47,14 @@ func (q *queue) newItem(m *document.Message, checkpoint dsm.Checkpoint, l *lease
 	return Item{Binding: q.number, QueueURL: q.url, Message: m, Pathway: checkpoint.Pathway, Receipt: l, Group: l.groupID()}
 }
 
-// write gives items to the sink. An error means that the capture, or this queue, is stopping.
-func (q *queue) write(ctx context.Context, items []Item) error {
+// write gives items to a sink. An error means that the capture, or this queue, is stopping.
+func (q *queue) write(ctx context.Context, sink Sink, items []Item) error {
 	defer clear(items)
-	err := q.engine.sink.Write(ctx, items)
+	err := sink.Write(ctx, items)
 	if err != nil {
 		select {
 		case <-ctx.Done():
-		case <-q.engine.sink.Done(): // it gives its own reason when it is closed
+		case <-sink.Done(): // it gives its own reason when it is closed
 		default:
 			q.engine.fail(fmt.Errorf("writing documents of %s: %w", q.url, err))
 		}

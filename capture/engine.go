@@ -36,6 +36,13 @@ type Options struct {
 	// A drain gives up on that queue, and returns its error once the others are done.
 	IsolateQueues bool
 
+	// Rejects takes the documents that a stage rejected, to store them as dead letters. If it
+	// is nil, a rejected document sends its whole message back to the queue. Run closes it.
+	Rejects Sink
+	// MaxConsecutiveRejections limits how many documents in a row a binding's stages may reject. After
+	// that, the capture fails if they never accepted one, and otherwise slows down. Zero means no limit.
+	MaxConsecutiveRejections int
+
 	// Log receives warnings about errors that are being retried. Nil logs nothing.
 	Log logrus.FieldLogger
 	// Streams receives a checkpoint for each message, and Run calls its Export. Nil exports nothing.
@@ -129,7 +136,7 @@ func (e *Engine) Run(ctx context.Context) (err error) {
 		err = <-e.failures
 	}
 	if err != nil {
-		return errors.Join(err, e.sink.Close(ctx))
+		return errors.Join(err, e.closeSinks(ctx))
 	}
 	e.limits = capacity.FromContext(ctx)
 	e.calls, e.resources = newCallLimits(e.limits), newResources(e.limits, e.options.Bindings)

@@ -68,7 +68,7 @@ func TestThrottledEntryIsRetriedThoughMarkedAsOurFault(t *testing.T) {
 }
 
 func TestSpentAttemptIDIsReplaced(t *testing.T) {
-	withFixture(t, localsqs.Options{}, func(t *testing.T, f *fixture) {
+	withFixture(t, localsqs.Options{}, func(_ *testing.T, f *fixture) {
 		f.queue("ledger.fifo", 5*time.Second, 30, 1)
 		var mu sync.Mutex
 		var spent string

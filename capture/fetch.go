@@ -2,7 +2,6 @@ package capture
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"sync"
@@ -11,7 +10,7 @@ import (
 	"source-sqs/internal/message"
 )
 
-// A pendingFetch is a message of a binding that unwraps, whose payload may still have to be read from S3.
+// A pendingFetch is a message of a binding that unwraps or has stages, whose payload may still have to be read from S3.
 type pendingFetch struct {
 	source
 	payload message.Payload
@@ -19,7 +18,7 @@ type pendingFetch struct {
 	err     error // of the fetch's latest step
 }
 
-// deliverUnwrapped is deliver for a binding that unwraps.
+// deliverUnwrapped is deliver for a binding that unwraps or has stages.
 func (q *queue) deliverUnwrapped(ctx context.Context, b *batch) {
 	var pending []*pendingFetch
 	for i, l := range b.admitted {
@@ -69,7 +68,7 @@ func (d *unwrapping) fetchAndWrite(ctx context.Context, pending []*pendingFetch)
 	defer dropPayloads(pending)
 	for len(pending) > 0 {
 		for _, p := range pending {
-			if err := d.parts.waitForGroup(ctx, p.lease.groupID()); err != nil { // before it acquires memory
+			if err := d.q.waitForGroup(ctx, p.lease.group); err != nil { // before it acquires memory
 				return nil, err
 			}
 		}
@@ -109,13 +108,18 @@ func (d *unwrapping) writeRound(ctx context.Context, pending []*pendingFetch) (w
 }
 
 func (d *unwrapping) write(ctx context.Context, ready []*pendingFetch) error {
+	if d.q.stages != nil {
+		return d.q.runStages(ctx, ready)
+	}
 	var text []byte
 	for _, p := range ready {
 		if pointer := p.payload.Pointer; pointer != nil && pointer.Reason != "" {
 			d.q.log.pointerNotFollowed(p.message.ID, string(pointer.Reason))
 		}
 		text = p.payload.AppendDocument(text[:0], &d.work.encoder, d.q.url, p.message)
-		if err := d.parts.add(ctx, p.source, text); err != nil && !errors.Is(err, errAborted) {
+		item := d.q.newItem(p.message, p.checkpoint, p.lease)
+		item.Document = text
+		if err := d.parts.add(ctx, item); err != nil {
 			return err
 		}
 		d.parts.finish(p.source)

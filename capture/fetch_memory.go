@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"github.com/aws/aws-sdk-go-v2/service/s3"
 	"golang.org/x/sync/semaphore"
@@ -20,11 +21,14 @@ import (
 // downloads bounds the connections and the memory that queues use to read payloads from S3.
 //
 // To avoid deadlock, a poller acquires in this order, and all that it needs of each at once:
-// a response's budget, the buckets' slots in order of name, contents, documents.
+// a response's budget, the buckets' slots in order of name, contents, documents, a stream slot, largeValues.
 type downloads struct {
-	contents  byteLimit // bytes as read from S3
-	documents byteLimit // bytes needed to encode them, which can be many times more
-	slots     int64     // for each bucket
+	contents       byteLimit // bytes as read from S3
+	documents      byteLimit // bytes needed to encode them, which can be many times more
+	slots, streams int64     // for each bucket
+
+	bodyStreams *semaphore.Weighted // lanes that decode or split bodies, and read no object
+	largeValues *semaphore.Weighted // lanes that hold a large value, or a large window of zstd
 
 	mu      sync.Mutex
 	buckets map[string]*payloadBucket
@@ -33,7 +37,9 @@ type downloads struct {
 // A payloadBucket has its own download slots, so that a failing bucket cannot hold up the others.
 type payloadBucket struct {
 	*bucket.Bucket
-	slots *semaphore.Weighted
+	slots    *semaphore.Weighted // for objects that are read whole
+	streams  *semaphore.Weighted // for lanes that stream objects
+	readable atomic.Bool         // some object has been opened
 }
 
 func newDownloads(limits capacity.Limits, bindings []spec.Binding) *downloads {
@@ -44,10 +50,13 @@ func newDownloads(limits capacity.Limits, bindings []spec.Binding) *downloads {
 		}
 	}
 	return &downloads{
-		contents:  newByteLimit(limits.ResponseBytes / 2),
-		documents: newByteLimit(limits.ResponseBytes / 2),
-		slots:     int64(max(sqswire.MaxBatch, limits.Downloads/max(1, len(names)))),
-		buckets:   map[string]*payloadBucket{},
+		contents:    newByteLimit(limits.ResponseBytes / 2),
+		documents:   newByteLimit(limits.ResponseBytes / 2),
+		slots:       int64(max(sqswire.MaxBatch, limits.Downloads/max(1, len(names)))),
+		streams:     int64(max(2, limits.Streams/max(1, len(names)))),
+		bodyStreams: semaphore.NewWeighted(int64(max(1, limits.Streams/2))),
+		largeValues: semaphore.NewWeighted(int64(limits.LargeValues)),
+		buckets:     map[string]*payloadBucket{},
 	}
 }
 
@@ -55,9 +64,17 @@ func (d *downloads) bucket(client *s3.Client, name string) *payloadBucket {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	if d.buckets[name] == nil {
-		d.buckets[name] = &payloadBucket{message.Bucket(client, name), semaphore.NewWeighted(d.slots)}
+		d.buckets[name] = &payloadBucket{Bucket: message.Bucket(client, name), slots: semaphore.NewWeighted(d.slots), streams: semaphore.NewWeighted(d.streams)}
 	}
 	return d.buckets[name]
+}
+
+// streamSlots bounds the lanes that read from a bucket or, if name is empty, from none.
+func (d *downloads) streamSlots(client *s3.Client, name string) *semaphore.Weighted {
+	if name == "" {
+		return d.bodyStreams
+	}
+	return d.bucket(client, name).streams
 }
 
 // acquire waits for a slot for each pending download. The caller calls release, even after an error.

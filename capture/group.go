@@ -16,6 +16,8 @@ type groupBatch struct {
 	first, last *lease   // the admitted messages whose outcome is still open, linked by next
 	refusal     *refusal // set once a message was refused on arrival
 	waiting     []*lease // later deliveries of the group, which are released when this batch is finished
+
+	lastChunk *chunk // the latest that held a part of the group; only its partWriter uses this
 }
 
 func (g *groupBatch) append(l *lease) {

@@ -52,13 +52,16 @@ func (l *engineLog) cannotSpool(err error) {
 // A queueLog adds the queue's name to each line.
 type queueLog struct {
 	*logrus.Entry
-	all      *engineLog
-	failures rate.Sometimes
-	noKey    sync.Once
+	all                  *engineLog
+	failures, rejections rate.Sometimes
+	noKey                sync.Once
 }
 
 func (l *engineLog) forQueue(url string) *queueLog {
-	return &queueLog{Entry: l.entry.WithField("queue", queueurl.Name(url)), all: l, failures: rate.Sometimes{Interval: logInterval}}
+	return &queueLog{
+		Entry: l.entry.WithField("queue", queueurl.Name(url)), all: l,
+		failures: rate.Sometimes{Interval: logInterval}, rejections: rate.Sometimes{Interval: logInterval},
+	}
 }
 
 func (l *queueLog) debugging() bool { return l.Logger.IsLevelEnabled(logrus.DebugLevel) }
@@ -78,6 +81,12 @@ func (l *queueLog) retrying(attempt int, err error) {
 
 func (l *queueLog) failing(err error) {
 	l.failures.Do(func() { l.WithError(err).Error("This queue cannot be captured; the others go on") })
+}
+
+func (l *queueLog) stagesFailing(limit int, reason error) {
+	l.rejections.Do(func() {
+		l.WithField("count", limit).WithError(reason).Error("The stages have reached max_consecutive_rejections. Until they accept a document, they reject only one a second")
+	})
 }
 
 // aboutMessage takes an empty group for a message of a standard queue.

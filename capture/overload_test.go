@@ -70,7 +70,7 @@ func TestSlowSinkSpendsNoDeliveries(t *testing.T) {
 }
 
 func TestStopReleasesSpooledMessages(t *testing.T) {
-	withFixture(t, localsqs.Options{}, func(t *testing.T, f *fixture) {
+	withFixture(t, localsqs.Options{}, func(_ *testing.T, f *fixture) {
 		for i := range 20 {
 			f.queue(fmt.Sprint("orders", i), time.Hour, 0, 0)
 		}

@@ -33,7 +33,7 @@ func (q *queue) newSource(b *batch, position int) source {
 // the whole message goes back to its queue.
 //
 // One goroutine calls add for each part of a message and then finish, and in the end calls flush.
-// The messages of a FIFO group must all go through the same writer, in order.
+// The messages of a FIFO group must be written in order, by one writer at a time.
 type partWriter struct {
 	q          *queue
 	chunkBytes int
@@ -41,7 +41,6 @@ type partWriter struct {
 	buffer   []byte
 	items    []Item // each Receipt is still the message's lease
 	finished []source
-	lastOf   map[string]*chunk // by FIFO group, the latest chunk that had a part of it
 }
 
 // A chunk counts the unsettled parts of one Write.
@@ -53,7 +52,7 @@ type chunk struct {
 // A part is the Receipt of one of a message's documents.
 type part struct {
 	lease   *lease
-	chunk   *chunk
+	chunk   *chunk // nil for a rejected document
 	settled atomic.Bool
 }
 
@@ -69,9 +68,11 @@ func (p *part) settle(failure error) {
 	}
 	if failure != nil {
 		p.lease.fail(failure)
+	} else if p.chunk != nil {
+		p.lease.set.q.stageCounts.stored.Add(1)
 	}
 	p.lease.closePart()
-	if p.chunk.open.Add(-1) == 0 {
+	if p.chunk != nil && p.chunk.open.Add(-1) == 0 {
 		close(p.chunk.settled)
 	}
 }
@@ -82,24 +83,20 @@ func (l *lease) closePart() {
 	}
 }
 
-// add adds a part. It blocks while the sink is full, and does not keep the document.
-func (w *partWriter) add(ctx context.Context, from source, text []byte) error {
-	if from.lease.aborted.Load() {
-		return errAborted
-	}
-	if len(w.buffer)+len(text) > w.chunkBytes {
+// add adds a part, whose Receipt is its message's lease. It blocks while the sink is full, and does not keep the document.
+func (w *partWriter) add(ctx context.Context, item Item) error {
+	size := len(item.Document)
+	if len(w.buffer)+size > w.chunkBytes {
 		if err := w.flush(ctx); err != nil {
 			return err
 		}
 	}
-	item := w.q.newItem(from.message, from.checkpoint, from.lease)
-	if len(text) > w.chunkBytes { // it is written alone, which saves a copy
-		item.Document = text
+	if size > w.chunkBytes { // it is written alone, which saves a copy
 		w.items = append(w.items, item)
 		return w.flush(ctx)
 	}
-	w.buffer = append(w.buffer, text...)
-	item.Document = slices.Clip(w.buffer[len(w.buffer)-len(text):])
+	w.buffer = append(w.buffer, item.Document...)
+	item.Document = slices.Clip(w.buffer[len(w.buffer)-size:])
 	w.items = append(w.items, item)
 	return nil
 }
@@ -111,7 +108,7 @@ func (w *partWriter) finish(from source) { w.finished = append(w.finished, from)
 func (w *partWriter) flush(ctx context.Context) error {
 	if w.q.fifo {
 		for i := range w.items {
-			if err := w.waitForGroup(ctx, w.items[i].Group); err != nil {
+			if err := w.q.waitForGroup(ctx, w.items[i].Receipt.(*lease).group); err != nil {
 				return err
 			}
 		}
@@ -119,7 +116,7 @@ func (w *partWriter) flush(ctx context.Context) error {
 	}
 	if len(w.items) > 0 {
 		w.issueReceipts()
-		if err := w.q.write(ctx, w.items); err != nil {
+		if err := w.q.write(ctx, w.q.engine.sink, w.items); err != nil {
 			return err
 		}
 	}
@@ -140,22 +137,19 @@ func (w *partWriter) issueReceipts() {
 		p.lease, p.chunk, item.Receipt = item.Receipt.(*lease), c, p
 		p.lease.openParts.Add(1)
 		if w.q.fifo {
-			if w.lastOf == nil {
-				w.lastOf = map[string]*chunk{}
-			}
-			w.lastOf[item.Group] = c
+			p.lease.group.lastChunk = c
 		}
 	}
 }
 
 // waitForGroup waits until the sink has settled the earlier parts of a FIFO group, since a sink keeps no order between Writes.
-func (w *partWriter) waitForGroup(ctx context.Context, group string) error {
-	earlier := w.lastOf[group]
-	if earlier == nil {
+func (q *queue) waitForGroup(ctx context.Context, group *groupBatch) error {
+	if group == nil || group.lastChunk == nil {
 		return nil
 	}
-	delete(w.lastOf, group)
-	w.q.engine.sink.Flush()
+	earlier := group.lastChunk
+	group.lastChunk = nil
+	q.engine.sink.Flush()
 	select {
 	case <-earlier.settled:
 		return nil

@@ -40,7 +40,10 @@ func produce(t *testing.T, queueURL string, parts ...int) (channelSink, *batch) 
 		w := partWriter{q: q, chunkBytes: 2 * len("{}")}
 		for i, count := range parts {
 			from := q.newSource(b, i)
-			for n := 0; n < count && w.add(t.Context(), from, []byte("{}")) == nil; n++ {
+			for range count {
+				item := q.newItem(from.message, from.checkpoint, from.lease)
+				item.Document = []byte("{}")
+				_ = w.add(t.Context(), item)
 			}
 			w.finish(from)
 		}

@@ -91,8 +91,8 @@ func (p *poller) waitTime(backlog, confirming bool) time.Duration {
 		return shortPoll // not every server wakes a poll when a FIFO group unlocks
 	}
 	// With more queues than connections, the queues take turns, and each is polled once in a longPoll.
-	connections, queues := time.Duration(p.engine.limits.IdlePolls), time.Duration(max(1, p.engine.queueCount()))
-	return min(max(longPoll*connections/queues, shortPoll), longPoll)
+	share := float64(p.engine.limits.IdlePolls) / float64(max(1, p.engine.queueCount()))
+	return max(time.Duration(min(share, 1)*float64(longPoll)), shortPoll)
 }
 
 // waitUntilAllowed blocks while no more messages should be received. It reports false if receiving was cancelled.

@@ -3,13 +3,16 @@ package capture
 import (
 	"context"
 	"errors"
+	"fmt"
 	"sync"
 	"sync/atomic"
 	"time"
 
 	"source-sqs/dsm"
 	"source-sqs/internal/aws/retry"
+	"source-sqs/internal/message"
 	"source-sqs/internal/message/routing"
+	"source-sqs/internal/message/streak"
 	"source-sqs/internal/sqs/queueurl"
 	"source-sqs/internal/sqs/sqswire"
 	"source-sqs/spec"
@@ -31,13 +34,15 @@ type queue struct {
 	url     string
 	fifo    bool
 	filter  routing.Filter
+	stages  *message.Stages // nil if the binding has none
 	streams *dsm.Consumer
 	log     *queueLog
 
-	inFlight *inFlightSet
-	health   queueHealth
-	removed  context.Context
-	remove   context.CancelFunc
+	inFlight   *inFlightSet
+	health     queueHealth
+	rejections streak.Counter
+	removed    context.Context
+	remove     context.CancelFunc
 
 	// run sets these before it starts any other goroutine.
 	shared        *resources
@@ -50,6 +55,7 @@ type queue struct {
 	failedChanges  atomic.Int64 // consecutive calls that failed
 	responseSize   atomic.Int64 // of the latest response that held messages
 	backlog        atomic.Int64
+	stageCounts    stageCounts
 	requests       requestCounts
 }
 
@@ -67,6 +73,13 @@ func newQueue(e *Engine, number int, binding spec.Binding) (*queue, error) {
 		streams: e.options.Streams.Consumer(binding.QueueURL),
 		log:     e.log.forQueue(binding.QueueURL),
 	}
+	if binding.HasStages() {
+		var err error
+		if q.stages, err = message.NewStages(binding); err != nil {
+			return nil, fmt.Errorf("the stages of %s: %w", q.url, err)
+		}
+	}
+	q.rejections.Limit = e.options.MaxConsecutiveRejections
 	q.inFlight = newInFlightSet(q)
 	q.removed, q.remove = context.WithCancel(context.Background())
 	return q, nil

@@ -1,9 +1,13 @@
 package capture
 
 import (
+	"maps"
+	"sync"
 	"sync/atomic"
 	"time"
 
+	"source-sqs/internal/message"
+	"source-sqs/internal/message/streak"
 	"source-sqs/internal/sqs/queueurl"
 	"source-sqs/internal/sqs/sqswire"
 )
@@ -20,6 +24,14 @@ type QueueStats struct {
 	Declined         int64 // deliveries that the sink did not take
 	Mismatched       int64 // deliveries whose routing key matched no pattern
 	Left             int64 // distinct messages that a drain left in the queue; zero unless draining
+
+	Documents         int64            // documents that the sink committed
+	DocumentsFiltered int64            // documents that a filter or a transform dropped
+	DocumentsRejected int64            // documents that a stage rejected
+	NoDocuments       map[string]int64 // messages that gave no document, by reason
+	Objects           int64            // S3 objects opened for s3-event
+	ObjectBytes       int64            // bytes read from them, as stored
+	StagesFailing     bool             // MaxConsecutiveRejections is reached
 
 	Held        int64         // messages in flight: received, and not yet deleted or released
 	Uncommitted int64         // those of them that the sink has yet to commit or decline
@@ -58,25 +70,36 @@ func (q *queue) stats() QueueStats {
 		}
 	}
 	overdue := now.Add(-s.mismatches.lastPause - longPoll) // a message that was due by then would have been received
+	documents := s.counts.committed
+	if q.stages != nil {
+		documents = q.stageCounts.stored.Load()
+	}
 	return QueueStats{
-		URL:              q.url,
-		Name:             queueurl.Name(q.url),
-		Received:         s.counts.received,
-		Redelivered:      s.counts.redelivered,
-		Committed:        s.counts.committed,
-		Deleted:          s.counts.deleted,
-		DeletesAbandoned: s.counts.deletesAbandoned,
-		Declined:         s.counts.declined,
-		Mismatched:       s.counts.mismatched,
-		Left:             int64(len(s.leftovers)),
-		Held:             int64(len(s.leases)),
-		Uncommitted:      uncommitted,
-		OldestHeld:       now.Sub(oldest),
-		Backlog:          q.backlog.Load(),
-		LastCommit:       s.counts.lastCommit,
-		BlockedGroups:    s.blocked.count(overdue),
-		Unmatched:        s.mismatches.waiting(overdue),
-		Failure:          q.health.err(),
+		Documents:         documents,
+		DocumentsFiltered: q.stageCounts.filtered.Load(),
+		DocumentsRejected: q.stageCounts.rejected.Load(),
+		NoDocuments:       q.stageCounts.noDocumentsByReason(),
+		Objects:           q.stageCounts.objects.Load(),
+		ObjectBytes:       q.stageCounts.objectBytes.Load(),
+		StagesFailing:     q.rejections.State() != streak.BelowLimit,
+		URL:               q.url,
+		Name:              queueurl.Name(q.url),
+		Received:          s.counts.received,
+		Redelivered:       s.counts.redelivered,
+		Committed:         s.counts.committed,
+		Deleted:           s.counts.deleted,
+		DeletesAbandoned:  s.counts.deletesAbandoned,
+		Declined:          s.counts.declined,
+		Mismatched:        s.counts.mismatched,
+		Left:              int64(len(s.leftovers)),
+		Held:              int64(len(s.leases)),
+		Uncommitted:       uncommitted,
+		OldestHeld:        now.Sub(oldest),
+		Backlog:           q.backlog.Load(),
+		LastCommit:        s.counts.lastCommit,
+		BlockedGroups:     s.blocked.count(overdue),
+		Unmatched:         s.mismatches.waiting(overdue),
+		Failure:           q.health.err(),
 		Requests: map[string]int64{
 			"ReceiveMessage":               q.requests.receive.Load(),
 			"DeleteMessageBatch":           q.requests.delete.Load(),
@@ -106,4 +129,33 @@ func (c *messageCounts) recordDelivery(d *sqswire.Delivery, isNew bool) {
 
 type requestCounts struct {
 	receive, delete, changeVisibility, attributes atomic.Int64
+}
+
+type stageCounts struct {
+	stored, filtered, rejected, objects, objectBytes atomic.Int64
+
+	mu          sync.Mutex
+	noDocuments map[string]int64
+}
+
+func (c *stageCounts) add(counts message.Counts) {
+	c.filtered.Add(counts.Filtered)
+	c.objectBytes.Add(counts.ObjectBytes)
+	if counts.Bucket != "" {
+		c.objects.Add(1)
+	}
+	if counts.NoDocuments != "" {
+		c.mu.Lock()
+		defer c.mu.Unlock()
+		if c.noDocuments == nil {
+			c.noDocuments = map[string]int64{}
+		}
+		c.noDocuments[counts.NoDocuments]++
+	}
+}
+
+func (c *stageCounts) noDocumentsByReason() map[string]int64 {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return maps.Clone(c.noDocuments)
 }

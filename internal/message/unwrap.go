@@ -1,5 +1,5 @@
-// Package message finds a producer's payload inside an SNS envelope, or behind the
-// pointer of an SQS Extended Client.
+// Package message turns a message into documents. It finds the producer's payload inside an SNS envelope,
+// behind an Extended Client's pointer or in the objects of an S3 notification, and runs the binding's stages on it.
 package message
 
 import (
@@ -49,13 +49,16 @@ func (p *Payload) AppendDocument(dst []byte, encoder *document.Encoder, queueURL
 	unwrapped := *m
 	unwrapped.Body = p.Body
 	dst = encoder.Append(dst, queueURL, &unwrapped)
-	dst = dst[:len(dst)-len(closers)]
+	return append(p.appendWrappers(dst[:len(dst)-len(closers)], p.Pointer), closers...)
+}
+
+// appendWrappers appends the members of _meta that describe the envelope and the S3 object.
+func (p *Payload) appendWrappers(dst []byte, object *Pointer) []byte {
 	dst = appendMember(dst, `,"sns":`, p.notification)
 	if p.notification != nil {
 		dst = append(append(dst[:len(dst)-1], p.notification.extra...), '}')
 	}
-	dst = appendMember(dst, `,"s3":`, p.Pointer)
-	return append(dst, closers...)
+	return appendMember(dst, `,"s3":`, object)
 }
 
 func appendMember[T notification | Pointer](dst []byte, prefix string, value *T) []byte {

@@ -1,0 +1,96 @@
+package message
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+	"time"
+
+	"source-sqs/internal/message/jq"
+	"source-sqs/internal/message/split"
+	"source-sqs/spec"
+)
+
+// The stages before those of package jq, as a [Rejection] names them.
+const (
+	stageUnwrap = "unwrap"
+	stageDecode = "decode"
+	stageSplit  = "split"
+)
+
+// Stages turn the messages of one binding into documents. They are safe for concurrent use.
+type Stages struct {
+	binding               spec.Binding
+	decode                []string
+	bodySplit, objectSplit split.Mode
+	program               *jq.Program // nil without filter, transform, key and time
+	runs                  sync.Pool   // of *run
+}
+
+// A Part is one result of the stages: a document, or a rejection.
+type Part struct {
+	Number    int
+	Document  []byte // if it is rejected, the input as it was
+	Key       string
+	Time      time.Time
+	Rejection *Rejection
+}
+
+// A Rejection says why a stage failed. It has the same fields as capture.Rejection.
+type Rejection struct {
+	Stage, Reason, Detail string
+	NeedsMessage          bool
+}
+
+// NewStages compiles a binding's stages.
+func NewStages(binding spec.Binding) (*Stages, error) {
+	s := &Stages{binding: binding, runs: sync.Pool{New: func() any { return new(run) }}}
+	for _, encoding := range binding.Decode {
+		s.decode = append(s.decode, string(encoding))
+	}
+	var err error
+	if s.bodySplit, err = split.Parse(binding.Split); err != nil {
+		return nil, fmt.Errorf("split %w", err)
+	}
+	if s.objectSplit = s.bodySplit; binding.Split == "" {
+		s.objectSplit, _ = split.Parse("lines")
+	}
+	s.program, err = jq.Compile(jq.Source{Filter: binding.Filter, Transform: binding.Transform, Key: binding.Key, Time: binding.Time})
+	return s, err
+}
+
+// Expands reports whether a message's documents can be much larger than the message.
+func (s *Stages) Expands() bool { return s.binding.HasParts() || len(s.decode) > 0 }
+
+func (s *Stages) reads(bucket string) bool { return slices.Contains(s.binding.PayloadBuckets, bucket) }
+
+// RunDocument applies filter, transform, key and time to a document. It returns nil if they drop it.
+func (s *Stages) RunDocument(ctx context.Context, document []byte) (*Part, error) {
+	part := &Part{Document: document}
+	if _, droppedBy, err := s.applyProgram(ctx, part, nil, ""); err != nil || droppedBy != "" {
+		return nil, err
+	}
+	return part, nil
+}
+
+// applyProgram changes part in place. It builds a changed document in scratch, which it returns for reuse.
+func (s *Stages) applyProgram(ctx context.Context, part *Part, scratch []byte, fallbackKey string) (_ []byte, droppedBy string, err error) {
+	if s.program == nil {
+		return scratch, "", nil
+	}
+	result, err := s.program.Apply(ctx, scratch, part.Document, fallbackKey)
+	if failure, ok := errors.AsType[*jq.Error](err); ok {
+		part.Rejection = &Rejection{Stage: failure.Stage, Reason: failure.Reason, Detail: failure.Detail}
+		return scratch, "", nil
+	}
+	if err != nil || result.DroppedBy != "" {
+		return scratch, result.DroppedBy, err
+	}
+	if &result.Document[0] != &part.Document[0] {
+		scratch = result.Document
+	}
+	part.Document, part.Key, part.Time = result.Document, result.Key, result.Time
+	return scratch, "", nil
+}

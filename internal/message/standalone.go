@@ -1,0 +1,55 @@
+package message
+
+import (
+	"context"
+	"errors"
+
+	"github.com/aws/aws-sdk-go-v2/service/s3"
+
+	"source-sqs/document"
+	"source-sqs/internal/aws/awserr"
+	"source-sqs/internal/aws/bucket"
+	"source-sqs/internal/aws/retry"
+)
+
+// standaloneAttempts is how often a download is tried while a user waits for it.
+const standaloneAttempts = 6
+
+// RunMessage applies all the stages to one message outside a capture, as a replay does.
+// The client may be nil if the binding has no payload buckets.
+func (s *Stages) RunMessage(ctx context.Context, client *s3.Client, queueURL string, m *document.Message, emit func(*Part) error) error {
+	if client == nil && len(s.binding.PayloadBuckets) > 0 {
+		return errors.New("reading payload buckets needs an S3 client")
+	}
+	payload := Unwrap(m, &s.binding)
+	if pointer := payload.Pointer; pointer != nil && pointer.Reason == "" {
+		fetch := payload.Follow(Bucket(client, pointer.Bucket))
+		_, err := retry.For(ctx, retry.CallTimeout, func() (struct{}, error) {
+			if err := fetch.Open(ctx); err != nil {
+				return struct{}{}, err
+			}
+			return struct{}{}, fetch.Read(ctx)
+		})
+		if err != nil {
+			return err
+		}
+	}
+	job := s.NewJob(queueURL, m, &payload)
+	return job.Run(ctx, standalone{client, emit})
+}
+
+// standalone is the Host of a single job, which needs no limits.
+type standalone struct {
+	client *s3.Client
+	emit   func(*Part) error
+}
+
+func (h standalone) Emit(_ context.Context, part *Part) error { return h.emit(part) }
+func (standalone) Count(Counts)                               {}
+func (h standalone) Bucket(name string) *bucket.Bucket        { return Bucket(h.client, name) }
+func (standalone) Reserve(context.Context) (func(), error)    { return func() {}, nil }
+func (standalone) Denied(context.Context, string, error) error                 { return nil }
+
+func (standalone) Retry(_ context.Context, attempt int, err error) bool {
+	return attempt < standaloneAttempts && !awserr.Permanent(err)
+}
