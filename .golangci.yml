@@ -33,14 +33,16 @@ linters:
       rules:
         base:
           list-mode: lax
-          files: ["**/{document,dsm,spec}/*.go", "**/internal/{config/schema,message/routing,sqs/fifo,sqs/queueurl,sqs/sqslimit}/*.go", "!$test"]
+          files: ["**/{document,dsm,spec}/*.go", "**/internal/{config/schema,message/jq,message/routing,message/split,sqs/fifo,sqs/queueurl,sqs/sqslimit}/*.go", "!$test"]
           allow:
             - source-sqs/document
             - source-sqs/spec
             - source-sqs/internal/config/schema
+            - source-sqs/internal/message/jq
             - source-sqs/internal/message/jsonwalk
             - source-sqs/internal/message/routing
             - source-sqs/internal/message/sns
+            - source-sqs/internal/message/split
             - source-sqs/internal/sqs/queueurl
             - source-sqs/internal/sqs/sqslimit
           deny:

@@ -8,17 +8,21 @@ import (
 
 // meta describes the _meta of the documents that packages document and unwrap write.
 type meta struct {
-	QueueURL     string               `json:"queueUrl" jsonschema:"title=Queue URL" jsonschema_description:"The queue that the message came from."`
-	MessageID    string               `json:"messageId" jsonschema:"title=Message ID" jsonschema_description:"The ID that SQS gave the message."`
-	Sent         string               `json:"sentTimestamp" jsonschema:"title=Sent Timestamp,format=date-time" jsonschema_description:"When SQS took the message."`
-	ReceiveCount int                  `json:"approximateReceiveCount" jsonschema:"title=Approximate Receive Count" jsonschema_description:"How often SQS has delivered the message."`
-	Attributes   map[string]attribute `json:"messageAttributes" jsonschema:"title=Message Attributes" jsonschema_description:"The sender's attributes, by name."`
-	GroupID      string               `json:"messageGroupId" jsonschema:"title=Message Group ID" jsonschema_description:"The FIFO group, or the tenant on a standard queue."`
-	Sequence     string               `json:"sequenceNumber" jsonschema:"title=Sequence Number" jsonschema_description:"The message's place in its FIFO group. It is text because it can exceed 64 bits."`
-	Dedup        string               `json:"deduplicationId" jsonschema:"title=Deduplication ID" jsonschema_description:"The ID by which a FIFO queue drops repeated sends."`
-	BodyMeta     json.RawMessage      `json:"bodyMeta" jsonschema:"title=Body Metadata" jsonschema_description:"The body's own _meta field, if it had one."`
-	SNS          notification         `json:"sns" jsonschema:"title=SNS Notification" jsonschema_description:"What the SNS envelope said, if one was unwrapped."`
-	S3           pointer              `json:"s3" jsonschema:"title=S3 Pointer" jsonschema_description:"The Extended Client's pointer, if the body was one and s3 is unwrapped."`
+	QueueURL     string                     `json:"queueUrl" jsonschema:"title=Queue URL" jsonschema_description:"The queue that the message came from."`
+	MessageID    string                     `json:"messageId" jsonschema:"title=Message ID" jsonschema_description:"The ID that SQS gave the message."`
+	Sent         string                     `json:"sentTimestamp" jsonschema:"title=Sent Timestamp,format=date-time" jsonschema_description:"When SQS took the message."`
+	ReceiveCount int                        `json:"approximateReceiveCount" jsonschema:"title=Approximate Receive Count" jsonschema_description:"How often SQS has delivered the message."`
+	Attributes   map[string]attribute       `json:"messageAttributes" jsonschema:"title=Message Attributes" jsonschema_description:"The sender's attributes, by name."`
+	GroupID      string                     `json:"messageGroupId" jsonschema:"title=Message Group ID" jsonschema_description:"The FIFO group, or the tenant on a standard queue."`
+	Sequence     string                     `json:"sequenceNumber" jsonschema:"title=Sequence Number" jsonschema_description:"The message's place in its FIFO group. It is text because it can exceed 64 bits."`
+	Dedup        string                     `json:"deduplicationId" jsonschema:"title=Deduplication ID" jsonschema_description:"The ID by which a FIFO queue drops repeated sends."`
+	BodyMeta     json.RawMessage            `json:"bodyMeta" jsonschema:"title=Body Metadata" jsonschema_description:"The body's own _meta field, if it had one."`
+	SNS          notification               `json:"sns" jsonschema:"title=SNS Notification" jsonschema_description:"What the SNS envelope said, if one was unwrapped."`
+	S3           pointer                    `json:"s3" jsonschema:"title=S3 Object" jsonschema_description:"The object that an Extended Client's pointer or an event notification names, if one was unwrapped."`
+	Part         int                        `json:"part" jsonschema:"title=Part" jsonschema_description:"The document's place in its message, from 0, if the binding splits or unwraps s3-event."`
+	Parent       map[string]json.RawMessage `json:"parent" jsonschema:"title=Parent" jsonschema_description:"The fields beside the array that was split."`
+	Key          string                     `json:"key" jsonschema:"title=Key" jsonschema_description:"What the binding's key expression gave."`
+	Time         string                     `json:"time" jsonschema:"title=Time,format=date-time" jsonschema_description:"What the binding's time expression gave, in UTC."`
 }
 
 type notification struct {
@@ -31,8 +35,8 @@ type notification struct {
 }
 
 type pointer struct {
-	Bucket string `json:"bucket" jsonschema:"title=Bucket" jsonschema_description:"The bucket that the pointer names."`
-	Key    string `json:"key" jsonschema:"title=Key" jsonschema_description:"The key that the pointer names."`
+	Bucket string `json:"bucket" jsonschema:"title=Bucket" jsonschema_description:"The object's bucket."`
+	Key    string `json:"key" jsonschema:"title=Key" jsonschema_description:"The object's key."`
 	Reason string `json:"reason" jsonschema:"title=Reason" jsonschema_description:"Why the document is the pointer and not its object: bucketNotListed, invalidKey, missing, archived, tooLarge or notText."`
 }
 

@@ -11,6 +11,7 @@ import (
 
 	"source-sqs/internal/config/schema"
 	"source-sqs/internal/message/routing"
+	"source-sqs/internal/message/split"
 	"source-sqs/internal/sqs/queueurl"
 )
 
@@ -30,7 +31,7 @@ type Binding struct {
 	PayloadBuckets []string `json:"payloadBuckets,omitempty" jsonschema:"title=Payload Buckets" jsonschema_description:"The only S3 buckets that a pointer or an event notification may be followed into. Required to unwrap s3 or s3-event." jsonschema_extras:"order=4"`
 
 	// Decode lists the encodings to remove from a payload, outermost first.
-	Decode []Encoding `json:"decode,omitempty" jsonschema:"title=Decode,enum=base64,enum=gzip,enum=zstd,maxItems=8" jsonschema_description:"The encodings to remove from each payload, in this order. Compressed S3 objects are recognized without it." jsonschema_extras:"order=5"`
+	Decode []Encoding `json:"decode,omitempty" jsonschema:"title=Decode,enum=base64,enum=gzip,enum=zstd" jsonschema_description:"The encodings to remove from each payload, in this order. Compressed S3 objects are recognized without it." jsonschema_extras:"order=5"`
 	// Split cuts a payload into documents: "lines", "json", or the path of an array.
 	Split string `json:"split,omitempty" jsonschema:"title=Split" jsonschema_description:"Make a document of each line (lines), of each JSON value or element of a top-level array (json), or of each element of the array at a path such as .Records. The default is lines for s3-event, and otherwise no splitting." jsonschema_extras:"order=6"`
 	// Filter is a jq expression that drops a document by giving false or null.
@@ -93,6 +94,9 @@ func (b Binding) Check(report func(field, text string)) {
 		if err := routing.CheckPattern(pattern); err != nil {
 			report("routingKeys", err.Error())
 		}
+	}
+	if _, err := split.Parse(b.Split); err != nil {
+		report("split", err.Error())
 	}
 	reader := slices.IndexFunc(b.Unwrap, func(w Wrapper) bool { return w == WrapperS3 || w == WrapperS3Event })
 	switch {

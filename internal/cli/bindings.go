@@ -2,6 +2,7 @@ package cli
 
 import (
 	"cmp"
+	"errors"
 	"slices"
 	"strings"
 
@@ -11,8 +12,9 @@ import (
 
 // bindingFlags override the options of a binding, and apply to every queue.
 type bindingFlags struct {
-	routingKeys, unwrap, payloadBuckets []string
-	onMismatch                          string
+	routingKeys, unwrap, payloadBuckets, decode []string
+	onMismatch                                  string
+	split, filter, transform, key, time         onceFlag
 }
 
 // withBindings adds the flags of a command that captures queues, or checks that it could.
@@ -20,8 +22,14 @@ func (f *settingFlags) withBindings() *settingFlags {
 	b, flags := &f.bindings, f.cmd.Flags()
 	flags.StringArrayVar(&b.routingKeys, "routing-key", nil, "take only messages whose routingKey matches this `PATTERN`, or that have none; repeatable")
 	flags.StringVar(&b.onMismatch, "on-mismatch", "", "the `ACTION` for other messages: leave them in the queue (the default), or delete them uncaptured")
-	flags.StringSliceVar(&b.unwrap, "unwrap", nil, "remove these `WRAPPERS`: sns (an envelope), s3 (an Extended Client's pointer), or sns,s3")
-	flags.StringSliceVar(&b.payloadBuckets, "payload-bucket", nil, "a `BUCKET` that --unwrap s3 may read; repeatable")
+	flags.StringSliceVar(&b.unwrap, "unwrap", nil, "remove these `WRAPPERS`: sns (an envelope), s3 (an Extended Client's pointer),\ns3-event (a notification of new objects), or several, as in sns,s3-event")
+	flags.StringSliceVar(&b.payloadBuckets, "payload-bucket", nil, "a `BUCKET` that --unwrap s3 or s3-event may read; repeatable")
+	flags.StringSliceVar(&b.decode, "decode", nil, "remove these `ENCODINGS` in order: base64, gzip or zstd, as in base64,gzip")
+	flags.Var(&b.split, "split", "make a document of each `PIECE`: lines, json, or the elements at a path such as .Records")
+	flags.Var(&b.filter, "filter", "drop the documents for which this jq `EXPRESSION` gives false or null")
+	flags.Var(&b.transform, "transform", "store the object that this jq `EXPRESSION` gives in place of each document")
+	flags.Var(&b.key, "key", "identify each document by what this jq `EXPRESSION` gives")
+	flags.Var(&b.time, "time", "store the time that this jq `EXPRESSION` gives as _meta.time")
 	return f
 }
 
@@ -31,25 +39,65 @@ func (f *bindingFlags) override(bindings []spec.Binding) (err error) {
 	if onMismatch != "" && onMismatch != spec.MismatchLeave && onMismatch != spec.MismatchDelete {
 		return usagef("--on-mismatch must be leave or delete")
 	}
-	var wrappers []spec.Wrapper
-	for _, name := range f.unwrap {
-		wrapper := spec.Wrapper(strings.ToLower(strings.TrimSpace(name)))
-		if wrapper != spec.WrapperSNS && wrapper != spec.WrapperS3 {
-			return usagef("--unwrap takes sns, s3 or sns,s3, and not %q", name)
-		}
-		wrappers = append(wrappers, wrapper)
+	wrappers, err := parseChoices("--unwrap", f.unwrap, spec.WrapperSNS, spec.WrapperS3, spec.WrapperS3Event)
+	if err != nil {
+		return err
+	}
+	encodings, err := parseChoices("--decode", f.decode, spec.EncodingBase64, spec.EncodingGzip, spec.EncodingZstd)
+	if err != nil {
+		return err
 	}
 
 	flagOf := map[string]string{"routingKeys": "--routing-key", "payloadBuckets": "--payload-bucket"}
+	report := func(field, text string) { err = usagef("%s %s", cmp.Or(flagOf[field], "--"+field), text) }
+	if len(bindings) == 0 { // validate then checks the queues that it discovers
+		spec.Binding{Split: string(f.split), Filter: string(f.filter), Transform: string(f.transform), Key: string(f.key), Time: string(f.time)}.Check(report)
+	}
 	for i := range bindings {
 		b := &bindings[i]
 		b.OnMismatch = cmp.Or(onMismatch, b.OnMismatch)
 		b.RoutingKeys = firstGiven(f.routingKeys, b.RoutingKeys)
 		b.Unwrap = firstGiven(wrappers, b.Unwrap)
 		b.PayloadBuckets = firstGiven(f.payloadBuckets, b.PayloadBuckets)
-		b.Check(func(field, text string) { err = usagef("%s %s", flagOf[field], text) })
+		b.Decode = firstGiven(encodings, b.Decode)
+		b.Split = cmp.Or(string(f.split), b.Split)
+		b.Filter = cmp.Or(string(f.filter), b.Filter)
+		b.Transform = cmp.Or(string(f.transform), b.Transform)
+		b.Key = cmp.Or(string(f.key), b.Key)
+		b.Time = cmp.Or(string(f.time), b.Time)
+		b.Check(report)
 	}
 	return err
+}
+
+// parseChoices reads the values of a flag, in any letter case.
+func parseChoices[T ~string](flag string, values []string, choices ...T) (chosen []T, err error) {
+	for _, value := range values {
+		choice := T(strings.ToLower(strings.TrimSpace(value)))
+		if !slices.Contains(choices, choice) {
+			return nil, usagef("%s takes any of %v, with commas between them, and not %q", flag, choices, value)
+		}
+		chosen = append(chosen, choice)
+	}
+	return chosen, nil
+}
+
+// A onceFlag refuses a second value and an empty one, such as an unset shell variable gives.
+// Either would silently skip a stage, which may be the one that masks a field.
+type onceFlag string
+
+func (f *onceFlag) String() string { return string(*f) }
+func (*onceFlag) Type() string     { return "string" }
+
+func (f *onceFlag) Set(value string) error {
+	switch {
+	case *f != "":
+		return errors.New("it may be given only once: join filters with and, and transforms with |")
+	case strings.TrimSpace(value) == "":
+		return errors.New("it is empty: give it a value, or leave it out")
+	}
+	*f = onceFlag(value)
+	return nil
 }
 
 // logDisabled logs the bindings that a catalog disables, and fails if that leaves none.

@@ -21,13 +21,15 @@ func completeValues(cmd *cobra.Command) {
 	files := cobra.FixedCompletions(nil, cobra.ShellCompDirectiveDefault)
 	completions := map[string]cobra.CompletionFunc{
 		"config":      cobra.FixedCompletions([]string{"yaml", "yml", "json"}, cobra.ShellCompDirectiveFilterFileExt),
+		"decode":      cobra.FixedCompletions([]string{"base64", "gzip", "zstd", "base64,gzip", "base64,zstd"}, whole),
+		"split":       cobra.FixedCompletions([]string{"lines", "json", ".Records"}, whole),
 		"dlq":         cobra.FixedCompletions([]string{"file:", "s3://"}, prefix),
 		"file":        files,
 		"load":        files,
 		"on-mismatch": cobra.FixedCompletions([]string{string(spec.MismatchLeave), string(spec.MismatchDelete)}, whole),
 		"output":      files,
 		"sink":        cobra.FixedCompletions(sinks, prefix),
-		"unwrap":      cobra.FixedCompletions([]string{"sns", "s3", "sns,s3"}, whole),
+		"unwrap":      cobra.FixedCompletions([]string{"sns", "s3", "s3-event", "sns,s3", "sns,s3-event"}, whole),
 	}
 	cmd.CompletionOptions.SetDefaultShellCompDirective(whole)
 	for flag, complete := range completions {

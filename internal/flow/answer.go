@@ -68,9 +68,12 @@ func discoverQueues(ctx context.Context, req *discoverRequest) (*response, error
 	return &response{Discovered: &discovered{Bindings: bindings}}, nil
 }
 
-func (s *server) validate(ctx context.Context, req *captureSpec) (*response, error) {
-	client, options, err := req.load(s.Log)
+func (s *server) validate(ctx context.Context, req *validateRequest) (*response, error) {
+	client, options, err := req.capture().load(s.Log)
 	if err != nil {
+		return nil, err
+	}
+	if err := req.checkKeys(options.Bindings, s.Log); err != nil {
 		return nil, err
 	}
 	warnings, err := discover.Validate(ctx, client, options.Bindings)

@@ -54,7 +54,13 @@ var requestVectors = []struct {
 	{`{"spec":{}}`, field(1), request{Spec: &struct{}{}}},
 	{`{"spec":{"config":{"sops":1}},"$internal":"AA=="}`, field(1, field(2, "junk")) + unknown, request{Spec: &struct{}{}}},
 	{`{"discover":{"config":{"a":1}}}`, field(2, number(1, 8), field(2, `{"a":1}`)), request{Discover: &discoverRequest{[]byte(`{"a":1}`)}}},
-	{`{"validate":` + sampleCaptureJSON + `}`, field(3, sampleCaptureProto), request{Validate: &sampleCapture}},
+	{
+		`{"validate":{"name":"n","config":{},"bindings":[{"resourceConfig":{"a":1},"collection":{"name":"c","key":["/a","/b"]}},{"resourceConfig":{}}]}}`,
+		field(3, field(1, "n"), field(3, `{}`), field(4, field(1, `{"a":1}`), field(2, field(1, "c"), field(3, "/a"), field(3, "/b")), unknown), field(4, field(1, `{}`))),
+		request{Validate: &validateRequest{Config: []byte(`{}`), Bindings: []validateBinding{
+			{ResourceConfig: []byte(`{"a":1}`), Collection: collectionSpec{[]string{"/a", "/b"}}}, {ResourceConfig: []byte(`{}`)},
+		}}},
+	},
 	{`{"apply":{"capture":` + sampleCaptureJSON + `}}`, field(4, field(1, sampleCaptureProto)), request{Apply: &struct{}{}}},
 	{`{"open":{"capture":` + sampleCaptureJSON + `,"state":{}}}`, field(5, field(1, sampleCaptureProto), unknown), request{Open: &openRequest{sampleCapture}}},
 	{`{"acknowledge":{"checkpoints":300}}`, field(6, number(1, 300)), request{Acknowledge: &acknowledgeRequest{300}}},
@@ -211,11 +217,11 @@ func FuzzReadRequests(f *testing.F) {
 }
 
 func TestEveryBindingOfALargeCaptureIsRead(t *testing.T) {
-	var want captureSpec
+	var want validateRequest
 	var bindings []string
 	for i := range 500 {
 		config := strconv.Itoa(i)
-		want.Bindings, bindings = append(want.Bindings, bindingSpec{[]byte(config)}), append(bindings, field(4, field(1, config)))
+		want.Bindings, bindings = append(want.Bindings, validateBinding{ResourceConfig: []byte(config)}), append(bindings, field(4, field(1, config)))
 	}
 	got, err := readAll("proto", strings.NewReader(frame(field(3, bindings...))))
 	if err != nil || !reflect.DeepEqual(got, []request{{Validate: &want}}) {

@@ -12,7 +12,7 @@ const protocolVersion = 3032023
 type request struct {
 	Spec        *struct{}           `json:"spec"`
 	Discover    *discoverRequest    `json:"discover"`
-	Validate    *captureSpec        `json:"validate"`
+	Validate    *validateRequest    `json:"validate"`
 	Apply       *struct{}           `json:"apply"`
 	Open        *openRequest        `json:"open"`
 	Acknowledge *acknowledgeRequest `json:"acknowledge"`
@@ -33,7 +33,33 @@ type discoverRequest struct {
 	Config json.RawMessage `json:"config"`
 }
 
-// captureSpec stands for Flow's CaptureSpec and for its Validate request, which agree on these fields.
+type validateRequest struct {
+	Config   json.RawMessage   `json:"config"`
+	Bindings []validateBinding `json:"bindings"`
+	// LinkedCollections, if there are any, replace each binding's Collection. They are read only from JSON,
+	// because their field numbers in this request are not confirmed.
+	LinkedCollections []collectionSpec `json:"linkedCollections"`
+}
+
+type validateBinding struct {
+	ResourceConfig  json.RawMessage `json:"resourceConfig"`
+	Collection      collectionSpec  `json:"collection"`
+	CollectionIndex uint32          `json:"collectionIndex"`
+}
+
+type collectionSpec struct {
+	Key []string `json:"key"`
+}
+
+// capture returns the capture that is to be validated.
+func (v *validateRequest) capture() *captureSpec {
+	c := &captureSpec{Config: v.Config}
+	for _, b := range v.Bindings {
+		c.Bindings = append(c.Bindings, bindingSpec{ResourceConfig: b.ResourceConfig})
+	}
+	return c
+}
+
 type captureSpec struct {
 	Config   json.RawMessage `json:"config"`
 	Bindings []bindingSpec   `json:"bindings"`

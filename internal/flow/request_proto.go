@@ -18,7 +18,7 @@ func (r *request) unmarshal(message []byte) error {
 			r.Discover = new(discoverRequest)
 			return f.pick(2, (*[]byte)(&r.Discover.Config))
 		case 3:
-			r.Validate = new(captureSpec)
+			r.Validate = new(validateRequest)
 			return eachField(f.bytes, r.Validate.set)
 		case 4:
 			r.Apply = &struct{}{}
@@ -44,6 +44,34 @@ func (c *captureSpec) set(f protoField) error {
 	case 4:
 		c.Bindings = append(c.Bindings, bindingSpec{})
 		return f.pick(1, (*[]byte)(&c.Bindings[len(c.Bindings)-1].ResourceConfig))
+	}
+	return nil
+}
+
+func (v *validateRequest) set(f protoField) error {
+	switch f.number {
+	case 3:
+		v.Config = f.bytes
+	case 4:
+		v.Bindings = append(v.Bindings, validateBinding{})
+		return eachField(f.bytes, v.Bindings[len(v.Bindings)-1].set)
+	}
+	return nil
+}
+
+func (b *validateBinding) set(f protoField) error {
+	switch f.number {
+	case 1:
+		b.ResourceConfig = f.bytes
+	case 2:
+		return eachField(f.bytes, b.Collection.set)
+	}
+	return nil
+}
+
+func (c *collectionSpec) set(f protoField) error {
+	if f.number == 3 {
+		c.Key = append(c.Key, string(f.bytes))
 	}
 	return nil
 }

@@ -23,6 +23,8 @@ func sqsRow() Row {
 		schemes: []string{"sqs"},
 		options: strings.Fields(batchOptions + signingOptions + "endpoint"),
 		parse:   parseSQS,
+
+		forwardsMessages: true,
 		check: func(t Target, report func(field, text string)) {
 			if err := queueurl.Check(t.Address.Resource); err != nil {
 				report("url", err.Error())

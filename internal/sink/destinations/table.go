@@ -28,6 +28,8 @@ type Row struct {
 	options []string // the fields of config.Sink that apply, by their JSON names
 	parse   func(url string) (sinkurl.Address, error)
 
+	forwardsMessages bool // it writes the original message, and not the document
+
 	// The rest are optional.
 	check    func(t Target, report func(field, text string))
 	warnings func(sinkurl.Address) []string

@@ -71,16 +71,20 @@ func Syntaxes() string {
 // Check returns the problems that depend on the sink's destination. Pass it to [config.Load].
 func Check(file config.File) (problems schema.Problems) {
 	if file.Sink.URL != "" {
-		checkSink(file.Sink, config.ReportTo(&problems, "sink"))
+		checkSink(file.Sink, file.Bindings, config.ReportTo(&problems, "sink"))
 	}
 	return problems
 }
 
-func checkSink(c config.Sink, report func(field, text string)) {
+func checkSink(c config.Sink, bindings []spec.Binding, report func(field, text string)) {
 	t, err := Resolve(c)
 	if err != nil {
 		report("url", err.Error())
 		return
+	}
+	if t.forwardsMessages && slices.ContainsFunc(bindings, spec.Binding.HasStages) {
+		report("url", "forwards each message as it arrived, which would bypass s3-event, decode, split, filter, transform, key and time: "+
+			"remove those options, or choose another sink")
 	}
 	for _, option := range config.GivenOptions(c) {
 		if option != "url" && !slices.Contains(t.options, option) {
