@@ -26,5 +26,3 @@ func isBinary(sample []byte) bool {
 	}
 	return controls >= max(16, len(sample)/32)
 }
-
-func isSpace(b byte) bool { return b == ' ' || b == '\n' || b == '\r' || b == '\t' }

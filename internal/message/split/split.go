@@ -79,6 +79,11 @@ type scanner struct {
 	path  []string
 	yield func(*Piece) error
 	out   Piece // reused, so that a piece costs no allocation
+
+	rescanned int64  // bytes scanned a second time, after malformed values
+	before    []byte // the current value, up to its array
+	cuts      []int  // where in before each key of the path starts
+	parents   parentBuilder
 }
 
 func (s *scanner) emit(p Piece) error {
@@ -90,11 +95,11 @@ func (s *scanner) emit(p Piece) error {
 }
 
 // checkText says why the current piece cannot be a document, if it cannot.
-func (s *scanner) checkText() error {
+func (w *window) checkText() error {
 	switch {
-	case s.tooLong():
+	case w.tooLong():
 		return errTooLong
-	case !utf8.Valid(s.piece()):
+	case !utf8.Valid(w.piece()):
 		return errNotUTF8
 	}
 	return nil
@@ -104,7 +109,7 @@ func (s *scanner) whole() error {
 	for s.pos = s.end(); !s.tooLong() && s.more(); {
 		s.pos = s.end()
 	}
-	if s.failed() && !s.tooLong() {
+	if s.readError() != nil && !s.tooLong() {
 		return s.err
 	}
 	p := Piece{Data: s.piece()}
@@ -118,7 +123,7 @@ func (s *scanner) lines() error {
 	for number := 1; ; number++ {
 		s.begin()
 		found := s.skipToNewline()
-		if s.failed() {
+		if !found && s.readError() != nil {
 			return s.err
 		}
 		// Files that were joined, or gzip members, may each start with a byte order mark.

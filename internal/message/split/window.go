@@ -7,6 +7,7 @@ import (
 
 const (
 	smallBuffer = 128 << 10
+	lookahead   = 32 << 10 // how much of a line decides what kind it is
 	readSize    = 32 << 10
 )
 
@@ -22,7 +23,8 @@ type window struct {
 	base       int64 // of buf[0]
 	start, pos int64 // of the current piece, and of the next byte to scan
 
-	head []byte // all that is kept of the current piece, once it is over the limit
+	head  []byte // all that is kept of the current piece, once it is over the limit
+	depth int    // the deepest nesting seen in the current piece
 }
 
 func (w *window) end() int64                  { return w.base + int64(len(w.buf)) }
@@ -30,9 +32,12 @@ func (w *window) slice(from, to int64) []byte { return w.buf[from-w.base : to-w.
 func (w *window) unread() []byte              { return w.buf[w.pos-w.base:] }
 func (w *window) tooLong() bool               { return w.pos-w.start > maxPiece }
 
-// failed reports whether the scan has run into an error, so that the current piece may be incomplete.
-func (w *window) failed() bool {
-	return w.err != nil && w.err != io.EOF && w.pos == w.end() //nolint:errorlint // a wrapped EOF is a failure
+// readError returns the error that ended the input, unless that is io.EOF.
+func (w *window) readError() error {
+	if w.err == io.EOF { //nolint:errorlint // a wrapped EOF is a failure
+		return nil
+	}
+	return w.err
 }
 
 // piece returns the current piece, or only its start if it is too long.
@@ -45,7 +50,7 @@ func (w *window) piece() []byte {
 
 // begin starts a piece at pos, and gives up what came before it.
 func (w *window) begin() {
-	w.start, w.head = w.pos, nil
+	w.start, w.head, w.depth = w.pos, nil, 0
 	w.shrink()
 }
 
@@ -109,6 +114,20 @@ func (w *window) peek(n int) []byte {
 		}
 	}
 	return w.unread()[:n]
+}
+
+// peekLine returns the rest of the line with its newline, up to lookahead bytes.
+func (w *window) peekLine() []byte {
+	for searched := 0; ; {
+		line := w.unread()
+		line = line[:min(len(line), lookahead)]
+		if i := bytes.IndexByte(line[searched:], '\n'); i >= 0 {
+			return line[:searched+i+1]
+		}
+		if searched = len(line); searched == lookahead || !w.more() {
+			return w.unread()[:searched]
+		}
+	}
 }
 
 // skipPrefix passes over prefix if it comes next.
