@@ -101,8 +101,16 @@ func (w *partWriter) add(ctx context.Context, item Item) error {
 	return nil
 }
 
-// finish says that a message has no more parts. It takes effect at the next flush.
-func (w *partWriter) finish(from source) { w.finished = append(w.finished, from) }
+// finish says that a message has no more parts. That takes effect once the pending chunk is written.
+func (w *partWriter) finish(from source) {
+	if len(w.items) > 0 {
+		w.finished = append(w.finished, from)
+		return
+	}
+	w.q.streams.Record([]dsm.Checkpoint{from.checkpoint})
+	from.lease.written = true
+	from.lease.closePart()
+}
 
 // flush writes the pending chunk.
 func (w *partWriter) flush(ctx context.Context) error {
@@ -120,12 +128,11 @@ func (w *partWriter) flush(ctx context.Context) error {
 			return err
 		}
 	}
+	w.buffer, w.items = w.buffer[:0], w.items[:0]
 	for _, from := range w.finished {
-		w.q.streams.Record([]dsm.Checkpoint{from.checkpoint})
-		from.lease.written = true
-		from.lease.closePart()
+		w.finish(from)
 	}
-	w.buffer, w.items, w.finished = w.buffer[:0], w.items[:0], w.finished[:0]
+	w.finished = w.finished[:0]
 	return nil
 }
 
