@@ -21,6 +21,9 @@ func (a *app) dlqReplayCommand() *cobra.Command {
 had. A letter that is rejected again is reported and holds back the rest of its FIFO
 group, and the exit status is then 1.
 
+A letter from a failed stage is unmasked. It goes through the stages that its queue
+has in the --config file, and is refused if there are none.
+
 The files are kept, unless --remove is given.` + dlqURLHelp,
 		Example: `  source-sqs dlq replay s3://letters/orders --sink opensearch+https://search.example.com/orders
   source-sqs dlq replay file:letters --sink file:archive --remove

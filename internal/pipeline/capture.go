@@ -55,13 +55,18 @@ func (p *Pipeline) Build(ctx context.Context, options CaptureOptions) (*Capture,
 	if err != nil {
 		return nil, err
 	}
+	if hasStages(p.Bindings) && opened.rejects == nil {
+		p.options.Log.Warn("There is no dead-letter queue, so one rejected part returns the whole message to its queue, " +
+			"and its other parts are written again: add --dlq")
+	}
 	engine := capture.New(client, opened.Sink, capture.Options{
 		Bindings: p.Bindings, S3: p.account.Payloads(),
+		Rejects: opened.rejects, MaxConsecutiveRejections: rejectionLimit(p.Sink),
 		Drain: options.Drain, MaxMessages: options.MaxMessages, Streams: streams, Log: p.options.Log,
 	})
 	c := &Capture{timeout: options.Timeout, stopping: make(chan struct{})}
 	c.Status = status.Run{
-		Engine: engine, Sink: opened.batcher, DeadLetters: opened.deadLetters, Streams: streams,
+		Engine: engine, Sink: opened.reporter, DeadLetters: opened.deadLetters, Streams: streams,
 		Pipeline: p.Pipeline, Drain: options.Drain, MaxMessages: options.MaxMessages, Stopping: c.stopping,
 	}
 	return c, nil

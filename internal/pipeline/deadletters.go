@@ -3,6 +3,7 @@ package pipeline
 import (
 	"cmp"
 	"context"
+	"errors"
 	"time"
 
 	"source-sqs/internal/aws/connect"
@@ -71,7 +72,11 @@ func (p *Pipeline) Replay(ctx context.Context, target destinations.Target, remov
 	if err != nil {
 		return nil, err
 	}
-	totals, err := replay.New(opened.Sink, target.KeyedByID).All(ctx, walk, remove)
+	bindings, err := p.replayBindings(ctx)
+	if err != nil {
+		return nil, errors.Join(err, opened.Close(ctx))
+	}
+	totals, err := replay.New(opened.Sink, target.KeyedByID, bindings...).All(ctx, walk, remove)
 	closing, cancel := context.WithTimeout(context.WithoutCancel(ctx), replayCloseTimeout)
 	defer cancel()
 	return &Replay{totals, walk}, cmp.Or(opened.Close(closing), err)

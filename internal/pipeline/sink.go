@@ -13,6 +13,7 @@ import (
 	"source-sqs/internal/aws/awserr"
 	"source-sqs/internal/config"
 	"source-sqs/internal/dlq"
+	"source-sqs/internal/message/streak"
 	"source-sqs/internal/sink"
 	"source-sqs/internal/sink/destinations"
 	"source-sqs/internal/sink/sinkurl"
@@ -31,8 +32,9 @@ type SinkOptions struct {
 // A Sink is an open sink.
 type Sink struct {
 	capture.Sink
-	batcher     *sink.Sink  // the same sink, or nil if the destination is opened directly
-	deadLetters *dlq.Writer // nil without a dead-letter queue
+	rejects     capture.Sink // takes what the sources' stages reject; nil without stages or a dead-letter queue
+	reporter    *sink.Sink   // reports the failures and dead letters of both; nil if neither can have any
+	deadLetters *dlq.Writer  // nil without a dead-letter queue
 }
 
 // OpenSink returns a sink once it and its dead-letter queue have passed their checks.
@@ -43,10 +45,7 @@ func (p *Pipeline) OpenSink(ctx context.Context, c config.Sink, options SinkOpti
 		return nil, fmt.Errorf("the sink's URL %w", err)
 	}
 	if target.OpenDirect != nil {
-		if options.DLQ != (config.DLQ{}) {
-			p.options.Log.Warn("The dead-letter queue is not used, since standard output rejects no document")
-		}
-		return &Sink{Sink: target.OpenDirect(p.env(options.Sources))}, nil
+		return p.openDirect(ctx, target, options)
 	}
 
 	p.warnAboutURLs(target, options.DLQ)
@@ -65,7 +64,7 @@ func (p *Pipeline) OpenSink(ctx context.Context, c config.Sink, options SinkOpti
 	}
 	batching := sink.Options{
 		MaxRetries:               c.MaxRetries,
-		MaxConsecutiveRejections: *cmp.Or(c.MaxConsecutiveRejections, new(sink.DefaultMaxConsecutiveRejections)),
+		MaxConsecutiveRejections: rejectionLimit(c),
 		FlushBytes:               c.FlushBytes,
 		FlushAge:                 time.Duration(c.FlushAge),
 		WriteTimeout:             time.Duration(c.WriteTimeout),
@@ -80,7 +79,38 @@ func (p *Pipeline) OpenSink(ctx context.Context, c config.Sink, options SinkOpti
 		return nil, errors.Join(err, destination.Close())
 	}
 	batcher := sink.New(destination, batching)
-	return &Sink{Sink: batcher, batcher: batcher, deadLetters: deadLetters}, nil
+	opened := &Sink{Sink: batcher, reporter: batcher, deadLetters: deadLetters}
+	if deadLetters != nil && hasStages(options.Sources) {
+		opened.rejects = batcher.NewRejects()
+	}
+	return opened, nil
+}
+
+// openDirect opens standard output. It rejects no document, so only stages can need the dead-letter queue.
+func (p *Pipeline) openDirect(ctx context.Context, target destinations.Target, options SinkOptions) (*Sink, error) {
+	opened := new(Sink)
+	switch {
+	case options.DLQ == (config.DLQ{}):
+	case !hasStages(options.Sources):
+		p.options.Log.Warn("The dead-letter queue is not used, since standard output rejects no document")
+	default:
+		p.warnAboutURLs(destinations.Target{}, options.DLQ)
+		deadLetters, err := p.openDeadLetters(ctx, options.DLQ)
+		if err != nil {
+			return nil, err
+		}
+		if err := p.waitForProbes(ctx, options, deadLetterProbe(options.DLQ, deadLetters)); err != nil {
+			return nil, err
+		}
+		rejects := sink.NewRejects(string(target.Kind), sink.Options{DeadLetters: deadLetters, Log: p.options.Log})
+		opened.rejects, opened.reporter, opened.deadLetters = rejects, rejects, deadLetters
+	}
+	opened.Sink = target.OpenDirect(p.env(options.Sources))
+	return opened, nil
+}
+
+func rejectionLimit(c config.Sink) int {
+	return *cmp.Or(c.MaxConsecutiveRejections, new(streak.DefaultLimit))
 }
 
 func (p *Pipeline) env(sources []spec.Binding) destinations.Env {

@@ -12,6 +12,7 @@ import (
 
 	"source-sqs/dsm"
 	"source-sqs/internal/aws/retry"
+	"source-sqs/internal/message/streak"
 	"source-sqs/internal/sqs/fifo"
 )
 
@@ -85,7 +86,7 @@ func (d *delivery) store(ctx context.Context, records []*Record) {
 	batch := &Batch{Records: d.enforceGroupOrder(records), ID: uuid.New(), Time: time.Now(), buffer: d.lines}
 	for len(batch.Records) > 0 && ctx.Err() == nil && d.writeWithRetries(ctx, batch) {
 		d.deadLetter()
-		retry.Sleep(ctx, rejectionInterval)
+		retry.Sleep(ctx, streak.Interval)
 	}
 }
 
@@ -188,7 +189,7 @@ func (d *delivery) attempt(ctx context.Context, batch *Batch, number int) (check
 	for _, r := range batch.Records {
 		r.failure = err
 	}
-	if d.traits.UncheckedWrites && IsPermanent(err) && !d.rejections.anyAccepted() {
+	if d.traits.UncheckedWrites && IsPermanent(err) && !d.rejections.streak.AnyAccepted() {
 		d.stop(err)
 	}
 	return checkpoints, timedOut, err

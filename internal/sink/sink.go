@@ -64,7 +64,7 @@ type Sink struct {
 	log         *logrus.Entry
 	producer    *dsm.Producer // nil unless Data Streams is exported
 
-	rejections  streak
+	rejections  rejectionLimit
 	batchLimit  batchLimit
 	documents   health
 	deadLetters *letterStatus
@@ -118,7 +118,8 @@ func start(destination Destination, options Options, letters *letterStatus) *Sin
 	s.stopped, s.stop = context.WithCancelCause(context.Background())
 	s.writing, s.stopWriting = context.WithCancelCause(s.stopped)
 	s.closing, s.refuse = context.WithCancel(s.writing)
-	s.rejections = streak{limit: options.MaxConsecutiveRejections, health: health{log: log, message: cannotWriteDocuments}, abort: s.stopWriting}
+	s.rejections = rejectionLimit{health: health{log: log, message: cannotWriteDocuments}, abort: s.stopWriting}
+	s.rejections.streak.Limit = options.MaxConsecutiveRejections
 	s.gate = stream.NewGate(s.closing.Done())
 	go s.dispatch()
 	return s

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
+	"time"
 
 	"github.com/google/uuid"
 
@@ -13,45 +14,100 @@ import (
 	"source-sqs/internal/sink"
 )
 
-// An origin is what a document's _meta says of its message.
+const metaKey = "_meta"
+
+// members are those of a JSON object. Unlike a struct's fields they match by exact name, so a body's _META is not _meta.
+type members map[string]json.RawMessage
+
+func membersOf(object []byte) (m members) {
+	_ = json.Unmarshal(object, &m) // anything else has no members
+	return m
+}
+
+// member returns the zero value if the member is missing or has another type, which a transform can cause.
+func member[T any](m members, name string) (value T) {
+	if json.Unmarshal(m[name], &value) != nil {
+		return *new(T)
+	}
+	return value
+}
+
+// An origin is what a document's _meta says of its message and its place in it.
 type origin struct {
-	QueueURL        string `json:"queueUrl"`
-	MessageID       string `json:"messageId"`
-	GroupID         string `json:"messageGroupId"`
-	SequenceNumber  string `json:"sequenceNumber"`
-	DeduplicationID string `json:"deduplicationId"`
+	queueURL string
+	message  document.Message // only what identifies it
+	part     *int
+	key      string
+	time     time.Time
 }
 
 // originOf returns the zero origin for another program's document.
 func originOf(doc []byte) origin {
-	var members map[string]json.RawMessage // a struct would take a body's _META for _meta
-	var o origin
-	if json.Unmarshal(doc, &members) != nil || json.Unmarshal(members["_meta"], &o) != nil || o.QueueURL == "" || o.MessageID == "" {
+	meta := membersOf(membersOf(doc)[metaKey])
+	o := origin{
+		queueURL: member[string](meta, "queueUrl"),
+		message: document.Message{
+			ID:              member[string](meta, "messageId"),
+			GroupID:         member[string](meta, "messageGroupId"),
+			SequenceNumber:  member[string](meta, "sequenceNumber"),
+			DeduplicationID: member[string](meta, "deduplicationId"),
+		},
+		part: member[*int](meta, "part"),
+		key:  member[string](meta, "key"),
+		time: member[time.Time](meta, "time"),
+	}
+	if o.queueURL == "" || o.message.ID == "" {
 		return origin{}
 	}
 	return o
 }
 
-// itemOf rebuilds the item that the sink was first given, with the same ID. A letter without an ID gets one that
-// is the same on every replay. An ID chosen by another program may not be unique, so it is used only if keepID is
-// set.
-func itemOf(entry dlq.Entry, fileName string, position int, keepID bool) capture.Item {
-	message := cmp.Or(entry.Original, &document.Message{Body: entry.Document})
-	from := originOf(entry.Document)
-	message.ID, message.SequenceNumber, message.DeduplicationID = from.MessageID, from.SequenceNumber, from.DeduplicationID
-	message.GroupID = cmp.Or(message.GroupID, from.GroupID)
-
-	item := capture.Item{QueueURL: from.QueueURL, Document: entry.Document, Message: message}
-	if from.SequenceNumber != "" { // which only a FIFO queue gives
-		item.Group = from.GroupID
+// fifoGroup is empty unless the message has a sequence number, which only a FIFO queue gives.
+func (o origin) fifoGroup() string {
+	if o.message.SequenceNumber == "" {
+		return ""
 	}
-	record := sink.Record{QueueURL: item.QueueURL, Key: item.Key()}
-	switch {
-	case keepID && entry.ID != "" && entry.ID != record.ID():
-		item.QueueURL, message.ID, message.SequenceNumber = "", entry.ID, ""
-	case message.ID == "":
-		// The timestamp tells apart files that were saved under one name.
-		message.ID = uuid.NewSHA1(uuid.NameSpaceURL, fmt.Appendf(nil, "%s#%d@%s", fileName, position, entry.Timestamp)).String()
+	return o.message.GroupID
+}
+
+// item returns a document as an item from this origin. A sink that forwards messages gets the document as the body.
+func (o origin) item(doc []byte) capture.Item {
+	o.message.Body = doc
+	item := capture.Item{QueueURL: o.queueURL, Document: doc, Message: &o.message, Group: o.fifoGroup(), UserKey: o.key, Time: o.time}
+	if o.part != nil {
+		item.Part, item.HasPart = *o.part, true
 	}
 	return item
+}
+
+func idOf(item capture.Item) string {
+	return (&sink.Record{QueueURL: item.QueueURL, Key: item.Key(), UserKey: item.UserKey}).ID()
+}
+
+// sinkItem rebuilds the item that a sink rejected, with the same ID. A letter without an ID gets one that is the
+// same on every replay. An ID chosen by another program may not be unique, so it is used only if keepID is set.
+func sinkItem(l *letter, fileName string, keepID bool) capture.Item {
+	item := l.from.item(l.Document)
+	message := item.Message
+	if original := l.Original; original != nil {
+		message.Body, message.Attributes, message.GroupID = original.Body, original.Attributes, cmp.Or(original.GroupID, message.GroupID)
+	}
+	if l.ID != "" && l.ID != idOf(item) {
+		item.UserKey = "" // this _meta.key did not come from the key stage
+	}
+	switch {
+	case keepID && l.ID != "" && l.ID != idOf(item):
+		item.QueueURL, item.HasPart, message.ID, message.SequenceNumber = "", false, l.ID, ""
+	case message.ID == "":
+		// The timestamp tells apart files that were saved under one name.
+		message.ID = uuid.NewSHA1(uuid.NameSpaceURL, fmt.Appendf(nil, "%s#%d@%s", fileName, l.position, l.Timestamp)).String()
+	}
+	return item
+}
+
+// A letter is an entry that is being replayed.
+type letter struct {
+	dlq.Entry
+	position int // in its file, from 1
+	from     origin
 }

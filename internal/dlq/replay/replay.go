@@ -1,151 +1,136 @@
-// Package replay writes dead letters to a sink.
+// Package replay writes dead letters to a sink. Those from a failed stage go through the stages first.
 package replay
 
 import (
-	"cmp"
 	"context"
 	"errors"
-	"sync"
 
 	"source-sqs/capture"
 	"source-sqs/internal/dlq"
 	"source-sqs/internal/sqs/fifo"
 )
 
-// These limit one write to the sink. Each write is settled before the next begins, which
-// keeps FIFO groups in order and the sink's memory bounded.
-const (
-	maxWriteItems = 5000
-	maxWriteBytes = 4 << 20
-)
-
-// errSinkEnded says that the sink can take no more. Closing it gives the cause.
-var errSinkEnded = errors.New("the sink ended")
-
 var (
 	errNoDocument = errors.New("it holds no document")
+	errDeclined   = errors.New("the sink declined it")
 	errCollision  = errors.New("a letter for another index had the same ID: replay each index's letters by themselves")
 )
 
 // A Replay feeds files to a sink, one after another, in the order they were written.
 type Replay struct {
-	sink    capture.Sink
-	blocked fifo.Blocked // groups of which a letter was refused, in any file
+	sink     capture.Sink
+	bindings []Binding
+	blocked  fifo.Blocked // groups of which a letter was refused, in any file
 
+	// rerun has each message that went through all the stages again, with the reason if it was not fully stored.
+	rerun map[messageID]error
 	// indexOf maps each ID chosen by another program to its original index. It is nil unless the sink is an index.
 	indexOf map[string]string
 }
 
 // A Result says what became of a file's letters.
 type Result struct {
-	Stored  int
+	Stored  int // includes those that the stages dropped
 	Refused []Refusal
 }
 
 // A Refusal is a letter that was not stored.
 type Refusal struct {
-	Position int // in its file, from 1
-	Reason   error
+	Position int   // in its file, from 1
+	Reason   error // never quotes the letter
 }
 
 // New returns a Replay to a sink that has no dead-letter queue of its own.
-func New(sink capture.Sink, isIndex bool) *Replay {
-	r := &Replay{sink: sink}
+func New(sink capture.Sink, isIndex bool, bindings ...Binding) *Replay {
+	r := &Replay{sink: sink, bindings: bindings, rerun: map[messageID]error{}}
 	if isIndex {
 		r.indexOf = map[string]string{}
 	}
 	return r
 }
 
+// A fileReplay is the replay of one file.
+type fileReplay struct {
+	*Replay
+	name      string
+	originals map[messageID]*letter // for each message, a letter that holds all of it
+	pending   batch
+	result    Result
+}
+
 // File replays the entries, and returns once each is stored or rejected. After an error, those not in the Result
 // may or may not be stored.
 func (r *Replay) File(ctx context.Context, name string, entries []dlq.Entry) (Result, error) {
-	var result Result
-	for next := 0; next < len(entries); {
-		var items []capture.Item
-		var receipts []*receipt
-		for size := 0; next < len(entries) && len(receipts) < maxWriteItems && size < maxWriteBytes; next++ {
-			item := itemOf(entries[next], name, next+1, r.indexOf != nil)
-			receipt := &receipt{position: next + 1, group: fifo.Group{QueueURL: item.QueueURL, ID: item.Group}, settled: make(chan struct{})}
-			receipts, item.Receipt = append(receipts, receipt), receipt
-			switch {
-			case item.Document == nil:
-				receipt.Decline(errNoDocument)
-			case r.blocked.Has(receipt.group):
-				receipt.Decline(fifo.ErrBlocked)
-			case r.collides(entries[next], item):
-				receipt.Decline(errCollision)
-			default:
-				items, size = append(items, item), size+len(item.Document)
-			}
-		}
-		if err := r.write(ctx, items); err != nil {
-			return result, err
-		}
-		if err := r.await(ctx, receipts, &result); err != nil {
-			return result, err
+	f := fileReplay{Replay: r, name: name, originals: map[messageID]*letter{}}
+	letters := make([]*letter, len(entries))
+	for i, entry := range entries {
+		l := &letter{entry, i + 1, originOf(entry.Document)}
+		if letters[i] = l; l.holdsMessage() && f.originals[l.messageID()] == nil {
+			f.originals[l.messageID()] = l
 		}
 	}
-	return result, nil
+	for _, l := range letters {
+		err := f.add(ctx, l)
+		if err == nil && f.pending.full() {
+			err = f.flush(ctx)
+		}
+		if err != nil {
+			return f.result, err
+		}
+	}
+	err := f.flush(ctx)
+	return f.result, err
+}
+
+// add settles a letter or adds it to the pending batch. An error ends the replay.
+func (f *fileReplay) add(ctx context.Context, l *letter) error {
+	switch {
+	case l.Document == nil:
+		f.settle(l, errNoDocument)
+	case f.blocked.Has(l.group()):
+		f.settle(l, fifo.ErrBlocked)
+	case l.Stage != "":
+		return f.runStages(ctx, l)
+	default:
+		if item := sinkItem(l, f.name, f.indexOf != nil); f.collides(l, item) {
+			f.settle(l, errCollision)
+		} else {
+			f.pending.add(l, item)
+		}
+	}
+	return nil
+}
+
+// settle records the outcome of a letter that leaves nothing to write. A nil refusal means that it is done.
+func (f *fileReplay) settle(l *letter, refusal error) {
+	f.pending.newReceipt(l).settle(refusal)
+	if refusal != nil {
+		f.blocked.Add(l.group())
+	}
+}
+
+func (f *fileReplay) flush(ctx context.Context) error {
+	return f.pending.write(ctx, f.sink, func(r *receipt) {
+		if r.refusal == nil {
+			f.result.Stored++
+			return
+		}
+		f.result.Refused = append(f.result.Refused, Refusal{r.position, r.refusal})
+		f.blocked.Add(r.group)
+	})
 }
 
 // collides reports whether the item would overwrite a document that was meant for another index.
-func (r *Replay) collides(entry dlq.Entry, item capture.Item) bool {
-	if r.indexOf == nil || item.QueueURL != "" || entry.ID == "" {
+func (r *Replay) collides(l *letter, item capture.Item) bool {
+	if r.indexOf == nil || item.QueueURL != "" || l.ID == "" {
 		return false
 	}
-	if _, met := r.indexOf[entry.ID]; !met {
-		r.indexOf[entry.ID] = entry.Target
+	if _, met := r.indexOf[l.ID]; !met {
+		r.indexOf[l.ID] = l.Target
 	}
-	return r.indexOf[entry.ID] != entry.Target
+	return r.indexOf[l.ID] != l.Target
 }
 
-func (r *Replay) write(ctx context.Context, items []capture.Item) error {
-	if len(items) == 0 {
-		return nil
-	}
-	if r.sink.Write(ctx, items) != nil {
-		return cmp.Or(context.Cause(ctx), errSinkEnded)
-	}
-	r.sink.Flush()
-	return nil
-}
-
-func (r *Replay) await(ctx context.Context, receipts []*receipt, result *Result) error {
-	for _, receipt := range receipts {
-		select {
-		case <-receipt.settled:
-		case <-r.sink.Done():
-			return errSinkEnded
-		case <-ctx.Done():
-			return context.Cause(ctx)
-		}
-		if receipt.stored {
-			result.Stored++
-			continue
-		}
-		result.Refused = append(result.Refused, Refusal{receipt.position, receipt.reason})
-		r.blocked.Add(receipt.group)
-	}
-	return nil
-}
-
-type receipt struct {
-	position int
-	group    fifo.Group
-
-	once    sync.Once
-	settled chan struct{} // closed once the rest are set
-	stored  bool
-	reason  error
-}
-
-func (r *receipt) Commit()              { r.settle(true, nil) }
-func (r *receipt) Decline(reason error) { r.settle(false, reason) }
-
-func (r *receipt) settle(stored bool, reason error) {
-	r.once.Do(func() {
-		r.stored, r.reason = stored, reason
-		close(r.settled)
-	})
+func (l *letter) group() fifo.Group {
+	return fifo.Group{QueueURL: l.from.queueURL, ID: l.from.fifoGroup()}
 }

@@ -1,0 +1,69 @@
+package sink
+
+import (
+	"context"
+	"errors"
+	"strings"
+	"testing"
+
+	"source-sqs/capture"
+	"source-sqs/document"
+)
+
+func TestAUsersKeyIsTheWholeID(t *testing.T) {
+	r := Record{QueueURL: "https://sqs.example.com/1/orders", Key: "m/3"}
+	for key, want := range map[string]string{"": "orders/m/3", "a/b": "a/b", strings.Repeat("k", 512): strings.Repeat("k", 512)} {
+		if r.UserKey = key; r.ID() != want {
+			t.Errorf("the key %q gives the ID %q, want %q", key, r.ID(), want)
+		}
+	}
+	if r.UserKey = strings.Repeat("k", 513); len(r.ID()) != 64 {
+		t.Errorf("a long key gives the ID %q, want a hash", r.ID())
+	}
+}
+
+// steppedLetters hands each write to the test, and waits for its result.
+type steppedLetters struct {
+	writes  chan []Letter
+	results chan error
+}
+
+func (s steppedLetters) Write(_ context.Context, letters []Letter) error {
+	s.writes <- letters
+	return <-s.results
+}
+
+type outcomeReceipt chan error
+
+func (r outcomeReceipt) Commit()           { r <- nil }
+func (r outcomeReceipt) Decline(err error) { r <- err }
+
+func TestAStagesRejectionShowsInTheStatusOfTheMainSink(t *testing.T) {
+	store, outcome := steppedLetters{make(chan []Letter), make(chan error)}, make(outcomeReceipt, 1)
+	primary := New(noDestination{"file"}, Options{DeadLetters: store, MaxRetries: new(0)})
+	rejects := primary.NewRejects()
+	defer func() { _ = errors.Join(rejects.Close(t.Context()), primary.Close(t.Context())) }()
+
+	message := &document.Message{ID: "m", Body: []byte("body"), GroupID: "g", SequenceNumber: "7"}
+	if err := rejects.Write(t.Context(), []capture.Item{{
+		QueueURL: "orders.fifo", Document: []byte(`{}`), Message: message, Part: 2, HasPart: true, Receipt: outcome,
+		Rejection: &capture.Rejection{Stage: "split", Reason: "why", Detail: "more", NeedsMessage: true},
+	}}); err != nil {
+		t.Fatal(err)
+	}
+	clear(message.Body) // the engine reuses it
+
+	<-store.writes
+	store.results <- errors.New("disk full")
+	l := (<-store.writes)[0]
+	if primary.LastError() == nil || len(outcome) > 0 {
+		t.Errorf("after a failed write the error is %v, and %d items are settled", primary.LastError(), len(outcome))
+	}
+	store.results <- nil
+	if err := <-outcome; err != nil || primary.LastError() != nil || primary.DeadLettered("orders.fifo") != 1 {
+		t.Errorf("outcome %v, error %v, %d dead letters", err, primary.LastError(), primary.DeadLettered("orders.fifo"))
+	}
+	if l.Stage != "split" || l.Reason != "why" || l.Detail != "more" || l.ID != "orders.fifo/g/7/2" || string(l.Original.Body) != "body" {
+		t.Errorf("the letter is %+v", l)
+	}
+}
