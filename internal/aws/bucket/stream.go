@@ -62,6 +62,8 @@ func (b *Bucket) Stream(ctx context.Context, request StreamRequest) (*Stream, er
 		err = s.begin(object, request)
 	case awserr.Code(err) == "PreconditionFailed":
 		err = ErrChanged
+	case awserr.Code(err) == "InvalidRange" && request.ETag != "": // the last download broke after the last byte
+		s.ETag, s.watchdog.Body, err = request.ETag, http.NoBody, nil
 	default:
 		err = awserr.Wrap("", s.watchdog.Cause(err), cmp.Or(awserr.Hint(err), b.streamHint(request, err)))
 	}

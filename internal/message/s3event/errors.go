@@ -2,6 +2,7 @@ package s3event
 
 import (
 	"errors"
+	"strings"
 
 	"source-sqs/internal/aws/awserr"
 	"source-sqs/internal/aws/bucket"
@@ -19,7 +20,7 @@ type ObjectError struct {
 func (e *ObjectError) Error() string { return e.reason }
 
 // classify returns an *ObjectError if err concerns only the requested object, and otherwise err.
-func classify(err error) error {
+func classify(err error, request bucket.StreamRequest) error {
 	if errors.Is(err, bucket.ErrChanged) {
 		return &ObjectError{reason: "the object was replaced while it was being read; turn on the bucket's versioning to prevent this", notFound: true}
 	}
@@ -34,6 +35,14 @@ func classify(err error) error {
 		return &ObjectError{reason: "the object does not exist; check whether something deletes it before it is read", notFound: true}
 	case "NoSuchVersion", "MethodNotAllowed": // the second is the answer for a delete marker
 		return &ObjectError{reason: "the announced version of the object does not exist", notFound: true}
+	case "InvalidArgument":
+		if request.Version != "" {
+			return &ObjectError{reason: "the server does not accept the announced version of the object"}
+		}
+	case "InvalidRequest":
+		if strings.Contains(awserr.Cause(err), "Server Side Encryption") {
+			return &ObjectError{reason: "the object is encrypted with a customer-provided key (SSE-C), which is not supported"}
+		}
 	case "InvalidObjectState":
 		return &ObjectError{reason: "the object is archived; restore it first"}
 	case "KeyTooLongError", "InvalidURI", "XMinioInvalidObjectName", "XMinioInvalidResourceName":

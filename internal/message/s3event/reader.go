@@ -8,7 +8,6 @@ import (
 	"io/fs"
 	"slices"
 
-	"source-sqs/internal/aws/awserr"
 	"source-sqs/internal/aws/bucket"
 	"source-sqs/internal/aws/retry"
 )
@@ -76,15 +75,11 @@ func isETag(text string) bool {
 
 func (r *Reader) connect() error {
 	stream, err := r.from.Stream(r.ctx, r.next)
-	if err == nil {
-		r.stream, r.broken, r.next.ETag = stream, nil, stream.ETag
-		return nil
+	if err != nil {
+		return classify(err, r.next)
 	}
-	// S3 uses these codes for many mistakes, but only the version and the object's encryption vary here.
-	if code := awserr.Code(err); !awserr.FromSTS(err) && code == "InvalidArgument" && r.next.Version != "" {
-		return &ObjectError{reason: "the server does not accept the announced version of the object"}
-	}
-	return classify(err)
+	r.stream, r.broken, r.next.ETag = stream, nil, stream.ETag
+	return nil
 }
 
 // withRetries repeats call until it succeeds, fails because of the object, or is not to be retried.

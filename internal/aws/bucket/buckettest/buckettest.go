@@ -24,6 +24,7 @@ const Name = "bucket"
 // A Server is gofakes3, behind a gate that records requests and can refuse them.
 type Server struct {
 	Account connect.Account
+	Handler http.Handler // what Account's endpoint serves, for tests that put a fault in front of it
 
 	t       *testing.T
 	backend *s3mem.Backend
@@ -43,7 +44,7 @@ func Start(t *testing.T) *Server {
 	s := &Server{t: t, backend: s3mem.New(), refusals: map[string]refusal{}}
 	s.must(s.backend.CreateBucket(Name))
 	fake := gofakes3.New(s.backend).Server()
-	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+	s.Handler = http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		s.mu.Lock()
 		s.requests = append(s.requests, r.Clone(t.Context()))
 		refusal := s.refusals[r.Method]
@@ -55,7 +56,8 @@ func Start(t *testing.T) *Server {
 		w.Header().Set("X-Amz-Bucket-Region", "eu-west-1")
 		w.WriteHeader(refusal.status)
 		_, _ = fmt.Fprintf(w, "<Error><Code>%s</Code><Message>Refused.</Message></Error>", refusal.code)
-	}))
+	})
+	server := httptest.NewServer(s.Handler)
 	t.Cleanup(server.Close)
 	s.Account = connect.Account{Endpoint: server.URL, Config: aws.Config{
 		Region:      "us-west-2",
@@ -82,6 +84,14 @@ func (s *Server) Requests() []*http.Request {
 func (s *Server) Put(key, content string) {
 	_, err := s.backend.PutObject(Name, key, map[string]string{}, strings.NewReader(content), int64(len(content)), nil)
 	s.must(err)
+}
+
+// PutVersion turns versioning on, stores an object, and returns its version.
+func (s *Server) PutVersion(key, content string) string {
+	s.must(s.backend.SetVersioningConfiguration(Name, gofakes3.VersioningConfiguration{Status: gofakes3.VersioningEnabled}))
+	stored, err := s.backend.PutObject(Name, key, map[string]string{}, strings.NewReader(content), int64(len(content)), nil)
+	s.must(err)
+	return string(stored.VersionID)
 }
 
 // Keys returns the bucket's keys, in order.
