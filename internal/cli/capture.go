@@ -2,12 +2,14 @@ package cli
 
 import (
 	"context"
+	"slices"
 	"sync/atomic"
 	"time"
 
 	"github.com/spf13/cobra"
 
 	"source-sqs/internal/pipeline"
+	"source-sqs/spec"
 )
 
 type captureFlags struct {
@@ -33,6 +35,7 @@ finishes what it can and releases the rest; a second signal ends it at once.`,
 		Example: `  source-sqs capture orders --sink - --drain >> orders.jsonl
   source-sqs capture orders payments.fifo --sink file:archive --gzip --timeout 5m
   source-sqs capture orders --sink opensearch+https://search.example.com/orders --dlq s3://letters/orders
+  source-sqs capture trail --sink file:events --unwrap s3-event --payload-bucket org-trail --split .Records --key .eventID
   source-sqs capture --config capture.yaml
   source-sqs capture arn:aws:sqs:us-east-1:123456789012:orders --sink - --max-messages 10`,
 	}
@@ -87,6 +90,7 @@ func (a *app) capture(ctx context.Context, f *captureFlags, queues []string) err
 		}
 		return err
 	}
+	c.Status.HasStages = slices.ContainsFunc(s.Bindings, spec.Binding.HasStages)
 	watcher.follow(c.Status)
 	began := time.Now()
 	err = c.Run(ctx)

@@ -4,9 +4,11 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 	"time"
 
+	"github.com/sirupsen/logrus"
 	"github.com/spf13/cobra"
 
 	"source-sqs/discover"
@@ -20,8 +22,9 @@ func (a *app) demoCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "demo",
 		Short: "See the whole job on an embedded server, with no account",
-		Long: `Starts an SQS server on loopback, fills a standard and a FIFO queue, discovers and
-captures them, and checks that they end empty. It reads no AWS settings.`,
+		Long: `Starts an SQS server on loopback, fills standard and FIFO queues, discovers and
+captures them, and checks that they end empty. One queue's batch of events is
+split, filtered and transformed. It reads no AWS settings.`,
 		Example: `  source-sqs demo
   source-sqs demo | jq ._meta`,
 		Args: noArguments,
@@ -32,11 +35,20 @@ captures them, and checks that they end empty. It reads no AWS settings.`,
 type demoQueue struct {
 	name     string
 	messages []localsqs.Message
+	stages   spec.Binding // without its queue
 }
 
 func demoQueues() []demoQueue {
 	return []demoQueue{
-		{"orders", []localsqs.Message{
+		{
+			name: "clicks",
+			messages: []localsqs.Message{{Body: `{"site": "shop", "events": [
+				{"page": "/teapots", "email": "ada@example.com"},
+				{"page": "/health", "email": "probe@example.com", "test": true},
+				{"page": "/kettles", "email": "grace@example.com"}]}`}},
+			stages: spec.Binding{Split: ".events", Filter: ".test != true", Transform: ".email |= sha256"},
+		},
+		{name: "orders", messages: []localsqs.Message{
 			{Body: `{"order": 1001, "item": "teapot", "total": 24.50}`},
 			{
 				Body:       `{"order": 1002, "item": "kettle", "total": 39.00}`,
@@ -44,7 +56,7 @@ func demoQueues() []demoQueue {
 			},
 			{Body: "A body that is not JSON is kept whole."},
 		}},
-		{"payments.fifo", []localsqs.Message{
+		{name: "payments.fifo", messages: []localsqs.Message{
 			{GroupID: "order-1001", Body: `{"order": 1001, "status": "authorized"}`},
 			{GroupID: "order-1002", Body: `{"order": 1002, "status": "declined"}`},
 			{GroupID: "order-1001", Body: `{"order": 1001, "status": "settled"}`},
@@ -72,7 +84,7 @@ func (a *app) demo(cmd *cobra.Command, _ []string) error {
 		a.log.WithField("queue", q.name).WithField("count", len(q.messages)).Info("Sent messages")
 	}
 
-	if err := a.drainDemo(cmd.Context(), endpoint, cmd.OutOrStdout()); err != nil {
+	if err := a.captureDemo(cmd.Context(), endpoint, queues, cmd.OutOrStdout()); err != nil {
 		return err
 	}
 
@@ -86,7 +98,7 @@ func (a *app) demo(cmd *cobra.Command, _ []string) error {
 	return nil
 }
 
-func (a *app) drainDemo(ctx context.Context, endpoint string, out io.Writer) error {
+func (a *app) captureDemo(ctx context.Context, endpoint string, queues []demoQueue, out io.Writer) error {
 	file := config.File{Sink: config.Sink{URL: "-"}, Endpoint: spec.Endpoint{
 		Region:      "us-east-1",
 		Credentials: &spec.Credentials{AccessKeyID: "demo", SecretAccessKey: "demo"},
@@ -104,14 +116,23 @@ func (a *app) drainDemo(ctx context.Context, endpoint string, out io.Writer) err
 	if err != nil {
 		return err
 	}
+	var messages int
 	for _, b := range found {
 		a.log.WithField("queue", b.Name).WithField("key", strings.Join(b.Key, ",")).Info("Discovered a queue")
+		q := queues[slices.IndexFunc(queues, func(q demoQueue) bool { return q.name == b.Name })]
+		binding := q.stages
+		binding.QueueURL = b.Resource.QueueURL
+		if binding.HasStages() {
+			a.log.WithFields(logrus.Fields{"queue": q.name, "split": binding.Split, "filter": binding.Filter, "transform": binding.Transform}).Info("Added stages")
+		}
+		p.Bindings, messages = append(p.Bindings, binding), messages+len(q.messages)
 	}
-	p.Bindings = pipeline.Bindings(found)
-	c, err := p.Build(ctx, pipeline.CaptureOptions{Drain: true})
+	// A drain would end with a long poll, to confirm that the queues are empty.
+	c, err := p.Build(ctx, pipeline.CaptureOptions{MaxMessages: messages})
 	if err != nil {
 		return err
 	}
+	c.Status.HasStages = true
 	began := time.Now()
 	err = c.Run(ctx)
 	a.summarizeRun(c.Status, time.Since(began))

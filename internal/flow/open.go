@@ -2,16 +2,22 @@ package flow
 
 import (
 	"context"
+	"slices"
 	"sync"
 
 	"github.com/sirupsen/logrus"
 
 	"source-sqs/capture"
+	"source-sqs/internal/status"
+	"source-sqs/spec"
 )
 
+// maxConsecutiveRejections makes an expression that fails on every document fail the task, where the user sees it.
+const maxConsecutiveRejections = 100
+
 // open captures until the runtime hangs up, ctx ends or something fails.
-func (s *server) open(ctx context.Context, spec *captureSpec) error {
-	client, options, err := spec.load(s.Log)
+func (s *server) open(ctx context.Context, c *captureSpec) error {
+	client, options, err := c.load(s.Log)
 	if err != nil {
 		return err
 	}
@@ -32,13 +38,19 @@ func (s *server) open(ctx context.Context, spec *captureSpec) error {
 		return session.Close(ctx)
 	}
 
+	options.MaxConsecutiveRejections = maxConsecutiveRejections
 	engine := capture.New(client, session, options)
+	snapshot := func() status.Snapshot {
+		current := status.FromStats(engine.Stats())
+		current.HasStages = slices.ContainsFunc(options.Bindings, spec.Binding.HasStages)
+		return current
+	}
 
 	var reporter sync.WaitGroup
 	defer reporter.Wait()
 	running, stopReporting := context.WithCancel(ctx)
 	defer stopReporting()
-	reporter.Go(func() { reportStatus(running, statusLog(s.Log), engine.Stats) })
+	reporter.Go(func() { reportStatus(running, statusLog(s.Log), snapshot) })
 
 	return engine.Run(ctx)
 }

@@ -7,7 +7,6 @@ import (
 
 	"github.com/sirupsen/logrus"
 
-	"source-sqs/capture"
 	"source-sqs/internal/status"
 )
 
@@ -26,7 +25,7 @@ func statusLog(log *logrus.Logger) *logrus.Entry {
 }
 
 // reportStatus logs backlog and progress when they have changed, until ctx ends.
-func reportStatus(ctx context.Context, log *logrus.Entry, stats func() []capture.QueueStats) {
+func reportStatus(ctx context.Context, log *logrus.Entry, snapshot func() status.Snapshot) {
 	var last string
 	for wait := firstStatusAfter; ; wait = statusInterval {
 		select {
@@ -34,7 +33,7 @@ func reportStatus(ctx context.Context, log *logrus.Entry, stats func() []capture
 			return
 		case <-time.After(wait):
 		}
-		if line := describe(status.FromStats(stats())); line != last {
+		if line := describe(snapshot()); line != last {
 			log.Info(line)
 			last = line
 		}
@@ -65,5 +64,9 @@ func describe(snapshot status.Snapshot) string {
 			waiting += fmt.Sprintf(" (%d in %s)", deepest.Backlog, deepest.Name)
 		}
 	}
-	return fmt.Sprintf("Capturing %s: %d committed, %d in flight, %s", subject, committed, held, waiting)
+	line := fmt.Sprintf("Capturing %s: %d committed, %d in flight, %s", subject, committed, held, waiting)
+	if snapshot.HasStages {
+		line += "; " + snapshot.Documents().String()
+	}
+	return line
 }

@@ -19,11 +19,11 @@ func TestStatusIsLoggedEarlyAndThenOnChange(t *testing.T) {
 		defer cancel()
 		began := time.Now()
 		var out bytes.Buffer
-		reportStatus(ctx, statusLog(logging.New(&out, "json", "warn")), func() []capture.QueueStats {
+		reportStatus(ctx, statusLog(logging.New(&out, "json", "warn")), func() status.Snapshot {
 			if time.Since(began) < time.Minute {
-				return []capture.QueueStats{{Name: "orders", Held: 10, Backlog: 90}}
+				return status.FromStats([]capture.QueueStats{{Name: "orders", Held: 10, Backlog: 90}})
 			}
-			return []capture.QueueStats{{Name: "orders", Committed: 100}}
+			return status.FromStats([]capture.QueueStats{{Name: "orders", Committed: 100}})
 		})
 
 		line := func(after time.Duration, status string) string {
@@ -36,6 +36,14 @@ func TestStatusIsLoggedEarlyAndThenOnChange(t *testing.T) {
 			t.Errorf("got\n%s\nwant\n%s", got, want)
 		}
 	})
+}
+
+func TestStatusCountsDocumentsWhenThereAreStages(t *testing.T) {
+	snapshot := status.FromStats([]capture.QueueStats{{Name: "trail", Committed: 2, Documents: 90, DocumentsFiltered: 7}})
+	snapshot.HasStages = true
+	if got, want := describe(snapshot), "Capturing trail: 2 committed, 0 in flight, no backlog; 90 documents (7 filtered)"; got != want {
+		t.Errorf("got %q, want %q", got, want)
+	}
 }
 
 func TestStatusOfSeveralQueuesNamesTheDeepest(t *testing.T) {

@@ -21,6 +21,7 @@ func buildInfo(version string) collector {
 func collectSnapshot(s scrape, snapshot Snapshot) {
 	for i, label := range queueLabels(snapshot.Queues) {
 		collectMessages(s.forQueue(label), &snapshot.Queues[i])
+		collectDocuments(s.forQueue(label), label, &snapshot.Queues[i])
 		if snapshot.Started {
 			collectPolling(s.forQueue(label), label, &snapshot.Queues[i])
 		}
@@ -33,7 +34,7 @@ func collectSnapshot(s scrape, snapshot Snapshot) {
 		failing = 1
 	}
 	s = s.with(namespace, nil)
-	s.gauge("sink_failing", "1 if the sink or its dead-letter queue failed its latest check or write, or the sink is rejecting every document.", failing)
+	s.gauge("sink_failing", "1 if the sink or its dead-letter queue failed its latest check or write, or the sink or a stage is rejecting every document.", failing)
 	s.counter("data_streams_checkpoints_dropped_total", "Data Streams checkpoints that were never exported.", snapshot.CheckpointsDropped)
 }
 

@@ -19,12 +19,15 @@ type Progress struct {
 func (p *Progress) Line(s Snapshot, now time.Time) string {
 	previous := p.queues
 	p.queues = make(map[string]queueProgress, len(s.Queues))
-	var committed, uncommitted, backlog, toCapture, added int64
+	var committed, uncommitted, backlog, toCapture, added, documents, addedDocuments int64
 	for i := range s.Queues {
 		q := &s.Queues[i].QueueStats
 		state := previous[q.URL]
 		added += max(0, q.Committed-state.committed)
 		state.committed = q.Committed
+		addedDocuments += max(0, q.Documents-state.documents)
+		state.documents = q.Documents
+		documents += q.Documents
 		committed += q.Committed
 		uncommitted += q.Uncommitted
 		// SQS does not count what was left in the queue while that is hidden, and a drain does not wait for it.
@@ -36,10 +39,14 @@ func (p *Progress) Line(s Snapshot, now time.Time) string {
 		backlog += max(waiting, left)
 		toCapture += max(0, waiting-left)
 	}
-	rate := float64(added) / now.Sub(p.at).Seconds()
+	seconds := now.Sub(p.at).Seconds()
 	p.at = now
 
-	line := fmt.Sprintf("%d captured, %.0f/s, backlog %d", committed, rate, backlog)
+	line := fmt.Sprintf("%d captured, %.0f/s", committed, float64(added)/seconds)
+	if s.HasStages {
+		line += fmt.Sprintf(", %s, %.0f/s", count(documents, "document"), float64(addedDocuments)/seconds)
+	}
+	line += fmt.Sprint(", backlog ", backlog)
 	if s.sinkFailing() {
 		line += ", sink failing"
 	}
@@ -58,6 +65,7 @@ type queueProgress struct {
 	since     int64 // messages received before the estimate was made
 	received  int64 // at the previous line
 	committed int64 // at the previous line
+	documents int64 // at the previous line
 }
 
 func (p *queueProgress) remaining(q *capture.QueueStats) int64 {

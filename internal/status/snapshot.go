@@ -20,6 +20,7 @@ type Run struct {
 	// Stopping is closed when the engine is told to stop: it is Done of the engine's context.
 	Stopping <-chan struct{}
 
+	HasStages   bool // whether any binding has, so that documents and messages may differ
 	Drain       bool
 	MaxMessages int // zero is no limit
 
@@ -39,6 +40,7 @@ type Startup struct {
 type Snapshot struct {
 	Started, Stopping bool
 	Pipeline          string
+	HasStages         bool
 	Drain             bool
 	MaxMessages       int // zero is no limit
 
@@ -75,7 +77,7 @@ func FromStats(stats []capture.QueueStats) Snapshot {
 // Snapshot reads the current state of the run.
 func (r *Run) Snapshot() Snapshot {
 	s := FromStats(r.Engine.Stats())
-	s.Pipeline, s.Drain, s.MaxMessages = r.Pipeline, r.Drain, r.MaxMessages
+	s.Pipeline, s.HasStages, s.Drain, s.MaxMessages = r.Pipeline, r.HasStages, r.Drain, r.MaxMessages
 	s.Wait, s.CheckpointsDropped = r.Streams.Waits(), r.Streams.Dropped()
 	s.Sinks = []Sink{{Name: "stdout"}}
 	if r.Sink != nil {
@@ -113,7 +115,8 @@ func (u *Startup) Snapshot() Snapshot {
 }
 
 func (s Snapshot) sinkFailing() bool {
-	return slices.ContainsFunc(s.Sinks, func(sink Sink) bool { return sink.Failing })
+	return slices.ContainsFunc(s.Sinks, func(sink Sink) bool { return sink.Failing }) ||
+		slices.ContainsFunc(s.Queues, func(q Queue) bool { return q.StagesFailing })
 }
 
 // SinkError returns the error of the latest write, if it failed.

@@ -25,17 +25,29 @@ func (s Snapshot) LogSummary(log *logrus.Logger, elapsed time.Duration) {
 		fifoDeclined = fifoDeclined || q.Declined > 0 && queueurl.IsFIFO(q.URL)
 		blocked += int64(q.BlockedGroups)
 	}
+	documents := s.Documents()
 	if declined > 0 && s.DeadLetters == nil {
 		effect := "stays in its queue"
 		if fifoDeclined {
 			effect += ", and blocks its FIFO group"
 		}
-		log.Warnf("What the sink rejects %s: fix the sink, or add --dlq to set it aside", effect)
+		if documents.Rejected > 0 {
+			log.Warnf("A message with a rejected part %s: fix the cause, or add --dlq to set the part aside", effect)
+		} else {
+			log.Warnf("What the sink rejects %s: fix the sink, or add --dlq to set it aside", effect)
+		}
 	}
 	line := fmt.Sprintf("Captured %s and deleted %d in %s", count(committed, "message"), deleted, Rounded(elapsed))
 	fields := logrus.Fields{"captured": committed, "deleted": deleted, "seconds": elapsed.Seconds()}
+	if s.HasStages {
+		line += documents.summarize(fields)
+	}
 	if deadLettered > 0 {
-		line += fmt.Sprintf("; %d of them dead-lettered", deadLettered)
+		if s.HasStages { // a message may give several
+			line += "; wrote " + count(deadLettered, "dead letter")
+		} else {
+			line += fmt.Sprintf("; %d of them dead-lettered", deadLettered)
+		}
 		fields["deadLettered"] = deadLettered
 	}
 	if mismatched > 0 {

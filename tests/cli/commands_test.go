@@ -20,10 +20,14 @@ func TestDemoIgnoresAWSSettings(t *testing.T) {
 		WithEnv("AWS_ENDPOINT_URL_SQS="+users.Endpoint, "AWS_PROFILE=missing", "AWS_USE_FIPS_ENDPOINT=true").
 		Run(t).WantStatus(0)
 
-	if docs := result.Docs(); len(docs) != 6 {
-		t.Errorf("got %d documents, want 6", len(docs))
+	if docs := result.Docs(); len(docs) != 8 {
+		t.Errorf("got %d documents, want 8", len(docs))
 	}
-	harness.WantText(t, result.Stderr, "p50", "p99", "orders is empty", "payments.fifo is empty")
+	harness.WantText(t, result.Stderr, "p50", "p99", "orders is empty", "payments.fifo is empty", "stored 8 documents (1 filtered)")
+	harness.WantText(t, result.Stdout, `"page":"/kettles"`, `"part":2`, `"parent":{"site":"shop"}`)
+	if strings.Contains(result.Stdout, "@example.com") || strings.Contains(result.Stdout, "/health") {
+		t.Errorf("the stages let something through:\n%s", result.Stdout)
+	}
 	if calls := users.Local.Requests(); len(calls) > 0 {
 		t.Errorf("the user's own server was called: %v", calls)
 	}
@@ -31,8 +35,8 @@ func TestDemoIgnoresAWSSettings(t *testing.T) {
 
 func TestASummaryHasItsFiguresWheneverLogsAreJSON(t *testing.T) {
 	t.Parallel()
-	harness.WantText(t, harness.SourceSQS("demo", "--json").Run(t).WantStatus(0).Stderr, `"captured":6`)
-	harness.WantText(t, harness.SourceSQS("demo").WithEnv("LOG_FORMAT=json").Run(t).WantStatus(0).Stderr, `"captured":6`)
+	harness.WantText(t, harness.SourceSQS("demo", "--json").Run(t).WantStatus(0).Stderr, `"captured":7`, `"documents":8`)
+	harness.WantText(t, harness.SourceSQS("demo").WithEnv("LOG_FORMAT=json").Run(t).WantStatus(0).Stderr, `"captured":7`)
 }
 
 func TestValidateWarnsAndConsumesNothing(t *testing.T) {

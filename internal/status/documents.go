@@ -1,0 +1,87 @@
+package status
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/sirupsen/logrus"
+)
+
+// Documents counts what the queues' messages became.
+type Documents struct {
+	Stored, Filtered, Rejected int64
+	Objects, ObjectBytes       int64
+	NoDocuments                map[string]int64 // messages, by reason
+}
+
+// Documents returns the totals over all queues.
+func (s Snapshot) Documents() Documents {
+	d := Documents{NoDocuments: map[string]int64{}}
+	for i := range s.Queues {
+		q := &s.Queues[i]
+		d.Stored += q.Documents
+		d.Filtered += q.DocumentsFiltered
+		d.Rejected += q.DocumentsRejected
+		d.Objects += q.Objects
+		d.ObjectBytes += q.ObjectBytes
+		for reason, messages := range q.NoDocuments {
+			d.NoDocuments[reason] += messages
+		}
+	}
+	return d
+}
+
+// String is as in "90 documents (7 filtered, 3 rejected)".
+func (d Documents) String() string {
+	var dropped []string
+	if d.Filtered > 0 {
+		dropped = append(dropped, fmt.Sprint(d.Filtered, " filtered"))
+	}
+	if d.Rejected > 0 {
+		dropped = append(dropped, fmt.Sprint(d.Rejected, " rejected"))
+	}
+	if len(dropped) == 0 {
+		return count(d.Stored, "document")
+	}
+	return fmt.Sprintf("%s (%s)", count(d.Stored, "document"), strings.Join(dropped, ", "))
+}
+
+// summarize returns the documents' part of a summary, and adds its figures to fields.
+func (d Documents) summarize(fields logrus.Fields) string {
+	text := "; stored " + d.String()
+	fields["documents"], fields["documentsFiltered"], fields["documentsRejected"] = d.Stored, d.Filtered, d.Rejected
+	if d.Objects > 0 {
+		text += "; read " + count(d.Objects, "object")
+		fields["objects"], fields["objectBytes"] = d.Objects, d.ObjectBytes
+	}
+	var messages int64
+	var reasons []string
+	for _, reason := range slices.Sorted(maps.Keys(d.NoDocuments)) {
+		messages += d.NoDocuments[reason]
+		reasons = append(reasons, fmt.Sprint(d.NoDocuments[reason], " ", reason))
+	}
+	if messages > 0 {
+		text += fmt.Sprintf("; %s gave no documents (%s)", count(messages, "message"), strings.Join(reasons, ", "))
+		fields["noDocuments"] = d.NoDocuments
+	}
+	return text
+}
+
+func collectDocuments(s scrape, label string, q *Queue) {
+	s.counter("documents_produced_total", "Documents that the sink committed.", q.Documents)
+	s.counter("documents_filtered_total", "Documents that a filter or a transform dropped.", q.DocumentsFiltered)
+	s.counter("documents_rejected_total", "Documents that a stage rejected.", q.DocumentsRejected)
+	s.counter("objects_read_total", "S3 objects that were opened for event notifications.", q.Objects)
+	s.counter("object_read_bytes_total", "Bytes read from those objects, before decompression.", q.ObjectBytes)
+
+	// Each reason starts at zero, so that alerts on an increase have a starting point.
+	reasons := map[string]int64{"filtered": 0, "empty": 0, "empty_object": 0, "folder": 0, "test_event": 0, "other_event": 0}
+	maps.Copy(reasons, q.NoDocuments)
+	for reason, messages := range reasons {
+		s.with(namespace, prometheus.Labels{"queue": label, "reason": reason}).
+			counter("messages_without_documents_total", "Messages that gave no documents.", messages)
+	}
+}

@@ -1,0 +1,42 @@
+package status
+
+import (
+	"bytes"
+	"strings"
+	"testing"
+	"time"
+
+	"source-sqs/capture"
+	"source-sqs/internal/logging"
+)
+
+func TestDocumentsAreShownOnlyWithStages(t *testing.T) {
+	stats := []capture.QueueStats{
+		{URL: "a", Committed: 3, Deleted: 3, Documents: 80, DocumentsFiltered: 7, Objects: 2, NoDocuments: map[string]int64{"test_event": 1}},
+		{URL: "b", Committed: 4, Deleted: 4, Documents: 10, DocumentsRejected: 3, NoDocuments: map[string]int64{"test_event": 1, "folder": 1}},
+	}
+	for hasStages, want := range map[bool]struct{ summary, progress string }{
+		false: {"Captured 7 messages and deleted 7 in 1s\n", "7 captured, 7/s, backlog 0"},
+		true: {
+			"Captured 7 messages and deleted 7 in 1s; stored 90 documents (7 filtered, 3 rejected); read 2 objects; " +
+				"3 messages gave no documents (1 folder, 2 test_event)\n",
+			"7 captured, 7/s, 90 documents, 90/s, backlog 0",
+		},
+	} {
+		s, now := withQueues(Snapshot{HasStages: hasStages}, stats...), time.Now()
+		var log bytes.Buffer
+		s.LogSummary(logging.New(&log, "text", "info"), time.Second)
+		if !strings.HasSuffix(log.String(), want.summary) {
+			t.Errorf("got %q, want %q", &log, want.summary)
+		}
+		if got := (&Progress{at: now}).Line(s, now.Add(time.Second)); got != want.progress {
+			t.Errorf("got %q, want %q", got, want.progress)
+		}
+	}
+}
+
+func TestFailingStagesCountAsAFailingSink(t *testing.T) {
+	if !withQueues(Snapshot{}, capture.QueueStats{}, capture.QueueStats{StagesFailing: true}).sinkFailing() {
+		t.Error("the sink does not count as failing")
+	}
+}
