@@ -10,6 +10,7 @@ import (
 	"github.com/invopop/jsonschema"
 
 	"source-sqs/internal/config/schema"
+	"source-sqs/internal/message/jq"
 	"source-sqs/internal/message/routing"
 	"source-sqs/internal/message/split"
 	"source-sqs/internal/sqs/queueurl"
@@ -97,6 +98,14 @@ func (b Binding) Check(report func(field, text string)) {
 	}
 	if _, err := split.Parse(b.Split); err != nil {
 		report("split", err.Error())
+	}
+	for _, option := range []struct{ field, expression string }{{"filter", b.Filter}, {"transform", b.Transform}, {"key", b.Key}, {"time", b.Time}} {
+		if option.expression == "" {
+			continue
+		}
+		if err := jq.Check(option.expression); err != nil {
+			report(option.field, err.Error())
+		}
 	}
 	reader := slices.IndexFunc(b.Unwrap, func(w Wrapper) bool { return w == WrapperS3 || w == WrapperS3Event })
 	switch {
