@@ -114,14 +114,19 @@ type reader struct {
 	t        *testing.T
 	dir      string
 	env      []string
+	sqs      *harness.Server
+	buckets  *s3mem.Backend
 	queues   []*harness.Queue
 	standIns *strings.Replacer
 }
 
 func newReader(t *testing.T) *reader {
 	sqs := harness.Embedded(t)
+	for _, name := range []string{"trail", "logs", "batches", "signups"} { // the test of each recipe fills its own
+		sqs.CreateQueue(name)
+	}
 	buckets := s3mem.New()
-	for _, name := range []string{"letters", "order-payloads"} {
+	for _, name := range []string{"letters", "order-payloads", "org-trail", "app-logs"} {
 		harness.Must(t, buckets.CreateBucket(name))
 	}
 	s3, _ := harness.ServeWithOutages(t, gofakes3.New(buckets).Server())
@@ -132,7 +137,7 @@ func newReader(t *testing.T) *reader {
 	running.AwaitReadiness("200 ok")
 
 	r := &reader{
-		t: t, dir: t.TempDir(),
+		t: t, dir: t.TempDir(), sqs: sqs, buckets: buckets,
 		env:    []string{"AWS_ENDPOINT_URL=" + sqs.Endpoint, "AWS_ENDPOINT_URL_S3=" + s3, "DD_TRACE_AGENT_URL=" + agent.URL},
 		queues: []*harness.Queue{sqs.CreateQueue("orders"), sqs.CreateQueue("events"), sqs.CreateQueue("payments.fifo")},
 	}

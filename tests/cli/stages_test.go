@@ -1,0 +1,161 @@
+package cli_test
+
+import (
+	"bytes"
+	"compress/gzip"
+	"encoding/base64"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"source-sqs/internal/sqs/localsqs"
+	"source-sqs/tests/harness"
+)
+
+func gzipped(t *testing.T, text string) string {
+	var out bytes.Buffer
+	w := gzip.NewWriter(&out)
+	_, err := w.Write([]byte(text))
+	harness.Must(t, err)
+	harness.Must(t, w.Close())
+	return out.String()
+}
+
+func TestTheStageRecipesDoTheirJobs(t *testing.T) {
+	t.Parallel()
+	blocks := readPage(t, harness.ModuleRoot+"/docs/stages.md").blocks
+	for _, c := range []struct {
+		recipe, queue, bucket, folder string
+		objects, bodies               []string
+		want                          []string // a part of each document
+		hidden                        []string
+	}{
+		{
+			recipe: "capture trail", queue: "trail", bucket: "org-trail", folder: "events",
+			objects: []string{
+				gzipped(t, `{"Records":[{"eventID":"a","eventTime":"2026-03-01T10:00:00Z"},{"eventID":"b","eventTime":"2026-03-01T11:00:00Z"}]}`),
+				gzipped(t, `{"digestS3Bucket":"org-trail","logFiles":[]}`),
+			},
+			bodies: []string{`{"Service":"Amazon S3","Event":"s3:TestEvent","Time":"2026-03-01T10:00:00.000Z","Bucket":"org-trail","RequestId":"r","HostId":"h"}`},
+			want:   []string{`"key":"a"`, `"time":"2026-03-01T11:00:00Z"`, `"digestS3Bucket"`},
+		},
+		{
+			recipe: "capture logs", queue: "logs", bucket: "app-logs", folder: "lines",
+			objects: []string{gzipped(t, `{"n":1}{"n":2}`), "{\"n\":3}\r\n\r\n{\"n\":4}\r\n", "GET /a 200\n2026-03-01 started\n"},
+			want:    []string{`{"n":1,`, `{"n":2,`, `{"n":3,`, `{"n":4,`, `{"body":"GET /a 200",`, `{"body":"2026-03-01 started",`},
+		},
+		{
+			recipe: "capture batches", queue: "batches", folder: "readings",
+			bodies: []string{base64.StdEncoding.EncodeToString([]byte(gzipped(t, `[{"n":1},{"n":2}]`)))},
+			want:   []string{`{"n":1,`, `{"n":2,`},
+		},
+		{
+			recipe: "masking.yaml", queue: "signups", folder: "masked",
+			bodies: []string{`{"n":1,"email":"abc","card":"4111-1111"}`, `{"n":2,"test":true}`, `{"n":3}`},
+			want:   []string{`"email":"ba7816bf8f01cfea414140de5dae2223b00361a396177a9cb410ff61f20015ad"`, `{"n":3,`},
+			hidden: []string{"4111-1111", `"abc"`},
+		},
+	} {
+		t.Run(c.queue, func(t *testing.T) {
+			t.Parallel()
+			r := newReader(t)
+			for i, content := range c.objects {
+				_, err := r.buckets.PutObject(c.bucket, fmt.Sprint("a b/", i), map[string]string{}, strings.NewReader(content), int64(len(content)), nil)
+				harness.Must(t, err)
+				c.bodies = append(c.bodies, fmt.Sprintf(`{"Records":[{"eventVersion":"2.1","eventSource":"aws:s3","eventName":"ObjectCreated:Put",`+
+					`"s3":{"bucket":{"name":%q},"object":{"key":"a+b/%d","size":%d}}}]}`, c.bucket, i, len(content)))
+			}
+			for _, body := range c.bodies {
+				harness.Must(t, r.sqs.Local.Send(c.queue, localsqs.Message{Body: body}))
+			}
+			for _, b := range blocks {
+				if b.saveAs != "" {
+					r.save(b.saveAs, b.text)
+				}
+			}
+
+			r.run(blocks[slices.IndexFunc(blocks, func(b block) bool { return strings.Contains(b.text, c.recipe) })].script(t))
+
+			stored := harness.Bash(t, r.dir, "find "+c.folder+" -name '*.jsonl' -exec cat {} +")
+			harness.WantText(t, stored, c.want...)
+			if strings.Count(stored, "\n") != len(c.want) || slices.ContainsFunc(c.hidden, func(text string) bool { return strings.Contains(stored, text) }) {
+				t.Errorf("want %d documents without %q, got:\n%s", len(c.want), c.hidden, stored)
+			}
+			r.sqs.FindQueue(c.queue).WantLeft(0)
+		})
+	}
+}
+
+func TestMistakesInStagesAreUsageErrors(t *testing.T) {
+	t.Parallel()
+	s := harness.Embedded(t)
+	config := harness.WriteConfig(t, "bindings:\n  - queueUrl: orders\n    transform: |\n      .a\n      | .b ]\n")
+	for want, flags := range map[string][]string{
+		"--filter .*line 1":                        {"--filter", ".a =="},
+		"--transform .*nothing":                    {"--transform", "nothing(1)"},
+		"--key .*line 1":                           {"--key", ".a]"},
+		"--time .*line 1":                          {"--time", "{"},
+		`:3: bindings\[0\].transform .*line 2`:     {"--config", config},
+		"--split must be lines":                    {"--split", "Records"},
+		`--decode takes .*"zip"`:                   {"--decode", "base64,zip"},
+		"--payload-bucket is required .* s3-event": {"--unwrap", "s3-event"},
+		"--transform .*only once":                  {"--transform", "del(.a)", "--transform", "del(.b)"},
+		"--transform .*is empty":                   {"--transform", ""},
+		"--sink forwards each message":             {"--transform", "del(.a)", "--sink", "sqs:other"},
+	} {
+		stderr := s.SourceSQS(append([]string{"capture", "orders", "--sink", "-"}, flags...)...).Run(t).WantStatus(2).Stderr
+		if !regexp.MustCompile(want).MatchString(stderr) {
+			t.Errorf("%q: want %s in %s", flags, want, stderr)
+		}
+	}
+	if calls := s.Local.Requests(); len(calls) > 0 {
+		t.Errorf("the server was called: %v", calls)
+	}
+}
+
+func TestAnExpressionSurvivesLoading(t *testing.T) {
+	t.Parallel()
+	q := harness.Embedded(t).CreateQueue("orders").Fill(1)
+	config := harness.WriteConfig(t, "bindings:\n  - queueUrl: orders\n    filter: true\n    key: .inf\n    transform: |\n      %s\n",
+		`"${SALT}" as $x | {inf: "\($x) $${y} #", $x} # a comment`)
+	result := q.SourceSQS("capture", "--config", config, "--sink", "-", "--max-messages", "1").WithEnv("SALT=pepper").Run(t).WantStatus(0)
+	harness.WantText(t, result.Stdout, `"x":"pepper"`, `"key":"pepper ${y} #"`)
+}
+
+func TestWritingToABucketThatIsReadGetsAWarning(t *testing.T) {
+	t.Parallel()
+	r := newReader(t)
+	validate := func(flags string) string {
+		return harness.Bash(t, r.dir, "source-sqs validate logs --payload-bucket app-logs 2>&1 "+flags, r.env...)
+	}
+	harness.WantText(t, validate("--unwrap s3-event --sink s3://app-logs/out --dlq s3://app-logs/letters"),
+		"The sink writes to bucket app-logs", "The dead-letter queue writes to bucket app-logs")
+	for _, flags := range []string{"--unwrap s3-event --sink s3://letters/out", "--unwrap s3 --sink s3://app-logs/out"} {
+		if got := validate(flags); strings.Contains(got, "writes to bucket") {
+			t.Errorf("%s: %s", flags, got)
+		}
+	}
+}
+
+func TestThePolicyAllowsReadingAnnouncedObjects(t *testing.T) {
+	t.Parallel()
+	policy := harness.SourceSQS("validate", "--policy", "arn:aws:sqs:us-east-1:123456789012:trail", "--unwrap", "s3-event", "--payload-bucket", "org-trail")
+	harness.WantText(t, policy.Run(t).WantStatus(0).Stdout,
+		`"s3:GetObject"`, `"s3:GetObjectVersion"`, `"s3:ListBucket"`, `"arn:aws:s3:::org-trail/*"`, `"arn:aws:s3:::org-trail"`)
+}
+
+func TestStagesHaveMetrics(t *testing.T) {
+	t.Parallel()
+	q := harness.Embedded(t).CreateQueue("batches")
+	harness.Must(t, q.Local.Send(q.Name, localsqs.Message{Body: `[{"id":1},{"id":2},{"id":0},{}]`}, localsqs.Message{Body: `[]`}))
+	w := q.SourceSQS("capture", q.URL, "--sink", "file:"+t.TempDir(), "--dlq", "file:"+t.TempDir(), "--split", "json", "--filter", ".id != 0", "--key", ".id").Watch(t)
+	w.Await(harness.Samples{
+		`documents_produced_total{queue="batches"}`:                         2,
+		`documents_filtered_total{queue="batches"}`:                         1,
+		`documents_rejected_total{queue="batches"}`:                         1,
+		`messages_without_documents_total{queue="batches",reason="empty"}`:  1,
+		`messages_without_documents_total{queue="batches",reason="folder"}`: 0,
+	})
+}
