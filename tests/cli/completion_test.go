@@ -40,7 +40,7 @@ func TestBashCompletes(t *testing.T) {
 		"queue pu":                 "purge",
 		"capture orders --dra":     "--drain",
 		"capture --config cap":     "capture.yaml",
-		"capture --unwrap s":       "s3 sns sns,s3",
+		"capture --unwrap s":       "s3 s3-event sns sns,s3 sns,s3-event",
 		"validate --on-mismatch ":  "delete leave",
 		"capture --dlq f":          "file:",
 		"dlq replay --sink s":      "s3:// sqs:",
