@@ -3,11 +3,14 @@ package sinks_test
 import (
 	"encoding/json"
 	"fmt"
+	"io"
 	"net/http"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	"github.com/aws/aws-sdk-go-v2/service/s3"
@@ -81,7 +84,9 @@ func TestAFailedTransformIsReplayedThroughTheCorrectedStages(t *testing.T) {
 	if wantParts(captured, "1/0"); strings.Contains(captured.Stderr, "not used") {
 		t.Errorf("the log says that the dead-letter queue is not used:\n%s", captured.Stderr)
 	}
-	harness.WantText(t, captured.Stderr, "2 dead")
+	if !regexp.MustCompile(`\b2 [a-z ]*dead-lettered`).MatchString(captured.LastLine()) {
+		t.Errorf("the summary does not count the letters: %s", captured.LastLine())
+	}
 	harness.WantText(t, q.read("list"), "transform failed")
 	harness.WantText(t, q.read("show"), "stage     transform", "detail", `{"n":2,"pin":"swordfish","_meta"`)
 
@@ -171,6 +176,23 @@ func TestASinksLetterSkipsTheStages(t *testing.T) {
 	q.run(stages, "capture", "--drain", "--sink", rejecting).WantStatus(0)
 	harness.WantText(t, q.read("show"), "id        same\n")
 	wantParts(q.replay(stages).WantStatus(0), "11/0", "12/1")
+
+	// The two letters have one message and one key, and each sink must still get both.
+	target := q.CreateQueue("target.fifo")
+	q.SourceSQS("dlq", "replay", "file:"+q.letters, "--sink", "sqs:"+target.URL).Run(t).WantStatus(0)
+	target.WantLeft(2)
+
+	var indexed atomic.Int32
+	index, _ := harness.ServeWithOutages(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		body, _ := io.ReadAll(r.Body)
+		actions := strings.Count(string(body), `{"index":{"_id":"same"}}`)
+		indexed.Add(int32(actions))
+		_, _ = fmt.Fprintf(w, `{"items":[%s{"index":{"status":200}}]}`, strings.Repeat(`{"index":{"status":201}},`, max(0, actions-1)))
+	}))
+	q.run(stages, "dlq", "replay", "--sink", "opensearch+"+index+"/orders").WantStatus(0)
+	if indexed.Load() != 2 {
+		t.Errorf("%d documents were indexed under their key, want 2", indexed.Load())
+	}
 }
 
 func TestStagesThatRejectEverythingEndTheCapture(t *testing.T) {
@@ -185,7 +207,7 @@ func TestStagesWithoutADeadLetterQueueAreWarnedOf(t *testing.T) {
 	t.Parallel()
 	q := harness.Embedded(t).CreateQueue("orders")
 	for want, flags := range map[bool][]string{true: nil, false: {"--dlq", "file:" + t.TempDir()}} {
-		args := append([]string{"capture", q.URL, "--drain", "--split", "lines"}, flags...)
+		args := append([]string{"capture", q.URL, "--drain", "--sink", "-", "--split", "lines"}, flags...)
 		if log := q.SourceSQS(args...).Run(t).WantStatus(0).Stderr; strings.Contains(log, "returns the whole message") != want {
 			t.Errorf("with %q the log is:\n%s", flags, log)
 		}
