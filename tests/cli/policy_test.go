@@ -152,6 +152,9 @@ func (c *iamCloud) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		_, missing := c.objects.HeadObject(bucket, key)
 		// S3 admits that an object is missing only to those who may list its bucket.
 		lists := key == "" || action == "GetObject" && missing != nil
+		if r.URL.Query().Has("versionId") {
+			action += "Version"
+		}
 		if (key == "" || may(action, s3+bucket+"/"+key, refusal)) && (!lists || may("ListBucket", s3+bucket, refusal)) {
 			c.s3.ServeHTTP(w, r)
 		}
@@ -177,9 +180,16 @@ func (c *iamCloud) unused() (grants []iamGrant) {
 
 func TestPolicyIsWhatARunNeedsAndNoMore(t *testing.T) {
 	t.Parallel()
+	pointer := func(key string) string {
+		return `["software.amazon.payloadoffloading.PayloadS3Pointer",{"s3BucketName":"payloads","s3Key":"` + key + `"}]`
+	}
+	notification := func(object string) string {
+		return `{"Records":[{"eventSource":"aws:s3","eventName":"ObjectCreated:Put","s3":{"bucket":{"name":"payloads"},"object":{` + object + `}}}]}`
+	}
 	for name, test := range map[string]struct {
 		config string   // with CLOUD for the servers' URL
 		roles  []string // by name
+		bodies []string // by default, pointers to an object that is there and to one that is missing
 		// The checks at start ask for these, and take a refusal as a pass.
 		refused []string
 	}{
@@ -191,6 +201,12 @@ func TestPolicyIsWhatARunNeedsAndNoMore(t *testing.T) {
 		"payloads to an odd prefix": {
 			config: `{bindings: [{queueUrl: orders, unwrap: [s3], payloadBuckets: [payloads]}],
 				sink: {url: "s3://lake/a*b?/$${aws:userid}/%{yyyy}", flush_age: 10ms}}`,
+			refused: []string{"s3:ListBucket"},
+		},
+		"announced objects": {
+			config: `{bindings: [{queueUrl: orders, unwrap: [s3-event], payloadBuckets: [payloads]}],
+				sink: {url: "s3://lake/out", flush_age: 10ms}, dlq: "s3://letters/orders"}`,
+			bodies:  []string{notification(`"key":"missing"`), notification(`"key":"there","versionId":"v1"`), notification(`"key":"there"`)},
 			refused: []string{"s3:ListBucket"},
 		},
 		"an index and dead letters": {
@@ -224,9 +240,11 @@ func TestPolicyIsWhatARunNeedsAndNoMore(t *testing.T) {
 
 			cloud.sqs.CreateQueue("onward")
 			q := cloud.sqs.CreateQueue("orders", "VisibilityTimeout=2")
-			for _, key := range []string{"there", "missing"} {
-				pointer := `["software.amazon.payloadoffloading.PayloadS3Pointer",{"s3BucketName":"payloads","s3Key":"` + key + `"}]`
-				harness.Must(t, q.Local.Send(q.Name, localsqs.Message{Body: pointer}))
+			if test.bodies == nil {
+				test.bodies = []string{pointer("there"), pointer("missing")}
+			}
+			for _, body := range test.bodies {
+				harness.Must(t, q.Local.Send(q.Name, localsqs.Message{Body: body}))
 			}
 			// Deletes fail until a lease has had to be extended.
 			q.Local.Intercept(func(call localsqs.Call) localsqs.Fault {
@@ -235,7 +253,7 @@ func TestPolicyIsWhatARunNeedsAndNoMore(t *testing.T) {
 				}
 				return localsqs.Fault{}
 			})
-			configured("capture", "--max-messages", "2").Run(t).WantStatus(0)
+			configured("capture", "--max-messages", fmt.Sprint(len(test.bodies))).Run(t).WantStatus(0)
 
 			q.WantLeft(0)
 			if unused := cloud.unused(); len(unused) > 0 {
