@@ -96,7 +96,7 @@ func (c *chain) addForObject(steps []string) error {
 	for layers := 0; ; layers++ {
 		buffered := bufio.NewReader(c.Reader)
 		start, err := buffered.Peek(4)
-		if err != nil && err != io.EOF { //nolint:errorlint // a wrapped EOF is a failure
+		if err != nil && err != io.EOF {
 			return err
 		}
 		if len(start) == 0 {

@@ -58,7 +58,7 @@ func (g *gzipReader) Read(p []byte) (n int, err error) {
 				return 0, err
 			}
 		}
-		if n, err = g.member.Read(p); err == io.EOF {
+		if n, err = g.member.Read(p); errors.Is(err, io.EOF) {
 			g.inMember, err = false, nil
 		}
 	}

@@ -3,7 +3,9 @@ package split
 import (
 	"bytes"
 	"encoding/json"
+	"fmt"
 	"io"
+	"math/rand/v2"
 	"slices"
 	"strings"
 	"testing"
@@ -15,25 +17,57 @@ func FuzzEach(f *testing.F) {
 	for _, e := range examples {
 		f.Add(e.input)
 	}
-	f.Fuzz(func(t *testing.T, input string) {
-		// The padding takes the input past the sample, which is always read in full.
-		padded := strings.Repeat("\n", sampleSize) + input
-		for _, mode := range []string{"lines", "json", ".r", ".a.b"} {
-			got, causes, err := collect(t, mode, strings.NewReader(padded))
-			cut, cutCauses, _ := collect(t, mode, io.MultiReader(
-				strings.NewReader(padded[:sampleSize]), iotest.DataErrReader(iotest.OneByteReader(strings.NewReader(input)))))
-			if err != nil || !slices.Equal(got, cut) || !slices.Equal(causes, cutCauses) {
-				t.Fatalf("%s: %q, %v; but byte by byte %q", mode, got, err, cut)
-			}
-			if want, ok := reference(input); ok && mode == "json" && !slices.Equal(got, want) {
-				t.Fatalf("got %q, want %q", got, want)
-			}
-			if json.Valid([]byte(input)) && utf8.ValidString(input) && causes != nil {
-				t.Fatalf("%s rejected valid JSON: %q", mode, causes)
-			}
+	f.Fuzz(checkInput)
+}
+
+func TestRandomInputs(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	tokens := []string{
+		"{", "}", "[", "]", ",", ":", " ", "\n", `"`, `\`, "1", "-2.5e3", "null", "x", "é", `"s"`, "{}", "[]",
+		`{"r":[`, "]}", `{"a":{"b":[`, "]}}", `"r":`, `"\"\\"`, `{"k":[1,"]"]}`,
+	}
+	for range 500 {
+		var input strings.Builder
+		for range random.IntN(8) {
+			input.WriteString(tokens[random.IntN(len(tokens))])
 		}
-		checkElements(t, input)
-	})
+		checkInput(t, input.String())
+	}
+}
+
+// TestBufferBoundaries cuts input that is several times the size of the buffer.
+func TestBufferBoundaries(t *testing.T) {
+	var series strings.Builder
+	for i := range 600 {
+		fmt.Fprintf(&series, "{\"n\":%d,\"r\":[%q,{}],\"z\":1}\n{\"cut\":\n[%d] text\n", i, strings.Repeat(`\"`, i), i)
+	}
+	for mode, count := range map[string]int{"lines": 1800, "json": 1800, ".r": 2400} {
+		got, _, _ := collect(t, mode, strings.NewReader(series.String()))
+		cut, _, _ := collect(t, mode, iotest.OneByteReader(strings.NewReader(series.String())))
+		if len(got) != count || !slices.Equal(got, cut) {
+			t.Errorf("%s: %d pieces, and %d byte by byte; want the same %d", mode, len(got), len(cut), count)
+		}
+	}
+}
+
+func checkInput(t *testing.T, input string) {
+	// The padding takes the input past the sample, which is always read in full.
+	padded := strings.Repeat("\n", sampleSize) + input
+	for _, mode := range []string{"lines", "json", ".r", ".a.b"} {
+		got, causes, err := collect(t, mode, strings.NewReader(padded))
+		cut, cutCauses, _ := collect(t, mode, io.MultiReader(
+			strings.NewReader(padded[:sampleSize]), iotest.DataErrReader(iotest.OneByteReader(strings.NewReader(input)))))
+		if err != nil || !slices.Equal(got, cut) || !slices.Equal(causes, cutCauses) {
+			t.Fatalf("%s: %q, %v; but byte by byte %q", mode, got, err, cut)
+		}
+		if want, ok := reference(input); ok && mode == "json" && !slices.Equal(got, want) {
+			t.Fatalf("got %q, want %q", got, want)
+		}
+		if json.Valid([]byte(input)) && utf8.ValidString(input) && causes != nil {
+			t.Fatalf("%s rejected valid JSON: %q", mode, causes)
+		}
+	}
+	checkElements(t, input)
 }
 
 // reference splits with encoding/json, if input is a series of values that is not better read as text.

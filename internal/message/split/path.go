@@ -70,7 +70,8 @@ func (s *scanner) arrayAtPath() error {
 		defer release()
 	}
 	// Only a small copy may outlive the reservation.
-	before := append(s.before[:0], s.piece()...)
+	before := s.before[:0]
+	before = append(before, s.piece()...)
 	if len(before) <= maxParent {
 		s.before = before
 	}

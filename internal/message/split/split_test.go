@@ -123,8 +123,14 @@ func TestLimits(t *testing.T) {
 func TestErrorsAreReturnedWithoutTheTruncatedPiece(t *testing.T) {
 	broken := errors.New("broken")
 	for _, c := range [][3]string{
-		{"", "abc", ""}, {"lines", "one\nb", "one"}, {"json", "{}\n12", "{}"}, {"json", "{}\ntex", "{}"},
-		{"json", "[1,2", "1"}, {"json", `{}{"a`, "{}"}, {".r", `{"r":[1,{`, "1"}, {".r", `{"r":[1],"a":2`, "1"},
+		{"", "abc", ""},
+		{"lines", "one\nb", "one"},
+		{"json", "{}\n12", "{}"},
+		{"json", "{}\ntex", "{}"},
+		{"json", "[1,2", "1"},
+		{"json", `{}{"a`, "{}"},
+		{".r", `{"r":[1,{`, "1"},
+		{".r", `{"r":[1],"a":2`, "1"},
 	} {
 		got, _, err := collect(t, c[0], io.MultiReader(strings.NewReader(c[1]), iotest.ErrReader(broken)))
 		if !errors.Is(err, broken) || strings.Join(got, "|") != c[2] {

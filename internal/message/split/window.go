@@ -57,9 +57,15 @@ func (w *window) begin() {
 // shrink goes back to the small buffer if the unread input fits there.
 func (w *window) shrink() {
 	if w.release != nil && len(w.unread()) <= smallBuffer/2 {
-		w.buf, w.base = append(w.small[:0], w.unread()...), w.pos
+		w.moveTo(w.small, w.pos)
 		w.close()
 	}
+}
+
+// moveTo makes buf the buffer, and keeps the input that starts at from.
+func (w *window) moveTo(buf []byte, from int64) {
+	buf = append(buf[:0], w.slice(from, w.end())...)
+	w.buf, w.base = buf, from
 }
 
 func (w *window) close() {
@@ -91,8 +97,8 @@ func (w *window) makeRoom() error {
 		from = w.pos
 		w.shrink()
 	}
-	kept, buf := w.slice(from, w.end()), w.buf
-	if len(kept) > cap(buf)-readSize {
+	kept, buf := int(w.end()-from), w.buf
+	if kept > cap(buf)-readSize {
 		if w.release == nil {
 			release, err := w.reserve.Acquire()
 			if err != nil {
@@ -100,9 +106,9 @@ func (w *window) makeRoom() error {
 			}
 			w.release = release
 		}
-		buf = make([]byte, 0, max(min(4*cap(buf), maxPiece+smallBuffer), len(kept)+readSize))
+		buf = make([]byte, 0, max(min(4*cap(buf), maxPiece+smallBuffer), kept+readSize))
 	}
-	w.buf, w.base = append(buf[:0], kept...), from
+	w.moveTo(buf, from)
 	return nil
 }
 
