@@ -31,6 +31,14 @@ type Object struct {
 	defect     string // why the record names no object
 }
 
+// Err returns an *ObjectError if the record names no object, and otherwise nil.
+func (o Object) Err() error {
+	if o.defect != "" {
+		return &ObjectError{reason: o.defect}
+	}
+	return nil
+}
+
 // A Notification has either Objects, or the reason why it has none.
 type Notification struct {
 	Objects []Object

@@ -28,8 +28,8 @@ type Reader struct {
 // Open asks for an object. shouldRetry is called, also during Read, with each error that is not an
 // *ObjectError. Attempts are counted from 1 again whenever bytes arrive. The caller closes the result.
 func Open(ctx context.Context, from *bucket.Bucket, o Object, shouldRetry func(attempt int, err error) bool) (*Reader, error) {
-	if o.defect != "" {
-		return nil, &ObjectError{reason: o.defect}
+	if err := o.Err(); err != nil {
+		return nil, err
 	}
 	failure := &ObjectError{reason: "the object's key is not safe to request: it is over 1,024 bytes, has a control character, or leads out of the bucket"}
 	for _, request := range o.requests() {

@@ -64,7 +64,7 @@ func (f *fixture) read(o Object) (key, text string, err error) {
 	if err != nil {
 		return "", "", err
 	}
-	defer r.Close()
+	defer func() { _ = r.Close() }()
 	all, err := io.ReadAll(r)
 	if r.BytesRead() != int64(len(all)) {
 		f.t.Errorf("BytesRead is %d after %d bytes", r.BytesRead(), len(all))
@@ -257,7 +257,7 @@ func TestOnlyAStalledServerTimesOut(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		defer r.Close()
+		defer func() { _ = r.Close() }()
 		var text strings.Builder
 		for err == nil {
 			time.Sleep(time.Hour)
@@ -279,7 +279,7 @@ func TestCancellingEndsAStalledRead(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		defer r.Close()
+		defer func() { _ = r.Close() }()
 		if _, err := io.ReadAll(r); !errors.Is(err, context.DeadlineExceeded) || len(f.attempts) > 0 {
 			t.Errorf("got %v after the attempts %v", err, f.attempts)
 		}
