@@ -103,15 +103,15 @@ func TestJSONCoversMistakesAndTheVersion(t *testing.T) {
 		"unknown flag: --drian": {"capture", "--drian", "--json"},
 		"unknown command":       {"captur", "--json=true"},
 	} {
-		var messages string
+		var messages strings.Builder
 		for line := range strings.Lines(harness.SourceSQS(args...).Run(t).WantStatus(2).Stderr) {
 			var record struct{ Level, Msg string }
 			if err := json.Unmarshal([]byte(line), &record); err != nil || record.Level != "error" {
 				t.Errorf("%s printed %q", args, line)
 			}
-			messages += record.Msg
+			messages.WriteString(record.Msg)
 		}
-		harness.WantText(t, messages, want)
+		harness.WantText(t, messages.String(), want)
 	}
 
 	var got struct{ Version string }
