@@ -141,8 +141,8 @@ func TestAFailedDecodeIsReplayedFromItsMessage(t *testing.T) {
 
 		replayed := q.replay(`"split":"json","transform":"del(.pin)"`).WantStatus(0)
 		wantParts(replayed, "1/0", "2/1")
-		shown, first := q.read("show"), replayed.Docs()[0].Text
-		harness.WantText(t, shown, "stage     decode", first[strings.Index(first, `"_meta"`):])
+		meta := strings.SplitAfter(replayed.Docs()[0].Text, `"_meta"`)[1]
+		harness.WantText(t, q.read("show"), "stage     decode", meta)
 	})
 }
 
