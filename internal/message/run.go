@@ -152,6 +152,9 @@ func (r *run) readBody(ctx context.Context) error {
 
 func (r *run) readObject(ctx context.Context, object s3event.Object) error {
 	r.setMeta(&Pointer{Bucket: object.Bucket, Key: object.Key})
+	if err := object.Err(); err != nil {
+		return r.reject(ctx, stageUnwrap, err, r.payload.Body)
+	}
 	if !r.stages.reads(object.Bucket) {
 		return r.reject(ctx, stageUnwrap, fmt.Errorf("the bucket %.100q is not among payloadBuckets", object.Bucket), r.payload.Body)
 	}
