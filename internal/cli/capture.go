@@ -2,14 +2,12 @@ package cli
 
 import (
 	"context"
-	"slices"
 	"sync/atomic"
 	"time"
 
 	"github.com/spf13/cobra"
 
 	"source-sqs/internal/pipeline"
-	"source-sqs/spec"
 )
 
 type captureFlags struct {
@@ -90,7 +88,6 @@ func (a *app) capture(ctx context.Context, f *captureFlags, queues []string) err
 		}
 		return err
 	}
-	c.Status.HasStages = slices.ContainsFunc(s.Bindings, spec.Binding.HasStages)
 	watcher.follow(c.Status)
 	began := time.Now()
 	err = c.Run(ctx)

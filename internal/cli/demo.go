@@ -132,7 +132,6 @@ func (a *app) captureDemo(ctx context.Context, endpoint string, queues []demoQue
 	if err != nil {
 		return err
 	}
-	c.Status.HasStages = true
 	began := time.Now()
 	err = c.Run(ctx)
 	a.summarizeRun(c.Status, time.Since(began))

@@ -67,7 +67,7 @@ func (p *Pipeline) Build(ctx context.Context, options CaptureOptions) (*Capture,
 	c := &Capture{timeout: options.Timeout, stopping: make(chan struct{})}
 	c.Status = status.Run{
 		Engine: engine, Sink: opened.reporter, DeadLetters: opened.deadLetters, Streams: streams,
-		Pipeline: p.Pipeline, Drain: options.Drain, MaxMessages: options.MaxMessages, Stopping: c.stopping,
+		Pipeline: p.Pipeline, HasStages: hasStages(p.Bindings), Drain: options.Drain, MaxMessages: options.MaxMessages, Stopping: c.stopping,
 	}
 	return c, nil
 }
