@@ -17,7 +17,7 @@ const (
 	stepsPerByte  = 32
 	baseMemory    = 24 << 20
 	memoryPerByte = 16
-	maxDuration   = 60 * time.Second // for slow steps, which the count of steps misses
+	maxDuration   = 2 * time.Minute // for slow steps, which the count of steps misses
 
 	bytesPerStep  = 64       // copying or scanning this much counts as a step
 	checkInterval = 1024     // steps between checks of the limits
@@ -47,12 +47,17 @@ type usage struct {
 	deadline  time.Time
 
 	held       int // bytes in samples, and in arrays that are being collected
+	stacks     int // bytes in the interpreter at the last check
 	unsampled  int // bytes allocated since the last sample
 	nextSample int
 	collected  int // bytes that were in use after the last garbage collection
 	samples    map[weak.Pointer[byte]]int
 	random     rand.PCG
 	iterations []iteration
+
+	interpolating int             // bytes of the string that is being put together
+	patterns      map[string]bool // regular expressions that were computed
+	patternBytes  int
 }
 
 // An iteration is a running `.[]`, for which gojq keeps a copy of the elements.
@@ -111,6 +116,7 @@ func (b *budget) check() {
 	case time.Now().After(b.deadline):
 		b.err = reject("the expression ran longer than the limit of %.0f seconds", maxDuration.Seconds())
 	default:
+		b.stacks = b.interpreterMemory()
 		b.require(0)
 	}
 }
@@ -123,7 +129,7 @@ func (b *budget) require(size int) {
 		return
 	}
 	limit := b.memoryLimit()
-	needed := size + b.interpreterMemory()
+	needed := size + b.stacks
 	if needed+b.held > largeMemory {
 		b.becomeLarge()
 	}
@@ -143,6 +149,18 @@ func (b *budget) require(size int) {
 	}
 	if needed+b.held > limit {
 		b.err = reject("the expression needs more than the limit of %d MiB of memory", limit>>20)
+	}
+}
+
+// hold counts size bytes until the run ends.
+func (b *budget) hold(size int) {
+	b.held += size
+	b.require(0)
+}
+
+func (b *budget) stopTooDeep() {
+	if b.err == nil {
+		b.err = reject("the expression built a value nested deeper than the limit of %d levels", maxValueDepth)
 	}
 }
 
@@ -194,7 +212,8 @@ func address(value any) *byte {
 // They count twice, because each is copied when it grows.
 func (b *budget) interpreterMemory() (size int) {
 	env := reflect.ValueOf(b.outputs).Elem()
-	for _, field := range env.Fields() {
+	for i := range env.NumField() {
+		field := env.Field(i)
 		if field.Kind() == reflect.Pointer {
 			field = field.Elem().FieldByName("data")
 		}

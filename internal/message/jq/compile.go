@@ -23,18 +23,23 @@ func compile(text string) (*expression, error) {
 		return nil, fmt.Errorf("is longer than the limit of %d KiB", maxExpressionBytes>>10)
 	}
 	text = strings.TrimPrefix(text, "\ufeff")
+	if at := strings.Index(text, guardPrefix); at >= 0 {
+		return nil, mistake(text, at, fmt.Errorf("names that start with %s are reserved", guardPrefix))
+	}
 	query, err := parse(text)
 	if syntax, ok := errors.AsType[*gojq.ParseError](err); ok {
 		return nil, mistake(text, syntax.Offset-len(syntax.Token), err)
 	} else if err != nil {
 		return nil, mistake(text, locate(text, err), err)
 	}
-	fields := usedFields(query)
-	code, err := compileGuarded(query)
-	if err != nil {
+	e := &expression{fields: usedFields(query)}
+	if e.query, err = addGuards(query); err != nil {
 		return nil, mistake(text, 0, err)
 	}
-	return &expression{code: code, fields: fields}, nil
+	if err := e.compile(); err != nil {
+		return nil, mistake(text, 0, err)
+	}
+	return e, nil
 }
 
 // parse also checks that every name is defined and allowed.
@@ -81,17 +86,26 @@ func locate(text string, err error) int {
 	if match == nil {
 		return len(text) - len(strings.TrimLeft(text, " \t\r\n"))
 	}
-	name, arity, tries := match[1], match[2], 0
+	name, arity, tries, first := match[1], match[2], 0, -1
 	for _, span := range nameInText.FindAllStringIndex(text, -1) {
 		if text[span[0]:span[1]] != name {
 			continue
 		}
-		_, err := parse(text[:span[1]] + suffix + text[span[1]:])
-		if tries++; tries > maxTries || err != nil && strings.Contains(err.Error(), name+suffix+arity) {
+		if tries++; tries > maxTries {
+			break
+		}
+		if _, err := parse(text[:span[1]] + suffix + text[span[1]:]); err == nil || !strings.Contains(err.Error(), name+suffix+arity) {
+			continue
+		}
+		// A name may be defined in one scope and not in another: prefer the use whose removal ends the error.
+		if _, without := parse(text[:span[0]] + "null" + text[span[1]:]); without == nil || without.Error() != err.Error() {
 			return span[0]
 		}
+		if first < 0 {
+			first = span[0]
+		}
 	}
-	return max(0, strings.Index(text, name))
+	return max(0, first, strings.Index(text, name))
 }
 
 func mistake(text string, offset int, cause error) error {

@@ -31,7 +31,7 @@ func decodeFields(document []byte, fields fieldSet) map[string]any {
 
 // appendDocument encodes a transform's result. Fields of the original keep their order, and new ones follow.
 func appendDocument(dst, original []byte, result map[string]any, decoded fieldSet) (_ []byte, err error) {
-	result = maps.Clone(result) // it may be a constant of the expression
+	result = maps.Clone(result) // the expression may share it
 	_, isEdit := result[partialMark].(partial)
 	if isEdit {
 		delete(result, partialMark)

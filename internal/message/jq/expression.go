@@ -5,23 +5,46 @@ import (
 	"encoding/hex"
 	"fmt"
 	"strings"
+	"sync/atomic"
 
 	"github.com/itchyny/gojq"
 )
 
-const maxDetailBytes = 1024
+const (
+	maxDetailBytes  = 1024
+	maxPatternBytes = 8 << 20
+)
 
 type expression struct {
-	code   *gojq.Code
+	query  *gojq.Query // with guards
 	fields fieldSet
+
+	code         atomic.Pointer[gojq.Code]
+	patternBytes atomic.Int64 // in the code's cache of regular expressions
+}
+
+func (e *expression) compile() error {
+	code, err := gojq.Compile(e.query, append(guardFunctions(),
+		gojq.WithVariables([]string{budgetVariable}), gojq.WithFunction("sha256", 0, 0, hashSHA256))...)
+	if err == nil {
+		e.code.Store(code)
+		e.patternBytes.Store(0)
+	}
+	return err
 }
 
 // first returns the expression's first output for a document.
 func (e *expression) first(b *budget, document []byte) (value any, found bool, err error) {
-	if err := b.start(e.code, document, e.fields); err != nil {
+	// Only compiling again empties the cache.
+	if e.patternBytes.Load() > maxPatternBytes {
+		if err := e.compile(); err != nil {
+			return nil, false, evaluationError(err.Error())
+		}
+	}
+	if err := b.start(e.code.Load(), document, e.fields); err != nil {
 		return nil, false, err
 	}
-	return next(b)
+	return e.next(b)
 }
 
 // only is like first, but rejects a second output.
@@ -29,14 +52,14 @@ func (e *expression) only(b *budget, document []byte) (value any, found bool, er
 	if value, found, err = e.first(b, document); err != nil || !found {
 		return nil, false, err
 	}
-	_, more, err := next(b)
+	_, more, err := e.next(b)
 	if more {
 		return nil, false, reject("the expression gives more than one result; it must give one")
 	}
 	return value, true, err
 }
 
-func next(b *budget) (value any, found bool, err error) {
+func (e *expression) next(b *budget) (value any, found bool, err error) {
 	defer func() {
 		// A bug in gojq must not end the capture.
 		if cause := recover(); cause != nil {
@@ -44,6 +67,10 @@ func next(b *budget) (value any, found bool, err error) {
 		}
 	}()
 	value, found = b.outputs.Next()
+	if b.patternBytes > 0 {
+		e.patternBytes.Add(int64(b.patternBytes))
+		b.patternBytes = 0
+	}
 	if b.err != nil {
 		return nil, false, b.err
 	}

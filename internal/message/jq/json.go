@@ -71,6 +71,8 @@ func appendValue(dst []byte, value any, depth int) (_ []byte, err error) {
 	switch value := value.(type) {
 	case nil:
 		dst = append(dst, "null"...)
+	case int:
+		dst = strconv.AppendInt(dst, int64(value), 10)
 	case bool:
 		dst = strconv.AppendBool(dst, value)
 	case string:
