@@ -138,7 +138,7 @@ func (b *budget) require(size int) {
 	}
 	// A run that stays close to the limit is stopped, or it would collect garbage at every step.
 	if needed <= limit && needed+b.held-b.collected > limit/8 {
-		runtime.GC() //nolint:revive // only a collection shows which values the run still holds
+		runtime.GC() // only a collection shows which values the run still holds
 		for pointer, size := range b.samples {
 			if pointer.Value() == nil {
 				b.held -= size
@@ -212,7 +212,7 @@ func address(value any) *byte {
 // They count twice, because each is copied when it grows.
 func (b *budget) interpreterMemory() (size int) {
 	env := reflect.ValueOf(b.outputs).Elem()
-	for i := range env.NumField() {
+	for i := range env.NumField() { //nolint:modernize // Fields also builds a description of each field, on a hot path
 		field := env.Field(i)
 		if field.Kind() == reflect.Pointer {
 			field = field.Elem().FieldByName("data")

@@ -76,7 +76,7 @@ func (p *Program) Apply(ctx context.Context, dst, document []byte, fallbackKey s
 	if p.filter != nil {
 		keep, _, err := p.filter.first(b, document)
 		if err != nil {
-			return failed("filter", err)
+			return Result{}, inStage("filter", err)
 		}
 		if keep == nil || keep == false {
 			return Result{DroppedBy: "filter"}, nil
@@ -91,26 +91,26 @@ func (p *Program) Apply(ctx context.Context, dst, document []byte, fallbackKey s
 	if p.transform == nil {
 		result.Document = appendUnstamped(dst[:0], document)
 	} else if result.Document, err = p.appendTransformed(b, dst[:0], document); err != nil {
-		return failed("transform", err)
+		return Result{}, inStage("transform", err)
 	} else if result.Document == nil {
 		return Result{DroppedBy: "transform"}, nil
 	}
 	if p.key != nil {
 		if result.Key, err = p.keyOf(b, result.Document, fallbackKey); err != nil {
-			return failed("key", err)
+			return Result{}, inStage("key", err)
 		}
 		result.Document = stamp(result.Document, "key", result.Key)
 	}
 	if p.time != nil {
 		value, _, err := p.time.only(b, result.Document)
 		if err != nil {
-			return failed("time", err)
+			return Result{}, inStage("time", err)
 		}
 		if value == nil && fallbackKey != "" {
 			return result, nil
 		}
 		if result.Time, err = toTime(value); err != nil {
-			return failed("time", err)
+			return Result{}, inStage("time", err)
 		}
 		result.Document = stamp(result.Document, "time", result.Time.Format(time.RFC3339Nano))
 	}
@@ -141,11 +141,11 @@ func (p *Program) keyOf(b *budget, document []byte, fallback string) (string, er
 	return toKey(value)
 }
 
-func failed(stage string, err error) (Result, error) {
+func inStage(stage string, err error) error {
 	if rejection, ok := errors.AsType[*Error](err); ok {
 		rejection.Stage = stage
 	}
-	return Result{}, err
+	return err
 }
 
 type semaphore chan struct{}

@@ -17,8 +17,8 @@ func visit[T any](query *gojq.Query, found func(*T)) {
 				walk(v.Index(i))
 			}
 		case v.Kind() == reflect.Pointer && !v.IsNil():
-			for i := range v.Elem().NumField() {
-				walk(v.Elem().Field(i))
+			for _, field := range v.Elem().Fields() {
+				walk(field)
 			}
 			if node, ok := reflect.TypeAssert[*T](v); ok {
 				found(node)
