@@ -61,3 +61,5 @@ func (q *queue) write(ctx context.Context, sink Sink, items []Item) error {
 	}
 	return err
 }
+
+func (q *queue) flushSink() { FlushQueue(q.engine.sink, q.url) }

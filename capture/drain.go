@@ -44,7 +44,7 @@ func (q *queue) isDrained(ctx context.Context, progress *drainProgress, result p
 		progress.restart()
 		return false
 	}
-	q.engine.sink.Flush()
+	q.flushSink()
 	if busy {
 		progress.restart()
 		return false

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"github.com/aws/aws-sdk-go-v2/service/s3"
 	"github.com/aws/aws-sdk-go-v2/service/sqs"
@@ -36,6 +37,10 @@ type Options struct {
 	// A drain gives up on that queue, and returns its error once the others are done.
 	IsolateQueues bool
 
+	// Pool, if set, divides the queues into pools that each have their own share of memory. A sink that
+	// blocks for the queues of one pool then does not hold up the others. It returns the name of a queue's pool.
+	Pool func(queueURL string) string
+
 	// Rejects takes the documents that a stage rejected, to store them as dead letters. If it
 	// is nil, a rejected document sends its whole message back to the queue. Run closes it.
 	Rejects Sink
@@ -55,22 +60,23 @@ type Engine struct {
 	sink    Sink
 	options Options
 
-	log       *engineLog
-	quota     *quota
-	undeleted undeleted
-	failures  chan error    // holds the first
-	drained   chan struct{} // closed when a drain has no queue left to poll
+	log        *engineLog
+	quota      *quota
+	undeleted  undeleted
+	deliveries atomic.Uint64
+	failures   chan error    // holds the first
+	drained    chan struct{} // closed when a drain has no queue left to poll
 
 	// Run sets these before it starts any queue.
-	wire      *sqswire.Client
-	limits    capacity.Limits
-	calls     callLimits
-	resources *resources
+	wire   *sqswire.Client
+	limits capacity.Limits
+	calls  callLimits
 
 	mu       sync.Mutex
 	queues   []*queue
-	bindings int    // how many were ever added
-	polling  int    // how many queues are still being polled
+	bindings int // how many were ever added
+	polling  int // how many queues are still being polled
+	pools    map[string]*resources
 	tasks    *tasks // nil before Run
 }
 
@@ -139,7 +145,7 @@ func (e *Engine) Run(ctx context.Context) (err error) {
 		return errors.Join(err, e.closeSinks(ctx))
 	}
 	e.limits = capacity.FromContext(ctx)
-	e.calls, e.resources = newCallLimits(e.limits), newResources(e.limits, e.options.Bindings)
+	e.calls = newCallLimits(e.limits)
 
 	t := newTasks(ctx)
 	defer t.cancel()
@@ -165,6 +171,7 @@ func (e *Engine) startAll(t *tasks) {
 		e.log.tooFewFiles(e.limits.IdlePolls, len(e.queues))
 	}
 	e.tasks = t
+	e.createPools()
 	for _, q := range e.queues {
 		e.start(q)
 	}
@@ -174,6 +181,7 @@ func (e *Engine) startAll(t *tasks) {
 // start runs a queue. The caller holds the mutex.
 func (e *Engine) start(q *queue) {
 	t := e.tasks
+	q.shared = e.poolOf(q.url)
 	e.polling++
 	t.pollers.Add(1)
 	t.background.Go(func() {

@@ -19,12 +19,13 @@ type source struct {
 	lease      *lease
 	message    *document.Message
 	checkpoint dsm.Checkpoint
+	delivery   uint64 // see Item.Delivery
 }
 
 func (q *queue) newSource(b *batch, position int) source {
 	l, m := b.admitted[position], &b.deliveries[position].Message
 	l.openParts.Store(1)
-	return source{l, m, q.streams.Arrive(m, b.window.from)}
+	return source{l, m, q.streams.Arrive(m, b.window.from), q.engine.deliveries.Add(1)}
 }
 
 // A partWriter writes the parts of one or more messages to the sink in chunks, so that a message of
@@ -156,7 +157,7 @@ func (q *queue) waitForGroup(ctx context.Context, group *groupBatch) error {
 	}
 	earlier := group.lastChunk
 	group.lastChunk = nil
-	q.engine.sink.Flush()
+	q.flushSink()
 	select {
 	case <-earlier.settled:
 		return nil

@@ -98,11 +98,11 @@ func (p *poller) waitTime(backlog, confirming bool) time.Duration {
 // waitUntilAllowed blocks while no more messages should be received. It reports false if receiving was cancelled.
 func (p *poller) waitUntilAllowed() bool {
 	if pause := p.inFlight.mismatchPause(); pause > 0 {
-		p.engine.sink.Flush()
+		p.flushSink()
 		retry.Sleep(p.receiving, pause)
 	}
 	for p.shared.held.Load() >= p.shared.maxHeld || p.paused() {
-		p.engine.sink.Flush()
+		p.flushSink()
 		if !retry.Sleep(p.receiving, pauseInterval) {
 			return false
 		}

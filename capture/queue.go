@@ -44,7 +44,7 @@ type queue struct {
 	removed    context.Context
 	remove     context.CancelFunc
 
-	// run sets these before it starts any other goroutine.
+	// These are set when the queue starts, before it has other goroutines.
 	shared        *resources
 	scaler        pollScaler
 	stopReceiving context.CancelFunc
@@ -96,7 +96,6 @@ func (q *queue) run(t *tasks, pollingEnded func()) {
 	defer cancelPolls()
 	calls, cancelCalls := context.WithCancel(t.calls)
 	defer cancelCalls()
-	q.shared = q.engine.resources
 	q.scaler.shared = q.shared
 
 	var background sync.WaitGroup
@@ -115,7 +114,7 @@ func (q *queue) run(t *tasks, pollingEnded func()) {
 	case <-q.removed.Done():
 		defer q.engine.forget(q)
 		for retry.Sleep(t.sinkClosed, pollCancelGrace) && q.inFlight.anyAwaitingCommit() {
-			q.engine.sink.Flush()
+			q.flushSink()
 		}
 		defer q.inFlight.discard()
 		defer time.AfterFunc(stopCallsBy, cancelCalls).Stop()

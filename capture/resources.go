@@ -9,7 +9,7 @@ import (
 	"source-sqs/spec"
 )
 
-// resources are the memory and the pollers that queues share.
+// resources are the memory and the pollers that the queues of one pool share.
 type resources struct {
 	budget     *budget
 	workspaces workspaces
@@ -36,6 +36,33 @@ func newResources(limits capacity.Limits, bindings []spec.Binding) *resources {
 		r.spool = new(fileSpool)
 	}
 	return r
+}
+
+// createPools divides the limits among the pools of the first queues. The caller holds the mutex.
+func (e *Engine) createPools() {
+	e.pools = map[string]*resources{}
+	for _, q := range e.queues {
+		e.pools[e.poolName(q.url)] = nil
+	}
+	for name := range e.pools {
+		e.pools[name] = newResources(e.limits.Divide(len(e.pools)), e.options.Bindings)
+	}
+}
+
+// poolOf returns a queue's resources. A pool that is new gets a share on top of the limits. The caller holds the mutex.
+func (e *Engine) poolOf(queueURL string) *resources {
+	name := e.poolName(queueURL)
+	if e.pools[name] == nil {
+		e.pools[name] = newResources(e.limits.Divide(len(e.pools)+1), e.options.Bindings)
+	}
+	return e.pools[name]
+}
+
+func (e *Engine) poolName(queueURL string) string {
+	if e.options.Pool == nil {
+		return ""
+	}
+	return e.options.Pool(queueURL)
 }
 
 // callLimits bound the concurrent calls to SQS of each kind, so that no kind can use up the connections.

@@ -31,6 +31,21 @@ type Sink interface {
 	Close(ctx context.Context) error
 }
 
+// A QueueFlusher is a Sink that can flush for one queue, without cutting short batches that hold only other queues' items.
+type QueueFlusher interface {
+	Sink
+	FlushQueue(queueURL string)
+}
+
+// FlushQueue calls the sink's FlushQueue if it has one, and otherwise its Flush.
+func FlushQueue(sink Sink, queueURL string) {
+	if flusher, ok := sink.(QueueFlusher); ok {
+		flusher.FlushQueue(queueURL)
+	} else {
+		sink.Flush()
+	}
+}
+
 // An Item is a document, with the details that a destination may need.
 type Item struct {
 	Binding  int               // the position in Options.Bindings, or the number that Engine.Add assigned
@@ -49,6 +64,8 @@ type Item struct {
 	// HasPart says whether the binding can make several documents of a message.
 	Part    int
 	HasPart bool
+	// Delivery is set with HasPart. It is a number that the parts of one delivery of a message share.
+	Delivery uint64
 	// UserKey is _meta.key, and Time is _meta.time. They are zero unless the binding has those stages.
 	UserKey string
 	Time    time.Time
@@ -58,6 +75,7 @@ type Item struct {
 
 // A Rejection says why a stage failed. The item's Document is the stage's input, with nothing masked.
 type Rejection struct { //nolint:errname // It has the name that the manual uses.
+	Sink   string // set if the stage is a sink's own filter or transform
 	Stage  string // unwrap, decode, split, filter, transform, key or time
 	Reason string // safe to log
 	Detail string // may quote the document
@@ -67,7 +85,12 @@ type Rejection struct { //nolint:errname // It has the name that the manual uses
 }
 
 // Error names the stage and the reason.
-func (r *Rejection) Error() string { return r.Stage + " failed: " + r.Reason }
+func (r *Rejection) Error() string {
+	if r.Sink != "" {
+		return r.Stage + " of the sink " + r.Sink + " failed: " + r.Reason
+	}
+	return r.Stage + " failed: " + r.Reason
+}
 
 // Key identifies the document within its queue, and is the same on every delivery. It ignores
 // UserKey, which different documents may share. It reads Message, so call it before Write returns.

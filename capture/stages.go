@@ -106,7 +106,7 @@ func (h *stageHost) Emit(ctx context.Context, part *message.Part) error {
 	}
 	item := h.q.newItem(h.from.message, h.from.checkpoint, h.from.lease)
 	item.Document, item.UserKey, item.Time = part.Document, part.Key, part.Time
-	item.Part, item.HasPart = part.Number, h.q.binding.HasParts()
+	item.Part, item.HasPart, item.Delivery = part.Number, h.q.binding.HasParts(), h.from.delivery
 	if part.Rejection != nil {
 		item.Rejection = (*Rejection)(part.Rejection)
 		return h.reject(ctx, item)

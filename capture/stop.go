@@ -83,7 +83,11 @@ func (e *Engine) result(failure, sinkFailure error) error {
 	if failure == nil && len(e.failures) > 0 {
 		failure = <-e.failures
 	}
-	switch held := e.resources.held.Load(); {
+	var held int64
+	for _, pool := range e.pools {
+		held += pool.held.Load()
+	}
+	switch {
 	case failure != nil:
 		return failure
 	case sinkFailure != nil:

@@ -22,11 +22,11 @@ const (
 
 // Stages turn the messages of one binding into documents. They are safe for concurrent use.
 type Stages struct {
-	binding               spec.Binding
-	decode                []string
+	binding                spec.Binding
+	decode                 []string
 	bodySplit, objectSplit split.Mode
-	program               *jq.Program // nil without filter, transform, key and time
-	runs                  sync.Pool   // of *run
+	program                *jq.Program // nil without filter, transform, key and time
+	runs                   sync.Pool   // of *run
 }
 
 // A Part is one result of the stages: a document, or a rejection.
@@ -40,8 +40,8 @@ type Part struct {
 
 // A Rejection says why a stage failed. It has the same fields as capture.Rejection.
 type Rejection struct {
-	Stage, Reason, Detail string
-	NeedsMessage          bool
+	Sink, Stage, Reason, Detail string
+	NeedsMessage                bool
 }
 
 // NewStages compiles a binding's stages.

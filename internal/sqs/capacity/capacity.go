@@ -91,6 +91,14 @@ func For(memory int64, files int) Limits {
 	}
 }
 
+// Divide returns one of so many equal shares of the limits on memory. A share is never below an eighth.
+func (c Limits) Divide(shares int) Limits {
+	n := min(shares, 8)
+	c.Held, c.ResponseBytes = c.Held/int64(n), c.ResponseBytes/int64(n)
+	c.Downloads, c.Streams, c.LargeValues = c.Downloads/n, c.Streams/n, max(1, c.LargeValues/n)
+	return c
+}
+
 // Connections is the most that a capture opens to SQS.
 func (c Limits) Connections() int { return c.IdlePolls + c.BacklogPolls + c.Deletes + c.OtherCalls }
 
