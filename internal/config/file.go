@@ -6,6 +6,7 @@ import (
 
 	"source-sqs/internal/aws/connect"
 	"source-sqs/internal/config/schema"
+	"source-sqs/internal/sink/columns"
 	"source-sqs/spec"
 )
 
@@ -14,6 +15,7 @@ type File struct {
 	spec.Endpoint
 	Bindings []spec.Binding `json:"bindings,omitempty" jsonschema:"title=Queues" jsonschema_description:"The queues to capture. Each is a name, a URL or an ARN, or a queueUrl with options."`
 	Sink     Sink           `json:"sink,omitzero"      jsonschema:"title=Sink" jsonschema_description:"Where your documents go: a URL, or a url with options."`
+	Sinks    []Sink         `json:"sinks,omitempty" jsonschema:"title=Sinks,maxItems=32" jsonschema_description:"Several sinks, in place of sink. A message is deleted when every sink that takes it has it."`
 	DLQ      DLQ            `json:"dlq,omitzero"       jsonschema:"title=Dead-Letter Queue" jsonschema_description:"Where the documents that your sink rejects go: a URL, or options."`
 	Pipeline string         `json:"pipeline,omitempty" jsonschema:"title=Pipeline" jsonschema_description:"The name of this capture in dead letters and metrics, if not your first queue's."`
 
@@ -30,6 +32,13 @@ type Sink struct {
 	FlushBytes int         `json:"flush_bytes,omitempty" jsonschema:"title=Batch Size,minimum=1,maximum=67108864" jsonschema_description:"Write a batch once it has this many bytes, such as 4MiB." jsonschema_extras:"x-unit=bytes"`
 	FlushAge   Duration    `json:"flush_age,omitempty"   jsonschema:"title=Batch Age" jsonschema_description:"Write a batch once it is this old."`
 
+	Name      string                  `json:"name,omitempty" jsonschema:"title=Name,pattern=^[A-Za-z0-9_.-]+$,maxLength=80,example=lake" jsonschema_description:"The name of this sink in logs, metrics and dead letters."`
+	Queues    []string                `json:"queues,omitempty" jsonschema:"title=Queues" jsonschema_description:"The names of the queues that feed this sink, in which * stands for any text. The default is all."`
+	Filter    string                  `json:"filter,omitempty" jsonschema:"title=Filter" jsonschema_description:"A jq expression that chooses the documents that this sink takes."`
+	Transform string                  `json:"transform,omitempty" jsonschema:"title=Transform" jsonschema_description:"A jq expression that changes this sink's own copy of each document."`
+	Format    Format                  `json:"format,omitempty" jsonschema:"title=Format,enum=json,enum=raw" jsonschema_description:"Whether to store documents (json), or each message as it was received (raw)."`
+	Columns   map[string]columns.Spec `json:"columns,omitempty" jsonschema:"title=Columns" jsonschema_description:"Typed columns to add to a table, by name."`
+
 	WriteTimeout             Duration `json:"write_timeout,omitempty"              jsonschema:"title=Write Timeout" jsonschema_description:"How long one write may take before it is retried. The default is 1m."`
 	MaxConsecutiveRejections *int     `json:"max_consecutive_rejections,omitempty" jsonschema:"title=Maximum Consecutive Rejections,minimum=0,maximum=2147483647,default=100" jsonschema_description:"How many documents in a row your sink may reject before it counts as failing. 0 turns this check off."`
 
@@ -44,6 +53,15 @@ type Sink struct {
 
 	connect.Access
 }
+
+// A Format says what a sink stores.
+type Format string
+
+// The formats.
+const (
+	FormatJSON Format = "json" // documents
+	FormatRaw  Format = "raw"  // each message as it was received
+)
 
 // A DLQ says where dead letters go: to URL, or to Bucket under KeyPathPrefix. Its limits are Data Prepper's.
 type DLQ struct {

@@ -64,8 +64,12 @@ type Record struct {
 	UserKey string
 	Time    time.Time
 
+	// SentAt and Sequence are the message's. Sequence is empty on a standard queue.
+	SentAt   time.Time
+	Sequence string
+
 	// Message is the original message. Attributes are the ones to forward it with, including the Data Streams pathway.
-	// Both are set only if [Traits.Forwards] is.
+	// Both are set only if [Traits.Forwards] or [Traits.NeedsMessage] is.
 	Message    *document.Message
 	Attributes []document.Attribute
 
@@ -75,6 +79,14 @@ type Record struct {
 	pathway    dsm.Pathway
 	failure    error // of the latest attempt
 	retries    int
+}
+
+// EventTime is the document's _meta.time, or else the time at which its message was sent.
+func (r *Record) EventTime() time.Time {
+	if r.Time.IsZero() {
+		return r.SentAt
+	}
+	return r.Time
 }
 
 // Fail marks the record as not stored. Other records of the batch may still be stored.

@@ -49,6 +49,9 @@ type Traits struct {
 
 	// Forwards is set if the destination takes [Record.Message] in place of the document.
 	Forwards bool
+	// NeedsMessage is set if it takes the document, but also needs [Record.Message] for its attributes and group.
+	// The message then has no body.
+	NeedsMessage bool
 
 	// UncheckedWrites is set if Check cannot tell whether writes are allowed. A permanent
 	// failure before the first success then ends the capture, as a failed Check would.

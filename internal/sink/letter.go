@@ -30,7 +30,10 @@ type Letter struct {
 
 // letter returns the dead letter of a rejected record.
 func (t Traits) letter(r *Record) Letter {
-	l := Letter{Plugin: t.Kind, Target: t.Target, ID: r.ID(), Document: r.Document, Original: r.Message}
+	l := Letter{Plugin: t.Kind, Target: t.Target, ID: r.ID(), Document: r.Document}
+	if !t.NeedsMessage || t.Forwards { // otherwise the message has no body
+		l.Original = r.Message
+	}
 	if rejection, ok := errors.AsType[*Rejection](r.failure); ok {
 		l.Status, l.Reason = rejection.Status, rejection.Reason
 	} else if rejection, ok := errors.AsType[*capture.Rejection](r.failure); ok {

@@ -19,7 +19,7 @@ type pendingBatch struct {
 	due     time.Time // when it is written, however small
 }
 
-func (l *pendingBatch) add(items []capture.Item, keepMessages bool) {
+func (l *pendingBatch) add(items []capture.Item, traits *Traits) {
 	size := 0
 	for i := range items {
 		size += len(items[i].Document) + 1
@@ -30,7 +30,13 @@ func (l *pendingBatch) add(items []capture.Item, keepMessages bool) {
 		if items[i].Rejection != nil {
 			l.addRejected(items[i])
 		} else {
-			l.addOne(&items[i], keepMessages)
+			l.addOne(&items[i], traits.Forwards)
+		}
+		if record := &l.records[len(l.records)-1]; traits.NeedsMessage && record.Message == nil {
+			withoutBody := *items[i].Message
+			withoutBody.Body = nil
+			record.Message = cloneMessage(&withoutBody)
+			l.bytes += sqslimit.TracedSize(record.Message)
 		}
 	}
 }
@@ -57,6 +63,8 @@ func (l *pendingBatch) addOne(item *capture.Item, keepMessage bool) {
 		HasPart:  item.HasPart,
 		UserKey:  item.UserKey,
 		Time:     item.Time,
+		SentAt:   item.Message.SentAt,
+		Sequence: item.Message.SequenceNumber,
 		start:    start,
 		end:      len(l.lines),
 		size:     len(l.lines) - start,

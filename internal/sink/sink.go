@@ -136,7 +136,7 @@ func (s *Sink) tryAdd(items []capture.Item) bool {
 	if s.full(s.pending) || s.closing.Err() != nil {
 		return false
 	}
-	s.pending.add(items, s.traits.Forwards)
+	s.pending.add(items, &s.traits)
 	age := s.traits.FlushAge
 	if s.full(s.pending) {
 		age = 0
