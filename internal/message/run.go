@@ -88,11 +88,11 @@ type run struct {
 	object        *s3event.Reader // nil unless one is being read
 	objectBytes   int64           // of it, as far as they are counted
 
-	meta             []byte // of the current object or body, without the closing brace
-	sharedMeta       int    // the length of that
+	meta              []byte // of the current object or body, without the closing brace
+	sharedMeta        int    // the length of that
 	text, transformed []byte
-	encoder          document.Encoder
-	splitter         split.Splitter
+	encoder           document.Encoder
+	splitter          split.Splitter
 }
 
 // Run applies the stages, and emits the parts in order. A stage that fails emits a rejection,

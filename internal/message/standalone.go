@@ -44,11 +44,11 @@ type standalone struct {
 	emit   func(*Part) error
 }
 
-func (h standalone) Emit(_ context.Context, part *Part) error { return h.emit(part) }
-func (standalone) Count(Counts)                               {}
-func (h standalone) Bucket(name string) *bucket.Bucket        { return Bucket(h.client, name) }
-func (standalone) Reserve(context.Context) (func(), error)    { return func() {}, nil }
-func (standalone) Denied(context.Context, string, error) error                 { return nil }
+func (h standalone) Emit(_ context.Context, part *Part) error  { return h.emit(part) }
+func (standalone) Count(Counts)                                {}
+func (h standalone) Bucket(name string) *bucket.Bucket         { return Bucket(h.client, name) }
+func (standalone) Reserve(context.Context) (func(), error)     { return func() {}, nil }
+func (standalone) Denied(context.Context, string, error) error { return nil }
 
 func (standalone) Retry(_ context.Context, attempt int, err error) bool {
 	return attempt < standaloneAttempts && !awserr.Permanent(err)

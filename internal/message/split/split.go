@@ -60,7 +60,8 @@ func (s *Splitter) Each(mode Mode, r io.Reader, reserve Reserve, yield func(*Pie
 	in := &scanner{window: window{r: text, reserve: reserve, buf: s.buf, small: s.buf}, path: mode.path, yield: yield}
 	defer in.close()
 
-	if sample := in.peek(sampleSize); isBinary(sample) {
+	sample := in.peek(sampleSize)
+	if in.newline = lineEnding(sample); isBinary(sample) {
 		return yield(&Piece{Data: sample, Err: fmt.Errorf("the content %w", errBinary)})
 	}
 	switch {
@@ -71,6 +72,14 @@ func (s *Splitter) Each(mode Mode, r io.Reader, reserve Reserve, yield func(*Pie
 	default:
 		return in.whole()
 	}
+}
+
+// lineEnding is a carriage return only for text that uses nothing else, as old Mac programs write it.
+func lineEnding(sample []byte) byte {
+	if !bytes.Contains(sample, []byte("\n")) && bytes.Contains(bytes.TrimRight(sample, "\r"), []byte("\r")) {
+		return '\r'
+	}
+	return '\n'
 }
 
 // A scanner is the state of one call of Each.

@@ -48,6 +48,8 @@ var examples = []struct{ mode, input, want string }{
 	{"", "a\xff", "!a\xff"},
 	{"lines", "\ufeffa\r\n\r\n \n\ufeffb\n c", "a|b| c"},
 	{"lines", "\xff\xfea\x00\r\x00\n\x00\xe9\x00", "a|é"},
+	{"lines", "a\r\rb\r", "a|b"},
+	{"lines", "a\rb\nc", "a\rb|c"},
 	{"lines", "a\n\xe9\nb\n", "a|!\xe9|b"},
 	{"json", `{"a":"}\""}{"b":"\\"} 1 "x"null[2, [3]][]`, `{"a":"}\""}|{"b":"\\"}|1|"x"|null|2|[3]`},
 	{"json", "{},{}\ufeff{}\n\x1e{}\n[1],[2]", "{}|{}|{}|{}|1|2"},

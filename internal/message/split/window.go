@@ -17,6 +17,7 @@ type window struct {
 	r       io.Reader
 	err     error // why there is no more input: io.EOF, or an error of r or reserve
 	reserve Reserve
+	newline byte   // what ends a line
 	release func() // set while buf is larger than small
 
 	buf, small []byte
@@ -148,7 +149,7 @@ func (w *window) skipPrefix(prefix string) bool {
 // skipToNewline moves to the next newline, or else to the end of the input and returns false.
 func (w *window) skipToNewline() bool {
 	for {
-		if i := bytes.IndexByte(w.unread(), '\n'); i >= 0 {
+		if i := bytes.IndexByte(w.unread(), w.newline); i >= 0 {
 			w.pos += int64(i)
 			return true
 		}

@@ -22,9 +22,9 @@ type State int
 
 // The states.
 const (
-	BelowLimit State = iota
-	Failing          // the limit is reached, but a document was accepted earlier in this run
-	NoneAccepted         // the limit is reached and none ever was, so the capture should end
+	BelowLimit   State = iota
+	Failing            // the limit is reached, but a document was accepted earlier in this run
+	NoneAccepted       // the limit is reached and none ever was, so the capture should end
 )
 
 // An ID identifies what was rejected, so that its redeliveries count once.
