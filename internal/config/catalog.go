@@ -42,7 +42,7 @@ func (l *loader) fromCatalog(catalog *node) *node {
 	} else {
 		l.add(root, "bindings", bindings)
 	}
-	for _, name := range []string{"sink", "dlq", "pipeline"} {
+	for _, name := range []string{"sink", "sinks", "dlq", "pipeline"} {
 		if value := l.field(catalog, name); value != nil {
 			l.add(root, name, value)
 		}

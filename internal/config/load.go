@@ -156,10 +156,16 @@ func placeOf(file, text string, offset int) place {
 func (l *loader) expandShorthands(root *node) *node {
 	delete(root.fields, "$schema") // an editor's
 	delete(root.fields, "sops")    // left behind by decryption
-	for _, name := range []string{"sink", "dlq"} {
-		if value := root.fields[name]; value != nil {
-			root.fields[name] = value.asObject("url")
+	if sink := root.fields["sink"]; sink != nil {
+		root.fields["sink"] = expandSink(sink)
+	}
+	if sinks := root.fields["sinks"]; sinks != nil {
+		for i, sink := range sinks.items {
+			sinks.items[i] = expandSink(sink)
 		}
+	}
+	if dlq := root.fields["dlq"]; dlq != nil {
+		root.fields["dlq"] = dlq.asObject("url")
 	}
 	if bindings := root.fields["bindings"]; bindings != nil {
 		for i, binding := range bindings.items {
@@ -196,8 +202,14 @@ func (l *loader) decode(root *node, checks []func(File) schema.Problems) File {
 	file, err := fileParser().Parse(data, checks...)
 	problems, _ := errors.AsType[schema.Problems](err)
 	// In a File, false cannot be told from left out.
-	if sink, _ := fields["sink"].(map[string]any); file.Sink.Address().Kind == sinkurl.S3 && sink["gzip"] == false {
-		problems = append(problems, schema.Problem{Path: schema.Path{"sink", "gzip"}, Text: "cannot be false, since objects in S3 are always compressed"})
+	written, _ := fields["sinks"].([]any)
+	if len(written) == 0 {
+		written = []any{fields["sink"]}
+	}
+	for i, sink := range file.AllSinks() {
+		if options, _ := written[i].(map[string]any); sink.Address().Kind == sinkurl.S3 && options["gzip"] == false {
+			problems = append(problems, schema.Problem{Path: append(file.SinkPath(i), "gzip"), Text: "cannot be false, since objects in S3 are always compressed"})
+		}
 	}
 	for _, p := range problems {
 		if !l.reported[schema.Nested(p.Path...)] {

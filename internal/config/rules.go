@@ -26,6 +26,9 @@ func (f File) Problems() (problems schema.Problems) {
 	File{Pipeline: f.Pipeline}.Check(ReportTo(&problems)) // a queue on the command line is checked when it is looked up
 	f.Advanced.Check(ReportTo(&problems, "advanced"))
 	f.Sink.Check(ReportTo(&problems, "sink"))
+	for i, s := range f.Sinks {
+		s.Check(ReportTo(&problems, f.SinkPath(i)...))
+	}
 	f.DLQ.Check(ReportTo(&problems, "dlq"))
 	if f.DLQ != (DLQ{}) && f.DLQ.URL == "" && f.DLQ.Bucket == "" {
 		ReportTo(&problems)("dlq", "has options but no place: give it a url or a bucket, or pass --dlq")
@@ -45,6 +48,7 @@ func (f File) Check(report func(field, text string)) {
 	if !pipelinePattern.MatchString(f.Pipeline) {
 		report("pipeline", "must be up to 80 letters, digits, dots, hyphens and underscores")
 	}
+	f.checkSinks(report)
 	for i, b := range f.Bindings {
 		if err := queueurl.Check(b.QueueURL); err != nil {
 			report(schema.Nested("bindings", strconv.Itoa(i), "queueUrl"), err.Error())
@@ -64,6 +68,7 @@ func (s Sink) Check(report func(field, text string)) {
 		report("username", "has a line break or a control character: remove it")
 	}
 	checkHeaders(s.Headers, report)
+	s.checkRouting(report)
 }
 
 func checkHeaders(headers map[string]spec.Secret, report func(field, text string)) {

@@ -26,7 +26,10 @@ func Schema() []byte {
 		dlq.Properties.Set("s3", &nested)
 
 		// An object's keywords say nothing of text, so a short form needs only its type allowed.
-		setTypes(root.Properties.Value("sink"), "object", "string", "null")
+		for _, sink := range []*jsonschema.Schema{root.Properties.Value("sink"), root.Properties.Value("sinks").Items} {
+			setTypes(sink, "object", "string", "null")
+			setTypes(sink.Properties.Value("columns").AdditionalProperties, "object", "string")
+		}
 		setTypes(dlq, "object", "string", "null")
 		setTypes(root.Properties.Value("bindings").Items, "object", "string", "number")
 	})

@@ -9,14 +9,14 @@ import (
 	"source-sqs/internal/aws/policy"
 	"source-sqs/internal/config"
 	"source-sqs/internal/sink"
-	"source-sqs/internal/sink/s3"
+	s3sink "source-sqs/internal/sink/s3"
 	"source-sqs/internal/sink/sinkurl"
 )
 
 func s3Row() Row {
 	return Row{
 		Kind: sinkurl.S3, Syntax: "s3://BUCKET/PREFIX", Completion: "s3://",
-		schemes: []string{"s3"},
+		schemes: []string{"s3"}, takesRaw: true,
 		options: strings.Fields(batchOptions + signingOptions + "gzip endpoint bucket_owner force_path_style server_side_encryption kms_key_id acl storage_class"),
 		parse:   sinkurl.ParseS3,
 		check:   func(t Target, report func(field, text string)) { config.CheckPrefix("url", t.Address.Prefix, report) },

@@ -12,7 +12,7 @@ import (
 	"source-sqs/internal/aws/policy"
 	"source-sqs/internal/sink"
 	"source-sqs/internal/sink/sinkurl"
-	"source-sqs/internal/sink/sqs"
+	sqssink "source-sqs/internal/sink/sqs"
 	"source-sqs/internal/sqs/lookup"
 	"source-sqs/internal/sqs/queueurl"
 )
@@ -24,7 +24,7 @@ func sqsRow() Row {
 		options: strings.Fields(batchOptions + signingOptions + "endpoint"),
 		parse:   parseSQS,
 
-		forwardsMessages: true,
+		takesRaw: true, rawByDefault: true,
 		check: func(t Target, report func(field, text string)) {
 			if err := queueurl.Check(t.Address.Resource); err != nil {
 				report("url", err.Error())

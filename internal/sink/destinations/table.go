@@ -28,7 +28,8 @@ type Row struct {
 	options []string // the fields of config.Sink that apply, by their JSON names
 	parse   func(url string) (sinkurl.Address, error)
 
-	forwardsMessages bool // it writes the original message, and not the document
+	takesRaw     bool // it accepts format raw, as well as json
+	rawByDefault bool
 
 	// The rest are optional.
 	check    func(t Target, report func(field, text string))
@@ -43,6 +44,7 @@ func Table() []Row {
 
 const (
 	// Several rows share these groups of options.
+	commonOptions  = "url name queues filter transform format" // every row has these
 	batchOptions   = "max_retries flush_bytes flush_age write_timeout max_consecutive_rejections "
 	httpOptions    = "gzip headers username password "
 	signingOptions = "region sts_role_arn sts_external_id "

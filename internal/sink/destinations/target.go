@@ -1,6 +1,7 @@
 package destinations
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -14,7 +15,6 @@ import (
 	"source-sqs/internal/aws/connect"
 	"source-sqs/internal/aws/policy"
 	"source-sqs/internal/config"
-	"source-sqs/internal/config/schema"
 	"source-sqs/internal/sink/sinkurl"
 	"source-sqs/spec"
 )
@@ -22,6 +22,7 @@ import (
 // A Target is one configured sink, with its row and its parsed URL.
 type Target struct {
 	Row
+	Name    string // in logs, metrics and dead letters
 	Address sinkurl.Address
 	Config  config.Sink
 }
@@ -47,7 +48,7 @@ func Resolve(c config.Sink) (Target, error) {
 	for _, row := range Table() {
 		if slices.Contains(row.schemes, scheme) {
 			address, err := row.parse(url)
-			return Target{row, address, c}, err
+			return Target{Row: row, Name: cmp.Or(c.Name, string(row.Kind)), Address: address, Config: c}, err
 		}
 	}
 	if strings.HasPrefix(url, "arn:") && strings.Contains(url, ":sqs:") {
@@ -68,32 +69,30 @@ func Syntaxes() string {
 	return strings.Join(forms[:last], ", ") + " or " + forms[last]
 }
 
-// Check returns the problems that depend on the sink's destination. Pass it to [config.Load].
-func Check(file config.File) (problems schema.Problems) {
-	if file.Sink.URL != "" {
-		checkSink(file.Sink, file.Bindings, config.ReportTo(&problems, "sink"))
-	}
-	return problems
-}
-
-func checkSink(c config.Sink, bindings []spec.Binding, report func(field, text string)) {
-	t, err := Resolve(c)
-	if err != nil {
-		report("url", err.Error())
-		return
-	}
-	if t.forwardsMessages && slices.ContainsFunc(bindings, spec.Binding.HasStages) {
-		report("url", "forwards each message as it arrived, which would bypass s3-event, decode, split, filter, transform, key and time: "+
-			"remove those options, or choose another sink")
-	}
-	for _, option := range config.GivenOptions(c) {
-		if option != "url" && !slices.Contains(t.options, option) {
-			report(option, fmt.Sprintf("does not apply to the %s sink: remove it", t.Kind))
+// Targets resolves and names the sinks of a file. A sink whose URL is invalid, which [Check] reports, gives a zero Target.
+func Targets(file config.File) []Target {
+	sinks := file.AllSinks()
+	targets := make([]Target, len(sinks))
+	unnamed, numbered := map[sinkurl.Kind]int{}, map[sinkurl.Kind]int{}
+	for i, c := range sinks {
+		if t, err := Resolve(c); err == nil {
+			if targets[i] = t; c.Name == "" {
+				unnamed[t.Kind]++
+			}
 		}
 	}
-	if t.check != nil {
-		t.check(t, report)
+	for i, t := range targets {
+		if t.Config.Name == "" && unnamed[t.Kind] > 1 {
+			numbered[t.Kind]++
+			targets[i].Name = fmt.Sprintf("%s-%d", t.Kind, numbered[t.Kind])
+		}
 	}
+	return targets
+}
+
+// Raw reports whether the sink stores messages as they were received, and not documents.
+func (t Target) Raw() bool {
+	return t.Config.Format == config.FormatRaw || t.Config.Format == "" && t.rawByDefault
 }
 
 // Warnings describes the likely mistakes in the URL.

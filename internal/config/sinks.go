@@ -1,0 +1,81 @@
+package config
+
+import (
+	"regexp"
+	"strconv"
+
+	"source-sqs/internal/config/schema"
+	"source-sqs/internal/message/jq"
+)
+
+// MaxSinks is the most sinks that a capture may have.
+const MaxSinks = 32
+
+var queuePattern = regexp.MustCompile(`^[A-Za-z0-9_.*-]+$`)
+
+// AllSinks returns the sinks, whether they were given as sink or as sinks.
+func (f File) AllSinks() []Sink {
+	if len(f.Sinks) == 0 && f.Sink.URL != "" {
+		return []Sink{f.Sink}
+	}
+	return f.Sinks
+}
+
+// SinkPath returns the path in the file of an element of [File.AllSinks].
+func (f File) SinkPath(i int) schema.Path {
+	if len(f.Sinks) == 0 {
+		return schema.Path{"sink"}
+	}
+	return schema.Path{"sinks", strconv.Itoa(i)}
+}
+
+// Routes reports whether the sink chooses or changes its documents.
+func (s Sink) Routes() bool { return len(s.Queues) > 0 || s.Filter != "" || s.Transform != "" }
+
+func (f File) checkSinks(report func(field, text string)) {
+	if len(f.Sinks) > 0 && len(GivenOptions(f.Sink)) > 0 {
+		report("sinks", "and sink are both given: move sink into the list")
+	}
+	for i, s := range f.Sinks {
+		if s.URL == "" {
+			report(schema.Nested("sinks", strconv.Itoa(i), "url"), "is required")
+		}
+	}
+}
+
+func (s Sink) checkRouting(report func(field, text string)) {
+	if s.Queues != nil && len(s.Queues) == 0 {
+		report("queues", "is empty: name a queue, or remove it to take every queue")
+	}
+	for i, pattern := range s.Queues {
+		if !queuePattern.MatchString(pattern) {
+			report(schema.Nested("queues", strconv.Itoa(i)), "must be a queue's name, not its URL or ARN, in which * may stand for any text")
+		}
+	}
+	for field, expression := range map[string]string{"filter": s.Filter, "transform": s.Transform} {
+		if expression == "" {
+			continue
+		}
+		if err := jq.Check(expression); err != nil {
+			report(field, err.Error())
+		}
+	}
+	if s.Format == FormatRaw && s.Transform != "" {
+		report("transform", "has no effect with format raw, which stores each message as it was received: remove it, or set format to json")
+	}
+}
+
+// expandSink rewrites the short forms of a sink and of its columns.
+func expandSink(sink *node) *node {
+	sink = sink.asObject("url")
+	columns := sink.fields["columns"]
+	if columns == nil || columns.fields == nil {
+		return sink
+	}
+	expanded := newObject(columns.place)
+	for name, column := range columns.fields {
+		expanded.fields[name] = column.asObject("type")
+	}
+	sink.fields["columns"] = expanded
+	return sink
+}

@@ -1,0 +1,70 @@
+package destinations
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"source-sqs/internal/config"
+	"source-sqs/internal/config/schema"
+	"source-sqs/internal/sink/fanout"
+	"source-sqs/internal/sqs/queueurl"
+	"source-sqs/spec"
+)
+
+// Check returns the problems that depend on the sinks' destinations. Pass it to [config.Load].
+func Check(file config.File) (problems schema.Problems) {
+	targets := Targets(file)
+	for i, c := range file.AllSinks() {
+		report := config.ReportTo(&problems, file.SinkPath(i)...)
+		if _, err := Resolve(c); err != nil {
+			report("url", err.Error())
+			continue
+		}
+		t, earlier := targets[i], targets[:i]
+		t.checkOptions(report)
+		t.checkFormat(file.Bindings, report)
+		if slices.ContainsFunc(earlier, func(other Target) bool { return other.Name == t.Name }) {
+			report("name", "is also the name of an earlier sink: give each sink its own")
+		}
+		if t.OpenDirect != nil && slices.ContainsFunc(earlier, func(other Target) bool { return other.OpenDirect != nil }) {
+			report("url", "is standard output, which an earlier sink already writes to: keep one")
+		}
+	}
+	return problems
+}
+
+// Accepts reports whether an option, given by its JSON name, applies to the destination.
+func (r Row) Accepts(option string) bool {
+	return slices.Contains(r.options, option) || slices.Contains(strings.Fields(commonOptions), option)
+}
+
+func (t Target) checkOptions(report func(field, text string)) {
+	for _, option := range config.GivenOptions(t.Config) {
+		if !t.Accepts(option) {
+			report(option, fmt.Sprintf("does not apply to the %s sink: remove it", t.Kind))
+		}
+	}
+	if t.check != nil {
+		t.check(t, report)
+	}
+}
+
+func (t Target) checkFormat(bindings []spec.Binding, report func(field, text string)) {
+	changed := t.Config.Transform != "" || slices.ContainsFunc(bindings, func(b spec.Binding) bool {
+		b.Filter = "" // it drops documents, but changes none
+		return b.HasStages() && t.MayTake(b)
+	})
+	switch {
+	case t.Config.Format == config.FormatRaw && !t.takesRaw:
+		report("format", fmt.Sprintf("cannot be raw for the %s sink, which stores only documents: remove it", t.Kind))
+	case t.Config.Format == "" && t.rawByDefault && changed:
+		report("url", "forwards each message as it arrived, which would bypass s3-event, decode, split, transform, key and time: "+
+			"in a configuration file, set the sink's format to json to send the documents, or to raw to send the messages")
+	}
+}
+
+// MayTake reports whether the sink's queues option lets a binding feed it. A binding that names no single queue always may.
+func (t Target) MayTake(b spec.Binding) bool {
+	return b.QueueURL == "" || fanout.Takes(t.Config.Queues, queueurl.Identify(b.QueueURL).Name)
+}
