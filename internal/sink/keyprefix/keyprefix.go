@@ -105,3 +105,10 @@ func (p Prefix) Fixed() string {
 func (p Prefix) Covers(key string) bool {
 	return p.shape == nil || p.shape.MatchString(key)
 }
+
+// ParseTime reads one time pattern, without its braces. It returns what fills it in, and the most bytes that it gives.
+func ParseTime(pattern string) (format func(time.Time) string, width int, err error) {
+	parts, err := parsePattern(pattern)
+	p := Prefix{parts: parts}
+	return p.At, len(p.At(widest())), err
+}
