@@ -16,10 +16,13 @@ import (
 	"source-sqs/internal/sqs/queueurl"
 )
 
-// A Binding names one queue to capture.
+// A Binding names one queue to capture, or with QueuePrefix any number of them.
 type Binding struct {
 	// QueueURL is the queue's URL, as SQS gives it.
-	QueueURL string `json:"queueUrl" jsonschema:"title=Queue URL,example=https://sqs.us-east-1.amazonaws.com/123456789012/orders" jsonschema_description:"The URL of your queue. Its messages are deleted once they are captured." jsonschema_extras:"order=0"`
+	QueueURL string `json:"queueUrl,omitempty" jsonschema:"title=Queue URL,example=https://sqs.us-east-1.amazonaws.com/123456789012/orders" jsonschema_description:"The URL of your queue. Its messages are deleted once they are captured." jsonschema_extras:"order=0"`
+	// QueuePrefix, in place of QueueURL, stands for the queues whose names begin with it. Only the capture command,
+	// when it runs alone, expands it: [ParseBinding] refuses it, and the engine needs a QueueURL.
+	QueuePrefix string `json:"queuePrefix,omitempty" jsonschema:"title=Queue Prefix,example=orders-" jsonschema_description:"In place of queueUrl: capture every queue whose name begins with this, including those created later."`
 
 	// RoutingKeys, if there are any, are topic patterns of which a message's routingKey attribute must match one.
 	RoutingKeys []string `json:"routingKeys,omitempty" jsonschema:"title=Routing Keys,maxItems=100" jsonschema_description:"Capture only messages whose routingKey attribute matches one of these patterns, or that have none. Words are parted by dots; * stands for one word and # for any number." jsonschema_extras:"order=1"`
@@ -126,6 +129,7 @@ type flowBinding struct {
 
 func (flowBinding) JSONSchemaExtend(s *jsonschema.Schema) {
 	s.Title, s.Description = "Queue", "One of your queues to capture."
+	s.Required = []string{"queueUrl"}
 }
 
 func (b flowBinding) Check(report func(field, text string)) {
@@ -133,6 +137,17 @@ func (b flowBinding) Check(report func(field, text string)) {
 	if _, err := queueurl.Parse(b.QueueURL); err != nil {
 		report("queueUrl", err.Error())
 	}
+	if b.QueuePrefix != "" {
+		report("queuePrefix", "does not work in a Flow binding: give each queue a binding with its queueUrl, which discovery can do for you")
+	}
+}
+
+// flowForm is a flowBinding without the field that the parser knows only so as to explain why it is refused.
+type flowForm struct{ flowBinding }
+
+func (f flowForm) JSONSchemaExtend(s *jsonschema.Schema) {
+	f.flowBinding.JSONSchemaExtend(s)
+	s.Properties.Delete("queuePrefix")
 }
 
 // bindingParser is compiled once, since a capture may have thousands of bindings.
@@ -149,5 +164,5 @@ func ParseBinding(config []byte) (Binding, error) {
 
 // BindingSchema returns the JSON Schema from which Flow makes a binding's form.
 func BindingSchema() []byte {
-	return schema.ForFlow[flowBinding]()
+	return schema.ForFlow[flowForm]()
 }

@@ -4,7 +4,6 @@ import (
 	"reflect"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 	"unicode"
 
@@ -12,7 +11,6 @@ import (
 	"source-sqs/internal/config/schema"
 	"source-sqs/internal/sink/keyprefix"
 	"source-sqs/internal/sink/sinkurl"
-	"source-sqs/internal/sqs/queueurl"
 	"source-sqs/spec"
 )
 
@@ -49,11 +47,7 @@ func (f File) Check(report func(field, text string)) {
 		report("pipeline", "must be up to 80 letters, digits, dots, hyphens and underscores")
 	}
 	f.checkSinks(report)
-	for i, b := range f.Bindings {
-		if err := queueurl.Check(b.QueueURL); err != nil {
-			report(schema.Nested("bindings", strconv.Itoa(i), "queueUrl"), err.Error())
-		}
-	}
+	checkBindings(f.Bindings, report)
 }
 
 // Check reports the mistakes that do not depend on the destination. Package destinations checks the rest.

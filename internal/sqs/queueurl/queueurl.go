@@ -70,6 +70,18 @@ func ValidName(name string) bool {
 	return len(name) <= maxName && namePattern.MatchString(name)
 }
 
+// CheckPrefix returns an error unless prefix is the start of a valid name. The caller prefixes it with a subject.
+func CheckPrefix(prefix string) error {
+	stem, suffix, dotted := strings.Cut(prefix, ".")
+	switch {
+	case prefix == "":
+		return errors.New("is empty, and would capture every queue: give the start of their names, such as orders-")
+	case !ValidName(stem), dotted && !(strings.HasPrefix(FIFOSuffix, "."+suffix) && ValidName(stem+FIFOSuffix)):
+		return errors.New("must be the start of a queue's name, such as orders-, with no wildcard: a name is " + NameRule)
+	}
+	return nil
+}
+
 func parseHTTP(text string) (*url.URL, error) {
 	u, err := url.Parse(text)
 	switch {

@@ -1,0 +1,34 @@
+package config
+
+import (
+	"strconv"
+
+	"source-sqs/internal/config/schema"
+	"source-sqs/internal/sqs/queueurl"
+	"source-sqs/spec"
+)
+
+// checkBindings reports each binding that does not have exactly one valid queue or prefix.
+func checkBindings(bindings []spec.Binding, report func(field, text string)) {
+	prefixes := map[string]bool{}
+	for i, b := range bindings {
+		field := func(name string) string { return schema.Nested("bindings", strconv.Itoa(i), name) }
+		switch {
+		case b.QueueURL == "" && b.QueuePrefix == "":
+			report(field("queueUrl"), "is required, or else a queuePrefix that is not empty")
+		case b.QueuePrefix == "":
+			if err := queueurl.Check(b.QueueURL); err != nil {
+				report(field("queueUrl"), err.Error())
+			}
+		case b.QueueURL != "":
+			report(field("queuePrefix"), "and queueUrl both say what to capture: keep one")
+		case prefixes[b.QueuePrefix]:
+			report(field("queuePrefix"), "is also in an earlier binding: keep one")
+		default:
+			prefixes[b.QueuePrefix] = true
+			if err := queueurl.CheckPrefix(b.QueuePrefix); err != nil {
+				report(field("queuePrefix"), err.Error())
+			}
+		}
+	}
+}
