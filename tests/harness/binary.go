@@ -23,6 +23,7 @@ import (
 	"testing"
 )
 
+// What the binary is built from, and as.
 const (
 	ModuleRoot     = "../.."
 	StampedVersion = "v0.0.0-test"

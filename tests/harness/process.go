@@ -18,6 +18,7 @@ import (
 // Timeout bounds every wait, so that a hang fails one test instead of the whole run.
 const Timeout = 60 * time.Second
 
+// The fake AWS settings of every process.
 const (
 	Region    = "us-east-1"
 	AccessKey = "AKIDFAKEFORTESTS"

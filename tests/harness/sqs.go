@@ -19,6 +19,7 @@ import (
 	"source-sqs/spec"
 )
 
+// FifoGroups is the number of groups over which a FIFO queue is filled.
 const FifoGroups = 4
 
 // A Server is an SQS server of any kind, seen through the SDK.

@@ -125,11 +125,12 @@ func newPlan(seed uint64) *plan {
 		}
 		p.machines = append(p.machines, machine)
 	}
-	if d.chance(0.06) {
+	switch {
+	case d.chance(0.06):
 		p.flood(d)
-	} else if d.chance(0.003) {
+	case d.chance(0.003):
 		p.longOutage(d)
-	} else if d.chance(0.04) {
+	case d.chance(0.04):
 		p.burst(d)
 	}
 	return p
