@@ -10,6 +10,14 @@ type Checkpoint struct {
 	parent Pathway
 	size   int
 	sentAt int64 // Unix nanoseconds; on a consume edge only
+	edge   *edge // on a produce edge only
+}
+
+// SetTopic moves a checkpoint from [Producer.Depart] to another topic of the same
+// kind of destination. It is for a producer that chooses the topic for each message.
+func (c *Checkpoint) SetTopic(topic string) {
+	c.edge = c.edge.withTopic(topic)
+	c.Pathway = c.edge.follow(c.parent, time.Unix(0, c.at()))
 }
 
 // at is the time of the checkpoint in Unix nanoseconds: the start of the next edge.

@@ -15,15 +15,31 @@ type Pathway struct {
 	start, edgeStart int64  // Unix nanoseconds
 }
 
+// HeaderName is the name of the Kafka or HTTP header that carries a pathway.
+const HeaderName = "dd-pathway-ctx-base64"
+
+// AppendHeader appends the value of the header that carries the pathway.
+func (p Pathway) AppendHeader(dst []byte) []byte {
+	const milli = int64(time.Millisecond)
+	return header{hash: p.hash, start: p.start / milli, edgeStart: p.edgeStart / milli}.append(dst)
+}
+
 // An edge is one way into or out of a service, such as consuming from a queue.
 type edge struct {
+	service, env string
+
 	tags []string // sorted
 	node uint64   // hash of the service, its environment and the tags
 }
 
 func newEdge(service, env string, tags ...string) *edge {
 	tags = slices.Sorted(slices.Values(tags))
-	return &edge{tags: tags, node: fnv1([]byte(service + env + strings.Join(tags, "")))}
+	return &edge{service: service, env: env, tags: tags, node: fnv1([]byte(service + env + strings.Join(tags, "")))}
+}
+
+func (e *edge) withTopic(topic string) *edge {
+	others := slices.DeleteFunc(slices.Clone(e.tags), func(tag string) bool { return strings.HasPrefix(tag, "topic:") })
+	return newEdge(e.service, e.env, append(others, "topic:"+topic)...)
 }
 
 // follow returns the pathway that continues parent along the edge.

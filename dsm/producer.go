@@ -19,10 +19,11 @@ type Producer struct {
 	edge    *edge
 }
 
-// Producer returns the producer for a destination. Three kinds are tagged as Datadog's tracers tag them:
+// Producer returns the producer for a destination. Four kinds are tagged as Datadog's tracers tag them:
 //
 //   - "sqs", whose target is a queue's URL, ARN or name;
 //   - "s3", whose target is a bucket;
+//   - "kafka", whose target is a topic;
 //   - "http", whose target is not used.
 //
 // Any other kind, such as "file" or "opensearch", is a manual checkpoint with target as its topic.
@@ -32,7 +33,7 @@ func (m *Monitor) Producer(kind, target string) *Producer {
 	case "http": // Datadog gives these no topic
 	case "sqs":
 		tags = append(tags, "topic:"+queueurl.Name(target))
-	case "s3":
+	case "s3", "kafka":
 		tags = append(tags, "topic:"+target)
 	default:
 		tags = append(tags, "topic:"+target, "manual_checkpoint:true")
@@ -46,7 +47,7 @@ func (p *Producer) Depart(parent Pathway, size int, at time.Time) Checkpoint {
 	if parent == (Pathway{}) {
 		parent.start, parent.edgeStart = at.UnixNano(), at.UnixNano()
 	}
-	return Checkpoint{Pathway: p.edge.follow(parent, at), parent: parent, size: size}
+	return Checkpoint{Pathway: p.edge.follow(parent, at), parent: parent, size: size, edge: p.edge}
 }
 
 // Record counts checkpoints that this producer's Depart returned. Call it once
@@ -54,7 +55,14 @@ func (p *Producer) Depart(parent Pathway, size int, at time.Time) Checkpoint {
 func (p *Producer) Record(checkpoints []Checkpoint) {
 	p.monitor.mu.Lock()
 	defer p.monitor.mu.Unlock()
-	p.monitor.add(p.edge, checkpoints)
+	for len(checkpoints) > 0 {
+		edge, run := checkpoints[0].edge, 1
+		for run < len(checkpoints) && checkpoints[run].edge == edge {
+			run++
+		}
+		p.monitor.add(edge, checkpoints[:run])
+		checkpoints = checkpoints[run:]
+	}
 }
 
 // Carry returns the attributes with which to send msg to a queue, so that its
@@ -74,9 +82,7 @@ func (p *Producer) Carry(msg *document.Message, pathway Pathway) []document.Attr
 			attributes = append(attributes, attribute)
 		}
 	}
-	const milli = int64(time.Millisecond)
-	h := header{hash: pathway.hash, start: pathway.start / milli, edgeStart: pathway.edgeStart / milli}
-	carrier = append(h.append(append(carrier, headerKey+`:"`...)), `"}`...)
+	carrier = append(pathway.AppendHeader(append(carrier, headerKey+`:"`...)), `"}`...)
 
 	attributes = append(attributes, document.Attribute{Name: carrierName, DataType: "String", Value: carrier})
 	if len(attributes) > sqslimit.MaxAttributes || sqslimit.Size(msg.Body, attributes) > sqslimit.MaxBytes {

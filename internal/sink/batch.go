@@ -73,6 +73,10 @@ type Record struct {
 	Message    *document.Message
 	Attributes []document.Attribute
 
+	// Checkpoint is the Data Streams checkpoint of this attempt, or nil if none is exported. It is recorded once the
+	// record is stored.
+	Checkpoint *dsm.Checkpoint
+
 	start, end int // of its line, in the buffer
 	size       int // as the destination counts it
 	receipt    capture.Receipt

@@ -155,16 +155,19 @@ func (d *delivery) enforceGroupOrder(records []*Record) []*Record {
 // attempt writes the batch once. If the whole write fails, each record gets its error.
 func (d *delivery) attempt(ctx context.Context, batch *Batch, number int) (checkpoints []dsm.Checkpoint, timedOut bool, err error) {
 	now := time.Now()
-	for _, r := range batch.Records {
+	if d.producer != nil {
+		checkpoints = make([]dsm.Checkpoint, len(batch.Records))
+	}
+	for i, r := range batch.Records {
 		r.failure = nil
 		if r.Message != nil {
 			r.Attributes = r.Message.Attributes
 		}
 		if d.producer != nil {
-			checkpoint := d.producer.Depart(r.pathway, r.size, now)
-			checkpoints = append(checkpoints, checkpoint)
+			checkpoints[i] = d.producer.Depart(r.pathway, r.size, now)
+			r.Checkpoint = &checkpoints[i]
 			if r.Message != nil {
-				r.Attributes = d.producer.Carry(r.Message, checkpoint.Pathway)
+				r.Attributes = d.producer.Carry(r.Message, r.Checkpoint.Pathway)
 			}
 		}
 	}
