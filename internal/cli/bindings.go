@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"source-sqs/internal/config"
 	"source-sqs/internal/sqs/queueurl"
 	"source-sqs/spec"
 )
@@ -13,6 +14,7 @@ import (
 // bindingFlags override the options of a binding, and apply to every queue.
 type bindingFlags struct {
 	routingKeys, unwrap, payloadBuckets, decode []string
+	prefixes                                    []string
 	onMismatch                                  string
 	split, filter, transform, key, time         onceFlag
 }
@@ -20,6 +22,7 @@ type bindingFlags struct {
 // withBindings adds the flags of a command that captures queues, or checks that it could.
 func (f *settingFlags) withBindings() *settingFlags {
 	b, flags := &f.bindings, f.cmd.Flags()
+	flags.StringArrayVar(&b.prefixes, "queue-prefix", nil, "take every queue whose name begins with this `PREFIX`, including later ones; repeatable")
 	flags.StringArrayVar(&b.routingKeys, "routing-key", nil, "take only messages whose routingKey matches this `PATTERN`, or that have none; repeatable")
 	flags.StringVar(&b.onMismatch, "on-mismatch", "", "the `ACTION` for other messages: leave them in the queue (the default), or delete them uncaptured")
 	flags.StringSliceVar(&b.unwrap, "unwrap", nil, "remove these `WRAPPERS`: sns (an envelope), s3 (an Extended Client's pointer),\ns3-event (a notification of new objects), or several, as in sns,s3-event")
@@ -119,7 +122,7 @@ func firstGiven[T any](flag, configured []T) []T {
 	return configured
 }
 
-// rebind returns a binding for each queue. A queue that is already configured keeps its options.
+// rebind returns a binding for each queue. A queue that is already configured, by name or by prefix, keeps its options.
 func rebind(configured []spec.Binding, queues []string) []spec.Binding {
 	known := make([]queueurl.Queue, len(configured))
 	for i, b := range configured {
@@ -130,8 +133,41 @@ func rebind(configured []spec.Binding, queues []string) []spec.Binding {
 		wanted := queueurl.Identify(queue)
 		if j := slices.IndexFunc(known, func(q queueurl.Queue) bool { return queueurl.Match(q, wanted) }); j >= 0 {
 			bindings[i] = configured[j]
+		} else {
+			bindings[i], _ = config.PrefixBinding(configured, wanted.Name)
 		}
-		bindings[i].QueueURL = queue
+		bindings[i].QueueURL, bindings[i].QueuePrefix = queue, ""
 	}
 	return bindings
+}
+
+// choose replaces the file's bindings with the queues and the prefixes on the command line, if there are any.
+// Every queue keeps the options that the file gives it, since they may be the ones that mask a field.
+func (f *bindingFlags) choose(file *config.File, queues []string) error {
+	if len(queues)+len(f.prefixes) == 0 {
+		return nil
+	}
+	chosen := rebind(file.Bindings, queues)
+	add := func(b spec.Binding) {
+		if !slices.ContainsFunc(chosen, func(c spec.Binding) bool {
+			return c.QueuePrefix == b.QueuePrefix && queueurl.Match(queueurl.Identify(c.QueueURL), queueurl.Identify(b.QueueURL))
+		}) {
+			chosen = append(chosen, b)
+		}
+	}
+	for _, prefix := range f.prefixes {
+		if err := queueurl.CheckPrefix(prefix); err != nil {
+			return usagef("--queue-prefix %v", err)
+		}
+		binding, _ := config.PrefixBinding(file.Bindings, prefix)
+		binding.QueuePrefix = prefix
+		add(binding)
+		for _, b := range file.Bindings {
+			if strings.HasPrefix(cmp.Or(b.QueuePrefix, queueurl.Name(b.QueueURL)), prefix) {
+				add(b)
+			}
+		}
+	}
+	file.Bindings, file.Disabled = chosen, 0
+	return nil
 }

@@ -22,7 +22,8 @@ func (a *app) captureCommand() *cobra.Command {
 		Short: "Move messages from queues to a sink",
 		Long: `Writes each message to the sink as a JSON document, and then DELETES it from its
 queue. Other consumers of the queue will not see it. A QUEUE is a name, a URL or
-an ARN; with none, the bindings in the --config file are captured.
+an ARN; with none and no --queue-prefix, the bindings in the --config file are
+captured.
 
 With --sink -, documents go to stdout, one per line. A document counts as durable
 once it is written, and synced if stdout is a file. What a pipe's reader leaves

@@ -60,8 +60,8 @@ func (f *settingFlags) load(queues ...string) (*settings, error) {
 			return nil, err
 		}
 	}
-	if len(queues) > 0 {
-		file.Bindings, file.Disabled = rebind(file.Bindings, queues), 0
+	if err := f.bindings.choose(&file, queues); err != nil {
+		return nil, err
 	}
 	f.override(&file)
 	if err := f.bindings.override(file.Bindings); err != nil {

@@ -2,6 +2,7 @@ package config
 
 import (
 	"strconv"
+	"strings"
 
 	"source-sqs/internal/config/schema"
 	"source-sqs/internal/sqs/queueurl"
@@ -31,4 +32,14 @@ func checkBindings(bindings []spec.Binding, report func(field, text string)) {
 			}
 		}
 	}
+}
+
+// PrefixBinding returns the binding with the longest prefix that a queue's name begins with.
+func PrefixBinding(bindings []spec.Binding, name string) (longest spec.Binding, found bool) {
+	for _, b := range bindings {
+		if len(b.QueuePrefix) > len(longest.QueuePrefix) && strings.HasPrefix(name, b.QueuePrefix) {
+			longest, found = b, true
+		}
+	}
+	return longest, found
 }

@@ -1,7 +1,6 @@
 package pipeline
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -26,6 +25,7 @@ type CaptureOptions struct {
 type Capture struct {
 	Status status.Run
 
+	prefixes *prefixWatcher // nil without a prefix binding
 	timeout  time.Duration
 	stopping chan struct{}
 }
@@ -41,10 +41,8 @@ func (p *Pipeline) Build(ctx context.Context, options CaptureOptions) (*Capture,
 	if err != nil {
 		return nil, err
 	}
-	if err := cmp.Or(p.resolve(ctx, client)...); err != nil {
-		return nil, err
-	}
-	if _, err := p.checkQueues(ctx, client, p.Bindings); err != nil {
+	queues, prefixes, err := p.startQueues(ctx, client)
+	if err != nil {
 		return nil, err
 	}
 	sinkOptions := SinkOptions{Sources: p.Bindings, DLQ: p.DLQ, Streams: streams, StartTimeout: options.Timeout}
@@ -60,11 +58,11 @@ func (p *Pipeline) Build(ctx context.Context, options CaptureOptions) (*Capture,
 			"and its other parts are written again: add --dlq")
 	}
 	engine := capture.New(client, opened.Sink, capture.Options{
-		Bindings: p.Bindings, S3: p.account.Payloads(),
+		Bindings: queues, S3: p.account.Payloads(),
 		Rejects: opened.rejects, MaxConsecutiveRejections: rejectionLimit(p.Sink),
 		Drain: options.Drain, MaxMessages: options.MaxMessages, Streams: streams, Log: p.options.Log,
 	})
-	c := &Capture{timeout: options.Timeout, stopping: make(chan struct{})}
+	c := &Capture{prefixes: prefixes, timeout: options.Timeout, stopping: make(chan struct{})}
 	c.Status = status.Run{
 		Engine: engine, Sink: opened.reporter, DeadLetters: opened.deadLetters, Streams: streams,
 		Pipeline: p.Pipeline, HasStages: hasStages(p.Bindings), Drain: options.Drain, MaxMessages: options.MaxMessages, Stopping: c.stopping,
@@ -81,7 +79,7 @@ func (c *Capture) Run(ctx context.Context) error {
 		defer cancel()
 	}
 	context.AfterFunc(ctx, func() { close(c.stopping) })
-	err := c.Status.Engine.Run(ctx)
+	err := c.prefixes.run(ctx, c.Status.Engine, c.Status.Drain)
 	timedOut := err == nil && c.Status.Drain && errors.Is(ctx.Err(), context.DeadlineExceeded)
 	if writeErr := c.Status.SinkError(); timedOut && writeErr != nil {
 		return fmt.Errorf("--timeout ended the drain while writes were failing: %w", writeErr)

@@ -39,7 +39,7 @@ type Pipeline struct {
 // New returns a pipeline that takes what the configuration leaves out from the environment. It calls no server.
 func New(file config.File, options Options) *Pipeline {
 	if len(file.Bindings) > 0 {
-		file.Pipeline = cmp.Or(file.Pipeline, queueurl.Identify(file.Bindings[0].QueueURL).Name)
+		file.Pipeline = cmp.Or(file.Pipeline, defaultPipeline(file.Bindings[0]))
 	}
 	file.Pipeline = cmp.Or(file.Pipeline, defaultName)
 	return &Pipeline{File: file, options: options, getenv: os.Getenv}

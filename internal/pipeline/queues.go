@@ -1,8 +1,10 @@
 package pipeline
 
 import (
+	"cmp"
 	"context"
 	"slices"
+	"strings"
 
 	"github.com/aws/aws-sdk-go-v2/service/sqs"
 	"golang.org/x/sync/errgroup"
@@ -10,17 +12,33 @@ import (
 	"source-sqs/discover"
 	"source-sqs/internal/aws/awserr"
 	"source-sqs/internal/sqs/lookup"
+	"source-sqs/internal/sqs/queueurl"
 	"source-sqs/spec"
 )
 
 const concurrentLookups = 16
 
-// resolve gives each binding its queue's URL. It removes the bindings whose lookup fails, and returns the errors.
+func isPrefix(b spec.Binding) bool { return b.QueuePrefix != "" }
+
+// withoutPrefixes returns the bindings that name one queue each.
+func withoutPrefixes(bindings []spec.Binding) []spec.Binding {
+	return slices.DeleteFunc(slices.Clone(bindings), isPrefix)
+}
+
+// defaultPipeline names a pipeline after a binding's queue, or after its prefix less any final separator.
+func defaultPipeline(b spec.Binding) string {
+	return cmp.Or(strings.TrimRight(b.QueuePrefix, "-_."), queueurl.Identify(b.QueueURL).Name)
+}
+
+// resolve gives each binding but a prefix its queue's URL. It removes the bindings whose lookup fails, and returns the errors.
 func (p *Pipeline) resolve(ctx context.Context, client *sqs.Client) []error {
 	failures := make([]error, len(p.Bindings))
 	lookups, ctx := errgroup.WithContext(ctx)
 	lookups.SetLimit(concurrentLookups)
 	for i := range p.Bindings {
+		if isPrefix(p.Bindings[i]) {
+			continue
+		}
 		lookups.Go(func() (err error) {
 			b := &p.Bindings[i]
 			b.QueueURL, err = lookup.Resolve(ctx, client, b.QueueURL)
@@ -32,8 +50,27 @@ func (p *Pipeline) resolve(ctx context.Context, client *sqs.Client) []error {
 		})
 	}
 	outage := lookups.Wait()
-	p.Bindings = slices.DeleteFunc(p.Bindings, func(b spec.Binding) bool { return b.QueueURL == "" })
+	p.Bindings = slices.DeleteFunc(p.Bindings, func(b spec.Binding) bool { return b.QueueURL == "" && !isPrefix(b) })
 	return slices.DeleteFunc(slices.Concat(failures, []error{outage}), func(err error) bool { return err == nil })
+}
+
+// startQueues checks the queues, and returns those that a capture starts with, and the watcher of any prefixes.
+func (p *Pipeline) startQueues(ctx context.Context, client *sqs.Client) ([]spec.Binding, *prefixWatcher, error) {
+	if err := cmp.Or(p.resolve(ctx, client)...); err != nil {
+		return nil, nil, err
+	}
+	named := withoutPrefixes(p.Bindings)
+	if _, err := p.checkQueues(ctx, client, named); err != nil {
+		return nil, nil, err
+	}
+	watcher, matched, err := p.matchPrefixes(ctx, client)
+	if err != nil {
+		return nil, nil, err
+	}
+	// A prefix's queue that fails must not keep the others from starting. The engine reports and retries it.
+	warnings, _ := discover.Validate(ctx, client, matched)
+	p.warn("", warnings)
+	return append(named, matched...), watcher, nil
 }
 
 // checkQueues validates the queues, and logs and returns any warnings.

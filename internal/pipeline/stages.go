@@ -24,7 +24,7 @@ func (p *Pipeline) replayBindings(ctx context.Context) (bindings []replay.Bindin
 			continue
 		}
 		if bindings[i].Stages, err = message.NewStages(b); err != nil {
-			return nil, fmt.Errorf("the stages of %s: %w", b.QueueURL, err)
+			return nil, fmt.Errorf("the stages of %s: %w", cmp.Or(b.QueueURL, b.QueuePrefix), err)
 		}
 		if len(b.PayloadBuckets) > 0 {
 			account, err := p.loadAccount(ctx, cmp.Or(p.QueuesRegion(), connect.DefaultRegion))

@@ -60,7 +60,9 @@ func (p *Pipeline) validateQueues(ctx context.Context, v *Validation) {
 	}
 	if len(p.Bindings) > 0 {
 		v.addFailures(p.resolve(ctx, client)...)
-		v.Bindings = p.Bindings
+		_, matched, err := p.matchPrefixes(ctx, client)
+		v.addFailures(err)
+		v.Bindings = append(withoutPrefixes(p.Bindings), matched...)
 	} else {
 		found, err := discover.Queues(ctx, client, p.Advanced.QueuePrefix)
 		v.addFailures(err)

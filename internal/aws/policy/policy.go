@@ -81,8 +81,13 @@ func (s *Set) caveat(text string) {
 
 func (s *Set) allowBinding(b spec.Binding) error {
 	reader := s.policyOf(s.reader)
-	err := s.AllowQueue("Capture", b.QueueURL, connect.Access{},
-		"sqs:ReceiveMessage", "sqs:DeleteMessage", "sqs:ChangeMessageVisibility", "sqs:GetQueueAttributes")
+	actions := []string{"sqs:ReceiveMessage", "sqs:DeleteMessage", "sqs:ChangeMessageVisibility", "sqs:GetQueueAttributes"}
+	var err error
+	if b.QueuePrefix != "" {
+		err = s.allowPrefix("Capture", b.QueuePrefix, actions...)
+	} else {
+		err = s.AllowQueue("Capture", b.QueueURL, connect.Access{}, actions...)
+	}
 	for _, bucket := range b.PayloadBuckets {
 		reader.allow("ReadPayloads", s.bucket(bucket)+"/*", "s3:GetObject")
 		if slices.Contains(b.Unwrap, spec.WrapperS3Event) { // a notification from a versioned bucket names a version
@@ -92,6 +97,19 @@ func (s *Set) allowBinding(b spec.Binding) error {
 		reader.allow("NoticeMissingPayloads", s.bucket(bucket), "s3:ListBucket")
 	}
 	return err
+}
+
+// allowPrefix allows the reader to list queues, and actions on those whose names begin with prefix.
+func (s *Set) allowPrefix(sid, prefix string, actions ...string) error {
+	all, err := regional("sqs", s.region, "*", "")
+	if err != nil {
+		return err
+	}
+	s.caveat("The account of a prefix's queues is not known, so the policy has * for it: replace that")
+	reader := s.policyOf(s.reader)
+	reader.allow(sid, all+prefix+"*", actions...)
+	reader.allow("ListQueues", all+"*", "sqs:ListQueues") // IAM cannot limit a listing to some names
+	return nil
 }
 
 // AllowQueue allows actions on a queue, and the lookup of its URL if that is needed.

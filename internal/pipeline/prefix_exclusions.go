@@ -1,0 +1,65 @@
+package pipeline
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/sirupsen/logrus"
+
+	"source-sqs/internal/config"
+	"source-sqs/internal/sink/destinations"
+	"source-sqs/internal/sink/fanout"
+	"source-sqs/internal/sqs/queueurl"
+)
+
+// eligible returns the queues that a prefix may take, in order of URL. It marks the others, and logs each once.
+func (w *prefixWatcher) eligible() (queues []*watchedQueue) {
+	w.markDeadLetterQueues()
+	for _, url := range slices.Sorted(maps.Keys(w.queues)) {
+		q := w.queues[url]
+		if q.ownBinding || q.excluded {
+			continue
+		}
+		if reason := w.exclusion(q); reason != "" {
+			q.excluded = true
+			w.log.WithFields(logrus.Fields{"queue": q.Name, "prefix": q.binding.QueuePrefix, "reason": reason}).Info("The prefix leaves out a queue")
+			continue
+		}
+		queues = append(queues, q)
+	}
+	return queues
+}
+
+func (w *prefixWatcher) markDeadLetterQueues() {
+	sources := map[string][]*watchedQueue{} // by the name of their dead-letter queue
+	for _, q := range w.queues {
+		sources[q.target.Name] = append(sources[q.target.Name], q)
+	}
+	for _, q := range w.queues {
+		for _, source := range sources[q.Name] {
+			// A dead-letter queue is in its source's account, which a server may spell differently in a URL and an ARN.
+			if source != q && (!source.ownBinding || queueurl.Match(source.target, q.Queue)) {
+				q.deadLetterOf = source.Name
+			}
+		}
+	}
+}
+
+// exclusion returns why a prefix must not take the queue, or "" if it may.
+func (w *prefixWatcher) exclusion(q *watchedQueue) string {
+	switch {
+	case slices.ContainsFunc(w.sinks, func(s config.Sink) bool { return sendsTo(s, q.Name) }):
+		return "a sink sends to a queue of this name"
+	case q.deadLetterOf != "":
+		return "it is the dead-letter queue of " + q.deadLetterOf
+	case len(w.sinks) > 0 && !slices.ContainsFunc(w.sinks, func(s config.Sink) bool { return fanout.Takes(s.Queues, q.Name) }):
+		return "it is not among the queues of any sink"
+	}
+	return ""
+}
+
+// sendsTo compares names alone, since one queue has many URLs and a missed match would loop its messages forever.
+func sendsTo(s config.Sink, queueName string) bool {
+	target, _ := destinations.Resolve(s) // the configuration has been checked
+	return target.Kind == "sqs" && queueurl.Name(target.Address.Resource) == queueName
+}
