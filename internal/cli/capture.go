@@ -2,7 +2,6 @@ package cli
 
 import (
 	"context"
-	"sync/atomic"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -25,6 +24,10 @@ queue. Other consumers of the queue will not see it. A QUEUE is a name, a URL or
 an ARN; with none and no --queue-prefix, the bindings in the --config file are
 captured.
 
+Repeat --sink to write to several sinks: a message is deleted once all of them have
+it. In a --config file, each of the sinks may have its own name, queues, filter,
+transform and format.
+
 With --sink -, documents go to stdout, one per line. A document counts as durable
 once it is written, and synced if stdout is a file. What a pipe's reader leaves
 unread is lost, so take a sample with --max-messages, not with head.
@@ -35,6 +38,7 @@ finishes what it can and releases the rest; a second signal ends it at once.`,
   source-sqs capture orders payments.fifo --sink file:archive --gzip --timeout 5m
   source-sqs capture orders --sink opensearch+https://search.example.com/orders --dlq s3://letters/orders
   source-sqs capture trail --sink file:events --unwrap s3-event --payload-bucket org-trail --split .Records --key .eventID
+  source-sqs capture orders --sink file:archive --sink https://hooks.example.com/orders
   source-sqs capture --config capture.yaml
   source-sqs capture arn:aws:sqs:us-east-1:123456789012:orders --sink - --max-messages 10`,
 	}
@@ -72,7 +76,7 @@ func (a *app) capture(ctx context.Context, f *captureFlags, queues []string) err
 		return usagef("name at least one queue: %s has no bindings", f.settings.config)
 	case len(s.Bindings) == 0:
 		return usagef("name at least one queue")
-	case s.Sink.URL == "":
+	case len(s.AllSinks()) == 0:
 		return usagef("--sink is required: a capture empties its queues, so say where the messages go")
 	}
 	watcher, err := a.watch(f.watch)
@@ -81,7 +85,7 @@ func (a *app) capture(ctx context.Context, f *captureFlags, queues []string) err
 	}
 	defer watcher.stop()
 
-	f.options.OnQueuesReady = func() *atomic.Int32 { return watcher.awaitSink(s) }
+	f.options.OnQueuesReady = watcher.awaitSinks
 	c, err := s.Build(ctx, f.options)
 	if err != nil {
 		if ctx.Err() != nil {

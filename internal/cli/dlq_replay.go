@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -24,6 +25,9 @@ group, and the exit status is then 1.
 A letter from a failed stage is unmasked. It goes through the stages that its queue
 has in the --config file, and is refused if there are none.
 
+With several sinks, a letter goes only to the sink that rejected it. One from a
+binding's stage, or one that no sink took, is routed as in a capture.
+
 The files are kept, unless --remove is given.` + dlqURLHelp,
 		Example: `  source-sqs dlq replay s3://letters/orders --sink opensearch+https://search.example.com/orders
   source-sqs dlq replay file:letters --sink file:archive --remove
@@ -41,18 +45,18 @@ The files are kept, unless --remove is given.` + dlqURLHelp,
 		if err != nil {
 			return err
 		}
-		target, err := destinations.Resolve(s.Sink)
-		if err != nil { // any URL has been checked already, so there is none
+		targets := destinations.Targets(s.File)
+		if len(targets) == 0 {
 			return usagef("--sink is required: say where the documents go")
 		}
 		out := cmd.OutOrStdout()
-		if target.OpenDirect != nil { // the documents go to stdout
+		if slices.ContainsFunc(targets, func(t destinations.Target) bool { return t.OpenDirect != nil }) { // the documents go to stdout
 			if *remove && !isRegularFile(out) {
 				return usagef("--remove with --sink - needs stdout to be a file, since nothing else is sure to keep the only copy: add >> FILE")
 			}
 			out = cmd.ErrOrStderr()
 		}
-		result, err := s.Replay(cmd.Context(), target, *remove)
+		result, err := s.Replay(cmd.Context(), targets, *remove)
 		if result == nil {
 			return err
 		}

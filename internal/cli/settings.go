@@ -2,7 +2,9 @@ package cli
 
 import (
 	"cmp"
+	"fmt"
 	"os"
+	"strconv"
 
 	"github.com/spf13/cobra"
 
@@ -10,7 +12,6 @@ import (
 	"source-sqs/internal/config/schema"
 	"source-sqs/internal/pipeline"
 	"source-sqs/internal/sink/destinations"
-	"source-sqs/spec"
 )
 
 // settingFlags are the flags that override fields of the configuration file.
@@ -18,7 +19,8 @@ type settingFlags struct {
 	app                               *app
 	cmd                               *cobra.Command
 	config, region, endpoint, profile string
-	sink, dlq, pipeline               string
+	sinks                             []string
+	dlq, pipeline                     string
 	gzip                              bool
 	maxRetries                        int
 	bindings                          bindingFlags
@@ -37,7 +39,7 @@ func (a *app) addSettingFlags(cmd *cobra.Command) *settingFlags {
 // withSink adds the flags of a command that has a sink.
 func (f *settingFlags) withSink() *settingFlags {
 	flags := f.cmd.Flags()
-	flags.StringVar(&f.sink, "sink", "", "the `URL` that documents go to, where - is stdout:\n"+destinations.Syntaxes())
+	flags.StringArrayVar(&f.sinks, "sink", nil, "the `URL` that documents go to, where - is stdout; repeat it for several sinks:\n"+destinations.Syntaxes())
 	flags.StringVar(&f.dlq, "dlq", "", "the `URL` that rejected documents go to: s3://BUCKET/PREFIX or file:DIR")
 	flags.BoolVar(&f.gzip, "gzip", false, "compress files, or requests over HTTP")
 	flags.IntVar(&f.maxRetries, "max-retries", 0, "count a document as rejected after `N` retries (default: retry forever)")
@@ -64,6 +66,9 @@ func (f *settingFlags) load(queues ...string) (*settings, error) {
 		return nil, err
 	}
 	f.override(&file)
+	if err := f.overrideSinks(&file); err != nil {
+		return nil, err
+	}
 	if err := f.bindings.override(file.Bindings); err != nil {
 		return nil, err
 	}
@@ -77,15 +82,8 @@ func (f *settingFlags) override(file *config.File) {
 	file.Region = cmp.Or(f.region, file.Region)
 	file.Advanced.Endpoint = cmp.Or(f.endpoint, file.Advanced.Endpoint)
 	file.Pipeline = cmp.Or(f.pipeline, file.Pipeline)
-	file.Sink.URL = cmp.Or(spec.Secret(f.sink), file.Sink.URL)
 	if f.dlq != "" {
 		file.DLQ.URL, file.DLQ.Bucket, file.DLQ.KeyPathPrefix = f.dlq, "", ""
-	}
-	if f.cmd.Flags().Changed("gzip") {
-		file.Sink.Gzip = f.gzip
-	}
-	if f.cmd.Flags().Changed("max-retries") {
-		file.Sink.MaxRetries = &f.maxRetries
 	}
 }
 
@@ -97,8 +95,13 @@ func (f *settingFlags) check(file config.File) error {
 	}
 	problems := append(destinations.Check(file), file.Problems()...)
 	for i, p := range problems {
-		if flag := flagOf[p.Path.String()]; f.cmd.Flags().Changed(flag) {
-			problems[i].Path = schema.Path{"--" + flag}
+		field, which := p.Path.String(), ""
+		if len(p.Path) == 3 && p.Path[0] == "sinks" {
+			position, _ := strconv.Atoi(p.Path[1]) // an index
+			field, which = "sink."+p.Path[2], fmt.Sprintf("(sink %d of %d) ", position+1, len(file.Sinks))
+		}
+		if flag := flagOf[field]; f.cmd.Flags().Changed(flag) {
+			problems[i] = schema.Problem{Path: schema.Path{"--" + flag}, Text: which + p.Text}
 		}
 	}
 	if len(problems) > 0 {

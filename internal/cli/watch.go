@@ -4,13 +4,11 @@ import (
 	"fmt"
 	"net"
 	"strconv"
-	"sync/atomic"
 	"time"
 
 	"github.com/sirupsen/logrus"
 	"github.com/spf13/cobra"
 
-	"source-sqs/internal/config"
 	"source-sqs/internal/logging/terminal"
 	"source-sqs/internal/status"
 )
@@ -53,20 +51,11 @@ func (a *app) watch(f *watchFlags) (*watcher, error) {
 	return w, nil
 }
 
-// awaitSink shows the wait for the sink, in which failing counts the checks that are failing.
-func (w *watcher) awaitSink(s *settings) (failing *atomic.Int32) {
-	failing = new(atomic.Int32)
+// awaitSinks shows the wait for the sinks.
+func (w *watcher) awaitSinks(startup *status.Startup) {
 	if w.server != nil {
-		startup := status.Startup{
-			Pipeline: s.Pipeline, DeadLetters: s.DLQ != (config.DLQ{}),
-			SinkFailing: func() bool { return failing.Load() > 0 },
-		}
-		for _, b := range s.Bindings {
-			startup.QueueURLs = append(startup.QueueURLs, b.QueueURL)
-		}
 		w.server.Follow(startup.Snapshot)
 	}
-	return failing
 }
 
 // follow starts to show a run. Call it once, just before the engine runs.
@@ -74,7 +63,7 @@ func (w *watcher) follow(run status.Run) {
 	if w.server != nil {
 		w.server.Follow(run.Snapshot)
 	}
-	if run.Sink == nil && terminal.Is(w.cmd.OutOrStdout()) {
+	if run.WritesToStdout() && terminal.Is(w.cmd.OutOrStdout()) {
 		return // a progress line would mix with the documents
 	}
 	var progress status.Progress

@@ -144,6 +144,7 @@ func decodeEntry(raw []byte) (Entry, error) {
 
 func (d *anyFailedData) letter(plugin string) sink.Letter {
 	l := sink.Letter{
+		Sink:     d.Sink,
 		Plugin:   plugin,
 		Target:   *cmp.Or(d.Index, &d.Target),
 		ID:       *cmp.Or(d.IndexID, &d.ID),

@@ -25,6 +25,7 @@ type envelope[Data any] struct {
 // failedData has Index and IndexID for OpenSearch, which gives it Data Prepper's
 // shape, and Target and ID for the rest.
 type failedData struct {
+	Sink     string          `json:"sink,omitempty"`
 	Index    *string         `json:"index,omitempty"`
 	IndexID  *string         `json:"indexId,omitempty"`
 	Target   string          `json:"target,omitempty"`
@@ -103,7 +104,7 @@ func (o *original) message() *document.Message {
 }
 
 func failedDataOf(l sink.Letter) failedData {
-	data := failedData{Status: l.Status, Message: l.Reason, Stage: l.Stage, Detail: l.Detail, Document: l.Document}
+	data := failedData{Sink: l.Sink, Status: l.Status, Message: l.Reason, Stage: l.Stage, Detail: l.Detail, Document: l.Document}
 	if l.Plugin == "opensearch" {
 		data.Index, data.IndexID = &l.Target, &l.ID
 	} else {

@@ -4,11 +4,15 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"sync/atomic"
+	"slices"
 	"time"
 
 	"source-sqs/capture"
+	"source-sqs/internal/config"
+	"source-sqs/internal/sink/destinations"
+	"source-sqs/internal/sink/fanout"
 	"source-sqs/internal/status"
+	"source-sqs/spec"
 )
 
 // CaptureOptions control one run. A zero value means no limit.
@@ -17,8 +21,8 @@ type CaptureOptions struct {
 	MaxMessages int
 	Timeout     time.Duration // limits the wait for the sink, and then the run
 
-	// OnQueuesReady, if set, is called before the sink is opened. It returns a counter for [SinkOptions.Failing].
-	OnQueuesReady func() *atomic.Int32
+	// OnQueuesReady, if set, is called before the sinks are opened, with the status of the wait for them.
+	OnQueuesReady func(*status.Startup)
 }
 
 // A Capture is an engine with its open sink.
@@ -33,6 +37,10 @@ type Capture struct {
 // Build checks the queues, opens the sink and returns a capture that is ready to run. Checking
 // first makes a wrong endpoint fail at once, where the engine would retry it as an outage.
 func (p *Pipeline) Build(ctx context.Context, options CaptureOptions) (*Capture, error) {
+	targets, configured := destinations.Targets(p.File), slices.Clone(p.Bindings)
+	if _, err := p.checkRoutes(targets, configured); err != nil {
+		return nil, err
+	}
 	streams, err := p.Streams()
 	if err != nil {
 		return nil, err
@@ -45,11 +53,19 @@ func (p *Pipeline) Build(ctx context.Context, options CaptureOptions) (*Capture,
 	if err != nil {
 		return nil, err
 	}
-	sinkOptions := SinkOptions{Sources: p.Bindings, DLQ: p.DLQ, Streams: streams, StartTimeout: options.Timeout}
-	if options.OnQueuesReady != nil {
-		sinkOptions.Failing = options.OnQueuesReady()
+	if err := checkTaken(targets, queues); err != nil { // a prefix may have added some
+		return nil, err
 	}
-	opened, err := p.OpenSink(ctx, p.Sink, sinkOptions)
+	deadLetters := p.DLQ
+	if deadLetters != (config.DLQ{}) && !canReject(targets, configured) {
+		p.options.Log.Warn("The dead-letter queue is not used, since standard output rejects no document")
+		deadLetters = config.DLQ{}
+	}
+	startup := p.startup(queues, targets)
+	if options.OnQueuesReady != nil {
+		options.OnQueuesReady(startup)
+	}
+	opened, err := p.openSinks(ctx, targets, sinkOptions{sources: queues, dlq: deadLetters, streams: streams, startTimeout: options.Timeout, startup: startup})
 	if err != nil {
 		return nil, err
 	}
@@ -57,17 +73,40 @@ func (p *Pipeline) Build(ctx context.Context, options CaptureOptions) (*Capture,
 		p.options.Log.Warn("There is no dead-letter queue, so one rejected part returns the whole message to its queue, " +
 			"and its other parts are written again: add --dlq")
 	}
-	engine := capture.New(client, opened.Sink, capture.Options{
+	if len(targets) > 1 && opened.rejects == nil {
+		p.options.Log.Warn("There is no dead-letter queue, so a document that one sink rejects returns to its queue, " +
+			"and is written again to the other sinks: add --dlq")
+	}
+	var router *fanout.Sink
+	var pool func(queueURL string) string
+	output, limit := opened.branches[0].Sink, stageRejectionLimit(targets)
+	if needsFanout(targets, configured) {
+		router = p.newFanout(opened.branches, opened.rejectsSink(), limit)
+		output, pool = router, router.Route
+	}
+	engine := capture.New(client, output, capture.Options{
 		Bindings: queues, S3: p.account.Payloads(),
-		Rejects: opened.rejects, MaxConsecutiveRejections: rejectionLimit(p.Sink),
+		Rejects: opened.rejectsSink(), MaxConsecutiveRejections: limit,
+		Pool: pool, IsolateQueues: len(configured) > 1 || prefixes != nil,
 		Drain: options.Drain, MaxMessages: options.MaxMessages, Streams: streams, Log: p.options.Log,
 	})
 	c := &Capture{prefixes: prefixes, timeout: options.Timeout, stopping: make(chan struct{})}
 	c.Status = status.Run{
-		Engine: engine, Sink: opened.reporter, DeadLetters: opened.deadLetters, Streams: streams,
+		Engine: engine, Sinks: opened.sources, Router: router, Rejects: opened.rejects, DeadLetters: opened.deadLetters, Streams: streams,
 		Pipeline: p.Pipeline, HasStages: hasStages(p.Bindings), Drain: options.Drain, MaxMessages: options.MaxMessages, Stopping: c.stopping,
 	}
 	return c, nil
+}
+
+func (p *Pipeline) startup(queues []spec.Binding, targets []destinations.Target) *status.Startup {
+	startup := &status.Startup{Pipeline: p.Pipeline, DeadLetters: p.DLQ != (config.DLQ{})}
+	for _, b := range queues {
+		startup.QueueURLs = append(startup.QueueURLs, b.QueueURL)
+	}
+	for _, t := range targets {
+		startup.SinkNames = append(startup.SinkNames, t.Name)
+	}
+	return startup
 }
 
 // Run captures until ctx is cancelled or a limit is reached, and closes the sink. Call it once.

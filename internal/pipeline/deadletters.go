@@ -58,26 +58,33 @@ type Replay struct {
 	Walk   *dlq.Walk
 }
 
-// Replay writes the dead letters to the sink, and with remove deletes each file that was fully stored.
+// Replay writes the dead letters to the sinks, and with remove deletes each file that was fully stored.
 // The result is nil if the replay did not start. Otherwise it shows the progress, even with an error.
-func (p *Pipeline) Replay(ctx context.Context, target destinations.Target, remove bool) (*Replay, error) {
-	p.warnAboutURLs(destinations.Target{}, p.DLQ)
+func (p *Pipeline) Replay(ctx context.Context, targets []destinations.Target, remove bool) (*Replay, error) {
+	p.warnAboutURLs(nil, p.DLQ)
 	walk, err := p.DeadLetters(ctx)
 	if err != nil {
 		return nil, err
 	}
 	// A rejected letter stays in its file, so a replay needs no dead-letter queue and no limit on rejections.
-	target.Config.MaxConsecutiveRejections = new(0)
-	opened, err := p.OpenSink(ctx, target.Config, SinkOptions{StartTimeout: replayStartTimeout})
+	for i := range targets {
+		targets[i].Config.MaxConsecutiveRejections = new(0)
+	}
+	opened, err := p.openSinks(ctx, targets, sinkOptions{startTimeout: replayStartTimeout})
 	if err != nil {
 		return nil, err
 	}
+	all := p.newFanout(opened.branches, nil, 0)
 	bindings, err := p.replayBindings(ctx)
 	if err != nil {
-		return nil, errors.Join(err, opened.Close(ctx))
+		return nil, errors.Join(err, all.Close(ctx))
 	}
-	totals, err := replay.New(opened.Sink, target.KeyedByID, bindings...).All(ctx, walk, remove)
+	sinks := make([]replay.Sink, len(targets))
+	for i, t := range targets {
+		sinks[i] = replay.Sink{Branch: opened.branches[i], Kind: string(t.Kind), Named: t.Config.Name != "", IsIndex: t.KeyedByID}
+	}
+	totals, err := replay.New(all, sinks, bindings...).All(ctx, walk, remove)
 	closing, cancel := context.WithTimeout(context.WithoutCancel(ctx), replayCloseTimeout)
 	defer cancel()
-	return &Replay{totals, walk}, cmp.Or(opened.Close(closing), err)
+	return &Replay{totals, walk}, cmp.Or(all.Close(closing), err)
 }

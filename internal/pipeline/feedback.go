@@ -11,8 +11,13 @@ import (
 // feedbackWarnings describes each output whose objects could be announced to a binding and captured again.
 // It compares only buckets, since the prefix that is announced is set on the bucket and not on the binding.
 func (p *Pipeline) feedbackWarnings() (warnings []string) {
-	target, _ := destinations.Resolve(p.Sink) // zero if there is no sink
-	for _, output := range []struct{ name, bucket string }{{"sink", target.Address.Bucket}, {"dead-letter queue", p.DLQ.Address().Bucket}} {
+	type output struct{ name, bucket string }
+	var outputs []output
+	targets := destinations.Targets(p.File)
+	for _, t := range targets {
+		outputs = append(outputs, output{sinkNoun(t, len(targets)), t.Address.Bucket})
+	}
+	for _, output := range append(outputs, output{"dead-letter queue", p.DLQ.Address().Bucket}) {
 		if slices.ContainsFunc(p.Bindings, func(b spec.Binding) bool {
 			return slices.Contains(b.Unwrap, spec.WrapperS3Event) && slices.Contains(b.PayloadBuckets, output.bucket)
 		}) {

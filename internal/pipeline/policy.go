@@ -33,12 +33,13 @@ func LeastPrivilegePolicy(file config.File) (*policy.Set, error) {
 	if err != nil {
 		return nil, err
 	}
-	target, _ := destinations.Resolve(file.Sink) // zero if there is no sink
-	if err := target.Allow(set); err != nil {
-		return nil, fmt.Errorf("the sink: %w", err)
+	targets := destinations.Targets(file)
+	for _, t := range targets {
+		if err := t.Allow(set); err != nil {
+			return nil, fmt.Errorf("the %s: %w", sinkNoun(t, len(targets)), err)
+		}
 	}
-	// Standard output never uses the dead-letter queue.
-	if address := file.DLQ.Address(); address.Bucket != "" && target.OpenDirect == nil {
+	if address := file.DLQ.Address(); address.Bucket != "" && canReject(targets, file.Bindings) {
 		if err := set.AllowPut("WriteDeadLetters", address, file.DLQ.Access); err != nil {
 			return nil, fmt.Errorf("the dead-letter queue: %w", err)
 		}

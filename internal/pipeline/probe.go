@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"sync/atomic"
 	"time"
 
 	"github.com/sirupsen/logrus"
@@ -16,6 +15,7 @@ import (
 	"source-sqs/internal/dlq"
 	"source-sqs/internal/sink"
 	"source-sqs/internal/sink/destinations"
+	"source-sqs/internal/status"
 )
 
 // warningInterval is how often a failing start-up check is logged.
@@ -24,16 +24,17 @@ const warningInterval = 30 * time.Second
 // A probe checks a sink or a dead-letter queue without storing anything.
 type probe struct {
 	role, name string
+	sink       string // the name of the sink, or empty for the dead-letter queue
 	check      func(context.Context) error
 	permanent  func(error) bool
 }
 
-func sinkProbe(target destinations.Target, destination sink.Destination) probe {
-	return probe{"sink", target.Address.Name, destination.Check, sink.IsPermanent}
+func sinkProbe(target destinations.Target, check func(context.Context) error) probe {
+	return probe{"sink", target.Label(), target.Name, check, sink.IsPermanent}
 }
 
 func deadLetterProbe(d config.DLQ, writer *dlq.Writer) probe {
-	return probe{"dead-letter queue", d.Address().Name, writer.Check, dlq.Permanent}
+	return probe{"dead-letter queue", d.Address().Name, "", writer.Check, dlq.Permanent}
 }
 
 func (p probe) checkOnce(ctx context.Context) error {
@@ -46,8 +47,8 @@ func (p probe) checkOnce(ctx context.Context) error {
 }
 
 // waitForProbes returns once every probe has passed, one has failed permanently, or the start timeout has expired.
-func (p *Pipeline) waitForProbes(ctx context.Context, options SinkOptions, probes ...probe) error {
-	if timeout := options.StartTimeout; timeout > 0 {
+func (p *Pipeline) waitForProbes(ctx context.Context, options sinkOptions, probes ...probe) error {
+	if timeout := options.startTimeout; timeout > 0 {
 		var cancel context.CancelFunc
 		ctx, cancel = context.WithTimeoutCause(ctx, timeout, fmt.Errorf("gave up after %s", timeout))
 		defer cancel()
@@ -55,13 +56,13 @@ func (p *Pipeline) waitForProbes(ctx context.Context, options SinkOptions, probe
 	group, ctx := errgroup.WithContext(ctx)
 	for _, probe := range probes {
 		group.Go(func() error {
-			return probe.waitForProbes(ctx, p.options.Log, cmp.Or(options.Failing, new(atomic.Int32)))
+			return probe.waitForProbes(ctx, p.options.Log, cmp.Or(options.startup, new(status.Startup)))
 		})
 	}
 	return group.Wait()
 }
 
-func (p probe) waitForProbes(ctx context.Context, log logrus.FieldLogger, failing *atomic.Int32) error {
+func (p probe) waitForProbes(ctx context.Context, log logrus.FieldLogger, startup *status.Startup) error {
 	warnings := rate.Sometimes{Interval: warningInterval}
 	var failure error
 	for attempt := range retry.Attempts(ctx) {
@@ -71,8 +72,8 @@ func (p probe) waitForProbes(ctx context.Context, log logrus.FieldLogger, failin
 		}
 		if attempt.Number == 1 {
 			failure = err
-			failing.Add(1)
-			defer failing.Add(-1)
+			startup.SetFailing(p.sink, true)
+			defer startup.SetFailing(p.sink, false)
 		}
 		if ctx.Err() == nil { // a cancelled attempt says less about the cause than the previous one
 			failure = err

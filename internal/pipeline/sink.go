@@ -1,11 +1,10 @@
 package pipeline
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"sync/atomic"
+	"slices"
 	"time"
 
 	"source-sqs/capture"
@@ -13,112 +12,147 @@ import (
 	"source-sqs/internal/aws/awserr"
 	"source-sqs/internal/config"
 	"source-sqs/internal/dlq"
-	"source-sqs/internal/message/streak"
+	"source-sqs/internal/message/jq"
 	"source-sqs/internal/sink"
 	"source-sqs/internal/sink/destinations"
+	"source-sqs/internal/sink/fanout"
 	"source-sqs/internal/sink/sinkurl"
+	"source-sqs/internal/status"
 	"source-sqs/spec"
 )
 
-// SinkOptions connect a sink to the rest of a run. Every field is optional.
-type SinkOptions struct {
-	Sources      []spec.Binding // the queues that feed the sink, which it must not write to
-	DLQ          config.DLQ
-	Streams      *dsm.Monitor
-	StartTimeout time.Duration // how long to retry transient failures at start-up; zero is forever
-	Failing      *atomic.Int32 // counts the start-up checks that are failing
+// sinkOptions connect the sinks to the rest of a run. Every field is optional.
+type sinkOptions struct {
+	sources      []spec.Binding // the queues that feed the sinks, which they must not write to
+	dlq          config.DLQ
+	streams      *dsm.Monitor
+	startTimeout time.Duration   // how long to retry transient failures at start-up; zero is forever
+	startup      *status.Startup // shows which start-up checks are failing
 }
 
-// A Sink is an open sink.
-type Sink struct {
-	capture.Sink
-	rejects     capture.Sink // takes what the sources' stages reject; nil without stages or a dead-letter queue
-	reporter    *sink.Sink   // reports the failures and dead letters of both; nil if neither can have any
-	deadLetters *dlq.Writer  // nil without a dead-letter queue
+// An openSinks is the sinks of a run, in the order of the configuration.
+type openSinks struct {
+	branches    []fanout.Branch
+	sources     []status.SinkSource
+	rejects     *sink.Sink  // stores what stages and routing reject; nil without a dead-letter queue
+	deadLetters *dlq.Writer // nil without a dead-letter queue
 }
 
-// OpenSink returns a sink once it and its dead-letter queue have passed their checks.
-// It loads AWS credentials only if one of them needs that. The caller closes the sink.
-func (p *Pipeline) OpenSink(ctx context.Context, c config.Sink, options SinkOptions) (*Sink, error) {
-	target, err := destinations.Resolve(c)
-	if err != nil {
-		return nil, fmt.Errorf("the sink's URL %w", err)
+// openSinks returns once every sink and the dead-letter queue have passed their checks.
+// It loads AWS credentials only if one of them needs that. The caller closes the sinks.
+func (p *Pipeline) openSinks(ctx context.Context, targets []destinations.Target, options sinkOptions) (_ *openSinks, err error) {
+	p.warnAboutURLs(targets, options.dlq)
+	opened := new(openSinks)
+	for _, t := range targets {
+		program, err := jq.Compile(jq.Source{Filter: t.Config.Filter, Transform: t.Config.Transform})
+		if err != nil {
+			return nil, fmt.Errorf("the sink %s: %w", t.Name, err)
+		}
+		opened.branches = append(opened.branches, fanout.Branch{Name: t.Name, Queues: t.Config.Queues, Program: program, Raw: t.Raw()})
 	}
-	if target.OpenDirect != nil {
-		return p.openDirect(ctx, target, options)
+	if opened.deadLetters, err = p.openDeadLetters(ctx, options.dlq); err != nil {
+		return nil, err
 	}
-
-	p.warnAboutURLs(target, options.DLQ)
-	deadLetters, err := p.openDeadLetters(ctx, options.DLQ)
+	checked, err := p.openDestinations(ctx, targets, opened.deadLetters, options)
 	if err != nil {
 		return nil, err
 	}
-	// A constructor may call a server, for example to look up a queue, so it is retried like a check.
-	var destination sink.Destination
-	open := probe{"sink", target.Address.Name, func(context.Context) (err error) {
-		destination, err = target.Open(ctx, target, p.env(options.Sources))
-		return err
-	}, func(err error) bool { return !awserr.Outage(err) }}
-	if err := p.waitForProbes(ctx, options, open); err != nil {
-		return nil, err
+	for i, t := range targets {
+		source := status.SinkSource{Name: t.Name}
+		if t.OpenDirect != nil {
+			writer := t.OpenDirect(p.env(options.sources))
+			opened.branches[i].Sink, source.Stdout = writer, writer
+		} else {
+			batching := p.batching(t, options)
+			if len(targets) > 1 || t.Config.Name != "" || t.Config.Routes() {
+				batching.Name = t.Name
+			}
+			if opened.deadLetters != nil {
+				batching.DeadLetters = opened.deadLetters
+			}
+			source.Batcher = sink.New(checked[i], batching)
+			opened.branches[i].Sink = source.Batcher
+		}
+		opened.sources = append(opened.sources, source)
 	}
-	batching := sink.Options{
+	if opened.deadLetters != nil {
+		rejecting := sink.Options{DeadLetters: opened.deadLetters, WriteTimeout: time.Duration(targets[0].Config.WriteTimeout), Log: p.options.Log}
+		opened.rejects = sink.NewRejects(slices.ContainsFunc(targets, destinations.Target.Raw), rejecting)
+	}
+	return opened, nil
+}
+
+// openDestinations opens and checks the destination of each target. That of standard output is nil.
+func (p *Pipeline) openDestinations(ctx context.Context, targets []destinations.Target, deadLetters *dlq.Writer, options sinkOptions) (_ []sink.Destination, err error) {
+	opened := make([]sink.Destination, len(targets))
+	defer func() {
+		for _, destination := range opened {
+			if err != nil && destination != nil {
+				err = errors.Join(err, destination.Close())
+			}
+		}
+	}()
+	var probes []probe
+	for i, t := range targets {
+		if t.Open == nil {
+			continue
+		}
+		// A constructor may call a server, for example to look up a queue, so it is retried like a check.
+		open := sinkProbe(t, func(context.Context) error {
+			destination, err := t.Open(ctx, t, p.env(options.sources))
+			if err == nil {
+				opened[i] = destination
+			}
+			return err
+		})
+		open.permanent = func(err error) bool { return !awserr.Outage(err) }
+		if err := p.waitForProbes(ctx, options, open); err != nil {
+			return nil, err
+		}
+		probes = append(probes, sinkProbe(t, opened[i].Check))
+	}
+	if deadLetters != nil {
+		probes = append(probes, deadLetterProbe(options.dlq, deadLetters))
+	}
+	return opened, p.waitForProbes(ctx, options, probes...)
+}
+
+func (p *Pipeline) batching(t destinations.Target, options sinkOptions) sink.Options {
+	c := t.Config
+	return sink.Options{
 		MaxRetries:               c.MaxRetries,
 		MaxConsecutiveRejections: rejectionLimit(c),
 		FlushBytes:               c.FlushBytes,
 		FlushAge:                 time.Duration(c.FlushAge),
 		WriteTimeout:             time.Duration(c.WriteTimeout),
-		Streams:                  options.Streams,
-		Log:                      p.options.Log,
+		Transformed: c.Transform != "" ||
+			slices.ContainsFunc(p.Bindings, func(b spec.Binding) bool { return b.Transform != "" && t.MayTake(b) }),
+		Streams: options.streams,
+		Log:     p.options.Log,
 	}
-	probes := []probe{sinkProbe(target, destination)}
-	if deadLetters != nil {
-		batching.DeadLetters, probes = deadLetters, append(probes, deadLetterProbe(options.DLQ, deadLetters))
-	}
-	if err := p.waitForProbes(ctx, options, probes...); err != nil {
-		return nil, errors.Join(err, destination.Close())
-	}
-	batcher := sink.New(destination, batching)
-	opened := &Sink{Sink: batcher, reporter: batcher, deadLetters: deadLetters}
-	if deadLetters != nil && hasStages(options.Sources) {
-		opened.rejects = batcher.NewRejects()
-	}
-	return opened, nil
 }
 
-// openDirect opens standard output. It rejects no document, so only stages can need the dead-letter queue.
-func (p *Pipeline) openDirect(ctx context.Context, target destinations.Target, options SinkOptions) (*Sink, error) {
-	opened := new(Sink)
-	switch {
-	case options.DLQ == (config.DLQ{}):
-	case !hasStages(options.Sources):
-		p.options.Log.Warn("The dead-letter queue is not used, since standard output rejects no document")
-	default:
-		p.warnAboutURLs(destinations.Target{}, options.DLQ)
-		deadLetters, err := p.openDeadLetters(ctx, options.DLQ)
-		if err != nil {
-			return nil, err
-		}
-		if err := p.waitForProbes(ctx, options, deadLetterProbe(options.DLQ, deadLetters)); err != nil {
-			return nil, err
-		}
-		rejects := sink.NewRejects(string(target.Kind), sink.Options{DeadLetters: deadLetters, Log: p.options.Log})
-		opened.rejects, opened.reporter, opened.deadLetters = rejects, rejects, deadLetters
+// rejectsSink avoids an interface that holds a nil pointer.
+func (s *openSinks) rejectsSink() capture.Sink {
+	if s.rejects == nil {
+		return nil
 	}
-	opened.Sink = target.OpenDirect(p.env(options.Sources))
-	return opened, nil
-}
-
-func rejectionLimit(c config.Sink) int {
-	return *cmp.Or(c.MaxConsecutiveRejections, new(streak.DefaultLimit))
+	return s.rejects
 }
 
 func (p *Pipeline) env(sources []spec.Binding) destinations.Env {
 	return destinations.Env{Stdout: p.options.Stdout, Log: p.options.Log, Account: p.loadAccount, Sources: sources, SourceClient: p.Client}
 }
 
-// warnAboutURLs logs and returns the likely mistakes in the URLs. Either argument may be zero.
-func (p *Pipeline) warnAboutURLs(target destinations.Target, d config.DLQ) []string {
+// warnAboutURLs logs and returns the likely mistakes in the URLs.
+func (p *Pipeline) warnAboutURLs(targets []destinations.Target, d config.DLQ) (warnings []string) {
+	for _, t := range targets {
+		subject := "The sink's URL "
+		if len(targets) > 1 {
+			subject = "The URL of the sink " + t.Name + " "
+		}
+		warnings = append(warnings, p.warn(subject, t.Warnings())...)
+	}
 	location := sinkurl.Template{Text: d.Address().Path + d.Address().Prefix, TimePatterns: true}
-	return append(p.warn("The sink's URL ", target.Warnings()), p.warn("The dead-letter queue's URL ", location.Warnings())...)
+	return append(warnings, p.warn("The dead-letter queue's URL ", location.Warnings())...)
 }

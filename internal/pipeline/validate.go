@@ -1,8 +1,10 @@
 package pipeline
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 
 	"source-sqs/discover"
@@ -12,26 +14,44 @@ import (
 
 // A Validation lists what was checked, and what is wrong with it.
 type Validation struct {
-	Bindings []spec.Binding `json:"bindings"`
-	Sink     string         `json:"sink,omitempty"`
-	DLQ      string         `json:"dlq,omitempty"`
-	Warnings []string       `json:"warnings"`
-	Failures []error        `json:"-"`
+	Bindings []spec.Binding  `json:"bindings"`
+	Sink     string          `json:"sink,omitempty"` // the first sink's address
+	Sinks    []ValidatedSink `json:"sinks,omitempty"`
+	DLQ      string          `json:"dlq,omitempty"`
+	Warnings []string        `json:"warnings"`
+	Failures []error         `json:"-"`
+}
+
+// A ValidatedSink is a sink that was checked.
+type ValidatedSink struct {
+	Name    string `json:"name"`
+	Address string `json:"address"` // its URL, without any secret
+	Label   string `json:"-"`
 }
 
 // Validate runs each start-up check of a capture once, and continues after a failure.
 // With no bindings, it checks every queue that can be discovered.
 func (p *Pipeline) Validate(ctx context.Context) Validation {
-	target, _ := destinations.Resolve(p.Sink) // zero if there is no sink
-	v := Validation{Bindings: []spec.Binding{}, Sink: target.Address.Name, DLQ: p.DLQ.Address().Name}
+	targets := destinations.Targets(p.File)
+	v := Validation{Bindings: []spec.Binding{}, DLQ: p.DLQ.Address().Name}
 	_, err := p.Streams()
 	v.addFailures(err)
-	v.Warnings = append([]string{}, p.warnAboutURLs(target, p.DLQ)...)
+	v.Warnings = append([]string{}, p.warnAboutURLs(targets, p.DLQ)...)
+	unmatched, err := p.checkRoutes(targets, p.Bindings)
+	v.Warnings = append(v.Warnings, unmatched...)
+	v.addFailures(err)
 	p.validateQueues(ctx, &v)
-	if target.Open != nil {
-		destination, err := target.Open(ctx, target, p.env(p.Bindings))
+	for _, t := range targets {
+		v.Sink = cmp.Or(v.Sink, t.Address.Name)
+		v.Sinks = append(v.Sinks, ValidatedSink{t.Name, t.Address.Name, t.Label()})
+		if t.Open == nil {
+			continue
+		}
+		destination, err := t.Open(ctx, t, p.env(p.Bindings))
 		if err == nil {
-			err = errors.Join(sinkProbe(target, destination).checkOnce(ctx), destination.Close())
+			err = errors.Join(sinkProbe(t, destination.Check).checkOnce(ctx), destination.Close())
+		} else if len(targets) > 1 {
+			err = fmt.Errorf("the sink %s: %w", t.Name, err)
 		}
 		v.addFailures(err)
 	}

@@ -232,6 +232,7 @@ func (d *delivery) settle(records []*Record, checkpoints []dsm.Checkpoint) (agai
 		}
 		switch limit := d.options.MaxRetries; {
 		case r.stored():
+			d.stored.Add(1)
 			r.receipt.Commit()
 			if d.producer != nil {
 				stored = append(stored, checkpoints[i])
@@ -282,7 +283,7 @@ func (d *delivery) deadLetter() {
 func (d *delivery) writeLetters(ctx context.Context, records []*Record) int {
 	letters := make([]Letter, len(records))
 	for i, r := range records {
-		letters[i] = d.traits.letter(r)
+		letters[i] = d.traits.letter(r, d.options.Name)
 	}
 	for attempt := range retry.Attempts(ctx) {
 		began := time.Now()

@@ -13,6 +13,9 @@ const stagesPlugin = "stages"
 
 // A Letter is a document that a destination or a stage rejected, and why.
 type Letter struct {
+	// Sink names the sink that rejected it, or whose filter or transform failed. It is empty for a sole sink without a name or routing.
+	Sink string
+
 	Plugin string // the kind of destination: "opensearch", "http", "s3", "sqs" or "file"; or "stages"
 	Target string // its index, host, bucket, queue or folder; or the queue whose stage failed
 	ID     string // the document's, which is OpenSearch's _id
@@ -29,15 +32,15 @@ type Letter struct {
 }
 
 // letter returns the dead letter of a rejected record.
-func (t Traits) letter(r *Record) Letter {
-	l := Letter{Plugin: t.Kind, Target: t.Target, ID: r.ID(), Document: r.Document}
+func (t Traits) letter(r *Record, sinkName string) Letter {
+	l := Letter{Sink: sinkName, Plugin: t.Kind, Target: t.Target, ID: r.ID(), Document: r.Document}
 	if !t.NeedsMessage || t.Forwards { // otherwise the message has no body
 		l.Original = r.Message
 	}
 	if rejection, ok := errors.AsType[*Rejection](r.failure); ok {
 		l.Status, l.Reason = rejection.Status, rejection.Reason
 	} else if rejection, ok := errors.AsType[*capture.Rejection](r.failure); ok {
-		l.Plugin, l.Target = stagesPlugin, queueurl.Name(r.QueueURL)
+		l.Sink, l.Plugin, l.Target = rejection.Sink, stagesPlugin, queueurl.Name(r.QueueURL)
 		l.Stage, l.Reason, l.Detail = rejection.Stage, rejection.Reason, rejection.Detail
 	}
 	return l

@@ -1,19 +1,24 @@
 package sink
 
 import (
+	"cmp"
+	"errors"
 	"sync"
 
 	"github.com/sirupsen/logrus"
 	"golang.org/x/time/rate"
+
+	"source-sqs/capture"
 )
 
-// A letterStatus follows the writes to one dead-letter queue. The sinks that write to it share one.
+// A letterStatus follows the writes of one sink to the dead-letter queue.
 type letterStatus struct {
 	health   health
 	warnings rate.Sometimes
 
 	mu     sync.Mutex
 	counts map[string]int64 // by queue URL
+	bySink map[string]int64 // by the sink whose filter or transform failed
 }
 
 func newLetterStatus(log logrus.FieldLogger) *letterStatus {
@@ -21,6 +26,7 @@ func newLetterStatus(log logrus.FieldLogger) *letterStatus {
 		health:   health{log: log, message: "Cannot write dead letters; retrying"},
 		warnings: rate.Sometimes{Interval: reminderInterval},
 		counts:   map[string]int64{},
+		bySink:   map[string]int64{},
 	}
 }
 
@@ -29,6 +35,8 @@ func (s *letterStatus) count(records []*Record) {
 	defer s.mu.Unlock()
 	for _, r := range records {
 		s.counts[r.QueueURL]++
+		rejection, _ := errors.AsType[*capture.Rejection](r.failure)
+		s.bySink[cmp.Or(rejection, &capture.Rejection{}).Sink]++
 	}
 }
 
@@ -36,4 +44,10 @@ func (s *letterStatus) countOf(queueURL string) int64 {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return s.counts[queueURL]
+}
+
+func (s *letterStatus) countBy(sink string) int64 {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.bySink[sink]
 }

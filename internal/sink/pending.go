@@ -15,39 +15,50 @@ import (
 type pendingBatch struct {
 	lines   []byte
 	records []Record
-	bytes   int       // all that it holds, copied messages included
-	due     time.Time // when it is written, however small
+	queues  map[string]bool // the URLs of the records' queues
+	bytes   int             // all that it holds, copied messages included
+	due     time.Time       // when it is written, however small
 }
 
-func (l *pendingBatch) add(items []capture.Item, traits *Traits) {
+func (l *pendingBatch) add(items []capture.Item, traits *Traits, transformed bool) {
 	size := 0
 	for i := range items {
 		size += len(items[i].Document) + 1
 	}
 	l.lines = slices.Grow(l.lines, size) // in one step, since ten documents can be ten megabytes
 	l.records = slices.Grow(l.records, len(items))
+	if l.queues == nil {
+		l.queues = map[string]bool{}
+	}
 	for i := range items {
+		if i == 0 || items[i].QueueURL != items[i-1].QueueURL {
+			l.queues[items[i].QueueURL] = true
+		}
 		if items[i].Rejection != nil {
-			l.addRejected(items[i])
+			l.addRejected(items[i], traits.Forwards)
 		} else {
 			l.addOne(&items[i], traits.Forwards)
 		}
 		if record := &l.records[len(l.records)-1]; traits.NeedsMessage && record.Message == nil {
 			withoutBody := *items[i].Message
 			withoutBody.Body = nil
+			if transformed {
+				withoutBody.Attributes = attributesIn(items[i].Document, withoutBody.Attributes)
+			}
 			record.Message = cloneMessage(&withoutBody)
-			l.bytes += sqslimit.TracedSize(record.Message)
+			size := sqslimit.TracedSize(record.Message)
+			record.size, l.bytes = record.size+size, l.bytes+size
 		}
 	}
 }
 
 // addRejected adds an item that a stage rejected, as a record that has already failed.
-func (l *pendingBatch) addRejected(item capture.Item) {
+func (l *pendingBatch) addRejected(item capture.Item, keepMessage bool) {
 	rejection := *item.Rejection
 	if item.Message.SequenceNumber != "" {
 		item.Group = item.Message.GroupID // the engine clears it, but it is part of the ID
 	}
-	l.addOne(&item, rejection.NeedsMessage)
+	l.addOne(&item, keepMessage || rejection.NeedsMessage)
 	l.records[len(l.records)-1].failure = &rejection
 	l.bytes += len(rejection.Detail)
 }
@@ -92,7 +103,8 @@ func (l *pendingBatch) seal() []*Record {
 
 func (l *pendingBatch) reset() {
 	clear(l.records)
-	*l = pendingBatch{lines: l.lines[:0], records: l.records[:0]}
+	clear(l.queues)
+	*l = pendingBatch{queues: l.queues, lines: l.lines[:0], records: l.records[:0]}
 }
 
 func cloneMessage(m *document.Message) *document.Message {

@@ -38,11 +38,10 @@ type outcomeReceipt chan error
 func (r outcomeReceipt) Commit()           { r <- nil }
 func (r outcomeReceipt) Decline(err error) { r <- err }
 
-func TestAStagesRejectionShowsInTheStatusOfTheMainSink(t *testing.T) {
+func TestAStagesRejectionIsRetriedAndCounted(t *testing.T) {
 	store, outcome := steppedLetters{make(chan []Letter), make(chan error)}, make(outcomeReceipt, 1)
-	primary := New(noDestination{"file"}, Options{DeadLetters: store, MaxRetries: new(0)})
-	rejects := primary.NewRejects()
-	defer func() { _ = errors.Join(rejects.Close(t.Context()), primary.Close(t.Context())) }()
+	rejects := NewRejects(false, Options{DeadLetters: store})
+	defer func() { _ = rejects.Close(t.Context()) }()
 
 	message := &document.Message{ID: "m", Body: []byte("body"), GroupID: "g", SequenceNumber: "7"}
 	if err := rejects.Write(t.Context(), []capture.Item{{
@@ -56,12 +55,12 @@ func TestAStagesRejectionShowsInTheStatusOfTheMainSink(t *testing.T) {
 	<-store.writes
 	store.results <- errors.New("disk full")
 	l := (<-store.writes)[0]
-	if primary.LastError() == nil || len(outcome) > 0 {
-		t.Errorf("after a failed write the error is %v, and %d items are settled", primary.LastError(), len(outcome))
+	if rejects.LastError() == nil || len(outcome) > 0 {
+		t.Errorf("after a failed write the error is %v, and %d items are settled", rejects.LastError(), len(outcome))
 	}
 	store.results <- nil
-	if err := <-outcome; err != nil || primary.LastError() != nil || primary.DeadLettered("orders.fifo") != 1 {
-		t.Errorf("outcome %v, error %v, %d dead letters", err, primary.LastError(), primary.DeadLettered("orders.fifo"))
+	if err := <-outcome; err != nil || rejects.LastError() != nil || rejects.DeadLettered("orders.fifo") != 1 {
+		t.Errorf("outcome %v, error %v, %d dead letters", err, rejects.LastError(), rejects.DeadLettered("orders.fifo"))
 	}
 	if l.Stage != "split" || l.Reason != "why" || l.Detail != "more" || l.ID != "orders.fifo/g/7/2" || string(l.Original.Body) != "body" {
 		t.Errorf("the letter is %+v", l)

@@ -7,6 +7,7 @@ import (
 	"io"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/sirupsen/logrus"
@@ -39,6 +40,10 @@ type DeadLetters interface {
 
 // Options are what all destinations share. The zero value is usable.
 type Options struct {
+	// Name, if set, is in the sink's dead letters, and replaces its kind in logs.
+	Name string
+	// Transformed is set if a transform may have masked attributes, which then follow the document and not the message.
+	Transformed bool
 	// DeadLetters stores rejected documents. If it is nil, they are declined and stay in their queue.
 	DeadLetters DeadLetters
 	// MaxRetries is how often a record is written again before it counts as rejected. Nil is no limit.
@@ -68,6 +73,7 @@ type Sink struct {
 	batchLimit  batchLimit
 	documents   health
 	deadLetters *letterStatus
+	stored      atomic.Int64
 
 	gate    *stream.Gate
 	changed stream.Signal // the pending batch may be due sooner
@@ -85,26 +91,23 @@ type Sink struct {
 	pending *pendingBatch
 }
 
-var _ capture.Sink = (*Sink)(nil)
+var _ capture.QueueFlusher = (*Sink)(nil)
 
 // New starts a Sink, which closes the destination when it is closed itself.
-func New(destination Destination, options Options) *Sink { return start(destination, options, nil) }
-
-// start makes a new letterStatus if it is given none to share.
-func start(destination Destination, options Options, letters *letterStatus) *Sink {
+func New(destination Destination, options Options) *Sink {
 	if options.Log == nil {
 		options.Log = &logrus.Logger{Out: io.Discard}
 	}
 	options.WriteTimeout = cmp.Or(options.WriteTimeout, defaultWriteTimeout)
 	traits := destination.Traits()
-	log := options.Log.WithField("sink", traits.Kind)
+	log := options.Log.WithField("sink", cmp.Or(options.Name, traits.Kind))
 	s := &Sink{
 		log:         log,
 		destination: destination,
 		traits:      traits,
 		options:     options,
 		documents:   health{log: log, message: cannotWriteDocuments},
-		deadLetters: cmp.Or(letters, newLetterStatus(log)),
+		deadLetters: newLetterStatus(log),
 		changed:     stream.NewSignal(),
 		spare:       sync.Pool{New: func() any { return new(pendingBatch) }},
 		finished:    make(chan struct{}),
@@ -136,7 +139,7 @@ func (s *Sink) tryAdd(items []capture.Item) bool {
 	if s.full(s.pending) || s.closing.Err() != nil {
 		return false
 	}
-	s.pending.add(items, &s.traits)
+	s.pending.add(items, &s.traits, s.options.Transformed)
 	age := s.traits.FlushAge
 	if s.full(s.pending) {
 		age = 0
@@ -165,6 +168,15 @@ func (s *Sink) Flush() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.flushWithin(0)
+}
+
+// FlushQueue is like Flush, but does nothing unless the pending batch has records of the queue.
+func (s *Sink) FlushQueue(queueURL string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.pending.queues[queueURL] {
+		s.flushWithin(0)
+	}
 }
 
 // dispatch hands each batch that is due to a writer. While none is free the pending
@@ -248,8 +260,11 @@ func (s *Sink) Close(ctx context.Context) error {
 	}
 }
 
-// Name identifies the sink in logs and status.
-func (s *Sink) Name() string { return s.traits.Kind }
+// Stored counts the documents that the destination has stored.
+func (s *Sink) Stored() int64 { return s.stored.Load() }
+
+// DeadLetteredBy counts the dead letters whose [capture.Rejection] names a sink. The empty name counts the rest.
+func (s *Sink) DeadLetteredBy(sink string) int64 { return s.deadLetters.countBy(sink) }
 
 // DeadLettered counts the documents of a queue that became dead letters.
 func (s *Sink) DeadLettered(queueURL string) int64 { return s.deadLetters.countOf(queueURL) }

@@ -29,12 +29,11 @@ func collectSnapshot(s scrape, snapshot Snapshot) {
 	if snapshot.DeadLetters != nil {
 		collectDeadLetters(s, snapshot.Pipeline, *snapshot.DeadLetters)
 	}
-	failing := 0.0
-	if snapshot.sinkFailing() {
-		failing = 1
+	for _, sink := range snapshot.Sinks {
+		collectSink(s, sink)
 	}
 	s = s.with(namespace, nil)
-	s.gauge("sink_failing", "1 if the sink or its dead-letter queue failed its latest check or write, or the sink or a stage is rejecting every document.", failing)
+	s.flag("sink_failing", "1 if a sink or the dead-letter queue failed its latest check or write, or a sink or a stage is rejecting every document.", snapshot.sinkFailing())
 	s.counter("data_streams_checkpoints_dropped_total", "Data Streams checkpoints that were never exported.", snapshot.CheckpointsDropped)
 }
 
@@ -49,6 +48,7 @@ func collectMessages(s scrape, q *Queue) {
 	s.counter("messages_mismatched_total", "Deliveries whose routing key matched no pattern.", q.Mismatched)
 	s.counter("deletes_abandoned_total", "Deletes of committed messages that SQS refused, so that the message is delivered again.", q.DeletesAbandoned)
 
+	s.flag("queue_failing", "1 while the queue has a permanent error, such as being deleted or denied, and is being retried.", q.Failure != nil)
 	s.gauge("messages_in_flight", "Messages received, and not yet deleted or sent back.", float64(q.Held))
 	s.gauge("oldest_in_flight_age_seconds", "Time since the oldest message in flight was received, or 0 with none.", q.OldestHeld.Seconds())
 	s.gauge("blocked_groups", "FIFO groups that wait behind a message that was rejected, or left for its routing key.", float64(q.BlockedGroups))

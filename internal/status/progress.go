@@ -48,7 +48,10 @@ func (p *Progress) Line(s Snapshot, now time.Time) string {
 	}
 	line += fmt.Sprint(", backlog ", backlog)
 	if s.sinkFailing() {
-		line += ", sink failing"
+		line += ", " + s.failingSinks() + " failing"
+	}
+	if failing := s.failingQueues(); len(failing) > 0 {
+		line += ", " + count(int64(len(failing)), "queue") + " failing"
 	}
 	switch limit, all := int64(s.MaxMessages), committed+uncommitted+toCapture; {
 	case s.Drain && (limit == 0 || all < limit):

@@ -33,6 +33,15 @@ func (s scrape) gauge(name, help string, value float64) {
 	s.out <- prometheus.MustNewConstMetric(s.describe(name, help), prometheus.GaugeValue, value)
 }
 
+// flag is a gauge that is 1 or 0.
+func (s scrape) flag(name, help string, set bool) {
+	value := 0.0
+	if set {
+		value = 1
+	}
+	s.gauge(name, help, value)
+}
+
 func (s scrape) summary(name, help string, count int64, sum float64, quantiles map[float64]float64) {
 	s.out <- prometheus.MustNewConstSummary(s.describe(name, help), uint64(count), sum, quantiles)
 }

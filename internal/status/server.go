@@ -76,7 +76,7 @@ func (s *Server) Close() { _ = s.http.Close() }
 // live does not check SQS or the sink, since a restart would fix neither.
 func live(w http.ResponseWriter, _ *http.Request) { _, _ = fmt.Fprintln(w, "ok") }
 
-// ready responds with fixed text, so that a sink's error is not exposed on the port.
+// ready responds with no more than names, so that a sink's error is not exposed on the port.
 func (s *Server) ready(w http.ResponseWriter, r *http.Request) {
 	var snapshot Snapshot
 	if take := s.snapshot.Load(); take != nil {
@@ -88,7 +88,7 @@ func (s *Server) ready(w http.ResponseWriter, r *http.Request) {
 	case snapshot.Stopping:
 		http.Error(w, "stopping", http.StatusServiceUnavailable)
 	case snapshot.sinkFailing():
-		http.Error(w, "the sink is failing", http.StatusServiceUnavailable)
+		http.Error(w, "the "+snapshot.failingSinks()+" is failing", http.StatusServiceUnavailable)
 	default:
 		live(w, r)
 	}

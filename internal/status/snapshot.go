@@ -3,12 +3,13 @@
 package status
 
 import (
-	"slices"
+	"sync"
 
 	"source-sqs/capture"
 	"source-sqs/dsm"
 	"source-sqs/internal/dlq"
 	"source-sqs/internal/sink"
+	"source-sqs/internal/sink/fanout"
 	"source-sqs/internal/sqs/queueurl"
 )
 
@@ -24,16 +25,31 @@ type Run struct {
 	Drain       bool
 	MaxMessages int // zero is no limit
 
-	Sink        *sink.Sink  // nil when documents go to stdout
-	DeadLetters *dlq.Writer // nil without a dead-letter queue
+	Sinks       []SinkSource
+	Router      *fanout.Sink // nil if the engine writes straight to one sink
+	Rejects     *sink.Sink   // nil without a dead-letter queue
+	DeadLetters *dlq.Writer  // nil without a dead-letter queue
 }
 
-// A Startup is a capture that has found its queues and is waiting for its sink.
+// A Startup is a capture that has found its queues and is waiting for its sinks.
 type Startup struct {
 	QueueURLs   []string
 	Pipeline    string
-	DeadLetters bool        // whether there is a dead-letter queue
-	SinkFailing func() bool // whether the latest check of the sink or the dead-letter queue failed
+	DeadLetters bool // whether there is a dead-letter queue
+	SinkNames   []string
+
+	mu      sync.Mutex
+	failing map[string]bool
+}
+
+// SetFailing records whether the latest check of a sink failed. The empty name is the dead-letter queue.
+func (u *Startup) SetFailing(sink string, failing bool) {
+	u.mu.Lock()
+	defer u.mu.Unlock()
+	if u.failing == nil {
+		u.failing = map[string]bool{}
+	}
+	u.failing[sink] = failing
 }
 
 // A Snapshot is the state of a capture at one moment.
@@ -59,12 +75,6 @@ type Queue struct {
 	Wait         dsm.Waits
 }
 
-// A Sink is the state of one sink.
-type Sink struct {
-	Name    string
-	Failing bool
-}
-
 // FromStats returns a snapshot that has only the engine's counters.
 func FromStats(stats []capture.QueueStats) Snapshot {
 	s := Snapshot{Started: true, Queues: make([]Queue, len(stats))}
@@ -79,16 +89,13 @@ func (r *Run) Snapshot() Snapshot {
 	s := FromStats(r.Engine.Stats())
 	s.Pipeline, s.HasStages, s.Drain, s.MaxMessages = r.Pipeline, r.HasStages, r.Drain, r.MaxMessages
 	s.Wait, s.CheckpointsDropped = r.Streams.Waits(), r.Streams.Dropped()
-	s.Sinks = []Sink{{Name: "stdout"}}
-	if r.Sink != nil {
-		s.Sinks[0] = Sink{Name: r.Sink.Name(), Failing: r.Sink.LastError() != nil}
+	for _, source := range r.Sinks {
+		s.Sinks = append(s.Sinks, r.sinkState(source))
 	}
 	for i := range s.Queues {
 		q := &s.Queues[i]
 		q.Wait = r.Streams.Consumer(q.URL).Waits()
-		if r.Sink != nil {
-			q.DeadLettered = r.Sink.DeadLettered(q.URL)
-		}
+		q.DeadLettered = r.deadLettered(q.URL)
 	}
 	if r.DeadLetters != nil {
 		stats := r.DeadLetters.Stats()
@@ -104,7 +111,12 @@ func (r *Run) Snapshot() Snapshot {
 
 // Snapshot has every counter at zero, so that alerts on an increase have a starting point.
 func (u *Startup) Snapshot() Snapshot {
-	s := Snapshot{Pipeline: u.Pipeline, Sinks: []Sink{{Failing: u.SinkFailing()}}}
+	s := Snapshot{Pipeline: u.Pipeline}
+	u.mu.Lock()
+	defer u.mu.Unlock()
+	for _, name := range u.SinkNames {
+		s.Sinks = append(s.Sinks, Sink{Name: name, Failing: u.failing[name] || u.failing[""]})
+	}
 	for _, url := range u.QueueURLs {
 		s.Queues = append(s.Queues, Queue{QueueStats: capture.QueueStats{URL: url, Name: queueurl.Name(url)}})
 	}
@@ -112,17 +124,4 @@ func (u *Startup) Snapshot() Snapshot {
 		s.DeadLetters = &dlq.Stats{}
 	}
 	return s
-}
-
-func (s Snapshot) sinkFailing() bool {
-	return slices.ContainsFunc(s.Sinks, func(sink Sink) bool { return sink.Failing }) ||
-		slices.ContainsFunc(s.Queues, func(q Queue) bool { return q.StagesFailing })
-}
-
-// SinkError returns the error of the latest write, if it failed.
-func (r *Run) SinkError() error {
-	if r.Sink == nil {
-		return nil
-	}
-	return r.Sink.LastError()
 }

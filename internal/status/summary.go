@@ -2,6 +2,7 @@ package status
 
 import (
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/sirupsen/logrus"
@@ -43,12 +44,26 @@ func (s Snapshot) LogSummary(log *logrus.Logger, elapsed time.Duration) {
 		line += documents.summarize(fields)
 	}
 	if deadLettered > 0 {
-		if s.HasStages { // a message may give several
+		if s.HasStages || len(s.Sinks) > 1 { // a message may give several
 			line += "; wrote " + count(deadLettered, "dead letter")
 		} else {
 			line += fmt.Sprintf("; %d of them dead-lettered", deadLettered)
 		}
 		fields["deadLettered"] = deadLettered
+	}
+	if len(s.Sinks) > 1 {
+		stored := map[string]int64{}
+		var counts []string
+		for _, sink := range s.Sinks {
+			stored[sink.Name] = sink.Stored
+			counts = append(counts, fmt.Sprint(sink.Stored, " in ", sink.Name))
+		}
+		line += "; documents: " + strings.Join(counts, ", ")
+		fields["documentsBySink"] = stored
+	}
+	if failing := s.failingQueues(); len(failing) > 0 {
+		line += fmt.Sprintf("; %s failing (%s)", count(int64(len(failing)), "queue"), strings.Join(failing, ", "))
+		fields["failingQueues"] = failing
 	}
 	if mismatched > 0 {
 		line += "; no routing key matched " + count(mismatched, "time")

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
+	"maps"
+	"slices"
 	"time"
 
 	"github.com/google/uuid"
@@ -35,7 +37,7 @@ func member[T any](m members, name string) (value T) {
 // An origin is what a document's _meta says of its message and its place in it.
 type origin struct {
 	queueURL string
-	message  document.Message // only what identifies it
+	message  document.Message // without its body
 	part     *int
 	key      string
 	time     time.Time
@@ -50,6 +52,8 @@ func originOf(doc []byte) origin {
 			ID:              member[string](meta, "messageId"),
 			GroupID:         member[string](meta, "messageGroupId"),
 			SequenceNumber:  member[string](meta, "sequenceNumber"),
+			SentAt:          member[time.Time](meta, "sentTimestamp"),
+			Attributes:      attributesOf(meta),
 			DeduplicationID: member[string](meta, "deduplicationId"),
 		},
 		part: member[*int](meta, "part"),
@@ -60,6 +64,19 @@ func originOf(doc []byte) origin {
 		return origin{}
 	}
 	return o
+}
+
+// attributesOf reads a message's attributes back from a document's _meta.
+func attributesOf(meta members) (attributes []document.Attribute) {
+	listed := membersOf(meta["messageAttributes"])
+	for _, name := range slices.Sorted(maps.Keys(listed)) {
+		a := membersOf(listed[name])
+		dataType, value := member[string](a, "dataType"), append(member[[]byte](a, "binaryValue"), member[string](a, "stringValue")...)
+		if dataType != "" && len(value) > 0 {
+			attributes = append(attributes, document.Attribute{Name: name, DataType: dataType, Value: value})
+		}
+	}
+	return attributes
 }
 
 // fifoGroup is empty unless the message has a sequence number, which only a FIFO queue gives.

@@ -1,12 +1,14 @@
-// Package replay writes dead letters to a sink. Those from a failed stage go through the stages first.
+// Package replay writes dead letters to the sinks that they are for. Those from a failed stage go through the stages first.
 package replay
 
 import (
+	"cmp"
 	"context"
 	"errors"
 
 	"source-sqs/capture"
 	"source-sqs/internal/dlq"
+	"source-sqs/internal/sink/fanout"
 	"source-sqs/internal/sqs/fifo"
 )
 
@@ -16,15 +18,18 @@ var (
 	errCollision  = errors.New("a letter for another index had the same ID: replay each index's letters by themselves")
 )
 
-// A Replay feeds files to a sink, one after another, in the order they were written.
+// A Replay feeds files to the sinks, one after another, in the order they were written.
 type Replay struct {
-	sink     capture.Sink
+	router   capture.Sink // routes a document to all the sinks that take it
+	sinks    []Sink
 	bindings []Binding
 	blocked  fifo.Blocked // groups of which a letter was refused, in any file
 
 	// rerun has each message that went through all the stages again, with the reason if it was not fully stored.
 	rerun map[messageID]error
-	// indexOf maps each ID chosen by another program to its original index. It is nil unless the sink is an index.
+	// deliveries numbers the messages that are routed, so that a raw sink gets each once.
+	deliveries map[messageID]uint64
+	// indexOf maps each ID chosen by another program to its original index, for letters that go to an index.
 	indexOf map[string]string
 }
 
@@ -40,13 +45,12 @@ type Refusal struct {
 	Reason   error // never quotes the letter
 }
 
-// New returns a Replay to a sink that has no dead-letter queue of its own.
-func New(sink capture.Sink, isIndex bool, bindings ...Binding) *Replay {
-	r := &Replay{sink: sink, bindings: bindings, rerun: map[messageID]error{}}
-	if isIndex {
-		r.indexOf = map[string]string{}
+// New returns a Replay to sinks that have no dead-letter queue of their own. The router writes to the same sinks.
+func New(router capture.Sink, sinks []Sink, bindings ...Binding) *Replay {
+	return &Replay{
+		router: router, sinks: sinks, bindings: bindings,
+		rerun: map[messageID]error{}, deliveries: map[messageID]uint64{}, indexOf: map[string]string{},
 	}
-	return r
 }
 
 // A fileReplay is the replay of one file.
@@ -55,6 +59,7 @@ type fileReplay struct {
 	name      string
 	originals map[messageID]*letter // for each message, a letter that holds all of it
 	pending   batch
+	pendingTo capture.Sink
 	result    Result
 }
 
@@ -89,14 +94,33 @@ func (f *fileReplay) add(ctx context.Context, l *letter) error {
 		f.settle(l, errNoDocument)
 	case f.blocked.Has(l.group()):
 		f.settle(l, fifo.ErrBlocked)
-	case l.Stage != "":
+	case l.Stage == fanout.StageRoute:
+		return f.enqueue(ctx, f.router, l, f.withMessage(l, l.from.item(withMetaLast(l.Document))))
+	case l.Stage != "" && l.Sink == "":
 		return f.runStages(ctx, l)
 	default:
-		if item := sinkItem(l, f.name, f.indexOf != nil); f.collides(l, item) {
-			f.settle(l, errCollision)
-		} else {
-			f.pending.add(l, item)
+		return f.addForSink(ctx, l)
+	}
+	return nil
+}
+
+// enqueue adds an item to the pending batch. It first writes one that is for another sink.
+func (f *fileReplay) enqueue(ctx context.Context, to capture.Sink, l *letter, item capture.Item) error {
+	if to != f.pendingTo && len(f.pending.items) > 0 {
+		if err := f.flush(ctx); err != nil {
+			return err
 		}
+	}
+	switch {
+	case f.blocked.Has(l.group()):
+		f.settle(l, fifo.ErrBlocked)
+	case to == f.router && l.from.queueURL == "":
+		f.settle(l, errNoOrigin)
+	case to == f.router && l.Original == nil && f.hasRawSink(l):
+		f.settle(l, errNoMessage)
+	default:
+		f.pendingTo = to
+		f.pending.add(l, item)
 	}
 	return nil
 }
@@ -110,7 +134,7 @@ func (f *fileReplay) settle(l *letter, refusal error) {
 }
 
 func (f *fileReplay) flush(ctx context.Context) error {
-	return f.pending.write(ctx, f.sink, func(r *receipt) {
+	return f.pending.write(ctx, cmp.Or(f.pendingTo, f.router), func(r *receipt) {
 		if r.refusal == nil {
 			f.result.Stored++
 			return
@@ -122,7 +146,7 @@ func (f *fileReplay) flush(ctx context.Context) error {
 
 // collides reports whether the item would overwrite a document that was meant for another index.
 func (r *Replay) collides(l *letter, item capture.Item) bool {
-	if r.indexOf == nil || item.QueueURL != "" || l.ID == "" {
+	if item.QueueURL != "" || l.ID == "" {
 		return false
 	}
 	if _, met := r.indexOf[l.ID]; !met {

@@ -16,6 +16,7 @@ import (
 	"source-sqs/internal/config"
 	"source-sqs/internal/dlq"
 	"source-sqs/internal/sink"
+	"source-sqs/internal/sink/fanout"
 )
 
 const queueURL = "https://sqs.us-east-1.amazonaws.com/123456789012/orders"
@@ -46,7 +47,7 @@ func start(t *testing.T) (*Replay, *store) {
 	destination := new(store)
 	s := sink.New(destination, sink.Options{})
 	t.Cleanup(func() { _ = s.Close(t.Context()) })
-	return New(s, true), destination
+	return New(s, []Sink{{Branch: fanout.Branch{Sink: s}, IsIndex: true}}), destination
 }
 
 func entry(id string, m document.Message) dlq.Entry {
@@ -96,7 +97,7 @@ func TestLettersThatShareAnIDDoNotDisplaceEachOther(t *testing.T) {
 	}
 
 	other, stored := start(t)
-	_, err := New(other.sink, false).File(t.Context(), "file", entries)
+	_, err := New(other.router, []Sink{{Branch: fanout.Branch{Sink: other.router}}}).File(t.Context(), "file", entries)
 	if distinct := slices.Compact(slices.Sorted(slices.Values(stored.ids))); err != nil || len(distinct) != 3 {
 		t.Errorf("to another sink: %q, %v", stored.ids, err)
 	}

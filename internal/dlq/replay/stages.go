@@ -105,7 +105,7 @@ func (f *fileReplay) runDocument(ctx context.Context, binding Binding, l *letter
 	case part.Rejection != nil:
 		f.settle(l, (*capture.Rejection)(part.Rejection))
 	default:
-		f.pending.add(l, l.from.partItem(part))
+		return f.enqueue(ctx, f.router, l, f.withMessage(l, l.from.partItem(part)))
 	}
 	return nil
 }
@@ -115,17 +115,16 @@ func (f *fileReplay) runDocument(ctx context.Context, binding Binding, l *letter
 func (f *fileReplay) runMessage(ctx context.Context, binding Binding, l *letter) (refusal, err error) {
 	var parts batch
 	flush := func() error {
-		return parts.write(ctx, f.sink, func(r *receipt) { refusal = cmp.Or(refusal, r.refusal) })
+		return parts.write(ctx, f.router, func(r *receipt) { refusal = cmp.Or(refusal, r.refusal) })
 	}
 	from := origin{queueURL: l.from.queueURL, message: *l.Original}
-	from.message.Attributes = nil // a transform may have masked them
 	failure := binding.Stages.RunMessage(ctx, binding.S3, from.queueURL, l.Original, func(part *message.Part) error {
 		if binding.HasParts() {
 			from.part = &part.Number
 		}
 		if part.Rejection != nil {
 			refusal = cmp.Or(refusal, fmt.Errorf("part %d of its message: %w", part.Number, (*capture.Rejection)(part.Rejection)))
-		} else if parts.add(l, from.partItem(part)); parts.full() {
+		} else if parts.add(l, f.withMessage(l, from.partItem(part))); parts.full() {
 			err = flush()
 		}
 		if err == nil && from.fifoGroup() != "" {

@@ -6,11 +6,11 @@ import (
 	"os"
 	"strings"
 
-	"source-sqs/capture"
 	"source-sqs/internal/sink"
 	"source-sqs/internal/sink/file"
 	"source-sqs/internal/sink/sinkurl"
 	"source-sqs/internal/sink/stdout"
+	"source-sqs/internal/sink/stream"
 )
 
 func stdoutRow() Row {
@@ -23,7 +23,7 @@ func stdoutRow() Row {
 			}
 			return sinkurl.Address{Name: "stdout"}, nil
 		},
-		OpenDirect: func(env Env) capture.Sink {
+		OpenDirect: func(env Env) *stream.Writer {
 			if isNullDevice(env.Stdout) {
 				env.Log.Warn("Standard output is closed or is " + os.DevNull + ", so the documents are discarded")
 			}

@@ -77,5 +77,8 @@ func openSQS(ctx context.Context, t Target, env Env) (sink.Destination, error) {
 			return nil, UsageError{fmt.Errorf("the sink %s is also a source, so its messages would loop forever: choose another queue", queueURL)}
 		}
 	}
+	if !t.Raw() {
+		return sqssink.NewForDocuments(client, queueURL), nil
+	}
 	return sqssink.New(client, queueURL), nil
 }

@@ -6,10 +6,10 @@ package destinations
 import (
 	"context"
 
-	"source-sqs/capture"
 	"source-sqs/internal/aws/policy"
 	"source-sqs/internal/sink"
 	"source-sqs/internal/sink/sinkurl"
+	"source-sqs/internal/sink/stream"
 )
 
 // A Row describes one kind of destination.
@@ -22,7 +22,7 @@ type Row struct {
 	// Exactly one constructor is set. The result of Open is given batching, retries and dead letters.
 	// OpenDirect is for a destination that writes to standard output and rejects nothing.
 	Open       func(context.Context, Target, Env) (sink.Destination, error)
-	OpenDirect func(Env) capture.Sink
+	OpenDirect func(Env) *stream.Writer
 
 	schemes []string
 	options []string // the fields of config.Sink that apply, by their JSON names

@@ -90,6 +90,14 @@ func Targets(file config.File) []Target {
 	return targets
 }
 
+// Label identifies the sink in a message: by its address, and by its name too unless that is only its kind.
+func (t Target) Label() string {
+	if t.Name == string(t.Kind) {
+		return t.Address.Name
+	}
+	return t.Name + " (" + t.Address.Name + ")"
+}
+
 // Raw reports whether the sink stores messages as they were received, and not documents.
 func (t Target) Raw() bool {
 	return t.Config.Format == config.FormatRaw || t.Config.Format == "" && t.rawByDefault

@@ -1,4 +1,4 @@
-// Package sqssink forwards messages, as they came, to another queue.
+// Package sqssink sends messages as they came, or their documents, to another queue.
 package sqssink
 
 import (
@@ -24,13 +24,19 @@ import (
 )
 
 type destination struct {
-	client   *sqs.Client
-	queueURL string
+	client    *sqs.Client
+	queueURL  string
+	documents bool // each body is a document, and not the original's
 }
 
 // New returns the destination for a queue, which must not be one of the sources.
 func New(client *sqs.Client, queueURL string) sink.Destination {
-	return destination{client, queueURL}
+	return destination{client: client, queueURL: queueURL}
+}
+
+// NewForDocuments is like New, but sends each document as a message, in the group of the original.
+func NewForDocuments(client *sqs.Client, queueURL string) sink.Destination {
+	return destination{client: client, queueURL: queueURL, documents: true}
 }
 
 func (d destination) Traits() sink.Traits {
@@ -48,7 +54,8 @@ func (d destination) Traits() sink.Traits {
 		Writers:      64, // at ten messages per 25 ms request, 25,600 messages a second
 
 		Partial:         true,
-		Forwards:        true,
+		Forwards:        !d.documents,
+		NeedsMessage:    d.documents,
 		UncheckedWrites: true,
 	}
 }
@@ -95,11 +102,14 @@ func (destination) Close() error { return nil }
 func (d destination) entry(r *sink.Record) sqssend.Entry {
 	var e sqssend.Entry
 	e.Body, e.Attributes, e.GroupID = r.Message.Body, r.Attributes, r.Message.GroupID
+	if d.documents {
+		e.Body = r.Document
+	}
 	if queueurl.IsFIFO(d.queueURL) {
 		e.GroupID = cmp.Or(e.GroupID, token(r.Message.ID))
 		// Not r.ID(): SQS would drop all but one of the documents that share a user's key.
 		id := queueurl.Name(r.QueueURL) + "/" + r.Message.ID
-		if r.HasPart {
+		if r.HasPart && d.documents {
 			id += "/" + strconv.Itoa(r.Part)
 		}
 		e.DeduplicationID = token(id)

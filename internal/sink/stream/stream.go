@@ -8,6 +8,7 @@ package stream
 import (
 	"context"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/sirupsen/logrus"
@@ -49,6 +50,8 @@ type Writer struct {
 	closing, stopped context.Context // no more is taken; no more is sent
 	refuse, stop     context.CancelFunc
 	finished         chan struct{} // the sending goroutine has returned
+
+	stored atomic.Int64
 
 	mu      sync.Mutex
 	pending Batch
@@ -104,6 +107,9 @@ func (w *Writer) tryAppend(items []capture.Item) bool {
 	w.filled.Notify()
 	return true
 }
+
+// Stored counts the items that were sent.
+func (w *Writer) Stored() int64 { return w.stored.Load() }
 
 // Flush does nothing, since a Writer never holds a batch open.
 func (w *Writer) Flush() {}
@@ -164,6 +170,7 @@ func (w *Writer) run() {
 				w.fail(err)
 				return
 			}
+			w.stored.Add(int64(len(batch.Receipts)))
 		}
 		batch.reset()
 		if trimming { // the other of the two buffers

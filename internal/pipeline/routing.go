@@ -1,0 +1,93 @@
+package pipeline
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"golang.org/x/time/rate"
+
+	"source-sqs/capture"
+	"source-sqs/internal/config"
+	"source-sqs/internal/message/streak"
+	"source-sqs/internal/sink/destinations"
+	"source-sqs/internal/sink/fanout"
+	"source-sqs/internal/sqs/queueurl"
+	"source-sqs/spec"
+)
+
+// needsFanout reports whether anything stands between the engine and a single sink.
+func needsFanout(targets []destinations.Target, bindings []spec.Binding) bool {
+	return len(targets) > 1 || slices.ContainsFunc(targets, func(t destinations.Target) bool {
+		return t.Config.Routes() || t.Raw() && slices.ContainsFunc(bindings, spec.Binding.HasParts)
+	})
+}
+
+// canReject is false only if every document goes straight to standard output, which rejects none.
+func canReject(targets []destinations.Target, bindings []spec.Binding) bool {
+	return len(targets) != 1 || targets[0].OpenDirect == nil || targets[0].Config.Routes() || hasStages(bindings)
+}
+
+// newFanout puts the routing in front of the sinks.
+func (p *Pipeline) newFanout(branches []fanout.Branch, rejects capture.Sink, limit int) *fanout.Sink {
+	errorLog := rate.Sometimes{Interval: warningInterval}
+	return fanout.New(branches, fanout.Options{Rejects: rejects, MaxConsecutiveRejections: limit, OnFailing: func(err error) {
+		errorLog.Do(func() {
+			p.options.Log.WithError(err).Error("Every document is being rejected, so only one a second counts as rejected until one is accepted")
+		})
+	}})
+}
+
+// checkTaken returns an error for a queue that no sink takes.
+func checkTaken(targets []destinations.Target, bindings []spec.Binding) error {
+	for _, b := range bindings {
+		if len(targets) > 0 && !slices.ContainsFunc(targets, func(t destinations.Target) bool { return t.MayTake(b) }) {
+			return fmt.Errorf("no sink takes the queue %s: add it to a sink's queues, or leave it out of the capture", queueurl.Identify(b.QueueURL).Name)
+		}
+	}
+	return nil
+}
+
+// checkRoutes is like checkTaken. It also logs and returns a warning for each
+// pattern that matches no queue, unless more queues may be found later.
+func (p *Pipeline) checkRoutes(targets []destinations.Target, bindings []spec.Binding) (warnings []string, err error) {
+	if err := checkTaken(targets, bindings); err != nil {
+		return nil, err
+	}
+	if len(bindings) == 0 || slices.ContainsFunc(bindings, isPrefix) {
+		return nil, nil
+	}
+	for _, t := range targets {
+		for _, pattern := range t.Config.Queues {
+			if !slices.ContainsFunc(bindings, func(b spec.Binding) bool {
+				return fanout.Takes([]string{pattern}, queueurl.Identify(b.QueueURL).Name)
+			}) {
+				warnings = append(warnings, fmt.Sprintf("The sink %s has %s in its queues, which matches no queue of this capture", t.Name, pattern))
+			}
+		}
+	}
+	return p.warn("", warnings), nil
+}
+
+func rejectionLimit(c config.Sink) int {
+	return *cmp.Or(c.MaxConsecutiveRejections, new(streak.DefaultLimit))
+}
+
+// stageRejectionLimit is the limit for stages and routing, which is the most lenient of the sinks' limits.
+func stageRejectionLimit(targets []destinations.Target) (limit int) {
+	for _, t := range targets {
+		if rejectionLimit(t.Config) == 0 {
+			return 0
+		}
+		limit = max(limit, rejectionLimit(t.Config))
+	}
+	return limit
+}
+
+// sinkNoun is "sink", with the name if it is one of several.
+func sinkNoun(t destinations.Target, sinks int) string {
+	if sinks == 1 {
+		return "sink"
+	}
+	return "sink " + t.Name
+}

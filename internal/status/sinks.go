@@ -1,0 +1,109 @@
+package status
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/prometheus/client_golang/prometheus"
+
+	"source-sqs/internal/sink"
+	"source-sqs/internal/sink/stream"
+)
+
+// A SinkSource is an open sink. Exactly one of Batcher and Stdout is set.
+type SinkSource struct {
+	Name    string
+	Batcher *sink.Sink
+	Stdout  *stream.Writer
+}
+
+// A Sink is the state of one sink.
+type Sink struct {
+	Name         string
+	Failing      bool
+	Stored       int64 // documents
+	DeadLettered int64 // documents that it rejected, or that its filter or transform failed on
+}
+
+func (r *Run) sinkState(source SinkSource) Sink {
+	s := Sink{Name: source.Name, Failing: r.Router != nil && r.Router.Failing(source.Name)}
+	if b := source.Batcher; b != nil {
+		s.Failing, s.Stored, s.DeadLettered = s.Failing || b.LastError() != nil, b.Stored(), b.DeadLetteredBy("")
+	} else {
+		s.Stored = source.Stdout.Stored()
+	}
+	if r.Rejects != nil {
+		s.Failing = s.Failing || r.Rejects.LastError() != nil
+		s.DeadLettered += r.Rejects.DeadLetteredBy(source.Name)
+	}
+	return s
+}
+
+func (r *Run) deadLettered(queueURL string) (letters int64) {
+	for _, source := range r.Sinks {
+		if source.Batcher != nil {
+			letters += source.Batcher.DeadLettered(queueURL)
+		}
+	}
+	if r.Rejects != nil {
+		letters += r.Rejects.DeadLettered(queueURL)
+	}
+	return letters
+}
+
+// WritesToStdout reports whether one of the sinks is standard output.
+func (r *Run) WritesToStdout() bool {
+	return slices.ContainsFunc(r.Sinks, func(source SinkSource) bool { return source.Stdout != nil })
+}
+
+// SinkError returns the error of a sink whose latest write failed, if there is one.
+func (r *Run) SinkError() error {
+	for _, source := range r.Sinks {
+		if source.Batcher == nil {
+			continue
+		}
+		if failure := source.Batcher.LastError(); failure != nil && len(r.Sinks) > 1 {
+			return fmt.Errorf("the sink %s: %w", source.Name, failure)
+		} else if failure != nil {
+			return failure
+		}
+	}
+	if r.Rejects != nil {
+		return r.Rejects.LastError()
+	}
+	return nil
+}
+
+func (s Snapshot) sinkFailing() bool {
+	return slices.ContainsFunc(s.Sinks, func(sink Sink) bool { return sink.Failing }) ||
+		slices.ContainsFunc(s.Queues, func(q Queue) bool { return q.StagesFailing })
+}
+
+// failingSinks is "sink", followed by the names of those that are failing if the capture has several.
+func (s Snapshot) failingSinks() string {
+	var names []string
+	for _, sink := range s.Sinks {
+		if sink.Failing && len(s.Sinks) > 1 {
+			names = append(names, sink.Name)
+		}
+	}
+	return strings.TrimSpace("sink " + strings.Join(names, " and "))
+}
+
+// failingQueues returns the names of the queues that have a permanent error.
+func (s Snapshot) failingQueues() (names []string) {
+	for i := range s.Queues {
+		if s.Queues[i].Failure != nil {
+			names = append(names, s.Queues[i].Name)
+		}
+	}
+	return names
+}
+
+func collectSink(s scrape, state Sink) {
+	s = s.with(namespace, prometheus.Labels{"sink": state.Name})
+	s.flag("sink_unhealthy", "1 if this sink or the dead-letter queue failed its latest check or write, or this sink is rejecting every document.", state.Failing)
+	s.counter("sink_documents_stored_total", "Documents that this sink stored.", state.Stored)
+	s.counter("sink_documents_dead_lettered_total", "Documents that became dead letters because of this sink, its filter or its transform.", state.DeadLettered)
+}
