@@ -74,14 +74,13 @@ func TestPaths(t *testing.T) {
 }
 
 func TestEveryMistakeIsReported(t *testing.T) {
-	var specs map[string]Spec
-	err := json.Unmarshal([]byte(`{"_ID":"string","a":"int","b":"decimal(2,3)","c":{"type":"json","from":"a.b"},"d":"double"}`), &specs)
+	specs := map[string]Spec{"_ID": {Type: "string"}, "a": {Type: "int"}, "b": {Type: "decimal(2,3)"}, "c": {"json", "a.b"}, "d": {Type: "double"}}
 	var got []string
 	for _, m := range Check(specs) {
 		got = append(got, m.Column+"/"+m.Field)
 	}
-	if want := "_ID/ a/type b/type c/from"; err != nil || strings.Join(got, " ") != want {
-		t.Errorf("the mistakes are %v, %v; want %s", got, err, want)
+	if want := "_ID/ a/type b/type c/from"; strings.Join(got, " ") != want {
+		t.Errorf("the mistakes are %v, want %s", got, want)
 	}
 }
 

@@ -2,7 +2,6 @@
 package columns
 
 import (
-	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -15,15 +14,6 @@ import (
 type Spec struct {
 	Type string `json:"type"           jsonschema:"title=Type,example=string" jsonschema_description:"One of string, integer, double, decimal(P,S), boolean, timestamp and json."`
 	From string `json:"from,omitempty" jsonschema:"title=Source Field,example=.address.country" jsonschema_description:"The path of the value in your document. The default is the field with the column's name."`
-}
-
-// UnmarshalJSON reads an object, or a type alone.
-func (s *Spec) UnmarshalJSON(data []byte) error {
-	if bytes.HasPrefix(data, []byte(`"`)) {
-		return json.Unmarshal(data, &s.Type)
-	}
-	type fields Spec
-	return json.Unmarshal(data, (*fields)(s))
 }
 
 // A Type is the type of a column's values.

@@ -1,0 +1,63 @@
+package destinations
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"source-sqs/internal/config/schema"
+	"source-sqs/internal/sink"
+	"source-sqs/internal/sink/columns"
+	"source-sqs/internal/sink/postgres"
+	"source-sqs/internal/sink/sinkurl"
+	"source-sqs/internal/sqs/queueurl"
+)
+
+func postgresRow() Row {
+	return Row{
+		Kind: "postgres", Syntax: "postgres://HOST/DATABASE?table=NAME", Completion: "postgres://", KeyedByID: true,
+		schemes: []string{"postgres", "postgresql"},
+		options: strings.Fields(batchOptions + "columns username password"),
+		parse: func(text string) (sinkurl.Address, error) {
+			u, err := postgres.ParseURL(text)
+			if err != nil {
+				return sinkurl.Address{}, err
+			}
+			return sinkurl.Address{Name: u.Name}, u.Validate()
+		},
+		check: checkPostgresColumns,
+		Open: func(ctx context.Context, t Target, env Env) (sink.Destination, error) {
+			u, err := postgres.ParseURL(string(t.Config.URL))
+			if err != nil {
+				return nil, err
+			}
+			var queues []string
+			for _, source := range env.Sources {
+				if source.QueueURL != "" {
+					queues = append(queues, queueurl.Name(source.QueueURL))
+				}
+			}
+			return postgres.New(ctx, u, t.Config, queues)
+		},
+	}
+}
+
+func checkPostgresColumns(t Target, report func(field, text string)) {
+	for _, m := range columns.Check(t.Config.Columns) {
+		if m.Field == "" {
+			report(schema.Nested("columns", m.Column), m.Text)
+		} else {
+			report(schema.Nested("columns", m.Column, m.Field), m.Text)
+		}
+	}
+	systemColumns := []string{"tableoid", "xmin", "cmin", "xmax", "cmax", "ctid"}
+	for _, name := range slices.Sorted(maps.Keys(t.Config.Columns)) {
+		if len(name) > postgres.MaxNameBytes {
+			report(schema.Nested("columns", name), fmt.Sprintf("is longer than PostgreSQL's limit of %d bytes: shorten it, and name the field with from", postgres.MaxNameBytes))
+		} else if slices.Contains(systemColumns, name) {
+			report(schema.Nested("columns", name), "is a system column of PostgreSQL: choose another name, and name the field with from")
+		}
+	}
+}

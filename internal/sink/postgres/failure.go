@@ -1,0 +1,75 @@
+package postgres
+
+import (
+	"crypto/tls"
+	"errors"
+	"fmt"
+
+	"github.com/jackc/pgx/v5/pgconn"
+
+	"source-sqs/internal/sink"
+)
+
+// These are SQLSTATE codes.
+const (
+	uniqueViolation       = "23505"
+	insufficientPrivilege = "42501"
+	readOnlyTransaction   = "25006"
+)
+
+var errReadOnly = errors.New("the server is read-only: if no failover is under way, connect to the primary")
+
+func hasCode(err error, code string) bool {
+	answer, ok := errors.AsType[*pgconn.PgError](err)
+	return ok && answer.Code == code
+}
+
+// class is the first two characters of the SQLSTATE.
+func class(answer *pgconn.PgError) string { return fmt.Sprintf("%.2s", answer.Code) }
+
+// writeFailure describes the failure of a transaction. It leaves out PostgreSQL's DETAIL and CONTEXT, which quote rows.
+func writeFailure(err error, batch *sink.Batch) error {
+	answer, ok := errors.AsType[*pgconn.PgError](err)
+	if !ok {
+		return err
+	}
+	if causedByRow(answer) {
+		return &sink.Rejection{Type: "SQLSTATE " + answer.Code, Reason: answer.Message}
+	}
+	redacted := &pgconn.PgError{Severity: answer.Severity, Code: answer.Code, Message: sink.Excerpt(answer.Message, batch.Lines())}
+	return sink.WithAnswer(classify(redacted), answer.Message)
+}
+
+func causedByRow(answer *pgconn.PgError) bool {
+	switch class(answer) {
+	case "22", "23", "44", "54", "P0": // bad data, a constraint, a check option, a limit, a trigger's exception
+		return true
+	}
+	return answer.Code == insufficientPrivilege && answer.Routine == "ExecWithCheckOptions" // a row security policy
+}
+
+// classify marks the failures that an operator must fix. All others are transient.
+func classify(err error) error {
+	if _, ok := errors.AsType[*tls.CertificateVerificationError](err); ok {
+		return sink.Permanent(fmt.Errorf("%w: check the host's name, and name its certificate authority with sslrootcert", err))
+	}
+	answer, ok := errors.AsType[*pgconn.PgError](err)
+	if !ok {
+		return err
+	}
+	var hint string
+	switch class(answer) {
+	case "28":
+		hint = "check the user, the password, sslmode and the server's pg_hba.conf"
+	case "3D":
+		hint = "create the database, or correct its name in the URL"
+	case "0A", "22", "3F", "42":
+		hint = "check the table, and the options in the URL"
+	default:
+		return err
+	}
+	if answer.Code == insufficientPrivilege {
+		hint = "grant the user CONNECT on the database, USAGE on the schema, and SELECT, INSERT and UPDATE on the table"
+	}
+	return sink.Permanent(fmt.Errorf("%w: %s", err, hint))
+}

@@ -1,0 +1,78 @@
+package postgres
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgtype"
+
+	"source-sqs/internal/sink/columns"
+)
+
+// begin starts a transaction whose commit is durable, whatever the server's default. A stricter synchronous_commit is kept.
+const begin = `BEGIN ISOLATION LEVEL READ COMMITTED;
+SELECT set_config('synchronous_commit', 'on', true) WHERE current_setting('synchronous_commit') = 'off'`
+
+// A sqlType is how PostgreSQL stores a type of column.
+type sqlType struct {
+	name   string
+	oid    uint32
+	others []uint32 // the other types that an existing column may have
+}
+
+func typeOf(c columns.Column) sqlType {
+	switch c.Type {
+	case columns.Integer:
+		return sqlType{"bigint", pgtype.Int8OID, []uint32{pgtype.Int4OID, pgtype.Int2OID, pgtype.NumericOID}}
+	case columns.Double:
+		return sqlType{"double precision", pgtype.Float8OID, []uint32{pgtype.Float4OID, pgtype.NumericOID}}
+	case columns.Decimal:
+		return sqlType{fmt.Sprintf("numeric(%d,%d)", c.Precision, c.Scale), pgtype.NumericOID, nil}
+	case columns.Boolean:
+		return sqlType{"boolean", pgtype.BoolOID, nil}
+	case columns.Timestamp:
+		return sqlType{"timestamptz", pgtype.TimestamptzOID, nil}
+	case columns.JSON:
+		return sqlType{"jsonb", pgtype.JSONBOID, []uint32{pgtype.JSONOID}}
+	default:
+		return sqlType{"text", pgtype.TextOID, []uint32{pgtype.VarcharOID, pgtype.BPCharOID}}
+	}
+}
+
+func quote(name string) string { return pgx.Identifier{name}.Sanitize() }
+
+// list formats each column, and joins the results with commas. The format's arguments are the
+// column's name, its type and its number.
+func list(fields []columns.Column, format string) string {
+	items := make([]string, len(fields))
+	for i, field := range fields {
+		items[i] = fmt.Sprintf(format, quote(field.Name), typeOf(field).name, i+1)
+	}
+	return strings.Join(items, ", ")
+}
+
+func createSQL(table name, fields []columns.Column) string {
+	return fmt.Sprintf("CREATE TABLE IF NOT EXISTS %s (%s, PRIMARY KEY (_id))", table, list(fields, "%[1]s %[2]s"))
+}
+
+func copySQL(table name, fields []columns.Column) string {
+	return fmt.Sprintf("COPY %s (%s) FROM STDIN (FORMAT binary)", table, list(fields, "%[1]s"))
+}
+
+// upsertSQL takes an array for each column. The documents are compared only if the times are equal.
+func upsertSQL(table name, fields []columns.Column) string {
+	return fmt.Sprintf(`INSERT INTO %s AS stored (%s) SELECT %s
+ON CONFLICT (_id) DO UPDATE SET %s
+WHERE CASE WHEN stored._time = excluded._time THEN %s <= %s ELSE stored._time IS NULL OR stored._time < excluded._time END`,
+		table, list(fields, "%[1]s"), list(fields, "unnest($%[3]d::%[2]s[])"), list(fields[1:], "%[1]s = excluded.%[1]s"),
+		version("stored"), version("excluded"))
+}
+
+// version orders rows of the same _time, as [compareVersions] does. It casts no text, so a row from another
+// program cannot make it fail: sequence numbers sort by length and then as text, and UTC times do without their Z.
+func version(table string) string {
+	return fmt.Sprintf(`(length(coalesce(%[1]s->>'sequenceNumber', '')), coalesce(%[1]s->>'sequenceNumber', '') COLLATE "C",
+coalesce(rtrim(%[1]s->>'sentTimestamp', 'Z'), '') COLLATE "C", coalesce(%[1]s->>'messageId', '') COLLATE "C", coalesce(%[1]s->'part', '0'))`,
+		table+"._document::jsonb->'_meta'")
+}

@@ -1,0 +1,124 @@
+package postgres
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"net/url"
+	"regexp"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+)
+
+const (
+	// MaxNameBytes is the length at which PostgreSQL silently cuts a name.
+	MaxNameBytes = 63
+
+	queueField = "%{queue}"
+)
+
+var (
+	// urlParts are the scheme, the user and password, the hosts, the database and the options.
+	urlParts  = regexp.MustCompile(`^(\w+)://([^@/]*@)?((?:(?:\[[^\]@/]+\]|[^\[\]@/?:,]*)(?::\d{1,5})?,?)*)(/[^@?]*)?(?:\?(.*))?$`)
+	tableName = regexp.MustCompile(`^(?:("(?:[^"]|"")+"|[^.]+)\.)?("(?:[^"]|"")+"|[^.]+)$`)
+
+	errURL = errors.New("is not a valid URL: write postgres://USER:PASSWORD@HOST:PORT/DATABASE?table=NAME, " +
+		"with %-escapes for punctuation in a password")
+)
+
+// A URL is a sink's parsed URL.
+type URL struct {
+	Name string // for logs: it has no user, password or options, except for the table
+
+	connection string // without the table, which PostgreSQL would take for a setting
+	table      name   // may contain queueField
+}
+
+// ParseURL separates the table from the options that PostgreSQL knows. Its error is worded to follow the name of a
+// flag or field, and never quotes the URL.
+func ParseURL(text string) (URL, error) {
+	parts := urlParts.FindStringSubmatch(text)
+	if parts == nil {
+		return URL{}, errURL
+	}
+	user, server := parts[2], parts[3]+parts[4]
+	var table string
+	var options []string
+	for option := range strings.FieldsFuncSeq(parts[5], func(r rune) bool { return r == '&' }) {
+		switch key, value, hasValue := strings.Cut(option, "="); {
+		case !hasValue || strings.Contains(key, "@"):
+			return URL{}, errURL
+		case !strings.EqualFold(key, "table"):
+			options = append(options, option)
+		case value == "" || table != "":
+			return URL{}, errors.New("must have one table=NAME, or none to use each queue's name")
+		default:
+			table = value
+		}
+	}
+	u := URL{Name: "postgres://" + server, connection: "postgres://" + user + server}
+	if table != "" {
+		u.Name += "?table=" + table
+	}
+	if len(options) > 0 {
+		u.connection += "?" + strings.Join(options, "&")
+	}
+	var err error
+	u.table, err = parseTable(cmp.Or(table, queueField))
+	return u, err
+}
+
+// A name is a table's. Without a schema, the search path finds the table.
+type name struct{ schema, table string }
+
+func parseTable(text string) (name, error) {
+	text, err := url.PathUnescape(strings.ReplaceAll(text, "%{", "%25{"))
+	parts := tableName.FindStringSubmatch(text)
+	switch {
+	case err != nil || parts == nil || !utf8.ValidString(text) || strings.ContainsFunc(text, unicode.IsControl):
+		return name{}, errors.New("has an invalid table: write table=NAME or table=SCHEMA.NAME, with double quotes around a name that has a dot")
+	case strings.Contains(strings.ReplaceAll(text, queueField, ""), "%{"):
+		return name{}, errors.New("has a placeholder that a table cannot take: only %{queue} is filled in")
+	}
+	n := name{unquote(parts[1]), unquote(parts[2])}
+	for _, part := range []string{n.schema, n.table} {
+		if len(strings.ReplaceAll(part, queueField, "")) > MaxNameBytes {
+			return name{}, fmt.Errorf("has a table or schema name longer than PostgreSQL's limit of %d bytes", MaxNameBytes)
+		}
+	}
+	return n, nil
+}
+
+func unquote(part string) string {
+	if len(part) > 2 && part[0] == '"' && part[len(part)-1] == '"' {
+		return strings.ReplaceAll(part[1:len(part)-1], `""`, `"`)
+	}
+	return part
+}
+
+func (n name) needsQueue() bool {
+	return strings.Contains(n.schema, queueField) || strings.Contains(n.table, queueField)
+}
+
+// forQueue fills in the queue. A name that becomes too long ends in a hash, so that it differs from any other queue's.
+func (n name) forQueue(queue string) name {
+	fill := func(part string) string {
+		if part = strings.ReplaceAll(part, queueField, queue); len(part) <= MaxNameBytes {
+			return part
+		}
+		sum := sha256.Sum256([]byte(part))
+		suffix := fmt.Sprintf("_%x", sum[:6])
+		return strings.ToValidUTF8(part[:MaxNameBytes-len(suffix)], "") + suffix
+	}
+	return name{fill(n.schema), fill(n.table)}
+}
+
+// String returns the name as SQL.
+func (n name) String() string {
+	if n.schema == "" {
+		return quote(n.table)
+	}
+	return quote(n.schema) + "." + quote(n.table)
+}
