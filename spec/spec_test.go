@@ -97,6 +97,7 @@ func TestBindings(t *testing.T) {
 		`{}`:                         "queueUrl is required (for example " + url + ")",
 		`{"queueURL":"` + url + `"}`: "queueURL is not a known field: did you mean queueUrl?",
 		`{"queueUrl":"orders"}`:      "queueUrl is not a queue's URL",
+		`{"queuePrefix":"orders-"}`:  "queuePrefix does not work in a Flow binding",
 	} {
 		if _, err := spec.ParseBinding([]byte(text)); !strings.Contains(fmt.Sprint(err), want) {
 			t.Errorf("%s\n got %v\nwant %s", text, err, want)

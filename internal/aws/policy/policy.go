@@ -101,14 +101,14 @@ func (s *Set) allowBinding(b spec.Binding) error {
 
 // allowPrefix allows the reader to list queues, and actions on those whose names begin with prefix.
 func (s *Set) allowPrefix(sid, prefix string, actions ...string) error {
-	all, err := regional("sqs", s.region, "*", "")
+	queues, err := regional("sqs", s.region, "*", prefix+"*")
 	if err != nil {
 		return err
 	}
 	s.caveat("The account of a prefix's queues is not known, so the policy has * for it: replace that")
 	reader := s.policyOf(s.reader)
-	reader.allow(sid, all+prefix+"*", actions...)
-	reader.allow("ListQueues", all+"*", "sqs:ListQueues") // IAM cannot limit a listing to some names
+	reader.allow(sid, queues, actions...)
+	reader.allow("ListQueues", "*", "sqs:ListQueues") // IAM cannot limit a listing to some names
 	return nil
 }
 
