@@ -13,8 +13,8 @@ import (
 
 	"source-sqs/internal/aws/connect"
 	"source-sqs/internal/config"
-	"source-sqs/internal/sink/keyprefix"
 	"source-sqs/internal/sink/sinkurl"
+	"source-sqs/internal/sink/template"
 	"source-sqs/internal/sqs/queueurl"
 	"source-sqs/spec"
 )
@@ -137,9 +137,9 @@ func (s *Set) AllowQueue(sid, queue string, access connect.Access, actions ...st
 	return nil
 }
 
-// AllowPut allows objects under the part of a prefix that does not change with the time.
+// AllowPut allows objects under the part of a prefix that comes before any placeholder.
 func (s *Set) AllowPut(sid string, address sinkurl.Address, access connect.Access) error {
-	prefix, err := keyprefix.Parse(address.Prefix)
+	prefix, err := template.ParsePrefix(address.Prefix)
 	if err != nil {
 		return fmt.Errorf("the prefix %w", err)
 	}
@@ -168,12 +168,16 @@ func (s *Set) AllowIndex(sid string, address sinkurl.Address, sink config.Sink) 
 		return "*"
 	}
 	s.caveat("The sink's account is not known, so the policy has * for it: replace that")
+	index, err := template.Parse(address.Resource, template.Index)
+	if err != nil {
+		return fmt.Errorf("the index %w", err)
+	}
 	var action, path string
 	if sink.SigV4 == "aoss" {
 		action, path = "aoss:APIAccessAll", "collection/"+named(collectionHost)
 		s.caveat("A Serverless collection also needs a data access policy that lets the writer write to the index")
 	} else {
-		action, path = "es:ESHttpPost", "domain/"+named(domainHost)+"/"+literal(address.Resource)+"/_bulk"
+		action, path = "es:ESHttpPost", "domain/"+named(domainHost)+"/"+index.Wildcard(literal)+"/_bulk"
 	}
 	resource, err := regional(sink.SigV4, cmp.Or(sink.Region, s.region), "*", path)
 	s.assume(sink.RoleARN).allow(sid, resource, action)

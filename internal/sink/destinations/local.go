@@ -11,6 +11,7 @@ import (
 	"source-sqs/internal/sink/sinkurl"
 	"source-sqs/internal/sink/stdout"
 	"source-sqs/internal/sink/stream"
+	"source-sqs/internal/sink/template"
 )
 
 func stdoutRow() Row {
@@ -52,10 +53,15 @@ func fileRow() Row {
 		options: strings.Fields(batchOptions + "gzip roll_bytes roll_age"),
 		parse:   sinkurl.ParseFile,
 		warnings: func(a sinkurl.Address) []string {
-			return sinkurl.Template{Text: a.Path, TimeHint: "a file sink takes no time patterns, but each file's name has its time"}.Warnings()
+			return templateWarnings(a.Path)
+		},
+		check: func(t Target, report func(field, text string)) {
+			if _, err := template.Parse(t.Address.Path, template.Folder); err != nil {
+				report("url", err.Error())
+			}
 		},
 		Open: func(_ context.Context, t Target, env Env) (sink.Destination, error) {
-			return file.New(t.Address.Path, t.Config, env.Log), nil
+			return file.New(t.Address.Path, t.Config, env.Log)
 		},
 	}
 }

@@ -14,6 +14,7 @@ import (
 	"source-sqs/internal/sink"
 	"source-sqs/internal/sink/opensearch"
 	"source-sqs/internal/sink/sinkurl"
+	"source-sqs/internal/sink/template"
 )
 
 func openSearchRow() Row {
@@ -28,9 +29,12 @@ func openSearchRow() Row {
 					report(option, "applies only with sigv4: set that, or remove it")
 				}
 			}
+			if _, err := template.Parse(t.Address.Resource, template.Index); err != nil {
+				report("url", err.Error())
+			}
 			checkAuthorization(t, report)
 		},
-		warnings: func(a sinkurl.Address) []string { return sinkurl.Template{Text: a.Resource}.Warnings() },
+		warnings: func(a sinkurl.Address) []string { return templateWarnings(a.Resource) },
 		allow: func(t Target, set *policy.Set) error {
 			if t.Config.SigV4 == "" {
 				return nil
@@ -51,7 +55,7 @@ func openSearchRow() Row {
 
 func parseOpenSearch(text string) (sinkurl.Address, error) {
 	_, text, _ = strings.Cut(text, "+")
-	server, err := parseServer(text)
+	server, err := parseServer(escapePlaceholders(text))
 	if err != nil {
 		return sinkurl.Address{}, err
 	}

@@ -7,10 +7,10 @@ import (
 
 	"source-sqs/internal/aws/connect"
 	"source-sqs/internal/aws/policy"
-	"source-sqs/internal/config"
 	"source-sqs/internal/sink"
 	s3sink "source-sqs/internal/sink/s3"
 	"source-sqs/internal/sink/sinkurl"
+	"source-sqs/internal/sink/template"
 )
 
 func s3Row() Row {
@@ -19,11 +19,13 @@ func s3Row() Row {
 		schemes: []string{"s3"}, takesRaw: true,
 		options: strings.Fields(batchOptions + signingOptions + "gzip endpoint bucket_owner force_path_style server_side_encryption kms_key_id acl storage_class"),
 		parse:   sinkurl.ParseS3,
-		check:   func(t Target, report func(field, text string)) { config.CheckPrefix("url", t.Address.Prefix, report) },
-		warnings: func(a sinkurl.Address) []string {
-			return sinkurl.Template{Text: a.Prefix, TimePatterns: true}.Warnings()
+		check: func(t Target, report func(field, text string)) {
+			if _, err := template.ParsePrefix(t.Address.Prefix); err != nil {
+				report("url", err.Error())
+			}
 		},
-		allow: func(t Target, set *policy.Set) error { return set.AllowPut(writeStatement, t.Address, t.Config.Access) },
+		warnings: func(a sinkurl.Address) []string { return templateWarnings(a.Prefix) },
+		allow:    func(t Target, set *policy.Set) error { return set.AllowPut(writeStatement, t.Address, t.Config.Access) },
 		Open: func(ctx context.Context, t Target, env Env) (sink.Destination, error) {
 			account, err := env.Account(ctx, cmp.Or(t.Config.Region, connect.DefaultRegion))
 			if err != nil {

@@ -1,8 +1,8 @@
 // Package file is the destination that writes documents to a folder, as JSON Lines.
 //
-// A process appends to one unfinished file, which it keeps locked, and renames
-// it when it is large or old enough. An unfinished file that nobody has locked
-// was left by a process that crashed, and the next process to find it finishes it.
+// A process appends to one unfinished file for each partition, which it keeps locked while it
+// is open, and renames it when it is large or old enough. An unfinished file that nobody has
+// locked may have been left by a process that crashed, and the next process to find it finishes it.
 package file
 
 import (
@@ -12,7 +12,9 @@ import (
 	"fmt"
 	"io/fs"
 	"math"
+	"os"
 	"path/filepath"
+	"slices"
 	"sync"
 	"syscall"
 	"time"
@@ -21,57 +23,71 @@ import (
 
 	"source-sqs/internal/config"
 	"source-sqs/internal/sink"
+	"source-sqs/internal/sink/partition"
+	"source-sqs/internal/sink/template"
 	"source-sqs/internal/sqs/capacity"
 )
 
 const (
 	defaultRollBytes = 128 << 20
 	defaultRollAge   = time.Minute
-
-	// rollRetry is the wait before another try at finishing an idle file.
-	rollRetry = 5 * time.Second
-	// sweepInterval is the minimum time between scans for files left by crashed processes.
-	sweepInterval = time.Minute
 )
 
 type folder struct {
-	dir       string
+	target    string // as configured, with any placeholders
+	root      string // the deepest folder that holds every partition
+	layout    partition.Layout
 	rollBytes int64
 	rollAge   time.Duration
 	log       logrus.FieldLogger
 
-	mu      sync.Mutex
-	names   namer
-	gzip    *sink.Compressor // nil unless files are compressed
-	open    *segment         // nil between files
-	timer   *time.Timer      // rolls the open file
-	sweptAt time.Time
+	mu         sync.Mutex
+	names      namer
+	gzip       *sink.Compressor // nil unless files are compressed
+	unfinished map[partition.Key]*unfinishedFile
+	byUse      []*unfinishedFile // the same files, least recently used first
+	recorded   int               // how many messages they have, if they are recordings
+	walked     bool              // every partition has been swept once
+	swept      map[string]bool   // the folders that were swept since sweptAt
+	sweptAt    time.Time
 }
 
-// New returns the destination for file:DIR. It touches nothing until Check or Write.
-func New(dir string, c config.Sink, log logrus.FieldLogger) sink.Destination {
+// New returns the destination for file:DIR, where DIR is a template. It touches nothing until Check or Write.
+func New(dir string, c config.Sink, log logrus.FieldLogger) (sink.Destination, error) {
+	parsed, err := template.Parse(dir, template.Folder)
+	if err != nil {
+		return nil, fmt.Errorf("the sink's folder %w", err)
+	}
 	f := &folder{
-		dir:       filepath.Clean(dir),
-		rollBytes: cmp.Or(c.RollBytes, defaultRollBytes),
-		rollAge:   cmp.Or(time.Duration(c.RollAge), defaultRollAge),
-		log:       log.WithField("sink", "file"),
-		names:     namer{extension: plainExtension},
+		target:     filepath.Clean(dir),
+		root:       filepath.Clean(dir),
+		layout:     partition.NewLayout(parsed, c),
+		rollBytes:  cmp.Or(c.RollBytes, defaultRollBytes),
+		rollAge:    cmp.Or(time.Duration(c.RollAge), defaultRollAge),
+		log:        log.WithField("sink", "file"),
+		names:      namer{extension: plainExtension},
+		unfinished: map[partition.Key]*unfinishedFile{},
+		swept:      map[string]bool{},
+	}
+	if !parsed.Constant() {
+		f.root = filepath.Dir(parsed.Fixed())
 	}
 	if c.Gzip {
 		f.names.extension = gzipExtension
 		f.gzip = new(sink.Compressor)
 	}
-	return f
+	return f, nil
 }
 
 func (f *folder) Traits() sink.Traits {
 	return sink.Traits{
 		Kind:       "file",
-		Target:     f.dir,
+		Target:     f.target,
 		FlushBytes: 4 << 20,
 		FlushAge:   10 * time.Millisecond,
 		MaxBytes:   int(min(f.rollBytes, math.MaxInt32)),
 		Writers:    1,
+		Forwards:   f.layout.Raw,
 	}
 }
 
@@ -79,7 +95,7 @@ func (f *folder) Traits() sink.Traits {
 func (f *folder) Check(context.Context) error {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	probe, err := f.create()
+	probe, err := f.create(f.root)
 	if err != nil {
 		return f.explain(err)
 	}
@@ -88,104 +104,92 @@ func (f *folder) Check(context.Context) error {
 	return f.explain(cmp.Or(err, probe.remove(), probe.file.Close()))
 }
 
-func (f *folder) Write(_ context.Context, batch *sink.Batch) error {
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	return f.explain(f.append(f.encode(batch.Lines())))
+func (f *folder) Write(ctx context.Context, batch *sink.Batch) error {
+	return f.layout.Store(ctx, batch, 1, func(part partition.Part) error {
+		f.mu.Lock()
+		defer f.mu.Unlock()
+		return f.explain(f.append(part))
+	})
 }
 
-func (f *folder) Close() error {
+func (f *folder) Close() (err error) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	err := f.roll()
-	if f.open != nil {
-		_ = f.release() // for the next start to finish
+	for len(f.byUse) > 0 {
+		u := f.byUse[len(f.byUse)-1]
+		if err = cmp.Or(err, f.roll(u)); f.unfinished[u.key] == u {
+			_ = f.release(u) // for the next start to finish
+		}
 	}
 	return f.explain(err)
 }
 
-// encode returns the lines as they are stored: as they are, or as one gzip member.
-func (f *folder) encode(lines []byte) []byte {
-	if f.gzip == nil {
-		return lines
+// encode returns a part as it is appended to u, or to a new file if u is nil: as lines, or as one gzip member.
+func (f *folder) encode(part partition.Part, u *unfinishedFile) (data []byte, added partition.Recorded, err error) {
+	var earlier partition.Recorded
+	if u != nil {
+		earlier = u.recorded
 	}
-	return f.gzip.Compress(lines)
+	if data, added, err = f.layout.Encode(part, earlier); f.gzip != nil {
+		data = f.gzip.Compress(data)
+	}
+	return data, added, err
 }
 
-func (f *folder) append(data []byte) error {
-	if s := f.open; s != nil && (s.sealed || s.size+int64(len(data)) > f.rollBytes || !s.intact()) {
-		if err := f.roll(); err != nil {
-			return err
-		}
-	}
-	if f.open == nil {
-		s, err := f.create()
-		if err != nil {
-			return err
-		}
-		f.open, f.timer = s, time.AfterFunc(f.rollAge, func() { f.expire(s) })
-	}
-	err := f.open.append(data)
-	if err != nil {
-		_ = f.roll() // truncates the failed write; if that fails, the next append retries it first
-	}
-	return err
-}
-
-// create starts a file whose name sorts after every known file in the folder.
-func (f *folder) create() (*segment, error) {
-	if err := sink.MakeFolder(f.dir); err != nil {
-		return nil, err
-	}
-	if time.Since(f.sweptAt) >= sweepInterval {
-		if err := f.sweep(); err != nil {
-			return nil, err
-		}
-		f.sweptAt = time.Now()
-	}
-	return createSegment(f.dir, &f.names)
-}
-
-func (f *folder) expire(s *segment) {
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	if f.open != s {
-		return
-	}
-	if err := f.roll(); err != nil {
-		f.log.WithError(f.explain(err)).Warn("Cannot finish a file; its documents are safe")
-	}
-	if f.open == s {
-		f.timer.Reset(rollRetry)
-	}
-}
-
-// roll finishes the open file, if there is one. If that fails, the file stays open and sealed.
-func (f *folder) roll() error {
-	s := f.open
-	if s == nil {
-		return nil
-	}
-	s.sealed = true
-	if !s.intact() {
-		f.log.Warnf("%s was moved, removed or changed by another program; take only files that end in %s", s.path, f.names.extension)
-		_ = s.rollBack() // so that the moved file does not hold a duplicate of the retried batch
-		_ = f.release()
-		f.recoverFile(s.path)
-		f.sweptAt = time.Time{} // scan again, in case the volume was unmounted and the file reappears
-		return nil
-	}
-	if err := s.finish(); err != nil {
+func (f *folder) append(part partition.Part) error {
+	if err := f.limitRecorded(); err != nil {
 		return err
 	}
-	return cmp.Or(f.release(), sink.SyncFolder(f.dir))
+	u, err := f.current(part.Key)
+	if err != nil {
+		return err
+	}
+	data, added, err := f.encode(part, u)
+	switch {
+	case err != nil:
+		return err
+	case u == nil:
+		if u, err = f.begin(part.Key); err != nil {
+			return err
+		}
+	case u.size+int64(len(data)) > f.rollBytes:
+		if err := f.roll(u); err != nil {
+			return err
+		}
+		return f.append(part) // encoded again, since a new recording needs a header
+	}
+	if err := u.append(data); err != nil {
+		_ = f.roll(u) // truncates the failed write; if that fails, the next append retries it first
+		return err
+	}
+	u.recorded.Add(added)
+	f.recorded += len(added)
+	return nil
 }
 
-func (f *folder) release() error {
-	f.timer.Stop()
-	s := f.open
-	f.open = nil
-	return s.file.Close()
+// create starts a file whose name sorts after every known file in dir.
+func (f *folder) create(dir string) (*segment, error) {
+	if err := sink.MakeFolder(dir); err != nil {
+		return nil, f.rejectName(err)
+	}
+	if err := f.sweepIfDue(dir); err != nil {
+		return nil, err
+	}
+	return createSegment(dir, &f.names)
+}
+
+// rejectName turns a failure to make a folder into a rejection, if a document's value is
+// the cause: the file system forbids the name, or a file already has it.
+func (f *folder) rejectName(err error) error {
+	causes := []error{syscall.ENOTDIR, fs.ErrExist, syscall.ENAMETOOLONG, syscall.EILSEQ, syscall.EINVAL}
+	i := slices.IndexFunc(causes, func(cause error) bool { return errors.Is(err, cause) })
+	if i < 0 || !f.layout.Template.HasFields() {
+		return err
+	}
+	if root, statErr := os.Stat(f.root); statErr != nil || !root.IsDir() {
+		return err
+	}
+	return &sink.Rejection{Reason: "cannot make the document's folder: " + causes[i].Error()} // without the path, which quotes the document
 }
 
 // explain adds a hint to err, and marks it as permanent if it is.
@@ -194,7 +198,7 @@ func (f *folder) explain(err error) error {
 	case err == nil:
 		return nil
 	case errors.Is(err, fs.ErrPermission), errors.Is(err, syscall.EROFS):
-		return sink.Permanent(fmt.Errorf("%w: let this user read and write %s, or choose another folder", err, f.dir))
+		return sink.Permanent(fmt.Errorf("%w: let this user read and write %s, or choose another folder", err, f.root))
 	case errors.Is(err, syscall.ENOTDIR), errors.Is(err, fs.ErrExist):
 		return sink.Permanent(fmt.Errorf("%w: file:DIR must name a folder", err))
 	case errors.Is(err, errNoLocks):

@@ -12,8 +12,6 @@ import (
 	"testing/synctest"
 	"time"
 
-	"github.com/sirupsen/logrus"
-
 	"source-sqs/internal/config"
 	"source-sqs/internal/sink"
 )
@@ -50,7 +48,7 @@ func TestRollsByAgeWhenIdle(t *testing.T) {
 
 func TestOnlyCheckMakesTheFolderAndLeavesItEmpty(t *testing.T) {
 	dir := filepath.Join(t.TempDir(), "out")
-	destination := New(dir, config.Sink{}, logrus.New())
+	destination := unchecked(t, dir)
 	if _, err := os.Stat(dir); err == nil {
 		t.Error("New made the folder")
 	}
@@ -64,7 +62,7 @@ func TestOnlyCheckMakesTheFolderAndLeavesItEmpty(t *testing.T) {
 func TestCheckRefusesAFile(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "out.jsonl")
 	must(t, os.WriteFile(path, nil, 0o600))
-	err := New(path, config.Sink{}, logrus.New()).Check(t.Context())
+	err := unchecked(t, path).Check(t.Context())
 	if !sink.IsPermanent(err) || !strings.Contains(err.Error(), "must name a folder") {
 		t.Errorf("got %v", err)
 	}
@@ -117,7 +115,7 @@ func (f *faultyFile) Truncate(size int64) error {
 func (p *process) inject(faults faultyFile) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	faults.handle, p.open.file = p.open.file, &faults
+	faults.handle, p.byUse[0].file = p.byUse[0].file, &faults
 }
 
 func TestFailedWriteIsTakenBack(t *testing.T) {
@@ -208,7 +206,7 @@ func TestWritersShareAFolderWithOthersStarting(t *testing.T) {
 			case <-done:
 				return
 			default:
-				if err := New(dir, config.Sink{}, logrus.New()).Check(t.Context()); err != nil {
+				if err := unchecked(t, dir).Check(t.Context()); err != nil {
 					t.Error(err)
 				}
 			}

@@ -32,13 +32,22 @@ type process struct {
 func start(t *testing.T, dir string, c config.Sink) *process {
 	t.Helper()
 	log, logs := test.NewNullLogger()
-	destination := New(dir, c, log)
+	destination, err := New(dir, c, log)
+	must(t, err)
 	if err := destination.Check(t.Context()); err != nil {
 		t.Error(err)
 	}
 	p := &process{T: t, folder: destination.(*folder), layer: sink.New(destination, sink.Options{Log: log}), logs: logs}
 	t.Cleanup(p.stop)
 	return p
+}
+
+func unchecked(t *testing.T, dir string) sink.Destination {
+	t.Helper()
+	log, _ := test.NewNullLogger()
+	destination, err := New(dir, config.Sink{}, log)
+	must(t, err)
+	return destination
 }
 
 // commit writes the documents numbered from up to to, and waits for their commits.
@@ -74,12 +83,14 @@ func (p *process) stop() {
 	}
 }
 
-// die drops the open file as a kill would, and returns its path.
+// die drops the unfinished files as a kill would, and returns the path of the first.
 func (p *process) die() string {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	path := p.open.path
-	must(p.T, p.release())
+	path := p.byUse[0].path
+	for len(p.byUse) > 0 {
+		must(p.T, p.release(p.byUse[0]))
+	}
 	return path
 }
 

@@ -9,25 +9,63 @@ import (
 	"math"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
+	"time"
 
 	"source-sqs/internal/sink"
 )
 
-// sweep finishes the files left by crashed processes, and makes new names sort after the existing ones.
-func (f *folder) sweep() error {
-	entries, err := os.ReadDir(f.dir)
+const (
+	// sweepInterval is the minimum time between scans of a folder for files left by crashed processes.
+	sweepInterval = time.Minute
+	// maxSwept bounds the memory for the folders that were scanned in that time.
+	maxSwept = 4096
+)
+
+// sweepIfDue sweeps every partition on the first call, and after that only dir, unless it was swept recently.
+func (f *folder) sweepIfDue(dir string) error {
+	if !f.walked && !f.layout.Template.Constant() {
+		below, _ := filepath.Rel(f.root, f.layout.Template.Example()) // cannot fail, since both begin alike
+		if err := f.sweep(f.root, 1+strings.Count(below, string(filepath.Separator))); err != nil {
+			return err
+		}
+		f.walked = true
+	}
+	if time.Since(f.sweptAt) >= sweepInterval || len(f.swept) >= maxSwept {
+		clear(f.swept)
+		f.sweptAt = time.Now()
+	}
+	if f.swept[dir] {
+		return nil
+	}
+	err := f.sweep(dir, 0)
+	f.swept[dir] = err == nil
+	return err
+}
+
+// sweep finishes the files left by crashed processes, in dir and to the given
+// depth beneath it, and makes new names sort after the existing ones.
+func (f *folder) sweep(dir string, depth int) error {
+	entries, err := os.ReadDir(dir)
 	if err != nil {
 		return err
 	}
 	for _, entry := range entries {
+		path := filepath.Join(dir, entry.Name())
+		if depth > 0 && entry.Type()&(fs.ModeDir|fs.ModeSymlink) != 0 {
+			// The root may have folders that are not ours to read, such as lost+found.
+			if err := f.sweep(path, depth-1); err != nil {
+				f.log.WithError(err).Debug("Cannot look for unfinished files in a folder")
+			}
+		}
 		created, ours := parseName(entry.Name())
 		if !ours || !entry.Type().IsRegular() {
 			continue
 		}
 		f.names.follow(created)
-		if strings.HasSuffix(entry.Name(), unfinishedSuffix) {
-			f.recoverFile(filepath.Join(f.dir, entry.Name()))
+		if strings.HasSuffix(path, unfinishedSuffix) && !slices.ContainsFunc(f.byUse, func(u *unfinishedFile) bool { return u.path == path }) {
+			f.recoverFile(path)
 		}
 	}
 	return nil
@@ -40,7 +78,7 @@ func (f *folder) recoverFile(path string) {
 		return
 	}
 	if err == nil {
-		err = cmp.Or(f.repair(s), s.file.Close(), sink.SyncFolder(f.dir))
+		err = cmp.Or(f.repair(s), s.file.Close(), sink.SyncFolder(filepath.Dir(path)))
 	}
 	if err != nil {
 		f.log.WithField("path", path).WithError(f.explain(err)).Warn("Cannot finish a file that may hold the only copy of some documents")

@@ -26,6 +26,9 @@ func (it item) rejected() bool {
 	return it.Status == http.StatusBadRequest && it.indexHint() == ""
 }
 
+// refusesName reports whether the index can never be written under its name.
+func (it item) refusesName() bool { return it.is("invalid_index_name_exception") }
+
 // blocksWrites reports whether the index rejects all writes.
 func (it item) blocksWrites() bool { return it.stateHint() != "" }
 
@@ -74,7 +77,7 @@ func (it item) stateHint() string {
 		return "open the index"
 	case it.is("cluster_block_exception"), it.is("index_create_block_exception"):
 		return "lift the block on writes"
-	case it.is("invalid_index_name_exception"):
+	case it.refusesName():
 		return "correct the index in the sink's URL"
 	case it.says("only write ops with an op_type of create"):
 		return "name an index or an alias, since a data stream does not let a redelivery overwrite its document"

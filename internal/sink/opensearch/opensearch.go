@@ -19,29 +19,37 @@ import (
 	"source-sqs/internal/config"
 	"source-sqs/internal/sink"
 	"source-sqs/internal/sink/httpcall"
+	"source-sqs/internal/sink/template"
 )
 
 const writers = 4
 
 type destination struct {
-	index   string
+	index   string // as configured, with any placeholders
+	indexes template.Template
 	bulkURL *url.URL
 	client  *httpcall.Client
 	signer  *signer   // nil without SigV4
 	bodies  sync.Pool // of *[]byte
 }
 
-// New returns the destination for an index or alias. Signing is used only if c.SigV4 is set.
+// New returns the destination for an index or alias, which is a template. Signing is used only if c.SigV4 is set.
 func New(server *url.URL, index string, c config.Sink, signing aws.Config) (sink.Destination, error) {
-	if err := checkName(index); err != nil {
+	indexes, err := template.Parse(index, template.Index)
+	if err != nil {
+		return nil, fmt.Errorf("the sink's index %w", err)
+	}
+	if err := checkName(indexes.Example()); err != nil {
 		return nil, err
 	}
 	// With the index in the path, a policy that allows only this index is enough.
+	// A template's example stands in for it there, and each action names its own index.
 	bulkURL := *server
-	bulkURL.Path, bulkURL.RawPath = server.Path+"/"+index+"/_bulk", ""
+	bulkURL.Path, bulkURL.RawPath = server.Path+"/"+indexes.Example()+"/_bulk", ""
 	bulkURL.RawQuery = "filter_path=items.*.status,items.*.error"
 	d := &destination{
 		index:   index,
+		indexes: indexes,
 		bulkURL: &bulkURL,
 		client:  httpcall.New(server, c, writers),
 		bodies:  sync.Pool{New: func() any { return new([]byte) }},
@@ -49,7 +57,6 @@ func New(server *url.URL, index string, c config.Sink, signing aws.Config) (sink
 	if c.SigV4 == "" {
 		return d, nil
 	}
-	var err error
 	if d.signer, err = newSigner(c.SigV4, signing); err != nil {
 		return nil, err
 	}
@@ -98,7 +105,11 @@ func (d *destination) Write(ctx context.Context, batch *sink.Batch) error {
 			r.Fail(&sink.Rejection{Reason: "the field [" + name + "] is reserved at the top level, and would make OpenSearch fail other documents too"})
 			continue
 		}
-		*body, sent = appendAction(*body, r.ID(), r.Document), append(sent, r)
+		var index string
+		if !d.indexes.Constant() {
+			index = d.indexes.Fill(r, batch.Time)
+		}
+		*body, sent = appendAction(*body, index, r.ID(), r.Document), append(sent, r)
 	}
 	if len(sent) == 0 {
 		return nil
@@ -157,7 +168,7 @@ func (d *destination) bulk(ctx context.Context, body []byte, actions int, batch 
 func (d *destination) failure(it item, document []byte) error {
 	c := cmp.Or(it.Error, &cause{Reason: noReason})
 	reason := d.client.Redact(c.message())
-	if it.rejected() {
+	if it.rejected() || d.indexes.HasFields() && it.refusesName() {
 		return &sink.Rejection{Status: it.Status, Type: c.Type, Reason: reason}
 	}
 	excerpt := strings.TrimPrefix(sink.Excerpt(c.Type, nil)+": ", ": ") + sink.Excerpt(reason, document)

@@ -37,9 +37,12 @@ func checkName(index string) error {
 	return fmt.Errorf("the index name %.300q %s", index, rule)
 }
 
-// appendAction appends the two lines that index a document.
-func appendAction(body []byte, id string, document []byte) []byte {
+// appendAction appends the two lines that index a document. An empty index means the one in the request's path.
+func appendAction(body []byte, index, id string, document []byte) []byte {
 	body = fastjson.AppendEscape(append(body, `{"index":{"_id":`...), id, 0)
+	if index != "" {
+		body = fastjson.AppendEscape(append(body, `,"_index":`...), index, 0)
+	}
 	body = append(body, "}}\n"...)
 	return append(append(body, document...), '\n')
 }

@@ -1,42 +1,50 @@
-// Package s3sink stores each batch of documents as an S3 object of gzipped JSON Lines.
+// Package s3sink stores each partition of a batch as an S3 object of gzipped JSON Lines.
 package s3sink
 
 import (
 	"context"
+	"encoding/binary"
+	"errors"
 	"fmt"
 	"sync"
 	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/s3"
+	"github.com/aws/smithy-go"
 
 	"source-sqs/internal/aws/awserr"
 	"source-sqs/internal/aws/bucket"
 	"source-sqs/internal/config"
 	"source-sqs/internal/sink"
-	"source-sqs/internal/sink/keyprefix"
+	"source-sqs/internal/sink/partition"
+	"source-sqs/internal/sink/template"
 )
 
-// nameTime has a fixed width, so that names sort by time.
-const nameTime = "20060102T150405.000000Z"
+const (
+	// nameTime has a fixed width, so that names sort by time.
+	nameTime = "20060102T150405.000000Z"
+	// uploadsPerWriter is how many partitions of a batch are uploaded at once.
+	uploadsPerWriter = 4
+)
 
 type destination struct {
 	name        string
 	bucket      *bucket.Bucket
-	prefix      keyprefix.Prefix
+	layout      partition.Layout
 	compressors sync.Pool // of *sink.Compressor
 }
 
-// New returns the destination for a bucket and a prefix, which may hold time patterns.
+// New returns the destination for a bucket and a prefix, which is a template.
 func New(client *s3.Client, name, prefix string, c config.Sink) (sink.Destination, error) {
-	parsed, err := keyprefix.Parse(prefix)
+	parsed, err := template.ParsePrefix(prefix)
 	if err != nil {
 		return nil, fmt.Errorf("the sink's prefix %w", err)
 	}
 	return &destination{
 		name:        name,
 		bucket:      c.OpenBucket(client, name, func(o *s3.Options) { o.Retryer, o.RetryMaxAttempts = aws.NopRetryer{}, 0 }),
-		prefix:      parsed,
+		layout:      partition.NewLayout(parsed, c),
 		compressors: sync.Pool{New: func() any { return new(sink.Compressor) }},
 	}, nil
 }
@@ -44,27 +52,57 @@ func New(client *s3.Client, name, prefix string, c config.Sink) (sink.Destinatio
 // Traits keep four batches in memory at most: one filling, one waiting, and two
 // being written, each of those beside its compressed copy.
 func (d *destination) Traits() sink.Traits {
-	return sink.Traits{Kind: "s3", Target: d.name, FlushBytes: 8 << 20, FlushAge: 5 * time.Second, Writers: 2, UncheckedWrites: true}
+	return sink.Traits{Kind: "s3", Target: d.name, FlushBytes: 8 << 20, FlushAge: 5 * time.Second, Writers: 2, UncheckedWrites: true, Forwards: d.layout.Raw}
 }
 
 func (d *destination) Check(ctx context.Context) error {
-	return classify(d.bucket.Check(ctx, d.prefix.Fixed()))
+	return classify(d.bucket.Check(ctx, d.layout.Template.Fixed()))
 }
 
 func (d *destination) Write(ctx context.Context, batch *sink.Batch) error {
+	return d.layout.Store(ctx, batch, uploadsPerWriter, func(part partition.Part) error { return d.upload(ctx, part) })
+}
+
+func (d *destination) upload(ctx context.Context, part partition.Part) error {
+	lines, _, err := d.layout.Encode(part, nil)
+	if err != nil {
+		return err
+	}
 	compressor := d.compressors.Get().(*sink.Compressor)
-	content := compressor.Compress(batch.Lines())
-	key := d.prefix.At(batch.Time) + batch.Time.UTC().Format(nameTime) + "-" + batch.ID.String() + ".jsonl.gz"
-	if err := d.bucket.Put(ctx, key, "application/gzip", content); err != nil {
-		return classify(err) // the compressor is not reused, since the transport may still be reading its buffer
+	// After a failure the compressor is not reused, since the transport may still be reading its buffer.
+	switch err := d.bucket.Put(ctx, keyOf(part), "application/gzip", compressor.Compress(lines)); {
+	case d.layout.Template.HasFields() && refusesKey(err):
+		return &sink.Rejection{Reason: "the server does not allow the key that the document's fields give"}
+	case err != nil:
+		return classify(err)
 	}
 	d.compressors.Put(compressor)
 	return nil
 }
 
+// keyOf names a part's object. A retry gives the same key, and the keys of a batch's parts sort in their order.
+func keyOf(part partition.Part) string {
+	id := part.ID
+	binary.BigEndian.PutUint64(id[8:], binary.BigEndian.Uint64(id[8:])+uint64(part.Records[0].Position()))
+	return part.Path + part.Time.UTC().Format(nameTime) + "-" + id.String() + ".jsonl.gz"
+}
+
+// refusesKey reports whether the server does not allow an object's key.
+func refusesKey(err error) bool {
+	answer, ok := errors.AsType[smithy.APIError](err)
+	if !ok {
+		return false
+	}
+	switch answer.ErrorCode() {
+	case "KeyTooLongError", "InvalidURI", "InvalidObjectName", "XMinioInvalidObjectName", "XMinioInvalidResourceName":
+		return true
+	}
+	return false
+}
+
 func (d *destination) Close() error { return nil }
 
-// classify marks permanent errors. It never returns a Rejection, since S3 does not inspect an object's content.
+// classify marks permanent errors.
 func classify(err error) error {
 	if awserr.Permanent(err) {
 		return sink.Permanent(err)

@@ -1,6 +1,7 @@
 package sinkurl
 
 import (
+	"cmp"
 	"fmt"
 	"regexp"
 	"slices"
@@ -16,15 +17,16 @@ var (
 	// wordPattern matches words that happen to be valid time patterns, and so print numbers.
 	wordPattern = regexp.MustCompile(`^%\{(?:queue|day|week)\}$`)
 	aboutTime   = regexp.MustCompile(`(?i)^%[a-z]$|%y|yy|date|time|year|month|week|day|hour|\b(?:mm|dd|hh)\b`)
+	fieldName   = regexp.MustCompile(`\w[\w.-]*`)
 	option      = regexp.MustCompile(`\?(\w+)=`)
 )
 
 // A Template is the part of a URL in which a user might expect placeholders to be filled in.
 type Template struct {
 	Text         string
-	TimePatterns bool   // patterns such as %{yyyy} are filled in
-	TimeHint     string // what to suggest if they are not, and the text seems to ask for a time
-	HasQuery     bool   // the text ends in a real query string, which may hold secrets or JSON
+	TimePatterns bool // patterns such as %{yyyy} are filled in
+	Values       bool // so are %{queue} and fields such as %{.type}
+	HasQuery     bool // the text ends in a real query string, which may hold secrets or JSON
 }
 
 // Warnings describes the parts that look like a placeholder or an option, but are taken literally.
@@ -33,6 +35,9 @@ func (t Template) Warnings() (warnings []string) {
 	var literal []string
 	for _, found := range placeholder.FindAllString(t.Text, -1) {
 		switch filledIn := t.TimePatterns && strings.HasPrefix(found, "%{"); {
+		case t.Values && found == "%{queue}":
+		case t.Values && wordPattern.MatchString(found):
+			warnings = append(warnings, fmt.Sprintf("has %s, which is read letter by letter as a time pattern: for a field of the document, write %%{.%s", found, found[2:]))
 		case filledIn && wordPattern.MatchString(found):
 			warnings = append(warnings, fmt.Sprintf("has %s, which is read letter by letter as a time pattern: only time fields are filled in, as in %%{yyyy}/%%{MM}/%%{dd}", found))
 		case t.HasQuery && (found[0] == '$' && found[1] != '{' || strings.Contains(found, `"`)): // may be part of a secret, or JSON
@@ -53,21 +58,30 @@ func (t Template) hint(literal []string) string {
 	isTime := slices.ContainsFunc(literal, aboutTime.MatchString)
 	switch {
 	case isTime && t.TimePatterns:
-		return "write the time as in %{yyyy}/%{MM}/%{dd}/%{HH}"
-	case isTime && t.TimeHint != "":
-		return t.TimeHint
+		return "write the time as in %{yyyy}/%{MM}/%{dd}/%{HH} or %{yyyy-MM-dd}"
 	case slices.ContainsFunc(literal, func(found string) bool { return found[0] == '$' }):
 		return "for an environment variable, write ${NAME} in the configuration file, or let the shell expand it"
+	case t.Values:
+		return valueHint(literal[0])
 	case t.TimePatterns:
 		return "only time patterns are filled in, as in %{yyyy}/%{MM}/%{dd}"
 	}
 	return "this kind of sink takes no placeholders"
 }
 
+// valueHint rewrites another tool's placeholder as ours.
+func valueHint(found string) string {
+	name := cmp.Or(fieldName.FindString(found), "type")
+	if strings.EqualFold(name, "queue") {
+		return "for the queue's name, write %{queue}"
+	}
+	return "for a field of the document, write %{." + name + "}"
+}
+
 func optionHint(name string) string {
 	switch strings.ToLower(name) {
 	case "format":
-		return "remove it, since the format is always JSON"
+		return "set format beside url in the configuration file"
 	case "gzip", "compress", "compression", "codec":
 		return "to compress a sink's files, use --gzip"
 	}

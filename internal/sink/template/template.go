@@ -77,6 +77,19 @@ func Parse(text string, style Style) (Template, error) {
 	return t, nil
 }
 
+// ParsePrefix reads the prefix of S3 keys, and adds a trailing slash unless it is empty.
+func ParsePrefix(text string) (Template, error) {
+	if text != "" {
+		text = strings.TrimSuffix(text, "/") + "/"
+	}
+	if !strings.Contains(text, "%{") {
+		if _, err := keyprefix.Parse(text); err != nil {
+			return Template{}, err
+		}
+	}
+	return Parse(text, Key)
+}
+
 func parsePlaceholder(inside string) (part, error) {
 	if inside == "queue" {
 		return part{value: QueueName}, nil
@@ -158,6 +171,17 @@ func (t Template) Fixed() string {
 
 // Constant reports whether the template has no placeholders, so that Fixed is the whole name.
 func (t Template) Constant() bool { return len(t.parts) <= 1 }
+
+// Wildcard returns the template with * for each placeholder, and its text passed through quote.
+func (t Template) Wildcard(quote func(string) string) string {
+	var pattern strings.Builder
+	for _, p := range t.parts {
+		if pattern.WriteString(quote(p.text)); p.value != nil || p.time != nil {
+			pattern.WriteByte('*')
+		}
+	}
+	return pattern.String()
+}
 
 // HasFields reports whether the name depends on a field of the document.
 func (t Template) HasFields() bool {

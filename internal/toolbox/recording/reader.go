@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"bytes"
 	"cmp"
+	"compress/gzip"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -17,6 +18,8 @@ import (
 	"source-sqs/internal/logging/jsonerr"
 )
 
+const gzipMagic = "\x1f\x8b"
+
 var (
 	errCutShort = errors.New("the recording is cut short; record the queue again or, to use what there is, add the last line " + endLine)
 	errJoined   = errors.New("a second recording begins here; keep each in a file of its own")
@@ -26,7 +29,7 @@ var (
 )
 
 // A Reader reads a recording or the output of aws sqs receive-message, in UTF-8 or,
-// after a byte order mark, UTF-16. Its errors name the line.
+// after a byte order mark, UTF-16, and gzipped or not. Its errors name the line.
 type Reader struct {
 	Header Header
 
@@ -44,6 +47,10 @@ func NewReader(from io.Reader) (*Reader, error) { return NewFileReader(from, def
 
 // NewFileReader reads a recording's header. The AWS CLI's output has none, so its queue is named after the path.
 func NewFileReader(from io.Reader, path string) (*Reader, error) {
+	from, err := decompress(from)
+	if err != nil {
+		return nil, err
+	}
 	text := bufio.NewReaderSize(transform.NewReader(from, unicode.BOMOverride(transform.Nop)), cliOpeningBytes)
 	opening, _ := text.Peek(cliOpeningBytes) // a later read meets the same error
 	if !cliOpening.Match(opening) {
@@ -58,6 +65,19 @@ func NewFileReader(from io.Reader, path string) (*Reader, error) {
 		return nil, err
 	}
 	return &Reader{Header: Header{Queue: queue}, received: received, line: 1}, nil
+}
+
+// decompress returns the text of a file that may be gzipped.
+func decompress(from io.Reader) (io.Reader, error) {
+	buffered := bufio.NewReader(from)
+	if magic, _ := buffered.Peek(len(gzipMagic)); string(magic) != gzipMagic { // a later read meets the same error
+		return buffered, nil
+	}
+	text, err := gzip.NewReader(buffered)
+	if err != nil {
+		return nil, fmt.Errorf("the file is not valid gzip: %w", err)
+	}
+	return text, nil
 }
 
 func newLineReader(from io.Reader) (*Reader, error) {

@@ -24,6 +24,14 @@ func NewWriter(to io.Writer, header Header) (*Writer, error) {
 	return &Writer{to}, nil
 }
 
+// Continue returns a Writer that adds to a recording. If that is still empty, call [Writer.BeginOpenEnded] first.
+func Continue(to io.Writer) *Writer { return &Writer{to} }
+
+// BeginOpenEnded writes a header that requires no end line, so the recording is whole after every message.
+func (w *Writer) BeginOpenEnded(header Header) error {
+	return encode(w.to, headerLine{formatVersion{format, version}, false, header})
+}
+
 // Write adds a message, leaving out its receipt handle. It refuses one that would not be read back the same.
 func (w *Writer) Write(m types.Message) error {
 	line := lineOf(m)

@@ -1,0 +1,135 @@
+// Package partition divides a batch among the folders or prefixes of a template, and encodes
+// and stores the parts. The file and S3 destinations share it.
+package partition
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"sync/atomic"
+
+	"golang.org/x/sync/errgroup"
+
+	"source-sqs/internal/config"
+	"source-sqs/internal/sink"
+	"source-sqs/internal/sink/template"
+	"source-sqs/internal/sqs/fifo"
+)
+
+var errAfterRejection = errors.New("a partition rejected a document of a FIFO group, so the rest of the batch is written again")
+
+// A Layout decides which records can share a file.
+type Layout struct {
+	Template template.Template
+	Raw      bool // files are recordings, so each holds one queue
+}
+
+// NewLayout returns the layout of a sink.
+func NewLayout(t template.Template, c config.Sink) Layout {
+	return Layout{Template: t, Raw: c.Format == config.FormatRaw}
+}
+
+// A Key identifies a partition.
+type Key struct {
+	Path     string // the template, filled in
+	QueueURL string // set only for recordings
+}
+
+// A Part is records of one partition that are stored together, all or none.
+type Part struct {
+	Key
+	*sink.Batch
+}
+
+// split returns the parts of a batch in the order in which to store them. A partition has one part,
+// unless a FIFO group returns to it from another, and so needs a later one to keep its order.
+//
+// If the first parts are removed from the batch, the rest split in the same way, so a retry repeats them exactly.
+func (l Layout) split(batch *sink.Batch) []Part {
+	if l.Template.Constant() && !l.Raw {
+		return []Part{{Key{Path: l.Template.Fixed()}, batch}}
+	}
+	var parts []Part
+	partsOf, latest := map[Key][]int{}, map[fifo.Group]int{} // indexes into parts
+	for _, r := range batch.Records {
+		key, group := Key{Path: l.Template.Fill(r, batch.Time)}, fifo.Group{QueueURL: r.QueueURL, ID: r.Group}
+		if l.Raw {
+			key.QueueURL = r.QueueURL
+		}
+		n, _ := slices.BinarySearch(partsOf[key], latest[group])
+		if n == len(partsOf[key]) {
+			partsOf[key] = append(partsOf[key], len(parts))
+			parts = append(parts, Part{key, batch.Subset(nil)})
+		}
+		i := partsOf[key][n]
+		parts[i].Records = append(parts[i].Records, r)
+		if inGroup(r) {
+			latest[group] = i
+		}
+	}
+	return parts
+}
+
+func inGroup(r *sink.Record) bool { return r.Group != "" }
+
+// Store calls store for each part of the batch, and returns the result for [sink.Destination.Write]. Up to concurrency
+// calls overlap, unless the batch has a FIFO group. After a failure it starts no more, and fails the records that
+// are not stored, so that only those are retried. A [*sink.Rejection] from store rejects the records of that part.
+func (l Layout) Store(ctx context.Context, batch *sink.Batch, concurrency int, store func(Part) error) error {
+	if l.Raw {
+		if err := checkRecordable(batch); err != nil {
+			return err
+		}
+	}
+	if slices.ContainsFunc(batch.Records, inGroup) {
+		concurrency = 1
+	}
+	parts := l.split(batch)
+	settled := make([]bool, len(parts))
+	var anyStored atomic.Bool
+	calls, running := errgroup.WithContext(ctx)
+	calls.SetLimit(concurrency)
+	for i, part := range parts {
+		calls.Go(func() error {
+			if err := running.Err(); err != nil {
+				return err
+			}
+			switch err := store(part); {
+			case err == nil:
+				anyStored.Store(true)
+			case isRejection(err) && !slices.ContainsFunc(part.Records, inGroup):
+				part.fail(err)
+			default:
+				return err
+			}
+			settled[i] = true
+			return nil
+		})
+	}
+	err := calls.Wait()
+	if err == nil || !anyStored.Load() {
+		return err
+	}
+	// A group's later records must wait until the rejected one is settled. That
+	// happens on the retry, which begins with this part and so stores nothing.
+	if isRejection(err) {
+		err = errAfterRejection
+	}
+	for i, part := range parts {
+		if !settled[i] {
+			part.fail(err)
+		}
+	}
+	return nil
+}
+
+func (p Part) fail(err error) {
+	for _, r := range p.Records {
+		r.Fail(err)
+	}
+}
+
+func isRejection(err error) bool {
+	_, ok := errors.AsType[*sink.Rejection](err)
+	return ok
+}

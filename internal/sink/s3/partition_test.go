@@ -1,0 +1,58 @@
+package s3sink
+
+import (
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"source-sqs/capture"
+	"source-sqs/document"
+	"source-sqs/internal/aws/bucket/buckettest"
+	"source-sqs/internal/aws/connect"
+	"source-sqs/internal/config"
+	"source-sqs/internal/sink"
+	"source-sqs/internal/sink/stream/streamtest"
+	"source-sqs/internal/toolbox/recording"
+)
+
+func TestAGroupThatReturnsToAPartitionGivesRecordingsInOrder(t *testing.T) {
+	server := buckettest.Start(t)
+	d, err := New(server.Account.S3(connect.Access{}), buckettest.Name, "%{queue}/%{yyyy}/%{.p}", config.Sink{Format: config.FormatRaw})
+	if err != nil {
+		t.Fatal(err)
+	}
+	var items []capture.Item
+	receipt := make(streamtest.Receipt, 4)
+	for n, value := range []string{"x", "x", "../y", "x"} {
+		items = append(items, capture.Item{
+			QueueURL: "http://127.0.0.1/1/q.fifo", Group: "g", Document: fmt.Appendf(nil, `{"p":%q}`, value), Time: time.Unix(0, 0),
+			Message: &document.Message{ID: fmt.Sprint(n), Body: []byte(value)}, Receipt: receipt,
+		})
+	}
+	s := sink.New(d, sink.Options{})
+	if err := s.Write(t.Context(), items); err != nil {
+		t.Fatal(err)
+	}
+	if err := s.Close(t.Context()); err != nil {
+		t.Fatal(err)
+	}
+
+	var got []string
+	for _, key := range slices.Sorted(slices.Values(server.Keys())) {
+		reader, err := recording.NewReader(strings.NewReader(server.Get(key)))
+		if err != nil {
+			t.Fatal(err)
+		}
+		object := path.Dir(key)
+		for m, err := reader.Read(); err == nil; m, err = reader.Read() {
+			object += " " + *m.MessageId
+		}
+		got = append(got, object)
+	}
+	if want := []string{"q.fifo/1970/%2E.%2Fy 2", "q.fifo/1970/x 0 1", "q.fifo/1970/x 3"}; !slices.Equal(got, want) {
+		t.Errorf("the objects are %q, want %q", got, want)
+	}
+}
