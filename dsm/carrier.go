@@ -14,7 +14,7 @@ import (
 const (
 	carrierName = "_datadog"
 	carrierKey  = `"` + carrierName + `"`
-	headerKey   = `"dd-pathway-ctx-base64"`
+	headerKey   = `"` + HeaderName + `"`
 	legacyKey   = `"dd-pathway-ctx"`
 )
 

@@ -48,6 +48,7 @@ func InEachStore(t *testing.T, test func(t *testing.T, q *Queue, s Store)) {
 		"opensearch": func(q *Queue) Store { return indexStore(q.T) },
 		"http":       func(q *Queue) Store { return webhookStore(q.T) },
 		"sqs":        queueStore,
+		"kafka":      func(q *Queue) Store { return topicStore(q.T) },
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()

@@ -39,7 +39,7 @@ type Row struct {
 
 // Table returns every destination, in the order in which help lists them.
 func Table() []Row {
-	return []Row{stdoutRow(), fileRow(), s3Row(), openSearchRow(), postgresRow(), webhookRow(), sqsRow()}
+	return []Row{stdoutRow(), fileRow(), s3Row(), openSearchRow(), postgresRow(), webhookRow(), sqsRow(), kafkaRow()}
 }
 
 const (

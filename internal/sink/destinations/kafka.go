@@ -1,0 +1,50 @@
+package destinations
+
+import (
+	"context"
+	"strings"
+
+	"source-sqs/internal/sink"
+	"source-sqs/internal/sink/kafka"
+	"source-sqs/internal/sink/sinkurl"
+)
+
+func kafkaRow() Row {
+	return Row{
+		Kind: "kafka", Syntax: "kafka(+tls)://HOST:PORT/TOPIC", Completion: "kafka://",
+		schemes: []string{"kafka", "kafka+tls"}, takesRaw: true,
+		options: strings.Fields(batchOptions + "username password"),
+		parse: func(text string) (sinkurl.Address, error) {
+			u, err := kafka.ParseURL(text)
+			return sinkurl.Address{Name: u.String(), Resource: u.Topic}, err
+		},
+		check: checkKafkaUser,
+		Open:  openKafka,
+	}
+}
+
+func checkKafkaUser(t Target, report func(field, text string)) {
+	u, _ := kafka.ParseURL(string(t.Config.URL)) // Resolve has accepted it
+	switch user, password := t.Config.Username, t.Config.Password; {
+	case user == "" && password != "":
+		report("password", "needs a username beside it")
+	case user != "" && password == "":
+		report("username", "needs a password beside it")
+	case user == "" && u.Mechanism != "":
+		report("url", "has the sasl option, which needs the sink's username and password")
+	}
+}
+
+func openKafka(_ context.Context, t Target, env Env) (sink.Destination, error) {
+	u, err := kafka.ParseURL(string(t.Config.URL))
+	if err != nil {
+		return nil, err
+	}
+	options := kafka.Options{Username: t.Config.Username, Password: string(t.Config.Password), Raw: t.Raw()}
+	for _, source := range env.Sources {
+		if source.QueueURL != "" {
+			options.QueueURLs = append(options.QueueURLs, source.QueueURL)
+		}
+	}
+	return kafka.New(u, options)
+}

@@ -1,0 +1,22 @@
+package harness
+
+import (
+	"fmt"
+	"testing"
+
+	"source-sqs/internal/sink/kafka/kafkatest"
+)
+
+func topicStore(t *testing.T) Store {
+	cluster := kafkatest.Start(t, "events")
+	return Store{
+		Options: fmt.Sprintf(`"url":%q`, cluster.URL("events")),
+		SetDown: cluster.SetDown,
+		Read: func(*Queue) (docs []Doc) {
+			for _, record := range cluster.Read("events") {
+				docs = append(docs, ParseDoc(t, record.Value))
+			}
+			return docs
+		},
+	}
+}
