@@ -18,6 +18,7 @@ type trial struct {
 	folder    string // removed after the run
 	endpoint  string
 	drainURL  string // takes whatever it is sent, as an agent or a destination
+	kafkaURL  string // a topic that discards its records
 	queueURLs []string
 	commit    time.Duration
 }
@@ -48,22 +49,23 @@ func withDataStreams() consumer {
 	}}
 }
 
-// alone is the binary with each kind of sink. HTTP and S3 go to a server that discards what it reads.
+// alone is the binary with each kind of sink. HTTP, S3 and Kafka go to servers that discard what they read.
 func alone() []consumer {
-	to := func(name string, sink func(trial) string, flags ...string) consumer {
+	to := func(name string, flags func(trial) []string) consumer {
 		return consumer{name: "to " + name, attend: readOutput, command: func(t trial) *exec.Cmd {
-			cmd := exec.Command(t.binary, slices.Concat([]string{"capture", "--sink", sink(t)}, flags, t.queueURLs)...)
+			cmd := exec.Command(t.binary, slices.Concat([]string{"capture"}, flags(t), t.queueURLs)...)
 			cmd.Env = []string{"AWS_ENDPOINT_URL_S3=" + t.drainURL}
 			return cmd
 		}}
 	}
-	folder := func(t trial) string { return "file:" + t.folder }
 	return []consumer{
-		to("stdout", func(trial) string { return "-" }),
-		to("file", folder),
-		to("gzip file", folder, "--gzip"),
-		to("HTTP", func(t trial) string { return t.drainURL }),
-		to("S3", func(trial) string { return "s3://bench/" }),
+		to("stdout", func(trial) []string { return []string{"--sink", "-"} }),
+		to("file", func(t trial) []string { return []string{"--sink", "file:" + t.folder} }),
+		to("gzip file", func(t trial) []string { return []string{"--sink", "file:" + t.folder, "--gzip"} }),
+		to("HTTP", func(t trial) []string { return []string{"--sink", t.drainURL} }),
+		to("S3", func(trial) []string { return []string{"--sink", "s3://bench/"} }),
+		to("Kafka", func(t trial) []string { return []string{"--sink", t.kafkaURL} }),
+		to("file and HTTP", func(t trial) []string { return []string{"--sink", "file:" + t.folder, "--sink", t.drainURL} }),
 	}
 }
 

@@ -18,6 +18,8 @@ import (
 	"path/filepath"
 	"slices"
 	"time"
+
+	"github.com/twmb/franz-go/pkg/kfake"
 )
 
 func main() {
@@ -59,6 +61,13 @@ func benchmark(names []string, length time.Duration, rounds int) (err error) {
 	}))
 	defer drain.Close()
 
+	broker, err := kfake.NewCluster(kfake.NumBrokers(1), kfake.SeedTopics(6, "bench"), kfake.BlackholeProduce())
+	if err != nil {
+		return err
+	}
+	defer broker.Close()
+	kafkaURL := "kafka://" + broker.ListenAddrs()[0] + "/bench"
+
 	const row = "| %-14s | %-18s | %7s | %10s | %8s | %12s | %10s |\n"
 	fmt.Printf(row, "Load", "Consumer", "msg/s", "CPU µs/msg", "Peak MiB", "Requests/msg", "Quiet p99")
 	fmt.Printf(row, "---", "---", "--:", "--:", "--:", "--:", "--:")
@@ -67,7 +76,7 @@ func benchmark(names []string, length time.Duration, rounds int) (err error) {
 		results := make([][]result, len(l.consumers))
 		for range rounds {
 			for i, c := range l.consumers {
-				r, err := measure(l, c, trial{binary: binary, folder: folder, drainURL: drain.URL, commit: l.commit}, length)
+				r, err := measure(l, c, trial{binary: binary, folder: folder, drainURL: drain.URL, kafkaURL: kafkaURL, commit: l.commit}, length)
 				if err = errors.Join(err, os.RemoveAll(folder)); err != nil {
 					return fmt.Errorf("%s, %s: %w", l.name, c.name, err)
 				}
