@@ -46,6 +46,7 @@ func InEachStore(t *testing.T, test func(t *testing.T, q *Queue, s Store)) {
 		"gzip file":  func(q *Queue) Store { return folderStore(q.T, true) },
 		"s3":         func(q *Queue) Store { return bucketStore(q.T) },
 		"opensearch": func(q *Queue) Store { return indexStore(q.T) },
+		"postgres":   func(q *Queue) Store { return NewPostgres(q.T).Store("documents") },
 		"http":       func(q *Queue) Store { return webhookStore(q.T) },
 		"sqs":        queueStore,
 		"kafka":      func(q *Queue) Store { return topicStore(q.T) },

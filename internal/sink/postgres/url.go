@@ -21,8 +21,8 @@ const (
 
 var (
 	// urlParts are the scheme, the user and password, the hosts, the database and the options.
-	urlParts  = regexp.MustCompile(`^(\w+)://([^@/]*@)?((?:(?:\[[^\]@/]+\]|[^\[\]@/?:,]*)(?::\d{1,5})?,?)*)(/[^@?]*)?(?:\?(.*))?$`)
-	tableName = regexp.MustCompile(`^(?:("(?:[^"]|"")+"|[^.]+)\.)?("(?:[^"]|"")+"|[^.]+)$`)
+	urlParts  = regexp.MustCompile(`^(\w+)://([^@/?]*@)?((?:(?:\[[^\]@/]+\]|[^\[\]@/?:,]*)(?::\d{1,5})?,?)*)(/[^@?]*)?(?:\?(.*))?$`)
+	tableName = regexp.MustCompile(`^(?:("(?:[^"]|"")+"|[^."][^.]*)\.)?("(?:[^"]|"")+"|[^."][^.]*)$`)
 
 	errURL = errors.New("is not a valid URL: write postgres://USER:PASSWORD@HOST:PORT/DATABASE?table=NAME, " +
 		"with %-escapes for punctuation in a password")
@@ -40,7 +40,8 @@ type URL struct {
 // flag or field, and never quotes the URL.
 func ParseURL(text string) (URL, error) {
 	parts := urlParts.FindStringSubmatch(text)
-	if parts == nil {
+	// With no database before it, pgx takes an @ among the options for the end of a password.
+	if parts == nil || parts[4] == "" && strings.Contains(parts[5], "@") {
 		return URL{}, errURL
 	}
 	user, server := parts[2], parts[3]+parts[4]
@@ -92,7 +93,7 @@ func parseTable(text string) (name, error) {
 }
 
 func unquote(part string) string {
-	if len(part) > 2 && part[0] == '"' && part[len(part)-1] == '"' {
+	if strings.HasPrefix(part, `"`) {
 		return strings.ReplaceAll(part[1:len(part)-1], `""`, `"`)
 	}
 	return part

@@ -1,0 +1,211 @@
+package postgres_test
+
+import (
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"net/url"
+	"os"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"source-sqs/internal/config"
+	"source-sqs/internal/sink"
+	"source-sqs/internal/sink/columns"
+	"source-sqs/internal/sink/postgres"
+	"source-sqs/tests/harness"
+)
+
+const createOrders = "CREATE TABLE orders (_id text PRIMARY KEY, _queue text, _time timestamptz, _document jsonb"
+
+type specs = map[string]columns.Spec
+
+func open(p *harness.Postgres, options string, c specs) sink.Destination {
+	u, err := postgres.ParseURL(p.URL.String() + options)
+	harness.Must(p.T, err)
+	d, err := postgres.New(p.T.Context(), u, config.Sink{Columns: c}, []string{"orders"})
+	harness.Must(p.T, err)
+	p.T.Cleanup(func() { harness.Must(p.T, d.Close()) })
+	return d
+}
+
+func record(key, document string) *sink.Record {
+	return &sink.Record{QueueURL: "http://sqs.invalid/1/orders", Key: key, Document: []byte(document), SentAt: time.Unix(1, 0)}
+}
+
+func write(t *testing.T, d sink.Destination, records ...*sink.Record) error {
+	return d.Write(t.Context(), &sink.Batch{Records: records})
+}
+
+func wantRows(p *harness.Postgres, query string, want ...string) {
+	p.T.Helper()
+	if got := p.Strings(query); !slices.Equal(got, want) {
+		p.T.Errorf("%s gives %q, want %q", query, got, want)
+	}
+}
+
+func TestEveryTypeIsStoredByCopyAndByUpsert(t *testing.T) {
+	p := harness.NewPostgres(t)
+	d := open(p, "", specs{
+		"b": {Type: "boolean"}, "d": {Type: "decimal(38,5)"}, "f": {Type: "double"}, "i": {Type: "integer"},
+		"j": {Type: "json"}, `s "%s`: {Type: "string", From: ".j.s"}, "t": {Type: "timestamp"},
+	})
+	harness.Must(t, d.Check(t.Context()))
+	wantRows(p, "SELECT tablename::text FROM pg_tables WHERE schemaname = current_schema()")
+	p.Exec("SET timezone = 'UTC'")
+	for range 2 {
+		harness.Must(t, write(t, d,
+			record("1", `{"b":true,"d":-123456789012345678901234567890123.0001,"f":1.5,"i":-7,"j":{"s":"é"},"t":1700000000123}`),
+			record("2", `{"b":false,"d":0.00002}`), record("3", `{"d":0}`)))
+		wantRows(p, `SELECT concat_ws('|', _id, _queue, extract(epoch FROM _time)::int, b, d, f, i, j, "s ""%s", t) FROM orders ORDER BY _id`,
+			`orders/1|orders|1|t|-123456789012345678901234567890123.00010|1.5|-7|{"s": "é"}|é|2023-11-14 22:13:20.123+00`,
+			"orders/2|orders|1|f|0.00002", "orders/3|orders|1|0.00000")
+	}
+}
+
+func TestTheLatestVersionWinsInAnyOrder(t *testing.T) {
+	p := harness.NewPostgres(t)
+	d := open(p, "", nil)
+	versions := []struct { // from the oldest
+		time, sent        int64
+		sequence, message string
+		part              int
+	}{
+		{1, 9000, "99999999999999999999999", "z", 99},
+		{2, 1000, "", "z", 0},
+		{2, 1100, "", "B", 5},
+		{2, 1100, "", "a", 0},
+		{2, 1120, "", "A", 0},
+		{2, 9000, "99999999999999999999", "z", 0},
+		{2, 1000, "100000000000000000000", "a", 9},
+		{2, 1000, "100000000000000000000", "a", 10},
+		{2, 1000, "100000000000000000001", "a", 0},
+	}
+	keyed := func(key string, n int) *sink.Record {
+		v := versions[n]
+		sent := time.UnixMilli(v.sent).UTC()
+		r := record("", fmt.Sprintf(`{"n":%d,"_meta":{"messageId":%q,"sentTimestamp":%q,"sequenceNumber":%q,"part":%d}}`,
+			n, v.message, sent.Format(time.RFC3339Nano), v.sequence, v.part))
+		r.UserKey, r.Time, r.SentAt, r.Sequence, r.Part = key, time.Unix(v.time, 0), sent, v.sequence, v.part
+		return r
+	}
+	var first, second []*sink.Record
+	for a := range versions {
+		for b := range versions {
+			apart, together := fmt.Sprint(max(a, b), " apart ", a, b), fmt.Sprint(max(a, b), " together ", a, b)
+			first, second = append(first, keyed(apart, a), keyed(together, a), keyed(together, b)), append(second, keyed(apart, b))
+		}
+	}
+	harness.Must(t, write(t, d, first...))
+	harness.Must(t, write(t, d, second...))
+	wantRows(p, "SELECT count(*)::text FROM orders WHERE left(_id, 1) = _document->>'n'", fmt.Sprint(2*len(second)))
+}
+
+func TestARefusedRowRejectsItsBatch(t *testing.T) {
+	p := harness.NewPostgres(t)
+	p.Exec(createOrders + ", n smallint CHECK (n > 0) UNIQUE, code varchar(3))")
+	d := open(p, "", specs{"n": {Type: "integer"}, "code": {Type: "string"}})
+	for _, member := range []string{`"a":"\u0000"`, `"n":-1`, `"n":70000`, `"n":1`, `"n":"secret"`, `"code":"secret"`, `"a":1e999999`} {
+		err := write(t, d, record("good", `{"n":1}`), record("bad", `{"note":"secret",`+member+`}`))
+		if rejection, ok := errors.AsType[*sink.Rejection](err); !ok || strings.Contains(rejection.Reason, "secret") {
+			t.Errorf("%s gives %#v", member, err)
+		}
+	}
+	wantRows(p, "SELECT _id FROM orders")
+}
+
+func TestCheckGivesTheStatementThatFixesATable(t *testing.T) {
+	p := harness.NewPostgres(t)
+	p.Exec("CREATE UNLOGGED TABLE orders (_id text, _time timestamp, total numeric(12,1), other int NOT NULL)")
+	d := open(p, "", specs{"total": {Type: "decimal(12,2)"}})
+	err := d.Check(t.Context())
+	if !sink.IsPermanent(err) {
+		t.Fatalf("the check gives %v", err)
+	}
+	harness.WantText(t, err.Error(), `ADD COLUMN "_document" jsonb`, `"total" TYPE numeric(12,2)`, "SET LOGGED")
+	p.Exec(err.Error()[strings.Index(err.Error(), "ALTER TABLE"):])
+	harness.Must(t, d.Check(t.Context()))
+	harness.Must(t, write(t, d, record("1", `{"total":1.25}`)))
+}
+
+func TestReplicasCreateAndShareATable(t *testing.T) {
+	p := harness.NewPostgres(t)
+	var replicas errgroup.Group
+	for seed := range uint64(8) {
+		d := open(p, "", nil)
+		var records []*sink.Record
+		for _, n := range rand.New(rand.NewPCG(seed, 1)).Perm(500) {
+			records = append(records, record(fmt.Sprint(n), "{}"))
+		}
+		replicas.Go(func() error { return write(t, d, records...) })
+	}
+	harness.Must(t, replicas.Wait())
+	wantRows(p, "SELECT count(*)::text FROM orders", "500")
+}
+
+func TestCommitsAreSynchronous(t *testing.T) {
+	p := harness.NewPostgres(t)
+	p.Exec(createOrders + ", setting text DEFAULT current_setting('synchronous_commit'))")
+	harness.Must(t, write(t, open(p, "&synchronous_commit=off", nil), record("1", "{}")))
+	wantRows(p, "SELECT setting FROM orders", "on")
+}
+
+func TestTransientFailuresAreRetried(t *testing.T) {
+	p := harness.NewPostgres(t)
+	d := open(p, "&application_name="+p.Schema, nil)
+	failsOnce := func(repair string) {
+		t.Helper()
+		err := write(t, d, record("1", `{"note":"secret"}`))
+		if _, rejected := errors.AsType[*sink.Rejection](err); err == nil || rejected || sink.IsPermanent(err) || strings.Contains(err.Error(), "secret") {
+			t.Errorf("the write gives %v", err)
+		}
+		p.Exec(repair)
+		harness.Must(t, write(t, d, record("1", "{}")))
+	}
+	harness.Must(t, write(t, d, record("0", "{}")))
+	for _, code := range []string{"deadlock_detected", "too_many_connections", "disk_full"} {
+		p.Exec(`CREATE FUNCTION fail() RETURNS trigger LANGUAGE plpgsql AS $$BEGIN RAISE '%', NEW._document USING ERRCODE = '` + code + `'; END$$;
+			CREATE TRIGGER fail BEFORE INSERT ON orders FOR EACH ROW EXECUTE FUNCTION fail()`)
+		failsOnce("DROP FUNCTION fail CASCADE")
+	}
+
+	// The session stays read-only, as a demoted primary's would, so only a new connection can write.
+	p.Exec(`ALTER TABLE orders ADD demote text; ALTER TABLE orders ALTER demote SET DEFAULT set_config('default_transaction_read_only', 'on', false)`)
+	harness.Must(t, write(t, d, record("2", "{}")))
+	failsOnce("ALTER TABLE orders DROP demote")
+}
+
+func TestCheckFindsWhatAnOperatorMustFix(t *testing.T) {
+	p := harness.NewPostgres(t)
+	p.Exec(createOrders + "); CREATE USER " + p.Schema + " PASSWORD 'secret'; GRANT USAGE ON SCHEMA " + p.Schema + " TO " + p.Schema)
+	t.Cleanup(func() { p.Exec("DROP OWNED BY " + p.Schema + "; DROP USER " + p.Schema) })
+	for _, c := range []struct{ password, options, want string }{
+		{"wrong-secret", "", "check the user"},
+		{"secret", "", "SELECT, INSERT and UPDATE"},
+		{"secret", "&table=other", "may not create"},
+		{"secret", "&table=missing.orders", "CREATE SCHEMA"},
+		{"secret", "&dbname=missing", "create the database"},
+		{"secret", "&sslmode=verify-full", "sslrootcert"},
+	} {
+		p.URL.User = url.UserPassword(p.Schema, c.password)
+		err := open(p, c.options, nil).Check(t.Context())
+		if !sink.IsPermanent(err) || !strings.Contains(err.Error(), c.want) || strings.Contains(err.Error(), "secret") {
+			t.Errorf("%+v gives %v", c, err)
+		}
+	}
+}
+
+func TestTLSIsSetByVariables(t *testing.T) {
+	p := harness.NewPostgres(t)
+	if os.Getenv("POSTGRES_CA") == "" {
+		t.Skip("needs the server's certificate authority: set POSTGRES_CA to its file, or run .ci/run")
+	}
+	t.Setenv("PGSSLMODE", "verify-full")
+	t.Setenv("PGSSLROOTCERT", os.Getenv("POSTGRES_CA"))
+	harness.Must(t, write(t, open(p, "&application_name="+p.Schema, nil), record("1", "{}")))
+	wantRows(p, "SELECT ssl::text FROM pg_stat_ssl JOIN pg_stat_activity USING (pid) WHERE application_name = current_schema()", "true")
+}
