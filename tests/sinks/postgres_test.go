@@ -14,7 +14,7 @@ func TestPostgresRejectsARowAlone(t *testing.T) {
 	p, letters := harness.NewPostgres(t), t.TempDir()
 	q := harness.Embedded(t).CreateQueue("Paid-orders").SendNumbered(`"total":1.50`, `"total":"swordfish"`, `"swordfish":"\u0000"`, `"total":2`)
 	s := harness.Store{Options: fmt.Sprintf(`"url":%q,"columns":{"total":"decimal(12,2)"}`, p.URL.String())}
-	log := s.Capture(q, "", "--dlq", "file:"+letters, "--drain", "--log-level", "debug").Run(t).WantStatus(0).Stderr
+	log := s.Capture(q, "", "--dlq", "file:"+letters, "--drain").WithEnv("LOG_LEVEL=debug").Run(t).WantStatus(0).Stderr
 
 	if password, _ := p.URL.User.Password(); strings.Contains(log, "swordfish") || password != "" && strings.Contains(log, password) {
 		t.Errorf("the log has a document or the password:\n%s", log)

@@ -42,8 +42,10 @@ func writeFailure(err error, batch *sink.Batch) error {
 
 func causedByRow(answer *pgconn.PgError) bool {
 	switch class(answer) {
-	case "22", "23", "44", "54", "P0": // bad data, a constraint, a check option, a limit, a trigger's exception
+	case "22", "23", "44", "P0": // bad data, a constraint, a check option, a trigger's exception
 		return true
+	case "54": // a limit on a value's size or depth, unless the server has run out of transaction IDs
+		return answer.Routine != "GetNewTransactionId" && answer.Routine != "GetNewMultiXactId"
 	}
 	return answer.Code == insufficientPrivilege && answer.Routine == "ExecWithCheckOptions" // a row security policy
 }

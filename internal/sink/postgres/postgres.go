@@ -183,7 +183,12 @@ func (d *destination) commit(ctx context.Context, conn *pgx.Conn, inserts []inse
 	defer d.buffers.Put(buffer)
 	return pgx.BeginTxFunc(ctx, conn, pgx.TxOptions{BeginQuery: begin}, func(pgx.Tx) (err error) {
 		for _, in := range inserts {
-			if useCopy && in.copy != "" {
+			if useCopy {
+				if useCopy, err = in.canCopy(ctx, conn, d.fields); err != nil {
+					return err
+				}
+			}
+			if useCopy {
 				*buffer = appendCopy((*buffer)[:0], d.fields, in.rows)
 				_, err = conn.PgConn().CopyFrom(ctx, bytes.NewReader(*buffer), in.copy)
 			} else {

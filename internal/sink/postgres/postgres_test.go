@@ -132,6 +132,22 @@ func TestCheckGivesTheStatementThatFixesATable(t *testing.T) {
 	harness.Must(t, write(t, d, record("1", `{"total":1.25}`)))
 }
 
+func TestATableMayChangeDuringARun(t *testing.T) {
+	p := harness.NewPostgres(t)
+	d := open(p, "", specs{"n": {Type: "integer"}})
+	harness.Must(t, write(t, d, record("1", `{"n":1}`)))
+	p.Exec("ALTER TABLE orders ALTER n TYPE double precision")
+	harness.Must(t, write(t, d, record("2", `{"n":2}`)))
+	wantRows(p, "SELECT n::text FROM orders ORDER BY n", "1", "2")
+
+	p.Exec("DROP TABLE orders")
+	if err := write(t, d, record("3", `{"n":3}`)); !sink.IsPermanent(err) {
+		t.Errorf("the write gives %v", err)
+	}
+	harness.Must(t, write(t, d, record("3", `{"n":3}`)))
+	wantRows(p, "SELECT n::text FROM orders", "3")
+}
+
 func TestReplicasCreateAndShareATable(t *testing.T) {
 	p := harness.NewPostgres(t)
 	var replicas errgroup.Group

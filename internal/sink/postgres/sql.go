@@ -56,6 +56,10 @@ func createSQL(table name, fields []columns.Column) string {
 	return fmt.Sprintf("CREATE TABLE IF NOT EXISTS %s (%s, PRIMARY KEY (_id))", table, list(fields, "%[1]s %[2]s"))
 }
 
+func selectSQL(table name, fields []columns.Column) string {
+	return fmt.Sprintf("SELECT %s FROM %s", list(fields, "%[1]s"), table)
+}
+
 func copySQL(table name, fields []columns.Column) string {
 	return fmt.Sprintf("COPY %s (%s) FROM STDIN (FORMAT binary)", table, list(fields, "%[1]s"))
 }

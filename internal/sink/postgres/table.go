@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
 
 	"source-sqs/internal/sink"
 	"source-sqs/internal/sink/columns"
@@ -14,8 +15,23 @@ import (
 
 // A table is one that exists and has passed its check.
 type table struct {
-	upsert string
-	copy   string // empty if COPY cannot write to it
+	upsert, copy, selectAll string
+	rowSecurity             bool
+}
+
+// canCopy reports whether COPY can write to the table in this transaction. It does not work under row security, and
+// it would misread the bytes of a column whose type is different or has changed. Describing a query locks the types.
+func (t table) canCopy(ctx context.Context, conn *pgx.Conn, fields []columns.Column) (bool, error) {
+	if t.rowSecurity {
+		return false, nil
+	}
+	query, err := conn.PgConn().Prepare(ctx, "", t.selectAll, nil)
+	if err != nil {
+		return false, err
+	}
+	return slices.EqualFunc(query.Fields, fields, func(got pgconn.FieldDescription, want columns.Column) bool {
+		return got.DataTypeOID == typeOf(want).oid
+	}), nil
 }
 
 const (
@@ -85,7 +101,6 @@ func inspect(ctx context.Context, conn *pgx.Conn, n name, fields []columns.Colum
 
 	var problems, fixes []string
 	report := func(problem, fix string) { problems, fixes = append(problems, problem), append(fixes, fix) }
-	canCopy := !rowSecurity
 	for _, field := range fields {
 		column, want := quote(field.Name), typeOf(field)
 		i := slices.IndexFunc(existing, func(c existingColumn) bool { return c.Name == field.Name })
@@ -97,7 +112,6 @@ func inspect(ctx context.Context, conn *pgx.Conn, n name, fields []columns.Colum
 		if got.OID != want.oid && !slices.Contains(want.others, got.OID) || got.Scale < field.Scale {
 			report(fmt.Sprintf("%s is %s", column, got.Type), fmt.Sprintf("ALTER COLUMN %[1]s TYPE %[2]s USING %[1]s::%[2]s", column, want.name))
 		}
-		canCopy = canCopy && got.OID == want.oid // binary COPY converts nothing
 		existing = slices.Delete(existing, i, i+1)
 	}
 	for _, other := range existing {
@@ -116,10 +130,7 @@ func inspect(ctx context.Context, conn *pgx.Conn, n name, fields []columns.Colum
 			n, strings.Join(problems, "; "), strings.Join(fixes, ", ")))
 	}
 
-	t := table{upsert: upsertSQL(n, fields)}
-	if canCopy {
-		t.copy = copySQL(n, fields)
-	}
+	t := table{upsert: upsertSQL(n, fields), copy: copySQL(n, fields), selectAll: selectSQL(n, fields), rowSecurity: rowSecurity}
 	// Planning checks the user's privileges, and runs no trigger.
 	_, err = conn.PgConn().ExecParams(ctx, "EXPLAIN "+t.upsert, make([][]byte, len(fields)), nil, nil, nil).Close()
 	return t, err
