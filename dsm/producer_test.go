@@ -88,3 +88,13 @@ func TestCarryChangesNothingWithoutRoomOrExport(t *testing.T) {
 		}
 	}
 }
+
+func TestSetTopicGivesThePathwayOfThatTopicsProducer(t *testing.T) {
+	parent, monitor := pathwayOf("UBig4+ptO9T+uPvi1Wj+uPvi1Wg="), exporting()
+	moved := monitor.Producer("kafka", "%{queue}").Depart(parent, 1, noon())
+	moved.SetTopic("orders")
+	want := monitor.Producer("kafka", "orders").Depart(parent, 1, noon())
+	if moved.Pathway != want.Pathway || !slices.Equal(moved.edge.tags, []string{"direction:out", "topic:orders", "type:kafka"}) {
+		t.Errorf("got %v with %v, want %v", moved.Pathway, moved.edge.tags, want.Pathway)
+	}
+}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -112,8 +113,10 @@ func TestKafkaContinuesThePathwayInEachTopic(t *testing.T) {
 	for _, topic := range []string{"paid", "new"} {
 		pathway, err := base64.StdEncoding.DecodeString(headersOf(cluster.Read(topic)[0])["dd-pathway-ctx-base64"])
 		harness.Must(t, err)
-		harness.WantText(t, exported.String(),
-			fmt.Sprintf(`["direction:out","topic:%s","type:kafka"],"Hash":%d,`, topic, binary.LittleEndian.Uint64(pathway)))
+		point := fmt.Sprintf(`"Hash":%d,"ParentHash":[1-9][^}]*\["direction:out","topic:%s","type:kafka"\]`, binary.LittleEndian.Uint64(pathway), topic)
+		if !regexp.MustCompile(point).MatchString(exported.String()) {
+			t.Errorf("nothing matches %s in %s", point, &exported)
+		}
 	}
 }
 
