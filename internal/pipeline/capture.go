@@ -53,9 +53,6 @@ func (p *Pipeline) Build(ctx context.Context, options CaptureOptions) (*Capture,
 	if err != nil {
 		return nil, err
 	}
-	if err := checkTaken(targets, queues); err != nil { // a prefix may have added some
-		return nil, err
-	}
 	deadLetters := p.DLQ
 	if deadLetters != (config.DLQ{}) && !canReject(targets, configured) {
 		p.options.Log.Warn("The dead-letter queue is not used, since standard output rejects no document")

@@ -38,21 +38,13 @@ func (p *Pipeline) newFanout(branches []fanout.Branch, rejects capture.Sink, lim
 	}})
 }
 
-// checkTaken returns an error for a queue that no sink takes.
-func checkTaken(targets []destinations.Target, bindings []spec.Binding) error {
+// checkRoutes returns an error for a queue that no sink takes. It logs and returns a warning
+// for each pattern that matches no queue, unless more queues may be found later.
+func (p *Pipeline) checkRoutes(targets []destinations.Target, bindings []spec.Binding) (warnings []string, err error) {
 	for _, b := range bindings {
 		if len(targets) > 0 && !slices.ContainsFunc(targets, func(t destinations.Target) bool { return t.MayTake(b) }) {
-			return fmt.Errorf("no sink takes the queue %s: add it to a sink's queues, or leave it out of the capture", queueurl.Identify(b.QueueURL).Name)
+			return nil, fmt.Errorf("no sink takes the queue %s: add it to a sink's queues, or leave it out of the capture", queueurl.Identify(b.QueueURL).Name)
 		}
-	}
-	return nil
-}
-
-// checkRoutes is like checkTaken. It also logs and returns a warning for each
-// pattern that matches no queue, unless more queues may be found later.
-func (p *Pipeline) checkRoutes(targets []destinations.Target, bindings []spec.Binding) (warnings []string, err error) {
-	if err := checkTaken(targets, bindings); err != nil {
-		return nil, err
 	}
 	if len(bindings) == 0 || slices.ContainsFunc(bindings, isPrefix) {
 		return nil, nil

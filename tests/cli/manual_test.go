@@ -187,5 +187,6 @@ func TestTheManualAndTheSchemaHaveTheSameFields(t *testing.T) {
 		wantSame(name, documented, root.Properties[name].fields(""))
 		root.Properties[name] = schemaNode{} // the first table has only its name
 	}
+	root.Properties["sinks"] = schemaNode{} // each is a sink
 	wantSame("the top level", column(t, "configuration.md", "Field"), root.fields(""))
 }

@@ -47,7 +47,7 @@ func InEachStore(t *testing.T, test func(t *testing.T, q *Queue, s Store)) {
 		"s3":         func(q *Queue) Store { return bucketStore(q.T) },
 		"opensearch": func(q *Queue) Store { return indexStore(q.T) },
 		"postgres":   func(q *Queue) Store { return NewPostgres(q.T).Store("documents") },
-		"http":       func(q *Queue) Store { return webhookStore(q.T) },
+		"http":       func(q *Queue) Store { return WebhookStore(q.T) },
 		"sqs":        queueStore,
 		"kafka":      func(q *Queue) Store { return topicStore(q.T) },
 	} {
@@ -116,6 +116,9 @@ func parseLines(t *testing.T, name string, content io.Reader) []Doc {
 	return Outcome{T: t, Stdout: string(text)}.Docs()
 }
 
+// FolderStore returns a folder of uncompressed files.
+func FolderStore(t *testing.T) Store { return folderStore(t, false) }
+
 func folderStore(t *testing.T, zipped bool) Store {
 	dir := filepath.Join(t.TempDir(), "out")
 	return Store{
@@ -164,7 +167,8 @@ func bucketStore(t *testing.T) Store {
 	}
 }
 
-func webhookStore(t *testing.T) Store {
+// WebhookStore returns an HTTP endpoint that keeps what is posted to it.
+func WebhookStore(t *testing.T) Store {
 	var mu sync.Mutex
 	var received bytes.Buffer
 	endpoint, setDown := ServeWithOutages(t, http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {

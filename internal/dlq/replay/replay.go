@@ -95,7 +95,7 @@ func (f *fileReplay) add(ctx context.Context, l *letter) error {
 	case f.blocked.Has(l.group()):
 		f.settle(l, fifo.ErrBlocked)
 	case l.Stage == fanout.StageRoute:
-		return f.enqueue(ctx, f.router, l, f.withMessage(l, l.from.item(withMetaLast(l.Document))))
+		return f.route(ctx, l, l.from.item(withMetaLast(l.Document)))
 	case l.Stage != "" && l.Sink == "":
 		return f.runStages(ctx, l)
 	default:
@@ -111,16 +111,24 @@ func (f *fileReplay) enqueue(ctx context.Context, to capture.Sink, l *letter, it
 			return err
 		}
 	}
-	switch {
-	case f.blocked.Has(l.group()):
+	if f.blocked.Has(l.group()) {
 		f.settle(l, fifo.ErrBlocked)
-	case to == f.router && l.from.queueURL == "":
+		return nil
+	}
+	f.pendingTo = to
+	f.pending.add(l, item)
+	return nil
+}
+
+// route enqueues the item of a stage's letter for all the sinks that take it.
+func (f *fileReplay) route(ctx context.Context, l *letter, item capture.Item) error {
+	switch {
+	case l.from.queueURL == "":
 		f.settle(l, errNoOrigin)
-	case to == f.router && l.Original == nil && f.hasRawSink(l):
+	case l.Original == nil && f.hasRawSink(l):
 		f.settle(l, errNoMessage)
 	default:
-		f.pendingTo = to
-		f.pending.add(l, item)
+		return f.enqueue(ctx, f.router, l, f.withMessage(l, item))
 	}
 	return nil
 }

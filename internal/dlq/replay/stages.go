@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/aws/aws-sdk-go-v2/service/s3"
 
@@ -45,10 +46,23 @@ func (r *Replay) bindingFor(queueURL string) (Binding, error) {
 			return Binding{}, fmt.Errorf("several bindings have a queue named %.100q: give --config a file with only the right one", name)
 		}
 	}
+	if len(found) == 0 {
+		found = r.withLongestPrefix(name)
+	}
 	if len(found) == 0 || found[0].Stages == nil {
 		return Binding{}, fmt.Errorf("it is the unmasked input of a failed stage: give --config a file in which the queue %.100q has its stages", name)
 	}
 	return found[0], nil
+}
+
+// withLongestPrefix returns the prefix binding that would capture a queue, or none.
+func (r *Replay) withLongestPrefix(name string) (found []Binding) {
+	for _, b := range r.bindings {
+		if b.QueuePrefix != "" && strings.HasPrefix(name, b.QueuePrefix) && (found == nil || len(b.QueuePrefix) > len(found[0].QueuePrefix)) {
+			found = []Binding{b}
+		}
+	}
+	return found
 }
 
 type messageID struct{ queueURL, id string }
@@ -105,7 +119,7 @@ func (f *fileReplay) runDocument(ctx context.Context, binding Binding, l *letter
 	case part.Rejection != nil:
 		f.settle(l, (*capture.Rejection)(part.Rejection))
 	default:
-		return f.enqueue(ctx, f.router, l, f.withMessage(l, l.from.partItem(part)))
+		return f.route(ctx, l, l.from.partItem(part))
 	}
 	return nil
 }
