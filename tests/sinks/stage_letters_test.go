@@ -7,7 +7,6 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -84,7 +83,7 @@ func TestAFailedTransformIsReplayedThroughTheCorrectedStages(t *testing.T) {
 	if wantParts(captured, "1/0"); strings.Contains(captured.Stderr, "not used") {
 		t.Errorf("the log says that the dead-letter queue is not used:\n%s", captured.Stderr)
 	}
-	if !regexp.MustCompile(`\b2 [a-z ]*dead-lettered`).MatchString(captured.LastLine()) {
+	if !strings.Contains(captured.LastLine(), "wrote 2 dead letters") {
 		t.Errorf("the summary does not count the letters: %s", captured.LastLine())
 	}
 	harness.WantText(t, q.read("list"), "transform failed")
