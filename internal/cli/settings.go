@@ -98,10 +98,10 @@ func (f *settingFlags) check(file config.File) error {
 		field, which := p.Path.String(), ""
 		if len(p.Path) == 3 && p.Path[0] == "sinks" {
 			position, _ := strconv.Atoi(p.Path[1]) // an index
-			field, which = "sink."+p.Path[2], fmt.Sprintf("(sink %d of %d) ", position+1, len(file.Sinks))
+			field, which = "sink."+p.Path[2], fmt.Sprintf(" (sink %d of %d)", position+1, len(file.Sinks))
 		}
 		if flag := flagOf[field]; f.cmd.Flags().Changed(flag) {
-			problems[i] = schema.Problem{Path: schema.Path{"--" + flag}, Text: which + p.Text}
+			problems[i] = schema.Problem{Path: schema.Path{"--" + flag}, Text: p.Text + which}
 		}
 	}
 	if len(problems) > 0 {
