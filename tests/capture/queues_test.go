@@ -87,7 +87,7 @@ func TestAPrefixCapturesANewQueueAndDropsTheMetricsOfADeletedOne(t *testing.T) {
 	t.Parallel()
 	s := harness.Embedded(t)
 	first := s.CreateQueue("app-first").Fill(1)
-	w := s.SourceSQS("capture", "--queue-prefix", "app-", "--split", "lines", "--sink", "-").Watch(t)
+	w := s.SourceSQS("capture", "--queue-prefix", "app-", "--split", "lines", "--sink", "-", "--dlq", "file:"+t.TempDir()).Watch(t)
 	first.AwaitDepth(harness.Depth{})
 	harness.WantText(t, w.Exposition(), `queue="app-first"`, `pipeline="app"`)
 
@@ -142,4 +142,12 @@ func TestABadPrefixIsRefused(t *testing.T) {
 		config := harness.WriteConfig(t, "bindings: [%s]", bindings)
 		harness.WantText(t, s.SourceSQS("capture", "--sink", "-", "--config", config).Run(t).WantStatus(2).Stderr, want)
 	}
+}
+
+func TestAReplayUsesTheStagesOfTheLongestPrefix(t *testing.T) {
+	t.Parallel()
+	q, letters := harness.Embedded(t).CreateQueue("app-one").Fill(1), "file:"+t.TempDir()
+	q.SourceSQS("capture", "--queue-prefix", "app-", "--transform", `error("no")`, "--sink", "-", "--dlq", letters, "--drain").Run(t).WantStatus(0)
+	config := harness.WriteConfig(t, "bindings: [{queuePrefix: a, transform: '.by = 1'}, {queuePrefix: app-, transform: '.by = 2'}]")
+	harness.WantText(t, q.SourceSQS("dlq", "replay", letters, "--config", config, "--sink", "-").Run(t).WantStatus(0).Stdout, `"by":2`)
 }
