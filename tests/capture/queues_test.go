@@ -89,7 +89,7 @@ func TestAPrefixCapturesANewQueueAndDropsTheMetricsOfADeletedOne(t *testing.T) {
 	first := s.CreateQueue("app-first").Fill(1)
 	w := s.SourceSQS("capture", "--queue-prefix", "app-", "--split", "lines", "--sink", "-", "--dlq", "file:"+t.TempDir()).Watch(t)
 	first.AwaitDepth(harness.Depth{})
-	harness.WantText(t, w.Exposition(), `queue="app-first"`, `pipeline="app"`)
+	harness.WantText(t, w.Exposition(), `queue="app-first"`, "\napp_opensearch_")
 
 	deleteQueue(t, first)
 	s.CreateQueue("app-second").Fill(5).AwaitDepth(harness.Depth{})
