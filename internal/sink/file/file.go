@@ -31,6 +31,9 @@ import (
 const (
 	defaultRollBytes = 128 << 20
 	defaultRollAge   = time.Minute
+
+	// maxPartitionedRecords keeps a batch within the write timeout, even if each record needs a new folder.
+	maxPartitionedRecords = 2000
 )
 
 type folder struct {
@@ -80,7 +83,7 @@ func New(dir string, c config.Sink, log logrus.FieldLogger) (sink.Destination, e
 }
 
 func (f *folder) Traits() sink.Traits {
-	return sink.Traits{
+	traits := sink.Traits{
 		Kind:       "file",
 		Target:     f.target,
 		FlushBytes: 4 << 20,
@@ -89,6 +92,10 @@ func (f *folder) Traits() sink.Traits {
 		Writers:    1,
 		Forwards:   f.layout.Raw,
 	}
+	if f.layout.Template.HasFields() {
+		traits.MaxRecords = maxPartitionedRecords
+	}
+	return traits
 }
 
 // Check makes the folder, finishes what dead processes left in it, and proves it writable.

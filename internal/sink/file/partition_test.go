@@ -59,6 +59,14 @@ func TestUnfinishedFilesAreBoundedAndFinishedAtTheNextStart(t *testing.T) {
 	}
 }
 
+func TestOnlyFieldsLimitTheRecordsOfABatch(t *testing.T) {
+	for dir, want := range map[string]int{"out": 0, "out/%{queue}": 0, "out/%{.n}": maxPartitionedRecords} {
+		if got := unchecked(t, dir).Traits().MaxRecords; got != want {
+			t.Errorf("%s takes %d records at most, want %d", dir, got, want)
+		}
+	}
+}
+
 func TestAValueThatCannotBeAFolderIsRejectedAlone(t *testing.T) {
 	dir := t.TempDir()
 	must(t, os.WriteFile(dir+"/1", nil, 0o666))

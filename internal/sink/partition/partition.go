@@ -5,6 +5,7 @@ package partition
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"sync/atomic"
 
@@ -114,6 +115,8 @@ func (l Layout) Store(ctx context.Context, batch *sink.Batch, concurrency int, s
 	// happens on the retry, which begins with this part and so stores nothing.
 	if isRejection(err) {
 		err = errAfterRejection
+	} else if errors.Is(ctx.Err(), context.DeadlineExceeded) {
+		err = fmt.Errorf("only some of a batch's %d parts were stored in time: raise sink.write_timeout, or lower sink.flush_bytes: %w", len(parts), err)
 	}
 	for i, part := range parts {
 		if !settled[i] {
