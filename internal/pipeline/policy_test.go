@@ -126,3 +126,18 @@ func TestStorageOptions(t *testing.T) {
 		}
 	}
 }
+
+func TestEachSinkHasItsOwnStatement(t *testing.T) {
+	file := configured("eu-west-1", "orders", config.Sink{})
+	file.Sinks = []config.Sink{{URL: "s3://lake/orders"}, {URL: "sqs:copy"}}
+	set, err := LeastPrivilegePolicy(file)
+	if err != nil {
+		t.Fatal(err)
+	}
+	got := fmt.Sprint(set.ByPrincipal[policy.Caller].Statement)
+	for _, want := range []string{"[s3:PutObject] [arn:aws:s3:::lake/orders/*]", "[sqs:SendMessage] [arn:aws:sqs:eu-west-1:*:copy]"} {
+		if !strings.Contains(got, want) {
+			t.Errorf("the policy lacks %s: %s", want, got)
+		}
+	}
+}

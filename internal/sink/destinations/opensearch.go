@@ -39,7 +39,7 @@ func openSearchRow() Row {
 			if t.Config.SigV4 == "" {
 				return nil
 			}
-			return set.AllowIndex(writeStatement, t.Address, t.Config)
+			return set.AllowIndex(t.statement, t.Address, t.Config)
 		},
 		Open: func(ctx context.Context, t Target, env Env) (_ sink.Destination, err error) {
 			var account connect.Account

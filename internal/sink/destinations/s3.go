@@ -25,7 +25,7 @@ func s3Row() Row {
 			}
 		},
 		warnings: func(a sinkurl.Address) []string { return templateWarnings(a.Prefix) },
-		allow:    func(t Target, set *policy.Set) error { return set.AllowPut(writeStatement, t.Address, t.Config.Access) },
+		allow:    func(t Target, set *policy.Set) error { return set.AllowPut(t.statement, t.Address, t.Config.Access) },
 		Open: func(ctx context.Context, t Target, env Env) (sink.Destination, error) {
 			account, err := env.Account(ctx, cmp.Or(t.Config.Region, connect.DefaultRegion))
 			if err != nil {

@@ -33,7 +33,7 @@ func sqsRow() Row {
 			}
 		},
 		allow: func(t Target, set *policy.Set) error {
-			return set.AllowQueue(writeStatement, t.Address.Resource, t.Config.Access, "sqs:SendMessage")
+			return set.AllowQueue(t.statement, t.Address.Resource, t.Config.Access, "sqs:SendMessage")
 		},
 		Open: openSQS,
 	}

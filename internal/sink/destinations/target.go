@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/aws/aws-sdk-go-v2/service/sqs"
@@ -25,6 +26,8 @@ type Target struct {
 	Name    string // in logs, metrics and dead letters
 	Address sinkurl.Address
 	Config  config.Sink
+
+	statement string // the Sid of its IAM statement
 }
 
 // An Env is what a constructor may need besides its sink's configuration.
@@ -48,7 +51,7 @@ func Resolve(c config.Sink) (Target, error) {
 	for _, row := range Table() {
 		if slices.Contains(row.schemes, scheme) {
 			address, err := row.parse(url)
-			return Target{Row: row, Name: cmp.Or(c.Name, string(row.Kind)), Address: address, Config: c}, err
+			return Target{Row: row, Name: cmp.Or(c.Name, string(row.Kind)), Address: address, Config: c, statement: writeStatement}, err
 		}
 	}
 	if strings.HasPrefix(url, "arn:") && strings.Contains(url, ":sqs:") {
@@ -82,6 +85,9 @@ func Targets(file config.File) []Target {
 		}
 	}
 	for i, t := range targets {
+		if len(targets) > 1 { // sinks need different actions, so they cannot share a statement
+			targets[i].statement += strconv.Itoa(i + 1)
+		}
 		if t.Config.Name == "" && unnamed[t.Kind] > 1 {
 			numbered[t.Kind]++
 			targets[i].Name = fmt.Sprintf("%s-%d", t.Kind, numbered[t.Kind])
