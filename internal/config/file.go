@@ -47,7 +47,7 @@ type Sink struct {
 	RollAge   Duration `json:"roll_age,omitempty"   jsonschema:"title=File Age" jsonschema_description:"Finish a file once it is this old."`
 
 	Headers  map[string]spec.Secret `json:"headers,omitempty"  jsonschema:"title=Headers" jsonschema_description:"Headers for each request to HTTP or OpenSearch."`
-	Username string                 `json:"username,omitempty" jsonschema:"title=User Name" jsonschema_description:"Your user, for basic authentication to HTTP or OpenSearch."`
+	Username string                 `json:"username,omitempty" jsonschema:"title=User Name" jsonschema_description:"Your user for HTTP, OpenSearch, PostgreSQL or Kafka."`
 	Password spec.Secret            `json:"password,omitempty" jsonschema:"title=Password" jsonschema_description:"Your user's password."`
 	SigV4    string                 `json:"sigv4,omitempty"    jsonschema:"title=Signing Service,enum=es,enum=aoss" jsonschema_description:"Sign requests to OpenSearch with your AWS credentials: es for a managed domain, aoss for Serverless."`
 
