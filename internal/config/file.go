@@ -36,8 +36,8 @@ type Sink struct {
 	Queues    []string                `json:"queues,omitempty" jsonschema:"title=Queues" jsonschema_description:"The names of the queues that feed this sink, in which * stands for any text. The default is all."`
 	Filter    string                  `json:"filter,omitempty" jsonschema:"title=Filter" jsonschema_description:"A jq expression that chooses the documents that this sink takes."`
 	Transform string                  `json:"transform,omitempty" jsonschema:"title=Transform" jsonschema_description:"A jq expression that changes this sink's own copy of each document."`
-	Format    Format                  `json:"format,omitempty" jsonschema:"title=Format,enum=json,enum=raw" jsonschema_description:"Whether to store documents (json), or each message as it was received (raw)."`
-	Columns   map[string]columns.Spec `json:"columns,omitempty" jsonschema:"title=Columns" jsonschema_description:"Typed columns to add to a table, by name."`
+	Format    Format                  `json:"format,omitempty" jsonschema:"title=Format,enum=json,enum=raw,enum=parquet" jsonschema_description:"Whether to store documents (json), each message as it was received (raw), or documents in Parquet files (parquet)."`
+	Columns   map[string]columns.Spec `json:"columns,omitempty" jsonschema:"title=Columns" jsonschema_description:"Typed columns to add to a table or to Parquet files, by name."`
 
 	WriteTimeout             Duration `json:"write_timeout,omitempty"              jsonschema:"title=Write Timeout" jsonschema_description:"How long one write may take before it is retried. The default is 1m."`
 	MaxConsecutiveRejections *int     `json:"max_consecutive_rejections,omitempty" jsonschema:"title=Maximum Consecutive Rejections,minimum=0,maximum=2147483647,default=100" jsonschema_description:"How many documents in a row your sink may reject before it counts as failing. 0 turns this check off."`
@@ -59,8 +59,9 @@ type Format string
 
 // The formats.
 const (
-	FormatJSON Format = "json" // documents
-	FormatRaw  Format = "raw"  // each message as it was received
+	FormatJSON    Format = "json"    // documents
+	FormatRaw     Format = "raw"     // each message as it was received
+	FormatParquet Format = "parquet" // documents, as the rows of Parquet files
 )
 
 // A DLQ says where dead letters go: to URL, or to Bucket under KeyPathPrefix. Its limits are Data Prepper's.

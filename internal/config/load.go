@@ -207,7 +207,7 @@ func (l *loader) decode(root *node, checks []func(File) schema.Problems) File {
 		written = []any{fields["sink"]}
 	}
 	for i, sink := range file.AllSinks() {
-		if options, _ := written[i].(map[string]any); sink.Address().Kind == sinkurl.S3 && options["gzip"] == false {
+		if options, _ := written[i].(map[string]any); sink.Address().Kind == sinkurl.S3 && sink.Format != FormatParquet && options["gzip"] == false {
 			problems = append(problems, schema.Problem{Path: append(file.SinkPath(i), "gzip"), Text: "cannot be false, since objects in S3 are always compressed"})
 		}
 	}

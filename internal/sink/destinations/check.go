@@ -45,6 +45,9 @@ func (t Target) checkOptions(report func(field, text string)) {
 			report(option, fmt.Sprintf("does not apply to the %s sink: remove it", t.Kind))
 		}
 	}
+	if t.takesParquet {
+		t.checkParquet(report)
+	}
 	if t.check != nil {
 		t.check(t, report)
 	}
@@ -58,6 +61,8 @@ func (t Target) checkFormat(bindings []spec.Binding, report func(field, text str
 	switch {
 	case t.Config.Format == config.FormatRaw && !t.takesRaw:
 		report("format", fmt.Sprintf("cannot be raw for the %s sink, which stores only documents: remove it", t.Kind))
+	case t.Config.Format == config.FormatParquet && !t.takesParquet:
+		report("format", fmt.Sprintf("cannot be parquet for the %s sink: remove it, or use a file: or s3:// sink", t.Kind))
 	case t.Config.Format == "" && t.rawByDefault && changed:
 		report("url", "forwards each message as it arrived, which would bypass s3-event, decode, split, transform, key and time: "+
 			"in a configuration file, set the sink's format to json to send the documents, or to raw to send the messages")

@@ -49,8 +49,8 @@ func isNullDevice(out io.Writer) bool {
 func fileRow() Row {
 	return Row{
 		Kind: sinkurl.File, Syntax: "file:DIR", Completion: "file:",
-		schemes: []string{"file"}, takesRaw: true,
-		options: strings.Fields(batchOptions + "gzip roll_bytes roll_age"),
+		schemes: []string{"file"}, takesRaw: true, takesParquet: true,
+		options: strings.Fields(batchOptions + "columns gzip roll_bytes roll_age"),
 		parse:   sinkurl.ParseFile,
 		warnings: func(a sinkurl.Address) []string {
 			return templateWarnings(a.Path)

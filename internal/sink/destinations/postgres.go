@@ -9,7 +9,6 @@ import (
 
 	"source-sqs/internal/config/schema"
 	"source-sqs/internal/sink"
-	"source-sqs/internal/sink/columns"
 	"source-sqs/internal/sink/postgres"
 	"source-sqs/internal/sink/sinkurl"
 	"source-sqs/internal/sqs/queueurl"
@@ -45,13 +44,7 @@ func postgresRow() Row {
 }
 
 func checkPostgresColumns(t Target, report func(field, text string)) {
-	for _, m := range columns.Check(t.Config.Columns) {
-		if m.Field == "" {
-			report(schema.Nested("columns", m.Column), m.Text)
-		} else {
-			report(schema.Nested("columns", m.Column, m.Field), m.Text)
-		}
-	}
+	checkColumns(t.Config.Columns, report)
 	systemColumns := []string{"tableoid", "xmin", "cmin", "xmax", "cmax", "ctid"}
 	for _, name := range slices.Sorted(maps.Keys(t.Config.Columns)) {
 		if len(name) > postgres.MaxNameBytes {

@@ -16,8 +16,8 @@ import (
 func s3Row() Row {
 	return Row{
 		Kind: sinkurl.S3, Syntax: "s3://BUCKET/PREFIX", Completion: "s3://",
-		schemes: []string{"s3"}, takesRaw: true,
-		options: strings.Fields(batchOptions + signingOptions + "gzip endpoint bucket_owner force_path_style server_side_encryption kms_key_id acl storage_class"),
+		schemes: []string{"s3"}, takesRaw: true, takesParquet: true,
+		options: strings.Fields(batchOptions + signingOptions + "columns gzip endpoint bucket_owner force_path_style server_side_encryption kms_key_id acl storage_class"),
 		parse:   sinkurl.ParseS3,
 		check: func(t Target, report func(field, text string)) {
 			if _, err := template.ParsePrefix(t.Address.Prefix); err != nil {

@@ -30,6 +30,7 @@ type Row struct {
 
 	takesRaw     bool // it accepts format raw, as well as json
 	rawByDefault bool
+	takesParquet bool
 
 	// The rest are optional.
 	check    func(t Target, report func(field, text string))

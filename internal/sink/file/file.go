@@ -1,8 +1,10 @@
-// Package file is the destination that writes documents to a folder, as JSON Lines.
+// Package file is the destination that writes documents to a folder, as JSON Lines or Parquet.
 //
-// A process appends to one unfinished file for each partition, which it keeps locked while it
+// For JSON Lines, a process appends to one unfinished file for each partition, which it keeps locked while it
 // is open, and renames it when it is large or old enough. An unfinished file that nobody has
 // locked may have been left by a process that crashed, and the next process to find it finishes it.
+//
+// A Parquet file is finished before its messages are committed, so an abandoned one is removed.
 package file
 
 import (
@@ -23,6 +25,7 @@ import (
 
 	"source-sqs/internal/config"
 	"source-sqs/internal/sink"
+	"source-sqs/internal/sink/parquet"
 	"source-sqs/internal/sink/partition"
 	"source-sqs/internal/sink/template"
 	"source-sqs/internal/sqs/capacity"
@@ -61,10 +64,14 @@ func New(dir string, c config.Sink, log logrus.FieldLogger) (sink.Destination, e
 	if err != nil {
 		return nil, fmt.Errorf("the sink's folder %w", err)
 	}
+	layout, err := partition.NewLayout(parsed, c)
+	if err != nil {
+		return nil, err
+	}
 	f := &folder{
 		target:     filepath.Clean(dir),
 		root:       filepath.Clean(dir),
-		layout:     partition.NewLayout(parsed, c),
+		layout:     layout,
 		rollBytes:  cmp.Or(c.RollBytes, defaultRollBytes),
 		rollAge:    cmp.Or(time.Duration(c.RollAge), defaultRollAge),
 		log:        log.WithField("sink", "file"),
@@ -75,7 +82,9 @@ func New(dir string, c config.Sink, log logrus.FieldLogger) (sink.Destination, e
 	if !parsed.Constant() {
 		f.root = filepath.Dir(parsed.Fixed())
 	}
-	if c.Gzip {
+	if layout.Parquet != nil {
+		f.names.extension = parquet.Extension
+	} else if c.Gzip {
 		f.names.extension = gzipExtension
 		f.gzip = new(sink.Compressor)
 	}
@@ -92,7 +101,10 @@ func (f *folder) Traits() sink.Traits {
 		Writers:    1,
 		Forwards:   f.layout.Raw,
 	}
-	if f.layout.Template.HasFields() {
+	if f.layout.Parquet != nil {
+		// A limit on records would make the files small. A batch that times out keeps the parts that it stored.
+		traits.FlushBytes, traits.FlushAge = partition.ParquetFlushBytes, partition.ParquetFlushAge
+	} else if f.layout.Template.HasFields() {
 		traits.MaxRecords = maxPartitionedRecords
 	}
 	return traits
@@ -113,6 +125,9 @@ func (f *folder) Check(context.Context) error {
 
 func (f *folder) Write(ctx context.Context, batch *sink.Batch) error {
 	return f.layout.Store(ctx, batch, 1, func(part partition.Part) error {
+		if f.layout.Parquet != nil {
+			return f.explain(f.writeParquet(part))
+		}
 		f.mu.Lock()
 		defer f.mu.Unlock()
 		return f.explain(f.append(part))

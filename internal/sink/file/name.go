@@ -16,7 +16,7 @@ const (
 	timeLayout = "20060102T150405.000000Z"
 )
 
-var ourName = regexp.MustCompile(`^(\d{8}T\d{6}\.\d{6}Z)-[0-9a-f]{16}\.jsonl(?:\.gz)?(?:\.unfinished)?$`)
+var ourName = regexp.MustCompile(`^(\d{8}T\d{6}\.\d{6}Z)-[0-9a-f]{16}\.(?:jsonl|jsonl\.gz|parquet)(?:\.unfinished)?$`)
 
 // parseName returns the time in the name of a file, finished or not, if it is one of ours.
 func parseName(name string) (created time.Time, ours bool) {

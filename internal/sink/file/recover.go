@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"source-sqs/internal/sink"
+	"source-sqs/internal/sink/parquet"
 )
 
 const (
@@ -85,8 +86,11 @@ func (f *folder) recoverFile(path string) {
 	}
 }
 
-// repair cuts a file after its last valid line or member, and finishes it.
+// repair cuts a file after its last valid line or member, and finishes it. It removes a Parquet file.
 func (f *folder) repair(s *segment) error {
+	if strings.HasSuffix(s.finalPath(), parquet.Extension) {
+		return s.remove() // none of its messages was committed
+	}
 	if _, err := os.Lstat(s.finalPath()); err == nil {
 		return fmt.Errorf("%s is there too, as when a folder is copied while in use: remove the shorter of the two", s.finalPath())
 	}

@@ -8,13 +8,21 @@ import (
 	"fmt"
 	"slices"
 	"sync/atomic"
+	"time"
 
 	"golang.org/x/sync/errgroup"
 
 	"source-sqs/internal/config"
 	"source-sqs/internal/sink"
+	"source-sqs/internal/sink/parquet"
 	"source-sqs/internal/sink/template"
 	"source-sqs/internal/sqs/fifo"
+)
+
+// The default size and age of a batch in Parquet. They are large because each batch makes new files.
+const (
+	ParquetFlushBytes = 32 << 20
+	ParquetFlushAge   = time.Minute
 )
 
 var errAfterRejection = errors.New("a partition rejected a document of a FIFO group, so the rest of the batch is written again")
@@ -22,12 +30,17 @@ var errAfterRejection = errors.New("a partition rejected a document of a FIFO gr
 // A Layout decides which records can share a file.
 type Layout struct {
 	Template template.Template
-	Raw      bool // files are recordings, so each holds one queue
+	Raw      bool            // files are recordings, so each holds one queue
+	Parquet  *parquet.Schema // nil unless files are Parquet
 }
 
 // NewLayout returns the layout of a sink.
-func NewLayout(t template.Template, c config.Sink) Layout {
-	return Layout{Template: t, Raw: c.Format == config.FormatRaw}
+func NewLayout(t template.Template, c config.Sink) (layout Layout, err error) {
+	layout = Layout{Template: t, Raw: c.Format == config.FormatRaw}
+	if c.Format == config.FormatParquet {
+		layout.Parquet, err = parquet.NewSchema(c.Columns)
+	}
+	return layout, err
 }
 
 // A Key identifies a partition.
@@ -79,6 +92,11 @@ func inGroup(r *sink.Record) bool { return r.Group != "" }
 func (l Layout) Store(ctx context.Context, batch *sink.Batch, concurrency int, store func(Part) error) error {
 	if l.Raw {
 		if err := checkRecordable(batch); err != nil {
+			return err
+		}
+	}
+	if l.Parquet != nil {
+		if err := l.Parquet.CheckGroups(batch.Records); err != nil {
 			return err
 		}
 	}

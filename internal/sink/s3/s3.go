@@ -1,4 +1,4 @@
-// Package s3sink stores each partition of a batch as an S3 object of gzipped JSON Lines.
+// Package s3sink stores each partition of a batch as an S3 object of gzipped JSON Lines or Parquet.
 package s3sink
 
 import (
@@ -17,6 +17,7 @@ import (
 	"source-sqs/internal/aws/bucket"
 	"source-sqs/internal/config"
 	"source-sqs/internal/sink"
+	"source-sqs/internal/sink/parquet"
 	"source-sqs/internal/sink/partition"
 	"source-sqs/internal/sink/template"
 )
@@ -41,18 +42,26 @@ func New(client *s3.Client, name, prefix string, c config.Sink) (sink.Destinatio
 	if err != nil {
 		return nil, fmt.Errorf("the sink's prefix %w", err)
 	}
+	layout, err := partition.NewLayout(parsed, c)
+	if err != nil {
+		return nil, err
+	}
 	return &destination{
 		name:        name,
 		bucket:      c.OpenBucket(client, name, func(o *s3.Options) { o.Retryer, o.RetryMaxAttempts = aws.NopRetryer{}, 0 }),
-		layout:      partition.NewLayout(parsed, c),
+		layout:      layout,
 		compressors: sync.Pool{New: func() any { return new(sink.Compressor) }},
 	}, nil
 }
 
 // Traits keep four batches in memory at most: one filling, one waiting, and two
-// being written, each of those beside its compressed copy.
+// being written, each of those beside its compressed copy. Full batches of Parquet are written one at a time.
 func (d *destination) Traits() sink.Traits {
-	return sink.Traits{Kind: "s3", Target: d.name, FlushBytes: 8 << 20, FlushAge: 5 * time.Second, Writers: 2, UncheckedWrites: true, Forwards: d.layout.Raw}
+	traits := sink.Traits{Kind: "s3", Target: d.name, FlushBytes: 8 << 20, FlushAge: 5 * time.Second, Writers: 2, UncheckedWrites: true, Forwards: d.layout.Raw}
+	if d.layout.Parquet != nil {
+		traits.FlushBytes, traits.FlushAge = partition.ParquetFlushBytes, partition.ParquetFlushAge
+	}
+	return traits
 }
 
 func (d *destination) Check(ctx context.Context) error {
@@ -64,27 +73,39 @@ func (d *destination) Write(ctx context.Context, batch *sink.Batch) error {
 }
 
 func (d *destination) upload(ctx context.Context, part partition.Part) error {
+	if d.layout.Parquet != nil {
+		data, err := d.layout.Parquet.Encode(part.Records)
+		if err != nil || len(data) == 0 {
+			return err
+		}
+		return d.put(ctx, keyOf(part, parquet.Extension), parquet.ContentType, data)
+	}
 	lines, _, err := d.layout.Encode(part, nil)
 	if err != nil {
 		return err
 	}
 	compressor := d.compressors.Get().(*sink.Compressor)
 	// After a failure the compressor is not reused, since the transport may still be reading its buffer.
-	switch err := d.bucket.Put(ctx, keyOf(part), "application/gzip", compressor.Compress(lines)); {
-	case d.layout.Template.HasFields() && refusesKey(err):
-		return &sink.Rejection{Reason: "the server does not allow the key that the document's fields give"}
-	case err != nil:
-		return classify(err)
+	if err := d.put(ctx, keyOf(part, ".jsonl.gz"), "application/gzip", compressor.Compress(lines)); err != nil {
+		return err
 	}
 	d.compressors.Put(compressor)
 	return nil
 }
 
+func (d *destination) put(ctx context.Context, key, contentType string, data []byte) error {
+	err := d.bucket.Put(ctx, key, contentType, data)
+	if d.layout.Template.HasFields() && refusesKey(err) {
+		return &sink.Rejection{Reason: "the server does not allow the key that the document's fields give"}
+	}
+	return classify(err)
+}
+
 // keyOf names a part's object. A retry gives the same key, and the keys of a batch's parts sort in their order.
-func keyOf(part partition.Part) string {
+func keyOf(part partition.Part, extension string) string {
 	id := part.ID
 	binary.BigEndian.PutUint64(id[8:], binary.BigEndian.Uint64(id[8:])+uint64(part.Records[0].Position()))
-	return part.Path + part.Time.UTC().Format(nameTime) + "-" + id.String() + ".jsonl.gz"
+	return part.Path + part.Time.UTC().Format(nameTime) + "-" + id.String() + extension
 }
 
 // refusesKey reports whether the server does not allow an object's key.

@@ -1,0 +1,51 @@
+package destinations
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"source-sqs/internal/config"
+	"source-sqs/internal/config/schema"
+	"source-sqs/internal/sink/columns"
+)
+
+func checkColumns(specs map[string]columns.Spec, report func(field, text string)) {
+	for _, m := range columns.Check(specs) {
+		if m.Field == "" {
+			report(schema.Nested("columns", m.Column), m.Text)
+		} else {
+			report(schema.Nested("columns", m.Column, m.Field), m.Text)
+		}
+	}
+}
+
+// checkParquet checks the options that depend on the format, for a destination that can store Parquet.
+func (t Target) checkParquet(report func(field, text string)) {
+	if t.Config.Format != config.FormatParquet {
+		if len(t.Config.Columns) > 0 {
+			report("columns", fmt.Sprintf("applies to the %s sink only with format parquet: set that, or remove it", t.Kind))
+		}
+		return
+	}
+	for _, option := range config.GivenOptions(t.Config) {
+		switch {
+		case !t.Accepts(option): // already reported
+		case option == "gzip":
+			report(option, "does not apply to format parquet, which is always compressed with zstd: remove it")
+		case option == "roll_bytes":
+			report(option, "does not apply to format parquet, which writes new files for each batch: use flush_bytes")
+		case option == "roll_age":
+			report(option, "does not apply to format parquet, which writes new files for each batch: use flush_age")
+		}
+	}
+	checkColumns(t.Config.Columns, report)
+	byLowerCase := map[string]string{}
+	for _, name := range slices.Sorted(maps.Keys(t.Config.Columns)) {
+		if other, taken := byLowerCase[strings.ToLower(name)]; taken {
+			report(schema.Nested("columns", name), fmt.Sprintf("differs from %q only in letter case, which query engines ignore: rename it, and name the field with from", other))
+		}
+		byLowerCase[strings.ToLower(name)] = name
+	}
+}

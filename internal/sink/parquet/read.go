@@ -1,0 +1,54 @@
+package parquet
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+
+	"github.com/parquet-go/parquet-go"
+
+	"source-sqs/internal/sink/columns"
+)
+
+// ReadDocuments calls yield with the _document of each row. The slice is valid only during the call.
+func ReadDocuments(file io.ReaderAt, size int64, yield func(document []byte)) (err error) {
+	defer func() {
+		if cause := recover(); cause != nil { // the library can panic on a damaged file
+			err = fmt.Errorf("the Parquet file is damaged: %v", cause)
+		}
+	}()
+	opened, err := parquet.OpenFile(file, size, parquet.SkipPageIndex(true), parquet.SkipBloomFilters(true))
+	if err != nil {
+		return err
+	}
+	leaf, ok := opened.Schema().Lookup(columns.Document)
+	if !ok || leaf.Node.Type().Kind() != parquet.ByteArray {
+		return errors.New("the Parquet file has no " + columns.Document + " column of JSON")
+	}
+	for _, group := range opened.RowGroups() {
+		reader := parquet.NewColumnChunkValueReader(group.ColumnChunks()[leaf.ColumnIndex])
+		if err := cmp.Or(readValues(reader, yield), reader.Close()); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func readValues(reader parquet.ValueReader, yield func([]byte)) error {
+	values := make([]parquet.Value, 256)
+	for {
+		n, err := reader.ReadValues(values)
+		for _, v := range values[:n] {
+			if !v.IsNull() {
+				yield(v.ByteArray())
+			}
+		}
+		if errors.Is(err, io.EOF) {
+			return nil
+		}
+		if err != nil {
+			return err
+		}
+	}
+}
