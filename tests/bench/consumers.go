@@ -14,18 +14,21 @@ import (
 
 // A trial is what a consumer is told of one run.
 type trial struct {
-	binary    string
-	folder    string // removed after the run
-	endpoint  string
-	drainURL  string // takes whatever it is sent, as an agent or a destination
-	kafkaURL  string // a topic that discards its records
-	queueURLs []string
-	commit    time.Duration
+	binary     string
+	folder     string // removed after the run
+	configPath string // where the consumer's configuration is written
+	endpoint   string
+	drainURL   string // takes whatever it is sent, as an agent or a destination
+	kafkaURL   string // a topic that discards its records
+	queueURLs  []string
+	commit     time.Duration
 }
 
 // A consumer is a process to measure.
 type consumer struct {
 	name string
+	// config, if set, returns the text of its configuration file.
+	config func(trial) string
 	// command returns the process, with only those variables that are its own.
 	command func(trial) *exec.Cmd
 	// attend plays the other end of its stdin and stdout until they close, and shows each line to see.
@@ -66,6 +69,31 @@ func alone() []consumer {
 		to("S3", func(trial) []string { return []string{"--sink", "s3://bench/"} }),
 		to("Kafka", func(t trial) []string { return []string{"--sink", t.kafkaURL} }),
 		to("file and HTTP", func(t trial) []string { return []string{"--sink", "file:" + t.folder, "--sink", t.drainURL} }),
+	}
+}
+
+// toLake is the binary writing to a folder in each format, with and without dedupe.
+func toLake() []consumer {
+	const (
+		gzipped = `"gzip":true`
+		parquet = `"format":"parquet","columns":{"order":"integer","customer":"string","paid":"boolean",` +
+			`"sku":{"type":"string","from":".lines[0].sku"},"price":{"type":"decimal(12,2)","from":".lines[0].price"}}`
+		dedupe = `,"dedupe":true`
+	)
+	to := func(name, options string) consumer {
+		return consumer{
+			name: name, attend: readOutput,
+			config: func(t trial) string { return fmt.Sprintf(`{"sink":{"url":%q,%s}}`, "file:"+t.folder, options) },
+			command: func(t trial) *exec.Cmd {
+				return exec.Command(t.binary, append([]string{"capture", "--config", t.configPath}, t.queueURLs...)...)
+			},
+		}
+	}
+	return []consumer{
+		to("to gzip file", gzipped),
+		to("… with dedupe", gzipped+dedupe),
+		to("to Parquet file", parquet),
+		to("… with dedupe", parquet+dedupe),
 	}
 }
 

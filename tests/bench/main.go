@@ -76,7 +76,10 @@ func benchmark(names []string, length time.Duration, rounds int) (err error) {
 		results := make([][]result, len(l.consumers))
 		for range rounds {
 			for i, c := range l.consumers {
-				r, err := measure(l, c, trial{binary: binary, folder: folder, drainURL: drain.URL, kafkaURL: kafkaURL, commit: l.commit}, length)
+				r, err := measure(l, c, trial{
+					binary: binary, folder: folder, configPath: filepath.Join(scratch, "config.json"),
+					drainURL: drain.URL, kafkaURL: kafkaURL, commit: l.commit,
+				}, length)
 				if err = errors.Join(err, os.RemoveAll(folder)); err != nil {
 					return fmt.Errorf("%s, %s: %w", l.name, c.name, err)
 				}

@@ -70,6 +70,11 @@ func measure(l load, c consumer, t trial, length time.Duration) (r result, err e
 		return r, err
 	}
 	t.queueURLs = queues.urls
+	if c.config != nil {
+		if err := os.WriteFile(t.configPath, []byte(c.config(t)), 0o600); err != nil {
+			return r, err
+		}
+	}
 	runtime.GC() // of the last run's backlog
 
 	cmd := c.command(t)
