@@ -1,0 +1,87 @@
+package file
+
+import (
+	"bytes"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"source-sqs/capture"
+	"source-sqs/document"
+	"source-sqs/internal/config"
+	"source-sqs/internal/sink/columns"
+	"source-sqs/internal/sink/parquet"
+	"source-sqs/internal/sink/stream/streamtest"
+)
+
+func parquetConfig() config.Sink {
+	return config.Sink{Format: config.FormatParquet, Columns: map[string]columns.Spec{"n": {Type: "integer"}}}
+}
+
+// wantParquet compares the documents of each file in a folder, as lines. Any other kind of file fails the test.
+func wantParquet(t *testing.T, dir string, want ...string) {
+	t.Helper()
+	var got []string
+	for _, path := range glob(t, dir, "*") {
+		if !strings.HasSuffix(path, ".parquet") {
+			t.Fatalf("%s is in the folder", path)
+		}
+		data, err := os.ReadFile(path)
+		must(t, err)
+		var text []byte
+		must(t, parquet.ReadDocuments(bytes.NewReader(data), int64(len(data)), func(d []byte) { text = append(append(text, d...), '\n') }))
+		got = append(got, string(text))
+	}
+	if !slices.Equal(got, want) {
+		t.Errorf("the files hold %q, want %q", got, want)
+	}
+}
+
+func TestAParquetFileIsFinishedBeforeItsCommit(t *testing.T) {
+	dir := t.TempDir()
+	p := start(t, dir, parquetConfig())
+	p.commit(0, 3)
+	p.commit(3, 5)
+	wantParquet(t, dir, lines(0, 3), lines(3, 5))
+}
+
+func TestAPartitionOfALargeBatchIsOneParquetFile(t *testing.T) {
+	dir := t.TempDir()
+	start(t, filepath.Join(dir, "%{.missing}"), parquetConfig()).commit(0, maxPartitionedRecords+1)
+	wantParquet(t, filepath.Join(dir, "*"), lines(0, maxPartitionedRecords+1))
+}
+
+func TestAStartRemovesOnlyAbandonedParquetFiles(t *testing.T) {
+	dir := t.TempDir()
+	s, err := createSegment(dir, &namer{extension: parquet.Extension})
+	must(t, err)
+	must(t, s.append([]byte("PAR1\n{}\n")))
+	start(t, dir, parquetConfig())
+	if !s.intact() {
+		t.Error("a locked file was changed")
+	}
+	must(t, s.file.Close())
+	start(t, dir, parquetConfig())
+	wantParquet(t, dir)
+}
+
+func TestAValueThatDoesNotFitRejectsItsDocumentAndHoldsItsGroup(t *testing.T) {
+	for group, want := range map[string]string{"": lines(0, 2), "g": lines(0, 1)} {
+		dir := t.TempDir()
+		p := start(t, filepath.Join(dir, "%{yyyy}"), parquetConfig())
+		settled := make(streamtest.Receipt, 3)
+		var items []capture.Item
+		for _, text := range []string{`{"n":0}`, `{"n":"x"}`, `{"n":1}`} {
+			items = append(items, capture.Item{Document: []byte(text), Group: group, Time: time.Unix(0, 0), Message: &document.Message{}, Receipt: settled})
+		}
+		must(t, p.layer.Write(t.Context(), items))
+		p.stop()
+		wantParquet(t, filepath.Join(dir, "1970"), want)
+		if first, second, third := <-settled, <-settled, <-settled; first != nil || second == nil || (third == nil) != (group == "") {
+			t.Errorf("in the group %q, the results are %v, %v and %v", group, first, second, third)
+		}
+	}
+}
