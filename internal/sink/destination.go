@@ -33,6 +33,8 @@ type Traits struct {
 
 	// A batch is written once it has FlushRecords (if that is set) or FlushBytes,
 	// or is FlushAge old. Under load it may pass either size by one receive.
+	// FIFO items are written sooner: within milliseconds if FlushAge is under
+	// a second, and otherwise only when their groups have a backlog.
 	FlushRecords, FlushBytes int
 	FlushAge                 time.Duration
 

@@ -17,7 +17,25 @@ type pendingBatch struct {
 	records []Record
 	queues  map[string]bool // the URLs of the records' queues
 	bytes   int             // all that it holds, copied messages included
-	due     time.Time       // when it is written, however small
+
+	deadline         time.Time // when it is written at the latest, however small
+	idleAt           time.Time // if set, when it is written unless another backlogged group arrives first
+	backloggedGroups int
+}
+
+// due returns when the batch is to be written, or the zero time if it is empty.
+func (l *pendingBatch) due() time.Time {
+	if !l.idleAt.IsZero() && l.idleAt.Before(l.deadline) {
+		return l.idleAt
+	}
+	return l.deadline
+}
+
+// flushBy moves the deadline to t, unless it is earlier already or the batch is empty.
+func (l *pendingBatch) flushBy(t time.Time) {
+	if len(l.records) > 0 && (l.deadline.IsZero() || t.Before(l.deadline)) {
+		l.deadline = t
+	}
 }
 
 func (l *pendingBatch) add(items []capture.Item, traits *Traits, transformed bool) {

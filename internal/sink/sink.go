@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"io"
-	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -19,10 +18,6 @@ import (
 )
 
 const (
-	// fifoAge is the longest that a FIFO item waits for a batch to fill. SQS gives out no
-	// more of its group until it commits, so a long wait would stall the queue.
-	fifoAge = 10 * time.Millisecond
-
 	// maxWritingBytes bounds the batches that writers hold. A larger one is written alone.
 	maxWritingBytes = 24 << 20
 
@@ -53,7 +48,7 @@ type Options struct {
 	MaxConsecutiveRejections int
 	// WriteTimeout is how long one attempt may take. Zero is a minute.
 	WriteTimeout time.Duration
-	// FlushBytes and FlushAge, where set, replace the destination's own.
+	// FlushBytes and FlushAge, where set, replace the destination's own. This FlushAge also holds for FIFO items.
 	FlushBytes int
 	FlushAge   time.Duration
 
@@ -76,8 +71,7 @@ type Sink struct {
 	stored      atomic.Int64
 
 	gate    *stream.Gate
-	changed stream.Signal // the pending batch may be due sooner
-	spare   sync.Pool     // of batches
+	changed stream.Signal // a pending batch may be due sooner
 
 	// Each of these contexts also ends when the next does.
 	closing           context.Context // no more is taken
@@ -88,7 +82,7 @@ type Sink struct {
 	finished          chan struct{} // every writer has returned
 
 	mu      sync.Mutex
-	pending *pendingBatch
+	pending *batcher
 }
 
 var _ capture.QueueFlusher = (*Sink)(nil)
@@ -109,12 +103,11 @@ func New(destination Destination, options Options) *Sink {
 		documents:   health{log: log, message: cannotWriteDocuments},
 		deadLetters: newLetterStatus(log),
 		changed:     stream.NewSignal(),
-		spare:       sync.Pool{New: func() any { return new(pendingBatch) }},
 		finished:    make(chan struct{}),
-		pending:     new(pendingBatch),
 	}
 	s.traits.FlushBytes = cmp.Or(options.FlushBytes, s.traits.FlushBytes)
 	s.traits.FlushAge = cmp.Or(options.FlushAge, s.traits.FlushAge)
+	s.pending = newBatcher(&s.traits, options)
 	if options.Streams != nil && options.Streams.Exporting() {
 		s.producer = options.Streams.Producer(s.traits.Kind, s.traits.Target)
 	}
@@ -128,7 +121,7 @@ func New(destination Destination, options Options) *Sink {
 	return s
 }
 
-// Write adds the items to the pending batch, waiting while that is full.
+// Write adds the items to a pending batch, waiting while one is full.
 func (s *Sink) Write(ctx context.Context, items []capture.Item) error {
 	return s.gate.Enter(ctx, func() bool { return s.tryAdd(items) })
 }
@@ -136,51 +129,38 @@ func (s *Sink) Write(ctx context.Context, items []capture.Item) error {
 func (s *Sink) tryAdd(items []capture.Item) bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.full(s.pending) || s.closing.Err() != nil {
+	if s.pending.fullBatch() != nil || s.closing.Err() != nil {
 		return false
 	}
-	s.pending.add(items, &s.traits, s.options.Transformed)
-	age := s.traits.FlushAge
-	if s.full(s.pending) {
-		age = 0
-	} else if slices.ContainsFunc(items, func(item capture.Item) bool { return item.Group != "" }) {
-		age = min(age, fifoAge)
+	before := s.pending.next().due()
+	s.pending.add(items, time.Now())
+	if before.IsZero() || s.pending.next().due().Before(before) {
+		s.changed.Notify()
 	}
-	s.flushWithin(age)
 	return true
 }
 
-func (s *Sink) full(l *pendingBatch) bool {
-	return l.bytes >= s.traits.FlushBytes || s.traits.FlushRecords > 0 && len(l.records) >= s.traits.FlushRecords
-}
+// Flush has the pending batches written as soon as a writer is free.
+func (s *Sink) Flush() { s.flushIf(func(*pendingBatch) bool { return true }) }
 
-// flushWithin schedules the pending batch to be written within age. The caller holds the mutex.
-func (s *Sink) flushWithin(age time.Duration) {
-	due := time.Now().Add(age)
-	if l := s.pending; len(l.records) > 0 && (l.due.IsZero() || due.Before(l.due)) {
-		l.due = due
-		s.changed.Notify()
-	}
-}
-
-// Flush has the pending batch written as soon as a writer is free.
-func (s *Sink) Flush() {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.flushWithin(0)
-}
-
-// FlushQueue is like Flush, but does nothing unless the pending batch has records of the queue.
+// FlushQueue is like Flush, but only for a batch that has records of the queue.
 func (s *Sink) FlushQueue(queueURL string) {
+	s.flushIf(func(batch *pendingBatch) bool { return batch.queues[queueURL] })
+}
+
+func (s *Sink) flushIf(wanted func(*pendingBatch) bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.pending.queues[queueURL] {
-		s.flushWithin(0)
+	for _, batch := range s.pending.batches() {
+		if wanted(batch) {
+			batch.flushBy(time.Now())
+			s.changed.Notify()
+		}
 	}
 }
 
 // dispatch hands each batch that is due to a writer. While none is free the pending
-// batch keeps filling, so batches grow under load, and a full one blocks Write.
+// batches keep filling, so they grow under load, and a full one blocks Write.
 func (s *Sink) dispatch() {
 	var writers sync.WaitGroup
 	defer close(s.finished)
@@ -190,8 +170,7 @@ func (s *Sink) dispatch() {
 	memory := semaphore.NewWeighted(maxWritingBytes)
 	for s.awaitDue() && slots.Acquire(s.writing, 1) == nil {
 		s.mu.Lock()
-		l := s.pending
-		s.pending = s.spare.Get().(*pendingBatch)
+		l := s.pending.take()
 		s.mu.Unlock()
 		s.gate.MadeRoom()
 
@@ -203,19 +182,18 @@ func (s *Sink) dispatch() {
 			defer slots.Release(1)
 			defer memory.Release(charge)
 			if reusable := s.deliver(s.writing, l); reusable {
-				l.reset()
-				s.spare.Put(l)
+				s.pending.recycle(l)
 			}
 		})
 	}
 }
 
-// awaitDue waits until the pending batch is to be written, and reports false if none ever will be.
+// awaitDue waits until a pending batch is to be written, and reports false if none ever will be.
 func (s *Sink) awaitDue() bool {
 	for {
 		closing := s.closing.Err() != nil // read first: nothing is added after it
 		s.mu.Lock()
-		due := s.pending.due
+		due := s.pending.next().due()
 		s.mu.Unlock()
 
 		var timer <-chan time.Time

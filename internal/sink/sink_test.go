@@ -161,7 +161,8 @@ func TestABatchIsWritten(t *testing.T) {
 		s.start(t, sink.Options{}, "A1").Flush()
 		s.after(t, 0, map[string]string{"committed": "A1"})
 	})
-	inBubble(t, "soon if a FIFO group waits for it", func(t *testing.T, s *stage) {
+	inBubble(t, "soon if a FIFO group waits for it and its age is short", func(t *testing.T, s *stage) {
+		s.traits.FlushAge = 200 * time.Millisecond
 		s.start(t, sink.Options{}, "A1 a1")
 		s.after(t, 10*time.Millisecond, map[string]string{"committed": "A1 a1"})
 	})
