@@ -155,3 +155,18 @@ func TestReadingAnIncompleteFileFails(t *testing.T) {
 		}
 	}
 }
+
+func TestThePageIndexExcludesNoValue(t *testing.T) {
+	file := open(t, encode(t, map[string]columns.Spec{"j": {Type: "json"}}, records(`{"j":"a"}`)))
+	row := firstRow(t, file)
+	for _, name := range []string{columns.Document, "j"} {
+		leaf, _ := file.Schema().Lookup(name)
+		index, err := file.RowGroups()[0].ColumnChunks()[leaf.ColumnIndex].ColumnIndex()
+		if err != nil {
+			t.Fatal(err)
+		}
+		if lower, upper := index.MinValue(0).String(), index.MaxValue(0).String(); row[name] < lower || row[name] > upper {
+			t.Errorf("%s is outside the bounds %q and %q", row[name], lower, upper)
+		}
+	}
+}

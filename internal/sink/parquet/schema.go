@@ -78,7 +78,7 @@ func nodeOf(c columns.Column) parquet.Node {
 	case columns.Timestamp:
 		return parquet.Timestamp(parquet.Microsecond)
 	case columns.JSON:
-		return parquet.JSON()
+		return parquet.Leaf(jsonType{parquet.JSON().Type()})
 	case columns.Decimal:
 		return parquet.Decimal(c.Scale, c.Precision, decimalType(c.Precision))
 	default:
