@@ -17,6 +17,8 @@ type Message struct {
 	SentAt time.Time
 	// ReceiveCount is about how often SQS has delivered it, this time included.
 	ReceiveCount int
+	// FirstReceivedAt is about when SQS first delivered it, or zero if SQS did not say.
+	FirstReceivedAt time.Time
 
 	// GroupID is set on FIFO queues, and on standard ones whose senders name a tenant.
 	GroupID string

@@ -64,9 +64,9 @@ type Record struct {
 	UserKey string
 	Time    time.Time
 
-	// SentAt and Sequence are the message's. Sequence is empty on a standard queue.
-	SentAt   time.Time
-	Sequence string
+	// SentAt, FirstReceivedAt and Sequence are the message's. Sequence is empty on a standard queue.
+	SentAt, FirstReceivedAt time.Time
+	Sequence                string
 
 	// Message is the original message. Attributes are the ones to forward it with, including the Data Streams pathway.
 	// Both are set only if [Traits.Forwards] or [Traits.NeedsMessage] is.
@@ -83,6 +83,9 @@ type Record struct {
 	pathway    dsm.Pathway
 	failure    error // of the latest attempt
 	retries    int
+
+	redelivered bool // SQS has delivered its message before
+	skipped     bool
 }
 
 // EventTime is the document's _meta.time, or else the time at which its message was sent.

@@ -232,7 +232,11 @@ func (d *delivery) settle(records []*Record, checkpoints []dsm.Checkpoint) (agai
 		}
 		switch limit := d.options.MaxRetries; {
 		case r.stored():
-			d.stored.Add(1)
+			if r.skipped {
+				d.skipped.Add(1)
+			} else {
+				d.stored.Add(1)
+			}
 			r.receipt.Commit()
 			if d.producer != nil {
 				stored = append(stored, checkpoints[i])

@@ -99,6 +99,9 @@ func (l *pendingBatch) addOne(item *capture.Item, keepMessage bool) {
 		size:     len(l.lines) - start,
 		receipt:  item.Receipt,
 		pathway:  item.Pathway,
+
+		FirstReceivedAt: item.Message.FirstReceivedAt,
+		redelivered:     item.Message.ReceiveCount > 1,
 	}
 	l.bytes += record.size
 	if keepMessage {

@@ -69,6 +69,7 @@ type Sink struct {
 	documents   health
 	deadLetters *letterStatus
 	stored      atomic.Int64
+	skipped     atomic.Int64
 
 	gate    *stream.Gate
 	changed stream.Signal // a pending batch may be due sooner

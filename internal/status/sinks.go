@@ -23,6 +23,7 @@ type Sink struct {
 	Name         string
 	Failing      bool
 	Stored       int64 // documents
+	Skipped      int64 // documents that it already had
 	DeadLettered int64 // documents that it rejected, or that its filter or transform failed on
 }
 
@@ -30,6 +31,7 @@ func (r *Run) sinkState(source SinkSource) Sink {
 	s := Sink{Name: source.Name, Failing: r.Router != nil && r.Router.Failing(source.Name)}
 	if b := source.Batcher; b != nil {
 		s.Failing, s.Stored, s.DeadLettered = s.Failing || b.LastError() != nil, b.Stored(), b.DeadLetteredBy("")
+		s.Skipped = b.DuplicatesSkipped()
 	} else {
 		s.Stored = source.Stdout.Stored()
 	}
@@ -105,5 +107,6 @@ func collectSink(s scrape, state Sink) {
 	s = s.with(namespace, prometheus.Labels{"sink": state.Name})
 	s.flag("sink_unhealthy", "1 if this sink or the dead-letter queue failed its latest check or write, or this sink is rejecting every document.", state.Failing)
 	s.counter("sink_documents_stored_total", "Documents that this sink stored.", state.Stored)
+	s.counter("sink_duplicates_skipped_total", "Documents that were not written, because dedupe found them in this sink.", state.Skipped)
 	s.counter("sink_documents_dead_lettered_total", "Documents that became dead letters because of this sink, its filter or its transform.", state.DeadLettered)
 }

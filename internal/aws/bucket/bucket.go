@@ -100,10 +100,19 @@ func (b *Bucket) Put(ctx context.Context, key, contentType string, content []byt
 
 // List yields the objects whose keys begin with prefix. An error is the last thing yielded.
 func (b *Bucket) List(ctx context.Context, prefix string) iter.Seq2[Object, error] {
+	return b.list(ctx, s3.ListObjectsV2Input{Prefix: &prefix}, b.URL(prefix))
+}
+
+// ListAfter is like List, but yields only the keys that sort after start and have no slash after
+// the prefix. Its errors omit the prefix, which may have a document's values in it.
+func (b *Bucket) ListAfter(ctx context.Context, prefix, start string) iter.Seq2[Object, error] {
+	return b.list(ctx, s3.ListObjectsV2Input{Prefix: &prefix, StartAfter: &start, Delimiter: aws.String("/")}, b.URL(""))
+}
+
+func (b *Bucket) list(ctx context.Context, input s3.ListObjectsV2Input, nameInErrors string) iter.Seq2[Object, error] {
+	input.Bucket, input.ExpectedBucketOwner = &b.name, b.owner
 	return func(yield func(Object, error) bool) {
-		pages := s3.NewListObjectsV2Paginator(b.client, &s3.ListObjectsV2Input{
-			Bucket: &b.name, ExpectedBucketOwner: b.owner, Prefix: &prefix,
-		}, func(o *s3.ListObjectsV2PaginatorOptions) { o.StopOnDuplicateToken = true })
+		pages := s3.NewListObjectsV2Paginator(b.client, &input, func(o *s3.ListObjectsV2PaginatorOptions) { o.StopOnDuplicateToken = true })
 		for pages.HasMorePages() {
 			call, cancel := context.WithTimeout(ctx, time.Minute)
 			page, err := inRegion(b, func(region func(*s3.Options)) (*s3.ListObjectsV2Output, error) {
@@ -111,7 +120,7 @@ func (b *Bucket) List(ctx context.Context, prefix string) iter.Seq2[Object, erro
 			})
 			cancel()
 			if err != nil {
-				yield(Object{}, b.explain("listing "+b.URL(prefix)+": ", "s3:ListBucket", err))
+				yield(Object{}, b.explain("listing "+nameInErrors+": ", "s3:ListBucket", err))
 				return
 			}
 			for _, o := range page.Contents {

@@ -154,6 +154,21 @@ func (s *Set) AllowPut(sid string, address sinkurl.Address, access connect.Acces
 	return nil
 }
 
+// AllowReadBack allows listing and reading the objects that [Set.AllowPut] allows writing.
+func (s *Set) AllowReadBack(sid string, address sinkurl.Address, access connect.Access) error {
+	prefix, err := template.ParsePrefix(address.Prefix)
+	if err != nil {
+		return fmt.Errorf("the prefix %w", err)
+	}
+	d, keys := s.assume(access.RoleARN), literal(prefix.Fixed())+"*"
+	d.allow(sid+"ReadBack", s.bucket(address.Bucket)+"/"+keys, "s3:GetObject")
+	d.Statement = append(d.Statement, statement{
+		Sid: sid + "List", Effect: "Allow", Action: []string{"s3:ListBucket"}, Resource: []string{s.bucket(address.Bucket)},
+		Condition: condition{"StringLike": {"s3:prefix": keys}},
+	})
+	return nil
+}
+
 func (s *Set) bucket(name string) string {
 	return arn.ARN{Partition: partitionOf(s.region), Service: "s3", Resource: literal(name)}.String()
 }

@@ -2,12 +2,14 @@ package destinations
 
 import (
 	"fmt"
+	"path"
 	"slices"
 	"strings"
 
 	"source-sqs/internal/config"
 	"source-sqs/internal/config/schema"
 	"source-sqs/internal/sink/fanout"
+	"source-sqs/internal/sink/sinkurl"
 	"source-sqs/internal/sqs/queueurl"
 	"source-sqs/spec"
 )
@@ -27,11 +29,19 @@ func Check(file config.File) (problems schema.Problems) {
 		if slices.ContainsFunc(earlier, func(other Target) bool { return other.Name == t.Name }) {
 			report("name", "is also the name of an earlier sink: give each sink its own")
 		}
+		if slices.ContainsFunc(earlier, t.sharesDedupedFiles) {
+			report("url", "is also an earlier sink's, so dedupe would take one sink's documents for the other's: give each its own folder or prefix")
+		}
 		if t.OpenDirect != nil && slices.ContainsFunc(earlier, func(other Target) bool { return other.OpenDirect != nil }) {
 			report("url", "is standard output, which an earlier sink already writes to: keep one")
 		}
 	}
 	return problems
+}
+
+func (t Target) sharesDedupedFiles(other Target) bool {
+	location := func(a sinkurl.Address) string { return a.Bucket + ":" + path.Join(a.Path, a.Prefix) }
+	return (t.Config.Dedupe || other.Config.Dedupe) && t.Kind == other.Kind && location(t.Address) == location(other.Address)
 }
 
 // Accepts reports whether an option, given by its JSON name, applies to the destination.

@@ -50,7 +50,7 @@ func fileRow() Row {
 	return Row{
 		Kind: sinkurl.File, Syntax: "file:DIR", Completion: "file:",
 		schemes: []string{"file"}, takesRaw: true, takesParquet: true,
-		options: strings.Fields(batchOptions + "columns gzip roll_bytes roll_age"),
+		options: strings.Fields(batchOptions + "columns dedupe gzip roll_bytes roll_age"),
 		parse:   sinkurl.ParseFile,
 		warnings: func(a sinkurl.Address) []string {
 			return templateWarnings(a.Path)

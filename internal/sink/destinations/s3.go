@@ -17,7 +17,7 @@ func s3Row() Row {
 	return Row{
 		Kind: sinkurl.S3, Syntax: "s3://BUCKET/PREFIX", Completion: "s3://",
 		schemes: []string{"s3"}, takesRaw: true, takesParquet: true,
-		options: strings.Fields(batchOptions + signingOptions + "columns gzip endpoint bucket_owner force_path_style server_side_encryption kms_key_id acl storage_class"),
+		options: strings.Fields(batchOptions + signingOptions + "columns dedupe gzip endpoint bucket_owner force_path_style server_side_encryption kms_key_id acl storage_class"),
 		parse:   sinkurl.ParseS3,
 		check: func(t Target, report func(field, text string)) {
 			if _, err := template.ParsePrefix(t.Address.Prefix); err != nil {
@@ -25,13 +25,18 @@ func s3Row() Row {
 			}
 		},
 		warnings: func(a sinkurl.Address) []string { return templateWarnings(a.Prefix) },
-		allow:    func(t Target, set *policy.Set) error { return set.AllowPut(t.statement, t.Address, t.Config.Access) },
+		allow: func(t Target, set *policy.Set) error {
+			if err := set.AllowPut(t.statement, t.Address, t.Config.Access); err != nil || !t.Config.Dedupe {
+				return err
+			}
+			return set.AllowReadBack(t.statement, t.Address, t.Config.Access)
+		},
 		Open: func(ctx context.Context, t Target, env Env) (sink.Destination, error) {
 			account, err := env.Account(ctx, cmp.Or(t.Config.Region, connect.DefaultRegion))
 			if err != nil {
 				return nil, err
 			}
-			return s3sink.New(account.S3(t.Config.Access), t.Address.Bucket, t.Address.Prefix, t.Config)
+			return s3sink.New(account.S3(t.Config.Access), t.Address.Bucket, t.Address.Prefix, t.Config, env.Log)
 		},
 	}
 }

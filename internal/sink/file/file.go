@@ -25,6 +25,7 @@ import (
 
 	"source-sqs/internal/config"
 	"source-sqs/internal/sink"
+	"source-sqs/internal/sink/dedupe"
 	"source-sqs/internal/sink/parquet"
 	"source-sqs/internal/sink/partition"
 	"source-sqs/internal/sink/template"
@@ -87,6 +88,9 @@ func New(dir string, c config.Sink, log logrus.FieldLogger) (sink.Destination, e
 	} else if c.Gzip {
 		f.names.extension = gzipExtension
 		f.gzip = new(sink.Compressor)
+	}
+	if c.Dedupe {
+		f.layout.Dedupe = dedupe.New(storedFiles{f}, layout.Raw, f.log)
 	}
 	return f, nil
 }
@@ -186,6 +190,10 @@ func (f *folder) append(part partition.Part) error {
 	}
 	u.recorded.Add(added)
 	f.recorded += len(added)
+	if f.layout.Dedupe != nil {
+		// Unlocked, it can be finished by a replica that finds a duplicate in it.
+		_ = u.close() // the data is synced
+	}
 	return nil
 }
 

@@ -21,11 +21,17 @@ func (f *folder) writeParquet(part partition.Part) error {
 	if err != nil {
 		return err
 	}
-	return s.writeWhole(data)
+	if err := s.writeWhole(data); err != nil {
+		return err
+	}
+	// The retry would duplicate the file. With dedupe it does not, and a replica may already rely on the file.
+	if err = sink.SyncFolder(filepath.Dir(s.path)); err != nil && f.layout.Dedupe == nil {
+		return errors.Join(err, os.Remove(s.finalPath()))
+	}
+	return err
 }
 
-// writeWhole makes data the durable content of the finished file, and closes it.
-// After a failure it removes the file, which the retry would duplicate.
+// writeWhole writes and syncs data, and finishes and closes the file. After a failure it removes the file.
 func (s *segment) writeWhole(data []byte) error {
 	defer func() { _ = s.file.Close() }() // by then the data is synced or unwanted
 	err := s.append(data)
@@ -34,10 +40,6 @@ func (s *segment) writeWhole(data []byte) error {
 	}
 	if err != nil {
 		_ = s.remove() // or else the next sweep does
-		return err
 	}
-	if err := sink.SyncFolder(filepath.Dir(s.path)); err != nil {
-		return errors.Join(err, os.Remove(s.finalPath()))
-	}
-	return nil
+	return err
 }

@@ -94,11 +94,7 @@ func (f *folder) repair(s *segment) error {
 	if _, err := os.Lstat(s.finalPath()); err == nil {
 		return fmt.Errorf("%s is there too, as when a folder is copied while in use: remove the shorter of the two", s.finalPath())
 	}
-	scan := scanLines
-	if strings.HasSuffix(s.finalPath(), gzipExtension) {
-		scan = scanMembers
-	}
-	valid, damaged, err := scan(io.NewSectionReader(s.file, 0, math.MaxInt64))
+	valid, damaged, err := scannerFor(s.finalPath())(io.NewSectionReader(s.file, 0, math.MaxInt64))
 	if err != nil {
 		return err
 	}

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"io"
+	"strings"
 
 	"github.com/klauspost/compress/gzip"
 )
@@ -13,6 +14,14 @@ import (
 // stale blocks before a part of the last write that did reach the disk.
 
 const scanBuffer = 256 << 10
+
+// scannerFor returns the scan for a file with this final name.
+func scannerFor(name string) func(io.Reader) (valid int64, damaged bool, err error) {
+	if strings.HasSuffix(name, gzipExtension) {
+		return scanMembers
+	}
+	return scanLines
+}
 
 // scanLines returns the length of the whole documents that a file starts with.
 // What follows is damaged if it is more than a line that was cut short.

@@ -14,6 +14,7 @@ import (
 
 	"source-sqs/internal/config"
 	"source-sqs/internal/sink"
+	"source-sqs/internal/sink/dedupe"
 	"source-sqs/internal/sink/parquet"
 	"source-sqs/internal/sink/template"
 	"source-sqs/internal/sqs/fifo"
@@ -32,6 +33,7 @@ type Layout struct {
 	Template template.Template
 	Raw      bool            // files are recordings, so each holds one queue
 	Parquet  *parquet.Schema // nil unless files are Parquet
+	Dedupe   *dedupe.Filter  // nil unless stored documents are skipped
 }
 
 // NewLayout returns the layout of a sink.
@@ -53,6 +55,7 @@ type Key struct {
 type Part struct {
 	Key
 	*sink.Batch
+	Skipped int // how many more it had, which dedupe found to be stored
 }
 
 // split returns the parts of a batch in the order in which to store them. A partition has one part,
@@ -61,19 +64,19 @@ type Part struct {
 // If the first parts are removed from the batch, the rest split in the same way, so a retry repeats them exactly.
 func (l Layout) split(batch *sink.Batch) []Part {
 	if l.Template.Constant() && !l.Raw {
-		return []Part{{Key{Path: l.Template.Fixed()}, batch}}
+		return []Part{{Key: Key{Path: l.Template.Fixed()}, Batch: batch}}
 	}
 	var parts []Part
 	partsOf, latest := map[Key][]int{}, map[fifo.Group]int{} // indexes into parts
 	for _, r := range batch.Records {
-		key, group := Key{Path: l.Template.Fill(r, batch.Time)}, fifo.Group{QueueURL: r.QueueURL, ID: r.Group}
+		key, group := Key{Path: l.Template.Fill(r, l.defaultTime(r, batch))}, fifo.Group{QueueURL: r.QueueURL, ID: r.Group}
 		if l.Raw {
 			key.QueueURL = r.QueueURL
 		}
 		n, _ := slices.BinarySearch(partsOf[key], latest[group])
 		if n == len(partsOf[key]) {
 			partsOf[key] = append(partsOf[key], len(parts))
-			parts = append(parts, Part{key, batch.Subset(nil)})
+			parts = append(parts, Part{Key: key, Batch: batch.Subset(nil)})
 		}
 		i := partsOf[key][n]
 		parts[i].Records = append(parts[i].Records, r)
@@ -103,6 +106,9 @@ func (l Layout) Store(ctx context.Context, batch *sink.Batch, concurrency int, s
 	if slices.ContainsFunc(batch.Records, inGroup) {
 		concurrency = 1
 	}
+	if l.Dedupe != nil {
+		batch = afterFirstReceives(batch)
+	}
 	parts := l.split(batch)
 	settled := make([]bool, len(parts))
 	var anyStored atomic.Bool
@@ -113,7 +119,7 @@ func (l Layout) Store(ctx context.Context, batch *sink.Batch, concurrency int, s
 			if err := running.Err(); err != nil {
 				return err
 			}
-			switch err := store(part); {
+			switch err := l.storeUnstored(ctx, part, store); {
 			case err == nil:
 				anyStored.Store(true)
 			case isRejection(err) && !slices.ContainsFunc(part.Records, inGroup):

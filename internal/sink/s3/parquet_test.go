@@ -6,6 +6,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/sirupsen/logrus"
+
 	"source-sqs/internal/aws/bucket/buckettest"
 	"source-sqs/internal/aws/connect"
 	"source-sqs/internal/config"
@@ -17,7 +19,7 @@ import (
 func TestEachPartitionIsOneParquetObjectEvenAfterARetry(t *testing.T) {
 	server := buckettest.Start(t)
 	c := config.Sink{Format: config.FormatParquet, Columns: map[string]columns.Spec{"n": {Type: "integer"}}}
-	d, err := New(server.Account.S3(connect.Access{}), buckettest.Name, "p=%{.p}", c)
+	d, err := New(server.Account.S3(connect.Access{}), buckettest.Name, "p=%{.p}", c, logrus.New())
 	if err != nil {
 		t.Fatal(err)
 	}

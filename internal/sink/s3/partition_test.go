@@ -8,6 +8,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/sirupsen/logrus"
+
 	"source-sqs/capture"
 	"source-sqs/document"
 	"source-sqs/internal/aws/bucket/buckettest"
@@ -20,7 +22,7 @@ import (
 
 func TestAGroupThatReturnsToAPartitionGivesRecordingsInOrder(t *testing.T) {
 	server := buckettest.Start(t)
-	d, err := New(server.Account.S3(connect.Access{}), buckettest.Name, "%{queue}/%{yyyy}/%{.p}", config.Sink{Format: config.FormatRaw})
+	d, err := New(server.Account.S3(connect.Access{}), buckettest.Name, "%{queue}/%{yyyy}/%{.p}", config.Sink{Format: config.FormatRaw}, logrus.New())
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -12,11 +12,13 @@ import (
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/s3"
 	"github.com/aws/smithy-go"
+	"github.com/sirupsen/logrus"
 
 	"source-sqs/internal/aws/awserr"
 	"source-sqs/internal/aws/bucket"
 	"source-sqs/internal/config"
 	"source-sqs/internal/sink"
+	"source-sqs/internal/sink/dedupe"
 	"source-sqs/internal/sink/parquet"
 	"source-sqs/internal/sink/partition"
 	"source-sqs/internal/sink/template"
@@ -33,11 +35,12 @@ type destination struct {
 	name        string
 	bucket      *bucket.Bucket
 	layout      partition.Layout
+	extension   string
 	compressors sync.Pool // of *sink.Compressor
 }
 
 // New returns the destination for a bucket and a prefix, which is a template.
-func New(client *s3.Client, name, prefix string, c config.Sink) (sink.Destination, error) {
+func New(client *s3.Client, name, prefix string, c config.Sink, log logrus.FieldLogger) (sink.Destination, error) {
 	parsed, err := template.ParsePrefix(prefix)
 	if err != nil {
 		return nil, fmt.Errorf("the sink's prefix %w", err)
@@ -46,12 +49,20 @@ func New(client *s3.Client, name, prefix string, c config.Sink) (sink.Destinatio
 	if err != nil {
 		return nil, err
 	}
-	return &destination{
+	d := &destination{
 		name:        name,
 		bucket:      c.OpenBucket(client, name, func(o *s3.Options) { o.Retryer, o.RetryMaxAttempts = aws.NopRetryer{}, 0 }),
 		layout:      layout,
+		extension:   ".jsonl.gz",
 		compressors: sync.Pool{New: func() any { return new(sink.Compressor) }},
-	}, nil
+	}
+	if layout.Parquet != nil {
+		d.extension = parquet.Extension
+	}
+	if c.Dedupe {
+		d.layout.Dedupe = dedupe.New(storedObjects{d}, layout.Raw, log.WithField("sink", "s3"))
+	}
+	return d, nil
 }
 
 // Traits keep four batches in memory at most: one filling, one waiting, and two
@@ -65,7 +76,11 @@ func (d *destination) Traits() sink.Traits {
 }
 
 func (d *destination) Check(ctx context.Context) error {
-	return classify(d.bucket.Check(ctx, d.layout.Template.Fixed()))
+	err := classify(d.bucket.Check(ctx, d.layout.Template.Fixed()))
+	if err == nil && d.layout.Dedupe != nil { // which cannot do without a listing
+		_, err = storedObjects{d}.List(ctx, d.layout.Template.Example(), time.Now())
+	}
+	return err
 }
 
 func (d *destination) Write(ctx context.Context, batch *sink.Batch) error {
@@ -78,7 +93,7 @@ func (d *destination) upload(ctx context.Context, part partition.Part) error {
 		if err != nil || len(data) == 0 {
 			return err
 		}
-		return d.put(ctx, keyOf(part, parquet.Extension), parquet.ContentType, data)
+		return d.put(ctx, d.keyOf(part), parquet.ContentType, data)
 	}
 	lines, _, err := d.layout.Encode(part, nil)
 	if err != nil {
@@ -86,7 +101,7 @@ func (d *destination) upload(ctx context.Context, part partition.Part) error {
 	}
 	compressor := d.compressors.Get().(*sink.Compressor)
 	// After a failure the compressor is not reused, since the transport may still be reading its buffer.
-	if err := d.put(ctx, keyOf(part, ".jsonl.gz"), "application/gzip", compressor.Compress(lines)); err != nil {
+	if err := d.put(ctx, d.keyOf(part), "application/gzip", compressor.Compress(lines)); err != nil {
 		return err
 	}
 	d.compressors.Put(compressor)
@@ -102,10 +117,12 @@ func (d *destination) put(ctx context.Context, key, contentType string, data []b
 }
 
 // keyOf names a part's object. A retry gives the same key, and the keys of a batch's parts sort in their order.
-func keyOf(part partition.Part, extension string) string {
+// The key changes if dedupe removes records, so that an object is never replaced by one with fewer.
+func (d *destination) keyOf(part partition.Part) string {
 	id := part.ID
-	binary.BigEndian.PutUint64(id[8:], binary.BigEndian.Uint64(id[8:])+uint64(part.Records[0].Position()))
-	return part.Path + part.Time.UTC().Format(nameTime) + "-" + id.String() + extension
+	offset := uint64(part.Records[0].Position())<<24 + uint64(part.Skipped)
+	binary.BigEndian.PutUint64(id[8:], binary.BigEndian.Uint64(id[8:])+offset)
+	return part.Path + part.Time.UTC().Format(nameTime) + "-" + id.String() + d.extension
 }
 
 // refusesKey reports whether the server does not allow an object's key.

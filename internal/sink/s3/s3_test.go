@@ -11,6 +11,8 @@ import (
 
 	"github.com/google/uuid"
 
+	"github.com/sirupsen/logrus"
+
 	"source-sqs/capture"
 	"source-sqs/document"
 	"source-sqs/internal/aws/bucket/buckettest"
@@ -22,7 +24,7 @@ import (
 
 func open(t *testing.T, server *buckettest.Server, name string) sink.Destination {
 	t.Helper()
-	d, err := New(server.Account.S3(connect.Access{}), name, "a b+c/%{yyyy}", config.Sink{Access: connect.Access{BucketOwner: "123456789012"}})
+	d, err := New(server.Account.S3(connect.Access{}), name, "a b+c/%{yyyy}", config.Sink{Access: connect.Access{BucketOwner: "123456789012"}}, logrus.New())
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -130,7 +132,7 @@ func TestCheckStoresNothing(t *testing.T) {
 func TestObjectsAreStoredAsConfigured(t *testing.T) {
 	server := buckettest.Start(t)
 	access := connect.Access{KMSKeyID: "alias/lake", ACL: "bucket-owner-full-control", StorageClass: "GLACIER_IR"}
-	d, err := New(server.Account.S3(access), buckettest.Name, "", config.Sink{Access: access})
+	d, err := New(server.Account.S3(access), buckettest.Name, "", config.Sink{Access: access}, logrus.New())
 	if err != nil {
 		t.Fatal(err)
 	}

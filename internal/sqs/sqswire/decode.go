@@ -99,6 +99,10 @@ func (d *Decoder) systemAttributes(m *document.Message) {
 			if millis, err := strconv.ParseInt(string(value), 10, 64); err == nil {
 				m.SentAt = time.UnixMilli(millis)
 			}
+		case "ApproximateFirstReceiveTimestamp":
+			if millis, err := strconv.ParseInt(string(value), 10, 64); err == nil {
+				m.FirstReceivedAt = time.UnixMilli(millis)
+			}
 		case "ApproximateReceiveCount":
 			m.ReceiveCount, _ = strconv.Atoi(string(value))
 		case "MessageGroupId":

@@ -1,0 +1,115 @@
+package file
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"syscall"
+	"time"
+
+	"source-sqs/internal/aws/retry"
+	"source-sqs/internal/sink"
+	"source-sqs/internal/sink/dedupe"
+	"source-sqs/internal/sink/parquet"
+)
+
+const (
+	// rollAgeMargin allows for a file that stayed unfinished for longer than this process's roll_age.
+	rollAgeMargin = time.Hour
+	// lockWait is the pause before another try at finishing a file to which another process is appending.
+	lockWait = 50 * time.Millisecond
+)
+
+// storedFiles is the [dedupe.Store] of a folder.
+type storedFiles struct{ *folder }
+
+func (f storedFiles) List(_ context.Context, dir string, since time.Time) (files []dedupe.File, err error) {
+	dir = filepath.Clean(dir)
+	// A file that is renamed during one listing may be in it under neither name, so there are two.
+	var names []string
+	for range 2 {
+		recent, err := f.recentNames(dir, since)
+		if err != nil {
+			return nil, f.explain(err)
+		}
+		names = append(names, recent...)
+	}
+	slices.Sort(names)
+	for _, name := range slices.Compact(names) {
+		path := filepath.Join(dir, name)
+		info, err := os.Lstat(path)
+		if err != nil {
+			return nil, f.explain(err)
+		}
+		if info.Mode().IsRegular() && !info.ModTime().Before(since) {
+			files = append(files, dedupe.File{Name: path, Size: info.Size(), LastWritten: info.ModTime(), Unfinished: strings.HasSuffix(name, unfinishedSuffix)})
+		}
+	}
+	if len(files) == 0 {
+		return nil, nil
+	}
+	// A file is synced before it gets its final name, but a kill may have come before the name was.
+	return files, f.explain(sink.SyncFolder(dir))
+}
+
+// recentNames returns the names of the files of this format that were begun late enough to be written to since a time.
+func (f storedFiles) recentNames(dir string, since time.Time) (names []string, err error) {
+	entries, err := os.ReadDir(dir)
+	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) || err != nil && f.isBadName(err) {
+		return nil, nil // the write makes the folder, or says why it cannot
+	}
+	for _, entry := range entries {
+		created, ours := parseName(entry.Name())
+		sameFormat := strings.Contains(entry.Name(), plainExtension)
+		if f.layout.Parquet != nil {
+			sameFormat = strings.HasSuffix(entry.Name(), parquet.Extension)
+		}
+		if ours && sameFormat && since.Sub(created) <= f.rollAge+rollAgeMargin {
+			names = append(names, entry.Name())
+		}
+	}
+	return names, err
+}
+
+func (f storedFiles) isBadName(err error) bool {
+	_, rejected := errors.AsType[*sink.Rejection](f.rejectName(err))
+	return rejected
+}
+
+func (f storedFiles) Read(_ context.Context, stored dedupe.File, offset int64, yield func([]byte)) (end int64, err error) {
+	file, err := os.Open(stored.Name)
+	if err != nil {
+		return 0, f.explain(err)
+	}
+	defer func() { _ = file.Close() }()
+
+	finalName, length := strings.TrimSuffix(stored.Name, unfinishedSuffix), stored.Size-offset
+	if stored.Unfinished {
+		if length, _, err = scannerFor(finalName)(io.NewSectionReader(file, offset, max(0, length))); err != nil || length == 0 {
+			return offset, err
+		}
+	}
+	if err := dedupe.ReadDocuments(finalName, io.NewSectionReader(file, offset, length), yield); err != nil {
+		return offset, fmt.Errorf("%s: %w", filepath.Base(stored.Name), err)
+	}
+	return offset + length, nil
+}
+
+func (f storedFiles) Finish(ctx context.Context, stored dedupe.File) error {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if i := slices.IndexFunc(f.byUse, func(u *unfinishedFile) bool { return u.path == stored.Name }); i >= 0 {
+		return f.explain(f.roll(f.byUse[i]))
+	}
+	f.recoverFile(stored.Name)
+	if _, err := os.Lstat(stored.Name); err == nil {
+		retry.Sleep(ctx, lockWait)
+	}
+	return nil
+}

@@ -1,0 +1,103 @@
+package s3sink
+
+import (
+	"errors"
+	"fmt"
+	"net/http"
+	"strings"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/service/s3"
+	"github.com/google/uuid"
+	"github.com/sirupsen/logrus"
+
+	"source-sqs/internal/aws/bucket/buckettest"
+	"source-sqs/internal/aws/connect"
+	"source-sqs/internal/config"
+	"source-sqs/internal/sink"
+	"source-sqs/internal/sink/dedupe/dedupetest"
+)
+
+func startDeduping(t *testing.T, client *s3.Client, c config.Sink) *sink.Sink {
+	t.Helper()
+	d, err := New(client, buckettest.Name, "lake/%{yyyy}", c, logrus.New())
+	if err != nil {
+		t.Fatal(err)
+	}
+	s := sink.New(d, sink.Options{})
+	t.Cleanup(func() { _ = s.Close(t.Context()) })
+	return s
+}
+
+func TestAReplicaSkipsOnlyWhatAnotherStored(t *testing.T) {
+	dedupetest.InEachFormat(t, func(t *testing.T, c config.Sink) {
+		server := buckettest.Start(t)
+		first, second := startDeduping(t, server.Account.S3(connect.Access{}), c), startDeduping(t, server.Account.S3(connect.Access{}), c)
+		early := dedupetest.Item("q", "a", 1)
+		early.Message.FirstReceivedAt = time.Now().Add(time.Hour) // our clock is behind
+		dedupetest.Commit(t, first, 0, early)
+		if requests := len(server.Requests()); requests != 1 {
+			t.Errorf("a first delivery took %d requests", requests)
+		}
+		early.Message.ReceiveCount = 2
+		dedupetest.Commit(t, second, 1, early)
+		dedupetest.Commit(t, second, 0, dedupetest.Item("q", "b", 2), dedupetest.Item("other", "a", 2))
+		dedupetest.Commit(t, first, 1, dedupetest.Item("q", "b", 3), dedupetest.Item("q", "c", 2))
+	})
+}
+
+// losingClient loses the response to the first upload.
+type losingClient struct {
+	s3.HTTPClient
+	uploads atomic.Int64
+}
+
+func (c *losingClient) Do(r *http.Request) (*http.Response, error) {
+	response, err := c.HTTPClient.Do(r)
+	if err == nil && r.Method == http.MethodPut && c.uploads.Add(1) == 1 {
+		return nil, errors.Join(errors.New("connection reset"), response.Body.Close())
+	}
+	return response, err
+}
+
+func TestAnUploadWhoseResponseWasLostIsNotRepeated(t *testing.T) {
+	dedupetest.InEachFormat(t, func(t *testing.T, c config.Sink) {
+		options := buckettest.Start(t).Account.S3(connect.Access{}).Options()
+		client := &losingClient{HTTPClient: options.HTTPClient}
+		options.HTTPClient = client
+		dedupetest.Commit(t, startDeduping(t, s3.New(options), c), 2, dedupetest.Item("q", "a", 1), dedupetest.Item("q", "b", 1))
+		if uploads := client.uploads.Load(); uploads != 1 {
+			t.Errorf("%d uploads, want 1", uploads)
+		}
+	})
+}
+
+func TestRecoveryCostsTheSameWithTenTimesAsManyOldObjects(t *testing.T) {
+	for _, old := range []int{250, 2500} {
+		server := buckettest.Start(t)
+		for i := range old {
+			at := time.Now().Add(-time.Duration(2+i) * time.Minute)
+			server.Put(fmt.Sprintf("lake/2025/%s-%s.jsonl.gz", at.UTC().Format(nameTime), uuid.New()), "old")
+		}
+		s := startDeduping(t, server.Account.S3(connect.Access{}), config.Sink{Dedupe: true})
+		dedupetest.Commit(t, s, 0, dedupetest.Item("q", "a", 1))
+		dedupetest.Commit(t, s, 1, dedupetest.Item("q", "a", 2))
+		if requests := len(server.Requests()); requests != 3 {
+			t.Errorf("with %d old objects there were %d requests, want an upload, a listing and a download", old, requests)
+		}
+	}
+}
+
+func TestDedupeWithoutTheListPermissionFailsAtStart(t *testing.T) {
+	server := buckettest.Start(t)
+	server.Refuse(http.MethodGet, http.StatusForbidden, "AccessDenied")
+	d, err := New(server.Account.S3(connect.Access{}), buckettest.Name, "lake", config.Sink{Dedupe: true}, logrus.New())
+	if err != nil {
+		t.Fatal(err)
+	}
+	if err := d.Check(t.Context()); !sink.IsPermanent(err) || !strings.Contains(err.Error(), "s3:ListBucket") {
+		t.Errorf("got %v, want a permanent error that names s3:ListBucket", err)
+	}
+}
