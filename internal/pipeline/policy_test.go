@@ -141,3 +141,19 @@ func TestEachSinkHasItsOwnStatement(t *testing.T) {
 		}
 	}
 }
+
+func TestDedupeMayReadOnlyItsPrefix(t *testing.T) {
+	set, err := LeastPrivilegePolicy(configured("eu-west-1", "orders", config.Sink{URL: "s3://lake/orders/dt=%{yyyy}", Dedupe: true}))
+	if err != nil {
+		t.Fatal(err)
+	}
+	got := fmt.Sprint(set.ByPrincipal[policy.Caller].Statement)
+	for _, want := range []string{
+		"[s3:GetObject] [arn:aws:s3:::lake/orders/dt=*]",
+		"[s3:ListBucket] [arn:aws:s3:::lake] map[StringLike:map[s3:prefix:orders/dt=*]]",
+	} {
+		if !strings.Contains(got, want) {
+			t.Errorf("the policy lacks %s: %s", want, got)
+		}
+	}
+}
