@@ -6,6 +6,7 @@
 package dedupe
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io/fs"
@@ -24,6 +25,8 @@ const (
 	// maxCompared is how many stored documents one document is compared with, from the oldest on.
 	// It bounds the reading for a message that was first received days ago.
 	maxCompared = 2_000_000
+	// minFileCost is what a small file counts for towards maxCompared, which limits a search to 10,000 files.
+	minFileCost = 200
 	// maxSearches bounds the searches that start again because a file was finished or removed meanwhile.
 	maxSearches = 20
 )
@@ -114,7 +117,7 @@ func (f *Filter) search(ctx context.Context, partition string, candidates []*can
 		return err
 	}
 	for _, file := range files {
-		if err := f.searchFile(ctx, file, candidates); err != nil {
+		if err := cmp.Or(f.searchFile(ctx, file, candidates), ctx.Err()); err != nil {
 			return err
 		}
 	}
@@ -138,7 +141,7 @@ func (f *Filter) searchFile(ctx context.Context, file File, candidates []*candid
 		}
 		switch {
 		case !stored.has(c.identity):
-			c.compared += len(stored.identities)
+			c.compared += max(minFileCost, len(stored.identities))
 		case !file.Unfinished:
 			c.record.Skip()
 		default:

@@ -25,9 +25,10 @@ func documentIdentity(document []byte) (identity, bool) {
 	queueURL, _ := jsonwalk.String(jsonwalk.Member(meta, `"queueUrl"`))
 	messageID, _ := jsonwalk.String(jsonwalk.Member(meta, `"messageId"`))
 	sum := sha256.New()
-	writeFields(sum, []byte(queueurl.Name(string(queueURL))), messageID, jsonwalk.Member(meta, `"part"`))
-	// An S3 object can change between two deliveries, and the same part is then another document.
-	if jsonwalk.Member(meta, `"s3"`) != nil {
+	part := jsonwalk.Member(meta, `"part"`)
+	writeFields(sum, []byte(queueurl.Name(string(queueURL))), messageID, part)
+	// Between two deliveries, the split setting or an S3 object can change. The same part is then another document.
+	if part != nil || jsonwalk.Member(meta, `"s3"`) != nil {
 		jsonwalk.Members(document, func(key, value []byte) {
 			if string(key) != `"_meta"` {
 				writeFields(sum, key, value)

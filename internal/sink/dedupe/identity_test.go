@@ -11,6 +11,8 @@ func TestWhichDocumentsAreTheSame(t *testing.T) {
 		{"another delivery", `{"at":1,"_meta":{` + message + `,"approximateReceiveCount":1}}`, `{"at":2,"_meta":{` + message + `,"approximateReceiveCount":2}}`, true},
 		{"another endpoint", `{"_meta":{` + message + `}}`, `{"_meta":{"queueUrl":"https://b.example/1/q","messageId":"m"}}`, true},
 		{"another part", `{"_meta":{` + message + `,"part":1}}`, `{"_meta":{` + message + `,"part":11}}`, false},
+		{"the same part", `{"n":1,"_meta":{` + message + `,"part":1,"approximateReceiveCount":1}}`, `{"n":1,"_meta":{` + message + `,"part":1}}`, true},
+		{"a part of another split", `{"n":1,"_meta":{` + message + `,"part":1}}`, `{"n":2,"_meta":{` + message + `,"part":1}}`, false},
 		{"a shared key", `{"_meta":{` + message + `,"key":"k"}}`, `{"_meta":{"queueUrl":"https://a.example/1/q","messageId":"n","key":"k"}}`, false},
 		{"a quoted document", `{"_meta":{` + message + `}}`, `{"a":{"_meta":{` + message + `}},"_meta":{"queueUrl":"https://a.example/1/q","messageId":"n"}}`, false},
 		{"the same object", `{"a":1,"_meta":{` + message + `,"s3":{},"approximateReceiveCount":1}}`, `{"a":1,"_meta":{` + message + `,"s3":{}}}`, true},

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"math"
 	"strings"
 
@@ -16,17 +17,18 @@ import (
 // ErrUnreadable marks a file whose content cannot be read. It counts as holding nothing.
 var ErrUnreadable = errors.New("the file cannot be read")
 
-// ReadDocuments yields the documents of a file in the format that its name gives. Any error is [ErrUnreadable].
+// ReadDocuments yields the documents of a file in the format that its name gives. Any error but
+// one of the file system, which may be transient, is [ErrUnreadable].
 func ReadDocuments(name string, content *io.SectionReader, yield func(document []byte)) (err error) {
 	if strings.HasSuffix(name, parquet.Extension) {
 		err = parquet.ReadDocuments(content, content.Size(), yield)
 	} else {
 		err = readLines(content, strings.HasSuffix(name, ".gz"), yield)
 	}
-	if err != nil {
+	if _, ofFileSystem := errors.AsType[*fs.PathError](err); err != nil && !ofFileSystem {
 		return fmt.Errorf("%w: %w", ErrUnreadable, err)
 	}
-	return nil
+	return err
 }
 
 func readLines(content io.Reader, gzipped bool, yield func(line []byte)) (err error) {

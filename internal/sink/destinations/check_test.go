@@ -25,3 +25,11 @@ func TestASinkWithDedupeNeedsItsOwnLocation(t *testing.T) {
 		}
 	}
 }
+
+func TestDedupeRefusesAnArchiveStorageClass(t *testing.T) {
+	c := config.Sink{URL: "s3://lake/a", Dedupe: true}
+	c.StorageClass = "DEEP_ARCHIVE"
+	if problems := Check(config.File{Sink: c}); !strings.Contains(fmt.Sprint(problems), "lifecycle rule") {
+		t.Errorf("got %v", problems)
+	}
+}

@@ -23,6 +23,9 @@ func s3Row() Row {
 			if _, err := template.ParsePrefix(t.Address.Prefix); err != nil {
 				report("url", err.Error())
 			}
+			if class := t.Config.StorageClass; t.Config.Dedupe && (class == "GLACIER" || class == "DEEP_ARCHIVE") {
+				report("dedupe", "cannot read objects of the storage class "+class+": use GLACIER_IR, or archive them later with a lifecycle rule")
+			}
 		},
 		warnings: func(a sinkurl.Address) []string { return templateWarnings(a.Prefix) },
 		allow: func(t Target, set *policy.Set) error {

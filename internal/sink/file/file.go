@@ -17,6 +17,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"sync"
 	"syscall"
 	"time"
@@ -222,8 +223,24 @@ func (f *folder) rejectName(err error) error {
 	return &sink.Rejection{Reason: "cannot make the document's folder: " + causes[i].Error()} // without the path, which quotes the document
 }
 
+// shown returns a path for logs and errors, with the template in place of any folders that are named after a document's fields.
+func (f *folder) shown(path string) string {
+	if !f.layout.Template.HasFields() || len(path) <= len(f.root) && strings.HasPrefix(f.root, path) {
+		return path
+	}
+	if _, ours := parseName(strings.TrimSuffix(filepath.Base(path), damagedSuffix)); ours {
+		return filepath.Join(f.target, filepath.Base(path))
+	}
+	return f.target
+}
+
 // explain adds a hint to err, and marks it as permanent if it is.
 func (f *folder) explain(err error) error {
+	if failed, ok := errors.AsType[*fs.PathError](err); ok {
+		failed.Path = f.shown(failed.Path)
+	} else if failed, ok := errors.AsType[*os.LinkError](err); ok {
+		failed.Old, failed.New = f.shown(failed.Old), f.shown(failed.New)
+	}
 	switch {
 	case err == nil:
 		return nil

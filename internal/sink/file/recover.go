@@ -57,7 +57,7 @@ func (f *folder) sweep(dir string, depth int) error {
 		if depth > 0 && entry.Type()&(fs.ModeDir|fs.ModeSymlink) != 0 {
 			// The root may have folders that are not ours to read, such as lost+found.
 			if err := f.sweep(path, depth-1); err != nil {
-				f.log.WithError(err).Debug("Cannot look for unfinished files in a folder")
+				f.log.WithError(f.explain(err)).Debug("Cannot look for unfinished files in a folder")
 			}
 		}
 		created, ours := parseName(entry.Name())
@@ -82,7 +82,7 @@ func (f *folder) recoverFile(path string) {
 		err = cmp.Or(f.repair(s), s.file.Close(), sink.SyncFolder(filepath.Dir(path)))
 	}
 	if err != nil {
-		f.log.WithField("path", path).WithError(f.explain(err)).Warn("Cannot finish a file that may hold the only copy of some documents")
+		f.log.WithField("path", f.shown(path)).WithError(f.explain(err)).Warn("Cannot finish a file that may hold the only copy of some documents")
 	}
 }
 
@@ -92,7 +92,7 @@ func (f *folder) repair(s *segment) error {
 		return s.remove() // none of its messages was committed
 	}
 	if _, err := os.Lstat(s.finalPath()); err == nil {
-		return fmt.Errorf("%s is there too, as when a folder is copied while in use: remove the shorter of the two", s.finalPath())
+		return fmt.Errorf("%s is there too, as when a folder is copied while in use: remove the shorter of the two", f.shown(s.finalPath()))
 	}
 	valid, damaged, err := scannerFor(s.finalPath())(io.NewSectionReader(s.file, 0, math.MaxInt64))
 	if err != nil {
@@ -104,13 +104,13 @@ func (f *folder) repair(s *segment) error {
 		if err := s.copyTail(aside); err != nil {
 			return err
 		}
-		f.log.Warnf("Moved the unreadable end of a file to %s. After a power cut it holds nothing that was committed; otherwise check the disk", aside)
+		f.log.Warnf("Moved the unreadable end of a file to %s. After a power cut it holds nothing that was committed; otherwise check the disk", f.shown(aside))
 	}
 	if err := s.finish(); err != nil {
 		return err
 	}
 	if valid > 0 {
-		f.log.Infof("Finished %s, which was left unfinished", s.finalPath())
+		f.log.Infof("Finished %s, which was left unfinished", f.shown(s.finalPath()))
 	}
 	return nil
 }

@@ -94,7 +94,7 @@ func (s *segment) append(data []byte) error {
 	}
 	size, inPlace := s.length()
 	if !inPlace || size != s.size+int64(len(data)) {
-		return fmt.Errorf("%s was moved, removed or changed during a write", s.path)
+		return fmt.Errorf("%s was moved, removed or changed during a write", filepath.Base(s.path))
 	}
 	s.size, s.dirty, s.sealed = size, false, false
 	return nil

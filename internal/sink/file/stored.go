@@ -60,21 +60,26 @@ func (f storedFiles) List(_ context.Context, dir string, since time.Time) (files
 
 // recentNames returns the names of the files of this format that were begun late enough to be written to since a time.
 func (f storedFiles) recentNames(dir string, since time.Time) (names []string, err error) {
-	entries, err := os.ReadDir(dir)
+	opened, err := os.Open(dir)
+	if err == nil {
+		names, err = opened.Readdirnames(0)
+		_ = opened.Close()
+	}
 	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) || err != nil && f.isBadName(err) {
 		return nil, nil // the write makes the folder, or says why it cannot
 	}
-	for _, entry := range entries {
-		created, ours := parseName(entry.Name())
-		sameFormat := strings.Contains(entry.Name(), plainExtension)
-		if f.layout.Parquet != nil {
-			sameFormat = strings.HasSuffix(entry.Name(), parquet.Extension)
-		}
-		if ours && sameFormat && since.Sub(created) <= f.rollAge+rollAgeMargin {
-			names = append(names, entry.Name())
-		}
+	earliest := since.Add(-f.rollAge - rollAgeMargin).UTC().Format(timeLayout)
+	return slices.DeleteFunc(names, func(name string) bool { return name < earliest || !f.hasOurFormat(name) }), err
+}
+
+func (f storedFiles) hasOurFormat(name string) bool {
+	if _, ours := parseName(name); !ours {
+		return false
 	}
-	return names, err
+	if f.layout.Parquet != nil {
+		return strings.HasSuffix(name, parquet.Extension)
+	}
+	return strings.Contains(name, plainExtension)
 }
 
 func (f storedFiles) isBadName(err error) bool {
@@ -92,11 +97,11 @@ func (f storedFiles) Read(_ context.Context, stored dedupe.File, offset int64, y
 	finalName, length := strings.TrimSuffix(stored.Name, unfinishedSuffix), stored.Size-offset
 	if stored.Unfinished {
 		if length, _, err = scannerFor(finalName)(io.NewSectionReader(file, offset, max(0, length))); err != nil || length == 0 {
-			return offset, err
+			return offset, f.explain(err)
 		}
 	}
 	if err := dedupe.ReadDocuments(finalName, io.NewSectionReader(file, offset, length), yield); err != nil {
-		return offset, fmt.Errorf("%s: %w", filepath.Base(stored.Name), err)
+		return offset, fmt.Errorf("%s: %w", f.shown(stored.Name), f.explain(err))
 	}
 	return offset + length, nil
 }

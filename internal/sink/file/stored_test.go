@@ -92,3 +92,11 @@ func TestOnlyRecentFilesAreReadAndADamagedOneHoldsNothing(t *testing.T) {
 		t.Errorf("%d files were read, want only the recent one", warnings)
 	}
 }
+
+func TestLogsOmitFoldersThatAreNamedAfterFields(t *testing.T) {
+	dir, c := filepath.Join(t.TempDir(), "%{._meta.key}"), config.Sink{Dedupe: true}
+	first, second := start(t, dir, c), start(t, dir, c)
+	dedupetest.Commit(t, first.layer, 0, dedupetest.Item("q", "a", 1))
+	dedupetest.Commit(t, second.layer, 1, dedupetest.Item("q", "a", 2))
+	second.wantLogged("Finished " + dir)
+}

@@ -130,7 +130,7 @@ func (f *folder) roll(u *unfinishedFile) error {
 	}
 	u.sealed = true
 	if !u.intact() {
-		f.log.Warnf("%s was moved, removed or changed by another program; take only files that end in %s", u.path, f.names.extension)
+		f.log.Warnf("%s was moved, removed or changed by another program; take only files that end in %s", f.shown(u.path), f.names.extension)
 		_ = u.rollBack() // so that the moved file does not hold a duplicate of the retried batch
 		_ = f.release(u)
 		f.recoverFile(u.path)

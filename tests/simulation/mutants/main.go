@@ -26,7 +26,7 @@ func mutants() []mutant {
 	return []mutant{
 		{
 			"a dead letter that was not written is committed", "durability",
-			"internal/sink/delivery.go", "if err == nil {\n\t\t\td.deadLetters.succeeded()", "if err == nil || ctx.Err() != nil {\n\t\t\td.deadLetters.succeeded()",
+			"internal/sink/delivery.go", "if err == nil {\n\t\t\td.deadLetters.health.succeeded()", "if err == nil || ctx.Err() != nil {\n\t\t\td.deadLetters.health.succeeded()",
 		},
 		{
 			"a FIFO message overtakes one with a bad checksum", "order",
