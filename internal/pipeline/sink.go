@@ -44,7 +44,7 @@ func (p *Pipeline) openSinks(ctx context.Context, targets []destinations.Target,
 	p.warnAboutURLs(targets, options.dlq)
 	opened := new(openSinks)
 	for _, t := range targets {
-		program, err := jq.Compile(jq.Source{Filter: t.Config.Filter, Transform: t.Config.Transform})
+		program, err := jq.Compile(jq.Source{Filter: t.Config.Filter, Transform: t.Config.Transform, KeepStamps: true})
 		if err != nil {
 			return nil, fmt.Errorf("the sink %s: %w", t.Name, err)
 		}

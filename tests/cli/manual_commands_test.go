@@ -146,6 +146,7 @@ func newReader(t *testing.T) *reader {
 		"https://sqs.us-east-1.amazonaws.com/123456789012/orders", r.queues[0].URL,
 		"https://sqs.eu-west-1.amazonaws.com/123456789012/orders", r.queues[0].URL,
 		"https://search.example.com", search,
+		"https://ingest.example.com", search,
 		"http://127.0.0.1:9090", running.URL,
 		"127.0.0.1:9324", freeAddress(t),
 		"127.0.0.1:9325", freeAddress(t),

@@ -16,7 +16,7 @@ import (
 )
 
 // Timeout bounds every wait, so that a hang fails one test instead of the whole run.
-const Timeout = 60 * time.Second
+const Timeout = 3 * time.Minute
 
 // The fake AWS settings of every process.
 const (

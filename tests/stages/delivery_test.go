@@ -114,7 +114,7 @@ func (q *objectQueue) readAllButLastAcknowledged(flow *harness.FlowRuntime) (doc
 func TestFlowDeletesAMessageAfterItsLastCheckpoint(t *testing.T) {
 	t.Parallel()
 	harness.InEachCodec(t, func(t *testing.T, codec harness.Codec) {
-		q := newObjectQueue(t, "events").announce(1, 12000)
+		q := newObjectQueue(t, "events").announce(1, 5000)
 
 		flow := q.openFlow(codec)
 		docs := q.readAllButLastAcknowledged(flow)

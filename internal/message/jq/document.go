@@ -78,3 +78,10 @@ func appendUnstamped(dst, document []byte) []byte {
 	dst = append(dst, document[:len(document)-len(meta)-len("}")]...)
 	return append(appendMetaMembers(append(dst, '{'), meta, isNotStamp), "}}"...)
 }
+
+// restamp adds the original's key and time to a transformed document.
+func restamp(transformed, original []byte) []byte {
+	meta := jsonwalk.Member(original, `"`+metaName+`"`)
+	open := transformed[:len(transformed)-len("}}")]
+	return append(appendMetaMembers(open, meta, func(name string) bool { return !isNotStamp(name) }), "}}"...)
+}

@@ -11,11 +11,16 @@ import (
 )
 
 // Source holds the text of each stage's expression. An empty one is skipped.
-type Source struct{ Filter, Transform, Key, Time string }
+type Source struct {
+	Filter, Transform, Key, Time string
+	// KeepStamps has the transform keep the key and time that an earlier program gave the document.
+	KeepStamps bool
+}
 
 // A Program is a compiled Source. It is safe for concurrent use.
 type Program struct {
 	filter, transform, key, time *expression
+	keepStamps                   bool
 
 	running semaphore // calls of Apply
 	large   semaphore // those among them that use much memory
@@ -38,10 +43,10 @@ func reject(format string, args ...any) error { return &Error{Reason: fmt.Sprint
 
 // Compile returns nil if source has no expression.
 func Compile(source Source) (*Program, error) {
-	if source == (Source{}) {
+	if source.Filter+source.Transform+source.Key+source.Time == "" {
 		return nil, nil
 	}
-	p := &Program{running: make(semaphore, max(2, runtime.GOMAXPROCS(0))), large: make(semaphore, 1)}
+	p := &Program{keepStamps: source.KeepStamps, running: make(semaphore, max(2, runtime.GOMAXPROCS(0))), large: make(semaphore, 1)}
 	for _, stage := range []struct {
 		name, text string
 		compiled   **expression
@@ -94,6 +99,9 @@ func (p *Program) Apply(ctx context.Context, dst, document []byte, fallbackKey s
 		return Result{}, inStage("transform", err)
 	} else if result.Document == nil {
 		return Result{DroppedBy: "transform"}, nil
+	}
+	if p.keepStamps {
+		result.Document = restamp(result.Document, document)
 	}
 	if p.key != nil {
 		if result.Key, err = p.keyOf(b, result.Document, fallbackKey); err != nil {

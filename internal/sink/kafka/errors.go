@@ -33,10 +33,10 @@ func (d *Destination) classify(err error, topic string) error {
 		return explainConnection(err)
 	case causedByRecord(err):
 		return &sink.Rejection{Type: answer.Message, Reason: err.Error()}
-	// Waiting for one of a template's topics would hold up the others. A broker
-	// may also report a missing topic as denied, and a field can name any topic.
-	case topicIsMissing(err) && !names.Constant(), errors.Is(err, kerr.TopicAuthorizationFailed) && names.HasFields():
-		return &sink.Rejection{Type: answer.Message, Reason: explain(err, topic).Error()}
+	// A field can name any topic, so one document could otherwise hold up all
+	// the others. A broker may report a missing topic as denied.
+	case names.HasFields() && (topicIsMissing(err) || errors.Is(err, kerr.TopicAuthorizationFailed)):
+		return &sink.Rejection{Type: answer.Message, Reason: explain(err, d.url.Topic).Error()}
 	case names.HasFields():
 		return explain(err, d.url.Topic) // the error is logged, so it must not quote the document
 	}

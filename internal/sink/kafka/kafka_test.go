@@ -148,6 +148,7 @@ func TestAMissingTopicIsTheDestinationsFault(t *testing.T) {
 	t.Parallel()
 	c := kafkatest.Start(t, "other", kfake.AllowAutoTopicCreation())
 	wantPermanent(t, open(t, c.URL("sqs.%{queue}"), kafka.Options{QueueURLs: []string{queueURL}}).Check(t.Context()), "sqs.orders does not exist")
+	wantPermanent(t, open(t, c.URL("sqs.%{queue}"), kafka.Options{}).Write(t.Context(), batchOf("{}")), "does not exist")
 
 	d := open(t, c.URL("events"), kafka.Options{})
 	wantPermanent(t, d.Check(t.Context()), "events does not exist")
@@ -159,7 +160,7 @@ func TestAMissingTopicIsTheDestinationsFault(t *testing.T) {
 	}
 }
 
-func TestAMissingTopicOfATemplateHoldsUpNoOther(t *testing.T) {
+func TestAMissingTopicNamedByAFieldHoldsUpNoOther(t *testing.T) {
 	t.Parallel()
 	c := kafkatest.Start(t, "e.paid")
 	d := open(t, c.URL("e.%{.type}"), kafka.Options{})

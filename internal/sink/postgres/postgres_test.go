@@ -132,6 +132,16 @@ func TestCheckGivesTheStatementThatFixesATable(t *testing.T) {
 	harness.Must(t, write(t, d, record("1", `{"total":1.25}`)))
 }
 
+func TestATimeColumnMustKeepMicroseconds(t *testing.T) {
+	p := harness.NewPostgres(t)
+	p.Exec(`CREATE TABLE orders (_id text PRIMARY KEY, _queue text, _time timestamptz(0), _document jsonb)`)
+	err := open(p, "", nil).Check(t.Context())
+	if !sink.IsPermanent(err) {
+		t.Fatalf("the check gives %v", err)
+	}
+	harness.WantText(t, err.Error(), `ALTER COLUMN "_time" TYPE timestamptz`)
+}
+
 func TestATableMayChangeDuringARun(t *testing.T) {
 	p := harness.NewPostgres(t)
 	d := open(p, "", specs{"n": {Type: "integer"}})

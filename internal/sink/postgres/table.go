@@ -41,7 +41,8 @@ const (
 FROM pg_class c WHERE oid = to_regclass($1)`
 
 	describeColumns = `SELECT attname::text, format_type(atttypid, atttypmod), coalesce(nullif(typbasetype, 0), atttypid),
-	coalesce(information_schema._pg_numeric_scale(atttypid, atttypmod), 1000), attnotnull AND NOT atthasdef AND attidentity = ''
+	coalesce(information_schema._pg_numeric_scale(atttypid, atttypmod), 1000),
+	coalesce(information_schema._pg_datetime_precision(atttypid, atttypmod), 6) < 6, attnotnull AND NOT atthasdef AND attidentity = ''
 FROM pg_attribute JOIN pg_type t ON t.oid = atttypid WHERE attrelid = to_regclass($1) AND attnum > 0 AND NOT attisdropped ORDER BY attnum`
 )
 
@@ -50,6 +51,7 @@ type existingColumn struct {
 	Name, Type string
 	OID        uint32
 	Scale      int  // of a numeric; larger than any column's if it has no limit
+	RoundsTime bool // it is a time with less than microseconds
 	Required   bool // it is NOT NULL, and has no default
 }
 
@@ -109,7 +111,8 @@ func inspect(ctx context.Context, conn *pgx.Conn, n name, fields []columns.Colum
 			continue
 		}
 		got := existing[i]
-		if got.OID != want.oid && !slices.Contains(want.others, got.OID) || got.Scale < field.Scale {
+		// With a rounded _time, an older document could tie with a newer one and replace it.
+		if field.Name == columns.Time && got.RoundsTime || got.OID != want.oid && !slices.Contains(want.others, got.OID) || got.Scale < field.Scale {
 			report(fmt.Sprintf("%s is %s", column, got.Type), fmt.Sprintf("ALTER COLUMN %[1]s TYPE %[2]s USING %[1]s::%[2]s", column, want.name))
 		}
 		existing = slices.Delete(existing, i, i+1)

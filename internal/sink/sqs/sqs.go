@@ -109,7 +109,7 @@ func (d destination) entry(r *sink.Record) sqssend.Entry {
 		e.GroupID = cmp.Or(e.GroupID, token(r.Message.ID))
 		// Not r.ID(): SQS would drop all but one of the documents that share a user's key.
 		id := queueurl.Name(r.QueueURL) + "/" + r.Message.ID
-		if r.HasPart && d.documents {
+		if r.HasPart {
 			id += "/" + strconv.Itoa(r.Part)
 		}
 		e.DeduplicationID = token(id)
