@@ -10,7 +10,10 @@ import (
 	"source-sqs/tests/harness"
 )
 
-const flushAge = 200 * time.Millisecond
+const (
+	flushAge        = 200 * time.Millisecond
+	killsInRecovery = 3
+)
 
 var (
 	firstDay  = time.Date(2024, time.February, 28, 0, 0, 0, 0, time.UTC)
@@ -63,28 +66,35 @@ func (o *orders) sendUpTo(count int) {
 func decimal(cents int64) string { return fmt.Sprintf("%d.%02d", cents/100, cents%100) }
 
 func TestKillsLeaveEachMessageOnceInItsPartition(t *testing.T) {
-	for storeName, newStore := range map[string]func(*testing.T) store{"folder": newFolder, "s3": newBucket} {
-		for formatName, f := range formats {
-			t.Run(storeName+"/"+formatName, func(t *testing.T) {
-				t.Parallel()
-				db, lake := findDuckDB(t), newStore(t)
-				// Dedupe does not cover a process that stalls for longer than this, as one may on a busy machine.
-				q := harness.Embedded(t).CreateQueue("orders", "VisibilityTimeout=10")
-				sent := &orders{Queue: q, random: rand.New(rand.NewPCG(1, 1))}
-				captureWithKills(sent, harness.WriteConfig(t,
-					`{"bindings":[{"queueUrl":%q,"time":".ordered_at"}],"sink":{%s,%s,"dedupe":true,"flush_age":%q}}`,
-					q.URL, lake.sink("dt=%{yyyy-MM-dd}/country=%{.address.country}/"), f.options, flushAge))
+	// The stores take turns, since each case keeps a processor busy.
+	for name, newStore := range map[string]func(*testing.T) store{"folder": newFolder, "s3": newBucket} {
+		t.Run(name, func(t *testing.T) {
+			for name, f := range formats {
+				t.Run(name, func(t *testing.T) {
+					t.Parallel()
+					testKills(t, newStore(t), f)
+				})
+			}
+		})
+	}
+}
 
-				dir := lake.download()
-				db.wantOnlyFinishedFiles(dir)
-				const checks = `count(*), count(DISTINCT _id), count(DISTINCT n), sum(total), count(DISTINCT (dt, country)),
-					count(*) FILTER (time_ms = ordered_ms AND dt = epoch_ms(ordered_ms)::DATE AND country = ship_to)`
-				got := db.query(dir, fmt.Sprintf("SELECT %s FROM (%s)", checks, f.rows))
-				if want := fmt.Sprintf("%[1]d,%[1]d,%[1]d,%[2]s,%[3]d,%[1]d", totalMessages, decimal(sent.cents), 3*len(countries)); got != want {
-					t.Errorf("rows, IDs, orders, sum, partitions, and rows in the right partition:\n got %s\nwant %s", got, want)
-				}
-			})
-		}
+func testKills(t *testing.T, lake store, f format) {
+	db := findDuckDB(t)
+	// Dedupe does not cover a process that stalls for longer than this, as one may on a busy machine.
+	q := harness.Embedded(t).CreateQueue("orders", "VisibilityTimeout=10")
+	sent := &orders{Queue: q, random: rand.New(rand.NewPCG(1, 1))}
+	captureWithKills(sent, harness.WriteConfig(t,
+		`{"bindings":[{"queueUrl":%q,"time":".ordered_at"}],"sink":{%s,%s,"dedupe":true,"flush_age":%q}}`,
+		q.URL, lake.sink("dt=%{yyyy-MM-dd}/country=%{.address.country}/"), f.options, flushAge))
+
+	dir := lake.download()
+	db.wantOnlyFinishedFiles(dir)
+	const checks = `count(*), count(DISTINCT _id), count(DISTINCT n), sum(total), count(DISTINCT (dt, country)),
+		count(*) FILTER (time_ms = ordered_ms AND dt = epoch_ms(ordered_ms)::DATE AND country = ship_to)`
+	got := db.query(dir, fmt.Sprintf("SELECT %s FROM (%s)", checks, f.rows))
+	if want := fmt.Sprintf("%[1]d,%[1]d,%[1]d,%[2]s,%[3]d,%[1]d", totalMessages, decimal(sent.cents), 3*len(countries)); got != want {
+		t.Errorf("rows, IDs, orders, sum, partitions, and rows in the right partition:\n got %s\nwant %s", got, want)
 	}
 }
 
@@ -93,13 +103,16 @@ func captureWithKills(sent *orders, config string) {
 	t, random := sent.T, rand.New(rand.NewPCG(2, 2))
 	captures := startReplicas(sent.Queue, sent.SourceSQS("capture", "--config", config), 2)
 	for round := 1; round <= totalKills; round++ {
-		before, after := sent.Sent, totalMessages*round/totalKills
+		// The last kills interrupt the search for duplicates, as the messages of the earlier ones return.
+		if roundsLeft := totalKills - round + 1; roundsLeft <= killsInRecovery {
+			captures.awaitRecovery(totalMessages * roundsLeft / (2 * killsInRecovery))
+		}
+		send := func() { sent.sendUpTo(totalMessages * round / totalKills) }
 		if round%2 == 0 {
-			captures.killBeforeDelete(func() { sent.sendUpTo(after) })
+			captures.killBeforeDelete(send)
 			continue
 		}
-		sent.sendUpTo(after)
-		captures.awaitReceived(before + 1 + random.IntN(after-before))
+		captures.awaitDeliveries(1+random.IntN(totalMessages/totalKills), send)
 		time.Sleep(time.Duration(random.Int64N(int64(flushAge)))) // to vary the step that the kill interrupts
 		captures.killOldest()
 	}

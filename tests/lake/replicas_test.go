@@ -18,7 +18,7 @@ type replicas struct {
 	started int
 
 	mu            sync.Mutex
-	received      int             // messages that have been delivered at least once
+	deliveries    int
 	holdNext      bool            // the next process that deletes is to be held
 	held          map[string]bool // the keys whose deletes never reach the queue
 	lastHeld      string
@@ -70,9 +70,7 @@ func (r *replicas) countDeliveries(event localsqs.Event) {
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if event.ReceiveCount == 1 {
-		r.received++
-	}
+	r.deliveries++
 	if r.notDeleted[event.MessageID] {
 		delete(r.notDeleted, event.MessageID)
 		r.storedRepeats++
@@ -89,10 +87,24 @@ func (r *replicas) await(what string, happened func() bool) {
 	})
 }
 
-// awaitReceived waits until this many different messages have been delivered.
-func (r *replicas) awaitReceived(count int) {
+// awaitDeliveries calls send, and waits for this many more deliveries.
+func (r *replicas) awaitDeliveries(count int, send func()) {
 	r.queue.T.Helper()
-	r.await(fmt.Sprint(count, " messages to be received"), func() bool { return r.received >= count })
+	r.mu.Lock()
+	target := r.deliveries + count
+	r.mu.Unlock()
+	send()
+	r.await(fmt.Sprint(count, " deliveries"), func() bool { return r.deliveries >= target })
+}
+
+// awaitRecovery waits until stored messages have begun to return, and the queue holds at most this many.
+func (r *replicas) awaitRecovery(backlog int) {
+	r.queue.T.Helper()
+	r.await("a stored message to be delivered again", func() bool { return r.storedRepeats > 0 })
+	harness.Eventually(r.queue.T, fmt.Sprint("a backlog of at most ", backlog), func() bool {
+		depth := r.queue.Local.Depth(r.queue.Name)
+		return depth.Visible+depth.InFlight <= backlog
+	})
 }
 
 // killBeforeDelete calls send, and kills the next process that has stored messages and tries to delete them.
