@@ -33,6 +33,8 @@ type consumer struct {
 	command func(trial) *exec.Cmd
 	// attend plays the other end of its stdin and stdout until they close, and shows each line to see.
 	attend func(t trial, stdin io.Writer, stdout io.Reader, see func(line []byte))
+	// measure, if set, replaces all of the above, for a program that reads no queue.
+	measure func(trial) (result, error)
 }
 
 // underFlow is the binary as a connector, in the JSON codec.

@@ -55,6 +55,7 @@ func allLoads() []load {
 		{name: "data-streams", consumers: []consumer{underFlow(), withDataStreams()}, busy: 1, traced: true},
 		{name: "sinks", consumers: alone(), busy: 1},
 		{name: "lake", consumers: toLake(), busy: 1},
+		{name: "postgres", consumers: toPostgres(), busy: 1},
 		{name: "stopped-sink", consumers: ours, busy: 20, bodySize: 1_000_000, backlog: 1000, commit: never},
 	}
 }

@@ -35,7 +35,7 @@ type result struct {
 func (r result) rate() float64 { return float64(r.deleted) / r.elapsed.Seconds() }
 
 func (r result) perMessage(format string, total float64) string {
-	if r.deleted == 0 {
+	if r.deleted == 0 || total == 0 {
 		return ""
 	}
 	return fmt.Sprintf(format, total/float64(r.deleted))
@@ -60,6 +60,9 @@ func (r *result) see(line []byte) {
 
 // measure runs one consumer on a fresh server, and kills it at the end.
 func measure(l load, c consumer, t trial, length time.Duration) (r result, err error) {
+	if c.measure != nil {
+		return c.measure(t)
+	}
 	server := localsqs.New(localsqs.Options{Latency: cmp.Or(l.roundTrip, usualRoundTrip), ShortReceives: l.ragged})
 	defer server.Close()
 	if t.endpoint, err = server.Listen("127.0.0.1:0"); err != nil {
