@@ -16,7 +16,7 @@ type Letter struct {
 	// Sink names the sink that rejected it, or whose filter or transform failed. It is empty for a sole sink without a name or routing.
 	Sink string
 
-	Plugin string // the kind of destination: "opensearch", "http", "s3", "sqs" or "file"; or "stages"
+	Plugin string // the kind of destination, such as "opensearch"; or "stages"
 	Target string // its index, host, bucket, queue or folder; or the queue whose stage failed
 	ID     string // the document's, which is OpenSearch's _id
 

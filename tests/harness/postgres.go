@@ -109,12 +109,12 @@ func proxyTCP(t *testing.T, target string) (address string, setDown func(bool)) 
 }
 
 func forwardTCP(ctx context.Context, client net.Conn, target string) {
-	defer client.Close()
+	defer func() { _ = client.Close() }()
 	server, err := new(net.Dialer).DialContext(ctx, "tcp", target)
 	if err != nil {
 		return
 	}
-	defer server.Close()
+	defer func() { _ = server.Close() }()
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	pipe := func(to, from net.Conn) {

@@ -127,7 +127,8 @@ func TestCheckGivesTheStatementThatFixesATable(t *testing.T) {
 		t.Fatalf("the check gives %v", err)
 	}
 	harness.WantText(t, err.Error(), `ADD COLUMN "_document" jsonb`, `"total" TYPE numeric(12,2)`, "SET LOGGED")
-	p.Exec(err.Error()[strings.Index(err.Error(), "ALTER TABLE"):])
+	_, statement, _ := strings.Cut(err.Error(), "ALTER TABLE")
+	p.Exec("ALTER TABLE" + statement)
 	harness.Must(t, d.Check(t.Context()))
 	harness.Must(t, write(t, d, record("1", `{"total":1.25}`)))
 }

@@ -76,7 +76,7 @@ func CheckPrefix(prefix string) error {
 	switch {
 	case prefix == "":
 		return errors.New("is empty, and would capture every queue: give the start of their names, such as orders-")
-	case !ValidName(stem), dotted && !(strings.HasPrefix(FIFOSuffix, "."+suffix) && ValidName(stem+FIFOSuffix)):
+	case !ValidName(stem), dotted && (!strings.HasPrefix(FIFOSuffix, "."+suffix) || !ValidName(stem+FIFOSuffix)):
 		return errors.New("must be the start of a queue's name, such as orders-, with no wildcard: a name is " + NameRule)
 	}
 	return nil

@@ -50,7 +50,7 @@ func mutants() []mutant {
 		},
 		{
 			"the sink never fills", "memory",
-			"internal/sink/sink.go", "if s.full(s.pending) || s.closing.Err() != nil {", "if s.closing.Err() != nil {",
+			"internal/sink/sink.go", "if s.pending.fullBatch() != nil || s.closing.Err() != nil {", "if s.closing.Err() != nil {",
 		},
 		{
 			"the memory of a broken response is not given back", "drained",
