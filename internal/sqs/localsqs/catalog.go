@@ -140,6 +140,9 @@ func (q *queue) purge(*request) (response, error) {
 func (q *queue) deleteQueue(*request) (response, error) {
 	delete(q.server.queues, q.name)
 	q.endPolls()
+	if task := q.runningMoveTask(); task != nil {
+		task.status = taskCancelled
+	}
 	return response{}, nil
 }
 

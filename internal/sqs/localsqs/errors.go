@@ -52,7 +52,7 @@ func (e *apiError) shape() (status int, bodyType, code string) {
 		return http.StatusForbidden, name, name
 	case "AccessDenied", "ExpiredToken":
 		return http.StatusForbidden, name + "Exception", name
-	case "ReceiptHandleIsInvalid", "InvalidAddress":
+	case "ReceiptHandleIsInvalid", "InvalidAddress", "ResourceNotFoundException":
 		return http.StatusNotFound, name, name
 	case "InvalidParameterValue":
 		return http.StatusBadRequest, name + "Exception", name

@@ -15,6 +15,7 @@ const (
 	Lapsed    EventKind = "lapsed"    // its visibility timeout ran out; reported when the queue is next used
 	Deleted   EventKind = "deleted"
 	Redriven  EventKind = "redriven"  // moved to the dead-letter queue, where it is then Sent
+	Moved     EventKind = "moved"     // taken by a message move task; a new message is then Sent to the destination
 	Discarded EventKind = "discarded" // purged, or past the retention period
 )
 

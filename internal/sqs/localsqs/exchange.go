@@ -2,6 +2,7 @@ package localsqs
 
 import (
 	"context"
+	"io"
 	"net/http"
 	"strconv"
 	"time"
@@ -40,6 +41,16 @@ func operationFor(action string) operation {
 		return onQueue((*queue).deleteQueue)
 	case "TagQueue", "UntagQueue", "ListQueueTags":
 		return onQueue((*queue).editTags)
+	case "AddPermission":
+		return onQueue((*queue).addPermission)
+	case "RemovePermission":
+		return onQueue((*queue).removePermission)
+	case "StartMessageMoveTask":
+		return (*Server).startMoveTask
+	case "ListMessageMoveTasks":
+		return (*Server).listMoveTasks
+	case "CancelMessageMoveTask":
+		return (*Server).cancelMoveTask
 	}
 	return nil
 }
@@ -53,9 +64,14 @@ type reply struct {
 }
 
 // exchange takes a request through latency, fault and operation. The reply's body is built in buffer.
-func (s *Server) exchange(from *http.Request, endpoint string, buffer []byte) reply {
+func (s *Server) exchange(from *http.Request, endpoint string, buffer []byte) (out reply) {
+	var r *request
+	if log := s.options.LogRequest; log != nil {
+		start := time.Now()
+		defer func() { log(newRequestLogEntry(from, r, out, time.Since(start))) }()
+	}
 	ctx := from.Context()
-	out := reply{status: http.StatusOK, body: buffer[:0]}
+	out = reply{status: http.StatusOK, body: buffer[:0]}
 	r, err := readRequest(from, out.body)
 	if err != nil {
 		out.fail(err)
@@ -129,8 +145,12 @@ func (r *reply) sentBody() []byte {
 	return r.body
 }
 
-// ServeHTTP serves one SQS call.
+// ServeHTTP serves one SQS call, or the health check at /healthz.
 func (s *Server) ServeHTTP(w http.ResponseWriter, from *http.Request) {
+	if isHealthCheck(from) {
+		_, _ = io.WriteString(w, "ok\n")
+		return
+	}
 	buffer, _ := s.buffers.Get().(*[]byte)
 	defer s.buffers.Put(buffer)
 	out := s.exchange(from, "http://"+from.Host, *buffer)
@@ -148,6 +168,11 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, from *http.Request) {
 	if out.fault.CutResponse {
 		panic(http.ErrAbortHandler)
 	}
+}
+
+// isHealthCheck accepts HEAD too, which some versions of "wget --spider" send.
+func isHealthCheck(from *http.Request) bool {
+	return (from.Method == http.MethodGet || from.Method == http.MethodHead) && from.URL.Path == "/healthz"
 }
 
 // appendJSON is for this package's own types, which always encode.

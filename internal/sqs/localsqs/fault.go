@@ -82,7 +82,7 @@ var signedRegion = regexp.MustCompile(`Credential=[^/]*/[^/]*/([^/]*)/`)
 
 func (r *request) call() Call {
 	call := Call{
-		Action: r.action, Queue: queueName(r.QueueURL) + r.QueueName, AccessKeyID: r.accessKeyID(),
+		Action: r.action, Queue: r.queueName(), AccessKeyID: r.accessKeyID(),
 		MaxMessages:       valueOr(r.MaxNumberOfMessages, 0),
 		Wait:              seconds(valueOr(r.WaitTimeSeconds, 0)),
 		VisibilityTimeout: seconds(valueOr(r.VisibilityTimeout, 0)),

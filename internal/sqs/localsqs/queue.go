@@ -73,6 +73,8 @@ type queue struct {
 	polls      list.List   // of *poll, oldest first
 	wakeTimer  *time.Timer // wakes the polls when a hidden message is due
 	pendingDLQ *queue      // a dead-letter queue that was just given messages, whose polls are served after ours
+
+	moveTasks []*moveTask // those that move messages out of this queue, newest first
 }
 
 func (q *queue) depth() Depth {

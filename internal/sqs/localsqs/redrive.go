@@ -34,9 +34,7 @@ func (r redrive) policy() string {
 	return `{"deadLetterTargetArn":` + string(appendJSON(nil, r.deadLetterARN)) + `,"maxReceiveCount":` + strconv.Itoa(r.maxReceiveCount) + `}`
 }
 
-func (r redrive) target() string {
-	return r.deadLetterARN[strings.LastIndexByte(r.deadLetterARN, ':')+1:]
-}
+func (r redrive) target() string { return nameInARN(r.deadLetterARN) }
 
 func (q *queue) suits(target *queue) bool {
 	return target != nil && target != q && target.fifo == q.fifo
@@ -55,6 +53,15 @@ func (q *queue) deadLetterQueue() *queue {
 		return target
 	}
 	return nil
+}
+
+func (q *queue) isDeadLetterQueue() bool {
+	for _, source := range q.server.queues {
+		if source.deadLetterQueue() == q {
+			return true
+		}
+	}
+	return false
 }
 
 // deadLetter moves a message to the dead-letter queue if it has had all its deliveries, and reports whether it did.

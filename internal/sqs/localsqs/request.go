@@ -2,6 +2,7 @@ package localsqs
 
 import (
 	"bytes"
+	"cmp"
 	"io"
 	"net/http"
 	"strings"
@@ -39,6 +40,15 @@ type request struct {
 	QueueNamePrefix string
 	MaxResults      *int
 	NextToken       string
+
+	Label         string
+	Actions       []string
+	AWSAccountIDs []string `json:"AWSAccountIds"`
+
+	SourceARN                    string `json:"SourceArn"`
+	DestinationARN               string `json:"DestinationArn"`
+	MaxNumberOfMessagesPerSecond *int
+	TaskHandle                   string
 }
 
 // An entry has the parameters that concern one message.
@@ -57,7 +67,7 @@ type entry struct {
 
 // readRequest reads the body into scratch, and keeps no reference to it.
 func readRequest(from *http.Request, scratch []byte) (*request, error) {
-	action, ok := strings.CutPrefix(from.Header.Get("X-Amz-Target"), "AmazonSQS.")
+	action, ok := actionOf(from)
 	if !ok || from.Method != http.MethodPost || from.Body == nil {
 		return nil, refuse("InvalidAction", "This server speaks only SQS's JSON protocol: POST with an X-Amz-Target header. Use an SDK or AWS CLI from 2024 or later.")
 	}
@@ -79,6 +89,15 @@ func readRequest(from *http.Request, scratch []byte) (*request, error) {
 		return nil, refuse("SerializationException", "The request is not the JSON that %s takes: %.200v.", action, err)
 	}
 	return r, nil
+}
+
+func actionOf(from *http.Request) (action string, ok bool) {
+	return strings.CutPrefix(from.Header.Get("X-Amz-Target"), "AmazonSQS.")
+}
+
+// queueName is the name of the queue that the request acts on, or empty if there is none.
+func (r *request) queueName() string {
+	return cmp.Or(queueName(r.QueueURL), r.QueueName, nameInARN(r.SourceARN))
 }
 
 func (r *request) accessKeyID() string {

@@ -41,9 +41,23 @@ func refusals() []refusal {
 	create := func(name, attributes, code string) refusal {
 		return refusal{"CreateQueue", `{"QueueName":"` + name + `","Attributes":{` + attributes + `}}`, code}
 	}
+	permission := func(label, accounts, actions, code string) refusal {
+		return refusal{"AddPermission", `{"QueueUrl":"q","Label":` + label + `,"AWSAccountIds":[` + accounts + `],"Actions":[` + actions + `]}`, code}
+	}
 	const legacy = "AWS.SimpleQueueService."
 	return []refusal{
-		{"AddPermission", `{}`, legacy + "UnsupportedOperation"},
+		{"Publish", `{}`, legacy + "UnsupportedOperation"},
+		permission(`"a b"`, `"111122223333"`, `"*"`, "InvalidParameterValue"),
+		permission(`""`, `"111122223333"`, `"*"`, "MissingParameter"),
+		permission(`"a"`, ``, `"*"`, "MissingParameter"),
+		permission(`"a"`, `"1111x2223333"`, `"*"`, "InvalidParameterValue"),
+		permission(`"a"`, `"111122223333"`, ``, "MissingParameter"),
+		{"RemovePermission", `{"QueueUrl":"q"}`, "MissingParameter"},
+		{"StartMessageMoveTask", `{}`, "MissingParameter"},
+		{"StartMessageMoveTask", `{"SourceArn":"q"}`, "InvalidParameterValue"},
+		{"ListMessageMoveTasks", `{"SourceArn":"arn:aws:sqs:us-east-1:000000000000:q","MaxResults":11}`, "InvalidParameterValue"},
+		{"ListMessageMoveTasks", `{"SourceArn":"arn:aws:sqs:us-east-1:000000000000:missing"}`, "ResourceNotFoundException"},
+		{"CancelMessageMoveTask", `{}`, "MissingParameter"},
 		{"ListQueues", `{`, "SerializationException"},
 		{"ListQueues", `{"MaxResults":1001}`, "InvalidParameterValue"},
 		{"ListQueues", `{"NextToken":"?"}`, "InvalidParameterValue"},
@@ -132,6 +146,24 @@ func TestBarePortIsOnLoopback(t *testing.T) {
 	r.must(err)
 	if url := *r.another("later", nil).url; !strings.HasPrefix(endpoint, "http://127.0.0.1:") || !strings.HasPrefix(url, endpoint+"/") {
 		t.Errorf("the endpoint is %s, and a queue's URL %s", endpoint, url)
+	}
+}
+
+func TestOnlyTheHealthPathAnswersAGet(t *testing.T) {
+	r := newFixture(t, "q", localsqs.Options{})
+	for _, c := range []struct {
+		method, path string
+		status       int
+	}{
+		{http.MethodGet, "/healthz", http.StatusOK},
+		{http.MethodHead, "/healthz", http.StatusOK},
+		{http.MethodGet, "/", http.StatusBadRequest},
+	} {
+		response := httptest.NewRecorder()
+		r.ServeHTTP(response, httptest.NewRequestWithContext(t.Context(), c.method, c.path, nil))
+		if response.Code != c.status {
+			t.Errorf("%s %s: got %d, want %d", c.method, c.path, response.Code, c.status)
+		}
 	}
 }
 

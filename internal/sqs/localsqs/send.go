@@ -99,16 +99,22 @@ func (q *queue) send(c *content) sendResult {
 }
 
 func (q *queue) enqueue(c *content, deduplicationID string) sendResult {
-	m := &message{content: c, id: q.server.newMessageID(), sentAt: q.now, retainedFrom: q.now}
-	if q.fifo {
-		m.sequenceNumber, m.deduplicationID = q.nextSequenceNumber(), cmp.Or(deduplicationID, m.id)
-	}
+	m := q.newMessage(c, deduplicationID)
 	delay := c.Delay
 	if delay == 0 && (q.fifo || !c.noDelay) {
 		delay = q.delay
 	}
 	q.add(m, delay)
 	return sendResult{MessageID: m.id, SequenceNumber: m.sequenceNumber}
+}
+
+// newMessage makes a message that was sent just now, and is not in the queue yet.
+func (q *queue) newMessage(c *content, deduplicationID string) *message {
+	m := &message{content: c, id: q.server.newUUID(), sentAt: q.now, retainedFrom: q.now}
+	if q.fifo {
+		m.sequenceNumber, m.deduplicationID = q.nextSequenceNumber(), cmp.Or(deduplicationID, m.id)
+	}
+	return m
 }
 
 // Sequence numbers are like SQS's: they have 20 digits, overflow a uint64, and leave gaps.
@@ -118,8 +124,8 @@ func (q *queue) nextSequenceNumber() string {
 	return q.sequence.Add(q.sequence, big.NewInt(256)).String()
 }
 
-// newMessageID draws a version 4 UUID from the seed, so that a history can be run again.
-func (s *Server) newMessageID() string {
+// newUUID draws a version 4 UUID from the seed, so that a history can be run again.
+func (s *Server) newUUID() string {
 	var id uuid.UUID
 	binary.BigEndian.PutUint64(id[:8], s.random.Uint64()&^0xF000|0x4000)
 	binary.BigEndian.PutUint64(id[8:], s.random.Uint64()>>2|1<<63)

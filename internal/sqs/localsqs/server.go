@@ -38,15 +38,19 @@ type Options struct {
 	// InFlightLimit is how many messages of a queue may be in flight, and how far a FIFO queue looks for a
 	// free group. It is 120,000 if zero.
 	InFlightLimit int
+
+	// LogRequest, if set, is called once for each SQS request, just before the response is sent.
+	// It runs on the request's goroutine, so many may run at once.
+	LogRequest func(RequestLogEntry)
 }
 
 // A Server is a set of queues behind an http.Handler. It is safe for concurrent use.
 type Server struct {
-	options Options
-	open    context.Context // ends at Close
-	shut    context.CancelFunc
-	serving sync.WaitGroup // listeners and their connections
-	buffers sync.Pool      // of *[]byte, for responses
+	options    Options
+	open       context.Context // ends at Close
+	shut       context.CancelFunc
+	goroutines sync.WaitGroup // listeners, their connections, and message move tasks
+	buffers    sync.Pool      // of *[]byte, for responses
 
 	mu        sync.Mutex // guards the fields below and every queue
 	endpoint  string
@@ -93,21 +97,21 @@ func (s *Server) Listen(addr string) (endpoint string, err error) {
 	server := &http.Server{Handler: s, ReadHeaderTimeout: time.Minute, ConnState: s.countConnection}
 	s.listeners = append(s.listeners, server)
 	s.endpoint = "http://" + listener.Addr().String()
-	s.serving.Go(func() { _ = server.Serve(listener) })
+	s.goroutines.Go(func() { _ = server.Serve(listener) })
 	return s.endpoint, nil
 }
 
 func (s *Server) countConnection(_ net.Conn, state http.ConnState) {
 	switch state {
 	case http.StateNew:
-		s.serving.Add(1)
+		s.goroutines.Add(1)
 	case http.StateClosed:
-		s.serving.Done()
+		s.goroutines.Done()
 	default:
 	}
 }
 
-// Close drops the calls in progress, stops listening and waits for the server's goroutines.
+// Close drops the calls in progress, stops listening and moving messages, and waits for the server's goroutines.
 // Depth and Requests still answer afterwards.
 func (s *Server) Close() {
 	s.mu.Lock()
@@ -120,7 +124,7 @@ func (s *Server) Close() {
 	for _, listener := range listeners {
 		_ = listener.Close()
 	}
-	s.serving.Wait()
+	s.goroutines.Wait()
 }
 
 // Requests counts the calls made so far by action, such as "ReceiveMessage". Failed ones count too.
@@ -135,6 +139,8 @@ func (s *Server) chance(share float64) bool { return share > 0 && s.random.Float
 
 // queueName is the name in a queue's URL, or the name itself.
 func queueName(nameOrURL string) string { return nameOrURL[strings.LastIndexByte(nameOrURL, '/')+1:] }
+
+func nameInARN(arn string) string { return arn[strings.LastIndexByte(arn, ':')+1:] }
 
 func queueURL(endpoint, name string) string { return endpoint + "/" + account + "/" + name }
 

@@ -127,11 +127,16 @@ func (q *queue) changedByCaller(changes map[string]string) (settings, error) {
 }
 
 func (q *queue) setAttributes(r *request) (response, error) {
-	changed, err := q.changedByCaller(r.Attributes)
+	return response{}, q.update(r.Attributes)
+}
+
+// update applies all of the changes to the queue's attributes, or none.
+func (q *queue) update(changes map[string]string) error {
+	changed, err := q.changedByCaller(changes)
 	if err == nil {
 		q.settings, q.modifiedAt = changed, q.now
 	}
-	return response{}, err
+	return err
 }
 
 func (q *queue) getAttributes(r *request) (response, error) {
