@@ -6,7 +6,9 @@ import (
 	"net"
 	"os"
 	"strconv"
+	"time"
 
+	"github.com/sirupsen/logrus"
 	"github.com/spf13/cobra"
 
 	"source-sqs/internal/sqs/localsqs"
@@ -15,6 +17,7 @@ import (
 
 type localFlags struct {
 	listen     string
+	queues     []string
 	recordings []string
 	options    localsqs.Options
 }
@@ -26,33 +29,59 @@ func (a *app) localCommand() *cobra.Command {
 		Short: "Run the embedded SQS server",
 		Long: `Serves SQS's JSON protocol until a signal stops it, and prints its URL once it is
 ready. It is for trials and tests: it keeps messages in memory only, and accepts
-any credentials or none.
+any credentials or none. GET /healthz answers 200 for health checks, and
+LOG_LEVEL=debug logs each request.
+
+Each --queue makes an empty queue. A name that ends in .fifo makes a FIFO queue.
 
 Each --load makes a queue from a file that record wrote. Its messages keep their
 IDs, times and attributes, however old they are. It also takes the output of
 aws sqs receive-message, and names that queue after the file.`,
 		Example: `  source-sqs local --listen 127.0.0.1:9324
+  source-sqs local --queue orders --queue payments.fifo
   source-sqs local --listen :0 --load orders.jsonl --load payments.jsonl`,
 		Args: noArguments,
 		RunE: func(cmd *cobra.Command, _ []string) error { return a.serveLocal(cmd, f) },
 	}
 	flags := cmd.Flags()
 	flags.StringVar(&f.listen, "listen", "127.0.0.1:9324", "the `ADDRESS` to serve on; no host means loopback, and port 0 a free port")
+	flags.StringArrayVar(&f.queues, "queue", nil, "make an empty queue with this `NAME`; may be repeated")
 	flags.StringArrayVar(&f.recordings, "load", nil, "make a queue from the recording in `FILE`; may be repeated")
 	flags.StringVar(&f.options.Region, "region", "us-east-1", "the `REGION` in the queues' ARNs")
 	return cmd
 }
 
-func (a *app) serveLocal(cmd *cobra.Command, f *localFlags) error {
+func (f *localFlags) check() error {
 	_, port, _ := net.SplitHostPort(f.listen) // empty if there is none
 	if _, err := strconv.ParseUint(port, 10, 16); err != nil {
 		return usagef("--listen must be HOST:PORT or :PORT, with a port up to 65535, not %q", f.listen)
+	}
+	for _, name := range f.queues {
+		if !queueurl.ValidName(name) {
+			return usagef("--queue must be a name of %s, not %q", queueurl.NameRule, name)
+		}
+	}
+	return nil
+}
+
+func (a *app) serveLocal(cmd *cobra.Command, f *localFlags) error {
+	if err := f.check(); err != nil {
+		return err
+	}
+	if a.log.IsLevelEnabled(logrus.DebugLevel) {
+		f.options.LogRequest = a.logLocalRequest
 	}
 	f.options.Seed = rand.Uint64() // with a fixed seed, new messages could reuse the IDs in a recording
 	server := localsqs.New(f.options)
 	defer server.Close()
 	for _, path := range f.recordings {
 		if err := a.loadRecording(server, path); err != nil {
+			return err
+		}
+	}
+	// Recordings come first, so that a queue named by both flags keeps its recorded messages and settings.
+	for _, name := range f.queues {
+		if _, err := server.CreateQueue(name, nil); err != nil {
 			return err
 		}
 	}
@@ -80,6 +109,17 @@ func (a *app) loadRecording(server *localsqs.Server, path string) error {
 	}
 	a.log.WithField("file", path).WithField("queue", queueurl.Identify(url).Name).Info("Loaded a recording")
 	return nil
+}
+
+func (a *app) logLocalRequest(r localsqs.RequestLogEntry) {
+	fields := logrus.Fields{"action": r.Action, "status": r.Status, "duration": r.Duration.Round(time.Microsecond)}
+	if r.Queue != "" {
+		fields["queue"] = r.Queue
+	}
+	if r.ErrorCode != "" {
+		fields["code"] = r.ErrorCode
+	}
+	a.log.WithFields(fields).Debug("Served a request")
 }
 
 type listening struct {
