@@ -7,7 +7,20 @@ data:
     region: us-east-1
     bindings:
       - queueUrl: https://sqs.us-east-1.amazonaws.com/123456789012/orders
-    sink: s3://lake/orders/%{yyyy}/%{MM}/%{dd}/
+    sinks:
+      - name: lake
+        url: s3://lake/orders/%{yyyy}/%{MM}/%{dd}/
+      - name: ingest
+        url: https://ingest.example.com/orders
+        headers:
+          Authorization: Bearer ${INGEST_TOKEN}
+---
+apiVersion: v1
+kind: Secret
+metadata:
+  name: source-sqs
+stringData:
+  INGEST_TOKEN: replace-me # keep the real value out of version control
 ---
 apiVersion: v1
 kind: ServiceAccount
@@ -44,6 +57,10 @@ spec:
         - name: source-sqs
           image: source-sqs:local
           args: [capture, --config, /etc/source-sqs/capture.yaml, --listen, ":9090", --json]
+          env:
+            - name: INGEST_TOKEN
+              valueFrom:
+                secretKeyRef: {name: source-sqs, key: INGEST_TOKEN}
           ports:
             - {name: metrics, containerPort: 9090}
           livenessProbe:
@@ -67,3 +84,28 @@ spec:
           configMap: {name: source-sqs}
         - name: tmp
           emptyDir: {}
+---
+apiVersion: v1
+kind: Service
+metadata:
+  name: source-sqs
+spec:
+  selector:
+    app.kubernetes.io/name: source-sqs
+  # A pod whose sink fails is not ready, and that is when its status page is needed.
+  publishNotReadyAddresses: true
+  ports:
+    - {name: metrics, port: 9090, targetPort: metrics}
+---
+# This needs the Prometheus Operator. Remove it if the cluster has none.
+apiVersion: monitoring.coreos.com/v1
+kind: PodMonitor
+metadata:
+  name: source-sqs
+spec:
+  selector:
+    matchLabels:
+      app.kubernetes.io/name: source-sqs
+  jobLabel: app.kubernetes.io/name # gives job="source-sqs", which the alerts expect
+  podMetricsEndpoints:
+    - {port: metrics, path: /metrics}
