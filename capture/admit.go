@@ -1,6 +1,7 @@
 package capture
 
 import (
+	"context"
 	"errors"
 	"slices"
 	"time"
@@ -22,11 +23,13 @@ type refusal struct {
 }
 
 // admit adds the messages of one receive to the set. It returns, by position, the leases of those that go to the sink.
-func (s *inFlightSet) admit(deliveries []sqswire.Delivery, window visibilityWindow) (admitted [sqswire.MaxBatch]*lease) {
+func (s *inFlightSet) admit(ctx context.Context, deliveries []sqswire.Delivery, window visibilityWindow) (admitted [sqswire.MaxBatch]*lease) {
 	leases := make([]lease, len(deliveries))
 	groups := make([]*groupBatch, 0, sqswire.MaxBatch)
 	var wanted [sqswire.MaxBatch]bool
+	var skipped [sqswire.MaxBatch]error
 	for i := range deliveries {
+		skipped[i] = s.q.engine.options.Selection.reasonToSkip(ctx, &deliveries[i])
 		wanted[i] = s.q.filter.Matches(&deliveries[i].Message)
 		if s.q.filter.MatchesWithoutKey(&deliveries[i].Message) {
 			s.q.log.noRoutingKey(deliveries[i].ID)
@@ -44,8 +47,16 @@ func (s *inFlightSet) admit(deliveries []sqswire.Delivery, window visibilityWind
 		var refused *refusal
 		if s.q.fifo {
 			groups, group = s.findGroup(groups, d)
+			l.group = group
+		}
+		switch {
+		case skipped[i] != nil:
+			refused = &refusal{reason: skipped[i]}
+		case s.withheldGroups[l.groupID()]:
+			refused = &refusal{reason: errHeldBack}
+		case s.q.fifo:
 			refused = s.checkInGroup(d, wanted[i], group)
-		} else {
+		default:
 			refused = s.check(d, wanted[i], "")
 		}
 		switch {
@@ -70,14 +81,14 @@ func (s *inFlightSet) admit(deliveries []sqswire.Delivery, window visibilityWind
 
 // startLease records a delivery, and reports false if the message is already stored or on its way to the sink.
 func (s *inFlightSet) startLease(l *lease, d *sqswire.Delivery, window visibilityWindow) bool {
-	s.counts.recordDelivery(d, !s.leftovers.has(d.ID))
+	s.counts.recordDelivery(d, !s.leftovers.has(d.ID) && !s.q.engine.options.Selection.isLate(d))
 	// A message that we still hold needs no second document, but only its newest handle is sure to delete it.
 	if held := s.leases[d.ID]; held != nil && held.state != releasing {
 		held.recordDelivery(d, window)
 		held.receivedTwice = true
 		return false
 	}
-	l.set, l.id, l.heldSince = s, d.ID, window.from
+	l.set, l.id, l.heldSince, l.sentAt = s, d.ID, window.from, d.SentAt.UnixMilli()
 	l.recordDelivery(d, window)
 	s.add(l)
 	if d.ReceiveCount > 1 {

@@ -54,13 +54,15 @@ func (q *queue) isDrained(ctx context.Context, progress *drainProgress, result p
 		return false
 	}
 	// A server may end a long poll early. But a poll that returned only leftovers shows that nothing new is waiting.
-	if progress.quiet += result.took; result.messages == 0 && progress.quiet < confirmationPoll*9/10 {
+	// That is not so with a Selection, whose polls return messages that were sent after the start.
+	onlyLeftovers := result.messages > 0 && q.engine.options.Selection == nil
+	if progress.quiet += result.took; !onlyLeftovers && progress.quiet < confirmationPoll*9/10 {
 		return false
 	}
 	if left == 0 && q.scaler.pollers() > 1 { // with leftovers, extra pollers would never exit
 		return false
 	}
-	return q.countsAgree(ctx, progress, left, result.messages == 0)
+	return q.countsAgree(ctx, progress, left, !onlyLeftovers)
 }
 
 // countsAgree reports whether SQS counts no more messages than the drain has left in the queue.
@@ -106,7 +108,7 @@ func (s *inFlightSet) drainState() (newMessages int64, busy bool, left int64) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for _, l := range s.leases {
-		if busy = l.state != releasing || !s.leftovers.has(l.id); busy {
+		if busy = l.state != withheld && (l.state != releasing || !s.leftovers.has(l.id)); busy {
 			break
 		}
 	}
@@ -118,7 +120,7 @@ func (s *inFlightSet) failedLeftovers() (count int, reason error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for _, failure := range s.leftovers {
-		if errors.Is(failure, errMismatch) {
+		if errors.Is(failure, errMismatch) || isSkip(failure) {
 			continue
 		}
 		if count++; reason == nil || errors.Is(reason, fifo.ErrBlocked) {

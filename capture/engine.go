@@ -32,6 +32,8 @@ type Options struct {
 	// The capture fails if, with no commit in between, the sink declines that many messages
 	// (at least ten), or the same message twice.
 	MaxMessages int
+	// Selection, if set, makes a drain take only some of the messages. It needs Drain.
+	Selection *Selection
 	// IsolateQueues keeps the capture running when one queue has a permanent error, such as being
 	// deleted or denied. The error is logged and shown in [QueueStats], and the call is retried.
 	// A drain gives up on that queue, and returns its error once the others are done.
@@ -94,6 +96,9 @@ func New(client *sqs.Client, sink Sink, options Options) *Engine {
 		quota:    newQuota(options.MaxMessages),
 		failures: make(chan error, 1),
 		drained:  make(chan struct{}),
+	}
+	if options.Selection != nil && !options.Drain {
+		e.fail(errors.New("a Selection needs Drain, since it hides the other messages until the capture ends"))
 	}
 	for _, binding := range options.Bindings {
 		if err := e.Add(binding); err != nil {

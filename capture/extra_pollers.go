@@ -41,7 +41,7 @@ func (p *poller) scale(result pollResult) (useful bool) {
 func (p *poller) extraAllowed() bool {
 	requested := int64(p.scaler.pollers()) * sqswire.MaxBatch
 	return p.receiving.Err() == nil && !p.extras.stopping.Load() && p.inFlight.mismatchPause() == 0 &&
-		p.shared.held.Load() < p.shared.maxHeld*10/11 && !p.paused() && p.engine.quota.remaining() >= requested
+		p.shared.held.Load() < p.shared.extraPollerLimit() && !p.paused() && p.engine.quota.remaining() >= requested
 }
 
 // pollAsExtra polls once, and reports whether the extra poller should go on.

@@ -12,6 +12,9 @@ import (
 // failedQueueRetry is the wait before a call that failed permanently is retried, under IsolateQueues.
 const failedQueueRetry = 10 * time.Second
 
+// outageAttempts is how often in a row a call must fail with a transient error to count as an outage.
+const outageAttempts = 3
+
 // The actions that errors name.
 const (
 	actionReceive    = "ReceiveMessage"
@@ -21,10 +24,11 @@ const (
 	actionGetObject  = "GetObject"
 )
 
-// queueHealth holds a queue's permanent error until the action that failed succeeds.
+// queueHealth holds a queue's error until the action that failed succeeds.
 type queueHealth struct {
-	failure atomic.Pointer[actionFailure]
-	final   atomic.Pointer[error] // why a drain gave up on the queue, which no success clears
+	failure   atomic.Pointer[actionFailure] // permanent
+	transient atomic.Pointer[actionFailure]
+	final     atomic.Pointer[error] // why a drain gave up on the queue, which no success clears
 }
 
 type actionFailure struct {
@@ -36,6 +40,16 @@ func (h *queueHealth) succeeded(action string) {
 	if f := h.failure.Load(); f != nil && f.action == action {
 		h.failure.CompareAndSwap(f, nil)
 	}
+	if f := h.transient.Load(); f != nil && f.action == action {
+		h.transient.CompareAndSwap(f, nil)
+	}
+}
+
+func (h *queueHealth) outage() error {
+	if f := h.transient.Load(); f != nil {
+		return f.err
+	}
+	return nil
 }
 
 func (h *queueHealth) err() error {
@@ -63,6 +77,10 @@ func (q *queue) shouldRetry(ctx context.Context, action string, attempt int, err
 	case !awserr.Permanent(err):
 		if ctx.Err() == nil {
 			q.log.retrying(attempt, err)
+		}
+		// A failed change of visibility may never be repeated, so nothing would clear its error.
+		if ctx.Err() == nil && attempt >= outageAttempts && action != actionVisibility {
+			q.health.transient.Store(&actionFailure{action, err})
 		}
 		return ctx.Err() == nil
 	case !options.IsolateQueues:

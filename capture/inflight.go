@@ -9,25 +9,27 @@ type inFlightSet struct {
 	deletable chan struct{} // wakes deleteCommitted
 	closed    chan struct{} // closed when no more messages can commit
 
-	mu         sync.Mutex
-	leases     map[string]*lease      // by message ID
-	groups     map[string]*groupBatch // by FIFO group, while any of its messages is unsettled
-	committed  []*lease               // waiting to be deleted, oldest first
-	leftovers  leftovers
-	mismatches mismatchTracker
-	blocked    blockedGroups
-	counts     messageCounts
+	mu             sync.Mutex
+	leases         map[string]*lease      // by message ID
+	groups         map[string]*groupBatch // by FIFO group, while any of its messages is unsettled
+	committed      []*lease               // waiting to be deleted, oldest first
+	leftovers      leftovers
+	mismatches     mismatchTracker
+	blocked        blockedGroups
+	withheldGroups map[string]bool // the FIFO groups that have a withheld message
+	counts         messageCounts
 }
 
 func newInFlightSet(q *queue) *inFlightSet {
 	s := &inFlightSet{
-		q:          q,
-		deletable:  make(chan struct{}, 1),
-		closed:     make(chan struct{}),
-		leases:     map[string]*lease{},
-		groups:     map[string]*groupBatch{},
-		mismatches: newMismatchTracker(q.engine.options.Drain),
-		blocked:    blockedGroups{},
+		q:              q,
+		deletable:      make(chan struct{}, 1),
+		closed:         make(chan struct{}),
+		leases:         map[string]*lease{},
+		groups:         map[string]*groupBatch{},
+		mismatches:     newMismatchTracker(q.engine.options.Drain),
+		blocked:        blockedGroups{},
+		withheldGroups: map[string]bool{},
 	}
 	if q.engine.options.Drain {
 		s.leftovers = leftovers{}
@@ -74,11 +76,11 @@ func (s *inFlightSet) close() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for _, l := range s.leases {
-		if l.state != unsettled {
-			continue
-		}
-		if s.release(l, refusal{}); l.admitted {
+		if l.state == unsettled && l.admitted {
 			s.q.engine.quota.giveBack()
+		}
+		if l.state == unsettled || l.state == withheld {
+			s.release(l, refusal{})
 		}
 	}
 	close(s.closed)

@@ -12,6 +12,7 @@ type leaseState uint8
 const (
 	unsettled leaseState = iota // with the sink, on its way there, or waiting for its FIFO group
 	committed                   // durable, and to be deleted
+	withheld                    // a leftover that a Selection keeps hidden until the capture ends
 	releasing                   // to be made visible in its queue again
 	removed                     // no longer in the in-flight set
 )
@@ -27,6 +28,7 @@ type lease struct {
 	set       *inFlightSet
 	id        string
 	heldSince time.Time
+	sentAt    int64       // in Unix milliseconds
 	group     *groupBatch // nil on a standard queue
 
 	written   bool         // the sink has all of its documents; set by the poller

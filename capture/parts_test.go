@@ -35,7 +35,7 @@ func produce(t *testing.T, queueURL string, parts ...int) (channelSink, *batch) 
 	for i := range parts {
 		b.deliveries = append(b.deliveries, sqswire.Delivery{Message: document.Message{ID: fmt.Sprint(i), GroupID: "g"}})
 	}
-	b.admitted = q.inFlight.admit(b.deliveries, b.window)
+	b.admitted = q.inFlight.admit(t.Context(), b.deliveries, b.window)
 	go func() {
 		w := partWriter{q: q, chunkBytes: 2 * len("{}")}
 		for i, count := range parts {

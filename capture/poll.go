@@ -176,6 +176,9 @@ func (p *poller) receive(wait time.Duration) (*batch, error) {
 		Visibility: p.receiveVisibility(),
 		AttemptID:  p.attemptID,
 	}
+	if p.engine.options.Selection != nil {
+		request.Max = sqswire.MaxBatch // the few messages that are wanted may be among thousands
+	}
 	p.requests.receive.Add(1)
 	response, err := p.engine.wire.Receive(p.polls, request)
 	if p.fifo && sqswire.AttemptIDRejected(err, repeated) {

@@ -38,6 +38,9 @@ func newResources(limits capacity.Limits, bindings []spec.Binding) *resources {
 	return r
 }
 
+// extraPollerLimit is the number of messages in flight at which only main pollers go on.
+func (r *resources) extraPollerLimit() int64 { return r.maxHeld * 10 / 11 }
+
 // createPools divides the limits among the pools of the first queues. The caller holds the mutex.
 func (e *Engine) createPools() {
 	e.pools = map[string]*resources{}

@@ -66,7 +66,7 @@ func (p *poller) read(response *sqswire.Response, window visibilityWindow) (*bat
 	if b.messages > 0 {
 		p.responseSize.Store(b.size)
 		b.firstSentAt, b.firstDelivery = b.deliveries[0].SentAt, b.deliveries[0].ReceiveCount == 1
-		b.admitted = p.inFlight.admit(b.deliveries, window)
+		b.admitted = p.inFlight.admit(p.receiving, b.deliveries, window)
 	}
 	return b, nil
 }

@@ -99,6 +99,10 @@ func (s *inFlightSet) release(l *lease, refused refusal) {
 		group.waiting = append(group.waiting, l)
 		return
 	}
+	if refused.reason != nil && s.q.engine.options.Selection != nil {
+		s.withhold(l, refused.reason)
+		return
+	}
 	l.state, l.hideFor = releasing, refused.hideFor
 	if refused.reason != nil {
 		s.leftovers.add(l.id, refused.reason)

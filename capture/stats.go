@@ -25,6 +25,11 @@ type QueueStats struct {
 	Mismatched       int64 // deliveries whose routing key matched no pattern
 	Left             int64 // distinct messages that a drain left in the queue; zero unless draining
 
+	// These count those of the messages left that Options.Selection skipped. The rest failed.
+	NotChosen int64
+	SentLate  int64 // at or after SentBefore
+	HeldBack  int64 // chosen, but behind a message of their FIFO group that was left
+
 	Documents         int64            // documents that the sink committed
 	DocumentsFiltered int64            // documents that a filter or a transform dropped
 	DocumentsRejected int64            // documents that a stage rejected
@@ -36,6 +41,7 @@ type QueueStats struct {
 	Held        int64         // messages in flight: received, and not yet deleted or released
 	Uncommitted int64         // those of them that the sink has yet to commit or decline
 	OldestHeld  time.Duration // the time since the oldest of them was received
+	OldestSent  time.Time     // when the first of them was sent; zero if there are none
 	Backlog     int64         // as SQS last estimated it; refreshed while the queue is active
 	LastCommit  time.Time     // zero before the first
 
@@ -43,6 +49,7 @@ type QueueStats struct {
 	Unmatched     int // an estimate of the mismatches that are waiting in the queue
 
 	Failure  error            // the permanent error that is being retried, under Options.IsolateQueues
+	Outage   error            // the transient error of a call that has failed several times in a row
 	Requests map[string]int64 // by SQS action, including failed ones
 }
 
@@ -61,7 +68,11 @@ func (q *queue) stats() QueueStats {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	oldest, uncommitted := now, int64(0)
+	var oldestSent time.Time
 	for _, l := range s.leases {
+		if sent := time.UnixMilli(l.sentAt); l.sentAt > 0 && (oldestSent.IsZero() || sent.Before(oldestSent)) {
+			oldestSent = sent
+		}
 		if l.heldSince.Before(oldest) {
 			oldest = l.heldSince
 		}
@@ -92,6 +103,11 @@ func (q *queue) stats() QueueStats {
 		Declined:          s.counts.declined,
 		Mismatched:        s.counts.mismatched,
 		Left:              int64(len(s.leftovers)),
+		NotChosen:         s.counts.notChosen,
+		SentLate:          s.counts.sentLate,
+		HeldBack:          s.counts.heldBack,
+		OldestSent:        oldestSent,
+		Outage:            q.health.outage(),
 		Held:              int64(len(s.leases)),
 		Uncommitted:       uncommitted,
 		OldestHeld:        now.Sub(oldest),
@@ -110,11 +126,12 @@ func (q *queue) stats() QueueStats {
 }
 
 type messageCounts struct {
-	received, redelivered        int64
-	newMessages                  int64 // deliveries of messages that are not leftovers
-	committed, deleted, declined int64
-	mismatched, deletesAbandoned int64
-	lastCommit                   time.Time
+	received, redelivered         int64
+	newMessages                   int64 // deliveries of messages that are not leftovers
+	committed, deleted, declined  int64
+	mismatched, deletesAbandoned  int64
+	notChosen, sentLate, heldBack int64
+	lastCommit                    time.Time
 }
 
 func (c *messageCounts) recordDelivery(d *sqswire.Delivery, isNew bool) {

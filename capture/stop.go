@@ -99,7 +99,9 @@ func (e *Engine) result(failure, sinkFailure error) error {
 		if err := q.health.err(); err != nil && (e.options.Drain || e.options.MaxMessages > 0) {
 			return err
 		}
-		if count, reason := q.inFlight.failedLeftovers(); count > 0 {
+		if count, reason := q.inFlight.failedLeftovers(); count > 0 && e.options.Selection != nil {
+			return fmt.Errorf("%d of the messages in %s could not be moved, and are still there: %w", count, q.url, reason)
+		} else if count > 0 {
 			return fmt.Errorf("%d of the messages in %s could not be captured, and are still there: %w", count, q.url, reason)
 		}
 	}

@@ -26,6 +26,10 @@ type Message struct {
 	SequenceNumber string
 	// DeduplicationID is the ID by which a FIFO queue drops repeated sends.
 	DeduplicationID string
+	// TraceHeader is the system attribute AWSTraceHeader, which X-Ray sets.
+	TraceHeader string
+	// SourceQueueARN is set in a dead-letter queue. It names the queue from which SQS moved the message.
+	SourceQueueARN string
 }
 
 // An Attribute is one of the attributes that a sender gave a message.

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"source-sqs/internal/message/jq"
+
 	"source-sqs/internal/config"
 	"source-sqs/internal/sqs/queueurl"
 	"source-sqs/spec"
@@ -19,21 +21,32 @@ type bindingFlags struct {
 	split, filter, transform, key, time         onceFlag
 }
 
-// withBindings adds the flags of a command that captures queues, or checks that it could.
-func (f *settingFlags) withBindings() *settingFlags {
+// withReading adds the flags of the stages that turn a message into documents.
+func (f *settingFlags) withReading() *settingFlags {
 	b, flags := &f.bindings, f.cmd.Flags()
-	flags.StringArrayVar(&b.prefixes, "queue-prefix", nil, "take every queue whose name begins with this `PREFIX`, including later ones; repeatable")
-	flags.StringArrayVar(&b.routingKeys, "routing-key", nil, "take only messages whose routingKey matches this `PATTERN`, or that have none; repeatable")
-	flags.StringVar(&b.onMismatch, "on-mismatch", "", "the `ACTION` for other messages: leave them in the queue (the default), or delete them uncaptured")
 	flags.StringSliceVar(&b.unwrap, "unwrap", nil, "remove these `WRAPPERS`: sns (an envelope), s3 (an Extended Client's pointer),\ns3-event (a notification of new objects), or several, as in sns,s3-event")
 	flags.StringSliceVar(&b.payloadBuckets, "payload-bucket", nil, "a `BUCKET` that --unwrap s3 or s3-event may read; repeatable")
 	flags.StringSliceVar(&b.decode, "decode", nil, "remove these `ENCODINGS` in order: base64, gzip or zstd, as in base64,gzip")
 	flags.Var(&b.split, "split", "make a document of each `PIECE`: lines, json, or the elements at a path such as .Records")
+	return f
+}
+
+// withStages adds the flags of all the stages.
+func (f *settingFlags) withStages() *settingFlags {
+	b, flags := &f.bindings, f.cmd.Flags()
+	flags.StringArrayVar(&b.routingKeys, "routing-key", nil, "take only messages whose routingKey matches this `PATTERN`, or that have none; repeatable")
+	flags.StringVar(&b.onMismatch, "on-mismatch", "", "the `ACTION` for other messages: leave them in the queue (the default), or delete them uncaptured")
 	flags.Var(&b.filter, "filter", "drop the documents for which this jq `EXPRESSION` gives false or null")
 	flags.Var(&b.transform, "transform", "store the object that this jq `EXPRESSION` gives in place of each document")
 	flags.Var(&b.key, "key", "identify each document by what this jq `EXPRESSION` gives")
 	flags.Var(&b.time, "time", "store the time that this jq `EXPRESSION` gives as _meta.time")
-	return f
+	return f.withReading()
+}
+
+// withBindings adds the flags of a command that captures queues, or checks that it could.
+func (f *settingFlags) withBindings() *settingFlags {
+	f.cmd.Flags().StringArrayVar(&f.bindings.prefixes, "queue-prefix", nil, "take every queue whose name begins with this `PREFIX`, including later ones; repeatable")
+	return f.withStages()
 }
 
 // override applies the flags to each binding.
@@ -103,6 +116,14 @@ func (f *onceFlag) Set(value string) error {
 	return nil
 }
 
+// checkJQ accepts a flag that was not given, or that is a valid jq expression.
+func (f *onceFlag) checkJQ(name string) error {
+	if err := jq.Check(string(*f)); *f != "" && err != nil {
+		return usagef("%s %w", name, err)
+	}
+	return nil
+}
+
 // logDisabled logs the bindings that a catalog disables, and fails if that leaves none.
 func (a *app) logDisabled(s *settings) error {
 	switch {
@@ -120,6 +141,13 @@ func firstGiven[T any](flag, configured []T) []T {
 		return flag
 	}
 	return configured
+}
+
+// isBound reports whether a queue is configured, by name or by prefix.
+func isBound(configured []spec.Binding, queue string) bool {
+	wanted := queueurl.Identify(queue)
+	_, byPrefix := config.PrefixBinding(configured, wanted.Name)
+	return byPrefix || slices.ContainsFunc(configured, func(b spec.Binding) bool { return queueurl.Match(queueurl.Identify(b.QueueURL), wanted) })
 }
 
 // rebind returns a binding for each queue. A queue that is already configured, by name or by prefix, keeps its options.

@@ -42,7 +42,7 @@ finishes what it can and releases the rest; a second signal ends it at once.`,
   source-sqs capture --config capture.yaml
   source-sqs capture arn:aws:sqs:us-east-1:123456789012:orders --sink - --max-messages 10`,
 	}
-	f, flags := &captureFlags{settings: a.addSettingFlags(cmd).withBindings().withSink(), watch: addWatchFlags(cmd)}, cmd.Flags()
+	f, flags := &captureFlags{settings: a.addSettingFlags(cmd).withBindings().withSink().withDeadLetters(), watch: addWatchFlags(cmd)}, cmd.Flags()
 	flags.BoolVar(&f.options.Drain, "drain", false, "stop once the queues are empty")
 	flags.IntVar(&f.options.MaxMessages, "max-messages", 0, "stop after `N` messages")
 	flags.DurationVar(&f.options.Timeout, "timeout", 0, "stop after capturing for this `DURATION`, such as 30s or 5m")
@@ -55,13 +55,10 @@ finishes what it can and releases the rest; a second signal ends it at once.`,
 }
 
 func (f *captureFlags) check(cmd *cobra.Command, _ []string) error {
-	switch {
-	case cmd.Flags().Changed("max-messages") && f.options.MaxMessages < 1:
-		return usagef("--max-messages must be 1 or more")
-	case cmd.Flags().Changed("timeout") && f.options.Timeout <= 0:
+	if cmd.Flags().Changed("timeout") && f.options.Timeout <= 0 {
 		return usagef("--timeout must be longer than 0s")
 	}
-	return nil
+	return atLeastOne(cmd, "max-messages")
 }
 
 func (a *app) capture(ctx context.Context, f *captureFlags, queues []string) error {
@@ -85,8 +82,12 @@ func (a *app) capture(ctx context.Context, f *captureFlags, queues []string) err
 	}
 	defer watcher.stop()
 
-	f.options.OnQueuesReady = watcher.awaitSinks
-	c, err := s.Build(ctx, f.options)
+	return a.runCapture(ctx, s, f.options, watcher)
+}
+
+func (a *app) runCapture(ctx context.Context, s *settings, options pipeline.CaptureOptions, watcher *watcher) error {
+	options.OnQueuesReady = watcher.awaitSinks
+	c, err := s.Build(ctx, options)
 	if err != nil {
 		if ctx.Err() != nil {
 			return nil // stopped before anything was received

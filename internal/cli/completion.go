@@ -25,6 +25,7 @@ func completeValues(cmd *cobra.Command) {
 		"split":       cobra.FixedCompletions([]string{"lines", "json", ".Records"}, whole),
 		"dlq":         cobra.FixedCompletions([]string{"file:", "s3://"}, prefix),
 		"file":        files,
+		"from":        files,
 		"load":        files,
 		"on-mismatch": cobra.FixedCompletions([]string{string(spec.MismatchLeave), string(spec.MismatchDelete)}, whole),
 		"output":      files,

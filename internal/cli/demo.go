@@ -19,17 +19,23 @@ import (
 )
 
 func (a *app) demoCommand() *cobra.Command {
-	return &cobra.Command{
+	cmd := &cobra.Command{
 		Use:   "demo",
 		Short: "See the whole job on an embedded server, with no account",
 		Long: `Starts an SQS server on loopback, fills standard and FIFO queues, discovers and
 captures them, and checks that they end empty. One queue's batch of events is
-split, filtered and transformed. It reads no AWS settings.`,
+split, filtered and transformed. It reads no AWS settings.
+
+With --listen it keeps traffic flowing until it is stopped, with an occasional
+rejection and outage, and serves the status page.`,
 		Example: `  source-sqs demo
-  source-sqs demo | jq ._meta`,
+  source-sqs demo | jq ._meta
+  source-sqs demo --listen 127.0.0.1:9090`,
 		Args: noArguments,
-		RunE: a.demo,
 	}
+	watch := addWatchFlags(cmd)
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error { return a.demo(cmd, watch) }
+	return cmd
 }
 
 type demoQueue struct {
@@ -64,7 +70,7 @@ func demoQueues() []demoQueue {
 	}
 }
 
-func (a *app) demo(cmd *cobra.Command, _ []string) error {
+func (a *app) demo(cmd *cobra.Command, watch *watchFlags) error {
 	server := localsqs.New(localsqs.Options{})
 	defer server.Close()
 	endpoint, err := server.Listen("127.0.0.1:0")
@@ -72,6 +78,9 @@ func (a *app) demo(cmd *cobra.Command, _ []string) error {
 		return err
 	}
 	a.log.WithField("endpoint", endpoint).Info("Started an SQS server")
+	if watch.listen != "" {
+		return a.liveDemo(cmd.Context(), watch, server, endpoint)
+	}
 
 	queues := demoQueues()
 	for _, q := range queues {
@@ -98,12 +107,16 @@ func (a *app) demo(cmd *cobra.Command, _ []string) error {
 	return nil
 }
 
-func (a *app) captureDemo(ctx context.Context, endpoint string, queues []demoQueue, out io.Writer) error {
-	file := config.File{Sink: config.Sink{URL: "-"}, Endpoint: spec.Endpoint{
+func demoEndpoint(url string) spec.Endpoint {
+	return spec.Endpoint{
 		Region:      "us-east-1",
 		Credentials: &spec.Credentials{AccessKeyID: "demo", SecretAccessKey: "demo"},
-		Advanced:    spec.Advanced{Endpoint: endpoint},
-	}}
+		Advanced:    spec.Advanced{Endpoint: url},
+	}
+}
+
+func (a *app) captureDemo(ctx context.Context, endpoint string, queues []demoQueue, out io.Writer) error {
+	file := config.File{Sink: config.Sink{URL: "-"}, Endpoint: demoEndpoint(endpoint)}
 	p, err := pipeline.NewIsolated(file, pipeline.Options{Stdout: out, Log: a.log})
 	if err != nil {
 		return err

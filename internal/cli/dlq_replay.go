@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -33,7 +32,7 @@ The files are kept, unless --remove is given.` + dlqURLHelp,
   source-sqs dlq replay file:letters --sink file:archive --remove
   source-sqs dlq replay --config capture.yaml`,
 	}
-	flags := a.addLetterFlags(cmd).withSink()
+	flags := a.addLetterFlags(cmd).withSink().withDeadLetters()
 	remove := cmd.Flags().Bool("remove", false, "delete each file of which every letter was stored")
 	cmd.Flags().Lookup("dlq").Hidden, cmd.Flags().Lookup("pipeline").Hidden = true, true
 
@@ -50,13 +49,13 @@ The files are kept, unless --remove is given.` + dlqURLHelp,
 			return usagef("--sink is required: say where the documents go")
 		}
 		out := cmd.OutOrStdout()
-		if slices.ContainsFunc(targets, func(t destinations.Target) bool { return t.OpenDirect != nil }) { // the documents go to stdout
+		if writesToStdout(targets) {
 			if *remove && !isRegularFile(out) {
 				return usagef("--remove with --sink - needs stdout to be a file, since nothing else is sure to keep the only copy: add >> FILE")
 			}
 			out = cmd.ErrOrStderr()
 		}
-		result, err := s.Replay(cmd.Context(), targets, *remove)
+		result, err := s.ReplayLetters(cmd.Context(), targets, *remove)
 		if result == nil {
 			return err
 		}

@@ -13,7 +13,7 @@ import (
 func (a *app) queueCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "queue",
-		Short: "List, describe, create, purge and delete queues",
+		Short: "List, describe, create, change, purge and delete queues",
 		Long:  "Manages the queues of one account and region. A QUEUE is a name, a URL or\nan ARN.",
 		Example: `  source-sqs queue list
   source-sqs queue info orders
@@ -22,19 +22,13 @@ func (a *app) queueCommand() *cobra.Command {
 		SuggestionsMinimumDistance: 2,
 		RunE:                       func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
 	}
-	cmd.AddCommand(a.queueListCommand(), a.queueInfoCommand(), a.queueCreateCommand(), a.queuePurgeCommand(), a.queueDeleteCommand())
+	cmd.AddCommand(a.queueListCommand(), a.queueInfoCommand(), a.queueCreateCommand(), a.queueSetCommand(), a.queuePurgeCommand(), a.queueDeleteCommand())
 	return cmd
 }
 
 // exactlyOneQueue checks the arguments of a command that works on one queue.
-func exactlyOneQueue(_ *cobra.Command, args []string) error {
-	switch {
-	case len(args) == 0 || args[0] == "":
-		return usagef("name a queue")
-	case len(args) > 1:
-		return usagef("unexpected argument %q", args[1])
-	}
-	return nil
+func exactlyOneQueue(cmd *cobra.Command, args []string) error {
+	return exactlyOne("a queue")(cmd, args)
 }
 
 // refuseEmpty rejects an empty value, so that an unset shell variable is not treated as an omitted flag.
@@ -64,25 +58,25 @@ func checkRegion(client *sqs.Client, subject, queue string) error {
 	return nil
 }
 
-// clientOf connects to the queue's region.
-func (f *settingFlags) clientOf(ctx context.Context, queue string) (*sqs.Client, error) {
+// connect loads the settings for one queue, and connects to its region.
+func (f *settingFlags) connect(ctx context.Context, queue string) (*settings, *sqs.Client, error) {
 	if err := checkQueue(queue); err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	s, err := f.load(queue)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	client, err := s.Client(ctx)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	return client, checkRegion(client, "the queue", queue)
+	return s, client, checkRegion(client, "the queue", queue)
 }
 
 // locate connects, and finds the URL of a queue given by name, URL or ARN.
 func (f *settingFlags) locate(ctx context.Context, queue string) (client *sqs.Client, url string, err error) {
-	if client, err = f.clientOf(ctx, queue); err == nil {
+	if _, client, err = f.connect(ctx, queue); err == nil {
 		url, err = lookup.Resolve(ctx, client, queue)
 	}
 	return client, url, err

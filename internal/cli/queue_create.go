@@ -24,21 +24,13 @@ Needs sqs:CreateQueue.`,
   source-sqs queue create secrets --attribute KmsMasterKeyId=alias/queues`,
 		Args: exactlyOneQueue,
 	}
-	f, wanted, flags := a.addSettingFlags(cmd), &queueadmin.Flags{}, cmd.Flags()
-	flags.BoolVar(&wanted.FIFO, "fifo", false, "make a FIFO queue, adding .fifo to a name that lacks it")
-	flags.BoolVar(&wanted.ContentDeduplication, "content-deduplication", false, "have a FIFO queue drop a body that repeats within 5 minutes")
-	flags.StringVar(&wanted.VisibilityTimeout, "visibility-timeout", "", "hide a received message for this `PERIOD`, up to 12h (SQS's default: 30s)")
-	flags.StringVar(&wanted.Retention, "retention", "", "keep a message for this `PERIOD`, from 1m to 14d (SQS's default: 4d)")
-	flags.StringVar(&wanted.Delay, "delay", "", "hide a new message for this `PERIOD`, up to 15m")
-	flags.StringVar(&wanted.DeadLetterQueue, "dead-letter-queue", "", "an existing `QUEUE` of the same kind, for messages that keep failing")
-	flags.IntVar(&wanted.MaxReceives, "max-receives", 10, "move a message to the dead-letter queue after `N` deliveries")
-	flags.StringArrayVar(&wanted.Attributes, "attribute", nil, "any other attribute of SQS's, as `NAME=VALUE`; may be repeated")
+	f, wanted := a.addSettingFlags(cmd), addQueueFlags(cmd)
 
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		if err := refuseEmpty(cmd, "visibility-timeout", "retention", "delay", "dead-letter-queue"); err != nil {
 			return err
 		}
-		if flags.Changed("max-receives") && wanted.DeadLetterQueue == "" {
+		if cmd.Flags().Changed("max-receives") && wanted.DeadLetterQueue == "" {
 			return usagef("--max-receives needs --dead-letter-queue")
 		}
 		named := queueurl.Identify(args[0])
@@ -46,7 +38,7 @@ Needs sqs:CreateQueue.`,
 		if err != nil {
 			return usageError{err}
 		}
-		client, err := f.clientOf(cmd.Context(), args[0])
+		_, client, err := f.connect(cmd.Context(), args[0])
 		if err != nil {
 			return err
 		}
@@ -69,6 +61,20 @@ Needs sqs:CreateQueue.`,
 		return a.show(cmd, createdQueue{summarizeQueue(q), existed})
 	}
 	return cmd
+}
+
+// addQueueFlags adds the flags for a queue's settings.
+func addQueueFlags(cmd *cobra.Command) *queueadmin.Flags {
+	wanted, flags := new(queueadmin.Flags), cmd.Flags()
+	flags.BoolVar(&wanted.FIFO, "fifo", false, "make a FIFO queue, adding .fifo to a name that lacks it")
+	flags.BoolVar(&wanted.ContentDeduplication, "content-deduplication", false, "have a FIFO queue drop a body that repeats within 5 minutes")
+	flags.StringVar(&wanted.VisibilityTimeout, "visibility-timeout", "", "hide a received message for this `PERIOD`, up to 12h (SQS's default: 30s)")
+	flags.StringVar(&wanted.Retention, "retention", "", "keep a message for this `PERIOD`, from 1m to 14d (SQS's default: 4d)")
+	flags.StringVar(&wanted.Delay, "delay", "", "hide a new message for this `PERIOD`, up to 15m")
+	flags.StringVar(&wanted.DeadLetterQueue, "dead-letter-queue", "", "an existing `QUEUE` of the same kind, for messages that keep failing")
+	flags.IntVar(&wanted.MaxReceives, "max-receives", 10, "move a message to the dead-letter queue after `N` deliveries")
+	flags.StringArrayVar(&wanted.Attributes, "attribute", nil, "any other attribute of SQS's, as `NAME=VALUE`; may be repeated")
+	return wanted
 }
 
 type createdQueue struct {

@@ -10,16 +10,17 @@ import (
 	"os"
 	"time"
 
+	"github.com/sirupsen/logrus"
+
 	"github.com/spf13/cobra"
 
-	"source-sqs/internal/logging"
-	"source-sqs/internal/toolbox/recorder"
+	"source-sqs/internal/toolbox/scan"
 )
 
 type recordFlags struct {
 	settings *settingFlags
 	output   string
-	options  recorder.Options
+	options  scan.Options
 }
 
 func (a *app) recordCommand() *cobra.Command {
@@ -45,11 +46,10 @@ Needs sqs:ReceiveMessage, sqs:GetQueueAttributes and sqs:ChangeMessageVisibility
 	flags.DurationVar(&f.options.Timeout, "timeout", time.Minute, "stop after this `DURATION` at the latest, up to 15m")
 
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		if err := checkScan(cmd, f.options); err != nil {
+			return err
+		}
 		switch {
-		case flags.Changed("max-messages") && f.options.MaxMessages < 1:
-			return usagef("--max-messages must be 1 or more")
-		case f.options.Timeout <= 0 || f.options.Timeout > recorder.MaxTimeout:
-			return usagef("--timeout must be longer than 0s and at most 15m, since messages stay hidden as long")
 		case f.output == "":
 			return usagef("--output must name a file")
 		case f.output == "-":
@@ -82,21 +82,25 @@ func (a *app) record(ctx context.Context, f *recordFlags, queue string, out io.W
 		return 0, err
 	}
 	f.options.QueueURL, f.options.Log = url, a.log
-	result, err := recorder.Record(ctx, client, out, f.options)
+	result, err := scan.Record(ctx, client, out, f.options)
 	if result.Held != nil {
 		a.summarizeRecording(result)
 	}
-	return result.Recorded, err
+	return result.Visited, err
 }
 
-func (a *app) summarizeRecording(r recorder.Result) {
-	line := fmt.Sprintf("Recorded %s and deleted none; the queue held %s", count(r.Recorded, "message"), contents(r.Held))
+func (a *app) summarizeRecording(r scan.Result) {
+	line := fmt.Sprintf("Recorded %s and deleted none; the queue held %s", count(r.Visited, "message"), contents(r.Held))
 	if r.StopReason != "" {
 		line += "; stopped because " + string(r.StopReason)
 	}
-	log := a.log.WithFields(nil)
-	if logging.IsJSON(a.log) {
-		log = log.WithField("recorded", r.Recorded).WithField("held", r.Held.Total())
+	a.log.WithFields(a.jsonOnly(logrus.Fields{"recorded": r.Visited, "held": r.Held.Total()})).Info(line)
+}
+
+// checkScan checks the flags that limit a scan.
+func checkScan(cmd *cobra.Command, options scan.Options) error {
+	if options.Timeout <= 0 || options.Timeout > scan.MaxTimeout {
+		return usagef("--timeout must be longer than 0s and at most 15m, since messages stay hidden as long")
 	}
-	log.Info(line)
+	return atLeastOne(cmd, "max-messages")
 }

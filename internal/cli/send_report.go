@@ -41,7 +41,7 @@ func sendProgress(sender *send.Sender, total int) func(time.Time) string {
 	began := time.Now()
 	return func(now time.Time) string {
 		sent := sender.Sent()
-		rate := float64(sent) / max(now.Sub(began), time.Millisecond).Seconds()
+		rate := perSecond(sent, now.Sub(began))
 		if total == 0 {
 			return fmt.Sprintf("%d sent, %.0f/s", sent, rate)
 		}

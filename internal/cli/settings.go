@@ -24,6 +24,8 @@ type settingFlags struct {
 	gzip                              bool
 	maxRetries                        int
 	bindings                          bindingFlags
+
+	file *config.File // nil until it is read
 }
 
 // addSettingFlags adds the flags that every command that calls AWS has.
@@ -36,31 +38,46 @@ func (a *app) addSettingFlags(cmd *cobra.Command) *settingFlags {
 	return f
 }
 
+// withDeadLetters adds the flags of a command that may write dead letters.
+func (f *settingFlags) withDeadLetters() *settingFlags {
+	flags := f.cmd.Flags()
+	flags.StringVar(&f.dlq, "dlq", "", "the `URL` that rejected documents go to: s3://BUCKET/PREFIX or file:DIR")
+	flags.StringVar(&f.pipeline, "pipeline", "", "the `NAME` in dead letters and metrics (default: the first queue's)")
+	return f
+}
+
 // withSink adds the flags of a command that has a sink.
 func (f *settingFlags) withSink() *settingFlags {
 	flags := f.cmd.Flags()
 	flags.StringArrayVar(&f.sinks, "sink", nil, "the `URL` that documents go to, where - is stdout; repeat it for several sinks:\n"+destinations.Syntaxes())
-	flags.StringVar(&f.dlq, "dlq", "", "the `URL` that rejected documents go to: s3://BUCKET/PREFIX or file:DIR")
 	flags.BoolVar(&f.gzip, "gzip", false, "compress files, or requests over HTTP")
 	flags.IntVar(&f.maxRetries, "max-retries", 0, "count a document as rejected after `N` retries (default: retry forever)")
-	flags.StringVar(&f.pipeline, "pipeline", "", "the `NAME` in dead letters and metrics (default: the first queue's)")
 	return f
 }
 
 // settings is the pipeline that the configuration file and the flags describe.
 type settings = pipeline.Pipeline
 
-// load reads the configuration file and applies the flags. It calls no server. Queues, if there are any, replace the file's bindings.
+// readConfig returns an empty configuration without --config. It reads the file only once, since that may be a pipe.
+func (f *settingFlags) readConfig() (config.File, error) {
+	if f.file != nil || !f.cmd.Flags().Changed("config") {
+		return *cmp.Or(f.file, new(config.File)), nil
+	}
+	if f.config == "" {
+		return config.File{}, usagef("--config must name a file")
+	}
+	file, err := config.Load(f.config, os.Getenv, destinations.Check)
+	if err == nil {
+		f.file = &file
+	}
+	return file, err
+}
+
+// load applies the flags to the configuration file. It calls no server. Queues, if there are any, replace the file's bindings.
 func (f *settingFlags) load(queues ...string) (*settings, error) {
-	var file config.File
-	if f.cmd.Flags().Changed("config") {
-		if f.config == "" {
-			return nil, usagef("--config must name a file")
-		}
-		var err error
-		if file, err = config.Load(f.config, os.Getenv, destinations.Check); err != nil {
-			return nil, err
-		}
+	file, err := f.readConfig()
+	if err != nil {
+		return nil, err
 	}
 	if err := f.bindings.choose(&file, queues); err != nil {
 		return nil, err

@@ -69,3 +69,7 @@ func sinksWith(file *config.File, option string) (sinks []*config.Sink) {
 	}
 	return sinks
 }
+
+func writesToStdout(targets []destinations.Target) bool {
+	return slices.ContainsFunc(targets, func(t destinations.Target) bool { return t.OpenDirect != nil })
+}

@@ -32,6 +32,19 @@ func noArguments(cmd *cobra.Command, args []string) error {
 	return usagef("unknown command %q", args[0])
 }
 
+// exactlyOne checks the arguments of a command that takes one.
+func exactlyOne(what string) cobra.PositionalArgs {
+	return func(_ *cobra.Command, args []string) error {
+		switch {
+		case len(args) == 0 || args[0] == "":
+			return usagef("name %s", what)
+		case len(args) > 1:
+			return usagef("unexpected argument %q", args[1])
+		}
+		return nil
+	}
+}
+
 // flagError reports a misspelled command first, since its flags are then unknown too.
 func flagError(cmd *cobra.Command, err error) error {
 	if invalid, ok := errors.AsType[*pflag.InvalidValueError](err); ok {
@@ -93,4 +106,14 @@ func namesACommand(help *cobra.Command, words []string) error {
 		return usageError{err}
 	}
 	return noArguments(topic, rest)
+}
+
+// atLeastOne checks those of the integer flags that were given.
+func atLeastOne(cmd *cobra.Command, flags ...string) error {
+	for _, name := range flags {
+		if n, _ := cmd.Flags().GetInt(name); cmd.Flags().Changed(name) && n < 1 {
+			return usagef("--%s must be 1 or more", name)
+		}
+	}
+	return nil
 }

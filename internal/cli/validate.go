@@ -25,7 +25,7 @@ capture with the same settings. That calls no server and needs no credentials.`,
   source-sqs validate --config capture.yaml
   source-sqs validate --config capture.yaml --policy > policy.json`,
 	}
-	f := a.addSettingFlags(cmd).withBindings().withSink()
+	f := a.addSettingFlags(cmd).withBindings().withSink().withDeadLetters()
 	policy := cmd.Flags().Bool("policy", false, "print the least-privilege IAM policy for a capture, and check nothing")
 	role := cmd.Flags().String("role", "", "with --policy, the `ARN` of an assumed role whose policy to print")
 

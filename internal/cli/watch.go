@@ -20,7 +20,7 @@ type watchFlags struct {
 
 func addWatchFlags(cmd *cobra.Command) *watchFlags {
 	f := &watchFlags{cmd: cmd}
-	cmd.Flags().StringVar(&f.listen, "listen", "", "serve /metrics, /healthz and /readyz on this `ADDRESS`, such as 127.0.0.1:9090, or :9090 for every interface")
+	cmd.Flags().StringVar(&f.listen, "listen", "", "serve a status page, /status, /metrics, /healthz and /readyz on this `ADDRESS`,\nsuch as 127.0.0.1:9090, or :9090 for every interface")
 	return f
 }
 
@@ -47,7 +47,7 @@ func (a *app) watch(f *watchFlags) (*watcher, error) {
 	if w.server, err = status.Listen(f.listen, buildVersion()); err != nil {
 		return nil, fmt.Errorf("cannot serve metrics: %w: give --listen an address of this machine that is free", err)
 	}
-	a.log.Infof("Serving metrics and probes at http://%s", w.server.Address())
+	a.log.Infof("Serving the status page, metrics and probes at http://%s", w.server.Address())
 	return w, nil
 }
 

@@ -12,7 +12,10 @@ import (
 
 const durationPattern = `^([0-9]+(\.[0-9]+)? *[A-Za-z]+ *)+$`
 
-var durationTerm = regexp.MustCompile(`([0-9.]+) *([A-Za-z]+)`)
+var (
+	durationText = regexp.MustCompile(durationPattern)
+	durationTerm = regexp.MustCompile(`([0-9.]+) *([A-Za-z]+)`)
+)
 
 // A Duration is written as 30s, 5min, 1h30m or 2 days.
 type Duration time.Duration
@@ -39,6 +42,13 @@ func (d *Duration) UnmarshalText(text []byte) error {
 		*d = Duration(total)
 	}
 	return nil
+}
+
+// ParseDuration reads a [Duration] that no schema has checked.
+func ParseDuration(text string) (_ time.Duration, ok bool) {
+	var d Duration
+	_ = d.UnmarshalText([]byte(text)) // it never fails
+	return time.Duration(d), d > 0 && durationText.MatchString(text)
 }
 
 // unitOfTime returns 0 for a name that is unknown or ambiguous.

@@ -40,9 +40,10 @@ type failedData struct {
 
 // An original is the SQS message that a replay forwards, or runs through the stages.
 type original struct {
-	Body       value       `json:"body"`
-	Attributes []attribute `json:"attributes,omitempty"`
-	GroupID    string      `json:"messageGroupId,omitempty"`
+	Body        value       `json:"body"`
+	Attributes  []attribute `json:"attributes,omitempty"`
+	GroupID     string      `json:"messageGroupId,omitempty"`
+	TraceHeader string      `json:"traceHeader,omitempty"`
 
 	// Only a stage's letter has these. With them a replay builds the same _meta and the same IDs.
 	ID              string    `json:"messageId,omitempty"`
@@ -78,7 +79,7 @@ func originalOf(l sink.Letter) *original {
 	if m == nil {
 		return nil
 	}
-	o := &original{Body: valueOf(m.Body, false), GroupID: m.GroupID}
+	o := &original{Body: valueOf(m.Body, false), GroupID: m.GroupID, TraceHeader: m.TraceHeader}
 	if l.Stage != "" {
 		o.ID, o.SentAt, o.ReceiveCount = m.ID, m.SentAt.UTC(), m.ReceiveCount
 		o.SequenceNumber, o.DeduplicationID = m.SequenceNumber, m.DeduplicationID
@@ -95,7 +96,7 @@ func (o *original) message() *document.Message {
 	}
 	m := &document.Message{
 		ID: o.ID, Body: o.Body.content(), SentAt: o.SentAt, ReceiveCount: o.ReceiveCount,
-		GroupID: o.GroupID, SequenceNumber: o.SequenceNumber, DeduplicationID: o.DeduplicationID,
+		GroupID: o.GroupID, SequenceNumber: o.SequenceNumber, DeduplicationID: o.DeduplicationID, TraceHeader: o.TraceHeader,
 	}
 	for _, a := range o.Attributes {
 		m.Attributes = append(m.Attributes, document.Attribute{Name: a.Name, DataType: a.DataType, Value: a.content()})

@@ -7,6 +7,8 @@ import (
 	"strings"
 	"time"
 
+	"source-sqs/internal/sink/storage"
+
 	"github.com/google/uuid"
 )
 
@@ -29,7 +31,7 @@ func (p place) name(pipeline, plugin string, now time.Time) string {
 	pipeline = unsafeInName.ReplaceAllString(pipeline, "_")
 	pipeline = strings.ToValidUTF8(pipeline[:min(len(pipeline), maxPipelineBytes)], "")
 	name := fmt.Sprintf("dlq-v2-%s-%s-%s-%s.json", pipeline, plugin, instant(now), uuid.New())
-	if p.store == (disk{}) && runtime.GOOS == "windows" {
+	if p.store == (storage.Disk{}) && runtime.GOOS == "windows" {
 		return strings.ReplaceAll(name, ":", "-") // a colon there starts the name of a hidden stream
 	}
 	return name

@@ -15,6 +15,7 @@ import (
 	"source-sqs/internal/aws/bucket"
 	"source-sqs/internal/aws/connect"
 	"source-sqs/internal/config"
+	"source-sqs/internal/sink/storage"
 )
 
 // readTimeout is how long one file may take to fetch or remove.
@@ -59,7 +60,7 @@ func (r *Reader) Files(ctx context.Context) ([]File, error) {
 		case !r.prefix.Covers(object.Key):
 		case letterFile.MatchString(path.Base(object.Key)):
 			files = append(files, r.file(object))
-		case !hidden(object.Key):
+		case !storage.Hidden(object.Key):
 			otherKey = cmp.Or(otherKey, object.Key)
 		}
 	}
@@ -69,12 +70,6 @@ func (r *Reader) Files(ctx context.Context) ([]File, error) {
 	}
 	slices.SortStableFunc(files, func(a, b File) int { return a.Written.Compare(b.Written) })
 	return files, failure
-}
-
-// hidden reports whether a key is that of a dot file, such as a temporary file, or marks a folder in a bucket.
-func hidden(key string) bool {
-	_, name := path.Split(key)
-	return name == "" || name[0] == '.'
 }
 
 func (r *Reader) onlyOtherFiles(exampleKey string) error {
@@ -88,7 +83,7 @@ func (r *Reader) onlyOtherFiles(exampleKey string) error {
 
 // oneFile reports whether the URL names a file, and not a place where files are.
 func (r *Reader) oneFile() (bucket.Object, bool) {
-	if r.store != (disk{}) {
+	if r.store != (storage.Disk{}) {
 		name := r.path[strings.LastIndex(r.path, "/")+1:]
 		return bucket.Object{Key: r.path}, strings.EqualFold(path.Ext(name), ".json") || letterFile.MatchString(name) || archiveFile.MatchString(name)
 	}

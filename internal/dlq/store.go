@@ -2,33 +2,20 @@
 package dlq
 
 import (
-	"context"
 	"errors"
 	"fmt"
-	"io"
-	"iter"
 	"path/filepath"
 
-	"source-sqs/internal/aws/bucket"
 	"source-sqs/internal/aws/connect"
 	"source-sqs/internal/config"
 	"source-sqs/internal/sink/keyprefix"
 	"source-sqs/internal/sink/sinkurl"
+	"source-sqs/internal/sink/storage"
 )
-
-// A store is a [bucket.Bucket], or the local disk behind the same interface.
-type store interface {
-	Check(ctx context.Context, prefix string) error
-	Put(ctx context.Context, key, contentType string, content []byte) error
-	List(ctx context.Context, prefix string) iter.Seq2[bucket.Object, error]
-	Open(ctx context.Context, key string) (io.ReadCloser, error)
-	Remove(ctx context.Context, key string) error
-	URL(key string) string
-}
 
 // A place is where dead letters are kept.
 type place struct {
-	store  store
+	store  storage.Store
 	path   string // the prefix as it was written
 	prefix keyprefix.Prefix
 }
@@ -37,7 +24,7 @@ func locate(account connect.Account, c config.DLQ) (place, error) {
 	var p place
 	switch address := c.Address(); address.Kind {
 	case sinkurl.File:
-		p.store, p.path = disk{}, filepath.ToSlash(filepath.Clean(address.Path))
+		p.store, p.path = storage.Disk{}, filepath.ToSlash(filepath.Clean(address.Path))
 		if p.path == "." {
 			return p, nil // with no prefix, since the paths beneath it have none
 		}

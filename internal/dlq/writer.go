@@ -3,6 +3,7 @@ package dlq
 import (
 	"context"
 	"errors"
+	"fmt"
 	"sync"
 	"time"
 
@@ -10,6 +11,7 @@ import (
 	"source-sqs/internal/aws/connect"
 	"source-sqs/internal/config"
 	"source-sqs/internal/sink"
+	"source-sqs/internal/sink/storage"
 )
 
 // A Writer stores dead letters. It is safe for concurrent use.
@@ -54,12 +56,19 @@ func NewWriter(account connect.Account, c config.DLQ, pipeline string) (*Writer,
 // Check looks for problems that would make a write fail, and leaves no file behind.
 // It needs no permission on a bucket, and so cannot prove that writing is allowed.
 func (w *Writer) Check(ctx context.Context) error {
-	return w.store.Check(ctx, w.prefix.Fixed())
+	return explain(w.store.Check(ctx, w.prefix.Fixed()))
+}
+
+func explain(err error) error {
+	if _, onDisk := errors.AsType[storage.WriteError](err); onDisk {
+		return fmt.Errorf("dead letters cannot be written: %w", err)
+	}
+	return err
 }
 
 // Permanent reports whether an error of [Writer.Check] would recur until an operator acts.
 func Permanent(err error) bool {
-	_, onDisk := errors.AsType[diskError](err)
+	_, onDisk := errors.AsType[storage.WriteError](err)
 	return onDisk || awserr.Permanent(err)
 }
 
@@ -81,7 +90,7 @@ func (w *Writer) Write(ctx context.Context, letters []sink.Letter) error {
 	if err != nil {
 		w.stats.RequestFailed++
 		w.stats.RecordsFailed += int64(len(letters))
-		return err
+		return explain(err)
 	}
 	w.stats.RequestSuccess++
 	w.stats.RecordsSuccess += int64(len(letters))

@@ -33,6 +33,7 @@ type Job struct {
 
 	notification   s3event.Notification
 	isNotification bool
+	emitsDropped   bool
 }
 
 // NewJob prepares a message whose wrappers have been removed.
@@ -227,12 +228,12 @@ func (r *run) addPiece(ctx context.Context, piece *split.Piece) (err error) {
 	if piece.Envelope {
 		fallbackKey = r.message.ID + "/" + strconv.Itoa(r.next)
 	}
-	r.part = Part{Number: r.next, Document: r.text}
+	r.part = Part{Number: r.next, Document: r.text, Input: r.text}
 	r.next++
 	if r.transformed, droppedBy, err = r.stages.applyProgram(ctx, &r.part, r.transformed, fallbackKey); err != nil {
 		return err
 	}
-	if droppedBy != "" {
+	if r.part.DroppedBy = droppedBy; droppedBy != "" && !r.emitsDropped {
 		r.host.Count(Counts{Filtered: 1})
 		return ctx.Err() // nothing else would notice a stop while an object is filtered out
 	}
@@ -244,7 +245,7 @@ func (r *run) addPiece(ctx context.Context, piece *split.Piece) (err error) {
 func (r *run) reject(ctx context.Context, stage string, reason error, input []byte) error {
 	defer r.trim()
 	r.encode(&split.Piece{Data: input})
-	r.part = Part{Number: r.next, Document: r.text, Rejection: &Rejection{Stage: stage, Reason: reason.Error(), NeedsMessage: true}}
+	r.part = Part{Number: r.next, Document: r.text, Input: r.text, Rejection: &Rejection{Stage: stage, Reason: reason.Error(), NeedsMessage: true}}
 	r.next++
 	r.emitted++
 	return r.host.Emit(ctx, &r.part)

@@ -20,6 +20,19 @@ const (
 	stageSplit  = "split"
 )
 
+// StageNames lists the stages by their options, in the order in which they run.
+func StageNames() []string {
+	return []string{"routingKeys", stageUnwrap, stageDecode, stageSplit, "filter", "transform", "key", "time"}
+}
+
+// HasStage reports whether a binding runs one of the [StageNames].
+func HasStage(b spec.Binding, name string) bool {
+	return map[string]bool{
+		"routingKeys": len(b.RoutingKeys) > 0, stageUnwrap: len(b.Unwrap) > 0, stageDecode: len(b.Decode) > 0, stageSplit: b.HasParts(),
+		"filter": b.Filter != "", "transform": b.Transform != "", "key": b.Key != "", "time": b.Time != "",
+	}[name]
+}
+
 // Stages turn the messages of one binding into documents. They are safe for concurrent use.
 type Stages struct {
 	binding                spec.Binding
@@ -36,6 +49,11 @@ type Part struct {
 	Key       string
 	Time      time.Time
 	Rejection *Rejection
+
+	// Input is the document before filter, transform, key and time.
+	Input []byte
+	// DroppedBy is set, to filter or transform, only by [Binding.Trace].
+	DroppedBy string
 }
 
 // A Rejection says why a stage failed. It has the same fields as capture.Rejection.

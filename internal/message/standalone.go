@@ -15,15 +15,23 @@ import (
 // standaloneAttempts is how often a download is tried while a user waits for it.
 const standaloneAttempts = 6
 
-// RunMessage applies all the stages to one message outside a capture, as a replay does.
-// The client may be nil if the binding has no payload buckets.
-func (s *Stages) RunMessage(ctx context.Context, client *s3.Client, queueURL string, m *document.Message, emit func(*Part) error) error {
-	if client == nil && len(s.binding.PayloadBuckets) > 0 {
+// Run applies all the stages to one message, as a capture would.
+func (b *Binding) Run(ctx context.Context, queueURL string, m *document.Message, emit func(*Part) error) error {
+	return b.Stages.runAlone(ctx, queueURL, m, standalone{client: b.S3, emit: emit})
+}
+
+// Trace is like Run, but also emits the parts that are dropped.
+func (b *Binding) Trace(ctx context.Context, queueURL string, m *document.Message, emit func(*Part) error) error {
+	return b.Stages.runAlone(ctx, queueURL, m, standalone{client: b.S3, emit: emit, trace: true})
+}
+
+func (s *Stages) runAlone(ctx context.Context, queueURL string, m *document.Message, host standalone) error {
+	if host.client == nil && len(s.binding.PayloadBuckets) > 0 {
 		return errors.New("reading payload buckets needs an S3 client")
 	}
 	payload := Unwrap(m, &s.binding)
 	if pointer := payload.Pointer; pointer != nil && pointer.Reason == "" {
-		fetch := payload.Follow(Bucket(client, pointer.Bucket))
+		fetch := payload.Follow(Bucket(host.client, pointer.Bucket))
 		_, err := retry.For(ctx, retry.CallTimeout, func() (struct{}, error) {
 			if err := fetch.Open(ctx); err != nil {
 				return struct{}{}, err
@@ -34,14 +42,20 @@ func (s *Stages) RunMessage(ctx context.Context, client *s3.Client, queueURL str
 			return err
 		}
 	}
+	if !s.binding.HasStages() { // a pointer that cannot be followed is then captured, and not rejected
+		doc := payload.AppendDocument(nil, new(document.Encoder), queueURL, m)
+		return host.emit(&Part{Document: doc, Input: doc})
+	}
 	job := s.NewJob(queueURL, m, &payload)
-	return job.Run(ctx, standalone{client, emit})
+	job.emitsDropped = host.trace
+	return job.Run(ctx, host)
 }
 
 // standalone is the Host of a single job, which needs no limits.
 type standalone struct {
 	client *s3.Client
 	emit   func(*Part) error
+	trace  bool
 }
 
 func (h standalone) Emit(_ context.Context, part *Part) error  { return h.emit(part) }

@@ -58,7 +58,8 @@ func (p *Pipeline) Build(ctx context.Context, options CaptureOptions) (*Capture,
 		p.options.Log.Warn("The dead-letter queue is not used, since standard output rejects no document")
 		deadLetters = config.DLQ{}
 	}
-	startup := p.startup(queues, targets)
+	layout := status.Layout{Pipeline: p.Pipeline, Stages: stageNames(p.Bindings), DeadLetterQueue: deadLetters.Address().Name}
+	startup := newStartup(layout, queues, targets)
 	if options.OnQueuesReady != nil {
 		options.OnQueuesReady(startup)
 	}
@@ -90,18 +91,18 @@ func (p *Pipeline) Build(ctx context.Context, options CaptureOptions) (*Capture,
 	c := &Capture{prefixes: prefixes, timeout: options.Timeout, stopping: make(chan struct{})}
 	c.Status = status.Run{
 		Engine: engine, Sinks: opened.sources, Router: router, Rejects: opened.rejects, DeadLetters: opened.deadLetters, Streams: streams,
-		Pipeline: p.Pipeline, HasStages: hasStages(p.Bindings), Drain: options.Drain, MaxMessages: options.MaxMessages, Stopping: c.stopping,
+		Layout: layout, HasStages: hasStages(p.Bindings), Drain: options.Drain, MaxMessages: options.MaxMessages, Stopping: c.stopping,
 	}
 	return c, nil
 }
 
-func (p *Pipeline) startup(queues []spec.Binding, targets []destinations.Target) *status.Startup {
-	startup := &status.Startup{Pipeline: p.Pipeline, DeadLetters: p.DLQ != (config.DLQ{})}
+func newStartup(layout status.Layout, queues []spec.Binding, targets []destinations.Target) *status.Startup {
+	startup := &status.Startup{Layout: layout}
 	for _, b := range queues {
 		startup.QueueURLs = append(startup.QueueURLs, b.QueueURL)
 	}
 	for _, t := range targets {
-		startup.SinkNames = append(startup.SinkNames, t.Name)
+		startup.Sinks = append(startup.Sinks, sinkInfo(t))
 	}
 	return startup
 }

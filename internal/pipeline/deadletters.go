@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"time"
 
 	"source-sqs/internal/aws/connect"
 	"source-sqs/internal/config"
@@ -12,11 +11,6 @@ import (
 	"source-sqs/internal/dlq/replay"
 	"source-sqs/internal/logging"
 	"source-sqs/internal/sink/destinations"
-)
-
-const (
-	replayStartTimeout = 30 * time.Second // how long a replay waits for a sink that is down at its start
-	replayCloseTimeout = 5 * time.Second
 )
 
 // openDeadLetters returns nil if there is no dead-letter queue.
@@ -52,30 +46,26 @@ func (p *Pipeline) DeadLetters(ctx context.Context) (*dlq.Walk, error) {
 	return reader.Walk(ctx, func(err error) { p.options.Log.Error(logging.Printable(err.Error())) })
 }
 
-// A Replay is the outcome of [Pipeline.Replay].
-type Replay struct {
+// A LetterReplay is the outcome of [Pipeline.ReplayLetters].
+type LetterReplay struct {
 	Totals replay.Totals
 	Walk   *dlq.Walk
 }
 
-// Replay writes the dead letters to the sinks, and with remove deletes each file that was fully stored.
+// ReplayLetters writes the dead letters to the sinks, and with remove deletes each file that was fully stored.
 // The result is nil if the replay did not start. Otherwise it shows the progress, even with an error.
-func (p *Pipeline) Replay(ctx context.Context, targets []destinations.Target, remove bool) (*Replay, error) {
+func (p *Pipeline) ReplayLetters(ctx context.Context, targets []destinations.Target, remove bool) (*LetterReplay, error) {
 	p.warnAboutURLs(nil, p.DLQ)
 	walk, err := p.DeadLetters(ctx)
 	if err != nil {
 		return nil, err
 	}
-	// A rejected letter stays in its file, so a replay needs no dead-letter queue and no limit on rejections.
-	for i := range targets {
-		targets[i].Config.MaxConsecutiveRejections = new(0)
-	}
-	opened, err := p.openSinks(ctx, targets, sinkOptions{startTimeout: replayStartTimeout})
+	opened, err := p.openSinks(ctx, targets, sinkOptions{startTimeout: attendedStartTimeout, attended: true})
 	if err != nil {
 		return nil, err
 	}
 	all := p.newFanout(opened.branches, nil, 0)
-	bindings, err := p.replayBindings(ctx)
+	bindings, err := p.compileBindings(ctx)
 	if err != nil {
 		return nil, errors.Join(err, all.Close(ctx))
 	}
@@ -84,7 +74,5 @@ func (p *Pipeline) Replay(ctx context.Context, targets []destinations.Target, re
 		sinks[i] = replay.Sink{Branch: opened.branches[i], Kind: string(t.Kind), Named: t.Config.Name != "", IsIndex: t.KeyedByID}
 	}
 	totals, err := replay.New(all, sinks, bindings...).All(ctx, walk, remove)
-	closing, cancel := context.WithTimeout(context.WithoutCancel(ctx), replayCloseTimeout)
-	defer cancel()
-	return &Replay{totals, walk}, cmp.Or(all.Close(closing), err)
+	return &LetterReplay{totals, walk}, cmp.Or(closeSoon(ctx, all), err)
 }

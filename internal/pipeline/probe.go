@@ -72,11 +72,11 @@ func (p probe) waitForProbes(ctx context.Context, log logrus.FieldLogger, startu
 		}
 		if attempt.Number == 1 {
 			failure = err
-			startup.SetFailing(p.sink, true)
-			defer startup.SetFailing(p.sink, false)
+			defer startup.SetFailure(p.sink, nil)
 		}
 		if ctx.Err() == nil { // a cancelled attempt says less about the cause than the previous one
 			failure = err
+			startup.SetFailure(p.sink, err)
 			warnings.Do(func() {
 				log.WithField("sink", p.name).WithField("attempt", attempt.Number).WithError(err).Warn("Waiting to start")
 			})

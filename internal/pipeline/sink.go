@@ -21,6 +21,11 @@ import (
 	"source-sqs/spec"
 )
 
+const (
+	attendedStartTimeout = 30 * time.Second // how long a redrive or a replay waits for a sink that is down at its start
+	attendedCloseTimeout = 5 * time.Second
+)
+
 // sinkOptions connect the sinks to the rest of a run. Every field is optional.
 type sinkOptions struct {
 	sources      []spec.Binding // the queues that feed the sinks, which they must not write to
@@ -28,6 +33,11 @@ type sinkOptions struct {
 	streams      *dsm.Monitor
 	startTimeout time.Duration   // how long to retry transient failures at start-up; zero is forever
 	startup      *status.Startup // shows which start-up checks are failing
+
+	rate int // the most records that each sink writes in a second
+	// attended is for a command that a user waits for, and that leaves what is rejected where it was.
+	// A permanent failure then ends a sink, and rejections never do.
+	attended bool
 }
 
 // An openSinks is the sinks of a run, in the order of the configuration.
@@ -43,12 +53,8 @@ type openSinks struct {
 func (p *Pipeline) openSinks(ctx context.Context, targets []destinations.Target, options sinkOptions) (_ *openSinks, err error) {
 	p.warnAboutURLs(targets, options.dlq)
 	opened := new(openSinks)
-	for _, t := range targets {
-		program, err := jq.Compile(jq.Source{Filter: t.Config.Filter, Transform: t.Config.Transform, KeepStamps: true})
-		if err != nil {
-			return nil, fmt.Errorf("the sink %s: %w", t.Name, err)
-		}
-		opened.branches = append(opened.branches, fanout.Branch{Name: t.Name, Queues: t.Config.Queues, Program: program, Raw: t.Raw()})
+	if opened.branches, err = newBranches(targets); err != nil {
+		return nil, err
 	}
 	if opened.deadLetters, err = p.openDeadLetters(ctx, options.dlq); err != nil {
 		return nil, err
@@ -58,7 +64,7 @@ func (p *Pipeline) openSinks(ctx context.Context, targets []destinations.Target,
 		return nil, err
 	}
 	for i, t := range targets {
-		source := status.SinkSource{Name: t.Name}
+		source := status.SinkSource{SinkInfo: sinkInfo(t)}
 		if t.OpenDirect != nil {
 			writer := t.OpenDirect(p.env(options.sources))
 			opened.branches[i].Sink, source.Stdout = writer, writer
@@ -70,6 +76,9 @@ func (p *Pipeline) openSinks(ctx context.Context, targets []destinations.Target,
 			if opened.deadLetters != nil {
 				batching.DeadLetters = opened.deadLetters
 			}
+			if options.rate > 0 {
+				checked[i] = sink.RateLimited(checked[i], options.rate)
+			}
 			source.Batcher = sink.New(checked[i], batching)
 			opened.branches[i].Sink = source.Batcher
 		}
@@ -80,6 +89,18 @@ func (p *Pipeline) openSinks(ctx context.Context, targets []destinations.Target,
 		opened.rejects = sink.NewRejects(slices.ContainsFunc(targets, destinations.Target.Raw), rejecting)
 	}
 	return opened, nil
+}
+
+// newBranches compiles the rules for what each sink takes. It leaves each Sink nil.
+func newBranches(targets []destinations.Target) (branches []fanout.Branch, err error) {
+	for _, t := range targets {
+		program, err := jq.Compile(jq.Source{Filter: t.Config.Filter, Transform: t.Config.Transform, KeepStamps: true})
+		if err != nil {
+			return nil, fmt.Errorf("the sink %s: %w", t.Name, err)
+		}
+		branches = append(branches, fanout.Branch{Name: t.Name, Queues: t.Config.Queues, Program: program, Raw: t.Raw()})
+	}
+	return branches, nil
 }
 
 // openDestinations opens and checks the destination of each target. That of standard output is nil.
@@ -119,7 +140,11 @@ func (p *Pipeline) openDestinations(ctx context.Context, targets []destinations.
 
 func (p *Pipeline) batching(t destinations.Target, options sinkOptions) sink.Options {
 	c := t.Config
+	if options.attended {
+		c.MaxConsecutiveRejections = new(0)
+	}
 	return sink.Options{
+		StopOnPermanent:          options.attended,
 		MaxRetries:               c.MaxRetries,
 		MaxConsecutiveRejections: rejectionLimit(c),
 		FlushBytes:               c.FlushBytes,
@@ -155,4 +180,15 @@ func (p *Pipeline) warnAboutURLs(targets []destinations.Target, d config.DLQ) (w
 	}
 	location := sinkurl.Template{Text: d.Address().Path + d.Address().Prefix, TimePatterns: true}
 	return append(warnings, p.warn("The dead-letter queue's URL ", location.Warnings())...)
+}
+
+func sinkInfo(t destinations.Target) status.SinkInfo {
+	return status.SinkInfo{Name: t.Name, Address: t.Address.Name, Queues: t.Config.Queues}
+}
+
+// closeSoon closes the sink of a replay, even if ctx is cancelled.
+func closeSoon(ctx context.Context, s capture.Sink) error {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), attendedCloseTimeout)
+	defer cancel()
+	return s.Close(ctx)
 }

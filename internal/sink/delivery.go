@@ -113,7 +113,12 @@ func (d *delivery) writeWithRetries(ctx context.Context, batch *Batch) (overLimi
 		if batch.Records, failure = d.settle(batch.Records, checkpoints); failure == nil {
 			return len(batch.Records) > 0
 		}
+		if d.options.StopOnPermanent && IsPermanent(failure) {
+			d.stop(failure)
+			return false
+		}
 		d.documents.failed(failure)
+		d.latest.Store(&Problem{failure, time.Now()})
 		d.deadLetter()
 		// Wait even if no record has retries left, or an outage would reject a backlog at full speed.
 		attempt.WaitAtLeast(min(RetryDelay(failure), maxRetryAfter))
@@ -263,6 +268,7 @@ func (d *delivery) settle(records []*Record, checkpoints []dsm.Checkpoint) (agai
 }
 
 func (d *delivery) reject(r *Record) {
+	d.latest.Store(&Problem{r.failure, time.Now()})
 	if d.options.DeadLetters != nil {
 		d.letters = append(d.letters, r)
 		return
@@ -305,6 +311,7 @@ func (d *delivery) writeLetters(ctx context.Context, records []*Record) int {
 		}
 		if ctx.Err() == nil {
 			d.deadLetters.health.failed(Permanent(err))
+			d.latest.Store(&Problem{Permanent(err), time.Now()})
 		}
 	}
 	return 0

@@ -46,6 +46,8 @@ type Options struct {
 	// MaxConsecutiveRejections is how many documents in a row may be rejected before the
 	// Sink ends or, if it has accepted any, counts as failing. Zero is no limit.
 	MaxConsecutiveRejections int
+	// StopOnPermanent ends the Sink at a permanent failure, where a capture would wait for an operator to fix it.
+	StopOnPermanent bool
 	// WriteTimeout is how long one attempt may take. Zero is a minute.
 	WriteTimeout time.Duration
 	// FlushBytes and FlushAge, where set, replace the destination's own. This FlushAge also holds for FIFO items.
@@ -70,6 +72,7 @@ type Sink struct {
 	deadLetters *letterStatus
 	stored      atomic.Int64
 	skipped     atomic.Int64
+	latest      atomic.Pointer[Problem]
 
 	gate    *stream.Gate
 	changed stream.Signal // a pending batch may be due sooner
@@ -252,3 +255,12 @@ func (s *Sink) DeadLettered(queueURL string) int64 { return s.deadLetters.countO
 func (s *Sink) LastError() error {
 	return cmp.Or(s.documents.lastError(), s.rejections.health.lastError(), s.deadLetters.health.lastError())
 }
+
+// A Problem is a failed write or a rejection.
+type Problem struct {
+	Err error
+	At  time.Time
+}
+
+// LatestProblem returns the latest problem, even if writes have succeeded since, or nil if there has been none.
+func (s *Sink) LatestProblem() *Problem { return s.latest.Load() }

@@ -11,32 +11,42 @@ import (
 	"source-sqs/internal/sink/stream"
 )
 
+// SinkInfo is what the configuration says of a sink.
+type SinkInfo struct {
+	Name    string   `json:"name"`
+	Address string   `json:"address"`          // without secrets
+	Queues  []string `json:"queues,omitempty"` // patterns for those that feed it; none means all
+}
+
 // A SinkSource is an open sink. Exactly one of Batcher and Stdout is set.
 type SinkSource struct {
-	Name    string
+	SinkInfo
 	Batcher *sink.Sink
 	Stdout  *stream.Writer
 }
 
 // A Sink is the state of one sink.
 type Sink struct {
-	Name         string
+	SinkInfo
 	Failing      bool
-	Stored       int64 // documents
-	Skipped      int64 // documents that it already had
-	DeadLettered int64 // documents that it rejected, or that its filter or transform failed on
+	Latest       *sink.Problem // it may be over; nil if there has been none
+	Stored       int64         // documents
+	Skipped      int64         // documents that it already had
+	DeadLettered int64         // documents that it rejected, or that its filter or transform failed on
 }
 
 func (r *Run) sinkState(source SinkSource) Sink {
-	s := Sink{Name: source.Name, Failing: r.Router != nil && r.Router.Failing(source.Name)}
+	s := Sink{SinkInfo: source.SinkInfo, Failing: r.Router != nil && r.Router.Failing(source.Name)}
 	if b := source.Batcher; b != nil {
 		s.Failing, s.Stored, s.DeadLettered = s.Failing || b.LastError() != nil, b.Stored(), b.DeadLetteredBy("")
-		s.Skipped = b.DuplicatesSkipped()
+		s.Skipped, s.Latest = b.DuplicatesSkipped(), b.LatestProblem()
 	} else {
 		s.Stored = source.Stdout.Stored()
 	}
 	if r.Rejects != nil {
-		s.Failing = s.Failing || r.Rejects.LastError() != nil
+		if r.Rejects.LastError() != nil {
+			s.Failing, s.Latest = true, r.Rejects.LatestProblem()
+		}
 		s.DeadLettered += r.Rejects.DeadLetteredBy(source.Name)
 	}
 	return s

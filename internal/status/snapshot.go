@@ -1,9 +1,11 @@
 // Package status takes snapshots of a capture, and presents them as a progress line, a summary,
-// metrics and probes. It reads counters on demand, so it adds no work to a message's path.
+// metrics, probes, JSON and a web page. It reads counters on demand, so it adds no work to a message's path.
 package status
 
 import (
+	"cmp"
 	"sync"
+	"time"
 
 	"source-sqs/capture"
 	"source-sqs/dsm"
@@ -13,11 +15,18 @@ import (
 	"source-sqs/internal/sqs/queueurl"
 )
 
+// A Layout is what a capture consists of, besides its queues and sinks.
+type Layout struct {
+	Pipeline        string
+	Stages          []string // the names of those that any binding has
+	DeadLetterQueue string   // its URL, or empty if there is none
+}
+
 // A Run is the parts of a capture that a snapshot is taken from.
 type Run struct {
-	Engine   *capture.Engine
-	Streams  *dsm.Monitor
-	Pipeline string
+	Layout
+	Engine  *capture.Engine
+	Streams *dsm.Monitor
 	// Stopping is closed when the engine is told to stop: it is Done of the engine's context.
 	Stopping <-chan struct{}
 
@@ -33,29 +42,30 @@ type Run struct {
 
 // A Startup is a capture that has found its queues and is waiting for its sinks.
 type Startup struct {
-	QueueURLs   []string
-	Pipeline    string
-	DeadLetters bool // whether there is a dead-letter queue
-	SinkNames   []string
+	Layout
+	QueueURLs []string
+	Sinks     []SinkInfo
 
-	mu      sync.Mutex
-	failing map[string]bool
+	mu       sync.Mutex
+	failures map[string]*sink.Problem
 }
 
-// SetFailing records whether the latest check of a sink failed. The empty name is the dead-letter queue.
-func (u *Startup) SetFailing(sink string, failing bool) {
+// SetFailure records the result of the latest check of a sink. The empty name is the dead-letter queue.
+func (u *Startup) SetFailure(name string, err error) {
 	u.mu.Lock()
 	defer u.mu.Unlock()
-	if u.failing == nil {
-		u.failing = map[string]bool{}
+	if u.failures == nil {
+		u.failures = map[string]*sink.Problem{}
 	}
-	u.failing[sink] = failing
+	if delete(u.failures, name); err != nil {
+		u.failures[name] = &sink.Problem{Err: err, At: time.Now()}
+	}
 }
 
 // A Snapshot is the state of a capture at one moment.
 type Snapshot struct {
+	Layout
 	Started, Stopping bool
-	Pipeline          string
 	HasStages         bool
 	Drain             bool
 	MaxMessages       int // zero is no limit
@@ -87,7 +97,7 @@ func FromStats(stats []capture.QueueStats) Snapshot {
 // Snapshot reads the current state of the run.
 func (r *Run) Snapshot() Snapshot {
 	s := FromStats(r.Engine.Stats())
-	s.Pipeline, s.HasStages, s.Drain, s.MaxMessages = r.Pipeline, r.HasStages, r.Drain, r.MaxMessages
+	s.Layout, s.HasStages, s.Drain, s.MaxMessages = r.Layout, r.HasStages, r.Drain, r.MaxMessages
 	s.Wait, s.CheckpointsDropped = r.Streams.Waits(), r.Streams.Dropped()
 	for _, source := range r.Sinks {
 		s.Sinks = append(s.Sinks, r.sinkState(source))
@@ -111,16 +121,20 @@ func (r *Run) Snapshot() Snapshot {
 
 // Snapshot has every counter at zero, so that alerts on an increase have a starting point.
 func (u *Startup) Snapshot() Snapshot {
-	s := Snapshot{Pipeline: u.Pipeline}
+	s := Snapshot{Layout: u.Layout}
 	u.mu.Lock()
 	defer u.mu.Unlock()
-	for _, name := range u.SinkNames {
-		s.Sinks = append(s.Sinks, Sink{Name: name, Failing: u.failing[name] || u.failing[""]})
+	for _, info := range u.Sinks {
+		state := Sink{SinkInfo: info}
+		if state.Latest = cmp.Or(u.failures[info.Name], u.failures[""]); state.Latest != nil {
+			state.Failing = true
+		}
+		s.Sinks = append(s.Sinks, state)
 	}
 	for _, url := range u.QueueURLs {
 		s.Queues = append(s.Queues, Queue{QueueStats: capture.QueueStats{URL: url, Name: queueurl.Name(url)}})
 	}
-	if u.DeadLetters {
+	if u.DeadLetterQueue != "" {
 		s.DeadLetters = &dlq.Stats{}
 	}
 	return s

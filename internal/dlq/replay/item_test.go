@@ -7,6 +7,7 @@ import (
 
 	"source-sqs/internal/dlq"
 	"source-sqs/internal/sink"
+	"source-sqs/internal/sink/resend"
 )
 
 func TestASinksLetterKeepsItsIDAndTime(t *testing.T) {
@@ -20,7 +21,7 @@ func TestASinksLetterKeepsItsIDAndTime(t *testing.T) {
 		{`"key":5,"Part":1`, "orders/m", time.Time{}},
 	} {
 		doc := fmt.Appendf(nil, `{"_meta":{"queueUrl":%q,"messageId":"m",%s}}`, queueURL, c.meta)
-		item := sinkItem(&letter{Entry: dlq.Entry{Letter: sink.Letter{ID: c.id, Document: doc}}, from: originOf(doc)}, "file", false)
+		item := sinkItem(&letter{Entry: dlq.Entry{Letter: sink.Letter{ID: c.id, Document: doc}}, from: resend.OriginOf(doc)}, "file", false)
 		if idOf(item) != c.id || !item.Time.Equal(c.time) {
 			t.Errorf("%s gives the ID %q and the time %v", c.meta, idOf(item), item.Time)
 		}

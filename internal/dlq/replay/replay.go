@@ -6,15 +6,17 @@ import (
 	"context"
 	"errors"
 
+	"source-sqs/internal/message"
+
 	"source-sqs/capture"
 	"source-sqs/internal/dlq"
 	"source-sqs/internal/sink/fanout"
+	"source-sqs/internal/sink/resend"
 	"source-sqs/internal/sqs/fifo"
 )
 
 var (
 	errNoDocument = errors.New("it holds no document")
-	errDeclined   = errors.New("the sink declined it")
 	errCollision  = errors.New("a letter for another index had the same ID: replay each index's letters by themselves")
 )
 
@@ -22,7 +24,7 @@ var (
 type Replay struct {
 	router   capture.Sink // routes a document to all the sinks that take it
 	sinks    []Sink
-	bindings []Binding
+	bindings message.Bindings
 	blocked  fifo.Blocked // groups of which a letter was refused, in any file
 
 	// rerun has each message that went through all the stages again, with the reason if it was not fully stored.
@@ -46,7 +48,7 @@ type Refusal struct {
 }
 
 // New returns a Replay to sinks that have no dead-letter queue of their own. The router writes to the same sinks.
-func New(router capture.Sink, sinks []Sink, bindings ...Binding) *Replay {
+func New(router capture.Sink, sinks []Sink, bindings ...message.Binding) *Replay {
 	return &Replay{
 		router: router, sinks: sinks, bindings: bindings,
 		rerun: map[messageID]error{}, deliveries: map[messageID]uint64{}, indexOf: map[string]string{},
@@ -58,7 +60,7 @@ type fileReplay struct {
 	*Replay
 	name      string
 	originals map[messageID]*letter // for each message, a letter that holds all of it
-	pending   batch
+	pending   resend.Batch[*letter]
 	pendingTo capture.Sink
 	result    Result
 }
@@ -69,14 +71,14 @@ func (r *Replay) File(ctx context.Context, name string, entries []dlq.Entry) (Re
 	f := fileReplay{Replay: r, name: name, originals: map[messageID]*letter{}}
 	letters := make([]*letter, len(entries))
 	for i, entry := range entries {
-		l := &letter{entry, i + 1, originOf(entry.Document)}
+		l := &letter{entry, i + 1, resend.OriginOf(entry.Document)}
 		if letters[i] = l; l.holdsMessage() && f.originals[l.messageID()] == nil {
 			f.originals[l.messageID()] = l
 		}
 	}
 	for _, l := range letters {
 		err := f.add(ctx, l)
-		if err == nil && f.pending.full() {
+		if err == nil && f.pending.Full() {
 			err = f.flush(ctx)
 		}
 		if err != nil {
@@ -92,10 +94,10 @@ func (f *fileReplay) add(ctx context.Context, l *letter) error {
 	switch {
 	case l.Document == nil:
 		f.settle(l, errNoDocument)
-	case f.blocked.Has(l.group()):
+	case f.blocked.Has(l.from.Group()):
 		f.settle(l, fifo.ErrBlocked)
 	case l.Stage == fanout.StageRoute:
-		return f.route(ctx, l, l.from.item(withMetaLast(l.Document)))
+		return f.route(ctx, l, l.from.Item(resend.WithMetaLast(l.Document)))
 	case l.Stage != "" && l.Sink == "":
 		return f.runStages(ctx, l)
 	default:
@@ -106,24 +108,24 @@ func (f *fileReplay) add(ctx context.Context, l *letter) error {
 
 // enqueue adds an item to the pending batch. It first writes one that is for another sink.
 func (f *fileReplay) enqueue(ctx context.Context, to capture.Sink, l *letter, item capture.Item) error {
-	if to != f.pendingTo && len(f.pending.items) > 0 {
+	if to != f.pendingTo && f.pending.Items() > 0 {
 		if err := f.flush(ctx); err != nil {
 			return err
 		}
 	}
-	if f.blocked.Has(l.group()) {
+	if f.blocked.Has(l.from.Group()) {
 		f.settle(l, fifo.ErrBlocked)
 		return nil
 	}
 	f.pendingTo = to
-	f.pending.add(l, item)
+	f.pending.Add(l, item)
 	return nil
 }
 
 // route enqueues the item of a stage's letter for all the sinks that take it.
 func (f *fileReplay) route(ctx context.Context, l *letter, item capture.Item) error {
 	switch {
-	case l.from.queueURL == "":
+	case l.from.QueueURL == "":
 		f.settle(l, errNoOrigin)
 	case l.Original == nil && f.hasRawSink(l):
 		f.settle(l, errNoMessage)
@@ -135,20 +137,20 @@ func (f *fileReplay) route(ctx context.Context, l *letter, item capture.Item) er
 
 // settle records the outcome of a letter that leaves nothing to write. A nil refusal means that it is done.
 func (f *fileReplay) settle(l *letter, refusal error) {
-	f.pending.newReceipt(l).settle(refusal)
+	f.pending.AddOutcome(l, refusal)
 	if refusal != nil {
-		f.blocked.Add(l.group())
+		f.blocked.Add(l.from.Group())
 	}
 }
 
 func (f *fileReplay) flush(ctx context.Context) error {
-	return f.pending.write(ctx, cmp.Or(f.pendingTo, f.router), func(r *receipt) {
-		if r.refusal == nil {
+	return f.pending.Write(ctx, cmp.Or(f.pendingTo, f.router), func(l *letter, refusal error) {
+		if refusal == nil {
 			f.result.Stored++
 			return
 		}
-		f.result.Refused = append(f.result.Refused, Refusal{r.position, r.refusal})
-		f.blocked.Add(r.group)
+		f.result.Refused = append(f.result.Refused, Refusal{l.position, refusal})
+		f.blocked.Add(l.from.Group())
 	})
 }
 
@@ -161,8 +163,4 @@ func (r *Replay) collides(l *letter, item capture.Item) bool {
 		r.indexOf[l.ID] = l.Target
 	}
 	return r.indexOf[l.ID] != l.Target
-}
-
-func (l *letter) group() fifo.Group {
-	return fifo.Group{QueueURL: l.from.queueURL, ID: l.from.fifoGroup()}
 }

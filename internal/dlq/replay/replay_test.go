@@ -17,6 +17,7 @@ import (
 	"source-sqs/internal/dlq"
 	"source-sqs/internal/sink"
 	"source-sqs/internal/sink/fanout"
+	"source-sqs/internal/sink/resend"
 )
 
 const queueURL = "https://sqs.us-east-1.amazonaws.com/123456789012/orders"
@@ -128,7 +129,7 @@ func TestARefusalHoldsBackOnlyItsGroup(t *testing.T) {
 func TestOrderHoldsAcrossRounds(t *testing.T) {
 	var entries []dlq.Entry
 	var want []string
-	for n := range maxWriteItems + 10 {
+	for n := range resend.MaxBatchItems + 10 {
 		entries, want = append(entries, inGroup("g", n, "")), append(want, fmt.Sprint("orders/g/", n))
 	}
 	replay, stored := start(t)
@@ -139,7 +140,7 @@ func TestOrderHoldsAcrossRounds(t *testing.T) {
 
 func TestASinkThatEndsStopsTheReplay(t *testing.T) {
 	replay, _ := start(t)
-	if result, err := replay.File(t.Context(), "file", []dlq.Entry{inGroup("g", 1, "fatal")}); !errors.Is(err, errSinkEnded) || result.Stored > 0 {
+	if result, err := replay.File(t.Context(), "file", []dlq.Entry{inGroup("g", 1, "fatal")}); !errors.Is(err, resend.ErrSinkEnded) || result.Stored > 0 {
 		t.Errorf("got %+v, %v", result, err)
 	}
 }

@@ -8,6 +8,7 @@ import (
 
 	"source-sqs/capture"
 	"source-sqs/internal/sink/fanout"
+	"source-sqs/internal/sink/resend"
 	"source-sqs/internal/sqs/queueurl"
 )
 
@@ -72,12 +73,12 @@ func (f *fileReplay) addForSink(ctx context.Context, l *letter) error {
 // runProgram returns a letter's document as the sink's filter and transform leave it. It is nil if only other sinks take it.
 func (r *Replay) runProgram(ctx context.Context, to *Sink, l *letter) ([]byte, error) {
 	switch {
-	case l.from.queueURL == "":
+	case l.from.QueueURL == "":
 		return nil, errNoOrigin
 	case to.Program == nil:
 		return nil, fmt.Errorf("it is the unmasked input of the sink %.100q: give --config a file in which that sink has its filter or transform", l.Sink)
 	}
-	doc := withMetaLast(l.Document)
+	doc := resend.WithMetaLast(l.Document)
 	result, err := to.Program.Apply(ctx, nil, doc, "")
 	if err != nil || result.Document != nil {
 		return result.Document, err
@@ -89,25 +90,18 @@ func (r *Replay) runProgram(ctx context.Context, to *Sink, l *letter) ([]byte, e
 	return nil, nil
 }
 
-func (s Sink) takesQueueOf(l *letter) bool {
-	return fanout.Takes(s.Queues, queueurl.Name(l.from.queueURL))
-}
-
 func (s Sink) takes(ctx context.Context, l *letter, doc []byte) bool {
-	if s.Program == nil || !s.takesQueueOf(l) {
-		return s.takesQueueOf(l)
-	}
-	result, err := s.Program.Apply(ctx, nil, doc, "")
-	return err == nil && result.Document != nil
+	own, err := s.Copy(ctx, l.from.QueueURL, doc)
+	return err == nil && own != nil
 }
 
 func (r *Replay) hasRawSink(l *letter) bool {
-	return slices.ContainsFunc(r.sinks, func(s Sink) bool { return s.Raw && s.takesQueueOf(l) })
+	return slices.ContainsFunc(r.sinks, func(s Sink) bool { return s.Raw && fanout.Takes(s.Queues, queueurl.Name(l.from.QueueURL)) })
 }
 
 // withMessage gives an item the message of its stage's letter, if the letter holds one.
 func (r *Replay) withMessage(l *letter, item capture.Item) capture.Item {
-	if l.Original != nil && l.Original.ID == l.from.message.ID {
+	if l.Original != nil && l.Original.ID == l.from.Message.ID {
 		item.Message = l.Original
 	}
 	if id := l.messageID(); item.HasPart {

@@ -18,6 +18,7 @@ import (
 const (
 	// redrawInterval is long because a capture's figures are read under the engine's locks.
 	redrawInterval = time.Second
+	logInterval    = 10 * time.Second
 
 	eraseLine    = "\r\x1b[K"
 	usualColumns = 80
@@ -27,10 +28,10 @@ const (
 // ShowLive keeps what describe returns on the last line of the terminal, until stop
 // is called. It does nothing unless the log is text on a terminal. The text must be ASCII.
 func ShowLive(log *logrus.Logger, describe func(now time.Time) string) (stop func()) {
-	screen, ok := log.Out.(*os.File)
-	if !ok || !Is(screen) || os.Getenv("TERM") == "dumb" || logging.IsJSON(log) {
+	if !canShowLive(log) {
 		return func() {}
 	}
+	screen := log.Out.(*os.File)
 	line := &liveLine{screen: screen}
 	log.SetOutput(line)
 
@@ -51,6 +52,38 @@ func ShowLive(log *logrus.Logger, describe func(now time.Time) string) (stop fun
 		close(stopping)
 		drawing.Wait()
 		log.SetOutput(screen)
+	})
+}
+
+func canShowLive(log *logrus.Logger) bool {
+	return Is(log.Out) && os.Getenv("TERM") != "dumb" && !logging.IsJSON(log)
+}
+
+// ShowProgress is like ShowLive, but where that can show nothing, it logs the text now and then.
+func ShowProgress(log *logrus.Logger, describe func(now time.Time) string) (stop func()) {
+	if canShowLive(log) {
+		return ShowLive(log, describe)
+	}
+	return LogProgress(log, describe)
+}
+
+// LogProgress logs what describe returns at intervals, until stop is called.
+func LogProgress(log *logrus.Logger, describe func(now time.Time) string) (stop func()) {
+	stopping := make(chan struct{})
+	var reporting sync.WaitGroup
+	reporting.Go(func() {
+		for ticks := time.Tick(logInterval); ; {
+			select {
+			case now := <-ticks:
+				log.Info(describe(now))
+			case <-stopping:
+				return
+			}
+		}
+	})
+	return sync.OnceFunc(func() {
+		close(stopping)
+		reporting.Wait()
 	})
 }
 

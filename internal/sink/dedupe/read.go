@@ -21,7 +21,10 @@ var ErrUnreadable = errors.New("the file cannot be read")
 // one of the file system, which may be transient, is [ErrUnreadable].
 func ReadDocuments(name string, content *io.SectionReader, yield func(document []byte)) (err error) {
 	if strings.HasSuffix(name, parquet.Extension) {
-		err = parquet.ReadDocuments(content, content.Size(), yield)
+		err = parquet.ReadDocuments(content, content.Size(), func(document []byte) error {
+			yield(document)
+			return nil
+		})
 	} else {
 		err = readLines(content, strings.HasSuffix(name, ".gz"), yield)
 	}

@@ -49,3 +49,12 @@ func (t Target) checkParquet(report func(field, text string)) {
 		byLowerCase[strings.ToLower(name)] = name
 	}
 }
+
+// CheckColumns returns the error for which the sink would reject a document, if a value does not fit its column.
+func (t Target) CheckColumns(doc []byte) error {
+	set, err := columns.Compile(t.Config.Columns)
+	if err != nil {
+		return err
+	}
+	return set.Extract(doc, make([]columns.Value, len(set.Columns)))
+}

@@ -4,6 +4,8 @@ import (
 	"context"
 	"strings"
 
+	"source-sqs/internal/sink/template"
+
 	"source-sqs/internal/sink"
 	"source-sqs/internal/sink/kafka"
 	"source-sqs/internal/sink/sinkurl"
@@ -19,6 +21,7 @@ func kafkaRow() Row {
 			return sinkurl.Address{Name: u.String(), Resource: u.Topic}, err
 		},
 		check: checkKafkaUser,
+		place: placeInResource(template.Topic),
 		Open:  openKafka,
 	}
 }

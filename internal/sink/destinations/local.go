@@ -5,6 +5,7 @@ import (
 	"io"
 	"os"
 	"strings"
+	"time"
 
 	"source-sqs/internal/sink"
 	"source-sqs/internal/sink/file"
@@ -59,6 +60,10 @@ func fileRow() Row {
 			if _, err := template.Parse(t.Address.Path, template.Folder); err != nil {
 				report("url", err.Error())
 			}
+		},
+		place: func(t Target, r *sink.Record, now time.Time) string {
+			folders, _ := template.Parse(t.Address.Path, template.Folder) // check has accepted it
+			return "file:" + folders.Fill(r, now)
 		},
 		Open: func(_ context.Context, t Target, env Env) (sink.Destination, error) {
 			return file.New(t.Address.Path, t.Config, env.Log)

@@ -35,6 +35,7 @@ func openSearchRow() Row {
 			checkAuthorization(t, report)
 		},
 		warnings: func(a sinkurl.Address) []string { return templateWarnings(a.Resource) },
+		place:    placeInResource(template.Index),
 		allow: func(t Target, set *policy.Set) error {
 			if t.Config.SigV4 == "" {
 				return nil

@@ -5,6 +5,10 @@ import (
 	"path"
 	"regexp"
 	"strings"
+	"time"
+
+	"source-sqs/internal/sink"
+	"source-sqs/internal/sink/template"
 
 	"source-sqs/internal/sink/sinkurl"
 )
@@ -20,4 +24,12 @@ func templateWarnings(text string) []string {
 func escapePlaceholders(text string) string {
 	before, last := path.Split(strings.TrimSuffix(text, "/"))
 	return before + placeholderSyntax.ReplaceAllStringFunc(last, url.PathEscape)
+}
+
+// placeInResource fills in the index or the topic, with which the name of an address ends.
+func placeInResource(style template.Style) func(Target, *sink.Record, time.Time) string {
+	return func(t Target, r *sink.Record, now time.Time) string {
+		names, _ := template.Parse(t.Address.Resource, style) // the configuration has been checked
+		return strings.TrimSuffix(t.Address.Name, t.Address.Resource) + names.Fill(r, now)
+	}
 }

@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"time"
 
 	"source-sqs/internal/config/schema"
 	"source-sqs/internal/sink"
@@ -27,6 +28,10 @@ func postgresRow() Row {
 			return sinkurl.Address{Name: u.Name}, u.Validate()
 		},
 		check: checkPostgresColumns,
+		place: func(t Target, r *sink.Record, _ time.Time) string {
+			u, _ := postgres.ParseURL(string(t.Config.URL)) // Resolve has accepted it
+			return u.NameFor(queueurl.Name(r.QueueURL))
+		},
 		Open: func(ctx context.Context, t Target, env Env) (sink.Destination, error) {
 			u, err := postgres.ParseURL(string(t.Config.URL))
 			if err != nil {

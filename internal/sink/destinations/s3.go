@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"strings"
+	"time"
 
 	"source-sqs/internal/aws/connect"
 	"source-sqs/internal/aws/policy"
@@ -28,6 +29,10 @@ func s3Row() Row {
 			}
 		},
 		warnings: func(a sinkurl.Address) []string { return templateWarnings(a.Prefix) },
+		place: func(t Target, r *sink.Record, now time.Time) string {
+			prefixes, _ := template.ParsePrefix(t.Address.Prefix) // check has accepted it
+			return sinkurl.InBucket(t.Address.Bucket, prefixes.Fill(r, now)).Name
+		},
 		allow: func(t Target, set *policy.Set) error {
 			if err := set.AllowPut(t.statement, t.Address, t.Config.Access); err != nil || !t.Config.Dedupe {
 				return err

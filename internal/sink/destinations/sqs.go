@@ -8,6 +8,8 @@ import (
 	"net/url"
 	"strings"
 
+	"github.com/aws/aws-sdk-go-v2/service/sqs"
+
 	"source-sqs/internal/aws/connect"
 	"source-sqs/internal/aws/policy"
 	"source-sqs/internal/sink"
@@ -81,4 +83,13 @@ func openSQS(ctx context.Context, t Target, env Env) (sink.Destination, error) {
 		return sqssink.NewForDocuments(client, queueURL), nil
 	}
 	return sqssink.New(client, queueURL), nil
+}
+
+// RoutedSQS returns a sink that sends each message, as it was received, to the queue that route gives.
+func RoutedSQS(client *sqs.Client, route sqssink.Route) Target {
+	row := sqsRow()
+	row.Open = func(context.Context, Target, Env) (sink.Destination, error) {
+		return sqssink.NewRouted(client, route), nil
+	}
+	return Target{Row: row, Name: string(row.Kind), Address: sinkurl.Address{Name: "sqs"}}
 }

@@ -5,6 +5,7 @@ package destinations
 
 import (
 	"context"
+	"time"
 
 	"source-sqs/internal/aws/policy"
 	"source-sqs/internal/sink"
@@ -35,7 +36,8 @@ type Row struct {
 	// The rest are optional.
 	check    func(t Target, report func(field, text string))
 	warnings func(sinkurl.Address) []string
-	allow    func(Target, *policy.Set) error // adds the IAM actions that writing needs
+	place    func(Target, *sink.Record, time.Time) string // fills in the URL's template
+	allow    func(Target, *policy.Set) error              // adds the IAM actions that writing needs
 }
 
 // Table returns every destination, in the order in which help lists them.

@@ -9,6 +9,9 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
+
+	"source-sqs/internal/sink"
 
 	"github.com/aws/aws-sdk-go-v2/service/sqs"
 	"github.com/sirupsen/logrus"
@@ -123,4 +126,15 @@ func (t Target) Allow(set *policy.Set) error {
 		return nil
 	}
 	return t.allow(t, set)
+}
+
+// Place returns the folder, prefix, index, table or topic to which a record would be written now, without any secret.
+func (t Target) Place(r *sink.Record, now time.Time) string {
+	if t.place == nil {
+		return t.Address.Name
+	}
+	if t.Config.Dedupe {
+		now = cmp.Or(r.SentAt, now)
+	}
+	return t.place(t, r, now)
 }

@@ -38,6 +38,18 @@ func Takes(patterns []string, queueName string) bool {
 	})
 }
 
+// Copy returns the branch's own copy of a document, or nil if it does not take it. The error is that of its Program.
+func (b Branch) Copy(ctx context.Context, queueURL string, doc []byte) ([]byte, error) {
+	switch {
+	case !Takes(b.Queues, queueurl.Name(queueURL)):
+		return nil, nil
+	case b.Program == nil:
+		return doc, nil
+	}
+	result, err := b.Program.Apply(ctx, nil, doc, "")
+	return result.Document, err
+}
+
 // Options say what becomes of a document that no branch takes, or that a branch's filter or transform fails on.
 type Options struct {
 	// Rejects stores it as a dead letter. If it is nil, the document is declined. The caller closes it.

@@ -32,7 +32,10 @@ func wantParquet(t *testing.T, dir string, want ...string) {
 		data, err := os.ReadFile(path)
 		must(t, err)
 		var text []byte
-		must(t, parquet.ReadDocuments(bytes.NewReader(data), int64(len(data)), func(d []byte) { text = append(append(text, d...), '\n') }))
+		must(t, parquet.ReadDocuments(bytes.NewReader(data), int64(len(data)), func(d []byte) error {
+			text = append(append(text, d...), '\n')
+			return nil
+		}))
 		got = append(got, string(text))
 	}
 	if !slices.Equal(got, want) {

@@ -65,7 +65,10 @@ func firstRow(t *testing.T, file *parquet.File) map[string]string {
 
 func documentsOf(t *testing.T, data []byte) (documents []string) {
 	t.Helper()
-	if err := ReadDocuments(bytes.NewReader(data), int64(len(data)), func(d []byte) { documents = append(documents, string(d)) }); err != nil {
+	if err := ReadDocuments(bytes.NewReader(data), int64(len(data)), func(d []byte) error {
+		documents = append(documents, string(d))
+		return nil
+	}); err != nil {
 		t.Fatal(err)
 	}
 	return documents
@@ -150,7 +153,7 @@ func TestDocumentsAreReadInOrderAcrossPages(t *testing.T) {
 func TestReadingAnIncompleteFileFails(t *testing.T) {
 	data := encode(t, nil, records(`{}`))
 	for size := range data {
-		if ReadDocuments(bytes.NewReader(data[:size]), int64(size), func([]byte) {}) == nil {
+		if ReadDocuments(bytes.NewReader(data[:size]), int64(size), func([]byte) error { return nil }) == nil {
 			t.Errorf("read %d of %d bytes with no error", size, len(data))
 		}
 	}

@@ -11,8 +11,8 @@ import (
 	"source-sqs/internal/sink/columns"
 )
 
-// ReadDocuments calls yield with the _document of each row. The slice is valid only during the call.
-func ReadDocuments(file io.ReaderAt, size int64, yield func(document []byte)) (err error) {
+// ReadDocuments calls yield with the _document of each row, until it fails. The slice is valid only during the call.
+func ReadDocuments(file io.ReaderAt, size int64, yield func(document []byte) error) (err error) {
 	defer func() {
 		if cause := recover(); cause != nil { // the library can panic on a damaged file
 			err = fmt.Errorf("the Parquet file is damaged: %v", cause)
@@ -35,13 +35,16 @@ func ReadDocuments(file io.ReaderAt, size int64, yield func(document []byte)) (e
 	return nil
 }
 
-func readValues(reader parquet.ValueReader, yield func([]byte)) error {
+func readValues(reader parquet.ValueReader, yield func([]byte) error) error {
 	values := make([]parquet.Value, 256)
 	for {
 		n, err := reader.ReadValues(values)
 		for _, v := range values[:n] {
-			if !v.IsNull() {
-				yield(v.ByteArray())
+			if v.IsNull() {
+				continue
+			}
+			if err := yield(v.ByteArray()); err != nil {
+				return err
 			}
 		}
 		if errors.Is(err, io.EOF) {

@@ -3,15 +3,11 @@ package partition
 import (
 	"bytes"
 	"cmp"
-	"crypto/md5"
 	"crypto/sha256"
-	"encoding/hex"
 	"maps"
-	"strconv"
 	"time"
 	"unicode/utf8"
 
-	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/sqs/types"
 
 	"source-sqs/internal/sink"
@@ -70,28 +66,7 @@ func checkRecordable(batch *sink.Batch) error {
 
 // received returns a record's message as SQS gave it. A replayed dead letter may have no ID or sent time of its own.
 func received(r *sink.Record, now time.Time) types.Message {
-	m := r.Message
-	sum := md5.Sum(m.Body)
-	system := map[string]string{
-		"SentTimestamp":          strconv.FormatInt(cmp.Or(m.SentAt, now).UnixMilli(), 10),
-		"MessageGroupId":         m.GroupID,
-		"SequenceNumber":         m.SequenceNumber,
-		"MessageDeduplicationId": m.DeduplicationID,
-	}
-	maps.DeleteFunc(system, func(_, value string) bool { return value == "" })
-	if m.ReceiveCount > 0 {
-		system["ApproximateReceiveCount"] = strconv.Itoa(m.ReceiveCount)
-	}
-	attributes := make(map[string]types.MessageAttributeValue, len(m.Attributes))
-	for _, a := range m.Attributes {
-		if a.Binary() {
-			attributes[a.Name] = types.MessageAttributeValue{DataType: &a.DataType, BinaryValue: a.Value}
-		} else {
-			attributes[a.Name] = types.MessageAttributeValue{DataType: &a.DataType, StringValue: aws.String(string(a.Value))}
-		}
-	}
-	return types.Message{
-		MessageId: aws.String(cmp.Or(m.ID, r.Key)), Body: aws.String(string(m.Body)), MD5OfBody: aws.String(hex.EncodeToString(sum[:])),
-		Attributes: system, MessageAttributes: attributes,
-	}
+	m := *r.Message
+	m.ID, m.SentAt = cmp.Or(m.ID, r.Key), cmp.Or(m.SentAt, now)
+	return recording.FromMessage(&m)
 }

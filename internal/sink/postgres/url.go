@@ -71,6 +71,12 @@ func ParseURL(text string) (URL, error) {
 	return u, err
 }
 
+// NameFor is like Name, with the table that a queue's documents go to.
+func (u URL) NameFor(queue string) string {
+	server, _, _ := strings.Cut(u.Name, "?")
+	return server + "?table=" + u.table.forQueue(queue).String()
+}
+
 // A name is a table's. Without a schema, the search path finds the table.
 type name struct{ schema, table string }
 

@@ -35,7 +35,10 @@ func TestEachPartitionIsOneParquetObjectEvenAfterARetry(t *testing.T) {
 	var got []string
 	for _, key := range slices.Sorted(slices.Values(server.Keys())) {
 		object, text := strings.NewReader(server.Get(key)), path.Dir(key)+path.Ext(key)
-		if err := parquet.ReadDocuments(object, object.Size(), func(document []byte) { text += " " + string(document) }); err != nil {
+		if err := parquet.ReadDocuments(object, object.Size(), func(document []byte) error {
+			text += " " + string(document)
+			return nil
+		}); err != nil {
 			t.Fatal(err)
 		}
 		got = append(got, text)

@@ -101,7 +101,7 @@ func (destination) Close() error { return nil }
 
 func (d destination) entry(r *sink.Record) sqssend.Entry {
 	var e sqssend.Entry
-	e.Body, e.Attributes, e.GroupID = r.Message.Body, r.Attributes, r.Message.GroupID
+	e.Body, e.Attributes, e.GroupID, e.TraceHeader = r.Message.Body, r.Attributes, r.Message.GroupID, r.Message.TraceHeader
 	if d.documents {
 		e.Body = r.Document
 	}

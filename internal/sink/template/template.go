@@ -7,6 +7,7 @@ package template
 import (
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -181,6 +182,22 @@ func (t Template) Wildcard(quote func(string) string) string {
 		}
 	}
 	return pattern.String()
+}
+
+// Prefixes returns an expression that matches whatever begins with one of the template's names.
+func (t Template) Prefixes() *regexp.Regexp {
+	expression := "^"
+	for _, p := range t.parts {
+		switch {
+		case p.value != nil:
+			expression += "[^/]*"
+		case p.time != nil:
+			expression += strings.Repeat("[^/]*/", strings.Count(p.time(time.Time{}), "/")) + "[^/]*"
+		default:
+			expression += regexp.QuoteMeta(strings.ToValidUTF8(p.text, "\uFFFD"))
+		}
+	}
+	return regexp.MustCompile(expression)
 }
 
 // HasFields reports whether the name depends on a field of the document.

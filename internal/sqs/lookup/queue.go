@@ -4,6 +4,9 @@ import (
 	"context"
 	"encoding/json"
 	"strconv"
+	"time"
+
+	awsmiddleware "github.com/aws/aws-sdk-go-v2/aws/middleware"
 
 	"github.com/aws/aws-sdk-go-v2/service/sqs"
 	"github.com/aws/aws-sdk-go-v2/service/sqs/types"
@@ -17,6 +20,7 @@ import (
 type Queue struct {
 	URL        string
 	Attributes map[string]string // nil if they could not be read
+	ReadAt     time.Time         // by the server's clock, up to a second early; by ours if the server does not say
 }
 
 // Inspect reads all of a queue's attributes.
@@ -29,7 +33,11 @@ func Inspect(ctx context.Context, client *sqs.Client, url string) (Queue, error)
 	if err != nil {
 		return Queue{URL: url}, awserr.Explain("GetQueueAttributes", url, err)
 	}
-	return Queue{URL: url, Attributes: out.Attributes}, nil
+	readAt, known := awsmiddleware.GetServerTime(out.ResultMetadata)
+	if !known {
+		readAt = time.Now()
+	}
+	return Queue{URL: url, Attributes: out.Attributes, ReadAt: readAt}, nil
 }
 
 // Name returns the queue's name, with its .fifo suffix.

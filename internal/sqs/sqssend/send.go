@@ -17,7 +17,7 @@ import (
 
 var errUnmentioned = errors.New("the response does not say what became of the message")
 
-// An Entry is a message to send. Its Body, Attributes, GroupID and DeduplicationID are used.
+// An Entry is a message to send. Its Body, Attributes, GroupID, DeduplicationID and TraceHeader are used.
 type Entry struct {
 	document.Message
 	Delay time.Duration // in whole seconds; zero leaves it to the queue
@@ -64,6 +64,11 @@ func (e *Entry) request(position int) types.SendMessageBatchRequestEntry {
 		MessageGroupId:         optional(e.GroupID),
 		MessageDeduplicationId: optional(e.DeduplicationID),
 		DelaySeconds:           int32(e.Delay / time.Second),
+	}
+	if e.TraceHeader != "" {
+		request.MessageSystemAttributes = map[string]types.MessageSystemAttributeValue{
+			"AWSTraceHeader": {DataType: new("String"), StringValue: &e.TraceHeader},
+		}
 	}
 	if len(e.Attributes) > 0 {
 		request.MessageAttributes = make(map[string]types.MessageAttributeValue, len(e.Attributes))

@@ -111,6 +111,10 @@ func (d *Decoder) systemAttributes(m *document.Message) {
 			m.SequenceNumber = string(value)
 		case "MessageDeduplicationId":
 			m.DeduplicationID = string(value)
+		case "AWSTraceHeader":
+			m.TraceHeader = string(value)
+		case "DeadLetterQueueSourceArn":
+			m.SourceQueueARN = string(value)
 		}
 	}
 }

@@ -21,11 +21,9 @@ import (
 // Create makes the planned queue, and returns it without its attributes. As in SQS,
 // it is no error if the queue is there already with the same settings.
 func (p Plan) Create(ctx context.Context, client *sqs.Client) (q lookup.Queue, existed bool, err error) {
-	attributes := maps.Clone(p.attributes)
-	if p.deadLetterQueue != "" {
-		if attributes["RedrivePolicy"], err = p.redrivePolicy(ctx, client); err != nil {
-			return lookup.Queue{}, false, fmt.Errorf("the dead-letter queue: %w", err)
-		}
+	attributes, err := p.resolveAttributes(ctx, client)
+	if err != nil {
+		return lookup.Queue{}, false, err
 	}
 	// CreateQueue's answer does not say whether it made anything.
 	existing, err := lookup.Resolve(ctx, client, p.name)
@@ -39,7 +37,7 @@ func (p Plan) Create(ctx context.Context, client *sqs.Client) (q lookup.Queue, e
 	case err == nil:
 		return lookup.Queue{URL: aws.ToString(out.QueueUrl)}, existing != "", nil
 	case code == "QueueNameExists", code == "QueueAlreadyExists":
-		err = fmt.Errorf("the queue %s exists already with other settings%s: choose another name, or delete it first",
+		err = fmt.Errorf("the queue %s exists already with other settings%s: change them with queue set, or choose another name",
 			p.name, differences(ctx, client, existing, attributes))
 	case code == "QueueDeletedRecently":
 		err = fmt.Errorf("a queue named %s was just deleted, and SQS keeps its name for a minute: wait, and try again", p.name)
@@ -47,6 +45,16 @@ func (p Plan) Create(ctx context.Context, client *sqs.Client) (q lookup.Queue, e
 		err = awserr.Explain("CreateQueue", p.name, err)
 	}
 	return lookup.Queue{}, false, err
+}
+
+// resolveAttributes adds the redrive policy, for which the dead-letter queue must be looked up.
+func (p Plan) resolveAttributes(ctx context.Context, client *sqs.Client) (attributes map[string]string, err error) {
+	if attributes = maps.Clone(p.attributes); p.deadLetterQueue != "" {
+		if attributes["RedrivePolicy"], err = p.redrivePolicy(ctx, client); err != nil {
+			return nil, fmt.Errorf("the dead-letter queue: %w", err)
+		}
+	}
+	return attributes, nil
 }
 
 func (p Plan) redrivePolicy(ctx context.Context, client *sqs.Client) (string, error) {

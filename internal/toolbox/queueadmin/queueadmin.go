@@ -1,4 +1,4 @@
-// Package queueadmin lists, describes, creates, purges and deletes queues.
+// Package queueadmin lists, describes, creates, changes, purges and deletes queues.
 package queueadmin
 
 import (

@@ -1,4 +1,4 @@
-package recorder
+package scan
 
 import (
 	"context"
@@ -22,13 +22,13 @@ import (
 const concurrentReleases = 64
 
 // release makes every message visible again. A denied permission is not an error, since the messages return by themselves.
-func (r *recorder) release(ctx context.Context) error {
+func (s *scanner) release(ctx context.Context) error {
 	var hidden atomic.Int64
 	releases, ctx := errgroup.WithContext(ctx)
 	releases.SetLimit(concurrentReleases)
-	for _, handles := range r.handles {
+	for _, handles := range s.handles {
 		releases.Go(func() error {
-			left, err := r.releaseBatch(ctx, handles)
+			left, err := s.releaseBatch(ctx, handles)
 			hidden.Add(int64(left))
 			return err
 		})
@@ -38,9 +38,9 @@ func (r *recorder) release(ctx context.Context) error {
 		return nil
 	}
 	err = fmt.Errorf("%d of the messages could not be released, and return by themselves within %v: %w",
-		hidden.Load(), r.hiddenFor(), awserr.Explain("ChangeMessageVisibility", r.QueueURL, err))
+		hidden.Load(), s.hiddenFor(), awserr.Explain("ChangeMessageVisibility", s.QueueURL, err))
 	if awserr.Denied(err) {
-		r.Log.Warn(err.Error())
+		s.Log.Warn(err.Error())
 		return nil
 	}
 	return err
@@ -48,10 +48,10 @@ func (r *recorder) release(ctx context.Context) error {
 
 // releaseBatch repeats the entries that SQS throttled, or failed through its own fault. Those that it
 // refuses are no longer ours to release: they were purged, or have returned already.
-func (r *recorder) releaseBatch(ctx context.Context, handles []string) (left int, err error) {
+func (s *scanner) releaseBatch(ctx context.Context, handles []string) (left int, err error) {
 	entries := releaseEntries(handles...)
 	_, err = retry.Call(ctx, func(ctx context.Context) (struct{}, error) {
-		out, err := r.client.ChangeMessageVisibilityBatch(ctx, &sqs.ChangeMessageVisibilityBatchInput{QueueUrl: &r.QueueURL, Entries: entries})
+		out, err := s.client.ChangeMessageVisibilityBatch(ctx, &sqs.ChangeMessageVisibilityBatchInput{QueueUrl: &s.QueueURL, Entries: entries})
 		if err != nil {
 			return struct{}{}, err
 		}
@@ -72,11 +72,11 @@ func (r *recorder) releaseBatch(ctx context.Context, handles []string) (left int
 }
 
 // releaseDenied tries the permission with a handle that names no message.
-func (r *recorder) releaseDenied(ctx context.Context) bool {
+func (s *scanner) releaseDenied(ctx context.Context) bool {
 	ctx, cancel := context.WithTimeout(ctx, retry.CallTimeout)
 	defer cancel()
-	_, err := r.client.ChangeMessageVisibilityBatch(ctx, &sqs.ChangeMessageVisibilityBatchInput{
-		QueueUrl: &r.QueueURL, Entries: releaseEntries("permission-check"),
+	_, err := s.client.ChangeMessageVisibilityBatch(ctx, &sqs.ChangeMessageVisibilityBatchInput{
+		QueueUrl: &s.QueueURL, Entries: releaseEntries("permission-check"),
 	})
 	return awserr.Denied(err)
 }
@@ -89,6 +89,6 @@ func releaseEntries(handles ...string) []types.ChangeMessageVisibilityBatchReque
 	return entries
 }
 
-func (r *recorder) hiddenFor() time.Duration {
-	return max(0, time.Until(r.returnAt)).Round(time.Second)
+func (s *scanner) hiddenFor() time.Duration {
+	return max(0, time.Until(s.returnAt)).Round(time.Second)
 }

@@ -1,4 +1,4 @@
-package recorder
+package scan
 
 import (
 	"cmp"
@@ -35,92 +35,92 @@ const (
 	emptyPause = 50 * time.Millisecond
 )
 
-// gather receives in rounds and hands the messages to the output. It gives no ending if it reached the limit.
-func (r *recorder) gather(interrupted context.Context, limit int) (StopReason, error) {
-	r.returnAt = time.Now().Add(r.Timeout + releaseTime)
-	ctx, cancel := context.WithTimeout(interrupted, r.Timeout)
+// gather receives in rounds and hands the messages to the output. It gives no reason if it reached the limit.
+func (s *scanner) gather(interrupted context.Context, limit int) (StopReason, error) {
+	s.returnAt = time.Now().Add(s.Timeout + releaseTime)
+	ctx, cancel := context.WithTimeout(interrupted, s.Timeout)
 	defer cancel()
 
 	var err error
 	var quiet time.Duration
-	for width := 1; err == nil && r.output.ready(ctx); width = min(2*width, maxPollsPerRound) {
+	for width := 1; err == nil && s.output.ready(ctx); width = min(2*width, maxPollsPerRound) {
 		var fresh []types.Message
 		began := time.Now()
-		fresh, err = r.round(ctx, min(width*batchSize, limit-len(r.seen)))
+		fresh, err = s.round(ctx, min(width*batchSize, limit-len(s.seen)))
 		if len(fresh) > 0 {
-			r.output.add(fresh)
+			s.output.add(fresh)
 			quiet = 0
 		} else if err == nil && retry.Sleep(ctx, emptyPause) {
 			quiet += time.Since(began)
 		}
 		switch {
-		case len(r.seen) >= limit:
+		case len(s.seen) >= limit:
 			return "", err
-		case err == nil && r.exhausted(ctx, quiet):
+		case err == nil && s.exhausted(ctx, quiet):
 			return Exhausted, nil
 		}
 	}
 	switch {
 	case interrupted.Err() != nil:
 		return Interrupted, nil
-	case ctx.Err() != nil && (err == nil || len(r.seen) > 0 && !awserr.Permanent(err)):
+	case ctx.Err() != nil && (err == nil || len(s.seen) > 0 && !awserr.Permanent(err)):
 		return TimedOut, nil
 	}
 	return "", err
 }
 
 // exhausted decides whether to stop when no new message arrives. One empty round is not enough, since SQS can return nothing from a full queue.
-func (r *recorder) exhausted(ctx context.Context, quiet time.Duration) bool {
+func (s *scanner) exhausted(ctx context.Context, quiet time.Duration) bool {
 	if quiet < pollWait || quiet >= maxIdleTime {
 		return quiet >= maxIdleTime
 	}
-	now, _ := lookup.Inspect(ctx, r.client, r.QueueURL) // without a count, only the idle time is used
+	now, _ := lookup.Inspect(ctx, s.client, s.QueueURL) // without a count, only the idle time is used
 	depth := now.Depth()
 	return depth != nil && depth.Backlog == 0
 }
 
 // round asks for so many messages, in polls that run together. It keeps the handles of all that came,
 // even if a poll failed, and returns those that are new.
-func (r *recorder) round(ctx context.Context, wanted int) (fresh []types.Message, failure error) {
+func (s *scanner) round(ctx context.Context, wanted int) (fresh []types.Message, failure error) {
 	var polls sync.WaitGroup
 	var mu sync.Mutex
 	for ; wanted > 0; wanted -= batchSize {
 		size := min(wanted, batchSize)
 		polls.Go(func() {
-			batch, err := r.poll(ctx, size)
+			batch, err := s.poll(ctx, size)
 			mu.Lock()
 			defer mu.Unlock()
-			fresh, failure = append(fresh, r.hold(batch)...), cmp.Or(failure, err)
+			fresh, failure = append(fresh, s.hold(batch)...), cmp.Or(failure, err)
 		})
 	}
 	polls.Wait()
 	return fresh, failure
 }
 
-func (r *recorder) hold(batch []types.Message) (fresh []types.Message) {
+func (s *scanner) hold(batch []types.Message) (fresh []types.Message) {
 	var handles []string
 	for _, m := range batch {
 		handles = append(handles, aws.ToString(m.ReceiptHandle))
-		if id := aws.ToString(m.MessageId); !r.seen[id] {
-			r.seen[id] = true
+		if id := aws.ToString(m.MessageId); !s.seen[id] {
+			s.seen[id] = true
 			fresh = append(fresh, m)
 		}
 	}
 	if len(handles) > 0 {
-		r.handles = append(r.handles, handles)
+		s.handles = append(s.handles, handles)
 	}
 	return fresh
 }
 
 // poll receives once, retrying transient errors. When ctx ends it stops retrying, but waits for the call in flight.
-func (r *recorder) poll(ctx context.Context, size int) ([]types.Message, error) {
+func (s *scanner) poll(ctx context.Context, size int) ([]types.Message, error) {
 	in := &sqs.ReceiveMessageInput{
-		QueueUrl: &r.QueueURL, MaxNumberOfMessages: int32(size), WaitTimeSeconds: int32(pollWait.Seconds()),
-		VisibilityTimeout:           int32(time.Until(r.returnAt).Seconds()),
+		QueueUrl: &s.QueueURL, MaxNumberOfMessages: int32(size), WaitTimeSeconds: int32(pollWait.Seconds()),
+		VisibilityTimeout:           int32(time.Until(s.returnAt).Seconds()),
 		MessageAttributeNames:       []string{"All"},
 		MessageSystemAttributeNames: []types.MessageSystemAttributeName{types.MessageSystemAttributeNameAll},
 	}
-	if r.queue.FIFO() {
+	if s.queue.FIFO() {
 		in.ReceiveRequestAttemptId = new(uuid.NewString()) // a retry then gets what a lost answer held
 	}
 	lingering, cancel := retry.WithGrace(ctx, stopGrace)
@@ -131,13 +131,13 @@ func (r *recorder) poll(ctx context.Context, size int) ([]types.Message, error) 
 		repeated := failure != nil && !errors.Is(failure, sqswire.ErrAttemptIDRejected)
 		call, cancel := context.WithTimeout(lingering, pollWait+retry.CallTimeout)
 		defer cancel()
-		out, failure = r.client.ReceiveMessage(call, in, func(o *sqs.Options) {
+		out, failure = s.client.ReceiveMessage(call, in, func(o *sqs.Options) {
 			o.Retryer = aws.NopRetryer{}              // which would hide a lost answer
-			o.DisableMessageChecksumValidation = true // which would drop the handles; the writer checks
+			o.DisableMessageChecksumValidation = true // which would drop the handles; the visitor checks
 		})
 		if failure != nil && awserr.Code(failure) == "" && !awserr.Unreachable(failure) {
-			r.lostAnswer.Do(func() {
-				r.Log.WithFields(logrus.Fields{"error": awserr.Cause(failure), "duration": r.hiddenFor()}).
+			s.lostAnswer.Do(func() {
+				s.Log.WithFields(logrus.Fields{"error": awserr.Cause(failure), "duration": s.hiddenFor()}).
 					Warn("An answer from SQS was lost, so some messages may be missed, and stay hidden until their visibility timeout ends")
 			})
 		}
@@ -147,7 +147,7 @@ func (r *recorder) poll(ctx context.Context, size int) ([]types.Message, error) 
 		return out, failure
 	})
 	if err != nil {
-		return nil, awserr.Explain("ReceiveMessage", r.QueueURL, cmp.Or(failure, err))
+		return nil, awserr.Explain("ReceiveMessage", s.QueueURL, cmp.Or(failure, err))
 	}
 	return out.Messages, nil
 }

@@ -1,4 +1,4 @@
-package dlq
+package storage
 
 import (
 	"cmp"
@@ -16,43 +16,43 @@ import (
 	"source-sqs/internal/sink"
 )
 
-// disk is the store whose keys are paths.
-type disk struct{}
+// Disk is the store whose keys are paths.
+type Disk struct{}
 
-// A diskError is a write failure. It is treated as permanent.
-type diskError struct{ error }
+// A WriteError is a write failure. It is treated as permanent.
+type WriteError struct{ error }
 
-func (e diskError) Error() string {
-	return fmt.Sprintf("dead letters cannot be written: %v; name a folder that this user may write to, on a disk with room", e.error)
+func (e WriteError) Error() string {
+	return fmt.Sprintf("%v; name a folder that this user may write to, on a disk with room", e.error)
 }
 
-func (e diskError) Unwrap() error { return e.error }
+func (e WriteError) Unwrap() error { return e.error }
 
 // Check makes the folder, and proves that a file can be stored in it.
-func (disk) Check(_ context.Context, prefix string) error {
+func (Disk) Check(_ context.Context, prefix string) error {
 	temp, err := writeTemp(filepath.Dir(prefix), []byte("[]"))
 	if err == nil {
 		err = os.Remove(temp)
 	}
 	if err != nil {
-		return diskError{err}
+		return WriteError{err}
 	}
 	return nil
 }
 
 // Put stores a file durably and atomically, by renaming a temporary file.
-func (disk) Put(_ context.Context, path, _ string, content []byte) error {
+func (Disk) Put(_ context.Context, path, _ string, content []byte) error {
 	folder := filepath.Dir(path)
 	temp, err := writeTemp(folder, content)
 	if err != nil {
-		return diskError{err}
+		return WriteError{err}
 	}
 	if err = os.Rename(temp, path); err == nil {
 		err = sink.SyncFolder(folder)
 	}
 	if err != nil {
 		_ = os.Remove(temp) // gone already, unless the rename failed
-		return diskError{err}
+		return WriteError{err}
 	}
 	return nil
 }
@@ -74,7 +74,7 @@ func writeTemp(folder string, content []byte) (string, error) {
 }
 
 // List yields the files in and beneath the folder in which prefix ends.
-func (disk) List(ctx context.Context, prefix string) iter.Seq2[bucket.Object, error] {
+func (Disk) List(ctx context.Context, prefix string) iter.Seq2[bucket.Object, error] {
 	return func(yield func(bucket.Object, error) bool) {
 		// The trailing slash makes WalkDir follow a symlink to the folder.
 		root := filepath.Dir(prefix) + "/"
@@ -97,6 +97,11 @@ func (disk) List(ctx context.Context, prefix string) iter.Seq2[bucket.Object, er
 	}
 }
 
-func (disk) Open(_ context.Context, path string) (io.ReadCloser, error) { return os.Open(path) }
-func (disk) Remove(_ context.Context, path string) error                { return os.Remove(path) }
-func (disk) URL(path string) string                                     { return "file:" + path }
+// Open returns an *os.File.
+func (Disk) Open(_ context.Context, path string) (io.ReadCloser, error) { return os.Open(path) }
+
+// Remove deletes a file.
+func (Disk) Remove(_ context.Context, path string) error { return os.Remove(path) }
+
+// URL names a path.
+func (Disk) URL(path string) string { return "file:" + path }

@@ -1,0 +1,201 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"syscall"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/service/sqs/types"
+	"github.com/sirupsen/logrus"
+	"github.com/spf13/cobra"
+
+	"source-sqs/internal/sqs/lookup"
+	"source-sqs/internal/toolbox/peek"
+	"source-sqs/internal/toolbox/recording"
+	"source-sqs/internal/toolbox/scan"
+)
+
+const (
+	// defaultPeek is how many messages and documents a peek shows, unless it searches or counts.
+	defaultPeek = 10
+	// searchTimeout is the default --timeout of a peek that searches or counts.
+	searchTimeout = 5 * time.Minute
+)
+
+type peekFlags struct {
+	settings     *settingFlags
+	from         string
+	countBy      onceFlag
+	explain      bool
+	scan         scan.Options
+	maxDocuments int64 // zero is no limit
+}
+
+func (a *app) peekCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "peek [QUEUE]",
+		Short: "Print, search or count messages without consuming them",
+		Long: `Prints the first 10 documents that a capture would make, and releases their messages.
+It deletes nothing and writes to no sink. With --filter or --count-by it looks through
+the whole queue, up to 100,000 messages, which stay hidden until it ends.
+
+Looking at a message uses one of the deliveries that a redrive policy allows. On a
+FIFO queue, only the first 10 messages of each group can be seen.
+
+It takes the stage flags of capture, or its --config file, so a pipeline can be tried
+before it runs. With no QUEUE, it uses the file's only binding.`,
+		Example: `  source-sqs peek orders
+  source-sqs peek orders-dead --count-by .error.type
+  source-sqs peek orders-dead --filter '.customer.id == 42'
+  source-sqs peek --config capture.yaml --from orders.jsonl --explain`,
+	}
+	f, flags := &peekFlags{settings: a.addSettingFlags(cmd).withStages()}, cmd.Flags()
+	flags.StringVar(&f.from, "from", "", "read this `FILE` that record wrote, or stdin for -, in place of a queue")
+	flags.Var(&f.countBy, "count-by", "count the documents by what this jq `EXPRESSION` gives, largest first")
+	flags.BoolVar(&f.explain, "explain", false, "show what each stage does to each message, and where each sink would put it")
+	flags.StringArrayVar(&f.settings.sinks, "sink", nil, "with --explain, a sink's `URL`, as in capture; nothing is written to it")
+	flags.IntVar(&f.scan.MaxMessages, "max-messages", 0, "look at `N` messages (default: 10, or all with --filter or --count-by)")
+	flags.DurationVar(&f.scan.Timeout, "timeout", 0, "stop after this `DURATION` at the latest, up to 15m (default: 1m, or 5m with --filter or --count-by)")
+	cmd.Args = f.check
+	cmd.RunE = func(cmd *cobra.Command, queues []string) error {
+		out, err := a.newPeekOutput(cmd, f)
+		if err != nil {
+			return err
+		}
+		if f.from != "" {
+			return a.peekRecording(cmd, f, out, queues)
+		}
+		return a.peekQueue(cmd.Context(), f, out, queues)
+	}
+	return cmd
+}
+
+// check also fills in the limits that depend on other flags.
+func (f *peekFlags) check(cmd *cobra.Command, queues []string) error {
+	timeout := time.Minute
+	if f.countBy != "" || f.settings.bindings.filter != "" && !f.explain {
+		timeout = searchTimeout
+	} else if !cmd.Flags().Changed("max-messages") {
+		f.scan.MaxMessages, f.maxDocuments = defaultPeek, defaultPeek
+	}
+	if !cmd.Flags().Changed("timeout") {
+		f.scan.Timeout = timeout
+	}
+	switch {
+	case f.explain && f.countBy != "":
+		return usagef("give --explain or --count-by, not both")
+	case len(f.settings.sinks) > 0 && !f.explain:
+		return usagef("peek writes to no sink, so --sink needs --explain: to store messages, use capture")
+	case len(queues) > 0 || f.from == "" && f.settings.config == "":
+		return cmp.Or(refuseEmpty(cmd, "from"), exactlyOneQueue(cmd, queues), checkScan(cmd, f.scan))
+	}
+	return cmp.Or(refuseEmpty(cmd, "from"), checkScan(cmd, f.scan))
+}
+
+func (a *app) peekQueue(ctx context.Context, f *peekFlags, out *peekOutput, queues []string) error {
+	queue, err := a.chooseQueue(f.settings, queues, "")
+	if err != nil {
+		return err
+	}
+	s, client, err := f.settings.connect(ctx, queue)
+	if err != nil {
+		return err
+	}
+	if f.scan.QueueURL, err = lookup.Resolve(ctx, client, queue); err != nil {
+		return err
+	}
+	if err := out.open(ctx, s, f.scan.QueueURL); err != nil {
+		return err
+	}
+
+	f.scan.Log = a.log
+	result, err := scan.Queue(ctx, client, scan.Visitor{Message: func(m types.Message) error { return out.add(ctx, m) }}, f.scan)
+	if err != nil && !endsPeek(err) {
+		return err
+	}
+	result.Visited = out.messages
+	err = out.finish(&result)
+	a.logCoverage(result, out.summary())
+	return err
+}
+
+func (a *app) peekRecording(cmd *cobra.Command, f *peekFlags, out *peekOutput, queues []string) error {
+	ctx, from, name := cmd.Context(), cmd.InOrStdin(), "stdin"
+	if f.from != "-" {
+		file, err := os.Open(f.from)
+		if err != nil {
+			return fmt.Errorf("cannot read --from: %w", err)
+		}
+		defer func() { _ = file.Close() }()
+		from, name = file, f.from
+	}
+	reader, err := recording.NewFileReader(from, name)
+	if err != nil {
+		return fmt.Errorf("reading %s: %w", name, err)
+	}
+	queue, err := a.chooseQueue(f.settings, queues, reader.Header.Queue)
+	if err != nil {
+		return err
+	}
+	s, err := f.settings.load(queue)
+	if err == nil {
+		err = out.open(ctx, s, queue)
+	}
+
+	extent := "the first"
+	for err == nil && ctx.Err() == nil && (f.scan.MaxMessages == 0 || out.messages < f.scan.MaxMessages) {
+		switch m, failure := reader.Read(); {
+		case errors.Is(failure, io.EOF):
+			extent, err = "all", peek.ErrEnough
+		case failure != nil:
+			err = fmt.Errorf("reading %s: %w", name, failure)
+		default:
+			err = out.add(ctx, m)
+		}
+	}
+	if err != nil && !endsPeek(err) {
+		return err
+	}
+	err = out.finish(nil)
+	a.log.Infof("Looked at %s %s of %s%s", extent, count(out.messages, "message"), name, out.summary())
+	return err
+}
+
+// endsPeek reports whether an error only means that no more output is wanted.
+func endsPeek(err error) bool {
+	return errors.Is(err, peek.ErrEnough) || errors.Is(err, syscall.EPIPE) || errors.Is(err, context.Canceled) || errors.Is(err, errInterrupted)
+}
+
+// chooseQueue returns the queue whose binding a peek uses: the one that was named, or else
+// the recorded one if the configuration has it, or else the configuration's only one.
+func (a *app) chooseQueue(f *settingFlags, named []string, recorded string) (string, error) {
+	file, err := f.readConfig()
+	if err != nil {
+		return "", err
+	}
+	queue := cmp.Or(append(named, recorded)...)
+	switch {
+	case queue != "" && (len(file.Bindings) == 0 || isBound(file.Bindings, queue)):
+	case len(named) == 0 && len(file.Bindings) == 1 && file.Bindings[0].QueueURL != "":
+		queue = file.Bindings[0].QueueURL
+	case queue == "":
+		return "", usagef("name a queue, since %s does not have exactly one", f.config)
+	default:
+		a.log.Warnf("%s has no binding for %s, so none of its stages apply", f.config, queue)
+	}
+	return queue, nil
+}
+
+// logCoverage says how much of a queue a scan saw.
+func (a *app) logCoverage(r scan.Result, findings string) {
+	line := fmt.Sprintf("Looked at %s and deleted none; the queue held %s%s", count(r.Visited, "message"), contents(r.Held), findings)
+	if r.StopReason != "" && r.StopReason != scan.Enough {
+		line += "; stopped because " + string(r.StopReason)
+	}
+	a.log.WithFields(a.jsonOnly(logrus.Fields{"seen": r.Visited, "held": r.Held.Total()})).Info(line)
+}

@@ -1,0 +1,173 @@
+package cli
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"strconv"
+	"strings"
+
+	"github.com/aws/aws-sdk-go-v2/service/sqs/types"
+	"github.com/spf13/cobra"
+	"golang.org/x/time/rate"
+
+	"source-sqs/internal/logging"
+	"source-sqs/internal/message/jq"
+	"source-sqs/internal/message/jsonwalk"
+	"source-sqs/internal/toolbox/peek"
+	"source-sqs/internal/toolbox/recording"
+	"source-sqs/internal/toolbox/scan"
+)
+
+// A peekOutput prints messages as documents, as explanations or, in the end, as counts.
+type peekOutput struct {
+	app     *app
+	flags   *peekFlags
+	out     io.Writer
+	preview *peek.Preview
+	counter *peek.Counter // nil without --count-by
+
+	messages  int
+	uncounted int64 // documents on which --count-by failed
+	warnings  rate.Sometimes
+}
+
+func (a *app) newPeekOutput(cmd *cobra.Command, f *peekFlags) (o *peekOutput, err error) {
+	o = &peekOutput{app: a, flags: f, out: cmd.OutOrStdout(), warnings: rate.Sometimes{First: 3}}
+	if f.countBy != "" {
+		if o.counter, err = peek.NewCounter(string(f.countBy)); err != nil {
+			return nil, usagef("--count-by %w", err)
+		}
+	}
+	return o, nil
+}
+
+func (o *peekOutput) open(ctx context.Context, s *settings, queueURL string) (err error) {
+	if o.preview, err = s.Preview(ctx, queueURL); err == nil {
+		o.preview.OnRejection = func(err error) { o.warn("A stage rejected a document: --explain shows more", err) }
+	}
+	return err
+}
+
+func (o *peekOutput) warn(text string, err error) {
+	o.warnings.Do(func() { o.app.log.WithError(err).Warn(text) })
+}
+
+func (o *peekOutput) add(ctx context.Context, received types.Message) error {
+	o.messages++
+	m := recording.ToMessage(received)
+	switch {
+	case o.flags.explain:
+		e, err := o.preview.Explain(ctx, m)
+		if err != nil {
+			return err
+		}
+		return o.app.showOn(o.out, explanation(e), oneLine)
+	case o.counter != nil:
+		return o.preview.Documents(ctx, m, func(doc []byte) error { return o.count(ctx, doc) })
+	}
+	return o.preview.Documents(ctx, m, o.print)
+}
+
+func (o *peekOutput) print(doc []byte) error {
+	_, err := o.out.Write(append(logging.AppendPrintableJSON(nil, doc), '\n'))
+	if err == nil && o.preview.Totals.Documents == o.flags.maxDocuments {
+		return peek.ErrEnough
+	}
+	return err
+}
+
+func (o *peekOutput) count(ctx context.Context, doc []byte) error {
+	err := o.counter.Add(ctx, doc)
+	if failure, ok := errors.AsType[*jq.Error](err); ok {
+		o.uncounted++
+		o.warn("--count-by failed on a document: put ? after a path to pass over such documents", errors.New(failure.Reason))
+		return nil
+	}
+	return err
+}
+
+// finish prints the counts, if there are any. The result is nil for a recording.
+func (o *peekOutput) finish(result *scan.Result) error {
+	if o.counter == nil {
+		return nil
+	}
+	counts := peekCounts{Counts: o.counter.Counts(), Seen: o.messages, Totals: o.preview.Totals, Uncounted: o.uncounted}
+	if result != nil {
+		counts.Held = new(result.Held.Total())
+	}
+	if err := o.app.showOn(o.out, counts, pretty); !endsPeek(err) {
+		return err
+	}
+	return nil
+}
+
+// summary continues the line that says how much was seen.
+func (o *peekOutput) summary() string {
+	totals := o.preview.Totals
+	text := "; " + count(totals.Documents, "document")
+	for _, more := range []struct {
+		n    int64
+		what string
+	}{{totals.Dropped, "filtered out"}, {totals.Rejected, "rejected"}, {o.uncounted, "not counted"}} {
+		if more.n > 0 {
+			text += fmt.Sprint(", ", more.n, " ", more.what)
+		}
+	}
+	return text
+}
+
+type peekCounts struct {
+	Counts []peek.Count `json:"counts"`
+	Seen   int          `json:"seen"`           // messages
+	Held   *int         `json:"held,omitempty"` // by the queue, as SQS estimated
+	peek.Totals
+	Uncounted int64 `json:"uncounted"`
+}
+
+func (c peekCounts) String() string {
+	rows := [][]string{{"COUNT", "VALUE"}}
+	for _, row := range c.Counts {
+		value := row.Value
+		// A string loses its quotes, unless it would then look like another value.
+		if text := jsonwalk.Unquote(value); len(text) > 0 && !json.Valid(text) {
+			value = text
+		}
+		rows = append(rows, []string{strconv.FormatInt(row.Count, 10), string(value)})
+	}
+	return table(rows)
+}
+
+type explanation peek.Explanation
+
+func (e explanation) String() string {
+	var text strings.Builder
+	fmt.Fprintf(&text, "message %s\n", logging.Printable(e.MessageID))
+	if len(e.Parts) == 0 {
+		text.WriteString("  gives no documents, and would be deleted\n")
+	}
+	line := func(label, value string) {
+		fmt.Fprintf(&text, "    %-12s %s\n", logging.Printable(label), logging.Printable(value))
+	}
+	for _, part := range e.Parts {
+		fmt.Fprintf(&text, "  part %d would be %s\n", part.Number, part.Outcome)
+		for _, step := range part.Stages {
+			line(step.Stage, step.Result)
+		}
+		for _, route := range part.Sinks {
+			if route.Path != "" && route.Result != "" {
+				route.Result = " (" + route.Result + ")"
+			}
+			line("sink "+route.Sink, route.Path+route.Result)
+		}
+		if part.Document != nil {
+			line("document", shorten(string(logging.AppendPrintableJSON(nil, part.Document)), 1000))
+		}
+	}
+	if e.MoreParts > 0 {
+		fmt.Fprintf(&text, "  and %s\n", count(e.MoreParts, "more part"))
+	}
+	return text.String() + "\n"
+}

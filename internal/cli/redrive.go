@@ -1,0 +1,141 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"source-sqs/internal/logging"
+	"source-sqs/internal/logging/terminal"
+	"source-sqs/internal/pipeline"
+	"source-sqs/internal/sqs/lookup"
+	"source-sqs/internal/sqs/queueurl"
+	"source-sqs/internal/toolbox/redrive"
+	"source-sqs/internal/toolbox/scan"
+)
+
+type redriveFlags struct {
+	settings *settingFlags
+	filter   onceFlag
+	dryRun   bool
+	options  pipeline.RedriveOptions
+}
+
+func (a *app) redriveCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "redrive QUEUE",
+		Short: "Move messages from a dead-letter queue back to their source",
+		Long: `Moves each message, unchanged, to the queue that it came from, or to --to. It moves
+only messages that were sent before it started, so it ends even if a consumer fails
+them all again. A message is deleted only after the target has it.
+
+The messages that --filter skips are hidden until the redrive ends, and then made
+visible again. On a FIFO queue, a skipped message holds back the rest of its group.
+The filter sees the documents that peek prints with the same flags.`,
+		Example: `  source-sqs redrive orders-dead --dry-run
+  source-sqs redrive orders-dead --filter '.error.type == "Timeout"' --rate 50
+  source-sqs redrive orders-dead --to orders-retry --max-messages 10`,
+		Args: exactlyOneQueue,
+	}
+	f, flags := &redriveFlags{settings: a.addSettingFlags(cmd).withReading()}, cmd.Flags()
+	flags.StringVar(&f.options.To, "to", "", "the `QUEUE` to move them to (default: the one that each came from)")
+	flags.Var(&f.filter, "filter", "move only the messages for which this jq `EXPRESSION` is true")
+	flags.IntVar(&f.options.Rate, "rate", 0, "move at most `N` messages a second")
+	flags.IntVar(&f.options.MaxMessages, "max-messages", 0, "stop after moving `N` messages")
+	flags.BoolVar(&f.dryRun, "dry-run", false, "count what would be moved, and move nothing")
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		if err := cmp.Or(refuseEmpty(cmd, "to"), atLeastOne(cmd, "rate", "max-messages"), f.filter.checkJQ("--filter")); err != nil {
+			return err
+		}
+		if err := queueurl.Check(f.options.To); err != nil && f.options.To != "" {
+			return usagef("--to %w", err)
+		}
+		f.options.Filter = string(f.filter)
+		return a.redrive(cmd, f, args[0])
+	}
+	return cmd
+}
+
+func (a *app) redrive(cmd *cobra.Command, f *redriveFlags, queue string) error {
+	ctx := cmd.Context()
+	s, client, err := f.settings.connect(ctx, queue)
+	if err != nil {
+		return err
+	}
+	url, err := lookup.Resolve(ctx, client, queue)
+	if err != nil {
+		return err
+	}
+	r, err := s.PlanRedrive(ctx, client, url, f.options)
+	if err != nil {
+		return err
+	}
+	if f.dryRun {
+		return a.redriveDryRun(cmd, r)
+	}
+	if policy := r.Queue.Redrive(); policy != nil && f.filter != "" {
+		a.log.Warnf("%s has a redrive policy: %s. Skipping a message spends one delivery of it", r.Queue.Name(), policy)
+	}
+
+	engine, err := r.Build(ctx)
+	if err != nil {
+		return err
+	}
+	totals := func() redrive.Totals { return redrive.TotalsOf(engine.Stats()[0]) }
+	stopProgress := terminal.ShowProgress(a.log, redriveProgress(totals, int64(r.Queue.Depth().Total())))
+	err = engine.Run(ctx)
+	stopProgress()
+	result := redriveResult{Queue: r.Queue.Name(), Totals: totals(), fifo: r.Queue.FIFO()}
+	return cmp.Or(a.showOn(cmd.OutOrStdout(), result, oneLine), err, context.Cause(ctx))
+}
+
+func (a *app) redriveDryRun(cmd *cobra.Command, r *pipeline.Redrive) error {
+	run, err := r.DryRun(cmd.Context())
+	if err != nil {
+		return err
+	}
+	a.logCoverage(run.Scan, "")
+	if run.Failure != nil {
+		a.log.WithError(run.Failure).Warnf("%s could not be moved", count(run.Totals.Failed, "message"))
+	}
+	result := redriveResult{Queue: r.Queue.Name(), DryRun: true, Totals: run.Totals, fifo: r.Queue.FIFO()}
+	if run.Scan.StopReason == scan.Interrupted {
+		err = errInterrupted
+	}
+	return cmp.Or(a.showOn(cmd.OutOrStdout(), result, oneLine), err)
+}
+
+func redriveProgress(totals func() redrive.Totals, expected int64) func(time.Time) string {
+	began := time.Now()
+	return func(now time.Time) string {
+		t := totals()
+		return fmt.Sprintf("%s  %d moved, %d skipped, %d failed, %.0f/s",
+			terminal.Bar(t.Moved+t.Skipped+t.Failed, expected), t.Moved, t.Skipped, t.Failed, perSecond(t.Moved, now.Sub(began)))
+	}
+}
+
+type redriveResult struct {
+	Queue  string `json:"queue"`
+	DryRun bool   `json:"dryRun"`
+	redrive.Totals
+
+	fifo bool
+}
+
+func (r redriveResult) String() string {
+	verb := "Moved"
+	if r.DryRun {
+		verb = "Would move"
+	}
+	text := fmt.Sprintf("%s %s from %s; %d skipped; %d failed.\n", verb, count(r.Moved, "message"), logging.Printable(r.Queue), r.Skipped, r.Failed)
+	if r.fifo && r.Skipped+r.Failed > 0 {
+		text += fmt.Sprintf("A message that stays holds back the rest of its FIFO group. %d of the skipped were chosen but held back, and there may be more behind them.\n", r.HeldBack)
+	}
+	if r.Arrived > 0 {
+		text += fmt.Sprintf("Left %s that arrived after the start.\n", count(r.Arrived, "message"))
+	}
+	return text
+}

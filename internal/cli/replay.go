@@ -1,0 +1,177 @@
+package cli
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"path"
+	"slices"
+	"time"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/time/rate"
+
+	"source-sqs/internal/config"
+	"source-sqs/internal/logging"
+	"source-sqs/internal/logging/terminal"
+	"source-sqs/internal/sink/destinations"
+	"source-sqs/internal/sink/sinkurl"
+	"source-sqs/internal/toolbox/replay"
+	"source-sqs/spec"
+)
+
+type replayFlags struct {
+	settings     *settingFlags
+	since, until timeFlag
+	filter       onceFlag
+	rate         int
+	dryRun       bool
+}
+
+func (a *app) replayCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "replay URL --sink URL",
+		Short: "Send an archive to a queue or another sink",
+		Long: `Reads what a file or S3 sink wrote, in any format, and writes it to the sink. The
+URL is the one that the sink had, a folder or prefix beneath that, or one file.
+The archive is not changed.
+
+From a raw archive, a queue gets each message as it was. From documents, it gets each
+document without its _meta, with the attributes and the group that _meta has.
+
+--since and --until apply to _meta.time, or else to the time at which the message was
+sent. A TIME is an age such as 2h or 3d, a date, or a time such as 2026-03-01T14:30:00Z.
+Without a time zone it is in UTC.
+
+A file that cannot be read is named and skipped, and the exit status is then 1.`,
+		Example: `  source-sqs replay s3://lake/orders --sink sqs:orders --since 2h --dry-run
+  source-sqs replay file:archive --sink sqs:orders --filter '.customer == 42' --rate 50
+  source-sqs replay file:archive --config capture.yaml`,
+		Args: exactlyOne("the archive: file:DIR or s3://BUCKET/PREFIX"),
+	}
+	f, flags := &replayFlags{settings: a.addSettingFlags(cmd).withSink()}, cmd.Flags()
+	flags.Var(&f.since, "since", "replay only what is from this `TIME` or later")
+	flags.Var(&f.until, "until", "replay only what is from before this `TIME`")
+	flags.Var(&f.filter, "filter", "replay only the documents for which this jq `EXPRESSION` is true")
+	flags.IntVar(&f.rate, "rate", 0, "replay at most `N` documents a second")
+	flags.BoolVar(&f.dryRun, "dry-run", false, "count what would be replayed, and write nothing")
+
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		if err := cmp.Or(refuseEmpty(cmd, "sink"), atLeastOne(cmd, "rate"), f.filter.checkJQ("--filter")); err != nil {
+			return err
+		}
+		if !f.until.IsZero() && !f.since.Before(f.until.Time) {
+			return usagef("--since must be earlier than --until, as in --since 2h --until 1h")
+		}
+		return a.replay(cmd, f, args[0])
+	}
+	return cmd
+}
+
+func (a *app) replay(cmd *cobra.Command, f *replayFlags, url string) error {
+	s, from, err := f.load(url)
+	if err != nil {
+		return err
+	}
+	reports := rate.Sometimes{First: 100, Interval: 10 * time.Second}
+	r, err := s.PlanReplay(cmd.Context(), from, replay.Options{
+		Since: f.since.Time, Until: f.until.Time, Filter: string(f.filter), Rate: f.rate,
+		OnUnreadable: func(err error) { a.log.Error(logging.Printable(err.Error())) },
+		OnFailure:    func(err error) { reports.Do(func() { a.log.Error(logging.Printable(err.Error())) }) },
+	})
+	if err != nil {
+		return err
+	}
+	if ignored := r.Archive.Ignored; len(ignored) > 0 {
+		a.log.Warnf("Leaving out %s that no sink finished, such as %s", count(len(ignored), "file"), ignored[0])
+	}
+
+	out, showProgress, run := cmd.OutOrStdout(), terminal.ShowProgress, r.Send
+	if f.dryRun {
+		run = r.DryRun
+	} else if writesToStdout(destinations.Targets(s.File)) {
+		out, showProgress = cmd.ErrOrStderr(), terminal.LogProgress
+	}
+	began := time.Now()
+	stopProgress := showProgress(a.log, func(now time.Time) string {
+		t := r.Totals()
+		return fmt.Sprintf("%s  %d replayed, %d skipped, %d failed, %.0f/s",
+			terminal.Bar(int64(t.Files), int64(r.Archive.Files())), t.Replayed, t.Skipped, t.Failed, perSecond(t.Replayed, now.Sub(began)))
+	})
+	err = run(cmd.Context())
+	stopProgress()
+
+	result := replayResult{r.Totals(), f.dryRun}
+	if err != nil && result.Totals == (replay.Totals{}) {
+		return err
+	}
+	if result.Rebuilt > 0 {
+		a.log.Warn("The bodies are rebuilt from documents, so they are not exact: white space and trace headers are lost, " +
+			"and what a stage unwrapped, split or changed stays that way. To replay exactly, archive with format raw")
+	}
+	return cmp.Or(a.showOn(out, result, oneLine), err, r.Archive.Unlisted, result.incomplete())
+}
+
+// load returns the settings without the archive among their sinks, and the sink that wrote the archive.
+func (f *replayFlags) load(url string) (_ *settings, from destinations.Target, err error) {
+	file, err := f.settings.readConfig()
+	if err != nil {
+		return nil, from, err
+	}
+	if from, err = destinations.Resolve(config.Sink{URL: spec.Secret(url)}); from.Kind != sinkurl.File && from.Kind != sinkurl.S3 {
+		return nil, from, usagef("the archive's URL must be file:DIR or s3://BUCKET/PREFIX")
+	} else if err != nil {
+		return nil, from, usagef("the archive's URL %w", err)
+	}
+	isArchive := func(t destinations.Target) bool {
+		return t.Kind == from.Kind && t.Address.Bucket == from.Address.Bucket &&
+			path.Clean(t.Address.Path+t.Address.Prefix) == path.Clean(from.Address.Path+from.Address.Prefix)
+	}
+
+	// As a list, the file's sinks do not pass their options on to a --sink with another URL.
+	configured := destinations.Targets(file)
+	file.Sink, file.Sinks = config.Sink{}, nil
+	for _, t := range configured {
+		if t.Kind == from.Kind && t.Address.Bucket == from.Address.Bucket {
+			from.Config.Access = t.Config.Access
+		}
+		if !isArchive(t) {
+			file.Sinks = append(file.Sinks, t.Config)
+		}
+	}
+	f.settings.file = &file
+
+	s, err := f.settings.load()
+	switch {
+	case err != nil:
+		return nil, from, err
+	case len(s.AllSinks()) == 0:
+		return nil, from, usagef("--sink is required: say where the archive goes, or give --sink - to print it")
+	case slices.ContainsFunc(destinations.Targets(s.File), isArchive):
+		return nil, from, usagef("the sink is the archive itself, which would then have everything twice: choose another")
+	}
+	return s, from, nil
+}
+
+type replayResult struct {
+	replay.Totals
+	DryRun bool `json:"dryRun"`
+}
+
+func (r replayResult) String() string {
+	verb := "Replayed"
+	if r.DryRun {
+		verb = "Would replay"
+	}
+	return fmt.Sprintf("%s %s from %s; %d skipped; %d failed.\n", verb, count(r.Replayed, "document"), count(r.Files, "file"), r.Skipped, r.Failed)
+}
+
+func (r replayResult) incomplete() (err error) {
+	if r.Unreadable > 0 {
+		err = fmt.Errorf("%s could not be read in full", count(r.Unreadable, "file"))
+	}
+	if r.Failed > 0 {
+		err = errors.Join(err, fmt.Errorf("%s could not be stored", count(r.Failed, "document")))
+	}
+	return err
+}

@@ -1,0 +1,115 @@
+package cli
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"net/url"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"source-sqs/internal/aws/retry"
+	"source-sqs/internal/logging"
+	"source-sqs/internal/logging/terminal"
+	"source-sqs/internal/status"
+)
+
+const (
+	watchInterval = 2 * time.Second
+	clearScreen   = "\x1b[H\x1b[2J"
+)
+
+func (a *app) statusCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "status ADDRESS",
+		Short: "Show whether a running capture is keeping up",
+		Long: `Prints the state of a capture that runs with --listen: its queues, its sinks, and each
+problem with its fix. ADDRESS is the one given to --listen, or the URL of the status
+page. The exit status is 0 if the capture answered, whatever its state.`,
+		Example: `  source-sqs status 127.0.0.1:9090
+  source-sqs status :9090 --watch
+  source-sqs status :9090 --json | jq -e '.state == "healthy"'`,
+		Args: exactlyOne("the address that the capture has as --listen"),
+	}
+	watch := cmd.Flags().Bool("watch", false, "refresh every 2 seconds, until interrupted")
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		from, err := status.ReportURL(args[0])
+		if err != nil {
+			return usagef("the ADDRESS %w", err)
+		}
+		if *watch {
+			return a.watchStatus(cmd, from)
+		}
+		report, err := status.Fetch(cmd.Context(), from)
+		if err != nil {
+			return err
+		}
+		return a.show(cmd, statusReport(report))
+	}
+	return cmd
+}
+
+// watchStatus keeps asking a capture that does not answer, since it may be restarting.
+func (a *app) watchStatus(cmd *cobra.Command, from *url.URL) error {
+	ctx, out := cmd.Context(), cmd.OutOrStdout()
+	for more := true; more; more = retry.Sleep(ctx, watchInterval) {
+		report, err := status.Fetch(ctx, from)
+		if ctx.Err() != nil {
+			break
+		}
+		if terminal.Is(out) && !a.json {
+			_, _ = io.WriteString(out, clearScreen) // the next write meets the same error
+		}
+		if err != nil {
+			a.log.Error(err.Error())
+		} else if err := a.showOn(out, statusReport(report), oneLine); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+type statusReport status.Report
+
+func (r statusReport) String() string {
+	queues := [][]string{{"QUEUE", "STATE", "BACKLOG", "RATE", "TO DRAIN", "IN FLIGHT", "OLDEST", "REJECTIONS", "BLOCKED GROUPS"}}
+	sinks := [][]string{{"SINK", "STATE", "RATE", "STORED", "DEAD LETTERS", "ADDRESS"}}
+	var problems strings.Builder
+	for _, s := range r.Sinks {
+		sinks = append(sinks, []string{s.Name, string(s.State), rateText(s.Rate), fmt.Sprint(s.Stored), fmt.Sprint(s.DeadLettered), s.Address})
+		problems.WriteString(r.describe("The sink "+s.Name, s.Health))
+	}
+	for _, q := range r.Queues {
+		toDrain := "not falling"
+		if q.SecondsToDrain != nil {
+			toDrain = secondsText(*q.SecondsToDrain)
+		}
+		queues = append(queues, []string{
+			q.Name, string(q.State), fmt.Sprint(q.Backlog), rateText(q.Rate), toDrain,
+			fmt.Sprint(q.InFlight), secondsText(q.OldestSeconds), fmt.Sprint(q.Rejections), strconv.Itoa(q.BlockedGroups),
+		})
+		problems.WriteString(r.describe("The queue "+q.Name, q.Health))
+	}
+	headline := logging.Printable(strings.ToUpper(string(r.State)) + ": " + r.Summary)
+	return headline + "\n\n" + table(queues) + "\n" + table(sinks) + problems.String()
+}
+
+func (r statusReport) describe(subject string, h status.Health) string {
+	if h.Fix == "" {
+		return ""
+	}
+	text := "\n" + logging.Printable(subject+" "+cmp.Or(h.Problem, "had an error "+secondsText(r.Time.Sub(h.ErrorTime).Seconds())+" ago")) + "\n"
+	if h.Error != "" {
+		text += "  error: " + logging.Printable(h.Error) + "\n"
+	}
+	return text + "  fix:   " + logging.Printable(h.Fix) + "\n"
+}
+
+func rateText(rate float64) string { return strconv.FormatFloat(rate, 'f', -1, 64) + "/s" }
+
+func secondsText(seconds float64) string {
+	return time.Duration(seconds * float64(time.Second)).Round(time.Second).String()
+}

@@ -1,0 +1,35 @@
+package cli
+
+import (
+	"errors"
+	"strings"
+	"time"
+
+	"source-sqs/internal/config"
+)
+
+// A timeFlag is given as a time, or as an age that is counted back from now.
+type timeFlag struct{ time.Time }
+
+func (*timeFlag) Type() string { return "time" }
+
+func (f *timeFlag) String() string {
+	if f.IsZero() {
+		return ""
+	}
+	return f.Format(time.RFC3339)
+}
+
+func (f *timeFlag) Set(text string) (err error) {
+	text = strings.TrimSpace(text)
+	if age, ok := config.ParseDuration(strings.TrimSuffix(text, " ago")); ok {
+		f.Time = time.Now().Add(-age)
+		return nil
+	}
+	for _, layout := range []string{time.RFC3339, "2006-01-02T15:04Z07:00", "2006-01-02T15:04:05", "2006-01-02T15:04", time.DateOnly} {
+		if f.Time, err = time.Parse(layout, strings.Replace(strings.ToUpper(text), " ", "T", 1)); err == nil {
+			return nil
+		}
+	}
+	return errors.New("give an age such as 2h or 3d, a date such as 2026-03-01, or a time such as 2026-03-01T14:30:00Z")
+}

@@ -1,0 +1,103 @@
+package pipeline
+
+import (
+	"context"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/service/sqs"
+
+	"source-sqs/capture"
+	"source-sqs/discover"
+	"source-sqs/internal/aws/retry"
+	"source-sqs/internal/config"
+	"source-sqs/internal/sink/destinations"
+	"source-sqs/internal/sqs/lookup"
+	"source-sqs/internal/toolbox/redrive"
+	"source-sqs/internal/toolbox/scan"
+	"source-sqs/spec"
+)
+
+// dryRunTimeout bounds how long a dry run hides messages.
+const dryRunTimeout = 5 * time.Minute
+
+// RedriveOptions say which messages a redrive moves, and where to. Each is optional.
+type RedriveOptions struct {
+	To          string // a queue; empty sends each message back to where it came from
+	Filter      string
+	Rate        int // messages a second
+	MaxMessages int
+}
+
+// A Redrive moves the messages of a pipeline's only queue to other queues.
+type Redrive struct {
+	Queue lookup.Queue // as it was at the start
+
+	pipeline *Pipeline
+	client   *sqs.Client
+	options  RedriveOptions
+	chooser  redrive.Chooser
+	target   destinations.Target
+}
+
+// PlanRedrive finds the queues. It receives no message.
+func (p *Pipeline) PlanRedrive(ctx context.Context, client *sqs.Client, queueURL string, options RedriveOptions) (_ *Redrive, err error) {
+	r := &Redrive{pipeline: p, client: client, options: options}
+	// The filter sees each document as the binding reads it, but before the binding drops or changes it.
+	b := p.Bindings[0]
+	reading := spec.Binding{QueueURL: queueURL, Unwrap: b.Unwrap, PayloadBuckets: b.PayloadBuckets, Decode: b.Decode, Split: b.Split, Filter: options.Filter}
+	if r.chooser.Binding, err = p.compile(ctx, reading); err != nil {
+		return nil, err
+	}
+	if r.Queue, err = lookup.Inspect(ctx, client, queueURL); err != nil {
+		return nil, err
+	}
+	if options.To != "" {
+		r.target, err = destinations.Resolve(config.Sink{URL: spec.Secret("sqs:" + options.To)})
+	} else if r.chooser.Sources, err = redrive.FindSources(ctx, client, queueURL); err == nil {
+		r.target = destinations.RoutedSQS(client, r.chooser.Sources.Route)
+	}
+	return r, err
+}
+
+// DryRun checks the target, and counts what the redrive would move.
+func (r *Redrive) DryRun(ctx context.Context) (redrive.DryRun, error) {
+	target, err := r.open(ctx)
+	if err == nil {
+		err = closeSoon(ctx, target)
+	}
+	if err != nil {
+		return redrive.DryRun{}, err
+	}
+	return r.chooser.DryRun(ctx, r.client, r.options.MaxMessages, scan.Options{QueueURL: r.Queue.URL, Timeout: dryRunTimeout, Log: r.pipeline.options.Log})
+}
+
+// Build checks the queue and the target, and returns the engine that moves the messages.
+func (r *Redrive) Build(ctx context.Context) (*capture.Engine, error) {
+	// A message that was sent but could not be deleted would be moved twice.
+	if _, err := discover.Validate(ctx, r.client, r.bindings()); err != nil {
+		return nil, err
+	}
+	target, err := r.open(ctx)
+	if err != nil {
+		return nil, err
+	}
+	// The server gives its time in whole seconds. After this wait, whatever is sent is later than the cutoff.
+	cutoff := r.Queue.ReadAt.Add(time.Second)
+	retry.Sleep(ctx, time.Second)
+	return capture.New(r.client, target, capture.Options{
+		Bindings: r.bindings(), Drain: true, MaxMessages: r.options.MaxMessages, Log: r.pipeline.options.Log,
+		Selection: &capture.Selection{SentBefore: cutoff, Choose: r.chooser.Choose},
+	}), nil
+}
+
+func (r *Redrive) bindings() []spec.Binding { return []spec.Binding{{QueueURL: r.Queue.URL}} }
+
+// open has no Data Streams monitor, since that would change the messages' attributes.
+func (r *Redrive) open(ctx context.Context) (capture.Sink, error) {
+	opened, err := r.pipeline.openSinks(ctx, []destinations.Target{r.target},
+		sinkOptions{sources: r.bindings(), startTimeout: attendedStartTimeout, rate: r.options.Rate, attended: true})
+	if err != nil {
+		return nil, err
+	}
+	return opened.branches[0].Sink, nil
+}

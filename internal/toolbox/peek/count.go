@@ -1,0 +1,58 @@
+package peek
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"slices"
+
+	"source-sqs/internal/message/jq"
+)
+
+// maxValueBytes bounds the distinct values that a Counter keeps.
+const maxValueBytes = 32 << 20
+
+// A Counter counts documents by the results of a jq expression.
+type Counter struct {
+	query  *jq.Query
+	counts map[string]int64 // by the value's JSON
+	bytes  int
+}
+
+// A Count says how often the expression gave one value.
+type Count struct {
+	Value json.RawMessage `json:"value"`
+	Count int64           `json:"count"`
+}
+
+// NewCounter returns an error that continues a sentence which starts with the flag's name.
+func NewCounter(expression string) (*Counter, error) {
+	query, err := jq.CompileQuery(expression)
+	return &Counter{query: query, counts: map[string]int64{}}, err
+}
+
+// Add counts each of the expression's results for a document. A [*jq.Error] concerns only that document.
+func (c *Counter) Add(ctx context.Context, doc []byte) error {
+	const entryOverhead = 64
+	values, err := c.query.Results(ctx, doc)
+	for _, value := range values {
+		if c.counts[value]++; c.counts[value] == 1 {
+			c.bytes += len(value) + entryOverhead
+		}
+	}
+	if c.bytes > maxValueBytes {
+		return fmt.Errorf("--count-by gives more than %d MiB of different values: count by something that more documents share", maxValueBytes>>20)
+	}
+	return err
+}
+
+// Counts returns the counts, largest first.
+func (c *Counter) Counts() []Count {
+	counts := make([]Count, 0, len(c.counts))
+	for value, n := range c.counts {
+		counts = append(counts, Count{json.RawMessage(value), n})
+	}
+	slices.SortFunc(counts, func(a, b Count) int { return cmp.Or(cmp.Compare(b.Count, a.Count), slices.Compare(a.Value, b.Value)) })
+	return counts
+}

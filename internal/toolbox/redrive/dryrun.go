@@ -1,0 +1,60 @@
+package redrive
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+
+	"github.com/aws/aws-sdk-go-v2/service/sqs"
+	"github.com/aws/aws-sdk-go-v2/service/sqs/types"
+
+	"source-sqs/internal/sqs/fifo"
+	"source-sqs/internal/sqs/queueurl"
+	"source-sqs/internal/toolbox/recording"
+	"source-sqs/internal/toolbox/scan"
+)
+
+// A DryRun is what a redrive would do with the messages that a scan can see.
+type DryRun struct {
+	Totals  Totals
+	Scan    scan.Result
+	Failure error // why the first of the failed messages would fail
+}
+
+// DryRun counts the messages that would be moved, up to limit if that is not zero. It moves none.
+func (c Chooser) DryRun(ctx context.Context, client *sqs.Client, limit int, options scan.Options) (run DryRun, err error) {
+	var blocked fifo.Blocked
+	scanning, stop := context.WithCancel(ctx)
+	defer stop()
+	run.Scan, err = scan.Queue(scanning, client, scan.Visitor{Message: func(received types.Message) error {
+		m := recording.ToMessage(received)
+		var group fifo.Group
+		if queueurl.IsFIFO(options.QueueURL) {
+			group.ID = m.GroupID
+		}
+		if limit > 0 && run.Totals.Moved == int64(limit) {
+			stop()
+			return nil
+		}
+		switch chosen, err := c.Choose(ctx, m); {
+		case ctx.Err() != nil:
+		case err != nil:
+			run.Totals.Failed++
+			run.Failure = cmp.Or(run.Failure, fmt.Errorf("message %s: %w", m.ID, err))
+			blocked.Add(group)
+		case !chosen:
+			run.Totals.Skipped++
+			blocked.Add(group)
+		case blocked.Has(group):
+			run.Totals.Skipped++
+			run.Totals.HeldBack++
+		default:
+			run.Totals.Moved++
+		}
+		return nil
+	}}, options)
+	if run.Scan.StopReason == scan.Interrupted && ctx.Err() == nil {
+		run.Scan.StopReason = scan.Enough
+	}
+	return run, err
+}

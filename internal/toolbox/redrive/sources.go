@@ -1,0 +1,68 @@
+package redrive
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+
+	"github.com/aws/aws-sdk-go-v2/service/sqs"
+
+	"source-sqs/document"
+	"source-sqs/internal/aws/awserr"
+	"source-sqs/internal/sqs/lookup"
+	"source-sqs/internal/sqs/queueurl"
+)
+
+var errNoSource = errors.New("SQS does not say which queue it came from: name a queue with --to")
+
+// Sources finds the queue that each message of a dead-letter queue came from. It is safe for concurrent use.
+type Sources struct {
+	client *sqs.Client
+	name   string // of the dead-letter queue
+	only   string // the URL of its source, if it has exactly one
+
+	mu    sync.Mutex
+	byARN map[string]source
+}
+
+type source struct {
+	url string
+	err error
+}
+
+// FindSources fails if the queue is no queue's dead-letter queue.
+func FindSources(ctx context.Context, client *sqs.Client, queueURL string) (*Sources, error) {
+	s := &Sources{client: client, name: queueurl.Name(queueURL), byARN: map[string]source{}}
+	switch urls, err := lookup.DeadLetterSources(ctx, client, queueURL); {
+	case awserr.Denied(err): // each message still names its own
+	case err != nil:
+		return nil, err
+	case len(urls) == 0:
+		return nil, fmt.Errorf("no queue has %s as its dead-letter queue, so its messages have nowhere to go back to: name a queue with --to", s.name)
+	case len(urls) == 1:
+		s.only = urls[0]
+	}
+	return s, nil
+}
+
+// Route returns the URL of the queue that a message came from.
+func (s *Sources) Route(ctx context.Context, m *document.Message) (string, error) {
+	arn := m.SourceQueueARN
+	switch {
+	case arn == "" && s.only != "":
+		return s.only, nil
+	case arn == "", queueurl.Identify(arn).Name == s.name:
+		return "", errNoSource
+	}
+
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	found, known := s.byARN[arn]
+	if !known {
+		if found.url, found.err = lookup.Resolve(ctx, s.client, arn); found.err == nil || awserr.Permanent(found.err) {
+			s.byARN[arn] = found
+		}
+	}
+	return found.url, found.err
+}

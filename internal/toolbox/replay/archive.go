@@ -1,0 +1,93 @@
+package replay
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"source-sqs/internal/sink/storage"
+	"source-sqs/internal/sink/template"
+)
+
+// unfinishedSuffix ends the name of a file that the file sink is still writing, or that a crash left.
+const unfinishedSuffix = ".unfinished"
+
+// archiveFile matches the files that can be read. An unfinished Parquet file holds nothing that was committed.
+var archiveFile = regexp.MustCompile(`(?i)\.(parquet|jsonl(\.gz)?(\.unfinished)?)$`)
+
+// An Archive is what a file or S3 sink has written.
+type Archive struct {
+	store storage.Store
+	keys  []string // in the order in which they were begun
+
+	Unlisted error    // the listing's error, if some files may be missing
+	Ignored  []string // the URLs of the other files in the same place
+}
+
+// OpenFolder lists the archive at a path, which is one file, a folder or a sink's template.
+func OpenFolder(ctx context.Context, location string) (*Archive, error) {
+	location = filepath.ToSlash(filepath.Clean(location))
+	if info, err := os.Stat(location); err == nil && !info.IsDir() {
+		return &Archive{store: storage.Disk{}, keys: []string{location}}, nil
+	}
+	// The paths beneath the current folder have no prefix.
+	folders, err := template.Parse(strings.TrimPrefix(strings.TrimSuffix(location, "/")+"/", "./"), template.Folder)
+	if err != nil {
+		return nil, fmt.Errorf("the archive's URL %w", err)
+	}
+	return list(ctx, storage.Disk{}, folders)
+}
+
+// OpenBucket lists the archive at a key, which is one object, a prefix or a sink's template.
+func OpenBucket(ctx context.Context, bucket storage.Store, location string) (*Archive, error) {
+	if archiveFile.MatchString(location) {
+		return &Archive{store: bucket, keys: []string{location}}, nil
+	}
+	prefixes, err := template.ParsePrefix(location)
+	if err != nil {
+		return nil, fmt.Errorf("the archive's URL %w", err)
+	}
+	return list(ctx, bucket, prefixes)
+}
+
+func list(ctx context.Context, store storage.Store, location template.Template) (*Archive, error) {
+	a, inside := &Archive{store: store}, location.Prefixes()
+	for object, err := range store.List(ctx, location.Fixed()) {
+		switch {
+		case err != nil:
+			a.Unlisted = cmp.Or(a.Unlisted, err)
+		case storage.Hidden(object.Key), !inside.MatchString(object.Key):
+		case archiveFile.MatchString(object.Key):
+			a.keys = append(a.keys, object.Key)
+		default:
+			a.Ignored = append(a.Ignored, store.URL(object.Key))
+		}
+	}
+	switch {
+	case ctx.Err() != nil:
+		return nil, context.Cause(ctx)
+	case len(a.keys) > 0:
+	case a.Unlisted != nil:
+		return nil, a.Unlisted
+	case len(a.Ignored) > 0:
+		return nil, fmt.Errorf("%s has no .jsonl, .jsonl.gz or .parquet file, only others such as %s: "+
+			"give the URL that the sink had or that of one file, or use dlq replay for dead letters", store.URL(location.Fixed()), a.Ignored[0])
+	default:
+		return nil, errors.New(store.URL(location.Fixed()) + " has no archived files: give the URL that the sink had")
+	}
+	// A name starts with the time at which its file was created.
+	slices.SortFunc(a.keys, func(a, b string) int {
+		return cmp.Or(strings.Compare(path.Base(a), path.Base(b)), strings.Compare(a, b))
+	})
+	return a, nil
+}
+
+// Files is the number of files in the archive.
+func (a *Archive) Files() int { return len(a.keys) }

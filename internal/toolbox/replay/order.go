@@ -1,0 +1,34 @@
+package replay
+
+import (
+	"cmp"
+	"strings"
+
+	"source-sqs/internal/sqs/fifo"
+)
+
+// An order is an entry's place in its FIFO group.
+type order struct {
+	SentAt   int64 // in Unix milliseconds
+	Sequence string
+	Part     int
+}
+
+func (a order) compare(b order) int {
+	// A sequence number is a decimal that can exceed 64 bits.
+	return cmp.Or(cmp.Compare(a.SentAt, b.SentAt), len(a.Sequence)-len(b.Sequence), strings.Compare(a.Sequence, b.Sequence), a.Part-b.Part)
+}
+
+func compareEntries(a, b *entry) int { return a.Order.compare(b.Order) }
+
+// A fileOrder gives the FIFO entries of one file their places. A file has each group in
+// queue order, so no entry is placed before an earlier one, whatever their timestamps say.
+type fileOrder map[fifo.Group]order
+
+func (latest fileOrder) place(e *entry) {
+	e.Order = order{e.Message.SentAt.UnixMilli(), e.Message.SequenceNumber, e.Part}
+	if previous, found := latest[e.Group()]; found && previous.compare(e.Order) > 0 {
+		e.Order = previous
+	}
+	latest[e.Group()] = e.Order
+}

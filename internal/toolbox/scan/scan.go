@@ -1,0 +1,130 @@
+// Package scan looks at a queue's messages without consuming them.
+//
+// SQS can show a message only by delivering it. So that no message is received twice, each is hidden from the
+// start for longer than the scan can last, and all are released at its end. No visibility timeout is
+// ever extended, and nothing is ever deleted.
+package scan
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/service/sqs"
+	"github.com/aws/aws-sdk-go-v2/service/sqs/types"
+	"github.com/sirupsen/logrus"
+
+	"source-sqs/internal/sqs/lookup"
+)
+
+const (
+	// MaxTimeout bounds a scan, since its messages stay hidden that long if the process is killed.
+	MaxTimeout = 15 * time.Minute
+	// releaseTime is how long messages stay hidden beyond the timeout, unless they are released.
+	releaseTime = 30 * time.Second
+	// maxInFlight leaves the queue's consumers a part of SQS's 120,000. It also bounds the handles in memory.
+	maxInFlight = 100_000
+)
+
+// Options say what to scan.
+type Options struct {
+	QueueURL    string
+	MaxMessages int           // zero for as many as may be in flight
+	Timeout     time.Duration // up to MaxTimeout
+	Log         logrus.FieldLogger
+}
+
+// A Visitor is given a scan's messages. Its methods are called one at a time, and may block.
+// An error ends the scan. Only Message is required.
+type Visitor struct {
+	Begin   func(lookup.Queue) error
+	Message func(types.Message) error
+	End     func() error // called only if the scan did not fail
+}
+
+// A StopReason is why a scan stopped. A scan that failed has none.
+type StopReason string
+
+// The reasons.
+const (
+	Exhausted   StopReason = "the queue gave no more"
+	Enough      StopReason = "--max-messages was reached"
+	AtLimit     StopReason = "no more may be in flight"
+	TimedOut    StopReason = "--timeout was reached"
+	Interrupted StopReason = "it was interrupted"
+)
+
+// A Result is the outcome of a scan, whether or not it failed.
+type Result struct {
+	Visited    int
+	Held       *lookup.Depth // by the queue at the start; nil if the scan never began
+	StopReason StopReason
+}
+
+type scanner struct {
+	Options
+	client *sqs.Client
+	queue  lookup.Queue
+	output *output
+
+	returnAt time.Time       // when what is not released comes back by itself
+	seen     map[string]bool // by message ID
+	handles  [][]string      // by receive
+
+	lostAnswer sync.Once
+}
+
+// Queue shows each message to the visitor once, and releases what it received, however it ends.
+// Cancelling ctx ends the scan early, and is not an error.
+func Queue(ctx context.Context, client *sqs.Client, visitor Visitor, options Options) (Result, error) {
+	queue, err := lookup.Inspect(ctx, client, options.QueueURL)
+	if err != nil {
+		return Result{}, err
+	}
+	held := cmp.Or(queue.Depth(), &lookup.Depth{})
+	limit, atLimit := maxInFlight-held.InFlight, AtLimit
+	if limit <= 0 {
+		return Result{}, fmt.Errorf("%s has %d messages in flight, too near SQS's limit of 120,000 to hide more: try again later", queue.Name(), held.InFlight)
+	}
+	if options.MaxMessages > 0 && options.MaxMessages <= limit {
+		limit, atLimit = options.MaxMessages, Enough
+	}
+
+	s := &scanner{Options: options, client: client, queue: queue, seen: map[string]bool{}}
+	s.warn(ctx)
+	s.output = startOutput(visitor, queue)
+	reason, err := s.gather(ctx, limit)
+	unreleased := s.release(context.WithoutCancel(ctx))
+	visited, unvisited := s.output.finish(ctx, err == nil)
+
+	result := Result{Visited: visited, Held: held}
+	if err = cmp.Or(err, unvisited); err == nil {
+		result.StopReason = cmp.Or(reason, atLimit)
+	}
+	if unreleased != nil {
+		return result, fmt.Errorf("%v", errors.Join(err, unreleased)) //nolint:errorlint // A caller that expects its visitor's error must not hide this one.
+	}
+	return result, err
+}
+
+// warn says what looking at this queue costs, and what it cannot show.
+func (s *scanner) warn(ctx context.Context) {
+	name := s.queue.Name()
+	if policy := s.queue.Redrive(); policy != nil {
+		cost := "Looking at a message spends one delivery of it"
+		if policy.MaxReceives == "1" {
+			cost = "Looking at a message spends that delivery, so NO CONSUMER of this queue will get it"
+		}
+		s.Log.Warnf("%s has a redrive policy: %s. %s", name, policy, cost)
+	}
+	if s.queue.FIFO() {
+		s.Log.Warnf("%s is a FIFO queue, so only the head of each group can be seen: at most 10 messages, behind which SQS withholds the rest", name)
+	}
+	if s.releaseDenied(ctx) {
+		s.Log.Warnf("sqs:ChangeMessageVisibility is denied on %s, so the messages seen will stay hidden for %v: allow that action, or shorten --timeout",
+			name, s.Timeout+releaseTime)
+	}
+}
