@@ -164,7 +164,7 @@ function showQueues() {
   const found = report.queues.filter(q => q.name.toLowerCase().includes(search)).sort(compareQueues);
   const shown = view.showAll ? found : found.slice(0, rowLimit);
   update(byId('queues'), shown.map(queueRow));
-  update(byId('shown'), shown.length < report.queues.length && `Showing ${number(shown.length)} of ${count(report.queues.length, 'queue')}`);
+  update(byId('shown'), shown.length < report.queues.length && `Showing ${number(shown.length)} of ${count(found.length, search ? 'matching queue' : 'queue')}`);
   byId('show-all').hidden = shown.length === found.length;
 }
 
