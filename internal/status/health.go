@@ -3,9 +3,11 @@ package status
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"source-sqs/internal/sink"
+	"source-sqs/internal/sink/fanout"
 )
 
 // A State says whether a capture, a queue or a sink needs an operator.
@@ -42,6 +44,8 @@ func (s Snapshot) queueHealth(q *Queue, figures Figures, trend queueTrend) Healt
 		return Health{State: Failing, Problem: "cannot be reached", Error: q.Outage.Error(), Fix: "Check the network and the endpoint. Calls are retried until SQS answers."}
 	case q.StagesFailing:
 		return Health{State: Failing, Problem: "has a stage that rejects every document", Fix: "Run source-sqs peek --explain with the same configuration to see why."}
+	case q.Held > 0 && slices.ContainsFunc(s.Sinks, func(sink Sink) bool { return sink.Failing && fanout.Takes(sink.Queues, q.Name) }):
+		return Health{State: Warning, Problem: "is waiting for a sink that is failing", Fix: "Fix that sink."}
 	case q.BlockedGroups > 0:
 		return Health{
 			State: Warning, Problem: "has " + count(int64(q.BlockedGroups), "blocked FIFO group"),

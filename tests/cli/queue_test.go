@@ -118,7 +118,7 @@ func TestQueueInfoKeepsControlsOffATerminal(t *testing.T) {
 func TestToolboxRefusesWrongUsage(t *testing.T) {
 	t.Parallel()
 	for args, cause := range map[string]string{
-		"queue lsit":     "did you mean list?",
+		"queue lsit":     "did you mean list",
 		"queue list a b": `unexpected argument "b"`,
 		"queue info":     "name a queue",
 		"queue info a.b": "does not give a queue's name",

@@ -113,7 +113,7 @@ function showCharts() {
   const card = (title, field, value, detail) => {
     const points = series(field);
     return html('div', {class: 'card'}, html('h3', {}, title), html('b', {}, number(value)), detail && html('span', {class: 'muted'}, ` ${detail}`), chart(points),
-      html('p', {class: 'toolbar muted'}, html('span', {}, `last ${duration(chartMillis() / 1000)}`), html('span', {}, `peak ${number(peak(points))}`)));
+      html('p', {class: 'toolbar muted'}, html('span', {}, `last ${duration(chartMillis() / 1000)}`), html('span', {}, `peak ${number(Math.max(peak(points), field === 'rejections' ? 0 : value))}`)));
   };
   update(byId('charts'),
     card('Backlog', 'backlog', totals.backlog, totals.secondsToDrain > 0 && `drains in ${timeToDrain(totals)}`),

@@ -243,7 +243,7 @@ func TestFailureReleasesAndLeavesTheFileUnended(t *testing.T) {
 }
 
 func TestReaderWhoLeavesOrStallsKeepsNothingHidden(t *testing.T) {
-	for want, leaves := range map[string]bool{"broken pipe": true, "nothing read its output": false} {
+	for want, leaves := range map[string]bool{"broken pipe": true, "nothing read it": false} {
 		simulate(t, "q", 200, localsqs.Options{}, func(r *fixture) {
 			reader, writer := io.Pipe()
 			defer reader.CloseWithError(nil)
