@@ -31,12 +31,11 @@ func (a *app) dlqListCommand() *cobra.Command {
 			return err
 		}
 		listing := letterFiles{}
-		err = walk.Each(cmd.Context(), func(file dlq.File, entries []dlq.Entry) error {
-			row := letterFile{URL: file.URL, Written: file.Written, Letters: len(entries)}
-			if len(entries) > 0 {
-				row.Stage, row.Reason = entries[0].Stage, shorten(entries[0].Reason, 300)
-			}
-			listing = append(listing, row)
+		err = walk.Each(cmd.Context(), func(file dlq.File, content *dlq.Content) error {
+			listing = append(listing, letterFile{
+				URL: file.URL, Written: file.Written, Letters: content.Len,
+				Stage: content.First.Stage, Reason: shorten(content.First.Reason, 300),
+			})
 			return nil
 		})
 		if err != nil {
@@ -67,13 +66,10 @@ func (a *app) dlqShowCommand() *cobra.Command {
 		if len(walk.Files) == 0 {
 			a.log.Info(noLetters)
 		}
-		err = walk.Each(cmd.Context(), func(file dlq.File, entries []dlq.Entry) error {
-			for i, entry := range entries {
-				if err := a.showOn(cmd.OutOrStdout(), shownLetter{file.URL, i + 1, entry.JSON, entry}, oneLine); err != nil {
-					return err
-				}
-			}
-			return nil
+		err = walk.Each(cmd.Context(), func(file dlq.File, content *dlq.Content) error {
+			return content.Each(cmd.Context(), func(entry dlq.Entry) error {
+				return a.showOn(cmd.OutOrStdout(), shownLetter{file.URL, entry.Position, entry.JSON, entry}, oneLine)
+			})
 		})
 		return cmp.Or(err, missed(walk))
 	}

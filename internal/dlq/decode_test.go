@@ -3,6 +3,7 @@ package dlq
 import (
 	"bytes"
 	"encoding/json"
+	"io"
 	"os"
 	"reflect"
 	"strings"
@@ -20,6 +21,29 @@ func must[T any](value T, err error) T {
 		panic(err)
 	}
 	return value
+}
+
+func sectionOf(content []byte) *io.SectionReader {
+	return io.NewSectionReader(bytes.NewReader(content), 0, int64(len(content)))
+}
+
+// decode returns a file's entries, and checks that each can be read again from its span.
+func decode(t *testing.T, file []byte) (entries []Entry, err error) {
+	t.Helper()
+	err = withContent(t.Context(), sectionOf(file), func(c *Content) {
+		err := c.Each(t.Context(), func(e Entry) error {
+			entries = append(entries, e)
+			again, err := c.At(e.Span)
+			if again.Position = len(entries); !reflect.DeepEqual(again, e) {
+				t.Errorf("the entry %+v is read again as %+v", e, again)
+			}
+			return err
+		})
+		if err != nil || len(entries) != c.Len {
+			t.Errorf("read %d of %d entries: %v", len(entries), c.Len, err)
+		}
+	})
+	return entries, err
 }
 
 func lettersOf(entries []Entry) (letters []sink.Letter) {
@@ -49,7 +73,7 @@ func TestDataPreppersFileAsEditorsSaveIt(t *testing.T) {
 		"UTF-16LE": must(unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().Bytes(windows)),
 		"UTF-16BE": must(unicode.UTF16(unicode.BigEndian, unicode.UseBOM).NewEncoder().Bytes(windows)),
 	} {
-		if entries, err := decode(bytes.NewReader(content)); err != nil || !reflect.DeepEqual(lettersOf(entries), want) {
+		if entries, err := decode(t, content); err != nil || !reflect.DeepEqual(lettersOf(entries), want) {
 			t.Errorf("%s gives %+v, %v", name, lettersOf(entries), err)
 		}
 	}
@@ -57,7 +81,7 @@ func TestDataPreppersFileAsEditorsSaveIt(t *testing.T) {
 
 func TestEmptyFiles(t *testing.T) {
 	for _, content := range []string{"", "\uFEFF\r\n", "[]", `{"dlqObjects":[]}`} {
-		if entries, err := decode(strings.NewReader(content)); err != nil || len(entries) > 0 {
+		if entries, err := decode(t, []byte(content)); err != nil || len(entries) > 0 {
 			t.Errorf("%q gives %v, %v", content, entries, err)
 		}
 	}
@@ -81,7 +105,7 @@ func TestUnreadableFiles(t *testing.T) {
 		"\x1f\x8b\x08":                     "gzip",
 		strings.Repeat("[", 10_001):        "line 1: the JSON is nested more than 10,000 levels deep",
 	} {
-		if _, err := decode(strings.NewReader(content)); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := decode(t, []byte(content)); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%.40q gives %v, want %q", content, err, want)
 		}
 	}
@@ -91,7 +115,10 @@ func FuzzDecode(f *testing.F) {
 	f.Add(must(os.ReadFile("testdata/data-prepper.json")))
 	f.Add([]byte(`[{"failedData":{"data":[1],"original":{"body":{"binaryValue":"/w=="},"attributes":[{"name":"a"}]}}}]`))
 	f.Fuzz(func(t *testing.T, content []byte) {
-		entries, _ := decode(bytes.NewReader(content))
+		entries, err := decode(t, content)
+		if err == nil && bytes.HasPrefix(content, []byte("[")) && !json.Valid(content) {
+			t.Errorf("%q is accepted, but is not JSON", content)
+		}
 		for _, e := range entries {
 			if !bytes.Equal(compactObject(e.Document), e.Document) || compactObject(e.JSON) == nil {
 				t.Errorf("the document %q, of %q, is not one compact object", e.Document, e.JSON)
@@ -111,7 +138,7 @@ func FuzzAMessageSurvivesItsLetter(f *testing.F) {
 			{Name: "b", DataType: "Binary.x", Value: value}, {Name: "s", DataType: "String", Value: value},
 		}}
 		want := []sink.Letter{{Plugin: "sqs", Target: "q", ID: "id", Reason: "no", Document: new(document.Encoder).Append(nil, "url", message), Original: message}}
-		entries, err := decode(bytes.NewReader(must(encode(want, "p", time.Now(), wrapped))))
+		entries, err := decode(t, must(encode(want, "p", time.Now(), wrapped)))
 		if err != nil || !reflect.DeepEqual(lettersOf(entries), want) {
 			t.Errorf("got %+v, %v; want %+v", lettersOf(entries), err, want)
 		}

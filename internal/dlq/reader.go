@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path"
@@ -18,8 +19,8 @@ import (
 	"source-sqs/internal/sink/storage"
 )
 
-// readTimeout is how long one file may take to fetch or remove.
-const readTimeout = 5 * time.Minute
+// removeTimeout is how long one file may take to remove.
+const removeTimeout = 5 * time.Minute
 
 // A Reader reads the dead letters in a folder, under a prefix, or in one file.
 type Reader struct{ place }
@@ -103,35 +104,21 @@ func (r *Reader) file(object bucket.Object) File {
 	return File{URL: r.store.URL(object.Key), Written: written, object: object}
 }
 
-// Read returns all of a file's entries, or an error that names it.
-func (r *Reader) Read(ctx context.Context, f File) ([]Entry, error) {
-	entries, err := r.read(ctx, f.object)
+// Read checks all of a file's entries, and then calls use with them. Otherwise it returns an error that names the file.
+func (r *Reader) Read(ctx context.Context, f File, use func(*Content)) error {
+	err := storage.Read(ctx, r.store, f.object.Key, func(file *io.SectionReader) error { return withContent(ctx, file, use) })
 	if onDisk, ok := errors.AsType[*fs.PathError](err); ok {
 		err = onDisk.Err // without the path a second time
 	}
 	if err != nil {
-		return nil, fmt.Errorf("%s cannot be read: %w", f.URL, err)
+		return fmt.Errorf("%s cannot be read: %w", f.URL, err)
 	}
-	return entries, nil
-}
-
-func (r *Reader) read(ctx context.Context, object bucket.Object) ([]Entry, error) {
-	if object.Size > maxFileBytes {
-		return nil, errTooLarge
-	}
-	ctx, cancel := context.WithTimeout(ctx, readTimeout)
-	defer cancel()
-	content, err := r.store.Open(ctx, object.Key)
-	if err != nil {
-		return nil, err
-	}
-	defer content.Close()
-	return decode(content)
+	return nil
 }
 
 // Remove deletes a file.
 func (r *Reader) Remove(ctx context.Context, f File) error {
-	ctx, cancel := context.WithTimeout(ctx, readTimeout)
+	ctx, cancel := context.WithTimeout(ctx, removeTimeout)
 	defer cancel()
 	if err := r.store.Remove(ctx, f.object.Key); err != nil {
 		return fmt.Errorf("%s cannot be removed: %w", f.URL, err)

@@ -39,7 +39,9 @@ func TestWhatAURLFinds(t *testing.T) {
 			r := must(NewReader(server.Account, config.DLQ{URL: root + path}))
 			var got []string
 			for _, file := range must(r.Files(t.Context())) {
-				must(r.Read(t.Context(), file))
+				if err := r.Read(t.Context(), file, func(*Content) {}); err != nil {
+					t.Error(err)
+				}
 				got = append(got, strings.TrimPrefix(file.URL, root))
 			}
 			if !slices.Equal(got, want) {
@@ -62,7 +64,7 @@ func TestAPlaceThatHoldsOnlyOtherFiles(t *testing.T) {
 			r := must(NewReader(server.Account, config.DLQ{URL: root + path}))
 			files, err := r.Files(t.Context())
 			if len(files) > 0 {
-				_, err = r.Read(t.Context(), files[0])
+				err = r.Read(t.Context(), files[0], func(*Content) {})
 			}
 			if !strings.Contains(fmt.Sprint(err), want) {
 				t.Errorf("%s gives %v, want %q", root+path, err, want)
@@ -96,17 +98,6 @@ func TestListingPages(t *testing.T) {
 
 func TestAMissingFolderIsNotAnEmptyOne(t *testing.T) {
 	if _, err := must(NewReader(connect.Account{}, config.DLQ{URL: "file:missing"})).Files(t.Context()); !errors.Is(err, os.ErrNotExist) {
-		t.Errorf("got %v", err)
-	}
-}
-
-func TestALargeFileIsRefusedUnread(t *testing.T) {
-	path := filepath.Join(t.TempDir(), "large.json")
-	if err := errors.Join(os.WriteFile(path, nil, 0o600), os.Truncate(path, maxFileBytes+1)); err != nil {
-		t.Fatal(err)
-	}
-	r := must(NewReader(connect.Account{}, config.DLQ{URL: "file:" + path}))
-	if _, err := r.Read(t.Context(), must(r.Files(t.Context()))[0]); !errors.Is(err, errTooLarge) || !strings.Contains(err.Error(), "large.json") {
 		t.Errorf("got %v", err)
 	}
 }

@@ -1,7 +1,6 @@
 package dlq
 
 import (
-	"bytes"
 	"reflect"
 	"testing"
 	"time"
@@ -24,7 +23,7 @@ func TestAStagesLetterIsReadAsItWasWritten(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	entries, err := decode(bytes.NewReader(content))
+	entries, err := decode(t, content)
 	if err != nil || len(entries) != 1 || !reflect.DeepEqual(entries[0].Letter, want) {
 		t.Errorf("%s is read as %+v, %v", content, entries, err)
 	}

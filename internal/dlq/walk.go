@@ -9,7 +9,7 @@ type Walk struct {
 
 	Files      []File
 	Unlisted   error // the listing's error, if Files may be incomplete
-	Unreadable int   // files that Each has passed over
+	Unreadable int   // files that were skipped
 }
 
 // Walk lists the files. It fails only if the listing failed before any file was found.
@@ -22,18 +22,28 @@ func (r *Reader) Walk(ctx context.Context, report func(error)) (*Walk, error) {
 }
 
 // Each visits the files that can be read, oldest first, until visit fails.
-func (w *Walk) Each(ctx context.Context, visit func(File, []Entry) error) error {
+func (w *Walk) Each(ctx context.Context, visit func(File, *Content) error) error {
 	for _, file := range w.Files {
-		entries, err := w.Reader.Read(ctx, file)
-		if ctx.Err() != nil {
-			return context.Cause(ctx)
-		}
-		if err != nil {
-			w.Unreadable++
-			w.Report(err)
-		} else if err := visit(file, entries); err != nil {
+		if err := w.Visit(ctx, file, visit); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// Visit is Each for one file. The content can be used only until visit returns.
+func (w *Walk) Visit(ctx context.Context, file File, visit func(File, *Content) error) (err error) {
+	unreadable := w.Reader.Read(ctx, file, func(content *Content) {
+		if err = context.Cause(ctx); err == nil {
+			err = visit(file, content)
+		}
+	})
+	if unreadable == nil {
+		return err
+	}
+	if ctx.Err() == nil {
+		w.Unreadable++
+		w.Report(unreadable)
+	}
+	return context.Cause(ctx)
 }

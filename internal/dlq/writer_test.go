@@ -116,7 +116,7 @@ func TestAPipelineStaysInItsFolder(t *testing.T) {
 			t.Fatalf("%q left %v", pipeline, files)
 		}
 		content := must(os.ReadFile(filepath.Join(folder, files[0].Name())))
-		if got := must(decode(strings.NewReader(string(content))))[0].Pipeline; got != pipeline {
+		if got := must(decode(t, content))[0].Pipeline; got != pipeline {
 			t.Errorf("pipelineName is %q, want %q", got, pipeline)
 		}
 	}

@@ -34,24 +34,28 @@ func (r *Replay) All(ctx context.Context, walk *dlq.Walk, remove bool) (totals T
 		}
 		replayed = nil
 	}
-	err = walk.Each(ctx, func(file dlq.File, entries []dlq.Entry) error {
-		result, err := r.File(ctx, file.Name(), entries)
-		totals.Files++
-		totals.Stored += result.Stored
-		totals.Refused += len(result.Refused)
-		for _, refusal := range result.Refused {
+	replayFile := func(file dlq.File, content *dlq.Content) error {
+		stored, err := r.File(ctx, file.Name(), content, func(refusal Refusal) {
+			totals.Refused++
 			collided = collided || errors.Is(refusal.Reason, errCollision)
 			walk.Report(fmt.Errorf("letter %d of %s was not stored: %w", refusal.Position, file.URL, refusal.Reason))
-		}
-		if err == nil && remove && result.Stored == len(entries) {
+		})
+		totals.Files++
+		totals.Stored += stored
+		if err == nil && remove && stored == content.Len {
 			replayed = append(replayed, file)
+		}
+		return err
+	}
+	for _, file := range walk.Files {
+		if err = walk.Visit(ctx, file, replayFile); err != nil {
+			break
 		}
 		// Once IDs can collide, keep the files until the end, so that a rerun still detects the collision.
 		if len(r.indexOf) == 0 {
 			removeReplayed()
 		}
-		return err
-	})
+	}
 	if err == nil && !collided {
 		removeReplayed()
 	}

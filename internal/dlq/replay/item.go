@@ -7,9 +7,7 @@ import (
 	"github.com/google/uuid"
 
 	"source-sqs/capture"
-	"source-sqs/internal/dlq"
 	"source-sqs/internal/sink"
-	"source-sqs/internal/sink/resend"
 )
 
 func idOf(item capture.Item) string {
@@ -32,14 +30,7 @@ func sinkItem(l *letter, fileName string, keepID bool) capture.Item {
 		item.QueueURL, item.HasPart, message.ID, message.SequenceNumber = "", false, l.ID, ""
 	case message.ID == "":
 		// The timestamp tells apart files that were saved under one name.
-		message.ID = uuid.NewSHA1(uuid.NameSpaceURL, fmt.Appendf(nil, "%s#%d@%s", fileName, l.position, l.Timestamp)).String()
+		message.ID = uuid.NewSHA1(uuid.NameSpaceURL, fmt.Appendf(nil, "%s#%d@%s", fileName, l.Position, l.Timestamp)).String()
 	}
 	return item
-}
-
-// A letter is an entry that is being replayed.
-type letter struct {
-	dlq.Entry
-	position int // in its file, from 1
-	from     resend.Origin
 }

@@ -5,15 +5,18 @@ import (
 	"cmp"
 	"context"
 	"errors"
-
-	"source-sqs/internal/message"
+	"unique"
 
 	"source-sqs/capture"
 	"source-sqs/internal/dlq"
+	"source-sqs/internal/message"
 	"source-sqs/internal/sink/fanout"
 	"source-sqs/internal/sink/resend"
 	"source-sqs/internal/sqs/fifo"
 )
+
+// maxPendingBytes bounds the letters of a batch, which hold more than the documents that the batch counts.
+const maxPendingBytes = 4 << 20
 
 var (
 	errNoDocument = errors.New("it holds no document")
@@ -32,13 +35,13 @@ type Replay struct {
 	// deliveries numbers the messages that are routed, so that a raw sink gets each once.
 	deliveries map[messageID]uint64
 	// indexOf maps each ID chosen by another program to its original index, for letters that go to an index.
-	indexOf map[string]string
+	indexOf map[digest]unique.Handle[string]
 }
 
-// A Result says what became of a file's letters.
-type Result struct {
-	Stored  int // includes those that the stages dropped
-	Refused []Refusal
+// Entries are those of one file, such as a [dlq.Content].
+type Entries interface {
+	Each(ctx context.Context, visit func(dlq.Entry) error) error
+	At(dlq.Span) (dlq.Entry, error)
 }
 
 // A Refusal is a letter that was not stored.
@@ -51,7 +54,7 @@ type Refusal struct {
 func New(router capture.Sink, sinks []Sink, bindings ...message.Binding) *Replay {
 	return &Replay{
 		router: router, sinks: sinks, bindings: bindings,
-		rerun: map[messageID]error{}, deliveries: map[messageID]uint64{}, indexOf: map[string]string{},
+		rerun: map[messageID]error{}, deliveries: map[messageID]uint64{}, indexOf: map[digest]unique.Handle[string]{},
 	}
 }
 
@@ -59,34 +62,34 @@ func New(router capture.Sink, sinks []Sink, bindings ...message.Binding) *Replay
 type fileReplay struct {
 	*Replay
 	name      string
-	originals map[messageID]*letter // for each message, a letter that holds all of it
-	pending   resend.Batch[*letter]
-	pendingTo capture.Sink
-	result    Result
+	entries   Entries
+	originals map[messageID]dlq.Span // for each message, a letter that holds all of it; nil until one is needed
+
+	pending      resend.Batch[*letter]
+	pendingTo    capture.Sink
+	pendingBytes int
+
+	stored  int
+	refused func(Refusal)
 }
 
-// File replays the entries, and returns once each is stored or rejected. After an error, those not in the Result
-// may or may not be stored.
-func (r *Replay) File(ctx context.Context, name string, entries []dlq.Entry) (Result, error) {
-	f := fileReplay{Replay: r, name: name, originals: map[messageID]*letter{}}
-	letters := make([]*letter, len(entries))
-	for i, entry := range entries {
-		l := &letter{entry, i + 1, resend.OriginOf(entry.Document)}
-		if letters[i] = l; l.holdsMessage() && f.originals[l.messageID()] == nil {
-			f.originals[l.messageID()] = l
+// File replays the entries, and returns once each is stored or refused. Those that the stages dropped count as stored.
+// After an error, the others may or may not be stored.
+func (r *Replay) File(ctx context.Context, name string, entries Entries, refused func(Refusal)) (stored int, err error) {
+	f := fileReplay{Replay: r, name: name, entries: entries, refused: refused}
+	err = entries.Each(ctx, func(entry dlq.Entry) error {
+		if err := f.add(ctx, newLetter(entry)); err != nil {
+			return err
 		}
+		if f.pendingBytes += len(entry.JSON); f.pending.Full() || f.pendingBytes >= maxPendingBytes {
+			return f.flush(ctx)
+		}
+		return nil
+	})
+	if err == nil {
+		err = f.flush(ctx)
 	}
-	for _, l := range letters {
-		err := f.add(ctx, l)
-		if err == nil && f.pending.Full() {
-			err = f.flush(ctx)
-		}
-		if err != nil {
-			return f.result, err
-		}
-	}
-	err := f.flush(ctx)
-	return f.result, err
+	return f.stored, err
 }
 
 // add settles a letter or adds it to the pending batch. An error ends the replay.
@@ -144,12 +147,13 @@ func (f *fileReplay) settle(l *letter, refusal error) {
 }
 
 func (f *fileReplay) flush(ctx context.Context) error {
+	f.pendingBytes = 0
 	return f.pending.Write(ctx, cmp.Or(f.pendingTo, f.router), func(l *letter, refusal error) {
 		if refusal == nil {
-			f.result.Stored++
+			f.stored++
 			return
 		}
-		f.result.Refused = append(f.result.Refused, Refusal{l.position, refusal})
+		f.refused(Refusal{l.Position, refusal})
 		f.blocked.Add(l.from.Group())
 	})
 }
@@ -159,8 +163,9 @@ func (r *Replay) collides(l *letter, item capture.Item) bool {
 	if item.QueueURL != "" || l.ID == "" {
 		return false
 	}
-	if _, met := r.indexOf[l.ID]; !met {
-		r.indexOf[l.ID] = l.Target
+	id, index := digestOf(l.ID), unique.Make(l.Target)
+	if _, met := r.indexOf[id]; !met {
+		r.indexOf[id] = index
 	}
-	return r.indexOf[l.ID] != l.Target
+	return r.indexOf[id] != index
 }

@@ -51,6 +51,31 @@ func start(t *testing.T) (*Replay, *store) {
 	return New(s, []Sink{{Branch: fanout.Branch{Sink: s}, IsIndex: true}}), destination
 }
 
+// An entryList is a file in memory. Its letters are from sinks, so none is read a second time.
+type entryList []dlq.Entry
+
+func (entryList) At(dlq.Span) (dlq.Entry, error) { return dlq.Entry{}, errors.ErrUnsupported }
+
+func (list entryList) Each(_ context.Context, visit func(dlq.Entry) error) error {
+	for i, entry := range list {
+		entry.Position = i + 1
+		if err := visit(entry); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+type outcome struct {
+	Stored  int
+	Refused []Refusal
+}
+
+func replayFile(t *testing.T, r *Replay, name string, entries entryList) (o outcome, err error) {
+	o.Stored, err = r.File(t.Context(), name, entries, func(refusal Refusal) { o.Refused = append(o.Refused, refusal) })
+	return o, err
+}
+
 func entry(id string, m document.Message) dlq.Entry {
 	return dlq.Entry{Letter: sink.Letter{ID: id, Document: new(document.Encoder).Append(nil, queueURL, &m)}}
 }
@@ -72,7 +97,7 @@ func TestIDsAreAsTheyWere(t *testing.T) {
 	}
 	ids := func(name string) []string {
 		replay, stored := start(t)
-		if result, err := replay.File(t.Context(), name, entries); err != nil || result.Stored != len(entries) {
+		if result, err := replayFile(t, replay, name, entries); err != nil || result.Stored != len(entries) {
 			t.Fatalf("got %+v, %v", result, err)
 		}
 		return stored.ids
@@ -93,12 +118,12 @@ func TestLettersThatShareAnIDDoNotDisplaceEachOther(t *testing.T) {
 	}
 	entries := []dlq.Entry{letter("users"), letter("orders"), letter("users")}
 	toIndex, _ := start(t)
-	if result, err := toIndex.File(t.Context(), "file", entries); err != nil || len(result.Refused) != 1 || result.Refused[0].Position != 2 {
+	if result, err := replayFile(t, toIndex, "file", entries); err != nil || len(result.Refused) != 1 || result.Refused[0].Position != 2 {
 		t.Errorf("to an index: %+v, %v", result, err)
 	}
 
 	other, stored := start(t)
-	_, err := New(other.router, []Sink{{Branch: fanout.Branch{Sink: other.router}}}).File(t.Context(), "file", entries)
+	_, err := replayFile(t, New(other.router, []Sink{{Branch: fanout.Branch{Sink: other.router}}}), "file", entries)
 	if distinct := slices.Compact(slices.Sorted(slices.Values(stored.ids))); err != nil || len(distinct) != 3 {
 		t.Errorf("to another sink: %q, %v", stored.ids, err)
 	}
@@ -111,7 +136,7 @@ func TestARefusalHoldsBackOnlyItsGroup(t *testing.T) {
 		{inGroup("a", 1, ""), inGroup("a", 2, "bad"), inGroup("b", 3, ""), inGroup("a", 4, ""), {}},
 		{inGroup("a", 5, ""), inGroup("b", 6, ""), entry("", document.Message{ID: "m"})},
 	} {
-		result, err := replay.File(t.Context(), "file", entries)
+		result, err := replayFile(t, replay, "file", entries)
 		if err != nil || result.Stored+len(result.Refused) != len(entries) {
 			t.Fatalf("got %+v, %v", result, err)
 		}
@@ -133,14 +158,25 @@ func TestOrderHoldsAcrossRounds(t *testing.T) {
 		entries, want = append(entries, inGroup("g", n, "")), append(want, fmt.Sprint("orders/g/", n))
 	}
 	replay, stored := start(t)
-	if _, err := replay.File(t.Context(), "file", entries); err != nil || !slices.Equal(stored.ids, want) {
+	if _, err := replayFile(t, replay, "file", entries); err != nil || !slices.Equal(stored.ids, want) {
 		t.Errorf("%d of %d were stored, or out of order: %v", len(stored.ids), len(want), err)
+	}
+}
+
+func TestLargeLettersWithSmallDocumentsDoNotAccumulate(t *testing.T) {
+	large := entry("", document.Message{ID: "m"})
+	large.JSON = make([]byte, maxPendingBytes)
+	replay, stored := start(t)
+	storedFirst := -1
+	_, err := replay.File(t.Context(), "file", entryList{{JSON: large.JSON}, large}, func(Refusal) { storedFirst = len(stored.ids) })
+	if err != nil || storedFirst != 0 {
+		t.Errorf("the first letter was held until %d more had been stored: %v", storedFirst, err)
 	}
 }
 
 func TestASinkThatEndsStopsTheReplay(t *testing.T) {
 	replay, _ := start(t)
-	if result, err := replay.File(t.Context(), "file", []dlq.Entry{inGroup("g", 1, "fatal")}); !errors.Is(err, resend.ErrSinkEnded) || result.Stored > 0 {
+	if result, err := replayFile(t, replay, "file", []dlq.Entry{inGroup("g", 1, "fatal")}); !errors.Is(err, resend.ErrSinkEnded) || result.Stored > 0 {
 		t.Errorf("got %+v, %v", result, err)
 	}
 }

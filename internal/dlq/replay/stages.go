@@ -5,9 +5,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 
 	"source-sqs/capture"
+	"source-sqs/internal/dlq"
 	"source-sqs/internal/message"
 	"source-sqs/internal/sink/resend"
 	"source-sqs/internal/sqs/queueurl"
@@ -30,17 +30,31 @@ func (r *Replay) bindingFor(queueURL string) (*message.Binding, error) {
 	return binding, err
 }
 
-type messageID struct{ queueURL, id string }
-
-func (l *letter) messageID() messageID { return messageID{l.from.QueueURL, l.from.Message.ID} }
-
-// holdsDocument reports whether a stage's letter has a whole document, and not a sample of its message's content.
-func (l *letter) holdsDocument() bool {
-	return slices.Contains([]string{"filter", "transform", "key", "time"}, l.Stage)
+// originalOf returns the first letter in the file that holds all of a message, or nil.
+func (f *fileReplay) originalOf(ctx context.Context, id messageID) (*letter, error) {
+	if f.originals == nil {
+		if err := f.indexOriginals(ctx); err != nil {
+			return nil, err
+		}
+	}
+	span, found := f.originals[id]
+	if !found {
+		return nil, nil
+	}
+	entry, err := f.entries.At(span)
+	return newLetter(entry), err
 }
 
-func (l *letter) holdsMessage() bool {
-	return l.Stage != "" && !l.holdsDocument() && l.Original != nil && l.Original.ID == l.from.Message.ID
+func (f *fileReplay) indexOriginals(ctx context.Context) error {
+	f.originals = map[messageID]dlq.Span{}
+	return f.entries.Each(ctx, func(entry dlq.Entry) error {
+		if l := newLetter(entry); l.holdsMessage() {
+			if _, found := f.originals[l.messageID()]; !found {
+				f.originals[l.messageID()] = l.Span
+			}
+		}
+		return nil
+	})
 }
 
 // runStages replays a letter from a failed stage. If its whole message has to be run again, that also replaces
@@ -52,7 +66,13 @@ func (f *fileReplay) runStages(ctx context.Context, l *letter) error {
 		return nil
 	}
 	id := l.messageID()
-	if _, ran := f.rerun[id]; !ran && f.originals[id] != nil {
+	var original *letter
+	if _, ran := f.rerun[id]; !ran {
+		if original, err = f.originalOf(ctx, id); err != nil {
+			return err
+		}
+	}
+	if original != nil {
 		// The group's earlier letters must be stored first.
 		if err := f.flush(ctx); err != nil {
 			return err
@@ -60,7 +80,7 @@ func (f *fileReplay) runStages(ctx context.Context, l *letter) error {
 		if f.blocked.Has(l.from.Group()) {
 			return f.add(ctx, l)
 		}
-		if f.rerun[id], err = f.runMessage(ctx, binding, f.originals[id]); err != nil {
+		if f.rerun[id], err = f.runMessage(ctx, binding, original); err != nil {
 			return err
 		}
 	}
