@@ -3,9 +3,9 @@ package capture
 import (
 	"context"
 	"slices"
+	"sync"
+	"sync/atomic"
 	"time"
-
-	"golang.org/x/sync/errgroup"
 
 	"source-sqs/internal/aws/awserr"
 	"source-sqs/internal/aws/retry"
@@ -19,21 +19,24 @@ const (
 	fifoLinger     = 2 * time.Millisecond
 )
 
+const (
+	// minDeleters is how many deletes of a queue may always run at once.
+	minDeleters = 32
+	// waitingPerDeleter is how many committed messages must be waiting to justify each further one.
+	waitingPerDeleter = 8 * sqswire.MaxBatch
+)
+
+// deleters are the goroutines that delete a queue's committed messages.
+type deleters struct {
+	*queue
+	sync.WaitGroup
+	running atomic.Int64
+}
+
 // deleteCommitted deletes messages as they commit, until the in-flight set is closed.
 func (q *queue) deleteCommitted(ctx context.Context) {
-	var calls errgroup.Group
-	calls.SetLimit(q.engine.limits.Deletes)
-	defer calls.Wait() //nolint:errcheck // The goroutines always return nil.
-
-	send := func(atLeast int) (waiting int) {
-		for {
-			batch, waiting := q.inFlight.takeCommitted(atLeast)
-			if batch == nil {
-				return waiting
-			}
-			calls.Go(func() error { q.delete(ctx, batch); return nil })
-		}
-	}
+	d := deleters{queue: q}
+	defer d.Wait()
 
 	linger := standardLinger
 	if q.fifo {
@@ -41,21 +44,49 @@ func (q *queue) deleteCommitted(ctx context.Context) {
 	}
 	var lingered <-chan time.Time
 	for {
+		var waiting int
 		select {
 		case <-q.inFlight.deletable:
-			if send(sqswire.MaxBatch) == 0 {
-				lingered = nil
-			} else if lingered == nil {
-				lingered = time.After(linger)
-			}
+			waiting = d.start(ctx, sqswire.MaxBatch, d.wanted())
 		case <-lingered:
-			send(1)
-			lingered = nil
+			waiting, lingered = d.start(ctx, 1, d.wanted()), nil
 		case <-q.inFlight.closed:
-			send(1)
+			for d.start(ctx, 1, q.engine.limits.Deletes) > 0 {
+				d.Wait()
+			}
 			return
 		}
+		if waiting == 0 {
+			lingered = nil
+		} else if lingered == nil {
+			lingered = time.After(linger)
+		}
 	}
+}
+
+// wanted is how many deletes should run at once. A sink commits in bursts, and a connection for each batch of a
+// burst would cost more memory than all the rest of a capture. About as many as there are pollers can keep up.
+func (d *deleters) wanted() int {
+	return min(d.engine.limits.Deletes, max(minDeleters, d.scaler.pollers()*3/4, d.inFlight.awaitingDelete()/waitingPerDeleter))
+}
+
+// start gives each batch of at least so many messages to a new deleter, until limit are running.
+// A deleter goes on while there are full batches. start returns how many messages are still waiting.
+func (d *deleters) start(ctx context.Context, atLeast, limit int) (waiting int) {
+	for d.running.Load() < int64(limit) {
+		batch := d.inFlight.takeCommitted(atLeast)
+		if batch == nil {
+			break
+		}
+		d.running.Add(1)
+		d.Go(func() {
+			defer d.running.Add(-1)
+			for ; batch != nil; batch = d.inFlight.takeCommitted(sqswire.MaxBatch) {
+				d.delete(ctx, batch)
+			}
+		})
+	}
+	return d.inFlight.awaitingDelete()
 }
 
 // delete repeats the call until SQS has deleted or refused every entry.
@@ -121,18 +152,24 @@ func refuseAll(err error) (outcomes sqswire.Outcomes) {
 }
 
 // takeCommitted returns the next batch to delete, or nil if fewer than atLeast messages are waiting.
-func (s *inFlightSet) takeCommitted(atLeast int) (batch []*lease, waiting int) {
+func (s *inFlightSet) takeCommitted(atLeast int) (batch []*lease) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if len(s.committed) < atLeast {
-		return nil, len(s.committed)
+		return nil
 	}
 	n := min(len(s.committed), sqswire.MaxBatch)
 	batch, s.committed = slices.Clip(s.committed[:n]), s.committed[n:]
 	if slices.ContainsFunc(batch, func(l *lease) bool { return l.admitted }) {
 		s.counts.lastCommit = time.Now()
 	}
-	return batch, len(s.committed)
+	return batch
+}
+
+func (s *inFlightSet) awaitingDelete() int {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return len(s.committed)
 }
 
 func (s *inFlightSet) handles(entries []sqswire.Entry, batch []*lease) []sqswire.Entry {

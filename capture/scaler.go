@@ -5,21 +5,28 @@ import (
 	"time"
 )
 
-// cycleSlack keeps the jitter of a nearby server from being mistaken for saturation.
-const cycleSlack = 10 * time.Millisecond
+const (
+	// cycleSlack keeps the jitter of a nearby server from being mistaken for saturation.
+	cycleSlack = 5 * time.Millisecond
+	// pollsPerStep is how many polls it takes to add or remove one poller once cycles have begun to lengthen.
+	pollsPerStep = 8
+)
 
 // A pollScaler decides how many pollers a queue has.
 //
 // While more pollers bring more messages, each poller's cycle stays as short as it was with
 // one poller. Once the queue, the CPU or the sink is the bottleneck, more pollers only make
-// cycles longer. So every poll that shows a backlog adds a poller, which doubles their number
-// each round trip, until cycles take twice their best time. An empty or slow poll ends only
-// the poller that made it.
+// cycles longer, and cost memory. So while cycles are near their best time, every poll that
+// shows a backlog adds a poller, which doubles their number each round trip. After that the
+// number changes by an eighth each round trip: up until cycles take a third longer than their
+// best, and then down. Larger steps would leave the CPU idle after each brief stall.
+// An empty poll ends the poller that made it.
 type pollScaler struct {
 	shared *resources
 
 	mu     sync.Mutex
 	extras int
+	trend  int           // polls that called for more pollers, less those that called for fewer, since the last step
 	cycle  time.Duration // moving average
 	best   time.Duration // the lowest average since the queue last had at most one extra poller
 }
@@ -39,10 +46,19 @@ func (s *pollScaler) observe(result pollResult) (useful, wantMore bool) {
 	s.cycle += (result.took - s.cycle) / 8
 	s.best = min(s.best, s.cycle)
 
-	tolerable := 2*s.best + cycleSlack
-	saturated := s.cycle > tolerable
-	useful = (!saturated || result.took <= tolerable) && s.extras <= s.share()
-	return useful, result.backlog && !saturated
+	switch {
+	case s.extras > s.share():
+		return false, false
+	case s.cycle <= s.best+s.best/10+cycleSlack/4:
+		return true, result.backlog
+	case s.cycle <= s.best+s.best/3+cycleSlack:
+		s.trend++
+	default:
+		s.trend--
+	}
+	useful, wantMore = s.trend > -pollsPerStep, s.trend == pollsPerStep && result.backlog
+	s.trend %= pollsPerStep
+	return useful, wantMore
 }
 
 // share is how many extra pollers this queue may have.

@@ -85,7 +85,7 @@ func (s *inFlightSet) markCommitted(l *lease) {
 	l.state = committed
 	delete(s.leftovers, l.id)
 	s.committed = append(s.committed, l)
-	if n := len(s.committed); n == 1 || n == sqswire.MaxBatch {
+	if n := len(s.committed); n == 1 || n%sqswire.MaxBatch == 0 {
 		select {
 		case s.deletable <- struct{}{}:
 		default:

@@ -13,8 +13,8 @@ import (
 // a small heap too often or lets a large one double. The collector aims at
 // heapTarget instead, within these limits on GOGC.
 const (
-	heapTarget   = 88 << 20
-	minGCPercent = 40
+	heapTarget   = 48 << 20
+	minGCPercent = 30
 	maxGCPercent = 400
 )
 

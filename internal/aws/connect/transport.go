@@ -1,6 +1,7 @@
 package connect
 
 import (
+	"crypto/tls"
 	"io"
 	"net/http"
 
@@ -29,6 +30,7 @@ func newHTTPClient() *awshttp.BuildableClient {
 		t.Protocols.SetHTTP1(true)
 		t.ForceAttemptHTTP2 = false
 		t.TLSClientConfig.NextProtos = nil
+		t.TLSClientConfig.ClientSessionCache = tls.NewLRUClientSessionCache(0) // a backlog opens hundreds of connections
 		// A capture keeps its polls below this cap, so deletes never wait behind them.
 		limits := capacity.Default()
 		t.MaxConnsPerHost = limits.Connections()

@@ -4,6 +4,7 @@ package jsonwalk
 
 import (
 	"bytes"
+	"iter"
 	"strings"
 	"unicode/utf8"
 
@@ -32,6 +33,18 @@ func Members(text []byte, visit func(key, value []byte)) bool {
 	}
 	rest, ok = cutMark(rest, '}')
 	return ok && len(rest) == 0
+}
+
+// Elements yields the raw elements of an array, and nothing if text is any other value.
+func Elements(text []byte) iter.Seq[[]byte] {
+	return func(yield func([]byte) bool) {
+		for rest, more := cutMark(text, '['); more; rest, more = cutMark(rest, ',') {
+			var value []byte
+			if value, rest = cutValue(rest); len(value) == 0 || !yield(value) {
+				return
+			}
+		}
+	}
 }
 
 // Member returns the value of one key, which is given with its quotes, or nil.

@@ -3,6 +3,7 @@ package jsonwalk_test
 import (
 	"encoding/json"
 	"maps"
+	"slices"
 	"strings"
 	"testing"
 	"unicode/utf8"
@@ -33,4 +34,18 @@ func TestWalkingAllocatesNothing(t *testing.T) {
 	if string(id) != "7" || allocs != 0 {
 		t.Errorf("got %q with %v allocations", id, allocs)
 	}
+}
+
+func FuzzElementsAgainstStandardLibrary(f *testing.F) {
+	f.Add(` [ 1, {"b":["]"]} ,"\\",[] ] `)
+	f.Add(`[]`)
+	f.Add(`{"a":[1]}`)
+	f.Fuzz(func(t *testing.T, text string) {
+		got := slices.Collect(jsonwalk.Elements([]byte(text)))
+		var want []json.RawMessage
+		_ = json.Unmarshal([]byte(text), &want) // any other value has no elements
+		if json.Valid([]byte(text)) && !slices.EqualFunc(got, want, func(a []byte, b json.RawMessage) bool { return string(a) == string(b) }) {
+			t.Errorf("got %q", got)
+		}
+	})
 }

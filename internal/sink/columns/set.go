@@ -1,7 +1,6 @@
 package columns
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
@@ -30,9 +29,10 @@ type Set struct {
 
 // A node is a place in a document that some column's path leads to or through.
 type node struct {
-	columns  []int // the indexes of those whose path ends here
-	members  map[string]*node
-	elements map[int]*node
+	columns     []int // the indexes of those whose path ends here
+	members     map[string]*node
+	elements    map[int]*node
+	lastElement int // the highest key of elements
 }
 
 // A Mistake is what is wrong with one [Spec].
@@ -94,6 +94,7 @@ func checkName(name string) error {
 func (n *node) add(path []step, column int) {
 	for _, s := range path {
 		if s.inArray {
+			n.lastElement = max(n.lastElement, s.index)
 			n = child(&n.elements, s.index)
 		} else {
 			n = child(&n.members, s.key)
@@ -139,13 +140,13 @@ func (n *node) find(text []byte, values []Value) {
 		})
 	}
 	if n.elements != nil {
-		var array []json.RawMessage
-		if json.Unmarshal(text, &array) != nil {
-			return // it is not an array, so its elements are missing
-		}
-		for i, element := range n.elements {
-			if i < len(array) {
-				element.find(array[i], values)
+		index := 0
+		for value := range jsonwalk.Elements(text) {
+			if element := n.elements[index]; element != nil {
+				element.find(value, values)
+			}
+			if index++; index > n.lastElement {
+				break
 			}
 		}
 	}

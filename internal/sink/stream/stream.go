@@ -19,7 +19,7 @@ import (
 const (
 	// pendingLimit is how full the pending buffer gets before callers wait. The
 	// last caller to be let in may overshoot it, so no batch is too large.
-	pendingLimit = 2 << 20
+	pendingLimit = 1 << 20
 
 	// Every trimInterval, buffers that have grown past keptCapacity are freed.
 	keptCapacity = 2 * pendingLimit

@@ -13,7 +13,7 @@ const (
 
 	// maxResponseBytes bounds the responses being worked on. Each is in memory twice,
 	// as sent and unescaped, and the garbage collector needs as much again.
-	maxResponseBytes = 64 << 20
+	maxResponseBytes = 48 << 20
 
 	// At 100 ms a round trip, 512 receives and as many deletes move 51,000 messages a second.
 	maxBatchCalls = 512
@@ -86,8 +86,8 @@ func For(memory int64, files int) Limits {
 		Deletes:       max(1, min(maxBatchCalls, files/8)),
 		OtherCalls:    max(1, min(maxBatchCalls, files/8)),
 		Downloads:     max(1, min(maxDownloads, files/8)),
-		Streams:       max(2, min(int(responses>>21), files/8)),
-		LargeValues:   max(1, int(responses>>25)),
+		Streams:       max(2, min(int(responses/(3<<19)), files/8)),
+		LargeValues:   max(1, int(responses/(24<<20))),
 	}
 }
 

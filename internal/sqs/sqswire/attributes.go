@@ -22,7 +22,7 @@ func (a Attributes) Visibility() time.Duration {
 
 // Attributes reads a queue's attributes.
 func (c *Client) Attributes(ctx context.Context, queueURL string) (Attributes, error) {
-	payload := append(openRequest(queueURL, 64), `,"AttributeNames":["All"]}`...)
+	payload := append(openRequest(nil, queueURL), `,"AttributeNames":["All"]}`...)
 	answer, err := call[struct{ Attributes *Attributes }](ctx, c, "AmazonSQS.GetQueueAttributes", payload)
 	if err != nil {
 		return Attributes{}, err

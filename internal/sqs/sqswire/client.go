@@ -1,5 +1,5 @@
 // Package sqswire makes the four SQS calls of a running capture. Credentials,
-// endpoint, signer and transport are those of an SDK client; its middleware stack
+// endpoint and transport are those of an SDK client; its middleware stack, signer
 // and decoder, which would cost more than all the rest of a capture, are not used.
 // A call is one attempt: the caller decides about retries.
 package sqswire
@@ -8,10 +8,10 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"crypto/sha256"
-	"encoding/hex"
 	"fmt"
 	"net/http"
+	"strings"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -23,6 +23,8 @@ import (
 	"source-sqs/internal/aws/retry"
 )
 
+const contentType = "application/x-amz-json-1.0"
+
 // A Client is safe for concurrent use.
 type Client struct {
 	options  sqs.Options
@@ -30,6 +32,8 @@ type Client struct {
 	skew     atomic.Int64 // how far the server's clock is ahead of ours
 	reached  atomic.Bool  // SQS has answered at the endpoint
 	keys     *awskeys.Provider
+	signer   signer
+	payloads sync.Pool // of *[]byte, for batch requests
 }
 
 // New returns a client that calls what sdk would call, as whoever sdk is.
@@ -45,7 +49,9 @@ func New(ctx context.Context, sdk *sqs.Client) (*Client, error) {
 		return nil, awserr.Wrap(fmt.Sprintf("finding the SQS endpoint of region %q: ", options.Region), err, "")
 	}
 	endpoint.URI.Path = cmp.Or(endpoint.URI.Path, "/")
-	return &Client{options: options, endpoint: endpoint.URI.String(), keys: awskeys.Renewable(options.Credentials)}, nil
+	// A proxy may drop a default port from the Host header, which is signed.
+	endpoint.URI.Host = strings.TrimSuffix(endpoint.URI.Host, map[string]string{"http": ":80", "https": ":443"}[endpoint.URI.Scheme])
+	return &Client{options: options, endpoint: endpoint.URI.String(), keys: awskeys.Renewable(options.Credentials), signer: signer{region: options.Region}}, nil
 }
 
 // post returns once the headers of a successful response have arrived.
@@ -62,16 +68,22 @@ func (c *Client) post(ctx context.Context, target string, payload []byte, wait t
 	return response, nil
 }
 
-func (c *Client) exchange(ctx context.Context, response *Response, target string, payload []byte) error {
+func (c *Client) newRequest(ctx context.Context, target string, payload []byte) (*http.Request, error) {
 	request, err := http.NewRequestWithContext(ctx, http.MethodPost, c.endpoint, bytes.NewReader(payload))
 	if err != nil {
-		return err
+		return nil, err
 	}
-	request.Header = http.Header{
-		"Content-Type":      {"application/x-amz-json-1.0"},
-		"User-Agent":        {"source-sqs"},
-		"X-Amz-Target":      {target},
-		"X-Amzn-Query-Mode": {"true"},
+	request.Header["Content-Type"] = []string{contentType}
+	request.Header["User-Agent"] = []string{"source-sqs"}
+	request.Header["X-Amz-Target"] = []string{target}
+	request.Header["X-Amzn-Query-Mode"] = []string{"true"}
+	return request, nil
+}
+
+func (c *Client) exchange(ctx context.Context, response *Response, target string, payload []byte) error {
+	request, err := c.newRequest(ctx, target, payload)
+	if err != nil {
+		return err
 	}
 	skew := time.Duration(c.skew.Load())
 	keys, err := c.sign(request, payload, time.Now().Add(skew))
@@ -104,13 +116,12 @@ func (c *Client) sign(request *http.Request, payload []byte, now time.Time) (aws
 	if c.options.Credentials == nil {
 		return aws.Credentials{}, nil
 	}
-	ctx := request.Context()
-	keys, err := c.options.Credentials.Retrieve(ctx)
+	keys, err := c.options.Credentials.Retrieve(request.Context())
 	if err != nil {
 		return keys, fmt.Errorf("getting credentials: %w", err)
 	}
-	digest := sha256.Sum256(payload)
-	return keys, c.options.HTTPSignerV4.SignHTTP(ctx, keys, request, hex.EncodeToString(digest[:]), "sqs", c.options.Region, now)
+	c.signer.sign(request, payload, keys, now)
+	return keys, nil
 }
 
 // adoptClock switches to the server's clock for signing if ours is off by nearly

@@ -28,18 +28,17 @@ type Outcomes [MaxBatch]Outcome
 
 // Delete deletes up to MaxBatch messages.
 func (c *Client) Delete(ctx context.Context, queueURL string, entries []Entry) (Outcomes, error) {
-	return c.batch(ctx, "AmazonSQS.DeleteMessageBatch", batchRequest(queueURL, entries, false))
+	return c.batch(ctx, "AmazonSQS.DeleteMessageBatch", queueURL, entries, false)
 }
 
 // ChangeVisibility hides up to MaxBatch messages, each for its own time from now.
 func (c *Client) ChangeVisibility(ctx context.Context, queueURL string, entries []Entry) (Outcomes, error) {
-	return c.batch(ctx, "AmazonSQS.ChangeMessageVisibilityBatch", batchRequest(queueURL, entries, true))
+	return c.batch(ctx, "AmazonSQS.ChangeMessageVisibilityBatch", queueURL, entries, true)
 }
 
-// batchRequest uses positions as ids, since one message can be there twice.
-func batchRequest(queueURL string, entries []Entry, withVisibility bool) []byte {
-	payload := openRequest(queueURL, 32+len(entries)*(len(entries[0].Handle)+64))
-	payload = append(payload, `,"Entries":[`...)
+// appendBatchRequest uses positions as ids, since one message can be there twice.
+func appendBatchRequest(payload []byte, queueURL string, entries []Entry, withVisibility bool) []byte {
+	payload = append(openRequest(payload, queueURL), `,"Entries":[`...)
 	for i, entry := range entries {
 		if i > 0 {
 			payload = append(payload, ',')
@@ -65,10 +64,18 @@ type batchResponse struct {
 	}
 }
 
-func (c *Client) batch(ctx context.Context, target string, payload []byte) (outcomes Outcomes, err error) {
-	answer, err := call[batchResponse](ctx, c, target, payload)
+func (c *Client) batch(ctx context.Context, target, queueURL string, entries []Entry, withVisibility bool) (outcomes Outcomes, err error) {
+	payload, ok := c.payloads.Get().(*[]byte)
+	if !ok {
+		payload = new([]byte)
+	}
+	*payload = appendBatchRequest((*payload)[:0], queueURL, entries, withVisibility)
+	answer, err := call[batchResponse](ctx, c, target, *payload)
 	if err != nil {
 		return outcomes, err
+	}
+	if len(answer.Successful) == len(entries) { // the server has read it all, so the transport has finished with it
+		c.payloads.Put(payload)
 	}
 	for _, entry := range answer.Successful {
 		if entry.Position < MaxBatch {

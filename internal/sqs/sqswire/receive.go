@@ -35,7 +35,7 @@ type Poll struct {
 // Receive returns as soon as the response's size is known, so that the caller
 // can reserve memory before it reads the body.
 func (c *Client) Receive(ctx context.Context, poll Poll) (*Response, error) {
-	payload := openRequest(poll.QueueURL, 320)
+	payload := openRequest(make([]byte, 0, 384), poll.QueueURL)
 	payload = append(payload, `,"MessageSystemAttributeNames":["All"],"MessageAttributeNames":["All"],"MaxNumberOfMessages":`...)
 	payload = strconv.AppendInt(payload, int64(poll.Max), 10)
 	payload = appendSeconds(append(payload, `,"WaitTimeSeconds":`...), poll.Wait)
@@ -90,9 +90,8 @@ func errTooLarge() error {
 	return fmt.Errorf("broken response: over %d MiB", MaxResponse>>20)
 }
 
-// openRequest starts a request's JSON object, with capacity for room more bytes.
-func openRequest(queueURL string, room int) []byte {
-	payload := make([]byte, 0, len(queueURL)+room)
+// openRequest starts a request's JSON object.
+func openRequest(payload []byte, queueURL string) []byte {
 	return json.AppendEscape(append(payload, `{"QueueUrl":`...), queueURL, 0)
 }
 
