@@ -17,6 +17,7 @@ import (
 	"source-sqs/internal/sink/destinations"
 	"source-sqs/internal/sink/fanout"
 	"source-sqs/internal/sink/sinkurl"
+	"source-sqs/internal/sqs/capacity"
 	"source-sqs/internal/status"
 	"source-sqs/spec"
 )
@@ -70,6 +71,7 @@ func (p *Pipeline) openSinks(ctx context.Context, targets []destinations.Target,
 			opened.branches[i].Sink, source.Stdout = writer, writer
 		} else {
 			batching := p.batching(t, options)
+			batching.MemoryShare = capacity.SinkBytes(len(targets))
 			if len(targets) > 1 || t.Config.Name != "" || t.Config.Routes() {
 				batching.Name = t.Name
 			}

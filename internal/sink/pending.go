@@ -43,8 +43,13 @@ func (l *pendingBatch) add(items []capture.Item, traits *Traits, transformed boo
 	for i := range items {
 		size += len(items[i].Document) + 1
 	}
-	l.lines = slices.Grow(l.lines, size) // in one step, since ten documents can be ten megabytes
-	l.records = slices.Grow(l.records, len(items))
+	// Append would grow a large slice by a quarter at a time, and so copy a large batch five times over.
+	if len(l.lines)+size > cap(l.lines) {
+		l.lines = slices.Grow(l.lines, size+max(0, min(3*len(l.lines), traits.FlushBytes-len(l.lines))))
+	}
+	if len(l.records)+len(items) > cap(l.records) {
+		l.records = slices.Grow(l.records, len(l.records)+len(items))
+	}
 	if l.queues == nil {
 		l.queues = map[string]bool{}
 	}

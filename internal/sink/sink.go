@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"math"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -53,6 +54,8 @@ type Options struct {
 	// FlushBytes and FlushAge, where set, replace the destination's own. This FlushAge also holds for FIFO items.
 	FlushBytes int
 	FlushAge   time.Duration
+	// MemoryShare, if set, bounds the bytes being written. The destination's own FlushBytes is cut to half of it.
+	MemoryShare int
 
 	Streams *dsm.Monitor
 	Log     logrus.FieldLogger
@@ -68,6 +71,7 @@ type Sink struct {
 
 	rejections  rejectionLimit
 	batchLimit  batchLimit
+	memoryShare int
 	documents   health
 	deadLetters *letterStatus
 	stored      atomic.Int64
@@ -108,8 +112,9 @@ func New(destination Destination, options Options) *Sink {
 		deadLetters: newLetterStatus(log),
 		changed:     stream.NewSignal(),
 		finished:    make(chan struct{}),
+		memoryShare: cmp.Or(options.MemoryShare, math.MaxInt),
 	}
-	s.traits.FlushBytes = cmp.Or(options.FlushBytes, s.traits.FlushBytes)
+	s.traits.FlushBytes = cmp.Or(options.FlushBytes, min(s.traits.FlushBytes, s.memoryShare/2))
 	s.traits.FlushAge = cmp.Or(options.FlushAge, s.traits.FlushAge)
 	s.pending = newBatcher(&s.traits, options)
 	if options.Streams != nil && options.Streams.Exporting() {
@@ -171,14 +176,15 @@ func (s *Sink) dispatch() {
 	defer writers.Wait()
 
 	slots := semaphore.NewWeighted(int64(max(1, s.traits.Writers)))
-	memory := semaphore.NewWeighted(maxWritingBytes)
+	writingBytes := min(maxWritingBytes, s.memoryShare)
+	memory := semaphore.NewWeighted(int64(writingBytes))
 	for s.awaitDue() && slots.Acquire(s.writing, 1) == nil {
 		s.mu.Lock()
 		l := s.pending.take()
 		s.mu.Unlock()
 		s.gate.MadeRoom()
 
-		charge := int64(min(l.bytes, maxWritingBytes))
+		charge := int64(min(l.bytes, writingBytes))
 		if memory.Acquire(s.writing, charge) != nil {
 			return
 		}

@@ -22,6 +22,7 @@ type trial struct {
 	kafkaURL   string // a topic that discards its records
 	queueURLs  []string
 	commit     time.Duration
+	profiles   string // the folder for profiles, if the binary writes them
 }
 
 // A consumer is a process to measure.

@@ -23,8 +23,9 @@ const (
 
 // A load is a set of queues, and the consumers that are tried on it. A zero takes the usual value.
 type load struct {
-	name      string
-	consumers []consumer
+	memoryLimit string // as GOMEMLIMIT; 102MiB is what a container of 128 MiB gives
+	name        string
+	consumers   []consumer
 
 	bodySize  int
 	backlog   int // in each busy queue; a run ends early if it is used up
@@ -56,6 +57,7 @@ func allLoads() []load {
 		{name: "sinks", consumers: alone(), busy: 1},
 		{name: "lake", consumers: toLake(), busy: 1},
 		{name: "postgres", consumers: toPostgres(), busy: 1},
+		{name: "low-memory", consumers: slices.Concat(ours, alone(), toLake()[2:3]), busy: 1, bodySize: 1_040_000, backlog: 20_000, memoryLimit: "102MiB"},
 		{name: "stopped-sink", consumers: ours, busy: 20, bodySize: 1_000_000, backlog: 1000, commit: never},
 	}
 }

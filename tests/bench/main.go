@@ -1,7 +1,7 @@
 // Command bench measures the built binary on the embedded server, beside a plain
 // SDK consumer, and prints a table. It needs Linux, and an otherwise idle machine.
 //
-//	go run ./tests/bench [-for 5s] [-rounds 3] [LOAD...]
+//	go run ./tests/bench [-for 5s] [-rounds 3] [-profiles DIR] [LOAD...]
 package main
 
 import (
@@ -25,6 +25,7 @@ import (
 func main() {
 	length := flag.Duration("for", 5*time.Second, "how long each run lasts, start-up included")
 	rounds := flag.Int("rounds", 3, "runs of each load; the one with the median rate is shown")
+	profiles := flag.String("profiles", "", "write CPU and heap profiles of each load and consumer beneath this `folder`")
 	baseline := flag.Duration("as-baseline", -1, "be the baseline, with commits that take this long (used by the benchmark itself)")
 	flag.Parse()
 
@@ -32,14 +33,14 @@ func main() {
 	if *baseline >= 0 {
 		err = consumePlainly(flag.Args(), *baseline)
 	} else {
-		err = benchmark(flag.Args(), *length, max(1, *rounds))
+		err = benchmark(flag.Args(), *length, max(1, *rounds), *profiles)
 	}
 	if err != nil {
 		log.Fatal(err)
 	}
 }
 
-func benchmark(names []string, length time.Duration, rounds int) (err error) {
+func benchmark(names []string, length time.Duration, rounds int, profiles string) (err error) {
 	loads, err := chooseLoads(names)
 	if err != nil {
 		return err
@@ -51,7 +52,11 @@ func benchmark(names []string, length time.Duration, rounds int) (err error) {
 	defer func() { err = errors.Join(err, os.RemoveAll(scratch)) }()
 
 	binary, folder := filepath.Join(scratch, "source-sqs"), filepath.Join(scratch, "documents")
-	if output, err := exec.Command("go", "build", "-o", binary, "source-sqs").CombinedOutput(); err != nil {
+	program := "source-sqs"
+	if profiles != "" {
+		program += "/tests/bench/profiled"
+	}
+	if output, err := exec.Command("go", "build", "-o", binary, program).CombinedOutput(); err != nil {
 		return fmt.Errorf("building: %w\n%s", err, output)
 	}
 
@@ -68,18 +73,22 @@ func benchmark(names []string, length time.Duration, rounds int) (err error) {
 	defer broker.Close()
 	kafkaURL := "kafka://" + broker.ListenAddrs()[0] + "/bench"
 
-	const row = "| %-14s | %-18s | %7s | %10s | %8s | %12s | %10s |\n"
-	fmt.Printf(row, "Load", "Consumer", "msg/s", "CPU µs/msg", "Peak MiB", "Requests/msg", "Quiet p99")
+	const row = "| %-14s | %-18s | %7s | %10s | %8s | %12s | %14s |\n"
+	fmt.Printf(row, "Load", "Consumer", "msg/s", "CPU µs/msg", "Peak MiB", "Requests/msg", "Quiet p50, p99")
 	fmt.Printf(row, "---", "---", "--:", "--:", "--:", "--:", "--:")
 	for _, l := range loads {
 		// Consumers take turns, so that a machine whose speed drifts favours none.
 		results := make([][]result, len(l.consumers))
 		for range rounds {
 			for i, c := range l.consumers {
-				r, err := measure(l, c, trial{
+				t := trial{
 					binary: binary, folder: folder, configPath: filepath.Join(scratch, "config.json"),
 					drainURL: drain.URL, kafkaURL: kafkaURL, commit: l.commit,
-				}, length)
+				}
+				if profiles != "" {
+					t.profiles = filepath.Join(profiles, fmt.Sprint(l.name, "-", i+1))
+				}
+				r, err := measure(l, c, t, length)
 				if err = errors.Join(err, os.RemoveAll(folder)); err != nil {
 					return fmt.Errorf("%s, %s: %w", l.name, c.name, err)
 				}
@@ -90,7 +99,7 @@ func benchmark(names []string, length time.Duration, rounds int) (err error) {
 			slices.SortFunc(results[i], func(a, b result) int { return cmp.Compare(a.rate(), b.rate()) })
 			r := results[i][rounds/2]
 			fmt.Printf(row, l.name, c.name, fmt.Sprintf("%.0f", r.rate()), r.perMessage("%.0f", float64(r.cpu.Microseconds())),
-				fmt.Sprint(r.peakBytes>>20), r.perMessage("%.2f", float64(r.requests)), r.quietP99())
+				fmt.Sprint(r.peakBytes>>20), r.perMessage("%.2f", float64(r.requests)), r.quietWait())
 		}
 	}
 	return nil

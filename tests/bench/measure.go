@@ -41,12 +41,12 @@ func (r result) perMessage(format string, total float64) string {
 	return fmt.Sprintf(format, total/float64(r.deleted))
 }
 
-func (r result) quietP99() string {
+func (r result) quietWait() string {
 	if len(r.quietWaits) == 0 {
 		return ""
 	}
 	waits := slices.Sorted(slices.Values(r.quietWaits))
-	return fmt.Sprint(waits[len(waits)*99/100].Milliseconds(), " ms")
+	return fmt.Sprintf("%d, %d ms", waits[len(waits)/2].Milliseconds(), waits[len(waits)*99/100].Milliseconds())
 }
 
 func (r *result) see(line []byte) {
@@ -82,7 +82,7 @@ func measure(l load, c consumer, t trial, length time.Duration) (r result, err e
 
 	cmd := c.command(t)
 	cmd.Env = append(cmd.Env, "AWS_REGION="+region, "AWS_ENDPOINT_URL="+t.endpoint, "AWS_ACCESS_KEY_ID="+fakeKey,
-		"AWS_SECRET_ACCESS_KEY="+fakeKey, "AWS_EC2_METADATA_DISABLED=true")
+		"AWS_SECRET_ACCESS_KEY="+fakeKey, "AWS_EC2_METADATA_DISABLED=true", "GOMEMLIMIT="+l.memoryLimit, "PROFILES="+t.profiles)
 	var logs bytes.Buffer
 	cmd.Stderr = &logs
 	stdin, inErr := cmd.StdinPipe()

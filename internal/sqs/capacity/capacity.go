@@ -4,6 +4,7 @@ package capacity
 import (
 	"context"
 	"fmt"
+	"math"
 	"runtime/debug"
 )
 
@@ -72,6 +73,12 @@ func FromContext(ctx context.Context) Limits {
 
 // Default returns the limits for this process.
 func Default() Limits { return For(debug.SetMemoryLimit(-1), OpenFiles()) }
+
+// SinkBytes returns how many bytes of documents each of so many sinks may be writing at once.
+// Together they get an eighth of the memory limit, as responses do.
+func SinkBytes(sinks int) int {
+	return int(min(max(1<<20, debug.SetMemoryLimit(-1)/8/int64(sinks)), math.MaxInt32))
+}
 
 // For returns the limits for a process with so much memory and so many open files. Connections
 // to SQS take five eighths of the files, and downloads one eighth. A quarter is left for sinks.
