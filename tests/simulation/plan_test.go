@@ -2,7 +2,6 @@ package simulation
 
 import (
 	"fmt"
-	"math/rand/v2"
 	"strings"
 	"time"
 
@@ -28,11 +27,21 @@ type plan struct {
 	spared      uint64        // a bit for each transient fault that never strikes, so that the others strike often
 	deniedFrom  time.Duration // when sqs:ChangeMessageVisibility is taken away for good, if it is
 
-	batchMode          batchMode
-	traits             sink.Traits
-	maxRetries         *int
-	deadLetters        bool
-	documents, letters faultProfile // of the destination and of the dead-letter store
+	sinks       []sinkPlan
+	flow        bool // the only sink is Flow's runtime, of whose plan only the faults apply
+	maxRetries  *int
+	deadLetters bool
+	letters     faultProfile // of the dead-letter store
+}
+
+type sinkPlan struct {
+	batchMode batchMode
+	traits    sink.Traits
+	faults    faultProfile
+	queues    []string // that feed it; none means all
+	filter    bool
+	dedupe    bool
+	prefix    string // with dedupe, the template of its partitions
 }
 
 type queuePlan struct {
@@ -40,6 +49,9 @@ type queuePlan struct {
 	visibility  int // seconds
 	maxReceives int // of its redrive policy, if it has one
 	onMismatch  spec.OnMismatch
+	split       string
+	filter      bool
+	absences    []check.Span // in which the processes are not to capture it
 	arrivals    []arrival
 }
 
@@ -52,8 +64,9 @@ type arrival struct {
 
 // A machinePlan is for one process after another.
 type machinePlan struct {
-	lifetime time.Duration // of each, at most; zero if they are left alone
-	outages  []outage
+	lifetime   time.Duration // of each, at most; zero if they are left alone
+	outages    []outage
+	listingLag time.Duration // how late they learn that a queue has come or gone
 }
 
 type outage struct {
@@ -62,31 +75,8 @@ type outage struct {
 	fault  callFault
 }
 
-// A random makes seeded random choices.
-type random struct{ *rand.Rand }
-
-func newRandom(seed, stream uint64) random { return random{rand.New(rand.NewPCG(seed, stream))} }
-
-func pick[T any](d random, choices ...T) T { return choices[d.IntN(len(choices))] }
-
-func (d random) chance(share float64) bool { return d.Float64() < share }
-
-// upTo is never zero, which in a history means never.
-func (d random) upTo(most time.Duration) time.Duration {
-	return 1 + time.Duration(d.Int64N(int64(most)))
-}
-
-// spans are up to count stretches of the fault period, short and long.
-func (d random) spans(count int, faultPeriod time.Duration) (spans []check.Span) {
-	for range d.IntN(count + 1) {
-		from := d.upTo(faultPeriod) * time.Duration(pick(d, 1, 10)) / 10
-		spans = append(spans, check.Span{From: from, To: min(faultPeriod, from+d.upTo(pick(d, 5*time.Second, faultPeriod)))})
-	}
-	return spans
-}
-
 func newPlan(seed uint64) *plan {
-	d := newRandom(seed, 1)
+	d := newRandom(seed, planStream)
 	p := &plan{
 		seed:        seed,
 		faultPeriod: pick(d, 10*time.Second, 40*time.Second, 40*time.Second, 150*time.Second, 400*time.Second),
@@ -101,17 +91,13 @@ func newPlan(seed uint64) *plan {
 		callFaults:  pick(d, 0, 0.02, 0.1, 0.3),
 		spared:      pick(d, 0, d.Uint64()|d.Uint64()|d.Uint64()),
 		fatalFaults: pick(d, 0, 0, 0, 0.01),
-		batchMode:   pick(d, atomic, partial, halving),
+		sinks:       []sinkPlan{{batchMode: pick(d, atomic, partial, halving)}},
 		maxRetries:  pick(d, nil, nil, nil, new(0), new(2)),
 		deadLetters: d.chance(0.6),
 	}
-	p.traits = sink.Traits{
-		Kind: "simulated", Target: string(p.batchMode), Partial: p.batchMode == partial,
-		FlushRecords: pick(d, 0, 5, 50), FlushBytes: pick(d, 2<<10, 1<<20), FlushAge: pick(d, 10*time.Millisecond, time.Second, 8*time.Second),
-		MaxRecords: pick(d, 0, 0, 3, 10), MaxBytes: pick(d, 0, 0, 4<<10),
-		Writers: pick(d, 1, 2, 4), Forwards: d.chance(0.2), UncheckedWrites: d.chance(0.2),
-	}
-	p.documents, p.letters = newFaultProfile(d, p.faultPeriod), newFaultProfile(d, p.faultPeriod)
+	first := &p.sinks[0]
+	first.traits, first.faults = newTraits(d, first.batchMode), newFaultProfile(d, p.faultPeriod)
+	p.letters = newFaultProfile(d, p.faultPeriod)
 	if d.chance(0.12) {
 		p.deniedFrom = pick(d, 1, d.upTo(p.faultPeriod))
 	}
@@ -130,10 +116,21 @@ func newPlan(seed uint64) *plan {
 		p.flood(d)
 	case d.chance(0.003):
 		p.longOutage(d)
+		return p // it is slow enough without more features
 	case d.chance(0.04):
 		p.burst(d)
 	}
+	p.addFeatures(newRandom(seed, featureStream))
 	return p
+}
+
+func newTraits(d random, mode batchMode) sink.Traits {
+	return sink.Traits{
+		Kind: "simulated", Target: string(mode), Partial: mode == partial,
+		FlushRecords: pick(d, 0, 5, 50), FlushBytes: pick(d, 2<<10, 1<<20), FlushAge: pick(d, 10*time.Millisecond, time.Second, 8*time.Second),
+		MaxRecords: pick(d, 0, 0, 3, 10), MaxBytes: pick(d, 0, 0, 4<<10),
+		Writers: pick(d, 1, 2, 4), Forwards: d.chance(0.2), UncheckedWrites: d.chance(0.2),
+	}
 }
 
 func limits(held int64, extraPollers int, responseBytes int64) capacity.Limits {
@@ -159,9 +156,9 @@ func (p *plan) newQueue(d random, index int) queuePlan {
 			m := q.message(d, groups, d.IntN(pick(d, 50, 50, 50, 2000)))
 			switch {
 			case d.chance(0.0005):
-				m.Size = pick(d, 100_000, 100_000, 1_000_000)
-			case p.batchMode != atomic && d.chance(poison):
-				m.Category = check.Poison
+				m.Parts[0].Size = pick(d, 100_000, 100_000, 1_000_000)
+			case p.sinks[0].batchMode != atomic && d.chance(poison):
+				m.Parts[0].Sinks[0] = check.Poison
 			case q.onMismatch == spec.MismatchLeave && d.chance(0.1):
 				m.Category = check.Foreign
 			case q.onMismatch == spec.MismatchDelete && d.chance(0.3):
@@ -177,25 +174,29 @@ func (p *plan) newQueue(d random, index int) queuePlan {
 func (q queuePlan) fifo() bool { return strings.HasSuffix(q.name, ".fifo") }
 
 func (q queuePlan) message(d random, groups, size int) check.Message {
-	m := check.Message{Queue: q.name, Size: size, Category: check.Valid}
+	m := check.Message{Queue: q.name, Category: check.Wanted, Parts: []check.Part{newPart(size)}}
 	if q.fifo() {
 		m.Group = fmt.Sprint("g", d.IntN(groups))
 	}
 	return m
 }
 
+func newPart(size int) check.Part {
+	return check.Part{Size: size, Binding: check.Accept, Sinks: []check.Verdict{check.Accept}}
+}
+
 // flood gives one queue a backlog of several times the limit on messages, or on bytes, and stalls the sink.
 func (p *plan) flood(d random) {
-	size := 20
+	size, first := 20, &p.sinks[0]
 	p.limits = limits(55, 3, 64<<20)
-	p.traits.FlushRecords, p.traits.FlushBytes = 0, 1<<20
+	first.traits.FlushRecords, first.traits.FlushBytes = 0, 1<<20
 	if d.chance(0.5) {
 		size = 1500
 		p.limits = limits(110_000, 512, 48<<10)
-		p.traits.FlushBytes, p.traits.Writers = 8<<10, 1
+		first.traits.FlushBytes, first.traits.Writers = 8<<10, 1
 	}
 	p.server.InFlightLimit = 0
-	p.documents.stalls = append(p.documents.stalls, check.Span{To: min(p.faultPeriod, 20*time.Second)})
+	first.faults.stalls = append(first.faults.stalls, check.Span{To: min(p.faultPeriod, 20*time.Second)})
 
 	q := &p.queues[0]
 	q.arrivals = []arrival{{at: 1}}
@@ -207,9 +208,10 @@ func (p *plan) flood(d random) {
 
 // burst sends to many idle queues at once, far more than fits in memory, while the sink is stalled.
 func (p *plan) burst(d random) {
+	first := &p.sinks[0]
 	p.limits = limits(110_000, 512, 32<<10)
-	p.traits.FlushRecords, p.traits.FlushBytes, p.traits.Writers = 0, 8<<10, 1
-	p.documents.stalls = append(p.documents.stalls, check.Span{To: min(p.faultPeriod, 20*time.Second)})
+	first.traits.FlushRecords, first.traits.FlushBytes, first.traits.Writers = 0, 8<<10, 1
+	first.faults.stalls = append(first.faults.stalls, check.Span{To: min(p.faultPeriod, 20*time.Second)})
 	p.queues = nil
 	for i := range 12 {
 		q := queuePlan{name: fmt.Sprint("q", i, pick(d, "", ".fifo")), visibility: 3, arrivals: []arrival{{at: 2 * time.Second}}}
@@ -223,7 +225,7 @@ func (p *plan) burst(d random) {
 // longOutage makes the destination fail for longer than SQS lets a message be held.
 func (p *plan) longOutage(d random) {
 	p.faultPeriod = 13 * time.Hour
-	p.documents.outages, p.maxRetries, p.callFaults, p.fatalFaults = []check.Span{{To: p.faultPeriod}}, nil, 0, 0
+	p.sinks[0].faults.outages, p.maxRetries, p.callFaults, p.fatalFaults = []check.Span{{To: p.faultPeriod}}, nil, 0, 0
 	p.machines = make([]machinePlan, 2)
 	q := queuePlan{name: p.queues[0].name, visibility: pick(d, 600, 43_200)}
 	q.arrivals = []arrival{{at: 1, messages: []check.Message{q.message(d, 1, 20), q.message(d, 1, 20)}}}
@@ -231,20 +233,40 @@ func (p *plan) longOutage(d random) {
 }
 
 func (p *plan) setup() check.Setup {
-	return check.Setup{
-		Queues: len(p.queues), DeadLetters: p.deadLetters, MaxRetries: p.maxRetries, Horizon: p.server.InFlightLimit,
+	setup := check.Setup{
+		Queues: len(p.queues), Isolated: p.hasAbsences(), Flow: p.flow,
+		DeadLetters: p.deadLetters, MaxRetries: p.maxRetries, Horizon: p.server.InFlightLimit,
 		Held: int(p.limits.Held), ExtraPollers: p.limits.ExtraPollers, ResponseBytes: int(p.limits.ResponseBytes),
-		Writers: p.traits.Writers, FlushBytes: p.traits.FlushBytes,
 	}
+	for _, s := range p.sinks {
+		setup.Sinks = append(setup.Sinks, check.Sink{Queues: s.queues, Dedupe: s.dedupe, Writers: s.traits.Writers, FlushBytes: s.traits.FlushBytes})
+	}
+	pools := map[[maxSinks]bool]bool{} // by the sinks that they feed
+	for _, q := range p.queues {
+		if q.split != "" || q.filter {
+			setup.Staged = append(setup.Staged, q.name)
+		}
+		var feeds [maxSinks]bool
+		for i, s := range setup.Sinks {
+			feeds[i] = s.Takes(q.name)
+		}
+		pools[feeds] = true
+	}
+	setup.Pools = len(pools)
+	return setup
 }
 
 func (p *plan) String() string {
-	parts := []string{fmt.Sprintf("fault period of %v; server %+v; limits %+v; dead letters %v; sink %+v", p.faultPeriod, p.server, p.limits, p.deadLetters, p.traits)}
+	lines := []string{fmt.Sprintf("fault period of %v; server %+v; limits %+v; dead letters %v; Flow %v", p.faultPeriod, p.server, p.limits, p.deadLetters, p.flow)}
 	if p.maxRetries != nil {
-		parts = append(parts, fmt.Sprint("max_retries ", *p.maxRetries))
+		lines = append(lines, fmt.Sprint("max_retries ", *p.maxRetries))
+	}
+	for i, s := range p.sinks {
+		lines = append(lines, fmt.Sprintf("sink %d: queues %v, filter %v, dedupe %v, prefix %q, %+v", i, s.queues, s.filter, s.dedupe, s.prefix, s.traits))
 	}
 	for _, q := range p.queues {
-		parts = append(parts, fmt.Sprintf("%s: visibility %d s, redrive after %d, onMismatch %q", q.name, q.visibility, q.maxReceives, q.onMismatch))
+		lines = append(lines, fmt.Sprintf("%s: visibility %d s, redrive after %d, onMismatch %q, split %q, filter %v",
+			q.name, q.visibility, q.maxReceives, q.onMismatch, q.split, q.filter))
 	}
-	return strings.Join(parts, "; ")
+	return strings.Join(lines, "\n")
 }

@@ -1,11 +1,11 @@
 package simulation
 
 import (
+	"cmp"
 	"context"
 	"time"
 
 	"source-sqs/capture"
-	"source-sqs/internal/sink"
 	"source-sqs/internal/sqs/capacity"
 	"source-sqs/tests/simulation/check"
 )
@@ -16,10 +16,10 @@ const stopTimeout = 15 * time.Second
 // A process is the real engine and sink layer, between a simulated network and simulated stores.
 type process struct {
 	*world
-	number  int
-	outages []outage
-	cancel  context.CancelFunc
-	exited  chan struct{}
+	number int
+	machinePlan
+	cancel context.CancelFunc
+	exited chan struct{}
 }
 
 // operate keeps a process running on a machine, as a supervisor would. In the fault period it also ends them.
@@ -28,10 +28,12 @@ func (w *world) operate(machine machinePlan, d random) {
 		var options capture.Options
 		var doom <-chan time.Time
 		if left := w.faultPeriod - w.now(); left > 0 && machine.lifetime > 0 {
-			messageLog := d.upTo(pick(d, machine.lifetime, machine.lifetime, machine.lifetime, time.Second))
-			options.Drain, options.MaxMessages = d.chance(0.1), pick(d, 0, 0, 0, 0, 0, 0, 0, 0, 3, 25)
-			if messageLog < left || options.Drain || options.MaxMessages > 0 {
-				doom = time.After(min(messageLog, left))
+			lifetime := d.upTo(pick(d, machine.lifetime, machine.lifetime, machine.lifetime, time.Second))
+			if !w.flow {
+				options.Drain, options.MaxMessages = d.chance(0.1), pick(d, 0, 0, 0, 0, 0, 0, 0, 0, 3, 25)
+			}
+			if lifetime < left || options.Drain || options.MaxMessages > 0 {
+				doom = time.After(min(lifetime, left))
 			}
 		}
 		p := w.launch(machine, options)
@@ -49,7 +51,7 @@ func (w *world) operate(machine machinePlan, d random) {
 
 func (w *world) launch(machine machinePlan, options capture.Options) *process {
 	ctx, cancel := context.WithCancel(context.Background())
-	p := &process{world: w, outages: machine.outages, cancel: cancel, exited: make(chan struct{})}
+	p := &process{world: w, machinePlan: machine, cancel: cancel, exited: make(chan struct{})}
 	w.mu.Lock()
 	p.number = len(w.history.Processes)
 	w.history.Processes = append(w.history.Processes, check.Process{Started: w.now(), Finite: options.Drain || options.MaxMessages > 0})
@@ -60,14 +62,9 @@ func (w *world) launch(machine machinePlan, options capture.Options) *process {
 	}
 	w.mu.Unlock()
 
-	layer := sink.Options{MaxRetries: w.maxRetries}
-	if w.deadLetters {
-		layer.DeadLetters = deadLetterStore{p}
-	}
-	options.Bindings = w.bindings
 	limits := w.limits
 	limits.Spool = spool{p}
-	engine := capture.New(p.client(), sink.New(destination{p}, layer), options)
+	engine := p.newEngine(ctx, options)
 	go func() {
 		defer close(p.exited)
 		defer cancel()
@@ -81,8 +78,35 @@ func (w *world) launch(machine machinePlan, options capture.Options) *process {
 	return p
 }
 
+// newEngine returns an engine for the queues that are present, and keeps it up to date until ctx ends.
+func (p *process) newEngine(ctx context.Context, options capture.Options) *capture.Engine {
+	for i, q := range p.queues {
+		if !q.absentAt(p.lastListing()) {
+			options.Bindings = append(options.Bindings, p.bindings[i])
+		}
+	}
+	options.IsolateQueues = p.hasAbsences()
+	var output capture.Sink
+	if p.flow {
+		output = p.openFlow(ctx)
+	} else {
+		output = p.openSinks(&options)
+	}
+	engine := capture.New(p.client(), output, options)
+	for i, q := range p.queues {
+		if len(q.absences) > 0 && !options.Drain { // a drain does not look for new queues
+			go p.watch(ctx, engine, q, p.bindings[i])
+		}
+	}
+	return engine
+}
+
+func (p *process) noteSignal() {
+	p.note(func(record *check.Process) { record.Signalled = cmp.Or(record.Signalled, p.now()) })
+}
+
 func (p *process) stop() {
-	p.note(func(record *check.Process) { record.Signalled = p.now() })
+	p.noteSignal()
 	p.cancel()
 	select {
 	case <-p.exited:

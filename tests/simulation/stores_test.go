@@ -1,16 +1,11 @@
 package simulation
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"errors"
-	"hash/crc32"
 	"slices"
-	"strings"
 	"time"
-
-	"github.com/segmentio/encoding/json"
 
 	"source-sqs/internal/aws/retry"
 	"source-sqs/internal/sink"
@@ -77,14 +72,15 @@ func (c faultProfile) choose(d random, now, faultPeriod time.Duration) writeFaul
 }
 
 // write plays out one attempt at a store, and gives each document its outcome.
-func (p *process) write(ctx context.Context, c faultProfile, t batchMode, write check.Write) error {
+// If the documents are stored, it calls onStored, where that is set, with the world's lock.
+func (p *process) write(ctx context.Context, s sinkPlan, write check.Write, onStored func()) error {
 	p.mu.Lock()
-	dead, chosen, takes := p.crashed(), c.choose(p.random, p.now(), p.faultPeriod), p.random.upTo(c.latency)
+	dead, chosen, takes := p.crashed(), s.faults.choose(p.random, p.now(), p.faultPeriod), p.random.upTo(s.faults.latency)
 	p.mu.Unlock()
 	if dead {
 		return errCrashed
 	}
-	write.Process, write.From = p.number, p.now()
+	write.Process, write.From = p.number, cmp.Or(write.From, p.now())
 	finished := retry.Sleep(ctx, takes+chosen.takes)
 
 	p.mu.Lock()
@@ -93,9 +89,9 @@ func (p *process) write(ctx context.Context, c faultProfile, t batchMode, write 
 		chosen.err, chosen.lands = cmp.Or(ctx.Err(), errCrashed), p.random.chance(0.5)
 	}
 	poison := func(d check.Document) bool {
-		return t != atomic && p.history.Messages[d.Message].Category == check.Poison
+		return s.batchMode != atomic && p.history.Messages[d.Message].Parts[d.Part].Sinks[d.Sink] == check.Poison
 	}
-	spoiled := t == halving && slices.ContainsFunc(write.Documents, poison)
+	spoiled := s.batchMode == halving && slices.ContainsFunc(write.Documents, poison)
 	for i, d := range write.Documents {
 		outcome := check.Stored
 		switch refused := spoiled || poison(d); {
@@ -103,7 +99,7 @@ func (p *process) write(ctx context.Context, c faultProfile, t batchMode, write 
 			outcome = check.Failed
 		case refused:
 			outcome = check.Rejected
-		case t == partial && chosen.records && p.random.chance(0.5):
+		case s.batchMode == partial && chosen.records && p.random.chance(0.5):
 			outcome = check.Failed
 		case chosen.err != nil:
 			outcome = check.Ambiguous
@@ -111,64 +107,13 @@ func (p *process) write(ctx context.Context, c faultProfile, t batchMode, write 
 		write.Documents[i].Outcome = outcome
 	}
 	write.To, write.Fault = p.now(), chosen.name
-	write.Permanent = sink.IsPermanent(chosen.err) && p.traits.UncheckedWrites && !write.DeadLetter
+	write.Permanent = sink.IsPermanent(chosen.err) && s.traits.UncheckedWrites
 	p.history.Writes = append(p.history.Writes, write)
+	if onStored != nil && (chosen.err == nil || chosen.lands) {
+		onStored()
+	}
 	if chosen.err == nil && spoiled {
 		return &sink.Rejection{Status: 400, Reason: "some document is poison"}
 	}
 	return chosen.err
-}
-
-// identify reads a document as its consumer would.
-func (w *world) identify(key string, document []byte) check.Document {
-	var fields struct {
-		Text string `json:"text"`
-		Meta struct {
-			ID      string `json:"messageId"`
-			Receive int    `json:"approximateReceiveCount"`
-		} `json:"_meta"`
-	}
-	_, err := json.Parse(document, &fields, json.ZeroCopy)
-	w.must(err)
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	return check.Document{
-		Message: w.numbers[fields.Meta.ID], Receive: fields.Meta.Receive,
-		Key: strings.Clone(key), Sum: crc32.ChecksumIEEE([]byte(fields.Text)),
-	}
-}
-
-type destination struct{ *process }
-
-func (d destination) Traits() sink.Traits       { return d.traits }
-func (destination) Check(context.Context) error { return nil }
-func (destination) Close() error                { return nil }
-
-func (d destination) Write(ctx context.Context, batch *sink.Batch) error {
-	var documents []check.Document
-	for line := range bytes.Lines(batch.Lines()) {
-		documents = append(documents, d.identify(batch.Records[len(documents)].ID(), line))
-	}
-	if err := d.write(ctx, d.documents, d.batchMode, check.Write{Documents: documents}); err != nil {
-		return err
-	}
-	for i, document := range documents {
-		switch document.Outcome {
-		case check.Failed:
-			batch.Records[i].Fail(errStore)
-		case check.Rejected:
-			batch.Records[i].Fail(&sink.Rejection{Status: 400, Reason: "it is poison"})
-		}
-	}
-	return nil
-}
-
-type deadLetterStore struct{ *process }
-
-func (s deadLetterStore) Write(ctx context.Context, letters []sink.Letter) error {
-	write := check.Write{DeadLetter: true}
-	for _, letter := range letters {
-		write.Documents = append(write.Documents, s.identify(letter.ID, letter.Document))
-	}
-	return s.write(ctx, s.letters, atomic, write)
 }

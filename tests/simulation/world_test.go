@@ -2,7 +2,6 @@ package simulation
 
 import (
 	"fmt"
-	"hash/crc32"
 	"slices"
 	"strconv"
 	"strings"
@@ -11,6 +10,7 @@ import (
 	"testing/synctest"
 	"time"
 
+	"source-sqs/internal/message/jq"
 	"source-sqs/internal/sqs/localsqs"
 	"source-sqs/spec"
 	"source-sqs/tests/simulation/check"
@@ -29,19 +29,24 @@ type world struct {
 	t        *testing.T
 	start    time.Time
 	sqs      *localsqs.Server
-	bindings []spec.Binding
+	bindings []spec.Binding // by queue
+	filters  [maxSinks]*jq.Program
 	over     chan struct{} // closed when the last processes are to stop
+
+	sending sync.Mutex      // taken around the server's lock
+	unsent  []check.Message // of the arrival that is being sent
 
 	mu      sync.Mutex // taken inside the server's lock, never around it
 	random  random
 	history check.History
-	numbers map[string]int   // of messages, by SQS's id
-	faults  []localsqs.Fault // by call
+	numbers map[string]int           // of messages, by SQS's id
+	faults  []localsqs.Fault         // by call
+	objects map[partitionID][]object // of the sinks with dedupe
 }
 
 // simulate returns the history of a plan.
 func simulate(t *testing.T, p *plan) (history *check.History) {
-	w := &world{plan: p, random: newRandom(p.seed, 2), numbers: map[string]int{}, history: check.History{Setup: p.setup()}}
+	w := &world{plan: p, random: newRandom(p.seed, faultStream), numbers: map[string]int{}, objects: map[partitionID][]object{}, history: check.History{Setup: p.setup()}}
 	defer func() {
 		if leak := recover(); leak != nil { // a bubble panics if goroutines outlive it
 			w.history.Leak = fmt.Sprint(leak)
@@ -57,6 +62,7 @@ func (w *world) run(t *testing.T) {
 	defer w.sqs.Close()
 	w.sqs.Observe(w.observe)
 	w.sqs.Intercept(w.intercept)
+	w.compileFilters()
 	time.Sleep(time.Nanosecond) // nothing happens at zero
 
 	var actors sync.WaitGroup
@@ -67,7 +73,7 @@ func (w *world) run(t *testing.T) {
 		}
 	}
 	for i, machine := range w.machines {
-		actors.Go(func() { w.operate(machine, newRandom(w.seed, 3+uint64(i))) })
+		actors.Go(func() { w.operate(machine, newRandom(w.seed, machineStreams+uint64(i))) })
 	}
 
 	time.Sleep(w.faultPeriod + time.Second)
@@ -102,33 +108,17 @@ func (w *world) create(q queuePlan) {
 	}
 	url, err := w.sqs.CreateQueue(q.name, attributes)
 	w.must(err)
-	binding := spec.Binding{QueueURL: url, OnMismatch: q.onMismatch}
+	binding := spec.Binding{QueueURL: url, OnMismatch: q.onMismatch, Split: q.split}
+	if q.filter {
+		binding.Filter = filterOn(".binding")
+	}
 	if q.onMismatch != "" {
-		binding.RoutingKeys = []string{string(check.Valid), string(check.Poison)}
+		binding.RoutingKeys = []string{string(check.Wanted)}
 	}
 	w.bindings = append(w.bindings, binding)
 }
 
 const redrivePrefix = "redriven-"
-
-// A body is a JSON object with one text, which begins with the message's category.
-const bodyStart, bodyEnd = `{"text":"`, `"}`
-
-func (w *world) send(q queuePlan, a arrival) {
-	time.Sleep(a.at)
-	var messages []localsqs.Message
-	for i, m := range a.messages {
-		message := localsqs.Message{
-			Body:    fmt.Sprint(bodyStart, m.Category, " ", a.at, i, strings.Repeat(".", m.Size), bodyEnd),
-			GroupID: m.Group, Delay: a.delay,
-		}
-		if q.onMismatch != "" {
-			message.Attributes = map[string]localsqs.Attribute{"routingKey": {DataType: "String", StringValue: string(m.Category)}}
-		}
-		messages = append(messages, message)
-	}
-	w.must(w.sqs.Send(q.name, messages...))
-}
 
 func (w *world) observe(e localsqs.Event) {
 	if strings.HasPrefix(e.Queue, redrivePrefix) {
@@ -138,12 +128,8 @@ func (w *world) observe(e localsqs.Event) {
 	defer w.mu.Unlock()
 	h := &w.history
 	if e.Kind == localsqs.Sent {
-		text := e.Body[len(bodyStart) : len(e.Body)-len(bodyEnd)]
-		category, _, _ := strings.Cut(text, " ")
 		w.numbers[e.MessageID] = len(h.Messages)
-		h.Messages = append(h.Messages, check.Message{
-			Queue: e.Queue, Group: e.GroupID, Size: len(text), Sum: crc32.ChecksumIEEE([]byte(text)), Category: check.Category(category),
-		})
+		h.Messages, w.unsent = append(h.Messages, w.unsent[0]), w.unsent[1:]
 	}
 	h.Events = append(h.Events, check.Event{
 		At: e.At.Sub(w.start), Kind: check.Kind(e.Kind), Message: w.numbers[e.MessageID],

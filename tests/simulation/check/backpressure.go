@@ -10,7 +10,8 @@ func (ck *checker) backpressure(m int) {
 		holder := ck.Processes[p]
 		ended := max(holder.Exited, holder.Crashed)
 		running := !holder.Finite && (ended == 0 || l.term.To+stopLimit < ended)
-		if !running || l.receive.Effect > Unsized {
+		cancelled := l.receive.Read == 0 && ck.removing(p, m, l.receive.Span)
+		if !running || cancelled || l.receive.Effect > Unsized {
 			continue
 		}
 		if l.receive.Read == 0 {
@@ -18,14 +19,13 @@ func (ck *checker) backpressure(m int) {
 			return
 		}
 		if !ck.hadFault(p, l) && !ck.mayBeSentBack(m, p) && !ck.logs[m].metBy(Copied, l.term.To) && ck.causeOf(m, l) == "" {
-			ck.report("backpressure", []int{m}, "p%d let m%d expiry at %v, though SQS was answering", p, m, l.term.To)
+			ck.report("backpressure", []int{m}, "p%d let m%d expire at %v, though SQS was answering", p, m, l.term.To)
 			return
 		}
 	}
 }
 
 // hadFault reports whether any call of a process failed during a hold.
-func (ck *checker) hadFault(p int, l expiry) bool {
-	hold := Span{l.receive.From, l.term.To}
-	return slices.ContainsFunc(ck.Calls, func(c Call) bool { return c.Process == p && c.Effect >= Damaged && c.Overlaps(hold) })
+func (ck *checker) hadFault(p int, l hold) bool {
+	return slices.ContainsFunc(ck.Calls, func(c Call) bool { return c.Process == p && c.Effect >= Damaged && c.Overlaps(l.span()) })
 }

@@ -1,6 +1,7 @@
 package check
 
 import (
+	"cmp"
 	"slices"
 	"time"
 )
@@ -14,15 +15,15 @@ const (
 	longestHold = 12*time.Hour - 2*time.Minute
 )
 
-// duplicates: every document after a message's first has a cause in that message's own history.
+// duplicates: every copy of an output after the first has a cause in its message's own history.
 //
 // A write that was reported as failed is its own cause, so only acknowledged ones count. Each copy that SQS
 // has of the message pays for one. Any other must come from a process that then lost its hold through no fault
-// of its own, and that process must not write it again.
-func (ck *checker) duplicates(m int) {
+// of its own, and that process must not write it again, or else from a delivery that could not be completed.
+func (ck *checker) duplicates(m int, o Output) {
 	var acknowledged []attempt
 	durable := 0
-	for _, a := range ck.logs[m].attempts {
+	for _, a := range ck.logs[m].attemptsAt(o) {
 		if a.durable() {
 			durable++
 		}
@@ -43,11 +44,14 @@ func (ck *checker) duplicates(m int) {
 	unexplained := 0
 	for i, a := range acknowledged {
 		cause := ck.lostHold(m, a)
-		again := slices.ContainsFunc(acknowledged[i+1:], func(later attempt) bool { return later.Process == a.Process })
+		// A process remembers what it has committed until it removes the queue.
+		again := slices.ContainsFunc(acknowledged[i+1:], func(later attempt) bool {
+			return later.Process == a.Process && !ck.removing(a.Process, m, Span{a.From, later.To})
+		})
 		if again {
 			cause = ck.staleAnswer(m, a.Process)
 		}
-		if cause == "" {
+		if cause = cmp.Or(cause, ck.incomplete(m, a)); cause == "" {
 			unexplained++
 		} else {
 			ck.Notes["duplicate after "+cause]++
@@ -58,7 +62,7 @@ func (ck *checker) duplicates(m int) {
 		copies++
 	}
 	if unexplained > copies {
-		ck.report("duplicates", []int{m}, "m%d was stored %d times, %d of them with no cause", m, durable, unexplained-copies)
+		ck.report("duplicates", []int{m}, "m%d's %v was stored %d times, %d of them with no cause", m, o, durable, unexplained-copies)
 	} else if unexplained > 1 {
 		ck.Notes["duplicate after SQS delivered a second copy"]++
 	}
@@ -74,35 +78,10 @@ func (ck *checker) staleAnswer(m, process int) string {
 	return ""
 }
 
-// An expiry is a visibility window that ran out.
-type expiry struct {
-	term    Span
-	receive Call // that began the hold
-	count   int
-}
-
-func (ck *checker) expiries(m int) (expiries []expiry) {
-	holds := map[bool]expiry{} // of the message and of its duplicate
-	for _, e := range ck.logs[m].events {
-		hold := holds[e.Duplicate]
-		switch e.Kind {
-		case Delivered:
-			hold = expiry{term: Span{From: e.At}, receive: ck.Calls[e.Call], count: e.Receive}
-		case Extended:
-			hold.term.From = e.At
-		case Lapsed:
-			hold.term.To = e.At
-			expiries = append(expiries, hold)
-		}
-		holds[e.Duplicate] = hold
-	}
-	return expiries
-}
-
 // lostHold says why the process that wrote a document could not keep its message until the delete, or returns "".
 func (ck *checker) lostHold(m int, a attempt) string {
 	for _, l := range ck.expiries(m) {
-		if l.receive.Process == a.Process && l.receive.Read != 0 && l.count >= a.Receive {
+		if l.covers(a) {
 			if cause := ck.causeOf(m, l); cause != "" {
 				return cause
 			}
@@ -111,14 +90,16 @@ func (ck *checker) lostHold(m int, a attempt) string {
 	return ""
 }
 
-func (ck *checker) causeOf(m int, l expiry) string {
+func (ck *checker) causeOf(m int, l hold) string {
 	p := l.receive.Process
 	holder := ck.Processes[p]
 	end := Span{l.term.To - lastChance, l.term.To}
 	named := func(match func(Call) bool) bool {
 		return slices.ContainsFunc(ck.logs[m].calls, func(c Call) bool { return c.Process == p && match(c) })
 	}
-	hold := Span{l.receive.From, l.term.To}
+	deleteFailed := func(during Span) bool {
+		return named(func(c Call) bool { return c.Action == Delete && c.Effect >= Late && c.Overlaps(during) })
+	}
 	ended := max(holder.Exited, holder.Crashed) // a crash may cut a stop short
 	stop := Span{ended - stopLimit, ended}
 	leaving := ended != 0 && stop.From <= l.term.To
@@ -132,12 +113,14 @@ func (ck *checker) causeOf(m int, l expiry) string {
 		return "an expiry while extension was denied"
 	case l.receive.Effect == Late && l.term.From <= l.receive.To:
 		return "a late answer to its receive"
-	case named(func(c Call) bool { return c.Effect >= Refused && c.Overlaps(hold) }):
+	case named(func(c Call) bool { return c.Effect >= Refused && c.Overlaps(l.span()) }):
 		return "a refused delete or extension"
 	case named(func(c Call) bool { return c.Action == Change && c.Effect >= Late && c.Overlaps(end) }):
 		return "an expiry while its extension failed"
-	case leaving && named(func(c Call) bool { return c.Action == Delete && c.Effect >= Late && c.Overlaps(stop) }):
+	case leaving && deleteFailed(stop):
 		return "a stop while its delete failed"
+	case slices.ContainsFunc(ck.removals(p, m, l.span()), deleteFailed):
+		return "a removal of its queue while its delete failed"
 	case slices.ContainsFunc(ck.Outages, func(o Outage) bool { return o.Process == p && end.Overlaps(Span{o.From, o.To + recovery}) }):
 		return "an expiry during an outage"
 	}

@@ -2,7 +2,10 @@
 // nothing of the product, and knows only what SQS, the network and the stores saw.
 package check
 
-import "time"
+import (
+	"math"
+	"time"
+)
 
 // A History is all that was seen of one simulation. Times count from its start.
 type History struct {
@@ -10,6 +13,7 @@ type History struct {
 	Messages  []Message // in order of sending; everything else names one by its position here
 	Processes []Process // one for each start
 	Outages   []Outage
+	Removals  []Removal
 	Calls     []Call
 	Spoolings []Spooling
 	Events    []Event       // of each message, in order
@@ -18,42 +22,11 @@ type History struct {
 	Leak      string        // set if goroutines outlived the processes
 }
 
-// A Setup is how every process was configured.
-type Setup struct {
-	Horizon int // how far into a FIFO queue SQS looks for a free group; zero if that is never reached
-
-	Queues      int
-	DeadLetters bool
-	MaxRetries  *int
-
-	Held, ExtraPollers, ResponseBytes int // the engine's limits
-	Writers, FlushBytes               int // the sink's
-}
-
 // A Span is a stretch of time.
 type Span struct{ From, To time.Duration }
 
 // Overlaps reports whether the spans share an instant.
 func (s Span) Overlaps(other Span) bool { return s.From <= other.To && other.From <= s.To }
-
-// A Message is what a producer sent.
-type Message struct {
-	Queue, Group string // the group is empty on a standard queue
-	Size         int
-	Sum          uint32 // of its content
-	Category     Category
-}
-
-// A Category says what should become of a message.
-type Category string
-
-// The categories.
-const (
-	Valid    Category = "valid"
-	Poison   Category = "poison"   // the destination rejects it
-	Foreign  Category = "foreign"  // its routing key does not match, and it is to be left
-	Unwanted Category = "unwanted" // its routing key does not match, and it is to be deleted
-)
 
 // A Process is one run of the engine. A time is zero if that never happened.
 type Process struct {
@@ -68,6 +41,16 @@ type Outage struct {
 	Span
 	Process int
 }
+
+// A Removal lasts from when a process was told to stop capturing a queue until it had let go of it.
+type Removal struct {
+	Span
+	Process int
+	Queue   string
+}
+
+// Unfinished is the end of a removal that the end of its process cut short.
+const Unfinished time.Duration = math.MaxInt64
 
 // A Spooling is a time for which a process kept messages on disk and not in memory.
 type Spooling struct {
@@ -134,19 +117,22 @@ const (
 	Redriven  Kind = "redriven" // by the queue's own policy
 )
 
-// A Write is one attempt at the destination or the dead-letter store. What it stored, it stored at its end.
+// A Write is one attempt at a sink or the dead-letter store, or one transaction of Flow.
+// What it stored, it stored at its end.
 type Write struct {
 	Span
-	Process    int
-	DeadLetter bool
-	Fault      string
-	Permanent  bool
-	Documents  []Document
+	Process     int
+	DeadLetter  bool
+	Fault       string
+	Permanent   bool
+	Checkpoints int // in a transaction of Flow
+	Documents   []Document
 }
 
 // A Document is one record of a write.
 type Document struct {
 	Message int
+	Output
 	Receive int // the receive count that it states
 	Key     string
 	Sum     uint32
@@ -162,6 +148,10 @@ const (
 	Ambiguous Outcome = "stored, but reported as failed"
 	Failed    Outcome = "failed"
 	Rejected  Outcome = "rejected" // alone, or with its whole batch
+	Skipped   Outcome = "skipped"  // dedupe claims that the sink has it, which the checker does not rely on
 )
 
 func (d Document) durable() bool { return d.Outcome == Stored || d.Outcome == Ambiguous }
+
+// committed reports whether the process was told that the document is durable.
+func (d Document) committed() bool { return d.Outcome == Stored || d.Outcome == Skipped }

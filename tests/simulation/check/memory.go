@@ -20,31 +20,40 @@ func (ck *checker) memory(p int) {
 	var handles, contents []possession
 	largest := 0
 	for m, sent := range ck.Messages {
-		largest = max(largest, sent.Size)
+		largest = max(largest, sent.size())
 		var counted time.Duration // a message that came twice is held once
 		for _, e := range ck.logs[m].events {
 			if e.Kind != Delivered || ck.Calls[e.Call].Process != p || ck.Calls[e.Call].Read == 0 {
 				continue
 			}
 			receive := ck.Calls[e.Call]
-			written, deleted := ck.lastUses(m, e)
-			handles = append(handles, possession{Span{max(receive.Read, counted), max(written, deleted)}, 1})
-			counted = max(counted, written, deleted)
+			written, used := ck.lastUses(m, e)
+			handles = append(handles, possession{Span{max(receive.Read, counted), used}, 1})
+			counted = max(counted, used)
 			if receive.Effect != Unsized {
-				contents = append(contents, possession{Span{ck.inMemoryFrom(m, receive), written}, sent.Size})
+				from := ck.inMemoryFrom(m, receive)
+				for part, until := range written {
+					contents = append(contents, possession{Span{from, until}, sent.Parts[part].Size})
+				}
 			}
 		}
 	}
 
 	s := ck.Setup
-	held, allowed := peak(handles), s.Held+receiveSize*s.Queues*(1+s.ExtraPollers)
+	held, allowed := peak(handles), s.Pools*s.Held+receiveSize*s.Queues*(1+s.ExtraPollers)
 	if held > allowed {
 		ck.report("memory", nil, "p%d held %d messages at once, and may hold %d", p, held, allowed)
 	} else if held >= s.Held {
 		ck.Notes["process with a full window of messages"]++
 	}
+	if s.Flow {
+		return // the runtime has the documents until it commits, and not the process
+	}
 	response := receiveSize * largest
-	held, allowed = peak(contents), max(s.ResponseBytes, response)+(s.Writers+1)*(s.FlushBytes+response)
+	held, allowed = peak(contents), s.Pools*max(s.ResponseBytes, response)
+	for _, sink := range s.Sinks {
+		allowed += (sink.Writers + 1) * (sink.FlushBytes + response)
+	}
 	if held > allowed {
 		ck.report("memory", nil, "p%d held %d bytes at once, and may hold %d", p, held, allowed)
 	} else if held >= s.ResponseBytes {
@@ -63,8 +72,9 @@ func (ck *checker) inMemoryFrom(m int, receive Call) time.Duration {
 	return receive.Read
 }
 
-// lastUses finds when the process that took a delivery last wrote it, and when it deleted it. Each may be zero.
-func (ck *checker) lastUses(m int, delivery Event) (written, deleted time.Duration) {
+// lastUses finds when the process that took a delivery last wrote each part to a sink,
+// and when it last wrote or deleted any of the message. Each may be zero.
+func (ck *checker) lastUses(m int, delivery Event) (written []time.Duration, used time.Duration) {
 	p := ck.Calls[delivery.Call].Process
 	var others []Event // that a document of this delivery could be mistaken for
 	for _, e := range ck.logs[m].events {
@@ -72,20 +82,26 @@ func (ck *checker) lastUses(m int, delivery Event) (written, deleted time.Durati
 			continue
 		}
 		if e.Kind == Deleted && e.Duplicate == delivery.Duplicate {
-			deleted = ck.Calls[e.Call].From
+			used = ck.Calls[e.Call].From
 		} else if e.Kind == Delivered && e.At > delivery.At && ck.Calls[e.Call].Read != 0 {
 			others = append(others, e)
 		}
 	}
 	if len(others) > 0 {
-		return 0, 0
+		return nil, 0
 	}
+	written = make([]time.Duration, len(ck.Messages[m].Parts))
 	for _, a := range ck.logs[m].attempts {
-		if a.Process == p && a.Receive == delivery.Receive {
-			written = max(written, a.To)
+		if a.Process != p || a.Receive != delivery.Receive {
+			continue
+		}
+		used = max(used, a.To)
+		// The dead letters of failed filters have buffers of their own, which no seed fills.
+		if slices.ContainsFunc(ck.logs[m].expected, func(e expectation) bool { return e.Output == a.Output && e.verdict != Fail }) {
+			written[a.Part] = max(written[a.Part], a.To)
 		}
 	}
-	return written, deleted
+	return written, used
 }
 
 // peak is the greatest weight that was possessed at once.

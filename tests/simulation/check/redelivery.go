@@ -15,7 +15,7 @@ func (ck *checker) redelivery(m int) {
 		}
 		p := ck.Calls[e.Call].Process
 		process := ck.Processes[p]
-		if process.Finite || e.At+stopLimit >= max(process.Exited, process.Crashed) {
+		if process.Finite || e.At+stopLimit >= max(process.Exited, process.Crashed) || ck.removing(p, m, ck.Calls[e.Call].Span) {
 			continue
 		}
 		if before, again := released[p]; again && !ck.wroteGroup(p, ck.Messages[m], Span{before, e.At}) {

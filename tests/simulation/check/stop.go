@@ -16,7 +16,7 @@ func (ck *checker) ending(p int) {
 	}
 	stop, permanent := process.Signalled, false
 	for _, c := range ck.Calls {
-		if c.Process == p && c.Effect == Permanent && c.Read != 0 {
+		if c.Process == p && c.Effect == Permanent && c.Read != 0 && !ck.Setup.Isolated {
 			if permanent = true; stop == 0 || c.Read < stop {
 				stop = c.Read
 			}
@@ -31,33 +31,57 @@ func (ck *checker) ending(p int) {
 	}
 }
 
-// release: a stop that SQS does not hinder leaves hidden no message that the process has read,
-// unless it was sent back to wait.
+// release: a stop, or the removal of a queue, that SQS does not hinder leaves
+// hidden no message that the process has read, unless it was sent back to wait.
 func (ck *checker) release(p int) {
 	process := ck.Processes[p]
-	stop := Span{process.Signalled - recovery, process.Exited}
-	hindered := slices.ContainsFunc(ck.Calls, func(c Call) bool { return c.Process == p && c.Effect >= Late && c.Overlaps(stop) })
-	if process.Signalled == 0 || hindered || ck.deniedBy(p, process.Exited) {
-		return
-	}
-	for m, messageLog := range ck.logs {
-		var last, delivery Event
-		for _, e := range messageLog.events {
-			if e.At <= process.Exited {
-				if last = e; e.Kind == Delivered {
-					delivery = e
-				}
+	if stop := (Span{process.Signalled, process.Exited}); stop.From != 0 && !ck.hindered(p, stop) {
+		for m := range ck.Messages {
+			if until, hidden := ck.leftHidden(m, p, stop.To); hidden {
+				ck.report("release", []int{m}, "p%d stopped, and left m%d hidden until %v", p, m, until)
 			}
 		}
-		if last.Kind != Delivered && last.Kind != Extended || last.Until <= process.Exited || messageLog.metBy(Copied, process.Exited) {
+	}
+	for _, r := range ck.Removals {
+		if r.Process != p || r.To == Unfinished || ck.hindered(p, r.Span) {
 			continue
 		}
-		receive := ck.Calls[delivery.Call]
-		refused := slices.ContainsFunc(messageLog.calls, func(c Call) bool { return c.Process == p && c.Effect >= Refused })
-		if receive.Process == p && receive.Read != 0 && receive.Effect == Unharmed && !refused && !ck.mayBeSentBack(m, p) {
-			ck.report("release", []int{m}, "p%d stopped, and left m%d hidden until %v", p, m, last.Until)
+		for m, sent := range ck.Messages {
+			if until, hidden := ck.leftHidden(m, p, r.To); hidden && sent.Queue == r.Queue {
+				ck.report("release", []int{m}, "p%d removed %s, and left m%d hidden until %v", p, r.Queue, m, until)
+			}
 		}
 	}
+}
+
+// hindered reports whether SQS may have kept a process from deleting or releasing messages during a span.
+func (ck *checker) hindered(p int, during Span) bool {
+	during.From -= recovery
+	return ck.deniedBy(p, during.To) ||
+		slices.ContainsFunc(ck.Calls, func(c Call) bool { return c.Process == p && c.Effect >= Late && c.Overlaps(during) })
+}
+
+// leftHidden reports whether a message that a process should have released by some time was still hidden then.
+func (ck *checker) leftHidden(m, p int, at time.Duration) (until time.Duration, hidden bool) {
+	log := ck.logs[m]
+	var last, delivery Event
+	for _, e := range log.events {
+		if e.At <= at {
+			if last = e; e.Kind == Delivered {
+				delivery = e
+			}
+		}
+	}
+	if last.Kind != Delivered && last.Kind != Extended || last.Until <= at || log.metBy(Copied, at) {
+		return 0, false
+	}
+	receive := ck.Calls[delivery.Call]
+	if receive.Process != p || receive.Read == 0 || receive.Effect != Unharmed {
+		return 0, false
+	}
+	refused := slices.ContainsFunc(log.calls, func(c Call) bool { return c.Process == p && c.Effect >= Refused })
+	abandoned := slices.ContainsFunc(ck.removals(p, m, Span{receive.From, at}), func(removal Span) bool { return ck.hindered(p, removal) })
+	return last.Until, !refused && !abandoned && !ck.mayBeSentBack(m, p)
 }
 
 // mayBeSentBack reports whether a process had reason to leave the message, or one before it in its group.
@@ -67,8 +91,8 @@ func (ck *checker) mayBeSentBack(m, p int) bool {
 			continue
 		}
 		declined := slices.ContainsFunc(ck.logs[earlier].attempts, func(a attempt) bool {
-			return a.Process == p && (a.Outcome == Rejected || a.Outcome != Stored && ck.Setup.MaxRetries != nil)
-		})
+			return a.Process == p && (a.Outcome == Rejected || !a.committed() && ck.Setup.MaxRetries != nil)
+		}) || slices.ContainsFunc(ck.logs[earlier].expected, func(e expectation) bool { return e.verdict == Fail })
 		if sent.Category == Foreign || declined && !ck.Setup.DeadLetters {
 			return true
 		}

@@ -34,6 +34,9 @@ func (h *History) Timeline(messages []int) string {
 			say(max(o.From, p.Started), "p%d has an outage of SQS until %.3f", o.Process, o.To.Seconds())
 		}
 	}
+	for _, r := range h.Removals {
+		say(r.From, "p%d removes %s, until %.3f", r.Process, r.Queue, r.To.Seconds())
+	}
 	logs := h.logs()
 	for _, m := range messages {
 		for _, e := range logs[m].events {
@@ -47,7 +50,7 @@ func (h *History) Timeline(messages []int) string {
 			if a.DeadLetter {
 				what = "dead letter"
 			}
-			say(a.To, "m%d %s of receive %d, written by p%d since %.3f: %s", m, what, a.Receive, a.Process, a.From.Seconds(), a.Outcome)
+			say(a.To, "m%d %v, %s of receive %d, written by p%d since %.3f: %s", m, a.Output, what, a.Receive, a.Process, a.From.Seconds(), a.Outcome)
 		}
 	}
 	slices.SortStableFunc(lines, func(a, b line) int { return cmp.Compare(a.at, b.at) })

@@ -1,0 +1,48 @@
+package check
+
+import "slices"
+
+// incomplete says why a message had to return to its queue although one of its outputs was committed, or returns "".
+// SQS cannot take back part of a message, so the next delivery writes that output again.
+func (ck *checker) incomplete(m int, a attempt) string {
+	if !ck.Setup.writesInSteps(ck.Messages[m].Queue) {
+		return ""
+	}
+	holder := ck.Processes[a.Process]
+	for _, h := range ck.holds(m) {
+		switch {
+		case !h.covers(a) || ck.receiveCommitted(m, a):
+		case ck.mayBeSentBack(m, a.Process):
+			return "a rejection of another document, with no dead-letter store"
+		case h.term.To+stopLimit >= max(holder.Exited, holder.Crashed):
+			return "a stop before the rest of its receive was committed"
+		case ck.removing(a.Process, m, h.span()):
+			return "a removal of its queue before the rest of its receive was committed"
+		}
+	}
+	return ""
+}
+
+// receiveCommitted reports whether the process committed every output of the receive that an attempt came from.
+func (ck *checker) receiveCommitted(m int, a attempt) bool {
+	for _, delivery := range ck.logs[m].events {
+		if delivery.Kind != Delivered || delivery.Receive != a.Receive || ck.Calls[delivery.Call].Process != a.Process {
+			continue
+		}
+		for _, e := range ck.Events {
+			if e.Kind == Delivered && e.Call == delivery.Call && !ck.deliveryCommitted(e) {
+				return false
+			}
+		}
+	}
+	return true
+}
+
+func (ck *checker) deliveryCommitted(delivery Event) bool {
+	log, p := ck.logs[delivery.Message], ck.Calls[delivery.Call].Process
+	return !slices.ContainsFunc(log.expected, func(e expectation) bool {
+		return !slices.ContainsFunc(log.attempts, func(a attempt) bool {
+			return a.Output == e.Output && a.Process == p && a.Receive == delivery.Receive && a.committed()
+		})
+	})
+}

@@ -1,0 +1,34 @@
+package check
+
+import "slices"
+
+// A Setup is how every process was configured.
+type Setup struct {
+	Horizon int // how far into a FIFO queue SQS looks for a free group; zero if that is never reached
+
+	Queues      int
+	Staged      []string // the queues whose bindings split or filter
+	Isolated    bool     // a permanent error of one queue does not end a process
+	Sinks       []Sink
+	Flow        bool // the only sink is Flow's runtime
+	DeadLetters bool
+	MaxRetries  *int
+
+	Held, ExtraPollers, ResponseBytes int // the engine's limits
+	Pools                             int // how many sets of queues have their own share of those limits
+}
+
+// A Sink is the configuration of one sink.
+type Sink struct {
+	Queues              []string // that feed it; none means all
+	Dedupe              bool
+	Writers, FlushBytes int
+}
+
+// Takes reports whether a queue feeds the sink.
+func (s Sink) Takes(queue string) bool { return len(s.Queues) == 0 || slices.Contains(s.Queues, queue) }
+
+// writesInSteps reports whether the messages of one receive can take several writes to hand over to the sinks.
+func (s Setup) writesInSteps(queue string) bool {
+	return len(s.Sinks) > 1 || slices.Contains(s.Staged, queue)
+}
