@@ -74,7 +74,7 @@ func (a *app) redrive(cmd *cobra.Command, f *redriveFlags, queue string) error {
 		return err
 	}
 	if f.dryRun {
-		return a.redriveDryRun(cmd, r)
+		return a.redriveDryRun(cmd, f, r)
 	}
 	if policy := r.Queue.Redrive(); policy != nil && f.filter != "" {
 		a.log.Warnf("%s has a redrive policy: %s. Skipping a message spends one delivery of it", r.Queue.Name(), policy)
@@ -88,11 +88,11 @@ func (a *app) redrive(cmd *cobra.Command, f *redriveFlags, queue string) error {
 	stopProgress := terminal.ShowProgress(a.log, redriveProgress(totals, int64(r.Queue.Depth().Total())))
 	err = engine.Run(ctx)
 	stopProgress()
-	result := redriveResult{Queue: r.Queue.Name(), Totals: totals(), fifo: r.Queue.FIFO()}
+	result := newRedriveResult(r.Queue, totals(), f)
 	return cmp.Or(a.showOn(cmd.OutOrStdout(), result, oneLine), err, context.Cause(ctx))
 }
 
-func (a *app) redriveDryRun(cmd *cobra.Command, r *pipeline.Redrive) error {
+func (a *app) redriveDryRun(cmd *cobra.Command, f *redriveFlags, r *pipeline.Redrive) error {
 	run, err := r.DryRun(cmd.Context())
 	if err != nil {
 		return err
@@ -101,7 +101,7 @@ func (a *app) redriveDryRun(cmd *cobra.Command, r *pipeline.Redrive) error {
 	if run.Failure != nil {
 		a.log.WithError(run.Failure).Warnf("%s could not be moved", count(run.Totals.Failed, "message"))
 	}
-	result := redriveResult{Queue: r.Queue.Name(), DryRun: true, Totals: run.Totals, fifo: r.Queue.FIFO()}
+	result := newRedriveResult(r.Queue, run.Totals, f)
 	if run.Scan.StopReason == scan.Interrupted {
 		err = errInterrupted
 	}
@@ -122,7 +122,17 @@ type redriveResult struct {
 	DryRun bool   `json:"dryRun"`
 	redrive.Totals
 
-	fifo bool
+	// Unseen is how many more SQS counted at the start. It is zero if --max-messages was reached.
+	Unseen int64 `json:"unseen"`
+	fifo   bool
+}
+
+func newRedriveResult(q lookup.Queue, totals redrive.Totals, f *redriveFlags) redriveResult {
+	r := redriveResult{Queue: q.Name(), DryRun: f.dryRun, Totals: totals, fifo: q.FIFO()}
+	if limit := int64(f.options.MaxMessages); limit == 0 || totals.Moved < limit {
+		r.Unseen = max(0, int64(q.Depth().Total())-totals.Moved-totals.Skipped-totals.Failed)
+	}
+	return r
 }
 
 func (r redriveResult) String() string {
@@ -133,6 +143,9 @@ func (r redriveResult) String() string {
 	text := fmt.Sprintf("%s %s from %s; %d skipped; %d failed.\n", verb, count(r.Moved, "message"), logging.Printable(r.Queue), r.Skipped, r.Failed)
 	if r.fifo && r.Skipped+r.Failed > 0 {
 		text += fmt.Sprintf("A message that stays holds back the rest of its FIFO group. %d of the skipped were chosen but held back, and there may be more behind them.\n", r.HeldBack)
+	}
+	if r.Unseen > 0 {
+		text += fmt.Sprintf("Did not see about %s that the queue held at the start. They may be delayed, in flight elsewhere, or further back in a FIFO group.\n", count(r.Unseen, "message"))
 	}
 	if r.Arrived > 0 {
 		text += fmt.Sprintf("Left %s that arrived after the start.\n", count(r.Arrived, "message"))

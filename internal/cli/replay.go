@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"path"
 	"slices"
 	"time"
 
@@ -83,7 +82,7 @@ func (a *app) replay(cmd *cobra.Command, f *replayFlags, url string) error {
 		return err
 	}
 	if ignored := r.Archive.Ignored; len(ignored) > 0 {
-		a.log.Warnf("Leaving out %s that no sink finished, such as %s", count(len(ignored), "file"), ignored[0])
+		a.log.Warnf("Leaving out %s without the extension of a finished archive file, such as %s", count(len(ignored), "file"), ignored[0])
 	}
 
 	out, showProgress, run := cmd.OutOrStdout(), terminal.ShowProgress, r.Send
@@ -95,8 +94,8 @@ func (a *app) replay(cmd *cobra.Command, f *replayFlags, url string) error {
 	began := time.Now()
 	stopProgress := showProgress(a.log, func(now time.Time) string {
 		t := r.Totals()
-		return fmt.Sprintf("%s  %d replayed, %d skipped, %d failed, %.0f/s",
-			terminal.Bar(int64(t.Files), int64(r.Archive.Files())), t.Replayed, t.Skipped, t.Failed, perSecond(t.Replayed, now.Sub(began)))
+		return fmt.Sprintf("%d of %d files read; %d replayed, %d skipped, %d failed, %.0f/s",
+			t.Files, r.Archive.Files(), t.Replayed, t.Skipped, t.Failed, perSecond(t.Replayed, now.Sub(began)))
 	})
 	err = run(cmd.Context())
 	stopProgress()
@@ -123,10 +122,6 @@ func (f *replayFlags) load(url string) (_ *settings, from destinations.Target, e
 	} else if err != nil {
 		return nil, from, usagef("the archive's URL %w", err)
 	}
-	isArchive := func(t destinations.Target) bool {
-		return t.Kind == from.Kind && t.Address.Bucket == from.Address.Bucket &&
-			path.Clean(t.Address.Path+t.Address.Prefix) == path.Clean(from.Address.Path+from.Address.Prefix)
-	}
 
 	// As a list, the file's sinks do not pass their options on to a --sink with another URL.
 	configured := destinations.Targets(file)
@@ -135,7 +130,7 @@ func (f *replayFlags) load(url string) (_ *settings, from destinations.Target, e
 		if t.Kind == from.Kind && t.Address.Bucket == from.Address.Bucket {
 			from.Config.Access = t.Config.Access
 		}
-		if !isArchive(t) {
+		if !from.Contains(t) && !t.Contains(from) {
 			file.Sinks = append(file.Sinks, t.Config)
 		}
 	}
@@ -147,8 +142,8 @@ func (f *replayFlags) load(url string) (_ *settings, from destinations.Target, e
 		return nil, from, err
 	case len(s.AllSinks()) == 0:
 		return nil, from, usagef("--sink is required: say where the archive goes, or give --sink - to print it")
-	case slices.ContainsFunc(destinations.Targets(s.File), isArchive):
-		return nil, from, usagef("the sink is the archive itself, which would then have everything twice: choose another")
+	case slices.ContainsFunc(destinations.Targets(s.File), from.Contains):
+		return nil, from, usagef("the sink is in the archive itself, which would then have everything twice: choose another place")
 	}
 	return s, from, nil
 }

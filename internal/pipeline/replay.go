@@ -70,6 +70,7 @@ func (r *Replay) Send(ctx context.Context) error {
 		return err
 	}
 	router := r.pipeline.newFanout(opened.branches, nil, 0)
+	defer r.CountLate()
 	err = r.Run(ctx, router)
 	return cmp.Or(closeSoon(ctx, router), err)
 }

@@ -146,7 +146,7 @@ func (p *Pipeline) batching(t destinations.Target, options sinkOptions) sink.Opt
 		c.MaxConsecutiveRejections = new(0)
 	}
 	return sink.Options{
-		StopOnPermanent:          options.attended,
+		Attended:                 options.attended,
 		MaxRetries:               c.MaxRetries,
 		MaxConsecutiveRejections: rejectionLimit(c),
 		FlushBytes:               c.FlushBytes,

@@ -55,11 +55,16 @@ func (s *Sink) deliver(ctx context.Context, l *pendingBatch) (reusable bool) {
 
 // storeAll stores the records in order, in as many batches as the limits require.
 func (d *delivery) storeAll(ctx context.Context, records []*Record) {
-	for len(records) > 0 && ctx.Err() == nil {
+	for len(records) > 0 && d.mayWrite(ctx) {
 		var next []*Record
 		next, records = d.batchLimit.apply(d.traits).cut(records)
 		d.store(ctx, next)
 	}
+}
+
+// mayWrite reports whether another write may start. Once it is false it stays so, which keeps FIFO groups in order.
+func (d *delivery) mayWrite(ctx context.Context) bool {
+	return ctx.Err() == nil && (!d.options.Attended || d.closing.Err() == nil)
 }
 
 // cut splits the records into those of the next batch and the rest, both in order.
@@ -84,7 +89,7 @@ func (t Traits) cut(records []*Record) (batch, rest []*Record) {
 // store writes the records until each is stored or rejected.
 func (d *delivery) store(ctx context.Context, records []*Record) {
 	batch := &Batch{Records: d.enforceGroupOrder(records), ID: uuid.New(), Time: time.Now(), buffer: d.lines}
-	for len(batch.Records) > 0 && ctx.Err() == nil && d.writeWithRetries(ctx, batch) {
+	for len(batch.Records) > 0 && d.mayWrite(ctx) && d.writeWithRetries(ctx, batch) {
 		d.deadLetter()
 		retry.Sleep(ctx, streak.Interval)
 	}
@@ -113,7 +118,7 @@ func (d *delivery) writeWithRetries(ctx context.Context, batch *Batch) (overLimi
 		if batch.Records, failure = d.settle(batch.Records, checkpoints); failure == nil {
 			return len(batch.Records) > 0
 		}
-		if d.options.StopOnPermanent && IsPermanent(failure) {
+		if d.options.Attended && IsPermanent(failure) {
 			d.stop(failure)
 			return false
 		}

@@ -47,8 +47,9 @@ type Options struct {
 	// MaxConsecutiveRejections is how many documents in a row may be rejected before the
 	// Sink ends or, if it has accepted any, counts as failing. Zero is no limit.
 	MaxConsecutiveRejections int
-	// StopOnPermanent ends the Sink at a permanent failure, where a capture would wait for an operator to fix it.
-	StopOnPermanent bool
+	// Attended is for a command that a user waits for. A permanent failure then ends the Sink, where a capture
+	// would wait for an operator to fix it. Close finishes only the writes in progress, so that Ctrl-C stops it promptly.
+	Attended bool
 	// WriteTimeout is how long one attempt may take. Zero is a minute.
 	WriteTimeout time.Duration
 	// FlushBytes and FlushAge, where set, replace the destination's own. This FlushAge also holds for FIFO items.

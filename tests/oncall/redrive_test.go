@@ -176,6 +176,31 @@ func TestRedriveStopsAtMaxMessages(t *testing.T) {
 	dead.WantLeft(85)
 }
 
+func TestAnInterruptedRedriveOrReplayStopsAndCountsWhatItSent(t *testing.T) {
+	t.Parallel()
+	for _, command := range []string{"redrive", "replay"} {
+		t.Run(command, func(t *testing.T) {
+			t.Parallel()
+			from := harness.Embedded(t).CreateQueue("dead.fifo").Fill(200)
+			to, url := from.CreateQueue("orders.fifo"), "file:"+t.TempDir()
+			args := []string{"redrive", from.Name, "--to", to.Name, "--json"}
+			if command == "replay" {
+				archive(from, url, "UNUSED=", "")
+				args = []string{"replay", url, "--sink", "sqs:" + to.Name, "--json"}
+			}
+			from.Fail("SendMessage", localsqs.Fault{Delay: 400 * time.Millisecond})
+			running := from.SourceSQS(args...).Start(t)
+			harness.Eventually(t, "the first to be sent", func() bool { return to.Depth().Visible > 0 })
+			running.Signal(os.Interrupt)
+
+			got := parse[struct{ Moved, Replayed int }](t, running.Finish().WantStatus(1).Stdout)
+			if to.WantLeft(got.Moved + got.Replayed); command == "redrive" {
+				from.WantLeft(200 - got.Moved)
+			}
+		})
+	}
+}
+
 func TestRedriveOnMoto(t *testing.T) {
 	t.Parallel()
 	dead := harness.Moto(t).CreateQueue("dead")

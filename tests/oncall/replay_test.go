@@ -167,7 +167,7 @@ func TestReplayChoosesByTimeAndFilter(t *testing.T) {
 		t.Errorf("the dry run counted %+v, or made its sink's folder", got)
 	}
 	harness.WantText(t, harness.SourceSQS("replay", url, "--sink", "-", "--since", "yesterday").Run(t).WantStatus(2).Stderr, "such as 2h")
-	harness.WantText(t, harness.SourceSQS("replay", url, "--sink", url+"/").Run(t).WantStatus(2).Stderr, "the archive itself")
+	harness.WantText(t, harness.SourceSQS("replay", url, "--sink", url+"/./within").Run(t).WantStatus(2).Stderr, "the archive itself")
 }
 
 func TestUnreadableFilesAreNamedAndTheRestIsReplayed(t *testing.T) {
@@ -180,14 +180,15 @@ func TestUnreadableFilesAreNamedAndTheRestIsReplayed(t *testing.T) {
 		"d.JSONL":            doc(2) + "{\"n\":\n" + doc(3),
 		"e.jsonl.unfinished": doc(4) + doc(5)[:20],
 		"f.jsonl":            `{"n":6}`,
+		"g.jsonl":            `{"format":"source-sqs-recording","version":1,"queue":"orders"}` + "\n{x\n" + `{"MessageId":"m","Body":"{\"n\":7}"}`,
 		"notes.txt":          "not of the archive",
 	})
 	result := harness.SourceSQS("replay", url, "--sink", "-").Run(t).WantStatus(1)
-	if got := numbers(result.Docs()); got != "[0 1 2 3 4]" {
+	if got := numbers(result.Docs()); got != "[0 1 2 3 4 7]" {
 		t.Errorf("replayed %s", got)
 	}
 	harness.WantText(t, result.Stderr, "b.jsonl.gz cannot be read: it is cut short", "c.parquet cannot", "d.JSONL cannot be read: line 2",
-		"f.jsonl cannot be read: line 1: it has no _meta", "notes.txt", "4 files could not be read")
+		"f.jsonl cannot be read: line 1: it has no _meta", "notes.txt", "g.jsonl cannot be read: line 2", "5 files could not be read")
 }
 
 func TestFilesOfTheFirstReleaseAreReplayed(t *testing.T) {

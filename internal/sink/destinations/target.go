@@ -6,6 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"path"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -110,6 +112,22 @@ func (t Target) Label() string {
 // Raw reports whether the sink stores messages as they were received, and not documents.
 func (t Target) Raw() bool {
 	return t.Config.Format == config.FormatRaw || t.Config.Format == "" && t.rawByDefault
+}
+
+// Contains reports whether another file or S3 sink writes in the folder or prefix that all of this one's files are under.
+func (t Target) Contains(other Target) bool {
+	return t.Kind == other.Kind && t.Address.Bucket == other.Address.Bucket && strings.HasPrefix(other.root(), t.root())
+}
+
+// root is the absolute folder, or the prefix, that comes before any placeholder.
+func (t Target) root() string {
+	location := t.Address.Prefix
+	if t.Address.Path != "" {
+		absolute, _ := filepath.Abs(t.Address.Path) // without a working folder, no relative path can be opened
+		location = filepath.ToSlash(absolute)
+	}
+	root, _, _ := strings.Cut(strings.TrimPrefix(path.Clean("/"+location)+"/", "//"), "%{")
+	return root
 }
 
 // Warnings describes the likely mistakes in the URL.

@@ -29,12 +29,14 @@ type Batch[Tag any] struct {
 	items    []capture.Item
 	receipts []*receipt[Tag]
 	bytes    int
+
+	unreported []*receipt[Tag] // of a Write that failed
 }
 
 // Add adds an item, and sets its receipt.
 func (b *Batch[Tag]) Add(tag Tag, item capture.Item) {
 	item.Receipt = b.newReceipt(tag)
-	b.items, b.bytes = append(b.items, item), b.bytes+len(item.Document)
+	b.items, b.bytes = append(b.items, item), b.bytes+max(len(item.Document), len(item.Message.Body))
 }
 
 // AddOutcome adds something that leaves nothing to write, so that it is reported in its turn.
@@ -55,7 +57,7 @@ func (b *Batch[Tag]) Full() bool { return len(b.receipts) >= MaxBatchItems || b.
 // Write empties the batch into the sink, and reports each outcome in order. A nil failure means that the item is stored.
 func (b *Batch[Tag]) Write(ctx context.Context, sink capture.Sink, report func(tag Tag, failure error)) error {
 	items, receipts := b.items, b.receipts
-	*b = Batch[Tag]{}
+	*b = Batch[Tag]{unreported: receipts}
 	for _, write := range divide(items) {
 		if sink.Write(ctx, write) != nil {
 			return cmp.Or(context.Cause(ctx), ErrSinkEnded)
@@ -67,6 +69,7 @@ func (b *Batch[Tag]) Write(ctx context.Context, sink capture.Sink, report func(t
 	for _, receipt := range receipts {
 		select {
 		case <-receipt.settled:
+			b.unreported = b.unreported[1:]
 			report(receipt.tag, receipt.failure)
 		case <-sink.Done():
 			return ErrSinkEnded
@@ -75,6 +78,18 @@ func (b *Batch[Tag]) Write(ctx context.Context, sink capture.Sink, report func(t
 		}
 	}
 	return nil
+}
+
+// ReportLate reports the outcomes that have come since a Write failed. Call it once the sink is closed.
+func (b *Batch[Tag]) ReportLate(report func(tag Tag, failure error)) {
+	for _, receipt := range b.unreported {
+		select {
+		case <-receipt.settled:
+			report(receipt.tag, receipt.failure)
+		default:
+		}
+	}
+	b.unreported = nil
 }
 
 // divide cuts items into writes. A sink keeps order only within a write, so items

@@ -37,6 +37,7 @@ type Reader struct {
 
 	lines  *bufio.Scanner // nil for the AWS CLI's output
 	line   int
+	ended  bool
 	endDue bool           // the header promised an end line
 	lineOf map[string]int // by message ID
 	repeat error          // reports a duplicate ID; it concerns the whole recording, so it is returned at the end
@@ -156,8 +157,11 @@ func (r *Reader) Read() (types.Message, error) {
 	return line.message(), nil
 }
 
+// Ended reports whether there is no more to read. Until then, Read may be called again after an error, to pass over a bad line.
+func (r *Reader) Ended() bool { return r.ended }
+
 func (r *Reader) nextReceived() (types.Message, error) {
-	if len(r.received) == 0 {
+	if r.ended = len(r.received) == 0; r.ended {
 		return types.Message{}, io.EOF
 	}
 	m := r.received[0]
@@ -172,6 +176,7 @@ func (r *Reader) notAMessage(text []byte, cause error) error {
 	case decode(text, &end) == nil && end.End:
 		return r.end()
 	case IsHeader(text):
+		r.ended = true // the rest may be of another queue
 		return r.Locate(errJoined)
 	case string(text) == "{":
 		return r.Locate(errIndented)
@@ -183,7 +188,7 @@ func (r *Reader) notAMessage(text []byte, cause error) error {
 
 // end checks that nothing follows the end line.
 func (r *Reader) end() error {
-	r.endDue = false
+	r.endDue, r.ended = false, true
 	switch text, err := r.next(); {
 	case err != nil:
 		return err
@@ -217,6 +222,7 @@ func (r *Reader) next() ([]byte, error) {
 			return text, nil
 		}
 	}
+	r.ended = true
 	switch err := r.lines.Err(); {
 	case err == nil:
 		return nil, cmp.Or(r.repeat, io.EOF)

@@ -11,6 +11,7 @@ import (
 	"io"
 	"io/fs"
 	"strings"
+	"time"
 	"unicode/utf8"
 
 	"github.com/klauspost/compress/gzip"
@@ -31,6 +32,8 @@ const (
 	maxLineBytes = 64 << 20
 )
 
+var errCutShort = errors.New("it is cut short: copy it again")
+
 var errNoMeta = errors.New("it has no _meta.queueUrl and _meta.messageId, so no sink wrote it: use send for other JSON, and dlq replay for dead letters")
 
 // An entry is a document of an archive, or a message of a raw one. Its fields are exported for encoding/gob.
@@ -41,10 +44,18 @@ type entry struct {
 	Order         order
 }
 
+// time is what a table has as _time.
+func (e *entry) time() time.Time { return cmp.Or(e.Time, e.Message.SentAt) }
+
 // read visits the entries of one file. If the file is damaged, it visits those that can be read and returns the first error.
 func (a *Archive) read(ctx context.Context, key string, visit func(*entry) error) error {
 	finalKey, unfinished := strings.CutSuffix(key, unfinishedSuffix)
-	err := storage.Read(ctx, a.store, key, func(content *io.SectionReader) error { return readFile(content, unfinished, visit) })
+	err := storage.Read(ctx, a.store, key, func(content *io.SectionReader) error {
+		if content.Size() == 0 && strings.HasSuffix(strings.ToLower(key), parquet.Extension) {
+			return errCutShort
+		}
+		return readFile(content, unfinished, visit)
+	})
 	if unfinished && errors.Is(err, fs.ErrNotExist) { // the sink has finished it since the listing
 		return a.read(ctx, finalKey, visit)
 	}
@@ -76,7 +87,7 @@ func readFile(content *io.SectionReader, unfinished bool, visit func(*entry) err
 	case unfinished: // the last write is incomplete, so its messages were not deleted
 		return nil
 	}
-	return errors.New("it is cut short: copy it again")
+	return errCutShort
 }
 
 func readText(text io.Reader, unfinished bool, visit func(*entry) error) error {
@@ -126,18 +137,18 @@ func readRecording(text io.Reader, visit func(*entry) error) error {
 	if err != nil {
 		return err
 	}
-	for {
-		switch m, err := reader.Read(); {
-		case errors.Is(err, io.EOF):
-			return nil
-		case err != nil:
-			return err
-		default:
+	var failure error
+	for !reader.Ended() {
+		m, err := reader.Read()
+		if err != nil && !errors.Is(err, io.EOF) {
+			failure = cmp.Or(failure, err)
+		} else if err == nil {
 			if err := visit(&entry{Origin: resend.Origin{QueueURL: reader.Header.Queue, Message: *recording.ToMessage(m)}}); err != nil {
 				return err
 			}
 		}
 	}
+	return failure
 }
 
 // documents checks and visits the lines or rows of a file. It passes over those that are not documents.

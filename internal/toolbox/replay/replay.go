@@ -4,6 +4,7 @@ package replay
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"sync"
 	"time"
@@ -26,6 +27,8 @@ const (
 	// entryOverhead is about the size of an entry without its content.
 	entryOverhead = 1 << 10
 )
+
+var errNoTime = errors.New("it has no _meta.time or _meta.sentTimestamp in RFC 3339, which --since and --until need")
 
 // Options say what to replay.
 type Options struct {
@@ -102,6 +105,8 @@ func (r *Replay) Run(ctx context.Context, router capture.Sink) error {
 		places := fileOrder{}
 		err := r.archive.read(ctx, key, func(e *entry) error {
 			switch e.File = i; {
+			case e.time().IsZero() && (!r.options.Since.IsZero() || !r.options.Until.IsZero()):
+				r.fail(source{i, e.Message.ID, e.Group()}, errNoTime)
 			case !r.inPeriod(e):
 				r.skip()
 			case e.Group().ID == "":
@@ -128,6 +133,6 @@ func (r *Replay) Run(ctx context.Context, router capture.Sink) error {
 }
 
 func (r *Replay) inPeriod(e *entry) bool {
-	at := cmp.Or(e.Time, e.Message.SentAt)
+	at := e.time()
 	return !at.Before(r.options.Since) && (r.options.Until.IsZero() || at.Before(r.options.Until))
 }

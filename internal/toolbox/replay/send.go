@@ -41,8 +41,9 @@ func (r *Replay) sendMessage(ctx context.Context, from source, e *entry) (fatal 
 		return failure
 	}
 	e.HasPart = binding.HasParts()
+	empty := true
 	failure = binding.Trace(ctx, e.QueueURL, &e.Message, func(part *message.Part) error {
-		switch {
+		switch empty = false; {
 		case part.Rejection != nil:
 			r.fail(from, (*capture.Rejection)(part.Rejection))
 		case part.DroppedBy != "":
@@ -57,6 +58,8 @@ func (r *Replay) sendMessage(ctx context.Context, from source, e *entry) (fatal 
 	})
 	if fatal = cmp.Or(context.Cause(ctx), fatal); fatal == nil && failure != nil {
 		r.fail(from, failure)
+	} else if fatal == nil && empty {
+		r.skip()
 	}
 	return fatal
 }
@@ -131,13 +134,18 @@ func (r *Replay) flush(ctx context.Context) error {
 	if r.limiter != nil && r.limiter.WaitN(ctx, r.pending.Items()) != nil {
 		return context.Cause(ctx)
 	}
-	return r.pending.Write(ctx, r.router, func(from source, failure error) {
-		if failure != nil {
-			r.fail(from, failure)
-		} else {
-			r.count(func(t *Totals) { t.Replayed++ })
-		}
-	})
+	return r.pending.Write(ctx, r.router, r.settle)
+}
+
+// CountLate adds the writes that were in progress when Run failed to the totals. Call it once the sinks are closed.
+func (r *Replay) CountLate() { r.pending.ReportLate(r.settle) }
+
+func (r *Replay) settle(from source, failure error) {
+	if failure != nil {
+		r.fail(from, failure)
+	} else {
+		r.count(func(t *Totals) { t.Replayed++ })
+	}
 }
 
 func (r *Replay) skip() { r.count(func(t *Totals) { t.Skipped++ }) }
