@@ -31,7 +31,7 @@ func (q *queue) deliver(ctx context.Context, b *batch) {
 		items, checkpoints = append(items, item), append(checkpoints, checkpoint)
 	}
 	work.buffer = documents
-	if q.write(ctx, q.engine.sink, items) != nil {
+	if q.write(q.engine.sink, items) != nil {
 		return
 	}
 	q.streams.Record(checkpoints)
@@ -48,12 +48,13 @@ func (q *queue) newItem(m *document.Message, checkpoint dsm.Checkpoint, l *lease
 }
 
 // write gives items to a sink. An error means that the capture, or this queue, is stopping.
-func (q *queue) write(ctx context.Context, sink Sink, items []Item) error {
+// Removing the queue does not interrupt it, since with fan-out some sinks may have the items already.
+func (q *queue) write(sink Sink, items []Item) error {
 	defer clear(items)
-	err := sink.Write(ctx, items)
+	err := sink.Write(q.writing, items)
 	if err != nil {
 		select {
-		case <-ctx.Done():
+		case <-q.writing.Done():
 		case <-sink.Done(): // it gives its own reason when it is closed
 		default:
 			q.engine.fail(fmt.Errorf("writing documents of %s: %w", q.url, err))

@@ -129,8 +129,8 @@ func (e *Engine) Add(binding spec.Binding) error {
 }
 
 // Remove stops capturing the queue with this URL, and returns at once. Messages that the sink
-// already has are still deleted when they commit, and the rest are released. After that,
-// the queue no longer appears in [Engine.Stats].
+// has, or is being given, are still deleted when they commit, and the rest are released.
+// After that, the queue no longer appears in [Engine.Stats].
 func (e *Engine) Remove(queueURL string) {
 	for _, q := range e.currentQueues() {
 		if q.url == queueURL {

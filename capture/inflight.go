@@ -66,9 +66,10 @@ func (s *inFlightSet) count(condition func(*lease) bool) (n int64) {
 	return n
 }
 
-// anyAwaitingCommit reports whether a message could still commit. Call it only after the pollers have returned.
+// anyAwaitingCommit reports whether a message could still commit, or the sink still has some of its parts.
+// Call it only after the pollers have returned.
 func (s *inFlightSet) anyAwaitingCommit() bool {
-	return s.count(func(l *lease) bool { return l.state == unsettled && l.written }) > 0
+	return s.count(func(l *lease) bool { return l.state == unsettled && (l.written || l.openParts.Load() > 1) }) > 0
 }
 
 // close releases every message that has not committed. Receipts have no effect after that.

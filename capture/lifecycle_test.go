@@ -1,6 +1,7 @@
 package capture_test
 
 import (
+	"errors"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -31,25 +32,42 @@ func TestQueueIsAddedWhileOthersRun(t *testing.T) {
 	})
 }
 
-func TestRemovedQueueFinishesWhatTheSinkHasAndReleasesTheRest(t *testing.T) {
+// A Write that is blocked counts as well: with fan-out, some of the sinks may have its items already.
+func TestRemovedQueueFinishesWhatTheSinkHas(t *testing.T) {
 	withFixture(t, localsqs.Options{}, func(t *testing.T, f *fixture) {
-		f.queue("old", 5*time.Second, 100, 0)
+		f.queue("old", 5*time.Second, 20, 0)
 		f.queue("orders", 5*time.Second, 0, 0)
 		f.sink.delay, f.sink.blocked = time.Minute, make(chan struct{})
 		f.start()
-		f.sink.blocked <- struct{}{} // the sink takes one receive, and the next ones wait
+		f.sink.blocked <- struct{}{} // the sink takes one receive, and the next one waits
 		time.Sleep(time.Second)
 		f.engine.Remove(f.options.Bindings[0].QueueURL)
 		time.Sleep(2 * time.Minute)
 		f.wantCommits(10)
-		f.wantDepth("old", localsqs.Depth{Visible: 90})
+		f.wantDepth("old", localsqs.Depth{InFlight: 10})
 
 		close(f.sink.blocked)
 		f.send("orders", localsqs.Message{Body: "hello"})
 		time.Sleep(2 * time.Minute)
-		if f.wantAllCaptured(11); len(f.engine.Stats()) != 1 {
+		if f.wantAllCaptured(21); len(f.engine.Stats()) != 1 {
 			t.Errorf("the removed queue is still there: %+v", f.engine.Stats())
 		}
+	})
+}
+
+func TestRemovedQueueReleasesAMessageOnlyOnceItsWrittenPartsAreSettled(t *testing.T) {
+	withFixture(t, localsqs.Options{}, func(t *testing.T, f *fixture) {
+		f.queue("old.fifo", 5*time.Second, 0, 0)
+		f.options.Bindings[0].Split = "lines"
+		f.send("old.fifo", localsqs.Message{Body: strings.Repeat("line\n", 10_000), GroupID: "g"}) // several chunks
+		f.sink.delay, f.sink.decide = time.Minute, func(string) error { return errors.New("not now") }
+		f.start()
+		time.Sleep(time.Second)
+		f.engine.Remove(f.options.Bindings[0].QueueURL)
+		time.Sleep(30 * time.Second)
+		f.wantDepth("old.fifo", localsqs.Depth{InFlight: 1})
+		time.Sleep(time.Minute)
+		f.wantDepth("old.fifo", localsqs.Depth{Visible: 1})
 	})
 }
 
@@ -132,14 +150,18 @@ func TestQueueWhoseDeletesAreDeniedHoldsUpNoOtherAndCanBeRemoved(t *testing.T) {
 
 func TestRemovedQueueGivesBackItsShareOfMaxMessages(t *testing.T) {
 	withFixture(t, localsqs.Options{}, func(t *testing.T, f *fixture) {
-		f.queue("old", 30*time.Second, 10, 0)
+		f.queue("old", 30*time.Second, 0, 0)
 		f.queue("orders", 30*time.Second, 0, 0)
-		f.options.MaxMessages, f.sink.blocked = 10, make(chan struct{})
+		f.options.MaxMessages = 10
 		f.start()
 		time.Sleep(time.Second)
 		f.engine.Remove(f.options.Bindings[0].QueueURL)
+		f.fill("old", 10, 10) // the poll in progress still takes these
 		time.Sleep(time.Minute)
-		close(f.sink.blocked)
+		f.wantDepth("old", localsqs.Depth{Visible: 10})
+		if f.server.Requests()["ChangeMessageVisibilityBatch"] == 0 {
+			t.Error("the removed queue released nothing")
+		}
 		f.fill("orders", 20, 10)
 		if err := f.wait(); err != nil {
 			t.Fatal(err)

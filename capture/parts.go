@@ -125,7 +125,7 @@ func (w *partWriter) flush(ctx context.Context) error {
 	}
 	if len(w.items) > 0 {
 		w.issueReceipts()
-		if err := w.q.write(ctx, w.q.engine.sink, w.items); err != nil {
+		if err := w.q.write(w.q.engine.sink, w.items); err != nil {
 			return err
 		}
 	}

@@ -47,6 +47,7 @@ type queue struct {
 	// These are set when the queue starts, before it has other goroutines.
 	shared        *resources
 	scaler        pollScaler
+	writing       context.Context // cancelled by stopReceiving, but not by a removal
 	stopReceiving context.CancelFunc
 	visibility    time.Duration // the queue's own timeout
 
@@ -88,10 +89,10 @@ func newQueue(e *Engine, number int, binding spec.Binding) (*queue, error) {
 // run is the whole life of a queue. It polls until the capture stops or the queue is drained or removed,
 // and then calls pollingEnded. It goes on extending and deleting until no more messages can commit.
 func (q *queue) run(t *tasks, pollingEnded func()) {
-	var receiving context.Context
-	receiving, q.stopReceiving = context.WithCancel(t.receiving)
+	q.writing, q.stopReceiving = context.WithCancel(t.receiving)
 	defer q.stopReceiving()
-	defer context.AfterFunc(q.removed, q.stopReceiving)()
+	receiving, endReceiving := context.WithCancel(q.writing)
+	defer context.AfterFunc(q.removed, endReceiving)()
 	polls, cancelPolls := retry.WithGrace(receiving, stopPollsBy)
 	defer cancelPolls()
 	calls, cancelCalls := context.WithCancel(t.calls)

@@ -132,7 +132,7 @@ func (h *stageHost) reject(ctx context.Context, item Item) error {
 	}
 	l.openParts.Add(1)
 	item.Receipt, item.Group = &part{lease: l}, "" // the message is still deleted in order
-	return h.q.write(ctx, rejects, []Item{item})
+	return h.q.write(rejects, []Item{item})
 }
 
 // countRejection applies MaxConsecutiveRejections. It blocks while rejections are being slowed down.

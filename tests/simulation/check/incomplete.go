@@ -5,8 +5,9 @@ import "slices"
 // incomplete says why a message had to return to its queue although one of its outputs was committed, or returns "".
 // SQS cannot take back part of a message, so the next delivery writes that output again.
 func (ck *checker) incomplete(m int, a attempt) string {
-	if !ck.Setup.writesInSteps(ck.Messages[m].Queue) {
-		return ""
+	staged := slices.Contains(ck.Setup.Staged, ck.Messages[m].Queue)
+	if !staged && len(ck.Setup.Sinks) == 1 {
+		return "" // the message has no other output
 	}
 	holder := ck.Processes[a.Process]
 	for _, h := range ck.holds(m) {
@@ -16,7 +17,7 @@ func (ck *checker) incomplete(m int, a attempt) string {
 			return "a rejection of another document, with no dead-letter store"
 		case h.term.To+stopLimit >= max(holder.Exited, holder.Crashed):
 			return "a stop before the rest of its receive was committed"
-		case ck.removing(a.Process, m, h.span()):
+		case staged && ck.removing(a.Process, m, h.span()): // a removal interrupts stages, but no write
 			return "a removal of its queue before the rest of its receive was committed"
 		}
 	}

@@ -27,8 +27,3 @@ type Sink struct {
 
 // Takes reports whether a queue feeds the sink.
 func (s Sink) Takes(queue string) bool { return len(s.Queues) == 0 || slices.Contains(s.Queues, queue) }
-
-// writesInSteps reports whether the messages of one receive can take several writes to hand over to the sinks.
-func (s Setup) writesInSteps(queue string) bool {
-	return len(s.Sinks) > 1 || slices.Contains(s.Staged, queue)
-}

@@ -9,7 +9,7 @@ func featureMutants() []mutant {
 		},
 		{
 			"a message does not wait for the dead letter of a part that a stage rejected", "durability",
-			"capture/stages.go", "return h.q.write(ctx, rejects,", "item.Receipt.Commit()\n\treturn h.q.write(ctx, rejects,",
+			"capture/stages.go", "return h.q.write(rejects,", "item.Receipt.Commit()\n\treturn h.q.write(rejects,",
 		},
 		{
 			"a filter that drops one part drops the whole message", "durability",
@@ -64,6 +64,10 @@ func featureMutants() []mutant {
 		{
 			"a removed queue releases messages that the sink is writing", "duplicates",
 			"capture/queue.go", "q.inFlight.anyAwaitingCommit()", "false",
+		},
+		{
+			"removing a queue interrupts a write that some of the sinks have taken", "duplicates",
+			"capture/queue.go", "AfterFunc(q.removed, endReceiving)", "AfterFunc(q.removed, func() { endReceiving(); q.stopReceiving() })",
 		},
 		{
 			"Flow's session commits before the acknowledgement", "durability",
