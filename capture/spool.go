@@ -4,6 +4,7 @@ import (
 	"os"
 	"sync"
 
+	"source-sqs/internal/spill"
 	"source-sqs/internal/sqs/capacity"
 )
 
@@ -39,12 +40,10 @@ func (s *fileSpool) allocate(size int) (spoolEntry, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.entries == 0 {
-		file, err := os.CreateTemp("", "source-sqs-")
+		file, err := spill.CreateTemp()
 		if err != nil {
 			return spoolEntry{}, err
 		}
-		// Without a name, the file cannot outlive a crash. Windows refuses this, so Close tries again.
-		_ = os.Remove(file.Name())
 		s.file, s.end = file, 0
 	}
 	entry := spoolEntry{spool: s, file: s.file, offset: s.end}
@@ -64,8 +63,7 @@ func (e spoolEntry) Close() {
 	e.spool.mu.Lock()
 	defer e.spool.mu.Unlock()
 	if e.spool.entries--; e.spool.entries == 0 {
-		_ = e.file.Close() // nothing in it is needed any more
-		_ = os.Remove(e.file.Name())
+		spill.Discard(e.file)
 	}
 }
 

@@ -98,6 +98,6 @@ func (a *app) runCapture(ctx context.Context, s *settings, options pipeline.Capt
 	began := time.Now()
 	err = c.Run(ctx)
 	watcher.stop()
-	a.summarizeRun(c.Status, time.Since(began))
+	c.Status.Snapshot().LogSummary(a.log, time.Since(began))
 	return err
 }

@@ -147,6 +147,6 @@ func (a *app) captureDemo(ctx context.Context, endpoint string, queues []demoQue
 	}
 	began := time.Now()
 	err = c.Run(ctx)
-	a.summarizeRun(c.Status, time.Since(began))
+	c.Status.Snapshot().LogSummary(a.log, time.Since(began))
 	return err
 }

@@ -3,9 +3,7 @@ package cli
 import (
 	"fmt"
 	"math/rand/v2"
-	"net"
 	"os"
-	"strconv"
 	"time"
 
 	"github.com/sirupsen/logrus"
@@ -52,9 +50,8 @@ aws sqs receive-message, and names that queue after the file.`,
 }
 
 func (f *localFlags) check() error {
-	_, port, _ := net.SplitHostPort(f.listen) // empty if there is none
-	if _, err := strconv.ParseUint(port, 10, 16); err != nil {
-		return usagef("--listen must be HOST:PORT or :PORT, with a port up to 65535, not %q", f.listen)
+	if err := checkListen(f.listen); err != nil {
+		return err
 	}
 	for _, name := range f.queues {
 		if !queueurl.ValidName(name) {

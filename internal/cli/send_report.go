@@ -6,6 +6,7 @@ import (
 
 	"source-sqs/internal/logging"
 	"source-sqs/internal/logging/terminal"
+	"source-sqs/internal/status"
 	"source-sqs/internal/toolbox/send"
 )
 
@@ -16,7 +17,7 @@ type sendResult struct {
 }
 
 func (r sendResult) String() string {
-	headline := fmt.Sprintf("Sent %s to %s in %s", count(r.Sent, "message"), r.Queue, rounded(r.elapsed))
+	headline := fmt.Sprintf("Sent %s to %s in %s", count(r.Sent, "message"), r.Queue, status.Rounded(r.elapsed))
 	if r.MessageID != "" {
 		headline += ", with the ID " + r.MessageID
 	}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"net"
 	"strconv"
 	"strings"
 
@@ -114,6 +115,14 @@ func atLeastOne(cmd *cobra.Command, flags ...string) error {
 		if n, _ := cmd.Flags().GetInt(name); cmd.Flags().Changed(name) && n < 1 {
 			return usagef("--%s must be 1 or more", name)
 		}
+	}
+	return nil
+}
+
+func checkListen(address string) error {
+	_, port, _ := net.SplitHostPort(address) // which gives no port when it fails
+	if _, err := strconv.ParseUint(port, 10, 16); err != nil {
+		return usagef("--listen must be HOST:PORT or :PORT, with a port from 0 to 65535, not %q", address)
 	}
 	return nil
 }

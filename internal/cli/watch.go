@@ -2,8 +2,6 @@ package cli
 
 import (
 	"fmt"
-	"net"
-	"strconv"
 	"time"
 
 	"github.com/sirupsen/logrus"
@@ -39,11 +37,10 @@ func (a *app) watch(f *watchFlags) (*watcher, error) {
 	if f.listen == "" {
 		return w, nil
 	}
-	_, port, _ := net.SplitHostPort(f.listen) // which gives no port when it fails
-	if _, err := strconv.ParseUint(port, 10, 16); err != nil {
-		return nil, usagef("--listen must be HOST:PORT or :PORT, with a port from 0 to 65535, not %q", f.listen)
+	err := checkListen(f.listen)
+	if err != nil {
+		return nil, err
 	}
-	var err error
 	if w.server, err = status.Listen(f.listen, buildVersion()); err != nil {
 		return nil, fmt.Errorf("cannot serve metrics: %w: give --listen an address of this machine that is free", err)
 	}

@@ -79,7 +79,8 @@ func reasonFor(err error) Reason {
 		return missing
 	case "InvalidObjectState":
 		return archived
-	case "KeyTooLongError", "InvalidURI", "XMinioInvalidObjectName", "XMinioInvalidResourceName":
+	}
+	if bucket.RefusedKey(err) {
 		return invalidKey
 	}
 	return ""

@@ -39,11 +39,9 @@ func (b *Buffer) Write(p []byte) (n int, err error) {
 }
 
 func (b *Buffer) moveToFile() (err error) {
-	if b.file, err = os.CreateTemp("", "source-sqs-"); err != nil {
+	if b.file, err = CreateTemp(); err != nil {
 		return err
 	}
-	// Without a name, the file cannot outlive a crash. Windows refuses this, so Close tries again.
-	_ = os.Remove(b.file.Name())
 	_, err = b.file.Write(b.memory)
 	b.memory = nil
 	return err
@@ -65,8 +63,7 @@ var _ io.ReaderAt = (*Buffer)(nil)
 // Close discards the data.
 func (b *Buffer) Close() {
 	if b.file != nil {
-		_ = b.file.Close()
-		_ = os.Remove(b.file.Name())
+		Discard(b.file)
 	}
 	*b = Buffer{}
 }

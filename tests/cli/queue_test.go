@@ -138,7 +138,7 @@ func TestToolboxRefusesWrongUsage(t *testing.T) {
 		"record":                    "name a queue",
 		"record q --max-messages 0": "--max-messages must be 1 or more",
 		"record q --timeout 1h":     "at most 15m",
-		"local --listen :65536":     "a port up to 65535",
+		"local --listen :65536":     "a port from 0 to 65535",
 	} {
 		harness.WantText(t, harness.SourceSQS(strings.Fields(args)...).Run(t).WantStatus(2).Stderr, cause)
 	}

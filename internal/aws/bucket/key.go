@@ -1,8 +1,12 @@
 package bucket
 
 import (
+	"errors"
 	"path"
+	"slices"
 	"strings"
+
+	"github.com/aws/smithy-go"
 
 	"source-sqs/internal/sqs/sqslimit"
 )
@@ -15,4 +19,10 @@ const maxKeyBytes = 1024
 func SafeKey(key string) bool {
 	first, _, _ := strings.Cut(path.Clean("./"+key), "/")
 	return first != "." && first != ".." && len(key) <= maxKeyBytes && !strings.ContainsFunc(key, sqslimit.Forbidden)
+}
+
+// RefusedKey reports whether an error says that the server does not allow an object's key.
+func RefusedKey(err error) bool {
+	answer, ok := errors.AsType[smithy.APIError](err)
+	return ok && slices.Contains([]string{"KeyTooLongError", "InvalidURI", "InvalidObjectName", "XMinioInvalidObjectName", "XMinioInvalidResourceName"}, answer.ErrorCode())
 }

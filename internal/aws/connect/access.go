@@ -12,7 +12,7 @@ type Access struct {
 	ForcePathStyle bool        `json:"force_path_style,omitempty" jsonschema:"title=Path-Style Addressing" jsonschema_description:"Put the bucket in each request's path, not in its host."`
 
 	ServerSideEncryption string `json:"server_side_encryption,omitempty" jsonschema:"title=Server-Side Encryption,enum=AES256,enum=aws:kms,enum=aws:kms:dsse" jsonschema_description:"How S3 encrypts your objects. Leave it out for your bucket's default."`
-	KMSKeyID             string `json:"kms_key_id,omitempty"             jsonschema:"title=KMS Key,pattern=^[!-~]+$,maxLength=2048,example=alias/orders" jsonschema_description:"The ID, ARN or alias of the KMS key that encrypts your objects. It implies aws:kms."`
+	KMSKeyID             string `json:"kms_key_id,omitempty"             jsonschema:"title=KMS Key,pattern=^[!-~]+$,maxLength=2048,example=alias/orders" jsonschema_description:"The ID, ARN or alias of the KMS key that encrypts your objects. It implies aws:kms, and cannot be used with AES256."`
 	ACL                  string `json:"acl,omitempty"                    jsonschema:"title=Canned ACL,enum=private,enum=public-read,enum=public-read-write,enum=authenticated-read,enum=aws-exec-read,enum=bucket-owner-read,enum=bucket-owner-full-control" jsonschema_description:"The canned ACL of your objects."`
 	StorageClass         string `json:"storage_class,omitempty"          jsonschema:"title=Storage Class,pattern=^[A-Z][A-Z0-9_-]*$,maxLength=64,example=STANDARD_IA" jsonschema_description:"The storage class of your objects, in capitals."`
 }

@@ -59,6 +59,16 @@ func Member(object []byte, key string) (found []byte) {
 	return found
 }
 
+// Field is like Member, but takes a name without quotes, and finds it however the key is escaped.
+func Field(object []byte, name string) (found []byte) {
+	Members(object, func(key, value []byte) {
+		if string(Unquote(key)) == name {
+			found = value
+		}
+	})
+	return found
+}
+
 // Unquote returns the text of a key or value from Members, or nil if it is not a string.
 // The result points into value unless it has escapes.
 func Unquote(value []byte) []byte {

@@ -45,7 +45,8 @@ func classify(err error, request bucket.StreamRequest) error {
 		}
 	case "InvalidObjectState":
 		return &ObjectError{reason: "the object is archived; restore it first"}
-	case "KeyTooLongError", "InvalidURI", "XMinioInvalidObjectName", "XMinioInvalidResourceName":
+	}
+	if bucket.RefusedKey(err) {
 		return &ObjectError{reason: "the server does not accept the object's key", notFound: true}
 	}
 	return err

@@ -1,7 +1,6 @@
 package s3event
 
 import (
-	"encoding/json"
 	"slices"
 
 	"source-sqs/internal/message/jsonwalk"
@@ -10,14 +9,7 @@ import (
 // A value is valid JSON, or nil. Its methods return nothing if it has another type than they expect.
 type value []byte
 
-func (v value) get(name string) (member value) {
-	jsonwalk.Members(v, func(key, raw []byte) {
-		if string(jsonwalk.Unquote(key)) == name {
-			member = raw
-		}
-	})
-	return member
-}
+func (v value) get(name string) value { return jsonwalk.Field(v, name) }
 
 // hasOnly reports whether every member has one of these names, and no name is repeated.
 func (v value) hasOnly(names ...string) bool {
@@ -40,11 +32,7 @@ func (v value) text() string {
 }
 
 func (v value) elements() (elements []value) {
-	var array []json.RawMessage
-	if json.Unmarshal(v, &array) != nil {
-		return nil
-	}
-	for _, element := range array {
+	for element := range jsonwalk.Elements(v) {
 		elements = append(elements, value(element))
 	}
 	return elements

@@ -35,6 +35,11 @@ type node struct {
 	lastElement int // the highest key of elements
 }
 
+// All returns the columns that every table has, in the order of their constants, and then the set's own.
+func (s *Set) All() []Column {
+	return append([]Column{{Name: ID, Type: String}, {Name: Queue, Type: String}, {Name: Time, Type: Timestamp}, {Name: Document, Type: JSON}}, s.Columns...)
+}
+
 // A Mistake is what is wrong with one [Spec].
 type Mistake struct {
 	Column string

@@ -43,11 +43,5 @@ func openKafka(_ context.Context, t Target, env Env) (sink.Destination, error) {
 	if err != nil {
 		return nil, err
 	}
-	options := kafka.Options{Username: t.Config.Username, Password: string(t.Config.Password), Raw: t.Raw()}
-	for _, source := range env.Sources {
-		if source.QueueURL != "" {
-			options.QueueURLs = append(options.QueueURLs, source.QueueURL)
-		}
-	}
-	return kafka.New(u, options)
+	return kafka.New(u, kafka.Options{Username: t.Config.Username, Password: string(t.Config.Password), Raw: t.Raw(), QueueURLs: env.queueURLs()})
 }

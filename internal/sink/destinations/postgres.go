@@ -38,10 +38,8 @@ func postgresRow() Row {
 				return nil, err
 			}
 			var queues []string
-			for _, source := range env.Sources {
-				if source.QueueURL != "" {
-					queues = append(queues, queueurl.Name(source.QueueURL))
-				}
+			for _, url := range env.queueURLs() {
+				queues = append(queues, queueurl.Name(url))
 			}
 			return postgres.New(ctx, u, t.Config, queues)
 		},

@@ -46,6 +46,16 @@ type Env struct {
 	SourceClient func(context.Context) (*sqs.Client, error)
 }
 
+// queueURLs leaves out the bindings that are prefixes.
+func (e Env) queueURLs() (urls []string) {
+	for _, source := range e.Sources {
+		if source.QueueURL != "" {
+			urls = append(urls, source.QueueURL)
+		}
+	}
+	return urls
+}
+
 // A UsageError is a mistake in the configuration that is found only when the sink is opened.
 type UsageError struct{ error }
 

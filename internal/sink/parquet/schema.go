@@ -3,7 +3,6 @@ package parquet
 
 import (
 	"math/big"
-	"slices"
 	"strconv"
 
 	"github.com/parquet-go/parquet-go"
@@ -42,12 +41,7 @@ func NewSchema(specs map[string]columns.Spec) (*Schema, error) {
 	if err != nil {
 		return nil, err
 	}
-	all := slices.Concat([]columns.Column{
-		{Name: columns.ID, Type: columns.String},
-		{Name: columns.Queue, Type: columns.String},
-		{Name: columns.Time, Type: columns.Timestamp},
-		{Name: columns.Document, Type: columns.JSON},
-	}, configured.Columns)
+	all := configured.All()
 	group := parquet.Group{}
 	for _, column := range all {
 		// Every Parquet reader supports plain encoding and version 1 pages.

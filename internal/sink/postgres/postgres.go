@@ -42,17 +42,11 @@ func New(ctx context.Context, u URL, c config.Sink, queues []string) (sink.Desti
 	if err != nil {
 		return nil, err
 	}
-	fields := append([]columns.Column{
-		{Name: columns.ID, Type: columns.String},
-		{Name: columns.Queue, Type: columns.String},
-		{Name: columns.Time, Type: columns.Timestamp},
-		{Name: columns.Document, Type: columns.JSON},
-	}, set.Columns...)
 	if !u.table.needsQueue() {
 		queues = []string{""}
 	}
 	return &destination{
-		pool: pool, name: u.table, queues: queues, columns: set, fields: fields,
+		pool: pool, name: u.table, queues: queues, columns: set, fields: set.All(),
 		buffers: sync.Pool{New: func() any { return new([]byte) }},
 	}, nil
 }

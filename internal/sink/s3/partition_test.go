@@ -48,11 +48,11 @@ func TestAGroupThatReturnsToAPartitionGivesRecordingsInOrder(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		object := path.Dir(key)
+		object := []string{path.Dir(key)}
 		for m, err := reader.Read(); err == nil; m, err = reader.Read() {
-			object += " " + *m.MessageId
+			object = append(object, *m.MessageId)
 		}
-		got = append(got, object)
+		got = append(got, strings.Join(object, " "))
 	}
 	if want := []string{"q.fifo/1970/%2E.%2Fy 2", "q.fifo/1970/x 0 1", "q.fifo/1970/x 3"}; !slices.Equal(got, want) {
 		t.Errorf("the objects are %q, want %q", got, want)

@@ -4,14 +4,12 @@ package s3sink
 import (
 	"context"
 	"encoding/binary"
-	"errors"
 	"fmt"
 	"sync"
 	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/s3"
-	"github.com/aws/smithy-go"
 	"github.com/sirupsen/logrus"
 
 	"source-sqs/internal/aws/awserr"
@@ -110,7 +108,7 @@ func (d *destination) upload(ctx context.Context, part partition.Part) error {
 
 func (d *destination) put(ctx context.Context, key, contentType string, data []byte) error {
 	err := d.bucket.Put(ctx, key, contentType, data)
-	if d.layout.Template.HasFields() && refusesKey(err) {
+	if d.layout.Template.HasFields() && bucket.RefusedKey(err) {
 		return &sink.Rejection{Reason: "the server does not allow the key that the document's fields give"}
 	}
 	return classify(err)
@@ -123,19 +121,6 @@ func (d *destination) keyOf(part partition.Part) string {
 	offset := uint64(part.Records[0].Position())<<24 + uint64(part.Skipped)
 	binary.BigEndian.PutUint64(id[8:], binary.BigEndian.Uint64(id[8:])+offset)
 	return part.Path + part.Time.UTC().Format(nameTime) + "-" + id.String() + d.extension
-}
-
-// refusesKey reports whether the server does not allow an object's key.
-func refusesKey(err error) bool {
-	answer, ok := errors.AsType[smithy.APIError](err)
-	if !ok {
-		return false
-	}
-	switch answer.ErrorCode() {
-	case "KeyTooLongError", "InvalidURI", "InvalidObjectName", "XMinioInvalidObjectName", "XMinioInvalidResourceName":
-		return true
-	}
-	return false
 }
 
 func (d *destination) Close() error { return nil }

@@ -30,13 +30,7 @@ func parseFieldPath(text string) (path fieldPath, err error) {
 func (p fieldPath) textIn(document []byte) string {
 	value := document
 	for _, name := range p {
-		object := value
-		value = nil
-		jsonwalk.Members(object, func(key, member []byte) {
-			if string(jsonwalk.Unquote(key)) == name {
-				value = member
-			}
-		})
+		value = jsonwalk.Field(value, name)
 	}
 	switch {
 	case len(value) == 0, string(value) == "null":

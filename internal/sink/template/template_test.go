@@ -53,8 +53,16 @@ func TestMistakes(t *testing.T) {
 func FuzzValuesAreValidAndDistinct(f *testing.F) {
 	long := strings.Repeat("é/", 300)
 	for _, pair := range [][2]string{
-		{".", ".."}, {"a/b", "a%2Fb"}, {"a\x00", "a_"}, {"US", "us"}, {"_a", "x_a"}, {"+", "-"}, {long + "a", long + "b"},
-		{"", hiveMissing}, {"", nameMissing}, {"__consumer_offsets", ".kibana"},
+		{".", ".."},
+		{"a/b", "a%2Fb"},
+		{"a\x00", "a_"},
+		{"US", "us"},
+		{"_a", "x_a"},
+		{"+", "-"},
+		{long + "a", long + "b"},
+		{"", hiveMissing},
+		{"", nameMissing},
+		{"__consumer_offsets", ".kibana"},
 	} {
 		f.Add(pair[0], pair[1])
 	}

@@ -20,7 +20,6 @@ import (
 )
 
 const (
-	batchSize = 10
 	// maxPollsPerRound bounds memory too: a round is written before the next begins.
 	maxPollsPerRound = 8
 
@@ -46,7 +45,7 @@ func (s *scanner) gather(interrupted context.Context, limit int) (StopReason, er
 	for width := 1; err == nil && s.output.ready(ctx); width = min(2*width, maxPollsPerRound) {
 		var fresh []types.Message
 		began := time.Now()
-		fresh, err = s.round(ctx, min(width*batchSize, limit-len(s.seen)))
+		fresh, err = s.round(ctx, min(width*sqswire.MaxBatch, limit-len(s.seen)))
 		if len(fresh) > 0 {
 			s.output.add(fresh)
 			quiet = 0
@@ -84,8 +83,8 @@ func (s *scanner) exhausted(ctx context.Context, quiet time.Duration) bool {
 func (s *scanner) round(ctx context.Context, wanted int) (fresh []types.Message, failure error) {
 	var polls sync.WaitGroup
 	var mu sync.Mutex
-	for ; wanted > 0; wanted -= batchSize {
-		size := min(wanted, batchSize)
+	for ; wanted > 0; wanted -= sqswire.MaxBatch {
+		size := min(wanted, sqswire.MaxBatch)
 		polls.Go(func() {
 			batch, err := s.poll(ctx, size)
 			mu.Lock()
