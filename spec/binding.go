@@ -25,7 +25,7 @@ type Binding struct {
 	QueuePrefix string `json:"queuePrefix,omitempty" jsonschema:"title=Queue Prefix,example=orders-" jsonschema_description:"In place of queueUrl: capture every queue whose name begins with this, including those created later."`
 
 	// RoutingKeys, if there are any, are topic patterns of which a message's routingKey attribute must match one.
-	RoutingKeys []string `json:"routingKeys,omitempty" jsonschema:"title=Routing Keys,maxItems=100" jsonschema_description:"Capture only messages whose routingKey attribute matches one of these patterns, or that have none. Words are parted by dots; * stands for one word and # for any number." jsonschema_extras:"order=1"`
+	RoutingKeys []string `json:"routingKeys,omitempty" jsonschema:"title=Routing Keys,maxItems=100" jsonschema_description:"Capture only messages whose routingKey attribute matches one of these patterns, or that have none. Words are separated by dots; * stands for one word and # for any number." jsonschema_extras:"order=1"`
 	// OnMismatch is what becomes of the other messages. Empty means [MismatchLeave].
 	OnMismatch OnMismatch `json:"onMismatch,omitempty" jsonschema:"title=On Mismatch,enum=leave,enum=delete" jsonschema_description:"What becomes of a message that matches no routing key: leave it for another consumer, which is the default, or delete it uncaptured." jsonschema_extras:"order=2"`
 

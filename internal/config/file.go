@@ -15,9 +15,9 @@ type File struct {
 	spec.Endpoint
 	Bindings []spec.Binding `json:"bindings,omitempty" jsonschema:"title=Queues" jsonschema_description:"The queues to capture. Each is a name, a URL or an ARN, or a queueUrl with options."`
 	Sink     Sink           `json:"sink,omitzero"      jsonschema:"title=Sink" jsonschema_description:"Where your documents go: a URL, or a url with options."`
-	Sinks    []Sink         `json:"sinks,omitempty" jsonschema:"title=Sinks,maxItems=32" jsonschema_description:"Several sinks, in place of sink. A message is deleted when every sink that takes it has it."`
-	DLQ      DLQ            `json:"dlq,omitzero"       jsonschema:"title=Dead-Letter Queue" jsonschema_description:"Where the documents that your sink rejects go: a URL, or options."`
-	Pipeline string         `json:"pipeline,omitempty" jsonschema:"title=Pipeline" jsonschema_description:"The name of this capture in dead letters and metrics, if not your first queue's."`
+	Sinks    []Sink         `json:"sinks,omitempty" jsonschema:"title=Sinks,maxItems=32" jsonschema_description:"Several sinks, instead of sink. A message is deleted when every sink that takes it has stored it."`
+	DLQ      DLQ            `json:"dlq,omitzero"       jsonschema:"title=Dead-Letter Queue" jsonschema_description:"Where rejected documents go: a URL, or options. Without it, their messages stay in the queue."`
+	Pipeline string         `json:"pipeline,omitempty" jsonschema:"title=Pipeline" jsonschema_description:"The name of this capture in dead letters and metrics. The default is your first queue's name."`
 
 	Disabled int `json:"-"` // the number of a catalog's bindings that are disabled, and so not in Bindings
 }
@@ -28,13 +28,13 @@ func (File) JSONSchemaExtend(s *jsonschema.Schema) { schema.DescribeCredentials(
 // A Sink says where documents go. A zero value means the destination's default.
 type Sink struct {
 	URL        spec.Secret `json:"url,omitempty"         jsonschema:"title=URL" jsonschema_description:"The URL of your destination, such as s3://BUCKET/PREFIX. source-sqs capture --help lists every form."`
-	MaxRetries *int        `json:"max_retries,omitempty" jsonschema:"title=Maximum Retries,minimum=0,maximum=2147483647" jsonschema_description:"How often a document is written again before it counts as rejected. Leave it out to retry forever."`
-	FlushBytes int         `json:"flush_bytes,omitempty" jsonschema:"title=Batch Size,minimum=1,maximum=67108864" jsonschema_description:"Write a batch once it has this many bytes, such as 4MiB." jsonschema_extras:"x-unit=bytes"`
-	FlushAge   Duration    `json:"flush_age,omitempty"   jsonschema:"title=Batch Age" jsonschema_description:"Write a batch once it is this old."`
+	MaxRetries *int        `json:"max_retries,omitempty" jsonschema:"title=Maximum Retries,minimum=0,maximum=2147483647" jsonschema_description:"How many times to retry a document before it counts as rejected. The default is to retry forever."`
+	FlushBytes int         `json:"flush_bytes,omitempty" jsonschema:"title=Batch Size,minimum=1,maximum=67108864" jsonschema_description:"Write a batch once it has this many bytes, such as 4MiB. The default depends on the sink." jsonschema_extras:"x-unit=bytes"`
+	FlushAge   Duration    `json:"flush_age,omitempty"   jsonschema:"title=Batch Age" jsonschema_description:"Write a batch once it is this old. The default depends on the sink."`
 
 	Name      string                  `json:"name,omitempty" jsonschema:"title=Name,pattern=^[A-Za-z0-9_.-]+$,maxLength=80,example=lake" jsonschema_description:"The name of this sink in logs, metrics and dead letters."`
 	Queues    []string                `json:"queues,omitempty" jsonschema:"title=Queues" jsonschema_description:"The names of the queues that feed this sink, in which * stands for any text. The default is all."`
-	Filter    string                  `json:"filter,omitempty" jsonschema:"title=Filter" jsonschema_description:"A jq expression that chooses the documents that this sink takes."`
+	Filter    string                  `json:"filter,omitempty" jsonschema:"title=Filter" jsonschema_description:"A jq expression. This sink skips the documents for which it returns false or null."`
 	Transform string                  `json:"transform,omitempty" jsonschema:"title=Transform" jsonschema_description:"A jq expression that changes this sink's own copy of each document."`
 	Format    Format                  `json:"format,omitempty" jsonschema:"title=Format,enum=json,enum=raw,enum=parquet" jsonschema_description:"Whether to store documents (json), each message as it was received (raw), or documents in Parquet files (parquet)."`
 	Columns   map[string]columns.Spec `json:"columns,omitempty" jsonschema:"title=Columns" jsonschema_description:"Typed columns to add to a table or to Parquet files, by name."`
@@ -44,8 +44,8 @@ type Sink struct {
 	MaxConsecutiveRejections *int     `json:"max_consecutive_rejections,omitempty" jsonschema:"title=Maximum Consecutive Rejections,minimum=0,maximum=2147483647,default=100" jsonschema_description:"How many documents in a row your sink may reject before it counts as failing. 0 turns this check off."`
 
 	Gzip      bool     `json:"gzip,omitempty"       jsonschema:"title=Compress" jsonschema_description:"Compress files, or requests to HTTP and OpenSearch. Objects in S3 are always compressed."`
-	RollBytes int64    `json:"roll_bytes,omitempty" jsonschema:"title=File Size,minimum=1,maximum=1099511627776" jsonschema_description:"Finish a file once it has this many bytes, such as 128MB." jsonschema_extras:"x-unit=bytes"`
-	RollAge   Duration `json:"roll_age,omitempty"   jsonschema:"title=File Age" jsonschema_description:"Finish a file once it is this old."`
+	RollBytes int64    `json:"roll_bytes,omitempty" jsonschema:"title=File Size,minimum=1,maximum=1099511627776" jsonschema_description:"Finish a file once it has this many bytes on disk. The default is 128MiB." jsonschema_extras:"x-unit=bytes"`
+	RollAge   Duration `json:"roll_age,omitempty"   jsonschema:"title=File Age" jsonschema_description:"Finish a file once it is this old. The default is 1m."`
 
 	Headers  map[string]spec.Secret `json:"headers,omitempty"  jsonschema:"title=Headers" jsonschema_description:"Headers for each request to HTTP or OpenSearch."`
 	Username string                 `json:"username,omitempty" jsonschema:"title=User Name" jsonschema_description:"Your user for HTTP, OpenSearch, PostgreSQL or Kafka."`
@@ -68,8 +68,8 @@ const (
 // A DLQ says where dead letters go: to URL, or to Bucket under KeyPathPrefix. Its limits are Data Prepper's.
 type DLQ struct {
 	URL           string `json:"url,omitempty"             jsonschema:"title=URL" jsonschema_description:"Either s3://BUCKET/PREFIX or file:DIR."`
-	Bucket        string `json:"bucket,omitempty"          jsonschema:"title=Bucket,minLength=3,maxLength=500" jsonschema_description:"Your S3 bucket, in place of a url."`
-	KeyPathPrefix string `json:"key_path_prefix,omitempty" jsonschema:"title=Key Prefix,maxLength=1024" jsonschema_description:"The prefix in your bucket, which may have time patterns such as %{yyyy}/%{MM}/%{dd}."`
+	Bucket        string `json:"bucket,omitempty"          jsonschema:"title=Bucket,minLength=3,maxLength=500" jsonschema_description:"Your S3 bucket, instead of a url. A leading s3:// is ignored."`
+	KeyPathPrefix string `json:"key_path_prefix,omitempty" jsonschema:"title=Key Prefix,maxLength=1024" jsonschema_description:"The prefix in your bucket, which may have time patterns such as %{yyyy}/%{MM}/%{dd}. A final / is added if it is missing."`
 	Format        string `json:"format,omitempty"          jsonschema:"title=Format,enum=array,enum=dlqObjects,default=array" jsonschema_description:"Whether a file is an array, as Data Prepper documents it, or the object that Data Prepper writes."`
 
 	connect.Access
