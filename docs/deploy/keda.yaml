@@ -13,7 +13,7 @@ metadata:
 spec:
   scaleTargetRef: {name: source-sqs}
   minReplicaCount: 1 # with none there are no metrics, and SourceSQSDown fires
-  maxReplicaCount: 4 # a sink's outage deepens the queue too, and more replicas do not mend that
+  maxReplicaCount: 4 # a sink's outage deepens the queue too, and more replicas do not fix that
   triggers:
     - type: aws-sqs-queue
       authenticationRef: {name: source-sqs}
@@ -21,4 +21,4 @@ spec:
         queueURL: https://sqs.us-east-1.amazonaws.com/123456789012/orders
         awsRegion: us-east-1
         queueLength: "100000" # waiting messages for each replica
-        scaleOnInFlight: "false" # a healthy replica may hold 110,000 while its sink commits
+        scaleOnInFlight: "false" # a healthy replica may hold a large backlog in flight while its sink commits

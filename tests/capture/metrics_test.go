@@ -176,7 +176,7 @@ func wantInManual(t *testing.T, exposition string) {
 		}
 		return slices.Sorted(maps.Keys(found))
 	}
-	manual, err := os.ReadFile(filepath.Join(harness.ModuleRoot, "docs", "operation.md"))
+	manual, err := os.ReadFile(filepath.Join(harness.ModuleRoot, "docs", "reference", "operation.md"))
 	harness.Must(t, err)
 	served, listed := types(`# TYPE (\S+) (\w+)`, exposition), types("\\| `(\\w+)` \\| (counter|gauge|summary) \\|", string(manual))
 	if !slices.Equal(served, listed) {

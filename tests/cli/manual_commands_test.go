@@ -9,6 +9,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -18,6 +19,7 @@ import (
 	"github.com/johannesboyne/gofakes3"
 	"github.com/johannesboyne/gofakes3/backend/s3mem"
 
+	"source-sqs/internal/sink/kafka/kafkatest"
 	"source-sqs/tests/harness"
 )
 
@@ -30,6 +32,13 @@ var notRun = map[string]string{
 	"go test ":        "it runs this test, or takes minutes",
 	"goreleaser ":     "it takes minutes; .ci/release runs it",
 	"kubectl ":        "it needs a cluster",
+}
+
+// testedElsewhere holds the pages whose commands TestTheManualsCommandsRun leaves to another test.
+var testedElsewhere = []string{
+	"docs/tutorial.md",           // it needs one shell for the whole page
+	"docs/recipes/postgresql.md", // it needs a server
+	"docs/reference/commands.md", // it repeats the help texts
 }
 
 // prelude makes any failure end a script, and has a capture drain where a reader would press Ctrl-C.
@@ -47,33 +56,49 @@ source-sqs() {
 
 var (
 	looksLikeCommand = regexp.MustCompile(`(?m)^\s*(\$ |(source-sqs|go|docker) [a-z-])`)
-	leadingVariables = regexp.MustCompile(`^(\w+=\S+ )+`)
-	urlHost          = regexp.MustCompile(`https?://([^/:\s]+)`)
+	leadingVariables = regexp.MustCompile(`^\s*(\w+=\S+ )*`) // and the indentation of a list
+	urlHost          = regexp.MustCompile(`(?:https?|postgres|kafka|tls)://(?:[^/@\s]*@)?([^/:\s]+)`)
+	otherProgram     = regexp.MustCompile(`\b(curl|jq) `)
 )
 
 func TestTheManualsCommandsRun(t *testing.T) {
 	inEachPage(t, func(t *testing.T, p page) {
-		var r *reader
-		for _, b := range p.blocks {
-			script := b.script(t)
-			if script == "" && b.saveAs == "" {
-				continue
-			}
-			if r == nil {
-				r = newReader(t)
-			}
-			if script == "" {
-				r.save(b.saveAs, r.localize(b.text))
-				continue
-			}
-			r.run(script)
+		if slices.Contains(testedElsewhere, p.name()) {
+			return
+		}
+		if slices.ContainsFunc(p.blocks, func(b block) bool { return b.script(t) != "" }) {
+			newReader(t).follow(p)
 		}
 	})
 }
 
+func TestThePostgreSQLRecipeKeepsTheLatestState(t *testing.T) {
+	t.Parallel()
+	db := harness.NewPostgres(t)
+	r := newReader(t, "postgres://capture@db.example.com/shop?table=orders&sslmode=verify-full", db.URL.String()+"&table=orders")
+
+	r.follow(readManual(t, "recipes/postgresql.md"))
+
+	if got := db.Strings("SELECT total::text FROM orders"); !slices.Equal(got, []string{"25.00"}) {
+		t.Errorf("the totals are %q, want one of 25", got)
+	}
+}
+
+func TestTheRecipeForSeveralSinksRoutesAsItSays(t *testing.T) {
+	t.Parallel()
+	r := newReader(t)
+
+	r.follow(readManual(t, "recipes/several-sinks.md"))
+
+	harness.WantText(t, harness.Bash(t, r.dir, "cat archive/*.jsonl"), `{"order":1,"status":"paid","card"`, `{"order":2,`)
+	if paid := harness.Bash(t, r.dir, "cat paid/*.jsonl"); !strings.HasPrefix(paid, `{"order":1,"status":"paid","_meta"`) || strings.Count(paid, "\n") != 1 {
+		t.Errorf("want only order 1 without its card, got:\n%s", paid)
+	}
+}
+
 func TestTheReplayRecipeLeavesTheConfiguredQueueAlone(t *testing.T) {
 	t.Parallel()
-	blocks := readPage(t, harness.ModuleRoot+"/docs/toolbox.md").blocks
+	blocks := readManual(t, "recipes/snapshot-test.md").blocks
 	recipe := blocks[slices.IndexFunc(blocks, func(b block) bool { return strings.Contains(b.text, "--load recording.jsonl") })].script(t)
 	live, dir := harness.Embedded(t).CreateQueue("orders").Fill(3), t.TempDir()
 	live.SourceSQS("record", live.URL, "--output", filepath.Join(dir, "recording.jsonl")).Run(t).WantStatus(0)
@@ -120,13 +145,14 @@ type reader struct {
 	standIns *strings.Replacer
 }
 
-func newReader(t *testing.T) *reader {
+// newReader takes further stand-ins as pairs of old and new text.
+func newReader(t *testing.T, standIns ...string) *reader {
 	sqs := harness.Embedded(t)
 	for _, name := range []string{"trail", "logs", "batches", "signups"} { // the test of each recipe fills its own
 		sqs.CreateQueue(name)
 	}
 	buckets := s3mem.New()
-	for _, name := range []string{"letters", "order-payloads", "org-trail", "app-logs"} {
+	for _, name := range []string{"lake", "letters", "order-payloads", "org-trail", "app-logs"} {
 		harness.Must(t, buckets.CreateBucket(name))
 	}
 	s3, _ := harness.ServeWithOutages(t, gofakes3.New(buckets).Server())
@@ -141,16 +167,16 @@ func newReader(t *testing.T) *reader {
 		env:    []string{"AWS_ENDPOINT_URL=" + sqs.Endpoint, "AWS_ENDPOINT_URL_S3=" + s3, "DD_TRACE_AGENT_URL=" + agent.URL},
 		queues: []*harness.Queue{sqs.CreateQueue("orders"), sqs.CreateQueue("events"), sqs.CreateQueue("payments.fifo")},
 	}
-	r.standIns = strings.NewReplacer(
+	r.standIns = strings.NewReplacer(append(standIns,
 		"go run . ", "source-sqs ",
 		"https://sqs.us-east-1.amazonaws.com/123456789012/orders", r.queues[0].URL,
 		"https://sqs.eu-west-1.amazonaws.com/123456789012/orders", r.queues[0].URL,
 		"https://search.example.com", search,
 		"https://ingest.example.com", search,
 		"http://127.0.0.1:9090", running.URL,
-		"127.0.0.1:9324", freeAddress(t),
+		"kafka://localhost:9092/orders", kafkatest.Start(t, "orders").URL("orders"),
 		"127.0.0.1:9325", freeAddress(t),
-	)
+	)...)
 	r.save("orders.jsonl", "{\"id\":1}\n{\"id\":2}\n")
 	r.save("payments.json", `[{"customer":{"id":1}},{"customer":{"id":2}}]`)
 	return r
@@ -202,7 +228,23 @@ func (r *reader) localize(text string) string {
 	return text
 }
 
+// follow saves the page's files and runs its commands, in order.
+func (r *reader) follow(p page) {
+	for _, b := range p.blocks {
+		if script := b.script(r.t); script != "" {
+			r.run(script)
+		} else if b.saveAs != "" {
+			r.save(b.saveAs, r.localize(b.text))
+		}
+	}
+}
+
 func (r *reader) run(script string) {
+	for _, found := range otherProgram.FindAllStringSubmatch(script, -1) {
+		if _, err := exec.LookPath(found[1]); err != nil {
+			r.t.Skipf("needs %s on the path", found[1])
+		}
+	}
 	for _, q := range r.queues {
 		q.Fill(3)
 	}

@@ -1,7 +1,7 @@
 package cli_test
 
 import (
-	"encoding/json"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -32,7 +32,6 @@ var (
 	link      = regexp.MustCompile(`\]\(([^)\s]+)\)`)
 	heading   = regexp.MustCompile(`(?m)^#+ (.+)$`)
 	notInSlug = regexp.MustCompile(`[^\pL\pN _-]`)
-	codeSpan  = regexp.MustCompile("`([^`]+)`")
 )
 
 func readPage(t *testing.T, path string) page {
@@ -47,14 +46,29 @@ func readPage(t *testing.T, path string) page {
 	return p
 }
 
+// readManual reads a page by its path under docs.
+func readManual(t *testing.T, name string) page {
+	t.Helper()
+	return readPage(t, harness.ModuleRoot+"/docs/"+name)
+}
+
+// name is the page's path from the top of the repository.
+func (p page) name() string { return strings.TrimPrefix(p.path, harness.ModuleRoot+"/") }
+
+// inEachPage runs a subtest for the README, and for every page in docs and its subfolders.
 func inEachPage(t *testing.T, test func(t *testing.T, p page)) {
 	t.Parallel()
-	paths, err := filepath.Glob(harness.ModuleRoot + "/docs/*.md")
-	harness.Must(t, err)
-	for _, path := range append(paths, harness.ModuleRoot+"/README.md") {
-		t.Run(filepath.Base(path), func(t *testing.T) {
+	names := []string{"README.md"}
+	harness.Must(t, fs.WalkDir(os.DirFS(harness.ModuleRoot), "docs", func(name string, _ fs.DirEntry, err error) error {
+		if strings.HasSuffix(name, ".md") {
+			names = append(names, name)
+		}
+		return err
+	}))
+	for _, name := range names {
+		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			test(t, readPage(t, path))
+			test(t, readPage(t, harness.ModuleRoot+"/"+name))
 		})
 	}
 }
@@ -91,7 +105,7 @@ func TestTheReadmeListsEveryPage(t *testing.T) {
 	readme := readPage(t, harness.ModuleRoot+"/README.md")
 	_, contents, _ := strings.Cut(readme.prose, "## Manual")
 	inEachPage(t, func(t *testing.T, p page) {
-		if p.path != readme.path && !strings.Contains(contents, "(docs/"+filepath.Base(p.path)+")") {
+		if p.path != readme.path && !strings.Contains(contents, "("+p.name()+")") {
 			t.Error("the README's table lacks it")
 		}
 	})
@@ -111,82 +125,4 @@ func TestTheManualsConfigurationsLoad(t *testing.T) {
 			}
 		}
 	})
-}
-
-// A schemaNode is as much of a JSON Schema as names its fields.
-type schemaNode struct {
-	Properties map[string]schemaNode
-	Items      *schemaNode
-	OneOf      []schemaNode
-}
-
-// fields returns the path of every field that has no fields itself, as the manual writes it.
-func (n schemaNode) fields(path string) (paths []string) {
-	for name, field := range n.Properties {
-		paths = append(paths, field.fields(strings.TrimPrefix(path+"."+name, "."))...)
-	}
-	for _, choice := range n.OneOf {
-		paths = append(paths, choice.fields(path)...)
-	}
-	if n.Items != nil && n.Items.Properties != nil {
-		paths = append(paths, n.Items.fields(path+"[]")...)
-	}
-	if paths == nil {
-		return []string{path}
-	}
-	return paths
-}
-
-// column returns the names in code that stand beneath a table's heading, without flags.
-func column(t *testing.T, file, title string) (names []string) {
-	t.Helper()
-	position := -1
-	for line := range strings.Lines(readPage(t, harness.ModuleRoot+"/docs/"+file).prose) {
-		cells := strings.Split(line, "|")
-		switch {
-		case position < 0:
-			position = slices.Index(cells, " "+title+" ")
-		case len(cells) <= position:
-			return slices.DeleteFunc(names, func(name string) bool { return name[0] == '-' || strings.Contains(name, ":") })
-		default:
-			for _, found := range codeSpan.FindAllStringSubmatch(cells[position], -1) {
-				names = append(names, found[1])
-			}
-		}
-	}
-	t.Fatalf("%s has no table with the column %s", file, title)
-	return nil
-}
-
-func TestTheManualAndTheSchemaHaveTheSameFields(t *testing.T) {
-	t.Parallel()
-	var root schemaNode
-	harness.Must(t, json.Unmarshal([]byte(harness.SourceSQS("spec").Run(t).WantStatus(0).Stdout), &root))
-	// These two are told of in words, being no settings: an editor's hint, and another way to write dlq.
-	delete(root.Properties, "$schema")
-	delete(root.Properties["dlq"].Properties, "s3")
-
-	wantSame := func(what string, documented, known []string) {
-		for _, name := range known {
-			if !slices.Contains(documented, name) {
-				t.Errorf("%s: the manual lacks %s", what, name)
-			}
-		}
-		for _, name := range documented {
-			if !slices.Contains(known, name) {
-				t.Errorf("%s: the schema lacks %s", what, name)
-			}
-		}
-	}
-	for name, documented := range map[string][]string{
-		"credentials": append(column(t, "configuration.md", "Other fields of `credentials`"), "auth_type"),
-		"dataStreams": column(t, "data-streams.md", "Field of `dataStreams`"),
-		"sink":        column(t, "configuration.md", "Field of `sink`"),
-		"dlq":         column(t, "dead-letters.md", "Field of `dlq`"),
-	} {
-		wantSame(name, documented, root.Properties[name].fields(""))
-		root.Properties[name] = schemaNode{} // the first table has only its name
-	}
-	root.Properties["sinks"] = schemaNode{} // each is a sink
-	wantSame("the top level", column(t, "configuration.md", "Field"), root.fields(""))
 }

@@ -268,7 +268,7 @@ func TestPolicyIsWhatARunNeedsAndNoMore(t *testing.T) {
 
 func TestPolicyNeedsNoCredentialsAndIsAsTheManualShows(t *testing.T) {
 	t.Parallel()
-	page, err := os.ReadFile(filepath.Join(harness.ModuleRoot, "docs", "permissions.md"))
+	page, err := os.ReadFile(filepath.Join(harness.ModuleRoot, "docs", "reference", "permissions.md"))
 	harness.Must(t, err)
 	example := regexp.MustCompile("(?s)```sh\nsource-sqs (.*?)\n```.*?```json\n(.*?)```").FindSubmatch(page)
 	if example == nil {

@@ -25,7 +25,7 @@ func gzipped(t *testing.T, text string) string {
 
 func TestTheStageRecipesDoTheirJobs(t *testing.T) {
 	t.Parallel()
-	blocks := readPage(t, harness.ModuleRoot+"/docs/stages.md").blocks
+	blocks := slices.Concat(readManual(t, "recipes/s3-logs.md").blocks, readManual(t, "recipes/mask-fields.md").blocks)
 	for _, c := range []struct {
 		recipe, queue, bucket, folder string
 		objects, bodies               []string
@@ -52,7 +52,7 @@ func TestTheStageRecipesDoTheirJobs(t *testing.T) {
 			want:   []string{`{"n":1,`, `{"n":2,`},
 		},
 		{
-			recipe: "masking.yaml", queue: "signups", folder: "masked",
+			recipe: "capture --config masking.yaml", queue: "signups", folder: "masked",
 			bodies: []string{`{"n":1,"email":"abc","card":"4111-1111"}`, `{"n":2,"test":true}`, `{"n":3}`},
 			want:   []string{`"email":"ba7816bf8f01cfea414140de5dae2223b00361a396177a9cb410ff61f20015ad"`, `{"n":3,`},
 			hidden: []string{"4111-1111", `"abc"`},

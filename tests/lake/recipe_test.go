@@ -15,7 +15,7 @@ var fencedBlock = regexp.MustCompile("(?ms)^```(\\w+)\n(.*?)^```$")
 func TestTheManualsRecipeGivesTheResultThatItShows(t *testing.T) {
 	t.Parallel()
 	db, dir := findDuckDB(t), t.TempDir()
-	page, err := os.ReadFile(harness.ModuleRoot + "/docs/lake.md")
+	page, err := os.ReadFile(harness.ModuleRoot + "/docs/recipes/parquet-lake.md")
 	harness.Must(t, err)
 	// The recipe is the first block in each language.
 	recipe := map[string]string{}
