@@ -188,6 +188,20 @@ func TestOnlyFilesThatWentThroughWholeAreRemoved(t *testing.T) {
 	}
 }
 
+func TestAStagesLetterFindsItsMessageLaterInTheFile(t *testing.T) {
+	t.Parallel()
+	const meta = `"_meta":{"queueUrl":"https://sqs.us-east-1.amazonaws.com/123456789012/orders","messageId":"m"}`
+	const sample = `{"pluginId":"stages","failedData":{"stage":"split","document":{"body":"sample",` + meta + `}`
+	const original = `,"original":{"messageId":"m","body":{"stringValue":"{\"n\":1}\n{\"n\":2}"}}`
+	folder := letterFolder(t, map[string]string{"dlq-v2-a.json": "\uFEFF[" + sample + "}},\r\n" + sample + original + "}}]"})
+	config := harness.WriteConfig(t, "bindings: [{queueUrl: orders, split: lines}]")
+
+	docs := withoutAWS("dlq", "replay", "file:"+folder, "--config", config, "--sink", "-").Run(t).WantStatus(0).Docs()
+	if len(docs) != 2 || docs[0].N != 1 || docs[1].N != 2 {
+		t.Errorf("got %+v, want each of the message's two parts once", docs)
+	}
+}
+
 func TestLettersCannotDriveATerminal(t *testing.T) {
 	t.Parallel()
 	const text = `\u001b[2J` + "\u009b2J\u007f\u202e\U000e0001"

@@ -16,7 +16,7 @@ import (
 )
 
 // maxPendingBytes bounds the letters of a batch, which hold more than the documents that the batch counts.
-const maxPendingBytes = 4 << 20
+const maxPendingBytes = 1 << 20
 
 var (
 	errNoDocument = errors.New("it holds no document")
