@@ -36,6 +36,8 @@ func gauges() []gauge {
 type history struct {
 	before, after sample
 	loaded        []sample
+	// short is set if a part does not have every kind of outage, so that the floors cannot be compared.
+	short bool
 }
 
 // checkGrowth prints a table and returns an error for each gauge that rose.
@@ -48,7 +50,7 @@ func (h history) checkGrowth(out io.Writer) error {
 	for _, g := range gauges() {
 		whole := func(s sample) float64 { return s.values[g.metric] / g.unit }
 		floors := floorsOf(h.series(func(s sample) float64 { return whole(s) - float64(g.perPooled*s.pooled) }))
-		if warm, last := floors[1], floors[parts-1]; last > warm*(1+growth)+g.slack {
+		if warm, last := floors[1], floors[parts-1]; !h.short && last > warm*(1+growth)+g.slack {
 			failures = append(failures, fmt.Errorf("%s rose under load from %.0f to %.0f", g.title, warm, last))
 		}
 		if g.perPooled > 0 && whole(h.after) > whole(h.before)+g.slack {
@@ -58,7 +60,11 @@ func (h history) checkGrowth(out io.Writer) error {
 	}
 	pooled := h.series(func(s sample) float64 { return float64(s.pooled) })
 	row("Idle connections", floorsOf(pooled), slices.Max(pooled), float64(h.before.pooled), float64(h.after.pooled))
-	_, err := fmt.Fprintf(out, "%s\nThe floors of goroutines and open files leave out those of idle connections to SQS.\n", table)
+	table = append(table, "\nThe floors of goroutines and open files leave out those of idle connections.\n"...)
+	if h.short {
+		table = append(table, "The floors were NOT checked: the run is too short for each fifth to have every kind of outage.\n"...)
+	}
+	_, err := out.Write(table)
 	return errors.Join(append(failures, err)...)
 }
 

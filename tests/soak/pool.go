@@ -6,7 +6,7 @@ import (
 	"sync"
 )
 
-// A pool is the capture's idle connections to SQS, as the server sees them. The burst that follows
+// A pool is the measured replica's idle connections, as the servers see them. The burst that follows
 // an outage may leave hundreds, which the SDK keeps for 90 s, so under load their number wanders.
 type pool struct {
 	mu   sync.Mutex

@@ -14,9 +14,12 @@ const (
 	samplePause = 500 * time.Millisecond
 	// restTime outlasts the idle connections of every client.
 	restTime = 100 * time.Second
+
+	receivedMetric = "source_sqs_messages_received_total"
+	skippedMetric  = "source_sqs_sink_duplicates_skipped_total"
 )
 
-// A sample is one reading of the gauges.
+// A sample is one reading of the metrics.
 type sample struct {
 	values map[string]float64 // by metric
 	pooled int
@@ -57,13 +60,23 @@ func (s sampler) take() (sample, error) {
 	if err != nil {
 		return sample{}, err
 	}
-	one := sample{values: map[string]float64{}, pooled: s.pool.size()}
+	one := sample{values: sumSeries(string(text)), pooled: s.pool.size()}
 	for _, g := range gauges() {
-		_, rest, _ := strings.Cut(string(text), "\n"+g.metric+" ")
-		figure, _, _ := strings.Cut(rest, "\n")
-		if one.values[g.metric], err = strconv.ParseFloat(figure, 64); err != nil {
+		if _, found := one.values[g.metric]; !found {
 			return sample{}, fmt.Errorf("the metric %s has no value", g.metric)
 		}
 	}
 	return one, nil
+}
+
+// sumSeries adds up the series of each metric in an exposition.
+func sumSeries(exposition string) map[string]float64 {
+	sums := map[string]float64{}
+	for line := range strings.Lines(exposition) {
+		figure := strings.TrimSpace(line[strings.LastIndexByte(line, ' ')+1:])
+		if value, err := strconv.ParseFloat(figure, 64); err == nil && line[0] != '#' {
+			sums[line[:strings.IndexAny(line, "{ ")]] += value
+		}
+	}
+	return sums
 }

@@ -37,16 +37,36 @@ func TestOnlyALeakFails(t *testing.T) {
 	}
 }
 
-func TestAMessageThatIsNeitherStoredNorDeadLetteredIsLost(t *testing.T) {
-	s, letters := newStore(), t.TempDir()
+func TestADocumentThatIsNeitherStoredNorRightlyDeadLetteredIsLost(t *testing.T) {
+	hook, folder := new(webhook), t.TempDir()
 	for _, batch := range []string{`{"n":0} {"n":0}`, `{"n":1} {"n":2,"poison":true}`} {
-		s.ServeHTTP(httptest.NewRecorder(), httptest.NewRequest(http.MethodPost, "/", strings.NewReader(batch)))
+		hook.ServeHTTP(httptest.NewRecorder(), httptest.NewRequest(http.MethodPost, "/", strings.NewReader(batch)))
 	}
-	if err := os.WriteFile(filepath.Join(letters, "dlq-v2.json"), []byte(`[{"failedData":{"document":{"n":2}}}]`), 0o600); err != nil {
+	const file = `[{"failedData":{"document":{"n":1}}},{"failedData":{"document":{"n":2,"poison":true}}}]`
+	if err := os.WriteFile(filepath.Join(folder, "dlq-v2.json"), []byte(file), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	total, err := s.account(4, letters)
-	if err != nil || !slices.Equal(total.lost, []int{1, 3}) || total.repeats != 1 {
-		t.Errorf("got %v, with %v lost, and %v", total, total.lost, err)
+	letters, err := readLetters(folder)
+	got := tallyOf("webhook", 4, hook.read(), letters)
+	if err != nil || !slices.Equal(got.lost, []int{1, 3}) || len(got.repeated) != 1 || got.deadLettered != 1 {
+		t.Errorf("got %+v, %v", got, err)
+	}
+}
+
+func TestWhatFailsASink(t *testing.T) {
+	masked, unmasked := document{Email: "5e88"}, document{Email: "a@example.com"}
+	for name, c := range map[string]struct {
+		tally tally
+		fails bool
+	}{
+		"one copy":                {tallyOf("lake", 1, []document{masked}, nil).forbidDuplicates(), false},
+		"a duplicate in the lake": {tallyOf("lake", 1, []document{masked, masked}, nil).forbidDuplicates(), true},
+		"a duplicate elsewhere":   {tallyOf("archive", 1, []document{masked, masked}, nil), false},
+		"a loss":                  {tallyOf("archive", 2, []document{masked}, nil), true},
+		"no transform":            {tallyOf("archive", 1, []document{unmasked}, nil), true},
+	} {
+		if err := c.tally.check(); (err != nil) != c.fails {
+			t.Errorf("%s: got %v", name, err)
+		}
 	}
 }

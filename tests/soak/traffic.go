@@ -1,26 +1,25 @@
 package main
 
 import (
+	"bytes"
+	"compress/gzip"
 	"context"
 	"encoding/base64"
 	"encoding/binary"
 	"fmt"
 	"math/rand/v2"
 	"strings"
-	"sync/atomic"
 	"time"
 
 	"source-sqs/internal/sqs/localsqs"
 )
 
 const (
-	tick           = 50 * time.Millisecond
-	perTick        = 21 // messages, shared evenly by the queues
-	poisonOneIn    = 1000
-	faultOneIn     = 50
+	tick           = 100 * time.Millisecond // between notifications
+	poisonOneIn    = 1000                   // documents
 	groupsAtOnce   = 50
-	groupsLastFor  = 300 // messages, so that whatever is kept for each group shows as growth
-	visibilityTime = "4" // seconds: shorter than an outage, so that leases must be extended
+	groupsLastFor  = 10   // notifications, so that whatever is kept for each group shows as growth
+	visibilityTime = "15" // seconds: short enough that an outage makes a replica extend it
 )
 
 func queueNames() []string { return []string{"orders", "events", "payments.fifo"} }
@@ -34,70 +33,70 @@ func createQueues(server *localsqs.Server) error {
 	return nil
 }
 
-// send numbers its messages from 0, and keeps a steady rate until ctx ends.
-func send(ctx context.Context, server *localsqs.Server) (sent int, err error) {
-	queues, random := queueNames(), rand.New(rand.NewPCG(1, 1))
+// sent counts the traffic. Documents are numbered from 0.
+type sent struct{ notifications, documents int }
+
+// send uploads objects and announces them, at a steady rate, until ctx ends.
+func send(ctx context.Context, s *servers) (total sent, err error) {
+	queues, random, zipper := queueNames(), rand.New(rand.NewPCG(1, 1)), gzip.NewWriter(nil)
 	for ticks := time.Tick(tick); ctx.Err() == nil; <-ticks {
-		for range perTick {
-			queue, m := queues[sent%len(queues)], message(random, sent)
-			if strings.HasSuffix(queue, ".fifo") {
-				m.GroupID = fmt.Sprint("group-", sent/groupsLastFor+random.IntN(groupsAtOnce))
-			}
-			if err := server.Send(queue, m); err != nil {
-				return sent, err
-			}
-			sent++
+		var object bytes.Buffer
+		zipper.Reset(&object)
+		if _, err := zipper.Write(lines(random, &total.documents)); err != nil {
+			return total, err
 		}
+		if err := zipper.Close(); err != nil {
+			return total, err
+		}
+		key, size := fmt.Sprintf("logs/%d.jsonl.gz", total.notifications), object.Len()
+		if _, err := s.s3.PutObject(uploadsBucket, key, map[string]string{}, &object, int64(size), nil); err != nil {
+			return total, err
+		}
+		queue, m := queues[total.notifications%len(queues)], notification(random, key, size)
+		if strings.HasSuffix(queue, ".fifo") {
+			m.GroupID, m.DeduplicationID = fmt.Sprint("group-", total.notifications/groupsLastFor+random.IntN(groupsAtOnce)), key
+		}
+		if err := s.sqs.Send(queue, m); err != nil {
+			return total, err
+		}
+		total.notifications++
 	}
-	return sent, nil
+	return total, nil
 }
 
-// message comes by one of a few Data Streams pathways.
-func message(random *rand.Rand, n int) localsqs.Message {
+// lines returns the content of an object, and advances the number of the next document. A few objects are long.
+func lines(random *rand.Rand, next *int) (text []byte) {
+	count := 1 + random.IntN(30)
+	if random.IntN(200) == 0 {
+		count = 1000
+	}
+	for range count {
+		text = fmt.Appendf(text, `{"n":%d,"email":"user%[1]d@example.com","poison":%t,"padding":"%s"}`+"\n",
+			*next, random.IntN(poisonOneIn) == 0, strings.Repeat("x", padding(random)))
+		*next++
+	}
+	return text
+}
+
+func padding(random *rand.Rand) int {
+	switch share := random.Float64(); {
+	case share < 0.0001:
+		return random.IntN(1_000_000)
+	case share < 0.005:
+		return random.IntN(64_000)
+	default:
+		return random.IntN(1000)
+	}
+}
+
+// notification comes by one of a few Data Streams pathways.
+func notification(random *rand.Rand, key string, size int) localsqs.Message {
 	now := time.Now().UnixMilli()
 	pathway := binary.AppendVarint(binary.AppendVarint(binary.LittleEndian.AppendUint64(nil, 1+random.Uint64N(8)), now), now)
 	carrier := fmt.Sprintf(`{"dd-pathway-ctx-base64":%q}`, base64.StdEncoding.EncodeToString(pathway))
 	return localsqs.Message{
-		Body:       fmt.Sprintf(`{"n":%d,"poison":%t,"padding":"%s"}`, n, random.IntN(poisonOneIn) == 0, strings.Repeat("x", size(random))),
+		Body: fmt.Sprintf(`{"Records":[{"eventVersion":"2.1","eventSource":"aws:s3","awsRegion":"us-east-1","eventName":"ObjectCreated:Put",`+
+			`"s3":{"bucket":{"name":%q},"object":{"key":%q,"size":%d}}}]}`, uploadsBucket, key, size),
 		Attributes: map[string]localsqs.Attribute{"_datadog": {DataType: "String", StringValue: carrier}},
-	}
-}
-
-func size(random *rand.Rand) int {
-	switch share := random.Float64(); {
-	case share < 0.001:
-		return random.IntN(1_000_000)
-	case share < 0.05:
-		return random.IntN(64_000)
-	default:
-		return random.IntN(2000)
-	}
-}
-
-// transientFaults fails a share of the calls, and counts them.
-func transientFaults(count *atomic.Int64) func(localsqs.Call) localsqs.Fault {
-	faults := []localsqs.Fault{
-		{Error: "500"},
-		{Error: "503"},
-		{Error: "RequestThrottled"},
-		{Error: "KmsThrottled"},
-		{Delay: time.Second},
-		{DropRequest: true},
-		{Hang: true},
-		{DropResponse: true},
-		{HangResponse: true},
-		{CutResponse: true},
-		{EmptyBody: true},
-		{FailEntries: []int{0}},
-		{CorruptBody: true},
-		{OmitContentLength: true},
-	}
-	return func(call localsqs.Call) localsqs.Fault {
-		// Start-up makes the other calls, and rightly gives up on a server that it has never reached.
-		if !strings.Contains(call.Action, "Message") || rand.IntN(faultOneIn) > 0 {
-			return localsqs.Fault{}
-		}
-		count.Add(1)
-		return faults[rand.IntN(len(faults))]
 	}
 }
