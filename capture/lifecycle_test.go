@@ -56,7 +56,7 @@ func TestRemovedQueueFinishesWhatTheSinkHas(t *testing.T) {
 }
 
 func TestRemovedQueueReleasesAMessageOnlyOnceItsWrittenPartsAreSettled(t *testing.T) {
-	withFixture(t, localsqs.Options{}, func(t *testing.T, f *fixture) {
+	withFixture(t, localsqs.Options{}, func(_ *testing.T, f *fixture) {
 		f.queue("old.fifo", 5*time.Second, 0, 0)
 		f.options.Bindings[0].Split = "lines"
 		f.send("old.fifo", localsqs.Message{Body: strings.Repeat("line\n", 10_000), GroupID: "g"}) // several chunks

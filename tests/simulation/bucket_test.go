@@ -114,7 +114,7 @@ func (*objectReader) Finish(context.Context, dedupe.File) error { return nil }
 // call takes the time of a request, which may fail in the fault period.
 func (r *objectReader) call(ctx context.Context) error {
 	r.mu.Lock()
-	takes, fails := r.random.upTo(20*time.Millisecond), r.now() < r.faultPeriod && r.random.chance(r.sinkPlan.faults.faults/4)
+	takes, fails := r.random.upTo(20*time.Millisecond), r.now() < r.faultPeriod && r.random.chance(r.faults.rate/4)
 	r.mu.Unlock()
 	if !retry.Sleep(ctx, takes) {
 		return ctx.Err()

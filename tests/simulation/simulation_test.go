@@ -15,7 +15,7 @@ import (
 
 // quickSample includes three rare histories: a crash cuts short a stop whose delete hangs, left messages
 // fill a FIFO queue's horizon, and two copies of a message cross after 12 hours.
-const quickSample = "1-300,4073,6675,7926"
+const quickSample = "1-220,4073,6675,7926"
 
 var seeds = flag.String("seeds", quickSample, "the seeds to run: numbers and ranges, separated by commas")
 

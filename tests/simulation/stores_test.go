@@ -24,14 +24,14 @@ const (
 // A faultProfile describes how a store fails during the fault period.
 type faultProfile struct {
 	latency         time.Duration
-	faults          float64 // the share of writes that go wrong
+	rate            float64 // the share of writes that go wrong
 	stalls, outages []check.Span
 }
 
 func newFaultProfile(d random, faultPeriod time.Duration) faultProfile {
 	return faultProfile{
 		latency: pick(d, time.Millisecond, 50*time.Millisecond, time.Second),
-		faults:  pick(d, 0, 0.05, 0.3), stalls: d.spans(1, faultPeriod), outages: d.spans(1, faultPeriod),
+		rate:    pick(d, 0, 0.05, 0.3), stalls: d.spans(1, faultPeriod), outages: d.spans(1, faultPeriod),
 	}
 }
 
@@ -65,7 +65,7 @@ func (c faultProfile) choose(d random, now, faultPeriod time.Duration) writeFaul
 		return writeFault{name: "stall", takes: c.stalls[stall].To - now}
 	case slices.ContainsFunc(c.outages, current):
 		return writeFault{name: "outage", err: errStore}
-	case now < faultPeriod && d.chance(c.faults):
+	case now < faultPeriod && d.chance(c.rate):
 		return pick(d, writeFaults(d)...)
 	}
 	return writeFault{}

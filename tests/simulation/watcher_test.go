@@ -44,11 +44,12 @@ func (p *process) watch(ctx context.Context, engine *capture.Engine, q queuePlan
 		case absent && captured():
 			endRemoval := p.beginRemoval(q.name)
 			engine.Remove(binding.QueueURL)
-			for captured() && retry.Sleep(ctx, watchInterval) {
+			for captured() {
+				if !retry.Sleep(ctx, watchInterval) {
+					return
+				}
 			}
-			if ctx.Err() == nil {
-				endRemoval()
-			}
+			endRemoval()
 		case !absent && !captured():
 			if engine.Add(binding) != nil {
 				return // the engine is stopping

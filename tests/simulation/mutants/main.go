@@ -23,7 +23,7 @@ type mutant struct {
 }
 
 // Seeds are run in steps, until one catches the mutant.
-const seedsPerStep, maxSeeds = 25, 2000
+const seedsPerStep, maxSeeds = 25, 5000
 
 func mutants() []mutant { return slices.Concat(engineMutants(), featureMutants()) }
 
