@@ -107,16 +107,16 @@ func (o *peekOutput) finish(result *scan.Result) error {
 // summary continues the line that says how much was seen.
 func (o *peekOutput) summary() string {
 	totals := o.preview.Totals
-	text := "; " + count(totals.Documents, "document")
+	counts := []string{count(totals.Documents, "document")}
 	for _, more := range []struct {
 		n    int64
 		what string
 	}{{totals.Dropped, "filtered out"}, {totals.Rejected, "rejected"}, {o.uncounted, "not counted"}} {
 		if more.n > 0 {
-			text += fmt.Sprint(", ", more.n, " ", more.what)
+			counts = append(counts, fmt.Sprint(more.n, " ", more.what))
 		}
 	}
-	return text
+	return "; " + strings.Join(counts, ", ")
 }
 
 type peekCounts struct {

@@ -49,10 +49,10 @@ Needs sqs:ReceiveMessage, sqs:GetQueueAttributes and sqs:ChangeMessageVisibility
 		if err := checkScan(cmd, f.options); err != nil {
 			return err
 		}
-		switch {
-		case f.output == "":
+		switch f.output {
+		case "":
 			return usagef("--output must name a file")
-		case f.output == "-":
+		case "-":
 			_, err := a.record(cmd.Context(), f, args[0], cmd.OutOrStdout())
 			return err
 		}

@@ -8,12 +8,10 @@ import (
 	"github.com/sirupsen/logrus"
 
 	"source-sqs/capture"
+	"source-sqs/internal/message/streak"
 	"source-sqs/internal/status"
 	"source-sqs/spec"
 )
-
-// maxConsecutiveRejections makes an expression that fails on every document fail the task, where the user sees it.
-const maxConsecutiveRejections = 100
 
 // open captures until the runtime hangs up, ctx ends or something fails.
 func (s *server) open(ctx context.Context, c *captureSpec) error {
@@ -38,7 +36,8 @@ func (s *server) open(ctx context.Context, c *captureSpec) error {
 		return session.Close(ctx)
 	}
 
-	options.MaxConsecutiveRejections = maxConsecutiveRejections
+	// An expression that fails on every document must fail the task, where the user sees it.
+	options.MaxConsecutiveRejections = streak.DefaultLimit
 	engine := capture.New(client, session, options)
 	snapshot := func() status.Snapshot {
 		current := status.FromStats(engine.Stats())

@@ -9,12 +9,13 @@ import (
 	"testing"
 	"time"
 
+	"source-sqs/internal/message/streak"
 	"source-sqs/internal/sqs/localsqs"
 )
 
 func TestAStageThatRejectsEverythingFailsTheTask(t *testing.T) {
 	a := newAccount(t, "orders")
-	if err := a.Send("orders", slices.Repeat([]localsqs.Message{{Body: "{}"}}, 2*maxConsecutiveRejections)...); err != nil {
+	if err := a.Send("orders", slices.Repeat([]localsqs.Message{{Body: "{}"}}, 2*streak.DefaultLimit)...); err != nil {
 		t.Fatal(err)
 	}
 	open := fmt.Sprintf(`{"open":{"capture":{"config":%s,"bindings":[{"resourceConfig":{"queueUrl":%q,"key":".id"}}]}}}`, a.config(""), a.urls[0])

@@ -27,6 +27,16 @@ type session struct {
 
 var _ capture.Sink = (*session)(nil)
 
+// NewSession returns the sink that [Serve] captures into, for a runtime that has already opened the capture.
+// It lets a caller bring its own engine, as the simulation does. The codec is named as in [Options].
+func NewSession(ctx context.Context, codecName string, in io.Reader, out io.Writer) (capture.Sink, error) {
+	c, err := newCodec(codecName, in)
+	if err != nil {
+		return nil, err
+	}
+	return startSession(ctx, c, out), nil
+}
+
 // startSession takes over the codec and out. ctx only tells it that the process
 // is stopping: acknowledgements are still read after that.
 func startSession(ctx context.Context, c codec, out io.Writer) *session {

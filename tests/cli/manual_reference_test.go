@@ -126,13 +126,13 @@ func TestTheReferenceOfOptionsIsCurrent(t *testing.T) {
 			p.WriteString("\n### columns\n\nEach column is a [type](formats.md#columns), or has these fields.\n")
 			p.table("sink.columns", object.Properties.Value("columns").AdditionalProperties)
 		case field.OneOf != nil:
-			fmt.Fprintf(p, "\n## %s\n", name)
+			fmt.Fprintf(&p.Builder, "\n## %s\n", name)
 			for _, choice := range field.OneOf {
-				fmt.Fprintf(p, "\n### %s\n", choice.Title)
+				fmt.Fprintf(&p.Builder, "\n### %s\n", choice.Title)
 				p.table(name, choice)
 			}
 		case object != nil:
-			fmt.Fprintf(p, "\n## %s\n", name)
+			fmt.Fprintf(&p.Builder, "\n## %s\n", name)
 			p.table(name, object)
 		}
 	}
@@ -169,7 +169,7 @@ func (p *optionsPage) table(path string, object *jsonschema.Schema) {
 		if setter := p.flagFor(path, name); setter != "" {
 			description += " Flag: `--" + setter + "`."
 		}
-		fmt.Fprintf(p, "| `%s` | %s | %s |\n", name, valueOf(field), description)
+		fmt.Fprintf(&p.Builder, "| `%s` | %s | %s |\n", name, valueOf(field), description)
 	}
 }
 

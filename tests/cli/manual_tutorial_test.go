@@ -1,6 +1,7 @@
 package cli_test
 
 import (
+	"bytes"
 	"fmt"
 	"regexp"
 	"strings"
@@ -23,17 +24,17 @@ func TestTheManualsTutorialGivesTheOutputThatItShows(t *testing.T) {
 	t.Parallel()
 	const separator = "--- end of block ---"
 	ports := strings.NewReplacer("127.0.0.1:9324", freeAddress(t), "127.0.0.1:9090", freeAddress(t))
-	script := tutorialPrelude
+	script := bytes.NewBufferString(tutorialPrelude)
 	var shown []string // for each block of commands
 	for _, b := range readManual(t, "tutorial.md").blocks {
 		text := ports.Replace(b.text)
 		switch b.language {
 		case "sh":
-			script += text
+			script.WriteString(text)
 			if found := backgroundServer.FindStringSubmatch(text); found != nil {
-				script += fmt.Sprintln("await", found[1])
+				fmt.Fprintln(script, "await", found[1])
 			}
-			script += fmt.Sprintln("echo", separator)
+			fmt.Fprintln(script, "echo", separator)
 			shown = append(shown, "")
 		case "text":
 			shown[len(shown)-1] += text
@@ -42,7 +43,7 @@ func TestTheManualsTutorialGivesTheOutputThatItShows(t *testing.T) {
 		}
 	}
 
-	outputs := strings.Split(harness.Bash(t, t.TempDir(), script), separator)
+	outputs := strings.Split(harness.Bash(t, t.TempDir(), script.String()), separator)
 
 	for i, want := range shown {
 		for line := range strings.Lines(want) {

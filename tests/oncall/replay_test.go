@@ -33,10 +33,10 @@ func inEachArchive(t *testing.T, test func(t *testing.T, url, env string)) {
 }
 
 // archive moves all of a queue's messages to a sink.
-func archive(q *harness.Queue, url, env, options string, flags ...string) {
+func archive(q *harness.Queue, url, env, options string) {
 	q.T.Helper()
 	config := harness.WriteConfig(q.T, "sink: {url: %q, flush_age: 20ms, %s}", url, options)
-	q.SourceSQS(append([]string{"capture", q.URL, "--config", config, "--max-messages", fmt.Sprint(q.Depth().Visible)}, flags...)...).WithEnv(env).Run(q.T).WantStatus(0)
+	q.SourceSQS("capture", q.URL, "--config", config, "--max-messages", fmt.Sprint(q.Depth().Visible)).WithEnv(env).Run(q.T).WantStatus(0)
 }
 
 func TestARawArchiveComesBackByteForByte(t *testing.T) {

@@ -12,6 +12,7 @@ import (
 
 	"source-sqs/capture"
 	"source-sqs/internal/aws/retry"
+	"source-sqs/internal/flow"
 	"source-sqs/tests/simulation/check"
 )
 
@@ -43,7 +44,7 @@ func (s flowSink) Close(ctx context.Context) error {
 func (p *process) openFlow(ctx context.Context) capture.Sink {
 	in, stdin := io.Pipe()
 	stdout, out := io.Pipe()
-	session, err := newFlowSession(ctx, "json", in, out)
+	session, err := flow.NewSession(ctx, "json", in, out)
 	p.must(err)
 
 	d := newRandom(p.seed, runtimeStreams+uint64(p.number))

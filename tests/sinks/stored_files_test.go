@@ -21,7 +21,7 @@ func TestSendWarnsOnceOfLinesThatAreNotBodies(t *testing.T) {
 	q := harness.Embedded(t).CreateQueue("orders").Fill(1)
 	archived := q.SourceSQS("capture", q.URL, "--sink", "-", "--drain").Run(t).WantStatus(0).Stdout
 	for line, want := range map[string]string{
-		archived:                                       "del(._meta)",
+		archived:                                       "use the replay command",
 		`[{"failedData":{}}]`:                          "dlq replay",
 		`{"dlqObjects":[{"failedData":{}}]}`:           "dlq replay",
 		`{"entry":{"failedData":{}}}`:                  "dlq replay",

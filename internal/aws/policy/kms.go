@@ -13,7 +13,7 @@ import (
 func (s *Set) allowKey(d *Document, sid string, access connect.Access) {
 	key, err := arn.Parse(access.KMSKeyID)
 	if err != nil {
-		s.caveat("A KMS key's account is not known, so the policy has * for it: give the key's ARN to narrow that")
+		s.caveat("A KMS key's account is not known, so the policy has * for it: to name the account, give the key's ARN")
 		key = arn.ARN{Partition: partitionOf(s.region), Service: "kms", Region: cmp.Or(access.Region, "*"), AccountID: "*", Resource: access.KMSKeyID}
 	}
 	grant := statement{Sid: sid, Effect: "Allow", Action: []string{"kms:GenerateDataKey", "kms:Decrypt"}}

@@ -105,7 +105,7 @@ func (s *Set) allowPrefix(sid, prefix string, actions ...string) error {
 	if err != nil {
 		return err
 	}
-	s.caveat("The account of a prefix's queues is not known, so the policy has * for it: replace that")
+	s.caveat("The account of a prefix's queues is not known, so the policy has * for it: replace the * with the account ID")
 	reader := s.policyOf(s.reader)
 	reader.allow(sid, queues, actions...)
 	reader.allow("ListQueues", "*", "sqs:ListQueues") // IAM cannot limit a listing to some names
@@ -122,7 +122,7 @@ func (s *Set) AllowQueue(sid, queue string, access connect.Access, actions ...st
 	q := queueurl.Identify(queue)
 	if !accountID.MatchString(q.Account) {
 		q.Account = "*"
-		s.caveat("A queue's account is not known, so the policy has * for it: give the queue's URL or ARN to narrow that")
+		s.caveat("A queue's account is not known, so the policy has * for it: to name the account, give the queue's URL or ARN")
 	}
 	resource, err := regional("sqs", cmp.Or(q.Region, access.Region, s.region), q.Account, q.Name)
 	if err != nil {
@@ -179,10 +179,10 @@ func (s *Set) AllowIndex(sid string, address sinkurl.Address, sink config.Sink) 
 		if match := host.FindStringSubmatch(strings.ToLower(address.Server.Hostname())); match != nil {
 			return match[1]
 		}
-		s.caveat("The sink's host does not name its domain or collection, so the policy has * for it: replace that")
+		s.caveat("The sink's host does not name its domain or collection, so the policy has * for it: replace the * with the name")
 		return "*"
 	}
-	s.caveat("The sink's account is not known, so the policy has * for it: replace that")
+	s.caveat("The sink's account is not known, so the policy has * for it: replace the * with the account ID")
 	index, err := template.Parse(address.Resource, template.Index)
 	if err != nil {
 		return fmt.Errorf("the index %w", err)

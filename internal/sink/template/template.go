@@ -186,18 +186,18 @@ func (t Template) Wildcard(quote func(string) string) string {
 
 // Prefixes returns an expression that matches whatever begins with one of the template's names.
 func (t Template) Prefixes() *regexp.Regexp {
-	expression := "^"
+	var expression strings.Builder
 	for _, p := range t.parts {
 		switch {
 		case p.value != nil:
-			expression += "[^/]*"
+			expression.WriteString("[^/]*")
 		case p.time != nil:
-			expression += strings.Repeat("[^/]*/", strings.Count(p.time(time.Time{}), "/")) + "[^/]*"
+			expression.WriteString(strings.Repeat("[^/]*/", strings.Count(p.time(time.Time{}), "/")) + "[^/]*")
 		default:
-			expression += regexp.QuoteMeta(strings.ToValidUTF8(p.text, "\uFFFD"))
+			expression.WriteString(regexp.QuoteMeta(strings.ToValidUTF8(p.text, "\uFFFD")))
 		}
 	}
-	return regexp.MustCompile(expression)
+	return regexp.MustCompile("^" + expression.String())
 }
 
 // HasFields reports whether the name depends on a field of the document.

@@ -48,8 +48,7 @@ func (c Change) Apply(ctx context.Context, client *sqs.Client, q lookup.Queue) (
 		return nil, fmt.Errorf("%s has no dead-letter queue, so --max-receives needs --dead-letter-queue", q.Name())
 	case current == nil:
 	case !c.setsMaxReceives:
-		limit, _ := current.MaxReceives.Int64() // SQS has checked it
-		plan.maxReceives = int(limit)
+		plan.maxReceives = int(current.Deliveries())
 	case plan.deadLetterQueue == "":
 		plan.deadLetterQueue = current.Target
 	}

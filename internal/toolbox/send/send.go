@@ -152,7 +152,7 @@ func (s *Sender) prepare(m message) *message {
 	}
 	if bytes.Contains(m.Body, []byte("\ufffd")) {
 		s.undecoded.Do(func() {
-			s.log.Warnf("Line %d has U+FFFD, the mark of a character that could not be decoded, and is sent with it, as is any other: check the text's encoding", m.lines.first)
+			s.log.Warnf("Line %d has U+FFFD, the mark of a character that could not be decoded. It is sent unchanged: check the encoding of the file", m.lines.first)
 		})
 	}
 	if !s.streams.Exporting() {

@@ -20,11 +20,11 @@ func storedFormWarning(line []byte) string {
 	meta := firstObject(top["_meta"])
 	switch {
 	case meta.has("queueUrl"), meta.has("messageId"):
-		return "is a captured document, and is sent with its _meta, as is any other: to send the bodies, pass the lines through jq -c 'del(._meta)'"
+		return "is a captured document, so it is sent with its _meta: to send the original messages, use the replay command"
 	case top.has("failedData"), firstObject(top["dlqObjects"]).has("failedData"), firstObject(top["entry"]).has("failedData"):
-		return "holds dead letters, and is sent whole, as is any other: to send their messages, use dlq replay with --sink sqs:QUEUE"
+		return "holds dead letters, and is sent as one message: to send their messages, use dlq replay with --sink sqs:QUEUE"
 	case recording.IsHeader(line), top.has("MessageId", "Body"), firstObject(top["Messages"]).has("MessageId", "Body"):
-		return "is part of a recording, and is sent whole, as is any other: to replay its messages, serve it with local --load"
+		return "is part of a recording, and is sent as one message: to replay its messages, serve it with local --load"
 	}
 	return ""
 }
