@@ -67,13 +67,8 @@ func (p *Pipeline) Build(ctx context.Context, options CaptureOptions) (*Capture,
 	if err != nil {
 		return nil, err
 	}
-	if hasStages(p.Bindings) && opened.rejects == nil {
-		p.options.Log.Warn("There is no dead-letter queue, so one rejected part returns the whole message to its queue, " +
-			"and its other parts are written again: add --dlq")
-	}
-	if len(targets) > 1 && opened.rejects == nil {
-		p.options.Log.Warn("There is no dead-letter queue, so a document that one sink rejects returns to its queue, " +
-			"and is written again to the other sinks: add --dlq")
+	if opened.rejects == nil {
+		p.warnOfNoDeadLetters(len(targets))
 	}
 	var router *fanout.Sink
 	var pool func(queueURL string) string

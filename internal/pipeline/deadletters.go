@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"slices"
 
 	"source-sqs/internal/aws/connect"
 	"source-sqs/internal/config"
@@ -11,6 +12,7 @@ import (
 	"source-sqs/internal/dlq/replay"
 	"source-sqs/internal/logging"
 	"source-sqs/internal/sink/destinations"
+	"source-sqs/spec"
 )
 
 // openDeadLetters returns nil if there is no dead-letter queue.
@@ -75,4 +77,20 @@ func (p *Pipeline) ReplayLetters(ctx context.Context, targets []destinations.Tar
 	}
 	totals, err := replay.New(all, sinks, bindings...).All(ctx, walk, remove)
 	return &LetterReplay{totals, walk}, cmp.Or(closeSoon(ctx, all), err)
+}
+
+// warnOfNoDeadLetters says what a rejection will cost a pipeline that has stages or several sinks.
+func (p *Pipeline) warnOfNoDeadLetters(sinks int) {
+	warn := func(effect string) {
+		p.options.Log.Warnf("There is no dead-letter queue, so %s: add --dlq, with a folder or bucket", effect)
+	}
+	switch {
+	case slices.ContainsFunc(p.Bindings, spec.Binding.HasParts):
+		warn("one rejected part returns the whole message to its queue, and its other parts are written again")
+	case hasStages(p.Bindings):
+		warn("a rejected message stays in its queue, and is tried again")
+	}
+	if sinks > 1 {
+		warn("a document that one sink rejects returns to its queue, and is written again to the other sinks")
+	}
 }

@@ -18,6 +18,9 @@ type Rejection struct { //nolint:errname // It is an outcome, and has the name t
 	excerpt string // of Reason, safe to log
 }
 
+// NewRejection is for a reason in source-sqs's own words. It is logged whole, so it must not quote the document.
+func NewRejection(reason string) *Rejection { return &Rejection{Reason: reason, excerpt: reason} }
+
 // Error never quotes the document. Only a dead letter has the whole reason.
 func (r *Rejection) Error() string {
 	var parts []string
@@ -30,6 +33,9 @@ func (r *Rejection) Error() string {
 
 // of returns a copy whose Error includes the reason, with the document's content redacted.
 func (r *Rejection) of(document []byte) *Rejection {
+	if r.excerpt != "" {
+		return r
+	}
 	described := *r
 	described.excerpt = Excerpt(r.Reason, document)
 	return &described
@@ -38,7 +44,7 @@ func (r *Rejection) of(document []byte) *Rejection {
 // retriesExhausted is the rejection of a record that failed on each of its retries.
 func retriesExhausted(retries int, failure error) *Rejection {
 	text := fmt.Sprintf("max_retries (%d) is used up: %v", retries, failure)
-	rejection := &Rejection{Reason: text, excerpt: text}
+	rejection := NewRejection(text)
 	if answered, ok := errors.AsType[answerError](failure); ok && !strings.Contains(text, answered.answer) {
 		rejection.Reason += "; the answer was: " + answered.answer
 	}

@@ -31,27 +31,27 @@ func (s Snapshot) Documents() Documents {
 			d.NoDocuments[reason] += messages
 		}
 	}
+	if len(s.Sinks) == 1 { // a queue counts a document as committed even if the sink made it a dead letter
+		d.Stored, d.Rejected = d.Stored-s.Sinks[0].DeadLettered, d.Rejected+s.Sinks[0].DeadLettered
+	}
 	return d
 }
 
-// String is as in "90 documents (7 filtered, 3 rejected)".
+// String is as in "stored 90 documents; filtered out 7; rejected 3".
 func (d Documents) String() string {
-	var dropped []string
+	text := "stored " + count(d.Stored, "document")
 	if d.Filtered > 0 {
-		dropped = append(dropped, fmt.Sprint(d.Filtered, " filtered"))
+		text += fmt.Sprint("; filtered out ", d.Filtered)
 	}
 	if d.Rejected > 0 {
-		dropped = append(dropped, fmt.Sprint(d.Rejected, " rejected"))
+		text += fmt.Sprint("; rejected ", d.Rejected)
 	}
-	if len(dropped) == 0 {
-		return count(d.Stored, "document")
-	}
-	return fmt.Sprintf("%s (%s)", count(d.Stored, "document"), strings.Join(dropped, ", "))
+	return text
 }
 
 // summarize returns the documents' part of a summary, and adds its figures to fields.
 func (d Documents) summarize(fields logrus.Fields) string {
-	text := "; stored " + d.String()
+	text := "; " + d.String()
 	fields["documents"], fields["documentsFiltered"], fields["documentsRejected"] = d.Stored, d.Filtered, d.Rejected
 	if d.Objects > 0 {
 		text += "; read " + count(d.Objects, "object")
@@ -60,11 +60,15 @@ func (d Documents) summarize(fields logrus.Fields) string {
 	var messages int64
 	var reasons []string
 	for _, reason := range slices.Sorted(maps.Keys(d.NoDocuments)) {
-		messages += d.NoDocuments[reason]
-		reasons = append(reasons, fmt.Sprint(d.NoDocuments[reason], " ", reason))
+		if reason != "filtered" { // those are counted above
+			messages += d.NoDocuments[reason]
+			reasons = append(reasons, fmt.Sprint(d.NoDocuments[reason], " ", reason))
+		}
 	}
 	if messages > 0 {
 		text += fmt.Sprintf("; %s gave no documents (%s)", count(messages, "message"), strings.Join(reasons, ", "))
+	}
+	if len(d.NoDocuments) > 0 {
 		fields["noDocuments"] = d.NoDocuments
 	}
 	return text

@@ -18,7 +18,7 @@ func TestDocumentsAreShownOnlyWithStages(t *testing.T) {
 	for hasStages, want := range map[bool]struct{ summary, progress string }{
 		false: {"Captured 7 messages and deleted 7 in 1s\n", "7 captured, 7/s, backlog 0"},
 		true: {
-			"Captured 7 messages and deleted 7 in 1s; stored 90 documents (7 filtered, 3 rejected); read 2 objects; " +
+			"Captured 7 messages and deleted 7 in 1s; stored 90 documents; filtered out 7; rejected 3; read 2 objects; " +
 				"3 messages gave no documents (1 folder, 2 test_event)\n",
 			"7 captured, 7/s, 90 documents, 90/s, backlog 0",
 		},
@@ -32,6 +32,13 @@ func TestDocumentsAreShownOnlyWithStages(t *testing.T) {
 		if got := (&Progress{at: now}).Line(s, now.Add(time.Second)); got != want.progress {
 			t.Errorf("got %q, want %q", got, want.progress)
 		}
+	}
+}
+
+func TestADocumentThatTheSinkRejectedIsNotCountedAsStored(t *testing.T) {
+	s := withQueues(Snapshot{Sinks: []Sink{{Stored: 1, DeadLettered: 1}}}, capture.QueueStats{Documents: 2})
+	if got, want := s.Documents().String(), "stored 1 document; rejected 1"; got != want {
+		t.Errorf("got %q, want %q", got, want)
 	}
 }
 

@@ -3,7 +3,6 @@ package cli_test
 import (
 	"bytes"
 	"compress/gzip"
-	"encoding/base64"
 	"fmt"
 	"regexp"
 	"slices"
@@ -48,8 +47,7 @@ func TestTheStageRecipesDoTheirJobs(t *testing.T) {
 		},
 		{
 			recipe: "capture batches", queue: "batches", folder: "readings",
-			bodies: []string{base64.StdEncoding.EncodeToString([]byte(gzipped(t, `[{"n":1},{"n":2}]`)))},
-			want:   []string{`{"n":1,`, `{"n":2,`},
+			want: []string{`{"reading":1,`, `{"reading":2,`}, // the recipe sends its own message
 		},
 		{
 			recipe: "capture --config masking.yaml", queue: "signups", folder: "masked",

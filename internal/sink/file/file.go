@@ -220,7 +220,7 @@ func (f *folder) rejectName(err error) error {
 	if root, statErr := os.Stat(f.root); statErr != nil || !root.IsDir() {
 		return err
 	}
-	return &sink.Rejection{Reason: "cannot make the document's folder: " + causes[i].Error()} // without the path, which quotes the document
+	return sink.NewRejection("cannot make the document's folder: " + causes[i].Error()) // without the path, which quotes the document
 }
 
 // shown returns a path for logs and errors, with the template in place of any folders that are named after a document's fields.

@@ -102,7 +102,7 @@ func (d *destination) Write(ctx context.Context, batch *sink.Batch) error {
 	sent := make([]*sink.Record, 0, len(batch.Records))
 	for _, r := range batch.Records {
 		if name := reservedField(r.Document); name != "" {
-			r.Fail(&sink.Rejection{Reason: "the field [" + name + "] is reserved at the top level, and would make OpenSearch fail other documents too"})
+			r.Fail(sink.NewRejection("the field [" + name + "] is reserved at the top level, and would make OpenSearch fail other documents too"))
 			continue
 		}
 		var index string

@@ -64,7 +64,7 @@ func (s *Schema) Encode(records []*sink.Record) ([]byte, error) {
 func (s *Schema) extract(r *sink.Record, values []columns.Value) error {
 	// One invalid string would make a query engine refuse the whole file.
 	if !utf8.Valid(r.Document) {
-		return &sink.Rejection{Reason: "the document is not valid UTF-8, which Parquet requires"}
+		return sink.NewRejection("the document is not valid UTF-8, which Parquet requires")
 	}
 	queue, eventTime := template.QueueName(r), r.EventTime()
 	standard := copy(values, []columns.Value{
@@ -74,7 +74,7 @@ func (s *Schema) extract(r *sink.Record, values []columns.Value) error {
 		{Bytes: r.Document},
 	})
 	if err := s.configured.Extract(r.Document, values[standard:]); err != nil {
-		return &sink.Rejection{Reason: err.Error()}
+		return sink.NewRejection(err.Error())
 	}
 	return nil
 }

@@ -58,7 +58,7 @@ func (l Layout) Encode(part Part, earlier Recorded) (lines []byte, added Recorde
 func checkRecordable(batch *sink.Batch) error {
 	for _, r := range batch.Records {
 		if len(r.Message.Body) == 0 || !utf8.Valid(r.Message.Body) {
-			return &sink.Rejection{Reason: "a recording cannot hold a message whose body is empty or is not UTF-8"}
+			return sink.NewRejection("a recording cannot hold a message whose body is empty or is not UTF-8")
 		}
 	}
 	return nil

@@ -153,7 +153,7 @@ func (d *destination) rowsByTable(batch *sink.Batch) (map[name][]row, error) {
 	values := make([]columns.Value, 0, len(batch.Records)*len(d.fields))
 	for queueURL, records := range byQueue {
 		if queueURL == "" && d.name.needsQueue() {
-			return nil, &sink.Rejection{Reason: "the document names no queue, so it has no table: add table=NAME to the URL"}
+			return nil, sink.NewRejection("the document names no queue, so it has no table: add table=NAME to the URL")
 		}
 		queue := queueurl.Name(queueURL)
 		n, queueValue := d.name.forQueue(queue), columns.Value{Bytes: []byte(queue), Null: queueURL == ""}
@@ -162,7 +162,7 @@ func (d *destination) rowsByTable(batch *sink.Batch) (map[name][]row, error) {
 			id, start := r.ID(), len(values)
 			values = append(values, columns.Value{Bytes: []byte(id)}, queueValue, columns.Value{Int: r.EventTime().UnixMicro()}, columns.Value{Bytes: r.Document})
 			if err := d.columns.Extract(r.Document, values[len(values):start+len(d.fields)]); err != nil {
-				return nil, &sink.Rejection{Reason: err.Error()}
+				return nil, sink.NewRejection(err.Error())
 			}
 			values = values[:start+len(d.fields)]
 			rows[n] = append(rows[n], row{r, id, values[start:]})

@@ -109,7 +109,7 @@ func (d *destination) upload(ctx context.Context, part partition.Part) error {
 func (d *destination) put(ctx context.Context, key, contentType string, data []byte) error {
 	err := d.bucket.Put(ctx, key, contentType, data)
 	if d.layout.Template.HasFields() && bucket.RefusedKey(err) {
-		return &sink.Rejection{Reason: "the server does not allow the key that the document's fields give"}
+		return sink.NewRejection("the server does not allow the key that the document's fields give")
 	}
 	return classify(err)
 }
