@@ -323,7 +323,9 @@ func (d *delivery) writeLetters(ctx context.Context, records []*Record) int {
 }
 
 func (d *delivery) commitLetters(records []*Record) {
-	d.deadLetters.warnings.Do(func() { d.log.WithError(records[0].failure).Warn("Rejected documents are being stored as dead letters") })
+	d.deadLetters.warnings.Do(func() {
+		d.log.WithError(records[0].failure).Warn("Rejected documents are being stored as dead letters")
+	})
 	d.deadLetters.count(records)
 	for _, r := range records {
 		r.receipt.Commit()
