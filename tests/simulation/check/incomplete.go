@@ -39,11 +39,25 @@ func (ck *checker) receiveCommitted(m int, a attempt) bool {
 	return true
 }
 
+// deliveryCommitted reports whether every output of a delivery was committed. SQS can give one process two copies of
+// a message with the same receive count, and their attempts look alike, so each copy needs a commit of its own.
 func (ck *checker) deliveryCommitted(delivery Event) bool {
 	log, p := ck.logs[delivery.Message], ck.Calls[delivery.Call].Process
+	copies := countFunc(log.events, func(e Event) bool {
+		return e.Kind == Delivered && e.Receive == delivery.Receive && ck.Calls[e.Call].Process == p
+	})
 	return !slices.ContainsFunc(log.expected, func(e expectation) bool {
-		return !slices.ContainsFunc(log.attempts, func(a attempt) bool {
+		return copies > countFunc(log.attempts, func(a attempt) bool {
 			return a.Output == e.Output && a.Process == p && a.Receive == delivery.Receive && a.committed()
 		})
 	})
+}
+
+func countFunc[T any](items []T, match func(T) bool) (n int) {
+	for _, item := range items {
+		if match(item) {
+			n++
+		}
+	}
+	return n
 }
