@@ -235,7 +235,7 @@ func (p *plan) longOutage(d random) {
 func (p *plan) setup() check.Setup {
 	setup := check.Setup{
 		Queues: len(p.queues), Isolated: p.hasAbsences(), Flow: p.flow,
-		DeadLetters: p.deadLetters, MaxRetries: p.maxRetries, Horizon: p.server.InFlightLimit,
+		DeadLetters: p.deadLetters, MaxRetries: p.maxRetries, InFlightLimit: p.server.InFlightLimit,
 		Held: int(p.limits.Held), ExtraPollers: p.limits.ExtraPollers, ResponseBytes: int(p.limits.ResponseBytes),
 	}
 	for _, s := range p.sinks {

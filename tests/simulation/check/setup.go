@@ -4,7 +4,7 @@ import "slices"
 
 // A Setup is how every process was configured.
 type Setup struct {
-	Horizon int // how far into a FIFO queue SQS looks for a free group; zero if that is never reached
+	InFlightLimit int // of each queue, which is also how far SQS looks for a free FIFO group; zero if it is never reached
 
 	Queues      int
 	Staged      []string // the queues whose bindings split or filter
