@@ -141,7 +141,7 @@ func (a *app) captureDemo(ctx context.Context, endpoint string, queues []demoQue
 		p.Bindings, messages = append(p.Bindings, binding), messages+len(q.messages)
 	}
 	// A drain would end with a long poll, to confirm that the queues are empty.
-	c, err := p.Build(ctx, pipeline.CaptureOptions{MaxMessages: messages})
+	c, err := p.Build(ctx, pipeline.CaptureOptions{MaxMessages: messages, NoRejections: true})
 	if err != nil {
 		return err
 	}

@@ -21,6 +21,9 @@ type CaptureOptions struct {
 	MaxMessages int
 	Timeout     time.Duration // limits the wait for the sink, and then the run
 
+	// NoRejections says that the messages are known to be valid, so a missing dead-letter queue needs no warning.
+	NoRejections bool
+
 	// OnQueuesReady, if set, is called before the sinks are opened, with the status of the wait for them.
 	OnQueuesReady func(*status.Startup)
 }
@@ -67,7 +70,7 @@ func (p *Pipeline) Build(ctx context.Context, options CaptureOptions) (*Capture,
 	if err != nil {
 		return nil, err
 	}
-	if opened.rejects == nil {
+	if opened.rejects == nil && !options.NoRejections {
 		p.warnOfNoDeadLetters(len(targets))
 	}
 	var router *fanout.Sink

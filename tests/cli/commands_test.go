@@ -24,6 +24,9 @@ func TestDemoIgnoresAWSSettings(t *testing.T) {
 		t.Errorf("got %d documents, want 8", len(docs))
 	}
 	harness.WantText(t, result.Stderr, "p50", "p99", "orders is empty", "payments.fifo is empty", "stored 8 documents; filtered out 1")
+	if strings.Contains(result.Stderr, "warning") {
+		t.Errorf("the demo gave a warning:\n%s", result.Stderr)
+	}
 	harness.WantText(t, result.Stdout, `"page":"/kettles"`, `"part":2`, `"parent":{"site":"shop"}`)
 	if strings.Contains(result.Stdout, "@example.com") || strings.Contains(result.Stdout, "/health") {
 		t.Errorf("the stages let something through:\n%s", result.Stdout)
