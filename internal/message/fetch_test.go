@@ -99,7 +99,7 @@ func TestRefusals(t *testing.T) {
 }
 
 func TestAnswersOfOtherShapes(t *testing.T) {
-	const retry = "a passing error"
+	const retry = "a transient error"
 	chunk := func(size int) string {
 		return strconv.FormatInt(int64(size), 16) + "\r\n" + strings.Repeat("x", size) + "\r\n"
 	}

@@ -123,7 +123,7 @@ func (q *queue) add(m *message, delay time.Duration) {
 }
 
 // move changes a message's state. A hidden state lasts for the given time.
-func (q *queue) move(m *message, to state, lasting time.Duration) {
+func (q *queue) move(m *message, to state, duration time.Duration) {
 	switch {
 	case m.ready:
 		q.ready.remove(m)
@@ -135,7 +135,7 @@ func (q *queue) move(m *message, to state, lasting time.Duration) {
 	q.counts[to]++
 	m.state = to
 	if to == inFlight || to == delayed {
-		m.hiddenUntil = q.now.add(lasting)
+		m.hiddenUntil = q.now.add(duration)
 		q.hidden.add(m, int64(m.hiddenUntil))
 	}
 	q.offer(m)

@@ -29,9 +29,9 @@ func verdict(err error) string {
 	case sqssend.Refused(err):
 		return "refused"
 	case awserr.Permanent(err):
-		return "lasting"
+		return "permanent"
 	}
-	return "passing"
+	return "transient"
 }
 
 func TestEachEntryIsJudgedByItself(t *testing.T) {
@@ -59,7 +59,7 @@ func TestEachEntryIsJudgedByItself(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	for i, want := range strings.Fields("passing stored stored refused refused refused lasting") {
+	for i, want := range strings.Fields("transient stored stored refused refused refused permanent") {
 		if got := outcomes[i]; verdict(got.Err) != want || (got.MessageID != "") != (want == "stored") {
 			t.Errorf("entry %d: %+v, want it %s", i, got, want)
 		}
@@ -76,18 +76,18 @@ func TestOnlyASoundAnswerCountsAsStored(t *testing.T) {
 	}
 	for answer, want := range map[string]string{
 		`{"Successful":[{"Id":"0","MD5OfMessageBody":"` + bodyMD5 + `"}]}`:                               "stored",
-		`{"Successful":[{"Id":"0","MD5OfMessageBody":"00"}]}`:                                            "passing",
-		`{"Successful":[{"Id":"0","MD5OfMessageBody":"` + bodyMD5 + `","MD5OfMessageAttributes":"00"}]}`: "passing",
+		`{"Successful":[{"Id":"0","MD5OfMessageBody":"00"}]}`:                                            "transient",
+		`{"Successful":[{"Id":"0","MD5OfMessageBody":"` + bodyMD5 + `","MD5OfMessageAttributes":"00"}]}`: "transient",
 		`{"Successful":[{"Id":"0","MD5OfMessageBody":"","MD5OfMessageAttributes":""}]}`:                  "stored",
-		`{"Successful":[{"Id":"1"},{}]}`:                                                                 "passing",
-		`{"Successful":[{"Id":"0"}],"Failed":[{"Id":"0"}]}`:                                              "passing",
+		`{"Successful":[{"Id":"1"},{}]}`:                                                                 "transient",
+		`{"Successful":[{"Id":"0"}],"Failed":[{"Id":"0"}]}`:                                              "transient",
 
-		`{}`:                                    "passing",
-		failed("ThrottlingException", true):     "passing",
-		failed("RequestThrottled", true):        "passing",
-		failed("KMS.ThrottlingException", true): "passing",
-		failed("KMS.DisabledException", false):  "lasting",
-		failed("AccessDenied", true):            "lasting",
+		`{}`:                                    "transient",
+		failed("ThrottlingException", true):     "transient",
+		failed("RequestThrottled", true):        "transient",
+		failed("KMS.ThrottlingException", true): "transient",
+		failed("KMS.DisabledException", false):  "permanent",
+		failed("AccessDenied", true):            "permanent",
 	} {
 		server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, answer) }))
 		client := sqs.New(sqs.Options{Region: "us-east-1", BaseEndpoint: &server.URL, Credentials: credentials.NewStaticCredentialsProvider("fake", "fake", "")})
