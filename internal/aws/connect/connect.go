@@ -92,6 +92,9 @@ func Ambient(ctx context.Context, endpoint spec.Endpoint, profile string) (aws.C
 func SQS(cfg aws.Config) *sqs.Client {
 	return sqs.NewFromConfig(renewing(cfg), func(o *sqs.Options) {
 		o.APIOptions = append(o.APIOptions, requireEndpoint(o.BaseEndpoint, "AWS_ENDPOINT_URL_SQS"))
+		if clients, ok := o.HTTPClient.(sharedClients); ok {
+			o.HTTPClient = clients.sqs
+		}
 	})
 }
 

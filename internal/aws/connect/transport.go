@@ -10,6 +10,7 @@ import (
 	sdkretry "github.com/aws/aws-sdk-go-v2/aws/retry"
 	awshttp "github.com/aws/aws-sdk-go-v2/aws/transport/http"
 
+	"source-sqs/internal/aws/httppool"
 	"source-sqs/internal/sqs/capacity"
 )
 
@@ -42,12 +43,19 @@ func newHTTPClient() *awshttp.BuildableClient {
 	})
 }
 
+// sharedClients are the HTTP clients of all service clients that are made from one configuration.
+type sharedClients struct {
+	aws.HTTPClient // for every service but SQS
+	sqs            aws.HTTPClient
+}
+
 // shared freezes a client's transport. Otherwise each service client would copy it and get its own pool.
 func shared(client aws.HTTPClient) aws.HTTPClient {
-	if buildable, ok := client.(*awshttp.BuildableClient); ok {
-		client = buildable.Freeze()
+	buildable, ok := client.(*awshttp.BuildableClient)
+	if !ok {
+		return plainBodies{client}
 	}
-	return plainBodies{client}
+	return sharedClients{plainBodies{buildable.Freeze()}, plainBodies{httppool.New(buildable.GetTransport())}}
 }
 
 // plainBodies hides the WriteTo of a request's body. The SDK closes a body once the response's
