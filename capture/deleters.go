@@ -61,10 +61,11 @@ func (q *queue) deleteCommitted(ctx context.Context) {
 	}
 }
 
-// wanted is how many deletes should run at once. A sink commits in bursts, and a connection for each batch of a
-// burst would cost more memory than all the rest of a capture. About as many as there are pollers can keep up.
+// wanted is how many deletes should run at once. A delete takes as long as a receive, so it takes one for each
+// poller to keep up. A sink commits in bursts, and a connection for each batch of a burst would cost more memory
+// than all the rest of a capture.
 func (d *deleters) wanted() int {
-	return min(d.engine.limits.Deletes, max(minDeleters, d.scaler.pollers()*3/4, d.inFlight.awaitingDelete()/waitingPerDeleter))
+	return min(d.engine.limits.Deletes, max(minDeleters, d.scaler.pollers(), d.inFlight.awaitingDelete()/waitingPerDeleter))
 }
 
 // start gives each batch of at least so many messages to a new deleter, until limit are running.

@@ -7,6 +7,7 @@ import (
 	"testing"
 	"time"
 
+	"source-sqs/internal/sqs/capacity"
 	"source-sqs/internal/sqs/localsqs"
 )
 
@@ -37,6 +38,23 @@ func TestPollersMultiplyOnABacklogAndLeaveAfterIt(t *testing.T) {
 		time.Sleep(10 * time.Minute)
 		if made := f.requests() - before; made > 30 {
 			t.Errorf("an idle queue cost %d requests in ten minutes, want 30", made)
+		}
+	})
+}
+
+func TestDeletesKeepUpWithReceives(t *testing.T) {
+	const roundTrip = 100 * time.Millisecond
+	withFixture(t, localsqs.Options{Latency: roundTrip}, func(t *testing.T, f *fixture) {
+		limits := capacity.Default()
+		limits.ExtraPollers = 99
+		f.limits = &limits
+		f.queue("orders", 30*time.Second, 0, 0)
+		f.fill("orders", 50_000, 10)
+		f.start()
+		time.Sleep(40 * roundTrip)
+		// 100 pollers bring 1,000 messages in each round trip.
+		if depth := f.server.Depth("orders"); depth.Visible == 0 || depth.Visible > 25_000 || depth.InFlight > 4000 {
+			t.Errorf("got %+v, want a draining queue with at most four round trips of messages in flight", depth)
 		}
 	})
 }
