@@ -4,9 +4,11 @@ import (
 	"crypto/hmac"
 	"crypto/sha256"
 	"encoding/hex"
+	"hash"
 	"net/http"
 	"strconv"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -21,21 +23,22 @@ type signer struct {
 	latest atomic.Pointer[signingKey]
 }
 
-// A signingKey is derived from a secret key, and is valid for one day.
+// A signingKey has what all signatures share that are made with the same secret key in the same second.
 type signingKey struct {
-	secret, day string
-	scope       string
-	key         []byte
+	secret string
+	second int64
+	date   string
+	scope  string
+	macs   sync.Pool // of hash.Hash, keyed for the day and the region
 }
 
 func (s *signer) sign(request *http.Request, payload []byte, keys aws.Credentials, now time.Time) {
-	date := now.UTC().Format("20060102T150405Z")
-	key, header := s.keyFor(keys.SecretAccessKey, date[:len("20060102")]), request.Header
+	key, header := s.keyFor(keys.SecretAccessKey, now), request.Header
 
-	header["X-Amz-Date"] = []string{date}
+	header["X-Amz-Date"] = []string{key.date}
 	signed := "content-length;content-type;host;x-amz-date;x-amz-target;x-amzn-query-mode"
 	text := appendAll(make([]byte, 0, 2<<10), "POST\n", httpbinding.EscapePath(request.URL.EscapedPath(), false), "\n",
-		"\ncontent-length:", strconv.Itoa(len(payload)), "\ncontent-type:", contentType, "\nhost:", request.Host, "\nx-amz-date:", date)
+		"\ncontent-length:", strconv.Itoa(len(payload)), "\ncontent-type:", contentType, "\nhost:", request.Host, "\nx-amz-date:", key.date)
 	if token := strings.TrimSpace(keys.SessionToken); token != "" {
 		header["X-Amz-Security-Token"] = []string{token}
 		signed = "content-length;content-type;host;x-amz-date;x-amz-security-token;x-amz-target;x-amzn-query-mode"
@@ -45,21 +48,31 @@ func (s *signer) sign(request *http.Request, payload []byte, keys aws.Credential
 	text = appendAll(text, "\nx-amz-target:", header["X-Amz-Target"][0], "\nx-amzn-query-mode:true\n\n", signed, "\n")
 	digest = sha256.Sum256(hex.AppendEncode(text, digest[:]))
 
-	signature := hmacOf(key.key, "AWS4-HMAC-SHA256\n"+date+"\n"+key.scope+"\n"+hex.EncodeToString(digest[:]))
-	header["Authorization"] = []string{
-		"AWS4-HMAC-SHA256 Credential=" + keys.AccessKeyID + "/" + key.scope + ", SignedHeaders=" + signed + ", Signature=" + hex.EncodeToString(signature),
-	}
+	text = appendAll(text[:0], "AWS4-HMAC-SHA256 Credential=", keys.AccessKeyID, "/", key.scope, ", SignedHeaders=", signed, ", Signature=")
+	header["Authorization"] = []string{string(hex.AppendEncode(text, key.signature(digest)))}
 }
 
-func (s *signer) keyFor(secret, day string) *signingKey {
-	if k := s.latest.Load(); k != nil && k.secret == secret && k.day == day {
+func (k *signingKey) signature(requestDigest [sha256.Size]byte) []byte {
+	mac := k.macs.Get().(hash.Hash)
+	defer k.macs.Put(mac)
+	mac.Reset()
+	text := appendAll(make([]byte, 0, 160), "AWS4-HMAC-SHA256\n", k.date, "\n", k.scope, "\n")
+	mac.Write(hex.AppendEncode(text, requestDigest[:]))
+	return mac.Sum(text[:0])
+}
+
+func (s *signer) keyFor(secret string, now time.Time) *signingKey {
+	if k := s.latest.Load(); k != nil && k.secret == secret && k.second == now.Unix() {
 		return k
 	}
-	scope := []string{day, s.region, "sqs", "aws4_request"}
-	k := &signingKey{secret: secret, day: day, scope: strings.Join(scope, "/"), key: []byte("AWS4" + secret)}
+	date := now.UTC().Format("20060102T150405Z")
+	scope := []string{date[:len("20060102")], s.region, "sqs", "aws4_request"}
+	derived := []byte("AWS4" + secret)
 	for _, part := range scope {
-		k.key = hmacOf(k.key, part)
+		derived = hmacOf(derived, part)
 	}
+	k := &signingKey{secret: secret, second: now.Unix(), date: date, scope: strings.Join(scope, "/")}
+	k.macs.New = func() any { return hmac.New(sha256.New, derived) }
 	s.latest.Store(k)
 	return k
 }

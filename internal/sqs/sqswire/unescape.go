@@ -17,43 +17,70 @@ const (
 // unescape copies a JSON string from src, which starts after its opening quote,
 // to dst, which is a word longer. read includes the closing quote, and is -1 if
 // the string is malformed.
-//
-// A JSON body inside JSON has an escape every few bytes, too close together for
-// IndexByte and copy. So each word is copied whole, and the position then moves
-// only as far as its first quote or backslash.
 func unescape(dst, src []byte) (written, read int) {
-	for read < len(src) {
-		if read+wordSize <= len(src) {
-			word := binary.LittleEndian.Uint64(src[read:])
-			binary.LittleEndian.PutUint64(dst[written:], word)
-			quotes, slashes := word^(lowBits*'"'), word^(lowBits*'\\')
-			special := ((quotes-lowBits)&^quotes | (slashes-lowBits)&^slashes) & highBits
-			if special == 0 {
-				read, written = read+wordSize, written+wordSize
-				continue
-			}
-			plain := bits.TrailingZeros64(special) / 8
-			read, written = read+plain, written+plain
+	for {
+		if written, read = unescapeWords(dst, src, written, read); read == len(src) {
+			return 0, -1
 		}
-
-		switch c := src[read]; {
-		case c == '"':
+		switch c := src[read]; c {
+		case '"':
 			return written, read + 1
-		case c != '\\':
-			dst[written] = c
-			read, written = read+1, written+1
-		case read+1 < len(src) && src[read+1] == '"':
-			dst[written] = '"'
-			read, written = read+2, written+1
-		default:
+		case '\\':
 			r, length := decodeEscape(src[read:])
 			if length == 0 {
 				return 0, -1
 			}
 			read, written = read+length, written+utf8.EncodeRune(dst[written:], r)
+		default: // too near the end to have been read as a word
+			dst[written] = c
+			read, written = read+1, written+1
 		}
 	}
-	return 0, -1
+}
+
+// unescapeWords copies text whose only escapes are quotes, and returns the new positions in dst and src.
+//
+// A JSON body inside JSON has an escaped quote every few bytes, too close together for IndexByte
+// and copy. So it takes a word at a time, and removes the backslashes by shifting.
+func unescapeWords(dst, src []byte, written, read int) (int, int) {
+	var carried uint64 // marks the first byte, if the previous word ended in a backslash
+	for ; read+wordSize <= len(src); read += wordSize {
+		word := binary.LittleEndian.Uint64(src[read:])
+		quotes, slashes := marksOf('"', word), marksOf('\\', word)
+		if quotes != slashes<<8|carried {
+			if carried != 0 {
+				break
+			}
+			binary.LittleEndian.PutUint64(dst[written:], word)
+			plain := bits.TrailingZeros64(quotes|slashes) / 8
+			return written + plain, read + plain
+		}
+		carried = slashes >> 56
+		kept := wordSize - bits.OnesCount64(slashes)
+		// Two removals are enough for most words, and cost less than a mispredicted branch.
+		for word, slashes = removeFirst(removeFirst(word, slashes)); slashes != 0; {
+			word, slashes = removeFirst(word, slashes)
+		}
+		binary.LittleEndian.PutUint64(dst[written:], word)
+		written += kept
+	}
+	if carried != 0 {
+		read-- // back to the backslash, which was not written
+	}
+	return written, read
+}
+
+// marksOf sets the high bit of each byte of a word that equals c.
+func marksOf(c byte, word uint64) uint64 {
+	difference := word ^ lowBits*uint64(c)
+	return ^(difference&^highBits + ^uint64(highBits) | difference) & highBits
+}
+
+// removeFirst removes the first marked byte of a word, if there is one, and its mark.
+func removeFirst(word, marks uint64) (_, _ uint64) {
+	first := marks & -marks
+	before := first>>7 - 1
+	return word&before | word>>8&^before, (marks ^ first) >> 8
 }
 
 // decodeEscape decodes the escape that src starts with. length is 0 if it is malformed.
@@ -62,7 +89,7 @@ func decodeEscape(src []byte) (r rune, length int) {
 		return 0, 0
 	}
 	switch c := src[1]; c {
-	case '\\', '/':
+	case '"', '\\', '/':
 		return rune(c), 2
 	case 'n':
 		return '\n', 2
