@@ -83,7 +83,7 @@ func (n *notification) addExtra(name string, value []byte) (ok bool) {
 		return ok || absent(value)
 	}
 	n.extra = append(json.AppendEscape(append(n.extra, ','), name, 0), ':')
-	n.extra, ok = appendCompact(n.extra, value, maxExtraDepth)
+	n.extra, ok = jsonwalk.AppendCompact(n.extra, value, maxExtraDepth)
 	return ok
 }
 

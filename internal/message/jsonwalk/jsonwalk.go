@@ -1,5 +1,5 @@
-// Package jsonwalk picks members out of a JSON object without decoding the rest.
-// It neither recurses nor allocates while it walks, so it is safe on any message body.
+// Package jsonwalk picks members out of a JSON object without decoding the rest, and copies them.
+// Picking neither recurses nor allocates, so it is safe on any message body.
 package jsonwalk
 
 import (

@@ -1,4 +1,4 @@
-package message
+package jsonwalk
 
 import (
 	"bytes"
@@ -8,9 +8,9 @@ import (
 	"github.com/segmentio/encoding/json"
 )
 
-// appendCompact appends a JSON value without its white space. It fails on what Flow would
-// refuse: a number beyond float64, a repeated name, or nesting of more than depth levels.
-func appendCompact(dst, value []byte, depth int) ([]byte, bool) {
+// AppendCompact appends a JSON value without its white space, for use inside _meta. It fails on what Flow
+// would refuse: invalid UTF-8, a number beyond float64, a repeated name, or nesting of more than depth levels.
+func AppendCompact(dst, value []byte, depth int) ([]byte, bool) {
 	if !utf8.Valid(value) || !stdjson.Valid(value) {
 		return dst, false
 	}
