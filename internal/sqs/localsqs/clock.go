@@ -14,11 +14,11 @@ const dedupInterval = 5 * time.Minute
 
 // A dedupCache remembers values by ID for dedupInterval.
 type dedupCache[V any] struct {
-	byID  map[string]*recalled[V]
-	byAge []*recalled[V]
+	byID  map[string]*dedupEntry[V]
+	byAge []*dedupEntry[V]
 }
 
-type recalled[V any] struct {
+type dedupEntry[V any] struct {
 	id    string
 	value V
 	until instant
@@ -26,9 +26,9 @@ type recalled[V any] struct {
 
 func (r *dedupCache[V]) put(now instant, id string, value V) {
 	if r.byID == nil {
-		r.byID = map[string]*recalled[V]{}
+		r.byID = map[string]*dedupEntry[V]{}
 	}
-	entry := &recalled[V]{id, value, now.add(dedupInterval)}
+	entry := &dedupEntry[V]{id, value, now.add(dedupInterval)}
 	r.byID[id] = entry
 	r.byAge = append(r.byAge, entry)
 }

@@ -4,11 +4,11 @@ import "container/heap"
 
 // A messageHeap holds messages, lowest key first, and can remove any of them in logarithmic time.
 type messageHeap struct {
-	slot    int // which of a message's places is its place here
-	entries []ranked
+	slot    int // which of a message's indexes is its index here
+	entries []heapEntry
 }
 
-type ranked struct {
+type heapEntry struct {
 	key     int64
 	message *message
 }
@@ -21,12 +21,12 @@ const (
 )
 
 func (r *messageHeap) add(m *message, key int64) {
-	r.entries = append(r.entries, ranked{key, m})
-	m.places[r.slot] = int32(len(r.entries) - 1)
+	r.entries = append(r.entries, heapEntry{key, m})
+	m.indexes[r.slot] = int32(len(r.entries) - 1)
 	heap.Fix(r, len(r.entries)-1)
 }
 
-func (r *messageHeap) remove(m *message) { heap.Remove(r, int(m.places[r.slot])) }
+func (r *messageHeap) remove(m *message) { heap.Remove(r, int(m.indexes[r.slot])) }
 
 // first returns the message with the lowest key, or nil.
 func (r *messageHeap) first() *message {
@@ -52,13 +52,13 @@ func (r *messageHeap) Push(any)           { panic("localsqs: use messageHeap.add
 
 func (r *messageHeap) Swap(i, j int) {
 	r.entries[i], r.entries[j] = r.entries[j], r.entries[i]
-	r.entries[i].message.places[r.slot] = int32(i)
-	r.entries[j].message.places[r.slot] = int32(j)
+	r.entries[i].message.indexes[r.slot] = int32(i)
+	r.entries[j].message.indexes[r.slot] = int32(j)
 }
 
 func (r *messageHeap) Pop() any {
 	last := len(r.entries) - 1
-	r.entries[last] = ranked{}
+	r.entries[last] = heapEntry{}
 	r.entries = r.entries[:last]
 	return nil
 }

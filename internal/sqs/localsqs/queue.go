@@ -24,9 +24,9 @@ type message struct {
 	receiveCount    int
 	earlierReceives int      // those of them made before it was redriven here
 	previous, next  *message // in its FIFO group
-	places          [slots]int32
+	indexes         [slots]int32
 	state           state
-	ready           bool // it is in the queue's ready messageHeap
+	ready           bool // it is in the queue's ready heap
 	unseen          bool // it is beyond a FIFO queue's lookahead, and in no group yet
 	changed         bool // this delivery's visibility has been changed
 	duplicate       bool
@@ -68,7 +68,7 @@ type queue struct {
 	unseen   []*message          // the rest, in order
 	sequence *big.Int            // the last sequence number given
 	sends    dedupCache[sendResult]
-	tries    dedupCache[[]delivery]
+	attempts dedupCache[[]delivery]
 
 	polls      list.List   // of *poll, oldest first
 	wakeTimer  *time.Timer // wakes the polls when a hidden message is due

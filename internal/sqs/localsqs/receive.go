@@ -38,7 +38,7 @@ func (q *queue) begin(p *poll, r *request) error {
 	if q.fifo {
 		p.attemptID = r.ReceiveRequestAttemptID
 	}
-	if deliveries, repeated := q.tries.get(q.now, p.attemptID); repeated {
+	if deliveries, repeated := q.attempts.get(q.now, p.attemptID); repeated {
 		return q.repeat(p, deliveries)
 	}
 	if q.room() <= 0 && wait == 0 && !q.fifo {
@@ -74,7 +74,7 @@ func (q *queue) take(p *poll) bool {
 		q.maybeDuplicate(d.message)
 	}
 	if p.attemptID != "" && len(p.deliveries) > 0 {
-		q.tries.put(q.now, p.attemptID, p.deliveries)
+		q.attempts.put(q.now, p.attemptID, p.deliveries)
 	}
 	return len(p.deliveries) > 0
 }
@@ -110,9 +110,9 @@ func (q *queue) repeat(p *poll, deliveries []delivery) error {
 // maybeDuplicate leaves a second copy of a message just delivered, which deleting the first does not remove.
 func (q *queue) maybeDuplicate(m *message) {
 	if !q.fifo && !m.duplicate && m.receiveCount == 1 && q.server.chance(q.server.options.Duplicates) {
-		twin := m.clone()
-		twin.duplicate = true
-		q.add(twin, 0)
+		second := m.clone()
+		second.duplicate = true
+		q.add(second, 0)
 	}
 }
 

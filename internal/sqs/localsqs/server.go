@@ -48,7 +48,7 @@ type Options struct {
 type Server struct {
 	options    Options
 	open       context.Context // ends at Close
-	shut       context.CancelFunc
+	cancel     context.CancelFunc
 	goroutines sync.WaitGroup // listeners, their connections, and message move tasks
 	buffers    sync.Pool      // of *[]byte, for responses
 
@@ -75,7 +75,7 @@ func New(options Options) *Server {
 		requests: map[string]int{},
 		random:   rand.New(rand.NewPCG(options.Seed, 0)),
 	}
-	s.open, s.shut = context.WithCancel(context.Background())
+	s.open, s.cancel = context.WithCancel(context.Background())
 	return s
 }
 
@@ -115,7 +115,7 @@ func (s *Server) countConnection(_ net.Conn, state http.ConnState) {
 // Depth and Requests still answer afterwards.
 func (s *Server) Close() {
 	s.mu.Lock()
-	s.shut()
+	s.cancel()
 	listeners := s.listeners
 	for _, q := range s.queues {
 		q.endPolls()
