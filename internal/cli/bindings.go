@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"source-sqs/internal/logging"
 	"source-sqs/internal/message/jq"
 
 	"source-sqs/internal/config"
@@ -131,7 +132,7 @@ func (a *app) logDisabled(s *settings) error {
 	case len(s.Bindings) == 0:
 		return usagef("the catalog has no binding that is enabled: remove disable from a binding or from shards, or name a queue")
 	default:
-		a.log.Infof("Leaving out %s that the catalog disables", count(s.Disabled, "binding"))
+		a.log.Infof("Leaving out %s that the catalog disables", logging.Count(s.Disabled, "binding"))
 	}
 	return nil
 }

@@ -45,7 +45,7 @@ finishes what it can and releases the rest; a second signal ends it at once.`,
 	f, flags := &captureFlags{settings: a.addSettingFlags(cmd).withBindings().withSink().withDeadLetters(), watch: addWatchFlags(cmd)}, cmd.Flags()
 	flags.BoolVar(&f.options.Drain, "drain", false, "stop once the queues are empty")
 	flags.IntVar(&f.options.MaxMessages, "max-messages", 0, "stop after `N` messages")
-	flags.DurationVar(&f.options.Timeout, "timeout", 0, "stop after capturing for this `DURATION`, such as 30s or 5m")
+	durationVar(flags, &f.options.Timeout, "timeout", 0, "stop after capturing for this `DURATION`, such as 30s or 5m")
 
 	cmd.Args = f.check
 	cmd.RunE = func(cmd *cobra.Command, queues []string) error {

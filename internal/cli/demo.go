@@ -13,6 +13,7 @@ import (
 
 	"source-sqs/discover"
 	"source-sqs/internal/config"
+	"source-sqs/internal/logging"
 	"source-sqs/internal/pipeline"
 	"source-sqs/internal/sqs/localsqs"
 	"source-sqs/spec"
@@ -99,7 +100,7 @@ func (a *app) demo(cmd *cobra.Command, watch *watchFlags) error {
 
 	for _, q := range queues {
 		if left := server.Depth(q.name); left != (localsqs.Depth{}) {
-			return fmt.Errorf("the capture ended with %s left in %s", count(left.Visible+left.InFlight, "message"), q.name)
+			return fmt.Errorf("the capture ended with %s left in %s", logging.Count(left.Visible+left.InFlight, "message"), q.name)
 		}
 		a.log.Infof("%s is empty", q.name)
 	}

@@ -10,6 +10,7 @@ import (
 
 	"source-sqs/internal/dlq"
 	"source-sqs/internal/dlq/replay"
+	"source-sqs/internal/logging"
 	"source-sqs/internal/sink/destinations"
 )
 
@@ -78,10 +79,10 @@ func isRegularFile(out io.Writer) bool {
 func incomplete(totals replay.Totals, walk *dlq.Walk) error {
 	var refused, unremoved error
 	if totals.Refused > 0 {
-		refused = fmt.Errorf("%s could not be stored; no file that holds one was removed", count(totals.Refused, "letter"))
+		refused = fmt.Errorf("%s could not be stored; no file that holds one was removed", logging.Count(totals.Refused, "letter"))
 	}
 	if totals.Unremoved > 0 {
-		unremoved = fmt.Errorf("%s could not be removed after the replay", count(totals.Unremoved, "file"))
+		unremoved = fmt.Errorf("%s could not be removed after the replay", logging.Count(totals.Unremoved, "file"))
 	}
 	return cmp.Or(refused, missed(walk), unremoved)
 }
@@ -90,5 +91,5 @@ type replayTotals replay.Totals
 
 func (t replayTotals) String() string {
 	return fmt.Sprintf("Replayed %s from %s; %d refused; %s removed.\n",
-		count(t.Stored, "letter"), count(t.Files, "file"), t.Refused, count(t.Removed, "file"))
+		logging.Count(t.Stored, "letter"), logging.Count(t.Files, "file"), t.Refused, logging.Count(t.Removed, "file"))
 }

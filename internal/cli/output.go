@@ -9,8 +9,6 @@ import (
 	"text/tabwriter"
 	"time"
 
-	"github.com/sirupsen/logrus"
-
 	"github.com/spf13/cobra"
 
 	"source-sqs/internal/logging"
@@ -67,22 +65,7 @@ func table(rows [][]string) string {
 	return text.String()
 }
 
-func count[N int | int64](n N, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return fmt.Sprint(n, " ", noun)
-}
-
 // perSecond is the rate of n things in so much time.
 func perSecond(n int64, elapsed time.Duration) float64 {
 	return float64(n) / max(elapsed, time.Millisecond).Seconds()
-}
-
-// jsonOnly returns the fields of a log line whose text already gives them, if the log is JSON.
-func (a *app) jsonOnly(fields logrus.Fields) logrus.Fields {
-	if !logging.IsJSON(a.log) {
-		return nil
-	}
-	return fields
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/sirupsen/logrus"
 	"github.com/spf13/cobra"
 
+	"source-sqs/internal/logging"
 	"source-sqs/internal/sqs/lookup"
 	"source-sqs/internal/toolbox/peek"
 	"source-sqs/internal/toolbox/recording"
@@ -60,7 +61,7 @@ before it runs. With no QUEUE, it uses the file's only binding.`,
 	flags.BoolVar(&f.explain, "explain", false, "show what each stage does to each message, and where each sink would put it")
 	flags.StringArrayVar(&f.settings.sinks, "sink", nil, "with --explain, a sink's `URL`, as in capture; nothing is written to it")
 	flags.IntVar(&f.scan.MaxMessages, "max-messages", 0, "look at `N` messages (default: 10, or all with --filter or --count-by)")
-	flags.DurationVar(&f.scan.Timeout, "timeout", 0, "stop after this `DURATION` at the latest, up to 15m (default: 1m, or 5m with --filter or --count-by)")
+	durationVar(flags, &f.scan.Timeout, "timeout", 0, "stop after this `DURATION` at the latest, up to 15m (default: 1m, or 5m with --filter or --count-by)")
 	cmd.Args = f.check
 	cmd.RunE = func(cmd *cobra.Command, queues []string) error {
 		out, err := a.newPeekOutput(cmd, f)
@@ -162,7 +163,7 @@ func (a *app) peekRecording(cmd *cobra.Command, f *peekFlags, out *peekOutput, q
 		return err
 	}
 	err = out.finish(nil)
-	a.log.Infof("Looked at %s %s of %s%s", extent, count(out.messages, "message"), name, out.summary())
+	a.log.Infof("Looked at %s %s of %s%s", extent, logging.Count(out.messages, "message"), name, out.summary())
 	return err
 }
 
@@ -193,9 +194,9 @@ func (a *app) chooseQueue(f *settingFlags, named []string, recorded string) (str
 
 // logCoverage says how much of a queue a scan saw.
 func (a *app) logCoverage(r scan.Result, findings string) {
-	line := fmt.Sprintf("Looked at %s and deleted none; the queue held %s%s", count(r.Visited, "message"), contents(r.Held), findings)
+	line := fmt.Sprintf("Looked at %s and deleted none; the queue held %s%s", logging.Count(r.Visited, "message"), contents(r.Held), findings)
 	if r.StopReason != "" && r.StopReason != scan.Enough {
 		line += "; stopped because " + string(r.StopReason)
 	}
-	a.log.WithFields(a.jsonOnly(logrus.Fields{"seen": r.Visited, "held": r.Held.Total()})).Info(line)
+	logging.WithJSONFields(a.log, logrus.Fields{"seen": r.Visited, "held": r.Held.Total()}).Info(line)
 }

@@ -107,7 +107,7 @@ func (o *peekOutput) finish(result *scan.Result) error {
 // summary continues the line that says how much was seen.
 func (o *peekOutput) summary() string {
 	totals := o.preview.Totals
-	counts := []string{count(totals.Documents, "document")}
+	counts := []string{logging.Count(totals.Documents, "document")}
 	for _, more := range []struct {
 		n    int64
 		what string
@@ -167,7 +167,7 @@ func (e explanation) String() string {
 		}
 	}
 	if e.MoreParts > 0 {
-		fmt.Fprintf(&text, "  and %s\n", count(e.MoreParts, "more part"))
+		fmt.Fprintf(&text, "  and %s\n", logging.Count(e.MoreParts, "more part"))
 	}
 	return text.String() + "\n"
 }

@@ -105,9 +105,9 @@ func contents(d *lookup.Depth) string {
 	case d == nil:
 		return "an unknown number of messages"
 	case d.Total() == d.Backlog:
-		return "about " + count(d.Total(), "message")
+		return "about " + logging.Count(d.Total(), "message")
 	}
-	return fmt.Sprintf("about %s (%d waiting, %d in flight, %d delayed)", count(d.Total(), "message"), d.Backlog, d.InFlight, d.Delayed)
+	return fmt.Sprintf("about %s (%d waiting, %d in flight, %d delayed)", logging.Count(d.Total(), "message"), d.Backlog, d.InFlight, d.Delayed)
 }
 
 type destroyedQueue struct {

@@ -14,6 +14,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"source-sqs/internal/logging"
 	"source-sqs/internal/toolbox/scan"
 )
 
@@ -43,7 +44,7 @@ Needs sqs:ReceiveMessage, sqs:GetQueueAttributes and sqs:ChangeMessageVisibility
 	f, flags := &recordFlags{settings: a.addSettingFlags(cmd)}, cmd.Flags()
 	flags.StringVarP(&f.output, "output", "o", "-", "a new `FILE` to write, or - for stdout")
 	flags.IntVar(&f.options.MaxMessages, "max-messages", 0, "stop after `N` messages")
-	flags.DurationVar(&f.options.Timeout, "timeout", time.Minute, "stop after this `DURATION` at the latest, up to 15m")
+	durationVar(flags, &f.options.Timeout, "timeout", time.Minute, "stop after this `DURATION` at the latest, up to 15m")
 
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		if err := checkScan(cmd, f.options); err != nil {
@@ -90,11 +91,11 @@ func (a *app) record(ctx context.Context, f *recordFlags, queue string, out io.W
 }
 
 func (a *app) summarizeRecording(r scan.Result) {
-	line := fmt.Sprintf("Recorded %s and deleted none; the queue held %s", count(r.Visited, "message"), contents(r.Held))
+	line := fmt.Sprintf("Recorded %s and deleted none; the queue held %s", logging.Count(r.Visited, "message"), contents(r.Held))
 	if r.StopReason != "" {
 		line += "; stopped because " + string(r.StopReason)
 	}
-	a.log.WithFields(a.jsonOnly(logrus.Fields{"recorded": r.Visited, "held": r.Held.Total()})).Info(line)
+	logging.WithJSONFields(a.log, logrus.Fields{"recorded": r.Visited, "held": r.Held.Total()}).Info(line)
 }
 
 // checkScan checks the flags that limit a scan.

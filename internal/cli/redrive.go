@@ -99,7 +99,7 @@ func (a *app) redriveDryRun(cmd *cobra.Command, f *redriveFlags, r *pipeline.Red
 	}
 	a.logCoverage(run.Scan, "")
 	if run.Failure != nil {
-		a.log.WithError(run.Failure).Warnf("%s could not be moved", count(run.Totals.Failed, "message"))
+		a.log.WithError(run.Failure).Warnf("%s could not be moved", logging.Count(run.Totals.Failed, "message"))
 	}
 	result := newRedriveResult(r.Queue, run.Totals, f)
 	if run.Scan.StopReason == scan.Interrupted {
@@ -140,15 +140,15 @@ func (r redriveResult) String() string {
 	if r.DryRun {
 		verb = "Would move"
 	}
-	text := fmt.Sprintf("%s %s from %s; %d skipped; %d failed.\n", verb, count(r.Moved, "message"), logging.Printable(r.Queue), r.Skipped, r.Failed)
+	text := fmt.Sprintf("%s %s from %s; %d skipped; %d failed.\n", verb, logging.Count(r.Moved, "message"), logging.Printable(r.Queue), r.Skipped, r.Failed)
 	if r.fifo && r.Skipped+r.Failed > 0 {
 		text += fmt.Sprintf("A message that stays holds back the rest of its FIFO group. %d of the skipped were chosen but held back, and there may be more behind them.\n", r.HeldBack)
 	}
 	if r.Unseen > 0 {
-		text += fmt.Sprintf("Did not see about %s that the queue held at the start. They may be delayed, in flight elsewhere, or further back in a FIFO group.\n", count(r.Unseen, "message"))
+		text += fmt.Sprintf("Did not see about %s that the queue held at the start. They may be delayed, in flight elsewhere, or further back in a FIFO group.\n", logging.Count(r.Unseen, "message"))
 	}
 	if r.Arrived > 0 {
-		text += fmt.Sprintf("Left %s that arrived after the start.\n", count(r.Arrived, "message"))
+		text += fmt.Sprintf("Left %s that arrived after the start.\n", logging.Count(r.Arrived, "message"))
 	}
 	return text
 }

@@ -82,7 +82,7 @@ func (a *app) replay(cmd *cobra.Command, f *replayFlags, url string) error {
 		return err
 	}
 	if ignored := r.Archive.Ignored; len(ignored) > 0 {
-		a.log.Warnf("Leaving out %s without the extension of a finished archive file, such as %s", count(len(ignored), "file"), ignored[0])
+		a.log.Warnf("Leaving out %s without the extension of a finished archive file, such as %s", logging.Count(len(ignored), "file"), ignored[0])
 	}
 
 	out, showProgress, run := cmd.OutOrStdout(), terminal.ShowProgress, r.Send
@@ -158,15 +158,15 @@ func (r replayResult) String() string {
 	if r.DryRun {
 		verb = "Would replay"
 	}
-	return fmt.Sprintf("%s %s from %s; %d skipped; %d failed.\n", verb, count(r.Replayed, "document"), count(r.Files, "file"), r.Skipped, r.Failed)
+	return fmt.Sprintf("%s %s from %s; %d skipped; %d failed.\n", verb, logging.Count(r.Replayed, "document"), logging.Count(r.Files, "file"), r.Skipped, r.Failed)
 }
 
 func (r replayResult) incomplete() (err error) {
 	if r.Unreadable > 0 {
-		err = fmt.Errorf("%s could not be read in full", count(r.Unreadable, "file"))
+		err = fmt.Errorf("%s could not be read in full", logging.Count(r.Unreadable, "file"))
 	}
 	if r.Failed > 0 {
-		err = errors.Join(err, fmt.Errorf("%s could not be stored", count(r.Failed, "document")))
+		err = errors.Join(err, fmt.Errorf("%s could not be stored", logging.Count(r.Failed, "document")))
 	}
 	return err
 }

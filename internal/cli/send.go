@@ -44,7 +44,7 @@ a group sends one message at a time, so many groups are faster than one.`,
 	flags.StringVar(&f.message.RoutingKey, "routing-key", "", "the `KEY` for the routingKey attribute")
 	flags.StringVar(&f.contentType, "content-type", "", "the `TYPE` for the contentType attribute, or '' for none (default: application/json\nif the first message starts with { or [, and otherwise text/plain)")
 	flags.StringArrayVar(&f.message.Attributes, "attribute", nil, "an attribute, as `NAME[:TYPE]=VALUE`; TYPE is String, Number, or Binary in base64; repeatable")
-	flags.DurationVar(&f.message.Delay, "delay", 0, "hide each message for this `DURATION`, up to 15m, on a standard queue (default: the queue's delay)")
+	durationVar(flags, &f.message.Delay, "delay", 0, "hide each message for this `DURATION`, up to 15m, on a standard queue (default: the queue's delay)")
 	flags.StringVar(&f.message.Group, "group", "", "the group `ID` of every message")
 	flags.StringVar(&f.message.GroupFrom, "group-from", "", "take each group from this JSON `POINTER` into the body, such as /customer/id")
 	flags.StringVar(&f.message.DedupID, "dedup-id", "", "the deduplication `ID` of a single message (default: a new one for each)")

@@ -17,7 +17,7 @@ type sendResult struct {
 }
 
 func (r sendResult) String() string {
-	headline := fmt.Sprintf("Sent %s to %s in %s", count(r.Sent, "message"), r.Queue, status.Rounded(r.elapsed))
+	headline := fmt.Sprintf("Sent %s to %s in %s", logging.Count(r.Sent, "message"), r.Queue, status.Rounded(r.elapsed))
 	if r.MessageID != "" {
 		headline += ", with the ID " + r.MessageID
 	}

@@ -29,26 +29,33 @@ func (Duration) JSONSchema() *jsonschema.Schema {
 // for Check to report, since an error here would hide the file's other mistakes.
 func (d *Duration) UnmarshalText(text []byte) error {
 	*d = -1
-	var total float64
-	for _, term := range durationTerm.FindAllStringSubmatch(string(text), -1) {
-		count, err := strconv.ParseFloat(term[1], 64)
-		unit := unitOfTime(term[2])
-		if err != nil || unit == 0 {
-			return nil //nolint:nilerr // Check reports it
-		}
-		total += math.Round(count * float64(unit))
-	}
-	if total > 0 && total < math.MaxInt64 {
+	if total, ok := addTerms(string(text)); ok && total > 0 {
 		*d = Duration(total)
 	}
 	return nil
 }
 
-// ParseDuration reads a [Duration] that no schema has checked.
-func ParseDuration(text string) (_ time.Duration, ok bool) {
-	var d Duration
-	_ = d.UnmarshalText([]byte(text)) // it never fails
-	return time.Duration(d), d > 0 && durationText.MatchString(text)
+// ParseDuration reads a flag's value, which is a [Duration] or anything that [time.ParseDuration] takes.
+// Unlike a Duration, it may be zero or negative.
+func ParseDuration(text string) (time.Duration, bool) {
+	if d, err := time.ParseDuration(text); err == nil {
+		return d, true
+	}
+	total, ok := addTerms(text)
+	return total, ok && durationText.MatchString(text)
+}
+
+func addTerms(text string) (time.Duration, bool) {
+	var total float64
+	for _, term := range durationTerm.FindAllStringSubmatch(text, -1) {
+		count, err := strconv.ParseFloat(term[1], 64)
+		unit := unitOfTime(term[2])
+		if err != nil || unit == 0 {
+			return 0, false
+		}
+		total += math.Round(count * float64(unit))
+	}
+	return time.Duration(total), total < math.MaxInt64
 }
 
 // unitOfTime returns 0 for a name that is unknown or ambiguous.

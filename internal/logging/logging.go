@@ -39,6 +39,14 @@ func IsJSON(log *logrus.Logger) bool {
 	return ok
 }
 
+// WithJSONFields adds fields only to a JSON log. It is for a line whose text already gives them.
+func WithJSONFields(log *logrus.Logger, fields logrus.Fields) *logrus.Entry {
+	if !IsJSON(log) {
+		return logrus.NewEntry(log)
+	}
+	return log.WithFields(fields)
+}
+
 // flowFormatter writes one JSON object a line, in the form that Flow reads.
 type flowFormatter struct{ json logrus.JSONFormatter }
 

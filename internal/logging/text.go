@@ -56,3 +56,11 @@ func Printable(text string) string {
 	}
 	return shown.String()
 }
+
+// Count returns a number with its noun, as in "1 queue" and "2 queues".
+func Count[N ~int | ~int64](n N, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return fmt.Sprintf("%d %s", n, noun)
+}

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"source-sqs/internal/logging"
+
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/sirupsen/logrus"
 )
@@ -39,7 +41,7 @@ func (s Snapshot) Documents() Documents {
 
 // String is as in "stored 90 documents; filtered out 7; rejected 3".
 func (d Documents) String() string {
-	text := "stored " + count(d.Stored, "document")
+	text := "stored " + logging.Count(d.Stored, "document")
 	if d.Filtered > 0 {
 		text += fmt.Sprint("; filtered out ", d.Filtered)
 	}
@@ -54,7 +56,7 @@ func (d Documents) summarize(fields logrus.Fields) string {
 	text := "; " + d.String()
 	fields["documents"], fields["documentsFiltered"], fields["documentsRejected"] = d.Stored, d.Filtered, d.Rejected
 	if d.Objects > 0 {
-		text += "; read " + count(d.Objects, "object")
+		text += "; read " + logging.Count(d.Objects, "object")
 		fields["objects"], fields["objectBytes"] = d.Objects, d.ObjectBytes
 	}
 	var messages int64
@@ -66,7 +68,7 @@ func (d Documents) summarize(fields logrus.Fields) string {
 		}
 	}
 	if messages > 0 {
-		text += fmt.Sprintf("; %s gave no documents (%s)", count(messages, "message"), strings.Join(reasons, ", "))
+		text += fmt.Sprintf("; %s gave no documents (%s)", logging.Count(messages, "message"), strings.Join(reasons, ", "))
 	}
 	if len(d.NoDocuments) > 0 {
 		fields["noDocuments"] = d.NoDocuments

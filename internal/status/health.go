@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"source-sqs/internal/logging"
 	"source-sqs/internal/sink"
 	"source-sqs/internal/sink/fanout"
 )
@@ -48,7 +49,7 @@ func (s Snapshot) queueHealth(q *Queue, figures Figures, trend queueTrend) Healt
 		return Health{State: Warning, Problem: "is waiting for a sink that is failing", Fix: "Fix that sink."}
 	case q.BlockedGroups > 0:
 		return Health{
-			State: Warning, Problem: "has " + count(int64(q.BlockedGroups), "blocked FIFO group"),
+			State: Warning, Problem: "has " + logging.Count(int64(q.BlockedGroups), "blocked FIFO group"),
 			Fix: "A message that was rejected, or that no routing key matches, holds back its group. Fix the cause, or add --dlq to set rejected ones aside.",
 		}
 	case trend.growing && float64(q.Backlog-int64(q.Unmatched)) > figures.Rate*behindAfter.Seconds() && figures.SecondsToDrain == nil:
@@ -108,11 +109,11 @@ func (r *Report) assess(s Snapshot) (State, string) {
 	}
 	switch worst := problems[state]; {
 	case s.Stopping:
-		return Stopping, fmt.Sprintf("The capture is stopping, with %s in flight.", count(r.Totals.InFlight, "message"))
+		return Stopping, fmt.Sprintf("The capture is stopping, with %s in flight.", logging.Count(r.Totals.InFlight, "message"))
 	case len(worst) == 1:
 		return state, worst[0] + "."
 	case len(worst) > 1:
-		return state, fmt.Sprintf("%s, with %s.", worst[0], count(int64(len(worst)-1), "other problem"))
+		return state, fmt.Sprintf("%s, with %s.", worst[0], logging.Count(int64(len(worst)-1), "other problem"))
 	case !s.Started:
 		return Starting, "The capture is checking its queues and sinks."
 	case r.Totals.Rate == 0 && r.Totals.Backlog+r.Totals.InFlight == 0:

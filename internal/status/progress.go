@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"source-sqs/capture"
+	"source-sqs/internal/logging"
 	"source-sqs/internal/logging/terminal"
 )
 
@@ -44,14 +45,14 @@ func (p *Progress) Line(s Snapshot, now time.Time) string {
 
 	line := fmt.Sprintf("%d captured, %.0f/s", committed, float64(added)/seconds)
 	if s.HasStages {
-		line += fmt.Sprintf(", %s, %.0f/s", count(documents, "document"), float64(addedDocuments)/seconds)
+		line += fmt.Sprintf(", %s, %.0f/s", logging.Count(documents, "document"), float64(addedDocuments)/seconds)
 	}
 	line += fmt.Sprint(", backlog ", backlog)
 	if s.sinkFailing() {
 		line += ", " + s.failingSinks() + " failing"
 	}
 	if failing := s.failingQueues(); len(failing) > 0 {
-		line += ", " + count(int64(len(failing)), "queue") + " failing"
+		line += ", " + logging.Count(int64(len(failing)), "queue") + " failing"
 	}
 	switch limit, all := int64(s.MaxMessages), committed+uncommitted+toCapture; {
 	case s.Drain && (limit == 0 || all < limit):

@@ -38,14 +38,14 @@ func (s Snapshot) LogSummary(log *logrus.Logger, elapsed time.Duration) {
 			log.Warnf("What the sink rejects %s: fix the sink, or add --dlq to set it aside", effect)
 		}
 	}
-	line := fmt.Sprintf("Captured %s and deleted %d in %s", count(committed, "message"), deleted, Rounded(elapsed))
+	line := fmt.Sprintf("Captured %s and deleted %d in %s", logging.Count(committed, "message"), deleted, Rounded(elapsed))
 	fields := logrus.Fields{"captured": committed, "deleted": deleted, "seconds": elapsed.Seconds()}
 	if s.HasStages {
 		line += documents.summarize(fields)
 	}
 	if deadLettered > 0 {
 		if s.HasStages || len(s.Sinks) > 1 { // a message may give several
-			line += "; wrote " + count(deadLettered, "dead letter")
+			line += "; wrote " + logging.Count(deadLettered, "dead letter")
 		} else {
 			line += fmt.Sprintf("; %d of them dead-lettered", deadLettered)
 		}
@@ -62,19 +62,19 @@ func (s Snapshot) LogSummary(log *logrus.Logger, elapsed time.Duration) {
 		fields["documentsBySink"] = stored
 	}
 	if failing := s.failingQueues(); len(failing) > 0 {
-		line += fmt.Sprintf("; %s failing (%s)", count(int64(len(failing)), "queue"), strings.Join(failing, ", "))
+		line += fmt.Sprintf("; %s failing (%s)", logging.Count(int64(len(failing)), "queue"), strings.Join(failing, ", "))
 		fields["failingQueues"] = failing
 	}
 	if mismatched > 0 {
-		line += "; no routing key matched " + count(mismatched, "time")
+		line += "; no routing key matched " + logging.Count(mismatched, "time")
 		fields["mismatched"] = mismatched
 	}
 	if blocked > 0 {
-		line += "; " + count(blocked, "FIFO group") + " blocked"
+		line += "; " + logging.Count(blocked, "FIFO group") + " blocked"
 		fields["blockedGroups"] = blocked
 	}
 	if abandoned > 0 {
-		line += "; gave up on " + count(abandoned, "delete")
+		line += "; gave up on " + logging.Count(abandoned, "delete")
 		fields["deletesAbandoned"] = abandoned
 	}
 	switch {
@@ -82,7 +82,7 @@ func (s Snapshot) LogSummary(log *logrus.Logger, elapsed time.Duration) {
 		line += fmt.Sprintf("; %d left in the queue", left)
 		fields["left"] = left
 	case declined > 0 && !s.Drain: // only a drain tells one declined message from another
-		line += "; a message was left in the queue " + count(declined, "time")
+		line += "; a message was left in the queue " + logging.Count(declined, "time")
 		fields["declined"] = declined
 	}
 	if wait := s.Wait; wait.Count > 0 {
@@ -90,20 +90,10 @@ func (s Snapshot) LogSummary(log *logrus.Logger, elapsed time.Duration) {
 		fields["waitP50Seconds"], fields["waitP99Seconds"] = wait.P50.Seconds(), wait.P99.Seconds()
 	}
 	if dropped := s.CheckpointsDropped; dropped > 0 {
-		line += "; " + count(dropped, "Data Streams checkpoint") + " dropped"
+		line += "; " + logging.Count(dropped, "Data Streams checkpoint") + " dropped"
 		fields["checkpointsDropped"] = dropped
 	}
-	if !logging.IsJSON(log) {
-		fields = nil // the line already says them
-	}
-	log.WithFields(fields).Info(line)
-}
-
-func count(n int64, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return fmt.Sprint(n, " ", noun)
+	logging.WithJSONFields(log, fields).Info(line)
 }
 
 // Rounded drops the digits of a duration that a reader does not need.

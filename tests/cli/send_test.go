@@ -42,7 +42,7 @@ func TestSendSetsAttributesAndNeedsOnePermission(t *testing.T) {
 func TestSendDelays(t *testing.T) {
 	t.Parallel()
 	q := harness.Embedded(t).CreateQueue("orders")
-	q.SourceSQS("send", "orders", "later", "--delay", "15m").Run(t).WantStatus(0)
+	q.SourceSQS("send", "orders", "later", "--delay", "15min").Run(t).WantStatus(0)
 	if got := q.Local.Depth(q.Name); got != (localsqs.Depth{Delayed: 1}) {
 		t.Errorf("the queue holds %+v", got)
 	}

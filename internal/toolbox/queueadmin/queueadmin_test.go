@@ -63,7 +63,7 @@ func TestListGivesUpOnAnOutageButNotOnOneQueue(t *testing.T) {
 }
 
 func TestParseSeconds(t *testing.T) {
-	for text, want := range map[string]seconds{"0": 0, "90": 90, "1m30s": 90, "12H": 43200, "14d": 1209600} {
+	for text, want := range map[string]seconds{"0": 0, "90": 90, "1m30s": 90, "12H": 43200, "14d": 1209600, "0d": 0, "5min": 300, "2 days": 172800} {
 		if got, err := parseSeconds(text); got != want || err != nil {
 			t.Errorf("%q: got %d (%v), want %d", text, got, err, want)
 		}

@@ -2,10 +2,12 @@ package queueadmin
 
 import (
 	"errors"
-	"fmt"
 	"strconv"
 	"strings"
 	"time"
+
+	"source-sqs/internal/config"
+	"source-sqs/internal/logging"
 )
 
 // seconds are a period as SQS counts it.
@@ -19,18 +21,14 @@ const (
 
 var errNotAPeriod = errors.New("must be a whole number of seconds, such as 90, 30s, 5m, 12h or 4d")
 
-// parseSeconds reads a Go duration, a number of days such as "4d", or a bare number of seconds.
+// parseSeconds reads a duration, or a bare number of seconds.
 func parseSeconds(text string) (seconds, error) {
 	text = strings.ToLower(strings.TrimSpace(text))
-	digits, inDays := strings.CutSuffix(text, "d")
-	if n, err := strconv.ParseUint(digits, 10, 32); err == nil {
-		if inDays {
-			return seconds(n) * day, nil
-		}
+	if n, err := strconv.ParseUint(text, 10, 32); err == nil {
 		return seconds(n), nil
 	}
-	d, err := time.ParseDuration(text)
-	if err != nil || d < 0 || d%time.Second != 0 {
+	d, ok := config.ParseDuration(text)
+	if !ok || d < 0 || d%time.Second != 0 {
 		return 0, errNotAPeriod
 	}
 	return seconds(d / time.Second), nil
@@ -43,11 +41,8 @@ func (s seconds) words() string {
 		length seconds
 		name   string
 	}{{day, "day"}, {hour, "hour"}, {minute, "minute"}, {1, "second"}} {
-		switch n := s / unit.length; {
-		case n == 1:
-			parts = append(parts, "1 "+unit.name)
-		case n > 1:
-			parts = append(parts, fmt.Sprintf("%d %ss", n, unit.name))
+		if n := s / unit.length; n > 0 {
+			parts = append(parts, logging.Count(n, unit.name))
 		}
 		s %= unit.length
 	}

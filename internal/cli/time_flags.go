@@ -2,8 +2,11 @@ package cli
 
 import (
 	"errors"
+	"strconv"
 	"strings"
 	"time"
+
+	"github.com/spf13/pflag"
 
 	"source-sqs/internal/config"
 )
@@ -22,7 +25,7 @@ func (f *timeFlag) String() string {
 
 func (f *timeFlag) Set(text string) (err error) {
 	text = strings.TrimSpace(text)
-	if age, ok := config.ParseDuration(strings.TrimSuffix(text, " ago")); ok {
+	if age, ok := config.ParseDuration(strings.TrimSuffix(text, " ago")); ok && age > 0 {
 		f.Time = time.Now().Add(-age)
 		return nil
 	}
@@ -32,4 +35,30 @@ func (f *timeFlag) Set(text string) (err error) {
 		}
 	}
 	return errors.New("give an age such as 2h or 3d, a date such as 2026-03-01, or a time such as 2026-03-01T14:30:00Z")
+}
+
+// A durationFlag takes the units of the configuration file, such as 5min and 1d, as well as Go's.
+type durationFlag time.Duration
+
+func durationVar(flags *pflag.FlagSet, d *time.Duration, name string, initial time.Duration, usage string) {
+	*d = initial
+	flags.Var((*durationFlag)(d), name, usage)
+}
+
+func (*durationFlag) Type() string { return "duration" }
+
+func (f *durationFlag) String() string {
+	if *f == 0 {
+		return "0" // which help does not show as a default
+	}
+	return time.Duration(*f).String()
+}
+
+func (f *durationFlag) Set(text string) error {
+	d, ok := config.ParseDuration(strings.TrimSpace(text))
+	if !ok {
+		return strconv.ErrSyntax // invalidValue says what the flag takes
+	}
+	*f = durationFlag(d)
+	return nil
 }
