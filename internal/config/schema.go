@@ -23,7 +23,6 @@ func Schema() []byte {
 		for name, field := range nested.Properties.FromOldest() {
 			dlq.Properties.Set(name, field)
 		}
-		nested.Properties.Delete("url")
 		dlq.Properties.Set("s3", &nested)
 
 		// An object's keywords say nothing of text, so a short form needs only its type allowed.
