@@ -61,8 +61,8 @@ func (q *queue) deleteCommitted(ctx context.Context) {
 	}
 }
 
-// wanted is how many deletes should run at once. A delete takes as long as a receive, so it takes one for each
-// poller to keep up. A sink commits in bursts, and a connection for each batch of a burst would cost more memory
+// wanted is how many deletes should run at once. A delete is as slow as a receive, so one is needed for each
+// poller. A sink commits in bursts, and a connection for each batch of a burst would cost more memory
 // than all the rest of a capture.
 func (d *deleters) wanted() int {
 	return min(d.engine.limits.Deletes, max(minDeleters, d.scaler.pollers(), d.inFlight.awaitingDelete()/waitingPerDeleter))

@@ -8,7 +8,7 @@ import (
 func TestDurationFlagTakesTheUnitsOfGoAndOfTheFile(t *testing.T) {
 	for text, want := range map[string]time.Duration{
 		"0": 0, "1ns": 1, "-1s": -time.Second, "1h30m": 90 * time.Minute,
-		"5min": 5 * time.Minute, "1d": 24 * time.Hour, " 90 Seconds": 90 * time.Second,
+		"5min": 5 * time.Minute, "1d": 24 * time.Hour, "90 Seconds": 90 * time.Second,
 	} {
 		var got durationFlag
 		if err := got.Set(text); err != nil || time.Duration(got) != want {

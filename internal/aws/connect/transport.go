@@ -55,7 +55,10 @@ func shared(client aws.HTTPClient) aws.HTTPClient {
 	if !ok {
 		return plainBodies{client}
 	}
-	return sharedClients{plainBodies{buildable.Freeze()}, plainBodies{httppool.New(buildable.GetTransport())}}
+	frozen := buildable.Freeze()
+	forSQS := *frozen.(*http.Client) // a copy, which keeps the SDK's rules for redirects
+	forSQS.Transport = httppool.New(buildable.GetTransport())
+	return sharedClients{plainBodies{frozen}, plainBodies{&forSQS}}
 }
 
 // plainBodies hides the WriteTo of a request's body. The SDK closes a body once the response's

@@ -1,15 +1,19 @@
 package connect
 
 import (
+	"errors"
 	"io"
 	"net/http"
+	"net/http/httptest"
 	"strings"
 	"testing"
 
+	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/sqs"
 	smithyhttp "github.com/aws/smithy-go/transport/http"
 
 	"source-sqs/internal/sqs/localsqs"
+	"source-sqs/internal/sqs/sqswire"
 )
 
 func TestABodyEndsCleanlyAfterItsResponseHasCome(t *testing.T) {
@@ -42,5 +46,21 @@ func TestTheCapturesBodiesAreLeftAsTheyAre(t *testing.T) {
 	_, _ = shared(smithyhttp.NopClient{}).Do(request) //nolint:bodyclose // It has none.
 	if request.Body != body {
 		t.Errorf("the body became a %T", request.Body)
+	}
+}
+
+func TestCallsToSQSFollowARedirectThatKeepsTheMethod(t *testing.T) {
+	server := localsqs.New(localsqs.Options{})
+	defer server.Close()
+	endpoint, listenErr := server.Listen("")
+	queueURL, createErr := server.CreateQueue("orders", nil)
+	redirect := httptest.NewServer(http.RedirectHandler(endpoint, http.StatusTemporaryRedirect))
+	defer redirect.Close()
+	wire, err := sqswire.New(t.Context(), SQS(aws.Config{Region: "us-east-1", BaseEndpoint: &redirect.URL, HTTPClient: shared(newHTTPClient())}))
+	if err := errors.Join(listenErr, createErr, err); err != nil {
+		t.Fatal(err)
+	}
+	if attributes, err := wire.Attributes(t.Context(), queueURL); attributes.VisibilitySeconds != 30 {
+		t.Errorf("got %+v (%v)", attributes, err)
 	}
 }

@@ -7,18 +7,13 @@ import (
 	"errors"
 	"io"
 	"math"
-	"net"
 	"net/http"
+	"os"
 	"time"
 )
 
-const (
-	// maxHeaderBytes bounds what precedes a response's body, which http.ReadResponse does not.
-	maxHeaderBytes = 1 << 20
-	// probeAfter saves a busy connection a system call. It is no longer than a call takes, and a
-	// server can always hang up during one.
-	probeAfter = 5 * time.Millisecond
-)
+// maxHeaderBytes bounds what precedes a response's body, which http.ReadResponse does not.
+const maxHeaderBytes = 1 << 20
 
 var (
 	errLongHeaders = errors.New("the response has over 1 MiB of headers")
@@ -28,25 +23,25 @@ var (
 // A conn carries one call at a time.
 type conn struct {
 	pool    *pool
-	socket  net.Conn
+	socket  *socket
 	stream  io.Writer // the socket, or TLS over it
 	limited io.LimitedReader
 	reader  *bufio.Reader // of limited
-
-	idleSince time.Time
-	expiry    *time.Timer // runs while the connection is idle
+	expiry  *time.Timer   // runs while the connection is idle
 }
 
-func newConn(p *pool, socket net.Conn, stream io.ReadWriter) *conn {
-	// With the socket's ReadFrom hidden, an error in reading a request's body is not taken for the socket's.
-	c := &conn{pool: p, socket: socket, stream: struct{ io.Writer }{stream}, limited: io.LimitedReader{R: stream}}
-	c.reader = bufio.NewReaderSize(&c.limited, p.settings.ReadBufferSize)
+func newConn(p *pool, s *socket, stream io.ReadWriter) *conn {
+	c := &conn{pool: p, socket: s, stream: stream, limited: io.LimitedReader{R: stream, N: maxHeaderBytes}}
+	c.reader = bufio.NewReaderSize(&c.limited, p.base.ReadBufferSize)
 	return c
 }
 
 // isUsable reports whether the server has neither closed an idle connection nor sent anything on it.
 func (c *conn) isUsable() bool {
-	return c.reader.Buffered() == 0 && (time.Since(c.idleSince) < probeAfter || isSilent(c.socket))
+	c.socket.probing = true
+	_, err := c.reader.Peek(1) // through TLS, which may have data buffered, and takes session tickets itself
+	c.socket.probing = false
+	return errors.Is(err, os.ErrDeadlineExceeded)
 }
 
 // close also interrupts a read or a write. It sends no TLS alert, since that could block.
@@ -124,7 +119,7 @@ func (b *body) Read(p []byte) (int, error) {
 		return 0, http.ErrBodyReadAfterClose
 	}
 	n, err := b.content.Read(p)
-	if err == io.EOF {
+	if errors.Is(err, io.EOF) {
 		b.complete = true
 	} else if err != nil {
 		b.keepAlive = false

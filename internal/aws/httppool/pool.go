@@ -20,22 +20,22 @@ var errHandshakeTimeout = errors.New("TLS handshake timeout")
 
 // A pool holds the connections to one host.
 type pool struct {
-	settings *http.Transport
-	address  string
-	tls      *tls.Config   // nil for plain HTTP
-	inUse    chan struct{} // a semaphore; it bounds idle connections too, since they are used first
-	writers  sync.Pool     // of *bufio.Writer, which a connection needs only while it sends
+	base    *http.Transport
+	address string
+	tls     *tls.Config   // nil for plain HTTP
+	inUse   chan struct{} // a semaphore; it bounds idle connections too, since they are used first
+	writers sync.Pool     // of *bufio.Writer, which a connection needs only while it sends
 
 	mu   sync.Mutex
 	idle []*conn // the most recently used is last
 }
 
-func newPool(settings *http.Transport, address string, useTLS bool) *pool {
-	p := &pool{settings: settings, address: address, inUse: make(chan struct{}, settings.MaxConnsPerHost)}
+func newPool(base *http.Transport, address string, useTLS bool) *pool {
+	p := &pool{base: base, address: address, inUse: make(chan struct{}, base.MaxConnsPerHost)}
 	p.writers.New = func() any { return bufio.NewWriterSize(nil, writeBufferSize) }
 	if useTLS {
 		host, _, _ := net.SplitHostPort(address)
-		p.tls = settings.TLSClientConfig.Clone()
+		p.tls = base.TLSClientConfig.Clone()
 		p.tls.ServerName = cmp.Or(p.tls.ServerName, host)
 	}
 	return p
@@ -57,11 +57,34 @@ func (p *pool) get(ctx context.Context) (*conn, error) {
 		}
 		c.close()
 	}
-	c, err := p.dial(ctx)
-	if err != nil {
-		<-p.inUse
+	return p.connect(ctx)
+}
+
+// connect waits for a new connection. If the caller gives up first, the connection is kept for
+// the next call. So a retry can succeed even if connecting takes longer than a call's timeout.
+func (p *pool) connect(ctx context.Context) (*conn, error) {
+	connected, failed := make(chan *conn), make(chan error, 1)
+	go func() {
+		c, err := p.dial(context.WithoutCancel(ctx))
+		if err != nil {
+			<-p.inUse
+			failed <- err
+			return
+		}
+		select {
+		case connected <- c:
+		case <-ctx.Done():
+			p.put(c)
+		}
+	}()
+	select {
+	case c := <-connected:
+		return c, nil
+	case err := <-failed:
+		return nil, err
+	case <-ctx.Done():
+		return nil, ctx.Err()
 	}
-	return c, err
 }
 
 func (p *pool) takeIdle() *conn {
@@ -77,35 +100,39 @@ func (p *pool) takeIdle() *conn {
 }
 
 func (p *pool) dial(ctx context.Context) (*conn, error) {
-	socket, err := p.settings.DialContext(ctx, "tcp", p.address)
+	plain, err := p.base.DialContext(ctx, "tcp", p.address)
 	if err != nil {
 		return nil, err
 	}
+	s := &socket{Conn: plain}
 	if p.tls == nil {
-		return newConn(p, socket, socket), nil
+		return newConn(p, s, s), nil
 	}
-	ctx, cancel := context.WithTimeoutCause(ctx, p.settings.TLSHandshakeTimeout, errHandshakeTimeout)
+	ctx, cancel := context.WithTimeoutCause(ctx, p.base.TLSHandshakeTimeout, errHandshakeTimeout)
 	defer cancel()
-	secured := tls.Client(socket, p.tls)
+	secured := tls.Client(s, p.tls)
 	if err := secured.HandshakeContext(ctx); err != nil {
-		_ = socket.Close() // the handshake's error says more
+		_ = s.Close() // the handshake's error says more
 		return nil, cmp.Or(context.Cause(ctx), err)
 	}
-	return newConn(p, socket, secured), nil
+	return newConn(p, s, secured), nil
 }
 
-// put keeps a connection for another call.
+// put keeps a connection for another call, unless enough are idle.
 func (p *pool) put(c *conn) {
-	c.idleSince = time.Now()
+	defer func() { <-p.inUse }()
 	p.mu.Lock()
+	defer p.mu.Unlock()
+	if len(p.idle) >= p.base.MaxIdleConnsPerHost {
+		c.close()
+		return
+	}
 	if c.expiry == nil {
-		c.expiry = time.AfterFunc(p.settings.IdleConnTimeout, func() { p.expire(c) })
+		c.expiry = time.AfterFunc(p.base.IdleConnTimeout, func() { p.expire(c) })
 	} else {
-		c.expiry.Reset(p.settings.IdleConnTimeout)
+		c.expiry.Reset(p.base.IdleConnTimeout)
 	}
 	p.idle = append(p.idle, c)
-	p.mu.Unlock()
-	<-p.inUse
 }
 
 func (p *pool) discard(c *conn) {

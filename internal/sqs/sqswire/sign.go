@@ -23,7 +23,7 @@ type signer struct {
 	latest atomic.Pointer[signingKey]
 }
 
-// A signingKey has what all signatures share that are made with the same secret key in the same second.
+// A signingKey caches the values that depend only on the secret key and the current second.
 type signingKey struct {
 	secret string
 	second int64

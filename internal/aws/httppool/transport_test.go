@@ -3,9 +3,11 @@
 package httppool
 
 import (
+	"bytes"
 	"context"
 	"crypto/tls"
 	"errors"
+	"fmt"
 	"io"
 	"log"
 	"net"
@@ -19,9 +21,9 @@ import (
 	"time"
 )
 
-// A fixture is a client and a server that counts its connections.
+// A fixture is a transport and a server that counts its connections.
 type fixture struct {
-	*Client
+	*Transport
 	server *httptest.Server
 	opened atomic.Int64
 	closed chan struct{} // gets a value for each connection that the server has closed
@@ -31,24 +33,26 @@ func newFixture(t testing.TB, useTLS bool, handler http.HandlerFunc) *fixture {
 	f := &fixture{server: httptest.NewUnstartedServer(handler), closed: make(chan struct{}, 1000)}
 	f.server.Config.ErrorLog = log.New(io.Discard, "", 0)
 	f.server.Config.ConnState = func(_ net.Conn, state http.ConnState) {
-		if state == http.StateNew {
+		switch state {
+		case http.StateNew:
 			f.opened.Add(1)
-		} else if state == http.StateClosed {
+		case http.StateClosed:
 			f.closed <- struct{}{}
+		default:
 		}
 	}
-	settings := &http.Transport{
+	base := &http.Transport{
 		Proxy: http.ProxyURL(nil), DialContext: new(net.Dialer).DialContext, TLSHandshakeTimeout: time.Minute,
 		MaxConnsPerHost: 256, MaxIdleConnsPerHost: 256, IdleConnTimeout: time.Minute, ReadBufferSize: 2 << 10,
 	}
 	if useTLS {
 		f.server.StartTLS()
-		settings.TLSClientConfig = f.server.Client().Transport.(*http.Transport).TLSClientConfig.Clone()
+		base.TLSClientConfig = f.server.Client().Transport.(*http.Transport).TLSClientConfig.Clone()
 	} else {
 		f.server.Start()
 	}
 	t.Cleanup(f.server.Close)
-	f.Client = New(settings)
+	f.Transport = New(base)
 	return f
 }
 
@@ -58,7 +62,7 @@ func (f *fixture) request(ctx context.Context, content string) *http.Request {
 }
 
 func (f *fixture) call(ctx context.Context, content string) (string, error) {
-	return readAll(f.Do(f.request(ctx, content))) //nolint:bodyclose // readAll closes it.
+	return readAll(f.RoundTrip(f.request(ctx, content)))
 }
 
 func (f *fixture) wantEcho(t *testing.T, content string) {
@@ -109,7 +113,6 @@ func TestCallsShareOneConnection(t *testing.T) {
 		f := newFixture(t, useTLS, echo)
 		for _, size := range []int{10, 0, 3 << 20, 10} { // the large answer is chunked
 			f.wantEcho(t, strings.Repeat("x", size))
-			time.Sleep(2 * probeAfter)
 		}
 		f.wantOpened(t, 1)
 	})
@@ -117,7 +120,7 @@ func TestCallsShareOneConnection(t *testing.T) {
 
 func TestConcurrentCallsGetTheirOwnAnswersWithinTheLimit(t *testing.T) {
 	f := newFixture(t, false, echo)
-	f.settings.MaxConnsPerHost = 4
+	f.base.MaxConnsPerHost = 4
 	var callers sync.WaitGroup
 	for caller := range 32 {
 		callers.Go(func() {
@@ -138,15 +141,73 @@ func TestIdleConnectionThatTheServerClosedIsNotUsed(t *testing.T) {
 		f.wantEcho(t, "first")
 		f.server.CloseClientConnections()
 		<-f.closed
-		time.Sleep(2 * probeAfter)
 		f.wantEcho(t, "second")
 		f.wantOpened(t, 2)
 	})
 }
 
+// A read of a large body bypasses the connection's buffer, so what follows it waits in the socket or in TLS.
+func TestExtraResponseIsNotGivenToTheNextCall(t *testing.T) {
+	withAndWithoutTLS(t, func(t *testing.T, useTLS bool) {
+		written := make(chan struct{}, 2)
+		f := newFixture(t, useTLS, func(w http.ResponseWriter, r *http.Request) {
+			content, _ := io.ReadAll(r.Body)
+			socket, _, _ := http.NewResponseController(w).Hijack()
+			t.Cleanup(func() { _ = socket.Close() })
+			_, _ = fmt.Fprintf(socket, "HTTP/1.1 200 OK\r\nContent-Length: %d\r\n\r\n%sHTTP/1.1 200 OK\r\nContent-Length: 5\r\n\r\nextra", len(content), content)
+			written <- struct{}{}
+		})
+		for _, letter := range []string{"a", "b"} {
+			content := strings.Repeat(letter, 8000)
+			response, err := f.RoundTrip(f.request(t.Context(), content))
+			if err != nil {
+				t.Fatal(err)
+			}
+			var got bytes.Buffer
+			got.Grow(2 * len(content))
+			_, err = got.ReadFrom(response.Body)
+			if _ = response.Body.Close(); got.String() != content || err != nil {
+				t.Fatalf("got %.10q (%v), want %.10q", &got, err, content)
+			}
+			<-written
+		}
+	})
+}
+
+func TestConnectionThatItsCallerGaveUpOnIsKept(t *testing.T) {
+	f := newFixture(t, true, echo)
+	ctx, giveUp := context.WithCancel(t.Context())
+	left := make(chan struct{})
+	f.base.MaxConnsPerHost = 1
+	f.base.DialContext = func(ctx context.Context, network, address string) (net.Conn, error) {
+		giveUp()
+		<-left
+		return new(net.Dialer).DialContext(ctx, network, address)
+	}
+	if _, err := f.call(ctx, "first"); !errors.Is(err, context.Canceled) {
+		t.Errorf("got %v", err)
+	}
+	f.base.DialContext = nil // a second dial would panic
+	close(left)
+	f.wantEcho(t, "second")
+}
+
+func TestSurplusIdleConnectionIsClosed(t *testing.T) {
+	f := newFixture(t, false, echo)
+	f.base.MaxIdleConnsPerHost = 1
+	first, err := f.RoundTrip(f.request(t.Context(), "first"))
+	f.wantEcho(t, "second")
+	if _, err := readAll(first, err); err != nil {
+		t.Fatal(err)
+	}
+	<-f.closed
+	f.wantEcho(t, "third")
+	f.wantOpened(t, 2)
+}
+
 func TestIdleConnectionExpires(t *testing.T) {
 	f := newFixture(t, false, echo)
-	f.settings.IdleConnTimeout = time.Millisecond
+	f.base.IdleConnTimeout = time.Millisecond
 	f.wantEcho(t, "first")
 	<-f.closed
 	f.wantEcho(t, "second")
@@ -155,8 +216,8 @@ func TestIdleConnectionExpires(t *testing.T) {
 
 func TestConnectionIsNotReusedAfterAnUnreadBody(t *testing.T) {
 	f := newFixture(t, false, echo)
-	f.settings.MaxConnsPerHost = 1
-	response, err := f.Do(f.request(t.Context(), strings.Repeat("x", 100_000)))
+	f.base.MaxConnsPerHost = 1
+	response, err := f.RoundTrip(f.request(t.Context(), strings.Repeat("x", 100_000)))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -187,7 +248,7 @@ func TestUnusualAnswers(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			f := newFixture(t, false, answerWith(c.answer))
-			f.settings.MaxConnsPerHost = 1
+			f.base.MaxConnsPerHost = 1
 			for range 2 {
 				if got, err := f.call(t.Context(), "{}"); got != c.want || !errors.Is(err, c.wantErr) {
 					t.Errorf("got %q (%v), want %q (%v)", got, err, c.want, c.wantErr)
@@ -213,7 +274,7 @@ func TestRequestWhoseBodyFailsDoesNotWaitForAnAnswer(t *testing.T) {
 	f := newFixture(t, false, echo)
 	request := f.request(t.Context(), "short")
 	request.ContentLength = 100
-	if _, err := readAll(f.Do(request)); err == nil || !strings.Contains(err.Error(), "ContentLength") { //nolint:bodyclose // readAll closes it.
+	if _, err := readAll(f.RoundTrip(request)); err == nil || !strings.Contains(err.Error(), "ContentLength") {
 		t.Errorf("got %v", err)
 	}
 }
@@ -230,7 +291,7 @@ func TestCancellingInterruptsEveryWait(t *testing.T) {
 			}
 			<-r.Context().Done()
 		})
-		f.settings.MaxConnsPerHost = 1
+		f.base.MaxConnsPerHost = 1
 
 		ctx, cancel := context.WithCancelCause(t.Context())
 		go func() { <-arrived; cancel(cause) }()
@@ -239,7 +300,7 @@ func TestCancellingInterruptsEveryWait(t *testing.T) {
 		}
 
 		ctx, cancel = context.WithCancelCause(t.Context())
-		response, err := f.Do(f.request(ctx, "send headers")) //nolint:bodyclose // readAll closes it.
+		response, err := f.RoundTrip(f.request(ctx, "send headers"))
 		waiting, stop := context.WithTimeoutCause(t.Context(), time.Millisecond, cause)
 		defer stop()
 		if _, err := f.call(waiting, "never sent"); !errors.Is(err, cause) {
@@ -254,7 +315,7 @@ func TestCancellingInterruptsEveryWait(t *testing.T) {
 
 func TestUntrustedCertificateIsRefused(t *testing.T) {
 	f := newFixture(t, true, echo)
-	f.settings.TLSClientConfig, f.settings.MaxConnsPerHost = new(tls.Config), 1
+	f.base.TLSClientConfig, f.base.MaxConnsPerHost = new(tls.Config), 1
 	for range 2 {
 		if _, err := f.call(t.Context(), "{}"); !errors.As(err, new(*tls.CertificateVerificationError)) {
 			t.Errorf("got %v", err)
@@ -269,7 +330,7 @@ func TestHandshakeTimesOut(t *testing.T) {
 	}
 	defer func() { _ = silent.Close() }()
 	f := newFixture(t, true, echo)
-	f.server.URL, f.settings.TLSHandshakeTimeout = "https://"+silent.Addr().String(), time.Millisecond
+	f.server.URL, f.base.TLSHandshakeTimeout = "https://"+silent.Addr().String(), time.Millisecond
 	if _, err := f.call(t.Context(), "{}"); !errors.Is(err, errHandshakeTimeout) {
 		t.Errorf("got %v", err)
 	}
@@ -279,7 +340,7 @@ func TestProxyIsUsed(t *testing.T) {
 	proxy := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { _, _ = io.WriteString(w, "for "+r.RequestURI) }))
 	defer proxy.Close()
 	f := newFixture(t, false, echo)
-	f.settings.Proxy = func(*http.Request) (*url.URL, error) { return url.Parse(proxy.URL) }
+	f.base.Proxy = func(*http.Request) (*url.URL, error) { return url.Parse(proxy.URL) }
 	if got, err := f.call(t.Context(), "{}"); got != "for "+f.server.URL+"/" || err != nil {
 		t.Errorf("got %q (%v)", got, err)
 	}
@@ -296,18 +357,18 @@ func TestDefaultPorts(t *testing.T) {
 	}
 }
 
-// BenchmarkCall includes the server's time, which is the same for both clients.
+// BenchmarkCall includes the server's time, which is the same for both transports.
 func BenchmarkCall(b *testing.B) {
 	f, content := newFixture(b, false, echo), strings.Repeat("x", 1000)
 	for name, do := range map[string]func(*http.Request) (*http.Response, error){
-		"pool": f.Do, "http.Client": (&http.Client{Transport: f.settings}).Do,
+		"pool": f.RoundTrip, "http.Transport": f.base.RoundTrip,
 	} {
 		b.Run(name, func(b *testing.B) {
 			b.ReportAllocs()
 			b.SetParallelism(32)
 			b.RunParallel(func(calls *testing.PB) {
 				for calls.Next() {
-					if _, err := readAll(do(f.request(b.Context(), content))); err != nil { //nolint:bodyclose // readAll closes it.
+					if _, err := readAll(do(f.request(b.Context(), content))); err != nil {
 						b.Error(err)
 					}
 				}
