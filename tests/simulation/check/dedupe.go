@@ -25,7 +25,8 @@ func (ck *checker) dedupeLimit(m int, earlier, later attempt) string {
 	retry := slices.ContainsFunc(ck.logs[m].attemptsAt(later.Output), func(a attempt) bool {
 		return a.Process == later.Process && a.Receive == later.Receive && a.To < later.From && !a.committed()
 	})
-	if checked := later.Receive > 1 || retry; checked && earlier.To < later.From {
+	checked := later.Receive > 1 || retry
+	if checked && earlier.To < later.From {
 		return ""
 	}
 	outlived := func(a attempt) bool {
@@ -36,6 +37,8 @@ func (ck *checker) dedupeLimit(m int, earlier, later attempt) string {
 		return "a write that outlived its visibility timeout"
 	case earlier.Process != later.Process && ck.logs[m].metBy(Copied, later.From):
 		return "SQS gave a copy each to two processes"
+	case !checked && ck.logs[m].metBy(Copied, later.From) && ck.logs[m].metBy(Deleted, later.From):
+		return "a copy arrived as a first delivery when the other had been deleted"
 	}
 	return ""
 }
