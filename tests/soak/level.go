@@ -19,16 +19,16 @@ const (
 type gauge struct {
 	title, metric string
 	unit, slack   float64 // slack is in units
-	// perPooled is what an idle connection adds. That is left out under load, but must be gone at rest.
-	perPooled int
+	// perIdle is what one idle connection of each kind adds. That is left out under load, but must be gone at rest.
+	perIdle idleCount
 }
 
 func gauges() []gauge {
 	return []gauge{
-		{"Resident MiB", "process_resident_memory_bytes", 1 << 20, 16, 0},
-		{"Heap MiB", "go_memstats_heap_alloc_bytes", 1 << 20, 4, 0},
-		{"Goroutines", "go_goroutines", 1, 16, 2},
-		{"Open files", "process_open_fds", 1, 8, 1},
+		{"Resident MiB", "process_resident_memory_bytes", 1 << 20, 16, idleCount{}},
+		{"Heap MiB", "go_memstats_heap_alloc_bytes", 1 << 20, 4, idleCount{}},
+		{"Goroutines", "go_goroutines", 1, 16, idleCount{other: 2}},
+		{"Open files", "process_open_fds", 1, 8, idleCount{sqs: 1, other: 1}},
 	}
 }
 
@@ -49,17 +49,19 @@ func (h history) checkGrowth(out io.Writer) error {
 	}
 	for _, g := range gauges() {
 		whole := func(s sample) float64 { return s.values[g.metric] / g.unit }
-		floors := floorsOf(h.series(func(s sample) float64 { return whole(s) - float64(g.perPooled*s.pooled) }))
+		floors := floorsOf(h.series(func(s sample) float64 {
+			return whole(s) - float64(g.perIdle.sqs*s.idle.sqs+g.perIdle.other*s.idle.other)
+		}))
 		if warm, last := floors[1], floors[parts-1]; !h.short && last > warm*(1+growth)+g.slack {
 			failures = append(failures, fmt.Errorf("%s rose under load from %.0f to %.0f", g.title, warm, last))
 		}
-		if g.perPooled > 0 && whole(h.after) > whole(h.before)+g.slack {
+		if g.perIdle != (idleCount{}) && whole(h.after) > whole(h.before)+g.slack {
 			failures = append(failures, fmt.Errorf("%s rose at rest from %.0f to %.0f", g.title, whole(h.before), whole(h.after)))
 		}
 		row(g.title, floors, slices.Max(h.series(whole)), whole(h.before), whole(h.after))
 	}
-	pooled := h.series(func(s sample) float64 { return float64(s.pooled) })
-	row("Idle connections", floorsOf(pooled), slices.Max(pooled), float64(h.before.pooled), float64(h.after.pooled))
+	idle := func(s sample) float64 { return float64(s.idle.sqs + s.idle.other) }
+	row("Idle connections", floorsOf(h.series(idle)), slices.Max(h.series(idle)), idle(h.before), idle(h.after))
 	table = append(table, "\nThe floors of goroutines and open files leave out those of idle connections.\n"...)
 	if h.short {
 		table = append(table, "The floors were NOT checked: the run is too short for each fifth to have every kind of outage.\n"...)

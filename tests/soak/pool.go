@@ -6,14 +6,23 @@ import (
 	"sync"
 )
 
-// A pool is the measured replica's idle connections, as the servers see them. The burst that follows
-// an outage may leave hundreds, which the SDK keeps for 90 s, so under load their number wanders.
+// pools are a replica's idle connections, as the servers see them. The burst that follows an outage
+// may leave hundreds, which are kept for 90 s, so under load their number varies. Those to SQS are
+// counted apart, because their transport runs no goroutines for them.
+type pools struct{ sqs, other pool }
+
+type idleCount struct{ sqs, other int }
+
+func (p *pools) count() idleCount { return idleCount{p.sqs.size(), p.other.size()} }
+
 type pool struct {
 	mu   sync.Mutex
 	idle map[net.Conn]bool
 }
 
-func newPool() *pool { return &pool{idle: map[net.Conn]bool{}} }
+func newPools() *pools {
+	return &pools{pool{idle: map[net.Conn]bool{}}, pool{idle: map[net.Conn]bool{}}}
+}
 
 func (p *pool) track(conn net.Conn, state http.ConnState) {
 	p.mu.Lock()

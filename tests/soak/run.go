@@ -21,9 +21,9 @@ func run(ctx context.Context, binary, folder string, length time.Duration) (*res
 		return nil, err
 	}
 	defer s.close()
-	pool := newPool()
-	measured := replica{binary, folder, "measured", s.listen(pool.track)}
-	killed := replica{binary, folder, "killed", s.listen(nil)}
+	idle := newPools()
+	measured := replica{binary, folder, "measured", s.listen(idle)}
+	killed := replica{binary, folder, "killed", s.listen(newPools())}
 
 	longLived, err := measured.start(ctx, "--listen", "127.0.0.1:0")
 	if err != nil {
@@ -34,7 +34,7 @@ func run(ctx context.Context, binary, folder string, length time.Duration) (*res
 	if err != nil {
 		return nil, err
 	}
-	r, meter := &result{length: length}, sampler{metricsURL, pool}
+	r, meter := &result{length: length}, sampler{metricsURL, idle}
 	r.history.short = length/parts < outageCycle
 	if r.history.before, err = meter.takeAfter(ctx, 3*time.Second); err != nil {
 		return nil, err

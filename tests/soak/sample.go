@@ -22,12 +22,12 @@ const (
 // A sample is one reading of the metrics.
 type sample struct {
 	values map[string]float64 // by metric
-	pooled int
+	idle   idleCount
 }
 
 type sampler struct {
 	metricsURL string
-	pool       *pool
+	pools      *pools
 }
 
 // watch samples until ctx ends.
@@ -60,7 +60,7 @@ func (s sampler) take() (sample, error) {
 	if err != nil {
 		return sample{}, err
 	}
-	one := sample{values: sumSeries(string(text)), pooled: s.pool.size()}
+	one := sample{values: sumSeries(string(text)), idle: s.pools.count()}
 	for _, g := range gauges() {
 		if _, found := one.values[g.metric]; !found {
 			return sample{}, fmt.Errorf("the metric %s has no value", g.metric)

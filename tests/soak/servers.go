@@ -2,7 +2,6 @@ package main
 
 import (
 	"errors"
-	"net"
 	"net/http"
 	"net/http/httptest"
 	"path/filepath"
@@ -46,20 +45,20 @@ func newServers(folder string) (*servers, error) {
 }
 
 // listen gives one replica its own ports, so that its connections can be told apart, and returns them as variables.
-func (s *servers) listen(track func(net.Conn, http.ConnState)) []string {
-	serve := func(handler http.Handler) string {
+func (s *servers) listen(idle *pools) []string {
+	serve := func(handler http.Handler, p *pool) string {
 		listener := httptest.NewUnstartedServer(handler)
-		listener.Config.ConnState = track
+		listener.Config.ConnState = p.track
 		listener.Start()
 		s.listeners = append(s.listeners, listener)
 		return listener.URL
 	}
 	return []string{
-		"AWS_ENDPOINT_URL=" + serve(&s.sqsGate),
-		"AWS_ENDPOINT_URL_S3=" + serve(&s.uploadsGate),
-		"LAKE_URL=" + serve(&s.lakeGate),
-		"WEBHOOK_URL=" + serve(&s.webhookGate),
-		"DD_TRACE_AGENT_URL=" + serve(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { s.exports.Add(1) })),
+		"AWS_ENDPOINT_URL=" + serve(&s.sqsGate, &idle.sqs),
+		"AWS_ENDPOINT_URL_S3=" + serve(&s.uploadsGate, &idle.other),
+		"LAKE_URL=" + serve(&s.lakeGate, &idle.other),
+		"WEBHOOK_URL=" + serve(&s.webhookGate, &idle.other),
+		"DD_TRACE_AGENT_URL=" + serve(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { s.exports.Add(1) }), &idle.other),
 	}
 }
 

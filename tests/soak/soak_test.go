@@ -12,20 +12,24 @@ import (
 )
 
 func TestOnlyALeakFails(t *testing.T) {
-	reading := func(goroutines, pooled int) sample {
-		return sample{values: map[string]float64{"go_goroutines": float64(goroutines)}, pooled: pooled}
+	reading := func(goroutines, idle int) sample {
+		return sample{values: map[string]float64{"go_goroutines": float64(goroutines)}, idle: idleCount{other: idle}}
 	}
 	pooling := func(i int) sample { return reading(50+2*i, i) }
+	leaking := func(i int) sample {
+		return sample{values: map[string]float64{"go_goroutines": float64(50 + 2*i)}, idle: idleCount{sqs: i}}
+	}
 	for name, c := range map[string]struct {
 		loaded func(i int) sample
 		after  sample
 		leaks  bool
 	}{
-		"warming up":             {func(i int) sample { return reading(min(i, 150), 0) }, reading(20, 0), false},
-		"rising spikes":          {func(i int) sample { return reading(50+i%2*i, 0) }, reading(20, 0), false},
-		"a pool that empties":    {pooling, reading(20, 0), false},
-		"a pool that stays":      {pooling, reading(220, 100), true},
-		"a slow leak under load": {func(i int) sample { return reading(50+i%2*500+i/20, 0) }, reading(20, 0), true},
+		"warming up":                          {func(i int) sample { return reading(min(i, 150), 0) }, reading(20, 0), false},
+		"rising spikes":                       {func(i int) sample { return reading(50+i%2*i, 0) }, reading(20, 0), false},
+		"a pool that empties":                 {pooling, reading(20, 0), false},
+		"a pool that stays":                   {pooling, reading(220, 100), true},
+		"a leak while the pool for SQS grows": {leaking, reading(20, 0), true},
+		"a slow leak under load":              {func(i int) sample { return reading(50+i%2*500+i/20, 0) }, reading(20, 0), true},
 	} {
 		h := history{before: reading(20, 0), after: c.after}
 		for i := range 1000 {
