@@ -161,8 +161,5 @@ func (t Target) Place(r *sink.Record, now time.Time) string {
 	if t.place == nil {
 		return t.Address.Name
 	}
-	if t.Config.Dedupe {
-		now = cmp.Or(r.SentAt, now)
-	}
 	return t.place(t, r, now)
 }

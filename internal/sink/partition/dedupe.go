@@ -2,19 +2,9 @@ package partition
 
 import (
 	"context"
-	"time"
 
 	"source-sqs/internal/sink"
 )
-
-// defaultTime is the time for the partition of a record that has none of its own.
-// With dedupe it must be the same on every delivery.
-func (l Layout) defaultTime(r *sink.Record, batch *sink.Batch) time.Time {
-	if l.Dedupe != nil && !r.SentAt.IsZero() {
-		return r.SentAt
-	}
-	return batch.Time
-}
 
 // afterFirstReceives returns the batch with a time that is not before any record's first receive,
 // even if our clock is behind that of SQS. Objects are named after that time, and found by it.

@@ -69,7 +69,7 @@ func (l Layout) split(batch *sink.Batch) []Part {
 	var parts []Part
 	partsOf, latest := map[Key][]int{}, map[fifo.Group]int{} // indexes into parts
 	for _, r := range batch.Records {
-		key, group := Key{Path: l.Template.Fill(r, l.defaultTime(r, batch))}, fifo.Group{QueueURL: r.QueueURL, ID: r.Group}
+		key, group := Key{Path: l.Template.Fill(r, batch.Time)}, fifo.Group{QueueURL: r.QueueURL, ID: r.Group}
 		if l.Raw {
 			key.QueueURL = r.QueueURL
 		}

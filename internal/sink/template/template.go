@@ -127,13 +127,13 @@ func QueueName(r *sink.Record) string {
 	return queueurl.Name(r.QueueURL)
 }
 
-// Fill returns the name for a record. Time patterns use the record's own time or, if it has
-// none, defaultTime. That must not change when the record is retried, as [sink.Batch.Time] does not.
+// Fill returns the name for a record. Time patterns use its event time, which is the same on every delivery. Only
+// another program's dead letter has none, and gets defaultTime. That must not change on a retry, as [sink.Batch.Time] does not.
 func (t Template) Fill(r *sink.Record, defaultTime time.Time) string {
 	if t.Constant() {
 		return t.Fixed()
 	}
-	at := r.Time
+	at := r.EventTime()
 	if at.IsZero() {
 		at = defaultTime
 	}

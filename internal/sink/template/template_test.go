@@ -39,6 +39,17 @@ func TestFill(t *testing.T) {
 	}
 }
 
+func TestTimePatternsUseTheDocumentsTimeOrElseTheSentTime(t *testing.T) {
+	own, sent := time.Date(2020, time.May, 6, 0, 0, 0, 0, time.UTC), time.Date(2024, time.March, 1, 0, 0, 0, 0, time.UTC)
+	for want, r := range map[string]sink.Record{"2020-05-06": {Time: own, SentAt: sent}, "2024-03-01": {SentAt: sent}, "2025-12-29": {}} {
+		for _, style := range []Style{Folder, Key, Index, Topic} {
+			if got := fill(t, "%{yyyy-MM-dd}", style, r); got != want {
+				t.Errorf("style %d gives %s, want %s", style, got, want)
+			}
+		}
+	}
+}
+
 func TestMistakes(t *testing.T) {
 	for text, want := range map[string]string{
 		"%{type}": "write %{.type}", "%{.a[0]}": "not the path of a field", "%{.}": "not the path of a field", "%{.a": "no }",
