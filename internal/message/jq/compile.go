@@ -32,7 +32,7 @@ func compile(text string) (*expression, error) {
 	} else if err != nil {
 		return nil, mistake(text, locate(text, err), err)
 	}
-	e := &expression{fields: usedFields(query)}
+	e := &expression{fields: usedFields(query), trace: traceQuery(query)}
 	if e.query, err = addGuards(query); err != nil {
 		return nil, mistake(text, 0, err)
 	}

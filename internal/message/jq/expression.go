@@ -18,6 +18,7 @@ const (
 type expression struct {
 	query  *gojq.Query // with guards
 	fields fieldSet
+	trace  *trace
 
 	code         atomic.Pointer[gojq.Code]
 	patternBytes atomic.Int64 // in the code's cache of regular expressions
@@ -45,6 +46,15 @@ func (e *expression) first(b *budget, document []byte) (value any, found bool, e
 		return nil, false, err
 	}
 	return e.next(b)
+}
+
+// anyTrue reports whether an output is neither false nor null. It stops at the first that is.
+func (e *expression) anyTrue(b *budget, document []byte) (bool, error) {
+	value, found, err := e.first(b, document)
+	for found && (value == nil || value == false) {
+		value, found, err = e.next(b)
+	}
+	return found, err
 }
 
 // only is like first, but rejects a second output.

@@ -79,11 +79,11 @@ func (p *Program) Apply(ctx context.Context, dst, document []byte, fallbackKey s
 	defer b.release()
 
 	if p.filter != nil {
-		keep, _, err := p.filter.first(b, document)
+		keep, err := p.filter.anyTrue(b, document)
 		if err != nil {
 			return Result{}, inStage("filter", err)
 		}
-		if keep == nil || keep == false {
+		if !keep {
 			return Result{DroppedBy: "filter"}, nil
 		}
 	}

@@ -30,6 +30,10 @@ func TestStages(t *testing.T) {
 	}{
 		{Source{Filter: `.z`}, document},
 		{Source{Filter: `true, false`}, document},
+		{Source{Filter: `false, null, true, error`}, document},
+		{Source{Filter: `false, null`}, "dropped by filter"},
+		{Source{Filter: `false, error`}, "filter: the expression raised an error"},
+		{Source{Filter: `repeat(false)`}, "filter: the expression took more than the limit"},
 		{Source{Filter: `.missing`}, "dropped by filter"},
 		{Source{Filter: `empty`}, "dropped by filter"},
 		{Source{Filter: `.s + 1`}, "filter: the expression raised an error"},

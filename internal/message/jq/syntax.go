@@ -3,6 +3,7 @@ package jq
 import (
 	"reflect"
 	"strconv"
+	"strings"
 
 	"github.com/itchyny/gojq"
 )
@@ -40,4 +41,81 @@ func definedNames(query *gojq.Query) map[string]bool {
 		}
 	})
 	return names
+}
+
+func isVariable(name string) bool { return strings.HasPrefix(name, "$") }
+
+// bareTerm returns the term that is all of a query, without parentheses, or else an empty one.
+func bareTerm(q *gojq.Query) *gojq.Term {
+	switch {
+	case q == nil || q.Term == nil || len(q.Term.SuffixList) > 0:
+		return &gojq.Term{}
+	case q.Term.Type == gojq.TermTypeQuery:
+		return bareTerm(q.Term.Query)
+	}
+	return q.Term
+}
+
+// operands returns a, b and c for `a, b, c`.
+func operands(q *gojq.Query) []*gojq.Query {
+	if q != nil && q.Op == gojq.OpComma {
+		return append(operands(q.Left), operands(q.Right)...)
+	}
+	return []*gojq.Query{q}
+}
+
+func constantString(q *gojq.Query) (string, bool) {
+	if t := bareTerm(q); t.Type == gojq.TermTypeString && len(t.Str.Queries) == 0 {
+		return t.Str.Str, true
+	}
+	return "", false
+}
+
+// constantStrings reads "a", "b".
+func constantStrings(q *gojq.Query) (texts []string, ok bool) {
+	for _, operand := range operands(q) {
+		text, ok := constantString(operand)
+		if !ok {
+			return nil, false
+		}
+		texts = append(texts, text)
+	}
+	return texts, true
+}
+
+// constantPath reads ["a", 0, "b"].
+func constantPath(q *gojq.Query) (p path, ok bool) {
+	t := bareTerm(q)
+	if t.Type != gojq.TermTypeArray {
+		return nil, false
+	}
+	for _, element := range operands(t.Array.Query) {
+		if name, ok := constantString(element); ok {
+			p = append(p, step{name: name})
+		} else if bareTerm(element).Type == gojq.TermTypeNumber {
+			p = append(p, step{kind: stepEach})
+		} else {
+			return nil, false
+		}
+	}
+	return p, true
+}
+
+// constantMembers returns the names in {a: f, "b": g, $c}.
+func constantMembers(q *gojq.Query) (names []string, ok bool) {
+	t := bareTerm(q)
+	if t.Type != gojq.TermTypeObject {
+		return nil, false
+	}
+	for _, member := range t.Object.KeyVals {
+		name, ok := constantName(&gojq.Index{Name: member.Key, Str: member.KeyString, Start: member.KeyQuery})
+		if !ok || isVariable(member.Key) && member.Val != nil {
+			return nil, false
+		}
+		if isVariable(member.Key) {
+			name = name[1:]
+		}
+		names = append(names, name)
+	}
+	return names, true
 }
