@@ -2,14 +2,22 @@ package sink
 
 import (
 	"errors"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"runtime"
 	"syscall"
 )
 
+// The permissions of a new file, before the umask.
+const (
+	SharedFile  fs.FileMode = 0o666
+	PrivateFile fs.FileMode = 0o600 // for dead letters and recordings, which no transform has masked
+)
+
 // MakeFolder is os.MkdirAll, but also syncs the new folders so that they survive a power failure.
-func MakeFolder(dir string) error {
+// Whoever may read files with the permissions filePerm may enter them.
+func MakeFolder(dir string, filePerm fs.FileMode) error {
 	existing := dir
 	for filepath.Dir(existing) != existing {
 		if _, err := os.Stat(existing); err == nil {
@@ -17,7 +25,7 @@ func MakeFolder(dir string) error {
 		}
 		existing = filepath.Dir(existing)
 	}
-	err := os.MkdirAll(dir, 0o777)
+	err := os.MkdirAll(dir, filePerm|(filePerm&0o444)>>2)
 	for made := dir; err == nil && made != existing; made = filepath.Dir(made) {
 		err = SyncFolder(filepath.Dir(made))
 	}

@@ -200,13 +200,17 @@ func (f *folder) append(part partition.Part) error {
 
 // create starts a file whose name sorts after every known file in dir.
 func (f *folder) create(dir string) (*segment, error) {
-	if err := sink.MakeFolder(dir); err != nil {
+	perm := sink.SharedFile
+	if f.layout.Raw {
+		perm = sink.PrivateFile
+	}
+	if err := sink.MakeFolder(dir, perm); err != nil {
 		return nil, f.rejectName(err)
 	}
 	if err := f.sweepIfDue(dir); err != nil {
 		return nil, err
 	}
-	return createSegment(dir, &f.names)
+	return createSegment(dir, &f.names, perm)
 }
 
 // rejectName turns a failure to make a folder into a rejection, if a document's value is

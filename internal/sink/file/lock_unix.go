@@ -11,12 +11,12 @@ import (
 )
 
 // openLocked opens a file under a lock that ends with the file's closing or the process's death.
-func openLocked(path string, create bool) (*os.File, error) {
+func openLocked(path string, perm os.FileMode) (*os.File, error) {
 	flags := os.O_RDWR | os.O_APPEND | unix.O_NOFOLLOW
-	if create {
+	if perm != existing {
 		flags |= os.O_CREATE | os.O_EXCL
 	}
-	file, err := os.OpenFile(path, flags, 0o666)
+	file, err := os.OpenFile(path, flags, perm)
 	if err != nil {
 		return nil, err
 	}
@@ -27,7 +27,7 @@ func openLocked(path string, create bool) (*os.File, error) {
 	if errors.Is(err, unix.EWOULDBLOCK) {
 		return nil, errLocked
 	}
-	if create {
+	if perm != existing {
 		_ = os.Remove(path)
 	}
 	return nil, fmt.Errorf("%s: %w: %w", path, errNoLocks, err)

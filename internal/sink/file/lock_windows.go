@@ -10,13 +10,13 @@ import (
 
 // openLocked opens a file that nobody else can then open for writing. Unlike
 // one from os.OpenFile, it can be renamed or removed while it is open.
-func openLocked(path string, create bool) (*os.File, error) {
+func openLocked(path string, perm os.FileMode) (*os.File, error) {
 	name, err := windows.UTF16PtrFromString(path)
 	if err != nil {
 		return nil, &fs.PathError{Op: "open", Path: path, Err: err}
 	}
 	disposition := uint32(windows.OPEN_EXISTING)
-	if create {
+	if perm != existing {
 		disposition = windows.CREATE_NEW
 	}
 	opened, err := windows.CreateFile(name, windows.GENERIC_READ|windows.GENERIC_WRITE,

@@ -59,7 +59,7 @@ func TestAPartitionOfALargeBatchIsOneParquetFile(t *testing.T) {
 
 func TestAStartRemovesOnlyAbandonedParquetFiles(t *testing.T) {
 	dir := t.TempDir()
-	s, err := createSegment(dir, &namer{extension: parquet.Extension})
+	s, err := createSegment(dir, &namer{extension: parquet.Extension}, 0o600)
 	must(t, err)
 	must(t, s.append([]byte("PAR1\n{}\n")))
 	start(t, dir, parquetConfig())

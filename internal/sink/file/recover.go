@@ -74,7 +74,7 @@ func (f *folder) sweep(dir string, depth int) error {
 
 // recoverFile finishes a file unless another process has locked it. A failure loses no data, so it is only logged.
 func (f *folder) recoverFile(path string) {
-	s, err := claim(path, false)
+	s, err := claim(path, existing)
 	if errors.Is(err, errLocked) || errors.Is(err, fs.ErrNotExist) {
 		return
 	}
@@ -118,7 +118,11 @@ func (f *folder) repair(s *segment) error {
 // copyTail saves the bytes that are about to be truncated, in case a disk error damaged the file and committed
 // lines follow the damage.
 func (s *segment) copyTail(path string) error {
-	aside, err := os.Create(path)
+	info, err := s.file.Stat()
+	if err != nil {
+		return err
+	}
+	aside, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, info.Mode().Perm())
 	if err != nil {
 		return err
 	}

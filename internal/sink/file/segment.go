@@ -35,9 +35,12 @@ type segment struct {
 	sealed bool  // nothing more may be appended
 }
 
-// claim opens and locks a file, which it makes if create is set.
-func claim(path string, create bool) (*segment, error) {
-	file, err := openLocked(path, create)
+// existing, in place of a new file's permissions, opens a file without making it.
+const existing fs.FileMode = 0
+
+// claim opens and locks a file, which it makes unless perm is [existing].
+func claim(path string, perm fs.FileMode) (*segment, error) {
+	file, err := openLocked(path, perm)
 	if err != nil {
 		return nil, err
 	}
@@ -50,11 +53,11 @@ func claim(path string, create bool) (*segment, error) {
 	return s, nil
 }
 
-func createSegment(dir string, names *namer) (*segment, error) {
-	s, err := claim(filepath.Join(dir, names.next()), true)
+func createSegment(dir string, names *namer, perm fs.FileMode) (*segment, error) {
+	s, err := claim(filepath.Join(dir, names.next()), perm)
 	// Until it is locked, a new file looks abandoned, and another process may remove it.
 	for tries := 1; errors.Is(err, errLocked) && tries < 10; tries++ {
-		s, err = claim(filepath.Join(dir, names.next()), true)
+		s, err = claim(filepath.Join(dir, names.next()), perm)
 	}
 	if err != nil {
 		return nil, err

@@ -76,7 +76,7 @@ func (f *folder) reopen(u *unfinishedFile) (ours bool, err error) {
 		if err := f.limitOpenFiles(); err != nil {
 			return false, err
 		}
-		s, err := claim(u.path, false)
+		s, err := claim(u.path, existing)
 		if errors.Is(err, errLocked) || errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) {
 			return false, f.release(u)
 		}

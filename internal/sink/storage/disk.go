@@ -40,7 +40,7 @@ func (Disk) Check(_ context.Context, prefix string) error {
 	return nil
 }
 
-// Put stores a file durably and atomically, by renaming a temporary file.
+// Put stores a file durably and atomically, by renaming a temporary file. Only its owner can read it.
 func (Disk) Put(_ context.Context, path, _ string, content []byte) error {
 	folder := filepath.Dir(path)
 	temp, err := writeTemp(folder, content)
@@ -59,10 +59,10 @@ func (Disk) Put(_ context.Context, path, _ string, content []byte) error {
 
 // writeTemp writes and syncs a hidden file, and returns its path.
 func writeTemp(folder string, content []byte) (string, error) {
-	if err := sink.MakeFolder(folder); err != nil {
+	if err := sink.MakeFolder(folder, sink.PrivateFile); err != nil {
 		return "", err
 	}
-	temp, err := os.OpenFile(filepath.Join(folder, ".dlq-"+rand.Text()+".tmp"), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+	temp, err := os.OpenFile(filepath.Join(folder, ".dlq-"+rand.Text()+".tmp"), os.O_WRONLY|os.O_CREATE|os.O_EXCL, sink.PrivateFile)
 	if err != nil {
 		return "", err
 	}
