@@ -65,6 +65,10 @@ func explainConnection(err error) error {
 			"and the URL's sasl option, which is plain, scram-sha-256 or by default scram-sha-512 (%w)", err))
 	case errors.Is(err, kerr.ClusterAuthorizationFailed):
 		return sink.Permanent(fmt.Errorf("access is denied: allow the user to Write to the topic and, before Kafka 2.8, IdempotentWrite on the cluster (%w)", err))
+	case errors.Is(err, kerr.InvalidTimestamp):
+		return sink.Permanent(fmt.Errorf("the broker refuses the records' time: correct this machine's clock (%w)", err))
+	case isAny(err, kerr.InvalidRequiredAcks, kerr.UnsupportedForMessageFormat, kerr.UnsupportedCompressionType, kerr.UnsupportedVersion, kerr.PolicyViolation):
+		return sink.Permanent(fmt.Errorf("the broker refuses the request: it must allow idempotent writes with acks=all and Snappy (%w)", err))
 	case untrusted:
 		return sink.Permanent(fmt.Errorf("the broker's certificate is not trusted: check the host, or name its authority with the URL's ca_file option (%w)", err))
 	case notTLS:

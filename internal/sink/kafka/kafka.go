@@ -34,11 +34,11 @@ func New(u URL, options Options) (*Destination, error) {
 	if err != nil {
 		return nil, err
 	}
-	producer, err := newProducer(settings)
+	clients, err := newClientPool(settings)
 	if err != nil {
 		return nil, err
 	}
-	return &Destination{url: u, options: options, producer: producer}, nil
+	return &Destination{url: u, options: options, producer: &producer{clients: clients}}, nil
 }
 
 // Traits implements [sink.Destination].
@@ -62,7 +62,7 @@ func (d *Destination) Check(ctx context.Context) error {
 			topics = append(topics, names.Fill(&sink.Record{QueueURL: queueURL}, time.Now()))
 		}
 	}
-	unusable, err := d.producer.topics.lookUp(ctx, topics)
+	unusable, err := d.producer.lookUp(ctx, topics)
 	if err != nil {
 		return explainConnection(err)
 	}
@@ -107,6 +107,6 @@ func failureOfAll(records []*sink.Record) error {
 
 // Close implements [sink.Destination].
 func (d *Destination) Close() error {
-	d.producer.close()
+	d.producer.clients.close()
 	return nil
 }

@@ -12,6 +12,7 @@ import (
 	"path/filepath"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 
 	"github.com/twmb/franz-go/pkg/kerr"
@@ -170,6 +171,63 @@ func TestAMissingTopicNamedByAFieldHoldsUpNoOther(t *testing.T) {
 	if got := outcomes(batch); got != "rsrr" || len(c.Read("e.paid")) != 1 {
 		t.Errorf("got %s", got)
 	}
+}
+
+func TestABriefUnknownTopicLosesAndRejectsNothing(t *testing.T) {
+	t.Parallel()
+	small, large := `{"t":"events"}`, `{"t":"events","pad":"`+strings.Repeat("x", 1_010_000)+`"}` // one for each client
+	for name, documents := range map[string][2]string{"shared is idle": {small, large}, "exclusive is idle": {large, small}} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			c := kafkatest.Start(t, "events")
+			d, idle, failing := open(t, c.URL("%{.t}"), kafka.Options{}), documents[0], documents[1]
+			must(t, d.Write(t.Context(), batchOf(idle)))
+
+			var healed atomic.Bool
+			c.Fault(kfake.Fault{Keys: []kmsg.Key{kmsg.Produce}, Err: kerr.UnknownTopicOrPartition, Count: -1, When: func(kmsg.Request) bool { return !healed.Load() }})
+			batch := batchOf(failing)
+			if err := d.Write(t.Context(), batch); err == nil || sink.IsPermanent(err) || outcomes(batch) != "f" {
+				t.Errorf("got %s and %v, want a transient failure", outcomes(batch), err)
+			}
+			healed.Store(true)
+
+			must(t, d.Write(t.Context(), batchOf(failing)))
+			must(t, d.Write(t.Context(), batchOf(idle)))
+			if got := len(c.Read("events")); got != 3 {
+				t.Errorf("the topic has %d records, want 3", got)
+			}
+		})
+	}
+}
+
+func TestARecordThatWasGivenUpDoesNotHideTheNext(t *testing.T) {
+	t.Parallel()
+	c := kafkatest.Start(t, "events")
+	d := open(t, c.URL("events"), kafka.Options{})
+	ctx, cancel := context.WithCancel(t.Context())
+	c.ControlKey(kmsg.Produce.Int16(), func(kmsg.Request) (kmsg.Response, error, bool) {
+		c.DropControl()
+		cancel()
+		c.SetDown(true) // the record is stored, and its response is lost
+		c.SetDown(false)
+		return nil, nil, false
+	})
+	if err := d.Write(ctx, batchOf(`"first"`)); err == nil {
+		t.Fatal("the write succeeded")
+	}
+	for d.Write(t.Context(), batchOf(`"second"`)) != nil { // it may fail with the first
+		must(t, t.Context().Err())
+	}
+	if records := c.Read("events"); string(records[len(records)-1].Value) != `"second"` {
+		t.Errorf("the last record is %s", records[len(records)-1].Value)
+	}
+}
+
+func TestARefusedTimestampIsTheDestinationsFault(t *testing.T) {
+	t.Parallel()
+	c := kafkatest.Start(t, "events")
+	c.Fault(kfake.Fault{Keys: []kmsg.Key{kmsg.Produce}, Err: kerr.InvalidTimestamp, Count: -1})
+	wantPermanent(t, open(t, c.URL("events"), kafka.Options{}).Write(t.Context(), batchOf("{}")), "clock")
 }
 
 func TestDeniedWritesAreTheDestinationsFault(t *testing.T) {

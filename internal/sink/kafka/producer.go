@@ -1,39 +1,21 @@
 package kafka
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"slices"
 
 	"github.com/twmb/franz-go/pkg/kgo"
-	"golang.org/x/sync/semaphore"
 )
 
-// maxRecordBytes is the client's limit on one record, before compression. A topic's own limit is usually lower.
-const maxRecordBytes = 16 << 20
+// errTopicUnsettled wraps no Kafka error, so that it is never taken for a missing topic.
+var errTopicUnsettled = errors.New("a broker does not know a topic or partition that the cluster lists, as when it has just started or the topic is new")
 
 // A producer sends records, and finds the result of each.
-//
-// When a broker refuses a batch because of one record, the client fails all that it holds for that partition,
-// whichever write they came from. So those records are sent again through a client that one write has to itself.
 type producer struct {
-	shared *kgo.Client // its batches fit a broker's default limit
-	topics *topicCache
-
-	exclusive     *kgo.Client // it also takes the records that are too large for the shared client
-	exclusiveLock *semaphore.Weighted
-}
-
-func newProducer(options []kgo.Opt) (*producer, error) {
-	shared, err := kgo.NewClient(options...)
-	if err != nil {
-		return nil, err
-	}
-	exclusive, err := kgo.NewClient(append(options, kgo.ProducerBatchMaxBytes(maxRecordBytes))...)
-	if err != nil {
-		shared.Close()
-		return nil, err
-	}
-	return &producer{shared: shared, topics: &topicCache{client: shared}, exclusive: exclusive, exclusiveLock: semaphore.NewWeighted(1)}, nil
+	clients *clientPool
+	topics  topicCache
 }
 
 // failures are the errors of the records that were not stored.
@@ -47,8 +29,11 @@ func (f failures) setAll(records []*kgo.Record, err error) {
 
 // produce sends the records. An error for which [causedByRecord] is true is about that very record.
 func (p *producer) produce(ctx context.Context, records []*kgo.Record) failures {
+	clients := p.clients.acquire()
+	defer p.clients.release(clients)
+
 	failed := failures{}
-	unusable, err := p.topics.lookUpNew(ctx, records)
+	unusable, err := p.topics.lookUpNew(ctx, clients.shared, records)
 	if err != nil {
 		failed.setAll(records, err)
 		return failed
@@ -60,30 +45,57 @@ func (p *producer) produce(ctx context.Context, records []*kgo.Record) failures 
 		return failed[r] != nil
 	})
 
-	suspects := p.send(ctx, p.shared, records, failed)
-	if len(suspects) == 0 {
-		return failed
+	clients.produce(ctx, records, failed)
+	if unknown := slices.DeleteFunc(records, func(r *kgo.Record) bool { return !topicIsMissing(failed[r]) }); len(unknown) > 0 {
+		p.recheck(ctx, clients, unknown, failed)
 	}
-	if err := p.exclusiveLock.Acquire(ctx, 1); err != nil {
-		failed.setAll(suspects, err)
-		return failed
-	}
-	defer p.exclusiveLock.Release(1)
-	p.bisect(ctx, suspects, failed)
 	return failed
 }
 
+// recheck updates the failures of records whose topic a broker did not know. Only the metadata says that one is missing.
+func (p *producer) recheck(ctx context.Context, clients *clientPair, records []*kgo.Record, failed failures) {
+	for _, r := range records {
+		p.topics.forget(r.Topic)
+	}
+	unusable, err := p.topics.lookUpNew(ctx, clients.shared, records)
+	err = cmp.Or(p.clients.replace(clients), err)
+	for _, r := range records {
+		failed[r] = cmp.Or(err, unusable[r.Topic], errTopicUnsettled)
+	}
+}
+
+// lookUp returns the errors of those topics that cannot be written to.
+func (p *producer) lookUp(ctx context.Context, topics []string) (unusable map[string]error, err error) {
+	clients := p.clients.acquire()
+	defer p.clients.release(clients)
+	return p.topics.lookUp(ctx, clients.shared, topics)
+}
+
+// produce sends the records, and singles out any that a broker refuses.
+func (c *clientPair) produce(ctx context.Context, records []*kgo.Record, failed failures) {
+	suspects := send(ctx, c.shared, records, failed)
+	if len(suspects) == 0 {
+		return
+	}
+	if err := c.exclusiveLock.Acquire(ctx, 1); err != nil {
+		failed.setAll(suspects, err)
+		return
+	}
+	defer c.exclusiveLock.Release(1)
+	c.bisect(ctx, suspects, failed)
+}
+
 // bisect sends ever smaller groups of the records, until each is stored or has been refused alone.
-func (p *producer) bisect(ctx context.Context, records []*kgo.Record, failed failures) {
+func (c *clientPair) bisect(ctx context.Context, records []*kgo.Record, failed failures) {
 	for half := range slices.Chunk(records, (len(records)+1)/2) {
-		if suspects := p.send(ctx, p.exclusive, half, failed); len(suspects) > 0 && len(half) > 1 {
-			p.bisect(ctx, suspects, failed)
+		if suspects := send(ctx, c.exclusive, half, failed); len(suspects) > 0 && len(half) > 1 {
+			c.bisect(ctx, suspects, failed)
 		}
 	}
 }
 
 // send updates failed with the results of one attempt. It returns the records that may be the cause of their failure.
-func (p *producer) send(ctx context.Context, client *kgo.Client, records []*kgo.Record, failed failures) (suspects []*kgo.Record) {
+func send(ctx context.Context, client *kgo.Client, records []*kgo.Record, failed failures) (suspects []*kgo.Record) {
 	for _, result := range client.ProduceSync(ctx, records...) {
 		if result.Err == nil {
 			delete(failed, result.Record)
@@ -92,20 +104,9 @@ func (p *producer) send(ctx context.Context, client *kgo.Client, records []*kgo.
 		}
 	}
 	for _, r := range records {
-		switch err := failed[r]; {
-		case err == nil:
-		case causedByRecord(err):
+		if causedByRecord(failed[r]) {
 			suspects = append(suspects, r)
-		case topicIsMissing(err) && p.topics.forget(r.Topic):
-			// If the topic is created again it has a new ID, which a client learns only after a purge.
-			p.shared.PurgeTopicsFromProducing(r.Topic)
-			p.exclusive.PurgeTopicsFromProducing(r.Topic)
 		}
 	}
 	return suspects
-}
-
-func (p *producer) close() {
-	p.shared.Close()
-	p.exclusive.Close()
 }

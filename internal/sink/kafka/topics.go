@@ -14,12 +14,11 @@ import (
 // A topicCache remembers which topics exist. The client waits for any topic that it is given,
 // and keeps it for good, so names that come from messages are looked up before they reach it.
 type topicCache struct {
-	client *kgo.Client
 	usable sync.Map // the names are its keys
 }
 
 // lookUpNew is lookUp for those of the records' topics that are not known to be usable.
-func (c *topicCache) lookUpNew(ctx context.Context, records []*kgo.Record) (unusable map[string]error, err error) {
+func (c *topicCache) lookUpNew(ctx context.Context, client *kgo.Client, records []*kgo.Record) (unusable map[string]error, err error) {
 	unknown := map[string]bool{}
 	for _, r := range records {
 		if _, ok := c.usable.Load(r.Topic); !ok {
@@ -29,18 +28,18 @@ func (c *topicCache) lookUpNew(ctx context.Context, records []*kgo.Record) (unus
 	if len(unknown) == 0 {
 		return map[string]error{}, nil
 	}
-	return c.lookUp(ctx, slices.Collect(maps.Keys(unknown)))
+	return c.lookUp(ctx, client, slices.Collect(maps.Keys(unknown)))
 }
 
 // lookUp asks a broker about the topics, and returns the errors of those that cannot be written to. It creates none.
-func (c *topicCache) lookUp(ctx context.Context, topics []string) (unusable map[string]error, err error) {
+func (c *topicCache) lookUp(ctx context.Context, client *kgo.Client, topics []string) (unusable map[string]error, err error) {
 	request := kmsg.NewPtrMetadataRequest()
 	request.IncludeTopicAuthorizedOperations = true
 	request.Topics = make([]kmsg.MetadataRequestTopic, len(topics)) // nil would ask for all
 	for i := range topics {
 		request.Topics[i].Topic = &topics[i]
 	}
-	response, err := request.RequestWith(ctx, c.client)
+	response, err := request.RequestWith(ctx, client)
 	if err != nil {
 		return nil, err
 	}
@@ -64,8 +63,4 @@ func deniesWrites(operations int32) bool {
 	return operations > 0 && operations&(1<<kmsg.ACLOperationWrite|1<<kmsg.ACLOperationAll) == 0
 }
 
-// forget reports whether the topic was known.
-func (c *topicCache) forget(topic string) bool {
-	_, known := c.usable.LoadAndDelete(topic)
-	return known
-}
+func (c *topicCache) forget(topic string) { c.usable.Delete(topic) }
