@@ -9,6 +9,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/sqs"
 
 	"source-sqs/internal/aws/awserr"
+	"source-sqs/internal/aws/retry"
 	"source-sqs/internal/sqs/lookup"
 	"source-sqs/internal/sqs/queueurl"
 )
@@ -66,4 +67,4 @@ func visibilityDenied(ctx context.Context, client *sqs.Client, q queueurl.Queue)
 	return err != nil && awserr.Denied(err)
 }
 
-func noRetries(o *sqs.Options) { o.Retryer = aws.NopRetryer{} }
+func noRetries(o *sqs.Options) { o.Retryer = retry.OnlyForClock() }

@@ -6,11 +6,11 @@ import (
 	"time"
 	"unicode/utf8"
 
-	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/s3"
 
 	"source-sqs/internal/aws/awserr"
 	"source-sqs/internal/aws/bucket"
+	"source-sqs/internal/aws/retry"
 )
 
 const (
@@ -30,7 +30,7 @@ func Bucket(client *s3.Client, name string) *bucket.Bucket {
 		// A binding has no force_path_style, and every server but AWS's own understands paths.
 		o.UsePathStyle = o.UsePathStyle || o.BaseEndpoint != nil
 		// The caller retries, so that it can release the download while it waits.
-		o.Retryer, o.RetryMaxAttempts = aws.NopRetryer{}, 0
+		o.Retryer, o.RetryMaxAttempts = retry.OnlyForClock(), 0
 	})
 }
 

@@ -11,6 +11,7 @@ import (
 	"github.com/sirupsen/logrus"
 
 	"source-sqs/dsm"
+	"source-sqs/internal/aws/awserr"
 	"source-sqs/internal/aws/retry"
 	"source-sqs/internal/message/streak"
 	"source-sqs/internal/sqs/fifo"
@@ -220,8 +221,9 @@ func (d *delivery) asTimeout(write context.Context, err error, batch *Batch, too
 	if errors.Is(write.Err(), context.DeadlineExceeded) {
 		return fmt.Errorf("%s timed out after %s, and %s: if the sink needs longer, raise sink.write_timeout", what, d.options.WriteTimeout, next)
 	}
-	if _, ok := errors.AsType[gatewayTimeoutError](err); ok && took >= minGatewayTimeout {
-		return fmt.Errorf("%s timed out at the server after %s, and %s: %w", what, took.Round(time.Second), next, err)
+	_, tooSlow := errors.AsType[tooSlowError](err)
+	if _, gateway := errors.AsType[gatewayTimeoutError](err); tooSlow || gateway && took >= minGatewayTimeout {
+		return fmt.Errorf("%s timed out at the server after %s, and %s: %w", what, took.Round(100*time.Millisecond), next, err)
 	}
 	return nil
 }
@@ -294,7 +296,7 @@ func (d *delivery) deadLetter() {
 }
 
 // writeLetters writes the records as dead letters, with retries. Each timeout halves the number that it tries.
-// It returns how many it wrote, which is none only if ctx has ended.
+// It returns how many it wrote, which is none only if the Sink has stopped.
 func (d *delivery) writeLetters(ctx context.Context, records []*Record) int {
 	letters := make([]Letter, len(records))
 	for i, r := range records {
@@ -309,6 +311,10 @@ func (d *delivery) writeLetters(ctx context.Context, records []*Record) int {
 		if err == nil {
 			d.deadLetters.health.succeeded()
 			return len(letters)
+		}
+		if awserr.Unsupported(err) {
+			d.stop(Permanent(err))
+			return 0
 		}
 		if errors.Is(write.Err(), context.DeadlineExceeded) {
 			err = fmt.Errorf("a write of %s timed out after %s, which is sink.write_timeout: %w", documents(len(letters)), d.options.WriteTimeout, err)

@@ -69,6 +69,13 @@ type gatewayTimeoutError struct{ error }
 
 func (e gatewayTimeoutError) Unwrap() error { return e.error }
 
+// TooSlow marks a failure in which the destination cancelled the write at a time limit of its own, however short.
+func TooSlow(err error) error { return tooSlowError{err} }
+
+type tooSlowError struct{ error }
+
+func (e tooSlowError) Unwrap() error { return e.error }
+
 // Permanent marks a failure that an operator must fix, such as a wrong password
 // or a missing bucket. Its text should say how.
 func Permanent(err error) error { return permanentError{err} }

@@ -25,7 +25,7 @@ func Permanent(err error) bool {
 	if page, ok := errors.AsType[*PageError](err); ok && page.Reached || Throttled(err) {
 		return false
 	}
-	if untrusted(err) || errors.Is(err, ErrWrongServer) {
+	if untrusted(err) || errors.Is(err, ErrWrongServer) || Unsupported(err) || noEndpoint(err) {
 		return true
 	}
 	status := httpStatus(err)
@@ -39,10 +39,25 @@ func transientCode(code string) bool {
 	switch code {
 	case "RequestTimeout", "OperationAborted", "ConditionalRequestConflict", "IncompleteBody":
 		return true
+	case "BadDigest", "XAmzContentSHA256Mismatch": // the body was damaged on its way
+		return true
 	case "IDPCommunicationError", "InvalidIdentityToken": // STS could not reach the identity provider, or fetch its keys
 		return true
 	}
 	return false
+}
+
+// Unsupported reports whether the server does not implement the call, or one of its options.
+// A proxy's error page does not speak for the server.
+func Unsupported(err error) bool {
+	page, isPage := errors.AsType[*PageError](err)
+	return httpStatus(err) == http.StatusNotImplemented && (!isPage || !page.Reached)
+}
+
+// noEndpoint reports whether the SDK's rules allow no endpoint for a client's options. That error has no type.
+func noEndpoint(err error) bool {
+	call, ok := errors.AsType[*smithy.OperationError](err)
+	return ok && httpStatus(err) == 0 && strings.Contains(call.Error(), "endpoint rule error")
 }
 
 // Denied reports whether the credentials lack the permission for the call.

@@ -2,10 +2,7 @@
 package bucket
 
 import (
-	"bytes"
 	"context"
-	"crypto/md5"
-	"encoding/base64"
 	"io"
 	"iter"
 	"sync/atomic"
@@ -26,6 +23,8 @@ type Bucket struct {
 	owner   *string
 	storage Storage
 
+	refusesMD5 atomic.Bool
+
 	followsRegion bool
 	foundRegion   atomic.Pointer[string] // nil until S3 names another than the client's
 }
@@ -40,6 +39,7 @@ type Object struct {
 // New returns a bucket that, if owner is set, must belong to that account.
 func New(client *s3.Client, name, owner string, options ...func(*s3.Options)) *Bucket {
 	b := &Bucket{name: name, client: s3.New(client.Options(), append(options, withoutNewChecksums, withUnsignedAcceptEncoding)...)}
+	b.refusesMD5.Store(b.isDirectory())
 	if owner != "" {
 		b.owner = &owner
 	}
@@ -47,7 +47,7 @@ func New(client *s3.Client, name, owner string, options ...func(*s3.Options)) *B
 }
 
 // withoutNewChecksums suits S3-compatible servers, many of which refuse the SDK's
-// trailing checksums or store them as content. Put sends an MD5 instead.
+// trailing checksums or store them as content. Put sends its own in a header.
 func withoutNewChecksums(o *s3.Options) {
 	o.RequestChecksumCalculation = aws.RequestChecksumCalculationWhenRequired
 	o.ResponseChecksumValidation = aws.ResponseChecksumValidationWhenRequired
@@ -65,37 +65,21 @@ func withUnsignedAcceptEncoding(o *s3.Options) {
 }
 
 // Check detects a missing bucket, wrong keys or a wrong region, and stores nothing. S3 checks
-// those before permissions, so a denied listing counts as success. HeadBucket is not used,
+// those before permissions, so a denied or unsupported listing counts as success. HeadBucket is not used,
 // because its response has no body to distinguish wrong keys from a missing permission.
 func (b *Bucket) Check(ctx context.Context, prefix string) error {
+	if b.isDirectory() {
+		prefix = folderOf(prefix)
+	}
 	_, err := inRegion(b, func(region func(*s3.Options)) (*s3.ListObjectsV2Output, error) {
 		return b.client.ListObjectsV2(ctx, &s3.ListObjectsV2Input{
 			Bucket: &b.name, ExpectedBucketOwner: b.owner, Prefix: &prefix, MaxKeys: aws.Int32(1),
 		}, region)
 	})
-	if awserr.Denied(err) && !awserr.FromSTS(err) {
+	if (awserr.Denied(err) || awserr.Code(err) == "NotImplemented") && !awserr.FromSTS(err) {
 		return nil
 	}
 	return b.explain("", "s3:PutObject", err)
-}
-
-// Put stores an object. After an error, the transport may still be reading content.
-func (b *Bucket) Put(ctx context.Context, key, contentType string, content []byte) error {
-	sum := md5.Sum(content)
-	stored, err := inRegion(b, func(region func(*s3.Options)) (*s3.PutObjectOutput, error) {
-		input := &s3.PutObjectInput{
-			Bucket: &b.name, ExpectedBucketOwner: b.owner, Key: &key,
-			Body:        bytes.NewReader(content),
-			ContentType: &contentType,
-			ContentMD5:  aws.String(base64.StdEncoding.EncodeToString(sum[:])),
-		}
-		b.storage.apply(input)
-		return b.client.PutObject(ctx, input, region)
-	})
-	if err == nil && aws.ToString(stored.ETag) == "" { // many web servers return 200 for any request
-		err = awserr.ErrWrongServer
-	}
-	return b.explain("writing to "+b.URL("")+": ", b.storage.permissions(), err)
 }
 
 // List yields the objects whose keys begin with prefix. An error is the last thing yielded.
@@ -110,6 +94,13 @@ func (b *Bucket) ListAfter(ctx context.Context, prefix, start string) iter.Seq2[
 }
 
 func (b *Bucket) list(ctx context.Context, input s3.ListObjectsV2Input, nameInErrors string) iter.Seq2[Object, error] {
+	if b.isDirectory() {
+		return b.listDirectory(ctx, input, nameInErrors)
+	}
+	return b.listPages(ctx, input, nameInErrors)
+}
+
+func (b *Bucket) listPages(ctx context.Context, input s3.ListObjectsV2Input, nameInErrors string) iter.Seq2[Object, error] {
 	input.Bucket, input.ExpectedBucketOwner = &b.name, b.owner
 	return func(yield func(Object, error) bool) {
 		pages := s3.NewListObjectsV2Paginator(b.client, &input, func(o *s3.ListObjectsV2PaginatorOptions) { o.StopOnDuplicateToken = true })

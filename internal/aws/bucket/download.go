@@ -48,7 +48,7 @@ func (b *Bucket) Download(ctx context.Context, key string) (*Download, error) {
 
 func (b *Bucket) downloadHint(err error) string {
 	switch {
-	case awserr.Denied(err):
+	case awserr.Denied(err) && !b.isDirectory():
 		return deniedReadHint("s3:GetObject")
 	case awserr.Code(err) == "NoSuchBucket":
 		return "check the endpoint, or take the bucket off payloadBuckets to capture its pointers as they are"

@@ -24,6 +24,10 @@ func commonHint(err error) string {
 
 func (b *Bucket) hint(permission string, err error) string {
 	switch code := awserr.Code(err); {
+	case awserr.Denied(err) && b.isDirectory():
+		return "allow s3express:CreateSession on the bucket in the policy of these credentials"
+	case awserr.Unsupported(err):
+		return "the server does not support this request: check the endpoint, and any acl, storage_class or encryption option"
 	case awserr.Denied(err) && b.owner != nil:
 		return "allow " + permission + " in the policy of these credentials, and check bucket_owner"
 	case awserr.Denied(err):

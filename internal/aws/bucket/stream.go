@@ -107,7 +107,7 @@ func (b *Bucket) streamHint(request StreamRequest, err error) string {
 		permission = "s3:GetObjectVersion"
 	}
 	switch {
-	case awserr.Denied(err):
+	case awserr.Denied(err) && !b.isDirectory():
 		return deniedReadHint(permission)
 	case awserr.Code(err) == "NoSuchBucket":
 		return "check the endpoint, and the bucket's name in payloadBuckets"

@@ -8,12 +8,12 @@ import (
 	"sync"
 	"time"
 
-	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/s3"
 	"github.com/sirupsen/logrus"
 
 	"source-sqs/internal/aws/awserr"
 	"source-sqs/internal/aws/bucket"
+	"source-sqs/internal/aws/retry"
 	"source-sqs/internal/config"
 	"source-sqs/internal/sink"
 	"source-sqs/internal/sink/dedupe"
@@ -49,7 +49,7 @@ func New(client *s3.Client, name, prefix string, c config.Sink, log logrus.Field
 	}
 	d := &destination{
 		name:        name,
-		bucket:      c.OpenBucket(client, name, func(o *s3.Options) { o.Retryer, o.RetryMaxAttempts = aws.NopRetryer{}, 0 }),
+		bucket:      c.OpenBucket(client, name, func(o *s3.Options) { o.Retryer, o.RetryMaxAttempts = retry.OnlyForClock(), 0 }),
 		layout:      layout,
 		extension:   ".jsonl.gz",
 		compressors: sync.Pool{New: func() any { return new(sink.Compressor) }},

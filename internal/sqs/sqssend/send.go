@@ -12,6 +12,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/sqs/types"
 
 	"source-sqs/document"
+	"source-sqs/internal/aws/retry"
 	"source-sqs/internal/sqs/sqslimit"
 )
 
@@ -41,7 +42,7 @@ func Batch(ctx context.Context, client *sqs.Client, queueURL string, entries []E
 		input.Entries[i] = entries[i].request(i)
 	}
 	output, err := client.SendMessageBatch(ctx, input, func(o *sqs.Options) {
-		o.Retryer = aws.NopRetryer{}
+		o.Retryer = retry.OnlyForClock()
 		o.DisableMessageChecksumValidation = true // the SDK skips attributes, and fails all entries for one
 	})
 	if err != nil {

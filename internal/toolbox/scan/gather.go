@@ -131,7 +131,7 @@ func (s *scanner) poll(ctx context.Context, size int) ([]types.Message, error) {
 		call, cancel := context.WithTimeout(lingering, pollWait+retry.CallTimeout)
 		defer cancel()
 		out, failure = s.client.ReceiveMessage(call, in, func(o *sqs.Options) {
-			o.Retryer = aws.NopRetryer{}              // which would hide a lost answer
+			o.Retryer = retry.OnlyForClock()          // which would hide a lost answer
 			o.DisableMessageChecksumValidation = true // which would drop the handles; the visitor checks
 		})
 		if failure != nil && awserr.Code(failure) == "" && !awserr.Unreachable(failure) {
