@@ -15,6 +15,8 @@ const (
 	uniqueViolation       = "23505"
 	insufficientPrivilege = "42501"
 	readOnlyTransaction   = "25006"
+	transactionTimeout    = "25P04"
+	queryCanceled         = "57014" // as by statement_timeout
 )
 
 var errReadOnly = errors.New("the server is read-only: if no failover is under way, connect to the primary")
@@ -37,12 +39,17 @@ func writeFailure(err error, batch *sink.Batch) error {
 		return &sink.Rejection{Type: "SQLSTATE " + answer.Code, Reason: answer.Message}
 	}
 	redacted := &pgconn.PgError{Severity: answer.Severity, Code: answer.Code, Message: sink.Excerpt(answer.Message, batch.Lines())}
+	if answer.Code == queryCanceled || answer.Code == transactionTimeout {
+		return sink.TooSlow(fmt.Errorf("%w: if this goes on, raise the server's time limit, or look for a lock or a slow trigger", redacted))
+	}
 	return sink.WithAnswer(classify(redacted), answer.Message)
 }
 
 func causedByRow(answer *pgconn.PgError) bool {
 	switch class(answer) {
 	case "22", "23", "44", "P0": // bad data, a constraint, a check option, a trigger's exception
+		return true
+	case "21": // two IDs that the table's collation takes for one, which smaller batches keep apart
 		return true
 	case "54": // a limit on a value's size or depth, unless the server has run out of transaction IDs
 		return answer.Routine != "GetNewTransactionId" && answer.Routine != "GetNewMultiXactId"

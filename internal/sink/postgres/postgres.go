@@ -2,7 +2,6 @@
 package postgres
 
 import (
-	"bytes"
 	"context"
 	"maps"
 	"slices"
@@ -113,12 +112,6 @@ func (d *destination) openTable(ctx context.Context, conn *pgx.Conn, n name) (ta
 	return t, err
 }
 
-// An insert is the rows of a batch that go to one table.
-type insert struct {
-	table
-	rows []row
-}
-
 func (d *destination) Write(ctx context.Context, batch *sink.Batch) error {
 	rows, err := d.rowsByTable(batch)
 	if err != nil {
@@ -177,20 +170,7 @@ func (d *destination) commit(ctx context.Context, conn *pgx.Conn, inserts []inse
 	defer d.buffers.Put(buffer)
 	return pgx.BeginTxFunc(ctx, conn, pgx.TxOptions{BeginQuery: begin}, func(pgx.Tx) (err error) {
 		for _, in := range inserts {
-			if useCopy {
-				if useCopy, err = in.canCopy(ctx, conn, d.fields); err != nil {
-					return err
-				}
-			}
-			if useCopy {
-				*buffer = appendCopy((*buffer)[:0], d.fields, in.rows)
-				_, err = conn.PgConn().CopyFrom(ctx, bytes.NewReader(*buffer), in.copy)
-			} else {
-				var arrays [][]byte
-				*buffer, arrays = appendArrays((*buffer)[:0], d.fields, in.rows)
-				_, err = conn.PgConn().ExecParams(ctx, in.upsert, arrays, nil, []int16{pgx.BinaryFormatCode}, nil).Close()
-			}
-			if err != nil {
+			if *buffer, err = in.run(ctx, conn, d.fields, useCopy, (*buffer)[:0]); err != nil {
 				return err
 			}
 		}

@@ -1,6 +1,7 @@
 package postgres_test
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"math/rand/v2"
@@ -13,10 +14,13 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"source-sqs/capture"
+	"source-sqs/document"
 	"source-sqs/internal/config"
 	"source-sqs/internal/sink"
 	"source-sqs/internal/sink/columns"
 	"source-sqs/internal/sink/postgres"
+	"source-sqs/internal/sink/stream/streamtest"
 	"source-sqs/tests/harness"
 )
 
@@ -88,7 +92,7 @@ func TestTheLatestVersionWinsInAnyOrder(t *testing.T) {
 	keyed := func(key string, n int) *sink.Record {
 		v := versions[n]
 		sent := time.UnixMilli(v.sent).UTC()
-		r := record("", fmt.Sprintf(`{"n":%d,"_meta":{"messageId":%q,"sentTimestamp":%q,"sequenceNumber":%q,"part":%d}}`,
+		r := record("", fmt.Sprintf(`{"n":%d,"_meta":{"messageId":%q,"sentTimestamp":%q,"sequenceNumber":%q,"part":%d,"time":"set"}}`,
 			n, v.message, sent.Format(time.RFC3339Nano), v.sequence, v.part))
 		r.UserKey, r.Time, r.SentAt, r.Sequence, r.Part = key, time.Unix(v.time, 0), sent, v.sequence, v.part
 		return r
@@ -103,6 +107,101 @@ func TestTheLatestVersionWinsInAnyOrder(t *testing.T) {
 	harness.Must(t, write(t, d, first...))
 	harness.Must(t, write(t, d, second...))
 	wantRows(p, "SELECT count(*)::text FROM orders WHERE left(_id, 1) = _document->>'n'", fmt.Sprint(2*len(second)))
+}
+
+func TestSequenceNumbersOrderAFIFOGroupThatHasNoTime(t *testing.T) {
+	type version struct {
+		queue, group, sequence string
+		sent, time             int64
+	}
+	p := harness.NewPostgres(t)
+	d := open(p, "&table=orders", nil)
+	for name, versions := range map[string][2]version{ // the older, and the newer
+		"one group":  {{"q", "g", "99", 2, 0}, {"q", "g", "100", 1, 0}},
+		"two groups": {{"q", "g", "2", 1, 0}, {"q", "h", "1", 2, 0}},
+		"two queues": {{"q", "g", "2", 1, 0}, {"r", "g", "1", 2, 0}},
+		"with time":  {{"q", "g", "2", 2, 1}, {"q", "g", "1", 1, 2}},
+	} {
+		keyed := func(key string, n int) *sink.Record {
+			v := versions[n]
+			r := &sink.Record{QueueURL: "http://sqs.invalid/1/" + v.queue, Group: v.group, Sequence: v.sequence, SentAt: time.Unix(v.sent, 0), UserKey: name + key}
+			meta := fmt.Sprintf(`"queueUrl":%q,"messageGroupId":%q,"sequenceNumber":%q`, r.QueueURL, v.group, v.sequence)
+			if v.time != 0 {
+				r.Time, meta = time.Unix(v.time, 0), meta+`,"time":"set"`
+			}
+			r.Document = fmt.Appendf(nil, `{"n":%d,"_meta":{%s}}`, n, meta)
+			return r
+		}
+		harness.Must(t, write(t, d, keyed(" a", 0), keyed(" b", 1), keyed(" c", 0), keyed(" c", 1), keyed(" d", 1), keyed(" d", 0)))
+		harness.Must(t, write(t, d, keyed(" a", 1), keyed(" b", 0)))
+	}
+	wantRows(p, "SELECT _id FROM orders WHERE _document->>'n' <> '1'")
+}
+
+func TestAColumnNeverChangesAValue(t *testing.T) {
+	p := harness.NewPostgres(t)
+	p.Exec("SET timezone = 'UTC'; CREATE DOMAIN whole AS numeric(12,0); CREATE DOMAIN nested AS whole; CREATE DOMAIN code AS varchar(3)")
+	for i, c := range []struct{ column, field, fits, stored, changes string }{
+		{"whole", "double", "20", "20", "19.99"},
+		{"nested", "double", "20", "20", "19.99"},
+		{"numeric(12,2)", "double", "19.99", "19.99", "19.999"},
+		{"numeric", "double", "0.30000000000000004", "0.30000000000000004", ""},
+		{"numeric(5,-2)", "integer", "1200", "1200", "1250"},
+		{"real", "double", "0.1", "0.1", "16777217"},
+		{"varchar(3)", "string", `"ab "`, "ab ", `"abc "`},
+		{"code", "string", `"abc"`, "abc", `"abc  "`},
+		{"char(3)", "string", `"ab"`, "ab", `"ab "`},
+		{"timestamptz(0)", "timestamp", `"2027-01-01T10:00:00Z"`, "2027-01-01 10:00:00+00", `"2027-01-01T10:00:00.6Z"`},
+	} {
+		table := fmt.Sprint("t", i)
+		p.Exec(strings.Replace(createOrders, "orders", table, 1) + ", v " + c.column + ")")
+		d := open(p, "&table="+table, specs{"v": {Type: c.field}})
+		harness.Must(t, write(t, d, record("fits", `{"v":`+c.fits+`}`), record("null", "{}")))
+		if c.changes != "" {
+			if _, rejected := errors.AsType[*sink.Rejection](write(t, d, record("changes", `{"v":`+c.changes+`}`))); !rejected {
+				t.Errorf("%s takes %s", c.column, c.changes)
+			}
+		}
+		wantRows(p, "SELECT v::text FROM "+table+" WHERE v IS NOT NULL", c.stored)
+	}
+}
+
+func TestCheckLooksBeneathDomains(t *testing.T) {
+	p := harness.NewPostgres(t)
+	p.Exec(`CREATE DOMAIN whole AS numeric(12,0); CREATE DOMAIN nested AS whole; CREATE DOMAIN seconds AS timestamptz(0);
+		CREATE TABLE orders (_id text PRIMARY KEY, _queue text, _time seconds, _document jsonb, total nested)`)
+	err := open(p, "", specs{"total": {Type: "decimal(12,2)"}}).Check(t.Context())
+	harness.WantText(t, fmt.Sprint(err), `"_time" is seconds`, `"total" is nested`)
+}
+
+func TestAColumnThatIsNarrowedDuringARunRoundsNothing(t *testing.T) {
+	p := harness.NewPostgres(t)
+	d := open(p, "", specs{"total": {Type: "decimal(12,2)"}})
+	harness.Must(t, write(t, d, record("1", `{"total":1}`)))
+	p.Exec("ALTER TABLE orders ALTER total TYPE numeric(12,0)")
+	harness.WantText(t, fmt.Sprint(write(t, d, record("2", `{"total":19.99}`))), "would round")
+	wantRows(p, "SELECT total::text FROM orders", "1")
+}
+
+func TestACancelledStatementIsHalvedAndNeverRejected(t *testing.T) {
+	p := harness.NewPostgres(t)
+	// The trigger stands in for statement_timeout: it cancels any statement of several rows, and the first few of one.
+	p.Exec(createOrders + `); CREATE SEQUENCE singles;
+		CREATE FUNCTION cancel() RETURNS trigger LANGUAGE plpgsql AS $$BEGIN
+			IF (SELECT count(*) FROM added) > 1 THEN RAISE query_canceled; END IF;
+			IF nextval('singles') <= 2 THEN RAISE query_canceled; END IF;
+			RETURN NULL; END$$;
+		CREATE TRIGGER cancel AFTER INSERT ON orders REFERENCING NEW TABLE AS added EXECUTE FUNCTION cancel()`)
+	s, receipt := sink.New(open(p, "&table=orders", nil), sink.Options{}), make(streamtest.Receipt, 4)
+	var items []capture.Item
+	for i := range cap(receipt) {
+		items = append(items, capture.Item{Document: []byte("{}"), UserKey: fmt.Sprint(i), Message: &document.Message{}, Receipt: receipt})
+	}
+	harness.Must(t, s.Write(t.Context(), items))
+	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
+	defer cancel()
+	harness.Must(t, s.Close(ctx))
+	wantRows(p, "SELECT _id FROM orders ORDER BY _id", "0", "1", "2", "3")
 }
 
 func TestARefusedRowRejectsItsBatch(t *testing.T) {

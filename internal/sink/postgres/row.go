@@ -2,13 +2,9 @@ package postgres
 
 import (
 	"bytes"
-	"cmp"
 	"encoding/binary"
 	"math"
-	"slices"
-	"strings"
 
-	"source-sqs/internal/message/jsonwalk"
 	"source-sqs/internal/sink"
 	"source-sqs/internal/sink/columns"
 )
@@ -28,35 +24,6 @@ type row struct {
 	*sink.Record
 	id     string
 	values []columns.Value
-}
-
-// latestOfEach keeps the latest row of each ID, since one statement cannot change a row twice. It sorts by ID, so
-// that all writers lock rows in the same order and do not deadlock.
-func latestOfEach(rows []row) []row {
-	slices.SortFunc(rows, func(a, b row) int {
-		if order := strings.Compare(a.id, b.id); order != 0 {
-			return order
-		}
-		return compareVersions(b.Record, a.Record)
-	})
-	return slices.CompactFunc(rows, func(a, b row) bool { return a.id == b.id })
-}
-
-// compareVersions orders the records of one ID as [version] does in SQL. The order is total, so the
-// row that remains does not depend on the order of delivery.
-func compareVersions(a, b *sink.Record) int {
-	return cmp.Or(
-		cmp.Compare(a.EventTime().UnixMicro(), b.EventTime().UnixMicro()),
-		cmp.Compare(len(a.Sequence), len(b.Sequence)),
-		strings.Compare(a.Sequence, b.Sequence),
-		a.SentAt.Compare(b.SentAt),
-		bytes.Compare(messageID(a), messageID(b)),
-		cmp.Compare(a.Part, b.Part),
-	)
-}
-
-func messageID(r *sink.Record) []byte {
-	return jsonwalk.Unquote(jsonwalk.Member(jsonwalk.Member(r.Document, `"_meta"`), `"messageId"`))
 }
 
 // appendCopy appends the rows in the binary format of COPY.

@@ -43,11 +43,11 @@ func typeOf(c columns.Column) sqlType {
 func quote(name string) string { return pgx.Identifier{name}.Sanitize() }
 
 // list formats each column, and joins the results with commas. The format's arguments are the
-// column's name, its type and its number.
+// column's name and its type.
 func list(fields []columns.Column, format string) string {
 	items := make([]string, len(fields))
 	for i, field := range fields {
-		items[i] = fmt.Sprintf(format, quote(field.Name), typeOf(field).name, i+1)
+		items[i] = fmt.Sprintf(format, quote(field.Name), typeOf(field).name)
 	}
 	return strings.Join(items, ", ")
 }
@@ -64,19 +64,16 @@ func copySQL(table name, fields []columns.Column) string {
 	return fmt.Sprintf("COPY %s (%s) FROM STDIN (FORMAT binary)", table, list(fields, "%[1]s"))
 }
 
-// upsertSQL takes an array for each column. The documents are compared only if the times are equal.
-func upsertSQL(table name, fields []columns.Column) string {
-	return fmt.Sprintf(`INSERT INTO %s AS stored (%s) SELECT %s
-ON CONFLICT (_id) DO UPDATE SET %s
-WHERE CASE WHEN stored._time = excluded._time THEN %s <= %s ELSE stored._time IS NULL OR stored._time < excluded._time END`,
-		table, list(fields, "%[1]s"), list(fields, "unnest($%[3]d::%[2]s[])"), list(fields[1:], "%[1]s = excluded.%[1]s"),
-		version("stored"), version("excluded"))
+// upsertSQL takes an array for each column.
+func upsertSQL(table name, fields []columns.Column, types []storedType) string {
+	values := make([]string, len(fields))
+	for i, field := range fields {
+		values[i] = types[i].assignable(field, unnestSQL(field, i+1))
+	}
+	return fmt.Sprintf("INSERT INTO %s AS stored (%s) SELECT %s\nON CONFLICT (_id) DO UPDATE SET %s\nWHERE %s",
+		table, list(fields, "%[1]s"), strings.Join(values, ", "), list(fields[1:], "%[1]s = excluded.%[1]s"), replacesSQL())
 }
 
-// version orders rows of the same _time, as [compareVersions] does. It casts no text, so a row from another
-// program cannot make it fail: sequence numbers sort by length and then as text, and UTC times do without their Z.
-func version(table string) string {
-	return fmt.Sprintf(`(length(coalesce(%[1]s->>'sequenceNumber', '')), coalesce(%[1]s->>'sequenceNumber', '') COLLATE "C",
-coalesce(rtrim(%[1]s->>'sentTimestamp', 'Z'), '') COLLATE "C", coalesce(%[1]s->>'messageId', '') COLLATE "C", coalesce(%[1]s->'part', '0'))`,
-		table+"._document::jsonb->'_meta'")
+func unnestSQL(field columns.Column, parameter int) string {
+	return fmt.Sprintf("unnest($%d::%s[])", parameter, typeOf(field).name)
 }

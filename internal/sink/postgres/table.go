@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"github.com/jackc/pgx/v5"
-	"github.com/jackc/pgx/v5/pgconn"
 
 	"source-sqs/internal/sink"
 	"source-sqs/internal/sink/columns"
@@ -15,23 +14,8 @@ import (
 
 // A table is one that exists and has passed its check.
 type table struct {
-	upsert, copy, selectAll string
-	rowSecurity             bool
-}
-
-// canCopy reports whether COPY can write to the table in this transaction. It does not work under row security, and
-// it would misread the bytes of a column whose type is different or has changed. Describing a query locks the types.
-func (t table) canCopy(ctx context.Context, conn *pgx.Conn, fields []columns.Column) (bool, error) {
-	if t.rowSecurity {
-		return false, nil
-	}
-	query, err := conn.PgConn().Prepare(ctx, "", t.selectAll, nil)
-	if err != nil {
-		return false, err
-	}
-	return slices.EqualFunc(query.Fields, fields, func(got pgconn.FieldDescription, want columns.Column) bool {
-		return got.DataTypeOID == typeOf(want).oid
-	}), nil
+	name        name
+	rowSecurity bool
 }
 
 const (
@@ -40,19 +24,24 @@ const (
 		WHERE indrelid = c.oid AND attname = '_id' AND indnkeyatts = 1 AND indisunique AND indimmediate AND indisvalid AND indpred IS NULL)
 FROM pg_class c WHERE oid = to_regclass($1)`
 
-	describeColumns = `SELECT attname::text, format_type(atttypid, atttypmod), coalesce(nullif(typbasetype, 0), atttypid),
-	coalesce(information_schema._pg_numeric_scale(atttypid, atttypmod), 1000),
-	coalesce(information_schema._pg_datetime_precision(atttypid, atttypmod), 6) < 6, attnotnull AND NOT atthasdef AND attidentity = ''
-FROM pg_attribute JOIN pg_type t ON t.oid = atttypid WHERE attrelid = to_regclass($1) AND attnum > 0 AND NOT attisdropped ORDER BY attnum`
+	describeColumns = `SELECT attname::text, format_type(atttypid, atttypmod), attnotnull AND NOT atthasdef AND attidentity = ''
+FROM pg_attribute WHERE attrelid = to_regclass($1) AND attnum > 0 AND NOT attisdropped ORDER BY attnum`
 )
 
 // An existingColumn is a row of describeColumns.
 type existingColumn struct {
 	Name, Type string
-	OID        uint32
-	Scale      int  // of a numeric; larger than any column's if it has no limit
-	RoundsTime bool // it is a time with less than microseconds
 	Required   bool // it is NOT NULL, and has no default
+}
+
+// suits reports whether a field may be stored in a column. Where only some values fit, each is checked as it is written.
+func (t storedType) suits(field columns.Column) bool {
+	// With a rounded _time, an older document could tie with a newer one and replace it.
+	if field.Name == columns.Time || field.Type == columns.Decimal {
+		return t.keepsAll(field)
+	}
+	want := typeOf(field)
+	return t.oid == want.oid || slices.Contains(want.others, t.oid)
 }
 
 func exists(ctx context.Context, conn *pgx.Conn, n name) (found bool, err error) {
@@ -101,6 +90,14 @@ func inspect(ctx context.Context, conn *pgx.Conn, n name, fields []columns.Colum
 		return table{}, err
 	}
 
+	present := slices.DeleteFunc(slices.Clone(fields), func(field columns.Column) bool {
+		return !slices.ContainsFunc(existing, func(c existingColumn) bool { return c.Name == field.Name })
+	})
+	types, err := describeTypes(ctx, conn, n, present)
+	if err != nil {
+		return table{}, err
+	}
+
 	var problems, fixes []string
 	report := func(problem, fix string) { problems, fixes = append(problems, problem), append(fixes, fix) }
 	for _, field := range fields {
@@ -110,10 +107,8 @@ func inspect(ctx context.Context, conn *pgx.Conn, n name, fields []columns.Colum
 			report("it has no column "+column, fmt.Sprintf("ADD COLUMN %s %s", column, want.name))
 			continue
 		}
-		got := existing[i]
-		// With a rounded _time, an older document could tie with a newer one and replace it.
-		if field.Name == columns.Time && got.RoundsTime || got.OID != want.oid && !slices.Contains(want.others, got.OID) || got.Scale < field.Scale {
-			report(fmt.Sprintf("%s is %s", column, got.Type), fmt.Sprintf("ALTER COLUMN %[1]s TYPE %[2]s USING %[1]s::%[2]s", column, want.name))
+		if !types[slices.Index(present, field)].suits(field) {
+			report(fmt.Sprintf("%s is %s", column, existing[i].Type), fmt.Sprintf("ALTER COLUMN %[1]s TYPE %[2]s USING %[1]s::%[2]s", column, want.name))
 		}
 		existing = slices.Delete(existing, i, i+1)
 	}
@@ -133,8 +128,7 @@ func inspect(ctx context.Context, conn *pgx.Conn, n name, fields []columns.Colum
 			n, strings.Join(problems, "; "), strings.Join(fixes, ", ")))
 	}
 
-	t := table{upsert: upsertSQL(n, fields), copy: copySQL(n, fields), selectAll: selectSQL(n, fields), rowSecurity: rowSecurity}
 	// Planning checks the user's privileges, and runs no trigger.
-	_, err = conn.PgConn().ExecParams(ctx, "EXPLAIN "+t.upsert, make([][]byte, len(fields)), nil, nil, nil).Close()
-	return t, err
+	_, err = conn.PgConn().ExecParams(ctx, "EXPLAIN "+upsertSQL(n, fields, types), make([][]byte, len(fields)), nil, nil, nil).Close()
+	return table{n, rowSecurity}, err
 }

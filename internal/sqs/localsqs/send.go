@@ -7,6 +7,7 @@ import (
 	"encoding/binary"
 	"encoding/hex"
 	"math/big"
+	"time"
 
 	"github.com/google/uuid"
 )
@@ -118,7 +119,11 @@ func (q *queue) newMessage(c *content, deduplicationID string) *message {
 }
 
 // Sequence numbers are like SQS's: they have 20 digits, overflow a uint64, and leave gaps.
-func firstSequenceNumber() *big.Int { return new(big.Int).Mul(big.NewInt(189), big.NewInt(1e17)) }
+// They start from the time, so those of a queue that is created again follow the old ones.
+func firstSequenceNumber() *big.Int {
+	first := new(big.Int).Mul(big.NewInt(189), big.NewInt(1e17))
+	return first.Add(first, big.NewInt(256*time.Now().UnixMicro()))
+}
 
 func (q *queue) nextSequenceNumber() string {
 	return q.sequence.Add(q.sequence, big.NewInt(256)).String()
