@@ -109,7 +109,7 @@ func (d *destination) Write(ctx context.Context, batch *sink.Batch) error {
 		if !d.indexes.Constant() {
 			index = d.indexes.Fill(r, batch.Time)
 		}
-		*body, sent = appendAction(*body, index, r.ID(), r.Document), append(sent, r)
+		*body, sent = appendAction(*body, index, r.ID(), versionOf(r), r.Document), append(sent, r)
 	}
 	if len(sent) == 0 {
 		return nil
@@ -120,7 +120,7 @@ func (d *destination) Write(ctx context.Context, batch *sink.Batch) error {
 		return err
 	}
 	for i, r := range sent {
-		if !items[i].stored() {
+		if superseded := versionOf(r) != 0 && items[i].is("version_conflict_engine_exception"); !superseded && !items[i].stored() {
 			r.Fail(d.failure(items[i], r.Document))
 		}
 	}

@@ -5,9 +5,13 @@ import (
 	"encoding/json"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
+	"time"
 
 	fastjson "github.com/segmentio/encoding/json"
+
+	"source-sqs/internal/sink"
 )
 
 const (
@@ -37,11 +41,23 @@ func checkName(index string) error {
 	return fmt.Errorf("the index name %.300q %s", index, rule)
 }
 
+// versionOf returns the external version that keeps an older document from replacing a newer one with its key, or 0
+// for none. A FIFO group with no time needs none: it is written in sequence, and its sent times may be out of order.
+func versionOf(r *sink.Record) int64 {
+	if r.UserKey == "" || r.Time.IsZero() && r.Sequence != "" {
+		return 0
+	}
+	return max(0, r.EventTime().UnixMicro()-time.Time{}.UnixMicro()) // from the year 1, since it cannot be negative
+}
+
 // appendAction appends the two lines that index a document. An empty index means the one in the request's path.
-func appendAction(body []byte, index, id string, document []byte) []byte {
+func appendAction(body []byte, index, id string, version int64, document []byte) []byte {
 	body = fastjson.AppendEscape(append(body, `{"index":{"_id":`...), id, 0)
 	if index != "" {
 		body = fastjson.AppendEscape(append(body, `,"_index":`...), index, 0)
+	}
+	if version != 0 {
+		body = strconv.AppendInt(append(body, `,"version_type":"external_gte","version":`...), version, 10)
 	}
 	body = append(body, "}}\n"...)
 	return append(append(body, document...), '\n')
