@@ -103,16 +103,19 @@ func (q *queue) hiddenTimeout(counts sqswire.Attributes) time.Duration {
 	return min(max(q.receiveVisibility(), longestExtension), longestDelay) + margin
 }
 
-// drainState reports, as busy, whether any message other than a leftover is in flight.
+// drainState reports whether any message is still on its way, and how many will stay in the queue if none is.
 func (s *inFlightSet) drainState() (newMessages int64, busy bool, left int64) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for _, l := range s.leases {
-		if busy = l.state != withheld && (l.state != releasing || !s.leftovers.has(l.id)); busy {
-			break
+		switch {
+		case l.state == unsettled && (l.dropHeld.Load() || l.waitsForHeldDrop()):
+			left++
+		case l.state != withheld && (l.state != releasing || !s.leftovers.has(l.id)):
+			return s.counts.newMessages, true, 0
 		}
 	}
-	return s.counts.newMessages, busy, int64(len(s.leftovers))
+	return s.counts.newMessages, false, left + int64(len(s.leftovers))
 }
 
 // failedLeftovers counts the messages that a drain gave up on, and returns the reason for one of them.

@@ -25,6 +25,8 @@ type Options struct {
 	Bindings []spec.Binding
 	// S3 reads the bindings' PayloadBuckets. It may be nil if they have none.
 	S3 *s3.Client
+	// IsOutput, if set, recognises the objects that the sink writes for a queue. Notifications of them are not followed.
+	IsOutput func(queueURL, bucket, key string) bool
 
 	// Drain ends the capture once its queues have nothing left for it.
 	Drain bool
@@ -46,8 +48,8 @@ type Options struct {
 	// Rejects takes the documents that a stage rejected, to store them as dead letters. If it
 	// is nil, a rejected document sends its whole message back to the queue. Run closes it.
 	Rejects Sink
-	// MaxConsecutiveRejections limits how many documents in a row a binding's stages may reject. After
-	// that, the capture fails if they never accepted one, and otherwise slows down. Zero means no limit.
+	// MaxConsecutiveRejections limits how many messages in a row a binding's stages may reject. After
+	// that, the queue fails if they never accepted a document, and otherwise slows down. Zero means no limit.
 	MaxConsecutiveRejections int
 
 	// Log receives warnings about errors that are being retried. Nil logs nothing.

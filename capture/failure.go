@@ -2,6 +2,7 @@ package capture
 
 import (
 	"context"
+	"slices"
 	"sync/atomic"
 	"time"
 
@@ -28,7 +29,7 @@ const (
 type queueHealth struct {
 	failure   atomic.Pointer[actionFailure] // permanent
 	transient atomic.Pointer[actionFailure]
-	final     atomic.Pointer[error] // why a drain gave up on the queue, which no success clears
+	final     atomic.Pointer[error] // why the queue was given up, which no success clears
 }
 
 type actionFailure struct {
@@ -98,6 +99,21 @@ func (q *queue) reportFailure(action string, err error) {
 	q.log.failing(err)
 	if q.engine.options.Drain {
 		q.health.final.CompareAndSwap(nil, &err)
+		q.stopReceiving()
+	}
+}
+
+// giveUp ends the capture of a queue whose configuration is wrong, and releases its messages. Isolated queues go on.
+func (q *queue) giveUp(err error) {
+	if !q.health.final.CompareAndSwap(nil, &err) {
+		return
+	}
+	othersRun := slices.ContainsFunc(q.engine.currentQueues(), func(other *queue) bool { return other.health.final.Load() == nil })
+	if q.engine.options.IsolateQueues && othersRun {
+		q.log.failing(err)
+		q.remove()
+	} else {
+		q.engine.fail(err)
 		q.stopReceiving()
 	}
 }

@@ -27,7 +27,7 @@ func (q *queue) deliverUnwrapped(ctx context.Context, b *batch) {
 		}
 		p := &pendingFetch{source: q.newSource(b, i)}
 		p.payload = message.Unwrap(p.message, &q.binding)
-		if pointer := p.payload.Pointer; pointer != nil && pointer.Reason == "" {
+		if pointer := p.payload.Pointer; pointer != nil && pointer.Err == nil {
 			p.fetch = p.payload.Follow(q.shared.downloads.bucket(q.engine.options.S3, pointer.Bucket).Bucket)
 		}
 		pending = append(pending, p)
@@ -103,7 +103,6 @@ func (d *unwrapping) writeRound(ctx context.Context, pending []*pendingFetch) (w
 		return 0, err
 	}
 	defer memory.documents.release(cost)
-	defer func() { d.parts.buffer = nil }() // it may have grown, and is no longer counted in the budget
 	return len(ready), d.write(ctx, ready)
 }
 
@@ -113,9 +112,6 @@ func (d *unwrapping) write(ctx context.Context, ready []*pendingFetch) error {
 	}
 	var text []byte
 	for _, p := range ready {
-		if pointer := p.payload.Pointer; pointer != nil && pointer.Reason != "" {
-			d.q.log.pointerNotFollowed(p.message.ID, string(pointer.Reason))
-		}
 		text = p.payload.AppendDocument(text[:0], &d.work.encoder, d.q.url, p.message)
 		item := d.q.newItem(p.message, p.checkpoint, p.lease)
 		item.Document = text

@@ -20,7 +20,7 @@ const logInterval = 30 * time.Second
 type engineLog struct {
 	entry *logrus.Entry
 
-	retries, declines, deletes, mismatches, pointers rate.Sometimes
+	retries, declines, deletes, mismatches rate.Sometimes
 	extension, spool                                 sync.Once
 }
 
@@ -33,7 +33,6 @@ func newEngineLog(log logrus.FieldLogger) *engineLog {
 		retries:    rate.Sometimes{Interval: logInterval},
 		declines:   rate.Sometimes{First: 10, Interval: logInterval},
 		deletes:    rate.Sometimes{First: 10, Interval: logInterval},
-		pointers:   rate.Sometimes{First: 10, Interval: logInterval},
 		mismatches: rate.Sometimes{First: 3, Interval: 10 * logInterval}, // mismatches are often expected
 	}
 }
@@ -85,7 +84,7 @@ func (l *queueLog) failing(err error) {
 
 func (l *queueLog) stagesFailing(limit int, reason error) {
 	l.rejections.Do(func() {
-		l.WithField("count", limit).WithError(reason).Error("The stages have reached max_consecutive_rejections. Until they accept a document, they reject only one a second")
+		l.WithField("count", limit).WithError(reason).Error("The stages have reached max_consecutive_rejections. Until they accept a document, they reject only one message a second")
 	})
 }
 
@@ -115,12 +114,6 @@ func (l *queueLog) noRoutingKey(id string) {
 	l.noKey.Do(func() {
 		l.aboutMessage(id, "").Warn("A message has no " + routing.KeyAttribute + " attribute. Such messages are captured, whatever the " +
 			"routing key patterns say: have the producer set it and, for SNS, turn on raw message delivery")
-	})
-}
-
-func (l *queueLog) pointerNotFollowed(id, reason string) {
-	l.all.pointers.Do(func() {
-		l.aboutMessage(id, "").WithField("reason", reason).Warn("A message is captured as its S3 pointer, without the object")
 	})
 }
 

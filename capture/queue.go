@@ -41,6 +41,7 @@ type queue struct {
 	inFlight   *inFlightSet
 	health     queueHealth
 	rejections streak.Counter
+	drops heldDrops
 	removed    context.Context
 	remove     context.CancelFunc
 
@@ -81,6 +82,7 @@ func newQueue(e *Engine, number int, binding spec.Binding) (*queue, error) {
 		}
 	}
 	q.rejections.Limit = e.options.MaxConsecutiveRejections
+	q.drops.q = q
 	q.inFlight = newInFlightSet(q)
 	q.removed, q.remove = context.WithCancel(context.Background())
 	return q, nil
@@ -108,12 +110,15 @@ func (q *queue) run(t *tasks, pollingEnded func()) {
 	if polls.Err() != nil {
 		t.pollsCancelled.Store(true)
 	}
+	q.drops.close()
 	pollingEnded()
 
 	select {
 	case <-t.sinkClosed.Done():
 	case <-q.removed.Done():
-		defer q.engine.forget(q)
+		if q.health.final.Load() == nil { // a queue that failed stays in the figures
+			defer q.engine.forget(q)
+		}
 		for retry.Sleep(t.sinkClosed, pollCancelGrace) && q.inFlight.anyAwaitingCommit() {
 			q.flushSink()
 		}

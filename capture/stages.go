@@ -82,9 +82,11 @@ func (q *queue) runLane(ctx context.Context, l *lane) error {
 	}
 	for i := range l.jobs {
 		if host.from = l.jobs[i].source; !host.from.lease.aborted.Load() {
+			host.dropped = false
 			if err := l.jobs[i].job.Run(ctx, host); err != nil && !errors.Is(err, errAborted) {
 				return err
 			}
+			q.drops.review(host.from.lease, host.dropped)
 		}
 		host.parts.finish(host.from)
 	}
@@ -96,6 +98,7 @@ type stageHost struct {
 	q            *queue
 	parts        partWriter
 	from         source // the message that is being processed
+	dropped bool // some document of it
 	reservations int    // nested calls of Reserve
 }
 
@@ -118,11 +121,7 @@ func (h *stageHost) Emit(ctx context.Context, part *message.Part) error {
 // reject has a document dead-lettered or, without Options.Rejects, returns its message to the queue.
 func (h *stageHost) reject(ctx context.Context, item Item) error {
 	rejects, l := h.q.engine.options.Rejects, h.from.lease
-	key := item.Key()
-	if rejects == nil {
-		key = l.id // nothing is dead-lettered, so one message of many bad parts is no reason to stop
-	}
-	if err := h.q.countRejection(ctx, key, item.Rejection); err != nil {
+	if err := h.q.countRejection(ctx, l.id, item.Rejection); err != nil {
 		return err
 	}
 	h.q.stageCounts.rejected.Add(1)
@@ -136,14 +135,13 @@ func (h *stageHost) reject(ctx context.Context, item Item) error {
 }
 
 // countRejection applies MaxConsecutiveRejections. It blocks while rejections are being slowed down.
-func (q *queue) countRejection(ctx context.Context, key string, reason error) error {
+func (q *queue) countRejection(ctx context.Context, messageID string, reason error) error {
 	for {
-		stands, state := q.rejections.Reject(streak.ID{Key: key})
+		stands, state := q.rejections.Reject(streak.ID{MessageID: messageID})
 		switch state {
 		case streak.NoneAccepted:
-			q.engine.fail(fmt.Errorf("the stages of %s rejected %d in a row and accepted none (%w), so the rest stay in the queue: "+
+			q.giveUp(fmt.Errorf("the stages of %s rejected %d messages in a row and accepted none (%w), so the rest stay in the queue: "+
 				"fix the stage or, if the messages are at fault, raise max_consecutive_rejections", q.url, q.rejections.Limit, reason))
-			q.stopReceiving()
 		case streak.Failing:
 			q.log.stagesFailing(q.rejections.Limit, reason)
 		case streak.BelowLimit:
@@ -160,6 +158,7 @@ func (q *queue) countRejection(ctx context.Context, key string, reason error) er
 // Count implements message.Host.
 func (h *stageHost) Count(counts message.Counts) {
 	if counts.Filtered > 0 {
+		h.dropped = true
 		h.q.rejections.Accept()
 	}
 	if counts.Bucket != "" {
@@ -208,4 +207,10 @@ func (h *stageHost) Reserve(ctx context.Context) (release func(), err error) {
 			slots.Release(1)
 		}
 	}, nil
+}
+
+// IsOutput implements message.Host.
+func (h *stageHost) IsOutput(bucket, key string) bool {
+	isOutput := h.q.engine.options.IsOutput
+	return isOutput != nil && isOutput(h.q.url, bucket, key)
 }

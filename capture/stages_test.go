@@ -3,6 +3,7 @@ package capture_test
 import (
 	"bytes"
 	"context"
+	"crypto/md5"
 	"fmt"
 	"net/http"
 	"strings"
@@ -77,12 +78,24 @@ func (f *stagesFixture) want(stored, rejected string) {
 // announce stores an object, unless its content is empty, and sends its notification.
 func (f *stagesFixture) announce(bucket, key, content string) {
 	if content != "" {
-		if _, err := f.backend.PutObject("payloads", key, map[string]string{}, strings.NewReader(content), int64(len(content)), nil); err != nil {
-			f.t.Fatal(err)
-		}
+		f.put(key, content)
 	}
-	f.send("events", localsqs.Message{Body: fmt.Sprintf(
-		`{"Records":[{"eventSource":"aws:s3","eventName":"ObjectCreated:Put","s3":{"bucket":{"name":%q},"object":{"key":%q,"size":1}}}]}`, bucket, key)})
+	f.notify(record(bucket, key, content))
+}
+
+func (f *stagesFixture) put(key, content string) {
+	if _, err := f.backend.PutObject("payloads", key, map[string]string{}, strings.NewReader(content), int64(len(content)), nil); err != nil {
+		f.t.Fatal(err)
+	}
+}
+
+func (f *stagesFixture) notify(records ...string) {
+	f.send("events", localsqs.Message{Body: `{"Records":[` + strings.Join(records, ",") + `]}`})
+}
+
+func record(bucket, key, content string) string {
+	return fmt.Sprintf(`{"eventSource":"aws:s3","eventName":"ObjectCreated:Put","s3":{"bucket":{"name":%q},"object":{"key":%q,"size":1,"eTag":"%x"}}}`,
+		bucket, key, md5.Sum([]byte(content)))
 }
 
 func objectBinding() spec.Binding {
@@ -166,5 +179,79 @@ func TestObjectsAreReadSideBySideWithinABoundAndKeptHidden(t *testing.T) {
 		if most := f.mostOpen.Load(); err != nil || stats.Documents != 200 || stats.Redelivered != 0 || most < 10 || most > 32 {
 			t.Errorf("got %+v and %v, with %d objects open at once", stats, err, most)
 		}
+	})
+}
+
+func TestOneMessageOfManyBadPartsCountsOnce(t *testing.T) {
+	withStages(t, "events", spec.Binding{Split: "lines", Key: ".id"}, func(t *testing.T, f *stagesFixture) {
+		f.send("events", localsqs.Message{Body: strings.Repeat("{}\n", 500)})
+		f.options.MaxConsecutiveRejections = 2
+		if stats, err := f.run(); err != nil || stats.Deleted != 1 || len(f.rejected.lines) != 500 {
+			t.Errorf("got %v, %d deleted and %d dead letters", err, stats.Deleted, len(f.rejected.lines))
+		}
+	})
+}
+
+func TestPartNumbersDoNotDependOnEarlierObjects(t *testing.T) {
+	withStages(t, "events", objectBinding(), func(t *testing.T, f *stagesFixture) {
+		f.put("second", "a\nb")
+		f.notify(record("payloads", "missing", "x"), record("payloads", "second", "a\nb"))
+		if _, err := f.run(); err != nil {
+			t.Fatal(err)
+		}
+		f.want(`10000000000:"body":"a" 10000000001:"body":"b"`, "0:unwrap")
+	})
+}
+
+func TestWhatStandsInPlaceOfTheDataIsRejected(t *testing.T) {
+	const missing = `["software.amazon.payloadoffloading.PayloadS3Pointer",{"s3BucketName":"payloads","s3Key":"missing"}]`
+	for wrapper, body := range map[spec.Wrapper]string{spec.WrapperS3: missing, spec.WrapperS3Event: `{"where":"s3://payloads/a"}`} {
+		withStages(t, "events", spec.Binding{Unwrap: []spec.Wrapper{wrapper}, PayloadBuckets: []string{"payloads"}}, func(t *testing.T, f *stagesFixture) {
+			f.send("events", localsqs.Message{Body: body})
+			if _, err := f.run(); err != nil {
+				t.Fatal(err)
+			}
+			f.want("", "0:unwrap")
+		})
+	}
+}
+
+func TestOverwrittenObjectIsReadOnceAndReported(t *testing.T) {
+	withStages(t, "events", objectBinding(), func(t *testing.T, f *stagesFixture) {
+		f.announce("payloads", "latest", "old")
+		f.announce("payloads", "latest", "new")
+		if _, err := f.run(); err != nil {
+			t.Fatal(err)
+		}
+		f.want(`0:"body":"new"`, "0:unwrap")
+	})
+}
+
+func TestObjectWithADisabledKeyIsRejectedAlone(t *testing.T) {
+	withStages(t, "events", objectBinding(), func(t *testing.T, f *stagesFixture) {
+		f.put("good", "text")
+		f.put("locked", "text")
+		f.notify(record("payloads", "good", "text"), record("payloads", "locked", "text"))
+		f.alter = func(request *http.Request, response *http.Response) {
+			if strings.HasSuffix(request.URL.Path, "locked") {
+				refuse(response, 400, "KMS.DisabledException")
+			}
+		}
+		if _, err := f.run(); err != nil {
+			t.Fatal(err)
+		}
+		f.want(`0:"body":"text"`, "10000000000:unwrap")
+	})
+}
+
+func TestOwnOutputIsNotRead(t *testing.T) {
+	withStages(t, "events", objectBinding(), func(t *testing.T, f *stagesFixture) {
+		f.announce("payloads", "in/a", "theirs")
+		f.announce("payloads", "out/a", "ours")
+		f.options.IsOutput = func(_, _, key string) bool { return strings.HasPrefix(key, "out/") }
+		if stats, err := f.run(); err != nil || stats.NoDocuments["own_output"] != 1 {
+			t.Errorf("got %v and %v", stats.NoDocuments, err)
+		}
+		f.want(`0:"body":"theirs"`, "")
 	})
 }

@@ -37,7 +37,6 @@ type notification struct {
 type pointer struct {
 	Bucket string `json:"bucket" jsonschema:"title=Bucket" jsonschema_description:"The object's bucket."`
 	Key    string `json:"key" jsonschema:"title=Key" jsonschema_description:"The object's key."`
-	Reason string `json:"reason" jsonschema:"title=Reason" jsonschema_description:"Why the document is the pointer and not its object: bucketNotListed, invalidKey, missing, archived, tooLarge or notText."`
 }
 
 type attribute struct {

@@ -53,9 +53,9 @@ func (b Binding) HasParts() bool {
 	return b.Split != "" || slices.Contains(b.Unwrap, WrapperS3Event)
 }
 
-// HasStages reports whether the binding reads S3 notifications, or has any option from Decode to Time.
+// HasStages reports whether the binding reads from S3, or has any option from Decode to Time.
 func (b Binding) HasStages() bool {
-	return b.HasParts() || len(b.Decode) > 0 || b.Filter != "" || b.Transform != "" || b.Key != "" || b.Time != ""
+	return b.HasParts() || slices.Contains(b.Unwrap, WrapperS3) || len(b.Decode) > 0 || b.Filter != "" || b.Transform != "" || b.Key != "" || b.Time != ""
 }
 
 // OnMismatch says what becomes of a message whose routing key matches no pattern.

@@ -2,14 +2,17 @@ package dlq
 
 import (
 	"fmt"
+	"path"
 	"regexp"
 	"runtime"
 	"strings"
 	"time"
 
-	"source-sqs/internal/sink/storage"
-
 	"github.com/google/uuid"
+
+	"source-sqs/internal/config"
+	"source-sqs/internal/sink/keyprefix"
+	"source-sqs/internal/sink/storage"
 )
 
 // maxPipelineBytes keeps a name within every file system's limit. A queue's name has at most 80.
@@ -54,4 +57,13 @@ func writtenAt(name string) (time.Time, bool) {
 	}
 	t, err := time.Parse(time.RFC3339Nano, strings.Join(parts[1:], ":"))
 	return t, err == nil
+}
+
+// Holds reports whether an object is a file of dead letters in the configured place.
+func Holds(c config.DLQ, bucket, key string) bool {
+	if address := c.Address(); address.Bucket == bucket && letterFile.MatchString(path.Base(key)) {
+		prefix, err := keyprefix.Parse(address.Prefix)
+		return err == nil && prefix.Covers(key)
+	}
+	return false
 }

@@ -3,14 +3,15 @@ package message
 import (
 	"context"
 	"errors"
+	"fmt"
 	"time"
 	"unicode/utf8"
 
 	"github.com/aws/aws-sdk-go-v2/service/s3"
 
-	"source-sqs/internal/aws/awserr"
 	"source-sqs/internal/aws/bucket"
 	"source-sqs/internal/aws/retry"
+	"source-sqs/internal/message/s3event"
 )
 
 const (
@@ -22,7 +23,11 @@ const (
 	maxIdle = 5 * time.Second
 )
 
-var errGrew = errors.New("the object was replaced by a larger one while it waited for memory")
+var (
+	errGrew = errors.New("the object was replaced by a larger one while it waited for memory")
+	errTooLarge = fmt.Errorf("the payload is larger than the limit of %d MiB", MaxObject>>20)
+	errNotText = errors.New("the payload is not UTF-8 text; compressed and client-encrypted payloads are not supported")
+)
 
 // Bucket returns a bucket that pointers may be followed into.
 func Bucket(client *s3.Client, name string) *bucket.Bucket {
@@ -37,7 +42,7 @@ func Bucket(client *s3.Client, name string) *bucket.Bucket {
 // A Fetch reads the object behind a pointer in two steps, so that memory can be reserved
 // in between: Open learns the object's size, and Read makes it the body.
 //
-// If the object cannot be used, the pointer stays as the body and no error is returned.
+// If the object cannot be used, that is recorded in the Pointer's Err and no error is returned.
 // After an error, start again with Open. The zero Fetch does nothing.
 type Fetch struct {
 	payload  *Payload
@@ -53,7 +58,7 @@ func (p *Payload) Follow(from *bucket.Bucket) Fetch {
 }
 
 // Needed reports whether there is an object to read.
-func (f *Fetch) Needed() bool { return f.payload != nil && f.payload.Pointer.Reason == "" }
+func (f *Fetch) Needed() bool { return f.payload != nil && f.payload.Pointer.Err == nil }
 
 // Open requests the object, unless it is already open. ctx also applies to Read.
 func (f *Fetch) Open(ctx context.Context) (err error) {
@@ -63,27 +68,12 @@ func (f *Fetch) Open(ctx context.Context) (err error) {
 	f.download, err = f.bucket.Download(ctx, f.payload.Pointer.Key)
 	f.opened = time.Now()
 	if err == nil && f.download.Size > MaxObject {
-		f.keepPointer(tooLarge)
-	} else if reason := reasonFor(err); reason != "" {
-		f.keepPointer(reason)
+		f.refuse(errTooLarge)
+	} else if failure := s3event.Classify(err, bucket.StreamRequest{}); failure != nil {
+		f.refuse(failure)
 		return nil
 	}
 	return err
-}
-
-// reasonFor recognises the errors that concern one object. Errors that would affect
-// every pointer, such as a missing bucket, must stop the capture instead.
-func reasonFor(err error) Reason {
-	switch awserr.Code(err) {
-	case "NoSuchKey":
-		return missing
-	case "InvalidObjectState":
-		return archived
-	}
-	if bucket.RefusedKey(err) {
-		return invalidKey
-	}
-	return ""
 }
 
 // Size is the memory that Read needs.
@@ -118,9 +108,9 @@ func (f *Fetch) Read(ctx context.Context) error {
 	case err != nil:
 		return err
 	case len(content) > MaxObject:
-		f.keepPointer(tooLarge)
+		f.refuse(errTooLarge)
 	case !utf8.Valid(content):
-		f.keepPointer(notText)
+		f.refuse(errNotText)
 	default:
 		f.payload.Body = content
 	}
@@ -135,9 +125,9 @@ func (f *Fetch) Drop() {
 	}
 }
 
-func (f *Fetch) keepPointer(reason Reason) {
+func (f *Fetch) refuse(reason error) {
 	f.closeDownload()
-	f.payload.Pointer.Reason = reason
+	f.payload.Pointer.Err = reason
 }
 
 func (f *Fetch) closeDownload() {

@@ -1,7 +1,6 @@
 package message_test
 
 import (
-	"cmp"
 	"io"
 	"net/http"
 	"net/http/httptest"
@@ -16,7 +15,7 @@ import (
 	"source-sqs/internal/message"
 )
 
-// follow returns the object at key, or the reason why the pointer is kept instead.
+// follow returns the object at key, or the reason why it cannot be read.
 func follow(t *testing.T, account connect.Account, key string) (string, error) {
 	t.Helper()
 	body := pointer(buckettest.Name, key)
@@ -27,10 +26,21 @@ func follow(t *testing.T, account connect.Account, key string) (string, error) {
 	if err == nil {
 		err = fetch.Read(t.Context())
 	}
-	if (err != nil || payload.Pointer.Reason != "") && string(payload.Body) != body {
+	if (err != nil || payload.Pointer.Err != nil) && string(payload.Body) != body {
 		t.Errorf("%q did not stay a pointer", key)
 	}
-	return cmp.Or(string(payload.Pointer.Reason), string(payload.Body)), err
+	if payload.Pointer.Err == nil {
+		return string(payload.Body), err
+	}
+	for reason, words := range map[string]string{
+		"invalidKey": "object's key", "notText": "not UTF-8", "tooLarge": "larger than", "missing": "does not exist",
+		"archived": "archived", "denied": "s3:GetObject on its objects, s3:ListBucket", "undecryptable": "KMS key",
+	} {
+		if strings.Contains(payload.Pointer.Err.Error(), words) {
+			return reason, err
+		}
+	}
+	return payload.Pointer.Err.Error(), err
 }
 
 // serve returns an account whose S3 is the handler.
@@ -86,7 +96,8 @@ func TestRefusals(t *testing.T) {
 	}{
 		{403, "InvalidObjectState", "archived", ""},
 		{400, "InvalidURI", "invalidKey", ""},
-		{403, "AccessDenied", "", "s3:GetObject on its objects, s3:ListBucket"},
+		{403, "AccessDenied", "denied", ""},
+		{400, "KMS.DisabledException", "undecryptable", ""},
 		{404, "NoSuchBucket", "", "payloadBuckets"},
 		{301, "PermanentRedirect", "", "us-west-2, not eu-west-1"},
 	} {

@@ -2,6 +2,8 @@ package message
 
 import (
 	"bytes"
+	"errors"
+	"fmt"
 
 	"source-sqs/document"
 	"source-sqs/internal/message/jsonwalk"
@@ -19,42 +21,43 @@ const (
 type Pointer struct {
 	Bucket string `json:"bucket"`
 	Key    string `json:"key"`
-	Reason Reason `json:"reason,omitempty"`
+
+	// Err says why the object cannot be read. It would also apply to the message's next delivery.
+	Err error `json:"-"`
 }
 
-// A Reason says why a pointer is captured in place of its object.
-type Reason string
+var errMalformedPointer = errors.New("the body names an Extended Client's pointer class, but is not exactly such a pointer")
 
-// Each reason concerns one message, and would also apply to its next delivery.
-const (
-	bucketNotListed Reason = "bucketNotListed"
-	invalidKey      Reason = "invalidKey"
-	missing         Reason = "missing"
-	archived        Reason = "archived"
-	tooLarge        Reason = "tooLarge"
-	notText         Reason = "notText"
-)
+func notListed(bucket string) error {
+	return fmt.Errorf("the bucket %.100q is not among payloadBuckets: add it, if its objects may be captured", bucket)
+}
 
-// parsePointer returns nil unless body is exactly a pointer. One with a class name needs no size
+// parsePointer returns nil unless body is a pointer. One with a class name needs no size
 // attribute, which relays drop. A bare one does, since it could be a producer's own data.
 func parsePointer(body []byte, hasSize bool) *Pointer {
 	const space = " \t\r\n"
-	if elements, isArray := bytes.CutPrefix(bytes.Trim(body, space), []byte("[")); isArray {
+	elements, isArray := bytes.CutPrefix(bytes.Trim(body, space), []byte("["))
+	if isArray {
 		elements, closed := bytes.CutSuffix(elements, []byte("]"))
 		first, second, _ := bytes.Cut(elements, []byte(",")) // neither class name has a comma
 		class, _ := jsonwalk.String(bytes.Trim(first, space))
-		if !closed || string(class) != pointerClass && string(class) != legacyPointerClass {
+		if string(class) != pointerClass && string(class) != legacyPointerClass {
 			return nil
+		} else if !closed {
+			return &Pointer{Err: errMalformedPointer}
 		}
 		body = second
 	} else if !hasSize {
 		return nil
 	}
 	bucket, key, exact := jsonwalk.StringPair(body, "s3BucketName", "s3Key")
-	if !exact {
-		return nil
+	switch {
+	case exact:
+		return &Pointer{Bucket: string(bucket), Key: string(key)}
+	case isArray:
+		return &Pointer{Err: errMalformedPointer}
 	}
-	return &Pointer{Bucket: string(bucket), Key: string(key)}
+	return nil
 }
 
 // hasSizeAttribute reports whether an Extended Client marked the message, or its envelope if n is not nil.

@@ -22,6 +22,9 @@ const (
 	maxDocument = 60 << 20
 	// keptScratch is the largest buffer that is kept for the next piece.
 	keptScratch = 256 << 10
+	// partsPerObject is the range of numbers that each object of a notification has to itself,
+	// so that a part's number does not depend on whether the objects before it could be read.
+	partsPerObject = 10_000_000_000
 )
 
 // A Job is one message on its way through the stages.
@@ -39,7 +42,7 @@ type Job struct {
 // NewJob prepares a message whose wrappers have been removed.
 func (s *Stages) NewJob(queueURL string, m *document.Message, payload *Payload) Job {
 	job := Job{stages: s, queueURL: queueURL, message: m, payload: payload}
-	if slices.Contains(s.binding.Unwrap, spec.WrapperS3Event) {
+	if payload.Pointer == nil && slices.Contains(s.binding.Unwrap, spec.WrapperS3Event) {
 		job.notification, job.isNotification = s3event.Parse(payload.Body)
 	}
 	return job
@@ -67,6 +70,8 @@ type Host interface {
 	Retry(ctx context.Context, attempt int, err error) bool
 	// Reserve blocks until the job may hold a large value in memory. See [split.Reserve].
 	Reserve(ctx context.Context) (release func(), err error)
+	// IsOutput reports whether this capture wrote an object, which it must not read again.
+	IsOutput(bucket, key string) bool
 	// Denied decides about an object that may not be read. Nil rejects that object, and an error ends the job.
 	Denied(ctx context.Context, bucket string, err error) error
 }
@@ -84,7 +89,9 @@ type run struct {
 	*Job
 	host Host
 
-	next, emitted int // parts so far, before and after filtering
+	next int // the number of the next part
+	emitted, dropped int
+	ownOutput bool
 	part          Part
 	object        *s3event.Reader // nil unless one is being read
 	objectBytes   int64           // of it, as far as they are counted
@@ -100,7 +107,7 @@ type run struct {
 // and is not an error. An error means that the job is incomplete, so the message must not be deleted.
 func (j *Job) Run(ctx context.Context, host Host) (err error) {
 	r := j.stages.runs.Get().(*run)
-	r.Job, r.host, r.next, r.emitted = j, host, 0, 0
+	r.Job, r.host, r.next, r.emitted, r.dropped, r.ownOutput = j, host, 0, 0, 0, false
 	defer func() {
 		r.Job, r.host, r.part = nil, nil, Part{}
 		j.stages.runs.Put(r)
@@ -108,6 +115,7 @@ func (j *Job) Run(ctx context.Context, host Host) (err error) {
 
 	if j.isNotification {
 		for i := 0; i < len(j.notification.Objects) && err == nil; i++ {
+			r.next = i * partsPerObject
 			err = r.readObject(ctx, j.notification.Objects[i])
 		}
 	} else {
@@ -121,8 +129,10 @@ func (j *Job) Run(ctx context.Context, host Host) (err error) {
 
 func (r *run) whyEmpty() string {
 	switch {
-	case r.next > 0:
+	case r.dropped > 0:
 		return "filtered"
+	case r.ownOutput:
+		return "own_output"
 	case r.notification.Skipped != "":
 		return r.notification.Skipped
 	case r.isNotification:
@@ -134,10 +144,17 @@ func (r *run) whyEmpty() string {
 func (r *run) readBody(ctx context.Context) error {
 	pointer := r.payload.Pointer
 	r.setMeta(pointer)
+	if pointer != nil && pointer.Err == nil {
+		r.host.Count(Counts{Bucket: pointer.Bucket, ObjectBytes: int64(len(r.payload.Body))})
+	}
 	switch s := r.stages; {
-	case pointer != nil && pointer.Reason != "":
-		// Without stages the pointer itself is captured. Here a filter could drop it, with the payload unseen.
-		return r.reject(ctx, stageUnwrap, fmt.Errorf("the payload in s3://%s cannot be read: %s", pointer.Bucket, pointer.Reason), r.payload.Body)
+	case pointer != nil && pointer.Err != nil:
+		if _, ok := errors.AsType[*s3event.ObjectError](pointer.Err); ok {
+			return r.rejectIfContentFailed(ctx, pointer.Bucket, pointer.Err)
+		}
+		return r.reject(ctx, stageUnwrap, pointer.Err, r.payload.Body)
+	case pointer == nil && slices.Contains(s.binding.Unwrap, spec.WrapperS3Event):
+		return r.reject(ctx, stageUnwrap, notNotification(r.payload.Body), r.payload.Body)
 	case len(s.decode) == 0 && s.binding.Split == "":
 		return r.addPiece(ctx, &split.Piece{Data: r.payload.Body})
 	case len(s.decode) == 0:
@@ -151,13 +168,25 @@ func (r *run) readBody(ctx context.Context) error {
 	return r.rejectIfContentFailed(ctx, "", err)
 }
 
+// notNotification explains why a body is not stored: it may announce objects in a form that is not known.
+func notNotification(body []byte) error {
+	if envelope, _ := parseEnvelope(body); envelope != nil {
+		return errors.New("the body is an SNS envelope: add sns to unwrap")
+	}
+	return errors.New("the body is not a notification from S3, EventBridge, CloudTrail or MinIO: capture other messages without s3-event")
+}
+
 func (r *run) readObject(ctx context.Context, object s3event.Object) error {
 	r.setMeta(&Pointer{Bucket: object.Bucket, Key: object.Key})
 	if err := object.Err(); err != nil {
 		return r.reject(ctx, stageUnwrap, err, r.payload.Body)
 	}
 	if !r.stages.reads(object.Bucket) {
-		return r.reject(ctx, stageUnwrap, fmt.Errorf("the bucket %.100q is not among payloadBuckets", object.Bucket), r.payload.Body)
+		return r.reject(ctx, stageUnwrap, notListed(object.Bucket), r.payload.Body)
+	}
+	if r.host.IsOutput(object.Bucket, object.Key) {
+		r.ownOutput = true
+		return nil
 	}
 	stored, err := s3event.Open(ctx, r.host.Bucket(object.Bucket), object, func(attempt int, err error) bool { return r.host.Retry(ctx, attempt, err) })
 	if err != nil {
@@ -234,6 +263,7 @@ func (r *run) addPiece(ctx context.Context, piece *split.Piece) (err error) {
 		return err
 	}
 	if r.part.DroppedBy = droppedBy; droppedBy != "" && !r.emitsDropped {
+		r.dropped++
 		r.host.Count(Counts{Filtered: 1})
 		return ctx.Err() // nothing else would notice a stop while an object is filtered out
 	}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"source-sqs/internal/message/jq"
@@ -39,6 +40,8 @@ type Stages struct {
 	decode                 []string
 	bodySplit, objectSplit split.Mode
 	program                *jq.Program // nil without filter, transform, key and time
+	paths *jq.PathCheck // nil unless the program reads a path that documents should have
+	keptAny atomic.Bool
 	runs                   sync.Pool   // of *run
 }
 
@@ -76,7 +79,37 @@ func NewStages(binding spec.Binding) (*Stages, error) {
 		s.objectSplit, _ = split.Parse("lines")
 	}
 	s.program, err = jq.Compile(jq.Source{Filter: binding.Filter, Transform: binding.Transform, Key: binding.Key, Time: binding.Time})
+	if s.program != nil {
+		s.paths = s.program.NewPathCheck()
+	}
 	return s, err
+}
+
+// CheckPaths returns an error while no document has been kept, and an expression reads a path that no document has had.
+func (s *Stages) CheckPaths() error {
+	if s.paths == nil || s.keptAny.Load() {
+		return nil
+	}
+	missing, found := s.paths.Missing()
+	if !found {
+		return nil
+	}
+	fix := "correct it"
+	if missing.Nearest != "" {
+		fix = fmt.Sprintf("did you mean %s? Correct it", missing.Nearest)
+	}
+	return fmt.Errorf("the %s reads %s, which no document has had: %s or, if the field is usually absent, write %[2]s?", missing.Stage, missing.Path, fix)
+}
+
+// notePaths records what became of a document, for CheckPaths.
+func (s *Stages) notePaths(input []byte, kept bool) {
+	switch {
+	case s.paths == nil || s.keptAny.Load():
+	case kept:
+		s.keptAny.Store(true)
+	default:
+		s.paths.Observe(input)
+	}
 }
 
 // Expands reports whether a message's documents can be much larger than the message.
@@ -99,6 +132,7 @@ func (s *Stages) applyProgram(ctx context.Context, part *Part, scratch []byte, f
 		return scratch, "", nil
 	}
 	result, err := s.program.Apply(ctx, scratch, part.Document, fallbackKey)
+	s.notePaths(part.Document, result.Document != nil)
 	if failure, ok := errors.AsType[*jq.Error](err); ok {
 		part.Rejection = &Rejection{Stage: failure.Stage, Reason: failure.Reason, Detail: failure.Detail}
 		return scratch, "", nil

@@ -30,7 +30,7 @@ func (s *Stages) runAlone(ctx context.Context, queueURL string, m *document.Mess
 		return errors.New("reading payload buckets needs an S3 client")
 	}
 	payload := Unwrap(m, &s.binding)
-	if pointer := payload.Pointer; pointer != nil && pointer.Reason == "" {
+	if pointer := payload.Pointer; pointer != nil && pointer.Err == nil {
 		fetch := payload.Follow(Bucket(host.client, pointer.Bucket))
 		_, err := retry.For(ctx, retry.CallTimeout, func() (struct{}, error) {
 			if err := fetch.Open(ctx); err != nil {
@@ -42,7 +42,7 @@ func (s *Stages) runAlone(ctx context.Context, queueURL string, m *document.Mess
 			return err
 		}
 	}
-	if !s.binding.HasStages() { // a pointer that cannot be followed is then captured, and not rejected
+	if !s.binding.HasStages() {
 		doc := payload.AppendDocument(nil, new(document.Encoder), queueURL, m)
 		return host.emit(&Part{Document: doc, Input: doc})
 	}
@@ -59,6 +59,7 @@ type standalone struct {
 }
 
 func (h standalone) Emit(_ context.Context, part *Part) error  { return h.emit(part) }
+func (standalone) IsOutput(_, _ string) bool { return false }
 func (standalone) Count(Counts)                                {}
 func (h standalone) Bucket(name string) *bucket.Bucket         { return Bucket(h.client, name) }
 func (standalone) Reserve(context.Context) (func(), error)     { return func() {}, nil }

@@ -3,12 +3,14 @@
 package message
 
 import (
+	"errors"
 	"slices"
 
 	"github.com/segmentio/encoding/json"
 
 	"source-sqs/document"
 	"source-sqs/internal/aws/bucket"
+	"source-sqs/internal/message/s3event"
 	"source-sqs/spec"
 )
 
@@ -31,13 +33,16 @@ func Unwrap(m *document.Message, binding *spec.Binding) Payload {
 	}
 	if slices.Contains(binding.Unwrap, spec.WrapperS3) {
 		p.Pointer = parsePointer(p.Body, hasSizeAttribute(m, p.notification))
+		if n, inner := parseEnvelope(p.Body); n != nil && parsePointer(inner, hasSizeAttribute(m, n)) != nil {
+			p.Pointer = &Pointer{Err: errors.New("the pointer is inside an SNS envelope: add sns to unwrap")}
+		}
 	}
 	switch {
-	case p.Pointer == nil:
+	case p.Pointer == nil || p.Pointer.Err != nil:
 	case !slices.Contains(binding.PayloadBuckets, p.Pointer.Bucket):
-		p.Pointer.Reason = bucketNotListed
+		p.Pointer.Err = notListed(p.Pointer.Bucket)
 	case !bucket.SafeKey(p.Pointer.Key):
-		p.Pointer.Reason = invalidKey
+		p.Pointer.Err = s3event.ErrUnsafeKey
 	}
 	return p
 }

@@ -53,7 +53,7 @@ func plain(body string) string { return string(new(document.Encoder).Append(nil,
 func TestDocuments(t *testing.T) {
 	foreign := pointer("other", "k")
 	legacy := ` [ "com.amazon.sqs.javamessaging.MessageS3Pointer" , {"s3Key":"k", "s3BucketName":"other"} ]` + "\n"
-	unlisted := `"s3":{"bucket":"other","key":"k","reason":"bucketNotListed"}`
+	unlisted := `"s3":{"bucket":"other","key":"k"}`
 	for body, want := range map[string]string{
 		envelope(`{ "a": 1.50 }`, ""):       `{"a":1.50,` + sqsMeta + `,` + snsMeta + `}}`,
 		envelope("", `,"Subject":null`):     `{"body":"",` + sqsMeta + `,` + snsMeta + `}}`,
@@ -83,7 +83,7 @@ func TestTheDepthLimitHoldsInsideAnEnvelope(t *testing.T) {
 func lookAlikes() []string {
 	sns, s3 := envelope("x", ""), pointer("bucket", "k")
 	bodies := []string{
-		"", "text", `{"a":1}`, sns + "{}", sns[:len(sns)-1], "[" + sns + "]", s3 + "]", s3[:len(s3)-1],
+		"", "text", `{"a":1}`, sns + "{}", sns[:len(sns)-1], "[" + sns + "]",
 		envelope("x", `,"n":1e999`), envelope("x", `,"n":01`), envelope("x", `,"n":[1,]`), envelope("x", `,"n":{"a":1,"a":2}`),
 		envelope("x", `,"n":1,"n":2`), envelope("x", `,"topicArn":"mine"`), envelope("x", `,"Subject":"a","subject":"b"`),
 		`{"s3BucketName":"bucket","s3Key":"k"}`, envelope("x", `,"Message":"y"`), envelope("x", ","),
@@ -107,10 +107,21 @@ func lookAlikes() []string {
 	} {
 		bodies = append(bodies, strings.Replace(sns, edit[0], edit[1], 1))
 	}
-	for _, edit := range [][2]string{{"software", "other"}, {`"k"`, "1"}, {`,"s3Key":"k"`, ""}, {"}", `,"note":"mine"}`}, {"]", ",1]"}, {"s3Key", "s3BucketName"}} {
+	return append(bodies, strings.Replace(s3, "software", "other", 1))
+}
+
+func TestPointersInAnotherFormAreRejected(t *testing.T) {
+	s3 := pointer("bucket", "k")
+	bodies := []string{s3 + "]", s3[:len(s3)-1], envelope(s3, "")}
+	for _, edit := range [][2]string{{`"k"`, "1"}, {`,"s3Key":"k"`, ""}, {"}", `,"note":"mine"}`}, {"]", ",1]"}, {"s3Key", "s3BucketName"}} {
 		bodies = append(bodies, strings.Replace(s3, edit[0], edit[1], 1))
 	}
-	return bodies
+	binding := &spec.Binding{Unwrap: []spec.Wrapper{spec.WrapperS3}, PayloadBuckets: []string{"bucket"}}
+	for _, body := range bodies {
+		if payload := message.Unwrap(withBody(body), binding); payload.Pointer == nil || payload.Pointer.Err == nil {
+			t.Errorf("%s would be captured", body)
+		}
+	}
 }
 
 func TestLookAlikesPassUnchanged(t *testing.T) {

@@ -81,7 +81,7 @@ func (p *Pipeline) Build(ctx context.Context, options CaptureOptions) (*Capture,
 		output, pool = router, router.Route
 	}
 	engine := capture.New(client, output, capture.Options{
-		Bindings: queues, S3: p.account.Payloads(),
+		Bindings: queues, S3: p.account.Payloads(), IsOutput: p.outputMatcher(targets),
 		Rejects: opened.rejectsSink(), MaxConsecutiveRejections: limit,
 		Pool: pool, IsolateQueues: len(configured) > 1 || prefixes != nil,
 		Drain: options.Drain, MaxMessages: options.MaxMessages, Streams: streams, Log: p.options.Log,

@@ -76,7 +76,7 @@ func (p *Pipeline) startQueues(ctx context.Context, client *sqs.Client) ([]spec.
 // checkQueues validates the queues, and logs and returns any warnings.
 func (p *Pipeline) checkQueues(ctx context.Context, client *sqs.Client, bindings []spec.Binding) ([]string, error) {
 	warnings, err := discover.Validate(ctx, client, bindings)
-	return p.warn("", append(warnings, p.feedbackWarnings()...)), err
+	return p.warn("", warnings), err
 }
 
 // warn puts a prefix before each warning, and logs and returns them.

@@ -33,7 +33,7 @@ func (p *Pipeline) newFanout(branches []fanout.Branch, rejects capture.Sink, lim
 	errorLog := rate.Sometimes{Interval: warningInterval}
 	return fanout.New(branches, fanout.Options{Rejects: rejects, MaxConsecutiveRejections: limit, OnFailing: func(err error) {
 		errorLog.Do(func() {
-			p.options.Log.WithError(err).Error("Every document is being rejected, so only one a second counts as rejected until one is accepted")
+			p.options.Log.WithError(err).Error("Every document is being rejected, so only one message a second counts as rejected until one is accepted")
 		})
 	}})
 }

@@ -91,6 +91,7 @@ func (l *pendingBatch) addOne(item *capture.Item, keepMessage bool) {
 	l.lines = append(append(l.lines, item.Document...), '\n')
 	record := Record{
 		QueueURL: item.QueueURL,
+		MessageID: item.Message.ID,
 		Key:      item.Key(),
 		Group:    item.Group,
 		Part:     item.Part,

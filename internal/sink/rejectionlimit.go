@@ -3,6 +3,7 @@ package sink
 import (
 	"fmt"
 
+	"source-sqs/internal/logging"
 	"source-sqs/internal/message/streak"
 )
 
@@ -23,14 +24,14 @@ func (l *rejectionLimit) reset() {
 // allow counts a rejected record, and reports whether to treat it as rejected. If not, the destination is probably
 // at fault, and the record is retried.
 func (l *rejectionLimit) allow(r *Record) bool {
-	stands, state := l.streak.Reject(streak.ID{QueueURL: r.QueueURL, Key: r.Key})
+	stands, state := l.streak.Reject(streak.ID{QueueURL: r.QueueURL, MessageID: r.MessageID})
 	switch state {
 	case streak.Failing:
 		l.health.failed(Permanent(fmt.Errorf("the sink rejected %s in a row (%w), which is sink.max_consecutive_rejections: "+
-			"until it accepts one, only one a second counts as rejected", documents(l.streak.Limit), r.failure)))
+			"until it accepts a document, only one message a second counts as rejected", logging.Count(int64(l.streak.Limit), "message"), r.failure)))
 	case streak.NoneAccepted:
 		l.abort(fmt.Errorf("the sink rejected %s in a row and accepted none (%w), so the rest stay in the queue: "+
-			"fix the sink or, if the documents are at fault, raise sink.max_consecutive_rejections", documents(l.streak.Limit), r.failure))
+			"fix the sink or, if the documents are at fault, raise sink.max_consecutive_rejections", logging.Count(int64(l.streak.Limit), "message"), r.failure))
 	case streak.BelowLimit:
 	}
 	return stands

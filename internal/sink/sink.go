@@ -44,7 +44,7 @@ type Options struct {
 	DeadLetters DeadLetters
 	// MaxRetries is how often a record is written again before it counts as rejected. Nil is no limit.
 	MaxRetries *int
-	// MaxConsecutiveRejections is how many documents in a row may be rejected before the
+	// MaxConsecutiveRejections is how many messages in a row may be rejected before the
 	// Sink ends or, if it has accepted any, counts as failing. Zero is no limit.
 	MaxConsecutiveRejections int
 	// Attended is for a command that a user waits for. A permanent failure then ends the Sink, where a capture

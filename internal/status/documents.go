@@ -84,7 +84,7 @@ func collectDocuments(s scrape, label string, q *Queue) {
 	s.counter("object_read_bytes_total", "Bytes read from those objects, before decompression.", q.ObjectBytes)
 
 	// Each reason starts at zero, so that alerts on an increase have a starting point.
-	reasons := map[string]int64{"filtered": 0, "empty": 0, "empty_object": 0, "folder": 0, "test_event": 0, "other_event": 0}
+	reasons := map[string]int64{"filtered": 0, "empty": 0, "empty_object": 0, "own_output": 0, "folder": 0, "test_event": 0, "other_event": 0}
 	maps.Copy(reasons, q.NoDocuments)
 	for reason, messages := range reasons {
 		s.with(namespace, prometheus.Labels{"queue": label, "reason": reason}).

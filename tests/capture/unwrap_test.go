@@ -76,14 +76,12 @@ func fillWrapped(t *testing.T) (q *harness.Queue, bucket string, want map[int]st
 	send(store("a b+c/100%?", "{"+large+"}"))
 	third := publish(store("inner", `{"n":3}`))
 	send(`{"n":4,"Type":"Notification","Message":"mine"}`)
-	send(pointer("absent"))
 	return q, bucket, map[int]string{
 		1: `{"n":1,"é":"\n","_meta":{"sns":{` + first + `,"subject":"Order","messageAttributes":{
 			"count":{"dataType":"Number","stringValue":"7"},"raw":{"dataType":"Binary","binaryValue":"/w=="}}}}}`,
 		2: `{` + large + `,"_meta":{"s3":{"bucket":"` + bucket + `","key":"a b+c/100%?"}}}`,
 		3: `{"n":3,"_meta":{"sns":{` + third + `},"s3":{"bucket":"` + bucket + `","key":"inner"}}}`,
 		4: `{"n":4,"Type":"Notification","Message":"mine","_meta":{}}`,
-		0: fmt.Sprintf(`{"body":%q,"_meta":{"s3":{"bucket":%q,"key":"absent","reason":"missing"}}}`, pointer("absent"), bucket),
 	}
 }
 
@@ -117,7 +115,6 @@ func TestMotoUnwrapsToStdout(t *testing.T) {
 	result := q.SourceSQS("capture", q.URL, "--sink", "-", "--drain", "--unwrap", "sns,s3", "--payload-bucket", bucket).Run(t).WantStatus(0)
 
 	wantUnwrapped(t, result.Docs(), want)
-	harness.WantText(t, result.Stderr, "captured as its S3 pointer")
 	q.WantLeft(0)
 }
 

@@ -2,6 +2,7 @@ package simulation
 
 import (
 	"slices"
+	"strings"
 	"time"
 
 	"source-sqs/tests/simulation/check"
@@ -25,6 +26,8 @@ func features() []feature {
 		{"filter: dead letter of a part that it failed on", documents(func(h *check.History, _ check.Write, d check.Document) bool {
 			return partOf(h, d).Binding == check.Fail && d.Outcome == check.Stored
 		})},
+		{"filter: process ended by a mistyped one", endings("which no document has had")},
+		{"filter: process ended by the rejection limit", endings("max_consecutive_rejections")},
 		{"fan-out: document stored in a second or third sink", documents(func(_ *check.History, w check.Write, d check.Document) bool {
 			return d.Sink > 0 && !w.DeadLetter && d.Outcome == check.Stored
 		})},
@@ -58,6 +61,12 @@ func count[T any](items []T, match func(T) bool) (n int) {
 		}
 	}
 	return n
+}
+
+func endings(cause string) func(*check.History) int {
+	return func(h *check.History) int {
+		return count(h.Processes, func(p check.Process) bool { return strings.Contains(p.Error, cause) })
+	}
 }
 
 func deletions(match func(check.Message) bool) func(*check.History) int {

@@ -193,3 +193,23 @@ func (p *plan) useFlow() {
 	s.traits.UncheckedWrites = false
 	s.faults.stalls, s.faults.outages = append(s.faults.stalls, s.faults.outages...), nil
 }
+
+// addMistakes gives some plans a filter that is mistyped during the fault period, or one that fails on nearly every part.
+// Either ends a process, so they are left out where a failed queue would not.
+func (p *plan) addMistakes(d random) {
+	if p.hasAbsences() {
+		return
+	}
+	switch q := &p.queues[d.IntN(len(p.queues))]; {
+	case d.chance(0.08):
+		q.mistyped = true
+	case d.chance(0.1) && p.deadLetters:
+		p.rejectionLimit, q.filter = pick(d, 3, 10), true
+		accepted := pick(d, 0, 0, 0.05)
+		for _, part := range partsOf(*q) {
+			if part.Binding = check.Fail; d.chance(accepted) {
+				part.Binding = check.Accept
+			}
+		}
+	}
+}

@@ -30,6 +30,7 @@ type plan struct {
 	sinks       []sinkPlan
 	flow        bool // the only sink is Flow's runtime, of whose plan only the faults apply
 	maxRetries  *int
+	rejectionLimit int // of the bindings' stages
 	deadLetters bool
 	letters     faultProfile // of the dead-letter store
 }
@@ -51,6 +52,7 @@ type queuePlan struct {
 	onMismatch  spec.OnMismatch
 	split       string
 	filter      bool
+	mistyped bool // its filter is, until the fault period ends
 	absences    []check.Span // in which the processes are not to capture it
 	arrivals    []arrival
 }
@@ -121,6 +123,7 @@ func newPlan(seed uint64) *plan {
 		p.burst(d)
 	}
 	p.addFeatures(newRandom(seed, featureStream))
+	p.addMistakes(newRandom(seed, mistakeStream))
 	return p
 }
 
@@ -235,7 +238,7 @@ func (p *plan) longOutage(d random) {
 func (p *plan) setup() check.Setup {
 	setup := check.Setup{
 		Queues: len(p.queues), Isolated: p.hasAbsences(), Flow: p.flow,
-		DeadLetters: p.deadLetters, MaxRetries: p.maxRetries, InFlightLimit: p.server.InFlightLimit,
+		DeadLetters: p.deadLetters, MaxRetries: p.maxRetries, RejectionLimit: p.rejectionLimit, InFlightLimit: p.server.InFlightLimit,
 		Held: int(p.limits.Held), ExtraPollers: p.limits.ExtraPollers, ResponseBytes: int(p.limits.ResponseBytes),
 	}
 	for _, s := range p.sinks {

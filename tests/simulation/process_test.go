@@ -3,6 +3,7 @@ package simulation
 import (
 	"cmp"
 	"context"
+	"slices"
 	"time"
 
 	"source-sqs/capture"
@@ -18,6 +19,7 @@ type process struct {
 	*world
 	number int
 	machinePlan
+	mistyped bool // it started before the mistyped filters were corrected
 	cancel context.CancelFunc
 	exited chan struct{}
 }
@@ -54,7 +56,8 @@ func (w *world) launch(machine machinePlan, options capture.Options) *process {
 	p := &process{world: w, machinePlan: machine, cancel: cancel, exited: make(chan struct{})}
 	w.mu.Lock()
 	p.number = len(w.history.Processes)
-	w.history.Processes = append(w.history.Processes, check.Process{Started: w.now(), Finite: options.Drain || options.MaxMessages > 0})
+	p.mistyped = w.now() < w.faultPeriod && slices.ContainsFunc(w.queues, func(q queuePlan) bool { return q.mistyped })
+	w.history.Processes = append(w.history.Processes, check.Process{Started: w.now(), Finite: options.Drain || options.MaxMessages > 0, Mistyped: p.mistyped})
 	for _, o := range machine.outages {
 		if o.action != check.Delete { // only one that stops extensions can explain an expiry
 			w.history.Outages = append(w.history.Outages, check.Outage{Span: o.Span, Process: p.number})
@@ -81,11 +84,15 @@ func (w *world) launch(machine machinePlan, options capture.Options) *process {
 // newEngine returns an engine for the queues that are present, and keeps it up to date until ctx ends.
 func (p *process) newEngine(ctx context.Context, options capture.Options) *capture.Engine {
 	for i, q := range p.queues {
+		binding := p.bindings[i]
+		if q.mistyped && p.mistyped {
+			binding.Filter = `.bindnig == "accept"`
+		}
 		if !q.absentAt(p.lastListing()) {
-			options.Bindings = append(options.Bindings, p.bindings[i])
+			options.Bindings = append(options.Bindings, binding)
 		}
 	}
-	options.IsolateQueues = p.hasAbsences()
+	options.IsolateQueues, options.MaxConsecutiveRejections = p.hasAbsences(), p.rejectionLimit
 	var output capture.Sink
 	if p.flow {
 		output = p.openFlow(ctx)

@@ -9,9 +9,9 @@ import (
 )
 
 // An ObjectError concerns one object, and trying again would not help: the object is missing, archived
-// or denied, has an invalid key, or was replaced while it was being read. It does not quote the key.
+// or denied, has an invalid key, or was overwritten. It does not quote the key.
 type ObjectError struct {
-	Denied bool // the credentials may not read it, or it is missing and they may not list the bucket
+	Denied bool // the credentials may not read or decrypt it, which may be true of the whole bucket
 
 	reason   string
 	notFound bool // another spelling of the key may succeed
@@ -19,16 +19,20 @@ type ObjectError struct {
 
 func (e *ObjectError) Error() string { return e.reason }
 
-// classify returns an *ObjectError if err concerns only the requested object, and otherwise err.
-func classify(err error, request bucket.StreamRequest) error {
-	if errors.Is(err, bucket.ErrChanged) {
-		return &ObjectError{reason: "the object was replaced while it was being read; turn on the bucket's versioning to prevent this", notFound: true}
-	}
-	if awserr.FromSTS(err) {
-		return err
-	}
-	if awserr.Denied(err) {
+// ErrUnsafeKey is the *ObjectError of a key that is not requested.
+var ErrUnsafeKey error = &ObjectError{reason: "the object's key is not safe to request: it is over 1,024 bytes, has a control character, or leads out of the bucket"}
+
+// Classify returns nil unless err concerns only the requested object.
+func Classify(err error, request bucket.StreamRequest) *ObjectError {
+	switch {
+	case err == nil, awserr.FromSTS(err):
+		return nil
+	case errors.Is(err, bucket.ErrChanged):
+		return &ObjectError{reason: "the object was overwritten, so the announced content is gone: turn on the bucket's versioning, or give each object its own key", notFound: true}
+	case awserr.Denied(err):
 		return &ObjectError{Denied: true, reason: "the object cannot be read: " + err.Error(), notFound: true}
+	case strings.HasPrefix(awserr.Cause(err), "KMS.") && awserr.Permanent(err):
+		return &ObjectError{Denied: true, reason: "the object's KMS key cannot be used: " + awserr.Cause(err)}
 	}
 	switch awserr.Code(err) {
 	case "NoSuchKey":
@@ -49,5 +53,5 @@ func classify(err error, request bucket.StreamRequest) error {
 	if bucket.RefusedKey(err) {
 		return &ObjectError{reason: "the server does not accept the object's key", notFound: true}
 	}
-	return err
+	return nil
 }

@@ -90,6 +90,7 @@ func (n *Notification) addRecords(records []value) (recognised bool) {
 				Bucket:  record.get("s3").get("bucket").get("name").text(),
 				Key:     decodeKey(object.get("key").text()),
 				version: object.get("versionId").text(),
+				etag:    object.get("eTag").text(),
 			}, object.get("size"))
 		default:
 			n.skip(otherEvent)
@@ -128,15 +129,17 @@ func (n *Notification) addEventBridge(event value) (recognised bool) {
 		Bucket:  event.get("detail").get("bucket").get("name").text(),
 		Key:     decodeKey(written),
 		version: object.get("version-id").text(),
+		etag:    object.get("etag").text(),
 	}
 	if o.Key != written {
-		o.literalKey, o.etag = written, strings.Trim(object.get("etag").text(), `"`)
+		o.literalKey = written
 	}
 	n.add(o, object.get("size"))
 	return true
 }
 
 func (n *Notification) add(o Object, size value) {
+	o.etag = strings.Trim(o.etag, `"`)
 	if o.version == "null" { // the bucket is not versioned, and asking for a version needs another permission
 		o.version = ""
 	}

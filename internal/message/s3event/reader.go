@@ -31,7 +31,7 @@ func Open(ctx context.Context, from *bucket.Bucket, o Object, shouldRetry func(a
 	if err := o.Err(); err != nil {
 		return nil, err
 	}
-	failure := &ObjectError{reason: "the object's key is not safe to request: it is over 1,024 bytes, has a control character, or leads out of the bucket"}
+	failure, denied := ErrUnsafeKey, false
 	for _, request := range o.requests() {
 		r := &Reader{Key: request.Key, ctx: ctx, from: from, shouldRetry: shouldRetry, next: request}
 		err := r.withRetries(r.connect)
@@ -42,26 +42,23 @@ func Open(ctx context.Context, from *bucket.Bucket, o Object, shouldRetry func(a
 		if !ok || !objectErr.notFound {
 			return nil, err
 		}
-		if !failure.Denied { // a denial may hide the object, so it matters more than a missing key
-			failure = objectErr
+		if !denied { // a denial may hide the object, so it matters more than a missing key
+			failure, denied = objectErr, objectErr.Denied
 		}
 	}
 	return nil, failure
 }
 
-// requests lists the ways to ask for the object, best first. Both spellings
-// of a key may exist, so one that has the announced ETag is preferred.
-func (o Object) requests() []bucket.StreamRequest {
-	etags := []string{""}
+// requests lists the ways to ask for the object, best first. Without a version,
+// only the announced ETag tells the announced content from what has replaced it.
+func (o Object) requests() (requests []bucket.StreamRequest) {
+	var etag string
 	if o.etag != "" && o.version == "" && isETag(o.etag) {
-		etags = []string{`"` + o.etag + `"`, ""}
+		etag = `"` + o.etag + `"`
 	}
-	var requests []bucket.StreamRequest
-	for _, etag := range etags {
-		for _, key := range []string{o.Key, o.literalKey} {
-			if bucket.SafeKey(key) {
-				requests = append(requests, bucket.StreamRequest{Key: key, Version: o.version, ETag: etag})
-			}
+	for _, key := range []string{o.Key, o.literalKey} {
+		if bucket.SafeKey(key) {
+			requests = append(requests, bucket.StreamRequest{Key: key, Version: o.version, ETag: etag})
 		}
 	}
 	return requests
@@ -75,8 +72,10 @@ func isETag(text string) bool {
 
 func (r *Reader) connect() error {
 	stream, err := r.from.Stream(r.ctx, r.next)
-	if err != nil {
-		return classify(err, r.next)
+	if failure := Classify(err, r.next); failure != nil {
+		return failure
+	} else if err != nil {
+		return err
 	}
 	r.stream, r.broken, r.next.ETag = stream, nil, stream.ETag
 	return nil

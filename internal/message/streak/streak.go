@@ -1,4 +1,4 @@
-// Package streak counts consecutive rejections. A sink or a stage that rejects every document
+// Package streak counts consecutive rejected messages. A sink or a stage that rejects every document
 // is probably misconfigured, and must not turn a whole backlog into dead letters.
 package streak
 
@@ -27,10 +27,13 @@ const (
 	NoneAccepted       // the limit is reached and none ever was, so the capture should end
 )
 
-// An ID identifies what was rejected, so that its redeliveries count once.
-type ID struct{ QueueURL, Key string }
+// An ID identifies a message, so that all its parts and redeliveries count once.
+type ID struct{ QueueURL, MessageID string }
 
-// A Counter counts the documents rejected since one was last accepted. It is safe for concurrent use.
+// maxRemembered bounds the IDs of a streak that never ends. A message that is forgotten only counts again.
+const maxRemembered = 100_000
+
+// A Counter counts the messages with a rejection since a document was last accepted. It is safe for concurrent use.
 type Counter struct {
 	Limit int // zero means no limit
 
@@ -69,7 +72,13 @@ func (c *Counter) Reject(id ID) (stands bool, _ State) {
 	case c.Limit == 0, c.rejected[id]:
 		return true, c.state()
 	case c.limiter != nil:
-		return c.accepted && c.limiter.Allow(), c.state()
+		if stands = c.accepted && c.limiter.Allow(); stands {
+			if len(c.rejected) >= max(c.Limit, maxRemembered) {
+				clear(c.rejected)
+			}
+			c.rejected[id] = true
+		}
+		return stands, c.state()
 	case c.rejected == nil:
 		c.rejected = map[ID]bool{}
 	}

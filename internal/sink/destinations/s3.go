@@ -48,3 +48,8 @@ func s3Row() Row {
 		},
 	}
 }
+
+// Writes reports whether an object is where the sink writes, and is named as its objects are.
+func (t Target) Writes(bucket, key string) bool {
+	return t.Kind == sinkurl.S3 && t.Address.Bucket == bucket && s3sink.Writes(t.Address.Prefix, key)
+}

@@ -129,10 +129,10 @@ func (w *write) keep(b *branch, input, result []byte) []byte {
 
 func (s *Sink) reject(ctx context.Context, w *write, rejections *streak.Counter, item capture.Item, receipt *sharedReceipt) error {
 	for {
-		stands, state := rejections.Reject(streak.ID{QueueURL: item.QueueURL, Key: item.Key()})
+		stands, state := rejections.Reject(streak.ID{QueueURL: item.QueueURL, MessageID: item.Message.ID})
 		switch {
 		case state == streak.NoneAccepted:
-			err := fmt.Errorf("%d documents in a row were rejected and none was accepted (%w), so the rest stay in the queue", rejections.Limit, item.Rejection)
+			err := fmt.Errorf("%d messages in a row were rejected and none was accepted (%w), so the rest stay in the queue", rejections.Limit, item.Rejection)
 			s.stop(err)
 			return err
 		case state == streak.Failing && s.options.OnFailing != nil:

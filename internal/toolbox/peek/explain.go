@@ -156,9 +156,7 @@ func describeWrappers(doc []byte) string {
 	if meta.SNS != nil {
 		found = append(found, "removed the SNS envelope of "+meta.SNS.TopicARN)
 	}
-	if object := meta.S3; object != nil && object.Reason != "" {
-		found = append(found, fmt.Sprintf("kept the pointer to s3://%s/%s (%s)", object.Bucket, object.Key, object.Reason))
-	} else if object != nil {
+	if object := meta.S3; object != nil {
 		found = append(found, fmt.Sprintf("read s3://%s/%s", object.Bucket, object.Key))
 	}
 	return cmp.Or(strings.Join(found, "; "), "found no wrapper")

@@ -61,6 +61,7 @@ func Verify(h *History) Result {
 		ck.memory(p)
 		ck.ending(p)
 		ck.release(p)
+		ck.rejectionLimit(p)
 	}
 	if undrained := h.Undrained(); len(undrained) > 0 {
 		ck.report("drained", undrained[:1], "%d messages are still in SQS long after the last fault", len(undrained))

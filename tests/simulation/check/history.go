@@ -33,6 +33,7 @@ type Process struct {
 	Started, Crashed, Signalled, Exited time.Duration
 
 	Finite bool   // it was told to drain, or to take only so many messages
+	Mistyped bool // one of its filters reads a field that no message has, and drops everything
 	Error  string // what it exited with
 }
 

@@ -13,6 +13,7 @@ type Setup struct {
 	Flow        bool // the only sink is Flow's runtime
 	DeadLetters bool
 	MaxRetries  *int
+	RejectionLimit int // of the bindings' stages; zero is none
 
 	Held, ExtraPollers, ResponseBytes int // the engine's limits
 	Pools                             int // how many sets of queues have their own share of those limits

@@ -23,6 +23,7 @@ func (ck *checker) ending(p int) {
 		}
 	}
 	permanent = permanent || slices.ContainsFunc(ck.Writes, func(w Write) bool { return w.Process == p && w.Permanent })
+	permanent = permanent || process.Mistyped || process.endedAtRejectionLimit()
 	switch {
 	case process.Exited == 0 || stop != 0 && process.Exited-stop > stopLimit:
 		ck.report("stop", nil, "p%d had to stop at %v, and was still running %v later", p, stop, stopLimit)

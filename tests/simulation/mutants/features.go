@@ -16,6 +16,18 @@ func featureMutants() []mutant {
 			"capture/stages.go", "if counts.Filtered > 0 {", "if counts.Filtered > 0 {\n\t\th.from.lease.Commit()",
 		},
 		{
+			"what a mistyped filter drops is deleted", "durability",
+			"capture/held_drops.go", "d.doubt() == nil || !dropped", "true",
+		},
+		{
+			"the rejection limit counts parts", "rejection limit",
+			"capture/stages.go", "countRejection(ctx, l.id,", "countRejection(ctx, item.Key(),",
+		},
+		{
+			"rejections go on past the limit", "rejection limit",
+			"internal/message/streak/streak.go", "len(c.rejected) >= c.Limit {", "len(c.rejected) >= 2*c.Limit {",
+		},
+		{
 			"a FIFO group's next chunk of parts does not wait for the last", "order",
 			"capture/parts.go", "group == nil || group.lastChunk == nil", "true",
 		},
