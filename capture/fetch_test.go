@@ -316,14 +316,16 @@ func TestAStopReleasesMessagesThatAreBeingFetched(t *testing.T) {
 	})
 }
 
-func TestADeniedReadEndsTheCaptureAndLosesNothing(t *testing.T) {
+func TestADeniedBucketEndsTheCaptureAndLosesNothing(t *testing.T) {
 	withPayloads(t, func(t *testing.T, f *payloadFixture) {
 		f.pointers("q", 25, 0, 100)
 		f.alter = func(_ *http.Request, response *http.Response) { refuse(response, 403, "AccessDenied") }
+		f.options.MaxConsecutiveRejections = 25
 		f.start()
 		if err := f.wait(); err == nil || !strings.Contains(err.Error(), "s3:GetObject") || !strings.Contains(err.Error(), f.options.Bindings[0].QueueURL) {
 			t.Errorf("got %v", err)
 		}
+		time.Sleep(time.Minute)
 		f.wantDepth("q", localsqs.Depth{Visible: 25})
 	})
 }

@@ -17,7 +17,7 @@ const (
 // read a path that no document has had, the messages that they drop are neither deleted nor released.
 type heldDrops struct {
 	q       *queue
-	trusted atomic.Bool // the stages have kept a document or seen every path, which cannot be undone
+	holding atomic.Bool // spares the other messages the mutex
 
 	mu    sync.Mutex
 	held  []*lease
@@ -26,11 +26,12 @@ type heldDrops struct {
 
 // review is called after the stages have run on a message, and before it is finished.
 func (d *heldDrops) review(l *lease, dropped bool) {
-	if d.trusted.Load() {
+	if !d.holding.Load() && (!dropped || d.q.stages.CheckPaths() == nil) {
 		return
 	}
 	d.mu.Lock()
 	defer d.mu.Unlock()
+	d.holding.Store(true) // before the check, so that a document that is kept meanwhile comes here too
 	if d.doubt() == nil || !dropped {
 		return
 	}
@@ -49,7 +50,10 @@ func (d *heldDrops) review(l *lease, dropped bool) {
 func (d *heldDrops) doubt() error {
 	err := d.q.stages.CheckPaths()
 	if err == nil {
-		d.trusted.Store(true)
+		d.holding.Store(false)
+		if d.timer != nil {
+			d.timer.Stop()
+		}
 		for _, l := range d.held {
 			l.dropHeld.Store(false)
 			l.closePart()

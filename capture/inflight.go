@@ -69,7 +69,9 @@ func (s *inFlightSet) count(condition func(*lease) bool) (n int64) {
 // anyAwaitingCommit reports whether a message could still commit, or the sink still has some of its parts.
 // Call it only after the pollers have returned.
 func (s *inFlightSet) anyAwaitingCommit() bool {
-	return s.count(func(l *lease) bool { return l.state == unsettled && !l.settled && (l.written && !l.dropHeld.Load() || l.openParts.Load() > 1) }) > 0
+	return s.count(func(l *lease) bool {
+		return l.state == unsettled && !l.settled && (l.written && !l.dropHeld.Load() || l.openParts.Load() > 1)
+	}) > 0
 }
 
 // close releases every message that has not committed. Receipts have no effect after that.

@@ -33,7 +33,7 @@ type lease struct {
 
 	written   bool         // the sink has all of its documents; set by the poller
 	openParts atomic.Int32 // parts that are not settled, plus one while more can be produced
-	dropHeld atomic.Bool // one of its openParts stands for a drop that is not trusted yet
+	dropHeld  atomic.Bool  // one of its openParts stands for a drop that is not trusted yet
 	aborted   atomic.Bool  // it will go back to its queue, so FIFO order forbids writing more of it
 
 	// The set's mutex guards the rest.

@@ -21,7 +21,7 @@ type engineLog struct {
 	entry *logrus.Entry
 
 	retries, declines, deletes, mismatches rate.Sometimes
-	extension, spool                                 sync.Once
+	extension, spool                       sync.Once
 }
 
 func newEngineLog(log logrus.FieldLogger) *engineLog {

@@ -41,7 +41,7 @@ type queue struct {
 	inFlight   *inFlightSet
 	health     queueHealth
 	rejections streak.Counter
-	drops heldDrops
+	drops      heldDrops
 	removed    context.Context
 	remove     context.CancelFunc
 

@@ -98,7 +98,7 @@ type stageHost struct {
 	q            *queue
 	parts        partWriter
 	from         source // the message that is being processed
-	dropped bool // some document of it
+	dropped      bool   // some document of it
 	reservations int    // nested calls of Reserve
 }
 

@@ -41,7 +41,7 @@ type Sink struct {
 	Dedupe    bool                    `json:"dedupe,omitempty" jsonschema:"title=Skip Duplicates" jsonschema_description:"Store each document once in your folder or S3 prefix, even after a crash."`
 
 	WriteTimeout             Duration `json:"write_timeout,omitempty"              jsonschema:"title=Write Timeout" jsonschema_description:"How long one write may take before it is retried. The default is 1m."`
-	MaxConsecutiveRejections *int     `json:"max_consecutive_rejections,omitempty" jsonschema:"title=Maximum Consecutive Rejections,minimum=0,maximum=2147483647,default=100" jsonschema_description:"How many documents in a row your sink may reject before it counts as failing. 0 turns this check off."`
+	MaxConsecutiveRejections *int     `json:"max_consecutive_rejections,omitempty" jsonschema:"title=Maximum Consecutive Rejections,minimum=0,maximum=2147483647,default=100" jsonschema_description:"How many messages in a row your sink may reject before it counts as failing. 0 turns this check off."`
 
 	Gzip      bool     `json:"gzip,omitempty"       jsonschema:"title=Compress" jsonschema_description:"Compress files, or requests to HTTP and OpenSearch. Objects in S3 are always compressed."`
 	RollBytes int64    `json:"roll_bytes,omitempty" jsonschema:"title=File Size,minimum=1,maximum=1099511627776" jsonschema_description:"Finish a file once it has this many bytes on disk. The default is 128MiB." jsonschema_extras:"x-unit=bytes"`

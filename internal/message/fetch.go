@@ -24,9 +24,9 @@ const (
 )
 
 var (
-	errGrew = errors.New("the object was replaced by a larger one while it waited for memory")
+	errGrew     = errors.New("the object was replaced by a larger one while it waited for memory")
 	errTooLarge = fmt.Errorf("the payload is larger than the limit of %d MiB", MaxObject>>20)
-	errNotText = errors.New("the payload is not UTF-8 text; compressed and client-encrypted payloads are not supported")
+	errNotText  = errors.New("the payload is not UTF-8 text; compressed and client-encrypted payloads are not supported")
 )
 
 // Bucket returns a bucket that pointers may be followed into.

@@ -89,12 +89,12 @@ type run struct {
 	*Job
 	host Host
 
-	next int // the number of the next part
+	next             int // the number of the next part
 	emitted, dropped int
-	ownOutput bool
-	part          Part
-	object        *s3event.Reader // nil unless one is being read
-	objectBytes   int64           // of it, as far as they are counted
+	ownOutput        bool
+	part             Part
+	object           *s3event.Reader // nil unless one is being read
+	objectBytes      int64           // of it, as far as they are counted
 
 	meta              []byte // of the current object or body, without the closing brace
 	sharedMeta        int    // the length of that

@@ -39,10 +39,10 @@ type Stages struct {
 	binding                spec.Binding
 	decode                 []string
 	bodySplit, objectSplit split.Mode
-	program                *jq.Program // nil without filter, transform, key and time
-	paths *jq.PathCheck // nil unless the program reads a path that documents should have
-	keptAny atomic.Bool
-	runs                   sync.Pool   // of *run
+	program                *jq.Program   // nil without filter, transform, key and time
+	paths                  *jq.PathCheck // nil unless the program reads a path that documents should have
+	keptAny                atomic.Bool
+	runs                   sync.Pool // of *run
 }
 
 // A Part is one result of the stages: a document, or a rejection.

@@ -59,7 +59,7 @@ type standalone struct {
 }
 
 func (h standalone) Emit(_ context.Context, part *Part) error  { return h.emit(part) }
-func (standalone) IsOutput(_, _ string) bool { return false }
+func (standalone) IsOutput(_, _ string) bool                   { return false }
 func (standalone) Count(Counts)                                {}
 func (h standalone) Bucket(name string) *bucket.Bucket         { return Bucket(h.client, name) }
 func (standalone) Reserve(context.Context) (func(), error)     { return func() {}, nil }

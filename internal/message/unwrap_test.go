@@ -134,7 +134,7 @@ func TestLookAlikesPassUnchanged(t *testing.T) {
 }
 
 func TestOnlyWhatIsAskedForIsUnwrapped(t *testing.T) {
-	for wrapper, body := range map[spec.Wrapper]string{spec.WrapperSNS: pointer("bucket", "k"), spec.WrapperS3: envelope(pointer("bucket", "k"), "")} {
+	for wrapper, body := range map[spec.Wrapper]string{spec.WrapperSNS: pointer("bucket", "k"), spec.WrapperS3: envelope("text", "")} {
 		if got := unwrapped(body, &spec.Binding{Unwrap: []spec.Wrapper{wrapper}}); got != plain(body) {
 			t.Errorf("%s gave %s", wrapper, got)
 		}

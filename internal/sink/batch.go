@@ -53,11 +53,11 @@ func (b *Batch) size() (bytes int) {
 
 // A Record is one document on its way to a destination.
 type Record struct {
-	QueueURL string // empty for another program's dead letter
+	QueueURL  string // empty for another program's dead letter
 	MessageID string
-	Key      string // the same on every delivery; see [capture.Item.Key]
-	Group    string // the FIFO message group, or empty
-	Document []byte // one compact JSON object, with no newline
+	Key       string // the same on every delivery; see [capture.Item.Key]
+	Group     string // the FIFO message group, or empty
+	Document  []byte // one compact JSON object, with no newline
 
 	// Part, HasPart, UserKey and Time are those of the [capture.Item].
 	Part    int

@@ -63,7 +63,7 @@ func TestConsecutiveRejections(t *testing.T) {
 				_ = layer.Write(t.Context(), s.items(series(fmt.Sprint("X", i), 300))) // refused once the sink has ended
 			}
 			<-layer.Done()
-			if err := fmt.Sprint(layer.Close(t.Context())); !strings.Contains(err, "10 documents in a row") || !strings.Contains(err, "status 400: unknown tenant") {
+			if err := fmt.Sprint(layer.Close(t.Context())); !strings.Contains(err, "10 messages in a row") || !strings.Contains(err, "status 400: unknown tenant") {
 				t.Errorf("Close gave %s", err)
 			}
 			if settled := len(s.named("committed", "declined")); rejected() != 10 || settled != 10 {

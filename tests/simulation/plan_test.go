@@ -27,12 +27,12 @@ type plan struct {
 	spared      uint64        // a bit for each transient fault that never strikes, so that the others strike often
 	deniedFrom  time.Duration // when sqs:ChangeMessageVisibility is taken away for good, if it is
 
-	sinks       []sinkPlan
-	flow        bool // the only sink is Flow's runtime, of whose plan only the faults apply
-	maxRetries  *int
+	sinks          []sinkPlan
+	flow           bool // the only sink is Flow's runtime, of whose plan only the faults apply
+	maxRetries     *int
 	rejectionLimit int // of the bindings' stages
-	deadLetters bool
-	letters     faultProfile // of the dead-letter store
+	deadLetters    bool
+	letters        faultProfile // of the dead-letter store
 }
 
 type sinkPlan struct {
@@ -52,7 +52,7 @@ type queuePlan struct {
 	onMismatch  spec.OnMismatch
 	split       string
 	filter      bool
-	mistyped bool // its filter is, until the fault period ends
+	mistyped    bool         // its filter is, until the fault period ends
 	absences    []check.Span // in which the processes are not to capture it
 	arrivals    []arrival
 }

@@ -20,8 +20,8 @@ type process struct {
 	number int
 	machinePlan
 	mistyped bool // it started before the mistyped filters were corrected
-	cancel context.CancelFunc
-	exited chan struct{}
+	cancel   context.CancelFunc
+	exited   chan struct{}
 }
 
 // operate keeps a process running on a machine, as a supervisor would. In the fault period it also ends them.

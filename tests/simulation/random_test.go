@@ -13,7 +13,7 @@ const (
 	faultStream    = 2
 	machineStreams = 3 // one for each machine
 	featureStream  = 33
-	mistakeStream = 34
+	mistakeStream  = 34
 	runtimeStreams = 1000 // one for each process under Flow
 )
 

@@ -199,7 +199,7 @@ func TestStagesThatRejectEverythingEndTheCapture(t *testing.T) {
 	q, letters := harness.Embedded(t).CreateQueue("orders").Fill(50), t.TempDir()
 	s := harness.Store{Options: fmt.Sprintf(`"url":%q`, "file:"+t.TempDir())}
 	result := s.Capture(q, `,"max_consecutive_rejections":5`, "--filter", "error", "--dlq", "file:"+letters, "--drain").Run(t).WantStatus(1)
-	harness.WantText(t, result.LastLine(), "rejected 5 in a row")
+	harness.WantText(t, result.LastLine(), "rejected 5 messages in a row")
 }
 
 func TestStagesWithoutADeadLetterQueueAreWarnedOf(t *testing.T) {

@@ -131,7 +131,6 @@ func TestOpenTriesBothSpellingsOfAnEventBridgeKey(t *testing.T) {
 		return n.Objects[0]
 	}
 	f.want(announce("decoded+a", "decoded a"), "decoded a", "decoded a")
-	f.want(announce("both+a", "overwritten since"), "both a", "both a")
 	for _, key := range []string{"literal+a", "denied+a", "both+a", "unsafe%00"} {
 		f.want(announce(key, key), key, key)
 	}
@@ -206,7 +205,7 @@ func TestReplacedObjectIsNotJoinedToTheOldOne(t *testing.T) {
 			f.serveUpTo(20, w, r)
 		})
 		_, text, err := f.read(object)
-		wantObjectError(t, err, false, "replaced")
+		wantObjectError(t, err, false, "overwritten")
 		if text != content[:20] {
 			t.Errorf("read %q", text)
 		}

@@ -32,9 +32,9 @@ func (s Span) Overlaps(other Span) bool { return s.From <= other.To && other.Fro
 type Process struct {
 	Started, Crashed, Signalled, Exited time.Duration
 
-	Finite bool   // it was told to drain, or to take only so many messages
-	Mistyped bool // one of its filters reads a field that no message has, and drops everything
-	Error  string // what it exited with
+	Finite   bool   // it was told to drain, or to take only so many messages
+	Mistyped bool   // one of its filters reads a field that no message has, and drops everything
+	Error    string // what it exited with
 }
 
 // An Outage is a time in which all of a process's calls, or all of one action, fail.

@@ -5,7 +5,9 @@ import (
 	"strings"
 )
 
-func (p Process) endedAtRejectionLimit() bool { return strings.Contains(p.Error, "max_consecutive_rejections") }
+func (p Process) endedAtRejectionLimit() bool {
+	return strings.Contains(p.Error, "max_consecutive_rejections")
+}
 
 // rejectionLimit: stages that accept nothing dead-letter no more messages than the limit,
 // and they end a process only after that many messages, however many parts those have.

@@ -6,13 +6,13 @@ import "slices"
 type Setup struct {
 	InFlightLimit int // of each queue, which is also how far SQS looks for a free FIFO group; zero if it is never reached
 
-	Queues      int
-	Staged      []string // the queues whose bindings split or filter
-	Isolated    bool     // a permanent error of one queue does not end a process
-	Sinks       []Sink
-	Flow        bool // the only sink is Flow's runtime
-	DeadLetters bool
-	MaxRetries  *int
+	Queues         int
+	Staged         []string // the queues whose bindings split or filter
+	Isolated       bool     // a permanent error of one queue does not end a process
+	Sinks          []Sink
+	Flow           bool // the only sink is Flow's runtime
+	DeadLetters    bool
+	MaxRetries     *int
 	RejectionLimit int // of the bindings' stages; zero is none
 
 	Held, ExtraPollers, ResponseBytes int // the engine's limits
