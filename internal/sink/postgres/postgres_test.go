@@ -232,6 +232,18 @@ func TestCheckGivesTheStatementThatFixesATable(t *testing.T) {
 	harness.Must(t, write(t, d, record("1", `{"total":1.25}`)))
 }
 
+func TestUnloggedPartitionsAreRefused(t *testing.T) {
+	p := harness.NewPostgres(t)
+	p.Exec(createOrders + ") PARTITION BY HASH (_id); CREATE UNLOGGED TABLE part PARTITION OF orders FOR VALUES WITH (MODULUS 1, REMAINDER 0)")
+	d := open(p, "", nil)
+	_, statement, found := strings.Cut(fmt.Sprint(d.Check(t.Context())), "To fix it, run ")
+	if !found {
+		t.Fatal("the check passed")
+	}
+	p.Exec(statement)
+	harness.Must(t, write(t, d, record("1", "{}")))
+}
+
 func TestATimeColumnMustKeepMicroseconds(t *testing.T) {
 	p := harness.NewPostgres(t)
 	p.Exec(`CREATE TABLE orders (_id text PRIMARY KEY, _queue text, _time timestamptz(0), _document jsonb)`)

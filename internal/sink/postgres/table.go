@@ -21,7 +21,9 @@ type table struct {
 const (
 	describeTable = `SELECT relpersistence = 'u', relrowsecurity, relhastriggers,
 	EXISTS (SELECT FROM pg_index JOIN pg_attribute ON attrelid = indrelid AND attnum = indkey[0]
-		WHERE indrelid = c.oid AND attname = '_id' AND indnkeyatts = 1 AND indisunique AND indimmediate AND indisvalid AND indpred IS NULL)
+		WHERE indrelid = c.oid AND attname = '_id' AND indnkeyatts = 1 AND indisunique AND indimmediate AND indisvalid AND indpred IS NULL),
+	coalesce((SELECT string_agg(format('ALTER TABLE %s SET LOGGED', relid), '; ') FROM pg_partition_tree(c.oid) JOIN pg_class p ON p.oid = relid
+		WHERE level > 0 AND isleaf AND p.relpersistence = 'u'), '')
 FROM pg_class c WHERE oid = to_regclass($1)`
 
 	describeColumns = `SELECT attname::text, format_type(atttypid, atttypmod), attnotnull AND NOT atthasdef AND attidentity = ''
@@ -81,7 +83,8 @@ func create(ctx context.Context, conn *pgx.Conn, n name, fields []columns.Column
 // inspect checks an existing table. If it does not suit, the error has the statement that fixes it.
 func inspect(ctx context.Context, conn *pgx.Conn, n name, fields []columns.Column) (table, error) {
 	var unlogged, rowSecurity, triggers, uniqueID bool
-	if err := conn.QueryRow(ctx, describeTable, n.String()).Scan(&unlogged, &rowSecurity, &triggers, &uniqueID); err != nil {
+	var logPartitions string
+	if err := conn.QueryRow(ctx, describeTable, n.String()).Scan(&unlogged, &rowSecurity, &triggers, &uniqueID, &logPartitions); err != nil {
 		return table{}, err
 	}
 	rows, _ := conn.Query(ctx, describeColumns, n.String()) // CollectRows returns the error
@@ -126,6 +129,10 @@ func inspect(ctx context.Context, conn *pgx.Conn, n name, fields []columns.Colum
 	if len(problems) > 0 {
 		return table{}, sink.Permanent(fmt.Errorf("the table %s cannot be used: %s. To fix it, run ALTER TABLE %[1]s %[3]s",
 			n, strings.Join(problems, "; "), strings.Join(fixes, ", ")))
+	}
+
+	if logPartitions != "" {
+		return table{}, sink.Permanent(fmt.Errorf("the table %s has unlogged partitions, which a crash would empty. To fix it, run %s", n, logPartitions))
 	}
 
 	// Planning checks the user's privileges, and runs no trigger.
