@@ -38,7 +38,7 @@ type Sink struct {
 	Transform string                  `json:"transform,omitempty" jsonschema:"title=Transform" jsonschema_description:"A jq expression that changes this sink's own copy of each document."`
 	Format    Format                  `json:"format,omitempty" jsonschema:"title=Format,enum=json,enum=raw,enum=parquet" jsonschema_description:"Whether to store documents (json), each message as it was received (raw), or documents in Parquet files (parquet)."`
 	Columns   map[string]columns.Spec `json:"columns,omitempty" jsonschema:"title=Columns" jsonschema_description:"Typed columns to add to a table or to Parquet files, by name."`
-	Dedupe    bool                    `json:"dedupe,omitempty" jsonschema:"title=Skip Duplicates" jsonschema_description:"Store each document once in your folder or S3 prefix, even after a crash."`
+	Dedupe    *bool                   `json:"dedupe,omitempty" jsonschema:"title=Skip Duplicates" jsonschema_description:"Skip a document that your folder or S3 prefix already has, as after a crash. The default is to do so if the files can be read, and true makes it an error if they cannot."`
 
 	WriteTimeout             Duration `json:"write_timeout,omitempty"              jsonschema:"title=Write Timeout" jsonschema_description:"How long one write may take before it is retried. The default is 1m."`
 	MaxConsecutiveRejections *int     `json:"max_consecutive_rejections,omitempty" jsonschema:"title=Maximum Consecutive Rejections,minimum=0,maximum=2147483647,default=100" jsonschema_description:"How many messages in a row your sink may reject before it counts as failing. 0 turns this check off."`
@@ -54,6 +54,20 @@ type Sink struct {
 
 	connect.Access
 }
+
+// Dedupes reports whether a file or S3 sink is to skip stored documents. By default it is, unless it archives them at once.
+func (s Sink) Dedupes() bool {
+	if s.Dedupe != nil {
+		return *s.Dedupe
+	}
+	return !s.Archives()
+}
+
+// RequiresDedupe reports whether it is an error if the sink cannot skip stored documents.
+func (s Sink) RequiresDedupe() bool { return s.Dedupe != nil && *s.Dedupe }
+
+// Archives reports whether the sink's objects must be restored before they can be read.
+func (s Sink) Archives() bool { return s.StorageClass == "GLACIER" || s.StorageClass == "DEEP_ARCHIVE" }
 
 // A Format says what a sink stores.
 type Format string

@@ -143,7 +143,7 @@ func TestEachSinkHasItsOwnStatement(t *testing.T) {
 }
 
 func TestDedupeMayReadOnlyItsPrefix(t *testing.T) {
-	set, err := LeastPrivilegePolicy(configured("eu-west-1", "orders", config.Sink{URL: "s3://lake/orders/dt=%{yyyy}", Dedupe: true}))
+	set, err := LeastPrivilegePolicy(configured("eu-west-1", "orders", config.Sink{URL: "s3://lake/orders/dt=%{yyyy}"}))
 	if err != nil {
 		t.Fatal(err)
 	}

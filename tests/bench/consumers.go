@@ -81,7 +81,7 @@ func toLake() []consumer {
 		gzipped = `"gzip":true`
 		parquet = `"format":"parquet","columns":{"order":"integer","customer":"string","paid":"boolean",` +
 			`"sku":{"type":"string","from":".lines[0].sku"},"price":{"type":"decimal(12,2)","from":".lines[0].price"}}`
-		dedupe = `,"dedupe":true`
+		noDedupe = `,"dedupe":false`
 	)
 	to := func(name, options string) consumer {
 		return consumer{
@@ -94,9 +94,9 @@ func toLake() []consumer {
 	}
 	return []consumer{
 		to("to gzip file", gzipped),
-		to("… with dedupe", gzipped+dedupe),
+		to("… without dedupe", gzipped+noDedupe),
 		to("to Parquet file", parquet),
-		to("… with dedupe", parquet+dedupe),
+		to("… without dedupe", parquet+noDedupe),
 	}
 }
 

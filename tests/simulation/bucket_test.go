@@ -19,7 +19,11 @@ import (
 	"source-sqs/tests/simulation/check"
 )
 
-const concurrentUploads = 4
+const (
+	concurrentUploads = 4
+	// startsPerRevision is how many processes start before the configuration changes what documents hold.
+	startsPerRevision = 4
+)
 
 // A bucket is a destination that stores objects through the real partition and dedupe packages, as the S3 sink does.
 // Unlike that sink it gives every upload a new name, so only dedupe can keep a retry from storing a second copy.
@@ -41,11 +45,27 @@ type object struct {
 func newBucket(d destination) bucket {
 	prefix, err := template.ParsePrefix(d.prefix)
 	d.must(err)
-	return bucket{d, partition.Layout{Template: prefix, Dedupe: dedupe.New(&objectReader{d, map[string][]byte{}}, false, &logrus.Logger{Out: io.Discard})}}
+	filter := dedupe.New(&objectReader{d, map[string][]byte{}}, dedupe.Options{Required: true}, &logrus.Logger{Out: io.Discard})
+	return bucket{d, partition.Layout{Template: prefix, Dedupe: filter}}
+}
+
+// revise adds the process's revision to the end of each document's _meta, as a transform might, until undo is called.
+func (b bucket) revise(records []*sink.Record) (undo func()) {
+	originals := map[*sink.Record][]byte{}
+	for _, r := range records {
+		originals[r] = r.Document
+		r.Document = fmt.Appendf(nil, `%s,"revision":%d}}`, bytes.TrimSuffix(r.Document[:len(r.Document)-1], []byte("}")), b.number/startsPerRevision)
+	}
+	return func() {
+		for r, original := range originals {
+			r.Document = original
+		}
+	}
 }
 
 // Write records each upload as a write, and the records that were in none as one more.
 func (b bucket) Write(ctx context.Context, batch *sink.Batch) error {
+	defer b.revise(batch.Records)()
 	began := b.now()
 	var uploaded sync.Map // a set of records
 	err := b.layout.Store(ctx, batch, concurrentUploads, func(part partition.Part) error {
@@ -72,9 +92,14 @@ func (b bucket) Write(ctx context.Context, batch *sink.Batch) error {
 }
 
 func (b bucket) upload(ctx context.Context, part partition.Part, began time.Duration) error {
-	write := check.Write{Span: check.Span{From: began}, Documents: b.documentsOf(part.Batch)}
+	write := check.Write{Span: check.Span{From: began}}
+	var lines []byte
+	for _, r := range part.Records {
+		write.Documents = append(write.Documents, b.identify(b.sink, r.ID(), r.Document))
+		lines = append(append(lines, r.Document...), '\n')
+	}
 	return b.write(ctx, b.sinkPlan, write, func() {
-		id, lines := partitionID{b.sink, part.Path}, bytes.Clone(part.Lines())
+		id := partitionID{b.sink, part.Path}
 		file := dedupe.File{Name: fmt.Sprint(part.Path, len(b.objects[id])), Size: int64(len(lines)), LastWritten: part.Time}
 		b.objects[id] = append(b.objects[id], object{file, lines})
 	})
@@ -98,18 +123,17 @@ func (r *objectReader) List(ctx context.Context, path string, since time.Time) (
 	return files, r.call(ctx)
 }
 
-func (r *objectReader) Read(ctx context.Context, file dedupe.File, _ int64, yield func([]byte)) (int64, error) {
+func (r *objectReader) Read(ctx context.Context, file dedupe.File, _ int64, parse func(*io.SectionReader) error) (int64, error) {
 	if err := r.call(ctx); err != nil {
 		return 0, err
 	}
-	for line := range bytes.Lines(r.listed[file.Name]) {
-		yield(bytes.TrimSpace(line))
-	}
-	return file.Size, nil
+	return file.Size, parse(io.NewSectionReader(bytes.NewReader(r.listed[file.Name]), 0, file.Size))
 }
 
 // Finish has nothing to do, since an object appears whole.
-func (*objectReader) Finish(context.Context, dedupe.File) error { return nil }
+func (*objectReader) Finish(context.Context, dedupe.File, time.Duration) (bool, error) {
+	return true, nil
+}
 
 // call takes the time of a request, which may fail in the fault period.
 func (r *objectReader) call(ctx context.Context) error {

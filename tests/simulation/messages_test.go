@@ -81,9 +81,10 @@ func (w *world) identify(sink int, key string, document []byte) check.Document {
 	var fields struct {
 		Text string `json:"text"`
 		Meta struct {
-			ID      string `json:"messageId"`
-			Part    int    `json:"part"`
-			Receive int    `json:"approximateReceiveCount"`
+			ID       string `json:"messageId"`
+			Part     int    `json:"part"`
+			Receive  int    `json:"approximateReceiveCount"`
+			Revision int    `json:"revision"`
 		} `json:"_meta"`
 	}
 	_, err := json.Parse(document, &fields, json.ZeroCopy)
@@ -92,6 +93,6 @@ func (w *world) identify(sink int, key string, document []byte) check.Document {
 	defer w.mu.Unlock()
 	return check.Document{
 		Message: w.numbers[fields.Meta.ID], Output: check.Output{Part: fields.Meta.Part, Sink: sink}, Receive: fields.Meta.Receive,
-		Key: strings.Clone(key), Sum: crc32.ChecksumIEEE([]byte(fields.Text)),
+		Key: strings.Clone(key), Sum: crc32.ChecksumIEEE([]byte(fields.Text)), Revision: fields.Meta.Revision,
 	}
 }

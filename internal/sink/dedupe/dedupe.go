@@ -1,16 +1,16 @@
 // Package dedupe finds the documents that a folder or an S3 prefix already has.
 //
 // A document on its message's first delivery cannot have been stored, and costs nothing. For any other, the files
-// that were written to its partition since the message's first receive are read. The files are the only state, so
+// that were written to its partition since the message's first receive are read. It is skipped only if a finished
+// file has the same content, so skipping loses nothing, whoever wrote that file. The files are the only state, so
 // there is nothing to back up and replicas need no lock.
 package dedupe
 
 import (
-	"cmp"
 	"context"
-	"errors"
-	"io/fs"
+	"io"
 	"slices"
+	"sync/atomic"
 	"time"
 
 	"github.com/sirupsen/logrus"
@@ -19,17 +19,8 @@ import (
 	"source-sqs/internal/sink"
 )
 
-const (
-	// clockMargin allows for a difference between our clock and that of SQS.
-	clockMargin = 5 * time.Second
-	// maxCompared is how many stored documents one document is compared with, from the oldest on.
-	// It bounds the reading for a message that was first received days ago.
-	maxCompared = 2_000_000
-	// minFileCost is what a small file counts for towards maxCompared, which limits a search to 10,000 files.
-	minFileCost = 200
-	// maxSearches bounds the searches that start again because a file was finished or removed meanwhile.
-	maxSearches = 20
-)
+// clockMargin allows for a difference between our clock and that of SQS.
+const clockMargin = 5 * time.Second
 
 // A File is a file or an object that a sink wrote.
 type File struct {
@@ -45,46 +36,61 @@ type Store interface {
 	// List returns a partition's files that were written to at or after since, oldest first.
 	// Those that are finished are durable.
 	List(ctx context.Context, partition string, since time.Time) ([]File, error)
-	// Read yields a file's documents from an offset on, and returns the offset after the last. The offset is zero for
-	// a finished file. An error from either method is [fs.ErrNotExist] if a file has gone since it was listed.
-	Read(ctx context.Context, file File, offset int64, yield func(document []byte)) (end int64, err error)
-	// Finish tries to finish an unfinished file, whichever process began it.
-	Finish(ctx context.Context, file File) error
+	// Read calls parse with a file's whole documents from an offset on, and returns the offset after the last. The offset
+	// is zero for a finished file. An error from either method is [io/fs.ErrNotExist] if a file has gone since it was listed.
+	Read(ctx context.Context, file File, offset int64, parse func(*io.SectionReader) error) (end int64, err error)
+	// Finish tries to finish an unfinished file, whichever process began it. It waits up to patience for one that is in use.
+	Finish(ctx context.Context, file File, patience time.Duration) (finished bool, err error)
+}
+
+// Options configure a [Filter].
+type Options struct {
+	Format Format
+	// Required is set if the user asked for dedupe. Otherwise a store that refuses
+	// to be read, or is slow to, does not keep documents from being written.
+	Required bool
 }
 
 // A Filter removes stored documents from batches. It is safe for concurrent use.
 type Filter struct {
+	Options
 	store Store
-	raw   bool // files are recordings
 	log   logrus.FieldLogger
+	off   atomic.Bool
 
 	searching *semaphore.Weighted // one search runs at a time, so that no file is read twice
 	cache     cache
+	refused   bool // the store has refused a search, and that was logged
 }
 
-// New returns the filter of a store, whose files are recordings if raw is set.
-func New(store Store, raw bool, log logrus.FieldLogger) *Filter {
-	return &Filter{store: store, raw: raw, log: log, searching: semaphore.NewWeighted(1), cache: newCache()}
+// New returns the filter of a store.
+func New(store Store, options Options, log logrus.FieldLogger) *Filter {
+	return &Filter{Options: options, store: store, log: log, searching: semaphore.NewWeighted(1), cache: newCache(maxCached)}
 }
 
-// A candidate is a record that may already be stored.
-type candidate struct {
-	record   *sink.Record
-	identity identity
-	since    time.Time // it was not stored before this
-	compared int       // with this many stored documents
+// Check lists a partition. If the store refuses, a filter that is not required turns itself off.
+func (f *Filter) Check(ctx context.Context, partition string) error {
+	_, err := f.store.List(ctx, partition, time.Now())
+	if f.Required {
+		return err
+	}
+	if sink.IsPermanent(err) && !f.off.Swap(true) {
+		f.log.WithError(err).Warn("Dedupe is off because the sink cannot be listed, so a message may be stored twice after a crash")
+	}
+	return nil
+}
+
+// Close removes the temporary file, if there is one. It does nothing to a nil Filter.
+func (f *Filter) Close() {
+	if f != nil && f.searching.TryAcquire(1) {
+		defer f.searching.Release(1)
+		f.cache.overflow.close()
+	}
 }
 
 // Unstored returns the records that the partition does not have, in order, and calls Skip on the others.
 func (f *Filter) Unstored(ctx context.Context, partition string, records []*sink.Record) ([]*sink.Record, error) {
-	var candidates []*candidate
-	for _, r := range records {
-		if since, possible := r.MayBeStoredSince(); possible {
-			if id, ok := f.recordIdentity(r); ok {
-				candidates = append(candidates, &candidate{record: r, identity: id, since: since.Add(-clockMargin)})
-			}
-		}
-	}
+	candidates := f.candidatesAmong(records)
 	if len(candidates) == 0 {
 		return records, nil
 	}
@@ -93,64 +99,28 @@ func (f *Filter) Unstored(ctx context.Context, partition string, records []*sink
 	}
 	defer f.searching.Release(1)
 
-	for range maxSearches {
-		switch err := f.search(ctx, partition, candidates); {
-		case err == nil:
-			return slices.DeleteFunc(slices.Clone(records), (*sink.Record).Skipped), nil
-		case !errors.Is(err, fs.ErrNotExist):
+	if err := f.newSearch(ctx, partition, candidates).run(ctx); err != nil {
+		if f.Required || !sink.IsPermanent(err) {
 			return nil, err
 		}
+		if !f.refused {
+			f.refused = true
+			f.log.WithError(err).Warn("Cannot check for duplicates, so a message that is delivered again may be stored twice")
+		}
 	}
-	return nil, errors.New("cannot check for duplicates until another process finishes writing to a file")
+	return slices.DeleteFunc(slices.Clone(records), (*sink.Record).Skipped), nil
 }
 
-// search skips the candidates that it finds. It returns [fs.ErrNotExist] if the files must be listed again.
-func (f *Filter) search(ctx context.Context, partition string, candidates []*candidate) error {
-	since := candidates[0].since
-	for _, c := range candidates {
-		if c.compared = 0; c.since.Before(since) {
-			since = c.since
-		}
+func (f *Filter) candidatesAmong(records []*sink.Record) (candidates []*candidate) {
+	if f.off.Load() {
+		return nil
 	}
-	files, err := f.store.List(ctx, partition, since)
-	if err != nil {
-		return err
-	}
-	for _, file := range files {
-		if err := cmp.Or(f.searchFile(ctx, file, candidates), ctx.Err()); err != nil {
-			return err
-		}
-	}
-	if slices.ContainsFunc(candidates, func(c *candidate) bool { return !c.record.Skipped() && c.compared >= maxCompared }) {
-		f.log.WithField("limit", maxCompared).Warn("Too many documents were written since a message's first receive to check them all, so it may be stored twice")
-	}
-	return nil
-}
-
-func (f *Filter) searchFile(ctx context.Context, file File, candidates []*candidate) error {
-	var stored *contents // read only if a candidate may be in the file
-	for _, c := range candidates {
-		if c.record.Skipped() || c.compared >= maxCompared || file.LastWritten.Before(c.since) {
-			continue
-		}
-		if stored == nil {
-			var err error
-			if stored, err = f.contentsOf(ctx, file); err != nil {
-				return err
+	for _, r := range records {
+		if since, possible := r.MayBeStoredSince(); possible {
+			if wanted, ok := f.Format.fingerprint(r); ok {
+				candidates = append(candidates, &candidate{record: r, fingerprint: wanted, since: since.Add(-clockMargin)})
 			}
 		}
-		switch {
-		case !stored.has(c.identity):
-			c.compared += max(minFileCost, len(stored.identities))
-		case !file.Unfinished:
-			c.record.Skip()
-		default:
-			// The file is read again once it is finished, since that may remove a failed write from its end.
-			if err := f.store.Finish(ctx, file); err != nil {
-				return err
-			}
-			return fs.ErrNotExist
-		}
 	}
-	return nil
+	return candidates
 }

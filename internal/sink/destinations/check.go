@@ -2,14 +2,12 @@ package destinations
 
 import (
 	"fmt"
-	"path"
 	"slices"
 	"strings"
 
 	"source-sqs/internal/config"
 	"source-sqs/internal/config/schema"
 	"source-sqs/internal/sink/fanout"
-	"source-sqs/internal/sink/sinkurl"
 	"source-sqs/internal/sqs/queueurl"
 	"source-sqs/spec"
 )
@@ -29,19 +27,11 @@ func Check(file config.File) (problems schema.Problems) {
 		if slices.ContainsFunc(earlier, func(other Target) bool { return other.Name == t.Name }) {
 			report("name", "is also the name of an earlier sink: give each sink its own")
 		}
-		if slices.ContainsFunc(earlier, t.sharesDedupedFiles) {
-			report("url", "is also an earlier sink's, so dedupe would take one sink's documents for the other's: give each its own folder or prefix")
-		}
 		if t.OpenDirect != nil && slices.ContainsFunc(earlier, func(other Target) bool { return other.OpenDirect != nil }) {
 			report("url", "is standard output, which an earlier sink already writes to: keep one")
 		}
 	}
 	return problems
-}
-
-func (t Target) sharesDedupedFiles(other Target) bool {
-	location := func(a sinkurl.Address) string { return a.Bucket + ":" + path.Join(a.Path, a.Prefix) }
-	return (t.Config.Dedupe || other.Config.Dedupe) && t.Kind == other.Kind && location(t.Address) == location(other.Address)
 }
 
 // Accepts reports whether an option, given by its JSON name, applies to the destination.
@@ -51,7 +41,7 @@ func (r Row) Accepts(option string) bool {
 
 func (t Target) checkOptions(report func(field, text string)) {
 	for _, option := range config.GivenOptions(t.Config) {
-		if !t.Accepts(option) {
+		if turnedOff := option == "dedupe" && !t.Config.RequiresDedupe(); !t.Accepts(option) && !turnedOff {
 			report(option, fmt.Sprintf("does not apply to the %s sink: remove it", t.Kind))
 		}
 	}

@@ -6,28 +6,28 @@ import (
 	"testing"
 
 	"source-sqs/internal/config"
-	"source-sqs/spec"
 )
 
-func TestASinkWithDedupeNeedsItsOwnLocation(t *testing.T) {
-	for _, c := range []struct {
-		first, second spec.Secret
-		refused       bool
-	}{
-		{"file:lake", "file:./lake/", true},
-		{"s3://lake/a", "s3://lake/a/", true},
-		{"file:lake/a", "file:lake/b", false},
-		{"s3://one/a", "s3://two/a", false},
+func TestDedupeRefusesNothingThatWorksWithoutIt(t *testing.T) {
+	archive := config.Sink{URL: "s3://lake/a"}
+	archive.StorageClass = "GLACIER"
+	for name, sinks := range map[string][]config.Sink{
+		"a shared folder":       {{URL: "file:lake", Dedupe: new(true)}, {URL: "file:./lake/"}},
+		"a shared prefix":       {{URL: "s3://lake/a"}, {URL: "s3://lake/a/"}},
+		"an archive":            {archive},
+		"off in any other sink": {{URL: "-", Dedupe: new(false)}},
 	} {
-		problems := Check(config.File{Sinks: []config.Sink{{URL: c.first, Dedupe: true}, {URL: c.second}}})
-		if refused := strings.Contains(fmt.Sprint(problems), "its own folder or prefix"); refused != c.refused {
-			t.Errorf("%s and %s give %v", c.first, c.second, problems)
+		if problems := Check(config.File{Sinks: sinks}); len(problems) > 0 {
+			t.Errorf("%s gives %v", name, problems)
 		}
+	}
+	if archive.Dedupes() {
+		t.Error("an archive has dedupe")
 	}
 }
 
 func TestDedupeRefusesAnArchiveStorageClass(t *testing.T) {
-	c := config.Sink{URL: "s3://lake/a", Dedupe: true}
+	c := config.Sink{URL: "s3://lake/a", Dedupe: new(true)}
 	c.StorageClass = "DEEP_ARCHIVE"
 	if problems := Check(config.File{Sink: c}); !strings.Contains(fmt.Sprint(problems), "lifecycle rule") {
 		t.Errorf("got %v", problems)

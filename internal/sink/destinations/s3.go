@@ -24,8 +24,8 @@ func s3Row() Row {
 			if _, err := template.ParsePrefix(t.Address.Prefix); err != nil {
 				report("url", err.Error())
 			}
-			if class := t.Config.StorageClass; t.Config.Dedupe && (class == "GLACIER" || class == "DEEP_ARCHIVE") {
-				report("dedupe", "cannot read objects of the storage class "+class+": use GLACIER_IR, or archive them later with a lifecycle rule")
+			if t.Config.RequiresDedupe() && t.Config.Archives() {
+				report("dedupe", "cannot read objects of the storage class "+t.Config.StorageClass+": use GLACIER_IR, or archive them later with a lifecycle rule")
 			}
 		},
 		warnings: func(a sinkurl.Address) []string { return templateWarnings(a.Prefix) },
@@ -34,7 +34,7 @@ func s3Row() Row {
 			return sinkurl.InBucket(t.Address.Bucket, prefixes.Fill(r, now)).Name
 		},
 		allow: func(t Target, set *policy.Set) error {
-			if err := set.AllowPut(t.statement, t.Address, t.Config.Access); err != nil || !t.Config.Dedupe {
+			if err := set.AllowPut(t.statement, t.Address, t.Config.Access); err != nil || !t.Config.Dedupes() {
 				return err
 			}
 			return set.AllowReadBack(t.statement, t.Address, t.Config.Access)

@@ -3,6 +3,7 @@
 // For JSON Lines, a process appends to one unfinished file for each partition, which it keeps locked while it
 // is open, and renames it when it is large or old enough. An unfinished file that nobody has
 // locked may have been left by a process that crashed, and the next process to find it finishes it.
+// Between writes the lock is shared, so that a process whose dedupe finds a document in the file can finish it too.
 //
 // A Parquet file is finished before its messages are committed, so an abandoned one is removed.
 package file
@@ -90,8 +91,9 @@ func New(dir string, c config.Sink, log logrus.FieldLogger) (sink.Destination, e
 		f.names.extension = gzipExtension
 		f.gzip = new(sink.Compressor)
 	}
-	if c.Dedupe {
-		f.layout.Dedupe = dedupe.New(storedFiles{f}, layout.Raw, f.log)
+	if c.Dedupes() {
+		format := dedupe.Format{Raw: layout.Raw, Gzip: f.gzip != nil, Parquet: layout.Parquet}
+		f.layout.Dedupe = dedupe.New(storedFiles{f}, dedupe.Options{Format: format, Required: c.RequiresDedupe()}, f.log)
 	}
 	return f, nil
 }
@@ -140,6 +142,7 @@ func (f *folder) Write(ctx context.Context, batch *sink.Batch) error {
 }
 
 func (f *folder) Close() (err error) {
+	f.layout.Dedupe.Close()
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	for len(f.byUse) > 0 {
@@ -167,22 +170,18 @@ func (f *folder) append(part partition.Part) error {
 	if err := f.limitRecorded(); err != nil {
 		return err
 	}
-	u, err := f.current(part.Key)
+	u := f.unfinished[part.Key]
+	data, added, err := f.encode(part, u) // while the lock is still shared, to give other processes a turn
 	if err != nil {
 		return err
 	}
-	data, added, err := f.encode(part, u)
-	switch {
-	case err != nil:
-		return err
-	case u == nil:
+	if u == nil {
 		if u, err = f.begin(part.Key); err != nil {
 			return err
 		}
-	case u.size+int64(len(data)) > f.rollBytes:
-		if err := f.roll(u); err != nil {
-			return err
-		}
+	} else if ready, err := f.resume(u, len(data)); err != nil {
+		return err
+	} else if !ready {
 		return f.append(part) // encoded again, since a new recording needs a header
 	}
 	if err := u.append(data); err != nil {
@@ -191,10 +190,7 @@ func (f *folder) append(part partition.Part) error {
 	}
 	u.recorded.Add(added)
 	f.recorded += len(added)
-	if f.layout.Dedupe != nil {
-		// Unlocked, it can be finished by a replica that finds a duplicate in it.
-		_ = u.close() // the data is synced
-	}
+	u.rest()
 	return nil
 }
 

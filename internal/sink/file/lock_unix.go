@@ -12,6 +12,19 @@ import (
 
 // openLocked opens a file under a lock that ends with the file's closing or the process's death.
 func openLocked(path string, perm os.FileMode) (*os.File, error) {
+	return open(path, perm, unix.LOCK_EX)
+}
+
+// openShared is like openLocked, but also succeeds after the file's holder has called shareLock.
+func openShared(path string) (*os.File, error) { return open(path, existing, unix.LOCK_SH) }
+
+// shareLock and unshareLock change the lock of an open file. If they report false, it may have none left.
+func shareLock(file handle) bool   { return lock(file, unix.LOCK_SH) == nil }
+func unshareLock(file handle) bool { return lock(file, unix.LOCK_EX) == nil }
+
+func lock(file handle, kind int) error { return unix.Flock(int(file.Fd()), kind|unix.LOCK_NB) }
+
+func open(path string, perm os.FileMode, lockKind int) (*os.File, error) {
 	flags := os.O_RDWR | os.O_APPEND | unix.O_NOFOLLOW
 	if perm != existing {
 		flags |= os.O_CREATE | os.O_EXCL
@@ -20,7 +33,7 @@ func openLocked(path string, perm os.FileMode) (*os.File, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err = unix.Flock(int(file.Fd()), unix.LOCK_EX|unix.LOCK_NB); err == nil {
+	if err = lock(file, lockKind); err == nil {
 		return file, nil
 	}
 	_ = file.Close()

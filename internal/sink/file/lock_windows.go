@@ -29,3 +29,8 @@ func openLocked(path string, perm os.FileMode) (*os.File, error) {
 	}
 	return os.NewFile(uintptr(opened), path), nil
 }
+
+// The lock of an open file cannot be changed on Windows, so files are closed between writes.
+func openShared(string) (*os.File, error) { return nil, errLocked }
+func shareLock(handle) bool               { return false }
+func unshareLock(handle) bool             { return false }

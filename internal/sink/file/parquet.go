@@ -1,8 +1,6 @@
 package file
 
 import (
-	"errors"
-	"os"
 	"path/filepath"
 
 	"source-sqs/internal/sink"
@@ -24,11 +22,8 @@ func (f *folder) writeParquet(part partition.Part) error {
 	if err := s.writeWhole(data); err != nil {
 		return err
 	}
-	// The retry would duplicate the file. With dedupe it does not, and a replica may already rely on the file.
-	if err = sink.SyncFolder(filepath.Dir(s.path)); err != nil && f.layout.Dedupe == nil {
-		return errors.Join(err, os.Remove(s.finalPath()))
-	}
-	return err
+	// The file stays even if this fails, since a replica may already have skipped documents that it found there.
+	return sink.SyncFolder(filepath.Dir(s.path))
 }
 
 // writeWhole writes and syncs data, and finishes and closes the file. After a failure it removes the file.

@@ -9,7 +9,6 @@ import (
 	"math"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"time"
 
@@ -65,7 +64,7 @@ func (f *folder) sweep(dir string, depth int) error {
 			continue
 		}
 		f.names.follow(created)
-		if strings.HasSuffix(path, unfinishedSuffix) && !slices.ContainsFunc(f.byUse, func(u *unfinishedFile) bool { return u.path == path }) {
+		if strings.HasSuffix(path, unfinishedSuffix) && f.unfinishedAt(path) == nil {
 			f.recoverFile(path)
 		}
 	}
@@ -73,10 +72,10 @@ func (f *folder) sweep(dir string, depth int) error {
 }
 
 // recoverFile finishes a file unless another process has locked it. A failure loses no data, so it is only logged.
-func (f *folder) recoverFile(path string) {
+func (f *folder) recoverFile(path string) (locked bool) {
 	s, err := claim(path, existing)
 	if errors.Is(err, errLocked) || errors.Is(err, fs.ErrNotExist) {
-		return
+		return errors.Is(err, errLocked)
 	}
 	if err == nil {
 		err = cmp.Or(f.repair(s), s.file.Close(), sink.SyncFolder(filepath.Dir(path)))
@@ -84,6 +83,7 @@ func (f *folder) recoverFile(path string) {
 	if err != nil {
 		f.log.WithField("path", f.shown(path)).WithError(f.explain(err)).Warn("Cannot finish a file that may hold the only copy of some documents")
 	}
+	return false
 }
 
 // repair cuts a file after its last valid line or member, and finishes it. It removes a Parquet file.
@@ -91,7 +91,7 @@ func (f *folder) repair(s *segment) error {
 	if strings.HasSuffix(s.finalPath(), parquet.Extension) {
 		return s.remove() // none of its messages was committed
 	}
-	if _, err := os.Lstat(s.finalPath()); err == nil {
+	if exists(s.finalPath()) {
 		return fmt.Errorf("%s is there too, as when a folder is copied while in use: remove the shorter of the two", f.shown(s.finalPath()))
 	}
 	valid, damaged, err := scannerFor(s.finalPath())(io.NewSectionReader(s.file, 0, math.MaxInt64))

@@ -21,6 +21,7 @@ var (
 type handle interface {
 	io.WriteCloser
 	io.ReaderAt
+	Fd() uintptr
 	Stat() (fs.FileInfo, error)
 	Sync() error
 	Truncate(size int64) error
@@ -44,6 +45,19 @@ func claim(path string, perm fs.FileMode) (*segment, error) {
 	if err != nil {
 		return nil, err
 	}
+	return segmentOf(path, file)
+}
+
+// claimResting opens a file under a shared lock, which keeps its writer from writing to it.
+func claimResting(path string) (*segment, error) {
+	file, err := openShared(path)
+	if err != nil {
+		return nil, err
+	}
+	return segmentOf(path, file)
+}
+
+func segmentOf(path string, file *os.File) (*segment, error) {
 	s := &segment{path: path, file: file}
 	// Between the open and the lock, another process may have finished or removed it.
 	if _, inPlace := s.length(); !inPlace {
@@ -134,3 +148,8 @@ func (s *segment) finish() error {
 func (s *segment) finalPath() string { return strings.TrimSuffix(s.path, unfinishedSuffix) }
 
 func (s *segment) remove() error { return os.Remove(s.path) }
+
+func exists(path string) bool {
+	_, err := os.Lstat(path)
+	return err == nil
+}

@@ -1,11 +1,13 @@
 package file
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
+	"math"
 	"os"
 	"path/filepath"
 	"slices"
@@ -16,14 +18,13 @@ import (
 	"source-sqs/internal/aws/retry"
 	"source-sqs/internal/sink"
 	"source-sqs/internal/sink/dedupe"
-	"source-sqs/internal/sink/parquet"
 )
 
 const (
 	// rollAgeMargin allows for a file that stayed unfinished for longer than this process's roll_age.
 	rollAgeMargin = time.Hour
 	// lockWait is the pause before another try at finishing a file to which another process is appending.
-	lockWait = 50 * time.Millisecond
+	lockWait = 2 * time.Millisecond
 )
 
 // storedFiles is the [dedupe.Store] of a folder.
@@ -44,6 +45,9 @@ func (f storedFiles) List(_ context.Context, dir string, since time.Time) (files
 	for _, name := range slices.Compact(names) {
 		path := filepath.Join(dir, name)
 		info, err := os.Lstat(path)
+		if errors.Is(err, fs.ErrNotExist) && !strings.HasSuffix(name, unfinishedSuffix) {
+			continue // another program took it
+		}
 		if err != nil {
 			return nil, f.explain(err)
 		}
@@ -72,14 +76,15 @@ func (f storedFiles) recentNames(dir string, since time.Time) (names []string, e
 	return slices.DeleteFunc(names, func(name string) bool { return name < earliest || !f.hasOurFormat(name) }), err
 }
 
+// hasOurFormat is false for the files of a sink with another extension, which a reader of this sink's would not see.
 func (f storedFiles) hasOurFormat(name string) bool {
 	if _, ours := parseName(name); !ours {
 		return false
 	}
-	if f.layout.Parquet != nil {
-		return strings.HasSuffix(name, parquet.Extension)
+	if f.layout.Parquet == nil { // an unfinished Parquet file cannot be read
+		name = strings.TrimSuffix(name, unfinishedSuffix)
 	}
-	return strings.Contains(name, plainExtension)
+	return strings.HasSuffix(name, f.names.extension)
 }
 
 func (f storedFiles) isBadName(err error) bool {
@@ -87,7 +92,7 @@ func (f storedFiles) isBadName(err error) bool {
 	return rejected
 }
 
-func (f storedFiles) Read(_ context.Context, stored dedupe.File, offset int64, yield func([]byte)) (end int64, err error) {
+func (f storedFiles) Read(_ context.Context, stored dedupe.File, offset int64, parse func(*io.SectionReader) error) (end int64, err error) {
 	file, err := os.Open(stored.Name)
 	if err != nil {
 		return 0, f.explain(err)
@@ -100,21 +105,54 @@ func (f storedFiles) Read(_ context.Context, stored dedupe.File, offset int64, y
 			return offset, f.explain(err)
 		}
 	}
-	if err := dedupe.ReadDocuments(finalName, io.NewSectionReader(file, offset, length), yield); err != nil {
+	if err := parse(io.NewSectionReader(file, offset, length)); err != nil {
 		return offset, fmt.Errorf("%s: %w", f.shown(stored.Name), f.explain(err))
 	}
 	return offset + length, nil
 }
 
-func (f storedFiles) Finish(ctx context.Context, stored dedupe.File) error {
+func (f storedFiles) Finish(ctx context.Context, stored dedupe.File, patience time.Duration) (finished bool, err error) {
+	for began := time.Now(); ; {
+		locked, err := f.tryFinish(stored.Name)
+		if err != nil {
+			return false, f.explain(err)
+		}
+		if !locked || time.Since(began) >= patience || !retry.Sleep(ctx, lockWait) {
+			_, err := os.Lstat(stored.Name)
+			return errors.Is(err, fs.ErrNotExist), ctx.Err()
+		}
+	}
+}
+
+func (f storedFiles) tryFinish(path string) (locked bool, err error) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	if i := slices.IndexFunc(f.byUse, func(u *unfinishedFile) bool { return u.path == stored.Name }); i >= 0 {
-		return f.explain(f.roll(f.byUse[i]))
+	if u := f.unfinishedAt(path); u != nil {
+		if err := f.roll(u); err != nil {
+			return false, err
+		}
 	}
-	f.recoverFile(stored.Name)
-	if _, err := os.Lstat(stored.Name); err == nil {
-		retry.Sleep(ctx, lockWait)
+	if locked := f.recoverFile(path); !locked {
+		return false, nil
 	}
-	return nil
+	s, err := claimResting(path)
+	if errors.Is(err, errLocked) {
+		return true, nil
+	} else if err != nil {
+		return false, err
+	}
+	return false, cmp.Or(s.finishIfWhole(), s.file.Close())
+}
+
+// finishIfWhole finishes a file that needs no repair, which is all that a shared lock allows.
+func (s *segment) finishIfWhole() error {
+	valid, _, err := scannerFor(s.finalPath())(io.NewSectionReader(s.file, 0, math.MaxInt64))
+	if size, _ := s.length(); err != nil || valid == 0 || valid != size || exists(s.finalPath()) {
+		return err
+	}
+	s.size, s.dirty = valid, true // its writer may just have died, before a sync
+	if err := s.finish(); err != nil {
+		return err
+	}
+	return sink.SyncFolder(filepath.Dir(s.path))
 }

@@ -1,14 +1,17 @@
 package file
 
 import (
+	"bytes"
 	"errors"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"source-sqs/internal/config"
+	"source-sqs/internal/sink"
 	"source-sqs/internal/sink/dedupe/dedupetest"
 )
 
@@ -26,11 +29,11 @@ func TestAReplicaSkipsOnlyWhatAnotherStored(t *testing.T) {
 		}
 	}
 	dedupetest.InEachFormat(t, run)
-	t.Run("gzip", func(t *testing.T) { run(t, config.Sink{Gzip: true, Dedupe: true}) })
+	t.Run("gzip", func(t *testing.T) { run(t, config.Sink{Gzip: true, Dedupe: new(true)}) })
 }
 
 func TestALineThatAKillCutShortIsWrittenAgain(t *testing.T) {
-	dir, c := t.TempDir(), config.Sink{Dedupe: true}
+	dir, c := t.TempDir(), config.Sink{Dedupe: new(true)}
 	killed, survivor := start(t, dir, c), start(t, dir, c)
 	dedupetest.Commit(t, killed.layer, 0, dedupetest.Item("q", "a", 1), dedupetest.Item("q", "b", 1))
 	path := killed.die()
@@ -52,7 +55,7 @@ func (failingSync) Sync() error { return errors.New("the disk failed") }
 
 func TestAWriteThatWasNotSyncedIsNotTrusted(t *testing.T) {
 	dir := t.TempDir()
-	p := start(t, dir, config.Sink{Dedupe: true})
+	p := start(t, dir, config.Sink{Dedupe: new(true)})
 	dedupetest.Commit(t, p.layer, 0, dedupetest.Item("q", "a", 1))
 
 	p.mu.Lock()
@@ -85,7 +88,7 @@ func TestOnlyRecentFilesAreReadAndADamagedOneHoldsNothing(t *testing.T) {
 		write(time.Duration(2+minutes) * time.Minute)
 	}
 	write(time.Second)
-	p := start(t, dir, config.Sink{Dedupe: true})
+	p := start(t, dir, config.Sink{Gzip: true})
 	dedupetest.Commit(t, p.layer, 0, dedupetest.Item("q", "a", 2))
 	p.wantLogged("Cannot check a file for duplicates")
 	if warnings := len(p.logs.AllEntries()); warnings != 1 {
@@ -94,9 +97,80 @@ func TestOnlyRecentFilesAreReadAndADamagedOneHoldsNothing(t *testing.T) {
 }
 
 func TestLogsOmitFoldersThatAreNamedAfterFields(t *testing.T) {
-	dir, c := filepath.Join(t.TempDir(), "%{._meta.key}"), config.Sink{Dedupe: true}
+	dir, c := filepath.Join(t.TempDir(), "%{._meta.key}"), config.Sink{Dedupe: new(true)}
 	first, second := start(t, dir, c), start(t, dir, c)
 	dedupetest.Commit(t, first.layer, 0, dedupetest.Item("q", "a", 1))
+	first.die()
 	dedupetest.Commit(t, second.layer, 1, dedupetest.Item("q", "a", 2))
 	second.wantLogged("Finished " + dir)
+}
+
+func inEachFormat(t *testing.T, run func(*testing.T, config.Sink)) {
+	dedupetest.InEachFormat(t, run)
+	t.Run("gzip", func(t *testing.T) { run(t, config.Sink{Gzip: true}) })
+}
+
+func TestOnlyTheSameContentIsSkipped(t *testing.T) {
+	inEachFormat(t, func(t *testing.T, c config.Sink) {
+		dir := t.TempDir()
+		dedupetest.SkipsOnlyTheSameContent(t, c, func(c config.Sink) *sink.Sink { return start(t, dir, c).layer })
+	})
+}
+
+func TestSinksOfDifferentFormatsEachGetTheirDocuments(t *testing.T) {
+	dir := t.TempDir()
+	inEachFormat(t, func(t *testing.T, c config.Sink) {
+		dedupetest.Commit(t, start(t, dir, c).layer, 0, dedupetest.Item("q", "a", 2))
+	})
+}
+
+func TestADamagedDocumentIsWrittenAgain(t *testing.T) {
+	inEachFormat(t, func(t *testing.T, c config.Sink) {
+		dir := t.TempDir()
+		first := start(t, dir, c)
+		dedupetest.Commit(t, first.layer, 0, dedupetest.Item("q", "a", 1))
+		first.stop()
+		path := glob(t, dir, "*")[0]
+		data, err := os.ReadFile(path)
+		must(t, err)
+		at := len(data) / 2
+		if c.Format == config.FormatParquet {
+			at = bytes.Index(data, []byte("shared"))
+		}
+		data[at] = 0
+		must(t, os.WriteFile(path, data, 0o600))
+		dedupetest.Commit(t, start(t, dir, c).layer, 0, dedupetest.Item("q", "a", 2))
+	})
+}
+
+func TestTheFileOfAReplicaWithoutDedupeIsFinished(t *testing.T) {
+	dir := t.TempDir()
+	without, with := start(t, dir, config.Sink{Dedupe: new(false)}), start(t, dir, config.Sink{})
+	dedupetest.Commit(t, without.layer, 0, dedupetest.Item("q", "a", 1))
+	dedupetest.Commit(t, with.layer, 1, dedupetest.Item("q", "a", 2))
+	dedupetest.Commit(t, without.layer, 0, dedupetest.Item("q", "a", 3))
+	without.stop()
+	if got := finished(t, dir); strings.Count(got, "\n") != 2 || len(without.logs.AllEntries()) > 0 {
+		t.Errorf("the files hold %s, and the log has %v", got, without.logs.AllEntries())
+	}
+}
+
+func TestAFileThatStaysLockedIsWaitedForOnceAndNotTrusted(t *testing.T) {
+	dir := t.TempDir()
+	synctest.Test(t, func(t *testing.T) {
+		paused, p := start(t, dir, config.Sink{}), start(t, dir, config.Sink{})
+		dedupetest.Commit(t, paused.layer, 0, dedupetest.Item("q", "a", 1), dedupetest.Item("q", "b", 1))
+		paused.mu.Lock()
+		_, err := paused.reopen(paused.byUse[0]) // as during a write
+		paused.mu.Unlock()
+		must(t, err)
+
+		dedupetest.Commit(t, p.layer, 0, dedupetest.Item("q", "a", 2))
+		p.wantLogged("Cannot finish a file that another process began")
+		began := time.Now()
+		dedupetest.Commit(t, p.layer, 0, dedupetest.Item("q", "b", 2))
+		if waited := time.Since(began); waited > 0 {
+			t.Errorf("the second write waited for %v", waited)
+		}
+	})
 }

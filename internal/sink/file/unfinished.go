@@ -32,21 +32,43 @@ type unfinishedFile struct {
 	key      partition.Key
 	timer    *time.Timer // rolls it
 	recorded partition.Recorded
+	resting  bool // it is open, and its lock is shared
 }
 
-// current returns a partition's unfinished file, opened, or nil if it has none that can take more.
-func (f *folder) current(key partition.Key) (*unfinishedFile, error) {
-	u := f.unfinished[key]
-	if u == nil {
-		return nil, nil
+// rest lets other processes finish the file until the next write. All that it holds must be synced.
+func (u *unfinishedFile) rest() {
+	if u.resting = shareLock(u.file); !u.resting {
+		_ = u.close()
 	}
+}
+
+// wake ends a rest. It closes the file if another process has finished it, or is finishing it.
+func (u *unfinishedFile) wake() {
+	if !u.resting {
+		return
+	}
+	if u.resting = false; !unshareLock(u.file) || exists(u.finalPath()) {
+		_ = u.close()
+	}
+}
+
+// resume opens a file for a write of some bytes. If it cannot take them, it is finished or forgotten.
+func (f *folder) resume(u *unfinishedFile, bytes int) (ready bool, err error) {
 	if ours, err := f.reopen(u); !ours {
-		return nil, err
+		return false, err
 	}
-	if u.sealed || !u.intact() {
-		return nil, f.roll(u)
+	if u.sealed || !u.intact() || u.size+int64(bytes) > f.rollBytes {
+		return false, f.roll(u)
 	}
-	return u, nil
+	return true, nil
+}
+
+// unfinishedAt returns this process's own unfinished file at a path, or nil.
+func (f *folder) unfinishedAt(path string) *unfinishedFile {
+	if i := slices.IndexFunc(f.byUse, func(u *unfinishedFile) bool { return u.path == path }); i >= 0 {
+		return f.byUse[i]
+	}
+	return nil
 }
 
 // begin starts a partition's file.
@@ -72,7 +94,7 @@ func (f *folder) begin(key partition.Key) (*unfinishedFile, error) {
 // reopen opens a file if it is closed, and marks it as the most recently used.
 // It forgets one that another process has finished, or is finishing.
 func (f *folder) reopen(u *unfinishedFile) (ours bool, err error) {
-	if u.file == nil {
+	if u.wake(); u.file == nil {
 		if err := f.limitOpenFiles(); err != nil {
 			return false, err
 		}
@@ -153,7 +175,7 @@ func (f *folder) release(u *unfinishedFile) error {
 
 func (u *unfinishedFile) close() error {
 	file := u.file
-	if u.file = nil; file == nil {
+	if u.file, u.resting = nil, false; file == nil {
 		return nil
 	}
 	return file.Close()

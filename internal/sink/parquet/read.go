@@ -12,7 +12,11 @@ import (
 )
 
 // ReadDocuments calls yield with the _document of each row, until it fails. The slice is valid only during the call.
-func ReadDocuments(file io.ReaderAt, size int64, yield func(document []byte) error) (err error) {
+func ReadDocuments(file io.ReaderAt, size int64, yield func(document []byte) error) error {
+	return readFile(file, size, func(opened *parquet.File) error { return readDocuments(opened, yield) })
+}
+
+func readFile(file io.ReaderAt, size int64, read func(*parquet.File) error) (err error) {
 	defer func() {
 		if cause := recover(); cause != nil { // the library can panic on a damaged file
 			err = fmt.Errorf("the Parquet file is damaged: %v", cause)
@@ -22,6 +26,10 @@ func ReadDocuments(file io.ReaderAt, size int64, yield func(document []byte) err
 	if err != nil {
 		return err
 	}
+	return read(opened)
+}
+
+func readDocuments(opened *parquet.File, yield func(document []byte) error) error {
 	leaf, ok := opened.Schema().Lookup(columns.Document)
 	if !ok || leaf.Node.Type().Kind() != parquet.ByteArray {
 		return errors.New("the Parquet file has no " + columns.Document + " column of JSON")

@@ -2,14 +2,12 @@ package parquet
 
 import (
 	"bytes"
-	"strings"
 	"unicode/utf8"
 
 	"github.com/parquet-go/parquet-go"
 
 	"source-sqs/internal/sink"
 	"source-sqs/internal/sink/columns"
-	"source-sqs/internal/sink/template"
 )
 
 // CheckGroups returns a [*sink.Rejection] if a record of a FIFO group does not fit the schema. The batch must then
@@ -66,13 +64,8 @@ func (s *Schema) extract(r *sink.Record, values []columns.Value) error {
 	if !utf8.Valid(r.Document) {
 		return sink.NewRejection("the document is not valid UTF-8, which Parquet requires")
 	}
-	queue, eventTime := template.QueueName(r), r.EventTime()
-	standard := copy(values, []columns.Value{
-		{Bytes: []byte(strings.ToValidUTF8(r.ID(), "\uFFFD"))},
-		{Bytes: []byte(queue), Null: queue == ""},
-		{Int: eventTime.UnixMicro(), Null: eventTime.IsZero()},
-		{Bytes: r.Document},
-	})
+	row := RowOf(r)
+	standard := copy(values, []columns.Value{row.ID, row.Queue, row.Time, row.Document})
 	if err := s.configured.Extract(r.Document, values[standard:]); err != nil {
 		return sink.NewRejection(err.Error())
 	}

@@ -57,8 +57,9 @@ func New(client *s3.Client, name, prefix string, c config.Sink, log logrus.Field
 	if layout.Parquet != nil {
 		d.extension = parquet.Extension
 	}
-	if c.Dedupe {
-		d.layout.Dedupe = dedupe.New(storedObjects{d}, layout.Raw, log.WithField("sink", "s3"))
+	if c.Dedupes() {
+		format := dedupe.Format{Raw: layout.Raw, Gzip: true, Parquet: layout.Parquet}
+		d.layout.Dedupe = dedupe.New(storedObjects{d}, dedupe.Options{Format: format, Required: c.RequiresDedupe()}, log.WithField("sink", "s3"))
 	}
 	return d, nil
 }
@@ -75,8 +76,8 @@ func (d *destination) Traits() sink.Traits {
 
 func (d *destination) Check(ctx context.Context) error {
 	err := classify(d.bucket.Check(ctx, d.layout.Template.Fixed()))
-	if err == nil && d.layout.Dedupe != nil { // which cannot do without a listing
-		_, err = storedObjects{d}.List(ctx, d.layout.Template.Example(), time.Now())
+	if err == nil && d.layout.Dedupe != nil {
+		err = d.layout.Dedupe.Check(ctx, d.layout.Template.Example())
 	}
 	return err
 }
@@ -123,7 +124,10 @@ func (d *destination) keyOf(part partition.Part) string {
 	return part.Path + part.Time.UTC().Format(nameTime) + "-" + id.String() + d.extension
 }
 
-func (d *destination) Close() error { return nil }
+func (d *destination) Close() error {
+	d.layout.Dedupe.Close()
+	return nil
+}
 
 // classify marks permanent errors.
 func classify(err error) error {

@@ -40,7 +40,7 @@ func (s storedObjects) parseName(name string) (written time.Time, ours bool) {
 }
 
 // Read downloads the whole object first, so that a broken connection is not taken for a damaged object.
-func (s storedObjects) Read(ctx context.Context, object dedupe.File, _ int64, yield func([]byte)) (int64, error) {
+func (s storedObjects) Read(ctx context.Context, object dedupe.File, _ int64, parse func(*io.SectionReader) error) (int64, error) {
 	body, err := s.bucket.Open(ctx, object.Name)
 	switch code := awserr.Code(err); {
 	case code == "NoSuchKey":
@@ -55,11 +55,13 @@ func (s storedObjects) Read(ctx context.Context, object dedupe.File, _ int64, yi
 	if err != nil {
 		return 0, fmt.Errorf("checking for duplicates: %w", err)
 	}
-	if err := dedupe.ReadDocuments(object.Name, io.NewSectionReader(bytes.NewReader(content), 0, int64(len(content))), yield); err != nil {
+	if err := parse(io.NewSectionReader(bytes.NewReader(content), 0, int64(len(content)))); err != nil {
 		return 0, fmt.Errorf("%s: %w", path.Base(object.Name), err)
 	}
 	return int64(len(content)), nil
 }
 
 // Finish has nothing to do, since an object appears whole.
-func (storedObjects) Finish(context.Context, dedupe.File) error { return nil }
+func (storedObjects) Finish(context.Context, dedupe.File, time.Duration) (bool, error) {
+	return true, nil
+}

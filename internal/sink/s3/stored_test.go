@@ -12,6 +12,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/s3"
 	"github.com/google/uuid"
 	"github.com/sirupsen/logrus"
+	"github.com/sirupsen/logrus/hooks/test"
 
 	"source-sqs/internal/aws/bucket/buckettest"
 	"source-sqs/internal/aws/connect"
@@ -81,7 +82,7 @@ func TestRecoveryCostsTheSameWithTenTimesAsManyOldObjects(t *testing.T) {
 			at := time.Now().Add(-time.Duration(2+i) * time.Minute)
 			server.Put(fmt.Sprintf("lake/2025/%s-%s.jsonl.gz", at.UTC().Format(nameTime), uuid.New()), "old")
 		}
-		s := startDeduping(t, server.Account.S3(connect.Access{}), config.Sink{Dedupe: true})
+		s := startDeduping(t, server.Account.S3(connect.Access{}), config.Sink{Dedupe: new(true)})
 		dedupetest.Commit(t, s, 0, dedupetest.Item("q", "a", 1))
 		dedupetest.Commit(t, s, 1, dedupetest.Item("q", "a", 2))
 		if requests := len(server.Requests()); requests != 3 {
@@ -93,11 +94,46 @@ func TestRecoveryCostsTheSameWithTenTimesAsManyOldObjects(t *testing.T) {
 func TestDedupeWithoutTheListPermissionFailsAtStart(t *testing.T) {
 	server := buckettest.Start(t)
 	server.Refuse(http.MethodGet, http.StatusForbidden, "AccessDenied")
-	d, err := New(server.Account.S3(connect.Access{}), buckettest.Name, "lake", config.Sink{Dedupe: true}, logrus.New())
+	d, err := New(server.Account.S3(connect.Access{}), buckettest.Name, "lake", config.Sink{Dedupe: new(true)}, logrus.New())
 	if err != nil {
 		t.Fatal(err)
 	}
 	if err := d.Check(t.Context()); !sink.IsPermanent(err) || !strings.Contains(err.Error(), "s3:ListBucket") {
 		t.Errorf("got %v, want a permanent error that names s3:ListBucket", err)
+	}
+}
+
+func TestOnlyTheSameContentIsSkipped(t *testing.T) {
+	dedupetest.InEachFormat(t, func(t *testing.T, c config.Sink) {
+		client := buckettest.Start(t).Account.S3(connect.Access{})
+		dedupetest.SkipsOnlyTheSameContent(t, c, func(c config.Sink) *sink.Sink { return startDeduping(t, client, c) })
+	})
+}
+
+func TestByDefaultABucketThatCannotBeReadIsStillWrittenTo(t *testing.T) {
+	for _, refusedAtStart := range []bool{true, false} {
+		server := buckettest.Start(t)
+		log, logs := test.NewNullLogger()
+		d, err := New(server.Account.S3(connect.Access{}), buckettest.Name, "lake", config.Sink{}, log)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if refusedAtStart {
+			server.Refuse(http.MethodGet, http.StatusForbidden, "AccessDenied")
+		}
+		if err := d.Check(t.Context()); err != nil {
+			t.Fatal(err)
+		}
+		server.Refuse(http.MethodGet, http.StatusForbidden, "AccessDenied")
+		s, before := sink.New(d, sink.Options{}), len(server.Requests())
+		for count := range 3 {
+			dedupetest.Commit(t, s, 0, dedupetest.Item("q", "a", 1+count))
+		}
+		if requests := len(server.Requests()) - before; refusedAtStart && requests != 3 {
+			t.Errorf("three uploads took %d requests", requests)
+		}
+		if err := s.Close(t.Context()); err != nil || len(logs.AllEntries()) != 1 {
+			t.Errorf("refused at start is %t: got %v and the log %v, want one line", refusedAtStart, err, logs.AllEntries())
+		}
 	}
 }

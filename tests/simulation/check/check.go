@@ -49,6 +49,7 @@ func Verify(h *History) Result {
 			ck.deadLetters(m, e)
 			ck.duplicates(m, e.Output)
 			ck.dedupe(m, e.Output)
+			ck.skips(m, e.Output)
 		}
 		ck.redelivery(m)
 		ck.backpressure(m)

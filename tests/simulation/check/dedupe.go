@@ -2,6 +2,19 @@ package check
 
 import "slices"
 
+// skips: a document is skipped only once one with the same content is stored.
+func (ck *checker) skips(m int, o Output) {
+	attempts := ck.logs[m].attemptsAt(o)
+	for _, skipped := range attempts {
+		same := func(a attempt) bool {
+			return a.durable() && !a.DeadLetter && a.To <= skipped.To && a.Sum == skipped.Sum && a.Revision == skipped.Revision
+		}
+		if skipped.Outcome == Skipped && !slices.ContainsFunc(attempts, same) {
+			ck.report("skips", []int{m}, "m%d's %v was skipped at %v, when its revision %d was not stored", m, o, skipped.To, skipped.Revision)
+		}
+	}
+}
+
 // dedupe: a sink with dedupe stores no document twice, except in the cases that the manual lists as not covered.
 func (ck *checker) dedupe(m int, o Output) {
 	if o.Sink == NoSink || !ck.Setup.Sinks[o.Sink].Dedupe {
@@ -10,7 +23,9 @@ func (ck *checker) dedupe(m int, o Output) {
 	copies := slices.DeleteFunc(ck.logs[m].attemptsAt(o), func(a attempt) bool { return a.DeadLetter || !a.durable() })
 	for i, later := range copies {
 		for _, earlier := range copies[:i] {
-			if limit := ck.dedupeLimit(m, earlier, later); limit != "" {
+			if earlier.Revision != later.Revision {
+				ck.Notes["document stored again with other content"]++
+			} else if limit := ck.dedupeLimit(m, earlier, later); limit != "" {
 				ck.Notes["duplicate despite dedupe, after "+limit]++
 			} else {
 				ck.report("dedupe", []int{m}, "m%d's %v was stored at %v and again at %v", m, o, earlier.To, later.To)

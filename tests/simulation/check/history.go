@@ -138,6 +138,8 @@ type Document struct {
 	Key     string
 	Sum     uint32
 	Outcome Outcome
+
+	Revision int // of the configuration that made it, which its _meta states in a sink with dedupe
 }
 
 // An Outcome is what a store did with a document, and what it said.

@@ -2,6 +2,7 @@
 package dedupetest
 
 import (
+	"bytes"
 	"fmt"
 	"testing"
 	"time"
@@ -10,13 +11,14 @@ import (
 	"source-sqs/document"
 	"source-sqs/internal/config"
 	"source-sqs/internal/sink"
+	"source-sqs/internal/sink/columns"
 	"source-sqs/internal/sink/stream/streamtest"
 )
 
-// InEachFormat runs a test for each format of file, with dedupe on.
+// InEachFormat runs a test for each format of file, with the default options.
 func InEachFormat(t *testing.T, run func(*testing.T, config.Sink)) {
 	for _, format := range []config.Format{config.FormatJSON, config.FormatRaw, config.FormatParquet} {
-		t.Run(string(format), func(t *testing.T) { run(t, config.Sink{Format: format, Dedupe: true}) })
+		t.Run(string(format), func(t *testing.T) { run(t, config.Sink{Format: format}) })
 	}
 }
 
@@ -56,5 +58,39 @@ func Commit(t *testing.T, s *sink.Sink, wantSkipped int64, items ...capture.Item
 	}
 	if skipped := s.DuplicatesSkipped() - before; skipped != wantSkipped {
 		t.Errorf("%d documents were skipped, want %d", skipped, wantSkipped)
+	}
+}
+
+// SkipsOnlyTheSameContent tests a destination. Each call of start must give another sink in the same empty location.
+func SkipsOnlyTheSameContent(t *testing.T, c config.Sink, start func(config.Sink) *sink.Sink) {
+	t.Helper()
+	s := start(c)
+	Commit(t, s, 0, Item("q", "a", 1))
+	payload, meta := Item("q", "a", 2), Item("q", "a", 2)
+	payload.Document, payload.Message.Body = bytes.Replace(payload.Document, []byte(`"n":1`), []byte(`"n":2`), 1), []byte(`{"n":2}`)
+	meta.Document = bytes.Replace(meta.Document, []byte(`"key"`), []byte(`"parent":{},"key"`), 1)
+	meta.Message.Attributes = []document.Attribute{{Name: "a", DataType: "String", Value: []byte("b")}}
+	for _, changed := range []capture.Item{payload, meta} {
+		Commit(t, start(c), 0, changed)
+		Commit(t, s, 1, changed)
+	}
+	if c.Format != config.FormatParquet {
+		return
+	}
+	const count = "._meta.approximateReceiveCount"
+	for _, c.Columns = range []map[string]columns.Spec{
+		{"v": {Type: "integer", From: ".mistyped"}},
+		{"v": {Type: "integer", From: ".n"}},
+		{"v": {Type: "timestamp", From: ".mistyped"}},
+		{"v": {Type: "decimal(18,2)", From: ".mistyped"}},
+		{"v": {Type: "decimal(18,3)", From: ".mistyped"}},
+		{"w": {Type: "integer", From: ".n"}},
+		{
+			"a": {Type: "double", From: ".n"}, "b": {Type: "boolean"}, "c": {Type: "json", From: "._meta"}, "d": {Type: "string", From: "._meta.key"},
+			"e": {Type: "decimal(5,2)", From: ".n"}, "f": {Type: "decimal(38,2)", From: ".n"}, "G": {Type: "integer", From: count},
+		},
+	} {
+		Commit(t, start(c), 0, Item("q", "a", 2))
+		Commit(t, start(c), 1, Item("q", "a", 3))
 	}
 }

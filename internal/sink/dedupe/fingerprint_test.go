@@ -1,0 +1,53 @@
+package dedupe
+
+import (
+	"bytes"
+	"encoding/json"
+	"testing"
+)
+
+func TestWhichDocumentsAreTheSame(t *testing.T) {
+	const message = `"queueUrl":"https://a.example/123456789012/q","messageId":"m"`
+	with := func(fields, meta string) string { return `{` + fields + `"_meta":{` + message + meta + `}}` }
+	for _, c := range []struct {
+		name, a, b string
+		same       bool
+	}{
+		{"another delivery", with(`"n":1,`, `,"approximateReceiveCount":1`), with(`"n":1,`, `,"approximateReceiveCount":22`), true},
+		{"another endpoint", with(``, ``), `{"_meta":{"queueUrl":"https://b.example/123456789012/q","messageId":"m"}}`, true},
+		{"another account", with(``, ``), `{"_meta":{"queueUrl":"https://a.example/123456789013/q","messageId":"m"}}`, false},
+		{"another queue", with(``, ``), `{"_meta":{"queueUrl":"https://a.example/123456789012/r","messageId":"m"}}`, false},
+		{"another message", with(``, ``), `{"_meta":{"queueUrl":"https://a.example/123456789012/q","messageId":"n"}}`, false},
+		{"another part", with(``, `,"part":1`), with(``, `,"part":11`), false},
+		{"a corrected transform", with(`"total":null,`, ``), with(`"total":99,`, ``), false},
+		{"another parent", with(``, `,"parent":{"total":10}`), with(``, `,"parent":{"total":99}`), false},
+		{"another object", with(``, `,"part":0,"s3":{"key":"a"}`), with(``, `,"part":0,"s3":{"key":"b"}`), false},
+		{"another key", with(``, `,"key":"a"`), with(``, `,"key":"b"`), false},
+		{"a count in the body", with(`"approximateReceiveCount":1,`, ``), with(`"approximateReceiveCount":2,`, ``), false},
+		{"a count in the body's _meta", with(``, `,"bodyMeta":{"approximateReceiveCount":1}`), with(``, `,"bodyMeta":{"approximateReceiveCount":2}`), false},
+	} {
+		if same := bytes.Equal(hashDocument([]byte(c.a)), hashDocument([]byte(c.b))); same != c.same {
+			t.Errorf("%s: same is %t, want %t", c.name, same, c.same)
+		}
+	}
+}
+
+func TestALineThatIsNotJSONNeverMatches(t *testing.T) {
+	for line, hash := range map[string]func([]byte) []byte{
+		`{"n":[1],"_meta":{"queueUrl":"https://a.example/123456789012/q","messageId":"m","approximateReceiveCount":12}}`: hashDocument,
+		`{"MessageId":"m","Body":"b","Attributes":{"ApproximateReceiveCount":"12","SentTimestamp":"1"}}`:                 hashMessage,
+	} {
+		whole := hash([]byte(line))
+		for at := range len(line) {
+			damaged := [][]byte{[]byte(line[:at]), []byte(line[:at] + line[at+1:])}
+			for _, b := range []byte("\x00\t \"\\,0:[]{}x") {
+				damaged = append(damaged, []byte(line[:at]+string(b)+line[at+1:]))
+			}
+			for _, text := range damaged {
+				if !json.Valid(text) && bytes.Equal(hash(text), whole) {
+					t.Errorf("%q passes for the whole line", text)
+				}
+			}
+		}
+	}
+}

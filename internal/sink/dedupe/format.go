@@ -1,0 +1,89 @@
+package dedupe
+
+import (
+	"bufio"
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"math"
+
+	"github.com/klauspost/compress/gzip"
+
+	"source-sqs/internal/message/jsonwalk"
+	"source-sqs/internal/sink"
+	"source-sqs/internal/sink/parquet"
+	"source-sqs/internal/sink/template"
+	"source-sqs/internal/toolbox/recording"
+)
+
+// ErrUnreadable marks a file whose content cannot be read. It counts as holding nothing.
+var ErrUnreadable = errors.New("the file cannot be read")
+
+// A Format says what a sink's files hold. The zero value is documents as plain JSON Lines.
+type Format struct {
+	Raw, Gzip bool
+	Parquet   *parquet.Schema
+}
+
+// fingerprint returns the one that a record would have in a file. It reports false for
+// a record that has no message ID, since another with the same content need not be a copy of it.
+func (f Format) fingerprint(r *sink.Record) (fingerprint, bool) {
+	if f.Raw {
+		var line bytes.Buffer
+		err := recording.Continue(&line).Write(recording.FromMessage(r.Message))
+		return messageFingerprint(template.QueueName(r), line.Bytes()), err == nil && r.Message.ID != ""
+	}
+	messageID, _ := jsonwalk.String(jsonwalk.Member(jsonwalk.Member(r.Document, `"_meta"`), `"messageId"`))
+	if f.Parquet != nil {
+		return rowFingerprint(parquet.RowOf(r)), len(messageID) > 0
+	}
+	return fingerprint(hashDocument(r.Document)), len(messageID) > 0
+}
+
+func messageFingerprint(queue string, line []byte) fingerprint {
+	return fingerprintOf([]byte(queue), hashMessage(line))
+}
+
+func rowFingerprint(row parquet.Row) fingerprint {
+	return fingerprintOf(row.ID.Bytes, row.Queue.Bytes, fmt.Append(nil, row.Time.Int), hashDocument(row.Document.Bytes))
+}
+
+// read adds the fingerprints of a file's next bytes to c. Any error but
+// one of the file system, which may be transient, is [ErrUnreadable].
+func (f Format) read(content *io.SectionReader, c *contents) (err error) {
+	add := func(stored fingerprint) { c.fingerprints = append(c.fingerprints, stored) }
+	if f.Parquet != nil {
+		err = f.Parquet.ReadRows(content, content.Size(), func(row parquet.Row) { add(rowFingerprint(row)) })
+	} else {
+		err = readLines(content, f.Gzip, func(line []byte) {
+			switch {
+			case !f.Raw:
+				add(fingerprint(hashDocument(line)))
+			case c.queue != "":
+				add(messageFingerprint(c.queue, line))
+			case recording.IsHeader(line):
+				c.queue = string(jsonwalk.Unquote(jsonwalk.Member(line, `"queue"`)))
+			}
+		})
+	}
+	if _, ofFileSystem := errors.AsType[*fs.PathError](err); err != nil && !ofFileSystem {
+		return fmt.Errorf("%w: %w", ErrUnreadable, err)
+	}
+	return err
+}
+
+func readLines(content io.Reader, gzipped bool, yield func(line []byte)) (err error) {
+	if gzipped {
+		if content, err = gzip.NewReader(content); err != nil {
+			return err
+		}
+	}
+	lines := bufio.NewScanner(content)
+	lines.Buffer(make([]byte, 64<<10), math.MaxInt32)
+	for lines.Scan() {
+		yield(lines.Bytes())
+	}
+	return lines.Err()
+}
