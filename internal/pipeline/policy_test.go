@@ -121,7 +121,8 @@ func TestStorageOptions(t *testing.T) {
 		}
 		want = "[kms:GenerateDataKey kms:Decrypt] " + want
 		const put = "[s3:PutObject s3:PutObjectAcl] [arn:aws:s3:::"
-		if !slices.Equal(got, []string{put + "lake/*] map[]", want, put + "letters/*] map[]", want}) {
+		const get, list = "[s3:GetObject] [arn:aws:s3:::lake/*] map[]", "[s3:ListBucket] [arn:aws:s3:::lake] map[StringLike:map[s3:prefix:*]]"
+		if !slices.Equal(got, []string{put + "lake/*] map[]", want, get, list, put + "letters/*] map[]", want}) {
 			t.Errorf("%s gives %q", key, got)
 		}
 	}

@@ -75,7 +75,7 @@ func alone() []consumer {
 	}
 }
 
-// toLake is the binary writing to a folder in each format, with and without dedupe.
+// toLake is the binary writing to a folder in each format and to S3, with and without dedupe.
 func toLake() []consumer {
 	const (
 		gzipped = `"gzip":true`
@@ -83,20 +83,25 @@ func toLake() []consumer {
 			`"sku":{"type":"string","from":".lines[0].sku"},"price":{"type":"decimal(12,2)","from":".lines[0].price"}}`
 		noDedupe = `,"dedupe":false`
 	)
-	to := func(name, options string) consumer {
+	to := func(name string, url func(trial) string, options string) consumer {
 		return consumer{
 			name: name, attend: readOutput,
-			config: func(t trial) string { return fmt.Sprintf(`{"sink":{"url":%q,%s}}`, "file:"+t.folder, options) },
+			config: func(t trial) string { return fmt.Sprintf(`{"sink":{"url":%q,%s}}`, url(t), options) },
 			command: func(t trial) *exec.Cmd {
-				return exec.Command(t.binary, append([]string{"capture", "--config", t.configPath}, t.queueURLs...)...)
+				cmd := exec.Command(t.binary, append([]string{"capture", "--config", t.configPath}, t.queueURLs...)...)
+				cmd.Env = []string{"AWS_ENDPOINT_URL_S3=" + t.drainURL}
+				return cmd
 			},
 		}
 	}
+	folder, bucket := func(t trial) string { return "file:" + t.folder }, func(trial) string { return "s3://bench/" }
 	return []consumer{
-		to("to gzip file", gzipped),
-		to("… without dedupe", gzipped+noDedupe),
-		to("to Parquet file", parquet),
-		to("… without dedupe", parquet+noDedupe),
+		to("to gzip file", folder, gzipped),
+		to("… without dedupe", folder, gzipped+noDedupe),
+		to("to Parquet file", folder, parquet),
+		to("… without dedupe", folder, parquet+noDedupe),
+		to("to S3", bucket, gzipped),
+		to("… without dedupe", bucket, gzipped+noDedupe),
 	}
 }
 

@@ -19,8 +19,12 @@ import (
 	"source-sqs/internal/sink"
 )
 
-// clockMargin allows for a difference between our clock and that of SQS.
-const clockMargin = 5 * time.Second
+const (
+	// clockMargin allows for a difference between our clock and that of SQS.
+	clockMargin = 5 * time.Second
+	// checkTimeout keeps a long listing from delaying a start for which dedupe is not required.
+	checkTimeout = 5 * time.Second
+)
 
 // A File is a file or an object that a sink wrote.
 type File struct {
@@ -70,11 +74,13 @@ func New(store Store, options Options, log logrus.FieldLogger) *Filter {
 
 // Check lists a partition. If the store refuses, a filter that is not required turns itself off.
 func (f *Filter) Check(ctx context.Context, partition string) error {
-	_, err := f.store.List(ctx, partition, time.Now())
 	if f.Required {
+		_, err := f.store.List(ctx, partition, time.Now())
 		return err
 	}
-	if sink.IsPermanent(err) && !f.off.Swap(true) {
+	ctx, cancel := context.WithTimeout(ctx, checkTimeout)
+	defer cancel()
+	if _, err := f.store.List(ctx, partition, time.Now()); sink.IsPermanent(err) && !f.off.Swap(true) {
 		f.log.WithError(err).Warn("Dedupe is off because the sink cannot be listed, so a message may be stored twice after a crash")
 	}
 	return nil
@@ -99,7 +105,7 @@ func (f *Filter) Unstored(ctx context.Context, partition string, records []*sink
 	}
 	defer f.searching.Release(1)
 
-	if err := f.newSearch(ctx, partition, candidates).run(ctx); err != nil {
+	if err := f.find(ctx, partition, candidates); err != nil {
 		if f.Required || !sink.IsPermanent(err) {
 			return nil, err
 		}

@@ -36,15 +36,23 @@ type search struct {
 	*Filter
 	partition  string
 	candidates []*candidate
-	stopAt     time.Time // zero if it may use all of the write's time
 }
 
-func (f *Filter) newSearch(ctx context.Context, partition string, candidates []*candidate) search {
+// find searches a partition. Unless dedupe is required, it leaves half of the time for the write.
+func (f *Filter) find(ctx context.Context, partition string, candidates []*candidate) error {
 	s := search{Filter: f, partition: partition, candidates: candidates}
-	if deadline, ok := ctx.Deadline(); ok && !f.Required {
-		s.stopAt = time.Now().Add(time.Until(deadline) / 2)
+	deadline, ok := ctx.Deadline()
+	if !ok || f.Required {
+		return s.run(ctx)
 	}
-	return s
+	limited, cancel := context.WithTimeout(ctx, time.Until(deadline)/2)
+	defer cancel()
+	err := s.run(limited)
+	if err != nil && limited.Err() != nil && ctx.Err() == nil {
+		f.log.Warn("The check for duplicates took half of sink.write_timeout and was cut short, so a message may be stored twice")
+		return nil
+	}
+	return err
 }
 
 func (s search) run(ctx context.Context) error {
@@ -68,13 +76,9 @@ func (s search) listAndCompare(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	for i, file := range files {
+	for _, file := range files {
 		if err := cmp.Or(s.compare(ctx, file), ctx.Err()); err != nil {
 			return err
-		}
-		if i < len(files)-1 && !s.stopAt.IsZero() && time.Now().After(s.stopAt) {
-			s.log.Warn("The check for duplicates took half of sink.write_timeout and was cut short, so a message may be stored twice")
-			return nil
 		}
 	}
 	if slices.ContainsFunc(s.candidates, func(c *candidate) bool { return !c.record.Skipped() && c.compared >= maxCompared }) {

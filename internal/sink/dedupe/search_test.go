@@ -43,7 +43,7 @@ func (s *countingStore) Read(_ context.Context, file File, _ int64, parse func(*
 func finds(ctx context.Context, t *testing.T, f *Filter, n int) bool {
 	t.Helper()
 	c := &candidate{record: new(sink.Record), fingerprint: fingerprint(hashDocument([]byte(numberedDocument(n))))}
-	if err := f.newSearch(ctx, "", []*candidate{c}).run(ctx); err != nil {
+	if err := f.find(ctx, "", []*candidate{c}); err != nil {
 		t.Fatal(err)
 	}
 	return c.record.Skipped()
