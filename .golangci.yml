@@ -33,7 +33,7 @@ linters:
       rules:
         base:
           list-mode: lax
-          files: ["**/{document,dsm,spec}/*.go", "**/internal/{config/schema,message/jq,message/routing,message/split,sqs/fifo,sqs/queueurl,sqs/sqslimit}/*.go", "!$test"]
+          files: ["**/{document,dsm,spec}/*.go", "**/internal/{config/schema,message/jq,message/routing,message/split,sqs/fifo,sqs/queueurl,sqs/sqslimit,timestamp}/*.go", "!$test"]
           allow:
             - source-sqs/document
             - source-sqs/spec
@@ -45,6 +45,7 @@ linters:
             - source-sqs/internal/message/split
             - source-sqs/internal/sqs/queueurl
             - source-sqs/internal/sqs/sqslimit
+            - source-sqs/internal/timestamp
           deny:
             - {pkg: source-sqs/, desc: these packages are beneath all others}
             - {pkg: github.com/aws/, desc: these packages call no AWS service}

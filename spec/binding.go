@@ -45,7 +45,7 @@ type Binding struct {
 	// Key is a jq expression that gives a document's ID, which is stored as _meta.key.
 	Key string `json:"key,omitempty" jsonschema:"title=Key" jsonschema_description:"A jq expression, such as .eventID, that gives a string or a number to identify the document. It is stored at /_meta/key." jsonschema_extras:"order=9"`
 	// Time is a jq expression that gives a document's time, which is stored as _meta.time.
-	Time string `json:"time,omitempty" jsonschema:"title=Time" jsonschema_description:"A jq expression, such as .eventTime, that gives an RFC 3339 time, or seconds or milliseconds since 1970. It is stored in UTC at /_meta/time." jsonschema_extras:"order=10"`
+	Time string `json:"time,omitempty" jsonschema:"title=Time" jsonschema_description:"A jq expression, such as .eventTime, that gives a time such as 2027-01-31T09:30:00Z, a date, or a number of seconds or smaller units since 1970. It is stored in UTC at /_meta/time." jsonschema_extras:"order=10"`
 }
 
 // HasParts reports whether a message may give several documents, which _meta.part numbers.

@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"source-sqs/internal/config"
+	"source-sqs/internal/timestamp"
 )
 
 // A timeFlag is given as a time, or as an age that is counted back from now.
@@ -29,10 +30,10 @@ func (f *timeFlag) Set(text string) (err error) {
 		f.Time = time.Now().Add(-age)
 		return nil
 	}
-	for _, layout := range []string{time.RFC3339, "2006-01-02T15:04Z07:00", "2006-01-02T15:04:05", "2006-01-02T15:04", time.DateOnly} {
-		if f.Time, err = time.Parse(layout, strings.Replace(strings.ToUpper(text), " ", "T", 1)); err == nil {
-			return nil
-		}
+	// A small number is an age without its unit, and not a time in 1970.
+	_, notNumber := strconv.ParseFloat(text, 64)
+	if f.Time, err = timestamp.Parse(text); err == nil && (notNumber != nil || f.Year() > 1970) {
+		return nil
 	}
 	return errors.New("give an age such as 2h or 3d, a date such as 2026-03-01, or a time such as 2026-03-01T14:30:00Z")
 }

@@ -21,3 +21,17 @@ func TestDurationFlagTakesTheUnitsOfGoAndOfTheFile(t *testing.T) {
 		}
 	}
 }
+
+func TestTimeFlagReadsWhatTheTimeStageDoes(t *testing.T) {
+	for _, text := range []string{"2027-01-01", "20270101", "2027-01-01 02:00+0200", "1798761600000"} {
+		var got timeFlag
+		if err := got.Set(text); err != nil || got.String() != "2027-01-01T00:00:00Z" {
+			t.Errorf("%q: got %v (%v)", text, got, err)
+		}
+	}
+	for _, text := range []string{"", "30", "-1", "2027", "01/02/2027"} {
+		if err := new(timeFlag).Set(text); err == nil {
+			t.Errorf("%q was accepted", text)
+		}
+	}
+}

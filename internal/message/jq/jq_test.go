@@ -60,7 +60,7 @@ func TestStages(t *testing.T) {
 		{Source{Time: `1700000000.123`}, stamped(`"time":"2023-11-14T22:13:20.123Z"`)},
 		{Source{Time: `"1700000000123"`}, stamped(`"time":"2023-11-14T22:13:20.123Z"`)},
 		{Source{Time: `-1.5`}, stamped(`"time":"1969-12-31T23:59:58.5Z"`)},
-		{Source{Time: `1700000000123456`}, "time: the result is not"},
+		{Source{Time: `1700000000123456789`}, stamped(`"time":"2023-11-14T22:13:20.123456789Z"`)},
 		{Source{Time: `"9999-12-31T23:00:00-02:00"`}, "time: the result is not"},
 		{Source{Time: `.s`}, "time: the result is not"},
 	} {

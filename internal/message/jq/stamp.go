@@ -2,22 +2,20 @@ package jq
 
 import (
 	"encoding/json"
+	"errors"
 	"math"
 	"math/big"
 	"strconv"
-	"strings"
 	"time"
 	"unicode/utf8"
 
 	"github.com/itchyny/gojq"
+
+	"source-sqs/internal/timestamp"
 )
 
-const (
-	// maxKeyBytes is the longest document ID that OpenSearch takes.
-	maxKeyBytes = 512
-	// minMilliseconds tells the units apart: as seconds it is in the year 5138, and as milliseconds in 1973.
-	minMilliseconds = 1e11
-)
+// maxKeyBytes is the longest document ID that OpenSearch takes.
+const maxKeyBytes = 512
 
 // stamp adds a member to _meta, which ends the document.
 func stamp(document []byte, name, value string) []byte {
@@ -43,49 +41,16 @@ func toKey(value any) (string, error) {
 func toTime(value any) (time.Time, error) {
 	text, ok := scalarText(value)
 	if !ok {
-		return time.Time{}, reject("the result is %s; it must be an RFC 3339 time, or seconds or milliseconds since 1970", describe(value))
+		return time.Time{}, reject("the result is %s; it must be a time, as a string or a number", describe(value))
 	}
-	t, ok := parseTime(text)
-	// The zero Time stands for no time in a Result.
-	if t = t.UTC(); !ok || !t.After(time.Time{}) || t.Year() > 9999 {
-		return time.Time{}, &Error{
-			Reason: "the result is not an RFC 3339 time, or seconds or milliseconds since 1970, within the years 0001 to 9999",
-			Detail: "the result is " + gojq.Preview(value),
-		}
+	t, err := timestamp.Parse(text)
+	if err == nil && t.IsZero() { // which stands for no time in a Result
+		err = errors.New("is the start of the year 1, which stands for no time")
+	}
+	if err != nil {
+		return time.Time{}, &Error{Reason: "the result " + err.Error(), Detail: "the result is " + gojq.Preview(value)}
 	}
 	return t, nil
-}
-
-// parseTime also takes a number in a string, as many producers write it.
-func parseTime(text string) (time.Time, bool) {
-	const maxLength = 64
-	if len(text) > maxLength {
-		return time.Time{}, false
-	}
-	number, err := strconv.ParseFloat(text, 64)
-	if err != nil {
-		// RFC 3339 allows lower case, and a space for the T.
-		t, err := time.Parse(time.RFC3339, strings.ToUpper(strings.Replace(text, " ", "T", 1)))
-		return t, err == nil
-	}
-	if math.Abs(number) > 1e15 || !json.Valid([]byte(text)) {
-		return time.Time{}, false
-	}
-	if math.Abs(number) < 1e-9 {
-		return time.Unix(0, 0), true
-	}
-	unit := time.Second
-	if math.Abs(number) >= minMilliseconds {
-		unit = time.Millisecond
-	}
-	// A float64 would change the digits of the fraction.
-	exact, ok := new(big.Rat).SetString(text)
-	if !ok {
-		return time.Time{}, false
-	}
-	total := new(big.Int).Mul(exact.Num(), big.NewInt(int64(unit)))
-	seconds, nanoseconds := total.Div(total, exact.Denom()).DivMod(total, big.NewInt(int64(time.Second)), new(big.Int))
-	return time.Unix(seconds.Int64(), nanoseconds.Int64()), true
 }
 
 // scalarText returns a string itself, or the text of a finite number.

@@ -33,6 +33,7 @@ func TestValuesThatFit(t *testing.T) {
 		"timestamp": {
 			`"1970-01-01t01:00:01.0000019+01:00"`: {Int: 1000001}, `1700000000.123456`: {Int: 1700000000123456},
 			`"1700000000123"`: {Int: 1700000000123000}, `-1`: {Int: -1000000},
+			`1700000000123456`: {Int: 1700000000123456}, `20240101`: {Int: 1704067200000000}, `"2024-01-01"`: {Int: 1704067200000000},
 		},
 	} {
 		for raw, want := range cases {
@@ -50,7 +51,7 @@ func TestValuesThatDoNotFit(t *testing.T) {
 		"double":       {`1e999`, `"NaN"`, `"Inf"`, `"0x1p2"`, `[7]`},
 		"decimal(4,2)": {`100`, `0.001`, `1e99999999999`, `"1."`},
 		"boolean":      {`1`, `"yes"`},
-		"timestamp":    {`"2024-01-01"`, `1700000000123456`, `1e30`, `-99999999999`},
+		"timestamp":    {`"01/02/2024"`, `20241301`, `1e30`, `-99999999999`},
 	} {
 		for _, raw := range cases {
 			if _, err := extract(t, Spec{Type: kind}, `{"v":`+raw+`}`); err == nil || strings.Contains(err.Error(), "secret") {

@@ -5,10 +5,9 @@ import (
 	"errors"
 	"fmt"
 	"strconv"
-	"strings"
-	"time"
 
 	"source-sqs/internal/message/jsonwalk"
+	"source-sqs/internal/timestamp"
 )
 
 // A Value is one column of one document. The column's type says which field is set.
@@ -21,19 +20,13 @@ type Value struct {
 	Bytes []byte
 }
 
-const (
-	int64Digits = 19
-	// maxSecondsDigits tells the units of a time apart, as the time stage does: 10^11 is in the year 5138 as seconds,
-	// and in 1973 as milliseconds.
-	maxSecondsDigits = 11
-)
+const int64Digits = 19
 
 var (
-	errString    = errors.New("is an object or an array, and not a string: use the type json")
-	errInteger   = errors.New("is not a whole number that fits in 64 bits")
-	errDouble    = errors.New("is not a number within the range of a double")
-	errBoolean   = errors.New("is not true or false")
-	errTimestamp = errors.New("is not an RFC 3339 time, or seconds or milliseconds since 1970, within the years 0001 to 9999")
+	errString  = errors.New("is an object or an array, and not a string: use the type json")
+	errInteger = errors.New("is not a whole number that fits in 64 bits")
+	errDouble  = errors.New("is not a number within the range of a double")
+	errBoolean = errors.New("is not true or false")
 )
 
 // convert reads a JSON value, which is nil if it is missing. Conversions that lose nothing are allowed: many producers
@@ -101,16 +94,9 @@ func (c Column) toDecimal(text []byte) (Value, error) {
 }
 
 func toTimestamp(text []byte) (Value, error) {
-	var t time.Time
-	var err error
-	if n, ok := parseNumber(text); ok {
-		t, err = n.sinceEpoch()
-	} else {
-		// RFC 3339 allows lower case, and a space for the T.
-		t, err = time.Parse(time.RFC3339, strings.ToUpper(strings.Replace(string(text), " ", "T", 1)))
-	}
-	if year := t.UTC().Year(); err != nil || year < 1 || year > 9999 {
-		return Value{}, errTimestamp
+	t, err := timestamp.Parse(string(text))
+	if err != nil {
+		return Value{}, err
 	}
 	return Value{Int: t.UnixMicro()}, nil
 }
@@ -165,16 +151,4 @@ func (n number) scaled(scale int) []byte {
 		text = append(text, '0')
 	}
 	return text
-}
-
-func (n number) sinceEpoch() (time.Time, error) {
-	if n.wholeDigits() > int64Digits {
-		return time.Time{}, errTimestamp
-	}
-	scale := 6
-	if n.wholeDigits() > maxSecondsDigits {
-		scale = 3
-	}
-	microseconds, err := strconv.ParseInt(string(n.scaled(scale)), 10, 64)
-	return time.UnixMicro(microseconds), err
 }

@@ -13,7 +13,6 @@ func TestWarnings(t *testing.T) {
 		"s3://b/YYYY/MM/DD":                       "write the time as in %{yyyy}",
 		"s3://b/${x}":                             "write ${NAME} in the configuration file",
 		"s3://b/%{queue}/%{.a.b}":                 "",
-		"s3://b/%{day}":                           "write %{.day}",
 		"opensearch+http://h/%{queue}-%{yyyy.MM}": "",
 		"s3://b/a?format=parquet":                 "has ?format=, which becomes part of the path",
 		"file:out?compression=gzip":               "--gzip",

@@ -31,8 +31,9 @@ type Prefix struct {
 
 // A part is text, or else a field of the time.
 type part struct {
-	text  string
-	field func(time.Time) string
+	text    string
+	field   func(time.Time) string
+	letters string // of the field, such as yyyy
 }
 
 // Parse reads a prefix, and adds a trailing slash unless it is empty. Its error is worded to follow the name of a
@@ -48,6 +49,7 @@ func Parse(text string) (Prefix, error) {
 	}
 
 	var p Prefix
+	var patterns []string
 	shape := "^"
 	for rest := strings.TrimSuffix(text, "/") + "/"; rest != ""; {
 		plain, after, found := strings.Cut(rest, "%{")
@@ -64,6 +66,10 @@ func Parse(text string) (Prefix, error) {
 			return Prefix{}, err
 		}
 		p.parts, shape = append(p.parts, parts...), shape+shapeOf(parts)
+		patterns = append(patterns, pattern)
+	}
+	if err := CheckTimes(patterns); err != nil {
+		return Prefix{}, err
 	}
 	if len(p.At(widest())) > maxBytes {
 		return Prefix{}, fmt.Errorf("has more than %d bytes once filled in, which leaves no room for a name", maxBytes)

@@ -51,7 +51,7 @@ func parsePattern(pattern string) ([]part, error) {
 			if field == nil {
 				return nil, fmt.Errorf("has %s inside %%{%s}, which is not a supported time field: use yyyy, MM, dd or HH, and put text in 'quotes'", rest[:width], pattern)
 			}
-			parts = append(parts, part{field: field})
+			parts = append(parts, part{field: field, letters: rest[:width]})
 		default:
 			parts = append(parts, part{text: rest[:1]})
 		}

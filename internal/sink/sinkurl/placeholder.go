@@ -14,8 +14,6 @@ var (
 	// that the start of one is not mistaken for a strftime field.
 	placeholder = regexp.MustCompile(`%[[:xdigit:]]{2}|%[YymdHMSjFbs]|[$%!#]?\{+[^{}]{0,40}\}+|\$[A-Za-z_]\w{0,40}|<[\w.-]{1,40}>|\b(?:YYYY|yyyy)\b`)
 	escape      = regexp.MustCompile(`^%[[:xdigit:]]{2}$`)
-	// wordPattern matches words that happen to be valid time patterns, and so print numbers.
-	wordPattern = regexp.MustCompile(`^%\{(?:queue|day|week)\}$`)
 	aboutTime   = regexp.MustCompile(`(?i)^%[a-z]$|%y|yy|date|time|year|month|week|day|hour|\b(?:mm|dd|hh)\b`)
 	fieldName   = regexp.MustCompile(`\w[\w.-]*`)
 	option      = regexp.MustCompile(`\?(\w+)=`)
@@ -36,10 +34,6 @@ func (t Template) Warnings() (warnings []string) {
 	for _, found := range placeholder.FindAllString(t.Text, -1) {
 		switch filledIn := t.TimePatterns && strings.HasPrefix(found, "%{"); {
 		case t.Values && found == "%{queue}":
-		case t.Values && wordPattern.MatchString(found):
-			warnings = append(warnings, fmt.Sprintf("has %s, which is read letter by letter as a time pattern: for a field of the document, write %%{.%s", found, found[2:]))
-		case filledIn && wordPattern.MatchString(found):
-			warnings = append(warnings, fmt.Sprintf("has %s, which is read letter by letter as a time pattern: only time fields are filled in, as in %%{yyyy}/%%{MM}/%%{dd}", found))
 		case t.HasQuery && (found[0] == '$' && found[1] != '{' || strings.Contains(found, `"`)): // may be part of a secret, or JSON
 		case !filledIn && !escape.MatchString(found) && !slices.Contains(literal, found):
 			literal = append(literal, found)

@@ -3,6 +3,7 @@ package template
 import (
 	"crypto/sha256"
 	"fmt"
+	"os"
 	"regexp"
 	"runtime"
 	"strings"
@@ -28,7 +29,10 @@ const (
 	// windowsEscaped is what Hive also escapes on Windows.
 	windowsEscaped = " <>|"
 
-	// nameMissing is for indexes and topics, since an index may not have capitals or begin with an underscore.
+	// copyingSuffix ends a name that Spark skips, as it does one that begins with a dot or an underscore.
+	copyingSuffix = "._COPYING_"
+
+	// nameMissing is for indexes, topics and the start of a folder's name, where an underscore will not do.
 	nameMissing    = "no-value"
 	indexForbidden = `"*\<|,>/?#:`
 	// indexForbiddenFirst includes the dot, which begins the names of system indexes.
@@ -52,11 +56,22 @@ func (s Style) limits() (whole, segment int) {
 	}
 }
 
-// encode returns a value as it appears in a name, in at most limit bytes. first is set if it begins the name.
+func (s Style) isPath() bool { return s == Folder || s == Key }
+
+// startsSegment reports whether what follows before begins the name, or a folder in it.
+func (s Style) startsSegment(before string) bool {
+	if before == "" {
+		return true
+	}
+	last := before[len(before)-1]
+	return s == Key && last == '/' || s == Folder && os.IsPathSeparator(last)
+}
+
+// encode returns a value as it appears in a name, in at most limit bytes. first is set if it begins a segment.
 func (s Style) encode(value string, limit int, first bool) string {
-	isPath := s == Folder || s == Key
+	isPath := s.isPath()
 	switch {
-	case value == "" && isPath:
+	case value == "" && isPath && !first:
 		return hiveMissing
 	case value == "":
 		return nameMissing
@@ -64,7 +79,7 @@ func (s Style) encode(value string, limit int, first bool) string {
 
 	text := value[:min(len(value), limit+utf8.UTFMax)] // the rest would be cut anyway
 	if isPath {
-		text = s.escape(text)
+		text = s.escape(text, first)
 	} else {
 		text = s.simplify(text, first)
 	}
@@ -75,13 +90,14 @@ func (s Style) encode(value string, limit int, first bool) string {
 	return text
 }
 
-// escape writes as %XX what Hive does, a leading dot, and bytes that are not UTF-8.
-func (s Style) escape(value string) string {
+// escape writes as %XX what Hive does, what would hide a folder from Spark or pass for a missing value, and bytes that are not UTF-8.
+func (s Style) escape(value string, first bool) string {
 	var text strings.Builder
 	for i := 0; i < len(value); {
 		r, size := utf8.DecodeRuneInString(value[i:])
 		if unicode.IsControl(r) || r == utf8.RuneError && size == 1 || strings.ContainsRune(hiveEscaped, r) ||
-			i == 0 && (r == '.' || value == hiveMissing) ||
+			i == 0 && (r == '.' || value == hiveMissing || first && (r == '_' || value == nameMissing)) ||
+			value[i:] == "_" && strings.HasSuffix("."+value, copyingSuffix) ||
 			s == Folder && runtime.GOOS == "windows" && (strings.ContainsRune(windowsEscaped, r) || value[i:] == ".") {
 			for _, b := range []byte(value[i : i+size]) {
 				fmt.Fprintf(&text, "%%%02X", b)

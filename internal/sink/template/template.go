@@ -35,16 +35,40 @@ type Template struct {
 
 // A part is text, a time pattern or a value.
 type part struct {
-	text  string
-	time  func(time.Time) string
-	value func(*sink.Record) string
-	field bool // the value is from the document
-	width int  // the most bytes that a time pattern gives
+	text    string
+	pattern string
+	time    func(time.Time) string
+	value   func(*sink.Record) string
+	field   bool // the value is from the document
+	width   int  // the most bytes that a time pattern gives
 }
 
 // Parse reads a template. Its error is worded to follow the name of a flag or field.
 // The text around the placeholders is the caller's to check, which [Template.Example] allows.
 func Parse(text string, style Style) (Template, error) {
+	t, err := ParseStored(text, style)
+	if err != nil {
+		return Template{}, err
+	}
+	var patterns []string
+	for _, p := range t.parts {
+		if p.time == nil {
+			continue
+		}
+		if keyprefix.IsWord(p.pattern) {
+			return Template{}, fmt.Errorf("has %%{%s}, which would be read letter by letter as a time pattern: "+
+				"write %%{.%[1]s} for a field of the document, %%{queue}, or a time as in %%{yyyy-MM-dd}", p.pattern)
+		}
+		patterns = append(patterns, p.pattern)
+	}
+	if err := keyprefix.CheckTimes(patterns); err != nil {
+		return Template{}, err
+	}
+	return t, nil
+}
+
+// ParseStored is like [Parse], for finding what has been written. It allows time patterns that misfile documents.
+func ParseStored(text string, style Style) (Template, error) {
 	switch {
 	case !strings.Contains(text, "%{"):
 		return Template{style: style, parts: []part{{text: text}}}, nil
@@ -103,7 +127,7 @@ func parsePlaceholder(inside string) (part, error) {
 	if _, notField := parseFieldPath("." + inside); err != nil && notField == nil {
 		err = fmt.Errorf("%w; for a field of the document, write %%{.%s}", err, inside)
 	}
-	return part{time: format, width: width}, err
+	return part{pattern: inside, time: format, width: width}, err
 }
 
 // fits reports whether the longest name is within the style's limits.
@@ -150,7 +174,7 @@ func (t Template) fill(at time.Time, valueOf func(part) string) string {
 	for _, p := range t.parts {
 		switch {
 		case p.value != nil:
-			name.WriteString(t.style.encode(valueOf(p), t.valueBytes, name.Len() == 0))
+			name.WriteString(t.style.encode(valueOf(p), t.valueBytes, t.style.startsSegment(name.String())))
 		case p.time != nil && t.style == Index:
 			name.WriteString(strings.ToLower(p.time(at)))
 		case p.time != nil:

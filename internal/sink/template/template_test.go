@@ -22,12 +22,13 @@ func fill(t *testing.T, text string, style Style, r sink.Record) string {
 }
 
 func TestFill(t *testing.T) {
-	document := []byte(`{"a":{"b":"x/y é"},"n":1.50,"up":"..","nil":null,"list":[1],"a b":true,"\u0065":"e"}`)
+	document := []byte(`{"a":{"b":"x/y é"},"n":1.50,"up":"..","nil":null,"u":"_system","list":[1],"a b":true,"\u0065":"e"}`)
 	for text, want := range map[string]string{
 		"plain/100%":               "plain/100%",
 		"%{queue}/%{yyyy-MM-dd}":   "orders.fifo/2025-12-29",
 		"k=%{.a.b}/%{.n}/%{.up}":   "k=x%2Fy é/1.50/%2E.",
-		"%{.nil}/%{.n.deeper}":     hiveMissing + "/" + hiveMissing,
+		"%{.nil}/%{.n.deeper}":     "no-value/no-value",
+		"k=%{.nil}/k=%{.u}/%{.u}":  "k=" + hiveMissing + "/k=_system/%5Fsystem",
 		`%{.list}%{."a b"}%{.e}/z`: "%5B1%5Dtruee/z",
 	} {
 		if got := fill(t, text, Key, sink.Record{Document: document}); got != want {
@@ -53,10 +54,22 @@ func TestTimePatternsUseTheDocumentsTimeOrElseTheSentTime(t *testing.T) {
 func TestMistakes(t *testing.T) {
 	for text, want := range map[string]string{
 		"%{type}": "write %{.type}", "%{.a[0]}": "not the path of a field", "%{.}": "not the path of a field", "%{.a": "no }",
-		strings.Repeat("%{.a}", 8): "too long",
+		strings.Repeat("%{.a}", 8): "too long", "%{day}": "write %{.day}", "%{YYYY}-%{queue}-%{MM}": "write yyyy",
 	} {
 		if _, err := Parse(text, Index); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s gives %v, want %q", text, err, want)
+		}
+	}
+}
+
+func TestWhatWasMisfiledCanBeFound(t *testing.T) {
+	stored, err := ParseStored("%{YYYY-MM-DD}/%{.a}/", Key)
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, key := range []string{"2027-12-364/_system/a.jsonl", "2027-12-364/" + hiveMissing + "/a.jsonl"} {
+		if !stored.Prefixes().MatchString(key) {
+			t.Errorf("%s is not found", key)
 		}
 	}
 }
@@ -70,6 +83,8 @@ func FuzzValuesAreValidAndDistinct(f *testing.F) {
 		{"US", "us"},
 		{"_a", "x_a"},
 		{"+", "-"},
+		{"_a", "%5Fa"},
+		{"a" + copyingSuffix, "_"},
 		{long + "a", long + "b"},
 		{"", hiveMissing},
 		{"", nameMissing},
@@ -77,7 +92,7 @@ func FuzzValuesAreValidAndDistinct(f *testing.F) {
 	} {
 		f.Add(pair[0], pair[1])
 	}
-	segment := regexp.MustCompile(`^[^./\\\x00-\x1f][^/\\\x00-\x1f]*$`)
+	segment := regexp.MustCompile(`^[^_./\\\x00-\x1f][^/\\\x00-\x1f]*$`)
 	valid := map[Style]*regexp.Regexp{
 		Folder: segment, Key: segment,
 		Index: regexp.MustCompile(`^[^-_+.A-Z "*\\<|,>/?#:][^A-Z "*\\<|,>/?#:]*$`), Topic: regexp.MustCompile(`^[\w.-]+$`),
@@ -90,7 +105,8 @@ func FuzzValuesAreValidAndDistinct(f *testing.F) {
 			nameOf := func(value string) string {
 				document, _ := json.Marshal(map[string]string{"v": value})
 				name := fill(t, "%{.v}", style, sink.Record{Document: document})
-				if !shape.MatchString(name) || len(name) > maxValueBytes || !utf8.ValidString(name) || name == "." || name == ".." {
+				if !shape.MatchString(name) || len(name) > maxValueBytes || !utf8.ValidString(name) || name == "." || name == ".." ||
+					style.isPath() && strings.HasSuffix(name, copyingSuffix) {
 					t.Errorf("style %d gives %q for %q", style, name, value)
 				}
 				return name

@@ -38,7 +38,7 @@ func OpenFolder(ctx context.Context, location string) (*Archive, error) {
 		return &Archive{store: storage.Disk{}, keys: []string{location}}, nil
 	}
 	// The paths beneath the current folder have no prefix.
-	folders, err := template.Parse(strings.TrimPrefix(strings.TrimSuffix(location, "/")+"/", "./"), template.Folder)
+	folders, err := template.ParseStored(strings.TrimPrefix(strings.TrimSuffix(location, "/")+"/", "./"), template.Folder)
 	if err != nil {
 		return nil, fmt.Errorf("the archive's URL %w", err)
 	}
@@ -50,7 +50,10 @@ func OpenBucket(ctx context.Context, bucket storage.Store, location string) (*Ar
 	if archiveFile.MatchString(location) {
 		return &Archive{store: bucket, keys: []string{location}}, nil
 	}
-	prefixes, err := template.ParsePrefix(location)
+	if location != "" {
+		location = strings.TrimSuffix(location, "/") + "/"
+	}
+	prefixes, err := template.ParseStored(location, template.Key)
 	if err != nil {
 		return nil, fmt.Errorf("the archive's URL %w", err)
 	}
