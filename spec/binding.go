@@ -106,7 +106,7 @@ func (b Binding) Check(report func(field, text string)) {
 		if option.expression == "" {
 			continue
 		}
-		if err := jq.Check(option.expression); err != nil {
+		if err := jq.Check(option.field, option.expression); err != nil {
 			report(option.field, err.Error())
 		}
 	}

@@ -119,7 +119,7 @@ func (f *onceFlag) Set(value string) error {
 
 // checkJQ accepts a flag that was not given, or that is a valid jq expression.
 func (f *onceFlag) checkJQ(name string) error {
-	if err := jq.Check(string(*f)); *f != "" && err != nil {
+	if err := jq.Check(name, string(*f)); *f != "" && err != nil {
 		return usagef("%s %w", name, err)
 	}
 	return nil

@@ -56,7 +56,7 @@ func (s Sink) checkRouting(report func(field, text string)) {
 		if expression == "" {
 			continue
 		}
-		if err := jq.Check(expression); err != nil {
+		if err := jq.Check(field, expression); err != nil {
 			report(field, err.Error())
 		}
 	}

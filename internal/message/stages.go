@@ -78,7 +78,7 @@ func NewStages(binding spec.Binding) (*Stages, error) {
 	if s.objectSplit = s.bodySplit; binding.Split == "" {
 		s.objectSplit, _ = split.Parse("lines")
 	}
-	s.program, err = jq.Compile(jq.Source{Filter: binding.Filter, Transform: binding.Transform, Key: binding.Key, Time: binding.Time})
+	s.program, err = jq.Compile(jq.Source{Filter: binding.Filter, Transform: binding.Transform, Key: binding.Key, Time: binding.Time, Split: binding.Split})
 	if s.program != nil {
 		s.paths = s.program.NewPathCheck()
 	}

@@ -20,6 +20,8 @@ const (
 	maxDuration   = 2 * time.Minute // for slow steps, which the count of steps misses
 
 	bytesPerStep  = 64       // copying or scanning this much counts as a step
+	digitsPerStep = 16       // parsing this many counts as a step
+	stopInterval  = 32       // steps between checks of the context, since a step can take as long as a scan of the document
 	checkInterval = 1024     // steps between checks of the limits
 	sampleBytes   = 16 << 10 // the mean distance between sampled allocations
 	largeMemory   = 4 << 20  // only one run of a Program may hold more
@@ -43,6 +45,7 @@ type usage struct {
 	outputs   gojq.Iter
 	err       error
 	steps     int
+	ticks     uint // steps of the interpreter itself
 	nextCheck int
 	deadline  time.Time
 
@@ -55,8 +58,8 @@ type usage struct {
 	random     rand.PCG
 	iterations []iteration
 
-	interpolating int             // bytes of the string that is being put together
-	patterns      map[string]bool // regular expressions that were computed
+	interpolating int            // bytes of the string that is being put together
+	patterns      map[string]int // the program sizes of regular expressions that were computed
 	patternBytes  int
 }
 
@@ -87,6 +90,9 @@ func (b *budget) release() {
 }
 
 func (b *budget) Done() <-chan struct{} {
+	if b.ticks++; b.ticks%stopInterval == 0 && b.err == nil {
+		b.err = b.Context.Err()
+	}
 	if b.spend(1) {
 		return nil
 	}

@@ -12,9 +12,12 @@ import (
 
 const maxExpressionBytes = 64 << 10
 
-// Check reports the first mistake in an expression. The error continues a sentence that starts with the option's name.
-func Check(expression string) error {
-	_, err := compile(expression)
+// Check reports the first mistake in the expression of an option or flag. The error continues a sentence that starts with that name.
+func Check(option, expression string) error {
+	e, err := compile(expression)
+	if err == nil && strings.TrimPrefix(option, "--") == "transform" {
+		return checkMetaEdits(e.trace.edits)
+	}
 	return err
 }
 
@@ -31,6 +34,9 @@ func compile(text string) (*expression, error) {
 		return nil, mistake(text, syntax.Offset-len(syntax.Token), err)
 	} else if err != nil {
 		return nil, mistake(text, locate(text, err), err)
+	}
+	if err := checkRegexps(text, query); err != nil {
+		return nil, err
 	}
 	e := &expression{fields: usedFields(query), trace: traceQuery(query)}
 	if e.query, err = addGuards(query); err != nil {

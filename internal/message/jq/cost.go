@@ -21,7 +21,7 @@ const (
 func (b *budget) beforeCall(name string, input any) {
 	text, _ := input.(string)
 	array, _ := input.([]any)
-	b.spend(len(text) / bytesPerStep)
+	b.spend(len(text)/bytesPerStep + digits(input)/digitsPerStep)
 	switch name {
 	case "tostring", "error":
 		if text == "" {
@@ -30,7 +30,7 @@ func (b *budget) beforeCall(name string, input any) {
 	case "tojson", "format":
 		b.require(b.textSize(input))
 	case "sort", "unique", "min", "max":
-		b.measure(input)
+		b.beforeSorting(input)
 	case "flatten":
 		b.require(b.measure(input).nodes * elementSize)
 	case "explode":
@@ -58,6 +58,7 @@ func (b *budget) beforeCall(name string, input any) {
 func (b *budget) beforeBinary(name string, left, right any) {
 	leftText, leftIsText := left.(string)
 	rightText, rightIsText := right.(string)
+	b.spend((digits(left) + digits(right)) / digitsPerStep)
 	switch name {
 	case "+":
 		if size := shallowSize(left) + shallowSize(right); size > sampleBytes {
@@ -75,13 +76,20 @@ func (b *budget) beforeBinary(name string, left, right any) {
 			count, _ := toFloat(left)
 			b.require(saturate(count * float64(len(rightText))))
 		case length(left) > 0 && length(right) > 0:
-			b.require(b.measure(right).memory) // a recursive merge
+			b.require(b.mergeSize(left, right, 0))
 		}
 	case "-", "contains", "inside":
-		b.spend(b.measure(left).nodes * b.measure(right).nodes / 16)
+		b.beforeSearching(left, right)
 	case "indices", "index", "rindex":
 		b.require(len(leftText) * elementSize / 2)
-		b.spend((b.measure(left).nodes + len(leftText)) * (b.measure(right).nodes + len(rightText)) / bytesPerStep)
+		b.spend(len(leftText) * len(rightText) / bytesPerStep)
+		b.beforeSearching(left, right)
+	case "getpath":
+		b.beforeFollowing(left, right)
+	case "delpaths":
+		eachChild(right, func(path any) { b.beforeFollowing(left, path) })
+	case "has":
+		b.spend(len(rightText) / bytesPerStep)
 	case "join":
 		b.require(b.measure(left).memory + length(left)*len(rightText))
 	case "strftime", "strflocaltime":
@@ -106,12 +114,21 @@ func (b *budget) beforeParsingNumbers(text string) {
 }
 
 // An extent is the size of a value with every shared part counted each time, as a traversal meets it.
-type extent struct{ nodes, memory int }
+type extent struct {
+	nodes, memory int
+	work          int // steps to compare all of it
+	fixedWork     int // the most steps that one node takes to compare with anything, however small
+}
 
 func (b *budget) measure(value any) (e extent) {
 	b.traverse(value, 0, func(node any) {
 		e.nodes++
 		e.memory += shallowSize(node)
+		text, _ := node.(string)
+		object, _ := node.(map[string]any)
+		fixed := len(object) + digits(node)/digitsPerStep
+		e.work += 1 + fixed + len(text)/bytesPerStep
+		e.fixedWork = max(e.fixedWork, fixed)
 	})
 	b.spend(e.memory / bytesPerStep)
 	return e
@@ -131,6 +148,9 @@ func (b *budget) textSize(value any) (size int) {
 			}
 		default:
 			size += 8 + digits(node)
+			if _, isBinary := node.(*big.Int); isBinary {
+				b.spend(digits(node) * digits(node) / (16 << 10))
+			}
 		}
 	})
 	return size

@@ -1,10 +1,6 @@
 package jq
 
-import (
-	"regexp"
-
-	"github.com/itchyny/gojq"
-)
+import "github.com/itchyny/gojq"
 
 // guardFunctions returns the functions that addGuards inserts. Each reports to the budget, and passes a value on unchanged.
 func guardFunctions() []gojq.CompilerOption {
@@ -30,15 +26,22 @@ func guardFunctions() []gojq.CompilerOption {
 		onInput("interpolate", (*budget).beforeInterpolating),
 		onInput("interpolated", func(b *budget, v any) { b.interpolating = 0; b.allocated(v, shallowSize(v)) }),
 		onInput("iterate", (*budget).beforeIterating),
-		onInput("pattern", (*budget).beforeCompiling),
-		onInput("event", (*budget).beforeStreamEvent),
+		onInput("flags", func(b *budget, v any) { b.beforeCompiling(text(v)) }),
+		define("index", 1, func(b *budget, v any, args []any) any { b.beforeIndexing(v, args[0]); return v }),
+		define("indexed", 1, func(b *budget, v any, args []any) any { b.afterIndexing(v, args[0]); return v }),
+		define("compare", 1, func(b *budget, v any, args []any) any { b.beforeComparing(v, args[0], 0); return v }),
+		onInput("key", (*budget).beforeDestructuring),
 		define("changed", 1, func(b *budget, v any, args []any) any { b.allocated(v, b.difference(args[0], v, 0)); return v }),
 		define("input", 1, func(b *budget, v any, args []any) any { b.beforeCall(text(args[0]), v); return v }),
 		define("path", 2, func(b *budget, v any, args []any) any { b.beforeSetting(v, args[0], args[1]); return v }),
 		define("operands", 3, func(b *budget, v any, args []any) any { b.beforeBinary(text(args[0]), args[1], args[2]); return v }),
 		define("argument", 2, func(b *budget, v any, args []any) any { b.beforeBinary(text(args[0]), v, args[1]); return args[1] }),
 		define("setpath", 1, func(b *budget, v any, args []any) any { b.beforeSetting(v, args[0], nil); return args[0] }),
-		define("matches", 1, func(b *budget, v any, args []any) any { b.beforeMatching(text(v), text(args[0])); return args[0] }),
+		define("match", 3, func(b *budget, v any, args []any) any {
+			size, _ := toFloat(args[1])
+			b.beforeMatching(text(v), args[0], int(size), args[2] == true)
+			return args[0]
+		}),
 	}
 }
 
@@ -61,50 +64,6 @@ func (b *budget) beforeIterating(value any) {
 	}
 }
 
-// beforeCompiling counts a regular expression that was computed, since gojq caches each one for good.
-func (b *budget) beforeCompiling(value any) {
-	if withFlags, ok := value.([]any); ok && len(withFlags) > 0 {
-		value = withFlags[0]
-	}
-	pattern, _ := value.(string)
-	if !b.patterns[pattern] {
-		if b.patterns == nil {
-			b.patterns = map[string]bool{}
-		}
-		b.patterns[pattern] = true
-		size := 4096 + 256*len(pattern)
-		b.patternBytes += size
-		b.hold(size)
-	}
-}
-
-// beforeMatching counts the matches in a long text. gojq builds all of them in one step, and rescans the text for each.
-func (b *budget) beforeMatching(text, pattern string) {
-	if len(text)*(1+len(pattern)) < 8<<10 {
-		return
-	}
-	compiled, err := regexp.Compile("(?i)" + pattern)
-	if err != nil {
-		return // gojq reports it
-	}
-	matchSize := 2 * objectSize * (1 + compiled.NumSubexp())
-	matches := len(compiled.FindAllStringIndex(text, b.memoryLimit()/matchSize+1))
-	b.require(matches * matchSize)
-	b.spend(matches * (1 + compiled.NumSubexp()) * len(text) / bytesPerStep)
-}
-
-func (b *budget) beforeStreamEvent(value any) {
-	if event, ok := value.([]any); ok && len(event) > 0 {
-		path, _ := event[0].([]any)
-		b.require(len(path) * objectSize)
-		for _, step := range path {
-			if index, ok := toFloat(step); ok {
-				b.require(saturate(index * elementSize))
-			}
-		}
-	}
-}
-
 // beforeSetting counts what an assignment adds: objects on the way, and nulls up to an index.
 func (b *budget) beforeSetting(target, path, value any) {
 	steps, _ := path.([]any)
@@ -120,6 +79,8 @@ func (b *budget) beforeSetting(target, path, value any) {
 			target = object[step]
 		case map[string]any: // a slice
 			b.hold(shallowSize(value))
+			b.spend(len(array) * elementSize / bytesPerStep)
+			target = array
 		default:
 			index, _ := toFloat(step)
 			if index < 0 {

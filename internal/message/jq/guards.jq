@@ -9,6 +9,8 @@ def go_operate($name; left; right):
   else $a % $b
   end | go_changed($run; $a);
 
+def go_array(elements): [elements | go_collect($run)] | go_collected($run);
+
 def go_tracked(update): . as $before | update | go_changed($run; $before);
 
 def go_paths(paths; $value): (path(paths) as $path | go_path($run; $path; $value) | empty), .;

@@ -15,11 +15,14 @@ type Source struct {
 	Filter, Transform, Key, Time string
 	// KeepStamps has the transform keep the key and time that an earlier program gave the document.
 	KeepStamps bool
+	// Split is the binding's option, which says where _meta.parent has the siblings of an array.
+	Split string
 }
 
 // A Program is a compiled Source. It is safe for concurrent use.
 type Program struct {
 	filter, transform, key, time *expression
+	leaks                        *leakCheck
 	keepStamps                   bool
 
 	running semaphore // calls of Apply
@@ -63,6 +66,12 @@ func Compile(source Source) (*Program, error) {
 		if *stage.compiled, err = compile(stage.text); err != nil {
 			return nil, fmt.Errorf("%s %w", stage.name, err)
 		}
+	}
+	if p.transform != nil {
+		if err := checkMetaEdits(p.transform.trace.edits); err != nil {
+			return nil, fmt.Errorf("transform %w", err)
+		}
+		p.leaks = newLeakCheck(p.transform, source)
 	}
 	return p, nil
 }
@@ -135,7 +144,10 @@ func (p *Program) appendTransformed(b *budget, dst, document []byte) ([]byte, er
 	if !ok {
 		return nil, reject("the result is %s; it must be an object, or empty to drop the document", describe(value))
 	}
-	return appendDocument(dst, document, object, p.transform.fields)
+	if dst, err = appendDocument(dst, document, object, p.transform.fields); err != nil {
+		return nil, err
+	}
+	return dst, p.leaks.check(b, document, dst)
 }
 
 func (p *Program) keyOf(b *budget, document []byte, fallback string) (string, error) {

@@ -102,7 +102,7 @@ func TestCheckLocatesMistakes(t *testing.T) {
 		`$ENV`:                    "not available", `input`: "not available", `debug`: "not available",
 		`stderr`: "not available", `halt`: "not available", `halt_error(1)`: "not available",
 	} {
-		if err := Check(expression); err == nil || !strings.Contains(err.Error(), want) {
+		if err := Check("filter", expression); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%q: got %v, want %s", expression, err, want)
 		}
 	}

@@ -14,6 +14,11 @@ import (
 // doubled is small in memory, and has 2^60 leaves for anything that traverses it.
 const doubled = `reduce range(60) as $i (1; [., .])`
 
+const (
+	search = `[range(1e5) | 0] as $a | ($a[:50000] + [1]) as $b | `
+	wide   = `([range(1e4) | {(tostring): 1}] | add) as $wide | `
+)
+
 func TestRunawayExpressionsAreRejected(t *testing.T) {
 	for _, expression := range []string{
 		`def f: f; f`, `def f: 1 + f; f`, `def f: f, 1; f`, `last(repeat(1))`, `[range(1e9)]`, `[repeat(1)]`, `[limit(1e9; repeat({a: .}))]`,
@@ -32,6 +37,15 @@ func TestRunawayExpressionsAreRejected(t *testing.T) {
 		`"[" + "{}," * 3e6 + "1]" | fromjson`, `"1" * 1e7 | tonumber`, `[range(1e5)] | def f: .[] as $x | f; f`,
 		`[range(1e5)] as $a | [range(1e3) | $a | .[0] = 1]`, `[range(1e4)] as $a | [$a[] | $a] | transpose`, `[range(1e5)] | . - .`,
 		`[range(9)] | [combinations(9)]`, `[range(1e6) | tostring as $p | "x" | test($p)]`, `jn(2e9; 1)`,
+		search + `$a[$b]`, search + `$a | .[$b]?`, search + `$a | getpath([$b])`, search + `$a | nth($b)`, search + `$a as {($b): $x} | $x`,
+		search + `JOIN($a; 1; $b)`, search + `$a | path(.[$b])`, search + `$a | .[$b] |= 1`, search + `$a | indices($b)`, search + `$a | inside($a)`,
+		search + `[range(1e3) | $a[[0]]]`, search + `$a | delpaths([range(1e4) | [{start: 0, end: null}]])`, search + `$a | del(.[range(1e4):])`,
+		wide + `[$wide] + [range(1e4) | {}] | max`, wide + `[$wide] + [range(1e4) | {}] | sort_by(.)`, wide + `[range(1e4) | {}] - [$wide]`,
+		wide + `range(1e4) | select([$wide] == [{}])`, wide + `($wide | map_values($wide)) * ($wide | map_values({}))`,
+		`("x" * 1e6) as $s | range(1e5) | $s[1:2] | empty`, `("x" * 1e6) as $s | range(1e5) | $s[.] | empty`,
+		`"x" * 1e6 | getpath([range(1e4) | {start: 1, end: null}])`, `("0." + "1" * 5e4 | fromjson) as $n | [range(1e5)] - [$n]`,
+		`"a" * 1e6 | test("(a?){1000}b")`, `"a" * 1e6 | test("(a?){1000}" + "b")`, `"a" * 5e4 | [scan("a*b|a")]`, `"a" * 1e6 | match(["a", "g"])`,
+		`range(1e5) as $i | "x" | test("x"; "g" * $i) | empty`, `fromstream(range(1e5) | [[.], 1])`,
 	} {
 		t.Run(expression, func(t *testing.T) {
 			t.Parallel()

@@ -64,3 +64,27 @@ func (p path) String() string {
 	}
 	return strings.TrimSuffix(strings.TrimPrefix(string(text), " | "), " | ")
 }
+
+// tolerantString is like String, but the expression skips an element of the wrong type, and goes on to the next.
+func (p path) tolerantString() string {
+	var parts []string
+	for start, i := 0, 0; i < len(p); i++ {
+		if p[i].kind != stepField || i == len(p)-1 {
+			parts, start = append(parts, p[start:i+1].String()), i+1
+		}
+	}
+	if len(parts) == 1 {
+		return parts[0] + "?"
+	}
+	return "(" + strings.Join(parts, ")? | (") + ")?"
+}
+
+// lastName returns the name of the last field, or "".
+func (p path) lastName() string {
+	for _, s := range slices.Backward(p) {
+		if s.kind == stepField {
+			return s.name
+		}
+	}
+	return ""
+}

@@ -52,7 +52,12 @@ func (p *Program) NewPathCheck() *PathCheck {
 }
 
 func (c *PathCheck) require(stage string, t *trace, onlyConditions bool) {
-	excused := slices.Concat(t.optional, t.written)
+	excused := slices.Clone(t.optional)
+	for _, e := range t.edits {
+		if e.effect != chooses {
+			excused = append(excused, e.path)
+		}
+	}
 	isExcused := func(p path) bool {
 		return !p.hasField() || slices.ContainsFunc(excused, func(e path) bool { return e.covers(p) })
 	}
@@ -153,12 +158,7 @@ func nearestPath(p path, document []byte) (path, bool) {
 	if near, ok := respell(p, document); ok {
 		return near, true
 	}
-	for _, s := range slices.Backward(p) {
-		if s.kind == stepField {
-			return findBelow(s.name, document)
-		}
-	}
-	return nil, false
+	return findBelow(p.lastName(), document)
 }
 
 func respell(p path, value []byte) (best path, found bool) {

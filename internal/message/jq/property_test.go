@@ -15,7 +15,7 @@ import (
 func TestShortcutsAndGuardsChangeNoResult(t *testing.T) {
 	const document = `{"a":1.50,"\u0062":{"a":[1,2,{}],"c":"\"é\\"},"c":[3,null,[true]],"d":"x","_meta":{"part":1,"own":2}}`
 	forms := strings.Split(`E | E;E, E;E // E;E + E;E == E;[E];{a: E};{a, "d"};. + {d: E};del(P);P = E;P |= E;P += E;P //= E;select(E);`+
-		`if E then E else E end;if E then E end;try E;E as $x | E;"<\(E)>";E[]?;map(E);walk(E);pick(P);to_entries;[..];has("d");tojson;P;P;.;1`, ";")
+		`if E then E else E end;if E then E end;try E;E as $x | E;"<\(E)>";E[]?;map(E);walk(E);pick(P);to_entries;[..];has("d");tojson;E < E;E[E];getpath([E]);fromstream(tostream);sort_by(E);max_by(E);any;P;P;.;1`, ";")
 	paths := strings.Fields(`.a .b .b.a[1] .c[] .c[1:] ."d" .["e"] .[.d]`)
 	random := rand.New(rand.NewPCG(1, 2))
 	var generate func(depth int) string

@@ -3,6 +3,7 @@ package jq
 import (
 	_ "embed"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/itchyny/gojq"
@@ -11,6 +12,7 @@ import (
 // Names that guards use are reserved, so that an expression cannot replace them.
 const (
 	guardPrefix    = "__guard_"
+	operand        = "$" + guardPrefix + "operand"
 	budgetVariable = "$" + guardPrefix + "run"
 )
 
@@ -35,8 +37,14 @@ func addGuards(query *gojq.Query) (*gojq.Query, error) {
 	defined := definedNames(query)
 	visit(query, guardOperator)
 	visit(query, guardInterpolation)
+	visit(query, func(p *gojq.PatternObject) {
+		if p.KeyQuery != nil {
+			p.KeyQuery = pipe(p.KeyQuery, guard("key"))
+		}
+	})
 	visit(query, func(t *gojq.Term) {
 		guardTerm(t, defined)
+		guardIndexes(t)
 		guardIterations(t)
 	})
 	query.FuncDefs = slices.Concat(guards.FuncDefs, query.FuncDefs)
@@ -49,23 +57,20 @@ func guardOperator(q *gojq.Query) {
 	case gojq.OpAdd, gojq.OpSub, gojq.OpMul, gojq.OpDiv, gojq.OpMod:
 		guarded = helper("operate", literal(q.Op.String()), q.Left, q.Right)
 	case gojq.OpEq, gojq.OpNe, gojq.OpLt, gojq.OpLe, gojq.OpGt, gojq.OpGe:
-		// A comparison ends with the smaller operand.
-		if !isScalar(q.Left) && !isScalar(q.Right) {
-			q.Right = pipe(q.Right, guard("traverse"))
+		if isScalar(q.Left) || isScalar(q.Right) {
+			return
 		}
-		return
+		guarded = bind(q.Right, &gojq.Query{Op: q.Op, Left: pipe(q.Left, guard("compare", call(operand))), Right: call(operand)})
 	case gojq.OpAssign:
 		guarded = helper("assign", q.Left, q.Right)
 	case gojq.OpModify:
 		guarded = modify(q.Left, q.Right)
 	case gojq.OpUpdateAdd, gojq.OpUpdateSub, gojq.OpUpdateMul, gojq.OpUpdateDiv, gojq.OpUpdateMod, gojq.OpUpdateAlt:
-		const operand = "$" + guardPrefix + "operand"
 		update := &gojq.Query{Op: gojq.OpAlt, Left: identity(), Right: call(operand)}
 		if q.Op != gojq.OpUpdateAlt {
 			update = helper("operate", literal(strings.TrimSuffix(q.Op.String(), "=")), identity(), call(operand))
 		}
-		guarded = pipe(q.Right, modify(q.Left, update))
-		guarded.Patterns = []*gojq.Pattern{{Name: operand}}
+		guarded = bind(q.Right, modify(q.Left, update))
 	default:
 		return
 	}
@@ -73,9 +78,9 @@ func guardOperator(q *gojq.Query) {
 }
 
 func modify(paths, update *gojq.Query) *gojq.Query {
-	hasSlice := false
-	visit(paths, func(index *gojq.Index) { hasSlice = hasSlice || index.IsSlice })
-	if hasSlice {
+	isSliced := false
+	visit(paths, func(index *gojq.Index) { isSliced = isSliced || index.IsSlice })
+	if isSliced {
 		update = pipe(update, guard("insert"))
 	}
 	return helper("modify", paths, update)
@@ -121,7 +126,7 @@ func guardTerm(t *gojq.Term, defined map[string]bool) {
 
 func needsGuard(f *gojq.Func, defined map[string]bool) bool {
 	switch f.Name {
-	case "select", "not", "empty", "type", "has", "in", "getpath", "first", "last", "nth", "limit", "skip", "range", "recurse",
+	case "select", "not", "empty", "type", "in", "first", "last", "nth", "limit", "skip", "range", "recurse",
 		"repeat", "until", "while", "isempty", "any", "all", "values", "nulls", "booleans", "numbers", "strings", "arrays",
 		"objects", "iterables", "scalars":
 		return false // these allocate little, and each of their steps is short
@@ -136,8 +141,15 @@ func guardCall(f *gojq.Func) *gojq.Query {
 	case "setpath":
 		args[0] = guard("setpath", args[0])
 		return helper("tracked", call(f.Name, args...))
-	case "del", "delpaths":
-		return pipe(guard("traverse"), helper("tracked", call(f.Name, args...)))
+	case "getpath", "has":
+		return call(f.Name, guard("argument", name, args[0]))
+	case "del":
+		if !maySlice(args[0]) {
+			return pipe(guard("traverse"), helper("tracked", call(f.Name, args...)))
+		}
+		return guardCall(&gojq.Func{Name: "delpaths", Args: []*gojq.Query{helper("array", call("path", args...))}})
+	case "delpaths":
+		return pipe(guard("traverse"), helper("tracked", call(f.Name, guard("argument", name, args[0]))))
 	case "fromjson", "transpose", "tostream":
 		result = guard("madeTree")
 	case "test", "match", "capture", "scan", "splits", "split", "sub", "gsub":
@@ -145,33 +157,82 @@ func guardCall(f *gojq.Func) *gojq.Query {
 			args[0] = guard("argument", name, args[0])
 			break
 		}
-		isReplacement := f.Name == "sub" || f.Name == "gsub"
-		isGlobal := f.Name != "test" && (len(args) > 2 || len(args) > 1 && !isReplacement || !slices.Contains([]string{"match", "capture", "sub"}, f.Name))
-		if !isScalar(args[0]) {
-			args[0] = pipe(args[0], guard("pattern"))
-		}
-		if isGlobal {
-			args[0] = guard("matches", args[0])
-		}
-		if isReplacement {
-			args[1] = pipe(args[1], guard("insert"))
-		}
+		guardRegexp(f)
 		result = guard("madeTree")
 	case "join", "contains", "inside", "indices", "index", "rindex", "strftime", "strflocaltime", "jn", "yn":
 		args[0] = guard("argument", name, args[0])
-	case "sort_by", "group_by", "unique_by", "min_by", "max_by", "bsearch":
+	case "_sort_by", "_group_by", "_unique_by", "_min_by", "_max_by":
+		args[0] = pipe(args[0], guard("input", literal("sort")))
+	case "bsearch":
 		args[0] = pipe(args[0], guard("traverse"))
 	case "error":
 		if len(args) > 0 {
 			args[0] = pipe(args[0], guard("input", name))
 			return call(f.Name, args...)
 		}
-	case "INDEX":
-		args[len(args)-1] = pipe(args[len(args)-1], guard("input", literal("tostring")))
-	case "fromstream":
-		args[0] = pipe(args[0], guard("event"))
 	}
 	return pipe(guard("input", name), pipe(call(f.Name, args...), result))
+}
+
+func guardRegexp(f *gojq.Func) {
+	_, flags := regexpArguments(f)
+	args, size := f.Args, 0
+	if pattern, ok := constantString(args[0]); ok {
+		size = programSize(pattern)
+	}
+	letters, isConstant := constantString(flags)
+	if flags != nil && flags == args[len(args)-1] && !isScalar(flags) {
+		args[len(args)-1] = pipe(flags, guard("flags"))
+	}
+	global := &gojq.Term{Type: gojq.TermTypeTrue}
+	if f.Name == "test" || slices.Contains([]string{"match", "capture", "sub"}, f.Name) && (flags == nil || isConstant && !strings.Contains(letters, "g")) {
+		global.Type = gojq.TermTypeFalse
+	}
+	args[0] = guard("match", args[0], &gojq.Query{Term: &gojq.Term{Type: gojq.TermTypeNumber, Number: strconv.Itoa(size)}}, &gojq.Query{Term: global})
+	if f.Name == "sub" || f.Name == "gsub" {
+		args[1] = pipe(args[1], guard("insert"))
+	}
+}
+
+// guardIndexes turns x[f] into f as $key | (x | guard)[$key], and guards x in x[0] and x[f:g], since it may be a string.
+// That also gives f the right input in x[f]?, where gojq would give it x.
+func guardIndexes(t *gojq.Term) {
+	if t.Type == gojq.TermTypeIndex && needsIndexGuard(t.Index) {
+		*t = gojq.Term{Type: gojq.TermTypeIdentity, SuffixList: slices.Concat([]*gojq.Suffix{{Index: t.Index}}, t.SuffixList)}
+	}
+	for i := 0; i < len(t.SuffixList); i++ {
+		index := t.SuffixList[i].Index
+		if index == nil || !needsIndexGuard(index) {
+			continue
+		}
+		target, rest := *t, t.SuffixList[i+1:]
+		target.SuffixList = t.SuffixList[:i]
+		if key := index.Start; isComputed(index) {
+			if index.Str != nil {
+				key = &gojq.Query{Term: &gojq.Term{Type: gojq.TermTypeString, Str: index.Str}}
+			}
+			access := &gojq.Query{Term: &gojq.Term{Type: gojq.TermTypeIndex, Index: &gojq.Index{Start: call(operand)}}}
+			if len(rest) > 0 && rest[0].Optional {
+				key, access, rest = try(key), try(access), rest[1:]
+			}
+			access = pipe(guard("index", call(operand)), pipe(access, guard("indexed", call(operand))))
+			*t = gojq.Term{Type: gojq.TermTypeQuery, Query: bind(key, pipe(&gojq.Query{Term: &target}, access)), SuffixList: rest}
+			i = -1
+		} else {
+			*t = gojq.Term{Type: gojq.TermTypeQuery, Query: pipe(&gojq.Query{Term: &target}, guard("index", literal(""))), SuffixList: t.SuffixList[i:]}
+			i = 0
+		}
+	}
+}
+
+func needsIndexGuard(index *gojq.Index) bool {
+	_, isName := constantName(index)
+	return !isName
+}
+
+func maySlice(q *gojq.Query) (found bool) {
+	visit(q, func(index *gojq.Index) { found = found || index.IsSlice })
+	return found || calls(q, "getpath", guardPrefix+"indexed") // a computed key may be a slice
 }
 
 // guardIterations turns x[] into (x | guard)[].
@@ -197,27 +258,3 @@ func isScalar(q *gojq.Query) bool {
 		return q.Term.Type == gojq.TermTypeString && len(q.Term.Str.Queries) == 0
 	}
 }
-
-// guard calls a function of guard.go.
-func guard(name string, args ...*gojq.Query) *gojq.Query {
-	return call(guardPrefix+name, append([]*gojq.Query{call(budgetVariable)}, args...)...)
-}
-
-// helper calls a function of guards.jq.
-func helper(name string, args ...*gojq.Query) *gojq.Query { return call(guardPrefix+name, args...) }
-
-func call(name string, args ...*gojq.Query) *gojq.Query {
-	return &gojq.Query{Term: &gojq.Term{Type: gojq.TermTypeFunc, Func: &gojq.Func{Name: name, Args: args}}}
-}
-
-func pipe(left, right *gojq.Query) *gojq.Query {
-	return &gojq.Query{Op: gojq.OpPipe, Left: left, Right: right}
-}
-
-func literal(text string) *gojq.Query {
-	return &gojq.Query{Term: &gojq.Term{Type: gojq.TermTypeString, Str: &gojq.String{Str: text}}}
-}
-
-func identity() *gojq.Query { return &gojq.Query{Term: &gojq.Term{Type: gojq.TermTypeIdentity}} }
-
-func parenthesize(q *gojq.Query) *gojq.Term { return &gojq.Term{Type: gojq.TermTypeQuery, Query: q} }

@@ -2,6 +2,7 @@ package jq
 
 import (
 	"reflect"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -118,4 +119,21 @@ func constantMembers(q *gojq.Query) (names []string, ok bool) {
 		names = append(names, name)
 	}
 	return names, true
+}
+
+// calls reports whether a query calls a function with one of the names.
+func calls(q *gojq.Query, names ...string) (found bool) {
+	visit(q, func(f *gojq.Func) { found = found || slices.Contains(names, f.Name) })
+	return found
+}
+
+// isComputed reports whether an index is neither a slice nor made of literals.
+func isComputed(index *gojq.Index) bool {
+	if index.Str != nil {
+		return len(index.Str.Queries) > 0
+	}
+	return !index.IsSlice && index.Start != nil && slices.ContainsFunc(operands(index.Start), func(q *gojq.Query) bool {
+		t := bareTerm(q)
+		return !isScalar(q) && (t.Type != gojq.TermTypeUnary || t.Unary.Term.Type != gojq.TermTypeNumber)
+	})
 }

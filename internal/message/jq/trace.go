@@ -23,7 +23,7 @@ type origin struct {
 type trace struct {
 	reads    []read
 	optional []path // marked as usually absent
-	written  []path // deleted or assigned to
+	edits    []edit
 	steps    int
 }
 
@@ -90,30 +90,46 @@ func (t *trace) query(q *gojq.Query, in []origin, s scope) []origin {
 	}
 	switch q.Op {
 	case gojq.OpPipe:
-		return t.query(q.Right, t.query(q.Left, in, s), s)
+		return t.pipe(q, in, s)
 	case gojq.OpComma:
 		return union(t.query(q.Left, in, s), t.query(q.Right, in, s))
 	case gojq.OpAlt:
 		return t.alternative(q, in, s)
 	case gojq.OpModify:
 		return t.update(q.Left, q.Right, in, s)
-	case gojq.OpAssign, gojq.OpUpdateAdd, gojq.OpUpdateSub, gojq.OpUpdateMul, gojq.OpUpdateDiv, gojq.OpUpdateMod, gojq.OpUpdateAlt:
-		t.query(q.Right, in, s)
-		return t.update(q.Left, nil, in, s)
-	case gojq.OpAdd:
-		if names, ok := constantMembers(q.Right); ok {
+	case gojq.OpAssign:
+		return t.assign(q, in, s)
+	case gojq.OpUpdateAdd, gojq.OpUpdateSub, gojq.OpUpdateMul, gojq.OpUpdateDiv, gojq.OpUpdateMod, gojq.OpUpdateAlt:
+		target := t.query(q.Left, in, s.collected())
+		if q.Op == gojq.OpUpdateAlt || !t.merge(target, q.Right, q.Op == gojq.OpUpdateMul, in, s) {
 			t.query(q.Right, in, s)
-			left := t.query(q.Left, in, s)
-			for _, name := range names {
-				t.written = append(t.written, pathsOf(descend(left, step{name: name}))...)
-			}
+		}
+		t.edit(target, edit{effect: keeps})
+		return in
+	case gojq.OpAdd, gojq.OpMul:
+		left := t.query(q.Left, in, s)
+		if t.merge(left, q.Right, q.Op == gojq.OpMul, in, s) {
 			return left
 		}
+		t.query(q.Right, in, s)
+		return nil
 	default:
 	}
 	t.query(q.Left, in, s)
 	t.query(q.Right, in, s)
 	return nil
+}
+
+func (t *trace) pipe(q *gojq.Query, in []origin, s scope) []origin {
+	middle := t.query(q.Left, in, s)
+	if len(middle) == 0 && keepsValue(q.Left) && len(in) > 0 {
+		// The value may have been renamed or converted, so its paths are not required. Edits to them still count.
+		reads := len(t.reads)
+		t.query(q.Right, in, s)
+		t.reads = t.reads[:reads]
+		return nil
+	}
+	return t.query(q.Right, middle, s)
 }
 
 // alternative joins the reads of both sides, since either side is enough.
@@ -140,13 +156,6 @@ func (t *trace) alternative(q *gojq.Query, in []origin, s scope) []origin {
 		return nil
 	}
 	return []origin{{paths: union(pathsOf(left), pathsOf(right)), arrays: left[0].arrays}}
-}
-
-func (t *trace) update(targets, update *gojq.Query, in []origin, s scope) []origin {
-	old := t.query(targets, in, s.collected())
-	t.query(update, old, s.collected())
-	t.written = append(t.written, pathsOf(old)...)
-	return in
 }
 
 func (t *trace) bind(patterns []*gojq.Pattern, value []origin, s scope) scope {
@@ -233,7 +242,12 @@ func (t *trace) termWithoutSuffixes(term *gojq.Term, in []origin, s scope) []ori
 			if field := t.index(key, in, in, s); member.Val == nil && !isVariable(member.Key) {
 				t.record(field, s)
 			}
-			t.query(member.Val, in, s)
+			if effectOn := t.assignment(member.Val, in, s); calls(member.Val, "sha256") {
+				// As in {card: (.card | sha256)}.
+				if field := t.index(key, in, nil, s); len(pathsOf(field)) > 0 && effectOn(pathsOf(field)[0]).effect == hides {
+					t.edit(field, edit{effect: hides})
+				}
+			}
 		}
 	case gojq.TermTypeIf:
 		return t.branches(term, in, s)
@@ -244,8 +258,11 @@ func (t *trace) termWithoutSuffixes(term *gojq.Term, in []origin, s scope) []ori
 		return t.query(term.Label.Body, in, s)
 	case gojq.TermTypeReduce:
 		r := term.Reduce
-		t.query(r.Start, in, s)
-		t.query(r.Update, nil, t.bind(r.Patterns, t.query(r.Query, in, s.collected()), s))
+		state := t.query(r.Start, in, s)
+		if !keepsValue(r.Update) {
+			state = nil
+		}
+		return t.query(r.Update, state, t.bind(r.Patterns, t.query(r.Query, in, s.collected()), s.collected()))
 	case gojq.TermTypeForeach:
 		f := term.Foreach
 		t.query(f.Start, in, s)
@@ -259,11 +276,9 @@ func (t *trace) termWithoutSuffixes(term *gojq.Term, in []origin, s scope) []ori
 
 func (t *trace) branches(term *gojq.Term, in []origin, s scope) (out []origin) {
 	deciding := s
-	visit(&gojq.Query{Term: term}, func(f *gojq.Func) {
-		if f.Name == "empty" {
-			deciding = s.condition()
-		}
-	})
+	if calls(&gojq.Query{Term: term}, "empty") {
+		deciding = s.condition()
+	}
 	for _, branch := range append([]*gojq.IfElif{{Cond: term.If.Cond, Then: term.If.Then}}, term.If.Elif...) {
 		t.query(branch.Cond, in, deciding)
 		out = union(out, t.query(branch.Then, in, s))

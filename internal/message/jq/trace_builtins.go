@@ -44,12 +44,27 @@ func (t *trace) builtin(f *gojq.Func, in []origin, s scope) []origin {
 		return elements(in)
 	case "map_values/1":
 		t.query(args[0], elements(in), s.collected())
+		t.edit(in, edit{effect: chooses})
+	case "delpaths/1":
+		t.deletePaths(args[0], in, s)
+		return in
+	case "setpath/2":
+		effectOn := t.assignment(args[1], in, s)
+		if p, ok := constantPath(args[0]); ok {
+			t.edit(descend(in, p...), effectOn(p))
+			return in
+		}
+		t.edit(descend(in, step{kind: stepBelow}), edit{effect: chooses})
+	case "to_entries/0", "with_entries/1":
+		t.edit(in, edit{effect: chooses})
+	case "walk/1", "tostream/0":
+		t.edit(descend(in, step{kind: stepBelow}), edit{effect: chooses})
 	case "del/1":
 		return t.update(args[0], nil, in, s)
 	case "sub/2", "sub/3", "gsub/2", "gsub/3":
 		t.query(args[0], in, s)
 		t.query(args[1], nil, s)
-	case "with_entries/1", "walk/1", "paths/1", "recurse/1", "recurse/2", "repeat/1", "while/2", "until/2",
+	case "paths/1", "recurse/1", "recurse/2", "repeat/1", "while/2", "until/2",
 		"INDEX/1", "INDEX/2", "JOIN/2", "JOIN/3", "JOIN/4", "truncate_stream/1":
 		// Their arguments get computed values.
 		for _, arg := range args {
@@ -61,4 +76,20 @@ func (t *trace) builtin(f *gojq.Func, in []origin, s scope) []origin {
 		}
 	}
 	return nil
+}
+
+func (t *trace) deletePaths(list *gojq.Query, in []origin, s scope) {
+	elements := []*gojq.Query{list}
+	if array := bareTerm(list); array.Type == gojq.TermTypeArray {
+		elements = operands(array.Array.Query)
+	}
+	for _, element := range elements {
+		if p, ok := constantPath(element); ok {
+			t.edit(descend(in, p...), edit{effect: hides})
+		} else if f := bareTerm(element).Func; f != nil && signature(f.Name, len(f.Args)) == "path/1" {
+			t.update(f.Args[0], nil, in, s)
+		} else {
+			t.edit(descend(in, step{kind: stepBelow}), edit{effect: chooses})
+		}
+	}
 }
