@@ -39,7 +39,7 @@ type Binding struct {
 	// Split cuts a payload into documents: "lines", "json", or the path of an array.
 	Split string `json:"split,omitempty" jsonschema:"title=Split" jsonschema_description:"Make a document of each line (lines), of each JSON value or element of a top-level array (json), or of each element of the array at a path such as .Records. The default is lines for s3-event, and otherwise no splitting." jsonschema_extras:"order=6"`
 	// Filter is a jq expression that drops a document by giving false or null.
-	Filter string `json:"filter,omitempty" jsonschema:"title=Filter" jsonschema_description:"A jq expression, such as .readOnly != true. A document for which it gives false or null is dropped." jsonschema_extras:"order=7,multiline=true"`
+	Filter string `json:"filter,omitempty" jsonschema:"title=Filter" jsonschema_description:"A jq expression, such as .readOnly != true. A document is kept if any result is neither false nor null." jsonschema_extras:"order=7,multiline=true"`
 	// Transform is a jq expression that gives the object to store, or nothing to drop the document.
 	Transform string `json:"transform,omitempty" jsonschema:"title=Transform" jsonschema_description:"A jq expression, such as del(.card) | .email |= sha256. It gives the object to store, or nothing to drop the document." jsonschema_extras:"order=8,multiline=true"`
 	// Key is a jq expression that gives a document's ID, which is stored as _meta.key.

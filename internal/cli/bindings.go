@@ -37,7 +37,7 @@ func (f *settingFlags) withStages() *settingFlags {
 	b, flags := &f.bindings, f.cmd.Flags()
 	flags.StringArrayVar(&b.routingKeys, "routing-key", nil, "take only messages whose routingKey matches this `PATTERN`, or that have none; repeatable")
 	flags.StringVar(&b.onMismatch, "on-mismatch", "", "the `ACTION` for other messages: leave them in the queue (the default), or delete them uncaptured")
-	flags.Var(&b.filter, "filter", "drop the documents for which this jq `EXPRESSION` gives false or null")
+	flags.Var(&b.filter, "filter", "keep only the documents for which this jq `EXPRESSION` is true")
 	flags.Var(&b.transform, "transform", "store the object that this jq `EXPRESSION` gives in place of each document")
 	flags.Var(&b.key, "key", "identify each document by what this jq `EXPRESSION` gives")
 	flags.Var(&b.time, "time", "store the time that this jq `EXPRESSION` gives as _meta.time")
