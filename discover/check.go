@@ -25,7 +25,7 @@ func checkQueue(ctx context.Context, client *sqs.Client, q queueurl.Queue) (*loo
 	options := client.Options()
 	foreign := q.Region != "" && q.Region != options.Region
 	if foreign && options.BaseEndpoint == nil {
-		return nil, wrongRegion(q, options.Region)
+		return nil, lookup.WrongRegion(q.URL, options.Region)
 	}
 	found, err := lookup.Inspect(ctx, client, q.URL)
 	// A custom endpoint may know no regions, so there its answer decides.
@@ -33,17 +33,16 @@ func checkQueue(ctx context.Context, client *sqs.Client, q queueurl.Queue) (*loo
 	case err != nil && !awserr.Permanent(err):
 		return nil, outageError{err}
 	case err != nil && foreign:
-		return nil, fmt.Errorf("%w; %w", wrongRegion(q, options.Region), err)
+		return nil, fmt.Errorf("%w; %w", lookup.WrongRegion(q.URL, options.Region), err)
 	case err != nil:
 		return nil, err
 	case foreign && queueurl.RegionOf(found.Attributes["QueueArn"]) == options.Region:
-		return nil, wrongRegion(q, options.Region)
+		return nil, lookup.WrongRegion(q.URL, options.Region)
+	}
+	if err := found.CheckPlace(q); err != nil {
+		return nil, err
 	}
 	return found.Redrive(), probeDelete(ctx, client, q)
-}
-
-func wrongRegion(q queueurl.Queue, region string) error {
-	return fmt.Errorf("queue %s is in region %s, but the configured region is %s: set region to %[2]s, or give the queue a capture of its own", q.URL, q.Region, region)
 }
 
 // probeDelete deletes by a handle that no message has. Servers

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/aws/aws-sdk-go-v2/service/sqs"
+	"golang.org/x/sync/errgroup"
 
 	"source-sqs/internal/sqs/lookup"
 	"source-sqs/spec"
@@ -22,6 +23,8 @@ type Binding struct {
 	Key []string
 	// Schema is the JSON Schema of the queue's documents. Bindings share it: do not modify it.
 	Schema []byte
+	// DeadLetterOf names a queue whose dead-letter queue this is. Only [MarkDeadLetterQueues] sets it.
+	DeadLetterOf string
 }
 
 // Queues returns a binding for each queue in the client's account and region whose
@@ -41,6 +44,20 @@ func Queues(ctx context.Context, client *sqs.Client, prefix string) ([]Binding, 
 	}
 	distinguish(bindings)
 	return bindings, nil
+}
+
+// MarkDeadLetterQueues sets each binding's DeadLetterOf, with one call of sqs:ListDeadLetterSourceQueues
+// for each. A call that is denied, or that the server does not support, marks nothing and is no error.
+func MarkDeadLetterQueues(ctx context.Context, client *sqs.Client, bindings []Binding) error {
+	lookups, ctx := errgroup.WithContext(ctx)
+	lookups.SetLimit(concurrency)
+	for i := range bindings {
+		lookups.Go(func() (err error) {
+			bindings[i].DeadLetterOf, err = lookup.DeadLetterOf(ctx, client, bindings[i].Resource.QueueURL)
+			return err
+		})
+	}
+	return lookups.Wait()
 }
 
 // distinguish numbers the names that differ only in case. No queue's

@@ -14,17 +14,20 @@ import (
 	"source-sqs/spec"
 )
 
-// bindingFlags override the options of a binding, and apply to every queue.
+// bindingFlags set the options of every binding. They replace no stage that the file has.
 type bindingFlags struct {
 	routingKeys, unwrap, payloadBuckets, decode []string
 	prefixes                                    []string
 	onMismatch                                  string
 	split, filter, transform, key, time         onceFlag
+
+	readsMessages bool // the command would run a binding's stages
 }
 
 // withReading adds the flags of the stages that turn a message into documents.
 func (f *settingFlags) withReading() *settingFlags {
 	b, flags := &f.bindings, f.cmd.Flags()
+	b.readsMessages = true
 	flags.StringSliceVar(&b.unwrap, "unwrap", nil, "remove these `WRAPPERS`: sns (an envelope), s3 (an Extended Client's pointer),\ns3-event (a notification of new objects), or several, as in sns,s3-event")
 	flags.StringSliceVar(&b.payloadBuckets, "payload-bucket", nil, "a `BUCKET` that --unwrap s3 or s3-event may read; repeatable")
 	flags.StringSliceVar(&b.decode, "decode", nil, "remove these `ENCODINGS` in order: base64, gzip or zstd, as in base64,gzip")
@@ -71,7 +74,7 @@ func (f *bindingFlags) override(bindings []spec.Binding) (err error) {
 		spec.Binding{Split: string(f.split), Filter: string(f.filter), Transform: string(f.transform), Key: string(f.key), Time: string(f.time)}.Check(report)
 	}
 	for i := range bindings {
-		b := &bindings[i]
+		b, configured := &bindings[i], bindings[i]
 		b.OnMismatch = cmp.Or(onMismatch, b.OnMismatch)
 		b.RoutingKeys = firstGiven(f.routingKeys, b.RoutingKeys)
 		b.Unwrap = firstGiven(wrappers, b.Unwrap)
@@ -82,6 +85,9 @@ func (f *bindingFlags) override(bindings []spec.Binding) (err error) {
 		b.Transform = cmp.Or(string(f.transform), b.Transform)
 		b.Key = cmp.Or(string(f.key), b.Key)
 		b.Time = cmp.Or(string(f.time), b.Time)
+		if err := checkStagesKept(configured, *b); err != nil {
+			return err
+		}
 		b.Check(report)
 	}
 	return err
@@ -175,6 +181,9 @@ func rebind(configured []spec.Binding, queues []string) []spec.Binding {
 func (f *bindingFlags) choose(file *config.File, queues []string) error {
 	if len(queues)+len(f.prefixes) == 0 {
 		return nil
+	}
+	if err := f.checkBound(*file, queues); err != nil {
+		return err
 	}
 	chosen := rebind(file.Bindings, queues)
 	add := func(b spec.Binding) {

@@ -12,6 +12,7 @@ import (
 type captureFlags struct {
 	settings *settingFlags
 	watch    *watchFlags
+	consent  *confirmation
 	options  pipeline.CaptureOptions
 }
 
@@ -23,6 +24,8 @@ func (a *app) captureCommand() *cobra.Command {
 queue. Other consumers of the queue will not see it. A QUEUE is a name, a URL or
 an ARN; with none and no --queue-prefix, the bindings in the --config file are
 captured.
+
+Messages that --filter drops are deleted too, so on a terminal that flag asks first.
 
 Repeat --sink to write to several sinks: a message is deleted once all of them have
 it. In a --config file, each of the sinks may have its own name, queues, filter,
@@ -42,7 +45,7 @@ finishes what it can and releases the rest; a second signal ends it at once.`,
   source-sqs capture --config capture.yaml
   source-sqs capture arn:aws:sqs:us-east-1:123456789012:orders --sink - --max-messages 10`,
 	}
-	f, flags := &captureFlags{settings: a.addSettingFlags(cmd).withBindings().withSink().withDeadLetters(), watch: addWatchFlags(cmd)}, cmd.Flags()
+	f, flags := &captureFlags{settings: a.addSettingFlags(cmd).withBindings().withSink().withDeadLetters(), watch: addWatchFlags(cmd), consent: addConfirmation(cmd)}, cmd.Flags()
 	flags.BoolVar(&f.options.Drain, "drain", false, "stop once the queues are empty")
 	flags.IntVar(&f.options.MaxMessages, "max-messages", 0, "stop after `N` messages")
 	durationVar(flags, &f.options.Timeout, "timeout", 0, "stop after capturing for this `DURATION`, such as 30s or 5m")
@@ -75,6 +78,12 @@ func (a *app) capture(ctx context.Context, f *captureFlags, queues []string) err
 		return usagef("name at least one queue")
 	case len(s.AllSinks()) == 0:
 		return usagef("--sink is required: a capture empties its queues, so say where the messages go")
+	}
+	if f.settings.bindings.filter != "" && f.consent.onTerminal() {
+		const effect = "A capture deletes the messages that --filter drops, and stores them nowhere. To take only some messages and leave the rest, use peek or redrive"
+		if err := f.consent.require(effect, "Continue?"); err != nil {
+			return err
+		}
 	}
 	watcher, err := a.watch(f.watch)
 	if err != nil {

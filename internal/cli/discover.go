@@ -15,10 +15,12 @@ func (a *app) discoverCommand() *cobra.Command {
 		Use:   "discover",
 		Short: "List the queues, as bindings",
 		Long: `Lists the queues of one account and region, each with the key of its documents.
-With --json, each has its document schema too. Needs sqs:ListQueues.
+With --json, each has its document schema too. Needs sqs:ListQueues, and
+sqs:ListDeadLetterSourceQueues to recognize dead-letter queues.
 
 With --print-config, prints a file for capture --config instead: YAML, or JSON with --json.
-It names no sink. A capture empties its queues, so remove those that you do not mean.`,
+It names no sink, and enables no dead-letter queue. A capture empties its queues, so
+remove those that you do not mean.`,
 		Example: `  source-sqs discover --region us-east-1
   source-sqs discover --prefix orders- --json
   source-sqs discover --prefix orders- --print-config > capture.yaml`,
@@ -41,11 +43,19 @@ It names no sink. A capture empties its queues, so remove those that you do not 
 			return err
 		}
 		found, err := discover.Queues(cmd.Context(), client, *prefix)
+		if err == nil {
+			err = discover.MarkDeadLetterQueues(cmd.Context(), client, found)
+		}
 		if err != nil {
 			return err
 		}
 		if len(found) == 0 {
 			a.log.WithField("region", client.Options().Region).Info("Found no queues")
+		}
+		for _, b := range found {
+			if b.DeadLetterOf != "" {
+				a.log.WithField("queue", b.Name).WithField("source", b.DeadLetterOf).Info("A dead-letter queue is proposed as disabled")
+			}
 		}
 		if *printConfig {
 			return a.show(cmd, newDiscoveredConfig(client.Options().Region, s.Advanced.Endpoint, found))
@@ -65,12 +75,13 @@ type discoveredBinding struct {
 	Resource spec.Binding    `json:"resourceConfig"`
 	Key      []string        `json:"key"`
 	Schema   json.RawMessage `json:"documentSchema"`
+	Disable  bool            `json:"disable,omitempty"` // it is a dead-letter queue
 }
 
 func newDiscovery(found []discover.Binding) discovery {
 	bindings := make([]discoveredBinding, len(found))
 	for i, b := range found {
-		bindings[i] = discoveredBinding{Name: b.Name, Resource: b.Resource, Key: b.Key, Schema: b.Schema}
+		bindings[i] = discoveredBinding{Name: b.Name, Resource: b.Resource, Key: b.Key, Schema: b.Schema, Disable: b.DeadLetterOf != ""}
 	}
 	return discovery{bindings}
 }

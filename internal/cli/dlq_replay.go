@@ -28,7 +28,8 @@ has in the --config file, and is refused if there are none.
 With several sinks, a letter goes only to the sink that rejected it. One from a
 binding's stage, or one that no sink took, is routed as in a capture.
 
-The files are kept, unless --remove is given.` + dlqURLHelp,
+The files are kept, unless --remove is given. Even then, a file is kept if any of
+its letters was rejected, or was dropped by a filter.` + dlqURLHelp,
 		Example: `  source-sqs dlq replay s3://letters/orders --sink opensearch+https://search.example.com/orders
   source-sqs dlq replay file:letters --sink file:archive --remove
   source-sqs dlq replay --config capture.yaml`,
@@ -90,6 +91,10 @@ func incomplete(totals replay.Totals, walk *dlq.Walk) error {
 type replayTotals replay.Totals
 
 func (t replayTotals) String() string {
-	return fmt.Sprintf("Replayed %s from %s; %d refused; %s removed.\n",
+	text := fmt.Sprintf("Replayed %s from %s; %d refused; %s removed.\n",
 		logging.Count(t.Stored, "letter"), logging.Count(t.Files, "file"), t.Refused, logging.Count(t.Removed, "file"))
+	if t.Dropped > 0 {
+		text += fmt.Sprintf("Kept %s that a filter or transform dropped in whole or in part; no file that holds one was removed.\n", logging.Count(t.Dropped, "letter"))
+	}
+	return text
 }

@@ -45,8 +45,9 @@ func (a *app) peekCommand() *cobra.Command {
 It deletes nothing and writes to no sink. With --filter or --count-by it looks through
 the whole queue, up to 100,000 messages, which stay hidden until it ends.
 
-Looking at a message uses one of the deliveries that a redrive policy allows. On a
-FIFO queue, only the first 10 messages of each group can be seen.
+Looking at a message uses one of the deliveries that a redrive policy allows, so on a
+queue with one it asks first, or needs --yes. On a FIFO queue, only the first 10
+messages of each group can be seen.
 
 It takes the stage flags of capture, or its --config file, so a pipeline can be tried
 before it runs. With no QUEUE, it uses the file's only binding.`,
@@ -62,6 +63,7 @@ before it runs. With no QUEUE, it uses the file's only binding.`,
 	flags.StringArrayVar(&f.settings.sinks, "sink", nil, "with --explain, a sink's `URL`, as in capture; nothing is written to it")
 	flags.IntVar(&f.scan.MaxMessages, "max-messages", 0, "look at `N` messages (default: 10, or all with --filter or --count-by)")
 	durationVar(flags, &f.scan.Timeout, "timeout", 0, "stop after this `DURATION` at the latest, up to 15m (default: 1m, or 5m with --filter or --count-by)")
+	f.scan.Confirm = addConfirmation(cmd).requireForDeliveries
 	cmd.Args = f.check
 	cmd.RunE = func(cmd *cobra.Command, queues []string) error {
 		out, err := a.newPeekOutput(cmd, f)
@@ -99,7 +101,7 @@ func (f *peekFlags) check(cmd *cobra.Command, queues []string) error {
 }
 
 func (a *app) peekQueue(ctx context.Context, f *peekFlags, out *peekOutput, queues []string) error {
-	queue, err := a.chooseQueue(f.settings, queues, "")
+	queue, err := chooseQueue(f.settings, queues, "")
 	if err != nil {
 		return err
 	}
@@ -139,7 +141,7 @@ func (a *app) peekRecording(cmd *cobra.Command, f *peekFlags, out *peekOutput, q
 	if err != nil {
 		return fmt.Errorf("reading %s: %w", name, err)
 	}
-	queue, err := a.chooseQueue(f.settings, queues, reader.Header.Queue)
+	queue, err := chooseQueue(f.settings, queues, reader.Header.Queue)
 	if err != nil {
 		return err
 	}
@@ -174,7 +176,7 @@ func endsPeek(err error) bool {
 
 // chooseQueue returns the queue whose binding a peek uses: the one that was named, or else
 // the recorded one if the configuration has it, or else the configuration's only one.
-func (a *app) chooseQueue(f *settingFlags, named []string, recorded string) (string, error) {
+func chooseQueue(f *settingFlags, named []string, recorded string) (string, error) {
 	file, err := f.readConfig()
 	if err != nil {
 		return "", err
@@ -186,8 +188,6 @@ func (a *app) chooseQueue(f *settingFlags, named []string, recorded string) (str
 		queue = file.Bindings[0].QueueURL
 	case queue == "":
 		return "", usagef("name a queue, since %s does not have exactly one", f.config)
-	default:
-		a.log.Warnf("%s has no binding for %s, so none of its stages apply", f.config, queue)
 	}
 	return queue, nil
 }

@@ -1,19 +1,14 @@
 package cli
 
 import (
-	"bufio"
 	"context"
-	"errors"
 	"fmt"
-	"os"
-	"strings"
 
 	"github.com/aws/aws-sdk-go-v2/service/sqs"
 	"github.com/spf13/cobra"
 
 	"source-sqs/internal/aws/awserr"
 	"source-sqs/internal/logging"
-	"source-sqs/internal/logging/terminal"
 	"source-sqs/internal/sqs/lookup"
 	"source-sqs/internal/toolbox/queueadmin"
 )
@@ -52,11 +47,11 @@ type destruction struct {
 // destructive completes a command that cannot be undone.
 func (a *app) destructive(cmd *cobra.Command, d destruction) *cobra.Command {
 	f := a.addSettingFlags(cmd)
-	yes := cmd.Flags().BoolP("yes", "y", false, "do not ask")
+	consent := addConfirmation(cmd)
 	cmd.Args = exactlyOneQueue
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		if !*yes && (!terminal.Is(os.Stdin) || !terminal.Is(cmd.ErrOrStderr())) {
-			return usagef("this destroys messages, and there is no terminal to ask on: pass --yes")
+		if err := consent.checkPossible("This destroys messages"); err != nil {
+			return err
 		}
 		ctx := cmd.Context()
 		client, url, err := f.locate(ctx, args[0])
@@ -67,9 +62,9 @@ func (a *app) destructive(cmd *cobra.Command, d destruction) *cobra.Command {
 		if err != nil && !awserr.Denied(err) {
 			return err
 		}
-		question := fmt.Sprintf("The %s queue %s holds %s.\n%s it? Its messages cannot be brought back.", q.Kind(), url, contents(q.Depth()), d.verb)
-		if !*yes && !confirm(cmd, question) {
-			return errors.New("nothing was " + d.done)
+		effect := fmt.Sprintf("The %s queue %s holds %s", q.Kind(), url, contents(q.Depth()))
+		if err := consent.require(effect, d.verb+" it? Its messages cannot be brought back."); err != nil {
+			return err
 		}
 		if err := d.apply(ctx, client, url); err != nil {
 			return err
@@ -77,27 +72,6 @@ func (a *app) destructive(cmd *cobra.Command, d destruction) *cobra.Command {
 		return a.show(cmd, destroyedQueue{summarizeQueue(q), d.done})
 	}
 	return cmd
-}
-
-// confirm asks on the terminal. Any answer but yes means no, as do a signal and the end of input.
-func confirm(cmd *cobra.Command, question string) bool {
-	cmd.PrintErr(question, " [y/N] ")
-	answers := make(chan string, 1)
-	go func() {
-		answer, _ := bufio.NewReader(cmd.InOrStdin()).ReadString('\n')
-		answers <- answer
-	}()
-	var answer string
-	select {
-	case answer = <-answers:
-	case <-cmd.Context().Done():
-	}
-	if !strings.HasSuffix(answer, "\n") {
-		cmd.PrintErrln()
-		return false
-	}
-	answer = strings.ToLower(strings.TrimSpace(answer))
-	return answer == "y" || answer == "yes"
 }
 
 func contents(d *lookup.Depth) string {

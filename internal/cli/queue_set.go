@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"fmt"
 	"maps"
 	"slices"
 	"strconv"
@@ -17,7 +18,8 @@ func (a *app) queueSetCommand() *cobra.Command {
 		Short: "Change a queue's settings",
 		Long: `Changes the settings that are given, and prints each with its old value. SQS takes up
 to a minute to apply a change. A shorter --retention deletes the messages that are
-older than it. A PERIOD is such as 30s, 5m, 12h or 4d.
+older than it, so on a queue that holds messages it asks first, or needs --yes.
+A PERIOD is such as 30s, 5m, 12h or 4d.
 
 Needs sqs:GetQueueAttributes and sqs:SetQueueAttributes.`,
 		Example: `  source-sqs queue set orders --visibility-timeout 2m
@@ -26,7 +28,7 @@ Needs sqs:GetQueueAttributes and sqs:SetQueueAttributes.`,
   source-sqs queue set orders --attribute RedrivePolicy=`,
 		Args: exactlyOneQueue,
 	}
-	f, wanted := a.addSettingFlags(cmd), addQueueFlags(cmd)
+	f, wanted, consent := a.addSettingFlags(cmd), addQueueFlags(cmd), addConfirmation(cmd)
 	cmd.Flags().Lookup("fifo").Hidden = true
 	cmd.Flags().Lookup("max-receives").DefValue = "0"
 
@@ -54,6 +56,12 @@ Needs sqs:GetQueueAttributes and sqs:SetQueueAttributes.`,
 		before, err := lookup.Inspect(cmd.Context(), client, url)
 		if err != nil {
 			return err
+		}
+		if retention, shorter := change.ShortensRetention(before); shorter && (before.Depth() == nil || before.Depth().Total() > 0) {
+			effect := fmt.Sprintf("The queue %s holds %s. The shorter retention destroys those that are older than %v", before.Name(), contents(before.Depth()), retention)
+			if err := consent.require(effect, "Shorten it? They cannot be brought back."); err != nil {
+				return err
+			}
 		}
 		attributes, err := change.Apply(cmd.Context(), client, before)
 		if err != nil {

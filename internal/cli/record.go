@@ -15,6 +15,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"source-sqs/internal/logging"
+	"source-sqs/internal/sqs/lookup"
 	"source-sqs/internal/toolbox/scan"
 )
 
@@ -33,8 +34,9 @@ none: each is received once, hidden from other consumers until the recording end
 and then released. It ends when the queue gives no more, or at a flag's limit, at
 100,000 messages or on a signal. A QUEUE is a name, a URL or an ARN.
 
-Recording uses one of the deliveries that a redrive policy allows. On a FIFO queue
-only the head of each group can be seen.
+Recording uses one of the deliveries that a redrive policy allows, so on a queue with
+one it asks first, or needs --yes. On a FIFO queue only the head of each group can
+be seen.
 
 Needs sqs:ReceiveMessage, sqs:GetQueueAttributes and sqs:ChangeMessageVisibility.`,
 		Example: `  source-sqs record orders --output orders.jsonl
@@ -45,6 +47,7 @@ Needs sqs:ReceiveMessage, sqs:GetQueueAttributes and sqs:ChangeMessageVisibility
 	flags.StringVarP(&f.output, "output", "o", "-", "a new `FILE` to write, or - for stdout")
 	flags.IntVar(&f.options.MaxMessages, "max-messages", 0, "stop after `N` messages")
 	durationVar(flags, &f.options.Timeout, "timeout", time.Minute, "stop after this `DURATION` at the latest, up to 15m")
+	f.options.Confirm = addConfirmation(cmd).requireForDeliveries
 
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		if err := checkScan(cmd, f.options); err != nil {
@@ -78,7 +81,14 @@ func (a *app) recordToFile(ctx context.Context, f *recordFlags, queue string) er
 }
 
 func (a *app) record(ctx context.Context, f *recordFlags, queue string, out io.Writer) (recorded int, err error) {
-	client, url, err := f.settings.locate(ctx, queue)
+	s, client, err := f.settings.connect(ctx, queue)
+	if err != nil {
+		return 0, err
+	}
+	if s.Bindings[0].Transform != "" {
+		return 0, usagef("record saves messages as they are, which would bypass the transform in %s: leave out --config, or use peek", f.settings.config)
+	}
+	url, err := lookup.Resolve(ctx, client, queue)
 	if err != nil {
 		return 0, err
 	}

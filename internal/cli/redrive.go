@@ -19,6 +19,7 @@ import (
 
 type redriveFlags struct {
 	settings *settingFlags
+	consent  *confirmation
 	filter   onceFlag
 	dryRun   bool
 	options  pipeline.RedriveOptions
@@ -34,13 +35,17 @@ them all again. A message is deleted only after the target has it.
 
 The messages that --filter skips are hidden until the redrive ends, and then made
 visible again. On a FIFO queue, a skipped message holds back the rest of its group.
-The filter sees the documents that peek prints with the same flags.`,
+The filter sees the documents that peek prints with the same flags.
+
+A message that does not name the queue it came from stays, unless you give --to.
+On a queue that has a redrive policy, --filter and --dry-run use up deliveries, so
+they ask first, or need --yes.`,
 		Example: `  source-sqs redrive orders-dead --dry-run
   source-sqs redrive orders-dead --filter '.error.type == "Timeout"' --rate 50
   source-sqs redrive orders-dead --to orders-retry --max-messages 10`,
 		Args: exactlyOneQueue,
 	}
-	f, flags := &redriveFlags{settings: a.addSettingFlags(cmd).withReading()}, cmd.Flags()
+	f, flags := &redriveFlags{settings: a.addSettingFlags(cmd).withReading(), consent: addConfirmation(cmd)}, cmd.Flags()
 	flags.StringVar(&f.options.To, "to", "", "the `QUEUE` to move them to (default: the one that each came from)")
 	flags.Var(&f.filter, "filter", "move only the messages for which this jq `EXPRESSION` is true")
 	flags.IntVar(&f.options.Rate, "rate", 0, "move at most `N` messages a second")
@@ -54,6 +59,8 @@ The filter sees the documents that peek prints with the same flags.`,
 			return usagef("--to %w", err)
 		}
 		f.options.Filter = string(f.filter)
+		// Messages that all go back to their sources meet those queues' stages again.
+		f.settings.bindings.readsMessages = f.options.To != "" || f.filter != ""
 		return a.redrive(cmd, f, args[0])
 	}
 	return cmd
@@ -65,6 +72,9 @@ func (a *app) redrive(cmd *cobra.Command, f *redriveFlags, queue string) error {
 	if err != nil {
 		return err
 	}
+	if b := s.Bindings[0]; b.Filter != "" || b.Transform != "" {
+		return usagef("redrive moves messages as they are, which would bypass the filter or transform in %s: leave out --config, or use capture with an sqs: sink", f.settings.config)
+	}
 	url, err := lookup.Resolve(ctx, client, queue)
 	if err != nil {
 		return err
@@ -73,11 +83,13 @@ func (a *app) redrive(cmd *cobra.Command, f *redriveFlags, queue string) error {
 	if err != nil {
 		return err
 	}
+	if f.dryRun || f.filter != "" {
+		if err := f.consent.requireForDeliveries(r.Queue); err != nil {
+			return err
+		}
+	}
 	if f.dryRun {
 		return a.redriveDryRun(cmd, f, r)
-	}
-	if policy := r.Queue.Redrive(); policy != nil && f.filter != "" {
-		a.log.Warnf("%s has a redrive policy: %s. Skipping a message spends one delivery of it", r.Queue.Name(), policy)
 	}
 
 	engine, err := r.Build(ctx)
@@ -99,7 +111,7 @@ func (a *app) redriveDryRun(cmd *cobra.Command, f *redriveFlags, r *pipeline.Red
 	}
 	a.logCoverage(run.Scan, "")
 	if run.Failure != nil {
-		a.log.WithError(run.Failure).Warnf("%s could not be moved", logging.Count(run.Totals.Failed, "message"))
+		err = fmt.Errorf("%s could not be moved: %w", logging.Count(run.Totals.Failed, "message"), run.Failure)
 	}
 	result := newRedriveResult(r.Queue, run.Totals, f)
 	if run.Scan.StopReason == scan.Interrupted {

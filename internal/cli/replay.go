@@ -2,9 +2,11 @@ package cli
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -13,6 +15,7 @@ import (
 	"source-sqs/internal/config"
 	"source-sqs/internal/logging"
 	"source-sqs/internal/logging/terminal"
+	"source-sqs/internal/pipeline"
 	"source-sqs/internal/sink/destinations"
 	"source-sqs/internal/sink/sinkurl"
 	"source-sqs/internal/toolbox/replay"
@@ -21,6 +24,7 @@ import (
 
 type replayFlags struct {
 	settings     *settingFlags
+	consent      *confirmation
 	since, until timeFlag
 	filter       onceFlag
 	rate         int
@@ -37,6 +41,7 @@ The archive is not changed.
 
 From a raw archive, a queue gets each message as it was. From documents, it gets each
 document without its _meta, with the attributes and the group that _meta has.
+If one queue would get the messages of several, it asks first, or needs --yes.
 
 --since and --until apply to _meta.time, or else to the time at which the message was
 sent. A TIME is an age such as 2h or 3d, a date, or a time such as 2026-03-01T14:30:00Z.
@@ -48,7 +53,7 @@ A file that cannot be read is named and skipped, and the exit status is then 1.`
   source-sqs replay file:archive --config capture.yaml`,
 		Args: exactlyOne("the archive: file:DIR or s3://BUCKET/PREFIX"),
 	}
-	f, flags := &replayFlags{settings: a.addSettingFlags(cmd).withSink()}, cmd.Flags()
+	f, flags := &replayFlags{settings: a.addSettingFlags(cmd).withSink(), consent: addConfirmation(cmd)}, cmd.Flags()
 	flags.Var(&f.since, "since", "replay only what is from this `TIME` or later")
 	flags.Var(&f.until, "until", "replay only what is from before this `TIME`")
 	flags.Var(&f.filter, "filter", "replay only the documents for which this jq `EXPRESSION` is true")
@@ -85,6 +90,12 @@ func (a *app) replay(cmd *cobra.Command, f *replayFlags, url string) error {
 		a.log.Warnf("Leaving out %s without the extension of a finished archive file, such as %s", logging.Count(len(ignored), "file"), ignored[0])
 	}
 
+	if !f.dryRun && !f.consent.yes {
+		if err := f.confirmMixing(cmd.Context(), r); err != nil {
+			return err
+		}
+	}
+
 	out, showProgress, run := cmd.OutOrStdout(), terminal.ShowProgress, r.Send
 	if f.dryRun {
 		run = r.DryRun
@@ -109,6 +120,22 @@ func (a *app) replay(cmd *cobra.Command, f *replayFlags, url string) error {
 			"and what a stage unwrapped, split or changed stays that way. To replay exactly, archive with format raw")
 	}
 	return cmp.Or(a.showOn(out, result, oneLine), err, r.Archive.Unlisted, result.incomplete())
+}
+
+// confirmMixing asks before a queue is sent the messages of several, which its consumers could not tell apart.
+func (f *replayFlags) confirmMixing(ctx context.Context, r *pipeline.Replay) error {
+	mixtures, err := r.Mixtures(ctx)
+	if err != nil {
+		return err
+	}
+	for _, m := range mixtures {
+		effect := fmt.Sprintf("The sink %s would get the messages of several queues, including %s. To send only one queue's, give its folder or a --filter on ._meta.queueUrl",
+			m.Sink, strings.Join(m.Queues, ", "))
+		if err := f.consent.require(effect, "Send them all?"); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // load returns the settings without the archive among their sinks, and the sink that wrote the archive.

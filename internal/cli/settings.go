@@ -31,7 +31,7 @@ type settingFlags struct {
 // addSettingFlags adds the flags that every command that calls AWS has.
 func (a *app) addSettingFlags(cmd *cobra.Command) *settingFlags {
 	f, flags := &settingFlags{app: a, cmd: cmd}, cmd.Flags()
-	flags.StringVar(&f.config, "config", "", "a JSON or YAML `FILE` of settings, or a Flow catalog; flags override it")
+	flags.StringVar(&f.config, "config", "", "a JSON or YAML `FILE` of settings, or a Flow catalog; flags override all but its stages")
 	flags.StringVar(&f.region, "region", "", "the queues' `REGION` (default: AWS_REGION, the profile's, or a queue URL's)")
 	flags.StringVar(&f.endpoint, "endpoint", "", "the `URL` of a VPC endpoint, or of an AWS emulator (default: AWS_ENDPOINT_URL, or AWS)")
 	flags.StringVar(&f.profile, "profile", "", "the `NAME` of an AWS profile (default: AWS_PROFILE)")

@@ -38,7 +38,9 @@ func (l *loader) fromCatalog(catalog *node) *node {
 	}
 	bindings := l.bindingsOf(capture)
 	if l.disabled(l.field(capture, "shards")) {
-		l.skipped += len(bindings.items)
+		for _, resource := range bindings.items {
+			l.skip(resource)
+		}
 	} else {
 		l.add(root, "bindings", bindings)
 	}
@@ -100,7 +102,7 @@ func (l *loader) bindingsOf(capture *node) *node {
 	enabled := newList(bindings.place)
 	for _, binding := range bindings.items {
 		if l.disabled(binding) {
-			l.skipped++
+			l.skip(l.field(binding, "resource"))
 			continue
 		}
 		resource := l.field(binding, "resource")
@@ -112,6 +114,18 @@ func (l *loader) bindingsOf(capture *node) *node {
 		}
 	}
 	return enabled
+}
+
+// skip counts a disabled binding. Its resource is not checked, nor read if it is in another file.
+func (l *loader) skip(resource *node) {
+	l.skipped++
+	if resource.blank() {
+		return
+	}
+	l.skippedStages = l.skippedStages || resource.fields == nil
+	for name := range resource.fields {
+		l.skippedStages = l.skippedStages || !slices.Contains([]string{"queueUrl", "routingKeys", "onMismatch", "_meta"}, name)
+	}
 }
 
 // inline returns an object that is written in place, or in a file whose path is relative to the catalog.

@@ -19,7 +19,8 @@ type File struct {
 	DLQ      DLQ            `json:"dlq,omitzero"       jsonschema:"title=Dead-Letter Queue" jsonschema_description:"Where rejected documents go: a URL, or options. Without it, their messages stay in the queue."`
 	Pipeline string         `json:"pipeline,omitempty" jsonschema:"title=Pipeline" jsonschema_description:"The name of this capture in dead letters and metrics. The default is your first queue's name."`
 
-	Disabled int `json:"-"` // the number of a catalog's bindings that are disabled, and so not in Bindings
+	Disabled       int  `json:"-"` // the number of a catalog's bindings that are disabled, and so not in Bindings
+	DisabledStages bool `json:"-"` // one of those may have a stage
 }
 
 // JSONSchemaExtend describes the fields of each type of credentials.

@@ -32,11 +32,12 @@ var fileParser = sync.OnceValue(schema.NewParser[File])
 
 // A loader reads one configuration, and collects the mistakes that do not stop it from reading on.
 type loader struct {
-	getenv   func(string) string
-	size     int // bytes of files, aliases and variables
-	mistakes Mistakes
-	reported map[string]bool // the paths of values whose mistake the schema need not repeat
-	skipped  int             // a catalog's disabled bindings
+	getenv        func(string) string
+	size          int // bytes of files, aliases and variables
+	mistakes      Mistakes
+	reported      map[string]bool // the paths of values whose mistake the schema need not repeat
+	skipped       int             // a catalog's disabled bindings
+	skippedStages bool            // one of those may have a stage
 }
 
 // Load reads a configuration in JSON or YAML: a [File], or a Flow catalog with one
@@ -51,7 +52,7 @@ func Load(path string, getenv func(string) string, checks ...func(File) schema.P
 	}
 	if root != nil {
 		file = l.decode(l.expandShorthands(root), checks)
-		file.Disabled = l.skipped
+		file.Disabled, file.DisabledStages = l.skipped, l.skippedStages
 	}
 	if len(l.mistakes) > 0 {
 		return File{}, l.sorted(path)

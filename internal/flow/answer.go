@@ -44,7 +44,11 @@ func discoverQueues(ctx context.Context, req *discoverRequest) (*response, error
 	if err != nil {
 		return nil, err
 	}
-	queues, err := discover.Queues(ctx, connect.SQS(aws), endpoint.Advanced.QueuePrefix)
+	client, prefix := connect.SQS(aws), endpoint.Advanced.QueuePrefix
+	queues, err := discover.Queues(ctx, client, prefix)
+	if err == nil && prefix != "" { // without one, every queue is disabled
+		err = discover.MarkDeadLetterQueues(ctx, client, queues)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -62,7 +66,7 @@ func discoverQueues(ctx context.Context, req *discoverRequest) (*response, error
 			ResourcePath:    resourcePath(queue.Resource),
 			// Capturing empties a queue, and Flow can add what it discovers
 			// unattended. So only queues that the user asked for start enabled.
-			Disable: endpoint.Advanced.QueuePrefix == "",
+			Disable: prefix == "" || queue.DeadLetterOf != "",
 		}
 	}
 	return &response{Discovered: &discovered{Bindings: bindings}}, nil

@@ -64,6 +64,9 @@ func (p *Pipeline) matchPrefixes(ctx context.Context, client *sqs.Client) (*pref
 	if _, err := w.inspect(ctx); err != nil {
 		return nil, nil, err
 	}
+	if err := w.findSources(ctx); err != nil {
+		return nil, nil, err
+	}
 	var matched []spec.Binding
 	for _, q := range w.eligible() {
 		q.ready, q.captured, matched = true, true, append(matched, q.binding)
@@ -94,6 +97,7 @@ func (w *prefixWatcher) update(ctx context.Context, engine *capture.Engine) erro
 			w.log.WithField("queue", q.Name).Info("The queue was deleted, and is no longer captured")
 		}
 	}
+	sourcesErr := w.findSources(ctx)
 	eligible := w.eligible()
 	for _, q := range w.queues {
 		if q.captured && q.excluded {
@@ -101,7 +105,7 @@ func (w *prefixWatcher) update(ctx context.Context, engine *capture.Engine) erro
 			q.captured = false
 		}
 	}
-	if err := cmp.Or(listErr, inspectErr); err != nil {
+	if err := cmp.Or(listErr, inspectErr, sourcesErr); err != nil {
 		return err // a new queue may be the dead-letter queue of one that could not be read
 	}
 

@@ -1,14 +1,18 @@
 package pipeline
 
 import (
+	"cmp"
+	"context"
 	"maps"
 	"slices"
 
 	"github.com/sirupsen/logrus"
+	"golang.org/x/sync/errgroup"
 
 	"source-sqs/internal/config"
 	"source-sqs/internal/sink/destinations"
 	"source-sqs/internal/sink/fanout"
+	"source-sqs/internal/sqs/lookup"
 	"source-sqs/internal/sqs/queueurl"
 )
 
@@ -30,6 +34,27 @@ func (w *prefixWatcher) eligible() (queues []*watchedQueue) {
 	return queues
 }
 
+// findSources asks SQS which of the prefixes' queues are dead-letter queues, since a source may be outside every binding.
+// It fails if a transient error leaves that unknown for a queue that is not yet captured.
+func (w *prefixWatcher) findSources(ctx context.Context) error {
+	var lookups errgroup.Group
+	lookups.SetLimit(concurrentLookups)
+	for _, q := range w.queues {
+		if q.ownBinding || q.excluded {
+			continue
+		}
+		lookups.Go(func() error {
+			source, err := lookup.DeadLetterOf(ctx, w.client, q.URL)
+			if q.deadLetterOf = cmp.Or(q.deadLetterOf, source); q.captured {
+				return nil
+			}
+			return err
+		})
+	}
+	return lookups.Wait()
+}
+
+// markDeadLetterQueues goes by the redrive policies that were read, which works where findSources is denied.
 func (w *prefixWatcher) markDeadLetterQueues() {
 	sources := map[string][]*watchedQueue{} // by the name of their dead-letter queue
 	for _, q := range w.queues {

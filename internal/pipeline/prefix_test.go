@@ -217,3 +217,32 @@ func TestADeletedQueueDoesNotHideAnotherFailure(t *testing.T) {
 		}
 	})
 }
+
+func TestPrefixSkipsTheDeadLetterQueueOfASourceOutsideIt(t *testing.T) {
+	onVirtualClock(t, func(f *prefixFixture) {
+		f.create("app-a", "app-dead", "billing")
+		f.redrive("billing", "app-dead")
+		f.start(config.File{})
+		f.wantAfter(0, "app-a")
+
+		f.create("app-later", "shipping")
+		f.redrive("shipping", "app-later")
+		f.fail("ListDeadLetterSourceQueues", "app-later", "503")
+		f.wantAfter(3*time.Minute, "app-a")
+		f.fail("", "", "")
+		f.wantAfter(time.Minute, "app-a")
+		f.redrive("billing", "app-a")
+		f.wantAfter(time.Minute)
+	})
+}
+
+func TestPrefixTakesAQueueWhoseSourcesCannotBeListed(t *testing.T) {
+	for _, refusal := range []string{"AccessDenied", "InvalidAction", "501"} {
+		onVirtualClock(t, func(f *prefixFixture) {
+			f.create("app-a")
+			f.fail("ListDeadLetterSourceQueues", "app-a", refusal)
+			f.start(config.File{})
+			f.wantAfter(time.Minute, "app-a")
+		})
+	}
+}

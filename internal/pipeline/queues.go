@@ -36,8 +36,8 @@ func (p *Pipeline) resolve(ctx context.Context, client *sqs.Client) []error {
 	lookups, ctx := errgroup.WithContext(ctx)
 	lookups.SetLimit(concurrentLookups)
 	for i := range p.Bindings {
-		if isPrefix(p.Bindings[i]) {
-			continue
+		if b := p.Bindings[i]; isPrefix(b) || queueurl.Identify(b.QueueURL).URL != "" {
+			continue // checkQueues checks where a URL leads
 		}
 		lookups.Go(func() (err error) {
 			b := &p.Bindings[i]

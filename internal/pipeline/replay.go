@@ -60,6 +60,29 @@ func (p *Pipeline) sinksRegion() (region string) {
 	return region
 }
 
+// A Mixture is a sink's queue that would get the messages of several queues.
+type Mixture struct {
+	Sink   string
+	Queues []string // the first few, as the archive names them
+}
+
+// Mixtures reads the archive if any sink is a queue. It opens no sink.
+func (r *Replay) Mixtures(ctx context.Context) (mixtures []Mixture, err error) {
+	for i, t := range r.targets {
+		if t.Kind != "sqs" {
+			continue
+		}
+		queues, err := r.SourcesOf(ctx, i)
+		if err != nil {
+			return nil, err
+		}
+		if len(queues) > 1 {
+			mixtures = append(mixtures, Mixture{t.Address.Name, queues})
+		}
+	}
+	return mixtures, nil
+}
+
 // DryRun counts what would be replayed. It opens no sink.
 func (r *Replay) DryRun(ctx context.Context) error { return r.Run(ctx, nil) }
 

@@ -3,6 +3,7 @@ package cli_test
 import (
 	"encoding/json"
 	"fmt"
+	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"strings"
@@ -94,16 +95,20 @@ func TestWhereTheRegionComesFrom(t *testing.T) {
 
 	for _, c := range []struct{ source, variable, args, want string }{
 		{"flag", "eu-west-2", "orders --region eu-west-1", "eu-west-1"},
-		{"variable", "eu-west-2", "arn:aws:sqs:us-east-1:ACCOUNT:orders", "eu-west-2"},
+		{"variable", "eu-west-2", "orders", "eu-west-2"},
 		{"profile", "", "orders --profile work", "ap-south-1"},
 		{"ARN", "", "arn:aws:sqs:eu-north-1:ACCOUNT:orders", "eu-north-1"},
 		{"URL", "", "https://sqs.ca-central-1.amazonaws.com/ACCOUNT/orders", "ca-central-1"},
 	} {
 		t.Run(c.source, func(t *testing.T) {
 			t.Parallel()
-			q := harness.Embedded(t).CreateQueue("orders")
+			server := localsqs.New(localsqs.Options{Region: c.want})
+			front := httptest.NewServer(server)
+			t.Cleanup(front.Close)
+			t.Cleanup(server.Close)
+			q := harness.ServerAt(t, front.URL).CreateQueue("orders")
 			account := strings.Split(q.Attributes()["QueueArn"], ":")[4]
-			q.Local.Intercept(func(call localsqs.Call) localsqs.Fault {
+			server.Intercept(func(call localsqs.Call) localsqs.Fault {
 				if call.Region != c.want {
 					t.Errorf("%s was signed for %q, want %s", call.Action, call.Region, c.want)
 				}

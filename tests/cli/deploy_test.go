@@ -199,7 +199,7 @@ func TestDeploymentRunsAndServesWhatItsProbesAndAlertsAskFor(t *testing.T) {
 		if !found {
 			t.Fatalf("%s lacks the HTTP sink that this test replaces with a local server", name)
 		}
-		text = before + ingest.URL + after
+		text = strings.ReplaceAll(before+ingest.URL+after, "123456789012", "000000000000") // the embedded server's account
 		harness.Must(t, os.WriteFile(filepath.Join(volume, name), []byte(text), 0o600))
 	}
 	for i, arg := range container.Args {

@@ -177,7 +177,7 @@ func TestOnlyFilesThatWentThroughWholeAreRemoved(t *testing.T) {
 	harness.WantText(t, listed.Stderr, "dlq-v2-broken.json cannot be read")
 
 	replayed := withoutAWS("dlq", "replay", "file:"+folder, "--sink", hook.url, "--remove", "--json").Run(t).WantStatus(1)
-	harness.WantText(t, replayed.Stdout, `{"files":3,"stored":2,"refused":1,"removed":2,"unreadable":1}`)
+	harness.WantText(t, replayed.Stdout, `{"files":3,"stored":2,"refused":1,"dropped":0,"removed":2,"unreadable":1}`)
 	left, err := os.ReadDir(folder)
 	harness.Must(t, err)
 	if got := fmt.Sprint(left); got != "[- dlq-v2-broken.json - dlq-v2-mixed.json - notes.json]" {

@@ -83,9 +83,11 @@ func TestRecordWarnsBeforeItReceives(t *testing.T) {
 	s.Fail("ReceiveMessage", localsqs.Fault{Error: "AccessDenied"})
 	path := filepath.Join(t.TempDir(), "recording.jsonl")
 
-	result := q.SourceSQS("record", q.Name, "--output", path).Run(t).WantStatus(1)
+	refused := q.SourceSQS("record", q.Name, "--output", path).Run(t).WantStatus(2)
+	harness.WantText(t, refused.Stderr, "after 1 delivery, a message moves to "+dead, "no consumer")
+	result := q.SourceSQS("record", q.Name, "--output", path, "--yes").Run(t).WantStatus(1)
 
-	harness.WantText(t, result.Stderr, "after 1 delivery, a message moves to "+dead, "NO CONSUMER", "only the head of each group", "allow sqs:ReceiveMessage")
+	harness.WantText(t, result.Stderr, "only the head of each group", "allow sqs:ReceiveMessage")
 	if _, err := os.Stat(path); err == nil {
 		t.Error("a recording of nothing was left behind")
 	}

@@ -20,14 +20,16 @@ func messageFile(t *testing.T, text string) string {
 func TestSendSetsAttributesAndNeedsOnePermission(t *testing.T) {
 	t.Parallel()
 	q := harness.Embedded(t).CreateQueue("orders.fifo")
+	q.Fail("GetQueueAttributes", localsqs.Fault{Error: "AccessDenied"})
 	before := q.Local.Requests()
 	result := q.SourceSQS("send", q.URL, "{\n\"id\": 12345678901234567890}", "--routing-key", "order.created", "--group-from", "/id",
 		"--dedup-id", "once", "--attribute", "a=b=c,d", "--attribute", "n:number.int=7", "--attribute", "raw:Binary=AP8=").Run(t).WantStatus(0)
 	for action, calls := range q.Local.Requests() {
-		if calls != before[action] && action != "SendMessageBatch" {
+		if calls != before[action] && action != "SendMessageBatch" && action != "GetQueueAttributes" {
 			t.Error("called", action)
 		}
 	}
+	q.Local.Intercept(nil)
 
 	got := q.Drain()[0]
 	harness.WantText(t, result.Stdout, "Sent 1 message to orders.fifo", got.Meta.MessageID)
@@ -158,4 +160,19 @@ func TestSendToMoto(t *testing.T) {
 		q.SourceSQS("send", q.URL, "--file", file, "--group", "g", "--attribute", "raw:Binary=AP8=").Run(t).WantStatus(0)
 		q.WantLeft(12)
 	})
+}
+
+func TestSendRefusesALineThatHoldsMoreThanABody(t *testing.T) {
+	t.Parallel()
+	q := harness.Embedded(t).CreateQueue("orders")
+	for line, fix := range map[string]string{
+		`{"n":1,"_meta":{"messageId":"m"}}`: "replay command",
+		`[{"failedData":{}}]`:               "dlq replay",
+		`{"MessageId":"m","Body":"b"}`:      "local --load",
+	} {
+		path := messageFile(t, "{}\n"+line)
+		harness.WantText(t, q.SourceSQS("send", q.Name, "--file", path).Run(t).WantStatus(1).Stderr, fix)
+		q.SourceSQS("send", q.Name, "--file", path, "--content-type", "application/json").Run(t).WantStatus(0)
+	}
+	q.WantLeft(6)
 }

@@ -15,11 +15,11 @@ func TestPeekPrintsTenAndConsumesNone(t *testing.T) {
 	t.Parallel()
 	harness.InEachKind(t, func(t *testing.T, name string) {
 		q := sourceOf(harness.Embedded(t).CreateQueue("dead-"+name), name).Fill(30)
-		result := q.SourceSQS("peek", name).Run(t).WantStatus(0)
+		result := q.SourceSQS("peek", name, "--yes").Run(t).WantStatus(0)
 		if docs := result.Docs(); len(docs) != 10 || docs[0].Meta.QueueURL != q.URL {
 			t.Errorf("printed %d documents", len(docs))
 		}
-		harness.WantText(t, result.Stderr, "delivery", "Looked at 10 messages", "30")
+		harness.WantText(t, result.Stderr, "Looked at 10 messages", "30")
 		q.WantLeft(30)
 	})
 }

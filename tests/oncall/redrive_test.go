@@ -206,7 +206,19 @@ func TestRedriveOnMoto(t *testing.T) {
 	dead := harness.Moto(t).CreateQueue("dead")
 	source := sourceOf(dead, "orders")
 	dead.Fill(20)
-	harness.WantText(t, dead.SourceSQS("redrive", dead.Name, "--filter", ".n < 5").Run(t).WantStatus(0).Stdout, "Moved 5 messages", "15 skipped")
+	harness.WantText(t, dead.SourceSQS("redrive", dead.Name, "--to", source.Name, "--filter", ".n < 5").Run(t).WantStatus(0).Stdout, "Moved 5 messages", "15 skipped")
 	source.WantLeft(5)
 	dead.WantLeft(15)
+}
+
+func TestAMessageThatNamesNoSourceStays(t *testing.T) {
+	t.Parallel()
+	dead := harness.Embedded(t).CreateQueue("dead").Fill(2)
+	source := sourceOf(dead, "orders").Fill(3)
+	failAll(source)
+	for _, flag := range []string{"--dry-run", "--json"} {
+		harness.WantText(t, dead.SourceSQS("redrive", dead.Name, flag).Run(t).WantStatus(1).Stderr, "--to")
+	}
+	source.WantLeft(3)
+	dead.WantLeft(2)
 }

@@ -108,6 +108,7 @@ func (s *Set) allowPrefix(sid, prefix string, actions ...string) error {
 	s.caveat("The account of a prefix's queues is not known, so the policy has * for it: replace the * with the account ID")
 	reader := s.policyOf(s.reader)
 	reader.allow(sid, queues, actions...)
+	reader.allow("SkipDeadLetterQueues", queues, "sqs:ListDeadLetterSourceQueues")
 	reader.allow("ListQueues", "*", "sqs:ListQueues") // IAM cannot limit a listing to some names
 	return nil
 }
@@ -130,7 +131,7 @@ func (s *Set) AllowQueue(sid, queue string, access connect.Access, actions ...st
 	}
 	d := s.assume(access.RoleARN)
 	d.allow(sid, resource, actions...)
-	// These are the cases in which lookup.Resolve asks the server.
+	// These are the cases in which lookup.Resolve asks the server for the URL.
 	if queue == q.Name || arn.IsARN(queue) && (s.customEndpoint || access.Endpoint != "") {
 		d.allow("FindQueues", resource, "sqs:GetQueueUrl")
 	}

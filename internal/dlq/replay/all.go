@@ -13,6 +13,7 @@ type Totals struct {
 	Files      int `json:"files"`
 	Stored     int `json:"stored"`
 	Refused    int `json:"refused"`
+	Dropped    int `json:"dropped"` // in whole or in part, by a filter or transform
 	Removed    int `json:"removed"`
 	Unreadable int `json:"unreadable"`
 	Unremoved  int `json:"-"` // files that were replayed, but could not be removed
@@ -36,6 +37,10 @@ func (r *Replay) All(ctx context.Context, walk *dlq.Walk, remove bool) (totals T
 	}
 	replayFile := func(file dlq.File, content *dlq.Content) error {
 		stored, err := r.File(ctx, file.Name(), content, func(refusal Refusal) {
+			if !isFailure(refusal.Reason) {
+				totals.Dropped++
+				return
+			}
 			totals.Refused++
 			collided = collided || errors.Is(refusal.Reason, errCollision)
 			walk.Report(fmt.Errorf("letter %d of %s was not stored: %w", refusal.Position, file.URL, refusal.Reason))

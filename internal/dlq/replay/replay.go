@@ -19,6 +19,9 @@ import (
 const maxPendingBytes = 1 << 20
 
 var (
+	// errDropped is not a failure, and holds back no FIFO group. But the letter may be the only copy, so it is kept.
+	errDropped = errors.New("a filter or transform drops it")
+
 	errNoDocument = errors.New("it holds no document")
 	errCollision  = errors.New("a letter for another index had the same ID: replay each index's letters by themselves")
 )
@@ -73,7 +76,7 @@ type fileReplay struct {
 	refused func(Refusal)
 }
 
-// File replays the entries, and returns once each is stored or refused. Those that the stages dropped count as stored.
+// File replays the entries, and returns once each is stored or refused.
 // After an error, the others may or may not be stored.
 func (r *Replay) File(ctx context.Context, name string, entries Entries, refused func(Refusal)) (stored int, err error) {
 	f := fileReplay{Replay: r, name: name, entries: entries, refused: refused}
@@ -141,10 +144,12 @@ func (f *fileReplay) route(ctx context.Context, l *letter, item capture.Item) er
 // settle records the outcome of a letter that leaves nothing to write. A nil refusal means that it is done.
 func (f *fileReplay) settle(l *letter, refusal error) {
 	f.pending.AddOutcome(l, refusal)
-	if refusal != nil {
+	if isFailure(refusal) {
 		f.blocked.Add(l.from.Group())
 	}
 }
+
+func isFailure(refusal error) bool { return refusal != nil && !errors.Is(refusal, errDropped) }
 
 func (f *fileReplay) flush(ctx context.Context) error {
 	f.pendingBytes = 0
@@ -154,7 +159,9 @@ func (f *fileReplay) flush(ctx context.Context) error {
 			return
 		}
 		f.refused(Refusal{l.Position, refusal})
-		f.blocked.Add(l.from.Group())
+		if isFailure(refusal) {
+			f.blocked.Add(l.from.Group())
+		}
 	})
 }
 

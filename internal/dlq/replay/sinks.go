@@ -1,6 +1,7 @@
 package replay
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -58,7 +59,7 @@ func (f *fileReplay) addForSink(ctx context.Context, l *letter) error {
 	case ctx.Err() != nil:
 		return context.Cause(ctx)
 	case err != nil, item.Document == nil:
-		f.settle(l, err)
+		f.settle(l, cmp.Or(err, errDropped))
 	case to.IsIndex && f.collides(l, item):
 		f.settle(l, errCollision)
 	default:

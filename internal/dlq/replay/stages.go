@@ -85,7 +85,7 @@ func (f *fileReplay) runStages(ctx context.Context, l *letter) error {
 		}
 	}
 	switch refusal, ran := f.rerun[id]; {
-	case ran && (refusal == nil || !l.holdsDocument() || l.from.Group().ID != ""):
+	case ran && (!isFailure(refusal) || !l.holdsDocument() || l.from.Group().ID != ""):
 		f.settle(l, refusal)
 	case l.holdsDocument():
 		return f.runDocument(ctx, binding, l)
@@ -100,7 +100,7 @@ func (f *fileReplay) runDocument(ctx context.Context, binding *message.Binding, 
 	case ctx.Err() != nil:
 		return context.Cause(ctx)
 	case err != nil, part == nil:
-		f.settle(l, err)
+		f.settle(l, cmp.Or(err, errDropped))
 	case part.Rejection != nil:
 		f.settle(l, (*capture.Rejection)(part.Rejection))
 	default:
@@ -117,10 +117,13 @@ func (f *fileReplay) runMessage(ctx context.Context, binding *message.Binding, l
 		return parts.Write(ctx, f.router, func(_ *letter, failure error) { refusal = cmp.Or(refusal, failure) })
 	}
 	from := resend.Origin{QueueURL: l.from.QueueURL, Message: *l.Original, HasPart: binding.HasParts()}
-	failure := binding.Run(ctx, from.QueueURL, l.Original, func(part *message.Part) error {
+	var dropped error
+	failure := binding.Trace(ctx, from.QueueURL, l.Original, func(part *message.Part) error {
 		from.Part = part.Number
 		if part.Rejection != nil {
 			refusal = cmp.Or(refusal, fmt.Errorf("part %d of its message: %w", part.Number, (*capture.Rejection)(part.Rejection)))
+		} else if part.DroppedBy != "" {
+			dropped = errDropped
 		} else if parts.Add(l, f.withMessage(l, from.PartItem(part))); parts.Full() {
 			err = flush()
 		}
@@ -132,5 +135,5 @@ func (f *fileReplay) runMessage(ctx context.Context, binding *message.Binding, l
 	if err = cmp.Or(err, context.Cause(ctx)); err == nil {
 		err = flush()
 	}
-	return cmp.Or(refusal, failure), err
+	return cmp.Or(refusal, failure, dropped), err
 }

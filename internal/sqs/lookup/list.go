@@ -60,14 +60,3 @@ func listURLs(ctx context.Context, client *sqs.Client, prefix string) ([]string,
 		tokens[token], in.NextToken = true, &token
 	}
 }
-
-// DeadLetterSources returns the URLs of the first thousand queues that have this one as their dead-letter queue.
-func DeadLetterSources(ctx context.Context, client *sqs.Client, url string) ([]string, error) {
-	out, err := retry.Call(ctx, func(ctx context.Context) (*sqs.ListDeadLetterSourceQueuesOutput, error) {
-		return client.ListDeadLetterSourceQueues(ctx, &sqs.ListDeadLetterSourceQueuesInput{QueueUrl: &url})
-	})
-	if err != nil {
-		return nil, awserr.Explain("ListDeadLetterSourceQueues", url, err)
-	}
-	return out.QueueUrls, nil
-}

@@ -16,7 +16,26 @@ import (
 
 // Resolve returns the URL of a queue given by name, URL or ARN. Only a name, or an ARN
 // on a custom endpoint, is looked up, which takes the sqs:GetQueueUrl permission.
+// It refuses a URL or ARN that would lead to a queue of the same name in another region or account.
 func Resolve(ctx context.Context, client *sqs.Client, queue string) (string, error) {
+	named := queueurl.Identify(queue)
+	if region := client.Options().Region; named.Region != "" && named.Region != region {
+		return "", WrongRegion(queue, region)
+	}
+	url, err := findURL(ctx, client, queue)
+	if err == nil {
+		err = checkPlace(queueurl.Queue{Name: named.Name, Account: named.Account}, queueurl.Identify(url))
+	}
+	if err == nil {
+		err = askPlace(ctx, client, named, url)
+	}
+	if err != nil {
+		return "", err
+	}
+	return url, nil
+}
+
+func findURL(ctx context.Context, client *sqs.Client, queue string) (string, error) {
 	switch {
 	case strings.HasPrefix(queue, "arn:"):
 		return resolveARN(ctx, client, queue)

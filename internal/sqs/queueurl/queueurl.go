@@ -21,9 +21,10 @@ const (
 )
 
 var (
-	namePattern   = regexp.MustCompile(`^[A-Za-z0-9_-]+(\.fifo)?$`)
-	arnPattern    = regexp.MustCompile(`^arn:[a-z-]+:sqs:([a-z0-9-]+):([\w-]+):(.+)$`)
-	regionPattern = regexp.MustCompile(`^[a-z]{2,4}(-[a-z]+)+-[0-9]{1,2}$`)
+	namePattern    = regexp.MustCompile(`^[A-Za-z0-9_-]+(\.fifo)?$`)
+	arnPattern     = regexp.MustCompile(`^arn:[a-z-]+:sqs:([a-z0-9-]+):([\w-]+):(.+)$`)
+	accountPattern = regexp.MustCompile(`^[0-9]{12}$`)
+	regionPattern  = regexp.MustCompile(`^[a-z]{2,4}(-[a-z]+)+-[0-9]{1,2}$`)
 )
 
 // A Queue is what a URL, an ARN or a name says of its queue.
@@ -69,6 +70,12 @@ func ParseARN(arn string) (Queue, error) {
 func ValidName(name string) bool {
 	return len(name) <= maxName && namePattern.MatchString(name)
 }
+
+// ValidRegion reports whether region has the form of an AWS region's name.
+func ValidRegion(region string) bool { return regionPattern.MatchString(region) }
+
+// ValidAccount reports whether account has the form of an AWS account ID.
+func ValidAccount(account string) bool { return accountPattern.MatchString(account) }
 
 // CheckPrefix returns an error unless prefix is the start of a valid name. The caller prefixes it with a subject.
 func CheckPrefix(prefix string) error {

@@ -4,6 +4,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strconv"
+	"strings"
+	"time"
 
 	"github.com/aws/aws-sdk-go-v2/service/sqs"
 
@@ -38,6 +41,17 @@ func (f Flags) Change(name string, setsMaxReceives bool) (Change, error) {
 		return Change{}, errors.New("--max-receives and --attribute both set RedrivePolicy: remove one")
 	}
 	return Change{plan, setsMaxReceives}, nil
+}
+
+// ShortensRetention returns the retention that the change sets, and whether that may be shorter than the queue's.
+func (c Change) ShortensRetention(q lookup.Queue) (retention time.Duration, shorter bool) {
+	const attribute = "MessageRetentionPeriod"
+	wanted, err := strconv.Atoi(strings.TrimSpace(c.plan.attributes[attribute]))
+	if err != nil {
+		return 0, false // it is not set, or SQS refuses it
+	}
+	current, err := strconv.Atoi(q.Attributes[attribute])
+	return time.Duration(wanted) * time.Second, err != nil || wanted < current
 }
 
 // Apply changes the queue, and returns the attributes that it set.

@@ -20,7 +20,6 @@ var errNoSource = errors.New("SQS does not say which queue it came from: name a 
 type Sources struct {
 	client *sqs.Client
 	name   string // of the dead-letter queue
-	only   string // the URL of its source, if it has exactly one
 
 	mu    sync.Mutex
 	byARN map[string]source
@@ -35,24 +34,20 @@ type source struct {
 func FindSources(ctx context.Context, client *sqs.Client, queueURL string) (*Sources, error) {
 	s := &Sources{client: client, name: queueurl.Name(queueURL), byARN: map[string]source{}}
 	switch urls, err := lookup.DeadLetterSources(ctx, client, queueURL); {
-	case awserr.Denied(err): // each message still names its own
+	case errors.Is(err, lookup.ErrSourcesUnknown): // each message still names its own
 	case err != nil:
 		return nil, err
 	case len(urls) == 0:
 		return nil, fmt.Errorf("no queue has %s as its dead-letter queue, so its messages have nowhere to go back to: name a queue with --to", s.name)
-	case len(urls) == 1:
-		s.only = urls[0]
 	}
 	return s, nil
 }
 
-// Route returns the URL of the queue that a message came from.
+// Route returns the URL of the queue that a message came from. Even a sole source is no safe guess
+// for a message that names none, since SNS, Lambda and other programs write to dead-letter queues too.
 func (s *Sources) Route(ctx context.Context, m *document.Message) (string, error) {
 	arn := m.SourceQueueARN
-	switch {
-	case arn == "" && s.only != "":
-		return s.only, nil
-	case arn == "", queueurl.Identify(arn).Name == s.name:
+	if arn == "" || queueurl.Identify(arn).Name == s.name {
 		return "", errNoSource
 	}
 

@@ -24,8 +24,9 @@ var archiveFile = regexp.MustCompile(`(?i)\.(parquet|jsonl(\.gz)?(\.unfinished)?
 
 // An Archive is what a file or S3 sink has written.
 type Archive struct {
-	store storage.Store
-	keys  []string // in the order in which they were begun
+	store  storage.Store
+	keys   []string // in the order in which they were begun
+	isPipe bool
 
 	Unlisted error    // the listing's error, if some files may be missing
 	Ignored  []string // the URLs of the other files in the same place
@@ -35,7 +36,7 @@ type Archive struct {
 func OpenFolder(ctx context.Context, location string) (*Archive, error) {
 	location = filepath.ToSlash(filepath.Clean(location))
 	if info, err := os.Stat(location); err == nil && !info.IsDir() {
-		return &Archive{store: storage.Disk{}, keys: []string{location}}, nil
+		return &Archive{store: storage.Disk{}, keys: []string{location}, isPipe: !info.Mode().IsRegular()}, nil
 	}
 	// The paths beneath the current folder have no prefix.
 	folders, err := template.ParseStored(strings.TrimPrefix(strings.TrimSuffix(location, "/")+"/", "./"), template.Folder)

@@ -59,7 +59,8 @@ type Replay struct {
 	filter   *jq.Program   // nil without one
 	limiter  *rate.Limiter // nil without a rate
 
-	router     capture.Sink // nil in a dry run
+	router     capture.Sink          // nil in a dry run
+	onCounted  func(queueURL string) // if set, a dry run calls it for each document that it would send
 	bindingOf  map[string]*message.Binding
 	pending    resend.Batch[source]
 	blocked    fifo.Blocked

@@ -103,6 +103,9 @@ func (r *Replay) add(ctx context.Context, from source, item capture.Item) error 
 		r.count(func(t *Totals) { t.Rebuilt++ })
 	}
 	if r.router == nil {
+		if r.onCounted != nil {
+			r.onCounted(item.QueueURL)
+		}
 		r.count(func(t *Totals) { t.Replayed++ })
 		return nil
 	}

@@ -35,6 +35,9 @@ type Options struct {
 	MaxMessages int           // zero for as many as may be in flight
 	Timeout     time.Duration // up to MaxTimeout
 	Log         logrus.FieldLogger
+
+	// Confirm, if set, is shown the queue before any message is received. Its error ends the scan.
+	Confirm func(lookup.Queue) error
 }
 
 // A Visitor is given a scan's messages. Its methods are called one at a time, and may block.
@@ -81,6 +84,9 @@ type scanner struct {
 // Cancelling ctx ends the scan early, and is not an error.
 func Queue(ctx context.Context, client *sqs.Client, visitor Visitor, options Options) (Result, error) {
 	queue, err := lookup.Inspect(ctx, client, options.QueueURL)
+	if err == nil && options.Confirm != nil {
+		err = options.Confirm(queue)
+	}
 	if err != nil {
 		return Result{}, err
 	}
@@ -113,13 +119,6 @@ func Queue(ctx context.Context, client *sqs.Client, visitor Visitor, options Opt
 // warn says what looking at this queue costs, and what it cannot show.
 func (s *scanner) warn(ctx context.Context) {
 	name := s.queue.Name()
-	if policy := s.queue.Redrive(); policy != nil {
-		cost := "Looking at a message spends one delivery of it"
-		if policy.MaxReceives == "1" {
-			cost = "Looking at a message spends that delivery, so NO CONSUMER of this queue will get it"
-		}
-		s.Log.Warnf("%s has a redrive policy: %s. %s", name, policy, cost)
-	}
 	if s.queue.FIFO() {
 		s.Log.Warnf("%s is a FIFO queue, so only the head of each group can be seen: at most 10 messages, behind which SQS withholds the rest", name)
 	}

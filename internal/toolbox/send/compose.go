@@ -65,6 +65,11 @@ func (c *composer) compose(l line) (*message, error) {
 		c.contentType = guessType(l.text)
 	}
 
+	if c.flags.ContentType == nil {
+		if problem := storedForm(l.text); problem != "" {
+			return nil, formatError{errors.New(problem + ", or pass --content-type to send the line as it is")}
+		}
+	}
 	if err := cmp.Or(checkSize(m), checkText(m.Body), c.checkFormat(m.Body)); err != nil {
 		return nil, err
 	}

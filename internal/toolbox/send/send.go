@@ -36,7 +36,6 @@ type Sender struct {
 
 	retrying, unlabelled, undecoded, untraced sync.Once // warnings
 
-	warnedOfStoredForm atomic.Bool
 }
 
 // New returns a Sender, which needs only sqs:SendMessage.
@@ -144,11 +143,6 @@ func (s *Sender) prepare(m message) *message {
 		s.unlabelled.Do(func() {
 			s.log.Warnf("Line %d goes without its content type, as will any other for which SQS's limits leave no room", m.lines.first)
 		})
-	}
-	if !s.warnedOfStoredForm.Load() {
-		if warning := storedFormWarning(m.Body); warning != "" && !s.warnedOfStoredForm.Swap(true) {
-			s.log.Warnf("Line %d %s", m.lines.first, warning)
-		}
 	}
 	if bytes.Contains(m.Body, []byte("\ufffd")) {
 		s.undecoded.Do(func() {

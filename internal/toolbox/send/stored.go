@@ -8,9 +8,9 @@ import (
 	"source-sqs/internal/toolbox/recording"
 )
 
-// storedFormWarning says what is wrong with sending a line of a file that source-sqs or the AWS CLI
+// storedForm says what is wrong with sending a line of a file that source-sqs or the AWS CLI
 // wrote, which holds more than a body. The caller prefixes it with "Line N". It is empty for any other line.
-func storedFormWarning(line []byte) string {
+func storedForm(line []byte) string {
 	// Few lines get past this search, which is far cheaper than a parse.
 	mentions := func(name string) bool { return bytes.Contains(line, []byte(name)) }
 	if !slices.ContainsFunc([]string{`"_meta"`, `"failedData"`, `"MessageId"`, `-recording"`}, mentions) {
@@ -20,11 +20,11 @@ func storedFormWarning(line []byte) string {
 	meta := firstObject(top["_meta"])
 	switch {
 	case meta.has("queueUrl"), meta.has("messageId"):
-		return "is a captured document, so it is sent with its _meta: to send the original messages, use the replay command"
+		return "is a captured document, with its _meta: use the replay command to send the original messages"
 	case top.has("failedData"), firstObject(top["dlqObjects"]).has("failedData"), firstObject(top["entry"]).has("failedData"):
-		return "holds dead letters, and is sent as one message: to send their messages, use dlq replay with --sink sqs:QUEUE"
+		return "holds dead letters: use dlq replay with --sink sqs:QUEUE to send their messages"
 	case recording.IsHeader(line), top.has("MessageId", "Body"), firstObject(top["Messages"]).has("MessageId", "Body"):
-		return "is part of a recording, and is sent as one message: to replay its messages, serve it with local --load"
+		return "is part of a recording: serve it with local --load"
 	}
 	return ""
 }
