@@ -14,6 +14,7 @@ const bodyName = "body"
 // had been moved before the transform ran: to _meta.parent, to _meta.bodyMeta, or into the text of body.
 type leakCheck struct {
 	transform *expression
+	isSink    bool
 	hidden    []path
 	replaced  []path // hidden only if the document has them
 	choices   []path // to objects whose hidden fields only a run shows
@@ -23,7 +24,7 @@ type leakCheck struct {
 
 // newLeakCheck returns nil if the transform hides nothing.
 func newLeakCheck(transform *expression, source Source) *leakCheck {
-	c := &leakCheck{transform: transform}
+	c := &leakCheck{transform: transform, isSink: source.KeepStamps}
 	edits := transform.trace.edits
 	for _, e := range edits {
 		switch {
@@ -39,7 +40,7 @@ func newLeakCheck(transform *expression, source Source) *leakCheck {
 	if len(c.hidden)+len(c.replaced)+len(c.choices) == 0 {
 		return nil
 	}
-	if source.KeepStamps {
+	if c.isSink {
 		c.siblings = path{{kind: stepBelow}} // a sink does not know the binding's split
 	} else if query, err := parse(source.Split); err == nil {
 		if reads := traceQuery(query).reads; len(reads) == 1 && len(reads[0].paths[0]) > 1 {
@@ -59,7 +60,10 @@ func isRenamed(p path, edits []edit) bool {
 }
 
 // moved holds the JSON of the places to which fields are moved. Each may be nil.
-type moved struct{ parent, bodyMeta, body []byte }
+type moved struct {
+	parent, bodyMeta, body []byte
+	hasOtherFields         bool
+}
 
 func movedIn(document []byte) (m moved) {
 	jsonwalk.Members(document, func(key, value []byte) {
@@ -70,9 +74,20 @@ func movedIn(document []byte) (m moved) {
 			}
 		case `"` + metaName + `"`:
 			m.parent, m.bodyMeta = jsonwalk.Member(value, `"parent"`), jsonwalk.Member(value, `"bodyMeta"`)
+		default:
+			m.hasOtherFields = true
 		}
 	})
 	return m
+}
+
+// hasUnparsedBody tells the text of a message from an object's own field named body.
+// Before a sink, the binding's transform may have added fields beside that text.
+func (c *leakCheck) hasUnparsedBody(m moved) bool {
+	if m.body == nil || !m.hasOtherFields {
+		return m.body != nil
+	}
+	return c.isSink && bytes.IndexAny(bytes.TrimSpace(jsonwalk.Unquote(m.body)), `{["`) == 0
 }
 
 // mayLeak rules out most results without parsing them.
@@ -90,7 +105,7 @@ func (c *leakCheck) check(b *budget, input, result []byte) error {
 	}
 	before, after := movedIn(input), movedIn(result)
 	var body bodyText
-	if after.body != nil && before.body != nil {
+	if after.body != nil && c.hasUnparsedBody(before) {
 		body = newBodyText(before.body, after.body)
 	}
 	hidden := slices.Clip(c.hidden)

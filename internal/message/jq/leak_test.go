@@ -70,6 +70,7 @@ func TestAHiddenFieldThatWasMovedIsRejected(t *testing.T) {
 	} {
 		wantLeakRejected(t, Source{Transform: transform}, document)
 	}
+	wantLeakRejected(t, Source{Transform: `del(.card)`, KeepStamps: true}, `{"body":"[{\"card\":4111}]","added":1,"_meta":{}}`)
 	nested := withParent(`{"detail":{"card":"4111"}}`)
 	wantLeakRejected(t, Source{Transform: `del(.card)`, Split: ".detail.items"}, nested)
 	wantLeakRejected(t, Source{Transform: `del(.card)`, KeepStamps: true}, nested)
@@ -85,6 +86,7 @@ func TestADocumentThatLeaksNothingPasses(t *testing.T) {
 			`with_entries(select(.value != null))`, `with_entries(select(.key != "pin"))`, `with_entries(.key |= ltrimstr("c"))`,
 			`walk(if type == "object" then del(.card) end)`, `.n = (to_entries | length)`, `.hash = (.card | sha256)`,
 		},
+		`{"card":1,"body":"<a card=2>","_meta":{}}`:                   {`del(.card)`},
 		withBody(`the card was declined`):                             {`del(.card)`, `with_entries(select(.key != "card"))`},
 		withBody(`["card", {"card":null,"discard":1,"kind":"card"}]`): {`del(.card)`},
 		withBody(`[{"card":"4111"}]`):                                 {`del(.pin)`, `del(.a.card)`, `del(.card, .body)`, `del(.card) | .body |= sha256`, `del(.card) | .body |= gsub("\\d"; "x")`},

@@ -168,11 +168,12 @@ func respell(p path, value []byte) (best path, found bool) {
 	least := max(1, (len(p[0].name)+2)/3) + 1
 	eachRawChild(value, func(s step, child []byte) {
 		distance := 0
-		if p[0].kind != stepField {
+		switch {
+		case p[0].kind != stepField:
 			s = p[0]
-		} else if s.kind != stepField || len(s.name) > 2*len(p[0].name)+2 {
+		case s.kind != stepField || len(s.name) > 2*len(p[0].name)+2:
 			return
-		} else {
+		default:
 			distance = spellingDistance(p[0].name, s.name)
 		}
 		if distance < least {
