@@ -15,6 +15,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -58,6 +59,8 @@ type iamCloud struct {
 	objects *s3mem.Backend
 	s3      http.Handler
 	url     string
+
+	uploaded atomic.Bool // to the lake
 
 	mu     sync.Mutex
 	used   map[iamGrant]bool
@@ -156,6 +159,12 @@ func (c *iamCloud) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 			action += "Version"
 		}
 		if (key == "" || may(action, s3+bucket+"/"+key, refusal)) && (!lists || may("ListBucket", s3+bucket, refusal)) {
+			if action == "PutObject" && bucket == "lake" && !c.uploaded.Swap(true) {
+				// The first upload is stored but seems to fail, so that dedupe has to read it.
+				c.s3.ServeHTTP(httptest.NewRecorder(), r)
+				w.WriteHeader(http.StatusServiceUnavailable)
+				return
+			}
 			c.s3.ServeHTTP(w, r)
 		}
 	case "es":
@@ -201,7 +210,6 @@ func TestPolicyIsWhatARunNeedsAndNoMore(t *testing.T) {
 		"payloads to an odd prefix": {
 			config: `{bindings: [{queueUrl: orders, unwrap: [s3], payloadBuckets: [payloads]}],
 				sink: {url: "s3://lake/a*b?/$${aws:userid}/%{yyyy}", flush_age: 10ms}}`,
-			refused: []string{"s3:ListBucket"},
 		},
 		"announced objects": {
 			config: `{bindings: [{queueUrl: orders, unwrap: [s3-event], payloadBuckets: [payloads]}],
