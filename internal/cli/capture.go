@@ -31,9 +31,9 @@ Repeat --sink to write to several sinks: a message is deleted once all of them h
 it. In a --config file, each of the sinks may have its own name, queues, filter,
 transform and format.
 
-With --sink -, documents go to stdout, one per line. A document counts as durable
-once it is written, and synced if stdout is a file. What a pipe's reader leaves
-unread is lost, so take a sample with --max-messages, not with head.
+With --sink -, documents go to stdout, one per line. A message is deleted once its
+line is synced to a file, or a pipe's reader has taken it and is still there a
+moment later. A stdout that is closed or is /dev/null is refused.
 
 Unless a flag ends it, a capture runs until SIGINT, SIGTERM or SIGHUP. It then
 finishes what it can and releases the rest; a second signal ends it at once.`,

@@ -15,6 +15,7 @@ import (
 	"source-sqs/internal/config"
 	"source-sqs/internal/logging"
 	"source-sqs/internal/pipeline"
+	"source-sqs/internal/sink/stdout"
 	"source-sqs/internal/sqs/localsqs"
 	"source-sqs/spec"
 )
@@ -117,6 +118,9 @@ func demoEndpoint(url string) spec.Endpoint {
 }
 
 func (a *app) captureDemo(ctx context.Context, endpoint string, queues []demoQueue, out io.Writer) error {
+	if stdout.Discards(out) {
+		out = io.Discard // the messages are only samples
+	}
 	file := config.File{Sink: config.Sink{URL: "-"}, Endpoint: demoEndpoint(endpoint)}
 	p, err := pipeline.NewIsolated(file, pipeline.Options{Stdout: out, Log: a.log})
 	if err != nil {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"slices"
 	"time"
 
@@ -17,6 +18,7 @@ import (
 	"source-sqs/internal/sink/destinations"
 	"source-sqs/internal/sink/fanout"
 	"source-sqs/internal/sink/sinkurl"
+	"source-sqs/internal/sink/stdout"
 	"source-sqs/internal/sqs/capacity"
 	"source-sqs/internal/status"
 	"source-sqs/spec"
@@ -41,6 +43,12 @@ type sinkOptions struct {
 	attended bool
 }
 
+// copies reports whether the run is a replay, which takes nothing from a queue.
+func (o sinkOptions) copies() bool { return o.attended && len(o.sources) == 0 }
+
+var errDiscarded = errors.New("stdout is closed or is " + os.DevNull + ", so messages would be deleted and stored nowhere: " +
+	"redirect it to a file, or to discard them, pipe it to cat > " + os.DevNull)
+
 // An openSinks is the sinks of a run, in the order of the configuration.
 type openSinks struct {
 	branches    []fanout.Branch
@@ -53,6 +61,10 @@ type openSinks struct {
 // It loads AWS credentials only if one of them needs that. The caller closes the sinks.
 func (p *Pipeline) openSinks(ctx context.Context, targets []destinations.Target, options sinkOptions) (_ *openSinks, err error) {
 	p.warnAboutURLs(targets, options.dlq)
+	toStdout := slices.ContainsFunc(targets, func(t destinations.Target) bool { return t.OpenDirect != nil })
+	if toStdout && !options.copies() && stdout.Discards(p.options.Stdout) {
+		return nil, errDiscarded
+	}
 	opened := new(openSinks)
 	if opened.branches, err = newBranches(targets); err != nil {
 		return nil, err
@@ -67,7 +79,9 @@ func (p *Pipeline) openSinks(ctx context.Context, targets []destinations.Target,
 	for i, t := range targets {
 		source := status.SinkSource{SinkInfo: sinkInfo(t)}
 		if t.OpenDirect != nil {
-			writer := t.OpenDirect(p.env(options.sources))
+			env := p.env(options.sources)
+			env.Copies = options.copies()
+			writer := t.OpenDirect(env)
 			opened.branches[i].Sink, source.Stdout = writer, writer
 		} else {
 			batching := p.batching(t, options)

@@ -24,6 +24,7 @@ func TestDeleteDeniedInMidRunNamesThePermission(t *testing.T) {
 	t.Parallel()
 	q := harness.Embedded(t).CreateQueue("orders").Fill(1)
 	p := q.SourceSQS("capture", q.URL, "--sink", "-").Start(t)
+	p.ReadDocs(1)
 	q.AwaitDepth(harness.Depth{})
 
 	q.Fail("DeleteMessage", localsqs.Fault{Error: "AccessDenied"})

@@ -20,6 +20,7 @@ func TestBrokenPipeDeletesNothingUnwritten(t *testing.T) {
 		q := harness.Embedded(t).CreateQueue(name).Fill(20)
 		p := q.SourceSQS("capture", q.URL, "--sink", "-").Start(t)
 		docs := p.ReadDocs(20)
+		q.AwaitDepth(harness.Depth{})
 		harness.Must(t, p.StdoutPipe.Close())
 		q.Fill(30)
 

@@ -4,7 +4,6 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strings"
 	"sync/atomic"
@@ -132,18 +131,6 @@ func TestASinkThatIsASourceIsRefusedHoweverItIsSpelt(t *testing.T) {
 		harness.WantText(t, q.SourceSQS("capture", "orders", "--sink", "sqs:"+spelling, "--drain").Run(t).WantStatus(2).Stderr, "is also a source")
 	}
 	q.WantLeft(1)
-}
-
-func TestDiscardedDocumentsAreWarnedOf(t *testing.T) {
-	t.Parallel()
-	q := harness.Embedded(t).CreateQueue("orders")
-	var stderr strings.Builder
-	cmd := exec.CommandContext(t.Context(), harness.BinaryPath(t), "capture", "orders", "--sink", "-", "--timeout", "1ms", "--endpoint", q.Endpoint)
-	cmd.Env, cmd.Stderr = harness.CleanEnvironment(t), &stderr // with no Stdout, it has the null device
-
-	harness.Must(t, cmd.Run())
-
-	harness.WantText(t, stderr.String(), "the documents are discarded")
 }
 
 func TestADrainThatTimesOutOnAFailingSinkFails(t *testing.T) {

@@ -35,6 +35,7 @@ func (c Command) Watch(t *testing.T) MonitoredProcess {
 	p := &Process{T: t, Cmd: exec.CommandContext(ctx, BinaryPath(t), append(c.Args, "--listen", "127.0.0.1:0")...)}
 	announced := make(announcement, 1)
 	p.Cmd.Env, p.Cmd.Stderr = append(CleanEnvironment(t), c.Env...), io.MultiWriter(&p.Stderr, announced)
+	p.Cmd.Stdout = io.Discard // through a pipe, since a capture refuses the null device
 	Must(t, p.Cmd.Start())
 	t.Cleanup(func() {
 		cancel()

@@ -2,8 +2,6 @@ package destinations
 
 import (
 	"context"
-	"io"
-	"os"
 	"strings"
 	"time"
 
@@ -26,25 +24,15 @@ func stdoutRow() Row {
 			return sinkurl.Address{Name: "stdout"}, nil
 		},
 		OpenDirect: func(env Env) *stream.Writer {
-			if isNullDevice(env.Stdout) {
-				env.Log.Warn("Standard output is closed or is " + os.DevNull + ", so the documents are discarded")
+			open := stdout.New
+			if env.Copies {
+				open = stdout.NewCopy
 			}
-			writer := stdout.New(env.Stdout)
+			writer := open(env.Stdout)
 			writer.LogWrites(env.Log, "stdout")
 			return writer
 		},
 	}
-}
-
-// isNullDevice is also true of a closed stdout, since Go opens the null device in its place.
-func isNullDevice(out io.Writer) bool {
-	f, ok := out.(*os.File)
-	if !ok {
-		return false
-	}
-	info, err := f.Stat()
-	null, nullErr := os.Stat(os.DevNull)
-	return err == nil && nullErr == nil && os.SameFile(info, null)
 }
 
 func fileRow() Row {

@@ -38,6 +38,7 @@ type Target struct {
 // An Env is what a constructor may need besides its sink's configuration.
 type Env struct {
 	Stdout io.Writer
+	Copies bool // nothing is deleted once it is stored
 	Log    logrus.FieldLogger
 	// Account loads the AWS credentials. It uses region only if none is configured.
 	Account func(ctx context.Context, region string) (connect.Account, error)

@@ -23,22 +23,27 @@ type file interface {
 	Fd() uintptr
 }
 
-// New returns a sink that commits a document once it is written to out, and
-// synced if out is a regular file. The first failure to do so ends the sink.
+// New returns a sink for documents whose messages are then deleted. It commits a document
+// once it is synced to a file, or a reader has handled it. The first failure ends the sink.
 func New(out io.Writer) *stream.Writer {
-	frame, sync := appendLine, func() error { return nil }
-	partialLine := false
+	f, ok := out.(*os.File)
+	if !ok || !hasReader(f) {
+		return NewCopy(out)
+	}
+	stream.EnlargePipe(f)
+	return stream.NewHandover(newReader(f, frameFor(f)))
+}
+
+// NewCopy is like [New], for documents that are also kept elsewhere. It does not wait for a reader.
+func NewCopy(out io.Writer) *stream.Writer {
+	sync, partialLine := func() error { return nil }, false
 	if f, ok := out.(file); ok {
-		switch info, err := f.Stat(); {
-		case err != nil, info.Mode().IsRegular(): // in doubt, sync
+		if info, err := f.Stat(); err != nil || info.Mode().IsRegular() || info.Mode().Type() == fs.ModeDevice { // in doubt, sync
 			sync, partialLine = f.Sync, err == nil && endsInMidLine(f.Name(), info.Size())
-		case info.Mode()&fs.ModeCharDevice != 0 && term.IsTerminal(int(f.Fd())):
-			frame = appendTerminalLine
-		default:
-			stream.EnlargePipe(out)
 		}
 	}
-	return stream.New(frame, func(batch *stream.Batch) error {
+	stream.EnlargePipe(out)
+	return stream.New(frameFor(out), func(batch *stream.Batch) error {
 		if partialLine {
 			batch.Frames, partialLine = slices.Insert(batch.Frames, 0, '\n'), false
 		}
@@ -53,6 +58,37 @@ func New(out io.Writer) *stream.Writer {
 		}
 		return nil
 	})
+}
+
+// Discards reports whether what is written to out goes nowhere. That is also true of a closed stdout,
+// since Go opens the null device in its place.
+func Discards(out io.Writer) bool {
+	f, ok := out.(file)
+	if !ok {
+		return false
+	}
+	info, err := f.Stat()
+	return err == nil && info.Mode()&fs.ModeCharDevice != 0 && slices.ContainsFunc([]string{os.DevNull, "/dev/zero"}, func(path string) bool {
+		device, err := os.Stat(path)
+		return err == nil && os.SameFile(info, device)
+	})
+}
+
+func hasReader(f file) bool {
+	info, err := f.Stat()
+	return err == nil && info.Mode()&(fs.ModeNamedPipe|fs.ModeSocket) != 0 || isTerminal(f)
+}
+
+func isTerminal(f file) bool {
+	info, err := f.Stat()
+	return err == nil && info.Mode()&fs.ModeCharDevice != 0 && term.IsTerminal(int(f.Fd()))
+}
+
+func frameFor(out io.Writer) stream.FrameFunc {
+	if f, ok := out.(file); ok && isTerminal(f) {
+		return appendTerminalLine
+	}
+	return appendLine
 }
 
 // endsInMidLine reports whether a crash or a full disk may have left half a line,

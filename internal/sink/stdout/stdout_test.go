@@ -73,19 +73,20 @@ func TestFileIsSyncedBetweenWriteAndCommit(t *testing.T) {
 	}
 }
 
-func TestPipeCommitsUntilItBreaks(t *testing.T) {
+func TestACopyIsCommittedUntilItsPipeBreaks(t *testing.T) {
 	r, w, err := os.Pipe()
 	if err != nil {
 		t.Fatal(err)
 	}
 	defer closeFile(t, w)
 	var tally streamtest.Tally
-	if err := writeAndClose(t, w, &tally); err != nil {
+	sink := NewCopy(w)
+	if err := errors.Join(sink.Write(t.Context(), tally.Items(documents...)), sink.Close(t.Context())); err != nil {
 		t.Fatal(err)
 	}
 
 	closeFile(t, r)
-	sink := New(w)
+	sink = NewCopy(w)
 	if err := sink.Write(t.Context(), tally.Items(`{"unread":true}`)); err != nil {
 		t.Fatal(err)
 	}

@@ -6,6 +6,7 @@
 package stream
 
 import (
+	"cmp"
 	"context"
 	"sync"
 	"sync/atomic"
@@ -49,7 +50,7 @@ type Writer struct {
 
 	closing, stopped context.Context // no more is taken; no more is sent
 	refuse, stop     context.CancelFunc
-	finished         chan struct{} // the sending goroutine has returned
+	finished         chan struct{} // nothing more will be sent or committed
 
 	stored atomic.Int64
 
@@ -62,16 +63,26 @@ var _ capture.Sink = (*Writer)(nil)
 
 // New starts a Writer, which runs until it is closed or stopped, or a send fails.
 func New(frame FrameFunc, send SendFunc) *Writer {
-	w := &Writer{
-		frame:    frame,
-		send:     send,
-		filled:   NewSignal(),
-		finished: make(chan struct{}),
+	w := newWriter(frame)
+	w.send = func(batch *Batch) error {
+		err := send(batch)
+		if err == nil {
+			w.stored.Add(int64(len(batch.Receipts)))
+		}
+		return err
 	}
+	go func() {
+		defer close(w.finished)
+		w.run()
+	}()
+	return w
+}
+
+func newWriter(frame FrameFunc) *Writer {
+	w := &Writer{frame: frame, filled: NewSignal(), finished: make(chan struct{})}
 	w.stopped, w.stop = context.WithCancel(context.Background())
 	w.closing, w.refuse = context.WithCancel(w.stopped)
 	w.gate = NewGate(w.closing.Done())
-	go w.run()
 	return w
 }
 
@@ -108,7 +119,7 @@ func (w *Writer) tryAppend(items []capture.Item) bool {
 	return true
 }
 
-// Stored counts the items that were sent.
+// Stored counts the items that were sent or, for a [Handover], committed.
 func (w *Writer) Stored() int64 { return w.stored.Load() }
 
 // Flush does nothing, since a Writer never holds a batch open.
@@ -144,7 +155,6 @@ func (w *Writer) Close(ctx context.Context) error {
 }
 
 func (w *Writer) run() {
-	defer close(w.finished)
 	ticker := time.NewTicker(trimInterval)
 	defer ticker.Stop()
 
@@ -170,7 +180,6 @@ func (w *Writer) run() {
 				w.fail(err)
 				return
 			}
-			w.stored.Add(int64(len(batch.Receipts)))
 		}
 		batch.reset()
 		if trimming { // the other of the two buffers
@@ -181,7 +190,7 @@ func (w *Writer) run() {
 
 func (w *Writer) fail(err error) {
 	w.mu.Lock()
-	w.err = err
+	w.err = cmp.Or(w.err, err)
 	w.mu.Unlock()
 	w.Stop()
 }
