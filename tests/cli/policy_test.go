@@ -209,7 +209,8 @@ func TestPolicyIsWhatARunNeedsAndNoMore(t *testing.T) {
 		},
 		"payloads to an odd prefix": {
 			config: `{bindings: [{queueUrl: orders, unwrap: [s3], payloadBuckets: [payloads]}],
-				sink: {url: "s3://lake/a*b?/$${aws:userid}/%{yyyy}", flush_age: 10ms}}`,
+				sink: {url: "s3://lake/a*b?/$${aws:userid}/%{yyyy}", flush_age: 10ms}, dlq: "s3://letters/orders"}`,
+			refused: []string{"s3:ListBucket"},
 		},
 		"announced objects": {
 			config: `{bindings: [{queueUrl: orders, unwrap: [s3-event], payloadBuckets: [payloads]}],
