@@ -99,6 +99,18 @@ func TestOneProcessAnswersSeveralRequests(t *testing.T) {
 	}
 }
 
+func TestADeadLetterQueueIsDiscoveredDisabled(t *testing.T) {
+	a := newAccount(t, "app-dead", "app-events")
+	policy := `{"deadLetterTargetArn":"arn:aws:sqs:us-east-1:000000000000:app-dead","maxReceiveCount":3}`
+	if _, err := a.CreateQueue("billing", map[string]string{"RedrivePolicy": policy}); err != nil {
+		t.Fatal(err)
+	}
+	got := ask(t, `{"discover":{"config":`+a.config("app-")+`}}`)[0].Discovered.Bindings
+	if len(got) != 2 || !got[0].Disable || got[1].Disable {
+		t.Errorf("got %+v", got)
+	}
+}
+
 func TestOnlyQueuesAskedForAreDiscoveredEnabled(t *testing.T) {
 	a := newAccount(t, "billing", "orders")
 	for prefix, want := range map[string][]string{

@@ -15,6 +15,7 @@ import (
 	"source-sqs/internal/aws/connect"
 	"source-sqs/internal/config"
 	"source-sqs/internal/dlq"
+	"source-sqs/internal/message/jq"
 	"source-sqs/internal/sink"
 	"source-sqs/internal/sink/fanout"
 	"source-sqs/internal/sink/resend"
@@ -210,5 +211,19 @@ func TestACollisionKeepsBothFilesHoweverOftenTheyAreReplayed(t *testing.T) {
 				t.Errorf("with %s, run %d gave %+v, %v; want %+v", c.secondIndex, run, got, err, want)
 			}
 		}
+	}
+}
+
+func TestAnotherSinksLetterCannotBypassATransform(t *testing.T) {
+	program, err := jq.Compile(jq.Source{Transform: "del(.card)"})
+	if err != nil {
+		t.Fatal(err)
+	}
+	replay, _ := start(t)
+	replay.sinks[0].Name, replay.sinks[0].Program = "file", program
+	own, other := entry("", document.Message{ID: "a"}), entry("", document.Message{ID: "b"})
+	own.Sink, other.Sink = "file", "unmasked"
+	if got, err := replayFile(t, replay, "file", entryList{own, other}); err != nil || len(got.Refused) != 1 || got.Refused[0].Position != 2 {
+		t.Errorf("got %+v, %v", got, err)
 	}
 }

@@ -26,9 +26,10 @@ type Sink struct {
 	IsIndex bool // it stores each document under its ID
 }
 
-// sinkFor finds the sink that rejected a letter. A sole sink without a name of its own takes the letters of any.
+// sinkFor finds the sink that rejected a letter. A sole sink without a name of its own takes the letters of any,
+// unless they would bypass its filter or transform.
 func (r *Replay) sinkFor(l *letter) (*Sink, error) {
-	if len(r.sinks) == 1 && (l.Sink == "" || !r.sinks[0].Named) {
+	if len(r.sinks) == 1 && (l.Sink == "" || !r.sinks[0].Named && (l.Stage != "" || r.sinks[0].Program == nil)) {
 		return &r.sinks[0], nil
 	}
 	found := slices.DeleteFunc(slices.Clone(r.sinks), func(s Sink) bool {
