@@ -99,11 +99,13 @@ func TestAPrefixCapturesANewQueueAndDropsTheMetricsOfADeletedOne(t *testing.T) {
 func TestAPrefixsStagesApplyHoweverItsQueuesAreChosen(t *testing.T) {
 	t.Parallel()
 	config := harness.WriteConfig(t, "bindings: [{queuePrefix: app-, transform: '.masked = true'}]")
-	for _, queues := range []string{"", "app-one", "--queue-prefix app-o", "--queue-prefix a"} {
+	for _, queues := range []string{"", "app-one", "--queue-prefix app-o"} {
 		q := harness.Embedded(t).CreateQueue("app-one").Fill(1)
 		args := append(strings.Fields("capture --sink - --max-messages 1 "+queues), "--config", config)
 		harness.WantText(t, q.SourceSQS(args...).Run(t).WantStatus(0).Stdout, `"masked":true`)
 	}
+	wider := harness.Embedded(t).SourceSQS("capture", "--sink", "-", "--queue-prefix", "a", "--config", config)
+	harness.WantText(t, wider.Run(t).WantStatus(2).Stderr, "bypass the file's stages")
 }
 
 func TestADrainOfAPrefixWithNoQueuesSucceeds(t *testing.T) {

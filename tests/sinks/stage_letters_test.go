@@ -105,6 +105,8 @@ func TestAFailedTransformIsReplayedThroughTheCorrectedStages(t *testing.T) {
 	harness.WantText(t, replayed.Stdout, `"key":"2"`)
 
 	q.run(`"filter":"false"`, "dlq", "replay", "--sink", "file:"+t.TempDir(), "--remove").WantStatus(0)
+	harness.WantText(t, q.read("list"), "transform failed")
+	q.run(corrected, "dlq", "replay", "--sink", "file:"+t.TempDir(), "--remove").WantStatus(0)
 	harness.WantText(t, q.read("list"), "no dead letters")
 }
 
