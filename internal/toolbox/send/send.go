@@ -35,7 +35,6 @@ type Sender struct {
 	storedAt atomic.Int64 // when SQS last stored a message, in Unix nanoseconds
 
 	retrying, unlabelled, undecoded, untraced sync.Once // warnings
-
 }
 
 // New returns a Sender, which needs only sqs:SendMessage.
