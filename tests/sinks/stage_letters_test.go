@@ -186,7 +186,7 @@ func TestASinksLetterSkipsTheStages(t *testing.T) {
 	var indexed atomic.Int32
 	index, _ := harness.ServeWithOutages(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		body, _ := io.ReadAll(r.Body)
-		actions := strings.Count(string(body), `{"index":{"_id":"same"}}`)
+		actions := strings.Count(string(body), `{"index":{"_id":"same"`)
 		indexed.Add(int32(actions))
 		_, _ = fmt.Fprintf(w, `{"items":[%s{"index":{"status":200}}]}`, strings.Repeat(`{"index":{"status":201}},`, max(0, actions-1)))
 	}))
