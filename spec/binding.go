@@ -97,6 +97,8 @@ func (b Binding) Check(report func(field, text string)) {
 	for _, pattern := range b.RoutingKeys {
 		if err := routing.CheckPattern(pattern); err != nil {
 			report("routingKeys", err.Error())
+		} else if b.OnMismatch == MismatchDelete && routing.HasLiteralWildcard(pattern) {
+			report("routingKeys", fmt.Sprintf("has %q, in which * or # is no wildcard, so onMismatch would delete the messages that it is meant for: make it a whole word between dots", pattern))
 		}
 	}
 	if _, err := split.Parse(b.Split); err != nil {
