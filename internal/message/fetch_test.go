@@ -34,7 +34,7 @@ func follow(t *testing.T, account connect.Account, key string) (string, error) {
 	}
 	for reason, words := range map[string]string{
 		"invalidKey": "object's key", "notText": "not UTF-8", "tooLarge": "larger than", "missing": "does not exist",
-		"archived": "archived", "denied": "s3:GetObject on its objects, s3:ListBucket", "undecryptable": "KMS key",
+		"archived": "archived", "denied": "s3:GetObject on its objects, s3:ListBucket", "undecryptable": "KMS key cannot",
 	} {
 		if strings.Contains(payload.Pointer.Err.Error(), words) {
 			return reason, err

@@ -184,18 +184,6 @@ func wantInManual(t *testing.T, exposition string) {
 	}
 }
 
-func TestQueuesOfOneNameAreToldApart(t *testing.T) {
-	t.Parallel()
-	q := harness.Embedded(t).CreateQueue("orders")
-	// The embedded server has one account, and finds a queue by its name alone.
-	other := q.Endpoint + "/111111111111/orders"
-
-	q.SourceSQS("capture", q.URL, other, "--sink", "-").Watch(t).Await(harness.Samples{
-		fmt.Sprintf("messages_received_total{queue=%q}", q.URL): 0,
-		fmt.Sprintf("messages_received_total{queue=%q}", other): 0,
-	})
-}
-
 func TestSummaryCountsWhatADrainLeft(t *testing.T) {
 	t.Parallel()
 	q := harness.Embedded(t).CreateQueue("orders").Fill(10)

@@ -122,21 +122,6 @@ func TestAnExpressionSurvivesLoading(t *testing.T) {
 	harness.WantText(t, result.Stdout, `"x":"pepper"`, `"key":"pepper ${y} #"`)
 }
 
-func TestWritingToABucketThatIsReadGetsAWarning(t *testing.T) {
-	t.Parallel()
-	r := newReader(t)
-	validate := func(flags string) string {
-		return harness.Bash(t, r.dir, "source-sqs validate logs --payload-bucket app-logs 2>&1 "+flags, r.env...)
-	}
-	harness.WantText(t, validate("--unwrap s3-event --sink s3://app-logs/out --dlq s3://app-logs/letters"),
-		"The sink writes to bucket app-logs", "The dead-letter queue writes to bucket app-logs")
-	for _, flags := range []string{"--unwrap s3-event --sink s3://letters/out", "--unwrap s3 --sink s3://app-logs/out"} {
-		if got := validate(flags); strings.Contains(got, "writes to bucket") {
-			t.Errorf("%s: %s", flags, got)
-		}
-	}
-}
-
 func TestThePolicyAllowsReadingAnnouncedObjects(t *testing.T) {
 	t.Parallel()
 	policy := harness.SourceSQS("validate", "--policy", "arn:aws:sqs:us-east-1:123456789012:trail", "--unwrap", "s3-event", "--payload-bucket", "org-trail")

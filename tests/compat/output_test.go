@@ -28,7 +28,7 @@ func TestJSONOutput(t *testing.T) {
 		"discover",
 		"validate orders --sink file:DIR/out --dlq file:DIR/letters --routing-key a.* --on-mismatch leave --unwrap sns,s3 --payload-bucket payloads",
 		"validate orders --policy",
-		"record orders --output DIR/recording --max-messages 4",
+		"record orders --output DIR/recording --max-messages 4 --yes",
 		"capture orders --sink file:DIR/out --drain",
 		"queue purge orders --yes",
 		"queue delete orders --yes",

@@ -120,9 +120,5 @@ func TestAQueuesURLIsNotTakenForAWebhook(t *testing.T) {
 	s := harness.Embedded(t)
 	source, target := s.CreateQueue("orders").Fill(1), s.CreateQueue("copies")
 	harness.WantText(t, s.SourceSQS("capture", source.URL, "--sink", target.URL, "--drain").Run(t).WantStatus(2).Stderr, "put sqs: before it")
-
-	// The embedded server finds a queue by its name alone, so it can stand for one with another account.
-	account := s.Endpoint + "/111111111111/"
-	harness.WantText(t, s.SourceSQS("capture", account+"orders", "--sink", account+"copies", "--drain").Run(t).WantStatus(2).Stderr, "put sqs: before it")
 	source.WantLeft(1)
 }

@@ -165,7 +165,7 @@ func TestAMessageWithSeveralLettersIsRunOnce(t *testing.T) {
 
 	q.Server = server // a replay calls only S3
 	replayed := q.replay(fmt.Sprintf(`"unwrap":["s3-event"],"payloadBuckets":[%q]`, bucket)).WantStatus(0)
-	wantParts(replayed, "0/0", "1/1")
+	wantParts(replayed, "0/0", "1/10000000000")
 	harness.WantText(t, replayed.Stderr, "Replayed 2 letters")
 }
 

@@ -16,7 +16,7 @@ func saveFile(t *testing.T, name, content string) string {
 	return path
 }
 
-func TestSendWarnsOnceOfLinesThatAreNotBodies(t *testing.T) {
+func TestSendRefusesLinesThatAreNotBodies(t *testing.T) {
 	t.Parallel()
 	q := harness.Embedded(t).CreateQueue("orders").Fill(1)
 	archived := q.SourceSQS("capture", q.URL, "--sink", "-", "--drain").Run(t).WantStatus(0).Stdout
@@ -35,10 +35,10 @@ func TestSendWarnsOnceOfLinesThatAreNotBodies(t *testing.T) {
 		harness.Must(t, err)
 		harness.Must(t, piped.Stdin.Close())
 		for _, got := range []harness.Outcome{piped.Finish(), q.SourceSQS("send", q.URL, "--file", saveFile(t, "lines", lines)).Run(t)} {
-			harness.WantText(t, got.WantStatus(0).Stdout, "Sent 4 messages")
-			harness.WantText(t, got.Stderr, want)
-			if strings.Count(got.Stderr, "warning: Line ") != min(len(want), 1) {
-				t.Errorf("%.60s gave:\n%s", line, got.Stderr)
+			if want == "" {
+				harness.WantText(t, got.WantStatus(0).Stdout, "Sent 4 messages")
+			} else {
+				harness.WantText(t, got.WantStatus(1).Stderr, "line 2", want)
 			}
 		}
 	}
