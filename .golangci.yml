@@ -54,7 +54,7 @@ linters:
           files: ["**/{capture,discover}/*.go", "**/internal/{message,sqs}/**", "**/internal/aws/{awserr,awskeys,bucket,retry}/*.go", "!**/localsqs/**", "!$test"]
           deny:
             - {pkg: source-sqs/internal/config, desc: the engine is given its options}
-            - {pkg: source-sqs/internal/dlq, desc: the engine knows no sink}
+            - {pkg: source-sqs/internal/deadletter, desc: the engine knows no sink}
             - {pkg: source-sqs/internal/sink, desc: the engine knows no sink}
             - {pkg: source-sqs/internal/toolbox, desc: the engine knows no command}
         destinations:
@@ -76,7 +76,7 @@ linters:
           files: ["!**/internal/cli/*.go", "!**/tests/**", "!$test"]
           deny:
             - {pkg: source-sqs/internal/flow, desc: only cli wires this up}
-            - {pkg: source-sqs/internal/sqs/localsqs, desc: only cli wires this up}
+            - {pkg: source-sqs/internal/localsqs, desc: only cli wires this up}
             - {pkg: source-sqs/internal/pipeline, desc: only cli runs a pipeline}
             - {pkg: github.com/spf13/cobra, desc: only cli reads flags}
     errcheck:

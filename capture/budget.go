@@ -8,7 +8,7 @@ import (
 
 	"golang.org/x/sync/semaphore"
 
-	"source-sqs/internal/sqs/sqslimit"
+	"source-sqs/internal/sqs/sqsmodel"
 )
 
 // A byteLimit is a semaphore for bytes. It serves waiters in order, so that large sizes are not
@@ -83,7 +83,7 @@ func (b *budget) expect(ctx context.Context, size int64) (int64, error) {
 			return 0, err
 		}
 		defer b.firstPoll.Release(1)
-		size = cmp.Or(b.largest.Load(), sqslimit.MaxEntries*sqslimit.MaxBytes)
+		size = cmp.Or(b.largest.Load(), sqsmodel.MaxEntries*sqsmodel.MaxBytes)
 	}
 	return size, b.expected.acquire(ctx, size)
 }

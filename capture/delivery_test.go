@@ -9,7 +9,7 @@ import (
 
 	"github.com/sirupsen/logrus"
 
-	"source-sqs/internal/sqs/localsqs"
+	"source-sqs/internal/localsqs"
 )
 
 func TestDrainsQueuesOfBothKinds(t *testing.T) {

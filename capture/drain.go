@@ -7,7 +7,7 @@ import (
 
 	"golang.org/x/time/rate"
 
-	"source-sqs/internal/sqs/fifo"
+	"source-sqs/internal/sqs/sqsmodel"
 	"source-sqs/internal/sqs/sqswire"
 )
 
@@ -126,7 +126,7 @@ func (s *inFlightSet) failedLeftovers() (count int, reason error) {
 		if errors.Is(failure, errMismatch) || isSkip(failure) {
 			continue
 		}
-		if count++; reason == nil || errors.Is(reason, fifo.ErrBlocked) {
+		if count++; reason == nil || errors.Is(reason, sqsmodel.ErrBlocked) {
 			reason = failure
 		}
 	}

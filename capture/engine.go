@@ -12,7 +12,7 @@ import (
 	"github.com/sirupsen/logrus"
 
 	"source-sqs/dsm"
-	"source-sqs/internal/sqs/capacity"
+	"source-sqs/internal/capacity"
 	"source-sqs/internal/sqs/sqswire"
 	"source-sqs/spec"
 )

@@ -8,7 +8,7 @@ import (
 	"testing"
 	"time"
 
-	"source-sqs/internal/sqs/localsqs"
+	"source-sqs/internal/localsqs"
 )
 
 func transientFaults() map[string]localsqs.Fault {

@@ -11,9 +11,9 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/s3"
 	"golang.org/x/sync/semaphore"
 
-	"source-sqs/internal/aws/bucket"
+	"source-sqs/internal/capacity"
 	"source-sqs/internal/message"
-	"source-sqs/internal/sqs/capacity"
+	"source-sqs/internal/object"
 	"source-sqs/internal/sqs/sqswire"
 	"source-sqs/spec"
 )
@@ -36,7 +36,7 @@ type downloads struct {
 
 // A payloadBucket has its own download slots, so that a failing bucket cannot hold up the others.
 type payloadBucket struct {
-	*bucket.Bucket
+	*object.Bucket
 	slots    *semaphore.Weighted // for objects that are read whole
 	streams  *semaphore.Weighted // for lanes that stream objects
 	readable atomic.Bool         // some object has been opened

@@ -22,8 +22,8 @@ import (
 
 	"source-sqs/capture"
 	"source-sqs/internal/aws/retry"
+	"source-sqs/internal/localsqs"
 	"source-sqs/internal/message"
-	"source-sqs/internal/sqs/localsqs"
 	"source-sqs/spec"
 )
 

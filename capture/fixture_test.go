@@ -20,8 +20,8 @@ import (
 	logtest "github.com/sirupsen/logrus/hooks/test"
 
 	"source-sqs/capture"
-	"source-sqs/internal/sqs/capacity"
-	"source-sqs/internal/sqs/localsqs"
+	"source-sqs/internal/capacity"
+	"source-sqs/internal/localsqs"
 	"source-sqs/spec"
 )
 

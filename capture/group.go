@@ -4,13 +4,13 @@ import (
 	"maps"
 	"time"
 
-	"source-sqs/internal/sqs/fifo"
+	"source-sqs/internal/sqs/sqsmodel"
 )
 
 // A groupBatch is the messages of one FIFO group that arrived in one receive. It is the engine's
 // one way of keeping their order: they are committed first to last, and once one of them is
 // refused or declined, all later ones go back to the queue. It tracks positions within the
-// group, which a [fifo.Blocked] does not. The in-flight set's mutex guards it.
+// group, which a [sqsmodel.BlockedGroups] does not. The in-flight set's mutex guards it.
 type groupBatch struct {
 	id          string
 	first, last *lease   // the admitted messages whose outcome is still open, linked by next
@@ -33,7 +33,7 @@ func (g *groupBatch) append(l *lease) {
 func (g *groupBatch) failAfter(failed *lease) {
 	failed.aborted.Store(true)
 	for l := failed.next; l != nil; l = l.next {
-		l.failure = fifo.ErrBlocked
+		l.failure = sqsmodel.ErrBlocked
 		l.aborted.Store(true)
 	}
 }

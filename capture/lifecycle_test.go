@@ -9,8 +9,8 @@ import (
 
 	"github.com/sirupsen/logrus"
 
-	"source-sqs/internal/sqs/capacity"
-	"source-sqs/internal/sqs/localsqs"
+	"source-sqs/internal/capacity"
+	"source-sqs/internal/localsqs"
 )
 
 func TestQueueIsAddedWhileOthersRun(t *testing.T) {

@@ -9,9 +9,8 @@ import (
 	"golang.org/x/time/rate"
 
 	"source-sqs/document"
-	"source-sqs/internal/message/routing"
-	"source-sqs/internal/sqs/capacity"
-	"source-sqs/internal/sqs/queueurl"
+	"source-sqs/internal/capacity"
+	"source-sqs/internal/sqs/sqsmodel"
 )
 
 const logInterval = 30 * time.Second
@@ -58,7 +57,7 @@ type queueLog struct {
 
 func (l *engineLog) forQueue(url string) *queueLog {
 	return &queueLog{
-		Entry: l.entry.WithField("queue", queueurl.Name(url)), all: l,
+		Entry: l.entry.WithField("queue", sqsmodel.QueueName(url)), all: l,
 		failures: rate.Sometimes{Interval: logInterval}, rejections: rate.Sometimes{Interval: logInterval},
 	}
 }
@@ -105,14 +104,14 @@ func (l *queueLog) declined(id, group string, hiddenFor time.Duration, reason er
 
 func (l *queueLog) mismatched(m *document.Message, group string) {
 	l.all.mismatches.Do(func() {
-		key, _ := routing.Key(m)
+		key, _ := sqsmodel.RoutingKey(m)
 		l.aboutMessage(m.ID, group).Infof("A message is left in its queue: its routing key %.255q matches no pattern", key)
 	})
 }
 
 func (l *queueLog) noRoutingKey(id string) {
 	l.noKey.Do(func() {
-		l.aboutMessage(id, "").Warn("A message has no " + routing.KeyAttribute + " attribute. Such messages are captured, whatever the " +
+		l.aboutMessage(id, "").Warn("A message has no " + sqsmodel.RoutingKeyAttribute + " attribute. Such messages are captured, whatever the " +
 			"routing key patterns say: have the producer set it and, for SNS, turn on raw message delivery")
 	})
 }

@@ -13,8 +13,8 @@ import (
 
 	"github.com/sirupsen/logrus"
 
-	"source-sqs/internal/sqs/capacity"
-	"source-sqs/internal/sqs/localsqs"
+	"source-sqs/internal/capacity"
+	"source-sqs/internal/localsqs"
 )
 
 // startWithMemory starts the engine as if the process were limited to so many bytes.

@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"source-sqs/document"
-	"source-sqs/internal/sqs/capacity"
+	"source-sqs/internal/capacity"
 	"source-sqs/internal/sqs/sqswire"
 	"source-sqs/spec"
 )

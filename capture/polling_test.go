@@ -7,8 +7,8 @@ import (
 	"testing"
 	"time"
 
-	"source-sqs/internal/sqs/capacity"
-	"source-sqs/internal/sqs/localsqs"
+	"source-sqs/internal/capacity"
+	"source-sqs/internal/localsqs"
 )
 
 func (f *fixture) requests() (total int) {

@@ -11,9 +11,8 @@ import (
 	"source-sqs/dsm"
 	"source-sqs/internal/aws/retry"
 	"source-sqs/internal/message"
-	"source-sqs/internal/message/routing"
 	"source-sqs/internal/message/streak"
-	"source-sqs/internal/sqs/queueurl"
+	"source-sqs/internal/sqs/sqsmodel"
 	"source-sqs/internal/sqs/sqswire"
 	"source-sqs/spec"
 )
@@ -33,7 +32,7 @@ type queue struct {
 	binding spec.Binding
 	url     string
 	fifo    bool
-	filter  routing.Filter
+	filter  sqsmodel.RoutingFilter
 	stages  *message.Stages // nil if the binding has none
 	streams *dsm.Consumer
 	log     *queueLog
@@ -70,8 +69,8 @@ func newQueue(e *Engine, number int, binding spec.Binding) (*queue, error) {
 		number:  number,
 		binding: binding,
 		url:     binding.QueueURL,
-		fifo:    queueurl.IsFIFO(binding.QueueURL),
-		filter:  routing.NewFilter(binding.RoutingKeys),
+		fifo:    sqsmodel.IsFIFO(binding.QueueURL),
+		filter:  sqsmodel.NewRoutingFilter(binding.RoutingKeys),
 		streams: e.options.Streams.Consumer(binding.QueueURL),
 		log:     e.log.forQueue(binding.QueueURL),
 	}

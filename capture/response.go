@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"time"
 
-	"source-sqs/internal/sqs/capacity"
+	"source-sqs/internal/capacity"
 	"source-sqs/internal/sqs/sqswire"
 )
 

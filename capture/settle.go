@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"time"
 
-	"source-sqs/internal/sqs/fifo"
+	"source-sqs/internal/sqs/sqsmodel"
 	"source-sqs/internal/sqs/sqswire"
 )
 
@@ -70,7 +70,7 @@ func (s *inFlightSet) resolve(l *lease) {
 	s.counts.declined++
 	s.release(l, refusal{hideFor: redeliveryDelay(q.visibility, l.receiveCount), reason: l.failure})
 	q.log.declined(l.id, l.groupID(), l.hideFor, l.failure)
-	ownFailure := !errors.Is(l.failure, fifo.ErrBlocked)
+	ownFailure := !errors.Is(l.failure, sqsmodel.ErrBlocked)
 	if ownFailure && l.group != nil {
 		s.blocked.block(l.group.id, l.id, l.hideFor)
 	}

@@ -4,8 +4,7 @@ import (
 	"os"
 	"sync"
 
-	"source-sqs/internal/spill"
-	"source-sqs/internal/sqs/capacity"
+	"source-sqs/internal/capacity"
 )
 
 // A fileSpool keeps responses in one temporary file, which exists only while it holds any.
@@ -40,7 +39,7 @@ func (s *fileSpool) allocate(size int) (spoolEntry, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.entries == 0 {
-		file, err := spill.CreateTemp()
+		file, err := capacity.CreateTemp()
 		if err != nil {
 			return spoolEntry{}, err
 		}
@@ -63,7 +62,7 @@ func (e spoolEntry) Close() {
 	e.spool.mu.Lock()
 	defer e.spool.mu.Unlock()
 	if e.spool.entries--; e.spool.entries == 0 {
-		spill.Discard(e.file)
+		capacity.Discard(e.file)
 	}
 }
 

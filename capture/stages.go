@@ -6,10 +6,10 @@ import (
 	"fmt"
 	"sync"
 
-	"source-sqs/internal/aws/bucket"
 	"source-sqs/internal/aws/retry"
 	"source-sqs/internal/message"
 	"source-sqs/internal/message/streak"
+	"source-sqs/internal/object"
 )
 
 // The size of a chunk of parts, where a message can have any number. A FIFO group
@@ -169,7 +169,7 @@ func (h *stageHost) Count(counts message.Counts) {
 }
 
 // Bucket implements message.Host.
-func (h *stageHost) Bucket(name string) *bucket.Bucket { return h.payloadBucket(name).Bucket }
+func (h *stageHost) Bucket(name string) *object.Bucket { return h.payloadBucket(name).Bucket }
 
 func (h *stageHost) payloadBucket(name string) *payloadBucket {
 	return h.q.shared.downloads.bucket(h.q.engine.options.S3, name)

@@ -12,7 +12,7 @@ import (
 	"time"
 
 	"source-sqs/capture"
-	"source-sqs/internal/sqs/localsqs"
+	"source-sqs/internal/localsqs"
 	"source-sqs/spec"
 )
 

@@ -8,7 +8,7 @@ import (
 
 	"source-sqs/internal/message"
 	"source-sqs/internal/message/streak"
-	"source-sqs/internal/sqs/queueurl"
+	"source-sqs/internal/sqs/sqsmodel"
 	"source-sqs/internal/sqs/sqswire"
 )
 
@@ -94,7 +94,7 @@ func (q *queue) stats() QueueStats {
 		ObjectBytes:       q.stageCounts.objectBytes.Load(),
 		StagesFailing:     q.rejections.State() != streak.BelowLimit,
 		URL:               q.url,
-		Name:              queueurl.Name(q.url),
+		Name:              sqsmodel.QueueName(q.url),
 		Received:          s.counts.received,
 		Redelivered:       s.counts.redelivered,
 		Committed:         s.counts.committed,

@@ -7,7 +7,7 @@ import (
 
 	"github.com/sirupsen/logrus"
 
-	"source-sqs/internal/sqs/localsqs"
+	"source-sqs/internal/localsqs"
 	"source-sqs/spec"
 )
 

@@ -3,7 +3,7 @@ package capture
 import (
 	"sync"
 
-	"source-sqs/internal/sqs/capacity"
+	"source-sqs/internal/capacity"
 )
 
 // undeleted remembers committed messages that may be delivered again, because their visibility

@@ -8,7 +8,7 @@ import (
 
 	"source-sqs/internal/aws/awserr"
 	"source-sqs/internal/aws/retry"
-	"source-sqs/internal/sqs/capacity"
+	"source-sqs/internal/capacity"
 	"source-sqs/internal/sqs/sqswire"
 )
 

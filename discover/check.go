@@ -10,8 +10,8 @@ import (
 
 	"source-sqs/internal/aws/awserr"
 	"source-sqs/internal/aws/retry"
-	"source-sqs/internal/sqs/lookup"
-	"source-sqs/internal/sqs/queueurl"
+	"source-sqs/internal/sqs/sqsapi"
+	"source-sqs/internal/sqs/sqsmodel"
 )
 
 const (
@@ -20,24 +20,24 @@ const (
 )
 
 // checkQueue makes two calls, neither of which touches a message, and returns the queue's redrive policy, if it has one.
-func checkQueue(ctx context.Context, client *sqs.Client, q queueurl.Queue) (*lookup.Redrive, error) {
+func checkQueue(ctx context.Context, client *sqs.Client, q sqsmodel.Queue) (*sqsapi.Redrive, error) {
 	// SQS ignores a URL's host, so it would serve a queue of the same name in the client's region.
 	options := client.Options()
 	foreign := q.Region != "" && q.Region != options.Region
 	if foreign && options.BaseEndpoint == nil {
-		return nil, lookup.WrongRegion(q.URL, options.Region)
+		return nil, sqsapi.WrongRegion(q.URL, options.Region)
 	}
-	found, err := lookup.Inspect(ctx, client, q.URL)
+	found, err := sqsapi.Inspect(ctx, client, q.URL)
 	// A custom endpoint may know no regions, so there its answer decides.
 	switch {
 	case err != nil && !awserr.Permanent(err):
 		return nil, outageError{err}
 	case err != nil && foreign:
-		return nil, fmt.Errorf("%w; %w", lookup.WrongRegion(q.URL, options.Region), err)
+		return nil, fmt.Errorf("%w; %w", sqsapi.WrongRegion(q.URL, options.Region), err)
 	case err != nil:
 		return nil, err
-	case foreign && queueurl.RegionOf(found.Attributes["QueueArn"]) == options.Region:
-		return nil, lookup.WrongRegion(q.URL, options.Region)
+	case foreign && sqsmodel.RegionOf(found.Attributes["QueueArn"]) == options.Region:
+		return nil, sqsapi.WrongRegion(q.URL, options.Region)
 	}
 	if err := found.CheckPlace(q); err != nil {
 		return nil, err
@@ -47,7 +47,7 @@ func checkQueue(ctx context.Context, client *sqs.Client, q queueurl.Queue) (*loo
 
 // probeDelete deletes by a handle that no message has. Servers
 // answer that in many ways, and only a denial proves anything.
-func probeDelete(ctx context.Context, client *sqs.Client, q queueurl.Queue) error {
+func probeDelete(ctx context.Context, client *sqs.Client, q sqsmodel.Queue) error {
 	ctx, cancel := context.WithTimeout(ctx, probeTimeout)
 	defer cancel()
 	_, err := client.DeleteMessage(ctx, &sqs.DeleteMessageInput{QueueUrl: &q.URL, ReceiptHandle: aws.String(bogusHandle)}, noRetries)
@@ -58,7 +58,7 @@ func probeDelete(ctx context.Context, client *sqs.Client, q queueurl.Queue) erro
 }
 
 // visibilityDenied tries sqs:ChangeMessageVisibility in the same way.
-func visibilityDenied(ctx context.Context, client *sqs.Client, q queueurl.Queue) bool {
+func visibilityDenied(ctx context.Context, client *sqs.Client, q sqsmodel.Queue) bool {
 	ctx, cancel := context.WithTimeout(ctx, probeTimeout)
 	defer cancel()
 	in := &sqs.ChangeMessageVisibilityInput{QueueUrl: &q.URL, ReceiptHandle: aws.String(bogusHandle), VisibilityTimeout: 1}

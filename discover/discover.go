@@ -9,7 +9,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/sqs"
 	"golang.org/x/sync/errgroup"
 
-	"source-sqs/internal/sqs/lookup"
+	"source-sqs/internal/sqs/sqsapi"
 	"source-sqs/spec"
 )
 
@@ -30,7 +30,7 @@ type Binding struct {
 // Queues returns a binding for each queue in the client's account and region whose
 // name begins with prefix, in order of name. It needs only sqs:ListQueues.
 func Queues(ctx context.Context, client *sqs.Client, prefix string) ([]Binding, error) {
-	queues, err := lookup.List(ctx, client, prefix)
+	queues, err := sqsapi.List(ctx, client, prefix)
 	if err != nil {
 		return nil, err
 	}
@@ -53,7 +53,7 @@ func MarkDeadLetterQueues(ctx context.Context, client *sqs.Client, bindings []Bi
 	lookups.SetLimit(concurrency)
 	for i := range bindings {
 		lookups.Go(func() (err error) {
-			bindings[i].DeadLetterOf, err = lookup.DeadLetterOf(ctx, client, bindings[i].Resource.QueueURL)
+			bindings[i].DeadLetterOf, err = sqsapi.DeadLetterOf(ctx, client, bindings[i].Resource.QueueURL)
 			return err
 		})
 	}

@@ -15,7 +15,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/sqs"
 
 	"source-sqs/discover"
-	"source-sqs/internal/sqs/localsqs"
+	"source-sqs/internal/localsqs"
 	"source-sqs/spec"
 )
 

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"source-sqs/internal/sqs/queueurl"
+	"source-sqs/internal/sqs/sqsmodel"
 	"source-sqs/spec"
 )
 
@@ -20,7 +20,7 @@ func KeyFor(binding spec.Binding) []string {
 	if binding.Key != "" {
 		return []string{"/_meta/key"}
 	}
-	pointers := key(queueurl.IsFIFO(binding.QueueURL))
+	pointers := key(sqsmodel.IsFIFO(binding.QueueURL))
 	if binding.HasParts() {
 		pointers = append(pointers, "/_meta/part")
 	}
@@ -55,5 +55,5 @@ func CheckKey(binding spec.Binding, pointers []string) error {
 	}
 	return fmt.Errorf("queue %s gives several documents for each message, which would overwrite each other under the collection key [%s]: "+
 		"use the key [%s], and require its fields in the collection's schema",
-		queueurl.Name(binding.QueueURL), strings.Join(pointers, ", "), strings.Join(KeyFor(binding), ", "))
+		sqsmodel.QueueName(binding.QueueURL), strings.Join(pointers, ", "), strings.Join(KeyFor(binding), ", "))
 }

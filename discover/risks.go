@@ -5,9 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"source-sqs/internal/message/routing"
-	"source-sqs/internal/sqs/lookup"
-	"source-sqs/internal/sqs/queueurl"
+	"source-sqs/internal/sqs/sqsapi"
+	"source-sqs/internal/sqs/sqsmodel"
 	"source-sqs/spec"
 )
 
@@ -16,7 +15,7 @@ import (
 const safeDeliveries = 3
 
 // risks warns of what is allowed, but could cost or hold up messages.
-func risks(binding spec.Binding, q queueurl.Queue, redrive *lookup.Redrive) (warnings []string) {
+func risks(binding spec.Binding, q sqsmodel.Queue, redrive *sqsapi.Redrive) (warnings []string) {
 	warn := func(format string, args ...any) {
 		warnings = append(warnings, "queue "+q.URL+" "+fmt.Sprintf(format, args...))
 	}
@@ -37,7 +36,7 @@ func risks(binding spec.Binding, q queueurl.Queue, redrive *lookup.Redrive) (war
 		warn("has routing keys, which are not read from inside an SNS envelope, so every such message is taken: use the subscription's filter policy")
 	}
 	for _, pattern := range binding.RoutingKeys {
-		if routing.HasLiteralWildcard(pattern) {
+		if sqsmodel.HasLiteralWildcard(pattern) {
 			warn("has the routing key %q, in which * or # is no wildcard: make it a whole word between dots, and give each pattern by itself", pattern)
 		}
 	}

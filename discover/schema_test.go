@@ -12,8 +12,8 @@ import (
 
 	"source-sqs/discover"
 	"source-sqs/document"
+	"source-sqs/internal/localsqs"
 	"source-sqs/internal/message"
-	"source-sqs/internal/sqs/localsqs"
 	"source-sqs/spec"
 )
 

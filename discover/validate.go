@@ -10,7 +10,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/sqs"
 	"golang.org/x/sync/errgroup"
 
-	"source-sqs/internal/sqs/queueurl"
+	"source-sqs/internal/sqs/sqsmodel"
 	"source-sqs/spec"
 )
 
@@ -38,9 +38,9 @@ func Validate(ctx context.Context, client *sqs.Client, bindings []spec.Binding) 
 	checkResults := make([]checkResult, len(bindings))
 	group, checking := errgroup.WithContext(ctx)
 	group.SetLimit(concurrency)
-	bound := map[queueurl.Queue]int{}
+	bound := map[sqsmodel.Queue]int{}
 	for i, binding := range bindings {
-		q, err := queueurl.Parse(binding.QueueURL)
+		q, err := sqsmodel.ParseURL(binding.QueueURL)
 		if err != nil {
 			checkResults[i] = checkResult{queue: fmt.Sprint("binding ", i+1), err: fmt.Errorf("the queueUrl of binding %d %w", i+1, err)}
 			continue
@@ -48,7 +48,7 @@ func Validate(ctx context.Context, client *sqs.Client, bindings []spec.Binding) 
 		v := &checkResults[i]
 		v.queue = q.Name
 		// One queue has several URLs.
-		identity := queueurl.Queue{Name: q.Name, Account: q.Account, Region: cmp.Or(q.Region, client.Options().Region)}
+		identity := sqsmodel.Queue{Name: q.Name, Account: q.Account, Region: cmp.Or(q.Region, client.Options().Region)}
 		if first, repeated := bound[identity]; repeated {
 			v.err = fmt.Errorf("queue %s is in bindings %d and %d, which would split its messages between them: remove one", q.URL, first+1, i+1)
 			continue

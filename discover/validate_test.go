@@ -13,14 +13,14 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/sqs"
 
 	"source-sqs/discover"
-	"source-sqs/internal/sqs/localsqs"
-	"source-sqs/internal/sqs/queueurl"
+	"source-sqs/internal/localsqs"
+	"source-sqs/internal/sqs/sqsmodel"
 	"source-sqs/spec"
 )
 
 func account(t *testing.T, binding spec.Binding) string {
 	t.Helper()
-	q, err := queueurl.Parse(binding.QueueURL)
+	q, err := sqsmodel.ParseURL(binding.QueueURL)
 	if err != nil {
 		t.Fatal(err)
 	}

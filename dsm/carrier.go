@@ -6,8 +6,8 @@ import (
 	"strings"
 
 	"source-sqs/document"
-	"source-sqs/internal/message/jsonwalk"
-	"source-sqs/internal/message/sns"
+	"source-sqs/internal/jsonwalk"
+	"source-sqs/internal/sqs/sqsmodel"
 )
 
 // A carrier (Datadog's term) is the JSON object that holds the pathway header and trace keys.
@@ -63,7 +63,7 @@ func carrierOf(attribute *document.Attribute) []byte {
 // fromBody looks into an SNS envelope or an EventBridge event.
 func fromBody(body []byte, outermost bool) (header, bool) {
 	var detailType, detail []byte
-	envelope, ok := sns.Parse(body, func(key, value []byte) {
+	envelope, ok := sqsmodel.ParseSNS(body, func(key, value []byte) {
 		switch strings.ToLower(string(key)) { // relays change the letter case
 		case `"detail-type"`:
 			detailType = value
@@ -77,7 +77,7 @@ func fromBody(body []byte, outermost bool) (header, bool) {
 
 	fromSNS := outermost && envelope.IsNotification()
 	if fromSNS {
-		attribute, _ := sns.ParseAttribute(jsonwalk.Member(envelope.Attributes, carrierKey))
+		attribute, _ := sqsmodel.ParseSNSAttribute(jsonwalk.Member(envelope.Attributes, carrierKey))
 		if h, ok := fromCarrier(attribute.Value); ok {
 			return h, true
 		}

@@ -11,7 +11,7 @@ import (
 	"unicode/utf8"
 
 	"source-sqs/document"
-	"source-sqs/internal/sqs/sqslimit"
+	"source-sqs/internal/sqs/sqsmodel"
 )
 
 type headerVector struct {
@@ -177,7 +177,7 @@ func FuzzCarriers(f *testing.F) {
 		out := producer.Depart(m.Consumer(account+"in").Arrive(msg, noon()).Pathway, 0, noon()).Pathway
 		msg.Attributes = producer.Carry(msg, out)
 		text := string(msg.Attributes[0].Value)
-		if h, _ := findHeader(msg); h.hash != out.hash || !utf8.ValidString(text) || strings.ContainsFunc(text, sqslimit.Forbidden) {
+		if h, _ := findHeader(msg); h.hash != out.hash || !utf8.ValidString(text) || strings.ContainsFunc(text, sqsmodel.Forbidden) {
 			t.Errorf("forwarded %q", text)
 		}
 	})

@@ -6,7 +6,7 @@ import (
 	"github.com/DataDog/sketches-go/ddsketch"
 
 	"source-sqs/document"
-	"source-sqs/internal/sqs/sqslimit"
+	"source-sqs/internal/sqs/sqsmodel"
 )
 
 const (
@@ -37,7 +37,7 @@ func (c *Consumer) Arrive(msg *document.Message, receivedAt time.Time) Checkpoin
 			parent.start = plausible(h.start, now, parent.edgeStart)
 		}
 	}
-	return Checkpoint{Pathway: c.edge.follow(parent, receivedAt), parent: parent, size: sqslimit.TracedSize(msg), sentAt: sentAt}
+	return Checkpoint{Pathway: c.edge.follow(parent, receivedAt), parent: parent, size: sqsmodel.TracedSize(msg), sentAt: sentAt}
 }
 
 // Record counts checkpoints that this consumer's Arrive returned. Call it once

@@ -7,7 +7,7 @@ import (
 	"cmp"
 	"sync"
 
-	"source-sqs/internal/sqs/queueurl"
+	"source-sqs/internal/sqs/sqsmodel"
 )
 
 // A Monitor gathers the checkpoints of a process, in bounded memory.
@@ -37,7 +37,7 @@ func (m *Monitor) Consumer(queueURL string) *Consumer {
 	if c == nil {
 		c = &Consumer{
 			monitor: m,
-			edge:    newEdge(m.options.Service, m.options.Env, "direction:in", "topic:"+queueurl.Name(queueURL), "type:sqs"),
+			edge:    newEdge(m.options.Service, m.options.Env, "direction:in", "topic:"+sqsmodel.QueueName(queueURL), "type:sqs"),
 			waits:   newSketch(),
 		}
 		m.consumers[queueURL] = c

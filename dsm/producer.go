@@ -8,9 +8,8 @@ import (
 	"unicode/utf8"
 
 	"source-sqs/document"
-	"source-sqs/internal/message/jsonwalk"
-	"source-sqs/internal/sqs/queueurl"
-	"source-sqs/internal/sqs/sqslimit"
+	"source-sqs/internal/jsonwalk"
+	"source-sqs/internal/sqs/sqsmodel"
 )
 
 // A Producer takes the checkpoints of one destination. It is safe for concurrent use.
@@ -32,7 +31,7 @@ func (m *Monitor) Producer(kind, target string) *Producer {
 	switch kind {
 	case "http": // Datadog gives these no topic
 	case "sqs":
-		tags = append(tags, "topic:"+queueurl.Name(target))
+		tags = append(tags, "topic:"+sqsmodel.QueueName(target))
 	case "s3", "kafka":
 		tags = append(tags, "topic:"+target)
 	default:
@@ -85,7 +84,7 @@ func (p *Producer) Carry(msg *document.Message, pathway Pathway) []document.Attr
 	carrier = append(pathway.AppendHeader(append(carrier, headerKey+`:"`...)), `"}`...)
 
 	attributes = append(attributes, document.Attribute{Name: carrierName, DataType: "String", Value: carrier})
-	if len(attributes) > sqslimit.MaxAttributes || sqslimit.Size(msg.Body, attributes) > sqslimit.MaxBytes {
+	if len(attributes) > sqsmodel.MaxAttributes || sqsmodel.Size(msg.Body, attributes) > sqsmodel.MaxBytes {
 		return msg.Attributes
 	}
 	slices.SortFunc(attributes, func(a, b document.Attribute) int { return strings.Compare(a.Name, b.Name) })
@@ -96,7 +95,7 @@ func (p *Producer) Carry(msg *document.Message, pathway Pathway) []document.Attr
 func appendTraceKeys(dst []byte, stale *document.Attribute) []byte {
 	carrier := carrierOf(stale)
 	// A Binary carrier can hold characters for which SQS would reject a String attribute, and so the message.
-	if !utf8.Valid(carrier) || bytes.ContainsFunc(carrier, sqslimit.Forbidden) {
+	if !utf8.Valid(carrier) || bytes.ContainsFunc(carrier, sqsmodel.Forbidden) {
 		return dst
 	}
 	kept := dst

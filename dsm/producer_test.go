@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"source-sqs/document"
-	"source-sqs/internal/sqs/sqslimit"
+	"source-sqs/internal/sqs/sqsmodel"
 )
 
 func pathwayOf(text string) Pathway {
@@ -80,7 +80,7 @@ func TestCarryKeepsTraceKeysAndReplacesTheHeader(t *testing.T) {
 }
 
 func TestCarryChangesNothingWithoutRoomOrExport(t *testing.T) {
-	for monitor, size := range map[*Monitor]int{exporting(): sqslimit.MaxBytes - 20, New(Options{}): 1} {
+	for monitor, size := range map[*Monitor]int{exporting(): sqsmodel.MaxBytes - 20, New(Options{}): 1} {
 		msg := withCarrier("String", "{}")
 		msg.Body = make([]byte, size)
 		if got := monitor.Producer("sqs", "out").Carry(msg, Pathway{hash: 7}); !reflect.DeepEqual(got, withCarrier("String", "{}").Attributes) {

@@ -9,11 +9,10 @@ import (
 
 	"github.com/invopop/jsonschema"
 
-	"source-sqs/internal/config/schema"
-	"source-sqs/internal/message/jq"
-	"source-sqs/internal/message/routing"
-	"source-sqs/internal/message/split"
-	"source-sqs/internal/sqs/queueurl"
+	"source-sqs/internal/format"
+	"source-sqs/internal/jq"
+	"source-sqs/internal/schema"
+	"source-sqs/internal/sqs/sqsmodel"
 )
 
 // A Binding names one queue to capture, or with QueuePrefix any number of them.
@@ -95,13 +94,13 @@ var bucketName = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._-]{1,253}[A-Za-z0-9
 // find, with the field's JSON name and a message to follow that name. Parsing already calls it.
 func (b Binding) Check(report func(field, text string)) {
 	for _, pattern := range b.RoutingKeys {
-		if err := routing.CheckPattern(pattern); err != nil {
+		if err := sqsmodel.CheckRoutingPattern(pattern); err != nil {
 			report("routingKeys", err.Error())
-		} else if b.OnMismatch == MismatchDelete && routing.HasLiteralWildcard(pattern) {
+		} else if b.OnMismatch == MismatchDelete && sqsmodel.HasLiteralWildcard(pattern) {
 			report("routingKeys", fmt.Sprintf("has %q, in which * or # is no wildcard, so onMismatch would delete the messages that it is meant for: make it a whole word between dots", pattern))
 		}
 	}
-	if _, err := split.Parse(b.Split); err != nil {
+	if _, err := format.ParseMode(b.Split); err != nil {
 		report("split", err.Error())
 	}
 	for _, option := range []struct{ field, expression string }{{"filter", b.Filter}, {"transform", b.Transform}, {"key", b.Key}, {"time", b.Time}} {
@@ -136,7 +135,7 @@ func (flowBinding) JSONSchemaExtend(s *jsonschema.Schema) {
 
 func (b flowBinding) Check(report func(field, text string)) {
 	b.Binding.Check(report)
-	if _, err := queueurl.Parse(b.QueueURL); err != nil {
+	if _, err := sqsmodel.ParseURL(b.QueueURL); err != nil {
 		report("queueUrl", err.Error())
 	}
 	if b.QueuePrefix != "" {

@@ -9,7 +9,7 @@ import (
 
 	"github.com/invopop/jsonschema"
 
-	"source-sqs/internal/config/schema"
+	"source-sqs/internal/schema"
 )
 
 // An Endpoint says where a capture's queues are and how to sign in. Under Flow its

@@ -6,11 +6,11 @@ import (
 	"slices"
 	"strings"
 
+	"source-sqs/internal/jq"
 	"source-sqs/internal/logging"
-	"source-sqs/internal/message/jq"
 
 	"source-sqs/internal/config"
-	"source-sqs/internal/sqs/queueurl"
+	"source-sqs/internal/sqs/sqsmodel"
 	"source-sqs/spec"
 )
 
@@ -152,21 +152,21 @@ func firstGiven[T any](flag, configured []T) []T {
 
 // isBound reports whether a queue is configured, by name or by prefix.
 func isBound(configured []spec.Binding, queue string) bool {
-	wanted := queueurl.Identify(queue)
+	wanted := sqsmodel.Identify(queue)
 	_, byPrefix := config.PrefixBinding(configured, wanted.Name)
-	return byPrefix || slices.ContainsFunc(configured, func(b spec.Binding) bool { return queueurl.Match(queueurl.Identify(b.QueueURL), wanted) })
+	return byPrefix || slices.ContainsFunc(configured, func(b spec.Binding) bool { return sqsmodel.Match(sqsmodel.Identify(b.QueueURL), wanted) })
 }
 
 // rebind returns a binding for each queue. A queue that is already configured, by name or by prefix, keeps its options.
 func rebind(configured []spec.Binding, queues []string) []spec.Binding {
-	known := make([]queueurl.Queue, len(configured))
+	known := make([]sqsmodel.Queue, len(configured))
 	for i, b := range configured {
-		known[i] = queueurl.Identify(b.QueueURL)
+		known[i] = sqsmodel.Identify(b.QueueURL)
 	}
 	bindings := make([]spec.Binding, len(queues))
 	for i, queue := range queues {
-		wanted := queueurl.Identify(queue)
-		if j := slices.IndexFunc(known, func(q queueurl.Queue) bool { return queueurl.Match(q, wanted) }); j >= 0 {
+		wanted := sqsmodel.Identify(queue)
+		if j := slices.IndexFunc(known, func(q sqsmodel.Queue) bool { return sqsmodel.Match(q, wanted) }); j >= 0 {
 			bindings[i] = configured[j]
 		} else {
 			bindings[i], _ = config.PrefixBinding(configured, wanted.Name)
@@ -188,20 +188,20 @@ func (f *bindingFlags) choose(file *config.File, queues []string) error {
 	chosen := rebind(file.Bindings, queues)
 	add := func(b spec.Binding) {
 		if !slices.ContainsFunc(chosen, func(c spec.Binding) bool {
-			return c.QueuePrefix == b.QueuePrefix && queueurl.Match(queueurl.Identify(c.QueueURL), queueurl.Identify(b.QueueURL))
+			return c.QueuePrefix == b.QueuePrefix && sqsmodel.Match(sqsmodel.Identify(c.QueueURL), sqsmodel.Identify(b.QueueURL))
 		}) {
 			chosen = append(chosen, b)
 		}
 	}
 	for _, prefix := range f.prefixes {
-		if err := queueurl.CheckPrefix(prefix); err != nil {
+		if err := sqsmodel.CheckPrefix(prefix); err != nil {
 			return usagef("--queue-prefix %v", err)
 		}
 		binding, _ := config.PrefixBinding(file.Bindings, prefix)
 		binding.QueuePrefix = prefix
 		add(binding)
 		for _, b := range file.Bindings {
-			if strings.HasPrefix(cmp.Or(b.QueuePrefix, queueurl.Name(b.QueueURL)), prefix) {
+			if strings.HasPrefix(cmp.Or(b.QueuePrefix, sqsmodel.QueueName(b.QueueURL)), prefix) {
 				add(b)
 			}
 		}

@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"source-sqs/internal/config"
-	"source-sqs/internal/sqs/queueurl"
+	"source-sqs/internal/sqs/sqsmodel"
 	"source-sqs/spec"
 )
 
@@ -18,12 +18,12 @@ func (f *bindingFlags) checkBound(file config.File, queues []string) error {
 	const refusal = "the --config file has no enabled binding for %s %s, so its messages would bypass the file's stages: add a binding for it, or leave out --config"
 	for _, queue := range queues {
 		// A malformed queue may hold a password, and is refused later.
-		if queueurl.Check(queue) == nil && !isBound(file.Bindings, queue) {
+		if sqsmodel.CheckQueue(queue) == nil && !isBound(file.Bindings, queue) {
 			return usagef(refusal, "the queue", queue)
 		}
 	}
 	for _, prefix := range f.prefixes {
-		if _, bound := config.PrefixBinding(file.Bindings, prefix); !bound && queueurl.CheckPrefix(prefix) == nil {
+		if _, bound := config.PrefixBinding(file.Bindings, prefix); !bound && sqsmodel.CheckPrefix(prefix) == nil {
 			return usagef(refusal, "the prefix", prefix)
 		}
 	}
@@ -32,7 +32,7 @@ func (f *bindingFlags) checkBound(file config.File, queues []string) error {
 
 // checkStagesKept refuses flags that turned a configured binding into one that has lost a stage, or that gives its transform other input.
 func checkStagesKept(configured, changed spec.Binding) error {
-	queue := cmp.Or(configured.QueuePrefix, queueurl.Name(configured.QueueURL))
+	queue := cmp.Or(configured.QueuePrefix, sqsmodel.QueueName(configured.QueueURL))
 	for _, stage := range []struct {
 		name                string
 		set, kept, reshapes bool

@@ -10,8 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"source-sqs/internal/logging"
-	"source-sqs/internal/logging/terminal"
-	"source-sqs/internal/sqs/lookup"
+	"source-sqs/internal/sqs/sqsapi"
 )
 
 var errDeclined = errors.New("the answer was not yes, so nothing was done")
@@ -30,7 +29,7 @@ func addConfirmation(cmd *cobra.Command) *confirmation {
 }
 
 func (c *confirmation) onTerminal() bool {
-	return terminal.Is(os.Stdin) && terminal.Is(c.cmd.ErrOrStderr())
+	return logging.IsTerminal(os.Stdin) && logging.IsTerminal(c.cmd.ErrOrStderr())
 }
 
 // checkPossible fails if there is no way to consent to the effect.
@@ -53,7 +52,7 @@ func (c *confirmation) require(effect, question string) error {
 }
 
 // requireForDeliveries asks before messages are received and put back, if the queue counts their deliveries.
-func (c *confirmation) requireForDeliveries(q lookup.Queue) error {
+func (c *confirmation) requireForDeliveries(q sqsapi.Queue) error {
 	policy := q.Redrive()
 	if policy == nil {
 		return nil

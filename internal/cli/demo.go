@@ -13,10 +13,10 @@ import (
 
 	"source-sqs/discover"
 	"source-sqs/internal/config"
+	"source-sqs/internal/localsqs"
 	"source-sqs/internal/logging"
 	"source-sqs/internal/pipeline"
 	"source-sqs/internal/sink/stdout"
-	"source-sqs/internal/sqs/localsqs"
 	"source-sqs/spec"
 )
 

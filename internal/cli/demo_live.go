@@ -12,8 +12,8 @@ import (
 	"time"
 
 	"source-sqs/internal/config"
+	"source-sqs/internal/localsqs"
 	"source-sqs/internal/pipeline"
-	"source-sqs/internal/sqs/localsqs"
 	"source-sqs/spec"
 )
 

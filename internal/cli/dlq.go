@@ -9,7 +9,7 @@ import (
 
 	"source-sqs/internal/aws/connect"
 	"source-sqs/internal/config"
-	"source-sqs/internal/dlq"
+	"source-sqs/internal/deadletter"
 	"source-sqs/internal/logging"
 	"source-sqs/internal/sink/sinkurl"
 )
@@ -83,7 +83,7 @@ func (f *settingFlags) loadForLetters(args []string) (*settings, error) {
 }
 
 // missed returns an error if there were letters that the walk did not see.
-func missed(w *dlq.Walk) error {
+func missed(w *deadletter.Walk) error {
 	if w.Unreadable > 0 {
 		return errors.Join(w.Unlisted, fmt.Errorf("%s could not be read", logging.Count(w.Unreadable, "file")))
 	}

@@ -11,7 +11,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"source-sqs/internal/dlq"
+	"source-sqs/internal/deadletter"
 	"source-sqs/internal/logging"
 )
 
@@ -31,7 +31,7 @@ func (a *app) dlqListCommand() *cobra.Command {
 			return err
 		}
 		listing := letterFiles{}
-		err = walk.Each(cmd.Context(), func(file dlq.File, content *dlq.Content) error {
+		err = walk.Each(cmd.Context(), func(file deadletter.File, content *deadletter.Content) error {
 			listing = append(listing, letterFile{
 				URL: file.URL, Written: file.Written, Letters: content.Len,
 				Stage: content.First.Stage, Reason: shorten(content.First.Reason, 300),
@@ -66,8 +66,8 @@ func (a *app) dlqShowCommand() *cobra.Command {
 		if len(walk.Files) == 0 {
 			a.log.Info(noLetters)
 		}
-		err = walk.Each(cmd.Context(), func(file dlq.File, content *dlq.Content) error {
-			return content.Each(cmd.Context(), func(entry dlq.Entry) error {
+		err = walk.Each(cmd.Context(), func(file deadletter.File, content *deadletter.Content) error {
+			return content.Each(cmd.Context(), func(entry deadletter.Entry) error {
 				return a.showOn(cmd.OutOrStdout(), shownLetter{file.URL, entry.Position, entry.JSON, entry}, oneLine)
 			})
 		})
@@ -76,7 +76,7 @@ func (a *app) dlqShowCommand() *cobra.Command {
 	return cmd
 }
 
-func (a *app) lettersFor(cmd *cobra.Command, flags *settingFlags, args []string) (*dlq.Walk, error) {
+func (a *app) lettersFor(cmd *cobra.Command, flags *settingFlags, args []string) (*deadletter.Walk, error) {
 	s, err := flags.loadForLetters(args)
 	if err != nil {
 		return nil, err
@@ -122,7 +122,7 @@ type shownLetter struct {
 	File     string          `json:"file"`
 	Position int             `json:"position"`
 	JSON     json.RawMessage `json:"entry"`
-	entry    dlq.Entry
+	entry    deadletter.Entry
 }
 
 func (l shownLetter) String() string {

@@ -8,8 +8,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"source-sqs/internal/dlq"
-	"source-sqs/internal/dlq/replay"
+	"source-sqs/internal/deadletter"
+	"source-sqs/internal/deadletter/replay"
 	"source-sqs/internal/logging"
 	"source-sqs/internal/sink/destinations"
 )
@@ -77,7 +77,7 @@ func isRegularFile(out io.Writer) bool {
 }
 
 // incomplete returns an error if anything that was asked for was not done.
-func incomplete(totals replay.Totals, walk *dlq.Walk) error {
+func incomplete(totals replay.Totals, walk *deadletter.Walk) error {
 	var refused, unremoved error
 	if totals.Refused > 0 {
 		refused = fmt.Errorf("%s could not be stored; no file that holds one was removed", logging.Count(totals.Refused, "letter"))

@@ -9,8 +9,8 @@ import (
 	"github.com/sirupsen/logrus"
 	"github.com/spf13/cobra"
 
-	"source-sqs/internal/sqs/localsqs"
-	"source-sqs/internal/sqs/queueurl"
+	"source-sqs/internal/localsqs"
+	"source-sqs/internal/sqs/sqsmodel"
 )
 
 type localFlags struct {
@@ -54,8 +54,8 @@ func (f *localFlags) check() error {
 		return err
 	}
 	for _, name := range f.queues {
-		if !queueurl.ValidName(name) {
-			return usagef("--queue must be a name of %s, not %q", queueurl.NameRule, name)
+		if !sqsmodel.ValidName(name) {
+			return usagef("--queue must be a name of %s, not %q", sqsmodel.NameRule, name)
 		}
 	}
 	return nil
@@ -104,7 +104,7 @@ func (a *app) loadRecording(server *localsqs.Server, path string) error {
 	if err != nil {
 		return fmt.Errorf("loading %s: %w", path, err)
 	}
-	a.log.WithField("file", path).WithField("queue", queueurl.Identify(url).Name).Info("Loaded a recording")
+	a.log.WithField("file", path).WithField("queue", sqsmodel.Identify(url).Name).Info("Loaded a recording")
 	return nil
 }
 

@@ -14,10 +14,10 @@ import (
 	"github.com/sirupsen/logrus"
 	"github.com/spf13/cobra"
 
+	"source-sqs/internal/format/recording"
 	"source-sqs/internal/logging"
-	"source-sqs/internal/sqs/lookup"
+	"source-sqs/internal/sqs/sqsapi"
 	"source-sqs/internal/toolbox/peek"
-	"source-sqs/internal/toolbox/recording"
 	"source-sqs/internal/toolbox/scan"
 )
 
@@ -109,7 +109,7 @@ func (a *app) peekQueue(ctx context.Context, f *peekFlags, out *peekOutput, queu
 	if err != nil {
 		return err
 	}
-	if f.scan.QueueURL, err = lookup.Resolve(ctx, client, queue); err != nil {
+	if f.scan.QueueURL, err = sqsapi.Resolve(ctx, client, queue); err != nil {
 		return err
 	}
 	if err := out.open(ctx, s, f.scan.QueueURL); err != nil {

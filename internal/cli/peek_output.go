@@ -13,11 +13,11 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/time/rate"
 
+	"source-sqs/internal/format/recording"
+	"source-sqs/internal/jq"
+	"source-sqs/internal/jsonwalk"
 	"source-sqs/internal/logging"
-	"source-sqs/internal/message/jq"
-	"source-sqs/internal/message/jsonwalk"
 	"source-sqs/internal/toolbox/peek"
-	"source-sqs/internal/toolbox/recording"
 	"source-sqs/internal/toolbox/scan"
 )
 

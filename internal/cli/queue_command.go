@@ -6,8 +6,8 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/sqs"
 	"github.com/spf13/cobra"
 
-	"source-sqs/internal/sqs/lookup"
-	"source-sqs/internal/sqs/queueurl"
+	"source-sqs/internal/sqs/sqsapi"
+	"source-sqs/internal/sqs/sqsmodel"
 )
 
 func (a *app) queueCommand() *cobra.Command {
@@ -43,7 +43,7 @@ func refuseEmpty(cmd *cobra.Command, flags ...string) error {
 
 // checkQueue refuses what is neither a name, a URL nor an ARN.
 func checkQueue(queue string) error {
-	if err := queueurl.Check(queue); err != nil {
+	if err := sqsmodel.CheckQueue(queue); err != nil {
 		return usagef("the QUEUE %w", err)
 	}
 	return nil
@@ -52,7 +52,7 @@ func checkQueue(queue string) error {
 // checkRegion refuses a queue that is not in the client's region. SQS ignores
 // the host in a queue's URL, so the calls could reach a queue of the same name.
 func checkRegion(client *sqs.Client, subject, queue string) error {
-	if named, set := queueurl.RegionOf(queue), client.Options().Region; named != "" && named != set {
+	if named, set := sqsmodel.RegionOf(queue), client.Options().Region; named != "" && named != set {
 		return usagef("%s is in %[2]s, but the region is set to %[3]s: pass --region %[2]s", subject, named, set)
 	}
 	return nil
@@ -77,7 +77,7 @@ func (f *settingFlags) connect(ctx context.Context, queue string) (*settings, *s
 // locate connects, and finds the URL of a queue given by name, URL or ARN.
 func (f *settingFlags) locate(ctx context.Context, queue string) (client *sqs.Client, url string, err error) {
 	if _, client, err = f.connect(ctx, queue); err == nil {
-		url, err = lookup.Resolve(ctx, client, queue)
+		url, err = sqsapi.Resolve(ctx, client, queue)
 	}
 	return client, url, err
 }
@@ -87,9 +87,9 @@ type queueSummary struct {
 	Name string `json:"name"`
 	Kind string `json:"kind"`
 	URL  string `json:"url"`
-	*lookup.Depth
+	*sqsapi.Depth
 }
 
-func summarizeQueue(q lookup.Queue) queueSummary {
+func summarizeQueue(q sqsapi.Queue) queueSummary {
 	return queueSummary{q.Name(), q.Kind(), q.URL, q.Depth()}
 }

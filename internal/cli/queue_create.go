@@ -6,7 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"source-sqs/internal/logging"
-	"source-sqs/internal/sqs/queueurl"
+	"source-sqs/internal/sqs/sqsmodel"
 	"source-sqs/internal/toolbox/queueadmin"
 )
 
@@ -33,7 +33,7 @@ Needs sqs:CreateQueue.`,
 		if cmd.Flags().Changed("max-receives") && wanted.DeadLetterQueue == "" {
 			return usagef("--max-receives needs --dead-letter-queue")
 		}
-		named := queueurl.Identify(args[0])
+		named := sqsmodel.Identify(args[0])
 		plan, err := wanted.Plan(named.Name)
 		if err != nil {
 			return usageError{err}
@@ -55,7 +55,7 @@ Needs sqs:CreateQueue.`,
 		} else {
 			log.Info("Created the queue")
 		}
-		if account := queueurl.Identify(q.URL).Account; named.Account != "" && named.Account != account {
+		if account := sqsmodel.Identify(q.URL).Account; named.Account != "" && named.Account != account {
 			return fmt.Errorf("%s is in the account %s and not %s, since SQS creates a queue where the credentials belong: use that account's --profile", q.Name(), account, named.Account)
 		}
 		return a.show(cmd, createdQueue{summarizeQueue(q), existed})

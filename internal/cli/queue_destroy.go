@@ -9,7 +9,7 @@ import (
 
 	"source-sqs/internal/aws/awserr"
 	"source-sqs/internal/logging"
-	"source-sqs/internal/sqs/lookup"
+	"source-sqs/internal/sqs/sqsapi"
 	"source-sqs/internal/toolbox/queueadmin"
 )
 
@@ -58,7 +58,7 @@ func (a *app) destructive(cmd *cobra.Command, d destruction) *cobra.Command {
 		if err != nil {
 			return err
 		}
-		q, err := lookup.Inspect(ctx, client, url)
+		q, err := sqsapi.Inspect(ctx, client, url)
 		if err != nil && !awserr.Denied(err) {
 			return err
 		}
@@ -74,7 +74,7 @@ func (a *app) destructive(cmd *cobra.Command, d destruction) *cobra.Command {
 	return cmd
 }
 
-func contents(d *lookup.Depth) string {
+func contents(d *sqsapi.Depth) string {
 	switch {
 	case d == nil:
 		return "an unknown number of messages"

@@ -5,7 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"source-sqs/internal/sqs/lookup"
+	"source-sqs/internal/sqs/sqsapi"
 	"source-sqs/internal/toolbox/queueadmin"
 )
 
@@ -25,7 +25,7 @@ attributes are as SQS gives them. Needs sqs:GetQueueAttributes.`,
 		if err != nil {
 			return err
 		}
-		q, err := lookup.Inspect(cmd.Context(), client, url)
+		q, err := sqsapi.Inspect(cmd.Context(), client, url)
 		if err != nil {
 			return err
 		}
@@ -34,7 +34,7 @@ attributes are as SQS gives them. Needs sqs:GetQueueAttributes.`,
 	return cmd
 }
 
-type queueInfo struct{ lookup.Queue }
+type queueInfo struct{ sqsapi.Queue }
 
 func (q queueInfo) String() string { return table(queueadmin.Describe(q.Queue)) }
 
@@ -42,7 +42,7 @@ func (q queueInfo) String() string { return table(queueadmin.Describe(q.Queue)) 
 func (q queueInfo) MarshalJSON() ([]byte, error) {
 	return json.Marshal(struct {
 		queueSummary
-		Redrive    *lookup.Redrive   `json:"redrivePolicy,omitempty"`
+		Redrive    *sqsapi.Redrive   `json:"redrivePolicy,omitempty"`
 		Attributes map[string]string `json:"attributes"`
 	}{summarizeQueue(q.Queue), q.Redrive(), q.Attributes})
 }

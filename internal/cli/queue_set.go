@@ -8,8 +8,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"source-sqs/internal/sqs/lookup"
-	"source-sqs/internal/sqs/queueurl"
+	"source-sqs/internal/sqs/sqsapi"
+	"source-sqs/internal/sqs/sqsmodel"
 )
 
 func (a *app) queueSetCommand() *cobra.Command {
@@ -42,7 +42,7 @@ Needs sqs:GetQueueAttributes and sqs:SetQueueAttributes.`,
 		if err := checkQueue(args[0]); err != nil {
 			return err
 		}
-		change, err := wanted.Change(queueurl.Identify(args[0]).Name, cmd.Flags().Changed("max-receives"))
+		change, err := wanted.Change(sqsmodel.Identify(args[0]).Name, cmd.Flags().Changed("max-receives"))
 		if err != nil {
 			return usageError{err}
 		}
@@ -53,7 +53,7 @@ Needs sqs:GetQueueAttributes and sqs:SetQueueAttributes.`,
 		if err != nil {
 			return err
 		}
-		before, err := lookup.Inspect(cmd.Context(), client, url)
+		before, err := sqsapi.Inspect(cmd.Context(), client, url)
 		if err != nil {
 			return err
 		}

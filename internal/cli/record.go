@@ -15,7 +15,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"source-sqs/internal/logging"
-	"source-sqs/internal/sqs/lookup"
+	"source-sqs/internal/sqs/sqsapi"
 	"source-sqs/internal/toolbox/scan"
 )
 
@@ -88,7 +88,7 @@ func (a *app) record(ctx context.Context, f *recordFlags, queue string, out io.W
 	if s.Bindings[0].Transform != "" {
 		return 0, usagef("record saves messages as they are, which would bypass the transform in %s: leave out --config, or use peek", f.settings.config)
 	}
-	url, err := lookup.Resolve(ctx, client, queue)
+	url, err := sqsapi.Resolve(ctx, client, queue)
 	if err != nil {
 		return 0, err
 	}

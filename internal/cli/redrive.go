@@ -9,10 +9,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"source-sqs/internal/logging"
-	"source-sqs/internal/logging/terminal"
 	"source-sqs/internal/pipeline"
-	"source-sqs/internal/sqs/lookup"
-	"source-sqs/internal/sqs/queueurl"
+	"source-sqs/internal/sqs/sqsapi"
+	"source-sqs/internal/sqs/sqsmodel"
 	"source-sqs/internal/toolbox/redrive"
 	"source-sqs/internal/toolbox/scan"
 )
@@ -55,7 +54,7 @@ they ask first, or need --yes.`,
 		if err := cmp.Or(refuseEmpty(cmd, "to"), atLeastOne(cmd, "rate", "max-messages"), f.filter.checkJQ("--filter")); err != nil {
 			return err
 		}
-		if err := queueurl.Check(f.options.To); err != nil && f.options.To != "" {
+		if err := sqsmodel.CheckQueue(f.options.To); err != nil && f.options.To != "" {
 			return usagef("--to %w", err)
 		}
 		f.options.Filter = string(f.filter)
@@ -75,7 +74,7 @@ func (a *app) redrive(cmd *cobra.Command, f *redriveFlags, queue string) error {
 	if b := s.Bindings[0]; b.Filter != "" || b.Transform != "" {
 		return usagef("redrive moves messages as they are, which would bypass the filter or transform in %s: leave out --config, or use capture with an sqs: sink", f.settings.config)
 	}
-	url, err := lookup.Resolve(ctx, client, queue)
+	url, err := sqsapi.Resolve(ctx, client, queue)
 	if err != nil {
 		return err
 	}
@@ -97,7 +96,7 @@ func (a *app) redrive(cmd *cobra.Command, f *redriveFlags, queue string) error {
 		return err
 	}
 	totals := func() redrive.Totals { return redrive.TotalsOf(engine.Stats()[0]) }
-	stopProgress := terminal.ShowProgress(a.log, redriveProgress(totals, int64(r.Queue.Depth().Total())))
+	stopProgress := logging.ShowProgress(a.log, redriveProgress(totals, int64(r.Queue.Depth().Total())))
 	err = engine.Run(ctx)
 	stopProgress()
 	result := newRedriveResult(r.Queue, totals(), f)
@@ -125,7 +124,7 @@ func redriveProgress(totals func() redrive.Totals, expected int64) func(time.Tim
 	return func(now time.Time) string {
 		t := totals()
 		return fmt.Sprintf("%s  %d moved, %d skipped, %d failed, %.0f/s",
-			terminal.Bar(t.Moved+t.Skipped+t.Failed, expected), t.Moved, t.Skipped, t.Failed, perSecond(t.Moved, now.Sub(began)))
+			logging.Bar(t.Moved+t.Skipped+t.Failed, expected), t.Moved, t.Skipped, t.Failed, perSecond(t.Moved, now.Sub(began)))
 	}
 }
 
@@ -139,7 +138,7 @@ type redriveResult struct {
 	fifo   bool
 }
 
-func newRedriveResult(q lookup.Queue, totals redrive.Totals, f *redriveFlags) redriveResult {
+func newRedriveResult(q sqsapi.Queue, totals redrive.Totals, f *redriveFlags) redriveResult {
 	r := redriveResult{Queue: q.Name(), DryRun: f.dryRun, Totals: totals, fifo: q.FIFO()}
 	if limit := int64(f.options.MaxMessages); limit == 0 || totals.Moved < limit {
 		r.Unseen = max(0, int64(q.Depth().Total())-totals.Moved-totals.Skipped-totals.Failed)

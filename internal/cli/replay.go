@@ -14,7 +14,6 @@ import (
 
 	"source-sqs/internal/config"
 	"source-sqs/internal/logging"
-	"source-sqs/internal/logging/terminal"
 	"source-sqs/internal/pipeline"
 	"source-sqs/internal/sink/destinations"
 	"source-sqs/internal/sink/sinkurl"
@@ -96,11 +95,11 @@ func (a *app) replay(cmd *cobra.Command, f *replayFlags, url string) error {
 		}
 	}
 
-	out, showProgress, run := cmd.OutOrStdout(), terminal.ShowProgress, r.Send
+	out, showProgress, run := cmd.OutOrStdout(), logging.ShowProgress, r.Send
 	if f.dryRun {
 		run = r.DryRun
 	} else if writesToStdout(destinations.Targets(s.File)) {
-		out, showProgress = cmd.ErrOrStderr(), terminal.LogProgress
+		out, showProgress = cmd.ErrOrStderr(), logging.LogProgress
 	}
 	began := time.Now()
 	stopProgress := showProgress(a.log, func(now time.Time) string {

@@ -6,7 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"source-sqs/internal/flow"
-	"source-sqs/internal/logging/terminal"
+	"source-sqs/internal/logging"
 )
 
 func (a *app) rootCommand() *cobra.Command {
@@ -60,7 +60,7 @@ The exit status is 0 when done, 1 on failure and 2 on wrong usage.`,
 }
 
 func (a *app) serveFlow(cmd *cobra.Command) error {
-	if terminal.Is(os.Stdin) {
+	if logging.IsTerminal(os.Stdin) {
 		return cmd.Help()
 	}
 	return flow.Serve(cmd.Context(), flow.Options{

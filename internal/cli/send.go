@@ -10,9 +10,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"source-sqs/internal/logging/terminal"
-	"source-sqs/internal/sqs/lookup"
-	"source-sqs/internal/sqs/queueurl"
+	"source-sqs/internal/logging"
+	"source-sqs/internal/sqs/sqsapi"
+	"source-sqs/internal/sqs/sqsmodel"
 	"source-sqs/internal/toolbox/send"
 )
 
@@ -65,7 +65,7 @@ func (f *sendFlags) check(cmd *cobra.Command, args []string) error {
 		return usagef("name a queue")
 	case len(args) > 2:
 		return usagef("unexpected argument %.40q: put quotes around a BODY that has spaces", args[2])
-	case len(args) == 1 && f.file == "" && terminal.Is(os.Stdin):
+	case len(args) == 1 && f.file == "" && logging.IsTerminal(os.Stdin):
 		return usagef("give a BODY or --file, or pipe lines in; to type them, give --file -")
 	case len(args) == 1:
 		return nil
@@ -86,8 +86,8 @@ func (a *app) send(cmd *cobra.Command, f *sendFlags, queue string, body []string
 	if cmd.Flags().Changed("content-type") {
 		f.message.ContentType = &f.contentType
 	}
-	name := queueurl.Identify(queue).Name
-	template, err := send.NewTemplate(f.message, queueurl.IsFIFO(name))
+	name := sqsmodel.Identify(queue).Name
+	template, err := send.NewTemplate(f.message, sqsmodel.IsFIFO(name))
 	if err != nil {
 		return usageError{err}
 	}
@@ -134,8 +134,8 @@ func (a *app) sendInput(cmd *cobra.Command, s *settings, input *send.Input) (sen
 	if err != nil {
 		return send.NothingSent(), err
 	}
-	if typed := cmd.Flag("file").Value.String() == "-" && terminal.Is(os.Stdin); !typed { // a live line would erase the typing
-		defer terminal.ShowLive(a.log, sendProgress(sender, input.Total()))()
+	if typed := cmd.Flag("file").Value.String() == "-" && logging.IsTerminal(os.Stdin); !typed { // a live line would erase the typing
+		defer logging.ShowLive(a.log, sendProgress(sender, input.Total()))()
 	}
 	return sender.Send(ctx, input)
 }
@@ -153,7 +153,7 @@ func (a *app) openSender(ctx context.Context, s *settings) (*send.Sender, error)
 	if err := checkRegion(client, "the queue", queue); err != nil {
 		return nil, err
 	}
-	queueURL, err := lookup.Resolve(ctx, client, queue)
+	queueURL, err := sqsapi.Resolve(ctx, client, queue)
 	if err != nil {
 		return nil, err
 	}

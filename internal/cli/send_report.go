@@ -5,7 +5,6 @@ import (
 	"time"
 
 	"source-sqs/internal/logging"
-	"source-sqs/internal/logging/terminal"
 	"source-sqs/internal/status"
 	"source-sqs/internal/toolbox/send"
 )
@@ -46,6 +45,6 @@ func sendProgress(sender *send.Sender, total int) func(time.Time) string {
 		if total == 0 {
 			return fmt.Sprintf("%d sent, %.0f/s", sent, rate)
 		}
-		return fmt.Sprintf("%s  %d of %d sent, %.0f/s", terminal.Bar(sent, int64(total)), sent, total, rate)
+		return fmt.Sprintf("%s  %d of %d sent, %.0f/s", logging.Bar(sent, int64(total)), sent, total, rate)
 	}
 }

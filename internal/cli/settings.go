@@ -9,8 +9,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"source-sqs/internal/config"
-	"source-sqs/internal/config/schema"
 	"source-sqs/internal/pipeline"
+	"source-sqs/internal/schema"
 	"source-sqs/internal/sink/destinations"
 )
 

@@ -13,7 +13,6 @@ import (
 
 	"source-sqs/internal/aws/retry"
 	"source-sqs/internal/logging"
-	"source-sqs/internal/logging/terminal"
 	"source-sqs/internal/status"
 )
 
@@ -60,7 +59,7 @@ func (a *app) watchStatus(cmd *cobra.Command, from *url.URL) error {
 		if ctx.Err() != nil {
 			break
 		}
-		if terminal.Is(out) && !a.json {
+		if logging.IsTerminal(out) && !a.json {
 			_, _ = io.WriteString(out, clearScreen) // the next write meets the same error
 		}
 		if err != nil {

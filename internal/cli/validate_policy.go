@@ -8,8 +8,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"source-sqs/internal/aws/policy"
 	"source-sqs/internal/pipeline"
+	"source-sqs/internal/policy"
 )
 
 // showPolicy prints one principal's policy, so that stdout is always a valid IAM document. The log names the others.

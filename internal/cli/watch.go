@@ -7,7 +7,7 @@ import (
 	"github.com/sirupsen/logrus"
 	"github.com/spf13/cobra"
 
-	"source-sqs/internal/logging/terminal"
+	"source-sqs/internal/logging"
 	"source-sqs/internal/status"
 )
 
@@ -60,11 +60,11 @@ func (w *watcher) follow(run status.Run) {
 	if w.server != nil {
 		w.server.Follow(run.Snapshot)
 	}
-	if run.WritesToStdout() && terminal.Is(w.cmd.OutOrStdout()) {
+	if run.WritesToStdout() && logging.IsTerminal(w.cmd.OutOrStdout()) {
 		return // a progress line would mix with the documents
 	}
 	var progress status.Progress
-	w.stopLine = terminal.ShowLive(w.log, func(now time.Time) string { return progress.Line(run.Snapshot(), now) })
+	w.stopLine = logging.ShowLive(w.log, func(now time.Time) string { return progress.Line(run.Snapshot(), now) })
 }
 
 // stop erases the live line and frees the address. It may be called again.

@@ -4,8 +4,8 @@ import (
 	"strconv"
 	"strings"
 
-	"source-sqs/internal/config/schema"
-	"source-sqs/internal/sqs/queueurl"
+	"source-sqs/internal/schema"
+	"source-sqs/internal/sqs/sqsmodel"
 	"source-sqs/spec"
 )
 
@@ -18,7 +18,7 @@ func checkBindings(bindings []spec.Binding, report func(field, text string)) {
 		case b.QueueURL == "" && b.QueuePrefix == "":
 			report(field("queueUrl"), "is required, or else a queuePrefix that is not empty")
 		case b.QueuePrefix == "":
-			if err := queueurl.Check(b.QueueURL); err != nil {
+			if err := sqsmodel.CheckQueue(b.QueueURL); err != nil {
 				report(field("queueUrl"), err.Error())
 			}
 		case b.QueueURL != "":
@@ -27,7 +27,7 @@ func checkBindings(bindings []spec.Binding, report func(field, text string)) {
 			report(field("queuePrefix"), "is also in an earlier binding: keep one")
 		default:
 			prefixes[b.QueuePrefix] = true
-			if err := queueurl.CheckPrefix(b.QueuePrefix); err != nil {
+			if err := sqsmodel.CheckPrefix(b.QueuePrefix); err != nil {
 				report(field("queuePrefix"), err.Error())
 			}
 		}

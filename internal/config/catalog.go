@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"source-sqs/internal/config/schema"
+	"source-sqs/internal/schema"
 )
 
 // sqsImage matches Estuary's image and this connector's, in any registry and with any tag or digest.

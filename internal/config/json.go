@@ -8,7 +8,7 @@ import (
 	"strings"
 	"unicode"
 
-	"source-sqs/internal/config/schema"
+	"source-sqs/internal/schema"
 )
 
 // A jsonReader builds the tree of a JSON text.

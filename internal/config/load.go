@@ -18,7 +18,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
-	"source-sqs/internal/config/schema"
+	"source-sqs/internal/schema"
 	"source-sqs/internal/sink/sinkurl"
 )
 

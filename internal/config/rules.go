@@ -8,7 +8,7 @@ import (
 	"unicode"
 
 	"source-sqs/internal/aws/connect"
-	"source-sqs/internal/config/schema"
+	"source-sqs/internal/schema"
 	"source-sqs/internal/sink/keyprefix"
 	"source-sqs/internal/sink/sinkurl"
 	"source-sqs/spec"

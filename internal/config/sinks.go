@@ -4,8 +4,8 @@ import (
 	"regexp"
 	"strconv"
 
-	"source-sqs/internal/config/schema"
-	"source-sqs/internal/message/jq"
+	"source-sqs/internal/jq"
+	"source-sqs/internal/schema"
 )
 
 // MaxSinks is the most sinks that a capture may have.

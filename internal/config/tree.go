@@ -4,7 +4,7 @@ import (
 	"strconv"
 	"strings"
 
-	"source-sqs/internal/config/schema"
+	"source-sqs/internal/schema"
 )
 
 // A node is a value of JSON or YAML that knows where it was written: for a field, where its name was.

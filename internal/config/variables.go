@@ -10,7 +10,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"source-sqs/internal/config/schema"
+	"source-sqs/internal/schema"
 )
 
 // argument is a default or a path. It may hold a pair of braces, as %{yyyy} and ${NAME} do.

@@ -7,7 +7,7 @@ import (
 	"github.com/goccy/go-yaml/lexer"
 	"github.com/goccy/go-yaml/token"
 
-	"source-sqs/internal/config/schema"
+	"source-sqs/internal/schema"
 )
 
 // The YAML parser recurses on depth and on an object's fields, takes quadratic time

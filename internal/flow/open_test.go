@@ -9,8 +9,8 @@ import (
 	"testing"
 	"time"
 
+	"source-sqs/internal/localsqs"
 	"source-sqs/internal/message/streak"
-	"source-sqs/internal/sqs/localsqs"
 )
 
 func TestAStageThatRejectsEverythingFailsTheTask(t *testing.T) {

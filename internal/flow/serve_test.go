@@ -11,8 +11,8 @@ import (
 	"testing"
 	"testing/synctest"
 
+	"source-sqs/internal/localsqs"
 	"source-sqs/internal/logging"
-	"source-sqs/internal/sqs/localsqs"
 )
 
 // An account is an SQS server, with a configuration for it.

@@ -7,7 +7,7 @@ import (
 
 	"github.com/aws/aws-sdk-go-v2/service/s3"
 
-	"source-sqs/internal/sqs/queueurl"
+	"source-sqs/internal/sqs/sqsmodel"
 	"source-sqs/spec"
 )
 
@@ -24,14 +24,14 @@ type Bindings []Binding
 // Find returns the binding that would capture a queue, or nil. It goes by the queue's
 // name. The region and the account only decide between bindings of one name.
 func (bindings Bindings) Find(queueURL string) (*Binding, error) {
-	name := queueurl.Name(queueURL)
-	found := slices.DeleteFunc(slices.Clone(bindings), func(b Binding) bool { return queueurl.Identify(b.QueueURL).Name != name })
+	name := sqsmodel.QueueName(queueURL)
+	found := slices.DeleteFunc(slices.Clone(bindings), func(b Binding) bool { return sqsmodel.Identify(b.QueueURL).Name != name })
 	if len(found) == 0 {
 		return bindings.withLongestPrefix(name), nil
 	}
 	if len(found) > 1 {
 		found = slices.DeleteFunc(found, func(b Binding) bool {
-			return !queueurl.Match(queueurl.Identify(b.QueueURL), queueurl.Identify(queueURL))
+			return !sqsmodel.Match(sqsmodel.Identify(b.QueueURL), sqsmodel.Identify(queueURL))
 		})
 	}
 	if len(found) != 1 {

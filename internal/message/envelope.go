@@ -8,8 +8,8 @@ import (
 
 	"github.com/segmentio/encoding/json"
 
-	"source-sqs/internal/message/jsonwalk"
-	"source-sqs/internal/message/sns"
+	"source-sqs/internal/jsonwalk"
+	"source-sqs/internal/sqs/sqsmodel"
 )
 
 // maxExtraDepth is Flow's limit of 127 levels, less the document, _meta and sns.
@@ -42,7 +42,7 @@ type attribute struct {
 func parseEnvelope(body []byte) (_ *notification, message []byte) {
 	var n notification
 	valid, seen := true, map[string]bool{}
-	e, isObject := sns.Parse(body, func(key, value []byte) {
+	e, isObject := sqsmodel.ParseSNS(body, func(key, value []byte) {
 		name, ok := jsonwalk.String(key)
 		valid = valid && ok && !seen[string(name)] && n.addExtra(string(name), value)
 		seen[string(name)] = true
@@ -93,7 +93,7 @@ func (n *notification) readAttributes(object []byte) bool {
 	isObject := jsonwalk.Members(object, func(key, value []byte) {
 		name, ok := jsonwalk.String(key)
 		_, repeated := n.Attributes[string(name)]
-		parsed, exact := sns.ParseAttribute(value)
+		parsed, exact := sqsmodel.ParseSNSAttribute(value)
 		valid = valid && ok && exact && !repeated
 		if parsed.Binary() {
 			n.Attributes[string(name)] = attribute{DataType: parsed.DataType, BinaryValue: &parsed.Value}

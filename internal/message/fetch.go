@@ -9,9 +9,9 @@ import (
 
 	"github.com/aws/aws-sdk-go-v2/service/s3"
 
-	"source-sqs/internal/aws/bucket"
 	"source-sqs/internal/aws/retry"
-	"source-sqs/internal/message/s3event"
+	"source-sqs/internal/object"
+	"source-sqs/internal/stage/s3event"
 )
 
 const (
@@ -30,8 +30,8 @@ var (
 )
 
 // Bucket returns a bucket that pointers may be followed into.
-func Bucket(client *s3.Client, name string) *bucket.Bucket {
-	return bucket.New(client, name, "", func(o *s3.Options) {
+func Bucket(client *s3.Client, name string) *object.Bucket {
+	return object.NewBucket(client, name, "", func(o *s3.Options) {
 		// A binding has no force_path_style, and every server but AWS's own understands paths.
 		o.UsePathStyle = o.UsePathStyle || o.BaseEndpoint != nil
 		// The caller retries, so that it can release the download while it waits.
@@ -46,14 +46,14 @@ func Bucket(client *s3.Client, name string) *bucket.Bucket {
 // After an error, start again with Open. The zero Fetch does nothing.
 type Fetch struct {
 	payload  *Payload
-	bucket   *bucket.Bucket
+	bucket   *object.Bucket
 	pointer  []byte // the body until Read
-	download *bucket.Download
+	download *object.Download
 	opened   time.Time
 }
 
 // Follow returns the fetch of the payload's object from the bucket that it names.
-func (p *Payload) Follow(from *bucket.Bucket) Fetch {
+func (p *Payload) Follow(from *object.Bucket) Fetch {
 	return Fetch{payload: p, bucket: from, pointer: p.Body}
 }
 
@@ -69,7 +69,7 @@ func (f *Fetch) Open(ctx context.Context) (err error) {
 	f.opened = time.Now()
 	if err == nil && f.download.Size > MaxObject {
 		f.refuse(errTooLarge)
-	} else if failure := s3event.Classify(err, bucket.StreamRequest{}); failure != nil {
+	} else if failure := s3event.Classify(err, object.StreamRequest{}); failure != nil {
 		f.refuse(failure)
 		return nil
 	}

@@ -10,9 +10,9 @@ import (
 
 	"source-sqs/document"
 	"source-sqs/internal/aws/awserr"
-	"source-sqs/internal/aws/bucket/buckettest"
 	"source-sqs/internal/aws/connect"
 	"source-sqs/internal/message"
+	"source-sqs/tests/buckettest"
 )
 
 // follow returns the object at key, or the reason why it cannot be read.

@@ -6,7 +6,7 @@ import (
 	"fmt"
 
 	"source-sqs/document"
-	"source-sqs/internal/message/jsonwalk"
+	"source-sqs/internal/jsonwalk"
 )
 
 const (

@@ -10,10 +10,9 @@ import (
 	"strconv"
 
 	"source-sqs/document"
-	"source-sqs/internal/aws/bucket"
-	"source-sqs/internal/message/decode"
-	"source-sqs/internal/message/s3event"
-	"source-sqs/internal/message/split"
+	"source-sqs/internal/format"
+	"source-sqs/internal/object"
+	"source-sqs/internal/stage/s3event"
 	"source-sqs/spec"
 )
 
@@ -65,10 +64,10 @@ type Host interface {
 	// Count takes figures as the job produces them.
 	Count(Counts)
 	// Bucket returns one of the binding's payload buckets.
-	Bucket(name string) *bucket.Bucket
+	Bucket(name string) *object.Bucket
 	// Retry is called after an error of S3, and reports whether to try again.
 	Retry(ctx context.Context, attempt int, err error) bool
-	// Reserve blocks until the job may hold a large value in memory. See [split.Reserve].
+	// Reserve blocks until the job may hold a large value in memory. See [format.Reserve].
 	Reserve(ctx context.Context) (release func(), err error)
 	// IsOutput reports whether this capture wrote an object, which it must not read again.
 	IsOutput(bucket, key string) bool
@@ -100,7 +99,7 @@ type run struct {
 	sharedMeta        int    // the length of that
 	text, transformed []byte
 	encoder           document.Encoder
-	splitter          split.Splitter
+	splitter          format.Splitter
 }
 
 // Run applies the stages, and emits the parts in order. A stage that fails emits a rejection,
@@ -156,11 +155,11 @@ func (r *run) readBody(ctx context.Context) error {
 	case pointer == nil && slices.Contains(s.binding.Unwrap, spec.WrapperS3Event):
 		return r.reject(ctx, stageUnwrap, notNotification(r.payload.Body), r.payload.Body)
 	case len(s.decode) == 0 && s.binding.Split == "":
-		return r.addPiece(ctx, &split.Piece{Data: r.payload.Body})
+		return r.addPiece(ctx, &format.Piece{Data: r.payload.Body})
 	case len(s.decode) == 0:
 		return r.split(ctx, s.bodySplit, bytes.NewReader(r.payload.Body))
 	}
-	content, err := decode.Body(r.payload.Body, r.stages.decode, r.reserve(ctx))
+	content, err := format.DecodeBody(r.payload.Body, r.stages.decode, r.reserve(ctx))
 	if err == nil {
 		defer content.Close()
 		err = r.split(ctx, r.stages.bodySplit, content)
@@ -201,7 +200,7 @@ func (r *run) readObject(ctx context.Context, object s3event.Object) error {
 	r.host.Count(Counts{Bucket: object.Bucket})
 	r.setMeta(&Pointer{Bucket: object.Bucket, Key: stored.Key})
 
-	content, err := decode.Object(stored, r.stages.decode, r.reserve(ctx))
+	content, err := format.DecodeObject(stored, r.stages.decode, r.reserve(ctx))
 	if err == nil {
 		defer content.Close()
 		err = r.split(ctx, r.stages.objectSplit, content)
@@ -225,18 +224,18 @@ func (r *run) rejectIfContentFailed(ctx context.Context, bucket string, err erro
 		}
 		return r.reject(ctx, stageUnwrap, failure, r.payload.Body)
 	}
-	if failure, ok := errors.AsType[*decode.Error](err); ok {
+	if failure, ok := errors.AsType[*format.DecodeError](err); ok {
 		return r.reject(ctx, stageDecode, failure, r.payload.Body)
 	}
 	return err
 }
 
-func (r *run) reserve(ctx context.Context) split.Reserve {
+func (r *run) reserve(ctx context.Context) format.Reserve {
 	return func() (func(), error) { return r.host.Reserve(ctx) }
 }
 
-func (r *run) split(ctx context.Context, mode split.Mode, content io.Reader) error {
-	return r.splitter.Each(mode, content, r.reserve(ctx), func(piece *split.Piece) error {
+func (r *run) split(ctx context.Context, mode format.Mode, content io.Reader) error {
+	return r.splitter.Each(mode, content, r.reserve(ctx), func(piece *format.Piece) error {
 		if r.next%1024 == 0 && r.object != nil {
 			r.countBytes()
 		}
@@ -248,7 +247,7 @@ func (r *run) split(ctx context.Context, mode split.Mode, content io.Reader) err
 }
 
 // addPiece makes a piece's document, and emits it unless it is dropped.
-func (r *run) addPiece(ctx context.Context, piece *split.Piece) (err error) {
+func (r *run) addPiece(ctx context.Context, piece *format.Piece) (err error) {
 	defer r.trim()
 	if r.encode(piece); len(r.text) > maxDocument {
 		return r.reject(ctx, stageSplit, fmt.Errorf("its document is larger than %d MiB", maxDocument>>20), piece.Data[:min(len(piece.Data), keptScratch)])
@@ -274,7 +273,7 @@ func (r *run) addPiece(ctx context.Context, piece *split.Piece) (err error) {
 // reject emits a rejection that takes the place of a piece, or of the rest of an object.
 func (r *run) reject(ctx context.Context, stage string, reason error, input []byte) error {
 	defer r.trim()
-	r.encode(&split.Piece{Data: input})
+	r.encode(&format.Piece{Data: input})
 	r.part = Part{Number: r.next, Document: r.text, Input: r.text, Rejection: &Rejection{Stage: stage, Reason: reason.Error(), NeedsMessage: true}}
 	r.next++
 	r.emitted++
@@ -288,7 +287,7 @@ func (r *run) setMeta(object *Pointer) {
 	r.sharedMeta = len(r.meta)
 }
 
-func (r *run) encode(piece *split.Piece) {
+func (r *run) encode(piece *format.Piece) {
 	r.meta = r.meta[:r.sharedMeta]
 	if r.stages.binding.HasParts() {
 		r.meta = strconv.AppendInt(append(r.meta, `,"part":`...), int64(r.next), 10)

@@ -9,8 +9,8 @@ import (
 	"sync/atomic"
 	"time"
 
-	"source-sqs/internal/message/jq"
-	"source-sqs/internal/message/split"
+	"source-sqs/internal/format"
+	"source-sqs/internal/jq"
 	"source-sqs/spec"
 )
 
@@ -38,7 +38,7 @@ func HasStage(b spec.Binding, name string) bool {
 type Stages struct {
 	binding                spec.Binding
 	decode                 []string
-	bodySplit, objectSplit split.Mode
+	bodySplit, objectSplit format.Mode
 	program                *jq.Program   // nil without filter, transform, key and time
 	paths                  *jq.PathCheck // nil unless the program reads a path that documents should have
 	keptAny                atomic.Bool
@@ -72,11 +72,11 @@ func NewStages(binding spec.Binding) (*Stages, error) {
 		s.decode = append(s.decode, string(encoding))
 	}
 	var err error
-	if s.bodySplit, err = split.Parse(binding.Split); err != nil {
+	if s.bodySplit, err = format.ParseMode(binding.Split); err != nil {
 		return nil, fmt.Errorf("split %w", err)
 	}
 	if s.objectSplit = s.bodySplit; binding.Split == "" {
-		s.objectSplit, _ = split.Parse("lines")
+		s.objectSplit, _ = format.ParseMode("lines")
 	}
 	s.program, err = jq.Compile(jq.Source{Filter: binding.Filter, Transform: binding.Transform, Key: binding.Key, Time: binding.Time, Split: binding.Split})
 	if s.program != nil {

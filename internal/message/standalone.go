@@ -8,8 +8,8 @@ import (
 
 	"source-sqs/document"
 	"source-sqs/internal/aws/awserr"
-	"source-sqs/internal/aws/bucket"
 	"source-sqs/internal/aws/retry"
+	"source-sqs/internal/object"
 )
 
 // standaloneAttempts is how often a download is tried while a user waits for it.
@@ -61,7 +61,7 @@ type standalone struct {
 func (h standalone) Emit(_ context.Context, part *Part) error  { return h.emit(part) }
 func (standalone) IsOutput(_, _ string) bool                   { return false }
 func (standalone) Count(Counts)                                {}
-func (h standalone) Bucket(name string) *bucket.Bucket         { return Bucket(h.client, name) }
+func (h standalone) Bucket(name string) *object.Bucket         { return Bucket(h.client, name) }
 func (standalone) Reserve(context.Context) (func(), error)     { return func() {}, nil }
 func (standalone) Denied(context.Context, string, error) error { return nil }
 

@@ -9,8 +9,8 @@ import (
 	"github.com/segmentio/encoding/json"
 
 	"source-sqs/document"
-	"source-sqs/internal/aws/bucket"
-	"source-sqs/internal/message/s3event"
+	"source-sqs/internal/object"
+	"source-sqs/internal/stage/s3event"
 	"source-sqs/spec"
 )
 
@@ -41,7 +41,7 @@ func Unwrap(m *document.Message, binding *spec.Binding) Payload {
 	case p.Pointer == nil || p.Pointer.Err != nil:
 	case !slices.Contains(binding.PayloadBuckets, p.Pointer.Bucket):
 		p.Pointer.Err = notListed(p.Pointer.Bucket)
-	case !bucket.SafeKey(p.Pointer.Key):
+	case !object.SafeKey(p.Pointer.Key):
 		p.Pointer.Err = s3event.ErrUnsafeKey
 	}
 	return p

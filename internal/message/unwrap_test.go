@@ -9,9 +9,9 @@ import (
 	"time"
 
 	"source-sqs/document"
-	"source-sqs/internal/aws/bucket/buckettest"
 	"source-sqs/internal/message"
 	"source-sqs/spec"
+	"source-sqs/tests/buckettest"
 )
 
 const (

@@ -8,15 +8,15 @@ import (
 
 	"source-sqs/internal/aws/connect"
 	"source-sqs/internal/config"
-	"source-sqs/internal/dlq"
-	"source-sqs/internal/dlq/replay"
+	"source-sqs/internal/deadletter"
+	"source-sqs/internal/deadletter/replay"
 	"source-sqs/internal/logging"
 	"source-sqs/internal/sink/destinations"
 	"source-sqs/spec"
 )
 
 // openDeadLetters returns nil if there is no dead-letter queue.
-func (p *Pipeline) openDeadLetters(ctx context.Context, d config.DLQ) (*dlq.Writer, error) {
+func (p *Pipeline) openDeadLetters(ctx context.Context, d config.DLQ) (*deadletter.Writer, error) {
 	if d == (config.DLQ{}) {
 		return nil, nil
 	}
@@ -24,7 +24,7 @@ func (p *Pipeline) openDeadLetters(ctx context.Context, d config.DLQ) (*dlq.Writ
 	if err != nil {
 		return nil, err
 	}
-	return dlq.NewWriter(account, d, p.Pipeline)
+	return deadletter.NewWriter(account, d, p.Pipeline)
 }
 
 // deadLetterAccount loads AWS credentials only if the dead letters are in a bucket.
@@ -36,12 +36,12 @@ func (p *Pipeline) deadLetterAccount(ctx context.Context, d config.DLQ) (connect
 }
 
 // DeadLetters lists the files of the dead-letter queue. The walk logs each file that it cannot read.
-func (p *Pipeline) DeadLetters(ctx context.Context) (*dlq.Walk, error) {
+func (p *Pipeline) DeadLetters(ctx context.Context) (*deadletter.Walk, error) {
 	account, err := p.deadLetterAccount(ctx, p.DLQ)
 	if err != nil {
 		return nil, err
 	}
-	reader, err := dlq.NewReader(account, p.DLQ)
+	reader, err := deadletter.NewReader(account, p.DLQ)
 	if err != nil {
 		return nil, err
 	}
@@ -51,7 +51,7 @@ func (p *Pipeline) DeadLetters(ctx context.Context) (*dlq.Walk, error) {
 // A LetterReplay is the outcome of [Pipeline.ReplayLetters].
 type LetterReplay struct {
 	Totals replay.Totals
-	Walk   *dlq.Walk
+	Walk   *deadletter.Walk
 }
 
 // ReplayLetters writes the dead letters to the sinks, and with remove deletes each file that was fully stored.

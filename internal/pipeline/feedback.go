@@ -3,18 +3,18 @@ package pipeline
 import (
 	"slices"
 
-	"source-sqs/internal/dlq"
+	"source-sqs/internal/deadletter"
 	"source-sqs/internal/sink/destinations"
 	"source-sqs/internal/sink/fanout"
-	"source-sqs/internal/sqs/queueurl"
+	"source-sqs/internal/sqs/sqsmodel"
 )
 
 // outputMatcher recognises the objects that the sinks of a queue, or the dead letters, write.
 // A binding that followed the notifications of those would capture its own output for ever.
 func (p *Pipeline) outputMatcher(targets []destinations.Target) func(queueURL, bucket, key string) bool {
 	return func(queueURL, bucket, key string) bool {
-		return dlq.Holds(p.DLQ, bucket, key) || slices.ContainsFunc(targets, func(t destinations.Target) bool {
-			return t.Writes(bucket, key) && fanout.Takes(t.Config.Queues, queueurl.Name(queueURL))
+		return deadletter.Holds(p.DLQ, bucket, key) || slices.ContainsFunc(targets, func(t destinations.Target) bool {
+			return t.Writes(bucket, key) && fanout.Takes(t.Config.Queues, sqsmodel.QueueName(queueURL))
 		})
 	}
 }

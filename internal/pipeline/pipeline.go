@@ -15,7 +15,7 @@ import (
 	"source-sqs/dsm"
 	"source-sqs/internal/aws/connect"
 	"source-sqs/internal/config"
-	"source-sqs/internal/sqs/queueurl"
+	"source-sqs/internal/sqs/sqsmodel"
 )
 
 // defaultName names a pipeline that has no queue to be named after.
@@ -96,7 +96,7 @@ func (p *Pipeline) Client(ctx context.Context) (*sqs.Client, error) {
 // QueuesRegion returns the first region that the URL or ARN of a queue names.
 func (p *Pipeline) QueuesRegion() (region string) {
 	for _, b := range p.Bindings {
-		region = cmp.Or(region, queueurl.RegionOf(b.QueueURL))
+		region = cmp.Or(region, sqsmodel.RegionOf(b.QueueURL))
 	}
 	return region
 }

@@ -9,8 +9,8 @@ import (
 	awsconfig "github.com/aws/aws-sdk-go-v2/config"
 
 	"source-sqs/internal/aws/connect"
-	"source-sqs/internal/aws/policy"
 	"source-sqs/internal/config"
+	"source-sqs/internal/policy"
 	"source-sqs/internal/sink/destinations"
 )
 

@@ -7,8 +7,8 @@ import (
 	"testing"
 
 	"source-sqs/internal/aws/connect"
-	"source-sqs/internal/aws/policy"
 	"source-sqs/internal/config"
+	"source-sqs/internal/policy"
 	"source-sqs/spec"
 )
 

@@ -15,8 +15,8 @@ import (
 	"source-sqs/internal/aws/awserr"
 	"source-sqs/internal/aws/retry"
 	"source-sqs/internal/config"
-	"source-sqs/internal/sqs/lookup"
-	"source-sqs/internal/sqs/queueurl"
+	"source-sqs/internal/sqs/sqsapi"
+	"source-sqs/internal/sqs/sqsmodel"
 	"source-sqs/spec"
 )
 
@@ -34,13 +34,13 @@ type prefixWatcher struct {
 
 // A watchedQueue is a queue that a prefix matches, or that has its own binding and so only has its redrive policy read.
 type watchedQueue struct {
-	queueurl.Queue
+	sqsmodel.Queue
 	binding    spec.Binding
 	ownBinding bool
 
 	inspected    bool           // SQS has described it, or has refused to
 	created      string         // tells it from an earlier queue of the same name
-	target       queueurl.Queue // its dead-letter queue, if it has one
+	target       sqsmodel.Queue // its dead-letter queue, if it has one
 	deadLetterOf string         // stays set, so that deleting the source does not expose its dead letters
 
 	ready    bool // it need not wait for another listing
@@ -56,7 +56,7 @@ func (p *Pipeline) matchPrefixes(ctx context.Context, client *sqs.Client) (*pref
 	}
 	w := &prefixWatcher{client: client, log: p.options.Log, bindings: p.Bindings, sinks: p.AllSinks(), queues: map[string]*watchedQueue{}}
 	for _, b := range withoutPrefixes(p.Bindings) {
-		w.queues[b.QueueURL] = &watchedQueue{Queue: queueurl.Identify(b.QueueURL), ownBinding: true}
+		w.queues[b.QueueURL] = &watchedQueue{Queue: sqsmodel.Identify(b.QueueURL), ownBinding: true}
 	}
 	if err := w.list(ctx); err != nil {
 		return nil, nil, err
@@ -133,7 +133,7 @@ func (w *prefixWatcher) list(ctx context.Context) error {
 		if !isPrefix(b) {
 			continue
 		}
-		listed, err := lookup.List(ctx, w.client, b.QueuePrefix)
+		listed, err := sqsapi.List(ctx, w.client, b.QueuePrefix)
 		if err != nil {
 			return err
 		}
@@ -150,9 +150,9 @@ func (w *prefixWatcher) list(ctx context.Context) error {
 	return nil
 }
 
-func (w *prefixWatcher) hasOwnBinding(q queueurl.Queue) bool {
+func (w *prefixWatcher) hasOwnBinding(q sqsmodel.Queue) bool {
 	return slices.ContainsFunc(w.bindings, func(b spec.Binding) bool {
-		return queueurl.Name(b.QueueURL) == q.Name && queueurl.Match(queueurl.Identify(b.QueueURL), q)
+		return sqsmodel.QueueName(b.QueueURL) == q.Name && sqsmodel.Match(sqsmodel.Identify(b.QueueURL), q)
 	})
 }
 
@@ -160,12 +160,12 @@ func (w *prefixWatcher) hasOwnBinding(q queueurl.Queue) bool {
 // It fails if a transient error leaves a queue's policy unknown. The engine reports the permanent errors.
 func (w *prefixWatcher) inspect(ctx context.Context) (deleted []*watchedQueue, err error) {
 	queues := slices.Collect(maps.Values(w.queues))
-	found, failures := make([]lookup.Queue, len(queues)), make([]error, len(queues))
+	found, failures := make([]sqsapi.Queue, len(queues)), make([]error, len(queues))
 	var lookups errgroup.Group
 	lookups.SetLimit(concurrentLookups)
 	for i, q := range queues {
 		lookups.Go(func() error {
-			found[i], failures[i] = lookup.Inspect(ctx, w.client, q.URL)
+			found[i], failures[i] = sqsapi.Inspect(ctx, w.client, q.URL)
 			return nil
 		})
 	}
@@ -179,9 +179,9 @@ func (w *prefixWatcher) inspect(ctx context.Context) (deleted []*watchedQueue, e
 				deleted, q = append(deleted, q), &watchedQueue{Queue: q.Queue, binding: q.binding}
 				w.queues[q.URL] = q
 			}
-			q.inspected, q.created, q.target = true, created, queueurl.Queue{}
+			q.inspected, q.created, q.target = true, created, sqsmodel.Queue{}
 			if redrive := found[i].Redrive(); redrive != nil {
-				q.target = queueurl.Identify(redrive.Target)
+				q.target = sqsmodel.Identify(redrive.Target)
 			}
 		case awserr.NoQueue(failure) && !q.ownBinding:
 			deleted = append(deleted, q)

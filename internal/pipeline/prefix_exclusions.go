@@ -12,8 +12,8 @@ import (
 	"source-sqs/internal/config"
 	"source-sqs/internal/sink/destinations"
 	"source-sqs/internal/sink/fanout"
-	"source-sqs/internal/sqs/lookup"
-	"source-sqs/internal/sqs/queueurl"
+	"source-sqs/internal/sqs/sqsapi"
+	"source-sqs/internal/sqs/sqsmodel"
 )
 
 // eligible returns the queues that a prefix may take, in order of URL. It marks the others, and logs each once.
@@ -44,7 +44,7 @@ func (w *prefixWatcher) findSources(ctx context.Context) error {
 			continue
 		}
 		lookups.Go(func() error {
-			source, err := lookup.DeadLetterOf(ctx, w.client, q.URL)
+			source, err := sqsapi.DeadLetterOf(ctx, w.client, q.URL)
 			if q.deadLetterOf = cmp.Or(q.deadLetterOf, source); q.captured {
 				return nil
 			}
@@ -63,7 +63,7 @@ func (w *prefixWatcher) markDeadLetterQueues() {
 	for _, q := range w.queues {
 		for _, source := range sources[q.Name] {
 			// A dead-letter queue is in its source's account, which a server may spell differently in a URL and an ARN.
-			if source != q && (!source.ownBinding || queueurl.Match(source.target, q.Queue)) {
+			if source != q && (!source.ownBinding || sqsmodel.Match(source.target, q.Queue)) {
 				q.deadLetterOf = source.Name
 			}
 		}
@@ -86,5 +86,5 @@ func (w *prefixWatcher) exclusion(q *watchedQueue) string {
 // sendsTo compares names alone, since one queue has many URLs and a missed match would loop its messages forever.
 func sendsTo(s config.Sink, queueName string) bool {
 	target, _ := destinations.Resolve(s) // the configuration has been checked
-	return target.Kind == "sqs" && queueurl.Name(target.Address.Resource) == queueName
+	return target.Kind == "sqs" && sqsmodel.QueueName(target.Address.Resource) == queueName
 }

@@ -15,8 +15,8 @@ import (
 
 	"source-sqs/capture"
 	"source-sqs/internal/config"
-	"source-sqs/internal/sqs/localsqs"
-	"source-sqs/internal/sqs/queueurl"
+	"source-sqs/internal/localsqs"
+	"source-sqs/internal/sqs/sqsmodel"
 	"source-sqs/spec"
 )
 
@@ -63,7 +63,7 @@ func (f *prefixFixture) delete(name string) {
 }
 
 func (f *prefixFixture) redrive(source, target string) {
-	policy := fmt.Sprintf(`{"deadLetterTargetArn":"arn:aws:sqs:us-east-1:%s:%s","maxReceiveCount":5}`, queueurl.Identify(f.urls[target]).Account, target)
+	policy := fmt.Sprintf(`{"deadLetterTargetArn":"arn:aws:sqs:us-east-1:%s:%s","maxReceiveCount":5}`, sqsmodel.Identify(f.urls[target]).Account, target)
 	_, err := f.server.Client().SetQueueAttributes(f.Context(), &sqs.SetQueueAttributesInput{
 		QueueUrl: new(f.urls[source]), Attributes: map[string]string{"RedrivePolicy": policy},
 	})
@@ -197,7 +197,7 @@ func TestTheMostSpecificBindingWins(t *testing.T) {
 		for _, b := range f.start(config.File{Bindings: []spec.Binding{
 			{QueuePrefix: "a", Key: ".short"}, {QueuePrefix: "app-eu", Key: ".long"}, {QueueURL: "app-eu-2", Key: ".own"},
 		}}) {
-			got = append(got, queueurl.Name(b.QueueURL)+b.Key)
+			got = append(got, sqsmodel.QueueName(b.QueueURL)+b.Key)
 		}
 		if want := []string{"app-eu-2.own", "app-eu-1.long", "app-us"}; !slices.Equal(got, want) {
 			f.Errorf("got %v, want %v", got, want)

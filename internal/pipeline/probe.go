@@ -12,7 +12,7 @@ import (
 
 	"source-sqs/internal/aws/retry"
 	"source-sqs/internal/config"
-	"source-sqs/internal/dlq"
+	"source-sqs/internal/deadletter"
 	"source-sqs/internal/sink"
 	"source-sqs/internal/sink/destinations"
 	"source-sqs/internal/status"
@@ -33,8 +33,8 @@ func sinkProbe(target destinations.Target, check func(context.Context) error) pr
 	return probe{"sink", target.Label(), target.Name, check, sink.IsPermanent}
 }
 
-func deadLetterProbe(d config.DLQ, writer *dlq.Writer) probe {
-	return probe{"dead-letter queue", d.Address().Name, "", writer.Check, dlq.Permanent}
+func deadLetterProbe(d config.DLQ, writer *deadletter.Writer) probe {
+	return probe{"dead-letter queue", d.Address().Name, "", writer.Check, deadletter.Permanent}
 }
 
 func (p probe) checkOnce(ctx context.Context) error {

@@ -11,8 +11,8 @@ import (
 
 	"source-sqs/discover"
 	"source-sqs/internal/aws/awserr"
-	"source-sqs/internal/sqs/lookup"
-	"source-sqs/internal/sqs/queueurl"
+	"source-sqs/internal/sqs/sqsapi"
+	"source-sqs/internal/sqs/sqsmodel"
 	"source-sqs/spec"
 )
 
@@ -27,7 +27,7 @@ func withoutPrefixes(bindings []spec.Binding) []spec.Binding {
 
 // defaultPipeline names a pipeline after a binding's queue, or after its prefix less any final separator.
 func defaultPipeline(b spec.Binding) string {
-	return cmp.Or(strings.TrimRight(b.QueuePrefix, "-_."), queueurl.Identify(b.QueueURL).Name)
+	return cmp.Or(strings.TrimRight(b.QueuePrefix, "-_."), sqsmodel.Identify(b.QueueURL).Name)
 }
 
 // resolve gives each binding but a prefix its queue's URL. It removes the bindings whose lookup fails, and returns the errors.
@@ -36,12 +36,12 @@ func (p *Pipeline) resolve(ctx context.Context, client *sqs.Client) []error {
 	lookups, ctx := errgroup.WithContext(ctx)
 	lookups.SetLimit(concurrentLookups)
 	for i := range p.Bindings {
-		if b := p.Bindings[i]; isPrefix(b) || queueurl.Identify(b.QueueURL).URL != "" {
+		if b := p.Bindings[i]; isPrefix(b) || sqsmodel.Identify(b.QueueURL).URL != "" {
 			continue // checkQueues checks where a URL leads
 		}
 		lookups.Go(func() (err error) {
 			b := &p.Bindings[i]
-			b.QueueURL, err = lookup.Resolve(ctx, client, b.QueueURL)
+			b.QueueURL, err = sqsapi.Resolve(ctx, client, b.QueueURL)
 			if awserr.Outage(err) || ctx.Err() != nil {
 				return err // every other lookup would fail the same way
 			}

@@ -11,7 +11,7 @@ import (
 	"source-sqs/internal/aws/retry"
 	"source-sqs/internal/config"
 	"source-sqs/internal/sink/destinations"
-	"source-sqs/internal/sqs/lookup"
+	"source-sqs/internal/sqs/sqsapi"
 	"source-sqs/internal/toolbox/redrive"
 	"source-sqs/internal/toolbox/scan"
 	"source-sqs/spec"
@@ -30,7 +30,7 @@ type RedriveOptions struct {
 
 // A Redrive moves the messages of a pipeline's only queue to other queues.
 type Redrive struct {
-	Queue lookup.Queue // as it was at the start
+	Queue sqsapi.Queue // as it was at the start
 
 	pipeline *Pipeline
 	client   *sqs.Client
@@ -48,7 +48,7 @@ func (p *Pipeline) PlanRedrive(ctx context.Context, client *sqs.Client, queueURL
 	if r.chooser.Binding, err = p.compile(ctx, reading); err != nil {
 		return nil, err
 	}
-	if r.Queue, err = lookup.Inspect(ctx, client, queueURL); err != nil {
+	if r.Queue, err = sqsapi.Inspect(ctx, client, queueURL); err != nil {
 		return nil, err
 	}
 	if options.To != "" {

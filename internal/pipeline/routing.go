@@ -12,7 +12,7 @@ import (
 	"source-sqs/internal/message/streak"
 	"source-sqs/internal/sink/destinations"
 	"source-sqs/internal/sink/fanout"
-	"source-sqs/internal/sqs/queueurl"
+	"source-sqs/internal/sqs/sqsmodel"
 	"source-sqs/spec"
 )
 
@@ -43,7 +43,7 @@ func (p *Pipeline) newFanout(branches []fanout.Branch, rejects capture.Sink, lim
 func (p *Pipeline) checkRoutes(targets []destinations.Target, bindings []spec.Binding) (warnings []string, err error) {
 	for _, b := range bindings {
 		if len(targets) > 0 && !slices.ContainsFunc(targets, func(t destinations.Target) bool { return t.MayTake(b) }) {
-			return nil, fmt.Errorf("no sink takes the queue %s: add it to a sink's queues, or leave it out of the capture", queueurl.Identify(b.QueueURL).Name)
+			return nil, fmt.Errorf("no sink takes the queue %s: add it to a sink's queues, or leave it out of the capture", sqsmodel.Identify(b.QueueURL).Name)
 		}
 	}
 	if len(bindings) == 0 || slices.ContainsFunc(bindings, isPrefix) {
@@ -52,7 +52,7 @@ func (p *Pipeline) checkRoutes(targets []destinations.Target, bindings []spec.Bi
 	for _, t := range targets {
 		for _, pattern := range t.Config.Queues {
 			if !slices.ContainsFunc(bindings, func(b spec.Binding) bool {
-				return fanout.Takes([]string{pattern}, queueurl.Identify(b.QueueURL).Name)
+				return fanout.Takes([]string{pattern}, sqsmodel.Identify(b.QueueURL).Name)
 			}) {
 				warnings = append(warnings, fmt.Sprintf("The sink %s has %s in its queues, which matches no queue of this capture", t.Name, pattern))
 			}

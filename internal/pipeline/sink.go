@@ -11,15 +11,15 @@ import (
 	"source-sqs/capture"
 	"source-sqs/dsm"
 	"source-sqs/internal/aws/awserr"
+	"source-sqs/internal/capacity"
 	"source-sqs/internal/config"
-	"source-sqs/internal/dlq"
-	"source-sqs/internal/message/jq"
+	"source-sqs/internal/deadletter"
+	"source-sqs/internal/jq"
 	"source-sqs/internal/sink"
 	"source-sqs/internal/sink/destinations"
 	"source-sqs/internal/sink/fanout"
 	"source-sqs/internal/sink/sinkurl"
 	"source-sqs/internal/sink/stdout"
-	"source-sqs/internal/sqs/capacity"
 	"source-sqs/internal/status"
 	"source-sqs/spec"
 )
@@ -53,8 +53,8 @@ var errDiscarded = errors.New("stdout is closed or is " + os.DevNull + ", so mes
 type openSinks struct {
 	branches    []fanout.Branch
 	sources     []status.SinkSource
-	rejects     *sink.Sink  // stores what stages and routing reject; nil without a dead-letter queue
-	deadLetters *dlq.Writer // nil without a dead-letter queue
+	rejects     *sink.Sink         // stores what stages and routing reject; nil without a dead-letter queue
+	deadLetters *deadletter.Writer // nil without a dead-letter queue
 }
 
 // openSinks returns once every sink and the dead-letter queue have passed their checks.
@@ -120,7 +120,7 @@ func newBranches(targets []destinations.Target) (branches []fanout.Branch, err e
 }
 
 // openDestinations opens and checks the destination of each target. That of standard output is nil.
-func (p *Pipeline) openDestinations(ctx context.Context, targets []destinations.Target, deadLetters *dlq.Writer, options sinkOptions) (_ []sink.Destination, err error) {
+func (p *Pipeline) openDestinations(ctx context.Context, targets []destinations.Target, deadLetters *deadletter.Writer, options sinkOptions) (_ []sink.Destination, err error) {
 	opened := make([]sink.Destination, len(targets))
 	defer func() {
 		for _, destination := range opened {

@@ -10,7 +10,7 @@ import (
 	"source-sqs/capture"
 	"source-sqs/document"
 	"source-sqs/dsm"
-	"source-sqs/internal/sqs/queueurl"
+	"source-sqs/internal/sqs/sqsmodel"
 )
 
 // maxIDBytes is OpenSearch's limit. One longer ID fails a whole request.
@@ -113,7 +113,7 @@ func (r *Record) ID() string {
 	if r.UserKey != "" {
 		id = r.UserKey
 	} else if r.QueueURL != "" {
-		id = queueurl.Name(r.QueueURL) + "/" + id
+		id = sqsmodel.QueueName(r.QueueURL) + "/" + id
 	}
 	if len(id) > maxIDBytes {
 		sum := sha256.Sum256([]byte(id))

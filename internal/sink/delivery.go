@@ -14,7 +14,7 @@ import (
 	"source-sqs/internal/aws/awserr"
 	"source-sqs/internal/aws/retry"
 	"source-sqs/internal/message/streak"
-	"source-sqs/internal/sqs/fifo"
+	"source-sqs/internal/sqs/sqsmodel"
 )
 
 const (
@@ -34,12 +34,12 @@ const (
 type delivery struct {
 	*Sink
 	lines   []byte
-	letters []*Record    // rejected, and not yet dead-lettered
-	blocked fifo.Blocked // groups of which a record was declined
-	failed  bool         // whether any write failed
+	letters []*Record              // rejected, and not yet dead-lettered
+	blocked sqsmodel.BlockedGroups // groups of which a record was declined
+	failed  bool                   // whether any write failed
 }
 
-func (r *Record) fifoGroup() fifo.Group { return fifo.Group{QueueURL: r.QueueURL, ID: r.Group} }
+func (r *Record) fifoGroup() sqsmodel.Group { return sqsmodel.Group{QueueURL: r.QueueURL, ID: r.Group} }
 
 // deliver settles a pending batch's records, and reports whether its memory may be used again.
 // After a failed call, an HTTP transport may still be reading it.
@@ -70,7 +70,7 @@ func (d *delivery) mayWrite(ctx context.Context) bool {
 
 // cut splits the records into those of the next batch and the rest, both in order.
 func (t Traits) cut(records []*Record) (batch, rest []*Record) {
-	bytes, met := 0, map[fifo.Group]bool{}
+	bytes, met := 0, map[sqsmodel.Group]bool{}
 	for i, r := range records {
 		if len(batch) > 0 && (len(batch) == t.MaxRecords || t.MaxBytes > 0 && bytes+r.size > t.MaxBytes) {
 			return batch, append(rest, records[i:]...)
@@ -157,7 +157,7 @@ func (d *delivery) enforceGroupOrder(records []*Record) []*Record {
 	return slices.DeleteFunc(records, func(r *Record) bool {
 		blocked := d.blocked.Has(r.fifoGroup())
 		if blocked {
-			r.receipt.Decline(fifo.ErrBlocked)
+			r.receipt.Decline(sqsmodel.ErrBlocked)
 		}
 		return blocked
 	})

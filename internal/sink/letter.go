@@ -5,7 +5,7 @@ import (
 
 	"source-sqs/capture"
 	"source-sqs/document"
-	"source-sqs/internal/sqs/queueurl"
+	"source-sqs/internal/sqs/sqsmodel"
 )
 
 // stagesPlugin is the Plugin of a letter from a failed stage.
@@ -40,7 +40,7 @@ func (t Traits) letter(r *Record, sinkName string) Letter {
 	if rejection, ok := errors.AsType[*Rejection](r.failure); ok {
 		l.Status, l.Reason = rejection.Status, rejection.Reason
 	} else if rejection, ok := errors.AsType[*capture.Rejection](r.failure); ok {
-		l.Sink, l.Plugin, l.Target = rejection.Sink, stagesPlugin, queueurl.Name(r.QueueURL)
+		l.Sink, l.Plugin, l.Target = rejection.Sink, stagesPlugin, sqsmodel.QueueName(r.QueueURL)
 		l.Stage, l.Reason, l.Detail = rejection.Stage, rejection.Reason, rejection.Detail
 	}
 	return l

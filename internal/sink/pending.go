@@ -7,7 +7,7 @@ import (
 
 	"source-sqs/capture"
 	"source-sqs/document"
-	"source-sqs/internal/sqs/sqslimit"
+	"source-sqs/internal/sqs/sqsmodel"
 )
 
 // A pendingBatch is the items that one writer delivers. The items of one call of
@@ -69,7 +69,7 @@ func (l *pendingBatch) add(items []capture.Item, traits *Traits, transformed boo
 				withoutBody.Attributes = attributesIn(items[i].Document, withoutBody.Attributes)
 			}
 			record.Message = cloneMessage(&withoutBody)
-			size := sqslimit.TracedSize(record.Message)
+			size := sqsmodel.TracedSize(record.Message)
 			record.size, l.bytes = record.size+size, l.bytes+size
 		}
 	}
@@ -111,7 +111,7 @@ func (l *pendingBatch) addOne(item *capture.Item, keepMessage bool) {
 	}
 	l.bytes += record.size
 	if keepMessage {
-		record.Message, record.size = cloneMessage(item.Message), sqslimit.TracedSize(item.Message)
+		record.Message, record.size = cloneMessage(item.Message), sqsmodel.TracedSize(item.Message)
 		l.bytes += record.size
 	}
 	l.records = append(l.records, record)

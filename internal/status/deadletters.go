@@ -5,7 +5,7 @@ import (
 
 	"github.com/prometheus/client_golang/prometheus"
 
-	"source-sqs/internal/dlq"
+	"source-sqs/internal/deadletter"
 )
 
 var (
@@ -14,7 +14,7 @@ var (
 )
 
 // collectDeadLetters uses Data Prepper's names and label, so that its dashboards carry over.
-func collectDeadLetters(s scrape, pipeline string, stats dlq.Stats) {
+func collectDeadLetters(s scrape, pipeline string, stats deadletter.Stats) {
 	s = s.with(dataPrepperPrefix(pipeline), prometheus.Labels{"serviceName": "dataprepper"})
 	s.counter("dlqS3RecordsSuccess_total", "Dead letters written.", stats.RecordsSuccess)
 	s.counter("dlqS3RecordsFailed_total", "Dead letters in writes that failed.", stats.RecordsFailed)

@@ -6,7 +6,6 @@ import (
 
 	"source-sqs/capture"
 	"source-sqs/internal/logging"
-	"source-sqs/internal/logging/terminal"
 )
 
 // Progress formats the live progress line. The zero value is ready for use.
@@ -56,9 +55,9 @@ func (p *Progress) Line(s Snapshot, now time.Time) string {
 	}
 	switch limit, all := int64(s.MaxMessages), committed+uncommitted+toCapture; {
 	case s.Drain && (limit == 0 || all < limit):
-		return terminal.Bar(committed, all) + "  " + line
+		return logging.Bar(committed, all) + "  " + line
 	case limit > 0:
-		return terminal.Bar(committed, limit) + "  " + line
+		return logging.Bar(committed, limit) + "  " + line
 	}
 	return line
 }

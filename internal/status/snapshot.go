@@ -9,10 +9,10 @@ import (
 
 	"source-sqs/capture"
 	"source-sqs/dsm"
-	"source-sqs/internal/dlq"
+	"source-sqs/internal/deadletter"
 	"source-sqs/internal/sink"
 	"source-sqs/internal/sink/fanout"
-	"source-sqs/internal/sqs/queueurl"
+	"source-sqs/internal/sqs/sqsmodel"
 )
 
 // A Layout is what a capture consists of, besides its queues and sinks.
@@ -35,9 +35,9 @@ type Run struct {
 	MaxMessages int // zero is no limit
 
 	Sinks       []SinkSource
-	Router      *fanout.Sink // nil if the engine writes straight to one sink
-	Rejects     *sink.Sink   // nil without a dead-letter queue
-	DeadLetters *dlq.Writer  // nil without a dead-letter queue
+	Router      *fanout.Sink       // nil if the engine writes straight to one sink
+	Rejects     *sink.Sink         // nil without a dead-letter queue
+	DeadLetters *deadletter.Writer // nil without a dead-letter queue
 }
 
 // A Startup is a capture that has found its queues and is waiting for its sinks.
@@ -72,7 +72,7 @@ type Snapshot struct {
 
 	Queues      []Queue // identify them by URL, since they can be added and removed
 	Sinks       []Sink
-	DeadLetters *dlq.Stats // nil without a dead-letter queue
+	DeadLetters *deadletter.Stats // nil without a dead-letter queue
 
 	Wait               dsm.Waits // over all queues
 	CheckpointsDropped int64
@@ -132,10 +132,10 @@ func (u *Startup) Snapshot() Snapshot {
 		s.Sinks = append(s.Sinks, state)
 	}
 	for _, url := range u.QueueURLs {
-		s.Queues = append(s.Queues, Queue{QueueStats: capture.QueueStats{URL: url, Name: queueurl.Name(url)}})
+		s.Queues = append(s.Queues, Queue{QueueStats: capture.QueueStats{URL: url, Name: sqsmodel.QueueName(url)}})
 	}
 	if u.DeadLetterQueue != "" {
-		s.DeadLetters = &dlq.Stats{}
+		s.DeadLetters = &deadletter.Stats{}
 	}
 	return s
 }

@@ -8,7 +8,7 @@ import (
 	"github.com/sirupsen/logrus"
 
 	"source-sqs/internal/logging"
-	"source-sqs/internal/sqs/queueurl"
+	"source-sqs/internal/sqs/sqsmodel"
 )
 
 // LogSummary logs the line that ends a capture.
@@ -23,7 +23,7 @@ func (s Snapshot) LogSummary(log *logrus.Logger, elapsed time.Duration) {
 		mismatched += q.Mismatched
 		left += q.Left
 		abandoned += q.DeletesAbandoned
-		fifoDeclined = fifoDeclined || q.Declined > 0 && queueurl.IsFIFO(q.URL)
+		fifoDeclined = fifoDeclined || q.Declined > 0 && sqsmodel.IsFIFO(q.URL)
 		blocked += int64(q.BlockedGroups)
 	}
 	documents := s.Documents()

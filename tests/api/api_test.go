@@ -9,7 +9,7 @@ import (
 	"testing"
 
 	"source-sqs/capture"
-	"source-sqs/internal/sqs/localsqs"
+	"source-sqs/internal/localsqs"
 	"source-sqs/spec"
 	"source-sqs/tests/harness"
 )

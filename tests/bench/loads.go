@@ -7,7 +7,7 @@ import (
 	"slices"
 	"time"
 
-	"source-sqs/internal/sqs/localsqs"
+	"source-sqs/internal/localsqs"
 )
 
 const (

@@ -12,7 +12,7 @@ import (
 	"sync"
 	"time"
 
-	"source-sqs/internal/sqs/localsqs"
+	"source-sqs/internal/localsqs"
 )
 
 const (

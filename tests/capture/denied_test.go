@@ -3,7 +3,7 @@ package capture_test
 import (
 	"testing"
 
-	"source-sqs/internal/sqs/localsqs"
+	"source-sqs/internal/localsqs"
 	"source-sqs/tests/harness"
 )
 

@@ -22,7 +22,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/sqs"
 	"github.com/prometheus/client_golang/prometheus/testutil/promlint"
 
-	"source-sqs/internal/sqs/localsqs"
+	"source-sqs/internal/localsqs"
 	"source-sqs/tests/harness"
 )
 

@@ -10,7 +10,7 @@ import (
 	"testing"
 	"time"
 
-	"source-sqs/internal/sqs/localsqs"
+	"source-sqs/internal/localsqs"
 	"source-sqs/tests/harness"
 )
 

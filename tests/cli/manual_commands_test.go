@@ -19,8 +19,8 @@ import (
 	"github.com/johannesboyne/gofakes3"
 	"github.com/johannesboyne/gofakes3/backend/s3mem"
 
-	"source-sqs/internal/sink/kafka/kafkatest"
 	"source-sqs/tests/harness"
+	"source-sqs/tests/kafkatest"
 )
 
 // notRun holds how each command of the manual that this test cannot run begins, and why it cannot.

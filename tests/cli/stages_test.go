@@ -9,7 +9,7 @@ import (
 	"strings"
 	"testing"
 
-	"source-sqs/internal/sqs/localsqs"
+	"source-sqs/internal/localsqs"
 	"source-sqs/tests/harness"
 )
 

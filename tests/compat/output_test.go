@@ -6,8 +6,8 @@ import (
 	"strings"
 	"testing"
 
-	"source-sqs/internal/aws/bucket/buckettest"
-	"source-sqs/internal/sqs/localsqs"
+	"source-sqs/internal/localsqs"
+	"source-sqs/tests/buckettest"
 	"source-sqs/tests/harness"
 )
 

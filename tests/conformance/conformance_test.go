@@ -16,7 +16,7 @@ import (
 	"github.com/aws/smithy-go"
 
 	"source-sqs/internal/aws/connect"
-	"source-sqs/internal/sqs/localsqs"
+	"source-sqs/internal/localsqs"
 	"source-sqs/spec"
 )
 

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"testing"
 
-	"source-sqs/internal/sink/kafka/kafkatest"
+	"source-sqs/tests/kafkatest"
 )
 
 func topicStore(t *testing.T) Store {

@@ -15,7 +15,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/sqs/types"
 
 	"source-sqs/internal/aws/connect"
-	"source-sqs/internal/sqs/localsqs"
+	"source-sqs/internal/localsqs"
 	"source-sqs/spec"
 )
 

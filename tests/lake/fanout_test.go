@@ -6,7 +6,7 @@ import (
 	"syscall"
 	"testing"
 
-	"source-sqs/internal/sqs/localsqs"
+	"source-sqs/internal/localsqs"
 	"source-sqs/tests/harness"
 )
 

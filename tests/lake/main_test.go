@@ -10,7 +10,7 @@ import (
 	"strings"
 	"testing"
 
-	"source-sqs/internal/aws/bucket/buckettest"
+	"source-sqs/tests/buckettest"
 	"source-sqs/tests/harness"
 )
 

@@ -5,7 +5,7 @@ import (
 	"sync"
 	"syscall"
 
-	"source-sqs/internal/sqs/localsqs"
+	"source-sqs/internal/localsqs"
 	"source-sqs/tests/harness"
 )
 

@@ -9,7 +9,7 @@ import (
 	"testing"
 	"time"
 
-	"source-sqs/internal/sqs/localsqs"
+	"source-sqs/internal/localsqs"
 	"source-sqs/internal/toolbox/redrive"
 	"source-sqs/tests/harness"
 )

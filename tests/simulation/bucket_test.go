@@ -12,10 +12,10 @@ import (
 	"github.com/sirupsen/logrus"
 
 	"source-sqs/internal/aws/retry"
+	"source-sqs/internal/object/template"
 	"source-sqs/internal/sink"
 	"source-sqs/internal/sink/dedupe"
 	"source-sqs/internal/sink/partition"
-	"source-sqs/internal/sink/template"
 	"source-sqs/tests/simulation/check"
 )
 

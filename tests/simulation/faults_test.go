@@ -5,7 +5,7 @@ import (
 	"slices"
 	"time"
 
-	"source-sqs/internal/sqs/localsqs"
+	"source-sqs/internal/localsqs"
 	"source-sqs/tests/simulation/check"
 )
 

@@ -9,7 +9,7 @@ import (
 
 	"github.com/segmentio/encoding/json"
 
-	"source-sqs/internal/sqs/localsqs"
+	"source-sqs/internal/localsqs"
 	"source-sqs/tests/simulation/check"
 )
 

@@ -5,9 +5,9 @@ import (
 	"strings"
 	"time"
 
+	"source-sqs/internal/capacity"
+	"source-sqs/internal/localsqs"
 	"source-sqs/internal/sink"
-	"source-sqs/internal/sqs/capacity"
-	"source-sqs/internal/sqs/localsqs"
 	"source-sqs/spec"
 	"source-sqs/tests/simulation/check"
 )

@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"source-sqs/capture"
-	"source-sqs/internal/sqs/capacity"
+	"source-sqs/internal/capacity"
 	"source-sqs/tests/simulation/check"
 )
 

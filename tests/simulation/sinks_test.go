@@ -7,7 +7,7 @@ import (
 	"strconv"
 
 	"source-sqs/capture"
-	"source-sqs/internal/message/jq"
+	"source-sqs/internal/jq"
 	"source-sqs/internal/sink"
 	"source-sqs/internal/sink/fanout"
 	"source-sqs/tests/simulation/check"

@@ -4,7 +4,7 @@ import (
 	"bytes"
 	"regexp"
 
-	"source-sqs/internal/sqs/capacity"
+	"source-sqs/internal/capacity"
 	"source-sqs/tests/simulation/check"
 )
 

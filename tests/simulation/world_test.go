@@ -10,8 +10,8 @@ import (
 	"testing/synctest"
 	"time"
 
-	"source-sqs/internal/message/jq"
-	"source-sqs/internal/sqs/localsqs"
+	"source-sqs/internal/jq"
+	"source-sqs/internal/localsqs"
 	"source-sqs/spec"
 	"source-sqs/tests/simulation/check"
 )

@@ -12,7 +12,7 @@ import (
 	"sync/atomic"
 	"testing"
 
-	"source-sqs/internal/sqs/localsqs"
+	"source-sqs/internal/localsqs"
 	"source-sqs/tests/harness"
 )
 

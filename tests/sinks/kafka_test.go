@@ -13,9 +13,9 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kgo"
 
-	"source-sqs/internal/sink/kafka/kafkatest"
-	"source-sqs/internal/sqs/localsqs"
+	"source-sqs/internal/localsqs"
 	"source-sqs/tests/harness"
+	"source-sqs/tests/kafkatest"
 )
 
 func headersOf(record *kgo.Record) map[string]string {

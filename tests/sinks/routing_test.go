@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"source-sqs/internal/sqs/queueurl"
+	"source-sqs/internal/sqs/sqsmodel"
 	"source-sqs/tests/harness"
 )
 
@@ -36,7 +36,7 @@ func (s routedSink) wantDocuments(t *testing.T, sent, repeatsFrom int) {
 	}
 	got, want := map[numbered]int{}, map[numbered]int{}
 	for _, d := range s.Read(nil) {
-		if id := (numbered{queueurl.Name(d.Meta.QueueURL), d.N}); got[id] == 0 || d.N < repeatsFrom {
+		if id := (numbered{sqsmodel.QueueName(d.Meta.QueueURL), d.N}); got[id] == 0 || d.N < repeatsFrom {
 			got[id]++
 		}
 	}

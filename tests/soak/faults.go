@@ -8,7 +8,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"source-sqs/internal/sqs/localsqs"
+	"source-sqs/internal/localsqs"
 )
 
 const (

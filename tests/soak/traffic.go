@@ -11,7 +11,7 @@ import (
 	"strings"
 	"time"
 
-	"source-sqs/internal/sqs/localsqs"
+	"source-sqs/internal/localsqs"
 )
 
 const (

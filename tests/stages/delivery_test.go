@@ -7,7 +7,7 @@ import (
 	"syscall"
 	"testing"
 
-	"source-sqs/internal/aws/bucket/buckettest"
+	"source-sqs/tests/buckettest"
 	"source-sqs/tests/harness"
 )
 

@@ -13,7 +13,7 @@ import (
 
 	"source-sqs/internal/aws/awserr"
 	"source-sqs/internal/aws/retry"
-	"source-sqs/internal/sqs/localsqs"
+	"source-sqs/internal/localsqs"
 )
 
 func listQueues(server *localsqs.Server) func(context.Context) (*sqs.ListQueuesOutput, error) {

@@ -8,7 +8,7 @@ import (
 
 	"github.com/aws/smithy-go"
 
-	"source-sqs/internal/sqs/capacity"
+	"source-sqs/internal/capacity"
 )
 
 // Explain describes err in one line: the SQS action (such as "DeleteMessage"), the

@@ -9,7 +9,7 @@ import (
 	"testing"
 
 	"source-sqs/internal/aws/awserr"
-	"source-sqs/internal/sqs/capacity"
+	"source-sqs/internal/capacity"
 )
 
 func TestTooManyOpenFilesNamesTheLimit(t *testing.T) {

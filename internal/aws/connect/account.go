@@ -9,7 +9,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/s3"
 	"github.com/aws/aws-sdk-go-v2/service/sqs"
 
-	"source-sqs/internal/aws/bucket"
+	"source-sqs/internal/object"
 )
 
 // DefaultRegion is tried for a bucket when neither its options nor the capture name a region.
@@ -50,9 +50,9 @@ func (a Account) S3(access Access) *s3.Client {
 }
 
 // OpenBucket returns a bucket to write to, with the owner and the storage options of access.
-func (a Access) OpenBucket(client *s3.Client, name string, options ...func(*s3.Options)) *bucket.Bucket {
-	b := bucket.New(client, name, a.BucketOwner, options...)
-	b.SetStorage(bucket.Storage{Encryption: a.ServerSideEncryption, KMSKeyID: a.KMSKeyID, ACL: a.ACL, Class: a.StorageClass})
+func (a Access) OpenBucket(client *s3.Client, name string, options ...func(*s3.Options)) *object.Bucket {
+	b := object.NewBucket(client, name, a.BucketOwner, options...)
+	b.SetStorage(object.Storage{Encryption: a.ServerSideEncryption, KMSKeyID: a.KMSKeyID, ACL: a.ACL, Class: a.StorageClass})
 	return b
 }
 

@@ -15,7 +15,7 @@ import (
 	"github.com/aws/smithy-go/middleware"
 
 	"source-sqs/internal/aws/awserr"
-	"source-sqs/internal/aws/awskeys"
+	"source-sqs/internal/aws/retry"
 	"source-sqs/spec"
 )
 
@@ -100,7 +100,7 @@ func SQS(cfg aws.Config) *sqs.Client {
 
 // renewing returns the configuration for one client, which renews its keys when the service refuses them.
 func renewing(cfg aws.Config) aws.Config {
-	if keys, ok := cfg.Credentials.(*awskeys.Provider); ok {
+	if keys, ok := cfg.Credentials.(*retry.Provider); ok {
 		cfg.APIOptions = append(slices.Clip(cfg.APIOptions), keys.AddMiddleware)
 	}
 	return cfg

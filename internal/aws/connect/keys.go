@@ -23,7 +23,6 @@ import (
 	"github.com/aws/smithy-go"
 
 	"source-sqs/internal/aws/awserr"
-	"source-sqs/internal/aws/awskeys"
 	"source-sqs/internal/aws/retry"
 	"source-sqs/spec"
 )
@@ -72,8 +71,8 @@ func checkKeys(keys aws.Credentials) error {
 }
 
 // cached returns keys that are fetched when they are first needed, shortly before they expire, and when they are renewed.
-func cached(step string, fetch aws.CredentialsProviderFunc) *awskeys.Provider {
-	return awskeys.Renewable(aws.NewCredentialsCache(refresher{step, fetch}, func(o *aws.CredentialsCacheOptions) {
+func cached(step string, fetch aws.CredentialsProviderFunc) *retry.Provider {
+	return retry.Renewable(aws.NewCredentialsCache(refresher{step, fetch}, func(o *aws.CredentialsCacheOptions) {
 		o.ExpiryWindow = refreshMargin
 	}))
 }

@@ -16,7 +16,7 @@ import (
 
 	"source-sqs/internal/aws/awserr"
 	"source-sqs/internal/aws/connect"
-	"source-sqs/internal/sqs/sqssend"
+	"source-sqs/internal/sqs/sqsapi"
 	"source-sqs/internal/sqs/sqswire"
 	"source-sqs/spec"
 )
@@ -78,7 +78,7 @@ func inEachClient(t *testing.T, test func(t *testing.T, open func(aws.Config) fu
 		"send": func(cfg aws.Config) func() error {
 			client := connect.Account{Config: cfg}.SQS(connect.Access{})
 			return func() error {
-				_, err := sqssend.Batch(t.Context(), client, "q", make([]sqssend.Entry, 1))
+				_, err := sqsapi.SendBatch(t.Context(), client, "q", make([]sqsapi.SendEntry, 1))
 				return err
 			}
 		},

@@ -10,8 +10,7 @@ import (
 	sdkretry "github.com/aws/aws-sdk-go-v2/aws/retry"
 	awshttp "github.com/aws/aws-sdk-go-v2/aws/transport/http"
 
-	"source-sqs/internal/aws/httppool"
-	"source-sqs/internal/sqs/capacity"
+	"source-sqs/internal/capacity"
 )
 
 const (
@@ -57,7 +56,7 @@ func shared(client aws.HTTPClient) aws.HTTPClient {
 	}
 	frozen := buildable.Freeze()
 	forSQS := *frozen.(*http.Client) // a copy, which keeps the SDK's rules for redirects
-	forSQS.Transport = httppool.New(buildable.GetTransport())
+	forSQS.Transport = newPooledTransport(buildable.GetTransport())
 	return sharedClients{plainBodies{frozen}, plainBodies{&forSQS}}
 }
 

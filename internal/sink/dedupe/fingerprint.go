@@ -9,8 +9,8 @@ import (
 
 	"github.com/segmentio/encoding/json"
 
-	"source-sqs/internal/message/jsonwalk"
-	"source-sqs/internal/sqs/queueurl"
+	"source-sqs/internal/jsonwalk"
+	"source-sqs/internal/sqs/sqsmodel"
 )
 
 const fingerprintBytes = 16
@@ -43,7 +43,7 @@ func metaContent(key, value []byte) []byte {
 		return unlessValid(value)
 	case `"queueUrl"`:
 		if url, ok := jsonwalk.String(value); ok {
-			queue := queueurl.Identify(string(url))
+			queue := sqsmodel.Identify(string(url))
 			return fmt.Appendf(nil, "%q/%q/%q", queue.Region, queue.Account, queue.Name)
 		}
 	}

@@ -11,11 +11,11 @@ import (
 
 	"github.com/klauspost/compress/gzip"
 
-	"source-sqs/internal/message/jsonwalk"
+	"source-sqs/internal/format/parquet"
+	"source-sqs/internal/format/recording"
+	"source-sqs/internal/jsonwalk"
+	"source-sqs/internal/object/template"
 	"source-sqs/internal/sink"
-	"source-sqs/internal/sink/parquet"
-	"source-sqs/internal/sink/template"
-	"source-sqs/internal/toolbox/recording"
 )
 
 // ErrUnreadable marks a file whose content cannot be read. It counts as holding nothing.

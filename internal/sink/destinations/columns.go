@@ -7,12 +7,12 @@ import (
 	"strings"
 
 	"source-sqs/internal/config"
-	"source-sqs/internal/config/schema"
-	"source-sqs/internal/sink/columns"
+	"source-sqs/internal/schema"
+	"source-sqs/internal/table"
 )
 
-func checkColumns(specs map[string]columns.Spec, report func(field, text string)) {
-	for _, m := range columns.Check(specs) {
+func checkColumns(specs map[string]table.Spec, report func(field, text string)) {
+	for _, m := range table.Check(specs) {
 		if m.Field == "" {
 			report(schema.Nested("columns", m.Column), m.Text)
 		} else {
@@ -52,9 +52,9 @@ func (t Target) checkParquet(report func(field, text string)) {
 
 // CheckColumns returns the error for which the sink would reject a document, if a value does not fit its column.
 func (t Target) CheckColumns(doc []byte) error {
-	set, err := columns.Compile(t.Config.Columns)
+	set, err := table.Compile(t.Config.Columns)
 	if err != nil {
 		return err
 	}
-	return set.Extract(doc, make([]columns.Value, len(set.Columns)))
+	return set.Extract(doc, make([]table.Value, len(set.Columns)))
 }

@@ -6,12 +6,12 @@ import (
 	"testing"
 
 	"source-sqs/internal/config"
-	"source-sqs/internal/sink/columns"
+	"source-sqs/internal/table"
 )
 
 func TestParquetOptions(t *testing.T) {
 	const parquet = config.FormatParquet
-	type specs = map[string]columns.Spec
+	type specs = map[string]table.Spec
 	valid := specs{"n": {Type: "integer"}}
 	for _, c := range []struct {
 		sink config.Sink

@@ -6,7 +6,7 @@ import (
 	"strconv"
 	"strings"
 
-	"source-sqs/internal/config/schema"
+	"source-sqs/internal/schema"
 )
 
 var (

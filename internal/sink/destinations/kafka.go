@@ -4,7 +4,7 @@ import (
 	"context"
 	"strings"
 
-	"source-sqs/internal/sink/template"
+	"source-sqs/internal/object/template"
 
 	"source-sqs/internal/sink"
 	"source-sqs/internal/sink/kafka"

@@ -5,12 +5,12 @@ import (
 	"strings"
 	"time"
 
+	"source-sqs/internal/object/template"
 	"source-sqs/internal/sink"
 	"source-sqs/internal/sink/file"
 	"source-sqs/internal/sink/sinkurl"
 	"source-sqs/internal/sink/stdout"
 	"source-sqs/internal/sink/stream"
-	"source-sqs/internal/sink/template"
 )
 
 func stdoutRow() Row {

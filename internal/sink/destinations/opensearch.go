@@ -9,12 +9,12 @@ import (
 	"strings"
 
 	"source-sqs/internal/aws/connect"
-	"source-sqs/internal/aws/policy"
 	"source-sqs/internal/config"
+	"source-sqs/internal/object/template"
+	"source-sqs/internal/policy"
 	"source-sqs/internal/sink"
 	"source-sqs/internal/sink/opensearch"
 	"source-sqs/internal/sink/sinkurl"
-	"source-sqs/internal/sink/template"
 )
 
 func openSearchRow() Row {

@@ -7,8 +7,8 @@ import (
 	"strings"
 	"time"
 
+	"source-sqs/internal/object/template"
 	"source-sqs/internal/sink"
-	"source-sqs/internal/sink/template"
 
 	"source-sqs/internal/sink/sinkurl"
 )

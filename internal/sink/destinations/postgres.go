@@ -8,11 +8,11 @@ import (
 	"strings"
 	"time"
 
-	"source-sqs/internal/config/schema"
+	"source-sqs/internal/schema"
 	"source-sqs/internal/sink"
 	"source-sqs/internal/sink/postgres"
 	"source-sqs/internal/sink/sinkurl"
-	"source-sqs/internal/sqs/queueurl"
+	"source-sqs/internal/sqs/sqsmodel"
 )
 
 func postgresRow() Row {
@@ -30,7 +30,7 @@ func postgresRow() Row {
 		check: checkPostgresColumns,
 		place: func(t Target, r *sink.Record, _ time.Time) string {
 			u, _ := postgres.ParseURL(string(t.Config.URL)) // Resolve has accepted it
-			return u.NameFor(queueurl.Name(r.QueueURL))
+			return u.NameFor(sqsmodel.QueueName(r.QueueURL))
 		},
 		Open: func(ctx context.Context, t Target, env Env) (sink.Destination, error) {
 			u, err := postgres.ParseURL(string(t.Config.URL))
@@ -39,7 +39,7 @@ func postgresRow() Row {
 			}
 			var queues []string
 			for _, url := range env.queueURLs() {
-				queues = append(queues, queueurl.Name(url))
+				queues = append(queues, sqsmodel.QueueName(url))
 			}
 			return postgres.New(ctx, u, t.Config, queues)
 		},

@@ -7,11 +7,11 @@ import (
 	"time"
 
 	"source-sqs/internal/aws/connect"
-	"source-sqs/internal/aws/policy"
+	"source-sqs/internal/object/template"
+	"source-sqs/internal/policy"
 	"source-sqs/internal/sink"
 	s3sink "source-sqs/internal/sink/s3"
 	"source-sqs/internal/sink/sinkurl"
-	"source-sqs/internal/sink/template"
 )
 
 func s3Row() Row {

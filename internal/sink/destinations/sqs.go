@@ -11,12 +11,12 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/sqs"
 
 	"source-sqs/internal/aws/connect"
-	"source-sqs/internal/aws/policy"
+	"source-sqs/internal/policy"
 	"source-sqs/internal/sink"
 	"source-sqs/internal/sink/sinkurl"
 	sqssink "source-sqs/internal/sink/sqs"
-	"source-sqs/internal/sqs/lookup"
-	"source-sqs/internal/sqs/queueurl"
+	"source-sqs/internal/sqs/sqsapi"
+	"source-sqs/internal/sqs/sqsmodel"
 )
 
 func sqsRow() Row {
@@ -28,9 +28,9 @@ func sqsRow() Row {
 
 		takesRaw: true, rawByDefault: true,
 		check: func(t Target, report func(field, text string)) {
-			if err := queueurl.Check(t.Address.Resource); err != nil {
+			if err := sqsmodel.CheckQueue(t.Address.Resource); err != nil {
 				report("url", err.Error())
-			} else if named := queueurl.RegionOf(t.Address.Resource); named != "" && cmp.Or(t.Config.Region, named) != named {
+			} else if named := sqsmodel.RegionOf(t.Address.Resource); named != "" && cmp.Or(t.Config.Region, named) != named {
 				report("region", "is not the region that the queue's URL or ARN names: remove it")
 			}
 		},
@@ -57,18 +57,18 @@ func parseSQS(text string) (sinkurl.Address, error) {
 
 func openSQS(ctx context.Context, t Target, env Env) (sink.Destination, error) {
 	access := t.Config.Access
-	access.Region = cmp.Or(queueurl.RegionOf(t.Address.Resource), access.Region)
+	access.Region = cmp.Or(sqsmodel.RegionOf(t.Address.Resource), access.Region)
 	account, err := env.Account(ctx, cmp.Or(access.Region, connect.DefaultRegion))
 	if err != nil {
 		return nil, err
 	}
 	client := account.SQS(access)
-	queueURL, err := lookup.Resolve(ctx, client, t.Address.Resource)
+	queueURL, err := sqsapi.Resolve(ctx, client, t.Address.Resource)
 	if err != nil {
 		return nil, fmt.Errorf("finding the sink's queue: %w", err)
 	}
 	for _, source := range env.Sources {
-		if queueurl.Identify(source.QueueURL).Name != queueurl.Name(queueURL) {
+		if sqsmodel.Identify(source.QueueURL).Name != sqsmodel.QueueName(queueURL) {
 			continue
 		}
 		sourceClient, err := env.SourceClient(ctx)

@@ -7,7 +7,7 @@ import (
 	"context"
 	"time"
 
-	"source-sqs/internal/aws/policy"
+	"source-sqs/internal/policy"
 	"source-sqs/internal/sink"
 	"source-sqs/internal/sink/sinkurl"
 	"source-sqs/internal/sink/stream"

@@ -19,8 +19,8 @@ import (
 	"github.com/sirupsen/logrus"
 
 	"source-sqs/internal/aws/connect"
-	"source-sqs/internal/aws/policy"
 	"source-sqs/internal/config"
+	"source-sqs/internal/policy"
 	"source-sqs/internal/sink/sinkurl"
 	"source-sqs/spec"
 )

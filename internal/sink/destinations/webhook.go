@@ -13,7 +13,7 @@ import (
 	"source-sqs/internal/sink"
 	"source-sqs/internal/sink/sinkurl"
 	"source-sqs/internal/sink/webhook"
-	"source-sqs/internal/sqs/queueurl"
+	"source-sqs/internal/sqs/sqsmodel"
 	"source-sqs/spec"
 )
 
@@ -63,7 +63,7 @@ func parseWebhook(text string) (sinkurl.Address, error) {
 }
 
 // asQueue parses an HTTP URL as a queue's. It returns the zero Queue if it cannot be one.
-func asQueue(server *url.URL) queueurl.Queue {
-	queue, _ := queueurl.Parse(server.Scheme + "://" + server.Host + strings.TrimSuffix(server.EscapedPath(), "/"))
+func asQueue(server *url.URL) sqsmodel.Queue {
+	queue, _ := sqsmodel.ParseURL(server.Scheme + "://" + server.Host + strings.TrimSuffix(server.EscapedPath(), "/"))
 	return queue
 }

@@ -13,9 +13,9 @@ import (
 	"sync"
 
 	"source-sqs/capture"
-	"source-sqs/internal/message/jq"
+	"source-sqs/internal/jq"
 	"source-sqs/internal/message/streak"
-	"source-sqs/internal/sqs/queueurl"
+	"source-sqs/internal/sqs/sqsmodel"
 )
 
 // A Branch is one sink, with the rules for what it takes.
@@ -41,7 +41,7 @@ func Takes(patterns []string, queueName string) bool {
 // Copy returns the branch's own copy of a document, or nil if it does not take it. The error is that of its Program.
 func (b Branch) Copy(ctx context.Context, queueURL string, doc []byte) ([]byte, error) {
 	switch {
-	case !Takes(b.Queues, queueurl.Name(queueURL)):
+	case !Takes(b.Queues, sqsmodel.QueueName(queueURL)):
 		return nil, nil
 	case b.Program == nil:
 		return doc, nil
@@ -103,7 +103,7 @@ func (s *Sink) branchesOf(queueURL string) []*branch {
 	if known, ok := s.routes.Load(queueURL); ok {
 		return known.([]*branch)
 	}
-	name := queueurl.Name(queueURL)
+	name := sqsmodel.QueueName(queueURL)
 	route := slices.DeleteFunc(slices.Clone(s.branches), func(b *branch) bool { return !Takes(b.Queues, name) })
 	s.routes.Store(queueURL, route)
 	return route

@@ -12,10 +12,10 @@ import (
 	"time"
 
 	"source-sqs/capture"
-	"source-sqs/internal/message/jq"
+	"source-sqs/internal/capacity"
+	"source-sqs/internal/jq"
+	"source-sqs/internal/localsqs"
 	"source-sqs/internal/sink/fanout"
-	"source-sqs/internal/sqs/capacity"
-	"source-sqs/internal/sqs/localsqs"
 	"source-sqs/spec"
 )
 

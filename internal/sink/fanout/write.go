@@ -10,9 +10,9 @@ import (
 
 	"source-sqs/capture"
 	"source-sqs/internal/aws/retry"
-	"source-sqs/internal/message/jq"
+	"source-sqs/internal/jq"
 	"source-sqs/internal/message/streak"
-	"source-sqs/internal/sqs/fifo"
+	"source-sqs/internal/sqs/sqsmodel"
 )
 
 // StageRoute is the stage in the rejection of a document that no sink takes.
@@ -40,14 +40,14 @@ func (s *Sink) Write(ctx context.Context, items []capture.Item) error {
 	w := s.writes.Get().(*write)
 	defer s.recycle(w)
 
-	var blocked fifo.Blocked
+	var blocked sqsmodel.BlockedGroups
 	receipts := make([]sharedReceipt, len(items))
 	for i, item := range items {
-		receipt, group := &receipts[i], fifo.Group{QueueURL: item.QueueURL, ID: item.Group}
+		receipt, group := &receipts[i], sqsmodel.Group{QueueURL: item.QueueURL, ID: item.Group}
 		receipt.original, item.Receipt = item.Receipt, receipt
 		receipt.open.Store(1) // keeps it open until every branch has been given its copy
 		if blocked.Has(group) {
-			receipt.fail(fifo.ErrBlocked)
+			receipt.fail(sqsmodel.ErrBlocked)
 		} else if err := s.route(ctx, w, item, receipt); err != nil {
 			return err
 		} else if receipt.failure.Load() != nil {

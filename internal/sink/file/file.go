@@ -25,13 +25,13 @@ import (
 
 	"github.com/sirupsen/logrus"
 
+	"source-sqs/internal/capacity"
 	"source-sqs/internal/config"
+	"source-sqs/internal/format/parquet"
+	"source-sqs/internal/object/template"
 	"source-sqs/internal/sink"
 	"source-sqs/internal/sink/dedupe"
-	"source-sqs/internal/sink/parquet"
 	"source-sqs/internal/sink/partition"
-	"source-sqs/internal/sink/template"
-	"source-sqs/internal/sqs/capacity"
 )
 
 const (

@@ -12,13 +12,13 @@ import (
 	"source-sqs/capture"
 	"source-sqs/document"
 	"source-sqs/internal/config"
-	"source-sqs/internal/sink/columns"
-	"source-sqs/internal/sink/parquet"
+	"source-sqs/internal/format/parquet"
 	"source-sqs/internal/sink/stream/streamtest"
+	"source-sqs/internal/table"
 )
 
 func parquetConfig() config.Sink {
-	return config.Sink{Format: config.FormatParquet, Columns: map[string]columns.Spec{"n": {Type: "integer"}}}
+	return config.Sink{Format: config.FormatParquet, Columns: map[string]table.Spec{"n": {Type: "integer"}}}
 }
 
 // wantParquet compares the documents of each file in a folder, as lines. Any other kind of file fails the test.

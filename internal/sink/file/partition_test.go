@@ -16,9 +16,9 @@ import (
 
 	"source-sqs/document"
 	"source-sqs/internal/config"
+	"source-sqs/internal/format/recording"
+	"source-sqs/internal/localsqs"
 	"source-sqs/internal/sink"
-	"source-sqs/internal/sqs/localsqs"
-	"source-sqs/internal/toolbox/recording"
 )
 
 func TestPartitionsShareAFewOpenFiles(t *testing.T) {

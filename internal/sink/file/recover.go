@@ -12,8 +12,8 @@ import (
 	"strings"
 	"time"
 
+	"source-sqs/internal/format/parquet"
 	"source-sqs/internal/sink"
-	"source-sqs/internal/sink/parquet"
 )
 
 const (

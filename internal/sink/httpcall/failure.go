@@ -12,8 +12,8 @@ import (
 	"syscall"
 	"time"
 
+	"source-sqs/internal/capacity"
 	"source-sqs/internal/sink"
-	"source-sqs/internal/sqs/capacity"
 )
 
 // maxAnswer is how many characters of a response a dead letter keeps.

@@ -21,7 +21,7 @@ import (
 
 	"source-sqs/internal/sink"
 	"source-sqs/internal/sink/kafka"
-	"source-sqs/internal/sink/kafka/kafkatest"
+	"source-sqs/tests/kafkatest"
 )
 
 const queueURL = "https://sqs.us-east-1.amazonaws.com/123456789012/orders"

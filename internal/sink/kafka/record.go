@@ -9,7 +9,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"source-sqs/dsm"
-	"source-sqs/internal/message/jsonwalk"
+	"source-sqs/internal/jsonwalk"
 	"source-sqs/internal/sink"
 )
 

@@ -9,7 +9,7 @@ import (
 	"strconv"
 	"strings"
 
-	"source-sqs/internal/sink/template"
+	"source-sqs/internal/object/template"
 )
 
 const defaultPort = "9092"

@@ -17,9 +17,9 @@ import (
 
 	"source-sqs/internal/aws/retry"
 	"source-sqs/internal/config"
+	"source-sqs/internal/object/template"
 	"source-sqs/internal/sink"
 	"source-sqs/internal/sink/httpcall"
-	"source-sqs/internal/sink/template"
 )
 
 const writers = 4

@@ -16,7 +16,7 @@ import (
 	"github.com/aws/smithy-go"
 
 	"source-sqs/internal/aws/awserr"
-	"source-sqs/internal/aws/awskeys"
+	"source-sqs/internal/aws/retry"
 	"source-sqs/internal/sink"
 	"source-sqs/internal/sink/httpcall"
 )
@@ -24,7 +24,7 @@ import (
 // A signer signs requests for Amazon OpenSearch Service.
 type signer struct {
 	service, region string
-	credentials     *awskeys.Provider
+	credentials     *retry.Provider
 	v4              *v4.Signer
 }
 
@@ -32,7 +32,7 @@ func newSigner(service string, cfg aws.Config) (*signer, error) {
 	if cfg.Region == "" || cfg.Credentials == nil {
 		return nil, errors.New("sink.sigv4 needs an AWS region and credentials")
 	}
-	return &signer{service, cfg.Region, awskeys.Renewable(cfg.Credentials), v4.NewSigner()}, nil
+	return &signer{service, cfg.Region, retry.Renewable(cfg.Credentials), v4.NewSigner()}, nil
 }
 
 // do makes a call, and repeats it once if its keys have to be renewed. A nil signer just makes the call.

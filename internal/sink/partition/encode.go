@@ -10,9 +10,9 @@ import (
 
 	"github.com/aws/aws-sdk-go-v2/service/sqs/types"
 
+	"source-sqs/internal/format/recording"
+	"source-sqs/internal/object/template"
 	"source-sqs/internal/sink"
-	"source-sqs/internal/sink/template"
-	"source-sqs/internal/toolbox/recording"
 )
 
 // unknownQueue names the queue of a recording of another program's dead letters.

@@ -13,11 +13,11 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"source-sqs/internal/config"
+	"source-sqs/internal/format/parquet"
+	"source-sqs/internal/object/template"
 	"source-sqs/internal/sink"
 	"source-sqs/internal/sink/dedupe"
-	"source-sqs/internal/sink/parquet"
-	"source-sqs/internal/sink/template"
-	"source-sqs/internal/sqs/fifo"
+	"source-sqs/internal/sqs/sqsmodel"
 )
 
 // The default size and age of a batch in Parquet. They are large because each batch makes new files.
@@ -67,9 +67,9 @@ func (l Layout) split(batch *sink.Batch) []Part {
 		return []Part{{Key: Key{Path: l.Template.Fixed()}, Batch: batch}}
 	}
 	var parts []Part
-	partsOf, latest := map[Key][]int{}, map[fifo.Group]int{} // indexes into parts
+	partsOf, latest := map[Key][]int{}, map[sqsmodel.Group]int{} // indexes into parts
 	for _, r := range batch.Records {
-		key, group := Key{Path: l.Template.Fill(r, batch.Time)}, fifo.Group{QueueURL: r.QueueURL, ID: r.Group}
+		key, group := Key{Path: l.Template.Fill(r, batch.Time)}, sqsmodel.Group{QueueURL: r.QueueURL, ID: r.Group}
 		if l.Raw {
 			key.QueueURL = r.QueueURL
 		}

@@ -7,8 +7,8 @@ import (
 	"slices"
 	"testing"
 
+	"source-sqs/internal/object/template"
 	"source-sqs/internal/sink"
-	"source-sqs/internal/sink/template"
 )
 
 func byField(t *testing.T) Layout {

@@ -8,7 +8,7 @@ import (
 	"github.com/jackc/pgx/v5/pgtype"
 
 	"source-sqs/internal/sink"
-	"source-sqs/internal/sink/columns"
+	"source-sqs/internal/table"
 )
 
 const (
@@ -23,7 +23,7 @@ type storedType struct {
 }
 
 // describeTypes returns the types of the table's columns for the fields. In a transaction, it also locks those types.
-func describeTypes(ctx context.Context, conn *pgx.Conn, n name, fields []columns.Column) ([]storedType, error) {
+func describeTypes(ctx context.Context, conn *pgx.Conn, n name, fields []table.Column) ([]storedType, error) {
 	query, err := conn.PgConn().Prepare(ctx, "", selectSQL(n, fields), nil)
 	if err != nil {
 		return nil, err
@@ -42,19 +42,19 @@ func (t storedType) numericLimits() (precision, scale int) {
 }
 
 // keepsAll reports whether the column stores every value of the field unchanged, or else refuses it.
-func (t storedType) keepsAll(field columns.Column) bool {
+func (t storedType) keepsAll(field table.Column) bool {
 	unlimited := t.modifier == noModifier
 	switch field.Type {
-	case columns.String:
+	case table.String:
 		return t.oid == pgtype.TextOID || t.oid == pgtype.VarcharOID && unlimited
-	case columns.Integer:
+	case table.Integer:
 		return t.oid == pgtype.Int8OID || t.oid == pgtype.Int4OID || t.oid == pgtype.Int2OID
-	case columns.Decimal:
+	case table.Decimal:
 		_, scale := t.numericLimits()
 		return t.oid == pgtype.NumericOID && (unlimited || scale >= field.Scale)
-	case columns.Timestamp:
+	case table.Timestamp:
 		return t.oid == pgtype.TimestamptzOID && (unlimited || t.modifier >= microsecondDigits)
-	case columns.JSON:
+	case table.JSON:
 		return t.oid == pgtype.JSONBOID || t.oid == pgtype.JSONOID
 	default:
 		return t.oid == typeOf(field).oid
@@ -62,8 +62,8 @@ func (t storedType) keepsAll(field columns.Column) bool {
 }
 
 // assignable prepares an expression for the column. A direct cast from a double to a numeric keeps only 15 digits.
-func (t storedType) assignable(field columns.Column, value string) string {
-	if field.Type == columns.Double && t.oid == pgtype.NumericOID {
+func (t storedType) assignable(field table.Column, value string) string {
+	if field.Type == table.Double && t.oid == pgtype.NumericOID {
 		return value + "::text::numeric"
 	}
 	return value
@@ -71,7 +71,7 @@ func (t storedType) assignable(field columns.Column, value string) string {
 
 // checkUnchanged rejects the rows if a column would round or truncate a value, which PostgreSQL does without an error.
 // The server converts each value to the column's type and back, so its own rules decide.
-func checkUnchanged(ctx context.Context, conn *pgx.Conn, fields []columns.Column, types []storedType, arrays [][]byte) error {
+func checkUnchanged(ctx context.Context, conn *pgx.Conn, fields []table.Column, types []storedType, arrays [][]byte) error {
 	for i, field := range fields {
 		if types[i].keepsAll(field) {
 			continue
@@ -81,7 +81,7 @@ func checkUnchanged(ctx context.Context, conn *pgx.Conn, fields []columns.Column
 			return err
 		}
 		stored := types[i].assignable(field, "value") + "::" + typeName
-		if field.Type == columns.Double {
+		if field.Type == table.Double {
 			stored += "::text" // a real keeps 0.1 if it reads as 0.1
 		}
 		query := fmt.Sprintf("SELECT FROM %s AS value WHERE %s::%s <> value LIMIT 1", unnestSQL(field, 1), stored, typeOf(field).name)

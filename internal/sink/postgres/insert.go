@@ -7,18 +7,18 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"source-sqs/internal/sink/columns"
+	"source-sqs/internal/table"
 )
 
 // An insert is the rows of a batch that go to one table.
 type insert struct {
-	table
+	relation
 	rows []row
 }
 
 // run writes the rows in the connection's transaction, and returns the buffer that it encoded them in.
 // It reads the columns' types each time, since they may have changed.
-func (in insert) run(ctx context.Context, conn *pgx.Conn, fields []columns.Column, useCopy bool, buffer []byte) ([]byte, error) {
+func (in insert) run(ctx context.Context, conn *pgx.Conn, fields []table.Column, useCopy bool, buffer []byte) ([]byte, error) {
 	types, err := describeTypes(ctx, conn, in.name, fields)
 	if err != nil {
 		return buffer, err
@@ -38,8 +38,8 @@ func (in insert) run(ctx context.Context, conn *pgx.Conn, fields []columns.Colum
 
 // canCopy reports whether COPY can write to the table. It does not work under row security, it would misread the
 // bytes of a column whose type is different, and its values are not checked.
-func (t table) canCopy(fields []columns.Column, types []storedType) bool {
-	return !t.rowSecurity && slices.EqualFunc(types, fields, func(got storedType, want columns.Column) bool {
+func (t relation) canCopy(fields []table.Column, types []storedType) bool {
+	return !t.rowSecurity && slices.EqualFunc(types, fields, func(got storedType, want table.Column) bool {
 		return got.oid == typeOf(want).oid && got.keepsAll(want)
 	})
 }

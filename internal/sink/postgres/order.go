@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"source-sqs/internal/message/jsonwalk"
+	"source-sqs/internal/jsonwalk"
 	"source-sqs/internal/sink"
 )
 

@@ -14,8 +14,8 @@ import (
 
 	"source-sqs/internal/config"
 	"source-sqs/internal/sink"
-	"source-sqs/internal/sink/columns"
-	"source-sqs/internal/sqs/queueurl"
+	"source-sqs/internal/sqs/sqsmodel"
+	"source-sqs/internal/table"
 )
 
 const writers = 4
@@ -24,8 +24,8 @@ type destination struct {
 	pool    *pgxpool.Pool
 	name    name     // may contain queueField
 	queues  []string // those known at start
-	columns *columns.Set
-	fields  []columns.Column // those of every table, and then the user's
+	columns *table.Set
+	fields  []table.Column // those of every table, and then the user's
 
 	tables  sync.Map  // from name to table
 	buffers sync.Pool // of *[]byte
@@ -33,7 +33,7 @@ type destination struct {
 
 // New returns the destination for a URL. Check examines the tables of the queues, which are given by name.
 func New(ctx context.Context, u URL, c config.Sink, queues []string) (sink.Destination, error) {
-	set, err := columns.Compile(c.Columns)
+	set, err := table.Compile(c.Columns)
 	if err != nil {
 		return nil, err
 	}
@@ -93,9 +93,9 @@ func (d *destination) checkTable(ctx context.Context, conn *pgx.Conn, n name) er
 }
 
 // openTable returns a table, which it creates if that is missing.
-func (d *destination) openTable(ctx context.Context, conn *pgx.Conn, n name) (table, error) {
+func (d *destination) openTable(ctx context.Context, conn *pgx.Conn, n name) (relation, error) {
 	if known, ok := d.tables.Load(n); ok {
-		return known.(table), nil
+		return known.(relation), nil
 	}
 	// Even IF NOT EXISTS needs the right to create.
 	found, err := exists(ctx, conn, n)
@@ -103,7 +103,7 @@ func (d *destination) openTable(ctx context.Context, conn *pgx.Conn, n name) (ta
 		err = create(ctx, conn, n, d.fields)
 	}
 	if err != nil {
-		return table{}, err
+		return relation{}, err
 	}
 	t, err := inspect(ctx, conn, n, d.fields)
 	if err == nil {
@@ -143,17 +143,17 @@ func (d *destination) rowsByTable(batch *sink.Batch) (map[name][]row, error) {
 		byQueue[r.QueueURL] = append(byQueue[r.QueueURL], r)
 	}
 	rows := map[name][]row{}
-	values := make([]columns.Value, 0, len(batch.Records)*len(d.fields))
+	values := make([]table.Value, 0, len(batch.Records)*len(d.fields))
 	for queueURL, records := range byQueue {
 		if queueURL == "" && d.name.needsQueue() {
 			return nil, sink.NewRejection("the document names no queue, so it has no table: add table=NAME to the URL")
 		}
-		queue := queueurl.Name(queueURL)
-		n, queueValue := d.name.forQueue(queue), columns.Value{Bytes: []byte(queue), Null: queueURL == ""}
+		queue := sqsmodel.QueueName(queueURL)
+		n, queueValue := d.name.forQueue(queue), table.Value{Bytes: []byte(queue), Null: queueURL == ""}
 		rows[n] = slices.Grow(rows[n], len(records))
 		for _, r := range records {
 			id, start := r.ID(), len(values)
-			values = append(values, columns.Value{Bytes: []byte(id)}, queueValue, columns.Value{Int: r.EventTime().UnixMicro()}, columns.Value{Bytes: r.Document})
+			values = append(values, table.Value{Bytes: []byte(id)}, queueValue, table.Value{Int: r.EventTime().UnixMicro()}, table.Value{Bytes: r.Document})
 			if err := d.columns.Extract(r.Document, values[len(values):start+len(d.fields)]); err != nil {
 				return nil, sink.NewRejection(err.Error())
 			}

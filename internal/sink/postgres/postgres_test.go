@@ -18,15 +18,15 @@ import (
 	"source-sqs/document"
 	"source-sqs/internal/config"
 	"source-sqs/internal/sink"
-	"source-sqs/internal/sink/columns"
 	"source-sqs/internal/sink/postgres"
 	"source-sqs/internal/sink/stream/streamtest"
+	"source-sqs/internal/table"
 	"source-sqs/tests/harness"
 )
 
 const createOrders = "CREATE TABLE orders (_id text PRIMARY KEY, _queue text, _time timestamptz, _document jsonb"
 
-type specs = map[string]columns.Spec
+type specs = map[string]table.Spec
 
 func open(p *harness.Postgres, options string, c specs) sink.Destination {
 	u, err := postgres.ParseURL(p.URL.String() + options)

@@ -6,7 +6,7 @@ import (
 	"math"
 
 	"source-sqs/internal/sink"
-	"source-sqs/internal/sink/columns"
+	"source-sqs/internal/table"
 )
 
 const (
@@ -23,11 +23,11 @@ const (
 type row struct {
 	*sink.Record
 	id     string
-	values []columns.Value
+	values []table.Value
 }
 
 // appendCopy appends the rows in the binary format of COPY.
-func appendCopy(dst []byte, fields []columns.Column, rows []row) []byte {
+func appendCopy(dst []byte, fields []table.Column, rows []row) []byte {
 	dst = append(dst, copyHeader...)
 	for _, r := range rows {
 		dst = binary.BigEndian.AppendUint16(dst, uint16(len(fields)))
@@ -39,7 +39,7 @@ func appendCopy(dst []byte, fields []columns.Column, rows []row) []byte {
 }
 
 // appendArrays appends a binary array of each column's values, and also returns the arrays.
-func appendArrays(dst []byte, fields []columns.Column, rows []row) (all []byte, arrays [][]byte) {
+func appendArrays(dst []byte, fields []table.Column, rows []row) (all []byte, arrays [][]byte) {
 	for i, field := range fields {
 		start := len(dst)
 		// It has one dimension, may have nulls, and is numbered from 1.
@@ -55,25 +55,25 @@ func appendArrays(dst []byte, fields []columns.Column, rows []row) (all []byte, 
 }
 
 // appendValue appends a length and a value in binary, which is how both COPY and arrays hold it.
-func appendValue(dst []byte, field columns.Column, v columns.Value) []byte {
+func appendValue(dst []byte, field table.Column, v table.Value) []byte {
 	if dst = binary.BigEndian.AppendUint32(dst, nullLength); v.Null {
 		return dst
 	}
 	start := len(dst)
 	switch field.Type {
-	case columns.String:
+	case table.String:
 		dst = append(dst, v.Bytes...)
-	case columns.JSON:
+	case table.JSON:
 		dst = append(append(dst, jsonbVersion), v.Bytes...)
-	case columns.Integer:
+	case table.Integer:
 		dst = binary.BigEndian.AppendUint64(dst, uint64(v.Int))
-	case columns.Timestamp:
+	case table.Timestamp:
 		dst = binary.BigEndian.AppendUint64(dst, uint64(v.Int-epoch))
-	case columns.Double:
+	case table.Double:
 		dst = binary.BigEndian.AppendUint64(dst, math.Float64bits(v.Float))
-	case columns.Decimal:
+	case table.Decimal:
 		dst = appendNumeric(dst, v.Bytes, field.Scale)
-	case columns.Boolean:
+	case table.Boolean:
 		if dst = append(dst, 0); v.Bool {
 			dst[start] = 1
 		}

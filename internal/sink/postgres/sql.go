@@ -7,7 +7,7 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgtype"
 
-	"source-sqs/internal/sink/columns"
+	"source-sqs/internal/table"
 )
 
 // begin starts a transaction whose commit is durable, whatever the server's default. A stricter synchronous_commit is kept.
@@ -21,19 +21,19 @@ type sqlType struct {
 	others []uint32 // the other types that an existing column may have
 }
 
-func typeOf(c columns.Column) sqlType {
+func typeOf(c table.Column) sqlType {
 	switch c.Type {
-	case columns.Integer:
+	case table.Integer:
 		return sqlType{"bigint", pgtype.Int8OID, []uint32{pgtype.Int4OID, pgtype.Int2OID, pgtype.NumericOID}}
-	case columns.Double:
+	case table.Double:
 		return sqlType{"double precision", pgtype.Float8OID, []uint32{pgtype.Float4OID, pgtype.NumericOID}}
-	case columns.Decimal:
+	case table.Decimal:
 		return sqlType{fmt.Sprintf("numeric(%d,%d)", c.Precision, c.Scale), pgtype.NumericOID, nil}
-	case columns.Boolean:
+	case table.Boolean:
 		return sqlType{"boolean", pgtype.BoolOID, nil}
-	case columns.Timestamp:
+	case table.Timestamp:
 		return sqlType{"timestamptz", pgtype.TimestamptzOID, nil}
-	case columns.JSON:
+	case table.JSON:
 		return sqlType{"jsonb", pgtype.JSONBOID, []uint32{pgtype.JSONOID}}
 	default:
 		return sqlType{"text", pgtype.TextOID, []uint32{pgtype.VarcharOID, pgtype.BPCharOID}}
@@ -44,7 +44,7 @@ func quote(name string) string { return pgx.Identifier{name}.Sanitize() }
 
 // list formats each column, and joins the results with commas. The format's arguments are the
 // column's name and its type.
-func list(fields []columns.Column, format string) string {
+func list(fields []table.Column, format string) string {
 	items := make([]string, len(fields))
 	for i, field := range fields {
 		items[i] = fmt.Sprintf(format, quote(field.Name), typeOf(field).name)
@@ -52,20 +52,20 @@ func list(fields []columns.Column, format string) string {
 	return strings.Join(items, ", ")
 }
 
-func createSQL(table name, fields []columns.Column) string {
+func createSQL(table name, fields []table.Column) string {
 	return fmt.Sprintf("CREATE TABLE IF NOT EXISTS %s (%s, PRIMARY KEY (_id))", table, list(fields, "%[1]s %[2]s"))
 }
 
-func selectSQL(table name, fields []columns.Column) string {
+func selectSQL(table name, fields []table.Column) string {
 	return fmt.Sprintf("SELECT %s FROM %s", list(fields, "%[1]s"), table)
 }
 
-func copySQL(table name, fields []columns.Column) string {
+func copySQL(table name, fields []table.Column) string {
 	return fmt.Sprintf("COPY %s (%s) FROM STDIN (FORMAT binary)", table, list(fields, "%[1]s"))
 }
 
 // upsertSQL takes an array for each column.
-func upsertSQL(table name, fields []columns.Column, types []storedType) string {
+func upsertSQL(table name, fields []table.Column, types []storedType) string {
 	values := make([]string, len(fields))
 	for i, field := range fields {
 		values[i] = types[i].assignable(field, unnestSQL(field, i+1))
@@ -74,6 +74,6 @@ func upsertSQL(table name, fields []columns.Column, types []storedType) string {
 		table, list(fields, "%[1]s"), strings.Join(values, ", "), list(fields[1:], "%[1]s = excluded.%[1]s"), replacesSQL())
 }
 
-func unnestSQL(field columns.Column, parameter int) string {
+func unnestSQL(field table.Column, parameter int) string {
 	return fmt.Sprintf("unnest($%d::%s[])", parameter, typeOf(field).name)
 }

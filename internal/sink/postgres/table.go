@@ -9,11 +9,11 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"source-sqs/internal/sink"
-	"source-sqs/internal/sink/columns"
+	"source-sqs/internal/table"
 )
 
-// A table is one that exists and has passed its check.
-type table struct {
+// A relation is one that exists and has passed its check.
+type relation struct {
 	name        name
 	rowSecurity bool
 }
@@ -37,9 +37,9 @@ type existingColumn struct {
 }
 
 // suits reports whether a field may be stored in a column. Where only some values fit, each is checked as it is written.
-func (t storedType) suits(field columns.Column) bool {
+func (t storedType) suits(field table.Column) bool {
 	// With a rounded _time, an older document could tie with a newer one and replace it.
-	if field.Name == columns.Time || field.Type == columns.Decimal {
+	if field.Name == table.Time || field.Type == table.Decimal {
 		return t.keepsAll(field)
 	}
 	want := typeOf(field)
@@ -52,7 +52,7 @@ func exists(ctx context.Context, conn *pgx.Conn, n name) (found bool, err error)
 }
 
 // checkCreate finds what would keep a table from being created.
-func checkCreate(ctx context.Context, conn *pgx.Conn, n name, fields []columns.Column) error {
+func checkCreate(ctx context.Context, conn *pgx.Conn, n name, fields []table.Column) error {
 	var allowed *bool
 	err := conn.QueryRow(ctx, `SELECT (SELECT has_schema_privilege(oid, 'CREATE') FROM pg_namespace
 WHERE nspname = coalesce(nullif($1, ''), current_schema()))`, n.schema).Scan(&allowed)
@@ -70,7 +70,7 @@ WHERE nspname = coalesce(nullif($1, ''), current_schema()))`, n.schema).Scan(&al
 }
 
 // create holds a lock, since IF NOT EXISTS still fails when two replicas create a table at once.
-func create(ctx context.Context, conn *pgx.Conn, n name, fields []columns.Column) error {
+func create(ctx context.Context, conn *pgx.Conn, n name, fields []table.Column) error {
 	return pgx.BeginTxFunc(ctx, conn, pgx.TxOptions{BeginQuery: begin}, func(tx pgx.Tx) error {
 		if _, err := tx.Exec(ctx, "SELECT pg_advisory_xact_lock(hashtext('source-sqs'), hashtext($1))", n.table); err != nil {
 			return err
@@ -81,24 +81,24 @@ func create(ctx context.Context, conn *pgx.Conn, n name, fields []columns.Column
 }
 
 // inspect checks an existing table. If it does not suit, the error has the statement that fixes it.
-func inspect(ctx context.Context, conn *pgx.Conn, n name, fields []columns.Column) (table, error) {
+func inspect(ctx context.Context, conn *pgx.Conn, n name, fields []table.Column) (relation, error) {
 	var unlogged, rowSecurity, triggers, uniqueID bool
 	var logPartitions string
 	if err := conn.QueryRow(ctx, describeTable, n.String()).Scan(&unlogged, &rowSecurity, &triggers, &uniqueID, &logPartitions); err != nil {
-		return table{}, err
+		return relation{}, err
 	}
 	rows, _ := conn.Query(ctx, describeColumns, n.String()) // CollectRows returns the error
 	existing, err := pgx.CollectRows(rows, pgx.RowToStructByPos[existingColumn])
 	if err != nil {
-		return table{}, err
+		return relation{}, err
 	}
 
-	present := slices.DeleteFunc(slices.Clone(fields), func(field columns.Column) bool {
+	present := slices.DeleteFunc(slices.Clone(fields), func(field table.Column) bool {
 		return !slices.ContainsFunc(existing, func(c existingColumn) bool { return c.Name == field.Name })
 	})
 	types, err := describeTypes(ctx, conn, n, present)
 	if err != nil {
-		return table{}, err
+		return relation{}, err
 	}
 
 	var problems, fixes []string
@@ -127,15 +127,15 @@ func inspect(ctx context.Context, conn *pgx.Conn, n name, fields []columns.Colum
 		report("it is unlogged, so a crash would empty it", "SET LOGGED")
 	}
 	if len(problems) > 0 {
-		return table{}, sink.Permanent(fmt.Errorf("the table %s cannot be used: %s. To fix it, run ALTER TABLE %[1]s %[3]s",
+		return relation{}, sink.Permanent(fmt.Errorf("the table %s cannot be used: %s. To fix it, run ALTER TABLE %[1]s %[3]s",
 			n, strings.Join(problems, "; "), strings.Join(fixes, ", ")))
 	}
 
 	if logPartitions != "" {
-		return table{}, sink.Permanent(fmt.Errorf("the table %s has unlogged partitions, which a crash would empty. To fix it, run %s", n, logPartitions))
+		return relation{}, sink.Permanent(fmt.Errorf("the table %s has unlogged partitions, which a crash would empty. To fix it, run %s", n, logPartitions))
 	}
 
 	// Planning checks the user's privileges, and runs no trigger.
 	_, err = conn.PgConn().ExecParams(ctx, "EXPLAIN "+upsertSQL(n, fields, types), make([][]byte, len(fields)), nil, nil, nil).Close()
-	return table{n, rowSecurity}, err
+	return relation{n, rowSecurity}, err
 }

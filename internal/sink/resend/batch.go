@@ -7,7 +7,7 @@ import (
 	"sync"
 
 	"source-sqs/capture"
-	"source-sqs/internal/sqs/fifo"
+	"source-sqs/internal/sqs/sqsmodel"
 )
 
 // These limit one batch. Each is settled before the next begins, which keeps FIFO groups in order and memory bounded.
@@ -95,12 +95,12 @@ func (b *Batch[Tag]) ReportLate(report func(tag Tag, failure error)) {
 // divide cuts items into writes. A sink keeps order only within a write, so items
 // stay together if they are of one FIFO group, or if one may overwrite the other.
 func divide(items []capture.Item) (writes [][]capture.Item) {
-	writeOf := map[fifo.Group]int{}
+	writeOf := map[sqsmodel.Group]int{}
 	for _, item := range items {
-		var related fifo.Group
+		var related sqsmodel.Group
 		switch {
 		case item.Group != "":
-			related = fifo.Group{QueueURL: item.QueueURL, ID: item.Group}
+			related = sqsmodel.Group{QueueURL: item.QueueURL, ID: item.Group}
 		case item.QueueURL == "": // another program chose its ID
 			related.ID = item.Message.ID
 		default:

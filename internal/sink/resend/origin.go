@@ -11,9 +11,9 @@ import (
 
 	"source-sqs/capture"
 	"source-sqs/document"
+	"source-sqs/internal/jsonwalk"
 	"source-sqs/internal/message"
-	"source-sqs/internal/message/jsonwalk"
-	"source-sqs/internal/sqs/fifo"
+	"source-sqs/internal/sqs/sqsmodel"
 )
 
 const metaKey = `"_meta"`
@@ -83,11 +83,11 @@ func attributesOf(meta members) (attributes []document.Attribute) {
 }
 
 // Group has no ID unless the message has a sequence number, which only a FIFO queue gives.
-func (o Origin) Group() fifo.Group {
+func (o Origin) Group() sqsmodel.Group {
 	if o.Message.SequenceNumber == "" {
-		return fifo.Group{QueueURL: o.QueueURL}
+		return sqsmodel.Group{QueueURL: o.QueueURL}
 	}
-	return fifo.Group{QueueURL: o.QueueURL, ID: o.Message.GroupID}
+	return sqsmodel.Group{QueueURL: o.QueueURL, ID: o.Message.GroupID}
 }
 
 // Item returns a document as an item from this origin. A sink that forwards messages gets the document as the body.

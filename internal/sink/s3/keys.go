@@ -4,7 +4,7 @@ import (
 	"regexp"
 	"strings"
 
-	"source-sqs/internal/sink/template"
+	"source-sqs/internal/object/template"
 )
 
 var objectName = regexp.MustCompile(`\d{8}T\d{6}\.\d{6}Z-[0-9a-f-]{36}\.(jsonl\.gz|parquet)$`)

@@ -8,17 +8,17 @@ import (
 
 	"github.com/sirupsen/logrus"
 
-	"source-sqs/internal/aws/bucket/buckettest"
 	"source-sqs/internal/aws/connect"
 	"source-sqs/internal/config"
+	"source-sqs/internal/format/parquet"
 	"source-sqs/internal/sink"
-	"source-sqs/internal/sink/columns"
-	"source-sqs/internal/sink/parquet"
+	"source-sqs/internal/table"
+	"source-sqs/tests/buckettest"
 )
 
 func TestEachPartitionIsOneParquetObjectEvenAfterARetry(t *testing.T) {
 	server := buckettest.Start(t)
-	c := config.Sink{Format: config.FormatParquet, Columns: map[string]columns.Spec{"n": {Type: "integer"}}}
+	c := config.Sink{Format: config.FormatParquet, Columns: map[string]table.Spec{"n": {Type: "integer"}}}
 	d, err := New(server.Account.S3(connect.Access{}), buckettest.Name, "p=%{.p}", c, logrus.New())
 	if err != nil {
 		t.Fatal(err)

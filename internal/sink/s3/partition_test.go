@@ -12,12 +12,12 @@ import (
 
 	"source-sqs/capture"
 	"source-sqs/document"
-	"source-sqs/internal/aws/bucket/buckettest"
 	"source-sqs/internal/aws/connect"
 	"source-sqs/internal/config"
+	"source-sqs/internal/format/recording"
 	"source-sqs/internal/sink"
 	"source-sqs/internal/sink/stream/streamtest"
-	"source-sqs/internal/toolbox/recording"
+	"source-sqs/tests/buckettest"
 )
 
 func TestAGroupThatReturnsToAPartitionGivesRecordingsInOrder(t *testing.T) {

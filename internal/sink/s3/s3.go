@@ -12,14 +12,14 @@ import (
 	"github.com/sirupsen/logrus"
 
 	"source-sqs/internal/aws/awserr"
-	"source-sqs/internal/aws/bucket"
 	"source-sqs/internal/aws/retry"
 	"source-sqs/internal/config"
+	"source-sqs/internal/format/parquet"
+	"source-sqs/internal/object"
+	"source-sqs/internal/object/template"
 	"source-sqs/internal/sink"
 	"source-sqs/internal/sink/dedupe"
-	"source-sqs/internal/sink/parquet"
 	"source-sqs/internal/sink/partition"
-	"source-sqs/internal/sink/template"
 )
 
 const (
@@ -31,7 +31,7 @@ const (
 
 type destination struct {
 	name        string
-	bucket      *bucket.Bucket
+	bucket      *object.Bucket
 	layout      partition.Layout
 	extension   string
 	compressors sync.Pool // of *sink.Compressor
@@ -109,7 +109,7 @@ func (d *destination) upload(ctx context.Context, part partition.Part) error {
 
 func (d *destination) put(ctx context.Context, key, contentType string, data []byte) error {
 	err := d.bucket.Put(ctx, key, contentType, data)
-	if d.layout.Template.HasFields() && bucket.RefusedKey(err) {
+	if d.layout.Template.HasFields() && object.RefusedKey(err) {
 		return sink.NewRejection("the server does not allow the key that the document's fields give")
 	}
 	return classify(err)

@@ -15,11 +15,11 @@ import (
 
 	"source-sqs/capture"
 	"source-sqs/document"
-	"source-sqs/internal/aws/bucket/buckettest"
 	"source-sqs/internal/aws/connect"
 	"source-sqs/internal/config"
 	"source-sqs/internal/sink"
 	"source-sqs/internal/sink/stream/streamtest"
+	"source-sqs/tests/buckettest"
 )
 
 func open(t *testing.T, server *buckettest.Server, name string) sink.Destination {

@@ -14,11 +14,11 @@ import (
 	"github.com/sirupsen/logrus"
 	"github.com/sirupsen/logrus/hooks/test"
 
-	"source-sqs/internal/aws/bucket/buckettest"
 	"source-sqs/internal/aws/connect"
 	"source-sqs/internal/config"
 	"source-sqs/internal/sink"
 	"source-sqs/internal/sink/dedupe/dedupetest"
+	"source-sqs/tests/buckettest"
 )
 
 func startDeduping(t *testing.T, client *s3.Client, c config.Sink) *sink.Sink {

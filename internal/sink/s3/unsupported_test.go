@@ -10,11 +10,11 @@ import (
 
 	"source-sqs/capture"
 	"source-sqs/document"
-	"source-sqs/internal/aws/bucket/buckettest"
 	"source-sqs/internal/config"
-	"source-sqs/internal/dlq"
+	"source-sqs/internal/deadletter"
 	"source-sqs/internal/sink"
 	"source-sqs/internal/sink/stream/streamtest"
+	"source-sqs/tests/buckettest"
 )
 
 // rejecting is a destination that makes every document a dead letter.
@@ -25,7 +25,7 @@ func (rejecting) Write(context.Context, *sink.Batch) error { return sink.NewReje
 func TestA501EndsTheSinkAndCommitsNothing(t *testing.T) {
 	server := buckettest.Start(t)
 	server.Refuse(http.MethodPut, http.StatusNotImplemented, "NotImplemented")
-	letters, err := dlq.NewWriter(server.Account, config.DLQ{URL: "s3://" + buckettest.Name + "/letters"}, "shop")
+	letters, err := deadletter.NewWriter(server.Account, config.DLQ{URL: "s3://" + buckettest.Name + "/letters"}, "shop")
 	if err != nil {
 		t.Fatal(err)
 	}

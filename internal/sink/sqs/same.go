@@ -9,7 +9,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/sqs/types"
 
 	"source-sqs/internal/aws/retry"
-	"source-sqs/internal/sqs/queueurl"
+	"source-sqs/internal/sqs/sqsmodel"
 )
 
 // SameQueue reports whether two URLs lead to one queue. It asks the servers, since one queue has many URLs
@@ -18,9 +18,9 @@ func SameQueue(ctx context.Context, a *sqs.Client, aURL string, b *sqs.Client, b
 	if first, second := identityOf(ctx, a, aURL), identityOf(ctx, b, bURL); len(first) > 0 && len(second) > 0 {
 		return maps.Equal(first, second)
 	}
-	first, second := queueurl.Identify(aURL), queueurl.Identify(bURL)
+	first, second := sqsmodel.Identify(aURL), sqsmodel.Identify(bURL)
 	first.Region, second.Region = cmp.Or(first.Region, a.Options().Region), cmp.Or(second.Region, b.Options().Region)
-	return queueurl.Match(first, second)
+	return sqsmodel.Match(first, second)
 }
 
 // identityOf returns a queue's ARN and time of creation, or nothing.

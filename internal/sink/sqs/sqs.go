@@ -18,9 +18,8 @@ import (
 	"source-sqs/document"
 	"source-sqs/internal/aws/awserr"
 	"source-sqs/internal/sink"
-	"source-sqs/internal/sqs/queueurl"
-	"source-sqs/internal/sqs/sqslimit"
-	"source-sqs/internal/sqs/sqssend"
+	"source-sqs/internal/sqs/sqsapi"
+	"source-sqs/internal/sqs/sqsmodel"
 )
 
 type destination struct {
@@ -42,15 +41,15 @@ func NewForDocuments(client *sqs.Client, queueURL string) sink.Destination {
 func (d destination) Traits() sink.Traits {
 	return sink.Traits{
 		Kind:   "sqs",
-		Target: queueurl.Name(d.queueURL),
+		Target: sqsmodel.QueueName(d.queueURL),
 
 		// A FIFO receive may be ten messages of one group, and a request takes one
 		// of each group: it takes ten such receives to fill requests.
-		FlushRecords: sqslimit.MaxEntries * sqslimit.MaxEntries,
+		FlushRecords: sqsmodel.MaxEntries * sqsmodel.MaxEntries,
 		FlushBytes:   4 << 20,
 		FlushAge:     50 * time.Millisecond,
-		MaxRecords:   sqslimit.MaxEntries,
-		MaxBytes:     sqslimit.MaxBytes,
+		MaxRecords:   sqsmodel.MaxEntries,
+		MaxBytes:     sqsmodel.MaxBytes,
 		Writers:      64, // at ten messages per 25 ms request, 25,600 messages a second
 
 		Partial:         true,
@@ -73,17 +72,17 @@ func (d destination) Check(ctx context.Context) error {
 }
 
 func (d destination) Write(ctx context.Context, batch *sink.Batch) error {
-	entries := make([]sqssend.Entry, len(batch.Records))
+	entries := make([]sqsapi.SendEntry, len(batch.Records))
 	for i, r := range batch.Records {
 		entries[i] = d.entry(r)
 	}
-	outcomes, err := sqssend.Batch(ctx, d.client, d.queueURL, entries)
+	outcomes, err := sqsapi.SendBatch(ctx, d.client, d.queueURL, entries)
 	if err != nil {
 		return classify(err)
 	}
 	for i, r := range batch.Records {
 		err := outcomes[i].Err
-		if sqssend.Refused(err) && carriesPathway(r) {
+		if sqsapi.Refused(err) && carriesPathway(r) {
 			err = d.sendWithoutPathway(ctx, r)
 		}
 		if err != nil {
@@ -99,16 +98,16 @@ func (d destination) Write(ctx context.Context, batch *sink.Batch) error {
 
 func (destination) Close() error { return nil }
 
-func (d destination) entry(r *sink.Record) sqssend.Entry {
-	var e sqssend.Entry
+func (d destination) entry(r *sink.Record) sqsapi.SendEntry {
+	var e sqsapi.SendEntry
 	e.Body, e.Attributes, e.GroupID, e.TraceHeader = r.Message.Body, r.Attributes, r.Message.GroupID, r.Message.TraceHeader
 	if d.documents {
 		e.Body = r.Document
 	}
-	if queueurl.IsFIFO(d.queueURL) {
+	if sqsmodel.IsFIFO(d.queueURL) {
 		e.GroupID = cmp.Or(e.GroupID, token(r.Message.ID))
 		// Not r.ID(): SQS would drop all but one of the documents that share a user's key.
-		id := queueurl.Name(r.QueueURL) + "/" + r.Message.ID
+		id := sqsmodel.QueueName(r.QueueURL) + "/" + r.Message.ID
 		if r.HasPart {
 			id += "/" + strconv.Itoa(r.Part)
 		}
@@ -121,7 +120,7 @@ func (d destination) entry(r *sink.Record) sqssend.Entry {
 func (d destination) sendWithoutPathway(ctx context.Context, r *sink.Record) error {
 	e := d.entry(r)
 	e.Attributes = r.Message.Attributes
-	outcomes, err := sqssend.Batch(ctx, d.client, d.queueURL, []sqssend.Entry{e})
+	outcomes, err := sqsapi.SendBatch(ctx, d.client, d.queueURL, []sqsapi.SendEntry{e})
 	if err != nil {
 		return err
 	}
@@ -136,7 +135,7 @@ func carriesPathway(r *sink.Record) bool {
 
 // token returns text if SQS takes it as a group or deduplication ID, or else its hash.
 func token(text string) string {
-	if sqslimit.IsToken(text) {
+	if sqsmodel.IsToken(text) {
 		return text
 	}
 	sum := sha256.Sum256([]byte(text))
@@ -145,7 +144,7 @@ func token(text string) string {
 
 func classify(err error) error {
 	switch {
-	case sqssend.Refused(err):
+	case sqsapi.Refused(err):
 		return &sink.Rejection{Status: http.StatusBadRequest, Reason: awserr.Cause(err)}
 	case awserr.Permanent(err):
 		return sink.Permanent(err)

@@ -24,9 +24,9 @@ import (
 
 	"source-sqs/capture"
 	"source-sqs/document"
+	"source-sqs/internal/localsqs"
 	"source-sqs/internal/sink"
 	sqssink "source-sqs/internal/sink/sqs"
-	"source-sqs/internal/sqs/localsqs"
 )
 
 const sourceURL = "http://127.0.0.1/0/source"

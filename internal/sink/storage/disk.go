@@ -12,7 +12,7 @@ import (
 	"os"
 	"path/filepath"
 
-	"source-sqs/internal/aws/bucket"
+	"source-sqs/internal/object"
 	"source-sqs/internal/sink"
 )
 
@@ -74,8 +74,8 @@ func writeTemp(folder string, content []byte) (string, error) {
 }
 
 // List yields the files in and beneath the folder in which prefix ends.
-func (Disk) List(ctx context.Context, prefix string) iter.Seq2[bucket.Object, error] {
-	return func(yield func(bucket.Object, error) bool) {
+func (Disk) List(ctx context.Context, prefix string) iter.Seq2[object.Info, error] {
+	return func(yield func(object.Info, error) bool) {
 		// The trailing slash makes WalkDir follow a symlink to the folder.
 		root := filepath.Dir(prefix) + "/"
 		_ = filepath.WalkDir(root, func(path string, entry fs.DirEntry, err error) error {
@@ -85,7 +85,7 @@ func (Disk) List(ctx context.Context, prefix string) iter.Seq2[bucket.Object, er
 			if path == root && errors.Is(err, fs.ErrNotExist) {
 				err = fmt.Errorf("file:%s: %w: check the path", filepath.Clean(root), fs.ErrNotExist)
 			}
-			object := bucket.Object{Key: filepath.ToSlash(path)}
+			object := object.Info{Key: filepath.ToSlash(path)}
 			if info, err := os.Stat(path); err == nil {
 				object.Size, object.Modified = info.Size(), info.ModTime()
 			}

@@ -9,18 +9,18 @@ import (
 	"path"
 	"time"
 
-	"source-sqs/internal/aws/bucket"
-	"source-sqs/internal/spill"
+	"source-sqs/internal/capacity"
+	"source-sqs/internal/object"
 )
 
 // fetchTimeout is how long one file may take to download.
 const fetchTimeout = 5 * time.Minute
 
-// A Store is a [bucket.Bucket] or a [Disk].
+// A Store is a [object.Bucket] or a [Disk].
 type Store interface {
 	Check(ctx context.Context, prefix string) error
 	Put(ctx context.Context, key, contentType string, content []byte) error
-	List(ctx context.Context, prefix string) iter.Seq2[bucket.Object, error]
+	List(ctx context.Context, prefix string) iter.Seq2[object.Info, error]
 	Open(ctx context.Context, key string) (io.ReadCloser, error)
 	Remove(ctx context.Context, key string) error
 	URL(key string) string
@@ -46,7 +46,7 @@ func Read(ctx context.Context, store Store, key string, use func(*io.SectionRead
 			return use(io.NewSectionReader(file, 0, info.Size()))
 		}
 	}
-	var copied spill.Buffer
+	var copied capacity.SpillBuffer
 	defer copied.Close()
 	if _, err := io.Copy(&copied, content); err != nil {
 		return err

@@ -19,7 +19,6 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/sqs"
 
 	"source-sqs/internal/aws/awserr"
-	"source-sqs/internal/aws/awskeys"
 	"source-sqs/internal/aws/retry"
 )
 
@@ -31,7 +30,7 @@ type Client struct {
 	endpoint string
 	skew     atomic.Int64 // how far the server's clock is ahead of ours
 	reached  atomic.Bool  // SQS has answered at the endpoint
-	keys     *awskeys.Provider
+	keys     *retry.Provider
 	signer   signer
 	payloads sync.Pool // of *[]byte, for batch requests
 }
@@ -51,7 +50,7 @@ func New(ctx context.Context, sdk *sqs.Client) (*Client, error) {
 	endpoint.URI.Path = cmp.Or(endpoint.URI.Path, "/")
 	// A proxy may drop a default port from the Host header, which is signed.
 	endpoint.URI.Host = strings.TrimSuffix(endpoint.URI.Host, map[string]string{"http": ":80", "https": ":443"}[endpoint.URI.Scheme])
-	return &Client{options: options, endpoint: endpoint.URI.String(), keys: awskeys.Renewable(options.Credentials), signer: signer{region: options.Region}}, nil
+	return &Client{options: options, endpoint: endpoint.URI.String(), keys: retry.Renewable(options.Credentials), signer: signer{region: options.Region}}, nil
 }
 
 // post returns once the headers of a successful response have arrived.

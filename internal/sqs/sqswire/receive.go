@@ -13,11 +13,11 @@ import (
 	"github.com/segmentio/encoding/json"
 
 	"source-sqs/internal/aws/awserr"
-	"source-sqs/internal/sqs/sqslimit"
+	"source-sqs/internal/sqs/sqsmodel"
 )
 
 // MaxBatch is the most messages that one call can carry.
-const MaxBatch = sqslimit.MaxEntries
+const MaxBatch = sqsmodel.MaxEntries
 
 // MaxResponse bounds the answer to a receive: ten messages of 1 MiB, with every
 // byte escaped to six.

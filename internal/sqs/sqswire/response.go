@@ -8,7 +8,7 @@ import (
 
 	"github.com/segmentio/encoding/json"
 
-	"source-sqs/internal/aws/watchdog"
+	"source-sqs/internal/aws/retry"
 )
 
 // maxSmallResponse bounds every response but that of a receive.
@@ -18,7 +18,7 @@ const maxSmallResponse = 64 << 10
 type Response struct {
 	Size int64 // of the body, or -1 if the server does not say
 
-	watchdog watchdog.Watchdog
+	watchdog retry.Watchdog
 	head     []byte // what was read of the body to learn its size
 }
 

@@ -7,7 +7,7 @@ import (
 	"fmt"
 	"slices"
 
-	"source-sqs/internal/message/jq"
+	"source-sqs/internal/jq"
 )
 
 // maxValueBytes bounds the distinct values that a Counter keeps.

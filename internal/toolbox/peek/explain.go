@@ -13,11 +13,11 @@ import (
 	"time"
 
 	"source-sqs/document"
+	"source-sqs/internal/jq"
+	"source-sqs/internal/jsonwalk"
 	"source-sqs/internal/message"
-	"source-sqs/internal/message/jq"
-	"source-sqs/internal/message/jsonwalk"
-	"source-sqs/internal/message/routing"
 	"source-sqs/internal/sink"
+	"source-sqs/internal/sqs/sqsmodel"
 	"source-sqs/spec"
 )
 
@@ -73,7 +73,7 @@ func (p *Preview) Explain(ctx context.Context, m *document.Message) (Explanation
 		if p.Binding.OnMismatch == spec.MismatchDelete {
 			outcome = Dropped
 		}
-		key, _ := routing.Key(m)
+		key, _ := sqsmodel.RoutingKey(m)
 		e.Parts = append(e.Parts, Part{Outcome: outcome, Stages: []Step{{"routingKeys", fmt.Sprintf("%q matches no pattern", key)}}})
 		return e, nil
 	}
@@ -126,7 +126,7 @@ func (p *Preview) describe(stage string, m *document.Message, part *message.Part
 	}
 	switch stage {
 	case "routingKeys":
-		if key, has := routing.Key(m); has {
+		if key, has := sqsmodel.RoutingKey(m); has {
 			return fmt.Sprintf("%q matches", key)
 		}
 		return "it has no routing key, and so is taken"

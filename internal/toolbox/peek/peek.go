@@ -9,9 +9,9 @@ import (
 	"source-sqs/capture"
 	"source-sqs/document"
 	"source-sqs/internal/message"
-	"source-sqs/internal/message/routing"
 	"source-sqs/internal/sink/destinations"
 	"source-sqs/internal/sink/fanout"
+	"source-sqs/internal/sqs/sqsmodel"
 )
 
 // A Preview is one binding's stages and the sinks that they feed. It is not safe for concurrent use.
@@ -69,5 +69,5 @@ func (p *Preview) Documents(ctx context.Context, m *document.Message, emit func(
 }
 
 func (p *Preview) matchesRoutingKey(m *document.Message) bool {
-	return routing.NewFilter(p.Binding.RoutingKeys).Matches(m)
+	return sqsmodel.NewRoutingFilter(p.Binding.RoutingKeys).Matches(m)
 }

@@ -14,28 +14,28 @@ import (
 
 	"source-sqs/internal/aws/awserr"
 	"source-sqs/internal/aws/retry"
-	"source-sqs/internal/sqs/lookup"
-	"source-sqs/internal/sqs/queueurl"
+	"source-sqs/internal/sqs/sqsapi"
+	"source-sqs/internal/sqs/sqsmodel"
 )
 
 // Create makes the planned queue, and returns it without its attributes. As in SQS,
 // it is no error if the queue is there already with the same settings.
-func (p Plan) Create(ctx context.Context, client *sqs.Client) (q lookup.Queue, existed bool, err error) {
+func (p Plan) Create(ctx context.Context, client *sqs.Client) (q sqsapi.Queue, existed bool, err error) {
 	attributes, err := p.resolveAttributes(ctx, client)
 	if err != nil {
-		return lookup.Queue{}, false, err
+		return sqsapi.Queue{}, false, err
 	}
 	// CreateQueue's answer does not say whether it made anything.
-	existing, err := lookup.Resolve(ctx, client, p.name)
+	existing, err := sqsapi.Resolve(ctx, client, p.name)
 	if err != nil && !awserr.Permanent(err) {
-		return lookup.Queue{}, false, err
+		return sqsapi.Queue{}, false, err
 	}
 	out, err := retry.Call(ctx, func(ctx context.Context) (*sqs.CreateQueueOutput, error) {
 		return client.CreateQueue(ctx, &sqs.CreateQueueInput{QueueName: &p.name, Attributes: attributes})
 	})
 	switch code := awserr.Code(err); {
 	case err == nil:
-		return lookup.Queue{URL: aws.ToString(out.QueueUrl)}, existing != "", nil
+		return sqsapi.Queue{URL: aws.ToString(out.QueueUrl)}, existing != "", nil
 	case code == "QueueNameExists", code == "QueueAlreadyExists":
 		err = fmt.Errorf("the queue %s exists already with other settings%s: change them with queue set, or choose another name",
 			p.name, differences(ctx, client, existing, attributes))
@@ -44,7 +44,7 @@ func (p Plan) Create(ctx context.Context, client *sqs.Client) (q lookup.Queue, e
 	default:
 		err = awserr.Explain("CreateQueue", p.name, err)
 	}
-	return lookup.Queue{}, false, err
+	return sqsapi.Queue{}, false, err
 }
 
 // resolveAttributes adds the redrive policy, for which the dead-letter queue must be looked up.
@@ -58,18 +58,18 @@ func (p Plan) resolveAttributes(ctx context.Context, client *sqs.Client) (attrib
 }
 
 func (p Plan) redrivePolicy(ctx context.Context, client *sqs.Client) (string, error) {
-	url, err := lookup.Resolve(ctx, client, p.deadLetterQueue)
+	url, err := sqsapi.Resolve(ctx, client, p.deadLetterQueue)
 	if err != nil {
 		return "", err
 	}
-	target, err := lookup.Inspect(ctx, client, url)
+	target, err := sqsapi.Inspect(ctx, client, url)
 	if err != nil {
 		return "", err
 	}
-	if target.FIFO() != queueurl.IsFIFO(p.name) {
+	if target.FIFO() != sqsmodel.IsFIFO(p.name) {
 		return "", fmt.Errorf("%s is a %s queue and %s is not: choose one of the same kind", target.Name(), target.Kind(), p.name)
 	}
-	policy, err := json.Marshal(lookup.Redrive{Target: target.Attributes["QueueArn"], MaxReceives: json.Number(strconv.Itoa(p.maxReceives))})
+	policy, err := json.Marshal(sqsapi.Redrive{Target: target.Attributes["QueueArn"], MaxReceives: json.Number(strconv.Itoa(p.maxReceives))})
 	return string(policy), err
 }
 
@@ -78,7 +78,7 @@ func differences(ctx context.Context, client *sqs.Client, url string, wanted map
 	if url == "" {
 		return ""
 	}
-	q, err := lookup.Inspect(ctx, client, url)
+	q, err := sqsapi.Inspect(ctx, client, url)
 	var found []string
 	for _, name := range slices.Sorted(maps.Keys(wanted)) {
 		if has := q.Attributes[name]; has != wanted[name] {

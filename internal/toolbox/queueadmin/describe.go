@@ -10,7 +10,7 @@ import (
 	"strings"
 	"time"
 
-	"source-sqs/internal/sqs/lookup"
+	"source-sqs/internal/sqs/sqsapi"
 )
 
 // An attributeFormat says how one attribute is shown. Its format function returns "" for a value that it does not understand.
@@ -46,7 +46,7 @@ func attributeFormats() []attributeFormat {
 }
 
 // Describe returns a label and a value for every attribute. One that it does not know keeps SQS's name and value.
-func Describe(q lookup.Queue) [][]string {
+func Describe(q sqsapi.Queue) [][]string {
 	rows := [][]string{{"Name", q.Name()}, {"Kind", q.Kind()}, {"URL", q.URL}}
 	rest := map[string]string{"RedrivePolicy": ""} // whose absence is worth a row
 	maps.Copy(rest, q.Attributes)
@@ -112,7 +112,7 @@ func timestamp(value string) string {
 }
 
 func redrive(policy string) string {
-	if r := lookup.ParseRedrive(policy); r != nil {
+	if r := sqsapi.ParseRedrive(policy); r != nil {
 		return r.String()
 	}
 	if policy == "" {

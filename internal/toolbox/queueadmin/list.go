@@ -8,7 +8,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"source-sqs/internal/aws/awserr"
-	"source-sqs/internal/sqs/lookup"
+	"source-sqs/internal/sqs/sqsapi"
 )
 
 // concurrentInspections reads 2,500 queues in 40 round trips.
@@ -16,14 +16,14 @@ const concurrentInspections = 64
 
 // A Listed is one result of List.
 type Listed struct {
-	lookup.Queue
+	sqsapi.Queue
 	Err error // why it has no attributes
 }
 
 // List describes the queues whose names begin with prefix, in order of name.
 // A queue that cannot be read is listed with the reason.
 func List(ctx context.Context, client *sqs.Client, prefix string) ([]Listed, error) {
-	found, err := lookup.List(ctx, client, prefix)
+	found, err := sqsapi.List(ctx, client, prefix)
 	if err != nil {
 		return nil, err
 	}
@@ -36,7 +36,7 @@ func List(ctx context.Context, client *sqs.Client, prefix string) ([]Listed, err
 			if ctx.Err() != nil {
 				return context.Cause(ctx)
 			}
-			q, err := lookup.Inspect(ctx, client, queue.URL)
+			q, err := sqsapi.Inspect(ctx, client, queue.URL)
 			queues[i] = Listed{q, err}
 			if err != nil && !awserr.Permanent(err) && unanswered.Add(1) >= concurrentInspections {
 				return err // stop at an outage, or every other queue would retry for as long

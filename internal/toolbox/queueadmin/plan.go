@@ -9,7 +9,7 @@ import (
 
 	"github.com/aws/aws-sdk-go-v2/service/sqs/types"
 
-	"source-sqs/internal/sqs/queueurl"
+	"source-sqs/internal/sqs/sqsmodel"
 )
 
 const mostReceives = 1000
@@ -37,16 +37,16 @@ func (f Flags) Plan(name string) (Plan, error) {
 	if err != nil {
 		return Plan{}, err
 	}
-	if strings.EqualFold(attributes["FifoQueue"], "true") && !queueurl.IsFIFO(name) {
-		name += queueurl.FIFOSuffix
+	if strings.EqualFold(attributes["FifoQueue"], "true") && !sqsmodel.IsFIFO(name) {
+		name += sqsmodel.FIFOSuffix
 	}
-	if !queueurl.ValidName(name) {
+	if !sqsmodel.ValidName(name) {
 		return Plan{}, fmt.Errorf("%.100q cannot name a queue: use up to 80 letters, digits, hyphens and underscores, a FIFO queue's .fifo included", name)
 	}
 	switch _, said := attributes["FifoQueue"]; {
-	case queueurl.IsFIFO(name) && !said:
+	case sqsmodel.IsFIFO(name) && !said:
 		attributes["FifoQueue"] = "true"
-	case !queueurl.IsFIFO(name) && f.ContentDeduplication:
+	case !sqsmodel.IsFIFO(name) && f.ContentDeduplication:
 		return Plan{}, errors.New("--content-deduplication is for FIFO queues: add --fifo")
 	}
 	switch _, said := attributes["RedrivePolicy"]; {
@@ -55,7 +55,7 @@ func (f Flags) Plan(name string) (Plan, error) {
 	case f.MaxReceives < 1 || f.MaxReceives > mostReceives:
 		return Plan{}, fmt.Errorf("--max-receives must be from 1 to %d", mostReceives)
 	}
-	if err := queueurl.Check(f.DeadLetterQueue); err != nil && f.DeadLetterQueue != "" {
+	if err := sqsmodel.CheckQueue(f.DeadLetterQueue); err != nil && f.DeadLetterQueue != "" {
 		return Plan{}, fmt.Errorf("--dead-letter-queue %w", err)
 	}
 	return Plan{name, attributes, f.DeadLetterQueue, f.MaxReceives}, nil

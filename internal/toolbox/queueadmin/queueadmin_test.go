@@ -7,12 +7,12 @@ import (
 	"testing"
 	"testing/synctest"
 
-	"source-sqs/internal/sqs/localsqs"
-	"source-sqs/internal/sqs/lookup"
+	"source-sqs/internal/localsqs"
+	"source-sqs/internal/sqs/sqsapi"
 )
 
 func TestDescribe(t *testing.T) {
-	got := Describe(lookup.Queue{URL: "http://sqs.test/1/q.fifo", Attributes: map[string]string{
+	got := Describe(sqsapi.Queue{URL: "http://sqs.test/1/q.fifo", Attributes: map[string]string{
 		"MessageRetentionPeriod": "129601", "DelaySeconds": "0", "VisibilityTimeout": "soon", "MaximumMessageSize": "262144",
 		"CreatedTimestamp": "1700000000.25", "FifoThroughputLimit": "perMessageGroupId", "Policy": "{\n \"Id\": 1\n}", "Novel": "7",
 		"RedrivePolicy":      `{"deadLetterTargetArn":"arn:dead","maxReceiveCount":"3"}`,

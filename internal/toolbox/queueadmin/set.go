@@ -12,8 +12,8 @@ import (
 
 	"source-sqs/internal/aws/awserr"
 	"source-sqs/internal/aws/retry"
-	"source-sqs/internal/sqs/lookup"
-	"source-sqs/internal/sqs/queueurl"
+	"source-sqs/internal/sqs/sqsapi"
+	"source-sqs/internal/sqs/sqsmodel"
 )
 
 // A Change is new settings for an existing queue.
@@ -24,10 +24,10 @@ type Change struct {
 
 // Change is like Plan, for a queue that exists. Unless setsMaxReceives, the queue keeps its own limit if it has one.
 func (f Flags) Change(name string, setsMaxReceives bool) (Change, error) {
-	if f.FIFO && !queueurl.IsFIFO(name) {
+	if f.FIFO && !sqsmodel.IsFIFO(name) {
 		return Change{}, errors.New("SQS cannot turn a standard queue into a FIFO queue: create a new queue, and redrive the messages to it")
 	}
-	if f.ContentDeduplication && !queueurl.IsFIFO(name) {
+	if f.ContentDeduplication && !sqsmodel.IsFIFO(name) {
 		return Change{}, errors.New("--content-deduplication is for FIFO queues")
 	}
 	plan, err := f.Plan(name)
@@ -44,7 +44,7 @@ func (f Flags) Change(name string, setsMaxReceives bool) (Change, error) {
 }
 
 // ShortensRetention returns the retention that the change sets, and whether that may be shorter than the queue's.
-func (c Change) ShortensRetention(q lookup.Queue) (retention time.Duration, shorter bool) {
+func (c Change) ShortensRetention(q sqsapi.Queue) (retention time.Duration, shorter bool) {
 	const attribute = "MessageRetentionPeriod"
 	wanted, err := strconv.Atoi(strings.TrimSpace(c.plan.attributes[attribute]))
 	if err != nil {
@@ -55,7 +55,7 @@ func (c Change) ShortensRetention(q lookup.Queue) (retention time.Duration, shor
 }
 
 // Apply changes the queue, and returns the attributes that it set.
-func (c Change) Apply(ctx context.Context, client *sqs.Client, q lookup.Queue) (map[string]string, error) {
+func (c Change) Apply(ctx context.Context, client *sqs.Client, q sqsapi.Queue) (map[string]string, error) {
 	plan := c.plan
 	switch current := q.Redrive(); {
 	case current == nil && c.setsMaxReceives && plan.deadLetterQueue == "":

@@ -8,9 +8,8 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/sqs"
 	"github.com/aws/aws-sdk-go-v2/service/sqs/types"
 
-	"source-sqs/internal/sqs/fifo"
-	"source-sqs/internal/sqs/queueurl"
-	"source-sqs/internal/toolbox/recording"
+	"source-sqs/internal/format/recording"
+	"source-sqs/internal/sqs/sqsmodel"
 	"source-sqs/internal/toolbox/scan"
 )
 
@@ -23,13 +22,13 @@ type DryRun struct {
 
 // DryRun counts the messages that would be moved, up to limit if that is not zero. It moves none.
 func (c Chooser) DryRun(ctx context.Context, client *sqs.Client, limit int, options scan.Options) (run DryRun, err error) {
-	var blocked fifo.Blocked
+	var blocked sqsmodel.BlockedGroups
 	scanning, stop := context.WithCancel(ctx)
 	defer stop()
 	run.Scan, err = scan.Queue(scanning, client, scan.Visitor{Message: func(received types.Message) error {
 		m := recording.ToMessage(received)
-		var group fifo.Group
-		if queueurl.IsFIFO(options.QueueURL) {
+		var group sqsmodel.Group
+		if sqsmodel.IsFIFO(options.QueueURL) {
 			group.ID = m.GroupID
 		}
 		if limit > 0 && run.Totals.Moved == int64(limit) {

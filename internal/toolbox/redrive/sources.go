@@ -10,8 +10,8 @@ import (
 
 	"source-sqs/document"
 	"source-sqs/internal/aws/awserr"
-	"source-sqs/internal/sqs/lookup"
-	"source-sqs/internal/sqs/queueurl"
+	"source-sqs/internal/sqs/sqsapi"
+	"source-sqs/internal/sqs/sqsmodel"
 )
 
 var errNoSource = errors.New("SQS does not say which queue it came from: name a queue with --to")
@@ -32,9 +32,9 @@ type source struct {
 
 // FindSources fails if the queue is no queue's dead-letter queue.
 func FindSources(ctx context.Context, client *sqs.Client, queueURL string) (*Sources, error) {
-	s := &Sources{client: client, name: queueurl.Name(queueURL), byARN: map[string]source{}}
-	switch urls, err := lookup.DeadLetterSources(ctx, client, queueURL); {
-	case errors.Is(err, lookup.ErrSourcesUnknown): // each message still names its own
+	s := &Sources{client: client, name: sqsmodel.QueueName(queueURL), byARN: map[string]source{}}
+	switch urls, err := sqsapi.DeadLetterSources(ctx, client, queueURL); {
+	case errors.Is(err, sqsapi.ErrSourcesUnknown): // each message still names its own
 	case err != nil:
 		return nil, err
 	case len(urls) == 0:
@@ -47,7 +47,7 @@ func FindSources(ctx context.Context, client *sqs.Client, queueURL string) (*Sou
 // for a message that names none, since SNS, Lambda and other programs write to dead-letter queues too.
 func (s *Sources) Route(ctx context.Context, m *document.Message) (string, error) {
 	arn := m.SourceQueueARN
-	if arn == "" || queueurl.Identify(arn).Name == s.name {
+	if arn == "" || sqsmodel.Identify(arn).Name == s.name {
 		return "", errNoSource
 	}
 
@@ -55,7 +55,7 @@ func (s *Sources) Route(ctx context.Context, m *document.Message) (string, error
 	defer s.mu.Unlock()
 	found, known := s.byARN[arn]
 	if !known {
-		if found.url, found.err = lookup.Resolve(ctx, s.client, arn); found.err == nil || awserr.Permanent(found.err) {
+		if found.url, found.err = sqsapi.Resolve(ctx, s.client, arn); found.err == nil || awserr.Permanent(found.err) {
 			s.byARN[arn] = found
 		}
 	}

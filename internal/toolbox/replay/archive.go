@@ -12,8 +12,8 @@ import (
 	"slices"
 	"strings"
 
+	"source-sqs/internal/object/template"
 	"source-sqs/internal/sink/storage"
-	"source-sqs/internal/sink/template"
 )
 
 // unfinishedSuffix ends the name of a file that the file sink is still writing, or that a crash left.

@@ -4,7 +4,7 @@ import (
 	"bytes"
 
 	"source-sqs/document"
-	"source-sqs/internal/message/jsonwalk"
+	"source-sqs/internal/jsonwalk"
 	"source-sqs/internal/sink/resend"
 )
 

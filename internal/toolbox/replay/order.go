@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"strings"
 
-	"source-sqs/internal/sqs/fifo"
+	"source-sqs/internal/sqs/sqsmodel"
 )
 
 // An order is an entry's place in its FIFO group.
@@ -23,7 +23,7 @@ func compareEntries(a, b *entry) int { return a.Order.compare(b.Order) }
 
 // A fileOrder gives the FIFO entries of one file their places. A file has each group in
 // queue order, so no entry is placed before an earlier one, whatever their timestamps say.
-type fileOrder map[fifo.Group]order
+type fileOrder map[sqsmodel.Group]order
 
 func (latest fileOrder) place(e *entry) {
 	e.Order = order{e.Message.SentAt.UnixMilli(), e.Message.SequenceNumber, e.Part}

@@ -18,11 +18,11 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
-	"source-sqs/internal/logging/jsonerr"
-	"source-sqs/internal/sink/parquet"
+	"source-sqs/internal/format/parquet"
+	"source-sqs/internal/format/recording"
+	"source-sqs/internal/jsonwalk"
 	"source-sqs/internal/sink/resend"
 	"source-sqs/internal/sink/storage"
-	"source-sqs/internal/toolbox/recording"
 )
 
 const (
@@ -179,7 +179,7 @@ func parseDocument(text []byte) (*entry, error) {
 	}
 	doc := bytes.NewBuffer(make([]byte, 0, len(text)))
 	if json.Compact(doc, text) != nil {
-		return nil, fmt.Errorf("it is not a document, which is one JSON object on one line: %w", jsonerr.Explain(text, json.Unmarshal(text, new(json.RawMessage))))
+		return nil, fmt.Errorf("it is not a document, which is one JSON object on one line: %w", jsonwalk.ExplainError(text, json.Unmarshal(text, new(json.RawMessage))))
 	}
 	origin := resend.OriginOf(doc.Bytes())
 	if origin.QueueURL == "" {

@@ -12,13 +12,13 @@ import (
 	"golang.org/x/time/rate"
 
 	"source-sqs/capture"
+	"source-sqs/internal/capacity"
+	"source-sqs/internal/jq"
 	"source-sqs/internal/message"
-	"source-sqs/internal/message/jq"
 	"source-sqs/internal/sink"
 	"source-sqs/internal/sink/fanout"
 	"source-sqs/internal/sink/resend"
-	"source-sqs/internal/spill"
-	"source-sqs/internal/sqs/fifo"
+	"source-sqs/internal/sqs/sqsmodel"
 )
 
 const (
@@ -63,7 +63,7 @@ type Replay struct {
 	onCounted  func(queueURL string) // if set, a dry run calls it for each document that it would send
 	bindingOf  map[string]*message.Binding
 	pending    resend.Batch[source]
-	blocked    fifo.Blocked
+	blocked    sqsmodel.BlockedGroups
 	deliveries uint64
 
 	mu     sync.Mutex
@@ -98,7 +98,7 @@ func (r *Replay) count(change func(*Totals)) {
 // A FIFO group may be spread over many files, so its entries are sorted, and sent after all the files are read.
 func (r *Replay) Run(ctx context.Context, router capture.Sink) error {
 	r.router = router
-	sorter := spill.NewSorter(compareEntries, sortBytes)
+	sorter := capacity.NewSorter(compareEntries, sortBytes)
 	defer sorter.Close()
 
 	for i, key := range r.archive.keys {

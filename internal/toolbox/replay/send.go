@@ -8,10 +8,10 @@ import (
 	"slices"
 
 	"source-sqs/capture"
+	"source-sqs/internal/jq"
 	"source-sqs/internal/message"
-	"source-sqs/internal/message/jq"
 	"source-sqs/internal/sink/fanout"
-	"source-sqs/internal/sqs/fifo"
+	"source-sqs/internal/sqs/sqsmodel"
 	"source-sqs/spec"
 )
 
@@ -19,7 +19,7 @@ import (
 type source struct {
 	file      int
 	messageID string
-	group     fifo.Group
+	group     sqsmodel.Group
 }
 
 // send adds an entry's documents to the pending batch. An error ends the replay.
@@ -94,7 +94,7 @@ func (r *Replay) add(ctx context.Context, from source, item capture.Item) error 
 		r.skip()
 		return nil
 	case r.blocked.Has(from.group):
-		r.fail(from, fifo.ErrBlocked)
+		r.fail(from, sqsmodel.ErrBlocked)
 		return nil
 	}
 

@@ -5,7 +5,7 @@ import (
 	"errors"
 	"slices"
 
-	"source-sqs/internal/sqs/queueurl"
+	"source-sqs/internal/sqs/sqsmodel"
 )
 
 // maxSources is as many queues as one line can name.
@@ -30,7 +30,7 @@ func (r *Replay) SourcesOf(ctx context.Context, branch int) (urls []string, err 
 			return
 		}
 		// One queue has several URLs.
-		if !slices.ContainsFunc(urls, func(known string) bool { return queueurl.Match(queueurl.Identify(known), queueurl.Identify(url)) }) {
+		if !slices.ContainsFunc(urls, func(known string) bool { return sqsmodel.Match(sqsmodel.Identify(known), sqsmodel.Identify(url)) }) {
 			urls = append(urls, url)
 		}
 	}

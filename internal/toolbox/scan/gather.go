@@ -15,7 +15,7 @@ import (
 
 	"source-sqs/internal/aws/awserr"
 	"source-sqs/internal/aws/retry"
-	"source-sqs/internal/sqs/lookup"
+	"source-sqs/internal/sqs/sqsapi"
 	"source-sqs/internal/sqs/sqswire"
 )
 
@@ -73,7 +73,7 @@ func (s *scanner) exhausted(ctx context.Context, quiet time.Duration) bool {
 	if quiet < pollWait || quiet >= maxIdleTime {
 		return quiet >= maxIdleTime
 	}
-	now, _ := lookup.Inspect(ctx, s.client, s.QueueURL) // without a count, only the idle time is used
+	now, _ := sqsapi.Inspect(ctx, s.client, s.QueueURL) // without a count, only the idle time is used
 	depth := now.Depth()
 	return depth != nil && depth.Backlog == 0
 }

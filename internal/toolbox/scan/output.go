@@ -5,7 +5,7 @@ import (
 	"errors"
 	"sync/atomic"
 
-	"source-sqs/internal/sqs/lookup"
+	"source-sqs/internal/sqs/sqsapi"
 
 	"github.com/aws/aws-sdk-go-v2/service/sqs/types"
 
@@ -21,7 +21,7 @@ type output struct {
 	visited atomic.Int64
 }
 
-func startOutput(visitor Visitor, queue lookup.Queue) *output {
+func startOutput(visitor Visitor, queue sqsapi.Queue) *output {
 	o := &output{visitor: visitor}
 	o.start(func() error {
 		if visitor.Begin == nil {

@@ -7,15 +7,15 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/sqs"
 	"github.com/aws/aws-sdk-go-v2/service/sqs/types"
 
-	"source-sqs/internal/sqs/lookup"
-	"source-sqs/internal/toolbox/recording"
+	"source-sqs/internal/format/recording"
+	"source-sqs/internal/sqs/sqsapi"
 )
 
 // Record writes a recording of the queue to out. Only a scan that does not fail gives it its end line.
 func Record(ctx context.Context, client *sqs.Client, out io.Writer, options Options) (Result, error) {
 	var writer *recording.Writer
 	return Queue(ctx, client, Visitor{
-		Begin: func(queue lookup.Queue) (err error) {
+		Begin: func(queue sqsapi.Queue) (err error) {
 			writer, err = recording.NewWriter(out, recording.Header{Queue: queue.Name(), Attributes: queue.Attributes})
 			return err
 		},

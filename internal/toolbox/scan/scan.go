@@ -17,7 +17,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/sqs/types"
 	"github.com/sirupsen/logrus"
 
-	"source-sqs/internal/sqs/lookup"
+	"source-sqs/internal/sqs/sqsapi"
 )
 
 const (
@@ -37,13 +37,13 @@ type Options struct {
 	Log         logrus.FieldLogger
 
 	// Confirm, if set, is shown the queue before any message is received. Its error ends the scan.
-	Confirm func(lookup.Queue) error
+	Confirm func(sqsapi.Queue) error
 }
 
 // A Visitor is given a scan's messages. Its methods are called one at a time, and may block.
 // An error ends the scan. Only Message is required.
 type Visitor struct {
-	Begin   func(lookup.Queue) error
+	Begin   func(sqsapi.Queue) error
 	Message func(types.Message) error
 	End     func() error // called only if the scan did not fail
 }
@@ -63,14 +63,14 @@ const (
 // A Result is the outcome of a scan, whether or not it failed.
 type Result struct {
 	Visited    int
-	Held       *lookup.Depth // by the queue at the start; nil if the scan never began
+	Held       *sqsapi.Depth // by the queue at the start; nil if the scan never began
 	StopReason StopReason
 }
 
 type scanner struct {
 	Options
 	client *sqs.Client
-	queue  lookup.Queue
+	queue  sqsapi.Queue
 	output *output
 
 	returnAt time.Time       // when what is not released comes back by itself
@@ -83,14 +83,14 @@ type scanner struct {
 // Queue shows each message to the visitor once, and releases what it received, however it ends.
 // Cancelling ctx ends the scan early, and is not an error.
 func Queue(ctx context.Context, client *sqs.Client, visitor Visitor, options Options) (Result, error) {
-	queue, err := lookup.Inspect(ctx, client, options.QueueURL)
+	queue, err := sqsapi.Inspect(ctx, client, options.QueueURL)
 	if err == nil && options.Confirm != nil {
 		err = options.Confirm(queue)
 	}
 	if err != nil {
 		return Result{}, err
 	}
-	held := cmp.Or(queue.Depth(), &lookup.Depth{})
+	held := cmp.Or(queue.Depth(), &sqsapi.Depth{})
 	limit, atLimit := maxInFlight-held.InFlight, AtLimit
 	if limit <= 0 {
 		return Result{}, fmt.Errorf("%s has %d messages in flight, too near SQS's limit of 120,000 to hide more: try again later", queue.Name(), held.InFlight)

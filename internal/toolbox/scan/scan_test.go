@@ -13,9 +13,9 @@ import (
 	"testing/synctest"
 	"time"
 
+	"source-sqs/internal/format/recording"
+	"source-sqs/internal/localsqs"
 	"source-sqs/internal/logging"
-	"source-sqs/internal/sqs/localsqs"
-	"source-sqs/internal/toolbox/recording"
 	"source-sqs/internal/toolbox/scan"
 )
 

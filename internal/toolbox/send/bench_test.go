@@ -13,7 +13,7 @@ import (
 	"source-sqs/dsm"
 	"source-sqs/internal/aws/connect"
 	"source-sqs/internal/logging"
-	"source-sqs/internal/sqs/queueurl"
+	"source-sqs/internal/sqs/sqsmodel"
 	"source-sqs/spec"
 )
 
@@ -31,7 +31,7 @@ func BenchmarkSend(b *testing.B) {
 		{"fifo-1-group", "q.fifo", Flags{GroupFrom: "/g"}, 50, 1},
 	} {
 		b.Run(c.name, func(b *testing.B) {
-			r, fifo := newRig(b, c.queue, nil), queueurl.IsFIFO(c.queue)
+			r, fifo := newRig(b, c.queue, nil), sqsmodel.IsFIFO(c.queue)
 			endpoint := spec.Endpoint{Region: "us-east-1", Credentials: &spec.Credentials{AccessKeyID: "fake", SecretAccessKey: "fake"}}
 			endpoint.Advanced.Endpoint = must(r.Listen("127.0.0.1:0"))
 			client := connect.SQS(must(connect.Static(endpoint)))

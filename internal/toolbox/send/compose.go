@@ -13,10 +13,9 @@ import (
 
 	"source-sqs/document"
 	"source-sqs/dsm"
-	"source-sqs/internal/message/routing"
-	"source-sqs/internal/sqs/sqslimit"
-	"source-sqs/internal/sqs/sqssend"
-	"source-sqs/internal/toolbox/recording"
+	"source-sqs/internal/format/recording"
+	"source-sqs/internal/sqs/sqsapi"
+	"source-sqs/internal/sqs/sqsmodel"
 )
 
 const (
@@ -31,7 +30,7 @@ var (
 
 // A message is a line on its way to the queue.
 type message struct {
-	sqssend.Entry
+	sqsapi.SendEntry
 	lines        span
 	composedSize int  // its size as composed, which a Data Streams header does not change
 	unlabelled   bool // it had no room for the default content type
@@ -99,13 +98,13 @@ func firstNonSpace(text []byte) byte {
 
 func checkSize(m *message) error {
 	switch size := m.Size(); {
-	case len(m.Body) > sqslimit.MaxBytes:
+	case len(m.Body) > sqsmodel.MaxBytes:
 		if format, wrong := errors.AsType[formatError](checkText(m.Body)); wrong {
 			return format
 		}
-		return fmt.Errorf("is longer than SQS's limit of %d bytes: split it, or shorten it", sqslimit.MaxBytes)
-	case size > sqslimit.MaxBytes:
-		return fmt.Errorf("is %d bytes with its attributes, over SQS's limit of %d: shorten it or them", size, sqslimit.MaxBytes)
+		return fmt.Errorf("is longer than SQS's limit of %d bytes: split it, or shorten it", sqsmodel.MaxBytes)
+	case size > sqsmodel.MaxBytes:
+		return fmt.Errorf("is %d bytes with its attributes, over SQS's limit of %d: shorten it or them", size, sqsmodel.MaxBytes)
 	}
 	return nil
 }
@@ -144,9 +143,9 @@ func (c *composer) identify(m *message) (err error) {
 
 // label adds the default content type, unless SQS would then refuse the message.
 func (c *composer) label(m *message) {
-	label := document.Attribute{Name: routing.ContentTypeAttribute, DataType: "String", Value: []byte(c.contentType)}
+	label := document.Attribute{Name: sqsmodel.ContentTypeAttribute, DataType: "String", Value: []byte(c.contentType)}
 	m.Attributes = append(slices.Clip(c.attributes), label)
-	if len(m.Attributes) > sqslimit.MaxAttributes || m.Size() > sqslimit.MaxBytes {
+	if len(m.Attributes) > sqsmodel.MaxAttributes || m.Size() > sqsmodel.MaxBytes {
 		m.Attributes, m.unlabelled = c.attributes, true
 	}
 }

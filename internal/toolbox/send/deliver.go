@@ -10,8 +10,8 @@ import (
 
 	"source-sqs/internal/aws/awserr"
 	"source-sqs/internal/aws/retry"
-	"source-sqs/internal/sqs/sqslimit"
-	"source-sqs/internal/sqs/sqssend"
+	"source-sqs/internal/sqs/sqsapi"
+	"source-sqs/internal/sqs/sqsmodel"
 )
 
 const (
@@ -44,12 +44,12 @@ func (s *Sender) deliver(ctx context.Context, batch []*message) (d delivery) {
 		var transient error
 		for i, outcome := range s.attempt(ctx, batch) {
 			m, err := batch[i], outcome.Err
-			m.id, m.unsure = outcome.MessageID, m.unsure || sqssend.MaybeStored(err)
+			m.id, m.unsure = outcome.MessageID, m.unsure || sqsapi.MaybeStored(err)
 			switch {
 			case err == nil:
 				d.stored = append(d.stored, m)
 				s.storedAt.Store(time.Now().UnixNano())
-			case sqssend.Refused(err), errors.Is(err, sqssend.ErrChecksum):
+			case sqsapi.Refused(err), errors.Is(err, sqsapi.ErrChecksum):
 				d.fail(fmt.Errorf("line %d: %w", m.lines.first, err), m)
 			case awserr.Permanent(err):
 				d.fail(err, m)
@@ -77,28 +77,28 @@ func (s *Sender) deliver(ctx context.Context, batch []*message) (d delivery) {
 }
 
 // attempt returns an outcome for each message.
-func (s *Sender) attempt(ctx context.Context, batch []*message) []sqssend.Outcome {
+func (s *Sender) attempt(ctx context.Context, batch []*message) []sqsapi.SendOutcome {
 	outcomes, err := s.call(ctx, batch)
 	switch {
 	case err == nil:
 		return outcomes
-	case sqssend.Refused(err) && len(batch) > 1 && ctx.Err() == nil:
+	case sqsapi.Refused(err) && len(batch) > 1 && ctx.Err() == nil:
 		// Some servers have a lower limit, or refuse a whole call for one entry. Halving finds which.
 		half := len(batch) / 2
 		return append(s.attempt(ctx, batch[:half]), s.attempt(ctx, batch[half:])...)
 	}
-	return slices.Repeat([]sqssend.Outcome{{Err: err}}, len(batch))
+	return slices.Repeat([]sqsapi.SendOutcome{{Err: err}}, len(batch))
 }
 
 // call continues briefly after ctx is cancelled, because the report needs the response to be exact.
-func (s *Sender) call(ctx context.Context, batch []*message) ([]sqssend.Outcome, error) {
-	entries, size := make([]sqssend.Entry, len(batch)), 0
+func (s *Sender) call(ctx context.Context, batch []*message) ([]sqsapi.SendOutcome, error) {
+	entries, size := make([]sqsapi.SendEntry, len(batch)), 0
 	for i, m := range batch {
-		entries[i], size = m.Entry, size+m.composedSize
+		entries[i], size = m.SendEntry, size+m.composedSize
 	}
 	graceCtx, stop := retry.WithGrace(ctx, grace)
 	defer stop()
-	calling, cancel := context.WithTimeout(graceCtx, retry.CallTimeout+uploadTime*time.Duration(size)/sqslimit.MaxBytes)
+	calling, cancel := context.WithTimeout(graceCtx, retry.CallTimeout+uploadTime*time.Duration(size)/sqsmodel.MaxBytes)
 	defer cancel()
-	return sqssend.Batch(calling, s.client, s.queueURL, entries)
+	return sqsapi.SendBatch(calling, s.client, s.queueURL, entries)
 }

@@ -13,9 +13,9 @@ import (
 
 	"golang.org/x/text/encoding/unicode"
 
-	"source-sqs/internal/sqs/localsqs"
-	"source-sqs/internal/sqs/sqslimit"
-	"source-sqs/internal/sqs/sqssend"
+	"source-sqs/internal/localsqs"
+	"source-sqs/internal/sqs/sqsapi"
+	"source-sqs/internal/sqs/sqsmodel"
 )
 
 func must[T any](value T, err error) T {
@@ -89,9 +89,9 @@ func TestNothingIsSilentlyMisread(t *testing.T) {
 		{Flags{}, "{}\n{a}", "line 2 is not JSON (unexpected 'a' at column 2)"},
 		{Flags{}, `{"format":"source-sqs-recording","version":1,"queue":"q"}`, "line 1 is the header of a recording"},
 		{Flags{}, "Orders\n{}", "line 2 is a JSON object, though the first line is not"},
-		{Flags{}, strings.Repeat("[", sqslimit.MaxBytes), "line 1 is JSON of more than 10,000 levels"},
+		{Flags{}, strings.Repeat("[", sqsmodel.MaxBytes), "line 1 is JSON of more than 10,000 levels"},
 		{Flags{ContentType: new("Application/LD+JSON; charset=utf-8")}, "hello", "line 1 is not JSON"},
-		{Flags{RoutingKey: "k"}, strings.Repeat("x", sqslimit.MaxBytes), "line 1 is 1048593 bytes with its attributes"},
+		{Flags{RoutingKey: "k"}, strings.Repeat("x", sqsmodel.MaxBytes), "line 1 is 1048593 bytes with its attributes"},
 		{byID, `{"a/b":[1]}` + "\n" + `{"a/b":[null]}`, `line 2 has no string or number at "/a~1b/0"`},
 		{byID, `{"a/b":["\u009b2J"]}`, `no space, not "\u009b2J"`},
 		{byID, "hello", "line 1 is not JSON, which --group-from needs"},
@@ -116,7 +116,7 @@ func TestALongLineIsRefusedBeforeItEnds(t *testing.T) {
 
 	var numbers []int
 	for l := range readLines(strings.NewReader(strings.Repeat("x", 3<<20) + "\r\nb")) {
-		if numbers = append(numbers, l.number); len(l.text) > sqslimit.MaxBytes+readBuffer {
+		if numbers = append(numbers, l.number); len(l.text) > sqsmodel.MaxBytes+readBuffer {
 			t.Errorf("%d bytes of a line were held", len(l.text))
 		}
 	}
@@ -142,7 +142,7 @@ func TestTheDefaultContentTypeGivesWayToSQSsLimits(t *testing.T) {
 		{Flags{}, "1", textType},
 		{Flags{ContentType: new("text/csv")}, "{", "text/csv"},
 		{Flags{ContentType: new("")}, "{", ""},
-		{Flags{}, strings.Repeat("x", sqslimit.MaxBytes), ""},
+		{Flags{}, strings.Repeat("x", sqsmodel.MaxBytes), ""},
 		{Flags{Attributes: ten[:9]}, "x", textType},
 		{Flags{Attributes: ten}, "x", ""},
 	} {
@@ -164,7 +164,7 @@ func wantTaken(t *testing.T, messages []*message) {
 	defer server.Close()
 	url := must(server.CreateQueue("q", nil))
 	for _, m := range messages {
-		if err := must(sqssend.Batch(t.Context(), server.Client(), url, []sqssend.Entry{m.Entry}))[0].Err; err != nil {
+		if err := must(sqsapi.SendBatch(t.Context(), server.Client(), url, []sqsapi.SendEntry{m.SendEntry}))[0].Err; err != nil {
 			t.Fatal(err)
 		}
 	}

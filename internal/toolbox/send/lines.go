@@ -10,7 +10,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
-	"source-sqs/internal/sqs/sqslimit"
+	"source-sqs/internal/sqs/sqsmodel"
 )
 
 const (
@@ -45,7 +45,7 @@ func readLines(from io.Reader) iter.Seq2[line, error] {
 }
 
 func blank(text []byte) bool {
-	return len(text) <= sqslimit.MaxBytes && len(bytes.TrimLeft(text, " \t")) == 0
+	return len(text) <= sqsmodel.MaxBytes && len(bytes.TrimLeft(text, " \t")) == 0
 }
 
 // A splitter cuts text at LF, CRLF and CR. It never waits to see what follows a CR.
@@ -64,7 +64,7 @@ func (s *splitter) next() (text []byte, err error) {
 			continue
 		}
 		text = bytes.TrimLeft(append(text, piece...), byteOrderMark)
-		if ends || err != nil || len(text) > sqslimit.MaxBytes {
+		if ends || err != nil || len(text) > sqsmodel.MaxBytes {
 			s.cut = !ends
 			return text, err
 		}

@@ -13,7 +13,7 @@ import (
 	"github.com/sirupsen/logrus"
 
 	"source-sqs/dsm"
-	"source-sqs/internal/sqs/sqslimit"
+	"source-sqs/internal/sqs/sqsmodel"
 )
 
 const (
@@ -151,7 +151,7 @@ func (s *Sender) prepare(m message) *message {
 	if !s.streams.Exporting() {
 		return &m
 	}
-	m.checkpoint = s.producer.Depart(dsm.Pathway{}, sqslimit.TracedSize(&m.Message), time.Now())
+	m.checkpoint = s.producer.Depart(dsm.Pathway{}, sqsmodel.TracedSize(&m.Message), time.Now())
 	if m.Attributes = s.producer.Carry(&m.Message, m.checkpoint.Pathway); m.Size() == m.composedSize {
 		s.untraced.Do(func() {
 			s.log.Warnf("Line %d goes without its Data Streams header, as will any other for which SQS's limits leave no room", m.lines.first)
@@ -163,7 +163,7 @@ func (s *Sender) prepare(m message) *message {
 func (r *run) recordDelivery(d delivery) {
 	r.calls--
 	r.failure = cmp.Or(r.failure, d.err)
-	checkpoints := make([]dsm.Checkpoint, 0, sqslimit.MaxEntries)
+	checkpoints := make([]dsm.Checkpoint, 0, sqsmodel.MaxEntries)
 	for _, m := range d.stored {
 		r.window.remove(m)
 		checkpoints = append(checkpoints, m.checkpoint)

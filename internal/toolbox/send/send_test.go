@@ -20,9 +20,9 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/sqs/types"
 
 	"source-sqs/dsm"
+	"source-sqs/internal/localsqs"
 	"source-sqs/internal/logging"
-	"source-sqs/internal/sqs/localsqs"
-	"source-sqs/internal/sqs/queueurl"
+	"source-sqs/internal/sqs/sqsmodel"
 )
 
 const roundTrip = 25 * time.Millisecond
@@ -40,7 +40,7 @@ func newRig(t testing.TB, queue string, attributes map[string]string) rig {
 }
 
 func (r rig) send(ctx context.Context, flags Flags, from io.Reader) (Report, error) {
-	in := must(NewTemplate(flags, queueurl.IsFIFO(r.url))).Lines(from)
+	in := must(NewTemplate(flags, sqsmodel.IsFIFO(r.url))).Lines(from)
 	if lineErrs := in.Check(ctx); len(lineErrs) > 0 {
 		return NothingSent(), lineErrs[0]
 	}

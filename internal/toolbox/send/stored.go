@@ -5,7 +5,7 @@ import (
 	"encoding/json"
 	"slices"
 
-	"source-sqs/internal/toolbox/recording"
+	"source-sqs/internal/format/recording"
 )
 
 // storedForm says what is wrong with sending a line of a file that source-sqs or the AWS CLI

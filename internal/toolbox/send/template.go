@@ -8,8 +8,7 @@ import (
 	"time"
 
 	"source-sqs/document"
-	"source-sqs/internal/message/routing"
-	"source-sqs/internal/sqs/sqslimit"
+	"source-sqs/internal/sqs/sqsmodel"
 )
 
 const maxDelay = 15 * time.Minute
@@ -79,8 +78,8 @@ func checkID(flag, id string) error {
 
 func (t *Template) readAttributes() error {
 	for _, known := range []struct{ flag, name, value string }{
-		{"--routing-key", routing.KeyAttribute, t.flags.RoutingKey},
-		{"--content-type", routing.ContentTypeAttribute, *cmp.Or(t.flags.ContentType, new(""))},
+		{"--routing-key", sqsmodel.RoutingKeyAttribute, t.flags.RoutingKey},
+		{"--content-type", sqsmodel.ContentTypeAttribute, *cmp.Or(t.flags.ContentType, new(""))},
 	} {
 		if known.value == "" {
 			continue
@@ -96,15 +95,15 @@ func (t *Template) readAttributes() error {
 		switch {
 		case err != nil:
 			return err
-		case a.Name == routing.ContentTypeAttribute:
+		case a.Name == sqsmodel.ContentTypeAttribute:
 			return fmt.Errorf("set the attribute %s with --content-type", a.Name)
 		case slices.ContainsFunc(t.attributes, func(b document.Attribute) bool { return a.Name == b.Name }):
 			return fmt.Errorf("the attribute %s is given twice", a.Name)
 		}
 		t.attributes = append(t.attributes, a)
 	}
-	if n := len(t.attributes); n > sqslimit.MaxAttributes {
-		return fmt.Errorf("SQS takes %d attributes, and these are %d, counting any --routing-key and --content-type", sqslimit.MaxAttributes, n)
+	if n := len(t.attributes); n > sqsmodel.MaxAttributes {
+		return fmt.Errorf("SQS takes %d attributes, and these are %d, counting any --routing-key and --content-type", sqsmodel.MaxAttributes, n)
 	}
 	return nil
 }

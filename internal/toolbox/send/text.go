@@ -8,8 +8,8 @@ import (
 	"io"
 	"unicode/utf8"
 
-	"source-sqs/internal/logging/jsonerr"
-	"source-sqs/internal/sqs/sqslimit"
+	"source-sqs/internal/jsonwalk"
+	"source-sqs/internal/sqs/sqsmodel"
 )
 
 // The caller prefixes the errors of this file with a subject, such as "line 7".
@@ -33,7 +33,7 @@ func checkText(text []byte) error {
 		switch {
 		case r == utf8.RuneError && size == 1:
 			return fmt.Errorf("is not UTF-8 (byte %d is 0x%02X): save Latin-1 or other text as UTF-8, and encode binary data as base64", at+1, text[at])
-		case sqslimit.Forbidden(r):
+		case sqsmodel.Forbidden(r):
 			return fmt.Errorf("has the character %U at byte %d, which SQS refuses: remove it, or escape it", r, at+1)
 		}
 		at += size
@@ -49,16 +49,16 @@ func checkJSON(text []byte) error {
 		return nil
 	}
 	const orText = "or pass --content-type text/plain"
-	switch err := jsonerr.Explain(text, json.NewDecoder(bytes.NewReader(text)).Decode(new(json.RawMessage))); {
+	switch err := jsonwalk.ExplainError(text, json.NewDecoder(bytes.NewReader(text)).Decode(new(json.RawMessage))); {
 	case bytes.Contains(text, []byte(byteOrderMark)):
 		return errJoined
-	case errors.Is(err, jsonerr.ErrCutShort):
+	case errors.Is(err, jsonwalk.ErrCutShort):
 		return formatError{errors.New("is only the start of a JSON value, cut short or pretty-printed: put each message on one line, as jq -c does, " + orText)}
 	case errors.Is(err, io.EOF):
 		return errors.New("is blank, which is not JSON: give it a value, " + orText)
 	case err == nil:
 		return errors.New("has more text after its JSON value: give each message a line of its own with no comma after it, " + orText)
-	case errors.Is(err, jsonerr.ErrTooDeep):
+	case errors.Is(err, jsonwalk.ErrTooDeep):
 		return errors.New("is JSON of more than 10,000 levels: flatten it, " + orText)
 	default:
 		return fmt.Errorf("is not JSON (%w): fix it, %s", err, orText)
@@ -67,8 +67,8 @@ func checkJSON(text []byte) error {
 
 // checkToken rejects an invalid group or deduplication ID.
 func checkToken(token string) error {
-	if !sqslimit.IsToken(token) {
-		return fmt.Errorf("must be 1 to %d ASCII letters, digits and punctuation marks with no space, not %.40q", sqslimit.MaxTokenBytes, token)
+	if !sqsmodel.IsToken(token) {
+		return fmt.Errorf("must be 1 to %d ASCII letters, digits and punctuation marks with no space, not %.40q", sqsmodel.MaxTokenBytes, token)
 	}
 	return nil
 }

@@ -1,6 +1,6 @@
 package send
 
-import "source-sqs/internal/sqs/sqslimit"
+import "source-sqs/internal/sqs/sqsmodel"
 
 // How far reading may run ahead of SQS's answers. On a FIFO queue, it is also how far other groups are looked for.
 const (
@@ -50,21 +50,21 @@ func (w *window) remove(m *message) {
 
 // batchIsFull reports whether waiting for more messages would add none to the next batch.
 func (w *window) batchIsFull() bool {
-	if len(w.ready) >= sqslimit.MaxEntries {
+	if len(w.ready) >= sqsmodel.MaxEntries {
 		return true
 	}
 	size := 0
 	for _, m := range w.ready {
 		size += m.composedSize
 	}
-	return size >= sqslimit.MaxBytes
+	return size >= sqsmodel.MaxBytes
 }
 
 // take returns as many ready messages as fit in a call, after passing each through prepare.
 func (w *window) take(prepare func(message) *message) (batch []*message) {
-	for size := 0; len(w.ready) > 0 && len(batch) < sqslimit.MaxEntries; {
+	for size := 0; len(w.ready) > 0 && len(batch) < sqsmodel.MaxEntries; {
 		m := prepare(*w.ready[0])
-		if size += m.Size(); size > sqslimit.MaxBytes {
+		if size += m.Size(); size > sqsmodel.MaxBytes {
 			break
 		}
 		batch = append(batch, m)

@@ -17,8 +17,8 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/sqs"
 	"github.com/aws/aws-sdk-go-v2/service/sqs/types"
 
-	"source-sqs/internal/sqs/lookup"
-	"source-sqs/internal/toolbox/recording"
+	"source-sqs/internal/format/recording"
+	"source-sqs/internal/sqs/sqsapi"
 )
 
 func main() {
@@ -56,7 +56,7 @@ func record(ctx context.Context, client *sqs.Client, sample sampleQueue) ([]byte
 	if err != nil {
 		return nil, err
 	}
-	described, err := lookup.Inspect(ctx, client, *queue.QueueUrl)
+	described, err := sqsapi.Inspect(ctx, client, *queue.QueueUrl)
 	if err != nil {
 		return nil, err
 	}

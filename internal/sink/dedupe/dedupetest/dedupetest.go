@@ -11,8 +11,8 @@ import (
 	"source-sqs/document"
 	"source-sqs/internal/config"
 	"source-sqs/internal/sink"
-	"source-sqs/internal/sink/columns"
 	"source-sqs/internal/sink/stream/streamtest"
+	"source-sqs/internal/table"
 )
 
 // InEachFormat runs a test for each format of file, with the default options.
@@ -78,7 +78,7 @@ func SkipsOnlyTheSameContent(t *testing.T, c config.Sink, start func(config.Sink
 		return
 	}
 	const count = "._meta.approximateReceiveCount"
-	for _, c.Columns = range []map[string]columns.Spec{
+	for _, c.Columns = range []map[string]table.Spec{
 		{"v": {Type: "integer", From: ".mistyped"}},
 		{"v": {Type: "integer", From: ".n"}},
 		{"v": {Type: "timestamp", From: ".mistyped"}},

@@ -1,0 +1,45 @@
+// Package deadletter writes and reads dead letters, in the files of Data Prepper's S3 dead-letter queue.
+package deadletter
+
+import (
+	"errors"
+	"fmt"
+	"path/filepath"
+
+	"source-sqs/internal/aws/connect"
+	"source-sqs/internal/config"
+	"source-sqs/internal/sink/keyprefix"
+	"source-sqs/internal/sink/sinkurl"
+	"source-sqs/internal/sink/storage"
+)
+
+// A place is where dead letters are kept.
+type place struct {
+	store  storage.Store
+	path   string // the prefix as it was written
+	prefix keyprefix.Prefix
+}
+
+func locate(account connect.Account, c config.DLQ) (place, error) {
+	var p place
+	switch address := c.Address(); address.Kind {
+	case sinkurl.File:
+		p.store, p.path = storage.Disk{}, filepath.ToSlash(filepath.Clean(address.Path))
+		if p.path == "." {
+			return p, nil // with no prefix, since the paths beneath it have none
+		}
+	case sinkurl.S3:
+		b := c.OpenBucket(account.S3(c.Access), address.Bucket)
+		if c.Region == "" {
+			b.FollowRegion() // starting with the capture's
+		}
+		p.store, p.path = b, address.Prefix
+	default:
+		return p, errors.New("the dead-letter queue must be s3://BUCKET/PREFIX or file:DIR")
+	}
+	var err error
+	if p.prefix, err = keyprefix.Parse(p.path); err != nil {
+		return p, fmt.Errorf("the dead-letter queue's prefix %w", err)
+	}
+	return p, nil
+}

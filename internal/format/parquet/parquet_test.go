@@ -1,0 +1,175 @@
+package parquet
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/parquet-go/parquet-go"
+	"github.com/parquet-go/parquet-go/format"
+
+	"source-sqs/internal/sink"
+	"source-sqs/internal/table"
+)
+
+func records(documents ...string) (all []*sink.Record) {
+	for i, document := range documents {
+		all = append(all, &sink.Record{QueueURL: "http://127.0.0.1/1/orders", Key: fmt.Sprint(i), Document: []byte(document), SentAt: time.Unix(7, 0)})
+	}
+	return all
+}
+
+func encode(t testing.TB, specs map[string]table.Spec, records []*sink.Record) []byte {
+	t.Helper()
+	schema, err := NewSchema(specs)
+	if err != nil {
+		t.Fatal(err)
+	}
+	data, err := schema.Encode(records)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return data
+}
+
+func open(t *testing.T, data []byte) *parquet.File {
+	t.Helper()
+	file, err := parquet.OpenFile(bytes.NewReader(data), int64(len(data)))
+	if err != nil {
+		t.Fatal(err)
+	}
+	return file
+}
+
+// firstRow returns the text of each value, by column. A 128-bit decimal is in hexadecimal.
+func firstRow(t *testing.T, file *parquet.File) map[string]string {
+	t.Helper()
+	rows := make([]parquet.Row, 1)
+	if _, err := parquet.NewReader(file).ReadRows(rows); err != nil && !errors.Is(err, io.EOF) {
+		t.Fatal(err)
+	}
+	texts := map[string]string{}
+	for i, field := range file.Schema().Fields() {
+		if texts[field.Name()] = rows[0][i].String(); rows[0][i].Kind() == parquet.FixedLenByteArray {
+			texts[field.Name()] = fmt.Sprintf("%x", rows[0][i].Bytes())
+		}
+	}
+	return texts
+}
+
+func documentsOf(t *testing.T, data []byte) (documents []string) {
+	t.Helper()
+	if err := ReadDocuments(bytes.NewReader(data), int64(len(data)), func(d []byte) error {
+		documents = append(documents, string(d))
+		return nil
+	}); err != nil {
+		t.Fatal(err)
+	}
+	return documents
+}
+
+func TestEachTypeKeepsItsValue(t *testing.T) {
+	for _, c := range []struct{ columnType, value, wantType, want string }{
+		{"string", `"é\n"`, "STRING", "é\n"},
+		{"string", `""`, "STRING", ""},
+		{"string", `null`, "STRING", "<null>"},
+		{"integer", `-9223372036854775808`, "INT(64,true)", "-9223372036854775808"},
+		{"double", `1.5`, "DOUBLE", "1.5"},
+		{"boolean", `false`, "BOOLEAN", "false"},
+		{"json", `{"a":[1]}`, "JSON", `{"a":[1]}`},
+		{"timestamp", `"1970-01-01T01:00:01.000002+01:00"`, "TIMESTAMP(isAdjustedToUTC=true,unit=MICROS)", "1000002"},
+		{"decimal(9,2)", `-9999999.99`, "DECIMAL(9,2)", "-999999999"},
+		{"decimal(10,0)", `9999999999`, "DECIMAL(10,0)", "9999999999"},
+		{"decimal(18,2)", `9999999999999999.99`, "DECIMAL(18,2)", "999999999999999999"},
+		{"decimal(19,2)", `-0.02`, "DECIMAL(19,2)", "fffffffffffffffffffffffffffffffe"},
+		{"decimal(38,0)", strings.Repeat("9", 38), "DECIMAL(38,0)", "4b3b4ca85a86c47a098a223fffffffff"},
+	} {
+		file := open(t, encode(t, map[string]table.Spec{"V": {Type: c.columnType}}, records(`{"V":`+c.value+`}`)))
+		leaf, _ := file.Schema().Lookup("V")
+		if got, gotType := firstRow(t, file)["V"], leaf.Node.Type().String(); got != c.want || gotType != c.wantType || !leaf.Node.Optional() {
+			t.Errorf("%s as %s is %q as %s, want %q as optional %s", c.value, c.columnType, got, gotType, c.want, c.wantType)
+		}
+	}
+}
+
+func TestStandardColumns(t *testing.T) {
+	r := records(`{"a":1}`)
+	want := map[string]string{"_id": "orders/0", "_queue": "orders", "_time": "7000000", "_document": `{"a":1}`}
+	if got := firstRow(t, open(t, encode(t, nil, r))); !maps.Equal(got, want) {
+		t.Errorf("got %v, want %v", got, want)
+	}
+	r[0].QueueURL, r[0].UserKey, r[0].Time = "", "mine", time.UnixMicro(3)
+	want["_id"], want["_queue"], want["_time"] = "mine", "<null>", "3"
+	if got := firstRow(t, open(t, encode(t, nil, r))); !maps.Equal(got, want) {
+		t.Errorf("got %v, want %v", got, want)
+	}
+}
+
+func TestColumnsAreCompressedAndHaveStatistics(t *testing.T) {
+	file := open(t, encode(t, map[string]table.Spec{"n": {Type: "decimal(20,0)"}}, records(`{"n":1}`, `{}`, `{"n":-1}`)))
+	for _, column := range file.Metadata().RowGroups[0].Columns {
+		name, stats := column.MetaData.PathInSchema[0], column.MetaData.Statistics
+		if column.MetaData.Codec != format.Zstd || (len(stats.MaxValue) == 0) != (name == table.Document) {
+			t.Errorf("%s has the codec %v and the maximum %q", name, column.MetaData.Codec, stats.MaxValue)
+		}
+		if name == "n" && (stats.NullCount != 1 || stats.MinValue[15] != 0xff || stats.MaxValue[15] != 1) {
+			t.Errorf("the statistics of n are %+v", stats)
+		}
+	}
+}
+
+func TestOnlyRecordsThatDoNotFitAreRejected(t *testing.T) {
+	specs := map[string]table.Spec{"n": {Type: "integer"}}
+	all := records(`{"n":"x"}`, `{"n":1}`, "{\"s\":\"\xff\"}", `{}`)
+	if got := documentsOf(t, encode(t, specs, all)); !slices.Equal(got, []string{`{"n":1}`, `{}`}) {
+		t.Errorf("the file has %q", got)
+	}
+	for i, r := range all {
+		if _, rejected := errors.AsType[*sink.Rejection](r.Failure()); rejected != (i%2 == 0) {
+			t.Errorf("record %d has the failure %v", i, r.Failure())
+		}
+	}
+	if data := encode(t, specs, all[:1]); len(data) > 0 {
+		t.Error("a file has no rows")
+	}
+}
+
+func TestDocumentsAreReadInOrderAcrossPages(t *testing.T) {
+	var want []string
+	for n := range 2000 {
+		want = append(want, fmt.Sprintf(`{"n":%d,"text":%q}`, n, strings.Repeat("x", n)))
+	}
+	if got := documentsOf(t, encode(t, map[string]table.Spec{"A": {Type: "string"}}, records(want...))); !slices.Equal(got, want) {
+		t.Errorf("read %d documents, which are not the %d written", len(got), len(want))
+	}
+}
+
+func TestReadingAnIncompleteFileFails(t *testing.T) {
+	data := encode(t, nil, records(`{}`))
+	for size := range data {
+		if ReadDocuments(bytes.NewReader(data[:size]), int64(size), func([]byte) error { return nil }) == nil {
+			t.Errorf("read %d of %d bytes with no error", size, len(data))
+		}
+	}
+}
+
+func TestThePageIndexExcludesNoValue(t *testing.T) {
+	file := open(t, encode(t, map[string]table.Spec{"j": {Type: "json"}}, records(`{"j":"a"}`)))
+	row := firstRow(t, file)
+	for _, name := range []string{table.Document, "j"} {
+		leaf, _ := file.Schema().Lookup(name)
+		index, err := file.RowGroups()[0].ColumnChunks()[leaf.ColumnIndex].ColumnIndex()
+		if err != nil {
+			t.Fatal(err)
+		}
+		if lower, upper := index.MinValue(0).String(), index.MaxValue(0).String(); row[name] < lower || row[name] > upper {
+			t.Errorf("%s is outside the bounds %q and %q", row[name], lower, upper)
+		}
+	}
+}

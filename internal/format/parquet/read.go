@@ -1,0 +1,65 @@
+package parquet
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+
+	"github.com/parquet-go/parquet-go"
+
+	"source-sqs/internal/table"
+)
+
+// ReadDocuments calls yield with the _document of each row, until it fails. The slice is valid only during the call.
+func ReadDocuments(file io.ReaderAt, size int64, yield func(document []byte) error) error {
+	return readFile(file, size, func(opened *parquet.File) error { return readDocuments(opened, yield) })
+}
+
+func readFile(file io.ReaderAt, size int64, read func(*parquet.File) error) (err error) {
+	defer func() {
+		if cause := recover(); cause != nil { // the library can panic on a damaged file
+			err = fmt.Errorf("the Parquet file is damaged: %v", cause)
+		}
+	}()
+	opened, err := parquet.OpenFile(file, size, parquet.SkipPageIndex(true), parquet.SkipBloomFilters(true))
+	if err != nil {
+		return err
+	}
+	return read(opened)
+}
+
+func readDocuments(opened *parquet.File, yield func(document []byte) error) error {
+	leaf, ok := opened.Schema().Lookup(table.Document)
+	if !ok || leaf.Node.Type().Kind() != parquet.ByteArray {
+		return errors.New("the Parquet file has no " + table.Document + " column of JSON")
+	}
+	for _, group := range opened.RowGroups() {
+		reader := parquet.NewColumnChunkValueReader(group.ColumnChunks()[leaf.ColumnIndex])
+		if err := cmp.Or(readValues(reader, yield), reader.Close()); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func readValues(reader parquet.ValueReader, yield func([]byte) error) error {
+	values := make([]parquet.Value, 256)
+	for {
+		n, err := reader.ReadValues(values)
+		for _, v := range values[:n] {
+			if v.IsNull() {
+				continue
+			}
+			if err := yield(v.ByteArray()); err != nil {
+				return err
+			}
+		}
+		if errors.Is(err, io.EOF) {
+			return nil
+		}
+		if err != nil {
+			return err
+		}
+	}
+}

@@ -1,0 +1,247 @@
+package recording
+
+import (
+	"bufio"
+	"bytes"
+	"cmp"
+	"compress/gzip"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"unicode/utf8"
+
+	"github.com/aws/aws-sdk-go-v2/service/sqs/types"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"source-sqs/internal/jsonwalk"
+)
+
+const gzipMagic = "\x1f\x8b"
+
+var (
+	errCutShort = errors.New("the recording is cut short; record the queue again or, to use what there is, add the last line " + endLine)
+	errJoined   = errors.New("a second recording begins here; keep each in a file of its own")
+	errNotUTF8  = errors.New("the text is not UTF-8; save the file as UTF-8")
+	errTooLong  = fmt.Errorf("longer than %d MiB, which no message is", maxLineBytes>>20)
+	errIndented = errors.New("the JSON is spread over several lines; put each object back on one, as jq -c . does")
+)
+
+// A Reader reads a recording or the output of aws sqs receive-message, in UTF-8 or,
+// after a byte order mark, UTF-16, and gzipped or not. Its errors name the line.
+type Reader struct {
+	Header Header
+
+	received []cliMessage // what is left of the AWS CLI's output
+
+	lines  *bufio.Scanner // nil for the AWS CLI's output
+	line   int
+	ended  bool
+	endDue bool           // the header promised an end line
+	lineOf map[string]int // by message ID
+	repeat error          // reports a duplicate ID; it concerns the whole recording, so it is returned at the end
+}
+
+// NewReader is [NewFileReader] for a recording that has no path.
+func NewReader(from io.Reader) (*Reader, error) { return NewFileReader(from, defaultQueueName) }
+
+// NewFileReader reads a recording's header. The AWS CLI's output has none, so its queue is named after the path.
+func NewFileReader(from io.Reader, path string) (*Reader, error) {
+	from, err := decompress(from)
+	if err != nil {
+		return nil, err
+	}
+	text := bufio.NewReaderSize(transform.NewReader(from, unicode.BOMOverride(transform.Nop)), cliOpeningBytes)
+	opening, _ := text.Peek(cliOpeningBytes) // a later read meets the same error
+	if !cliOpening.Match(opening) {
+		return newLineReader(text)
+	}
+	received, err := readCLIOutputs(text)
+	if err != nil {
+		return nil, err
+	}
+	queue, err := cliQueueName(path, received)
+	if err != nil {
+		return nil, err
+	}
+	return &Reader{Header: Header{Queue: queue}, received: received, line: 1}, nil
+}
+
+// decompress returns the text of a file that may be gzipped.
+func decompress(from io.Reader) (io.Reader, error) {
+	buffered := bufio.NewReader(from)
+	if magic, _ := buffered.Peek(len(gzipMagic)); string(magic) != gzipMagic { // a later read meets the same error
+		return buffered, nil
+	}
+	text, err := gzip.NewReader(buffered)
+	if err != nil {
+		return nil, fmt.Errorf("the file is not valid gzip: %w", err)
+	}
+	return text, nil
+}
+
+func newLineReader(from io.Reader) (*Reader, error) {
+	r := &Reader{lines: bufio.NewScanner(from), lineOf: map[string]int{}}
+	r.lines.Buffer(nil, maxLineBytes+len("\r\n"))
+	text, err := r.next()
+	if errors.Is(err, io.EOF) {
+		return nil, errors.New("the recording is empty")
+	}
+	if err != nil {
+		return nil, err
+	}
+	header, err := parseHeader(text)
+	if err != nil {
+		return nil, r.Locate(err)
+	}
+	r.Header, r.endDue = header.Header, header.EndLine
+	return r, nil
+}
+
+func parseHeader(text []byte) (headerLine, error) {
+	// The formatVersion is read alone, since a newer header may have any other fields.
+	var header headerLine
+	switch err := jsonwalk.ExplainError(text, json.Unmarshal(text, &header.formatVersion)); {
+	case string(text) == "{":
+		return headerLine{}, errIndented
+	case text[0] == '[':
+		return headerLine{}, errors.New("this is a JSON array, and a recording has one object on each line, as jq -c '.[]' gives")
+	case err != nil && bytes.ContainsRune(text, '\r'):
+		return headerLine{}, errors.New("the lines end in CR alone; save the file with LF or CRLF")
+	case err != nil && header.Format == format:
+		return headerLine{}, fmt.Errorf("not a valid header: %w", err)
+	case err != nil && bytes.Contains(text, []byte(format)):
+		return headerLine{}, fmt.Errorf("not a valid header, which is one JSON object on one line: %w", err)
+	case err != nil || header.Format != format || header.Version < 1:
+		return headerLine{}, fmt.Errorf(`not a recording: it must begin with a line such as {"format":%q,"version":%d,"queue":"orders"}, `+
+			"or be the output of aws sqs receive-message --output json", format, version)
+	case header.Version > version:
+		return headerLine{}, fmt.Errorf("the recording is of version %d and this program reads version %d; use a newer source-sqs", header.Version, version)
+	}
+	if err := decode(text, &header); err != nil {
+		return headerLine{}, fmt.Errorf("not a valid header: %w", err)
+	}
+	if header.Queue == "" {
+		return headerLine{}, errors.New(`the header has no "queue"`)
+	}
+	return header, nil
+}
+
+// Read returns the next message, or io.EOF after the last. A body is checked against its MD5, if it has one.
+func (r *Reader) Read() (types.Message, error) {
+	if r.lines == nil {
+		return r.nextReceived()
+	}
+	text, err := r.next()
+	if errors.Is(err, io.EOF) && r.endDue {
+		err = r.Locate(errCutShort)
+	}
+	if err != nil {
+		return types.Message{}, err
+	}
+	var line messageLine
+	if err := decode(text, &line); err != nil {
+		return types.Message{}, r.notAMessage(text, err)
+	}
+	if err = line.check(); errors.Is(err, errChecksum) {
+		err = fmt.Errorf("%w; record the queue again or, if the body was changed on purpose, remove that field", err)
+	}
+	if err != nil {
+		return types.Message{}, r.Locate(err)
+	}
+	if earlier, repeated := r.lineOf[line.ID]; repeated && r.repeat == nil {
+		r.repeat = r.Locate(fmt.Errorf("the MessageId is that of line %d, so the two would pass for one message; give each its own", earlier))
+	}
+	r.lineOf[line.ID] = r.line
+	return line.message(), nil
+}
+
+// Ended reports whether there is no more to read. Until then, Read may be called again after an error, to pass over a bad line.
+func (r *Reader) Ended() bool { return r.ended }
+
+func (r *Reader) nextReceived() (types.Message, error) {
+	if r.ended = len(r.received) == 0; r.ended {
+		return types.Message{}, io.EOF
+	}
+	m := r.received[0]
+	r.line, r.received = m.line, r.received[1:]
+	return m.message(), nil
+}
+
+// notAMessage returns io.EOF for the end line, and otherwise says what the line is instead.
+func (r *Reader) notAMessage(text []byte, cause error) error {
+	var end endMark
+	switch {
+	case decode(text, &end) == nil && end.End:
+		return r.end()
+	case IsHeader(text):
+		r.ended = true // the rest may be of another queue
+		return r.Locate(errJoined)
+	case string(text) == "{":
+		return r.Locate(errIndented)
+	case errors.Is(cause, jsonwalk.ErrCutShort):
+		return r.Locate(errors.New("the line stops in the middle of a message: the file was cut short, or its long lines were wrapped"))
+	}
+	return r.Locate(fmt.Errorf("not a message, which is one JSON object on one line: %w", cause))
+}
+
+// end checks that nothing follows the end line.
+func (r *Reader) end() error {
+	r.endDue, r.ended = false, true
+	switch text, err := r.next(); {
+	case err != nil:
+		return err
+	case IsHeader(text):
+		return r.Locate(errJoined)
+	}
+	return r.Locate(errors.New("more follows " + endLine + ", which must be the last line"))
+}
+
+// IsHeader reports whether a line begins a recording. It allows for the byte order mark of a file that was appended to another.
+func IsHeader(text []byte) bool {
+	var s formatVersion
+	return json.Unmarshal(bytes.TrimPrefix(text, []byte("\uFEFF")), &s) == nil && s.Format == format
+}
+
+// Locate adds the number of the line last read to an error about it.
+func (r *Reader) Locate(err error) error { return fmt.Errorf("line %d: %w", r.line, err) }
+
+// next returns the next line that is not blank.
+func (r *Reader) next() ([]byte, error) {
+	// After a failed read the scanner still yields the part of a line that it has.
+	for r.line++; r.lines.Scan() && r.lines.Err() == nil; r.line++ {
+		if len(r.lines.Bytes()) > maxLineBytes {
+			return nil, r.Locate(errTooLong)
+		}
+		text := bytes.TrimSpace(r.lines.Bytes())
+		if !utf8.Valid(text) || bytes.IndexByte(text, 0) >= 0 {
+			return nil, r.Locate(errNotUTF8)
+		}
+		if len(text) > 0 {
+			return text, nil
+		}
+	}
+	r.ended = true
+	switch err := r.lines.Err(); {
+	case err == nil:
+		return nil, cmp.Or(r.repeat, io.EOF)
+	case errors.Is(err, bufio.ErrTooLong):
+		return nil, r.Locate(errTooLong)
+	default:
+		return nil, r.Locate(err)
+	}
+}
+
+// decode refuses unknown fields and trailing text, either of which would otherwise be dropped unseen.
+func decode[T headerLine | messageLine | endMark](text []byte, into *T) error {
+	decoder := json.NewDecoder(bytes.NewReader(text))
+	decoder.DisallowUnknownFields()
+	if err := decoder.Decode(into); err != nil {
+		return jsonwalk.ExplainError(text, err)
+	}
+	if decoder.InputOffset() < int64(len(text)) {
+		return errors.New("more text follows the object")
+	}
+	return nil
+}

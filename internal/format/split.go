@@ -1,0 +1,154 @@
+// Package format cuts a stream into the pieces that become documents: lines, JSON values, or the elements
+// of an array. It holds one piece at a time, and gives the same pieces however the stream arrives.
+package format
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"unicode/utf8"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+const (
+	maxPiece    = 16 << 20
+	maxRejected = 64 << 10 // what is given of a rejected piece
+
+	byteOrderMark = "\ufeff"
+)
+
+// Each of these continues a sentence that starts with the place of a piece.
+var (
+	errTooLong = errors.New("is longer than the limit of 16 MiB")
+	errNotUTF8 = errors.New("is not UTF-8 text")
+	errBinary  = errors.New("is binary, not text or JSON: formats such as Parquet, Avro and zip cannot be read, and UTF-16 needs a byte order mark")
+)
+
+// A Piece is one line, value or element. It is valid until yield returns.
+type Piece struct {
+	Data     []byte // if Err is set, only the start of the piece
+	Parent   []byte // the array's siblings as a compact object that Flow accepts at _meta.parent, or nil
+	Envelope bool   // not an element of the path's array: a value without that array, or the array's siblings
+	Err      error  // why the piece is rejected; it never quotes content
+}
+
+// A Reserve blocks until the caller may hold more than 256 KiB. Calls may nest. Nil allows everything.
+type Reserve func() (release func(), err error)
+
+// Acquire calls r, unless it is nil.
+func (r Reserve) Acquire() (release func(), err error) {
+	if r == nil {
+		return func() {}, nil
+	}
+	return r()
+}
+
+// A Splitter reuses a buffer between calls. The zero value is ready. It is not safe for concurrent use.
+type Splitter struct {
+	buf []byte
+}
+
+// Each calls yield with each piece of r, in order. Errors of r, reserve and yield are returned as they are.
+func (s *Splitter) Each(mode Mode, r io.Reader, reserve Reserve, yield func(*Piece) error) error {
+	if s.buf == nil {
+		s.buf = make([]byte, 0, smallBuffer)
+	}
+	text := transform.NewReader(r, unicode.BOMOverride(transform.Nop))
+	in := &scanner{window: window{r: text, reserve: reserve, buf: s.buf, small: s.buf}, path: mode.path, yield: yield}
+	defer in.close()
+
+	sample := in.peek(sampleSize)
+	if in.newline = lineEnding(sample); isBinary(sample) {
+		return yield(&Piece{Data: sample, Err: fmt.Errorf("the content %w", errBinary)})
+	}
+	switch {
+	case mode.lines:
+		return in.lines()
+	case mode.json:
+		return in.values()
+	default:
+		return in.whole()
+	}
+}
+
+// lineEnding is a carriage return only for text that uses nothing else, as old Mac programs write it.
+func lineEnding(sample []byte) byte {
+	if !bytes.Contains(sample, []byte("\n")) && bytes.Contains(bytes.TrimRight(sample, "\r"), []byte("\r")) {
+		return '\r'
+	}
+	return '\n'
+}
+
+// A scanner is the state of one call of Each.
+type scanner struct {
+	window
+	path  []string
+	yield func(*Piece) error
+	out   Piece // reused, so that a piece costs no allocation
+
+	rescanned int64  // bytes scanned a second time, after malformed values
+	before    []byte // the current value, up to its array
+	cuts      []int  // where in before each key of the path starts
+	parents   parentBuilder
+}
+
+func (s *scanner) emit(p Piece) error {
+	if p.Err != nil {
+		p.Data = p.Data[:min(len(p.Data), maxRejected)]
+	}
+	s.out = p
+	return s.yield(&s.out)
+}
+
+// checkText says why the current piece cannot be a document, if it cannot.
+func (w *window) checkText() error {
+	switch {
+	case w.tooLong():
+		return errTooLong
+	case !utf8.Valid(w.piece()):
+		return errNotUTF8
+	}
+	return nil
+}
+
+func (s *scanner) whole() error {
+	for s.pos = s.end(); !s.tooLong() && s.more(); {
+		s.pos = s.end()
+	}
+	if s.readError() != nil && !s.tooLong() {
+		return s.err
+	}
+	p := Piece{Data: s.piece()}
+	if err := s.checkText(); err != nil {
+		p.Err = fmt.Errorf("the content %w", err)
+	}
+	return s.emit(p)
+}
+
+func (s *scanner) lines() error {
+	for number := 1; ; number++ {
+		s.begin()
+		found := s.skipToNewline()
+		if !found && s.readError() != nil {
+			return s.err
+		}
+		// Files that were joined, or gzip members, may each start with a byte order mark.
+		line := bytes.TrimPrefix(s.piece(), []byte(byteOrderMark))
+		p := Piece{Data: bytes.TrimSuffix(line, []byte("\r"))}
+		if err := s.checkText(); err != nil {
+			p.Err = fmt.Errorf("line %d %w", number, err)
+		}
+		if p.Err != nil || len(bytes.TrimSpace(line)) > 0 {
+			if err := s.emit(p); err != nil {
+				return err
+			}
+		}
+		if !found {
+			return nil
+		}
+		s.pos++
+	}
+}

@@ -1,0 +1,104 @@
+// Package table extracts typed columns from documents, for destinations that store tables.
+package table
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"regexp"
+	"strconv"
+	"strings"
+)
+
+// A Spec declares one column. In a configuration file, its type alone may stand for it.
+type Spec struct {
+	Type string `json:"type"           jsonschema:"title=Type,example=string" jsonschema_description:"One of string, integer, double, decimal(P,S), boolean, timestamp and json."`
+	From string `json:"from,omitempty" jsonschema:"title=Source Field,example=.address.country" jsonschema_description:"The path of the value in your document. The default is the field with the column's name."`
+}
+
+// A Type is the type of a column's values.
+type Type string
+
+// The types.
+const (
+	String    Type = "string"
+	Integer   Type = "integer"
+	Double    Type = "double"
+	Decimal   Type = "decimal"
+	Boolean   Type = "boolean"
+	Timestamp Type = "timestamp"
+	JSON      Type = "json"
+)
+
+// MaxPrecision is the most digits of a decimal. They fit in 128 bits, which is what readers of Parquet take.
+const MaxPrecision = 38
+
+// A Column is a compiled [Spec].
+type Column struct {
+	Name             string
+	Type             Type
+	Precision, Scale int // of a Decimal
+}
+
+var (
+	decimalType = regexp.MustCompile(`^decimal *\( *(\d+) *, *(\d+) *\)$`)
+	// pathStep matches .name, ."any key", .["any key"] and [0].
+	pathStep = regexp.MustCompile(`^(?:\.([\pL\pN_$@-]+)|\.("(?:[^"\\]|\\.)*")|\.?\[("(?:[^"\\]|\\.)*")\]|\.?\[(\d{1,9})\])`)
+
+	errType    = errors.New("must be string, integer, double, decimal(P,S), boolean, timestamp or json")
+	errDecimal = fmt.Errorf("must be decimal(P,S), with 1 to %d digits in all (P), of which S follow the point, as in decimal(12,2); "+
+		"put it in quotes between YAML's braces", MaxPrecision)
+	errPath = errors.New(`must be the path of a field, such as .address.country, .items[0].sku or ."odd key"`)
+)
+
+func parseType(text string) (Column, error) {
+	text = strings.ToLower(strings.TrimSpace(text))
+	switch t := Type(text); t {
+	case String, Integer, Double, Boolean, Timestamp, JSON:
+		return Column{Type: t}, nil
+	default:
+		if !strings.HasPrefix(text, string(Decimal)) {
+			return Column{}, errType
+		}
+	}
+	found := decimalType.FindStringSubmatch(text)
+	if found == nil {
+		return Column{}, errDecimal
+	}
+	precision, precisionErr := strconv.Atoi(found[1])
+	scale, scaleErr := strconv.Atoi(found[2])
+	if precisionErr != nil || scaleErr != nil || precision < 1 || precision > MaxPrecision || scale > precision {
+		return Column{}, errDecimal
+	}
+	return Column{Type: Decimal, Precision: precision, Scale: scale}, nil
+}
+
+// A step selects a member of an object, or else an element of an array.
+type step struct {
+	key     string
+	index   int
+	inArray bool
+}
+
+func parsePath(text string) (path []step, err error) {
+	if text = strings.TrimSpace(text); !strings.HasPrefix(text, ".") {
+		return nil, errPath
+	}
+	for text != "" {
+		found := pathStep.FindStringSubmatch(text)
+		if found == nil {
+			return nil, errPath
+		}
+		next := step{key: found[1], inArray: found[4] != ""}
+		if next.inArray {
+			next.index, err = strconv.Atoi(found[4])
+		} else if next.key == "" {
+			err = json.Unmarshal([]byte(found[2]+found[3]), &next.key)
+		}
+		if err != nil {
+			return nil, errPath
+		}
+		path, text = append(path, next), text[len(found[0]):]
+	}
+	return path, nil
+}
