@@ -86,6 +86,7 @@ func (s *inFlightSet) startLease(l *lease, d *sqswire.Delivery, window visibilit
 	if held := s.leases[d.ID]; held != nil && held.state != releasing {
 		held.recordDelivery(d, window)
 		held.receivedTwice = true
+		s.recordOutcome(d.ID, held.repeatOutcome())
 		return false
 	}
 	l.set, l.id, l.heldSince, l.sentAt = s, d.ID, window.from, d.SentAt.UnixMilli()
@@ -95,6 +96,7 @@ func (s *inFlightSet) startLease(l *lease, d *sqswire.Delivery, window visibilit
 		l.deleteCounted, l.alreadyCommitted = s.q.engine.undeleted.find(l.key())
 	}
 	if l.alreadyCommitted {
+		l.outcomes.Store(uint32(Duplicate))
 		s.markCommitted(l)
 	}
 	return !l.alreadyCommitted

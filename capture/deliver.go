@@ -8,12 +8,14 @@ import (
 	"source-sqs/dsm"
 )
 
-// deliver writes the admitted messages of a batch to the sink.
+// deliver writes the admitted messages of a batch to the sink, and releases the batch.
 func (q *queue) deliver(ctx context.Context, b *batch) {
-	if len(q.binding.Unwrap) > 0 || q.stages != nil {
-		q.deliverUnwrapped(ctx, b)
+	route, direct := q.stages.Direct()
+	if !direct {
+		q.startStages(ctx, b)
 		return
 	}
+	defer q.release(b)
 
 	// This is the fast path, for one document per message. It needs no partWriter, and it
 	// builds the documents in the buffer of the response, which has been decoded already.
@@ -27,11 +29,11 @@ func (q *queue) deliver(ctx context.Context, b *batch) {
 		documents = work.encoder.Append(documents, q.url, m)
 		checkpoint := q.streams.Arrive(m, b.window.from)
 		item := q.newItem(m, checkpoint, l)
-		item.Document = documents[start:len(documents):len(documents)]
+		item.Route, item.Document = route, documents[start:len(documents):len(documents)]
 		items, checkpoints = append(items, item), append(checkpoints, checkpoint)
 	}
 	work.buffer = documents
-	if q.write(q.engine.sink, items) != nil {
+	if q.write(items) != nil {
 		return
 	}
 	q.streams.Record(checkpoints)
@@ -47,9 +49,10 @@ func (q *queue) newItem(m *document.Message, checkpoint dsm.Checkpoint, l *lease
 	return Item{Binding: q.number, QueueURL: q.url, Message: m, Pathway: checkpoint.Pathway, Receipt: l, Group: l.groupID()}
 }
 
-// write gives items to a sink. An error means that the capture, or this queue, is stopping.
+// write gives items to the sink. An error means that the capture, or this queue, is stopping.
 // Removing the queue does not interrupt it, since with fan-out some sinks may have the items already.
-func (q *queue) write(sink Sink, items []Item) error {
+func (q *queue) write(items []Item) error {
+	sink := q.engine.sink
 	defer clear(items)
 	err := sink.Write(q.writing, items)
 	if err != nil {

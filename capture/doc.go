@@ -9,8 +9,8 @@
 //	poll.go        a poller asks SQS for messages
 //	response.go    the response is read, within the memory budget
 //	admit.go       each message gets a lease in its queue's in-flight set, or is released
-//	deliver.go     it becomes a document and is written to the sink (parts.go, if it becomes several)
-//	stages.go      the binding's stages, if it has any, make those documents
+//	deliver.go     it becomes a document and is written to the sink
+//	stages.go      or the stages' workers make its documents, and part_writer.go writes those
 //	visibility.go  its visibility timeout is extended while the sink works
 //	settle.go      the sink commits or declines it (group.go keeps FIFO order)
 //	delete.go      it is deleted

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"slices"
 	"sync"
-	"sync/atomic"
 
 	"github.com/aws/aws-sdk-go-v2/service/s3"
 	"github.com/aws/aws-sdk-go-v2/service/sqs"
@@ -14,6 +13,7 @@ import (
 	"source-sqs/dsm"
 	"source-sqs/internal/capacity"
 	"source-sqs/internal/sqs/sqswire"
+	"source-sqs/internal/stage"
 	"source-sqs/spec"
 )
 
@@ -25,8 +25,8 @@ type Options struct {
 	Bindings []spec.Binding
 	// S3 reads the bindings' PayloadBuckets. It may be nil if they have none.
 	S3 *s3.Client
-	// IsOutput, if set, recognises the objects that the sink writes for a queue. Notifications of them are not followed.
-	IsOutput func(queueURL, bucket, key string) bool
+	// Runner, if set, takes the place of the one that is made from S3. It has what several sinks, dead letters and masks need.
+	Runner *stage.Runner
 
 	// Drain ends the capture once its queues have nothing left for it.
 	Drain bool
@@ -41,17 +41,6 @@ type Options struct {
 	// A drain gives up on that queue, and returns its error once the others are done.
 	IsolateQueues bool
 
-	// Pool, if set, divides the queues into pools that each have their own share of memory. A sink that
-	// blocks for the queues of one pool then does not hold up the others. It returns the name of a queue's pool.
-	Pool func(queueURL string) string
-
-	// Rejects takes the documents that a stage rejected, to store them as dead letters. If it
-	// is nil, a rejected document sends its whole message back to the queue. Run closes it.
-	Rejects Sink
-	// MaxConsecutiveRejections limits how many messages in a row a binding's stages may reject. After
-	// that, the queue fails if they never accepted a document, and otherwise slows down. Zero means no limit.
-	MaxConsecutiveRejections int
-
 	// Log receives warnings about errors that are being retried. Nil logs nothing.
 	Log logrus.FieldLogger
 	// Streams receives a checkpoint for each message, and Run calls its Export. Nil exports nothing.
@@ -64,12 +53,11 @@ type Engine struct {
 	sink    Sink
 	options Options
 
-	log        *engineLog
-	quota      *quota
-	undeleted  undeleted
-	deliveries atomic.Uint64
-	failures   chan error    // holds the first
-	drained    chan struct{} // closed when a drain has no queue left to poll
+	log       *engineLog
+	quota     *quota
+	undeleted undeleted
+	failures  chan error    // holds the first
+	drained   chan struct{} // closed when a drain has no queue left to poll
 
 	// Run sets these before it starts any queue.
 	wire   *sqswire.Client
@@ -89,6 +77,9 @@ type Engine struct {
 func New(client *sqs.Client, sink Sink, options Options) *Engine {
 	if options.Streams == nil {
 		options.Streams = dsm.New(dsm.Options{})
+	}
+	if options.Runner == nil {
+		options.Runner, _ = stage.NewRunner(stage.Options{S3: options.S3, Log: options.Log}) // only a sink's stages can be wrong
 	}
 	e := &Engine{
 		sdk:      client,
@@ -149,7 +140,7 @@ func (e *Engine) Run(ctx context.Context) (err error) {
 		err = <-e.failures
 	}
 	if err != nil {
-		return errors.Join(err, e.closeSinks(ctx))
+		return errors.Join(err, e.sink.Close(ctx))
 	}
 	e.limits = capacity.FromContext(ctx)
 	e.calls = newCallLimits(e.limits)
@@ -188,7 +179,7 @@ func (e *Engine) startAll(t *tasks) {
 // start runs a queue. The caller holds the mutex.
 func (e *Engine) start(q *queue) {
 	t := e.tasks
-	q.shared = e.poolOf(q.url)
+	q.shared = e.poolOf(q)
 	e.polling++
 	t.pollers.Add(1)
 	t.background.Go(func() {

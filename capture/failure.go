@@ -13,6 +13,9 @@ import (
 // failedQueueRetry is the wait before a call that failed permanently is retried, under IsolateQueues.
 const failedQueueRetry = 10 * time.Second
 
+// lastWritesGrace lets the dead letters of a queue that is given up reach the sink before the capture stops.
+const lastWritesGrace = 200 * time.Millisecond
+
 // outageAttempts is how often in a row a call must fail with a transient error to count as an outage.
 const outageAttempts = 3
 
@@ -109,11 +112,9 @@ func (q *queue) giveUp(err error) {
 		return
 	}
 	othersRun := slices.ContainsFunc(q.engine.currentQueues(), func(other *queue) bool { return other.health.final.Load() == nil })
-	if q.engine.options.IsolateQueues && othersRun {
+	if q.remove(); q.engine.options.IsolateQueues && othersRun {
 		q.log.failing(err)
-		q.remove()
 	} else {
-		q.engine.fail(err)
-		q.stopReceiving()
+		time.AfterFunc(lastWritesGrace, func() { q.engine.fail(err) })
 	}
 }

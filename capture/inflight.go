@@ -48,7 +48,7 @@ func (s *inFlightSet) add(l *lease) {
 
 func (s *inFlightSet) remove(l *lease) {
 	if l.state != removed {
-		l.state = removed
+		s.conclude(l, removed, returned)
 		delete(s.leases, l.id)
 		s.q.shared.held.Add(-1)
 	}

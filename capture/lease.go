@@ -31,10 +31,11 @@ type lease struct {
 	sentAt    int64       // in Unix milliseconds
 	group     *groupBatch // nil on a standard queue
 
-	written   bool         // the sink has all of its documents; set by the poller
-	openParts atomic.Int32 // parts that are not settled, plus one while more can be produced
-	dropHeld  atomic.Bool  // one of its openParts stands for a drop that is not trusted yet
-	aborted   atomic.Bool  // it will go back to its queue, so FIFO order forbids writing more of it
+	written   bool          // the sink has all of its documents; set by the poller
+	openParts atomic.Int32  // parts that are not settled, plus one while more can be produced
+	dropHeld  atomic.Bool   // one of its openParts stands for a drop that is not trusted yet
+	outcomes  atomic.Uint32 // of its documents so far
+	aborted   atomic.Bool   // it will go back to its queue, so FIFO order forbids writing more of it
 
 	// The set's mutex guards the rest.
 	next             *lease // in its groupBatch
@@ -72,4 +73,12 @@ func (l *lease) groupID() string {
 		return ""
 	}
 	return l.group.id
+}
+
+// repeatOutcome is that of a further delivery of a message that is still held.
+func (l *lease) repeatOutcome() Outcome {
+	if l.state == withheld {
+		return returned
+	}
+	return Duplicate
 }

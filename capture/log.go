@@ -50,15 +50,15 @@ func (l *engineLog) cannotSpool(err error) {
 // A queueLog adds the queue's name to each line.
 type queueLog struct {
 	*logrus.Entry
-	all                  *engineLog
-	failures, rejections rate.Sometimes
-	noKey                sync.Once
+	all      *engineLog
+	failures rate.Sometimes
+	noKey    sync.Once
 }
 
 func (l *engineLog) forQueue(url string) *queueLog {
 	return &queueLog{
 		Entry: l.entry.WithField("queue", sqsmodel.QueueName(url)), all: l,
-		failures: rate.Sometimes{Interval: logInterval}, rejections: rate.Sometimes{Interval: logInterval},
+		failures: rate.Sometimes{Interval: logInterval},
 	}
 }
 
@@ -81,10 +81,11 @@ func (l *queueLog) failing(err error) {
 	l.failures.Do(func() { l.WithError(err).Error("This queue cannot be captured; the others go on") })
 }
 
-func (l *queueLog) stagesFailing(limit int, reason error) {
-	l.rejections.Do(func() {
-		l.WithField("count", limit).WithError(reason).Error("The stages have reached max_consecutive_rejections. Until they accept a document, they reject only one message a second")
-	})
+// concluded logs what became of one delivery.
+func (l *queueLog) concluded(id string, outcome Outcome) {
+	if l.debugging() {
+		l.aboutMessage(id, "").WithField("outcome", outcome.String()).Debug("Finished with a message")
+	}
 }
 
 // aboutMessage takes an empty group for a message of a standard queue.

@@ -36,7 +36,7 @@ type poller struct {
 type pollResult struct {
 	messages int
 	backlog  bool          // the queue seems to hold more
-	took     time.Duration // until the sink had taken the documents
+	took     time.Duration // until the sink, or the stages' workers, had taken the messages
 }
 
 // A reservation is what a poll holds before it starts.
@@ -143,8 +143,7 @@ func (p *poller) pollOnce(wait time.Duration, reserved reservation) (pollResult,
 		expected.release(reserved.expected)
 		return pollResult{}, err
 	}
-	defer expected.release(expected.shrink(reserved.expected, b.size))
-	defer p.release(b)
+	b.expected = expected.shrink(reserved.expected, b.size)
 	p.health.succeeded(actionReceive)
 	p.log.called("Received messages", b.messages, started)
 
@@ -157,6 +156,8 @@ func (p *poller) pollOnce(wait time.Duration, reserved reservation) (pollResult,
 	}
 	if !b.isEmpty() && p.load(b) && p.receiving.Err() == nil { // otherwise the stop releases them
 		p.deliver(p.receiving, b)
+	} else {
+		p.release(b)
 	}
 	result.took = time.Since(started)
 	return result, nil

@@ -2,18 +2,15 @@ package capture
 
 import (
 	"context"
-	"errors"
-	"fmt"
 	"sync"
 	"sync/atomic"
 	"time"
 
 	"source-sqs/dsm"
 	"source-sqs/internal/aws/retry"
-	"source-sqs/internal/message"
-	"source-sqs/internal/message/streak"
 	"source-sqs/internal/sqs/sqsmodel"
 	"source-sqs/internal/sqs/sqswire"
+	"source-sqs/internal/stage"
 	"source-sqs/spec"
 )
 
@@ -33,16 +30,16 @@ type queue struct {
 	url     string
 	fifo    bool
 	filter  sqsmodel.RoutingFilter
-	stages  *message.Stages // nil if the binding has none
+	stages  *stage.Stages
 	streams *dsm.Consumer
 	log     *queueLog
 
-	inFlight   *inFlightSet
-	health     queueHealth
-	rejections streak.Counter
-	drops      heldDrops
-	removed    context.Context
-	remove     context.CancelFunc
+	inFlight *inFlightSet
+	health   queueHealth
+	working  sync.WaitGroup // counts the receives that are with the stages' workers
+	drops    heldDrops
+	removed  context.Context
+	remove   context.CancelFunc
 
 	// These are set when the queue starts, before it has other goroutines.
 	shared        *resources
@@ -56,31 +53,29 @@ type queue struct {
 	failedChanges  atomic.Int64 // consecutive calls that failed
 	responseSize   atomic.Int64 // of the latest response that held messages
 	backlog        atomic.Int64
-	stageCounts    stageCounts
+	documents      documentCounts
 	requests       requestCounts
 }
 
 func newQueue(e *Engine, number int, binding spec.Binding) (*queue, error) {
-	if len(binding.PayloadBuckets) > 0 && e.options.S3 == nil {
-		return nil, errors.New("a binding has payload buckets, so Options.S3 is required")
+	stages, err := e.options.Runner.Bind(binding)
+	if err != nil {
+		return nil, err
 	}
 	q := &queue{
 		engine:  e,
 		number:  number,
 		binding: binding,
 		url:     binding.QueueURL,
+		stages:  stages,
 		fifo:    sqsmodel.IsFIFO(binding.QueueURL),
 		filter:  sqsmodel.NewRoutingFilter(binding.RoutingKeys),
 		streams: e.options.Streams.Consumer(binding.QueueURL),
 		log:     e.log.forQueue(binding.QueueURL),
 	}
-	if binding.HasStages() {
-		var err error
-		if q.stages, err = message.NewStages(binding); err != nil {
-			return nil, fmt.Errorf("the stages of %s: %w", q.url, err)
-		}
+	stages.Retry = func(ctx context.Context, attempt int, err error) bool {
+		return q.shouldRetry(ctx, actionGetObject, attempt, err)
 	}
-	q.rejections.Limit = e.options.MaxConsecutiveRejections
 	q.drops.q = q
 	q.inFlight = newInFlightSet(q)
 	q.removed, q.remove = context.WithCancel(context.Background())
@@ -105,6 +100,7 @@ func (q *queue) run(t *tasks, pollingEnded func()) {
 		background.Go(func() { q.deleteCommitted(calls) })
 		background.Go(func() { q.manageVisibility(calls) })
 		q.poll(receiving, polls)
+		q.working.Wait()
 	}
 	if polls.Err() != nil {
 		t.pollsCancelled.Store(true)

@@ -1,19 +1,23 @@
 package capture
 
 import (
+	"sync"
 	"sync/atomic"
 
 	"golang.org/x/sync/semaphore"
 
 	"source-sqs/internal/capacity"
+	"source-sqs/internal/stage"
 	"source-sqs/spec"
 )
 
-// resources are the memory and the pollers that the queues of one pool share.
+// resources are the memory and the pollers that the queues of one pool share. Queues that feed the
+// same sinks are one pool, so that a sink that blocks does not hold up the queues of other sinks.
 type resources struct {
 	budget     *budget
 	workspaces workspaces
-	downloads  *downloads
+	workers    *stage.Workers
+	writers    sync.Pool // of *partWriter
 	spool      capacity.Spool
 
 	maxHeld         int64
@@ -27,7 +31,8 @@ type resources struct {
 func newResources(limits capacity.Limits, bindings []spec.Binding) *resources {
 	r := &resources{
 		budget:          newBudget(limits.ResponseBytes),
-		downloads:       newDownloads(limits, bindings),
+		workers:         stage.NewWorkers(limits, bindings),
+		writers:         sync.Pool{New: func() any { return new(partWriter) }},
 		spool:           limits.Spool,
 		maxHeld:         limits.Held,
 		maxExtraPollers: limits.ExtraPollers,
@@ -45,7 +50,7 @@ func (r *resources) extraPollerLimit() int64 { return r.maxHeld * 10 / 11 }
 func (e *Engine) createPools() {
 	e.pools = map[string]*resources{}
 	for _, q := range e.queues {
-		e.pools[e.poolName(q.url)] = nil
+		e.pools[q.stages.SinkSet()] = nil
 	}
 	for name := range e.pools {
 		e.pools[name] = newResources(e.limits.Divide(len(e.pools)), e.options.Bindings)
@@ -53,19 +58,12 @@ func (e *Engine) createPools() {
 }
 
 // poolOf returns a queue's resources. A pool that is new gets a share on top of the limits. The caller holds the mutex.
-func (e *Engine) poolOf(queueURL string) *resources {
-	name := e.poolName(queueURL)
+func (e *Engine) poolOf(q *queue) *resources {
+	name := q.stages.SinkSet()
 	if e.pools[name] == nil {
 		e.pools[name] = newResources(e.limits.Divide(len(e.pools)+1), e.options.Bindings)
 	}
 	return e.pools[name]
-}
-
-func (e *Engine) poolName(queueURL string) string {
-	if e.options.Pool == nil {
-		return ""
-	}
-	return e.options.Pool(queueURL)
 }
 
 // callLimits bound the concurrent calls to SQS of each kind, so that no kind can use up the connections.

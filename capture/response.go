@@ -25,6 +25,7 @@ type batch struct {
 	deliveries []sqswire.Delivery
 	spooled    capacity.Spooled
 	size       int64
+	expected   int64 // what it holds of the budget's expected allowance
 }
 
 // accept reads a response and enters its messages in the in-flight set. It never waits for the sink, because
@@ -114,19 +115,20 @@ func (p *poller) load(b *batch) bool {
 	return err == nil
 }
 
-func (p *poller) unspool(b *batch) {
+func (q *queue) unspool(b *batch) {
 	b.spooled.Close()
 	b.spooled = nil
-	p.shared.spooled.Add(-1)
+	q.shared.spooled.Add(-1)
 }
 
-func (p *poller) release(b *batch) {
+func (q *queue) release(b *batch) {
+	q.shared.budget.expected.release(b.expected)
 	if b.spooled != nil {
-		p.unspool(b)
+		q.unspool(b)
 	}
 	if b.work != nil {
-		p.shared.budget.release(b.work.reserved)
-		p.shared.workspaces.put(b.work)
+		q.shared.budget.release(b.work.reserved)
+		q.shared.workspaces.put(b.work)
 	}
 }
 

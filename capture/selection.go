@@ -58,7 +58,7 @@ func (s *Selection) reasonToSkip(ctx context.Context, d *sqswire.Delivery) error
 
 // withhold keeps a leftover hidden until the in-flight set is closed. The caller holds the mutex.
 func (s *inFlightSet) withhold(l *lease, reason error) {
-	l.state = withheld
+	s.conclude(l, withheld, returned)
 	s.leftovers.add(l.id, reason)
 	if l.group != nil {
 		s.withheldGroups[l.group.id] = true

@@ -16,13 +16,16 @@ const longestRedeliveryDelay = 15 * time.Minute
 var errDeclined = errors.New("the sink did not take it")
 
 // Commit implements Receipt.
-func (l *lease) Commit() { l.settle(nil) }
+func (l *lease) Commit() { l.commitAs(Stored) }
+
+func (l *lease) commitAs(outcome Outcome) { l.settle(outcome, nil) }
 
 // Decline implements Receipt.
-func (l *lease) Decline(reason error) { l.settle(cmp.Or(reason, errDeclined)) }
+func (l *lease) Decline(reason error) { l.settle(returned, cmp.Or(reason, errDeclined)) }
 
-// settle records that the sink has finished with the message.
-func (l *lease) settle(failure error) {
+// settle records that the sink has finished with the message. The outcome is that of its only
+// document, or Dropped if its documents have their own receipts.
+func (l *lease) settle(outcome Outcome, failure error) {
 	s := l.set
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -30,6 +33,10 @@ func (l *lease) settle(failure error) {
 		return
 	}
 	l.settled = true
+	if outcome != Dropped {
+		l.outcomes.Or(uint32(outcome))
+		s.q.documents.add(outcome)
+	}
 	l.recordFailure(failure)
 	if l.group == nil {
 		s.resolve(l)
@@ -82,7 +89,7 @@ func (s *inFlightSet) resolve(l *lease) {
 }
 
 func (s *inFlightSet) markCommitted(l *lease) {
-	l.state = committed
+	s.conclude(l, committed, Outcome(l.outcomes.Load()))
 	delete(s.leftovers, l.id)
 	s.committed = append(s.committed, l)
 	if n := len(s.committed); n == 1 || n%sqswire.MaxBatch == 0 {
@@ -91,6 +98,19 @@ func (s *inFlightSet) markCommitted(l *lease) {
 		default:
 		}
 	}
+}
+
+// conclude changes a lease's state. Each delivery is counted once, when it stops being unsettled.
+func (s *inFlightSet) conclude(l *lease, state leaseState, outcome Outcome) {
+	if l.state == unsettled {
+		s.recordOutcome(l.id, outcome)
+	}
+	l.state = state
+}
+
+func (s *inFlightSet) recordOutcome(id string, outcome Outcome) {
+	s.counts.outcomes[outcome.rank()]++
+	s.q.log.concluded(id, outcome)
 }
 
 // release sends a message back to its queue. manageVisibility makes the call.
@@ -103,7 +123,8 @@ func (s *inFlightSet) release(l *lease, refused refusal) {
 		s.withhold(l, refused.reason)
 		return
 	}
-	l.state, l.hideFor = releasing, refused.hideFor
+	s.conclude(l, releasing, returned)
+	l.hideFor = refused.hideFor
 	if refused.reason != nil {
 		s.leftovers.add(l.id, refused.reason)
 	}

@@ -3,17 +3,18 @@ package capture
 import (
 	"context"
 	"strconv"
-	"time"
 
 	"source-sqs/document"
 	"source-sqs/dsm"
+	"source-sqs/internal/reject"
+	"source-sqs/internal/stage"
 )
 
 // A Sink stores documents durably, and reports the outcome for each one.
 type Sink interface {
 	// Write takes the items, and settles each one later through its Receipt. It is called
 	// from many goroutines. It should block while the sink is full, since that is what slows
-	// down receiving. An error means that none of the items was taken.
+	// down receiving. An error means that the sink is ending, and may have taken only some of the items.
 	//
 	// The slice, and each item's Document and Message, are reused once Write returns,
 	// so a sink must copy what it needs of them. The other fields may be kept.
@@ -51,7 +52,7 @@ type Item struct {
 	Binding  int               // the position in Options.Bindings, or the number that Engine.Add assigned
 	QueueURL string            // as the binding gives it
 	Document []byte            // one compact JSON object, with no newline
-	Message  *document.Message // as it was received, even if the document is of something that it wraps
+	Message  *document.Message // as it was received, but without what a mask or a transform has hidden
 	Pathway  dsm.Pathway       // the parent of any checkpoint that the sink records
 	Receipt  Receipt           // must be called, or the message is held until the capture stops
 
@@ -60,36 +61,14 @@ type Item struct {
 	// a group's unsettled items come from one Write, so there is no order to keep between calls.
 	Group string
 
-	// Part is _meta.part: the document's position among those of its message, before filtering.
-	// HasPart says whether the binding can make several documents of a message.
-	Part    int
-	HasPart bool
+	stage.Meta
 	// Delivery is set with HasPart. It is a number that the parts of one delivery of a message share.
 	Delivery uint64
-	// UserKey is _meta.key, and Time is _meta.time. They are zero unless the binding has those stages.
-	UserKey string
-	Time    time.Time
-	// Rejection is set only on the items that go to Options.Rejects.
-	Rejection *Rejection
-}
 
-// A Rejection says why a stage failed. The item's Document is the stage's input, with nothing masked.
-type Rejection struct { //nolint:errname // It has the name that the manual uses.
-	Sink   string // set if the stage is a sink's own filter or transform
-	Stage  string // unwrap, decode, split, filter, transform, key or time
-	Reason string // safe to log
-	Detail string // may quote the document
-	// NeedsMessage is set if the stage failed before there was a whole document.
-	// The item's Document is then only a sample, and the input is its Message.
-	NeedsMessage bool
-}
-
-// Error names the stage and the reason.
-func (r *Rejection) Error() string {
-	if r.Sink != "" {
-		return r.Stage + " of the sink " + r.Sink + " failed: " + r.Reason
-	}
-	return r.Stage + " failed: " + r.Reason
+	// These are for the sinks of this module, and come from the [stage.Output].
+	Route     int
+	Masked    []string
+	Rejection *reject.Error
 }
 
 // Key identifies the document within its queue, and is the same on every delivery. It ignores

@@ -1,15 +1,12 @@
 package capture
 
 import (
-	"maps"
-	"sync"
 	"sync/atomic"
 	"time"
 
-	"source-sqs/internal/message"
-	"source-sqs/internal/message/streak"
 	"source-sqs/internal/sqs/sqsmodel"
 	"source-sqs/internal/sqs/sqswire"
+	"source-sqs/internal/stage"
 )
 
 // QueueStats describe the capture of one queue so far.
@@ -25,18 +22,23 @@ type QueueStats struct {
 	Mismatched       int64 // deliveries whose routing key matched no pattern
 	Left             int64 // distinct messages that a drain left in the queue; zero unless draining
 
+	// Each delivery counts in exactly one of these, or in Uncommitted.
+	Stored       int64 // some document was stored, and none became a dead letter
+	Duplicates   int64 // the sinks, or an earlier delivery to this capture, had all its documents already
+	DeadLettered int64 // some document became a dead letter
+	Dropped      int64 // it gave no document, or was deleted for its routing key
+	Returned     int64 // it went back to its queue
+
 	// These count those of the messages left that Options.Selection skipped. The rest failed.
 	NotChosen int64
 	SentLate  int64 // at or after SentBefore
 	HeldBack  int64 // chosen, but behind a message of their FIFO group that was left
 
-	Documents         int64            // documents that the sink committed
-	DocumentsFiltered int64            // documents that a filter or a transform dropped
-	DocumentsRejected int64            // documents that a stage rejected
-	NoDocuments       map[string]int64 // messages that gave no document, by reason
-	Objects           int64            // S3 objects opened for s3-event
-	ObjectBytes       int64            // bytes read from them, as stored
-	StagesFailing     bool             // MaxConsecutiveRejections is reached
+	Documents          int64 // that some sink stored, and none rejected
+	DocumentsDuplicate int64 // that their sinks had already
+	DocumentsFiltered  int64 // that a filter or a transform dropped
+	DocumentsRejected  int64 // that a stage rejected, or that a sink made a dead letter
+	Stages             stage.Stats
 
 	Held        int64         // messages in flight: received, and not yet deleted or released
 	Uncommitted int64         // those of them that the sink has yet to commit or decline
@@ -81,41 +83,41 @@ func (q *queue) stats() QueueStats {
 		}
 	}
 	overdue := now.Add(-s.mismatches.lastPause - longPoll) // a message that was due by then would have been received
-	documents := s.counts.committed
-	if q.stages != nil {
-		documents = q.stageCounts.stored.Load()
-	}
+	messages := func(o Outcome) int64 { return s.counts.outcomes[o.rank()] }
 	return QueueStats{
-		Documents:         documents,
-		DocumentsFiltered: q.stageCounts.filtered.Load(),
-		DocumentsRejected: q.stageCounts.rejected.Load(),
-		NoDocuments:       q.stageCounts.noDocumentsByReason(),
-		Objects:           q.stageCounts.objects.Load(),
-		ObjectBytes:       q.stageCounts.objectBytes.Load(),
-		StagesFailing:     q.rejections.State() != streak.BelowLimit,
-		URL:               q.url,
-		Name:              sqsmodel.QueueName(q.url),
-		Received:          s.counts.received,
-		Redelivered:       s.counts.redelivered,
-		Committed:         s.counts.committed,
-		Deleted:           s.counts.deleted,
-		DeletesAbandoned:  s.counts.deletesAbandoned,
-		Declined:          s.counts.declined,
-		Mismatched:        s.counts.mismatched,
-		Left:              int64(len(s.leftovers)),
-		NotChosen:         s.counts.notChosen,
-		SentLate:          s.counts.sentLate,
-		HeldBack:          s.counts.heldBack,
-		OldestSent:        oldestSent,
-		Outage:            q.health.outage(),
-		Held:              int64(len(s.leases)),
-		Uncommitted:       uncommitted,
-		OldestHeld:        now.Sub(oldest),
-		Backlog:           q.backlog.Load(),
-		LastCommit:        s.counts.lastCommit,
-		BlockedGroups:     s.blocked.count(overdue),
-		Unmatched:         s.mismatches.waiting(overdue),
-		Failure:           q.health.err(),
+		Stored:             messages(Stored),
+		Duplicates:         messages(Duplicate),
+		DeadLettered:       messages(DeadLettered),
+		Dropped:            messages(Dropped),
+		Returned:           messages(returned),
+		Documents:          q.documents.of(Stored),
+		DocumentsDuplicate: q.documents.of(Duplicate),
+		DocumentsFiltered:  q.documents.of(Dropped),
+		DocumentsRejected:  q.documents.of(DeadLettered),
+		Stages:             q.stages.Stats(),
+		URL:                q.url,
+		Name:               sqsmodel.QueueName(q.url),
+		Received:           s.counts.received,
+		Redelivered:        s.counts.redelivered,
+		Committed:          s.counts.committed,
+		Deleted:            s.counts.deleted,
+		DeletesAbandoned:   s.counts.deletesAbandoned,
+		Declined:           s.counts.declined,
+		Mismatched:         s.counts.mismatched,
+		Left:               int64(len(s.leftovers)),
+		NotChosen:          s.counts.notChosen,
+		SentLate:           s.counts.sentLate,
+		HeldBack:           s.counts.heldBack,
+		OldestSent:         oldestSent,
+		Outage:             q.health.outage(),
+		Held:               int64(len(s.leases)),
+		Uncommitted:        uncommitted,
+		OldestHeld:         now.Sub(oldest),
+		Backlog:            q.backlog.Load(),
+		LastCommit:         s.counts.lastCommit,
+		BlockedGroups:      s.blocked.count(overdue),
+		Unmatched:          s.mismatches.waiting(overdue),
+		Failure:            q.health.err(),
 		Requests: map[string]int64{
 			"ReceiveMessage":               q.requests.receive.Load(),
 			"DeleteMessageBatch":           q.requests.delete.Load(),
@@ -131,6 +133,7 @@ type messageCounts struct {
 	committed, deleted, declined  int64
 	mismatched, deletesAbandoned  int64
 	notChosen, sentLate, heldBack int64
+	outcomes                      [outcomeCount]int64
 	lastCommit                    time.Time
 }
 
@@ -146,33 +149,4 @@ func (c *messageCounts) recordDelivery(d *sqswire.Delivery, isNew bool) {
 
 type requestCounts struct {
 	receive, delete, changeVisibility, attributes atomic.Int64
-}
-
-type stageCounts struct {
-	stored, filtered, rejected, objects, objectBytes atomic.Int64
-
-	mu          sync.Mutex
-	noDocuments map[string]int64
-}
-
-func (c *stageCounts) add(counts message.Counts) {
-	c.filtered.Add(counts.Filtered)
-	c.objectBytes.Add(counts.ObjectBytes)
-	if counts.Bucket != "" {
-		c.objects.Add(1)
-	}
-	if counts.NoDocuments != "" {
-		c.mu.Lock()
-		defer c.mu.Unlock()
-		if c.noDocuments == nil {
-			c.noDocuments = map[string]int64{}
-		}
-		c.noDocuments[counts.NoDocuments]++
-	}
-}
-
-func (c *stageCounts) noDocumentsByReason() map[string]int64 {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	return maps.Clone(c.noDocuments)
 }

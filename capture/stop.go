@@ -1,7 +1,6 @@
 package capture
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"sync"
@@ -60,22 +59,13 @@ func (e *Engine) stop(t *tasks) (sinkFailure error) {
 		safeToRelease = time.After(pollCancelGrace)
 	}
 
-	sinkFailure = e.closeSinks(t.closing)
+	sinkFailure = e.sink.Close(t.closing)
 	t.stopExporting()
 
 	<-safeToRelease
 	t.markSinkClosed()
 	t.background.Wait()
 	return sinkFailure
-}
-
-func (e *Engine) closeSinks(ctx context.Context) error {
-	if e.options.Rejects == nil {
-		return e.sink.Close(ctx)
-	}
-	rejectsClosed := make(chan error, 1)
-	go func() { rejectsClosed <- e.options.Rejects.Close(ctx) }()
-	return cmp.Or(e.sink.Close(ctx), <-rejectsClosed)
 }
 
 // result picks the error that best explains why the capture failed, if it did.

@@ -37,14 +37,16 @@ type Binding struct {
 	Decode []Encoding `json:"decode,omitempty" jsonschema:"title=Decode,enum=base64,enum=gzip,enum=zstd" jsonschema_description:"The encodings to remove from each payload, in this order. Compressed S3 objects are recognized without it." jsonschema_extras:"order=5"`
 	// Split cuts a payload into documents: "lines", "json", or the path of an array.
 	Split string `json:"split,omitempty" jsonschema:"title=Split" jsonschema_description:"Make a document of each line (lines), of each JSON value or element of a top-level array (json), or of each element of the array at a path such as .Records. The default is lines for s3-event, and otherwise no splitting." jsonschema_extras:"order=6"`
+	// Mask hides fields before any other stage, sink, dead letter or log can see them.
+	Mask Mask `json:"mask,omitempty" jsonschema:"title=Mask" jsonschema_description:"The fields to hide, each with drop or hash. A name matches in any letter case and at any depth, and also matches an attribute. To hash, set maskKey." jsonschema_extras:"order=7"`
 	// Filter is a jq expression that drops a document by giving false or null.
-	Filter string `json:"filter,omitempty" jsonschema:"title=Filter" jsonschema_description:"A jq expression, such as .readOnly != true. A document is kept if any result is neither false nor null." jsonschema_extras:"order=7,multiline=true"`
+	Filter string `json:"filter,omitempty" jsonschema:"title=Filter" jsonschema_description:"A jq expression, such as .readOnly != true. A document is kept if any result is neither false nor null." jsonschema_extras:"order=8,multiline=true"`
 	// Transform is a jq expression that gives the object to store, or nothing to drop the document.
-	Transform string `json:"transform,omitempty" jsonschema:"title=Transform" jsonschema_description:"A jq expression, such as del(.card) | .email |= sha256. It gives the object to store, or nothing to drop the document." jsonschema_extras:"order=8,multiline=true"`
+	Transform string `json:"transform,omitempty" jsonschema:"title=Transform" jsonschema_description:"A jq expression, such as del(.card) | .email |= sha256. It gives the object to store, or nothing to drop the document." jsonschema_extras:"order=9,multiline=true"`
 	// Key is a jq expression that gives a document's ID, which is stored as _meta.key.
-	Key string `json:"key,omitempty" jsonschema:"title=Key" jsonschema_description:"A jq expression, such as .eventID, that gives a string or a number to identify the document. It is stored at /_meta/key." jsonschema_extras:"order=9"`
+	Key string `json:"key,omitempty" jsonschema:"title=Key" jsonschema_description:"A jq expression, such as .eventID, that gives a string or a number to identify the document. It is stored at /_meta/key." jsonschema_extras:"order=10"`
 	// Time is a jq expression that gives a document's time, which is stored as _meta.time.
-	Time string `json:"time,omitempty" jsonschema:"title=Time" jsonschema_description:"A jq expression, such as .eventTime, that gives a time such as 2027-01-31T09:30:00Z, a date, or a number of seconds or smaller units since 1970. It is stored in UTC at /_meta/time." jsonschema_extras:"order=10"`
+	Time string `json:"time,omitempty" jsonschema:"title=Time" jsonschema_description:"A jq expression, such as .eventTime, that gives a time such as 2027-01-31T09:30:00Z, a date, or a number of seconds or smaller units since 1970. It is stored in UTC at /_meta/time." jsonschema_extras:"order=11"`
 }
 
 // HasParts reports whether a message may give several documents, which _meta.part numbers.
@@ -54,7 +56,7 @@ func (b Binding) HasParts() bool {
 
 // HasStages reports whether the binding reads from S3, or has any option from Decode to Time.
 func (b Binding) HasStages() bool {
-	return b.HasParts() || slices.Contains(b.Unwrap, WrapperS3) || len(b.Decode) > 0 || b.Filter != "" || b.Transform != "" || b.Key != "" || b.Time != ""
+	return b.HasParts() || slices.Contains(b.Unwrap, WrapperS3) || len(b.Decode) > 0 || len(b.Mask) > 0 || b.Filter != "" || b.Transform != "" || b.Key != "" || b.Time != ""
 }
 
 // OnMismatch says what becomes of a message whose routing key matches no pattern.

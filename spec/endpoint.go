@@ -19,6 +19,8 @@ type Endpoint struct {
 	Region string `json:"region,omitempty"      jsonschema:"title=AWS Region,pattern=^[a-z0-9]+(-[a-z0-9]+)*$,example=us-east-1" jsonschema_description:"The region that your queues are in." jsonschema_extras:"order=0"`
 	// Credentials say how to sign in.
 	Credentials *Credentials `json:"credentials,omitempty" jsonschema:"title=Authentication" jsonschema_description:"How you sign in to AWS." jsonschema_extras:"order=1,x-iam-auth=true"`
+	// MaskKey is the key of the hashes that a [Mask] makes.
+	MaskKey Secret `json:"maskKey,omitempty" jsonschema:"title=Mask Key" jsonschema_description:"The secret key of the hashes that a mask makes. Changing it changes every hash." jsonschema_extras:"order=2,secret=true"`
 	// DataStreams sets up the export to Datadog.
 	DataStreams DataStreams `json:"dataStreams,omitzero" jsonschema:"title=Datadog Data Streams" jsonschema_description:"Show this capture on your Data Streams map." jsonschema_extras:"order=8,advanced=true"`
 	// Advanced holds the options that few captures need.

@@ -14,9 +14,9 @@ import (
 	"golang.org/x/time/rate"
 
 	"source-sqs/internal/format/recording"
-	"source-sqs/internal/jq"
 	"source-sqs/internal/jsonwalk"
 	"source-sqs/internal/logging"
+	"source-sqs/internal/reject"
 	"source-sqs/internal/toolbox/peek"
 	"source-sqs/internal/toolbox/scan"
 )
@@ -81,7 +81,7 @@ func (o *peekOutput) print(doc []byte) error {
 
 func (o *peekOutput) count(ctx context.Context, doc []byte) error {
 	err := o.counter.Add(ctx, doc)
-	if failure, ok := errors.AsType[*jq.Error](err); ok {
+	if failure, ok := errors.AsType[*reject.Error](err); ok {
 		o.uncounted++
 		o.warn("--count-by failed on a document: put ? after a path to pass over such documents", errors.New(failure.Reason))
 		return nil

@@ -35,6 +35,7 @@ type Sink struct {
 
 	Name      string                `json:"name,omitempty" jsonschema:"title=Name,pattern=^[A-Za-z0-9_.-]+$,maxLength=80,example=lake" jsonschema_description:"The name of this sink in logs, metrics and dead letters."`
 	Queues    []string              `json:"queues,omitempty" jsonschema:"title=Queues" jsonschema_description:"The names of the queues that feed this sink, in which * stands for any text. The default is all."`
+	Mask      spec.Mask             `json:"mask,omitempty" jsonschema:"title=Mask" jsonschema_description:"The fields to hide in this sink's own copy of each document, each with drop or hash."`
 	Filter    string                `json:"filter,omitempty" jsonschema:"title=Filter" jsonschema_description:"A jq expression. This sink takes a document if any result is neither false nor null."`
 	Transform string                `json:"transform,omitempty" jsonschema:"title=Transform" jsonschema_description:"A jq expression that changes this sink's own copy of each document."`
 	Format    Format                `json:"format,omitempty" jsonschema:"title=Format,enum=json,enum=raw,enum=parquet" jsonschema_description:"Whether to store documents (json), each message as it was received (raw), or documents in Parquet files (parquet)."`

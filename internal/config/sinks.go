@@ -30,7 +30,9 @@ func (f File) SinkPath(i int) schema.Path {
 }
 
 // Routes reports whether the sink chooses or changes its documents.
-func (s Sink) Routes() bool { return len(s.Queues) > 0 || s.Filter != "" || s.Transform != "" }
+func (s Sink) Routes() bool {
+	return len(s.Queues) > 0 || len(s.Mask) > 0 || s.Filter != "" || s.Transform != ""
+}
 
 func (f File) checkSinks(report func(field, text string)) {
 	if len(f.Sinks) > 0 && len(GivenOptions(f.Sink)) > 0 {

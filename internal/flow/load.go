@@ -12,6 +12,8 @@ import (
 	"source-sqs/capture"
 	"source-sqs/dsm"
 	"source-sqs/internal/aws/connect"
+	"source-sqs/internal/reject"
+	"source-sqs/internal/stage"
 	"source-sqs/spec"
 )
 
@@ -46,5 +48,7 @@ func (c *captureSpec) load(log logrus.FieldLogger) (*sqs.Client, capture.Options
 		return nil, capture.Options{}, err
 	}
 	payloads := connect.Account{Config: aws, Endpoint: endpoint.Advanced.Endpoint}.Payloads()
-	return connect.SQS(aws), capture.Options{Bindings: bindings, S3: payloads, Log: log, Streams: dsm.New(streams)}, nil
+	// An expression that fails on every document must fail the task, where the user sees it.
+	runner, err := stage.NewRunner(stage.Options{S3: payloads, MaskKey: endpoint.MaskKey, RejectionLimit: reject.DefaultLimit, Log: log})
+	return connect.SQS(aws), capture.Options{Bindings: bindings, Runner: runner, Log: log, Streams: dsm.New(streams)}, err
 }

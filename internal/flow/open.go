@@ -8,7 +8,6 @@ import (
 	"github.com/sirupsen/logrus"
 
 	"source-sqs/capture"
-	"source-sqs/internal/message/streak"
 	"source-sqs/internal/status"
 	"source-sqs/spec"
 )
@@ -36,8 +35,6 @@ func (s *server) open(ctx context.Context, c *captureSpec) error {
 		return session.Close(ctx)
 	}
 
-	// An expression that fails on every document must fail the task, where the user sees it.
-	options.MaxConsecutiveRejections = streak.DefaultLimit
 	engine := capture.New(client, session, options)
 	snapshot := func() status.Snapshot {
 		current := status.FromStats(engine.Stats())

@@ -10,12 +10,12 @@ import (
 	"time"
 
 	"source-sqs/internal/localsqs"
-	"source-sqs/internal/message/streak"
+	"source-sqs/internal/reject"
 )
 
 func TestAStageThatRejectsEverythingFailsTheTask(t *testing.T) {
 	a := newAccount(t, "orders")
-	if err := a.Send("orders", slices.Repeat([]localsqs.Message{{Body: "{}"}}, 2*streak.DefaultLimit)...); err != nil {
+	if err := a.Send("orders", slices.Repeat([]localsqs.Message{{Body: "{}"}}, 2*reject.DefaultLimit)...); err != nil {
 		t.Fatal(err)
 	}
 	open := fmt.Sprintf(`{"open":{"capture":{"config":%s,"bindings":[{"resourceConfig":{"queueUrl":%q,"key":".id"}}]}}}`, a.config(""), a.urls[0])

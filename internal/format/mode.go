@@ -46,3 +46,6 @@ func ParseMode(text string) (Mode, error) {
 	}
 	return mode, nil
 }
+
+// Path returns the keys that lead to the array, if the mode has one.
+func (m Mode) Path() []string { return m.path }

@@ -118,9 +118,9 @@ func (b *budget) check() {
 	case b.Context.Err() != nil:
 		b.err = b.Context.Err()
 	case b.steps > limit:
-		b.err = reject("the expression took more than the limit of %d million steps; check it for an endless loop", limit/1e6)
+		b.err = rejectf("the expression took more than the limit of %d million steps; check it for an endless loop", limit/1e6)
 	case time.Now().After(b.deadline):
-		b.err = reject("the expression ran longer than the limit of %.0f seconds", maxDuration.Seconds())
+		b.err = rejectf("the expression ran longer than the limit of %.0f seconds", maxDuration.Seconds())
 	default:
 		b.stacks = b.interpreterMemory()
 		b.require(0)
@@ -154,7 +154,7 @@ func (b *budget) require(size int) {
 		b.collected = needed + b.held
 	}
 	if needed+b.held > limit {
-		b.err = reject("the expression needs more than the limit of %d MiB of memory", limit>>20)
+		b.err = rejectf("the expression needs more than the limit of %d MiB of memory", limit>>20)
 	}
 }
 
@@ -166,7 +166,7 @@ func (b *budget) hold(size int) {
 
 func (b *budget) stopTooDeep() {
 	if b.err == nil {
-		b.err = reject("the expression built a value nested deeper than the limit of %d levels", maxValueDepth)
+		b.err = rejectf("the expression built a value nested deeper than the limit of %d levels", maxValueDepth)
 	}
 }
 

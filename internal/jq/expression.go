@@ -7,6 +7,8 @@ import (
 	"strings"
 	"sync/atomic"
 
+	"source-sqs/internal/reject"
+
 	"github.com/itchyny/gojq"
 )
 
@@ -64,7 +66,7 @@ func (e *expression) only(b *budget, document []byte) (value any, found bool, er
 	}
 	_, more, err := e.next(b)
 	if more {
-		return nil, false, reject("the expression gives more than one result; it must give one")
+		return nil, false, rejectf("the expression gives more than one result; it must give one")
 	}
 	return value, true, err
 }
@@ -93,7 +95,7 @@ func (e *expression) next(b *budget) (value any, found bool, err error) {
 // evaluationError keeps gojq's message out of Reason, because it quotes values.
 func evaluationError(message string) error {
 	message = message[:min(len(message), maxDetailBytes)]
-	return &Error{Reason: "the expression raised an error", Detail: strings.Clone(strings.ToValidUTF8(message, ""))}
+	return &reject.Error{Reason: "the expression raised an error", Detail: strings.Clone(strings.ToValidUTF8(message, ""))}
 }
 
 func hashSHA256(value any, _ []any) any {

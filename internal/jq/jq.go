@@ -8,6 +8,8 @@ import (
 	"fmt"
 	"runtime"
 	"time"
+
+	"source-sqs/internal/reject"
 )
 
 // Source holds the text of each stage's expression. An empty one is skipped.
@@ -37,12 +39,7 @@ type Result struct {
 	Time      time.Time
 }
 
-// Error says why a stage rejected a document. Reason is safe to log; Detail may quote the document.
-type Error struct{ Stage, Reason, Detail string }
-
-func (e *Error) Error() string { return e.Stage + ": " + e.Reason }
-
-func reject(format string, args ...any) error { return &Error{Reason: fmt.Sprintf(format, args...)} }
+func rejectf(format string, args ...any) error { return reject.New(format, args...) }
 
 // Compile returns nil if source has no expression.
 func Compile(source Source) (*Program, error) {
@@ -78,7 +75,7 @@ func Compile(source Source) (*Program, error) {
 
 // Apply runs the stages on a document that is compact, valid for Flow, and has _meta last; so is the result.
 // A fallbackKey marks a document that is not one of the user's records: a null key then gives
-// fallbackKey, and a null time gives none. The error is an *Error, or that of ctx.
+// fallbackKey, and a null time gives none. The error is an *reject.Error, or that of ctx.
 func (p *Program) Apply(ctx context.Context, dst, document []byte, fallbackKey string) (Result, error) {
 	if err := p.running.acquire(ctx); err != nil {
 		return Result{}, err
@@ -142,7 +139,7 @@ func (p *Program) appendTransformed(b *budget, dst, document []byte) ([]byte, er
 	}
 	object, ok := value.(map[string]any)
 	if !ok {
-		return nil, reject("the result is %s; it must be an object, or empty to drop the document", describe(value))
+		return nil, rejectf("the result is %s; it must be an object, or empty to drop the document", describe(value))
 	}
 	if dst, err = appendDocument(dst, document, object, p.transform.fields); err != nil {
 		return nil, err
@@ -162,7 +159,7 @@ func (p *Program) keyOf(b *budget, document []byte, fallback string) (string, er
 }
 
 func inStage(stage string, err error) error {
-	if rejection, ok := errors.AsType[*Error](err); ok {
+	if rejection, ok := errors.AsType[*reject.Error](err); ok {
 		rejection.Stage = stage
 	}
 	return err

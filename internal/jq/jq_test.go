@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+
+	"source-sqs/internal/reject"
 )
 
 func apply(t *testing.T, source Source, document string) (Result, error) {
@@ -110,7 +112,7 @@ func TestCheckLocatesMistakes(t *testing.T) {
 
 func TestDetailQuotesTheDocument(t *testing.T) {
 	_, err := apply(t, Source{Key: `.s | error`}, `{"s":"secret","_meta":{}}`)
-	if rejection, ok := errors.AsType[*Error](err); !ok || *rejection != (Error{"key", "the expression raised an error", "error: secret"}) {
+	if rejection, ok := errors.AsType[*reject.Error](err); !ok || *rejection != (Error{"key", "the expression raised an error", "error: secret"}) {
 		t.Errorf("got %#v", err)
 	}
 }

@@ -105,7 +105,7 @@ func appendValue(dst []byte, value any, depth int) (_ []byte, err error) {
 	default:
 		text, _ := scalarText(value)
 		if _, err := strconv.ParseFloat(text, 64); err != nil || !json.Valid([]byte(text)) {
-			return nil, reject("the result has a number that is NaN or beyond the range of a 64-bit float")
+			return nil, rejectf("the result has a number that is NaN or beyond the range of a 64-bit float")
 		}
 		dst = append(dst, text...)
 	}
@@ -121,7 +121,7 @@ func appendMembers(dst []byte, object map[string]any, depth int) (_ []byte, err 
 	for _, name := range names {
 		// Replacing the invalid bytes could make two names the same.
 		if !utf8.ValidString(name) {
-			return nil, reject("the result has a field name that is not valid UTF-8")
+			return nil, rejectf("the result has a field name that is not valid UTF-8")
 		}
 		if dst, err = appendValue(appendName(dst, name), object[name], depth); err != nil {
 			return nil, err
@@ -131,11 +131,11 @@ func appendMembers(dst []byte, object map[string]any, depth int) (_ []byte, err 
 }
 
 func resultTooLarge() error {
-	return reject("the result is larger than the limit of %d MiB", maxResultBytes>>20)
+	return rejectf("the result is larger than the limit of %d MiB", maxResultBytes>>20)
 }
 
 func resultTooDeep() error {
-	return reject("the result is nested deeper than the limit of %d levels", maxDepth)
+	return rejectf("the result is nested deeper than the limit of %d levels", maxDepth)
 }
 
 func appendName(dst []byte, name string) []byte {

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"source-sqs/internal/jsonwalk"
+	"source-sqs/internal/reject"
 )
 
 const bodyName = "body"
@@ -157,14 +158,14 @@ func (c *leakCheck) find(p path, before, after moved, body bodyText) (place stri
 	return "", nil
 }
 
-func leakError(field, place string, at path) *Error {
+func leakError(field, place string, at path) *reject.Error {
 	const start = "it deletes or overwrites %s, which would still be stored in "
 	if place == bodyName {
-		return &Error{Reason: fmt.Sprintf(start+"the text of body: end the transform with | del(.body) to store no such text, "+
+		return &reject.Error{Reason: fmt.Sprintf(start+"the text of body: end the transform with | del(.body) to store no such text, "+
 			"or give the binding split: json if the body is a JSON array", field)}
 	}
 	target := path{{name: metaName}, {name: place}}.with(at...)
-	return &Error{Reason: fmt.Sprintf(start+"_meta.%s: end the transform with | del(%s)", field, place, target.tolerantString())}
+	return &reject.Error{Reason: fmt.Sprintf(start+"_meta.%s: end the transform with | del(%s)", field, place, target.tolerantString())}
 }
 
 // survives reports whether anything that was at a path is still there.

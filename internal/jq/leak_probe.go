@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
+
+	"source-sqs/internal/reject"
 )
 
 // A marker is all digits, so that it outlasts conversions of case and type.
@@ -25,7 +27,7 @@ func (c *leakCheck) chosen(b *budget, document []byte, names []string) (hidden [
 			if runs < maxRuns {
 				kept, err = c.probe(b, document, choice, group)
 			}
-			if _, failed := errors.AsType[*Error](err); failed {
+			if _, failed := errors.AsType[*reject.Error](err); failed {
 				// The transform cannot take a marker for one of these names.
 				if err = nil; len(group) > 1 {
 					pending = append(pending, group[:len(group)/2], group[len(group)/2:])
@@ -58,7 +60,7 @@ func (c *leakCheck) probe(b *budget, document []byte, at path, names []string) (
 	}
 	object, _ := result.(map[string]any)
 	if !found || object == nil {
-		return nil, reject("the result is not a document")
+		return nil, rejectf("the result is not a document")
 	}
 	text, err := appendDocument(nil, marked, object, c.transform.fields)
 	markers := markerPattern.FindAllString(string(text), -1)

@@ -5,6 +5,8 @@ import (
 	"regexp"
 	"strings"
 	"testing"
+
+	"source-sqs/internal/reject"
 )
 
 func withParent(parent string) string {
@@ -19,7 +21,7 @@ func withBody(text string) string {
 func wantLeakRejected(t *testing.T, source Source, document string) {
 	t.Helper()
 	result, err := apply(t, source, document)
-	rejection, ok := errors.AsType[*Error](err)
+	rejection, ok := errors.AsType[*reject.Error](err)
 	if !ok {
 		t.Errorf("%s on %s: got %s, %v, want a rejection", source.Transform, document, result.Document, err)
 		return

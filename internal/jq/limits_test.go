@@ -9,6 +9,8 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+
+	"source-sqs/internal/reject"
 )
 
 // doubled is small in memory, and has 2^60 leaves for anything that traverses it.
@@ -54,7 +56,7 @@ func TestRunawayExpressionsAreRejected(t *testing.T) {
 				transform = `{a: (try (` + expression + `) catch 1)}`
 			}
 			_, err := apply(t, Source{Transform: transform}, `{"_meta":{}}`)
-			if rejection, ok := errors.AsType[*Error](err); !ok || !strings.Contains(rejection.Reason, "the limit of") {
+			if rejection, ok := errors.AsType[*reject.Error](err); !ok || !strings.Contains(rejection.Reason, "the limit of") {
 				t.Errorf("got %v, want a limit", err)
 			}
 		})

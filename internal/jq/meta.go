@@ -79,7 +79,7 @@ var (
 // which an update such as `|= sha256` leaves where a field was missing.
 func (s *shape) conform(value any, path string) (any, error) {
 	if !s.matches(value) {
-		return nil, reject("%s must be %s, but the result has %s there", path, s.kind, describe(value))
+		return nil, rejectf("%s must be %s, but the result has %s there", path, s.kind, describe(value))
 	}
 	object, ok := value.(map[string]any)
 	if !ok {

@@ -32,7 +32,7 @@ func (q *Query) Results(ctx context.Context, document []byte) (results []string,
 			return nil, err
 		}
 		if results = append(results, string(text)); len(results) > maxQueryResults {
-			return nil, reject("the expression gives more than %d results", maxQueryResults)
+			return nil, rejectf("the expression gives more than %d results", maxQueryResults)
 		}
 	}
 	return results, err

@@ -11,6 +11,7 @@ import (
 
 	"github.com/itchyny/gojq"
 
+	"source-sqs/internal/reject"
 	"source-sqs/internal/timestamp"
 )
 
@@ -27,13 +28,13 @@ func toKey(value any) (string, error) {
 	key, ok := scalarText(value)
 	switch {
 	case !ok:
-		return "", reject("the result is %s; it must be a string or a number", describe(value))
+		return "", rejectf("the result is %s; it must be a string or a number", describe(value))
 	case key == "":
-		return "", reject("the result is an empty string, which cannot be a key")
+		return "", rejectf("the result is an empty string, which cannot be a key")
 	case len(key) > maxKeyBytes:
-		return "", reject("the result is longer than the limit of %d bytes; shorten it with sha256", maxKeyBytes)
+		return "", rejectf("the result is longer than the limit of %d bytes; shorten it with sha256", maxKeyBytes)
 	case !utf8.ValidString(key):
-		return "", reject("the result is not valid UTF-8; encode it with @base64")
+		return "", rejectf("the result is not valid UTF-8; encode it with @base64")
 	}
 	return key, nil
 }
@@ -41,14 +42,14 @@ func toKey(value any) (string, error) {
 func toTime(value any) (time.Time, error) {
 	text, ok := scalarText(value)
 	if !ok {
-		return time.Time{}, reject("the result is %s; it must be a time, as a string or a number", describe(value))
+		return time.Time{}, rejectf("the result is %s; it must be a time, as a string or a number", describe(value))
 	}
 	t, err := timestamp.Parse(text)
 	if err == nil && t.IsZero() { // which stands for no time in a Result
 		err = errors.New("is the start of the year 1, which stands for no time")
 	}
 	if err != nil {
-		return time.Time{}, &Error{Reason: "the result " + err.Error(), Detail: "the result is " + gojq.Preview(value)}
+		return time.Time{}, &reject.Error{Reason: "the result " + err.Error(), Detail: "the result is " + gojq.Preview(value)}
 	}
 	return t, nil
 }

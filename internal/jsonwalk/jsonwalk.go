@@ -20,13 +20,13 @@ func Members(text []byte, visit func(key, value []byte)) bool {
 	}
 	for more := !startsWith(rest, '}'); more; rest, more = cutMark(rest, ',') {
 		var key, value []byte
-		if key, rest = cutValue(rest); !startsWith(key, '"') {
+		if key, rest = CutValue(rest); !startsWith(key, '"') {
 			return false
 		}
 		if rest, ok = cutMark(rest, ':'); !ok {
 			return false
 		}
-		if value, rest = cutValue(rest); len(value) == 0 {
+		if value, rest = CutValue(rest); len(value) == 0 {
 			return false
 		}
 		visit(key, value)
@@ -40,7 +40,7 @@ func Elements(text []byte) iter.Seq[[]byte] {
 	return func(yield func([]byte) bool) {
 		for rest, more := cutMark(text, '['); more; rest, more = cutMark(rest, ',') {
 			var value []byte
-			if value, rest = cutValue(rest); len(value) == 0 || !yield(value) {
+			if value, rest = CutValue(rest); len(value) == 0 || !yield(value) {
 				return
 			}
 		}
@@ -118,8 +118,8 @@ func cutMark(text []byte, mark byte) (rest []byte, found bool) {
 	return skipSpace(text[1:]), true
 }
 
-// cutValue splits off the value that text starts with, which is nil if it does not end.
-func cutValue(text []byte) (value, rest []byte) {
+// CutValue splits off the value that text starts with, which is nil if it does not end.
+func CutValue(text []byte) (value, rest []byte) {
 	depth := 0
 	for i := 0; i < len(text); i++ {
 		switch text[i] {

@@ -274,7 +274,7 @@ func (r *run) addPiece(ctx context.Context, piece *format.Piece) (err error) {
 func (r *run) reject(ctx context.Context, stage string, reason error, input []byte) error {
 	defer r.trim()
 	r.encode(&format.Piece{Data: input})
-	r.part = Part{Number: r.next, Document: r.text, Input: r.text, Rejection: &Rejection{Stage: stage, Reason: reason.Error(), NeedsMessage: true}}
+	r.part = Part{Number: r.next, Document: r.text, Input: r.text, Rejection: &Rejection{Stage: stage, Reason: reason.Error()}}
 	r.next++
 	r.emitted++
 	return r.host.Emit(ctx, &r.part)

@@ -11,6 +11,7 @@ import (
 
 	"source-sqs/internal/format"
 	"source-sqs/internal/jq"
+	"source-sqs/internal/reject"
 	"source-sqs/spec"
 )
 
@@ -59,11 +60,8 @@ type Part struct {
 	DroppedBy string
 }
 
-// A Rejection says why a stage failed. It has the same fields as capture.Rejection.
-type Rejection struct {
-	Sink, Stage, Reason, Detail string
-	NeedsMessage                bool
-}
+// A Rejection says why a stage failed.
+type Rejection = reject.Error
 
 // NewStages compiles a binding's stages.
 func NewStages(binding spec.Binding) (*Stages, error) {
@@ -133,7 +131,7 @@ func (s *Stages) applyProgram(ctx context.Context, part *Part, scratch []byte, f
 	}
 	result, err := s.program.Apply(ctx, scratch, part.Document, fallbackKey)
 	s.notePaths(part.Document, result.Document != nil)
-	if failure, ok := errors.AsType[*jq.Error](err); ok {
+	if failure, ok := errors.AsType[*reject.Error](err); ok {
 		part.Rejection = &Rejection{Stage: failure.Stage, Reason: failure.Reason, Detail: failure.Detail}
 		return scratch, "", nil
 	}

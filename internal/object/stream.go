@@ -131,5 +131,8 @@ func (s *Stream) Read(p []byte) (int, error) {
 	return n, err
 }
 
+// Remaining is how many bytes are still to be read, or negative if the server does not say.
+func (s *Stream) Remaining() int64 { return s.remaining }
+
 // Close ends the download, read or not.
 func (s *Stream) Close() { s.watchdog.Close() }

@@ -10,7 +10,7 @@ import (
 	"source-sqs/capture"
 	"source-sqs/internal/config"
 	"source-sqs/internal/sink/destinations"
-	"source-sqs/internal/sink/fanout"
+	"source-sqs/internal/stage"
 	"source-sqs/internal/status"
 	"source-sqs/spec"
 )
@@ -61,7 +61,13 @@ func (p *Pipeline) Build(ctx context.Context, options CaptureOptions) (*Capture,
 		p.options.Log.Warn("The dead-letter queue is not used, since standard output rejects no document")
 		deadLetters = config.DLQ{}
 	}
-	layout := status.Layout{Pipeline: p.Pipeline, Stages: stageNames(p.Bindings), DeadLetterQueue: deadLetters.Address().Name}
+	runner, err := p.newRunner(ctx, stage.Options{
+		Sinks: sinkRules(targets), DeadLetters: deadLetters != (config.DLQ{}), RejectionLimit: stageRejectionLimit(targets), IsOutput: p.outputMatcher(targets),
+	})
+	if err != nil {
+		return nil, err
+	}
+	layout := status.Layout{Pipeline: p.Pipeline, Stages: stage.Names(p.Bindings...), DeadLetterQueue: deadLetters.Address().Name}
 	startup := newStartup(layout, queues, targets)
 	if options.OnQueuesReady != nil {
 		options.OnQueuesReady(startup)
@@ -73,22 +79,13 @@ func (p *Pipeline) Build(ctx context.Context, options CaptureOptions) (*Capture,
 	if opened.rejects == nil && !options.NoRejections {
 		p.warnOfNoDeadLetters(len(targets))
 	}
-	var router *fanout.Sink
-	var pool func(queueURL string) string
-	output, limit := opened.branches[0].Sink, stageRejectionLimit(targets)
-	if needsFanout(targets, configured) {
-		router = p.newFanout(opened.branches, opened.rejectsSink(), limit)
-		output, pool = router, router.Route
-	}
-	engine := capture.New(client, output, capture.Options{
-		Bindings: queues, S3: p.account.Payloads(), IsOutput: p.outputMatcher(targets),
-		Rejects: opened.rejectsSink(), MaxConsecutiveRejections: limit,
-		Pool: pool, IsolateQueues: len(configured) > 1 || prefixes != nil,
+	engine := capture.New(client, opened.router, capture.Options{
+		Bindings: queues, Runner: runner, IsolateQueues: len(configured) > 1 || prefixes != nil,
 		Drain: options.Drain, MaxMessages: options.MaxMessages, Streams: streams, Log: p.options.Log,
 	})
 	c := &Capture{prefixes: prefixes, timeout: options.Timeout, stopping: make(chan struct{})}
 	c.Status = status.Run{
-		Engine: engine, Sinks: opened.sources, Router: router, Rejects: opened.rejects, DeadLetters: opened.deadLetters, Streams: streams,
+		Engine: engine, Sinks: opened.sources, Rejects: opened.rejects, DeadLetters: opened.deadLetters, Streams: streams,
 		Layout: layout, HasStages: hasStages(p.Bindings), Drain: options.Drain, MaxMessages: options.MaxMessages, Stopping: c.stopping,
 	}
 	return c, nil

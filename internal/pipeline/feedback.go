@@ -5,8 +5,8 @@ import (
 
 	"source-sqs/internal/deadletter"
 	"source-sqs/internal/sink/destinations"
-	"source-sqs/internal/sink/fanout"
 	"source-sqs/internal/sqs/sqsmodel"
+	"source-sqs/internal/stage"
 )
 
 // outputMatcher recognises the objects that the sinks of a queue, or the dead letters, write.
@@ -14,7 +14,7 @@ import (
 func (p *Pipeline) outputMatcher(targets []destinations.Target) func(queueURL, bucket, key string) bool {
 	return func(queueURL, bucket, key string) bool {
 		return deadletter.Holds(p.DLQ, bucket, key) || slices.ContainsFunc(targets, func(t destinations.Target) bool {
-			return t.Writes(bucket, key) && fanout.Takes(t.Config.Queues, sqsmodel.QueueName(queueURL))
+			return t.Writes(bucket, key) && stage.Takes(t.Config.Queues, sqsmodel.QueueName(queueURL))
 		})
 	}
 }

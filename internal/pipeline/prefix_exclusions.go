@@ -11,9 +11,9 @@ import (
 
 	"source-sqs/internal/config"
 	"source-sqs/internal/sink/destinations"
-	"source-sqs/internal/sink/fanout"
 	"source-sqs/internal/sqs/sqsapi"
 	"source-sqs/internal/sqs/sqsmodel"
+	"source-sqs/internal/stage"
 )
 
 // eligible returns the queues that a prefix may take, in order of URL. It marks the others, and logs each once.
@@ -77,7 +77,7 @@ func (w *prefixWatcher) exclusion(q *watchedQueue) string {
 		return "a sink sends to a queue of this name"
 	case q.deadLetterOf != "":
 		return "it is the dead-letter queue of " + q.deadLetterOf
-	case len(w.sinks) > 0 && !slices.ContainsFunc(w.sinks, func(s config.Sink) bool { return fanout.Takes(s.Queues, q.Name) }):
+	case len(w.sinks) > 0 && !slices.ContainsFunc(w.sinks, func(s config.Sink) bool { return stage.Takes(s.Queues, q.Name) }):
 		return "it is not among the queues of any sink"
 	}
 	return ""

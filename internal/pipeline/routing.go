@@ -9,19 +9,13 @@ import (
 
 	"source-sqs/capture"
 	"source-sqs/internal/config"
-	"source-sqs/internal/message/streak"
+	"source-sqs/internal/reject"
 	"source-sqs/internal/sink/destinations"
 	"source-sqs/internal/sink/fanout"
 	"source-sqs/internal/sqs/sqsmodel"
+	"source-sqs/internal/stage"
 	"source-sqs/spec"
 )
-
-// needsFanout reports whether anything stands between the engine and a single sink.
-func needsFanout(targets []destinations.Target, bindings []spec.Binding) bool {
-	return len(targets) > 1 || slices.ContainsFunc(targets, func(t destinations.Target) bool {
-		return t.Config.Routes() || t.Raw() && slices.ContainsFunc(bindings, spec.Binding.HasParts)
-	})
-}
 
 // canReject is false only if every document goes straight to standard output, which rejects none.
 func canReject(targets []destinations.Target, bindings []spec.Binding) bool {
@@ -52,7 +46,7 @@ func (p *Pipeline) checkRoutes(targets []destinations.Target, bindings []spec.Bi
 	for _, t := range targets {
 		for _, pattern := range t.Config.Queues {
 			if !slices.ContainsFunc(bindings, func(b spec.Binding) bool {
-				return fanout.Takes([]string{pattern}, sqsmodel.Identify(b.QueueURL).Name)
+				return stage.Takes([]string{pattern}, sqsmodel.Identify(b.QueueURL).Name)
 			}) {
 				warnings = append(warnings, fmt.Sprintf("The sink %s has %s in its queues, which matches no queue of this capture", t.Name, pattern))
 			}
@@ -62,7 +56,7 @@ func (p *Pipeline) checkRoutes(targets []destinations.Target, bindings []spec.Bi
 }
 
 func rejectionLimit(c config.Sink) int {
-	return *cmp.Or(c.MaxConsecutiveRejections, new(streak.DefaultLimit))
+	return *cmp.Or(c.MaxConsecutiveRejections, new(reject.DefaultLimit))
 }
 
 // stageRejectionLimit is the limit for stages and routing, which is the most lenient of the sinks' limits.

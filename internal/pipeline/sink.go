@@ -52,6 +52,7 @@ var errDiscarded = errors.New("stdout is closed or is " + os.DevNull + ", so mes
 // An openSinks is the sinks of a run, in the order of the configuration.
 type openSinks struct {
 	branches    []fanout.Branch
+	router      *sink.Router // takes the outputs of the stages
 	sources     []status.SinkSource
 	rejects     *sink.Sink         // stores what stages and routing reject; nil without a dead-letter queue
 	deadLetters *deadletter.Writer // nil without a dead-letter queue
@@ -102,8 +103,13 @@ func (p *Pipeline) openSinks(ctx context.Context, targets []destinations.Target,
 	}
 	if opened.deadLetters != nil {
 		rejecting := sink.Options{DeadLetters: opened.deadLetters, WriteTimeout: time.Duration(targets[0].Config.WriteTimeout), Log: p.options.Log}
-		opened.rejects = sink.NewRejects(slices.ContainsFunc(targets, destinations.Target.Raw), rejecting)
+		opened.rejects = sink.NewRejects(rejecting)
 	}
+	named := make([]sink.Named, len(targets))
+	for i, t := range targets {
+		named[i] = sink.Named{Name: t.Name, Sink: opened.branches[i].Sink}
+	}
+	opened.router = sink.NewRouter(named, opened.rejectsSink())
 	return opened, nil
 }
 
@@ -166,10 +172,8 @@ func (p *Pipeline) batching(t destinations.Target, options sinkOptions) sink.Opt
 		FlushBytes:               c.FlushBytes,
 		FlushAge:                 time.Duration(c.FlushAge),
 		WriteTimeout:             time.Duration(c.WriteTimeout),
-		Transformed: c.Transform != "" ||
-			slices.ContainsFunc(p.Bindings, func(b spec.Binding) bool { return b.Transform != "" && t.MayTake(b) }),
-		Streams: options.streams,
-		Log:     p.options.Log,
+		Streams:                  options.streams,
+		Log:                      p.options.Log,
 	}
 }
 

@@ -8,11 +8,35 @@ import (
 
 	"source-sqs/internal/aws/connect"
 	"source-sqs/internal/message"
+	"source-sqs/internal/sink/destinations"
+	"source-sqs/internal/stage"
 	"source-sqs/spec"
 )
 
 func hasStages(bindings []spec.Binding) bool {
 	return slices.ContainsFunc(bindings, spec.Binding.HasStages)
+}
+
+// sinkRules say what each target takes.
+func sinkRules(targets []destinations.Target) (rules []stage.SinkRule) {
+	for _, t := range targets {
+		c := t.Config
+		rules = append(rules, stage.SinkRule{Name: t.Name, Queues: c.Queues, Mask: c.Mask, Filter: c.Filter, Transform: c.Transform, Raw: t.Raw()})
+	}
+	return rules
+}
+
+// newRunner adds what comes from the configuration to the options. It loads AWS credentials only if a binding reads from buckets.
+func (p *Pipeline) newRunner(ctx context.Context, options stage.Options) (*stage.Runner, error) {
+	options.MaskKey, options.Log = p.MaskKey, p.options.Log
+	if slices.ContainsFunc(p.Bindings, func(b spec.Binding) bool { return len(b.PayloadBuckets) > 0 }) {
+		account, err := p.loadAccount(ctx, cmp.Or(p.QueuesRegion(), connect.DefaultRegion))
+		if err != nil {
+			return nil, err
+		}
+		options.S3 = account.Payloads()
+	}
+	return stage.NewRunner(options)
 }
 
 // compile prepares a binding for use outside a capture. It loads AWS credentials only if the binding reads from buckets.
@@ -39,11 +63,4 @@ func (p *Pipeline) compileBindings(ctx context.Context) (bindings message.Bindin
 		}
 	}
 	return bindings, nil
-}
-
-// stageNames lists the stages that any of the bindings has, in the order in which they run.
-func stageNames(bindings []spec.Binding) []string {
-	return slices.DeleteFunc(message.StageNames(), func(stage string) bool {
-		return !slices.ContainsFunc(bindings, func(b spec.Binding) bool { return message.HasStage(b, stage) })
-	})
 }

@@ -11,6 +11,7 @@ import (
 	"source-sqs/document"
 	"source-sqs/dsm"
 	"source-sqs/internal/sqs/sqsmodel"
+	"source-sqs/internal/stage"
 )
 
 // maxIDBytes is OpenSearch's limit. One longer ID fails a whole request.
@@ -59,11 +60,7 @@ type Record struct {
 	Group     string // the FIFO message group, or empty
 	Document  []byte // one compact JSON object, with no newline
 
-	// Part, HasPart, UserKey and Time are those of the [capture.Item].
-	Part    int
-	HasPart bool
-	UserKey string
-	Time    time.Time
+	stage.Meta
 
 	// SentAt, FirstReceivedAt and Sequence are the message's. Sequence is empty on a standard queue.
 	SentAt, FirstReceivedAt time.Time
@@ -84,6 +81,7 @@ type Record struct {
 	pathway    dsm.Pathway
 	failure    error // of the latest attempt
 	retries    int
+	masked     []string
 
 	redelivered bool // SQS has delivered its message before
 	skipped     bool

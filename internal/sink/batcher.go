@@ -22,8 +22,7 @@ const (
 // A batcher collects items into pending batches, and decides when each is due. It is not safe for concurrent use.
 type batcher struct {
 	traits      *Traits
-	explicitAge bool // the user set the flush age
-	transformed bool
+	explicitAge bool      // the user set the flush age
 	spare       sync.Pool // of batches
 
 	// FIFO items have their own batch, so that writing them early does not make other queues' batches smaller.
@@ -36,7 +35,6 @@ func newBatcher(traits *Traits, options Options) *batcher {
 	return &batcher{
 		traits:      traits,
 		explicitAge: options.FlushAge != 0,
-		transformed: options.Transformed,
 		spare:       sync.Pool{New: func() any { return new(pendingBatch) }},
 		standard:    new(pendingBatch),
 		fifo:        new(pendingBatch),
@@ -51,7 +49,7 @@ func (b *batcher) add(items []capture.Item, now time.Time) {
 	if separate {
 		batch = b.fifo
 	}
-	batch.add(items, b.traits, b.transformed)
+	batch.add(items, b.traits)
 	batch.flushBy(now.Add(b.traits.FlushAge))
 	if separate && !b.explicitAge {
 		b.scheduleFIFO(items, now)

@@ -10,10 +10,11 @@ import (
 	"github.com/google/uuid"
 	"github.com/sirupsen/logrus"
 
+	"source-sqs/capture"
 	"source-sqs/dsm"
 	"source-sqs/internal/aws/awserr"
 	"source-sqs/internal/aws/retry"
-	"source-sqs/internal/message/streak"
+	"source-sqs/internal/reject"
 	"source-sqs/internal/sqs/sqsmodel"
 )
 
@@ -92,7 +93,7 @@ func (d *delivery) store(ctx context.Context, records []*Record) {
 	batch := &Batch{Records: d.enforceGroupOrder(records), ID: uuid.New(), Time: time.Now(), buffer: d.lines}
 	for len(batch.Records) > 0 && d.mayWrite(ctx) && d.writeWithRetries(ctx, batch) {
 		d.deadLetter()
-		retry.Sleep(ctx, streak.Interval)
+		retry.Sleep(ctx, reject.Interval)
 	}
 }
 
@@ -203,7 +204,7 @@ func (d *delivery) attempt(ctx context.Context, batch *Batch, number int) (check
 	for _, r := range batch.Records {
 		r.failure = err
 	}
-	if d.traits.UncheckedWrites && IsPermanent(err) && !d.rejections.streak.AnyAccepted() {
+	if d.traits.UncheckedWrites && IsPermanent(err) && !d.rejections.limit.AnyAccepted() {
 		d.stop(err)
 	}
 	return checkpoints, timedOut, err
@@ -246,10 +247,11 @@ func (d *delivery) settle(records []*Record, checkpoints []dsm.Checkpoint) (agai
 		case r.stored():
 			if r.skipped {
 				d.skipped.Add(1)
+				capture.CommitAs(r.receipt, capture.Duplicate)
 			} else {
 				d.stored.Add(1)
+				r.receipt.Commit()
 			}
-			r.receipt.Commit()
 			if d.producer != nil {
 				stored = append(stored, checkpoints[i])
 			}
@@ -334,6 +336,6 @@ func (d *delivery) commitLetters(records []*Record) {
 	})
 	d.deadLetters.count(records)
 	for _, r := range records {
-		r.receipt.Commit()
+		capture.CommitAs(r.receipt, capture.DeadLettered)
 	}
 }

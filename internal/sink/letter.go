@@ -3,8 +3,8 @@ package sink
 import (
 	"errors"
 
-	"source-sqs/capture"
 	"source-sqs/document"
+	"source-sqs/internal/reject"
 	"source-sqs/internal/sqs/sqsmodel"
 )
 
@@ -27,19 +27,20 @@ type Letter struct {
 	Stage  string
 	Detail string // more about the failure, which may quote the document
 
+	Masked   []string          // the names that masks have hidden in Document
 	Document []byte            // one compact JSON object
 	Original *document.Message // set if the destination takes messages and not documents, or if a stage failed before there was a document
 }
 
 // letter returns the dead letter of a rejected record.
 func (t Traits) letter(r *Record, sinkName string) Letter {
-	l := Letter{Sink: sinkName, Plugin: t.Kind, Target: t.Target, ID: r.ID(), Document: r.Document}
+	l := Letter{Sink: sinkName, Plugin: t.Kind, Target: t.Target, ID: r.ID(), Masked: r.masked, Document: r.Document}
 	if !t.NeedsMessage || t.Forwards { // otherwise the message has no body
 		l.Original = r.Message
 	}
 	if rejection, ok := errors.AsType[*Rejection](r.failure); ok {
 		l.Status, l.Reason = rejection.Status, rejection.Reason
-	} else if rejection, ok := errors.AsType[*capture.Rejection](r.failure); ok {
+	} else if rejection, ok := errors.AsType[*reject.Error](r.failure); ok {
 		l.Sink, l.Plugin, l.Target = rejection.Sink, stagesPlugin, sqsmodel.QueueName(r.QueueURL)
 		l.Stage, l.Reason, l.Detail = rejection.Stage, rejection.Reason, rejection.Detail
 	}

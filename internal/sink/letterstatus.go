@@ -5,10 +5,10 @@ import (
 	"errors"
 	"sync"
 
+	"source-sqs/internal/reject"
+
 	"github.com/sirupsen/logrus"
 	"golang.org/x/time/rate"
-
-	"source-sqs/capture"
 )
 
 // A letterStatus follows the writes of one sink to the dead-letter queue.
@@ -35,8 +35,8 @@ func (s *letterStatus) count(records []*Record) {
 	defer s.mu.Unlock()
 	for _, r := range records {
 		s.counts[r.QueueURL]++
-		rejection, _ := errors.AsType[*capture.Rejection](r.failure)
-		s.bySink[cmp.Or(rejection, &capture.Rejection{}).Sink]++
+		rejection, _ := errors.AsType[*reject.Error](r.failure)
+		s.bySink[cmp.Or(rejection, &reject.Error{}).Sink]++
 	}
 }
 

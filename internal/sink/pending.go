@@ -38,7 +38,7 @@ func (l *pendingBatch) flushBy(t time.Time) {
 	}
 }
 
-func (l *pendingBatch) add(items []capture.Item, traits *Traits, transformed bool) {
+func (l *pendingBatch) add(items []capture.Item, traits *Traits) {
 	size := 0
 	for i := range items {
 		size += len(items[i].Document) + 1
@@ -58,16 +58,13 @@ func (l *pendingBatch) add(items []capture.Item, traits *Traits, transformed boo
 			l.queues[items[i].QueueURL] = true
 		}
 		if items[i].Rejection != nil {
-			l.addRejected(items[i], traits.Forwards)
+			l.addRejected(&items[i])
 		} else {
 			l.addOne(&items[i], traits.Forwards)
 		}
 		if record := &l.records[len(l.records)-1]; traits.NeedsMessage && record.Message == nil {
 			withoutBody := *items[i].Message
 			withoutBody.Body = nil
-			if transformed {
-				withoutBody.Attributes = attributesIn(items[i].Document, withoutBody.Attributes)
-			}
 			record.Message = cloneMessage(&withoutBody)
 			size := sqsmodel.TracedSize(record.Message)
 			record.size, l.bytes = record.size+size, l.bytes+size
@@ -76,12 +73,9 @@ func (l *pendingBatch) add(items []capture.Item, traits *Traits, transformed boo
 }
 
 // addRejected adds an item that a stage rejected, as a record that has already failed.
-func (l *pendingBatch) addRejected(item capture.Item, keepMessage bool) {
+func (l *pendingBatch) addRejected(item *capture.Item) {
 	rejection := *item.Rejection
-	if item.Message.SequenceNumber != "" {
-		item.Group = item.Message.GroupID // the engine clears it, but it is part of the ID
-	}
-	l.addOne(&item, keepMessage || rejection.NeedsMessage)
+	l.addOne(item, item.Message.Body != nil)
 	l.records[len(l.records)-1].failure = &rejection
 	l.bytes += len(rejection.Detail)
 }
@@ -94,10 +88,8 @@ func (l *pendingBatch) addOne(item *capture.Item, keepMessage bool) {
 		MessageID: item.Message.ID,
 		Key:       item.Key(),
 		Group:     item.Group,
-		Part:      item.Part,
-		HasPart:   item.HasPart,
-		UserKey:   item.UserKey,
-		Time:      item.Time,
+		Meta:      item.Meta,
+		masked:    item.Masked,
 		SentAt:    item.Message.SentAt,
 		Sequence:  item.Message.SequenceNumber,
 		start:     start,

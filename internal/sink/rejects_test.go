@@ -8,6 +8,7 @@ import (
 
 	"source-sqs/capture"
 	"source-sqs/document"
+	"source-sqs/internal/reject"
 )
 
 func TestAUsersKeyIsTheWholeID(t *testing.T) {
@@ -46,7 +47,7 @@ func TestAStagesRejectionIsRetriedAndCounted(t *testing.T) {
 	message := &document.Message{ID: "m", Body: []byte("body"), GroupID: "g", SequenceNumber: "7"}
 	if err := rejects.Write(t.Context(), []capture.Item{{
 		QueueURL: "orders.fifo", Document: []byte(`{}`), Message: message, Part: 2, HasPart: true, Receipt: outcome,
-		Rejection: &capture.Rejection{Stage: "split", Reason: "why", Detail: "more", NeedsMessage: true},
+		Rejection: &reject.Error{Stage: "split", Reason: "why", Detail: "more", NeedsMessage: true},
 	}}); err != nil {
 		t.Fatal(err)
 	}

@@ -15,6 +15,7 @@ import (
 
 	"source-sqs/capture"
 	"source-sqs/dsm"
+	"source-sqs/internal/reject"
 	"source-sqs/internal/sink/stream"
 )
 
@@ -38,8 +39,6 @@ type DeadLetters interface {
 type Options struct {
 	// Name, if set, is in the sink's dead letters, and replaces its kind in logs.
 	Name string
-	// Transformed is set if a transform may have masked attributes, which then follow the document and not the message.
-	Transformed bool
 	// DeadLetters stores rejected documents. If it is nil, they are declined and stay in their queue.
 	DeadLetters DeadLetters
 	// MaxRetries is how often a record is written again before it counts as rejected. Nil is no limit.
@@ -125,7 +124,7 @@ func New(destination Destination, options Options) *Sink {
 	s.writing, s.stopWriting = context.WithCancelCause(s.stopped)
 	s.closing, s.refuse = context.WithCancel(s.writing)
 	s.rejections = rejectionLimit{health: health{log: log, message: cannotWriteDocuments}, abort: s.stopWriting}
-	s.rejections.streak.Limit = options.MaxConsecutiveRejections
+	s.rejections.limit = reject.Limit{Max: options.MaxConsecutiveRejections, Subject: "the sink"}
 	s.gate = stream.NewGate(s.closing.Done())
 	go s.dispatch()
 	return s
@@ -252,7 +251,7 @@ func (s *Sink) Close(ctx context.Context) error {
 // Stored counts the documents that the destination has stored.
 func (s *Sink) Stored() int64 { return s.stored.Load() }
 
-// DeadLetteredBy counts the dead letters whose [capture.Rejection] names a sink. The empty name counts the rest.
+// DeadLetteredBy counts the dead letters whose [reject.Error] names a sink. The empty name counts the rest.
 func (s *Sink) DeadLetteredBy(sink string) int64 { return s.deadLetters.countBy(sink) }
 
 // DeadLettered counts the documents of a queue that became dead letters.

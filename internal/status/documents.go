@@ -27,14 +27,11 @@ func (s Snapshot) Documents() Documents {
 		d.Stored += q.Documents
 		d.Filtered += q.DocumentsFiltered
 		d.Rejected += q.DocumentsRejected
-		d.Objects += q.Objects
-		d.ObjectBytes += q.ObjectBytes
-		for reason, messages := range q.NoDocuments {
+		d.Objects += q.Stages.Objects
+		d.ObjectBytes += q.Stages.ObjectBytes
+		for reason, messages := range q.Stages.NoDocuments {
 			d.NoDocuments[reason] += messages
 		}
-	}
-	if len(s.Sinks) == 1 { // a queue counts a document as committed even if the sink made it a dead letter
-		d.Stored, d.Rejected = d.Stored-s.Sinks[0].DeadLettered, d.Rejected+s.Sinks[0].DeadLettered
 	}
 	return d
 }
@@ -80,12 +77,12 @@ func collectDocuments(s scrape, label string, q *Queue) {
 	s.counter("documents_produced_total", "Documents that the sink committed.", q.Documents)
 	s.counter("documents_filtered_total", "Documents that a filter or a transform dropped.", q.DocumentsFiltered)
 	s.counter("documents_rejected_total", "Documents that a stage rejected.", q.DocumentsRejected)
-	s.counter("objects_read_total", "S3 objects that were opened for event notifications.", q.Objects)
-	s.counter("object_read_bytes_total", "Bytes read from those objects, before decompression.", q.ObjectBytes)
+	s.counter("objects_read_total", "S3 objects that were opened for event notifications.", q.Stages.Objects)
+	s.counter("object_read_bytes_total", "Bytes read from those objects, before decompression.", q.Stages.ObjectBytes)
 
 	// Each reason starts at zero, so that alerts on an increase have a starting point.
 	reasons := map[string]int64{"filtered": 0, "empty": 0, "empty_object": 0, "own_output": 0, "folder": 0, "test_event": 0, "other_event": 0}
-	maps.Copy(reasons, q.NoDocuments)
+	maps.Copy(reasons, q.Stages.NoDocuments)
 	for reason, messages := range reasons {
 		s.with(namespace, prometheus.Labels{"queue": label, "reason": reason}).
 			counter("messages_without_documents_total", "Messages that gave no documents.", messages)

@@ -8,7 +8,7 @@ import (
 
 	"source-sqs/internal/logging"
 	"source-sqs/internal/sink"
-	"source-sqs/internal/sink/fanout"
+	"source-sqs/internal/stage"
 )
 
 // A State says whether a capture, a queue or a sink needs an operator.
@@ -43,9 +43,9 @@ func (s Snapshot) queueHealth(q *Queue, figures Figures, trend queueTrend) Healt
 		return Health{State: Failing, Problem: "cannot be read", Error: q.Failure.Error(), Fix: "Correct the cause that the error names. The queue is retried until then."}
 	case q.Outage != nil:
 		return Health{State: Failing, Problem: "cannot be reached", Error: q.Outage.Error(), Fix: "Check the network and the endpoint. Calls are retried until SQS answers."}
-	case q.StagesFailing:
+	case q.Stages.Failing:
 		return Health{State: Failing, Problem: "has a stage that rejects every document", Fix: "Run source-sqs peek --explain with the same configuration to see why."}
-	case q.Held > 0 && slices.ContainsFunc(s.Sinks, func(sink Sink) bool { return sink.Failing && fanout.Takes(sink.Queues, q.Name) }):
+	case q.Held > 0 && slices.ContainsFunc(s.Sinks, func(sink Sink) bool { return sink.Failing && stage.Takes(sink.Queues, q.Name) }):
 		return Health{State: Warning, Problem: "is waiting for a sink that is failing", Fix: "Fix that sink."}
 	case q.BlockedGroups > 0:
 		return Health{

@@ -35,8 +35,8 @@ type Sink struct {
 	DeadLettered int64         // documents that it rejected, or that its filter or transform failed on
 }
 
-func (r *Run) sinkState(source SinkSource) Sink {
-	s := Sink{SinkInfo: source.SinkInfo, Failing: r.Router != nil && r.Router.Failing(source.Name)}
+func (r *Run) sinkState(source SinkSource, queues []Queue) Sink {
+	s := Sink{SinkInfo: source.SinkInfo, Failing: slices.ContainsFunc(queues, func(q Queue) bool { return slices.Contains(q.Stages.FailingSinks, source.Name) })}
 	if b := source.Batcher; b != nil {
 		s.Failing, s.Stored, s.DeadLettered = s.Failing || b.LastError() != nil, b.Stored(), b.DeadLetteredBy("")
 		s.Skipped, s.Latest = b.DuplicatesSkipped(), b.LatestProblem()
@@ -89,7 +89,7 @@ func (r *Run) SinkError() error {
 
 func (s Snapshot) sinkFailing() bool {
 	return slices.ContainsFunc(s.Sinks, func(sink Sink) bool { return sink.Failing }) ||
-		slices.ContainsFunc(s.Queues, func(q Queue) bool { return q.StagesFailing })
+		slices.ContainsFunc(s.Queues, func(q Queue) bool { return q.Stages.Failing })
 }
 
 // failingSinks is "sink", followed by the names of those that are failing if the capture has several.

@@ -11,7 +11,6 @@ import (
 	"source-sqs/dsm"
 	"source-sqs/internal/deadletter"
 	"source-sqs/internal/sink"
-	"source-sqs/internal/sink/fanout"
 	"source-sqs/internal/sqs/sqsmodel"
 )
 
@@ -35,7 +34,6 @@ type Run struct {
 	MaxMessages int // zero is no limit
 
 	Sinks       []SinkSource
-	Router      *fanout.Sink       // nil if the engine writes straight to one sink
 	Rejects     *sink.Sink         // nil without a dead-letter queue
 	DeadLetters *deadletter.Writer // nil without a dead-letter queue
 }
@@ -100,7 +98,7 @@ func (r *Run) Snapshot() Snapshot {
 	s.Layout, s.HasStages, s.Drain, s.MaxMessages = r.Layout, r.HasStages, r.Drain, r.MaxMessages
 	s.Wait, s.CheckpointsDropped = r.Streams.Waits(), r.Streams.Dropped()
 	for _, source := range r.Sinks {
-		s.Sinks = append(s.Sinks, r.sinkState(source))
+		s.Sinks = append(s.Sinks, r.sinkState(source, s.Queues))
 	}
 	for i := range s.Queues {
 		q := &s.Queues[i]

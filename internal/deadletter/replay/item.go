@@ -11,7 +11,7 @@ import (
 )
 
 func idOf(item capture.Item) string {
-	return (&sink.Record{QueueURL: item.QueueURL, Key: item.Key(), UserKey: item.UserKey}).ID()
+	return (&sink.Record{QueueURL: item.QueueURL, Key: item.Key(), Meta: item.Meta}).ID()
 }
 
 // sinkItem rebuilds the item that a sink rejected, with the same ID. A letter without an ID gets one that is the

@@ -11,6 +11,7 @@ import (
 	"source-sqs/internal/sink/fanout"
 	"source-sqs/internal/sink/resend"
 	"source-sqs/internal/sqs/sqsmodel"
+	"source-sqs/internal/stage"
 )
 
 var (
@@ -98,7 +99,7 @@ func (s Sink) takes(ctx context.Context, l *letter, doc []byte) bool {
 }
 
 func (r *Replay) hasRawSink(l *letter) bool {
-	return slices.ContainsFunc(r.sinks, func(s Sink) bool { return s.Raw && fanout.Takes(s.Queues, sqsmodel.QueueName(l.from.QueueURL)) })
+	return slices.ContainsFunc(r.sinks, func(s Sink) bool { return s.Raw && stage.Takes(s.Queues, sqsmodel.QueueName(l.from.QueueURL)) })
 }
 
 // withMessage gives an item the message of its stage's letter, if the letter holds one.

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 
-	"source-sqs/capture"
 	"source-sqs/internal/deadletter"
 	"source-sqs/internal/message"
 	"source-sqs/internal/sink/resend"
@@ -102,7 +101,7 @@ func (f *fileReplay) runDocument(ctx context.Context, binding *message.Binding, 
 	case err != nil, part == nil:
 		f.settle(l, cmp.Or(err, errDropped))
 	case part.Rejection != nil:
-		f.settle(l, (*capture.Rejection)(part.Rejection))
+		f.settle(l, (part.Rejection))
 	default:
 		return f.route(ctx, l, l.from.PartItem(part))
 	}
@@ -121,7 +120,7 @@ func (f *fileReplay) runMessage(ctx context.Context, binding *message.Binding, l
 	failure := binding.Trace(ctx, from.QueueURL, l.Original, func(part *message.Part) error {
 		from.Part = part.Number
 		if part.Rejection != nil {
-			refusal = cmp.Or(refusal, fmt.Errorf("part %d of its message: %w", part.Number, (*capture.Rejection)(part.Rejection)))
+			refusal = cmp.Or(refusal, fmt.Errorf("part %d of its message: %w", part.Number, (part.Rejection)))
 		} else if part.DroppedBy != "" {
 			dropped = errDropped
 		} else if parts.Add(l, f.withMessage(l, from.PartItem(part))); parts.Full() {

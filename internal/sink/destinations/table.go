@@ -47,7 +47,7 @@ func Table() []Row {
 
 const (
 	// Several rows share these groups of options.
-	commonOptions  = "url name queues filter transform format" // every row has these
+	commonOptions  = "url name queues mask filter transform format" // every row has these
 	batchOptions   = "max_retries flush_bytes flush_age write_timeout max_consecutive_rejections "
 	httpOptions    = "gzip headers username password "
 	signingOptions = "region sts_role_arn sts_external_id "

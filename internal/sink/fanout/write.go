@@ -10,8 +10,8 @@ import (
 
 	"source-sqs/capture"
 	"source-sqs/internal/aws/retry"
-	"source-sqs/internal/jq"
 	"source-sqs/internal/message/streak"
+	"source-sqs/internal/reject"
 	"source-sqs/internal/sqs/sqsmodel"
 )
 
@@ -90,8 +90,8 @@ func (s *Sink) route(ctx context.Context, w *write, item capture.Item, receipt *
 		own := item
 		if b.Program != nil {
 			result, err := b.Program.Apply(ctx, w.scratch, item.Document, "")
-			if failure, ok := errors.AsType[*jq.Error](err); ok {
-				own.Rejection = &capture.Rejection{Sink: b.Name, Stage: failure.Stage, Reason: failure.Reason, Detail: failure.Detail}
+			if failure, ok := errors.AsType[*reject.Error](err); ok {
+				own.Rejection = &reject.Error{Sink: b.Name, Stage: failure.Stage, Reason: failure.Reason, Detail: failure.Detail}
 				taken, err = true, s.reject(ctx, w, &b.rejections, own, receipt)
 			} else {
 				b.rejections.Accept()
@@ -113,7 +113,7 @@ func (s *Sink) route(ctx context.Context, w *write, item capture.Item, receipt *
 		s.unrouted.Accept()
 		return nil
 	}
-	item.Rejection = &capture.Rejection{Stage: StageRoute, Reason: "no sink takes the document: widen a sink's queues or filter, or drop it with the binding's filter"}
+	item.Rejection = &reject.Error{Stage: StageRoute, Reason: "no sink takes the document: widen a sink's queues or filter, or drop it with the binding's filter"}
 	return s.reject(ctx, w, &s.unrouted, item, receipt)
 }
 

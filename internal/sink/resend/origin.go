@@ -14,6 +14,7 @@ import (
 	"source-sqs/internal/jsonwalk"
 	"source-sqs/internal/message"
 	"source-sqs/internal/sqs/sqsmodel"
+	"source-sqs/internal/stage"
 )
 
 const metaKey = `"_meta"`
@@ -95,7 +96,7 @@ func (o Origin) Item(doc []byte) capture.Item {
 	o.Message.Body = doc
 	return capture.Item{
 		QueueURL: o.QueueURL, Document: doc, Message: &o.Message, Group: o.Group().ID,
-		Part: o.Part, HasPart: o.HasPart, UserKey: o.Key, Time: o.Time,
+		Meta: stage.Meta{Part: o.Part, HasPart: o.HasPart, UserKey: o.Key, Time: o.Time},
 	}
 }
 

@@ -25,7 +25,7 @@ type Reader struct {
 	err         error // returned by every later Read
 }
 
-// Open asks for an object. shouldRetry is called, also during Read, with each error that is not an
+// Open asks for an object, once. During Read, shouldRetry is called with each error that is not an
 // *ObjectError. Attempts are counted from 1 again whenever bytes arrive. The caller closes the result.
 func Open(ctx context.Context, from *object.Bucket, o Object, shouldRetry func(attempt int, err error) bool) (*Reader, error) {
 	if err := o.Err(); err != nil {
@@ -34,7 +34,7 @@ func Open(ctx context.Context, from *object.Bucket, o Object, shouldRetry func(a
 	failure, denied := ErrUnsafeKey, false
 	for _, request := range o.requests() {
 		r := &Reader{Key: request.Key, ctx: ctx, from: from, shouldRetry: shouldRetry, next: request}
-		err := r.withRetries(r.connect)
+		err := r.connect()
 		if err == nil {
 			return r, nil
 		}
@@ -137,6 +137,9 @@ func (r *Reader) disconnect() {
 		r.stream = nil
 	}
 }
+
+// Size is the object's, or negative if the server does not say. Call it before Read.
+func (r *Reader) Size() int64 { return r.stream.Remaining() }
 
 // BytesRead returns how many bytes Read has returned.
 func (r *Reader) BytesRead() int64 { return r.next.Offset }

@@ -32,7 +32,7 @@ func NewCounter(expression string) (*Counter, error) {
 	return &Counter{query: query, counts: map[string]int64{}}, err
 }
 
-// Add counts each of the expression's results for a document. A [*jq.Error] concerns only that document.
+// Add counts each of the expression's results for a document. A [*reject.Error] concerns only that document.
 func (c *Counter) Add(ctx context.Context, doc []byte) error {
 	const entryOverhead = 64
 	values, err := c.query.Results(ctx, doc)

@@ -13,11 +13,12 @@ import (
 	"time"
 
 	"source-sqs/document"
-	"source-sqs/internal/jq"
 	"source-sqs/internal/jsonwalk"
 	"source-sqs/internal/message"
+	"source-sqs/internal/reject"
 	"source-sqs/internal/sink"
 	"source-sqs/internal/sqs/sqsmodel"
+	"source-sqs/internal/stage"
 	"source-sqs/spec"
 )
 
@@ -104,7 +105,7 @@ func (p *Preview) explainPart(ctx context.Context, m *document.Message, part *me
 	}
 
 	explained.Outcome = Stored
-	record := sink.Record{QueueURL: p.Binding.QueueURL, Document: part.Document, Time: part.Time, SentAt: m.SentAt}
+	record := sink.Record{QueueURL: p.Binding.QueueURL, Document: part.Document, Meta: stage.Meta{Time: part.Time}, SentAt: m.SentAt}
 	taken := len(p.Sinks) == 0
 	for _, s := range p.Sinks {
 		route, failed := s.route(ctx, record)
@@ -189,7 +190,7 @@ func describeChanges(before, after []byte) string {
 func (s Sink) route(ctx context.Context, r sink.Record) (route Route, failed bool) {
 	route.Sink = s.Target.Name
 	own, err := s.Branch.Copy(ctx, r.QueueURL, r.Document)
-	if rejection, ok := errors.AsType[*jq.Error](err); ok {
+	if rejection, ok := errors.AsType[*reject.Error](err); ok {
 		route.Result = "its " + rejection.Stage + " " + failure(rejection.Reason, rejection.Detail)
 		return route, true
 	}

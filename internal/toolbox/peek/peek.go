@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 
-	"source-sqs/capture"
 	"source-sqs/document"
 	"source-sqs/internal/message"
 	"source-sqs/internal/sink/destinations"
@@ -60,7 +59,7 @@ func (p *Preview) Documents(ctx context.Context, m *document.Message, emit func(
 	return p.Binding.Trace(ctx, p.Binding.QueueURL, m, func(part *message.Part) error {
 		switch p.Totals.add(part); {
 		case part.Rejection != nil:
-			p.OnRejection(fmt.Errorf("message %s: %w", m.ID, (*capture.Rejection)(part.Rejection)))
+			p.OnRejection(fmt.Errorf("message %s: %w", m.ID, (part.Rejection)))
 		case part.DroppedBy == "":
 			return emit(part.Document)
 		}

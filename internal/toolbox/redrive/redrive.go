@@ -38,7 +38,7 @@ func (c Chooser) matches(ctx context.Context, m *document.Message) (bool, error)
 		if part.Rejection == nil {
 			return errMatched
 		}
-		rejection = (*capture.Rejection)(new(*part.Rejection))
+		rejection = (new(*part.Rejection))
 		return nil
 	})
 	switch {

@@ -8,8 +8,8 @@ import (
 	"slices"
 
 	"source-sqs/capture"
-	"source-sqs/internal/jq"
 	"source-sqs/internal/message"
+	"source-sqs/internal/reject"
 	"source-sqs/internal/sink/fanout"
 	"source-sqs/internal/sqs/sqsmodel"
 	"source-sqs/spec"
@@ -45,7 +45,7 @@ func (r *Replay) sendMessage(ctx context.Context, from source, e *entry) (fatal 
 	failure = binding.Trace(ctx, e.QueueURL, &e.Message, func(part *message.Part) error {
 		switch empty = false; {
 		case part.Rejection != nil:
-			r.fail(from, (*capture.Rejection)(part.Rejection))
+			r.fail(from, (part.Rejection))
 		case part.DroppedBy != "":
 			r.skip()
 		default:
@@ -120,7 +120,7 @@ func (r *Replay) add(ctx context.Context, from source, item capture.Item) error 
 func (r *Replay) chooses(ctx context.Context, item capture.Item) (bool, error) {
 	if r.filter != nil {
 		result, err := r.filter.Apply(ctx, nil, item.Document, "")
-		if failure, ok := errors.AsType[*jq.Error](err); ok {
+		if failure, ok := errors.AsType[*reject.Error](err); ok {
 			err = errors.New("--filter failed: " + failure.Reason)
 		}
 		if result.Document == nil {

@@ -12,6 +12,7 @@ import (
 	"source-sqs/internal/config"
 	"source-sqs/internal/sink"
 	"source-sqs/internal/sink/stream/streamtest"
+	"source-sqs/internal/stage"
 	"source-sqs/internal/table"
 )
 
@@ -26,7 +27,7 @@ func InEachFormat(t *testing.T, run func(*testing.T, config.Sink)) {
 func Item(queue, id string, receiveCount int) capture.Item {
 	url := "https://sqs.us-east-1.amazonaws.com/123456789012/" + queue
 	return capture.Item{
-		QueueURL: url, UserKey: "shared",
+		QueueURL: url, Meta: stage.Meta{UserKey: "shared"},
 		Document: fmt.Appendf(nil, `{"n":1,"_meta":{"queueUrl":%q,"messageId":%q,"approximateReceiveCount":%d,"key":"shared"}}`, url, id, receiveCount),
 		Message: &document.Message{
 			ID: id, Body: []byte(`{"n":1}`), ReceiveCount: receiveCount,

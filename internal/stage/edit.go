@@ -1,0 +1,65 @@
+package stage
+
+import (
+	"context"
+	"errors"
+
+	"source-sqs/internal/jq"
+	"source-sqs/internal/reject"
+)
+
+// edit applies the binding's stages from mask to time to the current result's document, routes it and emits it.
+func (r *run) edit(ctx context.Context, fallbackKey string) error {
+	s := r.stages
+	err := r.applyMask()
+	if err == nil && s.program != nil && !r.stored.skipsBinding() {
+		err = r.applyProgram(ctx, s.program, fallbackKey)
+		s.notePaths(r.result.Input, err == nil && r.result.DroppedBy == "")
+	}
+	if err == nil && s.runner.after != nil && r.result.DroppedBy == "" {
+		err = r.applyProgram(ctx, s.runner.after, "")
+	}
+	if rejection, ok := errors.AsType[*reject.Error](err); ok {
+		return r.reject(ctx, rejection)
+	} else if err != nil {
+		return err
+	}
+	if s.rejections.Accept(); r.result.DroppedBy != "" {
+		return r.emit()
+	}
+	return r.route(ctx)
+}
+
+func (r *run) applyMask() error {
+	m := r.stages.mask.without(r.stored.masked())
+	if m == nil {
+		return nil
+	}
+	masked := r.buffer()
+	var err error
+	if *masked, err = m.apply(*masked, r.result.Document, nil); err == nil {
+		r.result.Input, r.result.Document = *masked, *masked
+	}
+	return err
+}
+
+func (r *run) applyProgram(ctx context.Context, program *jq.Program, fallbackKey string) error {
+	result, err := r.runProgram(ctx, program, r.result.Document, fallbackKey)
+	if r.result.DroppedBy = result.DroppedBy; err == nil && result.DroppedBy == "" {
+		r.result.Document = result.Document
+		if program == r.stages.program && &result.Document[0] != &r.result.Input[0] {
+			r.result.UserKey, r.result.Time = result.Key, result.Time
+		}
+	}
+	return err
+}
+
+// runProgram builds a changed document in one of the run's buffers.
+func (r *run) runProgram(ctx context.Context, program *jq.Program, doc []byte, fallbackKey string) (jq.Result, error) {
+	scratch := r.buffer()
+	result, err := program.Apply(ctx, *scratch, doc, fallbackKey)
+	if result.Document != nil && &result.Document[0] != &doc[0] {
+		*scratch = result.Document
+	}
+	return result, err
+}

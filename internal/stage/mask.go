@@ -1,0 +1,210 @@
+package stage
+
+import (
+	"bytes"
+	"crypto/hmac"
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"maps"
+	"slices"
+	"strings"
+
+	"source-sqs/internal/jsonwalk"
+	"source-sqs/internal/reject"
+	"source-sqs/spec"
+)
+
+// A mask drops or hashes fields by name, in any letter case and at any depth. A nil mask changes nothing.
+type mask struct {
+	rules []maskRule
+	names []string
+	key   []byte
+}
+
+type maskRule struct {
+	name []byte
+	hash bool
+}
+
+func newMask(fields spec.Mask, key spec.Secret) (*mask, error) {
+	if len(fields) == 0 {
+		return nil, nil
+	}
+	m := &mask{names: slices.Sorted(maps.Keys(fields)), key: []byte(key)}
+	for _, name := range m.names {
+		hash := fields[name] == spec.MaskHash
+		if hash && key == "" {
+			return nil, errors.New("mask needs maskKey to hash a field")
+		}
+		m.rules = append(m.rules, maskRule{[]byte(name), hash})
+	}
+	return m, nil
+}
+
+func (m *mask) list() []string {
+	if m == nil {
+		return nil
+	}
+	return m.names
+}
+
+func (m *mask) covers(name string) bool { return m != nil && m.find([]byte(name)) != nil }
+
+func (m *mask) find(name []byte) *maskRule {
+	for i := range m.rules {
+		if bytes.EqualFold(name, m.rules[i].name) {
+			return &m.rules[i]
+		}
+	}
+	return nil
+}
+
+// without returns the mask that remains to be applied to a document in which these names are masked.
+func (m *mask) without(masked []string) *mask {
+	if m == nil || len(masked) == 0 {
+		return m
+	}
+	rest := *m
+	rest.rules = slices.DeleteFunc(slices.Clone(m.rules), func(rule maskRule) bool {
+		return rule.hash && slices.ContainsFunc(masked, func(name string) bool { return strings.EqualFold(name, string(rule.name)) })
+	})
+	return &rest
+}
+
+// changes reports whether the mask would change or reject a document.
+func (m *mask) changes(doc []byte) bool {
+	if m == nil {
+		return false
+	}
+	masked, err := m.apply(nil, doc, nil)
+	return err != nil || !bytes.Equal(masked, doc)
+}
+
+// apply appends the masked form of a compact document that has _meta last.
+// If onValue is set, it is called with the text of each string and number that is hidden.
+func (m *mask) apply(dst, doc []byte, onValue func([]byte)) ([]byte, error) {
+	meta := jsonwalk.Member(doc, metaKey)
+	w := maskWriter{mask: m, out: dst, onValue: onValue}
+	w.copyMasked(doc[:len(doc)-len(metaKey+":")-len(meta)-len("}")])
+	w.out = append(w.out, metaKey+":"...)
+	w.copyMeta(meta)
+	if w.leaked != nil {
+		return dst, &reject.Error{Stage: Mask, Reason: "a string or an unparsed body has " + string(w.leaked.name) +
+			" as a quoted key, where it cannot be masked: split or decode it into JSON, or drop the field that holds it"}
+	}
+	return append(w.out, '}'), nil
+}
+
+// A maskWriter is the state of one call of apply.
+type maskWriter struct {
+	*mask
+	out     []byte
+	onValue func([]byte)
+	leaked  *maskRule // whose name is a quoted key inside a string
+}
+
+// copyMasked copies compact JSON, or a stretch of it, with each masked member dropped or hashed.
+// It goes from string to string, so its time does not depend on the depth.
+func (w *maskWriter) copyMasked(text []byte) {
+	for {
+		start := bytes.IndexByte(text, '"')
+		if start < 0 {
+			w.out = append(w.out, text...)
+			return
+		}
+		w.out = append(w.out, text[:start]...)
+		quoted, rest := jsonwalk.CutValue(text[start:])
+		var rule *maskRule
+		if len(rest) > 0 && rest[0] == ':' {
+			rule = w.find(jsonwalk.Unquote(quoted))
+		}
+		if rule == nil {
+			w.inspect(quoted)
+			w.out, text = append(w.out, quoted...), rest
+			continue
+		}
+		var value []byte
+		value, text = jsonwalk.CutValue(rest[1:])
+		w.report(value)
+		switch last := len(w.out) - 1; {
+		case rule.hash && value[0] == '"':
+			w.appendHash(append(append(w.out, quoted...), ':'), jsonwalk.Unquote(value))
+		case rule.hash:
+			w.appendHash(append(append(w.out, quoted...), ':'), value)
+		case len(text) > 0 && text[0] == ',':
+			text = text[1:]
+		case w.out[last] == ',':
+			w.out = w.out[:last]
+		}
+	}
+}
+
+// copyMeta masks the parts of _meta that come from the sender, and leaves the names that identify the document.
+func (w *maskWriter) copyMeta(meta []byte) {
+	w.copyMembers(meta, func(key, value []byte) {
+		w.out = append(append(w.out, key...), ':')
+		switch string(key) {
+		case attributesKey:
+			w.copyAttributes(value)
+		case `"sns"`:
+			w.copyMeta(value)
+		case `"s3"`, `"key"`:
+			w.out = append(w.out, value...)
+		default:
+			w.copyMasked(value)
+		}
+	})
+}
+
+func (w *maskWriter) copyAttributes(attributes []byte) {
+	w.copyMembers(attributes, func(key, value []byte) {
+		a := parseAttribute(key, value)
+		rule := w.find([]byte(a.Name))
+		if rule != nil && w.onValue != nil {
+			w.onValue(a.Value)
+		}
+		if rule == nil {
+			w.inspectText(a.Value)
+			w.out = append(append(append(w.out, key...), ':'), value...)
+		} else if rule.hash {
+			w.appendHash(append(append(w.out, key...), `:{"dataType":"String","stringValue":`...), a.Value)
+			w.out = append(w.out, '}')
+		}
+	})
+}
+
+// copyMembers writes an object of the members that copyMember writes.
+func (w *maskWriter) copyMembers(object []byte, copyMember func(key, value []byte)) {
+	w.out = append(w.out, '{')
+	jsonwalk.Members(object, func(key, value []byte) {
+		before := len(w.out)
+		if copyMember(key, value); len(w.out) > before {
+			w.out = append(w.out, ',')
+		}
+	})
+	w.out = append(bytes.TrimSuffix(w.out, []byte(",")), '}')
+}
+
+func (w *maskWriter) appendHash(out, text []byte) {
+	mac := hmac.New(sha256.New, w.key)
+	mac.Write(text)
+	w.out = append(hex.AppendEncode(append(out, '"'), mac.Sum(nil)), '"')
+}
+
+// report gives onValue each string and number inside a hidden value.
+func (w *maskWriter) report(value []byte) {
+	switch {
+	case w.onValue == nil:
+	case value[0] == '"':
+		w.onValue(jsonwalk.Unquote(value))
+	case value[0] == '{':
+		jsonwalk.Members(value, func(_, member []byte) { w.report(member) })
+	case value[0] == '[':
+		for element := range jsonwalk.Elements(value) {
+			w.report(element)
+		}
+	default:
+		w.onValue(value)
+	}
+}

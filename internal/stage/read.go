@@ -1,0 +1,147 @@
+package stage
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strconv"
+
+	"source-sqs/internal/format"
+	"source-sqs/internal/reject"
+	"source-sqs/spec"
+)
+
+const (
+	// maxDocument keeps a document, with its escapes and its _meta, within Flow's limit of 64 MiB.
+	maxDocument = 60 << 20
+	// partsPerObject is the range of numbers that each object of a notification has to itself,
+	// so that a part's number does not depend on whether the objects before it could be read.
+	partsPerObject = 10_000_000_000
+)
+
+// read makes a result of each piece of the job's body or objects.
+func (r *run) read(ctx context.Context) (err error) {
+	switch {
+	case r.event != nil:
+		for i := 0; i < len(r.event.Objects) && err == nil; i++ {
+			r.next = i * partsPerObject
+			err = r.readObject(ctx, r.event.Objects[i])
+		}
+	case r.payload.pointer != nil:
+		err = r.readPointer(ctx, r.payload.pointer)
+	default:
+		err = r.readBody(ctx)
+	}
+	if err == nil && r.emitted == 0 {
+		r.stages.counts.addEmpty(r.whyEmpty())
+	}
+	return err
+}
+
+func (r *run) whyEmpty() string {
+	switch {
+	case r.dropped > 0:
+		return "filtered"
+	case r.ownOutput:
+		return "own_output"
+	case r.event == nil:
+		return "empty"
+	case r.event.Skipped != "":
+		return r.event.Skipped
+	}
+	return "empty_object"
+}
+
+func (r *run) readBody(ctx context.Context) error {
+	s, body := r.stages, r.payload.body
+	r.setMeta(nil)
+	switch {
+	case slices.Contains(s.Binding.Unwrap, spec.WrapperS3Event):
+		return r.rejectPiece(ctx, Unwrap, notNotification(body), body)
+	case !s.decodesOrSplits():
+		return r.addPiece(ctx, &format.Piece{Data: body})
+	}
+	if err := r.lane.holdSlot(ctx, ""); err != nil {
+		return err
+	}
+	if len(s.decode) == 0 {
+		return r.split(ctx, s.bodySplit, bytes.NewReader(body))
+	}
+	content, err := format.DecodeBody(body, s.decode, r.lane.reserveLarge(ctx))
+	if err == nil {
+		defer content.Close()
+		err = r.split(ctx, s.bodySplit, content)
+	}
+	return r.rejectIfContentFailed(ctx, "", err)
+}
+
+func (s *Stages) decodesOrSplits() bool { return len(s.decode) > 0 || s.Binding.Split != "" }
+
+// notNotification explains why a body is not stored: it may announce objects in a form that is not known.
+func notNotification(body []byte) error {
+	if envelope, _ := parseEnvelope(body); envelope != nil {
+		return errors.New("the body is an SNS envelope: add sns to unwrap")
+	}
+	return errors.New("the body is not a notification from S3, EventBridge, CloudTrail or MinIO: capture other messages without s3-event")
+}
+
+func (r *run) split(ctx context.Context, mode format.Mode, content io.Reader) error {
+	return r.splitter.Each(mode, content, r.lane.reserveLarge(ctx), func(piece *format.Piece) error {
+		if piece.Err != nil {
+			return r.rejectPiece(ctx, Split, piece.Err, piece.Data)
+		}
+		return r.addPiece(ctx, piece)
+	})
+}
+
+// addPiece makes a piece's document, and emits what the other stages make of that.
+func (r *run) addPiece(ctx context.Context, piece *format.Piece) error {
+	if r.begin(piece); len(r.result.Document) > maxDocument {
+		r.reset()
+		r.next--
+		return r.rejectPiece(ctx, Split, fmt.Errorf("its document is larger than %d MiB", maxDocument>>20), piece.Data[:min(len(piece.Data), keptScratch)])
+	}
+	var fallbackKey string
+	if piece.Envelope {
+		fallbackKey = r.message.ID + "/" + strconv.Itoa(r.result.Part)
+	}
+	return r.edit(ctx, fallbackKey)
+}
+
+// rejectPiece emits a rejection that takes the place of a piece, or of the rest of an object.
+func (r *run) rejectPiece(ctx context.Context, stage string, reason error, sample []byte) error {
+	r.begin(&format.Piece{Data: sample})
+	return r.reject(ctx, &reject.Error{Stage: stage, Reason: reason.Error()})
+}
+
+// setMeta encodes, once, the part of _meta that all pieces of an object or a body share.
+func (r *run) setMeta(object *Pointer) {
+	r.meta = r.encoder.AppendMeta(r.meta[:0], r.stages.Binding.QueueURL, r.message)
+	r.meta = r.payload.appendWrappers(r.meta[:len(r.meta)-len("}")], object)
+	r.sharedMeta = len(r.meta)
+}
+
+// begin starts the result of the next part, with the document of a piece.
+func (r *run) begin(piece *format.Piece) {
+	r.result.Part, r.result.HasPart = r.next, r.stages.Binding.HasParts()
+	r.next++
+	r.result.Document = r.encode(piece)
+	r.result.Input = r.result.Document
+}
+
+func (r *run) encode(piece *format.Piece) []byte {
+	r.meta = r.meta[:r.sharedMeta]
+	if r.result.HasPart {
+		r.meta = strconv.AppendInt(append(r.meta, `,"part":`...), int64(r.result.Part), 10)
+	}
+	if piece.Parent != nil {
+		r.meta = append(append(r.meta, `,"parent":`...), piece.Parent...)
+	}
+	r.meta = append(r.meta, '}')
+	text := r.buffer()
+	*text = r.encoder.AppendWithMeta(*text, piece.Data, r.meta)
+	return *text
+}

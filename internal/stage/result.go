@@ -1,0 +1,51 @@
+package stage
+
+import (
+	"time"
+
+	"source-sqs/document"
+	"source-sqs/internal/reject"
+)
+
+// DeadLetters is the [Output.Sink] of a dead letter.
+const DeadLetters = -1
+
+// Meta is what the stages add to a document's _meta, for sinks to use without parsing it.
+type Meta struct {
+	// Part is the document's position among those of its message, before filtering.
+	// HasPart says whether the binding can make several documents of a message.
+	Part    int
+	HasPart bool
+	// UserKey is _meta.key, and Time is _meta.time. They are zero unless the binding has those stages.
+	UserKey string
+	Time    time.Time
+}
+
+// A Result is what became of one piece of a message. It and its documents are valid until the next result.
+type Result struct {
+	Meta
+	// Input is the document after the binding's mask, and Document is what its other stages made of that.
+	// If a stage failed or dropped it, both are that stage's input.
+	Input, Document []byte
+
+	DroppedBy string        // Filter or Transform
+	Rejection *reject.Error // of one of the binding's stages, or of routing
+
+	// Outputs must all be durable before the message is deleted.
+	Outputs []Output
+	// Failure is a rejection, of the binding or of a sink, that no dead letter stands for. The message must not be deleted.
+	Failure *reject.Error
+}
+
+// An Output is a document on its way to one sink, or to the dead letters.
+type Output struct {
+	Sink     int // a position in Options.Sinks, or DeadLetters
+	Document []byte
+	// Message is what the sink may know of the message. It has the attributes that the document has, and no body if
+	// that is masked. For a raw sink it is the message to store. It stays valid as long as the original does.
+	Message *document.Message
+	// Masked lists the names that masks have dropped or hashed, so that a replay does not hash a hash.
+	Masked []string
+	// Rejection is set for a dead letter.
+	Rejection *reject.Error
+}

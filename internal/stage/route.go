@@ -1,0 +1,119 @@
+package stage
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"slices"
+	"strconv"
+
+	"source-sqs/document"
+	"source-sqs/internal/reject"
+)
+
+// A route leads from one queue to a sink.
+type route struct {
+	*sinkStages
+	rejections reject.Limit
+}
+
+// route gives the current result an output for each sink that takes it, and emits it.
+func (r *run) route(ctx context.Context) error {
+	taken := false
+	for _, to := range r.stages.routes {
+		if !r.stored.isFor(to.number) {
+			continue
+		}
+		input, doc, err := r.copyFor(ctx, to)
+		if rejection, ok := errors.AsType[*reject.Error](err); ok {
+			rejection.Sink = to.Name
+			taken, err = true, r.setAside(ctx, &to.rejections, rejection, input, to)
+		} else if to.rejections.Accept(); doc != nil {
+			taken = true
+			r.addOutput(to, doc)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	if taken {
+		r.stages.unrouted.Accept()
+		return r.emit()
+	}
+	r.result.Rejection = &reject.Error{Stage: Route, Reason: "no sink takes the document: widen a sink's queues or filter, or drop it with the binding's filter"}
+	if err := r.setAside(ctx, &r.stages.unrouted, r.result.Rejection, r.result.Document, nil); err != nil {
+		return err
+	}
+	return r.emit()
+}
+
+// copyFor applies a sink's own stages. It returns the input of its filter, and its document, which is nil if it does not take it.
+func (r *run) copyFor(ctx context.Context, to *route) (input, doc []byte, err error) {
+	input = r.result.Document
+	if m := to.mask.without(r.stored.masked()); m != nil {
+		masked, revealed := r.buffer(), false
+		*masked, err = m.apply(*masked, input, func(value []byte) { revealed = revealed || reveals(r.result.UserKey, value) })
+		if err == nil && revealed {
+			err = &reject.Error{Stage: Mask, Reason: "the document's key is a masked value: mask the field in the binding, so that the key is its hash, or choose another key"}
+		}
+		if err != nil {
+			return input, nil, err
+		}
+		input = *masked
+	}
+	if to.program == nil || r.stored.skipsSinkProgram() {
+		return input, input, nil
+	}
+	result, err := r.runProgram(ctx, to.program, input, "")
+	return input, result.Document, err
+}
+
+// reveals reports whether a key gives away a value. A very short value can be part of a key by chance.
+func reveals(key string, value []byte) bool {
+	const shortest = 4
+	return key != "" && (key == string(value) || len(value) >= shortest && bytes.Contains([]byte(key), value))
+}
+
+func (r *run) addOutput(to *route, doc []byte) {
+	out := Output{Sink: to.number, Document: doc, Masked: r.maskedFor(to)}
+	switch {
+	case to.keepsOriginals() && r.message.Body != nil:
+		if slices.Contains(r.givenToRaw, to.number) {
+			return
+		}
+		out.Message, r.givenToRaw = r.message, append(r.givenToRaw, to.number)
+	case to.Raw:
+		out.Message = r.messageOf(doc)
+	case out.Masked != nil || r.stages.Binding.Transform+to.Transform+r.stages.runner.options.After.Transform != "":
+		out.Message = r.view.of(r.message, doc, out.Masked != nil)
+	default:
+		out.Message = r.message
+	}
+	r.result.Outputs = append(r.result.Outputs, out)
+}
+
+// maskedFor lists the names that are masked in a sink's documents, or with a nil sink in the binding's.
+func (r *run) maskedFor(to *route) []string {
+	lists := [...][]string{r.stored.masked(), r.stages.mask.list(), nil}
+	if to != nil {
+		lists[2] = to.mask.list()
+	}
+	var names []string
+	for _, list := range lists {
+		if names == nil {
+			names = list
+		} else if list != nil {
+			names = slices.Concat(names, list)
+		}
+	}
+	return names
+}
+
+// messageOf makes a message of a document, for a sink that stores messages.
+func (r *run) messageOf(doc []byte) *document.Message {
+	m := *r.view.of(r.message, doc, true)
+	if m.Body = bodyOf(doc); r.result.HasPart { // a recording or a FIFO queue would keep one part of those with the same ID
+		m.ID += "-" + strconv.Itoa(r.result.Part)
+	}
+	return &m
+}

@@ -1,0 +1,112 @@
+// Package stage turns a message into documents, and says which sinks each one goes to. Every command uses it.
+//
+// A [Runner] holds what the bindings of one configuration share, and [Stages] are those of one queue.
+// To follow a message through the source, read these files in order:
+//
+//	unwrap.go   its SNS envelope is removed, and a pointer or an S3 notification is recognised
+//	workers.go  in a capture, it waits for a worker
+//	read.go     its body or its objects are decoded and split into pieces
+//	edit.go     each piece is masked, filtered and transformed, and gets its key and time
+//	route.go    each sink that takes it gets its own copy, or it becomes a dead letter
+package stage
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"path"
+	"slices"
+	"sync"
+
+	"github.com/aws/aws-sdk-go-v2/service/s3"
+	"github.com/sirupsen/logrus"
+
+	"source-sqs/internal/jq"
+	"source-sqs/spec"
+)
+
+// Options are what the bindings of a configuration share. The zero value has one sink, which takes everything.
+type Options struct {
+	// S3 reads the bindings' PayloadBuckets. It may be nil if they have none.
+	S3 *s3.Client
+	// MaskKey is the key of the hashes that masks make.
+	MaskKey spec.Secret
+	// Sinks are in the order that [Output.Sink] refers to.
+	Sinks []SinkRule
+	// After is a filter and a transform that follow each binding's own, as a replay's flags do.
+	After jq.Source
+
+	// DeadLetters is set if rejected documents can be stored. Otherwise a rejection fails its whole message.
+	DeadLetters bool
+	// RejectionLimit is max_consecutive_rejections. Zero means no limit.
+	RejectionLimit int
+	// IsOutput, if set, recognises the objects that are written for a queue. Notifications of them are not followed.
+	IsOutput func(queueURL, bucket, key string) bool
+
+	Log logrus.FieldLogger
+}
+
+// A SinkRule says what one sink takes, and in which form.
+type SinkRule struct {
+	Name string
+	// Queues are patterns for the names of the queues that feed it, in which * stands for any text. None means all.
+	Queues []string
+
+	Mask              spec.Mask
+	Filter, Transform string
+
+	// Raw is set if it stores each message once, as it was received.
+	Raw bool
+	// Edited makes a Raw sink take each document as a message of its own, without _meta.
+	Edited bool
+}
+
+// Takes reports whether a queue of this name matches the patterns of a [SinkRule].
+func Takes(patterns []string, queueName string) bool {
+	return len(patterns) == 0 || slices.ContainsFunc(patterns, func(pattern string) bool {
+		matched, _ := path.Match(pattern, queueName) // the configuration has checked the pattern
+		return matched
+	})
+}
+
+// A Runner compiles the stages of bindings. It is safe for concurrent use.
+type Runner struct {
+	options Options
+	sinks   []*sinkStages
+	after   *jq.Program // nil without Options.After
+	buckets sync.Map    // a *payloadBucket for each name
+	runs    sync.Pool   // of *run
+}
+
+// sinkStages are a compiled SinkRule.
+type sinkStages struct {
+	SinkRule
+	number  int
+	mask    *mask       // nil without one
+	program *jq.Program // nil without a filter or a transform
+}
+
+// NewRunner compiles the sinks' own stages.
+func NewRunner(options Options) (_ *Runner, err error) {
+	if len(options.Sinks) == 0 {
+		options.Sinks = []SinkRule{{}}
+	}
+	options.Log = cmp.Or[logrus.FieldLogger](options.Log, &logrus.Logger{Out: io.Discard})
+	options.After.KeepStamps = true
+	r := &Runner{options: options, runs: sync.Pool{New: func() any { return new(run) }}}
+	for number, rule := range options.Sinks {
+		s := &sinkStages{SinkRule: rule, number: number}
+		if s.mask, err = newMask(rule.Mask, options.MaskKey); err == nil {
+			s.program, err = jq.Compile(jq.Source{Filter: rule.Filter, Transform: rule.Transform, KeepStamps: true})
+		}
+		if err != nil {
+			return nil, fmt.Errorf("the sink %s: %w", rule.Name, err)
+		}
+		r.sinks = append(r.sinks, s)
+	}
+	r.after, err = jq.Compile(options.After)
+	return r, err
+}
+
+// keepsOriginals reports whether the sink stores messages as they were received.
+func (s *sinkStages) keepsOriginals() bool { return s.Raw && !s.Edited }

@@ -1,0 +1,197 @@
+package stage
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"sync/atomic"
+	"time"
+
+	"golang.org/x/time/rate"
+
+	"source-sqs/internal/aws/awserr"
+	"source-sqs/internal/format"
+	"source-sqs/internal/jq"
+	"source-sqs/internal/reject"
+	"source-sqs/internal/sqs/sqsmodel"
+	"source-sqs/spec"
+)
+
+// The stages, as their options and their rejections name them.
+const (
+	RoutingKeys = "routingKeys"
+	Unwrap      = "unwrap"
+	Decode      = "decode"
+	Split       = "split"
+	Mask        = "mask"
+	Filter      = "filter"
+	Transform   = "transform"
+	Key         = "key"
+	Time        = "time"
+	// Route is the stage in the rejection of a document that no sink takes.
+	Route = "route"
+)
+
+// Names lists the stages that any of the bindings has, in the order in which they run.
+func Names(bindings ...spec.Binding) (names []string) {
+	for _, stage := range []struct {
+		name string
+		in   func(spec.Binding) bool
+	}{
+		{RoutingKeys, func(b spec.Binding) bool { return len(b.RoutingKeys) > 0 }},
+		{Unwrap, func(b spec.Binding) bool { return len(b.Unwrap) > 0 }},
+		{Decode, func(b spec.Binding) bool { return len(b.Decode) > 0 }},
+		{Split, spec.Binding.HasParts},
+		{Mask, func(b spec.Binding) bool { return len(b.Mask) > 0 }},
+		{Filter, func(b spec.Binding) bool { return b.Filter != "" }},
+		{Transform, func(b spec.Binding) bool { return b.Transform != "" }},
+		{Key, func(b spec.Binding) bool { return b.Key != "" }},
+		{Time, func(b spec.Binding) bool { return b.Time != "" }},
+	} {
+		if slices.ContainsFunc(bindings, stage.in) {
+			names = append(names, stage.name)
+		}
+	}
+	return names
+}
+
+// NeedsMessage reports whether a stage fails before there is a document that may be kept.
+// The dead letter then holds the message, and its document is only a sample.
+func NeedsMessage(stage string) bool {
+	return stage == Unwrap || stage == Decode || stage == Split || stage == Mask
+}
+
+// attendedAttempts is how often a download is tried while a user waits for it.
+const attendedAttempts = 6
+
+// Stages turn the messages of one queue into documents. They are safe for concurrent use.
+type Stages struct {
+	Binding spec.Binding
+	// Retry is called after an error of S3 that is not the object's own, and reports whether to try again.
+	// The default suits a command that a user waits for. Replace it before the first message.
+	Retry func(ctx context.Context, attempt int, err error) bool
+
+	runner                 *Runner
+	decode                 []string
+	bodySplit, objectSplit format.Mode
+	mask                   *mask         // nil without one
+	program                *jq.Program   // nil without filter, transform, key and time
+	paths                  *jq.PathCheck // nil unless the program reads a path that documents should have
+	routes                 []*route      // to the sinks that take the queue
+
+	keptAny    atomic.Bool
+	rejections reject.Limit
+	unrouted   reject.Limit
+	fatal      atomic.Pointer[error]
+	failingLog rate.Sometimes
+	backlog    backlog
+	counts     counts
+}
+
+// Bind compiles the stages of a binding, which must have its QueueURL.
+func (r *Runner) Bind(binding spec.Binding) (*Stages, error) {
+	s := &Stages{
+		Binding: binding, runner: r,
+		Retry: func(_ context.Context, attempt int, err error) bool {
+			return attempt < attendedAttempts && !awserr.Permanent(err)
+		},
+		rejections: reject.Limit{Max: r.options.RejectionLimit, Subject: "the stages of " + binding.QueueURL},
+		unrouted:   reject.Limit{Max: r.options.RejectionLimit, Subject: "the routing of " + binding.QueueURL},
+		failingLog: rate.Sometimes{Interval: 30 * time.Second},
+	}
+	for _, sink := range r.sinks {
+		if Takes(sink.Queues, sqsmodel.Identify(binding.QueueURL).Name) {
+			s.routes = append(s.routes, &route{sink, reject.Limit{Max: r.options.RejectionLimit, Subject: "the stages of the sink " + sink.Name}})
+		}
+	}
+	if err := s.compile(); err != nil {
+		return nil, fmt.Errorf("the stages of %s: %w", binding.QueueURL, err)
+	}
+	s.backlog = newBacklog(s)
+	return s, nil
+}
+
+func (s *Stages) compile() (err error) {
+	b := s.Binding
+	switch {
+	case len(b.PayloadBuckets) > 0 && s.runner.options.S3 == nil:
+		return errors.New("it has payload buckets, so Options.S3 is required")
+	case len(b.Mask) > 0 && s.feedsRawSink():
+		return errors.New("it has a mask, so it cannot feed a sink that stores messages as they were received: give that sink format json")
+	}
+	for _, encoding := range b.Decode {
+		s.decode = append(s.decode, string(encoding))
+	}
+	if s.bodySplit, err = format.ParseMode(b.Split); err != nil {
+		return fmt.Errorf("split %w", err)
+	}
+	if s.objectSplit = s.bodySplit; b.Split == "" {
+		s.objectSplit, _ = format.ParseMode("lines")
+	}
+	if s.mask, err = newMask(b.Mask, s.runner.options.MaskKey); err != nil {
+		return err
+	}
+	for _, name := range s.bodySplit.Path() {
+		if s.mask.covers(name) || slices.ContainsFunc(s.routes, func(r *route) bool { return r.mask.covers(name) }) {
+			return fmt.Errorf("split makes documents of what is inside %q, which is masked: mask the fields inside it", name)
+		}
+	}
+	if s.program, err = jq.Compile(jq.Source{Filter: b.Filter, Transform: b.Transform, Key: b.Key, Time: b.Time, Split: b.Split}); s.program != nil {
+		s.paths = s.program.NewPathCheck()
+	}
+	return err
+}
+
+func (s *Stages) feedsRawSink() bool {
+	return slices.ContainsFunc(s.routes, func(r *route) bool { return r.keepsOriginals() })
+}
+
+// Direct reports whether each message's plain document goes unchanged to one sink, so that no stage needs to run.
+func (s *Stages) Direct() (sink int, ok bool) {
+	if len(s.Binding.Unwrap) > 0 || s.Binding.HasStages() || s.runner.after != nil || len(s.routes) != 1 {
+		return 0, false
+	}
+	only := s.routes[0]
+	return only.number, only.mask == nil && only.program == nil && !only.Edited
+}
+
+// SinkSet names the sinks that the queue feeds. It is equal for queues that feed the same ones.
+func (s *Stages) SinkSet() (set string) {
+	for _, r := range s.routes {
+		set += fmt.Sprint(r.number, " ")
+	}
+	return set
+}
+
+// Expands reports whether a message's documents can be much larger than the message.
+func (s *Stages) Expands() bool {
+	return s.Binding.HasParts() || len(s.decode) > 0 || len(s.Binding.PayloadBuckets) > 0
+}
+
+// CheckPaths returns an error while no document has been kept, and an expression reads a path that no document has had.
+func (s *Stages) CheckPaths() error {
+	if s.paths == nil || s.keptAny.Load() {
+		return nil
+	}
+	missing, found := s.paths.Missing()
+	if !found {
+		return nil
+	}
+	fix := "correct it"
+	if missing.Nearest != "" {
+		fix = fmt.Sprintf("did you mean %s? Correct it", missing.Nearest)
+	}
+	return fmt.Errorf("the %s reads %s, which no document has had: %s or, if the field is usually absent, write %[2]s?", missing.Stage, missing.Path, fix)
+}
+
+// notePaths records what became of a document, for CheckPaths.
+func (s *Stages) notePaths(input []byte, kept bool) {
+	switch {
+	case s.paths == nil || s.keptAny.Load():
+	case kept:
+		s.keptAny.Store(true)
+	default:
+		s.paths.Observe(input)
+	}
+}

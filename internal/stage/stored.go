@@ -1,0 +1,115 @@
+package stage
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"iter"
+	"slices"
+	"time"
+
+	"source-sqs/document"
+	"source-sqs/internal/jsonwalk"
+)
+
+// A Stored is a document that a sink or a dead letter holds, with what its _meta says of its message.
+type Stored struct {
+	Meta
+	QueueURL string           // empty for another program's document
+	Message  document.Message // without its body, unless the caller has that
+	Document []byte
+
+	// Masked lists the names that are already masked in it, and must not be hashed again.
+	Masked []string
+	// SkipBinding is set if it has been through the binding's filter, transform, key and time.
+	SkipBinding bool
+	// OnlySink, if set, is the one sink that it is for. SkipSinkProgram is set if it has been through that sink's filter and transform.
+	OnlySink        *int
+	SkipSinkProgram bool
+}
+
+// ParseStored reads the _meta of a compact JSON object. A member that is missing or has another type, which a transform can cause, is zero.
+func ParseStored(doc []byte) Stored {
+	meta := jsonwalk.Member(doc, metaKey)
+	text := func(name string) string { return string(jsonwalk.Unquote(jsonwalk.Field(meta, name))) }
+	s := Stored{Document: doc}
+	if text("queueUrl") == "" || text("messageId") == "" {
+		return s
+	}
+	s.QueueURL, s.Document, s.UserKey = text("queueUrl"), withMetaLast(doc), text("key")
+	s.Message = document.Message{
+		ID: text("messageId"), GroupID: text("messageGroupId"), SequenceNumber: text("sequenceNumber"), DeduplicationID: text("deduplicationId"),
+		Attributes: parseAttributes(jsonwalk.Member(meta, attributesKey)),
+	}
+	s.Message.SentAt, _ = time.Parse(time.RFC3339, text("sentTimestamp"))
+	s.Time, _ = time.Parse(time.RFC3339, text("time"))
+	part := jsonwalk.Field(meta, "part")
+	s.HasPart = string(part) != "null" && json.Unmarshal(part, &s.Part) == nil
+	return s
+}
+
+// Resume applies the masks, and the stages that it has not been through, to a stored document that has a _meta.
+// It yields one result, or an error.
+func (s *Stages) Resume(ctx context.Context, stored *Stored) iter.Seq2[*Result, error] {
+	job := &Job{stages: s, message: &stored.Message}
+	return job.results(func(r *run) error {
+		r.stored, r.result.Meta, r.result.Input, r.result.Document = stored, stored.Meta, stored.Document, stored.Document
+		return r.edit(ctx, "")
+	})
+}
+
+// These accept the nil of a job that starts from a message.
+func (s *Stored) skipsBinding() bool     { return s != nil && s.SkipBinding }
+func (s *Stored) skipsSinkProgram() bool { return s != nil && s.SkipSinkProgram }
+func (s *Stored) isFor(sink int) bool    { return s == nil || s.OnlySink == nil || *s.OnlySink == sink }
+
+func (s *Stored) masked() []string {
+	if s == nil {
+		return nil
+	}
+	return s.Masked
+}
+
+// cutMeta returns a compact document without its _meta, and the _meta.
+func cutMeta(doc []byte) (fields, meta []byte) {
+	fields = append(make([]byte, 0, len(doc)), '{')
+	jsonwalk.Members(doc, func(key, value []byte) {
+		if string(key) == metaKey {
+			meta = value
+			return
+		}
+		if len(fields) > 1 {
+			fields = append(fields, ',')
+		}
+		fields = append(append(append(fields, key...), ':'), value...)
+	})
+	return append(fields, '}'), meta
+}
+
+// withMetaLast restores the form that the stages expect, which a document may lose when its file is edited.
+func withMetaLast(doc []byte) []byte {
+	fields, meta := cutMeta(doc)
+	if bytes.HasSuffix(doc, slices.Concat([]byte(metaKey+":"), meta, []byte("}"))) {
+		return doc
+	}
+	return new(document.Encoder).AppendWithMeta(nil, fields, meta)
+}
+
+// bodyOf rebuilds the body that gave a document, as nearly as the document allows.
+func bodyOf(doc []byte) []byte {
+	fields, meta := cutMeta(doc)
+	if own := jsonwalk.Member(meta, `"bodyMeta"`); own != nil {
+		if fields = fields[:len(fields)-1]; len(fields) > 1 {
+			fields = append(fields, ',')
+		}
+		return append(append(append(fields, metaKey+":"...), own...), '}')
+	}
+	// {"body":TEXT} stands for TEXT, unless TEXT is an object that would have given its own fields.
+	if text := jsonwalk.Unquote(jsonwalk.Member(fields, `"body"`)); len(text) > 0 {
+		again, _ := cutMeta(new(document.Encoder).Append(nil, "", &document.Message{Body: text}))
+		if bytes.Equal(again, fields) {
+			return text
+		}
+	}
+	return fields
+}
