@@ -9,6 +9,7 @@ import (
 	"source-sqs/capture"
 	"source-sqs/document"
 	"source-sqs/internal/reject"
+	"source-sqs/internal/stage"
 )
 
 func TestAUsersKeyIsTheWholeID(t *testing.T) {
@@ -41,13 +42,13 @@ func (r outcomeReceipt) Decline(err error) { r <- err }
 
 func TestAStagesRejectionIsRetriedAndCounted(t *testing.T) {
 	store, outcome := steppedLetters{make(chan []Letter), make(chan error)}, make(outcomeReceipt, 1)
-	rejects := NewRejects(false, Options{DeadLetters: store})
+	rejects := NewRejects(Options{DeadLetters: store})
 	defer func() { _ = rejects.Close(t.Context()) }()
 
 	message := &document.Message{ID: "m", Body: []byte("body"), GroupID: "g", SequenceNumber: "7"}
 	if err := rejects.Write(t.Context(), []capture.Item{{
-		QueueURL: "orders.fifo", Document: []byte(`{}`), Message: message, Part: 2, HasPart: true, Receipt: outcome,
-		Rejection: &reject.Error{Stage: "split", Reason: "why", Detail: "more", NeedsMessage: true},
+		QueueURL: "orders.fifo", Document: []byte(`{}`), Message: message, Meta: stage.Meta{Part: 2, HasPart: true}, Receipt: outcome,
+		Rejection: &reject.Error{Stage: "split", Reason: "why", Detail: "more"},
 	}}); err != nil {
 		t.Fatal(err)
 	}

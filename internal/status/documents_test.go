@@ -8,12 +8,13 @@ import (
 
 	"source-sqs/capture"
 	"source-sqs/internal/logging"
+	"source-sqs/internal/stage"
 )
 
 func TestDocumentsAreShownOnlyWithStages(t *testing.T) {
 	stats := []capture.QueueStats{
-		{URL: "a", Committed: 3, Deleted: 3, Documents: 80, DocumentsFiltered: 7, Objects: 2, NoDocuments: map[string]int64{"test_event": 1}},
-		{URL: "b", Committed: 4, Deleted: 4, Documents: 10, DocumentsRejected: 3, NoDocuments: map[string]int64{"test_event": 1, "folder": 1}},
+		{URL: "a", Committed: 3, Deleted: 3, Documents: 80, DocumentsFiltered: 7, Stages: stage.Stats{Objects: 2, NoDocuments: map[string]int64{"test_event": 1}}},
+		{URL: "b", Committed: 4, Deleted: 4, Documents: 10, DocumentsRejected: 3, Stages: stage.Stats{NoDocuments: map[string]int64{"test_event": 1, "folder": 1}}},
 	}
 	for hasStages, want := range map[bool]struct{ summary, progress string }{
 		false: {"Captured 7 messages and deleted 7 in 1s\n", "7 captured, 7/s, backlog 0"},
@@ -43,7 +44,7 @@ func TestADocumentThatTheSinkRejectedIsNotCountedAsStored(t *testing.T) {
 }
 
 func TestFailingStagesCountAsAFailingSink(t *testing.T) {
-	if !withQueues(Snapshot{}, capture.QueueStats{}, capture.QueueStats{StagesFailing: true}).sinkFailing() {
+	if !withQueues(Snapshot{}, capture.QueueStats{}, capture.QueueStats{Stages: stage.Stats{Failing: true}}).sinkFailing() {
 		t.Error("the sink does not count as failing")
 	}
 }

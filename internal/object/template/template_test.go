@@ -9,6 +9,7 @@ import (
 	"unicode/utf8"
 
 	"source-sqs/internal/sink"
+	"source-sqs/internal/stage"
 )
 
 func fill(t *testing.T, text string, style Style, r sink.Record) string {
@@ -35,14 +36,14 @@ func TestFill(t *testing.T) {
 			t.Errorf("%s gives %q, want %q", text, got, want)
 		}
 	}
-	if got := fill(t, "logs-%{yyyy-MMM}-%{.a}", Index, sink.Record{Time: time.Unix(0, 0)}); got != "logs-1970-jan-no-value" {
+	if got := fill(t, "logs-%{yyyy-MMM}-%{.a}", Index, sink.Record{Meta: stage.Meta{Time: time.Unix(0, 0)}}); got != "logs-1970-jan-no-value" {
 		t.Errorf("a record with its own time gives %q", got)
 	}
 }
 
 func TestTimePatternsUseTheDocumentsTimeOrElseTheSentTime(t *testing.T) {
 	own, sent := time.Date(2020, time.May, 6, 0, 0, 0, 0, time.UTC), time.Date(2024, time.March, 1, 0, 0, 0, 0, time.UTC)
-	for want, r := range map[string]sink.Record{"2020-05-06": {Time: own, SentAt: sent}, "2024-03-01": {SentAt: sent}, "2025-12-29": {}} {
+	for want, r := range map[string]sink.Record{"2020-05-06": {Meta: stage.Meta{Time: own}, SentAt: sent}, "2024-03-01": {SentAt: sent}, "2025-12-29": {}} {
 		for _, style := range []Style{Folder, Key, Index, Topic} {
 			if got := fill(t, "%{yyyy-MM-dd}", style, r); got != want {
 				t.Errorf("style %d gives %s, want %s", style, got, want)

@@ -14,6 +14,7 @@ import (
 	"source-sqs/internal/config"
 	"source-sqs/internal/format/parquet"
 	"source-sqs/internal/sink/stream/streamtest"
+	"source-sqs/internal/stage"
 	"source-sqs/internal/table"
 )
 
@@ -78,7 +79,7 @@ func TestAValueThatDoesNotFitRejectsItsDocumentAndHoldsItsGroup(t *testing.T) {
 		settled := make(streamtest.Receipt, 3)
 		var items []capture.Item
 		for _, text := range []string{`{"n":0}`, `{"n":"x"}`, `{"n":1}`} {
-			items = append(items, capture.Item{Document: []byte(text), Group: group, Time: time.Unix(0, 0), Message: &document.Message{}, Receipt: settled})
+			items = append(items, capture.Item{Document: []byte(text), Group: group, Meta: stage.Meta{Time: time.Unix(0, 0)}, Message: &document.Message{}, Receipt: settled})
 		}
 		must(t, p.layer.Write(t.Context(), items))
 		p.stop()

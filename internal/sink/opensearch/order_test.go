@@ -11,6 +11,7 @@ import (
 
 	"source-sqs/internal/config"
 	"source-sqs/internal/sink"
+	"source-sqs/internal/stage"
 	"source-sqs/tests/harness"
 )
 
@@ -41,9 +42,9 @@ func TestAnOlderDocumentNeverReplacesANewerOne(t *testing.T) {
 		writes [2]sink.Record
 		winner int
 	}{
-		"newer-time": {[2]sink.Record{{Time: early, SentAt: late}, {Time: late, SentAt: early}}, 1},
-		"older-time": {[2]sink.Record{{Time: late, SentAt: early}, {Time: early, SentAt: late}}, 0},
-		"equal-time": {[2]sink.Record{{Time: late}, {Time: late}}, 1},
+		"newer-time": {[2]sink.Record{{Meta: stage.Meta{Time: early}, SentAt: late}, {Meta: stage.Meta{Time: late}, SentAt: early}}, 1},
+		"older-time": {[2]sink.Record{{Meta: stage.Meta{Time: late}, SentAt: early}, {Meta: stage.Meta{Time: early}, SentAt: late}}, 0},
+		"equal-time": {[2]sink.Record{{Meta: stage.Meta{Time: late}}, {Meta: stage.Meta{Time: late}}}, 1},
 		"older-sent": {[2]sink.Record{{SentAt: late}, {SentAt: early}}, 0},
 		"fifo":       {[2]sink.Record{{Sequence: "1", SentAt: late}, {Sequence: "2", SentAt: early}}, 1},
 	} {

@@ -20,6 +20,7 @@ import (
 	"source-sqs/internal/sink"
 	"source-sqs/internal/sink/postgres"
 	"source-sqs/internal/sink/stream/streamtest"
+	"source-sqs/internal/stage"
 	"source-sqs/internal/table"
 	"source-sqs/tests/harness"
 )
@@ -124,7 +125,7 @@ func TestSequenceNumbersOrderAFIFOGroupThatHasNoTime(t *testing.T) {
 	} {
 		keyed := func(key string, n int) *sink.Record {
 			v := versions[n]
-			r := &sink.Record{QueueURL: "http://sqs.invalid/1/" + v.queue, Group: v.group, Sequence: v.sequence, SentAt: time.Unix(v.sent, 0), UserKey: name + key}
+			r := &sink.Record{QueueURL: "http://sqs.invalid/1/" + v.queue, Group: v.group, Sequence: v.sequence, SentAt: time.Unix(v.sent, 0), Meta: stage.Meta{UserKey: name + key}}
 			meta := fmt.Sprintf(`"queueUrl":%q,"messageGroupId":%q,"sequenceNumber":%q`, r.QueueURL, v.group, v.sequence)
 			if v.time != 0 {
 				r.Time, meta = time.Unix(v.time, 0), meta+`,"time":"set"`
@@ -195,7 +196,7 @@ func TestACancelledStatementIsHalvedAndNeverRejected(t *testing.T) {
 	s, receipt := sink.New(open(p, "&table=orders", nil), sink.Options{}), make(streamtest.Receipt, 4)
 	var items []capture.Item
 	for i := range cap(receipt) {
-		items = append(items, capture.Item{Document: []byte("{}"), UserKey: fmt.Sprint(i), Message: &document.Message{}, Receipt: receipt})
+		items = append(items, capture.Item{Document: []byte("{}"), Meta: stage.Meta{UserKey: fmt.Sprint(i)}, Message: &document.Message{}, Receipt: receipt})
 	}
 	harness.Must(t, s.Write(t.Context(), items))
 	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)

@@ -17,6 +17,7 @@ import (
 	"source-sqs/internal/format/recording"
 	"source-sqs/internal/sink"
 	"source-sqs/internal/sink/stream/streamtest"
+	"source-sqs/internal/stage"
 	"source-sqs/tests/buckettest"
 )
 
@@ -30,7 +31,7 @@ func TestAGroupThatReturnsToAPartitionGivesRecordingsInOrder(t *testing.T) {
 	receipt := make(streamtest.Receipt, 4)
 	for n, value := range []string{"x", "x", "../y", "x"} {
 		items = append(items, capture.Item{
-			QueueURL: "http://127.0.0.1/1/q.fifo", Group: "g", Document: fmt.Appendf(nil, `{"p":%q}`, value), Time: time.Unix(0, 0),
+			QueueURL: "http://127.0.0.1/1/q.fifo", Group: "g", Document: fmt.Appendf(nil, `{"p":%q}`, value), Meta: stage.Meta{Time: time.Unix(0, 0)},
 			Message: &document.Message{ID: fmt.Sprint(n), Body: []byte(value)}, Receipt: receipt,
 		})
 	}
