@@ -11,7 +11,7 @@ import (
 	"source-sqs/internal/config"
 	"source-sqs/internal/deadletter"
 	"source-sqs/internal/logging"
-	"source-sqs/internal/sink/sinkurl"
+	"source-sqs/internal/object"
 )
 
 const dlqURLHelp = `
@@ -62,7 +62,7 @@ func (f *settingFlags) loadForLetters(args []string) (*settings, error) {
 	if len(args) > 0 {
 		named.URL = args[0]
 	}
-	if named.Address().Kind == sinkurl.S3 {
+	if named.Address().Kind == object.KindS3 {
 		f.dlq = named.URL // this keeps the file's options for a bucket
 	}
 	// --region applies only to the bucket, so the sink keeps the capture's region. --endpoint applies to both.
@@ -72,7 +72,7 @@ func (f *settingFlags) loadForLetters(args []string) (*settings, error) {
 	switch {
 	case err != nil:
 		return nil, err
-	case named.Address().Kind == sinkurl.File:
+	case named.Address().Kind == object.KindFile:
 		s.DLQ = named
 	case s.DLQ == (config.DLQ{}):
 		return nil, usagef("say where the dead letters are: give a URL, or a --config file that has a dlq")

@@ -14,9 +14,9 @@ import (
 
 	"source-sqs/internal/config"
 	"source-sqs/internal/logging"
+	"source-sqs/internal/object"
 	"source-sqs/internal/pipeline"
 	"source-sqs/internal/sink/destinations"
-	"source-sqs/internal/sink/sinkurl"
 	"source-sqs/internal/toolbox/replay"
 	"source-sqs/spec"
 )
@@ -143,7 +143,7 @@ func (f *replayFlags) load(url string) (_ *settings, from destinations.Target, e
 	if err != nil {
 		return nil, from, err
 	}
-	if from, err = destinations.Resolve(config.Sink{URL: spec.Secret(url)}); from.Kind != sinkurl.File && from.Kind != sinkurl.S3 {
+	if from, err = destinations.Resolve(config.Sink{URL: spec.Secret(url)}); from.Kind != object.KindFile && from.Kind != object.KindS3 {
 		return nil, from, usagef("the archive's URL must be file:DIR or s3://BUCKET/PREFIX")
 	} else if err != nil {
 		return nil, from, usagef("the archive's URL %w", err)

@@ -18,8 +18,8 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
+	"source-sqs/internal/object"
 	"source-sqs/internal/schema"
-	"source-sqs/internal/sink/sinkurl"
 )
 
 const (
@@ -208,7 +208,7 @@ func (l *loader) decode(root *node, checks []func(File) schema.Problems) File {
 		written = []any{fields["sink"]}
 	}
 	for i, sink := range file.AllSinks() {
-		if options, _ := written[i].(map[string]any); sink.Address().Kind == sinkurl.S3 && sink.Format != FormatParquet && options["gzip"] == false {
+		if options, _ := written[i].(map[string]any); sink.Address().Kind == object.KindS3 && sink.Format != FormatParquet && options["gzip"] == false {
 			problems = append(problems, schema.Problem{Path: append(file.SinkPath(i), "gzip"), Text: "cannot be false, since objects in S3 are always compressed"})
 		}
 	}

@@ -8,9 +8,9 @@ import (
 	"unicode"
 
 	"source-sqs/internal/aws/connect"
+	"source-sqs/internal/object"
 	"source-sqs/internal/schema"
 	"source-sqs/internal/sink/keyprefix"
-	"source-sqs/internal/sink/sinkurl"
 	"source-sqs/spec"
 )
 
@@ -102,7 +102,7 @@ func (d DLQ) Check(report func(field, text string)) {
 		report("url", err.Error())
 	}
 	CheckPrefix("url", address.Path+address.Prefix, report)
-	if address.Kind == sinkurl.File {
+	if address.Kind == object.KindFile {
 		for _, option := range GivenOptions(d.Access) {
 			report(option, "does not apply to dead letters in a folder: remove it")
 		}

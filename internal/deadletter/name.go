@@ -11,8 +11,8 @@ import (
 	"github.com/google/uuid"
 
 	"source-sqs/internal/config"
+	"source-sqs/internal/object"
 	"source-sqs/internal/sink/keyprefix"
-	"source-sqs/internal/sink/storage"
 )
 
 // maxPipelineBytes keeps a name within every file system's limit. A queue's name has at most 80.
@@ -34,7 +34,7 @@ func (p place) name(pipeline, plugin string, now time.Time) string {
 	pipeline = unsafeInName.ReplaceAllString(pipeline, "_")
 	pipeline = strings.ToValidUTF8(pipeline[:min(len(pipeline), maxPipelineBytes)], "")
 	name := fmt.Sprintf("dlq-v2-%s-%s-%s-%s.json", pipeline, plugin, instant(now), uuid.New())
-	if p.store == (storage.Disk{}) && runtime.GOOS == "windows" {
+	if p.store == (object.Disk{}) && runtime.GOOS == "windows" {
 		return strings.ReplaceAll(name, ":", "-") // a colon there starts the name of a hidden stream
 	}
 	return name

@@ -16,7 +16,6 @@ import (
 	"source-sqs/internal/aws/connect"
 	"source-sqs/internal/config"
 	"source-sqs/internal/object"
-	"source-sqs/internal/sink/storage"
 )
 
 // removeTimeout is how long one file may take to remove.
@@ -48,21 +47,21 @@ func NewReader(account connect.Account, c config.DLQ) (*Reader, error) {
 // Files returns the files, oldest first. With an error, they are those that could be found.
 // A place that holds only other files is an error, since it is probably the wrong place.
 func (r *Reader) Files(ctx context.Context) ([]File, error) {
-	if object, ok := r.oneFile(); ok {
-		return []File{r.file(object)}, nil
+	if info, ok := r.oneFile(); ok {
+		return []File{r.file(info)}, nil
 	}
 	var files []File
 	var failure error
 	var otherKey string
-	for object, err := range r.store.List(ctx, r.prefix.Fixed()) {
+	for info, err := range r.store.List(ctx, r.prefix.Fixed()) {
 		switch {
 		case err != nil:
 			failure = cmp.Or(failure, err)
-		case !r.prefix.Covers(object.Key):
-		case letterFile.MatchString(path.Base(object.Key)):
-			files = append(files, r.file(object))
-		case !storage.Hidden(object.Key):
-			otherKey = cmp.Or(otherKey, object.Key)
+		case !r.prefix.Covers(info.Key):
+		case letterFile.MatchString(path.Base(info.Key)):
+			files = append(files, r.file(info))
+		case !object.Hidden(info.Key):
+			otherKey = cmp.Or(otherKey, info.Key)
 		}
 	}
 	failure = cmp.Or(failure, context.Cause(ctx))
@@ -84,7 +83,7 @@ func (r *Reader) onlyOtherFiles(exampleKey string) error {
 
 // oneFile reports whether the URL names a file, and not a place where files are.
 func (r *Reader) oneFile() (object.Info, bool) {
-	if r.store != (storage.Disk{}) {
+	if r.store != (object.Disk{}) {
 		name := r.path[strings.LastIndex(r.path, "/")+1:]
 		return object.Info{Key: r.path}, strings.EqualFold(path.Ext(name), ".json") || letterFile.MatchString(name) || archiveFile.MatchString(name)
 	}
@@ -106,7 +105,7 @@ func (r *Reader) file(object object.Info) File {
 
 // Read checks all of a file's entries, and then calls use with them. Otherwise it returns an error that names the file.
 func (r *Reader) Read(ctx context.Context, f File, use func(*Content)) error {
-	err := storage.Read(ctx, r.store, f.object.Key, func(file *io.SectionReader) error { return withContent(ctx, file, use) })
+	err := object.Read(ctx, r.store, f.object.Key, func(file *io.SectionReader) error { return withContent(ctx, file, use) })
 	if onDisk, ok := errors.AsType[*fs.PathError](err); ok {
 		err = onDisk.Err // without the path a second time
 	}

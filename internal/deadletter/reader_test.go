@@ -11,7 +11,7 @@ import (
 
 	"source-sqs/internal/aws/connect"
 	"source-sqs/internal/config"
-	"source-sqs/internal/sink/storage"
+	"source-sqs/internal/object"
 	"source-sqs/tests/buckettest"
 )
 
@@ -24,7 +24,7 @@ func TestWhatAURLFinds(t *testing.T) {
 	server, folder := buckettest.Start(t), filepath.ToSlash(t.TempDir())
 	for _, key := range []string{first, second, third, "dlq/notes.json", third + "~", "dlq/.dlq-A.tmp", "dlq-eu/" + fileName("a", "07")} {
 		server.Put(key, "[]")
-		if err := (storage.Disk{}).Put(t.Context(), folder+"/"+key, "", []byte("[]")); err != nil {
+		if err := (object.Disk{}).Put(t.Context(), folder+"/"+key, "", []byte("[]")); err != nil {
 			t.Fatal(err)
 		}
 	}
@@ -55,7 +55,7 @@ func TestAPlaceThatHoldsOnlyOtherFiles(t *testing.T) {
 	server, folder := buckettest.Start(t), filepath.ToSlash(t.TempDir())
 	for _, key := range []string{"archive/2026/a.jsonl.gz", "notes/letters.txt", "emptied/.dlq-A.tmp"} {
 		server.Put(key, "\x1f\x8b")
-		if err := (storage.Disk{}).Put(t.Context(), folder+"/"+key, "", []byte("\x1f\x8b")); err != nil {
+		if err := (object.Disk{}).Put(t.Context(), folder+"/"+key, "", []byte("\x1f\x8b")); err != nil {
 			t.Fatal(err)
 		}
 	}

@@ -8,14 +8,13 @@ import (
 
 	"source-sqs/internal/aws/connect"
 	"source-sqs/internal/config"
+	"source-sqs/internal/object"
 	"source-sqs/internal/sink/keyprefix"
-	"source-sqs/internal/sink/sinkurl"
-	"source-sqs/internal/sink/storage"
 )
 
 // A place is where dead letters are kept.
 type place struct {
-	store  storage.Store
+	store  object.Store
 	path   string // the prefix as it was written
 	prefix keyprefix.Prefix
 }
@@ -23,12 +22,12 @@ type place struct {
 func locate(account connect.Account, c config.DLQ) (place, error) {
 	var p place
 	switch address := c.Address(); address.Kind {
-	case sinkurl.File:
-		p.store, p.path = storage.Disk{}, filepath.ToSlash(filepath.Clean(address.Path))
+	case object.KindFile:
+		p.store, p.path = object.Disk{}, filepath.ToSlash(filepath.Clean(address.Path))
 		if p.path == "." {
 			return p, nil // with no prefix, since the paths beneath it have none
 		}
-	case sinkurl.S3:
+	case object.KindS3:
 		b := c.OpenBucket(account.S3(c.Access), address.Bucket)
 		if c.Region == "" {
 			b.FollowRegion() // starting with the capture's

@@ -10,8 +10,8 @@ import (
 	"source-sqs/internal/aws/awserr"
 	"source-sqs/internal/aws/connect"
 	"source-sqs/internal/config"
+	"source-sqs/internal/object"
 	"source-sqs/internal/sink"
-	"source-sqs/internal/sink/storage"
 )
 
 // A Writer stores dead letters. It is safe for concurrent use.
@@ -60,7 +60,7 @@ func (w *Writer) Check(ctx context.Context) error {
 }
 
 func explain(err error) error {
-	if _, onDisk := errors.AsType[storage.WriteError](err); onDisk {
+	if _, onDisk := errors.AsType[object.WriteError](err); onDisk {
 		return fmt.Errorf("dead letters cannot be written: %w", err)
 	}
 	return err
@@ -68,7 +68,7 @@ func explain(err error) error {
 
 // Permanent reports whether an error of [Writer.Check] would recur until an operator acts.
 func Permanent(err error) bool {
-	_, onDisk := errors.AsType[storage.WriteError](err)
+	_, onDisk := errors.AsType[object.WriteError](err)
 	return onDisk || awserr.Permanent(err)
 }
 

@@ -1,4 +1,4 @@
-// Package object makes the S3 calls of the S3 sink, of dead letters and of unwrapping.
+// Package object reads, writes and lists the files of a folder or a bucket.
 package object
 
 import (
@@ -18,10 +18,10 @@ import (
 // A Bucket is one S3 bucket. Its errors are one line, with a hint if one is
 // known, and [awserr.Permanent] classifies them.
 type Bucket struct {
-	client  *s3.Client
-	name    string
-	owner   *string
-	storage Storage
+	client     *s3.Client
+	name       string
+	owner      *string
+	putOptions PutOptions
 
 	refusesMD5 atomic.Bool
 
@@ -29,7 +29,7 @@ type Bucket struct {
 	foundRegion   atomic.Pointer[string] // nil until S3 names another than the client's
 }
 
-// An Info is what a listing says of one.
+// An Info is what a listing says of a file.
 type Info struct {
 	Key      string
 	Size     int64

@@ -46,11 +46,11 @@ func (b *Bucket) put(ctx context.Context, key, contentType string, content []byt
 	stored, err := inRegion(b, func(region func(*s3.Options)) (*s3.PutObjectOutput, error) {
 		input := &s3.PutObjectInput{Bucket: &b.name, ExpectedBucketOwner: b.owner, Key: &key, Body: bytes.NewReader(content), ContentType: &contentType}
 		addChecksum(input, content)
-		b.storage.apply(input)
+		b.putOptions.apply(input)
 		return b.client.PutObject(ctx, input, region)
 	})
 	if err == nil && aws.ToString(stored.ETag) == "" { // many web servers return 200 for any request
 		err = awserr.ErrWrongServer
 	}
-	return b.explain("writing to "+b.URL("")+": ", b.storage.permissions(), err)
+	return b.explain("writing to "+b.URL("")+": ", b.putOptions.permissions(), err)
 }

@@ -7,18 +7,18 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/s3/types"
 )
 
-// Storage is how S3 is to keep the objects that are put. An empty field leaves that to the bucket.
-type Storage struct {
+// PutOptions is how S3 is to keep the objects that are put. An empty field leaves that to the bucket.
+type PutOptions struct {
 	Encryption string // aws:kms if it is empty and there is a KMSKeyID
 	KMSKeyID   string
 	ACL        string
 	Class      string
 }
 
-// SetStorage applies to every later Put. Call it before any other method.
-func (b *Bucket) SetStorage(s Storage) { b.storage = s }
+// SetPutOptions applies to every later Put. Call it before any other method.
+func (b *Bucket) SetPutOptions(s PutOptions) { b.putOptions = s }
 
-func (s Storage) apply(input *s3.PutObjectInput) {
+func (s PutOptions) apply(input *s3.PutObjectInput) {
 	input.ServerSideEncryption = types.ServerSideEncryption(s.Encryption)
 	input.ACL, input.StorageClass = types.ObjectCannedACL(s.ACL), types.StorageClass(s.Class)
 	if s.KMSKeyID != "" {
@@ -28,7 +28,7 @@ func (s Storage) apply(input *s3.PutObjectInput) {
 }
 
 // permissions names what a Put needs.
-func (s Storage) permissions() string {
+func (s PutOptions) permissions() string {
 	needed := "s3:PutObject"
 	if s.ACL != "" {
 		needed += " and s3:PutObjectAcl"

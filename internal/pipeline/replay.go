@@ -5,8 +5,8 @@ import (
 	"context"
 
 	"source-sqs/internal/aws/connect"
+	"source-sqs/internal/object"
 	"source-sqs/internal/sink/destinations"
-	"source-sqs/internal/sink/sinkurl"
 	"source-sqs/internal/toolbox/replay"
 )
 
@@ -38,7 +38,7 @@ func (p *Pipeline) PlanReplay(ctx context.Context, from destinations.Target, opt
 }
 
 func (p *Pipeline) openArchive(ctx context.Context, from destinations.Target) (*replay.Archive, error) {
-	if from.Kind == sinkurl.File {
+	if from.Kind == object.KindFile {
 		return replay.OpenFolder(ctx, from.Address.Path)
 	}
 	access := from.Config.Access

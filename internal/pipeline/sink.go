@@ -15,10 +15,10 @@ import (
 	"source-sqs/internal/config"
 	"source-sqs/internal/deadletter"
 	"source-sqs/internal/jq"
+	"source-sqs/internal/object/template"
 	"source-sqs/internal/sink"
 	"source-sqs/internal/sink/destinations"
 	"source-sqs/internal/sink/fanout"
-	"source-sqs/internal/sink/sinkurl"
 	"source-sqs/internal/sink/stdout"
 	"source-sqs/internal/status"
 	"source-sqs/spec"
@@ -198,7 +198,7 @@ func (p *Pipeline) warnAboutURLs(targets []destinations.Target, d config.DLQ) (w
 		}
 		warnings = append(warnings, p.warn(subject, t.Warnings())...)
 	}
-	location := sinkurl.Template{Text: d.Address().Path + d.Address().Prefix, TimePatterns: true}
+	location := template.URLPart{Text: d.Address().Path + d.Address().Prefix, TimePatterns: true}
 	return append(warnings, p.warn("The dead-letter queue's URL ", location.Warnings())...)
 }
 

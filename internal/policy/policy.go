@@ -13,8 +13,8 @@ import (
 
 	"source-sqs/internal/aws/connect"
 	"source-sqs/internal/config"
+	"source-sqs/internal/object"
 	"source-sqs/internal/object/template"
-	"source-sqs/internal/sink/sinkurl"
 	"source-sqs/internal/sqs/sqsmodel"
 	"source-sqs/spec"
 )
@@ -139,7 +139,7 @@ func (s *Set) AllowQueue(sid, queue string, access connect.Access, actions ...st
 }
 
 // AllowPut allows objects under the part of a prefix that comes before any placeholder.
-func (s *Set) AllowPut(sid string, address sinkurl.Address, access connect.Access) error {
+func (s *Set) AllowPut(sid string, address object.Address, access connect.Access) error {
 	prefix, err := template.ParsePrefix(address.Prefix)
 	if err != nil {
 		return fmt.Errorf("the prefix %w", err)
@@ -156,7 +156,7 @@ func (s *Set) AllowPut(sid string, address sinkurl.Address, access connect.Acces
 }
 
 // AllowReadBack allows listing and reading the objects that [Set.AllowPut] allows writing.
-func (s *Set) AllowReadBack(sid string, address sinkurl.Address, access connect.Access) error {
+func (s *Set) AllowReadBack(sid string, address object.Address, access connect.Access) error {
 	prefix, err := template.ParsePrefix(address.Prefix)
 	if err != nil {
 		return fmt.Errorf("the prefix %w", err)
@@ -175,7 +175,7 @@ func (s *Set) bucket(name string) string {
 }
 
 // AllowIndex allows signed bulk requests to an OpenSearch index.
-func (s *Set) AllowIndex(sid string, address sinkurl.Address, sink config.Sink) error {
+func (s *Set) AllowIndex(sid string, address object.Address, sink config.Sink) error {
 	named := func(host *regexp.Regexp) string {
 		if match := host.FindStringSubmatch(strings.ToLower(address.Server.Hostname())); match != nil {
 			return match[1]

@@ -14,7 +14,6 @@ import (
 	"source-sqs/internal/aws/retry"
 	"source-sqs/internal/object/template"
 	"source-sqs/internal/sink"
-	"source-sqs/internal/sink/dedupe"
 	"source-sqs/internal/sink/partition"
 	"source-sqs/tests/simulation/check"
 )
@@ -38,14 +37,14 @@ type partitionID struct {
 }
 
 type object struct {
-	dedupe.File
+	partition.File
 	lines []byte
 }
 
 func newBucket(d destination) bucket {
 	prefix, err := template.ParsePrefix(d.prefix)
 	d.must(err)
-	filter := dedupe.New(&objectReader{d, map[string][]byte{}}, dedupe.Options{Required: true}, &logrus.Logger{Out: io.Discard})
+	filter := partition.NewDeduper(&objectReader{d, map[string][]byte{}}, partition.DedupeOptions{Required: true}, &logrus.Logger{Out: io.Discard})
 	return bucket{d, partition.Layout{Template: prefix, Dedupe: filter}}
 }
 
@@ -68,7 +67,7 @@ func (b bucket) Write(ctx context.Context, batch *sink.Batch) error {
 	defer b.revise(batch.Records)()
 	began := b.now()
 	var uploaded sync.Map // a set of records
-	err := b.layout.Store(ctx, batch, concurrentUploads, func(part partition.Part) error {
+	err := b.layout.Store(ctx, batch, concurrentUploads, func(part partition.Chunk) error {
 		for _, r := range part.Records {
 			uploaded.Store(r, nil)
 		}
@@ -91,7 +90,7 @@ func (b bucket) Write(ctx context.Context, batch *sink.Batch) error {
 	return err
 }
 
-func (b bucket) upload(ctx context.Context, part partition.Part, began time.Duration) error {
+func (b bucket) upload(ctx context.Context, part partition.Chunk, began time.Duration) error {
 	write := check.Write{Span: check.Span{From: began}}
 	var lines []byte
 	for _, r := range part.Records {
@@ -100,18 +99,18 @@ func (b bucket) upload(ctx context.Context, part partition.Part, began time.Dura
 	}
 	return b.write(ctx, b.sinkPlan, write, func() {
 		id := partitionID{b.sink, part.Path}
-		file := dedupe.File{Name: fmt.Sprint(part.Path, len(b.objects[id])), Size: int64(len(lines)), LastWritten: part.Time}
+		file := partition.File{Name: fmt.Sprint(part.Path, len(b.objects[id])), Size: int64(len(lines)), LastWritten: part.Time}
 		b.objects[id] = append(b.objects[id], object{file, lines})
 	})
 }
 
-// An objectReader is the dedupe.Store of a bucket. Its filter makes one call at a time.
+// An objectReader is the partition.FileStore of a bucket. Its filter makes one call at a time.
 type objectReader struct {
 	destination
 	listed map[string][]byte // the contents of objects, by name
 }
 
-func (r *objectReader) List(ctx context.Context, path string, since time.Time) (files []dedupe.File, err error) {
+func (r *objectReader) List(ctx context.Context, path string, since time.Time) (files []partition.File, err error) {
 	r.mu.Lock()
 	for _, o := range r.objects[partitionID{r.sink, path}] {
 		if !o.LastWritten.Before(since) {
@@ -119,11 +118,11 @@ func (r *objectReader) List(ctx context.Context, path string, since time.Time) (
 		}
 	}
 	r.mu.Unlock()
-	slices.SortStableFunc(files, func(a, b dedupe.File) int { return a.LastWritten.Compare(b.LastWritten) })
+	slices.SortStableFunc(files, func(a, b partition.File) int { return a.LastWritten.Compare(b.LastWritten) })
 	return files, r.call(ctx)
 }
 
-func (r *objectReader) Read(ctx context.Context, file dedupe.File, _ int64, parse func(*io.SectionReader) error) (int64, error) {
+func (r *objectReader) Read(ctx context.Context, file partition.File, _ int64, parse func(*io.SectionReader) error) (int64, error) {
 	if err := r.call(ctx); err != nil {
 		return 0, err
 	}
@@ -131,7 +130,7 @@ func (r *objectReader) Read(ctx context.Context, file dedupe.File, _ int64, pars
 }
 
 // Finish has nothing to do, since an object appears whole.
-func (*objectReader) Finish(context.Context, dedupe.File, time.Duration) (bool, error) {
+func (*objectReader) Finish(context.Context, partition.File, time.Duration) (bool, error) {
 	return true, nil
 }
 

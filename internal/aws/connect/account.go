@@ -52,7 +52,7 @@ func (a Account) S3(access Access) *s3.Client {
 // OpenBucket returns a bucket to write to, with the owner and the storage options of access.
 func (a Access) OpenBucket(client *s3.Client, name string, options ...func(*s3.Options)) *object.Bucket {
 	b := object.NewBucket(client, name, a.BucketOwner, options...)
-	b.SetStorage(object.Storage{Encryption: a.ServerSideEncryption, KMSKeyID: a.KMSKeyID, ACL: a.ACL, Class: a.StorageClass})
+	b.SetPutOptions(object.PutOptions{Encryption: a.ServerSideEncryption, KMSKeyID: a.KMSKeyID, ACL: a.ACL, Class: a.StorageClass})
 	return b
 }
 

@@ -6,9 +6,9 @@ import (
 
 	"source-sqs/internal/object/template"
 
+	"source-sqs/internal/object"
 	"source-sqs/internal/sink"
 	"source-sqs/internal/sink/kafka"
-	"source-sqs/internal/sink/sinkurl"
 )
 
 func kafkaRow() Row {
@@ -16,9 +16,9 @@ func kafkaRow() Row {
 		Kind: "kafka", Syntax: "kafka(+tls)://HOST:PORT/TOPIC", Completion: "kafka://",
 		schemes: []string{"kafka", "kafka+tls"}, takesRaw: true,
 		options: strings.Fields(batchOptions + "username password"),
-		parse: func(text string) (sinkurl.Address, error) {
+		parse: func(text string) (object.Address, error) {
 			u, err := kafka.ParseURL(text)
-			return sinkurl.Address{Name: u.String(), Resource: u.Topic}, err
+			return object.Address{Name: u.String(), Resource: u.Topic}, err
 		},
 		check: checkKafkaUser,
 		place: placeInResource(template.Topic),

@@ -5,10 +5,10 @@ import (
 	"strings"
 	"time"
 
+	"source-sqs/internal/object"
 	"source-sqs/internal/object/template"
 	"source-sqs/internal/sink"
 	"source-sqs/internal/sink/file"
-	"source-sqs/internal/sink/sinkurl"
 	"source-sqs/internal/sink/stdout"
 	"source-sqs/internal/sink/stream"
 )
@@ -17,11 +17,11 @@ func stdoutRow() Row {
 	return Row{
 		Kind: "stdout", Syntax: "-", Completion: "-",
 		schemes: []string{"-"},
-		parse: func(url string) (sinkurl.Address, error) {
+		parse: func(url string) (object.Address, error) {
 			if url != "-" {
-				return sinkurl.Address{}, unknownURL()
+				return object.Address{}, unknownURL()
 			}
-			return sinkurl.Address{Name: "stdout"}, nil
+			return object.Address{Name: "stdout"}, nil
 		},
 		OpenDirect: func(env Env) *stream.Writer {
 			open := stdout.New
@@ -37,11 +37,11 @@ func stdoutRow() Row {
 
 func fileRow() Row {
 	return Row{
-		Kind: sinkurl.File, Syntax: "file:DIR", Completion: "file:",
+		Kind: object.KindFile, Syntax: "file:DIR", Completion: "file:",
 		schemes: []string{"file"}, takesRaw: true, takesParquet: true,
 		options: strings.Fields(batchOptions + "columns dedupe gzip roll_bytes roll_age"),
-		parse:   sinkurl.ParseFile,
-		warnings: func(a sinkurl.Address) []string {
+		parse:   object.ParseFile,
+		warnings: func(a object.Address) []string {
 			return templateWarnings(a.Path)
 		},
 		check: func(t Target, report func(field, text string)) {

@@ -10,11 +10,11 @@ import (
 
 	"source-sqs/internal/aws/connect"
 	"source-sqs/internal/config"
+	"source-sqs/internal/object"
 	"source-sqs/internal/object/template"
 	"source-sqs/internal/policy"
 	"source-sqs/internal/sink"
 	"source-sqs/internal/sink/opensearch"
-	"source-sqs/internal/sink/sinkurl"
 )
 
 func openSearchRow() Row {
@@ -34,7 +34,7 @@ func openSearchRow() Row {
 			}
 			checkAuthorization(t, report)
 		},
-		warnings: func(a sinkurl.Address) []string { return templateWarnings(a.Resource) },
+		warnings: func(a object.Address) []string { return templateWarnings(a.Resource) },
 		place:    placeInResource(template.Index),
 		allow: func(t Target, set *policy.Set) error {
 			if t.Config.SigV4 == "" {
@@ -54,19 +54,19 @@ func openSearchRow() Row {
 	}
 }
 
-func parseOpenSearch(text string) (sinkurl.Address, error) {
+func parseOpenSearch(text string) (object.Address, error) {
 	_, text, _ = strings.Cut(text, "+")
 	server, err := parseServer(escapePlaceholders(text))
 	if err != nil {
-		return sinkurl.Address{}, err
+		return object.Address{}, err
 	}
 	if strings.Contains(server.Path, "@") { // a slash in the password ended the host early
-		return sinkurl.Address{}, errMalformed
+		return object.Address{}, errMalformed
 	}
 	dir, index := path.Split(strings.TrimSuffix(server.Path, "/"))
 	if index == "" || server.RawQuery != "" || server.Fragment != "" {
-		return sinkurl.Address{}, errors.New("must end in an index, as in opensearch+https://HOST/INDEX")
+		return object.Address{}, errors.New("must end in an index, as in opensearch+https://HOST/INDEX")
 	}
 	server.Path, server.RawPath = strings.TrimSuffix(dir, "/"), ""
-	return sinkurl.Address{Name: "opensearch+" + server.Scheme + "://" + server.Host + dir + index, Server: server, Resource: index}, nil
+	return object.Address{Name: "opensearch+" + server.Scheme + "://" + server.Host + dir + index, Server: server, Resource: index}, nil
 }

@@ -8,10 +8,10 @@ import (
 	"strings"
 	"time"
 
+	"source-sqs/internal/object"
 	"source-sqs/internal/schema"
 	"source-sqs/internal/sink"
 	"source-sqs/internal/sink/postgres"
-	"source-sqs/internal/sink/sinkurl"
 	"source-sqs/internal/sqs/sqsmodel"
 )
 
@@ -20,12 +20,12 @@ func postgresRow() Row {
 		Kind: "postgres", Syntax: "postgres://HOST/DATABASE?table=NAME", Completion: "postgres://", KeyedByID: true,
 		schemes: []string{"postgres", "postgresql"},
 		options: strings.Fields(batchOptions + "columns username password"),
-		parse: func(text string) (sinkurl.Address, error) {
+		parse: func(text string) (object.Address, error) {
 			u, err := postgres.ParseURL(text)
 			if err != nil {
-				return sinkurl.Address{}, err
+				return object.Address{}, err
 			}
-			return sinkurl.Address{Name: u.Name}, u.Validate()
+			return object.Address{Name: u.Name}, u.Validate()
 		},
 		check: checkPostgresColumns,
 		place: func(t Target, r *sink.Record, _ time.Time) string {

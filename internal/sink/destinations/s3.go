@@ -7,19 +7,19 @@ import (
 	"time"
 
 	"source-sqs/internal/aws/connect"
+	"source-sqs/internal/object"
 	"source-sqs/internal/object/template"
 	"source-sqs/internal/policy"
 	"source-sqs/internal/sink"
 	s3sink "source-sqs/internal/sink/s3"
-	"source-sqs/internal/sink/sinkurl"
 )
 
 func s3Row() Row {
 	return Row{
-		Kind: sinkurl.S3, Syntax: "s3://BUCKET/PREFIX", Completion: "s3://",
+		Kind: object.KindS3, Syntax: "s3://BUCKET/PREFIX", Completion: "s3://",
 		schemes: []string{"s3"}, takesRaw: true, takesParquet: true,
 		options: strings.Fields(batchOptions + signingOptions + "columns dedupe gzip endpoint bucket_owner force_path_style server_side_encryption kms_key_id acl storage_class"),
-		parse:   sinkurl.ParseS3,
+		parse:   object.ParseS3,
 		check: func(t Target, report func(field, text string)) {
 			if _, err := template.ParsePrefix(t.Address.Prefix); err != nil {
 				report("url", err.Error())
@@ -28,10 +28,10 @@ func s3Row() Row {
 				report("dedupe", "cannot read objects of the storage class "+t.Config.StorageClass+": use GLACIER_IR, or archive them later with a lifecycle rule")
 			}
 		},
-		warnings: func(a sinkurl.Address) []string { return templateWarnings(a.Prefix) },
+		warnings: func(a object.Address) []string { return templateWarnings(a.Prefix) },
 		place: func(t Target, r *sink.Record, now time.Time) string {
 			prefixes, _ := template.ParsePrefix(t.Address.Prefix) // check has accepted it
-			return sinkurl.InBucket(t.Address.Bucket, prefixes.Fill(r, now)).Name
+			return object.InBucket(t.Address.Bucket, prefixes.Fill(r, now)).Name
 		},
 		allow: func(t Target, set *policy.Set) error {
 			if err := set.AllowPut(t.statement, t.Address, t.Config.Access); err != nil || !t.Config.Dedupes() {
@@ -51,5 +51,5 @@ func s3Row() Row {
 
 // Writes reports whether an object is where the sink writes, and is named as its objects are.
 func (t Target) Writes(bucket, key string) bool {
-	return t.Kind == sinkurl.S3 && t.Address.Bucket == bucket && s3sink.Writes(t.Address.Prefix, key)
+	return t.Kind == object.KindS3 && t.Address.Bucket == bucket && s3sink.Writes(t.Address.Prefix, key)
 }

@@ -11,9 +11,9 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/sqs"
 
 	"source-sqs/internal/aws/connect"
+	"source-sqs/internal/object"
 	"source-sqs/internal/policy"
 	"source-sqs/internal/sink"
-	"source-sqs/internal/sink/sinkurl"
 	sqssink "source-sqs/internal/sink/sqs"
 	"source-sqs/internal/sqs/sqsapi"
 	"source-sqs/internal/sqs/sqsmodel"
@@ -41,18 +41,18 @@ func sqsRow() Row {
 	}
 }
 
-func parseSQS(text string) (sinkurl.Address, error) {
+func parseSQS(text string) (object.Address, error) {
 	_, queue, _ := strings.Cut(text, ":")
 	queue = strings.TrimPrefix(queue, "//")
 	switch parsed, err := url.Parse(queue); {
 	case queue == "":
-		return sinkurl.Address{}, errors.New("must name a queue, as in sqs:QUEUE")
+		return object.Address{}, errors.New("must name a queue, as in sqs:QUEUE")
 	case strings.Contains(queue, "@"):
-		return sinkurl.Address{}, errors.New("has a user name or password: remove it")
+		return object.Address{}, errors.New("has a user name or password: remove it")
 	case err == nil && !validPort(parsed):
-		return sinkurl.Address{}, errPort
+		return object.Address{}, errPort
 	}
-	return sinkurl.Address{Name: "sqs:" + queue, Resource: queue}, nil
+	return object.Address{Name: "sqs:" + queue, Resource: queue}, nil
 }
 
 func openSQS(ctx context.Context, t Target, env Env) (sink.Destination, error) {
@@ -91,5 +91,5 @@ func RoutedSQS(client *sqs.Client, route sqssink.Route) Target {
 	row.Open = func(context.Context, Target, Env) (sink.Destination, error) {
 		return sqssink.NewRouted(client, route), nil
 	}
-	return Target{Row: row, Name: string(row.Kind), Address: sinkurl.Address{Name: "sqs"}}
+	return Target{Row: row, Name: string(row.Kind), Address: object.Address{Name: "sqs"}}
 }

@@ -7,15 +7,15 @@ import (
 	"context"
 	"time"
 
+	"source-sqs/internal/object"
 	"source-sqs/internal/policy"
 	"source-sqs/internal/sink"
-	"source-sqs/internal/sink/sinkurl"
 	"source-sqs/internal/sink/stream"
 )
 
 // A Row describes one kind of destination.
 type Row struct {
-	Kind       sinkurl.Kind
+	Kind       object.Kind
 	Syntax     string // the form of its URL, for help and errors
 	Completion string // what a shell offers for --sink
 	KeyedByID  bool   // it stores each document under its ID
@@ -27,7 +27,7 @@ type Row struct {
 
 	schemes []string
 	options []string // the fields of config.Sink that apply, by their JSON names
-	parse   func(url string) (sinkurl.Address, error)
+	parse   func(url string) (object.Address, error)
 
 	takesRaw     bool // it accepts format raw, as well as json
 	rawByDefault bool
@@ -35,7 +35,7 @@ type Row struct {
 
 	// The rest are optional.
 	check    func(t Target, report func(field, text string))
-	warnings func(sinkurl.Address) []string
+	warnings func(object.Address) []string
 	place    func(Target, *sink.Record, time.Time) string // fills in the URL's template
 	allow    func(Target, *policy.Set) error              // adds the IAM actions that writing needs
 }

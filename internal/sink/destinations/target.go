@@ -20,8 +20,8 @@ import (
 
 	"source-sqs/internal/aws/connect"
 	"source-sqs/internal/config"
+	"source-sqs/internal/object"
 	"source-sqs/internal/policy"
-	"source-sqs/internal/sink/sinkurl"
 	"source-sqs/spec"
 )
 
@@ -29,7 +29,7 @@ import (
 type Target struct {
 	Row
 	Name    string // in logs, metrics and dead letters
-	Address sinkurl.Address
+	Address object.Address
 	Config  config.Sink
 
 	statement string // the Sid of its IAM statement
@@ -92,7 +92,7 @@ func Syntaxes() string {
 func Targets(file config.File) []Target {
 	sinks := file.AllSinks()
 	targets := make([]Target, len(sinks))
-	unnamed, numbered := map[sinkurl.Kind]int{}, map[sinkurl.Kind]int{}
+	unnamed, numbered := map[object.Kind]int{}, map[object.Kind]int{}
 	for i, c := range sinks {
 		if t, err := Resolve(c); err == nil {
 			if targets[i] = t; c.Name == "" {

@@ -10,8 +10,9 @@ import (
 	"slices"
 	"strings"
 
+	"source-sqs/internal/object"
+	"source-sqs/internal/object/template"
 	"source-sqs/internal/sink"
-	"source-sqs/internal/sink/sinkurl"
 	"source-sqs/internal/sink/webhook"
 	"source-sqs/internal/sqs/sqsmodel"
 	"source-sqs/spec"
@@ -32,8 +33,8 @@ func webhookRow() Row {
 		options: strings.Fields(batchOptions + httpOptions),
 		parse:   parseWebhook,
 		check:   checkAuthorization,
-		warnings: func(a sinkurl.Address) []string {
-			warnings := sinkurl.Template{Text: a.Server.Path + "?" + a.Server.RawQuery, HasQuery: true}.Warnings()
+		warnings: func(a object.Address) []string {
+			warnings := template.URLPart{Text: a.Server.Path + "?" + a.Server.RawQuery, HasQuery: true}.Warnings()
 			if accountID.MatchString(asQueue(a.Server).Account) {
 				warnings = append(warnings, "looks like an SQS queue's, but is used as a webhook: if it is a queue, put sqs: before it")
 			}
@@ -50,16 +51,16 @@ func webhookRow() Row {
 	}
 }
 
-func parseWebhook(text string) (sinkurl.Address, error) {
+func parseWebhook(text string) (object.Address, error) {
 	server, err := parseServer(text)
 	if err != nil {
-		return sinkurl.Address{}, err
+		return object.Address{}, err
 	}
 	if queue := asQueue(server); queue.Region != "" && queue.Account != "" || queue.Account == emulatorAccount {
-		return sinkurl.Address{}, errQueueURL
+		return object.Address{}, errQueueURL
 	}
 	// The name leaves out the path and the query, since they are often a webhook's secret.
-	return sinkurl.Address{Name: server.Scheme + "://" + server.Host, Server: server}, nil
+	return object.Address{Name: server.Scheme + "://" + server.Host, Server: server}, nil
 }
 
 // asQueue parses an HTTP URL as a queue's. It returns the zero Queue if it cannot be one.

@@ -28,9 +28,9 @@ import (
 	"source-sqs/internal/capacity"
 	"source-sqs/internal/config"
 	"source-sqs/internal/format/parquet"
+	"source-sqs/internal/object"
 	"source-sqs/internal/object/template"
 	"source-sqs/internal/sink"
-	"source-sqs/internal/sink/dedupe"
 	"source-sqs/internal/sink/partition"
 )
 
@@ -92,8 +92,8 @@ func New(dir string, c config.Sink, log logrus.FieldLogger) (sink.Destination, e
 		f.gzip = new(sink.Compressor)
 	}
 	if c.Dedupes() {
-		format := dedupe.Format{Raw: layout.Raw, Gzip: f.gzip != nil, Parquet: layout.Parquet}
-		f.layout.Dedupe = dedupe.New(storedFiles{f}, dedupe.Options{Format: format, Required: c.RequiresDedupe()}, f.log)
+		format := partition.Format{Raw: layout.Raw, Gzip: f.gzip != nil, Parquet: layout.Parquet}
+		f.layout.Dedupe = partition.NewDeduper(storedFiles{f}, partition.DedupeOptions{Format: format, Required: c.RequiresDedupe()}, f.log)
 	}
 	return f, nil
 }
@@ -131,13 +131,13 @@ func (f *folder) Check(context.Context) error {
 }
 
 func (f *folder) Write(ctx context.Context, batch *sink.Batch) error {
-	return f.layout.Store(ctx, batch, 1, func(part partition.Part) error {
+	return f.layout.Store(ctx, batch, 1, func(chunk partition.Chunk) error {
 		if f.layout.Parquet != nil {
-			return f.explain(f.writeParquet(part))
+			return f.explain(f.writeParquet(chunk))
 		}
 		f.mu.Lock()
 		defer f.mu.Unlock()
-		return f.explain(f.append(part))
+		return f.explain(f.append(chunk))
 	})
 }
 
@@ -154,35 +154,35 @@ func (f *folder) Close() (err error) {
 	return f.explain(err)
 }
 
-// encode returns a part as it is appended to u, or to a new file if u is nil: as lines, or as one gzip member.
-func (f *folder) encode(part partition.Part, u *unfinishedFile) (data []byte, added partition.Recorded, err error) {
+// encode returns a chunk as it is appended to u, or to a new file if u is nil: as lines, or as one gzip member.
+func (f *folder) encode(chunk partition.Chunk, u *unfinishedFile) (data []byte, added partition.Recorded, err error) {
 	var earlier partition.Recorded
 	if u != nil {
 		earlier = u.recorded
 	}
-	if data, added, err = f.layout.Encode(part, earlier); f.gzip != nil {
+	if data, added, err = f.layout.Encode(chunk, earlier); f.gzip != nil {
 		data = f.gzip.Compress(data)
 	}
 	return data, added, err
 }
 
-func (f *folder) append(part partition.Part) error {
+func (f *folder) append(chunk partition.Chunk) error {
 	if err := f.limitRecorded(); err != nil {
 		return err
 	}
-	u := f.unfinished[part.Key]
-	data, added, err := f.encode(part, u) // while the lock is still shared, to give other processes a turn
+	u := f.unfinished[chunk.Key]
+	data, added, err := f.encode(chunk, u) // while the lock is still shared, to give other processes a turn
 	if err != nil {
 		return err
 	}
 	if u == nil {
-		if u, err = f.begin(part.Key); err != nil {
+		if u, err = f.begin(chunk.Key); err != nil {
 			return err
 		}
 	} else if ready, err := f.resume(u, len(data)); err != nil {
 		return err
 	} else if !ready {
-		return f.append(part) // encoded again, since a new recording needs a header
+		return f.append(chunk) // encoded again, since a new recording needs a header
 	}
 	if err := u.append(data); err != nil {
 		_ = f.roll(u) // truncates the failed write; if that fails, the next append retries it first
@@ -196,11 +196,11 @@ func (f *folder) append(part partition.Part) error {
 
 // create starts a file whose name sorts after every known file in dir.
 func (f *folder) create(dir string) (*segment, error) {
-	perm := sink.SharedFile
+	perm := object.SharedFile
 	if f.layout.Raw {
-		perm = sink.PrivateFile
+		perm = object.PrivateFile
 	}
-	if err := sink.MakeFolder(dir, perm); err != nil {
+	if err := object.MakeFolder(dir, perm); err != nil {
 		return nil, f.rejectName(err)
 	}
 	if err := f.sweepIfDue(dir); err != nil {

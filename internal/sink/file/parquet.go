@@ -3,19 +3,19 @@ package file
 import (
 	"path/filepath"
 
-	"source-sqs/internal/sink"
+	"source-sqs/internal/object"
 	"source-sqs/internal/sink/partition"
 )
 
-// writeParquet stores a part as one finished file, since a Parquet file is unreadable until it is complete.
-func (f *folder) writeParquet(part partition.Part) error {
-	data, err := f.layout.Parquet.Encode(part.Records)
+// writeParquet stores a chunk as one finished file, since a Parquet file is unreadable until it is complete.
+func (f *folder) writeParquet(chunk partition.Chunk) error {
+	data, err := f.layout.Parquet.Encode(chunk.Records)
 	if err != nil || len(data) == 0 {
 		return err
 	}
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	s, err := f.create(filepath.Clean(part.Path))
+	s, err := f.create(filepath.Clean(chunk.Path))
 	if err != nil {
 		return err
 	}
@@ -23,7 +23,7 @@ func (f *folder) writeParquet(part partition.Part) error {
 		return err
 	}
 	// The file stays even if this fails, since a replica may already have skipped documents that it found there.
-	return sink.SyncFolder(filepath.Dir(s.path))
+	return object.SyncFolder(filepath.Dir(s.path))
 }
 
 // writeWhole writes and syncs data, and finishes and closes the file. After a failure it removes the file.

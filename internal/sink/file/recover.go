@@ -13,7 +13,7 @@ import (
 	"time"
 
 	"source-sqs/internal/format/parquet"
-	"source-sqs/internal/sink"
+	"source-sqs/internal/object"
 )
 
 const (
@@ -78,7 +78,7 @@ func (f *folder) recoverFile(path string) (locked bool) {
 		return errors.Is(err, errLocked)
 	}
 	if err == nil {
-		err = cmp.Or(f.repair(s), s.file.Close(), sink.SyncFolder(filepath.Dir(path)))
+		err = cmp.Or(f.repair(s), s.file.Close(), object.SyncFolder(filepath.Dir(path)))
 	}
 	if err != nil {
 		f.log.WithField("path", f.shown(path)).WithError(f.explain(err)).Warn("Cannot finish a file that may hold the only copy of some documents")
@@ -127,5 +127,5 @@ func (s *segment) copyTail(path string) error {
 		return err
 	}
 	_, err = io.Copy(aside, io.NewSectionReader(s.file, s.size, math.MaxInt64-s.size))
-	return cmp.Or(err, aside.Sync(), aside.Close(), sink.SyncFolder(filepath.Dir(path)))
+	return cmp.Or(err, aside.Sync(), aside.Close(), object.SyncFolder(filepath.Dir(path)))
 }

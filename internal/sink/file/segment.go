@@ -9,7 +9,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"source-sqs/internal/sink"
+	"source-sqs/internal/object"
 )
 
 var (
@@ -76,7 +76,7 @@ func createSegment(dir string, names *namer, perm fs.FileMode) (*segment, error)
 	if err != nil {
 		return nil, err
 	}
-	if err := sink.SyncFolder(dir); err != nil {
+	if err := object.SyncFolder(dir); err != nil {
 		_ = s.remove()
 		_ = s.file.Close()
 		return nil, err

@@ -16,8 +16,9 @@ import (
 	"time"
 
 	"source-sqs/internal/aws/retry"
+	"source-sqs/internal/object"
 	"source-sqs/internal/sink"
-	"source-sqs/internal/sink/dedupe"
+	"source-sqs/internal/sink/partition"
 )
 
 const (
@@ -27,10 +28,10 @@ const (
 	lockWait = 2 * time.Millisecond
 )
 
-// storedFiles is the [dedupe.Store] of a folder.
+// storedFiles is the [partition.FileStore] of a folder.
 type storedFiles struct{ *folder }
 
-func (f storedFiles) List(_ context.Context, dir string, since time.Time) (files []dedupe.File, err error) {
+func (f storedFiles) List(_ context.Context, dir string, since time.Time) (files []partition.File, err error) {
 	dir = filepath.Clean(dir)
 	// A file that is renamed during one listing may be in it under neither name, so there are two.
 	var names []string
@@ -52,14 +53,14 @@ func (f storedFiles) List(_ context.Context, dir string, since time.Time) (files
 			return nil, f.explain(err)
 		}
 		if info.Mode().IsRegular() && !info.ModTime().Before(since) {
-			files = append(files, dedupe.File{Name: path, Size: info.Size(), LastWritten: info.ModTime(), Unfinished: strings.HasSuffix(name, unfinishedSuffix)})
+			files = append(files, partition.File{Name: path, Size: info.Size(), LastWritten: info.ModTime(), Unfinished: strings.HasSuffix(name, unfinishedSuffix)})
 		}
 	}
 	if len(files) == 0 {
 		return nil, nil
 	}
 	// A file is synced before it gets its final name, but a kill may have come before the name was.
-	return files, f.explain(sink.SyncFolder(dir))
+	return files, f.explain(object.SyncFolder(dir))
 }
 
 // recentNames returns the names of the files of this format that were begun late enough to be written to since a time.
@@ -92,7 +93,7 @@ func (f storedFiles) isBadName(err error) bool {
 	return rejected
 }
 
-func (f storedFiles) Read(_ context.Context, stored dedupe.File, offset int64, parse func(*io.SectionReader) error) (end int64, err error) {
+func (f storedFiles) Read(_ context.Context, stored partition.File, offset int64, parse func(*io.SectionReader) error) (end int64, err error) {
 	file, err := os.Open(stored.Name)
 	if err != nil {
 		return 0, f.explain(err)
@@ -111,7 +112,7 @@ func (f storedFiles) Read(_ context.Context, stored dedupe.File, offset int64, p
 	return offset + length, nil
 }
 
-func (f storedFiles) Finish(ctx context.Context, stored dedupe.File, patience time.Duration) (finished bool, err error) {
+func (f storedFiles) Finish(ctx context.Context, stored partition.File, patience time.Duration) (finished bool, err error) {
 	for began := time.Now(); ; {
 		locked, err := f.tryFinish(stored.Name)
 		if err != nil {
@@ -154,5 +155,5 @@ func (s *segment) finishIfWhole() error {
 	if err := s.finish(); err != nil {
 		return err
 	}
-	return sink.SyncFolder(filepath.Dir(s.path))
+	return object.SyncFolder(filepath.Dir(s.path))
 }

@@ -12,7 +12,7 @@ import (
 
 	"source-sqs/internal/config"
 	"source-sqs/internal/sink"
-	"source-sqs/internal/sink/dedupe/dedupetest"
+	"source-sqs/internal/sink/partition/dedupetest"
 )
 
 func TestAReplicaSkipsOnlyWhatAnotherStored(t *testing.T) {

@@ -9,7 +9,7 @@ import (
 	"syscall"
 	"time"
 
-	"source-sqs/internal/sink"
+	"source-sqs/internal/object"
 	"source-sqs/internal/sink/partition"
 )
 
@@ -162,7 +162,7 @@ func (f *folder) roll(u *unfinishedFile) error {
 	if err := u.finish(); err != nil {
 		return err
 	}
-	return cmp.Or(f.release(u), sink.SyncFolder(filepath.Dir(u.path)))
+	return cmp.Or(f.release(u), object.SyncFolder(filepath.Dir(u.path)))
 }
 
 // release closes a file and forgets it.

@@ -2,30 +2,125 @@ package partition
 
 import (
 	"context"
+	"io"
+	"slices"
+	"sync/atomic"
+	"time"
+
+	"github.com/sirupsen/logrus"
+	"golang.org/x/sync/semaphore"
 
 	"source-sqs/internal/sink"
 )
 
-// afterFirstReceives returns the batch with a time that is not before any record's first receive,
-// even if our clock is behind that of SQS. Objects are named after that time, and found by it.
-func afterFirstReceives(batch *sink.Batch) *sink.Batch {
-	batch = batch.Subset(batch.Records)
-	for _, r := range batch.Records {
-		if r.FirstReceivedAt.After(batch.Time) {
-			batch.Time = r.FirstReceivedAt
-		}
-	}
-	return batch
+const (
+	// clockMargin allows for a difference between our clock and that of SQS.
+	clockMargin = 5 * time.Second
+	// checkTimeout keeps a long listing from delaying a start for which dedupe is not required.
+	checkTimeout = 5 * time.Second
+)
+
+// A File is a file or an object that a sink wrote.
+type File struct {
+	Name        string
+	Size        int64
+	LastWritten time.Time
+	// Unfinished is set if the file may grow, or lose a write that failed. It is not trusted until it is finished.
+	Unfinished bool
 }
 
-// storeUnstored calls store with those of a part's records that its partition does not have, if there are any.
-func (l Layout) storeUnstored(ctx context.Context, part Part, store func(Part) error) error {
-	if l.Dedupe == nil {
-		return store(part)
-	}
-	records, err := l.Dedupe.Unstored(ctx, part.Path, part.Records)
-	if err != nil || len(records) == 0 {
+// A FileStore is where a sink's files are.
+type FileStore interface {
+	// List returns a partition's files that were written to at or after since, oldest first.
+	// Those that are finished are durable.
+	List(ctx context.Context, partition string, since time.Time) ([]File, error)
+	// Read calls parse with a file's whole documents from an offset on, and returns the offset after the last. The offset
+	// is zero for a finished file. An error from either method is [io/fs.ErrNotExist] if a file has gone since it was listed.
+	Read(ctx context.Context, file File, offset int64, parse func(*io.SectionReader) error) (end int64, err error)
+	// Finish tries to finish an unfinished file, whichever process began it. It waits up to patience for one that is in use.
+	Finish(ctx context.Context, file File, patience time.Duration) (finished bool, err error)
+}
+
+// DedupeOptions configure a [Deduper].
+type DedupeOptions struct {
+	Format Format
+	// Required is set if the user asked for dedupe. Otherwise a store that refuses
+	// to be read, or is slow to, does not keep documents from being written.
+	Required bool
+}
+
+// A Deduper removes stored documents from batches. It is safe for concurrent use.
+type Deduper struct {
+	DedupeOptions
+	store FileStore
+	log   logrus.FieldLogger
+	off   atomic.Bool
+
+	searching *semaphore.Weighted // one search runs at a time, so that no file is read twice
+	cache     cache
+	refused   bool // the store has refused a search, and that was logged
+}
+
+// NewDeduper returns the filter of a store.
+func NewDeduper(store FileStore, options DedupeOptions, log logrus.FieldLogger) *Deduper {
+	return &Deduper{DedupeOptions: options, store: store, log: log, searching: semaphore.NewWeighted(1), cache: newCache(maxCached)}
+}
+
+// Check lists a partition. If the store refuses, a filter that is not required turns itself off.
+func (f *Deduper) Check(ctx context.Context, partition string) error {
+	if f.Required {
+		_, err := f.store.List(ctx, partition, time.Now())
 		return err
 	}
-	return store(Part{Key: part.Key, Batch: part.Subset(records), Skipped: len(part.Records) - len(records)})
+	ctx, cancel := context.WithTimeout(ctx, checkTimeout)
+	defer cancel()
+	if _, err := f.store.List(ctx, partition, time.Now()); sink.IsPermanent(err) && !f.off.Swap(true) {
+		f.log.WithError(err).Warn("Dedupe is off because the sink cannot be listed, so a message may be stored twice after a crash")
+	}
+	return nil
+}
+
+// Close removes the temporary file, if there is one. It does nothing to a nil Deduper.
+func (f *Deduper) Close() {
+	if f != nil && f.searching.TryAcquire(1) {
+		defer f.searching.Release(1)
+		f.cache.overflow.close()
+	}
+}
+
+// Unstored returns the records that the partition does not have, in order, and calls Skip on the others.
+func (f *Deduper) Unstored(ctx context.Context, partition string, records []*sink.Record) ([]*sink.Record, error) {
+	candidates := f.candidatesAmong(records)
+	if len(candidates) == 0 {
+		return records, nil
+	}
+	if err := f.searching.Acquire(ctx, 1); err != nil {
+		return nil, err
+	}
+	defer f.searching.Release(1)
+
+	if err := f.find(ctx, partition, candidates); err != nil {
+		if f.Required || !sink.IsPermanent(err) {
+			return nil, err
+		}
+		if !f.refused {
+			f.refused = true
+			f.log.WithError(err).Warn("Cannot check for duplicates, so a message that is delivered again may be stored twice")
+		}
+	}
+	return slices.DeleteFunc(slices.Clone(records), (*sink.Record).Skipped), nil
+}
+
+func (f *Deduper) candidatesAmong(records []*sink.Record) (candidates []*candidate) {
+	if f.off.Load() {
+		return nil
+	}
+	for _, r := range records {
+		if since, possible := r.MayBeStoredSince(); possible {
+			if wanted, ok := f.Format.fingerprint(r); ok {
+				candidates = append(candidates, &candidate{record: r, fingerprint: wanted, since: since.Add(-clockMargin)})
+			}
+		}
+	}
+	return candidates
 }

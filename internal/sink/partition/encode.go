@@ -24,26 +24,26 @@ type Recorded map[[16]byte]struct{}
 // Add adds the messages of another set.
 func (r Recorded) Add(more Recorded) { maps.Copy(r, more) }
 
-// Encode returns the lines that add a part to a file. For a recording, earlier is the messages
+// Encode returns the lines that add a chunk to a file. For a recording, earlier is the messages
 // that the file has, and added is those in the lines, which leave out any that were delivered again.
-func (l Layout) Encode(part Part, earlier Recorded) (lines []byte, added Recorded, err error) {
+func (l Layout) Encode(chunk Chunk, earlier Recorded) (lines []byte, added Recorded, err error) {
 	if !l.Raw {
-		return part.Lines(), nil, nil
+		return chunk.Lines(), nil, nil
 	}
 	var text bytes.Buffer
 	writer := recording.Continue(&text)
 	if len(earlier) == 0 {
-		if err := writer.BeginOpenEnded(recording.Header{Queue: cmp.Or(template.QueueName(part.Records[0]), unknownQueue)}); err != nil {
+		if err := writer.BeginOpenEnded(recording.Header{Queue: cmp.Or(template.QueueName(chunk.Records[0]), unknownQueue)}); err != nil {
 			return nil, nil, err
 		}
 	}
 	added = Recorded{}
-	for _, r := range part.Records {
-		m := received(r, part.Time)
+	for _, r := range chunk.Records {
+		m := received(r, chunk.Time)
 		sum := sha256.Sum256([]byte(*m.MessageId + *m.MD5OfBody))
 		id := [16]byte(sum[:])
 		_, inFile := earlier[id]
-		if _, inPart := added[id]; inFile || inPart {
+		if _, inChunk := added[id]; inFile || inChunk {
 			continue
 		}
 		if err := writer.Write(m); err != nil {

@@ -1,5 +1,5 @@
 // Package partition divides a batch among the folders or prefixes of a template, and encodes
-// and stores the parts. The file and S3 destinations share it.
+// and stores the chunks. The file and S3 destinations share it.
 package partition
 
 import (
@@ -16,7 +16,6 @@ import (
 	"source-sqs/internal/format/parquet"
 	"source-sqs/internal/object/template"
 	"source-sqs/internal/sink"
-	"source-sqs/internal/sink/dedupe"
 	"source-sqs/internal/sqs/sqsmodel"
 )
 
@@ -33,7 +32,7 @@ type Layout struct {
 	Template template.Template
 	Raw      bool            // files are recordings, so each holds one queue
 	Parquet  *parquet.Schema // nil unless files are Parquet
-	Dedupe   *dedupe.Filter  // nil unless stored documents are skipped
+	Dedupe   *Deduper        // nil unless stored documents are skipped
 }
 
 // NewLayout returns the layout of a sink.
@@ -51,48 +50,48 @@ type Key struct {
 	QueueURL string // set only for recordings
 }
 
-// A Part is records of one partition that are stored together, all or none.
-type Part struct {
+// A Chunk is records of one partition that are stored together, all or none.
+type Chunk struct {
 	Key
 	*sink.Batch
 	Skipped int // how many more it had, which dedupe found to be stored
 }
 
-// split returns the parts of a batch in the order in which to store them. A partition has one part,
+// split returns the chunks of a batch in the order in which to store them. A partition has one chunk,
 // unless a FIFO group returns to it from another, and so needs a later one to keep its order.
 //
-// If the first parts are removed from the batch, the rest split in the same way, so a retry repeats them exactly.
-func (l Layout) split(batch *sink.Batch) []Part {
+// If the first chunks are removed from the batch, the rest split in the same way, so a retry repeats them exactly.
+func (l Layout) split(batch *sink.Batch) []Chunk {
 	if l.Template.Constant() && !l.Raw {
-		return []Part{{Key: Key{Path: l.Template.Fixed()}, Batch: batch}}
+		return []Chunk{{Key: Key{Path: l.Template.Fixed()}, Batch: batch}}
 	}
-	var parts []Part
-	partsOf, latest := map[Key][]int{}, map[sqsmodel.Group]int{} // indexes into parts
+	var chunks []Chunk
+	chunksOf, latest := map[Key][]int{}, map[sqsmodel.Group]int{} // indexes into chunks
 	for _, r := range batch.Records {
 		key, group := Key{Path: l.Template.Fill(r, batch.Time)}, sqsmodel.Group{QueueURL: r.QueueURL, ID: r.Group}
 		if l.Raw {
 			key.QueueURL = r.QueueURL
 		}
-		n, _ := slices.BinarySearch(partsOf[key], latest[group])
-		if n == len(partsOf[key]) {
-			partsOf[key] = append(partsOf[key], len(parts))
-			parts = append(parts, Part{Key: key, Batch: batch.Subset(nil)})
+		n, _ := slices.BinarySearch(chunksOf[key], latest[group])
+		if n == len(chunksOf[key]) {
+			chunksOf[key] = append(chunksOf[key], len(chunks))
+			chunks = append(chunks, Chunk{Key: key, Batch: batch.Subset(nil)})
 		}
-		i := partsOf[key][n]
-		parts[i].Records = append(parts[i].Records, r)
+		i := chunksOf[key][n]
+		chunks[i].Records = append(chunks[i].Records, r)
 		if inGroup(r) {
 			latest[group] = i
 		}
 	}
-	return parts
+	return chunks
 }
 
 func inGroup(r *sink.Record) bool { return r.Group != "" }
 
-// Store calls store for each part of the batch, and returns the result for [sink.Destination.Write]. Up to concurrency
+// Store calls store for each chunk of the batch, and returns the result for [sink.Destination.Write]. Up to concurrency
 // calls overlap, unless the batch has a FIFO group. After a failure it starts no more, and fails the records that
-// are not stored, so that only those are retried. A [*sink.Rejection] from store rejects the records of that part.
-func (l Layout) Store(ctx context.Context, batch *sink.Batch, concurrency int, store func(Part) error) error {
+// are not stored, so that only those are retried. A [*sink.Rejection] from store rejects the records of that chunk.
+func (l Layout) Store(ctx context.Context, batch *sink.Batch, concurrency int, store func(Chunk) error) error {
 	if l.Raw {
 		if err := checkRecordable(batch); err != nil {
 			return err
@@ -109,21 +108,21 @@ func (l Layout) Store(ctx context.Context, batch *sink.Batch, concurrency int, s
 	if l.Dedupe != nil {
 		batch = afterFirstReceives(batch)
 	}
-	parts := l.split(batch)
-	settled := make([]bool, len(parts))
+	chunks := l.split(batch)
+	settled := make([]bool, len(chunks))
 	var anyStored atomic.Bool
 	calls, running := errgroup.WithContext(ctx)
 	calls.SetLimit(concurrency)
-	for i, part := range parts {
+	for i, chunk := range chunks {
 		calls.Go(func() error {
 			if err := running.Err(); err != nil {
 				return err
 			}
-			switch err := l.storeUnstored(ctx, part, store); {
+			switch err := l.storeUnstored(ctx, chunk, store); {
 			case err == nil:
 				anyStored.Store(true)
-			case isRejection(err) && !slices.ContainsFunc(part.Records, inGroup):
-				part.fail(err)
+			case isRejection(err) && !slices.ContainsFunc(chunk.Records, inGroup):
+				chunk.fail(err)
 			default:
 				return err
 			}
@@ -136,21 +135,21 @@ func (l Layout) Store(ctx context.Context, batch *sink.Batch, concurrency int, s
 		return err
 	}
 	// A group's later records must wait until the rejected one is settled. That
-	// happens on the retry, which begins with this part and so stores nothing.
+	// happens on the retry, which begins with this chunk and so stores nothing.
 	if isRejection(err) {
 		err = errAfterRejection
 	} else if errors.Is(ctx.Err(), context.DeadlineExceeded) {
-		err = fmt.Errorf("only some of a batch's %d parts were stored in time: raise sink.write_timeout, or lower sink.flush_bytes: %w", len(parts), err)
+		err = fmt.Errorf("only some of a batch's %d parts were stored in time: raise sink.write_timeout, or lower sink.flush_bytes: %w", len(chunks), err)
 	}
-	for i, part := range parts {
+	for i, chunk := range chunks {
 		if !settled[i] {
-			part.fail(err)
+			chunk.fail(err)
 		}
 	}
 	return nil
 }
 
-func (p Part) fail(err error) {
+func (p Chunk) fail(err error) {
 	for _, r := range p.Records {
 		r.Fail(err)
 	}

@@ -36,15 +36,15 @@ func TestGroupsStayInOrderAndRetriesRepeatTheFailedPart(t *testing.T) {
 	var failed []*sink.Record
 	stored := 0
 	for len(batch.Records) > 0 {
-		err := layout.Store(t.Context(), batch, 4, func(part Part) error {
-			if failed != nil && !slices.Equal(failed, part.Records) {
-				t.Error("the retry began with another part")
+		err := layout.Store(t.Context(), batch, 4, func(chunk Chunk) error {
+			if failed != nil && !slices.Equal(failed, chunk.Records) {
+				t.Error("the retry began with another chunk")
 			}
 			if failed = nil; random.IntN(3) == 0 {
-				failed = part.Records
+				failed = chunk.Records
 				return errors.New("down")
 			}
-			for _, r := range part.Records {
+			for _, r := range chunk.Records {
 				if queue := waiting[r.Group]; len(queue) == 0 || queue[0] != r {
 					t.Errorf("a record of group %s is stored out of order, or twice", r.Group)
 					return nil
@@ -67,7 +67,7 @@ func TestGroupsStayInOrderAndRetriesRepeatTheFailedPart(t *testing.T) {
 		}
 	}
 	if stored > 2*perGroup*partitions {
-		t.Errorf("%d records took %d parts", groups*perGroup, stored)
+		t.Errorf("%d records took %d chunks", groups*perGroup, stored)
 	}
 }
 
@@ -75,11 +75,11 @@ func TestARejectedPartitionHoldsBackOnlyAFIFOGroup(t *testing.T) {
 	for group, want := range map[string][]string{"": {"0", "2"}, "g": {"0"}} {
 		batch := &sink.Batch{Records: []*sink.Record{record(group, 0), record(group, 1), record(group, 2)}}
 		var stored []string
-		store := func(part Part) error {
-			if part.Path == "1" {
+		store := func(chunk Chunk) error {
+			if chunk.Path == "1" {
 				return &sink.Rejection{}
 			}
-			stored = append(stored, part.Path)
+			stored = append(stored, chunk.Path)
 			return nil
 		}
 		err := byField(t).Store(t.Context(), batch, 1, store)

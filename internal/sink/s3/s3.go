@@ -18,7 +18,6 @@ import (
 	"source-sqs/internal/object"
 	"source-sqs/internal/object/template"
 	"source-sqs/internal/sink"
-	"source-sqs/internal/sink/dedupe"
 	"source-sqs/internal/sink/partition"
 )
 
@@ -58,8 +57,8 @@ func New(client *s3.Client, name, prefix string, c config.Sink, log logrus.Field
 		d.extension = parquet.Extension
 	}
 	if c.Dedupes() {
-		format := dedupe.Format{Raw: layout.Raw, Gzip: true, Parquet: layout.Parquet}
-		d.layout.Dedupe = dedupe.New(storedObjects{d}, dedupe.Options{Format: format, Required: c.RequiresDedupe()}, log.WithField("sink", "s3"))
+		format := partition.Format{Raw: layout.Raw, Gzip: true, Parquet: layout.Parquet}
+		d.layout.Dedupe = partition.NewDeduper(storedObjects{d}, partition.DedupeOptions{Format: format, Required: c.RequiresDedupe()}, log.WithField("sink", "s3"))
 	}
 	return d, nil
 }
@@ -83,24 +82,24 @@ func (d *destination) Check(ctx context.Context) error {
 }
 
 func (d *destination) Write(ctx context.Context, batch *sink.Batch) error {
-	return d.layout.Store(ctx, batch, uploadsPerWriter, func(part partition.Part) error { return d.upload(ctx, part) })
+	return d.layout.Store(ctx, batch, uploadsPerWriter, func(chunk partition.Chunk) error { return d.upload(ctx, chunk) })
 }
 
-func (d *destination) upload(ctx context.Context, part partition.Part) error {
+func (d *destination) upload(ctx context.Context, chunk partition.Chunk) error {
 	if d.layout.Parquet != nil {
-		data, err := d.layout.Parquet.Encode(part.Records)
+		data, err := d.layout.Parquet.Encode(chunk.Records)
 		if err != nil || len(data) == 0 {
 			return err
 		}
-		return d.put(ctx, d.keyOf(part), parquet.ContentType, data)
+		return d.put(ctx, d.keyOf(chunk), parquet.ContentType, data)
 	}
-	lines, _, err := d.layout.Encode(part, nil)
+	lines, _, err := d.layout.Encode(chunk, nil)
 	if err != nil {
 		return err
 	}
 	compressor := d.compressors.Get().(*sink.Compressor)
 	// After a failure the compressor is not reused, since the transport may still be reading its buffer.
-	if err := d.put(ctx, d.keyOf(part), "application/gzip", compressor.Compress(lines)); err != nil {
+	if err := d.put(ctx, d.keyOf(chunk), "application/gzip", compressor.Compress(lines)); err != nil {
 		return err
 	}
 	d.compressors.Put(compressor)
@@ -115,13 +114,13 @@ func (d *destination) put(ctx context.Context, key, contentType string, data []b
 	return classify(err)
 }
 
-// keyOf names a part's object. A retry gives the same key, and the keys of a batch's parts sort in their order.
+// keyOf names a chunk's object. A retry gives the same key, and the keys of a batch's parts sort in their order.
 // The key changes if dedupe removes records, so that an object is never replaced by one with fewer.
-func (d *destination) keyOf(part partition.Part) string {
-	id := part.ID
-	offset := uint64(part.Records[0].Position())<<24 + uint64(part.Skipped)
+func (d *destination) keyOf(chunk partition.Chunk) string {
+	id := chunk.ID
+	offset := uint64(chunk.Records[0].Position())<<24 + uint64(chunk.Skipped)
 	binary.BigEndian.PutUint64(id[8:], binary.BigEndian.Uint64(id[8:])+offset)
-	return part.Path + part.Time.UTC().Format(nameTime) + "-" + id.String() + d.extension
+	return chunk.Path + chunk.Time.UTC().Format(nameTime) + "-" + id.String() + d.extension
 }
 
 func (d *destination) Close() error {

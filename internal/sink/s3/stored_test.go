@@ -17,7 +17,7 @@ import (
 	"source-sqs/internal/aws/connect"
 	"source-sqs/internal/config"
 	"source-sqs/internal/sink"
-	"source-sqs/internal/sink/dedupe/dedupetest"
+	"source-sqs/internal/sink/partition/dedupetest"
 	"source-sqs/tests/buckettest"
 )
 

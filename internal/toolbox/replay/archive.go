@@ -12,8 +12,8 @@ import (
 	"slices"
 	"strings"
 
+	"source-sqs/internal/object"
 	"source-sqs/internal/object/template"
-	"source-sqs/internal/sink/storage"
 )
 
 // unfinishedSuffix ends the name of a file that the file sink is still writing, or that a crash left.
@@ -24,7 +24,7 @@ var archiveFile = regexp.MustCompile(`(?i)\.(parquet|jsonl(\.gz)?(\.unfinished)?
 
 // An Archive is what a file or S3 sink has written.
 type Archive struct {
-	store  storage.Store
+	store  object.Store
 	keys   []string // in the order in which they were begun
 	isPipe bool
 
@@ -36,18 +36,18 @@ type Archive struct {
 func OpenFolder(ctx context.Context, location string) (*Archive, error) {
 	location = filepath.ToSlash(filepath.Clean(location))
 	if info, err := os.Stat(location); err == nil && !info.IsDir() {
-		return &Archive{store: storage.Disk{}, keys: []string{location}, isPipe: !info.Mode().IsRegular()}, nil
+		return &Archive{store: object.Disk{}, keys: []string{location}, isPipe: !info.Mode().IsRegular()}, nil
 	}
 	// The paths beneath the current folder have no prefix.
 	folders, err := template.ParseStored(strings.TrimPrefix(strings.TrimSuffix(location, "/")+"/", "./"), template.Folder)
 	if err != nil {
 		return nil, fmt.Errorf("the archive's URL %w", err)
 	}
-	return list(ctx, storage.Disk{}, folders)
+	return list(ctx, object.Disk{}, folders)
 }
 
 // OpenBucket lists the archive at a key, which is one object, a prefix or a sink's template.
-func OpenBucket(ctx context.Context, bucket storage.Store, location string) (*Archive, error) {
+func OpenBucket(ctx context.Context, bucket object.Store, location string) (*Archive, error) {
 	if archiveFile.MatchString(location) {
 		return &Archive{store: bucket, keys: []string{location}}, nil
 	}
@@ -61,17 +61,17 @@ func OpenBucket(ctx context.Context, bucket storage.Store, location string) (*Ar
 	return list(ctx, bucket, prefixes)
 }
 
-func list(ctx context.Context, store storage.Store, location template.Template) (*Archive, error) {
+func list(ctx context.Context, store object.Store, location template.Template) (*Archive, error) {
 	a, inside := &Archive{store: store}, location.Prefixes()
-	for object, err := range store.List(ctx, location.Fixed()) {
+	for info, err := range store.List(ctx, location.Fixed()) {
 		switch {
 		case err != nil:
 			a.Unlisted = cmp.Or(a.Unlisted, err)
-		case storage.Hidden(object.Key), !inside.MatchString(object.Key):
-		case archiveFile.MatchString(object.Key):
-			a.keys = append(a.keys, object.Key)
+		case object.Hidden(info.Key), !inside.MatchString(info.Key):
+		case archiveFile.MatchString(info.Key):
+			a.keys = append(a.keys, info.Key)
 		default:
-			a.Ignored = append(a.Ignored, store.URL(object.Key))
+			a.Ignored = append(a.Ignored, store.URL(info.Key))
 		}
 	}
 	switch {

@@ -21,8 +21,8 @@ import (
 	"source-sqs/internal/format/parquet"
 	"source-sqs/internal/format/recording"
 	"source-sqs/internal/jsonwalk"
+	"source-sqs/internal/object"
 	"source-sqs/internal/sink/resend"
-	"source-sqs/internal/sink/storage"
 )
 
 const (
@@ -50,7 +50,7 @@ func (e *entry) time() time.Time { return cmp.Or(e.Time, e.Message.SentAt) }
 // read visits the entries of one file. If the file is damaged, it visits those that can be read and returns the first error.
 func (a *Archive) read(ctx context.Context, key string, visit func(*entry) error) error {
 	finalKey, unfinished := strings.CutSuffix(key, unfinishedSuffix)
-	err := storage.Read(ctx, a.store, key, func(content *io.SectionReader) error {
+	err := object.Read(ctx, a.store, key, func(content *io.SectionReader) error {
 		if content.Size() == 0 && strings.HasSuffix(strings.ToLower(key), parquet.Extension) {
 			return errCutShort
 		}

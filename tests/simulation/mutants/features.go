@@ -54,16 +54,16 @@ func featureMutants() []mutant {
 		},
 		{
 			"dedupe skips a part because another part of its message is stored", "durability",
-			"internal/sink/dedupe/fingerprint.go", "func hashDocument(document []byte) []byte {",
+			"internal/sink/partition/fingerprint.go", "func hashDocument(document []byte) []byte {",
 			"func hashDocument(document []byte) []byte {\n\tdocument = jsonwalk.Member(jsonwalk.Member(document, `\"_meta\"`), `\"messageId\"`)",
 		},
 		{
 			"dedupe skips a document whose _meta differs from the stored one's", "skips",
-			"internal/sink/dedupe/fingerprint.go", "switch string(key) {", "switch string(key) {\n\tcase `\"revision\"`:\n\t\treturn nil",
+			"internal/sink/partition/fingerprint.go", "switch string(key) {", "switch string(key) {\n\tcase `\"revision\"`:\n\t\treturn nil",
 		},
 		{
 			"dedupe skips nothing", "dedupe",
-			"internal/sink/dedupe/search.go", "c.record.Skip()", "",
+			"internal/sink/partition/search.go", "c.record.Skip()", "",
 		},
 		{
 			"dedupe does not check the retry of a first delivery", "dedupe",

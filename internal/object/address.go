@@ -1,6 +1,4 @@
-// Package sinkurl has the URL parsing that sinks and dead-letter queues share. Its errors are
-// worded to follow the name of a flag or field. They never quote the URL, which may hold a password.
-package sinkurl
+package object
 
 import (
 	"errors"
@@ -13,11 +11,12 @@ type Kind string
 
 // The kinds that can also store dead letters.
 const (
-	File Kind = "file"
-	S3   Kind = "s3"
+	KindFile Kind = "file"
+	KindS3   Kind = "s3"
 )
 
-// An Address is a parsed URL. A parser sets only the fields that its destination uses.
+// An Address is a parsed URL. A parser sets only the fields that its destination uses. Its errors are worded
+// to follow the name of a flag or field, and never quote the URL, which may hold a password.
 type Address struct {
 	Kind Kind
 	Name string // identifies the destination in logs, so it has no secrets
@@ -40,7 +39,7 @@ func ParseFile(text string) (Address, error) {
 	case path == "~", strings.HasPrefix(path, "~/"):
 		return Address{}, errors.New("begins with ~, which is not expanded there: write the whole path, or file:${HOME}/DIR")
 	}
-	return Address{Kind: File, Name: "file:" + path, Path: path}, nil
+	return Address{Kind: KindFile, Name: "file:" + path, Path: path}, nil
 }
 
 // ParseS3 parses s3://BUCKET/PREFIX.
@@ -53,7 +52,7 @@ func ParseS3(text string) (Address, error) {
 	return InBucket(bucket, prefix), nil
 }
 
-// InBucket returns the address of a prefix in an S3 bucket.
+// InBucket returns the address of a prefix in an KindS3 bucket.
 func InBucket(bucket, prefix string) Address {
-	return Address{Kind: S3, Name: "s3://" + bucket + "/" + prefix, Bucket: bucket, Prefix: prefix}
+	return Address{Kind: KindS3, Name: "s3://" + bucket + "/" + prefix, Bucket: bucket, Prefix: prefix}
 }

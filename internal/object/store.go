@@ -1,5 +1,4 @@
-// Package storage gives a bucket and the local disk one interface, for dead letters and archives.
-package storage
+package object
 
 import (
 	"context"
@@ -10,17 +9,16 @@ import (
 	"time"
 
 	"source-sqs/internal/capacity"
-	"source-sqs/internal/object"
 )
 
 // fetchTimeout is how long one file may take to download.
 const fetchTimeout = 5 * time.Minute
 
-// A Store is a [object.Bucket] or a [Disk].
+// A Store is a [Bucket] or a [Disk].
 type Store interface {
 	Check(ctx context.Context, prefix string) error
 	Put(ctx context.Context, key, contentType string, content []byte) error
-	List(ctx context.Context, prefix string) iter.Seq2[object.Info, error]
+	List(ctx context.Context, prefix string) iter.Seq2[Info, error]
 	Open(ctx context.Context, key string) (io.ReadCloser, error)
 	Remove(ctx context.Context, key string) error
 	URL(key string) string

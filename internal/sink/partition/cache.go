@@ -1,4 +1,4 @@
-package dedupe
+package partition
 
 import (
 	"container/list"
@@ -31,7 +31,7 @@ func (c *contents) has(wanted fingerprint) bool {
 }
 
 // contentsOf returns a file's contents, and reads only what it has not read before.
-func (f *Filter) contentsOf(ctx context.Context, file File) (*contents, error) {
+func (f *Deduper) contentsOf(ctx context.Context, file File) (*contents, error) {
 	c := f.cache.take(file.Name)
 	changed := c == nil || c.file.Size != file.Size || !c.file.LastWritten.Equal(file.LastWritten)
 	if c == nil || changed && !file.Unfinished {

@@ -1,4 +1,4 @@
-package sinkurl
+package template
 
 import (
 	"cmp"
@@ -9,18 +9,18 @@ import (
 )
 
 var (
-	// placeholder matches the ways in which other tools write a variable: {{x}}, {x}, ${x},
+	// lookalike matches the ways in which other tools write a variable: {{x}}, {x}, ${x},
 	// %{x}, !{x}, $X, <x>, strftime's %Y, and a bare YYYY. It also matches percent escapes, so
 	// that the start of one is not mistaken for a strftime field.
-	placeholder = regexp.MustCompile(`%[[:xdigit:]]{2}|%[YymdHMSjFbs]|[$%!#]?\{+[^{}]{0,40}\}+|\$[A-Za-z_]\w{0,40}|<[\w.-]{1,40}>|\b(?:YYYY|yyyy)\b`)
-	escape      = regexp.MustCompile(`^%[[:xdigit:]]{2}$`)
-	aboutTime   = regexp.MustCompile(`(?i)^%[a-z]$|%y|yy|date|time|year|month|week|day|hour|\b(?:mm|dd|hh)\b`)
-	fieldName   = regexp.MustCompile(`\w[\w.-]*`)
-	option      = regexp.MustCompile(`\?(\w+)=`)
+	lookalike     = regexp.MustCompile(`%[[:xdigit:]]{2}|%[YymdHMSjFbs]|[$%!#]?\{+[^{}]{0,40}\}+|\$[A-Za-z_]\w{0,40}|<[\w.-]{1,40}>|\b(?:YYYY|yyyy)\b`)
+	percentEscape = regexp.MustCompile(`^%[[:xdigit:]]{2}$`)
+	aboutTime     = regexp.MustCompile(`(?i)^%[a-z]$|%y|yy|date|time|year|month|week|day|hour|\b(?:mm|dd|hh)\b`)
+	fieldName     = regexp.MustCompile(`\w[\w.-]*`)
+	option        = regexp.MustCompile(`\?(\w+)=`)
 )
 
-// A Template is the part of a URL in which a user might expect placeholders to be filled in.
-type Template struct {
+// A URLPart is the part of a URL in which a user might expect placeholders to be filled in.
+type URLPart struct {
 	Text         string
 	TimePatterns bool // patterns such as %{yyyy} are filled in
 	Values       bool // so are %{queue} and fields such as %{.type}
@@ -29,13 +29,13 @@ type Template struct {
 
 // Warnings describes the parts that look like a placeholder or an option, but are taken literally.
 // Each is worded to follow "the URL".
-func (t Template) Warnings() (warnings []string) {
+func (t URLPart) Warnings() (warnings []string) {
 	var literal []string
-	for _, found := range placeholder.FindAllString(t.Text, -1) {
+	for _, found := range lookalike.FindAllString(t.Text, -1) {
 		switch filledIn := t.TimePatterns && strings.HasPrefix(found, "%{"); {
 		case t.Values && found == "%{queue}":
 		case t.HasQuery && (found[0] == '$' && found[1] != '{' || strings.Contains(found, `"`)): // may be part of a secret, or JSON
-		case !filledIn && !escape.MatchString(found) && !slices.Contains(literal, found):
+		case !filledIn && !percentEscape.MatchString(found) && !slices.Contains(literal, found):
 			literal = append(literal, found)
 		}
 	}
@@ -48,7 +48,7 @@ func (t Template) Warnings() (warnings []string) {
 	return warnings
 }
 
-func (t Template) hint(literal []string) string {
+func (t URLPart) hint(literal []string) string {
 	isTime := slices.ContainsFunc(literal, aboutTime.MatchString)
 	switch {
 	case isTime && t.TimePatterns:

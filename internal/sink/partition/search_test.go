@@ -1,4 +1,4 @@
-package dedupe
+package partition
 
 import (
 	"context"
@@ -16,7 +16,7 @@ import (
 
 // A countingStore has files of one line each, which is the file's name.
 type countingStore struct {
-	Store
+	FileStore
 	files    []File
 	reads    int
 	readTime time.Duration
@@ -40,7 +40,7 @@ func (s *countingStore) Read(_ context.Context, file File, _ int64, parse func(*
 	return file.Size, parse(io.NewSectionReader(strings.NewReader(file.Name), 0, file.Size))
 }
 
-func finds(ctx context.Context, t *testing.T, f *Filter, n int) bool {
+func finds(ctx context.Context, t *testing.T, f *Deduper, n int) bool {
 	t.Helper()
 	c := &candidate{record: new(sink.Record), fingerprint: fingerprint(hashDocument([]byte(numberedDocument(n))))}
 	if err := f.find(ctx, "", []*candidate{c}); err != nil {
@@ -53,7 +53,7 @@ func TestAFileIsReadOnceEvenIfMemoryCannotHoldThemAll(t *testing.T) {
 	const files = 20
 	log, _ := test.NewNullLogger()
 	store := storeOf(files)
-	f := New(store, Options{}, log)
+	f := NewDeduper(store, DedupeOptions{}, log)
 	defer f.Close()
 	f.cache = newCache(3 * (fileOverhead + 1))
 	for n := range files + 1 {
@@ -79,7 +79,7 @@ func TestOnlyARequiredSearchMayTakeOverHalfOfAWrite(t *testing.T) {
 			store.readTime = time.Second
 			ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
 			defer cancel()
-			if found := finds(ctx, t, New(store, Options{Required: required}, log), 49); found != required {
+			if found := finds(ctx, t, NewDeduper(store, DedupeOptions{Required: required}, log), 49); found != required {
 				t.Errorf("required is %t, and found is %t", required, found)
 			}
 		})

@@ -1,4 +1,4 @@
-package dedupe
+package partition
 
 import (
 	"cmp"
@@ -33,14 +33,14 @@ type candidate struct {
 
 // A search skips the candidates that it finds in a partition.
 type search struct {
-	*Filter
+	*Deduper
 	partition  string
 	candidates []*candidate
 }
 
 // find searches a partition. Unless dedupe is required, it leaves half of the time for the write.
-func (f *Filter) find(ctx context.Context, partition string, candidates []*candidate) error {
-	s := search{Filter: f, partition: partition, candidates: candidates}
+func (f *Deduper) find(ctx context.Context, partition string, candidates []*candidate) error {
+	s := search{Deduper: f, partition: partition, candidates: candidates}
 	deadline, ok := ctx.Deadline()
 	if !ok || f.Required {
 		return s.run(ctx)

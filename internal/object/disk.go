@@ -1,4 +1,4 @@
-package storage
+package object
 
 import (
 	"cmp"
@@ -11,9 +11,6 @@ import (
 	"iter"
 	"os"
 	"path/filepath"
-
-	"source-sqs/internal/object"
-	"source-sqs/internal/sink"
 )
 
 // Disk is the store whose keys are paths.
@@ -48,7 +45,7 @@ func (Disk) Put(_ context.Context, path, _ string, content []byte) error {
 		return WriteError{err}
 	}
 	if err = os.Rename(temp, path); err == nil {
-		err = sink.SyncFolder(folder)
+		err = SyncFolder(folder)
 	}
 	if err != nil {
 		_ = os.Remove(temp) // gone already, unless the rename failed
@@ -59,10 +56,10 @@ func (Disk) Put(_ context.Context, path, _ string, content []byte) error {
 
 // writeTemp writes and syncs a hidden file, and returns its path.
 func writeTemp(folder string, content []byte) (string, error) {
-	if err := sink.MakeFolder(folder, sink.PrivateFile); err != nil {
+	if err := MakeFolder(folder, PrivateFile); err != nil {
 		return "", err
 	}
-	temp, err := os.OpenFile(filepath.Join(folder, ".dlq-"+rand.Text()+".tmp"), os.O_WRONLY|os.O_CREATE|os.O_EXCL, sink.PrivateFile)
+	temp, err := os.OpenFile(filepath.Join(folder, ".dlq-"+rand.Text()+".tmp"), os.O_WRONLY|os.O_CREATE|os.O_EXCL, PrivateFile)
 	if err != nil {
 		return "", err
 	}
@@ -74,8 +71,8 @@ func writeTemp(folder string, content []byte) (string, error) {
 }
 
 // List yields the files in and beneath the folder in which prefix ends.
-func (Disk) List(ctx context.Context, prefix string) iter.Seq2[object.Info, error] {
-	return func(yield func(object.Info, error) bool) {
+func (Disk) List(ctx context.Context, prefix string) iter.Seq2[Info, error] {
+	return func(yield func(Info, error) bool) {
 		// The trailing slash makes WalkDir follow a symlink to the folder.
 		root := filepath.Dir(prefix) + "/"
 		_ = filepath.WalkDir(root, func(path string, entry fs.DirEntry, err error) error {
@@ -85,11 +82,11 @@ func (Disk) List(ctx context.Context, prefix string) iter.Seq2[object.Info, erro
 			if path == root && errors.Is(err, fs.ErrNotExist) {
 				err = fmt.Errorf("file:%s: %w: check the path", filepath.Clean(root), fs.ErrNotExist)
 			}
-			object := object.Info{Key: filepath.ToSlash(path)}
+			file := Info{Key: filepath.ToSlash(path)}
 			if info, err := os.Stat(path); err == nil {
-				object.Size, object.Modified = info.Size(), info.ModTime()
+				file.Size, file.Modified = info.Size(), info.ModTime()
 			}
-			if !yield(object, err) {
+			if !yield(file, err) {
 				return fs.SkipAll
 			}
 			return nil
