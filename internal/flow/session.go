@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"source-sqs/capture"
+	"source-sqs/internal/sink"
 	"source-sqs/internal/sink/stream"
 )
 
@@ -43,7 +44,7 @@ func startSession(ctx context.Context, c codec, out io.Writer) *session {
 	input, endInput := context.WithCancelCause(context.WithoutCancel(ctx))
 	s := &session{signalled: ctx.Done(), input: input}
 
-	stream.EnlargePipe(out)
+	sink.EnlargePipe(out)
 	s.Writer = stream.New(c.appendCaptured, func(batch *stream.Batch) error {
 		// The acknowledgement can arrive before the write returns.
 		s.outstanding.record(batch.Receipts)

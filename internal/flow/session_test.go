@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"source-sqs/capture"
-	"source-sqs/internal/sink/stream/streamtest"
+	"source-sqs/tests/sinktest"
 )
 
 const (
@@ -23,7 +23,7 @@ const (
 type peer struct {
 	t       *testing.T
 	session *session
-	tally   streamtest.Tally
+	tally   sinktest.Tally
 	stdin   *io.PipeWriter
 	stdout  *io.PipeReader
 	signal  context.CancelFunc

@@ -54,7 +54,7 @@ type openSinks struct {
 	branches    []fanout.Branch
 	router      *sink.Router // takes the outputs of the stages
 	sources     []status.SinkSource
-	rejects     *sink.Sink         // stores what stages and routing reject; nil without a dead-letter queue
+	rejects     *sink.Batcher      // stores what stages and routing reject; nil without a dead-letter queue
 	deadLetters *deadletter.Writer // nil without a dead-letter queue
 }
 

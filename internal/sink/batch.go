@@ -96,7 +96,7 @@ func (r *Record) EventTime() time.Time {
 }
 
 // Fail marks the record as not stored. Other records of the batch may still be stored.
-// Unless err is a [*Rejection], the record is written again.
+// Unless err is a [*reject.Error], the record is written again.
 func (r *Record) Fail(err error) { r.failure = err }
 
 // Failure returns what was given to Fail.

@@ -1,126 +1,271 @@
 package sink
 
 import (
-	"slices"
+	"cmp"
+	"context"
+	"errors"
+	"io"
+	"math"
 	"sync"
+	"sync/atomic"
 	"time"
 
+	"github.com/sirupsen/logrus"
+	"golang.org/x/sync/semaphore"
+
 	"source-sqs/capture"
+	"source-sqs/dsm"
+	"source-sqs/internal/reject"
 )
 
-// SQS delivers no more of a FIFO group while any of its messages is in flight, so a batch that waits holds up
-// its groups. These limits apply unless the user has set the flush age.
 const (
-	// longFlushAge is the flush age from which a destination is taken to need large batches more than low latency.
-	longFlushAge = time.Second
-	// shortFIFOWait is how long FIFO items wait if the flush age is short, or no more groups are expected.
-	shortFIFOWait = 10 * time.Millisecond
-	// backlogWait is how long a batch with a backlogged group waits for another. It allows for a few round trips to SQS.
-	backlogWait = 100 * time.Millisecond
+	// maxWritingBytes bounds the batches that writers hold. A larger one is written alone.
+	maxWritingBytes = 24 << 20
+
+	// closeGrace is how long Close waits for writers whose calls it has cancelled.
+	closeGrace = 200 * time.Millisecond
+
+	cannotWriteDocuments = "Cannot write documents; retrying"
 )
 
-// A batcher collects items into pending batches, and decides when each is due. It is not safe for concurrent use.
-type batcher struct {
-	traits      *Traits
-	explicitAge bool      // the user set the flush age
-	spare       sync.Pool // of batches
-
-	// FIFO items have their own batch, so that writing them early does not make other queues' batches smaller.
-	standard, fifo *pendingBatch
-	// expectedGroups is how many backlogged groups the previous FIFO batch had.
-	expectedGroups int
+// DeadLetters keep what a destination will not take.
+type DeadLetters interface {
+	// Write makes one attempt to store the letters durably, all or none.
+	Write(ctx context.Context, letters []Letter) error
 }
 
-func newBatcher(traits *Traits, options Options) *batcher {
-	return &batcher{
+// Options are what all destinations share. The zero value is usable.
+type Options struct {
+	// Name, if set, is in the sink's dead letters, and replaces its kind in logs.
+	Name string
+	// DeadLetters stores rejected documents. If it is nil, they are declined and stay in their queue.
+	DeadLetters DeadLetters
+	// MaxRetries is how often a record is written again before it counts as rejected. Nil is no limit.
+	MaxRetries *int
+	// MaxConsecutiveRejections is how many messages in a row may be rejected before the
+	// Batcher ends or, if it has accepted any, counts as failing. Zero is no limit.
+	MaxConsecutiveRejections int
+	// Attended is for a command that a user waits for. A permanent failure then ends the Batcher, where a capture
+	// would wait for an operator to fix it. Close finishes only the writes in progress, so that Ctrl-C stops it promptly.
+	Attended bool
+	// WriteTimeout is how long one attempt may take. Zero is a minute.
+	WriteTimeout time.Duration
+	// FlushBytes and FlushAge, where set, replace the destination's own. This FlushAge also holds for FIFO items.
+	FlushBytes int
+	FlushAge   time.Duration
+	// MemoryShare, if set, bounds the bytes being written. The destination's own FlushBytes is cut to half of it.
+	MemoryShare int
+
+	Streams *dsm.Monitor
+	Log     logrus.FieldLogger
+}
+
+// A Batcher is the capture.Sink of a Destination.
+type Batcher struct {
+	destination Destination
+	traits      Traits
+	options     Options
+	log         *logrus.Entry
+	producer    *dsm.Producer // nil unless Data Streams is exported
+
+	rejections  rejectionLimit
+	batchLimit  batchLimit
+	memoryShare int
+	documents   health
+	deadLetters *letterStatus
+	stored      atomic.Int64
+	skipped     atomic.Int64
+	latest      atomic.Pointer[Problem]
+
+	gate    *Gate
+	changed Signal // a pending batch may be due sooner
+
+	// Each of these contexts also ends when the next does.
+	closing           context.Context // no more is taken
+	writing           context.Context // no more goes to the destination
+	stopped           context.Context // no more dead letters are written
+	refuse            context.CancelFunc
+	stopWriting, stop context.CancelCauseFunc
+	finished          chan struct{} // every writer has returned
+
+	mu      sync.Mutex
+	pending *collector
+}
+
+var _ capture.QueueFlusher = (*Batcher)(nil)
+
+// New starts a Batcher, which closes the destination when it is closed itself.
+func New(destination Destination, options Options) *Batcher {
+	if options.Log == nil {
+		options.Log = &logrus.Logger{Out: io.Discard}
+	}
+	options.WriteTimeout = cmp.Or(options.WriteTimeout, defaultWriteTimeout)
+	traits := destination.Traits()
+	log := options.Log.WithField("sink", cmp.Or(options.Name, traits.Kind))
+	s := &Batcher{
+		log:         log,
+		destination: destination,
 		traits:      traits,
-		explicitAge: options.FlushAge != 0,
-		spare:       sync.Pool{New: func() any { return new(pendingBatch) }},
-		standard:    new(pendingBatch),
-		fifo:        new(pendingBatch),
+		options:     options,
+		documents:   health{log: log, message: cannotWriteDocuments},
+		deadLetters: newLetterStatus(log),
+		changed:     NewSignal(),
+		finished:    make(chan struct{}),
+		memoryShare: cmp.Or(options.MemoryShare, math.MaxInt),
 	}
+	s.traits.FlushBytes = cmp.Or(options.FlushBytes, min(s.traits.FlushBytes, s.memoryShare/2))
+	s.traits.FlushAge = cmp.Or(options.FlushAge, s.traits.FlushAge)
+	s.pending = newCollector(&s.traits, options)
+	if options.Streams != nil && options.Streams.Exporting() {
+		s.producer = options.Streams.Producer(s.traits.Kind, s.traits.Target)
+	}
+	s.stopped, s.stop = context.WithCancelCause(context.Background())
+	s.writing, s.stopWriting = context.WithCancelCause(s.stopped)
+	s.closing, s.refuse = context.WithCancel(s.writing)
+	s.rejections = rejectionLimit{health: health{log: log, message: cannotWriteDocuments}, abort: s.stopWriting}
+	s.rejections.limit = reject.Limit{Max: options.MaxConsecutiveRejections, Subject: "the sink"}
+	s.gate = NewGate(s.closing.Done())
+	go s.dispatch()
+	return s
 }
 
-// add puts the items of one Write, which are of one queue, into one batch.
-func (b *batcher) add(items []capture.Item, now time.Time) {
-	// With a flush age this short, FIFO items are never written early, and can share a batch.
-	separate := b.traits.FlushAge > shortFIFOWait && slices.ContainsFunc(items, func(item capture.Item) bool { return item.Group != "" })
-	batch := b.standard
-	if separate {
-		batch = b.fifo
-	}
-	batch.add(items, b.traits)
-	batch.flushBy(now.Add(b.traits.FlushAge))
-	if separate && !b.explicitAge {
-		b.scheduleFIFO(items, now)
-	}
-	if full := b.fullBatch(); full != nil {
-		full.flushBy(now)
-	}
+// Write adds the items to a pending batch, waiting while one is full.
+func (s *Batcher) Write(ctx context.Context, items []capture.Item) error {
+	return s.gate.Enter(ctx, func() bool { return s.tryAdd(items) })
 }
 
-// scheduleFIFO has the FIFO batch written before its flush age, if the items just added call for that.
-func (b *batcher) scheduleFIFO(items []capture.Item, now time.Time) {
-	if b.traits.FlushAge < longFlushAge {
-		b.fifo.flushBy(now.Add(shortFIFOWait))
-		return
+func (s *Batcher) tryAdd(items []capture.Item) bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.pending.fullBatch() != nil || s.closing.Err() != nil {
+		return false
 	}
-	// Without a backlog, a message waits in the queue for one flush age and one write at most.
-	groups := backloggedGroups(items, now.Add(-2*b.traits.FlushAge))
-	if groups == 0 {
-		return
+	before := s.pending.next().due()
+	s.pending.add(items, time.Now())
+	if before.IsZero() || s.pending.next().due().Before(before) {
+		s.changed.Notify()
 	}
-	b.fifo.backloggedGroups += groups
-	if !b.fifo.due().After(now) {
-		return // it only waits for a writer, and must not lose its turn
-	}
-	wait := backlogWait
-	if b.expectedGroups > 0 && b.fifo.backloggedGroups >= b.expectedGroups {
-		wait = shortFIFOWait // or a backlog in a few groups would spend most of its time waiting
-	}
-	b.fifo.idleAt = now.Add(wait)
+	return true
 }
 
-// fullBatch returns the batch that must be written before more is added, or nil.
-// The two batches share FlushBytes, so that together they take no more memory than one.
-func (b *batcher) fullBatch() *pendingBatch {
-	for _, batch := range b.batches() {
-		if limit := b.traits.FlushRecords; limit > 0 && len(batch.records) >= limit {
-			return batch
+// Flush has the pending batches written as soon as a writer is free.
+func (s *Batcher) Flush() { s.flushIf(func(*pendingBatch) bool { return true }) }
+
+// FlushQueue is like Flush, but only for a batch that has records of the queue.
+func (s *Batcher) FlushQueue(queueURL string) {
+	s.flushIf(func(batch *pendingBatch) bool { return batch.queues[queueURL] })
+}
+
+func (s *Batcher) flushIf(wanted func(*pendingBatch) bool) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, batch := range s.pending.batches() {
+		if wanted(batch) {
+			batch.flushBy(time.Now())
+			s.changed.Notify()
 		}
 	}
-	switch {
-	case b.standard.bytes+b.fifo.bytes < b.traits.FlushBytes:
-		return nil
-	case b.fifo.bytes > b.standard.bytes:
-		return b.fifo
+}
+
+// dispatch hands each batch that is due to a writer. While none is free the pending
+// batches keep filling, so they grow under load, and a full one blocks Write.
+func (s *Batcher) dispatch() {
+	var writers sync.WaitGroup
+	defer close(s.finished)
+	defer writers.Wait()
+
+	slots := semaphore.NewWeighted(int64(max(1, s.traits.Writers)))
+	writingBytes := min(maxWritingBytes, s.memoryShare)
+	memory := semaphore.NewWeighted(int64(writingBytes))
+	for s.awaitDue() && slots.Acquire(s.writing, 1) == nil {
+		s.mu.Lock()
+		l := s.pending.take()
+		s.mu.Unlock()
+		s.gate.MadeRoom()
+
+		charge := int64(min(l.bytes, writingBytes))
+		if memory.Acquire(s.writing, charge) != nil {
+			return
+		}
+		writers.Go(func() {
+			defer slots.Release(1)
+			defer memory.Release(charge)
+			if reusable := s.deliver(s.writing, l); reusable {
+				s.pending.recycle(l)
+			}
+		})
 	}
-	return b.standard
 }
 
-func (b *batcher) batches() [2]*pendingBatch { return [...]*pendingBatch{b.standard, b.fifo} }
+// awaitDue waits until a pending batch is to be written, and reports false if none ever will be.
+func (s *Batcher) awaitDue() bool {
+	for {
+		closing := s.closing.Err() != nil // read first: nothing is added after it
+		s.mu.Lock()
+		due := s.pending.next().due()
+		s.mu.Unlock()
 
-// next returns the batch that is due first. It is empty only if both are.
-func (b *batcher) next() *pendingBatch {
-	if len(b.standard.records) == 0 || len(b.fifo.records) > 0 && b.fifo.due().Before(b.standard.due()) {
-		return b.fifo
+		var timer <-chan time.Time
+		switch {
+		case closing:
+			return !due.IsZero()
+		case due.IsZero():
+		case time.Until(due) <= 0:
+			return true
+		default:
+			timer = time.After(time.Until(due))
+		}
+		select {
+		case <-timer:
+		case <-s.changed:
+		case <-s.closing.Done():
+		}
 	}
-	return b.standard
 }
 
-// take removes and returns the batch that is due first.
-func (b *batcher) take() *pendingBatch {
-	batch, empty := b.next(), b.spare.Get().(*pendingBatch)
-	if batch == b.fifo {
-		b.fifo, b.expectedGroups = empty, batch.backloggedGroups
-	} else {
-		b.standard = empty
+// Done is closed once the Batcher is closed, or its destination has failed permanently
+// or reached the limit of rejections without ever accepting a document.
+func (s *Batcher) Done() <-chan struct{} { return s.writing.Done() }
+
+// Close writes what it can before ctx ends, and then closes the destination.
+func (s *Batcher) Close(ctx context.Context) error {
+	s.refuse()
+	select {
+	case <-s.finished:
+	case <-ctx.Done():
 	}
-	return batch
+	s.stop(ErrClosed)
+	failure := context.Cause(s.writing)
+	if errors.Is(failure, ErrClosed) {
+		failure = nil
+	}
+	select {
+	case <-s.finished:
+		return errors.Join(failure, s.destination.Close())
+	case <-time.After(closeGrace):
+		return failure // a write hangs; what it leaves is no worse than after a crash
+	}
 }
 
-// recycle keeps the memory of a delivered batch for a later one. Unlike the other methods, it needs no lock.
-func (b *batcher) recycle(batch *pendingBatch) {
-	batch.reset()
-	b.spare.Put(batch)
+// Stored counts the documents that the destination has stored.
+func (s *Batcher) Stored() int64 { return s.stored.Load() }
+
+// DeadLetteredBy counts the dead letters whose [reject.Error] names a sink. The empty name counts the rest.
+func (s *Batcher) DeadLetteredBy(sink string) int64 { return s.deadLetters.countBy(sink) }
+
+// DeadLettered counts the documents of a queue that became dead letters.
+func (s *Batcher) DeadLettered(queueURL string) int64 { return s.deadLetters.countOf(queueURL) }
+
+// LastError returns the latest failure to write, or nil if a write has succeeded since.
+func (s *Batcher) LastError() error {
+	return cmp.Or(s.documents.lastError(), s.rejections.health.lastError(), s.deadLetters.health.lastError())
 }
+
+// A Problem is a failed write or a rejection.
+type Problem struct {
+	Err error
+	At  time.Time
+}
+
+// LatestProblem returns the latest problem, even if writes have succeeded since, or nil if there has been none.
+func (s *Batcher) LatestProblem() *Problem { return s.latest.Load() }

@@ -33,7 +33,7 @@ const (
 // declined, unless the sink stops first. It makes one call at a time, which is
 // what keeps a FIFO group in order.
 type delivery struct {
-	*Sink
+	*Batcher
 	lines   []byte
 	letters []*Record              // rejected, and not yet dead-lettered
 	blocked sqsmodel.BlockedGroups // groups of which a record was declined
@@ -44,8 +44,8 @@ func (r *Record) fifoGroup() sqsmodel.Group { return sqsmodel.Group{QueueURL: r.
 
 // deliver settles a pending batch's records, and reports whether its memory may be used again.
 // After a failed call, an HTTP transport may still be reading it.
-func (s *Sink) deliver(ctx context.Context, l *pendingBatch) (reusable bool) {
-	d := delivery{Sink: s, lines: l.lines}
+func (s *Batcher) deliver(ctx context.Context, l *pendingBatch) (reusable bool) {
+	d := delivery{Batcher: s, lines: l.lines}
 	if records := l.seal(); s.traits.onlyLetters {
 		d.letters = records
 	} else {
@@ -110,7 +110,7 @@ func (d *delivery) writeWithRetries(ctx context.Context, batch *Batch) (overLimi
 		if err != nil && ctx.Err() != nil {
 			return false // The write was cancelled, so the error says nothing about the records.
 		}
-		if _, rejected := errors.AsType[*Rejection](err); rejected && len(batch.Records) > 1 {
+		if _, rejected := errors.AsType[*reject.Error](err); rejected && len(batch.Records) > 1 {
 			half := len(batch.Records) / 2
 			d.store(ctx, batch.Records[:half])
 			d.store(ctx, batch.Records[half:])
@@ -212,7 +212,7 @@ func (d *delivery) attempt(ctx context.Context, batch *Batch, number int) (check
 
 // asTimeout describes a failed write that ran out of time, and returns nil for any other.
 func (d *delivery) asTimeout(write context.Context, err error, batch *Batch, took time.Duration) error {
-	if _, rejected := errors.AsType[*Rejection](err); rejected || IsPermanent(err) {
+	if _, rejected := errors.AsType[*reject.Error](err); rejected || IsPermanent(err) {
 		return nil
 	}
 	what, next := fmt.Sprintf("a write of %s (%d bytes)", documents(len(batch.Records)), batch.size()), "smaller batches follow"
@@ -237,9 +237,9 @@ func (d *delivery) settle(records []*Record, checkpoints []dsm.Checkpoint) (agai
 		d.rejections.reset()
 	}
 	for i, r := range records {
-		rejection, rejected := errors.AsType[*Rejection](r.failure)
+		rejection, rejected := errors.AsType[*reject.Error](r.failure)
 		if rejected {
-			r.failure = rejection.of(r.Document)
+			r.failure = described(*rejection, r.Document)
 		} else if !r.stored() {
 			failure = r.failure
 		}
@@ -287,7 +287,7 @@ func (d *delivery) reject(r *Record) {
 }
 
 // deadLetter writes the dead letters that are due, and only then commits their messages.
-// It keeps running after writes to the destination have stopped, until the Sink itself stops.
+// It keeps running after writes to the destination have stopped, until the Batcher itself stops.
 func (d *delivery) deadLetter() {
 	for size := len(d.letters); len(d.letters) > 0; d.letters = d.letters[size:] {
 		if size = d.writeLetters(d.stopped, d.letters[:min(size, len(d.letters))]); size == 0 {
@@ -298,7 +298,7 @@ func (d *delivery) deadLetter() {
 }
 
 // writeLetters writes the records as dead letters, with retries. Each timeout halves the number that it tries.
-// It returns how many it wrote, which is none only if the Sink has stopped.
+// It returns how many it wrote, which is none only if the Batcher has stopped.
 func (d *delivery) writeLetters(ctx context.Context, records []*Record) int {
 	letters := make([]Letter, len(records))
 	for i, r := range records {

@@ -17,7 +17,7 @@ type Destination interface {
 	// Write makes one attempt, and must not retain the batch. Nil means that
 	// every record is durable, except those on which it called [Record.Fail].
 	//
-	// A [*Rejection] means that nothing was stored and some record is the cause:
+	// A [*reject.Error] means that nothing was stored and some record is the cause:
 	// the batch is halved until that one is found. Any other error has the whole
 	// batch written again; see [Permanent] and [RetryAfter].
 	Write(ctx context.Context, batch *Batch) error

@@ -1,52 +1,27 @@
 package sink
 
 import (
-	"cmp"
 	"errors"
-	"fmt"
-	"slices"
 	"strings"
 	"time"
+
+	"source-sqs/internal/reject"
 )
 
-// A Rejection is a permanent failure caused by the document itself.
-type Rejection struct { //nolint:errname // It is an outcome, and has the name that the manual gives it.
-	Status int    // HTTP's, or 0 if there was none
-	Type   string // the destination's name for the error, if it has one
-	Reason string // in the destination's words, which may quote the document
-
-	excerpt string // of Reason, safe to log
-}
-
-// NewRejection is for a reason in source-sqs's own words. It is logged whole, so it must not quote the document.
-func NewRejection(reason string) *Rejection { return &Rejection{Reason: reason, excerpt: reason} }
-
-// Error never quotes the document. Only a dead letter has the whole reason.
-func (r *Rejection) Error() string {
-	var parts []string
-	if r.Status != 0 {
-		parts = append(parts, fmt.Sprintf("status %d", r.Status))
+// described returns a destination's rejection of one document, made fit for the log. If it has only the
+// destination's words, in Detail, then its Reason is those words without the document's content.
+func described(rejection reject.Error, document []byte) *reject.Error {
+	if rejection.Reason == "" {
+		rejection.Reason = Excerpt(rejection.Detail, document)
 	}
-	parts = slices.DeleteFunc(append(parts, Excerpt(r.Type, nil), r.excerpt), func(part string) bool { return part == "" })
-	return cmp.Or(strings.Join(parts, ": "), "the sink rejected it")
-}
-
-// of returns a copy whose Error includes the reason, with the document's content redacted.
-func (r *Rejection) of(document []byte) *Rejection {
-	if r.excerpt != "" {
-		return r
-	}
-	described := *r
-	described.excerpt = Excerpt(r.Reason, document)
-	return &described
+	return &rejection
 }
 
 // retriesExhausted is the rejection of a record that failed on each of its retries.
-func retriesExhausted(retries int, failure error) *Rejection {
-	text := fmt.Sprintf("max_retries (%d) is used up: %v", retries, failure)
-	rejection := NewRejection(text)
-	if answered, ok := errors.AsType[answerError](failure); ok && !strings.Contains(text, answered.answer) {
-		rejection.Reason += "; the answer was: " + answered.answer
+func retriesExhausted(retries int, failure error) *reject.Error {
+	rejection := reject.New("max_retries (%d) is used up: %v", retries, failure)
+	if answered, ok := errors.AsType[answerError](failure); ok && !strings.Contains(rejection.Reason, answered.answer) {
+		rejection.Detail = rejection.Reason + "; the answer was: " + answered.answer
 	}
 	return rejection
 }

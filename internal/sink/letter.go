@@ -1,6 +1,7 @@
 package sink
 
 import (
+	"cmp"
 	"errors"
 
 	"source-sqs/document"
@@ -38,9 +39,9 @@ func (t Traits) letter(r *Record, sinkName string) Letter {
 	if !t.NeedsMessage || t.Forwards { // otherwise the message has no body
 		l.Original = r.Message
 	}
-	if rejection, ok := errors.AsType[*Rejection](r.failure); ok {
-		l.Status, l.Reason = rejection.Status, rejection.Reason
-	} else if rejection, ok := errors.AsType[*reject.Error](r.failure); ok {
+	if rejection, ok := errors.AsType[*reject.Error](r.failure); ok && rejection.Stage == "" {
+		l.Status, l.Reason = rejection.Status, cmp.Or(rejection.Detail, rejection.Reason)
+	} else if ok {
 		l.Sink, l.Plugin, l.Target = rejection.Sink, stagesPlugin, sqsmodel.QueueName(r.QueueURL)
 		l.Stage, l.Reason, l.Detail = rejection.Stage, rejection.Reason, rejection.Detail
 	}

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"source-sqs/internal/aws/retry"
+	"source-sqs/internal/reject"
 	"source-sqs/internal/sink"
 )
 
@@ -26,7 +27,7 @@ func (s *stage) rejectEach(partial bool) {
 	s.traits.Partial, s.traits.Writers = partial, 8
 	s.write = func(batch *sink.Batch) error {
 		for _, r := range batch.Records {
-			if rejection := (&sink.Rejection{Status: 400, Reason: "unknown tenant"}); r.Document[0] == 'X' {
+			if rejection := (&reject.Error{Status: 400, Detail: "unknown tenant"}); r.Document[0] == 'X' {
 				if !partial {
 					return rejection
 				}
@@ -37,7 +38,7 @@ func (s *stage) rejectEach(partial bool) {
 	}
 }
 
-func (s *stage) add(t *testing.T, layer *sink.Sink, names string) {
+func (s *stage) add(t *testing.T, layer *sink.Batcher, names string) {
 	t.Helper()
 	if err := layer.Write(t.Context(), s.items(names)); err != nil {
 		t.Fatal(err)

@@ -19,4 +19,4 @@ func (r *Record) Skip() { r.skipped = true }
 func (r *Record) Skipped() bool { return r.skipped }
 
 // DuplicatesSkipped counts the documents that the destination already had.
-func (s *Sink) DuplicatesSkipped() int64 { return s.skipped.Load() }
+func (s *Batcher) DuplicatesSkipped() int64 { return s.skipped.Load() }

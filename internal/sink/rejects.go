@@ -7,7 +7,7 @@ import (
 )
 
 // NewRejects starts the sink for the items that stages reject, which stores each in options.DeadLetters.
-func NewRejects(options Options) *Sink { return New(noDestination{}, options) }
+func NewRejects(options Options) *Batcher { return New(noDestination{}, options) }
 
 // noDestination is the Destination of a sink that writes only dead letters.
 type noDestination struct{}

@@ -37,7 +37,7 @@ func TestDocumentsAreShownOnlyWithStages(t *testing.T) {
 }
 
 func TestADocumentThatTheSinkRejectedIsNotCountedAsStored(t *testing.T) {
-	s := withQueues(Snapshot{Sinks: []Sink{{Stored: 1, DeadLettered: 1}}}, capture.QueueStats{Documents: 2})
+	s := withQueues(Snapshot{Sinks: []SinkState{{Stored: 1, DeadLettered: 1}}}, capture.QueueStats{Documents: 2})
 	if got, want := s.Documents().String(), "stored 1 document; rejected 1"; got != want {
 		t.Errorf("got %q, want %q", got, want)
 	}

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"source-sqs/internal/logging"
+	"source-sqs/internal/reject"
 	"source-sqs/internal/sink"
 	"source-sqs/internal/stage"
 )
@@ -45,7 +46,7 @@ func (s Snapshot) queueHealth(q *Queue, figures Figures, trend queueTrend) Healt
 		return Health{State: Failing, Problem: "cannot be reached", Error: q.Outage.Error(), Fix: "Check the network and the endpoint. Calls are retried until SQS answers."}
 	case q.Stages.Failing:
 		return Health{State: Failing, Problem: "has a stage that rejects every document", Fix: "Run source-sqs peek --explain with the same configuration to see why."}
-	case q.Held > 0 && slices.ContainsFunc(s.Sinks, func(sink Sink) bool { return sink.Failing && stage.Takes(sink.Queues, q.Name) }):
+	case q.Held > 0 && slices.ContainsFunc(s.Sinks, func(sink SinkState) bool { return sink.Failing && stage.Takes(sink.Queues, q.Name) }):
 		return Health{State: Warning, Problem: "is waiting for a sink that is failing", Fix: "Fix that sink."}
 	case q.BlockedGroups > 0:
 		return Health{
@@ -60,7 +61,7 @@ func (s Snapshot) queueHealth(q *Queue, figures Figures, trend queueTrend) Healt
 	return Health{State: Healthy}
 }
 
-func (s Snapshot) sinkHealth(state Sink) Health {
+func (s Snapshot) sinkHealth(state SinkState) Health {
 	h := Health{State: Healthy}
 	if state.Failing {
 		h.State, h.Problem = Failing, "is failing"
@@ -73,7 +74,7 @@ func (s Snapshot) sinkHealth(state Sink) Health {
 		return h
 	}
 	h.Error, h.ErrorTime = state.Latest.Err.Error(), state.Latest.At.UTC()
-	switch _, rejected := errors.AsType[*sink.Rejection](state.Latest.Err); {
+	switch _, rejected := errors.AsType[*reject.Error](state.Latest.Err); {
 	case rejected:
 		h.Fix = s.rejectionFix()
 	case !state.Failing:

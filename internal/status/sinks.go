@@ -21,12 +21,12 @@ type SinkInfo struct {
 // A SinkSource is an open sink. Exactly one of Batcher and Stdout is set.
 type SinkSource struct {
 	SinkInfo
-	Batcher *sink.Sink
+	Batcher *sink.Batcher
 	Stdout  *stream.Writer
 }
 
-// A Sink is the state of one sink.
-type Sink struct {
+// A SinkState is the state of one sink.
+type SinkState struct {
 	SinkInfo
 	Failing      bool
 	Latest       *sink.Problem // it may be over; nil if there has been none
@@ -35,8 +35,8 @@ type Sink struct {
 	DeadLettered int64         // documents that it rejected, or that its filter or transform failed on
 }
 
-func (r *Run) sinkState(source SinkSource, queues []Queue) Sink {
-	s := Sink{SinkInfo: source.SinkInfo, Failing: slices.ContainsFunc(queues, func(q Queue) bool { return slices.Contains(q.Stages.FailingSinks, source.Name) })}
+func (r *Run) sinkState(source SinkSource, queues []Queue) SinkState {
+	s := SinkState{SinkInfo: source.SinkInfo, Failing: slices.ContainsFunc(queues, func(q Queue) bool { return slices.Contains(q.Stages.FailingSinks, source.Name) })}
 	if b := source.Batcher; b != nil {
 		s.Failing, s.Stored, s.DeadLettered = s.Failing || b.LastError() != nil, b.Stored(), b.DeadLetteredBy("")
 		s.Skipped, s.Latest = b.DuplicatesSkipped(), b.LatestProblem()
@@ -88,7 +88,7 @@ func (r *Run) SinkError() error {
 }
 
 func (s Snapshot) sinkFailing() bool {
-	return slices.ContainsFunc(s.Sinks, func(sink Sink) bool { return sink.Failing }) ||
+	return slices.ContainsFunc(s.Sinks, func(sink SinkState) bool { return sink.Failing }) ||
 		slices.ContainsFunc(s.Queues, func(q Queue) bool { return q.Stages.Failing })
 }
 
@@ -113,7 +113,7 @@ func (s Snapshot) failingQueues() (names []string) {
 	return names
 }
 
-func collectSink(s scrape, state Sink) {
+func collectSink(s scrape, state SinkState) {
 	s = s.with(namespace, prometheus.Labels{"sink": state.Name})
 	s.flag("sink_unhealthy", "1 if this sink or the dead-letter queue failed its latest check or write, or this sink is rejecting every document.", state.Failing)
 	s.counter("sink_documents_stored_total", "Documents that this sink stored.", state.Stored)

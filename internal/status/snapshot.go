@@ -34,7 +34,7 @@ type Run struct {
 	MaxMessages int // zero is no limit
 
 	Sinks       []SinkSource
-	Rejects     *sink.Sink         // nil without a dead-letter queue
+	Rejects     *sink.Batcher      // nil without a dead-letter queue
 	DeadLetters *deadletter.Writer // nil without a dead-letter queue
 }
 
@@ -69,7 +69,7 @@ type Snapshot struct {
 	MaxMessages       int // zero is no limit
 
 	Queues      []Queue // identify them by URL, since they can be added and removed
-	Sinks       []Sink
+	Sinks       []SinkState
 	DeadLetters *deadletter.Stats // nil without a dead-letter queue
 
 	Wait               dsm.Waits // over all queues
@@ -123,7 +123,7 @@ func (u *Startup) Snapshot() Snapshot {
 	u.mu.Lock()
 	defer u.mu.Unlock()
 	for _, info := range u.Sinks {
-		state := Sink{SinkInfo: info}
+		state := SinkState{SinkInfo: info}
 		if state.Latest = cmp.Or(u.failures[info.Name], u.failures[""]); state.Latest != nil {
 			state.Failing = true
 		}

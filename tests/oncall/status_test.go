@@ -88,7 +88,7 @@ func TestThePageFollowsACaptureThroughAnOutageToItsEnd(t *testing.T) {
 func TestThePageShowsHostileTextAndManyQueuesOnAPhone(t *testing.T) {
 	t.Parallel()
 	const hostile = `<img src=x onerror="document.title='broken'"><script>alert(1)</script>`
-	snapshot := status.Snapshot{Started: true, Layout: status.Layout{Pipeline: hostile}, Sinks: []status.Sink{{
+	snapshot := status.Snapshot{Started: true, Layout: status.Layout{Pipeline: hostile}, Sinks: []status.SinkState{{
 		SinkInfo: status.SinkInfo{Name: hostile, Address: strings.Repeat("long", 100)},
 		Failing:  true, Latest: &sink.Problem{Err: errors.New("the server said " + hostile), At: time.Now()},
 	}}}

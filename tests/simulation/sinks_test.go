@@ -8,6 +8,7 @@ import (
 
 	"source-sqs/capture"
 	"source-sqs/internal/jq"
+	"source-sqs/internal/reject"
 	"source-sqs/internal/sink"
 	"source-sqs/internal/sink/fanout"
 	"source-sqs/tests/simulation/check"
@@ -73,7 +74,7 @@ func (d destination) Write(ctx context.Context, batch *sink.Batch) error {
 		case check.Failed:
 			batch.Records[i].Fail(errStore)
 		case check.Rejected:
-			batch.Records[i].Fail(&sink.Rejection{Status: 400, Reason: "it is poison"})
+			batch.Records[i].Fail(&reject.Error{Status: 400, Detail: "it is poison"})
 		}
 	}
 	return nil

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"source-sqs/internal/aws/retry"
+	"source-sqs/internal/reject"
 	"source-sqs/internal/sink"
 	"source-sqs/tests/simulation/check"
 )
@@ -113,7 +114,7 @@ func (p *process) write(ctx context.Context, s sinkPlan, write check.Write, onSt
 		onStored()
 	}
 	if chosen.err == nil && spoiled {
-		return &sink.Rejection{Status: 400, Reason: "some document is poison"}
+		return &reject.Error{Status: 400, Detail: "some document is poison"}
 	}
 	return chosen.err
 }

@@ -16,6 +16,7 @@ import (
 	"source-sqs/internal/config"
 	"source-sqs/internal/deadletter"
 	"source-sqs/internal/jq"
+	"source-sqs/internal/reject"
 	"source-sqs/internal/sink"
 	"source-sqs/internal/sink/fanout"
 	"source-sqs/internal/sink/resend"
@@ -37,7 +38,7 @@ func (s *store) Write(_ context.Context, batch *sink.Batch) error {
 	case strings.Contains(lines, "fatal"):
 		return sink.Permanent(errors.New("denied"))
 	case strings.Contains(lines, "bad"):
-		return &sink.Rejection{Reason: "bad"}
+		return &reject.Error{Detail: "bad"}
 	}
 	for _, r := range batch.Records {
 		s.ids = append(s.ids, r.ID())

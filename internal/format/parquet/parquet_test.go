@@ -14,6 +14,7 @@ import (
 	"github.com/parquet-go/parquet-go"
 	"github.com/parquet-go/parquet-go/format"
 
+	"source-sqs/internal/reject"
 	"source-sqs/internal/sink"
 	"source-sqs/internal/table"
 )
@@ -131,7 +132,7 @@ func TestOnlyRecordsThatDoNotFitAreRejected(t *testing.T) {
 		t.Errorf("the file has %q", got)
 	}
 	for i, r := range all {
-		if _, rejected := errors.AsType[*sink.Rejection](r.Failure()); rejected != (i%2 == 0) {
+		if _, rejected := errors.AsType[*reject.Error](r.Failure()); rejected != (i%2 == 0) {
 			t.Errorf("record %d has the failure %v", i, r.Failure())
 		}
 	}

@@ -6,11 +6,12 @@ import (
 
 	"github.com/parquet-go/parquet-go"
 
+	"source-sqs/internal/reject"
 	"source-sqs/internal/sink"
 	"source-sqs/internal/table"
 )
 
-// CheckGroups returns a [*sink.Rejection] if a record of a FIFO group does not fit the schema. The batch must then
+// CheckGroups returns a [*reject.Error] if a record of a FIFO group does not fit the schema. The batch must then
 // be split, so that the group's later records wait until that one is settled.
 func (s *Schema) CheckGroups(records []*sink.Record) error {
 	values := make([]table.Value, len(s.fields))
@@ -58,16 +59,16 @@ func (s *Schema) Encode(records []*sink.Record) ([]byte, error) {
 	return file.Bytes(), nil
 }
 
-// extract fills values, which has an element for each field, or returns a [*sink.Rejection].
+// extract fills values, which has an element for each field, or returns a [*reject.Error].
 func (s *Schema) extract(r *sink.Record, values []table.Value) error {
 	// One invalid string would make a query engine refuse the whole file.
 	if !utf8.Valid(r.Document) {
-		return sink.NewRejection("the document is not valid UTF-8, which Parquet requires")
+		return reject.New("the document is not valid UTF-8, which Parquet requires")
 	}
 	row := RowOf(r)
 	standard := copy(values, []table.Value{row.ID, row.Queue, row.Time, row.Document})
 	if err := s.configured.Extract(r.Document, values[standard:]); err != nil {
-		return sink.NewRejection(err.Error())
+		return reject.New("%s", err)
 	}
 	return nil
 }

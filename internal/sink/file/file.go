@@ -30,6 +30,7 @@ import (
 	"source-sqs/internal/format/parquet"
 	"source-sqs/internal/object"
 	"source-sqs/internal/object/template"
+	"source-sqs/internal/reject"
 	"source-sqs/internal/sink"
 	"source-sqs/internal/sink/partition"
 )
@@ -220,7 +221,7 @@ func (f *folder) rejectName(err error) error {
 	if root, statErr := os.Stat(f.root); statErr != nil || !root.IsDir() {
 		return err
 	}
-	return sink.NewRejection("cannot make the document's folder: " + causes[i].Error()) // without the path, which quotes the document
+	return reject.New("cannot make the document's folder: %s", causes[i]) // without the path, which quotes the document
 }
 
 // shown returns a path for logs and errors, with the template in place of any folders that are named after a document's fields.

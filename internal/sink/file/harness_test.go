@@ -18,14 +18,14 @@ import (
 	"source-sqs/document"
 	"source-sqs/internal/config"
 	"source-sqs/internal/sink"
-	"source-sqs/internal/sink/stream/streamtest"
+	"source-sqs/tests/sinktest"
 )
 
 // A process is the destination under the real layer.
 type process struct {
 	*testing.T
 	*folder
-	layer *sink.Sink
+	layer *sink.Batcher
 	logs  *test.Hook
 }
 
@@ -53,7 +53,7 @@ func unchecked(t *testing.T, dir string) sink.Destination {
 // commit writes the documents numbered from up to to, and waits for their commits.
 func (p *process) commit(from, to int) {
 	p.Helper()
-	settled := make(streamtest.Receipt, to-from)
+	settled := make(sinktest.Receipt, to-from)
 	var items []capture.Item
 	for line := range strings.Lines(lines(from, to)) {
 		items = append(items, capture.Item{Document: []byte(strings.TrimSpace(line)), Message: &document.Message{}, Receipt: settled})

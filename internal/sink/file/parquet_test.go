@@ -13,9 +13,9 @@ import (
 	"source-sqs/document"
 	"source-sqs/internal/config"
 	"source-sqs/internal/format/parquet"
-	"source-sqs/internal/sink/stream/streamtest"
 	"source-sqs/internal/stage"
 	"source-sqs/internal/table"
+	"source-sqs/tests/sinktest"
 )
 
 func parquetConfig() config.Sink {
@@ -76,7 +76,7 @@ func TestAValueThatDoesNotFitRejectsItsDocumentAndHoldsItsGroup(t *testing.T) {
 	for group, want := range map[string]string{"": lines(0, 2), "g": lines(0, 1)} {
 		dir := t.TempDir()
 		p := start(t, filepath.Join(dir, "%{yyyy}"), parquetConfig())
-		settled := make(streamtest.Receipt, 3)
+		settled := make(sinktest.Receipt, 3)
 		var items []capture.Item
 		for _, text := range []string{`{"n":0}`, `{"n":"x"}`, `{"n":1}`} {
 			items = append(items, capture.Item{Document: []byte(text), Group: group, Meta: stage.Meta{Time: time.Unix(0, 0)}, Message: &document.Message{}, Receipt: settled})

@@ -18,6 +18,7 @@ import (
 	"source-sqs/internal/config"
 	"source-sqs/internal/format/recording"
 	"source-sqs/internal/localsqs"
+	"source-sqs/internal/reject"
 	"source-sqs/internal/sink"
 )
 
@@ -73,7 +74,7 @@ func TestAValueThatCannotBeAFolderIsRejectedAlone(t *testing.T) {
 	p := start(t, dir+"/%{.n}", config.Sink{})
 	bad, good := &sink.Record{Document: []byte(`{"n":1}`)}, &sink.Record{Document: []byte(`{"n":2}`)}
 	must(t, p.Write(t.Context(), &sink.Batch{Records: []*sink.Record{bad, good}}))
-	if _, rejected := errors.AsType[*sink.Rejection](bad.Failure()); !rejected || good.Failure() != nil {
+	if _, rejected := errors.AsType[*reject.Error](bad.Failure()); !rejected || good.Failure() != nil {
 		t.Errorf("the failures are %v and %v", bad.Failure(), good.Failure())
 	}
 	p.stop()

@@ -17,7 +17,7 @@ import (
 
 	"source-sqs/internal/aws/retry"
 	"source-sqs/internal/object"
-	"source-sqs/internal/sink"
+	"source-sqs/internal/reject"
 	"source-sqs/internal/sink/partition"
 )
 
@@ -89,7 +89,7 @@ func (f storedFiles) hasOurFormat(name string) bool {
 }
 
 func (f storedFiles) isBadName(err error) bool {
-	_, rejected := errors.AsType[*sink.Rejection](f.rejectName(err))
+	_, rejected := errors.AsType[*reject.Error](f.rejectName(err))
 	return rejected
 }
 

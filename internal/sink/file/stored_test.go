@@ -12,36 +12,36 @@ import (
 
 	"source-sqs/internal/config"
 	"source-sqs/internal/sink"
-	"source-sqs/internal/sink/partition/dedupetest"
+	"source-sqs/tests/sinktest"
 )
 
 func TestAReplicaSkipsOnlyWhatAnotherStored(t *testing.T) {
 	run := func(t *testing.T, c config.Sink) {
 		dir := filepath.Join(t.TempDir(), "%{yyyy}")
 		first, second := start(t, dir, c), start(t, dir, c)
-		dedupetest.Commit(t, first.layer, 0, dedupetest.Item("q", "a", 1))
-		dedupetest.Commit(t, second.layer, 0, dedupetest.Item("q", "b", 2), dedupetest.Item("other", "a", 2))
-		dedupetest.Commit(t, first.layer, 0, dedupetest.Item("q", "c", 1)) // the file grows after it was read
-		dedupetest.Commit(t, second.layer, 3, dedupetest.Item("q", "c", 2), dedupetest.Item("q", "a", 2), dedupetest.Item("q", "d", 2), dedupetest.Item("q", "b", 3))
-		dedupetest.Commit(t, first.layer, 1, dedupetest.Item("q", "d", 3), dedupetest.Item("q", "e", 1))
+		sinktest.Commit(t, first.layer, 0, sinktest.Item("q", "a", 1))
+		sinktest.Commit(t, second.layer, 0, sinktest.Item("q", "b", 2), sinktest.Item("other", "a", 2))
+		sinktest.Commit(t, first.layer, 0, sinktest.Item("q", "c", 1)) // the file grows after it was read
+		sinktest.Commit(t, second.layer, 3, sinktest.Item("q", "c", 2), sinktest.Item("q", "a", 2), sinktest.Item("q", "d", 2), sinktest.Item("q", "b", 3))
+		sinktest.Commit(t, first.layer, 1, sinktest.Item("q", "d", 3), sinktest.Item("q", "e", 1))
 		if len(glob(t, filepath.Dir(dir), "2025/*")) == 0 {
 			t.Error("the partition does not follow the sent time")
 		}
 	}
-	dedupetest.InEachFormat(t, run)
+	sinktest.InEachFormat(t, run)
 	t.Run("gzip", func(t *testing.T) { run(t, config.Sink{Gzip: true, Dedupe: new(true)}) })
 }
 
 func TestALineThatAKillCutShortIsWrittenAgain(t *testing.T) {
 	dir, c := t.TempDir(), config.Sink{Dedupe: new(true)}
 	killed, survivor := start(t, dir, c), start(t, dir, c)
-	dedupetest.Commit(t, killed.layer, 0, dedupetest.Item("q", "a", 1), dedupetest.Item("q", "b", 1))
+	sinktest.Commit(t, killed.layer, 0, sinktest.Item("q", "a", 1), sinktest.Item("q", "b", 1))
 	path := killed.die()
 	info, err := os.Stat(path)
 	must(t, err)
 	must(t, os.Truncate(path, info.Size()-1))
 
-	dedupetest.Commit(t, survivor.layer, 1, dedupetest.Item("q", "a", 2), dedupetest.Item("q", "b", 2))
+	sinktest.Commit(t, survivor.layer, 1, sinktest.Item("q", "a", 2), sinktest.Item("q", "b", 2))
 	survivor.stop()
 	if got := finished(t, dir); strings.Count(got, "\n") != 2 || strings.Count(got, `"messageId":"b"`) != 1 {
 		t.Errorf("the files hold %s", got)
@@ -56,7 +56,7 @@ func (failingSync) Sync() error { return errors.New("the disk failed") }
 func TestAWriteThatWasNotSyncedIsNotTrusted(t *testing.T) {
 	dir := t.TempDir()
 	p := start(t, dir, config.Sink{Dedupe: new(true)})
-	dedupetest.Commit(t, p.layer, 0, dedupetest.Item("q", "a", 1))
+	sinktest.Commit(t, p.layer, 0, sinktest.Item("q", "a", 1))
 
 	p.mu.Lock()
 	u := p.byUse[0]
@@ -64,13 +64,13 @@ func TestAWriteThatWasNotSyncedIsNotTrusted(t *testing.T) {
 	must(t, err)
 	working := u.file
 	u.file = failingSync{working}
-	if u.append(append(dedupetest.Item("q", "b", 1).Document, '\n')) == nil {
+	if u.append(append(sinktest.Item("q", "b", 1).Document, '\n')) == nil {
 		t.Error("the write succeeded")
 	}
 	u.file = working
 	p.mu.Unlock()
 
-	dedupetest.Commit(t, p.layer, 0, dedupetest.Item("q", "b", 2))
+	sinktest.Commit(t, p.layer, 0, sinktest.Item("q", "b", 2))
 	p.stop()
 	if got := finished(t, dir); strings.Count(got, `"messageId":"b"`) != 1 {
 		t.Errorf("the files hold %s", got)
@@ -89,7 +89,7 @@ func TestOnlyRecentFilesAreReadAndADamagedOneHoldsNothing(t *testing.T) {
 	}
 	write(time.Second)
 	p := start(t, dir, config.Sink{Gzip: true})
-	dedupetest.Commit(t, p.layer, 0, dedupetest.Item("q", "a", 2))
+	sinktest.Commit(t, p.layer, 0, sinktest.Item("q", "a", 2))
 	p.wantLogged("Cannot check a file for duplicates")
 	if warnings := len(p.logs.AllEntries()); warnings != 1 {
 		t.Errorf("%d files were read, want only the recent one", warnings)
@@ -99,28 +99,28 @@ func TestOnlyRecentFilesAreReadAndADamagedOneHoldsNothing(t *testing.T) {
 func TestLogsOmitFoldersThatAreNamedAfterFields(t *testing.T) {
 	dir, c := filepath.Join(t.TempDir(), "%{._meta.key}"), config.Sink{Dedupe: new(true)}
 	first, second := start(t, dir, c), start(t, dir, c)
-	dedupetest.Commit(t, first.layer, 0, dedupetest.Item("q", "a", 1))
+	sinktest.Commit(t, first.layer, 0, sinktest.Item("q", "a", 1))
 	first.die()
-	dedupetest.Commit(t, second.layer, 1, dedupetest.Item("q", "a", 2))
+	sinktest.Commit(t, second.layer, 1, sinktest.Item("q", "a", 2))
 	second.wantLogged("Finished " + dir)
 }
 
 func inEachFormat(t *testing.T, run func(*testing.T, config.Sink)) {
-	dedupetest.InEachFormat(t, run)
+	sinktest.InEachFormat(t, run)
 	t.Run("gzip", func(t *testing.T) { run(t, config.Sink{Gzip: true}) })
 }
 
 func TestOnlyTheSameContentIsSkipped(t *testing.T) {
 	inEachFormat(t, func(t *testing.T, c config.Sink) {
 		dir := t.TempDir()
-		dedupetest.SkipsOnlyTheSameContent(t, c, func(c config.Sink) *sink.Sink { return start(t, dir, c).layer })
+		sinktest.SkipsOnlyTheSameContent(t, c, func(c config.Sink) *sink.Batcher { return start(t, dir, c).layer })
 	})
 }
 
 func TestSinksOfDifferentFormatsEachGetTheirDocuments(t *testing.T) {
 	dir := t.TempDir()
 	inEachFormat(t, func(t *testing.T, c config.Sink) {
-		dedupetest.Commit(t, start(t, dir, c).layer, 0, dedupetest.Item("q", "a", 2))
+		sinktest.Commit(t, start(t, dir, c).layer, 0, sinktest.Item("q", "a", 2))
 	})
 }
 
@@ -128,7 +128,7 @@ func TestADamagedDocumentIsWrittenAgain(t *testing.T) {
 	inEachFormat(t, func(t *testing.T, c config.Sink) {
 		dir := t.TempDir()
 		first := start(t, dir, c)
-		dedupetest.Commit(t, first.layer, 0, dedupetest.Item("q", "a", 1))
+		sinktest.Commit(t, first.layer, 0, sinktest.Item("q", "a", 1))
 		first.stop()
 		path := glob(t, dir, "*")[0]
 		data, err := os.ReadFile(path)
@@ -139,16 +139,16 @@ func TestADamagedDocumentIsWrittenAgain(t *testing.T) {
 		}
 		data[at] = 0
 		must(t, os.WriteFile(path, data, 0o600))
-		dedupetest.Commit(t, start(t, dir, c).layer, 0, dedupetest.Item("q", "a", 2))
+		sinktest.Commit(t, start(t, dir, c).layer, 0, sinktest.Item("q", "a", 2))
 	})
 }
 
 func TestTheFileOfAReplicaWithoutDedupeIsFinished(t *testing.T) {
 	dir := t.TempDir()
 	without, with := start(t, dir, config.Sink{Dedupe: new(false)}), start(t, dir, config.Sink{})
-	dedupetest.Commit(t, without.layer, 0, dedupetest.Item("q", "a", 1))
-	dedupetest.Commit(t, with.layer, 1, dedupetest.Item("q", "a", 2))
-	dedupetest.Commit(t, without.layer, 0, dedupetest.Item("q", "a", 3))
+	sinktest.Commit(t, without.layer, 0, sinktest.Item("q", "a", 1))
+	sinktest.Commit(t, with.layer, 1, sinktest.Item("q", "a", 2))
+	sinktest.Commit(t, without.layer, 0, sinktest.Item("q", "a", 3))
 	without.stop()
 	if got := finished(t, dir); strings.Count(got, "\n") != 2 || len(without.logs.AllEntries()) > 0 {
 		t.Errorf("the files hold %s, and the log has %v", got, without.logs.AllEntries())
@@ -159,16 +159,16 @@ func TestAFileThatStaysLockedIsWaitedForOnceAndNotTrusted(t *testing.T) {
 	dir := t.TempDir()
 	synctest.Test(t, func(t *testing.T) {
 		paused, p := start(t, dir, config.Sink{}), start(t, dir, config.Sink{})
-		dedupetest.Commit(t, paused.layer, 0, dedupetest.Item("q", "a", 1), dedupetest.Item("q", "b", 1))
+		sinktest.Commit(t, paused.layer, 0, sinktest.Item("q", "a", 1), sinktest.Item("q", "b", 1))
 		paused.mu.Lock()
 		_, err := paused.reopen(paused.byUse[0]) // as during a write
 		paused.mu.Unlock()
 		must(t, err)
 
-		dedupetest.Commit(t, p.layer, 0, dedupetest.Item("q", "a", 2))
+		sinktest.Commit(t, p.layer, 0, sinktest.Item("q", "a", 2))
 		p.wantLogged("Cannot finish a file that another process began")
 		began := time.Now()
-		dedupetest.Commit(t, p.layer, 0, dedupetest.Item("q", "b", 2))
+		sinktest.Commit(t, p.layer, 0, sinktest.Item("q", "b", 2))
 		if waited := time.Since(began); waited > 0 {
 			t.Errorf("the second write waited for %v", waited)
 		}

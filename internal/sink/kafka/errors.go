@@ -10,6 +10,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kgo"
 
+	"source-sqs/internal/reject"
 	"source-sqs/internal/sink"
 )
 
@@ -32,11 +33,11 @@ func (d *Destination) classify(err error, topic string) error {
 	case !answered:
 		return explainConnection(err)
 	case causedByRecord(err):
-		return &sink.Rejection{Type: answer.Message, Reason: err.Error()}
+		return &reject.Error{Type: answer.Message, Detail: err.Error()}
 	// A field can name any topic, so one document could otherwise hold up all
 	// the others. A broker may report a missing topic as denied.
 	case names.HasFields() && (topicIsMissing(err) || errors.Is(err, kerr.TopicAuthorizationFailed)):
-		return &sink.Rejection{Type: answer.Message, Reason: explain(err, d.url.Topic).Error()}
+		return &reject.Error{Type: answer.Message, Detail: explain(err, d.url.Topic).Error()}
 	case names.HasFields():
 		return explain(err, d.url.Topic) // the error is logged, so it must not quote the document
 	}

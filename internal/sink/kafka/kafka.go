@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"source-sqs/internal/reject"
 	"source-sqs/internal/sink"
 )
 
@@ -97,7 +98,7 @@ func (d *Destination) Write(ctx context.Context, batch *sink.Batch) error {
 // failureOfAll returns the first record's failure if the destination neither stored nor rejected any record.
 func failureOfAll(records []*sink.Record) error {
 	if slices.ContainsFunc(records, func(r *sink.Record) bool {
-		_, rejected := errors.AsType[*sink.Rejection](r.Failure())
+		_, rejected := errors.AsType[*reject.Error](r.Failure())
 		return rejected || r.Failure() == nil
 	}) {
 		return nil

@@ -19,6 +19,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kfake"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
+	"source-sqs/internal/reject"
 	"source-sqs/internal/sink"
 	"source-sqs/internal/sink/kafka"
 	"source-sqs/tests/kafkatest"
@@ -55,7 +56,7 @@ func batchOf(documents ...string) *sink.Batch {
 func outcomes(batch *sink.Batch) string {
 	var letters []byte
 	for _, r := range batch.Records {
-		switch _, rejected := errors.AsType[*sink.Rejection](r.Failure()); {
+		switch _, rejected := errors.AsType[*reject.Error](r.Failure()); {
 		case rejected:
 			letters = append(letters, 'r')
 		case r.Failure() != nil:

@@ -18,6 +18,7 @@ import (
 	"source-sqs/internal/aws/retry"
 	"source-sqs/internal/config"
 	"source-sqs/internal/object/template"
+	"source-sqs/internal/reject"
 	"source-sqs/internal/sink"
 	"source-sqs/internal/sink/httpcall"
 )
@@ -102,7 +103,7 @@ func (d *destination) Write(ctx context.Context, batch *sink.Batch) error {
 	sent := make([]*sink.Record, 0, len(batch.Records))
 	for _, r := range batch.Records {
 		if name := reservedField(r.Document); name != "" {
-			r.Fail(sink.NewRejection("the field [" + name + "] is reserved at the top level, and would make OpenSearch fail other documents too"))
+			r.Fail(&reject.Error{Reason: "the field [" + name + "] is reserved at the top level, and would make OpenSearch fail other documents too"})
 			continue
 		}
 		var index string
@@ -146,7 +147,7 @@ func (d *destination) bulk(ctx context.Context, body []byte, actions int, batch 
 	case err != nil:
 		return nil, err
 	case response.Status == http.StatusRequestEntityTooLarge:
-		return nil, &sink.Rejection{Status: response.Status, Reason: "the request is larger than the server takes"}
+		return nil, &reject.Error{Status: response.Status, Reason: "the request is larger than the server takes"}
 	case !response.OK():
 		var documents []byte
 		if batch != nil {
@@ -169,7 +170,7 @@ func (d *destination) failure(it item, document []byte) error {
 	c := cmp.Or(it.Error, &cause{Reason: noReason})
 	reason := d.client.Redact(c.message())
 	if it.rejected() || d.indexes.HasFields() && it.refusesName() {
-		return &sink.Rejection{Status: it.Status, Type: c.Type, Reason: reason}
+		return &reject.Error{Status: it.Status, Type: sink.Excerpt(c.Type, nil), Detail: reason}
 	}
 	excerpt := strings.TrimPrefix(sink.Excerpt(c.Type, nil)+": ", ": ") + sink.Excerpt(reason, document)
 	err := sink.WithAnswer(fmt.Errorf("the index %s answered %d (%s)", d.index, it.Status, excerpt), reason)

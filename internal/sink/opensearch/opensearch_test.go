@@ -19,6 +19,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/credentials"
 
 	"source-sqs/internal/config"
+	"source-sqs/internal/reject"
 	"source-sqs/internal/sink"
 )
 
@@ -64,7 +65,7 @@ func batch(documents ...string) *sink.Batch {
 }
 
 func outcome(err error) string {
-	switch _, rejected := errors.AsType[*sink.Rejection](err); {
+	switch _, rejected := errors.AsType[*reject.Error](err); {
 	case err == nil:
 		return "stored"
 	case rejected:
@@ -137,8 +138,8 @@ func TestARejectionHasDataPreppersMessage(t *testing.T) {
 	b := batch("{}")
 	item := `{"index":{"status":400,"error":{"type":"mapper_parsing_exception","reason":"a","caused_by":{"reason":null,"caused_by":{"reason":"c"}}}}}`
 	err := answering(t, 200, reply(item)).Write(t.Context(), b)
-	got, ok := errors.AsType[*sink.Rejection](b.Records[0].Failure())
-	if err != nil || !ok || *got != (sink.Rejection{Status: 400, Type: "mapper_parsing_exception", Reason: "a caused by unknown caused by c"}) {
+	got, ok := errors.AsType[*reject.Error](b.Records[0].Failure())
+	if err != nil || !ok || *got != (reject.Error{Status: 400, Type: "mapper_parsing_exception", Detail: "a caused by unknown caused by c"}) {
 		t.Errorf("got %v and %v", err, got)
 	}
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/aws"
 
 	"source-sqs/internal/config"
+	"source-sqs/internal/reject"
 	"source-sqs/internal/sink"
 )
 
@@ -32,7 +33,7 @@ func TestEachDocumentNamesItsIndexAndARefusedNameIsRejected(t *testing.T) {
 	}
 	good, bad := &sink.Record{Key: "1", Document: []byte(`{"type":"a"}`)}, &sink.Record{Key: "2", Document: []byte(`{"type":"B/c"}`)}
 	err = d.Write(t.Context(), &sink.Batch{Records: []*sink.Record{good, bad}, Time: time.Unix(0, 0)})
-	if _, rejected := errors.AsType[*sink.Rejection](bad.Failure()); err != nil || good.Failure() != nil || !rejected {
+	if _, rejected := errors.AsType[*reject.Error](bad.Failure()); err != nil || good.Failure() != nil || !rejected {
 		t.Errorf("the write gave %v, and the failures %v and %v", err, good.Failure(), bad.Failure())
 	}
 }

@@ -12,6 +12,7 @@ import (
 
 	"source-sqs/internal/format/recording"
 	"source-sqs/internal/object/template"
+	"source-sqs/internal/reject"
 	"source-sqs/internal/sink"
 )
 
@@ -58,7 +59,7 @@ func (l Layout) Encode(chunk Chunk, earlier Recorded) (lines []byte, added Recor
 func checkRecordable(batch *sink.Batch) error {
 	for _, r := range batch.Records {
 		if len(r.Message.Body) == 0 || !utf8.Valid(r.Message.Body) {
-			return sink.NewRejection("a recording cannot hold a message whose body is empty or is not UTF-8")
+			return reject.New("a recording cannot hold a message whose body is empty or is not UTF-8")
 		}
 	}
 	return nil

@@ -15,6 +15,7 @@ import (
 	"source-sqs/internal/config"
 	"source-sqs/internal/format/parquet"
 	"source-sqs/internal/object/template"
+	"source-sqs/internal/reject"
 	"source-sqs/internal/sink"
 	"source-sqs/internal/sqs/sqsmodel"
 )
@@ -90,7 +91,7 @@ func inGroup(r *sink.Record) bool { return r.Group != "" }
 
 // Store calls store for each chunk of the batch, and returns the result for [sink.Destination.Write]. Up to concurrency
 // calls overlap, unless the batch has a FIFO group. After a failure it starts no more, and fails the records that
-// are not stored, so that only those are retried. A [*sink.Rejection] from store rejects the records of that chunk.
+// are not stored, so that only those are retried. A [*reject.Error] from store rejects the records of that chunk.
 func (l Layout) Store(ctx context.Context, batch *sink.Batch, concurrency int, store func(Chunk) error) error {
 	if l.Raw {
 		if err := checkRecordable(batch); err != nil {
@@ -156,6 +157,6 @@ func (p Chunk) fail(err error) {
 }
 
 func isRejection(err error) bool {
-	_, ok := errors.AsType[*sink.Rejection](err)
+	_, ok := errors.AsType[*reject.Error](err)
 	return ok
 }

@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"source-sqs/internal/object/template"
+	"source-sqs/internal/reject"
 	"source-sqs/internal/sink"
 )
 
@@ -77,7 +78,7 @@ func TestARejectedPartitionHoldsBackOnlyAFIFOGroup(t *testing.T) {
 		var stored []string
 		store := func(chunk Chunk) error {
 			if chunk.Path == "1" {
-				return &sink.Rejection{}
+				return &reject.Error{}
 			}
 			stored = append(stored, chunk.Path)
 			return nil

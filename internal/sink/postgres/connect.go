@@ -13,7 +13,7 @@ import (
 
 	"source-sqs/internal/aws/retry"
 	"source-sqs/internal/config"
-	"source-sqs/internal/sink"
+	"source-sqs/internal/reject"
 )
 
 // Validate reads the connection options, with the PG* variables and the files that they name.
@@ -58,7 +58,7 @@ func (d *destination) withConnection(ctx context.Context, use func(*pgx.Conn) er
 	}
 	defer conn.Release()
 	err = use(conn.Conn())
-	if _, rejected := errors.AsType[*sink.Rejection](err); err != nil && !rejected {
+	if _, rejected := errors.AsType[*reject.Error](err); err != nil && !rejected {
 		d.tables.Clear() // one may have been dropped or altered
 	}
 	// After a restart or a failover, the other connections are dead too, or lead to a standby.

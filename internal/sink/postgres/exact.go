@@ -7,7 +7,7 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgtype"
 
-	"source-sqs/internal/sink"
+	"source-sqs/internal/reject"
 	"source-sqs/internal/table"
 )
 
@@ -90,8 +90,8 @@ func checkUnchanged(ctx context.Context, conn *pgx.Conn, fields []table.Column, 
 			return err
 		}
 		if changed.RowsAffected() > 0 {
-			return sink.NewRejection(fmt.Sprintf("the column %s is %s, which would round or truncate the value: change it to %s, or adjust the value with a transform",
-				quote(field.Name), typeName, typeOf(field).name))
+			return reject.New("the column %s is %s, which would round or truncate the value: change it to %s, or adjust the value with a transform",
+				quote(field.Name), typeName, typeOf(field).name)
 		}
 	}
 	return nil

@@ -7,6 +7,7 @@ import (
 
 	"github.com/jackc/pgx/v5/pgconn"
 
+	"source-sqs/internal/reject"
 	"source-sqs/internal/sink"
 )
 
@@ -36,7 +37,7 @@ func writeFailure(err error, batch *sink.Batch) error {
 		return err
 	}
 	if causedByRow(answer) {
-		return &sink.Rejection{Type: "SQLSTATE " + answer.Code, Reason: answer.Message}
+		return &reject.Error{Type: "SQLSTATE " + answer.Code, Detail: answer.Message}
 	}
 	redacted := &pgconn.PgError{Severity: answer.Severity, Code: answer.Code, Message: sink.Excerpt(answer.Message, batch.Lines())}
 	if answer.Code == queryCanceled || answer.Code == transactionTimeout {

@@ -13,6 +13,7 @@ import (
 	"github.com/jackc/pgx/v5/pgxpool"
 
 	"source-sqs/internal/config"
+	"source-sqs/internal/reject"
 	"source-sqs/internal/sink"
 	"source-sqs/internal/sqs/sqsmodel"
 	"source-sqs/internal/table"
@@ -146,7 +147,7 @@ func (d *destination) rowsByTable(batch *sink.Batch) (map[name][]row, error) {
 	values := make([]table.Value, 0, len(batch.Records)*len(d.fields))
 	for queueURL, records := range byQueue {
 		if queueURL == "" && d.name.needsQueue() {
-			return nil, sink.NewRejection("the document names no queue, so it has no table: add table=NAME to the URL")
+			return nil, reject.New("the document names no queue, so it has no table: add table=NAME to the URL")
 		}
 		queue := sqsmodel.QueueName(queueURL)
 		n, queueValue := d.name.forQueue(queue), table.Value{Bytes: []byte(queue), Null: queueURL == ""}
@@ -155,7 +156,7 @@ func (d *destination) rowsByTable(batch *sink.Batch) (map[name][]row, error) {
 			id, start := r.ID(), len(values)
 			values = append(values, table.Value{Bytes: []byte(id)}, queueValue, table.Value{Int: r.EventTime().UnixMicro()}, table.Value{Bytes: r.Document})
 			if err := d.columns.Extract(r.Document, values[len(values):start+len(d.fields)]); err != nil {
-				return nil, sink.NewRejection(err.Error())
+				return nil, reject.New("%s", err)
 			}
 			values = values[:start+len(d.fields)]
 			rows[n] = append(rows[n], row{r, id, values[start:]})

@@ -17,12 +17,13 @@ import (
 	"source-sqs/capture"
 	"source-sqs/document"
 	"source-sqs/internal/config"
+	"source-sqs/internal/reject"
 	"source-sqs/internal/sink"
 	"source-sqs/internal/sink/postgres"
-	"source-sqs/internal/sink/stream/streamtest"
 	"source-sqs/internal/stage"
 	"source-sqs/internal/table"
 	"source-sqs/tests/harness"
+	"source-sqs/tests/sinktest"
 )
 
 const createOrders = "CREATE TABLE orders (_id text PRIMARY KEY, _queue text, _time timestamptz, _document jsonb"
@@ -159,7 +160,7 @@ func TestAColumnNeverChangesAValue(t *testing.T) {
 		d := open(p, "&table="+table, specs{"v": {Type: c.field}})
 		harness.Must(t, write(t, d, record("fits", `{"v":`+c.fits+`}`), record("null", "{}")))
 		if c.changes != "" {
-			if _, rejected := errors.AsType[*sink.Rejection](write(t, d, record("changes", `{"v":`+c.changes+`}`))); !rejected {
+			if _, rejected := errors.AsType[*reject.Error](write(t, d, record("changes", `{"v":`+c.changes+`}`))); !rejected {
 				t.Errorf("%s takes %s", c.column, c.changes)
 			}
 		}
@@ -193,7 +194,7 @@ func TestACancelledStatementIsHalvedAndNeverRejected(t *testing.T) {
 			IF nextval('singles') <= 2 THEN RAISE query_canceled; END IF;
 			RETURN NULL; END$$;
 		CREATE TRIGGER cancel AFTER INSERT ON orders REFERENCING NEW TABLE AS added EXECUTE FUNCTION cancel()`)
-	s, receipt := sink.New(open(p, "&table=orders", nil), sink.Options{}), make(streamtest.Receipt, 4)
+	s, receipt := sink.New(open(p, "&table=orders", nil), sink.Options{}), make(sinktest.Receipt, 4)
 	var items []capture.Item
 	for i := range cap(receipt) {
 		items = append(items, capture.Item{Document: []byte("{}"), Meta: stage.Meta{UserKey: fmt.Sprint(i)}, Message: &document.Message{}, Receipt: receipt})
@@ -211,7 +212,7 @@ func TestARefusedRowRejectsItsBatch(t *testing.T) {
 	d := open(p, "", specs{"n": {Type: "integer"}, "code": {Type: "string"}})
 	for _, member := range []string{`"a":"\u0000"`, `"n":-1`, `"n":70000`, `"n":1`, `"n":"secret"`, `"code":"secret"`, `"a":1e999999`} {
 		err := write(t, d, record("good", `{"n":1}`), record("bad", `{"note":"secret",`+member+`}`))
-		if rejection, ok := errors.AsType[*sink.Rejection](err); !ok || strings.Contains(rejection.Reason, "secret") {
+		if rejection, ok := errors.AsType[*reject.Error](err); !ok || strings.Contains(rejection.Reason+rejection.Detail, "secret") {
 			t.Errorf("%s gives %#v", member, err)
 		}
 	}
@@ -299,7 +300,7 @@ func TestTransientFailuresAreRetried(t *testing.T) {
 	failsOnce := func(repair string) {
 		t.Helper()
 		err := write(t, d, record("1", `{"note":"secret"}`))
-		if _, rejected := errors.AsType[*sink.Rejection](err); err == nil || rejected || sink.IsPermanent(err) || strings.Contains(err.Error(), "secret") {
+		if _, rejected := errors.AsType[*reject.Error](err); err == nil || rejected || sink.IsPermanent(err) || strings.Contains(err.Error(), "secret") {
 			t.Errorf("the write gives %v", err)
 		}
 		p.Exec(repair)

@@ -16,9 +16,9 @@ import (
 	"source-sqs/internal/config"
 	"source-sqs/internal/format/recording"
 	"source-sqs/internal/sink"
-	"source-sqs/internal/sink/stream/streamtest"
 	"source-sqs/internal/stage"
 	"source-sqs/tests/buckettest"
+	"source-sqs/tests/sinktest"
 )
 
 func TestAGroupThatReturnsToAPartitionGivesRecordingsInOrder(t *testing.T) {
@@ -28,7 +28,7 @@ func TestAGroupThatReturnsToAPartitionGivesRecordingsInOrder(t *testing.T) {
 		t.Fatal(err)
 	}
 	var items []capture.Item
-	receipt := make(streamtest.Receipt, 4)
+	receipt := make(sinktest.Receipt, 4)
 	for n, value := range []string{"x", "x", "../y", "x"} {
 		items = append(items, capture.Item{
 			QueueURL: "http://127.0.0.1/1/q.fifo", Group: "g", Document: fmt.Appendf(nil, `{"p":%q}`, value), Meta: stage.Meta{Time: time.Unix(0, 0)},

@@ -17,6 +17,7 @@ import (
 	"source-sqs/internal/format/parquet"
 	"source-sqs/internal/object"
 	"source-sqs/internal/object/template"
+	"source-sqs/internal/reject"
 	"source-sqs/internal/sink"
 	"source-sqs/internal/sink/partition"
 )
@@ -109,7 +110,7 @@ func (d *destination) upload(ctx context.Context, chunk partition.Chunk) error {
 func (d *destination) put(ctx context.Context, key, contentType string, data []byte) error {
 	err := d.bucket.Put(ctx, key, contentType, data)
 	if d.layout.Template.HasFields() && object.RefusedKey(err) {
-		return sink.NewRejection("the server does not allow the key that the document's fields give")
+		return reject.New("the server does not allow the key that the document's fields give")
 	}
 	return classify(err)
 }

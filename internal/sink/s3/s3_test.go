@@ -18,8 +18,8 @@ import (
 	"source-sqs/internal/aws/connect"
 	"source-sqs/internal/config"
 	"source-sqs/internal/sink"
-	"source-sqs/internal/sink/stream/streamtest"
 	"source-sqs/tests/buckettest"
+	"source-sqs/tests/sinktest"
 )
 
 func open(t *testing.T, server *buckettest.Server, name string) sink.Destination {
@@ -37,7 +37,7 @@ func batchAt(t time.Time) *sink.Batch {
 
 func TestAnObjectIsGzippedLines(t *testing.T) {
 	server := buckettest.Start(t)
-	s, receipt := sink.New(open(t, server, buckettest.Name), sink.Options{}), make(streamtest.Receipt, 2)
+	s, receipt := sink.New(open(t, server, buckettest.Name), sink.Options{}), make(sinktest.Receipt, 2)
 	item := func(text string) capture.Item {
 		return capture.Item{Document: []byte(text), Message: &document.Message{}, Receipt: receipt}
 	}

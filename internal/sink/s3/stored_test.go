@@ -17,11 +17,11 @@ import (
 	"source-sqs/internal/aws/connect"
 	"source-sqs/internal/config"
 	"source-sqs/internal/sink"
-	"source-sqs/internal/sink/partition/dedupetest"
 	"source-sqs/tests/buckettest"
+	"source-sqs/tests/sinktest"
 )
 
-func startDeduping(t *testing.T, client *s3.Client, c config.Sink) *sink.Sink {
+func startDeduping(t *testing.T, client *s3.Client, c config.Sink) *sink.Batcher {
 	t.Helper()
 	d, err := New(client, buckettest.Name, "lake/%{yyyy}", c, logrus.New())
 	if err != nil {
@@ -33,19 +33,19 @@ func startDeduping(t *testing.T, client *s3.Client, c config.Sink) *sink.Sink {
 }
 
 func TestAReplicaSkipsOnlyWhatAnotherStored(t *testing.T) {
-	dedupetest.InEachFormat(t, func(t *testing.T, c config.Sink) {
+	sinktest.InEachFormat(t, func(t *testing.T, c config.Sink) {
 		server := buckettest.Start(t)
 		first, second := startDeduping(t, server.Account.S3(connect.Access{}), c), startDeduping(t, server.Account.S3(connect.Access{}), c)
-		early := dedupetest.Item("q", "a", 1)
+		early := sinktest.Item("q", "a", 1)
 		early.Message.FirstReceivedAt = time.Now().Add(time.Hour) // our clock is behind
-		dedupetest.Commit(t, first, 0, early)
+		sinktest.Commit(t, first, 0, early)
 		if requests := len(server.Requests()); requests != 1 {
 			t.Errorf("a first delivery took %d requests", requests)
 		}
 		early.Message.ReceiveCount = 2
-		dedupetest.Commit(t, second, 1, early)
-		dedupetest.Commit(t, second, 0, dedupetest.Item("q", "b", 2), dedupetest.Item("other", "a", 2))
-		dedupetest.Commit(t, first, 1, dedupetest.Item("q", "b", 3), dedupetest.Item("q", "c", 2))
+		sinktest.Commit(t, second, 1, early)
+		sinktest.Commit(t, second, 0, sinktest.Item("q", "b", 2), sinktest.Item("other", "a", 2))
+		sinktest.Commit(t, first, 1, sinktest.Item("q", "b", 3), sinktest.Item("q", "c", 2))
 	})
 }
 
@@ -64,11 +64,11 @@ func (c *losingClient) Do(r *http.Request) (*http.Response, error) {
 }
 
 func TestAnUploadWhoseResponseWasLostIsNotRepeated(t *testing.T) {
-	dedupetest.InEachFormat(t, func(t *testing.T, c config.Sink) {
+	sinktest.InEachFormat(t, func(t *testing.T, c config.Sink) {
 		options := buckettest.Start(t).Account.S3(connect.Access{}).Options()
 		client := &losingClient{HTTPClient: options.HTTPClient}
 		options.HTTPClient = client
-		dedupetest.Commit(t, startDeduping(t, s3.New(options), c), 2, dedupetest.Item("q", "a", 1), dedupetest.Item("q", "b", 1))
+		sinktest.Commit(t, startDeduping(t, s3.New(options), c), 2, sinktest.Item("q", "a", 1), sinktest.Item("q", "b", 1))
 		if uploads := client.uploads.Load(); uploads != 1 {
 			t.Errorf("%d uploads, want 1", uploads)
 		}
@@ -83,8 +83,8 @@ func TestRecoveryCostsTheSameWithTenTimesAsManyOldObjects(t *testing.T) {
 			server.Put(fmt.Sprintf("lake/2025/%s-%s.jsonl.gz", at.UTC().Format(nameTime), uuid.New()), "old")
 		}
 		s := startDeduping(t, server.Account.S3(connect.Access{}), config.Sink{Dedupe: new(true)})
-		dedupetest.Commit(t, s, 0, dedupetest.Item("q", "a", 1))
-		dedupetest.Commit(t, s, 1, dedupetest.Item("q", "a", 2))
+		sinktest.Commit(t, s, 0, sinktest.Item("q", "a", 1))
+		sinktest.Commit(t, s, 1, sinktest.Item("q", "a", 2))
 		if requests := len(server.Requests()); requests != 3 {
 			t.Errorf("with %d old objects there were %d requests, want an upload, a listing and a download", old, requests)
 		}
@@ -104,9 +104,9 @@ func TestDedupeWithoutTheListPermissionFailsAtStart(t *testing.T) {
 }
 
 func TestOnlyTheSameContentIsSkipped(t *testing.T) {
-	dedupetest.InEachFormat(t, func(t *testing.T, c config.Sink) {
+	sinktest.InEachFormat(t, func(t *testing.T, c config.Sink) {
 		client := buckettest.Start(t).Account.S3(connect.Access{})
-		dedupetest.SkipsOnlyTheSameContent(t, c, func(c config.Sink) *sink.Sink { return startDeduping(t, client, c) })
+		sinktest.SkipsOnlyTheSameContent(t, c, func(c config.Sink) *sink.Batcher { return startDeduping(t, client, c) })
 	})
 }
 
@@ -127,7 +127,7 @@ func TestByDefaultABucketThatCannotBeReadIsStillWrittenTo(t *testing.T) {
 		server.Refuse(http.MethodGet, http.StatusForbidden, "AccessDenied")
 		s, before := sink.New(d, sink.Options{}), len(server.Requests())
 		for count := range 3 {
-			dedupetest.Commit(t, s, 0, dedupetest.Item("q", "a", 1+count))
+			sinktest.Commit(t, s, 0, sinktest.Item("q", "a", 1+count))
 		}
 		if requests := len(server.Requests()) - before; refusedAtStart && requests != 3 {
 			t.Errorf("three uploads took %d requests", requests)

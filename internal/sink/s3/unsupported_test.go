@@ -12,15 +12,16 @@ import (
 	"source-sqs/document"
 	"source-sqs/internal/config"
 	"source-sqs/internal/deadletter"
+	"source-sqs/internal/reject"
 	"source-sqs/internal/sink"
-	"source-sqs/internal/sink/stream/streamtest"
 	"source-sqs/tests/buckettest"
+	"source-sqs/tests/sinktest"
 )
 
 // rejecting is a destination that makes every document a dead letter.
 type rejecting struct{ sink.Destination }
 
-func (rejecting) Write(context.Context, *sink.Batch) error { return sink.NewRejection("refused") }
+func (rejecting) Write(context.Context, *sink.Batch) error { return reject.New("refused") }
 
 func TestA501EndsTheSinkAndCommitsNothing(t *testing.T) {
 	server := buckettest.Start(t)
@@ -31,7 +32,7 @@ func TestA501EndsTheSinkAndCommitsNothing(t *testing.T) {
 	}
 	d := open(t, server, buckettest.Name)
 	for name, destination := range map[string]sink.Destination{"documents": d, "dead letters": rejecting{d}} {
-		s, receipt := sink.New(destination, sink.Options{DeadLetters: letters}), make(streamtest.Receipt, 1)
+		s, receipt := sink.New(destination, sink.Options{DeadLetters: letters}), make(sinktest.Receipt, 1)
 		if err := s.Write(t.Context(), []capture.Item{{Document: []byte("{}"), Message: &document.Message{}, Receipt: receipt}}); err != nil {
 			t.Fatal(err)
 		}

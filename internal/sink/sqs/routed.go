@@ -7,6 +7,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/sqs"
 
 	"source-sqs/document"
+	"source-sqs/internal/reject"
 	"source-sqs/internal/sink"
 )
 
@@ -48,7 +49,7 @@ func sendAll(ctx context.Context, queue sink.Destination, batch *sink.Batch) {
 	if err == nil {
 		return
 	}
-	_, rejected := errors.AsType[*sink.Rejection](err)
+	_, rejected := errors.AsType[*reject.Error](err)
 	for _, r := range batch.Records {
 		if rejected && len(batch.Records) > 1 { // the rejection does not say which record is the cause
 			sendAll(ctx, queue, batch.Subset([]*sink.Record{r}))

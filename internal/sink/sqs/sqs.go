@@ -17,6 +17,7 @@ import (
 
 	"source-sqs/document"
 	"source-sqs/internal/aws/awserr"
+	"source-sqs/internal/reject"
 	"source-sqs/internal/sink"
 	"source-sqs/internal/sqs/sqsapi"
 	"source-sqs/internal/sqs/sqsmodel"
@@ -145,7 +146,7 @@ func token(text string) string {
 func classify(err error) error {
 	switch {
 	case sqsapi.Refused(err):
-		return &sink.Rejection{Status: http.StatusBadRequest, Reason: awserr.Cause(err)}
+		return &reject.Error{Status: http.StatusBadRequest, Detail: awserr.Cause(err)}
 	case awserr.Permanent(err):
 		return sink.Permanent(err)
 	}

@@ -25,6 +25,7 @@ import (
 	"source-sqs/capture"
 	"source-sqs/document"
 	"source-sqs/internal/localsqs"
+	"source-sqs/internal/reject"
 	"source-sqs/internal/sink"
 	sqssink "source-sqs/internal/sink/sqs"
 )
@@ -37,7 +38,7 @@ type fixture struct {
 	t           *testing.T
 	name, url   string
 	destination sink.Destination
-	sink        *sink.Sink
+	sink        *sink.Batcher
 	committed   atomic.Int64
 
 	mu       sync.Mutex
@@ -223,7 +224,7 @@ func TestOnlyTheMessageAtFaultIsRejected(t *testing.T) {
 			message("huge", strings.Repeat("x", 1<<20+1)), message("2", "b"))
 		r.wantForwarded(2, 2)
 		for id, reason := range map[string]string{"long": "shorter than 1024", "nul": "InvalidMessageContents", "huge": "BatchRequestTooLong"} {
-			if rejection, ok := errors.AsType[*sink.Rejection](r.declined[id]); !ok || !strings.Contains(rejection.Reason, reason) {
+			if rejection, ok := errors.AsType[*reject.Error](r.declined[id]); !ok || !strings.Contains(rejection.Detail, reason) {
 				t.Errorf("%s was declined with %v, want %s", id, r.declined[id], reason)
 			}
 		}

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"source-sqs/capture"
+	"source-sqs/internal/sink"
 	"source-sqs/internal/sink/stream"
 )
 
@@ -44,7 +45,7 @@ type reader struct {
 	written  atomic.Int64 // bytes, like the other offsets
 	loneEnd  atomic.Int64 // where the latest line that was written to an empty pipe ends
 	fifoSeen atomic.Bool
-	sent     stream.Signal
+	sent     sink.Signal
 
 	mu    sync.Mutex
 	lines []line // not yet committed, in order
@@ -62,7 +63,7 @@ type mark struct {
 }
 
 func newReader(out *os.File, frame stream.FrameFunc) *reader {
-	return &reader{out: out, frame: frame, sent: stream.NewSignal()}
+	return &reader{out: out, frame: frame, sent: sink.NewSignal()}
 }
 
 func (r *reader) Frame(dst []byte, item *capture.Item) []byte {

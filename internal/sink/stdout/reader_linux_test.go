@@ -13,11 +13,11 @@ import (
 	"testing"
 
 	"source-sqs/internal/sink/stream"
-	"source-sqs/internal/sink/stream/streamtest"
+	"source-sqs/tests/sinktest"
 )
 
 // overEachChannel gives a test a sink that has been given the documents, and the reader's end of its output.
-func overEachChannel(t *testing.T, documents []string, test func(*testing.T, *stream.Writer, *os.File, *streamtest.Tally)) {
+func overEachChannel(t *testing.T, documents []string, test func(*testing.T, *stream.Writer, *os.File, *sinktest.Tally)) {
 	for name, open := range map[string]func() (r, w *os.File, err error){
 		"pipe": os.Pipe,
 		"socket": func() (r, w *os.File, err error) {
@@ -32,7 +32,7 @@ func overEachChannel(t *testing.T, documents []string, test func(*testing.T, *st
 				t.Fatal(err)
 			}
 			defer func() { _, _ = r.Close(), w.Close() }()
-			sink, tally := New(w), new(streamtest.Tally)
+			sink, tally := New(w), new(sinktest.Tally)
 			if err := sink.Write(t.Context(), tally.Items(documents...)); err != nil {
 				t.Fatal(err)
 			}
@@ -50,7 +50,7 @@ func numbered(count int) (documents []string) {
 
 func TestAReaderThatReadsEverythingCommitsEverything(t *testing.T) {
 	for _, documents := range [][]string{numbered(1), numbered(200_000)} {
-		overEachChannel(t, documents, func(t *testing.T, sink *stream.Writer, r *os.File, tally *streamtest.Tally) {
+		overEachChannel(t, documents, func(t *testing.T, sink *stream.Writer, r *os.File, tally *sinktest.Tally) {
 			want := strings.Join(documents, "\n") + "\n"
 			got := make([]byte, len(want))
 			if _, err := io.ReadFull(r, got); err != nil || string(got) != want {
@@ -64,7 +64,7 @@ func TestAReaderThatReadsEverythingCommitsEverything(t *testing.T) {
 }
 
 func TestAReaderThatExitsCommitsNothingThatItLeft(t *testing.T) {
-	overEachChannel(t, numbered(100), func(t *testing.T, sink *stream.Writer, r *os.File, tally *streamtest.Tally) {
+	overEachChannel(t, numbered(100), func(t *testing.T, sink *stream.Writer, r *os.File, tally *sinktest.Tally) {
 		if _, err := bufio.NewReader(r).ReadString('\n'); err != nil {
 			t.Fatal(err)
 		}
@@ -77,7 +77,7 @@ func TestAReaderThatExitsCommitsNothingThatItLeft(t *testing.T) {
 
 func TestAReaderThatStopsReadingCommitsNothing(t *testing.T) {
 	for _, taken := range []int{0, 4096} {
-		overEachChannel(t, numbered(100), func(t *testing.T, sink *stream.Writer, r *os.File, tally *streamtest.Tally) {
+		overEachChannel(t, numbered(100), func(t *testing.T, sink *stream.Writer, r *os.File, tally *sinktest.Tally) {
 			if _, err := r.Read(make([]byte, taken)); err != nil {
 				t.Fatal(err)
 			}

@@ -12,6 +12,7 @@ import (
 
 	"source-sqs/capture"
 	"source-sqs/internal/logging"
+	"source-sqs/internal/sink"
 	"source-sqs/internal/sink/stream"
 )
 
@@ -30,7 +31,7 @@ func New(out io.Writer) *stream.Writer {
 	if !ok || !hasReader(f) {
 		return NewCopy(out)
 	}
-	stream.EnlargePipe(f)
+	sink.EnlargePipe(f)
 	return stream.NewHandover(newReader(f, frameFor(f)))
 }
 
@@ -42,7 +43,7 @@ func NewCopy(out io.Writer) *stream.Writer {
 			sync, partialLine = f.Sync, err == nil && endsInMidLine(f.Name(), info.Size())
 		}
 	}
-	stream.EnlargePipe(out)
+	sink.EnlargePipe(out)
 	return stream.New(frameFor(out), func(batch *stream.Batch) error {
 		if partialLine {
 			batch.Frames, partialLine = slices.Insert(batch.Frames, 0, '\n'), false

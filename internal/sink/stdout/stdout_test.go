@@ -11,14 +11,14 @@ import (
 	"testing"
 
 	"source-sqs/capture"
-	"source-sqs/internal/sink/stream/streamtest"
+	"source-sqs/tests/sinktest"
 )
 
 var documents = []string{`{"n":1}`, "{\"c1\":\"\u009b\"}"}
 
 const lines = "{\"n\":1}\n{\"c1\":\"\u009b\"}\n"
 
-func writeAndClose(t *testing.T, out io.Writer, tally *streamtest.Tally) error {
+func writeAndClose(t *testing.T, out io.Writer, tally *sinktest.Tally) error {
 	t.Helper()
 	sink := New(out)
 	if err := sink.Write(t.Context(), tally.Items(documents...)); err != nil {
@@ -36,7 +36,7 @@ func closeFile(t *testing.T, f *os.File) {
 
 func TestWritesLinesAndCommitsThem(t *testing.T) {
 	var out bytes.Buffer
-	var tally streamtest.Tally
+	var tally sinktest.Tally
 	if err := writeAndClose(t, &out, &tally); err != nil {
 		t.Fatal(err)
 	}
@@ -60,7 +60,7 @@ func TestFileIsSyncedBetweenWriteAndCommit(t *testing.T) {
 		}
 		defer closeFile(t, f)
 
-		var tally streamtest.Tally
+		var tally sinktest.Tally
 		synced := false
 		err = writeAndClose(t, watchedFile{f, func() error {
 			written, _ := os.ReadFile(f.Name())
@@ -79,7 +79,7 @@ func TestACopyIsCommittedUntilItsPipeBreaks(t *testing.T) {
 		t.Fatal(err)
 	}
 	defer closeFile(t, w)
-	var tally streamtest.Tally
+	var tally sinktest.Tally
 	sink := NewCopy(w)
 	if err := errors.Join(sink.Write(t.Context(), tally.Items(documents...)), sink.Close(t.Context())); err != nil {
 		t.Fatal(err)
@@ -117,7 +117,7 @@ func TestAppendingStartsOnALineOfItsOwn(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		if err := writeAndClose(t, f, new(streamtest.Tally)); err != nil {
+		if err := writeAndClose(t, f, new(sinktest.Tally)); err != nil {
 			t.Fatal(err)
 		}
 		closeFile(t, f)

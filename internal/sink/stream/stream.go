@@ -15,6 +15,7 @@ import (
 	"github.com/sirupsen/logrus"
 
 	"source-sqs/capture"
+	"source-sqs/internal/sink"
 )
 
 const (
@@ -45,8 +46,8 @@ type Writer struct {
 	frame FrameFunc
 	send  SendFunc
 
-	gate   *Gate
-	filled Signal // something is pending
+	gate   *sink.Gate
+	filled sink.Signal // something is pending
 
 	closing, stopped context.Context // no more is taken; no more is sent
 	refuse, stop     context.CancelFunc
@@ -79,10 +80,10 @@ func New(frame FrameFunc, send SendFunc) *Writer {
 }
 
 func newWriter(frame FrameFunc) *Writer {
-	w := &Writer{frame: frame, filled: NewSignal(), finished: make(chan struct{})}
+	w := &Writer{frame: frame, filled: sink.NewSignal(), finished: make(chan struct{})}
 	w.stopped, w.stop = context.WithCancel(context.Background())
 	w.closing, w.refuse = context.WithCancel(w.stopped)
-	w.gate = NewGate(w.closing.Done())
+	w.gate = sink.NewGate(w.closing.Done())
 	return w
 }
 

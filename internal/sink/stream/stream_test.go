@@ -12,7 +12,8 @@ import (
 	"time"
 
 	"source-sqs/capture"
-	"source-sqs/internal/sink/stream/streamtest"
+	"source-sqs/internal/sink"
+	"source-sqs/tests/sinktest"
 )
 
 func appendDocument(dst []byte, item *capture.Item) []byte { return append(dst, item.Document...) }
@@ -40,7 +41,7 @@ func newGatedWriter(t *testing.T) gatedWriter {
 // start begins a Write, and returns once it has ended or is blocked.
 func (g gatedWriter) start(ctx context.Context, documents ...string) <-chan error {
 	result := make(chan error, 1)
-	go func() { result <- g.Write(ctx, new(streamtest.Tally).Items(documents...)) }()
+	go func() { result <- g.Write(ctx, new(sinktest.Tally).Items(documents...)) }()
 	synctest.Wait()
 	return result
 }
@@ -124,7 +125,7 @@ func TestCloseSendsWhatIsPending(t *testing.T) {
 		closed := make(chan error)
 		go func() { closed <- w.Close(t.Context()) }()
 		synctest.Wait()
-		if err := <-w.start(t.Context(), "late"); !errors.Is(err, ErrClosed) {
+		if err := <-w.start(t.Context(), "late"); !errors.Is(err, sink.ErrClosed) {
 			t.Errorf("Write during Close = %v", err)
 		}
 		w.expect("a")
@@ -146,7 +147,7 @@ func TestStuckOutputDoesNotBlockStopping(t *testing.T) {
 		if err := w.Close(ctx); err != nil {
 			t.Errorf("running out of time is no failure, but Close = %v", err)
 		}
-		if err := <-blocked; !errors.Is(err, ErrClosed) {
+		if err := <-blocked; !errors.Is(err, sink.ErrClosed) {
 			t.Errorf("blocked Write = %v", err)
 		}
 		w.expect("first")
@@ -157,12 +158,12 @@ func TestStuckOutputDoesNotBlockStopping(t *testing.T) {
 func TestFailedSendEndsTheWriter(t *testing.T) {
 	broken := errors.New("broken")
 	w := New(appendDocument, func(*Batch) error { return broken })
-	items := new(streamtest.Tally).Items("a")
+	items := new(sinktest.Tally).Items("a")
 	if err := w.Write(t.Context(), items); err != nil {
 		t.Fatal(err)
 	}
 	<-w.Done()
-	if err := w.Write(t.Context(), items); !errors.Is(err, ErrClosed) {
+	if err := w.Write(t.Context(), items); !errors.Is(err, sink.ErrClosed) {
 		t.Errorf("Write after a failure = %v", err)
 	}
 	if err := w.Close(t.Context()); !errors.Is(err, broken) {
@@ -191,7 +192,7 @@ func TestGrownBuffersAreLetGo(t *testing.T) {
 }
 
 func TestConcurrentBatchesStayWholeAndMatchTheirReceipts(t *testing.T) {
-	var tally streamtest.Tally
+	var tally sinktest.Tally
 	var out strings.Builder
 	w := New(appendDocument, func(b *Batch) error {
 		out.Write(b.Frames)
@@ -231,7 +232,7 @@ func TestSteadyWritesDoNotAllocate(t *testing.T) {
 	sent := make(chan struct{})
 	w := New(appendDocument, func(*Batch) error { sent <- struct{}{}; return nil })
 	defer w.Stop()
-	items := new(streamtest.Tally).Items(slices.Repeat([]string{strings.Repeat("x", 2048)}, 10)...)
+	items := new(sinktest.Tally).Items(slices.Repeat([]string{strings.Repeat("x", 2048)}, 10)...)
 	allocations := testing.AllocsPerRun(200, func() {
 		if err := w.Write(t.Context(), items); err != nil {
 			t.Fatal(err)

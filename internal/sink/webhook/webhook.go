@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"source-sqs/internal/config"
+	"source-sqs/internal/reject"
 	"source-sqs/internal/sink"
 	"source-sqs/internal/sink/httpcall"
 )
@@ -66,7 +67,7 @@ func (w *webhook) Write(ctx context.Context, batch *sink.Batch) error {
 	switch response.Status {
 	case http.StatusBadRequest, http.StatusRequestEntityTooLarge, http.StatusUnprocessableEntity:
 		if !response.Throttled() {
-			return &sink.Rejection{Status: response.Status, Reason: cmp.Or(w.client.Answer(response), http.StatusText(response.Status))}
+			return &reject.Error{Status: response.Status, Detail: cmp.Or(w.client.Answer(response), http.StatusText(response.Status))}
 		}
 	}
 	return w.client.Failure(response, batch.Lines())

@@ -21,10 +21,11 @@ import (
 	"source-sqs/capture"
 	"source-sqs/document"
 	"source-sqs/internal/config"
+	"source-sqs/internal/reject"
 	"source-sqs/internal/sink"
-	"source-sqs/internal/sink/stream/streamtest"
 	"source-sqs/internal/sink/webhook"
 	"source-sqs/spec"
+	"source-sqs/tests/sinktest"
 )
 
 // A hook is a server that reads each request whole, notes it, and answers as a test says.
@@ -88,7 +89,7 @@ func deliver(t *testing.T, d sink.Destination, options sink.Options, documents .
 	layer := sink.New(d, options)
 	var items []capture.Item
 	for _, text := range documents {
-		items = append(items, capture.Item{Document: []byte(text), Message: &document.Message{}, Receipt: make(streamtest.Receipt, 1)})
+		items = append(items, capture.Item{Document: []byte(text), Message: &document.Message{}, Receipt: make(sinktest.Receipt, 1)})
 	}
 	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
 	defer cancel()
@@ -99,7 +100,7 @@ func deliver(t *testing.T, d sink.Destination, options sink.Options, documents .
 	outcomes := make([]error, len(items))
 	for i, item := range items {
 		select {
-		case outcomes[i] = <-item.Receipt.(streamtest.Receipt):
+		case outcomes[i] = <-item.Receipt.(sinktest.Receipt):
 		default:
 			outcomes[i] = fmt.Errorf("unsettled: %w", ended)
 		}
@@ -167,7 +168,7 @@ func TestStatuses(t *testing.T) {
 				w.WriteHeader(status)
 			})
 			err, got := tryOnce(t, destination(t, h.URL, config.Sink{}), "{}"), "transient"
-			switch _, rejected := errors.AsType[*sink.Rejection](err); {
+			switch _, rejected := errors.AsType[*reject.Error](err); {
 			case err == nil:
 				got = "durable"
 			case rejected:
@@ -200,7 +201,7 @@ func TestThrottlingIsTransientWhateverItsStatus(t *testing.T) {
 			http.Error(w, c.body, c.status)
 		})
 		err := tryOnce(t, destination(t, h.URL, config.Sink{}), "{}")
-		if _, rejected := errors.AsType[*sink.Rejection](err); err == nil || rejected || sink.IsPermanent(err) {
+		if _, rejected := errors.AsType[*reject.Error](err); err == nil || rejected || sink.IsPermanent(err) {
 			t.Errorf("%+v gave %v", c, err)
 		}
 	}
@@ -282,8 +283,8 @@ func TestErrorsHoldNoSecret(t *testing.T) {
 		c := config.Sink{Headers: map[string]spec.Secret{"X-Key": "Token hush1/hush2"}}
 		err := tryOnce(t, destination(t, "http://u:hush3@"+h.Listener.Addr().String()+"/hush4?k=hush5%2Bhush6", c), "{}")
 		text := fmt.Sprint(err)
-		if rejection, ok := errors.AsType[*sink.Rejection](err); ok {
-			text = rejection.Reason
+		if rejection, ok := errors.AsType[*reject.Error](err); ok {
+			text = rejection.Detail
 		}
 		if err == nil || strings.Contains(text, "hush") || strings.Contains(text, "dTpodXNoMw") {
 			t.Errorf("%d: %s", status, text)
@@ -301,7 +302,7 @@ func TestEndlessResponseIsCutOff(t *testing.T) {
 		}
 		t.Error("all of 100 MB was read")
 	})
-	if rejection, ok := errors.AsType[*sink.Rejection](tryOnce(t, destination(t, h.URL, config.Sink{}), "{}")); !ok || len(rejection.Reason) != 2000 {
+	if rejection, ok := errors.AsType[*reject.Error](tryOnce(t, destination(t, h.URL, config.Sink{}), "{}")); !ok || len(rejection.Detail) != 2000 {
 		t.Errorf("got %v", rejection)
 	}
 }

@@ -1,5 +1,4 @@
-// Package dedupetest has what the tests of dedupe in folders and in S3 share.
-package dedupetest
+package sinktest
 
 import (
 	"bytes"
@@ -11,7 +10,6 @@ import (
 	"source-sqs/document"
 	"source-sqs/internal/config"
 	"source-sqs/internal/sink"
-	"source-sqs/internal/sink/stream/streamtest"
 	"source-sqs/internal/stage"
 	"source-sqs/internal/table"
 )
@@ -37,9 +35,9 @@ func Item(queue, id string, receiveCount int) capture.Item {
 }
 
 // Commit writes the items, waits for their commits, and checks how many were skipped.
-func Commit(t *testing.T, s *sink.Sink, wantSkipped int64, items ...capture.Item) {
+func Commit(t *testing.T, s *sink.Batcher, wantSkipped int64, items ...capture.Item) {
 	t.Helper()
-	before, settled := s.DuplicatesSkipped(), make(streamtest.Receipt, len(items))
+	before, settled := s.DuplicatesSkipped(), make(Receipt, len(items))
 	for i := range items {
 		items[i].Receipt = settled
 	}
@@ -63,7 +61,7 @@ func Commit(t *testing.T, s *sink.Sink, wantSkipped int64, items ...capture.Item
 }
 
 // SkipsOnlyTheSameContent tests a destination. Each call of start must give another sink in the same empty location.
-func SkipsOnlyTheSameContent(t *testing.T, c config.Sink, start func(config.Sink) *sink.Sink) {
+func SkipsOnlyTheSameContent(t *testing.T, c config.Sink, start func(config.Sink) *sink.Batcher) {
 	t.Helper()
 	s := start(c)
 	Commit(t, s, 0, Item("q", "a", 1))

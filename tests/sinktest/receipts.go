@@ -1,5 +1,5 @@
-// Package streamtest makes items for the tests of sinks, and notes what becomes of them.
-package streamtest
+// Package sinktest makes items for the tests of sinks, and notes what becomes of them.
+package sinktest
 
 import (
 	"slices"

@@ -1,4 +1,4 @@
-package stream
+package sink
 
 import (
 	"context"
