@@ -3,14 +3,11 @@ package spec
 import (
 	"encoding/json"
 	"fmt"
-	"regexp"
 	"slices"
 	"sync"
 
 	"github.com/invopop/jsonschema"
 
-	"source-sqs/internal/format"
-	"source-sqs/internal/jq"
 	"source-sqs/internal/schema"
 	"source-sqs/internal/sqs/sqsmodel"
 )
@@ -42,7 +39,7 @@ type Binding struct {
 	// Filter is a jq expression that drops a document by giving false or null.
 	Filter string `json:"filter,omitempty" jsonschema:"title=Filter" jsonschema_description:"A jq expression, such as .readOnly != true. A document is kept if any result is neither false nor null." jsonschema_extras:"order=8,multiline=true"`
 	// Transform is a jq expression that gives the object to store, or nothing to drop the document.
-	Transform string `json:"transform,omitempty" jsonschema:"title=Transform" jsonschema_description:"A jq expression, such as del(.card) | .email |= sha256. It gives the object to store, or nothing to drop the document." jsonschema_extras:"order=9,multiline=true"`
+	Transform string `json:"transform,omitempty" jsonschema:"title=Transform" jsonschema_description:"A jq expression, such as .total = .price * .quantity. It gives the object to store, or nothing to drop the document." jsonschema_extras:"order=9,multiline=true"`
 	// Key is a jq expression that gives a document's ID, which is stored as _meta.key.
 	Key string `json:"key,omitempty" jsonschema:"title=Key" jsonschema_description:"A jq expression, such as .eventID, that gives a string or a number to identify the document. It is stored at /_meta/key." jsonschema_extras:"order=10"`
 	// Time is a jq expression that gives a document's time, which is stored as _meta.time.
@@ -89,41 +86,6 @@ const (
 	EncodingZstd   Encoding = "zstd"
 )
 
-// bucketName is looser than S3's current rule, which old buckets and other servers do not follow.
-var bucketName = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._-]{1,253}[A-Za-z0-9]$`)
-
-// Check calls report for each mistake in the options that a JSON Schema cannot
-// find, with the field's JSON name and a message to follow that name. Parsing already calls it.
-func (b Binding) Check(report func(field, text string)) {
-	for _, pattern := range b.RoutingKeys {
-		if err := sqsmodel.CheckRoutingPattern(pattern); err != nil {
-			report("routingKeys", err.Error())
-		} else if b.OnMismatch == MismatchDelete && sqsmodel.HasLiteralWildcard(pattern) {
-			report("routingKeys", fmt.Sprintf("has %q, in which * or # is no wildcard, so onMismatch would delete the messages that it is meant for: make it a whole word between dots", pattern))
-		}
-	}
-	if _, err := format.ParseMode(b.Split); err != nil {
-		report("split", err.Error())
-	}
-	for _, option := range []struct{ field, expression string }{{"filter", b.Filter}, {"transform", b.Transform}, {"key", b.Key}, {"time", b.Time}} {
-		if option.expression == "" {
-			continue
-		}
-		if err := jq.Check(option.field, option.expression); err != nil {
-			report(option.field, err.Error())
-		}
-	}
-	reader := slices.IndexFunc(b.Unwrap, func(w Wrapper) bool { return w == WrapperS3 || w == WrapperS3Event })
-	switch {
-	case slices.ContainsFunc(b.PayloadBuckets, func(name string) bool { return !bucketName.MatchString(name) }):
-		report("payloadBuckets", "must hold bare names of buckets, with no s3://, path or wildcard")
-	case reader >= 0 && len(b.PayloadBuckets) == 0:
-		report("payloadBuckets", "is required to unwrap "+string(b.Unwrap[reader])+": a message chooses its bucket, so list those that may be read")
-	case reader < 0 && len(b.PayloadBuckets) > 0:
-		report("payloadBuckets", "has no effect unless s3 or s3-event is unwrapped")
-	}
-}
-
 // flowBinding is a Binding as Flow sends it.
 type flowBinding struct {
 	Binding
@@ -136,7 +98,6 @@ func (flowBinding) JSONSchemaExtend(s *jsonschema.Schema) {
 }
 
 func (b flowBinding) Check(report func(field, text string)) {
-	b.Binding.Check(report)
 	if _, err := sqsmodel.ParseURL(b.QueueURL); err != nil {
 		report("queueUrl", err.Error())
 	}
@@ -156,9 +117,15 @@ func (f flowForm) JSONSchemaExtend(s *jsonschema.Schema) {
 // bindingParser is compiled once, since a capture may have thousands of bindings.
 var bindingParser = sync.OnceValue(schema.NewParser[flowBinding])
 
-// ParseBinding reads the resource configuration of a Flow binding. Its errors are as [ParseEndpoint]'s.
-func ParseBinding(config []byte) (Binding, error) {
-	parsed, err := bindingParser().Parse(config)
+// ParseBinding reads the resource configuration of a Flow binding. Its errors are as [ParseEndpoint]'s. They include
+// what each check reports, as a field's JSON name and a message to follow it. It does not compile the stages itself.
+func ParseBinding(config []byte, checks ...func(b Binding, report func(field, text string))) (Binding, error) {
+	parsed, err := bindingParser().Parse(config, func(b flowBinding) (problems schema.Problems) {
+		for _, check := range checks {
+			check(b.Binding, problems.Under())
+		}
+		return problems
+	})
 	if err != nil {
 		return Binding{}, fmt.Errorf("invalid binding: %w", err)
 	}

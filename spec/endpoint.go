@@ -20,11 +20,19 @@ type Endpoint struct {
 	// Credentials say how to sign in.
 	Credentials *Credentials `json:"credentials,omitempty" jsonschema:"title=Authentication" jsonschema_description:"How you sign in to AWS." jsonschema_extras:"order=1,x-iam-auth=true"`
 	// MaskKey is the key of the hashes that a [Mask] makes.
-	MaskKey Secret `json:"maskKey,omitempty" jsonschema:"title=Mask Key" jsonschema_description:"The secret key of the hashes that a mask makes. Changing it changes every hash." jsonschema_extras:"order=2,secret=true"`
+	MaskKey Secret `json:"maskKey,omitempty" jsonschema:"title=Mask Key" jsonschema_description:"The secret key of the hashes that a mask makes, of 16 or more bytes. Changing it changes every hash." jsonschema_extras:"order=2"`
 	// DataStreams sets up the export to Datadog.
 	DataStreams DataStreams `json:"dataStreams,omitzero" jsonschema:"title=Datadog Data Streams" jsonschema_description:"Show this capture on your Data Streams map." jsonschema_extras:"order=8,advanced=true"`
 	// Advanced holds the options that few captures need.
 	Advanced Advanced `json:"advanced,omitzero"     jsonschema:"title=Advanced Options" jsonschema_description:"Options that you will rarely need." jsonschema_extras:"order=9,advanced=true"`
+}
+
+// Check calls report for each mistake that a JSON Schema cannot find, with the
+// field's JSON name and a message to follow that name. Parsing already calls it.
+func (e Endpoint) Check(report func(field, text string)) {
+	if e.MaskKey != "" && len(e.MaskKey) < minMaskKey {
+		report("maskKey", fmt.Sprintf("must have %d or more bytes, or the hashed values could be guessed: make one with openssl rand -hex 32", minMaskKey))
+	}
 }
 
 // Advanced holds the options that few captures need.

@@ -1,5 +1,14 @@
 package spec
 
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/invopop/jsonschema"
+)
+
 // A Mask says which fields to hide, by name, and how. A name matches in any letter case and at any depth.
 type Mask map[string]MaskAction
 
@@ -11,3 +20,53 @@ const (
 	MaskDrop MaskAction = "drop" // the field is removed
 	MaskHash MaskAction = "hash" // its value is replaced by its HMAC-SHA256 with [Endpoint.MaskKey], in hexadecimal
 )
+
+// minMaskKey is the fewest bytes of a key. Whoever guesses the key can test guesses of the hashed values.
+const minMaskKey = 16
+
+// UnmarshalText reads an action in any letter case. It leaves an unknown one for [Mask.Check] to report.
+func (a *MaskAction) UnmarshalText(text []byte) error {
+	*a = MaskAction(strings.ToLower(strings.TrimSpace(string(text))))
+	return nil
+}
+
+// JSONSchemaExtend adds examples. An enum would allow only one letter case.
+func (Mask) JSONSchemaExtend(s *jsonschema.Schema) {
+	s.Examples = []any{Mask{"card": MaskDrop, "email": MaskHash}}
+	s.AdditionalProperties.Examples = []any{MaskDrop, MaskHash}
+}
+
+// Check calls report for each mistake that a JSON Schema cannot find, with the masked
+// name, or none for the whole mask, and a message to follow it. Parsing already calls it.
+func (m Mask) Check(report func(field, text string)) {
+	names := slices.Sorted(maps.Keys(m))
+	for i, name := range names {
+		switch {
+		case strings.TrimSpace(name) == "":
+			report("", "has an empty name: give the name of a field")
+		case strings.HasPrefix(name, "."), strings.HasPrefix(name, "$."):
+			report("", "has a path: give the field's name alone, which matches at any depth")
+		case m[name] != MaskDrop && m[name] != MaskHash:
+			report(name, "must be drop or hash")
+		case slices.ContainsFunc(names[:i], func(other string) bool { return strings.EqualFold(other, name) }):
+			report(name, "is also given in another letter case, and a name matches in any: keep one")
+		}
+	}
+}
+
+// CheckKey calls report, with no field, if the mask needs a key and has none.
+func (m Mask) CheckKey(key Secret, report func(field, text string)) {
+	if key == "" && slices.Contains(slices.Collect(maps.Values(m)), MaskHash) {
+		report("", fmt.Sprintf("needs maskKey to hash a field: set it to a secret of %d or more bytes", minMaskKey))
+	}
+}
+
+// Action returns what the mask does with a field of this name, or "" if it leaves it alone.
+func (m Mask) Action(name string) MaskAction {
+	for masked, action := range m {
+		if strings.EqualFold(masked, name) {
+			return action
+		}
+	}
+	return ""
+}

@@ -11,6 +11,7 @@ import (
 
 	"source-sqs/internal/config"
 	"source-sqs/internal/sqs/sqsmodel"
+	"source-sqs/internal/stage"
 	"source-sqs/spec"
 )
 
@@ -71,7 +72,7 @@ func (f *bindingFlags) override(bindings []spec.Binding) (err error) {
 	flagOf := map[string]string{"routingKeys": "--routing-key", "payloadBuckets": "--payload-bucket"}
 	report := func(field, text string) { err = usagef("%s %s", cmp.Or(flagOf[field], "--"+field), text) }
 	if len(bindings) == 0 { // validate then checks the queues that it discovers
-		spec.Binding{Split: string(f.split), Filter: string(f.filter), Transform: string(f.transform), Key: string(f.key), Time: string(f.time)}.Check(report)
+		stage.Check(spec.Binding{Split: string(f.split), Filter: string(f.filter), Transform: string(f.transform), Key: string(f.key), Time: string(f.time)}, report)
 	}
 	for i := range bindings {
 		b, configured := &bindings[i], bindings[i]
@@ -88,7 +89,7 @@ func (f *bindingFlags) override(bindings []spec.Binding) (err error) {
 		if err := checkStagesKept(configured, *b); err != nil {
 			return err
 		}
-		b.Check(report)
+		stage.Check(*b, report)
 	}
 	return err
 }

@@ -47,6 +47,8 @@ func chooseSinks(configured []config.Sink, urls []string) (sinks []config.Sink, 
 			sinks = append(sinks, configured[i])
 		case slices.ContainsFunc(configured, func(s config.Sink) bool { return s.Transform != "" }):
 			return nil, usagef("--sink would replace the sinks of the --config file, and bypass a transform there: add the sink to the file instead")
+		case slices.ContainsFunc(configured, func(s config.Sink) bool { return len(s.Mask) > 0 }):
+			return nil, usagef("--sink would replace the sinks of the --config file, and bypass a mask there: add the sink to the file instead")
 		default:
 			sinks = append(sinks, config.Sink{URL: spec.Secret(url)})
 		}

@@ -6,14 +6,17 @@ import (
 
 	"source-sqs/internal/schema"
 	"source-sqs/internal/sqs/sqsmodel"
+	"source-sqs/internal/stage"
 	"source-sqs/spec"
 )
 
-// checkBindings reports each binding that does not have exactly one valid queue or prefix.
-func checkBindings(bindings []spec.Binding, report func(field, text string)) {
+// checkBindings reports each binding that does not have exactly one valid queue or prefix, and the mistakes in its stages.
+func (f File) checkBindings(report func(field, text string)) {
 	prefixes := map[string]bool{}
-	for i, b := range bindings {
+	for i, b := range f.Bindings {
 		field := func(name string) string { return schema.Nested("bindings", strconv.Itoa(i), name) }
+		stage.Check(b, func(name, text string) { report(field(name), text) })
+		b.Mask.CheckKey(f.MaskKey, func(_, text string) { report(field("mask"), text) })
 		switch {
 		case b.QueueURL == "" && b.QueuePrefix == "":
 			report(field("queueUrl"), "is required, or else a queuePrefix that is not empty")

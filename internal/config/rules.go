@@ -21,24 +21,20 @@ var (
 
 // Problems checks a File that flags have changed since [Load]. It leaves out the checks that were passed to Load.
 func (f File) Problems() (problems schema.Problems) {
-	File{Pipeline: f.Pipeline}.Check(ReportTo(&problems)) // a queue on the command line is checked when it is looked up
-	f.Advanced.Check(ReportTo(&problems, "advanced"))
-	f.Sink.Check(ReportTo(&problems, "sink"))
-	for i, s := range f.Sinks {
-		s.Check(ReportTo(&problems, f.SinkPath(i)...))
+	File{Pipeline: f.Pipeline}.Check(problems.Under()) // a queue on the command line is checked when it is looked up
+	for _, b := range f.Bindings {
+		b.Mask.CheckKey(f.MaskKey, problems.Under("mask"))
 	}
-	f.DLQ.Check(ReportTo(&problems, "dlq"))
+	f.Advanced.Check(problems.Under("advanced"))
+	f.Sink.Check(problems.Under("sink"))
+	for i, s := range f.Sinks {
+		s.Check(problems.Under(f.SinkPath(i)...))
+	}
+	f.DLQ.Check(problems.Under("dlq"))
 	if f.DLQ != (DLQ{}) && f.DLQ.URL == "" && f.DLQ.Bucket == "" {
-		ReportTo(&problems)("dlq", "has options but no place: give it a url or a bucket, or pass --dlq")
+		problems.Under()("dlq", "has options but no place: give it a url or a bucket, or pass --dlq")
 	}
 	return problems
-}
-
-// ReportTo returns a function that appends a problem with a field of parent to problems.
-func ReportTo(problems *schema.Problems, parent ...string) func(field, text string) {
-	return func(field, text string) {
-		*problems = append(*problems, schema.Problem{Path: slices.Concat(parent, schema.Steps(field)), Text: text})
-	}
 }
 
 // Check reports the mistakes that the schema cannot detect.
@@ -47,7 +43,7 @@ func (f File) Check(report func(field, text string)) {
 		report("pipeline", "must be up to 80 letters, digits, dots, hyphens and underscores")
 	}
 	f.checkSinks(report)
-	checkBindings(f.Bindings, report)
+	f.checkBindings(report)
 }
 
 // Check reports the mistakes that do not depend on the destination. Package destinations checks the rest.

@@ -38,7 +38,8 @@ func (f File) checkSinks(report func(field, text string)) {
 	if len(f.Sinks) > 0 && len(GivenOptions(f.Sink)) > 0 {
 		report("sinks", "and sink are both given: move sink into the list")
 	}
-	for i, s := range f.Sinks {
+	for i, s := range f.AllSinks() {
+		s.Mask.CheckKey(f.MaskKey, func(_, text string) { report(schema.Nested(append(f.SinkPath(i), "mask")...), text) })
 		if s.URL == "" {
 			report(schema.Nested("sinks", strconv.Itoa(i), "url"), "is required")
 		}

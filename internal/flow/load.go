@@ -27,9 +27,15 @@ func (c *captureSpec) load(log logrus.FieldLogger) (*sqs.Client, capture.Options
 	if err != nil {
 		problems = append(problems, err.Error())
 	}
+	endpointIsValid := err == nil
+	check := func(b spec.Binding, report func(field, text string)) {
+		if stage.Check(b, report); endpointIsValid {
+			b.Mask.CheckKey(endpoint.MaskKey, func(_, text string) { report("mask", text) })
+		}
+	}
 	var bindings []spec.Binding
 	for i := 0; i < len(c.Bindings) && len(problems) < maxBindingProblems; i++ {
-		binding, err := spec.ParseBinding(c.Bindings[i].ResourceConfig)
+		binding, err := spec.ParseBinding(c.Bindings[i].ResourceConfig, check)
 		if err != nil {
 			problems = append(problems, fmt.Sprintf("bindings[%d]: %v", i, err))
 		}

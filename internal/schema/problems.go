@@ -104,3 +104,8 @@ func compareSteps(a, b string) int {
 	}
 	return strings.Compare(a, b)
 }
+
+// Under returns a report function, as a [Checker] takes, that adds a problem with a field of parent.
+func (ps *Problems) Under(parent ...string) func(field, text string) {
+	return func(field, text string) { *ps = append(*ps, Problem{slices.Concat(parent, Steps(field)), text}) }
+}

@@ -96,6 +96,9 @@ func example(n node) string {
 	if len(n.declared.Examples) == 0 {
 		return ""
 	}
+	if n.declared.Type == "object" {
+		return fmt.Sprintf(" (for example %s)", encode(n.declared.Examples[0]))
+	}
 	return fmt.Sprintf(" (for example %v)", n.declared.Examples[0])
 }
 

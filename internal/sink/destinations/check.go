@@ -16,13 +16,14 @@ import (
 func Check(file config.File) (problems schema.Problems) {
 	targets := Targets(file)
 	for i, c := range file.AllSinks() {
-		report := config.ReportTo(&problems, file.SinkPath(i)...)
+		report := problems.Under(file.SinkPath(i)...)
 		if _, err := Resolve(c); err != nil {
 			report("url", err.Error())
 			continue
 		}
 		t, earlier := targets[i], targets[:i]
 		t.checkOptions(report)
+		t.checkMasks(file.Bindings, report)
 		t.checkFormat(file.Bindings, report)
 		if slices.ContainsFunc(earlier, func(other Target) bool { return other.Name == t.Name }) {
 			report("name", "is also the name of an earlier sink: give each sink its own")
@@ -58,12 +59,13 @@ func (t Target) checkFormat(bindings []spec.Binding, report func(field, text str
 		b.Filter = "" // it drops documents, but changes none
 		return b.HasStages() && t.MayTake(b)
 	})
+	masked := len(t.Config.Mask) > 0 || slices.ContainsFunc(bindings, func(b spec.Binding) bool { return len(b.Mask) > 0 && t.MayTake(b) })
 	switch {
 	case t.Config.Format == config.FormatRaw && !t.takesRaw:
 		report("format", fmt.Sprintf("cannot be raw for the %s sink, which stores only documents: remove it", t.Kind))
 	case t.Config.Format == config.FormatParquet && !t.takesParquet:
 		report("format", fmt.Sprintf("cannot be parquet for the %s sink: remove it, or use a file: or s3:// sink", t.Kind))
-	case t.Config.Format == "" && t.rawByDefault && changed:
+	case t.Config.Format == "" && t.rawByDefault && changed && !masked: // checkMasks reports a mask, for which raw is no fix
 		report("url", "forwards each message as it arrived, which would bypass s3-event, decode, split, transform, key and time: "+
 			"in a configuration file, set the sink's format to json to send the documents, or to raw to send the messages")
 	}

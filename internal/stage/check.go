@@ -1,0 +1,103 @@
+package stage
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"source-sqs/internal/format"
+	"source-sqs/internal/jq"
+	"source-sqs/internal/sqs/sqsmodel"
+	"source-sqs/spec"
+)
+
+// bucketName is looser than S3's current rule, which old buckets and other servers do not follow.
+var bucketName = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._-]{1,253}[A-Za-z0-9]$`)
+
+// Check reports each mistake in a binding's stages that its JSON Schema cannot find,
+// with the field's JSON name and a message to follow that name.
+func Check(b spec.Binding, report func(field, text string)) {
+	for _, pattern := range b.RoutingKeys {
+		if err := sqsmodel.CheckRoutingPattern(pattern); err != nil {
+			report(RoutingKeys, err.Error())
+		} else if b.OnMismatch == spec.MismatchDelete && sqsmodel.HasLiteralWildcard(pattern) {
+			report(RoutingKeys, fmt.Sprintf("has %q, in which * or # is no wildcard, so onMismatch would delete the messages that it is meant for: make it a whole word between dots", pattern))
+		}
+	}
+	if _, err := format.ParseMode(b.Split); err != nil {
+		report(Split, err.Error())
+	} else if name := SplitThrough(b, b.Mask); name != "" {
+		report(Split, fmt.Sprintf("makes documents of what is inside %q, which is masked: mask the fields inside it", name))
+	}
+	for _, option := range []struct{ field, expression string }{{Filter, b.Filter}, {Transform, b.Transform}, {Key, b.Key}, {Time, b.Time}} {
+		if option.expression == "" {
+			continue
+		}
+		if err := jq.Check(option.field, option.expression); err != nil {
+			report(option.field, err.Error())
+		}
+	}
+	for field, expression := range map[string]string{Key: b.Key, Time: b.Time} {
+		if name := ReadsDropped(expression, func(name string) bool { return Drops(b.Mask, b.Transform, name) }); name != "" {
+			report(field, fmt.Sprintf("reads %q, which the mask drops: use another field", name))
+		}
+	}
+	reader := slices.IndexFunc(b.Unwrap, func(w spec.Wrapper) bool { return w == spec.WrapperS3 || w == spec.WrapperS3Event })
+	switch {
+	case slices.ContainsFunc(b.PayloadBuckets, func(name string) bool { return !bucketName.MatchString(name) }):
+		report("payloadBuckets", "must hold bare names of buckets, with no s3://, path or wildcard")
+	case reader >= 0 && len(b.PayloadBuckets) == 0:
+		report("payloadBuckets", "is required to unwrap "+string(b.Unwrap[reader])+": a message chooses its bucket, so list those that may be read")
+	case reader < 0 && len(b.PayloadBuckets) > 0:
+		report("payloadBuckets", "has no effect unless s3 or s3-event is unwrapped")
+	}
+}
+
+// SplitThrough returns a masked name on the path of a binding's split, or "". No document has that name, so no mask would find it.
+func SplitThrough(b spec.Binding, mask spec.Mask) string {
+	mode, _ := format.ParseMode(b.Split) // Check reports the error
+	for _, name := range mode.Path() {
+		if mask.Action(name) != "" {
+			return name
+		}
+	}
+	return ""
+}
+
+// Drops reports whether a mask drops a name that the transform after it does not mention, and so does not plainly set again.
+func Drops(mask spec.Mask, transform, name string) bool {
+	return mask.Action(name) == spec.MaskDrop && !strings.Contains(transform, name)
+}
+
+// ReadsDropped returns a dropped name that a jq expression reads with no alternative, or "".
+func ReadsDropped(expression string, dropped func(name string) bool) string {
+	for _, alternatives := range jq.Reads(expression) {
+		var found []string
+		for _, path := range alternatives {
+			names := maskable(path)
+			if i := slices.IndexFunc(names, dropped); i >= 0 {
+				found = append(found, names[i])
+			}
+		}
+		if len(found) > 0 && len(found) == len(alternatives) {
+			return found[0]
+		}
+	}
+	return ""
+}
+
+// maskable returns the names on a path that the sender chose, to which a mask applies.
+func maskable(path []string) []string {
+	switch {
+	case len(path) < 3 && slices.Index(path, "_meta") == 0:
+		return nil
+	case len(path) == 0 || path[0] != "_meta":
+		return path
+	case path[1] == "parent":
+		return path[2:]
+	case path[1] == "messageAttributes":
+		return path[2:3]
+	}
+	return nil
+}
