@@ -74,7 +74,7 @@ func (d *heldDrops) failIfHolding() {
 		return
 	}
 	if err := d.doubt(); err != nil {
-		d.q.giveUp(fmt.Errorf("every message of %s was dropped, and none is deleted, because %w", d.q.url, err))
+		d.q.giveUp(fmt.Errorf("%d messages of %s were dropped and none was kept. They stay in the queue, because %w", len(d.held), d.q.url, err))
 	}
 }
 

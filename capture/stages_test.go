@@ -13,6 +13,8 @@ import (
 
 	"source-sqs/capture"
 	"source-sqs/internal/localsqs"
+	"source-sqs/internal/sink"
+	"source-sqs/internal/stage"
 	"source-sqs/spec"
 )
 
@@ -29,6 +31,9 @@ func (s *listSink) Write(_ context.Context, items []capture.Item) error {
 	defer s.mu.Unlock()
 	for i := range items {
 		s.lines = append(s.lines, s.describe(&items[i]))
+		if items[i].Rejection != nil {
+			capture.CommitAs(items[i].Receipt, capture.DeadLettered)
+		}
 		items[i].Receipt.Commit()
 	}
 	return nil
@@ -42,6 +47,7 @@ func (*listSink) Close(context.Context) error { return nil }
 type stagesFixture struct {
 	*payloadFixture
 	stored, rejected *listSink
+	stages           stage.Options
 }
 
 func withStages(t *testing.T, queue string, binding spec.Binding, test func(*testing.T, *stagesFixture)) {
@@ -57,14 +63,18 @@ func withStages(t *testing.T, queue string, binding spec.Binding, test func(*tes
 		f.server.Observe(nil) // the fixture's own sink is not used
 		f.queue(queue, 5*time.Second, 0, 0)
 		binding.QueueURL = f.options.Bindings[0].QueueURL
-		f.options.Bindings[0], f.options.Rejects, f.options.Drain = binding, f.rejected, true
+		f.options.Bindings[0], f.options.Drain, f.stages = binding, true, stage.Options{S3: f.options.S3, DeadLetters: true}
 		test(t, f)
 	})
 }
 
 func (f *stagesFixture) run() (capture.QueueStats, error) {
-	f.engine = capture.New(f.server.Client(), f.stored, f.options)
-	err := f.engine.Run(f.t.Context())
+	var err error
+	if f.options.Runner, err = stage.NewRunner(f.stages); err != nil {
+		f.t.Fatal(err)
+	}
+	f.engine = capture.New(f.server.Client(), sink.NewRouter([]sink.Named{{Sink: f.stored}}, f.rejected), f.options)
+	err = f.engine.Run(f.t.Context())
 	return f.engine.Stats()[0], err
 }
 
@@ -112,7 +122,7 @@ func TestPartsAreNumberedBeforeFilteringAndRejectedAlone(t *testing.T) {
 		stats, err := f.run()
 		f.want(`0:"n":0 3:"n":3`, "2:transform")
 		f.wantDepth("events", localsqs.Depth{})
-		if got := fmt.Sprint(stats.Documents, stats.DocumentsFiltered, stats.DocumentsRejected, stats.NoDocuments); err != nil || got != "2 2 1 map[empty:1 filtered:1]" {
+		if got := fmt.Sprint(stats.Documents, stats.DocumentsFiltered, stats.DocumentsRejected, stats.Stages.NoDocuments); err != nil || got != "2 2 1 map[empty:1 filtered:1]" {
 			t.Errorf("got %s and %v", got, err)
 		}
 	})
@@ -124,7 +134,7 @@ func TestWithoutRejectsOneRejectedPartReturnsTheMessage(t *testing.T) {
 			for _, body := range []string{`{"n":0}`, `[{"n":1},{"n":2},{"n":3}]`, `{"n":4}`} {
 				f.send(queue, localsqs.Message{Body: body, GroupID: "g"})
 			}
-			f.options.Rejects = nil
+			f.stages.DeadLetters = false
 			if stats, err := f.run(); err == nil || !strings.Contains(err.Error(), "transform failed") || stats.Left == 0 {
 				t.Errorf("%s: got %v, and %d left", queue, err, stats.Left)
 			}
@@ -137,7 +147,7 @@ func TestWithoutRejectsOneRejectedPartReturnsTheMessage(t *testing.T) {
 func TestStageThatRejectsEverythingEndsTheCapture(t *testing.T) {
 	withStages(t, "events", spec.Binding{Key: ".missing"}, func(t *testing.T, f *stagesFixture) {
 		f.fill("events", 1000, 10)
-		f.options.MaxConsecutiveRejections = 100
+		f.stages.RejectionLimit = 100
 		if _, err := f.run(); err == nil || !strings.Contains(err.Error(), "key failed") {
 			t.Errorf("got %v", err)
 		}
@@ -152,7 +162,7 @@ func TestObjectsThatCannotBeReadAreRejected(t *testing.T) {
 		f.announce("unlisted", "good", "")
 		stats, err := f.run()
 		f.want(`0:"n":0 1:"body":"text"`, "0:unwrap 0:unwrap")
-		if err != nil || stats.Objects != 1 || stats.ObjectBytes != 13 || stats.Deleted != 3 {
+		if err != nil || stats.Stages.Objects != 1 || stats.Stages.ObjectBytes != 13 || stats.Deleted != 3 {
 			t.Errorf("got %+v and %v", stats, err)
 		}
 	})
@@ -185,7 +195,7 @@ func TestObjectsAreReadSideBySideWithinABoundAndKeptHidden(t *testing.T) {
 func TestOneMessageOfManyBadPartsCountsOnce(t *testing.T) {
 	withStages(t, "events", spec.Binding{Split: "lines", Key: ".id"}, func(t *testing.T, f *stagesFixture) {
 		f.send("events", localsqs.Message{Body: strings.Repeat("{}\n", 500)})
-		f.options.MaxConsecutiveRejections = 2
+		f.stages.RejectionLimit = 2
 		if stats, err := f.run(); err != nil || stats.Deleted != 1 || len(f.rejected.lines) != 500 {
 			t.Errorf("got %v, %d deleted and %d dead letters", err, stats.Deleted, len(f.rejected.lines))
 		}
@@ -248,10 +258,26 @@ func TestOwnOutputIsNotRead(t *testing.T) {
 	withStages(t, "events", objectBinding(), func(t *testing.T, f *stagesFixture) {
 		f.announce("payloads", "in/a", "theirs")
 		f.announce("payloads", "out/a", "ours")
-		f.options.IsOutput = func(_, _, key string) bool { return strings.HasPrefix(key, "out/") }
-		if stats, err := f.run(); err != nil || stats.NoDocuments["own_output"] != 1 {
-			t.Errorf("got %v and %v", stats.NoDocuments, err)
+		f.stages.IsOutput = func(_, _, key string) bool { return strings.HasPrefix(key, "out/") }
+		if stats, err := f.run(); err != nil || stats.Stages.NoDocuments["own_output"] != 1 {
+			t.Errorf("got %v and %v", stats.Stages.NoDocuments, err)
 		}
 		f.want(`0:"body":"theirs"`, "")
+	})
+}
+
+func TestSlowObjectDoesNotStopItsQueue(t *testing.T) {
+	withStages(t, "events", objectBinding(), func(t *testing.T, f *stagesFixture) {
+		f.announce("payloads", "slow", "first")
+		f.alter = func(request *http.Request, _ *http.Response) {
+			if strings.HasSuffix(request.URL.Path, "slow") {
+				f.announce("payloads", "quick", "second")
+				time.Sleep(8 * time.Second)
+			}
+		}
+		if _, err := f.run(); err != nil {
+			t.Fatal(err)
+		}
+		f.want(`0:"body":"second" 0:"body":"first"`, "")
 	})
 }

@@ -13,7 +13,7 @@ import (
 	"source-sqs/discover"
 	"source-sqs/document"
 	"source-sqs/internal/localsqs"
-	"source-sqs/internal/message"
+	"source-sqs/internal/stage"
 	"source-sqs/spec"
 )
 
@@ -52,16 +52,14 @@ func TestSchemasFitEveryDocumentAndRequireTheKey(t *testing.T) {
 		}
 		for _, body := range []string{envelope, pointer} {
 			m.Body = []byte(body)
-			payload := message.Unwrap(&m, &spec.Binding{Unwrap: []spec.Wrapper{spec.WrapperSNS, spec.WrapperS3}})
-			text := payload.AppendDocument(nil, new(document.Encoder), binding.Resource.QueueURL, &m)
+			text := unwrapped(t, binding.Resource.QueueURL, &m)
 			if err := schema.Validate(decode(t, text)); err != nil {
 				t.Errorf("%s in %s: %v", body, binding.Name, err)
 			}
 			wantDescribed(t, schema, decode(t, text).(map[string]any), "_meta")
 		}
 		m.Body = []byte(strings.Replace(envelope, `"Subject"`, `"Replayed":true,"more":{"a":[null]},"subject"`, 1))
-		payload := message.Unwrap(&m, &spec.Binding{Unwrap: []spec.Wrapper{spec.WrapperSNS}})
-		text := payload.AppendDocument(nil, new(document.Encoder), binding.Resource.QueueURL, &m)
+		text := unwrapped(t, binding.Resource.QueueURL, &m)
 		if err := schema.Validate(decode(t, text)); err != nil || !bytes.HasPrefix(text, []byte(`{"body":"text"`)) {
 			t.Errorf("extra members in %s gave %s: %v", binding.Name, text, err)
 		}
@@ -96,4 +94,17 @@ func decode(t *testing.T, text []byte) any {
 		t.Fatal(err)
 	}
 	return value
+}
+
+// unwrapped returns the document of an envelope, or the sample of a pointer into a bucket that is not listed.
+func unwrapped(t *testing.T, queueURL string, m *document.Message) []byte {
+	runner, _ := stage.NewRunner(stage.Options{})
+	stages, err := runner.Bind(spec.Binding{QueueURL: queueURL, Unwrap: []spec.Wrapper{spec.WrapperSNS, spec.WrapperS3}})
+	if err != nil {
+		t.Fatal(err)
+	}
+	for result := range stages.Run(t.Context(), m) {
+		return bytes.Clone(result.Document)
+	}
+	return nil
 }

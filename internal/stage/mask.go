@@ -134,7 +134,7 @@ func (w *maskWriter) copyMasked(text []byte) {
 			w.appendHash(append(append(w.out, quoted...), ':'), value)
 		case len(text) > 0 && text[0] == ',':
 			text = text[1:]
-		case w.out[last] == ',':
+		case len(text) > 0 && w.out[last] == ',':
 			w.out = w.out[:last]
 		}
 	}
@@ -143,6 +143,10 @@ func (w *maskWriter) copyMasked(text []byte) {
 // copyMeta masks the parts of _meta that come from the sender, and leaves the names that identify the document.
 func (w *maskWriter) copyMeta(meta []byte) {
 	w.copyMembers(meta, func(key, value []byte) {
+		if !isStandard(key) { // a member of an SNS envelope that SNS does not define
+			w.copyMasked(slices.Concat(key, []byte(":"), value))
+			return
+		}
 		w.out = append(append(w.out, key...), ':')
 		switch string(key) {
 		case attributesKey:
@@ -155,6 +159,15 @@ func (w *maskWriter) copyMeta(meta []byte) {
 			w.copyMasked(value)
 		}
 	})
+}
+
+func isStandard(key []byte) bool {
+	switch string(key[1 : len(key)-1]) {
+	case "queueUrl", "messageId", "sentTimestamp", "approximateReceiveCount", "messageGroupId", "sequenceNumber", "deduplicationId",
+		"messageAttributes", "bodyMeta", "sns", "s3", "part", "parent", "key", "time", "topicArn", "timestamp":
+		return true
+	}
+	return false
 }
 
 func (w *maskWriter) copyAttributes(attributes []byte) {

@@ -11,6 +11,7 @@ import (
 
 	"source-sqs/internal/format"
 	"source-sqs/internal/reject"
+	"source-sqs/internal/stage/s3event"
 	"source-sqs/spec"
 )
 
@@ -61,6 +62,8 @@ func (r *run) readBody(ctx context.Context) error {
 	switch {
 	case slices.Contains(s.Binding.Unwrap, spec.WrapperS3Event):
 		return r.rejectPiece(ctx, Unwrap, notNotification(body), body)
+	case slices.Contains(s.Binding.Unwrap, spec.WrapperS3) && announcesObjects(body):
+		return r.rejectPiece(ctx, Unwrap, errors.New("the body is an S3 event notification, and not a pointer: add s3-event to unwrap"), body)
 	case !s.decodesOrSplits():
 		return r.addPiece(ctx, &format.Piece{Data: body})
 	}
@@ -79,6 +82,11 @@ func (r *run) readBody(ctx context.Context) error {
 }
 
 func (s *Stages) decodesOrSplits() bool { return len(s.decode) > 0 || s.Binding.Split != "" }
+
+func announcesObjects(body []byte) bool {
+	event, _ := s3event.Parse(body)
+	return len(event.Objects) > 0
+}
 
 // notNotification explains why a body is not stored: it may announce objects in a form that is not known.
 func notNotification(body []byte) error {

@@ -92,12 +92,12 @@ func (p *process) newEngine(ctx context.Context, options capture.Options) *captu
 			options.Bindings = append(options.Bindings, binding)
 		}
 	}
-	options.IsolateQueues, options.MaxConsecutiveRejections = p.hasAbsences(), p.rejectionLimit
+	options.IsolateQueues, options.Runner = p.hasAbsences(), p.runner
 	var output capture.Sink
 	if p.flow {
 		output = p.openFlow(ctx)
 	} else {
-		output = p.openSinks(&options)
+		output = p.openSinks()
 	}
 	engine := capture.New(p.client(), output, options)
 	for i, q := range p.queues {

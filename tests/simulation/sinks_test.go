@@ -7,42 +7,42 @@ import (
 	"strconv"
 
 	"source-sqs/capture"
-	"source-sqs/internal/jq"
 	"source-sqs/internal/reject"
 	"source-sqs/internal/sink"
-	"source-sqs/internal/sink/fanout"
+	"source-sqs/internal/stage"
 	"source-sqs/tests/simulation/check"
 )
 
-// compileFilters compiles the sinks' filters once for all processes, since that takes longer than most of them run.
-func (w *world) compileFilters() {
+// newRunner makes the stages as packages pipeline and flow do. All processes share it, since compiling the
+// sinks' filters takes longer than most of them run.
+func (w *world) newRunner() *stage.Runner {
+	options := stage.Options{DeadLetters: w.deadLetters, RejectionLimit: w.rejectionLimit}
 	for i, s := range w.sinks {
+		rule := stage.SinkRule{Name: strconv.Itoa(i), Queues: s.queues}
 		if s.filter {
-			var err error
-			w.filters[i], err = jq.Compile(jq.Source{Filter: filterOn(fmt.Sprintf(".sinks[%d]", i)), KeepStamps: true})
-			w.must(err)
+			rule.Filter = filterOn(fmt.Sprintf(".sinks[%d]", i))
 		}
+		options.Sinks = append(options.Sinks, rule)
 	}
+	runner, err := stage.NewRunner(options)
+	w.must(err)
+	return runner
 }
 
-// openSinks connects the sinks as package pipeline does, and adds what they need to the engine's options.
-func (p *process) openSinks(options *capture.Options) capture.Sink {
+// openSinks connects the sinks as package pipeline does.
+func (p *process) openSinks() capture.Sink {
 	layer := sink.Options{MaxRetries: p.maxRetries}
+	var letters capture.Sink
 	if p.deadLetters {
 		layer.DeadLetters = deadLetterStore{p}
-		options.Rejects = sink.NewRejects(false, sink.Options{DeadLetters: layer.DeadLetters})
+		letters = sink.NewRejects(sink.Options{DeadLetters: layer.DeadLetters})
 	}
-	var branches []fanout.Branch
-	for i, s := range p.sinks {
+	var sinks []sink.Named
+	for i := range p.sinks {
 		layer.Name = strconv.Itoa(i)
-		branches = append(branches, fanout.Branch{Name: layer.Name, Queues: s.queues, Program: p.filters[i], Sink: sink.New(p.openDestination(i), layer)})
+		sinks = append(sinks, sink.Named{Name: layer.Name, Sink: sink.New(p.openDestination(i), layer)})
 	}
-	if len(branches) == 1 {
-		return branches[0].Sink
-	}
-	router := fanout.New(branches, fanout.Options{Rejects: options.Rejects})
-	options.Pool = router.Route
-	return router
+	return sink.NewRouter(sinks, letters)
 }
 
 func (p *process) openDestination(number int) sink.Destination {

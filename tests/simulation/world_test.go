@@ -10,8 +10,8 @@ import (
 	"testing/synctest"
 	"time"
 
-	"source-sqs/internal/jq"
 	"source-sqs/internal/localsqs"
+	"source-sqs/internal/stage"
 	"source-sqs/spec"
 	"source-sqs/tests/simulation/check"
 )
@@ -30,7 +30,7 @@ type world struct {
 	start    time.Time
 	sqs      *localsqs.Server
 	bindings []spec.Binding // by queue
-	filters  [maxSinks]*jq.Program
+	runner   *stage.Runner
 	over     chan struct{} // closed when the last processes are to stop
 
 	sending sync.Mutex      // taken around the server's lock
@@ -62,7 +62,7 @@ func (w *world) run(t *testing.T) {
 	defer w.sqs.Close()
 	w.sqs.Observe(w.observe)
 	w.sqs.Intercept(w.intercept)
-	w.compileFilters()
+	w.runner = w.newRunner()
 	time.Sleep(time.Nanosecond) // nothing happens at zero
 
 	var actors sync.WaitGroup

@@ -140,7 +140,7 @@ func TestOpenTriesBothSpellingsOfAnEventBridgeKey(t *testing.T) {
 	wantObjectError(t, err, false, "does not exist")
 }
 
-func TestOnlyTheObjectsOwnErrorsAreNotRetried(t *testing.T) {
+func TestTheObjectsOwnErrorsAreToldFromOthers(t *testing.T) {
 	for _, test := range []struct {
 		status       int
 		code, reason string
@@ -161,9 +161,6 @@ func TestOnlyTheObjectsOwnErrorsAreNotRetried(t *testing.T) {
 			wantObjectError(t, err, test.code == "AccessDenied", test.reason)
 		} else if _, own := errors.AsType[*ObjectError](err); own || err == nil {
 			t.Errorf("%s gave %#v", test.code, err)
-		}
-		if retried := slices.Equal(f.attempts, []int{1, 2}); retried != (test.reason == "") {
-			t.Errorf("%s gave the attempts %v", test.code, f.attempts)
 		}
 	}
 }

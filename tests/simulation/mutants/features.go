@@ -5,15 +5,15 @@ func featureMutants() []mutant {
 	return []mutant{
 		{
 			"a message is deleted once its first part commits", "durability",
-			"capture/parts.go", "p.lease.closePart()", "p.lease.settle(nil)",
+			"capture/part.go", "p.lease.closePart()", "p.lease.settle(Dropped, nil)",
 		},
 		{
 			"a message does not wait for the dead letter of a part that a stage rejected", "durability",
-			"capture/stages.go", "return h.q.write(rejects,", "item.Receipt.Commit()\n\treturn h.q.write(rejects,",
+			"capture/part_writer.go", "tally.open.Add(1)", "tally.open.Add(1)\n\t\tif item.Rejection != nil {\n\t\t\tdefer p.Commit()\n\t\t}",
 		},
 		{
 			"a filter that drops one part drops the whole message", "durability",
-			"capture/stages.go", "if counts.Filtered > 0 {", "if counts.Filtered > 0 {\n\t\th.from.lease.Commit()",
+			"capture/stages.go", "dropped = true", "dropped = true\n\t\t\tl.Commit()",
 		},
 		{
 			"what a mistyped filter drops is deleted", "durability",
@@ -21,15 +21,15 @@ func featureMutants() []mutant {
 		},
 		{
 			"the rejection limit counts parts", "rejection limit",
-			"capture/stages.go", "countRejection(ctx, l.id,", "countRejection(ctx, item.Key(),",
+			"internal/stage/letters.go", "MessageID: r.message.ID}", "MessageID: r.message.ID + string(rune(r.next))}",
 		},
 		{
 			"rejections go on past the limit", "rejection limit",
-			"internal/message/streak/streak.go", "len(c.rejected) >= c.Limit {", "len(c.rejected) >= 2*c.Limit {",
+			"internal/reject/limit.go", "len(l.rejected) >= l.Max {", "len(l.rejected) >= 2*l.Max {",
 		},
 		{
 			"a FIFO group's next chunk of parts does not wait for the last", "order",
-			"capture/parts.go", "group == nil || group.lastChunk == nil", "true",
+			"capture/part_writer.go", "group == nil || group.lastChunk == nil", "true",
 		},
 		{
 			"the parts of a message share one ID", "fidelity",
@@ -37,20 +37,20 @@ func featureMutants() []mutant {
 		},
 		{
 			"a message is deleted once its first sink commits", "durability",
-			"internal/sink/fanout/write.go", "own := item\n", "own := item\n\t\town.Receipt = receipt.original\n",
+			"capture/part_writer.go", "p.lease.openParts.Add(1)", "if tally == &p.ownTally {\n\t\t\tp.lease.openParts.Add(1)\n\t\t}",
 		},
 		{
 			"a FIFO document overtakes one that a sink's filter failed on", "order",
-			"internal/sink/fanout/write.go", "blocked.Add(group)", "",
+			"capture/stages.go", "l.fail(result.Failure)", "l.set.mu.Lock()\n\t\t\tl.failure = result.Failure\n\t\t\tl.set.mu.Unlock()",
 		},
 		{
 			"a slow sink sends a message back, to be written to the other sinks again", "duplicates",
-			"internal/sink/fanout/write.go", "receipts[i].Commit()",
-			"receipts[i].Commit()\n\t\tgo func() { retry.Sleep(s.done, 10*streak.Interval); receipts[i].original.Decline(nil) }()",
+			"capture/part_writer.go", "tally.open.Add(1)",
+			"tally.open.Add(1)\n\t\tgo func() {\n\t\t\tslow, stop := context.WithTimeout(w.q.writing, 10e9)\n\t\t\tdefer stop()\n\t\t\t<-slow.Done()\n\t\t\tp.Decline(nil)\n\t\t}()",
 		},
 		{
 			"a sink takes queues that are not its own", "fidelity",
-			"internal/sink/fanout/fanout.go", "return !Takes(b.Queues, name)", "return !Takes(nil, name)",
+			"internal/stage/stages.go", "if Takes(sink.Queues,", "if Takes(nil,",
 		},
 		{
 			"dedupe skips a part because another part of its message is stored", "durability",

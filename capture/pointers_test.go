@@ -23,7 +23,7 @@ import (
 	"source-sqs/capture"
 	"source-sqs/internal/aws/retry"
 	"source-sqs/internal/localsqs"
-	"source-sqs/internal/message"
+	"source-sqs/internal/stage"
 	"source-sqs/spec"
 )
 
@@ -216,7 +216,7 @@ func TestLargeObjectsOfAGroupAreWrittenInRounds(t *testing.T) {
 func TestAStalledSinkBoundsWhatIsRead(t *testing.T) {
 	withPayloads(t, func(t *testing.T, f *payloadFixture) {
 		for q := range 12 {
-			f.pointers(fmt.Sprint("q", q), 1, 0, message.MaxObject)
+			f.pointers(fmt.Sprint("q", q), 1, 0, stage.MaxPayload)
 		}
 		f.sink.blocked = make(chan struct{})
 		f.startDrain()
@@ -239,7 +239,7 @@ func TestS3ErrorsAreRetried(t *testing.T) {
 			refuse(response, 500, "InternalError")
 		},
 		"truncation": func(_ *http.Request, response *http.Response) {
-			response.Body = io.NopCloser(io.MultiReader(strings.NewReader(`{"part":1}`), iotest.ErrReader(io.ErrUnexpectedEOF)))
+			response.Body = io.NopCloser(io.MultiReader(io.LimitReader(response.Body, 10), iotest.ErrReader(io.ErrUnexpectedEOF)))
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -255,7 +255,7 @@ func TestS3ErrorsAreRetried(t *testing.T) {
 				f.startDrain()
 				f.finish(25)
 				f.wantNoRedelivery()
-				if f.logged(logrus.WarnLevel, "error:reading the payload") == 0 {
+				if f.logged(logrus.WarnLevel, "error:reading an object") == 0 {
 					t.Error("nothing was logged")
 				}
 			})
@@ -320,7 +320,7 @@ func TestADeniedBucketEndsTheCaptureAndLosesNothing(t *testing.T) {
 	withPayloads(t, func(t *testing.T, f *payloadFixture) {
 		f.pointers("q", 25, 0, 100)
 		f.alter = func(_ *http.Request, response *http.Response) { refuse(response, 403, "AccessDenied") }
-		f.options.MaxConsecutiveRejections = 25
+		f.options.Runner, _ = stage.NewRunner(stage.Options{S3: f.options.S3, RejectionLimit: 25})
 		f.start()
 		if err := f.wait(); err == nil || !strings.Contains(err.Error(), "s3:GetObject") || !strings.Contains(err.Error(), f.options.Bindings[0].QueueURL) {
 			t.Errorf("got %v", err)

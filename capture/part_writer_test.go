@@ -12,6 +12,7 @@ import (
 	"source-sqs/document"
 	"source-sqs/internal/capacity"
 	"source-sqs/internal/sqs/sqswire"
+	"source-sqs/internal/stage"
 	"source-sqs/spec"
 )
 
@@ -39,11 +40,11 @@ func produce(t *testing.T, queueURL string, parts ...int) (channelSink, *batch) 
 	go func() {
 		w := partWriter{q: q, chunkBytes: 2 * len("{}")}
 		for i, count := range parts {
-			from := q.newSource(b, i)
-			for range count {
-				item := q.newItem(from.message, from.checkpoint, from.lease)
-				item.Document = []byte("{}")
-				_ = w.add(t.Context(), item)
+			from := source{lease: b.admitted[i]}
+			from.lease.openParts.Store(1)
+			for part := range count {
+				output := stage.Output{Document: []byte("{}"), Message: &b.deliveries[i].Message}
+				_ = w.add(t.Context(), from, &stage.Result{Meta: stage.Meta{Part: part}, Outputs: []stage.Output{output}})
 			}
 			w.finish(from)
 		}

@@ -1,6 +1,8 @@
-package message_test
+package stage
 
 import (
+	"context"
+	"encoding/json"
 	"io"
 	"net/http"
 	"net/http/httptest"
@@ -8,39 +10,36 @@ import (
 	"strings"
 	"testing"
 
-	"source-sqs/document"
 	"source-sqs/internal/aws/awserr"
 	"source-sqs/internal/aws/connect"
-	"source-sqs/internal/message"
 	"source-sqs/tests/buckettest"
 )
 
 // follow returns the object at key, or the reason why it cannot be read.
 func follow(t *testing.T, account connect.Account, key string) (string, error) {
 	t.Helper()
-	body := pointer(buckettest.Name, key)
-	payload := message.Unwrap(withBody(body), both())
-	fetch := payload.Follow(message.Bucket(account.Payloads(), buckettest.Name))
-	defer fetch.Drop()
-	err := fetch.Open(t.Context())
-	if err == nil {
-		err = fetch.Read(t.Context())
+	binding := both()
+	s := bind(t, Options{S3: account.Payloads()}, *binding)
+	s.Retry = func(context.Context, int, error) bool { return false }
+	results, err := collect(s.Run(t.Context(), withBody(pointer(buckettest.Name, key))))
+	if err != nil {
+		return "", err
 	}
-	if (err != nil || payload.Pointer.Err != nil) && string(payload.Body) != body {
-		t.Errorf("%q did not stay a pointer", key)
-	}
-	if payload.Pointer.Err == nil {
-		return string(payload.Body), err
+	failure := results[0].Failure
+	if failure == nil {
+		var doc struct{ Body string }
+		err := json.Unmarshal(results[0].Document, &doc)
+		return doc.Body, err
 	}
 	for reason, words := range map[string]string{
 		"invalidKey": "object's key", "notText": "not UTF-8", "tooLarge": "larger than", "missing": "does not exist",
 		"archived": "archived", "denied": "s3:GetObject on its objects, s3:ListBucket", "undecryptable": "KMS key cannot",
 	} {
-		if strings.Contains(payload.Pointer.Err.Error(), words) {
+		if strings.Contains(failure.Reason, words) {
 			return reason, err
 		}
 	}
-	return payload.Pointer.Err.Error(), err
+	return failure.Reason, err
 }
 
 // serve returns an account whose S3 is the handler.
@@ -54,6 +53,7 @@ func serve(t *testing.T, handler http.HandlerFunc) connect.Account {
 
 func TestAKeyReachesExactlyItsObject(t *testing.T) {
 	account := serve(t, func(w http.ResponseWriter, r *http.Request) {
+		w.Header().Set("ETag", `"1"`)
 		_, _ = io.WriteString(w, r.Method+" "+r.URL.Path+" "+r.URL.RawQuery)
 	})
 	for _, key := range []string{
@@ -77,7 +77,7 @@ func TestAKeyThatNamesNoObjectIsNotAskedFor(t *testing.T) {
 
 func TestObjects(t *testing.T) {
 	server := buckettest.Start(t)
-	largest := strings.Repeat("x", message.MaxObject)
+	largest := strings.Repeat("x", MaxPayload)
 	for key, content := range map[string]string{"empty": "", "text": "é", "binary": "\x1f\x8b", "largest": largest, "larger": largest + "x"} {
 		server.Put(key, content)
 	}
@@ -99,7 +99,6 @@ func TestRefusals(t *testing.T) {
 		{403, "AccessDenied", "denied", ""},
 		{400, "KMS.DisabledException", "undecryptable", ""},
 		{404, "NoSuchBucket", "", "payloadBuckets"},
-		{301, "PermanentRedirect", "", "us-west-2, not eu-west-1"},
 	} {
 		server.Refuse(http.MethodGet, c.status, c.code)
 		got, err := follow(t, server.Account, "k")
@@ -115,16 +114,16 @@ func TestAnswersOfOtherShapes(t *testing.T) {
 		return strconv.FormatInt(int64(size), 16) + "\r\n" + strings.Repeat("x", size) + "\r\n"
 	}
 	for answer, want := range map[string]string{
-		"Content-Length: 9\r\n\r\npart":                                   retry,
-		"Transfer-Encoding: chunked\r\n\r\n" + chunk(2):                   retry,
-		"Connection: close\r\n\r\npart":                                   retry,
-		"Transfer-Encoding: chunked\r\n\r\n" + chunk(2) + chunk(0):        "xx",
-		"Transfer-Encoding: chunked\r\n\r\n" + chunk(message.MaxObject+1): "tooLarge",
-		"Content-Length: 2000000000\r\n\r\n":                              "tooLarge",
+		"Content-Length: 9\r\n\r\npart":                            retry,
+		"Transfer-Encoding: chunked\r\n\r\n" + chunk(2):            retry,
+		"Connection: close\r\n\r\npart":                            retry,
+		"Transfer-Encoding: chunked\r\n\r\n" + chunk(2) + chunk(0): "xx",
+		"Transfer-Encoding: chunked\r\n\r\n" + chunk(MaxPayload+1): "tooLarge",
+		"Content-Length: 2000000000\r\n\r\n":                       "tooLarge",
 	} {
 		got, err := follow(t, serve(t, func(w http.ResponseWriter, _ *http.Request) {
 			if conn, _, err := http.NewResponseController(w).Hijack(); err == nil {
-				_, _ = io.WriteString(conn, "HTTP/1.1 200 OK\r\n"+answer)
+				_, _ = io.WriteString(conn, "HTTP/1.1 200 OK\r\nETag: \"1\"\r\n"+answer)
 				_ = conn.Close()
 			}
 		}), "k")
@@ -138,10 +137,11 @@ func TestAnswersOfOtherShapes(t *testing.T) {
 }
 
 func TestTheLargestDocumentFitsFlow(t *testing.T) {
-	m := withBody("")
-	payload := message.Unwrap(withBody(envelope(pointer("bucket", "k"), `,"Subject":"`+strings.Repeat("\u2028", 1<<20/3)+`"`)), both())
-	payload.Body = make([]byte, message.MaxObject)
-	if size := len(payload.AppendDocument(nil, new(document.Encoder), "q", m)); size < 6*message.MaxObject || size > 60<<20 {
-		t.Errorf("it has %d bytes", size)
+	server := buckettest.Start(t)
+	server.Put("k", string(make([]byte, MaxPayload)))
+	body := envelope(pointer(buckettest.Name, "k"), `,"Subject":"`+strings.Repeat("\u2028", 1<<20/3)+`"`)
+	results, err := collect(bind(t, Options{S3: server.Account.Payloads()}, *both()).Run(t.Context(), withBody(body)))
+	if size := len(results[0].Document); err != nil || results[0].Failure != nil || size < 6*MaxPayload || size > 60<<20 {
+		t.Errorf("it has %d bytes: %v, %v", size, results[0].Failure, err)
 	}
 }

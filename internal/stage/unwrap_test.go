@@ -1,4 +1,4 @@
-package message_test
+package stage
 
 import (
 	"encoding/json"
@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"source-sqs/document"
-	"source-sqs/internal/message"
+	"source-sqs/internal/format"
 	"source-sqs/spec"
 	"source-sqs/tests/buckettest"
 )
@@ -43,9 +43,15 @@ func withBody(body string) *document.Message {
 	return &document.Message{ID: "id", Body: []byte(body), SentAt: time.Unix(0, 0), ReceiveCount: 1}
 }
 
+// unwrapped returns the document of a body without its wrappers. It follows no pointer.
 func unwrapped(body string, binding *spec.Binding) string {
-	payload := message.Unwrap(withBody(body), binding)
-	return string(payload.AppendDocument(nil, new(document.Encoder), "q", withBody(body)))
+	r := run{progress: progress{Job: &Job{stages: &Stages{Binding: spec.Binding{QueueURL: "q"}}, message: withBody(body), payload: unwrap(withBody(body), binding)}}}
+	if pointer := r.payload.pointer; pointer != nil && pointer.err != nil {
+		r.setMeta(nil)
+	} else {
+		r.setMeta(pointer)
+	}
+	return string(r.encode(&format.Piece{Data: r.payload.body}))
 }
 
 func plain(body string) string { return string(new(document.Encoder).Append(nil, "q", withBody(body))) }
@@ -57,7 +63,7 @@ func TestDocuments(t *testing.T) {
 	for body, want := range map[string]string{
 		envelope(`{ "a": 1.50 }`, ""):       `{"a":1.50,` + sqsMeta + `,` + snsMeta + `}}`,
 		envelope("", `,"Subject":null`):     `{"body":"",` + sqsMeta + `,` + snsMeta + `}}`,
-		envelope(`{"_meta":{"sns":1}}`, ""): `{` + sqsMeta + `,"bodyMeta":{"sns":1},` + snsMeta + `}}`,
+		envelope(`{"_meta":{"sns":1}}`, ""): `{` + sqsMeta + `,` + snsMeta + `,"bodyMeta":{"sns":1}}}`,
 		envelope(envelope("once", ""), ""):  strings.TrimSuffix(envelope("once", ""), "}") + `,` + sqsMeta + `,` + snsMeta + `}}`,
 		envelope(foreign, ""):               `{"body":` + quote(foreign) + `,` + sqsMeta + `,` + snsMeta + `,` + unlisted + `}}`,
 		legacy:                              `{"body":` + quote(legacy) + `,` + sqsMeta + `,` + unlisted + `}}`,
@@ -118,7 +124,7 @@ func TestPointersInAnotherFormAreRejected(t *testing.T) {
 	}
 	binding := &spec.Binding{Unwrap: []spec.Wrapper{spec.WrapperS3}, PayloadBuckets: []string{"bucket"}}
 	for _, body := range bodies {
-		if payload := message.Unwrap(withBody(body), binding); payload.Pointer == nil || payload.Pointer.Err == nil {
+		if payload := unwrap(withBody(body), binding); payload.pointer == nil || payload.pointer.err == nil {
 			t.Errorf("%s would be captured", body)
 		}
 	}
@@ -172,12 +178,12 @@ func TestABarePointerNeedsTheSizeAttribute(t *testing.T) {
 		}
 		inEnvelope := withBody(envelope(bare, `,"MessageAttributes":{"`+name+`":{"Type":"Number","Value":"9"}}`))
 		for _, m := range []*document.Message{marked(bare), marked(strings.ReplaceAll(bare, "s3", "S3")), marked(envelope(bare, "")), inEnvelope} {
-			if got := message.Unwrap(m, both()).Pointer; (got != nil) != followed || followed && *got != (message.Pointer{Bucket: "bucket", Key: "k"}) {
+			if got := unwrap(m, both()).pointer; (got != nil) != followed || followed && *got != (Pointer{Bucket: "bucket", Key: "k"}) {
 				t.Errorf("%s with %s gave %+v", m.Body, name, got)
 			}
 		}
 		for _, other := range []string{bare + "]", `{"s3Key":"k","S3Key":"k"}`, strings.Replace(bare, "}", `,"note":"mine"}`, 1)} {
-			if got := message.Unwrap(marked(other), both()).Pointer; got != nil {
+			if got := unwrap(marked(other), both()).pointer; got != nil {
 				t.Errorf("%s gave %+v", other, got)
 			}
 		}
@@ -206,7 +212,7 @@ func FuzzUnwrap(f *testing.F) {
 		if err := json.Unmarshal([]byte(text), &members); err != nil || json.Unmarshal(members["_meta"], &meta) != nil || strings.Contains(text, "\n") {
 			t.Fatalf("%q is no document: %v", text, err)
 		}
-		payload, inner := message.Unwrap(withBody(body), both()), body
+		payload, inner := unwrap(withBody(body), both()), body
 		if sns := meta.SNS; sns != nil {
 			var want map[string]any
 			err := json.Unmarshal([]byte(body), &want)
@@ -220,8 +226,8 @@ func FuzzUnwrap(f *testing.F) {
 			}
 			inner = want["message"].(string)
 		}
-		if string(payload.Body) != inner {
-			t.Fatalf("the payload is %q, want %q", payload.Body, inner)
+		if string(payload.body) != inner {
+			t.Fatalf("the payload is %q, want %q", payload.body, inner)
 		}
 		if s3 := meta.S3; s3 != nil {
 			var class string
