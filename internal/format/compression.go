@@ -2,7 +2,6 @@ package format
 
 import (
 	"bufio"
-	"bytes"
 	"encoding/base64"
 	"errors"
 	"io"
@@ -12,18 +11,6 @@ import (
 )
 
 const maxZstdWindow = 64 << 20
-
-// compression names the format of content that begins with start, or returns "".
-func compression(start []byte) string {
-	var header zstd.Header
-	switch {
-	case bytes.HasPrefix(start, []byte("\x1f\x8b")):
-		return "gzip"
-	case !errors.Is(header.Decode(append(make([]byte, 0, zstd.HeaderMaxSize), start...)[:zstd.HeaderMaxSize]), zstd.ErrMagicMismatch):
-		return "zstd"
-	}
-	return ""
-}
 
 // explain rewords the errors of decoders that users are likely to meet.
 func explain(err error) error {

@@ -15,7 +15,7 @@ const (
 	maxLayers = 4         // of compression that is recognised
 )
 
-// An DecodeError is a fault of the content. It never quotes the content.
+// A DecodeError is a fault of the content. It never quotes the content.
 type DecodeError struct {
 	Step string // "base64", "gzip" or "zstd"
 	Err  error
@@ -92,7 +92,7 @@ func (c *chain) Close() error {
 func (c *chain) addForObject(steps []string) error {
 	for layers := 0; ; layers++ {
 		buffered := bufio.NewReader(c.Reader)
-		start, err := buffered.Peek(4)
+		start, err := buffered.Peek(magicBytes)
 		if err != nil && err != io.EOF {
 			return err
 		}
@@ -101,10 +101,11 @@ func (c *chain) addForObject(steps []string) error {
 			return nil
 		}
 		c.Reader = buffered
-		format := compression(start)
-		if format == "" {
+		container := recognise(start)
+		if container != Gzip && container != Zstd {
 			break
 		}
+		format := string(container)
 		if layers == maxLayers {
 			return &DecodeError{format, fmt.Errorf("the object is compressed more than %d times over", maxLayers)}
 		}
@@ -167,7 +168,7 @@ func (s *source) Read(p []byte) (int, error) {
 	return n, err
 }
 
-// A stepReader passes on the errors of a decoder's input, and turns the decoder's own into an DecodeError.
+// A stepReader passes on the errors of a decoder's input, and turns the decoder's own into a DecodeError.
 type stepReader struct {
 	step    string
 	decoder io.Reader

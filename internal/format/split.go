@@ -1,5 +1,5 @@
-// Package format cuts a stream into the pieces that become documents: lines, JSON values, or the elements
-// of an array. It holds one piece at a time, and gives the same pieces however the stream arrives.
+// Package format recognises and decodes content, and cuts it into the pieces that become documents: lines, JSON values,
+// or the elements of an array. It holds one piece at a time, and gives the same pieces however the stream arrives.
 package format
 
 import (
@@ -8,9 +8,6 @@ import (
 	"fmt"
 	"io"
 	"unicode/utf8"
-
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 )
 
 const (
@@ -56,8 +53,7 @@ func (s *Splitter) Each(mode Mode, r io.Reader, reserve Reserve, yield func(*Pie
 	if s.buf == nil {
 		s.buf = make([]byte, 0, smallBuffer)
 	}
-	text := transform.NewReader(r, unicode.BOMOverride(transform.Nop))
-	in := &scanner{window: window{r: text, reserve: reserve, buf: s.buf, small: s.buf}, path: mode.path, yield: yield}
+	in := &scanner{window: window{r: UTF8(r), reserve: reserve, buf: s.buf, small: s.buf}, path: mode.path, yield: yield}
 	defer in.close()
 
 	sample := in.peek(sampleSize)

@@ -4,7 +4,6 @@ import (
 	"bufio"
 	"bytes"
 	"cmp"
-	"compress/gzip"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -12,13 +11,10 @@ import (
 	"unicode/utf8"
 
 	"github.com/aws/aws-sdk-go-v2/service/sqs/types"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
+	"source-sqs/internal/format"
 	"source-sqs/internal/jsonwalk"
 )
-
-const gzipMagic = "\x1f\x8b"
 
 var (
 	errCutShort = errors.New("the recording is cut short; record the queue again or, to use what there is, add the last line " + endLine)
@@ -35,7 +31,7 @@ type Reader struct {
 
 	received []cliMessage // what is left of the AWS CLI's output
 
-	lines  *bufio.Scanner // nil for the AWS CLI's output
+	lines  *format.Lines // nil for the AWS CLI's output
 	line   int
 	ended  bool
 	endDue bool           // the header promised an end line
@@ -48,14 +44,19 @@ func NewReader(from io.Reader) (*Reader, error) { return NewFileReader(from, def
 
 // NewFileReader reads a recording's header. The AWS CLI's output has none, so its queue is named after the path.
 func NewFileReader(from io.Reader, path string) (*Reader, error) {
-	from, err := decompress(from)
+	from, err := format.Gunzip(from)
 	if err != nil {
 		return nil, err
 	}
-	text := bufio.NewReaderSize(transform.NewReader(from, unicode.BOMOverride(transform.Nop)), cliOpeningBytes)
+	text := bufio.NewReaderSize(format.UTF8(from), cliOpeningBytes)
 	opening, _ := text.Peek(cliOpeningBytes) // a later read meets the same error
 	if !cliOpening.Match(opening) {
-		return newLineReader(text)
+		lines := format.NewLines(text, maxLineBytes)
+		first, err := lines.Next()
+		if errors.Is(err, io.EOF) {
+			return nil, errors.New("the recording is empty")
+		}
+		return begin(lines, first, err)
 	}
 	received, err := readCLIOutputs(text)
 	if err != nil {
@@ -68,26 +69,14 @@ func NewFileReader(from io.Reader, path string) (*Reader, error) {
 	return &Reader{Header: Header{Queue: queue}, received: received, line: 1}, nil
 }
 
-// decompress returns the text of a file that may be gzipped.
-func decompress(from io.Reader) (io.Reader, error) {
-	buffered := bufio.NewReader(from)
-	if magic, _ := buffered.Peek(len(gzipMagic)); string(magic) != gzipMagic { // a later read meets the same error
-		return buffered, nil
-	}
-	text, err := gzip.NewReader(buffered)
-	if err != nil {
-		return nil, fmt.Errorf("the file is not valid gzip: %w", err)
-	}
-	return text, nil
+// NewLineReader reads a recording whose first line has already been taken from lines.
+func NewLineReader(lines *format.Lines, first []byte) (*Reader, error) {
+	return begin(lines, first, nil)
 }
 
-func newLineReader(from io.Reader) (*Reader, error) {
-	r := &Reader{lines: bufio.NewScanner(from), lineOf: map[string]int{}}
-	r.lines.Buffer(nil, maxLineBytes+len("\r\n"))
-	text, err := r.next()
-	if errors.Is(err, io.EOF) {
-		return nil, errors.New("the recording is empty")
-	}
+func begin(lines *format.Lines, first []byte, readErr error) (*Reader, error) {
+	r := &Reader{lines: lines, lineOf: map[string]int{}}
+	text, err := r.check(first, readErr)
 	if err != nil {
 		return nil, err
 	}
@@ -109,13 +98,13 @@ func parseHeader(text []byte) (headerLine, error) {
 		return headerLine{}, errors.New("this is a JSON array, and a recording has one object on each line, as jq -c '.[]' gives")
 	case err != nil && bytes.ContainsRune(text, '\r'):
 		return headerLine{}, errors.New("the lines end in CR alone; save the file with LF or CRLF")
-	case err != nil && header.Format == format:
+	case err != nil && header.Format == formatName:
 		return headerLine{}, fmt.Errorf("not a valid header: %w", err)
-	case err != nil && bytes.Contains(text, []byte(format)):
+	case err != nil && bytes.Contains(text, []byte(formatName)):
 		return headerLine{}, fmt.Errorf("not a valid header, which is one JSON object on one line: %w", err)
-	case err != nil || header.Format != format || header.Version < 1:
+	case err != nil || header.Format != formatName || header.Version < 1:
 		return headerLine{}, fmt.Errorf(`not a recording: it must begin with a line such as {"format":%q,"version":%d,"queue":"orders"}, `+
-			"or be the output of aws sqs receive-message --output json", format, version)
+			"or be the output of aws sqs receive-message --output json", formatName, version)
 	case header.Version > version:
 		return headerLine{}, fmt.Errorf("the recording is of version %d and this program reads version %d; use a newer source-sqs", header.Version, version)
 	}
@@ -201,36 +190,29 @@ func (r *Reader) end() error {
 // IsHeader reports whether a line begins a recording. It allows for the byte order mark of a file that was appended to another.
 func IsHeader(text []byte) bool {
 	var s formatVersion
-	return json.Unmarshal(bytes.TrimPrefix(text, []byte("\uFEFF")), &s) == nil && s.Format == format
+	return json.Unmarshal(bytes.TrimPrefix(text, []byte("\uFEFF")), &s) == nil && s.Format == formatName
 }
 
 // Locate adds the number of the line last read to an error about it.
 func (r *Reader) Locate(err error) error { return fmt.Errorf("line %d: %w", r.line, err) }
 
 // next returns the next line that is not blank.
-func (r *Reader) next() ([]byte, error) {
-	// After a failed read the scanner still yields the part of a line that it has.
-	for r.line++; r.lines.Scan() && r.lines.Err() == nil; r.line++ {
-		if len(r.lines.Bytes()) > maxLineBytes {
-			return nil, r.Locate(errTooLong)
-		}
-		text := bytes.TrimSpace(r.lines.Bytes())
-		if !utf8.Valid(text) || bytes.IndexByte(text, 0) >= 0 {
-			return nil, r.Locate(errNotUTF8)
-		}
-		if len(text) > 0 {
-			return text, nil
-		}
-	}
-	r.ended = true
-	switch err := r.lines.Err(); {
-	case err == nil:
+func (r *Reader) next() ([]byte, error) { return r.check(r.lines.Next()) }
+
+// check trims the line that was just read, or says why it cannot be used.
+func (r *Reader) check(line []byte, err error) ([]byte, error) {
+	r.line, r.ended = r.lines.Number, r.ended || err != nil
+	switch {
+	case errors.Is(err, io.EOF):
 		return nil, cmp.Or(r.repeat, io.EOF)
-	case errors.Is(err, bufio.ErrTooLong):
+	case errors.Is(err, bufio.ErrTooLong), len(line) > maxLineBytes:
 		return nil, r.Locate(errTooLong)
-	default:
+	case err != nil:
 		return nil, r.Locate(err)
+	case !utf8.Valid(line), bytes.IndexByte(line, 0) >= 0:
+		return nil, r.Locate(errNotUTF8)
 	}
+	return bytes.TrimSpace(line), nil
 }
 
 // decode refuses unknown fields and trailing text, either of which would otherwise be dropped unseen.

@@ -24,9 +24,9 @@ import (
 )
 
 const (
-	format  = "source-sqs-recording"
-	version = 1
-	endLine = `{"end":true}`
+	formatName = "source-sqs-recording"
+	version    = 1
+	endLine    = `{"end":true}`
 
 	// maxLineBytes leaves room for a 1 MiB message with every character escaped.
 	maxLineBytes = 8 << 20

@@ -18,7 +18,7 @@ type Writer struct{ to io.Writer }
 
 // NewWriter begins a recording with its header.
 func NewWriter(to io.Writer, header Header) (*Writer, error) {
-	if err := encode(to, headerLine{formatVersion{format, version}, true, header}); err != nil {
+	if err := encode(to, headerLine{formatVersion{formatName, version}, true, header}); err != nil {
 		return nil, fmt.Errorf("writing the recording's header: %w", err)
 	}
 	return &Writer{to}, nil
@@ -29,7 +29,7 @@ func Continue(to io.Writer) *Writer { return &Writer{to} }
 
 // BeginOpenEnded writes a header that requires no end line, so the recording is whole after every message.
 func (w *Writer) BeginOpenEnded(header Header) error {
-	return encode(w.to, headerLine{formatVersion{format, version}, false, header})
+	return encode(w.to, headerLine{formatVersion{formatName, version}, false, header})
 }
 
 // Write adds a message, leaving out its receipt handle. It refuses one that would not be read back the same.

@@ -1,16 +1,13 @@
 package partition
 
 import (
-	"bufio"
 	"bytes"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
-	"math"
 
-	"github.com/klauspost/compress/gzip"
-
+	"source-sqs/internal/format"
 	"source-sqs/internal/format/parquet"
 	"source-sqs/internal/format/recording"
 	"source-sqs/internal/jsonwalk"
@@ -74,16 +71,22 @@ func (f Format) read(content *io.SectionReader, c *contents) (err error) {
 	return err
 }
 
-func readLines(content io.Reader, gzipped bool, yield func(line []byte)) (err error) {
-	if gzipped {
-		if content, err = gzip.NewReader(content); err != nil {
+// readLines refuses a file that is not packed as its name says, since a query engine could not read it.
+func readLines(content *io.SectionReader, gzipped bool, yield func(line []byte)) error {
+	if (format.ContainerOf(content) == format.Gzip) != gzipped {
+		return errors.New("its compression is not the one that its name says")
+	}
+	text, err := format.Gunzip(content)
+	if err != nil {
+		return err
+	}
+	for lines := format.NewLines(text, 1<<30); ; {
+		line, err := lines.Next()
+		if errors.Is(err, io.EOF) {
+			return nil
+		} else if err != nil {
 			return err
 		}
+		yield(line)
 	}
-	lines := bufio.NewScanner(content)
-	lines.Buffer(make([]byte, 64<<10), math.MaxInt32)
-	for lines.Scan() {
-		yield(lines.Bytes())
-	}
-	return lines.Err()
 }

@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"source-sqs/document"
+	"source-sqs/internal/format/stored"
 	"source-sqs/internal/sink/resend"
 )
 
@@ -15,12 +16,12 @@ func FuzzReadFile(f *testing.F) {
 	f.Add([]byte(`{"format":"source-sqs-recording","version":1,"queue":"q"}`+"\n"+`{"MessageId":"m","Body":"hi"}`+"\n"), true)
 	f.Add([]byte("PAR1\x00\x00\x00\x00PAR1"), false)
 	f.Fuzz(func(t *testing.T, file []byte, unfinished bool) {
-		_ = readFile(io.NewSectionReader(bytes.NewReader(file), 0, int64(len(file))), unfinished, func(e *entry) error {
+		_ = stored.Read(io.NewSectionReader(bytes.NewReader(file), 0, int64(len(file))), unfinished, entries(func(e *entry) error {
 			if e.QueueURL == "" || e.Document != nil && (!json.Valid(e.Document) || len(bodyOf(e.Document)) == 0) {
 				t.Errorf("got %+v", e)
 			}
 			return nil
-		})
+		}))
 	})
 }
 

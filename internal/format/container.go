@@ -1,0 +1,66 @@
+package format
+
+import (
+	"bufio"
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+
+	"github.com/klauspost/compress/gzip"
+	"github.com/klauspost/compress/zstd"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+// A Container is what a file's content is packed in.
+type Container string
+
+// The containers. Those that are compressions have the names of their steps in decode.
+const (
+	Plain   Container = ""
+	Gzip    Container = "gzip"
+	Zstd    Container = "zstd"
+	Parquet Container = "parquet"
+)
+
+const magicBytes = 4
+
+// ContainerOf goes by the first bytes and not the name, since a file may have been unpacked or renamed.
+func ContainerOf(file io.ReaderAt) Container {
+	start := make([]byte, magicBytes)
+	n, _ := file.ReadAt(start, 0) // a later read meets the same error
+	return recognise(start[:n])
+}
+
+func recognise(start []byte) Container {
+	var header zstd.Header
+	switch {
+	case bytes.HasPrefix(start, []byte("\x1f\x8b")):
+		return Gzip
+	case bytes.HasPrefix(start, []byte("PAR1")):
+		return Parquet
+	case !errors.Is(header.Decode(append(make([]byte, 0, zstd.HeaderMaxSize), start...)[:zstd.HeaderMaxSize]), zstd.ErrMagicMismatch):
+		return Zstd
+	}
+	return Plain
+}
+
+// Gunzip returns the content of a stored file, which may be gzipped.
+// Unlike [DecodeObject], it allows nothing that another reader of the file might stop at.
+func Gunzip(file io.Reader) (io.Reader, error) {
+	buffered := bufio.NewReader(file)
+	if start, _ := buffered.Peek(magicBytes); recognise(start) != Gzip { // a later read meets the same error
+		return buffered, nil
+	}
+	content, err := gzip.NewReader(buffered)
+	if err != nil {
+		return nil, fmt.Errorf("the file is not valid gzip: %w", err)
+	}
+	return content, nil
+}
+
+// UTF8 removes a byte order mark, and converts the text if the mark is that of UTF-16.
+func UTF8(text io.Reader) io.Reader {
+	return transform.NewReader(text, unicode.BOMOverride(transform.Nop))
+}
