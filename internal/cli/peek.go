@@ -17,8 +17,7 @@ import (
 	"source-sqs/internal/format/recording"
 	"source-sqs/internal/logging"
 	"source-sqs/internal/sqs/sqsapi"
-	"source-sqs/internal/toolbox/peek"
-	"source-sqs/internal/toolbox/scan"
+	"source-sqs/internal/toolbox/triage"
 )
 
 const (
@@ -33,7 +32,7 @@ type peekFlags struct {
 	from         string
 	countBy      onceFlag
 	explain      bool
-	scan         scan.Options
+	scan         triage.ScanOptions
 	maxDocuments int64 // zero is no limit
 }
 
@@ -117,7 +116,7 @@ func (a *app) peekQueue(ctx context.Context, f *peekFlags, out *peekOutput, queu
 	}
 
 	f.scan.Log = a.log
-	result, err := scan.Queue(ctx, client, scan.Visitor{Message: func(m types.Message) error { return out.add(ctx, m) }}, f.scan)
+	result, err := triage.Scan(ctx, client, triage.Visitor{Message: func(m types.Message) error { return out.add(ctx, m) }}, f.scan)
 	if err != nil && !endsPeek(err) {
 		return err
 	}
@@ -154,7 +153,7 @@ func (a *app) peekRecording(cmd *cobra.Command, f *peekFlags, out *peekOutput, q
 	for err == nil && ctx.Err() == nil && (f.scan.MaxMessages == 0 || out.messages < f.scan.MaxMessages) {
 		switch m, failure := reader.Read(); {
 		case errors.Is(failure, io.EOF):
-			extent, err = "all", peek.ErrEnough
+			extent, err = "all", triage.ErrEnough
 		case failure != nil:
 			err = fmt.Errorf("reading %s: %w", name, failure)
 		default:
@@ -171,7 +170,7 @@ func (a *app) peekRecording(cmd *cobra.Command, f *peekFlags, out *peekOutput, q
 
 // endsPeek reports whether an error only means that no more output is wanted.
 func endsPeek(err error) bool {
-	return errors.Is(err, peek.ErrEnough) || errors.Is(err, syscall.EPIPE) || errors.Is(err, context.Canceled) || errors.Is(err, errInterrupted)
+	return errors.Is(err, triage.ErrEnough) || errors.Is(err, syscall.EPIPE) || errors.Is(err, context.Canceled) || errors.Is(err, errInterrupted)
 }
 
 // chooseQueue returns the queue whose binding a peek uses: the one that was named, or else
@@ -193,9 +192,9 @@ func chooseQueue(f *settingFlags, named []string, recorded string) (string, erro
 }
 
 // logCoverage says how much of a queue a scan saw.
-func (a *app) logCoverage(r scan.Result, findings string) {
+func (a *app) logCoverage(r triage.ScanResult, findings string) {
 	line := fmt.Sprintf("Looked at %s and deleted none; the queue held %s%s", logging.Count(r.Visited, "message"), contents(r.Held), findings)
-	if r.StopReason != "" && r.StopReason != scan.Enough {
+	if r.StopReason != "" && r.StopReason != triage.Enough {
 		line += "; stopped because " + string(r.StopReason)
 	}
 	logging.WithJSONFields(a.log, logrus.Fields{"seen": r.Visited, "held": r.Held.Total()}).Info(line)

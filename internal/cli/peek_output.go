@@ -17,8 +17,7 @@ import (
 	"source-sqs/internal/jsonwalk"
 	"source-sqs/internal/logging"
 	"source-sqs/internal/reject"
-	"source-sqs/internal/toolbox/peek"
-	"source-sqs/internal/toolbox/scan"
+	"source-sqs/internal/toolbox/triage"
 )
 
 // A peekOutput prints messages as documents, as explanations or, in the end, as counts.
@@ -26,8 +25,8 @@ type peekOutput struct {
 	app     *app
 	flags   *peekFlags
 	out     io.Writer
-	preview *peek.Preview
-	counter *peek.Counter // nil without --count-by
+	preview *triage.Preview
+	counter *triage.Counter // nil without --count-by
 
 	messages  int
 	uncounted int64 // documents on which --count-by failed
@@ -37,7 +36,7 @@ type peekOutput struct {
 func (a *app) newPeekOutput(cmd *cobra.Command, f *peekFlags) (o *peekOutput, err error) {
 	o = &peekOutput{app: a, flags: f, out: cmd.OutOrStdout(), warnings: rate.Sometimes{First: 3}}
 	if f.countBy != "" {
-		if o.counter, err = peek.NewCounter(string(f.countBy)); err != nil {
+		if o.counter, err = triage.NewCounter(string(f.countBy)); err != nil {
 			return nil, usagef("--count-by %w", err)
 		}
 	}
@@ -45,7 +44,7 @@ func (a *app) newPeekOutput(cmd *cobra.Command, f *peekFlags) (o *peekOutput, er
 }
 
 func (o *peekOutput) open(ctx context.Context, s *settings, queueURL string) (err error) {
-	if o.preview, err = s.Preview(ctx, queueURL); err == nil {
+	if o.preview, err = s.Preview(ctx, queueURL, o.flags.explain); err == nil {
 		o.preview.OnRejection = func(err error) { o.warn("A stage rejected a document: --explain shows more", err) }
 	}
 	return err
@@ -74,7 +73,7 @@ func (o *peekOutput) add(ctx context.Context, received types.Message) error {
 func (o *peekOutput) print(doc []byte) error {
 	_, err := o.out.Write(append(logging.AppendPrintableJSON(nil, doc), '\n'))
 	if err == nil && o.preview.Totals.Documents == o.flags.maxDocuments {
-		return peek.ErrEnough
+		return triage.ErrEnough
 	}
 	return err
 }
@@ -90,11 +89,11 @@ func (o *peekOutput) count(ctx context.Context, doc []byte) error {
 }
 
 // finish prints the counts, if there are any. The result is nil for a recording.
-func (o *peekOutput) finish(result *scan.Result) error {
+func (o *peekOutput) finish(result *triage.ScanResult) error {
 	if o.counter == nil {
 		return nil
 	}
-	counts := peekCounts{Counts: o.counter.Counts(), Seen: o.messages, Totals: o.preview.Totals, Uncounted: o.uncounted}
+	counts := peekCounts{Counts: o.counter.Counts(), Seen: o.messages, PeekTotals: o.preview.Totals, Uncounted: o.uncounted}
 	if result != nil {
 		counts.Held = new(result.Held.Total())
 	}
@@ -120,10 +119,10 @@ func (o *peekOutput) summary() string {
 }
 
 type peekCounts struct {
-	Counts []peek.Count `json:"counts"`
-	Seen   int          `json:"seen"`           // messages
-	Held   *int         `json:"held,omitempty"` // by the queue, as SQS estimated
-	peek.Totals
+	Counts []triage.Count `json:"counts"`
+	Seen   int            `json:"seen"`           // messages
+	Held   *int           `json:"held,omitempty"` // by the queue, as SQS estimated
+	triage.PeekTotals
 	Uncounted int64 `json:"uncounted"`
 }
 
@@ -140,7 +139,7 @@ func (c peekCounts) String() string {
 	return table(rows)
 }
 
-type explanation peek.Explanation
+type explanation triage.Explanation
 
 func (e explanation) String() string {
 	var text strings.Builder

@@ -16,13 +16,13 @@ import (
 
 	"source-sqs/internal/logging"
 	"source-sqs/internal/sqs/sqsapi"
-	"source-sqs/internal/toolbox/scan"
+	"source-sqs/internal/toolbox/triage"
 )
 
 type recordFlags struct {
 	settings *settingFlags
 	output   string
-	options  scan.Options
+	options  triage.ScanOptions
 }
 
 func (a *app) recordCommand() *cobra.Command {
@@ -93,14 +93,14 @@ func (a *app) record(ctx context.Context, f *recordFlags, queue string, out io.W
 		return 0, err
 	}
 	f.options.QueueURL, f.options.Log = url, a.log
-	result, err := scan.Record(ctx, client, out, f.options)
+	result, err := triage.Record(ctx, client, out, f.options)
 	if result.Held != nil {
 		a.summarizeRecording(result)
 	}
 	return result.Visited, err
 }
 
-func (a *app) summarizeRecording(r scan.Result) {
+func (a *app) summarizeRecording(r triage.ScanResult) {
 	line := fmt.Sprintf("Recorded %s and deleted none; the queue held %s", logging.Count(r.Visited, "message"), contents(r.Held))
 	if r.StopReason != "" {
 		line += "; stopped because " + string(r.StopReason)
@@ -109,8 +109,8 @@ func (a *app) summarizeRecording(r scan.Result) {
 }
 
 // checkScan checks the flags that limit a scan.
-func checkScan(cmd *cobra.Command, options scan.Options) error {
-	if options.Timeout <= 0 || options.Timeout > scan.MaxTimeout {
+func checkScan(cmd *cobra.Command, options triage.ScanOptions) error {
+	if options.Timeout <= 0 || options.Timeout > triage.MaxTimeout {
 		return usagef("--timeout must be longer than 0s and at most 15m, since messages stay hidden as long")
 	}
 	return atLeastOne(cmd, "max-messages")

@@ -12,8 +12,7 @@ import (
 	"source-sqs/internal/pipeline"
 	"source-sqs/internal/sqs/sqsapi"
 	"source-sqs/internal/sqs/sqsmodel"
-	"source-sqs/internal/toolbox/redrive"
-	"source-sqs/internal/toolbox/scan"
+	"source-sqs/internal/toolbox/triage"
 )
 
 type redriveFlags struct {
@@ -95,7 +94,7 @@ func (a *app) redrive(cmd *cobra.Command, f *redriveFlags, queue string) error {
 	if err != nil {
 		return err
 	}
-	totals := func() redrive.Totals { return redrive.TotalsOf(engine.Stats()[0]) }
+	totals := func() triage.RedriveTotals { return triage.TotalsOf(engine.Stats()[0]) }
 	stopProgress := logging.ShowProgress(a.log, redriveProgress(totals, int64(r.Queue.Depth().Total())))
 	err = engine.Run(ctx)
 	stopProgress()
@@ -113,13 +112,13 @@ func (a *app) redriveDryRun(cmd *cobra.Command, f *redriveFlags, r *pipeline.Red
 		err = fmt.Errorf("%s could not be moved: %w", logging.Count(run.Totals.Failed, "message"), run.Failure)
 	}
 	result := newRedriveResult(r.Queue, run.Totals, f)
-	if run.Scan.StopReason == scan.Interrupted {
+	if run.Scan.StopReason == triage.Interrupted {
 		err = errInterrupted
 	}
 	return cmp.Or(a.showOn(cmd.OutOrStdout(), result, oneLine), err)
 }
 
-func redriveProgress(totals func() redrive.Totals, expected int64) func(time.Time) string {
+func redriveProgress(totals func() triage.RedriveTotals, expected int64) func(time.Time) string {
 	began := time.Now()
 	return func(now time.Time) string {
 		t := totals()
@@ -131,15 +130,15 @@ func redriveProgress(totals func() redrive.Totals, expected int64) func(time.Tim
 type redriveResult struct {
 	Queue  string `json:"queue"`
 	DryRun bool   `json:"dryRun"`
-	redrive.Totals
+	triage.RedriveTotals
 
 	// Unseen is how many more SQS counted at the start. It is zero if --max-messages was reached.
 	Unseen int64 `json:"unseen"`
 	fifo   bool
 }
 
-func newRedriveResult(q sqsapi.Queue, totals redrive.Totals, f *redriveFlags) redriveResult {
-	r := redriveResult{Queue: q.Name(), DryRun: f.dryRun, Totals: totals, fifo: q.FIFO()}
+func newRedriveResult(q sqsapi.Queue, totals triage.RedriveTotals, f *redriveFlags) redriveResult {
+	r := redriveResult{Queue: q.Name(), DryRun: f.dryRun, RedriveTotals: totals, fifo: q.FIFO()}
 	if limit := int64(f.options.MaxMessages); limit == 0 || totals.Moved < limit {
 		r.Unseen = max(0, int64(q.Depth().Total())-totals.Moved-totals.Skipped-totals.Failed)
 	}

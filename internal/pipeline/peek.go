@@ -4,25 +4,27 @@ import (
 	"context"
 
 	"source-sqs/internal/sink/destinations"
-	"source-sqs/internal/toolbox/peek"
+	"source-sqs/internal/stage"
+	"source-sqs/internal/toolbox/triage"
 )
 
-// Preview compiles the stages of the pipeline's only binding, and the routing to its sinks. It opens no sink.
-func (p *Pipeline) Preview(ctx context.Context, queueURL string) (*peek.Preview, error) {
+// Preview compiles the stages of the pipeline's only binding. It opens no sink.
+// Unless it is routed, every document is taken, and the sinks count only for their masks.
+func (p *Pipeline) Preview(ctx context.Context, queueURL string, routed bool) (*triage.Preview, error) {
+	targets := destinations.Targets(p.File)
+	rules := sinkRules(targets)
+	if !routed {
+		for i, rule := range rules {
+			rules[i] = stage.SinkRule{Name: rule.Name, Queues: rule.Queues, Mask: rule.Mask}
+		}
+		rules = append(rules, stage.SinkRule{})
+	}
+	runner, err := p.newRunner(ctx, stage.Options{Sinks: rules, IsOutput: p.outputMatcher(targets)})
+	if err != nil {
+		return nil, err
+	}
 	b := p.Bindings[0]
 	b.QueueURL = queueURL
-	binding, err := p.compile(ctx, b)
-	if err != nil {
-		return nil, err
-	}
-	targets := destinations.Targets(p.File)
-	branches, err := newBranches(targets)
-	if err != nil {
-		return nil, err
-	}
-	preview := &peek.Preview{Binding: binding}
-	for i, t := range targets {
-		preview.Sinks = append(preview.Sinks, peek.Sink{Target: t, Branch: branches[i]})
-	}
-	return preview, nil
+	stages, err := runner.Bind(b)
+	return &triage.Preview{Stages: stages, Sinks: targets}, err
 }

@@ -12,8 +12,8 @@ import (
 	"source-sqs/internal/config"
 	"source-sqs/internal/sink/destinations"
 	"source-sqs/internal/sqs/sqsapi"
-	"source-sqs/internal/toolbox/redrive"
-	"source-sqs/internal/toolbox/scan"
+	"source-sqs/internal/stage"
+	"source-sqs/internal/toolbox/triage"
 	"source-sqs/spec"
 )
 
@@ -35,7 +35,7 @@ type Redrive struct {
 	pipeline *Pipeline
 	client   *sqs.Client
 	options  RedriveOptions
-	chooser  redrive.Chooser
+	chooser  triage.Chooser
 	target   destinations.Target
 }
 
@@ -45,7 +45,12 @@ func (p *Pipeline) PlanRedrive(ctx context.Context, client *sqs.Client, queueURL
 	// The filter sees each document as the binding reads it, but before the binding drops or changes it.
 	b := p.Bindings[0]
 	reading := spec.Binding{QueueURL: queueURL, Unwrap: b.Unwrap, PayloadBuckets: b.PayloadBuckets, Decode: b.Decode, Split: b.Split, Filter: options.Filter}
-	if r.chooser.Binding, err = p.compile(ctx, reading); err != nil {
+	runner, err := p.newRunner(ctx, stage.Options{})
+	if err != nil {
+		return nil, err
+	}
+	r.chooser.Whole = true
+	if r.chooser.Stages, err = runner.Bind(reading); err != nil {
 		return nil, err
 	}
 	if r.Queue, err = sqsapi.Inspect(ctx, client, queueURL); err != nil {
@@ -53,22 +58,22 @@ func (p *Pipeline) PlanRedrive(ctx context.Context, client *sqs.Client, queueURL
 	}
 	if options.To != "" {
 		r.target, err = destinations.Resolve(config.Sink{URL: spec.Secret("sqs:" + options.To)})
-	} else if r.chooser.Sources, err = redrive.FindSources(ctx, client, queueURL); err == nil {
+	} else if r.chooser.Sources, err = triage.FindSources(ctx, client, queueURL); err == nil {
 		r.target = destinations.RoutedSQS(client, r.chooser.Sources.Route)
 	}
 	return r, err
 }
 
 // DryRun checks the target, and counts what the redrive would move.
-func (r *Redrive) DryRun(ctx context.Context) (redrive.DryRun, error) {
+func (r *Redrive) DryRun(ctx context.Context) (triage.DryRun, error) {
 	target, err := r.open(ctx)
 	if err == nil {
 		err = closeSoon(ctx, target)
 	}
 	if err != nil {
-		return redrive.DryRun{}, err
+		return triage.DryRun{}, err
 	}
-	return r.chooser.DryRun(ctx, r.client, r.options.MaxMessages, scan.Options{QueueURL: r.Queue.URL, Timeout: dryRunTimeout, Log: r.pipeline.options.Log})
+	return r.chooser.DryRun(ctx, r.client, r.options.MaxMessages, triage.ScanOptions{QueueURL: r.Queue.URL, Timeout: dryRunTimeout, Log: r.pipeline.options.Log})
 }
 
 // Build checks the queue and the target, and returns the engine that moves the messages.
@@ -99,5 +104,5 @@ func (r *Redrive) open(ctx context.Context) (capture.Sink, error) {
 	if err != nil {
 		return nil, err
 	}
-	return opened.branches[0].Sink, nil
+	return opened.router, nil
 }

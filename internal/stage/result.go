@@ -31,6 +31,9 @@ type Result struct {
 	DroppedBy string        // Filter or Transform
 	Rejection *reject.Error // of one of the binding's stages, or of routing
 
+	// SinkRejections are those of the sinks' own stages.
+	SinkRejections []*reject.Error
+
 	// Outputs must all be durable before the message is deleted.
 	Outputs []Output
 	// Failure is a rejection, of the binding or of a sink, that no dead letter stands for. The message must not be deleted.

@@ -26,7 +26,7 @@ func (r *run) route(ctx context.Context) error {
 		}
 		input, doc, err := r.copyFor(ctx, to)
 		if rejection, ok := errors.AsType[*reject.Error](err); ok {
-			rejection.Sink = to.Name
+			rejection.Sink, r.result.SinkRejections = to.Name, append(r.result.SinkRejections, rejection)
 			taken, err = true, r.setAside(ctx, &to.rejections, rejection, input, to)
 		} else if to.rejections.Accept(); doc != nil {
 			taken = true

@@ -56,6 +56,12 @@ func Names(bindings ...spec.Binding) (names []string) {
 	return names
 }
 
+// Precedes reports whether one of a binding's stages runs before another.
+func Precedes(first, second string) bool {
+	order := []string{RoutingKeys, Unwrap, Decode, Split, Mask, Filter, Transform, Key, Time}
+	return slices.Index(order, first) < slices.Index(order, second)
+}
+
 // NeedsMessage reports whether a stage fails before there is a document that may be kept.
 // The dead letter then holds the message, and its document is only a sample.
 func NeedsMessage(stage string) bool {

@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"source-sqs/internal/localsqs"
-	"source-sqs/internal/toolbox/redrive"
+	"source-sqs/internal/toolbox/triage"
 	"source-sqs/tests/harness"
 )
 
@@ -42,8 +42,8 @@ func TestOneErrorTypeIsRedrivenOnceWhileAConsumerFailsEverything(t *testing.T) {
 		dead.WantLeft(messages)
 
 		args := []string{"redrive", dead.Name, "--filter", `.error.type == "Invalid"`, "--rate", fmt.Sprint(rate), "--json"}
-		want := redrive.Totals{Moved: 1500, Skipped: 3500}
-		if got := parse[redrive.Totals](t, dead.SourceSQS(append(args, "--dry-run")...).Run(t).WantStatus(0).Stdout); got != want {
+		want := triage.RedriveTotals{Moved: 1500, Skipped: 3500}
+		if got := parse[triage.RedriveTotals](t, dead.SourceSQS(append(args, "--dry-run")...).Run(t).WantStatus(0).Stdout); got != want {
 			t.Errorf("the dry run counted %+v", got)
 		}
 		dead.WantLeft(messages)
@@ -63,7 +63,7 @@ func TestOneErrorTypeIsRedrivenOnceWhileAConsumerFailsEverything(t *testing.T) {
 			failOnce(source)
 			time.Sleep(time.Millisecond)
 		}
-		got := parse[redrive.Totals](t, (<-ended).WantStatus(0).Stdout)
+		got := parse[triage.RedriveTotals](t, (<-ended).WantStatus(0).Stdout)
 		if want.Arrived = got.Arrived; got != want {
 			t.Errorf("the redrive counted %+v", got)
 		}

@@ -1,4 +1,4 @@
-package peek
+package triage
 
 import (
 	"cmp"

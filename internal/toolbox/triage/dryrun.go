@@ -1,4 +1,4 @@
-package redrive
+package triage
 
 import (
 	"cmp"
@@ -10,22 +10,21 @@ import (
 
 	"source-sqs/internal/format/recording"
 	"source-sqs/internal/sqs/sqsmodel"
-	"source-sqs/internal/toolbox/scan"
 )
 
 // A DryRun is what a redrive would do with the messages that a scan can see.
 type DryRun struct {
-	Totals  Totals
-	Scan    scan.Result
+	Totals  RedriveTotals
+	Scan    ScanResult
 	Failure error // why the first of the failed messages would fail
 }
 
 // DryRun counts the messages that would be moved, up to limit if that is not zero. It moves none.
-func (c Chooser) DryRun(ctx context.Context, client *sqs.Client, limit int, options scan.Options) (run DryRun, err error) {
+func (c Chooser) DryRun(ctx context.Context, client *sqs.Client, limit int, options ScanOptions) (run DryRun, err error) {
 	var blocked sqsmodel.BlockedGroups
 	scanning, stop := context.WithCancel(ctx)
 	defer stop()
-	run.Scan, err = scan.Queue(scanning, client, scan.Visitor{Message: func(received types.Message) error {
+	run.Scan, err = Scan(scanning, client, Visitor{Message: func(received types.Message) error {
 		m := recording.ToMessage(received)
 		var group sqsmodel.Group
 		if sqsmodel.IsFIFO(options.QueueURL) {
@@ -52,8 +51,8 @@ func (c Chooser) DryRun(ctx context.Context, client *sqs.Client, limit int, opti
 		}
 		return nil
 	}}, options)
-	if run.Scan.StopReason == scan.Interrupted && ctx.Err() == nil {
-		run.Scan.StopReason = scan.Enough
+	if run.Scan.StopReason == Interrupted && ctx.Err() == nil {
+		run.Scan.StopReason = Enough
 	}
 	return run, err
 }

@@ -1,4 +1,4 @@
-package scan
+package triage
 
 import (
 	"context"
@@ -12,9 +12,9 @@ import (
 )
 
 // Record writes a recording of the queue to out. Only a scan that does not fail gives it its end line.
-func Record(ctx context.Context, client *sqs.Client, out io.Writer, options Options) (Result, error) {
+func Record(ctx context.Context, client *sqs.Client, out io.Writer, options ScanOptions) (ScanResult, error) {
 	var writer *recording.Writer
-	return Queue(ctx, client, Visitor{
+	return Scan(ctx, client, Visitor{
 		Begin: func(queue sqsapi.Queue) (err error) {
 			writer, err = recording.NewWriter(out, recording.Header{Queue: queue.Name(), Attributes: queue.Attributes})
 			return err

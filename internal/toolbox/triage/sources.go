@@ -1,4 +1,4 @@
-package redrive
+package triage
 
 import (
 	"context"

@@ -1,9 +1,6 @@
-// Package scan looks at a queue's messages without consuming them.
-//
-// SQS can show a message only by delivering it. So that no message is received twice, each is hidden from the
-// start for longer than the scan can last, and all are released at its end. No visibility timeout is
-// ever extended, and nothing is ever deleted.
-package scan
+// Package triage is the work of peek, record and redrive: looking at a queue's messages without consuming them,
+// showing what the stages make of them, and choosing those to move.
+package triage
 
 import (
 	"cmp"
@@ -29,8 +26,8 @@ const (
 	maxInFlight = 100_000
 )
 
-// Options say what to scan.
-type Options struct {
+// ScanOptions say what to scan.
+type ScanOptions struct {
 	QueueURL    string
 	MaxMessages int           // zero for as many as may be in flight
 	Timeout     time.Duration // up to MaxTimeout
@@ -60,15 +57,15 @@ const (
 	Interrupted StopReason = "it was interrupted"
 )
 
-// A Result is the outcome of a scan, whether or not it failed.
-type Result struct {
+// A ScanResult is the outcome of a scan, whether or not it failed.
+type ScanResult struct {
 	Visited    int
 	Held       *sqsapi.Depth // by the queue at the start; nil if the scan never began
 	StopReason StopReason
 }
 
 type scanner struct {
-	Options
+	ScanOptions
 	client *sqs.Client
 	queue  sqsapi.Queue
 	output *output
@@ -80,33 +77,36 @@ type scanner struct {
 	lostAnswer sync.Once
 }
 
-// Queue shows each message to the visitor once, and releases what it received, however it ends.
+// Scan shows each message to the visitor once, and releases what it received, however it ends.
 // Cancelling ctx ends the scan early, and is not an error.
-func Queue(ctx context.Context, client *sqs.Client, visitor Visitor, options Options) (Result, error) {
+//
+// SQS can show a message only by delivering it. So that none is received twice, each is hidden from the
+// start for longer than the scan can last. No visibility timeout is ever extended, and nothing is ever deleted.
+func Scan(ctx context.Context, client *sqs.Client, visitor Visitor, options ScanOptions) (ScanResult, error) {
 	queue, err := sqsapi.Inspect(ctx, client, options.QueueURL)
 	if err == nil && options.Confirm != nil {
 		err = options.Confirm(queue)
 	}
 	if err != nil {
-		return Result{}, err
+		return ScanResult{}, err
 	}
 	held := cmp.Or(queue.Depth(), &sqsapi.Depth{})
 	limit, atLimit := maxInFlight-held.InFlight, AtLimit
 	if limit <= 0 {
-		return Result{}, fmt.Errorf("%s has %d messages in flight, too near SQS's limit of 120,000 to hide more: try again later", queue.Name(), held.InFlight)
+		return ScanResult{}, fmt.Errorf("%s has %d messages in flight, too near SQS's limit of 120,000 to hide more: try again later", queue.Name(), held.InFlight)
 	}
 	if options.MaxMessages > 0 && options.MaxMessages <= limit {
 		limit, atLimit = options.MaxMessages, Enough
 	}
 
-	s := &scanner{Options: options, client: client, queue: queue, seen: map[string]bool{}}
+	s := &scanner{ScanOptions: options, client: client, queue: queue, seen: map[string]bool{}}
 	s.warn(ctx)
 	s.output = startOutput(visitor, queue)
 	reason, err := s.gather(ctx, limit)
 	unreleased := s.release(context.WithoutCancel(ctx))
 	visited, unvisited := s.output.finish(ctx, err == nil)
 
-	result := Result{Visited: visited, Held: held}
+	result := ScanResult{Visited: visited, Held: held}
 	if err = cmp.Or(err, unvisited); err == nil {
 		result.StopReason = cmp.Or(reason, atLimit)
 	}

@@ -1,4 +1,4 @@
-package scan_test
+package triage_test
 
 import (
 	"bytes"
@@ -16,14 +16,14 @@ import (
 	"source-sqs/internal/format/recording"
 	"source-sqs/internal/localsqs"
 	"source-sqs/internal/logging"
-	"source-sqs/internal/toolbox/scan"
+	"source-sqs/internal/toolbox/triage"
 )
 
 // A fixture is one queue on a server with a virtual clock.
 type fixture struct {
 	*localsqs.Server
 	t          *testing.T
-	options    scan.Options
+	options    triage.ScanOptions
 	file, log  bytes.Buffer
 	deliveries map[string]int // by message ID
 	sent       int
@@ -47,13 +47,13 @@ func simulate(t *testing.T, name string, messages int, options localsqs.Options,
 				r.deliveries[e.MessageID]++
 			}
 		})
-		r.options = scan.Options{QueueURL: url, Timeout: time.Minute, Log: logging.New(&r.log, "", "")}
+		r.options = triage.ScanOptions{QueueURL: url, Timeout: time.Minute, Log: logging.New(&r.log, "", "")}
 		test(r)
 	})
 }
 
-func (r *fixture) record(ctx context.Context, out io.Writer) (scan.Result, error) {
-	return scan.Record(ctx, r.Client(), out, r.options)
+func (r *fixture) record(ctx context.Context, out io.Writer) (triage.ScanResult, error) {
+	return triage.Record(ctx, r.Client(), out, r.options)
 }
 
 // fail gives a fault to the calls of one action, from the first given to the last, counting from 1.
@@ -70,7 +70,7 @@ func (r *fixture) fail(action string, first, last int64, fault localsqs.Fault) {
 }
 
 // want records, and checks that the file is whole and has each message delivered, once.
-func (r *fixture) want(ctx context.Context, messages int, ending scan.StopReason) {
+func (r *fixture) want(ctx context.Context, messages int, ending triage.StopReason) {
 	r.t.Helper()
 	result, err := r.record(ctx, &r.file)
 	if err != nil || result.Visited != messages || result.StopReason != ending || result.Held.Total() != r.sent {
@@ -124,7 +124,7 @@ func (r *fixture) wantLog(part string) {
 func TestShortAndEmptyBatchesDoNotEndIt(t *testing.T) {
 	for seed := range uint64(5) {
 		simulate(t, "q", 500, localsqs.Options{Seed: seed, ShortReceives: 0.9}, func(r *fixture) {
-			r.want(r.t.Context(), 500, scan.Exhausted)
+			r.want(r.t.Context(), 500, triage.Exhausted)
 			r.wantUntouched()
 		})
 	}
@@ -132,7 +132,7 @@ func TestShortAndEmptyBatchesDoNotEndIt(t *testing.T) {
 
 func TestDuplicatesAreRecordedOnceAndAllReleased(t *testing.T) {
 	simulate(t, "q", 200, localsqs.Options{Duplicates: 1}, func(r *fixture) {
-		r.want(r.t.Context(), 200, scan.Exhausted)
+		r.want(r.t.Context(), 200, triage.Exhausted)
 		r.sent *= 2
 		r.wantUntouched()
 	})
@@ -141,7 +141,7 @@ func TestDuplicatesAreRecordedOnceAndAllReleased(t *testing.T) {
 func TestItReceivesNoMoreThanItRecords(t *testing.T) {
 	simulate(t, "q", 200, localsqs.Options{ShortReceives: 0.5}, func(r *fixture) {
 		r.options.MaxMessages = 37
-		r.want(r.t.Context(), 37, scan.Enough)
+		r.want(r.t.Context(), 37, triage.Enough)
 		r.wantUntouched()
 		if len(r.deliveries) != 37 {
 			r.t.Errorf("%d messages were received", len(r.deliveries))
@@ -151,7 +151,7 @@ func TestItReceivesNoMoreThanItRecords(t *testing.T) {
 
 func TestItEndsAtTheLimitInFlight(t *testing.T) {
 	simulate(t, "q", 200, localsqs.Options{InFlightLimit: 55}, func(r *fixture) {
-		r.want(r.t.Context(), 55, scan.Exhausted)
+		r.want(r.t.Context(), 55, triage.Exhausted)
 		r.wantUntouched()
 	})
 }
@@ -160,7 +160,7 @@ func TestStopAwaitsThePollsUnderWay(t *testing.T) {
 	const duringThirdRound = 500 * time.Millisecond // of 10, 20 and 40 messages
 	simulate(t, "q", 200, localsqs.Options{}, func(r *fixture) {
 		r.options.Timeout = duringThirdRound
-		r.want(r.t.Context(), 70, scan.TimedOut)
+		r.want(r.t.Context(), 70, triage.TimedOut)
 		r.wantUntouched()
 	})
 	simulate(t, "q", 200, localsqs.Options{}, func(r *fixture) {
@@ -171,7 +171,7 @@ func TestStopAwaitsThePollsUnderWay(t *testing.T) {
 			}
 			return localsqs.Fault{OutliveCancel: true}
 		})
-		r.want(ctx, 10, scan.Interrupted)
+		r.want(ctx, 10, triage.Interrupted)
 		r.wantUntouched()
 	})
 }
@@ -179,7 +179,7 @@ func TestStopAwaitsThePollsUnderWay(t *testing.T) {
 func TestFIFOGivesHeadsEvenIfAnAnswerIsLost(t *testing.T) {
 	simulate(t, "q.fifo", 100, localsqs.Options{}, func(r *fixture) {
 		r.fail("ReceiveMessage", 1, 1, localsqs.Fault{DropResponse: true})
-		r.want(r.t.Context(), 40, scan.Exhausted)
+		r.want(r.t.Context(), 40, triage.Exhausted)
 		r.wantLog("only the head of each group")
 		r.wantLog("An answer from SQS was lost")
 		clear(r.deliveries) // a repeated attempt is reported as a delivery, though the receive count does not rise
@@ -200,14 +200,14 @@ func TestSpentAttemptIDIsReplaced(t *testing.T) {
 			}
 			return localsqs.Fault{}
 		})
-		r.want(r.t.Context(), 40, scan.Exhausted)
+		r.want(r.t.Context(), 40, triage.Exhausted)
 	})
 }
 
 func TestThrottledReleaseIsRetried(t *testing.T) {
 	simulate(t, "q", 50, localsqs.Options{}, func(r *fixture) {
 		r.fail("ChangeMessageVisibilityBatch", 2, 6, localsqs.Fault{FailEntries: []int{0}, EntryError: "RequestThrottled"})
-		r.want(r.t.Context(), 50, scan.Exhausted)
+		r.want(r.t.Context(), 50, triage.Exhausted)
 		r.wantUntouched()
 	})
 }
@@ -219,7 +219,7 @@ func TestTransientErrorsAreRetried(t *testing.T) {
 	} {
 		simulate(t, "q", 50, localsqs.Options{}, func(r *fixture) {
 			r.fail(action, 2, 6, fault)
-			r.want(r.t.Context(), 50, scan.Exhausted)
+			r.want(r.t.Context(), 50, triage.Exhausted)
 			r.wantUntouched()
 		})
 	}
@@ -268,7 +268,7 @@ func TestReaderWhoLeavesOrStallsKeepsNothingHidden(t *testing.T) {
 func TestUnreleasedMessagesReturnByThemselves(t *testing.T) {
 	simulate(t, "q", 50, localsqs.Options{}, func(r *fixture) {
 		r.fail("ChangeMessageVisibilityBatch", 1, 1000, localsqs.Fault{Error: "AccessDenied"})
-		r.want(r.t.Context(), 50, scan.Exhausted)
+		r.want(r.t.Context(), 50, triage.Exhausted)
 		r.wantLog("will stay hidden for 1m30s")
 		r.wantLog("50 of the messages could not be released")
 		time.Sleep(90 * time.Second)

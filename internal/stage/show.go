@@ -1,0 +1,30 @@
+package stage
+
+import "slices"
+
+// HasMask reports whether the binding, or a sink that it feeds, has a mask.
+func (s *Stages) HasMask() bool {
+	return s.mask != nil || slices.ContainsFunc(s.routes, func(to *route) bool { return to.mask != nil })
+}
+
+// Showable returns a result's document as it may be printed, which is after the masks of all its sinks too.
+// It returns nil if the document may hold a masked value that cannot be removed.
+func (s *Stages) Showable(result *Result) []byte {
+	if result.Rejection != nil && NeedsMessage(result.Rejection.Stage) && s.HasMask() {
+		return nil
+	}
+	doc, masked := result.Document, s.mask.list()
+	for _, to := range s.routes {
+		if to.mask == nil {
+			continue
+		}
+		var err error
+		var revealed bool
+		doc, err = to.mask.without(masked).apply(nil, doc, func(value []byte) { revealed = revealed || reveals(result.UserKey, value) })
+		if err != nil || revealed {
+			return nil
+		}
+		masked = slices.Concat(masked, to.mask.list())
+	}
+	return doc
+}
