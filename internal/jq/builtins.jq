@@ -38,4 +38,9 @@ def fromstream(events):
     end;
     select(.done).value);
 
+# gojq's own strptime guesses at what it cannot read.
+def strptime($format): _strptime($format);
+def fromdateiso8601: strptime("%Y-%m-%dT%H:%M:%S%z") | mktime;
+def fromdate: fromdateiso8601;
+
 .

@@ -14,14 +14,11 @@ const maxExpressionBytes = 64 << 10
 
 // Check reports the first mistake in the expression of an option or flag. The error continues a sentence that starts with that name.
 func Check(option, expression string) error {
-	e, err := compile(expression)
-	if err == nil && strings.TrimPrefix(option, "--") == "transform" {
-		return checkMetaEdits(e.trace.edits)
-	}
+	_, err := compile(strings.TrimPrefix(option, "--"), expression)
 	return err
 }
 
-func compile(text string) (*expression, error) {
+func compile(stage, text string) (*expression, error) {
 	if len(text) > maxExpressionBytes {
 		return nil, fmt.Errorf("is longer than the limit of %d KiB", maxExpressionBytes>>10)
 	}
@@ -38,7 +35,15 @@ func compile(text string) (*expression, error) {
 	if err := checkRegexps(text, query); err != nil {
 		return nil, err
 	}
+	if err := checkConditions(query, stage == "filter"); err != nil {
+		return nil, err
+	}
 	e := &expression{fields: usedFields(query), trace: traceQuery(query)}
+	if stage == "transform" {
+		if err := checkMetaEdits(e.trace.edits); err != nil {
+			return nil, err
+		}
+	}
 	if e.query, err = addGuards(query); err != nil {
 		return nil, mistake(text, 0, err)
 	}

@@ -3,11 +3,14 @@ package jq
 import (
 	"crypto/sha256"
 	"encoding/hex"
+	"errors"
 	"fmt"
+	"regexp"
 	"strings"
 	"sync/atomic"
 
 	"source-sqs/internal/reject"
+	"source-sqs/internal/timestamp"
 
 	"github.com/itchyny/gojq"
 )
@@ -28,7 +31,7 @@ type expression struct {
 
 func (e *expression) compile() error {
 	code, err := gojq.Compile(e.query, append(guardFunctions(),
-		gojq.WithVariables([]string{budgetVariable}), gojq.WithFunction("sha256", 0, 0, hashSHA256))...)
+		gojq.WithVariables([]string{budgetVariable}), gojq.WithFunction("sha256", 0, 0, hashSHA256), gojq.WithFunction("_strptime", 1, 1, strptime))...)
 	if err == nil {
 		e.code.Store(code)
 		e.patternBytes.Store(0)
@@ -41,7 +44,7 @@ func (e *expression) first(b *budget, document []byte) (value any, found bool, e
 	// Only compiling again empties the cache.
 	if e.patternBytes.Load() > maxPatternBytes {
 		if err := e.compile(); err != nil {
-			return nil, false, evaluationError(err.Error())
+			return nil, false, evaluationError(err)
 		}
 	}
 	if err := b.start(e.code.Load(), document, e.fields); err != nil {
@@ -75,7 +78,7 @@ func (e *expression) next(b *budget) (value any, found bool, err error) {
 	defer func() {
 		// A bug in gojq must not end the capture.
 		if cause := recover(); cause != nil {
-			value, found, err = nil, false, evaluationError(fmt.Sprint(cause))
+			value, found, err = nil, false, evaluationError(fmt.Errorf("%v", cause))
 		}
 	}()
 	value, found = b.outputs.Next()
@@ -87,15 +90,26 @@ func (e *expression) next(b *budget) (value any, found bool, err error) {
 		return nil, false, b.err
 	}
 	if err, ok := value.(error); ok {
-		return nil, false, evaluationError(err.Error())
+		return nil, false, evaluationError(err)
 	}
 	return value, found, nil
 }
 
+// typeError captures gojq's own words in a message, and skips the values, which are in parentheses.
+var typeError = regexp.MustCompile(strings.ReplaceAll(
+	`^(?:((?:cannot|expected) [a-z ]+)|(\w+)(?:\(.*\))?( cannot be applied to)):( TYPE)(?:(?: \(.*\))?( and TYPE))?(?: \(.*\))?$`,
+	"TYPE", "(?:null|boolean|number|string|array|object)"))
+
 // evaluationError keeps gojq's message out of Reason, because it quotes values.
-func evaluationError(message string) error {
+func evaluationError(err error) error {
+	message, kind := err.Error(), "peek --explain shows it"
 	message = message[:min(len(message), maxDetailBytes)]
-	return &reject.Error{Reason: "the expression raised an error", Detail: strings.Clone(strings.ToValidUTF8(message, ""))}
+	if own, ok := errors.AsType[*reject.Error](err); ok {
+		kind, message = own.Reason, ""
+	} else if words := typeError.FindStringSubmatch(message); words != nil {
+		kind = strings.Join(words[1:], "")
+	}
+	return &reject.Error{Reason: "the expression raised an error: " + kind, Detail: strings.Clone(strings.ToValidUTF8(message, ""))}
 }
 
 func hashSHA256(value any, _ []any) any {
@@ -104,8 +118,24 @@ func hashSHA256(value any, _ []any) any {
 	}
 	text, ok := scalarText(value)
 	if !ok {
-		return fmt.Errorf("sha256 needs a string or a number, not %s; use tojson first", describe(value))
+		return rejectf("sha256 needs a string or a number, not %s; use tojson first", describe(value))
 	}
 	sum := sha256.Sum256([]byte(text))
 	return hex.EncodeToString(sum[:])
+}
+
+// strptime returns the same array as jq's.
+func strptime(value any, args []any) any {
+	text, isText := value.(string)
+	format, isFormat := args[0].(string)
+	if !isText || !isFormat {
+		return rejectf("strptime needs a string and a format, not %s and %s", describe(value), describe(args[0]))
+	}
+	t, err := timestamp.ParseFormat(text, format)
+	if err != nil {
+		return rejectf("the input of strptime %v", err)
+	}
+	t = t.UTC()
+	seconds := float64(t.Second()) + float64(t.Nanosecond())/1e9
+	return []any{t.Year(), int(t.Month()) - 1, t.Day(), t.Hour(), t.Minute(), seconds, int(t.Weekday()), t.YearDay() - 1}
 }

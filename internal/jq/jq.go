@@ -60,14 +60,11 @@ func Compile(source Source) (*Program, error) {
 			continue
 		}
 		var err error
-		if *stage.compiled, err = compile(stage.text); err != nil {
+		if *stage.compiled, err = compile(stage.name, stage.text); err != nil {
 			return nil, fmt.Errorf("%s %w", stage.name, err)
 		}
 	}
 	if p.transform != nil {
-		if err := checkMetaEdits(p.transform.trace.edits); err != nil {
-			return nil, fmt.Errorf("transform %w", err)
-		}
 		p.leaks = newLeakCheck(p.transform, source)
 	}
 	return p, nil

@@ -1,6 +1,7 @@
 package jq
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"strings"
@@ -34,37 +35,37 @@ func TestStages(t *testing.T) {
 		{Source{Filter: `true, false`}, document},
 		{Source{Filter: `false, null, true, error`}, document},
 		{Source{Filter: `false, null`}, "dropped by filter"},
-		{Source{Filter: `false, error`}, "filter: the expression raised an error"},
-		{Source{Filter: `repeat(false)`}, "filter: the expression took more than the limit"},
+		{Source{Filter: `false, error`}, "filter failed: the expression raised an error"},
+		{Source{Filter: `repeat(false)`}, "filter failed: the expression took more than the limit"},
 		{Source{Filter: `.missing`}, "dropped by filter"},
 		{Source{Filter: `empty`}, "dropped by filter"},
-		{Source{Filter: `.s + 1`}, "filter: the expression raised an error"},
+		{Source{Filter: `.s + 1`}, "filter failed: the expression raised an error"},
 		{Source{Transform: `select(.z > 2)`}, "dropped by transform"},
-		{Source{Transform: `., .`}, "transform: the expression gives more than one"},
-		{Source{Transform: `.s`}, "transform: the result is a string"},
+		{Source{Transform: `., .`}, "transform failed: the expression gives more than one"},
+		{Source{Transform: `.s`}, "transform failed: the result is a string"},
 		{Source{Transform: `map_values(.)`}, `{` + fields + `,` + meta + `}}`},
 		{Source{Transform: `del(.z, .n) | .s |= sha256 | .x |= sha256`}, `{"s":"ba7816bf8f01cfea414140de5dae2223b00361a396177a9cb410ff61f20015ad","x":null,` + meta + `}}`},
 		{Source{Transform: `{same: ((.z | sha256) == ("1.10" | sha256))}`}, `{"same":true,"_meta":{` + identity + `}}`},
 		{Source{Transform: `{_meta: 5}`}, `{"_meta":{` + identity + `}}`},
 		{Source{Transform: `{_meta: {messageId: 1, sequenceNumber: "9", key: "k", time: 1, own: 1, sns: null}}`}, `{"_meta":{` + identity + `,"own":1}}`},
-		{Source{Transform: `._meta.sns.timestamp = "soon"`}, "transform: _meta.sns.timestamp must be an RFC 3339 time"},
+		{Source{Transform: `._meta.sns.timestamp = "soon"`}, "transform failed: _meta.sns.timestamp must be an RFC 3339 time"},
 		{Source{Transform: `{a: ("/w==" | @base64d)}`}, `{"a":"\ufffd","_meta":{` + identity + `}}`},
-		{Source{Transform: `.a = nan`}, "transform: the result has a number"},
-		{Source{Transform: `.a = ("1e999" | fromjson)`}, "transform: the result has a number"},
+		{Source{Transform: `.a = nan`}, "transform failed: the result has a number"},
+		{Source{Transform: `.a = ("1e999" | fromjson)`}, "transform failed: the result has a number"},
 		{Source{Transform: `reduce range(127) as $i (1; {a: .})`}, strings.Repeat(`{"a":`, 127) + `1` + strings.Repeat(`}`, 126) + `,"_meta":{` + identity + `}}`},
-		{Source{Transform: `reduce range(128) as $i (1; {a: .})`}, "transform: the result is nested deeper"},
+		{Source{Transform: `reduce range(128) as $i (1; {a: .})`}, "transform failed: the result is nested deeper"},
 		{Source{Key: `.n`}, stamped(`"key":"12345678901234567890123"`)},
 		{Source{Transform: `.s = "\""`, Key: `.s`}, strings.Replace(stamped(`"key":"\""`), "abc", `\"`, 1)},
-		{Source{Key: `.missing`}, "key: the result is null or missing"},
-		{Source{Key: `""`}, "key: the result is an empty string"},
-		{Source{Key: `"x" * 513`}, "key: the result is longer"},
+		{Source{Key: `.missing`}, "key failed: the result is null or missing"},
+		{Source{Key: `""`}, "key failed: the result is an empty string"},
+		{Source{Key: `"x" * 513`}, "key failed: the result is longer"},
 		{Source{Time: `"2024-03-01t01:00:00.25+02:00"`}, stamped(`"time":"2024-02-29T23:00:00.25Z"`)},
 		{Source{Time: `1700000000.123`}, stamped(`"time":"2023-11-14T22:13:20.123Z"`)},
 		{Source{Time: `"1700000000123"`}, stamped(`"time":"2023-11-14T22:13:20.123Z"`)},
-		{Source{Time: `-1.5`}, stamped(`"time":"1969-12-31T23:59:58.5Z"`)},
+		{Source{Time: `-1.5`}, "time failed: the result is a number that"},
 		{Source{Time: `1700000000123456789`}, stamped(`"time":"2023-11-14T22:13:20.123456789Z"`)},
-		{Source{Time: `"9999-12-31T23:00:00-02:00"`}, "time: the result is not"},
-		{Source{Time: `.s`}, "time: the result is not"},
+		{Source{Time: `"9999-12-31T23:00:00-02:00"`}, "time failed: the result is not"},
+		{Source{Time: `.s`}, "time failed: the result is not"},
 	} {
 		result, err := apply(t, test.source, document)
 		got := string(result.Document)
@@ -112,8 +113,45 @@ func TestCheckLocatesMistakes(t *testing.T) {
 
 func TestDetailQuotesTheDocument(t *testing.T) {
 	_, err := apply(t, Source{Key: `.s | error`}, `{"s":"secret","_meta":{}}`)
-	if rejection, ok := errors.AsType[*reject.Error](err); !ok || *rejection != (Error{"key", "the expression raised an error", "error: secret"}) {
+	if rejection, ok := errors.AsType[*reject.Error](err); !ok || *rejection != (reject.Error{Stage: "key", Reason: "the expression raised an error: peek --explain shows it", Detail: "error: secret"}) {
 		t.Errorf("got %#v", err)
+	}
+}
+
+func TestAnErrorGivesItsKindAndNoValue(t *testing.T) {
+	const unknown = "peek --explain shows it"
+	for filter, want := range map[string]string{
+		`.none[]`:                       "cannot iterate over null",
+		`.s.a`:                          "expected an object but got string",
+		`.s + 1`:                        "cannot add string and number",
+		`.s - null`:                     "cannot subtract string and null",
+		`.s | keys`:                     "keys cannot be applied to string",
+		`.s as $s | 1 | startswith($s)`: "startswith cannot be applied to number",
+		`[.s] | sha256`:                 "sha256 needs a string or a number, not an array; use tojson first",
+		`.s | tonumber`:                 unknown,
+		`.s | error`:                    unknown,
+		`.s | fromjson`:                 unknown,
+	} {
+		_, err := apply(t, Source{Filter: filter}, `{"s":"cannot tell the secret: null","_meta":{}}`)
+		if err == nil || !strings.HasSuffix(err.Error(), "raised an error: "+want) {
+			t.Errorf("%s: got %v, want %s", filter, err, want)
+		}
+	}
+}
+
+func TestAnAssignmentIsNoCondition(t *testing.T) {
+	for source, isRefused := range map[Source]bool{
+		{Filter: `.type="order"`}: true, {Filter: `.a == 1 and .b = 2`}: true, {Filter: `(.a = 1) or .b`}: true, {Filter: `.a = 1 | not`}: true,
+		{Filter: `.items[] | .sku = "A"`}: true, {Filter: `any(.items[]; .sku = "A")`}: true, {Filter: `.a |= 1`}: true,
+		{Transform: `select(.a = 1)`}: true, {Transform: `if .a = 1 then . else empty end`}: true,
+		{Filter: `.type == "a=b"`}: false, {Filter: `.a |= tonumber | .a > 1`}: false, {Filter: `(.a = 1).b`}: false, {Transform: `.a = 1`}: false,
+	} {
+		_, compileErr := Compile(source)
+		for _, err := range []error{compileErr, errors.Join(Check("--filter", cmp.Or(source.Filter, ".")), Check("transform", cmp.Or(source.Transform, ".")))} {
+			if (err != nil) != isRefused || isRefused && !strings.Contains(err.Error(), "write ==") {
+				t.Errorf("%+v: got %v", source, err)
+			}
+		}
 	}
 }
 

@@ -2,17 +2,20 @@ package jq
 
 import (
 	"bytes"
-	"fmt"
 	"slices"
 
 	"source-sqs/internal/jsonwalk"
 	"source-sqs/internal/reject"
 )
 
-const bodyName = "body"
+const (
+	bodyName    = "body"
+	messageName = "Message" // of an SNS envelope
+)
 
 // A leakCheck rejects a result that still has a field which the transform hides, because the field
-// had been moved before the transform ran: to _meta.parent, to _meta.bodyMeta, or into the text of body.
+// had been moved before the transform ran: to _meta.parent, to _meta.bodyMeta, or into the text of body
+// or of an SNS envelope's Message.
 type leakCheck struct {
 	transform *expression
 	isSink    bool
@@ -62,25 +65,27 @@ func isRenamed(p path, edits []edit) bool {
 
 // moved holds the JSON of the places to which fields are moved. Each may be nil.
 type moved struct {
-	parent, bodyMeta, body []byte
-	hasOtherFields         bool
+	parent, bodyMeta, body, message []byte
+	hasOtherFields, hasTopic        bool
 }
 
 func movedIn(document []byte) (m moved) {
 	jsonwalk.Members(document, func(key, value []byte) {
-		switch string(key) {
-		case `"` + bodyName + `"`:
-			if value[0] == '"' {
-				m.body = value
-			}
-		case `"` + metaName + `"`:
+		switch name, isText := string(key[1:len(key)-1]), value[0] == '"'; {
+		case name == bodyName && isText:
+			m.body = value
+		case name == messageName && isText:
+			m.message, m.hasOtherFields = value, true
+		case name == metaName:
 			m.parent, m.bodyMeta = jsonwalk.Member(value, `"parent"`), jsonwalk.Member(value, `"bodyMeta"`)
 		default:
-			m.hasOtherFields = true
+			m.hasOtherFields, m.hasTopic = true, m.hasTopic || name == "TopicArn"
 		}
 	})
 	return m
 }
+
+func (m moved) isEnvelope() bool { return m.hasTopic && m.message != nil }
 
 // hasUnparsedBody tells the text of a message from an object's own field named body.
 // Before a sink, the binding's transform may have added fields beside that text.
@@ -93,7 +98,7 @@ func (c *leakCheck) hasUnparsedBody(m moved) bool {
 
 // mayLeak rules out most results without parsing them.
 func (c *leakCheck) mayLeak(result []byte) bool {
-	if !bytes.Contains(result, []byte(`"body`)) && !bytes.Contains(result, []byte(`"parent":`)) {
+	if !bytes.Contains(result, []byte(`"body`)) && !bytes.Contains(result, []byte(`"parent":`)) && !bytes.Contains(result, []byte(`"Message":`)) {
 		return false
 	}
 	isNamed := func(p path) bool { return bytes.Contains(result, []byte(p.lastName())) }
@@ -106,7 +111,9 @@ func (c *leakCheck) check(b *budget, input, result []byte) error {
 	}
 	before, after := movedIn(input), movedIn(result)
 	var body bodyText
-	if after.body != nil && c.hasUnparsedBody(before) {
+	if after.message != nil && before.isEnvelope() {
+		body = newBodyText(before.message, after.message)
+	} else if after.body != nil && c.hasUnparsedBody(before) {
 		body = newBodyText(before.body, after.body)
 	}
 	hidden := slices.Clip(c.hidden)
@@ -152,6 +159,8 @@ func (c *leakCheck) find(p path, before, after moved, body bodyText) (place stri
 		return "parent", c.siblings.with(p...)
 	case survives(inBodyMeta, before.bodyMeta, after.bodyMeta):
 		return "bodyMeta", inBodyMeta
+	case body.reveals(p) && before.isEnvelope():
+		return messageName, nil
 	case body.reveals(p):
 		return bodyName, nil
 	}
@@ -160,12 +169,16 @@ func (c *leakCheck) find(p path, before, after moved, body bodyText) (place stri
 
 func leakError(field, place string, at path) *reject.Error {
 	const start = "it deletes or overwrites %s, which would still be stored in "
-	if place == bodyName {
-		return &reject.Error{Reason: fmt.Sprintf(start+"the text of body: end the transform with | del(.body) to store no such text, "+
-			"or give the binding split: json if the body is a JSON array", field)}
+	switch place {
+	case bodyName:
+		return reject.New(start+"the text of body: end the transform with | del(.body) to store no such text, "+
+			"or give the binding split: json if the body is a JSON array", field)
+	case messageName:
+		return reject.New(start+"the text of an SNS envelope's Message: add sns to the binding's unwrap, "+
+			"or end the transform with | del(.Message) to store no such text", field)
 	}
 	target := path{{name: metaName}, {name: place}}.with(at...)
-	return &reject.Error{Reason: fmt.Sprintf(start+"_meta.%s: end the transform with | del(%s)", field, place, target.tolerantString())}
+	return reject.New(start+"_meta.%s: make the same edit to %s as well, or end the transform with | del(%s)", field, place, target, target.tolerantString())
 }
 
 // survives reports whether anything that was at a path is still there.

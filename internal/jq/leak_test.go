@@ -17,6 +17,10 @@ func withBody(text string) string {
 	return `{"body":` + string(appendString(nil, text)) + `,"_meta":{"messageId":"m"}}`
 }
 
+func inEnvelope(text string) string {
+	return `{"Type":"Notification","TopicArn":"arn","Message":` + string(appendString(nil, text)) + `,"_meta":{"messageId":"m"}}`
+}
+
 // wantLeakRejected also tries the fix that the rejection gives.
 func wantLeakRejected(t *testing.T, source Source, document string) {
 	t.Helper()
@@ -73,9 +77,24 @@ func TestAHiddenFieldThatWasMovedIsRejected(t *testing.T) {
 		wantLeakRejected(t, Source{Transform: transform}, document)
 	}
 	wantLeakRejected(t, Source{Transform: `del(.card)`, KeepStamps: true}, `{"body":"[{\"card\":4111}]","added":1,"_meta":{}}`)
+	for _, transform := range []string{`del(.card)`, `.card |= sha256`, `del(.. | .card?)`, `with_entries(select(.key != "card"))`} {
+		wantLeakRejected(t, Source{Transform: transform}, inEnvelope(`{"card":"4111"}`))
+		wantLeakRejected(t, Source{Transform: transform, KeepStamps: true}, inEnvelope(`{"card":"4111"}`))
+	}
 	nested := withParent(`{"detail":{"card":"4111"}}`)
 	wantLeakRejected(t, Source{Transform: `del(.card)`, Split: ".detail.items"}, nested)
 	wantLeakRejected(t, Source{Transform: `del(.card)`, KeepStamps: true}, nested)
+}
+
+func TestALeakNamesTheFixThatKeepsTheData(t *testing.T) {
+	for document, want := range map[string]string{
+		inEnvelope(`{"email":"a"}`): "add sns to the binding's unwrap",
+		withParent(`{"email":"a"}`): "make the same edit to ._meta.parent.email",
+	} {
+		if _, err := apply(t, Source{Transform: `.email |= sha256`, Split: ".items"}, document); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%s: got %v, want %s", document, err, want)
+		}
+	}
 }
 
 func TestADocumentThatLeaksNothingPasses(t *testing.T) {
@@ -89,6 +108,8 @@ func TestADocumentThatLeaksNothingPasses(t *testing.T) {
 			`walk(if type == "object" then del(.card) end)`, `.n = (to_entries | length)`, `.hash = (.card | sha256)`,
 		},
 		`{"card":1,"body":"<a card=2>","_meta":{}}`:                   {`del(.card)`},
+		inEnvelope(`{"card":"4111"}`):                                 {`del(.pin)`, `del(.Type, .TopicArn)`, `.Message | fromjson | del(.card)`, `.Message |= (fromjson | del(.card) | tojson)`, `.Message |= fromjson`},
+		`{"Message":"card=1","_meta":{}}`:                             {`del(.card)`},
 		withBody(`the card was declined`):                             {`del(.card)`, `with_entries(select(.key != "card"))`},
 		withBody(`["card", {"card":null,"discard":1,"kind":"card"}]`): {`del(.card)`},
 		withBody(`[{"card":"4111"}]`):                                 {`del(.pin)`, `del(.a.card)`, `del(.card, .body)`, `del(.card) | .body |= sha256`, `del(.card) | .body |= gsub("\\d"; "x")`},

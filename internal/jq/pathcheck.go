@@ -28,6 +28,7 @@ type PathCheck struct {
 type requirement struct {
 	stage    string
 	paths    []path
+	optional []path // marked as usually absent
 	isLacked bool
 	missing  path
 	nearest  path
@@ -52,19 +53,20 @@ func (p *Program) NewPathCheck() *PathCheck {
 }
 
 func (c *PathCheck) require(stage string, t *trace, onlyConditions bool) {
-	excused := slices.Clone(t.optional)
+	var edited []path
 	for _, e := range t.edits {
 		if e.effect != chooses {
-			excused = append(excused, e.path)
+			edited = append(edited, e.path)
 		}
 	}
 	isExcused := func(p path) bool {
-		return !p.hasField() || slices.ContainsFunc(excused, func(e path) bool { return e.covers(p) })
+		return !p.hasField() || slices.ContainsFunc(edited, func(e path) bool { return e.covers(p) }) ||
+			slices.ContainsFunc(t.optional, func(o path) bool { return slices.Equal(o, p) })
 	}
 	for _, r := range t.reads {
 		isKnown := func(known *requirement) bool { return slices.EqualFunc(known.paths, r.paths, slices.Equal) }
 		if (r.isCondition || !onlyConditions) && !slices.ContainsFunc(r.paths, isExcused) && !slices.ContainsFunc(c.unseen, isKnown) {
-			c.unseen = append(c.unseen, &requirement{stage: stage, paths: r.paths, missing: r.paths[0]})
+			c.unseen = append(c.unseen, &requirement{stage: stage, paths: r.paths, optional: t.optional, missing: r.paths[0]})
 		}
 	}
 }
@@ -100,6 +102,10 @@ func (r *requirement) isMetBy(document []byte) bool {
 	best := lacked
 	for _, p := range r.paths {
 		best = max(best, presenceOf(p, document))
+		// In .a?.b, only a document that has a can lack b.
+		if best == lacked && slices.ContainsFunc(r.optional, func(o path) bool { return o.covers(p) && presenceOf(o, document) != present }) {
+			best = undecided
+		}
 	}
 	if best == lacked {
 		r.isLacked = true

@@ -33,10 +33,14 @@ func TestMistypedFilters(t *testing.T) {
 			`.gone or .eror.type`, `if .gone then 1 else .eror.type end`, `"\(.eror.type)" == ""`, `.eror.type // .other`,
 			`def is(f): f == 1; is(.eror.type)`, `.eror.type | ascii_downcase? == "bad"`, `IN(.eror.type; 1, 2)`,
 		},
-		"filter .error.tpye .error.type": {`.error | .tpye | test("x")`, `.error as {$tpye} | $tpye`, `.error | {tpye}`},
-		"filter .Error .error":           {`.Error`, `has("other") or .Error`},
+		"filter .error.tpye .error.type": {
+			`.error | .tpye | test("x")`, `.error as {$tpye} | $tpye`, `.error | {tpye}`,
+			`.error?.tpye`, `has("error") and .error.tpye`, `contains({error: {tpye: "Bad"}})`, `.error | contains({"tpye": "Bad"})`, `.error == {tpye: "Bad"}`,
+		},
+		"filter .Error .error": {`.Error`, `has("other") or .Error`},
 		"filter .items[].sk .items[].sku": {
 			`.items[].sk == 1`, `any(.items[]; .sk == 1)`, `.items | any(.sk == 1)`, `.items | map(select(.sk)) | length > 0`,
+			`.items[]?.sk == "A"`, `.items[]? | .sk`, `any(.items?[]; .sk)`, `contains({items: [{sk: "A"}]})`,
 			`.items[0].sk`, `[.items[] | select(.n)] | first.sk`, `.items[1:] | all(.sk)`, `reduce .items[] as $i (0; . + $i.sk)`,
 		},
 		"filter .type .error.type":  {`.type`},
@@ -46,6 +50,7 @@ func TestMistypedFilters(t *testing.T) {
 		"": {
 			`true`, `.error.type`, `.gone`, `.gone.x`, `.none[].x`, `.items[].sku`, `.x?`, `.x.y?`, `.x?.y`, `try .x.y`, `(.x | .y)?`,
 			`.x.y == 1 and has("x")`, `.x? and .x.y`, `.error | has("x") and .x.y`, `.x // .error`, `.x // .y // .error`, `(.x // .error).type`,
+			`.items[]?.sku`, `.items[]?.x?`, `.x[]?.y`, `.items[].x?.y`, `contains({error: {type: "x"}, none: []})`, `contains({x: {y: 1}})?`,
 			`.text | fromjson | .x`, `to_entries[] | .key`, `{a: 1} | .a`, `with_entries(select(.key)) | .x`, `.. | .sku?`, `.. | objects | .sku`,
 			`.text | sub("(?<a>.)"; .a)`, `.text | capture("(?<a>.)").a`, `.x = 1 | .x`, `. + {x: 1} | .x`, `.text |= fromjson | .text.x`,
 			`.items | group_by(.n) | .[][0].n`, `def f: f; f`, `.error[.text]`, `(if .gone then .items[0] else .error end).type`,

@@ -37,11 +37,14 @@ func TestShortcutsAndGuardsChangeNoResult(t *testing.T) {
 		}
 		return object
 	}
-	for range 1000 {
+	for range 1100 {
 		text := "(" + generate(3) + ")"
 		query, err := gojq.Parse(text)
 		if err != nil {
 			t.Fatal(text, err)
+		}
+		if checkConditions(query, false) != nil {
+			continue
 		}
 		outputs := query.Run(parse([]byte(document)))
 		first, _ := outputs.Next()

@@ -13,7 +13,7 @@ type Query struct {
 
 // CompileQuery returns an error that continues a sentence which starts with the option's name.
 func CompileQuery(text string) (*Query, error) {
-	e, err := compile(text)
+	e, err := compile("", text)
 	if err != nil {
 		return nil, err
 	}

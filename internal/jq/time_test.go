@@ -2,6 +2,7 @@ package jq
 
 import (
 	"regexp"
+	"strings"
 	"testing"
 	"time"
 )
@@ -22,6 +23,40 @@ func TestTheSuggestedStrptimeReadsAnAmbiguousDate(t *testing.T) {
 			if result, err := apply(t, Source{Time: ".at | " + expression}, document); err != nil || result.Time.Format(time.RFC3339Nano) != want {
 				t.Errorf("%s of %s gives %v, %v; want %s", expression, text, result.Time, err, want)
 			}
+		}
+	}
+}
+
+func TestStrptimeDoesNotGuess(t *testing.T) {
+	const zoned = `strptime("%F %R %Z")`
+	for _, test := range []struct{ text, expression, want string }{
+		{"31/02/2027", `strptime("%d/%m/%Y")`, "does not exist"},
+		{"Feb 29 2027", `strptime("%b %e %Y")`, "does not exist"},
+		{"2027-366", `strptime("%Y-%j")`, "does not exist"},
+		{"2027-04-31T00:00:00Z", `fromdate`, "does not exist"},
+		{"02/01/27", `strptime("%d/%m/%Y")`, "read two with %y"},
+		{"27-01-02", `strptime("%F")`, "read two with %y"},
+		{"2027-01-02 10:30 EST", zoned, "zone name"},
+		{"soon", zoned, "does not match"},
+		{"29/2/2028", `strptime("%d/%m/%Y")`, "2028-02-29T00:00:00Z"},
+		{"2028-366", `strptime("%Y-%j")`, "2028-12-31T00:00:00Z"},
+		{"2027-W05-7", `strptime("%G-W%V-%u")`, "2027-02-07T00:00:00Z"},
+		{"1803857400 +0200", `strptime("%s %z")`, "2027-02-28T23:30:00Z"},
+		{"2027-02-28T23:30:00-0500", `fromdate`, "2027-03-01T04:30:00Z"},
+		{"02/01/27", `(strptime("%d/%m/%Y")? // strptime("%d/%m/%y"))`, "2027-01-02T00:00:00Z"},
+		{"2027-01-02 10:30 UTC", zoned, "2027-01-02T10:30:00Z"},
+		{"2027-01-02 10:30 GMT", zoned, "2027-01-02T10:30:00Z"},
+		{"2027-01-02 10:30 Z", zoned, "2027-01-02T10:30:00Z"},
+		{"2027-01-02 10:30 +03", zoned, "2027-01-02T07:30:00Z"},
+		{"2027-01-02 10:30 -0500 EST", `strptime("%F %R %z %Z")`, "2027-01-02T15:30:00Z"},
+	} {
+		result, err := apply(t, Source{Time: ".at | " + test.expression + " | todate"}, `{"at":"`+test.text+`","_meta":{"messageId":"m"}}`)
+		got := result.Time.Format(time.RFC3339)
+		if err != nil {
+			got = err.Error()
+		}
+		if !strings.Contains(got, test.want) || strings.Contains(got, test.text) {
+			t.Errorf("%s of %s gives %s, want %s", test.expression, test.text, got, test.want)
 		}
 	}
 }

@@ -106,6 +106,10 @@ func (t *trace) query(q *gojq.Query, in []origin, s scope) []origin {
 		}
 		t.edit(target, edit{effect: keeps})
 		return in
+	case gojq.OpEq:
+		t.compare(t.query(q.Left, in, s), q.Right, s)
+		t.compare(t.query(q.Right, in, s), q.Left, s)
+		return nil
 	case gojq.OpAdd, gojq.OpMul:
 		left := t.query(q.Left, in, s)
 		if t.merge(left, q.Right, q.Op == gojq.OpMul, in, s) {
@@ -156,6 +160,22 @@ func (t *trace) alternative(q *gojq.Query, in []origin, s scope) []origin {
 		return nil
 	}
 	return []origin{{paths: union(pathsOf(left), pathsOf(right)), arrays: left[0].arrays}}
+}
+
+// compare reads from a value each field of a literal that it is compared with, as in contains({a: [{b: 1}]}).
+func (t *trace) compare(value []origin, literal *gojq.Query, s scope) {
+	term := bareTerm(literal)
+	if term.Type == gojq.TermTypeArray {
+		for _, element := range operands(term.Array.Query) {
+			t.compare(elements(value), element, s)
+		}
+	}
+	names, _ := constantMembers(literal)
+	for i, name := range names {
+		field := descend(value, step{name: name})
+		t.record(field, s)
+		t.compare(field, term.Object.KeyVals[i].Val, s)
+	}
 }
 
 func (t *trace) bind(patterns []*gojq.Pattern, value []origin, s scope) scope {

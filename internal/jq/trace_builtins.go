@@ -11,6 +11,9 @@ func (t *trace) builtin(f *gojq.Func, in []origin, s scope) []origin {
 		return in
 	case "has/1":
 		t.record(t.index(&gojq.Index{Start: args[0]}, in, in, s), s.tried())
+	case "contains/1":
+		t.query(args[0], in, s.collected())
+		t.compare(in, args[0], s)
 	case "getpath/1":
 		if p, ok := constantPath(args[0]); ok {
 			t.record(descend(in, p...), s)

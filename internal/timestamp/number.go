@@ -8,20 +8,16 @@ import (
 )
 
 const (
-	// A compact date is believed within these years. A number below the first is too small to be even a year.
+	// A compact date is believed within these years.
 	firstCompactYear, lastCompactYear = 1800, 2299
 
-	dateLayout, minuteLayout, secondLayout = "20060102", "200601021504", "20060102150405"
+	dateLayout, secondLayout = "20060102", "20060102150405"
 
 	nanosecondDigits = 9
 )
 
-var (
-	errUnclearNumber = errors.New("is a number that is neither a date such as 20270131 or 20270131093000, nor a likely time since 1970: " +
-		"convert seconds with todate, or read a date with tostring | strptime(FORMAT) | todate")
-	errDateOrMilliseconds = errors.New("is a number that could be a date and time, or milliseconds since 1970: " +
-		`read it with tostring | strptime("%Y%m%d%H%M") | todate, or with . / 1000 | todate`)
-)
+var errUnclearNumber = errors.New("is a number that is neither a date such as 20270131 or 20270131093000, nor a likely time since 1970: " +
+	"convert seconds with todate, milliseconds with . / 1000 | todate, or a date with tostring | strptime(FORMAT) | todate")
 
 // A number keeps its decimal digits, which a float64 would round.
 type number struct {
@@ -68,25 +64,21 @@ func (n number) shifted(places int) number {
 	return n
 }
 
-// time goes by the number of digits. From 1973 to 2286, a time since 1970 has 9 or 10 as seconds, and three more
-// in each smaller unit. The lengths in between are those of compact dates.
+// time goes by the number of digits. From 2001 to 2286, a time since 1970 has 10 as seconds, and three more in each
+// smaller unit. With one fewer it could be a date such as 270131093000, except as seconds.
 func (n number) time() (time.Time, error) {
 	length := len(n.whole)
 	switch {
 	case length > 1 && n.whole[0] == '0':
 		return n.compactDate()
-	case length <= 4 && integer(n.whole) < firstCompactYear, length <= 10 && n.negative, length == 9, length == 10:
+	case strings.Trim(n.whole+n.fraction, "0") == "", length == 9, length == 10:
 		return n.sinceEpoch(0), nil
 	case length%3 == 0 && (strings.HasPrefix(n.whole, "253402300799") || strings.HasPrefix(n.whole, "253402214400")):
 		return n.sinceEpoch(length - 12), nil // 9999-12-31, with which databases say "never"
-	case length == len(minuteLayout) && n.isCompact(minuteLayout):
-		return time.Time{}, errDateOrMilliseconds
-	case length == 12, length == 13:
-		return n.sinceEpoch(3), nil
-	case length == 15, length == 16:
-		return n.sinceEpoch(6), nil
-	case length == 18, length == 19:
-		return n.sinceEpoch(9), nil
+	case length == 12, length == 15, length == 18:
+		return time.Time{}, errUnclearNumber
+	case length == 13, length == 16, length == 19:
+		return n.sinceEpoch(length - 10), nil
 	}
 	return n.compactDate()
 }
