@@ -9,8 +9,8 @@ import (
 
 	"source-sqs/internal/aws/connect"
 	"source-sqs/internal/object"
+	"source-sqs/internal/object/template"
 	"source-sqs/internal/schema"
-	"source-sqs/internal/sink/keyprefix"
 	"source-sqs/spec"
 )
 
@@ -119,7 +119,7 @@ func GivenOptions[T Sink | DLQ | connect.Access](options T) (names []string) {
 
 // CheckPrefix reports a key prefix whose time patterns are invalid.
 func CheckPrefix(field, prefix string, report func(field, text string)) {
-	if _, err := keyprefix.Parse(prefix); err != nil {
+	if _, err := template.ParseTimePrefix(prefix); err != nil {
 		report(field, err.Error())
 	}
 }

@@ -12,7 +12,7 @@ import (
 
 	"source-sqs/internal/config"
 	"source-sqs/internal/object"
-	"source-sqs/internal/sink/keyprefix"
+	"source-sqs/internal/object/template"
 )
 
 // maxPipelineBytes keeps a name within every file system's limit. A queue's name has at most 80.
@@ -62,8 +62,8 @@ func writtenAt(name string) (time.Time, bool) {
 // Holds reports whether an object is a file of dead letters in the configured place.
 func Holds(c config.DLQ, bucket, key string) bool {
 	if address := c.Address(); address.Bucket == bucket && letterFile.MatchString(path.Base(key)) {
-		prefix, err := keyprefix.Parse(address.Prefix)
-		return err == nil && prefix.Covers(key)
+		prefix, err := template.ParseTimePrefix(address.Prefix)
+		return err == nil && prefix.Prefixes().MatchString(key)
 	}
 	return false
 }

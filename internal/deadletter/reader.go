@@ -53,11 +53,12 @@ func (r *Reader) Files(ctx context.Context) ([]File, error) {
 	var files []File
 	var failure error
 	var otherKey string
+	inside := r.prefix.Prefixes()
 	for info, err := range r.store.List(ctx, r.prefix.Fixed()) {
 		switch {
 		case err != nil:
 			failure = cmp.Or(failure, err)
-		case !r.prefix.Covers(info.Key):
+		case !inside.MatchString(info.Key):
 		case letterFile.MatchString(path.Base(info.Key)):
 			files = append(files, r.file(info))
 		case !object.Hidden(info.Key):

@@ -9,14 +9,14 @@ import (
 	"source-sqs/internal/aws/connect"
 	"source-sqs/internal/config"
 	"source-sqs/internal/object"
-	"source-sqs/internal/sink/keyprefix"
+	"source-sqs/internal/object/template"
 )
 
 // A place is where dead letters are kept.
 type place struct {
 	store  object.Store
 	path   string // the prefix as it was written
-	prefix keyprefix.Prefix
+	prefix template.Template
 }
 
 func locate(account connect.Account, c config.DLQ) (place, error) {
@@ -37,7 +37,7 @@ func locate(account connect.Account, c config.DLQ) (place, error) {
 		return p, errors.New("the dead-letter queue must be s3://BUCKET/PREFIX or file:DIR")
 	}
 	var err error
-	if p.prefix, err = keyprefix.Parse(p.path); err != nil {
+	if p.prefix, err = template.ParseTimePrefix(p.path); err != nil {
 		return p, fmt.Errorf("the dead-letter queue's prefix %w", err)
 	}
 	return p, nil

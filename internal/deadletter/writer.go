@@ -11,6 +11,7 @@ import (
 	"source-sqs/internal/aws/connect"
 	"source-sqs/internal/config"
 	"source-sqs/internal/object"
+	"source-sqs/internal/object/template"
 	"source-sqs/internal/sink"
 )
 
@@ -80,7 +81,7 @@ func (w *Writer) Write(ctx context.Context, letters []sink.Letter) error {
 	now := time.Now()
 	content, err := encode(letters, w.pipeline, now, w.wrapped)
 	if err == nil {
-		err = w.store.Put(ctx, w.prefix.At(now)+w.name(w.pipeline, letters[0].Plugin, now), "application/json", content)
+		err = w.store.Put(ctx, w.prefix.Fill(template.Values{Time: now})+w.name(w.pipeline, letters[0].Plugin, now), "application/json", content)
 	}
 
 	w.mu.Lock()

@@ -1,10 +1,11 @@
 package format
 
 import (
-	"encoding/json"
 	"errors"
-	"regexp"
+	"fmt"
 	"strings"
+
+	"source-sqs/internal/jsonwalk"
 )
 
 // A Mode says where to split. The zero Mode does not: the whole input is one piece.
@@ -12,9 +13,6 @@ type Mode struct {
 	lines, json bool
 	path        []string // the keys that lead to the array
 }
-
-// pathStep matches .name, ."any key" and .["any key"].
-var pathStep = regexp.MustCompile(`^(?:\.([\pL\pN_$@-]+)|\.("(?:[^"\\]|\\.)*")|\.?\[("(?:[^"\\]|\\.)*")\])`)
 
 var errMode = errors.New(`must be lines, json, or the path of an array, such as .Records, .detail.items or ."odd key"`)
 
@@ -26,23 +24,22 @@ func ParseMode(text string) (Mode, error) {
 		return Mode{}, nil
 	case "lines":
 		return Mode{lines: true}, nil
-	case "json", ".[]":
+	case "json":
 		return Mode{json: true}, nil
 	}
-	if text[0] != '.' {
+	path, ok := jsonwalk.ParsePath(text)
+	if !ok {
 		return Mode{}, errMode
 	}
+	if last := len(path) - 1; path[last].Kind == jsonwalk.Every { // which is what splitting does anyway
+		path = path[:last]
+	}
 	mode := Mode{json: true}
-	for rest := strings.TrimSuffix(text, "[]"); rest != ""; {
-		step := pathStep.FindStringSubmatch(rest)
-		if step == nil {
-			return Mode{}, errMode
+	for _, step := range path {
+		if step.Kind != jsonwalk.ByKey {
+			return Mode{}, fmt.Errorf("%w: the path cannot go through another array, with [0] or []", errMode)
 		}
-		key := step[1]
-		if key == "" && json.Unmarshal([]byte(step[2]+step[3]), &key) != nil {
-			return Mode{}, errMode
-		}
-		mode.path, rest = append(mode.path, key), rest[len(step[0]):]
+		mode.path = append(mode.path, step.Key)
 	}
 	return mode, nil
 }

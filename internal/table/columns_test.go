@@ -75,12 +75,12 @@ func TestPaths(t *testing.T) {
 }
 
 func TestEveryMistakeIsReported(t *testing.T) {
-	specs := map[string]Spec{"_ID": {Type: "string"}, "a": {Type: "int"}, "b": {Type: "decimal(2,3)"}, "c": {"json", "a.b"}, "d": {Type: "double"}}
+	specs := map[string]Spec{"_ID": {Type: "string"}, "a": {Type: "int"}, "b": {Type: "decimal(2,3)"}, "c": {"json", "a.b"}, "d": {Type: "double"}, "e": {"json", ".a[].b"}}
 	var got []string
 	for _, m := range Check(specs) {
 		got = append(got, m.Column+"/"+m.Field)
 	}
-	if want := "_ID/ a/type b/type c/from"; strings.Join(got, " ") != want {
+	if want := "_ID/ a/type b/type c/from e/from"; strings.Join(got, " ") != want {
 		t.Errorf("the mistakes are %v, want %s", got, want)
 	}
 }

@@ -24,15 +24,7 @@ const (
 type Set struct {
 	Columns []Column // in order of name
 
-	root node
-}
-
-// A node is a place in a document that some column's path leads to or through.
-type node struct {
-	columns     []int // the indexes of those whose path ends here
-	members     map[string]*node
-	elements    map[int]*node
-	lastElement int // the highest key of elements
+	lookup jsonwalk.Lookup // by index in Columns
 }
 
 // All returns the columns that every table has, in the order of their constants, and then the set's own.
@@ -75,13 +67,13 @@ func compile(specs map[string]Spec) (set *Set, mistakes []Mistake) {
 		column, err := parseType(specs[name].Type)
 		report("type", err)
 		column.Name = name
-		path := []step{{key: name}}
+		path := jsonwalk.Path{{Key: name}}
 		if from := specs[name].From; from != "" {
 			path, err = parsePath(from)
 			report("from", err)
 		}
 		set.Columns = append(set.Columns, column)
-		set.root.add(path, i)
+		set.lookup.Add(i, path)
 	}
 	return set, mistakes
 }
@@ -96,33 +88,10 @@ func checkName(name string) error {
 	return nil
 }
 
-func (n *node) add(path []step, column int) {
-	for _, s := range path {
-		if s.inArray {
-			n.lastElement = max(n.lastElement, s.index)
-			n = child(&n.elements, s.index)
-		} else {
-			n = child(&n.members, s.key)
-		}
-	}
-	n.columns = append(n.columns, column)
-}
-
-func child[K comparable](children *map[K]*node, key K) *node {
-	if *children == nil {
-		*children = map[K]*node{}
-	}
-	if (*children)[key] == nil {
-		(*children)[key] = new(node)
-	}
-	return (*children)[key]
-}
-
 // Extract fills values, which has one element for each column, from a valid JSON document. The values may point into
 // the document. An error means that a value does not fit its column, and never quotes the document.
 func (s *Set) Extract(document []byte, values []Value) error {
-	clear(values)
-	s.root.find(document, values)
+	s.lookup.Find(document, func(i int, text []byte) { values[i].Bytes = text })
 	for i, column := range s.Columns {
 		var err error
 		if values[i], err = column.convert(values[i].Bytes); err != nil {
@@ -130,29 +99,4 @@ func (s *Set) Extract(document []byte, values []Value) error {
 		}
 	}
 	return nil
-}
-
-// find sets the Bytes of each value at or below n to its JSON text.
-func (n *node) find(text []byte, values []Value) {
-	for _, i := range n.columns {
-		values[i].Bytes = text
-	}
-	if n.members != nil {
-		jsonwalk.Members(text, func(key, value []byte) {
-			if member := n.members[string(jsonwalk.Unquote(key))]; member != nil {
-				member.find(value, values)
-			}
-		})
-	}
-	if n.elements != nil {
-		index := 0
-		for value := range jsonwalk.Elements(text) {
-			if element := n.elements[index]; element != nil {
-				element.find(value, values)
-			}
-			if index++; index > n.lastElement {
-				break
-			}
-		}
-	}
 }

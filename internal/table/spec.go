@@ -2,12 +2,13 @@
 package table
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
 	"regexp"
 	"strconv"
 	"strings"
+
+	"source-sqs/internal/jsonwalk"
 )
 
 // A Spec declares one column. In a configuration file, its type alone may stand for it.
@@ -42,8 +43,6 @@ type Column struct {
 
 var (
 	decimalType = regexp.MustCompile(`^decimal *\( *(\d+) *, *(\d+) *\)$`)
-	// pathStep matches .name, ."any key", .["any key"] and [0].
-	pathStep = regexp.MustCompile(`^(?:\.([\pL\pN_$@-]+)|\.("(?:[^"\\]|\\.)*")|\.?\[("(?:[^"\\]|\\.)*")\]|\.?\[(\d{1,9})\])`)
 
 	errType    = errors.New("must be string, integer, double, decimal(P,S), boolean, timestamp or json")
 	errDecimal = fmt.Errorf("must be decimal(P,S), with 1 to %d digits in all (P), of which S follow the point, as in decimal(12,2); "+
@@ -73,32 +72,13 @@ func parseType(text string) (Column, error) {
 	return Column{Type: Decimal, Precision: precision, Scale: scale}, nil
 }
 
-// A step selects a member of an object, or else an element of an array.
-type step struct {
-	key     string
-	index   int
-	inArray bool
-}
-
-func parsePath(text string) (path []step, err error) {
-	if text = strings.TrimSpace(text); !strings.HasPrefix(text, ".") {
+func parsePath(text string) (jsonwalk.Path, error) {
+	path, ok := jsonwalk.ParsePath(text)
+	switch {
+	case !ok:
 		return nil, errPath
-	}
-	for text != "" {
-		found := pathStep.FindStringSubmatch(text)
-		if found == nil {
-			return nil, errPath
-		}
-		next := step{key: found[1], inArray: found[4] != ""}
-		if next.inArray {
-			next.index, err = strconv.Atoi(found[4])
-		} else if next.key == "" {
-			err = json.Unmarshal([]byte(found[2]+found[3]), &next.key)
-		}
-		if err != nil {
-			return nil, errPath
-		}
-		path, text = append(path, next), text[len(found[0]):]
+	case path.Has(jsonwalk.Every):
+		return nil, errors.New("has [], but a column holds one value: choose an element, as in .items[0].sku, or give the whole array a json column")
 	}
 	return path, nil
 }

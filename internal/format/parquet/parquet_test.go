@@ -15,26 +15,32 @@ import (
 	"github.com/parquet-go/parquet-go/format"
 
 	"source-sqs/internal/reject"
-	"source-sqs/internal/sink"
 	"source-sqs/internal/table"
 )
 
-func records(documents ...string) (all []*sink.Record) {
+func records(documents ...string) (all []table.Row) {
 	for i, document := range documents {
-		all = append(all, &sink.Record{QueueURL: "http://127.0.0.1/1/orders", Key: fmt.Sprint(i), Document: []byte(document), SentAt: time.Unix(7, 0)})
+		all = append(all, table.Row{ID: fmt.Sprint("orders/", i), Queue: "orders", Time: time.Unix(7, 0), Document: []byte(document)})
 	}
 	return all
 }
 
-func encode(t testing.TB, specs map[string]table.Spec, records []*sink.Record) []byte {
+// encode returns a file, and fails unless exactly the rows at the given indexes are rejected.
+func encode(t testing.TB, specs map[string]table.Spec, rows []table.Row, wantRejected ...int) []byte {
 	t.Helper()
 	schema, err := NewSchema(specs)
 	if err != nil {
 		t.Fatal(err)
 	}
-	data, err := schema.Encode(records)
-	if err != nil {
-		t.Fatal(err)
+	var rejected []int
+	data, err := schema.Encode(rows, func(i int, err error) {
+		if _, ok := errors.AsType[*reject.Error](err); !ok {
+			t.Errorf("row %d has the failure %v", i, err)
+		}
+		rejected = append(rejected, i)
+	})
+	if err != nil || !slices.Equal(rejected, wantRejected) {
+		t.Fatalf("the rows %v were rejected, want %v; the error is %v", rejected, wantRejected, err)
 	}
 	return data
 }
@@ -105,7 +111,7 @@ func TestStandardColumns(t *testing.T) {
 	if got := firstRow(t, open(t, encode(t, nil, r))); !maps.Equal(got, want) {
 		t.Errorf("got %v, want %v", got, want)
 	}
-	r[0].QueueURL, r[0].UserKey, r[0].Time = "", "mine", time.UnixMicro(3)
+	r[0].Queue, r[0].ID, r[0].Time = "", "mine", time.UnixMicro(3)
 	want["_id"], want["_queue"], want["_time"] = "mine", "<null>", "3"
 	if got := firstRow(t, open(t, encode(t, nil, r))); !maps.Equal(got, want) {
 		t.Errorf("got %v, want %v", got, want)
@@ -128,15 +134,10 @@ func TestColumnsAreCompressedAndHaveStatistics(t *testing.T) {
 func TestOnlyRecordsThatDoNotFitAreRejected(t *testing.T) {
 	specs := map[string]table.Spec{"n": {Type: "integer"}}
 	all := records(`{"n":"x"}`, `{"n":1}`, "{\"s\":\"\xff\"}", `{}`)
-	if got := documentsOf(t, encode(t, specs, all)); !slices.Equal(got, []string{`{"n":1}`, `{}`}) {
+	if got := documentsOf(t, encode(t, specs, all, 0, 2)); !slices.Equal(got, []string{`{"n":1}`, `{}`}) {
 		t.Errorf("the file has %q", got)
 	}
-	for i, r := range all {
-		if _, rejected := errors.AsType[*reject.Error](r.Failure()); rejected != (i%2 == 0) {
-			t.Errorf("record %d has the failure %v", i, r.Failure())
-		}
-	}
-	if data := encode(t, specs, all[:1]); len(data) > 0 {
+	if data := encode(t, specs, all[:1], 0); len(data) > 0 {
 		t.Error("a file has no rows")
 	}
 }

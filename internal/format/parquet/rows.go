@@ -5,36 +5,16 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"strings"
+	"time"
 
 	"github.com/parquet-go/parquet-go"
 
-	"source-sqs/internal/object/template"
-	"source-sqs/internal/sink"
 	"source-sqs/internal/table"
 )
 
-// A Row is the values of the columns that every file has. The configured columns follow from its document.
-type Row struct{ ID, Queue, Time, Document table.Value }
-
-// RowOf returns the row that stores a record.
-func RowOf(r *sink.Record) Row {
-	queue, eventTime := template.QueueName(r), r.EventTime()
-	row := Row{
-		ID:       table.Value{Bytes: []byte(strings.ToValidUTF8(r.ID(), "\uFFFD"))},
-		Queue:    table.Value{Bytes: []byte(queue), Null: queue == ""},
-		Time:     table.Value{Null: eventTime.IsZero()},
-		Document: table.Value{Bytes: r.Document},
-	}
-	if !row.Time.Null {
-		row.Time.Int = eventTime.UnixMicro()
-	}
-	return row
-}
-
 // ReadRows yields the rows that are as this schema would write them: the file has the same columns, and each configured
 // one has the value that the row's document gives. A row is valid only during the call.
-func (s *Schema) ReadRows(file io.ReaderAt, size int64, yield func(Row)) error {
+func (s *Schema) ReadRows(file io.ReaderAt, size int64, yield func(table.Row)) error {
 	return readFile(file, size, func(opened *parquet.File) error {
 		if !s.hasSameColumns(opened.Schema()) {
 			return nil
@@ -59,7 +39,7 @@ func (s *Schema) hasSameColumns(stored *parquet.Schema) bool {
 	return len(stored.Columns()) == len(s.fields)
 }
 
-func (s *Schema) readGroup(group parquet.RowReader, yield func(Row)) error {
+func (s *Schema) readGroup(group parquet.RowReader, yield func(table.Row)) error {
 	rows, values := make([]parquet.Row, 64), make([]table.Value, len(s.configured.Columns))
 	for {
 		n, err := group.ReadRows(rows)
@@ -67,7 +47,7 @@ func (s *Schema) readGroup(group parquet.RowReader, yield func(Row)) error {
 			if len(stored) != len(s.fields) {
 				return fmt.Errorf("a row of the Parquet file has %d values for %d columns", len(stored), len(s.fields))
 			}
-			if row := s.standardValues(stored); s.followsDocument(stored, row.Document.Bytes, values) {
+			if row := s.standardValues(stored); s.followsDocument(stored, row.Document, values) {
 				yield(row)
 			}
 		}
@@ -80,10 +60,13 @@ func (s *Schema) readGroup(group parquet.RowReader, yield func(Row)) error {
 	}
 }
 
-func (s *Schema) standardValues(stored parquet.Row) Row {
+func (s *Schema) standardValues(stored parquet.Row) table.Row {
 	id, queue, eventTime, document := stored[s.fields[0].index], stored[s.fields[1].index], stored[s.fields[2].index], stored[s.fields[3].index]
-	text := func(v parquet.Value) table.Value { return table.Value{Bytes: v.ByteArray(), Null: v.IsNull()} }
-	return Row{ID: text(id), Queue: text(queue), Time: table.Value{Int: eventTime.Int64(), Null: eventTime.IsNull()}, Document: text(document)}
+	row := table.Row{ID: string(id.ByteArray()), Queue: string(queue.ByteArray()), Document: document.ByteArray()}
+	if !eventTime.IsNull() {
+		row.Time = time.UnixMicro(eventTime.Int64())
+	}
+	return row
 }
 
 // followsDocument reports whether a row's configured columns have the document's values. It uses values as scratch space.

@@ -1,4 +1,4 @@
-// Package parquet encodes records as Parquet files, and reads their documents back.
+// Package parquet encodes rows as Parquet files, and reads their documents back.
 package parquet
 
 import (

@@ -7,35 +7,24 @@ import (
 	"github.com/parquet-go/parquet-go"
 
 	"source-sqs/internal/reject"
-	"source-sqs/internal/sink"
 	"source-sqs/internal/table"
 )
 
-// CheckGroups returns a [*reject.Error] if a record of a FIFO group does not fit the schema. The batch must then
-// be split, so that the group's later records wait until that one is settled.
-func (s *Schema) CheckGroups(records []*sink.Record) error {
-	values := make([]table.Value, len(s.fields))
-	for _, r := range records {
-		if r.Group == "" {
-			continue
-		}
-		if err := s.extract(r, values); err != nil {
-			return err
-		}
-	}
-	return nil
+// Check returns a [*reject.Error] if a row does not fit the schema.
+func (s *Schema) Check(row table.Row) error {
+	return s.extract(row, make([]table.Value, len(s.fields)))
 }
 
-// Encode returns a complete file with a row for each record, in order. It leaves out
-// and fails the records that do not fit the schema, and returns no bytes if none fits.
-func (s *Schema) Encode(records []*sink.Record) ([]byte, error) {
+// Encode returns a complete file of the rows, in order. It leaves out those that do not fit
+// the schema, and calls rejected with the index of each. It returns no bytes if none fits.
+func (s *Schema) Encode(all []table.Row, rejected func(int, error)) ([]byte, error) {
 	var file bytes.Buffer
 	writer := parquet.NewWriter(&file, s.options...)
 	values, row := make([]table.Value, len(s.fields)), make(parquet.Row, len(s.fields))
 	rows, empty := []parquet.Row{row}, true
-	for _, r := range records {
+	for n, r := range all {
 		if err := s.extract(r, values); err != nil {
-			r.Fail(err)
+			rejected(n, err)
 			continue
 		}
 		for i, f := range s.fields {
@@ -60,14 +49,12 @@ func (s *Schema) Encode(records []*sink.Record) ([]byte, error) {
 }
 
 // extract fills values, which has an element for each field, or returns a [*reject.Error].
-func (s *Schema) extract(r *sink.Record, values []table.Value) error {
+func (s *Schema) extract(r table.Row, values []table.Value) error {
 	// One invalid string would make a query engine refuse the whole file.
 	if !utf8.Valid(r.Document) {
 		return reject.New("the document is not valid UTF-8, which Parquet requires")
 	}
-	row := RowOf(r)
-	standard := copy(values, []table.Value{row.ID, row.Queue, row.Time, row.Document})
-	if err := s.configured.Extract(r.Document, values[standard:]); err != nil {
+	if err := s.configured.Fill(r, values); err != nil {
 		return reject.New("%s", err)
 	}
 	return nil

@@ -1,30 +1,29 @@
 package template
 
 import (
+	"cmp"
 	"encoding/json"
 	"regexp"
 	"strings"
 	"testing"
 	"time"
 	"unicode/utf8"
-
-	"source-sqs/internal/sink"
-	"source-sqs/internal/stage"
 )
 
-func fill(t *testing.T, text string, style Style, r sink.Record) string {
+func fill(t *testing.T, text string, style Style, v Values) string {
 	t.Helper()
 	parsed, err := Parse(text, style)
 	if err != nil {
 		t.Fatal(err)
 	}
-	r.QueueURL = "https://sqs.eu-west-1.amazonaws.com/123456789012/orders.fifo"
-	return parsed.Fill(&r, time.Date(2025, time.December, 29, 15, 0, 0, 0, time.UTC))
+	v.Queue, v.Time = "orders.fifo", cmp.Or(v.Time, time.Date(2025, time.December, 29, 15, 0, 0, 0, time.UTC))
+	return parsed.Fill(v)
 }
 
 func TestFill(t *testing.T) {
 	document := []byte(`{"a":{"b":"x/y é"},"n":1.50,"up":"..","nil":null,"u":"_system","list":[1],"a b":true,"\u0065":"e"}`)
 	for text, want := range map[string]string{
+		`%{.list[0]}/%{.["a b"]}`:  "1/true",
 		"plain/100%":               "plain/100%",
 		"%{queue}/%{yyyy-MM-dd}":   "orders.fifo/2025-12-29",
 		"k=%{.a.b}/%{.n}/%{.up}":   "k=x%2Fy é/1.50/%2E.",
@@ -32,29 +31,18 @@ func TestFill(t *testing.T) {
 		"k=%{.nil}/k=%{.u}/%{.u}":  "k=" + hiveMissing + "/k=_system/%5Fsystem",
 		`%{.list}%{."a b"}%{.e}/z`: "%5B1%5Dtruee/z",
 	} {
-		if got := fill(t, text, Key, sink.Record{Document: document}); got != want {
+		if got := fill(t, text, Key, Values{Document: document}); got != want {
 			t.Errorf("%s gives %q, want %q", text, got, want)
 		}
 	}
-	if got := fill(t, "logs-%{yyyy-MMM}-%{.a}", Index, sink.Record{Meta: stage.Meta{Time: time.Unix(0, 0)}}); got != "logs-1970-jan-no-value" {
+	if got := fill(t, "logs-%{yyyy-MMM}-%{.a}", Index, Values{Time: time.Unix(0, 0)}); got != "logs-1970-jan-no-value" {
 		t.Errorf("a record with its own time gives %q", got)
-	}
-}
-
-func TestTimePatternsUseTheDocumentsTimeOrElseTheSentTime(t *testing.T) {
-	own, sent := time.Date(2020, time.May, 6, 0, 0, 0, 0, time.UTC), time.Date(2024, time.March, 1, 0, 0, 0, 0, time.UTC)
-	for want, r := range map[string]sink.Record{"2020-05-06": {Meta: stage.Meta{Time: own}, SentAt: sent}, "2024-03-01": {SentAt: sent}, "2025-12-29": {}} {
-		for _, style := range []Style{Folder, Key, Index, Topic} {
-			if got := fill(t, "%{yyyy-MM-dd}", style, r); got != want {
-				t.Errorf("style %d gives %s, want %s", style, got, want)
-			}
-		}
 	}
 }
 
 func TestMistakes(t *testing.T) {
 	for text, want := range map[string]string{
-		"%{type}": "write %{.type}", "%{.a[0]}": "not the path of a field", "%{.}": "not the path of a field", "%{.a": "no }",
+		"%{type}": "write %{.type}", "%{.a[]}": "holds one value", "%{.}": "not the path of a field", "%{.a": "no }",
 		strings.Repeat("%{.a}", 8): "too long", "%{day}": "write %{.day}", "%{YYYY}-%{queue}-%{MM}": "write yyyy",
 	} {
 		if _, err := Parse(text, Index); err == nil || !strings.Contains(err.Error(), want) {
@@ -105,7 +93,7 @@ func FuzzValuesAreValidAndDistinct(f *testing.F) {
 		for style, shape := range valid {
 			nameOf := func(value string) string {
 				document, _ := json.Marshal(map[string]string{"v": value})
-				name := fill(t, "%{.v}", style, sink.Record{Document: document})
+				name := fill(t, "%{.v}", style, Values{Document: document})
 				if !shape.MatchString(name) || len(name) > maxValueBytes || !utf8.ValidString(name) || name == "." || name == ".." ||
 					style.isPath() && strings.HasSuffix(name, copyingSuffix) {
 					t.Errorf("style %d gives %q for %q", style, name, value)

@@ -51,7 +51,7 @@ func fileRow() Row {
 		},
 		place: func(t Target, r *sink.Record, now time.Time) string {
 			folders, _ := template.Parse(t.Address.Path, template.Folder) // check has accepted it
-			return "file:" + folders.Fill(r, now)
+			return "file:" + folders.Fill(r.Values(now))
 		},
 		Open: func(_ context.Context, t Target, env Env) (sink.Destination, error) {
 			return file.New(t.Address.Path, t.Config, env.Log)

@@ -28,6 +28,6 @@ func escapePlaceholders(text string) string {
 func placeInResource(style template.Style) func(Target, *sink.Record, time.Time) string {
 	return func(t Target, r *sink.Record, now time.Time) string {
 		names, _ := template.Parse(t.Address.Resource, style) // the configuration has been checked
-		return strings.TrimSuffix(t.Address.Name, t.Address.Resource) + names.Fill(r, now)
+		return strings.TrimSuffix(t.Address.Name, t.Address.Resource) + names.Fill(r.Values(now))
 	}
 }

@@ -31,7 +31,7 @@ func s3Row() Row {
 		warnings: func(a object.Address) []string { return templateWarnings(a.Prefix) },
 		place: func(t Target, r *sink.Record, now time.Time) string {
 			prefixes, _ := template.ParsePrefix(t.Address.Prefix) // check has accepted it
-			return object.InBucket(t.Address.Bucket, prefixes.Fill(r, now)).Name
+			return object.InBucket(t.Address.Bucket, prefixes.Fill(r.Values(now))).Name
 		},
 		allow: func(t Target, set *policy.Set) error {
 			if err := set.AllowPut(t.statement, t.Address, t.Config.Access); err != nil || !t.Config.Dedupes() {

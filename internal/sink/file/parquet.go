@@ -9,7 +9,7 @@ import (
 
 // writeParquet stores a chunk as one finished file, since a Parquet file is unreadable until it is complete.
 func (f *folder) writeParquet(chunk partition.Chunk) error {
-	data, err := f.layout.Parquet.Encode(chunk.Records)
+	data, err := f.layout.EncodeParquet(chunk)
 	if err != nil || len(data) == 0 {
 		return err
 	}

@@ -7,8 +7,10 @@ import (
 	"slices"
 	"time"
 
+	"source-sqs/internal/object/template"
 	"source-sqs/internal/reject"
 	"source-sqs/internal/sink"
+	"source-sqs/internal/sqs/sqsmodel"
 )
 
 // Options are a Destination's settings other than its URL.
@@ -60,7 +62,7 @@ func (d *Destination) Check(ctx context.Context) error {
 		topics = append(topics, d.url.Topic)
 	case !names.HasFields():
 		for _, queueURL := range d.options.QueueURLs {
-			topics = append(topics, names.Fill(&sink.Record{QueueURL: queueURL}, time.Now()))
+			topics = append(topics, names.Fill(template.Values{Queue: sqsmodel.QueueName(queueURL), Time: time.Now()}))
 		}
 	}
 	unusable, err := d.producer.lookUp(ctx, topics)

@@ -19,7 +19,7 @@ const attributesKey = `"messageAttributes"`
 func (d *Destination) encode(batch *sink.Batch) []*kgo.Record {
 	records := make([]*kgo.Record, len(batch.Records))
 	for i, r := range batch.Records {
-		record := &kgo.Record{Topic: d.url.topics.Fill(r, batch.Time), Key: []byte(keyOf(r))}
+		record := &kgo.Record{Topic: d.url.topics.Fill(r.Values(batch.Time)), Key: []byte(keyOf(r))}
 		if d.options.Raw {
 			record.Value = append([]byte{}, r.Message.Body...) // never nil, which would delete the key from a compacted topic
 			for _, a := range r.Message.Attributes {

@@ -108,7 +108,7 @@ func (d *destination) Write(ctx context.Context, batch *sink.Batch) error {
 		}
 		var index string
 		if !d.indexes.Constant() {
-			index = d.indexes.Fill(r, batch.Time)
+			index = d.indexes.Fill(r.Values(batch.Time))
 		}
 		*body, sent = appendAction(*body, index, r.ID(), versionOf(r), r.Document), append(sent, r)
 	}

@@ -11,8 +11,8 @@ import (
 	"source-sqs/internal/format/parquet"
 	"source-sqs/internal/format/recording"
 	"source-sqs/internal/jsonwalk"
-	"source-sqs/internal/object/template"
 	"source-sqs/internal/sink"
+	"source-sqs/internal/table"
 )
 
 // ErrUnreadable marks a file whose content cannot be read. It counts as holding nothing.
@@ -30,11 +30,11 @@ func (f Format) fingerprint(r *sink.Record) (fingerprint, bool) {
 	if f.Raw {
 		var line bytes.Buffer
 		err := recording.Continue(&line).Write(recording.FromMessage(r.Message))
-		return messageFingerprint(template.QueueName(r), line.Bytes()), err == nil && r.Message.ID != ""
+		return messageFingerprint(r.QueueName(), line.Bytes()), err == nil && r.Message.ID != ""
 	}
 	messageID, _ := jsonwalk.String(jsonwalk.Member(jsonwalk.Member(r.Document, `"_meta"`), `"messageId"`))
 	if f.Parquet != nil {
-		return rowFingerprint(parquet.RowOf(r)), len(messageID) > 0
+		return rowFingerprint(r.Row()), len(messageID) > 0
 	}
 	return fingerprint(hashDocument(r.Document)), len(messageID) > 0
 }
@@ -43,8 +43,8 @@ func messageFingerprint(queue string, line []byte) fingerprint {
 	return fingerprintOf([]byte(queue), hashMessage(line))
 }
 
-func rowFingerprint(row parquet.Row) fingerprint {
-	return fingerprintOf(row.ID.Bytes, row.Queue.Bytes, fmt.Append(nil, row.Time.Int), hashDocument(row.Document.Bytes))
+func rowFingerprint(row table.Row) fingerprint {
+	return fingerprintOf([]byte(row.ID), []byte(row.Queue), fmt.Append(nil, row.Time.UnixMicro()), hashDocument(row.Document))
 }
 
 // read adds the fingerprints of a file's next bytes to c. Any error but
@@ -52,7 +52,7 @@ func rowFingerprint(row parquet.Row) fingerprint {
 func (f Format) read(content *io.SectionReader, c *contents) (err error) {
 	add := func(stored fingerprint) { c.fingerprints = append(c.fingerprints, stored) }
 	if f.Parquet != nil {
-		err = f.Parquet.ReadRows(content, content.Size(), func(row parquet.Row) { add(rowFingerprint(row)) })
+		err = f.Parquet.ReadRows(content, content.Size(), func(row table.Row) { add(rowFingerprint(row)) })
 	} else {
 		err = readLines(content, f.Gzip, func(line []byte) {
 			switch {

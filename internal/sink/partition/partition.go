@@ -69,7 +69,7 @@ func (l Layout) split(batch *sink.Batch) []Chunk {
 	var chunks []Chunk
 	chunksOf, latest := map[Key][]int{}, map[sqsmodel.Group]int{} // indexes into chunks
 	for _, r := range batch.Records {
-		key, group := Key{Path: l.Template.Fill(r, batch.Time)}, sqsmodel.Group{QueueURL: r.QueueURL, ID: r.Group}
+		key, group := Key{Path: l.Template.Fill(r.Values(batch.Time))}, sqsmodel.Group{QueueURL: r.QueueURL, ID: r.Group}
 		if l.Raw {
 			key.QueueURL = r.QueueURL
 		}
@@ -93,15 +93,8 @@ func inGroup(r *sink.Record) bool { return r.Group != "" }
 // calls overlap, unless the batch has a FIFO group. After a failure it starts no more, and fails the records that
 // are not stored, so that only those are retried. A [*reject.Error] from store rejects the records of that chunk.
 func (l Layout) Store(ctx context.Context, batch *sink.Batch, concurrency int, store func(Chunk) error) error {
-	if l.Raw {
-		if err := checkRecordable(batch); err != nil {
-			return err
-		}
-	}
-	if l.Parquet != nil {
-		if err := l.Parquet.CheckGroups(batch.Records); err != nil {
-			return err
-		}
+	if err := l.checkEncodable(batch); err != nil {
+		return err
 	}
 	if slices.ContainsFunc(batch.Records, inGroup) {
 		concurrency = 1

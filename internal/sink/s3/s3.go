@@ -88,7 +88,7 @@ func (d *destination) Write(ctx context.Context, batch *sink.Batch) error {
 
 func (d *destination) upload(ctx context.Context, chunk partition.Chunk) error {
 	if d.layout.Parquet != nil {
-		data, err := d.layout.Parquet.Encode(chunk.Records)
+		data, err := d.layout.EncodeParquet(chunk)
 		if err != nil || len(data) == 0 {
 			return err
 		}

@@ -1,4 +1,4 @@
-package keyprefix
+package template
 
 import (
 	"errors"
@@ -7,27 +7,29 @@ import (
 	"strings"
 )
 
-// CheckTimes refuses the patterns of one name if together they would file a document under the wrong time.
-// Java prints them without complaint. Each pattern must be one that [ParseTime] accepts.
-func CheckTimes(patterns []string) error {
+// checkTimes refuses time patterns that together would file a document under the wrong time. Java prints them without complaint.
+func (t Template) checkTimes(takesValues bool) error {
 	var fields []string // such as yyyy and MM, in order
-	for _, pattern := range patterns {
-		if IsWord(pattern) {
-			return fmt.Errorf("has %%{%s}, which would be read letter by letter as a time pattern: write a time as in %%{yyyy-MM-dd}", pattern)
+	for _, p := range t.parts {
+		if p.time != nil && isWord(p.inside) {
+			fix := "a time as in %{yyyy-MM-dd}"
+			if takesValues {
+				fix = "%{." + p.inside + "} for a field of the document, %{queue}, or " + fix
+			}
+			return fmt.Errorf("has %%{%s}, which would be read letter by letter as a time pattern: write %s", p.inside, fix)
 		}
-		parts, _ := parsePattern(pattern)
-		for _, p := range parts {
-			if p.field != nil {
-				fields = append(fields, p.letters)
+		for _, e := range p.time {
+			if e.field != nil {
+				fields = append(fields, e.letters)
 			}
 		}
 	}
 	return checkFields(fields)
 }
 
-// IsWord reports whether a pattern is a word, such as day or key, all of whose letters happen to be time fields.
-func IsWord(pattern string) bool {
-	return slices.Contains([]string{"day", "week", "queue", "key", "due", "head", "lead", "deal", "dead"}, strings.ToLower(pattern))
+// isWord reports whether a pattern is a word, such as day or key, all of whose letters happen to be time fields.
+func isWord(text string) bool {
+	return slices.Contains([]string{"day", "week", "queue", "key", "due", "head", "lead", "deal", "dead"}, strings.ToLower(text))
 }
 
 func checkFields(fields []string) error {

@@ -1,4 +1,4 @@
-package keyprefix
+package template
 
 import (
 	"strings"
@@ -9,7 +9,7 @@ import (
 // monday is 15:04 in UTC, in a week that belongs to 2026.
 var monday = time.Date(2025, time.December, 30, 1, 4, 0, 0, time.FixedZone("", 10*60*60))
 
-func TestAt(t *testing.T) {
+func TestTimePatterns(t *testing.T) {
 	for text, want := range map[string]string{
 		"":                              "",
 		"dlq":                           "dlq/",
@@ -25,14 +25,14 @@ func TestAt(t *testing.T) {
 		"%{H hh h K k a e}":             "15 03 3 3 15 PM 2/",
 		"%{yyyy[-MM]''é'o''clock'X xx}": "2025-12'éo'clockZ +0000/",
 	} {
-		prefix, err := Parse(text)
-		if got := prefix.At(monday); err != nil || got != want {
+		prefix, err := ParseTimePrefix(text)
+		if got := prefix.Fill(Values{Time: monday}); err != nil || got != want {
 			t.Errorf("%q gives %q, %v; want %q", text, got, err, want)
 		}
 	}
 }
 
-func TestMistakes(t *testing.T) {
+func TestMistakesInTimePatterns(t *testing.T) {
 	for text, want := range map[string]string{
 		"%{yyyy/MM}":                  "has / inside",
 		"%{HH:00}":                    "has : inside",
@@ -56,40 +56,40 @@ func TestMistakes(t *testing.T) {
 		"%{queue}":                    "letter by letter",
 		"%{yyyy]}":                    "no [",
 		"a\nb":                        "control character",
-		strings.Repeat("a", 1025):     "1024 characters",
+		strings.Repeat("a", 1025):     "no room for a name",
 		strings.Repeat("%{MMMM}", 99): "no room for a name",
 	} {
-		if _, err := Parse(text); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := ParseTimePrefix(text); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%.20q gives %v, want %q", text, err, want)
 		}
 	}
 }
 
 func TestAPrefixDoesNotCoverItsNeighbours(t *testing.T) {
-	prefix, _ := Parse("dlq.%{yyyy}/orders")
+	prefix, _ := ParseTimePrefix("dlq.%{yyyy}/orders")
 	for key, want := range map[string]bool{
 		"dlq.1999/orders/a": true, "dlq.1999/orders/older/a": true,
 		"dlq.1999/orders-eu/a": false, "dlq.1999/payments/orders/a": false, "dlq-1999/orders/a": false, "dlq.eu/orders/a": false,
 	} {
-		if prefix.Covers(key) != want {
+		if prefix.Prefixes().MatchString(key) != want {
 			t.Errorf("Covers(%q) = %t", key, !want)
 		}
 	}
 }
 
-func FuzzParse(f *testing.F) {
+func FuzzParseTimePrefix(f *testing.F) {
 	f.Add("dlq/%{yyyy}/%{MM}/%{dd}")
 	f.Add("%{[YYYY]-'W'ww''é}x")
 	f.Fuzz(func(t *testing.T, text string) {
-		prefix, err := Parse(text)
+		prefix, err := ParseTimePrefix(text)
 		if err != nil {
-			if !strings.HasPrefix(err.Error(), "has ") {
+			if !strings.HasPrefix(err.Error(), "has ") && !strings.HasPrefix(err.Error(), "is ") {
 				t.Errorf("%q does not read on from a name", err)
 			}
 			return
 		}
-		got := prefix.At(monday)
-		if !strings.HasPrefix(got, prefix.Fixed()) || !prefix.Covers(got+"name") || text != "" && !strings.HasSuffix(got, "/") {
+		got := prefix.Fill(Values{Time: monday})
+		if !strings.HasPrefix(got, prefix.Fixed()) || !prefix.Prefixes().MatchString(got+"name") || text != "" && !strings.HasSuffix(got, "/") {
 			t.Errorf("%q gives %q, from the fixed part %q", text, got, prefix.Fixed())
 		}
 	})

@@ -1,8 +1,9 @@
-package keyprefix
+package template
 
 import (
 	"errors"
 	"fmt"
+	"regexp"
 	"strings"
 	"time"
 )
@@ -13,54 +14,89 @@ const (
 	refusedLetters = "msSAnN"
 )
 
+var (
+	letterRun = regexp.MustCompile(`[A-Za-z]+`)
+	digitRun  = regexp.MustCompile(`[0-9]+`)
+)
+
+// A pattern is a Java time pattern, which is filled in as Data Prepper does: in UTC and US English.
+type pattern []element
+
+// An element is text, or else a field of the time.
+type element struct {
+	text    string
+	field   func(time.Time) string
+	letters string // of the field, such as yyyy
+}
+
+func (p pattern) at(t time.Time) string {
+	var text strings.Builder
+	for _, e := range p {
+		if text.WriteString(e.text); e.field != nil {
+			text.WriteString(e.field(t.UTC()))
+		}
+	}
+	return text.String()
+}
+
+// widest fills in a time at which every field except the month number has its maximum width.
+func (p pattern) widest() string {
+	return p.at(time.Date(2026, time.September, 30, 23, 0, 0, 0, time.UTC))
+}
+
+// shape returns a regular expression for what the pattern gives at any time, even before the year 0.
+func (p pattern) shape() string {
+	return digitRun.ReplaceAllString(letterRun.ReplaceAllString(regexp.QuoteMeta(p.widest()), letterRun.String()), "-?"+digitRun.String())
+}
+
 // parsePattern reads what stands between %{ and }.
-func parsePattern(pattern string) ([]part, error) {
-	if pattern == "" {
+func parsePattern(text string) (pattern, error) {
+	if text == "" {
 		return nil, errors.New("has an empty %{}: write a time pattern as in %{yyyy}")
 	}
-	if strings.Contains(pattern, "{") {
+	if strings.Contains(text, "{") {
 		return nil, errors.New("has a { inside a time pattern: patterns do not nest")
 	}
-	if i := strings.IndexAny(pattern, refusedMarks); i >= 0 {
-		return nil, fmt.Errorf("has %c inside %%{%s}: put it between patterns, as in %%{yyyy}/%%{MM}", pattern[i], pattern)
+	if i := strings.IndexAny(text, refusedMarks); i >= 0 {
+		return nil, fmt.Errorf("has %c inside %%{%s}: put it between patterns, as in %%{yyyy}/%%{MM}", text[i], text)
 	}
-	if i := strings.IndexAny(pattern, refusedLetters); i >= 0 {
-		return nil, fmt.Errorf("has %c inside %%{%s}: the finest unit is the hour, HH, and the month is MM", pattern[i], pattern)
+	if i := strings.IndexAny(text, refusedLetters); i >= 0 {
+		return nil, fmt.Errorf("has %c inside %%{%s}: the finest unit is the hour, HH, and the month is MM", text[i], text)
 	}
 
-	var parts []part
+	elements := pattern{}
 	quoted, optional := false, 0
-	for rest := pattern; rest != ""; {
+	for rest := text; rest != ""; {
 		width := 1
 		switch c := rest[0]; {
 		case strings.HasPrefix(rest, "''"):
-			parts, width = append(parts, part{text: "'"}), 2
+			elements, width = append(elements, element{text: "'"}), 2
 		case c == '\'':
 			quoted = !quoted
 		case quoted:
-			parts = append(parts, part{text: rest[:1]})
+			elements = append(elements, element{text: rest[:1]})
 		case c == '[': // an optional section, which always prints since a time has every field
 			optional++
 		case c == ']':
 			if optional--; optional < 0 {
-				return nil, fmt.Errorf("has a ] with no [ inside %%{%s}", pattern)
+				return nil, fmt.Errorf("has a ] with no [ inside %%{%s}", text)
 			}
 		case 'a' <= c && c <= 'z', 'A' <= c && c <= 'Z':
 			width = len(rest) - len(strings.TrimLeft(rest, rest[:1]))
 			field := fieldOf(c, width)
 			if field == nil {
-				return nil, fmt.Errorf("has %s inside %%{%s}, which is not a supported time field: use yyyy, MM, dd or HH, and put text in 'quotes'", rest[:width], pattern)
+				return nil, fmt.Errorf("has %s inside %%{%s}, which is not a supported time field: use yyyy, MM, dd or HH, and put text in 'quotes'", rest[:width], text)
 			}
-			parts = append(parts, part{field: field, letters: rest[:width]})
+			elements = append(elements, element{field: field, letters: rest[:width]})
 		default:
-			parts = append(parts, part{text: rest[:1]})
+			elements = append(elements, element{text: rest[:1]})
 		}
 		rest = rest[width:]
 	}
 	if quoted {
-		return nil, fmt.Errorf("has a ' that is never closed inside %%{%s}", pattern)
+		return nil, fmt.Errorf("has a ' that is never closed inside %%{%s}", text)
 	}
-	return parts, nil
+	return elements, nil
 }
 
 // fieldOf returns what Java prints for a letter that is repeated width times, or nil.
