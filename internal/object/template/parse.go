@@ -92,7 +92,9 @@ func parsePlaceholder(inside string) (part, error) {
 		return parseField(inside)
 	}
 	p, err := parseTime(inside)
-	if _, notField := parseField("." + inside); err != nil && notField == nil {
+	if err != nil && strings.Contains(strings.ToLower(inside), "yy") { // a year, so no field was meant
+		err = fmt.Errorf("%w; write a date as in %%{yyyy-MM-dd}", err)
+	} else if _, notField := parseField("." + inside); err != nil && notField == nil {
 		err = fmt.Errorf("%w; for a field of the document, write %%{.%s}", err, inside)
 	}
 	return p, err

@@ -44,6 +44,7 @@ func TestMistakes(t *testing.T) {
 	for text, want := range map[string]string{
 		"%{type}": "write %{.type}", "%{.a[]}": "holds one value", "%{.}": "not the path of a field", "%{.a": "no }",
 		strings.Repeat("%{.a}", 8): "too long", "%{day}": "write %{.day}", "%{YYYY}-%{queue}-%{MM}": "write yyyy",
+		"%{yyyy-mm-dd}": "the month is MM; write a date as in %{yyyy-MM-dd}", "%{YYYYmmdd}": "write a date as in %{yyyy-MM-dd}",
 	} {
 		if _, err := Parse(text, Index); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s gives %v, want %q", text, err, want)
