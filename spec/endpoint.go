@@ -77,7 +77,7 @@ func (flowEndpoint) JSONSchemaExtend(s *jsonschema.Schema) {
 // ParseEndpoint reads the endpoint configuration of a Flow capture. Its error
 // names every mistake by field, on one line, and holds none of the values.
 func ParseEndpoint(config []byte) (Endpoint, error) {
-	parsed, err := schema.Parse[flowEndpoint](config)
+	parsed, err := schema.NewParser[flowEndpoint]().Parse(config)
 	if err != nil {
 		return Endpoint{}, fmt.Errorf("invalid endpoint configuration: %w", err)
 	}

@@ -12,8 +12,8 @@ import (
 // sqsImage matches Estuary's image and this connector's, in any registry and with any tag or digest.
 var sqsImage = regexp.MustCompile(`(^|/)source-sqs([:@]|$)`)
 
-func isCatalog(root *node) bool {
-	for name := range root.fields {
+func isCatalog(root *schema.Node) bool {
+	for name := range root.Fields {
 		if slices.Contains([]string{"captures", "collections", "materializations", "import"}, strings.ToLower(name)) {
 			return true
 		}
@@ -22,23 +22,23 @@ func isCatalog(root *node) bool {
 }
 
 // fromCatalog returns the tree of the File that a Flow catalog's capture of SQS stands for, or nil.
-func (l *loader) fromCatalog(catalog *node) *node {
+func (l *loader) fromCatalog(catalog *schema.Node) *schema.Node {
 	capture := l.onlyCapture(catalog)
 	if capture == nil {
 		return nil
 	}
 	for _, name := range []string{"disable", "disabled", "delete"} {
-		if value := l.field(capture, name); !value.blank() && value.scalar != false {
-			l.report(value.place, "the capture has %s, and capturing would empty its queues: remove that, or set shards.disable", name)
+		if value := l.field(capture, name); !value.Blank() && value.Scalar != false {
+			l.report(value.Place, "the capture has %s, and capturing would empty its queues: remove that, or set shards.disable", name)
 		}
 	}
-	root := newObject(capture.place)
+	root := schema.NewObject(capture.Place)
 	if endpoint := l.endpointOf(capture); endpoint != nil {
-		maps.Copy(root.fields, endpoint.fields)
+		maps.Copy(root.Fields, endpoint.Fields)
 	}
 	bindings := l.bindingsOf(capture)
 	if l.disabled(l.field(capture, "shards")) {
-		for _, resource := range bindings.items {
+		for _, resource := range bindings.Items {
 			l.skip(resource)
 		}
 	} else {
@@ -53,119 +53,119 @@ func (l *loader) fromCatalog(catalog *node) *node {
 }
 
 // onlyCapture returns the one capture that there is or, among several, the one of SQS.
-func (l *loader) onlyCapture(catalog *node) *node {
+func (l *loader) onlyCapture(catalog *schema.Node) *schema.Node {
 	captures := l.field(catalog, "captures")
 	if captures == nil {
-		l.report(catalog.place, "the catalog has no captures, and imports are not followed: give the file that has the capture")
+		l.report(catalog.Place, "the catalog has no captures, and imports are not followed: give the file that has the capture")
 		return nil
 	}
-	found := slices.Collect(maps.Values(captures.fields))
+	found := slices.Collect(maps.Values(captures.Fields))
 	if len(found) > 1 {
-		found = slices.DeleteFunc(found, func(capture *node) bool { return !l.hasSQSImage(capture) })
+		found = slices.DeleteFunc(found, func(capture *schema.Node) bool { return !l.hasSQSImage(capture) })
 	}
 	if len(found) != 1 {
-		l.report(captures.place, "the catalog has %d captures, %d of them with a source-sqs image: give the one that you mean a file of its own", len(captures.fields), len(found))
+		l.report(captures.Place, "the catalog has %d captures, %d of them with a source-sqs image: give the one that you mean a file of its own", len(captures.Fields), len(found))
 		return nil
 	}
 	return found[0]
 }
 
-func (l *loader) hasSQSImage(capture *node) bool {
+func (l *loader) hasSQSImage(capture *schema.Node) bool {
 	image := l.field(l.field(l.field(capture, "endpoint"), "connector"), "image")
 	if image == nil {
 		return false
 	}
-	name, _ := image.scalar.(string)
+	name, _ := image.Scalar.(string)
 	return sqsImage.MatchString(name)
 }
 
-func (l *loader) endpointOf(capture *node) *node {
+func (l *loader) endpointOf(capture *schema.Node) *schema.Node {
 	endpoint := l.field(capture, "endpoint")
 	for _, kind := range []string{"connector", "local"} {
-		if config := l.field(l.field(endpoint, kind), "config"); !config.blank() {
+		if config := l.field(l.field(endpoint, kind), "config"); !config.Blank() {
 			return l.inline(config, "config")
 		}
 	}
-	l.report(capture.place, "the capture has no endpoint.connector.config or endpoint.local.config")
+	l.report(capture.Place, "the capture has no endpoint.connector.config or endpoint.local.config")
 	return nil
 }
 
 // bindingsOf returns the resources of the bindings that are enabled.
-func (l *loader) bindingsOf(capture *node) *node {
+func (l *loader) bindingsOf(capture *schema.Node) *schema.Node {
 	bindings := l.field(capture, "bindings")
-	if bindings.blank() {
-		return newList(capture.place)
+	if bindings.Blank() {
+		return schema.NewList(capture.Place)
 	}
-	if bindings.items == nil {
+	if bindings.Items == nil {
 		return bindings // the schema says what is wrong with it
 	}
-	enabled := newList(bindings.place)
-	for _, binding := range bindings.items {
+	enabled := schema.NewList(bindings.Place)
+	for _, binding := range bindings.Items {
 		if l.disabled(binding) {
 			l.skip(l.field(binding, "resource"))
 			continue
 		}
 		resource := l.field(binding, "resource")
-		if resource.blank() {
-			l.report(binding.place, "the binding has no resource")
+		if resource.Blank() {
+			l.report(binding.Place, "the binding has no resource")
 		} else if resource = l.inline(resource, "resource"); resource != nil {
-			delete(resource.fields, "_meta") // Flow's
-			enabled.items = append(enabled.items, resource)
+			delete(resource.Fields, "_meta") // Flow's
+			enabled.Items = append(enabled.Items, resource)
 		}
 	}
 	return enabled
 }
 
 // skip counts a disabled binding. Its resource is not checked, nor read if it is in another file.
-func (l *loader) skip(resource *node) {
+func (l *loader) skip(resource *schema.Node) {
 	l.skipped++
-	if resource.blank() {
+	if resource.Blank() {
 		return
 	}
-	l.skippedStages = l.skippedStages || resource.fields == nil
-	for name := range resource.fields {
+	l.skippedStages = l.skippedStages || resource.Fields == nil
+	for name := range resource.Fields {
 		l.skippedStages = l.skippedStages || !slices.Contains([]string{"queueUrl", "routingKeys", "onMismatch", "_meta"}, name)
 	}
 }
 
 // inline returns an object that is written in place, or in a file whose path is relative to the catalog.
-func (l *loader) inline(value *node, name string) *node {
-	path, isPath := value.scalar.(string)
+func (l *loader) inline(value *schema.Node, name string) *schema.Node {
+	path, isPath := value.Scalar.(string)
 	switch {
-	case value.fields != nil:
+	case value.Fields != nil:
 		return value
 	case !isPath:
-		l.report(value.place, "%s must be an object with fields, or the path of a file", name)
+		l.report(value.Place, "%s must be an object with fields, or the path of a file", name)
 		return nil
 	}
-	return l.open(relativeTo(value.file, path), value.place, "the file that "+name+" names")
+	return l.open(relativeTo(value.File, path), value.Place, "the file that "+name+" names")
 }
 
 // disabled is strict, since a disable that went unnoticed would empty a queue.
-func (l *loader) disabled(object *node) bool {
+func (l *loader) disabled(object *schema.Node) bool {
 	if misspelt := l.field(object, "disabled"); misspelt != nil {
-		l.report(misspelt.place, "disabled is not a known field: did you mean disable?")
+		l.report(misspelt.Place, "disabled is not a known field: did you mean disable?")
 	}
 	value := l.field(object, "disable")
-	if value.blank() {
+	if value.Blank() {
 		return false
 	}
-	disable, ok := value.scalar.(bool)
+	disable, ok := value.Scalar.(bool)
 	if !ok {
-		l.report(value.place, "disable must be true or false")
+		l.report(value.Place, "disable must be true or false")
 	}
 	return disable
 }
 
 // field returns an object's field, or nil. Flow's other fields are passed over, but not this one in another letter case.
-func (l *loader) field(object *node, name string) *node {
+func (l *loader) field(object *schema.Node, name string) *schema.Node {
 	if object == nil {
 		return nil
 	}
-	found := object.fields[name]
-	for other, value := range object.fields {
+	found := object.Fields[name]
+	for other, value := range object.Fields {
 		if other != name && strings.EqualFold(other, name) {
-			l.report(value.place, "%s is not a known field: did you mean %s?", schema.Path{other}, name)
+			l.report(value.Place, "%s is not a known field: did you mean %s?", schema.Path{other}, name)
 			found = value
 		}
 	}

@@ -11,25 +11,15 @@ import (
 	"source-sqs/internal/schema"
 )
 
-// A jsonReader builds the tree of a JSON text.
-type jsonReader struct {
-	*loader
-	text    string
-	tokens  *json.Decoder
-	at      place // of the last token
-	counted int64 // how much of the text that covers
-}
-
-func (l *loader) parseJSON(file, text string) (*node, Mistakes) {
+func (l *loader) parseJSON(file, text string) (*schema.Node, Mistakes) {
 	text = quoteLeadingZeros(text)
-	r := &jsonReader{loader: l, text: text, tokens: json.NewDecoder(strings.NewReader(text)), at: place{file, 1}}
-	r.tokens.UseNumber()
-	root, err := r.value(0)
-	if deep, ok := errors.AsType[Mistakes](err); ok {
-		return nil, deep
+	root, err := schema.ReadJSON(file, text, func(object *schema.Node, field schema.Path, value *schema.Node) {
+		l.add(object, field[len(field)-1], value)
+	})
+	if deep, ok := errors.AsType[schema.DepthError](err); ok {
+		return nil, tooDeep(deep.Place)
 	}
-	// The tokenizer neither places its errors exactly nor sees text after the value.
-	if syntax, ok := errors.AsType[*json.SyntaxError](json.Unmarshal([]byte(text), new(json.RawMessage))); ok {
+	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
 		return nil, malformedJSON(file, []byte(text), syntax)
 	}
 	return root, nil
@@ -68,60 +58,5 @@ func malformedJSON(file string, text []byte, syntax *json.SyntaxError) Mistakes 
 		cause = "there is more after the end of the first value"
 	}
 	column := offset - bytes.LastIndexByte(text[:offset], '\n')
-	return placeOf(file, string(text), offset).mistake("the file is not valid JSON at column %d: %s", column, cause)
-}
-
-func (r *jsonReader) next() (json.Token, error) {
-	token, err := r.tokens.Token()
-	end := r.tokens.InputOffset()
-	r.at.line += strings.Count(r.text[r.counted:end], "\n")
-	r.counted = end
-	return token, err
-}
-
-func (r *jsonReader) value(depth int) (*node, error) {
-	token, err := r.next()
-	switch {
-	case err != nil:
-		return nil, err
-	case depth >= schema.MaxDepth:
-		return nil, tooDeep(r.at)
-	case token == json.Delim('{'):
-		return r.object(depth)
-	case token == json.Delim('['):
-		return r.list(depth)
-	}
-	return &node{place: r.at, scalar: token}, nil
-}
-
-func (r *jsonReader) object(depth int) (*node, error) {
-	object := newObject(r.at)
-	for r.tokens.More() {
-		token, err := r.next()
-		if err != nil {
-			return nil, err
-		}
-		name, _ := token.(string) // the tokenizer allows nothing else here
-		at := r.at
-		value, err := r.value(depth + 1)
-		if err != nil {
-			return nil, err
-		}
-		r.add(object, name, value.movedTo(at))
-	}
-	_, err := r.next()
-	return object, err
-}
-
-func (r *jsonReader) list(depth int) (*node, error) {
-	list := newList(r.at)
-	for r.tokens.More() {
-		item, err := r.value(depth + 1)
-		if err != nil {
-			return nil, err
-		}
-		list.items = append(list.items, item)
-	}
-	_, err := r.next()
-	return list, err
+	return mistake(placeOf(file, string(text), offset), "the file is not valid JSON at column %d: %s", column, cause)
 }

@@ -46,7 +46,7 @@ type loader struct {
 func Load(path string, getenv func(string) string, checks ...func(File) schema.Problems) (File, error) {
 	l := &loader{getenv: getenv, reported: map[string]bool{}}
 	var file File
-	root := l.open(path, place{file: path}, "the file")
+	root := l.open(path, schema.Place{File: path}, "the file")
 	if root != nil && isCatalog(root) {
 		root = l.fromCatalog(root)
 	}
@@ -60,8 +60,18 @@ func Load(path string, getenv func(string) string, checks ...func(File) schema.P
 	return file, nil
 }
 
-func (l *loader) report(at place, format string, args ...any) {
-	l.mistakes = append(l.mistakes, at.mistake(format, args...)...)
+func (l *loader) report(at schema.Place, format string, args ...any) {
+	l.mistakes = append(l.mistakes, mistake(at, format, args...)...)
+}
+
+// add gives an object a field, without the suffix that marks it for sops and remains after decryption.
+func (l *loader) add(object *schema.Node, name string, value *schema.Node) {
+	name = strings.TrimSuffix(name, "_sops")
+	if first, repeated := object.Fields[name]; repeated {
+		l.report(value.Place, "%s is also given on line %d: keep one", schema.Path{name}, first.Line)
+		return
+	}
+	object.Fields[name] = value
 }
 
 // addSize counts more bytes, and reports whether the configuration is still within its limit.
@@ -71,7 +81,7 @@ func (l *loader) addSize(bytes int) bool {
 }
 
 // open returns the object in a file, or nil. A failure to read is reported at from, as being about the subject.
-func (l *loader) open(path string, from place, subject string) *node {
+func (l *loader) open(path string, from schema.Place, subject string) *schema.Node {
 	data, err := l.read(path)
 	if err != nil {
 		l.report(from, "%s cannot be read: %v", subject, err)
@@ -85,10 +95,10 @@ func (l *loader) open(path string, from place, subject string) *node {
 	switch {
 	case mistakes != nil:
 		l.mistakes = append(l.mistakes, mistakes...)
-	case root.blank():
-		l.report(place{path, 1}, "the file is empty")
-	case root.fields == nil:
-		l.report(root.place, "the file must be an object with fields, in JSON or YAML")
+	case root.Blank():
+		l.report(schema.Place{File: path, Line: 1}, "the file is empty")
+	case root.Fields == nil:
+		l.report(root.Place, "the file must be an object with fields, in JSON or YAML")
 	default:
 		return root
 	}
@@ -123,20 +133,20 @@ func withoutBOM(data []byte) string {
 }
 
 // parse returns a file's tree, which is nil if it has only comments.
-func (l *loader) parse(path string, data []byte) (*node, Mistakes) {
+func (l *loader) parse(path string, data []byte) (*schema.Node, Mistakes) {
 	text := strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(withoutBOM(data))
 	if i := strings.IndexFunc(text, func(r rune) bool { return r == 0 || r == utf8.RuneError }); i >= 0 {
-		return nil, placeOf(path, text, i).mistake("the file is not text in UTF-8: save it as that")
+		return nil, mistake(placeOf(path, text, i), "the file is not text in UTF-8: save it as that")
 	}
 	if i := strings.Index(text, ciphertext); i >= 0 {
-		return nil, placeOf(path, text, i).mistake("the file is encrypted by sops: decrypt it first, with sops --decrypt")
+		return nil, mistake(placeOf(path, text, i), "the file is encrypted by sops: decrypt it first, with sops --decrypt")
 	}
 	if isJSON(path, strings.TrimSpace(text)) {
 		return l.parseJSON(path, text)
 	}
 	root, mistakes := l.parseYAML(path, text)
-	if i := strings.IndexRune(text, '\u00A0'); i >= 0 && (mistakes != nil || root != nil && root.fields == nil) {
-		mistakes = append(mistakes, placeOf(path, text, i).mistake("the line has a no-break space, as text from a web page may: type a plain one")...)
+	if i := strings.IndexRune(text, '\u00A0'); i >= 0 && (mistakes != nil || root != nil && root.Fields == nil) {
+		mistakes = append(mistakes, mistake(placeOf(path, text, i), "the line has a no-break space, as text from a web page may: type a plain one")...)
 	}
 	return root, mistakes
 }
@@ -149,60 +159,60 @@ func isJSON(path, text string) bool {
 	return strings.IndexAny(text, "{[/") == 0
 }
 
-func placeOf(file, text string, offset int) place {
-	return place{file, 1 + strings.Count(text[:offset], "\n")}
+func placeOf(file, text string, offset int) schema.Place {
+	return schema.Place{File: file, Line: 1 + strings.Count(text[:offset], "\n")}
 }
 
 // expandShorthands rewrites the short and the nested forms of a binding, a sink and a dead-letter queue.
-func (l *loader) expandShorthands(root *node) *node {
-	delete(root.fields, "$schema") // an editor's
-	delete(root.fields, "sops")    // left behind by decryption
-	if sink := root.fields["sink"]; sink != nil {
-		root.fields["sink"] = expandSink(sink)
+func (l *loader) expandShorthands(root *schema.Node) *schema.Node {
+	delete(root.Fields, "$schema") // an editor's
+	delete(root.Fields, "sops")    // left behind by decryption
+	if sink := root.Fields["sink"]; sink != nil {
+		root.Fields["sink"] = expandSink(sink)
 	}
-	if sinks := root.fields["sinks"]; sinks != nil {
-		for i, sink := range sinks.items {
-			sinks.items[i] = expandSink(sink)
+	if sinks := root.Fields["sinks"]; sinks != nil {
+		for i, sink := range sinks.Items {
+			sinks.Items[i] = expandSink(sink)
 		}
 	}
-	if dlq := root.fields["dlq"]; dlq != nil {
-		root.fields["dlq"] = dlq.asObject("url")
+	if dlq := root.Fields["dlq"]; dlq != nil {
+		root.Fields["dlq"] = dlq.AsObject("url")
 	}
-	if bindings := root.fields["bindings"]; bindings != nil {
-		for i, binding := range bindings.items {
-			bindings.items[i] = binding.asObject("queueUrl")
+	if bindings := root.Fields["bindings"]; bindings != nil {
+		for i, binding := range bindings.Items {
+			bindings.Items[i] = binding.AsObject("queueUrl")
 		}
 	}
-	if dlq := root.fields["dlq"]; dlq != nil && dlq.fields["s3"] != nil {
-		s3, flat := dlq.fields["s3"], newObject(dlq.place)
-		maps.Copy(flat.fields, dlq.fields)
-		delete(flat.fields, "s3")
-		if s3.fields["bucket"].blank() {
-			l.report(s3.place, "dlq.s3 must have a bucket")
+	if dlq := root.Fields["dlq"]; dlq != nil && dlq.Fields["s3"] != nil {
+		s3, flat := dlq.Fields["s3"], schema.NewObject(dlq.Place)
+		maps.Copy(flat.Fields, dlq.Fields)
+		delete(flat.Fields, "s3")
+		if s3.Fields["bucket"].Blank() {
+			l.report(s3.Place, "dlq.s3 must have a bucket")
 		}
-		for name, value := range s3.fields {
+		for name, value := range s3.Fields {
 			l.add(flat, name, value)
 		}
-		root.fields["dlq"] = flat
+		root.Fields["dlq"] = flat
 	}
 	return root
 }
 
-// decode checks the tree as JSON, and looks up each problem's line.
-func (l *loader) decode(root *node, checks []func(File) schema.Problems) File {
-	if root.values() > maxValues {
-		l.report(root.place, "the configuration has more than the limit of %d values", maxValues)
+// decode checks the tree against the schema, and looks up each problem's line.
+func (l *loader) decode(root *schema.Node, checks []func(File) schema.Problems) File {
+	if root.Count() > maxValues {
+		l.report(root.Place, "the configuration has more than the limit of %d values", maxValues)
 		return File{}
 	}
-	fields, _ := l.plain(root, nil).(map[string]any)
-	data, err := json.Marshal(fields)
-	if err != nil {
-		l.report(root.place, "the configuration has a value that JSON cannot hold")
+	tree, limit := root.Plain(nil, l.scalar)
+	if limit != nil {
+		l.report(root.Locate(limit[0].Path), "%s", limit[0])
 		return File{}
 	}
-	file, err := fileParser().Parse(data, checks...)
+	file, err := fileParser().Decode(tree, nil, checks...)
 	problems, _ := errors.AsType[schema.Problems](err)
 	// In a File, false cannot be told from left out.
+	fields, _ := tree.(map[string]any)
 	written, _ := fields["sinks"].([]any)
 	if len(written) == 0 {
 		written = []any{fields["sink"]}
@@ -214,7 +224,7 @@ func (l *loader) decode(root *node, checks []func(File) schema.Problems) File {
 	}
 	for _, p := range problems {
 		if !l.reported[schema.Nested(p.Path...)] {
-			l.report(root.locate(p.Path), "%s", p)
+			l.report(root.Locate(p.Path), "%s", p)
 		}
 	}
 	return file
@@ -223,11 +233,11 @@ func (l *loader) decode(root *node, checks []func(File) schema.Problems) File {
 // sorted puts the mistakes in the order of their lines.
 func (l *loader) sorted(path string) Mistakes {
 	slices.SortFunc(l.mistakes, func(a, b Mistake) int {
-		return cmp.Or(cmp.Compare(a.file, b.file), cmp.Compare(a.line, b.line), cmp.Compare(a.text, b.text))
+		return cmp.Or(cmp.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line), cmp.Compare(a.text, b.text))
 	})
 	mistakes := slices.Compact(l.mistakes)
 	if more := len(mistakes) - maxMistakes; more > 0 {
-		return append(mistakes[:maxMistakes], Mistake{place{file: path}, fmt.Sprintf("and %d more", more)})
+		return append(mistakes[:maxMistakes], Mistake{schema.Place{File: path}, fmt.Sprintf("and %d more", more)})
 	}
 	return mistakes
 }

@@ -3,26 +3,22 @@ package config
 import (
 	"fmt"
 	"strings"
-)
 
-// A place is a line of a file, or with line 0 the whole of it.
-type place struct {
-	file string
-	line int
-}
+	"source-sqs/internal/schema"
+)
 
 // A Mistake is one thing wrong with a file. It holds none of the file's values.
 type Mistake struct {
-	place
+	schema.Place
 	text string
 }
 
 // String writes FILE:LINE: TEXT, which editors can follow.
 func (m Mistake) String() string {
-	if m.line == 0 {
-		return m.file + ": " + m.text
+	if m.Line == 0 {
+		return m.File + ": " + m.text
 	}
-	return fmt.Sprintf("%s:%d: %s", m.file, m.line, m.text)
+	return fmt.Sprintf("%s:%d: %s", m.File, m.Line, m.text)
 }
 
 // Mistakes is the error of [Load].
@@ -37,6 +33,8 @@ func (ms Mistakes) Error() string {
 	return strings.Join(lines, "\n")
 }
 
-func (p place) mistake(format string, args ...any) Mistakes {
-	return Mistakes{{p, fmt.Sprintf(format, args...)}}
+func mistake(at schema.Place, format string, args ...any) Mistakes {
+	return Mistakes{{at, fmt.Sprintf(format, args...)}}
 }
+
+func tooDeep(at schema.Place) Mistakes { return mistake(at, "the file %v", schema.DepthError{}) }

@@ -43,18 +43,19 @@ func allowOtherSpellings(s *jsonschema.Schema) {
 		setTypes(s, s.Type, "null")
 		return
 	case "boolean":
-		types, patterns = append(types, "integer"), append(patterns, booleanText.String())
+		types = append(types, "integer")
 	case "integer":
-		patterns = append(patterns, numberText.String())
-		if isSize(s) {
-			patterns = append(patterns, sizeText.String())
-		}
 	case "string":
 		if s.Enum == nil && s.Const == nil && s.Pattern != durationPattern {
 			types = append(types, "number", "boolean")
 		}
 	default:
 		return
+	}
+	for _, spelling := range spellings {
+		if spelling.suits(s) {
+			patterns = append(patterns, spelling.text.String())
+		}
 	}
 	declared, other := *s, &jsonschema.Schema{Pattern: strings.Join(patterns, "|")}
 	setTypes(other, types...)

@@ -69,16 +69,16 @@ func (s Sink) checkRouting(report func(field, text string)) {
 }
 
 // expandSink rewrites the short forms of a sink and of its columns.
-func expandSink(sink *node) *node {
-	sink = sink.asObject("url")
-	columns := sink.fields["columns"]
-	if columns == nil || columns.fields == nil {
+func expandSink(sink *schema.Node) *schema.Node {
+	sink = sink.AsObject("url")
+	columns := sink.Fields["columns"]
+	if columns == nil || columns.Fields == nil {
 		return sink
 	}
-	expanded := newObject(columns.place)
-	for name, column := range columns.fields {
-		expanded.fields[name] = column.asObject("type")
+	expanded := schema.NewObject(columns.Place)
+	for name, column := range columns.Fields {
+		expanded.Fields[name] = column.AsObject("type")
 	}
-	sink.fields["columns"] = expanded
+	sink.Fields["columns"] = expanded
 	return sink
 }

@@ -5,8 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
-	"slices"
-	"strconv"
 	"strings"
 	"unicode/utf8"
 
@@ -22,48 +20,23 @@ var reference = regexp.MustCompile(`\$\$\{|\$\{(?:([A-Za-z_]\w{0,127})(:-` + arg
 // Literal escapes text so that [Load] finds no reference in it.
 func Literal(text string) string { return strings.ReplaceAll(text, "${", "$${") }
 
-// plain returns the value at path as encoding/json takes it, with its variables filled in.
+// scalar returns the value of text, a number or a boolean, with its variables filled in.
 // They are filled in after parsing, so that no variable's value can change the file's shape.
-func (l *loader) plain(n *node, path schema.Path) any {
-	within := func(step string) schema.Path { return append(slices.Clip(path), step) }
-	switch {
-	case len(path) > schema.MaxDepth: // by way of aliases; the schema's reader refuses it
-		return nil
-	case n.fields != nil:
-		object := make(map[string]any, len(n.fields))
-		for name, value := range n.fields {
-			object[name] = l.plain(value, within(name))
-		}
-		return object
-	case n.items != nil:
-		list := make([]any, len(n.items))
-		for i, item := range n.items {
-			list[i] = l.plain(item, within(strconv.Itoa(i)))
-		}
-		return list
-	case n.scalar == nil:
-		return nil
-	}
-	value, err := l.scalar(n, path)
-	if err != nil {
-		l.report(n.place, "%s %v", path, err)
-		l.reported[schema.Nested(path...)] = true
-		return n.scalar
-	}
-	return value
-}
-
-// scalar returns the value of text, a number or a boolean. Its error continues a sentence that starts with the field's name.
-func (l *loader) scalar(n *node, path schema.Path) (any, error) {
-	text, err := l.expand(cmp.Or(n.spelling, fmt.Sprint(n.scalar)), n.file)
-	if err != nil {
-		return nil, err
-	}
-	value := n.scalar
+func (l *loader) scalar(n *schema.Node, path schema.Path) any {
+	value := n.Scalar
+	text, err := l.expand(cmp.Or(n.Spelling, fmt.Sprint(value)), n.File)
 	if _, isText := value.(string); isText {
 		value = text
 	}
-	return convert(value, text, fileParser().Declared(path))
+	if err == nil {
+		value, err = convert(value, text, fileParser().Declared(path))
+	}
+	if err != nil {
+		l.report(n.Place, "%s %v", path, err)
+		l.reported[schema.Nested(path...)] = true
+		return n.Scalar
+	}
+	return value
 }
 
 // expand fills in the references in text, which is written in file. It stops at the first that fails.

@@ -26,17 +26,17 @@ type yamlReader struct {
 }
 
 type anchor struct {
-	value *node
+	value *schema.Node
 	size  int
 }
 
-func (l *loader) parseYAML(file, text string) (*node, Mistakes) {
+func (l *loader) parseYAML(file, text string) (*schema.Node, Mistakes) {
 	documents, mistakes := scanYAML(file, text)
 	switch {
 	case mistakes != nil || len(documents) == 0:
 		return nil, mistakes
 	case len(documents) > 1:
-		return nil, place{file, documents[1][0].Position.Line}.mistake("a second YAML document begins here: keep one to a file")
+		return nil, mistake(schema.Place{File: file, Line: documents[1][0].Position.Line}, "a second YAML document begins here: keep one to a file")
 	}
 	parsed, err := parser.Parse(documents[0], 0, parser.AllowDuplicateMapKey())
 	if err != nil {
@@ -46,7 +46,7 @@ func (l *loader) parseYAML(file, text string) (*node, Mistakes) {
 		return nil, malformedYAML(file, nil)
 	}
 	r := &yamlReader{loader: l, file: file, anchors: map[string]anchor{}}
-	return r.value(parsed.Docs[0].Body, place{file, 1})
+	return r.value(parsed.Docs[0].Body, schema.Place{File: file, Line: 1})
 }
 
 // malformedYAML rewords a syntax error, since the library's wording can quote the input.
@@ -54,7 +54,7 @@ func malformedYAML(file string, err error) Mistakes {
 	const usual = "check the indentation, and put a value that has punctuation in quotes"
 	syntax, ok := errors.AsType[yaml.Error](err)
 	if !ok || syntax.GetToken() == nil {
-		return place{file: file}.mistake("the file is not valid YAML: %s", usual)
+		return mistake(schema.Place{File: file}, "the file is not valid YAML: %s", usual)
 	}
 	cause := usual
 	switch message := syntax.GetMessage(); {
@@ -71,21 +71,21 @@ func malformedYAML(file string, err error) Mistakes {
 	case strings.Contains(message, "']'"), strings.Contains(message, "'}'"):
 		cause = "look for a missing comma or bracket, and between brackets put ${NAME} in quotes"
 	}
-	return place{file, syntax.GetToken().Position.Line}.mistake("the file is not valid YAML: %s", cause)
+	return mistake(schema.Place{File: file, Line: syntax.GetToken().Position.Line}, "the file is not valid YAML: %s", cause)
 }
 
 // value converts a value that is inside the one at parent.
-func (r *yamlReader) value(source ast.Node, parent place) (*node, Mistakes) {
+func (r *yamlReader) value(source ast.Node, parent schema.Place) (*schema.Node, Mistakes) {
 	if source == nil {
-		return &node{place: parent}, nil
+		return &schema.Node{Place: parent}, nil
 	}
-	at := place{r.file, source.GetToken().Position.Line}
+	at := schema.Place{File: r.file, Line: source.GetToken().Position.Line}
 	r.size += nodeBytes + len(source.GetToken().Value)
 	switch source := source.(type) {
 	case *ast.MappingNode:
 		// Such a name is not shown, since it may be the tail of a password.
 		if source.IsFlowStyle && slices.ContainsFunc(source.Values, lacksColon) {
-			return nil, at.mistake("between the braces is a name with no value: put a value that has a comma in quotes")
+			return nil, mistake(at, "between the braces is a name with no value: put a value that has a comma in quotes")
 		}
 		return r.object(source.Values, at)
 	case *ast.MappingValueNode:
@@ -101,91 +101,91 @@ func (r *yamlReader) value(source ast.Node, parent place) (*node, Mistakes) {
 	case *ast.LiteralNode:
 		return r.value(source.Value, at)
 	case *ast.TagNode:
-		return nil, at.mistake("YAML tags are not read: put a value that begins with ! in quotes, and write a variable as ${NAME}")
+		return nil, mistake(at, "YAML tags are not read: put a value that begins with ! in quotes, and write a variable as ${NAME}")
 	case *ast.NullNode:
-		return &node{place: at}, nil
+		return &schema.Node{Place: at}, nil
 	case *ast.BoolNode:
-		return &node{place: at, scalar: source.Value, spelling: source.GetToken().Value}, nil
+		return &schema.Node{Place: at, Scalar: source.Value, Spelling: source.GetToken().Value}, nil
 	case *ast.IntegerNode, *ast.FloatNode:
 		// Any other spelling stays text. Read as octal, the account 012345670123 would be 1402433619.
 		if digits := source.GetToken().Value; json.Valid([]byte(digits)) {
-			return &node{place: at, scalar: json.Number(digits)}, nil
+			return &schema.Node{Place: at, Scalar: json.Number(digits)}, nil
 		}
 	}
-	return &node{place: at, scalar: source.GetToken().Value}, nil
+	return &schema.Node{Place: at, Scalar: source.GetToken().Value}, nil
 }
 
 func lacksColon(pair *ast.MappingValueNode) bool { return pair.Start.Type != token.MappingValueType }
 
-func (r *yamlReader) object(pairs []*ast.MappingValueNode, at place) (*node, Mistakes) {
-	object := newObject(at)
-	var merged []*node
+func (r *yamlReader) object(pairs []*ast.MappingValueNode, at schema.Place) (*schema.Node, Mistakes) {
+	object := schema.NewObject(at)
+	var merged []*schema.Node
 	for _, pair := range pairs {
 		key, mistakes := r.value(pair.Key, at)
 		if mistakes != nil {
 			return nil, mistakes
 		}
-		value, mistakes := r.value(pair.Value, key.place)
+		value, mistakes := r.value(pair.Value, key.Place)
 		if mistakes != nil {
 			return nil, mistakes
 		}
-		switch name, isText := key.scalar.(string); {
-		case pair.Key.IsMergeKey() && value.items != nil:
-			merged = append(merged, value.items...)
+		switch name, isText := key.Scalar.(string); {
+		case pair.Key.IsMergeKey() && value.Items != nil:
+			merged = append(merged, value.Items...)
 		case pair.Key.IsMergeKey():
 			merged = append(merged, value)
 		case isText:
-			r.add(object, name, value.movedTo(key.place))
+			r.add(object, name, value.MovedTo(key.Place))
 		default:
-			r.report(key.place, "a field's name must be text: put it in quotes")
+			r.report(key.Place, "a field's name must be text: put it in quotes")
 		}
 	}
 	// An object's own fields override merged ones, and an earlier merged object overrides a later one.
 	for _, source := range merged {
-		if source.fields == nil {
-			r.report(source.place, "<< merges only objects with fields")
+		if source.Fields == nil {
+			r.report(source.Place, "<< merges only objects with fields")
 		}
-		for name, value := range source.fields {
-			if object.fields[name] == nil {
-				object.fields[name] = value
+		for name, value := range source.Fields {
+			if object.Fields[name] == nil {
+				object.Fields[name] = value
 			}
 		}
 	}
 	return object, nil
 }
 
-func (r *yamlReader) list(values []ast.Node, at place) (*node, Mistakes) {
-	list := newList(at)
+func (r *yamlReader) list(values []ast.Node, at schema.Place) (*schema.Node, Mistakes) {
+	list := schema.NewList(at)
 	for _, source := range values {
 		item, mistakes := r.value(source, at)
 		if mistakes != nil {
 			return nil, mistakes
 		}
-		list.items = append(list.items, item)
+		list.Items = append(list.Items, item)
 	}
 	return list, nil
 }
 
-func (r *yamlReader) anchor(source *ast.AnchorNode, at place) (*node, Mistakes) {
+func (r *yamlReader) anchor(source *ast.AnchorNode, at schema.Place) (*schema.Node, Mistakes) {
 	before := r.size
 	value, mistakes := r.value(source.Value, at)
 	if mistakes != nil {
 		return nil, mistakes
 	}
-	if value.blank() {
+	if value.Blank() {
 		r.report(at, "an anchor has no value: put a value that begins with & in quotes")
 	}
 	r.anchors[source.Name.GetToken().Value] = anchor{value, r.size - before}
 	return value, nil
 }
 
-func (r *yamlReader) alias(source *ast.AliasNode, at place) (*node, Mistakes) {
+func (r *yamlReader) alias(source *ast.AliasNode, at schema.Place) (*schema.Node, Mistakes) {
 	named, ok := r.anchors[source.Value.GetToken().Value]
 	if !ok {
-		return nil, at.mistake("an alias names no anchor above it: put a value that begins with * in quotes")
+		return nil, mistake(at, "an alias names no anchor above it: put a value that begins with * in quotes")
 	}
 	if r.size += named.size; !r.addSize(named.size) {
-		return nil, at.mistake("with its aliases written out, the file is larger than the limit of %d MiB", schema.MaxBytes>>20)
+		return nil, mistake(at, "with its aliases written out, the file is larger than the limit of %d MiB", schema.MaxBytes>>20)
 	}
-	return named.value.movedTo(at), nil
+	return named.value.MovedTo(at), nil
 }

@@ -24,7 +24,7 @@ const (
 func scanYAML(file, text string) ([]token.Tokens, Mistakes) {
 	for i, line := range strings.Split(text, "\n") {
 		if strings.Count(line, "\t") > maxTabs {
-			return nil, place{file, i + 1}.mistake("the line has more than the limit of %d tabs", maxTabs)
+			return nil, mistake(schema.Place{File: file, Line: i + 1}, "the line has more than the limit of %d tabs", maxTabs)
 		}
 	}
 	var (
@@ -35,12 +35,12 @@ func scanYAML(file, text string) ([]token.Tokens, Mistakes) {
 		count     int
 	)
 	for _, t := range lexer.Tokenize(text) {
-		at := place{file, t.Position.Line}
+		at := schema.Place{File: file, Line: t.Position.Line}
 		switch {
 		case t.Type == token.DirectiveType:
-			directive = at.line
+			directive = at.Line
 			continue
-		case t.Type == token.CommentType, at.line == directive:
+		case t.Type == token.CommentType, at.Line == directive:
 			continue
 		case t.Type == token.DocumentHeaderType, t.Type == token.DocumentEndType:
 			fresh = true
@@ -54,11 +54,11 @@ func scanYAML(file, text string) ([]token.Tokens, Mistakes) {
 		case len(open) > schema.MaxDepth:
 			return nil, tooDeep(at)
 		case len(open) > 0 && open[len(open)-1].fields > maxFields:
-			return nil, at.mistake("an object has more than the limit of %d fields", maxFields)
+			return nil, mistake(at, "an object has more than the limit of %d fields", maxFields)
 		case t.Type == token.MappingValueType && t.Prev != nil && len(t.Prev.Value) > maxNameBytes:
-			return nil, at.mistake("a field's name is longer than the limit of %d bytes", maxNameBytes)
+			return nil, mistake(at, "a field's name is longer than the limit of %d bytes", maxNameBytes)
 		case count > maxTokens:
-			return nil, at.mistake("the file has more than the limit of %d names, values and marks of YAML: write it in JSON", maxTokens)
+			return nil, mistake(at, "the file has more than the limit of %d names, values and marks of YAML: write it in JSON", maxTokens)
 		}
 		*document = append(*document, t)
 	}

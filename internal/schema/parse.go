@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"reflect"
 	"slices"
 	"strconv"
@@ -37,7 +38,7 @@ func Steps(field string) Path {
 
 // A Parser reads configurations of type T. It is safe for concurrent use.
 type Parser[T any] struct {
-	root     node
+	root     cursor
 	compiled *validator.Schema
 }
 
@@ -49,7 +50,7 @@ func NewParser[T any]() *Parser[T] {
 	compiler.AssertFormat()
 	document := must(validator.UnmarshalJSON(bytes.NewReader(encode(declared))))
 	must(document, compiler.AddResource(location, document))
-	return &Parser[T]{node{declared: declared}, must(compiler.Compile(location))}
+	return &Parser[T]{cursor{declared: declared}, must(compiler.Compile(location))}
 }
 
 // Declared returns the schema of the value at path, which is empty if T has no such value.
@@ -65,20 +66,42 @@ func (p *Parser[T]) Declared(path Path) *jsonschema.Schema {
 	return s
 }
 
-// Parse reads one JSON configuration. See [Parser.Parse].
-func Parse[T any](data []byte) (T, error) {
-	return NewParser[T]().Parse(data)
+// Parse reads strict JSON, such as Flow sends, in which line numbers are of no use. See [Parser.Decode].
+func (p *Parser[T]) Parse(data []byte, checks ...func(T) Problems) (zero T, err error) {
+	if len(data) > MaxBytes {
+		return zero, Problems{{Text: fmt.Sprintf("is larger than the limit of %d MiB", MaxBytes>>20)}}
+	}
+	text := strings.TrimPrefix(string(data), "\uFEFF")
+	if strings.TrimSpace(text) == "" {
+		text = "{}"
+	}
+	var repeats Problems
+	root, err := ReadJSON("", text, func(object *Node, field Path, value *Node) {
+		name := field[len(field)-1]
+		if object.Fields[name] != nil {
+			repeats = append(repeats, Problem{field, "is given more than once: keep one"})
+		}
+		object.Fields[name] = value
+	})
+	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
+		before := text[:max(syntax.Offset-1, 0)]
+		err = fmt.Errorf("is not valid JSON in UTF-8: see line %d, column %d", 1+strings.Count(before, "\n"), len(before)-strings.LastIndexByte(before, '\n'))
+	}
+	if err != nil {
+		return zero, Problems{{Text: err.Error()}}
+	}
+	tree, limit := root.Plain(nil, func(n *Node, _ Path) any { return n.Scalar })
+	if limit != nil {
+		return zero, limit
+	}
+	return p.Decode(tree, repeats, checks...)
 }
 
-// Parse reads JSON into a T, in which a field that is null or "" counts as absent.
-// Its error is [Problems], with all the mistakes at once, including those that the extra checks find.
-func (p *Parser[T]) Parse(data []byte, checks ...func(T) Problems) (T, error) {
+// Decode makes a T of a result of [Node.Plain], in which a field that is null or "" counts as absent. Its error
+// is [Problems], with all the mistakes at once, including those found so far and those that the extra checks find.
+func (p *Parser[T]) Decode(tree any, problems Problems, checks ...func(T) Problems) (T, error) {
 	var zero, parsed T
-	tree, problems, err := read(data)
-	if err != nil {
-		return zero, err
-	}
-	root := node{p.root.declared, tree}
+	root := cursor{p.root.declared, tree}
 	root.dropBlanks()
 	if violation, ok := errors.AsType[*validator.ValidationError](p.compiled.Validate(tree)); ok {
 		problems = append(problems, rephrase(root, violation)...)

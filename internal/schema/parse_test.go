@@ -66,7 +66,7 @@ func TestAFileAsPeopleSaveItIsRead(t *testing.T) {
 		strings.Replace(clean, `"retries"`, `"keys": null, "onMismatch": "", "retries"`, 1),
 		strings.Replace(clean, `"dir"`, `"kind": null, "dir"`, 1),
 	} {
-		if got, err := schema.Parse[file]([]byte(text)); err != nil || !reflect.DeepEqual(got, want) {
+		if got, err := schema.NewParser[file]().Parse([]byte(text)); err != nil || !reflect.DeepEqual(got, want) {
 			t.Errorf("%q gave %+v, %v", text, got, err)
 		}
 	}
@@ -113,14 +113,14 @@ func mistakes() map[string]string {
 
 func TestMistakesAreNamedByField(t *testing.T) {
 	for text, want := range mistakes() {
-		if _, err := schema.Parse[file]([]byte(text)); fmt.Sprint(err) != want {
+		if _, err := schema.NewParser[file]().Parse([]byte(text)); fmt.Sprint(err) != want {
 			t.Errorf("%s\n got %v\nwant %s", text, err, want)
 		}
 	}
 }
 
 func TestEveryProblemKeepsItsPathWhileTheLineStaysShort(t *testing.T) {
-	_, err := schema.Parse[file]([]byte(`{"region":"a","routes":[{}` + strings.Repeat(",{}", 99) + `]}`))
+	_, err := schema.NewParser[file]().Parse([]byte(`{"region":"a","routes":[{}` + strings.Repeat(",{}", 99) + `]}`))
 	problems, _ := errors.AsType[schema.Problems](err)
 	if len(problems) != 100 || !reflect.DeepEqual(problems[10].Path, schema.Path{"routes", "10", "queueUrl"}) {
 		t.Fatalf("got %v", []schema.Problem(problems))
@@ -138,7 +138,7 @@ func TestLimits(t *testing.T) {
 		nested(schema.MaxDepth + 1):            "nested deeper than the limit",
 		nested(400_000):                        "nested deeper than the limit",
 	} {
-		if _, err := schema.Parse[file]([]byte(text)); !strings.Contains(fmt.Sprint(err), want) {
+		if _, err := schema.NewParser[file]().Parse([]byte(text)); !strings.Contains(fmt.Sprint(err), want) {
 			t.Errorf("%d bytes: got %v, want %q", len(text), err, want)
 		}
 	}

@@ -65,7 +65,7 @@ func (p Problem) String() string {
 	return p.Path.String() + " " + p.Text
 }
 
-// Problems is the error of [Parse]: every mistake found, at most one to a field.
+// Problems is the error of a [Parser]: every mistake found, at most one to a field.
 type Problems []Problem //nolint:errname // callers use it as the list that it is
 
 // Error lists the problems on one line.

@@ -11,9 +11,9 @@ import (
 
 // rephrase turns the validator's tree of violations into problems. Its own
 // wording is not used: it is terse, and it quotes values, secret or not.
-func rephrase(root node, violation *validator.ValidationError) (problems Problems) {
+func rephrase(root cursor, violation *validator.ValidationError) (problems Problems) {
 	path := Path(violation.InstanceLocation)
-	n := root.at(path)
+	c := root.at(path)
 	switch k := violation.ErrorKind.(type) {
 	case *kind.Schema, *kind.Group:
 		for _, cause := range violation.Causes {
@@ -21,48 +21,48 @@ func rephrase(root node, violation *validator.ValidationError) (problems Problem
 		}
 	case *kind.Required:
 		for _, name := range k.Missing {
-			problems = append(problems, Problem{path.with(name), "is required" + example(n.child(name))})
+			problems = append(problems, Problem{path.with(name), "is required" + example(c.child(name))})
 		}
 	case *kind.AdditionalProperties:
 		for _, name := range k.Properties {
-			problems = append(problems, Problem{path.with(name), unknown(n, name)})
+			problems = append(problems, Problem{path.with(name), unknown(c, name)})
 		}
 	default:
-		if _, union := k.(*kind.OneOf); union && n.tagField() != "" {
+		if _, union := k.(*kind.OneOf); union && c.tagField() != "" {
 			return rephraseUnion(root, violation)
 		}
-		return Problems{{path, describeRule(n, k)}}
+		return Problems{{path, describeRule(c, k)}}
 	}
 	return problems
 }
 
 // rephraseUnion reports only the problems of the variant that the tag chooses.
-func rephraseUnion(root node, violation *validator.ValidationError) Problems {
+func rephraseUnion(root cursor, violation *validator.ValidationError) Problems {
 	path := Path(violation.InstanceLocation)
-	n := root.at(path)
-	if i := n.variant(); i >= 0 {
+	c := root.at(path)
+	if i := c.variant(); i >= 0 {
 		return rephrase(root, violation.Causes[i])
 	}
 	var tags []any
-	for _, variant := range n.declared.OneOf {
-		tags = append(tags, n.tagOf(variant))
+	for _, variant := range c.declared.OneOf {
+		tags = append(tags, c.tagOf(variant))
 	}
-	return Problems{{path.with(n.tagField()), "must be " + alternatives(tags)}}
+	return Problems{{path.with(c.tagField()), "must be " + alternatives(tags)}}
 }
 
 // describeRule says which rule a value breaks.
-func describeRule(n node, rule validator.ErrorKind) string {
+func describeRule(c cursor, rule validator.ErrorKind) string {
 	switch k := rule.(type) {
 	case *kind.Type:
-		return wrongType(k) + example(n)
+		return wrongType(k) + example(c)
 	case *kind.Enum:
 		return "must be " + alternatives(k.Want)
 	case *kind.Pattern, *kind.Format:
-		return "is not in the expected form" + example(n)
+		return "is not in the expected form" + example(c)
 	case *kind.Minimum:
 		return "must be at least " + decimal(k.Want)
 	case *kind.Maximum:
-		if unit, ok := n.declared.Extras["x-unit"].(string); ok {
+		if unit, ok := c.declared.Extras["x-unit"].(string); ok {
 			return "must be at most " + decimal(k.Want) + " " + unit
 		}
 		return "must be at most " + decimal(k.Want)
@@ -73,7 +73,7 @@ func describeRule(n node, rule validator.ErrorKind) string {
 	case *kind.MaxItems:
 		return fmt.Sprintf("must have %d or fewer items", k.Want)
 	default:
-		return "has a value that is not allowed" + example(n)
+		return "has a value that is not allowed" + example(c)
 	}
 }
 
@@ -92,14 +92,14 @@ func wrongType(k *kind.Type) string {
 	return text
 }
 
-func example(n node) string {
-	if len(n.declared.Examples) == 0 {
+func example(c cursor) string {
+	if len(c.declared.Examples) == 0 {
 		return ""
 	}
-	if n.declared.Type == "object" {
-		return fmt.Sprintf(" (for example %s)", encode(n.declared.Examples[0]))
+	if c.declared.Type == "object" {
+		return fmt.Sprintf(" (for example %s)", encode(c.declared.Examples[0]))
 	}
-	return fmt.Sprintf(" (for example %v)", n.declared.Examples[0])
+	return fmt.Sprintf(" (for example %v)", c.declared.Examples[0])
 }
 
 func decimal(r *big.Rat) string {

@@ -9,21 +9,21 @@ import (
 	"github.com/invopop/jsonschema"
 )
 
-// unknown says what to do about a field that the object at n does not declare.
-func unknown(n node, name string) string {
-	for _, variant := range n.declared.OneOf {
-		if n.tagField() != "" && field(variant, name) != nil {
-			return fmt.Sprintf("belongs to %s %v: set that, or remove the field", n.tagField(), n.tagOf(variant))
+// unknown says what to do about a field that the object at c does not declare.
+func unknown(c cursor, name string) string {
+	for _, variant := range c.declared.OneOf {
+		if c.tagField() != "" && field(variant, name) != nil {
+			return fmt.Sprintf("belongs to %s %v: set that, or remove the field", c.tagField(), c.tagOf(variant))
 		}
 	}
-	known := slices.DeleteFunc(fieldNames(n.schema()), func(name string) bool {
-		return field(n.schema(), name).Extras["hidden"] == true
+	known := slices.DeleteFunc(fieldNames(c.schema()), func(name string) bool {
+		return field(c.schema(), name).Extras["hidden"] == true
 	})
 	if near := nearest(name, known); near != "" {
 		return "is not a known field: did you mean " + near + "?"
 	}
 	for _, parent := range known {
-		if declares(field(n.schema(), parent), name) {
+		if declares(field(c.schema(), parent), name) {
 			return "is not a known field here: move it under " + parent
 		}
 	}
