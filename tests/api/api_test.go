@@ -15,7 +15,7 @@ import (
 )
 
 func TestAnotherModuleCapturesIntoItsOwnSink(t *testing.T) {
-	program := buildProgram(t)
+	program := filepath.Join(inAnotherModule(t, "testdata/program/main.go", "build", "-buildvcs=false", "-o", "program", "."), "program")
 
 	server := localsqs.New(localsqs.Options{})
 	t.Cleanup(server.Close)
@@ -60,29 +60,34 @@ func TestConnectRefusesAMalformedEndpoint(t *testing.T) {
 	}
 }
 
-// buildProgram builds testdata/program as a module of its own, and returns the binary's path.
-func buildProgram(t *testing.T) string {
+func TestTheManualsExampleCompilesInAnotherModule(t *testing.T) {
+	dir := inAnotherModule(t, "../../capture/example_test.go", "test", "-buildvcs=false", "-c", "-o", "example", ".")
+	_, err := os.Stat(filepath.Join(dir, "example"))
+	harness.Must(t, err)
+}
+
+// inAnotherModule copies a file into a module of its own, runs a go command there, and returns the folder.
+func inAnotherModule(t *testing.T, source string, command ...string) string {
 	t.Helper()
 	root, err := filepath.Abs("../..")
 	harness.Must(t, err)
 	dir := t.TempDir()
-	harness.Must(t, os.CopyFS(dir, os.DirFS("testdata/program")))
 	// Starting from this module's requirements replaces go mod tidy, which needs the network.
-	for _, name := range []string{"go.mod", "go.sum"} {
-		content, err := os.ReadFile(filepath.Join(root, name))
+	for _, name := range []string{"../../go.mod", "../../go.sum", source} {
+		content, err := os.ReadFile(name)
 		harness.Must(t, err)
-		harness.Must(t, os.WriteFile(filepath.Join(dir, name), content, 0o600))
+		harness.Must(t, os.WriteFile(filepath.Join(dir, filepath.Base(name)), content, 0o600))
 	}
 	for _, args := range [][]string{
 		{"mod", "edit", "-module=example.com/program", "-require=source-sqs@v0.0.0", "-replace=source-sqs=" + root},
-		{"build", "-buildvcs=false", "-o", "program", "."},
+		command,
 	} {
 		cmd := exec.CommandContext(t.Context(), "go", args...)
 		cmd.Dir = dir
 		cmd.Env = append(cmd.Environ(), "GOPROXY=off", "GOWORK=off")
 		output(t, cmd)
 	}
-	return filepath.Join(dir, "program")
+	return dir
 }
 
 func output(t *testing.T, cmd *exec.Cmd) string {
