@@ -6,9 +6,9 @@ import (
 	"maps"
 
 	"github.com/aws/aws-sdk-go-v2/service/sqs"
-	"github.com/aws/aws-sdk-go-v2/service/sqs/types"
 
 	"source-sqs/internal/aws/retry"
+	"source-sqs/internal/sqs/sqsapi"
 	"source-sqs/internal/sqs/sqsmodel"
 )
 
@@ -27,14 +27,7 @@ func SameQueue(ctx context.Context, a *sqs.Client, aURL string, b *sqs.Client, b
 func identityOf(ctx context.Context, client *sqs.Client, queueURL string) map[string]string {
 	ctx, cancel := context.WithTimeout(ctx, retry.CallTimeout)
 	defer cancel()
-	out, err := client.GetQueueAttributes(ctx, &sqs.GetQueueAttributesInput{
-		QueueUrl:       &queueURL,
-		AttributeNames: []types.QueueAttributeName{types.QueueAttributeNameQueueArn, types.QueueAttributeNameCreatedTimestamp},
-	})
-	if err != nil {
-		return nil
-	}
-	// Some servers answer with every attribute, the changing ones too.
-	maps.DeleteFunc(out.Attributes, func(name, _ string) bool { return name != "QueueArn" && name != "CreatedTimestamp" })
-	return out.Attributes
+	q, _ := sqsapi.ReadQueue(ctx, client, queueURL) // without an answer, the URLs decide
+	maps.DeleteFunc(q.Attributes, func(name, _ string) bool { return name != "QueueArn" && name != "CreatedTimestamp" })
+	return q.Attributes
 }

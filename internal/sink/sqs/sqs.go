@@ -13,7 +13,6 @@ import (
 	"time"
 
 	"github.com/aws/aws-sdk-go-v2/service/sqs"
-	"github.com/aws/aws-sdk-go-v2/service/sqs/types"
 
 	"source-sqs/document"
 	"source-sqs/internal/aws/awserr"
@@ -62,10 +61,7 @@ func (d destination) Traits() sink.Traits {
 
 // Check finds a missing queue and wrong keys. Only a send would show whether sending is allowed.
 func (d destination) Check(ctx context.Context) error {
-	_, err := d.client.GetQueueAttributes(ctx, &sqs.GetQueueAttributesInput{
-		QueueUrl:       &d.queueURL,
-		AttributeNames: []types.QueueAttributeName{types.QueueAttributeNameQueueArn},
-	})
+	_, err := sqsapi.ReadQueue(ctx, d.client, d.queueURL)
 	if err == nil || awserr.Denied(err) && !awserr.FromSTS(err) {
 		return nil
 	}

@@ -23,15 +23,22 @@ type Queue struct {
 	ReadAt     time.Time         // by the server's clock, up to a second early; by ours if the server does not say
 }
 
-// Inspect reads all of a queue's attributes.
+// Inspect is [ReadQueue], with retries.
 func Inspect(ctx context.Context, client *sqs.Client, url string) (Queue, error) {
-	out, err := retry.Call(ctx, func(ctx context.Context) (*sqs.GetQueueAttributesOutput, error) {
-		return client.GetQueueAttributes(ctx, &sqs.GetQueueAttributesInput{
-			QueueUrl: &url, AttributeNames: []types.QueueAttributeName{types.QueueAttributeNameAll},
-		})
-	})
+	q, err := retry.Call(ctx, func(ctx context.Context) (Queue, error) { return ReadQueue(ctx, client, url) })
 	if err != nil {
 		return Queue{URL: url}, awserr.Explain("GetQueueAttributes", url, err)
+	}
+	return q, nil
+}
+
+// ReadQueue makes one attempt to read all of a queue's attributes. Its error is the SDK's.
+func ReadQueue(ctx context.Context, client *sqs.Client, url string) (Queue, error) {
+	out, err := client.GetQueueAttributes(ctx, &sqs.GetQueueAttributesInput{
+		QueueUrl: &url, AttributeNames: []types.QueueAttributeName{types.QueueAttributeNameAll},
+	})
+	if err != nil {
+		return Queue{URL: url}, err
 	}
 	readAt, known := awsmiddleware.GetServerTime(out.ResultMetadata)
 	if !known {
