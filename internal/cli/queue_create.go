@@ -26,6 +26,7 @@ Needs sqs:CreateQueue.`,
 	}
 	f, wanted := a.addSettingFlags(cmd), addQueueFlags(cmd)
 
+	cmd.Flags().BoolVar(&wanted.FIFO, "fifo", false, "make a FIFO queue, adding .fifo to a name that lacks it")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		if err := refuseEmpty(cmd, "visibility-timeout", "retention", "delay", "dead-letter-queue"); err != nil {
 			return err
@@ -66,7 +67,6 @@ Needs sqs:CreateQueue.`,
 // addQueueFlags adds the flags for a queue's settings.
 func addQueueFlags(cmd *cobra.Command) *queueadmin.Flags {
 	wanted, flags := new(queueadmin.Flags), cmd.Flags()
-	flags.BoolVar(&wanted.FIFO, "fifo", false, "make a FIFO queue, adding .fifo to a name that lacks it")
 	flags.BoolVar(&wanted.ContentDeduplication, "content-deduplication", false, "have a FIFO queue drop a body that repeats within 5 minutes")
 	flags.StringVar(&wanted.VisibilityTimeout, "visibility-timeout", "", "hide a received message for this `PERIOD`, up to 12h (SQS's default: 30s)")
 	flags.StringVar(&wanted.Retention, "retention", "", "keep a message for this `PERIOD`, from 1m to 14d (SQS's default: 4d)")

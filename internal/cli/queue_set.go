@@ -29,7 +29,6 @@ Needs sqs:GetQueueAttributes and sqs:SetQueueAttributes.`,
 		Args: exactlyOneQueue,
 	}
 	f, wanted, consent := a.addSettingFlags(cmd), addQueueFlags(cmd), addConfirmation(cmd)
-	cmd.Flags().Lookup("fifo").Hidden = true
 	cmd.Flags().Lookup("max-receives").DefValue = "0"
 
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {

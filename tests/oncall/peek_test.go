@@ -85,7 +85,7 @@ func TestQueueSetChangesOnlyWhatIsGiven(t *testing.T) {
 		return q.SourceSQS(append([]string{"queue", "set", q.Name}, flags...)...).Run(t)
 	}
 	harness.WantText(t, set().WantStatus(2).Stderr, "give a setting")
-	harness.WantText(t, set("--fifo").WantStatus(2).Stderr, "cannot turn")
+	harness.WantText(t, set("--fifo").WantStatus(2).Stderr, "unknown flag")
 	harness.WantText(t, set("--max-receives", "3").WantStatus(1).Stderr, "--dead-letter-queue")
 
 	harness.WantText(t, set("--retention", "14d", "--dead-letter-queue", dead.Name).WantStatus(0).Stdout, "345600", "1209600")

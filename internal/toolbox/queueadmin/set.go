@@ -24,9 +24,6 @@ type Change struct {
 
 // Change is like Plan, for a queue that exists. Unless setsMaxReceives, the queue keeps its own limit if it has one.
 func (f Flags) Change(name string, setsMaxReceives bool) (Change, error) {
-	if f.FIFO && !sqsmodel.IsFIFO(name) {
-		return Change{}, errors.New("SQS cannot turn a standard queue into a FIFO queue: create a new queue, and redrive the messages to it")
-	}
 	if f.ContentDeduplication && !sqsmodel.IsFIFO(name) {
 		return Change{}, errors.New("--content-deduplication is for FIFO queues")
 	}
