@@ -44,7 +44,7 @@ func (q *queue) runLane(ctx context.Context, lane *stage.Lane, sources []source)
 }
 
 func (q *queue) runJob(ctx context.Context, w *partWriter, job *stage.Job, from source) error {
-	l, dropped := from.lease, false
+	l, dropped, kept := from.lease, false, false
 	if l.aborted.Load() {
 		w.finish(from)
 		return nil
@@ -58,7 +58,7 @@ func (q *queue) runJob(ctx context.Context, w *partWriter, job *stage.Job, from 
 			q.documents.add(Dropped)
 			continue
 		}
-		if result.Failure != nil {
+		if kept = true; result.Failure != nil {
 			l.fail(result.Failure)
 		}
 		if err := w.add(ctx, from, result); err != nil {
@@ -69,7 +69,11 @@ func (q *queue) runJob(ctx context.Context, w *partWriter, job *stage.Job, from 
 		}
 	}
 	q.health.succeeded(actionGetObject)
-	q.drops.review(l, dropped)
+	if kept || q.engine.options.Selection == nil {
+		q.drops.review(l, dropped)
+	} else { // a filter that reads the clock can drop a message that it has chosen
+		l.fail(errNotChosen)
+	}
 	w.finish(from)
 	return nil
 }

@@ -20,12 +20,13 @@ type bindingFlags struct {
 	routingKeys, unwrap, payloadBuckets, decode []string
 	prefixes                                    []string
 	onMismatch                                  string
+	mask                                        maskFlag
 	split, filter, transform, key, time         onceFlag
 
 	readsMessages bool // the command would run a binding's stages
 }
 
-// withReading adds the flags of the stages that turn a message into documents.
+// withReading adds the flags of the stages that turn a message into masked documents.
 func (f *settingFlags) withReading() *settingFlags {
 	b, flags := &f.bindings, f.cmd.Flags()
 	b.readsMessages = true
@@ -33,6 +34,7 @@ func (f *settingFlags) withReading() *settingFlags {
 	flags.StringSliceVar(&b.payloadBuckets, "payload-bucket", nil, "a `BUCKET` that --unwrap s3 or s3-event may read; repeatable")
 	flags.StringSliceVar(&b.decode, "decode", nil, "remove these `ENCODINGS` in order: base64, gzip or zstd, as in base64,gzip")
 	flags.Var(&b.split, "split", "make a document of each `PIECE`: lines, json, or the elements at a path such as .Records")
+	flags.Var(&b.mask, "mask", "hide a field at any depth, as `NAME=drop` or NAME=hash, which needs maskKey in the --config file; repeatable")
 	return f
 }
 
@@ -55,7 +57,10 @@ func (f *settingFlags) withBindings() *settingFlags {
 }
 
 // override applies the flags to each binding.
-func (f *bindingFlags) override(bindings []spec.Binding) (err error) {
+func (f *bindingFlags) override(bindings []spec.Binding, maskKey spec.Secret) (err error) {
+	if err := f.mask.checkKey(maskKey); err != nil {
+		return err
+	}
 	onMismatch := spec.OnMismatch(strings.ToLower(f.onMismatch))
 	if onMismatch != "" && onMismatch != spec.MismatchLeave && onMismatch != spec.MismatchDelete {
 		return usagef("--on-mismatch must be leave or delete")
@@ -86,9 +91,11 @@ func (f *bindingFlags) override(bindings []spec.Binding) (err error) {
 		b.Transform = cmp.Or(string(f.transform), b.Transform)
 		b.Key = cmp.Or(string(f.key), b.Key)
 		b.Time = cmp.Or(string(f.time), b.Time)
-		if err := checkStagesKept(configured, *b); err != nil {
+		mask, conflict := f.mask.addTo(b.Mask)
+		if err := cmp.Or(conflict, checkStagesKept(configured, *b)); err != nil {
 			return err
 		}
+		b.Mask = mask
 		stage.Check(*b, report)
 	}
 	return err

@@ -30,7 +30,7 @@ func (f *bindingFlags) checkBound(file config.File, queues []string) error {
 	return nil
 }
 
-// checkStagesKept refuses flags that turned a configured binding into one that has lost a stage, or that gives its transform other input.
+// checkStagesKept refuses flags that turned a configured binding into one that has lost a stage, or that gives its mask or transform other input.
 func checkStagesKept(configured, changed spec.Binding) error {
 	queue := cmp.Or(configured.QueuePrefix, sqsmodel.QueueName(configured.QueueURL))
 	for _, stage := range []struct {
@@ -49,6 +49,8 @@ func checkStagesKept(configured, changed spec.Binding) error {
 		case stage.kept:
 		case stage.set:
 			return usagef("--%[1]s would replace the %[1]s that the --config file has for %[2]s: change it in the file, or leave out the flag", stage.name, queue)
+		case stage.reshapes && len(configured.Mask) > 0:
+			return usagef("--%[1]s could move fields past the mask that the --config file has for %[2]s: add %[1]s to the file, or leave out the flag", stage.name, queue)
 		case stage.reshapes && len(configured.Mask) > 0:
 			return usagef("--%[1]s could move fields past the mask that the --config file has for %[2]s: add %[1]s to the file, or leave out the flag", stage.name, queue)
 		case stage.reshapes && configured.Transform != "":

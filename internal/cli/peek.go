@@ -11,7 +11,6 @@ import (
 	"time"
 
 	"github.com/aws/aws-sdk-go-v2/service/sqs/types"
-	"github.com/sirupsen/logrus"
 	"github.com/spf13/cobra"
 
 	"source-sqs/internal/format/recording"
@@ -34,6 +33,7 @@ type peekFlags struct {
 	explain      bool
 	scan         triage.ScanOptions
 	maxDocuments int64 // zero is no limit
+	wantsAll     bool  // it counts or searches, and was not asked for a sample
 }
 
 func (a *app) peekCommand() *cobra.Command {
@@ -43,6 +43,7 @@ func (a *app) peekCommand() *cobra.Command {
 		Long: `Prints the first 10 documents that a capture would make, and releases their messages.
 It deletes nothing and writes to no sink. With --filter or --count-by it looks through
 the whole queue, up to 100,000 messages, which stay hidden until it ends.
+If it could not see them all it says so and exits 1, unless --max-messages was given.
 
 Looking at a message uses one of the deliveries that a redrive policy allows, so on a
 queue with one it asks first, or needs --yes. On a FIFO queue, only the first 10
@@ -81,7 +82,7 @@ before it runs. With no QUEUE, it uses the file's only binding.`,
 func (f *peekFlags) check(cmd *cobra.Command, queues []string) error {
 	timeout := time.Minute
 	if f.countBy != "" || f.settings.bindings.filter != "" && !f.explain {
-		timeout = searchTimeout
+		timeout, f.wantsAll = searchTimeout, !cmd.Flags().Changed("max-messages")
 	} else if !cmd.Flags().Changed("max-messages") {
 		f.scan.MaxMessages, f.maxDocuments = defaultPeek, defaultPeek
 	}
@@ -121,7 +122,13 @@ func (a *app) peekQueue(ctx context.Context, f *peekFlags, out *peekOutput, queu
 		return err
 	}
 	result.Visited = out.messages
-	err = out.finish(&result)
+	coverage := result.Coverage()
+	if errors.Is(err, syscall.EPIPE) { // the reader has all that it wanted
+		coverage = triage.Coverage{}
+	} else if ctx.Err() != nil {
+		result.StopReason, coverage.Partial = triage.Interrupted, true
+	}
+	err = out.finish(coverage, new(result.Held.Total()), result.StopReason)
 	a.logCoverage(result, out.summary())
 	return err
 }
@@ -163,7 +170,7 @@ func (a *app) peekRecording(cmd *cobra.Command, f *peekFlags, out *peekOutput, q
 	if err != nil && !endsPeek(err) {
 		return err
 	}
-	err = out.finish(nil)
+	err = out.finish(triage.Coverage{Partial: extent != "all" && !errors.Is(err, syscall.EPIPE)}, nil, triage.Interrupted)
 	a.log.Infof("Looked at %s %s of %s%s", extent, logging.Count(out.messages, "message"), name, out.summary())
 	return err
 }
@@ -189,13 +196,4 @@ func chooseQueue(f *settingFlags, named []string, recorded string) (string, erro
 		return "", usagef("name a queue, since %s does not have exactly one", f.config)
 	}
 	return queue, nil
-}
-
-// logCoverage says how much of a queue a scan saw.
-func (a *app) logCoverage(r triage.ScanResult, findings string) {
-	line := fmt.Sprintf("Looked at %s and deleted none; the queue held %s%s", logging.Count(r.Visited, "message"), contents(r.Held), findings)
-	if r.StopReason != "" && r.StopReason != triage.Enough {
-		line += "; stopped because " + string(r.StopReason)
-	}
-	logging.WithJSONFields(a.log, logrus.Fields{"seen": r.Visited, "held": r.Held.Total()}).Info(line)
 }

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -8,6 +9,7 @@ import (
 	"io"
 	"strconv"
 	"strings"
+	"syscall"
 
 	"github.com/aws/aws-sdk-go-v2/service/sqs/types"
 	"github.com/spf13/cobra"
@@ -29,7 +31,7 @@ type peekOutput struct {
 	counter *triage.Counter // nil without --count-by
 
 	messages  int
-	uncounted int64 // documents on which --count-by failed
+	uncounted int64 // documents for which --count-by failed or gave nothing
 	warnings  rate.Sometimes
 }
 
@@ -55,6 +57,9 @@ func (o *peekOutput) warn(text string, err error) {
 }
 
 func (o *peekOutput) add(ctx context.Context, received types.Message) error {
+	if ctx.Err() != nil {
+		return context.Cause(ctx)
+	}
 	o.messages++
 	m := recording.ToMessage(received)
 	switch {
@@ -79,38 +84,47 @@ func (o *peekOutput) print(doc []byte) error {
 }
 
 func (o *peekOutput) count(ctx context.Context, doc []byte) error {
-	err := o.counter.Add(ctx, doc)
-	if failure, ok := errors.AsType[*reject.Error](err); ok {
+	counted, err := o.counter.Add(ctx, doc)
+	if !counted {
 		o.uncounted++
+	}
+	if failure, ok := errors.AsType[*reject.Error](err); ok {
 		o.warn("--count-by failed on a document: put ? after a path to pass over such documents", errors.New(failure.Reason))
 		return nil
 	}
 	return err
 }
 
-// finish prints the counts, if there are any. The result is nil for a recording.
-func (o *peekOutput) finish(result *triage.ScanResult) error {
-	if o.counter == nil {
-		return nil
+// finish prints the counts, if there are any. It fails if a count or a search has missed messages. held is nil for a recording.
+func (o *peekOutput) finish(coverage triage.Coverage, held *int, why triage.StopReason) (failure error) {
+	result := partialResult{Seen: o.messages, Coverage: coverage, why: why}
+	var note string
+	if coverage.Partial && o.flags.wantsAll {
+		note, failure = result.String(), errPartial
 	}
-	counts := peekCounts{Counts: o.counter.Counts(), Seen: o.messages, PeekTotals: o.preview.Totals, Uncounted: o.uncounted}
-	if result != nil {
-		counts.Held = new(result.Held.Total())
+	var err error
+	if o.counter != nil {
+		err = o.app.showOn(o.out, peekCounts{o.counter.Counts(), o.messages, held, o.preview.Totals, o.uncounted, coverage, note}, pretty)
+	} else if failure != nil {
+		err = o.app.showOn(o.out, result, oneLine)
 	}
-	if err := o.app.showOn(o.out, counts, pretty); !endsPeek(err) {
-		return err
+	if errors.Is(err, syscall.EPIPE) {
+		return nil // the reader has all that it wanted
 	}
-	return nil
+	return cmp.Or(err, failure)
 }
 
 // summary continues the line that says how much was seen.
 func (o *peekOutput) summary() string {
 	totals := o.preview.Totals
 	counts := []string{logging.Count(totals.Documents, "document")}
+	if o.uncounted > 0 {
+		counts[0] += fmt.Sprintf(" (%d not counted)", o.uncounted)
+	}
 	for _, more := range []struct {
 		n    int64
 		what string
-	}{{totals.Dropped, "filtered out"}, {totals.Rejected, "rejected"}, {o.uncounted, "not counted"}} {
+	}{{totals.Dropped, "filtered out"}, {totals.Rejected, "rejected"}} {
 		if more.n > 0 {
 			counts = append(counts, fmt.Sprint(more.n, " ", more.what))
 		}
@@ -124,6 +138,8 @@ type peekCounts struct {
 	Held   *int           `json:"held,omitempty"` // by the queue, as SQS estimated
 	triage.PeekTotals
 	Uncounted int64 `json:"uncounted"`
+	triage.Coverage
+	note string // follows the table
 }
 
 func (c peekCounts) String() string {
@@ -136,7 +152,7 @@ func (c peekCounts) String() string {
 		}
 		rows = append(rows, []string{strconv.FormatInt(row.Count, 10), string(value)})
 	}
-	return table(rows)
+	return table(rows) + c.note
 }
 
 type explanation triage.Explanation

@@ -8,6 +8,7 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"slices"
 	"time"
 
 	"github.com/sirupsen/logrus"
@@ -17,6 +18,7 @@ import (
 	"source-sqs/internal/logging"
 	"source-sqs/internal/sqs/sqsapi"
 	"source-sqs/internal/toolbox/triage"
+	"source-sqs/spec"
 )
 
 type recordFlags struct {
@@ -87,6 +89,12 @@ func (a *app) record(ctx context.Context, f *recordFlags, queue string, out io.W
 	}
 	if s.Bindings[0].Transform != "" {
 		return 0, usagef("record saves messages as they are, which would bypass the transform in %s: leave out --config, or use peek", f.settings.config)
+	}
+	// A queue with no binding may be the dead-letter queue of one that is masked.
+	file, _ := f.settings.readConfig() // it has been read
+	if len(s.Bindings[0].Mask) > 0 || slices.ContainsFunc(s.AllSinks(), hasMask) ||
+		!isBound(file.Bindings, queue) && slices.ContainsFunc(file.Bindings, func(b spec.Binding) bool { return len(b.Mask) > 0 }) {
+		return 0, usagef("record saves messages as they are, which would bypass the mask in %s: leave out --config, or use peek", f.settings.config)
 	}
 	url, err := sqsapi.Resolve(ctx, client, queue)
 	if err != nil {

@@ -10,15 +10,16 @@ import (
 
 	"source-sqs/internal/logging"
 	"source-sqs/internal/pipeline"
+	"source-sqs/internal/sink/destinations"
 	"source-sqs/internal/sqs/sqsapi"
-	"source-sqs/internal/sqs/sqsmodel"
 	"source-sqs/internal/toolbox/triage"
+	"source-sqs/spec"
 )
 
 type redriveFlags struct {
 	settings *settingFlags
 	consent  *confirmation
-	filter   onceFlag
+	to       string
 	dryRun   bool
 	options  pipeline.RedriveOptions
 }
@@ -26,39 +27,42 @@ type redriveFlags struct {
 func (a *app) redriveCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "redrive QUEUE",
-		Short: "Move messages from a dead-letter queue back to their source",
-		Long: `Moves each message, unchanged, to the queue that it came from, or to --to. It moves
-only messages that were sent before it started, so it ends even if a consumer fails
-them all again. A message is deleted only after the target has it.
+		Short: "Move messages from a dead-letter queue back to their source, or elsewhere",
+		Long: `Moves each message to the queue that it came from, or to --to, which is a queue or
+any sink's URL. It moves only messages that were sent before it started, so it ends
+even if a consumer fails them all again. A message is deleted only after the target
+has it.
 
-The messages that --filter skips are hidden until the redrive ends, and then made
-visible again. On a FIFO queue, a skipped message holds back the rest of its group.
-The filter sees the documents that peek prints with the same flags.
+It moves what peek shows with the same flags or --config file. With a transform or a
+mask, a message is moved in that form, without _meta. Otherwise it is unchanged.
+
+Messages that are not chosen, or that fail a stage, are hidden until the redrive ends,
+and then made visible again. On a FIFO queue, each holds back the rest of its group.
 
 A message that does not name the queue it came from stays, unless you give --to.
-On a queue that has a redrive policy, --filter and --dry-run use up deliveries, so
-they ask first, or need --yes.`,
+On a queue that has a redrive policy, skipping messages and --dry-run use up
+deliveries, so they ask first, or need --yes.`,
 		Example: `  source-sqs redrive orders-dead --dry-run
   source-sqs redrive orders-dead --filter '.error.type == "Timeout"' --rate 50
+  source-sqs redrive orders-dead --transform 'del(.error)' --mask card=drop
+  source-sqs redrive orders-dead --filter '.error.type == "Invalid"' --to file:invalid
   source-sqs redrive orders-dead --to orders-retry --max-messages 10`,
 		Args: exactlyOneQueue,
 	}
 	f, flags := &redriveFlags{settings: a.addSettingFlags(cmd).withReading(), consent: addConfirmation(cmd)}, cmd.Flags()
-	flags.StringVar(&f.options.To, "to", "", "the `QUEUE` to move them to (default: the one that each came from)")
-	flags.Var(&f.filter, "filter", "move only the messages for which this jq `EXPRESSION` is true")
+	b := &f.settings.bindings
+	flags.StringVar(&f.to, "to", "", "the `QUEUE` or the sink's URL to move them to (default: the queue that each came from)")
+	flags.Var(&b.filter, "filter", "move only the messages for which this jq `EXPRESSION` is true")
+	flags.Var(&b.transform, "transform", "move the object that this jq `EXPRESSION` gives in place of each body")
 	flags.IntVar(&f.options.Rate, "rate", 0, "move at most `N` messages a second")
 	flags.IntVar(&f.options.MaxMessages, "max-messages", 0, "stop after moving `N` messages")
 	flags.BoolVar(&f.dryRun, "dry-run", false, "count what would be moved, and move nothing")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		if err := cmp.Or(refuseEmpty(cmd, "to"), atLeastOne(cmd, "rate", "max-messages"), f.filter.checkJQ("--filter")); err != nil {
+		if err := cmp.Or(refuseEmpty(cmd, "to"), atLeastOne(cmd, "rate", "max-messages")); err != nil {
 			return err
 		}
-		if err := sqsmodel.CheckQueue(f.options.To); err != nil && f.options.To != "" {
-			return usagef("--to %w", err)
-		}
-		f.options.Filter = string(f.filter)
 		// Messages that all go back to their sources meet those queues' stages again.
-		f.settings.bindings.readsMessages = f.options.To != "" || f.filter != ""
+		b.readsMessages = f.to != "" || b.filter != "" || b.transform != "" || len(b.mask) > 0
 		return a.redrive(cmd, f, args[0])
 	}
 	return cmd
@@ -70,8 +74,13 @@ func (a *app) redrive(cmd *cobra.Command, f *redriveFlags, queue string) error {
 	if err != nil {
 		return err
 	}
-	if b := s.Bindings[0]; b.Filter != "" || b.Transform != "" {
-		return usagef("redrive moves messages as they are, which would bypass the filter or transform in %s: leave out --config, or use capture with an sqs: sink", f.settings.config)
+	if b := s.Bindings[0]; len(b.RoutingKeys) > 0 && b.OnMismatch == spec.MismatchDelete {
+		return usagef("redrive deletes only what it has moved, so it cannot apply the onMismatch: delete in %s: remove that, or use capture", f.settings.config)
+	}
+	if f.to != "" {
+		if f.options.To, err = redriveTarget(s.File, f.to); err != nil {
+			return err
+		}
 	}
 	url, err := sqsapi.Resolve(ctx, client, queue)
 	if err != nil {
@@ -81,7 +90,7 @@ func (a *app) redrive(cmd *cobra.Command, f *redriveFlags, queue string) error {
 	if err != nil {
 		return err
 	}
-	if f.dryRun || f.filter != "" {
+	if f.dryRun || r.MaySkip() {
 		if err := f.consent.requireForDeliveries(r.Queue); err != nil {
 			return err
 		}
@@ -95,11 +104,15 @@ func (a *app) redrive(cmd *cobra.Command, f *redriveFlags, queue string) error {
 		return err
 	}
 	totals := func() triage.RedriveTotals { return triage.TotalsOf(engine.Stats()[0]) }
-	stopProgress := logging.ShowProgress(a.log, redriveProgress(totals, int64(r.Queue.Depth().Total())))
+	out, showProgress := cmd.OutOrStdout(), logging.ShowProgress
+	if writesToStdout([]destinations.Target{r.Target()}) {
+		out, showProgress = cmd.ErrOrStderr(), logging.LogProgress
+	}
+	stopProgress := showProgress(a.log, redriveProgress(totals, int64(cmp.Or(r.Queue.Depth(), &sqsapi.Depth{}).Total())))
 	err = engine.Run(ctx)
 	stopProgress()
 	result := newRedriveResult(r.Queue, totals(), f)
-	return cmp.Or(a.showOn(cmd.OutOrStdout(), result, oneLine), err, context.Cause(ctx))
+	return cmp.Or(a.showOn(out, result, oneLine), err, context.Cause(ctx))
 }
 
 func (a *app) redriveDryRun(cmd *cobra.Command, f *redriveFlags, r *pipeline.Redrive) error {
@@ -112,6 +125,10 @@ func (a *app) redriveDryRun(cmd *cobra.Command, f *redriveFlags, r *pipeline.Red
 		err = fmt.Errorf("%s could not be moved: %w", logging.Count(run.Totals.Failed, "message"), run.Failure)
 	}
 	result := newRedriveResult(r.Queue, run.Totals, f)
+	if result.Coverage = run.Scan.Coverage(); result.Partial && f.options.MaxMessages == 0 {
+		result.note = partialResult{result.Coverage, run.Scan.Visited, run.Scan.StopReason}.String()
+		err = cmp.Or(err, errPartial)
+	}
 	if run.Scan.StopReason == triage.Interrupted {
 		err = errInterrupted
 	}
@@ -132,15 +149,16 @@ type redriveResult struct {
 	DryRun bool   `json:"dryRun"`
 	triage.RedriveTotals
 
-	// Unseen is how many more SQS counted at the start. It is zero if --max-messages was reached.
-	Unseen int64 `json:"unseen"`
-	fifo   bool
+	triage.Coverage
+	note string // what a dry run says of that
+	fifo bool
 }
 
 func newRedriveResult(q sqsapi.Queue, totals triage.RedriveTotals, f *redriveFlags) redriveResult {
 	r := redriveResult{Queue: q.Name(), DryRun: f.dryRun, RedriveTotals: totals, fifo: q.FIFO()}
 	if limit := int64(f.options.MaxMessages); limit == 0 || totals.Moved < limit {
-		r.Unseen = max(0, int64(q.Depth().Total())-totals.Moved-totals.Skipped-totals.Failed)
+		r.Unseen = max(0, cmp.Or(q.Depth(), &sqsapi.Depth{}).Total()-int(totals.Moved+totals.Skipped+totals.Failed))
+		r.Partial = r.Unseen > 0
 	}
 	return r
 }
@@ -153,6 +171,9 @@ func (r redriveResult) String() string {
 	text := fmt.Sprintf("%s %s from %s; %d skipped; %d failed.\n", verb, logging.Count(r.Moved, "message"), logging.Printable(r.Queue), r.Skipped, r.Failed)
 	if r.fifo && r.Skipped+r.Failed > 0 {
 		text += fmt.Sprintf("A message that stays holds back the rest of its FIFO group. %d of the skipped were chosen but held back, and there may be more behind them.\n", r.HeldBack)
+	}
+	if r.DryRun {
+		return text + r.note
 	}
 	if r.Unseen > 0 {
 		text += fmt.Sprintf("Did not see about %s that the queue held at the start. They may be delayed, in flight elsewhere, or further back in a FIFO group.\n", logging.Count(r.Unseen, "message"))

@@ -86,7 +86,7 @@ func (f *settingFlags) load(queues ...string) (*settings, error) {
 	if err := f.overrideSinks(&file); err != nil {
 		return nil, err
 	}
-	if err := f.bindings.override(file.Bindings); err != nil {
+	if err := f.bindings.override(file.Bindings, file.MaskKey); err != nil {
 		return nil, err
 	}
 	if err := f.check(file); err != nil {

@@ -22,13 +22,12 @@ const dryRunTimeout = 5 * time.Minute
 
 // RedriveOptions say which messages a redrive moves, and where to. Each is optional.
 type RedriveOptions struct {
-	To          string // a queue; empty sends each message back to where it came from
-	Filter      string
-	Rate        int // messages a second
+	To          config.Sink // without a URL, each message goes back to where it came from
+	Rate        int         // messages a second
 	MaxMessages int
 }
 
-// A Redrive moves the messages of a pipeline's only queue to other queues.
+// A Redrive moves the messages of a pipeline's only queue to other queues, or to a sink.
 type Redrive struct {
 	Queue sqsapi.Queue // as it was at the start
 
@@ -37,32 +36,60 @@ type Redrive struct {
 	options  RedriveOptions
 	chooser  triage.Chooser
 	target   destinations.Target
+	runner   *stage.Runner
+	binding  spec.Binding // what the engine applies to the chosen messages
 }
 
 // PlanRedrive finds the queues. It receives no message.
 func (p *Pipeline) PlanRedrive(ctx context.Context, client *sqs.Client, queueURL string, options RedriveOptions) (_ *Redrive, err error) {
 	r := &Redrive{pipeline: p, client: client, options: options}
-	// The filter sees each document as the binding reads it, but before the binding drops or changes it.
-	b := p.Bindings[0]
-	reading := spec.Binding{QueueURL: queueURL, Unwrap: b.Unwrap, PayloadBuckets: b.PayloadBuckets, Decode: b.Decode, Split: b.Split, Filter: options.Filter}
-	runner, err := p.newRunner(ctx, stage.Options{})
-	if err != nil {
-		return nil, err
-	}
-	r.chooser.Whole = true
-	if r.chooser.Stages, err = runner.Bind(reading); err != nil {
-		return nil, err
-	}
 	if r.Queue, err = sqsapi.Inspect(ctx, client, queueURL); err != nil {
 		return nil, err
 	}
-	if options.To != "" {
-		r.target, err = destinations.Resolve(config.Sink{URL: spec.Secret("sqs:" + options.To)})
+	if options.To.URL != "" {
+		r.target, err = destinations.Resolve(options.To)
 	} else if r.chooser.Sources, err = triage.FindSources(ctx, client, queueURL); err == nil {
 		r.target = destinations.RoutedSQS(client, r.chooser.Sources.Route)
 	}
-	return r, err
+	if err != nil {
+		return nil, err
+	}
+	return r, r.compile(ctx)
 }
+
+// compile binds the stages, with the target as their only sink.
+func (r *Redrive) compile(ctx context.Context) (err error) {
+	p, targets := r.pipeline, []destinations.Target{r.target}
+	b := p.Bindings[0]
+	b.QueueURL = r.Queue.URL
+	if _, err := p.checkRoutes(targets, []spec.Binding{b}); err != nil {
+		return err
+	}
+	rule := sinkRules(targets)[0]
+	rule.Edited = rule.Raw && (len(b.Mask)+len(rule.Mask) > 0 || b.Transform+rule.Transform != "")
+	if r.runner, err = p.newRunner(ctx, stage.Options{Sinks: []stage.SinkRule{rule}, IsOutput: p.outputMatcher(targets)}); err != nil {
+		return err
+	}
+	r.chooser.Whole = rule.Raw && !rule.Edited
+	if r.chooser.Stages, err = r.runner.Bind(b); err != nil {
+		return err
+	}
+	r.binding = b
+	r.binding.RoutingKeys = nil                    // the chooser applies them
+	if r.chooser.Whole && r.target.Kind == "sqs" { // a queue needs no document, so the stages need not run again
+		r.runner, r.binding = nil, spec.Binding{QueueURL: b.QueueURL}
+	}
+	return nil
+}
+
+// MaySkip reports whether it could receive messages only to put them back.
+func (r *Redrive) MaySkip() bool {
+	b, to := r.chooser.Stages.Binding, r.target.Config
+	return len(b.RoutingKeys) > 0 || b.HasParts() || b.Filter+b.Transform+to.Filter+to.Transform != ""
+}
+
+// Target is where the messages go.
+func (r *Redrive) Target() destinations.Target { return r.target }
 
 // DryRun checks the target, and counts what the redrive would move.
 func (r *Redrive) DryRun(ctx context.Context) (triage.DryRun, error) {
@@ -90,12 +117,12 @@ func (r *Redrive) Build(ctx context.Context) (*capture.Engine, error) {
 	cutoff := r.Queue.ReadAt.Add(time.Second)
 	retry.Sleep(ctx, time.Second)
 	return capture.New(r.client, target, capture.Options{
-		Bindings: r.bindings(), Drain: true, MaxMessages: r.options.MaxMessages, Log: r.pipeline.options.Log,
+		Bindings: r.bindings(), Runner: r.runner, Drain: true, MaxMessages: r.options.MaxMessages, Log: r.pipeline.options.Log,
 		Selection: &capture.Selection{SentBefore: cutoff, Choose: r.chooser.Choose},
 	}), nil
 }
 
-func (r *Redrive) bindings() []spec.Binding { return []spec.Binding{{QueueURL: r.Queue.URL}} }
+func (r *Redrive) bindings() []spec.Binding { return []spec.Binding{r.binding} }
 
 // open has no Data Streams monitor, since that would change the messages' attributes.
 func (r *Redrive) open(ctx context.Context) (capture.Sink, error) {

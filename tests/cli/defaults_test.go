@@ -17,17 +17,17 @@ func TestTheCommandLineCannotBypassAFilesStages(t *testing.T) {
 	q := harness.Embedded(t).CreateQueue("orders").SendNumbered(`"card":"4111"`)
 	config := harness.WriteConfig(t, "bindings: [{queueUrl: orders, filter: .card, transform: del(.card)}]")
 	for line, want := range map[string]string{
-		"capture --sink - --transform .":      "--transform would replace",
-		"capture --sink - --filter true":      "--filter would replace",
-		"capture --sink - --split .items":     "past the transform",
-		"capture --sink - other":              "no enabled binding for the queue other",
-		"capture --sink - --queue-prefix ord": "no enabled binding for the prefix ord",
-		"validate other":                      "no enabled binding",
-		"peek --transform .":                  "--transform would replace",
-		"peek other":                          "no enabled binding",
-		"redrive other --to orders":           "no enabled binding",
-		"redrive orders --to other":           "bypass the filter or transform",
-		"record orders":                       "bypass the transform",
+		"capture --sink - --transform .":        "--transform would replace",
+		"capture --sink - --filter true":        "--filter would replace",
+		"capture --sink - --split .items":       "past the transform",
+		"capture --sink - other":                "no enabled binding for the queue other",
+		"capture --sink - --queue-prefix ord":   "no enabled binding for the prefix ord",
+		"validate other":                        "no enabled binding",
+		"peek --transform .":                    "--transform would replace",
+		"peek other":                            "no enabled binding",
+		"redrive other --to orders":             "no enabled binding",
+		"redrive orders --to other --filter .n": "--filter would replace",
+		"record orders":                         "bypass the transform",
 	} {
 		harness.WantText(t, q.SourceSQS(append(strings.Fields(line), "--config", config)...).Run(t).WantStatus(2).Stderr, want)
 	}

@@ -38,11 +38,13 @@ func TestPeekReleasesMessagesWhenItIsCutShort(t *testing.T) {
 	for name, cut := range map[string]func(*harness.Process) harness.Outcome{
 		"signal": func(p *harness.Process) harness.Outcome {
 			p.Signal(syscall.SIGTERM)
-			return p.Finish()
+			result := p.Finish().WantStatus(1)
+			harness.WantText(p.T, result.Stdout, "partial")
+			return result
 		},
 		"closed pipe": func(p *harness.Process) harness.Outcome {
 			harness.Must(p.T, p.StdoutPipe.Close())
-			return p.Wait()
+			return p.Wait().WantStatus(0)
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -50,7 +52,7 @@ func TestPeekReleasesMessagesWhenItIsCutShort(t *testing.T) {
 			q := harness.EmbeddedWithLatency(t, time.Millisecond).CreateQueue("orders").Fill(2000)
 			running := q.SourceSQS("peek", q.Name, "--filter", "true").Start(t)
 			running.ReadDocs(20)
-			cut(running).WantStatus(0)
+			cut(running)
 			q.WantLeft(2000)
 		})
 	}

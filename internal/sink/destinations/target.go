@@ -125,6 +125,9 @@ func (t Target) Raw() bool {
 	return t.Config.Format == config.FormatRaw || t.Config.Format == "" && t.rawByDefault
 }
 
+// TakesRaw reports whether the sink accepts format raw.
+func (t Target) TakesRaw() bool { return t.takesRaw }
+
 // Contains reports whether another file or S3 sink writes in the folder or prefix that all of this one's files are under.
 func (t Target) Contains(other Target) bool {
 	return t.Kind == other.Kind && t.Address.Bucket == other.Address.Bucket && strings.HasPrefix(other.root(), t.root())

@@ -32,19 +32,23 @@ func NewCounter(expression string) (*Counter, error) {
 	return &Counter{query: query, counts: map[string]int64{}}, err
 }
 
-// Add counts each of the expression's results for a document. A [*reject.Error] concerns only that document.
-func (c *Counter) Add(ctx context.Context, doc []byte) error {
+// Add counts each of the expression's results for a document, and reports whether there were any.
+// A [*reject.Error] concerns only that document, which is then not counted at all.
+func (c *Counter) Add(ctx context.Context, doc []byte) (counted bool, err error) {
 	const entryOverhead = 64
 	values, err := c.query.Results(ctx, doc)
+	if err != nil {
+		return false, err
+	}
 	for _, value := range values {
 		if c.counts[value]++; c.counts[value] == 1 {
 			c.bytes += len(value) + entryOverhead
 		}
 	}
 	if c.bytes > maxValueBytes {
-		return fmt.Errorf("--count-by gives more than %d MiB of different values: count by something that more documents share", maxValueBytes>>20)
+		return false, fmt.Errorf("--count-by gives more than %d MiB of different values: count by something that more documents share", maxValueBytes>>20)
 	}
-	return err
+	return len(values) > 0, nil
 }
 
 // Counts returns the counts, largest first.

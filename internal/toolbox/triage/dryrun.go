@@ -54,5 +54,6 @@ func (c Chooser) DryRun(ctx context.Context, client *sqs.Client, limit int, opti
 	if run.Scan.StopReason == Interrupted && ctx.Err() == nil {
 		run.Scan.StopReason = Enough
 	}
+	run.Scan.Visited = int(run.Totals.Moved + run.Totals.Skipped + run.Totals.Failed)
 	return run, err
 }

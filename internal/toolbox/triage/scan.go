@@ -62,6 +62,21 @@ type ScanResult struct {
 	Visited    int
 	Held       *sqsapi.Depth // by the queue at the start; nil if the scan never began
 	StopReason StopReason
+
+	expected int  // how many messages there were to see
+	unknown  bool // there may have been more, and SQS gave no count
+}
+
+// A Coverage says whether a scan saw the whole queue.
+type Coverage struct {
+	Partial bool `json:"partial"`
+	Unseen  int  `json:"unseen"` // as SQS estimates it
+}
+
+// Coverage compares the messages that were visited with those that the queue held.
+func (r ScanResult) Coverage() Coverage {
+	unseen := max(0, r.expected-r.Visited)
+	return Coverage{Partial: unseen > 0 || r.unknown, Unseen: unseen}
 }
 
 type scanner struct {
@@ -103,10 +118,12 @@ func Scan(ctx context.Context, client *sqs.Client, visitor Visitor, options Scan
 	s.warn(ctx)
 	s.output = startOutput(visitor, queue)
 	reason, err := s.gather(ctx, limit)
+	expected := s.expected(ctx, held.Total(), reason)
 	unreleased := s.release(context.WithoutCancel(ctx))
 	visited, unvisited := s.output.finish(ctx, err == nil)
 
-	result := ScanResult{Visited: visited, Held: held}
+	result := ScanResult{Visited: visited, Held: held, expected: expected}
+	result.unknown = (reason != Exhausted || queue.FIFO()) && queue.Depth() == nil || reason == TimedOut || reason == Interrupted
 	if err = cmp.Or(err, unvisited); err == nil {
 		result.StopReason = cmp.Or(reason, atLimit)
 	}
@@ -114,6 +131,20 @@ func Scan(ctx context.Context, client *sqs.Client, visitor Visitor, options Scan
 		return result, fmt.Errorf("%v", errors.Join(err, unreleased)) //nolint:errorlint // A caller that expects its visitor's error must not hide this one.
 	}
 	return result, err
+}
+
+// expected leaves out of the first count the messages that have gone since, and SQS's second copies of those that were seen.
+func (s *scanner) expected(ctx context.Context, held int, reason StopReason) int {
+	if reason == Exhausted && len(s.seen) < held {
+		if now, _ := sqsapi.Inspect(ctx, s.client, s.QueueURL); now.Depth() != nil { // otherwise the first count stands
+			held = min(held, now.Depth().Total())
+		}
+	}
+	copies := -len(s.seen)
+	for _, handles := range s.handles {
+		copies += len(handles)
+	}
+	return max(held-copies, len(s.seen))
 }
 
 // warn says what looking at this queue costs, and what it cannot show.
