@@ -62,8 +62,6 @@ type Item struct {
 	Group string
 
 	stage.Meta
-	// Delivery is set with HasPart. It is a number that the parts of one delivery of a message share.
-	Delivery uint64
 
 	// These are for the sinks of this module, and come from the [stage.Output].
 	Route     int

@@ -9,9 +9,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"source-sqs/internal/deadletter"
-	"source-sqs/internal/deadletter/replay"
 	"source-sqs/internal/logging"
 	"source-sqs/internal/sink/destinations"
+	"source-sqs/internal/toolbox/replay"
 )
 
 func (a *app) dlqReplayCommand() *cobra.Command {
@@ -57,8 +57,11 @@ its letters was rejected, or was dropped by a filter.` + dlqURLHelp,
 			}
 			out = cmd.ErrOrStderr()
 		}
-		result, err := s.ReplayLetters(cmd.Context(), targets, *remove)
-		if result == nil {
+		result, err := s.PlanLetterReplay(cmd.Context(), *remove)
+		if err != nil {
+			return err
+		}
+		if err = s.RunReplay(cmd.Context(), result, false); err != nil && result.Totals == (replay.LetterTotals{}) {
 			return err
 		}
 		// The totals are printed even after a failure, to show how far the replay got.
@@ -77,7 +80,7 @@ func isRegularFile(out io.Writer) bool {
 }
 
 // incomplete returns an error if anything that was asked for was not done.
-func incomplete(totals replay.Totals, walk *deadletter.Walk) error {
+func incomplete(totals replay.LetterTotals, walk *deadletter.Walk) error {
 	var refused, unremoved error
 	if totals.Refused > 0 {
 		refused = fmt.Errorf("%s could not be stored; no file that holds one was removed", logging.Count(totals.Refused, "letter"))
@@ -88,7 +91,7 @@ func incomplete(totals replay.Totals, walk *deadletter.Walk) error {
 	return cmp.Or(refused, missed(walk), unremoved)
 }
 
-type replayTotals replay.Totals
+type replayTotals replay.LetterTotals
 
 func (t replayTotals) String() string {
 	text := fmt.Sprintf("Replayed %s from %s; %d refused; %s removed.\n",

@@ -13,6 +13,7 @@ import (
 	"golang.org/x/time/rate"
 
 	"source-sqs/internal/config"
+	"source-sqs/internal/jq"
 	"source-sqs/internal/logging"
 	"source-sqs/internal/object"
 	"source-sqs/internal/pipeline"
@@ -77,8 +78,8 @@ func (a *app) replay(cmd *cobra.Command, f *replayFlags, url string) error {
 		return err
 	}
 	reports := rate.Sometimes{First: 100, Interval: 10 * time.Second}
-	r, err := s.PlanReplay(cmd.Context(), from, replay.Options{
-		Since: f.since.Time, Until: f.until.Time, Filter: string(f.filter), Rate: f.rate,
+	r, err := s.PlanReplay(cmd.Context(), from, jq.Source{Filter: string(f.filter)}, replay.Options{
+		Since: f.since.Time, Until: f.until.Time, Rate: f.rate,
 		OnUnreadable: func(err error) { a.log.Error(logging.Printable(err.Error())) },
 		OnFailure:    func(err error) { reports.Do(func() { a.log.Error(logging.Printable(err.Error())) }) },
 	})
@@ -95,10 +96,8 @@ func (a *app) replay(cmd *cobra.Command, f *replayFlags, url string) error {
 		}
 	}
 
-	out, showProgress, run := cmd.OutOrStdout(), logging.ShowProgress, r.Send
-	if f.dryRun {
-		run = r.DryRun
-	} else if writesToStdout(destinations.Targets(s.File)) {
+	out, showProgress := cmd.OutOrStdout(), logging.ShowProgress
+	if !f.dryRun && writesToStdout(destinations.Targets(s.File)) {
 		out, showProgress = cmd.ErrOrStderr(), logging.LogProgress
 	}
 	began := time.Now()
@@ -107,7 +106,7 @@ func (a *app) replay(cmd *cobra.Command, f *replayFlags, url string) error {
 		return fmt.Sprintf("%d of %d files read; %d replayed, %d skipped, %d failed, %.0f/s",
 			t.Files, r.Archive.Files(), t.Replayed, t.Skipped, t.Failed, perSecond(t.Replayed, now.Sub(began)))
 	})
-	err = run(cmd.Context())
+	err = s.RunReplay(cmd.Context(), r, f.dryRun)
 	stopProgress()
 
 	result := replayResult{r.Totals(), f.dryRun}

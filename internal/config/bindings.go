@@ -1,6 +1,8 @@
 package config
 
 import (
+	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -45,4 +47,22 @@ func PrefixBinding(bindings []spec.Binding, name string) (longest spec.Binding, 
 		}
 	}
 	return longest, found
+}
+
+// FindBinding returns the binding that would capture a queue, or the zero binding. It goes by the
+// queue's name. The region and the account only decide between bindings of one name.
+func FindBinding(bindings []spec.Binding, queueURL string) (spec.Binding, error) {
+	queue := sqsmodel.Identify(queueURL)
+	found := slices.DeleteFunc(slices.Clone(bindings), func(b spec.Binding) bool { return sqsmodel.Identify(b.QueueURL).Name != queue.Name })
+	if len(found) == 0 || queueURL == "" {
+		binding, _ := PrefixBinding(bindings, queue.Name)
+		return binding, nil
+	}
+	if len(found) > 1 {
+		found = slices.DeleteFunc(found, func(b spec.Binding) bool { return !sqsmodel.Match(sqsmodel.Identify(b.QueueURL), queue) })
+	}
+	if len(found) != 1 {
+		return spec.Binding{}, fmt.Errorf("several bindings have a queue named %.100q: give --config a file with only the right one", queue.Name)
+	}
+	return found[0], nil
 }

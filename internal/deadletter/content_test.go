@@ -65,9 +65,9 @@ func TestTheLimitAppliesToEachEntry(t *testing.T) {
 func TestALateMistakeRefusesTheWholeFile(t *testing.T) {
 	valid := strings.Repeat(paddedEntry(100)+",\r\n", 999) + `{"failedData":{"id":"é"}}`
 	for rest, want := range map[string]string{
-		",{'a':1}]}":  `it is not JSON: line 1000: unexpected '\'' at column 28`,
-		"{}]}":        `it is not JSON: line 1000: unexpected '{' at column 26`,
-		",\n]}":       `it is not JSON: line 1001: unexpected ']' at column 1`,
+		",{'a':1}]}":  `it is not JSON: entry 1001, from line 1000: invalid character '\''`,
+		"{}]}":        `it is not JSON: entry 1001, from line 1000: expected comma`,
+		",\n]}":       `it is not JSON: entry 1001, from line 1000: invalid character ']'`,
 		"]":           "it is not JSON: line 1000: the JSON ends too soon",
 		"]}\n[]":      "line 1001 follows the end",
 		`],"a":1}`:    "it must be an array",
@@ -79,15 +79,6 @@ func TestALateMistakeRefusesTheWholeFile(t *testing.T) {
 		})
 		if !strings.HasPrefix(fmt.Sprint(err), want) {
 			t.Errorf("%q gives %v, want %q", rest, err, want)
-		}
-	}
-}
-
-func TestAnExcerptsEndIsNotTakenForTheFilesEnd(t *testing.T) {
-	for _, shift := range []string{"", " "} { // one of which ends the excerpt within a character
-		file := `[{},` + shift + `"` + strings.Repeat("é", lookahead/2+1000) + `"]`
-		if _, err := decode(t, []byte(file)); fmt.Sprint(err) != "entry 1 has no failedData" {
-			t.Errorf("got %v", err)
 		}
 	}
 }

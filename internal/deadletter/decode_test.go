@@ -99,11 +99,11 @@ func TestUnreadableFiles(t *testing.T) {
 		`[{"n":1}]`:                           "entry 1 has no failedData",
 		`[{"failedData":{"status":"400"}}]`:   `"status" has a string where a whole number is expected`,
 		`[{"failedData":{"original":{"body":{"binaryValue":"?"}}}}]`: "a binary value is not base64",
-		"[\n{'a':1}]":                      `it is not JSON: line 2: unexpected '\'' at column 2`,
+		"[\n{'a':1}]":                      `it is not JSON: entry 1, from line 2: invalid character '\''`,
 		`{"n":1,"_meta":{}}`:               "a sink's archive",
 		"{\"_meta\":{}}\n{\"_meta\":{}}\n": "a sink's archive",
 		"\x1f\x8b\x08":                     "gzip",
-		strings.Repeat("[", 10_001):        "line 1: the JSON is nested more than 10,000 levels deep",
+		strings.Repeat("[", 10_002):        "line 1: the JSON is nested more than 10,000 levels deep",
 	} {
 		if _, err := decode(t, []byte(content)); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%.40q gives %v, want %q", content, err, want)

@@ -3,15 +3,14 @@ package pipeline
 import (
 	"cmp"
 	"context"
-	"errors"
 	"slices"
 
 	"source-sqs/internal/aws/connect"
 	"source-sqs/internal/config"
 	"source-sqs/internal/deadletter"
-	"source-sqs/internal/deadletter/replay"
+	"source-sqs/internal/jq"
 	"source-sqs/internal/logging"
-	"source-sqs/internal/sink/destinations"
+	"source-sqs/internal/toolbox/replay"
 	"source-sqs/spec"
 )
 
@@ -48,35 +47,15 @@ func (p *Pipeline) DeadLetters(ctx context.Context) (*deadletter.Walk, error) {
 	return reader.Walk(ctx, func(err error) { p.options.Log.Error(logging.Printable(err.Error())) })
 }
 
-// A LetterReplay is the outcome of [Pipeline.ReplayLetters].
-type LetterReplay struct {
-	Totals replay.Totals
-	Walk   *deadletter.Walk
-}
-
-// ReplayLetters writes the dead letters to the sinks, and with remove deletes each file that was fully stored.
-// The result is nil if the replay did not start. Otherwise it shows the progress, even with an error.
-func (p *Pipeline) ReplayLetters(ctx context.Context, targets []destinations.Target, remove bool) (*LetterReplay, error) {
+// PlanLetterReplay lists the dead letters. It opens no sink.
+func (p *Pipeline) PlanLetterReplay(ctx context.Context, remove bool) (*replay.Letters, error) {
 	p.warnAboutURLs(nil, p.DLQ)
 	walk, err := p.DeadLetters(ctx)
 	if err != nil {
 		return nil, err
 	}
-	opened, err := p.openSinks(ctx, targets, sinkOptions{startTimeout: attendedStartTimeout, attended: true})
-	if err != nil {
-		return nil, err
-	}
-	all := p.newFanout(opened.branches, nil, 0)
-	bindings, err := p.compileBindings(ctx)
-	if err != nil {
-		return nil, errors.Join(err, all.Close(ctx))
-	}
-	sinks := make([]replay.Sink, len(targets))
-	for i, t := range targets {
-		sinks[i] = replay.Sink{Branch: opened.branches[i], Kind: string(t.Kind), Named: t.Config.Name != "", IsIndex: t.KeyedByID}
-	}
-	totals, err := replay.New(all, sinks, bindings...).All(ctx, walk, remove)
-	return &LetterReplay{totals, walk}, cmp.Or(closeSoon(ctx, all), err)
+	c, err := p.replayConfig(ctx, jq.Source{})
+	return replay.NewLetters(walk, c, remove), err
 }
 
 // warnOfNoDeadLetters says what a rejection will cost a pipeline that has stages or several sinks.

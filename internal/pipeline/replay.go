@@ -4,37 +4,63 @@ import (
 	"cmp"
 	"context"
 
+	"source-sqs/capture"
 	"source-sqs/internal/aws/connect"
+	"source-sqs/internal/jq"
 	"source-sqs/internal/object"
 	"source-sqs/internal/sink/destinations"
+	"source-sqs/internal/stage"
 	"source-sqs/internal/toolbox/replay"
 )
 
 // A Replay sends an archive to a pipeline's sinks.
 type Replay struct {
-	*replay.Replay
-	Archive *replay.Archive
-
+	*replay.Archived
 	pipeline *Pipeline
-	targets  []destinations.Target
 }
 
-// PlanReplay lists the files that a sink has written. It opens no sink.
-func (p *Pipeline) PlanReplay(ctx context.Context, from destinations.Target, options replay.Options) (_ *Replay, err error) {
-	r := &Replay{pipeline: p, targets: destinations.Targets(p.File)}
-	branches, err := newBranches(r.targets)
+// PlanReplay lists the files that a sink has written. It opens no sink. The filter and transform of after follow each binding's own.
+func (p *Pipeline) PlanReplay(ctx context.Context, from destinations.Target, after jq.Source, options replay.Options) (*Replay, error) {
+	c, err := p.replayConfig(ctx, after)
 	if err != nil {
 		return nil, err
 	}
-	bindings, err := p.compileBindings(ctx)
+	archive, err := p.openArchive(ctx, from)
 	if err != nil {
 		return nil, err
 	}
-	if r.Archive, err = p.openArchive(ctx, from); err != nil {
-		return nil, err
+	return &Replay{replay.NewArchived(archive, c, options), p}, nil
+}
+
+func (p *Pipeline) replayConfig(ctx context.Context, after jq.Source) (c replay.Config, err error) {
+	targets := destinations.Targets(p.File)
+	rules := sinkRules(targets)
+	for i, t := range targets {
+		c.Sinks = append(c.Sinks, replay.Sink{SinkRule: rules[i], Kind: string(t.Kind), Named: t.Config.Name != "", KeyedByID: t.KeyedByID})
 	}
-	r.Replay, err = replay.New(r.Archive, branches, bindings, options)
-	return r, err
+	c.Bindings = p.Bindings
+	c.Runner, err = p.newRunner(ctx, stage.Options{Sinks: rules, After: after})
+	return c, err
+}
+
+// A Replayer is the replay of an archive or of dead letters.
+type Replayer interface {
+	Run(ctx context.Context, router capture.Sink) error
+	Finish(context.Context)
+}
+
+// RunReplay opens the sinks, runs a replay and closes them. A dry run opens none.
+func (p *Pipeline) RunReplay(ctx context.Context, r Replayer, dryRun bool) error {
+	defer r.Finish(ctx)
+	if dryRun {
+		return r.Run(ctx, nil)
+	}
+	opened, err := p.openSinks(ctx, destinations.Targets(p.File), sinkOptions{startTimeout: attendedStartTimeout, attended: true})
+	if err != nil {
+		return err
+	}
+	err = r.Run(ctx, opened.router)
+	return cmp.Or(closeSoon(ctx, opened.router), err)
 }
 
 func (p *Pipeline) openArchive(ctx context.Context, from destinations.Target) (*replay.Archive, error) {
@@ -68,32 +94,20 @@ type Mixture struct {
 
 // Mixtures reads the archive if any sink is a queue. It opens no sink.
 func (r *Replay) Mixtures(ctx context.Context) (mixtures []Mixture, err error) {
-	for i, t := range r.targets {
+	const named = 10 // as many as suit one line
+	var sources [][]string
+	for i, t := range destinations.Targets(r.pipeline.File) {
 		if t.Kind != "sqs" {
 			continue
 		}
-		queues, err := r.SourcesOf(ctx, i)
-		if err != nil {
-			return nil, err
+		if sources == nil {
+			if sources, err = r.Sources(ctx); err != nil {
+				return nil, err
+			}
 		}
-		if len(queues) > 1 {
-			mixtures = append(mixtures, Mixture{t.Address.Name, queues})
+		if queues := sources[i]; len(queues) > 1 {
+			mixtures = append(mixtures, Mixture{t.Address.Name, queues[:min(len(queues), named)]})
 		}
 	}
 	return mixtures, nil
-}
-
-// DryRun counts what would be replayed. It opens no sink.
-func (r *Replay) DryRun(ctx context.Context) error { return r.Run(ctx, nil) }
-
-// Send opens the sinks, replays the archive and closes them.
-func (r *Replay) Send(ctx context.Context) error {
-	opened, err := r.pipeline.openSinks(ctx, r.targets, sinkOptions{startTimeout: attendedStartTimeout, attended: true})
-	if err != nil {
-		return err
-	}
-	router := r.pipeline.newFanout(opened.branches, nil, 0)
-	defer r.CountLate()
-	err = r.Run(ctx, router)
-	return cmp.Or(closeSoon(ctx, router), err)
 }

@@ -5,13 +5,9 @@ import (
 	"fmt"
 	"slices"
 
-	"golang.org/x/time/rate"
-
-	"source-sqs/capture"
 	"source-sqs/internal/config"
 	"source-sqs/internal/reject"
 	"source-sqs/internal/sink/destinations"
-	"source-sqs/internal/sink/fanout"
 	"source-sqs/internal/sqs/sqsmodel"
 	"source-sqs/internal/stage"
 	"source-sqs/spec"
@@ -20,16 +16,6 @@ import (
 // canReject is false only if every document goes straight to standard output, which rejects none.
 func canReject(targets []destinations.Target, bindings []spec.Binding) bool {
 	return len(targets) != 1 || targets[0].OpenDirect == nil || targets[0].Config.Routes() || hasStages(bindings)
-}
-
-// newFanout puts the routing in front of the sinks.
-func (p *Pipeline) newFanout(branches []fanout.Branch, rejects capture.Sink, limit int) *fanout.Sink {
-	errorLog := rate.Sometimes{Interval: warningInterval}
-	return fanout.New(branches, fanout.Options{Rejects: rejects, MaxConsecutiveRejections: limit, OnFailing: func(err error) {
-		errorLog.Do(func() {
-			p.options.Log.WithError(err).Error("Every document is being rejected, so only one message a second counts as rejected until one is accepted")
-		})
-	}})
 }
 
 // checkRoutes returns an error for a queue that no sink takes. It logs and returns a warning

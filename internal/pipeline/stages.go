@@ -54,13 +54,3 @@ func (p *Pipeline) compile(ctx context.Context, b spec.Binding) (compiled messag
 	}
 	return compiled, nil
 }
-
-func (p *Pipeline) compileBindings(ctx context.Context) (bindings message.Bindings, err error) {
-	bindings = make(message.Bindings, len(p.Bindings))
-	for i, b := range p.Bindings {
-		if bindings[i], err = p.compile(ctx, b); err != nil {
-			return nil, err
-		}
-	}
-	return bindings, nil
-}

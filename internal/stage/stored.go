@@ -49,8 +49,15 @@ func ParseStored(doc []byte) Stored {
 }
 
 // Resume applies the masks, and the stages that it has not been through, to a stored document that has a _meta.
-// It yields one result, or an error.
+// It yields one result, or an error. Without a document, it applies every stage to the message.
 func (s *Stages) Resume(ctx context.Context, stored *Stored) iter.Seq2[*Result, error] {
+	if stored.Document == nil {
+		job := s.newJob(&stored.Message)
+		return job.results(func(r *run) error {
+			r.stored = stored
+			return r.read(ctx)
+		})
+	}
 	job := &Job{stages: s, message: &stored.Message}
 	return job.results(func(r *run) error {
 		r.stored, r.result.Meta, r.result.Input, r.result.Document = stored, stored.Meta, stored.Document, stored.Document

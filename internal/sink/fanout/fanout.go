@@ -76,7 +76,6 @@ type branch struct {
 	Branch
 	number     int
 	rejections streak.Counter
-	deliveries deliverySet
 }
 
 var _ capture.QueueFlusher = (*Sink)(nil)

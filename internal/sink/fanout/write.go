@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"sync"
 	"sync/atomic"
 
 	"source-sqs/capture"
@@ -104,10 +103,9 @@ func (s *Sink) route(ctx context.Context, w *write, item capture.Item, receipt *
 			}
 			own.Document = w.keep(b, item.Document, result.Document)
 		}
-		if taken = true; !b.Raw || !item.HasPart || b.deliveries.add(item.Delivery) {
-			receipt.open.Add(1)
-			w.outputs[b.number].items = append(w.outputs[b.number].items, own)
-		}
+		taken = true
+		receipt.open.Add(1)
+		w.outputs[b.number].items = append(w.outputs[b.number].items, own)
 	}
 	if taken {
 		s.unrouted.Accept()
@@ -194,22 +192,3 @@ func (r *sharedReceipt) Decline(reason error) {
 }
 
 func (r *sharedReceipt) fail(reason error) { r.failure.CompareAndSwap(nil, &reason) }
-
-// A deliverySet remembers the deliveries that a raw branch has been given recently. Forgetting one only causes a duplicate.
-type deliverySet struct {
-	mu           sync.Mutex
-	newer, older map[uint64]bool
-}
-
-// add reports whether the delivery is new.
-func (d *deliverySet) add(delivery uint64) bool {
-	const generation = 10_000 // far more messages than can be producing parts at once
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	known := d.newer[delivery] || d.older[delivery]
-	if d.newer == nil || len(d.newer) == generation {
-		d.older, d.newer = d.newer, map[uint64]bool{}
-	}
-	d.newer[delivery] = true
-	return !known
-}

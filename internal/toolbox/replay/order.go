@@ -27,8 +27,8 @@ type fileOrder map[sqsmodel.Group]order
 
 func (latest fileOrder) place(e *entry) {
 	e.Order = order{e.Message.SentAt.UnixMilli(), e.Message.SequenceNumber, e.Part}
-	if previous, found := latest[e.Group()]; found && previous.compare(e.Order) > 0 {
+	if previous, found := latest[e.group()]; found && previous.compare(e.Order) > 0 {
 		e.Order = previous
 	}
-	latest[e.Group()] = e.Order
+	latest[e.group()] = e.Order
 }

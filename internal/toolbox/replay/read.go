@@ -13,19 +13,21 @@ import (
 	"source-sqs/internal/format/parquet"
 	"source-sqs/internal/format/stored"
 	"source-sqs/internal/object"
-	"source-sqs/internal/sink/resend"
+	"source-sqs/internal/sqs/sqsmodel"
+	"source-sqs/internal/stage"
 )
 
 // An entry is a document of an archive, or a message of a raw one. Its fields are exported for encoding/gob.
 type entry struct {
-	resend.Origin        // for a message, this has the body
-	Document      []byte // nil for a message
-	File          int    // its index in the archive
-	Order         order
+	stage.Stored     // a message has a body, and no Document
+	File         int // its index in the archive
+	Order        order
 }
 
 // time is what a table has as _time.
 func (e *entry) time() time.Time { return cmp.Or(e.Time, e.Message.SentAt) }
+
+func (e *entry) group() sqsmodel.Group { return groupOf(&e.Stored) }
 
 // read visits the entries of one file. If the file is damaged, it visits those that can be read and returns the first error.
 func (a *Archive) read(ctx context.Context, key string, visit func(*entry) error) error {
@@ -48,14 +50,14 @@ func (a *Archive) read(ctx context.Context, key string, visit func(*entry) error
 func entries(visit func(*entry) error) stored.Visitor {
 	return stored.Visitor{
 		Document: func(doc []byte) error {
-			origin := resend.OriginOf(doc)
-			if origin.QueueURL == "" {
+			parsed := stage.ParseStored(doc)
+			if parsed.QueueURL == "" {
 				return stored.ErrNoMeta
 			}
-			return visit(&entry{Origin: origin, Document: resend.WithMetaLast(doc)})
+			return visit(&entry{Stored: parsed})
 		},
 		Message: func(queue string, m *document.Message) error {
-			return visit(&entry{Origin: resend.Origin{QueueURL: queue, Message: *m}})
+			return visit(&entry{Stored: stage.Stored{QueueURL: queue, Message: *m}})
 		},
 	}
 }

@@ -1,0 +1,65 @@
+package replay
+
+import (
+	"context"
+	"crypto/sha256"
+	"fmt"
+
+	"source-sqs/internal/deadletter"
+	"source-sqs/internal/stage"
+)
+
+// A letter is an entry that is being replayed.
+type letter struct {
+	deadletter.Entry
+	file   *letterFile
+	stored stage.Stored
+}
+
+func newLetter(file *letterFile, entry deadletter.Entry) *letter {
+	return &letter{entry, file, stage.ParseStored(entry.Document)}
+}
+
+// holdsMessage reports whether a stage's letter has the whole message that its document is from.
+func (l *letter) holdsMessage() bool {
+	return l.Stage != "" && l.Original != nil && l.Original.ID == l.stored.Message.ID
+}
+
+// rerunID is shared by the letters that one run of a whole message replaces.
+func (l *letter) rerunID() digest { return digestOf(l.stored.QueueURL, l.stored.Message.ID, l.Sink) }
+
+// A digest stands for IDs of any length in the maps that last for a whole replay, which keeps those small.
+type digest [16]byte
+
+func digestOf(ids ...string) digest {
+	sum := sha256.Sum256(fmt.Appendf(nil, "%q", ids))
+	return digest(sum[:])
+}
+
+// A letterFile is a file that is being replayed.
+type letterFile struct {
+	deadletter.File
+	content   *deadletter.Content
+	originals map[digest]deadletter.Span // nil until one is needed
+}
+
+// originalOf returns the first letter that asks for a whole message to be run again and holds it, or nil.
+func (f *letterFile) originalOf(ctx context.Context, id digest) (*letter, error) {
+	if f.originals == nil {
+		f.originals = map[digest]deadletter.Span{}
+		if err := f.content.Each(ctx, func(entry deadletter.Entry) error {
+			if l := newLetter(f, entry); stage.NeedsMessage(l.Stage) && l.holdsMessage() && f.originals[l.rerunID()] == (deadletter.Span{}) {
+				f.originals[l.rerunID()] = l.Span
+			}
+			return nil
+		}); err != nil {
+			return nil, err
+		}
+	}
+	span, found := f.originals[id]
+	if !found {
+		return nil, nil
+	}
+	entry, err := f.content.At(span)
+	return newLetter(f, entry), err
+}
