@@ -1,6 +1,7 @@
 package capture
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -40,6 +41,8 @@ type Options struct {
 	// deleted or denied. The error is logged and shown in [QueueStats], and the call is retried.
 	// A drain gives up on that queue, and returns its error once the others are done.
 	IsolateQueues bool
+	// Limits, if set, replace those that suit the memory and open files of the process.
+	Limits *capacity.Limits
 
 	// Log receives warnings about errors that are being retried. Nil logs nothing.
 	Log logrus.FieldLogger
@@ -142,7 +145,7 @@ func (e *Engine) Run(ctx context.Context) (err error) {
 	if err != nil {
 		return errors.Join(err, e.sink.Close(ctx))
 	}
-	e.limits = capacity.FromContext(ctx)
+	e.limits = *cmp.Or(e.options.Limits, new(capacity.Default()))
 	e.calls = newCallLimits(e.limits)
 
 	t := newTasks(ctx)

@@ -20,7 +20,6 @@ import (
 	logtest "github.com/sirupsen/logrus/hooks/test"
 
 	"source-sqs/capture"
-	"source-sqs/internal/capacity"
 	"source-sqs/internal/localsqs"
 	"source-sqs/spec"
 )
@@ -39,7 +38,6 @@ type fixture struct {
 	result  chan error
 
 	clientOptions []func(*sqs.Options)
-	limits        *capacity.Limits // nil for the usual ones
 }
 
 func withFixture(t *testing.T, server localsqs.Options, test func(t *testing.T, f *fixture)) {
@@ -92,9 +90,6 @@ func (f *fixture) send(queue string, message localsqs.Message) {
 
 func (f *fixture) start() {
 	ctx, stop := context.WithCancel(f.t.Context())
-	if f.limits != nil {
-		ctx = capacity.NewContext(ctx, *f.limits)
-	}
 	f.engine, f.stop, f.result = capture.New(f.server.Client(f.clientOptions...), f.sink, f.options), stop, make(chan error, 1)
 	go func() { f.result <- f.engine.Run(ctx) }()
 }

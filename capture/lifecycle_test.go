@@ -131,8 +131,8 @@ func TestQueueWhoseDeletesAreDeniedHoldsUpNoOtherAndCanBeRemoved(t *testing.T) {
 		f.queue("denied", 30*time.Second, 1000, 0)
 		f.queue("orders", 30*time.Second, 0, 0)
 		f.deny("denied", "DeleteMessageBatch")
-		f.limits, f.options.IsolateQueues, f.sink.delay = new(capacity.Default()), true, 5*time.Second
-		f.limits.Held = 200
+		f.options.Limits, f.options.IsolateQueues, f.sink.delay = new(capacity.Default()), true, 5*time.Second
+		f.options.Limits.Held = 200
 		f.start()
 		for range 3 {
 			time.Sleep(time.Minute)

@@ -19,7 +19,7 @@ import (
 
 // startWithMemory starts the engine as if the process were limited to so many bytes.
 func (f *fixture) startWithMemory(limit int64) {
-	f.limits = new(capacity.For(limit, 1<<20))
+	f.options.Limits = new(capacity.For(limit, 1<<20))
 	f.start()
 }
 
@@ -107,7 +107,7 @@ func TestCallsFitTheLimitOnOpenFiles(t *testing.T) {
 			defer count(-1)
 			return call()
 		})
-		f.limits = new(capacity.For(1<<40, 128))
+		f.options.Limits = new(capacity.For(1<<40, 128))
 		f.start()
 		time.Sleep(time.Minute)
 		for i := range 100 {
@@ -126,7 +126,7 @@ func TestCallsFitTheLimitOnOpenFiles(t *testing.T) {
 func TestExtensionsKeepUpWithReceivesWhenFilesAreFew(t *testing.T) {
 	withFixture(t, localsqs.Options{Latency: 100 * time.Millisecond}, func(_ *testing.T, f *fixture) {
 		f.queue("orders", 5*time.Second, 10_000, 0)
-		f.limits, f.sink.delay = new(capacity.For(1<<40, 256)), 30*time.Second
+		f.options.Limits, f.sink.delay = new(capacity.For(1<<40, 256)), 30*time.Second
 		f.mustDrain(10_000)
 		f.wantNoRedelivery()
 	})

@@ -47,7 +47,7 @@ func TestDeletesKeepUpWithReceives(t *testing.T) {
 	withFixture(t, localsqs.Options{Latency: roundTrip}, func(t *testing.T, f *fixture) {
 		limits := capacity.Default()
 		limits.ExtraPollers = 99
-		f.limits = &limits
+		f.options.Limits = &limits
 		f.queue("orders", 30*time.Second, 0, 0)
 		f.fill("orders", 50_000, 10)
 		f.start()

@@ -2,7 +2,6 @@
 package capacity
 
 import (
-	"context"
 	"fmt"
 	"math"
 	"runtime/debug"
@@ -54,21 +53,6 @@ type Spooled interface {
 	// ReadInto fills a buffer that is as long as the content.
 	ReadInto(buffer []byte) error
 	Close()
-}
-
-type contextKey struct{}
-
-// NewContext returns a context under which a capture uses these limits and not the defaults.
-func NewContext(ctx context.Context, limits Limits) context.Context {
-	return context.WithValue(ctx, contextKey{}, limits)
-}
-
-// FromContext returns the limits that [NewContext] set, or else the defaults.
-func FromContext(ctx context.Context) Limits {
-	if limits, ok := ctx.Value(contextKey{}).(Limits); ok {
-		return limits
-	}
-	return Default()
 }
 
 // Default returns the limits for this process.

@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"source-sqs/capture"
-	"source-sqs/internal/capacity"
 	"source-sqs/tests/simulation/check"
 )
 
@@ -66,12 +65,12 @@ func (w *world) launch(machine machinePlan, options capture.Options) *process {
 	w.mu.Unlock()
 
 	limits := w.limits
-	limits.Spool = spool{p}
+	limits.Spool, options.Limits = spool{p}, &limits
 	engine := p.newEngine(ctx, options)
 	go func() {
 		defer close(p.exited)
 		defer cancel()
-		err := engine.Run(capacity.NewContext(ctx, limits))
+		err := engine.Run(ctx)
 		p.note(func(record *check.Process) {
 			if record.Exited = w.now(); err != nil {
 				record.Error = err.Error()
