@@ -42,6 +42,7 @@ func TestMaskMistakes(t *testing.T) {
 		{binding: card + ", time: ._meta.parent.card.expiry", want: `2: bindings[0].time reads "card"`},
 		{binding: "key: .card", sink: "url: 'file:out', " + card, want: `3: sink.mask drops "card", which the key of a reads`},
 		{binding: card, sink: "url: 'file:out/%{.card}'", want: `3: sink.url reads "card"`},
+		{binding: "mask: {card-id: drop}", sink: "url: 'file:out/%{.card-id}'", want: `3: sink.url reads "card-id"`},
 		{binding: card, sink: "url: 'file:out', format: parquet, columns: {card: string}", want: `3: sink.columns.card reads "card"`},
 		{sink: "url: 'file:out', format: parquet, columns: {n: {type: string, from: .card.n}}, " + card, want: `3: sink.columns.n reads "card"`},
 

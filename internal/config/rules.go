@@ -87,7 +87,7 @@ func (d DLQ) Check(report func(field, text string)) {
 		if bucket := d.Address().Bucket; d.Bucket != "" && (bucket == "" || strings.ContainsAny(bucket, "/@?# ")) {
 			report("bucket", "must be a bucket's name alone: a path goes in key_path_prefix")
 		}
-		CheckPrefix("key_path_prefix", d.KeyPathPrefix, report)
+		checkPrefix("key_path_prefix", d.KeyPathPrefix, report)
 		return
 	}
 	for _, option := range GivenOptions(DLQ{Bucket: d.Bucket, KeyPathPrefix: d.KeyPathPrefix}) {
@@ -97,7 +97,7 @@ func (d DLQ) Check(report func(field, text string)) {
 	if err != nil {
 		report("url", err.Error())
 	}
-	CheckPrefix("url", address.Path+address.Prefix, report)
+	checkPrefix("url", address.Path+address.Prefix, report)
 	if address.Kind == object.KindFile {
 		for _, option := range GivenOptions(d.Access) {
 			report(option, "does not apply to dead letters in a folder: remove it")
@@ -117,8 +117,8 @@ func GivenOptions[T Sink | DLQ | connect.Access](options T) (names []string) {
 	return names
 }
 
-// CheckPrefix reports a key prefix whose time patterns are invalid.
-func CheckPrefix(field, prefix string, report func(field, text string)) {
+// checkPrefix reports a key prefix whose time patterns are invalid.
+func checkPrefix(field, prefix string, report func(field, text string)) {
 	if _, err := template.ParseTimePrefix(prefix); err != nil {
 		report(field, err.Error())
 	}

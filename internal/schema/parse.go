@@ -28,8 +28,8 @@ const stepSeparator = "\x00"
 // Nested names a field further in, for a [Checker]'s report.
 func Nested(steps ...string) string { return strings.Join(steps, stepSeparator) }
 
-// Steps returns the path to a field that a [Checker] reported.
-func Steps(field string) Path {
+// steps returns the path to a field that a [Checker] reported.
+func steps(field string) Path {
 	if field == "" {
 		return nil
 	}
@@ -135,7 +135,7 @@ func check(v reflect.Value, path Path) (problems Problems) {
 	}
 	if checker, ok := asChecker(v); ok {
 		checker.Check(func(field, text string) {
-			problems = append(problems, Problem{slices.Concat(path, Steps(field)), text})
+			problems = append(problems, Problem{slices.Concat(path, steps(field)), text})
 		})
 	}
 	switch v.Kind() {

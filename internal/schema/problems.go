@@ -107,5 +107,5 @@ func compareSteps(a, b string) int {
 
 // Under returns a report function, as a [Checker] takes, that adds a problem with a field of parent.
 func (ps *Problems) Under(parent ...string) func(field, text string) {
-	return func(field, text string) { *ps = append(*ps, Problem{slices.Concat(parent, Steps(field)), text}) }
+	return func(field, text string) { *ps = append(*ps, Problem{slices.Concat(parent, steps(field)), text}) }
 }

@@ -8,6 +8,7 @@ import (
 
 	"source-sqs/internal/format"
 	"source-sqs/internal/jq"
+	"source-sqs/internal/jsonwalk"
 	"source-sqs/internal/sqs/sqsmodel"
 	"source-sqs/spec"
 )
@@ -73,31 +74,29 @@ func Drops(mask spec.Mask, transform, name string) bool {
 // ReadsDropped returns a dropped name that a jq expression reads with no alternative, or "".
 func ReadsDropped(expression string, dropped func(name string) bool) string {
 	for _, alternatives := range jq.Reads(expression) {
-		var found []string
-		for _, path := range alternatives {
-			names := maskable(path)
-			if i := slices.IndexFunc(names, dropped); i >= 0 {
-				found = append(found, names[i])
-			}
-		}
-		if len(found) > 0 && len(found) == len(alternatives) {
-			return found[0]
+		kept := func(path jsonwalk.Path) bool { return DroppedOn(path, dropped) == "" }
+		if len(alternatives) > 0 && !slices.ContainsFunc(alternatives, kept) {
+			return DroppedOn(alternatives[0], dropped)
 		}
 	}
 	return ""
 }
 
-// maskable returns the names on a path that the sender chose, to which a mask applies.
-func maskable(path []string) []string {
+// DroppedOn returns a dropped name on a path, or "". In _meta, it looks only at the names that the sender chose.
+func DroppedOn(path jsonwalk.Path, dropped func(name string) bool) string {
 	switch {
-	case len(path) < 3 && slices.Index(path, "_meta") == 0:
-		return nil
-	case len(path) == 0 || path[0] != "_meta":
-		return path
-	case path[1] == "parent":
-		return path[2:]
-	case path[1] == "messageAttributes":
-		return path[2:3]
+	case len(path) == 0 || path[0].Key != "_meta":
+	case len(path) > 2 && path[1].Key == "parent":
+		path = path[2:]
+	case len(path) > 2 && path[1].Key == "messageAttributes":
+		path = path[2:3]
+	default:
+		return ""
 	}
-	return nil
+	for _, step := range path {
+		if step.Kind == jsonwalk.ByKey && dropped(step.Key) {
+			return step.Key
+		}
+	}
+	return ""
 }

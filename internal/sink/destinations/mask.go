@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"source-sqs/internal/config"
+	"source-sqs/internal/jsonwalk"
 	"source-sqs/internal/schema"
 	"source-sqs/internal/sqs/sqsmodel"
 	"source-sqs/internal/stage"
@@ -46,8 +47,9 @@ func (t Target) checkDropped(feeding []spec.Binding, report func(field, text str
 		keeps := func(b spec.Binding) bool { return !stage.Drops(b.Mask, b.Transform+" "+t.Config.Transform, name) }
 		return stage.Drops(t.Config.Mask, t.Config.Transform, name) || len(feeding) > 0 && !slices.ContainsFunc(feeding, keeps)
 	}
-	check := func(field, path string) {
-		if name := stage.ReadsDropped(path, dropped); name != "" {
+	check := func(field, text string) {
+		path, _ := jsonwalk.ParsePath(text) // other checks report an invalid one
+		if name := stage.DroppedOn(path, dropped); name != "" {
 			report(field, fmt.Sprintf("reads %q, which a mask drops: use another field, or hash this one", name))
 		}
 	}
