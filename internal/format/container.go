@@ -27,10 +27,9 @@ const (
 const magicBytes = 4
 
 // ContainerOf goes by the first bytes and not the name, since a file may have been unpacked or renamed.
-func ContainerOf(file io.ReaderAt) Container {
-	start := make([]byte, magicBytes)
-	n, _ := file.ReadAt(start, 0) // a later read meets the same error
-	return recognise(start[:n])
+func ContainerOf(file io.ReaderAt) (Container, error) {
+	start, err := io.ReadAll(io.NewSectionReader(file, 0, magicBytes))
+	return recognise(start), err
 }
 
 func recognise(start []byte) Container {
@@ -50,7 +49,9 @@ func recognise(start []byte) Container {
 // Unlike [DecodeObject], it allows nothing that another reader of the file might stop at.
 func Gunzip(file io.Reader) (io.Reader, error) {
 	buffered := bufio.NewReader(file)
-	if start, _ := buffered.Peek(magicBytes); recognise(start) != Gzip { // a later read meets the same error
+	if start, err := buffered.Peek(magicBytes); err != nil && !errors.Is(err, io.EOF) {
+		return nil, err
+	} else if recognise(start) != Gzip {
 		return buffered, nil
 	}
 	content, err := gzip.NewReader(buffered)

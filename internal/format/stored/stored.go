@@ -37,7 +37,9 @@ type Visitor struct {
 // Read visits what a file holds. If the file is damaged, it visits what can be read and returns the first error.
 // An unfinished file may end in part of a write, which is left out, since its messages were not deleted.
 func Read(file *io.SectionReader, unfinished bool, visit Visitor) error {
-	if format.ContainerOf(file) == format.Parquet {
+	if container, err := format.ContainerOf(file); err != nil {
+		return err
+	} else if container == format.Parquet {
 		rows, number := documents{unit: "row", visit: visit.Document}, 0
 		err := parquet.ReadDocuments(file, file.Size(), func(text []byte) error {
 			number++

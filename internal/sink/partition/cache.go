@@ -31,16 +31,16 @@ func (c *contents) has(wanted fingerprint) bool {
 }
 
 // contentsOf returns a file's contents, and reads only what it has not read before.
-func (f *Deduper) contentsOf(ctx context.Context, file File) (*contents, error) {
-	c := f.cache.take(file.Name)
+func (d *Deduper) contentsOf(ctx context.Context, file File) (*contents, error) {
+	c := d.cache.take(file.Name)
 	changed := c == nil || c.file.Size != file.Size || !c.file.LastWritten.Equal(file.LastWritten)
 	if c == nil || changed && !file.Unfinished {
 		c = new(contents)
 	}
 	if changed {
-		end, err := f.store.Read(ctx, file, c.end, func(content *io.SectionReader) error { return f.Format.read(content, c) })
+		end, err := d.store.Read(ctx, file, c.end, func(content *io.SectionReader) error { return d.Format.read(content, c) })
 		if errors.Is(err, ErrUnreadable) {
-			f.log.WithError(err).Warn("Cannot check a file for duplicates, so its documents may be stored twice")
+			d.log.WithError(err).Warn("Cannot check a file for duplicates, so its documents may be stored twice")
 			c.fingerprints = nil
 		} else if err != nil {
 			return nil, err
@@ -48,7 +48,7 @@ func (f *Deduper) contentsOf(ctx context.Context, file File) (*contents, error) 
 		c.file, c.end = file, end
 		slices.SortFunc(c.fingerprints, compareFingerprints)
 	}
-	f.cache.put(c)
+	d.cache.put(c)
 	return c, nil
 }
 

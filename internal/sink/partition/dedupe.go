@@ -50,6 +50,11 @@ type DedupeOptions struct {
 }
 
 // A Deduper removes stored documents from batches. It is safe for concurrent use.
+//
+// A document on its message's first delivery cannot have been stored, and costs nothing. For any other, the files
+// that were written to its partition since the message's first receive are read. It is skipped only if a finished
+// file has the same content, so skipping loses nothing, whoever wrote that file. The files are the only state, so
+// there is nothing to back up and replicas need no lock.
 type Deduper struct {
 	DedupeOptions
 	store FileStore
@@ -61,63 +66,63 @@ type Deduper struct {
 	refused   bool // the store has refused a search, and that was logged
 }
 
-// NewDeduper returns the filter of a store.
+// NewDeduper returns the deduper of a store.
 func NewDeduper(store FileStore, options DedupeOptions, log logrus.FieldLogger) *Deduper {
 	return &Deduper{DedupeOptions: options, store: store, log: log, searching: semaphore.NewWeighted(1), cache: newCache(maxCached)}
 }
 
-// Check lists a partition. If the store refuses, a filter that is not required turns itself off.
-func (f *Deduper) Check(ctx context.Context, partition string) error {
-	if f.Required {
-		_, err := f.store.List(ctx, partition, time.Now())
+// Check lists a partition. If the store refuses, a deduper that is not required turns itself off.
+func (d *Deduper) Check(ctx context.Context, partition string) error {
+	if d.Required {
+		_, err := d.store.List(ctx, partition, time.Now())
 		return err
 	}
 	ctx, cancel := context.WithTimeout(ctx, checkTimeout)
 	defer cancel()
-	if _, err := f.store.List(ctx, partition, time.Now()); sink.IsPermanent(err) && !f.off.Swap(true) {
-		f.log.WithError(err).Warn("Dedupe is off because the sink cannot be listed, so a message may be stored twice after a crash")
+	if _, err := d.store.List(ctx, partition, time.Now()); sink.IsPermanent(err) && !d.off.Swap(true) {
+		d.log.WithError(err).Warn("Dedupe is off because the sink cannot be listed, so a message may be stored twice after a crash")
 	}
 	return nil
 }
 
 // Close removes the temporary file, if there is one. It does nothing to a nil Deduper.
-func (f *Deduper) Close() {
-	if f != nil && f.searching.TryAcquire(1) {
-		defer f.searching.Release(1)
-		f.cache.overflow.close()
+func (d *Deduper) Close() {
+	if d != nil && d.searching.TryAcquire(1) {
+		defer d.searching.Release(1)
+		d.cache.overflow.close()
 	}
 }
 
 // Unstored returns the records that the partition does not have, in order, and calls Skip on the others.
-func (f *Deduper) Unstored(ctx context.Context, partition string, records []*sink.Record) ([]*sink.Record, error) {
-	candidates := f.candidatesAmong(records)
+func (d *Deduper) Unstored(ctx context.Context, partition string, records []*sink.Record) ([]*sink.Record, error) {
+	candidates := d.candidatesAmong(records)
 	if len(candidates) == 0 {
 		return records, nil
 	}
-	if err := f.searching.Acquire(ctx, 1); err != nil {
+	if err := d.searching.Acquire(ctx, 1); err != nil {
 		return nil, err
 	}
-	defer f.searching.Release(1)
+	defer d.searching.Release(1)
 
-	if err := f.find(ctx, partition, candidates); err != nil {
-		if f.Required || !sink.IsPermanent(err) {
+	if err := d.find(ctx, partition, candidates); err != nil {
+		if d.Required || !sink.IsPermanent(err) {
 			return nil, err
 		}
-		if !f.refused {
-			f.refused = true
-			f.log.WithError(err).Warn("Cannot check for duplicates, so a message that is delivered again may be stored twice")
+		if !d.refused {
+			d.refused = true
+			d.log.WithError(err).Warn("Cannot check for duplicates, so a message that is delivered again may be stored twice")
 		}
 	}
 	return slices.DeleteFunc(slices.Clone(records), (*sink.Record).Skipped), nil
 }
 
-func (f *Deduper) candidatesAmong(records []*sink.Record) (candidates []*candidate) {
-	if f.off.Load() {
+func (d *Deduper) candidatesAmong(records []*sink.Record) (candidates []*candidate) {
+	if d.off.Load() {
 		return nil
 	}
 	for _, r := range records {
 		if since, possible := r.MayBeStoredSince(); possible {
-			if wanted, ok := f.Format.fingerprint(r); ok {
+			if wanted, ok := d.Format.fingerprint(r); ok {
 				candidates = append(candidates, &candidate{record: r, fingerprint: wanted, since: since.Add(-clockMargin)})
 			}
 		}

@@ -73,7 +73,9 @@ func (f Format) read(content *io.SectionReader, c *contents) (err error) {
 
 // readLines refuses a file that is not packed as its name says, since a query engine could not read it.
 func readLines(content *io.SectionReader, gzipped bool, yield func(line []byte)) error {
-	if (format.ContainerOf(content) == format.Gzip) != gzipped {
+	if container, err := format.ContainerOf(content); err != nil {
+		return err
+	} else if (container == format.Gzip) != gzipped {
 		return errors.New("its compression is not the one that its name says")
 	}
 	text, err := format.Gunzip(content)

@@ -1,5 +1,5 @@
-// Package partition divides a batch among the folders or prefixes of a template, and encodes
-// and stores the chunks. The file and S3 destinations share it.
+// Package partition is what the file and S3 destinations share. It divides a batch among the folders or
+// prefixes of a template, leaves out the documents that are already there, and encodes and stores the rest.
 package partition
 
 import (

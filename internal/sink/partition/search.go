@@ -39,17 +39,17 @@ type search struct {
 }
 
 // find searches a partition. Unless dedupe is required, it leaves half of the time for the write.
-func (f *Deduper) find(ctx context.Context, partition string, candidates []*candidate) error {
-	s := search{Deduper: f, partition: partition, candidates: candidates}
+func (d *Deduper) find(ctx context.Context, partition string, candidates []*candidate) error {
+	s := search{Deduper: d, partition: partition, candidates: candidates}
 	deadline, ok := ctx.Deadline()
-	if !ok || f.Required {
+	if !ok || d.Required {
 		return s.run(ctx)
 	}
 	limited, cancel := context.WithTimeout(ctx, time.Until(deadline)/2)
 	defer cancel()
 	err := s.run(limited)
 	if err != nil && limited.Err() != nil && ctx.Err() == nil {
-		f.log.Warn("The check for duplicates took half of sink.write_timeout and was cut short, so a message may be stored twice")
+		d.log.Warn("The check for duplicates took half of sink.write_timeout and was cut short, so a message may be stored twice")
 		return nil
 	}
 	return err
