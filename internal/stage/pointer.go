@@ -3,6 +3,7 @@ package stage
 import (
 	"bytes"
 	"errors"
+	"slices"
 
 	"source-sqs/document"
 	"source-sqs/internal/jsonwalk"
@@ -57,10 +58,8 @@ func parsePointer(body []byte, hasSize bool) *Pointer {
 
 // hasSizeAttribute reports whether an Extended Client marked the message, or its envelope if n is not nil.
 func hasSizeAttribute(m *document.Message, n *notification) bool {
-	for _, attribute := range m.Attributes {
-		if attribute.Name == sizeAttribute || attribute.Name == legacySizeAttribute {
-			return true
-		}
+	if slices.ContainsFunc(m.Attributes, isSizeAttribute) {
+		return true
 	}
 	if n == nil {
 		return false
@@ -68,4 +67,8 @@ func hasSizeAttribute(m *document.Message, n *notification) bool {
 	_, current := n.Attributes[sizeAttribute]
 	_, legacy := n.Attributes[legacySizeAttribute]
 	return current || legacy
+}
+
+func isSizeAttribute(a document.Attribute) bool {
+	return a.Name == sizeAttribute || a.Name == legacySizeAttribute
 }

@@ -136,7 +136,7 @@ func (r *run) setMeta(object *Pointer) {
 func (r *run) begin(piece *format.Piece) {
 	r.result.Part, r.result.HasPart = r.next, r.stages.Binding.HasParts()
 	r.next++
-	r.result.Document = r.encode(piece)
+	r.piece, r.result.Document = piece.Data, r.encode(piece)
 	r.result.Input = r.result.Document
 }
 

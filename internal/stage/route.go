@@ -112,7 +112,10 @@ func (r *run) maskedFor(to *route) []string {
 // messageOf makes a message of a document, for a sink that stores messages.
 func (r *run) messageOf(doc []byte) *document.Message {
 	m := *r.view.of(r.message, doc, true)
-	if m.Body = bodyOf(doc); r.result.HasPart { // a recording or a FIFO queue would keep one part of those with the same ID
+	if r.payload.pointer != nil { // an Extended Client would take the payload for a pointer
+		m.Attributes = slices.DeleteFunc(slices.Clone(m.Attributes), isSizeAttribute)
+	}
+	if m.Body = bodyOf(doc, r.piece); r.result.HasPart { // a recording or a FIFO queue would keep one part of those with the same ID
 		m.ID += "-" + strconv.Itoa(r.result.Part)
 	}
 	return &m

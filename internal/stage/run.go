@@ -95,6 +95,7 @@ type progress struct {
 	givenToRaw       []int   // the raw sinks that have the message
 	stored           *Stored // set if the job is a document that a sink has stored
 	view             messageView
+	piece            []byte // that the current result was made of; nil for a stored document
 }
 
 // buffer returns an empty buffer that lasts as long as the current result.

@@ -102,14 +102,17 @@ func withMetaLast(doc []byte) []byte {
 	return new(document.Encoder).AppendWithMeta(nil, fields, meta)
 }
 
-// bodyOf rebuilds the body that gave a document, as nearly as the document allows.
-func bodyOf(doc []byte) []byte {
+// bodyOf rebuilds the body that gave a document, as nearly as the document allows. original is nil if it is not known.
+func bodyOf(doc, original []byte) []byte {
 	fields, meta := cutMeta(doc)
 	if own := jsonwalk.Member(meta, `"bodyMeta"`); own != nil {
 		if fields = fields[:len(fields)-1]; len(fields) > 1 {
 			fields = append(fields, ',')
 		}
 		return append(append(append(fields, metaKey+":"...), own...), '}')
+	}
+	if bytes.HasPrefix(bytes.TrimSpace(original), []byte("{")) && json.Valid(original) {
+		return fields // a field named body is the sender's own
 	}
 	// {"body":TEXT} stands for TEXT, unless TEXT is an object that would have given its own fields.
 	if text := jsonwalk.Unquote(jsonwalk.Member(fields, `"body"`)); len(text) > 0 {

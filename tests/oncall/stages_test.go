@@ -178,3 +178,14 @@ func TestNoFlagOrCommandWeakensAMask(t *testing.T) {
 	harness.WantText(t, added, `"email":"`)
 	wantNoCard(t, added)
 }
+
+func TestAMaskKeepsTheShapeOfABody(t *testing.T) {
+	t.Parallel()
+	dead := send(harness.Embedded(t).CreateQueue("dead"), `{"body":"text","card":1}`, `{"_meta":1,"card":1}`, `[1,{"card":1}]`, `plain`, `{broken`)
+	to := dead.CreateQueue("orders")
+	dead.SourceSQS("redrive", dead.Name, "--to", to.Name, "--mask", "card=drop").Run(t).WantStatus(1)
+	if got := bodies(to); !slices.Equal(got, []string{`plain`, `{"_meta":1}`, `{"body":"text"}`, `{broken`}) {
+		t.Errorf("moved %q", got)
+	}
+	dead.WantLeft(1) // an array is text until it is split, and text cannot be masked
+}
