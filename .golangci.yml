@@ -65,7 +65,7 @@ linters:
             - {pkg: source-sqs/internal/sink/opensearch, desc: open a destination through its row in the table}
             - {pkg: source-sqs/internal/sink/s3, desc: open a destination through its row in the table}
             - {pkg: source-sqs/internal/sink/sqs, desc: open a destination through its row in the table}
-            - {pkg: source-sqs/internal/sink/webhook, desc: open a destination through its row in the table}
+            - {pkg: source-sqs/internal/sink/httpsink, desc: open a destination through its row in the table}
         flow:
           list-mode: lax
           files: ["**/internal/flow/*.go", "!$test"]

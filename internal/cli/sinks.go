@@ -73,7 +73,7 @@ func sinksWith(file *config.File, option string) (sinks []*config.Sink) {
 }
 
 func writesToStdout(targets []destinations.Target) bool {
-	return slices.ContainsFunc(targets, func(t destinations.Target) bool { return t.OpenDirect != nil })
+	return slices.ContainsFunc(targets, destinations.Target.IsStdout)
 }
 
 func hasMask(s config.Sink) bool { return len(s.Mask) > 0 }

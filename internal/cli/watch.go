@@ -60,7 +60,7 @@ func (w *watcher) follow(run status.Run) {
 	if w.server != nil {
 		w.server.Follow(run.Snapshot)
 	}
-	if run.WritesToStdout() && logging.IsTerminal(w.cmd.OutOrStdout()) {
+	if run.ToStdout && logging.IsTerminal(w.cmd.OutOrStdout()) {
 		return // a progress line would mix with the documents
 	}
 	var progress status.Progress

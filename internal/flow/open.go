@@ -23,7 +23,7 @@ func (s *server) open(ctx context.Context, c *captureSpec) error {
 	}
 	s.Log.WithFields(logrus.Fields{"version": s.Version, "queues": len(options.Bindings)}).Info("Capture started")
 	session := startSession(ctx, s.codec, s.Out)
-	session.LogWrites(s.Log, "flow")
+	session.logWrites(s.Log)
 
 	if len(options.Bindings) == 0 {
 		// Flow would restart the process if it exited, so wait.

@@ -9,7 +9,6 @@ import (
 
 	"source-sqs/capture"
 	"source-sqs/internal/sink"
-	"source-sqs/internal/sink/stream"
 )
 
 // hangUpGrace is how long a write that is under way may go on after the input
@@ -19,7 +18,7 @@ const hangUpGrace = 100 * time.Millisecond
 // A session is the conversation after Open: documents and checkpoints go out,
 // and acknowledgements come back and commit them.
 type session struct {
-	*stream.Writer
+	*writer
 	outstanding checkpoints
 	signalled   <-chan struct{} // the process was told to stop
 
@@ -45,7 +44,7 @@ func startSession(ctx context.Context, c codec, out io.Writer) *session {
 	s := &session{signalled: ctx.Done(), input: input}
 
 	sink.EnlargePipe(out)
-	s.Writer = stream.New(c.appendCaptured, func(batch *stream.Batch) error {
+	s.writer = newWriter(c.appendCaptured, func(batch *frameBatch) error {
 		// The acknowledgement can arrive before the write returns.
 		s.outstanding.record(batch.Receipts)
 		batch.Frames = c.appendCheckpoint(batch.Frames)

@@ -64,7 +64,7 @@ func describe(snapshot status.Snapshot) string {
 			waiting += fmt.Sprintf(" (%d in %s)", deepest.Backlog, deepest.Name)
 		}
 	}
-	line := fmt.Sprintf("Capturing %s: %d committed, %d in flight, %s", subject, committed, held, waiting)
+	line := fmt.Sprintf("Capturing %s: %d committed%s, %d in flight, %s", subject, committed, snapshot.Messages().NotStored(), held, waiting)
 	if snapshot.HasStages {
 		line += "; " + snapshot.Documents().String()
 	}

@@ -39,9 +39,9 @@ func TestStatusIsLoggedEarlyAndThenOnChange(t *testing.T) {
 }
 
 func TestStatusCountsDocumentsWhenThereAreStages(t *testing.T) {
-	snapshot := status.FromStats([]capture.QueueStats{{Name: "trail", Committed: 2, Documents: 90, DocumentsFiltered: 7}})
+	snapshot := status.FromStats([]capture.QueueStats{{Name: "trail", Committed: 2, Dropped: 1, Documents: 90, DocumentsFiltered: 7}})
 	snapshot.HasStages = true
-	if got, want := describe(snapshot), "Capturing trail: 2 committed, 0 in flight, no backlog; stored 90 documents; filtered out 7"; got != want {
+	if got, want := describe(snapshot), "Capturing trail: 2 committed, 1 dropped, 0 in flight, no backlog; stored 90 documents; filtered out 7"; got != want {
 		t.Errorf("got %q, want %q", got, want)
 	}
 }

@@ -56,23 +56,18 @@ func (p *Pipeline) Build(ctx context.Context, options CaptureOptions) (*Capture,
 	if err != nil {
 		return nil, err
 	}
-	deadLetters := p.DLQ
-	if deadLetters != (config.DLQ{}) && !canReject(targets, configured) {
-		p.options.Log.Warn("The dead-letter queue is not used, since standard output rejects no document")
-		deadLetters = config.DLQ{}
-	}
 	runner, err := p.newRunner(ctx, stage.Options{
-		Sinks: sinkRules(targets), DeadLetters: deadLetters != (config.DLQ{}), RejectionLimit: stageRejectionLimit(targets), IsOutput: p.outputMatcher(targets),
+		Sinks: sinkRules(targets), DeadLetters: p.DLQ != (config.DLQ{}), RejectionLimit: stageRejectionLimit(targets), IsOutput: p.outputMatcher(targets),
 	})
 	if err != nil {
 		return nil, err
 	}
-	layout := status.Layout{Pipeline: p.Pipeline, Stages: stage.Names(p.Bindings...), DeadLetterQueue: deadLetters.Address().Name}
+	layout := status.Layout{Pipeline: p.Pipeline, Stages: stage.Names(p.Bindings...), DeadLetterQueue: p.DLQ.Address().Name}
 	startup := newStartup(layout, queues, targets)
 	if options.OnQueuesReady != nil {
 		options.OnQueuesReady(startup)
 	}
-	opened, err := p.openSinks(ctx, targets, sinkOptions{sources: queues, dlq: deadLetters, streams: streams, startTimeout: options.Timeout, startup: startup})
+	opened, err := p.openSinks(ctx, targets, sinkOptions{sources: queues, dlq: p.DLQ, streams: streams, startTimeout: options.Timeout, startup: startup})
 	if err != nil {
 		return nil, err
 	}
@@ -87,6 +82,7 @@ func (p *Pipeline) Build(ctx context.Context, options CaptureOptions) (*Capture,
 	c.Status = status.Run{
 		Engine: engine, Sinks: opened.sources, Rejects: opened.rejects, DeadLetters: opened.deadLetters, Streams: streams,
 		Layout: layout, HasStages: hasStages(p.Bindings), Drain: options.Drain, MaxMessages: options.MaxMessages, Stopping: c.stopping,
+		ToStdout: slices.ContainsFunc(targets, destinations.Target.IsStdout),
 	}
 	return c, nil
 }

@@ -39,7 +39,7 @@ func LeastPrivilegePolicy(file config.File) (*policy.Set, error) {
 			return nil, fmt.Errorf("the %s: %w", sinkNoun(t, len(targets)), err)
 		}
 	}
-	if address := file.DLQ.Address(); address.Bucket != "" && canReject(targets, file.Bindings) {
+	if address := file.DLQ.Address(); address.Bucket != "" {
 		if err := set.AllowPut("WriteDeadLetters", address, file.DLQ.Access); err != nil {
 			return nil, fmt.Errorf("the dead-letter queue: %w", err)
 		}

@@ -72,14 +72,6 @@ func TestSinks(t *testing.T) {
 	}
 }
 
-func TestStdoutNeedsNoDeadLetterQueue(t *testing.T) {
-	file := configured("us-east-1", "orders", config.Sink{URL: "-"})
-	file.DLQ.Bucket = "letters"
-	if got := statementResources(t, file, "WriteDeadLetters"); got != nil {
-		t.Errorf("it may write to %v", got)
-	}
-}
-
 // Whatever is given as a queue or a region, the only wildcard is an unknown account.
 func FuzzQueue(f *testing.F) {
 	for _, queue := range []string{"orders", "orders*", "", "arn:aws:sqs:*:123456789012:orders", "arn:aws:sqs:us-east-1:123456789012:*", "arn:aws:iam::1:role/a", "https://sqs/1/a?"} {

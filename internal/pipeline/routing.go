@@ -13,11 +13,6 @@ import (
 	"source-sqs/spec"
 )
 
-// canReject is false only if every document goes straight to standard output, which rejects none.
-func canReject(targets []destinations.Target, bindings []spec.Binding) bool {
-	return len(targets) != 1 || targets[0].OpenDirect == nil || targets[0].Config.Routes() || hasStages(bindings)
-}
-
 // checkRoutes returns an error for a queue that no sink takes. It logs and returns a warning
 // for each pattern that matches no queue, unless more queues may be found later.
 func (p *Pipeline) checkRoutes(targets []destinations.Target, bindings []spec.Binding) (warnings []string, err error) {

@@ -4,8 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
-	"slices"
 	"time"
 
 	"source-sqs/capture"
@@ -19,7 +17,6 @@ import (
 	"source-sqs/internal/sink"
 	"source-sqs/internal/sink/destinations"
 	"source-sqs/internal/sink/fanout"
-	"source-sqs/internal/sink/stdout"
 	"source-sqs/internal/status"
 	"source-sqs/spec"
 )
@@ -46,9 +43,6 @@ type sinkOptions struct {
 // copies reports whether the run is a replay, which takes nothing from a queue.
 func (o sinkOptions) copies() bool { return o.attended && len(o.sources) == 0 }
 
-var errDiscarded = errors.New("stdout is closed or is " + os.DevNull + ", so messages would be deleted and stored nowhere: " +
-	"redirect it to a file, or to discard them, pipe it to cat > " + os.DevNull)
-
 // An openSinks is the sinks of a run, in the order of the configuration.
 type openSinks struct {
 	branches    []fanout.Branch
@@ -62,10 +56,6 @@ type openSinks struct {
 // It loads AWS credentials only if one of them needs that. The caller closes the sinks.
 func (p *Pipeline) openSinks(ctx context.Context, targets []destinations.Target, options sinkOptions) (_ *openSinks, err error) {
 	p.warnAboutURLs(targets, options.dlq)
-	toStdout := slices.ContainsFunc(targets, func(t destinations.Target) bool { return t.OpenDirect != nil })
-	if toStdout && !options.copies() && stdout.Discards(p.options.Stdout) {
-		return nil, errDiscarded
-	}
 	opened := new(openSinks)
 	if opened.branches, err = newBranches(targets); err != nil {
 		return nil, err
@@ -78,28 +68,20 @@ func (p *Pipeline) openSinks(ctx context.Context, targets []destinations.Target,
 		return nil, err
 	}
 	for i, t := range targets {
-		source := status.SinkSource{SinkInfo: sinkInfo(t)}
-		if t.OpenDirect != nil {
-			env := p.env(options.sources)
-			env.Copies = options.copies()
-			writer := t.OpenDirect(env)
-			opened.branches[i].Sink, source.Stdout = writer, writer
-		} else {
-			batching := p.batching(t, options)
-			batching.MemoryShare = capacity.SinkBytes(len(targets))
-			if len(targets) > 1 || t.Config.Name != "" || t.Config.Routes() {
-				batching.Name = t.Name
-			}
-			if opened.deadLetters != nil {
-				batching.DeadLetters = opened.deadLetters
-			}
-			if options.rate > 0 {
-				checked[i] = sink.RateLimited(checked[i], options.rate)
-			}
-			source.Batcher = sink.New(checked[i], batching)
-			opened.branches[i].Sink = source.Batcher
+		batching := p.batching(t, options)
+		batching.MemoryShare = capacity.SinkBytes(len(targets))
+		if len(targets) > 1 || t.Config.Name != "" || t.Config.Routes() {
+			batching.Name = t.Name
 		}
-		opened.sources = append(opened.sources, source)
+		if opened.deadLetters != nil {
+			batching.DeadLetters = opened.deadLetters
+		}
+		if options.rate > 0 {
+			checked[i] = sink.RateLimited(checked[i], options.rate)
+		}
+		batcher := sink.New(checked[i], batching)
+		opened.branches[i].Sink = batcher
+		opened.sources = append(opened.sources, status.SinkSource{SinkInfo: sinkInfo(t), Batcher: batcher})
 	}
 	if opened.deadLetters != nil {
 		rejecting := sink.Options{DeadLetters: opened.deadLetters, WriteTimeout: time.Duration(targets[0].Config.WriteTimeout), Log: p.options.Log}
@@ -125,7 +107,7 @@ func newBranches(targets []destinations.Target) (branches []fanout.Branch, err e
 	return branches, nil
 }
 
-// openDestinations opens and checks the destination of each target. That of standard output is nil.
+// openDestinations opens and checks the destination of each target.
 func (p *Pipeline) openDestinations(ctx context.Context, targets []destinations.Target, deadLetters *deadletter.Writer, options sinkOptions) (_ []sink.Destination, err error) {
 	opened := make([]sink.Destination, len(targets))
 	defer func() {
@@ -135,14 +117,13 @@ func (p *Pipeline) openDestinations(ctx context.Context, targets []destinations.
 			}
 		}
 	}()
+	env := p.env(options.sources)
+	env.Copies = options.copies()
 	var probes []probe
 	for i, t := range targets {
-		if t.Open == nil {
-			continue
-		}
 		// A constructor may call a server, for example to look up a queue, so it is retried like a check.
 		open := sinkProbe(t, func(context.Context) error {
-			destination, err := t.Open(ctx, t, p.env(options.sources))
+			destination, err := t.Open(ctx, t, env)
 			if err == nil {
 				opened[i] = destination
 			}

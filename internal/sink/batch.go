@@ -27,7 +27,11 @@ type Batch struct {
 	Time time.Time
 
 	buffer []byte // backs every record's Document
+	from   *Batcher
 }
+
+// Followed reports whether more records are waiting to be written after the batch.
+func (b *Batch) Followed() bool { return b.from != nil && b.from.hasPending() }
 
 // Lines returns the documents as JSON Lines, usually without a copy.
 func (b *Batch) Lines() []byte {
@@ -85,6 +89,7 @@ type Record struct {
 
 	redelivered bool // SQS has delivered its message before
 	skipped     bool
+	postponed   bool
 }
 
 // EventTime is the document's _meta.time, or else the time at which its message was sent.
@@ -98,6 +103,12 @@ func (r *Record) EventTime() time.Time {
 // Fail marks the record as not stored. Other records of the batch may still be stored.
 // Unless err is a [*reject.Error], the record is written again.
 func (r *Record) Fail(err error) { r.failure = err }
+
+// Postpone leaves the record's commit to the destination's [Settler].
+func (r *Record) Postpone() capture.Receipt {
+	r.postponed = true
+	return r.receipt
+}
 
 // Failure returns what was given to Fail.
 func (r *Record) Failure() error { return r.failure }

@@ -62,7 +62,7 @@ type Options struct {
 
 // A Batcher is the capture.Sink of a Destination.
 type Batcher struct {
-	destination Destination
+	destination Destination // nil if every item is a dead letter already
 	traits      Traits
 	options     Options
 	log         *logrus.Entry
@@ -86,7 +86,7 @@ type Batcher struct {
 	stopped           context.Context // no more dead letters are written
 	refuse            context.CancelFunc
 	stopWriting, stop context.CancelCauseFunc
-	finished          chan struct{} // every writer has returned
+	finished          chan struct{} // nothing more will be written or committed
 
 	mu      sync.Mutex
 	pending *collector
@@ -96,11 +96,20 @@ var _ capture.QueueFlusher = (*Batcher)(nil)
 
 // New starts a Batcher, which closes the destination when it is closed itself.
 func New(destination Destination, options Options) *Batcher {
+	return start(destination, destination.Traits(), options)
+}
+
+// NewRejects starts the Batcher for the items that stages reject, which stores each in options.DeadLetters.
+// It has one writer, so that the files are in the order in which a replay must read them.
+func NewRejects(options Options) *Batcher {
+	return start(nil, Traits{Kind: stagesPlugin, FlushBytes: 4 << 20, FlushAge: 100 * time.Millisecond, Writers: 1}, options)
+}
+
+func start(destination Destination, traits Traits, options Options) *Batcher {
 	if options.Log == nil {
 		options.Log = &logrus.Logger{Out: io.Discard}
 	}
 	options.WriteTimeout = cmp.Or(options.WriteTimeout, defaultWriteTimeout)
-	traits := destination.Traits()
 	log := options.Log.WithField("sink", cmp.Or(options.Name, traits.Kind))
 	s := &Batcher{
 		log:         log,
@@ -116,7 +125,7 @@ func New(destination Destination, options Options) *Batcher {
 	s.traits.FlushBytes = cmp.Or(options.FlushBytes, min(s.traits.FlushBytes, s.memoryShare/2))
 	s.traits.FlushAge = cmp.Or(options.FlushAge, s.traits.FlushAge)
 	s.pending = newCollector(&s.traits, options)
-	if options.Streams != nil && options.Streams.Exporting() {
+	if options.Streams != nil && options.Streams.Exporting() && !traits.Stream {
 		s.producer = options.Streams.Producer(s.traits.Kind, s.traits.Target)
 	}
 	s.stopped, s.stop = context.WithCancelCause(context.Background())
@@ -125,8 +134,24 @@ func New(destination Destination, options Options) *Batcher {
 	s.rejections = rejectionLimit{health: health{log: log, message: cannotWriteDocuments}, abort: s.stopWriting}
 	s.rejections.limit = reject.Limit{Max: options.MaxConsecutiveRejections, Subject: "the sink"}
 	s.gate = NewGate(s.closing.Done())
-	go s.dispatch()
+	go s.run()
 	return s
+}
+
+func (s *Batcher) run() {
+	defer close(s.finished)
+	allWritten := make(chan struct{})
+	var settling sync.WaitGroup
+	if settler := s.traits.Settler; settler != nil {
+		settling.Go(func() {
+			if err := settler.Settle(s.writing, allWritten, func(count int) { s.stored.Add(int64(count)) }); err != nil {
+				s.stopWriting(err)
+			}
+		})
+	}
+	s.dispatch()
+	close(allWritten)
+	settling.Wait()
 }
 
 // Write adds the items to a pending batch, waiting while one is full.
@@ -146,6 +171,12 @@ func (s *Batcher) tryAdd(items []capture.Item) bool {
 		s.changed.Notify()
 	}
 	return true
+}
+
+func (s *Batcher) hasPending() bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return len(s.pending.next().records) > 0
 }
 
 // Flush has the pending batches written as soon as a writer is free.
@@ -171,7 +202,6 @@ func (s *Batcher) flushIf(wanted func(*pendingBatch) bool) {
 // batches keep filling, so they grow under load, and a full one blocks Write.
 func (s *Batcher) dispatch() {
 	var writers sync.WaitGroup
-	defer close(s.finished)
 	defer writers.Wait()
 
 	slots := semaphore.NewWeighted(int64(max(1, s.traits.Writers)))
@@ -241,10 +271,13 @@ func (s *Batcher) Close(ctx context.Context) error {
 	}
 	select {
 	case <-s.finished:
-		return errors.Join(failure, s.destination.Close())
+		if s.destination != nil {
+			return errors.Join(failure, s.destination.Close())
+		}
 	case <-time.After(closeGrace):
-		return failure // a write hangs; what it leaves is no worse than after a crash
+		// A write hangs. What it leaves is no worse than after a crash.
 	}
+	return failure
 }
 
 // Stored counts the documents that the destination has stored.
@@ -252,9 +285,6 @@ func (s *Batcher) Stored() int64 { return s.stored.Load() }
 
 // DeadLetteredBy counts the dead letters whose [reject.Error] names a sink. The empty name counts the rest.
 func (s *Batcher) DeadLetteredBy(sink string) int64 { return s.deadLetters.countBy(sink) }
-
-// DeadLettered counts the documents of a queue that became dead letters.
-func (s *Batcher) DeadLettered(queueURL string) int64 { return s.deadLetters.countOf(queueURL) }
 
 // LastError returns the latest failure to write, or nil if a write has succeeded since.
 func (s *Batcher) LastError() error {

@@ -218,7 +218,7 @@ func TestFailures(t *testing.T) {
 		s.write = func(batch *sink.Batch) error { batch.Records[0].Fail(errAway); return nil }
 		layer := s.start(t, sink.Options{DeadLetters: deadLetters{s}, MaxRetries: new(2)}, "A1 A2")
 		s.after(t, time.Minute, map[string]string{"stored": "A2", "buried": "A1", "committed": "A2 A1"})
-		if want := []string{"A1 A2", "A1", "A1"}; !slices.Equal(s.batches, want) || layer.DeadLettered("https://sqs/1/q") != 1 {
+		if want := []string{"A1 A2", "A1", "A1"}; !slices.Equal(s.batches, want) || layer.DeadLetteredBy("") != 1 {
 			t.Errorf("batches %q, want %q, and one dead letter", s.batches, want)
 		}
 	})

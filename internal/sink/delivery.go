@@ -46,7 +46,7 @@ func (r *Record) fifoGroup() sqsmodel.Group { return sqsmodel.Group{QueueURL: r.
 // After a failed call, an HTTP transport may still be reading it.
 func (s *Batcher) deliver(ctx context.Context, l *pendingBatch) (reusable bool) {
 	d := delivery{Batcher: s, lines: l.lines}
-	if records := l.seal(); s.traits.onlyLetters {
+	if records := l.seal(); s.destination == nil {
 		d.letters = records
 	} else {
 		d.storeAll(ctx, records)
@@ -90,7 +90,7 @@ func (t Traits) cut(records []*Record) (batch, rest []*Record) {
 
 // store writes the records until each is stored or rejected.
 func (d *delivery) store(ctx context.Context, records []*Record) {
-	batch := &Batch{Records: d.enforceGroupOrder(records), ID: uuid.New(), Time: time.Now(), buffer: d.lines}
+	batch := &Batch{Records: d.enforceGroupOrder(records), ID: uuid.New(), Time: time.Now(), buffer: d.lines, from: d.Batcher}
 	for len(batch.Records) > 0 && d.mayWrite(ctx) && d.writeWithRetries(ctx, batch) {
 		d.deadLetter()
 		retry.Sleep(ctx, reject.Interval)
@@ -184,8 +184,11 @@ func (d *delivery) attempt(ctx context.Context, batch *Batch, number int) (check
 		}
 	}
 
-	ctx, cancel := context.WithTimeout(ctx, d.options.WriteTimeout)
-	defer cancel()
+	if !d.traits.Stream {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, d.options.WriteTimeout)
+		defer cancel()
+	}
 	err = d.destination.Write(ctx, batch)
 	took := time.Since(now)
 	d.logWrite(wroteDocuments, batch.Records, number, now, err)
@@ -204,7 +207,7 @@ func (d *delivery) attempt(ctx context.Context, batch *Batch, number int) (check
 	for _, r := range batch.Records {
 		r.failure = err
 	}
-	if d.traits.UncheckedWrites && IsPermanent(err) && !d.rejections.limit.AnyAccepted() {
+	if d.traits.Stream || d.traits.UncheckedWrites && IsPermanent(err) && !d.rejections.limit.AnyAccepted() {
 		d.stop(err)
 	}
 	return checkpoints, timedOut, err
@@ -244,6 +247,7 @@ func (d *delivery) settle(records []*Record, checkpoints []dsm.Checkpoint) (agai
 			failure = r.failure
 		}
 		switch limit := d.options.MaxRetries; {
+		case r.postponed:
 		case r.stored():
 			if r.skipped {
 				d.skipped.Add(1)

@@ -15,7 +15,7 @@ type Destination interface {
 	Check(ctx context.Context) error
 
 	// Write makes one attempt, and must not retain the batch. Nil means that
-	// every record is durable, except those on which it called [Record.Fail].
+	// every record is durable, except those on which it called [Record.Fail] or [Record.Postpone].
 	//
 	// A [*reject.Error] means that nothing was stored and some record is the cause:
 	// the batch is halved until that one is found. Any other error has the whole
@@ -59,5 +59,16 @@ type Traits struct {
 	// failure before the first success then ends the capture, as a failed Check would.
 	UncheckedWrites bool
 
-	onlyLetters bool // every record goes to the dead-letter queue; see [NewRejects]
+	// Stream is set if what was written cannot be taken back or written again, as with standard output. A write
+	// then has no time limit, and the first failure ends the sink. Data Streams cannot tell where it leads.
+	Stream bool
+	// Settler is set if Write calls [Record.Postpone].
+	Settler Settler
+}
+
+// A Settler commits records that become durable some time after they are written.
+type Settler interface {
+	// Settle runs beside the writes. It commits the postponed records and reports their
+	// number, until allWritten is closed and none is left, or ctx ends. An error ends the sink.
+	Settle(ctx context.Context, allWritten <-chan struct{}, committed func(count int)) error
 }

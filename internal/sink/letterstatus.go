@@ -17,7 +17,6 @@ type letterStatus struct {
 	warnings rate.Sometimes
 
 	mu     sync.Mutex
-	counts map[string]int64 // by queue URL
 	bySink map[string]int64 // by the sink whose filter or transform failed
 }
 
@@ -25,7 +24,6 @@ func newLetterStatus(log logrus.FieldLogger) *letterStatus {
 	return &letterStatus{
 		health:   health{log: log, message: "Cannot write dead letters; retrying"},
 		warnings: rate.Sometimes{Interval: reminderInterval},
-		counts:   map[string]int64{},
 		bySink:   map[string]int64{},
 	}
 }
@@ -34,16 +32,9 @@ func (s *letterStatus) count(records []*Record) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for _, r := range records {
-		s.counts[r.QueueURL]++
 		rejection, _ := errors.AsType[*reject.Error](r.failure)
 		s.bySink[cmp.Or(rejection, &reject.Error{}).Sink]++
 	}
-}
-
-func (s *letterStatus) countOf(queueURL string) int64 {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return s.counts[queueURL]
 }
 
 func (s *letterStatus) countBy(sink string) int64 {

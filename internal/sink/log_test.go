@@ -8,7 +8,6 @@ import (
 
 	"source-sqs/internal/logging"
 	"source-sqs/internal/sink"
-	"source-sqs/internal/sink/stdout"
 )
 
 func TestWritesAreLoggedAtDebugLevel(t *testing.T) {
@@ -30,18 +29,5 @@ func TestWritesAreLoggedAtDebugLevel(t *testing.T) {
 				t.Errorf("the log is:\n%s", log)
 			}
 		})
-	}
-}
-
-func TestStreamWritesAreLogged(t *testing.T) {
-	var out bytes.Buffer
-	writer := stdout.New(new(bytes.Buffer))
-	writer.LogWrites(logging.New(&out, "json", "debug"), "stdout")
-	if err := writer.Write(t.Context(), newStage().items("SECRET")); err != nil {
-		t.Fatal(err)
-	}
-	writer.Drain(t.Context())
-	if log := out.String(); !strings.Contains(log, `"bytes":7,"count":1`) || !strings.Contains(log, `"sink":"stdout"`) || strings.Contains(log, "SECRET") {
-		t.Errorf("the log is:\n%s", log)
 	}
 }

@@ -47,7 +47,7 @@ func TestAStagesRejectionIsRetriedAndCounted(t *testing.T) {
 
 	message := &document.Message{ID: "m", Body: []byte("body"), GroupID: "g", SequenceNumber: "7"}
 	if err := rejects.Write(t.Context(), []capture.Item{{
-		QueueURL: "orders.fifo", Document: []byte(`{}`), Message: message, Meta: stage.Meta{Part: 2, HasPart: true}, Receipt: outcome,
+		QueueURL: "orders.fifo", Group: "g", Document: []byte(`{}`), Message: message, Meta: stage.Meta{Part: 2, HasPart: true}, Receipt: outcome,
 		Rejection: &reject.Error{Stage: "split", Reason: "why", Detail: "more"},
 	}}); err != nil {
 		t.Fatal(err)
@@ -61,8 +61,8 @@ func TestAStagesRejectionIsRetriedAndCounted(t *testing.T) {
 		t.Errorf("after a failed write the error is %v, and %d items are settled", rejects.LastError(), len(outcome))
 	}
 	store.results <- nil
-	if err := <-outcome; err != nil || rejects.LastError() != nil || rejects.DeadLettered("orders.fifo") != 1 {
-		t.Errorf("outcome %v, error %v, %d dead letters", err, rejects.LastError(), rejects.DeadLettered("orders.fifo"))
+	if err := <-outcome; err != nil || rejects.LastError() != nil || rejects.DeadLetteredBy("") != 1 {
+		t.Errorf("outcome %v, error %v, %d dead letters", err, rejects.LastError(), rejects.DeadLetteredBy(""))
 	}
 	if l.Stage != "split" || l.Reason != "why" || l.Detail != "more" || l.ID != "orders.fifo/g/7/2" || string(l.Original.Body) != "body" {
 		t.Errorf("the letter is %+v", l)

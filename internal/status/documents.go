@@ -14,9 +14,9 @@ import (
 
 // Documents counts what the queues' messages became.
 type Documents struct {
-	Stored, Filtered, Rejected int64
-	Objects, ObjectBytes       int64
-	NoDocuments                map[string]int64 // messages, by reason
+	Stored, Duplicates, Filtered, Rejected int64
+	Objects, ObjectBytes                   int64
+	NoDocuments                            map[string]int64 // messages, by reason
 }
 
 // Documents returns the totals over all queues.
@@ -25,6 +25,7 @@ func (s Snapshot) Documents() Documents {
 	for i := range s.Queues {
 		q := &s.Queues[i]
 		d.Stored += q.Documents
+		d.Duplicates += q.DocumentsDuplicate
 		d.Filtered += q.DocumentsFiltered
 		d.Rejected += q.DocumentsRejected
 		d.Objects += q.Stages.Objects
@@ -39,6 +40,9 @@ func (s Snapshot) Documents() Documents {
 // String is as in "stored 90 documents; filtered out 7; rejected 3".
 func (d Documents) String() string {
 	text := "stored " + logging.Count(d.Stored, "document")
+	if d.Duplicates > 0 {
+		text += "; skipped " + logging.Count(d.Duplicates, "duplicate")
+	}
 	if d.Filtered > 0 {
 		text += fmt.Sprint("; filtered out ", d.Filtered)
 	}
@@ -52,6 +56,7 @@ func (d Documents) String() string {
 func (d Documents) summarize(fields logrus.Fields) string {
 	text := "; " + d.String()
 	fields["documents"], fields["documentsFiltered"], fields["documentsRejected"] = d.Stored, d.Filtered, d.Rejected
+	fields["documentsDuplicate"] = d.Duplicates
 	if d.Objects > 0 {
 		text += "; read " + logging.Count(d.Objects, "object")
 		fields["objects"], fields["objectBytes"] = d.Objects, d.ObjectBytes
@@ -74,9 +79,10 @@ func (d Documents) summarize(fields logrus.Fields) string {
 }
 
 func collectDocuments(s scrape, label string, q *Queue) {
-	s.counter("documents_produced_total", "Documents that the sink committed.", q.Documents)
+	s.counter("documents_produced_total", "Documents that a sink stored, and none rejected.", q.Documents)
+	s.counter("documents_duplicate_total", "Documents that their sinks had already.", q.DocumentsDuplicate)
 	s.counter("documents_filtered_total", "Documents that a filter or a transform dropped.", q.DocumentsFiltered)
-	s.counter("documents_rejected_total", "Documents that a stage rejected.", q.DocumentsRejected)
+	s.counter("documents_rejected_total", "Documents that a stage rejected, or that a sink made dead letters.", q.DocumentsRejected)
 	s.counter("objects_read_total", "S3 objects that were opened for event notifications.", q.Stages.Objects)
 	s.counter("object_read_bytes_total", "Bytes read from those objects, before decompression.", q.Stages.ObjectBytes)
 

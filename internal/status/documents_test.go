@@ -36,9 +36,9 @@ func TestDocumentsAreShownOnlyWithStages(t *testing.T) {
 	}
 }
 
-func TestADocumentThatTheSinkRejectedIsNotCountedAsStored(t *testing.T) {
-	s := withQueues(Snapshot{Sinks: []SinkState{{Stored: 1, DeadLettered: 1}}}, capture.QueueStats{Documents: 2})
-	if got, want := s.Documents().String(), "stored 1 document; rejected 1"; got != want {
+func TestOnlyStoredDocumentsCountAsStored(t *testing.T) {
+	s := withQueues(Snapshot{}, capture.QueueStats{Documents: 1, DocumentsDuplicate: 2, DocumentsRejected: 1})
+	if got, want := s.Documents().String(), "stored 1 document; skipped 2 duplicates; rejected 1"; got != want {
 		t.Errorf("got %q, want %q", got, want)
 	}
 }

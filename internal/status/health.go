@@ -120,5 +120,5 @@ func (r *Report) assess(s Snapshot) (State, string) {
 	case r.Totals.Rate == 0 && r.Totals.Backlog+r.Totals.InFlight == 0:
 		return Healthy, "No messages are waiting."
 	}
-	return Healthy, fmt.Sprintf("Storing messages at %g a second, with a backlog of %d.", r.Totals.Rate, r.Totals.Backlog)
+	return Healthy, fmt.Sprintf("Capturing messages at %g a second, with a backlog of %d.", r.Totals.Rate, r.Totals.Backlog)
 }

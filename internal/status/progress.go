@@ -46,7 +46,7 @@ func (p *Progress) Line(s Snapshot, now time.Time) string {
 	if s.HasStages {
 		line += fmt.Sprintf(", %s, %.0f/s", logging.Count(documents, "document"), float64(addedDocuments)/seconds)
 	}
-	line += fmt.Sprint(", backlog ", backlog)
+	line += fmt.Sprint(s.Messages().NotStored(), ", backlog ", backlog)
 	if s.sinkFailing() {
 		line += ", " + s.failingSinks() + " failing"
 	}

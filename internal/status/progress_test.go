@@ -80,3 +80,10 @@ func TestProgressWithMismatches(t *testing.T) {
 		}
 	}
 }
+
+func TestProgressShowsWhatWasNotStored(t *testing.T) {
+	s, now := withQueues(Snapshot{}, capture.QueueStats{Committed: 9, Stored: 5, Duplicates: 1, DeadLettered: 3}), time.Now()
+	if got, want := (&Progress{at: now}).Line(s, now.Add(time.Second)), "9 captured, 9/s, 1 duplicate, 3 dead-lettered, backlog 0"; got != want {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}

@@ -30,12 +30,14 @@ type Figures struct {
 	OldestSeconds  float64  `json:"oldestMessageSeconds"` // since the oldest message in flight was sent
 	BlockedGroups  int      `json:"blockedGroups"`
 
-	Received     int64   `json:"received"`
+	Messages
 	Committed    int64   `json:"committed"`
 	Deleted      int64   `json:"deleted"`
 	Documents    int64   `json:"documents"`
+	Skipped      int64   `json:"documentsDuplicate"`
 	Filtered     int64   `json:"documentsFiltered"`
-	Rejections   int64   `json:"rejections"` // dead letters, and deliveries that went back to the queue
+	Rejected     int64   `json:"documentsRejected"`
+	Rejections   int64   `json:"rejections"` // deliveries that were dead-lettered or declined
 	Rate         float64 `json:"rate"`       // of messages committed
 	DocumentRate float64 `json:"documentRate"`
 }
@@ -79,8 +81,9 @@ func newReport(s Snapshot, h *history, now time.Time) Report {
 			InFlight: q.Held, OldestSeconds: max(0, now.Sub(cmp.Or(q.OldestSent, now))).Round(time.Millisecond).Seconds(),
 			BlockedGroups: q.BlockedGroups,
 
-			Received: q.Received, Committed: q.Committed, Deleted: q.Deleted,
-			Documents: q.Documents, Filtered: q.DocumentsFiltered, Rejections: q.rejections(),
+			Messages: messagesOf(&q.QueueStats), Committed: q.Committed, Deleted: q.Deleted,
+			Documents: q.Documents, Skipped: q.DocumentsDuplicate, Filtered: q.DocumentsFiltered, Rejected: q.DocumentsRejected,
+			Rejections:   q.rejections(),
 			Rate:         then.rate(then.queues[name].committed, q.Committed, now),
 			DocumentRate: then.rate(then.queues[name].documents, q.Documents, now),
 		}
@@ -106,11 +109,13 @@ func (f *Figures) add(q Figures) {
 	f.Backlog += q.Backlog
 	f.InFlight += q.InFlight
 	f.BlockedGroups += q.BlockedGroups
-	f.Received += q.Received
+	f.Messages.add(q.Messages)
 	f.Committed += q.Committed
 	f.Deleted += q.Deleted
 	f.Documents += q.Documents
+	f.Skipped += q.Skipped
 	f.Filtered += q.Filtered
+	f.Rejected += q.Rejected
 	f.Rejections += q.Rejections
 	f.Rate, f.DocumentRate = roundedRate(f.Rate+q.Rate), roundedRate(f.DocumentRate+q.DocumentRate)
 	f.OldestSeconds = max(f.OldestSeconds, q.OldestSeconds)

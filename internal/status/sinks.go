@@ -8,7 +8,6 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 
 	"source-sqs/internal/sink"
-	"source-sqs/internal/sink/stream"
 )
 
 // SinkInfo is what the configuration says of a sink.
@@ -18,11 +17,10 @@ type SinkInfo struct {
 	Queues  []string `json:"queues,omitempty"` // patterns for those that feed it; none means all
 }
 
-// A SinkSource is an open sink. Exactly one of Batcher and Stdout is set.
+// A SinkSource is an open sink.
 type SinkSource struct {
 	SinkInfo
 	Batcher *sink.Batcher
-	Stdout  *stream.Writer
 }
 
 // A SinkState is the state of one sink.
@@ -36,13 +34,9 @@ type SinkState struct {
 }
 
 func (r *Run) sinkState(source SinkSource, queues []Queue) SinkState {
-	s := SinkState{SinkInfo: source.SinkInfo, Failing: slices.ContainsFunc(queues, func(q Queue) bool { return slices.Contains(q.Stages.FailingSinks, source.Name) })}
-	if b := source.Batcher; b != nil {
-		s.Failing, s.Stored, s.DeadLettered = s.Failing || b.LastError() != nil, b.Stored(), b.DeadLetteredBy("")
-		s.Skipped, s.Latest = b.DuplicatesSkipped(), b.LatestProblem()
-	} else {
-		s.Stored = source.Stdout.Stored()
-	}
+	b := source.Batcher
+	s := SinkState{SinkInfo: source.SinkInfo, Latest: b.LatestProblem(), Stored: b.Stored(), Skipped: b.DuplicatesSkipped(), DeadLettered: b.DeadLetteredBy("")}
+	s.Failing = b.LastError() != nil || slices.ContainsFunc(queues, func(q Queue) bool { return slices.Contains(q.Stages.FailingSinks, source.Name) })
 	if r.Rejects != nil {
 		if r.Rejects.LastError() != nil {
 			s.Failing, s.Latest = true, r.Rejects.LatestProblem()
@@ -52,29 +46,9 @@ func (r *Run) sinkState(source SinkSource, queues []Queue) SinkState {
 	return s
 }
 
-func (r *Run) deadLettered(queueURL string) (letters int64) {
-	for _, source := range r.Sinks {
-		if source.Batcher != nil {
-			letters += source.Batcher.DeadLettered(queueURL)
-		}
-	}
-	if r.Rejects != nil {
-		letters += r.Rejects.DeadLettered(queueURL)
-	}
-	return letters
-}
-
-// WritesToStdout reports whether one of the sinks is standard output.
-func (r *Run) WritesToStdout() bool {
-	return slices.ContainsFunc(r.Sinks, func(source SinkSource) bool { return source.Stdout != nil })
-}
-
 // SinkError returns the error of a sink whose latest write failed, if there is one.
 func (r *Run) SinkError() error {
 	for _, source := range r.Sinks {
-		if source.Batcher == nil {
-			continue
-		}
 		if failure := source.Batcher.LastError(); failure != nil && len(r.Sinks) > 1 {
 			return fmt.Errorf("the sink %s: %w", source.Name, failure)
 		} else if failure != nil {

@@ -33,6 +33,7 @@ type Run struct {
 	Drain       bool
 	MaxMessages int // zero is no limit
 
+	ToStdout    bool // whether one of the sinks is standard output
 	Sinks       []SinkSource
 	Rejects     *sink.Batcher      // nil without a dead-letter queue
 	DeadLetters *deadletter.Writer // nil without a dead-letter queue
@@ -79,8 +80,7 @@ type Snapshot struct {
 // A Queue is the state of one source queue.
 type Queue struct {
 	capture.QueueStats
-	DeadLettered int64
-	Wait         dsm.Waits
+	Wait dsm.Waits
 }
 
 // FromStats returns a snapshot that has only the engine's counters.
@@ -103,7 +103,6 @@ func (r *Run) Snapshot() Snapshot {
 	for i := range s.Queues {
 		q := &s.Queues[i]
 		q.Wait = r.Streams.Consumer(q.URL).Waits()
-		q.DeadLettered = r.deadLettered(q.URL)
 	}
 	if r.DeadLetters != nil {
 		stats := r.DeadLetters.Stats()

@@ -13,12 +13,11 @@ import (
 
 // LogSummary logs the line that ends a capture.
 func (s Snapshot) LogSummary(log *logrus.Logger, elapsed time.Duration) {
-	var committed, deleted, deadLettered, declined, mismatched, left, blocked, abandoned int64
+	var committed, deleted, declined, mismatched, left, blocked, abandoned int64
 	var fifoDeclined bool
 	for _, q := range s.Queues {
 		committed += q.Committed
 		deleted += q.Deleted
-		deadLettered += q.DeadLettered
 		declined += q.Declined
 		mismatched += q.Mismatched
 		left += q.Left
@@ -32,7 +31,7 @@ func (s Snapshot) LogSummary(log *logrus.Logger, elapsed time.Duration) {
 		if fifoDeclined {
 			effect += ", and blocks its FIFO group"
 		}
-		if documents.Rejected > 0 {
+		if s.HasStages && documents.Rejected > 0 {
 			log.Warnf("A message with a rejected part %s: fix the cause, or add --dlq to set the part aside", effect)
 		} else {
 			log.Warnf("What the sink rejects %s: fix the sink, or add --dlq to set it aside", effect)
@@ -43,14 +42,13 @@ func (s Snapshot) LogSummary(log *logrus.Logger, elapsed time.Duration) {
 	if s.HasStages {
 		line += documents.summarize(fields)
 	}
-	if deadLettered > 0 {
-		if s.HasStages || len(s.Sinks) > 1 { // a message may give several
-			line += "; wrote " + logging.Count(deadLettered, "dead letter")
-		} else {
-			line += fmt.Sprintf("; %d of them dead-lettered", deadLettered)
+	oneEach := !s.HasStages && len(s.Sinks) <= 1
+	if letters := s.DeadLetters; letters != nil && letters.RecordsSuccess > 0 {
+		if fields["deadLetters"] = letters.RecordsSuccess; !oneEach {
+			line += "; wrote " + logging.Count(letters.RecordsSuccess, "dead letter")
 		}
-		fields["deadLettered"] = deadLettered
 	}
+	line += s.Messages().summarize(fields, oneEach)
 	if len(s.Sinks) > 1 {
 		stored := map[string]int64{}
 		var counts []string

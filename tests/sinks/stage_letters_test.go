@@ -80,9 +80,7 @@ func TestAFailedTransformIsReplayedThroughTheCorrectedStages(t *testing.T) {
 	const broken, corrected = `"split":"json","transform":".pin |= tonumber"`, `"split":"json","transform":"del(.pin)","key":".n"`
 	q := newStagedQueue(t, "orders", `[{"n":1,"pin":"1"},{"n":2,"pin":"swordfish"},{"n":3,"pin":"swordfish"}]`)
 	captured := q.capture(broken)
-	if wantParts(captured, "1/0"); strings.Contains(captured.Stderr, "not used") {
-		t.Errorf("the log says that the dead-letter queue is not used:\n%s", captured.Stderr)
-	}
+	wantParts(captured, "1/0")
 	if !strings.Contains(captured.LastLine(), "wrote 2 dead letters") {
 		t.Errorf("the summary does not count the letters: %s", captured.LastLine())
 	}

@@ -6,6 +6,7 @@ import (
 	"sync"
 
 	"source-sqs/capture"
+	"source-sqs/document"
 )
 
 // A Tally notes which of its items were committed. The zero value is ready to use.
@@ -17,8 +18,8 @@ type Tally struct {
 // Items returns an item of binding 0 for each document.
 func (t *Tally) Items(documents ...string) []capture.Item {
 	items := make([]capture.Item, len(documents))
-	for i, document := range documents {
-		items[i] = capture.Item{Document: []byte(document), Receipt: tallied{t, document}}
+	for i, text := range documents {
+		items[i] = capture.Item{Document: []byte(text), Message: new(document.Message), Receipt: tallied{t, text}}
 	}
 	return items
 }

@@ -28,7 +28,7 @@ func Check(file config.File) (problems schema.Problems) {
 		if slices.ContainsFunc(earlier, func(other Target) bool { return other.Name == t.Name }) {
 			report("name", "is also the name of an earlier sink: give each sink its own")
 		}
-		if t.OpenDirect != nil && slices.ContainsFunc(earlier, func(other Target) bool { return other.OpenDirect != nil }) {
+		if t.IsStdout() && slices.ContainsFunc(earlier, Target.IsStdout) {
 			report("url", "is standard output, which an earlier sink already writes to: keep one")
 		}
 	}

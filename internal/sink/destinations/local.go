@@ -2,6 +2,8 @@ package destinations
 
 import (
 	"context"
+	"errors"
+	"os"
 	"strings"
 	"time"
 
@@ -10,12 +12,19 @@ import (
 	"source-sqs/internal/sink"
 	"source-sqs/internal/sink/file"
 	"source-sqs/internal/sink/stdout"
-	"source-sqs/internal/sink/stream"
 )
+
+const stdoutKind = "stdout"
+
+var errDiscarded = errors.New("stdout is closed or is " + os.DevNull + ", so messages would be deleted and stored nowhere: " +
+	"redirect it to a file, or to discard them, pipe it to cat > " + os.DevNull)
+
+// IsStdout reports whether the sink is standard output.
+func (t Target) IsStdout() bool { return t.Kind == stdoutKind }
 
 func stdoutRow() Row {
 	return Row{
-		Kind: "stdout", Syntax: "-", Completion: "-",
+		Kind: stdoutKind, Syntax: "-", Completion: "-",
 		schemes: []string{"-"},
 		parse: func(url string) (object.Address, error) {
 			if url != "-" {
@@ -23,14 +32,14 @@ func stdoutRow() Row {
 			}
 			return object.Address{Name: "stdout"}, nil
 		},
-		OpenDirect: func(env Env) *stream.Writer {
-			open := stdout.New
-			if env.Copies {
-				open = stdout.NewCopy
+		Open: func(_ context.Context, _ Target, env Env) (sink.Destination, error) {
+			switch {
+			case env.Copies:
+				return stdout.NewCopy(env.Stdout), nil
+			case stdout.Discards(env.Stdout):
+				return nil, errDiscarded
 			}
-			writer := open(env.Stdout)
-			writer.LogWrites(env.Log, "stdout")
-			return writer
+			return stdout.New(env.Stdout), nil
 		},
 	}
 }

@@ -10,7 +10,6 @@ import (
 	"source-sqs/internal/object"
 	"source-sqs/internal/policy"
 	"source-sqs/internal/sink"
-	"source-sqs/internal/sink/stream"
 )
 
 // A Row describes one kind of destination.
@@ -20,10 +19,7 @@ type Row struct {
 	Completion string // what a shell offers for --sink
 	KeyedByID  bool   // it stores each document under its ID
 
-	// Exactly one constructor is set. The result of Open is given batching, retries and dead letters.
-	// OpenDirect is for a destination that writes to standard output and rejects nothing.
-	Open       func(context.Context, Target, Env) (sink.Destination, error)
-	OpenDirect func(Env) *stream.Writer
+	Open func(context.Context, Target, Env) (sink.Destination, error)
 
 	schemes []string
 	options []string // the fields of config.Sink that apply, by their JSON names

@@ -18,7 +18,7 @@ func TestEveryRowIsComplete(t *testing.T) {
 	}
 	unused := maps.Clone(fields)
 	for _, row := range Table() {
-		if (row.Open == nil) == (row.OpenDirect == nil) || row.Syntax == "" {
+		if row.Open == nil || row.Syntax == "" {
 			t.Errorf("%s needs a syntax and exactly one constructor", row.Kind)
 		}
 		if target, _ := Resolve(config.Sink{URL: spec.Secret(row.Completion)}); target.Kind != row.Kind {

@@ -13,7 +13,7 @@ import (
 	"source-sqs/internal/object"
 	"source-sqs/internal/object/template"
 	"source-sqs/internal/sink"
-	"source-sqs/internal/sink/webhook"
+	"source-sqs/internal/sink/httpsink"
 	"source-sqs/internal/sqs/sqsmodel"
 	"source-sqs/spec"
 )
@@ -46,7 +46,7 @@ func webhookRow() Row {
 			if queue.Account != "" && slices.ContainsFunc(env.Sources, func(b spec.Binding) bool { return path.Dir(b.QueueURL) == path.Dir(queue.URL) }) {
 				return nil, UsageError{fmt.Errorf("--sink %w", errQueueURL)}
 			}
-			return webhook.New(t.Address.Server, t.Config), nil
+			return httpsink.NewWebhook(t.Address.Server, t.Config), nil
 		},
 	}
 }

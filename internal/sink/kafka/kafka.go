@@ -49,7 +49,7 @@ func (d *Destination) Traits() sink.Traits {
 	return sink.Traits{
 		Kind: "kafka", Target: d.url.Topic,
 		FlushBytes: 1 << 20, FlushAge: 50 * time.Millisecond, MaxBytes: 4 << 20, Writers: 4,
-		Partial: true, Forwards: d.options.Raw,
+		Partial: true, Forwards: d.options.Raw, NeedsMessage: !d.options.Raw,
 		UncheckedWrites: true, // not every broker says what a user may do
 	}
 }

@@ -19,6 +19,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kfake"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
+	"source-sqs/document"
 	"source-sqs/internal/reject"
 	"source-sqs/internal/sink"
 	"source-sqs/internal/sink/kafka"
@@ -46,8 +47,8 @@ func open(t *testing.T, url string, options kafka.Options) *kafka.Destination {
 
 func batchOf(documents ...string) *sink.Batch {
 	batch := new(sink.Batch)
-	for i, document := range documents {
-		batch.Records = append(batch.Records, &sink.Record{QueueURL: queueURL, Key: fmt.Sprint(i), Document: []byte(document)})
+	for i, text := range documents {
+		batch.Records = append(batch.Records, &sink.Record{QueueURL: queueURL, Key: fmt.Sprint(i), Document: []byte(text), Message: new(document.Message)})
 	}
 	return batch
 }

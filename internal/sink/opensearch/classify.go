@@ -5,7 +5,7 @@ import (
 	"regexp"
 	"strings"
 
-	"source-sqs/internal/sink/httpcall"
+	"source-sqs/internal/sink/httpsink"
 )
 
 // indexDefect matches the faults of an index that arrive with the same error types
@@ -40,7 +40,7 @@ func (it item) hint() string {
 		return ""
 	case it.indexHint() != "":
 		return it.indexHint()
-	case it.Status == http.StatusForbidden && httpcall.SaysThrottled(it.Error.String()):
+	case it.Status == http.StatusForbidden && httpsink.SaysThrottled(it.Error.String()):
 		return ""
 	case it.Status == http.StatusUnauthorized, it.Status == http.StatusForbidden:
 		return "allow the sink's credentials to write to the index, and to create it if it is missing"

@@ -20,7 +20,7 @@ import (
 	"source-sqs/internal/object/template"
 	"source-sqs/internal/reject"
 	"source-sqs/internal/sink"
-	"source-sqs/internal/sink/httpcall"
+	"source-sqs/internal/sink/httpsink"
 )
 
 const writers = 4
@@ -29,7 +29,7 @@ type destination struct {
 	index   string // as configured, with any placeholders
 	indexes template.Template
 	bulkURL *url.URL
-	client  *httpcall.Client
+	client  *httpsink.Client
 	signer  *signer   // nil without SigV4
 	bodies  sync.Pool // of *[]byte
 }
@@ -52,7 +52,7 @@ func New(server *url.URL, index string, c config.Sink, signing aws.Config) (sink
 		index:   index,
 		indexes: indexes,
 		bulkURL: &bulkURL,
-		client:  httpcall.New(server, c, writers),
+		client:  httpsink.NewClient(server, c, writers),
 		bodies:  sync.Pool{New: func() any { return new([]byte) }},
 	}
 	if c.SigV4 == "" {
@@ -134,7 +134,7 @@ func (d *destination) Write(ctx context.Context, batch *sink.Batch) error {
 
 // bulk sends a bulk request, and returns one item for each action. batch is nil if the request has no documents.
 func (d *destination) bulk(ctx context.Context, body []byte, actions int, batch *sink.Batch) ([]item, error) {
-	request := httpcall.Request{
+	request := httpsink.Request{
 		Method: http.MethodPost,
 		URL:    d.bulkURL,
 		Header: http.Header{"Content-Type": {"application/x-ndjson"}, "Accept": {"application/json"}},

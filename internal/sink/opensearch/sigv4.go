@@ -18,7 +18,7 @@ import (
 	"source-sqs/internal/aws/awserr"
 	"source-sqs/internal/aws/retry"
 	"source-sqs/internal/sink"
-	"source-sqs/internal/sink/httpcall"
+	"source-sqs/internal/sink/httpsink"
 )
 
 // A signer signs requests for Amazon OpenSearch Service.
@@ -36,12 +36,12 @@ func newSigner(service string, cfg aws.Config) (*signer, error) {
 }
 
 // do makes a call, and repeats it once if its keys have to be renewed. A nil signer just makes the call.
-func (s *signer) do(ctx context.Context, client *httpcall.Client, request httpcall.Request) (*httpcall.Response, error) {
+func (s *signer) do(ctx context.Context, client *httpsink.Client, request httpsink.Request) (*httpsink.Response, error) {
 	if s == nil {
 		return client.Do(ctx, request)
 	}
 	request.Sign = s.sign
-	var response *httpcall.Response
+	var response *httpsink.Response
 	err := s.credentials.Do(ctx, func(ctx context.Context) (err error) {
 		if response, err = client.Do(ctx, request); err != nil {
 			return err
@@ -59,7 +59,7 @@ func (s *signer) do(ctx context.Context, client *httpcall.Client, request httpca
 
 // credentialsError returns the error that other AWS services would give for a response that is about the keys, or else nil.
 // Amazon OpenSearch Service says so only in words.
-func credentialsError(response *httpcall.Response) error {
+func credentialsError(response *httpsink.Response) error {
 	if response.Status != http.StatusForbidden && response.Status != http.StatusUnauthorized {
 		return nil
 	}

@@ -13,11 +13,11 @@ import (
 
 	"source-sqs/internal/config"
 	"source-sqs/internal/sink"
-	"source-sqs/internal/sink/httpcall"
+	"source-sqs/internal/sink/httpsink"
 )
 
 // signedCall makes a call with keys from provider, to a server that refuses as expired any key but the second.
-func signedCall(t *testing.T, provider aws.CredentialsProvider) (*httpcall.Response, error) {
+func signedCall(t *testing.T, provider aws.CredentialsProvider) (*httpsink.Response, error) {
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		signature := r.Header.Get("Authorization")
 		if r.Header.Get("Accept-Encoding") != "identity" || strings.Contains(signature, "accept-encoding") {
@@ -33,8 +33,8 @@ func signedCall(t *testing.T, provider aws.CredentialsProvider) (*httpcall.Respo
 	if err != nil {
 		t.Fatal(err)
 	}
-	request := httpcall.Request{Method: http.MethodPost, URL: address, Header: http.Header{"Accept-Encoding": {"identity"}}}
-	return s.do(t.Context(), httpcall.New(address, config.Sink{}, 1), request)
+	request := httpsink.Request{Method: http.MethodPost, URL: address, Header: http.Header{"Accept-Encoding": {"identity"}}}
+	return s.do(t.Context(), httpsink.NewClient(address, config.Sink{}, 1), request)
 }
 
 // keysFrom issues keys that are numbered from first.

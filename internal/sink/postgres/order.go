@@ -1,13 +1,11 @@
 package postgres
 
 import (
-	"bytes"
 	"cmp"
 	"fmt"
 	"slices"
 	"strings"
 
-	"source-sqs/internal/jsonwalk"
 	"source-sqs/internal/sink"
 )
 
@@ -39,7 +37,7 @@ func compareVersions(a, b *sink.Record) int {
 		cmp.Compare(len(a.Sequence), len(b.Sequence)),
 		strings.Compare(a.Sequence, b.Sequence),
 		a.SentAt.Compare(b.SentAt),
-		bytes.Compare(messageID(a), messageID(b)),
+		strings.Compare(a.MessageID, b.MessageID),
 		cmp.Compare(a.Part, b.Part),
 	)
 }
@@ -48,10 +46,6 @@ func compareVersions(a, b *sink.Record) int {
 // those numbers only within a group, and makes no such promise of sent times.
 func inSequence(a, b *sink.Record) bool {
 	return a.Sequence != "" && b.Sequence != "" && a.Time.IsZero() && b.Time.IsZero() && a.QueueURL == b.QueueURL && a.Group == b.Group
-}
-
-func messageID(r *sink.Record) []byte {
-	return jsonwalk.Unquote(jsonwalk.Member(jsonwalk.Member(r.Document, `"_meta"`), `"messageId"`))
 }
 
 // replacesSQL is the condition on which the row "excluded" replaces the row "stored". OFFSET keeps

@@ -96,7 +96,7 @@ func TestTheLatestVersionWinsInAnyOrder(t *testing.T) {
 		sent := time.UnixMilli(v.sent).UTC()
 		r := record("", fmt.Sprintf(`{"n":%d,"_meta":{"messageId":%q,"sentTimestamp":%q,"sequenceNumber":%q,"part":%d,"time":"set"}}`,
 			n, v.message, sent.Format(time.RFC3339Nano), v.sequence, v.part))
-		r.UserKey, r.Time, r.SentAt, r.Sequence, r.Part = key, time.Unix(v.time, 0), sent, v.sequence, v.part
+		r.MessageID, r.UserKey, r.Time, r.SentAt, r.Sequence, r.Part = v.message, key, time.Unix(v.time, 0), sent, v.sequence, v.part
 		return r
 	}
 	var first, second []*sink.Record

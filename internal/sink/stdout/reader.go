@@ -13,7 +13,6 @@ import (
 
 	"source-sqs/capture"
 	"source-sqs/internal/sink"
-	"source-sqs/internal/sink/stream"
 )
 
 const (
@@ -39,8 +38,7 @@ var errReaderGone = fmt.Errorf("the reader of stdout has gone, so what it may no
 // later ones. For the same reason the last line is written only when all before it have been taken. That
 // line alone counts as handled once it is taken. What is handled is committed if the reader is there a moment later.
 type reader struct {
-	out   *os.File
-	frame stream.FrameFunc
+	out *os.File
 
 	written  atomic.Int64 // bytes, like the other offsets
 	loneEnd  atomic.Int64 // where the latest line that was written to an empty pipe ends
@@ -62,69 +60,63 @@ type mark struct {
 	at     time.Time
 }
 
-func newReader(out *os.File, frame stream.FrameFunc) *reader {
-	return &reader{out: out, frame: frame, sent: sink.NewSignal()}
-}
-
-func (r *reader) Frame(dst []byte, item *capture.Item) []byte {
-	if item.Group != "" {
-		r.fifoSeen.Store(true)
-	}
-	return r.frame(dst, item)
-}
-
-func (r *reader) Send(ctx context.Context, batch *stream.Batch, morePending func() bool) error {
-	r.expect(batch)
-	last := bytes.LastIndexByte(batch.Frames[:len(batch.Frames)-1], '\n') + 1
-	if err := r.write(batch.Frames[:last]); err != nil {
+// send writes the batch's lines, and leaves their commits to Settle.
+func (r *reader) send(ctx context.Context, batch *sink.Batch, lines []byte) error {
+	r.expect(batch, lines)
+	last := bytes.LastIndexByte(lines[:len(lines)-1], '\n') + 1
+	if err := r.write(lines[:last]); err != nil {
 		return err
 	}
-	for pause := shortestPause; !morePending(); pause = min(pause+pause/4, longestPause) {
+	for pause := shortestPause; !batch.Followed(); pause = min(pause+pause/4, longestPause) {
 		unread, err := unreadBytes(r.out)
 		if err != nil {
 			return err
 		}
 		if unread == 0 {
-			r.loneEnd.Store(r.written.Load() + int64(len(batch.Frames)-last))
+			r.loneEnd.Store(r.written.Load() + int64(len(lines)-last))
 			break
 		}
 		if !sleep(ctx, pause) {
 			return nil
 		}
 	}
-	return r.write(batch.Frames[last:])
+	return r.write(lines[last:])
 }
 
 // expect notes where each line of the batch will end.
-func (r *reader) expect(batch *stream.Batch) {
+func (r *reader) expect(batch *sink.Batch, lines []byte) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	start, length := r.written.Load(), 0
-	for _, receipt := range batch.Receipts {
-		length += bytes.IndexByte(batch.Frames[length:], '\n') + 1
-		r.lines = append(r.lines, line{start + int64(length), receipt})
+	for _, record := range batch.Records {
+		length += bytes.IndexByte(lines[length:], '\n') + 1
+		r.lines = append(r.lines, line{start + int64(length), record.Postpone()})
+		if record.Group != "" {
+			r.fifoSeen.Store(true)
+		}
 	}
 	r.sent.Notify()
 }
 
-func (r *reader) write(frames []byte) error {
-	for len(frames) > 0 {
-		n, err := r.out.Write(frames[:min(len(frames), chunkBytes)])
+func (r *reader) write(lines []byte) error {
+	for len(lines) > 0 {
+		n, err := r.out.Write(lines[:min(len(lines), chunkBytes)])
 		if errors.Is(err, syscall.EPIPE) {
 			return errReaderGone
 		} else if err != nil {
 			return fmt.Errorf("writing documents: %w", err)
 		}
 		r.written.Add(int64(n))
-		frames = frames[n:]
+		lines = lines[n:]
 	}
 	return nil
 }
 
-func (r *reader) Settle(ctx context.Context, allSent <-chan struct{}, committed func(count int)) error {
+// Settle implements [sink.Settler].
+func (r *reader) Settle(ctx context.Context, allWritten <-chan struct{}, committed func(count int)) error {
 	var taken, handled int64
 	var marks []mark
-	for pause, wait := settleInterval, moment; r.awaitLines(ctx, allSent) && sleep(ctx, pause); {
+	for pause, wait := settleInterval, moment; r.awaitLines(ctx, allWritten) && sleep(ctx, pause); {
 		// In this order, a write in between can only make the reader seem to have taken less.
 		written, now := r.written.Load(), time.Now()
 		unread, err := unreadBytes(r.out)
@@ -156,11 +148,11 @@ func (r *reader) Settle(ctx context.Context, allSent <-chan struct{}, committed 
 }
 
 // awaitLines waits until a line is uncommitted, and reports false if none ever will be.
-func (r *reader) awaitLines(ctx context.Context, allSent <-chan struct{}) bool {
+func (r *reader) awaitLines(ctx context.Context, allWritten <-chan struct{}) bool {
 	for !r.hasLines() {
 		select {
 		case <-r.sent:
-		case <-allSent:
+		case <-allWritten:
 			return r.hasLines()
 		case <-ctx.Done():
 			return false

@@ -12,12 +12,12 @@ import (
 	"syscall"
 	"testing"
 
-	"source-sqs/internal/sink/stream"
+	"source-sqs/internal/sink"
 	"source-sqs/tests/sinktest"
 )
 
 // overEachChannel gives a test a sink that has been given the documents, and the reader's end of its output.
-func overEachChannel(t *testing.T, documents []string, test func(*testing.T, *stream.Writer, *os.File, *sinktest.Tally)) {
+func overEachChannel(t *testing.T, documents []string, test func(*testing.T, *sink.Batcher, *os.File, *sinktest.Tally)) {
 	for name, open := range map[string]func() (r, w *os.File, err error){
 		"pipe": os.Pipe,
 		"socket": func() (r, w *os.File, err error) {
@@ -32,11 +32,11 @@ func overEachChannel(t *testing.T, documents []string, test func(*testing.T, *st
 				t.Fatal(err)
 			}
 			defer func() { _, _ = r.Close(), w.Close() }()
-			sink, tally := New(w), new(sinktest.Tally)
-			if err := sink.Write(t.Context(), tally.Items(documents...)); err != nil {
+			layer, tally := sink.New(New(w), sink.Options{}), new(sinktest.Tally)
+			if err := layer.Write(t.Context(), tally.Items(documents...)); err != nil {
 				t.Fatal(err)
 			}
-			test(t, sink, r, tally)
+			test(t, layer, r, tally)
 		})
 	}
 }
@@ -50,26 +50,26 @@ func numbered(count int) (documents []string) {
 
 func TestAReaderThatReadsEverythingCommitsEverything(t *testing.T) {
 	for _, documents := range [][]string{numbered(1), numbered(200_000)} {
-		overEachChannel(t, documents, func(t *testing.T, sink *stream.Writer, r *os.File, tally *sinktest.Tally) {
+		overEachChannel(t, documents, func(t *testing.T, layer *sink.Batcher, r *os.File, tally *sinktest.Tally) {
 			want := strings.Join(documents, "\n") + "\n"
 			got := make([]byte, len(want))
 			if _, err := io.ReadFull(r, got); err != nil || string(got) != want {
 				t.Fatalf("the output differs (%v)", err)
 			}
-			if err := sink.Close(t.Context()); err != nil || !slices.Equal(tally.Committed(), documents) || sink.Stored() != int64(len(documents)) {
-				t.Errorf("Close = %v, with %d committed and %d stored", err, len(tally.Committed()), sink.Stored())
+			if err := layer.Close(t.Context()); err != nil || !slices.Equal(tally.Committed(), documents) || layer.Stored() != int64(len(documents)) {
+				t.Errorf("Close = %v, with %d committed and %d stored", err, len(tally.Committed()), layer.Stored())
 			}
 		})
 	}
 }
 
 func TestAReaderThatExitsCommitsNothingThatItLeft(t *testing.T) {
-	overEachChannel(t, numbered(100), func(t *testing.T, sink *stream.Writer, r *os.File, tally *sinktest.Tally) {
+	overEachChannel(t, numbered(100), func(t *testing.T, layer *sink.Batcher, r *os.File, tally *sinktest.Tally) {
 		if _, err := bufio.NewReader(r).ReadString('\n'); err != nil {
 			t.Fatal(err)
 		}
 		closeFile(t, r)
-		if err := sink.Close(t.Context()); !errors.Is(err, syscall.EPIPE) || len(tally.Committed()) > 0 || sink.Stored() > 0 {
+		if err := layer.Close(t.Context()); !errors.Is(err, syscall.EPIPE) || len(tally.Committed()) > 0 || layer.Stored() > 0 {
 			t.Errorf("Close = %v, with %d committed", err, len(tally.Committed()))
 		}
 	})
@@ -77,13 +77,13 @@ func TestAReaderThatExitsCommitsNothingThatItLeft(t *testing.T) {
 
 func TestAReaderThatStopsReadingCommitsNothing(t *testing.T) {
 	for _, taken := range []int{0, 4096} {
-		overEachChannel(t, numbered(100), func(t *testing.T, sink *stream.Writer, r *os.File, tally *sinktest.Tally) {
+		overEachChannel(t, numbered(100), func(t *testing.T, layer *sink.Batcher, r *os.File, tally *sinktest.Tally) {
 			if _, err := r.Read(make([]byte, taken)); err != nil {
 				t.Fatal(err)
 			}
 			ctx, cancel := context.WithTimeout(t.Context(), 3*moment)
 			defer cancel()
-			if err := sink.Close(ctx); err != nil || len(tally.Committed()) > 0 {
+			if err := layer.Close(ctx); err != nil || len(tally.Committed()) > 0 {
 				t.Errorf("after %d bytes Close = %v, with %d committed", taken, err, len(tally.Committed()))
 			}
 		})

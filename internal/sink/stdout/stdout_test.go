@@ -10,7 +10,7 @@ import (
 	"syscall"
 	"testing"
 
-	"source-sqs/capture"
+	"source-sqs/internal/sink"
 	"source-sqs/tests/sinktest"
 )
 
@@ -20,11 +20,11 @@ const lines = "{\"n\":1}\n{\"c1\":\"\u009b\"}\n"
 
 func writeAndClose(t *testing.T, out io.Writer, tally *sinktest.Tally) error {
 	t.Helper()
-	sink := New(out)
-	if err := sink.Write(t.Context(), tally.Items(documents...)); err != nil {
+	layer := sink.New(New(out), sink.Options{})
+	if err := layer.Write(t.Context(), tally.Items(documents...)); err != nil {
 		t.Fatal(err)
 	}
-	return sink.Close(t.Context())
+	return layer.Close(t.Context())
 }
 
 func closeFile(t *testing.T, f *os.File) {
@@ -80,18 +80,18 @@ func TestACopyIsCommittedUntilItsPipeBreaks(t *testing.T) {
 	}
 	defer closeFile(t, w)
 	var tally sinktest.Tally
-	sink := NewCopy(w)
-	if err := errors.Join(sink.Write(t.Context(), tally.Items(documents...)), sink.Close(t.Context())); err != nil {
+	layer := sink.New(NewCopy(w), sink.Options{})
+	if err := errors.Join(layer.Write(t.Context(), tally.Items(documents...)), layer.Close(t.Context())); err != nil {
 		t.Fatal(err)
 	}
 
 	closeFile(t, r)
-	sink = NewCopy(w)
-	if err := sink.Write(t.Context(), tally.Items(`{"unread":true}`)); err != nil {
+	layer = sink.New(NewCopy(w), sink.Options{})
+	if err := layer.Write(t.Context(), tally.Items(`{"unread":true}`)); err != nil {
 		t.Fatal(err)
 	}
-	<-sink.Done()
-	if err := sink.Close(t.Context()); !errors.Is(err, syscall.EPIPE) {
+	<-layer.Done()
+	if err := layer.Close(t.Context()); !errors.Is(err, syscall.EPIPE) {
 		t.Errorf("Close = %v, want a broken pipe", err)
 	}
 	if got := tally.Committed(); !slices.Equal(got, documents) {
@@ -100,9 +100,9 @@ func TestACopyIsCommittedUntilItsPipeBreaks(t *testing.T) {
 }
 
 func TestTerminalLineEscapesControls(t *testing.T) {
-	item := capture.Item{Document: []byte("{\"\u009b2J\":\"\x7f\u0080\u009f\u00a0é\\\\\u0085\"}")}
+	record := sink.Record{Document: []byte("{\"\u009b2J\":\"\x7f\u0080\u009f\u00a0é\\\\\u0085\"}")}
 	want := `{"\u009b2J":"\u007f\u0080\u009f` + "\u00a0" + `é\\\u0085"}` + "\n"
-	if got := string(appendTerminalLine(nil, &item)); got != want {
+	if got := string(printableLines(&sink.Batch{Records: []*sink.Record{&record}})); got != want {
 		t.Errorf("got %q, want %q", got, want)
 	}
 }

@@ -99,13 +99,19 @@ function showDiagram() {
   const arrow = (rate, unit) => html('div', {class: 'arrow'}, html('b', {}, number(rate)), ` ${unit}/s`);
   const listed = queues.length > diagramLimit ? queues.toSorted((a, b) => worstFirst(a, b) || b.rate - a.rate).slice(0, diagramLimit) : queues;
   update(byId('diagram'),
-    html('div', {class: 'card'}, html('h3', {}, 'Queues'), listed.map(node), queues.length > listed.length && note(`and ${queues.length - listed.length} more`)),
+    html('div', {class: 'card'}, html('h3', {}, 'Queues'), listed.map(node), queues.length > listed.length && note(`and ${queues.length - listed.length} more`),
+      totals.received > 0 && note(outcomes(totals))),
     arrow(totals.rate, 'messages'),
     html('div', {class: 'card'}, html('h3', {}, 'Stages'),
       stages.length > 0 ? html('p', {class: 'stages'}, stages.map(stage => html('span', {}, stage))) : note('None: each message is one document'),
       totals.documentsFiltered > 0 && note(`${count(totals.documentsFiltered, 'document')} filtered out`)),
     arrow(totals.documentRate, 'documents'),
     html('div', {class: 'card'}, html('h3', {}, 'Sinks'), sinks.map(node), deadLetterQueue && note(count(deadLetterQueue.written, 'dead letter'))));
+}
+
+function outcomes({received, stored, duplicates, deadLettered, dropped, returned, uncommitted}) {
+  const others = Object.entries({duplicate: duplicates, 'dead-lettered': deadLettered, dropped, returned, uncommitted}).filter(([, n]) => n > 0);
+  return [`Of ${number(received)} received`, `${number(stored)} stored`, ...others.map(([name, n]) => `${number(n)} ${name}`)].join(', ');
 }
 
 function showCharts() {

@@ -1,4 +1,4 @@
-package httpcall
+package httpsink
 
 import (
 	"crypto/tls"
@@ -43,7 +43,7 @@ func TestHTTP2ThroughAProxy(t *testing.T) {
 	defer proxy.Close()
 
 	address := &url.URL{Scheme: "https", Host: server.Listener.Addr().String()}
-	client := New(address, config.Sink{}, 1)
+	client := NewClient(address, config.Sink{}, 1)
 	defer client.Close()
 	// The proxy variables are never applied to a loopback address.
 	client.transport.Proxy = http.ProxyURL(&url.URL{Scheme: "http", Host: proxy.Listener.Addr().String()})
@@ -60,7 +60,7 @@ func TestHTTP2ThroughAProxy(t *testing.T) {
 
 func TestOnlySecretsAreRedacted(t *testing.T) {
 	server, _ := url.Parse("https://example.com/v1/ingest/orders/T0AB12CD9/qXwEzRtYuIoP?format=ndjson&api_key=opensesame&t=9f86d081")
-	client := New(server, config.Sink{Headers: map[string]spec.Secret{
+	client := NewClient(server, config.Sink{Headers: map[string]spec.Secret{
 		"Authorization": "Bearer swordfish", "Content-Type": "application/json", "X-Tenant": "acme", "X-Custom": "live-4eC39HqLyj",
 	}}, 1)
 	const ordinary = "Bearer token of acme may not ingest orders as application/json in format ndjson at /v1/ingest/orders"
@@ -78,7 +78,7 @@ func FuzzWhatAServerSays(f *testing.F) {
 	f.Add("120", "")
 	f.Add("Sat, 01 Jan 2000 00:02:00 GMT", strings.Repeat("x", maxAnswer-7))
 	const secret = "ZQZQZQZQ"
-	client := New(&url.URL{}, config.Sink{Headers: map[string]spec.Secret{"Key": secret}}, 1)
+	client := NewClient(&url.URL{}, config.Sink{Headers: map[string]spec.Secret{"Key": secret}}, 1)
 	f.Fuzz(func(t *testing.T, header, body string) {
 		if pause := retryAfter(http.Header{"Retry-After": {header}}, time.Unix(0, 0)); pause < 0 {
 			t.Errorf("a pause of %v", pause)

@@ -1,4 +1,4 @@
-package webhook_test
+package httpsink_test
 
 import (
 	"compress/gzip"
@@ -23,7 +23,7 @@ import (
 	"source-sqs/internal/config"
 	"source-sqs/internal/reject"
 	"source-sqs/internal/sink"
-	"source-sqs/internal/sink/webhook"
+	"source-sqs/internal/sink/httpsink"
 	"source-sqs/spec"
 	"source-sqs/tests/sinktest"
 )
@@ -80,7 +80,7 @@ func destination(t *testing.T, address string, c config.Sink) sink.Destination {
 	if err != nil {
 		t.Fatal(err)
 	}
-	return webhook.New(server, c)
+	return httpsink.NewWebhook(server, c)
 }
 
 // deliver sends documents through the layer, and returns why each was not committed.

@@ -1,7 +1,7 @@
-// Package httpcall makes the calls of destinations that speak HTTP. It follows
-// no redirect, reads no response without a bound, sorts failures into transient
-// and permanent, and keeps secrets out of them.
-package httpcall
+// Package httpsink is the destination that POSTs documents to a URL, and the client that it shares with others that
+// speak HTTP. The client follows no redirect, reads no response without a bound, sorts failures into transient and
+// permanent, and keeps secrets out of them.
+package httpsink
 
 import (
 	"bytes"
@@ -37,9 +37,9 @@ type Client struct {
 	transport *http.Transport // used bare: an http.Client follows redirects, and quotes URLs in its errors
 }
 
-// New returns a client that applies c's Headers, Gzip, Username and Password. The last two override those in the
+// NewClient returns a client that applies c's Headers, Gzip, Username and Password. The last two override those in the
 // URL. connections is how many idle connections it keeps.
-func New(server *url.URL, c config.Sink, connections int) *Client {
+func NewClient(server *url.URL, c config.Sink, connections int) *Client {
 	header := http.Header{"User-Agent": {"source-sqs"}}
 	inURL, _ := server.User.Password()
 	username, password := cmp.Or(c.Username, server.User.Username()), cmp.Or(string(c.Password), inURL)

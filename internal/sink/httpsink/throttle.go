@@ -1,4 +1,4 @@
-package httpcall
+package httpsink
 
 import (
 	"net/http"

@@ -1,6 +1,7 @@
-package stream
+package flow
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -12,22 +13,23 @@ import (
 	"time"
 
 	"source-sqs/capture"
+	"source-sqs/internal/logging"
 	"source-sqs/internal/sink"
 	"source-sqs/tests/sinktest"
 )
 
 func appendDocument(dst []byte, item *capture.Item) []byte { return append(dst, item.Document...) }
 
-// A gatedWriter is a Writer whose every send waits until the test takes it from sent.
+// A gatedWriter is a writer whose every send waits until the test takes it from sent.
 type gatedWriter struct {
-	*Writer
+	*writer
 	t    *testing.T
 	sent chan string
 }
 
 func newGatedWriter(t *testing.T) gatedWriter {
 	sent := make(chan string)
-	w := New(appendDocument, func(b *Batch) error {
+	w := newWriter(appendDocument, func(b *frameBatch) error {
 		select {
 		case sent <- string(b.Frames):
 		case <-t.Context().Done():
@@ -123,7 +125,7 @@ func TestCloseSendsWhatIsPending(t *testing.T) {
 		w.write("a")
 		w.write("b")
 		closed := make(chan error)
-		go func() { closed <- w.Close(t.Context()) }()
+		go func() { closed <- closeWriter(t.Context(), w.writer) }()
 		synctest.Wait()
 		if err := <-w.start(t.Context(), "late"); !errors.Is(err, sink.ErrClosed) {
 			t.Errorf("Write during Close = %v", err)
@@ -137,14 +139,14 @@ func TestCloseSendsWhatIsPending(t *testing.T) {
 	})
 }
 
-func TestStuckOutputDoesNotBlockStopping(t *testing.T) {
+func TestAStuckSendDoesNotBlockStopping(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		w := newGatedWriter(t)
 		w.fill()
 		blocked := w.start(t.Context(), "blocked")
 		ctx, cancel := context.WithTimeout(t.Context(), time.Second)
 		defer cancel()
-		if err := w.Close(ctx); err != nil {
+		if err := closeWriter(ctx, w.writer); err != nil {
 			t.Errorf("running out of time is no failure, but Close = %v", err)
 		}
 		if err := <-blocked; !errors.Is(err, sink.ErrClosed) {
@@ -157,7 +159,7 @@ func TestStuckOutputDoesNotBlockStopping(t *testing.T) {
 
 func TestFailedSendEndsTheWriter(t *testing.T) {
 	broken := errors.New("broken")
-	w := New(appendDocument, func(*Batch) error { return broken })
+	w := newWriter(appendDocument, func(*frameBatch) error { return broken })
 	items := new(sinktest.Tally).Items("a")
 	if err := w.Write(t.Context(), items); err != nil {
 		t.Fatal(err)
@@ -166,7 +168,7 @@ func TestFailedSendEndsTheWriter(t *testing.T) {
 	if err := w.Write(t.Context(), items); !errors.Is(err, sink.ErrClosed) {
 		t.Errorf("Write after a failure = %v", err)
 	}
-	if err := w.Close(t.Context()); !errors.Is(err, broken) {
+	if err := closeWriter(t.Context(), w); !errors.Is(err, broken) {
 		t.Errorf("Close = %v", err)
 	}
 }
@@ -174,14 +176,14 @@ func TestFailedSendEndsTheWriter(t *testing.T) {
 func TestGrownBuffersAreLetGo(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		var capacities []int
-		w := New(appendDocument, func(b *Batch) error {
+		w := newWriter(appendDocument, func(b *frameBatch) error {
 			capacities = append(capacities, cap(b.Frames))
 			return nil
 		})
 		defer w.Stop()
 		for _, document := range []string{oversized, "small"} {
 			for range 2 { // once for each buffer
-				gatedWriter{Writer: w, t: t}.write(document)
+				gatedWriter{writer: w, t: t}.write(document)
 			}
 			time.Sleep(trimInterval + time.Second)
 		}
@@ -194,7 +196,7 @@ func TestGrownBuffersAreLetGo(t *testing.T) {
 func TestConcurrentBatchesStayWholeAndMatchTheirReceipts(t *testing.T) {
 	var tally sinktest.Tally
 	var out strings.Builder
-	w := New(appendDocument, func(b *Batch) error {
+	w := newWriter(appendDocument, func(b *frameBatch) error {
 		out.Write(b.Frames)
 		for _, receipt := range b.Receipts {
 			receipt.Commit()
@@ -214,7 +216,7 @@ func TestConcurrentBatchesStayWholeAndMatchTheirReceipts(t *testing.T) {
 		})
 	}
 	group.Wait()
-	if err := w.Close(t.Context()); err != nil {
+	if err := closeWriter(t.Context(), w); err != nil {
 		t.Fatal(err)
 	}
 	committed := tally.Committed()
@@ -230,7 +232,7 @@ func TestConcurrentBatchesStayWholeAndMatchTheirReceipts(t *testing.T) {
 
 func TestSteadyWritesDoNotAllocate(t *testing.T) {
 	sent := make(chan struct{})
-	w := New(appendDocument, func(*Batch) error { sent <- struct{}{}; return nil })
+	w := newWriter(appendDocument, func(*frameBatch) error { sent <- struct{}{}; return nil })
 	defer w.Stop()
 	items := new(sinktest.Tally).Items(slices.Repeat([]string{strings.Repeat("x", 2048)}, 10)...)
 	allocations := testing.AllocsPerRun(200, func() {
@@ -241,5 +243,23 @@ func TestSteadyWritesDoNotAllocate(t *testing.T) {
 	})
 	if allocations != 0 {
 		t.Errorf("%v allocations a batch", allocations)
+	}
+}
+
+func closeWriter(ctx context.Context, w *writer) error {
+	w.Drain(ctx)
+	w.Stop()
+	return w.Err()
+}
+
+func TestWritesAreLoggedWithoutTheirContents(t *testing.T) {
+	var out bytes.Buffer
+	w := newWriter(func(dst []byte, item *capture.Item) []byte { return append(dst, item.Document...) }, func(*frameBatch) error { return nil })
+	w.logWrites(logging.New(&out, "json", "debug"))
+	if err := errors.Join(w.Write(t.Context(), new(sinktest.Tally).Items("SECRET")), closeWriter(t.Context(), w)); err != nil {
+		t.Fatal(err)
+	}
+	if log := out.String(); !strings.Contains(log, `"bytes":6,"count":1`) || !strings.Contains(log, `"sink":"flow"`) || strings.Contains(log, "SECRET") {
+		t.Errorf("the log is:\n%s", log)
 	}
 }

@@ -1,5 +1,4 @@
-// Package webhook is the destination that POSTs documents to a URL as JSON Lines.
-package webhook
+package httpsink
 
 import (
 	"cmp"
@@ -13,7 +12,6 @@ import (
 	"source-sqs/internal/config"
 	"source-sqs/internal/reject"
 	"source-sqs/internal/sink"
-	"source-sqs/internal/sink/httpcall"
 )
 
 const writers = 8
@@ -23,12 +21,12 @@ var wantsTLS = regexp.MustCompile(`HTTP request (?:was sent )?to (?:an )?HTTPS|p
 
 type webhook struct {
 	server *url.URL
-	client *httpcall.Client
+	client *Client
 }
 
-// New returns the destination for an http or https URL.
-func New(server *url.URL, c config.Sink) sink.Destination {
-	return &webhook{server: server, client: httpcall.New(server, c, writers)}
+// NewWebhook returns the destination for an http or https URL.
+func NewWebhook(server *url.URL, c config.Sink) sink.Destination {
+	return &webhook{server: server, client: NewClient(server, c, writers)}
 }
 
 func (w *webhook) Traits() sink.Traits {
@@ -47,7 +45,7 @@ func (w *webhook) Traits() sink.Traits {
 func (w *webhook) Check(ctx context.Context) error { return w.client.Connect(ctx) }
 
 func (w *webhook) Write(ctx context.Context, batch *sink.Batch) error {
-	response, err := w.client.Do(ctx, httpcall.Request{
+	response, err := w.client.Do(ctx, Request{
 		Method: http.MethodPost,
 		URL:    w.server,
 		Header: http.Header{
