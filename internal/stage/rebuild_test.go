@@ -16,7 +16,7 @@ func FuzzARebuiltBodyGivesTheSameDocument(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, body string) {
 		doc := documentOf([]byte(body))
-		if again := documentOf(bodyOf(doc)); !bytes.Equal(again, doc) || !bytes.Equal(withMetaLast(doc), doc) {
+		if again := documentOf(bodyOf(doc, nil)); !bytes.Equal(again, doc) || !bytes.Equal(withMetaLast(doc), doc) {
 			t.Errorf("%s came back as %s", doc, again)
 		}
 	})
