@@ -51,8 +51,6 @@ func checkStagesKept(configured, changed spec.Binding) error {
 			return usagef("--%[1]s would replace the %[1]s that the --config file has for %[2]s: change it in the file, or leave out the flag", stage.name, queue)
 		case stage.reshapes && len(configured.Mask) > 0:
 			return usagef("--%[1]s could move fields past the mask that the --config file has for %[2]s: add %[1]s to the file, or leave out the flag", stage.name, queue)
-		case stage.reshapes && len(configured.Mask) > 0:
-			return usagef("--%[1]s could move fields past the mask that the --config file has for %[2]s: add %[1]s to the file, or leave out the flag", stage.name, queue)
 		case stage.reshapes && configured.Transform != "":
 			return usagef("--%[1]s could move fields past the transform that the --config file has for %[2]s: add %[1]s to the file, or leave out the flag", stage.name, queue)
 		}
