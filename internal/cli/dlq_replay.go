@@ -34,14 +34,10 @@ its letters was rejected, or was dropped by a filter.` + dlqURLHelp,
   source-sqs dlq replay file:letters --sink file:archive --remove
   source-sqs dlq replay --config capture.yaml`,
 	}
-	flags := a.addLetterFlags(cmd).withSink().withDeadLetters()
+	flags := a.addLetterFlags(cmd).withSink()
 	remove := cmd.Flags().Bool("remove", false, "delete each file of which every letter was stored")
-	cmd.Flags().Lookup("dlq").Hidden, cmd.Flags().Lookup("pipeline").Hidden = true, true
 
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		if flags.dlq != "" || flags.pipeline != "" {
-			return usagef("a replay writes no dead letters, so it takes no --dlq or --pipeline: what is rejected stays in its file")
-		}
 		s, err := flags.loadForLetters(args)
 		if err != nil {
 			return err
