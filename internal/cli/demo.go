@@ -16,7 +16,6 @@ import (
 	"source-sqs/internal/localsqs"
 	"source-sqs/internal/logging"
 	"source-sqs/internal/pipeline"
-	"source-sqs/internal/sink/stdout"
 	"source-sqs/spec"
 )
 
@@ -118,7 +117,7 @@ func demoEndpoint(url string) spec.Endpoint {
 }
 
 func (a *app) captureDemo(ctx context.Context, endpoint string, queues []demoQueue, out io.Writer) error {
-	if stdout.Discards(out) {
+	if logging.Discards(out) {
 		out = io.Discard // the messages are only samples
 	}
 	file := config.File{Sink: config.Sink{URL: "-"}, Endpoint: demoEndpoint(endpoint)}

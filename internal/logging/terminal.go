@@ -3,7 +3,9 @@ package logging
 import (
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -128,4 +130,18 @@ func (l *liveLine) draw(above []byte) error {
 func Bar(done, total int64) string {
 	total = max(total, done, 1)
 	return fmt.Sprintf("[%-*s] %3d%%", barColumns, strings.Repeat("=", int(done*barColumns/total)), done*100/total)
+}
+
+// Discards reports whether what is written to out goes nowhere. That is also true of a closed stdout,
+// since Go opens the null device in its place.
+func Discards(out io.Writer) bool {
+	f, ok := out.(interface{ Stat() (fs.FileInfo, error) })
+	if !ok {
+		return false
+	}
+	info, err := f.Stat()
+	return err == nil && info.Mode()&fs.ModeCharDevice != 0 && slices.ContainsFunc([]string{os.DevNull, "/dev/zero"}, func(path string) bool {
+		device, err := os.Stat(path)
+		return err == nil && os.SameFile(info, device)
+	})
 }

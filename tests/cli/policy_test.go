@@ -202,7 +202,7 @@ func TestPolicyIsWhatARunNeedsAndNoMore(t *testing.T) {
 		// The checks at start ask for these, and take a refusal as a pass.
 		refused []string
 	}{
-		"a URL to stdout": {config: `{bindings: [{queueUrl: "CLOUD/000000000000/orders"}], sink: "-", dlq: "s3://letters/unused"}`},
+		"a URL to stdout": {config: `{bindings: [{queueUrl: "CLOUD/000000000000/orders"}], sink: "-"}`},
 		"an ARN to a queue": {
 			config:  `{bindings: [{queueUrl: "` + iamQueues + `orders"}], sink: "sqs:onward"}`,
 			refused: []string{"sqs:GetQueueAttributes"},

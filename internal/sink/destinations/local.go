@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"source-sqs/internal/logging"
 	"source-sqs/internal/object"
 	"source-sqs/internal/object/template"
 	"source-sqs/internal/sink"
@@ -36,7 +37,7 @@ func stdoutRow() Row {
 			switch {
 			case env.Copies:
 				return stdout.NewCopy(env.Stdout), nil
-			case stdout.Discards(env.Stdout):
+			case logging.Discards(env.Stdout):
 				return nil, errDiscarded
 			}
 			return stdout.New(env.Stdout), nil

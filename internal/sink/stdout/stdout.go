@@ -91,20 +91,6 @@ func (d *destination) Write(ctx context.Context, batch *sink.Batch) error {
 	return nil
 }
 
-// Discards reports whether what is written to out goes nowhere. That is also true of a closed stdout,
-// since Go opens the null device in its place.
-func Discards(out io.Writer) bool {
-	f, ok := out.(file)
-	if !ok {
-		return false
-	}
-	info, err := f.Stat()
-	return err == nil && info.Mode()&fs.ModeCharDevice != 0 && slices.ContainsFunc([]string{os.DevNull, "/dev/zero"}, func(path string) bool {
-		device, err := os.Stat(path)
-		return err == nil && os.SameFile(info, device)
-	})
-}
-
 func hasReader(f file) bool {
 	info, err := f.Stat()
 	return err == nil && info.Mode()&(fs.ModeNamedPipe|fs.ModeSocket) != 0 || isTerminal(f)
