@@ -57,13 +57,16 @@ linters:
           files: [*tests, *harness, "!**/internal/sink/destinations/**"]
           deny:
             - {pkg: source-sqs/internal/sink/file, desc: open a destination through its row in the table}
-            - {pkg: source-sqs/internal/sink/httpsink, desc: open a destination through its row in the table}
             - {pkg: source-sqs/internal/sink/kafka, desc: open a destination through its row in the table}
             - {pkg: source-sqs/internal/sink/opensearch, desc: open a destination through its row in the table}
             - {pkg: source-sqs/internal/sink/postgres, desc: open a destination through its row in the table}
             - {pkg: source-sqs/internal/sink/s3, desc: open a destination through its row in the table}
             - {pkg: source-sqs/internal/sink/sqs, desc: open a destination through its row in the table}
             - {pkg: source-sqs/internal/sink/stdout, desc: open a destination through its row in the table}
+        http: # except that OpenSearch uses this one's client
+          files: [*tests, *harness, "!**/internal/sink/{destinations,opensearch}/**"]
+          deny:
+            - {pkg: source-sqs/internal/sink/httpsink, desc: open a destination through its row in the table}
         sink:
           files: [*tests, *harness, *commands, *runs, *tools, *table, &sink "!**/internal/sink/**"]
           deny:
