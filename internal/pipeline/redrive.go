@@ -70,7 +70,7 @@ func (r *Redrive) compile(ctx context.Context) (err error) {
 	if r.runner, err = p.newRunner(ctx, stage.Options{Sinks: []stage.SinkRule{rule}, IsOutput: p.outputMatcher(targets)}); err != nil {
 		return err
 	}
-	r.chooser.Whole = rule.Raw && !rule.Edited
+	r.chooser.Whole, r.chooser.Edited = rule.Raw && !rule.Edited, rule.Edited
 	if r.chooser.Stages, err = r.runner.Bind(b); err != nil {
 		return err
 	}

@@ -3,7 +3,6 @@ package pipeline
 import (
 	"context"
 	"errors"
-	"fmt"
 	"time"
 
 	"source-sqs/capture"
@@ -12,11 +11,9 @@ import (
 	"source-sqs/internal/capacity"
 	"source-sqs/internal/config"
 	"source-sqs/internal/deadletter"
-	"source-sqs/internal/jq"
 	"source-sqs/internal/object/template"
 	"source-sqs/internal/sink"
 	"source-sqs/internal/sink/destinations"
-	"source-sqs/internal/sink/fanout"
 	"source-sqs/internal/status"
 	"source-sqs/spec"
 )
@@ -45,7 +42,6 @@ func (o sinkOptions) copies() bool { return o.attended && len(o.sources) == 0 }
 
 // An openSinks is the sinks of a run, in the order of the configuration.
 type openSinks struct {
-	branches    []fanout.Branch
 	router      *sink.Router // takes the outputs of the stages
 	sources     []status.SinkSource
 	rejects     *sink.Batcher      // stores what stages and routing reject; nil without a dead-letter queue
@@ -57,9 +53,6 @@ type openSinks struct {
 func (p *Pipeline) openSinks(ctx context.Context, targets []destinations.Target, options sinkOptions) (_ *openSinks, err error) {
 	p.warnAboutURLs(targets, options.dlq)
 	opened := new(openSinks)
-	if opened.branches, err = newBranches(targets); err != nil {
-		return nil, err
-	}
 	if opened.deadLetters, err = p.openDeadLetters(ctx, options.dlq); err != nil {
 		return nil, err
 	}
@@ -67,6 +60,7 @@ func (p *Pipeline) openSinks(ctx context.Context, targets []destinations.Target,
 	if err != nil {
 		return nil, err
 	}
+	named := make([]sink.Named, len(targets))
 	for i, t := range targets {
 		batching := p.batching(t, options)
 		batching.MemoryShare = capacity.SinkBytes(len(targets))
@@ -80,31 +74,15 @@ func (p *Pipeline) openSinks(ctx context.Context, targets []destinations.Target,
 			checked[i] = sink.RateLimited(checked[i], options.rate)
 		}
 		batcher := sink.New(checked[i], batching)
-		opened.branches[i].Sink = batcher
+		named[i] = sink.Named{Name: t.Name, Sink: batcher}
 		opened.sources = append(opened.sources, status.SinkSource{SinkInfo: sinkInfo(t), Batcher: batcher})
 	}
 	if opened.deadLetters != nil {
 		rejecting := sink.Options{DeadLetters: opened.deadLetters, WriteTimeout: time.Duration(targets[0].Config.WriteTimeout), Log: p.options.Log}
 		opened.rejects = sink.NewRejects(rejecting)
 	}
-	named := make([]sink.Named, len(targets))
-	for i, t := range targets {
-		named[i] = sink.Named{Name: t.Name, Sink: opened.branches[i].Sink}
-	}
 	opened.router = sink.NewRouter(named, opened.rejectsSink())
 	return opened, nil
-}
-
-// newBranches compiles the rules for what each sink takes. It leaves each Sink nil.
-func newBranches(targets []destinations.Target) (branches []fanout.Branch, err error) {
-	for _, t := range targets {
-		program, err := jq.Compile(jq.Source{Filter: t.Config.Filter, Transform: t.Config.Transform, KeepStamps: true})
-		if err != nil {
-			return nil, fmt.Errorf("the sink %s: %w", t.Name, err)
-		}
-		branches = append(branches, fanout.Branch{Name: t.Name, Queues: t.Config.Queues, Program: program, Raw: t.Raw()})
-	}
-	return branches, nil
 }
 
 // openDestinations opens and checks the destination of each target.

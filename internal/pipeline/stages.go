@@ -3,11 +3,9 @@ package pipeline
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"slices"
 
 	"source-sqs/internal/aws/connect"
-	"source-sqs/internal/message"
 	"source-sqs/internal/sink/destinations"
 	"source-sqs/internal/stage"
 	"source-sqs/spec"
@@ -37,20 +35,4 @@ func (p *Pipeline) newRunner(ctx context.Context, options stage.Options) (*stage
 		options.S3 = account.Payloads()
 	}
 	return stage.NewRunner(options)
-}
-
-// compile prepares a binding for use outside a capture. It loads AWS credentials only if the binding reads from buckets.
-func (p *Pipeline) compile(ctx context.Context, b spec.Binding) (compiled message.Binding, err error) {
-	compiled.Binding = b
-	if compiled.Stages, err = message.NewStages(b); err != nil {
-		return compiled, fmt.Errorf("the stages of %s: %w", cmp.Or(b.QueueURL, b.QueuePrefix), err)
-	}
-	if len(b.PayloadBuckets) > 0 {
-		account, err := p.loadAccount(ctx, cmp.Or(p.QueuesRegion(), connect.DefaultRegion))
-		if err != nil {
-			return compiled, err
-		}
-		compiled.S3 = account.Payloads()
-	}
-	return compiled, nil
 }

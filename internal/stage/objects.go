@@ -93,7 +93,7 @@ func (r *run) readWhole(ctx context.Context, stored *download) error {
 	switch {
 	case err == nil:
 		return r.rejectPiece(ctx, Unwrap, errTooLarge, r.payload.body)
-	case err != io.EOF && err != io.ErrUnexpectedEOF: //nolint:errorlint // ReadFull gives these unwrapped, at the end of the object.
+	case err != io.EOF && err != io.ErrUnexpectedEOF: // which are the end of the object
 		return err
 	case !utf8.Valid(content[:n]):
 		return r.rejectPiece(ctx, Unwrap, errNotText, r.payload.body)
@@ -125,7 +125,7 @@ func (r *run) download(ctx context.Context, o s3event.Object, read func(*downloa
 	}
 	stored, err := r.open(ctx, o)
 	if err == nil {
-		defer stored.Close()
+		defer func() { _ = stored.Close() }() // it is only read
 		r.stages.runner.bucket(o.Bucket).readable.Store(true)
 		r.stages.counts.objects.Add(1)
 		if stored.Key != o.Key {

@@ -36,10 +36,10 @@ func follow(t *testing.T, account connect.Account, key string) (string, error) {
 		"archived": "archived", "denied": "s3:GetObject on its objects, s3:ListBucket", "undecryptable": "KMS key cannot",
 	} {
 		if strings.Contains(failure.Reason, words) {
-			return reason, err
+			return reason, nil
 		}
 	}
-	return failure.Reason, err
+	return failure.Reason, nil
 }
 
 // serve returns an account whose S3 is the handler.

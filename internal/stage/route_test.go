@@ -77,7 +77,8 @@ func TestRouting(t *testing.T) {
 		body, want string
 	}{
 		"each sink gets its own copy": {
-			Options{Sinks: []SinkRule{{}, paid, {Queues: []string{"refunds"}}}}, spec.Binding{},
+			Options{Sinks: []SinkRule{{}, paid, {Queues: []string{"refunds"}}}},
+			spec.Binding{},
 			`{"n":1,"paid":true}`, `0:{"n":1,"paid":true} 1:{"n":1}`,
 		},
 		"no sink takes it": {Options{Sinks: []SinkRule{paid}}, spec.Binding{}, `{"n":1}`, "fails:route"},

@@ -123,3 +123,8 @@ func bodyOf(doc, original []byte) []byte {
 	}
 	return fields
 }
+
+// HasParent reports whether a document has _meta.parent, which its body alone does not hold.
+func HasParent(doc []byte) bool {
+	return jsonwalk.Member(jsonwalk.Member(doc, metaKey), `"parent"`) != nil
+}

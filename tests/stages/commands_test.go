@@ -43,7 +43,7 @@ func TestEveryCommandMakesTheSameDocuments(t *testing.T) {
 					r := &trial{s, harness.Embedded(t).CreateQueue("orders"), t.TempDir(), new(strings.Builder)}
 					harness.Must(t, r.Local.Send(r.Name, s.messages...))
 					got := normalized(t, command(r))
-					if want := normalized(t, s.documents); !slices.Equal(got, want) {
+					if want := normalized(t, r.documents); !slices.Equal(got, want) {
 						t.Errorf("with %s\ngot\n%s\nwant\n%s\n%s", r.config(s.binding), strings.Join(got, "\n"), strings.Join(want, "\n"), r.output)
 					}
 					if text := r.output.String() + r.written("out") + r.written("letters"); strings.Contains(text, marker) {
@@ -76,7 +76,7 @@ func (r *trial) config(binding map[string]any, sink ...string) string {
 	binding["queueUrl"] = r.Name
 	file := map[string]any{"maskKey": maskKey, "bindings": []any{binding}}
 	if len(sink) > 0 {
-		file["sink"], file["dlq"] = sink[0], r.url("letters")
+		file["sink"], file["dlq"] = object{"url": sink[0], "format": "json"}, r.url("letters")
 	}
 	text, _ := json.Marshal(file)
 	return string(text)
@@ -109,17 +109,17 @@ func (r *trial) stored() []string {
 
 func (r *trial) capture() []string {
 	result := r.run(r.config(r.binding, r.out()), "capture", "--drain", "--json")
-	var summary struct{ Received, Stored, Duplicates, DeadLetteredMessages, Dropped, Returned, Documents, DocumentsFiltered int }
+	var summary struct{ Received, Stored, Duplicates, DeadLettered, Dropped, Returned, Documents, DocumentsFiltered int }
 	for line := range strings.Lines(result.Stderr) {
 		if strings.Contains(line, `"captured"`) {
 			harness.Must(r.T, json.Unmarshal([]byte(line), &summary))
 		}
 	}
-	if s := summary; s.Received < len(r.messages) || s.Received != s.Stored+s.Duplicates+s.DeadLetteredMessages+s.Dropped+s.Returned ||
+	if s := summary; s.Received < len(r.messages) || s.Received != s.Stored+s.Duplicates+s.DeadLettered+s.Dropped+s.Returned ||
 		s.Documents != len(r.documents) || s.DocumentsFiltered != r.dropped {
 		r.T.Errorf("the figures are %+v, for %d messages, %d documents and %d dropped", s, len(r.messages), len(r.documents), r.dropped)
 	}
-	r.WantLeft(r.unmaskable)
+	r.AwaitDepth(harness.Depth{Hidden: r.unmaskable})
 	return r.stored()
 }
 
@@ -146,7 +146,8 @@ func (r *trial) peek() []string {
 }
 
 func (r *trial) redrive() []string {
-	r.run(r.config(r.binding), "redrive", r.Name, "--to", r.out())
+	r.run(r.config(r.binding, r.out()), "redrive", r.Name, "--to", r.out())
+	r.documents = r.unfiltered // a redrive leaves a message of which it would lose a part
 	return r.stored()
 }
 

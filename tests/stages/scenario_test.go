@@ -24,8 +24,9 @@ type scenario struct {
 	messages []localsqs.Message
 
 	documents  []string
-	dropped    int // documents
-	unmaskable int // messages, which must stay in the queue
+	unfiltered []string // the documents of the messages that have no dropped one
+	dropped    int      // documents
+	unmaskable int      // messages, which must stay in the queue
 }
 
 type object = map[string]any
@@ -72,6 +73,7 @@ func (s *scenario) addMessage(random *rand.Rand, first int) {
 		meta["parent"] = object{"email": hash(marker)}
 	}
 	var records []string
+	before := len(s.documents)
 	for part := range count {
 		n := first + part
 		card, email := []string{"card", "Card", `\u0043ARD`}[random.IntN(3)], fmt.Sprint(marker, n)
@@ -80,6 +82,9 @@ func (s *scenario) addMessage(random *rand.Rand, first int) {
 			meta["part"] = part
 		}
 		s.expect(object{"n": n, "email": hash(email), "at": 1.8e9 + n, "list": []any{object{}}}, meta)
+	}
+	if len(s.documents)-before == count {
+		s.unfiltered = append(s.unfiltered, s.documents[before:]...)
 	}
 	s.send(map[string]string{
 		"": records[0], "json": "[" + strings.Join(records, ",") + "]", "lines": strings.Join(records, "\r\n"),

@@ -12,12 +12,16 @@ import (
 var errPartlyChosen = errors.New("only some of its parts are chosen, and moving those would lose the others: " +
 	"choose all or none of them, or use capture, which deletes what its filter drops")
 
+var errHasParent = errors.New("its parts would lose the fields beside their array: merge those in with a transform, as in (. + ._meta.parent | del(._meta.parent))")
+
 // A Chooser chooses the messages that a redrive moves. It is safe for concurrent use.
 type Chooser struct {
 	// Stages lead to the target as their only sink.
 	Stages *stage.Stages
 	// Whole is set if a message moves as it was received, and not as its documents.
 	Whole bool
+	// Edited is set if each document moves as a message, without its _meta.
+	Edited bool
 	// Sources is nil if the user has named the target.
 	Sources *Sources
 }
@@ -44,6 +48,8 @@ func (c Chooser) matches(ctx context.Context, m *document.Message) (bool, error)
 			dropped = true
 		case result.Failure != nil:
 			return false, result.Failure
+		case c.Edited && stage.HasParent(result.Outputs[0].Document):
+			return false, errHasParent
 		default:
 			kept = true
 		}
