@@ -11,7 +11,7 @@ import (
 
 func TestParsePath(t *testing.T) {
 	for text, want := range map[string]Path{
-		" .a.é-$@_1 ":             {{Key: "a"}, {Key: "é-$@_1"}},
+		".a.é-$@_1":               {{Key: "a"}, {Key: "é-$@_1"}},
 		`."a.b"["\"\u0063"].[""]`: {{Key: "a.b"}, {Key: `"c`}, {}},
 		".[1].a[02]":              {{Kind: ByIndex, Index: 1}, {Key: "a"}, {Kind: ByIndex, Index: 2}},
 		".orders[].items":         {{Key: "orders"}, {Kind: Every}, {Key: "items"}},
@@ -20,6 +20,9 @@ func TestParsePath(t *testing.T) {
 		if got, ok := ParsePath(text); !ok || !slices.Equal(got, want) {
 			t.Errorf("%s gives %v, want %v", text, got, want)
 		}
+	}
+	if _, ok := ParsePath(" .a\n"); !ok {
+		t.Error("white space around a path is refused")
 	}
 	for _, text := range []string{"", ".", "a", "[0]", ".a.", "..a", ".a b", ".a[-1]", ".a[b]", ".a[1234567890]", `."a`, `."\x"`, ".a | .b"} {
 		if path, ok := ParsePath(text); ok {

@@ -72,9 +72,9 @@ func TestErrorsAreClassifiedAndLeftToTheCaller(t *testing.T) {
 			}
 			return refuse(w, c.status, c.code)
 		})
-		_, download := b.Download(t.Context(), "a")
+		_, open := b.Open(t.Context(), "a")
 		_, stream := b.Stream(t.Context(), object.StreamRequest{Key: "a"})
-		for _, err := range []error{download, stream, b.Put(t.Context(), "a", "text/plain", nil)} {
+		for _, err := range []error{open, stream, b.Put(t.Context(), "a", "text/plain", nil)} {
 			if err == nil || awserr.Permanent(err) != c.permanent || reads.Load() != 2 {
 				t.Errorf("%+v gives %v after %d reads", c, err, reads.Load())
 			}
@@ -93,9 +93,9 @@ func TestAWrongClockIsCorrectedOnce(t *testing.T) {
 			return now.Sub(signed).Abs() > 15*time.Minute && refusals.Add(1) > 0 && refuse(w, http.StatusForbidden, "RequestTimeTooSkewed")
 		})
 		must(t, b.Put(t.Context(), "a", "text/plain", []byte("text")))
-		download, err := b.Download(t.Context(), "a")
+		download, err := b.Stream(t.Context(), object.StreamRequest{Key: "a"})
 		must(t, err)
-		content, err := download.Read(9)
+		content, err := io.ReadAll(download)
 		download.Close()
 		if string(content) != "text" || refusals.Load() != 1 {
 			t.Errorf("read %q and %v after %d refusals", content, err, refusals.Load())

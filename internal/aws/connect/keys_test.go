@@ -16,6 +16,7 @@ import (
 
 	"source-sqs/internal/aws/awserr"
 	"source-sqs/internal/aws/connect"
+	"source-sqs/internal/object"
 	"source-sqs/internal/sqs/sqsapi"
 	"source-sqs/internal/sqs/sqswire"
 	"source-sqs/spec"
@@ -89,7 +90,7 @@ func inEachClient(t *testing.T, test func(t *testing.T, open func(aws.Config) fu
 		"download": func(cfg aws.Config) func() error {
 			b := connect.Access{}.OpenBucket(connect.Account{Config: cfg}.Payloads(), "bucket")
 			return func() error {
-				download, err := b.Download(t.Context(), "key")
+				download, err := b.Stream(t.Context(), object.StreamRequest{Key: "key"})
 				if err == nil {
 					download.Close()
 				}
