@@ -45,8 +45,3 @@ func (b *Bucket) hint(permission string, err error) string {
 	}
 	return ""
 }
-
-func deniedReadHint(permission string) string {
-	return "allow " + permission + " on its objects, s3:ListBucket on the bucket (without it, S3 reports a missing object as denied), " +
-		"and kms:Decrypt if it has a KMS key"
-}

@@ -20,6 +20,8 @@ import (
 // ErrChanged means that the object does not have the ETag that was asked for.
 var ErrChanged = errors.New("the object has another ETag")
 
+var errUnbounded = errors.New("the response has no length or end marker, so a truncated object could not be detected")
+
 // A StreamRequest selects an object, and where to start reading it.
 type StreamRequest struct {
 	Key     string
@@ -107,7 +109,8 @@ func (b *Bucket) streamHint(request StreamRequest, err error) string {
 	}
 	switch {
 	case awserr.Denied(err) && !b.isDirectory():
-		return deniedReadHint(permission)
+		return "allow " + permission + " on its objects, s3:ListBucket on the bucket (without it, S3 reports a missing object as denied), " +
+			"and kms:Decrypt if it has a KMS key"
 	case awserr.Code(err) == "NoSuchBucket":
 		return "check the endpoint, and the bucket's name in payloadBuckets"
 	}
