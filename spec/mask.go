@@ -44,8 +44,8 @@ func (m Mask) Check(report func(field, text string)) {
 		switch {
 		case strings.TrimSpace(name) == "":
 			report("", "has an empty name: give the name of a field")
-		case strings.HasPrefix(name, "."), strings.HasPrefix(name, "$."):
-			report("", "has a path: give the field's name alone, which matches at any depth")
+		case strings.Count(name, ".") > strings.Count(name, `\.`):
+			report("", `has a path: give the field's name alone, which matches at any depth, and write \. for a dot that is part of it`)
 		case m[name] != MaskDrop && m[name] != MaskHash:
 			report(name, "must be drop or hash")
 		case slices.ContainsFunc(names[:i], func(other string) bool { return strings.EqualFold(other, name) }):
@@ -64,9 +64,12 @@ func (m Mask) CheckKey(key Secret, report func(field, text string)) {
 // Action returns what the mask does with a field of this name, or "" if it leaves it alone.
 func (m Mask) Action(name string) MaskAction {
 	for masked, action := range m {
-		if strings.EqualFold(masked, name) {
+		if strings.EqualFold(MaskedField(masked), name) {
 			return action
 		}
 	}
 	return ""
 }
+
+// MaskedField returns the name of the field that a name in a Mask stands for.
+func MaskedField(name string) string { return strings.ReplaceAll(name, `\.`, ".") }

@@ -31,13 +31,14 @@ func newMask(fields spec.Mask, key spec.Secret) (*mask, error) {
 	if len(fields) == 0 {
 		return nil, nil
 	}
-	m := &mask{names: slices.Sorted(maps.Keys(fields)), key: []byte(key)}
-	for _, name := range m.names {
+	m := &mask{key: []byte(key)}
+	for _, name := range slices.Sorted(maps.Keys(fields)) {
 		hash := fields[name] == spec.MaskHash
 		if hash && key == "" {
 			return nil, errors.New("mask needs maskKey to hash a field")
 		}
-		m.rules = append(m.rules, maskRule{[]byte(name), hash})
+		name = spec.MaskedField(name)
+		m.names, m.rules = append(m.names, name), append(m.rules, maskRule{[]byte(name), hash})
 	}
 	return m, nil
 }

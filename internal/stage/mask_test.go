@@ -142,3 +142,12 @@ func FuzzMask(f *testing.F) {
 		}
 	})
 }
+
+func TestADotIsPartOfANameOnlyIfItIsEscaped(t *testing.T) {
+	refused := false
+	spec.Mask{"user.email": spec.MaskDrop}.Check(func(_, _ string) { refused = true })
+	s := bind(t, Options{}, spec.Binding{Mask: spec.Mask{`user\.email`: spec.MaskDrop}})
+	if got := outputs(t, s, withBody(`{"user.email":1,"n":2}`)); !refused || got != `0:{"n":2}` {
+		t.Errorf("got %s, and a path is refused: %v", got, refused)
+	}
+}
