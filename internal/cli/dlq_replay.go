@@ -22,20 +22,22 @@ func (a *app) dlqReplayCommand() *cobra.Command {
 had. A letter that is rejected again is reported and holds back the rest of its FIFO
 group, and the exit status is then 1.
 
-A letter from a failed stage is unmasked. It goes through the stages that its queue
-has in the --config file, and is refused if there are none.
+A letter from a failed stage has not been transformed. It goes through the stages that
+its queue has in the --config file, and is refused if there are none. That file's masks
+apply to every letter.
 
 With several sinks, a letter goes only to the sink that rejected it. One from a
 binding's stage, or one that no sink took, is routed as in a capture.
 
-The files are kept, unless --remove is given. Even then, a file is kept if any of
-its letters was rejected, or was dropped by a filter.` + dlqURLHelp,
+The files are not changed, unless --remove is given. That takes out each letter that
+is stored, and keeps those that are refused or that a filter drops.` + dlqURLHelp,
 		Example: `  source-sqs dlq replay s3://letters/orders --sink opensearch+https://search.example.com/orders
   source-sqs dlq replay file:letters --sink file:archive --remove
   source-sqs dlq replay --config capture.yaml`,
 	}
 	flags := a.addLetterFlags(cmd).withSink()
-	remove := cmd.Flags().Bool("remove", false, "delete each file of which every letter was stored")
+	remove := cmd.Flags().Bool("remove", false, "take each letter that is stored out of its file, and delete a file that has none left")
+	dryRun := cmd.Flags().Bool("dry-run", false, "count what would be replayed, and write and remove nothing")
 
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		s, err := flags.loadForLetters(args)
@@ -47,21 +49,21 @@ its letters was rejected, or was dropped by a filter.` + dlqURLHelp,
 			return usagef("--sink is required: say where the documents go")
 		}
 		out := cmd.OutOrStdout()
-		if writesToStdout(targets) {
+		if writesToStdout(targets) && !*dryRun {
 			if *remove && !isRegularFile(out) {
 				return usagef("--remove with --sink - needs stdout to be a file, since nothing else is sure to keep the only copy: add >> FILE")
 			}
 			out = cmd.ErrOrStderr()
 		}
-		result, err := s.PlanLetterReplay(cmd.Context(), *remove)
+		result, err := s.PlanLetterReplay(cmd.Context(), replay.LetterOptions{Remove: *remove, SameSinks: !cmd.Flags().Changed("sink")})
 		if err != nil {
 			return err
 		}
-		if err = s.RunReplay(cmd.Context(), result, false); err != nil && result.Totals == (replay.LetterTotals{}) {
+		if err = s.RunReplay(cmd.Context(), result, *dryRun); err != nil && result.Totals == (replay.LetterTotals{}) {
 			return err
 		}
 		// The totals are printed even after a failure, to show how far the replay got.
-		return cmp.Or(err, a.showOn(out, replayTotals(result.Totals), oneLine), incomplete(result.Totals, result.Walk))
+		return cmp.Or(err, a.showOn(out, replayTotals{result.Totals, *dryRun}, oneLine), incomplete(result.Totals, result.Walk))
 	}
 	return cmd
 }
@@ -79,21 +81,31 @@ func isRegularFile(out io.Writer) bool {
 func incomplete(totals replay.LetterTotals, walk *deadletter.Walk) error {
 	var refused, unremoved error
 	if totals.Refused > 0 {
-		refused = fmt.Errorf("%s could not be stored; no file that holds one was removed", logging.Count(totals.Refused, "letter"))
+		refused = fmt.Errorf("%s could not be stored, and none of those was removed", logging.Count(totals.Refused, "letter"))
 	}
 	if totals.Unremoved > 0 {
-		unremoved = fmt.Errorf("%s could not be removed after the replay", logging.Count(totals.Unremoved, "file"))
+		unremoved = fmt.Errorf("the stored letters could not be removed from %s", logging.Count(totals.Unremoved, "file"))
 	}
 	return cmp.Or(refused, missed(walk), unremoved)
 }
 
-type replayTotals replay.LetterTotals
+type replayTotals struct {
+	replay.LetterTotals
+	DryRun bool `json:"dryRun"`
+}
 
 func (t replayTotals) String() string {
-	text := fmt.Sprintf("Replayed %s from %s; %d refused; %s removed.\n",
-		logging.Count(t.Stored, "letter"), logging.Count(t.Files, "file"), t.Refused, logging.Count(t.Removed, "file"))
+	letters, files := logging.Count(t.Stored, "letter"), logging.Count(t.Files, "file")
+	text := fmt.Sprintf("Replayed %s from %s; %d refused%s; %s removed.\n",
+		letters, files, t.Refused, unconfirmed(int64(t.Unconfirmed)), logging.Count(t.Removed, "file"))
+	if t.DryRun {
+		text = fmt.Sprintf("Would replay %s from %s; %d refused.\n", letters, files, t.Refused)
+	}
+	if t.LettersRemoved > 0 && t.Removed < t.Files {
+		text += fmt.Sprintf("Removed %s in all; the others stay in their files.\n", logging.Count(t.LettersRemoved, "letter"))
+	}
 	if t.Dropped > 0 {
-		text += fmt.Sprintf("Kept %s that a filter or transform dropped in whole or in part; no file that holds one was removed.\n", logging.Count(t.Dropped, "letter"))
+		text += fmt.Sprintf("Kept %s that a filter or transform dropped in whole or in part.\n", logging.Count(t.Dropped, "letter"))
 	}
 	return text
 }

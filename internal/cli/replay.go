@@ -5,6 +5,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
+	"path"
 	"slices"
 	"strings"
 	"time"
@@ -18,17 +20,19 @@ import (
 	"source-sqs/internal/object"
 	"source-sqs/internal/pipeline"
 	"source-sqs/internal/sink/destinations"
+	"source-sqs/internal/sqs/sqsmodel"
 	"source-sqs/internal/toolbox/replay"
 	"source-sqs/spec"
 )
 
 type replayFlags struct {
-	settings     *settingFlags
-	consent      *confirmation
-	since, until timeFlag
-	filter       onceFlag
-	rate         int
-	dryRun       bool
+	settings                  *settingFlags
+	consent                   *confirmation
+	since, until              timeFlag
+	filter, transform, stages onceFlag
+	queues                    []string
+	rate                      int
+	dryRun                    bool
 }
 
 func (a *app) replayCommand() *cobra.Command {
@@ -42,6 +46,11 @@ The archive is not changed.
 From a raw archive, a queue gets each message as it was. From documents, it gets each
 document without its _meta, with the attributes and the group that _meta has.
 If one queue would get the messages of several, it asks first, or needs --yes.
+The sink sqs:%{queue} sends each message to the queue that it came from.
+
+With --config, the messages of a raw archive go through their binding's stages.
+Documents skip them if the archive is one of that file's sinks, and otherwise need
+--stages. Masks always apply. --filter and --transform come after the binding's stages.
 
 --since and --until apply to _meta.time, or else to the time at which the message was
 sent. A TIME is an age such as 2h or 3d, a date, or a time such as 2026-03-01T14:30:00Z.
@@ -50,6 +59,7 @@ Without a time zone it is in UTC.
 A file that cannot be read is named and skipped, and the exit status is then 1.`,
 		Example: `  source-sqs replay s3://lake/orders --sink sqs:orders --since 2h --dry-run
   source-sqs replay file:archive --sink sqs:orders --filter '.customer == 42' --rate 50
+  source-sqs replay file:archive --sink 'sqs:%{queue}' --queue orders --transform '.currency = "USD"'
   source-sqs replay file:archive --config capture.yaml`,
 		Args: exactlyOne("the archive: file:DIR or s3://BUCKET/PREFIX"),
 	}
@@ -57,32 +67,53 @@ A file that cannot be read is named and skipped, and the exit status is then 1.`
 	flags.Var(&f.since, "since", "replay only what is from this `TIME` or later")
 	flags.Var(&f.until, "until", "replay only what is from before this `TIME`")
 	flags.Var(&f.filter, "filter", "replay only the documents for which this jq `EXPRESSION` is true")
+	flags.Var(&f.transform, "transform", "replace each document with the result of this jq `EXPRESSION`")
+	flags.StringArrayVar(&f.queues, "queue", nil, "replay only the messages of the queue with this `NAME`, in which * is any text;\nrepeat it for more")
+	flags.Var(&f.stages, "stages", "`run` or skip the stages of the --config file's bindings, for documents")
 	flags.IntVar(&f.rate, "rate", 0, "replay at most `N` documents a second")
 	flags.BoolVar(&f.dryRun, "dry-run", false, "count what would be replayed, and write nothing")
 
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		if err := cmp.Or(refuseEmpty(cmd, "sink"), atLeastOne(cmd, "rate"), f.filter.checkJQ("--filter")); err != nil {
+		if err := cmp.Or(refuseEmpty(cmd, "sink"), atLeastOne(cmd, "rate"), f.filter.checkJQ("--filter"), f.transform.checkJQ("--transform")); err != nil {
 			return err
 		}
 		if !f.until.IsZero() && !f.since.Before(f.until.Time) {
 			return usagef("--since must be earlier than --until, as in --since 2h --until 1h")
 		}
-		return a.replay(cmd, f, args[0])
+		if choice := replay.StageChoice(f.stages); cmd.Flags().Changed("stages") && choice != replay.RunStages && choice != replay.SkipStages {
+			return usagef("--stages must be run or skip")
+		}
+		for i, queue := range f.queues {
+			f.queues[i] = sqsmodel.Identify(queue).Name
+			if _, err := path.Match(f.queues[i], ""); err != nil || queue == "" {
+				return usagef("--queue must be the name of a queue, in which * is any text")
+			}
+		}
+		err := a.replay(cmd, f, args[0])
+		if errors.Is(err, replay.ErrNoStageChoice) {
+			return usagef("%w", err)
+		}
+		return err
 	}
 	return cmd
 }
 
 func (a *app) replay(cmd *cobra.Command, f *replayFlags, url string) error {
-	s, from, err := f.load(url)
+	s, from, own, err := f.load(url)
 	if err != nil {
 		return err
 	}
 	reports := rate.Sometimes{First: 100, Interval: 10 * time.Second}
-	r, err := s.PlanReplay(cmd.Context(), from, jq.Source{Filter: string(f.filter)}, replay.Options{
-		Since: f.since.Time, Until: f.until.Time, Rate: f.rate,
+	options := replay.Options{
+		Period: replay.Period{Since: f.since.Time, Until: f.until.Time}, Queues: f.queues, Stages: replay.StageChoice(f.stages), Rate: f.rate,
 		OnUnreadable: func(err error) { a.log.Error(logging.Printable(err.Error())) },
 		OnFailure:    func(err error) { reports.Do(func() { a.log.Error(logging.Printable(err.Error())) }) },
-	})
+	}
+	if own != nil {
+		options.Stages, options.Masked = cmp.Or(options.Stages, replay.SkipStages), slices.Collect(maps.Keys(own.Config.Mask))
+		options.Calendar = replay.CalendarOf(own.Address)
+	}
+	r, err := s.PlanReplay(cmd.Context(), from, jq.Source{Filter: string(f.filter), Transform: string(f.transform)}, options)
 	if err != nil {
 		return err
 	}
@@ -104,7 +135,7 @@ func (a *app) replay(cmd *cobra.Command, f *replayFlags, url string) error {
 	stopProgress := showProgress(a.log, func(now time.Time) string {
 		t := r.Totals()
 		return fmt.Sprintf("%d of %d files read; %d replayed, %d skipped, %d failed, %.0f/s",
-			t.Files, r.Archive.Files(), t.Replayed, t.Skipped, t.Failed, perSecond(t.Replayed, now.Sub(began)))
+			t.Files+t.FilesSkipped, r.Archive.Files(), t.Replayed, t.Skipped, t.Failed, perSecond(t.Replayed, now.Sub(began)))
 	})
 	err = s.RunReplay(cmd.Context(), r, f.dryRun)
 	stopProgress()
@@ -127,7 +158,7 @@ func (f *replayFlags) confirmMixing(ctx context.Context, r *pipeline.Replay) err
 		return err
 	}
 	for _, m := range mixtures {
-		effect := fmt.Sprintf("The sink %s would get the messages of several queues, including %s. To send only one queue's, give its folder or a --filter on ._meta.queueUrl",
+		effect := fmt.Sprintf("The sink %s would get the messages of several queues, including %s. To send only one queue's, give --queue; to send each message home, give --sink 'sqs:%%{queue}'",
 			m.Sink, strings.Join(m.Queues, ", "))
 		if err := f.consent.require(effect, "Send them all?"); err != nil {
 			return err
@@ -136,16 +167,17 @@ func (f *replayFlags) confirmMixing(ctx context.Context, r *pipeline.Replay) err
 	return nil
 }
 
-// load returns the settings without the archive among their sinks, and the sink that wrote the archive.
-func (f *replayFlags) load(url string) (_ *settings, from destinations.Target, err error) {
+// load returns the settings without the archive among their sinks, the archive, and the sink of the
+// configuration that wrote it, or nil.
+func (f *replayFlags) load(url string) (_ *settings, from destinations.Target, own *destinations.Target, err error) {
 	file, err := f.settings.readConfig()
 	if err != nil {
-		return nil, from, err
+		return nil, from, nil, err
 	}
 	if from, err = destinations.Resolve(config.Sink{URL: spec.Secret(url)}); from.Kind != object.KindFile && from.Kind != object.KindS3 {
-		return nil, from, usagef("the archive's URL must be file:DIR or s3://BUCKET/PREFIX")
+		return nil, from, nil, usagef("the archive's URL must be file:DIR or s3://BUCKET/PREFIX")
 	} else if err != nil {
-		return nil, from, usagef("the archive's URL %w", err)
+		return nil, from, nil, usagef("the archive's URL %w", err)
 	}
 
 	// As a list, the file's sinks do not pass their options on to a --sink with another URL.
@@ -154,6 +186,9 @@ func (f *replayFlags) load(url string) (_ *settings, from destinations.Target, e
 	for _, t := range configured {
 		if t.Kind == from.Kind && t.Address.Bucket == from.Address.Bucket {
 			from.Config.Access = t.Config.Access
+		}
+		if t.Contains(from) {
+			own = &t
 		}
 		if !from.Contains(t) && !t.Contains(from) {
 			file.Sinks = append(file.Sinks, t.Config)
@@ -164,13 +199,13 @@ func (f *replayFlags) load(url string) (_ *settings, from destinations.Target, e
 	s, err := f.settings.load()
 	switch {
 	case err != nil:
-		return nil, from, err
+		return nil, from, nil, err
 	case len(s.AllSinks()) == 0:
-		return nil, from, usagef("--sink is required: say where the archive goes, or give --sink - to print it")
+		return nil, from, nil, usagef("--sink is required: say where the archive goes, or give --sink - to print it")
 	case slices.ContainsFunc(destinations.Targets(s.File), from.Contains):
-		return nil, from, usagef("the sink is in the archive itself, which would then have everything twice: choose another place")
+		return nil, from, nil, usagef("the sink is in the archive itself, which would then have everything twice: choose another place")
 	}
-	return s, from, nil
+	return s, from, own, nil
 }
 
 type replayResult struct {
@@ -183,7 +218,20 @@ func (r replayResult) String() string {
 	if r.DryRun {
 		verb = "Would replay"
 	}
-	return fmt.Sprintf("%s %s from %s; %d skipped; %d failed.\n", verb, logging.Count(r.Replayed, "document"), logging.Count(r.Files, "file"), r.Skipped, r.Failed)
+	text := fmt.Sprintf("%s %s from %s; %d skipped; %d failed%s.\n",
+		verb, logging.Count(r.Replayed, "document"), logging.Count(r.Files, "file"), r.Skipped, r.Failed, unconfirmed(r.Unconfirmed))
+	if r.FilesSkipped > 0 {
+		text += fmt.Sprintf("Left out %s that cannot match --since or --until.\n", logging.Count(r.FilesSkipped, "file"))
+	}
+	return text
+}
+
+// unconfirmed is the part of a summary for what was being written when a replay ended.
+func unconfirmed(count int64) string {
+	if count == 0 {
+		return ""
+	}
+	return fmt.Sprintf("; %d unconfirmed", count)
 }
 
 func (r replayResult) incomplete() (err error) {

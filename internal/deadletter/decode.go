@@ -20,6 +20,8 @@ type Entry struct {
 	JSON      json.RawMessage // all of it, on one line
 	Position  int             // in its file, from 1
 	Span      Span
+
+	AlreadyStored []byte // what an earlier replay noted, if it stored only part of the letter
 }
 
 // A Span is where an entry is in its file's text. See [Content.At].
@@ -44,7 +46,7 @@ func decodeEntry(raw []byte) (Entry, error) {
 		return Entry{}, errors.New("has no failedData")
 	}
 	letter := e.FailedData.letter(cmp.Or(e.PluginID, e.PluginName))
-	return Entry{Letter: letter, Pipeline: e.PipelineName, Timestamp: e.Timestamp, JSON: raw}, nil
+	return Entry{Letter: letter, Pipeline: e.PipelineName, Timestamp: e.Timestamp, JSON: raw, AlreadyStored: e.AlreadyStored}, nil
 }
 
 func (d *anyFailedData) letter(plugin string) sink.Letter {
@@ -57,6 +59,8 @@ func (d *anyFailedData) letter(plugin string) sink.Letter {
 		Reason:   d.Message,
 		Stage:    d.Stage,
 		Detail:   d.Detail,
+		Masked:   d.Masked,
+		RawSinks: d.RawSinks,
 		Original: d.Original.message(),
 	}
 	if d.Document != nil {

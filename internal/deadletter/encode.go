@@ -20,6 +20,8 @@ type envelope[Data any] struct {
 	PipelineName string `json:"pipelineName"`
 	FailedData   Data   `json:"failedData"`
 	Timestamp    string `json:"timestamp"`
+
+	AlreadyStored []byte `json:"alreadyStored,omitempty"`
 }
 
 // failedData has Index and IndexID for OpenSearch, which gives it Data Prepper's
@@ -34,6 +36,8 @@ type failedData struct {
 	Message  string          `json:"message"`
 	Stage    string          `json:"stage,omitempty"`
 	Detail   string          `json:"detail,omitempty"`
+	Masked   []string        `json:"masked,omitempty"`
+	RawSinks []string        `json:"rawSinks,omitempty"`
 	Document json.RawMessage `json:"document"`
 	Original *original       `json:"original,omitempty"`
 }
@@ -105,7 +109,10 @@ func (o *original) message() *document.Message {
 }
 
 func failedDataOf(l sink.Letter) failedData {
-	data := failedData{Sink: l.Sink, Status: l.Status, Message: l.Reason, Stage: l.Stage, Detail: l.Detail, Document: l.Document}
+	data := failedData{
+		Sink: l.Sink, Status: l.Status, Message: l.Reason, Stage: l.Stage, Detail: l.Detail,
+		Masked: l.Masked, RawSinks: l.RawSinks, Document: l.Document,
+	}
 	if l.Plugin == "opensearch" {
 		data.Index, data.IndexID = &l.Target, &l.ID
 	} else {
@@ -118,7 +125,7 @@ func encode(letters []sink.Letter, pipeline string, now time.Time, wrapped bool)
 	timestamp := now.UTC().Format("2006-01-02T15:04:05.000Z")
 	entries := make([]envelope[failedData], len(letters))
 	for i, l := range letters {
-		entries[i] = envelope[failedData]{l.Plugin, l.Plugin, pipeline, failedDataOf(l), timestamp}
+		entries[i] = envelope[failedData]{l.Plugin, l.Plugin, pipeline, failedDataOf(l), timestamp, nil}
 	}
 	if wrapped {
 		return marshal(map[string][]envelope[failedData]{wrapperKey: entries})

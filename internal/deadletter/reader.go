@@ -18,9 +18,6 @@ import (
 	"source-sqs/internal/object"
 )
 
-// removeTimeout is how long one file may take to remove.
-const removeTimeout = 5 * time.Minute
-
 // A Reader reads the dead letters in a folder, under a prefix, or in one file.
 type Reader struct{ place }
 
@@ -112,16 +109,6 @@ func (r *Reader) Read(ctx context.Context, f File, use func(*Content)) error {
 	}
 	if err != nil {
 		return fmt.Errorf("%s cannot be read: %w", f.URL, err)
-	}
-	return nil
-}
-
-// Remove deletes a file.
-func (r *Reader) Remove(ctx context.Context, f File) error {
-	ctx, cancel := context.WithTimeout(ctx, removeTimeout)
-	defer cancel()
-	if err := r.store.Remove(ctx, f.object.Key); err != nil {
-		return fmt.Errorf("%s cannot be removed: %w", f.URL, err)
 	}
 	return nil
 }

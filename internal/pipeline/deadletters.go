@@ -48,14 +48,14 @@ func (p *Pipeline) DeadLetters(ctx context.Context) (*deadletter.Walk, error) {
 }
 
 // PlanLetterReplay lists the dead letters. It opens no sink.
-func (p *Pipeline) PlanLetterReplay(ctx context.Context, remove bool) (*replay.Letters, error) {
+func (p *Pipeline) PlanLetterReplay(ctx context.Context, options replay.LetterOptions) (*replay.Letters, error) {
 	p.warnAboutURLs(nil, p.DLQ)
 	walk, err := p.DeadLetters(ctx)
 	if err != nil {
 		return nil, err
 	}
 	c, err := p.replayConfig(ctx, jq.Source{})
-	return replay.NewLetters(walk, c, remove), err
+	return replay.NewLetters(walk, c, options), err
 }
 
 // warnOfNoDeadLetters says what a rejection will cost a pipeline that has stages or several sinks.

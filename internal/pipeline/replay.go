@@ -3,12 +3,14 @@ package pipeline
 import (
 	"cmp"
 	"context"
+	"slices"
 
 	"source-sqs/capture"
 	"source-sqs/internal/aws/connect"
 	"source-sqs/internal/jq"
 	"source-sqs/internal/object"
 	"source-sqs/internal/sink/destinations"
+	"source-sqs/internal/sqs/sqsmodel"
 	"source-sqs/internal/stage"
 	"source-sqs/internal/toolbox/replay"
 )
@@ -36,7 +38,8 @@ func (p *Pipeline) replayConfig(ctx context.Context, after jq.Source) (c replay.
 	targets := destinations.Targets(p.File)
 	rules := sinkRules(targets)
 	for i, t := range targets {
-		c.Sinks = append(c.Sinks, replay.Sink{SinkRule: rules[i], Kind: string(t.Kind), Named: t.Config.Name != "", KeyedByID: t.KeyedByID})
+		rules[i].Edited = after.Transform != ""
+		c.Sinks = append(c.Sinks, replay.Sink{SinkRule: rules[i], Kind: string(t.Kind), Address: t.Address.Name, Named: t.Config.Name != "", KeyedByID: t.KeyedByID})
 	}
 	c.Bindings = p.Bindings
 	c.Runner, err = p.newRunner(ctx, stage.Options{Sinks: rules, After: after})
@@ -105,9 +108,22 @@ func (r *Replay) Mixtures(ctx context.Context) (mixtures []Mixture, err error) {
 				return nil, err
 			}
 		}
-		if queues := sources[i]; len(queues) > 1 {
+		queues := sources[i]
+		if t.SendsHome() {
+			queues = namesakes(queues)
+		}
+		if len(queues) > 1 {
 			mixtures = append(mixtures, Mixture{t.Address.Name, queues[:min(len(queues), named)]})
 		}
 	}
 	return mixtures, nil
+}
+
+// namesakes returns the queues that share their name with another, as those of two accounts can.
+func namesakes(queueURLs []string) []string {
+	counts := map[string]int{}
+	for _, url := range queueURLs {
+		counts[sqsmodel.QueueName(url)]++
+	}
+	return slices.DeleteFunc(queueURLs, func(url string) bool { return counts[sqsmodel.QueueName(url)] == 1 })
 }

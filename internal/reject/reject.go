@@ -17,6 +17,8 @@ type Error struct {
 
 	Reason string // safe to log
 	Detail string // may quote the document, so only a dead letter has it
+
+	RawSinks []string // the raw sinks that were given the message in spite of a stage's failure
 }
 
 // New returns a rejection whose reason does not quote the document.

@@ -24,9 +24,10 @@ type Letter struct {
 	Status int // HTTP's, or 0 if there was none
 	Reason string
 
-	// Stage is set if a stage failed. Document is then the stage's input, with nothing masked.
-	Stage  string
-	Detail string // more about the failure, which may quote the document
+	// Stage is set if a stage failed. Document is then the stage's input, which no transform has changed.
+	Stage    string
+	Detail   string   // more about the failure, which may quote the document
+	RawSinks []string // the raw sinks that have the message already
 
 	Masked   []string          // the names that masks have hidden in Document
 	Document []byte            // one compact JSON object
@@ -44,6 +45,7 @@ func (t Traits) letter(r *Record, sinkName string) Letter {
 	} else if ok {
 		l.Sink, l.Plugin, l.Target = rejection.Sink, stagesPlugin, sqsmodel.QueueName(r.QueueURL)
 		l.Stage, l.Reason, l.Detail = rejection.Stage, rejection.Reason, rejection.Detail
+		l.RawSinks = rejection.RawSinks
 	}
 	return l
 }

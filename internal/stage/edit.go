@@ -31,13 +31,18 @@ func (r *run) edit(ctx context.Context, fallbackKey string) error {
 }
 
 func (r *run) applyMask() error {
-	m := r.stages.mask.without(r.stored.masked())
+	m := r.stages.mask.remaining(r.stored)
 	if m == nil {
 		return nil
 	}
 	masked := r.buffer()
 	var err error
-	if *masked, err = m.apply(*masked, r.result.Document, nil); err == nil {
+	if r.result.UserKey == "" || r.stages.Binding.Key != "" && !r.stored.skipsBinding() {
+		*masked, err = m.apply(*masked, r.result.Document, nil)
+	} else { // a stored document, which keeps its key
+		*masked, err = m.applyToKeyed(*masked, r.result.Document, r.result.UserKey, "replay an archive with --stages run, and remove _meta.key from a dead letter")
+	}
+	if err == nil {
 		r.result.Input, r.result.Document = *masked, *masked
 	}
 	return err

@@ -19,6 +19,7 @@ func (r *run) reject(ctx context.Context, rejection *reject.Error) error {
 	for _, to := range r.stages.routes {
 		if to.keepsOriginals() && to.program == nil && r.stored == nil { // an archive of messages does not depend on their documents
 			r.addOutput(to, r.result.Input)
+			rejection.RawSinks = append(rejection.RawSinks, to.Name)
 		}
 	}
 	return r.emit()
@@ -39,7 +40,7 @@ func (r *run) setAside(ctx context.Context, limit *reject.Limit, rejection *reje
 	letter := Output{Sink: DeadLetters, Document: input, Message: r.message, Masked: r.maskedFor(to), Rejection: rejection}
 	storable := r.stages.runner.options.DeadLetters
 	if r.wouldReveal(rejection, input, to) {
-		letter, storable = r.notificationLetter(rejection), storable && r.hasOnlyReferences()
+		letter, storable = r.notificationLetter(rejection, to), storable && r.hasOnlyReferences()
 	} else if !NeedsMessage(rejection.Stage) && (letter.Masked != nil || !r.stages.feedsRawSink()) {
 		letter.Message = r.view.of(r.message, input, true)
 	}
@@ -75,12 +76,19 @@ func (r *run) hasOnlyReferences() bool {
 }
 
 // notificationLetter holds the message, from which a replay reads the object again, and nothing of the object.
-func (r *run) notificationLetter(rejection *reject.Error) Output {
+// It lists the names that the replay must mask.
+func (r *run) notificationLetter(rejection *reject.Error, to *route) Output {
 	redacted := &reject.Error{Stage: rejection.Stage, Sink: rejection.Sink, Reason: rejection.Reason}
 	if !NeedsMessage(rejection.Stage) {
 		redacted.Stage, redacted.Reason = Mask, rejection.Error()
 	}
-	return Output{Sink: DeadLetters, Document: r.encode(&format.Piece{Data: r.payload.body}), Message: r.message, Rejection: redacted}
+	names := r.maskedFor(to)
+	if routes := r.stages.routes; to == nil && len(routes) > 0 {
+		names = slices.DeleteFunc(slices.Clone(r.maskedFor(routes[0])), func(name string) bool {
+			return !r.stages.mask.covers(name) && slices.ContainsFunc(routes, func(to *route) bool { return !to.mask.covers(name) })
+		})
+	}
+	return Output{Sink: DeadLetters, Document: r.encode(&format.Piece{Data: r.payload.body}), Message: r.message, Masked: names, Rejection: redacted}
 }
 
 // count applies the limit on rejections. It blocks while they are being slowed down.

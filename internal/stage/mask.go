@@ -23,8 +23,9 @@ type mask struct {
 }
 
 type maskRule struct {
-	name []byte
-	hash bool
+	name        []byte
+	hash        bool
+	keepsHashes bool
 }
 
 func newMask(fields spec.Mask, key spec.Secret) (*mask, error) {
@@ -38,7 +39,7 @@ func newMask(fields spec.Mask, key spec.Secret) (*mask, error) {
 			return nil, errors.New("mask needs maskKey to hash a field")
 		}
 		name = spec.MaskedField(name)
-		m.names, m.rules = append(m.names, name), append(m.rules, maskRule{[]byte(name), hash})
+		m.names, m.rules = append(m.names, name), append(m.rules, maskRule{name: []byte(name), hash: hash})
 	}
 	return m, nil
 }
@@ -61,16 +62,26 @@ func (m *mask) find(name []byte) *maskRule {
 	return nil
 }
 
-// without returns the mask that remains to be applied to a document in which these names are masked.
-func (m *mask) without(masked []string) *mask {
-	if m == nil || len(masked) == 0 {
+// remaining returns the mask that is still to be applied to a stored document, which may be nil.
+func (m *mask) remaining(stored *Stored) *mask {
+	if m == nil || stored == nil {
 		return m
 	}
 	rest := *m
-	rest.rules = slices.DeleteFunc(slices.Clone(m.rules), func(rule maskRule) bool {
-		return rule.hash && slices.ContainsFunc(masked, func(name string) bool { return strings.EqualFold(name, string(rule.name)) })
-	})
+	rest.rules = nil
+	for _, rule := range m.rules {
+		named := func(name string) bool { return strings.EqualFold(spec.MaskedField(name), string(rule.name)) }
+		rule.keepsHashes = rule.hash && slices.ContainsFunc(stored.MayBeMasked, named)
+		if !rule.hash || !slices.ContainsFunc(stored.Masked, named) {
+			rest.rules = append(rest.rules, rule)
+		}
+	}
 	return &rest
+}
+
+// keeps reports whether a value is taken for a hash that was made earlier.
+func (r *maskRule) keeps(text []byte) bool {
+	return r != nil && r.keepsHashes && len(text) == hex.EncodedLen(sha256.Size) && len(bytes.Trim(text, "0123456789abcdef")) == 0
 }
 
 // changes reports whether the mask would change or reject a document.
@@ -127,6 +138,10 @@ func (w *maskWriter) copyMasked(text []byte) {
 		}
 		var value []byte
 		value, text = jsonwalk.CutValue(rest[1:])
+		if rule.keepsHashes && rule.keeps(jsonwalk.Unquote(value)) {
+			w.out = append(append(append(w.out, quoted...), ':'), value...)
+			continue
+		}
 		w.report(value)
 		switch last := len(w.out) - 1; {
 		case rule.hash && value[0] == '"':
@@ -175,6 +190,9 @@ func (w *maskWriter) copyAttributes(attributes []byte) {
 	w.copyMembers(attributes, func(key, value []byte) {
 		a := parseAttribute(key, value)
 		rule := w.find([]byte(a.Name))
+		if rule.keeps(a.Value) {
+			rule = nil
+		}
 		if rule != nil && w.onValue != nil {
 			w.onValue(a.Value)
 		}

@@ -50,12 +50,9 @@ func (r *run) route(ctx context.Context) error {
 // copyFor applies a sink's own stages. It returns the input of its filter, and its document, which is nil if it does not take it.
 func (r *run) copyFor(ctx context.Context, to *route) (input, doc []byte, err error) {
 	input = r.result.Document
-	if m := to.mask.without(r.stored.masked()); m != nil {
-		masked, revealed := r.buffer(), false
-		*masked, err = m.apply(*masked, input, func(value []byte) { revealed = revealed || reveals(r.result.UserKey, value) })
-		if err == nil && revealed {
-			err = &reject.Error{Stage: Mask, Reason: "the document's key is a masked value: mask the field in the binding, so that the key is its hash, or choose another key"}
-		}
+	if m := to.mask.remaining(r.stored); m != nil {
+		masked := r.buffer()
+		*masked, err = m.applyToKeyed(*masked, input, r.result.UserKey, "mask the field in the binding, so that the key is its hash, or choose another key")
 		if err != nil {
 			return input, nil, err
 		}
@@ -66,6 +63,16 @@ func (r *run) copyFor(ctx context.Context, to *route) (input, doc []byte, err er
 	}
 	result, err := r.runProgram(ctx, to.program, input, "")
 	return input, result.Document, err
+}
+
+// applyToKeyed is apply, but rejects a document whose key gives away a hidden value.
+func (m *mask) applyToKeyed(dst, doc []byte, key, fix string) ([]byte, error) {
+	revealed := false
+	masked, err := m.apply(dst, doc, func(value []byte) { revealed = revealed || reveals(key, value) })
+	if err == nil && revealed {
+		err = &reject.Error{Stage: Mask, Reason: "the document's key is a masked value: " + fix}
+	}
+	return masked, err
 }
 
 // reveals reports whether a key gives away a value. A very short value can be part of a key by chance.

@@ -20,7 +20,7 @@ func (s *Stages) Showable(result *Result) []byte {
 		}
 		var err error
 		var revealed bool
-		doc, err = to.mask.without(masked).apply(nil, doc, func(value []byte) { revealed = revealed || reveals(result.UserKey, value) })
+		doc, err = to.mask.remaining(&Stored{Masked: masked}).apply(nil, doc, func(value []byte) { revealed = revealed || reveals(result.UserKey, value) })
 		if err != nil || revealed {
 			return nil
 		}

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"iter"
 	"slices"
+	"strconv"
 	"time"
 
 	"source-sqs/document"
@@ -21,6 +22,8 @@ type Stored struct {
 
 	// Masked lists the names that are already masked in it, and must not be hashed again.
 	Masked []string
+	// MayBeMasked lists names of which that is not known. A value that has the form of a hash is not hashed again.
+	MayBeMasked []string
 	// SkipBinding is set if it has been through the binding's filter, transform, key and time.
 	SkipBinding bool
 	// OnlySink, if set, is the one sink that it is for. SkipSinkProgram is set if it has been through that sink's filter and transform.
@@ -63,6 +66,16 @@ func (s *Stages) Resume(ctx context.Context, stored *Stored) iter.Seq2[*Result, 
 		r.stored, r.result.Meta, r.result.Input, r.result.Document = stored, stored.Meta, stored.Document, stored.Document
 		return r.edit(ctx, "")
 	})
+}
+
+// Rewind turns a stored document back into its message, if the binding unwraps, decodes or splits and the document shows no sign of that.
+func (s *Stages) Rewind(stored *Stored) {
+	meta, body := jsonwalk.Member(stored.Document, metaKey), bodyOf(stored.Document, nil)
+	unwrapped := jsonwalk.Field(meta, "sns") != nil || jsonwalk.Field(meta, "s3") != nil
+	if !stored.HasPart && (s.Binding.HasParts() || len(s.Binding.Unwrap) > 0 && !unwrapped || len(s.decode) > 0 && body[0] != '{') {
+		stored.Document, stored.Message.Body = nil, body
+		stored.Message.ReceiveCount, _ = strconv.Atoi(string(jsonwalk.Field(meta, "approximateReceiveCount")))
+	}
 }
 
 // These accept the nil of a job that starts from a message.

@@ -162,7 +162,7 @@ func TestReplayToAQueueSendsTheOriginalOnce(t *testing.T) {
 	harness.WantText(t, docs[0].Text, `"body":"plain"`, `"messageGroupId":"g"`, `"k":{"dataType":"Binary","binaryValue":"/w=="}`)
 }
 
-func TestOnlyFilesThatWentThroughWholeAreRemoved(t *testing.T) {
+func TestOnlyStoredLettersAreRemoved(t *testing.T) {
 	t.Parallel()
 	hook := startFixableWebhook(t)
 	folder := letterFolder(t, map[string]string{
@@ -177,7 +177,7 @@ func TestOnlyFilesThatWentThroughWholeAreRemoved(t *testing.T) {
 	harness.WantText(t, listed.Stderr, "dlq-v2-broken.json cannot be read")
 
 	replayed := withoutAWS("dlq", "replay", "file:"+folder, "--sink", hook.url, "--remove", "--json").Run(t).WantStatus(1)
-	harness.WantText(t, replayed.Stdout, `{"files":3,"stored":2,"refused":1,"dropped":0,"removed":2,"unreadable":1}`)
+	harness.WantText(t, replayed.Stdout, `{"files":3,"stored":2,"refused":1,"dropped":0,"removed":2,"unreadable":1,"lettersRemoved":2,"dryRun":false}`)
 	left, err := os.ReadDir(folder)
 	harness.Must(t, err)
 	if got := fmt.Sprint(left); got != "[- dlq-v2-broken.json - dlq-v2-mixed.json - notes.json]" {

@@ -1,6 +1,7 @@
 package oncall_test
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -197,5 +198,87 @@ func TestFilesOfTheFirstReleaseAreReplayed(t *testing.T) {
 	slices.SortFunc(docs, func(a, b harness.Doc) int { return a.N - b.N })
 	if got := numbers(docs); got != "[0 1 2 3 4 5 6 7 8 9 10 11]" {
 		t.Errorf("replayed %s", got)
+	}
+}
+
+func TestACorrectedReplayGoesHome(t *testing.T) {
+	t.Parallel()
+	orders, url := harness.Embedded(t).CreateQueue("orders.fifo").Fill(3), "file:"+t.TempDir()
+	payments := orders.CreateQueue("payments").Fill(4)
+	archive(orders, url, "UNUSED=", "format: raw")
+	archive(payments, url, "UNUSED=", "")
+	replay := func(flags ...string) harness.Outcome {
+		return orders.SourceSQS(append([]string{"replay", url, "--sink", "sqs:%{queue}"}, flags...)...).Run(t)
+	}
+	replay().WantStatus(0)
+	orders.WantLeft(3)
+	payments.WantLeft(4)
+	for range 2 {
+		harness.WantText(t, replay("--queue", "orders*", "--transform", ".fixed = true").WantStatus(0).Stdout, "Replayed 3 documents", "4 skipped")
+		orders.WantLeft(6)
+	}
+	harness.WantText(t, replay("--queue", "order").WantStatus(1).Stderr, "matches none")
+	harness.WantText(t, payments.SourceSQS("capture", payments.URL, "--sink", "sqs:%{queue}").Run(t).WantStatus(2).Stderr, "loop")
+	payments.WantLeft(4)
+}
+
+func TestDocumentsSkipStagesOnlyOnPurpose(t *testing.T) {
+	t.Parallel()
+	url := writeArchive(t, map[string]string{"a.jsonl": `{"items":[{"n":1},{"n":2}],` + documentAt(7, time.Now(), "")[1:]})
+	replay := func(stages, sinks string, flags ...string) harness.Outcome {
+		config := harness.WriteConfig(t, "bindings: [{queueUrl: orders, %s}]\nsinks: [%s{url: '-'}]", stages, sinks)
+		return harness.SourceSQS(append([]string{"replay", url, "--config", config}, flags...)...).Run(t)
+	}
+	const add = "transform: .n += 10"
+	harness.WantText(t, replay(add, "").WantStatus(2).Stderr, "--stages run")
+	for i, c := range []struct {
+		result harness.Outcome
+		want   string
+	}{
+		{replay(add, "", "--stages", "skip"), "[7]"},
+		{replay(add, fmt.Sprintf("{url: %q}, ", url)), "[7]"},
+		{replay(add, "", "--stages", "run", "--transform", ".n *= 2"), "[34]"},
+		{replay(add+", split: .items", "", "--stages", "run"), "[11 12]"},
+	} {
+		if got := numbers(c.result.WantStatus(0).Docs()); got != c.want {
+			t.Errorf("case %d gave %s, want %s", i, got, c.want)
+		}
+	}
+}
+
+func TestAnArchiveIsMaskedExactlyOnce(t *testing.T) {
+	t.Parallel()
+	const config = "maskKey: 0123456789abcdef0123456789abcdef\nbindings: [{queueUrl: orders, mask: {email: hash, card: drop}}]\nsinks: [{url: %q}, {url: '-'}]"
+	replay := func(content string) harness.Outcome {
+		url := writeArchive(t, map[string]string{"a.jsonl": content})
+		return harness.SourceSQS("replay", url, "--config", harness.WriteConfig(t, config, url)).Run(t)
+	}
+	const fields = `{"email":"swordfish","card":"swordfish",`
+	once := replay(fields + documentAt(1, time.Now(), "")[1:]).WantStatus(0).Stdout
+	if twice := replay(once).WantStatus(0).Stdout; strings.Contains(once, "swordfish") || !strings.Contains(once, "email") || twice != once {
+		t.Errorf("got %s, and then %s", once, twice)
+	}
+	if keyed := replay(fields + documentAt(1, time.Now(), `,"key":"swordfish"`)[1:]).WantStatus(1); strings.Contains(keyed.Stdout+keyed.Stderr, "swordfish") {
+		t.Errorf("the key was revealed: %s%s", keyed.Stdout, keyed.Stderr)
+	}
+}
+
+func TestOnlyFilesThatCannotMatchAreLeftOut(t *testing.T) {
+	t.Parallel()
+	dir, written := t.TempDir(), time.Date(2020, 3, 5, 12, 0, 0, 0, time.UTC)
+	for name, content := range map[string]string{
+		"2020-03-01/20200305T120000.000000Z-a.jsonl": documentAt(1, written, `,"time":"2020-03-01T10:00:00Z"`),
+		"2020-03-03/20200305T120000.000000Z-b.jsonl": documentAt(2, written, `,"time":"2020-03-03T10:00:00Z"`),
+		"2020-03-05/20200305T120000.000000Z-c.jsonl": documentAt(3, written.AddDate(0, 0, -4), ""), // filed by the time of writing
+		"2020-03-09/20200305T120000.000000Z-d.jsonl": documentAt(4, written, `,"time":"2020-03-09T10:00:00Z"`),
+	} {
+		path := filepath.Join(dir, name)
+		harness.Must(t, errors.Join(os.Mkdir(filepath.Dir(path), 0o700), os.WriteFile(path, []byte(content), 0o600), os.Chtimes(path, written, written)))
+	}
+	for flag, want := range map[string][2]string{"--since=2020-03-08": {"[4]", "Left out 3 files"}, "--until=2020-03-02": {"[1 3]", "Left out 1 file"}} {
+		result := harness.SourceSQS("replay", "file:"+dir+"/%{yyyy-MM-dd}", "--sink", "-", flag).Run(t).WantStatus(0)
+		if harness.WantText(t, result.Stderr, want[1]); numbers(result.Docs()) != want[0] {
+			t.Errorf("%s gave %s", flag, result.Stdout)
+		}
 	}
 }

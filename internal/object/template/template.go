@@ -101,7 +101,7 @@ func (t Template) Wildcard(quote func(string) string) string {
 	return pattern.String()
 }
 
-// Prefixes returns an expression that matches whatever begins with one of the template's names.
+// Prefixes returns an expression that matches whatever begins with one of the template's names. It has a group for each time pattern.
 func (t Template) Prefixes() *regexp.Regexp {
 	var expression strings.Builder
 	for _, p := range t.parts {
@@ -109,7 +109,7 @@ func (t Template) Prefixes() *regexp.Regexp {
 		case p.value != nil:
 			expression.WriteString("[^/]*")
 		case p.time != nil:
-			expression.WriteString(p.time.shape())
+			expression.WriteString("(" + p.time.shape() + ")")
 		default:
 			expression.WriteString(regexp.QuoteMeta(strings.ToValidUTF8(p.text, "\uFFFD")))
 		}

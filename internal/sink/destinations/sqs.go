@@ -19,6 +19,12 @@ import (
 	"source-sqs/internal/sqs/sqsmodel"
 )
 
+// homeQueue stands for the queue that each message came from.
+const homeQueue = "%{queue}"
+
+// SendsHome reports whether the sink is sqs:%{queue}.
+func (t Target) SendsHome() bool { return t.Kind == "sqs" && t.Address.Resource == homeQueue }
+
 func sqsRow() Row {
 	return Row{
 		Kind: "sqs", Syntax: "sqs:QUEUE", Completion: "sqs:",
@@ -28,7 +34,7 @@ func sqsRow() Row {
 
 		takesRaw: true, rawByDefault: true,
 		check: func(t Target, report func(field, text string)) {
-			if err := sqsmodel.CheckQueue(t.Address.Resource); err != nil {
+			if err := sqsmodel.CheckQueue(t.Address.Resource); err != nil && !t.SendsHome() {
 				report("url", err.Error())
 			} else if named := sqsmodel.RegionOf(t.Address.Resource); named != "" && cmp.Or(t.Config.Region, named) != named {
 				report("region", "is not the region that the queue's URL or ARN names: remove it")
@@ -56,6 +62,9 @@ func parseSQS(text string) (object.Address, error) {
 }
 
 func openSQS(ctx context.Context, t Target, env Env) (sink.Destination, error) {
+	if t.SendsHome() && !env.Copies {
+		return nil, UsageError{errors.New("the sink sqs:%{queue} is only for replay and dlq replay, since here its messages would loop forever: name a queue")}
+	}
 	access := t.Config.Access
 	access.Region = cmp.Or(sqsmodel.RegionOf(t.Address.Resource), access.Region)
 	account, err := env.Account(ctx, cmp.Or(access.Region, connect.DefaultRegion))
@@ -63,6 +72,9 @@ func openSQS(ctx context.Context, t Target, env Env) (sink.Destination, error) {
 		return nil, err
 	}
 	client := account.SQS(access)
+	if t.SendsHome() {
+		return sqssink.NewHome(client, !t.Raw()), nil
+	}
 	queueURL, err := sqsapi.Resolve(ctx, client, t.Address.Resource)
 	if err != nil {
 		return nil, fmt.Errorf("finding the sink's queue: %w", err)

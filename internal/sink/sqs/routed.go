@@ -3,12 +3,16 @@ package sqssink
 import (
 	"context"
 	"errors"
+	"strings"
+	"sync"
 
 	"github.com/aws/aws-sdk-go-v2/service/sqs"
 
 	"source-sqs/document"
 	"source-sqs/internal/reject"
 	"source-sqs/internal/sink"
+	"source-sqs/internal/sqs/sqsapi"
+	"source-sqs/internal/sqs/sqsmodel"
 )
 
 // A Route returns the URL of the queue that a message goes to.
@@ -16,12 +20,32 @@ type Route func(context.Context, *document.Message) (queueURL string, err error)
 
 type routed struct {
 	destination // without a queue
-	route       Route
+	route       func(context.Context, *sink.Record) (queueURL string, err error)
 }
 
 // NewRouted is like New, but chooses a queue for each message.
 func NewRouted(client *sqs.Client, route Route) sink.Destination {
-	return routed{destination{client: client}, route}
+	return routed{destination{client: client}, func(ctx context.Context, r *sink.Record) (string, error) { return route(ctx, r.Message) }}
+}
+
+// NewHome sends each message, or else its document, to the queue that has the name of the one that it came from.
+// It goes by the name alone, so that what is stored cannot choose the server.
+func NewHome(client *sqs.Client, documents bool) sink.Destination {
+	var urls sync.Map
+	return routed{destination{client: client, documents: documents}, func(ctx context.Context, r *sink.Record) (string, error) {
+		name := sqsmodel.QueueName(r.QueueURL)
+		if url, known := urls.Load(name); known {
+			return url.(string), nil
+		}
+		if r.QueueURL == "" || strings.Contains(name, ":") || sqsmodel.CheckQueue(name) != nil {
+			return "", reject.New("its _meta.queueUrl names no queue to send it to")
+		}
+		url, err := sqsapi.Resolve(ctx, client, name)
+		if err == nil {
+			urls.Store(name, url)
+		}
+		return url, err
+	}}
 }
 
 // Check has nothing to check, since the queues are not known in advance.
@@ -31,14 +55,17 @@ func (routed) Check(context.Context) error { return nil }
 func (d routed) Write(ctx context.Context, batch *sink.Batch) error {
 	byQueue := map[string][]*sink.Record{}
 	for _, r := range batch.Records {
-		queueURL, err := d.route(ctx, r.Message)
-		if err != nil {
+		queueURL, err := d.route(ctx, r)
+		if _, rejected := errors.AsType[*reject.Error](err); rejected {
+			r.Fail(err)
+			continue
+		} else if err != nil {
 			return classify(err)
 		}
 		byQueue[queueURL] = append(byQueue[queueURL], r)
 	}
 	for queueURL, records := range byQueue {
-		sendAll(ctx, New(d.client, queueURL), batch.Subset(records))
+		sendAll(ctx, destination{d.client, queueURL, d.documents}, batch.Subset(records))
 	}
 	return nil
 }

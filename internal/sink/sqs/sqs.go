@@ -9,7 +9,6 @@ import (
 	"encoding/hex"
 	"net/http"
 	"slices"
-	"strconv"
 	"time"
 
 	"github.com/aws/aws-sdk-go-v2/service/sqs"
@@ -103,12 +102,7 @@ func (d destination) entry(r *sink.Record) sqsapi.SendEntry {
 	}
 	if sqsmodel.IsFIFO(d.queueURL) {
 		e.GroupID = cmp.Or(e.GroupID, token(r.Message.ID))
-		// Not r.ID(): SQS would drop all but one of the documents that share a user's key.
-		id := sqsmodel.QueueName(r.QueueURL) + "/" + r.Message.ID
-		if r.HasPart {
-			id += "/" + strconv.Itoa(r.Part)
-		}
-		e.DeduplicationID = token(id)
+		e.DeduplicationID = d.deduplicationID(r)
 	}
 	return e
 }

@@ -141,7 +141,7 @@ func ten(prefix int, group string) (messages []document.Message) {
 }
 
 func TestForwardsBodyAttributesAndGroup(t *testing.T) {
-	for name, deduplicationID := range map[string]string{"standard": "", "ordered.fifo": "source/m1"} {
+	for name, deduplicationID := range map[string]string{"standard": "", "ordered.fifo": "source/m1/"} {
 		withFixture(t, name, nil, func(t *testing.T, r *fixture) {
 			m := message("m1", " not JSON: é\r\n")
 			m.GroupID, m.DeduplicationID = "tenant", "the sender's"
@@ -154,7 +154,7 @@ func TestForwardsBodyAttributesAndGroup(t *testing.T) {
 
 			got := r.receive()[0]
 			blob, count := got.MessageAttributes["blob"], got.MessageAttributes["count"]
-			if *got.Body != string(m.Body) || got.Attributes["MessageGroupId"] != "tenant" || got.Attributes["MessageDeduplicationId"] != deduplicationID ||
+			if *got.Body != string(m.Body) || got.Attributes["MessageGroupId"] != "tenant" || strings.TrimRight(got.Attributes["MessageDeduplicationId"], "0123456789abcdef") != deduplicationID ||
 				*blob.DataType != "Binary.raw" || string(blob.BinaryValue) != "\x00\xff" || *count.StringValue != "7" {
 				t.Errorf("%s got %q with %v and %+v", name, *got.Body, got.Attributes, got.MessageAttributes)
 			}
@@ -297,4 +297,21 @@ func TestCheckFindsARoleThatCannotBeAssumed(t *testing.T) {
 	if err := sqssink.New(sqs.NewFromConfig(cfg), server.URL+"/0/q").Check(t.Context()); !sink.IsPermanent(err) || !strings.Contains(err.Error(), "sts:AssumeRole") {
 		t.Errorf("got %v", err)
 	}
+}
+
+func TestAFIFOQueueDropsARedeliveryButNotACorrection(t *testing.T) {
+	withFixture(t, "ordered.fifo", nil, func(t *testing.T, r *fixture) {
+		documents := sink.New(sqssink.NewForDocuments(r.Client(), r.url), sink.Options{})
+		for i, body := range []string{`{"n":1}`, `{"n":1}`, `{"n":2}`} {
+			m := &document.Message{ID: "m", Body: []byte(body), ReceiveCount: i + 1}
+			item := capture.Item{QueueURL: sourceURL, Document: new(document.Encoder).Append(nil, sourceURL, m), Message: m, Receipt: receipt{r, m.ID}}
+			if err := documents.Write(t.Context(), []capture.Item{item}); err != nil {
+				t.Fatal(err)
+			}
+		}
+		if err := documents.Close(t.Context()); err != nil {
+			t.Fatal(err)
+		}
+		r.wantForwarded(3, 2)
+	})
 }

@@ -24,9 +24,10 @@ var archiveFile = regexp.MustCompile(`(?i)\.(parquet|jsonl(\.gz)?(\.unfinished)?
 
 // An Archive is what a file or S3 sink has written.
 type Archive struct {
-	store  object.Store
-	keys   []string // in the order in which they were begun
-	isPipe bool
+	store    object.Store
+	files    []object.Info // in the order in which they were begun
+	isPipe   bool
+	calendar template.Calendar // of its URL
 
 	Unlisted error    // the listing's error, if some files may be missing
 	Ignored  []string // the URLs of the other files in the same place
@@ -36,7 +37,7 @@ type Archive struct {
 func OpenFolder(ctx context.Context, location string) (*Archive, error) {
 	location = filepath.ToSlash(filepath.Clean(location))
 	if info, err := os.Stat(location); err == nil && !info.IsDir() {
-		return &Archive{store: object.Disk{}, keys: []string{location}, isPipe: !info.Mode().IsRegular()}, nil
+		return &Archive{store: object.Disk{}, files: []object.Info{{Key: location}}, isPipe: !info.Mode().IsRegular()}, nil
 	}
 	// The paths beneath the current folder have no prefix.
 	folders, err := template.ParseStored(strings.TrimPrefix(strings.TrimSuffix(location, "/")+"/", "./"), template.Folder)
@@ -49,7 +50,7 @@ func OpenFolder(ctx context.Context, location string) (*Archive, error) {
 // OpenBucket lists the archive at a key, which is one object, a prefix or a sink's template.
 func OpenBucket(ctx context.Context, bucket object.Store, location string) (*Archive, error) {
 	if archiveFile.MatchString(location) {
-		return &Archive{store: bucket, keys: []string{location}}, nil
+		return &Archive{store: bucket, files: []object.Info{{Key: location}}}, nil
 	}
 	if location != "" {
 		location = strings.TrimSuffix(location, "/") + "/"
@@ -62,14 +63,14 @@ func OpenBucket(ctx context.Context, bucket object.Store, location string) (*Arc
 }
 
 func list(ctx context.Context, store object.Store, location template.Template) (*Archive, error) {
-	a, inside := &Archive{store: store}, location.Prefixes()
+	a, inside := &Archive{store: store, calendar: location.Calendar()}, location.Prefixes()
 	for info, err := range store.List(ctx, location.Fixed()) {
 		switch {
 		case err != nil:
 			a.Unlisted = cmp.Or(a.Unlisted, err)
 		case object.Hidden(info.Key), !inside.MatchString(info.Key):
 		case archiveFile.MatchString(info.Key):
-			a.keys = append(a.keys, info.Key)
+			a.files = append(a.files, info)
 		default:
 			a.Ignored = append(a.Ignored, store.URL(info.Key))
 		}
@@ -77,7 +78,7 @@ func list(ctx context.Context, store object.Store, location template.Template) (
 	switch {
 	case ctx.Err() != nil:
 		return nil, context.Cause(ctx)
-	case len(a.keys) > 0:
+	case len(a.files) > 0:
 	case a.Unlisted != nil:
 		return nil, a.Unlisted
 	case len(a.Ignored) > 0:
@@ -87,11 +88,11 @@ func list(ctx context.Context, store object.Store, location template.Template) (
 		return nil, errors.New(store.URL(location.Fixed()) + " has no archived files: give the URL that the sink had")
 	}
 	// A name starts with the time at which its file was created.
-	slices.SortFunc(a.keys, func(a, b string) int {
-		return cmp.Or(strings.Compare(path.Base(a), path.Base(b)), strings.Compare(a, b))
+	slices.SortFunc(a.files, func(a, b object.Info) int {
+		return cmp.Or(strings.Compare(path.Base(a.Key), path.Base(b.Key)), strings.Compare(a.Key, b.Key))
 	})
 	return a, nil
 }
 
 // Files is the number of files in the archive.
-func (a *Archive) Files() int { return len(a.keys) }
+func (a *Archive) Files() int { return len(a.files) }

@@ -5,15 +5,18 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"sync"
-	"time"
 
 	"source-sqs/capture"
 	"source-sqs/internal/capacity"
+	"source-sqs/internal/object"
+	"source-sqs/internal/object/template"
 	"source-sqs/internal/sink"
 	"source-sqs/internal/sqs/sqsmodel"
 	"source-sqs/internal/stage"
+	"source-sqs/spec"
 )
 
 const (
@@ -24,14 +27,33 @@ const (
 )
 
 var (
-	errNoTime   = errors.New("it has no _meta.time or _meta.sentTimestamp in RFC 3339, which --since and --until need")
-	errReadOnce = errors.New("a pipe can be read only once, so it cannot be checked for the messages of several queues: save it to a file, or pass --yes")
+	errNoTime      = errors.New("it has no _meta.time or _meta.sentTimestamp in RFC 3339, which --since and --until need")
+	errOutOfPeriod = errors.New("the file cannot hold anything from the period")
+	errReadOnce    = errors.New("a pipe can be read only once, so it cannot be checked for the messages of several queues: save it to a file, or pass --yes")
 )
+
+// A StageChoice says whether the documents of an archive go through their binding's stages. Masks apply either way.
+type StageChoice string
+
+// Without a choice, documents are refused if any binding has stages.
+const (
+	RunStages  StageChoice = "run"
+	SkipStages StageChoice = "skip"
+)
+
+// ErrNoStageChoice refuses documents that may or may not have been through the stages.
+var ErrNoStageChoice = errors.New("the archive holds documents and is not a sink of the --config file, whose bindings have stages: " +
+	"give --stages run to apply those, or --stages skip if the documents have been through them")
 
 // Options say what to replay of an archive.
 type Options struct {
-	Since, Until time.Time // of _time; Until itself is excluded
-	Rate         int       // documents a second
+	Period
+	Queues []string // patterns for the names of the queues; none means all
+	Stages StageChoice
+	// Masked and Calendar are from the archive's own sink, if that is known: the names that it masks, and its partitions.
+	Masked   []string
+	Calendar template.Calendar
+	Rate     int // documents a second
 
 	OnUnreadable func(error) // required; it is called for each file that cannot be read in full
 	OnFailure    func(error) // required; it is called for each document that is not stored
@@ -40,21 +62,24 @@ type Options struct {
 // Totals count what the replay of an archive has done so far. Each document that was read is replayed, skipped, failed
 // or unconfirmed. A message of a raw archive counts as the documents that it gives, and as one if it gives none.
 type Totals struct {
-	Files       int   `json:"files"`
-	Unreadable  int   `json:"unreadable"` // of those files
-	Replayed    int64 `json:"replayed"`
-	Skipped     int64 `json:"skipped"`
-	Failed      int64 `json:"failed"`
-	Unconfirmed int64 `json:"unconfirmed,omitempty"`
-	Rebuilt     int64 `json:"rebuilt"` // of those replayed, the documents that a raw sink was given as messages
+	Files        int   `json:"files"`
+	Unreadable   int   `json:"unreadable"`             // of those files
+	FilesSkipped int   `json:"filesSkipped,omitempty"` // other files, which cannot hold anything from the period
+	Replayed     int64 `json:"replayed"`
+	Skipped      int64 `json:"skipped"`
+	Failed       int64 `json:"failed"`
+	Unconfirmed  int64 `json:"unconfirmed,omitempty"`
+	Rebuilt      int64 `json:"rebuilt"` // of those replayed, the documents that a raw sink was given as messages
 }
 
 // Archived is the replay of one archive.
 type Archived struct {
 	driver
-	Archive *Archive
-	options Options
-	onItem  func(capture.Item) // optional
+	Archive    *Archive
+	options    Options
+	metQueue   bool               // an entry was from one of Options.Queues
+	otherQueue string             // that of an entry that was not
+	onItem     func(capture.Item) // optional
 
 	mu     sync.Mutex
 	totals Totals
@@ -84,46 +109,66 @@ func (r *Archived) Run(ctx context.Context, router capture.Sink) error {
 	sorter := capacity.NewSorter(compareEntries, sortBytes)
 	defer sorter.Close()
 
-	for i, key := range r.Archive.keys {
-		var fatal error
-		places := fileOrder{}
-		err := r.Archive.read(ctx, key, func(e *entry) error {
-			switch e.File = i; {
-			case e.time().IsZero() && (!r.options.Since.IsZero() || !r.options.Until.IsZero()):
-				fatal = r.add(ctx, e.group(), nil, errNoTime, r.reporter(e, false))
-			case !r.inPeriod(e):
-				r.reporter(e, false)(errDropped)
-			case e.group().ID == "":
-				fatal = r.send(ctx, e)
-			default:
-				places.place(e)
-				fatal = sorter.Add(e, entryOverhead+len(e.Document)+len(e.Message.Body))
-			}
-			return cmp.Or(fatal, context.Cause(ctx))
-		})
-		if fatal = cmp.Or(context.Cause(ctx), fatal); fatal != nil {
-			return fatal
+	for i := range r.Archive.files {
+		if err := r.readFile(ctx, i, sorter); err != nil {
+			return err
 		}
-		r.countFile(key, err)
 	}
 	if err := sorter.Each(func(e *entry) error { return r.send(ctx, e) }); err != nil {
 		return err
 	}
+	if r.otherQueue != "" && !r.metQueue {
+		return fmt.Errorf("--queue matches none of the archive's queues, such as %.100q", r.otherQueue)
+	}
 	return r.flush(ctx)
+}
+
+// readFile sends a file's entries, and gives those of FIFO groups to the sorter. An error ends the replay.
+func (r *Archived) readFile(ctx context.Context, index int, sorter *capacity.Sorter[entry]) (fatal error) {
+	file, period, places := r.Archive.files[index], r.options.Period, fileOrder{}
+	if period.excludesPartition(r.Archive.calendar, file) || period.excludesPartition(r.options.Calendar, file) {
+		r.countFile(file, errOutOfPeriod)
+		return nil
+	}
+	err := r.Archive.read(ctx, file.Key, func(e *entry) error {
+		switch e.File = index; {
+		case e.Document == nil && period.excludesMessages(file):
+			return errOutOfPeriod
+		case !r.takesQueue(e), !e.time().IsZero() && !period.has(e.time()):
+			r.reporter(e, false)(errDropped)
+		case e.time().IsZero() && period != Period{}:
+			fatal = r.add(ctx, e.group(), nil, errNoTime, r.reporter(e, false))
+		case e.group().ID == "":
+			fatal = r.send(ctx, e)
+		default:
+			places.place(e)
+			fatal = sorter.Add(e, entryOverhead+len(e.Document)+len(e.Message.Body))
+		}
+		return cmp.Or(fatal, context.Cause(ctx))
+	})
+	if fatal = cmp.Or(context.Cause(ctx), fatal); fatal == nil {
+		r.countFile(file, err)
+	}
+	return fatal
+}
+
+func (r *Archived) takesQueue(e *entry) bool {
+	name := sqsmodel.QueueName(e.QueueURL)
+	if !stage.Takes(r.options.Queues, name) {
+		r.otherQueue = name
+		return false
+	}
+	r.metQueue = true
+	return true
 }
 
 // Finish completes the totals. Call it once the sinks are closed.
 func (r *Archived) Finish(context.Context) { r.reportRest() }
 
-func (r *Archived) inPeriod(e *entry) bool {
-	at := e.time()
-	return !at.Before(r.options.Since) && (r.options.Until.IsZero() || at.Before(r.options.Until))
-}
-
 // send runs an entry through the stages, and adds its documents to the batch. An error ends the replay.
 func (r *Archived) send(ctx context.Context, e *entry) error {
-	e.SkipBinding = e.Document != nil
-	stages, err := r.stagesFor(&e.Stored)
+	isDocument := e.Document != nil
+	stages, err := r.resumePoint(e)
 	if err != nil {
 		return err
 	}
@@ -139,7 +184,7 @@ func (r *Archived) send(ctx context.Context, e *entry) error {
 		}
 		rebuilt := false
 		for _, item := range items {
-			if rebuilt = rebuilt || e.Document != nil && r.Sinks[item.Route].Raw; r.onItem != nil {
+			if rebuilt = rebuilt || isDocument && r.Sinks[item.Route].Raw; r.onItem != nil {
 				r.onItem(item)
 			}
 		}
@@ -151,6 +196,23 @@ func (r *Archived) send(ctx context.Context, e *entry) error {
 		r.reporter(e, false)(errDropped)
 	}
 	return nil
+}
+
+// resumePoint notes in an entry which stages it has been through.
+func (r *Archived) resumePoint(e *entry) (*stage.Stages, error) {
+	hasStages := func(b spec.Binding) bool { return b.HasStages() || len(b.Unwrap) > 0 }
+	if e.Document != nil && r.options.Stages == "" && slices.ContainsFunc(r.Bindings, hasStages) {
+		return nil, ErrNoStageChoice
+	}
+	e.SkipBinding = e.Document != nil && r.options.Stages != RunStages
+	stages, err := r.stagesFor(&e.Stored)
+	if err == nil && e.SkipBinding {
+		// The archive may be older than a mask, and does not say.
+		e.MayBeMasked = slices.AppendSeq(slices.Clip(r.options.Masked), maps.Keys(stages.Binding.Mask))
+	} else if err == nil && e.Document != nil {
+		stages.Rewind(&e.Stored)
+	}
+	return stages, err
 }
 
 func isUnrouted(result *stage.Result) bool {
@@ -174,17 +236,19 @@ func (r *Archived) reporter(e *entry, rebuilt bool) func(error) {
 			r.totals.Unconfirmed++
 		default:
 			r.totals.Failed++
-			r.options.OnFailure(fmt.Errorf("message %.100s of %s was not stored: %w", id, r.Archive.store.URL(r.Archive.keys[file]), outcome))
+			r.options.OnFailure(fmt.Errorf("message %.100s of %s was not stored: %w", id, r.Archive.store.URL(r.Archive.files[file].Key), outcome))
 		}
 	}
 }
 
-func (r *Archived) countFile(key string, unreadable error) {
+func (r *Archived) countFile(file object.Info, unreadable error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if r.totals.Files++; unreadable != nil {
+	if errors.Is(unreadable, errOutOfPeriod) {
+		r.totals.FilesSkipped++
+	} else if r.totals.Files++; unreadable != nil {
 		r.totals.Unreadable++
-		r.options.OnUnreadable(fmt.Errorf("%s cannot be read: %w", r.Archive.store.URL(key), unreadable))
+		r.options.OnUnreadable(fmt.Errorf("%s cannot be read: %w", r.Archive.store.URL(file.Key), unreadable))
 	}
 }
 

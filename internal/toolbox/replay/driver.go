@@ -50,6 +50,7 @@ type Config struct {
 type Sink struct {
 	stage.SinkRule
 	Kind      string
+	Address   string
 	Named     bool // its name was chosen by the user
 	KeyedByID bool // it stores each document under its ID
 }

@@ -4,7 +4,10 @@ import (
 	"context"
 	"crypto/sha256"
 	"fmt"
+	"slices"
+	"strings"
 
+	"source-sqs/capture"
 	"source-sqs/internal/deadletter"
 	"source-sqs/internal/stage"
 )
@@ -12,17 +15,25 @@ import (
 // A letter is an entry that is being replayed.
 type letter struct {
 	deadletter.Entry
-	file   *letterFile
-	stored stage.Stored
+	file      *letterFile
+	stored    stage.Stored
+	foreignID digest // set if it goes to an index under an ID that another program chose
 }
 
 func newLetter(file *letterFile, entry deadletter.Entry) *letter {
-	return &letter{entry, file, stage.ParseStored(entry.Document)}
+	return &letter{Entry: entry, file: file, stored: stage.ParseStored(entry.Document)}
 }
 
 // holdsMessage reports whether a stage's letter has the whole message that its document is from.
 func (l *letter) holdsMessage() bool {
 	return l.Stage != "" && l.Original != nil && l.Original.ID == l.stored.Message.ID
+}
+
+// lacksMask reports whether an item made from a letter's whole message has had less masked than in the capture.
+func (l *letter) lacksMask(item capture.Item) bool {
+	return l.Stage == stage.Mask && len(item.Masked) == 0 || slices.ContainsFunc(l.Masked, func(wanted string) bool {
+		return !slices.ContainsFunc(item.Masked, func(name string) bool { return strings.EqualFold(name, wanted) })
+	})
 }
 
 // rerunID is shared by the letters that one run of a whole message replaces.
@@ -40,26 +51,42 @@ func digestOf(ids ...string) digest {
 type letterFile struct {
 	deadletter.File
 	content   *deadletter.Content
-	originals map[digest]deadletter.Span // nil until one is needed
+	originals map[digest]place // nil until one is needed
+
+	digest       deadletter.Digest
+	empty        bool
+	stored       []storedLetter // in order
+	partlyStored map[int][]byte // the marks of a [progress], by position
+}
+
+type place struct {
+	position int
+	span     deadletter.Span
+}
+
+type storedLetter struct {
+	position  int
+	foreignID digest
 }
 
 // originalOf returns the first letter that asks for a whole message to be run again and holds it, or nil.
 func (f *letterFile) originalOf(ctx context.Context, id digest) (*letter, error) {
 	if f.originals == nil {
-		f.originals = map[digest]deadletter.Span{}
+		f.originals = map[digest]place{}
 		if err := f.content.Each(ctx, func(entry deadletter.Entry) error {
-			if l := newLetter(f, entry); stage.NeedsMessage(l.Stage) && l.holdsMessage() && f.originals[l.rerunID()] == (deadletter.Span{}) {
-				f.originals[l.rerunID()] = l.Span
+			if l := newLetter(f, entry); stage.NeedsMessage(l.Stage) && l.holdsMessage() && f.originals[l.rerunID()] == (place{}) {
+				f.originals[l.rerunID()] = place{l.Position, l.Span}
 			}
 			return nil
 		}); err != nil {
 			return nil, err
 		}
 	}
-	span, found := f.originals[id]
+	at, found := f.originals[id]
 	if !found {
 		return nil, nil
 	}
-	entry, err := f.content.At(span)
+	entry, err := f.content.At(at.span)
+	entry.Position = at.position
 	return newLetter(f, entry), err
 }

@@ -85,7 +85,7 @@ func replayFolder(t *testing.T, folder string, c Config, remove bool) (o outcome
 		t.Fatal(err)
 	}
 	destination := new(store)
-	r, s := NewLetters(walk, c, remove), sink.New(destination, sink.Options{})
+	r, s := NewLetters(walk, c, LetterOptions{Remove: remove}), sink.New(destination, sink.Options{})
 	o.err = r.Run(t.Context(), s)
 	_ = s.Close(t.Context())
 	r.Finish(t.Context())
@@ -177,7 +177,7 @@ func TestASinkThatEndsStopsTheReplay(t *testing.T) {
 func TestACollisionKeepsBothFilesHoweverOftenTheyAreReplayed(t *testing.T) {
 	for secondIndex, runs := range map[string][]LetterTotals{
 		"orders": {{Files: 2, Stored: 1, Refused: 1}, {Files: 2, Stored: 1, Refused: 1}},
-		"users":  {{Files: 2, Stored: 2, Removed: 2}, {}},
+		"users":  {{Files: 2, Stored: 2, Removed: 2, LettersRemoved: 2}, {}},
 	} {
 		folder := writeLetters(t, []sink.Letter{forIndex("users")}, []sink.Letter{forIndex(secondIndex)})
 		for run, want := range runs {

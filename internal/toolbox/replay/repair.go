@@ -22,6 +22,7 @@ var (
 	errNoOrigin   = errors.New("its document has no _meta.queueUrl and _meta.messageId, which stages and masks need: put them back")
 	errNoOriginal = errors.New("its document is only a sample, and its original message is missing or has another messageId: put that back")
 	errNoMessage  = errors.New("it does not hold its original message, which a sink with format raw stores: replay it to sinks with format json")
+	errUnmasked   = errors.New("its message was to be masked, and would be stored unmasked: give --config a file with a mask for each name in the letter's masked")
 	errCollision  = errors.New("a letter for another index had the same ID: replay each index's letters by themselves")
 )
 
@@ -32,19 +33,22 @@ func (r *Letters) prepare(ctx context.Context, l *letter) (items []capture.Item,
 	if outcome != nil {
 		return nil, outcome, nil
 	}
+	var whole *progress
 	if l.Stage != "" && l.Stage != stage.Route {
 		// If its whole message has to be run again, that also replaces the letters of the message's single documents.
 		if err := r.rerunOnce(ctx, stages, l); err != nil {
 			return nil, nil, err
 		}
-		switch outcome, ran := r.rerun[l.rerunID()]; {
-		case ran && (!isFailure(outcome) || stage.NeedsMessage(l.Stage) || groupOf(&l.stored).ID != ""):
-			return nil, outcome, nil
+		switch whole = r.rerun[l.rerunID()]; {
+		case whole != nil && (whole.failure == nil || stage.NeedsMessage(l.Stage) || groupOf(&l.stored).ID != ""):
+			return nil, whole.outcome(), nil
 		case stage.NeedsMessage(l.Stage):
 			return nil, errNoOriginal, nil
 		}
 	}
-	items, outcome = r.runDocument(ctx, stages, l)
+	if items, outcome = r.runDocument(ctx, stages, l); whole != nil {
+		items = slices.DeleteFunc(items, func(item capture.Item) bool { return whole.known[r.markOf(item)] })
+	}
 	return items, outcome, context.Cause(ctx)
 }
 
@@ -54,6 +58,7 @@ func (r *Letters) resumePoint(l *letter) (*stage.Stages, error) {
 	if l.Document == nil {
 		return nil, errNoDocument
 	}
+	s.Masked = l.Masked
 	s.SkipBinding = l.Stage == "" || l.Stage == stage.Route || l.Sink != "" && !stage.NeedsMessage(l.Stage)
 	if l.Stage == "" || l.Sink != "" {
 		to, err := r.sinkFor(l)
@@ -76,7 +81,7 @@ func (r *Letters) resumePoint(l *letter) (*stage.Stages, error) {
 		s.Message.GroupID = cmp.Or(original.GroupID, s.Message.GroupID)
 	}
 	stages, err := r.stagesFor(s)
-	if err == nil && l.Sink == "" && !s.SkipBinding && !stages.Binding.HasStages() {
+	if err == nil && !s.SkipBinding && !stages.Binding.HasStages() {
 		err = fmt.Errorf("it is the unmasked input of a failed stage: give --config a file in which the queue %.100q has its stages", sqsmodel.QueueName(s.QueueURL))
 	}
 	return stages, err
@@ -149,7 +154,7 @@ func (r *Letters) withoutRepeats(l *letter, items []capture.Item) []capture.Item
 			return false
 		}
 		id := digestOf(item.QueueURL, l.stored.Message.ID, r.Sinks[item.Route].Name)
-		given := r.givenToRaw[id]
+		given := r.givenToRaw[id] || r.options.SameSinks && slices.Contains(l.RawSinks, r.Sinks[item.Route].Name)
 		r.givenToRaw[id] = true
 		return given
 	})
@@ -168,12 +173,14 @@ func (r *Letters) withOwnID(l *letter, item capture.Item) ([]capture.Item, error
 	case to.KeyedByID && differs():
 		item.QueueURL, item.HasPart, m.ID, m.SequenceNumber = "", false, l.ID, ""
 		id, index := digestOf(l.ID), unique.Make(l.Target)
-		if r.indexOf[id] = cmp.Or(r.indexOf[id], index); r.indexOf[id] != index {
+		if l.foreignID, r.indexOf[id] = id, cmp.Or(r.indexOf[id], index); r.indexOf[id] != index {
+			r.collided[id] = true
 			return nil, errCollision
 		}
 	case m.ID == "":
-		// The timestamp tells apart files that were saved under one name.
-		m.ID = uuid.NewSHA1(uuid.NameSpaceURL, fmt.Appendf(nil, "%s#%d@%s", l.file.Name(), l.Position, l.Timestamp)).String()
+		// The timestamp tells apart files that were saved under one name, and the document tells apart
+		// the letters that come to one position as those before them are removed.
+		m.ID = uuid.NewSHA1(uuid.NameSpaceURL, fmt.Appendf(nil, "%s#%d@%s%s", l.file.Name(), l.Position, l.Timestamp, l.Document)).String()
 	case to.Raw && item.HasPart && l.Original == nil: // a recording would keep one part of those with the same ID
 		m.ID += "-" + strconv.Itoa(item.Part)
 	}
@@ -183,38 +190,44 @@ func (r *Letters) withOwnID(l *letter, item capture.Item) ([]capture.Item, error
 // rerunOnce stores all the documents of a letter's message, if its file asks for that, and notes the first reason why one was not stored.
 func (r *Letters) rerunOnce(ctx context.Context, stages *stage.Stages, l *letter) error {
 	id, group := l.rerunID(), groupOf(&l.stored)
-	if _, ran := r.rerun[id]; ran {
+	if r.rerun[id] != nil {
 		return nil
 	}
 	original, err := l.file.originalOf(ctx, id)
 	if original == nil || err != nil {
 		return err
 	}
-	var failure, incomplete error
-	note := func(outcome error) {
-		if isFailure(outcome) {
-			failure = cmp.Or(failure, outcome)
-		} else if outcome != nil {
-			incomplete = cmp.Or(incomplete, outcome)
-		}
-	}
+	p := newProgress(original.AlreadyStored)
 	for result, outcome := range stages.Resume(ctx, &stage.Stored{Message: *original.Original, OnlySink: l.stored.OnlySink}) {
 		var items []capture.Item
 		if outcome == nil {
-			if items, outcome = itemsOf(group, result); isUnrouted(result) && l.Sink != "" {
+			items, outcome = itemsOf(group, result)
+			if slices.ContainsFunc(items, original.lacksMask) {
+				items, outcome = nil, errUnmasked
+			} else if isUnrouted(result) && l.Sink != "" {
 				outcome = errDropped
 			} else if outcome != nil {
 				outcome = fmt.Errorf("part %d of its message: %w", result.Part, outcome)
 			}
 		}
-		if err := r.add(ctx, group, r.withoutRepeats(original, items), outcome, note); err != nil {
-			return err
-		} else if r.blocked.Has(group) {
-			incomplete = sqsmodel.ErrBlocked
+		if outcome == nil && r.blocked.Has(group) {
+			items, outcome = nil, sqsmodel.ErrBlocked
+		}
+		if err = r.write(ctx, p, group, r.withoutRepeats(original, items)); err == nil && outcome != nil {
+			err = r.add(ctx, group, nil, outcome, p.note)
+		}
+		if err != nil || isFailure(outcome) && group.ID != "" {
 			break
 		}
 	}
-	err = r.flush(ctx)
-	r.rerun[id] = cmp.Or(failure, incomplete)
+	if err == nil {
+		err = r.flush(ctx)
+	}
+	if r.rerun[id] = p; p.grew && (err != nil || p.outcome() != nil) {
+		l.file.partlyStored[original.Position] = p.marks
+	}
+	if p.failure == nil {
+		p.known, p.marks = nil, nil // no letter of the message will be run by itself
+	}
 	return err
 }
