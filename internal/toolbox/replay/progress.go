@@ -52,7 +52,7 @@ func (r *Letters) markOf(item capture.Item) [markBytes]byte {
 		content = item.Message.Body
 	}
 	sum := sha256.New()
-	sum.Write([]byte(to.Address + "\n"))
+	sum.Write([]byte(to.Name + "\n" + to.Address + "\n"))
 	sum.Write(content)
 	return [markBytes]byte(sum.Sum(nil))
 }

@@ -201,12 +201,12 @@ func (r *Letters) rerunOnce(ctx context.Context, stages *stage.Stages, l *letter
 	for result, outcome := range stages.Resume(ctx, &stage.Stored{Message: *original.Original, OnlySink: l.stored.OnlySink}) {
 		var items []capture.Item
 		if outcome == nil {
-			items, outcome = itemsOf(group, result)
-			if slices.ContainsFunc(items, original.lacksMask) {
+			switch items, outcome = itemsOf(group, result); {
+			case slices.ContainsFunc(items, original.lacksMask):
 				items, outcome = nil, errUnmasked
-			} else if isUnrouted(result) && l.Sink != "" {
+			case isUnrouted(result) && l.Sink != "":
 				outcome = errDropped
-			} else if outcome != nil {
+			case outcome != nil:
 				outcome = fmt.Errorf("part %d of its message: %w", result.Part, outcome)
 			}
 		}
