@@ -30,30 +30,52 @@ type Binding struct {
 	// PayloadBuckets are the only buckets in which a pointer or a notification is followed.
 	PayloadBuckets []string `json:"payloadBuckets,omitempty" jsonschema:"title=Payload Buckets" jsonschema_description:"The only S3 buckets that a pointer or an event notification may be followed into. Required to unwrap s3 or s3-event." jsonschema_extras:"order=4"`
 
+	// Objects is a jq expression that gives {bucket, key} for each object that a message announces.
+	Objects string `json:"objects,omitempty" jsonschema:"title=Objects" jsonschema_description:"A jq expression, such as {bucket, key: .files[].path}, that gives each S3 object that a message announces. A message for which it gives nothing is an ordinary body." jsonschema_extras:"order=5,multiline=true"`
+
 	// Decode lists the encodings to remove from a payload, outermost first.
-	Decode []Encoding `json:"decode,omitempty" jsonschema:"title=Decode,enum=base64,enum=gzip,enum=zstd" jsonschema_description:"The encodings to remove from each payload, in this order. Compressed S3 objects are recognized without it." jsonschema_extras:"order=5"`
-	// Split cuts a payload into documents: "lines", "json", or the path of an array.
-	Split string `json:"split,omitempty" jsonschema:"title=Split" jsonschema_description:"Make a document of each line (lines), of each JSON value or element of a top-level array (json), or of each element of the array at a path such as .Records. The default is lines for s3-event, and otherwise no splitting." jsonschema_extras:"order=6"`
+	Decode []Encoding `json:"decode,omitempty" jsonschema:"title=Decode,enum=base64,enum=gzip,enum=zstd" jsonschema_description:"The encodings to remove from each payload, in this order. Compressed S3 objects are recognized without it." jsonschema_extras:"order=6"`
+	// Encoding names the character set of a payload's text, such as windows-1252. It is never guessed.
+	Encoding string `json:"encoding,omitempty" jsonschema:"title=Encoding,example=windows-1252" jsonschema_description:"The character set of your text. The default is UTF-8, or UTF-16 with a byte order mark." jsonschema_extras:"order=7"`
+	// Split cuts a payload into documents. It is a format, or the path of an array.
+	Split string `json:"split,omitempty" jsonschema:"title=Split" jsonschema_description:"Make a document of each record in a format (auto, json, lines, csv, parquet, alb, elb, nlb, s3-access, vpc-flow or cloudfront), or of each element of the array at a path such as .Records or .orders[].items. The default is auto for objects, and otherwise no splitting." jsonschema_extras:"order=8"`
+	// RecordStart is a regular expression that matches the first line of each record of text.
+	RecordStart string `json:"recordStart,omitempty" jsonschema:"title=Record Start" jsonschema_description:"A regular expression, such as ^[0-9]{4}-. Each run of lines that begins with a match is one document, as a log event with its stack trace." jsonschema_extras:"order=9"`
+	// CSV settles what a file's content leaves ambiguous.
+	CSV CSV `json:"csv,omitzero" jsonschema:"title=CSV" jsonschema_description:"How to read CSV whose content does not say." jsonschema_extras:"order=10"`
 	// Mask hides fields before any other stage, sink, dead letter or log can see them.
-	Mask Mask `json:"mask,omitempty" jsonschema:"title=Mask" jsonschema_description:"The fields to hide, each with drop or hash. A name matches in any letter case and at any depth, and also matches an attribute. To hash, set maskKey." jsonschema_extras:"order=7"`
+	Mask Mask `json:"mask,omitempty" jsonschema:"title=Mask" jsonschema_description:"The fields to hide, each with drop or hash. A name matches in any letter case and at any depth, and also matches an attribute. To hash, set maskKey." jsonschema_extras:"order=11"`
 	// Filter is a jq expression that drops a document by giving false or null.
-	Filter string `json:"filter,omitempty" jsonschema:"title=Filter" jsonschema_description:"A jq expression, such as .readOnly != true. A document is kept if any result is neither false nor null." jsonschema_extras:"order=8,multiline=true"`
+	Filter string `json:"filter,omitempty" jsonschema:"title=Filter" jsonschema_description:"A jq expression, such as .readOnly != true. A document is kept if any result is neither false nor null." jsonschema_extras:"order=12,multiline=true"`
 	// Transform is a jq expression that gives the object to store, or nothing to drop the document.
-	Transform string `json:"transform,omitempty" jsonschema:"title=Transform" jsonschema_description:"A jq expression, such as .total = .price * .quantity. It gives the object to store, or nothing to drop the document." jsonschema_extras:"order=9,multiline=true"`
+	Transform string `json:"transform,omitempty" jsonschema:"title=Transform" jsonschema_description:"A jq expression, such as .total = .price * .quantity. It gives the object to store, or nothing to drop the document." jsonschema_extras:"order=13,multiline=true"`
 	// Key is a jq expression that gives a document's ID, which is stored as _meta.key.
-	Key string `json:"key,omitempty" jsonschema:"title=Key" jsonschema_description:"A jq expression, such as .eventID, that gives a string or a number to identify the document. It is stored at /_meta/key." jsonschema_extras:"order=10"`
+	Key string `json:"key,omitempty" jsonschema:"title=Key" jsonschema_description:"A jq expression, such as .eventID, that gives a string or a number to identify the document. It is stored at /_meta/key." jsonschema_extras:"order=14"`
 	// Time is a jq expression that gives a document's time, which is stored as _meta.time.
-	Time string `json:"time,omitempty" jsonschema:"title=Time" jsonschema_description:"A jq expression, such as .eventTime, that gives a time such as 2027-01-31T09:30:00Z, a date, or a number of seconds or smaller units since 1970. It is stored in UTC at /_meta/time." jsonschema_extras:"order=11"`
+	Time string `json:"time,omitempty" jsonschema:"title=Time" jsonschema_description:"A jq expression, such as .eventTime, that gives a time such as 2027-01-31T09:30:00Z, a date, or a number of seconds or smaller units since 1970. It is stored in UTC at /_meta/time." jsonschema_extras:"order=15"`
+}
+
+// CSV has the options for CSV and TSV. Each is optional.
+type CSV struct {
+	// Delimiter is the one character between fields.
+	Delimiter string `json:"delimiter,omitempty" jsonschema:"title=Delimiter,example=;" jsonschema_description:"The character between fields, or tab. The default is the comma, semicolon, tab or bar that the header has."`
+	// Columns names the fields of a file that has no header.
+	Columns []string `json:"columns,omitempty" jsonschema:"title=Columns" jsonschema_description:"The names of the fields, for files that have no header."`
+}
+
+// ReadsObjects reports whether the binding reads the objects that its messages announce.
+func (b Binding) ReadsObjects() bool {
+	return b.Objects != "" || slices.Contains(b.Unwrap, WrapperS3Event)
 }
 
 // HasParts reports whether a message may give several documents, which _meta.part numbers.
 func (b Binding) HasParts() bool {
-	return b.Split != "" || slices.Contains(b.Unwrap, WrapperS3Event)
+	return b.Split != "" || b.RecordStart != "" || b.ReadsObjects()
 }
 
 // HasStages reports whether the binding reads from S3, or has any option from Decode to Time.
 func (b Binding) HasStages() bool {
-	return b.HasParts() || slices.Contains(b.Unwrap, WrapperS3) || len(b.Decode) > 0 || len(b.Mask) > 0 || b.Filter != "" || b.Transform != "" || b.Key != "" || b.Time != ""
+	return b.HasParts() || slices.Contains(b.Unwrap, WrapperS3) || len(b.Decode) > 0 || b.Encoding != "" || len(b.Mask) > 0 || b.Filter != "" || b.Transform != "" || b.Key != "" || b.Time != ""
 }
 
 // OnMismatch says what becomes of a message whose routing key matches no pattern.

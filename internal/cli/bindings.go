@@ -3,9 +3,11 @@ package cli
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
 
+	"source-sqs/internal/format"
 	"source-sqs/internal/jq"
 	"source-sqs/internal/logging"
 
@@ -22,6 +24,9 @@ type bindingFlags struct {
 	onMismatch                                  string
 	mask                                        maskFlag
 	split, filter, transform, key, time         onceFlag
+	objects, encoding, recordStart              onceFlag
+	csvDelimiter                                string
+	csvColumns                                  []string
 
 	readsMessages bool // the command would run a binding's stages
 }
@@ -33,7 +38,13 @@ func (f *settingFlags) withReading() *settingFlags {
 	flags.StringSliceVar(&b.unwrap, "unwrap", nil, "remove these `WRAPPERS`: sns (an envelope), s3 (an Extended Client's pointer),\ns3-event (a notification of new objects), or several, as in sns,s3-event")
 	flags.StringSliceVar(&b.payloadBuckets, "payload-bucket", nil, "a `BUCKET` that --unwrap s3 or s3-event may read; repeatable")
 	flags.StringSliceVar(&b.decode, "decode", nil, "remove these `ENCODINGS` in order: base64, gzip or zstd, as in base64,gzip")
-	flags.Var(&b.split, "split", "make a document of each `PIECE`: lines, json, or the elements at a path such as .Records")
+	flags.Var(&b.objects, "objects", "read the S3 objects that this jq `EXPRESSION` gives for a message, each as {bucket, key}")
+	flags.Var(&b.encoding, "encoding", "the `CHARSET` of the text, such as windows-1252 (default: UTF-8)")
+	flags.Var(&b.split, "split", "make a document of each record in this `FORMAT`, or of each element at a path such as .Records:\n"+
+		strings.Trim(fmt.Sprint(format.Kinds()), "[]"))
+	flags.Var(&b.recordStart, "record-start", "make a document of each run of lines that begins with a match of this `REGEXP`")
+	flags.StringVar(&b.csvDelimiter, "csv-delimiter", "", "the `CHARACTER` between CSV fields, or tab (default: the header's)")
+	flags.StringSliceVar(&b.csvColumns, "csv-columns", nil, "the `NAMES` of the fields of CSV that has no header, as in id,name")
 	flags.Var(&b.mask, "mask", "hide a field at any depth, as `NAME=drop` or NAME=hash, which needs maskKey in the --config file; repeatable")
 	return f
 }
@@ -74,7 +85,7 @@ func (f *bindingFlags) override(bindings []spec.Binding, maskKey spec.Secret) (e
 		return err
 	}
 
-	flagOf := map[string]string{"routingKeys": "--routing-key", "payloadBuckets": "--payload-bucket"}
+	flagOf := map[string]string{"routingKeys": "--routing-key", "payloadBuckets": "--payload-bucket", "recordStart": "--record-start", "csv": "--csv-delimiter or --csv-columns"}
 	report := func(field, text string) { err = usagef("%s %s", cmp.Or(flagOf[field], "--"+field), text) }
 	if len(bindings) == 0 { // validate then checks the queues that it discovers
 		stage.Check(spec.Binding{Split: string(f.split), Filter: string(f.filter), Transform: string(f.transform), Key: string(f.key), Time: string(f.time)}, report)
@@ -87,6 +98,10 @@ func (f *bindingFlags) override(bindings []spec.Binding, maskKey spec.Secret) (e
 		b.PayloadBuckets = firstGiven(f.payloadBuckets, b.PayloadBuckets)
 		b.Decode = firstGiven(encodings, b.Decode)
 		b.Split = cmp.Or(string(f.split), b.Split)
+		b.Objects = cmp.Or(string(f.objects), b.Objects)
+		b.Encoding = cmp.Or(string(f.encoding), b.Encoding)
+		b.RecordStart = cmp.Or(string(f.recordStart), b.RecordStart)
+		b.CSV = spec.CSV{Delimiter: cmp.Or(f.csvDelimiter, b.CSV.Delimiter), Columns: firstGiven(f.csvColumns, b.CSV.Columns)}
 		b.Filter = cmp.Or(string(f.filter), b.Filter)
 		b.Transform = cmp.Or(string(f.transform), b.Transform)
 		b.Key = cmp.Or(string(f.key), b.Key)

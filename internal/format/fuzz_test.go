@@ -96,7 +96,7 @@ func checkElements(t *testing.T, input string) {
 	valid := json.Unmarshal([]byte("["+input+"]"), &want) == nil && utf8.ValidString(input)
 	var got []json.RawMessage
 	value := `{"a":1,"r":[` + input + `],"z":2}`
-	_ = new(Splitter).Each(Mode{json: true, path: []string{"r"}}, strings.NewReader(value), nil, func(p *Piece) error {
+	_ = new(Splitter).Each(Mode{Kind: KindJSON, path: []string{"r"}}, strings.NewReader(value), nil, func(p *Piece) error {
 		if p.Err != nil || p.Envelope {
 			return nil
 		}

@@ -1,31 +1,61 @@
 package format
 
 import (
-	"errors"
 	"fmt"
+	"regexp"
+	"slices"
 	"strings"
+
+	"golang.org/x/text/encoding"
 
 	"source-sqs/internal/jsonwalk"
 )
 
-// A Mode says where to split. The zero Mode does not: the whole input is one piece.
-type Mode struct {
-	lines, json bool
-	path        []string // the keys that lead to the array
+// A Kind is a format that content can be split by.
+type Kind string
+
+// The kinds, as split names them. The empty kind does not split: the whole content is one piece.
+const (
+	KindAuto       Kind = "auto"
+	KindJSON       Kind = "json"
+	KindLines      Kind = "lines"
+	KindCSV        Kind = "csv"
+	KindParquet    Kind = "parquet"
+	KindALB        Kind = "alb"
+	KindELB        Kind = "elb"
+	KindNLB        Kind = "nlb"
+	KindS3Access   Kind = "s3-access"
+	KindVPCFlow    Kind = "vpc-flow"
+	KindCloudFront Kind = "cloudfront"
+)
+
+// Kinds lists the values of split that are not paths.
+func Kinds() []Kind {
+	return []Kind{KindAuto, KindJSON, KindLines, KindCSV, KindParquet, KindALB, KindELB, KindNLB, KindS3Access, KindVPCFlow, KindCloudFront}
 }
 
-var errMode = errors.New(`must be lines, json, or the path of an array, such as .Records, .detail.items or ."odd key"`)
+// A Mode says how to read content, and where to split it.
+type Mode struct {
+	Kind Kind
+	path []string // the keys that lead to the array
 
-// ParseMode reads "", "lines", "json" or a path such as ".a.b". Its error continues a sentence that starts
-// with the option's name.
+	Encoding    encoding.Encoding // nil is UTF-8, or UTF-16 with a byte order mark
+	RecordStart *regexp.Regexp    // if set, a piece of KindLines is a run of lines that begins with a match
+	CSV         CSVOptions
+}
+
+// CSVOptions settle what the content leaves ambiguous. Each is optional.
+type CSVOptions struct {
+	Delimiter rune
+	Columns   []string // for content that has no header
+}
+
+var errMode = fmt.Errorf(`must be one of %v, or the path of an array, such as .Records, .orders[].items or ."odd key"`, Kinds())
+
+// ParseMode reads "", a [Kind] or a path such as ".a.b". Its error continues a sentence that starts with the option's name.
 func ParseMode(text string) (Mode, error) {
-	switch strings.ToLower(text) {
-	case "":
-		return Mode{}, nil
-	case "lines":
-		return Mode{lines: true}, nil
-	case "json":
-		return Mode{json: true}, nil
+	if kind := Kind(strings.ToLower(text)); kind == "" || slices.Contains(Kinds(), kind) {
+		return Mode{Kind: kind}, nil
 	}
 	path, ok := jsonwalk.ParsePath(text)
 	if !ok {
@@ -34,7 +64,7 @@ func ParseMode(text string) (Mode, error) {
 	if last := len(path) - 1; path[last].Kind == jsonwalk.Every { // which is what splitting does anyway
 		path = path[:last]
 	}
-	mode := Mode{json: true}
+	mode := Mode{Kind: KindJSON}
 	for _, step := range path {
 		if step.Kind != jsonwalk.ByKey {
 			return Mode{}, fmt.Errorf("%w: the path cannot go through another array, with [0] or []", errMode)

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"time"
 	"unicode/utf8"
 )
 
@@ -26,10 +27,12 @@ var (
 
 // A Piece is one line, value or element. It is valid until yield returns.
 type Piece struct {
-	Data     []byte // if Err is set, only the start of the piece
-	Parent   []byte // the array's siblings as a compact object that Flow accepts at _meta.parent, or nil
-	Envelope bool   // not an element of the path's array: a value without that array, or the array's siblings
-	Err      error  // why the piece is rejected; it never quotes content
+	Data     []byte    // if Err is set, only the start of the piece
+	Parent   []byte    // the array's siblings as a compact object that Flow accepts at _meta.parent, or nil
+	Envelope bool      // not an element of the path's array: a value without that array, or the array's siblings
+	Time     time.Time // the record's own, if its format has one
+	Choice   *Choice
+	Err      error // why the piece is rejected; it never quotes content
 }
 
 // A Reserve blocks until the caller may hold more than 256 KiB. Calls may nest. Nil allows everything.
@@ -50,23 +53,32 @@ type Splitter struct {
 
 // Each calls yield with each piece of r, in order. Errors of r, reserve and yield are returned as they are.
 func (s *Splitter) Each(mode Mode, r io.Reader, reserve Reserve, yield func(*Piece) error) error {
+	return s.split(mode, Input{Stream: r, Reserve: reserve}, Choice{}, yield)
+}
+
+// split reads content that is not compressed. It completes the choice.
+func (s *Splitter) split(mode Mode, in Input, choice Choice, yield func(*Piece) error) error {
 	if s.buf == nil {
 		s.buf = make([]byte, 0, smallBuffer)
 	}
-	in := &scanner{window: window{r: UTF8(r), reserve: reserve, buf: s.buf, small: s.buf}, path: mode.path, yield: yield}
-	defer in.close()
+	choice.Kind, choice.Why = mode.Kind, "split names it"
+	text := &scanner{window: window{r: UTF8(in.Stream), reserve: in.Reserve, buf: s.buf, small: s.buf}, Mode: mode, name: in.Name, choice: &choice, yield: yield}
+	defer text.close()
 
-	sample := in.peek(sampleSize)
-	if in.newline = lineEnding(sample); isBinary(sample) {
-		return yield(&Piece{Data: sample, Err: fmt.Errorf("the content %w", errBinary)})
+	sample := text.peek(sampleSize)
+	if text.newline = lineEnding(sample); isBinary(sample) {
+		return text.emit(Piece{Data: sample, Err: fmt.Errorf("the content %w", errBinary)})
 	}
-	switch {
-	case mode.lines:
-		return in.lines()
-	case mode.json:
-		return in.values()
+	if mode.Kind == KindAuto {
+		choice.Kind, choice.Why = text.choose()
+	}
+	switch choice.Kind {
+	case KindLines:
+		return text.lines()
+	case KindJSON:
+		return text.values()
 	default:
-		return in.whole()
+		return text.whole()
 	}
 }
 
@@ -81,9 +93,11 @@ func lineEnding(sample []byte) byte {
 // A scanner is the state of one call of Each.
 type scanner struct {
 	window
-	path  []string
-	yield func(*Piece) error
-	out   Piece // reused, so that a piece costs no allocation
+	Mode
+	name   string
+	choice *Choice
+	yield  func(*Piece) error
+	out    Piece // reused, so that a piece costs no allocation
 
 	rescanned int64  // bytes scanned a second time, after malformed values
 	before    []byte // the current value, up to its array
@@ -96,6 +110,7 @@ func (s *scanner) emit(p Piece) error {
 		p.Data = p.Data[:min(len(p.Data), maxRejected)]
 	}
 	s.out = p
+	s.out.Choice = s.choice
 	return s.yield(&s.out)
 }
 
@@ -125,6 +140,11 @@ func (s *scanner) whole() error {
 }
 
 func (s *scanner) lines() error {
+	return s.eachLine(func(_ int, line []byte) error { return s.emit(Piece{Data: line}) })
+}
+
+// eachLine visits each line that is not blank, without its ending. It rejects one that is too long or is not text.
+func (s *scanner) eachLine(visit func(number int, line []byte) error) error {
 	for number := 1; ; number++ {
 		s.begin()
 		found := s.skipToNewline()
@@ -132,18 +152,15 @@ func (s *scanner) lines() error {
 			return s.err
 		}
 		// Files that were joined, or gzip members, may each start with a byte order mark.
-		line := bytes.TrimPrefix(s.piece(), []byte(byteOrderMark))
-		p := Piece{Data: bytes.TrimSuffix(line, []byte("\r"))}
-		if err := s.checkText(); err != nil {
-			p.Err = fmt.Errorf("line %d %w", number, err)
+		line := bytes.TrimSuffix(bytes.TrimPrefix(s.piece(), []byte(byteOrderMark)), []byte("\r"))
+		err := s.checkText()
+		if err != nil {
+			err = s.emit(Piece{Data: line, Err: fmt.Errorf("line %d %w", number, err)})
+		} else if len(bytes.TrimSpace(line)) > 0 {
+			err = visit(number, line)
 		}
-		if p.Err != nil || len(bytes.TrimSpace(line)) > 0 {
-			if err := s.emit(p); err != nil {
-				return err
-			}
-		}
-		if !found {
-			return nil
+		if err != nil || !found {
+			return err
 		}
 		s.pos++
 	}

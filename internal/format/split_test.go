@@ -140,7 +140,7 @@ func TestErrorsAreReturnedWithoutTheTruncatedPiece(t *testing.T) {
 		}
 	}
 	refuse := func() (func(), error) { return nil, broken }
-	for _, mode := range []Mode{{}, {lines: true}, {json: true}} {
+	for _, mode := range []Mode{{}, {Kind: KindLines}, {Kind: KindJSON}} {
 		for _, size := range []int{1, 1 << 20} {
 			err := new(Splitter).Each(mode, strings.NewReader(strings.Repeat("x", size)), refuse, func(*Piece) error {
 				if size > 1 {
@@ -159,7 +159,7 @@ func TestReservationEndsAfterTheLargePiece(t *testing.T) {
 	held := 0
 	reserve := func() (func(), error) { held++; return func() { held-- }, nil }
 	input := strings.Repeat(strings.Repeat("x", 1<<20)+"\n"+strings.Repeat("y\n", 100_000), 2)
-	err := new(Splitter).Each(Mode{lines: true}, strings.NewReader(input), reserve, func(p *Piece) error {
+	err := new(Splitter).Each(Mode{Kind: KindLines}, strings.NewReader(input), reserve, func(p *Piece) error {
 		if (held > 0) != (len(p.Data) > 1) {
 			return fmt.Errorf("%d reservations for %d bytes", held, len(p.Data))
 		}

@@ -26,9 +26,8 @@ func Check(b spec.Binding, report func(field, text string)) {
 			report(RoutingKeys, fmt.Sprintf("has %q, in which * or # is no wildcard, so onMismatch would delete the messages that it is meant for: make it a whole word between dots", pattern))
 		}
 	}
-	if _, err := format.ParseMode(b.Split); err != nil {
-		report(Split, err.Error())
-	} else if name := SplitThrough(b, b.Mask); name != "" {
+	modeOf(b, report)
+	if name := SplitThrough(b, b.Mask); name != "" {
 		report(Split, fmt.Sprintf("makes documents of what is inside %q, which is masked: mask the fields inside it", name))
 	}
 	for _, option := range []struct{ field, expression string }{{Filter, b.Filter}, {Transform, b.Transform}, {Key, b.Key}, {Time, b.Time}} {

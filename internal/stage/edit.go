@@ -53,10 +53,19 @@ func (r *run) applyProgram(ctx context.Context, program *jq.Program, fallbackKey
 	if r.result.DroppedBy = result.DroppedBy; err == nil && result.DroppedBy == "" {
 		r.result.Document = result.Document
 		if program == r.stages.program && &result.Document[0] != &r.result.Input[0] {
-			r.result.UserKey, r.result.Time = result.Key, result.Time
+			r.takeStamps(result)
 		}
 	}
 	return err
+}
+
+// takeStamps adopts the key and the time of the binding's program. Without a time stage, the record keeps its own time.
+func (r *run) takeStamps(result jq.Result) {
+	if r.result.UserKey = result.Key; r.stages.Binding.Time != "" {
+		r.result.Time = result.Time
+	} else if !r.result.Time.IsZero() {
+		r.result.Document = append(appendTime(result.Document[:len(result.Document)-len("}}")], r.result.Time), "}}"...)
+	}
 }
 
 // runProgram builds a changed document in one of the run's buffers.

@@ -68,13 +68,9 @@ func (r *run) readPointer(ctx context.Context, p *Pointer) error {
 	})
 }
 
-func (r *run) splitObject(ctx context.Context, mode format.Mode, stored io.Reader) error {
-	content, err := format.DecodeObject(stored, r.stages.decode, r.lane.reserveLarge(ctx))
-	if err != nil {
-		return err
-	}
-	defer content.Close()
-	return r.split(ctx, mode, content)
+func (r *run) splitObject(ctx context.Context, mode format.Mode, stored *download) error {
+	in := format.Input{Name: stored.Key, Stream: stored, Reserve: r.lane.reserveLarge(ctx)}
+	return r.splitter.Object(mode, in, r.stages.decode, r.pieces(ctx))
 }
 
 // readWhole makes one document of an object. It reserves only the memory that its size calls for, so that many are read at once.

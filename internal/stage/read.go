@@ -8,6 +8,7 @@ import (
 	"io"
 	"slices"
 	"strconv"
+	"time"
 
 	"source-sqs/internal/format"
 	"source-sqs/internal/reject"
@@ -81,7 +82,9 @@ func (r *run) readBody(ctx context.Context) error {
 	return r.rejectIfContentFailed(ctx, "", err)
 }
 
-func (s *Stages) decodesOrSplits() bool { return len(s.decode) > 0 || s.Binding.Split != "" }
+func (s *Stages) decodesOrSplits() bool {
+	return len(s.decode) > 0 || s.bodySplit.Kind != "" || s.bodySplit.Encoding != nil
+}
 
 func announcesObjects(body []byte) bool {
 	event, _ := s3event.Parse(body)
@@ -97,12 +100,17 @@ func notNotification(body []byte) error {
 }
 
 func (r *run) split(ctx context.Context, mode format.Mode, content io.Reader) error {
-	return r.splitter.Each(mode, content, r.lane.reserveLarge(ctx), func(piece *format.Piece) error {
-		if piece.Err != nil {
+	return r.splitter.Each(mode, content, r.lane.reserveLarge(ctx), r.pieces(ctx))
+}
+
+// pieces returns the function that takes what a splitter yields.
+func (r *run) pieces(ctx context.Context) func(*format.Piece) error {
+	return func(piece *format.Piece) error {
+		if r.choice = piece.Choice; piece.Err != nil {
 			return r.rejectPiece(ctx, Split, piece.Err, piece.Data)
 		}
 		return r.addPiece(ctx, piece)
-	})
+	}
 }
 
 // addPiece makes a piece's document, and emits what the other stages make of that.
@@ -135,6 +143,7 @@ func (r *run) setMeta(object *Pointer) {
 // begin starts the result of the next part, with the document of a piece.
 func (r *run) begin(piece *format.Piece) {
 	r.result.Part, r.result.HasPart = r.next, r.stages.Binding.HasParts()
+	r.result.Time, r.result.Choice = piece.Time, r.choice
 	r.next++
 	r.piece, r.result.Document = piece.Data, r.encode(piece)
 	r.result.Input = r.result.Document
@@ -148,8 +157,16 @@ func (r *run) encode(piece *format.Piece) []byte {
 	if piece.Parent != nil {
 		r.meta = append(append(r.meta, `,"parent":`...), piece.Parent...)
 	}
+	if !piece.Time.IsZero() {
+		r.meta = appendTime(r.meta, piece.Time)
+	}
 	r.meta = append(r.meta, '}')
 	text := r.buffer()
 	*text = r.encoder.AppendWithMeta(*text, piece.Data, r.meta)
 	return *text
+}
+
+// appendTime appends the member _meta.time.
+func appendTime(meta []byte, t time.Time) []byte {
+	return append(t.UTC().AppendFormat(append(meta, `,"time":"`...), time.RFC3339Nano), '"')
 }

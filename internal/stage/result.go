@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"source-sqs/document"
+	"source-sqs/internal/format"
 	"source-sqs/internal/reject"
 )
 
@@ -27,6 +28,9 @@ type Result struct {
 	// Input is the document after the binding's mask, and Document is what its other stages made of that.
 	// If a stage failed or dropped it, both are that stage's input.
 	Input, Document []byte
+
+	// Choice says how the payload was read. It is nil if that was not decoded or split.
+	Choice *format.Choice
 
 	DroppedBy string        // Filter or Transform
 	Rejection *reject.Error // of one of the binding's stages, or of routing

@@ -92,8 +92,9 @@ type progress struct {
 	next             int // the number of the next part
 	emitted, dropped int
 	ownOutput        bool
-	givenToRaw       []int   // the raw sinks that have the message
-	stored           *Stored // set if the job is a document that a sink has stored
+	givenToRaw       []int          // the raw sinks that have the message
+	stored           *Stored        // set if the job is a document that a sink has stored
+	choice           *format.Choice // of the content that is being split
 	view             messageView
 	piece            []byte // that the current result was made of; nil for a stored document
 }

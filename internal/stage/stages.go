@@ -1,6 +1,7 @@
 package stage
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -41,7 +42,7 @@ func Names(bindings ...spec.Binding) (names []string) {
 	}{
 		{RoutingKeys, func(b spec.Binding) bool { return len(b.RoutingKeys) > 0 }},
 		{Unwrap, func(b spec.Binding) bool { return len(b.Unwrap) > 0 }},
-		{Decode, func(b spec.Binding) bool { return len(b.Decode) > 0 }},
+		{Decode, func(b spec.Binding) bool { return len(b.Decode) > 0 || b.Encoding != "" }},
 		{Split, spec.Binding.HasParts},
 		{Mask, func(b spec.Binding) bool { return len(b.Mask) > 0 }},
 		{Filter, func(b spec.Binding) bool { return b.Filter != "" }},
@@ -129,12 +130,11 @@ func (s *Stages) compile() (err error) {
 	for _, encoding := range b.Decode {
 		s.decode = append(s.decode, string(encoding))
 	}
-	if s.bodySplit, err = format.ParseMode(b.Split); err != nil {
-		return fmt.Errorf("split %w", err)
+	if s.bodySplit = modeOf(b, func(field, text string) { err = errors.New(field + " " + text) }); err != nil {
+		return err
 	}
-	if s.objectSplit = s.bodySplit; b.Split == "" {
-		s.objectSplit, _ = format.ParseMode("lines")
-	}
+	s.objectSplit = s.bodySplit
+	s.objectSplit.Kind = cmp.Or(s.bodySplit.Kind, format.KindAuto)
 	if s.mask, err = newMask(b.Mask, s.runner.options.MaskKey); err != nil {
 		return err
 	}
