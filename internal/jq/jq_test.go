@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"reflect"
 	"strings"
 	"testing"
 
@@ -113,7 +114,7 @@ func TestCheckLocatesMistakes(t *testing.T) {
 
 func TestDetailQuotesTheDocument(t *testing.T) {
 	_, err := apply(t, Source{Key: `.s | error`}, `{"s":"secret","_meta":{}}`)
-	if rejection, ok := errors.AsType[*reject.Error](err); !ok || *rejection != (reject.Error{Stage: "key", Reason: "the expression raised an error: peek --explain shows it", Detail: "error: secret"}) {
+	if rejection, ok := errors.AsType[*reject.Error](err); !ok || !reflect.DeepEqual(*rejection, reject.Error{Stage: "key", Reason: "the expression raised an error: peek --explain shows it", Detail: "error: secret"}) {
 		t.Errorf("got %#v", err)
 	}
 }

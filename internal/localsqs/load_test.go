@@ -27,7 +27,7 @@ func TestLoadServesWhatWasRecorded(t *testing.T) {
 	for _, name := range []string{"standard", "fifo"} {
 		t.Run(name, func(t *testing.T) {
 			r := newFixture(t, "other", localsqs.Options{})
-			file, err := os.ReadFile("../../../tests/testdata/recordings/" + name + ".jsonl")
+			file, err := os.ReadFile("../../tests/testdata/recordings/" + name + ".jsonl")
 			r.must(err)
 			r = r.load(string(file))
 			reader, err := recording.NewReader(bytes.NewReader(file))

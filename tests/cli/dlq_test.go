@@ -230,7 +230,7 @@ func TestDLQUsage(t *testing.T) {
 		"show file:a file:b":                  "unexpected argument",
 		"list s3://letters/%{mm}":             "finest unit",
 		"replay file:a":                       "--sink is required",
-		"replay file:a --sink - --dlq file:b": "takes no --dlq",
+		"replay file:a --sink - --dlq file:b": "unknown flag: --dlq",
 	} {
 		harness.WantText(t, withoutAWS(strings.Fields("dlq "+args)...).Run(t).WantStatus(2).Stderr, want)
 	}

@@ -120,7 +120,7 @@ func TestTheManualsConfigurationsLoad(t *testing.T) {
 			if b.language != "yaml" || manifest.MatchString(b.text) {
 				continue
 			}
-			if _, err := config.Load(harness.WriteConfig(t, "%s", b.text), func(string) string { return "secret" }, destinations.Check); err != nil {
+			if _, err := config.Load(harness.WriteConfig(t, "%s", b.text), func(string) string { return "secret-of-sixteen-bytes" }, destinations.Check); err != nil {
 				t.Errorf("%v, in:\n%s", err, b.text)
 			}
 		}

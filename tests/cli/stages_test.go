@@ -52,13 +52,14 @@ func TestTheStageRecipesDoTheirJobs(t *testing.T) {
 		{
 			recipe: "capture --config masking.yaml", queue: "signups", folder: "masked",
 			bodies: []string{`{"n":1,"email":"abc","card":"4111-1111"}`, `{"n":2,"test":true}`, `{"n":3}`},
-			want:   []string{`"email":"ba7816bf8f01cfea414140de5dae2223b00361a396177a9cb410ff61f20015ad"`, `{"n":3,`},
+			want:   []string{`"email":"990c2fea2fade38c9982b54030d9b71747a79060de2610b47202ddfc53f14b0e"`, `{"n":3,`},
 			hidden: []string{"4111-1111", `"abc"`},
 		},
 	} {
 		t.Run(c.queue, func(t *testing.T) {
 			t.Parallel()
 			r := newReader(t)
+			r.env = append(r.env, "MASK_KEY=secret-of-sixteen-bytes")
 			for i, content := range c.objects {
 				_, err := r.buckets.PutObject(c.bucket, fmt.Sprint("a b/", i), map[string]string{}, strings.NewReader(content), int64(len(content)), nil)
 				harness.Must(t, err)

@@ -10,6 +10,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"net/url"
+	"reflect"
 	"strings"
 	"testing"
 	"time"
@@ -139,7 +140,7 @@ func TestARejectionHasDataPreppersMessage(t *testing.T) {
 	item := `{"index":{"status":400,"error":{"type":"mapper_parsing_exception","reason":"a","caused_by":{"reason":null,"caused_by":{"reason":"c"}}}}}`
 	err := answering(t, 200, reply(item)).Write(t.Context(), b)
 	got, ok := errors.AsType[*reject.Error](b.Records[0].Failure())
-	if err != nil || !ok || *got != (reject.Error{Status: 400, Type: "mapper_parsing_exception", Detail: "a caused by unknown caused by c"}) {
+	if err != nil || !ok || !reflect.DeepEqual(*got, reject.Error{Status: 400, Type: "mapper_parsing_exception", Detail: "a caused by unknown caused by c"}) {
 		t.Errorf("got %v and %v", err, got)
 	}
 }

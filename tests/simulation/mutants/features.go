@@ -83,7 +83,7 @@ func featureMutants() []mutant {
 			"capture/queue.go", "q.inFlight.anyAwaitingCommit()", "false",
 		},
 		{
-			"removing a queue interrupts a write that some of the sinks have taken", "duplicates",
+			"removing a queue interrupts a write that some of the sinks have taken", "drained",
 			"capture/queue.go", "AfterFunc(q.removed, endReceiving)", "AfterFunc(q.removed, func() { endReceiving(); q.stopReceiving() })",
 		},
 		{
