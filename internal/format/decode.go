@@ -79,6 +79,7 @@ type chain struct {
 	io.Reader
 	reserve  Reserve
 	cleanups []func()
+	decodes  bool // it has at least one decoder
 }
 
 func (c *chain) Close() error {
@@ -125,6 +126,7 @@ func (c *chain) addForObject(steps []string) error {
 }
 
 func (c *chain) add(step string) error {
+	c.decodes = true
 	input := &source{r: c.Reader}
 	var decoder io.Reader
 	switch step {

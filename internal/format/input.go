@@ -26,6 +26,9 @@ func (s *Splitter) Object(mode Mode, in Input, decode []string, yield func(*Piec
 		return err
 	}
 	defer content.Close()
+	if c, ok := content.(*chain); !ok || c.decodes {
+		in.Ranges = nil
+	}
 	in.Stream = content
 	return s.split(mode, in, Choice{}, yield)
 }

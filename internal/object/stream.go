@@ -33,7 +33,8 @@ type StreamRequest struct {
 // A Stream is an object's content from the requested offset on. Its reads fail
 // if the server stalls, but the caller may wait as long as it likes between them.
 type Stream struct {
-	ETag string
+	ETag         string
+	IgnoredRange bool // the server sent the bytes before the offset too
 
 	remaining int64 // negative if the server does not say
 	watchdog  retry.Watchdog
@@ -96,6 +97,7 @@ func (s *Stream) begin(object *s3.GetObjectOutput, request StreamRequest) error 
 		}
 		s.remaining = size - first
 	}
+	s.IgnoredRange = first < request.Offset
 	if _, err := io.CopyN(io.Discard, s, request.Offset-first); err != nil {
 		return fmt.Errorf("skipping to byte %d, as the server ignores Range: %w", request.Offset, err)
 	}

@@ -69,7 +69,7 @@ func (r *run) readPointer(ctx context.Context, p *Pointer) error {
 }
 
 func (r *run) splitObject(ctx context.Context, mode format.Mode, stored *download) error {
-	in := format.Input{Name: stored.Key, Stream: stored, Reserve: r.lane.reserveLarge(ctx)}
+	in := format.Input{Name: stored.Key, Stream: stored, Ranges: stored.ranges(), Reserve: r.lane.reserveLarge(ctx)}
 	return r.splitter.Object(mode, in, r.stages.decode, r.pieces(ctx))
 }
 
@@ -107,6 +107,22 @@ func (d *download) Read(p []byte) (int, error) {
 	n, err := d.Reader.Read(p)
 	d.bytes.Add(int64(n))
 	return n, err
+}
+
+func (d *download) ReadAt(p []byte, offset int64) (int, error) {
+	n, err := d.Reader.ReadAt(p, offset)
+	d.bytes.Add(int64(n))
+	return n, err
+}
+
+// ranges is nil for a small object, since the first request brings it sooner than further ones would. Call it before Read.
+func (d *download) ranges() func() (*io.SectionReader, error) {
+	const small = 8 << 20
+	size := d.Size()
+	if size <= small {
+		return nil
+	}
+	return func() (*io.SectionReader, error) { return io.NewSectionReader(d, 0, size), nil }
 }
 
 // download opens an object for read, and rejects it if it is at fault.

@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"source-sqs/internal/aws/retry"
+	"source-sqs/internal/capacity"
 	"source-sqs/internal/object"
 )
 
@@ -23,6 +24,8 @@ type Reader struct {
 	stream      *object.Stream
 	broken      error // why stream cannot be read any further
 	err         error // returned by every later Read
+
+	local *capacity.SpillBuffer // the whole object, for ReadAt, if the server ignores Range
 }
 
 // Open asks for an object, once. During Read, shouldRetry is called with each error that is not an
@@ -147,6 +150,7 @@ func (r *Reader) BytesRead() int64 { return r.next.Offset }
 // Close ends the download, read or not. It always returns nil.
 func (r *Reader) Close() error {
 	r.disconnect()
+	r.discardLocal()
 	r.err = fs.ErrClosed
 	return nil
 }
