@@ -29,6 +29,7 @@ type bindingFlags struct {
 	csvColumns                                  []string
 
 	readsMessages bool // the command would run a binding's stages
+	readsFile     bool // it runs them on a file, which stands for an object
 }
 
 // withReading adds the flags of the stages that turn a message into masked documents.
@@ -111,6 +112,10 @@ func (f *bindingFlags) override(bindings []spec.Binding, maskKey spec.Secret) (e
 			return err
 		}
 		b.Mask = mask
+		if f.readsFile {
+			b.RoutingKeys, b.Unwrap, b.Objects, b.PayloadBuckets = nil, nil, "", nil
+			b.Split = cmp.Or(b.Split, string(format.KindAuto))
+		}
 		stage.Check(*b, report)
 	}
 	return err

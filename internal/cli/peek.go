@@ -4,17 +4,12 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
-	"io"
-	"os"
 	"syscall"
 	"time"
 
 	"github.com/aws/aws-sdk-go-v2/service/sqs/types"
 	"github.com/spf13/cobra"
 
-	"source-sqs/internal/format/recording"
-	"source-sqs/internal/logging"
 	"source-sqs/internal/sqs/sqsapi"
 	"source-sqs/internal/toolbox/triage"
 )
@@ -50,14 +45,16 @@ queue with one it asks first, or needs --yes. On a FIFO queue, only the first 10
 messages of each group can be seen.
 
 It takes the stage flags of capture, or its --config file, so a pipeline can be tried
-before it runs. With no QUEUE, it uses the file's only binding.`,
+before it runs. With no QUEUE, it uses the file's only binding. --from takes a file
+that record wrote, or any other as if it were an object that a message announced.`,
 		Example: `  source-sqs peek orders
   source-sqs peek orders-dead --count-by .error.type
   source-sqs peek orders-dead --filter '.customer.id == 42'
-  source-sqs peek --config capture.yaml --from orders.jsonl --explain`,
+  source-sqs peek --config capture.yaml --from orders.jsonl --explain
+  source-sqs peek --from export.csv.gz --explain`,
 	}
 	f, flags := &peekFlags{settings: a.addSettingFlags(cmd).withStages()}, cmd.Flags()
-	flags.StringVar(&f.from, "from", "", "read this `FILE` that record wrote, or stdin for -, in place of a queue")
+	flags.StringVar(&f.from, "from", "", "in place of a queue, read this `FILE`, or stdin for -: a recording, or an object in any format")
 	flags.Var(&f.countBy, "count-by", "count the documents by what this jq `EXPRESSION` gives, largest first")
 	flags.BoolVar(&f.explain, "explain", false, "show what each stage does to each message, and where each sink would put it")
 	flags.StringArrayVar(&f.settings.sinks, "sink", nil, "with --explain, a sink's `URL`, as in capture; nothing is written to it")
@@ -71,7 +68,7 @@ before it runs. With no QUEUE, it uses the file's only binding.`,
 			return err
 		}
 		if f.from != "" {
-			return a.peekRecording(cmd, f, out, queues)
+			return a.peekFile(cmd, f, out, queues)
 		}
 		return a.peekQueue(cmd.Context(), f, out, queues)
 	}
@@ -130,48 +127,6 @@ func (a *app) peekQueue(ctx context.Context, f *peekFlags, out *peekOutput, queu
 	}
 	err = out.finish(coverage, new(result.Held.Total()), result.StopReason)
 	a.logCoverage(result, out.summary())
-	return err
-}
-
-func (a *app) peekRecording(cmd *cobra.Command, f *peekFlags, out *peekOutput, queues []string) error {
-	ctx, from, name := cmd.Context(), cmd.InOrStdin(), "stdin"
-	if f.from != "-" {
-		file, err := os.Open(f.from)
-		if err != nil {
-			return fmt.Errorf("cannot read --from: %w", err)
-		}
-		defer func() { _ = file.Close() }()
-		from, name = file, f.from
-	}
-	reader, err := recording.NewFileReader(from, name)
-	if err != nil {
-		return fmt.Errorf("reading %s: %w", name, err)
-	}
-	queue, err := chooseQueue(f.settings, queues, reader.Header.Queue)
-	if err != nil {
-		return err
-	}
-	s, err := f.settings.load(queue)
-	if err == nil {
-		err = out.open(ctx, s, queue)
-	}
-
-	extent := "the first"
-	for err == nil && ctx.Err() == nil && (f.scan.MaxMessages == 0 || out.messages < f.scan.MaxMessages) {
-		switch m, failure := reader.Read(); {
-		case errors.Is(failure, io.EOF):
-			extent, err = "all", triage.ErrEnough
-		case failure != nil:
-			err = fmt.Errorf("reading %s: %w", name, failure)
-		default:
-			err = out.add(ctx, m)
-		}
-	}
-	if err != nil && !endsPeek(err) {
-		return err
-	}
-	err = out.finish(triage.Coverage{Partial: extent != "all" && !errors.Is(err, syscall.EPIPE)}, nil, triage.Interrupted)
-	a.log.Infof("Looked at %s %s of %s%s", extent, logging.Count(out.messages, "message"), name, out.summary())
 	return err
 }
 

@@ -57,22 +57,25 @@ func (o *peekOutput) warn(text string, err error) {
 }
 
 func (o *peekOutput) add(ctx context.Context, received types.Message) error {
+	return o.show(ctx, triage.Source{Message: recording.ToMessage(received)})
+}
+
+func (o *peekOutput) show(ctx context.Context, from triage.Source) error {
 	if ctx.Err() != nil {
 		return context.Cause(ctx)
 	}
 	o.messages++
-	m := recording.ToMessage(received)
 	switch {
 	case o.flags.explain:
-		e, err := o.preview.Explain(ctx, m)
+		e, err := o.preview.Explain(ctx, from)
 		if err != nil {
 			return err
 		}
 		return o.app.showOn(o.out, explanation(e), oneLine)
 	case o.counter != nil:
-		return o.preview.Documents(ctx, m, func(doc []byte) error { return o.count(ctx, doc) })
+		return o.preview.Documents(ctx, from, func(doc []byte) error { return o.count(ctx, doc) })
 	}
-	return o.preview.Documents(ctx, m, o.print)
+	return o.preview.Documents(ctx, from, o.print)
 }
 
 func (o *peekOutput) print(doc []byte) error {
@@ -166,10 +169,16 @@ func (e explanation) String() string {
 	line := func(label, value string) {
 		fmt.Fprintf(&text, "    %-12s %s\n", logging.Printable(label), logging.Printable(value))
 	}
+	var shown *triage.Format
 	for _, part := range e.Parts {
 		fmt.Fprintf(&text, "  part %d would be %s\n", part.Number, part.Outcome)
 		for _, step := range part.Stages {
 			line(step.Stage, step.Result)
+		}
+		if f := part.Format; f != nil && !f.Equal(shown) {
+			line("format", f.Kind+", because "+f.Why)
+			line("compression", cmp.Or(strings.Join(f.Compression, ", then "), "none")+", because "+f.CompressionWhy)
+			shown = f
 		}
 		for _, route := range part.Sinks {
 			if route.Path != "" && route.Result != "" {

@@ -48,6 +48,7 @@ type Part struct {
 	Number   int             `json:"part"`
 	Outcome  Outcome         `json:"outcome"`
 	Stages   []Step          `json:"stages"`
+	Format   *Format         `json:"format,omitempty"` // absent unless the payload was decoded or split
 	Sinks    []Route         `json:"sinks,omitempty"`
 	Document json.RawMessage `json:"document,omitempty"` // as the stages leave it, or the input of one that failed; absent if it cannot be masked
 }
@@ -66,7 +67,8 @@ type Route struct {
 }
 
 // Explain runs the stages and the routing on a message.
-func (p *Preview) Explain(ctx context.Context, m *document.Message) (Explanation, error) {
+func (p *Preview) Explain(ctx context.Context, from Source) (Explanation, error) {
+	m := from.Message
 	e := Explanation{MessageID: m.ID, Parts: []Part{}}
 	if !matchesRoutingKey(p.Stages, m) {
 		p.Totals.Dropped++
@@ -77,7 +79,7 @@ func (p *Preview) Explain(ctx context.Context, m *document.Message) (Explanation
 		e.Parts = append(e.Parts, Part{Outcome: outcome, Stages: []Step{{stage.RoutingKeys, p.routingKey(m) + " matches no pattern"}}})
 		return e, nil
 	}
-	for result, err := range p.Stages.Run(ctx, m) {
+	for result, err := range p.run(ctx, from) {
 		if err = cmp.Or(err, ctx.Err()); err != nil {
 			return e, err
 		}
@@ -118,7 +120,7 @@ func (v partView) failure(rejection *reject.Error) string {
 
 func (p *Preview) explainPart(m *document.Message, result *stage.Result) Part {
 	v := partView{result, m, p.Stages.Showable(result)}
-	part := Part{Number: v.Part, Outcome: Stored, Stages: []Step{}, Document: bytes.Clone(v.shown)}
+	part := Part{Number: v.Part, Outcome: Stored, Stages: []Step{}, Format: formatOf(v.Choice, p.Stages.Binding), Document: bytes.Clone(v.shown)}
 	last := v.DroppedBy
 	if v.Rejection != nil && v.Rejection.Stage != stage.Route {
 		last = v.Rejection.Stage
@@ -159,9 +161,9 @@ func (p *Preview) describe(name string, v partView) string {
 		}
 		return "it has no routing key, and so is taken"
 	case stage.Decode:
-		return "decoded " + strings.Trim(fmt.Sprint(b.Decode), "[]")
+		return "decoded " + strings.TrimSpace(strings.Trim(fmt.Sprint(b.Decode), "[]")+" "+b.Encoding)
 	case stage.Split:
-		return fmt.Sprintf("piece %d of %s", v.Part, cmp.Or(b.Split, "lines"))
+		return fmt.Sprintf("piece %d of %s", v.Part, cmp.Or(b.Split, "the content"))
 	case stage.Mask:
 		return describeMask(b.Mask)
 	case stage.Filter:

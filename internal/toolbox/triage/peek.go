@@ -5,8 +5,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"iter"
 
 	"source-sqs/document"
+	"source-sqs/internal/format"
 	"source-sqs/internal/sink/destinations"
 	"source-sqs/internal/sqs/sqsmodel"
 	"source-sqs/internal/stage"
@@ -22,6 +24,19 @@ type Preview struct {
 	Totals PeekTotals
 }
 
+// A Source is a message, or a file that stands for the object that it announces.
+type Source struct {
+	Message *document.Message
+	File    *format.Input
+}
+
+func (p *Preview) run(ctx context.Context, from Source) iter.Seq2[*stage.Result, error] {
+	if from.File != nil {
+		return p.Stages.RunFile(ctx, from.Message, *from.File)
+	}
+	return p.Stages.Run(ctx, from.Message)
+}
+
 // PeekTotals count what the messages have given so far. Each piece of a message is in one of them.
 type PeekTotals struct {
 	Documents int64 `json:"documents"`
@@ -33,12 +48,13 @@ type PeekTotals struct {
 var ErrEnough = errors.New("enough has been shown")
 
 // Documents calls emit with each document that the stages make of a message. The document is valid only during the call.
-func (p *Preview) Documents(ctx context.Context, m *document.Message, emit func(doc []byte) error) error {
+func (p *Preview) Documents(ctx context.Context, from Source, emit func(doc []byte) error) error {
+	m := from.Message
 	if !matchesRoutingKey(p.Stages, m) {
 		p.Totals.Dropped++
 		return nil
 	}
-	for result, err := range p.Stages.Run(ctx, m) {
+	for result, err := range p.run(ctx, from) {
 		switch {
 		case err != nil:
 		case result.DroppedBy != "":
