@@ -22,7 +22,7 @@ const (
 var (
 	errTooLong = errors.New("is longer than the limit of 16 MiB")
 	errNotUTF8 = errors.New("is not UTF-8 text")
-	errBinary  = errors.New("is binary, not text or JSON: formats such as Parquet, Avro and zip cannot be read, and UTF-16 needs a byte order mark")
+	errBinary  = errors.New("is binary, not text or JSON: Parquet needs split: auto, formats such as Avro and zip cannot be read, and UTF-16 needs a byte order mark")
 )
 
 // A Piece is one line, value or element. It is valid until yield returns.
@@ -62,6 +62,9 @@ func (s *Splitter) split(mode Mode, in Input, choice Choice, yield func(*Piece) 
 		s.buf = make([]byte, 0, smallBuffer)
 	}
 	choice.Kind, choice.Why = mode.Kind, "split names it"
+	if done, err := splitParquet(mode, &in, choice, yield); done {
+		return err
+	}
 	text := &scanner{window: window{r: UTF8(in.Stream), reserve: in.Reserve, buf: s.buf, small: s.buf}, Mode: mode, name: in.Name, choice: &choice, yield: yield}
 	defer text.close()
 
