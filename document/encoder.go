@@ -39,6 +39,15 @@ func (e *Encoder) AppendWithMeta(dst, body, meta []byte) []byte {
 	return closeDocument(append(dst, meta[:len(meta)-1]...), bodyMeta)
 }
 
+// AppendObjectWithMeta is like AppendWithMeta, but reports false for a body that would become a string under "body".
+func (e *Encoder) AppendObjectWithMeta(dst, body, meta []byte) (_ []byte, ok bool) {
+	dst, bodyMeta, ok := e.compactor.appendFields(dst, body)
+	if !ok {
+		return dst, false
+	}
+	return closeDocument(append(append(dst, `"`+metaKey+`":`...), meta[:len(meta)-1]...), bodyMeta), true
+}
+
 // appendBody appends a document up to the value of its "_meta". It returns the value of the body's own "_meta", if it has one.
 func (e *Encoder) appendBody(dst, body []byte) (_, bodyMeta []byte) {
 	dst, bodyMeta, ok := e.compactor.appendFields(dst, body)

@@ -41,7 +41,7 @@ func TestBufferBoundaries(t *testing.T) {
 	for i := range 600 {
 		fmt.Fprintf(&series, "{\"n\":%d,\"r\":[%q,{}],\"z\":1}\n{\"cut\":\n[%d] text\n", i, strings.Repeat(`\"`, i), i)
 	}
-	for mode, count := range map[string]int{"lines": 1800, "json": 1800, ".r": 2400} {
+	for mode, count := range map[string]int{"lines": 1800, "json": 1800, "auto": 1800, "unchecked": 1800, `^\{"n`: 600, ".r": 2400} {
 		got, _, _ := collect(t, mode, strings.NewReader(series.String()))
 		cut, _, _ := collect(t, mode, iotest.OneByteReader(strings.NewReader(series.String())))
 		if len(got) != count || !slices.Equal(got, cut) {
@@ -53,7 +53,7 @@ func TestBufferBoundaries(t *testing.T) {
 func checkInput(t *testing.T, input string) {
 	// The padding takes the input past the sample, which is always read in full.
 	padded := strings.Repeat("\n", sampleSize) + input
-	for _, mode := range []string{"lines", "json", ".r", ".a.b"} {
+	for _, mode := range []string{"lines", "json", ".r", ".a.b", ".r[].r", ".[][].r", "^[{x]", "auto", "unchecked"} {
 		got, causes, err := collect(t, mode, strings.NewReader(padded))
 		cut, cutCauses, _ := collect(t, mode, io.MultiReader(
 			strings.NewReader(padded[:sampleSize]), iotest.DataErrReader(iotest.OneByteReader(strings.NewReader(input)))))
@@ -66,6 +66,10 @@ func checkInput(t *testing.T, input string) {
 		if json.Valid([]byte(input)) && utf8.ValidString(input) && causes != nil {
 			t.Fatalf("%s rejected valid JSON: %q", mode, causes)
 		}
+	}
+	checked, _, _ := collect(t, "auto", strings.NewReader(input))
+	if unchecked, _, _ := collect(t, "unchecked", strings.NewReader(input)); !slices.Equal(checked, unchecked) {
+		t.Fatalf("%q, but with unchecked pieces %q", checked, unchecked)
 	}
 	checkElements(t, input)
 }
@@ -96,7 +100,7 @@ func checkElements(t *testing.T, input string) {
 	valid := json.Unmarshal([]byte("["+input+"]"), &want) == nil && utf8.ValidString(input)
 	var got []json.RawMessage
 	value := `{"a":1,"r":[` + input + `],"z":2}`
-	_ = new(Splitter).Each(Mode{Kind: KindJSON, path: []string{"r"}}, strings.NewReader(value), nil, func(p *Piece) error {
+	_ = new(Splitter).Each(Mode{Kind: KindJSON, path: arrayPath{{"r"}}}, strings.NewReader(value), nil, func(p *Piece) error {
 		if p.Err != nil || p.Envelope {
 			return nil
 		}

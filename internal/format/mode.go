@@ -37,7 +37,11 @@ func Kinds() []Kind {
 // A Mode says how to read content, and where to split it.
 type Mode struct {
 	Kind Kind
-	path []string // the keys that lead to the array
+	path arrayPath
+	// Masked, if set, reports whether a mask covers a field. KindAuto does not split such a field, so the mask still finds it.
+	Masked func(name string) bool
+	// Unchecked allows pieces that are Unchecked, which saves time for a caller that parses each piece anyway.
+	Unchecked bool
 
 	Encoding    encoding.Encoding // nil is UTF-8, or UTF-16 with a byte order mark
 	RecordStart *regexp.Regexp    // if set, a piece of KindLines is a run of lines that begins with a match
@@ -65,14 +69,23 @@ func ParseMode(text string) (Mode, error) {
 		path = path[:last]
 	}
 	mode := Mode{Kind: KindJSON}
-	for _, step := range path {
-		if step.Kind != jsonwalk.ByKey {
-			return Mode{}, fmt.Errorf("%w: the path cannot go through another array, with [0] or []", errMode)
-		}
-		mode.path = append(mode.path, step.Key)
+	if len(path) == 0 {
+		return mode, nil
 	}
+	var keys []string
+	for _, step := range path {
+		switch step.Kind {
+		case jsonwalk.ByKey:
+			keys = append(keys, step.Key)
+		case jsonwalk.Every:
+			mode.path, keys = append(mode.path, keys), nil
+		case jsonwalk.ByIndex:
+			return Mode{}, fmt.Errorf("%w: the path cannot choose one element, so write [] in place of an index", errMode)
+		}
+	}
+	mode.path = append(mode.path, keys)
 	return mode, nil
 }
 
-// Path returns the keys that lead to the array, if the mode has one.
-func (m Mode) Path() []string { return m.path }
+// Path returns the keys that lead to the innermost array, if the mode has one.
+func (m Mode) Path() []string { return slices.Concat(m.path...) }

@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"slices"
-	"strings"
 	"unicode/utf8"
 )
 
@@ -13,37 +12,47 @@ import (
 // largest body that SQS carries.
 const maxBufferedArray = 1 << 20
 
-// findArray moves from the start of an object to the array at the path, and records in s.cuts where the
-// members that lead there start. If there is none, it moves past the end of the object.
-func (s *scanner) findArray() (found bool, err error) {
-	s.cuts = s.cuts[:0]
+// An arrayPath has the keys that lead to each array in turn: .a.b[].c is {{a, b}, {c}}.
+type arrayPath [][]string
+
+// inner returns the path to follow in each element of the first array, or nil.
+func (p arrayPath) inner() arrayPath {
+	if len(p) <= 1 {
+		return nil
+	}
+	return p[1:]
+}
+
+// findArray moves from the start of an object to the array that keys lead to, and returns where the
+// members that lead there start. If there is none, it returns nil and moves past the end of the object.
+func (s *scanner) findArray(keys []string) (cuts []int, err error) {
 	s.pos++
 	for depth := 1; ; {
 		if b, _ := s.next(); b != '"' {
-			return false, s.skipNested(depth, noLimit)
+			return nil, s.skipNested(depth, noLimit)
 		}
-		member, matches := s.pos, s.keyIs(s.path[depth-1])
+		member, matches := s.pos, s.keyIs(keys[depth-1])
 		if err := s.skipValue('"'); err != nil {
-			return false, err
+			return nil, err
 		}
 		if b, _ := s.next(); b != ':' {
-			return false, s.skipNested(depth, noLimit)
+			return nil, s.skipNested(depth, noLimit)
 		}
 		s.pos++
 		first, _ := s.next()
-		if last := depth == len(s.path); matches && (last && first == '[' || !last && first == '{') {
-			if s.cuts = append(s.cuts, int(member-s.start)); last {
-				return true, nil
+		if last := depth == len(keys); matches && (last && first == '[' || !last && first == '{') {
+			if cuts = append(cuts, int(member-s.start)); last {
+				return cuts, nil
 			}
 			depth++
 			s.pos++
 			continue
 		}
 		if err := s.skipValue(first); err != nil {
-			return false, err
+			return nil, err
 		}
 		if b, _ := s.next(); b != ',' {
-			return false, s.skipNested(depth, noLimit)
+			return nil, s.skipNested(depth, noLimit)
 		}
 		s.pos++
 	}
@@ -59,9 +68,9 @@ func (s *scanner) keyIs(key string) bool {
 	return json.NewDecoder(bytes.NewReader(text)).Decode(&unescaped) == nil && unescaped == key
 }
 
-// arrayAtPath yields the elements of the array at pos, and then any siblings that did not go with them.
-func (s *scanner) arrayAtPath() error {
-	start, beforeTooLong := s.start, s.tooLong()
+// arrayAtPath yields what is in the array at pos, and then any siblings that did not go with that.
+func (s *scanner) arrayAtPath(path arrayPath, cuts []int, outer surroundings) error {
+	start, beforeTooLong, depth := s.start, s.tooLong(), len(path[0])
 	if len(s.piece()) > maxParent {
 		release, err := s.reserve.Acquire()
 		if err != nil {
@@ -69,44 +78,45 @@ func (s *scanner) arrayAtPath() error {
 		}
 		defer release()
 	}
-	// Only a small copy may outlive the reservation.
-	before := s.before[:0]
-	before = append(before, s.piece()...)
-	if len(before) <= maxParent {
-		s.before = before
-	}
+	own := surroundings{before: bytes.Clone(s.piece()), cuts: cuts}
 	s.begin()
 
-	var parent []byte
+	var all surroundings
 	complete := false
 	if !beforeTooLong {
-		var after []byte
-		if after, complete = s.peekAfterArray(); !complete {
-			after = []byte(strings.Repeat("}", len(s.path)))
+		if own.after, complete = s.peekAfterArray(depth); !complete {
+			own.after = bytes.Repeat([]byte("}"), depth)
 		}
-		parent = s.parents.from(s.siblings(before, after))
+		if outer.size()+own.size() <= maxIndentedParent {
+			all = s.parents.nest(outer, own)
+		}
 	}
-	empty, err := s.elements(parent)
+	carried := all.parent != nil
+	if !carried {
+		all = s.parents.nest(outer, onlyKeys(path[0]))
+		all.parent = outer.parent
+	}
+	empty, err := s.elements(path.inner(), all)
 	if err != nil {
 		return err
 	}
 
 	s.begin()
-	p := Piece{Envelope: true}
-	if err := s.skipNested(len(s.path), noLimit); err != nil {
+	p := Piece{Envelope: true, Parent: outer.parent}
+	if err := s.skipNested(depth, noLimit); err != nil {
 		return s.resume(p, err)
 	}
-	after := s.piece()
-	if beforeTooLong || len(before)+len(after) > maxPiece || s.tooLong() {
-		p.Data, p.Err = before, fmt.Errorf("the value at offset %d, without its array, %w", start, errTooLong)
+	own.after = s.piece()
+	if beforeTooLong || own.size() > maxPiece || s.tooLong() {
+		p.Data, p.Err = own.before, fmt.Errorf("the value at offset %d, without its array, %w", start, errTooLong)
 		return s.emit(p)
 	}
-	head, tail := s.siblings(before, after)
+	head, tail := own.siblings()
 	switch {
-	case head == nil, parent != nil && !empty && (complete || onlyCloses(after)):
+	case empty && (head != nil || outer.inArray):
+		p.Data = slices.Concat(own.before, []byte("[]"), own.after)
+	case head == nil, carried && (complete || onlyCloses(own.after)):
 		return nil
-	case empty:
-		p.Data = slices.Concat(before, []byte("[]"), after)
 	default:
 		p.Data = slices.Concat(head, tail)
 	}
@@ -119,36 +129,17 @@ func (s *scanner) arrayAtPath() error {
 	return s.emit(p)
 }
 
-// peekAfterArray returns what follows the array at pos in its top-level value, if the array can be buffered.
-func (s *scanner) peekAfterArray() (after []byte, ok bool) {
+// peekAfterArray returns what follows the array at pos in the depth objects around it, if the array can be buffered.
+func (s *scanner) peekAfterArray(depth int) (after []byte, ok bool) {
 	defer func() { s.pos = s.start }()
 	if s.skipNested(0, s.start+maxBufferedArray) != nil {
 		return nil, false
 	}
 	arrayEnd := s.pos
-	if s.skipNested(len(s.path), s.start+maxPiece) != nil {
+	if s.skipNested(depth, s.start+maxPiece) != nil {
 		return nil, false
 	}
 	return s.slice(arrayEnd, s.pos), true
-}
-
-// siblings returns the two halves of a value without its array, and without the objects that held nothing
-// else. They are nil if nothing is left.
-func (s *scanner) siblings(before, after []byte) (head, tail []byte) {
-	const space = " \t\r\n"
-	for _, cut := range slices.Backward(s.cuts) {
-		head, tail = bytes.TrimRight(before[:cut], space), bytes.TrimLeft(after, space)
-		switch last := len(head) - 1; {
-		case len(tail) == 0 || tail[0] != ',' && tail[0] != '}':
-			return before[:cut+1], nil // malformed, so give what cannot pass validation
-		case head[last] == ',':
-			return head[:last], tail
-		case tail[0] == ',':
-			return head, tail[1:]
-		}
-		after = tail[1:]
-	}
-	return nil, nil
 }
 
 func onlyCloses(text []byte) bool { return len(bytes.Trim(text, "} \t\r\n")) == 0 }

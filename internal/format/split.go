@@ -31,8 +31,10 @@ type Piece struct {
 	Parent   []byte    // the array's siblings as a compact object that Flow accepts at _meta.parent, or nil
 	Envelope bool      // not an element of the path's array: a value without that array, or the array's siblings
 	Time     time.Time // the record's own, if its format has one
-	Choice   *Choice
-	Err      error // why the piece is rejected; it never quotes content
+	// Unchecked marks a line that may not be one JSON object. If it is not, yield must return [ErrNotObject].
+	Unchecked bool
+	Choice    *Choice
+	Err       error // why the piece is rejected; it never quotes content
 }
 
 // A Reserve blocks until the caller may hold more than 256 KiB. Calls may nest. Nil allows everything.
@@ -102,10 +104,13 @@ type scanner struct {
 	yield  func(*Piece) error
 	out    Piece // reused, so that a piece costs no allocation
 
-	rescanned int64  // bytes scanned a second time, after malformed values
-	before    []byte // the current value, up to its array
-	cuts      []int  // where in before each key of the path starts
+	rescanned int64 // bytes scanned a second time, after malformed values
 	parents   parentBuilder
+
+	// The state of KindAuto in JSON.
+	afterValue bool
+	inRows     bool // the last top-level array did not hold objects
+	arrays     int  // how many top-level arrays have started
 }
 
 func (s *scanner) emit(p Piece) error {
@@ -143,6 +148,9 @@ func (s *scanner) whole() error {
 }
 
 func (s *scanner) lines() error {
+	if s.RecordStart != nil {
+		return s.records()
+	}
 	return s.eachLine(func(_ int, line []byte) error { return s.emit(Piece{Data: line}) })
 }
 
@@ -154,8 +162,7 @@ func (s *scanner) eachLine(visit func(number int, line []byte) error) error {
 		if !found && s.readError() != nil {
 			return s.err
 		}
-		// Files that were joined, or gzip members, may each start with a byte order mark.
-		line := bytes.TrimSuffix(bytes.TrimPrefix(s.piece(), []byte(byteOrderMark)), []byte("\r"))
+		line := bareLine(s.piece())
 		err := s.checkText()
 		if err != nil {
 			err = s.emit(Piece{Data: line, Err: fmt.Errorf("line %d %w", number, err)})

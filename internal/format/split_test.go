@@ -2,26 +2,44 @@ package format
 
 import (
 	"bytes"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"math/rand/v2"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
 	"testing/iotest"
 )
 
-// collect describes each piece as [!][E:]data[ ^parent], where ! marks a rejection and E: an envelope.
-func collect(t testing.TB, mode string, r io.Reader) (pieces, causes []string, err error) {
+// testMode reads a value of split, or "unchecked" for auto with unchecked pieces, or a recordStart that begins with ^.
+func testMode(t testing.TB, text string) Mode {
 	t.Helper()
-	m, err := ParseMode(mode)
+	switch {
+	case text == "unchecked":
+		return Mode{Kind: KindAuto, Unchecked: true}
+	case strings.HasPrefix(text, "^"):
+		return Mode{Kind: KindLines, RecordStart: regexp.MustCompile(text)}
+	}
+	mode, err := ParseMode(text)
 	if err != nil {
 		t.Fatal(err)
 	}
+	return mode
+}
+
+// collect describes each piece as [!][E:]data[ ^parent], where ! marks a rejection and E: an envelope.
+func collect(t testing.TB, mode string, r io.Reader) (pieces, causes []string, err error) {
+	t.Helper()
+	m := testMode(t, mode)
 	held := 0
 	reserve := func() (func(), error) { held++; return func() { held-- }, nil }
 	err = new(Splitter).Each(m, r, reserve, func(p *Piece) error {
+		if p.Unchecked && !json.Valid(p.Data) {
+			return ErrNotObject
+		}
 		text := string(p.Data)
 		if len(text) > 256<<10 && held == 0 || p.Err != nil && len(text) > maxRejected {
 			t.Errorf("a piece of %d bytes, with %d reservations and error %v", len(text), held, p.Err)
@@ -31,7 +49,8 @@ func collect(t testing.TB, mode string, r io.Reader) (pieces, causes []string, e
 			text, causes = "!"+text, append(causes, p.Err.Error())
 		case p.Envelope:
 			text = "E:" + text
-		case p.Parent != nil:
+		}
+		if p.Err == nil && p.Parent != nil {
 			text += " ^" + string(p.Parent)
 		}
 		pieces = append(pieces, text)
@@ -71,6 +90,32 @@ var examples = []struct{ mode, input, want string }{
 	{".r", `{"a":"\ud800","r":[1]}{"a":"\ud83d\ude00","r":[2]}`, "1 ^{\"a\":\"\ufffd\"}|2 ^{\"a\":\"\U0001f600\"}"},
 	{".r", `{"a":x,"r":[1]}{"r":[2]}`, `1|!{"a":x}|2`},
 	{".r", "{\"r\":[1,{\"a\n{\"r\":[2]}\ntext", "1|!{\"a\n|2|E:text"},
+
+	{".o[].i", `{"s":1,"o":[{"n":1,"i":[1,2],"t":3},{"i":[3]}],"z":2}`, `1 ^{"s":1,"o":{"n":1,"t":3},"z":2}|2 ^{"s":1,"o":{"n":1,"t":3},"z":2}|3 ^{"s":1,"z":2}`},
+	{".o[].i", `{"s":1,"o":[{"n":1},{"n":2,"i":[]},{"i":[]},7]}{"s":2,"o":[]}`, `E:{"n":1} ^{"s":1}|E:{"n":2,"i":[]} ^{"s":1}|E:{"i":[]} ^{"s":1}|E:7 ^{"s":1}|E:{"s":2,"o":[]}`},
+	{".a.b[].c[].d", `{"a":{"b":[{"c":[{"d":[1],"y":2}],"x":1}]}}`, `1 ^{"a":{"b":{"c":{"y":2},"x":1}}}`},
+	{".o[].i", `{"o":[{"n":x,"i":[1]},{"n":2,"i":[2]}]}`, `1|!{"n":x}|2 ^{"o":{"n":2}}`},
+	{".[].i", `[{"n":1,"i":[1]}]{"i":[2]}`, `1 ^{"n":1}|E:{"i":[2]}`},
+	{".r[][]", `{"a":1,"r":[[1],[],2]}`, `1 ^{"a":1}|E:[] ^{"a":1}|E:2 ^{"a":1}`},
+
+	{"^#", "\nintro\n#1\n a\n\n b\n\n#2\r\n c\r\n#3\xff\n d\n\ufeff#4", "intro|#1\n a\n\n b|#2\r\n c|!#3\xff\n d|#4"},
+	{"^--$", "--\r\na\r\n--\r\n---\r\n", "--\r\na|--\r\n---"},
+
+	{"auto", "{\"a\":1}{\"a\":2}\n{\n \"a\": 3\n}\n{\"a\":4}\r\n", "{\"a\":1}|{\"a\":2}|{\n \"a\": 3\n}|{\"a\":4}"},
+	{"auto", "[2026-03-01 09:30:00] INFO\n[1] 200 ok\n{broken} line\n{main}\n1 2", "[2026-03-01 09:30:00] INFO|[1] 200 ok|{broken} line|{main}|1 2"},
+	{"auto", "{\"a\":1} one\n{\"a\":2} two", `{"a":1} one|{"a":2} two`},
+	{"auto", "{}\n{broken} line\n1 2\n[1] ok", "{}|{broken} line|1 2|[1] ok"},
+	{"auto", "Report\n\n[\n {\"a\": 1},\n {}\n]\n", `Report|{"a": 1}|{}`},
+	{"auto", "Report\r{}{}\rend\r", "Report|{}|{}|end"},
+	{"auto", "{\"a\n{}\n{\"a\":x}\n{broken\n{}\n", "!{\"a\n|{}|!{\"a\":x}\n|!{broken\n|{}"},
+	{"auto", "d\":1}\n{}\n", "!d\":1}\n|{}"},
+	{"auto", "  \"a\": 1,\n  \"b\": 2\n}\n{}", "!\"a\": 1,\n  \"b\": 2\n}\n|{}"},
+	{"auto", "[1,2]\n", "1|2"},
+	{"auto", "[1,2]\n[]\n[3,\n[\"a\",{}]\n", "[1,2]|[]|![3,\n|[\"a\",{}]"},
+	{"auto", "[{},{}]\n[]\n[{}]", `{} ^{"array":1}|{} ^{"array":1}|{} ^{"array":3}`},
+	{"auto", `{"Records":[{"eventVersion":"1.08","eventTime":"t"},{}]}` + "\n", `{"eventVersion":"1.08","eventTime":"t"}|{}`},
+	{"auto", `{"Records":[{"eventVersion":"2.1","eventTime":"t"}]}{"Records":[1]}{"logFiles":[1]}`, `{"Records":[{"eventVersion":"2.1","eventTime":"t"}]}|{"Records":[1]}|{"logFiles":[1]}`},
+	{"auto", `{"messageType":"CONTROL_MESSAGE","logGroup":"","logStream":"","logEvents":[1]}{"logGroup":"g","logStream":"s","logEvents":[2]}{"owner":1,"logEvents":[3]}`, `2 ^{"logGroup":"g","logStream":"s"}|{"owner":1,"logEvents":[3]}`},
 }
 
 func TestExamples(t *testing.T) {
@@ -82,8 +127,21 @@ func TestExamples(t *testing.T) {
 	}
 }
 
+func TestAutoLeavesAMaskedBatchWhole(t *testing.T) {
+	const batch = `{"logGroup":"g","logStream":"s","logEvents":[1,2]}`
+	var got []string
+	mode := Mode{Kind: KindAuto, Masked: func(name string) bool { return name == "logEvents" }}
+	err := new(Splitter).Each(mode, strings.NewReader(batch), nil, func(p *Piece) error {
+		got = append(got, string(p.Data))
+		return nil
+	})
+	if err != nil || !slices.Equal(got, []string{batch}) {
+		t.Errorf("got %q, %v", got, err)
+	}
+}
+
 func TestParseRefuses(t *testing.T) {
-	for _, text := range []string{"Records", ".", ".a.", ".a[0]", ".a[].b", ".a | .b", `."a`, `."\x"`, "[]"} {
+	for _, text := range []string{"Records", ".", ".a.", ".a[0]", ".a[0].b", ".a | .b", `."a`, `."\x"`, "[]"} {
 		if _, err := ParseMode(text); err == nil {
 			t.Errorf("%q was accepted", text)
 		}
@@ -103,6 +161,13 @@ func TestLimits(t *testing.T) {
 	}{
 		{"lines", full + "\n" + over + "\n1", "line 2 is longer than the limit of 16 MiB", []string{full, cut, "1"}},
 		{"json", "[" + over + ",1]", "offset 1 is longer", []string{cut, "1"}},
+		{"^#", "#" + full[1:] + "\n#\n" + over + "\n x\n#1", "starts at line 2 is longer", []string{"#" + full[1:], "!#\n" + over[:maxRejected-2], "#1"}},
+		{"auto", `{"a":` + large + `}{}`, "", []string{`{"a":` + large + `}`, "{}"}},
+		{"auto", "[" + large + "]\n[1]", "", []string{"[" + large + "]", "[1]"}},
+		{"auto", `{"a":x}`, "set split to lines", []string{`!{"a":x}`}},
+		{".o[].i", `{"s":1,"o":[{"n":1,"i":[` + large + `],"t":2}],"z":3}`, "", []string{large + ` ^{"s":1,"o":{"n":1}}`, `E:{"n":1,"t":2} ^{"s":1}`, `E:{"s":1,"z":3}`}},
+		{".o[].i", `{"s":` + large + `,"o":[{"n":1,"i":[1]}]}`, "", []string{`1 ^{"o":{"n":1}}`, `E:{"s":` + large + `}`}},
+		{".o[].i", `{"s":1,"o":[{"n":` + large + `,"i":[1]}]}`, "", []string{`1 ^{"s":1}`, `E:{"n":` + large + `} ^{"s":1}`}},
 		{"", over, "16 MiB", []string{cut}},
 		{"json", "[" + nested(maxDepth) + "," + nested(maxDepth+1) + ",1]", "10,000", []string{nested(maxDepth), "!" + nested(maxDepth+1), "1"}},
 		{"json", `{"a":"1}{}`, "covers the rest", []string{`!{"a":"1}{}`}},
@@ -130,6 +195,8 @@ func TestErrorsAreReturnedWithoutTheTruncatedPiece(t *testing.T) {
 		{"json", "{}\n12", "{}"},
 		{"json", "{}\ntex", "{}"},
 		{"json", "[1,2", "1"},
+		{"auto", "[1,2]", ""},
+		{"^#", "#1\n#2\n", "#1"},
 		{"json", `{}{"a`, "{}"},
 		{".r", `{"r":[1,{`, "1"},
 		{".r", `{"r":[1],"a":2`, "1"},
@@ -176,9 +243,10 @@ func TestNoAllocationPerPiece(t *testing.T) {
 	for _, c := range [][2]string{
 		{"lines", strings.Repeat(record+"\n", 5000)},
 		{"json", strings.Repeat(record, 5000)},
+		{"unchecked", strings.Repeat(record+"\n", 5000)},
 		{".r", `{"r":[` + strings.Repeat(record+",", 5000) + "1]}"},
 	} {
-		mode, _ := ParseMode(c[0])
+		mode := testMode(t, c[0])
 		input := []byte(c[1])
 		if n := testing.AllocsPerRun(2, func() {
 			_ = s.Each(mode, bytes.NewReader(input), nil, func(*Piece) error { return nil })

@@ -26,11 +26,14 @@ func (s *scanner) values() error {
 		}
 
 		var err error
-		if lineStart && first != '{' && !isCloser(first) && isText(s.peekLine()) {
+		switch {
+		case s.Kind == KindAuto:
+			err = s.autoValue(first, lineStart)
+		case lineStart && first != '{' && !isCloser(first) && isText(s.peekLine()):
 			err = s.text()
-		} else {
+		default:
 			s.begin()
-			err = s.value(first)
+			err = s.value(first, s.path)
 		}
 		if lineStart = errors.Is(err, errResumed); err != nil && !lineStart {
 			return err
@@ -44,7 +47,7 @@ func (s *scanner) skipGap() (next byte, newline, ok bool) {
 		if next = s.unread()[0]; !isSpace(next) {
 			return next, newline, true
 		}
-		if s.pos++; next == '\n' {
+		if s.pos++; next == s.newline {
 			newline = true
 			s.begin()
 		}
@@ -64,21 +67,29 @@ func (s *scanner) text() error {
 }
 
 // value yields the pieces of the top-level value at pos.
-func (s *scanner) value(first byte) error {
-	var err error
-	switch {
-	case first == '[' && s.path == nil:
-		_, err = s.elements(nil)
-		return err
-	case first == '{' && s.path != nil:
-		var found bool
-		if found, err = s.findArray(); found {
-			return s.arrayAtPath()
-		}
-	default:
-		err = s.skipValue(first)
-	}
+func (s *scanner) value(first byte, path arrayPath) error {
 	p := Piece{Envelope: s.path != nil}
+	switch {
+	case first == '[' && (path == nil || len(path[0]) == 0):
+		_, err := s.elements(path.inner(), surroundings{})
+		return err
+	case first == '{' && path != nil && len(path[0]) > 0:
+		cuts, err := s.findArray(path[0])
+		if cuts != nil {
+			return s.arrayAtPath(path, cuts, surroundings{})
+		}
+		return s.endValue(first, p, err)
+	}
+	return s.wholeValue(first, p)
+}
+
+// wholeValue yields the top-level value at pos as one piece.
+func (s *scanner) wholeValue(first byte, p Piece) error {
+	return s.endValue(first, p, s.skipValue(first))
+}
+
+// endValue yields the top-level value that has been scanned, with the error of that scan.
+func (s *scanner) endValue(first byte, p Piece, err error) error {
 	if err != nil {
 		return s.resume(p, err)
 	}
@@ -95,13 +106,16 @@ func (s *scanner) value(first byte) error {
 func (s *scanner) emitValue(p Piece, cause error) error {
 	if p.Data = s.piece(); cause != nil {
 		p.Err = fmt.Errorf("the value at offset %d %w", s.start, cause)
+		if s.Kind == KindAuto && (errors.Is(cause, errMalformed) || errors.Is(cause, errTruncated)) {
+			p.Err = fmt.Errorf("%w; if the content is not meant to be JSON, set split to lines", p.Err)
+		}
 	}
 	return s.emit(p)
 }
 
-// elements yields the elements of the array at pos, and moves past its end.
-func (s *scanner) elements(parent []byte) (empty bool, err error) {
-	p := Piece{Parent: parent}
+// elements yields the elements of the array at pos, or what a path leads to in each, and moves past its end.
+func (s *scanner) elements(path arrayPath, outer surroundings) (empty bool, err error) {
+	p := Piece{Parent: outer.parent}
 	s.pos++
 	for empty = true; ; empty = false {
 		first, _, ok := s.skipGap()
@@ -113,14 +127,7 @@ func (s *scanner) elements(parent []byte) (empty bool, err error) {
 			s.pos++
 			return true, nil
 		}
-		if err := s.skipValue(first); err != nil {
-			return false, s.resume(p, err)
-		}
-		// A number that the content ends with may have had more digits.
-		if !isOpener(first) && first != '"' && len(s.peek(1)) == 0 {
-			return false, s.resume(p, errTruncated)
-		}
-		if err := s.emitValue(p, s.checkJSON()); err != nil {
+		if err := s.element(first, path, outer); err != nil {
 			return false, err
 		}
 
@@ -139,6 +146,35 @@ func (s *scanner) elements(parent []byte) (empty bool, err error) {
 			return false, s.resume(p, errMalformed)
 		}
 	}
+}
+
+// element yields the element at pos. If there is a path and it leads to an array, it yields what is in that instead.
+func (s *scanner) element(first byte, path arrayPath, outer surroundings) (err error) {
+	p := Piece{Parent: outer.parent, Envelope: path != nil}
+	switch {
+	case path != nil && len(path[0]) == 0 && first == '[':
+		if empty, err := s.elements(path.inner(), outer); err != nil || !empty {
+			return err
+		}
+		p.Data = []byte("[]")
+		return s.emit(p)
+	case path != nil && len(path[0]) > 0 && first == '{':
+		var cuts []int
+		if cuts, err = s.findArray(path[0]); cuts != nil {
+			outer.inArray = true
+			return s.arrayAtPath(path, cuts, outer)
+		}
+	default:
+		err = s.skipValue(first)
+	}
+	if err != nil {
+		return s.resume(p, err)
+	}
+	// A number that the content ends with may have had more digits.
+	if !isOpener(first) && first != '"' && len(s.peek(1)) == 0 {
+		return s.resume(p, errTruncated)
+	}
+	return s.emitValue(p, s.checkJSON())
 }
 
 // resume rejects the current piece, whose end is unknown, together with all that precedes the next line

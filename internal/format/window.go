@@ -128,7 +128,7 @@ func (w *window) peekLine() []byte {
 	for searched := 0; ; {
 		line := w.unread()
 		line = line[:min(len(line), lookahead)]
-		if i := bytes.IndexByte(line[searched:], '\n'); i >= 0 {
+		if i := bytes.IndexByte(line[searched:], w.newline); i >= 0 {
 			return line[:searched+i+1]
 		}
 		if searched = len(line); searched == lookahead || !w.more() {

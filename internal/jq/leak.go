@@ -23,7 +23,7 @@ type leakCheck struct {
 	replaced  []path // hidden only if the document has them
 	choices   []path // to objects whose hidden fields only a run shows
 	// Where _meta.parent has the siblings of a split array, besides its top level.
-	siblings path
+	siblings []path
 }
 
 // newLeakCheck returns nil if the transform hides nothing.
@@ -45,14 +45,24 @@ func newLeakCheck(transform *expression, source Source) *leakCheck {
 		return nil
 	}
 	if c.isSink {
-		c.siblings = path{{kind: stepBelow}} // a sink does not know the binding's split
-	} else if query, err := parse(source.Split); err == nil {
-		if reads := traceQuery(query).reads; len(reads) == 1 && len(reads[0].paths[0]) > 1 {
-			array := reads[0].paths[0]
-			c.siblings = array[:len(array)-1]
-		}
+		c.siblings = []path{{{kind: stepBelow}}} // a sink does not know the binding's split
+	} else {
+		c.siblings = levelsOf(source.Split)
 	}
 	return c
+}
+
+// levelsOf returns the path in _meta.parent of each object that a split passes through. No array is left there.
+func levelsOf(split string) (levels []path) {
+	steps, _ := jsonwalk.ParsePath(split)
+	var level path
+	for _, s := range steps {
+		if s.Kind == jsonwalk.ByKey {
+			level = level.with(step{name: s.Key})
+			levels = append(levels, level)
+		}
+	}
+	return levels
 }
 
 // isRenamed reports whether a value is copied to a place where it stays.
@@ -152,11 +162,15 @@ func (c *leakCheck) find(p path, before, after moved, body bodyText) (place stri
 	if p[0].name == metaName && len(p) > 1 {
 		inBodyMeta = p[1:] // the body's own _meta
 	}
-	switch {
-	case survives(p, before.parent, after.parent):
+	if survives(p, before.parent, after.parent) {
 		return "parent", p
-	case c.siblings != nil && survives(c.siblings.with(p...), before.parent, after.parent):
-		return "parent", c.siblings.with(p...)
+	}
+	for _, level := range c.siblings {
+		if at := level.with(p...); survives(at, before.parent, after.parent) {
+			return "parent", at
+		}
+	}
+	switch {
 	case survives(inBodyMeta, before.bodyMeta, after.bodyMeta):
 		return "bodyMeta", inBodyMeta
 	case body.reveals(p) && before.isEnvelope():

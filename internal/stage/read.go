@@ -115,9 +115,12 @@ func (r *run) pieces(ctx context.Context) func(*format.Piece) error {
 
 // addPiece makes a piece's document, and emits what the other stages make of that.
 func (r *run) addPiece(ctx context.Context, piece *format.Piece) error {
-	if r.begin(piece); len(r.result.Document) > maxDocument {
-		r.reset()
-		r.next--
+	switch r.begin(piece); {
+	case r.result.Document == nil:
+		r.cancel()
+		return format.ErrNotObject
+	case len(r.result.Document) > maxDocument:
+		r.cancel()
 		return r.rejectPiece(ctx, Split, fmt.Errorf("its document is larger than %d MiB", maxDocument>>20), piece.Data[:min(len(piece.Data), keptScratch)])
 	}
 	var fallbackKey string
@@ -150,6 +153,13 @@ func (r *run) begin(piece *format.Piece) {
 	r.result.Input = r.result.Document
 }
 
+// cancel undoes begin.
+func (r *run) cancel() {
+	r.reset()
+	r.next--
+}
+
+// encode returns nil if the piece is Unchecked and is not an object.
 func (r *run) encode(piece *format.Piece) []byte {
 	r.meta = r.meta[:r.sharedMeta]
 	if r.result.HasPart {
@@ -163,7 +173,14 @@ func (r *run) encode(piece *format.Piece) []byte {
 	}
 	r.meta = append(r.meta, '}')
 	text := r.buffer()
-	*text = r.encoder.AppendWithMeta(*text, piece.Data, r.meta)
+	if !piece.Unchecked {
+		*text = r.encoder.AppendWithMeta(*text, piece.Data, r.meta)
+		return *text
+	}
+	var isObject bool
+	if *text, isObject = r.encoder.AppendObjectWithMeta(*text, piece.Data, r.meta); !isObject {
+		return nil
+	}
 	return *text
 }
 

@@ -133,13 +133,14 @@ func (s *Stages) compile() (err error) {
 	if s.bodySplit = modeOf(b, func(field, text string) { err = errors.New(field + " " + text) }); err != nil {
 		return err
 	}
+	s.bodySplit.Masked, s.bodySplit.Unchecked = s.masks, true
 	s.objectSplit = s.bodySplit
 	s.objectSplit.Kind = cmp.Or(s.bodySplit.Kind, format.KindAuto)
 	if s.mask, err = newMask(b.Mask, s.runner.options.MaskKey); err != nil {
 		return err
 	}
 	for _, name := range s.bodySplit.Path() {
-		if s.mask.covers(name) || slices.ContainsFunc(s.routes, func(r *route) bool { return r.mask.covers(name) }) {
+		if s.masks(name) {
 			return fmt.Errorf("split makes documents of what is inside %q, which is masked: mask the fields inside it", name)
 		}
 	}
@@ -147,6 +148,11 @@ func (s *Stages) compile() (err error) {
 		s.paths = s.program.NewPathCheck()
 	}
 	return err
+}
+
+// masks reports whether the binding's mask, or that of any of its sinks, covers a name.
+func (s *Stages) masks(name string) bool {
+	return s.mask.covers(name) || slices.ContainsFunc(s.routes, func(r *route) bool { return r.mask.covers(name) })
 }
 
 func (s *Stages) feedsRawSink() bool {

@@ -1,0 +1,161 @@
+package format
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"regexp"
+	"unicode/utf8"
+)
+
+// This file has what KindAuto adds to KindJSON: telling JSON from text, and arrays that are rows from lists of records.
+
+// maxPreamble is how many lines of a title or of comments may come before JSON.
+const maxPreamble = 20
+
+// ErrNotObject is how yield refuses a piece that is Unchecked. The splitter then reads the same bytes with care.
+var ErrNotObject = errors.New("the piece is not one JSON object")
+
+var (
+	opensJSON     = regexp.MustCompile(`^(?:[\[\s]*\{\s*"[^"\n]*"\s*:|[\[{][ \t]*[\r\n])`)
+	startsMember  = regexp.MustCompile(`^\s*"[^"]*"\s*:`)
+	wordsInBraces = regexp.MustCompile(`^\{[^"]*\}.*[^\s,\]}]\s*$`)
+)
+
+// isJSON reports whether the content starts with JSON, or has a few other lines and then mostly JSON.
+func (s *scanner) isJSON() bool {
+	preamble, lead, seen := 0, 0, false
+	for rest := s.peek(lookahead); len(rest) > 0 && preamble <= maxPreamble; {
+		line, next, _ := bytes.Cut(rest, []byte{s.newline})
+		text := bytes.TrimLeft(line, " \t\r"+byteOrderMark+recordSeparator)
+		switch {
+		case len(text) == 0:
+		case startsJSON(rest[len(line)-len(text):]), isSpace(line[0]) && startsMember.Match(text):
+			if preamble == 0 {
+				return true
+			}
+			lead, seen = lead+1, true
+		case !seen:
+			preamble++
+		case !isSpace(line[0]) && !isCloser(text[0]) && text[0] != '"':
+			lead--
+		}
+		rest = next
+	}
+	return seen && lead >= 0
+}
+
+// startsJSON reports whether text starts with an object or array, even a damaged one, and not with a log line's prefix.
+func startsJSON(text []byte) bool {
+	if !isOpener(text[0]) {
+		return false
+	}
+	decoder := json.NewDecoder(bytes.NewReader(text))
+	if err := decoder.Decode(new(json.RawMessage)); err != nil {
+		return errors.Is(err, io.ErrUnexpectedEOF) || opensJSON.Match(text)
+	}
+	after := bytes.TrimLeft(text[decoder.InputOffset():], " \t,"+byteOrderMark)
+	if len(after) == 0 || isSpace(after[0]) || bytes.ContainsAny(text[:decoder.InputOffset()], "\r\n") {
+		return true
+	}
+	if text[0] == '{' {
+		return isOpener(after[0])
+	}
+	line, _, _ := bytes.Cut(text, []byte("\n"))
+	return !isText(line)
+}
+
+// autoValue yields the pieces of the top-level value or the line of text at pos.
+func (s *scanner) autoValue(first byte, lineStart bool) error {
+	if first == '{' {
+		if batch := s.awsBatch(); batch != notBatch {
+			return s.batchRecords(batch)
+		}
+	}
+	if lineStart {
+		line := s.peekLine()
+		if first == '{' && s.Unchecked {
+			if err := s.offerLine(line); !errors.Is(err, ErrNotObject) {
+				return err
+			}
+		}
+		if isPlainLine(line) {
+			return s.text()
+		}
+	}
+	s.begin()
+	switch {
+	case first == '[':
+		return s.autoArray()
+	case first != '{' && lineStart:
+		return s.resume(Piece{}, errMalformed)
+	}
+	s.afterValue = true
+	return s.value(first, s.path)
+}
+
+// offerLine yields the line at pos without parsing it, if it may be one object.
+func (s *scanner) offerLine(line []byte) error {
+	object := bytes.TrimRight(line, "\r\n")
+	if len(object) == len(line) || object[len(object)-1] != '}' || !utf8.Valid(object) {
+		return ErrNotObject
+	}
+	err := s.emit(Piece{Data: object, Unchecked: true})
+	if err == nil {
+		s.pos += int64(len(object))
+		s.afterValue = true
+	}
+	return err
+}
+
+// isPlainLine tells a line of text among JSON values from a value, and from what is left of a damaged one.
+func isPlainLine(line []byte) bool {
+	switch first := line[0]; {
+	case first == '{':
+		return len(line) > 1 && line[1] != '"' && line[1] != '}' && wordsInBraces.Match(line)
+	case first == '[':
+		return isText(line)
+	case first == 0, first == ',', isCloser(first), startsMember.Match(line):
+		return false
+	}
+	return !bytes.HasSuffix(bytes.TrimSpace(line), []byte("}")) || bytes.Count(line, []byte("}")) <= bytes.Count(line, []byte("{"))
+}
+
+// autoArray splits an array that is the only value. Among other values, an array of objects is split and numbered,
+// and any other is a row, which stays whole.
+func (s *scanner) autoArray() error {
+	inside := bytes.TrimLeft(s.peek(lookahead)[1:], " \t\r\n")
+	if len(inside) > 0 && inside[0] != ']' { // an empty array is taken to be like the one before it
+		s.inRows = inside[0] != '{'
+	}
+	alone := !s.afterValue && s.arrayIsLast()
+	s.afterValue = true
+	s.arrays++
+	var outer surroundings
+	switch {
+	case alone && s.inRows && s.readError() != nil:
+		return s.err // what was not read may have made it a row
+	case alone:
+	case s.inRows:
+		return s.wholeValue('[', Piece{})
+	default:
+		outer.parent = fmt.Appendf(nil, `{"array":%d}`, s.arrays)
+	}
+	_, err := s.elements(nil, outer)
+	return err
+}
+
+// arrayIsLast reports whether nothing is seen to follow the array at pos.
+func (s *scanner) arrayIsLast() bool {
+	defer func() { s.pos = s.start }()
+	limit := int64(maxBufferedArray)
+	if s.inRows {
+		limit = maxPiece
+	}
+	if err := s.skipNested(0, s.start+limit); err != nil {
+		return !s.inRows || !errors.Is(err, errMalformed)
+	}
+	return len(bytes.TrimSpace(s.peek(lookahead))) == 0
+}

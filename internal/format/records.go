@@ -1,0 +1,49 @@
+package format
+
+import (
+	"bytes"
+	"fmt"
+)
+
+// records yields each run of lines that begins with a match of RecordStart, and the lines before the first match.
+func (s *scanner) records() error {
+	for number := 1; ; number++ {
+		s.begin()
+		first, found := number, s.skipToNewline()
+		for ; found && !s.recordFollows(); found = s.skipToNewline() {
+			s.pos++
+			number++
+		}
+		if !found && s.readError() != nil {
+			return s.err
+		}
+		p := Piece{Data: bytes.Trim(bytes.TrimPrefix(s.piece(), []byte(byteOrderMark)), "\r\n")}
+		if err := s.checkText(); err != nil {
+			p.Err = fmt.Errorf("the record that starts at line %d %w", first, err)
+		}
+		if p.Err != nil || len(bytes.TrimSpace(p.Data)) > 0 {
+			if err := s.emit(p); err != nil {
+				return err
+			}
+		}
+		if !found {
+			return nil
+		}
+		s.pos++
+	}
+}
+
+// recordFollows reports whether the newline at pos ends a record. The start of the next line decides.
+func (s *scanner) recordFollows() bool {
+	line := s.peek(1 + lookahead)[1:]
+	if len(line) == 0 {
+		return s.readError() == nil
+	}
+	line, _, _ = bytes.Cut(line, []byte{s.newline})
+	return s.RecordStart.Match(bareLine(line))
+}
+
+// bareLine removes a carriage return, and the byte order mark that each of several joined files may start with.
+func bareLine(line []byte) []byte {
+	return bytes.TrimSuffix(bytes.TrimPrefix(line, []byte(byteOrderMark)), []byte("\r"))
+}
