@@ -8,10 +8,16 @@ func (s *scanner) choose() (_ Kind, why string) {
 	}
 
 	// Logs, by content.
+	if kind, why := s.logOfContent(); kind != "" {
+		return kind, why
+	}
 
 	// CSV, by name.
 
 	// Logs, by name.
+	if kind, why := logOfKey(s.name); kind != "" {
+		return kind, why
+	}
 
 	return KindLines, "it is text in no other format"
 }

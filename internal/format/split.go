@@ -82,6 +82,8 @@ func (s *Splitter) split(mode Mode, in Input, choice Choice, yield func(*Piece) 
 		return text.lines()
 	case KindJSON:
 		return text.values()
+	case KindALB, KindELB, KindNLB, KindS3Access, KindVPCFlow, KindCloudFront:
+		return text.awsLog(text.choice.Kind)
 	default:
 		return text.whole()
 	}
