@@ -13,6 +13,9 @@ func (s *scanner) choose() (_ Kind, why string) {
 	}
 
 	// CSV, by name.
+	if extension := csvExtension(s.name); extension != "" {
+		return KindCSV, "its name has the extension ." + extension
+	}
 
 	// Logs, by name.
 	if kind, why := logOfKey(s.name); kind != "" {

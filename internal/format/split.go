@@ -78,6 +78,8 @@ func (s *Splitter) split(mode Mode, in Input, choice Choice, yield func(*Piece) 
 		choice.Kind, choice.Why = text.choose()
 	}
 	switch choice.Kind {
+	case KindCSV:
+		return text.csv()
 	case KindLines:
 		return text.lines()
 	case KindJSON:
