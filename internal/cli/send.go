@@ -20,6 +20,7 @@ type sendFlags struct {
 	settings          *settingFlags
 	message           send.Flags
 	file, contentType string
+	backfill          backfillFlags
 }
 
 func (a *app) sendCommand() *cobra.Command {
@@ -34,10 +35,14 @@ to its first bad line. After a failure or an interrupt, the report says which
 lines were sent, which were not, and which are unknown.
 
 A FIFO queue needs --group or --group-from. To keep its order through a failure,
-a group sends one message at a time, so many groups are faster than one.`,
+a group sends one message at a time, so many groups are faster than one.
+
+With --objects, sends an S3 event notification for each object that a bucket
+already holds, so that a capture with --unwrap s3-event reads them too.`,
 		Example: `  source-sqs send orders '{"id":1}' --routing-key order.created
   source-sqs send orders --file orders.jsonl --attribute attempt:Number=1
-  jq -c '.[]' payments.json | source-sqs send payments.fifo --group-from /customer/id`,
+  jq -c '.[]' payments.json | source-sqs send payments.fifo --group-from /customer/id
+  source-sqs send logs --objects s3://my-logs/AWSLogs/ --since 30d --dry-run`,
 	}
 	f, flags := &sendFlags{settings: a.addSettingFlags(cmd)}, cmd.Flags()
 	flags.StringVar(&f.file, "file", "", "send each line of this `FILE`, or of stdin for -")
@@ -51,21 +56,27 @@ a group sends one message at a time, so many groups are faster than one.`,
 	flags.StringVar(&f.message.DedupFrom, "dedup-from", "", "take each deduplication ID from this JSON `POINTER` into the body")
 	flags.BoolVar(&f.message.DedupContent, "dedup-content", false, "make each deduplication ID from the body, so that SQS drops repeats")
 
+	f.backfill.add(cmd)
+
 	cmd.Args = f.check
 	cmd.RunE = func(cmd *cobra.Command, args []string) error { return a.send(cmd, f, args[0], args[1:]) }
 	return cmd
 }
 
 func (f *sendFlags) check(cmd *cobra.Command, args []string) error {
-	if err := refuseEmpty(cmd, "file", "routing-key", "group", "group-from", "dedup-id", "dedup-from"); err != nil {
+	if err := refuseEmpty(cmd, "file", "objects", "routing-key", "group", "group-from", "dedup-id", "dedup-from"); err != nil {
 		return err
 	}
+	if err := f.backfill.check(cmd, len(args) > 1 || f.file != ""); err != nil {
+		return err
+	}
+	f.message.Objects = f.backfill.url != ""
 	switch {
 	case len(args) == 0:
 		return usagef("name a queue")
 	case len(args) > 2:
 		return usagef("unexpected argument %.40q: put quotes around a BODY that has spaces", args[2])
-	case len(args) == 1 && f.file == "" && logging.IsTerminal(os.Stdin):
+	case len(args) == 1 && f.file == "" && !f.message.Objects && logging.IsTerminal(os.Stdin):
 		return usagef("give a BODY or --file, or pipe lines in; to type them, give --file -")
 	case len(args) == 1:
 		return nil
@@ -98,6 +109,8 @@ func (a *app) send(cmd *cobra.Command, f *sendFlags, queue string, body []string
 
 	var input *send.Input
 	switch {
+	case f.message.Objects:
+		return a.sendObjects(cmd, &f.backfill, s, template, name)
 	case len(body) > 0:
 		input = template.Body(body[0])
 	case f.file == "" || f.file == "-":

@@ -5,11 +5,13 @@ import (
 	"context"
 	"io"
 	"iter"
+	"net/url"
 	"sync/atomic"
 	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/s3"
+	"github.com/aws/aws-sdk-go-v2/service/s3/types"
 	"github.com/aws/smithy-go/middleware"
 
 	"source-sqs/internal/aws/awserr"
@@ -34,6 +36,7 @@ type Info struct {
 	Key      string
 	Size     int64
 	Modified time.Time
+	ETag     string // empty on a disk
 }
 
 // NewBucket returns a bucket that, if owner is set, must belong to that account.
@@ -87,6 +90,15 @@ func (b *Bucket) List(ctx context.Context, prefix string) iter.Seq2[Info, error]
 	return b.list(ctx, s3.ListObjectsV2Input{Prefix: &prefix}, b.URL(prefix))
 }
 
+// ListFrom is like List, but yields only the keys that sort after start, and copes with keys that XML cannot hold.
+func (b *Bucket) ListFrom(ctx context.Context, prefix, start string) iter.Seq2[Info, error] {
+	input := s3.ListObjectsV2Input{Prefix: &prefix, EncodingType: types.EncodingTypeUrl}
+	if start != "" {
+		input.StartAfter = &start
+	}
+	return b.list(ctx, input, b.URL(prefix))
+}
+
 // ListAfter is like List, but yields only the keys that sort after start and have no slash after
 // the prefix. Its errors omit the prefix, which may have a document's values in it.
 func (b *Bucket) ListAfter(ctx context.Context, prefix, start string) iter.Seq2[Info, error] {
@@ -115,7 +127,11 @@ func (b *Bucket) listPages(ctx context.Context, input s3.ListObjectsV2Input, nam
 				return
 			}
 			for _, o := range page.Contents {
-				if !yield(Info{aws.ToString(o.Key), aws.ToInt64(o.Size), aws.ToTime(o.LastModified)}, nil) {
+				key := aws.ToString(o.Key)
+				if decoded, err := url.QueryUnescape(key); err == nil && page.EncodingType == types.EncodingTypeUrl {
+					key = decoded
+				}
+				if !yield(Info{key, aws.ToInt64(o.Size), aws.ToTime(o.LastModified), aws.ToString(o.ETag)}, nil) {
 					return
 				}
 			}
@@ -141,6 +157,9 @@ func (b *Bucket) Remove(ctx context.Context, key string) error {
 	})
 	return b.explain("", "s3:DeleteObject", err)
 }
+
+// Name is the bucket's own.
+func (b *Bucket) Name() string { return b.name }
 
 // URL names a key, or a prefix.
 func (b *Bucket) URL(key string) string { return "s3://" + b.name + "/" + key }

@@ -35,7 +35,7 @@ func (b *Bucket) hint(permission string, err error) string {
 	case code == "NoSuchBucket", code == "InvalidBucketName":
 		return "create the bucket, or check its name"
 	case inOtherRegion(err):
-		return "set its region to " + cmp.Or(regionIn(err), "the bucket's own") + ", not " + b.region()
+		return "set its region to " + cmp.Or(regionIn(err), "the bucket's own") + ", not " + b.Region()
 	case code == "AccessControlListNotSupported":
 		return "remove acl, since the bucket has ACLs turned off"
 	case code == "InvalidStorageClass":

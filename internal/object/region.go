@@ -20,7 +20,8 @@ var (
 // FollowRegion has the bucket's calls move to the region that S3 says it is in. Call it before any other method.
 func (b *Bucket) FollowRegion() { b.followsRegion = true }
 
-func (b *Bucket) region() string {
+// Region is the one that S3 has named for the bucket, or else the client's.
+func (b *Bucket) Region() string {
 	if found := b.foundRegion.Load(); found != nil {
 		return *found
 	}
@@ -32,11 +33,11 @@ func inRegion[Output any](b *Bucket, call func(func(*s3.Options)) (Output, error
 	if b.followsRegion {
 		return followingRegion(b, call)
 	}
-	return call(func(o *s3.Options) { o.Region = b.region() })
+	return call(func(o *s3.Options) { o.Region = b.Region() })
 }
 
 func followingRegion[Output any](b *Bucket, call func(func(*s3.Options)) (Output, error)) (Output, error) {
-	region := b.region()
+	region := b.Region()
 	option := func(o *s3.Options) { o.Region = region }
 	output, err := call(option)
 	if actual := regionIn(err); inOtherRegion(err) && actual != "" && actual != region {

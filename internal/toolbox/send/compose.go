@@ -31,9 +31,10 @@ var (
 // A message is a line on its way to the queue.
 type message struct {
 	sqsapi.SendEntry
-	lines        span
-	composedSize int  // its size as composed, which a Data Streams header does not change
-	unlabelled   bool // it had no room for the default content type
+	lines            span
+	key, previousKey string // of the objects that it and the message before it announce, if they do
+	composedSize     int    // its size as composed, which a Data Streams header does not change
+	unlabelled       bool   // it had no room for the default content type
 
 	checkpoint dsm.Checkpoint
 	unsure     bool // an attempt may have stored it
@@ -46,6 +47,7 @@ type composer struct {
 	run         string // sets this pass's deduplication IDs apart from any other's
 	contentType string
 	previous    int // the line of the last message
+	previousKey string
 }
 
 func (t *Template) composer() *composer {
@@ -56,7 +58,8 @@ func (t *Template) composer() *composer {
 func (c *composer) compose(l line) (*message, error) {
 	m := &message{lines: span{after: c.previous, first: l.number, last: l.number}}
 	m.Body, m.Attributes, m.Delay = l.text, c.attributes, c.flags.Delay
-	c.previous = l.number
+	m.key, m.previousKey = l.key, c.previousKey
+	c.previous, c.previousKey = l.number, l.key
 	if c.flags.ContentType == nil && c.contentType == "" {
 		if recording.IsHeader(l.text) {
 			return nil, errRecording
@@ -125,6 +128,9 @@ func (c *composer) checkFormat(body []byte) error {
 // identify gives a message its group and deduplication ID.
 func (c *composer) identify(m *message) (err error) {
 	m.GroupID = c.flags.Group
+	if c.fifo && c.flags.Objects && m.GroupID == "" {
+		m.GroupID = fmt.Sprintf("%x", sha256.Sum256([]byte(m.key))) // a key itself may be too long, or have spaces
+	}
 	if c.groupFrom != nil {
 		if m.GroupID, err = c.groupFrom.pick(m.Body); err != nil {
 			return err

@@ -22,6 +22,7 @@ const (
 type line struct {
 	number int // from 1, blank lines included
 	text   []byte
+	key    string // of the object that it announces, if it does
 }
 
 // readLines yields each line that is not blank as soon as its end is read. One

@@ -19,6 +19,9 @@ type Report struct {
 	UnknownLines Ranges `json:"unknownLines,omitempty"`
 	// RepeatedLines were sent after such a call, to a standard queue, which may have them twice.
 	RepeatedLines Ranges `json:"repeatedLines,omitempty"`
+
+	// SentThrough is the key up to which every object of a [Backfill] has been announced. It is empty if the first has not.
+	SentThrough string `json:"-"`
 }
 
 // NothingSent is the report of a run that failed before it began.

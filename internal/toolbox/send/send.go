@@ -1,4 +1,4 @@
-// Package send puts a body, or each line of a file or a pipe, in a queue, and accounts for every line.
+// Package send puts a body, each line of a file or a pipe, or a notification of each object of a bucket in a queue, and accounts for every line.
 package send
 
 import (
@@ -53,10 +53,11 @@ type run struct {
 	delivered chan delivery
 	report    Report
 
-	lastRead int   // the line of the last message
-	ended    bool  // no more will be read
-	inputErr error // ended the input early; the earlier lines are still sent
-	failure  error // once it is set, no new call starts
+	lastRead    int   // the line of the last message
+	firstUnsent int   // the lowest line that was read and not stored, or 0
+	ended       bool  // no more will be read
+	inputErr    error // ended the input early; the earlier lines are still sent
+	failure     error // once it is set, no new call starts
 }
 
 // Send sends until the input ends, a line is invalid, a message fails permanently or
@@ -113,6 +114,9 @@ func (r *run) loop(ctx context.Context, readings <-chan reading, stream bool) {
 			}
 			r.window.add(read.message)
 			r.lastRead = read.message.lines.last
+			if r.firstUnsent == 0 {
+				r.report.SentThrough = read.message.key
+			}
 			if stream && lingered == nil {
 				lingered = time.After(linger)
 			}
@@ -184,6 +188,9 @@ func (r *run) recordDelivery(d delivery) {
 
 func (r *run) recordUnsent(messages []*message) {
 	for _, m := range messages {
+		if r.firstUnsent == 0 || m.lines.first < r.firstUnsent {
+			r.firstUnsent, r.report.SentThrough = m.lines.first, m.previousKey
+		}
 		if m.unsure {
 			r.report.UnknownLines = r.report.UnknownLines.with(m.lines)
 		} else {

@@ -23,6 +23,8 @@ type Flags struct {
 	Group, GroupFrom   string
 	DedupID, DedupFrom string
 	DedupContent       bool
+
+	Objects bool // the messages announce objects, each of which is by default a FIFO group
 }
 
 // A Template makes messages of lines, for one kind of queue.
@@ -53,7 +55,7 @@ func (f Flags) check(fifo bool) error {
 		return errors.New("give --group or --group-from, not both")
 	case deduplications > 1:
 		return errors.New("give only one of --dedup-id, --dedup-from and --dedup-content")
-	case fifo && groupings == 0:
+	case fifo && groupings == 0 && !f.Objects:
 		return errors.New("a FIFO queue needs a group for each message: give --group ID or --group-from POINTER")
 	case fifo && f.Delay != 0:
 		return errors.New("--delay does not apply to a FIFO queue, which has one delay for all its messages")
