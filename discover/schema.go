@@ -19,7 +19,7 @@ type meta struct {
 	BodyMeta     json.RawMessage            `json:"bodyMeta" jsonschema:"title=Body Metadata" jsonschema_description:"The body's own _meta field, if it had one."`
 	SNS          notification               `json:"sns" jsonschema:"title=SNS Notification" jsonschema_description:"What the SNS envelope said, if one was unwrapped."`
 	S3           pointer                    `json:"s3" jsonschema:"title=S3 Object" jsonschema_description:"The object that an Extended Client's pointer or an event notification names, if one was unwrapped."`
-	Part         int                        `json:"part" jsonschema:"title=Part" jsonschema_description:"The document's place in its message, from 0, if the binding splits or unwraps s3-event."`
+	Part         int                        `json:"part" jsonschema:"title=Part" jsonschema_description:"The document's place in its message, from 0, if the binding splits or reads objects."`
 	Parent       map[string]json.RawMessage `json:"parent" jsonschema:"title=Parent" jsonschema_description:"The fields beside the array that was split."`
 	Key          string                     `json:"key" jsonschema:"title=Key" jsonschema_description:"What the binding's key expression gave."`
 	Time         string                     `json:"time" jsonschema:"title=Time,format=date-time" jsonschema_description:"What the binding's time expression gave, in UTC."`

@@ -28,10 +28,10 @@ type Binding struct {
 	// Unwrap lists the wrappers to take off a body.
 	Unwrap []Wrapper `json:"unwrap,omitempty" jsonschema:"title=Unwrap,enum=sns,enum=s3,enum=s3-event" jsonschema_description:"Capture what is inside an SNS envelope (sns), behind an Extended Client's pointer (s3), or in the objects that an S3 event notification announces (s3-event)." jsonschema_extras:"order=3"`
 	// PayloadBuckets are the only buckets in which a pointer or a notification is followed.
-	PayloadBuckets []string `json:"payloadBuckets,omitempty" jsonschema:"title=Payload Buckets" jsonschema_description:"The only S3 buckets that a pointer or an event notification may be followed into. Required to unwrap s3 or s3-event." jsonschema_extras:"order=4"`
+	PayloadBuckets []string `json:"payloadBuckets,omitempty" jsonschema:"title=Payload Buckets" jsonschema_description:"The only S3 buckets that a pointer or an event notification may be followed into. Required to unwrap s3 or s3-event, and with objects." jsonschema_extras:"order=4"`
 
 	// Objects is a jq expression that gives {bucket, key} for each object that a message announces.
-	Objects string `json:"objects,omitempty" jsonschema:"title=Objects" jsonschema_description:"A jq expression, such as {bucket, key: .files[].path}, that gives each S3 object that a message announces. A message for which it gives nothing is an ordinary body." jsonschema_extras:"order=5,multiline=true"`
+	Objects string `json:"objects,omitempty" jsonschema:"title=Objects" jsonschema_description:"A jq expression, such as {bucket, key: .files[]?.path}, that gives each S3 object that a message announces. A message for which it gives nothing is an ordinary body." jsonschema_extras:"order=5,multiline=true"`
 
 	// Decode lists the encodings to remove from a payload, outermost first.
 	Decode []Encoding `json:"decode,omitempty" jsonschema:"title=Decode,enum=base64,enum=gzip,enum=zstd" jsonschema_description:"The encodings to remove from each payload, in this order. Compressed S3 objects are recognized without it." jsonschema_extras:"order=6"`

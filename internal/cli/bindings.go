@@ -37,7 +37,7 @@ func (f *settingFlags) withReading() *settingFlags {
 	b, flags := &f.bindings, f.cmd.Flags()
 	b.readsMessages = true
 	flags.StringSliceVar(&b.unwrap, "unwrap", nil, "remove these `WRAPPERS`: sns (an envelope), s3 (an Extended Client's pointer),\ns3-event (a notification of new objects), or several, as in sns,s3-event")
-	flags.StringSliceVar(&b.payloadBuckets, "payload-bucket", nil, "a `BUCKET` that --unwrap s3 or s3-event may read; repeatable")
+	flags.StringSliceVar(&b.payloadBuckets, "payload-bucket", nil, "a `BUCKET` that --unwrap s3, s3-event or --objects may read; repeatable")
 	flags.StringSliceVar(&b.decode, "decode", nil, "remove these `ENCODINGS` in order: base64, gzip or zstd, as in base64,gzip")
 	flags.Var(&b.objects, "objects", "read the S3 objects that this jq `EXPRESSION` gives for a message, each as {bucket, key}")
 	flags.Var(&b.encoding, "encoding", "the `CHARSET` of the text, such as windows-1252 (default: UTF-8)")

@@ -90,7 +90,7 @@ func (s *Set) allowBinding(b spec.Binding) error {
 	}
 	for _, bucket := range b.PayloadBuckets {
 		reader.allow("ReadPayloads", s.bucket(bucket)+"/*", "s3:GetObject")
-		if slices.Contains(b.Unwrap, spec.WrapperS3Event) { // a notification from a versioned bucket names a version
+		if b.ReadsObjects() { // a notification from a versioned bucket names a version
 			reader.allow("ReadAnnouncedVersions", s.bucket(bucket)+"/*", "s3:GetObjectVersion")
 		}
 		// Nothing is listed, but without this S3 reports a missing object as access denied.

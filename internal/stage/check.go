@@ -30,7 +30,7 @@ func Check(b spec.Binding, report func(field, text string)) {
 	if name := SplitThrough(b, b.Mask); name != "" {
 		report(Split, fmt.Sprintf("makes documents of what is inside %q, which is masked: mask the fields inside it", name))
 	}
-	for _, option := range []struct{ field, expression string }{{Filter, b.Filter}, {Transform, b.Transform}, {Key, b.Key}, {Time, b.Time}} {
+	for _, option := range []struct{ field, expression string }{{Objects, b.Objects}, {Filter, b.Filter}, {Transform, b.Transform}, {Key, b.Key}, {Time, b.Time}} {
 		if option.expression == "" {
 			continue
 		}
@@ -49,8 +49,10 @@ func Check(b spec.Binding, report func(field, text string)) {
 		report("payloadBuckets", "must hold bare names of buckets, with no s3://, path or wildcard")
 	case reader >= 0 && len(b.PayloadBuckets) == 0:
 		report("payloadBuckets", "is required to unwrap "+string(b.Unwrap[reader])+": a message chooses its bucket, so list those that may be read")
-	case reader < 0 && len(b.PayloadBuckets) > 0:
-		report("payloadBuckets", "has no effect unless s3 or s3-event is unwrapped")
+	case b.Objects != "" && len(b.PayloadBuckets) == 0:
+		report("payloadBuckets", "is required with objects: a message chooses its bucket, so list those that may be read")
+	case reader < 0 && b.Objects == "" && len(b.PayloadBuckets) > 0:
+		report("payloadBuckets", "has no effect unless s3 or s3-event is unwrapped, or objects is set")
 	}
 }
 

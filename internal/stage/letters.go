@@ -68,7 +68,7 @@ func (r *run) wouldReveal(rejection *reject.Error, input []byte, to *route) bool
 
 // hasOnlyReferences reports whether the message names objects, and has nothing besides that any mask would change.
 func (r *run) hasOnlyReferences() bool {
-	if !r.refersToS3() {
+	if !r.refersToS3() || r.freeForm && r.bodyHasMaskedName() {
 		return false
 	}
 	onlyMeta := r.encode(&format.Piece{Data: []byte("{}")})

@@ -28,17 +28,24 @@ const (
 func (r *run) read(ctx context.Context) (err error) {
 	switch {
 	case r.event != nil:
-		for i := 0; i < len(r.event.Objects) && err == nil; i++ {
-			r.next = i * partsPerObject
-			err = r.readObject(ctx, r.event.Objects[i])
-		}
+		err = r.readObjects(ctx)
 	case r.payload.pointer != nil:
 		err = r.readPointer(ctx, r.payload.pointer)
+	case r.stages.objects != nil:
+		err = r.readAnnounced(ctx)
 	default:
 		err = r.readBody(ctx)
 	}
 	if err == nil && r.emitted == 0 {
 		r.stages.counts.addEmpty(r.whyEmpty())
+	}
+	return err
+}
+
+func (r *run) readObjects(ctx context.Context) (err error) {
+	for i := 0; i < len(r.event.Objects) && err == nil; i++ {
+		r.next = i * partsPerObject
+		err = r.readObject(ctx, r.event.Objects[i])
 	}
 	return err
 }
@@ -61,7 +68,7 @@ func (r *run) readBody(ctx context.Context) error {
 	s, body := r.stages, r.payload.body
 	r.setMeta(nil)
 	switch {
-	case slices.Contains(s.Binding.Unwrap, spec.WrapperS3Event):
+	case slices.Contains(s.Binding.Unwrap, spec.WrapperS3Event) && (s.objects == nil || isEnvelope(body)):
 		return r.rejectPiece(ctx, Unwrap, notNotification(body), body)
 	case slices.Contains(s.Binding.Unwrap, spec.WrapperS3) && announcesObjects(body):
 		return r.rejectPiece(ctx, Unwrap, errors.New("the body is an S3 event notification, and not a pointer: add s3-event to unwrap"), body)
@@ -91,12 +98,17 @@ func announcesObjects(body []byte) bool {
 	return len(event.Objects) > 0
 }
 
+func isEnvelope(body []byte) bool {
+	envelope, _ := parseEnvelope(body)
+	return envelope != nil
+}
+
 // notNotification explains why a body is not stored: it may announce objects in a form that is not known.
 func notNotification(body []byte) error {
-	if envelope, _ := parseEnvelope(body); envelope != nil {
+	if isEnvelope(body) {
 		return errors.New("the body is an SNS envelope: add sns to unwrap")
 	}
-	return errors.New("the body is not a notification from S3, EventBridge, CloudTrail or MinIO: capture other messages without s3-event")
+	return errors.New("the body is not a notification from S3, EventBridge, CloudTrail, Security Lake or MinIO: set objects to read another form, or capture other messages without s3-event")
 }
 
 func (r *run) split(ctx context.Context, mode format.Mode, content io.Reader) error {

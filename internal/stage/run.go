@@ -22,11 +22,12 @@ var errStopped = errors.New("no more results are wanted")
 type Job struct {
 	Index int // the message's position among those given to [Workers.Start]
 
-	stages  *Stages
-	message *document.Message
-	payload payload
-	event   *s3event.Notification // nil unless the body is one
-	lane    *Lane                 // nil outside a capture, where one message runs at a time and needs no limits
+	stages   *Stages
+	message  *document.Message
+	payload  payload
+	event    *s3event.Notification // nil unless the body is one
+	freeForm bool                  // the objects stage made event, so the body may hold more than references
+	lane     *Lane                 // nil outside a capture, where one message runs at a time and needs no limits
 }
 
 func (s *Stages) newJob(m *document.Message) Job {

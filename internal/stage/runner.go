@@ -5,7 +5,7 @@
 //
 //	unwrap.go   its SNS envelope is removed, and a pointer or an S3 notification is recognised
 //	workers.go  in a capture, it waits for a worker
-//	read.go     its body or its objects are decoded and split into pieces
+//	read.go     its body or its objects, which announced.go may find, are decoded and split into pieces
 //	edit.go     each piece is masked, filtered and transformed, and gets its key and time
 //	route.go    each sink that takes it gets its own copy, or it becomes a dead letter
 package stage

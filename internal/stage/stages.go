@@ -23,6 +23,7 @@ import (
 const (
 	RoutingKeys = "routingKeys"
 	Unwrap      = "unwrap"
+	Objects     = "objects"
 	Decode      = "decode"
 	Split       = "split"
 	Mask        = "mask"
@@ -42,6 +43,7 @@ func Names(bindings ...spec.Binding) (names []string) {
 	}{
 		{RoutingKeys, func(b spec.Binding) bool { return len(b.RoutingKeys) > 0 }},
 		{Unwrap, func(b spec.Binding) bool { return len(b.Unwrap) > 0 }},
+		{Objects, func(b spec.Binding) bool { return b.Objects != "" }},
 		{Decode, func(b spec.Binding) bool { return len(b.Decode) > 0 || b.Encoding != "" }},
 		{Split, spec.Binding.HasParts},
 		{Mask, func(b spec.Binding) bool { return len(b.Mask) > 0 }},
@@ -59,14 +61,14 @@ func Names(bindings ...spec.Binding) (names []string) {
 
 // Precedes reports whether one of a binding's stages runs before another.
 func Precedes(first, second string) bool {
-	order := []string{RoutingKeys, Unwrap, Decode, Split, Mask, Filter, Transform, Key, Time}
+	order := []string{RoutingKeys, Unwrap, Objects, Decode, Split, Mask, Filter, Transform, Key, Time}
 	return slices.Index(order, first) < slices.Index(order, second)
 }
 
 // NeedsMessage reports whether a stage fails before there is a document that may be kept.
 // The dead letter then holds the message, and its document is only a sample.
 func NeedsMessage(stage string) bool {
-	return stage == Unwrap || stage == Decode || stage == Split || stage == Mask
+	return stage == Unwrap || stage == Objects || stage == Decode || stage == Split || stage == Mask
 }
 
 // attendedAttempts is how often a download is tried while a user waits for it.
@@ -80,6 +82,7 @@ type Stages struct {
 	Retry func(ctx context.Context, attempt int, err error) bool
 
 	runner                 *Runner
+	objects                *jq.Query // nil without that stage
 	decode                 []string
 	bodySplit, objectSplit format.Mode
 	mask                   *mask         // nil without one
@@ -126,6 +129,11 @@ func (s *Stages) compile() (err error) {
 		return errors.New("it has payload buckets, so Options.S3 is required")
 	case len(b.Mask) > 0 && s.feedsRawSink():
 		return errors.New("it has a mask, so it cannot feed a sink that stores messages as they were received: give that sink format json")
+	}
+	if b.Objects != "" {
+		if s.objects, err = jq.CompileQuery(b.Objects); err != nil {
+			return fmt.Errorf("%s %w", Objects, err)
+		}
 	}
 	for _, encoding := range b.Decode {
 		s.decode = append(s.decode, string(encoding))

@@ -109,7 +109,7 @@ func (w *Workers) divide(s *Stages, messages []*document.Message) (lanes map[str
 		job, name := s.newJob(m), ""
 		if fifo && s.Expands() {
 			name = m.GroupID
-		} else if job.refersToS3() {
+		} else if job.refersToS3() || s.objects != nil { // whose expression runs in the lane
 			name = m.ID
 		}
 		if lanes[name] == nil {

@@ -66,7 +66,7 @@ func (t Target) checkFormat(bindings []spec.Binding, report func(field, text str
 	case t.Config.Format == config.FormatParquet && !t.takesParquet:
 		report("format", fmt.Sprintf("cannot be parquet for the %s sink: remove it, or use a file: or s3:// sink", t.Kind))
 	case t.Config.Format == "" && t.rawByDefault && changed && !masked: // checkMasks reports a mask, for which raw is no fix
-		report("url", "forwards each message as it arrived, which would bypass s3-event, decode, split, transform, key and time: "+
+		report("url", "forwards each message as it arrived, which would bypass s3-event, objects, decode, split, transform, key and time: "+
 			"in a configuration file, set the sink's format to json to send the documents, or to raw to send the messages")
 	}
 }

@@ -20,6 +20,9 @@ const (
 	emptyObject = "empty_object"
 )
 
+// objectCreated is the detail-type with which EventBridge announces an object.
+const objectCreated = "Object Created"
+
 // An Object is one that a notification announces.
 type Object struct {
 	Bucket string
@@ -45,7 +48,7 @@ type Notification struct {
 	Skipped string // "test_event", "other_event", "folder" or "empty_object"
 }
 
-// Parse reads a notification from S3, MinIO, EventBridge or CloudTrail. It reports false for any other
+// Parse reads a notification from S3, MinIO, EventBridge, Security Lake or CloudTrail. It reports false for any other
 // body, including one that has fields of its own beside a notification's, which would otherwise be lost.
 // A record that cannot be understood gives an Object that Open rejects.
 func Parse(body []byte) (n Notification, ok bool) {
@@ -115,11 +118,14 @@ func (n *Notification) addCloudTrail(event value) (recognised bool) {
 
 func (n *Notification) addEventBridge(event value) (recognised bool) {
 	kind := event.get("detail-type").text()
+	if event.get("detail-type") == nil && isFromSecurityLake(event.get("detail")) {
+		kind = objectCreated
+	}
 	// CloudTrail's records of calls to S3 have the same source, but are data and not notifications.
 	if event.get("source").text() != "aws.s3" || kind == "" || strings.HasSuffix(kind, "via CloudTrail") {
 		return false
 	}
-	if kind != "Object Created" {
+	if kind != objectCreated {
 		n.skip(otherEvent)
 		return true
 	}
@@ -136,6 +142,12 @@ func (n *Notification) addEventBridge(event value) (recognised bool) {
 	}
 	n.add(o, object.get("size"))
 	return true
+}
+
+// isFromSecurityLake tells its detail from that of an event which has lost its detail-type, and may be a removal.
+func isFromSecurityLake(detail value) bool {
+	return detail.get("object") != nil &&
+		(detail.get("requester").text() == "securitylake.amazonaws.com" || detail.hasOnly("bucket", "object", "request-id", "requester"))
 }
 
 func (n *Notification) add(o Object, size value) {

@@ -55,6 +55,10 @@ var notifications = map[string]struct {
 		eventBridge("Object Created", `{"key":"a+b","size":1,"etag":"e","version-id":"v"}`),
 		Notification{Objects: []Object{{Bucket: "bucket", Key: "a b", literalKey: "a+b", etag: "e", version: "v"}}},
 	},
+	"Security Lake": {
+		`{"source":"aws.s3","account":"1","detail":{"bucket":{"name":"bucket"},"object":{"key":"a","size":5},"request-id":"r","requester":"securitylake.amazonaws.com"}}`,
+		announces("a"),
+	},
 	"EventBridge removal": {eventBridge("Object Deleted", `{"key":"a"}`), Notification{Skipped: otherEvent}},
 	"EventBridge folder":  {eventBridge("Object Created", `{"key":"a/","size":0}`), Notification{Skipped: folder}},
 }
@@ -80,6 +84,7 @@ func TestParseLeavesOtherBodiesAlone(t *testing.T) {
 		`{"s3Bucket":"b","s3ObjectKey":["a"],"order":1}`,
 		`{"Service":"Amazon S3","Event":"s3:TestEvent","order":1}`, `{"Service":"billing","Event":"s3:TestEvent"}`,
 		`{"source":"aws.s3"}`, `{"source":"shop","detail-type":"Object Created"}`,
+		`{"source":"aws.s3","detail":{"bucket":{"name":"b"},"object":{"key":"a"},"reason":"DeleteObject"}}`,
 		eventBridge("AWS API Call via CloudTrail", `{}`),
 		`{"Records":` + strings.Repeat("[", 1<<19) + strings.Repeat("]", 1<<19) + `}`,
 	} {

@@ -172,7 +172,9 @@ func (p *Preview) describe(name string, v partView) string {
 	switch {
 	case v.shown == nil:
 	case name == stage.Unwrap:
-		return describeWrappers(v.shown)
+		return describeWrappers(v.shown, b.Objects == "")
+	case name == stage.Objects:
+		return cmp.Or(describeObject(v.shown), "gave no object, so the body is read")
 	case v.Rejection != nil && v.Rejection.Stage != stage.Route: // a later stage failed, so the result was not kept
 	case name == stage.Transform:
 		return describeChanges(v.Input, v.Document)
@@ -205,20 +207,25 @@ func describeMask(mask spec.Mask) string {
 	return listByVerb(names)
 }
 
-func describeWrappers(doc []byte) string {
-	var meta struct {
-		SNS *struct{ TopicARN string }
-		S3  *stage.Pointer
-	}
+func describeWrappers(doc []byte, withObject bool) string {
+	var meta struct{ SNS *struct{ TopicARN string } }
 	_ = json.Unmarshal(jsonwalk.Member(doc, `"_meta"`), &meta) // the stages wrote it
 	var found []string
 	if meta.SNS != nil {
 		found = append(found, "removed the SNS envelope of "+meta.SNS.TopicARN)
 	}
-	if object := meta.S3; object != nil {
-		found = append(found, fmt.Sprintf("read s3://%s/%s", object.Bucket, object.Key))
+	if object := describeObject(doc); withObject && object != "" {
+		found = append(found, object)
 	}
 	return cmp.Or(strings.Join(found, "; "), "found no wrapper")
+}
+
+func describeObject(doc []byte) string {
+	var meta struct{ S3 *stage.Pointer }
+	if _ = json.Unmarshal(jsonwalk.Member(doc, `"_meta"`), &meta); meta.S3 == nil {
+		return ""
+	}
+	return fmt.Sprintf("read s3://%s/%s", meta.S3.Bucket, meta.S3.Key)
 }
 
 // describeChanges names the top-level fields, other than _meta, that differ between two documents.
