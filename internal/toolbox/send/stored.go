@@ -29,21 +29,21 @@ func storedForm(line []byte) string {
 	return ""
 }
 
-type object map[string]json.RawMessage
+type members map[string]json.RawMessage
 
 // firstObject returns the object that text is, or that begins its array. Of anything else it returns nil.
-func firstObject(text []byte) object {
+func firstObject(text []byte) members {
 	decoder := json.NewDecoder(bytes.NewReader(text))
 	if firstNonSpace(text) == '[' {
 		_, _ = decoder.Token() // the bracket
 	}
-	var first object
+	var first members
 	if decoder.Decode(&first) != nil {
 		return nil
 	}
 	return first
 }
 
-func (o object) has(names ...string) bool {
+func (o members) has(names ...string) bool {
 	return !slices.ContainsFunc(names, func(name string) bool { return o[name] == nil })
 }
