@@ -19,6 +19,8 @@ type trial struct {
 	configPath string // where the consumer's configuration is written
 	endpoint   string
 	drainURL   string // takes whatever it is sent, as an agent or a destination
+	counterURL string // an HTTP sink that counts documents
+	objectsURL string // an S3 server with the consumer's object
 	kafkaURL   string // a topic that discards its records
 	queueURLs  []string
 	commit     time.Duration
@@ -28,6 +30,8 @@ type trial struct {
 // A consumer is a process to measure.
 type consumer struct {
 	name string
+	// object, if set, is what the messages announce, in place of the load's bodies.
+	object *sampleObject
 	// config, if set, returns the text of its configuration file.
 	config func(trial) string
 	// command returns the process, with only those variables that are its own.

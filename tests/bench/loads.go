@@ -55,6 +55,8 @@ func allLoads() []load {
 		{name: "trickle", consumers: both, quiet: 1},
 		{name: "data-streams", consumers: []consumer{underFlow(), withDataStreams()}, busy: 1, traced: true},
 		{name: "sinks", consumers: alone(), busy: 1},
+		{name: "objects", consumers: readingObjects(), busy: 1, backlog: 100_000},
+		{name: "mask", consumers: masking(), busy: 1},
 		{name: "lake", consumers: toLake(), busy: 1},
 		{name: "postgres", consumers: toPostgres(), busy: 1},
 		{name: "low-memory", consumers: slices.Concat(ours, alone(), toLake()[2:3]), busy: 1, bodySize: 1_040_000, backlog: 20_000, memoryLimit: "102MiB"},
@@ -84,7 +86,7 @@ type fleet struct {
 	filled      int
 }
 
-func (l load) create(server *localsqs.Server, length time.Duration) (fleet, error) {
+func (l load) create(server *localsqs.Server, length time.Duration, samples []localsqs.Message) (fleet, error) {
 	var f fleet
 	for i := range l.busy + l.quiet + l.idle {
 		name := fmt.Sprint("queue-", i)
@@ -103,7 +105,7 @@ func (l load) create(server *localsqs.Server, length time.Duration) (fleet, erro
 			f.quiet = append(f.quiet, name)
 		}
 	}
-	backlog, samples := cmp.Or(l.backlog, int(usualBacklog*length.Seconds())), l.samples()
+	backlog := cmp.Or(l.backlog, int(usualBacklog*length.Seconds()))
 	for _, name := range f.busy {
 		if err := server.Fill(name, backlog, samples...); err != nil {
 			return f, err

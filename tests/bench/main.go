@@ -73,9 +73,9 @@ func benchmark(names []string, length time.Duration, rounds int, profiles string
 	defer broker.Close()
 	kafkaURL := "kafka://" + broker.ListenAddrs()[0] + "/bench"
 
-	const row = "| %-14s | %-18s | %7s | %10s | %8s | %12s | %14s |\n"
-	fmt.Printf(row, "Load", "Consumer", "msg/s", "CPU µs/msg", "Peak MiB", "Requests/msg", "Quiet p50, p99")
-	fmt.Printf(row, "---", "---", "--:", "--:", "--:", "--:", "--:")
+	const row = "| %-14s | %-18s | %7s | %7s | %10s | %8s | %12s | %14s |\n"
+	fmt.Printf(row, "Load", "Consumer", "msg/s", "docs/s", "CPU µs/msg", "Peak MiB", "Requests/msg", "Quiet p50, p99")
+	fmt.Printf(row, "---", "---", "--:", "--:", "--:", "--:", "--:", "--:")
 	for _, l := range loads {
 		// Consumers take turns, so that a machine whose speed drifts favours none.
 		results := make([][]result, len(l.consumers))
@@ -96,9 +96,11 @@ func benchmark(names []string, length time.Duration, rounds int, profiles string
 			}
 		}
 		for i, c := range l.consumers {
-			slices.SortFunc(results[i], func(a, b result) int { return cmp.Compare(a.rate(), b.rate()) })
+			slices.SortFunc(results[i], func(a, b result) int {
+				return cmp.Or(cmp.Compare(float64(a.documents)/a.elapsed.Seconds(), float64(b.documents)/b.elapsed.Seconds()), cmp.Compare(a.rate(), b.rate()))
+			})
 			r := results[i][rounds/2]
-			fmt.Printf(row, l.name, c.name, fmt.Sprintf("%.0f", r.rate()), r.perMessage("%.0f", float64(r.cpu.Microseconds())),
+			fmt.Printf(row, l.name, c.name, fmt.Sprintf("%.0f", r.rate()), r.documentRate(), r.perMessage("%.0f", float64(r.cpu.Microseconds())),
 				fmt.Sprint(r.peakBytes>>20), r.perMessage("%.2f", float64(r.requests)), r.quietWait())
 		}
 	}

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"net/http/httptest"
 	"os"
 	"runtime"
 	"slices"
@@ -27,12 +28,20 @@ const (
 // A result is what one run came to.
 type result struct {
 	deleted, requests int
+	documents         int64 // that the HTTP sink of a load with stages was sent
 	elapsed, cpu      time.Duration
 	peakBytes         int
 	quietWaits        []time.Duration // from the send until the document was read
 }
 
 func (r result) rate() float64 { return float64(r.deleted) / r.elapsed.Seconds() }
+
+func (r result) documentRate() string {
+	if r.documents == 0 {
+		return ""
+	}
+	return fmt.Sprintf("%.0f", float64(r.documents)/r.elapsed.Seconds())
+}
 
 func (r result) perMessage(format string, total float64) string {
 	if r.deleted == 0 || total == 0 {
@@ -68,7 +77,17 @@ func measure(l load, c consumer, t trial, length time.Duration) (r result, err e
 	if t.endpoint, err = server.Listen("127.0.0.1:0"); err != nil {
 		return r, err
 	}
-	queues, err := l.create(server, length)
+	var counter documentCounter
+	sink := httptest.NewServer(&counter)
+	defer sink.Close()
+	t.counterURL = sink.URL
+	samples := l.samples()
+	if c.object != nil {
+		bucket := httptest.NewServer(c.object)
+		defer bucket.Close()
+		t.objectsURL, samples = bucket.URL, []localsqs.Message{{Body: c.object.notification()}}
+	}
+	queues, err := l.create(server, length, samples)
 	if err != nil {
 		return r, err
 	}
@@ -94,6 +113,7 @@ func measure(l load, c consumer, t trial, length time.Duration) (r result, err e
 	attendant.Go(func() { c.attend(t, stdin, stdout, r.see) })
 
 	r.deleted, r.elapsed, err = drive(server, queues, length)
+	r.documents = counter.Load()
 	for _, count := range server.Requests() {
 		r.requests += count
 	}
