@@ -22,6 +22,9 @@ type SpillBuffer struct {
 func (b *SpillBuffer) Write(p []byte) (n int, err error) {
 	switch {
 	case b.file == nil && len(b.memory)+len(p) <= memoryLimit:
+		if size := len(b.memory) + len(p); size > cap(b.memory) { // append alone would copy it five times over
+			b.memory = append(make([]byte, 0, min(2*size, memoryLimit)), b.memory...)
+		}
 		b.memory, n = append(b.memory, p...), len(p)
 	case b.file == nil:
 		if err = b.moveToFile(); err != nil {
