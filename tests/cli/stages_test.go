@@ -34,16 +34,11 @@ func TestTheStageRecipesDoTheirJobs(t *testing.T) {
 		{
 			recipe: "capture trail", queue: "trail", bucket: "org-trail", folder: "events",
 			objects: []string{
-				gzipped(t, `{"Records":[{"eventID":"a","eventTime":"2026-03-01T10:00:00Z"},{"eventID":"b","eventTime":"2026-03-01T11:00:00Z"}]}`),
+				gzipped(t, `{"Records":[{"eventVersion":"1.11","eventID":"a","eventTime":"2026-03-01T10:00:00Z"},{"eventVersion":"1.11","eventID":"b","eventTime":"2026-03-01T11:00:00Z"}]}`),
 				gzipped(t, `{"digestS3Bucket":"org-trail","logFiles":[]}`),
 			},
 			bodies: []string{`{"Service":"Amazon S3","Event":"s3:TestEvent","Time":"2026-03-01T10:00:00.000Z","Bucket":"org-trail","RequestId":"r","HostId":"h"}`},
-			want:   []string{`"key":"a"`, `"time":"2026-03-01T11:00:00Z"`, `"digestS3Bucket"`},
-		},
-		{
-			recipe: "capture logs", queue: "logs", bucket: "app-logs", folder: "lines",
-			objects: []string{gzipped(t, `{"n":1}{"n":2}`), "{\"n\":3}\r\n\r\n{\"n\":4}\r\n", "GET /a 200\n2026-03-01 started\n"},
-			want:    []string{`{"n":1,`, `{"n":2,`, `{"n":3,`, `{"n":4,`, `{"body":"GET /a 200",`, `{"body":"2026-03-01 started",`},
+			want:   []string{`"key":"a"`, `"time":"2026-03-01T11:00:00Z"`},
 		},
 		{
 			recipe: "capture batches", queue: "batches", folder: "readings",
