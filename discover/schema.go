@@ -37,6 +37,7 @@ type notification struct {
 type pointer struct {
 	Bucket string `json:"bucket" jsonschema:"title=Bucket" jsonschema_description:"The object's bucket."`
 	Key    string `json:"key" jsonschema:"title=Key" jsonschema_description:"The object's key."`
+	Entry  string `json:"entry" jsonschema:"title=Entry" jsonschema_description:"The name of the file within the object, if that is a zip."`
 	Reason string `json:"reason" jsonschema:"title=Reason" jsonschema_description:"Only in pointers that an earlier release stored in place of their objects."`
 }
 

@@ -34,7 +34,7 @@ type Binding struct {
 	Objects string `json:"objects,omitempty" jsonschema:"title=Objects" jsonschema_description:"A jq expression, such as {bucket, key: .files[]?.path}, that gives each S3 object that a message announces. A message for which it gives nothing is an ordinary body." jsonschema_extras:"order=5,multiline=true"`
 
 	// Decode lists the encodings to remove from a payload, outermost first.
-	Decode []Encoding `json:"decode,omitempty" jsonschema:"title=Decode,enum=base64,enum=gzip,enum=zstd" jsonschema_description:"The encodings to remove from each payload, in this order. Compressed S3 objects are recognized without it." jsonschema_extras:"order=6"`
+	Decode []Encoding `json:"decode,omitempty" jsonschema:"title=Decode,enum=base64,enum=gzip,enum=zstd,enum=zlib,enum=bzip2,enum=snappy,enum=zip" jsonschema_description:"The encodings to remove from each payload, in this order. Compressed S3 objects are recognized without it." jsonschema_extras:"order=6"`
 	// Encoding names the character set of a payload's text, such as windows-1252. It is never guessed.
 	Encoding string `json:"encoding,omitempty" jsonschema:"title=Encoding,example=windows-1252" jsonschema_description:"The character set of your text. The default is UTF-8, or UTF-16 with a byte order mark." jsonschema_extras:"order=7"`
 	// Split cuts a payload into documents. It is a format, or the path of an array.
@@ -106,6 +106,10 @@ const (
 	EncodingBase64 Encoding = "base64"
 	EncodingGzip   Encoding = "gzip"
 	EncodingZstd   Encoding = "zstd"
+	EncodingZlib   Encoding = "zlib"
+	EncodingBzip2  Encoding = "bzip2"
+	EncodingSnappy Encoding = "snappy"
+	EncodingZip    Encoding = "zip"
 )
 
 // flowBinding is a Binding as Flow sends it.

@@ -38,7 +38,7 @@ func (f *settingFlags) withReading() *settingFlags {
 	b.readsMessages = true
 	flags.StringSliceVar(&b.unwrap, "unwrap", nil, "remove these `WRAPPERS`: sns (an envelope), s3 (an Extended Client's pointer),\ns3-event (a notification of new objects), or several, as in sns,s3-event")
 	flags.StringSliceVar(&b.payloadBuckets, "payload-bucket", nil, "a `BUCKET` that --unwrap s3, s3-event or --objects may read; repeatable")
-	flags.StringSliceVar(&b.decode, "decode", nil, "remove these `ENCODINGS` in order: base64, gzip or zstd, as in base64,gzip")
+	flags.StringSliceVar(&b.decode, "decode", nil, "remove these `ENCODINGS` in order: base64, gzip, zstd, zlib, bzip2, snappy or zip, as in base64,gzip")
 	flags.Var(&b.objects, "objects", "read the S3 objects that this jq `EXPRESSION` gives for a message, each as {bucket, key}")
 	flags.Var(&b.encoding, "encoding", "the `CHARSET` of the text, such as windows-1252 (default: UTF-8)")
 	flags.Var(&b.split, "split", "make a document of each record in this `FORMAT`, or of each element at a path such as .Records:\n"+
@@ -81,7 +81,8 @@ func (f *bindingFlags) override(bindings []spec.Binding, maskKey spec.Secret) (e
 	if err != nil {
 		return err
 	}
-	encodings, err := parseChoices("--decode", f.decode, spec.EncodingBase64, spec.EncodingGzip, spec.EncodingZstd)
+	encodings, err := parseChoices("--decode", f.decode, spec.EncodingBase64, spec.EncodingGzip, spec.EncodingZstd,
+		spec.EncodingZlib, spec.EncodingBzip2, spec.EncodingSnappy, spec.EncodingZip)
 	if err != nil {
 		return err
 	}

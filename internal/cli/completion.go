@@ -21,7 +21,7 @@ func completeValues(cmd *cobra.Command) {
 	files := cobra.FixedCompletions(nil, cobra.ShellCompDirectiveDefault)
 	completions := map[string]cobra.CompletionFunc{
 		"config":      cobra.FixedCompletions([]string{"yaml", "yml", "json"}, cobra.ShellCompDirectiveFilterFileExt),
-		"decode":      cobra.FixedCompletions([]string{"base64", "gzip", "zstd", "base64,gzip", "base64,zstd"}, whole),
+		"decode":      cobra.FixedCompletions([]string{"base64", "gzip", "zstd", "zlib", "bzip2", "snappy", "zip", "base64,gzip", "base64,zstd"}, whole),
 		"split":       cobra.FixedCompletions([]string{"lines", "json", ".Records"}, whole),
 		"dlq":         cobra.FixedCompletions([]string{"file:", "s3://"}, prefix),
 		"file":        files,

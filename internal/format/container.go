@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"strings"
 
 	"github.com/klauspost/compress/gzip"
 	"github.com/klauspost/compress/zstd"
@@ -21,6 +22,10 @@ const (
 	Plain   Container = ""
 	Gzip    Container = "gzip"
 	Zstd    Container = "zstd"
+	Zlib    Container = "zlib"
+	Bzip2   Container = "bzip2"
+	Snappy  Container = "snappy"
+	Zip     Container = "zip"
 	Parquet Container = "parquet"
 )
 
@@ -32,6 +37,7 @@ func ContainerOf(file io.ReaderAt) (Container, error) {
 	return recognise(start), err
 }
 
+// recognise knows the containers that sinks write.
 func recognise(start []byte) Container {
 	var header zstd.Header
 	switch {
@@ -45,8 +51,30 @@ func recognise(start []byte) Container {
 	return Plain
 }
 
+// compressionOf returns the compression of content that starts with sample, or Plain.
+func compressionOf(sample []byte, name string) Container {
+	switch container := recognise(sample[:min(len(sample), magicBytes)]); {
+	case container == Parquet:
+		return Plain
+	case container != Plain:
+		return container
+	case hasPrefix(sample, zipEntryMagic), hasPrefix(sample, zipEndMagic):
+		return Zip
+	case isBzip2(sample):
+		return Bzip2
+	case isZlib(sample):
+		return Zlib
+	case hasPrefix(sample, snappyFramedMagic), hasPrefix(sample, snappyJavaMagic), isHadoopSnappy(sample),
+		strings.HasSuffix(name, ".snappy") && hasControls(sample):
+		return Snappy
+	}
+	return Plain
+}
+
+func hasPrefix(sample []byte, prefix string) bool { return bytes.HasPrefix(sample, []byte(prefix)) }
+
 // Gunzip returns the content of a stored file, which may be gzipped.
-// Unlike [DecodeObject], it allows nothing that another reader of the file might stop at.
+// Unlike [Splitter.Object], it allows nothing that another reader of the file might stop at.
 func Gunzip(file io.Reader) (io.Reader, error) {
 	buffered := bufio.NewReader(file)
 	if start, err := buffered.Peek(magicBytes); err != nil && !errors.Is(err, io.EOF) {

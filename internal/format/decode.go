@@ -10,14 +10,15 @@ import (
 )
 
 const (
-	maxBody   = 64 << 20
 	smallBody = 128 << 10 // what is kept of a body without a reservation
 	maxLayers = 4         // of compression that is recognised
+
+	base64Step = "base64"
 )
 
 // A DecodeError is a fault of the content. It never quotes the content.
 type DecodeError struct {
-	Step string // "base64", "gzip" or "zstd"
+	Step string // as decode names it
 	Err  error
 }
 
@@ -32,12 +33,11 @@ func DecodeBody(body []byte, steps []string, reserve Reserve) (io.ReadCloser, er
 	open := func() (*chain, error) {
 		c := &chain{Reader: bytes.NewReader(body), reserve: reserve}
 		for _, step := range steps {
-			if err := c.add(step); err != nil {
+			// Every step is limited, because a later one may read much and give little.
+			if err := c.add(step, bodyAllowance()); err != nil {
 				_ = c.Close()
 				return nil, err
 			}
-			// Every step is limited, because a later one may read much and give little.
-			c.Reader = &limitedReader{r: c.Reader, step: step}
 		}
 		return c, nil
 	}
@@ -63,23 +63,11 @@ func DecodeBody(body []byte, steps []string, reserve Reserve) (io.ReadCloser, er
 	return c, nil
 }
 
-// DecodeObject decompresses r if it starts as gzip or zstd does, and then applies those of steps that this has not
-// done already. It streams, and has no limit. Closing the result does not close r.
-func DecodeObject(r io.Reader, steps []string, reserve Reserve) (io.ReadCloser, error) {
-	c := &chain{Reader: r, reserve: reserve}
-	if err := c.addForObject(steps); err != nil {
-		_ = c.Close()
-		return nil, err
-	}
-	return c, nil
-}
-
 // A chain is a series of decoders, each of which reads from the one before.
 type chain struct {
 	io.Reader
 	reserve  Reserve
 	cleanups []func()
-	decodes  bool // it has at least one decoder
 }
 
 func (c *chain) Close() error {
@@ -90,67 +78,52 @@ func (c *chain) Close() error {
 	return nil
 }
 
-func (c *chain) addForObject(steps []string) error {
-	for layers := 0; ; layers++ {
-		buffered := bufio.NewReader(c.Reader)
-		start, err := buffered.Peek(magicBytes)
-		if err != nil && err != io.EOF {
-			return err
-		}
-		if len(start) == 0 {
-			c.Reader = bytes.NewReader(nil)
-			return nil
-		}
-		c.Reader = buffered
-		container := recognise(start)
-		if container != Gzip && container != Zstd {
-			break
-		}
-		format := string(container)
-		if layers == maxLayers {
-			return &DecodeError{format, fmt.Errorf("the object is compressed more than %d times over", maxLayers)}
-		}
-		if err := c.add(format); err != nil {
-			return err
-		}
-		if len(steps) > 0 && steps[0] == format {
-			steps = steps[1:]
-		}
-	}
-	for _, step := range steps {
-		if err := c.add(step); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func (c *chain) add(step string) error {
-	c.decodes = true
-	input := &source{r: c.Reader}
-	var decoder io.Reader
-	switch step {
-	case "base64":
-		decoder = newBase64Reader(input)
-	case "gzip":
-		decoder = &gzipReader{input: bufio.NewReader(input)}
-	case "zstd":
-		release, err := c.reserve.Acquire()
+// add appends the decoder of a step other than zip.
+func (c *chain) add(step string, limit *allowance) error {
+	if container := Container(step); container == Zstd || container == Bzip2 || container == Snappy {
+		release, err := c.reserve.Acquire() // for their windows and blocks
 		if err != nil {
 			return err
 		}
 		c.cleanups = append(c.cleanups, release)
-		z, err := newZstdReader(input)
+	}
+	input := &source{r: c.Reader}
+	buffered := bufio.NewReaderSize(input, sampleSize)
+	var decoder io.Reader
+	switch Container(step) {
+	case base64Step:
+		decoder = newBase64Reader(buffered)
+	case Gzip:
+		decoder = newGzipReader(buffered)
+	case Zlib:
+		decoder = newZlibReader(buffered)
+	case Bzip2:
+		decoder = newBzip2Reader(buffered)
+	case Snappy:
+		decoder = newSnappyReader(buffered)
+	case Zstd:
+		frames, err := newZstdDecoder()
 		if err != nil {
 			return err
 		}
-		c.cleanups = append(c.cleanups, z.Close)
-		decoder = z
+		c.cleanups = append(c.cleanups, frames.Close)
+		decoder = newZstdReader(buffered, frames)
 	default:
-		return &DecodeError{step, errors.New("the encodings are base64, gzip and zstd")}
+		return &DecodeError{step, errors.New("the encodings are base64, gzip, zstd, zlib, bzip2, snappy and zip")}
 	}
-	c.Reader = &stepReader{step: step, decoder: decoder, input: input}
+	c.Reader = &stepReader{step: step, decoder: decoder, inputErr: &input.err, limit: limit}
 	return nil
+}
+
+// peek returns the start of what the chain gives. A fault after that is left for the reader to meet.
+func (c *chain) peek() ([]byte, error) {
+	buffered := bufio.NewReaderSize(&source{r: c.Reader}, sampleSize)
+	c.Reader = buffered
+	sample, err := buffered.Peek(sampleSize)
+	if _, fault := errors.AsType[*DecodeError](err); err == io.EOF || fault && len(sample) > 0 { //nolint:errorlint // a wrapped EOF is a failure
+		err = nil
+	}
+	return sample, err
 }
 
 // A source remembers the error of a decoder's input, to tell it from the decoder's own.
@@ -172,38 +145,29 @@ func (s *source) Read(p []byte) (int, error) {
 
 // A stepReader passes on the errors of a decoder's input, and turns the decoder's own into a DecodeError.
 type stepReader struct {
-	step    string
-	decoder io.Reader
-	input   *source
-	err     error
+	step     string
+	decoder  io.Reader
+	inputErr *error
+	limit    *allowance
+	err      error
 }
 
 func (s *stepReader) Read(p []byte) (n int, err error) {
 	if s.err != nil {
 		return 0, s.err
 	}
-	switch n, err = s.decoder.Read(p); {
+	n, err = s.decoder.Read(p)
+	if allowed := s.limit.take(n); allowed < n {
+		n, err = allowed, s.limit.refusal
+	}
+	switch {
 	case err == nil:
-	case s.input.err != nil:
-		s.err = s.input.err
+	case *s.inputErr != nil:
+		s.err = *s.inputErr
 	case err == io.EOF:
 		s.err = err
 	default:
 		s.err = &DecodeError{s.step, explain(err)}
 	}
 	return n, s.err
-}
-
-type limitedReader struct {
-	r    io.Reader
-	step string
-	size int
-}
-
-func (l *limitedReader) Read(p []byte) (int, error) {
-	n, err := l.r.Read(p)
-	if l.size += n; l.size > maxBody {
-		return 0, &DecodeError{l.step, errors.New("the body expands to more than the limit of 64 MiB")}
-	}
-	return n, err
 }

@@ -36,6 +36,15 @@ func readAll(r io.ReadCloser, err error) (string, error) {
 	return string(text), errors.Join(err, r.Close())
 }
 
+// unpacked returns an object's content, which must be text.
+func unpacked(r io.Reader, steps []string, reserve Reserve) (text string, err error) {
+	err = new(Splitter).Object(Mode{}, Input{Stream: r, Reserve: reserve}, steps, func(p *Piece) error {
+		text = string(p.Data)
+		return p.Err
+	})
+	return text, err
+}
+
 type example struct{ steps, input, want, cause string }
 
 func (e example) check(t *testing.T, got string, err error) {
@@ -92,7 +101,7 @@ func TestObject(t *testing.T) {
 		{"", gzipped("abc")[:15], "", "truncated"},
 		{"", gzipped(gzipped(gzipped(gzipped(gzipped("a"))))), "", "4 times"},
 	} {
-		got, err := readAll(DecodeObject(iotest.OneByteReader(strings.NewReader(e.input)), strings.Fields(e.steps), nil))
+		got, err := unpacked(iotest.OneByteReader(strings.NewReader(e.input)), strings.Fields(e.steps), nil)
 		e.check(t, got, err)
 	}
 }
@@ -103,13 +112,13 @@ func TestErrorsOfTheCallerPassThrough(t *testing.T) {
 		for cut := range len(input) + 1 {
 			// This is what a broken download gives, and also what a decoder says of truncated content.
 			r := io.MultiReader(strings.NewReader(input[:cut]), iotest.ErrReader(io.ErrUnexpectedEOF))
-			if _, err := readAll(DecodeObject(r, []string{"base64"}, nil)); !errors.Is(err, io.ErrUnexpectedEOF) || errors.As(err, &fault) {
+			if _, err := unpacked(r, []string{"base64"}, nil); !errors.Is(err, io.ErrUnexpectedEOF) || errors.As(err, &fault) {
 				t.Errorf("%q: got %v", input[:cut], err)
 			}
 		}
 	}
 	refused := errors.New("refused")
-	_, err := DecodeObject(strings.NewReader(zstded("a")), nil, func() (func(), error) { return nil, refused })
+	_, err := unpacked(strings.NewReader(zstded("a")), nil, func() (func(), error) { return nil, refused })
 	if !errors.Is(err, refused) || errors.As(err, &fault) {
 		t.Errorf("got %v", err)
 	}
@@ -119,7 +128,7 @@ func TestErrorsOfTheCallerPassThrough(t *testing.T) {
 func TestEveryTruncationIsAnError(t *testing.T) {
 	for _, input := range []string{gzipped("abcdef"), zstded("abcdef")} {
 		for cut := 4; cut < len(input); cut++ {
-			got, err := readAll(DecodeObject(strings.NewReader(input[:cut]), nil, nil))
+			got, err := unpacked(strings.NewReader(input[:cut]), nil, nil)
 			example{input: input[:cut], cause: "truncated"}.check(t, got, err)
 		}
 	}

@@ -21,8 +21,7 @@ const (
 // Each of these continues a sentence that starts with the place of a piece.
 var (
 	errTooLong = errors.New("is longer than the limit of 16 MiB")
-	errNotUTF8 = errors.New("is not UTF-8 text")
-	errBinary  = errors.New("is binary, not text or JSON: Parquet needs split: auto, formats such as Avro and zip cannot be read, and UTF-16 needs a byte order mark")
+	errNotUTF8 = errors.New("is not UTF-8 text, or is not valid in the character set that was named: set encoding to the right one, such as windows-1252")
 )
 
 // A Piece is one line, value or element. It is valid until yield returns.
@@ -67,12 +66,12 @@ func (s *Splitter) split(mode Mode, in Input, choice Choice, yield func(*Piece) 
 	if done, err := splitParquet(mode, &in, choice, yield); done {
 		return err
 	}
-	text := &scanner{window: window{r: UTF8(in.Stream), reserve: in.Reserve, buf: s.buf, small: s.buf}, Mode: mode, name: in.Name, choice: &choice, yield: yield}
+	text := &scanner{window: window{r: asUTF8(in.Stream, mode.Encoding), reserve: in.Reserve, buf: s.buf, small: s.buf}, Mode: mode, name: in.Name, choice: &choice, yield: yield}
 	defer text.close()
 
 	sample := text.peek(sampleSize)
 	if text.newline = lineEnding(sample); isBinary(sample) {
-		return text.emit(Piece{Data: sample, Err: fmt.Errorf("the content %w", errBinary)})
+		return text.emit(Piece{Data: sample, Err: explainBinary(sample)})
 	}
 	if mode.Kind == KindAuto {
 		choice.Kind, choice.Why = text.choose()

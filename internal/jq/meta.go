@@ -67,7 +67,7 @@ var (
 		"deduplicationId":         stringShape,
 		"messageAttributes":       attributesShape,
 		"parent":                  {kind: kindObject},
-		"s3":                      {kind: kindObject, fields: map[string]*shape{"bucket": stringShape, "key": stringShape, "reason": stringShape}},
+		"s3":                      {kind: kindObject, fields: map[string]*shape{"bucket": stringShape, "key": stringShape, "entry": stringShape, "reason": stringShape}},
 		"sns": {kind: kindObject, fields: map[string]*shape{
 			"topicArn": stringShape, "messageId": stringShape, "subject": stringShape, "sequenceNumber": stringShape,
 			"timestamp": {kind: kindTime}, "messageAttributes": attributesShape,

@@ -6,8 +6,6 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"golang.org/x/text/encoding/htmlindex"
-
 	"source-sqs/internal/format"
 	"source-sqs/spec"
 )
@@ -19,7 +17,7 @@ func modeOf(b spec.Binding, report func(field, text string)) format.Mode {
 		report(Split, err.Error())
 	}
 	if b.Encoding != "" {
-		if mode.Encoding, err = htmlindex.Get(b.Encoding); err != nil {
+		if mode.Encoding, err = format.ParseEncoding(b.Encoding); err != nil {
 			report("encoding", fmt.Sprintf("is %.40q, which is not a known character set: write a name such as windows-1252, shift_jis, gbk or utf-16le", b.Encoding))
 		}
 	}

@@ -24,7 +24,7 @@ const MaxPayload = 8 << 20
 
 var (
 	errTooLarge = fmt.Errorf("the payload is larger than the limit of %d MiB: set split, if it holds several records", MaxPayload>>20)
-	errNotText  = errors.New("the payload is not UTF-8 text: set decode, if it is compressed")
+	errNotText  = errors.New("the payload is not UTF-8 text: set encoding to its character set, or decode if it is compressed")
 )
 
 // A payloadBucket is one that the bindings may read.

@@ -21,6 +21,7 @@ const (
 type Pointer struct {
 	Bucket string `json:"bucket"`
 	Key    string `json:"key"`
+	Entry  string `json:"entry,omitempty"` // of a zip
 
 	// err says why the pointer cannot be understood.
 	err error

@@ -1,11 +1,9 @@
 package stage
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"slices"
 	"strconv"
 	"time"
@@ -78,14 +76,7 @@ func (r *run) readBody(ctx context.Context) error {
 	if err := r.lane.holdSlot(ctx, ""); err != nil {
 		return err
 	}
-	if len(s.decode) == 0 {
-		return r.split(ctx, s.bodySplit, bytes.NewReader(body))
-	}
-	content, err := format.DecodeBody(body, s.decode, r.lane.reserveLarge(ctx))
-	if err == nil {
-		defer content.Close()
-		err = r.split(ctx, s.bodySplit, content)
-	}
+	err := r.splitter.Body(s.bodySplit, body, s.decode, r.lane.reserveLarge(ctx), r.pieces(ctx))
 	return r.rejectIfContentFailed(ctx, "", err)
 }
 
@@ -111,14 +102,15 @@ func notNotification(body []byte) error {
 	return errors.New("the body is not a notification from S3, EventBridge, CloudTrail, Security Lake or MinIO: set objects to read another form, or capture other messages without s3-event")
 }
 
-func (r *run) split(ctx context.Context, mode format.Mode, content io.Reader) error {
-	return r.splitter.Each(mode, content, r.lane.reserveLarge(ctx), r.pieces(ctx))
-}
-
 // pieces returns the function that takes what a splitter yields.
 func (r *run) pieces(ctx context.Context) func(*format.Piece) error {
 	return func(piece *format.Piece) error {
-		if r.choice = piece.Choice; piece.Err != nil {
+		if r.choice = piece.Choice; r.object != nil && r.object.Entry != r.choice.Entry {
+			r.setMeta(&Pointer{Bucket: r.object.Bucket, Key: r.object.Key, Entry: r.choice.Entry})
+		}
+		if _, undecoded := errors.AsType[*format.DecodeError](piece.Err); undecoded {
+			return r.rejectPiece(ctx, Decode, piece.Err, r.payload.body)
+		} else if piece.Err != nil {
 			return r.rejectPiece(ctx, Split, piece.Err, piece.Data)
 		}
 		return r.addPiece(ctx, piece)
@@ -150,6 +142,7 @@ func (r *run) rejectPiece(ctx context.Context, stage string, reason error, sampl
 
 // setMeta encodes, once, the part of _meta that all pieces of an object or a body share.
 func (r *run) setMeta(object *Pointer) {
+	r.object = object
 	r.choice = nil
 	r.meta = r.encoder.AppendMeta(r.meta[:0], r.stages.Binding.QueueURL, r.message)
 	r.meta = r.payload.appendWrappers(r.meta[:len(r.meta)-len("}")], object)

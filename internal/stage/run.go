@@ -95,6 +95,7 @@ type progress struct {
 	ownOutput        bool
 	givenToRaw       []int          // the raw sinks that have the message
 	stored           *Stored        // set if the job is a document that a sink has stored
+	object           *Pointer       // that is being read, if any
 	choice           *format.Choice // of the content that is being split
 	view             messageView
 	piece            []byte // that the current result was made of; nil for a stored document
