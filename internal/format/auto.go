@@ -3,8 +3,8 @@ package format
 // choose picks the kind of text for KindAuto, by its content first and then by its name.
 func (s *scanner) choose() (_ Kind, why string) {
 	// JSON, by content.
-	if s.isJSON() {
-		return KindJSON, "it has JSON objects or arrays at its start"
+	if s.isJSON(0) {
+		return KindJSON, "it starts with a JSON object or array"
 	}
 
 	// Logs, by content.
@@ -22,5 +22,9 @@ func (s *scanner) choose() (_ Kind, why string) {
 		return kind, why
 	}
 
+	// This is last because a table's fields may hold lines of JSON.
+	if s.isJSON(maxPreamble) {
+		return KindJSON, "it is mostly JSON after its first lines"
+	}
 	return KindLines, "it is text in no other format"
 }

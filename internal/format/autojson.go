@@ -2,6 +2,7 @@ package format
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -24,10 +25,10 @@ var (
 	wordsInBraces = regexp.MustCompile(`^\{[^"]*\}.*[^\s,\]}]\s*$`)
 )
 
-// isJSON reports whether the content starts with JSON, or has a few other lines and then mostly JSON.
-func (s *scanner) isJSON() bool {
+// isJSON reports whether the content starts with JSON, or has up to maxOther other lines and then mostly JSON.
+func (s *scanner) isJSON(maxOther int) bool {
 	preamble, lead, seen := 0, 0, false
-	for rest := s.peek(lookahead); len(rest) > 0 && preamble <= maxPreamble; {
+	for rest := s.peek(lookahead); len(rest) > 0 && preamble <= maxOther; {
 		line, next, _ := bytes.Cut(rest, []byte{s.newline})
 		text := bytes.TrimLeft(line, " \t\r"+byteOrderMark+recordSeparator)
 		switch {
@@ -69,21 +70,18 @@ func startsJSON(text []byte) bool {
 
 // autoValue yields the pieces of the top-level value or the line of text at pos.
 func (s *scanner) autoValue(first byte, lineStart bool) error {
+	if first == '{' && lineStart && s.Unchecked {
+		if offered, err := s.offerLines(); offered || err != nil {
+			return cmp.Or(err, errResumed)
+		}
+	}
 	if first == '{' {
-		if batch := s.awsBatch(); batch != notBatch {
+		if batch := s.batchOf(s.peek(lookahead)); batch != notBatch {
 			return s.batchRecords(batch)
 		}
 	}
-	if lineStart {
-		line := s.peekLine()
-		if first == '{' && s.Unchecked {
-			if err := s.offerLine(line); !errors.Is(err, ErrNotObject) {
-				return err
-			}
-		}
-		if isPlainLine(line) {
-			return s.text()
-		}
+	if lineStart && isPlainLine(s.peekLine()) {
+		return s.text()
 	}
 	s.begin()
 	switch {
@@ -96,18 +94,27 @@ func (s *scanner) autoValue(first byte, lineStart bool) error {
 	return s.value(first, s.path)
 }
 
-// offerLine yields the line at pos without parsing it, if it may be one object.
-func (s *scanner) offerLine(line []byte) error {
-	object := bytes.TrimRight(line, "\r\n")
-	if len(object) == len(line) || object[len(object)-1] != '}' || !utf8.Valid(object) {
-		return ErrNotObject
+// offerLines yields lines without parsing them, for as long as each turns out to be one object.
+func (s *scanner) offerLines() (offered bool, err error) {
+	for {
+		line := s.peekLine()
+		end := len(line)
+		for end > 0 && isSpace(line[end-1]) {
+			end--
+		}
+		if end == 0 || line[0] != '{' || line[end-1] != '}' || line[len(line)-1] != s.newline ||
+			s.batchOf(line) != notBatch || !utf8.Valid(line) {
+			return offered, nil
+		}
+		if err := s.emit(Piece{Data: line[:end], Unchecked: true}); errors.Is(err, ErrNotObject) {
+			return offered, nil
+		} else if err != nil {
+			return offered, err
+		}
+		s.pos += int64(len(line))
+		s.begin()
+		offered, s.afterValue = true, true
 	}
-	err := s.emit(Piece{Data: object, Unchecked: true})
-	if err == nil {
-		s.pos += int64(len(object))
-		s.afterValue = true
-	}
-	return err
 }
 
 // isPlainLine tells a line of text among JSON values from a value, and from what is left of a damaged one.

@@ -15,42 +15,41 @@ const (
 	cloudWatch batch = "logEvents"
 )
 
-// awsBatch recognises the object at pos. Its first key rules out nearly every other record at little cost.
-func (s *scanner) awsBatch() (found batch) {
-	start := s.peek(lookahead)
-	key, rest := firstKey(start)
-	switch string(key) {
-	case string(cloudTrail):
-		if startsWithTrailEvent(rest) {
-			found = cloudTrail
-		}
-	case "messageType", "owner", "logGroup", "logStream", "subscriptionFilters", "policyLevel", string(cloudWatch):
-		if jsonwalk.Field(start, "logGroup") != nil && jsonwalk.Field(start, "logStream") != nil {
-			found = cloudWatch
-		}
-	}
-	if found != notBatch && s.Masked != nil && s.Masked(string(found)) {
+// batchOf recognises an object by its start.
+func (s *scanner) batchOf(start []byte) batch {
+	kind := batchByFirstKey(start)
+	switch {
+	case kind == notBatch,
+		kind == cloudTrail && !startsWithTrailEvent(start),
+		kind == cloudWatch && (jsonwalk.Field(start, "logGroup") == nil || jsonwalk.Field(start, "logStream") == nil),
+		s.Masked != nil && s.Masked(string(kind)):
 		return notBatch
 	}
-	return found
+	return kind
 }
 
-// firstKey returns the first key of an object, if it has no escapes, and what follows the key.
-func firstKey(object []byte) (key, rest []byte) {
-	for i := 1; i < len(object); i++ {
-		if object[i] == '"' {
-			key, rest, _ = bytes.Cut(object[i+1:], []byte(`"`))
-		}
-		if !isSpace(object[i]) {
-			break
-		}
+// batchByFirstKey says what an object may be. It rules out nearly every other record at little cost.
+func batchByFirstKey(object []byte) batch {
+	start := 1
+	for start < len(object) && isSpace(object[start]) {
+		start++
 	}
-	return key, rest
+	if start == len(object) || object[start] != '"' {
+		return notBatch
+	}
+	switch key := object[start+1:]; string(key[:plainPrefix(key)]) {
+	case string(cloudTrail):
+		return cloudTrail
+	case "messageType", "owner", "logGroup", "logStream", "subscriptionFilters", "policyLevel", string(cloudWatch):
+		return cloudWatch
+	}
+	return notBatch
 }
 
 // startsWithTrailEvent tells CloudTrail's Records from a user's, and from those of S3 (version 2) and DynamoDB (no eventTime).
-func startsWithTrailEvent(afterKey []byte) bool {
-	event, isArray := bytes.CutPrefix(bytes.TrimLeft(afterKey, ": \t\r\n"), []byte("["))
+func startsWithTrailEvent(object []byte) bool {
+	_, value, _ := bytes.Cut(object, []byte(":"))
+	event, isArray := bytes.CutPrefix(bytes.TrimSpace(value), []byte("["))
 	return isArray && bytes.HasPrefix(jsonwalk.Field(event, "eventVersion"), []byte(`"1.`)) && jsonwalk.Field(event, "eventTime") != nil
 }
 

@@ -42,7 +42,7 @@ func (s surroundings) siblings() (head, tail []byte) {
 	for _, cut := range slices.Backward(s.cuts) {
 		head, tail = bytes.TrimRight(before[:cut], space), bytes.TrimLeft(after, space)
 		switch last := len(head) - 1; {
-		case len(tail) == 0 || tail[0] != ',' && tail[0] != '}':
+		case len(tail) == 0 || tail[0] != ',' && tail[0] != '}', tail[0] == ',' && !bytes.HasPrefix(bytes.TrimLeft(tail[1:], space), []byte(`"`)):
 			return before[:cut+1], nil // malformed, so give what cannot pass validation
 		case head[last] == ',':
 			return head[:last], tail

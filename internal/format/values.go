@@ -10,8 +10,8 @@ import (
 // recordSeparator comes before each value of an RFC 7464 sequence.
 const recordSeparator = "\x1e"
 
-// errResumed says that a value was abandoned and rejected, and that pos is where the next may start.
-var errResumed = errors.New("resumed after a malformed value")
+// errResumed says that pos is at the start of a line where a value may start, as after one that was abandoned and rejected.
+var errResumed = errors.New("resumed at the start of a line")
 
 // values yields the pieces of a series of JSON values. A line of plain text among them is one piece.
 func (s *scanner) values() error {

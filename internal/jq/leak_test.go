@@ -84,6 +84,9 @@ func TestAHiddenFieldThatWasMovedIsRejected(t *testing.T) {
 	nested := withParent(`{"detail":{"card":"4111"}}`)
 	wantLeakRejected(t, Source{Transform: `del(.card)`, Split: ".detail.items"}, nested)
 	wantLeakRejected(t, Source{Transform: `del(.card)`, KeepStamps: true}, nested)
+	for _, parent := range []string{`{"a":{"card":"4111"}}`, `{"a":{"orders":{"card":"4111"}}}`} {
+		wantLeakRejected(t, Source{Transform: `del(.card)`, Split: ".a.orders[].items"}, withParent(parent))
+	}
 }
 
 func TestALeakNamesTheFixThatKeepsTheData(t *testing.T) {
