@@ -44,7 +44,7 @@ func (m Mask) Check(report func(field, text string)) {
 		switch {
 		case strings.TrimSpace(name) == "":
 			report("", "has an empty name: give the name of a field")
-		case strings.Count(name, ".") > strings.Count(name, `\.`):
+		case IsMaskPath(name):
 			report("", `has a path: give the field's name alone, which matches at any depth, and write \. for a dot that is part of it`)
 		case m[name] != MaskDrop && m[name] != MaskHash:
 			report(name, "must be drop or hash")
@@ -73,3 +73,6 @@ func (m Mask) Action(name string) MaskAction {
 
 // MaskedField returns the name of the field that a name in a Mask stands for.
 func MaskedField(name string) string { return strings.ReplaceAll(name, `\.`, ".") }
+
+// IsMaskPath reports whether a name has a dot that is not escaped. A mask refuses it, since it would match nothing.
+func IsMaskPath(name string) bool { return strings.Count(name, ".") > strings.Count(name, `\.`) }

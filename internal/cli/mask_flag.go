@@ -19,13 +19,13 @@ func (f *maskFlag) Set(value string) error {
 	end := strings.LastIndexByte(value, '=')
 	name, action := strings.TrimSpace(value[:max(end, 0)]), spec.MaskAction(strings.ToLower(strings.TrimSpace(value[end+1:])))
 	// A list or a path would be taken as one name, and so would silently mask nothing.
-	switch earlier := actionFor(spec.Mask(*f), name); {
+	switch earlier := spec.Mask(*f).Action(spec.MaskedField(name)); {
 	case name == "" || action != spec.MaskDrop && action != spec.MaskHash:
 		return errors.New("it must be NAME=drop or NAME=hash")
 	case strings.ContainsAny(name, ",="):
 		return errors.New("it takes one name: repeat the flag for each field")
-	case strings.HasPrefix(name, "."):
-		return errors.New("it takes a field's name, which matches at any depth, and not a path")
+	case spec.IsMaskPath(name):
+		return errors.New(`it takes a field's name, which matches at any depth, and not a path: write \. for a dot that is part of the name`)
 	case earlier == "":
 		if *f == nil {
 			*f = maskFlag{}
@@ -45,7 +45,7 @@ func (f *maskFlag) addTo(configured spec.Mask) (spec.Mask, error) {
 	mask := spec.Mask{}
 	maps.Copy(mask, configured)
 	for name, action := range *f {
-		switch earlier := actionFor(configured, name); earlier {
+		switch earlier := configured.Action(spec.MaskedField(name)); earlier {
 		case "":
 			mask[name] = action
 		case action:
@@ -63,14 +63,4 @@ func (f *maskFlag) checkKey(key spec.Secret) error {
 		}
 	}
 	return nil
-}
-
-// actionFor returns the empty action for a name that is not masked.
-func actionFor(mask spec.Mask, name string) spec.MaskAction {
-	for masked, action := range mask {
-		if strings.EqualFold(masked, name) {
-			return action
-		}
-	}
-	return ""
 }

@@ -63,6 +63,7 @@ deliveries, so they ask first, or need --yes.`,
 		}
 		// Messages that all go back to their sources meet those queues' stages again.
 		b.readsMessages = f.to != "" || b.filter != "" || b.transform != "" || len(b.mask) > 0
+		f.options.Transform = string(b.transform)
 		return a.redrive(cmd, f, args[0])
 	}
 	return cmd

@@ -2,6 +2,7 @@ package pipeline
 
 import (
 	"context"
+	"strings"
 	"time"
 
 	"github.com/aws/aws-sdk-go-v2/service/sqs"
@@ -25,6 +26,7 @@ type RedriveOptions struct {
 	To          config.Sink // without a URL, each message goes back to where it came from
 	Rate        int         // messages a second
 	MaxMessages int
+	Transform   string // the binding's transform, if it was given for this redrive alone
 }
 
 // A Redrive moves the messages of a pipeline's only queue to other queues, or to a sink.
@@ -67,6 +69,7 @@ func (r *Redrive) compile(ctx context.Context) (err error) {
 	}
 	rule := sinkRules(targets)[0]
 	rule.Edited = rule.Raw && (len(b.Mask)+len(rule.Mask) > 0 || b.Transform+rule.Transform != "")
+	rule.KeepAttributes = editsOnlyBody(r.options.Transform)
 	if r.runner, err = p.newRunner(ctx, stage.Options{Sinks: []stage.SinkRule{rule}, IsOutput: p.outputMatcher(targets)}); err != nil {
 		return err
 	}
@@ -132,4 +135,9 @@ func (r *Redrive) open(ctx context.Context) (capture.Sink, error) {
 		return nil, err
 	}
 	return opened.router, nil
+}
+
+// editsOnlyBody reports whether a transform of the command line leaves a message's attributes alone, even if it builds a new object.
+func editsOnlyBody(transform string) bool {
+	return transform != "" && !strings.Contains(transform, "_meta")
 }

@@ -38,7 +38,7 @@ func (p *Pipeline) replayConfig(ctx context.Context, after jq.Source) (c replay.
 	targets := destinations.Targets(p.File)
 	rules := sinkRules(targets)
 	for i, t := range targets {
-		rules[i].Edited = after.Transform != ""
+		rules[i].Edited, rules[i].KeepAttributes = after.Transform != "", editsOnlyBody(after.Transform)
 		c.Sinks = append(c.Sinks, replay.Sink{SinkRule: rules[i], Kind: string(t.Kind), Address: t.Address.Name, Named: t.Config.Name != "", KeyedByID: t.KeyedByID})
 	}
 	c.Bindings = p.Bindings

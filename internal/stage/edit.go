@@ -43,12 +43,13 @@ func (r *run) applyMask() error {
 		*masked, err = m.applyToKeyed(*masked, r.result.Document, r.result.UserKey, "replay an archive with --stages run, and remove _meta.key from a dead letter")
 	}
 	if err == nil {
-		r.result.Input, r.result.Document = *masked, *masked
+		r.result.unmasked, r.result.Input, r.result.Document = r.result.Document, *masked, *masked
 	}
 	return err
 }
 
 func (r *run) applyProgram(ctx context.Context, program *jq.Program, fallbackKey string) error {
+	r.untransformed = r.result.Document
 	result, err := r.runProgram(ctx, program, r.result.Document, fallbackKey)
 	if r.result.DroppedBy = result.DroppedBy; err == nil && result.DroppedBy == "" {
 		r.result.Document = result.Document

@@ -37,6 +37,11 @@ func (r *run) setAside(ctx context.Context, limit *reject.Limit, rejection *reje
 	if err := r.count(ctx, limit, rejection); err != nil {
 		return err
 	}
+	if rejection.Stage == Mask && to != nil {
+		r.maskedValue.noteRejected(to.mask, r.piece)
+	} else if rejection.Stage == Mask {
+		r.maskedValue.noteRejected(r.stages.mask, r.piece)
+	}
 	letter := Output{Sink: DeadLetters, Document: input, Message: r.message, Masked: r.maskedFor(to), Rejection: rejection}
 	storable := r.stages.runner.options.DeadLetters
 	if r.wouldReveal(rejection, input, to) {

@@ -151,3 +151,24 @@ func TestADotIsPartOfANameOnlyIfItIsEscaped(t *testing.T) {
 		t.Errorf("got %s, and a path is refused: %v", got, refused)
 	}
 }
+
+func TestMaskRejectsTheLinesOfAValueThatSpansThem(t *testing.T) {
+	s := bind(t, Options{DeadLetters: true}, spec.Binding{Split: "lines", Mask: cardAndEmail()})
+	for body, wantStored := range map[string]string{
+		"{\n \"card\": {\n  \"number\": \"SECRET\"\n }\n}":                      `"body":"{"`,
+		"{\"card\":\n \"SECRET\"\n}\n{\"id\":1}\n{\"id\":2}":                    `"id":2`,
+		"{\"id\":1}\n{\"card\": [\n{\"n\":\"SECRET\"},\n{\"n\":\"SECRET\"}\n]}": `"id":1`,
+		"{\"card\":\"SECRET\n{\"id\":1}":                                        `"id":1`,
+	} {
+		results, err := collect(s.Run(t.Context(), withBody(body)))
+		var stored []byte
+		for _, result := range results {
+			for _, out := range result.Outputs {
+				stored = append(stored, out.Document...)
+			}
+		}
+		if err != nil || bytes.Contains(stored, []byte("SECRET")) || !bytes.Contains(stored, []byte(wantStored)) {
+			t.Errorf("%q gave %s and %v, want %s and no secret", body, stored, err, wantStored)
+		}
+	}
+}

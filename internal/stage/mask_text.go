@@ -2,6 +2,7 @@ package stage
 
 import (
 	"bytes"
+	"encoding/json"
 	"regexp"
 	"strconv"
 	"unicode/utf16"
@@ -20,25 +21,36 @@ func (w *maskWriter) inspect(quoted []byte) {
 	}
 }
 
-// inspectText finds "name": in text that holds JSON, however often that was escaped, and 'name': as Python prints it.
 func (w *maskWriter) inspectText(text []byte) {
+	if w.leaked == nil {
+		w.leaked = w.findQuotedKey(text, func([]byte) bool { return true })
+	}
+}
+
+// findQuotedKey finds "name": in text that holds JSON, however often that was escaped, and 'name': as Python prints it.
+// It returns the rule of the first masked name for which accept, given the text after the colon, is true.
+func (m *mask) findQuotedKey(text []byte, accept func(rest []byte) bool) *maskRule {
 	if bytes.Contains(text, []byte(`\u`)) {
 		text = unicodeEscapes.ReplaceAllFunc(text, decodeEscapes)
 	}
 	for _, quote := range []byte{'"', '\''} {
 		_, rest, found := bytes.Cut(text, []byte{quote})
-		for found && w.leaked == nil {
+		for found {
 			var name []byte
-			if name, rest, found = bytes.Cut(rest, []byte{quote}); found && startsWithColon(rest) {
-				w.leaked = w.find(bytes.TrimRight(name, `\`))
+			name, rest, found = bytes.Cut(rest, []byte{quote})
+			if value, isKey := cutColon(rest); isKey {
+				if rule := m.find(bytes.TrimRight(name, `\`)); rule != nil && accept(value) {
+					return rule
+				}
 			}
 		}
 	}
+	return nil
 }
 
-// startsWithColon skips white space, also where that is escaped.
-func startsWithColon(text []byte) bool {
-	return bytes.HasPrefix(bytes.TrimLeft(text, " \t\r\n\\trn"), []byte(":"))
+// cutColon skips white space, also where that is escaped.
+func cutColon(text []byte) (rest []byte, found bool) {
+	return bytes.CutPrefix(bytes.TrimLeft(text, " \t\r\n\\trn"), []byte(":"))
 }
 
 func decodeEscapes(escapes []byte) (text []byte) {
@@ -51,4 +63,27 @@ func decodeEscapes(escapes []byte) (text []byte) {
 		text = utf8.AppendRune(text, c)
 	}
 	return text
+}
+
+// An openValue follows a masked value that may go on in the next pieces, as it does when indented JSON is split into lines.
+type openValue struct{ open, afterObject bool }
+
+// noteRejected is given a piece that the mask has rejected.
+func (v *openValue) noteRejected(m *mask, piece []byte) {
+	if m == nil || v.open || json.Valid(piece) {
+		return
+	}
+	v.open = m.findQuotedKey(piece, func(rest []byte) bool {
+		rest = bytes.TrimSpace(rest)
+		return len(rest) == 0 || rest[0] == '{' || rest[0] == '['
+	}) != nil
+}
+
+// continuesIn reports whether the next piece may be part of the value. No JSON value has two objects in a row without a comma.
+func (v *openValue) continuesIn(piece []byte) bool {
+	if v.open {
+		isObject := json.Valid(piece) && bytes.HasPrefix(bytes.TrimSpace(piece), []byte("{"))
+		v.open, v.afterObject = !isObject || !v.afterObject, isObject
+	}
+	return v.open
 }

@@ -119,6 +119,9 @@ func (r *run) pieces(ctx context.Context) func(*format.Piece) error {
 
 // addPiece makes a piece's document, and emits what the other stages make of that.
 func (r *run) addPiece(ctx context.Context, piece *format.Piece) error {
+	if r.maskedValue.continuesIn(piece.Data) {
+		return r.rejectPiece(ctx, Mask, errors.New("it may go on with a masked value of the line before it: split JSON that spans lines with json"), piece.Data)
+	}
 	switch r.begin(piece); {
 	case r.result.Document == nil:
 		r.cancel()
@@ -142,8 +145,7 @@ func (r *run) rejectPiece(ctx context.Context, stage string, reason error, sampl
 
 // setMeta encodes, once, the part of _meta that all pieces of an object or a body share.
 func (r *run) setMeta(object *Pointer) {
-	r.object = object
-	r.choice = nil
+	r.object, r.choice, r.maskedValue = object, nil, openValue{}
 	r.meta = r.encoder.AppendMeta(r.meta[:0], r.stages.Binding.QueueURL, r.message)
 	r.meta = r.payload.appendWrappers(r.meta[:len(r.meta)-len("}")], object)
 	r.sharedMeta = len(r.meta)

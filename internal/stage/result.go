@@ -28,6 +28,7 @@ type Result struct {
 	// Input is the document after the binding's mask, and Document is what its other stages made of that.
 	// If a stage failed or dropped it, both are that stage's input.
 	Input, Document []byte
+	unmasked        []byte // before the binding's mask, if that ran
 
 	// Choice says how the payload was read. It is nil if that was not decoded or split.
 	Choice *format.Choice

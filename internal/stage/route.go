@@ -90,7 +90,7 @@ func (r *run) addOutput(to *route, doc []byte) {
 		}
 		out.Message, r.givenToRaw = r.message, append(r.givenToRaw, to.number)
 	case to.Raw:
-		out.Message = r.messageOf(doc)
+		out.Message = r.messageOf(to, doc)
 	case out.Masked != nil || r.stages.Binding.Transform+to.Transform+r.stages.runner.options.After.Transform != "":
 		out.Message = r.view.of(r.message, doc, out.Masked != nil)
 	default:
@@ -117,8 +117,8 @@ func (r *run) maskedFor(to *route) []string {
 }
 
 // messageOf makes a message of a document, for a sink that stores messages.
-func (r *run) messageOf(doc []byte) *document.Message {
-	m := *r.view.of(r.message, doc, true)
+func (r *run) messageOf(to *route, doc []byte) *document.Message {
+	m := *r.view.of(r.message, r.attributeSource(to, doc), true)
 	if r.payload.pointer != nil { // an Extended Client would take the payload for a pointer
 		m.Attributes = slices.DeleteFunc(slices.Clone(m.Attributes), isSizeAttribute)
 	}
@@ -126,4 +126,19 @@ func (r *run) messageOf(doc []byte) *document.Message {
 		m.ID += "-" + strconv.Itoa(r.result.Part)
 	}
 	return &m
+}
+
+// attributeSource returns the document whose attributes a sink's message gets. The sink's own stages always apply to them.
+func (r *run) attributeSource(to *route, doc []byte) []byte {
+	if !to.KeepAttributes || to.Transform != "" {
+		return doc
+	}
+	m := to.mask.remaining(r.stored)
+	if m == nil {
+		return r.untransformed
+	}
+	if masked, err := m.apply(nil, r.untransformed, nil); err == nil {
+		return masked
+	}
+	return doc
 }

@@ -98,6 +98,8 @@ type progress struct {
 	object           *Pointer       // that is being read, if any
 	choice           *format.Choice // of the content that is being split
 	view             messageView
+	maskedValue      openValue
+	untransformed    []byte // the input of the current result's last program
 	piece            []byte // that the current result was made of; nil for a stored document
 }
 

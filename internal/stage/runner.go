@@ -59,6 +59,8 @@ type SinkRule struct {
 	Raw bool
 	// Edited makes a Raw sink take each document as a message of its own, without _meta.
 	Edited bool
+	// KeepAttributes gives such a message the attributes that it had before the last transform, which is then of its body alone.
+	KeepAttributes bool
 }
 
 // Takes reports whether a queue of this name matches the patterns of a [SinkRule].

@@ -1,6 +1,10 @@
 package stage
 
-import "slices"
+import (
+	"slices"
+
+	"source-sqs/spec"
+)
 
 // HasMask reports whether the binding, or a sink that it feeds, has a mask.
 func (s *Stages) HasMask() bool {
@@ -27,4 +31,13 @@ func (s *Stages) Showable(result *Result) []byte {
 		masked = slices.Concat(masked, to.mask.list())
 	}
 	return doc
+}
+
+// MaskMatches reports whether a name of the binding's mask has hidden anything in a result.
+func (s *Stages) MaskMatches(result *Result, name string) bool {
+	if result.unmasked == nil {
+		return false
+	}
+	only := mask{rules: []maskRule{{name: []byte(spec.MaskedField(name))}}}
+	return only.changes(result.unmasked)
 }

@@ -164,7 +164,7 @@ func newReader(t *testing.T, standIns ...string) *reader {
 
 	r := &reader{
 		t: t, dir: t.TempDir(), sqs: sqs, buckets: buckets,
-		env:    []string{"AWS_ENDPOINT_URL=" + sqs.Endpoint, "AWS_ENDPOINT_URL_S3=" + s3, "DD_TRACE_AGENT_URL=" + agent.URL},
+		env:    []string{"AWS_ENDPOINT_URL=" + sqs.Endpoint, "AWS_ENDPOINT_URL_S3=" + s3, "DD_TRACE_AGENT_URL=" + agent.URL, "MASK_KEY=" + strings.Repeat("k", 32)},
 		queues: []*harness.Queue{sqs.CreateQueue("orders"), sqs.CreateQueue("events"), sqs.CreateQueue("payments.fifo")},
 	}
 	r.standIns = strings.NewReplacer(append(standIns,

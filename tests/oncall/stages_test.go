@@ -77,6 +77,22 @@ func TestAnEditedMessageMovesWithAllItsPartsOrNone(t *testing.T) {
 	})
 }
 
+func TestATransformOfTheBodyKeepsTheAttributes(t *testing.T) {
+	t.Parallel()
+	for transform, wantTenant := range map[string]bool{"{id}": true, "del(._meta.messageAttributes.tenant)": false} {
+		dead := harness.Embedded(t).CreateQueue("dead")
+		to := dead.CreateQueue("orders")
+		dead.SourceSQS("send", dead.Name, `{"id":1,"error":2}`, "--attribute", "tenant=acme", "--attribute", "card=4111").Run(t).WantStatus(0)
+		harness.WantText(t, dead.SourceSQS("peek", dead.Name, "--mask", "card=drop", "--mask", "crad=drop", "--explain").Run(t).Stdout, "drops card; finds no crad")
+
+		dead.SourceSQS("redrive", dead.Name, "--to", to.Name, "--transform", transform, "--mask", "card=drop").Run(t).WantStatus(0)
+
+		if moved := consume(to); len(moved) != 1 || strings.Contains(moved[0], "tenant") != wantTenant || strings.Contains(moved[0], "card") {
+			t.Errorf("%s moved %q", transform, moved)
+		}
+	}
+}
+
 func TestRedriveArchivesASubsetThatReplayRestores(t *testing.T) {
 	t.Parallel()
 	for flags, want := range map[string]string{"--yes": `{ "n": 1, "card": 2 }`, "--mask=card=drop": `{"n":1}`} {
@@ -160,6 +176,7 @@ func TestNoFlagOrCommandWeakensAMask(t *testing.T) {
 	deleting := harness.WriteConfig(t, "bindings: [{queueUrl: q, routingKeys: [a], onMismatch: delete}]")
 	for line, want := range map[string]string{
 		"peek q --mask card":                            "NAME=drop or NAME=hash",
+		"peek q --mask billing.cvv=drop":                "not a path",
 		"peek q --mask .card=drop":                      "not a path",
 		"peek q --mask card=drop,email=drop":            "repeat the flag",
 		"peek q --mask card=drop --mask CARD=hash":      "both dropped and hashed",

@@ -165,7 +165,7 @@ func (p *Preview) describe(name string, v partView) string {
 	case stage.Split:
 		return fmt.Sprintf("piece %d of %s", v.Part, cmp.Or(b.Split, "the content"))
 	case stage.Mask:
-		return describeMask(b.Mask)
+		return describeMask(b.Mask, func(name string) bool { return p.Stages.MaskMatches(v.Result, name) })
 	case stage.Filter:
 		return "kept it"
 	}
@@ -195,11 +195,14 @@ func (p *Preview) routingKey(m *document.Message) string {
 	return strconv.Quote(string(key))
 }
 
-func describeMask(mask spec.Mask) string {
+// describeMask takes every name to match if matches is nil.
+func describeMask(mask spec.Mask, matches func(name string) bool) string {
 	names := map[string][]string{}
 	for _, name := range slices.Sorted(maps.Keys(mask)) {
 		verb := "drops"
-		if mask[name] == spec.MaskHash {
+		if matches != nil && !matches(name) {
+			verb = "finds no"
+		} else if mask[name] == spec.MaskHash {
 			verb = "hashes"
 		}
 		names[verb] = append(names[verb], name)
@@ -278,7 +281,7 @@ func (p *Preview) route(number int, v partView) (route Route, failed bool) {
 	}
 	var steps []string
 	if len(t.Config.Mask) > 0 {
-		steps = append(steps, "its mask "+describeMask(t.Config.Mask))
+		steps = append(steps, "its mask "+describeMask(t.Config.Mask, nil))
 	}
 	if t.Config.Transform != "" {
 		steps = append(steps, "its transform "+describeChanges(v.Document, own))
