@@ -137,9 +137,12 @@ func (l shownLetter) String() string {
 	field("pipeline", e.Pipeline)
 	if e.Stage != "" {
 		field("queue", e.Target)
+		field("sink", e.Sink)
 		field("stage", e.Stage)
+	} else if place := strings.TrimSpace(e.Plugin + " " + e.Target); e.Sink == "" {
+		field("sink", place)
 	} else {
-		field("sink", strings.TrimSpace(e.Plugin+" "+e.Target))
+		field("sink", e.Sink+" ("+place+")")
 	}
 	field("id", e.ID)
 	if e.Status != 0 {

@@ -63,7 +63,8 @@ is stored, and keeps those that are refused or that a filter drops.` + dlqURLHel
 			return err
 		}
 		// The totals are printed even after a failure, to show how far the replay got.
-		return cmp.Or(err, a.showOn(out, replayTotals{result.Totals, *dryRun}, oneLine), incomplete(result.Totals, result.Walk))
+		totals := replayTotals{result.Totals, *dryRun, *remove}
+		return cmp.Or(err, a.showOn(out, totals, oneLine), totals.incomplete(result.Walk))
 	}
 	return cmd
 }
@@ -77,35 +78,47 @@ func isRegularFile(out io.Writer) bool {
 	return err == nil && info.Mode().IsRegular()
 }
 
-// incomplete returns an error if anything that was asked for was not done.
-func incomplete(totals replay.LetterTotals, walk *deadletter.Walk) error {
-	var refused, unremoved error
-	if totals.Refused > 0 {
-		refused = fmt.Errorf("%s could not be stored, and none of those was removed", logging.Count(totals.Refused, "letter"))
-	}
-	if totals.Unremoved > 0 {
-		unremoved = fmt.Errorf("the stored letters could not be removed from %s", logging.Count(totals.Unremoved, "file"))
-	}
-	return cmp.Or(refused, missed(walk), unremoved)
-}
-
 type replayTotals struct {
 	replay.LetterTotals
 	DryRun bool `json:"dryRun"`
+	remove bool
+}
+
+// tense chooses between what happened and what a dry run predicts.
+func (t replayTotals) tense(done, predicted string) string {
+	if t.DryRun {
+		return predicted
+	}
+	return done
 }
 
 func (t replayTotals) String() string {
-	letters, files := logging.Count(t.Stored, "letter"), logging.Count(t.Files, "file")
-	text := fmt.Sprintf("Replayed %s from %s; %d refused%s; %s removed.\n",
-		letters, files, t.Refused, unconfirmed(int64(t.Unconfirmed)), logging.Count(t.Removed, "file"))
-	if t.DryRun {
-		text = fmt.Sprintf("Would replay %s from %s; %d refused.\n", letters, files, t.Refused)
-	}
-	if t.LettersRemoved > 0 && t.Removed < t.Files {
-		text += fmt.Sprintf("Removed %s in all; the others stay in their files.\n", logging.Count(t.LettersRemoved, "letter"))
-	}
+	text := fmt.Sprintf("%s %s from %s; %d refused", t.tense("Replayed", "Would replay"), logging.Count(t.Stored, "letter"), logging.Count(t.Files, "file"), t.Refused)
 	if t.Dropped > 0 {
-		text += fmt.Sprintf("Kept %s that a filter or transform dropped in whole or in part.\n", logging.Count(t.Dropped, "letter"))
+		text += fmt.Sprintf("; %d dropped in whole or in part by a filter or transform", t.Dropped)
 	}
-	return text
+	text += unconfirmed(int64(t.Unconfirmed)) + ".\n"
+	if !t.remove {
+		return text
+	}
+	text += t.tense("Removed ", "Would remove ") + logging.Count(t.LettersRemoved, "letter")
+	if t.Removed > 0 {
+		text += " and " + logging.Count(t.Removed, "emptied file")
+	}
+	if kept := t.Stored + t.Refused + t.Dropped + t.Unconfirmed - t.LettersRemoved; kept > 0 {
+		text += t.tense("; kept ", "; would keep ") + logging.Count(kept, "letter")
+	}
+	return text + ".\n"
+}
+
+// incomplete returns an error if anything that was asked for was not done.
+func (t replayTotals) incomplete(walk *deadletter.Walk) error {
+	var refused, unremoved error
+	if t.Refused > 0 {
+		refused = fmt.Errorf("%s %s not be stored", logging.Count(t.Refused, "letter"), t.tense("could", "would"))
+	}
+	if t.Unremoved > 0 {
+		unremoved = fmt.Errorf("the stored letters could not be removed from %s", logging.Count(t.Unremoved, "file"))
+	}
+	return cmp.Or(refused, missed(walk), unremoved)
 }

@@ -56,8 +56,8 @@ func (o *peekOutput) warn(text string, err error) {
 	o.warnings.Do(func() { o.app.log.WithError(err).Warn(text) })
 }
 
-func (o *peekOutput) add(ctx context.Context, received types.Message) error {
-	return o.show(ctx, triage.Source{Message: recording.ToMessage(received)})
+func (o *peekOutput) add(ctx context.Context, received types.Message, masked ...string) error {
+	return o.show(ctx, triage.Source{Message: recording.ToMessage(received), Masked: masked})
 }
 
 func (o *peekOutput) show(ctx context.Context, from triage.Source) error {
@@ -100,6 +100,7 @@ func (o *peekOutput) count(ctx context.Context, doc []byte) error {
 
 // finish prints the counts, if there are any. It fails if a count or a search has missed messages. held is nil for a recording.
 func (o *peekOutput) finish(coverage triage.Coverage, held *int, why triage.StopReason) (failure error) {
+	o.app.warnOfPath(o.preview.Stages.CheckPaths())
 	result := partialResult{Seen: o.messages, Coverage: coverage, why: why}
 	var note string
 	if coverage.Partial && o.flags.wantsAll {

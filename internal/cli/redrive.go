@@ -112,6 +112,7 @@ func (a *app) redrive(cmd *cobra.Command, f *redriveFlags, queue string) error {
 	stopProgress := showProgress(a.log, redriveProgress(totals, int64(cmp.Or(r.Queue.Depth(), &sqsapi.Depth{}).Total())))
 	err = engine.Run(ctx)
 	stopProgress()
+	a.warnOfPath(r.CheckPaths())
 	result := newRedriveResult(r.Queue, totals(), f)
 	return cmp.Or(a.showOn(out, result, oneLine), err, context.Cause(ctx))
 }
@@ -122,6 +123,7 @@ func (a *app) redriveDryRun(cmd *cobra.Command, f *redriveFlags, r *pipeline.Red
 		return err
 	}
 	a.logCoverage(run.Scan, "")
+	a.warnOfPath(r.CheckPaths())
 	if run.Failure != nil {
 		err = fmt.Errorf("%s could not be moved: %w", logging.Count(run.Totals.Failed, "message"), run.Failure)
 	}

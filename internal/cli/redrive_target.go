@@ -14,13 +14,18 @@ import (
 // accountSegment is what comes before the name in a queue's URL: an account, or the word that ElasticMQ has in its place.
 var accountSegment = regexp.MustCompile(`^([0-9]{12}|queue)$`)
 
+// folderPath matches a path, but not a queue's URL that lacks its scheme.
+var folderPath = regexp.MustCompile(`^(\.|[^.:]*[/\\])`)
+
 // redriveTarget returns the sink that --to names. One of the file's own keeps its options.
 // Any other stores messages, and not documents, if it can.
 func redriveTarget(file config.File, to string) (config.Sink, error) {
 	configured, queue := append(slices.Clone(file.Sinks), file.Sink), namesQueue(to)
 	url := spec.Secret(to)
 	if queue {
-		if err := sqsmodel.CheckQueue(to); err != nil {
+		if err := sqsmodel.CheckQueue(to); err != nil && folderPath.MatchString(to) {
+			return config.Sink{}, usagef("--to is not a queue's name, URL or ARN: to move the messages to a folder, give file:%s", to)
+		} else if err != nil {
 			return config.Sink{}, usagef("--to %w", err)
 		}
 		url = "sqs:" + url

@@ -83,6 +83,9 @@ A file that cannot be read is named and skipped, and the exit status is then 1.`
 		if choice := replay.StageChoice(f.stages); cmd.Flags().Changed("stages") && choice != replay.RunStages && choice != replay.SkipStages {
 			return usagef("--stages must be run or skip")
 		}
+		if replay.StageChoice(f.stages) == replay.RunStages && f.settings.config == "" && f.filter+f.transform == "" {
+			return usagef("--stages run has nothing to run, since an archive does not hold its capture's stages: give --config the file that has them, or leave out --stages")
+		}
 		for i, queue := range f.queues {
 			f.queues[i] = sqsmodel.Identify(queue).Name
 			if _, err := path.Match(f.queues[i], ""); err != nil || queue == "" {
@@ -111,7 +114,7 @@ func (a *app) replay(cmd *cobra.Command, f *replayFlags, url string) error {
 	}
 	if own != nil {
 		options.Stages, options.Masked = cmp.Or(options.Stages, replay.SkipStages), slices.Collect(maps.Keys(own.Config.Mask))
-		options.Calendar = replay.CalendarOf(own.Address)
+		options.OwnSink, options.Calendar = true, replay.CalendarOf(own.Address)
 	}
 	r, err := s.PlanReplay(cmd.Context(), from, jq.Source{Filter: string(f.filter), Transform: string(f.transform)}, options)
 	if err != nil {
@@ -144,6 +147,7 @@ func (a *app) replay(cmd *cobra.Command, f *replayFlags, url string) error {
 	if err != nil && result.Totals == (replay.Totals{}) {
 		return err
 	}
+	a.warnOfPath(r.CheckPaths())
 	if result.Rebuilt > 0 {
 		a.log.Warn("The bodies are rebuilt from documents, so they are not exact: white space and trace headers are lost, " +
 			"and what a stage unwrapped, split or changed stays that way. To replay exactly, archive with format raw")

@@ -91,6 +91,9 @@ func (r *Redrive) MaySkip() bool {
 	return len(b.RoutingKeys) > 0 || b.HasParts() || b.Filter+b.Transform+to.Filter+to.Transform != ""
 }
 
+// CheckPaths returns an error if no message has matched, and an expression reads a path that none has had.
+func (r *Redrive) CheckPaths() error { return r.chooser.Stages.CheckPaths() }
+
 // Target is where the messages go.
 func (r *Redrive) Target() destinations.Target { return r.target }
 

@@ -65,6 +65,7 @@ type Record struct {
 	Document  []byte // one compact JSON object, with no newline
 
 	stage.Meta
+	Masked []string // the names that masks have hidden
 
 	// SentAt, FirstReceivedAt and Sequence are the message's. Sequence is empty on a standard queue.
 	SentAt, FirstReceivedAt time.Time
@@ -85,7 +86,6 @@ type Record struct {
 	pathway    dsm.Pathway
 	failure    error // of the latest attempt
 	retries    int
-	masked     []string
 
 	redelivered bool // SQS has delivered its message before
 	skipped     bool

@@ -36,7 +36,7 @@ type Letter struct {
 
 // letter returns the dead letter of a rejected record.
 func (t Traits) letter(r *Record, sinkName string) Letter {
-	l := Letter{Sink: sinkName, Plugin: t.Kind, Target: t.Target, ID: r.ID(), Masked: r.masked, Document: r.Document}
+	l := Letter{Sink: sinkName, Plugin: t.Kind, Target: t.Target, ID: r.ID(), Masked: r.Masked, Document: r.Document}
 	if !t.NeedsMessage || t.Forwards { // otherwise the message has no body
 		l.Original = r.Message
 	}

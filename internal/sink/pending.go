@@ -89,7 +89,7 @@ func (l *pendingBatch) addOne(item *capture.Item, keepMessage bool) {
 		Key:       item.Key(),
 		Group:     item.Group,
 		Meta:      item.Meta,
-		masked:    item.Masked,
+		Masked:    item.Masked,
 		SentAt:    item.Message.SentAt,
 		Sequence:  item.Message.SequenceNumber,
 		start:     start,

@@ -73,11 +73,12 @@ func Takes(patterns []string, queueName string) bool {
 
 // A Runner compiles the stages of bindings. It is safe for concurrent use.
 type Runner struct {
-	options Options
-	sinks   []*sinkStages
-	after   *jq.Program // nil without Options.After
-	buckets sync.Map    // a *payloadBucket for each name
-	runs    sync.Pool   // of *run
+	options    Options
+	sinks      []*sinkStages
+	after      *jq.Program // nil without Options.After
+	afterPaths pathWatch
+	buckets    sync.Map  // a *payloadBucket for each name
+	runs       sync.Pool // of *run
 }
 
 // sinkStages are a compiled SinkRule.
@@ -107,6 +108,7 @@ func NewRunner(options Options) (_ *Runner, err error) {
 		r.sinks = append(r.sinks, s)
 	}
 	r.after, err = jq.Compile(options.After)
+	r.afterPaths.check = r.after.NewPathCheck()
 	return r, err
 }
 

@@ -85,12 +85,11 @@ type Stages struct {
 	objects                *jq.Query // nil without that stage
 	decode                 []string
 	bodySplit, objectSplit format.Mode
-	mask                   *mask         // nil without one
-	program                *jq.Program   // nil without filter, transform, key and time
-	paths                  *jq.PathCheck // nil unless the program reads a path that documents should have
-	routes                 []*route      // to the sinks that take the queue
+	mask                   *mask       // nil without one
+	program                *jq.Program // nil without filter, transform, key and time
+	paths                  pathWatch   // of the program
+	routes                 []*route    // to the sinks that take the queue
 
-	keptAny    atomic.Bool
 	rejections reject.Limit
 	unrouted   reject.Limit
 	fatal      atomic.Pointer[error]
@@ -153,7 +152,7 @@ func (s *Stages) compile() (err error) {
 		}
 	}
 	if s.program, err = jq.Compile(jq.Source{Filter: b.Filter, Transform: b.Transform, Key: b.Key, Time: b.Time, Split: b.Split}); s.program != nil {
-		s.paths = s.program.NewPathCheck()
+		s.paths.check = s.program.NewPathCheck()
 	}
 	return err
 }
@@ -187,31 +186,4 @@ func (s *Stages) SinkSet() (set string) {
 // Expands reports whether a message's documents can be much larger than the message.
 func (s *Stages) Expands() bool {
 	return s.Binding.HasParts() || len(s.decode) > 0 || len(s.Binding.PayloadBuckets) > 0
-}
-
-// CheckPaths returns an error while no document has been kept, and an expression reads a path that no document has had.
-func (s *Stages) CheckPaths() error {
-	if s.paths == nil || s.keptAny.Load() {
-		return nil
-	}
-	missing, found := s.paths.Missing()
-	if !found {
-		return nil
-	}
-	fix := "correct it"
-	if missing.Nearest != "" {
-		fix = fmt.Sprintf("did you mean %s? Correct it", missing.Nearest)
-	}
-	return fmt.Errorf("the %s reads %s, which no document has had: %s or, if the field is usually absent, write %[2]s?", missing.Stage, missing.Path, fix)
-}
-
-// notePaths records what became of a document, for CheckPaths.
-func (s *Stages) notePaths(input []byte, kept bool) {
-	switch {
-	case s.paths == nil || s.keptAny.Load():
-	case kept:
-		s.keptAny.Store(true)
-	default:
-		s.paths.Observe(input)
-	}
 }

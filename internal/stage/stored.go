@@ -56,16 +56,29 @@ func ParseStored(doc []byte) Stored {
 func (s *Stages) Resume(ctx context.Context, stored *Stored) iter.Seq2[*Result, error] {
 	if stored.Document == nil {
 		job := s.newJob(&stored.Message)
-		return job.results(func(r *run) error {
+		if stored.Masked != nil && job.uncoversFields() {
+			stored = new(*stored)
+			stored.Masked = nil
+		}
+		return s.noteAfterPaths(stored, job.results(func(r *run) error {
 			r.stored = stored
 			return r.read(ctx)
-		})
+		}))
 	}
 	job := &Job{stages: s, message: &stored.Message}
-	return job.results(func(r *run) error {
+	return s.noteAfterPaths(stored, job.results(func(r *run) error {
 		r.stored, r.result.Meta, r.result.Input, r.result.Document = stored, stored.Meta, stored.Document, stored.Document
 		return r.edit(ctx, "")
-	})
+	}))
+}
+
+// uncoversFields reports whether the job's documents have fields that a mask on its message could not reach.
+func (j *Job) uncoversFields() bool {
+	return j.refersToS3() || j.stages.decodesOrSplits() && !isObject(j.payload.body)
+}
+
+func isObject(text []byte) bool {
+	return bytes.HasPrefix(bytes.TrimSpace(text), []byte("{")) && json.Valid(text)
 }
 
 // Rewind turns a stored document back into its message, if the binding unwraps, decodes or splits and the document shows no sign of that.
@@ -124,7 +137,7 @@ func bodyOf(doc, original []byte) []byte {
 		}
 		return append(append(append(fields, metaKey+":"...), own...), '}')
 	}
-	if bytes.HasPrefix(bytes.TrimSpace(original), []byte("{")) && json.Valid(original) {
+	if isObject(original) {
 		return fields // a field named body is the sender's own
 	}
 	// {"body":TEXT} stands for TEXT, unless TEXT is an object that would have given its own fields.

@@ -54,7 +54,7 @@ func (s Snapshot) LogSummary(log *logrus.Logger, elapsed time.Duration) {
 		var counts []string
 		for _, sink := range s.Sinks {
 			stored[sink.Name] = sink.Stored
-			counts = append(counts, fmt.Sprint(sink.Stored, " in ", sink.Name))
+			counts = append(counts, fmt.Sprintf("%d in sink %q", sink.Stored, sink.Name))
 		}
 		line += "; documents: " + strings.Join(counts, ", ")
 		fields["documentsBySink"] = stored

@@ -93,8 +93,8 @@ func TestRemoveKeepsLettersThatWereDropped(t *testing.T) {
 				config := harness.WriteConfig(t, "bindings: [{queueUrl: orders.fifo, filter: %q}]", filter)
 				return q.SourceSQS("dlq", "replay", letters, "--config", config, "--sink", "file:"+t.TempDir(), "--remove").Run(t).WantStatus(0).Stdout
 			}
-			harness.WantText(t, replay(".n > 0"), "Replayed 7 letters", "0 refused", "Kept 1 letter")
-			harness.WantText(t, replay(".n > 0"), "Kept 1 letter")
+			harness.WantText(t, replay(".n > 0"), "Replayed 7 letters", "0 refused", "1 dropped", "kept 1 letter")
+			harness.WantText(t, replay(".n > 0"), "1 dropped", "kept 1 letter")
 			replay("true")
 			harness.WantText(t, replay("true"), "from 0 files")
 		})

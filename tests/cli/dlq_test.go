@@ -102,7 +102,7 @@ func TestDeadLettersInMotoThroughARole(t *testing.T) {
 	replay := s.SourceSQS("dlq", "replay", "--config", config, "--remove")
 	harness.WantText(t, replay.Run(t).WantStatus(1).Stderr, "letter 1 of "+files[0].URL, "three is odd")
 	hook.fix()
-	harness.WantText(t, replay.Run(t).WantStatus(0).Stdout, "Replayed 1 letter from 1 file", "1 file removed")
+	harness.WantText(t, replay.Run(t).WantStatus(0).Stdout, "Replayed 1 letter from 1 file", "Removed 1 letter and 1 emptied file.")
 	q.WantEachOnce(hook.docs(t))
 	harness.WantText(t, s.SourceSQS("dlq", "list", "s3://"+bucket).Run(t).WantStatus(0).Stdout, "no dead letters")
 }

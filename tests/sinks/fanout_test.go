@@ -44,7 +44,7 @@ func TestRepeatedSinkFlagsWriteToEachSink(t *testing.T) {
 		result := q.SourceSQS("capture", q.URL, "--drain", "--gzip", "--max-retries", "3",
 			"--sink", "file:"+first, "--sink", "-", "--sink", "file:"+second).Run(t).WantStatus(0)
 		q.WantEachOnce(result.Docs())
-		harness.WantText(t, result.LastLine(), "30 in file-1, 30 in stdout, 30 in file-2")
+		harness.WantText(t, result.LastLine(), `30 in sink "file-1", 30 in sink "stdout", 30 in sink "file-2"`)
 		for _, dir := range []string{first, second} {
 			q.WantEachOnce(harness.Outcome{T: t, Stdout: harness.Bash(t, dir, "gzip -dc *.jsonl.gz")}.Docs())
 		}
@@ -154,7 +154,7 @@ sinks:
 
 	fixed.Store(true)
 	unmasked := q.SourceSQS("dlq", "replay", "file:"+letters, "--sink", "-").Run(t).WantStatus(1)
-	harness.WantText(t, unmasked.Stderr, `unmasked input of the sink "hook"`)
+	harness.WantText(t, unmasked.Stderr, `not been through the filter and transform of the sink "hook"`)
 	q.SourceSQS("dlq", "replay", "--remove", "--config", config(".", "true", ".n += 10")).Run(t).WantStatus(0)
 	wantNumbers(t, "the webhook", hook.Read(nil), 11, 12, 13, 14, 15)
 	wantNumbers(t, "the folder", folder.Read(nil), 1, 2, 3, 4, 5)

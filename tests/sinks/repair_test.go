@@ -20,8 +20,8 @@ func TestEachRepairStoresOnlyWhatIsLeft(t *testing.T) {
 	}
 	harness.WantText(t, repair("key: .n", "--dry-run").WantStatus(0).Stdout, "Would replay 3 letters")
 	harness.WantText(t, repair("key: .a").WantStatus(1).Stdout, "Replayed 1 letter", "2 refused", "Removed 1 letter")
-	harness.WantText(t, repair("filter: .n < 3").WantStatus(0).Stdout, "Replayed 1 letter", "Kept 1 letter")
-	harness.WantText(t, repair("key: .n").WantStatus(0).Stdout, "Replayed 1 letter", "1 file removed")
+	harness.WantText(t, repair("filter: .n < 3").WantStatus(0).Stdout, "Replayed 1 letter", "1 dropped", "kept 1 letter")
+	harness.WantText(t, repair("key: .n").WantStatus(0).Stdout, "Replayed 1 letter", "and 1 emptied file.")
 	wantNumbers(t, "the folder", folder.Read(nil), 1, 2, 3)
 }
 
@@ -97,6 +97,6 @@ func TestALetterInABucketIsNotRepeatedInTheSinkThatTookIt(t *testing.T) {
 		return harness.SourceSQS("dlq", "replay", "s3://"+buckettest.Name, "--remove", "--config", config).WithEnv("AWS_ENDPOINT_URL_S3=" + bucket.Account.Endpoint).Run(t)
 	}
 	harness.WantText(t, repair(".n == 2").WantStatus(1).Stdout, "Replayed 1 letter", "1 refused")
-	harness.WantText(t, repair("false").WantStatus(0).Stdout, "Replayed 1 letter", "1 file removed")
+	harness.WantText(t, repair("false").WantStatus(0).Stdout, "Replayed 1 letter", "and 1 emptied file.")
 	wantNumbers(t, "the folder", folder.Read(nil), 1, 2)
 }

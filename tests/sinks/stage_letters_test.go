@@ -92,7 +92,7 @@ func TestAFailedTransformIsReplayedThroughTheCorrectedStages(t *testing.T) {
 		q.replay(`"unwrap":["sns"]`),
 	} {
 		wantParts(refused.WantStatus(1))
-		harness.WantText(t, refused.Stderr, "unmasked", "--config")
+		harness.WantText(t, refused.Stderr, "has not been through all the stages", "--config")
 	}
 	again := q.replay(broken).WantStatus(1)
 	wantParts(again)

@@ -33,6 +33,7 @@ type Reader struct {
 
 	lines  *format.Lines // nil for the AWS CLI's output
 	line   int
+	masked []string
 	ended  bool
 	endDue bool           // the header promised an end line
 	lineOf map[string]int // by message ID
@@ -142,9 +143,12 @@ func (r *Reader) Read() (types.Message, error) {
 	if earlier, repeated := r.lineOf[line.ID]; repeated && r.repeat == nil {
 		r.repeat = r.Locate(fmt.Errorf("the MessageId is that of line %d, so the two would pass for one message; give each its own", earlier))
 	}
-	r.lineOf[line.ID] = r.line
+	r.lineOf[line.ID], r.masked = r.line, line.Masked
 	return line.message(), nil
 }
+
+// Masked lists the names that masks have hidden in the message last read.
+func (r *Reader) Masked() []string { return r.masked }
 
 // Ended reports whether there is no more to read. Until then, Read may be called again after an error, to pass over a bad line.
 func (r *Reader) Ended() bool { return r.ended }

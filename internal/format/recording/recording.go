@@ -57,6 +57,7 @@ type messageLine struct {
 	Attributes             map[string]string    `json:",omitempty"`
 	MD5OfMessageAttributes string               `json:",omitempty"`
 	MessageAttributes      map[string]attribute `json:",omitempty"`
+	Masked                 []string             `json:",omitempty"` // the names that masks hid before it was stored
 }
 
 type endMark struct {

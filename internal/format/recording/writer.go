@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"slices"
 	"unicode/utf16"
 	"unicode/utf8"
 
@@ -33,8 +34,10 @@ func (w *Writer) BeginOpenEnded(header Header) error {
 }
 
 // Write adds a message, leaving out its receipt handle. It refuses one that would not be read back the same.
-func (w *Writer) Write(m types.Message) error {
+// masked lists the names that masks have hidden in it.
+func (w *Writer) Write(m types.Message, masked ...string) error {
 	line := lineOf(m)
+	line.Masked = slices.Compact(slices.Sorted(slices.Values(masked)))
 	if !utf8.ValidString(line.Body) {
 		return fmt.Errorf("recording message %q: the body is not UTF-8", line.ID)
 	}

@@ -32,7 +32,7 @@ func read(file string, unfinished bool) (visited string, err error) {
 			visited += string(doc)
 			return nil
 		},
-		Message: func(queue string, m *document.Message) error {
+		Message: func(queue string, m *document.Message, _ []string) error {
 			visited += queue + "/" + m.ID
 			return nil
 		},

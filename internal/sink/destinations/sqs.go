@@ -34,7 +34,9 @@ func sqsRow() Row {
 
 		takesRaw: true, rawByDefault: true,
 		check: func(t Target, report func(field, text string)) {
-			if err := sqsmodel.CheckQueue(t.Address.Resource); err != nil && !t.SendsHome() {
+			if strings.ContainsAny(t.Address.Resource, "{}") && !t.SendsHome() {
+				report("url", "has a placeholder that a queue cannot take: name a queue or, for a replay to send each message to the queue that it came from, write sqs:"+homeQueue)
+			} else if err := sqsmodel.CheckQueue(t.Address.Resource); err != nil && !t.SendsHome() {
 				report("url", err.Error())
 			} else if named := sqsmodel.RegionOf(t.Address.Resource); named != "" && cmp.Or(t.Config.Region, named) != named {
 				report("region", "is not the region that the queue's URL or ARN names: remove it")

@@ -47,7 +47,7 @@ func (l Layout) Encode(chunk Chunk, earlier Recorded) (lines []byte, added Recor
 		if _, inChunk := added[id]; inFile || inChunk {
 			continue
 		}
-		if err := writer.Write(m); err != nil {
+		if err := writer.Write(m, r.Masked...); err != nil {
 			return nil, nil, err
 		}
 		added[id] = struct{}{}

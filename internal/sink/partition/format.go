@@ -29,7 +29,7 @@ type Format struct {
 func (f Format) fingerprint(r *sink.Record) (fingerprint, bool) {
 	if f.Raw {
 		var line bytes.Buffer
-		err := recording.Continue(&line).Write(recording.FromMessage(r.Message))
+		err := recording.Continue(&line).Write(recording.FromMessage(r.Message), r.Masked...)
 		return messageFingerprint(r.QueueName(), line.Bytes()), err == nil && r.Message.ID != ""
 	}
 	messageID, _ := jsonwalk.String(jsonwalk.Member(jsonwalk.Member(r.Document, `"_meta"`), `"messageId"`))

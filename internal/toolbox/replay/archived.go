@@ -50,7 +50,8 @@ type Options struct {
 	Period
 	Queues []string // patterns for the names of the queues; none means all
 	Stages StageChoice
-	// Masked and Calendar are from the archive's own sink, if that is known: the names that it masks, and its partitions.
+	// OwnSink is set if a sink of the configuration wrote the archive. Masked is the names that it masks, and Calendar its partitions.
+	OwnSink  bool
 	Masked   []string
 	Calendar template.Calendar
 	Rate     int // documents a second
@@ -206,13 +207,29 @@ func (r *Archived) resumePoint(e *entry) (*stage.Stages, error) {
 	}
 	e.SkipBinding = e.Document != nil && r.options.Stages != RunStages
 	stages, err := r.stagesFor(&e.Stored)
-	if err == nil && e.SkipBinding {
+	if err != nil || e.Document == nil { // a message's line says what is masked in it
+		return stages, err
+	}
+	if e.SkipBinding || r.options.OwnSink {
 		// The archive may be older than a mask, and does not say.
 		e.MayBeMasked = slices.AppendSeq(slices.Clip(r.options.Masked), maps.Keys(stages.Binding.Mask))
-	} else if err == nil && e.Document != nil {
+	}
+	if !e.SkipBinding {
 		stages.Rewind(&e.Stored)
 	}
-	return stages, err
+	return stages, nil
+}
+
+// CheckPaths returns an error if nothing was replayed, and an expression reads a path that no document had. Call it after Run.
+func (r *Archived) CheckPaths() error {
+	if r.Totals().Replayed > 0 {
+		return nil
+	}
+	err := r.Runner.CheckPaths()
+	for _, queue := range slices.Sorted(maps.Keys(r.bound)) {
+		err = cmp.Or(err, r.bound[queue].CheckPaths())
+	}
+	return err
 }
 
 func isUnrouted(result *stage.Result) bool {
@@ -236,7 +253,7 @@ func (r *Archived) reporter(e *entry, rebuilt bool) func(error) {
 			r.totals.Unconfirmed++
 		default:
 			r.totals.Failed++
-			r.options.OnFailure(fmt.Errorf("message %.100s of %s was not stored: %w", id, r.Archive.store.URL(r.Archive.files[file].Key), outcome))
+			r.options.OnFailure(fmt.Errorf("message %.100s of %s %s: %w", id, r.Archive.store.URL(r.Archive.files[file].Key), r.notStored(), outcome))
 		}
 	}
 }

@@ -93,6 +93,14 @@ func (r receipt) settle(failure error) {
 
 func newDriver(c Config) driver { return driver{Config: c, bound: map[string]*stage.Stages{}} }
 
+// notStored words a failure, which a dry run only predicts.
+func (d *driver) notStored() string {
+	if d.router == nil {
+		return "would not be stored"
+	}
+	return "was not stored"
+}
+
 // stagesFor gives a queue that is not configured a binding with no stages, unless that could bypass a mask or a transform.
 func (d *driver) stagesFor(stored *stage.Stored) (*stage.Stages, error) {
 	stages := d.bound[stored.QueueURL]

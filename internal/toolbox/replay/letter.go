@@ -54,7 +54,7 @@ type letterFile struct {
 	originals map[digest]place // nil until one is needed
 
 	digest       deadletter.Digest
-	empty        bool
+	letters      int
 	stored       []storedLetter // in order
 	partlyStored map[int][]byte // the marks of a [progress], by position
 }

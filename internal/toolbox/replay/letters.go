@@ -85,8 +85,8 @@ func (r *Letters) Finish(ctx context.Context) {
 
 func (r *Letters) replayFile(ctx context.Context, file *letterFile) error {
 	defer func() { file.content, file.originals = nil, nil }()
-	if r.Totals.Files++; r.options.Remove && r.router != nil {
-		r.replayed, file.empty = append(r.replayed, file), file.content.Len == 0
+	if r.Totals.Files++; r.options.Remove {
+		r.replayed, file.letters = append(r.replayed, file), file.content.Len
 	}
 	if err := file.content.Each(ctx, func(entry deadletter.Entry) error {
 		l := newLetter(file, entry)
@@ -121,7 +121,7 @@ func (r *Letters) reporter(file *letterFile, l storedLetter, p *progress) func(e
 			r.Totals.Unconfirmed++
 		default:
 			r.Totals.Refused++
-			r.Walk.Report(fmt.Errorf("letter %d of %s was not stored: %w", l.position, file.URL, outcome))
+			r.Walk.Report(fmt.Errorf("letter %d of %s %s: %w", l.position, file.URL, r.notStored(), outcome))
 		}
 	}
 }
@@ -135,10 +135,10 @@ func (r *Letters) removeStored(ctx context.Context) {
 				positions = append(positions, l.position)
 			}
 		}
-		if len(positions)+len(file.partlyStored) == 0 && !file.empty {
+		if len(positions)+len(file.partlyStored) == 0 && file.letters > 0 {
 			continue
 		}
-		deleted, err := r.Walk.Reader.TakeOut(ctx, file.File, file.digest, positions, file.partlyStored)
+		deleted, err := r.takeOut(ctx, file, positions)
 		if err != nil {
 			r.Totals.Unremoved++
 			r.Walk.Report(err)
@@ -147,4 +147,12 @@ func (r *Letters) removeStored(ctx context.Context) {
 		}
 	}
 	r.replayed = nil
+}
+
+// takeOut reports whether the file has no letter left, and so is deleted. A dry run changes nothing.
+func (r *Letters) takeOut(ctx context.Context, file *letterFile, positions []int) (deleted bool, err error) {
+	if r.router == nil {
+		return len(positions) == file.letters, nil
+	}
+	return r.Walk.Reader.TakeOut(ctx, file.File, file.digest, positions, file.partlyStored)
 }

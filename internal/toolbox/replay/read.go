@@ -56,8 +56,8 @@ func entries(visit func(*entry) error) stored.Visitor {
 			}
 			return visit(&entry{Stored: parsed})
 		},
-		Message: func(queue string, m *document.Message) error {
-			return visit(&entry{Stored: stage.Stored{QueueURL: queue, Message: *m}})
+		Message: func(queue string, m *document.Message, masked []string) error {
+			return visit(&entry{Stored: stage.Stored{QueueURL: queue, Message: *m, Masked: masked}})
 		},
 	}
 }

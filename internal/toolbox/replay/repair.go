@@ -68,7 +68,7 @@ func (r *Letters) resumePoint(l *letter) (*stage.Stages, error) {
 		// A letter that names the sink that rejected it has been through that sink's transform. No other has.
 		s.OnlySink, s.SkipSinkProgram = &to, l.Stage == "" && l.Sink != ""
 		if l.Stage != "" && s.SkipBinding && !r.Sinks[to].hasProgram() {
-			return nil, fmt.Errorf("it is the unmasked input of the sink %.100q: give --config a file in which that sink has its filter or transform", l.Sink)
+			return nil, fmt.Errorf("it has not been through the filter and transform of the sink %.100q: give --config a file in which that sink has them", l.Sink)
 		}
 	}
 	if s.QueueURL == "" && (l.Stage != "" || len(r.Sinks[*s.OnlySink].Mask) > 0 || !s.SkipSinkProgram && r.Sinks[*s.OnlySink].hasProgram()) {
@@ -82,7 +82,7 @@ func (r *Letters) resumePoint(l *letter) (*stage.Stages, error) {
 	}
 	stages, err := r.stagesFor(s)
 	if err == nil && !s.SkipBinding && !stages.Binding.HasStages() {
-		err = fmt.Errorf("it is the unmasked input of a failed stage: give --config a file in which the queue %.100q has its stages", sqsmodel.QueueName(s.QueueURL))
+		err = fmt.Errorf("it has not been through all the stages of the queue %.100q, since one failed: give --config a file that has them", sqsmodel.QueueName(s.QueueURL))
 	}
 	return stages, err
 }

@@ -28,11 +28,15 @@ type Preview struct {
 type Source struct {
 	Message *document.Message
 	File    *format.Input
+	Masked  []string // the names that a recording says are masked in the message
 }
 
 func (p *Preview) run(ctx context.Context, from Source) iter.Seq2[*stage.Result, error] {
 	if from.File != nil {
 		return p.Stages.RunFile(ctx, from.Message, *from.File)
+	}
+	if from.Masked != nil {
+		return p.Stages.Resume(ctx, &stage.Stored{Message: *from.Message, Masked: from.Masked})
 	}
 	return p.Stages.Run(ctx, from.Message)
 }
