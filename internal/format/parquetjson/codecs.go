@@ -80,7 +80,7 @@ func fill(dst []byte, src io.Reader) bool {
 		return false
 	}
 	_, err := io.ReadFull(src, make([]byte, 1))
-	return err == io.EOF //nolint:errorlint // ReadFull does not wrap it.
+	return err == io.EOF
 }
 
 func blockLZ4(dst, src []byte) bool {

@@ -60,7 +60,7 @@ func (c *column) values(encoding format.Encoding, page cursor, d *dictionary) (v
 		return func() []byte { return page.take(page.fixed(4)) }, nil
 	case encoding == format.Plain:
 		return func() []byte { return page.take(width) }, nil
-	case encoding == format.PlainDictionary, encoding == format.RLEDictionary:
+	case encoding == format.PlainDictionary, encoding == format.RLEDictionary: //nolint:staticcheck // Files still have it.
 		return d.values(width, page), nil
 	case encoding == format.RLE && boolean:
 		bits := hybrid{cursor: page.section(page.fixed(4)), width: 1}

@@ -50,7 +50,7 @@ func readFooter(file *io.SectionReader) (*footer, error) {
 	switch magic := string(tail[4:]); {
 	case magic == EncryptedMagic:
 		return nil, errEncrypted
-	case err != nil && err != io.EOF, magic != Magic: //nolint:errorlint // ReadAt does not wrap it.
+	case err != nil && err != io.EOF, magic != Magic:
 		return nil, errors.New("is truncated: it does not end in " + Magic)
 	case size > end-int64(len(Magic)):
 		return nil, damaged("its footer is larger than the file")

@@ -134,7 +134,7 @@ type watched struct {
 
 func (w watched) ReadAt(p []byte, offset int64) (int, error) {
 	n, err := w.source.ReadAt(p, offset)
-	if err != nil && err != io.EOF { //nolint:errorlint // A wrapped EOF is a broken connection.
+	if err != nil && err != io.EOF {
 		*w.failure = err
 	}
 	return n, err

@@ -153,7 +153,8 @@ func (c *compiler) object(f *field, at levels) *node {
 			c.err = damaged("a column's name is not UTF-8")
 		}
 		children[i] = c.field(child, at)
-		children[i].name = append(name, ':')
+		name = append(name, ':')
+		children[i].name = name
 	}
 	return parentOf(object, at, children...)
 }

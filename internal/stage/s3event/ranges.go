@@ -22,7 +22,7 @@ func (r *Reader) ReadAt(p []byte, offset int64) (int, error) {
 		return r.local.ReadAt(p, offset)
 	}
 	n, err := io.ReadFull(r, p)
-	if err == io.ErrUnexpectedEOF { //nolint:errorlint // Only ReadFull's own means the end of the object.
+	if err == io.ErrUnexpectedEOF {
 		err = io.EOF
 	}
 	return n, err
