@@ -128,6 +128,14 @@ func (l *csvLayout) isAboveData(row int) bool {
 	return row+1 < len(l.rows) && !l.isData(row) && slices.ContainsFunc(l.rows[row+1].names, isValue)
 }
 
+// isSentence reports whether a row is as wide as the header below it only through its punctuation.
+func (l *csvLayout) isSentence(row int) bool {
+	if !l.rows[row].spaced || row+2 >= len(l.rows) || l.isData(row+1) {
+		return false
+	}
+	return !l.rows[row+1].spaced && (l.rows[row].emptyBelow || l.isAboveData(row+1))
+}
+
 // agreement is how many more of the rows below one fit it than do not.
 func (l *csvLayout) agreement(header int) (n int) {
 	for _, row := range l.rows[header+1:] {
@@ -149,11 +157,17 @@ func (l *csvLayout) findHeader() int {
 			widths = append(widths, len(row.names))
 		}
 	}
-	if len(widths) == 0 {
+	if len(widths) == 0 { // one column, where only an empty row sets a title apart
+		if i := slices.IndexFunc(l.rows, func(r sampledRow) bool { return r.emptyBelow }); i >= 0 && !l.isData(i) && l.isAboveData(i+1) {
+			return i + 1
+		}
 		return 0
 	}
 	slices.Sort(widths)
 	wide := slices.IndexFunc(l.rows, func(r sampledRow) bool { return r.filled() > 1 && len(r.names) >= widths[len(widths)/2] })
+	for l.isSentence(wide) {
+		wide++
+	}
 	if wide == 0 {
 		return 0
 	}
@@ -261,7 +275,14 @@ func layoutForColumns(tables []*csvLayout, columns []string, usual rune) (*csvLa
 			l = tables[i]
 		}
 	}
-	if l.header = l.findHeader(); !l.rows[l.header].isHeaderFor(columns) {
+	if !l.rows[0].isHeaderFor(columns) {
+		l.header = l.findHeader()
+	}
+	first := l.rows[l.header]
+	isRenamed := first.fits(header) && l.isAboveData(l.header) && slices.ContainsFunc(first.names, func(name string) bool {
+		return slices.ContainsFunc(columns, func(column string) bool { return strings.EqualFold(name, column) })
+	})
+	if !isRenamed && !first.isHeaderFor(columns) {
 		l.header = -1
 	}
 	return l, nil
@@ -277,6 +298,10 @@ func (l *csvLayout) checkHeader() error {
 		return errNotUTF8
 	case l.isData(l.header):
 		return errors.New("has values such as numbers or dates, so it is not taken as a header: set csv.columns to the names of the fields")
+	}
+	if row := l.header - 1; row >= 0 && l.isSentence(row) && len(l.rows[row].names) > 1 && header.fits(&l.rows[row]) &&
+		(!l.rows[row].emptyBelow || !l.isAboveData(l.header)) {
+		return fmt.Errorf("or line %d could be the header: set csv.columns to the header's names", l.rows[row].line)
 	}
 	seen := map[string]int{}
 	for i, name := range header.names {

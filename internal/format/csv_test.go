@@ -58,6 +58,8 @@ var csvForms = []string{
 	",id,name\n,1,Al\n,2,Bo\n",
 	"id, name\n1, Al\n2, \"Bo\" \n",
 	"\"id\",\"name\"\n\"1\", \"Al\"\n\"2\",\"Bo\"",
+	"Staff, by name\n\nid,name\n1,Al\n2,Bo\n",
+	"Staff, by name, today\n\nid,name\n1,Al\n2,Bo\n",
 	"Staff\nid,name\n1,Al\n2,Bo\n",
 	"Staff, by name;;\nMade;;\n;;\nid;name;\n1;Al;\n2;Bo;\n",
 	"Staff, by name\n\nid\tname\n1\tAl\n2\tBo\n",
@@ -94,6 +96,7 @@ var csvExamples = [][]string{
 	{",b\n0,x\n", "!line 1 has no name for column 1"},
 	{"\n1,Al\n2,Bo\n", "!line 2 has values"},
 	{"Al,1990\nBo,1985\n", "!csv.columns"},
+	{"name, age\nAl,unknown\nBo,5\n", "!line 2 or line 1 could be the header"},
 	{"Al\nBo\n", "!csv.delimiter"},
 	{"a,b;c\nx,y;z\n", "!csv.delimiter"},
 }
@@ -105,11 +108,12 @@ func TestCSVExamples(t *testing.T) {
 }
 
 func TestCSVOptions(t *testing.T) {
-	for _, input := range []string{"1;2\n", "A,B\n1,2\n", "a,a\n1,2\n", ",b\n1,2\n", "Title\na,b\n1,2\n"} {
+	for _, input := range []string{"1;2\n", "A,B\n1,2\n", "a,a\n1,2\n", ",b\n1,2\n", "a,other\n1,2\n", "Staff, today\na,b\n1,2\n", "Title\na,b\n1,2\n"} {
 		expectCSV(t, CSVOptions{Columns: []string{"a", "b"}}, input, "{'a':'1','b':'2'}")
 	}
 	expectCSV(t, CSVOptions{Columns: []string{"a"}}, "x\n", "{'a':'x'}")
 	expectCSV(t, CSVOptions{Delimiter: ';'}, "name\nB, Al\n", "{'name':'B, Al'}")
+	expectCSV(t, CSVOptions{Delimiter: ','}, "Title\n\nid\n1\n", "{'id':'1'}")
 	expectCSV(t, CSVOptions{Delimiter: '§'}, "a§b\n\"1\"§2\n", "{'a':'1','b':'2'}")
 }
 
@@ -129,6 +133,14 @@ func TestCSVLimits(t *testing.T) {
 	expectCSV(t, CSVOptions{}, "a,b\n1,\"2\n5,"+long+"\n5,"+long+"\n3,4\n", "!line 2 has a quote", record, record, last)
 	expectCSV(t, CSVOptions{}, "a,b\n1,2\n"+strings.Repeat(",x", maxColumns)+"\n3,4\n", first, "!16,384", last)
 	expectCSV(t, CSVOptions{}, long, "!1 MiB")
+}
+
+func TestCSVStopsRescanningUnclosedQuotes(t *testing.T) {
+	line := strings.Repeat("x", 4<<10) + `","y` + "\n" // each closes one quote and opens another
+	got, err := readCSV(t, CSVOptions{Delimiter: ','}, strings.NewReader("a,b\n1,2\n"+strings.Repeat(line, 2000)))
+	if err != nil || len(got) > 100 || !strings.Contains(got[len(got)-1], "the rest was not read") {
+		t.Errorf("got %d pieces, %v", len(got), err)
+	}
 }
 
 func TestCSVGivesNoRowThatAFailureCutShort(t *testing.T) {
