@@ -75,16 +75,15 @@ func (r *logReader) addField(field *logField, token []byte) error {
 }
 
 func (r *logReader) addText(key string, text []byte) {
-	out := append(r.document, key...)
+	r.document = append(r.document, key...)
 	switch {
 	case isAbsent(text):
-		out = append(out, "null"...)
+		r.document = append(r.document, "null"...)
 	case needsEscapes(text):
-		out = json.AppendEscape(out, string(text), 0)
+		r.document = json.AppendEscape(r.document, string(text), 0)
 	default:
-		out = append(append(append(out, '"'), text...), '"')
+		r.document = append(append(append(r.document, '"'), text...), '"')
 	}
-	r.document = out
 }
 
 func needsEscapes(text []byte) bool {
