@@ -256,7 +256,8 @@ func (t *csvTable) emitRow(text []byte, lines int) error {
 	if t.row.has(t.header) || t.followReorderedHeader() {
 		return nil
 	}
-	document := append(t.document[:0], '{')
+	document := t.document[:0]
+	document = append(document, '{')
 	for i, key := range t.keys {
 		cell := t.row.cells[i]
 		if key != nil {

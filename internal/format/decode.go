@@ -120,7 +120,7 @@ func (c *chain) peek() ([]byte, error) {
 	buffered := bufio.NewReaderSize(&source{r: c.Reader}, sampleSize)
 	c.Reader = buffered
 	sample, err := buffered.Peek(sampleSize)
-	if _, fault := errors.AsType[*DecodeError](err); err == io.EOF || fault && len(sample) > 0 { //nolint:errorlint // a wrapped EOF is a failure
+	if _, fault := errors.AsType[*DecodeError](err); err == io.EOF || fault && len(sample) > 0 {
 		err = nil
 	}
 	return sample, err

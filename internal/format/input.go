@@ -46,7 +46,7 @@ func (s *Splitter) Body(mode Mode, body []byte, decode []string, reserve Reserve
 	if err != nil {
 		return err
 	}
-	defer content.Close()
+	defer func() { _ = content.Close() }() // it was only read
 	in, choice := Input{Stream: content, Reserve: reserve}, Choice{}.after(decode[:zipAt]...)
 	if zipAt == len(decode) {
 		return s.split(mode, in, choice, yield)

@@ -172,7 +172,7 @@ func (s *sourceAt) ReadAt(p []byte, offset int64) (int, error) {
 		return 0, errZipEntries
 	}
 	n, err := s.r.ReadAt(p, offset)
-	if err != io.EOF { //nolint:errorlint // a wrapped EOF is a failure
+	if err != io.EOF {
 		s.err = err
 	}
 	return n, err

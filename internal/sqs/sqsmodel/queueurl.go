@@ -29,11 +29,11 @@ var (
 
 // A Queue is what a URL, an ARN or a name says of its queue.
 type Queue struct {
-	URL       string // as given; empty for an ARN or a name
-	Name string // with its .fifo suffix
-	Region    string // empty if the URL does not say
-	Account   string // the path segment before the name, if any; not numeric on every server
-	FIFO      bool
+	URL     string // as given; empty for an ARN or a name
+	Name    string // with its .fifo suffix
+	Region  string // empty if the URL does not say
+	Account string // the path segment before the name, if any; not numeric on every server
+	FIFO    bool
 }
 
 // ParseURL reads a queue URL of AWS or of a compatible server. Its errors are written to follow a
