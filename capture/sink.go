@@ -67,6 +67,9 @@ type Item struct {
 	Route     int
 	Masked    []string
 	Rejection *reject.Error
+
+	// Rerun is set if the message is run again, so that a sink may have the document, as after a redelivery.
+	Rerun bool
 }
 
 // Key identifies the document within its queue, and is the same on every delivery. It ignores

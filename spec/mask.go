@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	"github.com/invopop/jsonschema"
+
+	"source-sqs/internal/fieldname"
 )
 
 // A Mask says which fields to hide, by name, and how. A name matches in any letter case and at any depth.
@@ -63,12 +65,15 @@ func (m Mask) CheckKey(key Secret, report func(field, text string)) {
 
 // Action returns what the mask does with a field of this name, or "" if it leaves it alone.
 func (m Mask) Action(name string) MaskAction {
-	for masked, action := range m {
-		if strings.EqualFold(MaskedField(masked), name) {
-			return action
+	var action MaskAction
+	var closest int
+	for _, masked := range slices.Sorted(maps.Keys(m)) {
+		pattern := fieldname.NewPattern(MaskedField(masked))
+		if match := pattern.Match([]byte(name)); match > closest {
+			action, closest = m[masked], match
 		}
 	}
-	return ""
+	return action
 }
 
 // MaskedField returns the name of the field that a name in a Mask stands for.

@@ -5,8 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
-	"unicode"
+
+	"source-sqs/internal/fieldname"
 )
 
 const (
@@ -27,7 +27,7 @@ func tableOfHeader(header []byte, typeOf func(name string) (logType, bool)) (*lo
 	table := &logTable{extra: logWord}
 	taken := map[string]bool{"": true, "extra": true}
 	for word := range bytes.FieldsSeq(header) {
-		name := logFieldName(word)
+		name := fieldname.InLog(word)
 		if table.required++; taken[name] {
 			return nil, fmt.Errorf("field %d of the header has no name of its own", table.required)
 		}
@@ -36,23 +36,6 @@ func tableOfHeader(header []byte, typeOf func(name string) (logType, bool)) (*lo
 		table.fields = append(table.fields, typ.as(name)...)
 	}
 	return table, nil
-}
-
-// logFieldName makes cs_user_agent of cs(User-Agent), and distribution_id of DistributionId.
-func logFieldName(word []byte) string {
-	var name strings.Builder
-	var previous rune
-	inName := func(c rune) bool { return unicode.IsLetter(c) || unicode.IsDigit(c) }
-	for _, c := range string(word) {
-		if inName(c) {
-			if name.Len() > 0 && (!inName(previous) || unicode.IsLower(previous) && unicode.IsUpper(c)) {
-				name.WriteByte('_')
-			}
-			name.WriteRune(unicode.ToLower(c))
-		}
-		previous = c
-	}
-	return name.String()
 }
 
 // isFlowHeader is stricter once there is a header, which a bad line must not replace. Joined files have several.
@@ -81,7 +64,7 @@ func countFlowNames(line []byte) (known, all int) {
 		}
 	}
 	for word := range bytes.FieldsSeq(line) {
-		if _, ok := flowType(logFieldName(word)); ok && !isResourceID(word) {
+		if _, ok := flowType(fieldname.InLog(word)); ok && !isResourceID(word) {
 			known++
 		}
 		all++

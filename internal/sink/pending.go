@@ -99,7 +99,7 @@ func (l *pendingBatch) addOne(item *capture.Item, keepMessage bool) {
 		pathway:   item.Pathway,
 
 		FirstReceivedAt: item.Message.FirstReceivedAt,
-		redelivered:     item.Message.ReceiveCount > 1,
+		redelivered:     item.Message.ReceiveCount > 1 || item.Rerun,
 	}
 	l.bytes += record.size
 	if keepMessage {

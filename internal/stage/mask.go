@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"source-sqs/internal/fieldname"
 	"source-sqs/internal/jsonwalk"
 	"source-sqs/internal/reject"
 	"source-sqs/spec"
@@ -23,7 +24,7 @@ type mask struct {
 }
 
 type maskRule struct {
-	name        []byte
+	name        fieldname.Pattern
 	hash        bool
 	keepsHashes bool
 }
@@ -39,7 +40,7 @@ func newMask(fields spec.Mask, key spec.Secret) (*mask, error) {
 			return nil, errors.New("mask needs maskKey to hash a field")
 		}
 		name = spec.MaskedField(name)
-		m.names, m.rules = append(m.names, name), append(m.rules, maskRule{name: []byte(name), hash: hash})
+		m.names, m.rules = append(m.names, name), append(m.rules, maskRule{name: fieldname.NewPattern(name), hash: hash})
 	}
 	return m, nil
 }
@@ -53,13 +54,15 @@ func (m *mask) list() []string {
 
 func (m *mask) covers(name string) bool { return m != nil && m.find([]byte(name)) != nil }
 
-func (m *mask) find(name []byte) *maskRule {
+// find returns the rule that matches a name most closely, or nil.
+func (m *mask) find(name []byte) (rule *maskRule) {
+	var closest int
 	for i := range m.rules {
-		if bytes.EqualFold(name, m.rules[i].name) {
-			return &m.rules[i]
+		if match := m.rules[i].name.Match(name); match > closest {
+			rule, closest = &m.rules[i], match
 		}
 	}
-	return nil
+	return rule
 }
 
 // remaining returns the mask that is still to be applied to a stored document, which may be nil.
@@ -70,8 +73,9 @@ func (m *mask) remaining(stored *Stored) *mask {
 	rest := *m
 	rest.rules = nil
 	for _, rule := range m.rules {
-		named := func(name string) bool { return strings.EqualFold(spec.MaskedField(name), string(rule.name)) }
-		rule.keepsHashes = rule.hash && slices.ContainsFunc(stored.MayBeMasked, named)
+		named := func(name string) bool { return strings.EqualFold(spec.MaskedField(name), rule.name.String()) }
+		overlaps := func(name string) bool { return rule.name.Overlaps(fieldname.NewPattern(spec.MaskedField(name))) }
+		rule.keepsHashes = rule.hash && (slices.ContainsFunc(stored.MayBeMasked, overlaps) || slices.ContainsFunc(stored.Masked, overlaps))
 		if !rule.hash || !slices.ContainsFunc(stored.Masked, named) {
 			rest.rules = append(rest.rules, rule)
 		}
@@ -102,7 +106,7 @@ func (m *mask) apply(dst, doc []byte, onValue func([]byte)) ([]byte, error) {
 	w.out = append(w.out, metaKey+":"...)
 	w.copyMeta(meta)
 	if w.leaked != nil {
-		return dst, &reject.Error{Stage: Mask, Reason: "a string or an unparsed body has " + string(w.leaked.name) +
+		return dst, &reject.Error{Stage: Mask, Reason: "a string or an unparsed body has " + w.leaked.name.String() +
 			" as a quoted key, where it cannot be masked: split or decode it into JSON, or drop the field that holds it"}
 	}
 	return append(w.out, '}'), nil

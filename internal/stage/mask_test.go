@@ -172,3 +172,40 @@ func TestMaskRejectsTheLinesOfAValueThatSpansThem(t *testing.T) {
 		}
 	}
 }
+
+func TestATableReadAsTextDoesNotPassAMask(t *testing.T) {
+	for _, c := range []struct{ split, body, want string }{
+		{"", "id,email\n1,a@x\n", "fails:mask"},
+		{"", "Title\r\"id\";\"Email\"\r1;a@x", "fails:mask"},
+		{"lines", "id\tuser.email\n1\ta@x\n2\tb@x", "fails:mask"},
+		{"lines", "\"email\"\na@x", "fails:mask"},
+		{"lines", "Title\nid | email\n1 | a@x", `0:{"body":"Title"} fails:mask`},
+		{"lines", "sent an email, twice\nok, loaded app.email", `0:{"body":"sent an email, twice"} 0:{"body":"ok, loaded app.email"}`},
+		{"", `{"by":["sms","email","post"]}`, `0:{"by":["sms","email","post"]}`},
+		{"csv", "id,email\n1,a@x", `0:{"id":"1"}`},
+	} {
+		fields := spec.Mask{"email": spec.MaskDrop}
+		for _, s := range []*Stages{
+			bind(t, Options{DeadLetters: true}, spec.Binding{Split: c.split, Mask: fields}),
+			bind(t, Options{DeadLetters: true, Sinks: []SinkRule{{Mask: fields}}}, spec.Binding{Split: c.split}),
+		} {
+			if got := outputs(t, s, withBody(c.body)); got != c.want {
+				t.Errorf("%q gave %s, want %s", c.body, got, c.want)
+			}
+		}
+	}
+}
+
+func TestOtherSpellingsOfAMaskedName(t *testing.T) {
+	fields := spec.Mask{"c-ip": spec.MaskDrop, "cs(User-Agent)": spec.MaskDrop, "_id": spec.MaskDrop, "email": spec.MaskDrop, `to\.email`: spec.MaskHash}
+	s := bind(t, Options{}, spec.Binding{Mask: fields})
+	for name, want := range map[string]spec.MaskAction{
+		"c-ip": spec.MaskDrop, "c_ip": spec.MaskDrop, "cs_user_agent": spec.MaskDrop, "user.Email": spec.MaskDrop, "a.to.email": spec.MaskHash,
+		"id": "", "user_email": "", "email.sent": "",
+	} {
+		member := map[spec.MaskAction]string{"": quote(name) + `:"x"`, spec.MaskHash: quote(name) + ":" + quote(hashOf("x"))}[want]
+		if got := outputs(t, s, withBody("{"+quote(name)+`:"x"}`)); got != "0:{"+member+"}" || fields.Action(name) != want {
+			t.Errorf("%s gave %s and %q, want %q", name, got, fields.Action(name), want)
+		}
+	}
+}

@@ -108,8 +108,13 @@ func (r *run) pieces(ctx context.Context) func(*format.Piece) error {
 		if r.choice = piece.Choice; r.object != nil && r.object.Entry != r.choice.Entry {
 			r.setMeta(&Pointer{Bucket: r.object.Bucket, Key: r.object.Key, Entry: r.choice.Entry})
 		}
+		if r.table.follows(piece) {
+			return nil // the header's rejection stands for it
+		}
 		if _, undecoded := errors.AsType[*format.DecodeError](piece.Err); undecoded {
 			return r.rejectPiece(ctx, Decode, piece.Err, r.payload.body)
+		} else if piece.Err != nil && piece.Choice.Kind == format.KindLines && r.table.findsHeader(r.stages, piece.Data) {
+			return r.rejectPiece(ctx, Mask, errMaskedColumn, piece.Data)
 		} else if piece.Err != nil {
 			return r.rejectPiece(ctx, Split, piece.Err, piece.Data)
 		}
@@ -121,6 +126,9 @@ func (r *run) pieces(ctx context.Context) func(*format.Piece) error {
 func (r *run) addPiece(ctx context.Context, piece *format.Piece) error {
 	if r.maskedValue.continuesIn(piece.Data) {
 		return r.rejectPiece(ctx, Mask, errors.New("it may go on with a masked value of the line before it: split JSON that spans lines with json"), piece.Data)
+	}
+	if r.table.findsHeader(r.stages, piece.Data) {
+		return r.rejectPiece(ctx, Mask, errMaskedColumn, piece.Data)
 	}
 	switch r.begin(piece); {
 	case r.result.Document == nil:
@@ -145,7 +153,7 @@ func (r *run) rejectPiece(ctx context.Context, stage string, reason error, sampl
 
 // setMeta encodes, once, the part of _meta that all pieces of an object or a body share.
 func (r *run) setMeta(object *Pointer) {
-	r.object, r.choice, r.maskedValue = object, nil, openValue{}
+	r.object, r.choice, r.maskedValue, r.table = object, nil, openValue{}, tableWatch{}
 	r.meta = r.encoder.AppendMeta(r.meta[:0], r.stages.Binding.QueueURL, r.message)
 	r.meta = r.payload.appendWrappers(r.meta[:len(r.meta)-len("}")], object)
 	r.sharedMeta = len(r.meta)

@@ -99,6 +99,7 @@ type progress struct {
 	choice           *format.Choice // of the content that is being split
 	view             messageView
 	maskedValue      openValue
+	table            tableWatch
 	untransformed    []byte // the input of the current result's last program
 	piece            []byte // that the current result was made of; nil for a stored document
 }

@@ -3,6 +3,7 @@ package stage
 import (
 	"slices"
 
+	"source-sqs/internal/fieldname"
 	"source-sqs/spec"
 )
 
@@ -38,6 +39,6 @@ func (s *Stages) MaskMatches(result *Result, name string) bool {
 	if result.unmasked == nil {
 		return false
 	}
-	only := mask{rules: []maskRule{{name: []byte(spec.MaskedField(name))}}}
+	only := mask{rules: []maskRule{{name: fieldname.NewPattern(spec.MaskedField(name))}}}
 	return only.changes(result.unmasked)
 }

@@ -78,6 +78,9 @@ func (c *compiler) parse(parent *field, depth int) *field {
 	}
 	f := &field{SchemaElement: &c.rest[0], parent: parent}
 	c.rest = c.rest[1:]
+	if _, isVariant := f.LogicalType.Value.(*format.VariantType); isVariant && parent != nil {
+		c.err = fmt.Errorf("has a column, %q, of the type VARIANT, which is not supported: cast it to JSON when writing the file", f.path())
+	}
 	for i := int32(0); i < f.NumChildren.V && c.err == nil; i++ {
 		f.children = append(f.children, c.parse(f, depth+1))
 	}

@@ -110,3 +110,9 @@ func TestAFileOfTheSink(t *testing.T) {
 		}
 	}
 }
+
+func TestAVariantIsRejected(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "variant.parquet")
+	run(t, "DUCKDB", "-c", "COPY (SELECT {email: 'a@x'}::variant AS v) TO '"+path+"'")
+	want(t, load(t, path), `!"v", of the type VARIANT`)
+}

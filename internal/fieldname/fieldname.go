@@ -1,0 +1,65 @@
+// Package fieldname says what a log's fields are called in documents, and which fields a masked name stands for.
+package fieldname
+
+import (
+	"bytes"
+	"regexp"
+	"strings"
+	"unicode"
+)
+
+// InLog makes cs_user_agent of cs(User-Agent), and distribution_id of DistributionId.
+func InLog(word []byte) string {
+	var name strings.Builder
+	var previous rune
+	inName := func(c rune) bool { return unicode.IsLetter(c) || unicode.IsDigit(c) }
+	for _, c := range string(word) {
+		if inName(c) {
+			if name.Len() > 0 && (!inName(previous) || unicode.IsLower(previous) && unicode.IsUpper(c)) {
+				name.WriteByte('_')
+			}
+			name.WriteRune(unicode.ToLower(c))
+		}
+		previous = c
+	}
+	return name.String()
+}
+
+// headerWord matches a name as AWS writes it in a log's header. It keeps a name such as _id from standing for id.
+var headerWord = regexp.MustCompile(`^[[:alpha:]][\w()-]*[[:alnum:])]$`)
+
+// A Pattern matches a name, and the name that a log gives it, in any letter case and also at the end of a dotted key.
+type Pattern struct{ name, inLog []byte }
+
+// NewPattern returns the pattern of a name.
+func NewPattern(name string) Pattern {
+	p := Pattern{name: []byte(name)}
+	if inLog := InLog(p.name); !strings.EqualFold(inLog, name) && headerWord.MatchString(name) {
+		p.inLog = []byte(inLog)
+	}
+	return p
+}
+
+func (p *Pattern) String() string { return string(p.name) }
+
+// Match returns 0 if the key does not match. Otherwise the number is higher for a longer match, and then for the name as written.
+func (p *Pattern) Match(key []byte) int {
+	switch {
+	case bytes.EqualFold(key, p.name) || endsInSegment(key, p.name):
+		return 2*len(p.name) + 1
+	case p.inLog != nil && (bytes.EqualFold(key, p.inLog) || endsInSegment(key, p.inLog)):
+		return 2 * len(p.inLog)
+	}
+	return 0
+}
+
+// Overlaps reports whether some key matches both patterns.
+func (p *Pattern) Overlaps(other Pattern) bool {
+	matches := func(a, b *Pattern) bool { return a.Match(b.name) > 0 || b.inLog != nil && a.Match(b.inLog) > 0 }
+	return matches(p, &other) || matches(&other, p)
+}
+
+func endsInSegment(key, name []byte) bool {
+	start := len(key) - len(name)
+	return start > 0 && key[start-1] == '.' && bytes.EqualFold(key[start:], name)
+}
