@@ -10,6 +10,7 @@ import (
 	"source-sqs/internal/format"
 	"source-sqs/internal/jq"
 	"source-sqs/internal/logging"
+	"source-sqs/internal/schema"
 
 	"source-sqs/internal/config"
 	"source-sqs/internal/sqs/sqsmodel"
@@ -87,7 +88,7 @@ func (f *bindingFlags) override(bindings []spec.Binding, maskKey spec.Secret) (e
 		return err
 	}
 
-	flagOf := map[string]string{"routingKeys": "--routing-key", "payloadBuckets": "--payload-bucket", "recordStart": "--record-start", "csv": "--csv-delimiter or --csv-columns"}
+	flagOf := map[string]string{"routingKeys": "--routing-key", "payloadBuckets": "--payload-bucket", "recordStart": "--record-start", schema.Nested("csv", "delimiter"): "--csv-delimiter", schema.Nested("csv", "columns"): "--csv-columns"}
 	report := func(field, text string) { err = usagef("%s %s", cmp.Or(flagOf[field], "--"+field), text) }
 	if len(bindings) == 0 { // validate then checks the queues that it discovers
 		stage.Check(spec.Binding{Split: string(f.split), Filter: string(f.filter), Transform: string(f.transform), Key: string(f.key), Time: string(f.time)}, report)

@@ -7,6 +7,10 @@ func (s *scanner) choose() (_ Kind, why string) {
 		return KindJSON, "it starts with a JSON object or array"
 	}
 
+	if s.CSV.Delimiter != 0 || len(s.CSV.Columns) > 0 {
+		return KindCSV, "csv.delimiter or csv.columns is set"
+	}
+
 	// Logs, by content.
 	if kind, why := s.logOfContent(); kind != "" {
 		return kind, why

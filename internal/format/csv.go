@@ -22,13 +22,13 @@ const (
 )
 
 var (
-	csvName = regexp.MustCompile(`(?i)\.([ct]sv)(?:\.(?:gz|gzip|zst|zstd|zlib|zz|deflate|bz2|bzip2|snappy|sz|zip))*$`)
+	csvName = regexp.MustCompile(`(?i)\.([ctp]sv|tab)(?:\.(?:\d+|gz|gzip|zst|zstd|zlib|zz|deflate|bz2|bzip2|snappy|sz|zip))*$`)
 
 	errQuoteTooLong = fmt.Errorf("has a quote that is not closed, or %w", errTooLong)
 	errNoHeader     = errors.New("line 1 starts no header that ends within the limit of 1 MiB: look for a quote that is not closed")
 )
 
-// csvExtension returns csv or tsv if a name has that extension, perhaps before a compression's.
+// csvExtension returns csv, tsv, psv or tab if a name has that extension, perhaps before a compression's or a number.
 func csvExtension(name string) string {
 	if match := csvName.FindStringSubmatch(name); match != nil {
 		return strings.ToLower(match[1])
@@ -50,6 +50,7 @@ type csvTable struct {
 	width    int      // the fields of the header, with any empty ones at its end
 	trailing bool     // a row may have more empty ones
 
+	boundary tableBoundary
 	document []byte
 }
 
@@ -90,8 +91,11 @@ func (s *scanner) csv() error {
 // start passes over the title and the header, and reports whether rows can be read.
 func (t *csvTable) start(options CSVOptions) (bool, error) {
 	usual := ','
-	if csvExtension(t.name) == "tsv" {
+	switch csvExtension(t.name) {
+	case "tsv", "tab":
 		usual = '\t'
+	case "psv":
+		usual = '|'
 	}
 	for size := csvSample; ; size *= 2 {
 		sample := t.peek(size)
@@ -125,13 +129,19 @@ func (t *csvTable) adopt(l *csvLayout) error {
 	t.row.delimiter = utf8.AppendRune(nil, l.delimiter)
 	names := t.CSV.Columns
 	t.header, t.width = names, len(names)
+	if first := max(l.header, 0); first < len(l.rows) && l.rows[first].isSingleQuoted() {
+		return fmt.Errorf("line %d %w", l.rows[first].line, errSingleQuotes)
+	}
 	if l.header >= 0 {
 		header := l.rows[l.header]
+		var err error
 		if t.header = header.names; len(names) == 0 {
-			if err := l.checkHeader(); err != nil {
-				return fmt.Errorf("line %d %w", header.line, err)
-			}
-			names = header.names
+			names, err = header.names, l.checkHeader()
+		} else {
+			names, err = header.namesFor(names)
+		}
+		if err != nil {
+			return fmt.Errorf("line %d %w", header.line, err)
 		}
 		for _, title := range l.rows[:l.header] {
 			t.titles = append(t.titles, bytes.Clone(title.text))
@@ -150,6 +160,7 @@ func (t *csvTable) adopt(l *csvLayout) error {
 
 func (t *csvTable) setNames(names []string) {
 	t.names, t.keys, t.isName = names, make([][]byte, len(names)), make(map[string]bool, len(names))
+	t.boundary = tableBoundary{kinds: make(columnKinds, len(names))}
 	for i, name := range names {
 		if name != "" {
 			t.keys[i], t.isName[name] = append(json.AppendEscape(nil, name, 0), ':'), true
@@ -236,7 +247,11 @@ func (t *csvTable) reject(text []byte, lines int, cause error) error {
 
 func (t *csvTable) emitRow(text []byte, lines int) error {
 	const endOfFileMark = "\x1a" // as DOS programs write it
-	if t.row.used() == 0 || string(text) == endOfFileMark || slices.ContainsFunc(t.titles, func(title []byte) bool { return bytes.Equal(title, text) }) {
+	if t.row.used() == 0 {
+		t.boundary.afterEmpty = true
+		return nil
+	}
+	if string(text) == endOfFileMark || slices.ContainsFunc(t.titles, func(title []byte) bool { return bytes.Equal(title, text) }) {
 		return nil
 	}
 	if len(text) > largeCSVRow {
@@ -254,7 +269,11 @@ func (t *csvTable) emitRow(text []byte, lines int) error {
 		return t.reject(text, lines, err)
 	}
 	if t.row.has(t.header) || t.followReorderedHeader() {
+		t.boundary.afterEmpty, t.boundary.second = false, 0
 		return nil
+	}
+	if err := t.boundary.check(&t.row, t.line); err != nil {
+		return t.reject(text, lines, err)
 	}
 	document := t.document[:0]
 	document = append(document, '{')

@@ -165,7 +165,7 @@ func (l *csvLayout) findHeader() int {
 	}
 	slices.Sort(widths)
 	wide := slices.IndexFunc(l.rows, func(r sampledRow) bool { return r.filled() > 1 && len(r.names) >= widths[len(widths)/2] })
-	for l.isSentence(wide) {
+	for l.isSentence(wide) || l.isCaption(wide) {
 		wide++
 	}
 	if wide == 0 {
@@ -277,12 +277,18 @@ func layoutForColumns(tables []*csvLayout, columns []string, usual rune) (*csvLa
 	}
 	if !l.rows[0].isHeaderFor(columns) {
 		l.header = l.findHeader()
+		for row := 0; row < min(len(l.rows), maxCaptionRows) && !l.isData(row); row++ {
+			if l.rows[row].orderOf(columns) != nil {
+				l.header = row
+				break
+			}
+		}
 	}
 	first := l.rows[l.header]
 	isRenamed := first.fits(header) && l.isAboveData(l.header) && slices.ContainsFunc(first.names, func(name string) bool {
-		return slices.ContainsFunc(columns, func(column string) bool { return strings.EqualFold(name, column) })
+		return indexFold(columns, name) >= 0
 	})
-	if !isRenamed && !first.isHeaderFor(columns) {
+	if !isRenamed && !first.isHeaderFor(columns) && first.orderOf(columns) == nil {
 		l.header = -1
 	}
 	return l, nil
@@ -301,6 +307,12 @@ func (l *csvLayout) checkHeader() error {
 	}
 	if row := l.header - 1; row >= 0 && l.isSentence(row) && len(l.rows[row].names) > 1 && header.fits(&l.rows[row]) &&
 		(!l.rows[row].emptyBelow || !l.isAboveData(l.header)) {
+		return fmt.Errorf("or line %d could be the header: set csv.columns to the header's names", l.rows[row].line)
+	}
+	if row := l.rivalAbove(); row >= 0 {
+		return fmt.Errorf("could be the header, but line %d may not be a title: set csv.columns to the names of the fields", l.rows[row].line)
+	}
+	if row := l.rivalBelow(); row >= 0 {
 		return fmt.Errorf("or line %d could be the header: set csv.columns to the header's names", l.rows[row].line)
 	}
 	seen := map[string]int{}

@@ -84,7 +84,18 @@ var csvExamples = [][]string{
 	{"a,b\n1,2\nb,a\n3,4\n", "{'a':'1','b':'2'}", "{'b':'3','a':'4'}"},
 	{"land,2020\nx,5\n", "{'land':'x','2020':'5'}"},
 	{"id\n1\n", "{'id':'1'}"},
-	{"Made,today\na,b,c\n1,2,3\n", "{'a':'1','b':'2','c':'3'}"},
+	{"Made,today\n\na,b,c\n1,2,3\n", "{'a':'1','b':'2','c':'3'}"},
+	{"name,note\nAda,hi, there\n1,2,3\n", "!line 1 may not be a title"},
+	{"Ada,,\nBob,,\nCy,Rome,IT\nDi,Oslo,NO\n", "!line 1 may not be a title"},
+	{"Report,Q1\n\nid,email\n1,a@x\n", "{'id':'1','email':'a@x'}"},
+	{"Exported by,Ann\nid,email\n1,a@x\n", "!line 1 or line 2 could be the header"},
+	{"Report,Q1\nBy,Ann\n\nid,email\n1,a@x\n", "!line 1 or line 4 could be the header"},
+	{"Report,Q1\n\nname,city\nAl,Rome\n", "!line 1 or line 3 could be the header"},
+	{"name,age\nAl,n/a\nBo,5\n", "{'name':'Al','age':'n/a'}", "{'name':'Bo','age':'5'}"},
+	{"name,city\n\nAl,Rome\n\nBo,Oslo\n", "{'name':'Al','city':'Rome'}", "{'name':'Bo','city':'Oslo'}"},
+	{"id,email\n1,a@x\n\nsku,qty\nA,3\nid,email\n2,b@x\n", "{'id':'1','email':'a@x'}", "!line 4 is in what looks like a second table", "!from line 4", "{'id':'2','email':'b@x'}"},
+	{"id,n\n1,2\n\nTotal,2\n", "{'id':'1','n':'2'}", "{'id':'Total','n':'2'}"},
+	{"'id','email'\n'1','a@x'\n", "!line 1 has its fields in single quotes"},
 	{"a\tb\n1\t\"x\n2\ty\"\n3\t\"Al\" B\n4\t\"z\n", `{'a':'1','b':'\'x'}`, `{'a':'2','b':'y\''}`, `{'a':'3','b':'\'Al\' B'}`, `{'a':'4','b':'\'z'}`},
 	{"a\tb\n1\t\"x\ny\"\n2\t\"p\tq\"\n", `{'a':'1','b':'x\ny'}`, `{'a':'2','b':'p\tq'}`},
 	{"a,b\n1,2,3\n4\n5,\xff\n6,7\n", "!line 2 has too many", "!line 3 has too few", "!line 4 ", "{'a':'6','b':'7'}"},
@@ -111,6 +122,11 @@ func TestCSVOptions(t *testing.T) {
 	for _, input := range []string{"1;2\n", "A,B\n1,2\n", "a,a\n1,2\n", ",b\n1,2\n", "a,other\n1,2\n", "Staff, today\na,b\n1,2\n", "Title\na,b\n1,2\n"} {
 		expectCSV(t, CSVOptions{Columns: []string{"a", "b"}}, input, "{'a':'1','b':'2'}")
 	}
+	for _, input := range []string{"b,a\n2,1\n", "B,A\n2,1\n", "Report,Q1\nb,a\n2,1\n"} {
+		expectCSV(t, CSVOptions{Columns: []string{"a", "b"}}, input, "{'b':'2','a':'1'}")
+	}
+	expectCSV(t, CSVOptions{Columns: []string{"a", "b"}}, "b,other\n2,1\n", "!put csv.columns in the header's order")
+	expectCSV(t, CSVOptions{Columns: []string{"a", "b"}}, "x,y\n1,2\n", "{'a':'x','b':'y'}", "{'a':'1','b':'2'}")
 	expectCSV(t, CSVOptions{Columns: []string{"a"}}, "x\n", "{'a':'x'}")
 	expectCSV(t, CSVOptions{Delimiter: ';'}, "name\nB, Al\n", "{'name':'B, Al'}")
 	expectCSV(t, CSVOptions{Delimiter: ','}, "Title\n\nid\n1\n", "{'id':'1'}")
@@ -118,10 +134,29 @@ func TestCSVOptions(t *testing.T) {
 }
 
 func TestCSVExtension(t *testing.T) {
-	for name, want := range map[string]string{"a.CSV": "csv", "a.tsv.GZ": "tsv", "a.csv.metadata": "", "a.csv/b": ""} {
+	for name, want := range map[string]string{"a.CSV": "csv", "a.tsv.GZ": "tsv", "a.csv.metadata": "", "a.csv/b": "", "a.csv.1": "csv", "a.tab": "tab", "a.psv.2.gz": "psv"} {
 		if got := csvExtension(name); got != want {
 			t.Errorf("%s: got %q", name, got)
 		}
+	}
+}
+
+func TestCSVOptionsMakeAutoReadCSV(t *testing.T) {
+	for input, want := range map[string]string{"a;b\n1;2\n": `{"a":"1","b":"2"}`, `{"c":3}`: `{"c":3}`} {
+		var got string
+		err := new(Splitter).Each(Mode{Kind: KindAuto, CSV: CSVOptions{Delimiter: ';'}}, strings.NewReader(input), nil, func(p *Piece) error {
+			got += string(p.Data)
+			return p.Err
+		})
+		if err != nil || got != want {
+			t.Errorf("%q: got %s, %v", input, got, err)
+		}
+	}
+}
+
+func TestSplitTSVPointsToCSV(t *testing.T) {
+	if _, err := ParseMode("TSV"); err == nil || !strings.Contains(err.Error(), "csv covers") {
+		t.Errorf("got %v", err)
 	}
 }
 

@@ -61,6 +61,9 @@ func ParseMode(text string) (Mode, error) {
 	if kind := Kind(strings.ToLower(text)); kind == "" || slices.Contains(Kinds(), kind) {
 		return Mode{Kind: kind}, nil
 	}
+	if csvExtension("."+text) == strings.ToLower(text) {
+		return Mode{}, fmt.Errorf("is %s, which csv covers: write csv, which finds tabs and other delimiters", text)
+	}
 	path, ok := jsonwalk.ParsePath(text)
 	if !ok {
 		return Mode{}, errMode

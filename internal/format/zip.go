@@ -44,18 +44,18 @@ func (u *unpacker) unzip(in Input, steps []string, choice Choice) error {
 	stored := &sourceAt{r: content, left: math.MaxInt64}
 	switch {
 	case isOneZip(stored, content.Size()):
-		return u.readZip(io.NewSectionReader(stored, 0, content.Size()), in.Reserve, steps, choice)
+		return u.readZip(io.NewSectionReader(stored, 0, content.Size()), in, steps, choice)
 	case stored.err != nil:
 		return stored.err
 	case u.mode.Kind == "":
 		return zipFault(errors.New("it is truncated or damaged, or is several zips, which need split"))
 	case in.Ranges != nil: // many small zips would cost several requests each
-		return u.unzip(Input{Stream: io.NewSectionReader(content, 0, content.Size()), Reserve: in.Reserve}, steps, choice)
+		return u.unzip(Input{Name: in.Name, Stream: io.NewSectionReader(content, 0, content.Size()), Reserve: in.Reserve}, steps, choice)
 	}
-	return eachZip(content, func(one *io.SectionReader) error { return u.readZip(one, in.Reserve, steps, choice) })
+	return eachZip(content, func(one *io.SectionReader) error { return u.readZip(one, in, steps, choice) })
 }
 
-func (u *unpacker) readZip(content *io.SectionReader, reserve Reserve, steps []string, choice Choice) error {
+func (u *unpacker) readZip(content *io.SectionReader, archive Input, steps []string, choice Choice) error {
 	stored := &sourceAt{r: content, left: maxZipDirectory}
 	files, err := u.listZip(stored, content.Size())
 	if stored.err != nil {
@@ -70,9 +70,12 @@ func (u *unpacker) readZip(content *io.SectionReader, reserve Reserve, steps []s
 			choice.Entry += "/"
 		}
 		choice.Entry += name
+		if len(files) == 1 && path.Ext(name) == "" && csvExtension(archive.Name) != "" {
+			name = archive.Name
+		}
 		entry := &entryReader{file: file}
 		content := &stepReader{step: string(Zip), decoder: entry, inputErr: &stored.err, limit: u.limit}
-		err := u.unpack(Input{Name: name, Stream: content, Reserve: reserve}, steps, choice)
+		err := u.unpack(Input{Name: name, Stream: content, Reserve: archive.Reserve}, steps, choice)
 		entry.close()
 		if fault, ok := errors.AsType[*DecodeError](err); ok && !u.limit.exceeded && u.entries <= maxZipEntries {
 			err = u.yield(&Piece{Choice: &choice, Err: &DecodeError{fault.Step, fmt.Errorf("file %d of the zip: %w", i+1, fault.Err)}})

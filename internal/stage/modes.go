@@ -7,13 +7,15 @@ import (
 	"unicode/utf8"
 
 	"source-sqs/internal/format"
+	"source-sqs/internal/schema"
 	"source-sqs/spec"
 )
 
 // modeOf returns how a binding reads a body, and reports each mistake in the options that say so.
 func modeOf(b spec.Binding, report func(field, text string)) format.Mode {
 	mode, err := format.ParseMode(b.Split)
-	if err != nil {
+	splitIsValid := err == nil
+	if !splitIsValid {
 		report(Split, err.Error())
 	}
 	if b.Encoding != "" {
@@ -32,8 +34,12 @@ func modeOf(b spec.Binding, report func(field, text string)) format.Mode {
 	}
 	if b.CSV.Delimiter != "" || len(b.CSV.Columns) > 0 {
 		mode.CSV = csvOptions(b.CSV, report)
-		if mode.Kind != format.KindCSV && mode.Kind != format.KindAuto && (mode.Kind != "" || !b.ReadsObjects()) {
-			report("csv", "has no effect unless CSV is read: set split to csv")
+		if splitIsValid && mode.Kind != format.KindCSV && mode.Kind != format.KindAuto && (mode.Kind != "" || !b.ReadsObjects()) {
+			field := schema.Nested("csv", "delimiter")
+			if b.CSV.Delimiter == "" {
+				field = schema.Nested("csv", "columns")
+			}
+			report(field, "has no effect unless CSV is read: set split to csv")
 		}
 	}
 	return mode
@@ -46,13 +52,13 @@ func csvOptions(c spec.CSV, report func(field, text string)) format.CSVOptions {
 	options := format.CSVOptions{Columns: c.Columns}
 	if c.Delimiter != "" {
 		if options.Delimiter, _ = utf8.DecodeRuneInString(c.Delimiter); string(options.Delimiter) != c.Delimiter || strings.ContainsAny(c.Delimiter, "\"\r\n\x00\ufffd") {
-			report("csv", "has a delimiter that is not one character, or tab, or is a quote or a line break")
+			report(schema.Nested("csv", "delimiter"), "must be tab, or one character that is not a quote or a line break")
 		}
 	}
 	seen := map[string]bool{}
 	for _, name := range c.Columns {
 		if name == "" || seen[name] {
-			report("csv", "has a column whose name is empty, or is given twice")
+			report(schema.Nested("csv", "columns"), "has a name that is empty, or is given twice")
 		}
 		seen[name] = true
 	}
