@@ -280,3 +280,16 @@ func FuzzObject(f *testing.F) {
 		}
 	})
 }
+
+func TestZipLendsItsCSVNameToItsOnlyFile(t *testing.T) {
+	in := stream(zipped("data", "a,b\n1,2\n"))
+	in.Name, in.Reserve = "x.csv.zip", func() (func(), error) { return func() {}, nil }
+	var got string
+	err := new(Splitter).Object(Mode{Kind: KindAuto}, in, nil, func(p *Piece) error {
+		got += string(p.Data)
+		return p.Err
+	})
+	if err != nil || got != `{"a":"1","b":"2"}` {
+		t.Errorf("got %q, %v", got, err)
+	}
+}
