@@ -2,10 +2,9 @@ package flow
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
-
-	"github.com/segmentio/encoding/json"
 
 	"source-sqs/discover"
 	"source-sqs/internal/aws/connect"

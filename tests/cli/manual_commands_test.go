@@ -148,7 +148,7 @@ type reader struct {
 // newReader takes further stand-ins as pairs of old and new text.
 func newReader(t *testing.T, standIns ...string) *reader {
 	sqs := harness.Embedded(t)
-	for _, name := range []string{"trail", "logs", "batches", "signups"} { // the test of each recipe fills its own
+	for _, name := range []string{"trail", "logs", "batches", "signups", "exports"} { // the test of each recipe fills its own
 		sqs.CreateQueue(name)
 	}
 	buckets := s3mem.New()

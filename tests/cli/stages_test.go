@@ -93,7 +93,7 @@ func TestMistakesInStagesAreUsageErrors(t *testing.T) {
 		"--time .*line 1":                          {"--time", "{"},
 		`:3: bindings\[0\].transform .*line 2`:     {"--config", config},
 		"--split must be one of":                   {"--split", "Records"},
-		`--decode takes .*"zip"`:                   {"--decode", "base64,zip"},
+		`--decode takes .*"rar"`:                   {"--decode", "base64,rar"},
 		"--payload-bucket is required .* s3-event": {"--unwrap", "s3-event"},
 		"--transform .*only once":                  {"--transform", "del(.a)", "--transform", "del(.b)"},
 		"--transform .*is empty":                   {"--transform", ""},
