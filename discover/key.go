@@ -44,7 +44,7 @@ func CheckKey(binding spec.Binding, pointers []string) error {
 			hasPart = true
 		case slices.Contains(sharedFields, field):
 			hasMessage = hasMessage || field != "queueUrl" && field != "messageGroupId"
-		case field == "time": // many documents may have the same one
+		case field == "time", field == "version", field == "op": // many documents may have the same one
 		case field == "key" && binding.Key == "" && binding.Transform == "": // nothing sets it
 		default:
 			return nil

@@ -23,6 +23,8 @@ type meta struct {
 	Parent       map[string]json.RawMessage `json:"parent" jsonschema:"title=Parent" jsonschema_description:"The fields beside the array that was split."`
 	Key          string                     `json:"key" jsonschema:"title=Key" jsonschema_description:"What the binding's key expression gave."`
 	Time         string                     `json:"time" jsonschema:"title=Time,format=date-time" jsonschema_description:"What the binding's time expression gave, in UTC."`
+	Version      string                     `json:"version" jsonschema:"title=Version" jsonschema_description:"What the binding's version expression gave. It is text because it can exceed 64 bits."`
+	Op           string                     `json:"op" jsonschema:"title=Operation" jsonschema_description:"It is d if the binding's deleteWhen was true, and otherwise absent."`
 }
 
 type notification struct {

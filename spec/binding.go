@@ -53,6 +53,10 @@ type Binding struct {
 	Key string `json:"key,omitempty" jsonschema:"title=Key" jsonschema_description:"A jq expression, such as .eventID, that gives a string or a number to identify the document. It is stored at /_meta/key." jsonschema_extras:"order=14"`
 	// Time is a jq expression that gives a document's time, which is stored as _meta.time.
 	Time string `json:"time,omitempty" jsonschema:"title=Time" jsonschema_description:"A jq expression, such as .eventTime, that gives a time such as 2027-01-31T09:30:00Z, a date, or a number of seconds or smaller units since 1970. It is stored in UTC at /_meta/time." jsonschema_extras:"order=15"`
+	// Version is a jq expression that orders the changes to one key. It is stored as _meta.version.
+	Version string `json:"version,omitempty" jsonschema:"title=Version" jsonschema_description:"A jq expression, such as .source.lsn, that gives a number or a string of digits. Of two documents with one key, the higher version wins. It is stored at /_meta/version." jsonschema_extras:"order=16"`
+	// DeleteWhen is a jq expression that marks a document as the deletion of its key.
+	DeleteWhen string `json:"deleteWhen,omitempty" jsonschema:"title=Delete When" jsonschema_description:"A jq expression that is true if a document deletes its key. Then /_meta/op is d. It needs key." jsonschema_extras:"order=17"`
 }
 
 // CSV has the options for CSV and TSV. Each is optional.
@@ -73,9 +77,10 @@ func (b Binding) HasParts() bool {
 	return b.Split != "" || b.RecordStart != "" || b.ReadsObjects()
 }
 
-// HasStages reports whether the binding reads from S3, or has any option from Decode to Time.
+// HasStages reports whether the binding reads from S3, or has any option from Decode to DeleteWhen.
 func (b Binding) HasStages() bool {
-	return b.HasParts() || slices.Contains(b.Unwrap, WrapperS3) || len(b.Decode) > 0 || b.Encoding != "" || len(b.Mask) > 0 || b.Filter != "" || b.Transform != "" || b.Key != "" || b.Time != ""
+	return b.HasParts() || slices.Contains(b.Unwrap, WrapperS3) || len(b.Decode) > 0 || b.Encoding != "" || len(b.Mask) > 0 ||
+		b.Filter+b.Transform+b.Key+b.Time+b.Version+b.DeleteWhen != ""
 }
 
 // OnMismatch says what becomes of a message whose routing key matches no pattern.

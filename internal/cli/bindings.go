@@ -26,6 +26,7 @@ type bindingFlags struct {
 	mask                                        maskFlag
 	split, filter, transform, key, time         onceFlag
 	objects, encoding, recordStart              onceFlag
+	version, deleteWhen                         onceFlag
 	csvDelimiter                                string
 	csvColumns                                  []string
 
@@ -60,6 +61,8 @@ func (f *settingFlags) withStages() *settingFlags {
 	flags.Var(&b.transform, "transform", "store the object that this jq `EXPRESSION` gives in place of each document")
 	flags.Var(&b.key, "key", "identify each document by what this jq `EXPRESSION` gives")
 	flags.Var(&b.time, "time", "store the time that this jq `EXPRESSION` gives as _meta.time")
+	flags.Var(&b.version, "version", "order the changes to a key by the number that this jq `EXPRESSION` gives")
+	flags.Var(&b.deleteWhen, "delete-when", "delete a document's key if this jq `EXPRESSION` is true")
 	return f.withReading()
 }
 
@@ -88,7 +91,10 @@ func (f *bindingFlags) override(bindings []spec.Binding, maskKey spec.Secret) (e
 		return err
 	}
 
-	flagOf := map[string]string{"routingKeys": "--routing-key", "payloadBuckets": "--payload-bucket", "recordStart": "--record-start", schema.Nested("csv", "delimiter"): "--csv-delimiter", schema.Nested("csv", "columns"): "--csv-columns"}
+	flagOf := map[string]string{
+		"routingKeys": "--routing-key", "payloadBuckets": "--payload-bucket", "recordStart": "--record-start", "deleteWhen": "--delete-when",
+		schema.Nested("csv", "delimiter"): "--csv-delimiter", schema.Nested("csv", "columns"): "--csv-columns",
+	}
 	report := func(field, text string) { err = usagef("%s %s", cmp.Or(flagOf[field], "--"+field), text) }
 	if len(bindings) == 0 { // validate then checks the queues that it discovers
 		stage.Check(spec.Binding{Split: string(f.split), Filter: string(f.filter), Transform: string(f.transform), Key: string(f.key), Time: string(f.time)}, report)
@@ -109,6 +115,8 @@ func (f *bindingFlags) override(bindings []spec.Binding, maskKey spec.Secret) (e
 		b.Transform = cmp.Or(string(f.transform), b.Transform)
 		b.Key = cmp.Or(string(f.key), b.Key)
 		b.Time = cmp.Or(string(f.time), b.Time)
+		b.Version = cmp.Or(string(f.version), b.Version)
+		b.DeleteWhen = cmp.Or(string(f.deleteWhen), b.DeleteWhen)
 		mask, conflict := f.mask.addTo(b.Mask)
 		if err := cmp.Or(conflict, checkStagesKept(configured, *b)); err != nil {
 			return err

@@ -49,6 +49,8 @@ func checkStagesKept(configured, changed spec.Binding) error {
 		{"transform", configured.Transform != "", configured.Transform == changed.Transform, false},
 		{"key", configured.Key != "", configured.Key == changed.Key, false},
 		{"time", configured.Time != "", configured.Time == changed.Time, false},
+		{"version", configured.Version != "", configured.Version == changed.Version, false},
+		{"delete-when", configured.DeleteWhen != "", configured.DeleteWhen == changed.DeleteWhen, false},
 	} {
 		switch {
 		case stage.kept:

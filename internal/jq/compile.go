@@ -35,7 +35,7 @@ func compile(stage, text string) (*expression, error) {
 	if err := checkRegexps(text, query); err != nil {
 		return nil, err
 	}
-	if err := checkConditions(query, stage == "filter"); err != nil {
+	if err := checkConditions(query, stage == "filter" || stage == "deleteWhen"); err != nil {
 		return nil, err
 	}
 	e := &expression{fields: usedFields(query), trace: traceQuery(query)}

@@ -178,7 +178,7 @@ func checkMetaEdits(edits []edit) error {
 		}
 		switch name := e.path[1].name; {
 		case !isNotStamp(name):
-			return fmt.Errorf("cannot change or delete _meta.%s, which is set after it: change the binding's %[1]s option instead", name)
+			return fmt.Errorf("cannot change or delete _meta.%s, which is set after it: change the binding's option for it instead", name)
 		case isIdentity(name):
 			return fmt.Errorf("cannot change or delete _meta.%s, which identifies the message and is always stored: remove that edit", name)
 		}

@@ -14,8 +14,8 @@ import (
 
 // Source holds the text of each stage's expression. An empty one is skipped.
 type Source struct {
-	Filter, Transform, Key, Time string
-	// KeepStamps has the transform keep the key and time that an earlier program gave the document.
+	Filter, Transform, Key, Time, Version, DeleteWhen string
+	// KeepStamps has the transform keep the key, time, version and op that an earlier program gave the document.
 	KeepStamps bool
 	// Split is the binding's option, which says where _meta.parent has the siblings of an array.
 	Split string
@@ -23,9 +23,9 @@ type Source struct {
 
 // A Program is a compiled Source. It is safe for concurrent use.
 type Program struct {
-	filter, transform, key, time *expression
-	leaks                        *leakCheck
-	keepStamps                   bool
+	filter, transform, key, time, version, deleteWhen *expression
+	leaks                                             *leakCheck
+	keepStamps                                        bool
 
 	running semaphore // calls of Apply
 	large   semaphore // those among them that use much memory
@@ -37,13 +37,15 @@ type Result struct {
 	DroppedBy string // "filter" or "transform"; Document is then nil
 	Key       string
 	Time      time.Time
+	Version   string // a decimal number with no exponent, and no zeros or sign that it does not need
+	Deleted   bool
 }
 
 func rejectf(format string, args ...any) error { return reject.New(format, args...) }
 
 // Compile returns nil if source has no expression.
 func Compile(source Source) (*Program, error) {
-	if source.Filter+source.Transform+source.Key+source.Time == "" {
+	if source.Filter+source.Transform+source.Key+source.Time+source.Version+source.DeleteWhen == "" {
 		return nil, nil
 	}
 	p := &Program{keepStamps: source.KeepStamps, running: make(semaphore, max(2, runtime.GOMAXPROCS(0))), large: make(semaphore, 1)}
@@ -55,6 +57,8 @@ func Compile(source Source) (*Program, error) {
 		{"transform", source.Transform, &p.transform},
 		{"key", source.Key, &p.key},
 		{"time", source.Time, &p.time},
+		{"version", source.Version, &p.version},
+		{"deleteWhen", source.DeleteWhen, &p.deleteWhen},
 	} {
 		if stage.text == "" {
 			continue
@@ -72,7 +76,7 @@ func Compile(source Source) (*Program, error) {
 
 // Apply runs the stages on a document that is compact, valid for Flow, and has _meta last; so is the result.
 // A fallbackKey marks a document that is not one of the user's records: a null key then gives
-// fallbackKey, and a null time gives none. The error is an *reject.Error, or that of ctx.
+// fallbackKey, and a null time or version gives none. The error is an *reject.Error, or that of ctx.
 func (p *Program) Apply(ctx context.Context, dst, document []byte, fallbackKey string) (Result, error) {
 	if err := p.running.acquire(ctx); err != nil {
 		return Result{}, err
@@ -90,7 +94,7 @@ func (p *Program) Apply(ctx context.Context, dst, document []byte, fallbackKey s
 			return Result{DroppedBy: "filter"}, nil
 		}
 	}
-	if p.transform == nil && p.key == nil && p.time == nil {
+	if p.transform == nil && p.key == nil && p.time == nil && p.version == nil && p.deleteWhen == nil {
 		return Result{Document: document}, nil
 	}
 
@@ -106,24 +110,8 @@ func (p *Program) Apply(ctx context.Context, dst, document []byte, fallbackKey s
 	if p.keepStamps {
 		result.Document = restamp(result.Document, document)
 	}
-	if p.key != nil {
-		if result.Key, err = p.keyOf(b, result.Document, fallbackKey); err != nil {
-			return Result{}, inStage("key", err)
-		}
-		result.Document = stamp(result.Document, "key", result.Key)
-	}
-	if p.time != nil {
-		value, _, err := p.time.only(b, result.Document)
-		if err != nil {
-			return Result{}, inStage("time", err)
-		}
-		if value == nil && fallbackKey != "" {
-			return result, nil
-		}
-		if result.Time, err = toTime(value); err != nil {
-			return Result{}, inStage("time", err)
-		}
-		result.Document = stamp(result.Document, "time", result.Time.Format(time.RFC3339Nano))
+	if err := p.addStamps(b, &result, fallbackKey); err != nil {
+		return Result{}, err
 	}
 	return result, nil
 }
@@ -142,17 +130,6 @@ func (p *Program) appendTransformed(b *budget, dst, document []byte) ([]byte, er
 		return nil, err
 	}
 	return dst, p.leaks.check(b, document, dst)
-}
-
-func (p *Program) keyOf(b *budget, document []byte, fallback string) (string, error) {
-	value, _, err := p.key.only(b, document)
-	switch {
-	case err != nil:
-		return "", err
-	case value == nil && fallback != "":
-		return fallback, nil
-	}
-	return toKey(value)
 }
 
 func inStage(stage string, err error) error {

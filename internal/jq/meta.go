@@ -18,7 +18,9 @@ func isIdentity(name string) bool {
 	return false
 }
 
-func isNotStamp(name string) bool { return name != "key" && name != "time" }
+func isNotStamp(name string) bool {
+	return name != "key" && name != "time" && name != "version" && name != "op"
+}
 
 func appendMetaMembers(dst, meta []byte, include func(name string) bool) []byte {
 	jsonwalk.Members(meta, func(key, value []byte) {

@@ -1,6 +1,7 @@
 package jq
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"math"
@@ -17,6 +18,45 @@ import (
 
 // maxKeyBytes is the longest document ID that OpenSearch takes.
 const maxKeyBytes = 512
+
+// addStamps runs the stages that each add a member to _meta.
+func (p *Program) addStamps(b *budget, r *Result, fallbackKey string) (err error) {
+	if p.key != nil {
+		if r.Key, err = valueOf(b, p.key, r.Document, fallbackKey != "", toKey); err != nil {
+			return inStage("key", err)
+		}
+		r.Key = cmp.Or(r.Key, fallbackKey)
+		r.Document = stamp(r.Document, "key", r.Key)
+	}
+	if r.Time, err = valueOf(b, p.time, r.Document, fallbackKey != "", toTime); err != nil {
+		return inStage("time", err)
+	} else if !r.Time.IsZero() {
+		r.Document = stamp(r.Document, "time", r.Time.Format(time.RFC3339Nano))
+	}
+	if r.Version, err = valueOf(b, p.version, r.Document, fallbackKey != "", toVersion); err != nil {
+		return inStage("version", err)
+	} else if r.Version != "" {
+		r.Document = stamp(r.Document, "version", r.Version)
+	}
+	if p.deleteWhen != nil {
+		if r.Deleted, err = p.deleteWhen.anyTrue(b, r.Document); r.Deleted {
+			r.Document = stamp(r.Document, "op", "d")
+		}
+	}
+	return inStage("deleteWhen", err)
+}
+
+// valueOf converts the only result of an expression. It is the zero value if there is no expression, or an optional result is null.
+func valueOf[T any](b *budget, e *expression, document []byte, optional bool, convert func(any) (T, error)) (zero T, _ error) {
+	if e == nil {
+		return zero, nil
+	}
+	value, _, err := e.only(b, document)
+	if err != nil || value == nil && optional {
+		return zero, err
+	}
+	return convert(value)
+}
 
 // stamp adds a member to _meta, which ends the document.
 func stamp(document []byte, name, value string) []byte {

@@ -30,7 +30,9 @@ func Check(b spec.Binding, report func(field, text string)) {
 	if name := SplitThrough(b, b.Mask); name != "" {
 		report(Split, fmt.Sprintf("makes documents of what is inside %q, which is masked: mask the fields inside it", name))
 	}
-	for _, option := range []struct{ field, expression string }{{Objects, b.Objects}, {Filter, b.Filter}, {Transform, b.Transform}, {Key, b.Key}, {Time, b.Time}} {
+	for _, option := range []struct{ field, expression string }{
+		{Objects, b.Objects}, {Filter, b.Filter}, {Transform, b.Transform}, {Key, b.Key}, {Time, b.Time}, {Version, b.Version}, {DeleteWhen, b.DeleteWhen},
+	} {
 		if option.expression == "" {
 			continue
 		}
@@ -38,7 +40,10 @@ func Check(b spec.Binding, report func(field, text string)) {
 			report(option.field, err.Error())
 		}
 	}
-	for field, expression := range map[string]string{Key: b.Key, Time: b.Time} {
+	if b.DeleteWhen != "" && b.Key == "" {
+		report(DeleteWhen, "needs key, which says what is deleted")
+	}
+	for field, expression := range map[string]string{Key: b.Key, Time: b.Time, Version: b.Version, DeleteWhen: b.DeleteWhen} {
 		if name := ReadsDropped(expression, func(name string) bool { return Drops(b.Mask, b.Transform, name) }); name != "" {
 			report(field, fmt.Sprintf("reads %q, which the mask drops: use another field", name))
 		}

@@ -60,9 +60,10 @@ func (r *run) applyProgram(ctx context.Context, program *jq.Program, fallbackKey
 	return err
 }
 
-// takeStamps adopts the key and the time of the binding's program. Without a time stage, the record keeps its own time.
+// takeStamps adopts what the binding's program added to _meta. Without a time stage, the record keeps its own time.
 func (r *run) takeStamps(result jq.Result) {
-	if r.result.UserKey = result.Key; r.stages.Binding.Time != "" {
+	r.result.UserKey, r.result.Version, r.result.Deleted = result.Key, result.Version, result.Deleted
+	if r.stages.Binding.Time != "" {
 		r.result.Time = result.Time
 	} else if !r.result.Time.IsZero() {
 		r.result.Document = append(appendTime(result.Document[:len(result.Document)-len("}}")], r.result.Time), "}}"...)

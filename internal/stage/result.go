@@ -1,6 +1,8 @@
 package stage
 
 import (
+	"cmp"
+	"strings"
 	"time"
 
 	"source-sqs/document"
@@ -20,6 +22,9 @@ type Meta struct {
 	// UserKey is _meta.key, and Time is _meta.time. They are zero unless the binding has those stages.
 	UserKey string
 	Time    time.Time
+	// Version is _meta.version, which is empty without that stage; see [CompareVersions]. Deleted is set if _meta.op is "d".
+	Version string
+	Deleted bool
 }
 
 // A Result is what became of one piece of a message. It and its documents are valid until the next result.
@@ -56,4 +61,24 @@ type Output struct {
 	Masked []string
 	// Rejection is set for a dead letter.
 	Rejection *reject.Error
+}
+
+// CompareVersions orders two values of [Meta.Version] by number. The empty one comes first.
+func CompareVersions(a, b string) int {
+	if a == "" || b == "" {
+		return cmp.Compare(len(a), len(b))
+	}
+	a, aNegative := strings.CutPrefix(a, "-")
+	b, bNegative := strings.CutPrefix(b, "-")
+	switch {
+	case aNegative && bNegative:
+		a, b = b, a
+	case aNegative:
+		return -1
+	case bNegative:
+		return 1
+	}
+	aWhole, aFraction, _ := strings.Cut(a, ".")
+	bWhole, bFraction, _ := strings.Cut(b, ".")
+	return cmp.Or(cmp.Compare(len(aWhole), len(bWhole)), cmp.Compare(aWhole, bWhole), cmp.Compare(aFraction, bFraction))
 }

@@ -31,6 +31,8 @@ const (
 	Transform   = "transform"
 	Key         = "key"
 	Time        = "time"
+	Version     = "version"
+	DeleteWhen  = "deleteWhen"
 	// Route is the stage in the rejection of a document that no sink takes.
 	Route = "route"
 )
@@ -51,6 +53,8 @@ func Names(bindings ...spec.Binding) (names []string) {
 		{Transform, func(b spec.Binding) bool { return b.Transform != "" }},
 		{Key, func(b spec.Binding) bool { return b.Key != "" }},
 		{Time, func(b spec.Binding) bool { return b.Time != "" }},
+		{Version, func(b spec.Binding) bool { return b.Version != "" }},
+		{DeleteWhen, func(b spec.Binding) bool { return b.DeleteWhen != "" }},
 	} {
 		if slices.ContainsFunc(bindings, stage.in) {
 			names = append(names, stage.name)
@@ -61,7 +65,7 @@ func Names(bindings ...spec.Binding) (names []string) {
 
 // Precedes reports whether one of a binding's stages runs before another.
 func Precedes(first, second string) bool {
-	order := []string{RoutingKeys, Unwrap, Objects, Decode, Split, Mask, Filter, Transform, Key, Time}
+	order := []string{RoutingKeys, Unwrap, Objects, Decode, Split, Mask, Filter, Transform, Key, Time, Version, DeleteWhen}
 	return slices.Index(order, first) < slices.Index(order, second)
 }
 
@@ -151,7 +155,8 @@ func (s *Stages) compile() (err error) {
 			return fmt.Errorf("split makes documents of what is inside %q, which is masked: mask the fields inside it", name)
 		}
 	}
-	if s.program, err = jq.Compile(jq.Source{Filter: b.Filter, Transform: b.Transform, Key: b.Key, Time: b.Time, Split: b.Split}); s.program != nil {
+	source := jq.Source{Filter: b.Filter, Transform: b.Transform, Key: b.Key, Time: b.Time, Version: b.Version, DeleteWhen: b.DeleteWhen, Split: b.Split}
+	if s.program, err = jq.Compile(source); s.program != nil {
 		s.paths.check = s.program.NewPathCheck()
 	}
 	return err

@@ -45,6 +45,7 @@ func ParseStored(doc []byte) Stored {
 		Attributes: parseAttributes(jsonwalk.Member(meta, attributesKey)),
 	}
 	s.Message.SentAt, _ = time.Parse(time.RFC3339, text("sentTimestamp"))
+	s.Version, s.Deleted = text("version"), text("op") == "d"
 	s.Time, _ = time.Parse(time.RFC3339, text("time"))
 	part := jsonwalk.Field(meta, "part")
 	s.HasPart = string(part) != "null" && json.Unmarshal(part, &s.Part) == nil

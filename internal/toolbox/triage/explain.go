@@ -180,6 +180,12 @@ func (p *Preview) describe(name string, v partView) string {
 		return describeChanges(v.Input, v.Document)
 	case name == stage.Key:
 		return v.UserKey
+	case name == stage.Version:
+		return v.Version
+	case name == stage.DeleteWhen && v.Deleted:
+		return "it deletes its key"
+	case name == stage.DeleteWhen:
+		return "it is no delete"
 	case name == stage.Time:
 		return v.Time.Format(time.RFC3339Nano)
 	}
