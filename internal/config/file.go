@@ -33,14 +33,16 @@ type Sink struct {
 	FlushBytes int         `json:"flush_bytes,omitempty" jsonschema:"title=Batch Size,minimum=1,maximum=67108864" jsonschema_description:"Write a batch once it has this many bytes, such as 4MiB. The default depends on the sink." jsonschema_extras:"x-unit=bytes"`
 	FlushAge   Duration    `json:"flush_age,omitempty"   jsonschema:"title=Batch Age" jsonschema_description:"Write a batch once it is this old. The default depends on the sink."`
 
-	Name      string                `json:"name,omitempty" jsonschema:"title=Name,pattern=^[A-Za-z0-9_.-]+$,maxLength=80,example=lake" jsonschema_description:"The name of this sink in logs, metrics and dead letters."`
-	Queues    []string              `json:"queues,omitempty" jsonschema:"title=Queues" jsonschema_description:"The names of the queues that feed this sink, in which * stands for any text. The default is all."`
-	Mask      spec.Mask             `json:"mask,omitempty" jsonschema:"title=Mask" jsonschema_description:"The fields to hide in this sink's own copy of each document, each with drop or hash."`
-	Filter    string                `json:"filter,omitempty" jsonschema:"title=Filter" jsonschema_description:"A jq expression. This sink takes a document if any result is neither false nor null."`
-	Transform string                `json:"transform,omitempty" jsonschema:"title=Transform" jsonschema_description:"A jq expression that changes this sink's own copy of each document."`
-	Format    Format                `json:"format,omitempty" jsonschema:"title=Format,enum=json,enum=raw,enum=parquet" jsonschema_description:"Whether to store documents (json), each message as it was received (raw), or documents in Parquet files (parquet)."`
-	Columns   map[string]table.Spec `json:"columns,omitempty" jsonschema:"title=Columns" jsonschema_description:"Typed columns to add to a table or to Parquet files, by name."`
-	Dedupe    *bool                 `json:"dedupe,omitempty" jsonschema:"title=Skip Duplicates" jsonschema_description:"Skip a document that your folder or S3 prefix already has, as after a crash. The default is to do so if the files can be read, and true makes it an error if they cannot."`
+	Name         string                `json:"name,omitempty" jsonschema:"title=Name,pattern=^[A-Za-z0-9_.-]+$,maxLength=80,example=lake" jsonschema_description:"The name of this sink in logs, metrics and dead letters."`
+	Queues       []string              `json:"queues,omitempty" jsonschema:"title=Queues" jsonschema_description:"The names of the queues that feed this sink, in which * stands for any text. The default is all."`
+	Mask         spec.Mask             `json:"mask,omitempty" jsonschema:"title=Mask" jsonschema_description:"The fields to hide in this sink's own copy of each document, each with drop or hash."`
+	Filter       string                `json:"filter,omitempty" jsonschema:"title=Filter" jsonschema_description:"A jq expression. This sink takes a document if any result is neither false nor null."`
+	Transform    string                `json:"transform,omitempty" jsonschema:"title=Transform" jsonschema_description:"A jq expression that changes this sink's own copy of each document."`
+	Format       Format                `json:"format,omitempty" jsonschema:"title=Format,enum=json,enum=raw,enum=parquet" jsonschema_description:"Whether to store documents (json), each message as it was received (raw), or documents in Parquet files (parquet)."`
+	Columns      map[string]table.Spec `json:"columns,omitempty" jsonschema:"title=Columns" jsonschema_description:"Typed columns to add to a table or to Parquet files, by name."`
+	InferColumns bool                  `json:"infer_columns,omitempty" jsonschema:"title=Infer Columns" jsonschema_description:"Add a column to your PostgreSQL table for each new top-level field, up to 500."`
+	KeepDocument *bool                 `json:"keep_document,omitempty" jsonschema:"title=Keep Document,default=true" jsonschema_description:"Whether a table or a Parquet file has the whole document in the column _document."`
+	Dedupe       *bool                 `json:"dedupe,omitempty" jsonschema:"title=Skip Duplicates" jsonschema_description:"Skip a document that your folder or S3 prefix already has, as after a crash. The default is to do so if the files can be read, and true makes it an error if they cannot."`
 
 	WriteTimeout             Duration `json:"write_timeout,omitempty"              jsonschema:"title=Write Timeout" jsonschema_description:"How long one write may take before it is retried. The default is 1m."`
 	MaxConsecutiveRejections *int     `json:"max_consecutive_rejections,omitempty" jsonschema:"title=Maximum Consecutive Rejections,minimum=0,maximum=2147483647,default=100" jsonschema_description:"How many messages in a row your sink may reject before it counts as failing. 0 turns this check off."`
@@ -64,6 +66,9 @@ func (s Sink) Dedupes() bool {
 	}
 	return !s.Archives()
 }
+
+// KeepsDocument reports whether a table has the column _document, as it does by default.
+func (s Sink) KeepsDocument() bool { return s.KeepDocument == nil || *s.KeepDocument }
 
 // RequiresDedupe reports whether it is an error if the sink cannot skip stored documents.
 func (s Sink) RequiresDedupe() bool { return s.Dedupe != nil && *s.Dedupe }

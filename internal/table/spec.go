@@ -22,11 +22,14 @@ type Type string
 
 // The types.
 const (
-	String    Type = "string"
-	Integer   Type = "integer"
-	Double    Type = "double"
-	Decimal   Type = "decimal"
+	String  Type = "string"
+	Integer Type = "integer"
+	Double  Type = "double"
+	Decimal Type = "decimal"
+	// Numeric is a number of any size and precision. Only inference gives it, for a destination that has such a type.
+	Numeric   Type = "numeric"
 	Boolean   Type = "boolean"
+	Date      Type = "date"
 	Timestamp Type = "timestamp"
 	JSON      Type = "json"
 )
@@ -38,7 +41,8 @@ const MaxPrecision = 38
 type Column struct {
 	Name             string
 	Type             Type
-	Precision, Scale int // of a Decimal
+	Precision, Scale int  // of a Decimal
+	List             bool // its values are lists of that type
 }
 
 var (

@@ -14,10 +14,12 @@ import (
 type Value struct {
 	Null  bool
 	Bool  bool
-	Int   int64 // an Integer, or a Timestamp in microseconds since 1970 UTC
+	Int   int64 // an Integer, a Date in days since 1970, or a Timestamp in microseconds since 1970 UTC
 	Float float64
 	// Bytes is a String, the text of a JSON value, or a Decimal times 10^Scale as a whole number: -1250 for -12.50.
+	// A Numeric is such a whole number too, with its own scale in Int.
 	Bytes []byte
+	List  []Value // the elements, in a column of lists
 }
 
 const int64Digits = 19
