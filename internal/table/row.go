@@ -1,6 +1,14 @@
 package table
 
-import "time"
+import (
+	"fmt"
+	"time"
+
+	"source-sqs/internal/jsonwalk"
+)
+
+// metaKey is the field that a capture adds to each document. No column is inferred for it.
+const metaKey = "_meta"
 
 // A Row is the values of the columns that every table has. The configured columns follow from its document.
 type Row struct {
@@ -12,11 +20,74 @@ type Row struct {
 
 // Fill is like [Set.Extract], for the columns of [Set.All].
 func (s *Set) Fill(row Row, values []Value) error {
-	standard := copy(values, []Value{
-		{Bytes: []byte(row.ID)},
-		{Bytes: []byte(row.Queue), Null: row.Queue == ""},
-		{Int: row.Time.UnixMicro(), Null: row.Time.IsZero()},
-		{Bytes: row.Document},
+	return s.Extract(row.Document, s.fillStandard(row, values))
+}
+
+// FillAll is like [Set.Fill], and also reports whether [Inference.NewFields] would find a field in the document.
+func (s *Set) FillAll(row Row, values []Value) (unknown bool, err error) {
+	own := s.fillStandard(row, values)
+	unknown = s.find(row.Document, own)
+	return unknown, s.convert(own)
+}
+
+// fillStandard returns the values that follow the standard ones.
+func (s *Set) fillStandard(row Row, values []Value) []Value {
+	values[0] = Value{Bytes: []byte(row.ID)}
+	values[1] = Value{Bytes: []byte(row.Queue), Null: row.Queue == ""}
+	values[2] = Value{Int: row.Time.UnixMicro(), Null: row.Time.IsZero()}
+	if s.withoutDocument {
+		return values[3:]
+	}
+	values[3] = Value{Bytes: row.Document}
+	return values[4:]
+}
+
+// Extract fills values, which has one element for each column, from a valid JSON document. The values may point into
+// the document. An error means that a value does not fit its column, and never quotes the value.
+func (s *Set) Extract(document []byte, values []Value) error {
+	if len(s.Columns) > 0 {
+		s.find(document, values)
+	}
+	return s.convert(values)
+}
+
+// find leaves the JSON of each column in its value's Bytes. If the document repeats a key, its last value counts.
+func (s *Set) find(document []byte, values []Value) (unknown bool) {
+	set := func(i int, raw []byte) { values[i].Bytes = raw }
+	for i := range s.Columns {
+		set(i, nil)
+	}
+	jsonwalk.Members(document, func(key, raw []byte) {
+		key = jsonwalk.Unquote(key)
+		r := s.readers[string(key)]
+		if r != nil {
+			for _, i := range r.whole {
+				set(i, raw)
+			}
+			if r.inside != nil {
+				r.inside.Find(raw, set)
+			}
+		}
+		unknown = unknown || r.leaves(key) && showsType(raw)
 	})
-	return s.Extract(row.Document, values[standard:])
+	return unknown
+}
+
+// leaves reports whether a field is left for inference. The reader is nil if no column reads any of the field.
+func (r *reader) leaves(key []byte) bool {
+	return (r == nil || len(r.whole) == 0) && string(key) != metaKey
+}
+
+func (s *Set) convert(values []Value) (err error) {
+	for i := range s.Columns {
+		column, from, raw := &s.Columns[i], &s.sources[i], values[i].Bytes
+		if from.inferred {
+			if values[i], err = column.read(raw, (*Column).convertExactly); err != nil {
+				return Field{from.path[0].Key, *column}.misfit(raw, err)
+			}
+		} else if values[i], err = column.read(raw, (*Column).convert); err != nil {
+			return fmt.Errorf("the value for the column %q %w", column.Name, err)
+		}
+	}
+	return nil
 }

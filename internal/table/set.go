@@ -1,6 +1,7 @@
 package table
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -22,14 +23,76 @@ const (
 
 // A Set extracts its columns from documents. It is safe for concurrent use.
 type Set struct {
-	Columns []Column // in order of name
+	Columns []Column // the configured ones in order of name, and then the inferred ones
 
-	lookup jsonwalk.Lookup // by index in Columns
+	sources         []source           // by index in Columns
+	readers         map[string]*reader // by top-level key
+	withoutDocument bool
 }
 
-// All returns the columns that every table has, in the order of their constants, and then the set's own.
+// A source is where a column's values come from.
+type source struct {
+	path     jsonwalk.Path
+	inferred bool
+}
+
+// A reader finds the values of the columns that read one top-level field.
+type reader struct {
+	whole  []int            // the columns that take all of it
+	inside *jsonwalk.Lookup // those that take a part, if any do
+}
+
+// A Field is a top-level field of documents, and the column that was inferred for it.
+type Field struct {
+	Key    string
+	Column Column
+}
+
+// All returns the standard columns, in the order of their constants, and then the set's own.
 func (s *Set) All() []Column {
-	return append([]Column{{Name: ID, Type: String}, {Name: Queue, Type: String}, {Name: Time, Type: Timestamp}, {Name: Document, Type: JSON}}, s.Columns...)
+	all := []Column{{Name: ID, Type: String}, {Name: Queue, Type: String}, {Name: Time, Type: Timestamp}}
+	if !s.withoutDocument {
+		all = append(all, Column{Name: Document, Type: JSON})
+	}
+	return append(all, s.Columns...)
+}
+
+// WithoutDocument returns a set whose standard columns leave out [Document].
+func (s *Set) WithoutDocument() *Set {
+	without := *s
+	without.withoutDocument = true
+	return &without
+}
+
+// With returns a set with inferred columns at its end. A value must fit such a column exactly.
+func (s *Set) With(fields []Field) *Set {
+	with := &Set{withoutDocument: s.withoutDocument}
+	for i, column := range s.Columns {
+		with.add(column, s.sources[i])
+	}
+	for _, field := range fields {
+		with.add(field.Column, source{path: jsonwalk.Path{{Key: field.Key}}, inferred: true})
+	}
+	return with
+}
+
+func (s *Set) add(column Column, from source) {
+	index := len(s.Columns)
+	s.Columns, s.sources = append(s.Columns, column), append(s.sources, from)
+	if len(from.path) == 0 || from.path[0].Kind != jsonwalk.ByKey { // a document is an object
+		return
+	}
+	if s.readers == nil {
+		s.readers = map[string]*reader{}
+	}
+	r := cmp.Or(s.readers[from.path[0].Key], new(reader))
+	s.readers[from.path[0].Key] = r
+	if len(from.path) == 1 {
+		r.whole = append(r.whole, index)
+		return
+	}
+	r.inside = cmp.Or(r.inside, new(jsonwalk.Lookup))
+	r.inside.Add(index, from.path[1:])
 }
 
 // A Mistake is what is wrong with one [Spec].
@@ -57,7 +120,7 @@ func Compile(specs map[string]Spec) (*Set, error) {
 
 func compile(specs map[string]Spec) (set *Set, mistakes []Mistake) {
 	set = new(Set)
-	for i, name := range slices.Sorted(maps.Keys(specs)) {
+	for _, name := range slices.Sorted(maps.Keys(specs)) {
 		report := func(field string, err error) {
 			if err != nil {
 				mistakes = append(mistakes, Mistake{name, field, err.Error()})
@@ -72,15 +135,14 @@ func compile(specs map[string]Spec) (set *Set, mistakes []Mistake) {
 			path, err = parsePath(from)
 			report("from", err)
 		}
-		set.Columns = append(set.Columns, column)
-		set.lookup.Add(i, path)
+		set.add(column, source{path: path})
 	}
 	return set, mistakes
 }
 
 func checkName(name string) error {
 	switch {
-	case slices.Contains([]string{ID, Queue, Time, Document}, strings.ToLower(name)):
+	case isStandard(name):
 		return errors.New("is a column that every table already has: choose another name, and name the field with from")
 	case name == "", !utf8.ValidString(name), strings.ContainsFunc(name, unicode.IsControl):
 		return errors.New("needs a name of printable characters")
@@ -88,15 +150,6 @@ func checkName(name string) error {
 	return nil
 }
 
-// Extract fills values, which has one element for each column, from a valid JSON document. The values may point into
-// the document. An error means that a value does not fit its column, and never quotes the document.
-func (s *Set) Extract(document []byte, values []Value) error {
-	s.lookup.Find(document, func(i int, text []byte) { values[i].Bytes = text })
-	for i, column := range s.Columns {
-		var err error
-		if values[i], err = column.convert(values[i].Bytes); err != nil {
-			return fmt.Errorf("the value for the column %q %w", column.Name, err)
-		}
-	}
-	return nil
+func isStandard(name string) bool {
+	return slices.Contains([]string{ID, Queue, Time, Document}, strings.ToLower(name))
 }

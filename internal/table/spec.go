@@ -13,7 +13,7 @@ import (
 
 // A Spec declares one column. In a configuration file, its type alone may stand for it.
 type Spec struct {
-	Type string `json:"type"           jsonschema:"title=Type,example=string" jsonschema_description:"One of string, integer, double, decimal(P,S), boolean, timestamp and json."`
+	Type string `json:"type"           jsonschema:"title=Type,example=string" jsonschema_description:"One of string, integer, double, decimal(P,S), boolean, date, timestamp, json and list<TYPE>."`
 	From string `json:"from,omitempty" jsonschema:"title=Source Field,example=.address.country" jsonschema_description:"The path of the value in your document. The default is the field with the column's name."`
 }
 
@@ -46,18 +46,45 @@ type Column struct {
 }
 
 var (
+	listType    = regexp.MustCompile(`^list *<([^<>]*)>$`)
 	decimalType = regexp.MustCompile(`^decimal *\( *(\d+) *, *(\d+) *\)$`)
 
-	errType    = errors.New("must be string, integer, double, decimal(P,S), boolean, timestamp or json")
+	errType    = errors.New("must be string, integer, double, decimal(P,S), boolean, date, timestamp, json or list<TYPE>")
+	errList    = errors.New("must be list<TYPE>, as in list<string>; a list cannot hold lists, so use list<json> for those")
 	errDecimal = fmt.Errorf("must be decimal(P,S), with 1 to %d digits in all (P), of which S follow the point, as in decimal(12,2); "+
 		"put it in quotes between YAML's braces", MaxPrecision)
 	errPath = errors.New(`must be the path of a field, such as .address.country, .items[0].sku or ."odd key"`)
 )
 
+// TypeName returns the column's type as the columns option spells it.
+func (c Column) TypeName() string {
+	name := string(c.Type)
+	if c.Type == Decimal {
+		name = fmt.Sprintf("decimal(%d,%d)", c.Precision, c.Scale)
+	}
+	if c.List {
+		return "list<" + name + ">"
+	}
+	return name
+}
+
 func parseType(text string) (Column, error) {
 	text = strings.ToLower(strings.TrimSpace(text))
+	if !strings.HasPrefix(text, "list") {
+		return parseElementType(text)
+	}
+	found := listType.FindStringSubmatch(text)
+	if found == nil {
+		return Column{}, errList
+	}
+	column, err := parseElementType(strings.TrimSpace(found[1]))
+	column.List = true
+	return column, err
+}
+
+func parseElementType(text string) (Column, error) {
 	switch t := Type(text); t {
-	case String, Integer, Double, Boolean, Timestamp, JSON:
+	case String, Integer, Double, Boolean, Date, Timestamp, JSON:
 		return Column{Type: t}, nil
 	default:
 		if !strings.HasPrefix(text, string(Decimal)) {

@@ -1,13 +1,10 @@
 package table
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
-	"strconv"
 
 	"source-sqs/internal/jsonwalk"
-	"source-sqs/internal/timestamp"
 )
 
 // A Value is one column of one document. The column's type says which field is set.
@@ -22,21 +19,51 @@ type Value struct {
 	List  []Value // the elements, in a column of lists
 }
 
-const int64Digits = 19
+// maxListGrowth bounds the bytes that a list gains when numbers such as 1e100000 are written out.
+const maxListGrowth = 16 << 20
 
 var (
 	errString  = errors.New("is an object or an array, and not a string: use the type json")
-	errInteger = errors.New("is not a whole number that fits in 64 bits")
-	errDouble  = errors.New("is not a number within the range of a double")
 	errBoolean = errors.New("is not true or false")
+	errArray   = errors.New("is not an array")
+	errGrowth  = errors.New("has numbers with too many digits in all")
 )
 
-// convert reads a JSON value, which is nil if it is missing. Conversions that lose nothing are allowed: many producers
-// write numbers in strings.
-func (c Column) convert(raw []byte) (Value, error) {
-	if raw == nil || string(raw) == "null" {
+// A converter reads a JSON value other than null as the column's type, or as one element of its list.
+type converter func(c *Column, raw []byte) (Value, error)
+
+// read reads a JSON value, which is nil if it is missing.
+func (c *Column) read(raw []byte, convert converter) (Value, error) {
+	switch {
+	case isNull(raw):
 		return Value{Null: true}, nil
+	case !c.List:
+		return convert(c, raw)
+	case raw[0] != '[':
+		return Value{}, errArray
 	}
+	list, growth := []Value{}, 0
+	for element := range jsonwalk.Elements(raw) {
+		value := Value{Null: true}
+		if !isNull(element) {
+			var err error
+			if value, err = convert(c, element); err != nil {
+				return Value{}, fmt.Errorf("has an element at index %d that %w", len(list), err)
+			}
+		}
+		if growth += len(value.Bytes) - len(element); growth > maxListGrowth {
+			return Value{}, errGrowth
+		}
+		list = append(list, value)
+	}
+	return Value{List: list}, nil
+}
+
+func isNull(raw []byte) bool { return raw == nil || string(raw) == "null" }
+
+// convert is the [converter] of a configured column. Conversions that lose nothing are allowed: many producers write
+// numbers in strings.
+func (c *Column) convert(raw []byte) (Value, error) {
 	if c.Type == JSON {
 		return Value{Bytes: raw}, nil
 	}
@@ -51,6 +78,10 @@ func (c Column) convert(raw []byte) (Value, error) {
 		return toDouble(text)
 	case Decimal:
 		return c.toDecimal(text)
+	case Numeric:
+		return toNumeric(text)
+	case Date:
+		return toDate(text)
 	case Timestamp:
 		return toTimestamp(text)
 	case Boolean:
@@ -64,93 +95,4 @@ func (c Column) convert(raw []byte) (Value, error) {
 		}
 		return Value{Bytes: text}, nil
 	}
-}
-
-func toInteger(text []byte) (Value, error) {
-	if plain, err := strconv.ParseInt(string(text), 10, 64); err == nil {
-		return Value{Int: plain}, nil
-	}
-	if n, ok := parseNumber(text); ok && n.exponent >= 0 && n.wholeDigits() <= int64Digits {
-		if whole, err := strconv.ParseInt(string(n.scaled(0)), 10, 64); err == nil {
-			return Value{Int: whole}, nil
-		}
-	}
-	return Value{}, errInteger
-}
-
-func toDouble(text []byte) (Value, error) {
-	// ParseFloat also reads NaN, Inf and hexadecimal.
-	double, err := strconv.ParseFloat(string(text), 64)
-	if err != nil || bytes.ContainsAny(text, "nNxX_") {
-		return Value{}, errDouble
-	}
-	return Value{Float: double}, nil
-}
-
-func (c Column) toDecimal(text []byte) (Value, error) {
-	n, ok := parseNumber(text)
-	if !ok || n.exponent < -c.Scale || n.wholeDigits() > c.Precision-c.Scale && len(n.digits) > 0 {
-		return Value{}, fmt.Errorf("is not a number that fits decimal(%d,%d) without rounding", c.Precision, c.Scale)
-	}
-	return Value{Bytes: n.scaled(c.Scale)}, nil
-}
-
-func toTimestamp(text []byte) (Value, error) {
-	t, err := timestamp.Parse(string(text))
-	if err != nil {
-		return Value{}, err
-	}
-	return Value{Int: t.UnixMicro()}, nil
-}
-
-// A number is exactly digits times 10^exponent.
-type number struct {
-	negative bool
-	digits   []byte // with no zero at either end, so zero has none
-	exponent int
-}
-
-func parseNumber(text []byte) (n number, ok bool) {
-	if at := bytes.IndexAny(text, "eE"); at >= 0 {
-		exponent, err := strconv.ParseInt(string(text[at+1:]), 10, 24)
-		if err != nil {
-			return number{}, false
-		}
-		text, n.exponent = text[:at], int(exponent)
-	}
-	text, n.negative = bytes.CutPrefix(text, []byte("-"))
-	whole, fraction, hasPoint := bytes.Cut(text, []byte("."))
-	if !allDigits(whole) || hasPoint && !allDigits(fraction) {
-		return number{}, false
-	}
-	digits := bytes.TrimLeft(append(whole[:len(whole):len(whole)], fraction...), "0")
-	if n.digits = bytes.TrimRight(digits, "0"); len(n.digits) == 0 {
-		return number{}, true
-	}
-	n.exponent += len(digits) - len(n.digits) - len(fraction)
-	return n, true
-}
-
-func allDigits(text []byte) bool {
-	return len(text) > 0 && !bytes.ContainsFunc(text, func(r rune) bool { return r < '0' || r > '9' })
-}
-
-// wholeDigits is the number of digits before the point. It is negative if zeros follow the point.
-func (n number) wholeDigits() int { return len(n.digits) + n.exponent }
-
-// scaled writes the whole part of n times 10^scale.
-func (n number) scaled(scale int) []byte {
-	length := n.wholeDigits() + scale
-	if len(n.digits) == 0 || length <= 0 {
-		return []byte("0")
-	}
-	text := make([]byte, 0, 1+length)
-	if n.negative {
-		text = append(text, '-')
-	}
-	text = append(text, n.digits[:min(length, len(n.digits))]...)
-	for range length - len(n.digits) {
-		text = append(text, '0')
-	}
-	return text
 }

@@ -123,7 +123,7 @@ func TestTheReferenceOfOptionsIsCurrent(t *testing.T) {
 		case name == "sink":
 			p.WriteString("\n## sink and sinks\n\n[Sinks](sinks.md) has the URLs, and each sink's formats and batch defaults.\n")
 			p.table(name, object)
-			p.WriteString("\n### columns\n\nEach column is a [type](formats.md#columns), or has these fields.\n")
+			p.WriteString("\n### columns\n\nEach column is a [type](tables.md#columns), or has these fields.\n")
 			p.table("sink.columns", object.Properties.Value("columns").AdditionalProperties)
 		case field.OneOf != nil:
 			fmt.Fprintf(&p.Builder, "\n## %s\n", name)

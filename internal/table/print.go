@@ -1,0 +1,59 @@
+package table
+
+import (
+	"fmt"
+	"regexp"
+	"strings"
+	"unicode"
+	"unicode/utf16"
+)
+
+var (
+	plainWord = regexp.MustCompile(`^[A-Za-z]\w*$`)
+	// yamlWord matches the words that some version of YAML does not read as strings.
+	yamlWord = regexp.MustCompile(`^(?i:null|true|false|yes|no|on|off|y|n)$`)
+)
+
+// Spec returns what declares the field's column.
+func (f Field) Spec() Spec {
+	spec := Spec{Type: f.Column.TypeName()}
+	switch {
+	case f.Key == f.Column.Name:
+	case plainWord.MatchString(f.Key):
+		spec.From = "." + f.Key
+	default:
+		spec.From = "." + quoteKey(f.Key)
+	}
+	return spec
+}
+
+// YAML returns the line of the columns option that declares the field's column. All of it is printable.
+func (f Field) YAML() string {
+	name, spec := f.Column.Name, f.Spec()
+	if !plainWord.MatchString(name) || yamlWord.MatchString(name) {
+		name = fmt.Sprintf("%q", name)
+	}
+	if spec.From == "" {
+		return name + ": " + spec.Type
+	}
+	if f.Column.Type == Decimal { // it has a comma
+		spec.Type = "'" + spec.Type + "'"
+	}
+	return fmt.Sprintf("%s: {type: %s, from: '%s'}", name, spec.Type, spec.From)
+}
+
+// quoteKey writes a JSON string that means nothing more to a terminal, between YAML's single quotes, or where
+// environment variables are expanded.
+func quoteKey(key string) string {
+	quoted := []byte{'"'}
+	for _, r := range key {
+		if unicode.IsPrint(r) && !strings.ContainsRune(`"\'$`, r) {
+			quoted = append(quoted, string(r)...)
+			continue
+		}
+		for _, unit := range utf16.AppendRune(nil, r) {
+			quoted = fmt.Appendf(quoted, `\u%04x`, unit)
+		}
+	}
+	return string(quoted) + `"`
+}
