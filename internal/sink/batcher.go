@@ -72,6 +72,8 @@ type Batcher struct {
 	batchLimit  batchLimit
 	memoryShare int
 	documents   health
+	stalls      stalls
+	slots       *semaphore.Weighted // one for each writer
 	deadLetters *letterStatus
 	stored      atomic.Int64
 	skipped     atomic.Int64
@@ -117,6 +119,8 @@ func start(destination Destination, traits Traits, options Options) *Batcher {
 		traits:      traits,
 		options:     options,
 		documents:   health{log: log, message: cannotWriteDocuments},
+		stalls:      stalls{health: health{log: log, message: cannotWriteDocuments}, queues: map[string]*stall{}},
+		slots:       semaphore.NewWeighted(int64(max(1, traits.Writers))),
 		deadLetters: newLetterStatus(log),
 		changed:     NewSignal(),
 		finished:    make(chan struct{}),
@@ -154,8 +158,13 @@ func (s *Batcher) run() {
 	settling.Wait()
 }
 
-// Write adds the items to a pending batch, waiting while one is full.
+// Write adds the items to a pending batch, waiting while one is full or their queue is stalled.
 func (s *Batcher) Write(ctx context.Context, items []capture.Item) error {
+	if len(items) > 0 {
+		if err := s.stalls.wait(ctx, s.closing.Done(), items[0].QueueURL); err != nil {
+			return err
+		}
+	}
 	return s.gate.Enter(ctx, func() bool { return s.tryAdd(items) })
 }
 
@@ -204,10 +213,9 @@ func (s *Batcher) dispatch() {
 	var writers sync.WaitGroup
 	defer writers.Wait()
 
-	slots := semaphore.NewWeighted(int64(max(1, s.traits.Writers)))
 	writingBytes := min(maxWritingBytes, s.memoryShare)
 	memory := semaphore.NewWeighted(int64(writingBytes))
-	for s.awaitDue() && slots.Acquire(s.writing, 1) == nil {
+	for s.awaitDue() && s.slots.Acquire(s.writing, 1) == nil {
 		s.mu.Lock()
 		l := s.pending.take()
 		s.mu.Unlock()
@@ -218,9 +226,11 @@ func (s *Batcher) dispatch() {
 			return
 		}
 		writers.Go(func() {
-			defer slots.Release(1)
-			defer memory.Release(charge)
-			if reusable := s.deliver(s.writing, l); reusable {
+			release := func() {
+				memory.Release(charge)
+				s.slots.Release(1)
+			}
+			if reusable := s.deliver(s.writing, l, release); reusable {
 				s.pending.recycle(l)
 			}
 		})
@@ -288,7 +298,7 @@ func (s *Batcher) DeadLetteredBy(sink string) int64 { return s.deadLetters.count
 
 // LastError returns the latest failure to write, or nil if a write has succeeded since.
 func (s *Batcher) LastError() error {
-	return cmp.Or(s.documents.lastError(), s.rejections.health.lastError(), s.deadLetters.health.lastError())
+	return cmp.Or(s.documents.lastError(), s.stalls.health.lastError(), s.rejections.health.lastError(), s.deadLetters.health.lastError())
 }
 
 // A Problem is a failed write or a rejection.

@@ -37,21 +37,26 @@ type delivery struct {
 	lines   []byte
 	letters []*Record              // rejected, and not yet dead-lettered
 	blocked sqsmodel.BlockedGroups // groups of which a record was declined
+	stalled map[string][]*Record   // set aside, by the URL of their queue
 	failed  bool                   // whether any write failed
 }
 
 func (r *Record) fifoGroup() sqsmodel.Group { return sqsmodel.Group{QueueURL: r.QueueURL, ID: r.Group} }
 
 // deliver settles a pending batch's records, and reports whether its memory may be used again.
-// After a failed call, an HTTP transport may still be reading it.
-func (s *Batcher) deliver(ctx context.Context, l *pendingBatch) (reusable bool) {
-	d := delivery{Batcher: s, lines: l.lines}
+// After a failed call, an HTTP transport may still be reading it. It calls release once it needs its writer no more.
+func (s *Batcher) deliver(ctx context.Context, l *pendingBatch, release func()) (reusable bool) {
+	d := delivery{Batcher: s, lines: l.lines, stalled: map[string][]*Record{}}
 	if records := l.seal(); s.destination == nil {
 		d.letters = records
 	} else {
 		d.storeAll(ctx, records)
 	}
 	d.deadLetter()
+	release()
+	if len(d.stalled) > 0 {
+		d.retryStalled(ctx)
+	}
 	return !d.failed
 }
 
@@ -90,6 +95,9 @@ func (t Traits) cut(records []*Record) (batch, rest []*Record) {
 
 // store writes the records until each is stored or rejected.
 func (d *delivery) store(ctx context.Context, records []*Record) {
+	if len(d.stalled) > 0 {
+		records = d.setAside(records, func(*Record) bool { return false })
+	}
 	batch := &Batch{Records: d.enforceGroupOrder(records), ID: uuid.New(), Time: time.Now(), buffer: d.lines, from: d.Batcher}
 	for len(batch.Records) > 0 && d.mayWrite(ctx) && d.writeWithRetries(ctx, batch) {
 		d.deadLetter()
@@ -124,8 +132,12 @@ func (d *delivery) writeWithRetries(ctx context.Context, batch *Batch) (overLimi
 			d.stop(failure)
 			return false
 		}
-		d.documents.failed(failure)
 		d.latest.Store(&Problem{failure, time.Now()})
+		if batch.Records = d.setAside(batch.Records, (*Record).stallsQueue); len(batch.Records) == 0 && len(d.stalled) > 0 {
+			d.stalls.health.failed(failure)
+			return false
+		}
+		d.documents.failed(failure)
 		d.deadLetter()
 		// Wait even if no record has retries left, or an outage would reject a backlog at full speed.
 		attempt.WaitAtLeast(min(RetryDelay(failure), maxRetryAfter))
