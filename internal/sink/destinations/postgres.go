@@ -37,11 +37,7 @@ func postgresRow() Row {
 			if err != nil {
 				return nil, err
 			}
-			var queues []string
-			for _, url := range env.queueURLs() {
-				queues = append(queues, sqsmodel.QueueName(url))
-			}
-			return postgres.New(ctx, u, t.Config, queues)
+			return postgres.New(ctx, u, t.Config, env.Sources)
 		},
 	}
 }

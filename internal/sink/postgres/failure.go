@@ -4,6 +4,7 @@ import (
 	"crypto/tls"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/jackc/pgx/v5/pgconn"
 
@@ -58,6 +59,14 @@ func causedByRow(answer *pgconn.PgError) bool {
 	return answer.Code == insufficientPrivilege && answer.Routine == "ExecWithCheckOptions" // a row security policy
 }
 
+// causedByTable reports whether a transient failure may leave other tables writable: a lock, or the state of an object.
+func causedByTable(err error) bool {
+	answer, ok := errors.AsType[*pgconn.PgError](err)
+	return ok && slices.Contains([]string{"09", "27", "2F", "38", "39", "55", "XX"}, class(answer))
+}
+
+func inTable(n name, err error) error { return fmt.Errorf("writing to the table %s: %w", n, err) }
+
 // classify marks the failures that an operator must fix. All others are transient.
 func classify(err error) error {
 	if _, ok := errors.AsType[*tls.CertificateVerificationError](err); ok {
@@ -79,7 +88,7 @@ func classify(err error) error {
 		return err
 	}
 	if answer.Code == insufficientPrivilege {
-		hint = "grant the user CONNECT on the database, USAGE on the schema, and SELECT, INSERT and UPDATE on the table"
+		hint = "grant the user CONNECT on the database, USAGE on the schema, and SELECT, INSERT and UPDATE on the table. Deletes also need DELETE, and all four on its companion table"
 	}
 	return sink.Permanent(fmt.Errorf("%w: %s", err, hint))
 }

@@ -13,12 +13,19 @@ import (
 // An insert is the rows of a batch that go to one table.
 type insert struct {
 	relation
-	rows []row
+	rows   []row
+	keyed  bool // some row has a key
+	prunes bool // its binding has deletes, even if these rows have none
 }
 
 // run writes the rows in the connection's transaction, and returns the buffer that it encoded them in.
 // It reads the columns' types each time, since they may have changed.
-func (in insert) run(ctx context.Context, conn *pgx.Conn, fields []table.Column, useCopy bool, buffer []byte) ([]byte, error) {
+func (in insert) run(ctx context.Context, conn *pgx.Conn, fields []table.Column, useCopy bool, buffer []byte) (_ []byte, err error) {
+	if in.keyed {
+		if in.rows, err = in.applyDeletes(ctx, conn); err != nil || len(in.rows) == 0 {
+			return buffer, err
+		}
+	}
 	types, err := describeTypes(ctx, conn, in.name, fields)
 	if err != nil {
 		return buffer, err
@@ -32,7 +39,7 @@ func (in insert) run(ctx context.Context, conn *pgx.Conn, fields []table.Column,
 	if err := checkUnchanged(ctx, conn, fields, types, arrays); err != nil {
 		return buffer, err
 	}
-	_, err = conn.PgConn().ExecParams(ctx, upsertSQL(in.name, fields, types), arrays, nil, []int16{pgx.BinaryFormatCode}, nil).Close()
+	_, err = conn.PgConn().ExecParams(ctx, upsertSQL(in.relation, fields, types), arrays, nil, []int16{pgx.BinaryFormatCode}, nil).Close()
 	return buffer, err
 }
 

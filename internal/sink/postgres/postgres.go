@@ -17,14 +17,15 @@ import (
 	"source-sqs/internal/sink"
 	"source-sqs/internal/sqs/sqsmodel"
 	"source-sqs/internal/table"
+	"source-sqs/spec"
 )
 
 const writers = 4
 
 type destination struct {
 	pool    *pgxpool.Pool
-	name    name     // may contain queueField
-	queues  []string // those known at start
+	name    name // may contain queueField
+	uses    map[name]use
 	columns *table.Set
 	fields  []table.Column // those of every table, and then the user's
 
@@ -32,8 +33,8 @@ type destination struct {
 	buffers sync.Pool // of *[]byte
 }
 
-// New returns the destination for a URL. Check examines the tables of the queues, which are given by name.
-func New(ctx context.Context, u URL, c config.Sink, queues []string) (sink.Destination, error) {
+// New returns the destination for a URL. Check examines the tables of the bindings.
+func New(ctx context.Context, u URL, c config.Sink, sources []spec.Binding) (sink.Destination, error) {
 	set, err := table.Compile(c.Columns)
 	if err != nil {
 		return nil, err
@@ -42,11 +43,8 @@ func New(ctx context.Context, u URL, c config.Sink, queues []string) (sink.Desti
 	if err != nil {
 		return nil, err
 	}
-	if !u.table.needsQueue() {
-		queues = []string{""}
-	}
 	return &destination{
-		pool: pool, name: u.table, queues: queues, columns: set, fields: set.All(),
+		pool: pool, name: u.table, uses: usesOf(u.table, sources), columns: set, fields: set.All(),
 		buffers: sync.Pool{New: func() any { return new([]byte) }},
 	}, nil
 }
@@ -72,8 +70,8 @@ func (d *destination) Check(ctx context.Context) error {
 		if readOnly {
 			return errReadOnly
 		}
-		for _, queue := range d.queues {
-			if err := d.checkTable(ctx, conn, d.name.forQueue(queue)); err != nil {
+		for _, n := range slices.SortedFunc(maps.Keys(d.uses), compareNames) {
+			if err := d.checkTable(ctx, conn, n); err != nil {
 				return classify(err)
 			}
 		}
@@ -87,10 +85,16 @@ func (d *destination) checkTable(ctx context.Context, conn *pgx.Conn, n name) er
 		return err
 	}
 	if !found {
-		return checkCreate(ctx, conn, n, d.fields)
+		return checkCreate(ctx, conn, n, createSQL(n, d.fields))
 	}
-	_, err = inspect(ctx, conn, n, d.fields)
-	return err
+	t, err := inspect(ctx, conn, n, d.fields)
+	if err != nil || !d.uses[n].keys {
+		return err
+	}
+	if err := t.layout.checkKeyed(); err != nil {
+		return err
+	}
+	return t.checkDeletes(ctx, conn, d.uses[n].deletes)
 }
 
 // openTable returns a table, which it creates if that is missing.
@@ -113,31 +117,6 @@ func (d *destination) openTable(ctx context.Context, conn *pgx.Conn, n name) (re
 	return t, err
 }
 
-func (d *destination) Write(ctx context.Context, batch *sink.Batch) error {
-	rows, err := d.rowsByTable(batch)
-	if err != nil {
-		return err
-	}
-	return d.withConnection(ctx, func(conn *pgx.Conn) error {
-		var inserts []insert
-		// Like rows, tables are written in one order.
-		for _, n := range slices.SortedFunc(maps.Keys(rows), func(a, b name) int { return strings.Compare(a.String(), b.String()) }) {
-			t, err := d.openTable(ctx, conn, n)
-			if err != nil {
-				return classify(err)
-			}
-			inserts = append(inserts, insert{t, latestOfEach(rows[n])})
-		}
-		// COPY is faster, but fails on an ID that is already stored. Without keys, only a redelivery has one.
-		useCopy := !slices.ContainsFunc(batch.Records, func(r *sink.Record) bool { return r.UserKey != "" })
-		err := d.commit(ctx, conn, inserts, useCopy)
-		if useCopy && hasCode(err, uniqueViolation) {
-			err = d.commit(ctx, conn, inserts, false)
-		}
-		return writeFailure(err, batch)
-	})
-}
-
 func (d *destination) rowsByTable(batch *sink.Batch) (map[name][]row, error) {
 	byQueue := map[string][]*sink.Record{}
 	for _, r := range batch.Records {
@@ -154,6 +133,10 @@ func (d *destination) rowsByTable(batch *sink.Batch) (map[name][]row, error) {
 		rows[n] = slices.Grow(rows[n], len(records))
 		for _, r := range records {
 			id, start := r.ID(), len(values)
+			if r.Deleted { // its fields need not fit the columns
+				rows[n] = append(rows[n], row{Record: r, id: id})
+				continue
+			}
 			values = append(values, table.Value{Bytes: []byte(id)}, queueValue, table.Value{Int: r.EventTime().UnixMicro()}, table.Value{Bytes: r.Document})
 			if err := d.columns.Extract(r.Document, values[len(values):start+len(d.fields)]); err != nil {
 				return nil, reject.New("%s", err)
@@ -163,20 +146,6 @@ func (d *destination) rowsByTable(batch *sink.Batch) (map[name][]row, error) {
 		}
 	}
 	return rows, nil
-}
-
-// commit stores all the rows in one transaction.
-func (d *destination) commit(ctx context.Context, conn *pgx.Conn, inserts []insert, useCopy bool) error {
-	buffer := d.buffers.Get().(*[]byte)
-	defer d.buffers.Put(buffer)
-	return pgx.BeginTxFunc(ctx, conn, pgx.TxOptions{BeginQuery: begin}, func(pgx.Tx) (err error) {
-		for _, in := range inserts {
-			if *buffer, err = in.run(ctx, conn, d.fields, useCopy, (*buffer)[:0]); err != nil {
-				return err
-			}
-		}
-		return nil
-	})
 }
 
 func (d *destination) Close() error {

@@ -22,6 +22,7 @@ import (
 	"source-sqs/internal/sink/postgres"
 	"source-sqs/internal/stage"
 	"source-sqs/internal/table"
+	"source-sqs/spec"
 	"source-sqs/tests/harness"
 	"source-sqs/tests/sinktest"
 )
@@ -33,7 +34,7 @@ type specs = map[string]table.Spec
 func open(p *harness.Postgres, options string, c specs) sink.Destination {
 	u, err := postgres.ParseURL(p.URL.String() + options)
 	harness.Must(p.T, err)
-	d, err := postgres.New(p.T.Context(), u, config.Sink{Columns: c}, []string{"orders"})
+	d, err := postgres.New(p.T.Context(), u, config.Sink{Columns: c}, []spec.Binding{{QueueURL: "http://sqs.invalid/1/orders"}})
 	harness.Must(p.T, err)
 	p.T.Cleanup(func() { harness.Must(p.T, d.Close()) })
 	return d
@@ -258,7 +259,7 @@ func TestATimeColumnMustKeepMicroseconds(t *testing.T) {
 
 func TestATableMayChangeDuringARun(t *testing.T) {
 	p := harness.NewPostgres(t)
-	d := open(p, "", specs{"n": {Type: "integer"}})
+	d := open(p, "&table=orders", specs{"n": {Type: "integer"}})
 	harness.Must(t, write(t, d, record("1", `{"n":1}`)))
 	p.Exec("ALTER TABLE orders ALTER n TYPE double precision")
 	harness.Must(t, write(t, d, record("2", `{"n":2}`)))

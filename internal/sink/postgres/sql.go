@@ -65,13 +65,14 @@ func copySQL(table name, fields []table.Column) string {
 }
 
 // upsertSQL takes an array for each column.
-func upsertSQL(table name, fields []table.Column, types []storedType) string {
+func upsertSQL(t relation, fields []table.Column, types []storedType) string {
 	values := make([]string, len(fields))
 	for i, field := range fields {
 		values[i] = types[i].assignable(field, unnestSQL(field, i+1))
 	}
-	return fmt.Sprintf("INSERT INTO %s AS stored (%s) SELECT %s\nON CONFLICT (_id) DO UPDATE SET %s\nWHERE %s",
-		table, list(fields, "%[1]s"), strings.Join(values, ", "), list(fields[1:], "%[1]s = excluded.%[1]s"), replacesSQL())
+	return fmt.Sprintf("INSERT INTO %s AS stored (%s) SELECT %s\nON CONFLICT (%s) DO UPDATE SET %s\nWHERE %s",
+		t.name, list(fields, "%[1]s"), strings.Join(values, ", "), t.layout.conflictTarget(),
+		list(fields[1:], "%[1]s = excluded.%[1]s"), replacesSQL(t.place("stored"), t.place("excluded")))
 }
 
 func unnestSQL(field table.Column, parameter int) string {

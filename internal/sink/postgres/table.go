@@ -16,12 +16,11 @@ import (
 type relation struct {
 	name        name
 	rowSecurity bool
+	layout      layout
 }
 
 const (
 	describeTable = `SELECT relpersistence = 'u', relrowsecurity, relhastriggers,
-	EXISTS (SELECT FROM pg_index JOIN pg_attribute ON attrelid = indrelid AND attnum = indkey[0]
-		WHERE indrelid = c.oid AND attname = '_id' AND indnkeyatts = 1 AND indisunique AND indimmediate AND indisvalid AND indpred IS NULL),
 	coalesce((SELECT string_agg(format('ALTER TABLE %s SET LOGGED', relid), '; ') FROM pg_partition_tree(c.oid) JOIN pg_class p ON p.oid = relid
 		WHERE level > 0 AND isleaf AND p.relpersistence = 'u'), '')
 FROM pg_class c WHERE oid = to_regclass($1)`
@@ -52,7 +51,7 @@ func exists(ctx context.Context, conn *pgx.Conn, n name) (found bool, err error)
 }
 
 // checkCreate finds what would keep a table from being created.
-func checkCreate(ctx context.Context, conn *pgx.Conn, n name, fields []table.Column) error {
+func checkCreate(ctx context.Context, conn *pgx.Conn, n name, statement string) error {
 	var allowed *bool
 	err := conn.QueryRow(ctx, `SELECT (SELECT has_schema_privilege(oid, 'CREATE') FROM pg_namespace
 WHERE nspname = coalesce(nullif($1, ''), current_schema()))`, n.schema).Scan(&allowed)
@@ -64,7 +63,7 @@ WHERE nspname = coalesce(nullif($1, ''), current_schema()))`, n.schema).Scan(&al
 	case allowed == nil:
 		return sink.Permanent(fmt.Errorf("the schema of the table %s does not exist: run CREATE SCHEMA %s", n, quote(n.schema)))
 	case !*allowed:
-		return sink.Permanent(fmt.Errorf("the table %s does not exist, and the user may not create it: grant CREATE on its schema, or run %s", n, createSQL(n, fields)))
+		return sink.Permanent(fmt.Errorf("the table %s does not exist, and the user may not create it: grant CREATE on its schema, or run %s", n, statement))
 	}
 	return nil
 }
@@ -82,9 +81,13 @@ func create(ctx context.Context, conn *pgx.Conn, n name, fields []table.Column) 
 
 // inspect checks an existing table. If it does not suit, the error has the statement that fixes it.
 func inspect(ctx context.Context, conn *pgx.Conn, n name, fields []table.Column) (relation, error) {
-	var unlogged, rowSecurity, triggers, uniqueID bool
+	layout, err := readLayout(ctx, conn, n)
+	if err != nil {
+		return relation{}, err
+	}
+	var unlogged, rowSecurity, triggers bool
 	var logPartitions string
-	if err := conn.QueryRow(ctx, describeTable, n.String()).Scan(&unlogged, &rowSecurity, &triggers, &uniqueID, &logPartitions); err != nil {
+	if err := conn.QueryRow(ctx, describeTable, n.String()).Scan(&unlogged, &rowSecurity, &triggers, &logPartitions); err != nil {
 		return relation{}, err
 	}
 	rows, _ := conn.Query(ctx, describeColumns, n.String()) // CollectRows returns the error
@@ -111,17 +114,23 @@ func inspect(ctx context.Context, conn *pgx.Conn, n name, fields []table.Column)
 			continue
 		}
 		if !types[slices.Index(present, field)].suits(field) {
+			if err := layout.checkRetype(field.Name, want.name); err != nil {
+				return relation{}, err
+			}
 			report(fmt.Sprintf("%s is %s", column, existing[i].Type), fmt.Sprintf("ALTER COLUMN %[1]s TYPE %[2]s USING %[1]s::%[2]s", column, want.name))
 		}
 		existing = slices.Delete(existing, i, i+1)
 	}
 	for _, other := range existing {
 		if other.Required && !triggers {
-			report("nothing fills "+quote(other.Name), fmt.Sprintf("ALTER COLUMN %s DROP NOT NULL", quote(other.Name)))
+			report("nothing fills "+quote(other.Name), layout.allowNull(other.Name))
 		}
 	}
-	if !uniqueID {
-		report(`"_id" is not unique`, `ADD UNIQUE ("_id")`)
+	for _, constraint := range layout.deferrable {
+		report(quote(constraint)+" is deferrable", "DROP CONSTRAINT "+quote(constraint))
+	}
+	if !layout.uniqueID && !layout.uniqueIDAndTime {
+		report(`"_id" is not unique`, "ADD UNIQUE ("+layout.conflictTarget()+")")
 	}
 	if unlogged {
 		report("it is unlogged, so a crash would empty it", "SET LOGGED")
@@ -135,7 +144,8 @@ func inspect(ctx context.Context, conn *pgx.Conn, n name, fields []table.Column)
 		return relation{}, sink.Permanent(fmt.Errorf("the table %s has unlogged partitions, which a crash would empty. To fix it, run %s", n, logPartitions))
 	}
 
+	t := relation{name: n, rowSecurity: rowSecurity, layout: layout}
 	// Planning checks the user's privileges, and runs no trigger.
-	_, err = conn.PgConn().ExecParams(ctx, "EXPLAIN "+upsertSQL(n, fields, types), make([][]byte, len(fields)), nil, nil, nil).Close()
-	return relation{n, rowSecurity}, err
+	_, err = conn.PgConn().ExecParams(ctx, "EXPLAIN "+upsertSQL(t, fields, types), make([][]byte, len(fields)), nil, nil, nil).Close()
+	return t, err
 }

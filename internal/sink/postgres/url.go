@@ -109,18 +109,23 @@ func (n name) needsQueue() bool {
 	return strings.Contains(n.schema, queueField) || strings.Contains(n.table, queueField)
 }
 
-// forQueue fills in the queue. A name that becomes too long ends in a hash, so that it differs from any other queue's.
+// forQueue fills in the queue.
 func (n name) forQueue(queue string) name {
-	fill := func(part string) string {
-		if part = strings.ReplaceAll(part, queueField, queue); len(part) <= MaxNameBytes {
-			return part
-		}
-		sum := sha256.Sum256([]byte(part))
-		suffix := fmt.Sprintf("_%x", sum[:6])
-		return strings.ToValidUTF8(part[:MaxNameBytes-len(suffix)], "") + suffix
-	}
+	fill := func(part string) string { return shorten(strings.ReplaceAll(part, queueField, queue), MaxNameBytes) }
 	return name{fill(n.schema), fill(n.table)}
 }
+
+// shorten makes a name that is too long end in a hash, so that it still differs from any other.
+func shorten(part string, maxBytes int) string {
+	if len(part) <= maxBytes {
+		return part
+	}
+	sum := sha256.Sum256([]byte(part))
+	suffix := fmt.Sprintf("_%x", sum[:6])
+	return strings.ToValidUTF8(part[:maxBytes-len(suffix)], "") + suffix
+}
+
+func compareNames(a, b name) int { return strings.Compare(a.String(), b.String()) }
 
 // String returns the name as SQL.
 func (n name) String() string {
