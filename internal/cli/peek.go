@@ -17,6 +17,8 @@ import (
 const (
 	// defaultPeek is how many messages and documents a peek shows, unless it searches or counts.
 	defaultPeek = 10
+	// columnSample is how many it looks at to print columns.
+	columnSample = 1000
 	// searchTimeout is the default --timeout of a peek that searches or counts.
 	searchTimeout = 5 * time.Minute
 )
@@ -26,6 +28,7 @@ type peekFlags struct {
 	from         string
 	countBy      onceFlag
 	explain      bool
+	printColumns bool
 	scan         triage.ScanOptions
 	maxDocuments int64 // zero is no limit
 	wantsAll     bool  // it counts or searches, and was not asked for a sample
@@ -50,6 +53,7 @@ that record wrote, or any other as if it were an object that a message announced
 		Example: `  source-sqs peek orders
   source-sqs peek orders-dead --count-by .error.type
   source-sqs peek orders-dead --filter '.customer.id == 42'
+  source-sqs peek orders --print-columns
   source-sqs peek --config capture.yaml --from orders.jsonl --explain
   source-sqs peek --from export.csv.gz --explain`,
 	}
@@ -57,8 +61,9 @@ that record wrote, or any other as if it were an object that a message announced
 	flags.StringVar(&f.from, "from", "", "in place of a queue, read this `FILE`, or stdin for -: a recording, or an object in any format")
 	flags.Var(&f.countBy, "count-by", "count the documents by what this jq `EXPRESSION` gives, largest first")
 	flags.BoolVar(&f.explain, "explain", false, "show what each stage does to each message, and where each sink would put it")
+	flags.BoolVar(&f.printColumns, "print-columns", false, "print a sink's columns option that suits a sample of 1,000 documents")
 	flags.StringArrayVar(&f.settings.sinks, "sink", nil, "with --explain, a sink's `URL`, as in capture; nothing is written to it")
-	flags.IntVar(&f.scan.MaxMessages, "max-messages", 0, "look at `N` messages (default: 10, or all with --filter or --count-by)")
+	flags.IntVar(&f.scan.MaxMessages, "max-messages", 0, "look at `N` messages (default: 10; 1,000 with --print-columns; all with --filter or --count-by)")
 	durationVar(flags, &f.scan.Timeout, "timeout", 0, "stop after this `DURATION` at the latest, up to 15m (default: 1m, or 5m with --filter or --count-by)")
 	f.scan.Confirm = addConfirmation(cmd).requireForDeliveries
 	cmd.Args = f.check
@@ -78,9 +83,13 @@ that record wrote, or any other as if it were an object that a message announced
 // check also fills in the limits that depend on other flags.
 func (f *peekFlags) check(cmd *cobra.Command, queues []string) error {
 	timeout := time.Minute
-	if f.countBy != "" || f.settings.bindings.filter != "" && !f.explain {
-		timeout, f.wantsAll = searchTimeout, !cmd.Flags().Changed("max-messages")
-	} else if !cmd.Flags().Changed("max-messages") {
+	switch limited := cmd.Flags().Changed("max-messages"); {
+	case f.countBy != "" || f.settings.bindings.filter != "" && !f.explain:
+		timeout, f.wantsAll = searchTimeout, !limited && !f.printColumns
+	case limited:
+	case f.printColumns:
+		f.scan.MaxMessages, f.maxDocuments = columnSample, columnSample
+	default:
 		f.scan.MaxMessages, f.maxDocuments = defaultPeek, defaultPeek
 	}
 	if !cmd.Flags().Changed("timeout") {
@@ -89,6 +98,8 @@ func (f *peekFlags) check(cmd *cobra.Command, queues []string) error {
 	switch {
 	case f.explain && f.countBy != "":
 		return usagef("give --explain or --count-by, not both")
+	case f.printColumns && (f.explain || f.countBy != ""):
+		return usagef("give --print-columns without --explain or --count-by")
 	case len(f.settings.sinks) > 0 && !f.explain:
 		return usagef("peek writes to no sink, so --sink needs --explain: to store messages, use capture")
 	case len(queues) > 0 || f.from == "" && f.settings.config == "":

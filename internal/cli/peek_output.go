@@ -19,16 +19,18 @@ import (
 	"source-sqs/internal/jsonwalk"
 	"source-sqs/internal/logging"
 	"source-sqs/internal/reject"
+	tables "source-sqs/internal/table"
 	"source-sqs/internal/toolbox/triage"
 )
 
-// A peekOutput prints messages as documents, as explanations or, in the end, as counts.
+// A peekOutput prints messages as documents, as explanations or, in the end, as counts or columns.
 type peekOutput struct {
 	app     *app
 	flags   *peekFlags
 	out     io.Writer
 	preview *triage.Preview
 	counter *triage.Counter // nil without --count-by
+	columns *tables.Sample  // nil without --print-columns
 
 	messages  int
 	uncounted int64 // documents for which --count-by failed or gave nothing
@@ -41,6 +43,9 @@ func (a *app) newPeekOutput(cmd *cobra.Command, f *peekFlags) (o *peekOutput, er
 		if o.counter, err = triage.NewCounter(string(f.countBy)); err != nil {
 			return nil, usagef("--count-by %w", err)
 		}
+	}
+	if f.printColumns {
+		o.columns = triage.NewColumnSample()
 	}
 	return o, nil
 }
@@ -72,6 +77,8 @@ func (o *peekOutput) show(ctx context.Context, from triage.Source) error {
 			return err
 		}
 		return o.app.showOn(o.out, explanation(e), oneLine)
+	case o.columns != nil:
+		return o.preview.Documents(ctx, from, o.sample)
 	case o.counter != nil:
 		return o.preview.Documents(ctx, from, func(doc []byte) error { return o.count(ctx, doc) })
 	}
@@ -98,7 +105,7 @@ func (o *peekOutput) count(ctx context.Context, doc []byte) error {
 	return err
 }
 
-// finish prints the counts, if there are any. It fails if a count or a search has missed messages. held is nil for a recording.
+// finish prints the counts or columns, if there are any. It fails if a count or a search has missed messages. held is nil for a recording.
 func (o *peekOutput) finish(coverage triage.Coverage, held *int, why triage.StopReason) (failure error) {
 	o.app.warnOfPath(o.preview.Stages.CheckPaths())
 	result := partialResult{Seen: o.messages, Coverage: coverage, why: why}
@@ -107,9 +114,12 @@ func (o *peekOutput) finish(coverage triage.Coverage, held *int, why triage.Stop
 		note, failure = result.String(), errPartial
 	}
 	var err error
-	if o.counter != nil {
+	switch {
+	case o.columns != nil:
+		err = o.printColumns()
+	case o.counter != nil:
 		err = o.app.showOn(o.out, peekCounts{o.counter.Counts(), o.messages, held, o.preview.Totals, o.uncounted, coverage, note}, pretty)
-	} else if failure != nil {
+	case failure != nil:
 		err = o.app.showOn(o.out, result, oneLine)
 	}
 	if errors.Is(err, syscall.EPIPE) {

@@ -23,13 +23,20 @@ func text(s string) Value { return Value{Bytes: []byte(s)} }
 
 func TestValuesThatFit(t *testing.T) {
 	for kind, cases := range map[string]map[string]Value{
-		"string":         {`"a\né"`: text("a\né"), `12.50`: text("12.50"), `"null"`: text("null"), `null`: {Null: true}},
-		"Integer":        {`-9223372036854775808`: {Int: -1 << 63}, `"12"`: {Int: 12}, `1.20e2`: {Int: 120}, `-0.0`: {}},
-		"double":         {`1.5`: {Float: 1.5}, `"-2e3"`: {Float: -2000}},
-		"decimal(38, 2)": {`123456789012345678901234567890123456.78`: text("12345678901234567890123456789012345678"), `"-12.5"`: text("-1250")},
-		"decimal(2,2)":   {`0`: text("0"), `0.0100`: text("1"), `99e-2`: text("99")},
-		"boolean":        {`true`: {Bool: true}, `"false"`: {}},
-		"json":           {`{"a":[1]}`: text(`{"a":[1]}`), `"a"`: text(`"a"`), `null`: {Null: true}},
+		"string":                {`"a\né"`: text("a\né"), `12.50`: text("12.50"), `"null"`: text("null"), `null`: {Null: true}},
+		"Integer":               {`-9223372036854775808`: {Int: -1 << 63}, `"12"`: {Int: 12}, `1.20e2`: {Int: 120}, `-0.0`: {}},
+		"double":                {`1.5`: {Float: 1.5}, `"-2e3"`: {Float: -2000}},
+		"decimal(38, 2)":        {`123456789012345678901234567890123456.78`: text("12345678901234567890123456789012345678"), `"-12.5"`: text("-1250")},
+		"decimal(2,2)":          {`0`: text("0"), `0.0100`: text("1"), `99e-2`: text("99")},
+		"list<integer>":         {`[1, null,"2"]`: {List: []Value{{Int: 1}, {Null: true}, {Int: 2}}}, `[ ]`: {List: []Value{}}, `null`: {Null: true}},
+		"List< decimal(4, 2) >": {`[1.5]`: {List: []Value{text("150")}}},
+		"list<json>":            {`[[1],{}]`: {List: []Value{text("[1]"), text("{}")}}},
+		"date": {
+			`"1970-01-02"`: {Int: 1}, `"1969-12-31"`: {Int: -1}, `19700103`: {Int: 2}, `"02-Jan-1970"`: {Int: 1}, `"1970/01/02 00:00"`: {Int: 1},
+			`"1970-01-02T00:00:00+09:00"`: {Int: 1}, `"Jan 2 1970 00:00:00 GMT-0500 (EST)"`: {Int: 1},
+		},
+		"boolean": {`true`: {Bool: true}, `"false"`: {}},
+		"json":    {`{"a":[1]}`: text(`{"a":[1]}`), `"a"`: text(`"a"`), `null`: {Null: true}},
 		"timestamp": {
 			`"1970-01-01t01:00:01.0000019+01:00"`: {Int: 1000001}, `1700000000.123456`: {Int: 1700000000123456},
 			`"1700000000123"`: {Int: 1700000000123000}, `-315619200`: {Int: -315619200000000},
@@ -46,12 +53,14 @@ func TestValuesThatFit(t *testing.T) {
 
 func TestValuesThatDoNotFit(t *testing.T) {
 	for kind, cases := range map[string][]string{
-		"string":       {`{"secret":1}`, `[7]`},
-		"integer":      {`9223372036854775808`, `1.5`, `1e999999`, `"secret"`, `""`, `true`},
-		"double":       {`1e999`, `"NaN"`, `"Inf"`, `"0x1p2"`, `[7]`},
-		"decimal(4,2)": {`100`, `0.001`, `1e99999999999`, `"1."`},
-		"boolean":      {`1`, `"yes"`},
-		"timestamp":    {`"01/02/2024"`, `20241301`, `1e30`, `-99999999999`},
+		"string":        {`{"secret":1}`, `[7]`},
+		"integer":       {`9223372036854775808`, `1.5`, `1e999999`, `"secret"`, `""`, `true`},
+		"double":        {`1e999`, `"NaN"`, `"Inf"`, `"0x1p2"`, `[7]`},
+		"decimal(4,2)":  {`100`, `0.001`, `1e99999999999`, `"1."`},
+		"list<integer>": {`1`, `"[1]"`, `[1,"secret"]`, `[[1]]`},
+		"date":          {`"2027-02-30"`, `"0000-01-01"`, `"01/02/2027"`, `"2027-01-01T00:00:00.001Z"`, `"2026-12-31T19:00:00-05:00"`, `19000`, `{}`},
+		"boolean":       {`1`, `"yes"`},
+		"timestamp":     {`"01/02/2024"`, `20241301`, `1e30`, `-99999999999`},
 	} {
 		for _, raw := range cases {
 			if _, err := extract(t, Spec{Type: kind}, `{"v":`+raw+`}`); err == nil || strings.Contains(err.Error(), "secret") {
@@ -99,6 +108,28 @@ func FuzzExtract(f *testing.F) {
 			if got.Cmp(want) != 0 {
 				t.Errorf("%s became %s", raw, got)
 			}
+		}
+	})
+}
+
+func TestTypesThatAreRefused(t *testing.T) {
+	for _, name := range []string{"list", "list<>", "list<list<string>>", "list<int>", "list<string", "numeric", "list<decimal>"} {
+		if column, err := parseType(name); err == nil {
+			t.Errorf("%s is %+v", name, column)
+		}
+	}
+}
+
+func FuzzParseType(f *testing.F) {
+	f.Add(" LIST <decimal( 12,2 )>")
+	f.Add("date")
+	f.Fuzz(func(t *testing.T, name string) {
+		column, err := parseType(name)
+		if err != nil {
+			return
+		}
+		if again, err := parseType(column.TypeName()); err != nil || again != column {
+			t.Errorf("%q is %+v, but %s is %+v, %v", name, column, column.TypeName(), again, err)
 		}
 	})
 }
