@@ -27,9 +27,13 @@ func KeyFor(binding spec.Binding) []string {
 	return pointers
 }
 
-// CheckKey returns an error if a binding's parts would overwrite each other in a collection with this key.
-// It trusts a key that has one of the user's own fields.
+// CheckKey returns an error if a binding's parts would overwrite each other in a collection with this key, or its
+// deletes would miss their rows. It trusts a key that has one of the user's own fields.
 func CheckKey(binding spec.Binding, pointers []string) error {
+	if binding.DeleteWhen != "" && slices.ContainsFunc(pointers, differsForEachChange) {
+		return fmt.Errorf("queue %s has deleteWhen, but a delete would remove no earlier document under the collection key [%s]: "+
+			"use the key [/_meta/key], and require that field in the collection's schema", sqsmodel.QueueName(binding.QueueURL), strings.Join(pointers, ", "))
+	}
 	if !binding.HasParts() {
 		return nil
 	}
@@ -56,4 +60,9 @@ func CheckKey(binding spec.Binding, pointers []string) error {
 	return fmt.Errorf("queue %s gives several documents for each message, which would overwrite each other under the collection key [%s]: "+
 		"use the key [%s], and require its fields in the collection's schema",
 		sqsmodel.QueueName(binding.QueueURL), strings.Join(pointers, ", "), strings.Join(KeyFor(binding), ", "))
+}
+
+func differsForEachChange(pointer string) bool {
+	field, inMeta := strings.CutPrefix(pointer, "/_meta/")
+	return inMeta && slices.Contains([]string{"messageId", "sequenceNumber", "deduplicationId", "sentTimestamp", "part", "time", "version", "op"}, field)
 }

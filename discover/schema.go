@@ -66,6 +66,13 @@ func key(fifo bool) []string {
 	return pointers
 }
 
+// These make Flow reduce a document whose _meta.op is "d" to a deletion of its key. Without "required", a document
+// that has no op would match too. Any other document replaces the one before it, which is Flow's default.
+const (
+	isDelete     = `{"required":["_meta"],"properties":{"_meta":{"required":["op"],"properties":{"op":{"const":"d"}}}}}`
+	reduceDelete = `{"reduce":{"strategy":"merge","delete":true}}`
+)
+
 // documentSchema requires only the key, and says nothing of fields outside _meta,
 // not even "body": a document that breaks its schema fails the whole task.
 func documentSchema(fifo bool) []byte {
@@ -74,7 +81,7 @@ func documentSchema(fifo bool) []byte {
 	}
 	reflector := jsonschema.Reflector{Anonymous: true, DoNotReference: true, AllowAdditionalProperties: true, RequiredFromJSONSchemaTags: true}
 	s := reflector.Reflect(document{})
-	s.Extras = map[string]any{"x-infer-schema": true}
+	s.Extras = map[string]any{"x-infer-schema": true, "if": json.RawMessage(isDelete), "then": json.RawMessage(reduceDelete)}
 	s.Properties.Value("_meta").Required = keyFields(fifo)
 	encoded, err := json.Marshal(s)
 	if err != nil {
