@@ -174,8 +174,8 @@ func (s *Set) bucket(name string) string {
 	return arn.ARN{Partition: partitionOf(s.region), Service: "s3", Resource: literal(name)}.String()
 }
 
-// AllowIndex allows signed bulk requests to an OpenSearch index.
-func (s *Set) AllowIndex(sid string, address object.Address, sink config.Sink) error {
+// AllowIndex allows signed bulk requests to an OpenSearch index, and those that the bindings' versions and deletes need.
+func (s *Set) AllowIndex(sid string, address object.Address, sink config.Sink, bindings []spec.Binding) error {
 	named := func(host *regexp.Regexp) string {
 		if match := host.FindStringSubmatch(strings.ToLower(address.Server.Hostname())); match != nil {
 			return match[1]
@@ -197,6 +197,16 @@ func (s *Set) AllowIndex(sid string, address object.Address, sink config.Sink) e
 	}
 	resource, err := regional(sink.SigV4, cmp.Or(sink.Region, s.region), "*", path)
 	s.assume(sink.RoleARN).allow(sid, resource, action)
+	if indexARN, isDomain := strings.CutSuffix(resource, "/_bulk"); isDomain {
+		for _, b := range bindings {
+			if b.Version != "" {
+				s.assume(sink.RoleARN).allow(sid, indexARN+"/_mget", action)
+			}
+			if b.DeleteWhen != "" {
+				s.assume(sink.RoleARN).allow(sid+"Settings", indexARN+"/_settings*", "es:ESHttpGet", "es:ESHttpPut")
+			}
+		}
+	}
 	return err
 }
 

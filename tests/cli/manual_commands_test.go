@@ -38,6 +38,7 @@ var notRun = map[string]string{
 var testedElsewhere = []string{
 	"docs/tutorial.md",           // it needs one shell for the whole page
 	"docs/recipes/postgresql.md", // it needs a server
+	"docs/recipes/changes.md",    // it needs a server
 	"docs/reference/commands.md", // it repeats the help texts
 }
 

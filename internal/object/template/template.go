@@ -117,6 +117,11 @@ func (t Template) Prefixes() *regexp.Regexp {
 	return regexp.MustCompile("^" + expression.String())
 }
 
+// HasTime reports whether the name depends on a time.
+func (t Template) HasTime() bool {
+	return slices.ContainsFunc(t.parts, func(p part) bool { return p.time != nil })
+}
+
 // HasFields reports whether the name depends on a field of the document.
 func (t Template) HasFields() bool {
 	return slices.ContainsFunc(t.parts, func(p part) bool { return p.field })

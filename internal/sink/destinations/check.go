@@ -25,6 +25,7 @@ func Check(file config.File) (problems schema.Problems) {
 		t.checkOptions(report)
 		t.checkMasks(file.Bindings, report)
 		t.checkFormat(file.Bindings, report)
+		t.checkIndexDeletes(report)
 		if slices.ContainsFunc(earlier, func(other Target) bool { return other.Name == t.Name }) {
 			report("name", "is also the name of an earlier sink: give each sink its own")
 		}

@@ -15,11 +15,14 @@ import (
 	"source-sqs/internal/policy"
 	"source-sqs/internal/sink"
 	"source-sqs/internal/sink/opensearch"
+	"source-sqs/spec"
 )
+
+const openSearchKind = "opensearch"
 
 func openSearchRow() Row {
 	return Row{
-		Kind: "opensearch", Syntax: "opensearch+http(s)://HOST/INDEX", Completion: "opensearch+https://", KeyedByID: true,
+		Kind: openSearchKind, Syntax: "opensearch+http(s)://HOST/INDEX", Completion: "opensearch+https://", KeyedByID: true,
 		schemes: []string{"opensearch+http", "opensearch+https"},
 		options: strings.Fields(batchOptions + httpOptions + signingOptions + "sigv4"),
 		parse:   parseOpenSearch,
@@ -40,7 +43,7 @@ func openSearchRow() Row {
 			if t.Config.SigV4 == "" {
 				return nil
 			}
-			return set.AllowIndex(t.statement, t.Address, t.Config)
+			return set.AllowIndex(t.statement, t.Address, t.Config, t.bindings)
 		},
 		Open: func(ctx context.Context, t Target, env Env) (_ sink.Destination, err error) {
 			var account connect.Account
@@ -51,6 +54,16 @@ func openSearchRow() Row {
 			}
 			return opensearch.New(t.Address.Server, t.Address.Resource, t.Config, account.With(t.Config.Access))
 		},
+	}
+}
+
+func (t Target) checkIndexDeletes(report func(field, text string)) {
+	if t.Kind != openSearchKind || !slices.ContainsFunc(t.bindings, func(b spec.Binding) bool { return b.DeleteWhen != "" }) {
+		return
+	}
+	indexes, _ := template.Parse(t.Address.Resource, template.Index) // the row's check reports the error
+	if err := opensearch.CheckDeletes(indexes); err != nil {
+		report("url", err.Error())
 	}
 }
 

@@ -32,7 +32,8 @@ type Target struct {
 	Address object.Address
 	Config  config.Sink
 
-	statement string // the Sid of its IAM statement
+	statement string         // the Sid of its IAM statement
+	bindings  []spec.Binding // those that may feed it
 }
 
 // An Env is what a constructor may need besides its sink's configuration.
@@ -101,6 +102,7 @@ func Targets(file config.File) []Target {
 		}
 	}
 	for i, t := range targets {
+		targets[i].bindings = slices.DeleteFunc(slices.Clone(file.Bindings), func(b spec.Binding) bool { return !t.MayTake(b) })
 		if len(targets) > 1 { // sinks need different actions, so they cannot share a statement
 			targets[i].statement += strconv.Itoa(i + 1)
 		}

@@ -16,9 +16,11 @@ func (d *Destination) encode(batch *sink.Batch) []*kgo.Record {
 	records := make([]*kgo.Record, len(batch.Records))
 	for i, r := range batch.Records {
 		record := &kgo.Record{Topic: d.url.topics.Fill(r.Values(batch.Time)), Key: []byte(keyOf(r))}
-		if d.options.Raw {
-			record.Value = append([]byte{}, r.Message.Body...) // never nil, which would delete the key from a compacted topic
-		} else {
+		switch {
+		case r.Deleted: // a null value deletes the key from a compacted topic
+		case d.options.Raw:
+			record.Value = append([]byte{}, r.Message.Body...) // never nil
+		default:
 			record.Value = bytes.Clone(r.Document)
 		}
 		for _, a := range r.Message.Attributes {

@@ -4,6 +4,7 @@ package opensearch
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"net/http"
@@ -28,10 +29,14 @@ const writers = 4
 type destination struct {
 	index   string // as configured, with any placeholders
 	indexes template.Template
+	server  *url.URL
 	bulkURL *url.URL
 	client  *httpsink.Client
 	signer  *signer   // nil without SigV4
 	bodies  sync.Pool // of *[]byte
+
+	prepared preparedIndexes
+	settling sync.Mutex
 }
 
 // New returns the destination for an index or alias, which is a template. Signing is used only if c.SigV4 is set.
@@ -43,18 +48,17 @@ func New(server *url.URL, index string, c config.Sink, signing aws.Config) (sink
 	if err := checkName(indexes.Example()); err != nil {
 		return nil, err
 	}
+	d := &destination{
+		index:    index,
+		indexes:  indexes,
+		server:   server,
+		client:   httpsink.NewClient(server, c, writers),
+		bodies:   sync.Pool{New: func() any { return new([]byte) }},
+		prepared: preparedIndexes{at: map[string]time.Time{}},
+	}
 	// With the index in the path, a policy that allows only this index is enough.
 	// A template's example stands in for it there, and each action names its own index.
-	bulkURL := *server
-	bulkURL.Path, bulkURL.RawPath = server.Path+"/"+indexes.Example()+"/_bulk", ""
-	bulkURL.RawQuery = "filter_path=items.*.status,items.*.error"
-	d := &destination{
-		index:   index,
-		indexes: indexes,
-		bulkURL: &bulkURL,
-		client:  httpsink.NewClient(server, c, writers),
-		bodies:  sync.Pool{New: func() any { return new([]byte) }},
-	}
+	d.bulkURL = d.urlOf(indexes.Example(), "_bulk", "filter_path=items.*.status,items.*.error")
 	if c.SigV4 == "" {
 		return d, nil
 	}
@@ -62,6 +66,12 @@ func New(server *url.URL, index string, c config.Sink, signing aws.Config) (sink
 		return nil, err
 	}
 	return d, nil
+}
+
+func (d *destination) urlOf(index, api, query string) *url.URL {
+	u := *d.server
+	u.Path, u.RawPath, u.RawQuery = d.server.Path+"/"+index+"/"+api, "", query
+	return &u
 }
 
 func (d *destination) Traits() sink.Traits {
@@ -77,9 +87,11 @@ func (d *destination) Traits() sink.Traits {
 	}
 }
 
+const probeID = "source-sqs-check"
+
 // probe is a conditional delete that never matches. It passes through the same checks as a write, but changes no
 // document, creates no index and runs no pipeline.
-const probe = `{"delete":{"_id":"source-sqs-check","if_seq_no":9007199254740991,"if_primary_term":9007199254740991}}` + "\n"
+const probe = `{"delete":{"_id":"` + probeID + `","if_seq_no":9007199254740991,"if_primary_term":9007199254740991}}` + "\n"
 
 // Check finds wrong credentials, a server that is not OpenSearch, and an index that takes no writes.
 func (d *destination) Check(ctx context.Context) error {
@@ -96,38 +108,100 @@ func (d *destination) Check(ctx context.Context) error {
 }
 
 func (d *destination) Write(ctx context.Context, batch *sink.Batch) error {
-	body := d.bodies.Get().(*[]byte)
-	defer d.bodies.Put(body)
-	*body = (*body)[:0]
-
-	sent := make([]*sink.Record, 0, len(batch.Records))
+	actions := make([]action, 0, len(batch.Records))
 	for _, r := range batch.Records {
-		if name := reservedField(r.Document); name != "" {
-			r.Fail(&reject.Error{Reason: "the field [" + name + "] is reserved at the top level, and would make OpenSearch fail other documents too"})
+		a, err := d.actionFor(r, batch.Time)
+		if err != nil {
+			r.Fail(err)
 			continue
 		}
-		var index string
-		if !d.indexes.Constant() {
-			index = d.indexes.Fill(r.Values(batch.Time))
+		if a.deletes {
+			if err := d.prepareForDeletes(ctx, cmp.Or(a.index, d.indexes.Fixed())); err != nil {
+				return err
+			}
 		}
-		*body, sent = appendAction(*body, index, r.ID(), versionOf(r), r.Document), append(sent, r)
+		actions = append(actions, a)
 	}
-	if len(sent) == 0 {
-		return nil
-	}
-
-	items, err := d.bulk(ctx, *body, len(sent), batch)
-	if err != nil {
+	items, err := d.perform(ctx, actions, batch)
+	if err != nil || len(items) == 0 {
 		return err
 	}
-	for i, r := range sent {
-		if superseded := versionOf(r) != 0 && items[i].is("version_conflict_engine_exception"); !superseded && !items[i].stored() {
-			r.Fail(d.failure(items[i], r.Document))
+
+	var conflicts []conflict
+	for i, a := range actions {
+		switch it := items[i]; {
+		case !it.conflicts():
+		case a.record.Version != "":
+			conflicts = append(conflicts, conflict{a, it.currentVersion()})
+		case beyondAnyTime(it.currentVersion()):
+			a.record.Fail(d.mixedVersions("with"))
+		}
+	}
+	if len(conflicts) > 0 {
+		if err := d.settle(ctx, conflicts, batch); err != nil {
+			for _, c := range conflicts {
+				c.record.Fail(err)
+			}
 		}
 	}
 	// If every item failed permanently, the index is at fault, so fail the whole batch.
-	if items[0].hint() != uncertainHint && !slices.ContainsFunc(sent, func(r *sink.Record) bool { return !sink.IsPermanent(r.Failure()) }) {
-		return sent[0].Failure()
+	if items[0].hint() != uncertainHint && !slices.ContainsFunc(actions, func(a action) bool { return !sink.IsPermanent(a.record.Failure()) }) {
+		return actions[0].record.Failure()
+	}
+	return nil
+}
+
+// actionFor rejects a record that must not be sent.
+func (d *destination) actionFor(r *sink.Record, now time.Time) (a action, err error) {
+	a = action{record: r, deletes: r.Deleted}
+	if r.Deleted {
+		if err := CheckDeletes(d.indexes); err != nil {
+			return a, reject.New("the sink's URL %v", err)
+		}
+	} else if name := reservedField(r.Document); name != "" {
+		return a, reject.New("the field [%s] is reserved at the top level, and would make OpenSearch fail other documents too", name)
+	}
+	if !d.indexes.Constant() {
+		a.index = d.indexes.Fill(r.Values(now))
+	}
+	a.version, err = versionOf(r)
+	return a, err
+}
+
+// perform sends the actions, and fails the record of each that was neither applied nor refused for its version.
+func (d *destination) perform(ctx context.Context, actions []action, batch *sink.Batch) ([]item, error) {
+	if len(actions) == 0 {
+		return nil, nil
+	}
+	body := d.bodies.Get().(*[]byte)
+	defer d.bodies.Put(body)
+	*body = (*body)[:0]
+	for _, a := range actions {
+		*body = a.appendTo(*body)
+	}
+	items, err := d.bulk(ctx, *body, len(actions), batch)
+	for i, it := range items {
+		if a := actions[i]; !it.stored() && (!a.deletes || !it.deleted()) && (a.version.kind == "" || !it.conflicts()) {
+			a.record.Fail(d.failure(it, a.record.Document))
+		}
+	}
+	return items, err
+}
+
+// call makes a request that has no document in it, and decodes a reply of up to 64 KiB more than replyBytes.
+func (d *destination) call(ctx context.Context, method string, u *url.URL, body []byte, replyBytes int64, reply any) error {
+	response, err := d.signer.do(ctx, d.client, httpsink.Request{
+		Method: method, URL: u, Body: body, MaxResponseBytes: 64<<10 + replyBytes,
+		Header: http.Header{"Content-Type": {"application/json"}, "Accept": {"application/json"}},
+	})
+	switch {
+	case err != nil:
+		return err
+	case !response.OK():
+		response.Body = errorDetail(response.Body)
+		return d.client.Failure(response, body)
+	case response.Cut || json.Unmarshal(response.Body, reply) != nil:
+		return fmt.Errorf("the reply of %s broke off or is not OpenSearch's", u.Host)
 	}
 	return nil
 }

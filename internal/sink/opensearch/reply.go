@@ -6,6 +6,9 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"net/http"
+	"regexp"
+	"strconv"
 	"strings"
 )
 
@@ -20,6 +23,24 @@ type item struct {
 }
 
 func (it item) stored() bool { return it.Status/100 == 2 && it.Error == nil }
+
+// deleted reports whether a delete left no document. A missing index is a 404 too, but has an error.
+func (it item) deleted() bool {
+	return it.stored() || it.Status == http.StatusNotFound && it.Error == nil
+}
+
+func (it item) conflicts() bool { return it.is("version_conflict_engine_exception") }
+
+// The reason begins with the ID, which may have any text in it.
+var conflictReason = regexp.MustCompile(`current version \[(\d+)\] is higher[a-z ]+\[\d+\]$`)
+
+// currentVersion returns the version with which an action conflicts, or 0 if the reply does not say.
+func (it item) currentVersion() (number int64) {
+	if match := conflictReason.FindStringSubmatch(it.Error.Reason); match != nil {
+		number, _ = strconv.ParseInt(match[1], 10, 64) // the server's versions have 64 bits
+	}
+	return number
+}
 
 // A cause is an OpenSearch error. Its methods accept a nil receiver.
 type cause struct {

@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 
 	fastjson "github.com/segmentio/encoding/json"
 
@@ -41,26 +40,34 @@ func checkName(index string) error {
 	return fmt.Errorf("the index name %.300q %s", index, rule)
 }
 
-// versionOf returns the external version that keeps an older document from replacing a newer one with its key, or 0
-// for none. A FIFO group with no time needs none: it is written in sequence, and its sent times may be out of order.
-func versionOf(r *sink.Record) int64 {
-	if r.UserKey == "" || r.Time.IsZero() && r.Sequence != "" {
-		return 0
-	}
-	return max(0, r.EventTime().UnixMicro()-time.Time{}.UnixMicro()) // from the year 1, since it cannot be negative
+// An action is a record's part of a bulk request.
+type action struct {
+	record  *sink.Record
+	index   string // empty for the one in the request's path
+	version version
+	deletes bool
 }
 
-// appendAction appends the two lines that index a document. An empty index means the one in the request's path.
-func appendAction(body []byte, index, id string, version int64, document []byte) []byte {
-	body = fastjson.AppendEscape(append(body, `{"index":{"_id":`...), id, 0)
+func (a action) appendTo(body []byte) []byte {
+	if a.deletes {
+		return appendAction(body, "delete", a.index, a.record.ID(), a.version)
+	}
+	body = appendAction(body, "index", a.index, a.record.ID(), a.version)
+	return append(append(body, a.record.Document...), '\n')
+}
+
+// appendAction appends the line that begins an action.
+func appendAction(body []byte, verb, index, id string, v version) []byte {
+	body = append(append(body, `{"`...), verb...)
+	body = fastjson.AppendEscape(append(body, `":{"_id":`...), id, 0)
 	if index != "" {
 		body = fastjson.AppendEscape(append(body, `,"_index":`...), index, 0)
 	}
-	if version != 0 {
-		body = strconv.AppendInt(append(body, `,"version_type":"external_gte","version":`...), version, 10)
+	if v.kind != "" {
+		body = append(append(body, `,"version_type":"`...), v.kind...)
+		body = strconv.AppendInt(append(body, `","version":`...), v.number, 10)
 	}
-	body = append(body, "}}\n"...)
-	return append(append(body, document...), '\n')
+	return append(body, "}}\n"...)
 }
 
 // reservedField returns a harmful top-level field name, or "". That is one of shardFields, or a dotted name under
