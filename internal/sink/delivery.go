@@ -76,17 +76,17 @@ func (d *delivery) mayWrite(ctx context.Context) bool {
 
 // cut splits the records into those of the next batch and the rest, both in order.
 func (t Traits) cut(records []*Record) (batch, rest []*Record) {
-	bytes, met := 0, map[sqsmodel.Group]bool{}
+	bytes, ended := 0, map[sqsmodel.Group]bool{}
 	for i, r := range records {
 		if len(batch) > 0 && (len(batch) == t.MaxRecords || t.MaxBytes > 0 && bytes+r.size > t.MaxBytes) {
 			return batch, append(rest, records[i:]...)
 		}
-		if t.Partial && r.Group != "" {
-			if met[r.fifoGroup()] {
+		if r.Group != "" && (t.Partial || t.Rejects != nil) {
+			if ended[r.fifoGroup()] {
 				rest = append(rest, r)
 				continue
 			}
-			met[r.fifoGroup()] = true
+			ended[r.fifoGroup()] = t.Partial || t.Rejects(r)
 		}
 		batch, bytes = append(batch, r), bytes+r.size
 	}

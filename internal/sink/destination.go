@@ -48,6 +48,9 @@ type Traits struct {
 	// Partial is set if a Write can store a record and fail an earlier one. No
 	// batch then holds two records of one FIFO group.
 	Partial bool
+	// Rejects, where set, reports whether Write will fail a record with a rejection. No batch then holds a later record
+	// of its FIFO group, so Write may store the rest.
+	Rejects func(*Record) bool
 
 	// Forwards is set if the destination takes [Record.Message] in place of the document.
 	Forwards bool

@@ -77,19 +77,27 @@ func SkipsOnlyTheSameContent(t *testing.T, c config.Sink, start func(config.Sink
 		return
 	}
 	const count = "._meta.approximateReceiveCount"
-	for _, c.Columns = range []map[string]table.Spec{
+	for _, columns := range []map[string]table.Spec{
 		{"v": {Type: "integer", From: ".mistyped"}},
 		{"v": {Type: "integer", From: ".n"}},
 		{"v": {Type: "timestamp", From: ".mistyped"}},
 		{"v": {Type: "decimal(18,2)", From: ".mistyped"}},
 		{"v": {Type: "decimal(18,3)", From: ".mistyped"}},
 		{"w": {Type: "integer", From: ".n"}},
+		{"w": {Type: "list<integer>"}},
 		{
 			"a": {Type: "double", From: ".n"}, "b": {Type: "boolean"}, "c": {Type: "json", From: "._meta"}, "d": {Type: "string", From: "._meta.key"},
 			"e": {Type: "decimal(5,2)", From: ".n"}, "f": {Type: "decimal(38,2)", From: ".n"}, "G": {Type: "integer", From: count},
 		},
 	} {
-		Commit(t, start(c), 0, Item("q", "a", 2))
-		Commit(t, start(c), 1, Item("q", "a", 3))
+		c.Columns = columns
+		for _, c.KeepDocument = range []*bool{nil, new(false)} {
+			Commit(t, start(c), 0, Item("q", "a", 2))
+			Commit(t, start(c), 1, Item("q", "a", 3))
+		}
 	}
+	// Without its document, another message with the same key and time gives the same row.
+	c.Columns = map[string]table.Spec{"n": {Type: "integer"}}
+	Commit(t, start(c), 0, Item("q", "a", 2))
+	Commit(t, start(c), 1, Item("q", "a", 3), Item("q", "b", 2))
 }

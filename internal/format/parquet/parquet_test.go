@@ -28,7 +28,7 @@ func records(documents ...string) (all []table.Row) {
 // encode returns a file, and fails unless exactly the rows at the given indexes are rejected.
 func encode(t testing.TB, specs map[string]table.Spec, rows []table.Row, wantRejected ...int) []byte {
 	t.Helper()
-	schema, err := NewSchema(specs)
+	schema, err := NewSchema(specs, true)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -91,6 +91,7 @@ func TestEachTypeKeepsItsValue(t *testing.T) {
 		{"boolean", `false`, "BOOLEAN", "false"},
 		{"json", `{"a":[1]}`, "JSON", `{"a":[1]}`},
 		{"timestamp", `"1970-01-01T01:00:01.000002+01:00"`, "TIMESTAMP(isAdjustedToUTC=true,unit=MICROS)", "1000002"},
+		{"date", `"1969-12-31"`, "DATE", "-1"},
 		{"decimal(9,2)", `-9999999.99`, "DECIMAL(9,2)", "-999999999"},
 		{"decimal(10,0)", `9999999999`, "DECIMAL(10,0)", "9999999999"},
 		{"decimal(18,2)", `9999999999999999.99`, "DECIMAL(18,2)", "999999999999999999"},
@@ -174,4 +175,70 @@ func TestThePageIndexExcludesNoValue(t *testing.T) {
 			t.Errorf("%s is outside the bounds %q and %q", row[name], lower, upper)
 		}
 	}
+}
+
+func TestFieldIDsFollowFromNames(t *testing.T) {
+	idsOf := func(specs map[string]table.Spec) map[string]int32 {
+		ids := map[string]int32{}
+		for _, element := range open(t, encode(t, specs, records(`{}`))).Metadata().Schema[1:] {
+			ids[element.Name] = element.FieldID
+		}
+		return ids
+	}
+	want := map[string]int32{"_id": 1, "_queue": 2, "_time": 3, "_document": 4, "tags": 471465842, "list": 0, "element": 320280691}
+	specs := map[string]table.Spec{"tags": {Type: "list<string>"}}
+	if got := idsOf(specs); !maps.Equal(got, want) {
+		t.Errorf("got %v, want %v", got, want)
+	}
+	specs["added"], want["added"] = table.Spec{Type: "date"}, 934954515
+	if got := idsOf(specs); !maps.Equal(got, want) {
+		t.Errorf("got %v, want %v", got, want)
+	}
+}
+
+func TestNoColumnKeepsAnIDThatTwoWouldShare(t *testing.T) {
+	a, b := table.Column{Name: "c6116"}, table.Column{Name: "c19936"}
+	shared := fieldIDs([]table.Column{a})[a.Name]
+	if other := fieldIDs([]table.Column{b})[b.Name]; other != shared {
+		t.Fatalf("the IDs %d and %d do not collide", shared, other)
+	}
+	if ids := fieldIDs([]table.Column{a, b}); ids[a.Name] == shared || ids[b.Name] == shared || ids[a.Name] == ids[b.Name] {
+		t.Errorf("the IDs are %v", ids)
+	}
+}
+
+func TestRowsWithListsAreReadBack(t *testing.T) {
+	specs := map[string]table.Spec{"L": {Type: "list<string>"}, "z": {Type: "list<boolean>"}}
+	written := records(`{}`, `{"L":[],"z":[true,false]}`, `{"L":[null],"z":[]}`, `{"L":["a",null,""]}`)
+	data, read := encode(t, specs, written), 0
+	schema, _ := NewSchema(specs, true) // encode has checked them
+	if err := schema.ReadRows(bytes.NewReader(data), int64(len(data)), func(table.Row) { read++ }); err != nil || read != len(written) {
+		t.Errorf("read %d of %d rows: %v", read, len(written), err)
+	}
+}
+
+// FuzzFingerprintsCountOnlyInAnUnchangedFile changes one byte.
+func FuzzFingerprintsCountOnlyInAnUnchangedFile(f *testing.F) {
+	schema, err := NewSchema(map[string]table.Spec{"n": {Type: "integer"}}, false)
+	if err != nil {
+		f.Fatal(err)
+	}
+	file, err := schema.Encode(records(`{"n":1}`, `{"n":2}`), nil)
+	if err != nil {
+		f.Fatal(err)
+	}
+	want := bytes.Repeat([]byte{7}, 2*FingerprintBytes)
+	file = schema.AddFingerprints(file, want)
+	f.Add(uint(0), byte(0))
+	for at := uint(0); at < uint(len(file)); at += 13 {
+		f.Add(at, byte(1))
+	}
+	f.Fuzz(func(t *testing.T, at uint, flipped byte) {
+		changed := bytes.Clone(file)
+		changed[at%uint(len(file))] ^= flipped
+		got, err := schema.ReadFingerprints(bytes.NewReader(changed), int64(len(changed)))
+		if flipped == 0 && !bytes.Equal(got, want) || flipped != 0 && len(got) > 0 {
+			t.Errorf("got %x and %v", got, err)
+		}
+	})
 }

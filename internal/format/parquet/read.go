@@ -32,7 +32,8 @@ func readFile(file io.ReaderAt, size int64, read func(*parquet.File) error) (err
 func readDocuments(opened *parquet.File, yield func(document []byte) error) error {
 	leaf, ok := opened.Schema().Lookup(table.Document)
 	if !ok || leaf.Node.Type().Kind() != parquet.ByteArray {
-		return errors.New("the Parquet file has no " + table.Document + " column of JSON")
+		return errors.New("the Parquet file has no " + table.Document + " column of JSON, as with keep_document false, and its other columns " +
+			"are not whole documents: to send its rows as new messages, export them as JSON Lines and use send")
 	}
 	for _, group := range opened.RowGroups() {
 		reader := parquet.NewColumnChunkValueReader(group.ColumnChunks()[leaf.ColumnIndex])

@@ -3,7 +3,6 @@ package parquet
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"io"
 	"time"
 
@@ -13,7 +12,7 @@ import (
 )
 
 // ReadRows yields the rows that are as this schema would write them: the file has the same columns, and each configured
-// one has the value that the row's document gives. A row is valid only during the call.
+// one has the value that the row's document gives. A row is valid only during the call. The schema must keep documents.
 func (s *Schema) ReadRows(file io.ReaderAt, size int64, yield func(table.Row)) error {
 	return readFile(file, size, func(opened *parquet.File) error {
 		if !s.hasSameColumns(opened.Schema()) {
@@ -29,10 +28,12 @@ func (s *Schema) ReadRows(file io.ReaderAt, size int64, yield func(table.Row)) e
 	})
 }
 
+// hasSameColumns ignores field IDs, which a file need not have.
 func (s *Schema) hasSameColumns(stored *parquet.Schema) bool {
 	for _, f := range s.fields {
-		leaf, ok := stored.Lookup(f.Name)
-		if !ok || leaf.ColumnIndex != f.index || leaf.MaxRepetitionLevel > 0 || leaf.Node.Type().String() != nodeOf(f.Column).Type().String() {
+		leaf, ok := stored.Lookup(pathOf(f.Column)...)
+		if !ok || leaf.ColumnIndex != f.leaf.ColumnIndex || leaf.Node.Type().String() != f.leaf.Node.Type().String() ||
+			leaf.MaxRepetitionLevel != f.leaf.MaxRepetitionLevel || leaf.MaxDefinitionLevel != f.leaf.MaxDefinitionLevel {
 			return false
 		}
 	}
@@ -40,15 +41,15 @@ func (s *Schema) hasSameColumns(stored *parquet.Schema) bool {
 }
 
 func (s *Schema) readGroup(group parquet.RowReader, yield func(table.Row)) error {
-	rows, values := make([]parquet.Row, 64), make([]table.Value, len(s.configured.Columns))
+	rows, values := make([]parquet.Row, 64), make([]table.Value, len(s.fields))
+	var want parquet.Row
 	for {
 		n, err := group.ReadRows(rows)
 		for _, stored := range rows[:n] {
-			if len(stored) != len(s.fields) {
-				return fmt.Errorf("a row of the Parquet file has %d values for %d columns", len(stored), len(s.fields))
-			}
-			if row := s.standardValues(stored); s.followsDocument(stored, row.Document, values) {
-				yield(row)
+			if row := s.standardValues(stored); s.columns.Fill(row, values) == nil {
+				if want = s.appendRow(want[:0], values); want.Equal(stored) {
+					yield(row)
+				}
 			}
 		}
 		if errors.Is(err, io.EOF) {
@@ -60,28 +61,21 @@ func (s *Schema) readGroup(group parquet.RowReader, yield func(table.Row)) error
 	}
 }
 
-func (s *Schema) standardValues(stored parquet.Row) table.Row {
-	id, queue, eventTime, document := stored[s.fields[0].index], stored[s.fields[1].index], stored[s.fields[2].index], stored[s.fields[3].index]
-	row := table.Row{ID: string(id.ByteArray()), Queue: string(queue.ByteArray()), Document: document.ByteArray()}
-	if !eventTime.IsNull() {
-		row.Time = time.UnixMicro(eventTime.Int64())
+func (s *Schema) standardValues(stored parquet.Row) (row table.Row) {
+	for _, v := range stored {
+		if v.IsNull() {
+			continue
+		}
+		switch s.fields[v.Column()].Name {
+		case table.ID:
+			row.ID = string(v.ByteArray())
+		case table.Queue:
+			row.Queue = string(v.ByteArray())
+		case table.Time:
+			row.Time = time.UnixMicro(v.Int64())
+		case table.Document:
+			row.Document = v.ByteArray()
+		}
 	}
 	return row
-}
-
-// followsDocument reports whether a row's configured columns have the document's values. It uses values as scratch space.
-func (s *Schema) followsDocument(stored parquet.Row, document []byte, values []table.Value) bool {
-	if s.configured.Extract(document, values) != nil {
-		return false
-	}
-	for i, f := range s.fields[len(s.fields)-len(values):] {
-		want := parquet.NullValue()
-		if !values[i].Null {
-			want = valueOf(f.Column, values[i])
-		}
-		if !parquet.Equal(stored[f.index], want) {
-			return false
-		}
-	}
-	return true
 }

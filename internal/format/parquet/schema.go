@@ -2,6 +2,7 @@
 package parquet
 
 import (
+	"encoding/json"
 	"math/big"
 	"strconv"
 
@@ -25,42 +26,74 @@ const (
 
 // A Schema is the columns of a sink's files. It is safe for concurrent use.
 type Schema struct {
-	configured *table.Set
-	fields     []field // the standard columns, and then the configured ones
-	options    []parquet.WriterOption
+	columns       *table.Set
+	fields        []field // as in the file, in order of name
+	options       []parquet.WriterOption
+	declaration   []byte // the columns option, as JSON
+	keepsDocument bool
 }
 
 type field struct {
 	table.Column
-	index int // in the file, where columns are in order of name
+	leaf     parquet.LeafColumn
+	position int // among the values that [table.Set.Fill] gives
 }
 
 // NewSchema returns the schema with the standard columns and the configured ones.
-func NewSchema(specs map[string]table.Spec) (*Schema, error) {
-	configured, err := table.Compile(specs)
+func NewSchema(specs map[string]table.Spec, keepDocument bool) (*Schema, error) {
+	columns, err := table.Compile(specs)
 	if err != nil {
 		return nil, err
 	}
-	all := configured.All()
-	group := parquet.Group{}
-	for _, column := range all {
-		// Every Parquet reader supports plain encoding and version 1 pages.
-		group[column.Name] = parquet.Optional(parquet.Encoded(nodeOf(column), &parquet.Plain))
+	declaration, err := json.Marshal(specs)
+	if err != nil {
+		return nil, err
 	}
-	schema := parquet.NewSchema("document", group)
-	s := &Schema{configured: configured, options: []parquet.WriterOption{
+	if !keepDocument {
+		columns = columns.WithoutDocument()
+	}
+	schema := parquet.NewSchema("document", groupOf(columns))
+	s := &Schema{columns: columns, declaration: declaration, keepsDocument: keepDocument, options: []parquet.WriterOption{
 		schema, parquet.DataPageVersion(1), parquet.Compression(&zstd.Codec{Level: zstd.SpeedFastest}),
 	}}
-	for _, column := range all {
-		leaf, _ := schema.Lookup(column.Name) // it was just added
-		s.fields = append(s.fields, field{column, leaf.ColumnIndex})
+	all := columns.All()
+	s.fields = make([]field, len(all))
+	for position, column := range all {
+		path := pathOf(column)
+		leaf, _ := schema.Lookup(path...) // it was just added
+		s.fields[leaf.ColumnIndex] = field{column, leaf, position}
 		if column.Type == table.JSON { // its minimum and maximum are large, and help no query
-			s.options = append(s.options, parquet.SkipPageBounds(column.Name), parquet.SkipPageStatistics(column.Name))
+			s.options = append(s.options, parquet.SkipPageBounds(path...), parquet.SkipPageStatistics(path...))
 		}
 	}
 	return s, nil
 }
 
+// KeepsDocument reports whether files have the column _document.
+func (s *Schema) KeepsDocument() bool { return s.keepsDocument }
+
+// pathOf returns the path of the field that holds a column's values.
+func pathOf(c table.Column) []string {
+	if c.List {
+		return []string{c.Name, "list", "element"}
+	}
+	return []string{c.Name}
+}
+
+func groupOf(columns *table.Set) parquet.Group {
+	group, ids := parquet.Group{}, fieldIDs(columns.Columns)
+	for _, column := range columns.All() {
+		// Every Parquet reader supports plain encoding and version 1 pages.
+		node := parquet.Optional(parquet.Encoded(nodeOf(column), &parquet.Plain))
+		if column.List {
+			node = parquet.Optional(parquet.List(parquet.FieldID(node, ids[elementName(column)])))
+		}
+		group[column.Name] = parquet.FieldID(node, ids[column.Name])
+	}
+	return group
+}
+
+// nodeOf returns the type of a column's values, or of a list's elements.
 func nodeOf(c table.Column) parquet.Node {
 	switch c.Type {
 	case table.Integer:
@@ -69,9 +102,12 @@ func nodeOf(c table.Column) parquet.Node {
 		return parquet.Leaf(parquet.DoubleType)
 	case table.Boolean:
 		return parquet.Leaf(parquet.BooleanType)
+	case table.Date:
+		return parquet.Date()
 	case table.Timestamp:
 		return parquet.Timestamp(parquet.Microsecond)
 	case table.JSON:
+		// Polars reads this as binary, and so could not read a STRING together with files that have JSON.
 		return parquet.Leaf(jsonType{parquet.JSON().Type()})
 	case table.Decimal:
 		return parquet.Decimal(c.Scale, c.Precision, decimalType(c.Precision))
@@ -96,6 +132,8 @@ func valueOf(c table.Column, v table.Value) parquet.Value {
 	switch c.Type {
 	case table.Integer, table.Timestamp:
 		return parquet.Int64Value(v.Int)
+	case table.Date:
+		return parquet.Int32Value(int32(v.Int))
 	case table.Double:
 		return parquet.DoubleValue(v.Float)
 	case table.Boolean:

@@ -94,7 +94,7 @@ func TestEncodingsOfDuckDB(t *testing.T) {
 }
 
 func TestAFileOfTheSink(t *testing.T) {
-	schema, err := sink.NewSchema(nil)
+	schema, err := sink.NewSchema(nil, true)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -23,6 +23,9 @@ func Check(file config.File) (problems schema.Problems) {
 		}
 		t, earlier := targets[i], targets[:i]
 		t.checkOptions(report)
+		if t.takesParquet {
+			t.checkParquet(file.Bindings, report)
+		}
 		t.checkMasks(file.Bindings, report)
 		t.checkFormat(file.Bindings, report)
 		t.checkIndexDeletes(report)
@@ -43,12 +46,14 @@ func (r Row) Accepts(option string) bool {
 
 func (t Target) checkOptions(report func(field, text string)) {
 	for _, option := range config.GivenOptions(t.Config) {
-		if turnedOff := option == "dedupe" && !t.Config.RequiresDedupe(); !t.Accepts(option) && !turnedOff {
+		switch turnedOff := option == "dedupe" && !t.Config.RequiresDedupe(); {
+		case t.Accepts(option), turnedOff:
+		case option == "infer_columns" && t.takesParquet:
+			report(option, fmt.Sprintf("does not apply to the %s sink, whose files share no schema: "+
+				"for format parquet, use the columns that peek --print-columns prints", t.Kind))
+		default:
 			report(option, fmt.Sprintf("does not apply to the %s sink: remove it", t.Kind))
 		}
-	}
-	if t.takesParquet {
-		t.checkParquet(report)
 	}
 	if t.check != nil {
 		t.check(t, report)

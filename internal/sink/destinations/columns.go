@@ -8,7 +8,9 @@ import (
 
 	"source-sqs/internal/config"
 	"source-sqs/internal/schema"
+	"source-sqs/internal/sink/partition"
 	"source-sqs/internal/table"
+	"source-sqs/spec"
 )
 
 func checkColumns(specs map[string]table.Spec, report func(field, text string)) {
@@ -22,7 +24,8 @@ func checkColumns(specs map[string]table.Spec, report func(field, text string)) 
 }
 
 // checkParquet checks the options that depend on the format, for a destination that can store Parquet.
-func (t Target) checkParquet(report func(field, text string)) {
+func (t Target) checkParquet(bindings []spec.Binding, report func(field, text string)) {
+	t.checkKeepDocument(bindings, report)
 	if t.Config.Format != config.FormatParquet {
 		if len(t.Config.Columns) > 0 {
 			report("columns", fmt.Sprintf("applies to the %s sink only with format parquet: set that, or remove it", t.Kind))
@@ -47,6 +50,19 @@ func (t Target) checkParquet(report func(field, text string)) {
 			report(schema.Nested("columns", name), fmt.Sprintf("differs from %q only in letter case, which query engines ignore: rename it, and name the field with from", other))
 		}
 		byLowerCase[strings.ToLower(name)] = name
+	}
+}
+
+func (t Target) checkKeepDocument(bindings []spec.Binding, report func(field, text string)) {
+	deletes := func(b spec.Binding) bool { return b.DeleteWhen != "" && t.MayTake(b) }
+	switch {
+	case t.Config.KeepsDocument():
+	case t.Config.Format != config.FormatParquet:
+		report("keep_document", fmt.Sprintf("can be false for the %s sink only with format parquet: set that, or remove it", t.Kind))
+	case len(t.Config.Columns) == 0:
+		report("keep_document", "cannot be false without columns, since no field would be stored: add those that peek --print-columns prints, or remove it")
+	case slices.ContainsFunc(bindings, deletes) && partition.HidesDeletes(t.Config):
+		report("keep_document", "cannot be false with deleteWhen, since a delete would look like any other row: "+partition.ShowDeletes)
 	}
 }
 

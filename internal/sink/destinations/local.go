@@ -49,7 +49,7 @@ func fileRow() Row {
 	return Row{
 		Kind: object.KindFile, Syntax: "file:DIR", Completion: "file:",
 		schemes: []string{"file"}, takesRaw: true, takesParquet: true,
-		options: strings.Fields(batchOptions + "columns dedupe gzip roll_bytes roll_age"),
+		options: strings.Fields(batchOptions + "columns keep_document dedupe gzip roll_bytes roll_age"),
 		parse:   object.ParseFile,
 		warnings: func(a object.Address) []string {
 			return templateWarnings(a.Path)

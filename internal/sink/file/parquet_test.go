@@ -89,3 +89,44 @@ func TestAValueThatDoesNotFitRejectsItsDocumentAndHoldsItsGroup(t *testing.T) {
 		}
 	}
 }
+
+func TestRowsThatDoNotFitLeaveTheRestOfTheirBatchInOneFile(t *testing.T) {
+	dir := t.TempDir()
+	p := start(t, dir, parquetConfig())
+	settled := make(sinktest.Receipt, 6)
+	var items []capture.Item
+	for i, text := range []string{`{"n":0}`, `{"n":"x"}`, `{"n":1}`, `{"n":"x"}`, `{"n":9}`, `{"n":2}`} {
+		items = append(items, capture.Item{Document: []byte(text), Group: "abcaad"[i : i+1], Message: &document.Message{}, Receipt: settled})
+	}
+	must(t, p.layer.Write(t.Context(), items))
+	p.stop()
+	wantParquet(t, dir, lines(0, 3))
+}
+
+func TestADeleteThatNoColumnShowsIsRejected(t *testing.T) {
+	dir, c, settled := t.TempDir(), parquetConfig(), make(sinktest.Receipt, 1)
+	c.KeepDocument = new(false)
+	p := start(t, dir, c)
+	must(t, p.layer.Write(t.Context(), []capture.Item{{Document: []byte(`{"n":1}`), Meta: stage.Meta{Deleted: true}, Message: &document.Message{}, Receipt: settled}}))
+	p.stop()
+	wantParquet(t, dir)
+	if err := <-settled; err == nil || !strings.Contains(err.Error(), "._meta.op") {
+		t.Errorf("the result is %v", err)
+	}
+}
+
+func TestDedupeUsesParquetFilesWithoutFieldIDs(t *testing.T) {
+	dir, c := t.TempDir(), parquetConfig()
+	must(t, os.CopyFS(dir, os.DirFS("../../../tests/lake/testdata/4213169")))
+	c.Columns["total"], c.Columns["extra"] = table.Spec{Type: "decimal(12,2)"}, table.Spec{Type: "json"}
+	data, err := os.ReadFile(glob(t, dir, "*.parquet")[0])
+	must(t, err)
+	var items []capture.Item
+	must(t, parquet.ReadDocuments(bytes.NewReader(data), int64(len(data)), func(d []byte) error {
+		stored := stage.ParseStored(bytes.Clone(d))
+		stored.Message.ReceiveCount, stored.Message.FirstReceivedAt = 2, time.Now().Add(-time.Minute)
+		items = append(items, capture.Item{QueueURL: stored.QueueURL, Meta: stored.Meta, Document: bytes.Clone(d), Message: &stored.Message})
+		return nil
+	}))
+	sinktest.Commit(t, start(t, dir, c).layer, 2, items...)
+}

@@ -13,7 +13,6 @@ import (
 	"source-sqs/internal/format/recording"
 	"source-sqs/internal/reject"
 	"source-sqs/internal/sink"
-	"source-sqs/internal/table"
 )
 
 // unknownQueue names the queue of a recording of another program's dead letters.
@@ -55,26 +54,11 @@ func (l Layout) Encode(chunk Chunk, earlier Recorded) (lines []byte, added Recor
 	return text.Bytes(), added, nil
 }
 
-// EncodeParquet returns a chunk as a complete file. It fails the records that do not fit the schema, and returns no bytes if none fits.
-func (l Layout) EncodeParquet(chunk Chunk) ([]byte, error) {
-	rows := make([]table.Row, len(chunk.Records))
-	for i, r := range chunk.Records {
-		rows[i] = r.Row()
-	}
-	return l.Parquet.Encode(rows, func(i int, err error) { chunk.Records[i].Fail(err) })
-}
-
-// checkEncodable rejects a batch with a body that no queue could hold, as an edited dead letter may have. It also rejects
-// one in which a row of a FIFO group does not fit, so that it is split and the group's later rows wait for that one.
+// checkEncodable rejects a batch with a body that no queue could hold, as an edited dead letter may have.
 func (l Layout) checkEncodable(batch *sink.Batch) error {
 	for _, r := range batch.Records {
 		if l.Raw && (len(r.Message.Body) == 0 || !utf8.Valid(r.Message.Body)) {
 			return reject.New("a recording cannot hold a message whose body is empty or is not UTF-8")
-		}
-		if l.Parquet != nil && inGroup(r) {
-			if err := l.Parquet.Check(r.Row()); err != nil {
-				return err
-			}
 		}
 	}
 	return nil

@@ -9,14 +9,16 @@ import (
 
 	"github.com/segmentio/encoding/json"
 
+	"source-sqs/internal/format/parquet"
 	"source-sqs/internal/jsonwalk"
 	"source-sqs/internal/sqs/sqsmodel"
 )
 
-const fingerprintBytes = 16
+const fingerprintBytes = parquet.FingerprintBytes
 
 // A fingerprint is a hash of all that is stored of a document, apart from what describes one delivery of it.
 // Whatever it leaves out is checked to be valid, so a damaged line never has the fingerprint of a whole one.
+// Parquet files without documents store it, so a change to it keeps dedupe from using those.
 type fingerprint [fingerprintBytes]byte
 
 func compareFingerprints(a, b fingerprint) int { return bytes.Compare(a[:], b[:]) }

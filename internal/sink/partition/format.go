@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"slices"
 
 	"source-sqs/internal/format"
 	"source-sqs/internal/format/parquet"
@@ -52,7 +53,7 @@ func rowFingerprint(row table.Row) fingerprint {
 func (f Format) read(content *io.SectionReader, c *contents) (err error) {
 	add := func(stored fingerprint) { c.fingerprints = append(c.fingerprints, stored) }
 	if f.Parquet != nil {
-		err = f.Parquet.ReadRows(content, content.Size(), func(row table.Row) { add(rowFingerprint(row)) })
+		err = readParquet(f.Parquet, content, add)
 	} else {
 		err = readLines(content, f.Gzip, func(line []byte) {
 			switch {
@@ -67,6 +68,17 @@ func (f Format) read(content *io.SectionReader, c *contents) (err error) {
 	}
 	if _, ofFileSystem := errors.AsType[*fs.PathError](err); err != nil && !ofFileSystem {
 		return fmt.Errorf("%w: %w", ErrUnreadable, err)
+	}
+	return err
+}
+
+func readParquet(schema *parquet.Schema, content *io.SectionReader, yield func(fingerprint)) error {
+	if schema.KeepsDocument() {
+		return schema.ReadRows(content, content.Size(), func(row table.Row) { yield(rowFingerprint(row)) })
+	}
+	all, err := schema.ReadFingerprints(content, content.Size())
+	for stored := range slices.Chunk(all, fingerprintBytes) {
+		yield(fingerprint(stored))
 	}
 	return err
 }

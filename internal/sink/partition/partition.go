@@ -34,13 +34,16 @@ type Layout struct {
 	Raw      bool            // files are recordings, so each holds one queue
 	Parquet  *parquet.Schema // nil unless files are Parquet
 	Dedupe   *Deduper        // nil unless stored documents are skipped
+
+	hidesDeletes bool
 }
 
 // NewLayout returns the layout of a sink.
 func NewLayout(t template.Template, c config.Sink) (layout Layout, err error) {
 	layout = Layout{Template: t, Raw: c.Format == config.FormatRaw}
 	if c.Format == config.FormatParquet {
-		layout.Parquet, err = parquet.NewSchema(c.Columns)
+		layout.hidesDeletes = HidesDeletes(c)
+		layout.Parquet, err = parquet.NewSchema(c.Columns, c.KeepsDocument())
 	}
 	return layout, err
 }

@@ -1,0 +1,63 @@
+package parquet
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"encoding/binary"
+	"io"
+	"slices"
+
+	"github.com/parquet-go/parquet-go"
+)
+
+// Rows without their documents cannot be told apart: two messages may give the same one. Such a file therefore has a
+// fingerprint of each document, and then a checksum, just before its footer. No offset points there, so readers pass over
+// them, whereas every query would have to read them in the footer. The checksum covers the columns option and the rest of
+// the file, so the fingerprints count only while the file holds the rows that this schema makes of those documents.
+
+const (
+	// FingerprintBytes is the size of a fingerprint.
+	FingerprintBytes = 16
+	// tailBytes follow the footer: its length, and "PAR1".
+	tailBytes = 8
+)
+
+// AddFingerprints adds one fingerprint for each row to a file that [Schema.Encode] returned.
+func (s *Schema) AddFingerprints(file, fingerprints []byte) []byte {
+	footer := footerOffset(int64(len(file)), file[len(file)-tailBytes:])
+	sum := sha256.New()
+	for _, part := range [][]byte{s.declaration, file[:footer], fingerprints, file[footer:]} {
+		sum.Write(part)
+	}
+	return slices.Concat(file[:footer], fingerprints, sum.Sum(nil), file[footer:])
+}
+
+// ReadFingerprints returns what [Schema.AddFingerprints] added, or nothing if the file has other columns or was changed.
+func (s *Schema) ReadFingerprints(file io.ReaderAt, size int64) (fingerprints []byte, err error) {
+	err = readFile(file, size, func(opened *parquet.File) error {
+		section := func(from, to int64) io.Reader { return io.NewSectionReader(file, from, to-from) }
+		tail := make([]byte, tailBytes)
+		if _, err := io.ReadFull(section(size-tailBytes, size), tail); err != nil {
+			return err
+		}
+		footer := footerOffset(size, tail)
+		checksum, rows := footer-sha256.Size, opened.NumRows()
+		if !s.hasSameColumns(opened.Schema()) || rows <= 0 || rows > checksum/FingerprintBytes {
+			return nil
+		}
+		sum := sha256.New()
+		if _, err := io.Copy(sum, io.MultiReader(bytes.NewReader(s.declaration), section(0, checksum), section(footer, size))); err != nil {
+			return err
+		}
+		added, err := io.ReadAll(section(checksum-rows*FingerprintBytes, footer))
+		if before, intact := bytes.CutSuffix(added, sum.Sum(nil)); intact {
+			fingerprints = before
+		}
+		return err
+	})
+	return fingerprints, err
+}
+
+func footerOffset(size int64, tail []byte) int64 {
+	return size - tailBytes - int64(binary.LittleEndian.Uint32(tail))
+}
