@@ -167,6 +167,6 @@ func TestThePolicyAllowsWhatVersionsAndDeletesNeed(t *testing.T) {
 	q := harness.Embedded(t).CreateQueue("changes")
 	config := harness.WriteConfig(t, `{"region":"eu-west-1","bindings":[{"queueUrl":%q,%s}],`+
 		`"sink":{"url":"opensearch+https://search.example.com/orders","sigv4":"es"}}`, q.URL, changeStages)
-	policy := q.SourceSQS("policy", "--config", config).Run(t).WantStatus(0).Stdout
+	policy := q.SourceSQS("validate", "--policy", "--config", config).Run(t).WantStatus(0).Stdout
 	harness.WantText(t, policy, "/orders/_bulk", "/orders/_mget", "/orders/_settings*", "es:ESHttpGet", "es:ESHttpPut")
 }
