@@ -45,16 +45,23 @@ func changeArguments(rows []row) []any {
 	return []any{ids, times, metas}
 }
 
-// applyDeletes carries out the deletes among the rows, and returns the other rows that no remembered delete is later than.
-func (in insert) applyDeletes(ctx context.Context, conn *pgx.Conn) ([]row, error) {
-	var deletes, others []row
-	for _, r := range in.rows {
-		if r.Deleted {
-			deletes = append(deletes, r)
+func isDelete(r row) bool { return r.Deleted }
+
+// split keeps the order of the rows.
+func split(rows []row, matches func(row) bool) (matching, others []row) {
+	for _, r := range rows {
+		if matches(r) {
+			matching = append(matching, r)
 		} else {
 			others = append(others, r)
 		}
 	}
+	return matching, others
+}
+
+// applyDeletes carries out the deletes among the rows, and returns the other rows that no remembered delete is later than.
+func (in insert) applyDeletes(ctx context.Context, conn *pgx.Conn) ([]row, error) {
+	deletes, others := split(in.rows, isDelete)
 	if err := in.lockChanges(ctx, conn, len(deletes) > 0); err != nil {
 		return nil, err
 	}
@@ -144,17 +151,23 @@ func supersededSQL(companion name) string {
 
 // withoutDeleted drops the rows that are older than a remembered delete. Most keys have none, so it asks by ID first.
 func withoutDeleted(ctx context.Context, conn *pgx.Conn, companion name, rows []row) ([]row, error) {
+	candidates, _, err := splitByPresence(ctx, conn, companion, rows)
+	if err != nil || len(candidates) == 0 {
+		return rows, err
+	}
+	superseded, err := selectIDs(ctx, conn, supersededSQL(companion), changeArguments(candidates)...)
+	return slices.DeleteFunc(rows, func(r row) bool { return superseded[r.id] }), err
+}
+
+// splitByPresence separates the rows whose IDs a table has from the rest.
+func splitByPresence(ctx context.Context, conn *pgx.Conn, n name, rows []row) (present, absent []row, err error) {
 	ids := make([]string, len(rows))
 	for i, r := range rows {
 		ids[i] = r.id
 	}
-	deleted, err := selectIDs(ctx, conn, fmt.Sprintf("SELECT _id FROM %s JOIN unnest($1::text[]) AS change (_id) USING (_id)", companion), ids)
-	if err != nil || len(deleted) == 0 {
-		return rows, err
-	}
-	candidates := slices.DeleteFunc(slices.Clone(rows), func(r row) bool { return !deleted[r.id] })
-	superseded, err := selectIDs(ctx, conn, supersededSQL(companion), changeArguments(candidates)...)
-	return slices.DeleteFunc(rows, func(r row) bool { return superseded[r.id] }), err
+	found, err := selectIDs(ctx, conn, fmt.Sprintf("SELECT change._id FROM %s AS stored JOIN unnest($1::text[]) AS change (_id) USING (_id)", n), ids)
+	present, absent = split(rows, func(r row) bool { return found[r.id] })
+	return present, absent, err
 }
 
 func selectIDs(ctx context.Context, conn *pgx.Conn, query string, arguments ...any) (map[string]bool, error) {

@@ -20,12 +20,7 @@ type insert struct {
 
 // run writes the rows in the connection's transaction, and returns the buffer that it encoded them in.
 // It reads the columns' types each time, since they may have changed.
-func (in insert) run(ctx context.Context, conn *pgx.Conn, fields []table.Column, useCopy bool, buffer []byte) (_ []byte, err error) {
-	if in.keyed {
-		if in.rows, err = in.applyDeletes(ctx, conn); err != nil || len(in.rows) == 0 {
-			return buffer, err
-		}
-	}
+func (in insert) run(ctx context.Context, conn *pgx.Conn, fields []table.Column, useCopy bool, buffer []byte) ([]byte, error) {
 	types, err := describeTypes(ctx, conn, in.name, fields)
 	if err != nil {
 		return buffer, err

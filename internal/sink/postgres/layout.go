@@ -19,6 +19,7 @@ type layout struct {
 	partitionedBy             []string // at any level; an expression is the empty string
 	primaryKey                string   // the constraint's name
 	primaryColumns            []string
+	withDefaults              []string // columns
 	deferrable                []string // constraints on _id that ON CONFLICT refuses to work beside
 }
 
@@ -33,14 +34,15 @@ SELECT nspname::text, relkind IN ('r', 'p'),
 	coalesce((SELECT conname::text FROM pg_constraint WHERE conrelid = c.oid AND contype = 'p'), ''),
 	coalesce((SELECT columns FROM keys WHERE indisprimary), '{}'),
 	ARRAY(SELECT conname::text FROM pg_constraint JOIN keys ON indexrelid = conindid
-		WHERE conrelid = c.oid AND condeferrable AND contype <> 'f' AND columns IN ('{_id}', CASE WHEN relkind = 'p' THEN '{_id,_time}'::text[] END))
+		WHERE conrelid = c.oid AND condeferrable AND contype <> 'f' AND columns IN ('{_id}', CASE WHEN relkind = 'p' THEN '{_id,_time}'::text[] END)),
+	ARRAY(SELECT attname::text FROM pg_attribute WHERE attrelid = c.oid AND atthasdef)
 FROM pg_class c JOIN pg_namespace s ON s.oid = relnamespace WHERE c.oid = to_regclass($1)`
 
 // readLayout refuses a table that no ALTER TABLE could give a unique key.
 func readLayout(ctx context.Context, conn *pgx.Conn, n name) (layout, error) {
 	l, isTable := layout{resolved: n}, false
 	err := conn.QueryRow(ctx, describeLayout, n.String()).Scan(
-		&l.resolved.schema, &isTable, &l.uniqueID, &l.uniqueIDAndTime, &l.partitionedBy, &l.primaryKey, &l.primaryColumns, &l.deferrable)
+		&l.resolved.schema, &isTable, &l.uniqueID, &l.uniqueIDAndTime, &l.partitionedBy, &l.primaryKey, &l.primaryColumns, &l.deferrable, &l.withDefaults)
 	switch {
 	case err != nil:
 		return l, err
@@ -83,11 +85,16 @@ func (l *layout) allowNull(column string) string {
 	return fmt.Sprintf("DROP CONSTRAINT %s, %s", quote(l.primaryKey), action)
 }
 
-// checkRetype refuses to change the type of a column by which the table is partitioned, as PostgreSQL would.
-func (l layout) checkRetype(column, want string) error {
-	if !slices.Contains(l.partitionedBy, column) {
-		return nil
+// retype returns the actions of an ALTER TABLE that change a column's type. They go by way of
+// text, since most pairs of types have no cast, and drop a default, which might not convert.
+func (l layout) retype(column, want string) (string, error) {
+	if slices.Contains(l.partitionedBy, column) {
+		return "", sink.Permanent(fmt.Errorf("the table %s cannot be used: it is partitioned by %s, which must be %s. "+
+			"That column cannot be altered, so create the table again", l.resolved, quote(column), want))
 	}
-	return sink.Permanent(fmt.Errorf("the table %s cannot be used: it is partitioned by %s, which must be %s. "+
-		"That column cannot be altered, so create the table again", l.resolved, quote(column), want))
+	action := fmt.Sprintf("ALTER COLUMN %[1]s TYPE %[2]s USING %[1]s::text::%[2]s", quote(column), want)
+	if slices.Contains(l.withDefaults, column) {
+		return fmt.Sprintf("ALTER COLUMN %s DROP DEFAULT, %s", quote(column), action), nil
+	}
+	return action, nil
 }

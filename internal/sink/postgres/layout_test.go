@@ -27,13 +27,14 @@ func TestATablePartitionedByTimeTakesRowsWithoutKeys(t *testing.T) {
 	wantRows(p, "SELECT _id FROM orders ORDER BY 1", "orders/1", "orders/2")
 }
 
-func TestASuggestedKeyCanBeAdded(t *testing.T) {
+func TestASuggestedChangeCanBeRun(t *testing.T) {
 	for name, c := range map[string]struct{ table, key string }{
 		"partitioned by time": {unkeyedOrders + byTime, ""},
 		"partitioned by ID and time": {unkeyedOrders + `) PARTITION BY LIST (_id);
 			CREATE TABLE other PARTITION OF orders DEFAULT PARTITION BY RANGE (_time); CREATE TABLE rest PARTITION OF other DEFAULT`, ""},
 		"unique only with time": {unkeyedOrders + ", PRIMARY KEY (_time, _id))", ".id"},
 		"another primary key":   {unkeyedOrders + ", a int, b int, PRIMARY KEY (a, b))", ".id"},
+		"types with no cast":    {"CREATE TABLE orders (_id text PRIMARY KEY, _queue text, _time bigint DEFAULT 0, _document bytea)", ""},
 		"a deferred key":        {unkeyedOrders + ", UNIQUE (_id) DEFERRABLE INITIALLY DEFERRED)", ""},
 	} {
 		t.Run(name, func(t *testing.T) {

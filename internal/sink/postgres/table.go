@@ -114,10 +114,11 @@ func inspect(ctx context.Context, conn *pgx.Conn, n name, fields []table.Column)
 			continue
 		}
 		if !types[slices.Index(present, field)].suits(field) {
-			if err := layout.checkRetype(field.Name, want.name); err != nil {
+			fix, err := layout.retype(field.Name, want.name)
+			if err != nil {
 				return relation{}, err
 			}
-			report(fmt.Sprintf("%s is %s", column, existing[i].Type), fmt.Sprintf("ALTER COLUMN %[1]s TYPE %[2]s USING %[1]s::%[2]s", column, want.name))
+			report(fmt.Sprintf("%s is %s", column, existing[i].Type), fix)
 		}
 		existing = slices.Delete(existing, i, i+1)
 	}

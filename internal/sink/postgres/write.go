@@ -10,6 +10,7 @@ import (
 
 	"source-sqs/internal/reject"
 	"source-sqs/internal/sink"
+	"source-sqs/internal/table"
 )
 
 // limitLockWait keeps a locked table from holding up the other tables of its transaction.
@@ -35,10 +36,10 @@ func (d *destination) Write(ctx context.Context, batch *sink.Batch) error {
 				return err
 			}
 		}
-		// COPY is faster, but fails on an ID that is already stored. Without keys, only a redelivery has one.
+		// COPY is faster, but fails on an ID that is already stored, as that of a redelivery may be.
 		for useCopy := true; len(inserts) > 0; {
 			failed, err := d.commit(ctx, conn, inserts, useCopy)
-			if useCopy && hasCode(err, uniqueViolation) && slices.ContainsFunc(inserts, func(in insert) bool { return !in.keyed }) {
+			if useCopy && hasCode(err, uniqueViolation) {
 				useCopy = false
 				continue
 			}
@@ -88,7 +89,7 @@ func (d *destination) commit(ctx context.Context, conn *pgx.Conn, inserts []inse
 	failed = -1
 	err = pgx.BeginTxFunc(ctx, conn, options, func(pgx.Tx) (err error) {
 		for i, in := range inserts {
-			if *buffer, err = in.run(ctx, conn, d.fields, useCopy && !in.keyed, (*buffer)[:0]); err != nil {
+			if *buffer, err = in.apply(ctx, conn, d.fields, useCopy, (*buffer)[:0]); err != nil {
 				failed = i
 				return err
 			}
@@ -96,4 +97,30 @@ func (d *destination) commit(ctx context.Context, conn *pgx.Conn, inserts []inse
 		return nil
 	})
 	return failed, err
+}
+
+// apply carries out the insert's deletes and writes its other rows. It returns the buffer that it encoded them in.
+func (in insert) apply(ctx context.Context, conn *pgx.Conn, fields []table.Column, useCopy bool, buffer []byte) (_ []byte, err error) {
+	if !in.keyed {
+		return in.run(ctx, conn, fields, useCopy, buffer)
+	}
+	alone := slices.ContainsFunc(in.rows, isDelete)
+	if in.rows, err = in.applyDeletes(ctx, conn); err != nil {
+		return buffer, err
+	}
+	// While no other writer can add a key, those that have no row can be copied.
+	added := in
+	if added.rows = nil; alone && useCopy {
+		if in.rows, added.rows, err = splitByPresence(ctx, conn, in.name, in.rows); err != nil {
+			return buffer, err
+		}
+	}
+	// Updates go first, since one may free a unique value that a new row takes.
+	if len(in.rows) > 0 {
+		buffer, err = in.run(ctx, conn, fields, false, buffer)
+	}
+	if len(added.rows) > 0 && err == nil {
+		buffer, err = added.run(ctx, conn, fields, true, buffer[:0])
+	}
+	return buffer, err
 }
