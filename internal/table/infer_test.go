@@ -205,3 +205,12 @@ func FuzzNames(f *testing.F) {
 		}
 	})
 }
+
+func TestExponentsCannotMultiplyADocumentsSize(t *testing.T) {
+	set := new(Set).With(infer(Inference{Numbers: Numeric}, new(Set), `{"a":1,"b":[1]}`))
+	for document, fits := range map[string]bool{`{"a":1e131071}`: true, `{"a":1e99999,"b":[1e99999]}`: false} {
+		if _, _, err := fill(set, document); (err == nil) != fits {
+			t.Errorf("%s gives %v", document, err)
+		}
+	}
+}

@@ -79,10 +79,16 @@ func (r *reader) leaves(key []byte) bool {
 }
 
 func (s *Set) convert(values []Value) (err error) {
+	growth := 0
 	for i := range s.Columns {
 		column, from, raw := &s.Columns[i], &s.sources[i], values[i].Bytes
 		if from.inferred {
-			if values[i], err = column.read(raw, (*Column).convertExactly); err != nil {
+			if values[i], err = column.read(raw, (*Column).convertExactly); err == nil && column.Type == Numeric {
+				if growth += values[i].size() - len(raw); growth > maxNumericGrowth {
+					err = errGrowth
+				}
+			}
+			if err != nil {
 				return Field{from.path[0].Key, *column}.misfit(raw, err)
 			}
 		} else if values[i], err = column.read(raw, (*Column).convert); err != nil {

@@ -19,14 +19,26 @@ type Value struct {
 	List  []Value // the elements, in a column of lists
 }
 
-// maxListGrowth bounds the bytes that a list gains when numbers such as 1e100000 are written out.
-const maxListGrowth = 16 << 20
+// size is the length of the value's Bytes, and of its elements'.
+func (v *Value) size() int {
+	size := len(v.Bytes)
+	for i := range v.List {
+		size += len(v.List[i].Bytes)
+	}
+	return size
+}
+
+// These bound the bytes that are gained when numbers such as 1e100000 are written out.
+const (
+	maxListGrowth    = 16 << 20        // by any one list
+	maxNumericGrowth = maxNumericWhole // by all of a document's Numeric columns
+)
 
 var (
 	errString  = errors.New("is an object or an array, and not a string: use the type json")
 	errBoolean = errors.New("is not true or false")
 	errArray   = errors.New("is not an array")
-	errGrowth  = errors.New("has numbers with too many digits in all")
+	errGrowth  = errors.New("would take too many digits to write without exponents")
 )
 
 // A converter reads a JSON value other than null as the column's type, or as one element of its list.
