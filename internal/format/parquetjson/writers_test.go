@@ -116,3 +116,17 @@ func TestAVariantIsRejected(t *testing.T) {
 	run(t, "DUCKDB", "-c", "COPY (SELECT {email: 'a@x'}::variant AS v) TO '"+path+"'")
 	want(t, load(t, path), `!"v", of the type VARIANT`)
 }
+
+func TestAFileOfTheSinkWithListsAndFingerprints(t *testing.T) {
+	schema, err := sink.NewSchema(map[string]table.Spec{"days": {Type: "list<date>"}}, false)
+	if err != nil {
+		t.Fatal(err)
+	}
+	row := table.Row{ID: "orders/1", Queue: "orders", Time: time.Unix(7, 0), Document: []byte(`{"days":["2027-01-31",null]}`)}
+	file, err := schema.Encode([]table.Row{row}, func(_ int, err error) { t.Error(err) })
+	if err != nil {
+		t.Fatal(err)
+	}
+	want(t, schema.AddFingerprints(file, make([]byte, sink.FingerprintBytes)),
+		`{"_id":"orders/1","_queue":"orders","_time":"1970-01-01T00:00:07Z","days":["2027-01-31",null]}`)
+}
