@@ -76,6 +76,9 @@ func (s *Set) With(fields []Field) *Set {
 	return with
 }
 
+// Takes reports whether a top-level field needs no inferred column, as when a column takes all of it.
+func (s *Set) Takes(key string) bool { return !s.readers[key].leaves([]byte(key)) }
+
 func (s *Set) add(column Column, from source) {
 	index := len(s.Columns)
 	s.Columns, s.sources = append(s.Columns, column), append(s.sources, from)

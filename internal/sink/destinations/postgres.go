@@ -19,7 +19,7 @@ func postgresRow() Row {
 	return Row{
 		Kind: "postgres", Syntax: "postgres://HOST/DATABASE?table=NAME", Completion: "postgres://", KeyedByID: true,
 		schemes: []string{"postgres", "postgresql"},
-		options: strings.Fields(batchOptions + "columns username password"),
+		options: strings.Fields(batchOptions + "columns infer_columns keep_document username password"),
 		parse: func(text string) (object.Address, error) {
 			u, err := postgres.ParseURL(text)
 			if err != nil {
@@ -44,12 +44,16 @@ func postgresRow() Row {
 
 func checkPostgresColumns(t Target, report func(field, text string)) {
 	checkColumns(t.Config.Columns, report)
-	systemColumns := []string{"tableoid", "xmin", "cmin", "xmax", "cmax", "ctid"}
+	if !t.Config.KeepsDocument() && len(t.Config.Columns) == 0 && !t.Config.InferColumns {
+		report("keep_document", "cannot be false without columns or infer_columns, since no field would be stored: add one of those, or remove it")
+	}
 	for _, name := range slices.Sorted(maps.Keys(t.Config.Columns)) {
 		if len(name) > postgres.MaxNameBytes {
 			report(schema.Nested("columns", name), fmt.Sprintf("is longer than PostgreSQL's limit of %d bytes: shorten it, and name the field with from", postgres.MaxNameBytes))
-		} else if slices.Contains(systemColumns, name) {
+		} else if slices.Contains(postgres.SystemColumns(), name) {
 			report(schema.Nested("columns", name), "is a system column of PostgreSQL: choose another name, and name the field with from")
+		} else if name == postgres.MetaColumn && !t.Config.KeepsDocument() {
+			report(schema.Nested("columns", name), "is the column that orders changes when keep_document is false: choose another name, and name the field with from")
 		}
 	}
 }

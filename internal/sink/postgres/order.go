@@ -67,9 +67,9 @@ func inSequence(a, b *sink.Record) bool {
 // A place is the SQL for what orders a row among the changes to its key.
 type place struct{ time, meta string }
 
-// place is that of a row of the table. Nothing else knows where a row's _meta is.
+// place is that of a row of the table.
 func (t relation) place(alias string) place {
-	return place{alias + "._time", alias + "._document::jsonb->'_meta'"}
+	return place{alias + "._time", t.metaSQL(alias)}
 }
 
 // changePlace is that of a row of a companion table, or of [changesSQL].

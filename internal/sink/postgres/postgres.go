@@ -13,10 +13,7 @@ import (
 	"github.com/jackc/pgx/v5/pgxpool"
 
 	"source-sqs/internal/config"
-	"source-sqs/internal/reject"
 	"source-sqs/internal/sink"
-	"source-sqs/internal/sqs/sqsmodel"
-	"source-sqs/internal/table"
 	"source-sqs/spec"
 )
 
@@ -26,8 +23,7 @@ type destination struct {
 	pool    *pgxpool.Pool
 	name    name // may contain queueField
 	uses    map[name]use
-	columns *table.Set
-	fields  []table.Column // those of every table, and then the user's
+	columns columnOptions
 
 	tables  sync.Map  // from name to table
 	buffers sync.Pool // of *[]byte
@@ -35,7 +31,7 @@ type destination struct {
 
 // New returns the destination for a URL. Check examines the tables of the bindings.
 func New(ctx context.Context, u URL, c config.Sink, sources []spec.Binding) (sink.Destination, error) {
-	set, err := table.Compile(c.Columns)
+	columns, err := newColumnOptions(c)
 	if err != nil {
 		return nil, err
 	}
@@ -44,7 +40,7 @@ func New(ctx context.Context, u URL, c config.Sink, sources []spec.Binding) (sin
 		return nil, err
 	}
 	return &destination{
-		pool: pool, name: u.table, uses: usesOf(u.table, sources), columns: set, fields: set.All(),
+		pool: pool, name: u.table, uses: usesOf(u.table, sources), columns: columns,
 		buffers: sync.Pool{New: func() any { return new([]byte) }},
 	}, nil
 }
@@ -85,9 +81,9 @@ func (d *destination) checkTable(ctx context.Context, conn *pgx.Conn, n name) er
 		return err
 	}
 	if !found {
-		return checkCreate(ctx, conn, n, createSQL(n, d.fields))
+		return checkCreate(ctx, conn, n, createSQL(n, d.columns.shapeOf(nil, d.uses[n].keys).fields))
 	}
-	t, err := inspect(ctx, conn, n, d.fields)
+	t, err := inspect(ctx, conn, n, d.columns, d.uses[n].keys)
 	if err != nil || !d.uses[n].keys {
 		return err
 	}
@@ -98,54 +94,24 @@ func (d *destination) checkTable(ctx context.Context, conn *pgx.Conn, n name) er
 }
 
 // openTable returns a table, which it creates if that is missing.
-func (d *destination) openTable(ctx context.Context, conn *pgx.Conn, n name) (relation, error) {
-	if known, ok := d.tables.Load(n); ok {
+func (d *destination) openTable(ctx context.Context, conn *pgx.Conn, n name, keyed bool) (relation, error) {
+	keyed = keyed || d.uses[n].keys
+	if known, ok := d.tables.Load(n); ok && (!keyed || known.(relation).ordersChanges()) {
 		return known.(relation), nil
 	}
 	// Even IF NOT EXISTS needs the right to create.
 	found, err := exists(ctx, conn, n)
 	if err == nil && !found {
-		err = create(ctx, conn, n, d.fields)
+		err = create(ctx, conn, n, d.columns.shapeOf(nil, keyed).fields)
 	}
 	if err != nil {
 		return relation{}, err
 	}
-	t, err := inspect(ctx, conn, n, d.fields)
+	t, err := inspect(ctx, conn, n, d.columns, keyed)
 	if err == nil {
 		d.tables.Store(n, t)
 	}
 	return t, err
-}
-
-func (d *destination) rowsByTable(batch *sink.Batch) (map[name][]row, error) {
-	byQueue := map[string][]*sink.Record{}
-	for _, r := range batch.Records {
-		byQueue[r.QueueURL] = append(byQueue[r.QueueURL], r)
-	}
-	rows := map[name][]row{}
-	values := make([]table.Value, 0, len(batch.Records)*len(d.fields))
-	for queueURL, records := range byQueue {
-		if queueURL == "" && d.name.needsQueue() {
-			return nil, reject.New("the document names no queue, so it has no table: add table=NAME to the URL")
-		}
-		queue := sqsmodel.QueueName(queueURL)
-		n, queueValue := d.name.forQueue(queue), table.Value{Bytes: []byte(queue), Null: queueURL == ""}
-		rows[n] = slices.Grow(rows[n], len(records))
-		for _, r := range records {
-			id, start := r.ID(), len(values)
-			if r.Deleted { // its fields need not fit the columns
-				rows[n] = append(rows[n], row{Record: r, id: id})
-				continue
-			}
-			values = append(values, table.Value{Bytes: []byte(id)}, queueValue, table.Value{Int: r.EventTime().UnixMicro()}, table.Value{Bytes: r.Document})
-			if err := d.columns.Extract(r.Document, values[len(values):start+len(d.fields)]); err != nil {
-				return nil, reject.New("%s", err)
-			}
-			values = values[:start+len(d.fields)]
-			rows[n] = append(rows[n], row{r, id, values[start:]})
-		}
-	}
-	return rows, nil
 }
 
 func (d *destination) Close() error {

@@ -1,6 +1,7 @@
 package postgres_test
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -32,9 +33,13 @@ const createOrders = "CREATE TABLE orders (_id text PRIMARY KEY, _queue text, _t
 type specs = map[string]table.Spec
 
 func open(p *harness.Postgres, options string, c specs) sink.Destination {
+	return openWith(p, options, config.Sink{Columns: c})
+}
+
+func openWith(p *harness.Postgres, options string, c config.Sink) sink.Destination {
 	u, err := postgres.ParseURL(p.URL.String() + options)
 	harness.Must(p.T, err)
-	d, err := postgres.New(p.T.Context(), u, config.Sink{Columns: c}, []spec.Binding{{QueueURL: "http://sqs.invalid/1/orders"}})
+	d, err := postgres.New(p.T.Context(), u, c, []spec.Binding{{QueueURL: "http://sqs.invalid/1/orders"}})
 	harness.Must(p.T, err)
 	p.T.Cleanup(func() { harness.Must(p.T, d.Close()) })
 	return d
@@ -46,6 +51,11 @@ func record(key, document string) *sink.Record {
 
 func write(t *testing.T, d sink.Destination, records ...*sink.Record) error {
 	return d.Write(t.Context(), &sink.Batch{Records: records})
+}
+
+// refusal writes one record, and returns why it was not stored.
+func refusal(t *testing.T, d sink.Destination, r *sink.Record) error {
+	return cmp.Or(write(t, d, r), r.Failure())
 }
 
 func wantRows(p *harness.Postgres, query string, want ...string) {
@@ -144,6 +154,7 @@ func TestSequenceNumbersOrderAFIFOGroupThatHasNoTime(t *testing.T) {
 func TestAColumnNeverChangesAValue(t *testing.T) {
 	p := harness.NewPostgres(t)
 	p.Exec("SET timezone = 'UTC'; CREATE DOMAIN whole AS numeric(12,0); CREATE DOMAIN nested AS whole; CREATE DOMAIN code AS varchar(3)")
+	p.Exec("CREATE TYPE state AS ENUM ('open', 'paid'); CREATE DOMAIN lower AS text CHECK (VALUE = lower(VALUE))")
 	for i, c := range []struct{ column, field, fits, stored, changes string }{
 		{"whole", "double", "20", "20", "19.99"},
 		{"nested", "double", "20", "20", "19.99"},
@@ -154,6 +165,28 @@ func TestAColumnNeverChangesAValue(t *testing.T) {
 		{"varchar(3)", "string", `"ab "`, "ab ", `"abc "`},
 		{"code", "string", `"abc"`, "abc", `"abc  "`},
 		{"char(3)", "string", `"ab"`, "ab", `"ab "`},
+		{"uuid", "string", `"7C1E0A523B4D4E6F8A901B2C3D4E5F60"`, "7c1e0a52-3b4d-4e6f-8a90-1b2c3d4e5f60", `"no"`},
+		{"state", "string", `"paid"`, "paid", `"lost"`},
+		{"lower", "string", `"a"`, "a", `"A"`},
+		{"inet", "string", `"192.0.2.1/24"`, "192.0.2.1/24", `"192.0.2.256"`},
+		{"date", "string", `"2027-01-31"`, "2027-01-31", `"2027-01-31T10:00:00Z"`},
+		{"timestamp", "string", `"2027-01-31T10:00:00Z"`, "2027-01-31 10:00:00", `"2027-01-31T10:00:00+13:17"`},
+		{"timestamptz", "string", `"2027-01-31T10:00:00.123456000Z"`, "2027-01-31 10:00:00.123456+00", `"2027-01-31T10:00:00.1234567Z"`},
+		{"time", "string", `"10:00"`, "10:00:00", `"2027-01-31 10:00"`},
+		{"timetz", "string", `"10:00+02"`, "10:00:00+02", `"2027-01-31 10:00+02"`},
+		{"interval(0)", "string", `"PT1S"`, "00:00:01", `"1.5 seconds"`},
+		{"nested", "string", `"20"`, "20", `"19.99"`},
+		{"real", "string", `"0.1"`, "0.1", `"16777217"`},
+		{"money", "string", `"1.25"`, "$1.25", `"1.255"`},
+		{"bit(3)", "string", `"101"`, "101", `"1011"`},
+		{"name", "string", `"a"`, "a", `"` + strings.Repeat("a", 64) + `"`},
+		{"smallint", "integer", "1", "1", "70000"},
+		{"date[]", "string", `"{2027-01-31}"`, "{2027-01-31}", `"{2027-01-31T10:00}"`},
+		{"state[]", "list<string>", `["paid",null]`, "{paid,NULL}", `["lost"]`},
+		{"code[]", "list<string>", `["abc"]`, "{abc}", `["abc "]`},
+		{"lower[]", "list<string>", `["a"]`, "{a}", `["A"]`},
+		{"whole[]", "list<double>", "[20]", "{20}", "[19.99]"},
+		{"int[]", "list<integer>", "[1]", "{1}", "[3000000000]"},
 		{"timestamptz(0)", "timestamp", `"2027-01-01T10:00:00Z"`, "2027-01-01 10:00:00+00", `"2027-01-01T10:00:00.6Z"`},
 	} {
 		table := fmt.Sprint("t", i)
@@ -161,7 +194,7 @@ func TestAColumnNeverChangesAValue(t *testing.T) {
 		d := open(p, "&table="+table, specs{"v": {Type: c.field}})
 		harness.Must(t, write(t, d, record("fits", `{"v":`+c.fits+`}`), record("null", "{}")))
 		if c.changes != "" {
-			if _, rejected := errors.AsType[*reject.Error](write(t, d, record("changes", `{"v":`+c.changes+`}`))); !rejected {
+			if _, rejected := errors.AsType[*reject.Error](refusal(t, d, record("changes", `{"v":`+c.changes+`}`))); !rejected {
 				t.Errorf("%s takes %s", c.column, c.changes)
 			}
 		}
@@ -182,7 +215,7 @@ func TestAColumnThatIsNarrowedDuringARunRoundsNothing(t *testing.T) {
 	d := open(p, "", specs{"total": {Type: "decimal(12,2)"}})
 	harness.Must(t, write(t, d, record("1", `{"total":1}`)))
 	p.Exec("ALTER TABLE orders ALTER total TYPE numeric(12,0)")
-	harness.WantText(t, fmt.Sprint(write(t, d, record("2", `{"total":19.99}`))), "would round")
+	harness.WantText(t, fmt.Sprint(refusal(t, d, record("2", `{"total":19.99}`))), "would round")
 	wantRows(p, "SELECT total::text FROM orders", "1")
 }
 
@@ -211,7 +244,7 @@ func TestARefusedRowRejectsItsBatch(t *testing.T) {
 	p := harness.NewPostgres(t)
 	p.Exec(createOrders + ", n smallint CHECK (n > 0) UNIQUE, code varchar(3))")
 	d := open(p, "", specs{"n": {Type: "integer"}, "code": {Type: "string"}})
-	for _, member := range []string{`"a":"\u0000"`, `"n":-1`, `"n":70000`, `"n":1`, `"n":"secret"`, `"code":"secret"`, `"a":1e999999`} {
+	for _, member := range []string{`"n":-1`, `"n":1`, `"a":1e999999`} {
 		err := write(t, d, record("good", `{"n":1}`), record("bad", `{"note":"secret",`+member+`}`))
 		if rejection, ok := errors.AsType[*reject.Error](err); !ok || strings.Contains(rejection.Reason+rejection.Detail, "secret") {
 			t.Errorf("%s gives %#v", member, err)

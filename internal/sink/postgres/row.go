@@ -3,7 +3,10 @@ package postgres
 import (
 	"bytes"
 	"encoding/binary"
+	"fmt"
 	"math"
+	"strconv"
+	"time"
 
 	"source-sqs/internal/sink"
 	"source-sqs/internal/table"
@@ -16,7 +19,10 @@ const (
 	nullLength   = math.MaxUint32
 	jsonbVersion = 1
 	// epoch is 2000-01-01, from which PostgreSQL counts, in microseconds since 1970.
-	epoch = 946_684_800_000_000
+	epoch     = 946_684_800_000_000
+	epochDays = epoch / 1_000_000 / secondsInDay
+
+	secondsInDay = 24 * 60 * 60
 )
 
 // A row is a record with its values, in the order of the table's columns.
@@ -42,16 +48,85 @@ func appendCopy(dst []byte, fields []table.Column, rows []row) []byte {
 func appendArrays(dst []byte, fields []table.Column, rows []row) (all []byte, arrays [][]byte) {
 	for i, field := range fields {
 		start := len(dst)
-		// It has one dimension, may have nulls, and is numbered from 1.
-		for _, word := range []uint32{1, 1, typeOf(field).oid, uint32(len(rows)), 1} {
-			dst = binary.BigEndian.AppendUint32(dst, word)
-		}
-		for _, r := range rows {
-			dst = appendValue(dst, field, r.values[i])
-		}
+		dst = appendArray(dst, field, rows, i)
 		arrays = append(arrays, dst[start:])
 	}
 	return dst, arrays
+}
+
+// appendArray appends a binary array of one column's values, whose type is [sentAs].
+func appendArray(dst []byte, field table.Column, rows []row, column int) []byte {
+	sent := sentAs(field)
+	dst = appendArrayHeader(dst, sent, len(rows))
+	var text []byte
+	for _, r := range rows {
+		v := r.values[column]
+		if field.List && !v.Null {
+			text = appendListText(text[:0], field, v.List)
+			v = table.Value{Bytes: text}
+		}
+		dst = appendValue(dst, sent, v)
+	}
+	return dst
+}
+
+// sentAs is how a column's values are put in one array. PostgreSQL has no arrays of arrays, so lists go as text.
+func sentAs(field table.Column) table.Column {
+	if field.List {
+		return table.Column{Type: table.String}
+	}
+	return field
+}
+
+// appendArrayHeader begins an array that has one dimension, may have nulls, and is numbered from 1.
+func appendArrayHeader(dst []byte, element table.Column, length int) []byte {
+	for _, word := range []uint32{1, 1, typeOf(element).oid, uint32(length), 1} {
+		dst = binary.BigEndian.AppendUint32(dst, word)
+	}
+	return dst
+}
+
+// appendListText appends a list as PostgreSQL reads an array from text.
+func appendListText(dst []byte, field table.Column, list []table.Value) []byte {
+	dst = append(dst, '{')
+	for i, v := range list {
+		if i > 0 {
+			dst = append(dst, ',')
+		}
+		if v.Null {
+			dst = append(dst, "NULL"...)
+		} else {
+			dst = append(appendElementText(append(dst, '"'), field, v), '"')
+		}
+	}
+	return append(dst, '}')
+}
+
+func appendElementText(dst []byte, field table.Column, v table.Value) []byte {
+	switch field.Type {
+	case table.Integer:
+		return strconv.AppendInt(dst, v.Int, 10)
+	case table.Double:
+		return strconv.AppendFloat(dst, v.Float, 'g', -1, 64)
+	case table.Decimal:
+		return fmt.Appendf(dst, "%se-%d", v.Bytes, field.Scale)
+	case table.Numeric:
+		return fmt.Appendf(dst, "%se-%d", v.Bytes, v.Int)
+	case table.Boolean:
+		return strconv.AppendBool(dst, v.Bool)
+	case table.Date:
+		return time.Unix(v.Int*secondsInDay, 0).UTC().AppendFormat(dst, time.DateOnly)
+	case table.Timestamp:
+		return time.UnixMicro(v.Int).UTC().AppendFormat(dst, time.RFC3339Nano)
+	default:
+		for _, b := range v.Bytes {
+			if b == '"' || b == '\\' {
+				dst = append(dst, '\\')
+			}
+			dst = append(dst, b)
+		}
+		return dst
+	}
 }
 
 // appendValue appends a length and a value in binary, which is how both COPY and arrays hold it.
@@ -60,6 +135,20 @@ func appendValue(dst []byte, field table.Column, v table.Value) []byte {
 		return dst
 	}
 	start := len(dst)
+	if field.List {
+		field.List = false
+		dst = appendArrayHeader(dst, field, len(v.List))
+		for _, element := range v.List {
+			dst = appendValue(dst, field, element)
+		}
+	} else {
+		dst = appendScalar(dst, field, v)
+	}
+	binary.BigEndian.PutUint32(dst[start-4:], uint32(len(dst)-start))
+	return dst
+}
+
+func appendScalar(dst []byte, field table.Column, v table.Value) []byte {
 	switch field.Type {
 	case table.String:
 		dst = append(dst, v.Bytes...)
@@ -73,12 +162,15 @@ func appendValue(dst []byte, field table.Column, v table.Value) []byte {
 		dst = binary.BigEndian.AppendUint64(dst, math.Float64bits(v.Float))
 	case table.Decimal:
 		dst = appendNumeric(dst, v.Bytes, field.Scale)
+	case table.Numeric:
+		dst = appendNumeric(dst, v.Bytes, int(v.Int))
+	case table.Date:
+		dst = binary.BigEndian.AppendUint32(dst, uint32(v.Int-epochDays))
 	case table.Boolean:
 		if dst = append(dst, 0); v.Bool {
-			dst[start] = 1
+			dst[len(dst)-1] = 1
 		}
 	}
-	binary.BigEndian.PutUint32(dst[start-4:], uint32(len(dst)-start))
 	return dst
 }
 

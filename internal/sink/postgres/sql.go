@@ -21,7 +21,16 @@ type sqlType struct {
 	others []uint32 // the other types that an existing column may have
 }
 
+// typeOf gives a list the OIDs of its elements.
 func typeOf(c table.Column) sqlType {
+	t := elementTypeOf(c)
+	if c.List {
+		t.name += "[]"
+	}
+	return t
+}
+
+func elementTypeOf(c table.Column) sqlType {
 	switch c.Type {
 	case table.Integer:
 		return sqlType{"bigint", pgtype.Int8OID, []uint32{pgtype.Int4OID, pgtype.Int2OID, pgtype.NumericOID}}
@@ -29,6 +38,10 @@ func typeOf(c table.Column) sqlType {
 		return sqlType{"double precision", pgtype.Float8OID, []uint32{pgtype.Float4OID, pgtype.NumericOID}}
 	case table.Decimal:
 		return sqlType{fmt.Sprintf("numeric(%d,%d)", c.Precision, c.Scale), pgtype.NumericOID, nil}
+	case table.Numeric:
+		return sqlType{"numeric", pgtype.NumericOID, nil}
+	case table.Date:
+		return sqlType{"date", pgtype.DateOID, nil}
 	case table.Boolean:
 		return sqlType{"boolean", pgtype.BoolOID, nil}
 	case table.Timestamp:
@@ -41,6 +54,11 @@ func typeOf(c table.Column) sqlType {
 }
 
 func quote(name string) string { return pgx.Identifier{name}.Sanitize() }
+
+// literal is a string constant, whatever standard_conforming_strings is.
+func literal(text string) string {
+	return "E'" + strings.NewReplacer(`\`, `\\`, `'`, `''`).Replace(text) + "'"
+}
 
 // list formats each column, and joins the results with commas. The format's arguments are the
 // column's name and its type.
@@ -56,25 +74,21 @@ func createSQL(table name, fields []table.Column) string {
 	return fmt.Sprintf("CREATE TABLE IF NOT EXISTS %s (%s, PRIMARY KEY (_id))", table, list(fields, "%[1]s %[2]s"))
 }
 
-func selectSQL(table name, fields []table.Column) string {
-	return fmt.Sprintf("SELECT %s FROM %s", list(fields, "%[1]s"), table)
-}
-
 func copySQL(table name, fields []table.Column) string {
 	return fmt.Sprintf("COPY %s (%s) FROM STDIN (FORMAT binary)", table, list(fields, "%[1]s"))
 }
 
 // upsertSQL takes an array for each column.
-func upsertSQL(t relation, fields []table.Column, types []storedType) string {
-	values := make([]string, len(fields))
-	for i, field := range fields {
+func upsertSQL(t relation, types []storedType) string {
+	values := make([]string, len(t.fields))
+	for i, field := range t.fields {
 		values[i] = types[i].assignable(field, unnestSQL(field, i+1))
 	}
 	return fmt.Sprintf("INSERT INTO %s AS stored (%s) SELECT %s\nON CONFLICT (%s) DO UPDATE SET %s\nWHERE %s",
-		t.name, list(fields, "%[1]s"), strings.Join(values, ", "), t.layout.conflictTarget(),
-		list(fields[1:], "%[1]s = excluded.%[1]s"), replacesSQL(t.place("stored"), t.place("excluded")))
+		t.name, list(t.fields, "%[1]s"), strings.Join(values, ", "), t.layout.conflictTarget(),
+		t.assignmentsSQL(), replacesSQL(t.place("stored"), t.place("excluded")))
 }
 
 func unnestSQL(field table.Column, parameter int) string {
-	return fmt.Sprintf("unnest($%d::%s[])", parameter, typeOf(field).name)
+	return fmt.Sprintf("unnest($%d::%s[])", parameter, typeOf(sentAs(field)).name)
 }

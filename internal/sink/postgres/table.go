@@ -3,7 +3,6 @@ package postgres
 import (
 	"context"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/jackc/pgx/v5"
@@ -17,6 +16,7 @@ type relation struct {
 	name        name
 	rowSecurity bool
 	layout      layout
+	shape
 }
 
 const (
@@ -24,26 +24,7 @@ const (
 	coalesce((SELECT string_agg(format('ALTER TABLE %s SET LOGGED', relid), '; ') FROM pg_partition_tree(c.oid) JOIN pg_class p ON p.oid = relid
 		WHERE level > 0 AND isleaf AND p.relpersistence = 'u'), '')
 FROM pg_class c WHERE oid = to_regclass($1)`
-
-	describeColumns = `SELECT attname::text, format_type(atttypid, atttypmod), attnotnull AND NOT atthasdef AND attidentity = ''
-FROM pg_attribute WHERE attrelid = to_regclass($1) AND attnum > 0 AND NOT attisdropped ORDER BY attnum`
 )
-
-// An existingColumn is a row of describeColumns.
-type existingColumn struct {
-	Name, Type string
-	Required   bool // it is NOT NULL, and has no default
-}
-
-// suits reports whether a field may be stored in a column. Where only some values fit, each is checked as it is written.
-func (t storedType) suits(field table.Column) bool {
-	// With a rounded _time, an older document could tie with a newer one and replace it.
-	if field.Name == table.Time || field.Type == table.Decimal {
-		return t.keepsAll(field)
-	}
-	want := typeOf(field)
-	return t.oid == want.oid || slices.Contains(want.others, t.oid)
-}
 
 func exists(ctx context.Context, conn *pgx.Conn, n name) (found bool, err error) {
 	err = conn.QueryRow(ctx, "SELECT to_regclass($1) IS NOT NULL", n.String()).Scan(&found)
@@ -80,7 +61,7 @@ func create(ctx context.Context, conn *pgx.Conn, n name, fields []table.Column) 
 }
 
 // inspect checks an existing table. If it does not suit, the error has the statement that fixes it.
-func inspect(ctx context.Context, conn *pgx.Conn, n name, fields []table.Column) (relation, error) {
+func inspect(ctx context.Context, conn *pgx.Conn, n name, options columnOptions, keyed bool) (relation, error) {
 	layout, err := readLayout(ctx, conn, n)
 	if err != nil {
 		return relation{}, err
@@ -90,41 +71,35 @@ func inspect(ctx context.Context, conn *pgx.Conn, n name, fields []table.Column)
 	if err := conn.QueryRow(ctx, describeTable, n.String()).Scan(&unlogged, &rowSecurity, &triggers, &logPartitions); err != nil {
 		return relation{}, err
 	}
-	rows, _ := conn.Query(ctx, describeColumns, n.String()) // CollectRows returns the error
-	existing, err := pgx.CollectRows(rows, pgx.RowToStructByPos[existingColumn])
+	existing, err := readCatalog(ctx, conn, n)
 	if err != nil {
 		return relation{}, err
 	}
-
-	present := slices.DeleteFunc(slices.Clone(fields), func(field table.Column) bool {
-		return !slices.ContainsFunc(existing, func(c existingColumn) bool { return c.Name == field.Name })
-	})
-	types, err := describeTypes(ctx, conn, n, present)
-	if err != nil {
-		return relation{}, err
-	}
+	t := relation{name: n, rowSecurity: rowSecurity, layout: layout, shape: options.shapeOf(existing, keyed)}
 
 	var problems, fixes []string
 	report := func(problem, fix string) { problems, fixes = append(problems, problem), append(fixes, fix) }
-	for _, field := range fields {
+	for _, field := range t.fields {
 		column, want := quote(field.Name), typeOf(field)
-		i := slices.IndexFunc(existing, func(c existingColumn) bool { return c.Name == field.Name })
-		if i < 0 {
+		stored, found := existing.find(field.Name)
+		if !found {
 			report("it has no column "+column, fmt.Sprintf("ADD COLUMN %s %s", column, want.name))
 			continue
 		}
-		if !types[slices.Index(present, field)].suits(field) {
+		if !stored.suits(field) {
 			fix, err := layout.retype(field.Name, want.name)
 			if err != nil {
 				return relation{}, err
 			}
-			report(fmt.Sprintf("%s is %s", column, existing[i].Type), fix)
+			report(fmt.Sprintf("%s is %s", column, stored.declared), fix)
 		}
-		existing = slices.Delete(existing, i, i+1)
 	}
 	for _, other := range existing {
-		if other.Required && !triggers {
-			report("nothing fills "+quote(other.Name), layout.allowNull(other.Name))
+		_, recorded := other.field()
+		mayBeAdopted := options.infers && !recorded && !strings.HasPrefix(other.name, "_")
+		needsValue := other.required() && !triggers && !mayBeAdopted || other.name == table.Document && other.notNull
+		if needsValue && !hasField(t.fields, other.name) {
+			report("nothing fills "+quote(other.name), layout.allowNull(other.name))
 		}
 	}
 	for _, constraint := range layout.deferrable {
@@ -145,8 +120,12 @@ func inspect(ctx context.Context, conn *pgx.Conn, n name, fields []table.Column)
 		return relation{}, sink.Permanent(fmt.Errorf("the table %s has unlogged partitions, which a crash would empty. To fix it, run %s", n, logPartitions))
 	}
 
-	t := relation{name: n, rowSecurity: rowSecurity, layout: layout}
+	if options.infers {
+		if err := checkOwner(ctx, conn, n); err != nil {
+			return relation{}, err
+		}
+	}
 	// Planning checks the user's privileges, and runs no trigger.
-	_, err = conn.PgConn().ExecParams(ctx, "EXPLAIN "+upsertSQL(t, fields, types), make([][]byte, len(fields)), nil, nil, nil).Close()
+	_, err = conn.PgConn().ExecParams(ctx, "EXPLAIN "+upsertSQL(t, existing.typesOf(t.fields)), make([][]byte, len(t.fields)), nil, nil, nil).Close()
 	return t, err
 }

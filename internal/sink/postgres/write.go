@@ -10,7 +10,6 @@ import (
 
 	"source-sqs/internal/reject"
 	"source-sqs/internal/sink"
-	"source-sqs/internal/table"
 )
 
 // limitLockWait keeps a locked table from holding up the other tables of its transaction.
@@ -21,20 +20,29 @@ func (d *destination) Write(ctx context.Context, batch *sink.Batch) error {
 	if err := checkVersions(batch.Records); err != nil {
 		return err
 	}
-	rows, err := d.rowsByTable(batch)
-	if err != nil {
-		return err
+	for {
+		if err := d.write(ctx, batch); !errors.Is(err, errStartAgain) {
+			return err
+		}
 	}
+}
+
+// write stores the records of the batch that have not failed.
+func (d *destination) write(ctx context.Context, batch *sink.Batch) error {
+	records := d.recordsByTable(batch)
 	return d.withConnection(ctx, func(conn *pgx.Conn) error {
 		var inserts []insert
 		// Like rows, tables are written in one order.
-		for _, n := range slices.SortedFunc(maps.Keys(rows), compareNames) {
-			in, err := d.newInsert(ctx, conn, n, rows[n])
+		for _, n := range slices.SortedFunc(maps.Keys(records), compareNames) {
+			in, err := d.newInsert(ctx, conn, n, records[n])
 			if err == nil {
 				inserts = append(inserts, in)
-			} else if err = classify(err); !d.failTable(conn, n, rows[n], err) {
+			} else if err = classify(err); !d.failTable(conn, n, records[n], err) {
 				return err
 			}
+		}
+		if err := checkGroupOrder(batch); err != nil {
+			return err
 		}
 		// COPY is faster, but fails on an ID that is already stored, as that of a redelivery may be.
 		for useCopy := true; len(inserts) > 0; {
@@ -43,7 +51,7 @@ func (d *destination) Write(ctx context.Context, batch *sink.Batch) error {
 				useCopy = false
 				continue
 			}
-			if err = writeFailure(err, batch); failed < 0 || !d.failTable(conn, inserts[failed].name, rows[inserts[failed].name], err) {
+			if err = writeFailure(err, batch); failed < 0 || !d.failTable(conn, inserts[failed].name, records[inserts[failed].name], err) {
 				return err
 			}
 			inserts = slices.Delete(inserts, failed, failed+1)
@@ -52,18 +60,22 @@ func (d *destination) Write(ctx context.Context, batch *sink.Batch) error {
 	})
 }
 
-func (d *destination) newInsert(ctx context.Context, conn *pgx.Conn, n name, rows []row) (insert, error) {
-	t, err := d.openTable(ctx, conn, n)
-	keyed := slices.ContainsFunc(rows, func(r row) bool { return r.UserKey != "" })
+func (d *destination) newInsert(ctx context.Context, conn *pgx.Conn, n name, records []*sink.Record) (insert, error) {
+	keyed := slices.ContainsFunc(records, func(r *sink.Record) bool { return r.UserKey != "" })
+	t, err := d.openTable(ctx, conn, n, keyed)
 	if err == nil && keyed {
 		err = t.layout.checkKeyed()
 	}
-	return insert{relation: t, rows: latestOfEach(slices.Clone(rows)), keyed: keyed, prunes: d.uses[n].deletes}, err
+	if err != nil {
+		return insert{}, err
+	}
+	rows, err := t.rowsOf(ctx, conn, records)
+	return insert{relation: t, rows: latestOfEach(rows), keyed: keyed, prunes: d.uses[n].deletes}, err
 }
 
 // failTable fails the rows of one table, so that the others go on. It reports false, and
 // does nothing, if the sink has only one table or the failure is not that table's.
-func (d *destination) failTable(conn *pgx.Conn, n name, rows []row, err error) bool {
+func (d *destination) failTable(conn *pgx.Conn, n name, records []*sink.Record, err error) bool {
 	_, rejected := errors.AsType[*reject.Error](err)
 	if !d.name.needsQueue() || rejected || conn.IsClosed() || !sink.IsPermanent(err) && !causedByTable(err) {
 		return false
@@ -72,7 +84,7 @@ func (d *destination) failTable(conn *pgx.Conn, n name, rows []row, err error) b
 		d.tables.Delete(n) // it may have been dropped or altered
 	}
 	err = sink.OfQueue(inTable(n, err))
-	for _, r := range rows {
+	for _, r := range records {
 		r.Fail(err)
 	}
 	return true
@@ -89,7 +101,7 @@ func (d *destination) commit(ctx context.Context, conn *pgx.Conn, inserts []inse
 	failed = -1
 	err = pgx.BeginTxFunc(ctx, conn, options, func(pgx.Tx) (err error) {
 		for i, in := range inserts {
-			if *buffer, err = in.apply(ctx, conn, d.fields, useCopy, (*buffer)[:0]); err != nil {
+			if *buffer, err = in.apply(ctx, conn, useCopy, (*buffer)[:0]); err != nil {
 				failed = i
 				return err
 			}
@@ -100,9 +112,9 @@ func (d *destination) commit(ctx context.Context, conn *pgx.Conn, inserts []inse
 }
 
 // apply carries out the insert's deletes and writes its other rows. It returns the buffer that it encoded them in.
-func (in insert) apply(ctx context.Context, conn *pgx.Conn, fields []table.Column, useCopy bool, buffer []byte) (_ []byte, err error) {
+func (in insert) apply(ctx context.Context, conn *pgx.Conn, useCopy bool, buffer []byte) (_ []byte, err error) {
 	if !in.keyed {
-		return in.run(ctx, conn, fields, useCopy, buffer)
+		return in.run(ctx, conn, useCopy, buffer)
 	}
 	alone := slices.ContainsFunc(in.rows, isDelete)
 	if in.rows, err = in.applyDeletes(ctx, conn); err != nil {
@@ -117,10 +129,10 @@ func (in insert) apply(ctx context.Context, conn *pgx.Conn, fields []table.Colum
 	}
 	// Updates go first, since one may free a unique value that a new row takes.
 	if len(in.rows) > 0 {
-		buffer, err = in.run(ctx, conn, fields, false, buffer)
+		buffer, err = in.run(ctx, conn, false, buffer)
 	}
 	if len(added.rows) > 0 && err == nil {
-		buffer, err = added.run(ctx, conn, fields, true, buffer[:0])
+		buffer, err = added.run(ctx, conn, true, buffer[:0])
 	}
 	return buffer, err
 }
