@@ -59,6 +59,7 @@ func allLoads() []load {
 		{name: "mask", consumers: masking(), busy: 1},
 		{name: "lake", consumers: toLake(), busy: 1},
 		{name: "postgres", consumers: toPostgres(), busy: 1},
+		{name: "postgres-changes", consumers: toPostgres("--key", "._meta.messageId", "--version", ".order", "--delete-when", ".order % 10 == 0"), busy: 1},
 		{name: "low-memory", consumers: slices.Concat(ours, alone(), toLake()[2:3]), busy: 1, bodySize: 1_040_000, backlog: 20_000, memoryLimit: "102MiB"},
 		{name: "stopped-sink", consumers: ours, busy: 20, bodySize: 1_000_000, backlog: 1000, commit: never},
 	}

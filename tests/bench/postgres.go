@@ -5,6 +5,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -14,14 +15,14 @@ const benchTable = "source_sqs_bench"
 
 // toPostgres is the binary writing to a table, and then psql copying the same rows into the same table.
 // Without POSTGRES_ENDPOINT there are no consumers.
-func toPostgres() []consumer {
+func toPostgres(flags ...string) []consumer {
 	server := os.Getenv("POSTGRES_ENDPOINT")
 	if server == "" {
 		return nil
 	}
 	return []consumer{
 		{name: "to PostgreSQL", attend: readOutput, command: func(t trial) *exec.Cmd {
-			return exec.Command(t.binary, append([]string{"capture", "--sink", server + "?table=" + benchTable}, t.queueURLs...)...)
+			return exec.Command(t.binary, slices.Concat([]string{"capture", "--sink", server + "?table=" + benchTable}, flags, t.queueURLs)...)
 		}},
 		{name: "psql COPY", measure: func(t trial) (result, error) { return copyAgain(server, t.folder) }},
 	}
@@ -44,7 +45,7 @@ func copyAgain(server, folder string) (r result, err error) {
 	if r.deleted, err = strconv.Atoi(strings.TrimPrefix(output, "COPY ")); err != nil {
 		return r, err
 	}
-	_, err = psql(server, "DROP TABLE "+benchTable, "CHECKPOINT")
+	_, err = psql(server, fmt.Sprintf("DROP TABLE IF EXISTS %[1]s, %[1]s$deletes", benchTable), "CHECKPOINT")
 	return r, err
 }
 
