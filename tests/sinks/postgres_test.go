@@ -36,6 +36,8 @@ func TestPostgresIsCheckedAtStart(t *testing.T) {
 
 	log := s.Capture(q, `,"columns":{"a":"int","b":{"type":"json","from":"b"},"_id":"string","xmin":"double"}`).Run(t).WantStatus(2).Stderr
 	harness.WantText(t, log, "columns.a.type must be", "columns.b.from must be", "columns._id is", "columns.xmin is")
+	harness.WantText(t, s.Capture(q, `,"keep_document":false`).Run(t).WantStatus(2).Stderr, "keep_document cannot be false without columns or infer_columns")
+	harness.WantText(t, s.Capture(q, `,"keep_document":false,"columns":{"_meta":"json"}`).Run(t).WantStatus(2).Stderr, "columns._meta is")
 	harness.WantText(t, s.Capture(q, `,"columns":{"n":"integer"}`).Run(t).WantStatus(1).Stderr, "ALTER TABLE", "ADD COLUMN", "bigint")
 	q.WantLeft(1)
 }

@@ -36,7 +36,8 @@ type shape struct {
 	set      *table.Set     // the configured columns and the inferred ones
 	fields   []table.Column // all those of the set, and then _meta if it is written
 	inferred []table.Field
-	cleared  []string // were once written, so an upsert must not leave an older value in them
+	missing  []table.Column // are in fields, and are added before the first write, as infer_columns allows
+	cleared  []string       // were once written, so an upsert must not leave an older value in them
 
 	writesMeta           bool
 	hasDocument, hasMeta bool // whether or not they are written
@@ -50,6 +51,11 @@ func (o columnOptions) shapeOf(existing catalog, keyed bool) shape {
 	s.fields = s.set.All()
 	if s.writesMeta = !o.keepsDocument && (keyed || s.hasMeta); s.writesMeta {
 		s.fields = append(s.fields, table.Column{Name: MetaColumn, Type: table.JSON})
+	}
+	for _, field := range s.fields {
+		if _, found := existing.find(field.Name); !found && o.infers && (field.Name == MetaColumn || hasField(o.configured.Columns, field.Name)) {
+			s.missing = append(s.missing, field)
+		}
 	}
 	return s
 }

@@ -110,8 +110,9 @@ func TestTheSuggestedColumnReplacesAnInferredOne(t *testing.T) {
 	d := inferring(p, true)
 	storeAll(t, d, versionOf(1, `"n":1`))
 	wantRejection(t, refusal(t, d, versionOf(2, `"n":"secret"`)), "n_text: {type: string, from: '.n'}")
-	p.Exec("ALTER TABLE orders ADD n_text text")
-	storeAll(t, openWith(p, "", config.Sink{InferColumns: true, Columns: specs{"n_text": {Type: "string", From: ".n"}}}), versionOf(2, `"n":"two"`))
+	d = openWith(p, "", config.Sink{InferColumns: true, Columns: specs{"n_text": {Type: "string", From: ".n"}}})
+	harness.Must(t, d.Check(t.Context()))
+	storeAll(t, d, versionOf(2, `"n":"two"`))
 	wantRows(p, "SELECT concat(n, '|', n_text) FROM orders", "|two")
 }
 
@@ -201,13 +202,11 @@ func TestChangesAreOrderedWithoutTheDocument(t *testing.T) {
 	storeAll(t, d, versionOf(9, `"n":9`))
 	wantRows(p, ownColumns, "_meta jsonb", "n numeric")
 	wantRows(p, "SELECT n || ' ' || _meta FROM orders", `10 {"version": "10"}`)
-	for version, left := range []string{9: "1", 11: "0"} {
-		if left != "" {
-			remove := versionOf(version, `"other":1`)
-			remove.Deleted = true
-			storeAll(t, d, remove)
-			wantRows(p, "SELECT count(*)::text FROM orders", left)
-		}
+	for i, left := range []string{"1", "0"} {
+		remove := versionOf(9+2*i, `"other":1`)
+		remove.Deleted = true
+		storeAll(t, d, remove)
+		wantRows(p, "SELECT count(*)::text FROM orders", left)
 	}
 }
 
@@ -215,10 +214,17 @@ func TestRowsThatHaveADocumentStayInOrderWithoutIt(t *testing.T) {
 	p := harness.NewPostgres(t)
 	storeAll(t, inferring(p, true), versionOf(2, `"n":2`))
 	d := inferring(p, false)
-	_, statement, _ := strings.Cut(fmt.Sprint(write(t, d, versionOf(1, `"n":1`))), "To fix it, run ")
-	p.Exec(statement)
 	storeAll(t, d, versionOf(1, `"n":1`))
 	wantRows(p, "SELECT n::text FROM orders", "2")
 	storeAll(t, d, versionOf(3, `"n":3`))
 	wantRows(p, "SELECT concat(n, _document) FROM orders", "3")
+}
+
+func TestAnInferredColumnMayBeAlteredDuringARun(t *testing.T) {
+	p := harness.NewPostgres(t)
+	d := inferring(p, true)
+	storeAll(t, d, record("1", `{"a":1,"b":1,"c":1}`))
+	p.Exec("ALTER TABLE orders RENAME a TO amount; ALTER TABLE orders ALTER b TYPE text, DROP c")
+	storeAll(t, d, record("2", `{"a":2,"b":"two","c":true}`))
+	wantRows(p, "SELECT concat_ws('|', amount, b, c) FROM orders ORDER BY _id", "1|1", "2|two|t")
 }

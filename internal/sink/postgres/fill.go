@@ -60,7 +60,7 @@ func (t relation) rowsOf(ctx context.Context, conn *pgx.Conn, records []*sink.Re
 			rows = append(rows, filled)
 		}
 	}
-	if len(withNewFields) == 0 {
+	if len(withNewFields) == 0 && len(t.missing) == 0 {
 		return rows, nil
 	}
 	if err := t.addColumns(ctx, conn, withNewFields); err != nil {

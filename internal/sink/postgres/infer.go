@@ -3,6 +3,7 @@ package postgres
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -67,7 +68,7 @@ func (c existingColumn) inferredType() table.Column {
 // hasRoom reports whether another column may be inferred.
 func (s shape) hasRoom() bool { return s.infers && len(s.set.Columns) < table.DefaultMaxColumns }
 
-// addColumns gives a column to each field of the documents that has none, as far as there is room.
+// addColumns adds the missing columns, and gives one to each field of the documents that has none, as far as there is room.
 func (t relation) addColumns(ctx context.Context, conn *pgx.Conn, documents [][]byte) error {
 	err := pgx.BeginTxFunc(ctx, conn, pgx.TxOptions{BeginQuery: begin}, func(tx pgx.Tx) error {
 		if _, err := tx.Exec(ctx, fmt.Sprintf(lockForColumns, t.name)); err != nil {
@@ -83,9 +84,10 @@ func (t relation) addColumns(ctx context.Context, conn *pgx.Conn, documents [][]
 			return recorded || column.generated
 		}
 		inference := table.Inference{Numbers: table.Numeric, MaxNameBytes: MaxNameBytes, Reserved: append(SystemColumns(), MetaColumn)}
-		fields, _ := inference.NewFields(t.shapeOf(existing, false).set, taken, documents)
-		if len(fields) > 0 { // or else another writer has added them
-			_, err = tx.Exec(ctx, addColumnsSQL(t.name, existing, fields))
+		current := t.shapeOf(existing, t.writesMeta)
+		fields, _ := inference.NewFields(current.set, taken, documents)
+		if len(fields)+len(current.missing) > 0 { // or else another writer has added them
+			_, err = tx.Exec(ctx, addColumnsSQL(t.name, existing, current.missing, fields))
 		}
 		return err
 	})
@@ -99,9 +101,9 @@ func (t relation) addColumns(ctx context.Context, conn *pgx.Conn, documents [][]
 }
 
 // addColumnsSQL adopts a column that is there already, and keeps its comment.
-func addColumnsSQL(n name, existing catalog, fields []table.Field) string {
+func addColumnsSQL(n name, existing catalog, missing []table.Column, fields []table.Field) string {
 	statements := []string{fmt.Sprintf(lockForAlter, n)}
-	var added []table.Column
+	added := slices.Clone(missing)
 	var comments []string
 	for _, field := range fields {
 		column, found := existing.find(field.Column.Name)

@@ -80,6 +80,9 @@ func inspect(ctx context.Context, conn *pgx.Conn, n name, options columnOptions,
 	var problems, fixes []string
 	report := func(problem, fix string) { problems, fixes = append(problems, problem), append(fixes, fix) }
 	for _, field := range t.fields {
+		if hasField(t.missing, field.Name) {
+			continue
+		}
 		column, want := quote(field.Name), typeOf(field)
 		stored, found := existing.find(field.Name)
 		if !found {
@@ -121,8 +124,8 @@ func inspect(ctx context.Context, conn *pgx.Conn, n name, options columnOptions,
 	}
 
 	if options.infers {
-		if err := checkOwner(ctx, conn, n); err != nil {
-			return relation{}, err
+		if err := checkOwner(ctx, conn, n); err != nil || len(t.missing) > 0 {
+			return t, err
 		}
 	}
 	// Planning checks the user's privileges, and runs no trigger.
