@@ -27,6 +27,7 @@ type load struct {
 	name        string
 	consumers   []consumer
 
+	bodies    func() []localsqs.Message // if set, in place of bodySize
 	bodySize  int
 	backlog   int // in each busy queue; a run ends early if it is used up
 	busy      int
@@ -58,8 +59,10 @@ func allLoads() []load {
 		{name: "objects", consumers: readingObjects(), busy: 1, backlog: 100_000},
 		{name: "mask", consumers: masking(), busy: 1},
 		{name: "lake", consumers: toLake(), busy: 1},
-		{name: "postgres", consumers: toPostgres(), busy: 1},
-		{name: "postgres-changes", consumers: toPostgres("--key", "._meta.messageId", "--version", ".order", "--delete-when", ".order % 10 == 0"), busy: 1},
+		{name: "postgres", consumers: toPostgres("", ""), busy: 1},
+		{name: "postgres-inferred", consumers: toPostgres("", `,"infer_columns":true`), busy: 1, bodies: changeEvents},
+		{name: "postgres-changes", consumers: toPostgres(`,"key":"._meta.messageId","version":".order","deleteWhen":".order % 10 == 0"`, ""), busy: 1},
+		{name: "postgres-updates", consumers: toPostgres(`,"key":".id","version":".seq","deleteWhen":".op == \"d\""`, ""), busy: 1, bodies: changeEvents},
 		{name: "low-memory", consumers: slices.Concat(ours, alone(), toLake()[2:3]), busy: 1, bodySize: 1_040_000, backlog: 20_000, memoryLimit: "102MiB"},
 		{name: "stopped-sink", consumers: ours, busy: 20, bodySize: 1_000_000, backlog: 1000, commit: never},
 	}
@@ -117,6 +120,9 @@ func (l load) create(server *localsqs.Server, length time.Duration, samples []lo
 }
 
 func (l load) samples() []localsqs.Message {
+	if l.bodies != nil {
+		return l.bodies()
+	}
 	size, random := cmp.Or(l.bodySize, usualBody), rand.New(rand.NewPCG(1, 1))
 	// Enough different ones that gzip meets no repeat, as far as memory allows.
 	samples := make([]localsqs.Message, max(l.groups, min(500, 4<<20/size)))

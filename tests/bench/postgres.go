@@ -2,30 +2,55 @@ package main
 
 import (
 	"fmt"
+	"math/rand/v2"
 	"os"
 	"os/exec"
 	"path/filepath"
-	"slices"
 	"strconv"
 	"strings"
 	"time"
+
+	"source-sqs/internal/localsqs"
 )
 
 const benchTable = "source_sqs_bench"
 
 // toPostgres is the binary writing to a table, and then psql copying the same rows into the same table.
-// Without POSTGRES_ENDPOINT there are no consumers.
-func toPostgres(flags ...string) []consumer {
+// The options are members of the binding and of the sink, each after a comma. Without POSTGRES_ENDPOINT there are no consumers.
+func toPostgres(bindingOptions, sinkOptions string) []consumer {
 	server := os.Getenv("POSTGRES_ENDPOINT")
 	if server == "" {
 		return nil
 	}
 	return []consumer{
-		{name: "to PostgreSQL", attend: readOutput, command: func(t trial) *exec.Cmd {
-			return exec.Command(t.binary, slices.Concat([]string{"capture", "--sink", server + "?table=" + benchTable}, flags, t.queueURLs)...)
-		}},
+		{
+			name: "to PostgreSQL", attend: readOutput,
+			config: func(t trial) string {
+				return fmt.Sprintf(`{"bindings":[{"queueUrl":%q%s}],"sink":{"url":%q%s}}`, t.queueURLs[0], bindingOptions, server+"?table="+benchTable, sinkOptions)
+			},
+			command: func(t trial) *exec.Cmd { return exec.Command(t.binary, "capture", "--config", t.configPath) },
+		},
 		{name: "psql COPY", measure: func(t trial) (result, error) { return copyAgain(server, t.folder) }},
 	}
+}
+
+// changeEvents are 20 fields wide. Each key has two changes, and one change in ten is a delete.
+func changeEvents() []localsqs.Message {
+	const count = 400_000
+	events, random := make([]localsqs.Message, count), rand.New(rand.NewPCG(1, 1))
+	for i, n := range random.Perm(count) {
+		op := "u"
+		if random.IntN(10) == 0 {
+			op = "d"
+		}
+		body := fmt.Sprintf(`{"id":%d,"seq":%d,"op":%q,"at":%q`, n/2, n, op, time.Unix(1_800_000_000+int64(n), 0).UTC().Format(time.RFC3339))
+		for group := range 4 {
+			body += fmt.Sprintf(`,"name%[1]d":"c-%[2]x","count%[1]d":%[3]d,"price%[1]d":%.2[4]f,"paid%[1]d":%[5]t`,
+				group, random.Uint64(), random.IntN(1000), 100*random.Float64(), random.IntN(2) == 0)
+		}
+		events[i].Body = body + "}"
+	}
+	return events
 }
 
 // copyAgain empties the table, times a COPY of the rows that it had, and drops it.

@@ -4,8 +4,6 @@ import (
 	"bytes"
 	"fmt"
 	"io"
-	"math/rand/v2"
-	"net"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -105,7 +103,7 @@ func TestTheReplayRecipeLeavesTheConfiguredQueueAlone(t *testing.T) {
 	live.SourceSQS("record", live.URL, "--output", filepath.Join(dir, "recording.jsonl")).Run(t).WantStatus(0)
 	config := harness.WriteConfig(t, "advanced: {endpoint: %q}\nbindings: [{queueUrl: %q}]\n", live.Endpoint, live.URL)
 
-	recipe = strings.NewReplacer("source-sqs capture ", "source-sqs capture --config "+config+" ", "127.0.0.1:9325", freeAddress(t)).Replace(recipe)
+	recipe = strings.NewReplacer("source-sqs capture ", "source-sqs capture --config "+config+" ", "127.0.0.1:9325", harness.FreeAddress(t)).Replace(recipe)
 	replayed := harness.Bash(t, dir, prelude+recipe+"cat got.jsonl", "AWS_ENDPOINT_URL_SQS="+live.Endpoint)
 
 	live.WantLeft(3)
@@ -176,7 +174,7 @@ func newReader(t *testing.T, standIns ...string) *reader {
 		"https://ingest.example.com", search,
 		"http://127.0.0.1:9090", running.URL,
 		"kafka://localhost:9092/orders", kafkatest.Start(t, "orders").URL("orders"),
-		"127.0.0.1:9325", freeAddress(t),
+		"127.0.0.1:9325", harness.FreeAddress(t),
 	)...)
 	r.save("orders.jsonl", "{\"id\":1}\n{\"id\":2}\n")
 	r.save("payments.json", `[{"customer":{"id":1}},{"customer":{"id":2}}]`)
@@ -197,21 +195,6 @@ func acceptBulk(w http.ResponseWriter, r *http.Request) {
 		}
 	}
 	_, _ = fmt.Fprintf(w, `{"items":[%s]}`, strings.Join(items, ","))
-}
-
-// freeAddress looks below the ports that the system deals out, any of which
-// a parallel test could be given before the script comes to listen on it.
-func freeAddress(t *testing.T) string {
-	const lowest, firstDealt = 10000, 32768
-	for range 100 {
-		address := fmt.Sprint("127.0.0.1:", lowest+rand.IntN(firstDealt-lowest))
-		if listener, err := net.Listen("tcp", address); err == nil {
-			harness.Must(t, listener.Close())
-			return address
-		}
-	}
-	t.Fatal("found no free port")
-	return ""
 }
 
 func (r *reader) save(name, text string) {
