@@ -23,7 +23,7 @@ var backgroundServer = regexp.MustCompile(`--listen 127\.0\.0\.1:(\d+) &`)
 func TestTheManualsTutorialGivesTheOutputThatItShows(t *testing.T) {
 	t.Parallel()
 	const separator = "--- end of block ---"
-	ports := strings.NewReplacer("127.0.0.1:9324", harness.FreeAddress(t), "127.0.0.1:9090", freeAddress(t))
+	ports := strings.NewReplacer("127.0.0.1:9324", harness.FreeAddress(t), "127.0.0.1:9090", harness.FreeAddress(t))
 	script := bytes.NewBufferString(tutorialPrelude)
 	var shown []string // for each block of commands
 	for _, b := range readManual(t, "tutorial.md").blocks {
