@@ -165,7 +165,9 @@ func splitByPresence(ctx context.Context, conn *pgx.Conn, n name, rows []row) (p
 	for i, r := range rows {
 		ids[i] = r.id
 	}
-	found, err := selectIDs(ctx, conn, fmt.Sprintf("SELECT change._id FROM %s AS stored JOIN unnest($1::text[]) AS change (_id) USING (_id)", n), ids)
+	// LIMIT has each ID looked up in the index. For a join, the planner would rather read a whole table of moderate size.
+	query := fmt.Sprintf("SELECT _id FROM unnest($1::text[]) AS change (_id), LATERAL (SELECT FROM %s AS stored WHERE stored._id = change._id LIMIT 1) AS found", n)
+	found, err := selectIDs(ctx, conn, query, ids)
 	present, absent = split(rows, func(r row) bool { return found[r.id] })
 	return present, absent, err
 }
