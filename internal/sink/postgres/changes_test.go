@@ -51,8 +51,19 @@ func (c change) record(key string, n int, deleted bool) *sink.Record {
 
 func changesInOrder() []change {
 	return []change{
-		{"", 8, "z"}, {"", 9, "a"}, {"", 9, "b"}, {"-10", 7, "a"}, {"-9.5", 6, "a"}, {"0", 5, "a"}, {"0.25", 4, "a"}, {"0.3", 3, "a"},
-		{"9", 1, "z"}, {"9", 2, "a"}, {"9", 2, "b"}, {strings.Repeat("9", 25), 2, "a"}, {"1" + strings.Repeat("0", 25), 1, "a"},
+		{"", 8, "z"},
+		{"", 9, "a"},
+		{"", 9, "b"},
+		{"-10", 7, "a"},
+		{"-9.5", 6, "a"},
+		{"0", 5, "a"},
+		{"0.25", 4, "a"},
+		{"0.3", 3, "a"},
+		{"9", 1, "z"},
+		{"9", 2, "a"},
+		{"9", 2, "b"},
+		{strings.Repeat("9", 25), 2, "a"},
+		{"1" + strings.Repeat("0", 25), 1, "a"},
 	}
 }
 
