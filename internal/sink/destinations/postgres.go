@@ -48,11 +48,12 @@ func checkPostgresColumns(t Target, report func(field, text string)) {
 		report("keep_document", "cannot be false without columns or infer_columns, since no field would be stored: add one of those, or remove it")
 	}
 	for _, name := range slices.Sorted(maps.Keys(t.Config.Columns)) {
-		if len(name) > postgres.MaxNameBytes {
+		switch {
+		case len(name) > postgres.MaxNameBytes:
 			report(schema.Nested("columns", name), fmt.Sprintf("is longer than PostgreSQL's limit of %d bytes: shorten it, and name the field with from", postgres.MaxNameBytes))
-		} else if slices.Contains(postgres.SystemColumns(), name) {
+		case slices.Contains(postgres.SystemColumns(), name):
 			report(schema.Nested("columns", name), "is a system column of PostgreSQL: choose another name, and name the field with from")
-		} else if name == postgres.MetaColumn && !t.Config.KeepsDocument() {
+		case name == postgres.MetaColumn && !t.Config.KeepsDocument():
 			report(schema.Nested("columns", name), "is the column that orders changes when keep_document is false: choose another name, and name the field with from")
 		}
 	}

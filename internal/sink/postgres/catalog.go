@@ -76,6 +76,11 @@ func (t relation) lockTypes(ctx context.Context, conn *pgx.Conn) ([]storedType, 
 	if _, err := conn.PgConn().Prepare(ctx, "", "SELECT FROM "+t.name.String(), nil); err != nil {
 		return nil, err
 	}
+	return t.currentTypes(ctx, conn)
+}
+
+// currentTypes returns [errStartAgain] if the table's shape has changed since it was inspected.
+func (t relation) currentTypes(ctx context.Context, conn *pgx.Conn) ([]storedType, error) {
 	existing, err := readCatalog(ctx, conn, t.name)
 	if err != nil {
 		return nil, err

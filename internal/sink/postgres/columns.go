@@ -2,6 +2,7 @@ package postgres
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/jackc/pgx/v5/pgtype"
 
@@ -101,9 +102,9 @@ func (s shape) metaSQL(alias string) string {
 
 // assignmentsSQL is the SET clause of an upsert.
 func (s shape) assignmentsSQL() string {
-	assignments := list(s.fields[1:], "%[1]s = excluded.%[1]s")
+	assignments := []string{list(s.fields[1:], "%[1]s = excluded.%[1]s")}
 	for _, column := range s.cleared {
-		assignments += ", " + quote(column) + " = NULL"
+		assignments = append(assignments, quote(column)+" = NULL")
 	}
-	return assignments
+	return strings.Join(assignments, ", ")
 }

@@ -125,8 +125,7 @@ func TestEachFieldKeepsItsOwnColumnAmongReplicas(t *testing.T) {
 		for i, key := range keys {
 			d := inferring(p, false)
 			replicas.Go(func() error {
-				defer d.Close()
-				return refusal(t, d, record(fmt.Sprint(round, i), fmt.Sprintf(`{"%s":%d}`, key, i)))
+				return errors.Join(refusal(t, d, record(fmt.Sprint(round, i), fmt.Sprintf(`{"%s":%d}`, key, i))), d.Close())
 			})
 		}
 		harness.Must(t, replicas.Wait())

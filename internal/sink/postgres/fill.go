@@ -42,6 +42,7 @@ func (t relation) rowsOf(ctx context.Context, conn *pgx.Conn, records []*sink.Re
 	rows, width := make([]row, 0, len(records)), len(t.fields)
 	values := make([]table.Value, len(records)*width)
 	var withNewFields [][]byte
+	rejections := map[*sink.Record]error{}
 	for i, r := range records {
 		if r.Deleted { // its fields need not fit the columns
 			rows = append(rows, row{Record: r, id: r.Row().ID})
@@ -50,15 +51,23 @@ func (t relation) rowsOf(ctx context.Context, conn *pgx.Conn, records []*sink.Re
 		filled, unknown, err := t.fill(r, values[i*width:][:width])
 		switch {
 		case err != nil:
-			r.Fail(reject.New("%s", err))
+			rejections[r] = reject.New("%s", err)
 		case unknown && t.hasRoom():
 			withNewFields = append(withNewFields, r.Document)
 		case unknown && !t.keepsDocument:
-			r.Fail(reject.New("the document has a new field, and the table is at the limit of %d columns: "+
-				"remove the field with a transform, name it in columns, or remove keep_document", table.DefaultMaxColumns))
+			rejections[r] = reject.New("the document has a new field, and the table is at the limit of %d columns: "+
+				"remove the field with a transform, name it in columns, or remove keep_document", table.DefaultMaxColumns)
 		default:
 			rows = append(rows, filled)
 		}
+	}
+	if len(rejections) > 0 && t.infers { // a column may have been altered to take these values
+		if _, err := t.currentTypes(ctx, conn); err != nil {
+			return nil, err
+		}
+	}
+	for r, rejection := range rejections {
+		r.Fail(rejection)
 	}
 	if len(withNewFields) == 0 && len(t.missing) == 0 {
 		return rows, nil
