@@ -38,6 +38,9 @@ func compile(stage, text string) (*expression, error) {
 	if err := checkConditions(query, stage == "filter" || stage == "deleteWhen"); err != nil {
 		return nil, err
 	}
+	if err := checkNotConstant(stage, query); err != nil {
+		return nil, err
+	}
 	e := &expression{fields: usedFields(query), trace: traceQuery(query)}
 	if stage == "transform" {
 		if err := checkMetaEdits(e.trace.edits); err != nil {

@@ -25,6 +25,8 @@ type Source struct {
 type Program struct {
 	filter, transform, key, time, version, deleteWhen *expression
 	leaks                                             *leakCheck
+	deletePaths                                       *deleteCheck
+	versionPaths                                      []*requirement
 	keepStamps                                        bool
 
 	running semaphore // calls of Apply
@@ -71,6 +73,12 @@ func Compile(source Source) (*Program, error) {
 	if p.transform != nil {
 		p.leaks = newLeakCheck(p.transform, source)
 	}
+	if p.version != nil {
+		p.versionPaths = addRequirements(nil, "version", p.version.trace, false)
+	}
+	if p.deleteWhen != nil {
+		p.deletePaths = newDeleteCheck(p.deleteWhen)
+	}
 	return p, nil
 }
 
@@ -110,7 +118,7 @@ func (p *Program) Apply(ctx context.Context, dst, document []byte, fallbackKey s
 	if p.keepStamps {
 		result.Document = restamp(result.Document, document)
 	}
-	if err := p.addStamps(b, &result, fallbackKey); err != nil {
+	if err := p.addStamps(b, &result, document, fallbackKey); err != nil {
 		return Result{}, err
 	}
 	return result, nil

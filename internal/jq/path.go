@@ -39,6 +39,10 @@ func (p path) covers(other path) bool {
 	return (p[0].kind == stepEach || p[0] == other[0]) && p[1:].covers(other[1:])
 }
 
+func (p path) endsWith(other path) bool {
+	return len(p) >= len(other) && slices.Equal(p[len(p)-len(other):], other)
+}
+
 func (p path) hasField() bool {
 	return slices.ContainsFunc(p, func(s step) bool { return s.kind == stepField })
 }

@@ -41,10 +41,10 @@ func (p *Program) NewPathCheck() *PathCheck {
 	}
 	c := &PathCheck{}
 	if p.filter != nil {
-		c.require("filter", p.filter.trace, false)
+		c.unseen = addRequirements(c.unseen, "filter", p.filter.trace, false)
 	}
 	if p.transform != nil {
-		c.require("transform", p.transform.trace, true)
+		c.unseen = addRequirements(c.unseen, "transform", p.transform.trace, true)
 	}
 	if len(c.unseen) == 0 {
 		return nil
@@ -52,7 +52,8 @@ func (p *Program) NewPathCheck() *PathCheck {
 	return c
 }
 
-func (c *PathCheck) require(stage string, t *trace, onlyConditions bool) {
+// addRequirements appends one for each path that an expression reads, and does not mark as usually absent.
+func addRequirements(list []*requirement, stage string, t *trace, onlyConditions bool) []*requirement {
 	var edited []path
 	for _, e := range t.edits {
 		if e.effect != chooses {
@@ -65,10 +66,11 @@ func (c *PathCheck) require(stage string, t *trace, onlyConditions bool) {
 	}
 	for _, r := range t.reads {
 		isKnown := func(known *requirement) bool { return slices.EqualFunc(known.paths, r.paths, slices.Equal) }
-		if (r.isCondition || !onlyConditions) && !slices.ContainsFunc(r.paths, isExcused) && !slices.ContainsFunc(c.unseen, isKnown) {
-			c.unseen = append(c.unseen, &requirement{stage: stage, paths: r.paths, optional: t.optional, missing: r.paths[0]})
+		if len(r.paths) > 0 && (r.isCondition || !onlyConditions) && !slices.ContainsFunc(r.paths, isExcused) && !slices.ContainsFunc(list, isKnown) {
+			list = append(list, &requirement{stage: stage, paths: r.paths, optional: t.optional, missing: r.paths[0]})
 		}
 	}
+	return list
 }
 
 // Observe notes the paths of an input of [Program.Apply].
@@ -98,7 +100,7 @@ func (c *PathCheck) Missing() (MissingPath, bool) {
 	return MissingPath{}, false
 }
 
-func (r *requirement) isMetBy(document []byte) bool {
+func (r *requirement) presenceIn(document []byte) presence {
 	best := lacked
 	for _, p := range r.paths {
 		best = max(best, presenceOf(p, document))
@@ -107,6 +109,11 @@ func (r *requirement) isMetBy(document []byte) bool {
 			best = undecided
 		}
 	}
+	return best
+}
+
+func (r *requirement) isMetBy(document []byte) bool {
+	best := r.presenceIn(document)
 	if best == lacked {
 		r.isLacked = true
 		for _, p := range r.paths {
@@ -119,6 +126,25 @@ func (r *requirement) isMetBy(document []byte) bool {
 		}
 	}
 	return best == present
+}
+
+// likelyFix returns "" unless a document that lacks the paths shows why. The input is the document before the transform.
+func (r *requirement) likelyFix(input, document []byte) string {
+	if r.presenceIn(input) == present {
+		return "the transform removes it, so keep it in the transform"
+	}
+	for _, p := range r.paths {
+		near, ok := respell(p, document)
+		if !ok {
+			// The last name alone says little: .a.value is not a mistake for .b.value.
+			near, ok = findBelow(p.lastName(), document)
+			ok = ok && (near.endsWith(p) || p.endsWith(near))
+		}
+		if ok {
+			return "did you mean " + near.String() + "? Correct it"
+		}
+	}
+	return ""
 }
 
 type presence int

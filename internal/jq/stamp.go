@@ -7,6 +7,7 @@ import (
 	"math"
 	"math/big"
 	"strconv"
+	"strings"
 	"time"
 	"unicode/utf8"
 
@@ -19,8 +20,8 @@ import (
 // maxKeyBytes is the longest document ID that OpenSearch takes.
 const maxKeyBytes = 512
 
-// addStamps runs the stages that each add a member to _meta.
-func (p *Program) addStamps(b *budget, r *Result, fallbackKey string) (err error) {
+// addStamps runs the stages that each add a member to _meta. The input is the document before the transform.
+func (p *Program) addStamps(b *budget, r *Result, input []byte, fallbackKey string) (err error) {
 	if p.key != nil {
 		if r.Key, err = valueOf(b, p.key, r.Document, fallbackKey != "", toKey); err != nil {
 			return inStage("key", err)
@@ -33,13 +34,13 @@ func (p *Program) addStamps(b *budget, r *Result, fallbackKey string) (err error
 	} else if !r.Time.IsZero() {
 		r.Document = stamp(r.Document, "time", r.Time.Format(time.RFC3339Nano))
 	}
-	if r.Version, err = valueOf(b, p.version, r.Document, fallbackKey != "", toVersion); err != nil {
+	if r.Version, err = p.versionOf(b, input, r.Document, fallbackKey != ""); err != nil {
 		return inStage("version", err)
 	} else if r.Version != "" {
 		r.Document = stamp(r.Document, "version", r.Version)
 	}
 	if p.deleteWhen != nil {
-		if r.Deleted, err = p.deleteWhen.anyTrue(b, r.Document); r.Deleted {
+		if r.Deleted, err = p.isDelete(b, input, r.Document); r.Deleted {
 			r.Document = stamp(r.Document, "op", "d")
 		}
 	}
@@ -66,6 +67,9 @@ func stamp(document []byte, name, value string) []byte {
 
 func toKey(value any) (string, error) {
 	key, ok := scalarText(value)
+	if _, isString := value.(string); ok && !isString && len(key) <= maxKeyBytes {
+		key = numberKey(key)
+	}
 	switch {
 	case !ok:
 		return "", rejectf("the result is %s; it must be a string or a number", describe(value))
@@ -77,6 +81,24 @@ func toKey(value any) (string, error) {
 		return "", rejectf("the result is not valid UTF-8; encode it with @base64")
 	}
 	return key, nil
+}
+
+// numberKey gives equal numbers the same text. It rounds nothing, which would give different numbers one key.
+func numberKey(text string) string {
+	if !strings.ContainsAny(text, ".eE") && text != "-0" {
+		return text
+	}
+	if _, exponent, found := strings.Cut(strings.ToLower(text), "e"); found {
+		if n, err := strconv.Atoi(exponent); err != nil || n < -maxKeyBytes || n > maxKeyBytes {
+			return text // too long to write out
+		}
+	}
+	number, ok := new(big.Rat).SetString(text)
+	if !ok {
+		return text
+	}
+	digits, _ := number.FloatPrec()
+	return number.FloatString(digits)
 }
 
 func toTime(value any) (time.Time, error) {
