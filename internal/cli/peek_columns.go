@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"encoding/json"
 	"errors"
+	"fmt"
+	"strconv"
 	"strings"
 
 	tables "source-sqs/internal/table"
@@ -23,6 +25,9 @@ func (o *peekOutput) sample(doc []byte) error {
 
 func (o *peekOutput) printColumns() error {
 	fields, overflow := o.columns.Fields(nil)
+	if keys := o.columns.Untyped(); len(keys) > 0 {
+		o.app.log.Warnf("These fields were only null or [] in the sample, so add their columns yourself: %s", quoteKeys(keys))
+	}
 	if len(fields) == 0 {
 		return errNoColumns
 	}
@@ -30,6 +35,18 @@ func (o *peekOutput) printColumns() error {
 		o.app.log.Warnf("The sample has more than %d fields, so only the most common have columns", len(fields))
 	}
 	return o.app.showOn(o.out, columnsOption(fields), pretty)
+}
+
+// quoteKeys names no more fields than a table has columns.
+func quoteKeys(keys []string) string {
+	var quoted []string
+	for _, key := range keys[:min(len(keys), tables.DefaultMaxColumns)] {
+		quoted = append(quoted, strconv.Quote(key))
+	}
+	if more := len(keys) - len(quoted); more > 0 {
+		quoted = append(quoted, fmt.Sprintf("and %d more", more))
+	}
+	return strings.Join(quoted, ", ")
 }
 
 // A columnsOption is a sink's columns option, as a configuration file has it.

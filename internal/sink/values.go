@@ -23,5 +23,5 @@ func (r *Record) Values(defaultTime time.Time) template.Values {
 
 // Row returns the record as a row of a table.
 func (r *Record) Row() table.Row {
-	return table.Row{ID: strings.ToValidUTF8(r.ID(), "\uFFFD"), Queue: r.QueueName(), Time: r.EventTime(), Document: r.Document}
+	return table.Row{ID: strings.ToValidUTF8(r.ID(), "\uFFFD"), Queue: r.QueueName(), Time: r.EventTime(), Document: r.Document, Deleted: r.Deleted}
 }

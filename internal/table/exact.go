@@ -85,6 +85,7 @@ func (f Field) misfit(raw []byte, cause error) error {
 		wider, suffix = Column{Type: JSON}, "_json"
 	}
 	wider.Name = withSuffix(f.Column.Name, suffix, portableNameBytes)
-	return fmt.Errorf("the value for the inferred %s column %q %w: to take it, add this line to columns: %s",
+	return fmt.Errorf("the value for the inferred %s column %q %w: "+
+		"another column can take it, and the inferred one is then no longer filled: add this line to columns: %s",
 		f.Column.TypeName(), f.Column.Name, cause, Field{f.Key, wider}.YAML())
 }

@@ -48,7 +48,7 @@ func (in Inference) Sample(s *Set) *Sample {
 // Add adds a valid JSON document.
 func (s *Sample) Add(document []byte) {
 	jsonwalk.Members(document, func(key, raw []byte) {
-		if key = jsonwalk.Unquote(key); isNull(raw) || !s.known.readers[string(key)].leaves(key) {
+		if key = jsonwalk.Unquote(key); !s.known.readers[string(key)].leaves(key) {
 			return
 		}
 		p := s.profiles[string(key)]
@@ -56,7 +56,12 @@ func (s *Sample) Add(document []byte) {
 			p = &profile{key: string(key), types: s.in.candidates()}
 			s.profiles[p.key] = p
 		}
-		p.add(raw)
+		if s.known.needsColumn(key, raw) {
+			p.count++
+		}
+		if !isNull(raw) {
+			p.add(raw)
+		}
 	})
 }
 
@@ -80,12 +85,28 @@ func (s *Sample) Fields(taken func(name string) bool) (fields []Field, overflow 
 	return fields, len(found) > room
 }
 
+// Untyped returns, in order, the keys of the fields that [Sample.Fields] leaves out for having been only null or empty arrays.
+func (s *Sample) Untyped() (keys []string) {
+	for key, p := range s.profiles {
+		if p.count == 0 {
+			keys = append(keys, key)
+		}
+	}
+	slices.Sort(keys)
+	return keys
+}
+
 // candidates returns the types that a scalar can be given, with the best first.
 func (in Inference) candidates() []Type {
 	if in.Numbers == Numeric {
 		return []Type{Boolean, Numeric, Date, Timestamp, String}
 	}
 	return []Type{Boolean, Integer, Double, Date, Timestamp, String}
+}
+
+// needsColumn reports whether a value is enough to give its field a column.
+func (s *Set) needsColumn(key, raw []byte) bool {
+	return showsType(raw) || raw[0] == '[' && len(s.arrayColumns) > 0 && slices.Contains(s.arrayColumns, snakeCase(string(key)))
 }
 
 // showsType reports whether a value is enough to infer a column from.
@@ -99,7 +120,7 @@ func showsType(raw []byte) bool {
 // A profile is what one field's values have in common.
 type profile struct {
 	key             string
-	count           int    // of the values that show a type
+	count           int    // of the values that need a column
 	types           []Type // those that suit every single value and every element
 	singles, arrays bool   // whether there were any
 	typed           bool   // whether any of those was not null
@@ -107,9 +128,6 @@ type profile struct {
 }
 
 func (p *profile) add(raw []byte) {
-	if showsType(raw) {
-		p.count++
-	}
 	if raw[0] != '[' {
 		p.singles = true
 		p.narrow(raw)

@@ -6,6 +6,8 @@ import (
 	"strings"
 	"unicode"
 	"unicode/utf16"
+
+	"source-sqs/internal/jsonwalk"
 )
 
 var (
@@ -17,26 +19,40 @@ var (
 // Spec returns what declares the field's column.
 func (f Field) Spec() Spec {
 	spec := Spec{Type: f.Column.TypeName()}
-	switch {
-	case f.Key == f.Column.Name:
-	case plainWord.MatchString(f.Key):
-		spec.From = "." + f.Key
-	default:
-		spec.From = "." + quoteKey(f.Key)
+	if f.Key != f.Column.Name {
+		spec.From = pathText(jsonwalk.Path{{Key: f.Key}})
 	}
 	return spec
 }
 
+// pathText writes a path as from takes it.
+func pathText(path jsonwalk.Path) string {
+	var text []byte
+	for _, step := range path {
+		switch {
+		case step.Kind != jsonwalk.ByKey:
+			text = fmt.Appendf(text, "[%d]", step.Index)
+		case plainWord.MatchString(step.Key):
+			text = append(text, "."+step.Key...)
+		default:
+			text = append(text, "."+quoteKey(step.Key)...)
+		}
+	}
+	return string(text)
+}
+
 // YAML returns the line of the columns option that declares the field's column. All of it is printable.
-func (f Field) YAML() string {
-	name, spec := f.Column.Name, f.Spec()
+func (f Field) YAML() string { return yamlLine(f.Column, f.Spec().From) }
+
+func yamlLine(column Column, from string) string {
+	name, spec := column.Name, Spec{Type: column.TypeName(), From: from}
 	if !plainWord.MatchString(name) || yamlWord.MatchString(name) {
 		name = fmt.Sprintf("%q", name)
 	}
 	if spec.From == "" {
 		return name + ": " + spec.Type
 	}
-	if f.Column.Type == Decimal { // it has a comma
+	if column.Type == Decimal { // it has a comma
 		spec.Type = "'" + spec.Type + "'"
 	}
 	return fmt.Sprintf("%s: {type: %s, from: '%s'}", name, spec.Type, spec.From)

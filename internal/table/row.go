@@ -1,6 +1,7 @@
 package table
 
 import (
+	"errors"
 	"fmt"
 	"time"
 
@@ -16,14 +17,22 @@ type Row struct {
 	Queue    string    // null if it is empty
 	Time     time.Time // null if it is zero
 	Document []byte
+	Deleted  bool // a delete need not have any column's field
 }
 
-// Fill is like [Set.Extract], for the columns of [Set.All].
+// Fill is like [Set.Extract], for the columns of [Set.All]. It also fails if the row would keep nothing of its document.
 func (s *Set) Fill(row Row, values []Value) error {
-	return s.Extract(row.Document, s.fillStandard(row, values))
+	own := s.fillStandard(row, values)
+	if !s.withoutDocument || row.Deleted {
+		return s.Extract(row.Document, own)
+	}
+	if s.find(row.Document, own); s.missesEveryField(row.Document, own) {
+		return errNoField
+	}
+	return s.convert(own)
 }
 
-// FillAll is like [Set.Fill], and also reports whether [Inference.NewFields] would find a field in the document.
+// FillAll is [Set.Fill] for a table that infers columns. It reports whether [Inference.NewFields] would find a field in the document.
 func (s *Set) FillAll(row Row, values []Value) (unknown bool, err error) {
 	own := s.fillStandard(row, values)
 	unknown = s.find(row.Document, own)
@@ -68,7 +77,7 @@ func (s *Set) find(document []byte, values []Value) (unknown bool) {
 				r.inside.Find(raw, set)
 			}
 		}
-		unknown = unknown || r.leaves(key) && showsType(raw)
+		unknown = unknown || r.leaves(key) && s.needsColumn(key, raw)
 	})
 	return unknown
 }
@@ -79,7 +88,10 @@ func (r *reader) leaves(key []byte) bool {
 }
 
 func (s *Set) convert(values []Value) (err error) {
-	growth := 0
+	growth, configured := 0, (*Column).convert
+	if s.withoutDocument {
+		configured = (*Column).convertOnlyCopy
+	}
 	for i := range s.Columns {
 		column, from, raw := &s.Columns[i], &s.sources[i], values[i].Bytes
 		if from.inferred {
@@ -91,7 +103,9 @@ func (s *Set) convert(values []Value) (err error) {
 			if err != nil {
 				return Field{from.path[0].Key, *column}.misfit(raw, err)
 			}
-		} else if values[i], err = column.read(raw, (*Column).convert); err != nil {
+		} else if values[i], err = column.read(raw, configured); errors.Is(err, errRounded) {
+			return roundingError(column, from.path, err)
+		} else if err != nil {
 			return fmt.Errorf("the value for the column %q %w", column.Name, err)
 		}
 	}

@@ -27,6 +27,7 @@ type Set struct {
 
 	sources         []source           // by index in Columns
 	readers         map[string]*reader // by top-level key
+	arrayColumns    []string           // see [Set.WithArrayColumns]
 	withoutDocument bool
 }
 
@@ -64,9 +65,17 @@ func (s *Set) WithoutDocument() *Set {
 	return &without
 }
 
+// WithArrayColumns returns a set that knows the destination's columns which hold arrays and take no field yet. They have
+// their types, so an empty array is enough to give one of them its field.
+func (s *Set) WithArrayColumns(names []string) *Set {
+	with := *s
+	with.arrayColumns = names
+	return &with
+}
+
 // With returns a set with inferred columns at its end. A value must fit such a column exactly.
 func (s *Set) With(fields []Field) *Set {
-	with := &Set{withoutDocument: s.withoutDocument}
+	with := &Set{arrayColumns: s.arrayColumns, withoutDocument: s.withoutDocument}
 	for i, column := range s.Columns {
 		with.add(column, s.sources[i])
 	}

@@ -37,3 +37,14 @@ func TestPrintedColumnsCanBePasted(t *testing.T) {
 	harness.SourceSQS("peek", "--from", path, "--print-columns", "--filter", "false").Run(t).WantStatus(1)
 	harness.SourceSQS("peek", "--from", path, "--print-columns", "--explain").Run(t).WantStatus(2)
 }
+
+func TestFieldsThatShowNoTypeAreNamed(t *testing.T) {
+	t.Parallel()
+	path := filepath.Join(t.TempDir(), "orders.jsonl")
+	harness.Must(t, os.WriteFile(path, []byte(`{"n":null,"coupon":null,"tags":[]}`+"\n"+`{"n":1}`+"\n"), 0o600))
+	result := harness.SourceSQS("peek", "--from", path, "--print-columns").Run(t).WantStatus(0)
+	harness.WantText(t, result.Stderr, "only null or []", "coupon", "tags")
+	if result.Stdout != "columns:\n  \"n\": double\n" {
+		t.Errorf("it printed\n%s", result.Stdout)
+	}
+}

@@ -90,6 +90,7 @@ func SkipsOnlyTheSameContent(t *testing.T, c config.Sink, start func(config.Sink
 			"e": {Type: "decimal(5,2)", From: ".n"}, "f": {Type: "decimal(38,2)", From: ".n"}, "G": {Type: "integer", From: count},
 		},
 	} {
+		columns["n"] = table.Spec{Type: "integer"} // a row without its document must keep some field
 		c.Columns = columns
 		for _, c.KeepDocument = range []*bool{nil, new(false)} {
 			Commit(t, start(c), 0, Item("q", "a", 2))

@@ -66,11 +66,19 @@ func (t Target) checkKeepDocument(bindings []spec.Binding, report func(field, te
 	}
 }
 
-// CheckColumns returns the error for which the sink would reject a document, if a value does not fit its column.
-func (t Target) CheckColumns(doc []byte) error {
+// CheckColumns returns the error for which the sink would reject a document, if it does not fit the columns.
+func (t Target) CheckColumns(row table.Row) error {
 	set, err := table.Compile(t.Config.Columns)
 	if err != nil {
 		return err
 	}
-	return set.Extract(doc, make([]table.Value, len(set.Columns)))
+	if !t.Config.KeepsDocument() {
+		set = set.WithoutDocument()
+	}
+	values := make([]table.Value, len(set.All()))
+	if t.Config.InferColumns {
+		_, err = set.FillAll(row, values)
+		return err
+	}
+	return set.Fill(row, values)
 }

@@ -89,6 +89,9 @@ func (t relation) currentTypes(ctx context.Context, conn *pgx.Conn) ([]storedTyp
 	if inferred, cleared := t.sortColumns(existing); !slices.Equal(inferred, t.inferred) || !slices.Equal(cleared, t.cleared) {
 		return nil, errStartAgain
 	}
+	if !slices.Equal(t.unusedArrayColumns(existing), t.awaitingArrays) {
+		return nil, errStartAgain
+	}
 	types := existing.typesOf(t.fields)
 	if slices.Contains(types, storedType{}) { // a column was dropped
 		return nil, errStartAgain

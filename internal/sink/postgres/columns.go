@@ -40,6 +40,8 @@ type shape struct {
 	missing  []table.Column // are in fields, and are added before the first write, as infer_columns allows
 	cleared  []string       // were once written, so an upsert must not leave an older value in them
 
+	awaitingArrays []string // hold arrays, and take no field yet
+
 	writesMeta           bool
 	hasDocument, hasMeta bool // whether or not they are written
 }
@@ -48,7 +50,8 @@ type shape struct {
 func (o columnOptions) shapeOf(existing catalog, keyed bool) shape {
 	s := shape{columnOptions: o, hasDocument: existing.hasJSON(table.Document), hasMeta: existing.hasJSON(MetaColumn)}
 	s.inferred, s.cleared = o.sortColumns(existing)
-	s.set = o.configured.With(s.inferred)
+	s.awaitingArrays = o.unusedArrayColumns(existing)
+	s.set = o.configured.With(s.inferred).WithArrayColumns(s.awaitingArrays)
 	s.fields = s.set.All()
 	if s.writesMeta = !o.keepsDocument && (keyed || s.hasMeta); s.writesMeta {
 		s.fields = append(s.fields, table.Column{Name: MetaColumn, Type: table.JSON})

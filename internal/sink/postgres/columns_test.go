@@ -109,7 +109,7 @@ func TestTheSuggestedColumnReplacesAnInferredOne(t *testing.T) {
 	p := harness.NewPostgres(t)
 	d := inferring(p, true)
 	storeAll(t, d, versionOf(1, `"n":1`))
-	wantRejection(t, refusal(t, d, versionOf(2, `"n":"secret"`)), "n_text: {type: string, from: '.n'}")
+	wantRejection(t, refusal(t, d, versionOf(2, `"n":"secret"`)), "no longer filled", "n_text: {type: string, from: '.n'}")
 	d = openWith(p, "", config.Sink{InferColumns: true, Columns: specs{"n_text": {Type: "string", From: ".n"}}})
 	harness.Must(t, d.Check(t.Context()))
 	storeAll(t, d, versionOf(2, `"n":"two"`))
@@ -226,4 +226,20 @@ func TestAnInferredColumnMayBeAlteredDuringARun(t *testing.T) {
 	p.Exec("ALTER TABLE orders RENAME a TO amount; ALTER TABLE orders ALTER b TYPE text, DROP c")
 	storeAll(t, d, record("2", `{"a":2,"b":"two","c":true}`))
 	wantRows(p, "SELECT concat_ws('|', amount, b, c) FROM orders ORDER BY _id", "1|1", "2|two|t")
+}
+
+func TestAnEmptyArrayIsEnoughForAnExistingColumn(t *testing.T) {
+	p := harness.NewPostgres(t)
+	p.Exec(createOrders + ", tags text[] NOT NULL, line_items jsonb)")
+	d := inferring(p, true)
+	storeAll(t, d, record("1", `{"tags":[],"lineItems":[],"other":[]}`))
+	p.Exec("ALTER TABLE orders ADD sizes int[]")
+	storeAll(t, d, record("2", `{"tags":["a"],"sizes":[]}`))
+	wantRows(p, "SELECT concat_ws('|', tags, line_items, sizes) FROM orders ORDER BY _id", "{}|[]", "{a}|{}")
+	wantRows(p, ownColumns, "_document jsonb", "line_items jsonb", "sizes integer[]", "tags text[]")
+}
+
+func TestMistypedColumnsLoseNoDocument(t *testing.T) {
+	d := openWith(harness.NewPostgres(t), "&table=orders", config.Sink{KeepDocument: new(false), Columns: specs{"nick": {Type: "string"}}})
+	wantRejection(t, refusal(t, d, record("1", `{"name":"secret"}`)), "peek --print-columns")
 }

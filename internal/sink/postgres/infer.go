@@ -65,6 +65,21 @@ func (c existingColumn) inferredType() table.Column {
 	return column
 }
 
+// unusedArrayColumns returns the columns that can hold an empty array, and that a field may yet be given.
+func (o columnOptions) unusedArrayColumns(existing catalog) (names []string) {
+	if !o.infers {
+		return nil
+	}
+	for _, column := range existing {
+		_, recorded := column.field()
+		taken := recorded || column.generated || column.name == table.Document || column.name == MetaColumn || hasField(o.configured.Columns, column.name)
+		if !taken && (column.list || existing.hasJSON(column.name)) {
+			names = append(names, column.name)
+		}
+	}
+	return names
+}
+
 // hasRoom reports whether another column may be inferred.
 func (s shape) hasRoom() bool { return s.infers && len(s.set.Columns) < table.DefaultMaxColumns }
 

@@ -19,6 +19,7 @@ import (
 	"source-sqs/internal/sink/destinations"
 	"source-sqs/internal/sqs/sqsmodel"
 	"source-sqs/internal/stage"
+	"source-sqs/internal/table"
 	"source-sqs/spec"
 )
 
@@ -281,7 +282,7 @@ func (p *Preview) route(number int, v partView) (route Route, failed bool) {
 		return route, false
 	}
 	own := v.Outputs[i].Document
-	if err := t.CheckColumns(own); err != nil {
+	if err := t.CheckColumns(table.Row{Document: own, Deleted: v.Deleted}); err != nil {
 		route.Result = "rejects it: " + err.Error()
 		return route, true
 	}
