@@ -77,7 +77,7 @@ type unpacker struct {
 // unpack removes the outermost layer: a compression that it recognises, or else the first of steps.
 func (u *unpacker) unpack(in Input, steps []string, choice Choice) error {
 	content := &chain{Reader: in.Stream, reserve: in.Reserve}
-	defer content.Close()
+	defer func() { _ = content.Close() }() // it was only read
 	for hint := in.Name; ; hint = "" {
 		sample, err := content.peek()
 		if err != nil {

@@ -43,12 +43,12 @@ func changeEvents() []localsqs.Message {
 		if random.IntN(10) == 0 {
 			op = "d"
 		}
-		body := fmt.Sprintf(`{"id":%d,"seq":%d,"op":%q,"at":%q`, n/2, n, op, time.Unix(1_800_000_000+int64(n), 0).UTC().Format(time.RFC3339))
+		body := fmt.Appendf(nil, `{"id":%d,"seq":%d,"op":%q,"at":%q`, n/2, n, op, time.Unix(1_800_000_000+int64(n), 0).UTC().Format(time.RFC3339))
 		for group := range 4 {
-			body += fmt.Sprintf(`,"name%[1]d":"c-%[2]x","count%[1]d":%[3]d,"price%[1]d":%.2[4]f,"paid%[1]d":%[5]t`,
+			body = fmt.Appendf(body, `,"name%[1]d":"c-%[2]x","count%[1]d":%[3]d,"price%[1]d":%.2[4]f,"paid%[1]d":%[5]t`,
 				group, random.Uint64(), random.IntN(1000), 100*random.Float64(), random.IntN(2) == 0)
 		}
-		events[i].Body = body + "}"
+		events[i].Body = string(body) + "}"
 	}
 	return events
 }
