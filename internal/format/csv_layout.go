@@ -235,8 +235,18 @@ func chooseLayout(sample []byte, atEOF bool, line int, options CSVOptions, usual
 		return nil, nil
 	case options.Delimiter == 0 && fallback.rows[0].err == nil && !fallback.isAboveData(0):
 		return nil, fmt.Errorf("line %d has no comma, semicolon, tab or bar: set csv.delimiter, to any character if there is one column, and csv.columns if there is no header", fallback.rows[0].line)
+	case len(options.Columns) == 0 && fallback.rows[0].hasOtherDelimiter():
+		return nil, fmt.Errorf("line %d has no %q, but has another delimiter: correct csv.delimiter, or set csv.columns if there is one column", fallback.rows[0].line, usual)
 	}
 	return fallback, nil
+}
+
+// hasOtherDelimiter reports whether a row of one field has a comma, semicolon, tab or bar outside quotes.
+func (r *sampledRow) hasOtherDelimiter() bool {
+	return slices.ContainsFunc([]rune(csvDelimiters), func(delimiter rune) bool {
+		rows := sampleRows(r.text, true, r.line, delimiter)
+		return len(rows) > 0 && len(rows[0].names) > 1
+	})
 }
 
 func likeliest(tables []*csvLayout) (*csvLayout, error) {
