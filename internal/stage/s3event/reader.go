@@ -144,9 +144,6 @@ func (r *Reader) disconnect() {
 // Size is the object's, or negative if the server does not say. Call it before Read.
 func (r *Reader) Size() int64 { return r.stream.Remaining() }
 
-// BytesRead returns how many bytes Read has returned.
-func (r *Reader) BytesRead() int64 { return r.next.Offset }
-
 // Close ends the download, read or not. It always returns nil.
 func (r *Reader) Close() error {
 	r.disconnect()

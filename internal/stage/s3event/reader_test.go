@@ -66,9 +66,6 @@ func (f *fixture) read(o Object) (key, text string, err error) {
 	}
 	defer func() { _ = r.Close() }()
 	all, err := io.ReadAll(r)
-	if r.BytesRead() != int64(len(all)) {
-		f.t.Errorf("BytesRead is %d after %d bytes", r.BytesRead(), len(all))
-	}
 	return r.Key, string(all), err
 }
 
