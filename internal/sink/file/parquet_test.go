@@ -117,10 +117,11 @@ func TestADeleteThatNoColumnShowsIsRejected(t *testing.T) {
 
 func TestDedupeUsesParquetFilesWithoutFieldIDs(t *testing.T) {
 	dir, c := t.TempDir(), parquetConfig()
-	must(t, os.CopyFS(dir, os.DirFS("../../../tests/lake/testdata/4213169")))
 	c.Columns["total"], c.Columns["extra"] = table.Spec{Type: "decimal(12,2)"}, table.Spec{Type: "json"}
-	data, err := os.ReadFile(glob(t, dir, "*.parquet")[0])
+	data, err := os.ReadFile(glob(t, "../../../tests/lake/testdata/4213169", "*.parquet")[0])
 	must(t, err)
+	// Dedupe reads only the files whose names are recent.
+	must(t, os.WriteFile(filepath.Join(dir, time.Now().UTC().Format("20060102T150405.000000Z")+"-58ea72372a35cea7.parquet"), data, 0o600))
 	var items []capture.Item
 	must(t, parquet.ReadDocuments(bytes.NewReader(data), int64(len(data)), func(d []byte) error {
 		stored := stage.ParseStored(bytes.Clone(d))
