@@ -67,6 +67,8 @@ type Traits struct {
 	Stream bool
 	// Settler is set if Write calls [Record.Postpone].
 	Settler Settler
+	// Committer is set if the destination stages batches and commits them later. Write is then never called.
+	Committer Committer
 }
 
 // A Settler commits records that become durable some time after they are written.

@@ -1,0 +1,54 @@
+package catalog
+
+import (
+	"time"
+
+	"github.com/apache/iceberg-go"
+)
+
+// MainBranch is the reference that readers use by default.
+const MainBranch = "main"
+
+// Metadata is one version of a table. It is never changed once it is returned.
+type Metadata struct {
+	File string // its location, if the catalog says
+
+	FormatVersion      int
+	UUID               string
+	Location           string // with no slash at its end
+	LastSequenceNumber int64
+	LastUpdated        time.Time
+	LastColumnID       int
+	Schemas            []*iceberg.Schema
+	Schema             *iceberg.Schema // the current one
+	Specs              map[int]iceberg.PartitionSpec
+	Spec               iceberg.PartitionSpec // the default one
+	Properties         map[string]string
+	Snapshots          []*Snapshot // by sequence number
+	Current            *Snapshot   // the head of the main branch, or nil
+	Refs               map[string]Ref
+	StatisticsFiles    []string // the locations of other engines' table and partition statistics
+}
+
+// A Snapshot is the table's files at one time.
+type Snapshot struct {
+	ID             int64             `json:"snapshot-id"`
+	ParentID       *int64            `json:"parent-snapshot-id,omitempty"`
+	SequenceNumber int64             `json:"sequence-number"`
+	TimestampMS    int64             `json:"timestamp-ms"`
+	ManifestList   string            `json:"manifest-list"`
+	Summary        map[string]string `json:"summary"`
+	SchemaID       *int              `json:"schema-id,omitempty"`
+}
+
+// Time is when the snapshot was made, by its writer's clock.
+func (s *Snapshot) Time() time.Time { return time.UnixMilli(s.TimestampMS) }
+
+// A Ref is a branch or a tag.
+type Ref struct {
+	SnapshotID         int64  `json:"snapshot-id"`
+	Type               string `json:"type"`
+	MinSnapshotsToKeep *int   `json:"min-snapshots-to-keep,omitempty"`
+	MaxSnapshotAgeMS   *int64 `json:"max-snapshot-age-ms,omitempty"`
+	MaxRefAgeMS        *int64 `json:"max-ref-age-ms,omitempty"`
+}
