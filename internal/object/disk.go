@@ -14,7 +14,9 @@ import (
 )
 
 // Disk is the store whose keys are paths.
-type Disk struct{}
+type Disk struct {
+	Shared bool // new files are a [SharedFile] each, and not a [PrivateFile]
+}
 
 // A WriteError is a write failure. It is treated as permanent.
 type WriteError struct{ error }
@@ -26,8 +28,8 @@ func (e WriteError) Error() string {
 func (e WriteError) Unwrap() error { return e.error }
 
 // Check makes the folder, and proves that a file can be stored in it.
-func (Disk) Check(_ context.Context, prefix string) error {
-	temp, err := writeTemp(filepath.Dir(prefix), []byte("[]"))
+func (d Disk) Check(_ context.Context, prefix string) error {
+	temp, err := d.writeTemp(filepath.Dir(prefix), sectionOf([]byte("[]")))
 	if err == nil {
 		err = os.Remove(temp)
 	}
@@ -37,33 +39,66 @@ func (Disk) Check(_ context.Context, prefix string) error {
 	return nil
 }
 
-// Put stores a file durably and atomically, by renaming a temporary file. Only its owner can read it.
-func (Disk) Put(_ context.Context, path, _ string, content []byte) error {
-	folder := filepath.Dir(path)
-	temp, err := writeTemp(folder, content)
-	if err != nil {
-		return WriteError{err}
-	}
-	if err = os.Rename(temp, path); err == nil {
-		err = SyncFolder(folder)
-	}
-	if err != nil {
-		_ = os.Remove(temp) // gone already, unless the rename failed
+// Put stores a file durably and atomically, by renaming a temporary file.
+func (d Disk) Put(ctx context.Context, path, contentType string, content []byte) error {
+	return d.PutFrom(ctx, path, contentType, sectionOf(content))
+}
+
+// PutFrom is like Put, for content that need not be in memory.
+func (d Disk) PutFrom(_ context.Context, path, _ string, content *io.SectionReader) error {
+	if err := d.store(path, content, os.Rename); err != nil {
 		return WriteError{err}
 	}
 	return nil
 }
 
+// Create is like Put, but returns [fs.ErrExist] if there is such a file. It needs hard links.
+func (d Disk) Create(_ context.Context, path, _ string, content []byte) error {
+	err := d.store(path, sectionOf(content), os.Link)
+	_, fromLink := errors.AsType[*os.LinkError](err)
+	switch {
+	case err == nil:
+		return nil
+	case fromLink && errors.Is(err, fs.ErrExist):
+		// The caller may build on that file, and its writer may not have synced the folder yet.
+		if err = SyncFolder(filepath.Dir(path)); err == nil {
+			return fs.ErrExist
+		}
+	case fromLink && (errors.Is(err, errors.ErrUnsupported) || errors.Is(err, fs.ErrPermission)):
+		err = fmt.Errorf("the file system must support hard links: %w", err)
+	}
+	return WriteError{err}
+}
+
+// store writes a temporary file, and has publish give it its name.
+func (d Disk) store(path string, content *io.SectionReader, publish func(temp, path string) error) error {
+	folder := filepath.Dir(path)
+	temp, err := d.writeTemp(folder, content)
+	if err != nil {
+		return err
+	}
+	err = publish(temp, path)
+	_ = os.Remove(temp) // gone already after a rename
+	if err != nil {
+		return err
+	}
+	return SyncFolder(folder)
+}
+
 // writeTemp writes and syncs a hidden file, and returns its path.
-func writeTemp(folder string, content []byte) (string, error) {
-	if err := MakeFolder(folder, PrivateFile); err != nil {
+func (d Disk) writeTemp(folder string, content *io.SectionReader) (string, error) {
+	prefix, perm := ".dlq-", PrivateFile
+	if d.Shared {
+		prefix, perm = ".", SharedFile
+	}
+	if err := MakeFolder(folder, perm); err != nil {
 		return "", err
 	}
-	temp, err := os.OpenFile(filepath.Join(folder, ".dlq-"+rand.Text()+".tmp"), os.O_WRONLY|os.O_CREATE|os.O_EXCL, PrivateFile)
+	temp, err := os.OpenFile(filepath.Join(folder, prefix+rand.Text()+".tmp"), os.O_WRONLY|os.O_CREATE|os.O_EXCL, perm)
 	if err != nil {
 		return "", err
 	}
-	_, err = temp.Write(content)
+	_, err = io.Copy(temp, fromStart(content))
 	if err = cmp.Or(err, temp.Sync(), temp.Close()); err != nil {
 		_ = os.Remove(temp.Name()) // readers skip temporary files
 	}

@@ -1,6 +1,7 @@
 package object
 
 import (
+	"bytes"
 	"context"
 	"io"
 	"iter"
@@ -22,6 +23,15 @@ type Store interface {
 	Open(ctx context.Context, key string) (io.ReadCloser, error)
 	Remove(ctx context.Context, key string) error
 	URL(key string) string
+}
+
+func sectionOf(content []byte) *io.SectionReader {
+	return io.NewSectionReader(bytes.NewReader(content), 0, int64(len(content)))
+}
+
+// fromStart returns a reader of content with a position of its own.
+func fromStart(content *io.SectionReader) *io.SectionReader {
+	return io.NewSectionReader(content, 0, content.Size())
 }
 
 // Hidden reports whether a key is that of a dot file, such as a temporary file, or marks a folder in a bucket.

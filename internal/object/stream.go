@@ -28,6 +28,7 @@ type StreamRequest struct {
 	Version string // empty for the current one
 	ETag    string // with its quotes; empty for any
 	Offset  int64
+	Length  int64 // how much of it the caller will read; zero for all the rest
 }
 
 // A Stream is an object's content from the requested offset on. Its reads fail
@@ -49,7 +50,9 @@ func (b *Bucket) Stream(ctx context.Context, request StreamRequest) (*Stream, er
 	if request.ETag != "" {
 		input.IfMatch = &request.ETag
 	}
-	if request.Offset > 0 {
+	if request.Length > 0 {
+		input.Range = aws.String(fmt.Sprintf("bytes=%d-%d", request.Offset, request.Offset+request.Length-1))
+	} else if request.Offset > 0 {
 		input.Range = aws.String(fmt.Sprintf("bytes=%d-", request.Offset))
 	}
 
@@ -94,6 +97,9 @@ func (s *Stream) begin(object *s3.GetObjectOutput, request StreamRequest) error 
 		_, err := fmt.Sscanf(aws.ToString(object.ContentRange), "bytes %d-%d/%d", &first, &last, &size)
 		if err != nil || first < 0 || first > request.Offset || size <= first {
 			return errors.New("the response has a different range of the object than was requested")
+		}
+		if request.Length > 0 {
+			size = min(size, request.Offset+request.Length)
 		}
 		s.remaining = size - first
 	}

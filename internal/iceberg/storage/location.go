@@ -1,0 +1,67 @@
+package storage
+
+import (
+	"errors"
+	"fmt"
+	"path"
+	"path/filepath"
+	"strings"
+
+	"source-sqs/internal/object"
+)
+
+const (
+	fileScheme = "file://"
+	s3Scheme   = "s3://"
+)
+
+// Canonical returns one spelling for all those of a location, such as file:///a for /a and file:/a, and s3:// for s3a://.
+// As in other engines, nothing in a location is percent-encoded.
+func Canonical(location string) string {
+	if strings.HasPrefix(location, "/") {
+		return fileScheme + path.Clean(location)
+	}
+	scheme, rest, _ := strings.Cut(location, ":")
+	switch strings.ToLower(scheme) {
+	case "s3", "s3a", "s3n":
+		if rest, ok := strings.CutPrefix(rest, "//"); ok {
+			return s3Scheme + rest
+		}
+	case "file":
+		onAnotherHost := strings.HasPrefix(rest, "//") && !strings.HasPrefix(rest, "///")
+		if strings.HasPrefix(rest, "/") && !onAnotherHost {
+			return fileScheme + path.Clean(rest)
+		}
+	}
+	return location
+}
+
+// LocationOf returns the location of a table in a folder or a bucket, with no slash at its end.
+func LocationOf(address object.Address) (string, error) {
+	if address.Kind == object.KindS3 {
+		return strings.TrimRight(s3Scheme+address.Bucket+"/"+address.Prefix, "/"), nil
+	}
+	folder, err := filepath.Abs(address.Path)
+	if err != nil {
+		return "", fmt.Errorf("finding the table's folder: %w", err)
+	}
+	return Canonical("/" + filepath.ToSlash(folder)), nil
+}
+
+// split returns a location's bucket and key, or no bucket and its path.
+func split(location string) (bucket, key string, err error) {
+	location = Canonical(location)
+	if rest, ok := strings.CutPrefix(location, s3Scheme); ok {
+		if bucket, key, _ = strings.Cut(rest, "/"); bucket == "" || !object.SafeKey(key) {
+			return "", "", errors.New("the table has a file whose bucket or key S3 does not allow: check the table's location")
+		}
+		return bucket, key, nil
+	}
+	if rest, ok := strings.CutPrefix(location, fileScheme+"/"); ok {
+		if filepath.VolumeName(rest) != "" {
+			return "", rest, nil
+		}
+		return "", "/" + rest, nil
+	}
+	return "", "", errors.New("the table has a file that is neither in S3 nor at an absolute path: use a table whose locations begin with s3:// or file:///")
+}
