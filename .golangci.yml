@@ -57,6 +57,7 @@ linters:
           files: [*tests, *harness, "!**/internal/sink/destinations/**"]
           deny:
             - {pkg: source-sqs/internal/sink/file, desc: open a destination through its row in the table}
+            - {pkg: source-sqs/internal/sink/iceberg, desc: open a destination through its row in the table}
             - {pkg: source-sqs/internal/sink/kafka, desc: open a destination through its row in the table}
             - {pkg: source-sqs/internal/sink/opensearch, desc: open a destination through its row in the table}
             - {pkg: source-sqs/internal/sink/postgres, desc: open a destination through its row in the table}
@@ -71,6 +72,10 @@ linters:
           files: [*tests, *harness, *commands, *runs, *tools, *table, &sink "!**/internal/sink/**"]
           deny:
             - {pkg: source-sqs/internal/sink, desc: this layer knows no sink}
+        iceberg:
+          files: [*tests, *harness, *commands, *runs, *tools, *table, *sink, &iceberg "!**/internal/iceberg/**"]
+          deny:
+            - {pkg: source-sqs/internal/iceberg, desc: this layer knows no Iceberg table}
         config:
           files: [*tests, *harness, *commands, *runs, *tools, *table, *sink, &config "!**/internal/{config,policy}/**"]
           deny:
@@ -86,7 +91,7 @@ linters:
           deny:
             - {pkg: source-sqs/internal/stage, desc: this layer knows no stage}
         services:
-          files: [*tests, *harness, *commands, *runs, *tools, *table, *sink, *config, *engine, *stage, &services "!**/{dsm/*.go,internal/{aws,object,sqs/sqsapi,sqs/sqswire}/**}"]
+          files: [*tests, *harness, *commands, *runs, *tools, *table, *sink, *iceberg, *config, *engine, *stage, &services "!**/{dsm/*.go,internal/{aws,object,sqs/sqsapi,sqs/sqswire}/**}"]
           deny:
             - {pkg: source-sqs/dsm, desc: this layer calls no service}
             - {pkg: source-sqs/internal/aws, desc: this layer calls no service}
@@ -94,12 +99,17 @@ linters:
             - {pkg: source-sqs/internal/sqs/sqsapi, desc: this layer calls no service}
             - {pkg: source-sqs/internal/sqs/sqswire, desc: this layer calls no service}
         data:
-          files: [*tests, *harness, *commands, *runs, *tools, *table, *sink, *config, *engine, *stage, *services, "!**/internal/{format,jq,table}/**"]
+          files: [*tests, *harness, *commands, *runs, *tools, *table, *sink, *iceberg, *config, *engine, *stage, *services, "!**/internal/{format,jq,table}/**"]
           deny:
             - {pkg: source-sqs/internal/format, desc: a leaf imports only leaves}
             - {pkg: source-sqs/internal/jq, desc: a leaf imports only leaves}
             - {pkg: source-sqs/internal/table, desc: a leaf imports only leaves}
             - {pkg: github.com/aws/, desc: a leaf knows nothing of the AWS SDK}
+        arrow:
+          files: [*tests, *harness]
+          deny:
+            - {pkg: github.com/apache/iceberg-go/table, desc: it would more than double the size of the binary}
+            - {pkg: github.com/apache/iceberg-go/catalog, desc: it would more than double the size of the binary}
         # Two packages import less than their layers allow.
         flow:
           files: ["**/internal/flow/**", *tests]

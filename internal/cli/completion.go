@@ -1,6 +1,8 @@
 package cli
 
 import (
+	"strings"
+
 	"github.com/spf13/cobra"
 
 	"source-sqs/internal/sink/destinations"
@@ -16,7 +18,7 @@ func completeValues(cmd *cobra.Command) {
 	)
 	var sinks []string
 	for _, row := range destinations.Table() {
-		sinks = append(sinks, row.Completion)
+		sinks = append(sinks, strings.Fields(row.Completion)...)
 	}
 	files := cobra.FixedCompletions(nil, cobra.ShellCompDirectiveDefault)
 	completions := map[string]cobra.CompletionFunc{

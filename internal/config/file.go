@@ -2,6 +2,8 @@
 package config
 
 import (
+	"strings"
+
 	"github.com/invopop/jsonschema"
 
 	"source-sqs/internal/aws/connect"
@@ -40,9 +42,12 @@ type Sink struct {
 	Transform    string                `json:"transform,omitempty" jsonschema:"title=Transform" jsonschema_description:"A jq expression that changes this sink's own copy of each document."`
 	Format       Format                `json:"format,omitempty" jsonschema:"title=Format,enum=json,enum=raw,enum=parquet" jsonschema_description:"Whether to store documents (json), each message as it was received (raw), or documents in Parquet files (parquet)."`
 	Columns      map[string]table.Spec `json:"columns,omitempty" jsonschema:"title=Columns" jsonschema_description:"Typed columns to add to a table or to Parquet files, by name."`
-	InferColumns bool                  `json:"infer_columns,omitempty" jsonschema:"title=Infer Columns" jsonschema_description:"Add a column to your PostgreSQL table for each new top-level field, up to 500."`
+	InferColumns *bool                 `json:"infer_columns,omitempty" jsonschema:"title=Infer Columns" jsonschema_description:"Add a column to your table for each new top-level field, up to 500. The default is true for Iceberg, and false for PostgreSQL."`
 	KeepDocument *bool                 `json:"keep_document,omitempty" jsonschema:"title=Keep Document,default=true" jsonschema_description:"Whether a table or a Parquet file has the whole document in the column _document."`
-	Dedupe       *bool                 `json:"dedupe,omitempty" jsonschema:"title=Skip Duplicates" jsonschema_description:"Skip a document that your folder or S3 prefix already has, as after a crash. The default is to do so if the files can be read, and true makes it an error if they cannot."`
+	Dedupe       *bool                 `json:"dedupe,omitempty" jsonschema:"title=Skip Duplicates" jsonschema_description:"Skip a document that your folder, S3 prefix or Iceberg table already has, as after a crash. The default is to do so if the files can be read, and true makes it an error if they cannot."`
+
+	PartitionBy []string `json:"partition_by,omitempty" jsonschema:"title=Partition By" jsonschema_description:"How a new Iceberg table is partitioned: one item or a list, each a column or hour, day or month of one. The default is day(_time)."`
+	Upkeep      *bool    `json:"upkeep,omitempty" jsonschema:"title=Upkeep" jsonschema_description:"Compact your Iceberg table, and expire its old snapshots. The default is to do so if source-sqs created the table, and its catalog does not do it."`
 
 	WriteTimeout             Duration `json:"write_timeout,omitempty"              jsonschema:"title=Write Timeout" jsonschema_description:"How long one write may take before it is retried. The default is 1m."`
 	MaxConsecutiveRejections *int     `json:"max_consecutive_rejections,omitempty" jsonschema:"title=Maximum Consecutive Rejections,minimum=0,maximum=2147483647,default=100" jsonschema_description:"How many messages in a row your sink may reject before it counts as failing. 0 turns this check off."`
@@ -51,15 +56,38 @@ type Sink struct {
 	RollBytes int64    `json:"roll_bytes,omitempty" jsonschema:"title=File Size,minimum=1,maximum=1099511627776" jsonschema_description:"Finish a file once it has this many bytes on disk. The default is 128MiB." jsonschema_extras:"x-unit=bytes"`
 	RollAge   Duration `json:"roll_age,omitempty"   jsonschema:"title=File Age" jsonschema_description:"Finish a file once it is this old. The default is 1m."`
 
-	Headers  map[string]spec.Secret `json:"headers,omitempty"  jsonschema:"title=Headers" jsonschema_description:"Headers for each request to HTTP or OpenSearch."`
+	Headers  map[string]spec.Secret `json:"headers,omitempty"  jsonschema:"title=Headers" jsonschema_description:"Headers for each request to HTTP, OpenSearch or an Iceberg catalog."`
 	Username string                 `json:"username,omitempty" jsonschema:"title=User Name" jsonschema_description:"Your user for HTTP, OpenSearch, PostgreSQL or Kafka."`
 	Password spec.Secret            `json:"password,omitempty" jsonschema:"title=Password" jsonschema_description:"Your user's password."`
-	SigV4    string                 `json:"sigv4,omitempty"    jsonschema:"title=Signing Service,enum=es,enum=aoss" jsonschema_description:"Sign requests to OpenSearch with your AWS credentials: es for a managed domain, aoss for Serverless."`
+	Token    spec.Secret            `json:"token,omitempty" jsonschema:"title=Token" jsonschema_description:"The bearer token for your Iceberg catalog."`
+	OAuth2   OAuth2                 `json:"oauth2,omitzero" jsonschema:"title=OAuth2" jsonschema_description:"The client credentials with which to get tokens for your Iceberg catalog."`
+	SigV4    string                 `json:"sigv4,omitempty"    jsonschema:"title=Signing Service,enum=es,enum=aoss,enum=s3tables,enum=glue" jsonschema_description:"Sign requests with your AWS credentials: es for a managed OpenSearch domain, aoss for Serverless, and s3tables or glue for an Iceberg catalog."`
 
 	connect.Access
 }
 
-// Dedupes reports whether a file or S3 sink is to skip stored documents. By default it is, unless it archives them at once.
+// OAuth2 is a client of the client credentials grant.
+type OAuth2 struct {
+	TokenURL     spec.Secret `json:"token_url,omitempty" jsonschema:"title=Token URL" jsonschema_description:"Where to get tokens. The default is your catalog's v1/oauth/tokens."`
+	ClientID     string      `json:"client_id,omitempty" jsonschema:"title=Client ID" jsonschema_description:"The ID of your client."`
+	ClientSecret spec.Secret `json:"client_secret,omitempty" jsonschema:"title=Client Secret" jsonschema_description:"The secret of your client."`
+	Scopes       []string    `json:"scopes,omitempty" jsonschema:"title=Scopes" jsonschema_description:"The scopes to ask for: one or a list. The default is catalog at your catalog's own token URL, and otherwise none."`
+}
+
+// Given reports whether any of the options is set.
+func (o OAuth2) Given() bool {
+	return o.TokenURL != "" || o.ClientID != "" || o.ClientSecret != "" || o.Scopes != nil
+}
+
+// InfersColumns reports whether new fields become columns. By default they do only in an Iceberg table.
+func (s Sink) InfersColumns() bool {
+	if s.InferColumns != nil {
+		return *s.InferColumns
+	}
+	return strings.HasPrefix(strings.ToLower(string(s.URL)), "iceberg+")
+}
+
+// Dedupes reports whether a file, S3 or Iceberg sink is to skip stored documents. By default it is, unless it archives them at once.
 func (s Sink) Dedupes() bool {
 	if s.Dedupe != nil {
 		return *s.Dedupe

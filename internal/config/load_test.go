@@ -204,7 +204,7 @@ func TestMistakesNameTheirCause(t *testing.T) {
 		`sink: {url: "file:a", region: eu-west-1}`:                     "sink.region does not apply to the file sink",
 		`sink: {url: "file:a", roll_age: 0s}`:                          "sink.roll_age must be a length of time above zero",
 		`sink: {url: "file:a", roll_age: 30}`:                          "(for example 30s)",
-		`sink: {url: "opensearch+http://a/b", sigv4: s3}`:              "sink.sigv4 must be es or aoss",
+		`sink: {url: "opensearch+http://a/b", sigv4: s3}`:              "sink.sigv4 must be es, aoss, s3tables or glue",
 		`sink: {url: "opensearch+http://u@a/b", sigv4: es}`:            "both sign in",
 		`sink: {url: "opensearch+http://a/b", sigv4: es, username: u}`: "both sign in",
 		`dlq: {url: "file:a", format: lines}`:                          "dlq.format must be array or dlqObjects",

@@ -57,6 +57,9 @@ func (s Sink) Check(report func(field, text string)) {
 	if strings.ContainsFunc(s.Username, unicode.IsControl) {
 		report("username", "has a line break or a control character: remove it")
 	}
+	if strings.ContainsFunc(strings.TrimSpace(string(s.Token)), func(r rune) bool { return r <= ' ' || r > '~' }) {
+		report("token", "has a space or a character that a header cannot carry: give the token alone, without Bearer")
+	}
 	checkHeaders(s.Headers, report)
 	s.checkRouting(report)
 }

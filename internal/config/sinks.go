@@ -68,9 +68,13 @@ func (s Sink) checkRouting(report func(field, text string)) {
 	}
 }
 
-// expandSink rewrites the short forms of a sink and of its columns.
+// expandSink rewrites the short forms of a sink, of its lists and of its columns.
 func expandSink(sink *schema.Node) *schema.Node {
 	sink = sink.AsObject("url")
+	expandList(sink, "partition_by")
+	if oauth2 := sink.Fields["oauth2"]; oauth2 != nil {
+		expandList(oauth2, "scopes")
+	}
 	columns := sink.Fields["columns"]
 	if columns == nil || columns.Fields == nil {
 		return sink
@@ -81,4 +85,11 @@ func expandSink(sink *schema.Node) *schema.Node {
 	}
 	sink.Fields["columns"] = expanded
 	return sink
+}
+
+// expandList rewrites a field that is a scalar as a list of it.
+func expandList(object *schema.Node, field string) {
+	if item := object.Fields[field]; !item.Blank() && item.Scalar != nil {
+		object.Fields[field] = &schema.Node{Place: item.Place, Items: []*schema.Node{item}}
+	}
 }

@@ -29,6 +29,7 @@ func Check(file config.File) (problems schema.Problems) {
 		t.checkMasks(file.Bindings, report)
 		t.checkFormat(file.Bindings, report)
 		t.checkIndexDeletes(report)
+		t.checkTableIsAlone(slices.Concat(earlier, targets[i+1:]), file.DLQ, report)
 		if slices.ContainsFunc(earlier, func(other Target) bool { return other.Name == t.Name }) {
 			report("name", "is also the name of an earlier sink: give each sink its own")
 		}
@@ -46,7 +47,7 @@ func (r Row) Accepts(option string) bool {
 
 func (t Target) checkOptions(report func(field, text string)) {
 	for _, option := range config.GivenOptions(t.Config) {
-		switch turnedOff := option == "dedupe" && !t.Config.RequiresDedupe(); {
+		switch turnedOff := option == "dedupe" && !t.Config.RequiresDedupe() || option == "infer_columns" && !t.Config.InfersColumns(); {
 		case t.Accepts(option), turnedOff:
 		case option == "infer_columns" && t.takesParquet:
 			report(option, fmt.Sprintf("does not apply to the %s sink, whose files share no schema: "+

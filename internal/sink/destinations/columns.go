@@ -76,7 +76,7 @@ func (t Target) CheckColumns(row table.Row) error {
 		set = set.WithoutDocument()
 	}
 	values := make([]table.Value, len(set.All()))
-	if t.Config.InferColumns {
+	if t.Config.InfersColumns() {
 		_, err = set.FillAll(row, values)
 		return err
 	}

@@ -31,8 +31,8 @@ func TestParquetOptions(t *testing.T) {
 		{config.Sink{URL: "s3://lake/a", Format: parquet, Columns: valid, KeepDocument: new(false)}, ""},
 		{config.Sink{URL: "file:out", Format: parquet, KeepDocument: new(false)}, "without columns"},
 		{config.Sink{URL: "file:out", KeepDocument: new(false)}, "only with format parquet"},
-		{config.Sink{URL: "file:out", Format: parquet, InferColumns: true}, "peek --print-columns"},
-		{config.Sink{URL: "s3://lake/a", InferColumns: true}, "peek --print-columns"},
+		{config.Sink{URL: "file:out", Format: parquet, InferColumns: new(true)}, "peek --print-columns"},
+		{config.Sink{URL: "s3://lake/a", InferColumns: new(true)}, "peek --print-columns"},
 	} {
 		problems := Check(config.File{Sink: c.sink})
 		if len(problems) != min(1, len(c.want)) || !strings.Contains(fmt.Sprint(problems), c.want) {

@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 
+	"source-sqs/internal/config"
 	"source-sqs/internal/schema"
 )
 
@@ -53,9 +54,36 @@ func checkAuthorization(t Target, report func(field, text string)) {
 	if t.Config.SigV4 != "" {
 		add("sigv4", "sigv4")
 	}
+	if t.Config.Token != "" && t.Accepts("token") {
+		add("token", "token")
+	}
+	if t.Config.OAuth2.Given() && t.Accepts("oauth2") {
+		add("oauth2", "oauth2")
+		checkOAuth2(t.Config.OAuth2, report)
+	}
 	for name := range t.Config.Headers {
 		if strings.EqualFold(name, "Authorization") {
 			add(schema.Nested("headers", name), "the Authorization header")
 		}
+	}
+}
+
+func checkOAuth2(c config.OAuth2, report func(field, text string)) {
+	if c.ClientID == "" {
+		report(schema.Nested("oauth2", "client_id"), "is required")
+	}
+	if c.ClientSecret == "" {
+		report(schema.Nested("oauth2", "client_secret"), "is required")
+	}
+	if c.TokenURL == "" {
+		return
+	}
+	switch server, err := parseServer(string(c.TokenURL)); {
+	case err != nil:
+		report(schema.Nested("oauth2", "token_url"), err.Error())
+	case server.Scheme != "https" && server.Scheme != "http":
+		report(schema.Nested("oauth2", "token_url"), "must begin with https:// or http://")
+	case server.User != nil:
+		report(schema.Nested("oauth2", "token_url"), "has a user name or password: give them as client_id and client_secret")
 	}
 }

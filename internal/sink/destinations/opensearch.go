@@ -32,6 +32,9 @@ func openSearchRow() Row {
 					report(option, "applies only with sigv4: set that, or remove it")
 				}
 			}
+			if t.Config.SigV4 == s3Tables || t.Config.SigV4 == glue {
+				report("sigv4", "must be es or aoss for OpenSearch")
+			}
 			if _, err := template.Parse(t.Address.Resource, template.Index); err != nil {
 				report("url", err.Error())
 			}

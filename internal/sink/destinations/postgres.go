@@ -44,7 +44,7 @@ func postgresRow() Row {
 
 func checkPostgresColumns(t Target, report func(field, text string)) {
 	checkColumns(t.Config.Columns, report)
-	if !t.Config.KeepsDocument() && len(t.Config.Columns) == 0 && !t.Config.InferColumns {
+	if !t.Config.KeepsDocument() && len(t.Config.Columns) == 0 && !t.Config.InfersColumns() {
 		report("keep_document", "cannot be false without columns or infer_columns, since no field would be stored: add one of those, or remove it")
 	}
 	for _, name := range slices.Sorted(maps.Keys(t.Config.Columns)) {

@@ -18,7 +18,7 @@ func s3Row() Row {
 	return Row{
 		Kind: object.KindS3, Syntax: "s3://BUCKET/PREFIX", Completion: "s3://",
 		schemes: []string{"s3"}, takesRaw: true, takesParquet: true,
-		options: strings.Fields(batchOptions + signingOptions + "columns keep_document dedupe gzip endpoint bucket_owner force_path_style server_side_encryption kms_key_id acl storage_class"),
+		options: strings.Fields(batchOptions + signingOptions + bucketOptions + "columns keep_document dedupe gzip"),
 		parse:   object.ParseS3,
 		check: func(t Target, report func(field, text string)) {
 			if _, err := template.ParsePrefix(t.Address.Prefix); err != nil {
@@ -51,5 +51,8 @@ func s3Row() Row {
 
 // Writes reports whether an object is where the sink writes, and is named as its objects are.
 func (t Target) Writes(bucket, key string) bool {
+	if t.IsTable() {
+		return t.inTable(bucket, key)
+	}
 	return t.Kind == object.KindS3 && t.Address.Bucket == bucket && s3sink.Writes(t.Address.Prefix, key)
 }

@@ -16,7 +16,7 @@ import (
 type Row struct {
 	Kind       object.Kind
 	Syntax     string // the form of its URL, for help and errors
-	Completion string // what a shell offers for --sink
+	Completion string // what a shell offers for --sink, with spaces between the choices
 	KeyedByID  bool   // it stores each document under its ID
 
 	Open func(context.Context, Target, Env) (sink.Destination, error)
@@ -38,7 +38,7 @@ type Row struct {
 
 // Table returns every destination, in the order in which help lists them.
 func Table() []Row {
-	return []Row{stdoutRow(), fileRow(), s3Row(), openSearchRow(), postgresRow(), webhookRow(), sqsRow(), kafkaRow()}
+	return []Row{stdoutRow(), fileRow(), s3Row(), icebergRow(), openSearchRow(), postgresRow(), webhookRow(), sqsRow(), kafkaRow()}
 }
 
 const (
@@ -47,6 +47,7 @@ const (
 	batchOptions   = "max_retries flush_bytes flush_age write_timeout max_consecutive_rejections "
 	httpOptions    = "gzip headers username password "
 	signingOptions = "region sts_role_arn sts_external_id "
+	bucketOptions  = "endpoint bucket_owner force_path_style server_side_encryption kms_key_id acl storage_class "
 
 	// writeStatement is the Sid of the IAM statement that allows writing to the sink.
 	writeStatement = "WriteDocuments"

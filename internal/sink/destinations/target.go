@@ -71,6 +71,9 @@ func Resolve(c config.Sink) (Target, error) {
 			return Target{Row: row, Name: cmp.Or(c.Name, string(row.Kind)), Address: address, Config: c, statement: writeStatement}, err
 		}
 	}
+	if strings.Contains(scheme, "iceberg") {
+		return Target{}, errIcebergScheme
+	}
 	if strings.HasPrefix(url, "arn:") && strings.Contains(url, ":sqs:") {
 		return Target{}, errors.New("is a queue's ARN: to forward messages to it, put sqs: before it")
 	}
@@ -130,9 +133,12 @@ func (t Target) Raw() bool {
 // TakesRaw reports whether the sink accepts format raw.
 func (t Target) TakesRaw() bool { return t.takesRaw }
 
-// Contains reports whether another file or S3 sink writes in the folder or prefix that all of this one's files are under.
+// Contains reports whether another sink writes in the folder or prefix that all of this one's files are under, or to the same catalog's table.
 func (t Target) Contains(other Target) bool {
-	return t.Kind == other.Kind && t.Address.Bucket == other.Address.Bucket && strings.HasPrefix(other.root(), t.root())
+	if t.usesCatalog() && t.Address.Name == other.Address.Name {
+		return true
+	}
+	return t.Address.Kind != "" && t.Address.Kind == other.Address.Kind && t.Address.Bucket == other.Address.Bucket && strings.HasPrefix(other.root(), t.root())
 }
 
 // root is the absolute folder, or the prefix, that comes before any placeholder.

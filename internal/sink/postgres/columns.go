@@ -28,7 +28,7 @@ func newColumnOptions(c config.Sink) (columnOptions, error) {
 	if err == nil && !c.KeepsDocument() {
 		set = set.WithoutDocument()
 	}
-	return columnOptions{configured: set, infers: c.InferColumns, keepsDocument: c.KeepsDocument()}, err
+	return columnOptions{configured: set, infers: c.InfersColumns(), keepsDocument: c.KeepsDocument()}, err
 }
 
 // A shape is the columns of one table that are written.

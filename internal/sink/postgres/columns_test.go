@@ -18,7 +18,7 @@ const ownColumns = `SELECT attname || ' ' || format_type(atttypid, atttypmod) FR
 WHERE attrelid = 'orders'::regclass AND attnum > 0 AND NOT attisdropped AND attname NOT IN ('_id', '_queue', '_time') ORDER BY attname`
 
 func inferring(p *harness.Postgres, keepDocument bool) sink.Destination {
-	return openWith(p, "&table=orders", config.Sink{InferColumns: true, KeepDocument: &keepDocument})
+	return openWith(p, "&table=orders", config.Sink{InferColumns: new(true), KeepDocument: &keepDocument})
 }
 
 // versionOf returns a change to the key "k".
@@ -110,7 +110,7 @@ func TestTheSuggestedColumnReplacesAnInferredOne(t *testing.T) {
 	d := inferring(p, true)
 	storeAll(t, d, versionOf(1, `"n":1`))
 	wantRejection(t, refusal(t, d, versionOf(2, `"n":"secret"`)), "no longer filled", "n_text: {type: string, from: '.n'}")
-	d = openWith(p, "", config.Sink{InferColumns: true, Columns: specs{"n_text": {Type: "string", From: ".n"}}})
+	d = openWith(p, "", config.Sink{InferColumns: new(true), Columns: specs{"n_text": {Type: "string", From: ".n"}}})
 	harness.Must(t, d.Check(t.Context()))
 	storeAll(t, d, versionOf(2, `"n":"two"`))
 	wantRows(p, "SELECT concat(n, '|', n_text) FROM orders", "|two")
@@ -187,7 +187,7 @@ func TestAddingAColumnGivesWayToALongReader(t *testing.T) {
 func TestOnlyTheOwnerMayInferColumns(t *testing.T) {
 	p := harness.NewPostgres(t)
 	p.Exec(createOrders + ")")
-	err := openWith(p, "&role=pg_read_all_data", config.Sink{InferColumns: true}).Check(t.Context())
+	err := openWith(p, "&role=pg_read_all_data", config.Sink{InferColumns: new(true)}).Check(t.Context())
 	if !sink.IsPermanent(err) {
 		t.Fatalf("the check gives %v", err)
 	}
