@@ -12,6 +12,7 @@ import (
 )
 
 // A Mask says which fields to hide, by name, and how. A name matches in any letter case and at any depth.
+// A document with a field that resembles a name which has matched none is rejected, unless that name ends in "?".
 type Mask map[string]MaskAction
 
 // A MaskAction is a way to hide a field.
@@ -44,7 +45,7 @@ func (m Mask) Check(report func(field, text string)) {
 	names := slices.Sorted(maps.Keys(m))
 	for i, name := range names {
 		switch {
-		case strings.TrimSpace(name) == "":
+		case strings.TrimSpace(unmarked(name)) == "":
 			report("", "has an empty name: give the name of a field")
 		case IsMaskPath(name):
 			report("", `has a path: give the field's name alone, which matches at any depth, and write \. for a dot that is part of it`)
@@ -52,9 +53,13 @@ func (m Mask) Check(report func(field, text string)) {
 			report(name, "must be drop or hash")
 		case slices.ContainsFunc(names[:i], func(other string) bool { return strings.EqualFold(other, name) }):
 			report(name, "is also given in another letter case, and a name matches in any: keep one")
+		case slices.ContainsFunc(names[:i], func(other string) bool { return strings.EqualFold(unmarked(other), unmarked(name)) }):
+			report(name, "is given both with and without ?: keep one")
 		}
 	}
 }
+
+func unmarked(name string) string { return strings.TrimSuffix(name, fieldname.ExactMark) }
 
 // CheckKey calls report, with no field, if the mask needs a key and has none.
 func (m Mask) CheckKey(key Secret, report func(field, text string)) {

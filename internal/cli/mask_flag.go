@@ -6,6 +6,7 @@ import (
 	"maps"
 	"strings"
 
+	"source-sqs/internal/fieldname"
 	"source-sqs/spec"
 )
 
@@ -19,8 +20,8 @@ func (f *maskFlag) Set(value string) error {
 	end := strings.LastIndexByte(value, '=')
 	name, action := strings.TrimSpace(value[:max(end, 0)]), spec.MaskAction(strings.ToLower(strings.TrimSpace(value[end+1:])))
 	// A list or a path would be taken as one name, and so would silently mask nothing.
-	switch earlier := spec.Mask(*f).Action(spec.MaskedField(name)); {
-	case name == "" || action != spec.MaskDrop && action != spec.MaskHash:
+	switch earlier := actionFor(spec.Mask(*f), name); {
+	case name == "" || name == fieldname.ExactMark || action != spec.MaskDrop && action != spec.MaskHash:
 		return errors.New("it must be NAME=drop or NAME=hash")
 	case strings.ContainsAny(name, ",="):
 		return errors.New("it takes one name: repeat the flag for each field")
@@ -37,6 +38,11 @@ func (f *maskFlag) Set(value string) error {
 	return nil
 }
 
+// actionFor returns what a mask already does with the field that a masked name stands for.
+func actionFor(mask spec.Mask, name string) spec.MaskAction {
+	return mask.Action(strings.TrimSuffix(spec.MaskedField(name), fieldname.ExactMark))
+}
+
 // addTo returns a configured mask with the flag's names as well. It changes the action of none.
 func (f *maskFlag) addTo(configured spec.Mask) (spec.Mask, error) {
 	if len(*f) == 0 {
@@ -45,7 +51,7 @@ func (f *maskFlag) addTo(configured spec.Mask) (spec.Mask, error) {
 	mask := spec.Mask{}
 	maps.Copy(mask, configured)
 	for name, action := range *f {
-		switch earlier := configured.Action(spec.MaskedField(name)); earlier {
+		switch earlier := actionFor(configured, name); earlier {
 		case "":
 			mask[name] = action
 		case action:

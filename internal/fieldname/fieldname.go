@@ -1,4 +1,5 @@
-// Package fieldname says what a log's fields are called in documents, and which fields a masked name stands for.
+// Package fieldname says what a log's fields are called in documents, which fields a masked name stands for, and
+// which names are typing mistakes for others.
 package fieldname
 
 import (
@@ -29,11 +30,18 @@ func InLog(word []byte) string {
 var headerWord = regexp.MustCompile(`^[[:alpha:]][\w()-]*[[:alnum:])]$`)
 
 // A Pattern matches a name, and the name that a log gives it, in any letter case and also at the end of a dotted key.
-type Pattern struct{ name, inLog []byte }
+type Pattern struct {
+	name, inLog []byte
+	exact       bool
+}
 
-// NewPattern returns the pattern of a name.
+// ExactMark ends a name that is known not to be mistyped.
+const ExactMark = "?"
+
+// NewPattern returns the pattern of a name. With [ExactMark], it matches keys with and without that.
 func NewPattern(name string) Pattern {
-	p := Pattern{name: []byte(name)}
+	name, exact := strings.CutSuffix(name, ExactMark)
+	p := Pattern{name: []byte(name), exact: exact}
 	if inLog := InLog(p.name); !strings.EqualFold(inLog, name) && headerWord.MatchString(name) {
 		p.inLog = []byte(inLog)
 	}
@@ -42,8 +50,14 @@ func NewPattern(name string) Pattern {
 
 func (p *Pattern) String() string { return string(p.name) }
 
+// Exact reports whether the name had [ExactMark], which String leaves out.
+func (p *Pattern) Exact() bool { return p.exact }
+
 // Match returns 0 if the key does not match. Otherwise the number is higher for a longer match, and then for the name as written.
 func (p *Pattern) Match(key []byte) int {
+	if p.exact {
+		key = bytes.TrimSuffix(key, []byte(ExactMark))
+	}
 	switch {
 	case bytes.EqualFold(key, p.name) || endsInSegment(key, p.name):
 		return 2*len(p.name) + 1

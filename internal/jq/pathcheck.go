@@ -2,12 +2,12 @@ package jq
 
 import (
 	"slices"
-	"strings"
 	"sync"
 	"sync/atomic"
 
 	"github.com/agnivade/levenshtein"
 
+	"source-sqs/internal/fieldname"
 	"source-sqs/internal/jsonwalk"
 )
 
@@ -219,10 +219,7 @@ func respell(p path, value []byte) (best path, found bool) {
 
 // spellingDistance counts edits. Letter case, _ and - are free. A name that is wholly replaced is far.
 func spellingDistance(typed, actual string) int {
-	fold := func(name string) string {
-		return strings.ReplaceAll(strings.ReplaceAll(strings.ToLower(name), "_", ""), "-", "")
-	}
-	typed, actual = fold(typed), fold(actual)
+	typed, actual = string(fieldname.Spell(typed)), string(fieldname.Spell(actual))
 	distance := levenshtein.ComputeDistance(typed, actual)
 	if distance > 0 && distance >= min(len(typed), len(actual)) {
 		return maxExpressionBytes

@@ -39,7 +39,7 @@ func (r *run) bodyHasMaskedName() bool {
 		if m != nil {
 			w.inspectText(r.payload.body)
 		}
-		return w.leaked != nil
+		return w.leaked != nil || w.mistyped() != ""
 	}
 	return namedIn(r.stages.mask) || slices.ContainsFunc(r.stages.routes, func(to *route) bool { return namedIn(to.mask) })
 }

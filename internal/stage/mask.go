@@ -27,6 +27,7 @@ type maskRule struct {
 	name        fieldname.Pattern
 	hash        bool
 	keepsHashes bool
+	typos       *typoWatch
 }
 
 func newMask(fields spec.Mask, key spec.Secret) (*mask, error) {
@@ -39,8 +40,8 @@ func newMask(fields spec.Mask, key spec.Secret) (*mask, error) {
 		if hash && key == "" {
 			return nil, errors.New("mask needs maskKey to hash a field")
 		}
-		name = spec.MaskedField(name)
-		m.names, m.rules = append(m.names, name), append(m.rules, maskRule{name: fieldname.NewPattern(name), hash: hash})
+		pattern := fieldname.NewPattern(spec.MaskedField(name))
+		m.names, m.rules = append(m.names, pattern.String()), append(m.rules, maskRule{name: pattern, hash: hash, typos: newTypoWatch(pattern)})
 	}
 	return m, nil
 }
@@ -76,6 +77,9 @@ func (m *mask) remaining(stored *Stored) *mask {
 		named := func(name string) bool { return strings.EqualFold(spec.MaskedField(name), rule.name.String()) }
 		overlaps := func(name string) bool { return rule.name.Overlaps(fieldname.NewPattern(spec.MaskedField(name))) }
 		rule.keepsHashes = rule.hash && (slices.ContainsFunc(stored.MayBeMasked, overlaps) || slices.ContainsFunc(stored.Masked, overlaps))
+		if slices.ContainsFunc(stored.Masked, named) {
+			rule.typos = nil // its field has been dropped, so it cannot match
+		}
 		if !rule.hash || !slices.ContainsFunc(stored.Masked, named) {
 			rest.rules = append(rest.rules, rule)
 		}
@@ -109,15 +113,19 @@ func (m *mask) apply(dst, doc []byte, onValue func([]byte)) ([]byte, error) {
 		return dst, &reject.Error{Stage: Mask, Reason: "a string or an unparsed body has " + w.leaked.name.String() +
 			" as a quoted key, where it cannot be masked: split or decode it into JSON, or drop the field that holds it"}
 	}
+	if reason := w.mistyped(); reason != "" {
+		return dst, &reject.Error{Stage: Mask, Reason: reason}
+	}
 	return append(w.out, '}'), nil
 }
 
 // A maskWriter is the state of one call of apply.
 type maskWriter struct {
 	*mask
-	out     []byte
-	onValue func([]byte)
-	leaked  *maskRule // whose name is a quoted key inside a string
+	out        []byte
+	onValue    func([]byte)
+	leaked     *maskRule // whose name is a quoted key inside a string
+	nearMisses []nearMiss
 }
 
 // copyMasked copies compact JSON, or a stretch of it, with each masked member dropped or hashed.
@@ -133,7 +141,7 @@ func (w *maskWriter) copyMasked(text []byte) {
 		quoted, rest := jsonwalk.CutValue(text[start:])
 		var rule *maskRule
 		if len(rest) > 0 && rest[0] == ':' {
-			rule = w.find(jsonwalk.Unquote(quoted))
+			rule = w.ruleFor(jsonwalk.Unquote(quoted))
 		}
 		if rule == nil {
 			w.inspect(quoted)
@@ -193,7 +201,7 @@ func isStandard(key []byte) bool {
 func (w *maskWriter) copyAttributes(attributes []byte) {
 	w.copyMembers(attributes, func(key, value []byte) {
 		a := parseAttribute(key, value)
-		rule := w.find([]byte(a.Name))
+		rule := w.ruleFor([]byte(a.Name))
 		if rule.keeps(a.Value) {
 			rule = nil
 		}

@@ -197,7 +197,7 @@ func TestATableReadAsTextDoesNotPassAMask(t *testing.T) {
 }
 
 func TestOtherSpellingsOfAMaskedName(t *testing.T) {
-	fields := spec.Mask{"c-ip": spec.MaskDrop, "cs(User-Agent)": spec.MaskDrop, "_id": spec.MaskDrop, "email": spec.MaskDrop, `to\.email`: spec.MaskHash}
+	fields := spec.Mask{"c-ip": spec.MaskDrop, "cs(User-Agent)": spec.MaskDrop, "_id?": spec.MaskDrop, "email": spec.MaskDrop, `to\.email`: spec.MaskHash}
 	s := bind(t, Options{}, spec.Binding{Mask: fields})
 	for name, want := range map[string]spec.MaskAction{
 		"c-ip": spec.MaskDrop, "c_ip": spec.MaskDrop, "cs_user_agent": spec.MaskDrop, "user.Email": spec.MaskDrop, "a.to.email": spec.MaskHash,

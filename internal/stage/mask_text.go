@@ -2,7 +2,9 @@ package stage
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
+	"iter"
 	"regexp"
 	"strconv"
 	"unicode/utf16"
@@ -22,30 +24,32 @@ func (w *maskWriter) inspect(quoted []byte) {
 }
 
 func (w *maskWriter) inspectText(text []byte) {
-	if w.leaked == nil {
-		w.leaked = w.findQuotedKey(text, func([]byte) bool { return true })
+	for name := range quotedKeys(text) {
+		if w.leaked = cmp.Or(w.leaked, w.find(name)); w.leaked != nil {
+			return
+		}
+		w.noteNearMiss(name)
 	}
 }
 
-// findQuotedKey finds "name": in text that holds JSON, however often that was escaped, and 'name': as Python prints it.
-// It returns the rule of the first masked name for which accept, given the text after the colon, is true.
-func (m *mask) findQuotedKey(text []byte, accept func(rest []byte) bool) *maskRule {
-	if bytes.Contains(text, []byte(`\u`)) {
-		text = unicodeEscapes.ReplaceAllFunc(text, decodeEscapes)
-	}
-	for _, quote := range []byte{'"', '\''} {
-		_, rest, found := bytes.Cut(text, []byte{quote})
-		for found {
-			var name []byte
-			name, rest, found = bytes.Cut(rest, []byte{quote})
-			if value, isKey := cutColon(rest); isKey {
-				if rule := m.find(bytes.TrimRight(name, `\`)); rule != nil && accept(value) {
-					return rule
+// quotedKeys finds "name": in text that holds JSON, however often that was escaped, and 'name': as Python prints it.
+// It yields each name with the text after its colon.
+func quotedKeys(text []byte) iter.Seq2[[]byte, []byte] {
+	return func(yield func(name, value []byte) bool) {
+		if bytes.Contains(text, []byte(`\u`)) {
+			text = unicodeEscapes.ReplaceAllFunc(text, decodeEscapes)
+		}
+		for _, quote := range []byte{'"', '\''} {
+			_, rest, found := bytes.Cut(text, []byte{quote})
+			for found {
+				var name []byte
+				name, rest, found = bytes.Cut(rest, []byte{quote})
+				if value, isKey := cutColon(rest); isKey && !yield(bytes.TrimRight(name, `\`), value) {
+					return
 				}
 			}
 		}
 	}
-	return nil
 }
 
 // cutColon skips white space, also where that is escaped.
@@ -73,10 +77,11 @@ func (v *openValue) noteRejected(m *mask, piece []byte) {
 	if m == nil || v.open || json.Valid(piece) {
 		return
 	}
-	v.open = m.findQuotedKey(piece, func(rest []byte) bool {
-		rest = bytes.TrimSpace(rest)
-		return len(rest) == 0 || rest[0] == '{' || rest[0] == '['
-	}) != nil
+	for name, rest := range quotedKeys(piece) {
+		if rest = bytes.TrimSpace(rest); len(rest) == 0 || rest[0] == '{' || rest[0] == '[' {
+			v.open = v.open || m.find(name) != nil || m.mayMean(name)
+		}
+	}
 }
 
 // continuesIn reports whether the next piece may be part of the value. No JSON value has two objects in a row without a comma.

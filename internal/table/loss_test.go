@@ -13,10 +13,10 @@ func TestARowWithoutItsDocumentMustKeepSomeField(t *testing.T) {
 	const op = "op: {type: string, from: ._meta.op}"
 	set := declare(t, "nick: string\ntotal: {type: integer, from: .sum.totl}\n"+op)
 	for document, want := range map[string]error{
-		`{"name":"Ada","sum":{"total":5},"_meta":{"op":"c"}}`: errNoField,
-		`{"nick":null,"other":1}`:                             nil,
-		`{"sum":{"totl":null}}`:                               nil,
-		`{"_meta":{}}`:                                        nil,
+		`{"name":"Ada","sum":{"net":5},"_meta":{"op":"c"}}`: errNoField,
+		`{"nick":null,"other":1}`:                           nil,
+		`{"sum":{"totl":null}}`:                             nil,
+		`{"_meta":{}}`:                                      nil,
 	} {
 		row := Row{Document: []byte(document)}
 		if err := fillRow(set.WithoutDocument(), row); !errors.Is(err, want) {
@@ -56,6 +56,28 @@ func TestTheOnlyCopyOfAValueIsNotRounded(t *testing.T) {
 			if err := fillRow(declare(t, line).WithoutDocument(), row); err != nil {
 				t.Errorf("%s does not take %s: %v", line, raw, err)
 			}
+		}
+	}
+}
+
+func TestAMistypedColumnLosesNoField(t *testing.T) {
+	set := declare(t, "id: integer\nemial: string\ncard: string\nmeta: json\nsku: {type: string, from: '.items[0].sku_code'}\n"+
+		"city: {type: string, from: .adress.city}\nprice: double\nprices: json\nname: {type: string, from: '.name?'}")
+	for fields, want := range map[string]string{
+		`"email":"a"`:                        `"emial" finds no .emial, and the document has .email,`,
+		`"items":[{"skuCode":"a"}]`:          `finds no .items[0].sku_code, and the document has .items[0].skuCode,`,
+		`"address":{"city":"a"}`:             `finds no .adress, and the document has .address,`,
+		`"emial":null,"email":"a"`:           "",
+		`"cart":1,"ip":2,"_meta":{}`:         "",
+		`"prices":[1],"names":[]`:            "",
+		`"items":{"skuCode":"a"},"adress":3`: "",
+	} {
+		row := Row{Document: []byte(`{"id":1,` + fields + `}`)}
+		if err := fillRow(set.WithoutDocument(), row); (err == nil) != (want == "") || err != nil && !strings.Contains(err.Error(), want) {
+			t.Errorf("%s gives %v", fields, err)
+		}
+		if err := fillRow(set, row); err != nil {
+			t.Errorf("with the document, %s gives %v", fields, err)
 		}
 	}
 }

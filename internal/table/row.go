@@ -20,13 +20,18 @@ type Row struct {
 	Deleted  bool // a delete need not have any column's field
 }
 
-// Fill is like [Set.Extract], for the columns of [Set.All]. It also fails if the row would keep nothing of its document.
+// Fill is like [Set.Extract], for the columns of [Set.All]. It also fails if the row would keep nothing of its document,
+// or would lose a field to a mistyped column.
 func (s *Set) Fill(row Row, values []Value) error {
 	own := s.fillStandard(row, values)
 	if !s.withoutDocument || row.Deleted {
 		return s.Extract(row.Document, own)
 	}
-	if s.find(row.Document, own); s.missesEveryField(row.Document, own) {
+	s.find(row.Document, own)
+	if err := s.checkSpelling(row.Document, own); err != nil {
+		return err
+	}
+	if s.missesEveryField(row.Document, own) {
 		return errNoField
 	}
 	return s.convert(own)

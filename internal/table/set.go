@@ -10,6 +10,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"source-sqs/internal/fieldname"
 	"source-sqs/internal/jsonwalk"
 )
 
@@ -33,8 +34,9 @@ type Set struct {
 
 // A source is where a column's values come from.
 type source struct {
-	path     jsonwalk.Path
-	inferred bool
+	path      jsonwalk.Path
+	inferred  bool
+	spellings []fieldname.Spelling // of each step of the path; nil if it cannot be mistyped
 }
 
 // A reader finds the values of the columns that read one top-level field.
@@ -143,11 +145,16 @@ func compile(specs map[string]Spec) (set *Set, mistakes []Mistake) {
 		report("type", err)
 		column.Name = name
 		path := jsonwalk.Path{{Key: name}}
-		if from := specs[name].From; from != "" {
+		from, exact := strings.CutSuffix(strings.TrimSpace(specs[name].From), fieldname.ExactMark)
+		if specs[name].From != "" {
 			path, err = parsePath(from)
 			report("from", err)
 		}
-		set.add(column, source{path: path})
+		var spellings []fieldname.Spelling
+		for i := 0; i < len(path) && !exact; i++ {
+			spellings = append(spellings, fieldname.Spell(path[i].Key))
+		}
+		set.add(column, source{path: path, spellings: spellings})
 	}
 	return set, mistakes
 }

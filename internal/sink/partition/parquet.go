@@ -23,7 +23,7 @@ func HidesDeletes(c config.Sink) bool {
 	}
 	meta, op := jsonwalk.Path{{Key: "_meta"}}, jsonwalk.Path{{Key: "_meta"}, {Key: "op"}}
 	for name, column := range c.Columns {
-		path, _ := jsonwalk.ParsePath(cmp.Or(column.From, "."+strconv.Quote(name))) // other checks report an invalid one
+		path, _ := jsonwalk.ParsePath(cmp.Or(strings.TrimRight(column.From, "? "), "."+strconv.Quote(name))) // other checks report an invalid one
 		is := func(t table.Type) bool { return strings.EqualFold(strings.TrimSpace(column.Type), string(t)) }
 		if slices.Equal(path, op) && (is(table.String) || is(table.JSON)) || slices.Equal(path, meta) && is(table.JSON) {
 			return false

@@ -9,6 +9,7 @@ import (
 
 	"source-sqs/capture"
 	"source-sqs/internal/deadletter"
+	"source-sqs/internal/fieldname"
 	"source-sqs/internal/stage"
 )
 
@@ -30,9 +31,12 @@ func (l *letter) holdsMessage() bool {
 }
 
 // lacksMask reports whether an item made from a letter's whole message has had less masked than in the capture.
+// If the mask rejected it, a mistyped name may have been corrected since.
 func (l *letter) lacksMask(item capture.Item) bool {
 	return l.Stage == stage.Mask && len(item.Masked) == 0 || slices.ContainsFunc(l.Masked, func(wanted string) bool {
-		return !slices.ContainsFunc(item.Masked, func(name string) bool { return strings.EqualFold(name, wanted) })
+		return !slices.ContainsFunc(item.Masked, func(name string) bool {
+			return strings.EqualFold(name, wanted) || l.Stage == stage.Mask && fieldname.Spell(wanted).Resembles([]byte(name))
+		})
 	})
 }
 

@@ -1,0 +1,62 @@
+package fieldname
+
+import (
+	"slices"
+	"unicode"
+	"unicode/utf8"
+)
+
+// The fewest letters for which a difference is more likely a typing mistake than another word, as in card and cart.
+const (
+	swapLetters = 4
+	editLetters = 5
+)
+
+// A Spelling is a name in lower case, without _, - and spaces.
+type Spelling []rune
+
+// Spell returns the spelling of a name.
+func Spell(name string) Spelling { return Spelling(nil).with([]byte(name)) }
+
+func (s Spelling) with(name []byte) Spelling {
+	for len(name) > 0 {
+		c, size := rune(name[0]), 1
+		if c >= utf8.RuneSelf {
+			c, size = utf8.DecodeRune(name)
+			c = unicode.ToLower(c)
+		} else if 'A' <= c && c <= 'Z' {
+			c += 'a' - 'A'
+		}
+		if name = name[size:]; c != '_' && c != '-' && c != ' ' {
+			s = append(s, c)
+		}
+	}
+	return s
+}
+
+// Resembles reports whether a key has this spelling, or differs from it by one typing mistake: two letters swapped, or
+// one added, left out or replaced. Another first letter makes another word, and another digit numbers another field.
+func (s Spelling) Resembles(key []byte) bool {
+	if len(s) == 0 || len(key) < len(s)-1 {
+		return false
+	}
+	long, short := s, make(Spelling, 0, 64).with(key)
+	if len(long) < len(short) {
+		long, short = short, long
+	}
+	at := 0
+	for at < len(short) && long[at] == short[at] {
+		at++
+	}
+	switch {
+	case len(long) > len(short):
+		return len(long) >= editLetters && slices.Equal(long[at+1:], short[at:])
+	case at == len(long):
+		return true
+	case unicode.IsDigit(long[at]) && unicode.IsDigit(short[at]):
+		return false
+	case slices.Equal(long[at+1:], short[at+1:]):
+		return len(long) >= editLetters && at > 0
+	}
+	return len(long) >= swapLetters && long[at] == short[at+1] && long[at+1] == short[at] && slices.Equal(long[at+2:], short[at+2:])
+}

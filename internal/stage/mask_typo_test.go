@@ -1,0 +1,62 @@
+package stage
+
+import (
+	"strings"
+	"testing"
+
+	"source-sqs/document"
+	"source-sqs/spec"
+)
+
+func dropping(names string) spec.Mask {
+	mask := spec.Mask{}
+	for name := range strings.FieldsSeq(names) {
+		mask[name] = spec.MaskDrop
+	}
+	return mask
+}
+
+func TestAMistypedMaskLeaksNothing(t *testing.T) {
+	for _, c := range []struct{ names, body, want string }{
+		{"emial", `{"user":{"Email":1}}`, "fails:mask"},
+		{"card_number", `{"cardNumber":1}`, "fails:mask"},
+		{"emial", `{"user.email":1}`, "fails:mask"},
+		{"emial", `{"note":"{\"email\":1}"}`, "fails:mask"},
+		{"emial phone", `{"phones":1,"email":2,"phone":3}`, "fails:mask"},
+		{"emial email", `{"email":1}`, "0:{}"},
+		{"email", `{"emails":1,"email":2}`, `0:{"emails":1}`},
+		{"email?", `{"emails":1}`, `0:{"emails":1}`},
+		{"email?", `{"email":1,"email?":2}`, "0:{}"},
+		{"card id name", `{"cart":1,"ip":2,"game":3}`, `0:{"cart":1,"ip":2,"game":3}`},
+	} {
+		ofBinding := bind(t, Options{DeadLetters: true}, spec.Binding{Mask: dropping(c.names)})
+		ofSink := bind(t, Options{DeadLetters: true, Sinks: []SinkRule{{Mask: dropping(c.names)}}}, spec.Binding{})
+		for _, s := range []*Stages{ofBinding, ofSink} {
+			if got := outputs(t, s, withBody(c.body)); got != c.want {
+				t.Errorf("%s in %s gave %s, want %s", c.names, c.body, got, c.want)
+			}
+		}
+	}
+}
+
+func TestANameThatHasMatchedIsNotMistyped(t *testing.T) {
+	s := bind(t, Options{}, spec.Binding{Mask: dropping("email")})
+	m := withBody("{}")
+	m.Attributes = []document.Attribute{textAttribute("e-mail", "SECRET")}
+	results, _ := collect(s.Run(t.Context(), m))
+	if failure := results[0].Failure; failure == nil || s.Showable(&results[0]) != nil {
+		t.Fatalf("got %+v", results[0])
+	} else if reason := failure.Reason; !strings.Contains(reason, `"e-mail"`) || !strings.Contains(reason, `"email?"`) || strings.Contains(reason, "SECRET") {
+		t.Errorf("the reason is %s", reason)
+	}
+	if got := outputs(t, s, withBody(`{"email":1}`)) + outputs(t, s, withBody(`{"emails":1}`)); got != `0:{}0:{"emails":1}` {
+		t.Errorf("got %s", got)
+	}
+}
+
+func TestAMistypedMaskOfEverySinkAllowsNoLetter(t *testing.T) {
+	s := bind(t, Options{DeadLetters: true, Sinks: []SinkRule{{Mask: dropping("emial")}}}, spec.Binding{Key: ".id"})
+	if got := outputs(t, s, withBody(`{"email":"SECRET"}`)); got != "fails:key" {
+		t.Errorf("got %s", got)
+	}
+}
