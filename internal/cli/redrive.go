@@ -112,6 +112,9 @@ func (a *app) redrive(cmd *cobra.Command, f *redriveFlags, queue string) error {
 	stopProgress := showProgress(a.log, redriveProgress(totals, int64(cmp.Or(r.Queue.Depth(), &sqsapi.Depth{}).Total())))
 	err = engine.Run(ctx)
 	stopProgress()
+	if err == nil {
+		r.Finish(ctx)
+	}
 	a.warnOfPath(r.CheckPaths())
 	result := newRedriveResult(r.Queue, totals(), f)
 	return cmp.Or(a.showOn(out, result, oneLine), err, context.Cause(ctx))

@@ -32,6 +32,7 @@ type CaptureOptions struct {
 type Capture struct {
 	Status status.Run
 
+	sinks    *openSinks
 	prefixes *prefixWatcher // nil without a prefix binding
 	timeout  time.Duration
 	stopping chan struct{}
@@ -78,7 +79,7 @@ func (p *Pipeline) Build(ctx context.Context, options CaptureOptions) (*Capture,
 		Bindings: queues, Runner: runner, IsolateQueues: len(configured) > 1 || prefixes != nil,
 		Drain: options.Drain, MaxMessages: options.MaxMessages, Streams: streams, Log: p.options.Log,
 	})
-	c := &Capture{prefixes: prefixes, timeout: options.Timeout, stopping: make(chan struct{})}
+	c := &Capture{sinks: opened, prefixes: prefixes, timeout: options.Timeout, stopping: make(chan struct{})}
 	c.Status = status.Run{
 		Engine: engine, Sinks: opened.sources, Rejects: opened.rejects, DeadLetters: opened.deadLetters, Streams: streams,
 		Layout: layout, HasStages: hasStages(p.Bindings), Drain: options.Drain, MaxMessages: options.MaxMessages, Stopping: c.stopping,
@@ -111,6 +112,9 @@ func (c *Capture) Run(ctx context.Context) error {
 	timedOut := err == nil && c.Status.Drain && errors.Is(ctx.Err(), context.DeadlineExceeded)
 	if writeErr := c.Status.SinkError(); timedOut && writeErr != nil {
 		return fmt.Errorf("--timeout ended the drain while writes were failing: %w", writeErr)
+	}
+	if err == nil && (c.Status.Drain || c.Status.MaxMessages > 0) {
+		c.sinks.finish(ctx)
 	}
 	return err
 }

@@ -40,6 +40,7 @@ type Redrive struct {
 	target   destinations.Target
 	runner   *stage.Runner
 	binding  spec.Binding // what the engine applies to the chosen messages
+	sinks    *openSinks   // nil until they are opened
 }
 
 // PlanRedrive finds the queues. It receives no message.
@@ -128,6 +129,9 @@ func (r *Redrive) Build(ctx context.Context) (*capture.Engine, error) {
 	}), nil
 }
 
+// Finish does the target's final maintenance. Call it if the engine's run succeeded.
+func (r *Redrive) Finish(ctx context.Context) { r.sinks.finish(ctx) }
+
 func (r *Redrive) bindings() []spec.Binding { return []spec.Binding{r.binding} }
 
 // open has no Data Streams monitor, since that would change the messages' attributes.
@@ -137,6 +141,7 @@ func (r *Redrive) open(ctx context.Context) (capture.Sink, error) {
 	if err != nil {
 		return nil, err
 	}
+	r.sinks = opened
 	return opened.router, nil
 }
 

@@ -63,7 +63,10 @@ func (p *Pipeline) RunReplay(ctx context.Context, r Replayer, dryRun bool) error
 		return err
 	}
 	err = r.Run(ctx, opened.router)
-	return cmp.Or(closeSoon(ctx, opened.router), err)
+	if err = cmp.Or(closeSoon(ctx, opened.router), err); err == nil {
+		opened.finish(ctx)
+	}
+	return err
 }
 
 func (p *Pipeline) openArchive(ctx context.Context, from destinations.Target) (*replay.Archive, error) {

@@ -43,6 +43,7 @@ func (o sinkOptions) copies() bool { return o.attended && len(o.sources) == 0 }
 // An openSinks is the sinks of a run, in the order of the configuration.
 type openSinks struct {
 	router      *sink.Router // takes the outputs of the stages
+	batchers    []*sink.Batcher
 	sources     []status.SinkSource
 	rejects     *sink.Batcher      // stores what stages and routing reject; nil without a dead-letter queue
 	deadLetters *deadletter.Writer // nil without a dead-letter queue
@@ -75,6 +76,7 @@ func (p *Pipeline) openSinks(ctx context.Context, targets []destinations.Target,
 		}
 		batcher := sink.New(checked[i], batching)
 		named[i] = sink.Named{Name: t.Name, Sink: batcher}
+		opened.batchers = append(opened.batchers, batcher)
 		opened.sources = append(opened.sources, status.SinkSource{SinkInfo: sinkInfo(t), Batcher: batcher})
 	}
 	if opened.deadLetters != nil {
@@ -133,6 +135,13 @@ func (p *Pipeline) batching(t destinations.Target, options sinkOptions) sink.Opt
 		WriteTimeout:             time.Duration(c.WriteTimeout),
 		Streams:                  options.streams,
 		Log:                      p.options.Log,
+	}
+}
+
+// finish does the sinks' final maintenance, after a finite run that succeeded and closed them.
+func (s *openSinks) finish(ctx context.Context) {
+	for _, batcher := range s.batchers {
+		batcher.Finish(ctx)
 	}
 }
 

@@ -104,7 +104,7 @@ func (r *Record) EventTime() time.Time {
 // Unless err is a [*reject.Error], the record is written again.
 func (r *Record) Fail(err error) { r.failure = err }
 
-// Postpone leaves the record's commit to the destination's [Settler].
+// Postpone leaves the record's commit to the destination's [Settler]. A [Committer] does not call it.
 func (r *Record) Postpone() capture.Receipt {
 	r.postponed = true
 	return r.receipt

@@ -75,6 +75,7 @@ type Batcher struct {
 	stalls      stalls
 	slots       *semaphore.Weighted // one for each writer
 	deadLetters *letterStatus
+	commits     *commits // nil without a Committer
 	stored      atomic.Int64
 	skipped     atomic.Int64
 	latest      atomic.Pointer[Problem]
@@ -138,6 +139,9 @@ func start(destination Destination, traits Traits, options Options) *Batcher {
 	s.rejections = rejectionLimit{health: health{log: log, message: cannotWriteDocuments}, abort: s.stopWriting}
 	s.rejections.limit = reject.Limit{Max: options.MaxConsecutiveRejections, Subject: "the sink"}
 	s.gate = NewGate(s.closing.Done())
+	if traits.Committer != nil {
+		s.commits = newCommits(s)
+	}
 	go s.run()
 	return s
 }
@@ -152,6 +156,9 @@ func (s *Batcher) run() {
 				s.stopWriting(err)
 			}
 		})
+	}
+	if s.commits != nil {
+		settling.Go(func() { s.commits.run(allWritten) })
 	}
 	s.dispatch()
 	close(allWritten)
@@ -188,22 +195,27 @@ func (s *Batcher) hasPending() bool {
 	return len(s.pending.next().records) > 0
 }
 
-// Flush has the pending batches written as soon as a writer is free.
-func (s *Batcher) Flush() { s.flushIf(func(*pendingBatch) bool { return true }) }
+// Flush has the pending batches written as soon as a writer is free, and all that is then staged committed.
+func (s *Batcher) Flush() { s.flushIf(func(map[string]bool) bool { return true }) }
 
 // FlushQueue is like Flush, but only for a batch that has records of the queue.
 func (s *Batcher) FlushQueue(queueURL string) {
-	s.flushIf(func(batch *pendingBatch) bool { return batch.queues[queueURL] })
+	s.flushIf(func(queues map[string]bool) bool { return queues[queueURL] })
 }
 
-func (s *Batcher) flushIf(wanted func(*pendingBatch) bool) {
+func (s *Batcher) flushIf(wanted func(queues map[string]bool) bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	now := time.Now()
 	for _, batch := range s.pending.batches() {
-		if wanted(batch) {
-			batch.flushBy(time.Now())
+		if wanted(batch.queues) {
+			batch.flushBy(now)
 			s.changed.Notify()
 		}
+	}
+	if s.commits != nil {
+		s.commits.queue.flushIf(wanted, now)
+		s.commits.queueChanged.Notify()
 	}
 }
 
@@ -215,10 +227,8 @@ func (s *Batcher) dispatch() {
 
 	writingBytes := min(maxWritingBytes, s.memoryShare)
 	memory := semaphore.NewWeighted(int64(writingBytes))
-	for s.awaitDue() && s.slots.Acquire(s.writing, 1) == nil {
-		s.mu.Lock()
-		l := s.pending.take()
-		s.mu.Unlock()
+	for s.awaitDue() && s.slots.Acquire(s.writing, 1) == nil && (s.commits == nil || s.commits.awaitRoom()) {
+		l, from := s.take()
 		s.gate.MadeRoom()
 
 		charge := int64(min(l.bytes, writingBytes))
@@ -229,12 +239,26 @@ func (s *Batcher) dispatch() {
 			release := func() {
 				memory.Release(charge)
 				s.slots.Release(1)
+				if from != nil {
+					s.commits.change(func() { s.commits.queue.end(from) })
+				}
 			}
-			if reusable := s.deliver(s.writing, l, release); reusable {
+			if reusable := s.deliver(s.writing, l, from, release); reusable {
 				s.pending.recycle(l)
 			}
 		})
 	}
+}
+
+// take removes the pending batch that is due first. With a Committer it stays within the reach of a flush, as an origin.
+func (s *Batcher) take() (*pendingBatch, *origin) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	batch := s.pending.take()
+	if s.commits == nil {
+		return batch, nil
+	}
+	return batch, s.commits.queue.begin(batch)
 }
 
 // awaitDue waits until a pending batch is to be written, and reports false if none ever will be.
@@ -267,7 +291,7 @@ func (s *Batcher) awaitDue() bool {
 // or reached the limit of rejections without ever accepting a document.
 func (s *Batcher) Done() <-chan struct{} { return s.writing.Done() }
 
-// Close writes what it can before ctx ends, and then closes the destination.
+// Close writes and commits what it can before ctx ends, and then closes the destination.
 func (s *Batcher) Close(ctx context.Context) error {
 	s.refuse()
 	select {
@@ -290,6 +314,33 @@ func (s *Batcher) Close(ctx context.Context) error {
 	return failure
 }
 
+// Finish does the destination's [Traits.Finish], if it has one. Call it once Close has succeeded.
+// A failure is only logged, since every document is stored.
+func (s *Batcher) Finish(ctx context.Context) {
+	select {
+	case <-s.finished:
+	default:
+		return // Close gave up on a call that hangs
+	}
+	if s.traits.Finish == nil || ctx.Err() != nil {
+		return
+	}
+	if err := s.traits.Finish(ctx); err != nil && ctx.Err() == nil {
+		s.log.WithError(err).Warn("The documents are stored, but the sink's final maintenance failed")
+	}
+}
+
+// acknowledge counts a durable document, and commits its receipt.
+func (s *Batcher) acknowledge(receipt capture.Receipt, duplicate bool) {
+	if duplicate {
+		s.skipped.Add(1)
+		capture.CommitAs(receipt, capture.Duplicate)
+	} else {
+		s.stored.Add(1)
+		receipt.Commit()
+	}
+}
+
 // Stored counts the documents that the destination has stored.
 func (s *Batcher) Stored() int64 { return s.stored.Load() }
 
@@ -298,7 +349,7 @@ func (s *Batcher) DeadLetteredBy(sink string) int64 { return s.deadLetters.count
 
 // LastError returns the latest failure to write, or nil if a write has succeeded since.
 func (s *Batcher) LastError() error {
-	return cmp.Or(s.documents.lastError(), s.stalls.health.lastError(), s.rejections.health.lastError(), s.deadLetters.health.lastError())
+	return cmp.Or(s.commits.lastError(), s.documents.lastError(), s.stalls.health.lastError(), s.rejections.health.lastError(), s.deadLetters.health.lastError())
 }
 
 // A Problem is a failed write or a rejection.

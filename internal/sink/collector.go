@@ -29,6 +29,8 @@ type collector struct {
 	standard, fifo *pendingBatch
 	// expectedGroups is how many backlogged groups the previous FIFO batch had.
 	expectedGroups int
+	// sharedDeadline is that of the latest items, if the destination is a Committer.
+	sharedDeadline time.Time
 }
 
 func newCollector(traits *Traits, options Options) *collector {
@@ -50,13 +52,25 @@ func (b *collector) add(items []capture.Item, now time.Time) {
 		batch = b.fifo
 	}
 	batch.add(items, b.traits)
-	batch.flushBy(now.Add(b.traits.FlushAge))
+	batch.flushBy(b.deadline(now))
 	if separate && !b.explicitAge {
 		b.scheduleFIFO(items, now)
 	}
-	if full := b.fullBatch(); full != nil {
-		full.flushBy(now)
+	if full := b.fullBatch(); full != nil && len(full.records) > 0 {
+		full.fullAt = earliest(full.fullAt, now)
 	}
+}
+
+// deadline returns when items that arrive now are written at the latest. For a Committer,
+// all that arrive within one flush age have the deadline of the first, and so share a commit.
+func (b *collector) deadline(now time.Time) time.Time {
+	if b.traits.Committer == nil {
+		return now.Add(b.traits.FlushAge)
+	}
+	if !now.Before(b.sharedDeadline) {
+		b.sharedDeadline = now.Add(b.traits.FlushAge)
+	}
+	return b.sharedDeadline
 }
 
 // scheduleFIFO has the FIFO batch written before its flush age, if the items just added call for that.

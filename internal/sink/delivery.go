@@ -29,12 +29,13 @@ const (
 	wroteLetters   = "Finished a write of dead letters"
 )
 
-// A delivery writes one pending batch: each record ends committed, dead-lettered or
+// A delivery writes one pending batch: each record ends committed, staged, dead-lettered or
 // declined, unless the sink stops first. It makes one call at a time, which is
 // what keeps a FIFO group in order.
 type delivery struct {
 	*Batcher
 	lines   []byte
+	origin  *origin                // nil without a Committer
 	letters []*Record              // rejected, and not yet dead-lettered
 	blocked sqsmodel.BlockedGroups // groups of which a record was declined
 	stalled map[string][]*Record   // set aside, by the URL of their queue
@@ -45,8 +46,8 @@ func (r *Record) fifoGroup() sqsmodel.Group { return sqsmodel.Group{QueueURL: r.
 
 // deliver settles a pending batch's records, and reports whether its memory may be used again.
 // After a failed call, an HTTP transport may still be reading it. It calls release once it needs its writer no more.
-func (s *Batcher) deliver(ctx context.Context, l *pendingBatch, release func()) (reusable bool) {
-	d := delivery{Batcher: s, lines: l.lines, stalled: map[string][]*Record{}}
+func (s *Batcher) deliver(ctx context.Context, l *pendingBatch, from *origin, release func()) (reusable bool) {
+	d := delivery{Batcher: s, lines: l.lines, origin: from, stalled: map[string][]*Record{}}
 	if records := l.seal(); s.destination == nil {
 		d.letters = records
 	} else {
@@ -201,7 +202,11 @@ func (d *delivery) attempt(ctx context.Context, batch *Batch, number int) (check
 		ctx, cancel = context.WithTimeout(ctx, d.options.WriteTimeout)
 		defer cancel()
 	}
-	err = d.destination.Write(ctx, batch)
+	if d.commits != nil {
+		err = d.commits.stage(ctx, batch, d.origin)
+	} else {
+		err = d.destination.Write(ctx, batch)
+	}
 	took := time.Since(now)
 	d.logWrite(wroteDocuments, batch.Records, number, now, err)
 	if err == nil {
@@ -261,13 +266,7 @@ func (d *delivery) settle(records []*Record, checkpoints []dsm.Checkpoint) (agai
 		switch limit := d.options.MaxRetries; {
 		case r.postponed:
 		case r.stored():
-			if r.skipped {
-				d.skipped.Add(1)
-				capture.CommitAs(r.receipt, capture.Duplicate)
-			} else {
-				d.stored.Add(1)
-				r.receipt.Commit()
-			}
+			d.acknowledge(r.receipt, r.skipped)
 			if d.producer != nil {
 				stored = append(stored, checkpoints[i])
 			}

@@ -22,7 +22,7 @@ type Destination interface {
 	// batch written again; see [Permanent] and [RetryAfter].
 	Write(ctx context.Context, batch *Batch) error
 
-	// Close is called once, after the last Write has returned.
+	// Close is called once, after the last Write or commit has returned.
 	Close() error
 }
 
@@ -68,7 +68,12 @@ type Traits struct {
 	// Settler is set if Write calls [Record.Postpone].
 	Settler Settler
 	// Committer is set if the destination stages batches and commits them later. Write is then never called.
+	// FlushAge is also the time from a record's arrival to its commit, which comes sooner only to keep up with a backlog.
 	Committer Committer
+
+	// Finish, where set, is maintenance for the end of a drain, a redrive or a replay, such as compacting a table.
+	// It is called after Close, once the messages are deleted, and only if the run succeeded. A signal cancels it.
+	Finish func(ctx context.Context) error
 }
 
 // A Settler commits records that become durable some time after they are written.

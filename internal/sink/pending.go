@@ -20,21 +20,25 @@ type pendingBatch struct {
 
 	deadline         time.Time // when it is written at the latest, however small
 	idleAt           time.Time // if set, when it is written unless another backlogged group arrives first
+	fullAt           time.Time // if set, when it became full
 	backloggedGroups int
 }
 
 // due returns when the batch is to be written, or the zero time if it is empty.
-func (l *pendingBatch) due() time.Time {
-	if !l.idleAt.IsZero() && l.idleAt.Before(l.deadline) {
-		return l.idleAt
+func (l *pendingBatch) due() time.Time { return earliest(l.deadline, earliest(l.idleAt, l.fullAt)) }
+
+// commitDue returns when a [Committer] is to commit the batch. Being full is no reason to, unless groups wait for it.
+func (l *pendingBatch) commitDue() time.Time {
+	if l.backloggedGroups > 0 {
+		return l.due()
 	}
 	return l.deadline
 }
 
 // flushBy moves the deadline to t, unless it is earlier already or the batch is empty.
 func (l *pendingBatch) flushBy(t time.Time) {
-	if len(l.records) > 0 && (l.deadline.IsZero() || t.Before(l.deadline)) {
-		l.deadline = t
+	if len(l.records) > 0 {
+		l.deadline = earliest(l.deadline, t)
 	}
 }
 

@@ -31,6 +31,9 @@ func (d rateLimited) Traits() Traits {
 		t.MaxRecords = burst
 	}
 	t.Writers = min(t.Writers, burst)
+	if t.Committer != nil {
+		t.Committer = rateLimitedCommitter{t.Committer, d.limiter}
+	}
 	return t
 }
 
@@ -39,4 +42,16 @@ func (d rateLimited) Write(ctx context.Context, batch *Batch) error {
 		return err
 	}
 	return d.Destination.Write(ctx, batch)
+}
+
+type rateLimitedCommitter struct {
+	Committer
+	limiter *rate.Limiter
+}
+
+func (c rateLimitedCommitter) Stage(ctx context.Context, batch *Batch) (Staged, error) {
+	if err := c.limiter.WaitN(ctx, len(batch.Records)); err != nil {
+		return nil, err
+	}
+	return c.Committer.Stage(ctx, batch)
 }
