@@ -19,7 +19,7 @@ func unknown(c cursor, name string) string {
 	known := slices.DeleteFunc(fieldNames(c.schema()), func(name string) bool {
 		return field(c.schema(), name).Extras["hidden"] == true
 	})
-	if near := nearest(name, known); near != "" {
+	if near := Nearest(name, known); near != "" {
 		return "is not a known field: did you mean " + near + "?"
 	}
 	for _, parent := range known {
@@ -34,8 +34,8 @@ func declares(s *jsonschema.Schema, name string) bool {
 	return field(s, name) != nil || slices.ContainsFunc(s.OneOf, func(variant *jsonschema.Schema) bool { return declares(variant, name) })
 }
 
-// nearest returns the known name that a typist most likely meant, or "" if none is close.
-func nearest(name string, known []string) (best string) {
+// Nearest returns the known name that a typist most likely meant, or "" if none is close.
+func Nearest(name string, known []string) (best string) {
 	name = fold(shownName(name))
 	least := max(2, len(name)/3) + 1
 	for _, candidate := range known {

@@ -3,6 +3,7 @@ package sink
 import (
 	"crypto/sha256"
 	"encoding/hex"
+	"errors"
 	"time"
 
 	"github.com/google/uuid"
@@ -10,6 +11,7 @@ import (
 	"source-sqs/capture"
 	"source-sqs/document"
 	"source-sqs/dsm"
+	"source-sqs/internal/reject"
 	"source-sqs/internal/sqs/sqsmodel"
 	"source-sqs/internal/stage"
 )
@@ -47,6 +49,25 @@ func (b *Batch) Lines() []byte {
 		lines = append(append(lines, r.Document...), '\n')
 	}
 	return lines
+}
+
+// CheckGroupOrder returns the rejection of a record that others of its FIFO group follow. They must wait until it is a
+// dead letter, so such a batch is halved.
+func (b *Batch) CheckGroupOrder() error {
+	rejections := map[sqsmodel.Group]error{}
+	for _, r := range b.Records {
+		if r.Group == "" {
+			continue
+		}
+		group := r.fifoGroup()
+		if rejections[group] != nil {
+			return rejections[group]
+		}
+		if rejection, ok := errors.AsType[*reject.Error](r.Failure()); ok {
+			rejections[group] = rejection
+		}
+	}
+	return nil
 }
 
 func (b *Batch) size() (bytes int) {

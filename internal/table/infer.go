@@ -21,6 +21,7 @@ type Inference struct {
 	Numbers      Type
 	MaxNameBytes int      // at least 16; zero is 63
 	Reserved     []string // names that no column may have, in any letter case
+	MaxKeyBytes  int      // a field with a longer key gets no column; zero is no limit
 	MaxColumns   int      // of a set, besides the standard ones; zero is [DefaultMaxColumns]
 }
 
@@ -48,7 +49,7 @@ func (in Inference) Sample(s *Set) *Sample {
 // Add adds a valid JSON document.
 func (s *Sample) Add(document []byte) {
 	jsonwalk.Members(document, func(key, raw []byte) {
-		if key = jsonwalk.Unquote(key); !s.known.readers[string(key)].leaves(key) {
+		if key = jsonwalk.Unquote(key); !s.known.readers[string(key)].leaves(key) || s.in.MaxKeyBytes > 0 && len(key) > s.in.MaxKeyBytes {
 			return
 		}
 		p := s.profiles[string(key)]
@@ -104,9 +105,18 @@ func (in Inference) candidates() []Type {
 	return []Type{Boolean, Integer, Double, Date, Timestamp, String}
 }
 
+// NewKeys calls visit with the key of each field for which [Set.FillAll] reports the document.
+func (s *Set) NewKeys(document []byte, visit func(key []byte)) {
+	jsonwalk.Members(document, func(key, raw []byte) {
+		if key = jsonwalk.Unquote(key); s.readers[string(key)].leaves(key) && s.needsColumn(key, raw) {
+			visit(key)
+		}
+	})
+}
+
 // needsColumn reports whether a value is enough to give its field a column.
 func (s *Set) needsColumn(key, raw []byte) bool {
-	return showsType(raw) || raw[0] == '[' && len(s.arrayColumns) > 0 && slices.Contains(s.arrayColumns, snakeCase(string(key)))
+	return showsType(raw) || raw[0] == '[' && len(s.arrayColumns) > 0 && slices.Contains(s.arrayColumns, SnakeCase(string(key)))
 }
 
 // showsType reports whether a value is enough to infer a column from.
@@ -162,6 +172,6 @@ func (p *profile) column() Column {
 }
 
 func isID(key string) bool {
-	name := "_" + snakeCase(key)
+	name := "_" + SnakeCase(key)
 	return strings.HasSuffix(name, "_id") || strings.HasSuffix(name, "_ids")
 }

@@ -155,7 +155,7 @@ func TestNames(t *testing.T) {
 		"orderId": "order_id", "HTTPServer": "http_server", "userIDs": "user_ids", "Unit price ($)": "unit_price", "a__B": "a__b",
 		"s3Key": "s3_key", "ÉtatCivil": "état_civil", "__typename": "__typename", "名前": "名前",
 	} {
-		if got := snakeCase(key); got != want {
+		if got := SnakeCase(key); got != want {
 			t.Errorf("%s is %s, want %s", key, got, want)
 		}
 	}

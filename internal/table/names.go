@@ -26,7 +26,7 @@ func (in Inference) name(fields []Field, known *Set, taken func(name string) boo
 	// A key that is already a good name has the first claim to it.
 	for _, unchanged := range []bool{true, false} {
 		for i, f := range fields {
-			if name := snakeCase(f.Key); (name == f.Key) == unchanged && len(name) <= limit {
+			if name := SnakeCase(f.Key); (name == f.Key) == unchanged && len(name) <= limit {
 				claim(&fields[i], name)
 			}
 		}
@@ -34,7 +34,7 @@ func (in Inference) name(fields []Field, known *Set, taken func(name string) boo
 	for i, f := range fields {
 		for attempt := 0; fields[i].Column.Name == ""; attempt++ {
 			hash := sha256.Sum256(fmt.Appendf(nil, "%d %s", attempt, f.Key))
-			claim(&fields[i], withSuffix(cmp.Or(snakeCase(f.Key), "field"), fmt.Sprintf("_%x", hash[:3]), limit))
+			claim(&fields[i], withSuffix(cmp.Or(SnakeCase(f.Key), "field"), fmt.Sprintf("_%x", hash[:3]), limit))
 		}
 	}
 }
@@ -44,8 +44,8 @@ func withSuffix(name, suffix string, limit int) string {
 	return strings.ToValidUTF8(name[:max(0, min(len(name), limit-len(suffix)))], "") + suffix
 }
 
-// snakeCase keeps a key's letters, digits and underscores, and puts an underscore between its words.
-func snakeCase(key string) string {
+// SnakeCase keeps a key's letters, digits and underscores, and puts an underscore between its words.
+func SnakeCase(key string) string {
 	var name []rune
 	runes, gap := []rune(key), false
 	for i, r := range runes {

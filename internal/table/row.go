@@ -37,6 +37,15 @@ func (s *Set) Fill(row Row, values []Value) error {
 	return s.convert(own)
 }
 
+// TakesAnyField reports whether a column reads a field of the document other than _meta.
+func (s *Set) TakesAnyField(document []byte) (takes bool) {
+	jsonwalk.Members(document, func(key, _ []byte) {
+		key = jsonwalk.Unquote(key)
+		takes = takes || s.readers[string(key)] != nil && string(key) != metaKey
+	})
+	return takes
+}
+
 // FillAll is [Set.Fill] for a table that infers columns. It reports whether [Inference.NewFields] would find a field in the document.
 func (s *Set) FillAll(row Row, values []Value) (unknown bool, err error) {
 	own := s.fillStandard(row, values)

@@ -11,14 +11,11 @@ import (
 	"golang.org/x/sync/semaphore"
 
 	"source-sqs/internal/sink"
+	"source-sqs/internal/sink/fingerprint"
 )
 
-const (
-	// clockMargin allows for a difference between our clock and that of SQS.
-	clockMargin = 5 * time.Second
-	// checkTimeout keeps a long listing from delaying a start for which dedupe is not required.
-	checkTimeout = 5 * time.Second
-)
+// checkTimeout keeps a long listing from delaying a start for which dedupe is not required.
+const checkTimeout = 5 * time.Second
 
 // A File is a file or an object that a sink wrote.
 type File struct {
@@ -62,13 +59,13 @@ type Deduper struct {
 	off   atomic.Bool
 
 	searching *semaphore.Weighted // one search runs at a time, so that no file is read twice
-	cache     cache
+	cache     *fingerprint.Cache[progress]
 	refused   bool // the store has refused a search, and that was logged
 }
 
 // NewDeduper returns the deduper of a store.
 func NewDeduper(store FileStore, options DedupeOptions, log logrus.FieldLogger) *Deduper {
-	return &Deduper{DedupeOptions: options, store: store, log: log, searching: semaphore.NewWeighted(1), cache: newCache(maxCached)}
+	return &Deduper{DedupeOptions: options, store: store, log: log, searching: semaphore.NewWeighted(1), cache: fingerprint.NewCache[progress](maxCached)}
 }
 
 // Check lists a partition. If the store refuses, a deduper that is not required turns itself off.
@@ -89,7 +86,7 @@ func (d *Deduper) Check(ctx context.Context, partition string) error {
 func (d *Deduper) Close() {
 	if d != nil && d.searching.TryAcquire(1) {
 		defer d.searching.Release(1)
-		d.cache.overflow.close()
+		d.cache.Close()
 	}
 }
 
@@ -123,7 +120,7 @@ func (d *Deduper) candidatesAmong(records []*sink.Record) (candidates []*candida
 	for _, r := range records {
 		if since, possible := r.MayBeStoredSince(); possible {
 			if wanted, ok := d.Format.fingerprint(r); ok {
-				candidates = append(candidates, &candidate{record: r, fingerprint: wanted, since: since.Add(-clockMargin)})
+				candidates = append(candidates, &candidate{record: r, fingerprint: wanted, since: since.Add(-fingerprint.ClockMargin)})
 			}
 		}
 	}

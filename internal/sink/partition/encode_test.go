@@ -7,6 +7,7 @@ import (
 
 	"source-sqs/document"
 	"source-sqs/internal/sink"
+	"source-sqs/internal/sink/fingerprint"
 )
 
 func TestAMaskedMessageHasTheFingerprintOfItsLine(t *testing.T) {
@@ -19,7 +20,7 @@ func TestAMaskedMessageHasTheFingerprintOfItsLine(t *testing.T) {
 		t.Fatal(err)
 	}
 	_, line, _ := bytes.Cut(lines, []byte("\n"))
-	if got, ok := (Format{Raw: true}).fingerprint(r); !ok || got != messageFingerprint("orders", line) {
+	if got, ok := (Format{Raw: true}).fingerprint(r); !ok || got != fingerprint.OfMessage("orders", line) {
 		t.Errorf("dedupe would not recognise %s", line)
 	}
 }

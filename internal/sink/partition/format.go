@@ -13,6 +13,7 @@ import (
 	"source-sqs/internal/format/recording"
 	"source-sqs/internal/jsonwalk"
 	"source-sqs/internal/sink"
+	"source-sqs/internal/sink/fingerprint"
 	"source-sqs/internal/table"
 )
 
@@ -27,42 +28,33 @@ type Format struct {
 
 // fingerprint returns the one that a record would have in a file. It reports false for
 // a record that has no message ID, since another with the same content need not be a copy of it.
-func (f Format) fingerprint(r *sink.Record) (fingerprint, bool) {
+func (f Format) fingerprint(r *sink.Record) (fingerprint.Sum, bool) {
 	if f.Raw {
 		var line bytes.Buffer
 		err := recording.Continue(&line).Write(recording.FromMessage(r.Message), r.Masked...)
-		return messageFingerprint(r.QueueName(), line.Bytes()), err == nil && r.Message.ID != ""
+		return fingerprint.OfMessage(r.QueueName(), line.Bytes()), err == nil && r.Message.ID != ""
 	}
-	messageID, _ := jsonwalk.String(jsonwalk.Member(jsonwalk.Member(r.Document, `"_meta"`), `"messageId"`))
 	if f.Parquet != nil {
-		return rowFingerprint(r.Row()), len(messageID) > 0
+		return fingerprint.OfParquetRow(r.Row()), fingerprint.HasMessageID(r.Document)
 	}
-	return fingerprint(hashDocument(r.Document)), len(messageID) > 0
-}
-
-func messageFingerprint(queue string, line []byte) fingerprint {
-	return fingerprintOf([]byte(queue), hashMessage(line))
-}
-
-func rowFingerprint(row table.Row) fingerprint {
-	return fingerprintOf([]byte(row.ID), []byte(row.Queue), fmt.Append(nil, row.Time.UnixMicro()), hashDocument(row.Document))
+	return fingerprint.OfDocument(r.Document), fingerprint.HasMessageID(r.Document)
 }
 
 // read adds the fingerprints of a file's next bytes to c. Any error but
 // one of the file system, which may be transient, is [ErrUnreadable].
 func (f Format) read(content *io.SectionReader, c *contents) (err error) {
-	add := func(stored fingerprint) { c.fingerprints = append(c.fingerprints, stored) }
+	add := func(stored fingerprint.Sum) { c.Sums = append(c.Sums, stored) }
 	if f.Parquet != nil {
 		err = readParquet(f.Parquet, content, add)
 	} else {
 		err = readLines(content, f.Gzip, func(line []byte) {
 			switch {
 			case !f.Raw:
-				add(fingerprint(hashDocument(line)))
-			case c.queue != "":
-				add(messageFingerprint(c.queue, line))
+				add(fingerprint.OfDocument(line))
+			case c.State.queue != "":
+				add(fingerprint.OfMessage(c.State.queue, line))
 			case recording.IsHeader(line):
-				c.queue = string(jsonwalk.Unquote(jsonwalk.Member(line, `"queue"`)))
+				c.State.queue = string(jsonwalk.Unquote(jsonwalk.Member(line, `"queue"`)))
 			}
 		})
 	}
@@ -72,13 +64,13 @@ func (f Format) read(content *io.SectionReader, c *contents) (err error) {
 	return err
 }
 
-func readParquet(schema *parquet.Schema, content *io.SectionReader, yield func(fingerprint)) error {
+func readParquet(schema *parquet.Schema, content *io.SectionReader, yield func(fingerprint.Sum)) error {
 	if schema.KeepsDocument() {
-		return schema.ReadRows(content, content.Size(), func(row table.Row) { yield(rowFingerprint(row)) })
+		return schema.ReadRows(content, content.Size(), func(row table.Row) { yield(fingerprint.OfParquetRow(row)) })
 	}
 	all, err := schema.ReadFingerprints(content, content.Size())
-	for stored := range slices.Chunk(all, fingerprintBytes) {
-		yield(fingerprint(stored))
+	for stored := range slices.Chunk(all, parquet.FingerprintBytes) {
+		yield(fingerprint.Sum(stored))
 	}
 	return err
 }

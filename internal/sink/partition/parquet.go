@@ -10,6 +10,7 @@ import (
 	"source-sqs/internal/jsonwalk"
 	"source-sqs/internal/reject"
 	"source-sqs/internal/sink"
+	"source-sqs/internal/sink/fingerprint"
 	"source-sqs/internal/table"
 )
 
@@ -51,11 +52,11 @@ func (l Layout) EncodeParquet(chunk Chunk) ([]byte, error) {
 	if len(file) == 0 || l.Dedupe == nil || l.Parquet.KeepsDocument() {
 		return file, err
 	}
-	fingerprints := make([]fingerprint, 0, len(rows))
+	fingerprints := make([]fingerprint.Sum, 0, len(rows))
 	for i, r := range records {
 		if r.Failure() == nil {
-			fingerprints = append(fingerprints, rowFingerprint(rows[i]))
+			fingerprints = append(fingerprints, fingerprint.OfParquetRow(rows[i]))
 		}
 	}
-	return l.Parquet.AddFingerprints(file, bytesOf(fingerprints)), nil
+	return l.Parquet.AddFingerprints(file, fingerprint.Bytes(fingerprints)), nil
 }

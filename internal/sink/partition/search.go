@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"source-sqs/internal/sink"
+	"source-sqs/internal/sink/fingerprint"
 )
 
 const (
@@ -26,7 +27,7 @@ const (
 // A candidate is a record that may already be stored.
 type candidate struct {
 	record      *sink.Record
-	fingerprint fingerprint
+	fingerprint fingerprint.Sum
 	since       time.Time // it was not stored before this
 	compared    int       // with this many stored documents
 }
@@ -100,8 +101,8 @@ func (s search) compare(ctx context.Context, file File) error {
 			}
 		}
 		switch {
-		case !stored.has(c.fingerprint):
-			c.compared += max(minFileCost, len(stored.fingerprints))
+		case !has(stored, c.fingerprint):
+			c.compared += max(minFileCost, len(stored.Sums))
 		case !file.Unfinished:
 			c.record.Skip()
 		default:
@@ -115,16 +116,16 @@ func (s search) compare(ctx context.Context, file File) error {
 // A file that cannot be finished counts as holding nothing.
 func (s search) finish(ctx context.Context, stored *contents) error {
 	patience := finishPatience
-	if stored.held {
+	if stored.State.held {
 		patience = 0
 	}
-	switch finished, err := s.store.Finish(ctx, stored.file, patience); {
+	switch finished, err := s.store.Finish(ctx, stored.State.file, patience); {
 	case err != nil:
 		return err
 	case finished:
 		return fs.ErrNotExist
-	case !stored.held:
-		stored.held = true
+	case !stored.State.held:
+		stored.State.held = true
 		s.log.Warn("Cannot finish a file that another process began, so its documents may be stored twice")
 	}
 	return nil

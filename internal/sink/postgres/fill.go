@@ -120,22 +120,3 @@ func escapesNUL(text []byte) bool {
 		text = text[i+2:]
 	}
 }
-
-// checkGroupOrder returns the rejection of a record that others of its FIFO group follow. They must wait until it is a
-// dead letter, so such a batch is halved.
-func checkGroupOrder(batch *sink.Batch) error {
-	rejections := map[sqsmodel.Group]error{}
-	for _, r := range batch.Records {
-		if r.Group == "" {
-			continue
-		}
-		group := sqsmodel.Group{QueueURL: r.QueueURL, ID: r.Group}
-		if rejections[group] != nil {
-			return rejections[group]
-		}
-		if rejection, ok := errors.AsType[*reject.Error](r.Failure()); ok {
-			rejections[group] = rejection
-		}
-	}
-	return nil
-}

@@ -41,7 +41,7 @@ func (d *destination) write(ctx context.Context, batch *sink.Batch) error {
 				return err
 			}
 		}
-		if err := checkGroupOrder(batch); err != nil {
+		if err := batch.CheckGroupOrder(); err != nil {
 			return err
 		}
 		// COPY is faster, but fails on an ID that is already stored, as that of a redelivery may be.

@@ -54,12 +54,12 @@ func featureMutants() []mutant {
 		},
 		{
 			"dedupe skips a part because another part of its message is stored", "durability",
-			"internal/sink/partition/fingerprint.go", "func hashDocument(document []byte) []byte {",
+			"internal/sink/fingerprint/fingerprint.go", "func hashDocument(document []byte) []byte {",
 			"func hashDocument(document []byte) []byte {\n\tdocument = jsonwalk.Member(jsonwalk.Member(document, `\"_meta\"`), `\"messageId\"`)",
 		},
 		{
 			"dedupe skips a document whose _meta differs from the stored one's", "skips",
-			"internal/sink/partition/fingerprint.go", "switch string(key) {", "switch string(key) {\n\tcase `\"revision\"`:\n\t\treturn nil",
+			"internal/sink/fingerprint/fingerprint.go", "switch string(key) {", "switch string(key) {\n\tcase `\"revision\"`:\n\t\treturn nil",
 		},
 		{
 			"dedupe skips nothing", "dedupe",

@@ -1,4 +1,5 @@
-package partition
+// Package fingerprint says which documents are copies of each other, and caches what dedupe has read of files.
+package fingerprint
 
 import (
 	"bytes"
@@ -6,33 +7,65 @@ import (
 	"encoding/binary"
 	"fmt"
 	"hash"
+	"time"
+	"unsafe"
 
 	"github.com/segmentio/encoding/json"
 
-	"source-sqs/internal/format/parquet"
 	"source-sqs/internal/jsonwalk"
 	"source-sqs/internal/sqs/sqsmodel"
+	"source-sqs/internal/table"
 )
 
-const fingerprintBytes = parquet.FingerprintBytes
+// ClockMargin allows for a difference between our clock and that of SQS.
+const ClockMargin = 5 * time.Second
 
-// A fingerprint is a hash of all that is stored of a document, apart from what describes one delivery of it.
-// Whatever it leaves out is checked to be valid, so a damaged line never has the fingerprint of a whole one.
-// Parquet files without documents store it, so a change to it keeps dedupe from using those.
-type fingerprint [fingerprintBytes]byte
+const metaKey, messageIDKey, queueURLKey = `"_meta"`, `"messageId"`, `"queueUrl"`
 
-func compareFingerprints(a, b fingerprint) int { return bytes.Compare(a[:], b[:]) }
+// A Sum is a hash of all that is stored of a document, apart from what describes one delivery of it.
+// Whatever it leaves out is checked to be valid, so a damaged line never has the sum of a whole one.
+// Files store it, so a change to it keeps dedupe from using those.
+type Sum [16]byte
 
-func fingerprintOf(fields ...[]byte) fingerprint {
+// Compare orders sums.
+func Compare(a, b Sum) int { return bytes.Compare(a[:], b[:]) }
+
+// Bytes returns the memory of the sums, without a copy.
+func Bytes(sums []Sum) []byte {
+	return unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(sums))), len(sums)*len(Sum{}))
+}
+
+// OfDocument returns the sum of a line of JSON Lines.
+func OfDocument(document []byte) Sum { return Sum(hashDocument(document)) }
+
+// OfMessage returns the sum of a line of a queue's recording.
+func OfMessage(queue string, line []byte) Sum { return sumOf([]byte(queue), hashMessage(line)) }
+
+// OfParquetRow returns the sum of a row of a plain Parquet file.
+func OfParquetRow(row table.Row) Sum {
+	return sumOf([]byte(row.ID), []byte(row.Queue), fmt.Append(nil, row.Time.UnixMicro()), hashDocument(row.Document))
+}
+
+// HasMessageID reports whether a document names its message. If not, another with the same content need not be a copy of it.
+func HasMessageID(document []byte) bool {
+	return isMessageID(jsonwalk.Member(jsonwalk.Member(document, metaKey), messageIDKey))
+}
+
+func isMessageID(value []byte) bool {
+	id, _ := jsonwalk.String(value)
+	return len(id) > 0
+}
+
+func sumOf(fields ...[]byte) Sum {
 	sum := sha256.New()
 	writeFields(sum, fields...)
-	return fingerprint(sum.Sum(nil))
+	return Sum(sum.Sum(nil))
 }
 
 // hashDocument leaves out the receive count, and the endpoint through which the queue was reached.
 func hashDocument(document []byte) []byte {
 	return hashObject(document, func(key, value []byte) []byte {
-		if string(key) == `"_meta"` {
+		if string(key) == metaKey {
 			return hashObject(value, metaContent)
 		}
 		return value
@@ -43,7 +76,7 @@ func metaContent(key, value []byte) []byte {
 	switch string(key) {
 	case `"approximateReceiveCount"`:
 		return unlessValid(value)
-	case `"queueUrl"`:
+	case queueURLKey:
 		if url, ok := jsonwalk.String(value); ok {
 			queue := sqsmodel.Identify(string(url))
 			return fmt.Appendf(nil, "%q/%q/%q", queue.Region, queue.Account, queue.Name)

@@ -1,9 +1,11 @@
-package partition
+package fingerprint
 
 import (
 	"bytes"
 	"encoding/json"
 	"testing"
+
+	"source-sqs/internal/table"
 )
 
 func TestWhichDocumentsAreTheSame(t *testing.T) {
@@ -29,6 +31,21 @@ func TestWhichDocumentsAreTheSame(t *testing.T) {
 		if same := bytes.Equal(hashDocument([]byte(c.a)), hashDocument([]byte(c.b))); same != c.same {
 			t.Errorf("%s: same is %t, want %t", c.name, same, c.same)
 		}
+		var h Hasher
+		if same := h.Row(table.Row{Document: []byte(c.a)}) == h.Row(table.Row{Document: []byte(c.b)}); same != c.same {
+			t.Errorf("%s: as rows, same is %t, want %t", c.name, same, c.same)
+		}
+	}
+}
+
+func TestAHasherNeedsAMessageIDAndNoMemory(t *testing.T) {
+	var h Hasher
+	if sum := h.Row(table.Row{Document: []byte(`{"messageId":"m","_meta":{"messageId":""}}`)}); sum != (Sum{}) {
+		t.Errorf("a document of no message has the sum %x", sum)
+	}
+	row := table.Row{ID: "q/m", Queue: "q", Document: []byte(`{"n":1,"_meta":{"queueUrl":"https://a.example/123456789012/q","messageId":"m","approximateReceiveCount":1}}`)}
+	if allocations := testing.AllocsPerRun(10, func() { h.Row(row) }); allocations > 0 {
+		t.Errorf("a row takes %v allocations", allocations)
 	}
 }
 
