@@ -39,6 +39,16 @@ func features() []feature {
 		})},
 		{"dedupe: document skipped", documents(func(_ *check.History, _ check.Write, d check.Document) bool { return d.Outcome == check.Skipped })},
 		{"dedupe: document skipped that a crashed process had stored", skippedAfterCrash},
+		{"table: commit applied but reported as failed, and then confirmed", documents(func(_ *check.History, _ check.Write, d check.Document) bool {
+			return d.Outcome == check.Confirmed
+		})},
+		{"table: commit applied late", documents(func(_ *check.History, w check.Write, d check.Document) bool {
+			return w.Fault == "applied late" && d.Outcome == check.Ambiguous
+		})},
+		{"table: FIFO document committed", documents(func(h *check.History, w check.Write, d check.Document) bool {
+			return w.Commit && d.Outcome == check.Stored && h.Messages[d.Message].Group != ""
+		})},
+		{"table: crash between staging and commit", stagedAtCrash},
 		{"queues: removal while messages were held", removalsWithMessages},
 		{"queues: message delivered from a queue that was added again", deliveriesAfterRemoval},
 		{"Flow: document committed with several checkpoints", documents(func(_ *check.History, w check.Write, d check.Document) bool {
@@ -100,6 +110,25 @@ func skippedAfterCrash(h *check.History) (n int) {
 		}
 	}
 	return n
+}
+
+// stagedAtCrash counts the documents that a process had staged, and not committed, when it crashed.
+func stagedAtCrash(h *check.History) int {
+	type documentID struct {
+		process, message int
+		output           check.Output
+	}
+	staged := map[documentID]bool{}
+	for _, w := range h.Writes {
+		for _, d := range w.Documents {
+			if id := (documentID{w.Process, d.Message, d.Output}); d.Outcome == check.Staged && h.Processes[w.Process].Crashed != 0 {
+				staged[id] = true
+			} else if d.Outcome != check.Failed {
+				delete(staged, id)
+			}
+		}
+	}
+	return len(staged)
 }
 
 // removalsWithMessages counts the removals during which the process deleted or released a message of the queue.

@@ -156,6 +156,16 @@ func (p *plan) addDedupe(d random) {
 	}
 }
 
+// addTables turns some of the plain sinks into tables, whose commits have faults of their own.
+func (p *plan) addTables(d random) {
+	for i := range p.sinks {
+		if s := &p.sinks[i]; !p.flow && !s.dedupe && d.chance(0.25) {
+			s.table, s.commits = true, newFaultProfile(d, p.faultPeriod)
+			s.commits.rate = pick(d, 0.05, 0.3, 0.6) // there are few commits
+		}
+	}
+}
+
 // makeAtomic has a sink store all of a write or none, and accept any document.
 func (p *plan) makeAtomic(number int) {
 	s := &p.sinks[number]

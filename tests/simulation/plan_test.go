@@ -42,7 +42,9 @@ type sinkPlan struct {
 	queues    []string // that feed it; none means all
 	filter    bool
 	dedupe    bool
-	prefix    string // with dedupe, the template of its partitions
+	prefix    string       // with dedupe, the template of its partitions
+	table     bool         // its writes only stage documents
+	commits   faultProfile // of a table
 }
 
 type queuePlan struct {
@@ -124,6 +126,7 @@ func newPlan(seed uint64) *plan {
 	}
 	p.addFeatures(newRandom(seed, featureStream))
 	p.addMistakes(newRandom(seed, mistakeStream))
+	p.addTables(newRandom(seed, tableStream))
 	return p
 }
 
@@ -242,7 +245,7 @@ func (p *plan) setup() check.Setup {
 		Held: int(p.limits.Held), ExtraPollers: p.limits.ExtraPollers, ResponseBytes: int(p.limits.ResponseBytes),
 	}
 	for _, s := range p.sinks {
-		setup.Sinks = append(setup.Sinks, check.Sink{Queues: s.queues, Dedupe: s.dedupe, Writers: s.traits.Writers, FlushBytes: s.traits.FlushBytes})
+		setup.Sinks = append(setup.Sinks, check.Sink{Queues: s.queues, Dedupe: s.dedupe, Table: s.table, Writers: s.traits.Writers, FlushBytes: s.traits.FlushBytes})
 	}
 	pools := map[[maxSinks]bool]bool{} // by the sinks that they feed
 	for _, q := range p.queues {
@@ -265,7 +268,7 @@ func (p *plan) String() string {
 		lines = append(lines, fmt.Sprint("max_retries ", *p.maxRetries))
 	}
 	for i, s := range p.sinks {
-		lines = append(lines, fmt.Sprintf("sink %d: queues %v, filter %v, dedupe %v, prefix %q, %+v", i, s.queues, s.filter, s.dedupe, s.prefix, s.traits))
+		lines = append(lines, fmt.Sprintf("sink %d: queues %v, filter %v, dedupe %v, prefix %q, table %v, %+v", i, s.queues, s.filter, s.dedupe, s.prefix, s.table, s.traits))
 	}
 	for _, q := range p.queues {
 		lines = append(lines, fmt.Sprintf("%s: visibility %d s, redrive after %d, onMismatch %q, split %q, filter %v",

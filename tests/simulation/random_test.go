@@ -14,6 +14,7 @@ const (
 	machineStreams = 3 // one for each machine
 	featureStream  = 33
 	mistakeStream  = 34
+	tableStream    = 35
 	runtimeStreams = 1000 // one for each process under Flow
 )
 

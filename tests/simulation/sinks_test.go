@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"strconv"
 
+	"github.com/google/uuid"
+
 	"source-sqs/capture"
 	"source-sqs/internal/reject"
 	"source-sqs/internal/sink"
@@ -47,8 +49,11 @@ func (p *process) openSinks() capture.Sink {
 
 func (p *process) openDestination(number int) sink.Destination {
 	d := destination{p, p.sinks[number], number}
-	if d.dedupe {
+	switch {
+	case d.dedupe:
 		return newBucket(d)
+	case d.table:
+		return table{d, map[uuid.UUID]bool{}}
 	}
 	return d
 }
@@ -65,9 +70,15 @@ func (destination) Check(context.Context) error { return nil }
 func (destination) Close() error                { return nil }
 
 func (d destination) Write(ctx context.Context, batch *sink.Batch) error {
+	_, err := d.attempt(ctx, batch)
+	return err
+}
+
+// attempt plays out one write of a batch, and returns its documents with their outcomes.
+func (d destination) attempt(ctx context.Context, batch *sink.Batch) ([]check.Document, error) {
 	documents := d.documentsOf(batch)
 	if err := d.write(ctx, d.sinkPlan, check.Write{Documents: documents}, nil); err != nil {
-		return err
+		return nil, err
 	}
 	for i, document := range documents {
 		switch document.Outcome {
@@ -77,7 +88,7 @@ func (d destination) Write(ctx context.Context, batch *sink.Batch) error {
 			batch.Records[i].Fail(&reject.Error{Status: 400, Detail: "it is poison"})
 		}
 	}
-	return nil
+	return documents, nil
 }
 
 func (d destination) documentsOf(batch *sink.Batch) (documents []check.Document) {

@@ -41,13 +41,18 @@ type writeFault struct {
 	name    string
 	takes   time.Duration // on top of the latency
 	err     error
-	lands   bool // the write is stored despite err
-	records bool // some records fail, if the store answers for each
+	lands   bool          // the write is stored despite err
+	late    time.Duration // if set, a commit is applied this long after err
+	records bool          // some records fail, if the store answers for each
 }
 
 var errStore = errors.New("the store is unavailable")
 
 func writeFaults(d random) []writeFault {
+	return append(wholeWriteFaults(d), writeFault{name: "failed records", records: true})
+}
+
+func wholeWriteFaults(d random) []writeFault {
 	return []writeFault{
 		{name: "failure", err: errStore},
 		{name: "permanent failure", err: sink.Permanent(errStore)},
@@ -55,11 +60,10 @@ func writeFaults(d random) []writeFault {
 		{name: "stored but failed", err: errStore, lands: true},
 		{name: "slow", takes: d.upTo(40 * time.Second)},
 		{name: "hang", takes: time.Hour},
-		{name: "failed records", records: true},
 	}
 }
 
-func (c faultProfile) choose(d random, now, faultPeriod time.Duration) writeFault {
+func (c faultProfile) choose(d random, now, faultPeriod time.Duration, faults func(random) []writeFault) writeFault {
 	current := func(s check.Span) bool { return s.From <= now && now < s.To }
 	switch stall := slices.IndexFunc(c.stalls, current); {
 	case stall >= 0:
@@ -67,7 +71,7 @@ func (c faultProfile) choose(d random, now, faultPeriod time.Duration) writeFaul
 	case slices.ContainsFunc(c.outages, current):
 		return writeFault{name: "outage", err: errStore}
 	case now < faultPeriod && d.chance(c.rate):
-		return pick(d, writeFaults(d)...)
+		return pick(d, faults(d)...)
 	}
 	return writeFault{}
 }
@@ -76,7 +80,7 @@ func (c faultProfile) choose(d random, now, faultPeriod time.Duration) writeFaul
 // If the documents are stored, it calls onStored, where that is set, with the world's lock.
 func (p *process) write(ctx context.Context, s sinkPlan, write check.Write, onStored func()) error {
 	p.mu.Lock()
-	dead, chosen, takes := p.crashed(), s.faults.choose(p.random, p.now(), p.faultPeriod), p.random.upTo(s.faults.latency)
+	dead, chosen, takes := p.crashed(), s.faults.choose(p.random, p.now(), p.faultPeriod, writeFaults), p.random.upTo(s.faults.latency)
 	p.mu.Unlock()
 	if dead {
 		return errCrashed
@@ -96,7 +100,7 @@ func (p *process) write(ctx context.Context, s sinkPlan, write check.Write, onSt
 	for i, d := range write.Documents {
 		outcome := check.Stored
 		switch refused := spoiled || poison(d); {
-		case chosen.err != nil && (refused || !chosen.lands):
+		case chosen.err != nil && (refused || !chosen.lands || s.table):
 			outcome = check.Failed
 		case refused:
 			outcome = check.Rejected
@@ -104,6 +108,8 @@ func (p *process) write(ctx context.Context, s sinkPlan, write check.Write, onSt
 			outcome = check.Failed
 		case chosen.err != nil:
 			outcome = check.Ambiguous
+		case s.table:
+			outcome = check.Staged
 		}
 		write.Documents[i].Outcome = outcome
 	}

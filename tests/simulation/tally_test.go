@@ -34,6 +34,8 @@ func (t *tally) add(h *check.History, result check.Result) {
 		store := "write"
 		if w.DeadLetter {
 			store = "dead-letter write"
+		} else if w.Commit {
+			store = "commit"
 		}
 		counts[kind{store, cmp.Or(w.Fault, "no fault")}]++
 		for _, d := range w.Documents {

@@ -42,6 +42,8 @@ type world struct {
 	numbers map[string]int           // of messages, by SQS's id
 	faults  []localsqs.Fault         // by call
 	objects map[partitionID][]object // of the sinks with dedupe
+
+	stagedBatches int // by all tables
 }
 
 // simulate returns the history of a plan.

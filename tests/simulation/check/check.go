@@ -55,6 +55,7 @@ func Verify(h *History) Result {
 		ck.backpressure(m)
 	}
 	ck.distinctKeys()
+	ck.commitsOnce()
 	for sink := range h.Setup.Sinks {
 		ck.order(sink)
 	}

@@ -27,7 +27,7 @@ func (ck *checker) duplicates(m int, o Output) {
 		if a.durable() {
 			durable++
 		}
-		if a.Outcome == Stored {
+		if a.Outcome == Stored || a.Outcome == Confirmed {
 			acknowledged = append(acknowledged, a)
 		}
 	}

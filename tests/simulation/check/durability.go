@@ -37,7 +37,7 @@ func (ck *checker) deadLetters(m int, expected expectation) {
 		failures := 0
 		for _, a := range attempts {
 			sameDelivery := a.Process == letter.Process && a.Receive == letter.Receive
-			if sameDelivery && !a.DeadLetter && a.To <= letter.From && (a.Outcome == Failed || a.Outcome == Ambiguous) {
+			if sameDelivery && !a.DeadLetter && !a.Commit && a.To <= letter.From && (a.Outcome == Failed || a.Outcome == Ambiguous) {
 				failures++
 			}
 		}

@@ -124,6 +124,7 @@ type Write struct {
 	Span
 	Process     int
 	DeadLetter  bool
+	Commit      bool // of documents that earlier writes staged
 	Fault       string
 	Permanent   bool
 	Checkpoints int // in a transaction of Flow
@@ -139,6 +140,7 @@ type Document struct {
 	Sum     uint32
 	Outcome Outcome
 
+	Batch    int // in a commit, which of the staged batches it is from
 	Revision int // of the configuration that made it, which its _meta states in a sink with dedupe
 }
 
@@ -150,11 +152,15 @@ const (
 	Stored    Outcome = "stored"
 	Ambiguous Outcome = "stored, but reported as failed"
 	Failed    Outcome = "failed"
-	Rejected  Outcome = "rejected" // alone, or with its whole batch
-	Skipped   Outcome = "skipped"  // dedupe claims that the sink has it, which the checker does not rely on
+	Rejected  Outcome = "rejected"  // alone, or with its whole batch
+	Skipped   Outcome = "skipped"   // dedupe claims that the sink has it, which the checker does not rely on
+	Staged    Outcome = "staged"    // a table has it, but it is lost unless a commit follows
+	Confirmed Outcome = "confirmed" // a table says that an earlier attempt at this commit stored it
 )
 
 func (d Document) durable() bool { return d.Outcome == Stored || d.Outcome == Ambiguous }
 
 // committed reports whether the process was told that the document is durable.
-func (d Document) committed() bool { return d.Outcome == Stored || d.Outcome == Skipped }
+func (d Document) committed() bool {
+	return d.Outcome == Stored || d.Outcome == Skipped || d.Outcome == Confirmed
+}

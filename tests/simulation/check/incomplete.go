@@ -6,8 +6,9 @@ import "slices"
 // SQS cannot take back part of a message, so the next delivery writes that output again.
 func (ck *checker) incomplete(m int, a attempt) string {
 	staged := slices.Contains(ck.Setup.Staged, ck.Messages[m].Queue)
-	if !staged && len(ck.Setup.Sinks) == 1 {
-		return "" // the message has no other output
+	awaitsCommit := a.DeadLetter && ck.Messages[m].Group != "" && ck.Setup.Sinks[0].Table // of the messages before it
+	if !staged && len(ck.Setup.Sinks) == 1 && !awaitsCommit {
+		return "" // the message waits for no other output
 	}
 	holder := ck.Processes[a.Process]
 	for _, h := range ck.holds(m) {

@@ -95,6 +95,10 @@ func (ck *checker) lastUses(m int, delivery Event) (written []time.Duration, use
 		if a.Process != p || a.Receive != delivery.Receive {
 			continue
 		}
+		if a.Commit { // it needs no contents, and may take effect long after it was given up
+			used = max(used, a.From)
+			continue
+		}
 		used = max(used, a.To)
 		// The dead letters of failed filters have buffers of their own, which no seed fills.
 		if slices.ContainsFunc(ck.logs[m].expected, func(e expectation) bool { return e.Output == a.Output && e.verdict != Fail }) {

@@ -3,7 +3,7 @@ package check
 import "slices"
 
 // order: in each sink, a part of a FIFO message is first stored after all those
-// before it in its group, unless the queue's redrive policy has moved them.
+// before it in its group, unless the queue's redrive policy has moved them. A dead letter waits only until they are staged.
 func (ck *checker) order(sink int) {
 	waiting := ck.queueOrder(sink)
 	for _, w := range ck.Writes {
@@ -17,7 +17,9 @@ func (ck *checker) order(sink int) {
 				continue
 			}
 			for _, earlier := range waiting[group][:position] {
-				if !ck.logs[earlier.message].metBy(Redriven, w.To) {
+				log := ck.logs[earlier.message]
+				staged := func(a attempt) bool { return a.Outcome == Staged && a.Process == w.Process && a.To <= w.From }
+				if !log.metBy(Redriven, w.To) && (!w.DeadLetter || !slices.ContainsFunc(log.attemptsAt(Output{earlier.part, sink}), staged)) {
 					ck.report("order", []int{earlier.message, d.Message}, "m%d's %v was stored at %v, before part %d of m%d of its group",
 						d.Message, d.Output, w.To, earlier.part, earlier.message)
 				}

@@ -22,7 +22,7 @@ type Setup struct {
 // A Sink is the configuration of one sink.
 type Sink struct {
 	Queues              []string // that feed it; none means all
-	Dedupe              bool
+	Dedupe, Table       bool
 	Writers, FlushBytes int
 }
 

@@ -92,7 +92,7 @@ func (ck *checker) mayBeSentBack(m, p int) bool {
 			continue
 		}
 		declined := slices.ContainsFunc(ck.logs[earlier].attempts, func(a attempt) bool {
-			return a.Process == p && (a.Outcome == Rejected || !a.committed() && ck.Setup.MaxRetries != nil)
+			return a.Process == p && (a.Outcome == Rejected || !a.committed() && a.Outcome != Staged && !a.Commit && ck.Setup.MaxRetries != nil)
 		}) || slices.ContainsFunc(ck.logs[earlier].expected, func(e expectation) bool { return e.verdict == Fail })
 		if sent.Category == Foreign || declined && !ck.Setup.DeadLetters {
 			return true

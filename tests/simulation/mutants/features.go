@@ -1,6 +1,6 @@
 package main
 
-// featureMutants are bugs in splitting, filters, fan-out, dedupe, the removal of queues, and Flow's session.
+// featureMutants are bugs in splitting, filters, fan-out, dedupe, commits, the removal of queues, and Flow's session.
 func featureMutants() []mutant {
 	return []mutant{
 		{
@@ -72,6 +72,18 @@ func featureMutants() []mutant {
 		{
 			"the partitions of a FIFO group are uploaded at once", "order",
 			"internal/sink/partition/partition.go", "concurrency = 1", "",
+		},
+		{
+			"a message is deleted once it is staged", "durability",
+			"internal/sink/commits.go", "stagedRecord{r.Postpone(),", "stagedRecord{r.receipt,",
+		},
+		{
+			"the retry of a commit has a new ID", "commits",
+			"internal/sink/commits.go", "c.attempt(ctx, id, staged, count)", "c.attempt(ctx, uuid.NewSHA1(id, []byte{byte(attempt.Number)}), staged, count)",
+		},
+		{
+			"a commit takes the staged batches in reverse", "order",
+			"internal/sink/commitqueue.go", "batches := q.staged", "batches := q.staged\n\tslices.Reverse(batches)",
 		},
 		{
 			"a removed queue deletes messages that have not committed", "durability",

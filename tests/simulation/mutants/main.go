@@ -1,7 +1,7 @@
 // Command mutants shows that the simulation can fail. It puts one bug at a time into the real code, through an
 // overlay that leaves the files as they are, and expects the checker to name the guarantee that the bug breaks.
 //
-// Run it from the module's root: go run ./tests/simulation/mutants [GUARANTEE...]
+// Run it from the module's root: go run ./tests/simulation/mutants [GUARANTEE|FILE...]
 package main
 
 import (
@@ -30,7 +30,7 @@ func mutants() []mutant { return slices.Concat(engineMutants(), featureMutants()
 func main() {
 	status := 0
 	for _, m := range mutants() {
-		if len(os.Args) > 1 && !slices.Contains(os.Args[1:], m.guarantee) {
+		if len(os.Args) > 1 && !slices.Contains(os.Args[1:], m.guarantee) && !slices.Contains(os.Args[1:], m.file) {
 			continue
 		}
 		if seed, err := m.run(); err != nil {
