@@ -1,6 +1,8 @@
 package catalog
 
 import (
+	"encoding/json"
+	"slices"
 	"time"
 
 	"github.com/apache/iceberg-go"
@@ -8,6 +10,12 @@ import (
 
 // MainBranch is the reference that readers use by default.
 const MainBranch = "main"
+
+// writtenFormat is the only format version that can be changed.
+const writtenFormat = 2
+
+// noSnapshot is the current-snapshot-id of an empty table.
+const noSnapshot = -1
 
 // Metadata is one version of a table. It is never changed once it is returned.
 type Metadata struct {
@@ -28,6 +36,37 @@ type Metadata struct {
 	Current            *Snapshot   // the head of the main branch, or nil
 	Refs               map[string]Ref
 	StatisticsFiles    []string // the locations of other engines' table and partition statistics
+
+	start  []byte // how File begins, which distinguishes it from another file of that name
+	stored stored
+}
+
+// stored holds JSON as it was read, so that what other engines wrote is written back whole.
+type stored struct {
+	other       map[string]json.RawMessage // the top-level fields that no update changes
+	schemas     map[int]json.RawMessage
+	snapshots   map[int64]json.RawMessage
+	refs        map[string]json.RawMessage
+	snapshotLog []entry
+	metadataLog []entry
+	statistics  []entry
+	partitions  []entry // partition statistics
+}
+
+// An entry is an element of a log, or of a list of statistics.
+type entry struct {
+	SnapshotID  int64  `json:"snapshot-id"`
+	TimestampMS int64  `json:"timestamp-ms"`
+	Path        string `json:"statistics-path"`
+
+	raw json.RawMessage
+}
+
+func (s stored) statisticsFiles() (locations []string) {
+	for _, e := range slices.Concat(s.statistics, s.partitions) {
+		locations = append(locations, e.Path)
+	}
+	return locations
 }
 
 // A Snapshot is the table's files at one time.

@@ -3,6 +3,7 @@ package storage
 import (
 	"errors"
 	"fmt"
+	"os"
 	"path"
 	"path/filepath"
 	"strings"
@@ -34,6 +35,21 @@ func Canonical(location string) string {
 		}
 	}
 	return location
+}
+
+// SameFolder reports whether two locations are one folder, if only through a symbolic link.
+func SameFolder(a, b string) bool {
+	if strings.TrimRight(Canonical(a), "/") == strings.TrimRight(Canonical(b), "/") {
+		return true
+	}
+	stat := func(location string) os.FileInfo {
+		if bucket, path, err := split(location); err == nil && bucket == "" {
+			info, _ := os.Stat(path) // nil is the same as no other
+			return info
+		}
+		return nil
+	}
+	return os.SameFile(stat(a), stat(b))
 }
 
 // LocationOf returns the location of a table in a folder or a bucket, with no slash at its end.

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"sync"
 
+	"source-sqs/internal/aws/awserr"
 	"source-sqs/internal/object"
 )
 
@@ -44,6 +45,32 @@ func (s *Storage) ReadAll(ctx context.Context, location string) ([]byte, error) 
 	content.Grow(int(min(max(stream.Remaining(), 0), keptBlocks*blockSize)) + bytes.MinRead)
 	_, err = content.ReadFrom(stream)
 	return content.Bytes(), err
+}
+
+// ReadStart returns up to n bytes from the start of a file, or [fs.ErrNotExist].
+func (s *Storage) ReadStart(ctx context.Context, location string, n int64) ([]byte, error) {
+	store, key, err := s.resolve(ctx, location)
+	if err != nil {
+		return nil, err
+	}
+	bucket, ok := store.(*object.Bucket)
+	if !ok {
+		file, err := openLocal(key)
+		if err != nil {
+			return nil, err
+		}
+		defer func() { _ = file.Close() }()
+		start, err := io.ReadAll(io.NewSectionReader(file, 0, n))
+		return start, readError(err)
+	}
+	stream, err := bucket.Stream(ctx, object.StreamRequest{Key: key, Length: n})
+	if awserr.Code(err) == "InvalidRange" { // the object is empty
+		return nil, nil
+	} else if err != nil {
+		return nil, readError(err)
+	}
+	defer stream.Close()
+	return io.ReadAll(io.LimitReader(stream, n))
 }
 
 // Open returns a file whose reads last as long as ctx, or [fs.ErrNotExist]. A large object is fetched in

@@ -7,9 +7,6 @@ import (
 	"errors"
 	"io"
 	"io/fs"
-	"iter"
-	"os"
-	"strings"
 	"sync"
 	"time"
 
@@ -128,44 +125,4 @@ func (s *Storage) Remove(ctx context.Context, location string) error {
 		return nil
 	}
 	return err
-}
-
-// List yields the files in and beneath a folder, temporary ones too. Each Key is a [Canonical] location.
-// A missing folder is empty, and symbolic links are left out. An error is the last thing yielded.
-func (s *Storage) List(ctx context.Context, folder string) iter.Seq2[object.Info, error] {
-	return func(yield func(object.Info, error) bool) {
-		const anyName = "x" // makes a key even of the top of a bucket
-		store, key, err := s.resolve(ctx, strings.TrimSuffix(folder, "/")+"/"+anyName)
-		if err != nil {
-			yield(object.Info{}, err)
-			return
-		}
-		_, onDisk := store.(object.Disk)
-		for file, err := range store.List(ctx, strings.TrimSuffix(key, anyName)) {
-			switch {
-			case onDisk && errors.Is(err, fs.ErrNotExist):
-				continue
-			case err != nil:
-				yield(object.Info{}, readError(err))
-				return
-			case onDisk && isRegular(file.Key):
-				file.Key = Canonical("/" + file.Key)
-			case onDisk, strings.HasSuffix(file.Key, "/"):
-				continue
-			default:
-				file.Key = store.URL(file.Key)
-			}
-			if !yield(file, nil) {
-				return
-			}
-		}
-		if ctx.Err() != nil { // a walk of the disk just ends
-			yield(object.Info{}, ctx.Err())
-		}
-	}
-}
-
-func isRegular(path string) bool {
-	info, err := os.Lstat(path)
-	return err == nil && info.Mode().IsRegular()
 }
