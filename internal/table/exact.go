@@ -24,6 +24,9 @@ var (
 	errPlainTimestamp = errors.New("is not a time such as 2027-01-31T09:30:00Z, with a zone and no digits below microseconds")
 )
 
+// ReadExactly reads a JSON value as an inferred column would. An error is worded to follow "the value".
+func (c *Column) ReadExactly(raw []byte) (Value, error) { return c.read(raw, (*Column).convertExactly) }
+
 // convertExactly is the [converter] of an inferred column. Nobody chose its type, so it neither rounds nor guesses.
 // A string column keeps a number or a boolean as it was written.
 func (c *Column) convertExactly(raw []byte) (Value, error) {

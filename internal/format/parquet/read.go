@@ -11,6 +11,9 @@ import (
 	"source-sqs/internal/table"
 )
 
+var errNoDocuments = errors.New("the Parquet file has no " + table.Document + " column of JSON, as with keep_document false, and its other columns " +
+	"are not whole documents: to send its rows as new messages, export them as JSON Lines and use send")
+
 // ReadDocuments calls yield with the _document of each row, until it fails. The slice is valid only during the call.
 func ReadDocuments(file io.ReaderAt, size int64, yield func(document []byte) error) error {
 	return readFile(file, size, func(opened *parquet.File) error { return readDocuments(opened, yield) })
@@ -32,27 +35,32 @@ func readFile(file io.ReaderAt, size int64, read func(*parquet.File) error) (err
 func readDocuments(opened *parquet.File, yield func(document []byte) error) error {
 	leaf, ok := opened.Schema().Lookup(table.Document)
 	if !ok || leaf.Node.Type().Kind() != parquet.ByteArray {
-		return errors.New("the Parquet file has no " + table.Document + " column of JSON, as with keep_document false, and its other columns " +
-			"are not whole documents: to send its rows as new messages, export them as JSON Lines and use send")
+		return errNoDocuments
 	}
+	return readLeaf(opened, leaf.ColumnIndex, func(v parquet.Value) error {
+		if v.IsNull() {
+			return nil
+		}
+		return yield(v.ByteArray())
+	})
+}
+
+func readLeaf(opened *parquet.File, leaf int, yield func(parquet.Value) error) error {
+	buffer := make([]parquet.Value, runValues)
 	for _, group := range opened.RowGroups() {
-		reader := parquet.NewColumnChunkValueReader(group.ColumnChunks()[leaf.ColumnIndex])
-		if err := cmp.Or(readValues(reader, yield), reader.Close()); err != nil {
+		reader := parquet.NewColumnChunkValueReader(group.ColumnChunks()[leaf])
+		if err := cmp.Or(readValues(reader, buffer, yield), reader.Close()); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func readValues(reader parquet.ValueReader, yield func([]byte) error) error {
-	values := make([]parquet.Value, 256)
+func readValues(reader parquet.ValueReader, buffer []parquet.Value, yield func(parquet.Value) error) error {
 	for {
-		n, err := reader.ReadValues(values)
-		for _, v := range values[:n] {
-			if v.IsNull() {
-				continue
-			}
-			if err := yield(v.ByteArray()); err != nil {
+		n, err := reader.ReadValues(buffer)
+		for _, v := range buffer[:n] {
+			if err := yield(v); err != nil {
 				return err
 			}
 		}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"io"
+	"slices"
 	"time"
 
 	"github.com/parquet-go/parquet-go"
@@ -30,24 +31,22 @@ func (s *Schema) ReadRows(file io.ReaderAt, size int64, yield func(table.Row)) e
 
 // hasSameColumns ignores field IDs, which a file need not have.
 func (s *Schema) hasSameColumns(stored *parquet.Schema) bool {
-	for _, f := range s.fields {
-		leaf, ok := stored.Lookup(pathOf(f.Column)...)
-		if !ok || leaf.ColumnIndex != f.leaf.ColumnIndex || leaf.Node.Type().String() != f.leaf.Node.Type().String() ||
-			leaf.MaxRepetitionLevel != f.leaf.MaxRepetitionLevel || leaf.MaxDefinitionLevel != f.leaf.MaxDefinitionLevel {
-			return false
-		}
-	}
-	return len(stored.Columns()) == len(s.fields)
+	return slices.EqualFunc(s.shape.leaves, leavesOf(stored), func(a, b leaf) bool {
+		return a.typ.String() == b.typ.String() && slices.EqualFunc(a.path, b.path, func(a, b step) bool {
+			a.id = b.id
+			return a == b
+		})
+	})
 }
 
 func (s *Schema) readGroup(group parquet.RowReader, yield func(table.Row)) error {
-	rows, values := make([]parquet.Row, 64), make([]table.Value, len(s.fields))
-	var want parquet.Row
+	rows, values := make([]parquet.Row, 64), make([]table.Value, len(s.positions))
+	builder := s.shape.NewBuilder()
 	for {
 		n, err := group.ReadRows(rows)
 		for _, stored := range rows[:n] {
 			if row := s.standardValues(stored); s.columns.Fill(row, values) == nil {
-				if want = s.appendRow(want[:0], values); want.Equal(stored) {
+				if parquet.Row(s.build(builder, values)).Equal(slices.DeleteFunc(stored, isNullColumn)) {
 					yield(row)
 				}
 			}
@@ -61,12 +60,14 @@ func (s *Schema) readGroup(group parquet.RowReader, yield func(table.Row)) error
 	}
 }
 
+func isNullColumn(v parquet.Value) bool { return v.DefinitionLevel() == 0 }
+
 func (s *Schema) standardValues(stored parquet.Row) (row table.Row) {
 	for _, v := range stored {
 		if v.IsNull() {
 			continue
 		}
-		switch s.fields[v.Column()].Name {
+		switch s.shape.fields[v.Column()].Name {
 		case table.ID:
 			row.ID = string(v.ByteArray())
 		case table.Queue:

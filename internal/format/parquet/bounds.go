@@ -1,0 +1,105 @@
+package parquet
+
+import (
+	"bytes"
+	"unicode/utf8"
+
+	"github.com/parquet-go/parquet-go"
+)
+
+// boundCharacters is the most that the footer keeps of a string, with [Options.ShortBounds].
+const boundCharacters = 64
+
+// jsonType is the JSON type for a column with no statistics. The library would record an empty
+// maximum in its page index, and a reader that filters by the index would then skip every page.
+type jsonType struct{ parquet.Type }
+
+func (t jsonType) NewColumnIndexer(sizeLimit int) parquet.ColumnIndexer {
+	return jsonIndexer{t.Type.NewColumnIndexer(sizeLimit)}
+}
+
+type jsonIndexer struct{ parquet.ColumnIndexer }
+
+// IndexPage records bounds between which every JSON text sorts.
+func (i jsonIndexer) IndexPage(values, nulls int64, lower, upper parquet.Value) {
+	if values > nulls {
+		lower, upper = parquet.ByteArrayValue([]byte("\t")), parquet.ByteArrayValue([]byte("~"))
+	}
+	i.ColumnIndexer.IndexPage(values, nulls, lower, upper)
+}
+
+// fixedType is a type of a fixed length. The library leaves pages of nulls out of such a column's page index, so that
+// the bounds of later pages would be taken for theirs.
+type fixedType struct{ parquet.Type }
+
+func (t fixedType) NewColumnIndexer(sizeLimit int) parquet.ColumnIndexer {
+	return fixedIndexer{t.Type.NewColumnIndexer(sizeLimit), parquet.FixedLenByteArrayValue(make([]byte, t.Length()))}
+}
+
+type fixedIndexer struct {
+	parquet.ColumnIndexer
+	zero parquet.Value
+}
+
+func (i fixedIndexer) IndexPage(values, nulls int64, lower, upper parquet.Value) {
+	if values == nulls {
+		lower, upper = i.zero, i.zero
+	}
+	i.ColumnIndexer.IndexPage(values, nulls, lower, upper)
+}
+
+// shortBoundsType is a string type. The library would put two whole values in each page's header, and in the footer
+// for each row group, however long they are.
+type shortBoundsType struct{ parquet.Type }
+
+func (t shortBoundsType) NewColumnBuffer(column, values int) parquet.ColumnBuffer {
+	return shortBoundsBuffer{t.Type.NewColumnBuffer(column, values)}
+}
+
+// NewColumnIndexer keeps the library from cutting bounds again, which it does within characters.
+func (t shortBoundsType) NewColumnIndexer(int) parquet.ColumnIndexer {
+	return t.Type.NewColumnIndexer(0)
+}
+
+type shortBoundsBuffer struct{ parquet.ColumnBuffer }
+
+func (b shortBoundsBuffer) Page() parquet.Page { return shortBoundsPage{b.ColumnBuffer.Page()} }
+
+type shortBoundsPage struct{ parquet.Page }
+
+func (p shortBoundsPage) Bounds() (lower, upper parquet.Value, ok bool) {
+	if lower, upper, ok = p.Page.Bounds(); !ok {
+		return lower, upper, false
+	}
+	if short, exists := UpperBound(upper.ByteArray(), boundCharacters); exists {
+		upper = parquet.ByteArrayValue(short)
+	}
+	return parquet.ByteArrayValue(LowerBound(lower.ByteArray(), boundCharacters)), upper, true
+}
+
+// LowerBound returns the first characters of valid UTF-8.
+func LowerBound(text []byte, characters int) []byte {
+	end := 0
+	for ; characters > 0 && end < len(text); characters-- {
+		_, size := utf8.DecodeRune(text[end:])
+		end += size
+	}
+	return text[:end]
+}
+
+// UpperBound returns valid UTF-8 of at most so many characters that does not sort before text, if there is any.
+func UpperBound(text []byte, characters int) (bound []byte, exists bool) {
+	if bound = LowerBound(text, characters); len(bound) == len(text) {
+		return text, true
+	}
+	for len(bound) > 0 {
+		last, size := utf8.DecodeLastRune(bound)
+		bound = bound[:len(bound)-size]
+		for next := last + 1; next <= utf8.MaxRune; next++ {
+			if utf8.ValidRune(next) { // surrogates are not
+				return utf8.AppendRune(bytes.Clone(bound), next), true
+			}
+		}
+	}
+	return nil, false
+}

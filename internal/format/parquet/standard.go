@@ -1,0 +1,104 @@
+package parquet
+
+import (
+	"io"
+	"slices"
+	"time"
+
+	"github.com/parquet-go/parquet-go"
+	"github.com/parquet-go/parquet-go/format"
+
+	"source-sqs/internal/table"
+)
+
+// StandardIDs are the field IDs of a table's standard columns. Zero means that it lacks one.
+type StandardIDs struct{ ID, Queue, Time, Document int }
+
+// ReadDocuments calls yield for each row of a file by any writer, until it fails. A document is nil if it is null, and
+// is valid only during the call.
+func (ids StandardIDs) ReadDocuments(file io.ReaderAt, size int64, yield func(document []byte) error) error {
+	return readFile(file, size, func(opened *parquet.File) error {
+		leaf := findLeaf(leavesOf(opened.Schema()), ids.Document, isText)
+		if leaf == noLeaf {
+			return errNoDocuments
+		}
+		rows := int64(0)
+		err := readLeaf(opened, leaf, func(v parquet.Value) error {
+			if rows++; v.IsNull() {
+				return yield(nil)
+			}
+			return yield(v.ByteArray())
+		})
+		if err == nil && rows != opened.NumRows() {
+			return errRowCount
+		}
+		return err
+	})
+}
+
+// ReadRows yields the rows of a file by any writer, if it has all the standard columns. It leaves out those with no ID
+// or no document. A row is valid only during the call.
+func (ids StandardIDs) ReadRows(file io.ReaderAt, size int64, yield func(table.Row)) error {
+	return readFile(file, size, func(opened *parquet.File) error {
+		stored := leavesOf(opened.Schema())
+		leaves := []int{
+			findLeaf(stored, ids.ID, isText), findLeaf(stored, ids.Queue, isText),
+			findLeaf(stored, ids.Time, isMicroseconds), findLeaf(stored, ids.Document, isText),
+		}
+		if slices.Contains(leaves, noLeaf) {
+			return nil
+		}
+		for _, group := range opened.RowGroups() {
+			err := readTogether(group, leaves, func(values []parquet.Value) {
+				id, queue, at, document := values[0], values[1], values[2], values[3]
+				row := table.Row{ID: string(id.ByteArray()), Queue: string(queue.ByteArray()), Document: document.ByteArray()}
+				if !at.IsNull() {
+					row.Time = time.UnixMicro(at.Int64())
+				}
+				if !id.IsNull() && !document.IsNull() {
+					yield(row)
+				}
+			})
+			if err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+// readTogether yields the values that some top-level leaves have in each row.
+func readTogether(group parquet.RowGroup, leaves []int, yield func([]parquet.Value)) error {
+	readers, values := make([]parquet.ColumnChunkValueReader, len(leaves)), make([]parquet.Value, len(leaves))
+	for i, leaf := range leaves {
+		readers[i] = parquet.NewColumnChunkValueReader(group.ColumnChunks()[leaf])
+		defer readers[i].Close()
+	}
+	for range group.NumRows() {
+		for i, reader := range readers {
+			if _, err := reader.ReadValues(values[i : i+1]); err != nil {
+				return err
+			}
+		}
+		yield(values)
+	}
+	return nil
+}
+
+// findLeaf returns the index of a top-level column of single values, or noLeaf.
+func findLeaf(leaves []leaf, id int, suits func(parquet.Type) bool) int {
+	return slices.IndexFunc(leaves, func(l leaf) bool {
+		return id != 0 && l.id() == id && len(l.path) == 1 && !l.path[0].repeated && suits(l.typ)
+	})
+}
+
+func isText(t parquet.Type) bool { return t.Kind() == parquet.ByteArray }
+
+func isMicroseconds(t parquet.Type) bool {
+	logical := t.LogicalType()
+	if logical == nil {
+		return false
+	}
+	timestamp, ok := logical.Value.(*format.TimestampType)
+	return ok && parquet.EqualTypes(t, parquet.TimestampAdjusted(parquet.Microsecond, timestamp.IsAdjustedToUTC).Type())
+}
