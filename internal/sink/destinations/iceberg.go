@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"source-sqs/internal/config"
+	"source-sqs/internal/iceberg/storage"
 	"source-sqs/internal/object"
 	"source-sqs/internal/policy"
 	"source-sqs/internal/sink"
@@ -63,6 +64,9 @@ func checkIcebergAccess(t Target, report func(field, text string)) {
 	if !t.usesCatalog() {
 		return
 	}
+	if t.Address.Kind == object.KindFile && !isLoopback(t.Address.Server) {
+		report("url", "has a folder as its location, which only a catalog on this machine can use: give s3://BUCKET/PREFIX")
+	}
 	switch service, _ := awsCatalog(t.Address.Server); {
 	case t.Config.SigV4 != "" && t.Config.SigV4 != s3Tables && t.Config.SigV4 != glue:
 		report("sigv4", "must be s3tables or glue for an Iceberg catalog")
@@ -88,12 +92,33 @@ func (t Target) checkTableIsAlone(others []Target, dlq config.DLQ, report func(f
 
 // inTable reports whether an object is one of the table's.
 func (t Target) inTable(bucket, key string) bool {
-	return t.Address.Bucket == bucket && strings.HasPrefix(key, t.Address.Prefix+"/")
+	folders := []string{"s3://" + t.Address.Bucket + "/" + t.Address.Prefix}
+	if table := t.opened.Load(); table != nil {
+		if m := table.Latest(); m != nil {
+			folders = append(folders, m.Location, m.Properties["write.data.path"], m.Properties["write.metadata.path"])
+		}
+	}
+	return slices.ContainsFunc(folders, func(folder string) bool {
+		return strings.HasPrefix("s3://"+bucket+"/"+key, strings.TrimRight(storage.Canonical(folder), "/")+"/")
+	})
 }
 
 func allowIceberg(t Target, set *policy.Set) error {
-	if t.Address.Kind == object.KindS3 {
-		return set.AllowTableFiles(t.statement, t.Address, t.Config.Access)
+	if t.usesCatalog() {
+		table := t.catalogTable()
+		service, region := t.signing()
+		inCatalog := policy.CatalogTable{Region: region, Warehouse: table.warehouse, Namespace: table.namespace[0], Name: table.name}
+		switch service {
+		case s3Tables:
+			return set.AllowS3Table(t.statement, inCatalog, t.Config.Access)
+		case glue:
+			if err := set.AllowGlueTable(t.statement, inCatalog, t.Config.Access); err != nil {
+				return err
+			}
+		}
 	}
-	return nil
+	if t.Address.Kind == object.KindFile {
+		return nil
+	}
+	return set.AllowTableFiles(t.statement, t.Address, t.Config.Access)
 }

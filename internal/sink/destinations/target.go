@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"source-sqs/internal/sink"
@@ -20,6 +21,7 @@ import (
 
 	"source-sqs/internal/aws/connect"
 	"source-sqs/internal/config"
+	"source-sqs/internal/iceberg/snapshot"
 	"source-sqs/internal/object"
 	"source-sqs/internal/policy"
 	"source-sqs/spec"
@@ -34,6 +36,8 @@ type Target struct {
 
 	statement string         // the Sid of its IAM statement
 	bindings  []spec.Binding // those that may feed it
+
+	opened *atomic.Pointer[snapshot.Table] // a table, once it is open; only that says where a catalog keeps its files
 }
 
 // An Env is what a constructor may need besides its sink's configuration.
@@ -68,7 +72,7 @@ func Resolve(c config.Sink) (Target, error) {
 	for _, row := range Table() {
 		if slices.Contains(row.schemes, scheme) {
 			address, err := row.parse(url)
-			return Target{Row: row, Name: cmp.Or(c.Name, string(row.Kind)), Address: address, Config: c, statement: writeStatement}, err
+			return Target{Row: row, Name: cmp.Or(c.Name, string(row.Kind)), Address: address, Config: c, statement: writeStatement, opened: new(atomic.Pointer[snapshot.Table])}, err
 		}
 	}
 	if strings.Contains(scheme, "iceberg") {

@@ -34,11 +34,12 @@ type Client struct {
 	header    http.Header
 	gzip      *sync.Pool // of *sink.Compressor; nil unless bodies are compressed
 	secrets   *strings.Replacer
+	tokens    *tokenSource    // nil without OAuth2
 	transport *http.Transport // used bare: an http.Client follows redirects, and quotes URLs in its errors
 }
 
-// NewClient returns a client that applies c's Headers, Gzip, Username and Password. The last two override those in the
-// URL. connections is how many idle connections it keeps.
+// NewClient returns a client that applies c's Headers, Gzip, Token, OAuth2, Username and Password. The last two override
+// those in the URL. connections is how many idle connections it keeps.
 func NewClient(server *url.URL, c config.Sink, connections int) *Client {
 	header := http.Header{"User-Agent": {"source-sqs"}}
 	inURL, _ := server.User.Password()
@@ -51,6 +52,10 @@ func NewClient(server *url.URL, c config.Sink, connections int) *Client {
 	}
 	if password == "" {
 		secrets = append(secrets, username) // a username without a password is a token
+	}
+	if token := strings.TrimSpace(string(c.Token)); token != "" {
+		header.Set("Authorization", "Bearer "+token)
+		secrets = append(secrets, token)
 	}
 	for name, value := range c.Headers {
 		header.Set(name, strings.TrimSpace(string(value)))
@@ -71,6 +76,9 @@ func NewClient(server *url.URL, c config.Sink, connections int) *Client {
 			IdleConnTimeout:        50 * time.Second, // below the minute of most load balancers
 			MaxResponseHeaderBytes: maxHeaderBytes,
 		},
+	}
+	if c.OAuth2.Given() {
+		client.tokens = newTokenSource(server, c)
 	}
 	if c.Gzip {
 		client.gzip = &sync.Pool{New: func() any { return new(sink.Compressor) }}
@@ -104,6 +112,13 @@ func (r *Response) OK() bool { return r.Status/100 == 2 }
 
 // Do sends the request. Its error is classified and redacted, so a destination's Write can return it as is.
 func (c *Client) Do(ctx context.Context, call Request) (*Response, error) {
+	if c.tokens != nil {
+		return c.tokens.authorize(ctx, call, c.send)
+	}
+	return c.send(ctx, call)
+}
+
+func (c *Client) send(ctx context.Context, call Request) (*Response, error) {
 	target := *call.URL
 	target.User = nil
 	request := (&http.Request{Method: call.Method, URL: &target, Header: http.Header{}}).WithContext(ctx)
@@ -158,4 +173,9 @@ func (c *Client) Connect(ctx context.Context) error {
 }
 
 // Close drops the idle connections.
-func (c *Client) Close() { c.transport.CloseIdleConnections() }
+func (c *Client) Close() {
+	c.transport.CloseIdleConnections()
+	if c.tokens != nil {
+		c.tokens.client.Close()
+	}
+}

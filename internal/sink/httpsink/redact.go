@@ -25,6 +25,13 @@ var (
 // Redact removes the configured secrets from what the server said.
 func (c *Client) Redact(text string) string { return c.secrets.Replace(text) }
 
+// hide removes from a refusal a secret that was not configured, but was sent with the request.
+func (r *Response) hide(secret string) {
+	if secret != "" && !r.OK() {
+		r.Body = []byte(redactor([]string{secret}).Replace(string(r.Body)))
+	}
+}
+
 // urlSecrets returns the path segments and query values that may be credentials.
 func urlSecrets(server *url.URL) (secrets []string) {
 	for segment := range strings.SplitSeq(server.Path, "/") {

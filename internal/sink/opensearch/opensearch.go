@@ -32,8 +32,8 @@ type destination struct {
 	server  *url.URL
 	bulkURL *url.URL
 	client  *httpsink.Client
-	signer  *signer   // nil without SigV4
-	bodies  sync.Pool // of *[]byte
+	signer  *httpsink.Signer // nil without SigV4
+	bodies  sync.Pool        // of *[]byte
 
 	prepared preparedIndexes
 	settling sync.Mutex
@@ -62,7 +62,7 @@ func New(server *url.URL, index string, c config.Sink, signing aws.Config) (sink
 	if c.SigV4 == "" {
 		return d, nil
 	}
-	if d.signer, err = newSigner(c.SigV4, signing); err != nil {
+	if d.signer, err = httpsink.NewSigner(c.SigV4, signing); err != nil {
 		return nil, err
 	}
 	return d, nil
@@ -190,7 +190,7 @@ func (d *destination) perform(ctx context.Context, actions []action, batch *sink
 
 // call makes a request that has no document in it, and decodes a reply of up to 64 KiB more than replyBytes.
 func (d *destination) call(ctx context.Context, method string, u *url.URL, body []byte, replyBytes int64, reply any) error {
-	response, err := d.signer.do(ctx, d.client, httpsink.Request{
+	response, err := d.signer.Do(ctx, d.client, httpsink.Request{
 		Method: method, URL: u, Body: body, MaxResponseBytes: 64<<10 + replyBytes,
 		Header: http.Header{"Content-Type": {"application/json"}, "Accept": {"application/json"}},
 	})
@@ -216,7 +216,7 @@ func (d *destination) bulk(ctx context.Context, body []byte, actions int, batch 
 		// Every item may fail, and each cause of its failure may quote the document.
 		MaxResponseBytes: int64(64<<10 + actions<<12 + 4*len(body)),
 	}
-	response, err := d.signer.do(ctx, d.client, request)
+	response, err := d.signer.Do(ctx, d.client, request)
 	switch {
 	case err != nil:
 		return nil, err

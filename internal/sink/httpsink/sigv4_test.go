@@ -1,4 +1,4 @@
-package opensearch
+package httpsink
 
 import (
 	"context"
@@ -10,14 +10,14 @@ import (
 	"testing"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/credentials"
 
 	"source-sqs/internal/config"
 	"source-sqs/internal/sink"
-	"source-sqs/internal/sink/httpsink"
 )
 
 // signedCall makes a call with keys from provider, to a server that refuses as expired any key but the second.
-func signedCall(t *testing.T, provider aws.CredentialsProvider) (*httpsink.Response, error) {
+func signedCall(t *testing.T, provider aws.CredentialsProvider) (*Response, error) {
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		signature := r.Header.Get("Authorization")
 		if r.Header.Get("Accept-Encoding") != "identity" || strings.Contains(signature, "accept-encoding") {
@@ -29,12 +29,12 @@ func signedCall(t *testing.T, provider aws.CredentialsProvider) (*httpsink.Respo
 	}))
 	defer server.Close()
 	address, _ := url.Parse(server.URL)
-	s, err := newSigner("es", aws.Config{Region: "eu-west-1", Credentials: provider})
+	s, err := NewSigner("es", aws.Config{Region: "eu-west-1", Credentials: provider})
 	if err != nil {
 		t.Fatal(err)
 	}
-	request := httpsink.Request{Method: http.MethodPost, URL: address, Header: http.Header{"Accept-Encoding": {"identity"}}}
-	return s.do(t.Context(), httpsink.NewClient(address, config.Sink{}, 1), request)
+	request := Request{Method: http.MethodPost, URL: address, Header: http.Header{"Accept-Encoding": {"identity"}}}
+	return s.Do(t.Context(), NewClient(address, config.Sink{}, 1), request)
 }
 
 // keysFrom issues keys that are numbered from first.
@@ -52,7 +52,7 @@ func TestExpiredKeysAreRenewed(t *testing.T) {
 	if _, err := signedCall(t, keysFrom(3)); err == nil || sink.IsPermanent(err) {
 		t.Errorf("with more expired keys to follow: got %v, want it transient", err)
 	}
-	if response, err := signedCall(t, signing.Credentials); err != nil || response.Status != http.StatusForbidden {
+	if response, err := signedCall(t, credentials.NewStaticCredentialsProvider("key", "secret", "")); err != nil || response.Status != http.StatusForbidden {
 		t.Errorf("with fixed keys: %+v, %v, want the server's refusal", response, err)
 	}
 }

@@ -1,4 +1,4 @@
-package opensearch
+package httpsink
 
 import (
 	"bytes"
@@ -18,48 +18,54 @@ import (
 	"source-sqs/internal/aws/awserr"
 	"source-sqs/internal/aws/retry"
 	"source-sqs/internal/sink"
-	"source-sqs/internal/sink/httpsink"
 )
 
-// A signer signs requests for Amazon OpenSearch Service.
-type signer struct {
+// A Signer signs requests for one of AWS's services.
+type Signer struct {
 	service, region string
 	credentials     *retry.Provider
 	v4              *v4.Signer
 }
 
-func newSigner(service string, cfg aws.Config) (*signer, error) {
+// NewSigner returns a signer for the service of that signing name.
+func NewSigner(service string, cfg aws.Config) (*Signer, error) {
 	if cfg.Region == "" || cfg.Credentials == nil {
 		return nil, errors.New("sink.sigv4 needs an AWS region and credentials")
 	}
-	return &signer{service, cfg.Region, retry.Renewable(cfg.Credentials), v4.NewSigner()}, nil
+	return &Signer{service, cfg.Region, retry.Renewable(cfg.Credentials), v4.NewSigner()}, nil
 }
 
-// do makes a call, and repeats it once if its keys have to be renewed. A nil signer just makes the call.
-func (s *signer) do(ctx context.Context, client *httpsink.Client, request httpsink.Request) (*httpsink.Response, error) {
+// Do makes a call, and repeats it once if its keys have to be renewed. A nil Signer just makes the call.
+func (s *Signer) Do(ctx context.Context, client *Client, request Request) (*Response, error) {
 	if s == nil {
 		return client.Do(ctx, request)
 	}
-	request.Sign = s.sign
-	var response *httpsink.Response
+	var sessionToken string
+	request.Sign = func(finished *http.Request, body []byte) error {
+		err := s.sign(finished, body)
+		sessionToken = finished.Header.Get("X-Amz-Security-Token")
+		return err
+	}
+	var response *Response
 	err := s.credentials.Do(ctx, func(ctx context.Context) (err error) {
 		if response, err = client.Do(ctx, request); err != nil {
 			return err
 		}
+		response.hide(sessionToken) // a refusal of the signature quotes what was signed
 		return credentialsError(response)
 	})
 	switch {
 	case response == nil:
 		return nil, err
 	case err != nil && !awserr.Permanent(err):
-		return nil, errors.New("OpenSearch refused the AWS keys, although they had just been renewed")
+		return nil, fmt.Errorf("%s refused the AWS keys, although they had just been renewed", request.URL.Host)
 	}
 	return response, nil
 }
 
 // credentialsError returns the error that other AWS services would give for a response that is about the keys, or else nil.
-// Amazon OpenSearch Service says so only in words.
-func credentialsError(response *httpsink.Response) error {
+// Some, such as Amazon OpenSearch Service, say so only in words.
+func credentialsError(response *Response) error {
 	if response.Status != http.StatusForbidden && response.Status != http.StatusUnauthorized {
 		return nil
 	}
@@ -75,7 +81,7 @@ func credentialsError(response *httpsink.Response) error {
 	return nil
 }
 
-func (s *signer) sign(request *http.Request, body []byte) error {
+func (s *Signer) sign(request *http.Request, body []byte) error {
 	keys, err := s.credentials.Retrieve(request.Context())
 	if err != nil {
 		failure := fmt.Errorf("no AWS keys to sign with: %s", awserr.Cause(err))
@@ -91,7 +97,7 @@ func (s *signer) sign(request *http.Request, body []byte) error {
 		defer func() { request.Header["Accept-Encoding"] = encodings }()
 	}
 
-	// Serverless demands the hash in a header, and refuses a signature that covers Content-Length.
+	// OpenSearch Serverless demands the hash in a header, and refuses a signature that covers Content-Length.
 	sum := sha256.Sum256(body)
 	hash := hex.EncodeToString(sum[:])
 	request.Header.Set("X-Amz-Content-Sha256", hash)
