@@ -17,8 +17,8 @@ import (
 type Change struct {
 	// Add is new data files.
 	Add []iceberg.DataFile
-	// Remove is data files, as [Table.Files] returned them, whose rows Add holds. Add takes their highest sequence
-	// number. The plan must check that no delete file applies to them.
+	// Remove is data files, as [Table.Files] returned them, whose rows Add holds. Each of Add takes their highest
+	// sequence number in its partition. The plan must check that no delete file applies to them.
 	Remove []File
 	// MergeManifests merges small manifests, if [NeedsMerge].
 	MergeManifests bool
@@ -129,14 +129,20 @@ func (c *commit) writeChanged(ctx context.Context, base *catalog.Metadata, chang
 		return writers[spec].write(ctx, as, file)
 	}
 
-	sequenceNumber := int64(unassigned)
+	highest, inPartition := int64(unassigned), map[string]int64{}
 	for _, file := range change.Remove {
-		sequenceNumber = max(sequenceNumber, file.SequenceNumber)
+		key := PartitionKey(file.DataFile)
+		highest, inPartition[key] = max(highest, file.SequenceNumber), max(inPartition[key], file.SequenceNumber)
 		if err := write((*iceberg.ManifestWriter).Delete, file); err != nil {
 			return fmt.Errorf("removing a file: %w", err)
 		}
 	}
 	for _, file := range change.Add {
+		// Another partition's number would move the file past later files of its own.
+		sequenceNumber, replaces := inPartition[PartitionKey(file)]
+		if !replaces {
+			sequenceNumber = highest
+		}
 		if err := write((*iceberg.ManifestWriter).Add, File{DataFile: file, SequenceNumber: sequenceNumber}); err != nil {
 			return fmt.Errorf("adding a file: %w", err)
 		}

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"iter"
+	"regexp"
 	"strings"
 
 	"github.com/apache/iceberg-go"
@@ -103,6 +104,11 @@ func (c *commit) writeExisting(ctx context.Context, base *catalog.Metadata, spec
 	}
 	return w.stored, nil
 }
+
+var ourName = regexp.MustCompile(`/(snap|manifest)-[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}\.avro$`)
+
+// IsOurFile reports whether a location is that of a manifest or a manifest list that this package named.
+func IsOurFile(location string) bool { return ourName.MatchString(location) }
 
 func newLocation(m *catalog.Metadata, kind string) string {
 	folder := cmp.Or(strings.TrimRight(m.Properties["write.metadata.path"], "/"), m.Location+"/metadata")
