@@ -2,6 +2,7 @@ package parquet
 
 import (
 	"bytes"
+	"slices"
 	"unicode/utf8"
 
 	"github.com/parquet-go/parquet-go"
@@ -29,8 +30,22 @@ func (i jsonIndexer) IndexPage(values, nulls int64, lower, upper parquet.Value) 
 }
 
 // fixedType is a type of a fixed length. The library leaves pages of nulls out of such a column's page index, so that
-// the bounds of later pages would be taken for theirs.
+// the bounds of later pages would be taken for theirs. It also finds wrong bounds for values of 16 bytes.
 type fixedType struct{ parquet.Type }
+
+func (t fixedType) NewColumnBuffer(column, values int) parquet.ColumnBuffer {
+	return boundedBuffer{t.Type.NewColumnBuffer(column, values), fixedBounds}
+}
+
+func fixedBounds(page parquet.Page) (lower, upper parquet.Value, ok bool) {
+	stored := page.Data()
+	data, size := stored.FixedLenByteArray()
+	if len(data) == 0 {
+		return lower, upper, false
+	}
+	values := slices.Collect(slices.Chunk(data, size))
+	return parquet.FixedLenByteArrayValue(slices.MinFunc(values, bytes.Compare)), parquet.FixedLenByteArrayValue(slices.MaxFunc(values, bytes.Compare)), true
+}
 
 func (t fixedType) NewColumnIndexer(sizeLimit int) parquet.ColumnIndexer {
 	return fixedIndexer{t.Type.NewColumnIndexer(sizeLimit), parquet.FixedLenByteArrayValue(make([]byte, t.Length()))}
@@ -53,7 +68,7 @@ func (i fixedIndexer) IndexPage(values, nulls int64, lower, upper parquet.Value)
 type shortBoundsType struct{ parquet.Type }
 
 func (t shortBoundsType) NewColumnBuffer(column, values int) parquet.ColumnBuffer {
-	return shortBoundsBuffer{t.Type.NewColumnBuffer(column, values)}
+	return boundedBuffer{t.Type.NewColumnBuffer(column, values), shortBounds}
 }
 
 // NewColumnIndexer keeps the library from cutting bounds again, which it does within characters.
@@ -61,14 +76,8 @@ func (t shortBoundsType) NewColumnIndexer(int) parquet.ColumnIndexer {
 	return t.Type.NewColumnIndexer(0)
 }
 
-type shortBoundsBuffer struct{ parquet.ColumnBuffer }
-
-func (b shortBoundsBuffer) Page() parquet.Page { return shortBoundsPage{b.ColumnBuffer.Page()} }
-
-type shortBoundsPage struct{ parquet.Page }
-
-func (p shortBoundsPage) Bounds() (lower, upper parquet.Value, ok bool) {
-	if lower, upper, ok = p.Page.Bounds(); !ok {
+func shortBounds(page parquet.Page) (lower, upper parquet.Value, ok bool) {
+	if lower, upper, ok = page.Bounds(); !ok {
 		return lower, upper, false
 	}
 	if short, exists := UpperBound(upper.ByteArray(), boundCharacters); exists {
@@ -76,6 +85,23 @@ func (p shortBoundsPage) Bounds() (lower, upper parquet.Value, ok bool) {
 	}
 	return parquet.ByteArrayValue(LowerBound(lower.ByteArray(), boundCharacters)), upper, true
 }
+
+type boundsFunc func(parquet.Page) (lower, upper parquet.Value, ok bool)
+
+// A boundedBuffer makes pages whose bounds are not the library's.
+type boundedBuffer struct {
+	parquet.ColumnBuffer
+	bounds boundsFunc
+}
+
+func (b boundedBuffer) Page() parquet.Page { return boundedPage{b.ColumnBuffer.Page(), b.bounds} }
+
+type boundedPage struct {
+	parquet.Page
+	bounds boundsFunc
+}
+
+func (p boundedPage) Bounds() (lower, upper parquet.Value, ok bool) { return p.bounds(p.Page) }
 
 // LowerBound returns the first characters of valid UTF-8.
 func LowerBound(text []byte, characters int) []byte {

@@ -122,15 +122,15 @@ func (w *Writer) mergeGroup(group parquet.RowGroup, size groupSize, sources []so
 	w.group = groupSize{w.group.plain + size.plain, w.group.compressed + size.compressed, w.group.pending + size.pending}
 	endPages := w.group.pending >= pendingBytes
 	chunks, buffer := group.ColumnChunks(), make([]parquet.Value, runValues)
-	for leaf, column := range w.file.ColumnWriters() {
+	for leaf := range w.shape.leaves {
 		var err error
-		if from := &sources[leaf]; from.leaf == noLeaf {
+		if from := &sources[leaf]; from.leaf == noLeaf || w.shape.leaves[leaf].isOptionalColumn() && hasOnlyNulls(chunks[from.leaf]) {
 			err = w.mergeNulls(leaf, kept)
 		} else {
 			err = w.mergeChunk(leaf, chunks[from.leaf], from, kept, buffer)
 		}
 		if err == nil && endPages {
-			err = column.Flush()
+			err = w.endPage(leaf)
 		}
 		if err != nil {
 			return err
@@ -146,27 +146,32 @@ func (w *Writer) mergeGroup(group parquet.RowGroup, size groupSize, sources []so
 	return w.file.Flush()
 }
 
+func hasOnlyNulls(chunk parquet.ColumnChunk) bool {
+	stored, ok := chunk.(*parquet.FileColumnChunk)
+	return ok && stored.NullCount() == stored.NumValues()
+}
+
 func (w *Writer) mergeNulls(leaf int, kept []bool) error {
-	column := w.file.ColumnWriters()[leaf]
+	null := parquet.NullValue().Level(0, 0, leaf)
 	for _, keep := range kept {
-		if err := w.startRow(column); err != nil {
+		if err := w.startRow(leaf); err != nil {
 			return err
 		}
 		if keep {
-			w.add(parquet.NullValue().Level(0, 0, leaf))
+			w.run = append(w.run, null)
 		}
 	}
-	return w.endRun(column)
+	return w.endRun(leaf)
 }
 
 func (w *Writer) mergeChunk(leaf int, chunk parquet.ColumnChunk, from *source, kept []bool, buffer []parquet.Value) error {
-	column, row := w.file.ColumnWriters()[leaf], -1
+	row := -1
 	mergeValue := func(stored parquet.Value) error {
 		if stored.RepetitionLevel() == 0 {
 			if row++; row == len(kept) {
 				return errRowCount
 			}
-			if err := w.startRow(column); err != nil {
+			if err := w.startRow(leaf); err != nil {
 				return err
 			}
 		}
@@ -190,7 +195,7 @@ func (w *Writer) mergeChunk(leaf int, chunk parquet.ColumnChunk, from *source, k
 			return err
 		}
 		// The run points into the page. Our pages end with rows.
-		if err := cmp.Or(readValues(page.Values(), buffer, mergeValue), w.endRun(column)); err != nil {
+		if err := cmp.Or(readValues(page.Values(), buffer, mergeValue), w.endRun(leaf)); err != nil {
 			return err
 		}
 		parquet.Release(page)

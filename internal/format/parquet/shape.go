@@ -4,7 +4,6 @@ import (
 	"slices"
 
 	"github.com/parquet-go/parquet-go"
-	"github.com/parquet-go/parquet-go/compress/zstd"
 )
 
 // pageChunkBytes is the least memory that each column of an unfinished row group takes.
@@ -49,6 +48,8 @@ type step struct {
 
 func (l *leaf) id() int { return l.path[len(l.path)-1].id }
 
+func (l *leaf) isOptionalColumn() bool { return len(l.path) == 1 && l.path[0].nullable }
+
 // NewShape returns the shape with these fields. A Struct must have at least one.
 func NewShape(fields []Field, options Options) *Shape {
 	text := parquet.String()
@@ -61,7 +62,7 @@ func NewShape(fields []Field, options Options) *Shape {
 	s.options = []parquet.WriterOption{
 		s.schema,
 		parquet.DataPageVersion(1), // which every reader supports
-		parquet.Compression(&zstd.Codec{Level: zstd.SpeedFastest}),
+		parquet.Compression(new(codec)),
 		parquet.ColumnPageBuffers(parquet.NewChunkBufferPool(pageChunkBytes)),
 	}
 	for i, path := range s.schema.Columns() {

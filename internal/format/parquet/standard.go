@@ -18,7 +18,13 @@ type StandardIDs struct{ ID, Queue, Time, Document int }
 // is valid only during the call.
 func (ids StandardIDs) ReadDocuments(file io.ReaderAt, size int64, yield func(document []byte) error) error {
 	return readFile(file, size, func(opened *parquet.File) error {
-		leaf := findLeaf(leavesOf(opened.Schema()), ids.Document, isText)
+		stored := leavesOf(opened.Schema())
+		for i := range stored {
+			if column := &stored[i].path[0]; column.id == 0 && column.name == table.Document { // a file that was imported has no IDs
+				column.id = ids.Document
+			}
+		}
+		leaf := findLeaf(stored, ids.Document, isText)
 		if leaf == noLeaf {
 			return errNoDocuments
 		}

@@ -13,6 +13,13 @@ const (
 	runBytes  = 16 << 10
 )
 
+// For each column, the library keeps room for the levels of as many values as its largest page had, nulls included. So
+// the columns of a file share this many values, though each may have at least minPageValues in a page.
+const (
+	sharedPageValues = 2 << 20
+	minPageValues    = 4000 - runValues
+)
+
 // A Writer writes files of one shape, one after another. It works a column at a time, so that only one column is ever
 // held without compression.
 type Writer struct {
@@ -22,12 +29,13 @@ type Writer struct {
 
 	run      []parquet.Value // of the current leaf, and not yet given to the library
 	runBytes int
+	pending  []int // by leaf, the values given to the library since endPage
 	group    groupSize
 }
 
 // NewWriter starts a file.
 func (s *Shape) NewWriter(output io.Writer) *Writer {
-	w := &Writer{shape: s, output: sealer{file: output}}
+	w := &Writer{shape: s, output: sealer{file: output}, pending: make([]int, len(s.leaves))}
 	w.file = parquet.NewWriter(&w.output, s.options...)
 	return w
 }
@@ -35,6 +43,7 @@ func (s *Shape) NewWriter(output io.Writer) *Writer {
 // Reset starts another file, after the last was finished without an error.
 func (w *Writer) Reset(output io.Writer) {
 	w.output, w.group = sealer{file: output}, groupSize{}
+	clear(w.pending)
 	w.file.Reset(&w.output)
 }
 
@@ -44,10 +53,10 @@ func (w *Writer) Note(key, value string) { w.file.SetKeyValueMetadata(key, value
 // WriteRows adds rows to the current row group.
 func (w *Writer) WriteRows(rows []Row) error {
 	rows = slices.Clone(rows) // each is cut down to what is left of it
-	for leaf, column := range w.file.ColumnWriters() {
+	for leaf := range w.shape.leaves {
 		null := parquet.NullValue().Level(0, 0, leaf)
 		for i, row := range rows {
-			if err := w.startRow(column); err != nil {
+			if err := w.startRow(leaf); err != nil {
 				return err
 			}
 			n := 0
@@ -60,10 +69,10 @@ func (w *Writer) WriteRows(rows []Row) error {
 				rows[i] = row[n:]
 			}
 		}
-		if err := w.endRun(column); err != nil {
+		if err := w.endRun(leaf); err != nil {
 			return err
 		}
-		if err := column.Flush(); err != nil {
+		if err := w.endPage(leaf); err != nil {
 			return err
 		}
 	}
@@ -77,16 +86,25 @@ func (w *Writer) add(v parquet.Value) {
 }
 
 // startRow ends the run if it is long enough, since a page must start with a row.
-func (w *Writer) startRow(column *parquet.ColumnWriter) error {
+func (w *Writer) startRow(leaf int) error {
 	if len(w.run) < runValues && w.runBytes < runBytes {
 		return nil
 	}
-	return w.endRun(column)
+	return w.endRun(leaf)
 }
 
-func (w *Writer) endRun(column *parquet.ColumnWriter) error {
-	_, err := column.WriteRowValues(w.run)
+func (w *Writer) endRun(leaf int) error {
+	_, err := w.file.ColumnWriters()[leaf].WriteRowValues(w.run)
+	w.pending[leaf] += len(w.run)
 	clear(w.run)
 	w.run, w.runBytes = w.run[:0], 0
+	if err == nil && w.pending[leaf] >= max(minPageValues, sharedPageValues/len(w.pending)) {
+		return w.endPage(leaf)
+	}
 	return err
+}
+
+func (w *Writer) endPage(leaf int) error {
+	w.pending[leaf] = 0
+	return w.file.ColumnWriters()[leaf].Flush()
 }

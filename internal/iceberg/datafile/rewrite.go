@@ -13,6 +13,7 @@ import (
 	"source-sqs/internal/capacity"
 	"source-sqs/internal/format/parquet"
 	"source-sqs/internal/iceberg/catalog"
+	"source-sqs/internal/iceberg/snapshot"
 	"source-sqs/internal/iceberg/storage"
 )
 
@@ -51,7 +52,7 @@ func Rewrite(ctx context.Context, files *storage.Storage, m *catalog.Metadata, i
 	defer r.fingerprints.Close()
 	r.writer = f.shape.NewWriter(&r.content)
 	for i, input := range inputs {
-		if !CanRewrite(m, input) || input.SpecID() != inputs[0].SpecID() {
+		if !CanRewrite(m, input) || snapshot.PartitionKey(input) != snapshot.PartitionKey(inputs[0]) {
 			return nil, errors.New("a data file cannot be rewritten, or not with the others")
 		}
 		if err := r.add(ctx, input, func(row int) bool { return keep == nil || keep(i, row) }); err != nil {

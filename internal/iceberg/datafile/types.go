@@ -155,7 +155,9 @@ func withFields(parent parquet.Field, kind parquet.Kind, fields []iceberg.Nested
 	return parent, nil
 }
 
-func unwritable(t iceberg.Type) error { return fmt.Errorf("has the type %q, which cannot be written", t) }
+func unwritable(t iceberg.Type) error {
+	return fmt.Errorf("has the type %q, which cannot be written", t)
+}
 
 // decimalBytes returns the fewest bytes that hold so many digits and a sign.
 func decimalBytes(precision int) int {
