@@ -20,6 +20,9 @@ func features() []feature {
 		{"split: part rejected by a sink", documents(func(h *check.History, _ check.Write, d check.Document) bool {
 			return len(h.Messages[d.Message].Parts) > 1 && d.Outcome == check.Rejected
 		})},
+		{"S3 events: message deleted whose object has several parts", deletions(func(m check.Message) bool { return m.InObject && len(m.Parts) > 1 })},
+		{"S3 events: message deleted whose object is missing", deletions(func(m check.Message) bool { return m.Missing })},
+		{"S3 events: read cut short", func(h *check.History) int { return count(h.Reads, func(fault string) bool { return fault == cutRead }) }},
 		{"filter: message with a dropped part deleted", deletions(func(m check.Message) bool {
 			return slices.ContainsFunc(m.Parts, func(p check.Part) bool { return p.Binding == check.Drop })
 		})},

@@ -1,6 +1,7 @@
 package simulation
 
 import (
+	"cmp"
 	"fmt"
 	"hash/crc32"
 	"slices"
@@ -39,7 +40,8 @@ func (w *world) send(q queuePlan, a arrival) {
 	messages := make([]localsqs.Message, len(sent))
 	for i := range sent {
 		m := &sent[i]
-		messages[i] = localsqs.Message{Body: q.body(w.encodeParts(m, fmt.Sprint(a.at, " ", i))), GroupID: m.Group, Delay: a.delay}
+		content := q.body(w.encodeParts(m, fmt.Sprint(a.at, " ", i)))
+		messages[i] = localsqs.Message{Body: w.wrap(q, *m, content), GroupID: m.Group, Delay: a.delay}
 		if q.onMismatch != "" {
 			messages[i].Attributes = map[string]localsqs.Attribute{"routingKey": {DataType: "String", StringValue: string(m.Category)}}
 		}
@@ -80,6 +82,7 @@ func (q queuePlan) body(payloads []string) string {
 func (w *world) identify(sink int, key string, document []byte) check.Document {
 	var fields struct {
 		Text string `json:"text"`
+		Key  string `json:"Key"` // has the text in the notification of a missing object
 		Meta struct {
 			ID       string `json:"messageId"`
 			Part     int    `json:"part"`
@@ -93,6 +96,6 @@ func (w *world) identify(sink int, key string, document []byte) check.Document {
 	defer w.mu.Unlock()
 	return check.Document{
 		Message: w.numbers[fields.Meta.ID], Output: check.Output{Part: fields.Meta.Part, Sink: sink}, Receive: fields.Meta.Receive,
-		Key: strings.Clone(key), Sum: crc32.ChecksumIEEE([]byte(fields.Text)), Revision: fields.Meta.Revision,
+		Key: strings.Clone(key), Sum: crc32.ChecksumIEEE([]byte(cmp.Or(fields.Text, fields.Key))), Revision: fields.Meta.Revision,
 	}
 }

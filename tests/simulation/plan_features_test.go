@@ -156,6 +156,24 @@ func (p *plan) addDedupe(d random) {
 	}
 }
 
+// addWrappers moves the content of some queues that split to S3 objects, and puts the bodies of some in SNS envelopes.
+func (p *plan) addWrappers(d random) {
+	p.reads = newFaultProfile(d, p.faultPeriod)
+	for i := range p.queues {
+		q := &p.queues[i]
+		q.objects = q.split != "" && d.chance(0.3)
+		large := slices.ContainsFunc(partsOf(*q), func(part *check.Part) bool { return part.Size > 500_000 })
+		q.sns = (q.objects || !large) && d.chance(0.15)
+		missing := pick(d, 0, 0.05)
+		for m := range q.messages() {
+			if m.InObject = q.objects; m.InObject && len(m.Parts) > 0 && !q.mistyped && p.rejectionLimit == 0 && d.chance(missing) {
+				m.Missing, m.Parts = true, m.Parts[:1]
+				m.Parts[0].Binding = check.Fail
+			}
+		}
+	}
+}
+
 // addTables turns some of the plain sinks into tables, whose commits have faults of their own.
 func (p *plan) addTables(d random) {
 	for i := range p.sinks {

@@ -33,6 +33,7 @@ type plan struct {
 	rejectionLimit int // of the bindings' stages
 	deadLetters    bool
 	letters        faultProfile // of the dead-letter store
+	reads          faultProfile // of the objects that notifications announce
 }
 
 type sinkPlan struct {
@@ -52,6 +53,8 @@ type queuePlan struct {
 	visibility  int // seconds
 	maxReceives int // of its redrive policy, if it has one
 	onMismatch  spec.OnMismatch
+	sns         bool // its bodies are in SNS envelopes
+	objects     bool // they announce S3 objects, which it splits
 	split       string
 	filter      bool
 	mistyped    bool         // its filter is, until the fault period ends
@@ -127,6 +130,7 @@ func newPlan(seed uint64) *plan {
 	p.addFeatures(newRandom(seed, featureStream))
 	p.addMistakes(newRandom(seed, mistakeStream))
 	p.addTables(newRandom(seed, tableStream))
+	p.addWrappers(newRandom(seed, wrapperStream))
 	return p
 }
 
@@ -271,8 +275,8 @@ func (p *plan) String() string {
 		lines = append(lines, fmt.Sprintf("sink %d: queues %v, filter %v, dedupe %v, prefix %q, table %v, %+v", i, s.queues, s.filter, s.dedupe, s.prefix, s.table, s.traits))
 	}
 	for _, q := range p.queues {
-		lines = append(lines, fmt.Sprintf("%s: visibility %d s, redrive after %d, onMismatch %q, split %q, filter %v",
-			q.name, q.visibility, q.maxReceives, q.onMismatch, q.split, q.filter))
+		lines = append(lines, fmt.Sprintf("%s: visibility %d s, redrive after %d, onMismatch %q, sns %v, objects %v, split %q, filter %v",
+			q.name, q.visibility, q.maxReceives, q.onMismatch, q.sns, q.objects, q.split, q.filter))
 	}
 	return strings.Join(lines, "\n")
 }

@@ -14,7 +14,8 @@ const (
 	machineStreams = 3 // one for each machine
 	featureStream  = 33
 	mistakeStream  = 34
-	tableStream    = 35
+	wrapperStream  = 36
+	tableStream    = 38
 	runtimeStreams = 1000 // one for each process under Flow
 )
 

@@ -18,7 +18,7 @@ import (
 // newRunner makes the stages as packages pipeline and flow do. All processes share it, since compiling the
 // sinks' filters takes longer than most of them run.
 func (w *world) newRunner() *stage.Runner {
-	options := stage.Options{DeadLetters: w.deadLetters, RejectionLimit: w.rejectionLimit}
+	options := stage.Options{S3: payloadStore{w}.client(), DeadLetters: w.deadLetters, RejectionLimit: w.rejectionLimit}
 	for i, s := range w.sinks {
 		rule := stage.SinkRule{Name: strconv.Itoa(i), Queues: s.queues}
 		if s.filter {

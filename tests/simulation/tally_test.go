@@ -42,6 +42,9 @@ func (t *tally) add(h *check.History, result check.Result) {
 			counts[kind{"record of a " + store, string(d.Outcome)}]++
 		}
 	}
+	for _, fault := range h.Reads {
+		counts[kind{"read of an object", fault}]++
+	}
 	for _, p := range h.Processes {
 		counts[kind{"process", fate(p)}]++
 	}

@@ -43,12 +43,14 @@ type world struct {
 	faults  []localsqs.Fault         // by call
 	objects map[partitionID][]object // of the sinks with dedupe
 
-	stagedBatches int // by all tables
+	payloads      map[string]string // the objects that notifications announce, by key
+	stagedBatches int               // by all tables
 }
 
 // simulate returns the history of a plan.
 func simulate(t *testing.T, p *plan) (history *check.History) {
 	w := &world{plan: p, random: newRandom(p.seed, faultStream), numbers: map[string]int{}, objects: map[partitionID][]object{}, history: check.History{Setup: p.setup()}}
+	w.payloads = map[string]string{}
 	defer func() {
 		if leak := recover(); leak != nil { // a bubble panics if goroutines outlive it
 			w.history.Leak = fmt.Sprint(leak)
@@ -113,6 +115,12 @@ func (w *world) create(q queuePlan) {
 	binding := spec.Binding{QueueURL: url, OnMismatch: q.onMismatch, Split: q.split}
 	if q.filter {
 		binding.Filter = filterOn(".binding")
+	}
+	if q.sns {
+		binding.Unwrap = append(binding.Unwrap, spec.WrapperSNS)
+	}
+	if q.objects {
+		binding.Unwrap, binding.PayloadBuckets = append(binding.Unwrap, spec.WrapperS3Event), []string{payloadBucket}
 	}
 	if q.onMismatch != "" {
 		binding.RoutingKeys = []string{string(check.Wanted)}

@@ -16,6 +16,7 @@ type History struct {
 	Removals  []Removal
 	Calls     []Call
 	Spoolings []Spooling
+	Reads     []string      // the fault of each request for an S3 object
 	Events    []Event       // of each message, in order
 	Writes    []Write       // in order of ending
 	Ended     time.Duration // when the last processes were told to stop, or zero until then

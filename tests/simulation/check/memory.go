@@ -30,7 +30,7 @@ func (ck *checker) memory(p int) {
 			written, used := ck.lastUses(m, e)
 			handles = append(handles, possession{Span{max(receive.Read, counted), used}, 1})
 			counted = max(counted, used)
-			if receive.Effect != Unsized {
+			if receive.Effect != Unsized && !sent.InObject { // an object is read some time after its message
 				from := ck.inMemoryFrom(m, receive)
 				for part, until := range written {
 					contents = append(contents, possession{Span{from, until}, sent.Parts[part].Size})

@@ -10,6 +10,8 @@ type Message struct {
 	Queue, Group string // the group is empty on a standard queue
 	Category     Category
 	Parts        []Part // exactly one, unless its binding splits
+	InObject     bool   // its parts are in an S3 object, which it announces
+	Missing      bool   // that object does not exist, and its one part stands for the rejection
 }
 
 // A Category says what a binding's routing keys make of a message.

@@ -1,8 +1,12 @@
 package main
 
-// featureMutants are bugs in splitting, filters, fan-out, dedupe, commits, the removal of queues, and Flow's session.
+// featureMutants are bugs in reading objects, splitting, filters, fan-out, dedupe, commits, the removal of queues, and Flow's session.
 func featureMutants() []mutant {
 	return []mutant{
+		{
+			"a download that is cut short is taken for the whole object", "durability",
+			"internal/stage/s3event/reader.go", "if r.broken == io.EOF {", "if r.broken != nil {",
+		},
 		{
 			"a message is deleted once its first part commits", "durability",
 			"capture/part.go", "p.lease.closePart()", "p.lease.settle(Dropped, nil)",
