@@ -8,6 +8,8 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/klauspost/compress/gzip"
@@ -15,8 +17,6 @@ import (
 
 	"source-sqs/internal/iceberg/storage"
 )
-
-var errReadOnly = errors.New("the table was opened only for reading")
 
 // versioned keeps a table's versions in metadata/vN.metadata.json. Whoever creates the next file has committed.
 //
@@ -26,8 +26,8 @@ var errReadOnly = errors.New("the table was opened only for reading")
 type versioned struct {
 	files    *storage.Storage
 	location string
-	readOnly bool
 	now      func() time.Time
+	writer   atomic.Bool // the caller has shown that it means to change the table
 
 	turn      *semaphore.Weighted // guards the rest
 	latest    *Metadata           // nil until the table is found
@@ -35,20 +35,10 @@ type versioned struct {
 	hinted    int                 // the version that the hint was last known to name
 }
 
-// NewVersioned returns the catalog of a table that needs no server. Even its Load may write, to correct version-hint.text.
+// NewVersioned returns the catalog of a table that needs no server. Its Load writes nothing
+// until Check, Create or Commit has been called. From then on, it also corrects version-hint.text.
 func NewVersioned(files *storage.Storage, location string) Catalog {
-	return newVersioned(files, location)
-}
-
-// NewVersionedReader is like [NewVersioned], but never writes, and refuses the calls that would.
-func NewVersionedReader(files *storage.Storage, location string) Catalog {
-	c := newVersioned(files, location)
-	c.readOnly = true
-	return c
-}
-
-func newVersioned(files *storage.Storage, location string) *versioned {
-	return &versioned{files: files, location: trimSlashes(storage.Canonical(location)), now: time.Now, turn: semaphore.NewWeighted(1)}
+	return &versioned{files: files, location: strings.TrimRight(location, "/"), now: time.Now, turn: semaphore.NewWeighted(1)}
 }
 
 func (c *versioned) Load(ctx context.Context) (*Metadata, error) {
@@ -57,7 +47,7 @@ func (c *versioned) Load(ctx context.Context) (*Metadata, error) {
 	}
 	defer c.turn.Release(1)
 	err := c.refresh(ctx)
-	if err == nil && !c.readOnly {
+	if err == nil && c.writer.Load() {
 		err = c.repairHint(ctx)
 	}
 	if err != nil {
@@ -67,11 +57,9 @@ func (c *versioned) Load(ctx context.Context) (*Metadata, error) {
 }
 
 func (c *versioned) Check(ctx context.Context) error {
+	c.writer.Store(true)
 	if _, err := c.Load(ctx); err != nil && !errors.Is(err, ErrNoTable) {
 		return err
-	}
-	if c.readOnly {
-		return nil
 	}
 	probe := c.file(".probe-" + rand.Text())
 	if err := c.files.Create(ctx, probe, []byte("first")); err != nil {
@@ -88,9 +76,7 @@ func (c *versioned) Check(ctx context.Context) error {
 }
 
 func (c *versioned) beginWrite(ctx context.Context) error {
-	if c.readOnly {
-		return storage.Permanent(errReadOnly)
-	}
+	c.writer.Store(true)
 	return c.turn.Acquire(ctx, 1)
 }
 
@@ -132,10 +118,13 @@ func (c *versioned) Commit(ctx context.Context, base *Metadata, update Update) (
 	if err := c.checkBase(ctx, base, next); err != nil {
 		return nil, err
 	}
-	if err := c.write(ctx, next, version); err != nil {
-		return nil, err
+	if err = c.write(ctx, next, version); err == nil {
+		err = c.confirm(ctx, base)
 	}
-	if err := c.confirm(ctx, base); err != nil {
+	if err != nil {
+		if !errors.Is(err, ErrConflict) {
+			c.confirmed = time.Time{} // a probe would take the file for a commit, which only a listing can tell
+		}
 		return nil, err
 	}
 	c.latest, c.confirmed = next, began
@@ -199,7 +188,7 @@ func (c *versioned) write(ctx context.Context, m *Metadata, version int) error {
 		content = compressed.Bytes()
 	}
 	m.File, m.start = c.versionFile(version, m.gzipped()), startOf(content)
-	if err = c.files.Create(ctx, m.File, content); errors.Is(err, fs.ErrExist) {
+	if err = c.files.Create(ctx, m.File, content); errors.Is(err, fs.ErrExist) && !storage.IsPermanent(err) {
 		return ErrConflict
 	}
 	return err

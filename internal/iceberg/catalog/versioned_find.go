@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io/fs"
 	"slices"
-	"strings"
 	"time"
 
 	"source-sqs/internal/iceberg/storage"
@@ -110,8 +109,8 @@ func (c *versioned) listVersions(ctx context.Context) (versions []listedVersion,
 		if err != nil {
 			return nil, err
 		}
-		if number := versionOf(strings.TrimPrefix(file.Key, c.file(""))); number > 0 {
-			versions = append(versions, listedVersion{number, file.Key, file.Modified})
+		if name := c.nameOf(file.Key); versionOf(name) > 0 {
+			versions = append(versions, listedVersion{versionOf(name), c.file(name), file.Modified})
 		}
 	}
 	slices.SortStableFunc(versions, func(a, b listedVersion) int { return cmp.Compare(a.number, b.number) })
@@ -135,7 +134,7 @@ func (c *versioned) refuseCatalogFiles(ctx context.Context, prefix string, since
 		if err != nil {
 			return err
 		}
-		if name := strings.TrimPrefix(file.Key, c.file("")); metadataName.MatchString(name) && versionOf(name) == 0 && file.Modified.After(since) {
+		if name := c.nameOf(file.Key); metadataName.MatchString(name) && versionOf(name) == 0 && file.Modified.After(since) {
 			return c.ownedByCatalog()
 		}
 	}
@@ -154,7 +153,7 @@ func (c *versioned) adopt(ctx context.Context, file string) error {
 		return err
 	case c.latest != nil && (m.UUID != c.latest.UUID || m.version() < c.latest.version()):
 		return c.replaced()
-	case !c.readOnly && !storage.SameFolder(m.Location, c.location):
+	case !storage.SameFolder(m.Location, c.location):
 		// New files would go to the original, and upkeep would delete the original's own.
 		return storage.Permanent(fmt.Errorf("the table at %q was copied or moved from %q, where its metadata says that its files are: "+
 			"use it at that location, or start a table in an empty folder", c.location, m.Location))

@@ -6,6 +6,8 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+
+	"source-sqs/internal/iceberg/storage"
 )
 
 const (
@@ -18,11 +20,14 @@ var (
 	metadataName = regexp.MustCompile(`\.metadata\.json(\.gz)?$`)
 )
 
-func trimSlashes(location string) string { return strings.TrimRight(location, "/") }
-
 func (c *versioned) folder() string { return c.location + "/metadata" }
 
 func (c *versioned) file(name string) string { return c.folder() + "/" + name }
+
+// nameOf returns a listed file's path within the folder.
+func (c *versioned) nameOf(listed string) string {
+	return strings.TrimPrefix(listed, storage.Canonical(c.folder())+"/")
+}
 
 func (c *versioned) versionFile(version int, gzipped bool) string {
 	if gzipped {

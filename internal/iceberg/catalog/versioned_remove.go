@@ -4,8 +4,6 @@ import (
 	"context"
 	"strings"
 	"time"
-
-	"source-sqs/internal/iceberg/storage"
 )
 
 const (
@@ -14,9 +12,6 @@ const (
 )
 
 func (c *versioned) RemoveOldMetadata(ctx context.Context, current *Metadata) error {
-	if c.readOnly {
-		return storage.Permanent(errReadOnly)
-	}
 	oldestKept := current.version() - max(len(current.stored.metadataLog), 1)
 	if oldestKept <= 1 || strings.EqualFold(current.Properties[deleteProperty], "false") {
 		return nil

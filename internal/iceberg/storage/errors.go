@@ -26,14 +26,17 @@ func IsPermanent(err error) bool {
 
 // readError classifies the error of a read, listing or removal. It names no file, since other engines put partition values in paths.
 func readError(err error) error {
-	if failed, ok := errors.AsType[*fs.PathError](err); ok && awserr.Code(err) == "" && failed == err { //nolint:errorlint // Only the disk's own errors are meant.
+	if failed, ok := err.(*fs.PathError); ok { //nolint:errorlint // A wrapped one is about a file of credentials.
 		err = fmt.Errorf("cannot %s a file of the table: %w", failed.Op, failed.Err)
 		if errors.Is(err, fs.ErrPermission) || errors.Is(err, syscall.ENOTDIR) || errors.Is(err, syscall.EISDIR) || errors.Is(err, syscall.EROFS) {
 			return Permanent(fmt.Errorf("%w; check the table's path, and this user's permissions there", err))
 		}
 	}
-	if code := awserr.Code(err); code == "NoSuchKey" || code == "NotFound" {
+	switch awserr.Code(err) {
+	case "NoSuchKey", "NotFound":
 		return fmt.Errorf("cannot open a file of the table: %w", fs.ErrNotExist)
+	case "NoSuchBucket":
+		return awserr.Wrap("", err, "create the table's bucket, or check its name")
 	}
 	return err
 }

@@ -7,6 +7,8 @@ import (
 	"path"
 	"path/filepath"
 	"strings"
+	"unicode"
+	"unicode/utf8"
 
 	"source-sqs/internal/object"
 )
@@ -14,6 +16,9 @@ import (
 const (
 	fileScheme = "file://"
 	s3Scheme   = "s3://"
+
+	// PyIceberg ends a location at these, unless it is a bare path, and it decodes no escapes.
+	endOfURLPath = "#?"
 )
 
 // Canonical returns one spelling for all those of a location, such as file:///a for /a and file:/a, and s3:// for s3a://.
@@ -52,16 +57,44 @@ func SameFolder(a, b string) bool {
 	return os.SameFile(stat(a), stat(b))
 }
 
-// LocationOf returns the location of a table in a folder or a bucket, with no slash at its end.
+// LocationOf returns the location of a table in a folder or a bucket, with no slash
+// at its end. It refuses one that other engines could not read. Its errors are permanent.
 func LocationOf(address object.Address) (string, error) {
+	locate := folderLocation
 	if address.Kind == object.KindS3 {
-		return strings.TrimRight(s3Scheme+address.Bucket+"/"+address.Prefix, "/"), nil
+		locate = bucketLocation
 	}
+	location, err := locate(address)
+	if err == nil && (!utf8.ValidString(location) || strings.ContainsFunc(location, unicode.IsControl)) {
+		err = errors.New("has a control character or is not UTF-8")
+	}
+	if err != nil {
+		return "", Permanent(fmt.Errorf("the table's location %q %w, so readers could not open it: name another", location, err))
+	}
+	return location, nil
+}
+
+func folderLocation(address object.Address) (string, error) {
 	folder, err := filepath.Abs(address.Path)
 	if err != nil {
-		return "", fmt.Errorf("finding the table's folder: %w", err)
+		return address.Path, fmt.Errorf("has no absolute path (%w)", err)
 	}
-	return Canonical("/" + filepath.ToSlash(folder)), nil
+	location := Canonical("/" + filepath.ToSlash(folder))
+	if strings.ContainsAny(location, endOfURLPath) {
+		return strings.TrimPrefix(location, fileScheme), nil
+	}
+	return location, nil
+}
+
+func bucketLocation(address object.Address) (string, error) {
+	key := strings.TrimRight(address.Bucket+"/"+address.Prefix, "/")
+	switch {
+	case strings.ContainsAny(key, endOfURLPath):
+		return s3Scheme + key, errors.New("has # or ?")
+	case path.Clean("/"+key) != "/"+key:
+		return s3Scheme + key, errors.New("has //, /./ or /../")
+	}
+	return s3Scheme + key, nil
 }
 
 // split returns a location's bucket and key, or no bucket and its path.
