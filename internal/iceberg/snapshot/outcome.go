@@ -93,7 +93,7 @@ func (c *commit) settle(ctx context.Context, base *catalog.Metadata) (applied bo
 		case base.LastSequenceNumber < a.sequenceNumber:
 			lost = a.refused
 		case !applied && !a.untraceable:
-			id, found, err := c.table.trace(ctx, base, a.sequenceNumber)
+			id, found, err := c.trace(ctx, base, a.sequenceNumber)
 			if err != nil {
 				return false, err
 			}
@@ -116,13 +116,13 @@ func (c *commit) settle(ctx context.Context, base *catalog.Metadata) (applied bo
 
 // trace finds the ID of the expired snapshot that had a sequence number, from the manifests and files that it left.
 // The next snapshot that was kept is the likeliest to have them, but may be on another branch.
-func (t *Table) trace(ctx context.Context, base *catalog.Metadata, sequenceNumber int64) (id int64, found bool, err error) {
+func (c *commit) trace(ctx context.Context, base *catalog.Metadata, sequenceNumber int64) (id int64, found bool, err error) {
 	snapshots := []*catalog.Snapshot{base.Current}
 	if i := slices.IndexFunc(base.Snapshots, func(s *catalog.Snapshot) bool { return s.SequenceNumber > sequenceNumber }); i >= 0 {
 		snapshots = slices.Compact([]*catalog.Snapshot{base.Snapshots[i], base.Current})
 	}
 	for _, s := range snapshots {
-		manifests, err := t.Manifests(ctx, s)
+		manifests, err := c.table.Manifests(ctx, s)
 		if err != nil {
 			return 0, false, err
 		}
@@ -133,11 +133,11 @@ func (t *Table) trace(ctx context.Context, base *catalog.Metadata, sequenceNumbe
 			if m.SequenceNum() < sequenceNumber || m.MinSequenceNum() > sequenceNumber {
 				continue
 			}
-			for file, err := range t.liveFiles(ctx, m, withoutStatistics) {
+			for file, err := range c.table.liveFiles(ctx, m, withoutStatistics) {
 				if err != nil {
 					return 0, false, err
 				}
-				if file.FileSequenceNumber == sequenceNumber {
+				if file.FileSequenceNumber == sequenceNumber || file.SnapshotID == c.snapshotID {
 					return file.SnapshotID, true, nil
 				}
 			}
