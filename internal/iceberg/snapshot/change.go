@@ -106,11 +106,11 @@ func (d *draft) rebase(manifests []iceberg.ManifestFile) []iceberg.ManifestFile 
 }
 
 func (d *draft) manifests() []iceberg.ManifestFile {
-	manifests := slices.Clone(d.changed)
+	var manifests []iceberg.ManifestFile
 	for _, r := range slices.Concat(d.removals, d.merges) {
 		manifests = append(manifests, r.outputs...)
 	}
-	return manifests
+	return append(manifests, d.changed...)
 }
 
 // writeChanged stores the entries of the added and the removed files, unless an earlier attempt did.

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"os"
 	"reflect"
-	"slices"
 	"testing"
 
 	"github.com/apache/iceberg-go"
@@ -95,7 +94,7 @@ func TestManifestsOfFormatVersion1(t *testing.T) {
 	f.commit(r, Change{MergeManifests: true})
 	f.wantFiles(Filter{}, want...)
 	f.commit(r, f.replacing(r, "z", "old0"))
-	f.wantFiles(Filter{}, slices.Concat([]string{"z@0/4"}, want[1:])...)
+	f.wantFiles(Filter{}, append(want[1:], "z@0/4")...)
 }
 
 func TestDamagedManifestIsNotRewritten(t *testing.T) {
