@@ -39,7 +39,8 @@ func TestCommitWhoseAnswerWasLost(t *testing.T) {
 		},
 		"applied, expired and partly compacted": {
 			func(s scene) { s.arrive(); s.commit(s.other, s.replacing(s.other, "y", "x")); bury(s) },
-			0, false, []string{"a@1/1", "y@1/2", "b@3/3", "c@4/4"},
+			0, false,
+			[]string{"a@1/1", "y@1/2", "b@3/3", "c@4/4"},
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
