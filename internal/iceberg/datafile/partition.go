@@ -34,7 +34,24 @@ type partitionValue struct {
 	hour    int64 // from which an hourly one was made
 }
 
+// checkDecimals refuses what no commit could record: iceberg-go gives every decimal in a manifest the same Avro name.
+func checkDecimals(partition *iceberg.StructType) error {
+	var names []string
+	for _, f := range partition.FieldList {
+		if _, ok := f.Type.(iceberg.DecimalType); ok {
+			names = append(names, f.Name)
+		}
+	}
+	if len(names) > 1 {
+		return fmt.Errorf("the table has the decimal partition fields %q, and only one can be written: remove the others from the table's partitioning, or use another table", names)
+	}
+	return nil
+}
+
 func (l *Layout) partitionFields() (fields []partitionField, err error) {
+	if err := checkDecimals(l.table.Spec.PartitionType(l.table.Schema)); err != nil {
+		return nil, err
+	}
 	for _, f := range l.table.Spec.Fields() {
 		if f.Transform.Equals(iceberg.VoidTransform{}) {
 			continue
