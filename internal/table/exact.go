@@ -21,6 +21,7 @@ var (
 	errNotScalar      = errors.New("is an object or an array")
 	errInexact        = errors.New("has more digits than a double keeps")
 	errPlainDate      = errors.New("is not a date such as 2027-01-31")
+	errZoneless       = errors.New("is not a time such as 2027-01-31T09:30:00, with no digits below microseconds")
 	errPlainTimestamp = errors.New("is not a time such as 2027-01-31T09:30:00Z, with a zone and no digits below microseconds")
 )
 
@@ -51,6 +52,9 @@ func (c *Column) convertExactly(raw []byte) (Value, error) {
 	case Timestamp:
 		if t, ok := plainTimestamp(jsonwalk.Unquote(raw)); ok {
 			return t, nil
+		}
+		if c.Zoneless {
+			return zonelessTimestamp(jsonwalk.Unquote(raw))
 		}
 		return Value{}, errPlainTimestamp
 	case JSON:

@@ -43,6 +43,7 @@ type Column struct {
 	Type             Type
 	Precision, Scale int  // of a Decimal
 	List             bool // its values are lists of that type
+	Zoneless         bool // a Timestamp that is stored without a zone, and so needs none
 }
 
 var (

@@ -1,6 +1,7 @@
 package table
 
 import (
+	"bytes"
 	"errors"
 	"regexp"
 	"time"
@@ -66,4 +67,12 @@ func plainTimestamp(text []byte) (_ Value, ok bool) {
 	}
 	year := t.UTC().Year()
 	return Value{Int: t.UnixMicro()}, 1 <= year && year <= 9999
+}
+
+// zonelessTimestamp reads RFC 3339 without its zone as UTC. A space may separate the date from the time, as in SQL.
+func zonelessTimestamp(text []byte) (Value, error) {
+	if t, ok := plainTimestamp(append(bytes.Replace(text, []byte(" "), []byte("T"), 1), 'Z')); ok {
+		return t, nil
+	}
+	return Value{}, errZoneless
 }

@@ -183,7 +183,7 @@ func (w *Writer) mergeChunk(leaf int, chunk parquet.ColumnChunk, from *source, k
 		return err
 	}
 	pages := chunk.Pages()
-	defer pages.Close()
+	defer func() { _ = pages.Close() }()
 	for {
 		page, err := pages.ReadPage()
 		switch {

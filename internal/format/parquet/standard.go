@@ -78,7 +78,7 @@ func readTogether(group parquet.RowGroup, leaves []int, yield func([]parquet.Val
 	readers, values := make([]parquet.ColumnChunkValueReader, len(leaves)), make([]parquet.Value, len(leaves))
 	for i, leaf := range leaves {
 		readers[i] = parquet.NewColumnChunkValueReader(group.ColumnChunks()[leaf])
-		defer readers[i].Close()
+		defer func() { _ = readers[i].Close() }()
 	}
 	for range group.NumRows() {
 		for i, reader := range readers {

@@ -24,7 +24,7 @@ const (
 // held without compression.
 type Writer struct {
 	shape  *Shape
-	file   *parquet.Writer
+	file   *parquet.Writer //nolint:staticcheck // The generic one is for rows of a Go type.
 	output sealer
 
 	run      []parquet.Value // of the current leaf, and not yet given to the library

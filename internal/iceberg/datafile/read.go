@@ -53,7 +53,7 @@ func read(ctx context.Context, files *storage.Storage, f iceberg.DataFile, use f
 	if err != nil {
 		return err
 	}
-	defer file.Close()
+	defer func() { _ = file.Close() }()
 	return use(file)
 }
 

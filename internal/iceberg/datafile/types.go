@@ -75,7 +75,7 @@ func columnFor(f *parquet.Field) table.Column {
 	case parquet.Date:
 		c.Type = table.Date
 	case parquet.Timestamp, parquet.LocalTimestamp:
-		c.Type = table.Timestamp
+		c.Type, c.Zoneless = table.Timestamp, element.Kind == parquet.LocalTimestamp
 	default:
 		c.Type = table.String
 	}
