@@ -92,10 +92,15 @@ func (t Target) checkTableIsAlone(others []Target, dlq config.DLQ, report func(f
 
 // inTable reports whether an object is one of the table's.
 func (t Target) inTable(bucket, key string) bool {
-	folders := []string{"s3://" + t.Address.Bucket + "/" + t.Address.Prefix}
+	var folders []string
+	add := func(location string) { folders = append(folders, location+"/data", location+"/metadata") }
+	if t.Address.Kind == object.KindS3 {
+		add("s3://" + t.Address.Bucket + "/" + t.Address.Prefix)
+	}
 	if table := t.opened.Load(); table != nil {
 		if m := table.Latest(); m != nil {
-			folders = append(folders, m.Location, m.Properties["write.data.path"], m.Properties["write.metadata.path"])
+			add(m.Location)
+			folders = append(folders, m.Properties["write.data.path"], m.Properties["write.metadata.path"])
 		}
 	}
 	return slices.ContainsFunc(folders, func(folder string) bool {

@@ -25,12 +25,14 @@ import (
 
 const secret = "hunter2/+x"
 
-// openTable uses an account whose session token is the secret, and whose S3 cannot be reached.
+// openTable uses an account whose session token is the secret, and whose endpoint has only queues.
 func openTable(t *testing.T, target Target) *snapshot.Table {
 	t.Helper()
+	queues := httptest.NewServer(http.NotFoundHandler())
+	t.Cleanup(queues.Close)
 	table, err := target.OpenTable(t.Context(), Env{Account: func(context.Context, string) (connect.Account, error) {
 		keys := credentials.NewStaticCredentialsProvider("id", "key", secret)
-		return connect.Account{Config: aws.Config{Region: "eu-west-1", Credentials: keys}, Endpoint: "none://127.0.0.1"}, nil
+		return connect.Account{Config: aws.Config{Region: "eu-west-1", Credentials: keys}, Endpoint: queues.URL}, nil
 	}})
 	if err != nil {
 		t.Fatal(err)
@@ -117,6 +119,8 @@ func TestATokenServerElsewhere(t *testing.T) {
 func TestACatalogNamesTheStoreUnlessTheUserDoes(t *testing.T) {
 	store := func(name string) string {
 		server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			w.Header().Set("ETag", `"1"`)
+			w.Header().Set("Content-Type", "application/octet-stream")
 			_, _ = w.Write([]byte(name + " " + strings.Split(r.Header.Get("Authorization"), "/")[2]))
 		}))
 		t.Cleanup(server.Close)
@@ -160,7 +164,7 @@ func TestATablesObjectsAreRecognised(t *testing.T) {
 		t.Fatal(err)
 	}
 	for _, target := range []Target{chosen, mustResolve(t, config.Sink{URL: "iceberg+s3://lake/table-0/"})} {
-		if !target.Writes("lake", "table-0/data/a.parquet") || target.Writes("lake", "table-01/data/a.parquet") || target.Writes("other", "table-0/a") {
+		if !target.Writes("lake", "table-0/data/a.parquet") || target.Writes("lake", "table-01/data/a.parquet") || target.Writes("other", "table-0/data/a") {
 			t.Errorf("%s is mistaken", target.Address.Name)
 		}
 	}
