@@ -112,18 +112,22 @@ func (k *Keeper) attempt(ctx context.Context, t task) Report {
 	if err == nil || ctx.Err() != nil {
 		return done
 	}
-	k.mu.Lock()
-	now := k.now()
-	report := now.Sub(k.lastLogged[t.name]) >= logInterval
-	if report {
-		k.lastLogged[t.name] = now
-	}
-	k.mu.Unlock()
-	if report {
-		k.log.WithError(err).Warnf("%s failed, and will be tried again; no row is affected", t.name)
-	}
+	k.logFailure(t.name, err)
 	sleep(ctx, failurePause, nil)
 	return done
+}
+
+func (k *Keeper) logFailure(task string, err error) {
+	k.mu.Lock()
+	now := k.now()
+	due := now.Sub(k.lastLogged[task]) >= logInterval
+	if due {
+		k.lastLogged[task] = now
+	}
+	k.mu.Unlock()
+	if due {
+		k.log.WithError(err).Warnf("%s failed, and will be tried again; no row is affected", task)
+	}
 }
 
 func wake(sleeper chan<- struct{}) {

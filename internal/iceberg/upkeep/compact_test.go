@@ -134,7 +134,10 @@ func TestChooseRun(t *testing.T) {
 		"large and several tiny": {sizes: []int64{5000, 10, 10}, finishing: true, want: []int64{10, 10}},
 		"small and tiny":         {sizes: []int64{100, 1}, finishing: true, want: []int64{100, 1}},
 		"around a full file":     {sizes: []int64{10, 9600, 10}, finishing: true},
-		"too large together":     {sizes: []int64{7000, 7000}, finishing: true},
+		"more than one run takes": {
+			sizes: append([]int64{500}, slices.Repeat([]int64{1}, 150)...), finishing: true, want: slices.Repeat([]int64{1}, 100),
+		},
+		"too large together": {sizes: []int64{7000, 7000}, finishing: true},
 	} {
 		got := chooseRun(entriesOf(c.sizes...), limits{12800, 100}, c.finishing, always)
 		assert.Equal(t, run(entriesOf(c.want...)), got, name)
@@ -276,4 +279,14 @@ func TestRunCompactsAfterACommit(t *testing.T) {
 	k.Committed()
 	require.Eventually(t, func() bool { return k.Totals().FilesWritten == 1 }, time.Minute, 20*time.Millisecond)
 	f.requireRows()
+}
+
+func TestFailuresAreLoggedNowAndThen(t *testing.T) {
+	f := newFixture(t)
+	k := f.keeper()
+	for range 4 {
+		k.logFailure(compacting, os.ErrPermission)
+		f.advance(logInterval / 2)
+	}
+	assert.Len(t, f.logs.AllEntries(), 2)
 }

@@ -153,6 +153,9 @@ func TestMetadataStaysSmall(t *testing.T) {
 	assert.Equal(t, f.written, f.rowsOf(f.load().Current))
 
 	version := f.load().File
+	info, err := os.Stat(local(version))
+	require.NoError(t, err)
+	assert.Less(t, info.Size(), int64(200<<10))
 	k.tidyHistory(t.Context())
 	assert.Equal(t, version, f.load().File, "with no append, there is no commit")
 }

@@ -57,7 +57,6 @@ func planExpiry(m *catalog.Metadata, now time.Time) expiry {
 	for _, s := range m.Snapshots {
 		h.byID[s.ID] = s
 	}
-	longest := retentionOf(m, catalog.Ref{}).maxAge
 	for name, ref := range m.Refs {
 		h.kept[ref.SnapshotID] = true
 		if name != catalog.MainBranch && ref.Type != "tag" {
@@ -66,14 +65,16 @@ func planExpiry(m *catalog.Metadata, now time.Time) expiry {
 	}
 	main := retentionOf(m, m.Refs[catalog.MainBranch])
 	h.keepBranch(m.Current.ID, main, snapshot.Ours(m))
-	longest = max(longest, main.maxAge)
+	longest := max(retentionOf(m, catalog.Ref{}).maxAge, main.maxAge)
 
 	var e expiry
-	for _, s := range m.Snapshots {
+	for i, s := range m.Snapshots {
 		switch {
 		case h.kept[s.ID]:
 		case now.Sub(s.Time()) > longest:
-			e.aged = append(e.aged, s)
+			if next := m.Snapshots[min(i+1, len(m.Snapshots)-1)]; main.grace == 0 || now.Sub(next.Time()) >= main.grace {
+				e.aged = append(e.aged, s)
+			}
 		case h.onBranch[s.ID]:
 			e.thinned = append(e.thinned, s)
 		}
@@ -89,18 +90,13 @@ type history struct {
 
 func (h history) keepBranch(head int64, r retention, thin bool) {
 	hours := map[time.Time]bool{}
-	var child *catalog.Snapshot
 	for newer, s := range h.ancestors(head) {
 		hour := s.Time().UTC().Truncate(time.Hour)
-		switch {
-		case child == nil, newer < r.minCount:
-			h.kept[s.ID] = true
-		case h.now.Sub(s.Time()) > r.maxAge:
-			h.kept[s.ID] = h.kept[s.ID] || r.grace > 0 && h.now.Sub(child.Time()) < r.grace
-		case !thin, newer < recentSnapshots, !hours[hour]:
+		young := h.now.Sub(s.Time()) <= r.maxAge
+		if newer < max(r.minCount, 1) || young && (!thin || newer < recentSnapshots || !hours[hour]) {
 			h.kept[s.ID] = true
 		}
-		h.onBranch[s.ID], hours[hour], child = true, true, s
+		h.onBranch[s.ID], hours[hour] = true, true
 	}
 }
 

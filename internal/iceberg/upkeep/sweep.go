@@ -103,7 +103,8 @@ func (s *sweeper) sweep(ctx context.Context) (Report, error) {
 	}
 	place := foldersOf(s.table.Storage(), m)
 	if doubt := place.doubt(m); doubt != "" {
-		return s.decline(doubt)
+		s.explain(doubt)
+		return Report{}, nil
 	}
 	found, err := place.survey(ctx, now)
 	if err != nil || !found.mayHaveOrphans && aged == nil {
@@ -112,7 +113,8 @@ func (s *sweeper) sweep(ctx context.Context) (Report, error) {
 	if shared, err := place.isShared(ctx, found, m); err != nil {
 		return Report{}, err
 	} else if shared {
-		return s.decline("another table has metadata at the same location")
+		s.explain("another table has metadata at the same location")
+		return Report{}, nil
 	}
 	// A file must be old by the store's clock too, in case ours is ahead.
 	storeNow := found.newest
@@ -139,12 +141,11 @@ func (s *sweeper) sweep(ctx context.Context) (Report, error) {
 	})
 }
 
-func (s *sweeper) decline(reason string) (Report, error) {
+func (s *sweeper) explain(reason string) {
 	if !s.explained {
 		s.explained = true
 		s.log.Warn("the table's unused files are not deleted, because " + reason)
 	}
-	return Report{}, nil
 }
 
 // mayBeOrphan reports whether we made a file, and so long ago that no commit can still come to name it.
