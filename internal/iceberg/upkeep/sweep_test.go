@@ -1,6 +1,7 @@
 package upkeep
 
 import (
+	"context"
 	"os"
 	"path/filepath"
 	"slices"
@@ -107,6 +108,19 @@ func TestAFileThatIsUsedThroughALinkStays(t *testing.T) {
 	f.requireRows()
 }
 
+// A registeredCopy is a catalog that was given a copy of a table's metadata, in another folder.
+type registeredCopy struct{ catalog.Catalog }
+
+func (c registeredCopy) Load(ctx context.Context) (*catalog.Metadata, error) {
+	original, err := c.Catalog.Load(ctx)
+	if err != nil {
+		return nil, err
+	}
+	copied := *original
+	copied.File = original.Location + "-copy/metadata/v1.metadata.json"
+	return &copied, nil
+}
+
 func TestInDoubtNothingIsDeleted(t *testing.T) {
 	for name, c := range map[string]struct {
 		arrange      func(f *fixture)
@@ -128,9 +142,7 @@ func TestInDoubtNothingIsDeleted(t *testing.T) {
 			require.NoError(f, os.Symlink("shared", f.folder+"/data"))
 		}},
 		"the table is a copy": {warns: true, arrange: func(f *fixture) {
-			elsewhere := f.TempDir()
-			require.NoError(f, os.CopyFS(elsewhere, os.DirFS(f.folder)))
-			f.table = snapshot.Open(catalog.NewVersionedReader(f.files, elsewhere), f.files)
+			f.table = snapshot.Open(registeredCopy{f.open().Catalog()}, f.files)
 		}},
 		"another table has the location": {warns: true, arrange: func(f *fixture) {
 			content, err := os.ReadFile(local(newFixture(f).load().File))
