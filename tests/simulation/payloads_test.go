@@ -59,8 +59,11 @@ const cutRead = "cut short"
 
 func readFaults(d random) []writeFault {
 	return []writeFault{
-		{name: "failure", err: errStore}, {name: "slow", takes: d.upTo(40 * time.Second)}, {name: "hang", takes: time.Hour},
-		{name: cutRead}, {name: cutRead},
+		{name: "failure", err: errStore},
+		{name: "slow", takes: d.upTo(40 * time.Second)},
+		{name: "hang", takes: time.Hour},
+		{name: cutRead},
+		{name: cutRead},
 	}
 }
 
