@@ -144,7 +144,7 @@ func (c *commits) commit(ctx context.Context, batches []stagedBatch) {
 			return
 		case ctx.Err() != nil:
 			return
-		case IsPermanent(err) && (c.options.Attended || c.traits.UncheckedWrites && !c.anySucceeded):
+		case errors.Is(err, ErrStale), IsPermanent(err) && (c.options.Attended || c.traits.UncheckedWrites && !c.anySucceeded):
 			c.stop(err)
 			return
 		}

@@ -2,9 +2,14 @@ package sink
 
 import (
 	"context"
+	"errors"
 
 	"github.com/google/uuid"
 )
+
+// ErrStale from a commit means that what was staged can never be committed. It ends the sink, so that the messages are
+// delivered again, and in order.
+var ErrStale = errors.New("the documents that wait for a commit no longer fit it: their messages are not deleted, so start again")
 
 // A Committer is a destination whose writes become visible only when they are committed, many at a time.
 type Committer interface {

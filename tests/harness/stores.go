@@ -22,6 +22,11 @@ import (
 
 	"github.com/johannesboyne/gofakes3"
 	"github.com/johannesboyne/gofakes3/backend/s3mem"
+
+	"source-sqs/internal/iceberg/catalog"
+	"source-sqs/internal/iceberg/datafile"
+	"source-sqs/internal/iceberg/snapshot"
+	"source-sqs/internal/iceberg/storage"
 )
 
 // A Store is the destination that a sink writes to.
@@ -45,6 +50,7 @@ func InEachStore(t *testing.T, test func(t *testing.T, q *Queue, s Store)) {
 		"file":       func(q *Queue) Store { return folderStore(q.T, false) },
 		"gzip file":  func(q *Queue) Store { return folderStore(q.T, true) },
 		"s3":         func(q *Queue) Store { return bucketStore(q.T) },
+		"iceberg":    func(q *Queue) Store { return tableStore(q.T) },
 		"opensearch": func(q *Queue) Store { return indexStore(q.T) },
 		"postgres":   func(q *Queue) Store { return NewPostgres(q.T).Store("documents") },
 		"http":       func(q *Queue) Store { return WebhookStore(q.T) },
@@ -134,15 +140,44 @@ func folderStore(t *testing.T, zipped bool) Store {
 			}
 			return docs
 		},
-		// As when a volume is unmounted, nothing can be made at the path.
-		SetDown: func(down bool) {
-			if down {
-				Must(t, os.Rename(dir, dir+".away"))
-				Must(t, os.WriteFile(dir, nil, 0o600))
-				return
+		SetDown: func(down bool) { setFolderDown(t, dir, down) },
+	}
+}
+
+// setFolderDown lets nothing be made at a path, as when a volume is unmounted.
+func setFolderDown(t *testing.T, dir string, down bool) {
+	if down {
+		Must(t, os.Rename(dir, dir+".away"))
+		Must(t, os.WriteFile(dir, nil, 0o600))
+		return
+	}
+	Must(t, os.Remove(dir))
+	Must(t, os.Rename(dir+".away", dir))
+}
+
+func tableStore(t *testing.T) Store {
+	dir := filepath.Join(t.TempDir(), "table")
+	return Store{
+		Options: fmt.Sprintf(`"url":%q`, "iceberg+file:"+dir),
+		SetDown: func(down bool) { setFolderDown(t, dir, down) },
+		Read: func(*Queue) (docs []Doc) {
+			files := storage.New(storage.Options{Local: true})
+			table := snapshot.Open(catalog.NewVersioned(files, dir), files)
+			m, err := table.Load(t.Context())
+			Must(t, err)
+			var live []snapshot.File
+			for file, err := range table.Files(t.Context(), m.Current, snapshot.Filter{}) {
+				Must(t, err)
+				live = append(live, file)
 			}
-			Must(t, os.Remove(dir))
-			Must(t, os.Rename(dir+".away", dir))
+			slices.SortStableFunc(live, func(a, b snapshot.File) int { return cmp.Compare(a.SequenceNumber, b.SequenceNumber) })
+			for _, file := range live {
+				Must(t, datafile.ReadDocuments(t.Context(), files, m, file.DataFile, func(document []byte) error {
+					docs = append(docs, ParseDoc(t, bytes.Clone(document)))
+					return nil
+				}))
+			}
+			return docs
 		},
 	}
 }

@@ -2,8 +2,11 @@ package datafile
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"io"
 	"slices"
+	"sync/atomic"
 
 	"github.com/apache/iceberg-go"
 
@@ -19,7 +22,7 @@ func ReadFingerprints(ctx context.Context, files *storage.Storage, f iceberg.Dat
 	if !isPlainParquet(f) {
 		return nil, nil
 	}
-	err = read(ctx, files, f, func(file storage.File) (err error) {
+	err = decode(ctx, files, f, func(file storage.File) (err error) {
 		fingerprints, err = parquet.ReadSealed[Fingerprint](file, file.Size())
 		return err
 	})
@@ -36,7 +39,7 @@ func ReadRows(ctx context.Context, files *storage.Storage, m *catalog.Metadata, 
 	if !isPlainParquet(f) || min(ids.ID, ids.Queue, ids.Time, ids.Document) == 0 {
 		return nil
 	}
-	return read(ctx, files, f, func(file storage.File) error { return ids.ReadRows(file, file.Size(), yield) })
+	return decode(ctx, files, f, func(file storage.File) error { return ids.ReadRows(file, file.Size(), yield) })
 }
 
 // ReadDocuments calls yield with the _document of each row, in order, until it fails. A document is nil if it is null,
@@ -55,6 +58,37 @@ func read(ctx context.Context, files *storage.Storage, f iceberg.DataFile, use f
 	}
 	defer func() { _ = file.Close() }()
 	return use(file)
+}
+
+// ErrDamaged marks the failure to decode a file that the store gave without an error.
+var ErrDamaged = errors.New("a data file cannot be decoded")
+
+// decode is read for a use that fails only because of the file.
+func decode(ctx context.Context, files *storage.Storage, f iceberg.DataFile, use func(storage.File) error) error {
+	return read(ctx, files, f, func(file storage.File) error {
+		watched := &watchedFile{File: file}
+		err := use(watched)
+		if failure := watched.failure.Load(); failure != nil {
+			return *failure
+		} else if err != nil {
+			return fmt.Errorf("%w: %w", ErrDamaged, err)
+		}
+		return nil
+	})
+}
+
+// A watchedFile remembers a failure of the store.
+type watchedFile struct {
+	storage.File
+	failure atomic.Pointer[error]
+}
+
+func (f *watchedFile) ReadAt(p []byte, offset int64) (int, error) {
+	n, err := f.File.ReadAt(p, offset)
+	if err != nil && !errors.Is(err, io.EOF) {
+		f.failure.Store(&err)
+	}
+	return n, err
 }
 
 func isPlainParquet(f iceberg.DataFile) bool {

@@ -22,6 +22,8 @@ type Change struct {
 	Remove []File
 	// MergeManifests merges small manifests, if [NeedsMerge].
 	MergeManifests bool
+	// Summary is more entries for the summary of its snapshot.
+	Summary map[string]string
 	// Update is any other changes. Its Snapshot is filled in.
 	catalog.Update
 }

@@ -1,6 +1,7 @@
 package snapshot
 
 import (
+	"maps"
 	"strconv"
 
 	"github.com/apache/iceberg-go"
@@ -37,6 +38,7 @@ func summarize(parent *catalog.Snapshot, change Change, merges []rewrite) map[st
 	}
 
 	summary := map[string]string{"operation": "replace"}
+	maps.Copy(summary, change.Summary)
 	if added.files > 0 && removed.files == 0 {
 		summary["operation"] = "append"
 	}

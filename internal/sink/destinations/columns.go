@@ -13,6 +13,8 @@ import (
 	"source-sqs/spec"
 )
 
+const hiddenDeletes = "cannot be false with deleteWhen, since a delete would look like any other row: " + partition.ShowDeletes
+
 func checkColumns(specs map[string]table.Spec, report func(field, text string)) {
 	for _, m := range table.Check(specs) {
 		if m.Field == "" {
@@ -44,8 +46,12 @@ func (t Target) checkParquet(bindings []spec.Binding, report func(field, text st
 		}
 	}
 	checkColumns(t.Config.Columns, report)
+	checkLetterCase(t.Config.Columns, report)
+}
+
+func checkLetterCase(specs map[string]table.Spec, report func(field, text string)) {
 	byLowerCase := map[string]string{}
-	for _, name := range slices.Sorted(maps.Keys(t.Config.Columns)) {
+	for _, name := range slices.Sorted(maps.Keys(specs)) {
 		if other, taken := byLowerCase[strings.ToLower(name)]; taken {
 			report(schema.Nested("columns", name), fmt.Sprintf("differs from %q only in letter case, which query engines ignore: rename it, and name the field with from", other))
 		}
@@ -62,7 +68,7 @@ func (t Target) checkKeepDocument(bindings []spec.Binding, report func(field, te
 	case len(t.Config.Columns) == 0:
 		report("keep_document", "cannot be false without columns, since no field would be stored: add those that peek --print-columns prints, or remove it")
 	case slices.ContainsFunc(bindings, deletes) && partition.HidesDeletes(t.Config):
-		report("keep_document", "cannot be false with deleteWhen, since a delete would look like any other row: "+partition.ShowDeletes)
+		report("keep_document", hiddenDeletes)
 	}
 }
 

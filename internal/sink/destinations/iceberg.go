@@ -1,8 +1,8 @@
 package destinations
 
 import (
+	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -12,6 +12,7 @@ import (
 	"source-sqs/internal/object"
 	"source-sqs/internal/policy"
 	"source-sqs/internal/sink"
+	icebergsink "source-sqs/internal/sink/iceberg"
 )
 
 const (
@@ -27,12 +28,22 @@ func icebergRow() Row {
 		parse:   parseIceberg,
 		check: func(t Target, report func(field, text string)) {
 			checkIcebergAccess(t, report)
+			checkIcebergColumns(t, report)
 		},
 		allow: allowIceberg,
-		Open: func(context.Context, Target, Env) (sink.Destination, error) {
-			return nil, errors.ErrUnsupported
-		},
+		Open:  openIceberg,
 	}
+}
+
+func openIceberg(ctx context.Context, t Target, env Env) (sink.Destination, error) {
+	table, err := t.OpenTable(ctx, env)
+	if err != nil {
+		return nil, err
+	}
+	return icebergsink.New(table, icebergsink.Options{
+		Config: t.Config, Name: cmp.Or(t.Address.Resource, t.Address.Bucket, t.Address.Path),
+		Deletes: t.takesDeletes(), CatalogDoesUpkeep: t.CatalogDoesUpkeep(), Log: env.Log,
+	})
 }
 
 // IsTable reports whether the sink is an Iceberg table.

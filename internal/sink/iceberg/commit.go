@@ -1,0 +1,92 @@
+package icebergsink
+
+import (
+	"context"
+	"slices"
+
+	"github.com/google/uuid"
+
+	"source-sqs/internal/iceberg/catalog"
+	"source-sqs/internal/iceberg/snapshot"
+	"source-sqs/internal/iceberg/storage"
+	"source-sqs/internal/sink"
+)
+
+// A commit is what the attempts to commit the same batches share.
+type commit struct {
+	*destination
+	id     uuid.UUID
+	files  []*stagedFile
+	search search
+	// offers are the sequence numbers that its snapshot would have had, in the attempts that may have succeeded.
+	offers []int64
+}
+
+// Commit appends the staged files, without the rows that the table has in the very version that it appends to.
+func (d *destination) Commit(ctx context.Context, id uuid.UUID, staged []sink.Staged) error {
+	if d.pending == nil || d.pending.id != id {
+		d.pending = &commit{destination: d, id: id}
+		for _, batch := range staged {
+			d.pending.files = append(d.pending.files, batch.(*stagedBatch).files...)
+		}
+		d.pending.search = newSearch(d, d.pending.files)
+	}
+	c := d.pending
+	m, err := d.table.Commit(ctx, id, c.plan)
+	if err != nil {
+		return classify(err)
+	}
+	if d.pending = nil; slices.ContainsFunc(c.files, func(f *stagedFile) bool { return f.DataFile != nil }) {
+		d.upkeep.committed(ctx, m)
+	}
+	return nil
+}
+
+func (c *commit) plan(ctx context.Context, base *catalog.Metadata) (change snapshot.Change, err error) {
+	if err := checkVersions(base); err != nil {
+		return change, storage.Permanent(err)
+	}
+	c.files = slices.DeleteFunc(c.files, func(f *stagedFile) bool { return f.DataFile == nil })
+	for _, f := range c.files {
+		if err := f.checkFits(base); err != nil {
+			return change, err
+		}
+	}
+	untraceable := c.mayHaveSucceeded(base)
+	if err := c.search.run(ctx, base, untraceable); err != nil {
+		return change, err
+	}
+	if untraceable && c.foundEveryRow() {
+		return change, nil
+	}
+	received := watermarksOf(base)
+	for _, f := range c.files {
+		if err := f.prepare(ctx, c.table.Storage()); err != nil {
+			return change, err
+		}
+	}
+	for _, f := range c.files {
+		if f.DataFile != nil {
+			change.Add, f.offered = append(change.Add, f.DataFile), true
+			received.merge(f.received)
+		}
+	}
+	if len(change.Add) > 0 {
+		change.Summary, c.offers = received.summary(), append(c.offers, base.LastSequenceNumber+1)
+	}
+	return change, nil
+}
+
+// mayHaveSucceeded reports whether a snapshot that has expired may have been this commit's own. Its files may have been
+// compacted too, so only its rows can tell.
+func (c *commit) mayHaveSucceeded(base *catalog.Metadata) bool {
+	return c.table.Doubtful(c.id) && slices.ContainsFunc(c.offers, func(offer int64) bool {
+		return offer <= base.LastSequenceNumber && !slices.ContainsFunc(base.Snapshots, func(s *catalog.Snapshot) bool { return s.SequenceNumber == offer })
+	})
+}
+
+func (c *commit) foundEveryRow() bool {
+	return !slices.ContainsFunc(c.files, func(f *stagedFile) bool {
+		return slices.ContainsFunc(f.rows, func(row stagedRow) bool { return !row.found })
+	})
+}
