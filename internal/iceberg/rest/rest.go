@@ -20,6 +20,7 @@ import (
 type Options struct {
 	URL       *url.URL // what comes before /v1
 	Warehouse string
+	Prefix    string // what follows /v1, unless the catalog overrides it
 	Namespace []string
 	Table     string
 	Client    *http.Client // it signs in, and keeps its secrets out of errors and of the bodies of refusals

@@ -22,6 +22,8 @@ type settings struct {
 	Defaults  map[string]string `json:"defaults"`
 	Overrides map[string]string `json:"overrides"`
 	Endpoints []string          `json:"endpoints"`
+
+	prefix string // escaped
 }
 
 func (c *Catalog) configure(ctx context.Context) (*settings, error) {
@@ -36,13 +38,14 @@ func (c *Catalog) configure(ctx context.Context) (*settings, error) {
 	if err := c.call(ctx, r, s); err != nil {
 		return nil, err
 	}
+	s.prefix = strings.Trim(escapeUnsafe(cmp.Or(s.Overrides["prefix"], c.options.Prefix, s.Defaults["prefix"])), "/")
 	c.settings.Store(s)
 	return s, nil
 }
 
-// inPath returns a setting that servers give as part of a path, which only some of them escape.
-func (s *settings) inPath(name string) string {
-	return unsafeInPath.ReplaceAllStringFunc(cmp.Or(s.Overrides[name], s.Defaults[name]), func(text string) string {
+// escapeUnsafe escapes a setting that is part of a path, as only some servers have done already.
+func escapeUnsafe(setting string) string {
+	return unsafeInPath.ReplaceAllStringFunc(setting, func(text string) string {
 		if len(text) == 3 && text[0] == '%' {
 			return text
 		}
@@ -51,8 +54,8 @@ func (s *settings) inPath(name string) string {
 }
 
 func (s *settings) namespacesPath() string {
-	if prefix := strings.Trim(s.inPath("prefix"), "/"); prefix != "" {
-		return "/v1/" + prefix + "/namespaces"
+	if s.prefix != "" {
+		return "/v1/" + s.prefix + "/namespaces"
 	}
 	return "/v1/namespaces"
 }
@@ -62,7 +65,8 @@ func (s *settings) namespacePath(levels []string) string {
 	for i, level := range levels {
 		escaped[i] = escape(level)
 	}
-	return s.namespacesPath() + "/" + strings.Join(escaped, cmp.Or(s.inPath("namespace-separator"), defaultSeparator))
+	separator := cmp.Or(s.Overrides["namespace-separator"], s.Defaults["namespace-separator"], defaultSeparator)
+	return s.namespacesPath() + "/" + strings.Join(escaped, escapeUnsafe(separator))
 }
 
 func (s *settings) tablePath(namespace []string, table string) string {

@@ -57,7 +57,7 @@ func (t Target) openInCatalog(ctx context.Context, env Env) (_ *snapshot.Table, 
 	service, region := t.signing()
 	server := &url.URL{Scheme: t.Address.Server.Scheme, Host: t.Address.Server.Host, Path: t.Address.Server.Path, RawPath: t.Address.Server.RawPath}
 	options := rest.Options{
-		URL: server, Warehouse: table.warehouse, Namespace: table.namespace, Table: table.name,
+		URL: server, Warehouse: table.warehouse, Prefix: table.prefix, Namespace: table.namespace, Table: table.name,
 		NeedsLocation: service == glue && !t.CatalogDoesUpkeep(),
 	}
 	if table.location.Kind != "" {

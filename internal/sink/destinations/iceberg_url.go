@@ -83,6 +83,7 @@ func isDots(segment string) bool { return segment == "" || segment == "." || seg
 // A catalogTable is what the query of a catalog's URL says.
 type catalogTable struct {
 	warehouse string
+	prefix    string
 	namespace []string
 	name      string
 	location  object.Address // of a new table; zero leaves it to the catalog
@@ -121,6 +122,9 @@ func parseCatalog(text string) (object.Address, error) {
 	if table.warehouse != "" {
 		address.Name += "warehouse=" + table.warehouse + "&"
 	}
+	if table.prefix != "" {
+		address.Name += "prefix=" + table.prefix + "&"
+	}
 	address.Name += "table=" + address.Resource
 	return address, nil
 }
@@ -132,8 +136,8 @@ func parseCatalogQuery(text string) (table catalogTable, err error) {
 	}
 	for _, name := range slices.Sorted(maps.Keys(query)) {
 		switch values := query[name]; {
-		case name != "warehouse" && name != "table" && name != "location": // it is not quoted, since it may be a secret
-			return table, errors.New("has an unknown parameter: it takes only warehouse, table and location, and credentials go in the sink's token or oauth2")
+		case !slices.Contains([]string{"warehouse", "table", "location", "prefix"}, name): // it is not quoted, since it may be a secret
+			return table, errors.New("has an unknown parameter: it takes only warehouse, table, location and prefix, and credentials go in the sink's token or oauth2")
 		case len(values) > 1:
 			return table, fmt.Errorf("has %s twice: keep one", name)
 		case values[0] == "":
@@ -149,7 +153,7 @@ func parseCatalogQuery(text string) (table catalogTable, err error) {
 	if len(levels) < 2 || slices.Contains(levels, "") {
 		return table, errors.New("must give the table with its namespace, as in table=NAMESPACE.NAME")
 	}
-	table = catalogTable{warehouse: query.Get("warehouse"), namespace: levels[:len(levels)-1], name: levels[len(levels)-1]}
+	table = catalogTable{warehouse: query.Get("warehouse"), prefix: query.Get("prefix"), namespace: levels[:len(levels)-1], name: levels[len(levels)-1]}
 	if query.Has("location") {
 		if table.location, err = parseLocation(query.Get("location")); err != nil {
 			return table, fmt.Errorf("has a location that %w", err)
