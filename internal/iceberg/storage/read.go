@@ -3,6 +3,7 @@ package storage
 import (
 	"bytes"
 	"context"
+	"errors"
 	"io"
 	"io/fs"
 	"os"
@@ -180,7 +181,7 @@ func (f *remoteFile) blockAt(offset int64) (block, error) {
 		return block{}, readError(err)
 	}
 	defer stream.Close()
-	if _, err = io.ReadFull(stream, b.content); err == io.EOF {
+	if _, err = io.ReadFull(stream, b.content); errors.Is(err, io.EOF) {
 		err = io.ErrUnexpectedEOF
 	}
 	if err != nil {
