@@ -41,7 +41,7 @@ func (a *app) replayCommand() *cobra.Command {
 		Short: "Send an archive to a queue or another sink",
 		Long: `Reads what a file or S3 sink wrote, in any format, and writes it to the sink. The
 URL is the one that the sink had, a folder or prefix beneath that, or one file.
-The archive is not changed.
+From an Iceberg table it reads the current snapshot. The archive is not changed.
 
 From a raw archive, a queue gets each message as it was. From documents, it gets each
 document without its _meta, with the attributes and the group that _meta has.
@@ -60,8 +60,9 @@ A file that cannot be read is named and skipped, and the exit status is then 1.`
 		Example: `  source-sqs replay s3://lake/orders --sink sqs:orders --since 2h --dry-run
   source-sqs replay file:archive --sink sqs:orders --filter '.customer == 42' --rate 50
   source-sqs replay file:archive --sink 'sqs:%{queue}' --queue orders --transform '.currency = "USD"'
+  source-sqs replay file:archive --sink iceberg+file:lake/orders
   source-sqs replay file:archive --config capture.yaml`,
-		Args: exactlyOne("the archive: file:DIR or s3://BUCKET/PREFIX"),
+		Args: exactlyOne("the archive: file:DIR or s3://BUCKET/PREFIX, or an Iceberg table"),
 	}
 	f, flags := &replayFlags{settings: a.addSettingFlags(cmd).withSink(), consent: addConfirmation(cmd)}, cmd.Flags()
 	flags.Var(&f.since, "since", "replay only what is from this `TIME` or later")
@@ -93,7 +94,7 @@ A file that cannot be read is named and skipped, and the exit status is then 1.`
 			}
 		}
 		err := a.replay(cmd, f, args[0])
-		if errors.Is(err, replay.ErrNoStageChoice) {
+		if errors.Is(err, replay.ErrNoStageChoice) || errors.Is(err, pipeline.ErrSinkInArchive) {
 			return usagef("%w", err)
 		}
 		return err
@@ -178,23 +179,17 @@ func (f *replayFlags) load(url string) (_ *settings, from destinations.Target, o
 	if err != nil {
 		return nil, from, nil, err
 	}
-	if from, err = destinations.Resolve(config.Sink{URL: spec.Secret(url)}); from.Kind != object.KindFile && from.Kind != object.KindS3 {
-		return nil, from, nil, usagef("the archive's URL must be file:DIR or s3://BUCKET/PREFIX")
-	} else if err != nil {
-		return nil, from, nil, usagef("the archive's URL %w", err)
+	configured := destinations.Targets(file)
+	if from, err = resolveArchive(configured, url); err != nil {
+		return nil, from, nil, err
 	}
 
 	// As a list, the file's sinks do not pass their options on to a --sink with another URL.
-	configured := destinations.Targets(file)
 	file.Sink, file.Sinks = config.Sink{}, nil
 	for _, t := range configured {
-		if t.Kind == from.Kind && t.Address.Bucket == from.Address.Bucket {
-			from.Config.Access = t.Config.Access
-		}
-		if t.Contains(from) {
+		if from.SameTable(t) || !from.IsTable() && t.Contains(from) {
 			own = &t
-		}
-		if !from.Contains(t) && !t.Contains(from) {
+		} else if !from.Contains(t) {
 			file.Sinks = append(file.Sinks, t.Config)
 		}
 	}
@@ -207,9 +202,28 @@ func (f *replayFlags) load(url string) (_ *settings, from destinations.Target, o
 	case len(s.AllSinks()) == 0:
 		return nil, from, nil, usagef("--sink is required: say where the archive goes, or give --sink - to print it")
 	case slices.ContainsFunc(destinations.Targets(s.File), from.Contains):
-		return nil, from, nil, usagef("the sink is in the archive itself, which would then have everything twice: choose another place")
+		return nil, from, nil, pipeline.ErrSinkInArchive
 	}
 	return s, from, own, nil
+}
+
+// resolveArchive gives an archive the options with which the configured sinks reach the same place.
+func resolveArchive(configured []destinations.Target, url string) (destinations.Target, error) {
+	from, err := destinations.Resolve(config.Sink{URL: spec.Secret(url)})
+	switch {
+	case from.IsTable():
+		return resolveTable(configured, url)
+	case from.Kind != object.KindFile && from.Kind != object.KindS3:
+		return from, usagef("the archive's URL must be file:DIR or s3://BUCKET/PREFIX, or that of an Iceberg table, such as iceberg+file:DIR")
+	case err != nil:
+		return from, usagef("the archive's URL %w", err)
+	}
+	for _, t := range configured {
+		if t.Address.Kind == from.Kind && t.Address.Bucket == from.Address.Bucket {
+			from.Config.Access = t.Config.Access
+		}
+	}
+	return from, nil
 }
 
 type replayResult struct {
@@ -225,7 +239,7 @@ func (r replayResult) String() string {
 	text := fmt.Sprintf("%s %s from %s; %d skipped; %d failed%s.\n",
 		verb, logging.Count(r.Replayed, "document"), logging.Count(r.Files, "file"), r.Skipped, r.Failed, unconfirmed(r.Unconfirmed))
 	if r.FilesSkipped > 0 {
-		text += fmt.Sprintf("Left out %s that cannot match --since or --until.\n", logging.Count(r.FilesSkipped, "file"))
+		text += fmt.Sprintf("Left out %s that cannot match --since, --until or --queue.\n", logging.Count(r.FilesSkipped, "file"))
 	}
 	return text
 }

@@ -52,6 +52,7 @@ The exit status is 0 when done, 1 on failure and 2 on wrong usage.`,
 		a.sendCommand(),
 		specCommand(),
 		a.statusCommand(),
+		a.tableCommand(),
 		a.validateCommand(),
 	)
 	completeValues(cmd)

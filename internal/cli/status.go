@@ -93,7 +93,25 @@ func (r statusReport) String() string {
 		problems.WriteString(r.describe("The queue "+q.Name, q.Health))
 	}
 	headline := logging.Printable(strings.ToUpper(string(r.State)) + ": " + r.Summary)
-	return headline + "\n\n" + table(queues) + "\n" + table(sinks) + problems.String()
+	return headline + "\n\n" + table(queues) + "\n" + table(sinks) + r.describeTables() + problems.String()
+}
+
+func (r statusReport) describeTables() string {
+	rows := [][]string{{"TABLE", "COMMITS", "LAST COMMIT", "STAGED", "FILES COMPACTED", "SNAPSHOTS EXPIRED", "UPKEEP FAILURES"}}
+	for _, s := range r.Sinks {
+		if t, last := s.Table, "none"; t != nil {
+			if !t.LastCommit.IsZero() {
+				last = secondsText(max(0, r.Time.Sub(t.LastCommit).Seconds())) + " ago"
+			}
+			rows = append(rows, []string{
+				s.Name, fmt.Sprint(t.Commits), last, fmt.Sprint(t.Staged), fmt.Sprint(t.FilesCompacted), fmt.Sprint(t.SnapshotsExpired), fmt.Sprint(t.UpkeepFailures),
+			})
+		}
+	}
+	if len(rows) == 1 {
+		return ""
+	}
+	return "\n" + table(rows)
 }
 
 func (r statusReport) describe(subject string, h status.Health) string {

@@ -3,6 +3,7 @@ package pipeline
 import (
 	"cmp"
 	"context"
+	"errors"
 	"slices"
 
 	"source-sqs/capture"
@@ -14,6 +15,9 @@ import (
 	"source-sqs/internal/stage"
 	"source-sqs/internal/toolbox/replay"
 )
+
+// ErrSinkInArchive refuses a replay that would add to what it reads.
+var ErrSinkInArchive = errors.New("the sink is in the archive itself, which would then have everything twice: choose another place")
 
 // A Replay sends an archive to a pipeline's sinks.
 type Replay struct {
@@ -70,6 +74,16 @@ func (p *Pipeline) RunReplay(ctx context.Context, r Replayer, dryRun bool) error
 }
 
 func (p *Pipeline) openArchive(ctx context.Context, from destinations.Target) (*replay.Archive, error) {
+	if from.IsTable() {
+		table, m, err := p.OpenTable(ctx, from)
+		if err == nil {
+			err = p.checkSinksAreElsewhere(ctx, m)
+		}
+		if err != nil {
+			return nil, err
+		}
+		return replay.OpenTable(ctx, table, m)
+	}
 	if from.Kind == object.KindFile {
 		return replay.OpenFolder(ctx, from.Address.Path)
 	}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"sync/atomic"
 	"time"
 
 	"github.com/google/uuid"
@@ -26,6 +27,7 @@ type commits struct {
 	queueTaken   Signal
 	health       health // apart from that of writes, since staging can succeed while commits fail
 	anySucceeded bool
+	unsettled    atomic.Int64 // the records that are staged, or in a commit
 }
 
 func newCommits(s *Batcher) *commits {
@@ -56,6 +58,7 @@ func (c *commits) stage(ctx context.Context, batch *Batch, from *origin) error {
 			}
 		}
 	}
+	c.unsettled.Add(int64(len(kept.records)))
 	c.change(func() { c.queue.add(kept) })
 	return nil
 }
@@ -166,6 +169,7 @@ func (c *commits) attempt(ctx context.Context, id uuid.UUID, staged []Staged, co
 
 func (c *commits) settle(batches []stagedBatch) {
 	for _, batch := range batches {
+		c.unsettled.Add(-int64(len(batch.records)))
 		for _, r := range batch.records {
 			c.acknowledge(r.receipt, r.skipped || batch.Duplicate(r.index))
 		}

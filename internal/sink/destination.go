@@ -70,6 +70,8 @@ type Traits struct {
 	// Committer is set if the destination stages batches and commits them later. Write is then never called.
 	// FlushAge is also the time from a record's arrival to its commit, which comes sooner only to keep up with a backlog.
 	Committer Committer
+	// TableFigures is optional for a Committer. It may be called at any time, and leaves out Staged.
+	TableFigures func() TableFigures
 
 	// Finish, where set, is maintenance for the end of a drain, a redrive or a replay, such as compacting a table.
 	// It is called after Close, once the messages are deleted, and only if the run succeeded. A signal cancels it.

@@ -3,6 +3,8 @@ package status
 import (
 	"cmp"
 	"time"
+
+	"source-sqs/internal/sink"
 )
 
 // A Report is a snapshot with its rates and an assessment, as /status gives it.
@@ -53,10 +55,11 @@ type QueueReport struct {
 // A SinkReport describes one sink. Its counts are of documents.
 type SinkReport struct {
 	SinkInfo
-	Stored       int64   `json:"stored"`
-	Skipped      int64   `json:"duplicatesSkipped"`
-	DeadLettered int64   `json:"deadLettered"`
-	Rate         float64 `json:"rate"`
+	Stored       int64              `json:"stored"`
+	Skipped      int64              `json:"duplicatesSkipped"`
+	DeadLettered int64              `json:"deadLettered"`
+	Rate         float64            `json:"rate"`
+	Table        *sink.TableFigures `json:"table,omitempty"`
 	Health
 }
 
@@ -96,7 +99,7 @@ func newReport(s Snapshot, h *history, now time.Time) Report {
 	}
 	for _, sink := range s.Sinks {
 		rate := then.rate(then.sinks[sink.Name], sink.Stored, now)
-		r.Sinks = append(r.Sinks, SinkReport{sink.SinkInfo, sink.Stored, sink.Skipped, sink.DeadLettered, rate, s.sinkHealth(sink)})
+		r.Sinks = append(r.Sinks, SinkReport{sink.SinkInfo, sink.Stored, sink.Skipped, sink.DeadLettered, rate, sink.Table, s.sinkHealth(sink)})
 	}
 	if s.DeadLetters != nil {
 		r.DeadLetters = &DeadLetterReport{s.DeadLetterQueue, s.DeadLetters.RecordsSuccess}

@@ -15,6 +15,7 @@ type SinkInfo struct {
 	Name    string   `json:"name"`
 	Address string   `json:"address"`          // without secrets
 	Queues  []string `json:"queues,omitempty"` // patterns for those that feed it; none means all
+	IsTable bool     `json:"-"`
 }
 
 // A SinkSource is an open sink.
@@ -27,15 +28,17 @@ type SinkSource struct {
 type SinkState struct {
 	SinkInfo
 	Failing      bool
-	Latest       *sink.Problem // it may be over; nil if there has been none
-	Stored       int64         // documents
-	Skipped      int64         // documents that it already had
-	DeadLettered int64         // documents that it rejected, or that its filter or transform failed on
+	Latest       *sink.Problem      // it may be over; nil if there has been none
+	Stored       int64              // documents
+	Skipped      int64              // documents that it already had
+	DeadLettered int64              // documents that it rejected, or that its filter or transform failed on
+	Table        *sink.TableFigures // nil unless it is an Iceberg table
 }
 
 func (r *Run) sinkState(source SinkSource, queues []Queue) SinkState {
 	b := source.Batcher
 	s := SinkState{SinkInfo: source.SinkInfo, Latest: b.LatestProblem(), Stored: b.Stored(), Skipped: b.DuplicatesSkipped(), DeadLettered: b.DeadLetteredBy("")}
+	s.Table = b.TableFigures()
 	s.Failing = b.LastError() != nil || slices.ContainsFunc(queues, func(q Queue) bool { return slices.Contains(q.Stages.FailingSinks, source.Name) })
 	if r.Rejects != nil {
 		if r.Rejects.LastError() != nil {
@@ -93,4 +96,18 @@ func collectSink(s scrape, state SinkState) {
 	s.counter("sink_documents_stored_total", "Documents that this sink stored.", state.Stored)
 	s.counter("sink_duplicates_skipped_total", "Documents that were not written, because dedupe found them in this sink.", state.Skipped)
 	s.counter("sink_documents_dead_lettered_total", "Documents that became dead letters because of this sink, its filter or its transform.", state.DeadLettered)
+	if state.Table != nil {
+		collectTable(s, state.Table)
+	}
+}
+
+func collectTable(s scrape, t *sink.TableFigures) {
+	s.counter("table_commits_total", "Commits that added rows to this table.", t.Commits)
+	if !t.LastCommit.IsZero() {
+		s.gauge("table_last_commit_timestamp_seconds", "Unix time of the latest of those commits.", float64(t.LastCommit.UnixMilli())/1000)
+	}
+	s.gauge("table_documents_staged", "Documents that are in data files, and wait for their commit.", float64(t.Staged))
+	s.counter("table_files_compacted_total", "Small data files that compaction replaced.", t.FilesCompacted)
+	s.counter("table_snapshots_expired_total", "Snapshots that upkeep expired.", t.SnapshotsExpired)
+	s.counter("table_upkeep_failures_total", "Failed tasks of upkeep, which are tried again later.", t.UpkeepFailures)
 }

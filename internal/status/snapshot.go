@@ -123,6 +123,9 @@ func (u *Startup) Snapshot() Snapshot {
 	defer u.mu.Unlock()
 	for _, info := range u.Sinks {
 		state := SinkState{SinkInfo: info}
+		if info.IsTable {
+			state.Table = new(sink.TableFigures)
+		}
 		if state.Latest = cmp.Or(u.failures[info.Name], u.failures[""]); state.Latest != nil {
 			state.Failing = true
 		}

@@ -170,7 +170,7 @@ func wantInManual(t *testing.T, exposition string) {
 	types := func(pattern, text string) []string {
 		found := map[string]bool{}
 		for _, match := range regexp.MustCompile(pattern).FindAllStringSubmatch(text, -1) {
-			if !strings.HasPrefix(match[1], "go_") && !strings.HasPrefix(match[1], "process_") {
+			if !strings.HasPrefix(match[1], "go_") && !strings.HasPrefix(match[1], "process_") && !strings.HasPrefix(match[1], "source_sqs_table_") { // tests/lake checks a table's
 				found[match[1]+" "+match[2]] = true
 			}
 		}

@@ -16,7 +16,20 @@ var errNoDocuments = errors.New("the Parquet file has no " + table.Document + " 
 
 // ReadDocuments calls yield with the _document of each row, until it fails. The slice is valid only during the call.
 func ReadDocuments(file io.ReaderAt, size int64, yield func(document []byte) error) error {
-	return readFile(file, size, func(opened *parquet.File) error { return readDocuments(opened, yield) })
+	return readFile(file, size, func(opened *parquet.File) error { return readDocuments(opened, table.Document, yield) })
+}
+
+// ReadDocumentsByID is like [ReadDocuments] for the column with a field ID. A file that is older than that column yields
+// nothing, and one without IDs is read by name.
+func ReadDocumentsByID(file io.ReaderAt, size int64, fieldID int, yield func(document []byte) error) error {
+	return readFile(file, size, func(opened *parquet.File) error {
+		for _, column := range opened.Root().Columns() {
+			if column.ID() == fieldID || column.ID() == 0 && column.Name() == table.Document {
+				return readDocuments(opened, column.Name(), yield)
+			}
+		}
+		return nil
+	})
 }
 
 func readFile(file io.ReaderAt, size int64, read func(*parquet.File) error) (err error) {
@@ -32,8 +45,8 @@ func readFile(file io.ReaderAt, size int64, read func(*parquet.File) error) (err
 	return read(opened)
 }
 
-func readDocuments(opened *parquet.File, yield func(document []byte) error) error {
-	leaf, ok := opened.Schema().Lookup(table.Document)
+func readDocuments(opened *parquet.File, column string, yield func(document []byte) error) error {
+	leaf, ok := opened.Schema().Lookup(column)
 	if !ok || leaf.Node.Type().Kind() != parquet.ByteArray {
 		return errNoDocuments
 	}

@@ -40,12 +40,8 @@ func Read(file *io.SectionReader, unfinished bool, visit Visitor) error {
 	if container, err := format.ContainerOf(file); err != nil {
 		return err
 	} else if container == format.Parquet {
-		rows, number := documents{unit: "row", visit: visit.Document}, 0
-		err := parquet.ReadDocuments(file, file.Size(), func(text []byte) error {
-			number++
-			return rows.add(number, text)
-		})
-		return cmp.Or(err, rows.failure)
+		_, err := readRows(visit, func(yield func([]byte) error) error { return parquet.ReadDocuments(file, file.Size(), yield) })
+		return err
 	}
 	text, err := format.Gunzip(file)
 	if err == nil {
@@ -60,6 +56,23 @@ func Read(file *io.SectionReader, unfinished bool, visit Visitor) error {
 		return nil
 	}
 	return ErrCutShort
+}
+
+// ReadColumn is like [Read] for a table's Parquet file, whose documents are in the column with a field ID.
+// It returns the number of rows in which that is not null.
+func ReadColumn(file *io.SectionReader, fieldID int, visit Visitor) (int64, error) {
+	return readRows(visit, func(yield func([]byte) error) error {
+		return parquet.ReadDocumentsByID(file, file.Size(), fieldID, yield)
+	})
+}
+
+func readRows(visit Visitor, read func(yield func([]byte) error) error) (int64, error) {
+	rows, number := documents{unit: "row", visit: visit.Document}, 0
+	err := read(func(text []byte) error {
+		number++
+		return rows.add(number, text)
+	})
+	return int64(number), cmp.Or(err, rows.failure)
 }
 
 func readLines(lines *format.Lines, visit Visitor) error {

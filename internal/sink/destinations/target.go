@@ -145,6 +145,20 @@ func (t Target) Contains(other Target) bool {
 	return t.Address.Kind != "" && t.Address.Kind == other.Address.Kind && t.Address.Bucket == other.Address.Bucket && strings.HasPrefix(other.root(), t.root())
 }
 
+// SameTable reports whether two URLs name one Iceberg table in the same way.
+func (t Target) SameTable(other Target) bool {
+	if t.usesCatalog() || other.usesCatalog() {
+		return t.Address.Name == other.Address.Name
+	}
+	return t.IsTable() && other.IsTable() && t.Contains(other) && other.Contains(t)
+}
+
+// SameCatalog reports whether two tables are in one REST catalog.
+func (t Target) SameCatalog(other Target) bool {
+	a, b := t.Address.Server, other.Address.Server
+	return t.usesCatalog() && other.usesCatalog() && a.Scheme == b.Scheme && a.Host == b.Host && a.Path == b.Path
+}
+
 // root is the absolute folder, or the prefix, that comes before any placeholder.
 func (t Target) root() string {
 	location := t.Address.Prefix

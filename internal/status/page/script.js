@@ -128,6 +128,12 @@ function showCharts() {
     card('Rejections', 'rejections', totals.rejections, 'in all'));
 }
 
+function tableFigures({commits, lastCommit, staged, filesCompacted, snapshotsExpired, upkeepFailures}) {
+  return html('p', {}, count(commits, 'commit'), lastCommit && `, the last ${ago(lastCommit)}`,
+    ` · ${number(staged)} staged · ${count(filesCompacted, 'file')} compacted · ${count(snapshotsExpired, 'snapshot')} expired`,
+    upkeepFailures > 0 && html('b', {}, ` · ${count(upkeepFailures, 'upkeep failure')}: see the log`));
+}
+
 function showSinks() {
   const {sinks, deadLetterQueue} = report;
   update(byId('sinks'), sinks.map(sink => html('div', {class: `card ${sink.state}`},
@@ -135,6 +141,7 @@ function showSinks() {
     html('p', {class: 'muted'}, sink.address, sink.queues && ` · from ${sink.queues.join(', ')}`),
     html('p', {}, `${number(sink.rate)}/s · ${number(sink.stored)} stored · ${count(sink.deadLettered, 'dead letter')}`,
       sink.duplicatesSkipped > 0 && ` · ${count(sink.duplicatesSkipped, 'duplicate')} skipped`),
+    sink.table && tableFigures(sink.table),
     advice(sink))),
   deadLetterQueue?.written > 0 && html('div', {class: 'card'},
     html('p', {}, html('b', {}, 'Dead-letter queue')), html('p', {class: 'muted'}, deadLetterQueue.address), html('p', {}, count(deadLetterQueue.written, 'dead letter'))));

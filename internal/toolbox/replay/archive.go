@@ -22,9 +22,10 @@ const unfinishedSuffix = ".unfinished"
 // archiveFile matches the files that can be read. An unfinished Parquet file holds nothing that was committed.
 var archiveFile = regexp.MustCompile(`(?i)\.(parquet|jsonl(\.gz)?(\.unfinished)?)$`)
 
-// An Archive is what a file or S3 sink has written.
+// An Archive is what a file, S3 or Iceberg sink has written.
 type Archive struct {
-	store    object.Store
+	store    object.Store  // nil for a table
+	table    *archiveTable // nil for any other
 	files    []object.Info // in the order in which they were begun
 	isPipe   bool
 	calendar template.Calendar // of its URL
@@ -64,7 +65,14 @@ func OpenBucket(ctx context.Context, bucket object.Store, location string) (*Arc
 
 func list(ctx context.Context, store object.Store, location template.Template) (*Archive, error) {
 	a, inside := &Archive{store: store, calendar: location.Calendar()}, location.Prefixes()
+	if err := refuseTableAbove(ctx, store, location.Fixed()); err != nil {
+		return nil, err
+	}
+	var tables []string
 	for info, err := range store.List(ctx, location.Fixed()) {
+		if found := tableMetadata.FindStringSubmatch(info.Key); found != nil {
+			tables = slices.Compact(append(tables, found[1]))
+		}
 		switch {
 		case err != nil:
 			a.Unlisted = cmp.Or(a.Unlisted, err)
@@ -75,9 +83,10 @@ func list(ctx context.Context, store object.Store, location template.Template) (
 			a.Ignored = append(a.Ignored, store.URL(info.Key))
 		}
 	}
+	if err := cmp.Or(context.Cause(ctx), a.refuseTables(tables)); err != nil {
+		return nil, err
+	}
 	switch {
-	case ctx.Err() != nil:
-		return nil, context.Cause(ctx)
 	case len(a.files) > 0:
 	case a.Unlisted != nil:
 		return nil, a.Unlisted
@@ -96,3 +105,10 @@ func list(ctx context.Context, store object.Store, location template.Template) (
 
 // Files is the number of files in the archive.
 func (a *Archive) Files() int { return len(a.files) }
+
+func (a *Archive) url(file object.Info) string {
+	if a.table != nil {
+		return file.Key
+	}
+	return a.store.URL(file.Key)
+}

@@ -65,7 +65,7 @@ type Options struct {
 type Totals struct {
 	Files        int   `json:"files"`
 	Unreadable   int   `json:"unreadable"`             // of those files
-	FilesSkipped int   `json:"filesSkipped,omitempty"` // other files, which cannot hold anything from the period
+	FilesSkipped int   `json:"filesSkipped,omitempty"` // other files, which cannot hold anything from the period or the queues
 	Replayed     int64 `json:"replayed"`
 	Skipped      int64 `json:"skipped"`
 	Failed       int64 `json:"failed"`
@@ -78,6 +78,7 @@ type Archived struct {
 	driver
 	Archive    *Archive
 	options    Options
+	tableOrder tableOrder
 	metQueue   bool               // an entry was from one of Options.Queues
 	otherQueue string             // that of an entry that was not
 	onItem     func(capture.Item) // optional
@@ -88,7 +89,7 @@ type Archived struct {
 
 // NewArchived returns a replay that is ready to run once.
 func NewArchived(archive *Archive, c Config, options Options) *Archived {
-	r := &Archived{driver: newDriver(c), Archive: archive, options: options}
+	r := &Archived{driver: newDriver(c), Archive: archive, options: options, tableOrder: tableOrder{}}
 	if options.Rate > 0 {
 		r.limiter = sink.NewLimiter(options.Rate)
 	}
@@ -126,23 +127,26 @@ func (r *Archived) Run(ctx context.Context, router capture.Sink) error {
 
 // readFile sends a file's entries, and gives those of FIFO groups to the sorter. An error ends the replay.
 func (r *Archived) readFile(ctx context.Context, index int, sorter *capacity.Sorter[entry]) (fatal error) {
-	file, period, places := r.Archive.files[index], r.options.Period, fileOrder{}
-	if period.excludesPartition(r.Archive.calendar, file) || period.excludesPartition(r.options.Calendar, file) {
+	file, period, place := r.Archive.files[index], r.options.Period, fileOrder{}.place
+	if r.excludes(index) {
 		r.countFile(file, errOutOfPeriod)
 		return nil
 	}
-	err := r.Archive.read(ctx, file.Key, func(e *entry) error {
+	if r.Archive.table != nil {
+		place = r.tableOrder.place
+	}
+	err := r.Archive.read(ctx, index, func(e *entry) error {
 		switch e.File = index; {
 		case e.Document == nil && period.excludesMessages(file):
 			return errOutOfPeriod
-		case !r.takesQueue(e), !e.time().IsZero() && !period.has(e.time()):
+		case !r.takesQueue(sqsmodel.QueueName(e.QueueURL)), !e.time().IsZero() && !period.has(e.time()):
 			r.reporter(e, false)(errDropped)
 		case e.time().IsZero() && period != Period{}:
 			fatal = r.add(ctx, e.group(), nil, errNoTime, r.reporter(e, false))
 		case e.group().ID == "":
 			fatal = r.send(ctx, e)
 		default:
-			places.place(e)
+			place(e)
 			fatal = sorter.Add(e, entryOverhead+len(e.Document)+len(e.Message.Body))
 		}
 		return cmp.Or(fatal, context.Cause(ctx))
@@ -153,8 +157,18 @@ func (r *Archived) readFile(ctx context.Context, index int, sorter *capacity.Sor
 	return fatal
 }
 
-func (r *Archived) takesQueue(e *entry) bool {
-	name := sqsmodel.QueueName(e.QueueURL)
+// excludes reports whether a file is known, unread, to hold nothing that is wanted.
+func (r *Archived) excludes(index int) bool {
+	period := r.options.Period
+	if t := r.Archive.table; t != nil {
+		file := t.files[index]
+		return file.queue != "" && !r.takesQueue(file.queue) || !file.last.IsZero() && !period.overlaps(file.first, file.last)
+	}
+	file := r.Archive.files[index]
+	return period.excludesPartition(r.Archive.calendar, file) || period.excludesPartition(r.options.Calendar, file)
+}
+
+func (r *Archived) takesQueue(name string) bool {
 	if !stage.Takes(r.options.Queues, name) {
 		r.otherQueue = name
 		return false
@@ -253,7 +267,7 @@ func (r *Archived) reporter(e *entry, rebuilt bool) func(error) {
 			r.totals.Unconfirmed++
 		default:
 			r.totals.Failed++
-			r.options.OnFailure(fmt.Errorf("message %.100s of %s %s: %w", id, r.Archive.store.URL(r.Archive.files[file].Key), r.notStored(), outcome))
+			r.options.OnFailure(fmt.Errorf("message %.100s of %s %s: %w", id, r.Archive.url(r.Archive.files[file]), r.notStored(), outcome))
 		}
 	}
 }
@@ -265,7 +279,7 @@ func (r *Archived) countFile(file object.Info, unreadable error) {
 		r.totals.FilesSkipped++
 	} else if r.totals.Files++; unreadable != nil {
 		r.totals.Unreadable++
-		r.options.OnUnreadable(fmt.Errorf("%s cannot be read: %w", r.Archive.store.URL(file.Key), unreadable))
+		r.options.OnUnreadable(fmt.Errorf("%s cannot be read: %w", r.Archive.url(file), unreadable))
 	}
 }
 

@@ -1,5 +1,5 @@
 // Package replay sends what was stored through the stages and to sinks. One driver serves two sources:
-// the archives that file and S3 sinks write (archived.go), and dead letters (letters.go).
+// the archives that file, S3 and Iceberg sinks write (archived.go), and dead letters (letters.go).
 package replay
 
 import (

@@ -20,6 +20,10 @@ func (p Period) has(at time.Time) bool {
 	return !at.Before(p.Since) && (p.Until.IsZero() || at.Before(p.Until))
 }
 
+func (p Period) overlaps(first, last time.Time) bool {
+	return !last.Before(p.Since) && (p.Until.IsZero() || first.Before(p.Until))
+}
+
 // excludesPartition reports whether a file's partition shows that none of its documents is in the period.
 //
 // A partition is that of its documents' _time, or else that of the time of writing, which is no earlier than their _time.

@@ -30,7 +30,14 @@ func (e *entry) time() time.Time { return cmp.Or(e.Time, e.Message.SentAt) }
 func (e *entry) group() sqsmodel.Group { return groupOf(&e.Stored) }
 
 // read visits the entries of one file. If the file is damaged, it visits those that can be read and returns the first error.
-func (a *Archive) read(ctx context.Context, key string, visit func(*entry) error) error {
+func (a *Archive) read(ctx context.Context, index int, visit func(*entry) error) error {
+	if a.table != nil {
+		return a.table.read(ctx, index, entries(visit))
+	}
+	return a.readKey(ctx, a.files[index].Key, visit)
+}
+
+func (a *Archive) readKey(ctx context.Context, key string, visit func(*entry) error) error {
 	finalKey, unfinished := strings.CutSuffix(key, unfinishedSuffix)
 	err := object.Read(ctx, a.store, key, func(content *io.SectionReader) error {
 		if content.Size() == 0 && strings.HasSuffix(strings.ToLower(key), parquet.Extension) {
@@ -39,7 +46,7 @@ func (a *Archive) read(ctx context.Context, key string, visit func(*entry) error
 		return stored.Read(content, unfinished, entries(visit))
 	})
 	if unfinished && errors.Is(err, fs.ErrNotExist) { // the sink has finished it since the listing
-		return a.read(ctx, finalKey, visit)
+		return a.readKey(ctx, finalKey, visit)
 	}
 	if onDisk, ok := errors.AsType[*fs.PathError](err); ok {
 		return onDisk.Err // the caller names the file
