@@ -161,7 +161,7 @@ func TestADrainEndsWithCompaction(t *testing.T) {
 	l.must(r.batcher.Close(t.Context()))
 	r.batcher.Finish(t.Context())
 	l.wantCount(12)
-	if figures := r.destination.Figures(); len(l.liveFiles()) > 2 || figures.Commits != 12 || figures.Upkeep.FilesRewritten == 0 {
+	if figures := r.destination.Traits().TableFigures(); len(l.liveFiles()) > 2 || figures.Commits != 12 || figures.FilesCompacted == 0 {
 		t.Errorf("the table has %d files after %+v", len(l.liveFiles()), figures)
 	}
 }

@@ -66,6 +66,7 @@ func (d *destination) Traits() sink.Traits {
 		UncheckedWrites: true,
 		Committer:       d,
 		Finish:          d.upkeep.finish,
+		TableFigures:    d.upkeep.figures,
 	}
 }
 

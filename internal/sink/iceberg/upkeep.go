@@ -8,6 +8,7 @@ import (
 	"source-sqs/internal/iceberg/catalog"
 	"source-sqs/internal/iceberg/snapshot"
 	"source-sqs/internal/iceberg/upkeep"
+	"source-sqs/internal/sink"
 )
 
 // A background runs upkeep from the first commit on, so that validate and an idle capture change nothing.
@@ -64,18 +65,13 @@ func (b *background) finish(ctx context.Context) error {
 	return classify(err)
 }
 
-// Figures are what a sink has done to its table.
-type Figures struct {
-	Commits    int64 // that added rows
-	LastCommit time.Time
-	Upkeep     upkeep.Report
-}
-
-func (b *background) figures() Figures {
+// figures is [sink.Traits.TableFigures].
+func (b *background) figures() sink.TableFigures {
+	done := b.keeper.Totals()
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	return Figures{Commits: b.commits, LastCommit: b.lastCommit, Upkeep: b.keeper.Totals()}
+	return sink.TableFigures{
+		Commits: b.commits, LastCommit: b.lastCommit,
+		FilesCompacted: done.FilesRewritten, SnapshotsExpired: done.SnapshotsExpired, UpkeepFailures: done.Failures,
+	}
 }
-
-// Figures is safe to call at any time.
-func (d *destination) Figures() Figures { return d.upkeep.figures() }
