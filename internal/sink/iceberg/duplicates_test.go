@@ -2,6 +2,7 @@ package icebergsink
 
 import (
 	"bytes"
+	"context"
 	"fmt"
 	"io"
 	"os"
@@ -184,6 +185,37 @@ func TestRecoveryReadsOnlyTheFilesThatMayHaveTheMessage(t *testing.T) {
 	r.commit(1, delivery("a", 2))
 	if n := read(); n != 1 {
 		t.Errorf("a redelivery read %d files, want 1", n)
+	}
+}
+
+// A hurried context never ends, but has no time to share.
+type hurried struct{ context.Context }
+
+func (hurried) Deadline() (time.Time, bool) { return time.Now(), true }
+
+func TestOnlyASearchThatKeepsTimingOutIsCutShort(t *testing.T) {
+	l := newLake(t)
+	l.start(config.Sink{}).commit(0, delivery("a", 1))
+	expired, cancel := context.WithTimeout(t.Context(), 0)
+	defer cancel()
+	for _, required := range []*bool{nil, new(true)} {
+		d := l.open(config.Sink{Dedupe: required}).destination
+		sums, err := d.readSums(t.Context(), l.metadata(), l.liveFiles()[0].DataFile)
+		l.must(err)
+		f := &stagedFile{
+			DataFile: l.liveFiles()[0].DataFile, batch: &stagedBatch{shape: new(shape)},
+			rows: []stagedRow{{sum: sums[0]}}, redelivered: span{since: time.Unix(1, 0)},
+		}
+		s := newSearch(d, []*stagedFile{f})
+		for range patientAttempts {
+			if s.run(expired, l.metadata(), false) == nil {
+				t.Error("an early search that ran out of time succeeded")
+			}
+		}
+		l.must(s.run(hurried{t.Context()}, l.metadata(), false))
+		if f.rows[0].found != (required != nil) {
+			t.Errorf("required is %t, and found is %t", required != nil, f.rows[0].found)
+		}
 	}
 }
 

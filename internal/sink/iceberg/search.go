@@ -1,6 +1,7 @@
 package icebergsink
 
 import (
+	"cmp"
 	"context"
 	"encoding/binary"
 	"slices"
@@ -13,6 +14,9 @@ import (
 	"source-sqs/internal/iceberg/snapshot"
 	"source-sqs/internal/sink/fingerprint"
 )
+
+// patientAttempts is how many attempts at a commit may spend all their time on the search.
+const patientAttempts = 2
 
 // A span says where copies of some rows can be. The zero value has no rows.
 type span struct {
@@ -49,6 +53,7 @@ type search struct {
 	through  int64 // the sequence number
 	compared map[string]bool
 	everyRow bool
+	timeouts int
 }
 
 // newSearch finds the rows that the files repeat among themselves, and keeps the first of each.
@@ -77,8 +82,8 @@ func (s *search) index() map[fingerprint.Sum]*stagedRow {
 	return rows
 }
 
-// run searches a version of the table. With everyRow, it takes all rows for redelivered ones. Unless dedupe is
-// required, it leaves half of the time for the commit.
+// run searches a version of the table. With everyRow, it takes all rows for redelivered ones. If it keeps
+// running out of time and dedupe is not required, it stops halfway, to leave time for the commit.
 func (s *search) run(ctx context.Context, base *catalog.Metadata, everyRow bool) error {
 	if everyRow && !s.everyRow {
 		s.everyRow, s.through = true, 0
@@ -86,19 +91,21 @@ func (s *search) run(ctx context.Context, base *catalog.Metadata, everyRow bool)
 			f.redelivered = f.all
 		}
 	}
-	limited := ctx
-	if deadline, ok := ctx.Deadline(); ok && !s.Config.RequiresDedupe() {
+	limited, mayGiveUp := ctx, s.timeouts >= patientAttempts && !s.Config.RequiresDedupe()
+	if deadline, ok := ctx.Deadline(); ok && mayGiveUp {
 		var cancel context.CancelFunc
 		limited, cancel = context.WithTimeout(ctx, time.Until(deadline)/2)
 		defer cancel()
 	}
-	before := len(s.compared)
 	switch err := s.compareFiles(limited, base); {
 	case err == nil:
-	case limited.Err() != nil && ctx.Err() == nil && len(s.compared) > before:
-		s.Log.Warn("The check for duplicates took half of sink.write_timeout and was cut short, so a message may be stored twice")
-	default: // an outage is no reason to store a row twice
+	case limited.Err() == nil:
 		return err
+	case ctx.Err() != nil:
+		s.timeouts++
+		return err
+	default:
+		s.Log.Warn("The check for duplicates kept exceeding sink.write_timeout and was cut short, so a message may be stored twice")
 	}
 	s.through = base.LastSequenceNumber
 	return nil
@@ -128,7 +135,7 @@ func (s *search) compareFiles(ctx context.Context, base *catalog.Metadata) error
 	}
 	rows, partitions := s.index(), s.partitions()
 	for file, err := range s.table.Files(ctx, base.Current, snapshot.Filter{After: after}) {
-		if err != nil || len(rows) == 0 {
+		if err = cmp.Or(err, ctx.Err()); err != nil || len(rows) == 0 {
 			return err
 		}
 		if s.compared[file.FilePath()] || !slices.ContainsFunc(partitions.of(file), func(f *stagedFile) bool { return f.mayBeIn(file) }) {
