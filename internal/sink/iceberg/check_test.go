@@ -93,7 +93,7 @@ func TestAMistypedPartitionColumnStoresNothing(t *testing.T) {
 	l := newLake(t)
 	l.start(config.Sink{PartitionBy: []string{"regoin"}}).wantEnd(`"region":"eu"`, `did you mean "region"?`)
 	l.start(config.Sink{PartitionBy: []string{"day(region)"}}).wantEnd(`"region":"eu"`, "of type string")
-	l.wantRefusal(config.Sink{PartitionBy: []string{"day(_tiem)"}, InferColumns: new(false)}, `did you mean "_time"?`)
+	l.wantRefusal(config.Sink{PartitionBy: []string{"day(_tine)"}, InferColumns: new(false)}, `did you mean "_time"?`)
 	l.wantNoTable()
 }
 

@@ -222,7 +222,7 @@ func (l *lake) rows() (rows []string) {
 		l.must(err)
 		opened, err := parquet.OpenFile(bytes.NewReader(content), int64(len(content)))
 		l.must(err)
-		for reader := parquet.NewReader(opened); ; { //nolint:staticcheck // the rows have no Go type
+		for reader := parquet.NewReader(opened); ; {
 			stored, row := map[string]any{}, map[string]any{}
 			if err = reader.Read(&stored); errors.Is(err, io.EOF) {
 				break

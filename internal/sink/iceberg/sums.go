@@ -41,9 +41,9 @@ func (d *destination) readSums(ctx context.Context, m *catalog.Metadata, file ic
 	if err != nil {
 		return nil, err
 	}
-	sums := make([]fingerprint.Sum, len(stored))
-	for i := range stored {
-		sums[i] = fingerprint.Sum(stored[i])
+	sums := make([]fingerprint.Sum, 0, len(stored))
+	for _, sum := range stored {
+		sums = append(sums, fingerprint.Sum(sum))
 	}
 	if len(sums) > 0 {
 		return sums, nil
