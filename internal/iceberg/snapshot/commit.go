@@ -225,7 +225,7 @@ func (r *run) newSnapshot() *catalog.Snapshot {
 		ID:             r.snapshotID,
 		SequenceNumber: r.base.LastSequenceNumber + 1,
 		TimestampMS:    time.Now().UnixMilli(),
-		ManifestList:   newLocation(r.base, "snap"),
+		ManifestList:   newLocation(r.base, listName),
 		Summary:        summarize(parent, r.change, r.draft.merges),
 		SchemaID:       &schemaID,
 	}

@@ -67,7 +67,7 @@ func (w *manifestWriter) flush(ctx context.Context) error {
 	if err := w.open.Close(); err != nil {
 		return w.unwritable(err)
 	}
-	location := newLocation(w.base, "manifest")
+	location := newLocation(w.base, manifestName)
 	manifest, err := w.open.ToManifestFile(location, int64(w.content.Len()))
 	if err != nil {
 		return w.unwritable(err)
@@ -105,14 +105,21 @@ func (c *commit) writeExisting(ctx context.Context, base *catalog.Metadata, spec
 	return w.stored, nil
 }
 
-var ourName = regexp.MustCompile(`/(snap|manifest)-[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}\.avro$`)
+// These names have the usual forms, since SeaweedFS's table buckets take no others, with numbers that no other engine writes.
+const (
+	listName     = "snap-0-0-%s.avro"
+	manifestName = "%s-m00.avro"
+	uuidPattern  = `[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}`
+)
+
+var ourName = regexp.MustCompile(`/(snap-0-0-` + uuidPattern + `|` + uuidPattern + `-m00)\.avro$`)
 
 // IsOurFile reports whether a location is that of a manifest or a manifest list that this package named.
 func IsOurFile(location string) bool { return ourName.MatchString(location) }
 
-func newLocation(m *catalog.Metadata, kind string) string {
+func newLocation(m *catalog.Metadata, nameFormat string) string {
 	folder := cmp.Or(strings.TrimRight(m.Properties["write.metadata.path"], "/"), m.Location+"/metadata")
-	return folder + "/" + kind + "-" + uuid.NewString() + ".avro"
+	return folder + "/" + fmt.Sprintf(nameFormat, uuid.NewString())
 }
 
 func (c *commit) put(ctx context.Context, location string, content []byte) error {

@@ -58,12 +58,12 @@ func TestOnlyOurOldOrphansAreDeleted(t *testing.T) {
 	current := f.append(1, 0)
 	ours := []string{
 		f.orphan(),
-		f.write("metadata/manifest-"+uuid.NewString()+".avro", nil),
-		f.write("metadata/snap-"+uuid.NewString()+".avro", nil),
+		f.write("metadata/"+uuid.NewString()+"-m00.avro", nil),
+		f.write("metadata/snap-0-0-"+uuid.NewString()+".avro", nil),
 		f.write("data/."+strings.Repeat("A", 26)+".tmp", nil),
 	}
 	name := filepath.Base(ours[0])
-	statistics := f.write("metadata/manifest-"+uuid.NewString()+".avro", nil)
+	statistics := f.write("metadata/"+uuid.NewString()+"-m00.avro", nil)
 	f.edit(func(metadata map[string]any) {
 		metadata["partition-statistics"] = []any{map[string]any{"snapshot-id": current.ID, "statistics-path": statistics, "file-size-in-bytes": 0}}
 	})
