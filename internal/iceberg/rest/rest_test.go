@@ -70,7 +70,10 @@ func newFixture(t *testing.T) fixture {
 // post makes a request as another engine would.
 func post(t *testing.T, server *icebergtest.Server, path, body string) {
 	t.Helper()
-	response := must(http.Post(server.URL+"/v1/"+url.QueryEscape(icebergtest.Warehouse)+path, "application/json", strings.NewReader(body)))
+	response, err := http.Post(server.URL+"/v1/"+url.QueryEscape(icebergtest.Warehouse)+path, "application/json", strings.NewReader(body))
+	if err != nil {
+		t.Fatal(err)
+	}
 	defer response.Body.Close()
 	if response.StatusCode != http.StatusOK {
 		t.Fatalf("%s", must(io.ReadAll(response.Body)))

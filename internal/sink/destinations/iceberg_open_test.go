@@ -59,11 +59,13 @@ func TestEachWayToSignInToACatalog(t *testing.T) {
 		"header": {config.Sink{Headers: map[string]spec.Secret{"Authorization": "Bearer " + secret}}, icebergtest.Auth{Token: secret}, icebergtest.Auth{Token: "other"}},
 		"oauth2": {
 			config.Sink{OAuth2: config.OAuth2{ClientID: "me", ClientSecret: secret}},
-			icebergtest.Auth{ClientID: "me", ClientSecret: secret}, icebergtest.Auth{ClientID: "me", ClientSecret: "other"},
+			icebergtest.Auth{ClientID: "me", ClientSecret: secret},
+			icebergtest.Auth{ClientID: "me", ClientSecret: "other"},
 		},
 		"sigv4": {
 			config.Sink{SigV4: s3Tables},
-			icebergtest.Auth{Keys: keys, Service: s3Tables, Region: "eu-west-1"}, icebergtest.Auth{Keys: keys, Service: glue, Region: "eu-west-1"},
+			icebergtest.Auth{Keys: keys, Service: s3Tables, Region: "eu-west-1"},
+			icebergtest.Auth{Keys: keys, Service: glue, Region: "eu-west-1"},
 		},
 	} {
 		try := func(auth icebergtest.Auth) error {
