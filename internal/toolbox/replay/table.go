@@ -110,7 +110,7 @@ func (t *archiveTable) read(ctx context.Context, index int, visit stored.Visitor
 	if err != nil {
 		return err
 	}
-	defer file.Close()
+	defer file.Close() //nolint:errcheck // It was only read.
 	documents, err := stored.ReadColumn(io.NewSectionReader(file, 0, file.Size()), t.documentID, visit)
 	if err == nil && documents < f.rows {
 		return fmt.Errorf("%d of its %d rows have no %s, so no sink wrote them: export them as JSON Lines and use send", f.rows-documents, f.rows, table.Document)
