@@ -7,7 +7,7 @@ import (
 
 func TestTypingMistakesAreToldFromOtherWords(t *testing.T) {
 	for want, pairs := range map[bool]string{
-		true:  "emial/email card_number/cardNumber e-mail/EMAIL crad/card emal/email emaill/email mail/email pasword/password addres/address emeil/email prénom/PRENOM",
+		true:  "emial/email card_number/cardNumber e-mail/EMAIL crad/card emal/email emaill/email mail/email pasword/password addrss/address emeil/email prénom/PRENOM",
 		false: "card/cart id/ip name/game ssn/sns date/data email/gmail address1/address2 line12/line21 card/car card/cardNumber email/eliam _/-",
 	} {
 		for pair := range strings.FieldsSeq(pairs) {

@@ -62,15 +62,15 @@ func TestTheOnlyCopyOfAValueIsNotRounded(t *testing.T) {
 
 func TestAMistypedColumnLosesNoField(t *testing.T) {
 	set := declare(t, "id: integer\nemial: string\ncard: string\nmeta: json\nsku: {type: string, from: '.items[0].sku_code'}\n"+
-		"city: {type: string, from: .addres.city}\nprice: double\nprices: json\nname: {type: string, from: '.name?'}")
+		"city: {type: string, from: .addrss.city}\nprice: double\nprices: json\nname: {type: string, from: '.name?'}")
 	for fields, want := range map[string]string{
 		`"email":"a"`:                        `"emial" finds no .emial, and the document has .email,`,
 		`"items":[{"skuCode":"a"}]`:          `finds no .items[0].sku_code, and the document has .items[0].skuCode,`,
-		`"address":{"city":"a"}`:             `finds no .addres, and the document has .address,`,
+		`"address":{"city":"a"}`:             `finds no .addrss, and the document has .address,`,
 		`"emial":null,"email":"a"`:           "",
 		`"cart":1,"ip":2,"_meta":{}`:         "",
 		`"prices":[1],"names":[]`:            "",
-		`"items":{"skuCode":"a"},"addres":3`: "",
+		`"items":{"skuCode":"a"},"addrss":3`: "",
 	} {
 		row := Row{Document: []byte(`{"id":1,` + fields + `}`)}
 		if err := fillRow(set.WithoutDocument(), row); (err == nil) != (want == "") || err != nil && !strings.Contains(err.Error(), want) {
