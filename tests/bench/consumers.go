@@ -104,6 +104,7 @@ func toLake() []consumer {
 		to("… without dedupe", folder, gzipped+noDedupe),
 		to("to Parquet file", folder, parquet),
 		to("… without dedupe", folder, parquet+noDedupe),
+		to("to Iceberg in a folder", func(t trial) string { return "iceberg+file:" + t.folder }, `"dedupe":true`),
 		to("to S3", bucket, gzipped),
 		to("… without dedupe", bucket, gzipped+noDedupe),
 	}

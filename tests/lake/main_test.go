@@ -16,6 +16,15 @@ import (
 
 func TestMain(m *testing.M) { harness.Main(m) }
 
+func findPython(t *testing.T) string {
+	t.Helper()
+	path := os.Getenv("PYTHON")
+	if path == "" {
+		t.Skip("needs PyArrow, Polars and PyIceberg: set PYTHON to a Python that has them, or run .ci/run")
+	}
+	return path
+}
+
 // A duckDB is the DuckDB command-line program.
 type duckDB struct {
 	t    *testing.T

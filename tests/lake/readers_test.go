@@ -34,11 +34,7 @@ func wantInEachReader(t *testing.T, dir string, columns []string, rows ...string
 	})
 	for _, library := range []string{"pyarrow", "polars"} {
 		t.Run(library, func(t *testing.T) {
-			python := os.Getenv("PYTHON")
-			if python == "" {
-				t.Skip("needs PyArrow and Polars: set PYTHON to a Python that has them, or run .ci/run")
-			}
-			got, err := exec.CommandContext(t.Context(), python, append([]string{"testdata/read.py", library, dir}, columns...)...).CombinedOutput()
+			got, err := exec.CommandContext(t.Context(), findPython(t), append([]string{"testdata/read.py", library, dir}, columns...)...).CombinedOutput()
 			if err != nil {
 				t.Fatalf("%v:\n%s", err, got)
 			}

@@ -5,6 +5,7 @@ import (
 	"compress/gzip"
 	"fmt"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"regexp"
 	"strings"
@@ -83,4 +84,16 @@ func TestTheLoadBalancerRecipeGivesTheResultThatItShows(t *testing.T) {
 
 	q.WantLeft(0)
 	recipe.wantResult(db, dir)
+}
+
+func TestTheIcebergRecipeGivesTheResultThatItShows(t *testing.T) {
+	t.Parallel()
+	dir, recipe := t.TempDir(), readRecipe(t, "iceberg.md")
+	script := exec.CommandContext(t.Context(), findPython(t), "-c", recipe["python"])
+	harness.Bash(t, dir, "set -euo pipefail\n"+recipe["sh"], "AWS_ENDPOINT_URL="+harness.Embedded(t).Endpoint)
+
+	script.Dir, script.Stderr = dir, t.Output()
+	if got, err := script.Output(); err != nil || string(got) != recipe["text"] {
+		t.Errorf("the script gave %v:\n%s\nThe manual shows:\n%s", err, got, recipe["text"])
+	}
 }

@@ -2,6 +2,8 @@ package lake_test
 
 import (
 	"fmt"
+	"maps"
+	"slices"
 	"sync"
 	"syscall"
 
@@ -130,6 +132,18 @@ func (r *replicas) killOldest() {
 			r.kill(key)
 			return
 		}
+	}
+}
+
+// killAll kills every process at the same moment.
+func (r *replicas) killAll() {
+	r.queue.T.Helper()
+	keys := slices.Collect(maps.Keys(r.running))
+	for _, key := range keys {
+		r.running[key].Signal(syscall.SIGSTOP)
+	}
+	for _, key := range keys {
+		r.kill(key)
 	}
 }
 
