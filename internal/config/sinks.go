@@ -93,3 +93,7 @@ func expandList(object *schema.Node, field string) {
 		object.Fields[field] = &schema.Node{Place: item.Place, Items: []*schema.Node{item}}
 	}
 }
+
+// CompanionIndexPrefix starts the name of the OpenSearch index that remembers the deletes of another.
+// With a suffix, searches and templates for "orders*" would include it.
+const CompanionIndexPrefix = "source-sqs-deletes-"

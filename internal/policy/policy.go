@@ -204,6 +204,11 @@ func (s *Set) AllowIndex(sid string, address object.Address, sink config.Sink, b
 			}
 			if b.DeleteWhen != "" {
 				s.assume(sink.RoleARN).allow(sid+"Settings", indexARN+"/_settings*", "es:ESHttpGet", "es:ESHttpPut")
+				name := index.Wildcard(literal)
+				companionARN := strings.TrimSuffix(indexARN, name) + config.CompanionIndexPrefix + name
+				for _, api := range []string{"/_bulk", "/_mget", "/_delete_by_query"} {
+					s.assume(sink.RoleARN).allow(sid, companionARN+api, action)
+				}
 			}
 		}
 	}

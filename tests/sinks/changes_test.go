@@ -168,5 +168,6 @@ func TestThePolicyAllowsWhatVersionsAndDeletesNeed(t *testing.T) {
 	config := harness.WriteConfig(t, `{"region":"eu-west-1","bindings":[{"queueUrl":%q,%s}],`+
 		`"sink":{"url":"opensearch+https://search.example.com/orders","sigv4":"es"}}`, q.URL, changeStages)
 	policy := q.SourceSQS("validate", "--policy", "--config", config).Run(t).WantStatus(0).Stdout
-	harness.WantText(t, policy, "/orders/_bulk", "/orders/_mget", "/orders/_settings*", "es:ESHttpGet", "es:ESHttpPut")
+	harness.WantText(t, policy, "/orders/_bulk", "/orders/_mget", "/orders/_settings*", "es:ESHttpGet", "es:ESHttpPut",
+		"/source-sqs-deletes-orders/_bulk", "/source-sqs-deletes-orders/_mget", "/source-sqs-deletes-orders/_delete_by_query")
 }

@@ -32,7 +32,7 @@ func newSearchIndex(t *testing.T) searchIndex {
 		t.Skip("needs OpenSearch: set OPENSEARCH_ENDPOINT to its URL, or run .ci/run")
 	}
 	index := searchIndex{t, server, harness.UniqueName("orders")}
-	t.Cleanup(func() { index.call("DELETE /NAME", "") })
+	t.Cleanup(func() { index.call("DELETE /NAME,source-sqs-deletes-NAME?ignore_unavailable=true", "") })
 	return index
 }
 

@@ -55,13 +55,15 @@ func openSearchRow() Row {
 					return nil, err
 				}
 			}
-			return opensearch.New(t.Address.Server, t.Address.Resource, t.Config, account.With(t.Config.Access))
+			return opensearch.New(t.Address.Server, t.Address.Resource, t.Config, account.With(t.Config.Access), slices.ContainsFunc(t.bindings, hasDeleteWhen))
 		},
 	}
 }
 
+func hasDeleteWhen(b spec.Binding) bool { return b.DeleteWhen != "" }
+
 func (t Target) checkIndexDeletes(report func(field, text string)) {
-	if t.Kind != openSearchKind || !slices.ContainsFunc(t.bindings, func(b spec.Binding) bool { return b.DeleteWhen != "" }) {
+	if t.Kind != openSearchKind || !slices.ContainsFunc(t.bindings, hasDeleteWhen) {
 		return
 	}
 	indexes, _ := template.Parse(t.Address.Resource, template.Index) // the row's check reports the error

@@ -88,28 +88,40 @@ func (d *destination) mixedVersions(withOrWithout string) error {
 
 // lookUp returns one holding for each conflict.
 func (d *destination) lookUp(ctx context.Context, conflicts []conflict) ([]holding, error) {
-	type reference struct {
-		Index string `json:"_index,omitempty"`
-		ID    string `json:"_id"`
-	}
 	references := make([]reference, len(conflicts))
 	for i, c := range conflicts {
 		references[i] = reference{c.index, c.record.ID()}
 	}
-	body, _ := json.Marshal(map[string][]reference{"docs": references}) // strings always encode
 	const query = "_source_includes=_meta.queueUrl,_meta.messageId,_meta.sequenceNumber,_meta.sentTimestamp,_meta.part,_meta.time,_meta.version"
+	holdings, err := d.multiGet(ctx, d.indexes.Example(), query, references)
+	if err != nil {
+		return nil, fmt.Errorf("the index %s: %w", d.index, err)
+	}
+	return holdings, nil
+}
+
+// A reference names a document. Its index is empty for the one in the request's path.
+type reference struct {
+	Index string `json:"_index,omitempty"`
+	ID    string `json:"_id"`
+}
+
+// multiGet returns one holding for each reference. An index that does not exist holds nothing.
+func (d *destination) multiGet(ctx context.Context, index, query string, references []reference) ([]holding, error) {
+	body, _ := json.Marshal(map[string][]reference{"docs": references}) // strings always encode
 	var reply struct {
 		Docs []holding `json:"docs"`
 	}
-	err := d.call(ctx, http.MethodPost, d.urlOf(d.indexes.Example(), "_mget", query), body, int64(len(conflicts))<<13, &reply)
-	if err == nil && len(reply.Docs) != len(conflicts) {
-		err = fmt.Errorf("the reply has %d documents where %d were asked for", len(reply.Docs), len(conflicts))
+	err := d.call(ctx, http.MethodPost, d.urlOf(index, "_mget", query), body, int64(len(references))<<13, &reply)
+	if err == nil && len(reply.Docs) != len(references) {
+		err = fmt.Errorf("the reply has %d documents where %d were asked for", len(reply.Docs), len(references))
 	}
-	if i := slices.IndexFunc(reply.Docs, func(h holding) bool { return h.Error != nil }); err == nil && i >= 0 {
+	failed := func(h holding) bool { return h.Error != nil && h.Error.Type != "index_not_found_exception" }
+	if i := slices.IndexFunc(reply.Docs, failed); err == nil && i >= 0 {
 		err = fmt.Errorf("the index answered %s", sink.Excerpt(reply.Docs[i].Error.Type, nil))
 	}
 	if err != nil {
-		return nil, fmt.Errorf("reading versions from the index %s with _mget: %w", d.index, err)
+		return nil, fmt.Errorf("reading versions with _mget: %w", err)
 	}
 	return reply.Docs, nil
 }

@@ -15,7 +15,7 @@ import (
 )
 
 const (
-	// An index forgets a delete's version after this setting's time, and an older change then brings the document back.
+	// An index forgets a delete's version after this setting's time. Writers that read no tombstones depend on it.
 	retentionSetting = "index.gc_deletes"
 	retention        = 30 * 24 * time.Hour
 	retentionRequest = `{"` + retentionSetting + `":"30d"}`
@@ -32,59 +32,71 @@ func CheckDeletes(indexes template.Template) error {
 	return nil
 }
 
-// preparedIndexes holds when each index was last seen to remember deletes.
+// preparedIndexes holds the indexes that have been seen to remember deletes.
 type preparedIndexes struct {
 	sync.Mutex
-	at map[string]time.Time
+	byName map[string]preparedIndex
+}
+
+type preparedIndex struct {
+	at        time.Time
+	companion companion
 }
 
 // prepareForDeletes makes sure that an index, which is created if need be, remembers deletes for long enough.
-func (d *destination) prepareForDeletes(ctx context.Context, index string) error {
+func (d *destination) prepareForDeletes(ctx context.Context, index string) (companion, error) {
 	d.prepared.Lock()
 	defer d.prepared.Unlock()
-	if time.Since(d.prepared.at[index]) < recheckAfter {
-		return nil
+	if known := d.prepared.byName[index]; time.Since(known.at) < recheckAfter {
+		return known.companion, nil
 	}
 	// No document has a version below 0, so this deletes none. It creates a missing index as any write would.
 	items, err := d.bulk(ctx, appendAction(nil, "delete", index, probeID, version{ifHigher, 0}), 1, nil)
 	if err != nil {
-		return err
+		return companion{}, err
 	} else if it := items[0]; !it.deleted() && !it.conflicts() {
-		// No document is at fault, so the error must not be a rejection.
-		err := fmt.Errorf("the index %s answered %d to a delete (%s)", index, it.Status, sink.Excerpt(d.client.Redact(it.Error.String()), nil))
-		if hint := it.hint(); hint != "" {
-			return sink.Permanent(fmt.Errorf("%w: %s", err, hint))
-		}
-		return err
+		return companion{}, d.indexFailure("a delete in the index "+index, it)
 	}
-	if err := d.extendRetention(ctx, index); err != nil {
-		return err
+	uuid, err := d.extendRetention(ctx, index)
+	if err != nil {
+		return companion{}, err
 	}
-	d.prepared.at[index] = time.Now()
-	return nil
+	c := newCompanion(index, uuid)
+	d.prepared.byName[index] = preparedIndex{time.Now(), c}
+	return c, nil
 }
 
-func (d *destination) extendRetention(ctx context.Context, index string) error {
+// indexFailure describes a failed item that has no user's document, so it is never a rejection.
+func (d *destination) indexFailure(subject string, it item) error {
+	err := fmt.Errorf("%s failed with %d (%s)", subject, it.Status, sink.Excerpt(d.client.Redact(it.Error.String()), nil))
+	if hint := it.hint(); hint != "" {
+		return sink.Permanent(fmt.Errorf("%w: %s", err, hint))
+	}
+	return err
+}
+
+// extendRetention also returns the UUID of the index.
+func (d *destination) extendRetention(ctx context.Context, index string) (uuid string, _ error) {
 	var indexes map[string]struct {
 		Settings map[string]string `json:"settings"`
 	}
 	// Every index has a UUID, which keeps one without the setting in the reply.
 	settings := d.urlOf(index, "_settings/"+retentionSetting+",index.uuid", "flat_settings=true")
 	if err := d.call(ctx, http.MethodGet, settings, nil, 1<<20, &indexes); err != nil {
-		return fmt.Errorf("reading %s of the index %s, which deletes depend on: %w", retentionSetting, index, err)
+		return "", fmt.Errorf("reading %s of the index %s, which deletes depend on: %w", retentionSetting, index, err)
 	}
 	if len(indexes) != 1 {
-		return sink.Permanent(fmt.Errorf("%s stands for %d indexes, and a delete would reach only one: name one index in the sink's URL", index, len(indexes)))
+		return "", sink.Permanent(fmt.Errorf("%s stands for %d indexes, and a delete would reach only one: name one index in the sink's URL", index, len(indexes)))
 	}
 	for _, found := range indexes {
-		if parseTimeValue(found.Settings[retentionSetting]) >= retention.Seconds() {
-			return nil
+		if uuid = found.Settings["index.uuid"]; parseTimeValue(found.Settings[retentionSetting]) >= retention.Seconds() {
+			return uuid, nil
 		}
 	}
 	if err := d.call(ctx, http.MethodPut, d.urlOf(index, "_settings", ""), []byte(retentionRequest), 0, new(struct{})); err != nil {
-		return fmt.Errorf("the index %s forgets deletes too soon, so run PUT /%[1]s/_settings %s, which the sink could not: %w", index, retentionRequest, err)
+		return "", fmt.Errorf("the index %s forgets deletes too soon, so run PUT /%[1]s/_settings %s, which the sink could not: %w", index, retentionRequest, err)
 	}
-	return nil
+	return uuid, nil
 }
 
 // parseTimeValue returns the seconds of a setting such as "30d", or 0 if it is not understood.

@@ -24,7 +24,10 @@ import (
 	"source-sqs/internal/sink/httpsink"
 )
 
-const writers = 4
+const (
+	writers   = 4
+	bulkQuery = "filter_path=items.*.status,items.*.error"
+)
 
 type destination struct {
 	index   string // as configured, with any placeholders
@@ -35,12 +38,15 @@ type destination struct {
 	signer  *httpsink.Signer // nil without SigV4
 	bodies  sync.Pool        // of *[]byte
 
-	prepared preparedIndexes
-	settling sync.Mutex
+	hasDeletes bool // some binding has deleteWhen
+	prepared   preparedIndexes
+	pruned     prunedIndexes
+	settling   sync.Mutex
 }
 
 // New returns the destination for an index or alias, which is a template. Signing is used only if c.SigV4 is set.
-func New(server *url.URL, index string, c config.Sink, signing aws.Config) (sink.Destination, error) {
+// With hasDeletes, each change is compared with the deletes that are remembered.
+func New(server *url.URL, index string, c config.Sink, signing aws.Config, hasDeletes bool) (sink.Destination, error) {
 	indexes, err := template.Parse(index, template.Index)
 	if err != nil {
 		return nil, fmt.Errorf("the sink's index %w", err)
@@ -49,16 +55,18 @@ func New(server *url.URL, index string, c config.Sink, signing aws.Config) (sink
 		return nil, err
 	}
 	d := &destination{
-		index:    index,
-		indexes:  indexes,
-		server:   server,
-		client:   httpsink.NewClient(server, c, writers),
-		bodies:   sync.Pool{New: func() any { return new([]byte) }},
-		prepared: preparedIndexes{at: map[string]time.Time{}},
+		index:      index,
+		indexes:    indexes,
+		server:     server,
+		client:     httpsink.NewClient(server, c, writers),
+		bodies:     sync.Pool{New: func() any { return new([]byte) }},
+		hasDeletes: hasDeletes,
+		prepared:   preparedIndexes{byName: map[string]preparedIndex{}},
+		pruned:     prunedIndexes{at: map[string]time.Time{}},
 	}
 	// With the index in the path, a policy that allows only this index is enough.
 	// A template's example stands in for it there, and each action names its own index.
-	d.bulkURL = d.urlOf(indexes.Example(), "_bulk", "filter_path=items.*.status,items.*.error")
+	d.bulkURL = d.urlOf(indexes.Example(), "_bulk", bulkQuery)
 	if c.SigV4 == "" {
 		return d, nil
 	}
@@ -115,12 +123,23 @@ func (d *destination) Write(ctx context.Context, batch *sink.Batch) error {
 			r.Fail(err)
 			continue
 		}
-		if a.deletes {
-			if err := d.prepareForDeletes(ctx, cmp.Or(a.index, d.indexes.Fixed())); err != nil {
+		if a.deletes || d.hasDeletes && a.version.kind != "" {
+			c, err := d.prepareForDeletes(ctx, cmp.Or(a.index, d.indexes.Fixed()))
+			if err != nil {
 				return err
+			}
+			if a.version.kind != "" {
+				a.companion = c
 			}
 		}
 		actions = append(actions, a)
+	}
+	if err := d.rememberDeletes(ctx, actions); err != nil {
+		return err
+	}
+	actions, err := d.dropDeleted(ctx, actions, batch) // so that no search finds a deleted document, even briefly
+	if err != nil {
+		return err
 	}
 	items, err := d.perform(ctx, actions, batch)
 	if err != nil || len(items) == 0 {
@@ -148,7 +167,8 @@ func (d *destination) Write(ctx context.Context, batch *sink.Batch) error {
 	if items[0].hint() != uncertainHint && !slices.ContainsFunc(actions, func(a action) bool { return !sink.IsPermanent(a.record.Failure()) }) {
 		return actions[0].record.Failure()
 	}
-	return nil
+	_, err = d.dropDeleted(ctx, actions, batch) // another writer may have deleted a key since
+	return err
 }
 
 // actionFor rejects a record that must not be sent.
@@ -208,9 +228,13 @@ func (d *destination) call(ctx context.Context, method string, u *url.URL, body 
 
 // bulk sends a bulk request, and returns one item for each action. batch is nil if the request has no documents.
 func (d *destination) bulk(ctx context.Context, body []byte, actions int, batch *sink.Batch) ([]item, error) {
+	return d.bulkTo(ctx, d.bulkURL, body, actions, batch)
+}
+
+func (d *destination) bulkTo(ctx context.Context, u *url.URL, body []byte, actions int, batch *sink.Batch) ([]item, error) {
 	request := httpsink.Request{
 		Method: http.MethodPost,
-		URL:    d.bulkURL,
+		URL:    u,
 		Header: http.Header{"Content-Type": {"application/x-ndjson"}, "Accept": {"application/json"}},
 		Body:   body,
 		// Every item may fail, and each cause of its failure may quote the document.

@@ -39,7 +39,7 @@ func open(t *testing.T, c config.Sink, answer func(r *http.Request, body string)
 	}))
 	t.Cleanup(server.Close)
 	address, _ := url.Parse(server.URL + "/search")
-	d, err := New(address, "orders", c, signing)
+	d, err := New(address, "orders", c, signing, false)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -265,7 +265,7 @@ func TestSecretsThatTheServerRepeatsAreNotShown(t *testing.T) {
 func TestNewRefusesWhatCannotWork(t *testing.T) {
 	server := &url.URL{Scheme: "http", Host: "127.0.0.1"}
 	for _, index := range []string{"", "..", "Orders", "_x", "a b", "a,b", "a*", "a:b", "a#b", strings.Repeat("a", 256)} {
-		if _, err := New(server, index, config.Sink{}, aws.Config{}); err == nil {
+		if _, err := New(server, index, config.Sink{}, aws.Config{}, false); err == nil {
 			t.Errorf("the index %q was accepted", index)
 		}
 	}

@@ -33,7 +33,7 @@ func TestAnOlderDocumentNeverReplacesANewerOne(t *testing.T) {
 		harness.Must(t, err)
 		return string(body)
 	}
-	d, err := New(server, index, config.Sink{}, signing)
+	d, err := New(server, index, config.Sink{}, signing, false)
 	harness.Must(t, err)
 	t.Cleanup(func() { call(http.MethodDelete, "") })
 

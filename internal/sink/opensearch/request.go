@@ -46,6 +46,8 @@ type action struct {
 	index   string // empty for the one in the request's path
 	version version
 	deletes bool
+
+	companion companion // zero if the action neither writes nor reads a tombstone
 }
 
 func (a action) appendTo(body []byte) []byte {

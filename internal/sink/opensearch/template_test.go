@@ -27,7 +27,7 @@ func TestEachDocumentNamesItsIndexAndARefusedNameIsRejected(t *testing.T) {
 	}))
 	defer server.Close()
 	address, _ := url.Parse(server.URL)
-	d, err := New(address, "logs-%{.type}-%{yyyy}", config.Sink{}, aws.Config{})
+	d, err := New(address, "logs-%{.type}-%{yyyy}", config.Sink{}, aws.Config{}, false)
 	if err != nil {
 		t.Fatal(err)
 	}

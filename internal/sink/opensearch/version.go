@@ -22,6 +22,11 @@ type version struct {
 	number int64
 }
 
+// replaces reports whether the index would take this version over the one that it has.
+func (v version) replaces(current int64) bool {
+	return v.number > current || v.number == current && v.kind == ifNotLower
+}
+
 // versionOf returns the record's own version, or else one made of its time. A FIFO group with neither needs none:
 // it is written in sequence, and its sent times may be out of order.
 func versionOf(r *sink.Record) (version, error) {
