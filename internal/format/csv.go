@@ -160,7 +160,7 @@ func (t *csvTable) adopt(l *csvLayout) error {
 
 func (t *csvTable) setNames(names []string) {
 	t.names, t.keys, t.isName = names, make([][]byte, len(names)), make(map[string]bool, len(names))
-	t.boundary = tableBoundary{kinds: make(columnKinds, len(names))}
+	t.boundary = tableBoundary{header: names, configured: len(t.CSV.Columns) > 0, kinds: make(columnKinds, len(names))}
 	for i, name := range names {
 		if name != "" {
 			t.keys[i], t.isName[name] = append(json.AppendEscape(nil, name, 0), ':'), true

@@ -165,32 +165,3 @@ func (l *csvLayout) rivalBelow() int {
 	}
 	return -1
 }
-
-// A tableBoundary finds where a second table starts below the first.
-type tableBoundary struct {
-	kinds      columnKinds // of the first records
-	records    int
-	afterEmpty bool
-	second     int // the line of the second table's header, or 0
-}
-
-// check says why a row belongs to another table, if it does.
-func (b *tableBoundary) check(row *csvRow, line int) error {
-	if b.second == 0 && (b.afterEmpty || b.records < csvSampleRows) {
-		cells := row.names()[:len(b.kinds)]
-		switch {
-		case b.afterEmpty && areNames(cells) && b.kinds.anyHoldsValues():
-			b.second = line
-		case b.afterEmpty && row.used() == 1 && len(cells) > 1: // perhaps the second table's title
-		default:
-			if b.afterEmpty = false; b.records < csvSampleRows {
-				b.kinds.add(cells)
-				b.records++
-			}
-		}
-	}
-	if b.second == 0 {
-		return nil
-	}
-	return fmt.Errorf("is in what looks like a second table, from line %d: put each table in its own file, remove the empty row above that line, or set split to lines", b.second)
-}

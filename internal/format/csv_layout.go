@@ -325,6 +325,9 @@ func (l *csvLayout) checkHeader() error {
 	if row := l.rivalBelow(); row >= 0 {
 		return fmt.Errorf("or line %d could be the header: set csv.columns to the header's names", l.rows[row].line)
 	}
+	if row := l.textRival(); row >= 0 {
+		return fmt.Errorf("may not be the header, in view of line %d: set csv.columns to the names of the fields", l.rows[row].line)
+	}
 	seen := map[string]int{}
 	for i, name := range header.names {
 		if first, ok := seen[name]; ok && name != "" {

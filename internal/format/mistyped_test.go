@@ -27,3 +27,25 @@ func TestARecordStartThatMatchesNoLineIsRejected(t *testing.T) {
 		}
 	}
 }
+
+func TestAMistypedSplitPathIsRejected(t *testing.T) {
+	for _, c := range []struct{ path, content, want string }{
+		{".itmes", `{"items":[1]}`, `has no "itmes" to split, but has "items"`},
+		{".records", ` {"Records":[1]}`, `but has "Records"`},
+		{".detial.items", `{"detail":{"items":[1]}}`, `but has "detail"`},
+		{".detail.itmes", `{"detail":{"items":[1]}}`, `but has "items"`},
+		{".orders[].itmes", `{"orders":[{"items":[1]}]}`, `but has "items"`},
+		{".items?", `{"item":[1]}`, ""},
+		{".items", `{"item":1,"items":null}`, ""},
+		{".items", `{"other":[1]} 5 ["item"]`, ""},
+	} {
+		mode, err := ParseMode(c.path)
+		if err != nil {
+			t.Fatal(err)
+		}
+		err = new(Splitter).Each(mode, strings.NewReader(c.content), nil, func(p *Piece) error { return p.Err })
+		if (err == nil) != (c.want == "") || err != nil && !strings.Contains(err.Error(), c.want) {
+			t.Errorf("%s in %s: got %v, want %q", c.path, c.content, err, c.want)
+		}
+	}
+}

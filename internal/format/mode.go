@@ -8,6 +8,7 @@ import (
 
 	"golang.org/x/text/encoding"
 
+	"source-sqs/internal/fieldname"
 	"source-sqs/internal/jsonwalk"
 )
 
@@ -36,8 +37,9 @@ func Kinds() []Kind {
 
 // A Mode says how to read content, and where to split it.
 type Mode struct {
-	Kind Kind
-	path arrayPath
+	Kind      Kind
+	path      arrayPath
+	exactPath bool // it is known not to be mistyped
 	// Masked, if set, reports whether a mask covers a field. KindAuto does not split such a field, so the mask still finds it.
 	Masked func(name string) bool
 	// Unchecked allows pieces that are Unchecked, which saves time for a caller that parses each piece anyway.
@@ -64,6 +66,7 @@ func ParseMode(text string) (Mode, error) {
 	if csvExtension("."+text) == strings.ToLower(text) {
 		return Mode{}, fmt.Errorf("is %s, which csv covers: write csv, which finds tabs and other delimiters", text)
 	}
+	text, exact := strings.CutSuffix(text, fieldname.ExactMark)
 	path, ok := jsonwalk.ParsePath(text)
 	if !ok {
 		return Mode{}, errMode
@@ -71,7 +74,7 @@ func ParseMode(text string) (Mode, error) {
 	if last := len(path) - 1; path[last].Kind == jsonwalk.Every { // which is what splitting does anyway
 		path = path[:last]
 	}
-	mode := Mode{Kind: KindJSON}
+	mode := Mode{Kind: KindJSON, exactPath: exact}
 	if len(path) == 0 {
 		return mode, nil
 	}

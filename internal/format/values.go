@@ -93,7 +93,7 @@ func (s *scanner) endValue(first byte, p Piece, err error) error {
 	if err != nil {
 		return s.resume(p, err)
 	}
-	if err = s.checkJSON(); errors.Is(err, errMalformed) {
+	if err = s.checkWhole(s.path); errors.Is(err, errMalformed) {
 		// Unless another value clearly follows, what is left of the line belongs with this one.
 		if after := bytes.TrimLeft(s.peek(8), " \t\r,"); !isOpener(first) || len(after) > 0 && !isOpener(after[0]) {
 			return s.resume(p, err)
@@ -174,7 +174,7 @@ func (s *scanner) element(first byte, path arrayPath, outer surroundings) (err e
 	if !isOpener(first) && first != '"' && len(s.peek(1)) == 0 {
 		return s.resume(p, errTruncated)
 	}
-	return s.emitValue(p, s.checkJSON())
+	return s.emitValue(p, s.checkWhole(path))
 }
 
 // resume rejects the current piece, whose end is unknown, together with all that precedes the next line

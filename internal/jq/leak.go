@@ -3,7 +3,9 @@ package jq
 import (
 	"bytes"
 	"slices"
+	"strings"
 
+	"source-sqs/internal/fieldname"
 	"source-sqs/internal/jsonwalk"
 	"source-sqs/internal/reject"
 )
@@ -54,7 +56,7 @@ func newLeakCheck(transform *expression, source Source) *leakCheck {
 
 // levelsOf returns the path in _meta.parent of each object that a split passes through. No array is left there.
 func levelsOf(split string) (levels []path) {
-	steps, _ := jsonwalk.ParsePath(split)
+	steps, _ := jsonwalk.ParsePath(strings.TrimSuffix(split, fieldname.ExactMark))
 	var level path
 	for _, s := range steps {
 		if s.Kind == jsonwalk.ByKey {
