@@ -11,6 +11,7 @@ import (
 	"golang.org/x/text/transform"
 
 	"source-sqs/internal/capacity"
+	"source-sqs/internal/format"
 )
 
 // Content is the text of a file whose entries are all valid. It keeps only the first in memory, and reads the
@@ -55,14 +56,15 @@ func withContent(ctx context.Context, file *io.SectionReader, use func(*Content)
 
 // asUTF8 returns a file's text and its encoding. UTF-16 is converted into the buffer, so that an entry can be read from its offset.
 func asUTF8(file *io.SectionReader, buffer *capacity.SpillBuffer) (*io.SectionReader, encoding.Encoding, error) {
-	const utf8BOM, utf16LE, utf16BE, gzipMagic = "\uFEFF", "\xff\xfe", "\xfe\xff", "\x1f\x8b"
+	const utf8BOM, utf16LE, utf16BE = "\uFEFF", "\xff\xfe", "\xfe\xff"
 	startsWith := func(prefix string) bool {
 		head := make([]byte, len(prefix))
 		n, _ := file.ReadAt(head, 0) // a failure recurs when the text is read
 		return string(head[:n]) == prefix
 	}
+	container, _ := format.ContainerOf(file) // likewise
 	switch {
-	case startsWith(gzipMagic):
+	case container == format.Gzip:
 		return nil, nil, errGzip
 	case startsWith(utf8BOM):
 		return io.NewSectionReader(file, int64(len(utf8BOM)), file.Size()-int64(len(utf8BOM))), unicode.UTF8BOM, nil

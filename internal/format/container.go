@@ -51,6 +51,16 @@ func recognise(start []byte) Container {
 	return Plain
 }
 
+// PackingOf returns Gzip, Zstd or Zip, with whose first bytes no text starts, or else Plain.
+func PackingOf(content []byte) Container {
+	switch container := compressionOf(content[:min(len(content), magicBytes)], ""); container {
+	case Gzip, Zstd, Zip:
+		return container
+	default:
+		return Plain
+	}
+}
+
 // compressionOf returns the compression of content that starts with sample, or Plain.
 func compressionOf(sample []byte, name string) Container {
 	switch container := recognise(sample[:min(len(sample), magicBytes)]); {

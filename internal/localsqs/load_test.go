@@ -30,7 +30,7 @@ func TestLoadServesWhatWasRecorded(t *testing.T) {
 			file, err := os.ReadFile("../../tests/testdata/recordings/" + name + ".jsonl")
 			r.must(err)
 			r = r.load(string(file))
-			reader, err := recording.NewReader(bytes.NewReader(file))
+			reader, err := recording.NewFileReader(bytes.NewReader(file), "messages")
 			r.must(err)
 			for want, err := reader.Read(); !errors.Is(err, io.EOF); want, err = reader.Read() {
 				r.must(err)

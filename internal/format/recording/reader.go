@@ -40,9 +40,6 @@ type Reader struct {
 	repeat error          // reports a duplicate ID; it concerns the whole recording, so it is returned at the end
 }
 
-// NewReader is [NewFileReader] for a recording that has no path.
-func NewReader(from io.Reader) (*Reader, error) { return NewFileReader(from, defaultQueueName) }
-
 // NewFileReader reads a recording's header. The AWS CLI's output has none, so its queue is named after the path.
 func NewFileReader(from io.Reader, path string) (*Reader, error) {
 	from, err := format.Gunzip(from)

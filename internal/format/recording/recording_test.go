@@ -41,7 +41,7 @@ func sampleHeader() recording.Header {
 }
 
 func readAll(from io.Reader) (recording.Header, []types.Message, error) {
-	reader, err := recording.NewReader(from)
+	reader, err := recording.NewFileReader(from, "messages")
 	if err != nil {
 		return recording.Header{}, nil, err
 	}

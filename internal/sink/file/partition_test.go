@@ -110,7 +110,7 @@ func TestRawFilesLoadAfterACrash(t *testing.T) {
 			must(t, err)
 			_, err = server.Load(bytes.NewReader(data), filepath.Base(path))
 			must(t, err)
-			reader, err := recording.NewReader(bytes.NewReader(data))
+			reader, err := recording.NewFileReader(bytes.NewReader(data), "messages")
 			must(t, err)
 			var m types.Message
 			for _, id := range []string{"1", "2"} {

@@ -45,7 +45,7 @@ func TestAGroupThatReturnsToAPartitionGivesRecordingsInOrder(t *testing.T) {
 
 	var got []string
 	for _, key := range slices.Sorted(slices.Values(server.Keys())) {
-		reader, err := recording.NewReader(strings.NewReader(server.Get(key)))
+		reader, err := recording.NewFileReader(strings.NewReader(server.Get(key)), "messages")
 		if err != nil {
 			t.Fatal(err)
 		}

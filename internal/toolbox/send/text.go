@@ -8,6 +8,7 @@ import (
 	"io"
 	"unicode/utf8"
 
+	"source-sqs/internal/format"
 	"source-sqs/internal/jsonwalk"
 	"source-sqs/internal/sqs/sqsmodel"
 )
@@ -19,11 +20,8 @@ type formatError struct{ error }
 
 // checkText rejects text that SQS does not allow in a body or an attribute.
 func checkText(text []byte) error {
-	const gzip, zstd, zip = "\x1f\x8b", "\x28\xb5\x2f\xfd", "PK\x03\x04"
-	for magic, format := range map[string]string{gzip: "gzip", zstd: "zstd", zip: "zip"} {
-		if bytes.HasPrefix(text, []byte(magic)) {
-			return formatError{fmt.Errorf("is %s data, not text: unpack it first", format)}
-		}
+	if packing := format.PackingOf(text); packing != format.Plain {
+		return formatError{fmt.Errorf("is %s data, not text: unpack it first", packing)}
 	}
 	if bytes.IndexByte(text, 0) >= 0 {
 		return formatError{errors.New("has a NUL byte, as binary data, UTF-32 and UTF-16 with no byte order mark do: save text as UTF-8, and encode other data as base64")}

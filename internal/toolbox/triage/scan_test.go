@@ -84,7 +84,7 @@ func (r *fixture) want(ctx context.Context, messages int, ending triage.StopReas
 
 func (r *fixture) read() (map[string]bool, error) {
 	ids := map[string]bool{}
-	reader, err := recording.NewReader(&r.file)
+	reader, err := recording.NewFileReader(&r.file, "messages")
 	for err == nil {
 		m, failure := reader.Read()
 		if err = failure; err == nil {
