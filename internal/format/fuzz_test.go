@@ -53,7 +53,7 @@ func TestBufferBoundaries(t *testing.T) {
 func checkInput(t *testing.T, input string) {
 	// The padding takes the input past the sample, which is always read in full.
 	padded := strings.Repeat("\n", sampleSize) + input
-	for _, mode := range []string{"lines", "json", ".r", ".a.b", ".r[].r", ".[][].r", "^[{x]", "auto", "unchecked"} {
+	for _, mode := range []string{"lines", "json", ".r?", ".a.b?", ".r[].r?", ".[][].r?", "^[{x]", "auto", "unchecked"} {
 		got, causes, err := collect(t, mode, strings.NewReader(padded))
 		cut, cutCauses, _ := collect(t, mode, io.MultiReader(
 			strings.NewReader(padded[:sampleSize]), iotest.DataErrReader(iotest.OneByteReader(strings.NewReader(input)))))

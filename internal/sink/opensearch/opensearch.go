@@ -137,12 +137,27 @@ func (d *destination) Write(ctx context.Context, batch *sink.Batch) error {
 	if err := d.rememberDeletes(ctx, actions); err != nil {
 		return err
 	}
-	actions, err := d.dropDeleted(ctx, actions, batch) // so that no search finds a deleted document, even briefly
+	live, err := d.dropDeleted(ctx, actions, batch) // so that no search finds a deleted document, even briefly
 	if err != nil {
 		return err
+	} else if len(live) == 0 {
+		return sharedFailure(actions)
 	}
+	return d.apply(ctx, live, batch)
+}
+
+// sharedFailure returns a failure if every action failed permanently. The index is then at fault, so the whole batch fails.
+func sharedFailure(actions []action) error {
+	if len(actions) == 0 || slices.ContainsFunc(actions, func(a action) bool { return !sink.IsPermanent(a.record.Failure()) }) {
+		return nil
+	}
+	return actions[0].record.Failure()
+}
+
+// apply performs the actions, of which there is at least one, and settles their conflicts.
+func (d *destination) apply(ctx context.Context, actions []action, batch *sink.Batch) error {
 	items, err := d.perform(ctx, actions, batch)
-	if err != nil || len(items) == 0 {
+	if err != nil {
 		return err
 	}
 
@@ -163,9 +178,8 @@ func (d *destination) Write(ctx context.Context, batch *sink.Batch) error {
 			}
 		}
 	}
-	// If every item failed permanently, the index is at fault, so fail the whole batch.
-	if items[0].hint() != uncertainHint && !slices.ContainsFunc(actions, func(a action) bool { return !sink.IsPermanent(a.record.Failure()) }) {
-		return actions[0].record.Failure()
+	if err := sharedFailure(actions); err != nil && items[0].hint() != uncertainHint {
+		return err
 	}
 	_, err = d.dropDeleted(ctx, actions, batch) // another writer may have deleted a key since
 	return err

@@ -141,5 +141,5 @@ func (d *destination) dropDeleted(ctx context.Context, actions []action, batch *
 		return actions, nil
 	}
 	_, err := d.perform(ctx, removals, batch)
-	return slices.DeleteFunc(actions, func(a action) bool { return dropped[a.record] }), err
+	return slices.DeleteFunc(slices.Clone(actions), func(a action) bool { return dropped[a.record] }), err
 }
