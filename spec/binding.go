@@ -44,7 +44,7 @@ type Binding struct {
 	// CSV settles what a file's content leaves ambiguous.
 	CSV CSV `json:"csv,omitzero" jsonschema:"title=CSV" jsonschema_description:"How to read CSV whose content does not say." jsonschema_extras:"order=10"`
 	// Mask hides fields before any other stage, sink, dead letter or log can see them.
-	Mask Mask `json:"mask,omitempty" jsonschema:"title=Mask" jsonschema_description:"The fields to hide, each with drop or hash. A name matches in any letter case and at any depth, and also matches an attribute. To hash, set maskKey." jsonschema_extras:"order=11"`
+	Mask Mask `json:"mask,omitempty" jsonschema:"title=Mask" jsonschema_description:"The fields to hide, each with drop or hash. A name matches at any depth and in any spelling, such as card_number or cardNumber, and also matches an attribute. To hash, set maskKey." jsonschema_extras:"order=11"`
 	// Filter is a jq expression that drops a document by giving false or null.
 	Filter string `json:"filter,omitempty" jsonschema:"title=Filter" jsonschema_description:"A jq expression, such as .readOnly != true. A document is kept if any result is neither false nor null." jsonschema_extras:"order=12,multiline=true"`
 	// Transform is a jq expression that gives the object to store, or nothing to drop the document.

@@ -11,8 +11,9 @@ import (
 	"source-sqs/internal/fieldname"
 )
 
-// A Mask says which fields to hide, by name, and how. A name matches in any letter case and at any depth.
-// A document with a field that resembles a name which has matched none is rejected, unless that name ends in "?".
+// A Mask says which fields to hide, by name, and how. A name matches at any depth, in any letter case, and with any of
+// _, - and spaces between its words. A document with a field that resembles a name which has matched none is rejected.
+// A name that ends in "?" matches only as it is written, in any letter case, and rejects no such document.
 type Mask map[string]MaskAction
 
 // A MaskAction is a way to hide a field.

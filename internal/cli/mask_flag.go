@@ -27,15 +27,25 @@ func (f *maskFlag) Set(value string) error {
 		return errors.New("it takes one name: repeat the flag for each field")
 	case spec.IsMaskPath(name):
 		return errors.New(`it takes a field's name, which matches at any depth, and not a path: write \. for a dot that is part of the name`)
-	case earlier == "":
-		if *f == nil {
-			*f = maskFlag{}
-		}
-		(*f)[name] = action
-	case earlier != action:
+	case earlier != "" && earlier != action:
 		return fmt.Errorf("%s cannot be both dropped and hashed", name)
+	case *f == nil:
+		*f = maskFlag{}
 	}
+	addName(spec.Mask(*f), name, action)
 	return nil
+}
+
+// addName leaves a mask with one form of a name. The form without ? matches more, so it wins.
+func addName(mask spec.Mask, name string, action spec.MaskAction) {
+	for other := range mask {
+		if strings.EqualFold(other, name) || strings.EqualFold(other+fieldname.ExactMark, name) {
+			return
+		} else if strings.EqualFold(other, name+fieldname.ExactMark) {
+			delete(mask, other)
+		}
+	}
+	mask[name] = action
 }
 
 // actionFor returns what a mask already does with the field that a masked name stands for.
@@ -52,9 +62,8 @@ func (f *maskFlag) addTo(configured spec.Mask) (spec.Mask, error) {
 	maps.Copy(mask, configured)
 	for name, action := range *f {
 		switch earlier := actionFor(configured, name); earlier {
-		case "":
-			mask[name] = action
-		case action:
+		case "", action:
+			addName(mask, name, action)
 		default:
 			return nil, usagef("--mask %s=%s would replace the %s that the --config file has for that field: change it in the file, or leave out the flag", name, action, earlier)
 		}

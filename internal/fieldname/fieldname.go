@@ -5,6 +5,7 @@ package fieldname
 import (
 	"bytes"
 	"regexp"
+	"slices"
 	"strings"
 	"unicode"
 )
@@ -30,18 +31,21 @@ func InLog(word []byte) string {
 var headerWord = regexp.MustCompile(`^[[:alpha:]][\w()-]*[[:alnum:])]$`)
 
 // A Pattern matches a name, and the name that a log gives it, in any letter case and also at the end of a dotted key.
+// Unless it is exact, it also matches the name with other separators between its words.
 type Pattern struct {
 	name, inLog []byte
+	spelling    Spelling
+	underscores int // at the start of the name
 	exact       bool
 }
 
-// ExactMark ends a name that is known not to be mistyped.
+// ExactMark ends a name that is known not to be mistyped, and has no other spelling.
 const ExactMark = "?"
 
 // NewPattern returns the pattern of a name. With [ExactMark], it matches keys with and without that.
 func NewPattern(name string) Pattern {
 	name, exact := strings.CutSuffix(name, ExactMark)
-	p := Pattern{name: []byte(name), exact: exact}
+	p := Pattern{name: []byte(name), spelling: Spell(name), underscores: len(name) - len(strings.TrimLeft(name, "_")), exact: exact}
 	if inLog := InLog(p.name); !strings.EqualFold(inLog, name) && headerWord.MatchString(name) {
 		p.inLog = []byte(inLog)
 	}
@@ -53,18 +57,55 @@ func (p *Pattern) String() string { return string(p.name) }
 // Exact reports whether the name had [ExactMark], which String leaves out.
 func (p *Pattern) Exact() bool { return p.exact }
 
-// Match returns 0 if the key does not match. Otherwise the number is higher for a longer match, and then for the name as written.
+// The ways in which a key matches, from the least close.
+const (
+	respelled = iota + 1
+	asInLog
+	asWritten
+)
+
+// Match returns 0 if the key does not match. Otherwise the number is higher for a longer name, and then for a closer spelling.
 func (p *Pattern) Match(key []byte) int {
+	if way := p.way(key); way != 0 {
+		return asWritten*len(p.spelling) + way
+	}
+	return 0
+}
+
+// Respells reports whether a key matches only because separators are ignored.
+func (p *Pattern) Respells(key []byte) bool { return p.way(key) == respelled }
+
+func (p *Pattern) way(key []byte) int {
 	if p.exact {
 		key = bytes.TrimSuffix(key, []byte(ExactMark))
 	}
 	switch {
 	case bytes.EqualFold(key, p.name) || endsInSegment(key, p.name):
-		return 2*len(p.name) + 1
+		return asWritten
 	case p.inLog != nil && (bytes.EqualFold(key, p.inLog) || endsInSegment(key, p.inLog)):
-		return 2 * len(p.inLog)
+		return asInLog
+	case p.exact:
+		return 0
+	}
+	if before, found := p.spelling.cutFrom(key); found && p.startsAfter(before) {
+		return respelled
 	}
 	return 0
+}
+
+// startsAfter reports whether the name's first letter may follow this much of a key.
+func (p *Pattern) startsAfter(before []byte) bool {
+	underscores := 0
+	for _, c := range slices.Backward(before) {
+		if c == '.' {
+			break
+		} else if !isSeparator(rune(c)) {
+			return false
+		} else if c == '_' {
+			underscores++
+		}
+	}
+	return underscores == p.underscores
 }
 
 // Overlaps reports whether some key matches both patterns.

@@ -27,11 +27,30 @@ func (s Spelling) with(name []byte) Spelling {
 		} else if 'A' <= c && c <= 'Z' {
 			c += 'a' - 'A'
 		}
-		if name = name[size:]; c != '_' && c != '-' && c != ' ' {
+		if name = name[size:]; !isSeparator(c) {
 			s = append(s, c)
 		}
 	}
 	return s
+}
+
+func isSeparator(c rune) bool { return c == '_' || c == '-' || c == ' ' }
+
+// cutFrom returns what precedes this spelling at the end of a key. Most keys fail at their last letter.
+func (s Spelling) cutFrom(key []byte) (before []byte, found bool) {
+	for left := len(s); left > 0; {
+		if len(key) < left {
+			return nil, false
+		}
+		c, size := utf8.DecodeLastRune(key)
+		if key = key[:len(key)-size]; isSeparator(c) {
+			continue
+		}
+		if left--; c != s[left] && unicode.ToUpper(c) != unicode.ToUpper(s[left]) {
+			return nil, false
+		}
+	}
+	return key, len(s) > 0
 }
 
 // Resembles reports whether a key has this spelling, or differs from it by one typing mistake: two letters swapped, or

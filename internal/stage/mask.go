@@ -16,7 +16,7 @@ import (
 	"source-sqs/spec"
 )
 
-// A mask drops or hashes fields by name, in any letter case and at any depth. A nil mask changes nothing.
+// A mask drops or hashes fields by name, in any spelling and at any depth. A nil mask changes nothing.
 type mask struct {
 	rules []maskRule
 	names []string
@@ -27,6 +27,7 @@ type maskRule struct {
 	name        fieldname.Pattern
 	hash        bool
 	keepsHashes bool
+	hashed      bool // the name as it is written was hashed earlier, and its other spellings may not have been
 	typos       *typoWatch
 }
 
@@ -63,6 +64,9 @@ func (m *mask) find(name []byte) (rule *maskRule) {
 			rule, closest = &m.rules[i], match
 		}
 	}
+	if rule != nil && rule.hashed && !rule.name.Respells(name) {
+		return nil
+	}
 	return rule
 }
 
@@ -78,11 +82,9 @@ func (m *mask) remaining(stored *Stored) *mask {
 		overlaps := func(name string) bool { return rule.name.Overlaps(fieldname.NewPattern(spec.MaskedField(name))) }
 		rule.keepsHashes = rule.hash && (slices.ContainsFunc(stored.MayBeMasked, overlaps) || slices.ContainsFunc(stored.Masked, overlaps))
 		if slices.ContainsFunc(stored.Masked, named) {
-			rule.typos = nil // its field has been dropped, so it cannot match
+			rule.typos, rule.hashed = nil, rule.hash // if its field has been dropped, it cannot match
 		}
-		if !rule.hash || !slices.ContainsFunc(stored.Masked, named) {
-			rest.rules = append(rest.rules, rule)
-		}
+		rest.rules = append(rest.rules, rule)
 	}
 	return &rest
 }

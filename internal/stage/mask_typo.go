@@ -75,7 +75,7 @@ func (w *maskWriter) mistyped() string {
 	for _, n := range w.nearMisses {
 		if name := n.rule.name.String(); n.rule.typos.isOpen() {
 			return fmt.Sprintf("the masked name %q has matched no field, and the document has %.100q, which would be left unmasked: "+
-				"correct the name, mask both, or write %q if the name is right", name, n.key, name+"?")
+				"correct the name, mask both, or write %q to match only that spelling", name, n.key, name+"?")
 		}
 	}
 	return ""

@@ -19,7 +19,7 @@ func dropping(names string) spec.Mask {
 func TestAMistypedMaskLeaksNothing(t *testing.T) {
 	for _, c := range []struct{ names, body, want string }{
 		{"emial", `{"user":{"Email":1}}`, "fails:mask"},
-		{"card_number", `{"cardNumber":1}`, "fails:mask"},
+		{"card_number", `{"cardNumbr":1}`, "fails:mask"},
 		{"emial", `{"user.email":1}`, "fails:mask"},
 		{"emial", `{"note":"{\"email\":1}"}`, "fails:mask"},
 		{"emial phone", `{"phones":1,"email":2,"phone":3}`, "fails:mask"},
@@ -42,11 +42,11 @@ func TestAMistypedMaskLeaksNothing(t *testing.T) {
 func TestANameThatHasMatchedIsNotMistyped(t *testing.T) {
 	s := bind(t, Options{}, spec.Binding{Mask: dropping("email")})
 	m := withBody("{}")
-	m.Attributes = []document.Attribute{textAttribute("e-mail", "SECRET")}
+	m.Attributes = []document.Attribute{textAttribute("e-mails", "SECRET")}
 	results, _ := collect(s.Run(t.Context(), m))
 	if failure := results[0].Failure; failure == nil || s.Showable(&results[0]) != nil {
 		t.Fatalf("got %+v", results[0])
-	} else if reason := failure.Reason; !strings.Contains(reason, `"e-mail"`) || !strings.Contains(reason, `"email?"`) || strings.Contains(reason, "SECRET") {
+	} else if reason := failure.Reason; !strings.Contains(reason, `"e-mails"`) || !strings.Contains(reason, `"email?"`) || strings.Contains(reason, "SECRET") {
 		t.Errorf("the reason is %s", reason)
 	}
 	if got := outputs(t, s, withBody(`{"email":1}`)) + outputs(t, s, withBody(`{"emails":1}`)); got != `0:{}0:{"emails":1}` {
@@ -58,5 +58,39 @@ func TestAMistypedMaskOfEverySinkAllowsNoLetter(t *testing.T) {
 	s := bind(t, Options{DeadLetters: true, Sinks: []SinkRule{{Mask: dropping("emial")}}}, spec.Binding{Key: ".id"})
 	if got := outputs(t, s, withBody(`{"email":"SECRET"}`)); got != "fails:key" {
 		t.Errorf("got %s", got)
+	}
+}
+
+func TestEverySpellingIsMaskedAfterTheNameHasMatched(t *testing.T) {
+	s := bind(t, Options{}, spec.Binding{Mask: dropping("card_number")})
+	for _, c := range [][2]string{
+		{`{"card_number":1}`, "0:{}"},
+		{`{"cardNumber":1,"a":[{"Card Number":2,"b.CARD-NUMBER":3}]}`, `0:{"a":[{}]}`},
+		{`{"note":"{\"cardNumber\":1}"}`, "fails:mask"},
+		{`{"_card_number":1}`, `0:{"_card_number":1}`},
+	} {
+		if got := outputs(t, s, withBody(c[0])); got != c[1] {
+			t.Errorf("%s gave %s, want %s", c[0], got, c[1])
+		}
+	}
+	m := withBody("{}")
+	m.Attributes = []document.Attribute{textAttribute("Card-Number", "SECRET")}
+	if results, _ := collect(s.Run(t.Context(), m)); results[0].Failure != nil || strings.Contains(string(results[0].Document), "SECRET") {
+		t.Errorf("got %+v", results[0])
+	}
+	if !s.namesMaskedColumn("id,Card Number", true) {
+		t.Error("the header is not found")
+	}
+}
+
+func TestANameThatWasHashedIsStillHashedInOtherSpellings(t *testing.T) {
+	m, err := newMask(spec.Mask{"card_number": spec.MaskHash}, "0123456789abcdef")
+	if err != nil {
+		t.Fatal(err)
+	}
+	rest := m.remaining(&Stored{Masked: []string{"card_number"}})
+	once, err := rest.apply(nil, []byte(`{"card_number":"earlier","cardNumber":"SECRET","_meta":{}}`), nil)
+	if err != nil || !strings.Contains(string(once), "earlier") || strings.Contains(string(once), "SECRET") || rest.changes(once) {
+		t.Errorf("got %s, %v", once, err)
 	}
 }

@@ -54,7 +54,7 @@ func TestValuesThatFit(t *testing.T) {
 func TestValuesThatDoNotFit(t *testing.T) {
 	for kind, cases := range map[string][]string{
 		"string":        {`{"secret":1}`, `[7]`},
-		"integer":       {`9223372036854775808`, `1.5`, `1e999999`, `"secret"`, `""`, `true`},
+		"integer":       {`9223372036854775808`, `1.5`, `1e999999`, `"secret"`, `true`},
 		"double":        {`1e999`, `"NaN"`, `"Inf"`, `"0x1p2"`, `[7]`},
 		"decimal(4,2)":  {`100`, `0.001`, `1e99999999999`, `"1."`},
 		"list<integer>": {`1`, `"[1]"`, `[1,"secret"]`, `[[1]]`},
@@ -132,4 +132,30 @@ func FuzzParseType(f *testing.F) {
 			t.Errorf("%q is %+v, but %s is %+v, %v", name, column, column.TypeName(), again, err)
 		}
 	})
+}
+
+func TestAnEmptyStringIsNullUnlessItIsText(t *testing.T) {
+	for kind := range strings.FieldsSeq("integer double decimal(4,2) boolean date timestamp string json") {
+		if got, err := extract(t, Spec{Type: kind}, `{"v":""}`); err != nil || got.Null == (kind == "string" || kind == "json") {
+			t.Errorf("%s gives %+v, %v", kind, got, err)
+		}
+	}
+}
+
+func TestABadDateIsCalledADate(t *testing.T) {
+	for _, raw := range []string{`"soon"`, `19000`, `true`} {
+		if _, err := extract(t, Spec{Type: "date"}, `{"v":`+raw+`}`); err == nil || !strings.Contains(err.Error(), "is not a date") {
+			t.Errorf("%s gives %v", raw, err)
+		}
+	}
+}
+
+func TestATypeFromElsewhereGetsASuggestion(t *testing.T) {
+	for name, want := range map[string]string{
+		"long": "integer", "BIGINT": "integer", "list<int>": "integer", "float": "double", "text": "string", "timestamptz": "timestamp", "bool": "boolean",
+	} {
+		if _, err := parseType(name); err == nil || !strings.Contains(err.Error(), `did you mean "`+want) {
+			t.Errorf("%s gives %v", name, err)
+		}
+	}
 }

@@ -85,7 +85,7 @@ func keepsDigits(double float64, raw []byte) bool {
 }
 
 // misfit is the error of a value that does not fit the field's column. A column's type never changes, so it suggests
-// another column, which takes the field's earlier values too.
+// a second column, which takes the values that fit too.
 func (f Field) misfit(raw []byte, cause error) error {
 	wider, suffix := Column{Type: String, List: f.Column.List}, "_text"
 	if _, err := wider.read(raw, (*Column).convert); err != nil {
@@ -93,6 +93,6 @@ func (f Field) misfit(raw []byte, cause error) error {
 	}
 	wider.Name = withSuffix(f.Column.Name, suffix, portableNameBytes)
 	return fmt.Errorf("the value for the inferred %s column %q %w: "+
-		"another column can take it, and the inferred one is then no longer filled: add this line to columns: %s",
+		"convert it with a transform, or keep it in a second column, while this one goes on taking the values that fit: add this line to columns: %s",
 		f.Column.TypeName(), f.Column.Name, cause, Field{f.Key, wider}.YAML())
 }

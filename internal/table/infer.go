@@ -48,8 +48,8 @@ func (in Inference) Sample(s *Set) *Sample {
 
 // Add adds a valid JSON document.
 func (s *Sample) Add(document []byte) {
-	jsonwalk.Members(document, func(key, raw []byte) {
-		if key = jsonwalk.Unquote(key); !s.known.readers[string(key)].leaves(key) || s.in.MaxKeyBytes > 0 && len(key) > s.in.MaxKeyBytes {
+	s.known.eachLeftField(document, func(key, raw []byte) {
+		if s.in.MaxKeyBytes > 0 && len(key) > s.in.MaxKeyBytes {
 			return
 		}
 		p := s.profiles[string(key)]
@@ -107,8 +107,8 @@ func (in Inference) candidates() []Type {
 
 // NewKeys calls visit with the key of each field for which [Set.FillAll] reports the document.
 func (s *Set) NewKeys(document []byte, visit func(key []byte)) {
-	jsonwalk.Members(document, func(key, raw []byte) {
-		if key = jsonwalk.Unquote(key); s.readers[string(key)].leaves(key) && s.needsColumn(key, raw) {
+	s.eachLeftField(document, func(key, raw []byte) {
+		if s.needsColumn(key, raw) {
 			visit(key)
 		}
 	})

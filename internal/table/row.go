@@ -27,21 +27,23 @@ func (s *Set) Fill(row Row, values []Value) error {
 	if !s.withoutDocument || row.Deleted {
 		return s.Extract(row.Document, own)
 	}
-	s.find(row.Document, own)
+	if _, err := s.find(row.Document, own); err != nil {
+		return err
+	}
 	if err := s.checkSpelling(row.Document, own); err != nil {
 		return err
 	}
 	if s.missesEveryField(row.Document, own) {
 		return errNoField
 	}
-	return s.convert(own)
+	return s.convert(row.Document, own)
 }
 
 // TakesAnyField reports whether a column reads a field of the document other than _meta.
 func (s *Set) TakesAnyField(document []byte) (takes bool) {
 	jsonwalk.Members(document, func(key, _ []byte) {
 		key = jsonwalk.Unquote(key)
-		takes = takes || s.readers[string(key)] != nil && string(key) != metaKey
+		takes = takes || s.readers[string(key)] != nil && string(key) != metaKey || s.speller.columnFor(key) != noColumn
 	})
 	return takes
 }
@@ -49,8 +51,10 @@ func (s *Set) TakesAnyField(document []byte) (takes bool) {
 // FillAll is [Set.Fill] for a table that infers columns. It reports whether [Inference.NewFields] would find a field in the document.
 func (s *Set) FillAll(row Row, values []Value) (unknown bool, err error) {
 	own := s.fillStandard(row, values)
-	unknown = s.find(row.Document, own)
-	return unknown, s.convert(own)
+	if unknown, err = s.find(row.Document, own); err != nil {
+		return false, err
+	}
+	return unknown, s.convert(row.Document, own)
 }
 
 // fillStandard returns the values that follow the standard ones.
@@ -68,14 +72,18 @@ func (s *Set) fillStandard(row Row, values []Value) []Value {
 // Extract fills values, which has one element for each column, from a valid JSON document. The values may point into
 // the document. An error means that a value does not fit its column, and never quotes the value.
 func (s *Set) Extract(document []byte, values []Value) error {
-	if len(s.Columns) > 0 {
-		s.find(document, values)
+	if len(s.Columns) == 0 {
+		return nil
 	}
-	return s.convert(values)
+	if _, err := s.find(document, values); err != nil {
+		return err
+	}
+	return s.convert(document, values)
 }
 
 // find leaves the JSON of each column in its value's Bytes. If the document repeats a key, its last value counts.
-func (s *Set) find(document []byte, values []Value) (unknown bool) {
+func (s *Set) find(document []byte, values []Value) (unknown bool, err error) {
+	others := make([]respelled, 0, 16)
 	set := func(i int, raw []byte) { values[i].Bytes = raw }
 	for i := range s.Columns {
 		set(i, nil)
@@ -91,9 +99,14 @@ func (s *Set) find(document []byte, values []Value) (unknown bool) {
 				r.inside.Find(raw, set)
 			}
 		}
-		unknown = unknown || r.leaves(key) && s.needsColumn(key, raw)
+		if column := s.speller.columnFor(key); column != noColumn {
+			others = append(others, respelled{key, raw, column})
+		} else {
+			unknown = unknown || r.leaves(key) && s.needsColumn(key, raw)
+		}
 	})
-	return unknown
+	left, err := s.takeRespelled(others, values)
+	return unknown || left, err
 }
 
 // leaves reports whether a field is left for inference. The reader is nil if no column reads any of the field.
@@ -101,7 +114,7 @@ func (r *reader) leaves(key []byte) bool {
 	return (r == nil || len(r.whole) == 0) && string(key) != metaKey
 }
 
-func (s *Set) convert(values []Value) (err error) {
+func (s *Set) convert(document []byte, values []Value) (err error) {
 	growth, configured := 0, (*Column).convert
 	if s.withoutDocument {
 		configured = (*Column).convertOnlyCopy
@@ -110,18 +123,28 @@ func (s *Set) convert(values []Value) (err error) {
 		column, from, raw := &s.Columns[i], &s.sources[i], values[i].Bytes
 		if from.inferred {
 			if values[i], err = column.read(raw, (*Column).convertExactly); err == nil && column.Type == Numeric {
-				if growth += values[i].size() - len(raw); growth > maxNumericGrowth {
+				if grown := growth + values[i].size() - len(raw); grown > maxNumericGrowth {
 					err = errGrowth
+				} else {
+					growth = grown
 				}
 			}
-			if err != nil {
+			if err != nil && s.configuredTakes(document, from.path[0].Key) {
+				values[i] = Value{Null: true}
+			} else if err != nil {
 				return Field{from.path[0].Key, *column}.misfit(raw, err)
 			}
 		} else if values[i], err = column.read(raw, configured); errors.Is(err, errRounded) {
-			return roundingError(column, from.path, err)
+			return roundingError(column, s.pathIn(document, i), err)
 		} else if err != nil {
 			return fmt.Errorf("the value for the column %q %w", column.Name, err)
 		}
 	}
 	return nil
+}
+
+// configuredTakes reports whether a configured column takes all of a document's field, which an inferred one reads.
+func (s *Set) configuredTakes(document []byte, key string) bool {
+	first := s.readers[key].whole[0] // configured columns come first
+	return !s.sources[first].inferred || s.lacksOwnField(document, s.speller.columnFor([]byte(key)))
 }

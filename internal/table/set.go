@@ -28,7 +28,8 @@ type Set struct {
 
 	sources         []source           // by index in Columns
 	readers         map[string]*reader // by top-level key
-	arrayColumns    []string           // see [Set.WithArrayColumns]
+	speller         *speller
+	arrayColumns    []string // see [Set.WithArrayColumns]
 	withoutDocument bool
 }
 
@@ -75,9 +76,10 @@ func (s *Set) WithArrayColumns(names []string) *Set {
 	return &with
 }
 
-// With returns a set with inferred columns at its end. A value must fit such a column exactly.
+// With returns a set with inferred columns at its end. A value must fit such a column exactly. If it does not, and a
+// configured column takes its field too, it is null.
 func (s *Set) With(fields []Field) *Set {
-	with := &Set{arrayColumns: s.arrayColumns, withoutDocument: s.withoutDocument}
+	with := &Set{speller: s.speller, arrayColumns: s.arrayColumns, withoutDocument: s.withoutDocument}
 	for i, column := range s.Columns {
 		with.add(column, s.sources[i])
 	}
@@ -156,6 +158,7 @@ func compile(specs map[string]Spec) (set *Set, mistakes []Mistake) {
 		}
 		set.add(column, source{path: path, spellings: spellings})
 	}
+	set.speller = newSpeller(set.Columns, specs)
 	return set, mistakes
 }
 

@@ -14,7 +14,7 @@ import (
 // A Spec declares one column. In a configuration file, its type alone may stand for it.
 type Spec struct {
 	Type string `json:"type"           jsonschema:"title=Type,example=string" jsonschema_description:"One of string, integer, double, decimal(P,S), boolean, date, timestamp, json and list<TYPE>."`
-	From string `json:"from,omitempty" jsonschema:"title=Source Field,example=.address.country" jsonschema_description:"The path of the value in your document. The default is the field with the column's name."`
+	From string `json:"from,omitempty" jsonschema:"title=Source Field,example=.address.country" jsonschema_description:"The path of the value in your document. The default is the field with the column's name, or else one such as orderId for order_id."`
 }
 
 // A Type is the type of a column's values.
@@ -89,7 +89,7 @@ func parseElementType(text string) (Column, error) {
 		return Column{Type: t}, nil
 	default:
 		if !strings.HasPrefix(text, string(Decimal)) {
-			return Column{}, errType
+			return Column{}, unknownType(text)
 		}
 	}
 	found := decimalType.FindStringSubmatch(text)
@@ -102,6 +102,30 @@ func parseElementType(text string) (Column, error) {
 		return Column{}, errDecimal
 	}
 	return Column{Type: Decimal, Precision: precision, Scale: scale}, nil
+}
+
+// unknownType suggests the type that a name from SQL or a programming language stands for.
+func unknownType(text string) error {
+	var meant Type
+	switch name, _, _ := strings.Cut(text, "("); strings.TrimSpace(name) {
+	case "long", "bigint", "int", "smallint", "int32", "int64":
+		meant = Integer
+	case "float", "real", "float64", "double precision", "number":
+		meant = Double
+	case "numeric":
+		meant = "decimal(P,S)"
+	case "text", "varchar", "str", "uuid":
+		meant = String
+	case "timestamptz", "datetime":
+		meant = Timestamp
+	case "bool":
+		meant = Boolean
+	case "jsonb", "object":
+		meant = JSON
+	default:
+		return errType
+	}
+	return fmt.Errorf("%w: did you mean %q?", errType, meant)
 }
 
 func parsePath(text string) (jsonwalk.Path, error) {

@@ -15,6 +15,7 @@ var (
 	// clockAndOffset captures a time of day, and matches the offset from UTC that follows it too.
 	clockAndOffset = regexp.MustCompile(`((?:\d:\d\d|[Tt _-]\d{4}).*?)[+-]\d\d(?::?\d\d)?`)
 
+	errDate      = errors.New("is not a date such as 2027-01-31, in the years 0001 to 9999: convert it with a transform, or use the type string")
 	errTimeOfDay = errors.New("has a time of day, which a date cannot hold: use the type timestamp")
 )
 
@@ -31,7 +32,9 @@ func toDate(text []byte) (Value, error) {
 	if date, ok := plainDate(text); ok {
 		return date, nil
 	}
-	if _, err := timestamp.Parse(string(text)); err != nil {
+	if _, err := timestamp.Parse(string(text)); timestamp.IsUnrecognized(err) {
+		return Value{}, errDate
+	} else if err != nil {
 		return Value{}, err
 	}
 	t, err := timestamp.Parse(clockAndOffset.ReplaceAllString(string(text), "${1}+00"))

@@ -24,7 +24,7 @@ func (s *Set) checkSpelling(document []byte, values []Value) error {
 			keys = keysOf(parent)
 		}
 		for _, key := range keys {
-			if !from.spellings[depth].Resembles(key) {
+			if !from.spellings[depth].Resembles(key) || depth == 0 && s.speller.columnFor(key) != noColumn {
 				continue
 			}
 			meant := slices.Clone(from.path)

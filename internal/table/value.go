@@ -83,6 +83,9 @@ func (c *Column) convert(raw []byte) (Value, error) {
 	if raw[0] == '"' {
 		text = jsonwalk.Unquote(raw)
 	}
+	if len(text) == 0 && c.Type != String { // as a blank cell of a CSV file is
+		return Value{Null: true}, nil
+	}
 	switch c.Type {
 	case Integer:
 		return toInteger(text)

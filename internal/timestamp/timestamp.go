@@ -41,3 +41,8 @@ func parse(text string) (time.Time, error) {
 	}
 	return parseWritten(strings.ToUpper(text))
 }
+
+// IsUnrecognized reports whether an error of [Parse] says only that the text is no time, and not what is wrong with its date.
+func IsUnrecognized(err error) bool {
+	return errors.Is(err, errUnknown) || errors.Is(err, errRange) || errors.Is(err, errUnclearNumber)
+}

@@ -30,6 +30,16 @@ func TestFieldsBecomeColumnsThatKeepTheirTypes(t *testing.T) {
 	l.wantReasons(l.start(c).write(`"total":"free"`), "")
 }
 
+func TestAnInferredColumnIsFilledBesideAConfiguredOne(t *testing.T) {
+	l := newLake(t)
+	c := config.Sink{Columns: map[string]table.Spec{"order_id": {Type: "integer"}}}
+	l.wantReasons(l.start(c).write(`"orderId":1,"total":1.5`), "")
+	c.Columns["total_text"] = table.Spec{Type: "string", From: ".total"}
+	l.wantReasons(l.start(c).write(`"total":"free"`, `"total":2.5`), "", "")
+	l.wantColumns(standardColumns + ", order_id long, total double, total_text string")
+	l.wantRows(`{"order_id":1,"total":1.5}`, `{"total_text":"free"}`, `{"total":2.5,"total_text":"2.5"}`)
+}
+
 func TestNoInferredNameIsReserved(t *testing.T) {
 	l := newLake(t)
 	l.wantReasons(l.start(config.Sink{}).write(`"_time_day":1,"_file":1,"_POS":1,"_id":1,"a":1,"A":1,"":1,"\ud800":1,"a.b":[1]`), "")

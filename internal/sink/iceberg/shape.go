@@ -118,8 +118,8 @@ func checkType(m *catalog.Metadata, id int, want table.Column) error {
 		"use that type, or choose another name and name the field with from", want.Name, want.TypeName(), has.TypeName())
 }
 
-// addOtherColumns adds the columns that the configuration does not name. One whose field a configured column takes stays
-// null if it may, so that it rejects no value.
+// addOtherColumns adds the columns that the configuration does not name. One whose field a configured column takes must
+// reject no value, so it stays null if it may and its type is narrower than the one that it is read as.
 func (s *shape) addOtherColumns() {
 	var fields []table.Field
 	var byName []int
@@ -129,7 +129,11 @@ func (s *shape) addOtherColumns() {
 		if !inferred {
 			key = f.Name
 		}
-		if err != nil || slices.Contains(s.ids, f.ID) || s.configured.Takes(key) && key != metaKey && !f.Required {
+		if err != nil || slices.Contains(s.ids, f.ID) {
+			continue
+		}
+		narrower := !inferred && !f.Type.Equals(datafile.IcebergType(column, func() int { return 0 }))
+		if narrower && s.configured.Takes(key) && key != metaKey && !f.Required {
 			continue
 		}
 		s.showsDeletes = s.showsDeletes || key == metaKey

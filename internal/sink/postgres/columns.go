@@ -75,7 +75,7 @@ func (o columnOptions) sortColumns(existing catalog) (inferred []table.Field, cl
 		key, recorded := column.field()
 		switch {
 		case column.generated || hasField(o.configured.Columns, column.name):
-		case recorded && o.infers && !o.configured.Takes(key):
+		case recorded && o.infers && (!o.configured.Takes(key) || column.rejectsNothing()):
 			inferred = append(inferred, table.Field{Key: key, Column: column.inferredType()})
 		case !column.notNull && (recorded || column.name == table.Document && !o.keepsDocument):
 			cleared = append(cleared, column.name)

@@ -105,15 +105,17 @@ func TestFieldsBecomeColumns(t *testing.T) {
 	wantRows(p, ownColumns, "_document jsonb", "address jsonb", "day date", "later boolean", "order_id numeric", "sizes numeric[]")
 }
 
-func TestTheSuggestedColumnReplacesAnInferredOne(t *testing.T) {
+func TestTheSuggestedColumnLeavesTheInferredOneFilled(t *testing.T) {
 	p := harness.NewPostgres(t)
 	d := inferring(p, true)
 	storeAll(t, d, versionOf(1, `"n":1`))
-	wantRejection(t, refusal(t, d, versionOf(2, `"n":"secret"`)), "no longer filled", "n_text: {type: string, from: '.n'}")
+	wantRejection(t, refusal(t, d, versionOf(2, `"n":"secret"`)), "with a transform", "n_text: {type: string, from: '.n'}")
 	d = openWith(p, "", config.Sink{InferColumns: new(true), Columns: specs{"n_text": {Type: "string", From: ".n"}}})
 	harness.Must(t, d.Check(t.Context()))
 	storeAll(t, d, versionOf(2, `"n":"two"`))
 	wantRows(p, "SELECT concat(n, '|', n_text) FROM orders", "|two")
+	storeAll(t, d, versionOf(3, `"n":3`))
+	wantRows(p, "SELECT concat(n, '|', n_text) FROM orders", "3|3")
 }
 
 func TestEachFieldKeepsItsOwnColumnAmongReplicas(t *testing.T) {

@@ -65,6 +65,15 @@ func (c existingColumn) inferredType() table.Column {
 	return column
 }
 
+// rejectsNothing reports whether the column takes null, and every value that fits its inferredType.
+func (c existingColumn) rejectsNothing() bool {
+	whole := []uint32{
+		pgtype.Int8OID, pgtype.Float8OID, pgtype.NumericOID, pgtype.BoolOID, pgtype.DateOID, pgtype.TimestamptzOID,
+		pgtype.TextOID, pgtype.JSONOID, pgtype.JSONBOID,
+	}
+	return !c.notNull && !c.domain && c.modifier < 0 && slices.Contains(whole, c.oid)
+}
+
 // unusedArrayColumns returns the columns that can hold an empty array, and that a field may yet be given.
 func (o columnOptions) unusedArrayColumns(existing catalog) (names []string) {
 	if !o.infers {
