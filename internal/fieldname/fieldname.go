@@ -99,10 +99,11 @@ func (p *Pattern) startsAfter(before []byte) bool {
 	for _, c := range slices.Backward(before) {
 		if c == '.' {
 			break
+		}
+		if c == '_' {
+			underscores++
 		} else if !isSeparator(rune(c)) {
 			return false
-		} else if c == '_' {
-			underscores++
 		}
 	}
 	return underscores == p.underscores
