@@ -59,11 +59,12 @@ is stored, and keeps those that are refused or that a filter drops.` + dlqURLHel
 		if err != nil {
 			return err
 		}
-		if err = s.RunReplay(cmd.Context(), result, *dryRun); err != nil && result.Totals == (replay.LetterTotals{}) {
+		duplicates, err := s.RunReplay(cmd.Context(), result, *dryRun)
+		if err != nil && result.Totals == (replay.LetterTotals{}) {
 			return err
 		}
 		// The totals are printed even after a failure, to show how far the replay got.
-		totals := replayTotals{result.Totals, *dryRun, *remove}
+		totals := replayTotals{result.Totals, duplicates, *dryRun, *remove}
 		return cmp.Or(err, a.showOn(out, totals, oneLine), totals.incomplete(result.Walk))
 	}
 	return cmd
@@ -80,8 +81,9 @@ func isRegularFile(out io.Writer) bool {
 
 type replayTotals struct {
 	replay.LetterTotals
-	DryRun bool `json:"dryRun"`
-	remove bool
+	Duplicates int64 `json:"duplicates,omitempty"` // documents, counted for each sink
+	DryRun     bool  `json:"dryRun"`
+	remove     bool
 }
 
 // tense chooses between what happened and what a dry run predicts.
@@ -97,7 +99,7 @@ func (t replayTotals) String() string {
 	if t.Dropped > 0 {
 		text += fmt.Sprintf("; %d dropped in whole or in part by a filter or transform", t.Dropped)
 	}
-	text += unconfirmed(int64(t.Unconfirmed)) + ".\n"
+	text += unconfirmed(int64(t.Unconfirmed)) + ".\n" + alreadyStored(t.Duplicates)
 	if !t.remove {
 		return text
 	}

@@ -141,10 +141,10 @@ func (a *app) replay(cmd *cobra.Command, f *replayFlags, url string) error {
 		return fmt.Sprintf("%d of %d files read; %d replayed, %d skipped, %d failed, %.0f/s",
 			t.Files+t.FilesSkipped, r.Archive.Files(), t.Replayed, t.Skipped, t.Failed, perSecond(t.Replayed, now.Sub(began)))
 	})
-	err = s.RunReplay(cmd.Context(), r, f.dryRun)
+	duplicates, err := s.RunReplay(cmd.Context(), r, f.dryRun)
 	stopProgress()
 
-	result := replayResult{r.Totals(), f.dryRun}
+	result := replayResult{r.Totals(), duplicates, f.dryRun}
 	if err != nil && result.Totals == (replay.Totals{}) {
 		return err
 	}
@@ -228,7 +228,8 @@ func resolveArchive(configured []destinations.Target, url string) (destinations.
 
 type replayResult struct {
 	replay.Totals
-	DryRun bool `json:"dryRun"`
+	Duplicates int64 `json:"duplicates,omitempty"` // of those replayed, counted for each sink
+	DryRun     bool  `json:"dryRun"`
 }
 
 func (r replayResult) String() string {
@@ -238,10 +239,19 @@ func (r replayResult) String() string {
 	}
 	text := fmt.Sprintf("%s %s from %s; %d skipped; %d failed%s.\n",
 		verb, logging.Count(r.Replayed, "document"), logging.Count(r.Files, "file"), r.Skipped, r.Failed, unconfirmed(r.Unconfirmed))
+	text += alreadyStored(r.Duplicates)
 	if r.FilesSkipped > 0 {
 		text += fmt.Sprintf("Left out %s that cannot match --since, --until or --queue.\n", logging.Count(r.FilesSkipped, "file"))
 	}
 	return text
+}
+
+// alreadyStored is the line of a summary for the documents that a sink left out.
+func alreadyStored(count int64) string {
+	if count == 0 {
+		return ""
+	}
+	return fmt.Sprintf("Skipped %s that the sink already had.\n", logging.Count(count, "duplicate"))
 }
 
 // unconfirmed is the part of a summary for what was being written when a replay ended.

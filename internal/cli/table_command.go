@@ -94,6 +94,9 @@ func chooseTable(configured []destinations.Target, name string) (t destinations.
 
 // resolveTable gives a table the options of the sink that writes to it, or else what a sink has for its bucket or its catalog.
 func resolveTable(configured []destinations.Target, url string) (destinations.Target, error) {
+	if err := destinations.RefuseMetadataFile(url); err != nil {
+		return destinations.Target{}, usagef("the table's URL %w", err)
+	}
 	t, err := destinations.Resolve(config.Sink{URL: spec.Secret(url)})
 	switch {
 	case err == nil && (t.Kind == object.KindFile || t.Kind == object.KindS3):

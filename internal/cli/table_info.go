@@ -54,6 +54,9 @@ func (t tableInfo) String() string {
 	}
 	columns := [][]string{{"COLUMN", "TYPE"}}
 	for _, c := range t.Columns {
+		if c.JSON {
+			c.Type += " (JSON)"
+		}
 		if c.Required {
 			c.Type += ", required"
 		}

@@ -18,18 +18,23 @@ const (
 // MakeFolder is os.MkdirAll, but also syncs the new folders so that they survive a power failure.
 // Whoever may read files with the permissions filePerm may enter them.
 func MakeFolder(dir string, filePerm fs.FileMode) error {
-	existing := dir
-	for filepath.Dir(existing) != existing {
-		if _, err := os.Stat(existing); err == nil {
-			break
-		}
-		existing = filepath.Dir(existing)
-	}
+	existing := NearestExisting(dir)
 	err := os.MkdirAll(dir, filePerm|(filePerm&0o444)>>2)
 	for made := dir; err == nil && made != existing; made = filepath.Dir(made) {
 		err = SyncFolder(filepath.Dir(made))
 	}
 	return err
+}
+
+// NearestExisting returns a path if it exists, or else the nearest one above it that does.
+func NearestExisting(path string) string {
+	for filepath.Dir(path) != path {
+		if _, err := os.Lstat(path); err == nil {
+			break
+		}
+		path = filepath.Dir(path)
+	}
+	return path
 }
 
 // SyncFolder makes the names in a folder durable.

@@ -73,7 +73,7 @@ func (p *Pipeline) Build(ctx context.Context, options CaptureOptions) (*Capture,
 		return nil, err
 	}
 	if opened.rejects == nil && !options.NoRejections {
-		p.warnOfNoDeadLetters(len(targets))
+		p.warnOfNoDeadLetters(targets)
 	}
 	engine := capture.New(client, opened.router, capture.Options{
 		Bindings: queues, Runner: runner, IsolateQueues: len(configured) > 1 || prefixes != nil,

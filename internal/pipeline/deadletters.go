@@ -10,6 +10,7 @@ import (
 	"source-sqs/internal/deadletter"
 	"source-sqs/internal/jq"
 	"source-sqs/internal/logging"
+	"source-sqs/internal/sink/destinations"
 	"source-sqs/internal/toolbox/replay"
 	"source-sqs/spec"
 )
@@ -59,17 +60,26 @@ func (p *Pipeline) PlanLetterReplay(ctx context.Context, options replay.LetterOp
 }
 
 // warnOfNoDeadLetters says what a rejection will cost a pipeline that has stages or several sinks.
-func (p *Pipeline) warnOfNoDeadLetters(sinks int) {
-	warn := func(effect string) {
-		p.options.Log.Warnf("There is no dead-letter queue, so %s: add --dlq, with a folder or bucket", effect)
+func (p *Pipeline) warnOfNoDeadLetters(targets []destinations.Target) {
+	fix := "add --dlq, with a folder or bucket"
+	if slices.ContainsFunc(p.Bindings, func(b spec.Binding) bool { return len(b.Mask) > 0 }) {
+		fix += ", though a message that fails before it is masked stays in its queue even then"
 	}
-	switch {
-	case slices.ContainsFunc(p.Bindings, spec.Binding.HasParts):
+	repeats := slices.ContainsFunc(targets, func(t destinations.Target) bool { return !t.Dedupes() })
+	warn := func(effect string) {
+		p.options.Log.Warnf("There is no dead-letter queue, so %s: %s", effect, fix)
+	}
+	switch hasParts := slices.ContainsFunc(p.Bindings, spec.Binding.HasParts); {
+	case hasParts && repeats:
 		warn("one rejected part returns the whole message to its queue, and its other parts are written again")
+	case hasParts:
+		warn("one rejected part returns the whole message to its queue")
 	case hasStages(p.Bindings):
 		warn("a rejected message stays in its queue, and is tried again")
 	}
-	if sinks > 1 {
+	if len(targets) > 1 && repeats {
 		warn("a document that one sink rejects returns to its queue, and is written again to the other sinks")
+	} else if len(targets) > 1 {
+		warn("a document that one sink rejects returns to its queue")
 	}
 }

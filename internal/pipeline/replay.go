@@ -57,20 +57,24 @@ type Replayer interface {
 }
 
 // RunReplay opens the sinks, runs a replay and closes them. A dry run opens none.
-func (p *Pipeline) RunReplay(ctx context.Context, r Replayer, dryRun bool) error {
+// It returns how many documents the sinks already had, even after a failure.
+func (p *Pipeline) RunReplay(ctx context.Context, r Replayer, dryRun bool) (duplicates int64, _ error) {
 	defer r.Finish(ctx)
 	if dryRun {
-		return r.Run(ctx, nil)
+		return 0, r.Run(ctx, nil)
 	}
 	opened, err := p.openSinks(ctx, destinations.Targets(p.File), sinkOptions{startTimeout: attendedStartTimeout, attended: true})
 	if err != nil {
-		return err
+		return 0, err
 	}
 	err = r.Run(ctx, opened.router)
 	if err = cmp.Or(closeSoon(ctx, opened.router), err); err == nil {
 		opened.finish(ctx)
 	}
-	return err
+	for _, batcher := range opened.batchers {
+		duplicates += batcher.DuplicatesSkipped()
+	}
+	return duplicates, err
 }
 
 func (p *Pipeline) openArchive(ctx context.Context, from destinations.Target) (*replay.Archive, error) {

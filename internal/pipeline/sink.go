@@ -118,7 +118,22 @@ func (p *Pipeline) openDestinations(ctx context.Context, targets []destinations.
 	if deadLetters != nil {
 		probes = append(probes, deadLetterProbe(options.dlq, deadLetters))
 	}
-	return opened, p.waitForProbes(ctx, options, probes...)
+	if err := p.waitForProbes(ctx, options, probes...); err != nil {
+		return nil, err
+	}
+	for i, t := range targets {
+		p.warnAboutChecked(t, opened[i])
+	}
+	return opened, nil
+}
+
+// warnAboutChecked logs and returns the likely mistakes that a destination's check has found.
+func (p *Pipeline) warnAboutChecked(t destinations.Target, d sink.Destination) []string {
+	warnings := d.Traits().Warnings
+	if warnings == nil {
+		return nil
+	}
+	return p.warn("The sink "+t.Label()+" ", warnings())
 }
 
 func (p *Pipeline) batching(t destinations.Target, options sinkOptions) sink.Options {

@@ -49,7 +49,10 @@ func (p *Pipeline) Validate(ctx context.Context) Validation {
 		}
 		destination, err := t.Open(ctx, t, p.env(p.Bindings))
 		if err == nil {
-			err = errors.Join(sinkProbe(t, destination.Check).checkOnce(ctx), destination.Close())
+			if err = sinkProbe(t, destination.Check).checkOnce(ctx); err == nil {
+				v.Warnings = append(v.Warnings, p.warnAboutChecked(t, destination)...)
+			}
+			err = errors.Join(err, destination.Close())
 		} else if len(targets) > 1 {
 			err = fmt.Errorf("the sink %s: %w", t.Name, err)
 		}

@@ -62,6 +62,9 @@ type Traits struct {
 	// failure before the first success then ends the capture, as a failed Check would.
 	UncheckedWrites bool
 
+	// Warnings, where set, describes the likely mistakes that Check has found.
+	Warnings func() []string
+
 	// Stream is set if what was written cannot be taken back or written again, as with standard output. A write
 	// then has no time limit, and the first failure ends the sink. Data Streams cannot tell where it leads.
 	Stream bool

@@ -45,7 +45,10 @@ func (r *run) setAside(ctx context.Context, limit *reject.Limit, rejection *reje
 	letter := Output{Sink: DeadLetters, Document: input, Message: r.message, Masked: r.maskedFor(to), Rejection: rejection}
 	storable := r.stages.runner.options.DeadLetters
 	if r.wouldReveal(rejection, input, to) {
-		letter, storable = r.notificationLetter(rejection, to), storable && r.hasOnlyReferences()
+		if letter = r.notificationLetter(rejection, to); !r.hasOnlyReferences() {
+			storable = false
+			r.stages.counts.unmasked.Add(1)
+		}
 	} else if !NeedsMessage(rejection.Stage) && (letter.Masked != nil || !r.stages.feedsRawSink()) {
 		letter.Message = r.view.of(r.message, input, true)
 	}

@@ -11,13 +11,14 @@ type Stats struct {
 	Objects     int64            // S3 objects that were opened
 	ObjectBytes int64            // bytes read from them, as stored
 	NoDocuments map[string]int64 // messages that gave no document, by reason
+	Unmasked    int64            // rejections that can have no dead letter, since it would show what a mask hides
 
 	Failing      bool     // the limit on rejections is reached
 	FailingSinks []string // the sinks whose own stages have reached it
 }
 
 type counts struct {
-	objects, objectBytes atomic.Int64
+	objects, objectBytes, unmasked atomic.Int64
 
 	mu          sync.Mutex
 	noDocuments map[string]int64
@@ -26,6 +27,7 @@ type counts struct {
 // Stats may be called at any time.
 func (s *Stages) Stats() Stats {
 	stats := Stats{Objects: s.counts.objects.Load(), ObjectBytes: s.counts.objectBytes.Load(), Failing: s.rejections.Reached() || s.unrouted.Reached()}
+	stats.Unmasked = s.counts.unmasked.Load()
 	for _, r := range s.routes {
 		if r.rejections.Reached() || s.unrouted.Reached() {
 			stats.Failing, stats.FailingSinks = true, append(stats.FailingSinks, r.Name)

@@ -55,6 +55,11 @@ func (s Snapshot) queueHealth(q *Queue, figures Figures, trend queueTrend) Healt
 		}
 	case trend.growing && float64(q.Backlog-int64(q.Unmatched)) > figures.Rate*behindAfter.Seconds() && figures.SecondsToDrain == nil:
 		return Health{State: Warning, Problem: "is falling behind", Fix: "Messages arrive faster than they are stored. Check how fast the sinks are, or run more replicas."}
+	case trend.rejecting && q.Stages.Unmasked > 0 && q.Stages.Unmasked >= q.DocumentsRejected:
+		return Health{
+			State: Warning, Problem: "had rejections in the last minute",
+			Fix: "A message that fails before it is masked stays in its queue. Fix the cause, or give the queue a redrive policy.",
+		}
 	case trend.rejecting:
 		return Health{State: Warning, Problem: "had rejections in the last minute", Fix: s.rejectionFix()}
 	}

@@ -26,12 +26,17 @@ func (s Snapshot) LogSummary(log *logrus.Logger, elapsed time.Duration) {
 		blocked += int64(q.BlockedGroups)
 	}
 	documents := s.Documents()
-	if declined > 0 && s.DeadLetters == nil {
-		effect := "stays in its queue"
-		if fifoDeclined {
-			effect += ", and blocks its FIFO group"
-		}
-		if s.HasStages && documents.Rejected > 0 {
+	effect := "stays in its queue"
+	if fifoDeclined {
+		effect += ", and blocks its FIFO group"
+	}
+	unmasked := s.unmasked()
+	if unmasked > 0 {
+		log.Warnf("A message that fails before it is masked %s, since a dead letter would show what the mask hides: "+
+			"fix the cause, or give the queue a redrive policy", effect)
+	}
+	if declined > 0 && s.DeadLetters == nil && max(declined, documents.Rejected) > unmasked {
+		if s.HasStages && documents.Rejected > unmasked {
 			log.Warnf("A message with a rejected part %s: fix the cause, or add --dlq to set the part aside", effect)
 		} else {
 			log.Warnf("What the sink rejects %s: fix the sink, or add --dlq to set it aside", effect)
@@ -92,6 +97,14 @@ func (s Snapshot) LogSummary(log *logrus.Logger, elapsed time.Duration) {
 		fields["checkpointsDropped"] = dropped
 	}
 	logging.WithJSONFields(log, fields).Info(line)
+}
+
+// unmasked counts the rejections that no dead-letter queue can take.
+func (s Snapshot) unmasked() (count int64) {
+	for i := range s.Queues {
+		count += s.Queues[i].Stages.Unmasked
+	}
+	return count
 }
 
 // Rounded drops the digits of a duration that a reader does not need.

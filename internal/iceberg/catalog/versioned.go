@@ -61,7 +61,7 @@ func (c *versioned) Check(ctx context.Context) error {
 	if _, err := c.Load(ctx); err != nil && !errors.Is(err, ErrNoTable) {
 		return err
 	}
-	probe := c.file(".probe-" + rand.Text())
+	probe := storage.ProbeFolder(c.folder()) + "/.probe-" + rand.Text()
 	if err := c.files.Create(ctx, probe, []byte("first")); err != nil {
 		return fmt.Errorf("trying a conditional write: %w", err)
 	}

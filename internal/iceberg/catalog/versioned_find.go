@@ -125,7 +125,7 @@ func (c *versioned) explainAbsence(ctx context.Context, hint int) error {
 	case hint > 0:
 		return storage.Permanent(fmt.Errorf("the table at %q has lost its metadata: restore metadata/v%d.metadata.json, or delete the rest of the table", c.location, hint))
 	}
-	return cmp.Or(c.refuseCatalogFiles(ctx, "", time.Time{}), ErrNoTable)
+	return cmp.Or(c.refuseCatalogFiles(ctx, "", time.Time{}), c.files.RefuseNesting(ctx, c.location), ErrNoTable)
 }
 
 // refuseCatalogFiles fails if a catalog has written a metadata file since the given time.

@@ -57,6 +57,15 @@ func SameFolder(a, b string) bool {
 	return os.SameFile(stat(a), stat(b))
 }
 
+// ProbeFolder returns where to try a write in place of a folder, so that no folder is made for it.
+func ProbeFolder(folder string) string {
+	bucket, path, err := split(folder)
+	if err != nil || bucket != "" {
+		return folder
+	}
+	return Canonical("/" + filepath.ToSlash(object.NearestExisting(path)))
+}
+
 // LocationOf returns the location of a table in a folder or a bucket, with no slash
 // at its end. It refuses one that other engines could not read. Its errors are permanent.
 func LocationOf(address object.Address) (string, error) {

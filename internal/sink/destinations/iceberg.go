@@ -42,7 +42,7 @@ func openIceberg(ctx context.Context, t Target, env Env) (sink.Destination, erro
 	}
 	return icebergsink.New(table, icebergsink.Options{
 		Config: t.Config, Name: cmp.Or(t.Address.Resource, t.Address.Bucket, t.Address.Path),
-		Deletes: t.takesDeletes(), CatalogDoesUpkeep: t.CatalogDoesUpkeep(), Log: env.Log,
+		Deletes: t.takesDeletes(), Replays: env.Copies, CatalogDoesUpkeep: t.CatalogDoesUpkeep(), Log: env.Log,
 	})
 }
 

@@ -12,6 +12,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"source-sqs/internal/iceberg/storage"
 	"source-sqs/internal/object"
 )
 
@@ -35,6 +36,9 @@ func parseIceberg(text string) (object.Address, error) {
 	if strings.Contains(text, "%{") {
 		return object.Address{}, errors.New("has a placeholder, but a table has one location: remove it, and divide the rows with partition_by, which is day(_time) by default")
 	}
+	if err := RefuseMetadataFile(text); err != nil {
+		return object.Address{}, err
+	}
 	_, text, _ = strings.Cut(text, "+")
 	if strings.HasPrefix(strings.ToLower(text), "http") {
 		return parseCatalog(text)
@@ -45,6 +49,19 @@ func parseIceberg(text string) (object.Address, error) {
 	}
 	address.Name = "iceberg+" + address.Name
 	return address, nil
+}
+
+// RefuseMetadataFile fails for a path or URL of a table's metadata file, which other readers take in place of its folder.
+func RefuseMetadataFile(text string) error {
+	scheme, key, found := strings.Cut(strings.TrimPrefix(text, "iceberg+"), ":")
+	if !found {
+		scheme, key = "file", scheme
+	}
+	folder, ok := storage.TableOfMetadata(key)
+	if !ok || scheme != "file" && scheme != "s3" || !printable(text) {
+		return nil
+	}
+	return fmt.Errorf("names a metadata file: give the table's folder, as in iceberg+%s:%s", scheme, cmp.Or(strings.TrimSuffix(folder, "/"), "."))
 }
 
 // parseLocation parses the folder or the prefix of a table.

@@ -134,6 +134,9 @@ func (t Target) Raw() bool {
 	return t.Config.Format == config.FormatRaw || t.Config.Format == "" && t.rawByDefault
 }
 
+// Dedupes reports whether the sink leaves out a redelivered document that it already has.
+func (t Target) Dedupes() bool { return t.Accepts("dedupe") && t.Config.Dedupes() }
+
 // TakesRaw reports whether the sink accepts format raw.
 func (t Target) TakesRaw() bool { return t.takesRaw }
 

@@ -28,6 +28,7 @@ import (
 	"source-sqs/internal/capacity"
 	"source-sqs/internal/config"
 	"source-sqs/internal/format/parquet"
+	"source-sqs/internal/iceberg/storage"
 	"source-sqs/internal/object"
 	"source-sqs/internal/object/template"
 	"source-sqs/internal/reject"
@@ -120,7 +121,10 @@ func (f *folder) Traits() sink.Traits {
 }
 
 // Check makes the folder, finishes what dead processes left in it, and proves it writable.
-func (f *folder) Check(context.Context) error {
+func (f *folder) Check(ctx context.Context) error {
+	if err := storage.RefuseTable(ctx, object.Disk{}, filepath.ToSlash(f.root)+"/"); err != nil {
+		return sink.Permanent(err)
+	}
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	probe, err := f.create(f.root)

@@ -36,6 +36,9 @@ func (d *destination) Commit(ctx context.Context, id uuid.UUID, staged []sink.St
 	if err != nil {
 		return classify(err)
 	}
+	if d.replay != nil {
+		d.replay.committed(snapshot.IDOf(id), c.files)
+	}
 	if d.pending = nil; slices.ContainsFunc(c.files, func(f *stagedFile) bool { return f.DataFile != nil }) {
 		d.upkeep.committed(ctx, m)
 	}

@@ -30,6 +30,18 @@ func (o columnOptions) checkCreate() error {
 	return err
 }
 
+// partitionWarnings names the columns of partition_by that a new table can get only from its first documents.
+func (o columnOptions) partitionWarnings() (warnings []string) {
+	fields := o.declared()
+	for _, t := range o.partitionBy {
+		if t.find(fields) < 0 {
+			warnings = append(warnings, fmt.Sprintf("cannot create its table unless the first batch has the field %q, "+
+				"since partition_by names no standard or configured column: %s", t.column, t.fix(fields)))
+		}
+	}
+	return warnings
+}
+
 // A newTable has the declared columns, and of the inferred ones only those that partition it.
 type newTable struct {
 	catalog.Definition

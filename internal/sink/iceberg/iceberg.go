@@ -24,6 +24,7 @@ type Options struct {
 	Config            config.Sink
 	Name              string // of the table, in dead letters and Data Streams
 	Deletes           bool   // a binding has deleteWhen
+	Replays           bool   // the documents are from an archive or dead letters, so the table may have any of them
 	CatalogDoesUpkeep bool
 	Log               logrus.FieldLogger
 }
@@ -34,6 +35,8 @@ type destination struct {
 	columns columnOptions
 	upkeep  *background
 
+	warnings []string // from Check
+
 	shaping  *semaphore.Weighted // held to replace the shape, and to use loadedAt
 	shape    atomic.Pointer[shape]
 	loadedAt time.Time
@@ -41,6 +44,7 @@ type destination struct {
 	// Only Commit uses these.
 	pending *commit
 	cache   *fingerprint.Cache[struct{}]
+	replay  *replay // nil in a capture
 }
 
 // New returns the destination of a table, which the first batch creates if it is missing.
@@ -49,10 +53,14 @@ func New(t *snapshot.Table, options Options) (sink.Destination, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &destination{
+	d := &destination{
 		Options: options, table: t, columns: columns, upkeep: newBackground(t, options),
 		shaping: semaphore.NewWeighted(1), cache: fingerprint.NewCache[struct{}](maxCached),
-	}, nil
+	}
+	if options.Replays && options.Config.Dedupes() {
+		d.replay = newReplay()
+	}
+	return d, nil
 }
 
 func (d *destination) Traits() sink.Traits {
@@ -64,6 +72,7 @@ func (d *destination) Traits() sink.Traits {
 		Writers:         2,
 		Rejects:         d.rejects,
 		UncheckedWrites: true,
+		Warnings:        func() []string { return d.warnings },
 		Committer:       d,
 		Finish:          d.upkeep.finish,
 		TableFigures:    d.upkeep.figures,
@@ -75,7 +84,7 @@ func (d *destination) Check(ctx context.Context) error {
 	m, err := d.table.Load(ctx)
 	switch {
 	case errors.Is(err, catalog.ErrNoTable):
-		err = d.columns.checkCreate()
+		d.warnings, err = d.columns.partitionWarnings(), d.columns.checkCreate()
 	case err == nil:
 		_, err = d.accept(m)
 	}

@@ -34,6 +34,7 @@ type lake struct {
 	*testing.T
 	dir, location string
 	files         *storage.Storage
+	replays       bool // for the sinks that are opened next
 }
 
 func newLake(t *testing.T) *lake {
@@ -119,7 +120,7 @@ func (l *lake) open(c config.Sink) *replica {
 	c.URL = "iceberg+file:table"
 	log, _ := test.NewNullLogger()
 	r := &replica{Catalog: l.catalog(), lake: l}
-	d, err := New(snapshot.Open(r, l.files), Options{Config: c, CatalogDoesUpkeep: true, Log: log})
+	d, err := New(snapshot.Open(r, l.files), Options{Config: c, Replays: l.replays, CatalogDoesUpkeep: true, Log: log})
 	l.must(err)
 	r.destination = d.(*destination)
 	return r

@@ -101,6 +101,10 @@ func (t term) find(fields []table.Field) int {
 
 // unknown is the error of a term that names none of the fields.
 func (t term) unknown(fields []table.Field) error {
+	return fmt.Errorf("partition_by has %q, which is no column of the new table: %s", t.column, t.fix(fields))
+}
+
+func (t term) fix(fields []table.Field) string {
 	names := make([]string, len(fields))
 	for i, f := range fields {
 		names[i] = f.Column.Name
@@ -109,7 +113,7 @@ func (t term) unknown(fields []table.Field) error {
 	if near := schema.Nearest(t.column, names); near != "" {
 		fix = fmt.Sprintf("did you mean %q? Correct it, or", near)
 	}
-	return fmt.Errorf("partition_by has %q, which is no column of the new table: %s declare the column in columns", t.column, fix)
+	return fix + " declare the column in columns"
 }
 
 // checkPartitioning refuses a table whose partitions are not those of the terms, in any order.

@@ -7,6 +7,7 @@ import (
 	"github.com/apache/iceberg-go"
 
 	"source-sqs/internal/iceberg/catalog"
+	"source-sqs/internal/iceberg/snapshot"
 	"source-sqs/internal/table"
 )
 
@@ -17,7 +18,6 @@ const formatVersion = 1
 const (
 	fieldProperty = "source-sqs.field." // the quoted key of the field that an inferred column takes
 	nameProperty  = "source-sqs.name."  // the name that a standard or configured column was given
-	jsonProperty  = "source-sqs.json."  // "true" if the column's strings are JSON
 )
 
 // record adds the properties that describe a new column.
@@ -29,17 +29,13 @@ func record(properties map[string]string, id int, f table.Field, inferred bool) 
 		properties[nameProperty+suffix] = f.Column.Name
 	}
 	if f.Column.Type == table.JSON {
-		properties[jsonProperty+suffix] = "true"
+		properties[snapshot.JSONProperty(id)] = "true"
 	}
 }
 
 func recordedKey(m *catalog.Metadata, id int) (key string, recorded bool) {
 	key, err := strconv.Unquote(m.Properties[fieldProperty+strconv.Itoa(id)])
 	return key, err == nil
-}
-
-func holdsJSON(m *catalog.Metadata, id int) bool {
-	return m.Properties[jsonProperty+strconv.Itoa(id)] == "true"
 }
 
 // namesOf returns a column's name, and then those that it had before.

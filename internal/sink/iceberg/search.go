@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/binary"
+	"math"
 	"slices"
 	"time"
 
@@ -26,6 +27,10 @@ type span struct {
 
 func (s span) empty() bool { return s.since.IsZero() }
 
+func (s span) overlaps(earliest, latest int64) bool {
+	return !s.empty() && earliest <= s.latest && latest >= s.earliest
+}
+
 func (s *span) add(firstReceived, eventTime time.Time) {
 	s.merge(span{firstReceived.Add(-fingerprint.ClockMargin), eventTime.UnixMicro(), eventTime.UnixMicro()})
 }
@@ -45,6 +50,7 @@ func (s *span) merge(other span) {
 
 // A search finds the rows of a commit that are stored already. A redelivered row may be in any file that was written
 // since its first receive. Any other row can only have been overtaken by its own redelivery to another replica.
+// A replayed row is like a redelivered one of any age.
 type search struct {
 	*destination
 	files []*stagedFile
@@ -73,7 +79,8 @@ func (s *search) index() map[fingerprint.Sum]*stagedRow {
 	for _, f := range s.files {
 		for i := range f.rows {
 			if row := &f.rows[i]; !row.found && row.sum != (fingerprint.Sum{}) {
-				if _, row.found = rows[row.sum]; !row.found {
+				_, repeated := rows[row.sum]
+				if row.found = repeated || s.replay != nil && s.replay.remembers(row.sum); !row.found {
 					rows[row.sum] = row
 				}
 			}
@@ -133,10 +140,21 @@ func (s *search) compareFiles(ctx context.Context, base *catalog.Metadata) error
 	if base.Current == nil || after >= base.Current.SequenceNumber {
 		return nil
 	}
+	if s.replay != nil {
+		if err := s.replay.catchUp(ctx, s.table, base, s.files[0].batch.shape.timeID); err != nil {
+			return err
+		}
+		if !slices.ContainsFunc(s.files, func(f *stagedFile) bool { return s.replay.others.overlaps(f.all.earliest, f.all.latest) }) {
+			return nil
+		}
+	}
 	rows, partitions := s.index(), s.partitions()
 	for file, err := range s.table.Files(ctx, base.Current, snapshot.Filter{After: after}) {
 		if err = cmp.Or(err, ctx.Err()); err != nil || len(rows) == 0 {
 			return err
+		}
+		if s.replay != nil && s.replay.own[file.SnapshotID] {
+			continue
 		}
 		if s.compared[file.FilePath()] || !slices.ContainsFunc(partitions.of(file), func(f *stagedFile) bool { return f.mayBeIn(file) }) {
 			continue
@@ -192,11 +210,16 @@ func (p stagedPartitions) of(stored snapshot.File) (files []*stagedFile) {
 func (f *stagedFile) mayBeIn(stored iceberg.DataFile) bool {
 	origin, named := datafile.OriginOf(stored.FilePath())
 	overlaps := func(s span, staged time.Time) bool {
-		if s.empty() || named && staged.Before(s.since) {
-			return false
-		}
-		lower, upper := stored.LowerBoundValues()[f.batch.shape.timeID], stored.UpperBoundValues()[f.batch.shape.timeID]
-		return len(lower) != 8 || len(upper) != 8 || int64(binary.LittleEndian.Uint64(lower)) <= s.latest && int64(binary.LittleEndian.Uint64(upper)) >= s.earliest
+		return (!named || !staged.Before(s.since)) && s.overlaps(timeBounds(stored, f.batch.shape.timeID))
 	}
 	return overlaps(f.redelivered, origin.Written) || overlaps(f.all, origin.Redelivered)
+}
+
+// timeBounds returns the range of a file's _time, which is the widest if it is unknown.
+func timeBounds(file iceberg.DataFile, timeID int) (earliest, latest int64) {
+	lower, upper := file.LowerBoundValues()[timeID], file.UpperBoundValues()[timeID]
+	if len(lower) != 8 || len(upper) != 8 {
+		return math.MinInt64, math.MaxInt64
+	}
+	return int64(binary.LittleEndian.Uint64(lower)), int64(binary.LittleEndian.Uint64(upper))
 }

@@ -10,6 +10,7 @@ import (
 
 	"source-sqs/internal/iceberg/catalog"
 	"source-sqs/internal/iceberg/datafile"
+	"source-sqs/internal/iceberg/snapshot"
 	"source-sqs/internal/table"
 )
 
@@ -91,7 +92,7 @@ func findColumns(m *catalog.Metadata, columns []table.Column) []int {
 // columnOf returns how a value is read for one of the table's columns.
 func columnOf(m *catalog.Metadata, f iceberg.NestedField) (table.Column, error) {
 	column, err := datafile.ColumnFor(f)
-	if column.Type == table.String && (holdsJSON(m, f.ID) || f.Name == metaKey) {
+	if column.Type == table.String && (snapshot.HoldsJSON(m, f.ID) || f.Name == metaKey) {
 		column.Type = table.JSON
 	}
 	return column, err

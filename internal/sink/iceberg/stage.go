@@ -75,7 +75,7 @@ func (d *destination) store(ctx context.Context, s *shape, batch *sink.Batch, ro
 	}
 	staged := &stagedBatch{shape: s, duplicate: make([]bool, len(batch.Records))}
 	for _, w := range written {
-		staged.add(w, began, batch.Records, rows.sums)
+		staged.add(w, began, batch.Records, rows.sums, d.Replays)
 	}
 	return staged, nil
 }

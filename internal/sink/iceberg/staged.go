@@ -48,20 +48,23 @@ type stagedRow struct {
 	found  bool // in the table, or earlier in the commit
 }
 
-func (b *stagedBatch) add(w datafile.Written, at time.Time, records []*sink.Record, sums []fingerprint.Sum) {
+func (b *stagedBatch) add(w datafile.Written, at time.Time, records []*sink.Record, sums []fingerprint.Sum, replayed bool) {
 	f := &stagedFile{DataFile: w.DataFile, batch: b, rows: make([]stagedRow, len(w.Rows)), writtenAt: at}
 	for n, i := range w.Rows {
 		r := records[i]
 		since, redelivered := r.MayBeStoredSince()
 		f.rows[n].record = int32(i)
 		f.received.note(since, redelivered)
-		// A document from an archive is on no delivery, so it is stored as often as it is replayed.
-		if sums[i] == (fingerprint.Sum{}) || !redelivered && r.FirstReceivedAt.IsZero() {
-			continue
-		}
-		f.rows[n].sum = sums[i]
-		if f.all.add(since, r.EventTime()); redelivered {
-			f.redelivered.add(since, r.EventTime())
+		switch {
+		case sums[i] == (fingerprint.Sum{}):
+		case replayed:
+			f.all.merge(replayedAt(r.EventTime()))
+			f.rows[n].sum, f.redelivered = sums[i], f.all
+		case redelivered || !r.FirstReceivedAt.IsZero():
+			f.rows[n].sum = sums[i]
+			if f.all.add(since, r.EventTime()); redelivered {
+				f.redelivered.add(since, r.EventTime())
+			}
 		}
 	}
 	b.files = append(b.files, f)

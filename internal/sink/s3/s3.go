@@ -15,6 +15,7 @@ import (
 	"source-sqs/internal/aws/retry"
 	"source-sqs/internal/config"
 	"source-sqs/internal/format/parquet"
+	"source-sqs/internal/iceberg/storage"
 	"source-sqs/internal/object"
 	"source-sqs/internal/object/template"
 	"source-sqs/internal/reject"
@@ -77,6 +78,11 @@ func (d *destination) Traits() sink.Traits {
 
 func (d *destination) Check(ctx context.Context) error {
 	err := classify(d.bucket.Check(ctx, d.layout.Template.Fixed()))
+	if err == nil {
+		if err = storage.RefuseTable(ctx, d.bucket, d.layout.Template.Fixed()); storage.IsPermanent(err) {
+			return sink.Permanent(err)
+		}
+	}
 	if err == nil && d.layout.Dedupe != nil {
 		err = d.layout.Dedupe.Check(ctx, d.layout.Template.Example())
 	}

@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strings"
 
+	"source-sqs/internal/iceberg/storage"
 	"source-sqs/internal/object"
 	"source-sqs/internal/object/template"
 )
@@ -70,8 +71,8 @@ func list(ctx context.Context, store object.Store, location template.Template) (
 	}
 	var tables []string
 	for info, err := range store.List(ctx, location.Fixed()) {
-		if found := tableMetadata.FindStringSubmatch(info.Key); found != nil {
-			tables = slices.Compact(append(tables, found[1]))
+		if folder, ok := storage.TableOfMetadata(info.Key); ok {
+			tables = slices.Compact(append(tables, folder))
 		}
 		switch {
 		case err != nil:

@@ -36,6 +36,7 @@ type Column struct {
 	Name     string `json:"name"`
 	Type     string `json:"type"`
 	Required bool   `json:"required"`
+	JSON     bool   `json:"json,omitempty"` // its strings are JSON
 }
 
 // A Commit is one snapshot.
@@ -50,7 +51,7 @@ type Commit struct {
 func Describe(ctx context.Context, t *snapshot.Table, m *catalog.Metadata) (Info, error) {
 	info := Info{Location: m.Location, Metadata: m.File, FormatVersion: m.FormatVersion, Snapshots: len(m.Snapshots), PartitionBy: partitionBy(m)}
 	for _, field := range m.Schema.Fields() {
-		info.Columns = append(info.Columns, Column{field.Name, field.Type.String(), field.Required})
+		info.Columns = append(info.Columns, Column{field.Name, field.Type.String(), field.Required, snapshot.HoldsJSON(m, field.ID)})
 	}
 	if m.Current == nil {
 		return info, nil
