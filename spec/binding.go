@@ -19,6 +19,9 @@ type Binding struct {
 	// QueuePrefix, in place of QueueURL, stands for the queues whose names begin with it. Only the capture command,
 	// when it runs alone, expands it: [ParseBinding] refuses it, and the engine needs a QueueURL.
 	QueuePrefix string `json:"queuePrefix,omitempty" jsonschema:"title=Queue Prefix,example=orders-" jsonschema_description:"In place of queueUrl: capture every queue whose name begins with this, including those created later."`
+	// Name stands for the queue in IDs, paths, tables and metrics, so that two queues of one name stay apart.
+	// [ParseBinding] refuses it.
+	Name string `json:"name,omitempty" jsonschema:"title=Name,example=orders-eu" jsonschema_description:"Stands for the queue in IDs, paths, tables and metrics. The default is the queue's own name, which two bindings cannot share."`
 
 	// RoutingKeys, if there are any, are topic patterns of which a message's routingKey attribute must match one.
 	RoutingKeys []string `json:"routingKeys,omitempty" jsonschema:"title=Routing Keys,maxItems=100" jsonschema_description:"Capture only messages whose routingKey attribute matches one of these patterns, or that have none. Words are separated by dots; * stands for one word and # for any number." jsonschema_extras:"order=1"`
@@ -66,6 +69,9 @@ type CSV struct {
 	// Columns names the fields of a file that has no header.
 	Columns []string `json:"columns,omitempty" jsonschema:"title=Columns" jsonschema_description:"The names of the fields, for files that have no header."`
 }
+
+// QueueName returns what stands for the queue in IDs, paths, tables and metrics: Name, or else the queue's own.
+func (b Binding) QueueName() string { return sqsmodel.NameOr(b.Name, b.QueueURL) }
 
 // ReadsObjects reports whether the binding reads the objects that its messages announce.
 func (b Binding) ReadsObjects() bool {
@@ -132,6 +138,9 @@ func (b flowBinding) Check(report func(field, text string)) {
 	if _, err := sqsmodel.ParseURL(b.QueueURL); err != nil {
 		report("queueUrl", err.Error())
 	}
+	if b.Name != "" {
+		report("name", "does not work in a Flow binding: remove it, since the binding's collection keeps its documents apart")
+	}
 	if b.QueuePrefix != "" {
 		report("queuePrefix", "does not work in a Flow binding: give each queue a binding with its queueUrl, which discovery can do for you")
 	}
@@ -142,6 +151,7 @@ type flowForm struct{ flowBinding }
 
 func (f flowForm) JSONSchemaExtend(s *jsonschema.Schema) {
 	f.flowBinding.JSONSchemaExtend(s)
+	s.Properties.Delete("name")
 	s.Properties.Delete("queuePrefix")
 }
 

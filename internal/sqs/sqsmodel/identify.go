@@ -42,6 +42,14 @@ func QueueName(queue string) string {
 	return queue[strings.LastIndexAny(queue, "/:")+1:]
 }
 
+// NameOr returns the name that a binding gives its queue, or the queue's own if that is empty.
+func NameOr(name, queue string) string {
+	if name != "" {
+		return name
+	}
+	return QueueName(queue)
+}
+
 // RegionOf returns the region that a queue's URL or ARN names, or "" if it names none.
 func RegionOf(queue string) string { return Identify(queue).Region }
 
