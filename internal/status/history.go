@@ -21,6 +21,7 @@ type Sample struct {
 
 // A Point is the state of one queue in a [Sample].
 type Point struct {
+	Waiting    int64   `json:"waiting,omitzero"`
 	Backlog    int64   `json:"backlog,omitzero"`
 	InFlight   int64   `json:"inFlight,omitzero"`
 	Rate       float64 `json:"rate,omitzero"`       // messages committed per second
@@ -61,7 +62,7 @@ func (h *history) add(s Snapshot, now time.Time) {
 	for i, name := range queueLabels(s.Queues) {
 		q, then := &s.Queues[i], h.newer.queues[name]
 		latest.queues[name] = queueCounters{q.Committed, q.Documents, q.rejections()}
-		point := Point{q.Backlog, q.Held, h.newer.rate(then.committed, q.Committed, now), max(0, q.rejections()-then.rejections)}
+		point := Point{q.Backlog + q.Uncommitted, q.Backlog, q.Held, h.newer.rate(then.committed, q.Committed, now), max(0, q.rejections()-then.rejections)}
 		if point != (Point{}) {
 			sample.Queues[name] = point
 		}

@@ -22,15 +22,21 @@ type Report struct {
 	Stages      []string          `json:"stages"` // only names, since an expression may hold a secret
 	Sinks       []SinkReport      `json:"sinks"`
 	DeadLetters *DeadLetterReport `json:"deadLetterQueue,omitempty"`
+
+	Exceptions []string       `json:"exceptions"` // the queues that the total time to drain leaves out, since they are stuck or unknown
+	Prefixes   []PrefixReport `json:"prefixes"`   // those that match no queue
 }
 
 // Figures describe one queue, or all of them. Rates are per second, over the last 5 to 10 seconds.
 type Figures struct {
-	Backlog        int64    `json:"backlog"`
-	SecondsToDrain *float64 `json:"secondsToDrain"` // nil if the backlog is not falling
-	InFlight       int64    `json:"inFlight"`
-	OldestSeconds  float64  `json:"oldestMessageSeconds"` // since the oldest message in flight was sent
-	BlockedGroups  int      `json:"blockedGroups"`
+	Waiting        int64        `json:"waiting"`      // all unstored messages: visible, delayed, and in flight here or elsewhere
+	Backlog        int64        `json:"backlog"`      // the visible ones, as SQS last estimated
+	BacklogState   BacklogState `json:"backlogState"` // of Waiting and Backlog
+	Trend          Trend        `json:"trend"`
+	SecondsToDrain *float64     `json:"secondsToDrain"` // nil unless the trend is Empty or Draining
+	InFlight       int64        `json:"inFlight"`
+	OldestSeconds  float64      `json:"oldestMessageSeconds"` // since the oldest message in flight was sent
+	BlockedGroups  int          `json:"blockedGroups"`
 
 	Messages
 	Committed    int64   `json:"committed"`
@@ -67,7 +73,38 @@ type SinkReport struct {
 type DeadLetterReport struct {
 	Address string `json:"address"`
 	Written int64  `json:"written"`
+	Health
 }
+
+// A PrefixReport describes a prefix that matches no queue.
+type PrefixReport struct {
+	Prefix string `json:"prefix"`
+	Health
+}
+
+// A BacklogState says whether SQS's counts can be relied on.
+type BacklogState string
+
+// The total has the worst state of any queue.
+const (
+	Known   BacklogState = "known"
+	Stale   BacklogState = "stale"   // SQS has stopped answering, and the figures are the last that it gave
+	Unknown BacklogState = "unknown" // SQS has not answered yet, and the figures count only what is in flight here
+)
+
+// A Trend says where the waiting messages are heading, in words that can be shown as they are.
+type Trend string
+
+// The trends.
+const (
+	Empty         Trend = "empty"
+	Draining      Trend = "draining"
+	KeepingUp     Trend = "keeping up"
+	NotFalling    Trend = "not falling"
+	FallingBehind Trend = "falling behind"
+	Stuck         Trend = "stuck"   // on rejected or unmatched messages, or on a queue that cannot be read
+	NoTrend       Trend = "unknown" // the backlog is not known, or has not been measured for long enough
+)
 
 func (q *Queue) rejections() int64 { return q.DeadLettered + q.Declined }
 
@@ -75,6 +112,7 @@ func newReport(s Snapshot, h *history, now time.Time) Report {
 	r := Report{
 		Pipeline: s.Pipeline, Time: now.UTC(), Totals: Figures{SecondsToDrain: new(0.0)},
 		Queues: []QueueReport{}, Stages: append([]string{}, s.Stages...), Sinks: []SinkReport{},
+		Exceptions: []string{}, Prefixes: []PrefixReport{},
 	}
 	then, recent := h.baseline(), h.after(now.Add(-trendPeriod).UnixMilli())
 	for i, name := range queueLabels(s.Queues) {
@@ -90,6 +128,8 @@ func newReport(s Snapshot, h *history, now time.Time) Report {
 			Rate:         then.rate(then.queues[name].committed, q.Committed, now),
 			DocumentRate: then.rate(then.queues[name].documents, q.Documents, now),
 		}
+		figures.Waiting = q.Backlog + q.Uncommitted
+		figures.classify(s.Started)
 		trend := queueTrend{
 			growing:   hasGrown(recent, name, q.Backlog),
 			rejecting: q.rejections() > then.queues[name].rejections || hasRejections(recent, name),
@@ -102,13 +142,27 @@ func newReport(s Snapshot, h *history, now time.Time) Report {
 		r.Sinks = append(r.Sinks, SinkReport{sink.SinkInfo, sink.Stored, sink.Skipped, sink.DeadLettered, rate, sink.Table, s.sinkHealth(sink)})
 	}
 	if s.DeadLetters != nil {
-		r.DeadLetters = &DeadLetterReport{s.DeadLetterQueue, s.DeadLetters.RecordsSuccess}
+		r.DeadLetters = &DeadLetterReport{s.DeadLetterQueue, s.DeadLetters.RecordsSuccess, Health{State: Healthy}}
 	}
+	r.Totals.classify(s.Started)
 	r.State, r.Summary = r.assess(s)
 	return r
 }
 
+func (f *Figures) classify(started bool) {
+	f.BacklogState, f.Trend = Known, Draining
+	switch {
+	case !started:
+		f.BacklogState, f.Trend, f.SecondsToDrain = Unknown, NoTrend, nil
+	case f.Waiting == 0:
+		f.Trend = Empty
+	case f.SecondsToDrain == nil:
+		f.Trend = NotFalling
+	}
+}
+
 func (f *Figures) add(q Figures) {
+	f.Waiting += q.Waiting
 	f.Backlog += q.Backlog
 	f.InFlight += q.InFlight
 	f.BlockedGroups += q.BlockedGroups
