@@ -95,17 +95,43 @@ func (b browser) awaitText(id, text string) {
 	})
 }
 
-func (b browser) useDarkMode() {
-	dark := emulation.SetEmulatedMediaParams{Features: []*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: "dark"}}}
-	_, err := chromedp.Call(b.ctx, emulation.SetEmulatedMedia, dark)
+// await waits until a JavaScript expression has a value.
+func (b browser) await(expression, want string) {
+	b.t.Helper()
+	harness.Eventually(b.t, expression+" to be "+want, func() bool { return b.value(expression) == want })
+}
+
+// wantText checks that the element with an ID shows some texts.
+func (b browser) wantText(id string, texts ...string) {
+	b.t.Helper()
+	harness.WantText(b.t, b.value("document.getElementById('"+id+"').innerText"), texts...)
+}
+
+func (b browser) useScheme(scheme string) {
+	media := emulation.SetEmulatedMediaParams{Features: []*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: scheme}}}
+	_, err := chromedp.Call(b.ctx, emulation.SetEmulatedMedia, media)
 	harness.Must(b.t, err)
 }
 
-// screenshot saves the page in the folder that SCREENSHOTS names, if it is set.
-func (b browser) screenshot(name string) {
-	if folder := os.Getenv("SCREENSHOTS"); folder != "" {
-		image, err := chromedp.Run(b.ctx, chromedp.FullScreenshot(100))
-		harness.Must(b.t, err)
-		harness.Must(b.t, os.WriteFile(filepath.Join(folder, name+".png"), image, 0o600))
+func (b browser) useDesktop() {
+	b.run(chromedp.EmulateViewport(1200, 800))
+	b.useScheme("light")
+}
+
+// screenshots saves the page at two widths and in both color schemes, if SCREENSHOTS names a folder.
+func (b browser) screenshots(name string) {
+	folder := os.Getenv("SCREENSHOTS")
+	if folder == "" {
+		return
+	}
+	defer b.useDesktop()
+	for device, width := range map[string]int64{"desktop": 1200, "phone": 360} {
+		b.run(chromedp.EmulateViewport(width, 800))
+		for _, scheme := range []string{"light", "dark"} {
+			b.useScheme(scheme)
+			image, err := chromedp.Run(b.ctx, chromedp.FullScreenshot(100))
+			harness.Must(b.t, err)
+			harness.Must(b.t, os.WriteFile(filepath.Join(folder, name+"-"+device+"-"+scheme+".png"), image, 0o600))
+		}
 	}
 }

@@ -4,7 +4,9 @@ const refreshMillis = 2000;
 const timeoutMillis = 5000;
 const historyMillis = 15 * 60 * 1000;
 const rowLimit = 50;
+const rowsAtOnce = 25;
 const diagramLimit = 5;
+const exceptionLimit = 3;
 
 const base = location.pathname.replace(/\/?$/, '/');
 const severity = {failing: 2, warning: 1, healthy: 0};
@@ -12,23 +14,24 @@ const titles = {healthy: 'Healthy', warning: 'Warning', failing: 'Failing', star
 
 let report = null;
 let samples = [];
-const view = {column: null, descending: true, showAll: false};
 
 const byId = id => document.getElementById(id);
-const number = n => n.toLocaleString('en', {maximumFractionDigits: n < 10 ? 1 : 0});
+const pause = millis => new Promise(resolve => setTimeout(resolve, millis));
+const alphabetical = new Intl.Collator('en', {numeric: true}).compare;
+const [whole, tenths] = [0, 1].map(maximumFractionDigits => new Intl.NumberFormat('en', {maximumFractionDigits}));
+const number = n => n === null ? 'unknown' : (n < 10 ? tenths : whole).format(n);
 const count = (n, noun) => `${number(n)} ${noun}${n === 1 ? '' : 's'}`;
 
 function duration(seconds) {
   if (seconds < 60) return `${Math.round(seconds)} s`;
   if (seconds < 2 * 3600) return `${Math.round(seconds / 60)} min`;
   if (seconds < 48 * 3600) return `${Math.round(seconds / 3600)} h`;
-  return `${Math.round(seconds / 86400)} days`;
+  return `${number(Math.round(seconds / 86400))} days`;
 }
 
-function timeToDrain({backlog, secondsToDrain}) {
-  if (backlog === 0) return 'empty';
-  return secondsToDrain === null ? 'not falling' : duration(secondsToDrain);
-}
+// Until SQS has given its counts, only the messages in flight are known, and they are not the whole figure.
+const counted = (figures, field) => figures.backlogState === 'unknown' ? null : figures[field];
+const timeToDrain = ({trend, secondsToDrain}) => trend === 'draining' ? duration(secondsToDrain) : trend;
 
 const ago = time => `${duration(Math.max(0, new Date(report.time) - new Date(time)) / 1000)} ago`;
 
@@ -69,7 +72,7 @@ function chart(points) {
   const end = points.at(-1)?.time, top = peak(points) || 1;
   const x = time => Math.max(0, 100 - 100 * (end - time) / chartMillis()).toFixed(1);
   const line = points.map(({time, value}) => `${x(time)},${(100 - 100 * value / top).toFixed(0)}`).join(' ');
-  return svg('svg', {viewBox: '0 0 100 100', preserveAspectRatio: 'none', role: 'img', 'aria-label': `Recent peak ${number(peak(points))}`},
+  return svg('svg', {viewBox: '0 0 100 100', preserveAspectRatio: 'none', role: 'img', 'aria-label': `Recent peak ${number(points.length > 0 ? peak(points) : null)}`},
     points.length > 0 && [svg('polygon', {points: `${x(points[0].time)},100 ${line} 100,100`}), svg('polyline', {points: line})]);
 }
 
@@ -80,26 +83,53 @@ function advice({error, errorTime, fix}) {
   ];
 }
 
+const outlooks = {
+  'empty': 'Drained',
+  'keeping up': 'Keeping up with new messages',
+  'not falling': 'Not draining: the number waiting is not falling',
+  'falling behind': 'Not draining: messages arrive faster than they are stored',
+  'stuck': 'Not draining: the messages that are left are stuck',
+  'unknown': 'The time to drain is unknown',
+};
+
+// estimate answers "when will it be drained?", and names the queues that the answer leaves out.
+function estimate() {
+  const {totals, queues, exceptions} = report;
+  const outlook = totals.trend === 'draining' ? `Drains in about ${duration(totals.secondsToDrain)}` : outlooks[totals.trend];
+  const excepted = ['empty', 'draining', 'keeping up'].includes(totals.trend) ? queues.filter(q => exceptions.includes(q.name)).sort(mostUrgentFirst) : [];
+  const reasons = excepted.slice(0, exceptionLimit).map(q => `${q.name}, which ${q.problem ?? (q.trend === 'stuck' ? 'is stuck' : 'has no estimate yet')}`);
+  if (excepted.length > exceptionLimit) reasons.push(`and ${count(excepted.length - exceptionLimit, 'other queue')}`);
+  const waiting = {
+    known: `${count(totals.waiting, 'message')} waiting.`,
+    stale: `${count(totals.waiting, 'message')} waiting when SQS last answered.`,
+    unknown: `SQS has not said how many messages are waiting${totals.waiting > 0 ? `; there are at least ${number(totals.waiting)}` : ''}.`,
+  }[totals.backlogState];
+  return [html('b', {}, outlook), reasons.length > 0 && `, except for ${reasons.join('; ')}`, '. ', html('span', {}, waiting)];
+}
+
 function showState(state, summary, cause) {
   byId('overall').className = state;
   update(byId('state'), titles[state]);
   update(byId('summary'), summary);
+  update(byId('estimate'), state !== 'gone' && report.queues.length > 0 && (report.totals.trend !== 'empty' || report.exceptions.length > 0) && estimate());
   update(byId('cause'), cause ? advice(cause) : []);
   byId('figures').classList.toggle('stale', state === 'gone');
+  update(byId('as-of'), state === 'gone' && report && `These figures are out of date. They are from ${new Date(report.time).toLocaleString()}.`);
   document.title = `${titles[state]} · ${report?.pipeline || 'source-sqs'}`;
 }
 
+const largeIfUnknown = n => n ?? Number.MAX_VALUE;
 const worstFirst = (a, b) => severity[b.state] - severity[a.state];
-const mostUrgentFirst = (a, b) => worstFirst(a, b) || a.name.localeCompare(b.name, 'en', {numeric: true});
+const mostUrgentFirst = (a, b) => worstFirst(a, b) || b.waiting - a.waiting || alphabetical(a.name, b.name);
 
 function showDiagram() {
   const {queues, stages, sinks, totals, deadLetterQueue} = report;
   const node = ({name, state, rate}) => html('div', {class: state}, html('span', {class: 'name'}, name), html('span', {}, `${number(rate)}/s`));
   const note = text => html('p', {class: 'muted'}, text);
   const arrow = (rate, unit) => html('div', {class: 'arrow'}, html('b', {}, number(rate)), ` ${unit}/s`);
-  const listed = queues.length > diagramLimit ? queues.toSorted((a, b) => worstFirst(a, b) || b.rate - a.rate).slice(0, diagramLimit) : queues;
+  const listed = queues.length > diagramLimit ? queues.toSorted((a, b) => worstFirst(a, b) || b.waiting - a.waiting || b.rate - a.rate).slice(0, diagramLimit) : queues;
   update(byId('diagram'),
-    html('div', {class: 'card'}, html('h3', {}, 'Queues'), listed.map(node), queues.length > listed.length && note(`and ${queues.length - listed.length} more`),
+    html('div', {class: 'card'}, html('h3', {}, 'Queues'), queues.length === 0 && note('None found'), listed.map(node), queues.length > listed.length && note(`and ${number(queues.length - listed.length)} more`),
       totals.received > 0 && note(outcomes(totals))),
     arrow(totals.rate, 'messages'),
     html('div', {class: 'card'}, html('h3', {}, 'Stages'),
@@ -117,93 +147,178 @@ function outcomes({received, stored, duplicates, deadLettered, dropped, returned
 function showCharts() {
   const {totals} = report;
   const card = (title, field, value, detail) => {
-    const points = series(field);
-    return html('div', {class: 'card'}, html('h3', {}, title), html('b', {}, number(value)), detail && html('span', {class: 'muted'}, ` ${detail}`), chart(points),
-      html('p', {class: 'toolbar muted'}, html('span', {}, `last ${duration(chartMillis() / 1000)}`), html('span', {}, `peak ${number(Math.max(peak(points), field === 'rejections' ? 0 : value))}`)));
+    const points = value === null ? [] : series(field);
+    return html('div', {class: 'card'}, html('h3', {}, title), html('b', {}, number(value)), value !== null && detail && html('span', {class: 'muted'}, ` ${detail}`), chart(points),
+      html('p', {class: 'toolbar muted'}, html('span', {}, `last ${duration(chartMillis() / 1000)}`), value !== null && html('span', {}, `peak ${number(Math.max(peak(points), field === 'rejections' ? 0 : value))}`)));
   };
   update(byId('charts'),
-    card('Backlog', 'backlog', totals.backlog, totals.secondsToDrain > 0 && `drains in ${timeToDrain(totals)}`),
+    card('Waiting', 'waiting', counted(totals, 'waiting'), totals.backlogState === 'stale' ? 'last known' : 'not yet stored'),
     card('Messages a second', 'rate', totals.rate),
     card('In flight', 'inFlight', totals.inFlight),
     card('Rejections', 'rejections', totals.rejections, 'in all'));
 }
 
+// facts is a line of short phrases, which breaks only between them.
+const facts = (...phrases) => html('p', {class: 'facts'}, phrases.filter(Boolean).flatMap((phrase, i) => [i > 0 && ' · ', html('span', {}, phrase)]));
+
 function tableFigures({commits, lastCommit, staged, filesCompacted, snapshotsExpired, upkeepFailures}) {
-  return html('p', {}, count(commits, 'commit'), lastCommit && `, the last ${ago(lastCommit)}`,
-    ` · ${number(staged)} staged · ${count(filesCompacted, 'file')} compacted · ${count(snapshotsExpired, 'snapshot')} expired`,
-    upkeepFailures > 0 && html('b', {}, ` · ${count(upkeepFailures, 'upkeep failure')}: see the log`));
+  return html('div', {},
+    facts(lastCommit ? `${count(commits, 'commit')}, the last ${ago(lastCommit)}` : 'No commit yet', `${number(staged)} staged for the next`),
+    facts(`${count(filesCompacted, 'file')} compacted`, `${count(snapshotsExpired, 'snapshot')} expired`),
+    upkeepFailures > 0 && html('p', {class: 'warning problem'}, `${count(upkeepFailures, 'upkeep failure')}: see the log`));
+}
+
+function healthCard(name, health, ...details) {
+  return html('div', {class: `card ${health.state}`},
+    html('p', {}, html('span', {class: 'name'}, name), ' ', html('span', {class: 'problem'}, health.problem ?? health.state)), ...details, advice(health));
 }
 
 function showSinks() {
   const {sinks, deadLetterQueue} = report;
-  update(byId('sinks'), sinks.map(sink => html('div', {class: `card ${sink.state}`},
-    html('p', {}, html('span', {class: 'name'}, sink.name), ' ', html('span', {class: 'problem'}, sink.state)),
-    html('p', {class: 'muted'}, sink.address, sink.queues && ` · from ${sink.queues.join(', ')}`),
-    html('p', {}, `${number(sink.rate)}/s · ${number(sink.stored)} stored · ${count(sink.deadLettered, 'dead letter')}`,
-      sink.duplicatesSkipped > 0 && ` · ${count(sink.duplicatesSkipped, 'duplicate')} skipped`),
-    sink.table && tableFigures(sink.table),
-    advice(sink))),
-  deadLetterQueue?.written > 0 && html('div', {class: 'card'},
-    html('p', {}, html('b', {}, 'Dead-letter queue')), html('p', {class: 'muted'}, deadLetterQueue.address), html('p', {}, count(deadLetterQueue.written, 'dead letter'))));
+  update(byId('sinks'),
+    sinks.map(sink => healthCard(sink.name, sink,
+      html('p', {class: 'muted'}, sink.address, sink.queues && ` · from ${sink.queues.join(', ')}`),
+      facts(`${number(sink.rate)}/s`, `${number(sink.stored)} stored`, count(sink.deadLettered, 'dead letter'),
+        sink.duplicatesSkipped > 0 && `${count(sink.duplicatesSkipped, 'duplicate')} skipped`),
+      sink.table && tableFigures(sink.table))),
+    deadLetterQueue && healthCard('Dead-letter queue', deadLetterQueue,
+      html('p', {class: 'muted'}, deadLetterQueue.address), facts(count(deadLetterQueue.written, 'dead letter'))));
 }
 
+const showPrefixes = () => update(byId('prefixes'), report.prefixes.map(prefix => healthCard(`The prefix ${prefix.prefix}`, prefix)));
+
+const waitingText = q => [number(counted(q, 'waiting')), q.backlogState === 'stale' && html('span', {class: 'muted'}, ' last known')];
+
 const columns = [
-  {title: 'Queue', key: q => q.name},
-  {title: 'Backlog', key: q => q.backlog, field: 'backlog'},
-  {title: 'Messages/s', key: q => q.rate, field: 'rate'},
-  {title: 'Time to drain', key: q => q.secondsToDrain ?? Number.MAX_VALUE, text: timeToDrain},
-  {title: 'In flight', key: q => q.inFlight, field: 'inFlight'},
-  {title: 'Oldest message', key: q => q.oldestMessageSeconds, text: q => q.inFlight > 0 ? duration(q.oldestMessageSeconds) : 'none'},
-  {title: 'Rejections', key: q => q.rejections, field: 'rejections'},
-  {title: 'Blocked groups', key: q => q.blockedGroups},
+  {id: 'name', title: 'Queue', key: q => q.name},
+  {id: 'waiting', title: 'Waiting', key: q => counted(q, 'waiting'), text: waitingText, field: 'waiting'},
+  {id: 'rate', title: 'Messages/s', key: q => q.rate, field: 'rate'},
+  {id: 'drain', title: 'Time to drain', key: q => q.secondsToDrain, text: timeToDrain},
+  {id: 'in-flight', title: 'In flight', key: q => q.inFlight, field: 'inFlight'},
+  {id: 'oldest', title: 'Oldest message', key: q => q.oldestMessageSeconds, text: q => q.inFlight > 0 ? duration(q.oldestMessageSeconds) : 'none'},
+  {id: 'rejections', title: 'Rejections', key: q => q.rejections, field: 'rejections'},
+  {id: 'blocked', title: 'Blocked groups', key: q => q.blockedGroups},
 ];
+
+// The view is kept in the URL, so that it survives a reload and can be shared.
+function viewFromURL() {
+  const query = new URLSearchParams(location.search);
+  return {
+    search: query.get('search') ?? '',
+    column: columns.find(column => column.id === query.get('sort')),
+    descending: query.get('order') !== 'ascending',
+    showAll: query.get('show') === 'all',
+  };
+}
+
+const view = viewFromURL();
+const order = () => view.descending ? 'descending' : 'ascending';
+
+function changeView(change) {
+  Object.assign(view, change);
+  showQueues();
+  const url = new URL(location);
+  for (const [name, value] of Object.entries({search: view.search, sort: view.column?.id, order: view.column && order(), show: view.showAll && 'all'})) {
+    if (value) url.searchParams.set(name, value);
+    else url.searchParams.delete(name);
+  }
+  history.replaceState(null, '', url);
+}
 
 function compareQueues(a, b) {
   if (!view.column) return mostUrgentFirst(a, b);
   const [x, y] = (view.descending ? [b, a] : [a, b]).map(view.column.key);
-  return (typeof x === 'string' ? x.localeCompare(y, 'en', {numeric: true}) : x - y) || mostUrgentFirst(a, b);
+  return (typeof x === 'string' ? alphabetical(x, y) : largeIfUnknown(x) - largeIfUnknown(y)) || mostUrgentFirst(a, b);
 }
 
-function queueRow(q) {
-  return html('tr', {class: q.state},
+// The table's rows stay in place while the queues in them change, so that a row keeps the keyboard's focus.
+// Only those near the screen have charts, which are most of the work.
+let listedQueues = [];
+const nearScreen = new WeakSet();
+const screenWatcher = new IntersectionObserver(entries => {
+  for (const {target, isIntersecting} of entries) {
+    if (!isIntersecting) nearScreen.delete(target);
+    else if (target.isConnected) {
+      nearScreen.add(target);
+      fillRow(target);
+    }
+  }
+}, {rootMargin: '100% 0px'});
+
+function fillRow(row) {
+  const q = listedQueues[row.sectionRowIndex];
+  row.className = q.state;
+  update(row,
     html('th', {scope: 'row'}, html('span', {class: 'name', title: q.url}, q.name),
-      q.problem && html('p', {class: 'problem', title: q.fix}, q.problem, q.error && `: ${q.error}`)),
+      q.problem && html('p', {class: 'problem'}, q.problem), advice(q)),
     columns.slice(1).map(({title, key, text, field}) =>
-      html('td', {'data-label': title}, text ? text(q) : number(key(q)), field && chart(series(field, q.name)))));
+      html('td', {'data-label': title}, text ? text(q) : number(key(q)), field && (nearScreen.has(row) && key(q) !== null ? chart(series(field, q.name)) : svg('svg', {})))));
+}
+
+// fillRows works a few rows at a time, so that the page responds meanwhile. It gives way to a later list.
+async function fillRows() {
+  const listed = listedQueues;
+  for (const [i, row] of [...byId('queues').rows].entries()) {
+    if (i >= rowLimit && i % rowsAtOnce === 0) await pause(0);
+    if (listed !== listedQueues) return;
+    fillRow(row);
+  }
 }
 
 function showQueues() {
-  const search = byId('search').value.trim().toLowerCase();
+  const search = view.search.trim().toLowerCase(), body = byId('queues');
   const found = report.queues.filter(q => q.name.toLowerCase().includes(search)).sort(compareQueues);
-  const shown = view.showAll ? found : found.slice(0, rowLimit);
-  update(byId('queues'), shown.map(queueRow));
-  update(byId('shown'), shown.length < report.queues.length && `Showing ${number(shown.length)} of ${count(found.length, search ? 'matching queue' : 'queue')}`);
-  byId('show-all').hidden = shown.length === found.length;
+  listedQueues = view.showAll ? found : found.slice(0, rowLimit);
+  for (const row of [...body.rows].slice(listedQueues.length)) {
+    screenWatcher.unobserve(row);
+    row.remove();
+  }
+  for (let i = body.rows.length; i < listedQueues.length; i++) screenWatcher.observe(body.appendChild(html('tr', {tabindex: -1})));
+
+  columns.forEach((column, i) => byId('columns').cells[i].ariaSort = column === view.column ? order() : null);
+  update(byId('shown'), listedQueues.length < report.queues.length && `Showing ${number(listedQueues.length)} of ${count(found.length, search ? 'matching queue' : 'queue')}`);
+  byId('show-all').hidden = listedQueues.length === found.length;
+  return fillRows();
 }
 
 function addControls() {
   for (const column of columns) {
-    const button = html('button', {type: 'button'}, column.title), header = html('th', {scope: 'col'}, button);
-    button.onclick = () => {
-      view.descending = view.column === column ? !view.descending : column !== columns[0];
-      view.column = column;
-      document.querySelector('[aria-sort]')?.removeAttribute('aria-sort');
-      header.setAttribute('aria-sort', view.descending ? 'descending' : 'ascending');
-      showQueues();
-    };
-    byId('columns').append(header);
+    const button = html('button', {type: 'button'}, column.title);
+    button.onclick = () => changeView({column, descending: view.column === column ? !view.descending : column !== columns[0]});
+    byId('columns').append(html('th', {scope: 'col'}, button));
   }
-  byId('search').oninput = showQueues;
+  byId('search').value = view.search;
+  byId('search').oninput = () => changeView({search: byId('search').value});
   byId('show-all').onclick = () => {
-    view.showAll = true;
-    showQueues();
+    changeView({showAll: true});
+    byId('queues').rows[rowLimit].focus({preventScroll: true}); // the first new row, which takes the button's place
   };
 }
 
+// A NoAnswer is a request that failed, in words for an operator.
+class NoAnswer extends Error {
+  constructor(summary, fix) {
+    super(summary);
+    this.fix = `${fix} This page keeps trying. Messages that are not stored stay in their queues.`;
+  }
+}
+
 async function get(path) {
-  const response = await fetch(location.origin + base + path, {signal: AbortSignal.timeout(timeoutMillis)});
-  if (!response.ok) throw new Error(`HTTP ${response.status}`);
-  return response.json();
+  try {
+    const response = await fetch(location.origin + base + path, {signal: AbortSignal.timeout(timeoutMillis)});
+    if (response.ok) return await response.json();
+    throw new NoAnswer(`${location.host} answered with HTTP status ${response.status}, not with the capture's figures.`,
+      'Check that the capture is running, and that any proxy in front of it can reach it. If the proxy has a login, reload the page.');
+  } catch (error) {
+    if (error instanceof NoAnswer) throw error;
+    if (error instanceof SyntaxError) {
+      throw new NoAnswer(`${location.host} answered with something other than the capture's figures.`, 'Check the address. If a proxy has a login, reload the page.');
+    }
+    if (error.name === 'TimeoutError' || error.name === 'AbortError') {
+      throw new NoAnswer(`The capture at ${location.host} did not answer within ${duration(timeoutMillis / 1000)}.`, 'Check your connection, and that the process is not paused or short of CPU.');
+    }
+    throw new NoAnswer(`The capture at ${location.host} has stopped or cannot be reached.`, 'Check your connection and that the process is running, and read its log.');
+  }
 }
 
 async function refresh() {
@@ -213,14 +328,15 @@ async function refresh() {
   report = latest;
   samples = [...known, ...added].filter(sample => sample.time > new Date(report.time) - historyMillis);
 
-  const cause = [...report.sinks, ...report.queues].find(part => part.state === report.state && part.problem);
+  const cause = [...report.sinks, report.deadLetterQueue, ...report.queues, ...report.prefixes].find(part => part?.state === report.state && part.problem);
   showState(report.state, report.summary, cause);
   update(byId('about'), [report.pipeline, report.version, `started ${ago(report.startedAt)}`].filter(Boolean).join(' · '));
   showDiagram();
   showCharts();
   showSinks();
-  showQueues();
+  showPrefixes();
   byId('figures').hidden = false;
+  await showQueues();
 }
 
 addControls();
@@ -228,9 +344,11 @@ for (;;) {
   try {
     await refresh();
   } catch (error) {
-    const age = report ? ` The figures below are from ${new Date(report.time).toLocaleTimeString()}.` : '';
-    showState('gone', `The capture has stopped or cannot be reached.${age}`,
-      {error: error.message, fix: 'Check that the process is running, and read its log. Messages that it had not stored are still in their queues.'});
+    if (error instanceof NoAnswer) showState('gone', error.message, {fix: error.fix});
+    else {
+      showState('gone', 'This page cannot show what the capture answered.', {fix: 'Reload the page, in case the capture has been upgraded.'});
+      reportError(error);
+    }
   }
-  await new Promise(resolve => setTimeout(resolve, refreshMillis));
+  await pause(refreshMillis);
 }
