@@ -20,6 +20,7 @@ func (q *queue) deliver(ctx context.Context, b *batch) {
 	// This is the fast path, for one document per message. It needs no partWriter, and it
 	// builds the documents in the buffer of the response, which has been decoded already.
 	work := b.work
+	work.encoder.QueueName = q.binding.Name
 	documents, items, checkpoints := work.buffer[:0], work.items[:0], work.checkpoints[:0]
 	for i, l := range b.admitted {
 		if l == nil {
@@ -46,7 +47,7 @@ func (q *queue) deliver(ctx context.Context, b *batch) {
 
 // newItem returns a message's item, without a document.
 func (q *queue) newItem(m *document.Message, checkpoint dsm.Checkpoint, l *lease) Item {
-	return Item{Binding: q.number, QueueURL: q.url, Message: m, Pathway: checkpoint.Pathway, Receipt: l, Group: l.groupID()}
+	return Item{Binding: q.number, QueueURL: q.url, Name: q.binding.Name, Message: m, Pathway: checkpoint.Pathway, Receipt: l, Group: l.groupID()}
 }
 
 // write gives items to the sink. An error means that the capture, or this queue, is stopping.

@@ -2,6 +2,7 @@ package capture
 
 import (
 	"context"
+	"fmt"
 	"slices"
 	"sync/atomic"
 	"time"
@@ -104,6 +105,21 @@ func (q *queue) reportFailure(action string, err error) {
 		q.health.final.CompareAndSwap(nil, &err)
 		q.stopReceiving()
 	}
+}
+
+// checkNamesakes refuses a queue that a prefix has found if another has its name. Two that start together
+// are both refused, since either may be the one whose documents are already stored under that name.
+func (q *queue) checkNamesakes() error {
+	if q.binding.QueuePrefix == "" {
+		return nil
+	}
+	for _, other := range q.engine.currentQueues() {
+		if other != q && other.name == q.name {
+			return fmt.Errorf("the prefix %s matches %s, but the name %s also stands for %s, so their IDs and paths would mix: "+
+				"give one of the two a binding with its queueUrl and another name", q.binding.QueuePrefix, q.url, q.name, other.url)
+		}
+	}
+	return nil
 }
 
 // giveUp ends the capture of a queue whose configuration is wrong, and releases its messages. Isolated queues go on.

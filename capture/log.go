@@ -55,9 +55,9 @@ type queueLog struct {
 	noKey    sync.Once
 }
 
-func (l *engineLog) forQueue(url string) *queueLog {
+func (l *engineLog) forQueue(name string) *queueLog {
 	return &queueLog{
-		Entry: l.entry.WithField("queue", sqsmodel.QueueName(url)), all: l,
+		Entry: l.entry.WithField("queue", name), all: l,
 		failures: rate.Sometimes{Interval: logInterval},
 	}
 }

@@ -28,6 +28,7 @@ type queue struct {
 	number  int // see Item.Binding
 	binding spec.Binding
 	url     string
+	name    string // what stands for it in IDs, logs and metrics
 	fifo    bool
 	filter  sqsmodel.RoutingFilter
 	stages  *stage.Stages
@@ -67,11 +68,12 @@ func newQueue(e *Engine, number int, binding spec.Binding) (*queue, error) {
 		number:  number,
 		binding: binding,
 		url:     binding.QueueURL,
+		name:    binding.QueueName(),
 		stages:  stages,
 		fifo:    sqsmodel.IsFIFO(binding.QueueURL),
 		filter:  sqsmodel.NewRoutingFilter(binding.RoutingKeys),
 		streams: e.options.Streams.Consumer(binding.QueueURL),
-		log:     e.log.forQueue(binding.QueueURL),
+		log:     e.log.forQueue(binding.QueueName()),
 	}
 	stages.Retry = func(ctx context.Context, attempt int, err error) bool {
 		return q.shouldRetry(ctx, actionGetObject, attempt, err)
@@ -96,7 +98,9 @@ func (q *queue) run(t *tasks, pollingEnded func()) {
 	q.scaler.shared = q.shared
 
 	var background sync.WaitGroup
-	if q.open(receiving) {
+	if err := q.checkNamesakes(); err != nil {
+		q.giveUp(err)
+	} else if q.open(receiving) {
 		background.Go(func() { q.deleteCommitted(calls) })
 		background.Go(func() { q.manageVisibility(calls) })
 		q.poll(receiving, polls)

@@ -51,6 +51,7 @@ func FlushQueue(sink Sink, queueURL string) {
 type Item struct {
 	Binding  int               // the position in Options.Bindings, or the number that Engine.Add assigned
 	QueueURL string            // as the binding gives it
+	Name     string            // the binding's, which stands for the queue if it is not empty
 	Document []byte            // one compact JSON object, with no newline
 	Message  *document.Message // as it was received, but without what a mask or a transform has hidden
 	Pathway  dsm.Pathway       // the parent of any checkpoint that the sink records

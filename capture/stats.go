@@ -4,7 +4,6 @@ import (
 	"sync/atomic"
 	"time"
 
-	"source-sqs/internal/sqs/sqsmodel"
 	"source-sqs/internal/sqs/sqswire"
 	"source-sqs/internal/stage"
 )
@@ -96,7 +95,7 @@ func (q *queue) stats() QueueStats {
 		DocumentsRejected:  q.documents.of(DeadLettered),
 		Stages:             q.stages.Stats(),
 		URL:                q.url,
-		Name:               sqsmodel.QueueName(q.url),
+		Name:               q.name,
 		Received:           s.counts.received,
 		Redelivered:        s.counts.redelivered,
 		Committed:          s.counts.committed,

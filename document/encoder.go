@@ -11,6 +11,9 @@ import (
 // An Encoder writes documents, reusing its scratch space from one to the next.
 // The zero value is ready for use. It is not safe for concurrent use.
 type Encoder struct {
+	// QueueName, unless it is empty, is written as _meta.queueName. It may change between documents.
+	QueueName string
+
 	compactor compactor
 	meta      metaWriter
 }
@@ -24,12 +27,12 @@ type Encoder struct {
 // own details are under "_meta", which is always the last member.
 func (e *Encoder) Append(dst []byte, queueURL string, m *Message) []byte {
 	dst, bodyMeta := e.appendBody(dst, m.Body)
-	return closeDocument(e.meta.appendOpen(dst, queueURL, m), bodyMeta)
+	return closeDocument(e.meta.appendOpen(dst, queueURL, e.QueueName, m), bodyMeta)
 }
 
 // AppendMeta appends the object that m's document has under "_meta".
 func (e *Encoder) AppendMeta(dst []byte, queueURL string, m *Message) []byte {
-	return append(e.meta.appendOpen(dst, queueURL, m), '}')
+	return append(e.meta.appendOpen(dst, queueURL, e.QueueName, m), '}')
 }
 
 // AppendWithMeta is like Append, for one of many bodies that share a message. meta is

@@ -10,15 +10,16 @@ const metaKey = "_meta"
 
 // A metaWriter writes the _meta member of documents.
 type metaWriter struct {
-	queueURL string
-	opening  []byte // what all documents of that queue start the member with
+	queueURL, queueName string
+	opening             []byte // what all documents of that queue start the member with
 }
 
 // appendOpen appends the value of _meta, without its closing brace.
-func (w *metaWriter) appendOpen(dst []byte, queueURL string, m *Message) []byte {
-	if w.opening == nil || w.queueURL != queueURL {
-		w.queueURL = queueURL
+func (w *metaWriter) appendOpen(dst []byte, queueURL, queueName string, m *Message) []byte {
+	if w.opening == nil || w.queueURL != queueURL || w.queueName != queueName {
+		w.queueURL, w.queueName = queueURL, queueName
 		w.opening = appendString(append(w.opening[:0], `{"queueUrl":`...), queueURL)
+		w.opening = appendIfSet(w.opening, `,"queueName":`, queueName)
 	}
 	dst = append(dst, w.opening...)
 	dst = appendString(append(dst, `,"messageId":`...), m.ID)

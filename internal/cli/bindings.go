@@ -188,30 +188,43 @@ func firstGiven[T any](flag, configured []T) []T {
 	return configured
 }
 
+// bindingsOf returns the bindings that a queue on the command line may mean: the one that it stands for, or else those with such a queue.
+func bindingsOf(configured []spec.Binding, queue string) (found []spec.Binding) {
+	wanted := sqsmodel.Identify(queue)
+	for _, b := range configured {
+		if b.QueueName() == queue && queue != "" {
+			return []spec.Binding{b}
+		}
+		if sqsmodel.QueueName(b.QueueURL) == wanted.Name && sqsmodel.Match(sqsmodel.Identify(b.QueueURL), wanted) {
+			found = append(found, b)
+		}
+	}
+	return found
+}
+
 // isBound reports whether a queue is configured, by name or by prefix.
 func isBound(configured []spec.Binding, queue string) bool {
-	wanted := sqsmodel.Identify(queue)
-	_, byPrefix := config.PrefixBinding(configured, wanted.Name)
-	return byPrefix || slices.ContainsFunc(configured, func(b spec.Binding) bool { return sqsmodel.Match(sqsmodel.Identify(b.QueueURL), wanted) })
+	_, byPrefix := config.PrefixBinding(configured, sqsmodel.Identify(queue).Name)
+	return byPrefix || len(bindingsOf(configured, queue)) > 0
 }
 
 // rebind returns a binding for each queue. A queue that is already configured, by name or by prefix, keeps its options.
-func rebind(configured []spec.Binding, queues []string) []spec.Binding {
-	known := make([]sqsmodel.Queue, len(configured))
-	for i, b := range configured {
-		known[i] = sqsmodel.Identify(b.QueueURL)
-	}
+func rebind(configured []spec.Binding, queues []string) ([]spec.Binding, error) {
 	bindings := make([]spec.Binding, len(queues))
 	for i, queue := range queues {
-		wanted := sqsmodel.Identify(queue)
-		if j := slices.IndexFunc(known, func(q sqsmodel.Queue) bool { return sqsmodel.Match(q, wanted) }); j >= 0 {
-			bindings[i] = configured[j]
-		} else {
-			bindings[i], _ = config.PrefixBinding(configured, wanted.Name)
+		switch found := bindingsOf(configured, queue); len(found) {
+		case 0:
+			bindings[i], _ = config.PrefixBinding(configured, sqsmodel.Identify(queue).Name)
+		case 1:
+			bindings[i] = found[0]
+		default:
+			return nil, usagef("several bindings have the queue %s: give the name of one, such as %s or %s", queue, found[0].QueueName(), found[1].QueueName())
 		}
-		bindings[i].QueueURL, bindings[i].QueuePrefix = queue, ""
+		if bindings[i].Name == "" || bindings[i].Name != queue {
+			bindings[i].QueueURL, bindings[i].QueuePrefix = queue, ""
+		}
 	}
-	return bindings
+	return bindings, nil
 }
 
 // choose replaces the file's bindings with the queues and the prefixes on the command line, if there are any.
@@ -223,10 +236,13 @@ func (f *bindingFlags) choose(file *config.File, queues []string) error {
 	if err := f.checkBound(*file, queues); err != nil {
 		return err
 	}
-	chosen := rebind(file.Bindings, queues)
+	chosen, err := rebind(file.Bindings, queues)
+	if err != nil {
+		return err
+	}
 	add := func(b spec.Binding) {
 		if !slices.ContainsFunc(chosen, func(c spec.Binding) bool {
-			return c.QueuePrefix == b.QueuePrefix && sqsmodel.Match(sqsmodel.Identify(c.QueueURL), sqsmodel.Identify(b.QueueURL))
+			return c.QueuePrefix == b.QueuePrefix && c.Name == b.Name && sqsmodel.Match(sqsmodel.Identify(c.QueueURL), sqsmodel.Identify(b.QueueURL))
 		}) {
 			chosen = append(chosen, b)
 		}

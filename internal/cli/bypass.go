@@ -32,7 +32,7 @@ func (f *bindingFlags) checkBound(file config.File, queues []string) error {
 
 // checkStagesKept refuses flags that turned a configured binding into one that has lost a stage, or that gives its mask or transform other input.
 func checkStagesKept(configured, changed spec.Binding) error {
-	queue := cmp.Or(configured.QueuePrefix, sqsmodel.QueueName(configured.QueueURL))
+	queue := cmp.Or(configured.QueuePrefix, configured.QueueName())
 	for _, stage := range []struct {
 		name                string
 		set, kept, reshapes bool

@@ -117,7 +117,7 @@ func (a *app) peekQueue(ctx context.Context, f *peekFlags, out *peekOutput, queu
 	if err != nil {
 		return err
 	}
-	if f.scan.QueueURL, err = sqsapi.Resolve(ctx, client, queue); err != nil {
+	if f.scan.QueueURL, err = sqsapi.Resolve(ctx, client, s.Bindings[0].QueueURL); err != nil {
 		return err
 	}
 	if err := out.open(ctx, s, f.scan.QueueURL); err != nil {
@@ -157,7 +157,7 @@ func chooseQueue(f *settingFlags, named []string, recorded string) (string, erro
 	switch {
 	case queue != "" && (len(file.Bindings) == 0 || isBound(file.Bindings, queue)):
 	case len(named) == 0 && len(file.Bindings) == 1 && file.Bindings[0].QueueURL != "":
-		queue = file.Bindings[0].QueueURL
+		queue = cmp.Or(file.Bindings[0].Name, file.Bindings[0].QueueURL)
 	case queue == "":
 		return "", usagef("name a queue, since %s does not have exactly one", f.config)
 	}

@@ -86,7 +86,7 @@ func (o *peekOutput) openOffline(ctx context.Context, named []string, fallback s
 	if err != nil {
 		return err
 	}
-	return o.open(ctx, s, queue)
+	return o.open(ctx, s, s.Bindings[0].QueueURL)
 }
 
 func (a *app) peekRecording(ctx context.Context, f *peekFlags, out *peekOutput, queues []string, from io.Reader, name string) error {

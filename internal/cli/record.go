@@ -96,12 +96,12 @@ func (a *app) record(ctx context.Context, f *recordFlags, queue string, out io.W
 		!isBound(file.Bindings, queue) && slices.ContainsFunc(file.Bindings, func(b spec.Binding) bool { return len(b.Mask) > 0 }) {
 		return 0, usagef("record saves messages as they are, which would bypass the mask in %s: leave out --config, or use peek", f.settings.config)
 	}
-	url, err := sqsapi.Resolve(ctx, client, queue)
+	url, err := sqsapi.Resolve(ctx, client, s.Bindings[0].QueueURL)
 	if err != nil {
 		return 0, err
 	}
 	f.options.QueueURL, f.options.Log = url, a.log
-	result, err := triage.Record(ctx, client, out, f.options)
+	result, err := triage.Record(ctx, client, out, s.Bindings[0].Name, f.options)
 	if result.Held != nil {
 		a.summarizeRecording(result)
 	}

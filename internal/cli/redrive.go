@@ -83,7 +83,7 @@ func (a *app) redrive(cmd *cobra.Command, f *redriveFlags, queue string) error {
 			return err
 		}
 	}
-	url, err := sqsapi.Resolve(ctx, client, queue)
+	url, err := sqsapi.Resolve(ctx, client, s.Bindings[0].QueueURL)
 	if err != nil {
 		return err
 	}

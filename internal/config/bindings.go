@@ -14,6 +14,7 @@ import (
 
 // checkBindings reports each binding that does not have exactly one valid queue or prefix, and the mistakes in its stages.
 func (f File) checkBindings(report func(field, text string)) {
+	f.checkNames(report)
 	prefixes := map[string]bool{}
 	for i, b := range f.Bindings {
 		field := func(name string) string { return schema.Nested("bindings", strconv.Itoa(i), name) }
@@ -49,17 +50,25 @@ func PrefixBinding(bindings []spec.Binding, name string) (longest spec.Binding, 
 	return longest, found
 }
 
-// FindBinding returns the binding that would capture a queue, or the zero binding. It goes by the
-// queue's name. The region and the account only decide between bindings of one name.
-func FindBinding(bindings []spec.Binding, queueURL string) (spec.Binding, error) {
+// FindBinding returns the binding that would capture a queue, or the zero binding. It goes by the name that the queue's
+// binding had, if any, and then by the queue's own. The region and the account only decide between bindings of one name.
+func FindBinding(bindings []spec.Binding, queueURL, name string) (spec.Binding, error) {
+	if i := slices.IndexFunc(bindings, func(b spec.Binding) bool { return name != "" && b.QueueName() == name }); i >= 0 {
+		return bindings[i], nil
+	}
 	queue := sqsmodel.Identify(queueURL)
 	found := slices.DeleteFunc(slices.Clone(bindings), func(b spec.Binding) bool { return sqsmodel.Identify(b.QueueURL).Name != queue.Name })
-	if len(found) == 0 || queueURL == "" {
-		binding, _ := PrefixBinding(bindings, queue.Name)
-		return binding, nil
+	isElsewhere := func(b spec.Binding) bool { return !sqsmodel.Match(sqsmodel.Identify(b.QueueURL), queue) }
+	isNamed := func(b spec.Binding) bool { return b.Name != "" }
+	byPrefix, hasPrefix := PrefixBinding(bindings, queue.Name)
+	if len(found) == 0 || queueURL == "" || hasPrefix && len(found) == 1 && isNamed(found[0]) && isElsewhere(found[0]) {
+		return byPrefix, nil
 	}
 	if len(found) > 1 {
-		found = slices.DeleteFunc(found, func(b spec.Binding) bool { return !sqsmodel.Match(sqsmodel.Identify(b.QueueURL), queue) })
+		found = slices.DeleteFunc(found, isElsewhere)
+	}
+	if len(found) > 1 && name == "" { // a binding with a name would have stored it
+		found = slices.DeleteFunc(found, isNamed)
 	}
 	if len(found) != 1 {
 		return spec.Binding{}, fmt.Errorf("several bindings have a queue named %.100q: give --config a file with only the right one", queue.Name)

@@ -12,7 +12,7 @@ import (
 // isIdentity reports whether a field of _meta is restored after a transform.
 func isIdentity(name string) bool {
 	switch name {
-	case "queueUrl", "messageId", "part", "messageGroupId", "sequenceNumber", "sentTimestamp":
+	case "queueUrl", "queueName", "messageId", "part", "messageGroupId", "sequenceNumber", "sentTimestamp":
 		return true
 	}
 	return false

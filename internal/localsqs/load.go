@@ -56,7 +56,13 @@ func (s *Server) Load(from io.Reader, path string) (url string, err error) {
 
 // recordedQueue makes the header's queue, which is not yet one of the server's.
 func (s *Server) recordedQueue(header recording.Header) (*queue, error) {
-	q, err := s.newQueue(header.Queue)
+	name := header.Queue
+	if header.QueueURL != "" { // a binding's name need not say which kind its queue is
+		if name = strings.TrimSuffix(name, ".fifo"); isFIFO(header.QueueURL) {
+			name += ".fifo"
+		}
+	}
+	q, err := s.newQueue(name)
 	if err != nil {
 		return nil, err
 	}

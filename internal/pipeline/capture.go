@@ -91,7 +91,7 @@ func (p *Pipeline) Build(ctx context.Context, options CaptureOptions) (*Capture,
 func newStartup(layout status.Layout, queues []spec.Binding, targets []destinations.Target) *status.Startup {
 	startup := &status.Startup{Layout: layout}
 	for _, b := range queues {
-		startup.QueueURLs = append(startup.QueueURLs, b.QueueURL)
+		startup.Queues = append(startup.Queues, capture.QueueStats{URL: b.QueueURL, Name: b.QueueName()})
 	}
 	for _, t := range targets {
 		startup.Sinks = append(startup.Sinks, sinkInfo(t))

@@ -27,7 +27,7 @@ func withoutPrefixes(bindings []spec.Binding) []spec.Binding {
 
 // defaultPipeline names a pipeline after a binding's queue, or after its prefix less any final separator.
 func defaultPipeline(b spec.Binding) string {
-	return cmp.Or(strings.TrimRight(b.QueuePrefix, "-_."), sqsmodel.Identify(b.QueueURL).Name)
+	return cmp.Or(strings.TrimRight(b.QueuePrefix, "-_."), b.QueueName())
 }
 
 // resolve gives each binding but a prefix its queue's URL. It removes the bindings whose lookup fails, and returns the errors.

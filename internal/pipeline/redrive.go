@@ -81,7 +81,7 @@ func (r *Redrive) compile(ctx context.Context) (err error) {
 	r.binding = b
 	r.binding.RoutingKeys = nil                    // the chooser applies them
 	if r.chooser.Whole && r.target.Kind == "sqs" { // a queue needs no document, so the stages need not run again
-		r.runner, r.binding = nil, spec.Binding{QueueURL: b.QueueURL}
+		r.runner, r.binding = nil, spec.Binding{QueueURL: b.QueueURL, Name: b.Name}
 	}
 	return nil
 }

@@ -8,7 +8,6 @@ import (
 	"source-sqs/internal/config"
 	"source-sqs/internal/reject"
 	"source-sqs/internal/sink/destinations"
-	"source-sqs/internal/sqs/sqsmodel"
 	"source-sqs/internal/stage"
 	"source-sqs/spec"
 )
@@ -18,7 +17,7 @@ import (
 func (p *Pipeline) checkRoutes(targets []destinations.Target, bindings []spec.Binding) (warnings []string, err error) {
 	for _, b := range bindings {
 		if len(targets) > 0 && !slices.ContainsFunc(targets, func(t destinations.Target) bool { return t.MayTake(b) }) {
-			return nil, fmt.Errorf("no sink takes the queue %s: add it to a sink's queues, or leave it out of the capture", sqsmodel.Identify(b.QueueURL).Name)
+			return nil, fmt.Errorf("no sink takes the queue %s: add it to a sink's queues, or leave it out of the capture", b.QueueName())
 		}
 	}
 	if len(bindings) == 0 || slices.ContainsFunc(bindings, isPrefix) {
@@ -27,7 +26,7 @@ func (p *Pipeline) checkRoutes(targets []destinations.Target, bindings []spec.Bi
 	for _, t := range targets {
 		for _, pattern := range t.Config.Queues {
 			if !slices.ContainsFunc(bindings, func(b spec.Binding) bool {
-				return stage.Takes([]string{pattern}, sqsmodel.Identify(b.QueueURL).Name)
+				return stage.Takes([]string{pattern}, b.QueueName())
 			}) {
 				warnings = append(warnings, fmt.Sprintf("The sink %s has %s in its queues, which matches no queue of this capture", t.Name, pattern))
 			}

@@ -80,6 +80,7 @@ func (b *Batch) size() (bytes int) {
 // A Record is one document on its way to a destination.
 type Record struct {
 	QueueURL  string // empty for another program's dead letter
+	Name      string // the binding's, or empty; see [Record.QueueName]
 	MessageID string
 	Key       string // the same on every delivery; see [capture.Item.Key]
 	Group     string // the FIFO message group, or empty
@@ -143,7 +144,7 @@ func (r *Record) ID() string {
 	if r.UserKey != "" {
 		id = r.UserKey
 	} else if r.QueueURL != "" {
-		id = sqsmodel.QueueName(r.QueueURL) + "/" + id
+		id = r.QueueName() + "/" + id
 	}
 	if len(id) > maxIDBytes {
 		sum := sha256.Sum256([]byte(id))

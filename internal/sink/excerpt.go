@@ -31,7 +31,7 @@ var (
 	omissions  = regexp.MustCompile(`\[\.\.\.\](?:[[:punct:]\s]*?\[\.\.\.\])+`)
 
 	// ownMetadata is the start of _meta, in which nothing comes from the sender.
-	ownMetadata = regexp.MustCompile(`"_meta":\{"queueUrl":"[^"]*","messageId":"[^"]*","sentTimestamp":"[^"]*","approximateReceiveCount":\d+`)
+	ownMetadata = regexp.MustCompile(`"_meta":\{"queueUrl":"[^"]*",(?:"queueName":"[^"]*",)?"messageId":"[^"]*","sentTimestamp":"[^"]*","approximateReceiveCount":\d+`)
 )
 
 // Excerpt makes a destination's answer safe to log: one short, printable line

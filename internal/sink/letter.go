@@ -6,7 +6,6 @@ import (
 
 	"source-sqs/document"
 	"source-sqs/internal/reject"
-	"source-sqs/internal/sqs/sqsmodel"
 )
 
 // stagesPlugin is the Plugin of a letter from a failed stage.
@@ -43,7 +42,7 @@ func (t Traits) letter(r *Record, sinkName string) Letter {
 	if rejection, ok := errors.AsType[*reject.Error](r.failure); ok && rejection.Stage == "" {
 		l.Status, l.Reason = rejection.Status, cmp.Or(rejection.Detail, rejection.Reason)
 	} else if ok {
-		l.Sink, l.Plugin, l.Target = rejection.Sink, stagesPlugin, sqsmodel.QueueName(r.QueueURL)
+		l.Sink, l.Plugin, l.Target = rejection.Sink, stagesPlugin, r.QueueName()
 		l.Stage, l.Reason, l.Detail = rejection.Stage, rejection.Reason, rejection.Detail
 		l.RawSinks = rejection.RawSinks
 	}

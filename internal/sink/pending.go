@@ -89,6 +89,7 @@ func (l *pendingBatch) addOne(item *capture.Item, keepMessage bool) {
 	l.lines = append(append(l.lines, item.Document...), '\n')
 	record := Record{
 		QueueURL:  item.QueueURL,
+		Name:      item.Name,
 		MessageID: item.Message.ID,
 		Key:       item.Key(),
 		Group:     item.Group,

@@ -9,8 +9,8 @@ import (
 	"source-sqs/internal/table"
 )
 
-// QueueName is empty for another program's dead letter.
-func (r *Record) QueueName() string { return sqsmodel.QueueName(r.QueueURL) }
+// QueueName stands for the queue in IDs, paths and tables. It is empty for another program's dead letter.
+func (r *Record) QueueName() string { return sqsmodel.NameOr(r.Name, r.QueueURL) }
 
 // Values returns what fills in a template. The time is the event time, which is the same on every delivery. Only
 // another program's dead letter has none, and gets defaultTime. That must not change on a retry, as [Batch.Time] does not.

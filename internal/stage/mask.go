@@ -193,7 +193,7 @@ func (w *maskWriter) copyMeta(meta []byte) {
 
 func isStandard(key []byte) bool {
 	switch string(key[1 : len(key)-1]) {
-	case "queueUrl", "messageId", "sentTimestamp", "approximateReceiveCount", "messageGroupId", "sequenceNumber", "deduplicationId",
+	case "queueUrl", "queueName", "messageId", "sentTimestamp", "approximateReceiveCount", "messageGroupId", "sequenceNumber", "deduplicationId",
 		"messageAttributes", "bodyMeta", "sns", "s3", "part", "parent", "key", "time", "version", "op", "topicArn", "timestamp":
 		return true
 	}

@@ -47,7 +47,7 @@ func (r *Runner) bucket(name string) *payloadBucket {
 
 // readObject reads an object that a notification announces.
 func (r *run) readObject(ctx context.Context, o s3event.Object) error {
-	if isOutput := r.stages.runner.options.IsOutput; isOutput != nil && isOutput(r.stages.Binding.QueueURL, o.Bucket, o.Key) {
+	if isOutput := r.stages.runner.options.IsOutput; isOutput != nil && isOutput(r.stages.Binding.QueueName(), o.Bucket, o.Key) {
 		r.ownOutput = true
 		return nil
 	}

@@ -154,6 +154,7 @@ func (r *run) rejectPiece(ctx context.Context, stage string, reason error, sampl
 // setMeta encodes, once, the part of _meta that all pieces of an object or a body share.
 func (r *run) setMeta(object *Pointer) {
 	r.object, r.choice, r.maskedValue, r.table = object, nil, openValue{}, tableWatch{}
+	r.encoder.QueueName = r.stages.Binding.Name
 	r.meta = r.encoder.AppendMeta(r.meta[:0], r.stages.Binding.QueueURL, r.message)
 	r.meta = r.payload.appendWrappers(r.meta[:len(r.meta)-len("}")], object)
 	r.sharedMeta = len(r.meta)

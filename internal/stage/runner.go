@@ -41,7 +41,7 @@ type Options struct {
 	// RejectionLimit is max_consecutive_rejections. Zero means no limit.
 	RejectionLimit int
 	// IsOutput, if set, recognises the objects that are written for a queue. Notifications of them are not followed.
-	IsOutput func(queueURL, bucket, key string) bool
+	IsOutput func(queueName, bucket, key string) bool
 
 	Log logrus.FieldLogger
 }

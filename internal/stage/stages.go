@@ -15,7 +15,6 @@ import (
 	"source-sqs/internal/format"
 	"source-sqs/internal/jq"
 	"source-sqs/internal/reject"
-	"source-sqs/internal/sqs/sqsmodel"
 	"source-sqs/spec"
 )
 
@@ -114,7 +113,7 @@ func (r *Runner) Bind(binding spec.Binding) (*Stages, error) {
 		failingLog: rate.Sometimes{Interval: 30 * time.Second},
 	}
 	for _, sink := range r.sinks {
-		if Takes(sink.Queues, sqsmodel.Identify(binding.QueueURL).Name) {
+		if Takes(sink.Queues, binding.QueueName()) {
 			s.routes = append(s.routes, &route{sink, reject.Limit{Max: r.options.RejectionLimit, Subject: "the stages of the sink " + sink.Name}})
 		}
 	}

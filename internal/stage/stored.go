@@ -11,12 +11,14 @@ import (
 
 	"source-sqs/document"
 	"source-sqs/internal/jsonwalk"
+	"source-sqs/internal/sqs/sqsmodel"
 )
 
 // A Stored is a document that a sink or a dead letter holds, with what its _meta says of its message.
 type Stored struct {
 	Meta
 	QueueURL string           // empty for another program's document
+	Name     string           // that of the binding that captured it, if it had one
 	Message  document.Message // without its body, unless the caller has that
 	Document []byte
 
@@ -31,6 +33,9 @@ type Stored struct {
 	SkipSinkProgram bool
 }
 
+// QueueName returns what stood for the queue when the document was captured.
+func (s *Stored) QueueName() string { return sqsmodel.NameOr(s.Name, s.QueueURL) }
+
 // ParseStored reads the _meta of a compact JSON object. A member that is missing or has another type, which a transform can cause, is zero.
 func ParseStored(doc []byte) Stored {
 	meta := jsonwalk.Member(doc, metaKey)
@@ -40,6 +45,9 @@ func ParseStored(doc []byte) Stored {
 		return s
 	}
 	s.QueueURL, s.Document, s.UserKey = text("queueUrl"), withMetaLast(doc), text("key")
+	if name := text("queueName"); sqsmodel.ValidName(name) { // it goes into paths and the names of tables
+		s.Name = name
+	}
 	s.Message = document.Message{
 		ID: text("messageId"), GroupID: text("messageGroupId"), SequenceNumber: text("sequenceNumber"), DeduplicationID: text("deduplicationId"),
 		Attributes: parseAttributes(jsonwalk.Member(meta, attributesKey)),

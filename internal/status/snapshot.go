@@ -11,7 +11,6 @@ import (
 	"source-sqs/dsm"
 	"source-sqs/internal/deadletter"
 	"source-sqs/internal/sink"
-	"source-sqs/internal/sqs/sqsmodel"
 )
 
 // A Layout is what a capture consists of, besides its queues and sinks.
@@ -42,8 +41,8 @@ type Run struct {
 // A Startup is a capture that has found its queues and is waiting for its sinks.
 type Startup struct {
 	Layout
-	QueueURLs []string
-	Sinks     []SinkInfo
+	Queues []capture.QueueStats // with only their URLs and names
+	Sinks  []SinkInfo
 
 	mu       sync.Mutex
 	failures map[string]*sink.Problem
@@ -131,8 +130,8 @@ func (u *Startup) Snapshot() Snapshot {
 		}
 		s.Sinks = append(s.Sinks, state)
 	}
-	for _, url := range u.QueueURLs {
-		s.Queues = append(s.Queues, Queue{QueueStats: capture.QueueStats{URL: url, Name: sqsmodel.QueueName(url)}})
+	for _, q := range u.Queues {
+		s.Queues = append(s.Queues, Queue{QueueStats: q})
 	}
 	if u.DeadLetterQueue != "" {
 		s.DeadLetters = &deadletter.Stats{}

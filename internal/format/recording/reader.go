@@ -14,6 +14,7 @@ import (
 
 	"source-sqs/internal/format"
 	"source-sqs/internal/jsonwalk"
+	"source-sqs/internal/sqs/sqsmodel"
 )
 
 var (
@@ -111,6 +112,9 @@ func parseHeader(text []byte) (headerLine, error) {
 	}
 	if header.Queue == "" {
 		return headerLine{}, errors.New(`the header has no "queue"`)
+	}
+	if header.QueueURL != "" && !sqsmodel.ValidName(header.Queue) {
+		return headerLine{}, errors.New(`the header's "queue" must be ` + sqsmodel.NameRule)
 	}
 	return header, nil
 }

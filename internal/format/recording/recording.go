@@ -21,6 +21,8 @@ import (
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/sqs/types"
+
+	"source-sqs/internal/sqs/sqsmodel"
 )
 
 const (
@@ -34,8 +36,25 @@ const (
 
 // A Header describes the queue that was recorded.
 type Header struct {
-	Queue      string            `json:"queue"`                // its name
+	Queue      string            `json:"queue"`                // its name, or the one that its binding gave it
+	QueueURL   string            `json:"queueUrl,omitempty"`   // set only if Queue is a binding's name
 	Attributes map[string]string `json:"attributes,omitempty"` // as GetQueueAttributes gave them
+}
+
+// HeaderFor returns the header for a queue. name is its binding's, and may be empty.
+func HeaderFor(queueURL, name string) Header {
+	if name == "" {
+		return Header{Queue: sqsmodel.QueueName(queueURL)}
+	}
+	return Header{Queue: name, QueueURL: queueURL}
+}
+
+// Origin is the inverse of [HeaderFor]. Without a name, the header knows the queue only by its own.
+func (h Header) Origin() (queue, name string) {
+	if h.QueueURL == "" {
+		return h.Queue, ""
+	}
+	return h.QueueURL, h.Queue
 }
 
 // A formatVersion is the part of the first line that every version has.

@@ -31,7 +31,7 @@ var (
 // A Visitor is given what a file holds, and may keep it.
 type Visitor struct {
 	Document func(compact []byte) error
-	Message  func(queue string, m *document.Message, masked []string) error // of a recording
+	Message  func(from recording.Header, m *document.Message, masked []string) error // of a recording
 }
 
 // Read visits what a file holds. If the file is damaged, it visits what can be read and returns the first error.
@@ -102,7 +102,7 @@ func readRecording(lines *format.Lines, header []byte, visit Visitor) (failure e
 	}
 	for !reader.Ended() {
 		if m, err := reader.Read(); err == nil {
-			if err := visit.Message(reader.Header.Queue, recording.ToMessage(m), reader.Masked()); err != nil {
+			if err := visit.Message(reader.Header, recording.ToMessage(m), reader.Masked()); err != nil {
 				return err
 			}
 		} else if !errors.Is(err, io.EOF) {

@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"source-sqs/document"
+	"source-sqs/internal/format/recording"
 )
 
 const (
@@ -32,7 +33,8 @@ func read(file string, unfinished bool) (visited string, err error) {
 			visited += string(doc)
 			return nil
 		},
-		Message: func(queue string, m *document.Message, _ []string) error {
+		Message: func(from recording.Header, m *document.Message, _ []string) error {
+			queue := from.Queue
 			visited += queue + "/" + m.ID
 			return nil
 		},

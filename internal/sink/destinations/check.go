@@ -7,7 +7,6 @@ import (
 
 	"source-sqs/internal/config"
 	"source-sqs/internal/schema"
-	"source-sqs/internal/sqs/sqsmodel"
 	"source-sqs/internal/stage"
 	"source-sqs/spec"
 )
@@ -80,5 +79,5 @@ func (t Target) checkFormat(bindings []spec.Binding, report func(field, text str
 
 // MayTake reports whether the sink's queues option lets a binding feed it. A binding that names no single queue always may.
 func (t Target) MayTake(b spec.Binding) bool {
-	return b.QueueURL == "" || stage.Takes(t.Config.Queues, sqsmodel.Identify(b.QueueURL).Name)
+	return b.QueueURL == "" || stage.Takes(t.Config.Queues, b.QueueName())
 }

@@ -43,5 +43,5 @@ func openKafka(_ context.Context, t Target, env Env) (sink.Destination, error) {
 	if err != nil {
 		return nil, err
 	}
-	return kafka.New(u, kafka.Options{Username: t.Config.Username, Password: string(t.Config.Password), Raw: t.Raw(), QueueURLs: env.queueURLs()})
+	return kafka.New(u, kafka.Options{Username: t.Config.Username, Password: string(t.Config.Password), Raw: t.Raw(), Queues: env.queueNames()})
 }

@@ -10,7 +10,6 @@ import (
 	"source-sqs/internal/config"
 	"source-sqs/internal/jsonwalk"
 	"source-sqs/internal/schema"
-	"source-sqs/internal/sqs/sqsmodel"
 	"source-sqs/internal/stage"
 	"source-sqs/spec"
 )
@@ -22,7 +21,7 @@ func (t Target) checkMasks(bindings []spec.Binding, report func(field, text stri
 		report("mask", "cannot hide anything in a sink that stores each message as it was received: set the sink's format to json")
 	}
 	for _, b := range feeding {
-		queue := cmp.Or(b.QueuePrefix, sqsmodel.QueueName(b.QueueURL))
+		queue := cmp.Or(b.QueuePrefix, b.QueueName())
 		switch {
 		case len(b.Mask) == 0 || !t.Raw():
 		case t.Config.Format == config.FormatRaw:

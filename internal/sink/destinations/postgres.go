@@ -12,7 +12,6 @@ import (
 	"source-sqs/internal/schema"
 	"source-sqs/internal/sink"
 	"source-sqs/internal/sink/postgres"
-	"source-sqs/internal/sqs/sqsmodel"
 )
 
 func postgresRow() Row {
@@ -30,7 +29,7 @@ func postgresRow() Row {
 		check: checkPostgresColumns,
 		place: func(t Target, r *sink.Record, _ time.Time) string {
 			u, _ := postgres.ParseURL(string(t.Config.URL)) // Resolve has accepted it
-			return u.NameFor(sqsmodel.QueueName(r.QueueURL))
+			return u.NameFor(r.QueueName())
 		},
 		Open: func(ctx context.Context, t Target, env Env) (sink.Destination, error) {
 			u, err := postgres.ParseURL(string(t.Config.URL))

@@ -52,14 +52,14 @@ type Env struct {
 	SourceClient func(context.Context) (*sqs.Client, error)
 }
 
-// queueURLs leaves out the bindings that are prefixes.
-func (e Env) queueURLs() (urls []string) {
+// queueNames leaves out the bindings that are prefixes.
+func (e Env) queueNames() (names []string) {
 	for _, source := range e.Sources {
 		if source.QueueURL != "" {
-			urls = append(urls, source.QueueURL)
+			names = append(names, source.QueueName())
 		}
 	}
-	return urls
+	return names
 }
 
 // A UsageError is a mistake in the configuration that is found only when the sink is opened.

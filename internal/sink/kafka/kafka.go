@@ -10,7 +10,6 @@ import (
 	"source-sqs/internal/object/template"
 	"source-sqs/internal/reject"
 	"source-sqs/internal/sink"
-	"source-sqs/internal/sqs/sqsmodel"
 )
 
 // Options are a Destination's settings other than its URL.
@@ -18,8 +17,8 @@ type Options struct {
 	Username, Password string
 	// Raw sends each message's body in place of its document.
 	Raw bool
-	// QueueURLs are the sources. Check looks for the topic of each.
-	QueueURLs []string
+	// Queues are the names of the sources. Check looks for the topic of each.
+	Queues []string
 }
 
 // A Destination is a topic, or the topics of a template.
@@ -61,8 +60,8 @@ func (d *Destination) Check(ctx context.Context) error {
 	case names.Constant():
 		topics = append(topics, d.url.Topic)
 	case !names.HasFields():
-		for _, queueURL := range d.options.QueueURLs {
-			topics = append(topics, names.Fill(template.Values{Queue: sqsmodel.QueueName(queueURL), Time: time.Now()}))
+		for _, queue := range d.options.Queues {
+			topics = append(topics, names.Fill(template.Values{Queue: queue, Time: time.Now()}))
 		}
 	}
 	unusable, err := d.producer.lookUp(ctx, topics)

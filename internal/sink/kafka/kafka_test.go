@@ -150,7 +150,7 @@ func TestOnlyTheRecordThatIsTooLargeIsRejected(t *testing.T) {
 func TestAMissingTopicIsTheDestinationsFault(t *testing.T) {
 	t.Parallel()
 	c := kafkatest.Start(t, "other", kfake.AllowAutoTopicCreation())
-	wantPermanent(t, open(t, c.URL("sqs.%{queue}"), kafka.Options{QueueURLs: []string{queueURL}}).Check(t.Context()), "sqs.orders does not exist")
+	wantPermanent(t, open(t, c.URL("sqs.%{queue}"), kafka.Options{Queues: []string{"orders"}}).Check(t.Context()), "sqs.orders does not exist")
 	wantPermanent(t, open(t, c.URL("sqs.%{queue}"), kafka.Options{}).Write(t.Context(), batchOf("{}")), "does not exist")
 
 	d := open(t, c.URL("events"), kafka.Options{})

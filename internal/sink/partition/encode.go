@@ -33,7 +33,8 @@ func (l Layout) Encode(chunk Chunk, earlier Recorded) (lines []byte, added Recor
 	var text bytes.Buffer
 	writer := recording.Continue(&text)
 	if len(earlier) == 0 {
-		if err := writer.BeginOpenEnded(recording.Header{Queue: cmp.Or(chunk.Records[0].QueueName(), unknownQueue)}); err != nil {
+		first := chunk.Records[0]
+		if err := writer.BeginOpenEnded(recording.HeaderFor(cmp.Or(first.QueueURL, unknownQueue), first.Name)); err != nil {
 			return nil, nil, err
 		}
 	}

@@ -50,8 +50,8 @@ func NewLayout(t template.Template, c config.Sink) (layout Layout, err error) {
 
 // A Key identifies a partition.
 type Key struct {
-	Path     string // the template, filled in
-	QueueURL string // set only for recordings
+	Path           string // the template, filled in
+	QueueURL, Name string // set only for recordings
 }
 
 // A Chunk is records of one partition that are stored together, all or none.
@@ -74,7 +74,7 @@ func (l Layout) split(batch *sink.Batch) []Chunk {
 	for _, r := range batch.Records {
 		key, group := Key{Path: l.Template.Fill(r.Values(batch.Time))}, sqsmodel.Group{QueueURL: r.QueueURL, ID: r.Group}
 		if l.Raw {
-			key.QueueURL = r.QueueURL
+			key.QueueURL, key.Name = r.QueueURL, r.Name
 		}
 		n, _ := slices.BinarySearch(chunksOf[key], latest[group])
 		if n == len(chunksOf[key]) {

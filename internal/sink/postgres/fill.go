@@ -10,7 +10,6 @@ import (
 
 	"source-sqs/internal/reject"
 	"source-sqs/internal/sink"
-	"source-sqs/internal/sqs/sqsmodel"
 	"source-sqs/internal/table"
 )
 
@@ -27,10 +26,11 @@ func (d *destination) recordsByTable(batch *sink.Batch) map[name][]*sink.Record 
 		if r.Failure() != nil {
 			continue
 		}
-		n, known := names[r.QueueURL]
+		queue := r.QueueName()
+		n, known := names[queue]
 		if !known {
-			n = d.name.forQueue(sqsmodel.QueueName(r.QueueURL))
-			names[r.QueueURL] = n
+			n = d.name.forQueue(queue)
+			names[queue] = n
 		}
 		records[n] = append(records[n], r)
 	}

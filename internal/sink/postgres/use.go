@@ -1,7 +1,6 @@
 package postgres
 
 import (
-	"source-sqs/internal/sqs/sqsmodel"
 	"source-sqs/spec"
 )
 
@@ -18,7 +17,7 @@ func usesOf(table name, sources []spec.Binding) map[name]use {
 		if source.QueueURL == "" && table.needsQueue() {
 			continue
 		}
-		n := table.forQueue(sqsmodel.QueueName(source.QueueURL))
+		n := table.forQueue(source.QueueName())
 		uses[n] = use{keys: uses[n].keys || source.Key != "", deletes: uses[n].deletes || source.DeleteWhen != ""}
 	}
 	return uses

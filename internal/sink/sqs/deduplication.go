@@ -8,13 +8,12 @@ import (
 
 	"source-sqs/internal/jsonwalk"
 	"source-sqs/internal/sink"
-	"source-sqs/internal/sqs/sqsmodel"
 )
 
 // deduplicationID is the same on every delivery of a message, and differs once its content has been corrected.
 // It is not made from r.ID(), since SQS would drop all but one of the documents that share a user's key.
 func (d destination) deduplicationID(r *sink.Record) string {
-	id := sqsmodel.QueueName(r.QueueURL) + "/" + r.Message.ID
+	id := r.QueueName() + "/" + r.Message.ID
 	if r.HasPart {
 		id += "/" + strconv.Itoa(r.Part)
 	}

@@ -139,7 +139,7 @@ func (r *Archived) readFile(ctx context.Context, index int, sorter *capacity.Sor
 		switch e.File = index; {
 		case e.Document == nil && period.excludesMessages(file):
 			return errOutOfPeriod
-		case !r.takesQueue(sqsmodel.QueueName(e.QueueURL)), !e.time().IsZero() && !period.has(e.time()):
+		case !r.takesQueue(e.QueueName()), !e.time().IsZero() && !period.has(e.time()):
 			r.reporter(e, false)(errDropped)
 		case e.time().IsZero() && period != Period{}:
 			fatal = r.add(ctx, e.group(), nil, errNoTime, r.reporter(e, false))
@@ -193,7 +193,7 @@ func (r *Archived) send(ctx context.Context, e *entry) error {
 		if ctx.Err() != nil {
 			return context.Cause(ctx)
 		} else if empty = false; outcome == nil {
-			if items, outcome = itemsOf(e.group(), result); isUnrouted(result) {
+			if items, outcome = itemsOf(&e.Stored, e.group(), result); isUnrouted(result) {
 				outcome = errDropped
 			}
 		}
@@ -240,7 +240,7 @@ func (r *Archived) CheckPaths() error {
 		return nil
 	}
 	err := r.Runner.CheckPaths()
-	for _, queue := range slices.Sorted(maps.Keys(r.bound)) {
+	for _, queue := range slices.SortedFunc(maps.Keys(r.bound), origin.compare) {
 		err = cmp.Or(err, r.bound[queue].CheckPaths())
 	}
 	return err

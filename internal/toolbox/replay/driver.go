@@ -61,13 +61,20 @@ type driver struct {
 	router  capture.Sink  // nil in a dry run, which takes every item for stored
 	limiter *rate.Limiter // nil without a rate
 
-	bound   map[string]*stage.Stages
+	bound   map[origin]*stage.Stages
 	blocked sqsmodel.BlockedGroups // groups in which something has failed
 
 	tasks   []task
 	writing int // the tasks that have items
 	items   []capture.Item
 	bytes   int
+}
+
+// An origin is a queue, with the name that its binding had in the capture.
+type origin struct{ queueURL, name string }
+
+func (a origin) compare(b origin) int {
+	return cmp.Or(cmp.Compare(a.queueURL, b.queueURL), cmp.Compare(a.name, b.name))
 }
 
 // A task is something to report on, once its items are settled.
@@ -91,7 +98,7 @@ func (r receipt) settle(failure error) {
 	}
 }
 
-func newDriver(c Config) driver { return driver{Config: c, bound: map[string]*stage.Stages{}} }
+func newDriver(c Config) driver { return driver{Config: c, bound: map[origin]*stage.Stages{}} }
 
 // notStored words a failure, which a dry run only predicts.
 func (d *driver) notStored() string {
@@ -103,21 +110,23 @@ func (d *driver) notStored() string {
 
 // stagesFor gives a queue that is not configured a binding with no stages, unless that could bypass a mask or a transform.
 func (d *driver) stagesFor(stored *stage.Stored) (*stage.Stages, error) {
-	stages := d.bound[stored.QueueURL]
+	from := origin{stored.QueueURL, stored.Name}
+	stages := d.bound[from]
 	if stages == nil {
-		binding, err := config.FindBinding(d.Bindings, stored.QueueURL)
-		if binding.QueueURL = stored.QueueURL; err == nil {
+		binding, err := config.FindBinding(d.Bindings, stored.QueueURL, stored.Name)
+		// The name is the capture's, whatever the binding has since been given, so that IDs and places stay the same.
+		if binding.QueueURL, binding.Name = stored.QueueURL, stored.Name; err == nil {
 			stages, err = d.Runner.Bind(binding)
 		}
 		if err != nil {
 			return nil, err
 		}
-		d.bound[stored.QueueURL] = stages
+		d.bound[from] = stages
 	}
 	hides := func(b spec.Binding) bool { return len(b.Mask) > 0 || b.Transform != "" && !stored.SkipBinding }
 	if !stages.Binding.HasStages() && slices.ContainsFunc(d.Bindings, hides) {
-		if binding, _ := config.FindBinding(d.Bindings, stored.QueueURL); binding.QueueURL+binding.QueuePrefix == "" {
-			return nil, fmt.Errorf("the --config file has no binding for the queue %.100q, so its messages would bypass the file's mask or transform: add one", sqsmodel.QueueName(stored.QueueURL))
+		if binding, _ := config.FindBinding(d.Bindings, stored.QueueURL, stored.Name); binding.QueueURL+binding.QueuePrefix == "" {
+			return nil, fmt.Errorf("the --config file has no binding for the queue %.100q, so its messages would bypass the file's mask or transform: add one", stored.QueueName())
 		}
 	}
 	return stages, nil
@@ -132,10 +141,10 @@ func groupOf(stored *stage.Stored) sqsmodel.Group {
 }
 
 // itemsOf copies a result's outputs, whose memory the stages reuse. The outcome is nil if those are all that it needs.
-func itemsOf(group sqsmodel.Group, result *stage.Result) (items []capture.Item, outcome error) {
+func itemsOf(from *stage.Stored, group sqsmodel.Group, result *stage.Result) (items []capture.Item, outcome error) {
 	for _, out := range result.Outputs {
 		items = append(items, capture.Item{
-			QueueURL: group.QueueURL, Group: group.ID, Meta: result.Meta,
+			QueueURL: group.QueueURL, Name: from.Name, Group: group.ID, Meta: result.Meta,
 			Route: out.Sink, Document: bytes.Clone(out.Document), Message: out.Message, Masked: out.Masked,
 		})
 	}

@@ -11,6 +11,7 @@ import (
 
 	"source-sqs/document"
 	"source-sqs/internal/format/parquet"
+	"source-sqs/internal/format/recording"
 	"source-sqs/internal/format/stored"
 	"source-sqs/internal/object"
 	"source-sqs/internal/sqs/sqsmodel"
@@ -63,8 +64,9 @@ func entries(visit func(*entry) error) stored.Visitor {
 			}
 			return visit(&entry{Stored: parsed})
 		},
-		Message: func(queue string, m *document.Message, masked []string) error {
-			return visit(&entry{Stored: stage.Stored{QueueURL: queue, Message: *m, Masked: masked}})
+		Message: func(from recording.Header, m *document.Message, masked []string) error {
+			queue, name := from.Origin()
+			return visit(&entry{Stored: stage.Stored{QueueURL: queue, Name: name, Message: *m, Masked: masked}})
 		},
 	}
 }

@@ -82,7 +82,7 @@ func (r *Letters) resumePoint(l *letter) (*stage.Stages, error) {
 	}
 	stages, err := r.stagesFor(s)
 	if err == nil && !s.SkipBinding && !stages.Binding.HasStages() {
-		err = fmt.Errorf("it has not been through all the stages of the queue %.100q, since one failed: give --config a file that has them", sqsmodel.QueueName(s.QueueURL))
+		err = fmt.Errorf("it has not been through all the stages of the queue %.100q, since one failed: give --config a file that has them", s.QueueName())
 	}
 	return stages, err
 }
@@ -121,7 +121,7 @@ func (r *Letters) runDocument(ctx context.Context, stages *stage.Stages, l *lett
 	} else {
 		for result, err := range stages.Resume(ctx, s) {
 			if outcome = err; err == nil {
-				items, outcome = itemsOf(groupOf(s), result)
+				items, outcome = itemsOf(s, groupOf(s), result)
 				unrouted = isUnrouted(result)
 			}
 		}
@@ -164,14 +164,14 @@ func (r *Letters) withoutRepeats(l *letter, items []capture.Item) []capture.Item
 // same on every replay. An ID chosen by another program may not be unique, so only an index gets it.
 func (r *Letters) withOwnID(l *letter, item capture.Item) ([]capture.Item, error) {
 	differs := func() bool {
-		return l.ID != "" && l.ID != (&sink.Record{QueueURL: item.QueueURL, Key: item.Key(), Meta: item.Meta}).ID()
+		return l.ID != "" && l.ID != (&sink.Record{QueueURL: item.QueueURL, Name: item.Name, Key: item.Key(), Meta: item.Meta}).ID()
 	}
 	if differs() {
 		item.UserKey = "" // this _meta.key did not come from the key stage
 	}
 	switch to, m := r.Sinks[item.Route], item.Message; {
 	case to.KeyedByID && differs():
-		item.QueueURL, item.HasPart, m.ID, m.SequenceNumber = "", false, l.ID, ""
+		item.QueueURL, item.Name, item.HasPart, m.ID, m.SequenceNumber = "", "", false, l.ID, ""
 		id, index := digestOf(l.ID), unique.Make(l.Target)
 		if l.foreignID, r.indexOf[id] = id, cmp.Or(r.indexOf[id], index); r.indexOf[id] != index {
 			r.collided[id] = true
@@ -201,7 +201,7 @@ func (r *Letters) rerunOnce(ctx context.Context, stages *stage.Stages, l *letter
 	for result, outcome := range stages.Resume(ctx, &stage.Stored{Message: *original.Original, OnlySink: l.stored.OnlySink}) {
 		var items []capture.Item
 		if outcome == nil {
-			switch items, outcome = itemsOf(group, result); {
+			switch items, outcome = itemsOf(&l.stored, group, result); {
 			case slices.ContainsFunc(items, original.lacksMask):
 				items, outcome = nil, errUnmasked
 			case isUnrouted(result) && l.Sink != "":

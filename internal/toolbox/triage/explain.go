@@ -300,7 +300,7 @@ func (p *Preview) route(number int, v partView) (route Route, failed bool) {
 	if v.intact() || !slices.ContainsFunc(p.Sinks, func(other destinations.Target) bool {
 		return len(other.Config.Mask) > 0 && !maps.Equal(other.Config.Mask, t.Config.Mask)
 	}) {
-		route.Path = t.Place(&sink.Record{QueueURL: p.Stages.Binding.QueueURL, Document: own, Meta: v.Meta, SentAt: v.message.SentAt}, time.Now())
+		route.Path = t.Place(&sink.Record{QueueURL: p.Stages.Binding.QueueURL, Name: p.Stages.Binding.Name, Document: own, Meta: v.Meta, SentAt: v.message.SentAt}, time.Now())
 	}
 	return route, false
 }

@@ -11,12 +11,15 @@ import (
 	"source-sqs/internal/sqs/sqsapi"
 )
 
-// Record writes a recording of the queue to out. Only a scan that does not fail gives it its end line.
-func Record(ctx context.Context, client *sqs.Client, out io.Writer, options ScanOptions) (ScanResult, error) {
+// Record writes a recording of the queue to out, under its binding's name if that is not empty.
+// Only a scan that does not fail gives it its end line.
+func Record(ctx context.Context, client *sqs.Client, out io.Writer, name string, options ScanOptions) (ScanResult, error) {
 	var writer *recording.Writer
 	return Scan(ctx, client, Visitor{
 		Begin: func(queue sqsapi.Queue) (err error) {
-			writer, err = recording.NewWriter(out, recording.Header{Queue: queue.Name(), Attributes: queue.Attributes})
+			header := recording.HeaderFor(queue.URL, name)
+			header.Attributes = queue.Attributes
+			writer, err = recording.NewWriter(out, header)
 			return err
 		},
 		Message: func(m types.Message) error { return writer.Write(m) },

@@ -53,7 +53,7 @@ func simulate(t *testing.T, name string, messages int, options localsqs.Options,
 }
 
 func (r *fixture) record(ctx context.Context, out io.Writer) (triage.ScanResult, error) {
-	return triage.Record(ctx, r.Client(), out, r.options)
+	return triage.Record(ctx, r.Client(), out, "", r.options)
 }
 
 // fail gives a fault to the calls of one action, from the first given to the last, counting from 1.
