@@ -55,8 +55,12 @@ func (q *queue) newItem(m *document.Message, checkpoint dsm.Checkpoint, l *lease
 func (q *queue) write(items []Item) error {
 	sink := q.engine.sink
 	defer clear(items)
+	charged := q.pacing.charge(items)
 	err := sink.Write(q.writing, items)
 	if err != nil {
+		for _, receipt := range charged {
+			receipt.refund()
+		}
 		select {
 		case <-q.writing.Done():
 		case <-sink.Done(): // it gives its own reason when it is closed

@@ -73,6 +73,8 @@ type Engine struct {
 	polling  int // how many queues are still being polled
 	pools    map[string]*resources
 	tasks    *tasks // nil before Run
+
+	allowances map[int]*allowance // by route
 }
 
 // New prepares a capture. It uses the client's credentials, endpoint and
@@ -92,6 +94,8 @@ func New(client *sqs.Client, sink Sink, options Options) *Engine {
 		quota:    newQuota(options.MaxMessages),
 		failures: make(chan error, 1),
 		drained:  make(chan struct{}),
+
+		allowances: map[int]*allowance{},
 	}
 	if options.Selection != nil && !options.Drain {
 		e.fail(errors.New("a Selection needs Drain, since it hides the other messages until the capture ends"))
@@ -117,6 +121,7 @@ func (e *Engine) Add(binding spec.Binding) error {
 		return err
 	}
 	e.bindings++
+	e.joinAllowances(q)
 	e.queues = append(e.queues, q)
 	if e.tasks != nil {
 		e.start(q)

@@ -45,7 +45,7 @@ func (p *poller) extraAllowed() bool {
 }
 
 // pollAsExtra polls once, and reports whether the extra poller should go on.
-// An extra poller never waits for memory or a connection: it exits instead.
+// An extra poller never waits for memory, a connection or room in a sink: it exits instead.
 func (p *poller) pollAsExtra() bool {
 	budget, calls := p.shared.budget, p.engine.calls.backlogPolls
 	for attempt := range retry.Attempts(p.receiving) {
@@ -57,7 +57,13 @@ func (p *poller) pollAsExtra() bool {
 			budget.expected.release(size)
 			break
 		}
-		result, err := p.pollOnce(shortPoll, reservation{calls, size})
+		claimed, ok := p.pacing.tryClaim()
+		if !ok {
+			budget.expected.release(size)
+			calls.Release(1)
+			break
+		}
+		result, err := p.pollOnce(shortPoll, reservation{calls, size, claimed})
 		if err == nil {
 			return p.scale(result)
 		}

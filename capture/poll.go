@@ -43,6 +43,7 @@ type pollResult struct {
 type reservation struct {
 	calls    *semaphore.Weighted // of which it has acquired one
 	expected int64               // bytes taken from the budget's expected allowance
+	claim    claim
 }
 
 // poll runs the main poller until receiving is cancelled or the queue is drained.
@@ -92,7 +93,7 @@ func (p *poller) waitTime(backlog, confirming bool) time.Duration {
 	}
 	// With more queues than connections, the queues take turns, and each is polled once in a longPoll.
 	share := float64(p.engine.limits.IdlePolls) / float64(max(1, p.engine.queueCount()))
-	return max(time.Duration(min(share, 1)*float64(longPoll)), shortPoll)
+	return max(min(time.Duration(min(share, 1)*float64(longPoll)), p.pacing.idleWait()), shortPoll)
 }
 
 // waitUntilAllowed blocks while no more messages should be received. It reports false if receiving was cancelled.
@@ -114,13 +115,18 @@ func (p *poller) paused() bool {
 	return p.shared.spooled.Load() > 0 || p.engine.quota.remaining() == 0 || p.health.deletesFailing()
 }
 
-// reserveAndPoll polls once there is a connection, and memory for a response like the last.
+// reserveAndPoll polls once the sinks have room, and there is a connection, and memory for a response like the last.
 func (p *poller) reserveAndPoll(wait time.Duration, backlog bool) (result pollResult, err error) {
+	claimed, ok := p.pacing.claim(p.receiving, backlog)
+	if !ok {
+		return result, p.receiving.Err()
+	}
 	size, budget := p.responseSize.Load(), p.shared.budget
-	reserved := reservation{calls: p.engine.calls.idlePolls}
+	reserved := reservation{calls: p.engine.calls.idlePolls, claim: claimed}
 	if backlog {
 		reserved.calls = p.engine.calls.backlogPolls
 		if reserved.expected, err = budget.expect(p.receiving, size); err != nil {
+			p.pacing.cancel(claimed)
 			return result, err
 		}
 	}
@@ -129,6 +135,7 @@ func (p *poller) reserveAndPoll(wait time.Duration, backlog bool) (result pollRe
 	}
 	if err != nil {
 		budget.expected.release(reserved.expected)
+		p.pacing.cancel(claimed)
 		return result, err
 	}
 	return p.pollOnce(wait, reserved)
@@ -137,12 +144,14 @@ func (p *poller) reserveAndPoll(wait time.Duration, backlog bool) (result pollRe
 // pollOnce makes one receive, writes its messages to the sink, and releases the reservation.
 func (p *poller) pollOnce(wait time.Duration, reserved reservation) (pollResult, error) {
 	started, expected := time.Now(), p.shared.budget.expected
-	b, err := p.receive(wait)
+	b, err := p.receive(wait, reserved.claim.messages)
 	reserved.calls.Release(1)
 	if err != nil {
 		expected.release(reserved.expected)
+		p.pacing.cancel(reserved.claim)
 		return pollResult{}, err
 	}
+	b.claim = p.pacing.received(reserved.claim, b.messages)
 	b.expected = expected.shrink(reserved.expected, b.size)
 	p.health.succeeded(actionReceive)
 	p.log.called("Received messages", b.messages, started)
@@ -151,7 +160,7 @@ func (p *poller) pollOnce(wait time.Duration, reserved reservation) (pollResult,
 	if b.messages > 0 {
 		// SQS returns short batches even from a deep queue, but then their messages are old.
 		// The age of a message means nothing if it may have been left earlier as a mismatch.
-		result.backlog = b.messages == sqswire.MaxBatch ||
+		result.backlog = b.messages >= reserved.claim.messages ||
 			b.window.from.Sub(b.firstSentAt) > time.Second && (b.firstDelivery || len(p.filter) == 0)
 	}
 	if !b.isEmpty() && p.load(b) && p.receiving.Err() == nil { // otherwise the stop releases them
@@ -165,20 +174,20 @@ func (p *poller) pollOnce(wait time.Duration, reserved reservation) (pollResult,
 
 // receive makes one ReceiveMessage call. On a FIFO queue it repeats the attempt ID of a call
 // that failed, so that SQS returns the messages of a response that was lost.
-func (p *poller) receive(wait time.Duration) (*batch, error) {
+func (p *poller) receive(wait time.Duration, messages int) (*batch, error) {
 	repeated := p.attemptID != ""
 	if p.fifo && !repeated {
 		p.attemptID = uuid.NewString()
 	}
 	request := sqswire.Poll{
 		QueueURL:   p.url,
-		Max:        int(max(1, min(sqswire.MaxBatch, p.engine.quota.remaining()))),
+		Max:        int(max(1, min(int64(messages), p.engine.quota.remaining()))),
 		Wait:       wait,
 		Visibility: p.receiveVisibility(),
 		AttemptID:  p.attemptID,
 	}
 	if p.engine.options.Selection != nil {
-		request.Max = sqswire.MaxBatch // the few messages that are wanted may be among thousands
+		request.Max = messages // the few messages that are wanted may be among thousands
 	}
 	p.requests.receive.Add(1)
 	response, err := p.engine.wire.Receive(p.polls, request)

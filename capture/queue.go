@@ -39,6 +39,7 @@ type queue struct {
 	health   queueHealth
 	working  sync.WaitGroup // counts the receives that are with the stages' workers
 	drops    heldDrops
+	pacing   pacing
 	removed  context.Context
 	remove   context.CancelFunc
 
@@ -110,6 +111,7 @@ func (q *queue) run(t *tasks, pollingEnded func()) {
 		t.pollsCancelled.Store(true)
 	}
 	q.drops.close()
+	q.pacing.leave()
 	pollingEnded()
 
 	select {

@@ -26,6 +26,7 @@ type batch struct {
 	spooled    capacity.Spooled
 	size       int64
 	expected   int64 // what it holds of the budget's expected allowance
+	claim      claim
 }
 
 // accept reads a response and enters its messages in the in-flight set. It never waits for the sink, because
@@ -123,6 +124,7 @@ func (q *queue) unspool(b *batch) {
 
 func (q *queue) release(b *batch) {
 	q.shared.budget.expected.release(b.expected)
+	q.pacing.finish(b.claim)
 	if b.spooled != nil {
 		q.unspool(b)
 	}

@@ -38,6 +38,13 @@ type QueueFlusher interface {
 	FlushQueue(queueURL string)
 }
 
+// A PacedSink is a Sink that stores documents at a limited rate, so the capture should hold few for it.
+type PacedSink interface {
+	Sink
+	// Capacity is how many documents with that [Item.Route] may be unsettled. Zero means no limit.
+	Capacity(route int) int
+}
+
 // FlushQueue calls the sink's FlushQueue if it has one, and otherwise its Flush.
 func FlushQueue(sink Sink, queueURL string) {
 	if flusher, ok := sink.(QueueFlusher); ok {

@@ -27,6 +27,7 @@ func (s spelling) suits(field *jsonschema.Schema) bool {
 
 var spellings = []spelling{
 	{"boolean", false, regexp.MustCompile(`^\s*(true|True|TRUE|1|false|False|FALSE|0)\s*$`), func(text string) (any, error) { return strconv.ParseBool(text) }},
+	{"number", false, numberText, func(text string) (any, error) { return strconv.ParseFloat(text, 64) }},
 	{"integer", false, numberText, func(text string) (any, error) { return strconv.ParseFloat(text, 64) }}, // exact within every field's range
 	{"integer", true, regexp.MustCompile(`^\s*[0-9]+(\.[0-9]+)?\s*([KMGTkmgt][Ii]?[Bb]?|[Bb])\s*$`), func(text string) (any, error) { return humanize.ParseBytes(text) }},
 }

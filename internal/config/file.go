@@ -52,6 +52,10 @@ type Sink struct {
 	WriteTimeout             Duration `json:"write_timeout,omitempty"              jsonschema:"title=Write Timeout" jsonschema_description:"How long one write may take before it is retried. The default is 1m."`
 	MaxConsecutiveRejections *int     `json:"max_consecutive_rejections,omitempty" jsonschema:"title=Maximum Consecutive Rejections,minimum=0,maximum=2147483647,default=100" jsonschema_description:"How many messages in a row your sink may reject before it counts as failing. 0 turns this check off."`
 
+	Rate        float64 `json:"rate,omitempty" jsonschema:"title=Rate,minimum=0.001,maximum=1000000000" jsonschema_description:"The most documents to write in a second, retries included, such as 50 or 0.5. The default is no limit."`
+	Concurrency int     `json:"concurrency,omitempty" jsonschema:"title=Concurrency,minimum=1,maximum=64" jsonschema_description:"The most requests to have open at once. The default, and the highest value, depend on the sink."`
+	Body        Body    `json:"body,omitempty" jsonschema:"title=Request Body,enum=lines,enum=array,enum=object,default=lines" jsonschema_description:"Whether an HTTP request holds JSON Lines (lines), a JSON array (array) or one document (object)."`
+
 	Gzip      bool     `json:"gzip,omitempty"       jsonschema:"title=Compress" jsonschema_description:"Compress files, or requests to HTTP and OpenSearch. Objects in S3 are always compressed."`
 	RollBytes int64    `json:"roll_bytes,omitempty" jsonschema:"title=File Size,minimum=1,maximum=1099511627776" jsonschema_description:"Finish a file once it has this many bytes on disk. The default is 128MiB." jsonschema_extras:"x-unit=bytes"`
 	RollAge   Duration `json:"roll_age,omitempty"   jsonschema:"title=File Age" jsonschema_description:"Finish a file once it is this old. The default is 1m."`
@@ -112,6 +116,16 @@ const (
 	FormatJSON    Format = "json"    // documents
 	FormatRaw     Format = "raw"     // each message as it was received
 	FormatParquet Format = "parquet" // documents, as the rows of Parquet files
+)
+
+// A Body says what an HTTP request holds.
+type Body string
+
+// The bodies.
+const (
+	BodyLines  Body = "lines"  // a batch, as JSON Lines
+	BodyArray  Body = "array"  // a batch, as a JSON array
+	BodyObject Body = "object" // one document
 )
 
 // A DLQ says where dead letters go: to URL, or to Bucket under KeyPathPrefix. Its limits are Data Prepper's.

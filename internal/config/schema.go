@@ -46,7 +46,7 @@ func allowOtherSpellings(s *jsonschema.Schema) {
 		return
 	case "boolean":
 		types = append(types, "integer")
-	case "integer":
+	case "integer", "number":
 	case "string":
 		if s.Enum == nil && s.Const == nil && s.Pattern != durationPattern {
 			types = append(types, "number", "boolean")

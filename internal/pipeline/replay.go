@@ -54,6 +54,8 @@ func (p *Pipeline) replayConfig(ctx context.Context, after jq.Source) (c replay.
 type Replayer interface {
 	Run(ctx context.Context, router capture.Sink) error
 	Finish(context.Context)
+	// Rate is the most documents that each sink is to write in a second, or zero.
+	Rate() int
 }
 
 // RunReplay opens the sinks, runs a replay and closes them. A dry run opens none.
@@ -63,7 +65,7 @@ func (p *Pipeline) RunReplay(ctx context.Context, r Replayer, dryRun bool) (dupl
 	if dryRun {
 		return 0, r.Run(ctx, nil)
 	}
-	opened, err := p.openSinks(ctx, destinations.Targets(p.File), sinkOptions{startTimeout: attendedStartTimeout, attended: true})
+	opened, err := p.openSinks(ctx, destinations.Targets(p.File), sinkOptions{startTimeout: attendedStartTimeout, rate: r.Rate(), attended: true})
 	if err != nil {
 		return 0, err
 	}

@@ -1,6 +1,7 @@
 package pipeline
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"time"
@@ -71,9 +72,6 @@ func (p *Pipeline) openSinks(ctx context.Context, targets []destinations.Target,
 		if opened.deadLetters != nil {
 			batching.DeadLetters = opened.deadLetters
 		}
-		if options.rate > 0 {
-			checked[i] = sink.RateLimited(checked[i], options.rate)
-		}
 		batcher := sink.New(checked[i], batching)
 		named[i] = sink.Named{Name: t.Name, Sink: batcher}
 		opened.batchers = append(opened.batchers, batcher)
@@ -141,7 +139,12 @@ func (p *Pipeline) batching(t destinations.Target, options sinkOptions) sink.Opt
 	if options.attended {
 		c.MaxConsecutiveRejections = new(0)
 	}
+	if limit := float64(options.rate); limit > 0 {
+		c.Rate = min(limit, cmp.Or(c.Rate, limit))
+	}
 	return sink.Options{
+		Rate:                     c.Rate,
+		Concurrency:              c.Concurrency,
 		Attended:                 options.attended,
 		MaxRetries:               c.MaxRetries,
 		MaxConsecutiveRejections: rejectionLimit(c),

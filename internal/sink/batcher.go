@@ -53,6 +53,10 @@ type Options struct {
 	// FlushBytes and FlushAge, where set, replace the destination's own. This FlushAge also holds for FIFO items.
 	FlushBytes int
 	FlushAge   time.Duration
+	// Rate, if set, is the most records to write in a second, retries included.
+	Rate float64
+	// Concurrency, if set, is the most requests to have open. It must be one that the destination allows.
+	Concurrency int
 	// MemoryShare, if set, bounds the bytes being written. The destination's own FlushBytes is cut to half of it.
 	MemoryShare int
 
@@ -74,6 +78,9 @@ type Batcher struct {
 	documents   health
 	stalls      stalls
 	slots       *semaphore.Weighted // one for each writer
+	lanes       *semaphore.Weighted // as many again, for the lanes of a Single destination
+	requests    *semaphore.Weighted // one for each call to the destination
+	pacer       pacer
 	deadLetters *letterStatus
 	commits     *commits // nil without a Committer
 	stored      atomic.Int64
@@ -114,6 +121,7 @@ func start(destination Destination, traits Traits, options Options) *Batcher {
 	}
 	options.WriteTimeout = cmp.Or(options.WriteTimeout, defaultWriteTimeout)
 	log := options.Log.WithField("sink", cmp.Or(options.Name, traits.Kind))
+	calls := traits.limitConcurrency(options.Concurrency)
 	s := &Batcher{
 		log:         log,
 		destination: destination,
@@ -122,6 +130,8 @@ func start(destination Destination, traits Traits, options Options) *Batcher {
 		documents:   health{log: log, message: cannotWriteDocuments},
 		stalls:      stalls{health: health{log: log, message: cannotWriteDocuments}, queues: map[string]*stall{}},
 		slots:       semaphore.NewWeighted(int64(max(1, traits.Writers))),
+		lanes:       semaphore.NewWeighted(int64(traits.Writers)),
+		requests:    semaphore.NewWeighted(int64(calls)),
 		deadLetters: newLetterStatus(log),
 		changed:     NewSignal(),
 		finished:    make(chan struct{}),
@@ -129,6 +139,9 @@ func start(destination Destination, traits Traits, options Options) *Batcher {
 	}
 	s.traits.FlushBytes = cmp.Or(options.FlushBytes, min(s.traits.FlushBytes, s.memoryShare/2))
 	s.traits.FlushAge = cmp.Or(options.FlushAge, s.traits.FlushAge)
+	if options.Rate > 0 {
+		s.pacer.limit(options.Rate, &s.traits)
+	}
 	s.pending = newCollector(&s.traits, options)
 	if options.Streams != nil && options.Streams.Exporting() && !traits.Stream {
 		s.producer = options.Streams.Producer(s.traits.Kind, s.traits.Target)

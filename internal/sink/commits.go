@@ -158,6 +158,10 @@ func (c *commits) commit(ctx context.Context, batches []stagedBatch) {
 }
 
 func (c *commits) attempt(ctx context.Context, id uuid.UUID, staged []Staged, count int) error {
+	if err := c.requests.Acquire(ctx, 1); err != nil {
+		return err
+	}
+	defer c.requests.Release(1)
 	ctx, cancel := context.WithTimeout(ctx, c.options.WriteTimeout)
 	defer cancel()
 	err := c.traits.Committer.Commit(ctx, id, staged)

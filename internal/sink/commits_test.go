@@ -316,16 +316,15 @@ func TestCloseMakesOneLastCommit(t *testing.T) {
 func TestARateLimitsStagingAndDoesNotMultiplyCommits(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		d := newTable()
-		layer := sink.New(sink.RateLimited(d, 10), sink.Options{})
-		d.add(t, layer, "other", strings.Repeat("A ", 100))
-		layer.Flush()
-		time.Sleep(4950 * time.Millisecond)
-		if staged := len(d.named("stored")); staged != 50 {
-			t.Errorf("%d staged in five seconds", staged)
+		layer := sink.New(d, sink.Options{Rate: 10})
+		d.add(t, layer, "other", strings.Repeat("A ", 400))
+		time.Sleep(25 * time.Second)
+		if staged := len(d.named("stored")); staged != 200 {
+			t.Errorf("%d staged in 25 seconds", staged)
 		}
-		time.Sleep(5 * time.Second)
-		if commits := len(d.attempted()); commits != 2 || layer.Stored() != 100 {
-			t.Errorf("%d stored in %d commits", layer.Stored(), commits)
+		time.Sleep(20 * time.Second)
+		if commits := len(d.attempted()); commits > 4 || len(d.batches) != 4 || layer.Stored() != 400 {
+			t.Errorf("%d stored in %d files and %d commits", layer.Stored(), len(d.batches), commits)
 		}
 		if err := layer.Close(t.Context()); err != nil {
 			t.Error(err)

@@ -40,6 +40,13 @@ type delivery struct {
 	blocked sqsmodel.BlockedGroups // groups of which a record was declined
 	stalled map[string][]*Record   // set aside, by the URL of their queue
 	failed  bool                   // whether any write failed
+
+	hasTurn   bool // it holds one of the Batcher's requests
+	abandoned bool // the sink closed while it waited for its turn
+}
+
+func (s *Batcher) newDelivery(lines []byte, from *origin) *delivery {
+	return &delivery{Batcher: s, lines: lines, origin: from, stalled: map[string][]*Record{}}
 }
 
 func (r *Record) fifoGroup() sqsmodel.Group { return sqsmodel.Group{QueueURL: r.QueueURL, ID: r.Group} }
@@ -47,10 +54,13 @@ func (r *Record) fifoGroup() sqsmodel.Group { return sqsmodel.Group{QueueURL: r.
 // deliver settles a pending batch's records, and reports whether its memory may be used again.
 // After a failed call, an HTTP transport may still be reading it. It calls release once it needs its writer no more.
 func (s *Batcher) deliver(ctx context.Context, l *pendingBatch, from *origin, release func()) (reusable bool) {
-	d := delivery{Batcher: s, lines: l.lines, origin: from, stalled: map[string][]*Record{}}
-	if records := l.seal(); s.destination == nil {
+	d := s.newDelivery(l.lines, from)
+	switch records := l.seal(); {
+	case s.destination == nil:
 		d.letters = records
-	} else {
+	case s.traits.Single:
+		d.storeSingly(ctx, records)
+	default:
 		d.storeAll(ctx, records)
 	}
 	d.deadLetter()
@@ -72,7 +82,7 @@ func (d *delivery) storeAll(ctx context.Context, records []*Record) {
 
 // mayWrite reports whether another write may start. Once it is false it stays so, which keeps FIFO groups in order.
 func (d *delivery) mayWrite(ctx context.Context) bool {
-	return ctx.Err() == nil && (!d.options.Attended || d.closing.Err() == nil)
+	return ctx.Err() == nil && !d.abandoned && (!d.options.Attended || d.closing.Err() == nil)
 }
 
 // cut splits the records into those of the next batch and the rest, both in order.
@@ -115,7 +125,12 @@ func (d *delivery) writeWithRetries(ctx context.Context, batch *Batch) (overLimi
 			d.storeAll(ctx, batch.Records)
 			return false
 		}
+		if !d.awaitTurn(ctx, len(batch.Records)) {
+			return false
+		}
 		checkpoints, timedOut, err := d.attempt(ctx, batch, attempt.Number)
+		d.pacer.pause(min(RetryDelay(err), maxRetryAfter))
+		d.endTurn()
 		if err != nil && ctx.Err() != nil {
 			return false // The write was cancelled, so the error says nothing about the records.
 		}

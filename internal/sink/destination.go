@@ -44,6 +44,10 @@ type Traits struct {
 
 	// Writers is how many calls of Write may overlap.
 	Writers int
+	// Fanout, where set, is how many requests one Write may have open. It must keep to [Batch.Fanout], which may be fewer.
+	Fanout int
+	// Single is set if each batch is one record. Records are then written, and retried, independently of each other.
+	Single bool
 
 	// Partial is set if a Write can store a record and fail an earlier one. No
 	// batch then holds two records of one FIFO group.

@@ -2,56 +2,112 @@ package sink
 
 import (
 	"context"
+	"math"
+	"sync"
+	"time"
 
 	"golang.org/x/time/rate"
+
+	"source-sqs/internal/aws/retry"
 )
 
-// stepsPerSecond is how many batches a second's worth of records is divided into, to keep the rate even.
-const stepsPerSecond = 10
+const (
+	// shortStep is how much of the rate one write may use, which keeps the rate even.
+	shortStep = 100 * time.Millisecond
+	// heldTime is how much work a sink with a rate is given, besides the batch that it collects.
+	heldTime = time.Minute
+)
 
-// NewLimiter returns a limiter for so many documents a second. Its burst is the size that batches should have.
-func NewLimiter(perSecond int) *rate.Limiter {
-	return rate.NewLimiter(rate.Limit(perSecond), max(1, perSecond/stepsPerSecond))
+// A pacer spaces the writes of a sink: by its rate, and by the pauses that the destination asks for.
+type pacer struct {
+	limiter *rate.Limiter // nil without a rate; its burst is the largest write
+
+	mu          sync.Mutex
+	pausedUntil time.Time
 }
 
-type rateLimited struct {
-	Destination
-	limiter *rate.Limiter
-}
-
-// RateLimited returns a destination that writes at most so many records a second, retries included.
-func RateLimited(d Destination, perSecond int) Destination {
-	return rateLimited{d, NewLimiter(perSecond)}
-}
-
-// Traits has few enough writers that none waits for more than about a second, and that few messages are in flight.
-func (d rateLimited) Traits() Traits {
-	t, burst := d.Destination.Traits(), d.limiter.Burst()
-	if t.MaxRecords == 0 || t.MaxRecords > burst {
-		t.MaxRecords = burst
+// limit sets the rate, and cuts the destination's writes to one step of it.
+// If large batches matter more than latency, a step is the flush age, so that a rate makes no small files.
+func (p *pacer) limit(perSecond float64, t *Traits) {
+	step := shortStep
+	if t.FlushAge >= longFlushAge {
+		step = t.FlushAge
 	}
-	t.Writers = min(t.Writers, burst)
-	if t.Committer != nil {
-		t.Committer = rateLimitedCommitter{t.Committer, d.limiter}
+	if records := worth(perSecond, step); t.MaxRecords == 0 || records < t.MaxRecords {
+		t.MaxRecords = records
 	}
-	return t
+	p.limiter = rate.NewLimiter(rate.Limit(perSecond), t.MaxRecords)
+	p.limiter.AllowN(time.Now(), t.MaxRecords-1) // a new limiter is full, which would be an opening burst
 }
 
-func (d rateLimited) Write(ctx context.Context, batch *Batch) error {
-	if err := d.limiter.WaitN(ctx, len(batch.Records)); err != nil {
-		return err
-	}
-	return d.Destination.Write(ctx, batch)
+// worth returns how many documents a rate allows in some time, and at least one.
+func worth(perSecond float64, d time.Duration) int {
+	return int(max(1, min(math.Round(perSecond*d.Seconds()), math.MaxInt32)))
 }
 
-type rateLimitedCommitter struct {
-	Committer
-	limiter *rate.Limiter
+// pause holds back every write that has not begun.
+func (p *pacer) pause(d time.Duration) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.pausedUntil = latest(p.pausedUntil, time.Now().Add(d))
 }
 
-func (c rateLimitedCommitter) Stage(ctx context.Context, batch *Batch) (Staged, error) {
-	if err := c.limiter.WaitN(ctx, len(batch.Records)); err != nil {
-		return nil, err
+func (p *pacer) pauseLeft() time.Duration {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return time.Until(p.pausedUntil)
+}
+
+// wait returns once so many records may be written. It reports false if it has to wait, and ctx ends.
+func (p *pacer) wait(ctx context.Context, records int) bool {
+	for {
+		delay := p.pauseLeft()
+		paused := delay > 0
+		if !paused && p.limiter != nil {
+			delay = p.limiter.ReserveN(time.Now(), records).Delay()
+		}
+		if delay > 0 && !retry.Sleep(ctx, delay) {
+			return false
+		}
+		// A turn that a pause overtakes is given up, or all the writers would go at once when it ends.
+		if !paused && p.pauseLeft() <= 0 {
+			return true
+		}
 	}
-	return c.Committer.Stage(ctx, batch)
+}
+
+// awaitTurn waits until the delivery may make a request, and reports false if it never may. The caller then calls endTurn.
+// A closing sink does not wait for its rate, so that a stop is prompt.
+func (d *delivery) awaitTurn(ctx context.Context, records int) bool {
+	d.hasTurn = d.hasTurn || d.requests.Acquire(ctx, 1) == nil
+	if d.pacer.limiter != nil {
+		ctx = d.closing
+	}
+	if d.abandoned = !d.hasTurn || !d.pacer.wait(ctx, records); d.abandoned {
+		d.endTurn()
+	}
+	return !d.abandoned
+}
+
+func (d *delivery) endTurn() {
+	if d.hasTurn {
+		d.hasTurn = false
+		d.requests.Release(1)
+	}
+}
+
+// Capacity implements [capture.PacedSink].
+func (s *Batcher) Capacity(int) int {
+	if s.options.Rate == 0 {
+		return 0
+	}
+	return worth(s.options.Rate, heldTime+s.traits.FlushAge)
+}
+
+// Portion is how many documents to write before a flush, for a caller that then waits for them. It is zero without a rate.
+func (s *Batcher) Portion() int {
+	if s.options.Rate == 0 {
+		return 0
+	}
+	return worth(s.options.Rate, max(time.Second, s.traits.FlushAge))
 }

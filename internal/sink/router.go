@@ -112,6 +112,24 @@ func (r *Router) FlushQueue(queueURL string) {
 	}
 }
 
+// Capacity implements [capture.PacedSink].
+func (r *Router) Capacity(route int) int {
+	if paced, ok := r.sinks[route].Sink.(capture.PacedSink); ok {
+		return paced.Capacity(route)
+	}
+	return 0
+}
+
+// Portion is the largest [Batcher.Portion] of the sinks.
+func (r *Router) Portion() (documents int) {
+	for _, s := range r.sinks {
+		if batcher, ok := s.Sink.(*Batcher); ok {
+			documents = max(documents, batcher.Portion())
+		}
+	}
+	return documents
+}
+
 // Done is closed once any sink can commit nothing more.
 func (r *Router) Done() <-chan struct{} { return r.done.Done() }
 

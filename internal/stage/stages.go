@@ -179,13 +179,16 @@ func (s *Stages) Direct() (sink int, ok bool) {
 	return only.number, only.mask == nil && only.program == nil && !only.Edited
 }
 
-// SinkSet names the sinks that the queue feeds. It is equal for queues that feed the same ones.
-func (s *Stages) SinkSet() (set string) {
+// Sinks returns the numbers of the sinks that the queue feeds.
+func (s *Stages) Sinks() (numbers []int) {
 	for _, r := range s.routes {
-		set += fmt.Sprint(r.number, " ")
+		numbers = append(numbers, r.number)
 	}
-	return set
+	return numbers
 }
+
+// SinkSet names the sinks that the queue feeds. It is equal for queues that feed the same ones.
+func (s *Stages) SinkSet() string { return fmt.Sprint(s.Sinks()) }
 
 // Expands reports whether a message's documents can be much larger than the message.
 func (s *Stages) Expands() bool {

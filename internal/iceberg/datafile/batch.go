@@ -15,9 +15,6 @@ import (
 	"source-sqs/internal/table"
 )
 
-// uploads is how many of a batch's files are stored at once.
-const uploads = 4
-
 // A Fingerprint stands for the content of a row. Zero means that it is unknown.
 type Fingerprint [parquet.FingerprintBytes]byte
 
@@ -81,8 +78,8 @@ func (b *Batch) Add(values []table.Value, row RowInfo) error {
 	return nil
 }
 
-// Store writes one file for each partition. If it fails, it tries to remove them, and may be called again.
-func (b *Batch) Store(ctx context.Context, files *storage.Storage) ([]Written, error) {
+// Store writes one file for each partition, up to uploads at once. If it fails, it tries to remove them, and may be called again.
+func (b *Batch) Store(ctx context.Context, files *storage.Storage, uploads int) ([]Written, error) {
 	if len(b.files) == 0 {
 		return nil, nil
 	}

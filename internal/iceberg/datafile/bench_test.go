@@ -53,7 +53,7 @@ func BenchmarkBatch(b *testing.B) {
 						b.Fatal("a row was rejected")
 					}
 				}
-				_, err := batch.Store(b.Context(), f.files)
+				_, err := batch.Store(b.Context(), f.files, 4)
 				f.must(err)
 			}
 		})

@@ -118,7 +118,7 @@ func (f *fixture) try(documents ...string) ([]Written, error) {
 		}
 		rejections = append(rejections, added)
 	}
-	written, err := batch.Store(f.Context(), f.files)
+	written, err := batch.Store(f.Context(), f.files, 4)
 	f.must(err)
 	return written, errors.Join(rejections...)
 }

@@ -143,7 +143,7 @@ func TestOriginIsCarriedThroughRewrite(t *testing.T) {
 	for _, row := range []RowInfo{{FirstReceived: ahead.Add(time.Second - 1)}, {FirstReceived: ahead, Redelivered: true}, {}} {
 		batch := l.NewBatch()
 		f.must(batch.Add(values, row))
-		written, err := batch.Store(t.Context(), f.files)
+		written, err := batch.Store(t.Context(), f.files, 4)
 		f.must(err)
 		inputs = append(inputs, written[0])
 	}

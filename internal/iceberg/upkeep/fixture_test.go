@@ -118,7 +118,7 @@ func (f *fixture) stage(onDay, rows int, expected bool) iceberg.DataFile {
 			f.written[onDay] = append(f.written[onDay], f.next)
 		}
 	}
-	written, err := batch.Store(f.Context(), f.files)
+	written, err := batch.Store(f.Context(), f.files, 4)
 	require.NoError(f, err)
 	return written[0].DataFile
 }

@@ -55,6 +55,9 @@ func (t Target) checkOptions(report func(field, text string)) {
 			report(option, fmt.Sprintf("does not apply to the %s sink: remove it", t.Kind))
 		}
 	}
+	if t.maxConcurrency > 0 && t.Config.Concurrency > t.maxConcurrency {
+		report("concurrency", fmt.Sprintf("must be at most %d for the %s sink: lower it, or remove it", t.maxConcurrency, t.Kind))
+	}
 	if t.check != nil {
 		t.check(t, report)
 	}

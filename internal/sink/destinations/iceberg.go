@@ -23,9 +23,10 @@ const (
 func icebergRow() Row {
 	return Row{
 		Kind: icebergKind, Syntax: icebergSyntaxes, Completion: "iceberg+file: iceberg+s3:// iceberg+https://",
-		schemes: []string{"iceberg+file", "iceberg+s3", "iceberg+http", "iceberg+https"},
-		options: strings.Fields(batchOptions + signingOptions + bucketOptions + catalogOptions + "columns infer_columns keep_document dedupe partition_by upkeep"),
-		parse:   parseIceberg,
+		maxConcurrency: 8,
+		schemes:        []string{"iceberg+file", "iceberg+s3", "iceberg+http", "iceberg+https"},
+		options:        strings.Fields(batchOptions + signingOptions + bucketOptions + catalogOptions + "columns infer_columns keep_document dedupe partition_by upkeep"),
+		parse:          parseIceberg,
 		check: func(t Target, report func(field, text string)) {
 			checkIcebergAccess(t, report)
 			checkIcebergColumns(t, report)

@@ -14,7 +14,8 @@ import (
 func kafkaRow() Row {
 	return Row{
 		Kind: "kafka", Syntax: "kafka(+tls)://HOST:PORT/TOPIC", Completion: "kafka://",
-		schemes: []string{"kafka", "kafka+tls"}, takesRaw: true,
+		maxConcurrency: 4,
+		schemes:        []string{"kafka", "kafka+tls"}, takesRaw: true,
 		options: strings.Fields(batchOptions + "username password"),
 		parse: func(text string) (object.Address, error) {
 			u, err := kafka.ParseURL(text)

@@ -26,7 +26,8 @@ func (t Target) IsStdout() bool { return t.Kind == stdoutKind }
 func stdoutRow() Row {
 	return Row{
 		Kind: stdoutKind, Syntax: "-", Completion: "-",
-		schemes: []string{"-"},
+		maxConcurrency: 1,
+		schemes:        []string{"-"},
 		parse: func(url string) (object.Address, error) {
 			if url != "-" {
 				return object.Address{}, unknownURL()
@@ -48,7 +49,8 @@ func stdoutRow() Row {
 func fileRow() Row {
 	return Row{
 		Kind: object.KindFile, Syntax: "file:DIR", Completion: "file:",
-		schemes: []string{"file"}, takesRaw: true, takesParquet: true,
+		maxConcurrency: 1,
+		schemes:        []string{"file"}, takesRaw: true, takesParquet: true,
 		options: strings.Fields(batchOptions + "columns keep_document dedupe gzip roll_bytes roll_age"),
 		parse:   object.ParseFile,
 		warnings: func(a object.Address) []string {

@@ -17,7 +17,8 @@ import (
 func s3Row() Row {
 	return Row{
 		Kind: object.KindS3, Syntax: "s3://BUCKET/PREFIX", Completion: "s3://",
-		schemes: []string{"s3"}, takesRaw: true, takesParquet: true,
+		maxConcurrency: 8,
+		schemes:        []string{"s3"}, takesRaw: true, takesParquet: true,
 		options: strings.Fields(batchOptions + signingOptions + bucketOptions + "columns keep_document dedupe gzip"),
 		parse:   object.ParseS3,
 		check: func(t Target, report func(field, text string)) {

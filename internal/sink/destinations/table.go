@@ -25,6 +25,8 @@ type Row struct {
 	options []string // the fields of config.Sink that apply, by their JSON names
 	parse   func(url string) (object.Address, error)
 
+	maxConcurrency int // where set, the highest concurrency that is safe
+
 	takesRaw     bool // it accepts format raw, as well as json
 	rawByDefault bool
 	takesParquet bool
@@ -43,7 +45,7 @@ func Table() []Row {
 
 const (
 	// Several rows share these groups of options.
-	commonOptions  = "url name queues mask filter transform format" // every row has these
+	commonOptions  = "url name queues mask filter transform format rate concurrency" // every row has these
 	batchOptions   = "max_retries flush_bytes flush_age write_timeout max_consecutive_rejections "
 	httpOptions    = "gzip headers username password "
 	signingOptions = "region sts_role_arn sts_external_id "

@@ -72,7 +72,7 @@ func NewClient(server *url.URL, c config.Sink, connections int) *Client {
 			TLSHandshakeTimeout:    connectTimeout,
 			ForceAttemptHTTP2:      true,
 			HTTP2:                  &http.HTTP2Config{SendPingTimeout: 15 * time.Second}, // or a dead connection is used again and again
-			MaxIdleConnsPerHost:    connections,
+			MaxIdleConnsPerHost:    max(connections, c.Concurrency),
 			IdleConnTimeout:        50 * time.Second, // below the minute of most load balancers
 			MaxResponseHeaderBytes: maxHeaderBytes,
 		},

@@ -67,7 +67,7 @@ func hintFor(status int) string {
 	case http.StatusProxyAuthRequired:
 		return "check the credentials in HTTPS_PROXY or HTTP_PROXY"
 	case http.StatusUnsupportedMediaType:
-		return "the server must take application/x-ndjson, and gzip if sink.gzip is set"
+		return "the server must take application/x-ndjson, or application/json if sink.body is array or object, and gzip if sink.gzip is set"
 	}
 	switch status / 100 {
 	case 3:

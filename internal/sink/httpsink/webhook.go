@@ -12,6 +12,7 @@ import (
 	"source-sqs/internal/config"
 	"source-sqs/internal/reject"
 	"source-sqs/internal/sink"
+	"source-sqs/internal/sqs/sqsmodel"
 )
 
 const writers = 8
@@ -22,15 +23,16 @@ var wantsTLS = regexp.MustCompile(`HTTP request (?:was sent )?to (?:an )?HTTPS|p
 type webhook struct {
 	server *url.URL
 	client *Client
+	body   config.Body
 }
 
 // NewWebhook returns the destination for an http or https URL.
 func NewWebhook(server *url.URL, c config.Sink) sink.Destination {
-	return &webhook{server: server, client: NewClient(server, c, writers)}
+	return &webhook{server: server, body: c.Body, client: NewClient(server, c, writers)}
 }
 
 func (w *webhook) Traits() sink.Traits {
-	return sink.Traits{
+	traits := sink.Traits{
 		Kind:            "http",
 		Target:          w.server.Host,
 		FlushBytes:      896 << 10, // with one more receive, usually still under the 1 MiB that nginx allows by default
@@ -39,27 +41,32 @@ func (w *webhook) Traits() sink.Traits {
 		Writers:         writers,
 		UncheckedWrites: true,
 	}
+	if w.body == config.BodyObject {
+		traits.Single, traits.FlushRecords = true, sqsmodel.MaxEntries // nothing is gained by collecting more
+	}
+	return traits
 }
 
 // Check only connects, since a webhook may treat any request as an event.
 func (w *webhook) Check(ctx context.Context) error { return w.client.Connect(ctx) }
 
 func (w *webhook) Write(ctx context.Context, batch *sink.Batch) error {
+	body, contentType := payload(w.body, batch)
 	response, err := w.client.Do(ctx, Request{
 		Method: http.MethodPost,
 		URL:    w.server,
 		Header: http.Header{
-			"Content-Type": {"application/x-ndjson"},
+			"Content-Type": {contentType},
 			// With this, net/http itself sends a request again if a kept connection dies
 			// before the answer: the same bytes and key, just as our own retry would.
-			"Idempotency-Key": {batch.ID.String()},
+			"Idempotency-Key": {idempotencyKey(batch)},
 		},
-		Body: batch.Lines(),
+		Body: body,
 	})
 	if err != nil || response.OK() {
 		return err
 	}
-	if w.server.Scheme == "http" && wantsTLS.Match(response.Body) && !wantsTLS.Match(batch.Lines()) { // or it only quotes a document
+	if w.server.Scheme == "http" && wantsTLS.Match(response.Body) && !wantsTLS.Match(body) { // or it only quotes a document
 		return sink.Permanent(fmt.Errorf("%s speaks TLS: write https for http", w.server.Host))
 	}
 	switch response.Status {
@@ -68,7 +75,7 @@ func (w *webhook) Write(ctx context.Context, batch *sink.Batch) error {
 			return &reject.Error{Status: response.Status, Detail: cmp.Or(w.client.Answer(response), http.StatusText(response.Status))}
 		}
 	}
-	return w.client.Failure(response, batch.Lines())
+	return w.client.Failure(response, body)
 }
 
 func (w *webhook) Close() error {

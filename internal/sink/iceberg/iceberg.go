@@ -70,6 +70,7 @@ func (d *destination) Traits() sink.Traits {
 		FlushBytes:      8 << 20,
 		FlushAge:        10 * time.Second,
 		Writers:         2,
+		Fanout:          4,
 		Rejects:         d.rejects,
 		UncheckedWrites: true,
 		Warnings:        func() []string { return d.warnings },

@@ -69,7 +69,7 @@ func (d *destination) store(ctx context.Context, s *shape, batch *sink.Batch, ro
 		return nil, err
 	}
 	began := time.Now()
-	written, err := rows.batch.Store(ctx, d.table.Storage())
+	written, err := rows.batch.Store(ctx, d.table.Storage(), batch.Fanout())
 	if err != nil {
 		return nil, classify(err)
 	}

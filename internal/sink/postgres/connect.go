@@ -41,6 +41,7 @@ func newPool(ctx context.Context, u URL, c config.Sink) (*pgxpool.Pool, error) {
 	if err != nil {
 		return nil, fmt.Errorf("the sink's URL %w", err)
 	}
+	settings.MaxConns = cmp.Or(int32(c.Concurrency), settings.MaxConns)
 	conn := settings.ConnConfig
 	conn.User, conn.Password = cmp.Or(c.Username, conn.User), cmp.Or(string(c.Password), conn.Password)
 	conn.ConnectTimeout = cmp.Or(conn.ConnectTimeout, retry.CallTimeout)

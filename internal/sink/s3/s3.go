@@ -68,7 +68,7 @@ func New(client *s3.Client, name, prefix string, c config.Sink, log logrus.Field
 // Traits keep four batches in memory at most: one filling, one waiting, and two
 // being written, each of those beside its compressed copy. Full batches of Parquet are written one at a time.
 func (d *destination) Traits() sink.Traits {
-	traits := sink.Traits{Kind: "s3", Target: d.name, FlushBytes: 8 << 20, FlushAge: 5 * time.Second, Writers: 2, UncheckedWrites: true, Forwards: d.layout.Raw}
+	traits := sink.Traits{Kind: "s3", Target: d.name, FlushBytes: 8 << 20, FlushAge: 5 * time.Second, Writers: 2, Fanout: uploadsPerWriter, UncheckedWrites: true, Forwards: d.layout.Raw}
 	if d.layout.Parquet != nil {
 		traits.FlushBytes, traits.FlushAge = partition.ParquetFlushBytes, partition.ParquetFlushAge
 		traits.Rejects = d.layout.Rejects
@@ -90,7 +90,7 @@ func (d *destination) Check(ctx context.Context) error {
 }
 
 func (d *destination) Write(ctx context.Context, batch *sink.Batch) error {
-	return d.layout.Store(ctx, batch, uploadsPerWriter, func(chunk partition.Chunk) error { return d.upload(ctx, chunk) })
+	return d.layout.Store(ctx, batch, batch.Fanout(), func(chunk partition.Chunk) error { return d.upload(ctx, chunk) })
 }
 
 func (d *destination) upload(ctx context.Context, chunk partition.Chunk) error {

@@ -13,7 +13,6 @@ import (
 	"source-sqs/internal/capacity"
 	"source-sqs/internal/object"
 	"source-sqs/internal/object/template"
-	"source-sqs/internal/sink"
 	"source-sqs/internal/sqs/sqsmodel"
 	"source-sqs/internal/stage"
 	"source-sqs/spec"
@@ -90,9 +89,7 @@ type Archived struct {
 // NewArchived returns a replay that is ready to run once.
 func NewArchived(archive *Archive, c Config, options Options) *Archived {
 	r := &Archived{driver: newDriver(c), Archive: archive, options: options, tableOrder: tableOrder{}}
-	if options.Rate > 0 {
-		r.limiter = sink.NewLimiter(options.Rate)
-	}
+	r.rate = options.Rate
 	return r
 }
 

@@ -10,8 +10,6 @@ import (
 	"fmt"
 	"slices"
 
-	"golang.org/x/time/rate"
-
 	"source-sqs/capture"
 	"source-sqs/internal/config"
 	"source-sqs/internal/sqs/sqsmodel"
@@ -58,8 +56,8 @@ type Sink struct {
 // A driver writes the results of the stages in batches, and reports their outcomes in order.
 type driver struct {
 	Config
-	router  capture.Sink  // nil in a dry run, which takes every item for stored
-	limiter *rate.Limiter // nil without a rate
+	router capture.Sink // nil in a dry run, which takes every item for stored
+	rate   int          // which the sinks keep to
 
 	bound   map[origin]*stage.Stages
 	blocked sqsmodel.BlockedGroups // groups in which something has failed
@@ -173,17 +171,23 @@ func (d *driver) add(ctx context.Context, group sqsmodel.Group, items []capture.
 		}
 	}
 	d.tasks, d.writing = append(d.tasks, t), d.writing+min(1, len(t.receipts))
-	if len(d.tasks) >= maxBatchTasks || d.bytes >= maxBatchBytes || d.limiter != nil && d.writing == d.limiter.Burst() {
+	if len(d.tasks) >= maxBatchTasks || d.bytes >= maxBatchBytes || d.hasPortion() {
 		return d.flush(ctx)
 	}
 	return context.Cause(ctx)
 }
 
+// Rate is the most documents that each sink is to write in a second, or zero.
+func (d *driver) Rate() int { return d.rate }
+
+// hasPortion reports whether the batch is enough for sinks with a rate. With more, an interrupt would leave many unconfirmed.
+func (d *driver) hasPortion() bool {
+	paced, ok := d.router.(interface{ Portion() int })
+	return ok && d.writing > 0 && d.writing == paced.Portion()
+}
+
 // flush writes the batch, and reports every task.
 func (d *driver) flush(ctx context.Context) error {
-	if d.limiter != nil && d.limiter.WaitN(ctx, d.writing) != nil {
-		return context.Cause(ctx)
-	}
 	items := d.items
 	d.items, d.bytes, d.writing = nil, 0, 0
 	for _, write := range divide(items) {
