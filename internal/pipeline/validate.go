@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"source-sqs/discover"
+	"source-sqs/internal/aws/awserr"
 	"source-sqs/internal/sink/destinations"
 	"source-sqs/spec"
 )
@@ -94,4 +95,7 @@ func (p *Pipeline) validateQueues(ctx context.Context, v *Validation) {
 	warnings, err := p.checkQueues(ctx, client, v.Bindings)
 	v.Warnings = append(v.Warnings, warnings...)
 	v.addFailures(err)
+	if !awserr.Outage(err) { // otherwise each queue would be retried again, in vain
+		p.validateRedrivePolicies(ctx, client, v)
+	}
 }
