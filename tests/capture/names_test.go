@@ -111,6 +111,22 @@ func TestALetterKeepsItsBindingsName(t *testing.T) {
 	}
 }
 
+func TestAReplayDoesNotSendANamedQueuesMessagesToItsNamesake(t *testing.T) {
+	t.Parallel()
+	s, dir := harness.Embedded(t), t.TempDir()
+	orders := s.CreateQueue("orders")
+	const line = `{"_meta":{"queueUrl":%q,"queueName":%q,"messageId":"m","sentTimestamp":"2027-01-01T00:00:00Z"}}` + "\n"
+	archive := fmt.Sprintf(line, orders.URL, "own") + fmt.Sprintf(line, "https://sqs.us-east-1.amazonaws.com/210987654321/orders", "partner")
+	harness.Must(t, os.WriteFile(dir+"/a.jsonl", []byte(archive), 0o600))
+	replay := func(queue string) harness.Outcome {
+		return s.SourceSQS("replay", "file:"+dir, "--queue", queue, "--sink", "sqs:%{queue}").Run(t)
+	}
+	harness.WantText(t, replay("partner").WantStatus(1).Stderr, "another account or region")
+	orders.WantLeft(0)
+	replay("own").WantStatus(0)
+	orders.WantLeft(1)
+}
+
 func TestMetricsUseABindingsName(t *testing.T) {
 	t.Parallel()
 	s := harness.Embedded(t)

@@ -32,7 +32,7 @@ func NewRouted(client *sqs.Client, route Route) sink.Destination {
 // It goes by the name alone, so that what is stored cannot choose the server.
 func NewHome(client *sqs.Client, documents bool) sink.Destination {
 	var urls sync.Map
-	return routed{destination{client: client, documents: documents}, func(ctx context.Context, r *sink.Record) (string, error) {
+	find := func(ctx context.Context, r *sink.Record) (string, error) {
 		name := sqsmodel.QueueName(r.QueueURL)
 		if url, known := urls.Load(name); known {
 			return url.(string), nil
@@ -43,6 +43,14 @@ func NewHome(client *sqs.Client, documents bool) sink.Destination {
 		url, err := sqsapi.Resolve(ctx, client, name)
 		if err == nil {
 			urls.Store(name, url)
+		}
+		return url, err
+	}
+	return routed{destination{client: client, documents: documents}, func(ctx context.Context, r *sink.Record) (string, error) {
+		url, err := find(ctx, r)
+		// A binding has a name because another queue has its queue's, and this may be that one.
+		if err == nil && r.Name != "" && !sqsmodel.Match(sqsmodel.Identify(url), sqsmodel.Identify(r.QueueURL)) {
+			return "", reject.New("its queue is in another account or region than " + url + ": give the sink the URL of the queue that should take it")
 		}
 		return url, err
 	}}
