@@ -49,7 +49,7 @@ func (d *delivery) storeSingly(ctx context.Context, records []*Record) {
 			break
 		}
 		own := d.newDelivery(d.lines, d.origin)
-		own.hasTurn = d.requests.Acquire(ctx, 1) == nil
+		own.takeTurn(ctx)
 		running.Go(func() {
 			defer d.lanes.Release(1)
 			own.storeAll(ctx, lane)

@@ -79,14 +79,22 @@ func (p *pacer) wait(ctx context.Context, records int) bool {
 // awaitTurn waits until the delivery may make a request, and reports false if it never may. The caller then calls endTurn.
 // A closing sink does not wait for its rate, so that a stop is prompt.
 func (d *delivery) awaitTurn(ctx context.Context, records int) bool {
-	d.hasTurn = d.hasTurn || d.requests.Acquire(ctx, 1) == nil
+	pacing := ctx
 	if d.pacer.limiter != nil {
-		ctx = d.closing
+		pacing = d.closing
 	}
-	if d.abandoned = !d.hasTurn || !d.pacer.wait(ctx, records); d.abandoned {
+	if d.traits.Single { // its lanes outnumber its requests, and would bunch up if they waited for the rate first
+		d.takeTurn(ctx)
+	}
+	if d.abandoned = !d.pacer.wait(pacing, records) || !d.takeTurn(ctx); d.abandoned {
 		d.endTurn()
 	}
 	return !d.abandoned
+}
+
+func (d *delivery) takeTurn(ctx context.Context) bool {
+	d.hasTurn = d.hasTurn || d.requests.Acquire(ctx, 1) == nil
+	return d.hasTurn
 }
 
 func (d *delivery) endTurn() {

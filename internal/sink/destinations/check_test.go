@@ -33,3 +33,21 @@ func TestDedupeRefusesAnArchiveStorageClass(t *testing.T) {
 		t.Errorf("got %v", problems)
 	}
 }
+
+func TestPacingIsRefusedOnlyWhereItCannotWork(t *testing.T) {
+	for _, c := range []struct {
+		sink config.Sink
+		want string
+	}{
+		{config.Sink{URL: "-", Rate: 0.5, Concurrency: 1}, ""},
+		{config.Sink{URL: "https://example.com/", Concurrency: 64, Body: config.BodyObject}, ""},
+		{config.Sink{URL: "file:lake", Concurrency: 2}, "at most 1 for the file sink"},
+		{config.Sink{URL: "s3://lake/a", Concurrency: 9}, "at most 8 for the s3 sink"},
+		{config.Sink{URL: "file:lake", Body: config.BodyArray}, "does not apply to the file sink"},
+		{config.Sink{URL: "https://example.com/", Body: config.BodyObject, Format: config.FormatRaw}, "cannot be raw"},
+	} {
+		if problems := Check(config.File{Sink: c.sink}); (len(problems) == 0) != (c.want == "") || !strings.Contains(fmt.Sprint(problems), c.want) {
+			t.Errorf("want %q, got %v", c.want, problems)
+		}
+	}
+}
