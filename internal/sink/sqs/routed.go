@@ -50,7 +50,7 @@ func NewHome(client *sqs.Client, documents bool) sink.Destination {
 		url, err := find(ctx, r)
 		// A binding has a name because another queue has its queue's, and this may be that one.
 		if err == nil && r.Name != "" && !sqsmodel.Match(sqsmodel.Identify(url), sqsmodel.Identify(r.QueueURL)) {
-			return "", reject.New("its queue is in another account or region than " + url + ": give the sink the URL of the queue that should take it")
+			return "", reject.New("its queue is in another account or region than %s: give the sink the URL of the queue that should take it", url)
 		}
 		return url, err
 	}}
