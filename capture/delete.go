@@ -15,13 +15,13 @@ func (q *queue) delete(ctx context.Context, batch []*lease) {
 	var buffer [sqswire.MaxBatch]sqswire.Entry
 	probing := false
 	for attempt := range retry.Attempts(ctx) {
-		if q.engine.calls.deletes.Acquire(ctx, 1) != nil {
+		if q.region.deletes.Acquire(ctx, 1) != nil {
 			return
 		}
 		entries, started := q.inFlight.handles(buffer[:0], batch), time.Now()
 		q.requests.delete.Add(1)
-		outcomes, err := normalize(q.engine.wire.Delete(ctx, q.url, entries))
-		q.engine.calls.deletes.Release(1)
+		outcomes, err := normalize(q.wire.Delete(ctx, q.url, entries))
+		q.region.deletes.Release(1)
 
 		if options := &q.engine.options; options.IsolateQueues && !probing && awserr.Permanent(err) {
 			// One batch is enough to find out when deletes work again. The others are given up, so

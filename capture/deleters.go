@@ -48,7 +48,7 @@ func (q *queue) deleteCommitted(ctx context.Context) {
 		case <-lingered:
 			waiting, lingered = d.start(ctx, 1, d.wanted()), nil
 		case <-q.inFlight.closed:
-			for d.start(ctx, 1, q.engine.limits.Deletes) > 0 {
+			for d.start(ctx, 1, q.region.limits.Deletes) > 0 {
 				d.Wait()
 			}
 			return
@@ -65,7 +65,7 @@ func (q *queue) deleteCommitted(ctx context.Context) {
 // poller. A sink commits in bursts, and a connection for each batch of a burst would cost more memory
 // than all the rest of a capture.
 func (d *deleters) wanted() int {
-	return min(d.engine.limits.Deletes, max(minDeleters, d.scaler.pollers(), d.inFlight.awaitingDelete()/waitingPerDeleter))
+	return min(d.region.limits.Deletes, max(minDeleters, d.scaler.pollers(), d.inFlight.awaitingDelete()/waitingPerDeleter))
 }
 
 // start gives each batch of at least so many messages to a new deleter, until limit are running.

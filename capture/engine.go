@@ -22,8 +22,13 @@ var errStopping = errors.New("the capture is stopping")
 
 // Options say what to capture, and for how long.
 type Options struct {
-	// Bindings are the queues to start with. The client must be able to reach all of them.
+	// Bindings are the queues to start with.
 	Bindings []spec.Binding
+	// ClientFor, if set, takes the place of the one client. It returns the client for a binding's region
+	// and role, and the same one for bindings that share them. The limits are divided among the regions.
+	ClientFor func(spec.Binding) *sqs.Client
+	// Pending are queues that join the capture once they are found.
+	Pending []Pending
 	// S3 reads the bindings' PayloadBuckets. It may be nil if they have none.
 	S3 *s3.Client
 	// Runner, if set, takes the place of the one that is made from S3. It has what several sinks, dead letters and masks need.
@@ -62,16 +67,16 @@ type Engine struct {
 	failures  chan error    // holds the first
 	drained   chan struct{} // closed when a drain has no queue left to poll
 
-	// Run sets these before it starts any queue.
-	wire   *sqswire.Client
-	limits capacity.Limits
-	calls  callLimits
+	pending []pendingQueues
+	limits  capacity.Limits // Run sets them before it starts any queue
 
 	mu       sync.Mutex
 	queues   []*queue
 	bindings int // how many were ever added
 	polling  int // how many queues are still being polled
-	pools    map[string]*resources
+	pools    map[poolKey]*resources
+	regions  map[string]*region
+	wires    map[*sqs.Client]*sqswire.Client
 	tasks    *tasks // nil before Run
 
 	allowances map[int]*allowance // by route
@@ -94,6 +99,7 @@ func New(client *sqs.Client, sink Sink, options Options) *Engine {
 		quota:    newQuota(options.MaxMessages),
 		failures: make(chan error, 1),
 		drained:  make(chan struct{}),
+		wires:    map[*sqs.Client]*sqswire.Client{},
 
 		allowances: map[int]*allowance{},
 	}
@@ -103,6 +109,11 @@ func New(client *sqs.Client, sink Sink, options Options) *Engine {
 	for _, binding := range options.Bindings {
 		if err := e.Add(binding); err != nil {
 			e.fail(err) // Run returns it
+		}
+	}
+	for _, pending := range options.Pending {
+		if err := e.addPending(pending); err != nil {
+			e.fail(err)
 		}
 	}
 	return e
@@ -144,14 +155,13 @@ func (e *Engine) Remove(queueURL string) {
 // or MaxMessages is satisfied. It retries transient errors. It then stops within ten seconds
 // and closes the sink. Cancelling ctx is not an error. Call Run only once.
 func (e *Engine) Run(ctx context.Context) (err error) {
-	if e.wire, err = sqswire.New(ctx, e.sdk); err == nil && len(e.failures) > 0 {
+	if err = e.connectAll(ctx); err == nil && len(e.failures) > 0 {
 		err = <-e.failures
 	}
 	if err != nil {
 		return errors.Join(err, e.sink.Close(ctx))
 	}
 	e.limits = *cmp.Or(e.options.Limits, new(capacity.Default()))
-	e.calls = newCallLimits(e.limits)
 
 	t := newTasks(ctx)
 	defer t.cancel()
@@ -173,13 +183,17 @@ func (e *Engine) Run(ctx context.Context) (err error) {
 func (e *Engine) startAll(t *tasks) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	if len(e.queues) > e.limits.IdlePolls {
-		e.log.tooFewFiles(e.limits.IdlePolls, len(e.queues))
-	}
 	e.tasks = t
+	e.createRegions()
 	e.createPools()
 	for _, q := range e.queues {
 		e.start(q)
+	}
+	for _, p := range e.pending {
+		e.goPoll(func(pollingEnded func()) {
+			defer pollingEnded()
+			e.await(t.receiving, p)
+		})
 	}
 	e.checkDrained()
 }
@@ -187,11 +201,21 @@ func (e *Engine) startAll(t *tasks) {
 // start runs a queue. The caller holds the mutex.
 func (e *Engine) start(q *queue) {
 	t := e.tasks
-	q.shared = e.poolOf(q)
+	q.region, q.shared = e.regionOf(q), e.poolOf(q)
+	if err := e.connect(t.calls, q); err != nil {
+		e.fail(err)
+	} else if !q.placeholder {
+		e.goPoll(func(pollingEnded func()) { q.run(t, pollingEnded) })
+	}
+}
+
+// goPoll runs a task that a drain and a stop wait for, until it calls pollingEnded. The caller holds the mutex.
+func (e *Engine) goPoll(run func(pollingEnded func())) {
+	t := e.tasks
 	e.polling++
 	t.pollers.Add(1)
 	t.background.Go(func() {
-		q.run(t, func() {
+		run(func() {
 			defer t.pollers.Done()
 			e.mu.Lock()
 			defer e.mu.Unlock()
@@ -212,12 +236,6 @@ func (e *Engine) currentQueues() []*queue {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	return slices.Clone(e.queues)
-}
-
-func (e *Engine) queueCount() int {
-	e.mu.Lock()
-	defer e.mu.Unlock()
-	return len(e.queues)
 }
 
 func (e *Engine) forget(removed *queue) {

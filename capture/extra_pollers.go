@@ -47,7 +47,7 @@ func (p *poller) extraAllowed() bool {
 // pollAsExtra polls once, and reports whether the extra poller should go on.
 // An extra poller never waits for memory, a connection or room in a sink: it exits instead.
 func (p *poller) pollAsExtra() bool {
-	budget, calls := p.shared.budget, p.engine.calls.backlogPolls
+	budget, calls := p.shared.budget, p.region.backlogPolls
 	for attempt := range retry.Attempts(p.receiving) {
 		size := p.responseSize.Load()
 		if !p.extraAllowed() || !budget.tryExpect(size) {

@@ -92,7 +92,7 @@ func (p *poller) waitTime(backlog, confirming bool) time.Duration {
 		return shortPoll // not every server wakes a poll when a FIFO group unlocks
 	}
 	// With more queues than connections, the queues take turns, and each is polled once in a longPoll.
-	share := float64(p.engine.limits.IdlePolls) / float64(max(1, p.engine.queueCount()))
+	share := float64(p.region.limits.IdlePolls) / float64(max(1, p.engine.queuesIn(p.regionName)))
 	return max(min(time.Duration(min(share, 1)*float64(longPoll)), p.pacing.idleWait()), shortPoll)
 }
 
@@ -122,9 +122,9 @@ func (p *poller) reserveAndPoll(wait time.Duration, backlog bool) (result pollRe
 		return result, p.receiving.Err()
 	}
 	size, budget := p.responseSize.Load(), p.shared.budget
-	reserved := reservation{calls: p.engine.calls.idlePolls, claim: claimed}
+	reserved := reservation{calls: p.region.idlePolls, claim: claimed}
 	if backlog {
-		reserved.calls = p.engine.calls.backlogPolls
+		reserved.calls = p.region.backlogPolls
 		if reserved.expected, err = budget.expect(p.receiving, size); err != nil {
 			p.pacing.cancel(claimed)
 			return result, err
@@ -190,7 +190,7 @@ func (p *poller) receive(wait time.Duration, messages int) (*batch, error) {
 		request.Max = messages // the few messages that are wanted may be among thousands
 	}
 	p.requests.receive.Add(1)
-	response, err := p.engine.wire.Receive(p.polls, request)
+	response, err := p.wire.Receive(p.polls, request)
 	if p.fifo && sqswire.AttemptIDRejected(err, repeated) {
 		p.attemptID = ""
 		return nil, sqswire.ErrAttemptIDRejected

@@ -6,6 +6,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/aws/aws-sdk-go-v2/service/sqs"
+
 	"source-sqs/dsm"
 	"source-sqs/internal/aws/retry"
 	"source-sqs/internal/sqs/sqsmodel"
@@ -35,6 +37,10 @@ type queue struct {
 	streams *dsm.Consumer
 	log     *queueLog
 
+	sdk         *sqs.Client
+	regionName  string
+	placeholder bool // see Pending
+
 	inFlight *inFlightSet
 	health   queueHealth
 	working  sync.WaitGroup // counts the receives that are with the stages' workers
@@ -44,6 +50,8 @@ type queue struct {
 	remove   context.CancelFunc
 
 	// These are set when the queue starts, before it has other goroutines.
+	wire          *sqswire.Client
+	region        *region
 	shared        *resources
 	scaler        pollScaler
 	writing       context.Context // cancelled by stopReceiving, but not by a removal
@@ -64,6 +72,10 @@ func newQueue(e *Engine, number int, binding spec.Binding) (*queue, error) {
 	if err != nil {
 		return nil, err
 	}
+	sdk, err := e.clientOf(binding)
+	if err != nil {
+		return nil, err
+	}
 	q := &queue{
 		engine:  e,
 		number:  number,
@@ -76,6 +88,7 @@ func newQueue(e *Engine, number int, binding spec.Binding) (*queue, error) {
 		streams: e.options.Streams.Consumer(binding.QueueURL),
 		log:     e.log.forQueue(binding.QueueName()),
 	}
+	q.sdk, q.regionName = sdk, sdk.Options().Region
 	stages.Retry = func(ctx context.Context, attempt int, err error) bool {
 		return q.shouldRetry(ctx, actionGetObject, attempt, err)
 	}
@@ -150,12 +163,12 @@ func (q *queue) open(ctx context.Context) bool {
 
 // readAttributes reads the queue's attributes, and records its backlog.
 func (q *queue) readAttributes(ctx context.Context) (sqswire.Attributes, error) {
-	if err := q.engine.calls.other.Acquire(ctx, 1); err != nil {
+	if err := q.region.other.Acquire(ctx, 1); err != nil {
 		return sqswire.Attributes{}, err
 	}
-	defer q.engine.calls.other.Release(1)
+	defer q.region.other.Release(1)
 	q.requests.attributes.Add(1)
-	attributes, err := q.engine.wire.Attributes(ctx, q.url)
+	attributes, err := q.wire.Attributes(ctx, q.url)
 	if err == nil {
 		q.backlog.Store(attributes.Visible)
 		q.health.succeeded(actionAttributes)

@@ -1,18 +1,17 @@
 package capture
 
 import (
+	"slices"
 	"sync"
 	"sync/atomic"
-
-	"golang.org/x/sync/semaphore"
 
 	"source-sqs/internal/capacity"
 	"source-sqs/internal/stage"
 	"source-sqs/spec"
 )
 
-// resources are the memory and the pollers that the queues of one pool share. Queues that feed the
-// same sinks are one pool, so that a sink that blocks does not hold up the queues of other sinks.
+// resources are the memory and the pollers that the queues of one pool share. Queues of one region that feed
+// the same sinks are one pool, so that a sink that blocks or a region that hangs does not hold up other queues.
 type resources struct {
 	budget     *budget
 	workspaces workspaces
@@ -46,36 +45,35 @@ func newResources(limits capacity.Limits, bindings []spec.Binding) *resources {
 // extraPollerLimit is the number of messages in flight at which only main pollers go on.
 func (r *resources) extraPollerLimit() int64 { return r.maxHeld * 10 / 11 }
 
+type poolKey struct{ region, sinks string }
+
+func (q *queue) poolKey() poolKey { return poolKey{q.regionName, q.stages.SinkSet()} }
+
+// firstBindings are those that the capture starts with, or waits for.
+func (e *Engine) firstBindings() []spec.Binding {
+	bindings := slices.Clone(e.options.Bindings)
+	for _, pending := range e.options.Pending {
+		bindings = append(bindings, pending.Bindings...)
+	}
+	return bindings
+}
+
 // createPools divides the limits among the pools of the first queues. The caller holds the mutex.
 func (e *Engine) createPools() {
-	e.pools = map[string]*resources{}
+	e.pools = map[poolKey]*resources{}
 	for _, q := range e.queues {
-		e.pools[q.stages.SinkSet()] = nil
+		e.pools[q.poolKey()] = nil
 	}
 	for name := range e.pools {
-		e.pools[name] = newResources(e.limits.Divide(len(e.pools)), e.options.Bindings)
+		e.pools[name] = newResources(e.limits.Divide(len(e.pools)), e.firstBindings())
 	}
 }
 
 // poolOf returns a queue's resources. A pool that is new gets a share on top of the limits. The caller holds the mutex.
 func (e *Engine) poolOf(q *queue) *resources {
-	name := q.stages.SinkSet()
+	name := q.poolKey()
 	if e.pools[name] == nil {
-		e.pools[name] = newResources(e.limits.Divide(len(e.pools)+1), e.options.Bindings)
+		e.pools[name] = newResources(e.limits.Divide(len(e.pools)+1), e.firstBindings())
 	}
 	return e.pools[name]
-}
-
-// callLimits bound the concurrent calls to SQS of each kind, so that no kind can use up the connections.
-type callLimits struct {
-	idlePolls, backlogPolls, deletes, other *semaphore.Weighted
-}
-
-func newCallLimits(limits capacity.Limits) callLimits {
-	return callLimits{
-		idlePolls:    semaphore.NewWeighted(int64(limits.IdlePolls)),
-		backlogPolls: semaphore.NewWeighted(int64(limits.BacklogPolls)),
-		deletes:      semaphore.NewWeighted(int64(limits.Deletes)),
-		other:        semaphore.NewWeighted(int64(limits.OtherCalls)),
-	}
 }

@@ -85,11 +85,11 @@ func (q *queue) startDueChanges(ctx context.Context, calls *sync.WaitGroup) bool
 }
 
 func (q *queue) changeVisibility(ctx context.Context, batch []visibilityChange) (outcomes sqswire.Outcomes) {
-	if q.engine.calls.other.Acquire(ctx, 1) != nil {
+	if q.region.other.Acquire(ctx, 1) != nil {
 		return outcomes
 	}
 	if q.cannotExtend.Load() {
-		q.engine.calls.other.Release(1)
+		q.region.other.Release(1)
 		return outcomes
 	}
 	entries, started := make([]sqswire.Entry, len(batch)), time.Now()
@@ -97,8 +97,8 @@ func (q *queue) changeVisibility(ctx context.Context, batch []visibilityChange) 
 		entries[i] = c.Entry
 	}
 	q.requests.changeVisibility.Add(1)
-	outcomes, err := normalize(q.engine.wire.ChangeVisibility(ctx, q.url, entries))
-	q.engine.calls.other.Release(1)
+	outcomes, err := normalize(q.wire.ChangeVisibility(ctx, q.url, entries))
+	q.region.other.Release(1)
 	switch {
 	case awserr.Denied(err):
 		q.cannotExtend.Store(true)

@@ -1,6 +1,7 @@
 package spec
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"slices"
@@ -22,6 +23,12 @@ type Binding struct {
 	// Name stands for the queue in IDs, paths, tables and metrics, so that two queues of one name stay apart.
 	// [ParseBinding] refuses it.
 	Name string `json:"name,omitempty" jsonschema:"title=Name,example=orders-eu" jsonschema_description:"Stands for the queue in IDs, paths, tables and metrics. The default is the queue's own name, which two bindings cannot share."`
+	// Region is that of a queue that is given by its name or a prefix, if it is not the default. [ParseBinding] refuses it.
+	Region string `json:"region,omitempty" jsonschema:"title=AWS Region,pattern=^[a-z0-9]+(-[a-z0-9]+)*$,example=eu-west-1" jsonschema_description:"The region of this queue or prefix. The default is the one in its URL or ARN, or else the capture's."`
+	// RoleARN is assumed to read the queue and its objects. [ParseBinding] refuses it.
+	RoleARN string `json:"roleArn,omitempty" jsonschema:"title=Role ARN,pattern=^arn:[a-z-]+:iam::[0-9]+:role/[!-~]+$,minLength=20,maxLength=2048,example=arn:aws:iam::123456789012:role/reader" jsonschema_description:"The role to assume for reading this queue and its objects."`
+	// ExternalID is passed when RoleARN is assumed. [ParseBinding] refuses it.
+	ExternalID Secret `json:"externalId,omitempty" jsonschema:"title=External ID,minLength=2,maxLength=1224" jsonschema_description:"The external ID that your role asks for."`
 
 	// RoutingKeys, if there are any, are topic patterns of which a message's routingKey attribute must match one.
 	RoutingKeys []string `json:"routingKeys,omitempty" jsonschema:"title=Routing Keys,maxItems=100" jsonschema_description:"Capture only messages whose routingKey attribute matches one of these patterns, or that have none. Words are separated by dots; * stands for one word and # for any number." jsonschema_extras:"order=1"`
@@ -72,6 +79,9 @@ type CSV struct {
 
 // QueueName returns what stands for the queue in IDs, paths, tables and metrics: Name, or else the queue's own.
 func (b Binding) QueueName() string { return sqsmodel.NameOr(b.Name, b.QueueURL) }
+
+// QueueRegion returns the region that the queue's URL or ARN names, or else Region. Empty means the default.
+func (b Binding) QueueRegion() string { return cmp.Or(sqsmodel.RegionOf(b.QueueURL), b.Region) }
 
 // ReadsObjects reports whether the binding reads the objects that its messages announce.
 func (b Binding) ReadsObjects() bool {
@@ -141,6 +151,15 @@ func (b flowBinding) Check(report func(field, text string)) {
 	if b.Name != "" {
 		report("name", "does not work in a Flow binding: remove it, since the binding's collection keeps its documents apart")
 	}
+	if b.Region != "" {
+		report("region", "does not work in a Flow binding: set the endpoint's region, and give each region a capture of its own")
+	}
+	if b.RoleARN != "" {
+		report("roleArn", "does not work in a Flow binding: set the endpoint's credentials, and give each role a capture of its own")
+	}
+	if b.ExternalID != "" {
+		report("externalId", "does not work in a Flow binding: remove it, and set the endpoint's credentials")
+	}
 	if b.QueuePrefix != "" {
 		report("queuePrefix", "does not work in a Flow binding: give each queue a binding with its queueUrl, which discovery can do for you")
 	}
@@ -151,8 +170,9 @@ type flowForm struct{ flowBinding }
 
 func (f flowForm) JSONSchemaExtend(s *jsonschema.Schema) {
 	f.flowBinding.JSONSchemaExtend(s)
-	s.Properties.Delete("name")
-	s.Properties.Delete("queuePrefix")
+	for _, standalone := range []string{"name", "queuePrefix", "region", "roleArn", "externalId"} {
+		s.Properties.Delete(standalone)
+	}
 }
 
 // bindingParser is compiled once, since a capture may have thousands of bindings.

@@ -90,6 +90,16 @@ func (c Limits) Divide(shares int) Limits {
 	return c
 }
 
+// DivideCalls returns one of so many equal shares of the limits on calls to SQS. Deletes and other
+// calls have a ceiling of their own, and are reduced only if the open files call for it.
+func (c Limits) DivideCalls(shares int) Limits {
+	if shares > 1 {
+		c.IdlePolls, c.BacklogPolls = max(1, c.IdlePolls/shares), max(1, c.BacklogPolls/shares)
+		c.Deletes, c.OtherCalls = min(c.Deletes, c.BacklogPolls), min(c.OtherCalls, c.BacklogPolls)
+	}
+	return c
+}
+
 // Connections is the most that a capture opens to SQS.
 func (c Limits) Connections() int { return c.IdlePolls + c.BacklogPolls + c.Deletes + c.OtherCalls }
 

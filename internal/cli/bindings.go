@@ -195,7 +195,7 @@ func bindingsOf(configured []spec.Binding, queue string) (found []spec.Binding) 
 		if b.QueueName() == queue && queue != "" {
 			return []spec.Binding{b}
 		}
-		if sqsmodel.QueueName(b.QueueURL) == wanted.Name && sqsmodel.Match(sqsmodel.Identify(b.QueueURL), wanted) {
+		if sqsmodel.QueueName(b.QueueURL) == wanted.Name && sqsmodel.Match(config.QueueOf(b), wanted) {
 			found = append(found, b)
 		}
 	}
@@ -209,19 +209,29 @@ func isBound(configured []spec.Binding, queue string) bool {
 }
 
 // rebind returns a binding for each queue. A queue that is already configured, by name or by prefix, keeps its options.
-func rebind(configured []spec.Binding, queues []string) ([]spec.Binding, error) {
+// If the calls are redirected to another server than the file's, such as an emulator, a queue's name is looked up there.
+func rebind(configured []spec.Binding, queues []string, redirected bool) ([]spec.Binding, error) {
 	bindings := make([]spec.Binding, len(queues))
 	for i, queue := range queues {
 		switch found := bindingsOf(configured, queue); len(found) {
 		case 0:
-			bindings[i], _ = config.PrefixBinding(configured, sqsmodel.Identify(queue).Name)
+			prefixes := config.PrefixBindings(configured, sqsmodel.Identify(queue))
+			if len(prefixes) > 1 {
+				return nil, usagef("the prefix %s is in several regions or accounts: give the queue's URL or ARN", prefixes[0].QueuePrefix)
+			}
+			bindings[i], _ = config.PrefixBinding(prefixes, sqsmodel.Identify(queue).Name)
 		case 1:
 			bindings[i] = found[0]
 		default:
 			return nil, usagef("several bindings have the queue %s: give the name of one, such as %s or %s", queue, found[0].QueueName(), found[1].QueueName())
 		}
-		if bindings[i].Name == "" || bindings[i].Name != queue {
-			bindings[i].QueueURL, bindings[i].QueuePrefix = queue, ""
+		// A name alone would lose the region and the account of the binding's URL or ARN.
+		b := &bindings[i]
+		if keeps := b.QueueURL != "" && sqsmodel.ValidName(queue) && (!redirected || b.Name == queue || b.RoleARN != ""); !keeps {
+			if b.Region = b.QueueRegion(); sqsmodel.RegionOf(queue) != "" {
+				b.Region = ""
+			}
+			b.QueueURL, b.QueuePrefix = queue, ""
 		}
 	}
 	return bindings, nil
@@ -229,20 +239,21 @@ func rebind(configured []spec.Binding, queues []string) ([]spec.Binding, error) 
 
 // choose replaces the file's bindings with the queues and the prefixes on the command line, if there are any.
 // Every queue keeps the options that the file gives it, since they may be the ones that mask a field.
-func (f *bindingFlags) choose(file *config.File, queues []string) error {
+func (f *bindingFlags) choose(file *config.File, queues []string, redirected bool) error {
 	if len(queues)+len(f.prefixes) == 0 {
 		return nil
 	}
 	if err := f.checkBound(*file, queues); err != nil {
 		return err
 	}
-	chosen, err := rebind(file.Bindings, queues)
+	chosen, err := rebind(file.Bindings, queues, redirected)
 	if err != nil {
 		return err
 	}
 	add := func(b spec.Binding) {
 		if !slices.ContainsFunc(chosen, func(c spec.Binding) bool {
-			return c.QueuePrefix == b.QueuePrefix && c.Name == b.Name && sqsmodel.Match(sqsmodel.Identify(c.QueueURL), sqsmodel.Identify(b.QueueURL))
+			return c.QueuePrefix == b.QueuePrefix && c.Name == b.Name && config.AccessOf(c) == config.AccessOf(b) &&
+				sqsmodel.Match(sqsmodel.Identify(c.QueueURL), sqsmodel.Identify(b.QueueURL))
 		}) {
 			chosen = append(chosen, b)
 		}
@@ -251,9 +262,14 @@ func (f *bindingFlags) choose(file *config.File, queues []string) error {
 		if err := sqsmodel.CheckPrefix(prefix); err != nil {
 			return usagef("--queue-prefix %v", err)
 		}
-		binding, _ := config.PrefixBinding(file.Bindings, prefix)
-		binding.QueuePrefix = prefix
-		add(binding)
+		covering := config.PrefixBindings(file.Bindings, sqsmodel.Queue{Name: prefix})
+		if len(covering) == 0 {
+			covering = []spec.Binding{{}}
+		}
+		for _, b := range covering {
+			b.QueuePrefix = prefix
+			add(b)
+		}
 		for _, b := range file.Bindings {
 			if strings.HasPrefix(cmp.Or(b.QueuePrefix, sqsmodel.QueueName(b.QueueURL)), prefix) {
 				add(b)

@@ -58,7 +58,7 @@ func checkRegion(client *sqs.Client, subject, queue string) error {
 	return nil
 }
 
-// connect loads the settings for one queue, and connects to its region.
+// connect loads the settings for one queue, and connects to its region, with its binding's role.
 func (f *settingFlags) connect(ctx context.Context, queue string) (*settings, *sqs.Client, error) {
 	if err := checkQueue(queue); err != nil {
 		return nil, nil, err
@@ -67,18 +67,43 @@ func (f *settingFlags) connect(ctx context.Context, queue string) (*settings, *s
 	if err != nil {
 		return nil, nil, err
 	}
-	client, err := s.Client(ctx)
-	if err != nil {
+	if err := f.checkRegionFlag(s); err != nil {
 		return nil, nil, err
 	}
-	return s, client, checkRegion(client, "the queue", queue)
+	client, err := s.ClientFor(ctx, s.Bindings[0])
+	return s, client, err
+}
+
+// checkRegionFlag refuses a --region that the only queue of the settings is not in.
+func (f *settingFlags) checkRegionFlag(s *settings) error {
+	if region := s.Bindings[0].QueueRegion(); region != "" && f.region != "" && region != f.region {
+		return usagef("the queue is in %[1]s, but --region is %[2]s: pass --region %[1]s, or leave it out", region, f.region)
+	}
+	return nil
+}
+
+// checkManaged keeps a command that changes a queue within the default region, unless the file has a binding for the queue.
+func (f *settingFlags) checkManaged(ctx context.Context, s *settings, queue string) error {
+	if file, _ := f.readConfig(); sqsmodel.RegionOf(queue) == "" || isBound(file.Bindings, queue) { // it has been read
+		return nil
+	}
+	client, err := s.Client(ctx)
+	if err != nil {
+		return err
+	}
+	return checkRegion(client, "the queue", queue)
 }
 
 // locate connects, and finds the URL of a queue given by name, URL or ARN.
-func (f *settingFlags) locate(ctx context.Context, queue string) (client *sqs.Client, url string, err error) {
-	if _, client, err = f.connect(ctx, queue); err == nil {
-		url, err = sqsapi.Resolve(ctx, client, queue)
+func (f *settingFlags) locate(ctx context.Context, queue string) (*sqs.Client, string, error) {
+	s, client, err := f.connect(ctx, queue)
+	if err == nil {
+		err = f.checkManaged(ctx, s, queue)
 	}
+	if err != nil {
+		return nil, "", err
+	}
+	url, err := sqsapi.Resolve(ctx, client, s.Bindings[0].QueueURL)
 	return client, url, err
 }
 

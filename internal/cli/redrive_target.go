@@ -1,10 +1,12 @@
 package cli
 
 import (
+	"cmp"
 	"regexp"
 	"slices"
 	"strings"
 
+	"source-sqs/internal/aws/connect"
 	"source-sqs/internal/config"
 	"source-sqs/internal/sink/destinations"
 	"source-sqs/internal/sqs/sqsmodel"
@@ -20,6 +22,7 @@ var folderPath = regexp.MustCompile(`^(\.|[^.:]*[/\\])`)
 // redriveTarget returns the sink that --to names. One of the file's own keeps its options.
 // Any other stores messages, and not documents, if it can.
 func redriveTarget(file config.File, to string) (config.Sink, error) {
+	source := file.Bindings[0]
 	configured, queue := append(slices.Clone(file.Sinks), file.Sink), namesQueue(to)
 	url := spec.Secret(to)
 	if queue {
@@ -46,7 +49,17 @@ func redriveTarget(file config.File, to string) (config.Sink, error) {
 	if problems := destinations.Check(file); len(problems) > 0 {
 		return config.Sink{}, usagef("--to %s", problems[0].Text)
 	}
+	if t.Kind == "sqs" {
+		t.Config.Access = targetAccess(source, t.Address.Resource)
+	}
 	return t.Config, nil
+}
+
+// targetAccess keeps a redrive to a queue in its source's role and, unless the queue names one, its region.
+func targetAccess(source spec.Binding, queue string) connect.Access {
+	access := config.AccessOf(source)
+	access.Region = cmp.Or(sqsmodel.RegionOf(queue), access.Region)
+	return access
 }
 
 // namesQueue tells a queue's name, ARN or URL from a sink's URL, which may be an HTTP one too.

@@ -97,13 +97,16 @@ func (a *app) send(cmd *cobra.Command, f *sendFlags, queue string, body []string
 	if cmd.Flags().Changed("content-type") {
 		f.message.ContentType = &f.contentType
 	}
-	name := sqsmodel.Identify(queue).Name
+	s, err := f.settings.load(queue)
+	if err != nil {
+		return err
+	}
+	name := sqsmodel.Identify(s.Bindings[0].QueueURL).Name
 	template, err := send.NewTemplate(f.message, sqsmodel.IsFIFO(name))
 	if err != nil {
 		return usageError{err}
 	}
-	s, err := f.settings.load(queue)
-	if err != nil {
+	if err := cmp.Or(f.settings.checkRegionFlag(s), f.settings.checkManaged(cmd.Context(), s, queue)); err != nil {
 		return err
 	}
 
@@ -158,15 +161,11 @@ func (a *app) openSender(ctx context.Context, s *settings) (*send.Sender, error)
 	if err != nil {
 		return nil, err
 	}
-	client, err := s.Client(ctx)
+	client, err := s.ClientFor(ctx, s.Bindings[0])
 	if err != nil {
 		return nil, err
 	}
-	queue := s.Bindings[0].QueueURL
-	if err := checkRegion(client, "the queue", queue); err != nil {
-		return nil, err
-	}
-	queueURL, err := sqsapi.Resolve(ctx, client, queue)
+	queueURL, err := sqsapi.Resolve(ctx, client, s.Bindings[0].QueueURL)
 	if err != nil {
 		return nil, err
 	}

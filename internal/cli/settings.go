@@ -79,7 +79,8 @@ func (f *settingFlags) load(queues ...string) (*settings, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := f.bindings.choose(&file, queues); err != nil {
+	redirected := f.endpoint+os.Getenv("AWS_ENDPOINT_URL_SQS")+os.Getenv("AWS_ENDPOINT_URL") != ""
+	if err := f.bindings.choose(&file, queues, redirected); err != nil {
 		return nil, err
 	}
 	f.override(&file)

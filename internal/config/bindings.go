@@ -1,6 +1,7 @@
 package config
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strconv"
@@ -15,10 +16,13 @@ import (
 // checkBindings reports each binding that does not have exactly one valid queue or prefix, and the mistakes in its stages.
 func (f File) checkBindings(report func(field, text string)) {
 	f.checkNames(report)
-	prefixes := map[string]bool{}
+	type placedPrefix struct{ prefix, region, role string }
+	prefixes := map[placedPrefix]bool{}
 	for i, b := range f.Bindings {
 		field := func(name string) string { return schema.Nested("bindings", strconv.Itoa(i), name) }
 		stage.Check(b, func(name, text string) { report(field(name), text) })
+		checkPlace(b, func(name, text string) { report(field(name), text) })
+		prefix := placedPrefix{b.QueuePrefix, cmp.Or(b.Region, f.Region), b.RoleARN}
 		b.Mask.CheckKey(f.MaskKey, func(_, text string) { report(field("mask"), text) })
 		switch {
 		case b.QueueURL == "" && b.QueuePrefix == "":
@@ -29,10 +33,10 @@ func (f File) checkBindings(report func(field, text string)) {
 			}
 		case b.QueueURL != "":
 			report(field("queuePrefix"), "and queueUrl both say what to capture: keep one")
-		case prefixes[b.QueuePrefix]:
+		case prefixes[prefix]:
 			report(field("queuePrefix"), "is also in an earlier binding: keep one")
 		default:
-			prefixes[b.QueuePrefix] = true
+			prefixes[prefix] = true
 			if err := sqsmodel.CheckPrefix(b.QueuePrefix); err != nil {
 				report(field("queuePrefix"), err.Error())
 			}
@@ -58,10 +62,14 @@ func FindBinding(bindings []spec.Binding, queueURL, name string) (spec.Binding, 
 	}
 	queue := sqsmodel.Identify(queueURL)
 	found := slices.DeleteFunc(slices.Clone(bindings), func(b spec.Binding) bool { return sqsmodel.Identify(b.QueueURL).Name != queue.Name })
-	isElsewhere := func(b spec.Binding) bool { return !sqsmodel.Match(sqsmodel.Identify(b.QueueURL), queue) }
+	isElsewhere := func(b spec.Binding) bool { return !sqsmodel.Match(QueueOf(b), queue) }
 	isNamed := func(b spec.Binding) bool { return b.Name != "" }
-	byPrefix, hasPrefix := PrefixBinding(bindings, queue.Name)
+	prefixes := PrefixBindings(bindings, queue)
+	byPrefix, hasPrefix := PrefixBinding(prefixes, queue.Name)
 	if len(found) == 0 || queueURL == "" || hasPrefix && len(found) == 1 && isNamed(found[0]) && isElsewhere(found[0]) {
+		if len(prefixes) > 1 {
+			return spec.Binding{}, fmt.Errorf("several bindings have a prefix of %.100q: give --config a file with only the right one", queue.Name)
+		}
 		return byPrefix, nil
 	}
 	if len(found) > 1 {

@@ -33,7 +33,7 @@ type Capture struct {
 	Status status.Run
 
 	sinks    *openSinks
-	prefixes *prefixWatcher // nil without a prefix binding
+	prefixes *prefixWatchers
 	timeout  time.Duration
 	stopping chan struct{}
 }
@@ -53,7 +53,7 @@ func (p *Pipeline) Build(ctx context.Context, options CaptureOptions) (*Capture,
 	if err != nil {
 		return nil, err
 	}
-	queues, prefixes, err := p.startQueues(ctx, client)
+	started, err := p.startPlaces(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -64,11 +64,11 @@ func (p *Pipeline) Build(ctx context.Context, options CaptureOptions) (*Capture,
 		return nil, err
 	}
 	layout := status.Layout{Pipeline: p.Pipeline, Stages: stage.Names(p.Bindings...), DeadLetterQueue: p.DLQ.Address().Name}
-	startup := newStartup(layout, queues, targets)
+	startup := newStartup(layout, started.sources, targets)
 	if options.OnQueuesReady != nil {
 		options.OnQueuesReady(startup)
 	}
-	opened, err := p.openSinks(ctx, targets, sinkOptions{sources: queues, dlq: p.DLQ, streams: streams, startTimeout: options.Timeout, startup: startup})
+	opened, err := p.openSinks(ctx, targets, sinkOptions{sources: started.sources, dlq: p.DLQ, streams: streams, startTimeout: options.Timeout, startup: startup})
 	if err != nil {
 		return nil, err
 	}
@@ -76,10 +76,11 @@ func (p *Pipeline) Build(ctx context.Context, options CaptureOptions) (*Capture,
 		p.warnOfNoDeadLetters(targets)
 	}
 	engine := capture.New(client, opened.router, capture.Options{
-		Bindings: queues, Runner: runner, IsolateQueues: len(configured) > 1 || prefixes != nil,
+		Bindings: started.ready, Pending: started.pending, ClientFor: p.clients.queues,
+		Runner: runner, IsolateQueues: len(configured) > 1 || slices.ContainsFunc(configured, isPrefix),
 		Drain: options.Drain, MaxMessages: options.MaxMessages, Streams: streams, Log: p.options.Log,
 	})
-	c := &Capture{sinks: opened, prefixes: prefixes, timeout: options.Timeout, stopping: make(chan struct{})}
+	c := &Capture{sinks: opened, prefixes: started.watchers, timeout: options.Timeout, stopping: make(chan struct{})}
 	c.Status = status.Run{
 		Engine: engine, Sinks: opened.sources, Rejects: opened.rejects, DeadLetters: opened.deadLetters, Streams: streams,
 		Layout: layout, HasStages: hasStages(p.Bindings), Drain: options.Drain, MaxMessages: options.MaxMessages, Stopping: c.stopping,

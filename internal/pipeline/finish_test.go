@@ -77,7 +77,7 @@ func TestOnlyAFiniteRunThatEndsByItselfFinishesItsSinks(t *testing.T) {
 				c.options.Bindings = []spec.Binding{{QueueURL: url}}
 				run := Capture{
 					Status: status.Run{Engine: capture.New(server.Client(), batcher, c.options), Drain: c.options.Drain, MaxMessages: c.options.MaxMessages},
-					sinks:  &openSinks{batchers: []*sink.Batcher{batcher}}, stopping: make(chan struct{}),
+					sinks:  &openSinks{batchers: []*sink.Batcher{batcher}}, stopping: make(chan struct{}), prefixes: newPrefixWatchers(0),
 				}
 				ctx, signal := context.WithCancel(t.Context())
 				defer time.AfterFunc(c.signalAfter, signal).Stop()

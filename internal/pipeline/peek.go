@@ -23,8 +23,6 @@ func (p *Pipeline) Preview(ctx context.Context, queueURL string, routed bool) (*
 	if err != nil {
 		return nil, err
 	}
-	b := p.Bindings[0]
-	b.QueueURL = queueURL
-	stages, err := runner.Bind(b)
+	stages, err := runner.Bind(withURL(p.Bindings[0], queueURL))
 	return &triage.Preview{Stages: stages, Sinks: targets}, err
 }

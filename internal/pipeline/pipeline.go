@@ -9,7 +9,6 @@ import (
 	"io"
 	"os"
 
-	"github.com/aws/aws-sdk-go-v2/service/sqs"
 	"github.com/sirupsen/logrus"
 
 	"source-sqs/dsm"
@@ -34,6 +33,13 @@ type Pipeline struct {
 	options Options
 	getenv  func(string) string
 	account *connect.Account // nil until something needs AWS
+	clients *clients         // nil until something needs a binding's client
+
+	regionInferred bool // no setting gives a default region
+
+	// These are set in a pipeline that has only the bindings of one place.
+	claims         *claims
+	boundElsewhere []sqsmodel.Queue // the queues in its region that have a binding with another role
 }
 
 // New returns a pipeline that takes what the configuration leaves out from the environment. It calls no server.
@@ -73,7 +79,7 @@ func (p *Pipeline) loadAccount(ctx context.Context, region string) (connect.Acco
 		endpoint := p.Endpoint
 		cfg, err := connect.Ambient(ctx, endpoint, p.options.Profile)
 		if errors.Is(err, connect.ErrNoRegion) && region != "" {
-			endpoint.Region = region
+			endpoint.Region, p.regionInferred = region, true
 			cfg, err = connect.Ambient(ctx, endpoint, p.options.Profile)
 		}
 		if err != nil {
@@ -82,21 +88,4 @@ func (p *Pipeline) loadAccount(ctx context.Context, region string) (connect.Acco
 		p.account = &connect.Account{Config: cfg, Endpoint: endpoint.Advanced.Endpoint}
 	}
 	return *p.account, nil
-}
-
-// Client connects to SQS. If no region is configured, it uses the queues' region.
-func (p *Pipeline) Client(ctx context.Context) (*sqs.Client, error) {
-	account, err := p.loadAccount(ctx, p.QueuesRegion())
-	if err != nil {
-		return nil, err
-	}
-	return connect.SQS(account.Config), nil
-}
-
-// QueuesRegion returns the first region that the URL or ARN of a queue names.
-func (p *Pipeline) QueuesRegion() (region string) {
-	for _, b := range p.Bindings {
-		region = cmp.Or(region, sqsmodel.RegionOf(b.QueueURL))
-	}
-	return region
 }

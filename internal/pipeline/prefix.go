@@ -30,6 +30,10 @@ type prefixWatcher struct {
 	bindings []spec.Binding // with their URLs resolved
 	sinks    []config.Sink
 	queues   map[string]*watchedQueue // by URL
+	matched  map[string]bool          // the URLs that a prefix has ever matched
+
+	claims         *claims
+	boundElsewhere []sqsmodel.Queue
 }
 
 // A watchedQueue is a queue that a prefix matches, or that has its own binding and so only has its redrive policy read.
@@ -55,6 +59,7 @@ func (p *Pipeline) matchPrefixes(ctx context.Context, client *sqs.Client) (*pref
 		return nil, nil, nil
 	}
 	w := &prefixWatcher{client: client, log: p.options.Log, bindings: p.Bindings, sinks: p.AllSinks(), queues: map[string]*watchedQueue{}}
+	w.matched, w.claims, w.boundElsewhere = map[string]bool{}, p.claims, p.boundElsewhere
 	for _, b := range withoutPrefixes(p.Bindings) {
 		w.queues[b.QueueURL] = &watchedQueue{Queue: sqsmodel.Identify(b.QueueURL), ownBinding: true}
 	}
@@ -116,6 +121,11 @@ func (w *prefixWatcher) update(ctx context.Context, engine *capture.Engine) erro
 	for _, q := range eligible {
 		// A dead-letter queue is created before its source, so a new queue waits for one more listing.
 		if q.ready && !inEngine[q.URL] {
+			if err := w.claims.take(w.client, q.binding); err != nil {
+				w.log.WithField("prefix", q.binding.QueuePrefix).WithError(err).Warn("The prefix leaves out a new queue")
+				q.excluded = true
+				continue
+			}
 			if engine.Add(q.binding) != nil {
 				return nil //nolint:nilerr // the binding was checked at start, so the engine is stopping
 			}
@@ -142,7 +152,7 @@ func (w *prefixWatcher) list(ctx context.Context) error {
 				continue
 			}
 			if binding, ok := config.PrefixBinding(w.bindings, q.Name); ok {
-				binding.QueueURL = q.URL
+				binding.QueueURL, w.matched[q.URL] = q.URL, true
 				w.queues[q.URL] = &watchedQueue{Queue: q, binding: binding}
 			}
 		}
@@ -151,6 +161,9 @@ func (w *prefixWatcher) list(ctx context.Context) error {
 }
 
 func (w *prefixWatcher) hasOwnBinding(q sqsmodel.Queue) bool {
+	if slices.ContainsFunc(w.boundElsewhere, func(bound sqsmodel.Queue) bool { return sqsmodel.Match(bound, q) }) {
+		return true
+	}
 	return slices.ContainsFunc(w.bindings, func(b spec.Binding) bool {
 		return sqsmodel.QueueName(b.QueueURL) == q.Name && sqsmodel.Match(sqsmodel.Identify(b.QueueURL), q)
 	})

@@ -87,7 +87,9 @@ func (f *prefixFixture) start(file config.File) []spec.Binding {
 	f.must(err)
 	f.logs, f.engine = logs, capture.New(f.server.Client(), idleSink{}, capture.Options{Bindings: queues, IsolateQueues: true})
 	result := make(chan error)
-	go func() { result <- watcher.run(f.Context(), f.engine, false) }()
+	watchers := newPrefixWatchers(1)
+	watchers.add(watcher)
+	go func() { result <- watchers.run(f.Context(), f.engine, false) }()
 	f.Cleanup(func() { f.must(<-result) })
 	time.Sleep(time.Second) // so that no step of a test coincides with a listing
 	return queues
@@ -211,7 +213,7 @@ func TestADeletedQueueDoesNotHideAnotherFailure(t *testing.T) {
 		_, missing := f.server.Client().GetQueueUrl(f.Context(), &sqs.GetQueueUrlInput{QueueName: new("gone")})
 		deleted := capture.QueueStats{URL: "gone", Failure: missing}
 		for _, other := range []capture.QueueStats{{Failure: errors.New("denied")}, {Left: 1, Declined: 1}} {
-			if err := new(prefixWatcher).ignoreDeleted(missing, []capture.QueueStats{deleted, other}); err == nil || errors.Is(err, missing) {
+			if err := ignoreDeleted([]*prefixWatcher{{matched: map[string]bool{"gone": true}}}, missing, []capture.QueueStats{deleted, other}); err == nil || errors.Is(err, missing) {
 				f.Errorf("beside %+v, got %v", other, err)
 			}
 		}

@@ -30,6 +30,15 @@ func defaultPipeline(b spec.Binding) string {
 	return cmp.Or(strings.TrimRight(b.QueuePrefix, "-_."), b.QueueName())
 }
 
+// withURL gives a binding its queue's URL. It keeps the region of an ARN, which a custom endpoint's URL may not name.
+func withURL(b spec.Binding, url string) spec.Binding {
+	if sqsmodel.RegionOf(url) == "" {
+		b.Region = b.QueueRegion()
+	}
+	b.QueueURL = url
+	return b
+}
+
 // resolve gives each binding but a prefix its queue's URL. It removes the bindings whose lookup fails, and returns the errors.
 func (p *Pipeline) resolve(ctx context.Context, client *sqs.Client) []error {
 	failures := make([]error, len(p.Bindings))
@@ -39,9 +48,9 @@ func (p *Pipeline) resolve(ctx context.Context, client *sqs.Client) []error {
 		if b := p.Bindings[i]; isPrefix(b) || sqsmodel.Identify(b.QueueURL).URL != "" {
 			continue // checkQueues checks where a URL leads
 		}
-		lookups.Go(func() (err error) {
-			b := &p.Bindings[i]
-			b.QueueURL, err = sqsapi.Resolve(ctx, client, b.QueueURL)
+		lookups.Go(func() error {
+			url, err := sqsapi.Resolve(ctx, client, p.Bindings[i].QueueURL)
+			p.Bindings[i] = withURL(p.Bindings[i], url)
 			if awserr.Outage(err) || ctx.Err() != nil {
 				return err // every other lookup would fail the same way
 			}

@@ -63,8 +63,7 @@ func (p *Pipeline) PlanRedrive(ctx context.Context, client *sqs.Client, queueURL
 // compile binds the stages, with the target as their only sink.
 func (r *Redrive) compile(ctx context.Context) (err error) {
 	p, targets := r.pipeline, []destinations.Target{r.target}
-	b := p.Bindings[0]
-	b.QueueURL = r.Queue.URL
+	b := withURL(p.Bindings[0], r.Queue.URL)
 	if _, err := p.checkRoutes(targets, []spec.Binding{b}); err != nil {
 		return err
 	}
@@ -81,7 +80,7 @@ func (r *Redrive) compile(ctx context.Context) (err error) {
 	r.binding = b
 	r.binding.RoutingKeys = nil                    // the chooser applies them
 	if r.chooser.Whole && r.target.Kind == "sqs" { // a queue needs no document, so the stages need not run again
-		r.runner, r.binding = nil, spec.Binding{QueueURL: b.QueueURL, Name: b.Name}
+		r.runner, r.binding = nil, spec.Binding{QueueURL: b.QueueURL, Name: b.Name, Region: b.Region, RoleARN: b.RoleARN, ExternalID: b.ExternalID}
 	}
 	return nil
 }
@@ -125,6 +124,7 @@ func (r *Redrive) Build(ctx context.Context) (*capture.Engine, error) {
 	retry.Sleep(ctx, time.Second)
 	return capture.New(r.client, target, capture.Options{
 		Bindings: r.bindings(), Runner: r.runner, Drain: true, MaxMessages: r.options.MaxMessages, Log: r.pipeline.options.Log,
+		ClientFor: func(spec.Binding) *sqs.Client { return r.client },
 		Selection: &capture.Selection{SentBefore: cutoff, Choose: r.chooser.Choose},
 	}), nil
 }

@@ -172,7 +172,7 @@ func (s *openSinks) rejectsSink() capture.Sink {
 }
 
 func (p *Pipeline) env(sources []spec.Binding) destinations.Env {
-	return destinations.Env{Stdout: p.options.Stdout, Log: p.options.Log, Account: p.loadAccount, Sources: sources, SourceClient: p.Client}
+	return destinations.Env{Stdout: p.options.Stdout, Log: p.options.Log, Account: p.loadAccount, Sources: sources, Bindings: p.Bindings, ClientFor: p.ClientFor}
 }
 
 // warnAboutURLs logs and returns the likely mistakes in the URLs.

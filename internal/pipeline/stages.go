@@ -1,7 +1,6 @@
 package pipeline
 
 import (
-	"cmp"
 	"context"
 	"slices"
 
@@ -28,11 +27,11 @@ func sinkRules(targets []destinations.Target) (rules []stage.SinkRule) {
 func (p *Pipeline) newRunner(ctx context.Context, options stage.Options) (*stage.Runner, error) {
 	options.MaskKey, options.Log = p.MaskKey, p.options.Log
 	if slices.ContainsFunc(p.Bindings, func(b spec.Binding) bool { return len(b.PayloadBuckets) > 0 }) {
-		account, err := p.loadAccount(ctx, cmp.Or(p.QueuesRegion(), connect.DefaultRegion))
+		clients, err := p.loadClients(ctx, connect.DefaultRegion)
 		if err != nil {
 			return nil, err
 		}
-		options.S3 = account.Payloads()
+		options.S3For = clients.payloads
 	}
 	return stage.NewRunner(options)
 }

@@ -6,6 +6,9 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"sync"
+
+	"github.com/aws/aws-sdk-go-v2/service/sqs"
 
 	"source-sqs/discover"
 	"source-sqs/internal/aws/awserr"
@@ -77,21 +80,52 @@ func (v *Validation) addFailures(failures ...error) {
 }
 
 func (p *Pipeline) validateQueues(ctx context.Context, v *Validation) {
+	if len(p.Bindings) == 0 {
+		p.validateDiscovered(ctx, v)
+		return
+	}
+	places, err := p.places(ctx)
+	if err != nil {
+		v.addFailures(err)
+		return
+	}
+	parts, results := make([]*Pipeline, len(places)), make([]Validation, len(places))
+	var checks sync.WaitGroup
+	for i, at := range places {
+		parts[i] = at.part()
+		checks.Go(func() { parts[i].validatePlace(ctx, at.client, &results[i]) })
+	}
+	checks.Wait()
+	p.Bindings = nil
+	for i, result := range results {
+		p.Bindings = append(p.Bindings, parts[i].Bindings...)
+		v.Bindings, v.Warnings = append(v.Bindings, result.Bindings...), append(v.Warnings, result.Warnings...)
+		v.addFailures(result.Failures...)
+		v.addFailures(parts[i].claims.take(places[i].client, result.Bindings...))
+	}
+}
+
+func (p *Pipeline) validatePlace(ctx context.Context, client *sqs.Client, v *Validation) {
+	v.addFailures(p.resolve(ctx, client)...)
+	_, matched, err := p.matchPrefixes(ctx, client)
+	v.addFailures(err)
+	v.Bindings = append(withoutPrefixes(p.Bindings), matched...)
+	p.validateBindings(ctx, client, v)
+}
+
+func (p *Pipeline) validateDiscovered(ctx context.Context, v *Validation) {
 	client, err := p.Client(ctx)
 	if err != nil {
 		v.addFailures(err)
 		return
 	}
-	if len(p.Bindings) > 0 {
-		v.addFailures(p.resolve(ctx, client)...)
-		_, matched, err := p.matchPrefixes(ctx, client)
-		v.addFailures(err)
-		v.Bindings = append(withoutPrefixes(p.Bindings), matched...)
-	} else {
-		found, err := discover.Queues(ctx, client, p.Advanced.QueuePrefix)
-		v.addFailures(err)
-		v.Bindings = Bindings(found)
-	}
+	found, err := discover.Queues(ctx, client, p.Advanced.QueuePrefix)
+	v.addFailures(err)
+	v.Bindings = Bindings(found)
+	p.validateBindings(ctx, client, v)
+}
+
+func (p *Pipeline) validateBindings(ctx context.Context, client *sqs.Client, v *Validation) {
 	warnings, err := p.checkQueues(ctx, client, v.Bindings)
 	v.Warnings = append(v.Warnings, warnings...)
 	v.addFailures(err)

@@ -80,13 +80,14 @@ func (s *Set) caveat(text string) {
 }
 
 func (s *Set) allowBinding(b spec.Binding) error {
-	reader := s.policyOf(s.reader)
+	access := config.AccessOf(b)
+	reader := s.assume(access.RoleARN)
 	actions := []string{"sqs:ReceiveMessage", "sqs:DeleteMessage", "sqs:ChangeMessageVisibility", "sqs:GetQueueAttributes"}
 	var err error
 	if b.QueuePrefix != "" {
-		err = s.allowPrefix("Capture", b.QueuePrefix, actions...)
+		err = s.allowPrefix("Capture", b, actions...)
 	} else {
-		err = s.AllowQueue("Capture", b.QueueURL, connect.Access{}, actions...)
+		err = s.AllowQueue("Capture", b.QueueURL, access, actions...)
 	}
 	for _, bucket := range b.PayloadBuckets {
 		reader.allow("ReadPayloads", s.bucket(bucket)+"/*", "s3:GetObject")
@@ -99,14 +100,17 @@ func (s *Set) allowBinding(b spec.Binding) error {
 	return err
 }
 
-// allowPrefix allows the reader to list queues, and actions on those whose names begin with prefix.
-func (s *Set) allowPrefix(sid, prefix string, actions ...string) error {
-	queues, err := regional("sqs", s.region, "*", prefix+"*")
+// allowPrefix allows a binding's reader to list queues, and actions on those whose names begin with its prefix.
+func (s *Set) allowPrefix(sid string, b spec.Binding, actions ...string) error {
+	account := cmp.Or(config.QueueOf(b).Account, "*")
+	queues, err := regional("sqs", cmp.Or(b.Region, s.region), account, b.QueuePrefix+"*")
 	if err != nil {
 		return err
 	}
-	s.caveat("The account of a prefix's queues is not known, so the policy has * for it: replace the * with the account ID")
-	reader := s.policyOf(s.reader)
+	if account == "*" {
+		s.caveat("The account of a prefix's queues is not known, so the policy has * for it: replace the * with the account ID")
+	}
+	reader := s.assume(b.RoleARN)
 	reader.allow(sid, queues, actions...)
 	reader.allow("SkipDeadLetterQueues", queues, "sqs:ListDeadLetterSourceQueues")
 	reader.allow("ListQueues", "*", "sqs:ListQueues") // IAM cannot limit a listing to some names

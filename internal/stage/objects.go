@@ -33,10 +33,17 @@ type payloadBucket struct {
 	readable atomic.Bool // some object of it has been opened
 }
 
-func (r *Runner) bucket(name string) *payloadBucket {
-	known, ok := r.buckets.Load(name)
+// A bucketKey has the client, since one role may be able to read a bucket that another cannot.
+type bucketKey struct {
+	client *s3.Client
+	name   string
+}
+
+func (s *Stages) bucket(name string) *payloadBucket {
+	key := bucketKey{s.payloads, name}
+	known, ok := s.runner.buckets.Load(key)
 	if !ok {
-		known, _ = r.buckets.LoadOrStore(name, &payloadBucket{Bucket: object.NewBucket(r.options.S3, name, "", func(o *s3.Options) {
+		known, _ = s.runner.buckets.LoadOrStore(key, &payloadBucket{Bucket: object.NewBucket(s.payloads, name, "", func(o *s3.Options) {
 			// A binding has no force_path_style, and every server but AWS's own understands paths.
 			o.UsePathStyle = o.UsePathStyle || o.BaseEndpoint != nil
 			o.Retryer, o.RetryMaxAttempts = retry.OnlyForClock(), 0 // see open
@@ -138,7 +145,7 @@ func (r *run) download(ctx context.Context, o s3event.Object, read func(*downloa
 	stored, err := r.open(ctx, o)
 	if err == nil {
 		defer func() { _ = stored.Close() }() // it is only read
-		r.stages.runner.bucket(o.Bucket).readable.Store(true)
+		r.stages.bucket(o.Bucket).readable.Store(true)
 		r.stages.counts.objects.Add(1)
 		if stored.Key != o.Key {
 			r.setMeta(&Pointer{Bucket: o.Bucket, Key: stored.Key})
@@ -157,7 +164,7 @@ func (r *run) open(ctx context.Context, o s3event.Object) (*s3event.Reader, erro
 		if err := r.lane.holdSlot(ctx, o.Bucket); err != nil {
 			return nil, err
 		}
-		stored, err := s3event.Open(ctx, r.stages.runner.bucket(o.Bucket).Bucket, o, shouldRetry)
+		stored, err := s3event.Open(ctx, r.stages.bucket(o.Bucket).Bucket, o, shouldRetry)
 		if _, final := errors.AsType[*s3event.ObjectError](err); err == nil || final {
 			return stored, err
 		}
@@ -171,7 +178,7 @@ func (r *run) open(ctx context.Context, o s3event.Object) (*s3event.Reader, erro
 // rejectIfContentFailed turns an error that is the content's own into a rejection, and returns any other.
 func (r *run) rejectIfContentFailed(ctx context.Context, bucket string, err error) error {
 	if failure, ok := errors.AsType[*s3event.ObjectError](err); ok {
-		if failure.Denied && !r.stages.runner.bucket(bucket).readable.Load() {
+		if failure.Denied && !r.stages.bucket(bucket).readable.Load() {
 			// The policy or the bucket's key is the likelier cause, so the message must not become a dead letter.
 			r.begin(&format.Piece{Data: r.payload.body})
 			return r.fail(ctx, &reject.Error{Stage: Unwrap, Reason: failure.Error()})

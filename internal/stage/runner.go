@@ -29,6 +29,8 @@ import (
 type Options struct {
 	// S3 reads the bindings' PayloadBuckets. It may be nil if they have none.
 	S3 *s3.Client
+	// S3For, if set, takes the place of S3. It returns the client for a binding's region and role.
+	S3For func(spec.Binding) *s3.Client
 	// MaskKey is the key of the hashes that masks make.
 	MaskKey spec.Secret
 	// Sinks are in the order that [Output.Sink] refers to.
@@ -77,7 +79,7 @@ type Runner struct {
 	sinks      []*sinkStages
 	after      *jq.Program // nil without Options.After
 	afterPaths pathWatch
-	buckets    sync.Map  // a *payloadBucket for each name
+	buckets    sync.Map  // a *payloadBucket for each bucketKey
 	runs       sync.Pool // of *run
 }
 

@@ -9,6 +9,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/aws/aws-sdk-go-v2/service/s3"
 	"golang.org/x/time/rate"
 
 	"source-sqs/internal/aws/awserr"
@@ -85,7 +86,8 @@ type Stages struct {
 	Retry func(ctx context.Context, attempt int, err error) bool
 
 	runner                 *Runner
-	objects                *jq.Query // nil without that stage
+	payloads               *s3.Client // nil if no binding reads from buckets
+	objects                *jq.Query  // nil without that stage
 	decode                 []string
 	bodySplit, objectSplit format.Mode
 	mask                   *mask       // nil without one
@@ -126,8 +128,11 @@ func (r *Runner) Bind(binding spec.Binding) (*Stages, error) {
 
 func (s *Stages) compile() (err error) {
 	b := s.Binding
+	if s.payloads = s.runner.options.S3; s.runner.options.S3For != nil {
+		s.payloads = s.runner.options.S3For(b)
+	}
 	switch {
-	case len(b.PayloadBuckets) > 0 && s.runner.options.S3 == nil:
+	case len(b.PayloadBuckets) > 0 && s.payloads == nil:
 		return errors.New("it has payload buckets, so Options.S3 is required")
 	case len(b.Mask) > 0 && s.feedsRawSink():
 		return errors.New("it has a mask, so it cannot feed a sink that stores messages as they were received: give that sink format json")

@@ -62,7 +62,7 @@ func (a Account) Payloads() *s3.Client { return a.S3(Access{}) }
 // withCustomEndpoint uses a non-AWS endpoint, such as an emulator's, in place of AWS_ENDPOINT_URL.
 // A service's own variable, such as AWS_ENDPOINT_URL_S3, takes precedence, since the server may have only SQS.
 func withCustomEndpoint(cfg aws.Config, endpoint string) aws.Config {
-	if endpoint != "" && !awsHost.MatchString(endpoint) {
+	if endpoint != "" && !IsAWS(endpoint) {
 		cfg.BaseEndpoint = &endpoint
 	}
 	return cfg

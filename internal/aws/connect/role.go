@@ -18,6 +18,9 @@ const (
 // awsHost matches the URLs of AWS's own endpoints, each of which serves one service.
 var awsHost = regexp.MustCompile(`(?i)\.(amazonaws\.[a-z.]+|api\.aws|amazonwebservices\.com\.cn|(ic|sgov)\.gov|adc-e\.uk)(:\d+)?(/|$)`)
 
+// IsAWS reports whether an endpoint is one of AWS's own.
+func IsAWS(endpoint string) bool { return awsHost.MatchString(endpoint) }
+
 type role struct{ arn, region, externalID string }
 
 // assumeRole returns the keys of a role, which cfg's own credentials assume.

@@ -11,6 +11,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/sqs"
 
 	"source-sqs/internal/aws/connect"
+	"source-sqs/internal/config"
 	"source-sqs/internal/object"
 	"source-sqs/internal/policy"
 	"source-sqs/internal/sink"
@@ -75,7 +76,7 @@ func openSQS(ctx context.Context, t Target, env Env) (sink.Destination, error) {
 	}
 	client := account.SQS(access)
 	if t.SendsHome() {
-		return sqssink.NewHome(client, !t.Raw()), nil
+		return openHome(ctx, t, env, client)
 	}
 	queueURL, err := sqsapi.Resolve(ctx, client, t.Address.Resource)
 	if err != nil {
@@ -85,7 +86,7 @@ func openSQS(ctx context.Context, t Target, env Env) (sink.Destination, error) {
 		if sqsmodel.Identify(source.QueueURL).Name != sqsmodel.QueueName(queueURL) {
 			continue
 		}
-		sourceClient, err := env.SourceClient(ctx)
+		sourceClient, err := env.ClientFor(ctx, source)
 		if err != nil {
 			return nil, err
 		}
@@ -97,6 +98,32 @@ func openSQS(ctx context.Context, t Target, env Env) (sink.Destination, error) {
 		return sqssink.NewForDocuments(client, queueURL), nil
 	}
 	return sqssink.New(client, queueURL), nil
+}
+
+// openHome reaches each queue as its binding does, unless the sink has a region, role or endpoint of its own.
+func openHome(ctx context.Context, t Target, env Env, client *sqs.Client) (sink.Destination, error) {
+	if t.Config.Access != (connect.Access{}) {
+		return sqssink.NewHome(func(r *sink.Record) (*sqs.Client, string, error) {
+			return client, sqsmodel.QueueName(r.QueueURL), nil
+		}, !t.Raw()), nil
+	}
+	clients := map[connect.Access]*sqs.Client{{}: client}
+	for _, b := range env.Bindings {
+		if access := config.AccessOf(b); clients[access] == nil {
+			own, err := env.ClientFor(ctx, b)
+			if err != nil {
+				return nil, err
+			}
+			clients[access] = own
+		}
+	}
+	return sqssink.NewHome(func(r *sink.Record) (*sqs.Client, string, error) {
+		b, err := config.FindBinding(env.Bindings, r.QueueURL, r.Name)
+		if b.Name != "" { // another queue may have its queue's name
+			return clients[config.AccessOf(b)], b.QueueURL, nil
+		}
+		return clients[config.AccessOf(b)], sqsmodel.QueueName(r.QueueURL), err
+	}, !t.Raw()), nil
 }
 
 // RoutedSQS returns a sink that sends each message, as it was received, to the queue that route gives.

@@ -47,9 +47,10 @@ type Env struct {
 	Log    logrus.FieldLogger
 	// Account loads the AWS credentials. It uses region only if none is configured.
 	Account func(ctx context.Context, region string) (connect.Account, error)
-	// Sources are the queues that feed the sink, and SourceClient connects to them.
-	Sources      []spec.Binding
-	SourceClient func(context.Context) (*sqs.Client, error)
+	// Sources are the queues that feed the sink, and Bindings all those of the configuration.
+	Sources, Bindings []spec.Binding
+	// ClientFor connects to SQS in a binding's region, with its role.
+	ClientFor func(context.Context, spec.Binding) (*sqs.Client, error)
 }
 
 // queueNames leaves out the bindings that are prefixes.

@@ -18,41 +18,56 @@ import (
 // A Route returns the URL of the queue that a message goes to.
 type Route func(context.Context, *document.Message) (queueURL string, err error)
 
+// An address is a queue, and the client that reaches it.
+type address struct {
+	client   *sqs.Client
+	queueURL string
+}
+
 type routed struct {
-	destination // without a queue
-	route       func(context.Context, *sink.Record) (queueURL string, err error)
+	destination // without a client or a queue
+	route       func(context.Context, *sink.Record) (address, error)
 }
 
 // NewRouted is like New, but chooses a queue for each message.
 func NewRouted(client *sqs.Client, route Route) sink.Destination {
-	return routed{destination{client: client}, func(ctx context.Context, r *sink.Record) (string, error) { return route(ctx, r.Message) }}
+	return routed{route: func(ctx context.Context, r *sink.Record) (address, error) {
+		queueURL, err := route(ctx, r.Message)
+		return address{client, queueURL}, err
+	}}
 }
 
-// NewHome sends each message, or else its document, to the queue that has the name of the one that it came from.
-// It goes by the name alone, so that what is stored cannot choose the server.
-func NewHome(client *sqs.Client, documents bool) sink.Destination {
-	var urls sync.Map
-	find := func(ctx context.Context, r *sink.Record) (string, error) {
+// A Home returns the client for the queue that a record came from, and that queue's name, URL or ARN.
+// It must not return the stored URL, so that what is stored cannot choose the server.
+type Home func(*sink.Record) (client *sqs.Client, queue string, err error)
+
+// NewHome sends each message, or else its document, to the queue that it came from.
+func NewHome(home Home, documents bool) sink.Destination {
+	type origin struct{ queueURL, name string }
+	var addresses sync.Map // by origin
+	return routed{destination{documents: documents}, func(ctx context.Context, r *sink.Record) (address, error) {
+		from := origin{r.QueueURL, r.Name}
+		if to, known := addresses.Load(from); known {
+			return to.(address), nil
+		}
 		name := sqsmodel.QueueName(r.QueueURL)
-		if url, known := urls.Load(name); known {
-			return url.(string), nil
-		}
 		if r.QueueURL == "" || strings.Contains(name, ":") || sqsmodel.CheckQueue(name) != nil {
-			return "", reject.New("its _meta.queueUrl names no queue to send it to")
+			return address{}, reject.New("its _meta.queueUrl names no queue to send it to")
 		}
-		url, err := sqsapi.Resolve(ctx, client, name)
-		if err == nil {
-			urls.Store(name, url)
+		client, queue, err := home(r)
+		if err != nil {
+			return address{}, reject.New("%v", err)
 		}
-		return url, err
-	}
-	return routed{destination{client: client, documents: documents}, func(ctx context.Context, r *sink.Record) (string, error) {
-		url, err := find(ctx, r)
+		url, err := sqsapi.Resolve(ctx, client, queue)
+		if err != nil {
+			return address{}, err
+		}
 		// A binding has a name because another queue has its queue's, and this may be that one.
-		if err == nil && r.Name != "" && !sqsmodel.Match(sqsmodel.Identify(url), sqsmodel.Identify(r.QueueURL)) {
-			return "", reject.New("its queue is in another account or region than %s: give the sink the URL of the queue that should take it", url)
+		if r.Name != "" && !sqsmodel.Match(sqsmodel.Identify(url), sqsmodel.Identify(r.QueueURL)) {
+			return address{}, reject.New("its queue is in another account or region than %s: give --config with its binding, or give the sink the URL of the queue that should take it", url)
 		}
-		return url, err
+		addresses.Store(from, address{client, url})
+		return address{client, url}, nil
 	}}
 }
 
@@ -61,19 +76,19 @@ func (routed) Check(context.Context) error { return nil }
 
 // Write may make its calls in any order, because a batch has at most one record of each FIFO group.
 func (d routed) Write(ctx context.Context, batch *sink.Batch) error {
-	byQueue := map[string][]*sink.Record{}
+	byQueue := map[address][]*sink.Record{}
 	for _, r := range batch.Records {
-		queueURL, err := d.route(ctx, r)
+		to, err := d.route(ctx, r)
 		if _, rejected := errors.AsType[*reject.Error](err); rejected {
 			r.Fail(err)
 			continue
 		} else if err != nil {
 			return classify(err)
 		}
-		byQueue[queueURL] = append(byQueue[queueURL], r)
+		byQueue[to] = append(byQueue[to], r)
 	}
-	for queueURL, records := range byQueue {
-		sendAll(ctx, destination{d.client, queueURL, d.documents}, batch.Subset(records))
+	for to, records := range byQueue {
+		sendAll(ctx, destination{to.client, to.queueURL, d.documents}, batch.Subset(records))
 	}
 	return nil
 }
