@@ -20,7 +20,7 @@ func Connect(ctx context.Context, endpoint spec.Endpoint) (*sqs.Client, *s3.Clie
 	if err != nil {
 		return nil, nil, err
 	}
-	cfg, err := connect.Ambient(ctx, endpoint, "")
+	cfg, err := connect.Ambient(ctx, endpoint, "", nil)
 	if err != nil {
 		return nil, nil, err
 	}

@@ -8,6 +8,7 @@ import (
 
 	"source-sqs/internal/aws/connect"
 	"source-sqs/internal/schema"
+	"source-sqs/internal/secret"
 	"source-sqs/internal/table"
 	"source-sqs/spec"
 )
@@ -23,6 +24,8 @@ type File struct {
 
 	Disabled       int  `json:"-"` // the number of a catalog's bindings that are disabled, and so not in Bindings
 	DisabledStages bool `json:"-"` // one of those may have a stage
+
+	KeyFiles *secret.Files `json:"-"` // the Credentials that came from files
 }
 
 // JSONSchemaExtend describes the fields of each type of credentials.
@@ -64,7 +67,7 @@ type Sink struct {
 	Username string                 `json:"username,omitempty" jsonschema:"title=User Name" jsonschema_description:"Your user for HTTP, OpenSearch, PostgreSQL or Kafka."`
 	Password spec.Secret            `json:"password,omitempty" jsonschema:"title=Password" jsonschema_description:"Your user's password."`
 	Token    spec.Secret            `json:"token,omitempty" jsonschema:"title=Token" jsonschema_description:"The bearer token for your Iceberg catalog."`
-	OAuth2   OAuth2                 `json:"oauth2,omitzero" jsonschema:"title=OAuth2" jsonschema_description:"The client credentials with which to get tokens for your Iceberg catalog."`
+	OAuth2   OAuth2                 `json:"oauth2,omitzero" jsonschema:"title=OAuth2" jsonschema_description:"The client credentials with which to get tokens for your HTTP endpoint or Iceberg catalog."`
 	SigV4    string                 `json:"sigv4,omitempty"    jsonschema:"title=Signing Service,enum=es,enum=aoss,enum=s3tables,enum=glue" jsonschema_description:"Sign requests with your AWS credentials: es for a managed OpenSearch domain, aoss for Serverless, and s3tables or glue for an Iceberg catalog."`
 
 	connect.Access
@@ -72,7 +75,7 @@ type Sink struct {
 
 // OAuth2 is a client of the client credentials grant.
 type OAuth2 struct {
-	TokenURL     spec.Secret `json:"token_url,omitempty" jsonschema:"title=Token URL" jsonschema_description:"Where to get tokens. The default is your catalog's v1/oauth/tokens."`
+	TokenURL     spec.Secret `json:"token_url,omitempty" jsonschema:"title=Token URL" jsonschema_description:"Where to get tokens. For an Iceberg catalog, the default is its v1/oauth/tokens."`
 	ClientID     string      `json:"client_id,omitempty" jsonschema:"title=Client ID" jsonschema_description:"The ID of your client."`
 	ClientSecret spec.Secret `json:"client_secret,omitempty" jsonschema:"title=Client Secret" jsonschema_description:"The secret of your client."`
 	Scopes       []string    `json:"scopes,omitempty" jsonschema:"title=Scopes" jsonschema_description:"The scopes to ask for: one or a list. The default is catalog at your catalog's own token URL, and otherwise none."`

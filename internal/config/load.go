@@ -38,6 +38,10 @@ type loader struct {
 	reported      map[string]bool // the paths of values whose mistake the schema need not repeat
 	skipped       int             // a catalog's disabled bindings
 	skippedStages bool            // one of those may have a stage
+
+	filesRead  int // how many ${file:PATH} have been filled in
+	fileFields []fileField
+	rereading  bool // only regular files are opened, since a pipe has been emptied and may block
 }
 
 // Load reads a configuration in JSON or YAML: a [File], or a Flow catalog with one
@@ -57,6 +61,7 @@ func Load(path string, getenv func(string) string, checks ...func(File) schema.P
 	if len(l.mistakes) > 0 {
 		return File{}, l.sorted(path)
 	}
+	l.keepSecretFiles(&file)
 	return file, nil
 }
 

@@ -113,7 +113,7 @@ func GivenOptions[T Sink | DLQ | connect.Access](options T) (names []string) {
 	for _, field := range reflect.VisibleFields(reflect.TypeFor[T]()) {
 		name, _, _ := strings.Cut(field.Tag.Get("json"), ",")
 		value := reflect.ValueOf(options).FieldByIndex(field.Index)
-		if name != "" && !value.IsZero() && (value.Kind() != reflect.Map || value.Len() > 0) {
+		if name != "" && name != "-" && !value.IsZero() && (value.Kind() != reflect.Map || value.Len() > 0) {
 			names = append(names, name)
 		}
 	}

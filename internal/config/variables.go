@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"os"
 	"regexp"
 	"strings"
 	"unicode/utf8"
@@ -24,7 +25,11 @@ func Literal(text string) string { return strings.ReplaceAll(text, "${", "$${") 
 // They are filled in after parsing, so that no variable's value can change the file's shape.
 func (l *loader) scalar(n *schema.Node, path schema.Path) any {
 	value := n.Scalar
-	text, err := l.expand(cmp.Or(n.Spelling, fmt.Sprint(value)), n.File)
+	written, filesRead := cmp.Or(n.Spelling, fmt.Sprint(value)), l.filesRead
+	text, err := l.expand(written, n.File)
+	if l.filesRead > filesRead {
+		l.fileFields = append(l.fileFields, fileField{path, n.File, written, text})
+	}
 	if _, isText := value.(string); isText {
 		value = text
 	}
@@ -78,6 +83,10 @@ func (l *loader) fileValue(path, from string) (string, error) {
 	}
 	path = relativeTo(from, path)
 	source := fmt.Sprintf("the file %q", path)
+	if info, err := os.Stat(path); l.rereading && err == nil && !info.Mode().IsRegular() {
+		return "", fmt.Errorf("needs %s, which cannot be read twice", source)
+	}
+	l.filesRead++
 	data, err := l.read(path)
 	if err != nil {
 		return "", fmt.Errorf("needs %s, which cannot be read: %w", source, err)

@@ -48,6 +48,7 @@ func New(file config.File, options Options) *Pipeline {
 		file.Pipeline = cmp.Or(file.Pipeline, defaultPipeline(file.Bindings[0]))
 	}
 	file.Pipeline = cmp.Or(file.Pipeline, defaultName)
+	file.LogSecretFiles(options.Log)
 	return &Pipeline{File: file, options: options, getenv: os.Getenv}
 }
 
@@ -77,10 +78,10 @@ func (p *Pipeline) Streams() (*dsm.Monitor, error) {
 func (p *Pipeline) loadAccount(ctx context.Context, region string) (connect.Account, error) {
 	if p.account == nil {
 		endpoint := p.Endpoint
-		cfg, err := connect.Ambient(ctx, endpoint, p.options.Profile)
+		cfg, err := connect.Ambient(ctx, endpoint, p.options.Profile, p.KeyFiles)
 		if errors.Is(err, connect.ErrNoRegion) && region != "" {
 			endpoint.Region, p.regionInferred = region, true
-			cfg, err = connect.Ambient(ctx, endpoint, p.options.Profile)
+			cfg, err = connect.Ambient(ctx, endpoint, p.options.Profile, p.KeyFiles)
 		}
 		if err != nil {
 			return connect.Account{}, err

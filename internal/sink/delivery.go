@@ -287,7 +287,7 @@ func (d *delivery) settle(records []*Record, checkpoints []dsm.Checkpoint) (agai
 			}
 		case rejected && (anyStored || d.rejections.allow(r)):
 			d.reject(r)
-		case rejected:
+		case rejected, errors.As(r.failure, new(noTokenError)):
 			again = append(again, r)
 		case limit != nil && r.retries >= *limit:
 			r.failure = retriesExhausted(*limit, r.failure)

@@ -51,6 +51,13 @@ type tooSlowError struct{ error }
 
 func (e tooSlowError) Unwrap() error { return e.error }
 
+// NoToken marks a failure to get a token that the destination accepts. It uses up none of a record's retries.
+func NoToken(err error) error { return noTokenError{err} }
+
+type noTokenError struct{ error }
+
+func (e noTokenError) Unwrap() error { return e.error }
+
 // Permanent marks a failure that an operator must fix, such as a wrong password
 // or a missing bucket. Its text should say how.
 func Permanent(err error) error { return permanentError{err} }

@@ -1,6 +1,9 @@
 package connect
 
-import "source-sqs/spec"
+import (
+	"source-sqs/internal/secret"
+	"source-sqs/spec"
+)
 
 // Access holds the AWS settings of a sink or dead-letter queue that differ from those of the source queues.
 type Access struct {
@@ -15,6 +18,9 @@ type Access struct {
 	KMSKeyID             string `json:"kms_key_id,omitempty"             jsonschema:"title=KMS Key,pattern=^[!-~]+$,maxLength=2048,example=alias/orders" jsonschema_description:"The ID, ARN or alias of the KMS key that encrypts your objects. It implies aws:kms, and cannot be used with AES256."`
 	ACL                  string `json:"acl,omitempty"                    jsonschema:"title=Canned ACL,enum=private,enum=public-read,enum=public-read-write,enum=authenticated-read,enum=aws-exec-read,enum=bucket-owner-read,enum=bucket-owner-full-control" jsonschema_description:"The canned ACL of your objects."`
 	StorageClass         string `json:"storage_class,omitempty"          jsonschema:"title=Storage Class,pattern=^[A-Z][A-Z0-9_-]*$,maxLength=64,example=STANDARD_IA" jsonschema_description:"The storage class of your objects, in capitals."`
+
+	// SecretFiles are the credentials of the sink or dead-letter queue that came from files, ExternalID among them.
+	SecretFiles *secret.Files `json:"-"`
 }
 
 // Check reports the mistakes that the schema cannot, by field.

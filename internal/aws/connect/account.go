@@ -26,7 +26,7 @@ func (a Account) With(access Access) aws.Config {
 	cfg := a.Config.Copy()
 	cfg.Region = cmp.Or(access.Region, cfg.Region)
 	if access.RoleARN != "" {
-		cfg.Credentials = assumeRole(cfg, cmp.Or(access.Endpoint, a.Endpoint), role{arn: access.RoleARN, externalID: string(access.ExternalID)})
+		cfg.Credentials = assumeRole(cfg, cmp.Or(access.Endpoint, a.Endpoint), role{arn: access.RoleARN, externalID: string(access.ExternalID), files: access.SecretFiles})
 	}
 	return cfg
 }

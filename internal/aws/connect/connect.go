@@ -16,6 +16,7 @@ import (
 
 	"source-sqs/internal/aws/awserr"
 	"source-sqs/internal/aws/retry"
+	"source-sqs/internal/secret"
 	"source-sqs/spec"
 )
 
@@ -36,7 +37,7 @@ func Static(endpoint spec.Endpoint) (aws.Config, error) {
 	case !hasKeys(c):
 		return aws.Config{}, errors.New("credentials needs aws_access_key_id and aws_secret_access_key")
 	}
-	keys, err := configuredKeys(c)
+	keys, err := configuredKeys(c, nil)
 	if err != nil {
 		return aws.Config{}, err
 	}
@@ -54,7 +55,8 @@ func Static(endpoint spec.Endpoint) (aws.Config, error) {
 // Ambient configures clients for running alone. What the endpoint leaves out comes from the
 // environment and the profile ("" for the usual one), as in any AWS tool. It fails if they
 // give no keys. A role is assumed at the first call, and keys are refreshed before they expire.
-func Ambient(ctx context.Context, endpoint spec.Endpoint, profile string) (aws.Config, error) {
+// Those in keyFiles, which may be nil, are read again when they are refused.
+func Ambient(ctx context.Context, endpoint spec.Endpoint, profile string, keyFiles *secret.Files) (aws.Config, error) {
 	c := cmp.Or(endpoint.Credentials, &spec.Credentials{})
 	options := loadOptions{
 		config.WithRegion(endpoint.Region),
@@ -74,7 +76,7 @@ func Ambient(ctx context.Context, endpoint spec.Endpoint, profile string) (aws.C
 		return aws.Config{}, err
 	}
 	if hasKeys(c) {
-		cfg.Credentials, err = configuredKeys(c)
+		cfg.Credentials, err = configuredKeys(c, keyFiles)
 	} else {
 		cfg.Credentials, err = ambientKeys(ctx, options)
 	}

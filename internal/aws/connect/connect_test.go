@@ -120,7 +120,7 @@ func static(t *testing.T, endpoint spec.Endpoint) aws.Config {
 
 func ambient(t *testing.T, endpoint spec.Endpoint, profile string) aws.Config {
 	t.Helper()
-	cfg, err := connect.Ambient(t.Context(), endpoint, profile)
+	cfg, err := connect.Ambient(t.Context(), endpoint, profile, nil)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -198,7 +198,7 @@ func TestAmbientReadsTheEnvironment(t *testing.T) {
 		t.Errorf("with a profile, signed by %s", got)
 	}
 	for profile, want := range map[string]string{"": "AWS_REGION", "absent": "absent"} {
-		if _, err := connect.Ambient(t.Context(), spec.Endpoint{}, profile); !strings.Contains(fmt.Sprint(err), want) {
+		if _, err := connect.Ambient(t.Context(), spec.Endpoint{}, profile, nil); !strings.Contains(fmt.Sprint(err), want) {
 			t.Errorf("got %v, want %q", err, want)
 		}
 	}
@@ -208,7 +208,7 @@ func TestAmbientSaysAtOnceThatThereAreNoKeys(t *testing.T) {
 	environment(t, "AWS_REGION=eu-west-1")
 	t.Setenv("AWS_ACCESS_KEY_ID", "")
 	for profile, want := range map[string]string{"": "no AWS credentials were found", "broken": "credential_process"} {
-		_, err := connect.Ambient(t.Context(), spec.Endpoint{}, profile)
+		_, err := connect.Ambient(t.Context(), spec.Endpoint{}, profile, nil)
 		if text := fmt.Sprint(err); !strings.Contains(text, want) || strings.Contains(text, "hunter2") {
 			t.Errorf("got %v, want %q", err, want)
 		}

@@ -24,6 +24,7 @@ import (
 
 	"source-sqs/internal/aws/awserr"
 	"source-sqs/internal/aws/retry"
+	"source-sqs/internal/secret"
 	"source-sqs/spec"
 )
 
@@ -49,10 +50,31 @@ func hasKeys(c *spec.Credentials) bool {
 }
 
 // configuredKeys returns the keys that are written in a configuration.
-func configuredKeys(c *spec.Credentials) (aws.CredentialsProvider, error) {
+func configuredKeys(c *spec.Credentials, files *secret.Files) (aws.CredentialsProvider, error) {
 	provider := credentials.NewStaticCredentialsProvider(string(c.AccessKeyID), string(c.SecretAccessKey), string(c.SessionToken))
+	if files != nil {
+		return retry.Renewable(fileKeys{provider.Value, files}), checkKeys(provider.Value)
+	}
 	return provider, checkKeys(provider.Value)
 }
+
+// fileKeys are configured keys that came from files.
+type fileKeys struct {
+	loaded aws.Credentials
+	files  *secret.Files
+}
+
+func (k fileKeys) Retrieve(context.Context) (aws.Credentials, error) {
+	return aws.Credentials{
+		AccessKeyID:     secret.Latest(k.files, "aws_access_key_id", k.loaded.AccessKeyID),
+		SecretAccessKey: secret.Latest(k.files, "aws_secret_access_key", k.loaded.SecretAccessKey),
+		SessionToken:    secret.Latest(k.files, "aws_session_token", k.loaded.SessionToken),
+		Source:          retry.FileSource,
+	}, nil
+}
+
+// Invalidate is called when a service has refused the keys.
+func (k fileKeys) Invalidate() { k.files.Renew(context.Background(), k.files.Version()) }
 
 // checkKeys refuses keys that no request can be signed with, which would otherwise look like a network failure.
 func checkKeys(keys aws.Credentials) error {

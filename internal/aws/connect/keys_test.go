@@ -202,7 +202,7 @@ func TestSigningInRetriesOnlyTheTransientErrorsOfSTS(t *testing.T) {
 			return calls.Add(1) <= 4 && answerError(w, r, code)
 		}))
 		t.Setenv("AWS_MAX_ATTEMPTS", "1")
-		_, err := connect.Ambient(t.Context(), spec.Endpoint{}, "")
+		_, err := connect.Ambient(t.Context(), spec.Endpoint{}, "", nil)
 		if transient && err != nil || !transient && !strings.HasPrefix(fmt.Sprint(err), "getting AWS credentials: AccessDenied; check the role") {
 			t.Errorf("%s gave %v", code, err)
 		}
@@ -214,12 +214,12 @@ func TestKeysWithInvisibleCharactersAreRefused(t *testing.T) {
 		for _, name := range []string{"aws_access_key_id", "aws_secret_access_key", "aws_session_token"} {
 			environment(t, "AWS_REGION=eu-west-1")
 			t.Setenv(strings.ToUpper(name), value)
-			_, fromEnvironment := connect.Ambient(t.Context(), spec.Endpoint{}, "")
+			_, fromEnvironment := connect.Ambient(t.Context(), spec.Endpoint{}, "", nil)
 
 			endpoint := configured("")
 			c := endpoint.Credentials
 			*map[string]*spec.Secret{"aws_access_key_id": &c.AccessKeyID, "aws_secret_access_key": &c.SecretAccessKey, "aws_session_token": &c.SessionToken}[name] = spec.Secret(value)
-			_, fromFile := connect.Ambient(t.Context(), endpoint, "")
+			_, fromFile := connect.Ambient(t.Context(), endpoint, "", nil)
 			_, fromFlow := connect.Static(endpoint)
 
 			for _, err := range []error{fromEnvironment, fromFile, fromFlow} {
@@ -233,7 +233,7 @@ func TestKeysWithInvisibleCharactersAreRefused(t *testing.T) {
 
 func TestAMalformedEndpointInTheEnvironmentIsRefusedWithoutBeingQuoted(t *testing.T) {
 	listQueues := func(endpoint spec.Endpoint) error {
-		cfg, err := connect.Ambient(t.Context(), endpoint, "")
+		cfg, err := connect.Ambient(t.Context(), endpoint, "", nil)
 		if err == nil {
 			_, err = connect.SQS(cfg).ListQueues(t.Context(), nil)
 		}
@@ -269,7 +269,7 @@ func TestAMalformedEndpointInTheEnvironmentIsRefusedWithoutBeingQuoted(t *testin
 
 func TestAMalformedRegionIsRefused(t *testing.T) {
 	environment(t, "AWS_REGION=eu-west-1\n")
-	if _, err := connect.Ambient(t.Context(), spec.Endpoint{}, ""); !strings.Contains(fmt.Sprint(err), "not the name of an AWS region") {
+	if _, err := connect.Ambient(t.Context(), spec.Endpoint{}, "", nil); !strings.Contains(fmt.Sprint(err), "not the name of an AWS region") {
 		t.Errorf("got %v", err)
 	}
 }

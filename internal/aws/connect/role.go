@@ -2,12 +2,16 @@ package connect
 
 import (
 	"cmp"
+	"context"
 	"regexp"
 	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/credentials/stscreds"
 	"github.com/aws/aws-sdk-go-v2/service/sts"
+
+	"source-sqs/internal/aws/awserr"
+	"source-sqs/internal/secret"
 )
 
 const (
@@ -21,7 +25,10 @@ var awsHost = regexp.MustCompile(`(?i)\.(amazonaws\.[a-z.]+|api\.aws|amazonwebse
 // IsAWS reports whether an endpoint is one of AWS's own.
 func IsAWS(endpoint string) bool { return awsHost.MatchString(endpoint) }
 
-type role struct{ arn, region, externalID string }
+type role struct {
+	arn, region, externalID string
+	files                   *secret.Files // may have a newer externalID
+}
 
 // assumeRole returns the keys of a role, which cfg's own credentials assume.
 func assumeRole(cfg aws.Config, endpoint string, role role) aws.CredentialsProvider {
@@ -30,11 +37,17 @@ func assumeRole(cfg aws.Config, endpoint string, role role) aws.CredentialsProvi
 		o.Region = cmp.Or(role.region, o.Region)
 		o.APIOptions = append(o.APIOptions, requireEndpoint(o.BaseEndpoint, stsEndpointVariable))
 	})
-	provider := stscreds.NewAssumeRoleProvider(client, role.arn, func(o *stscreds.AssumeRoleOptions) {
+	options := func(o *stscreds.AssumeRoleOptions) {
 		o.RoleSessionName, o.Duration = sessionName, sessionLength
 		if role.externalID != "" {
-			o.ExternalID = &role.externalID
+			o.ExternalID = new(secret.Latest(role.files, "sts_external_id", role.externalID))
 		}
+	}
+	return cached("assuming the role "+role.arn+" (sts:AssumeRole)", func(ctx context.Context) (keys aws.Credentials, err error) {
+		role.files.Do(ctx, func() (refused bool) {
+			keys, err = stscreds.NewAssumeRoleProvider(client, role.arn, options).Retrieve(ctx)
+			return awserr.Denied(err)
+		})
+		return keys, err
 	})
-	return cached("assuming the role "+role.arn+" (sts:AssumeRole)", provider.Retrieve)
 }

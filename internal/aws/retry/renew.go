@@ -10,8 +10,8 @@ import (
 	"source-sqs/internal/aws/awserr"
 )
 
-// fileSource begins the Source of keys that the SDK read from a shared credentials file.
-const fileSource = "SharedConfigCredentials"
+// FileSource begins the Source of keys from a file, as the SDK words it for a shared credentials file.
+const FileSource = "SharedConfigCredentials"
 
 // A Provider gives keys, and renews them on request. It is safe for concurrent use.
 type Provider struct {
@@ -33,7 +33,7 @@ func Renewable(keys aws.CredentialsProvider) *Provider {
 func (p *Provider) Renew(ctx context.Context, used aws.Credentials, refusal error) bool {
 	cache, ok := p.source.(interface{ Invalidate() })
 	// A role gives new keys every time, so renewing those after any refusal would never end.
-	rotated := strings.HasPrefix(used.Source, fileSource) && awserr.WrongKeys(refusal)
+	rotated := strings.HasPrefix(used.Source, FileSource) && awserr.WrongKeys(refusal)
 	if !ok || !awserr.Expired(refusal) && !rotated {
 		return false
 	}

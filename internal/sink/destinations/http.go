@@ -60,6 +60,9 @@ func checkAuthorization(t Target, report func(field, text string)) {
 	if t.Config.OAuth2.Given() && t.Accepts("oauth2") {
 		add("oauth2", "oauth2")
 		checkOAuth2(t.Config.OAuth2, report)
+		if t.Config.OAuth2.TokenURL == "" && !t.IsTable() { // a catalog has a default
+			report(schema.Nested("oauth2", "token_url"), "is required")
+		}
 	}
 	for name := range t.Config.Headers {
 		if strings.EqualFold(name, "Authorization") {

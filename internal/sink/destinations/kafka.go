@@ -44,5 +44,5 @@ func openKafka(_ context.Context, t Target, env Env) (sink.Destination, error) {
 	if err != nil {
 		return nil, err
 	}
-	return kafka.New(u, kafka.Options{Username: t.Config.Username, Password: string(t.Config.Password), Raw: t.Raw(), Queues: env.queueNames()})
+	return kafka.New(u, kafka.Options{Username: t.Config.Username, Password: string(t.Config.Password), SecretFiles: t.Config.SecretFiles, Raw: t.Raw(), Queues: env.queueNames()})
 }

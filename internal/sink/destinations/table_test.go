@@ -32,7 +32,7 @@ func TestEveryRowIsComplete(t *testing.T) {
 		}
 	}
 	for option := range unused {
-		if option != "" && !(Row{}).Accepts(option) { // every row takes some
+		if option != "" && option != "-" && !(Row{}).Accepts(option) { // every row takes some
 			t.Errorf("no destination takes %s", option)
 		}
 	}

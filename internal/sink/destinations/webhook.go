@@ -30,7 +30,7 @@ func webhookRow() Row {
 	return Row{
 		Kind: "http", Syntax: "http(s)://HOST/PATH", Completion: "https://",
 		schemes: []string{"http", "https"},
-		options: strings.Fields("body " + batchOptions + httpOptions),
+		options: strings.Fields("body oauth2 " + batchOptions + httpOptions),
 		parse:   parseWebhook,
 		check:   checkAuthorization,
 		warnings: func(a object.Address) []string {

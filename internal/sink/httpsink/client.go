@@ -7,14 +7,12 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"encoding/base64"
 	"fmt"
 	"io"
 	"maps"
 	"net"
 	"net/http"
 	"net/url"
-	"strings"
 	"sync"
 	"time"
 
@@ -31,41 +29,21 @@ const (
 // A Client calls one server. It is safe for concurrent use.
 type Client struct {
 	server    *url.URL
-	header    http.Header
-	gzip      *sync.Pool // of *sink.Compressor; nil unless bodies are compressed
-	secrets   *strings.Replacer
-	tokens    *tokenSource    // nil without OAuth2
+	options   config.Sink
+	gzip      *sync.Pool      // of *sink.Compressor; nil unless bodies are compressed
 	transport *http.Transport // used bare: an http.Client follows redirects, and quotes URLs in its errors
+
+	mu      sync.Mutex
+	current *signIn
 }
 
 // NewClient returns a client that applies c's Headers, Gzip, Token, OAuth2, Username and Password. The last two override
 // those in the URL. connections is how many idle connections it keeps.
 func NewClient(server *url.URL, c config.Sink, connections int) *Client {
-	header := http.Header{"User-Agent": {"source-sqs"}}
-	inURL, _ := server.User.Password()
-	username, password := cmp.Or(c.Username, server.User.Username()), cmp.Or(string(c.Password), inURL)
-	secrets := append(urlSecrets(server), password, inURL)
-	if username != "" || password != "" {
-		basic := base64.StdEncoding.EncodeToString([]byte(username + ":" + password))
-		header.Set("Authorization", "Basic "+basic)
-		secrets = append(secrets, basic)
-	}
-	if password == "" {
-		secrets = append(secrets, username) // a username without a password is a token
-	}
-	if token := strings.TrimSpace(string(c.Token)); token != "" {
-		header.Set("Authorization", "Bearer "+token)
-		secrets = append(secrets, token)
-	}
-	for name, value := range c.Headers {
-		header.Set(name, strings.TrimSpace(string(value)))
-		secrets = append(secrets, headerSecret(name, header.Get(name)))
-	}
-
 	client := &Client{
 		server:  server,
-		header:  header,
-		secrets: redactor(secrets),
+		options: c,
+		current: newSignIn(server, c, 0, nil),
 		transport: &http.Transport{
 			Proxy:                  http.ProxyFromEnvironment,
 			DialContext:            (&net.Dialer{Timeout: connectTimeout}).DialContext,
@@ -76,9 +54,6 @@ func NewClient(server *url.URL, c config.Sink, connections int) *Client {
 			IdleConnTimeout:        50 * time.Second, // below the minute of most load balancers
 			MaxResponseHeaderBytes: maxHeaderBytes,
 		},
-	}
-	if c.OAuth2.Given() {
-		client.tokens = newTokenSource(server, c)
 	}
 	if c.Gzip {
 		client.gzip = &sync.Pool{New: func() any { return new(sink.Compressor) }}
@@ -112,18 +87,24 @@ func (r *Response) OK() bool { return r.Status/100 == 2 }
 
 // Do sends the request. Its error is classified and redacted, so a destination's Write can return it as is.
 func (c *Client) Do(ctx context.Context, call Request) (*Response, error) {
-	if c.tokens != nil {
-		return c.tokens.authorize(ctx, call, c.send)
-	}
-	return c.send(ctx, call)
+	return c.signedIn(ctx, func(as *signIn) (*Response, error) {
+		send := func(ctx context.Context, call Request) (*Response, error) { return c.send(ctx, call, as) }
+		if as.tokens != nil {
+			return as.tokens.authorize(ctx, call, send)
+		}
+		return send(ctx, call)
+	})
 }
 
-func (c *Client) send(ctx context.Context, call Request) (*Response, error) {
+func (c *Client) send(ctx context.Context, call Request, as *signIn) (*Response, error) {
 	target := *call.URL
+	if call.URL == c.server {
+		target = *as.server
+	}
 	target.User = nil
 	request := (&http.Request{Method: call.Method, URL: &target, Header: http.Header{}}).WithContext(ctx)
 	maps.Copy(request.Header, call.Header)
-	maps.Copy(request.Header, c.header)
+	maps.Copy(request.Header, as.header)
 
 	body := &requestBody{bytes: call.Body}
 	if len(call.Body) > 0 {
@@ -158,7 +139,8 @@ func (c *Client) send(ctx context.Context, call Request) (*Response, error) {
 	return response, nil
 }
 
-// Connect reaches the server as a call would, through any proxy and TLS handshake, and sends no request.
+// Connect reaches the server as a call would, through any proxy and TLS handshake, and sends it no request.
+// With OAuth2, it also gets a token.
 func (c *Client) Connect(ctx context.Context) error {
 	port := "80"
 	if c.server.Scheme == "https" {
@@ -169,13 +151,17 @@ func (c *Client) Connect(ctx context.Context) error {
 		return c.transportError(err, nil)
 	}
 	_ = connection.Close() // only the handshake mattered
-	return nil
+	_, err = c.signedIn(ctx, func(as *signIn) (_ *Response, err error) {
+		if as.tokens != nil {
+			_, err = as.tokens.get(ctx, nil)
+		}
+		return nil, err
+	})
+	return err
 }
 
 // Close drops the idle connections.
 func (c *Client) Close() {
 	c.transport.CloseIdleConnections()
-	if c.tokens != nil {
-		c.tokens.client.Close()
-	}
+	c.credentials().close()
 }

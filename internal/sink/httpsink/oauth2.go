@@ -25,6 +25,8 @@ const (
 )
 
 var (
+	errClientRefused = errors.New("check the token_url, client_id, client_secret and scopes of the sink's oauth2")
+
 	oauthErrorCode = regexp.MustCompile(`^[a-z_]{1,40}$`)
 	bearerToken    = regexp.MustCompile(`^[!-~]+$`)
 )
@@ -69,7 +71,7 @@ func (s *tokenSource) authorize(ctx context.Context, request Request, send Call)
 		if err != nil {
 			return nil, err
 		}
-		if refused != nil || response.Status != http.StatusUnauthorized && response.Status != statusTokenExpired {
+		if refused != nil || !response.unauthorized() {
 			response.hide(token.AccessToken)
 			return response, nil
 		}
@@ -82,14 +84,14 @@ func (s *tokenSource) get(ctx context.Context, refused *oauth2.Token) (*oauth2.T
 	case s.turn <- struct{}{}:
 		defer func() { <-s.turn }()
 	case <-ctx.Done():
-		return nil, fmt.Errorf("waiting for an OAuth2 token: %w", ctx.Err())
+		return nil, sink.NoToken(fmt.Errorf("waiting for an OAuth2 token: %w", ctx.Err()))
 	}
 	if s.token.Valid() && s.token != refused {
 		return s.token, nil
 	}
 	token, err := s.fetch(ctx)
 	if err != nil {
-		return nil, fmt.Errorf("getting an OAuth2 token: %w", err)
+		return nil, sink.NoToken(fmt.Errorf("getting an OAuth2 token: %w", err))
 	}
 	s.token = token
 	return token, nil
@@ -120,7 +122,7 @@ func (s *tokenSource) fetch(ctx context.Context) (*oauth2.Token, error) {
 		if oauthErrorCode.MatchString(refusal.ErrorCode) && !strings.Contains(refusal.ErrorCode, s.grant.ClientSecret) {
 			answer += " " + refusal.ErrorCode
 		}
-		return nil, sink.Permanent(fmt.Errorf("%s answered %s: check the token_url, client_id, client_secret and scopes of the sink's oauth2", host, answer))
+		return nil, sink.Permanent(fmt.Errorf("%s answered %s: %w", host, answer, errClientRefused))
 	}
 	return nil, fmt.Errorf("%s answered without a usable token: check the token_url of the sink's oauth2", host)
 }

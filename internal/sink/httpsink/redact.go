@@ -23,7 +23,7 @@ var (
 )
 
 // Redact removes the configured secrets from what the server said.
-func (c *Client) Redact(text string) string { return c.secrets.Replace(text) }
+func (c *Client) Redact(text string) string { return c.credentials().redactor.Replace(text) }
 
 // hide removes from a refusal a secret that was not configured, but was sent with the request.
 func (r *Response) hide(secret string) {

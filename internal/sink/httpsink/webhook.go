@@ -47,7 +47,7 @@ func (w *webhook) Traits() sink.Traits {
 	return traits
 }
 
-// Check only connects, since a webhook may treat any request as an event.
+// Check sends the webhook nothing, since it may treat any request as an event.
 func (w *webhook) Check(ctx context.Context) error { return w.client.Connect(ctx) }
 
 func (w *webhook) Write(ctx context.Context, batch *sink.Batch) error {
@@ -71,7 +71,7 @@ func (w *webhook) Write(ctx context.Context, batch *sink.Batch) error {
 	}
 	switch response.Status {
 	case http.StatusBadRequest, http.StatusRequestEntityTooLarge, http.StatusUnprocessableEntity:
-		if !response.Throttled() {
+		if !response.Throttled() && !response.unauthorized() {
 			return &reject.Error{Status: response.Status, Detail: cmp.Or(w.client.Answer(response), http.StatusText(response.Status))}
 		}
 	}

@@ -26,6 +26,12 @@ func topicIsMissing(err error) bool {
 	return isAny(err, kerr.UnknownTopicOrPartition, kerr.UnknownTopicID, kerr.InvalidTopicException)
 }
 
+// refusesUser reports whether a broker may have refused the user's password. Some only close the connection.
+func refusesUser(err error) bool {
+	_, closedAtOnce := errors.AsType[*kgo.ErrFirstReadEOF](err)
+	return closedAtOnce || isAny(err, kerr.SaslAuthenticationFailed, io.EOF)
+}
+
 // classify decides whether a failure is the record's or the destination's.
 func (d *Destination) classify(err error, topic string) error {
 	answer, answered := errors.AsType[*kerr.Error](err)

@@ -9,12 +9,15 @@ import (
 
 	"source-sqs/internal/object/template"
 	"source-sqs/internal/reject"
+	"source-sqs/internal/secret"
 	"source-sqs/internal/sink"
 )
 
 // Options are a Destination's settings other than its URL.
 type Options struct {
 	Username, Password string
+	// SecretFiles, if set, may have newer ones.
+	SecretFiles *secret.Files
 	// Raw sends each message's body in place of its document.
 	Raw bool
 	// Queues are the names of the sources. Check looks for the topic of each.
@@ -40,7 +43,7 @@ func New(u URL, options Options) (*Destination, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Destination{url: u, options: options, producer: &producer{clients: clients}}, nil
+	return &Destination{url: u, options: options, producer: &producer{clients: clients, secretFiles: options.SecretFiles}}, nil
 }
 
 // Traits implements [sink.Destination].

@@ -1,6 +1,7 @@
 package kafka
 
 import (
+	"context"
 	"crypto/tls"
 	"crypto/x509"
 	"fmt"
@@ -11,6 +12,8 @@ import (
 	"github.com/twmb/franz-go/pkg/sasl"
 	"github.com/twmb/franz-go/pkg/sasl/plain"
 	"github.com/twmb/franz-go/pkg/sasl/scram"
+
+	"source-sqs/internal/secret"
 )
 
 const (
@@ -44,7 +47,7 @@ func clientOptions(u URL, o Options) ([]kgo.Opt, error) {
 		options = append(options, kgo.DialTLSConfig(config))
 	}
 	if o.Username != "" {
-		options = append(options, kgo.SASL(u.Mechanism.signIn(o.Username, o.Password)))
+		options = append(options, kgo.SASL(u.Mechanism.signIn(o)))
 	}
 	return options, nil
 }
@@ -65,13 +68,19 @@ func tlsConfig(caFile string) (*tls.Config, error) {
 }
 
 // signIn defaults to SCRAM-SHA-512. PLAIN reveals the password to the server, so it is used only when it is named.
-func (m Mechanism) signIn(user, password string) sasl.Mechanism {
+func (m Mechanism) signIn(o Options) sasl.Mechanism {
+	latest := func(context.Context) (scram.Auth, error) {
+		return scram.Auth{User: secret.Latest(o.SecretFiles, "username", o.Username), Pass: secret.Latest(o.SecretFiles, "password", o.Password)}, nil
+	}
 	switch m {
 	case Plain:
-		return plain.Auth{User: user, Pass: password}.AsMechanism()
+		return plain.Plain(func(ctx context.Context) (plain.Auth, error) {
+			auth, err := latest(ctx)
+			return plain.Auth{User: auth.User, Pass: auth.Pass}, err
+		})
 	case ScramSHA256:
-		return scram.Auth{User: user, Pass: password}.AsSha256Mechanism()
+		return scram.Sha256(latest)
 	default:
-		return scram.Auth{User: user, Pass: password}.AsSha512Mechanism()
+		return scram.Sha512(latest)
 	}
 }

@@ -4,9 +4,12 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"maps"
 	"slices"
 
 	"github.com/twmb/franz-go/pkg/kgo"
+
+	"source-sqs/internal/secret"
 )
 
 // errTopicUnsettled wraps no Kafka error, so that it is never taken for a missing topic.
@@ -14,8 +17,9 @@ var errTopicUnsettled = errors.New("a broker does not know a topic or partition 
 
 // A producer sends records, and finds the result of each.
 type producer struct {
-	clients *clientPool
-	topics  topicCache
+	clients     *clientPool
+	topics      topicCache
+	secretFiles *secret.Files
 }
 
 // failures are the errors of the records that were not stored.
@@ -29,6 +33,20 @@ func (f failures) setAll(records []*kgo.Record, err error) {
 
 // produce sends the records. An error for which [causedByRecord] is true is about that very record.
 func (p *producer) produce(ctx context.Context, records []*kgo.Record) failures {
+	failed := failures{}
+	p.secretFiles.Do(ctx, func() (refused bool) {
+		latest := p.produceOnce(ctx, records)
+		for _, r := range records {
+			delete(failed, r)
+		}
+		maps.Copy(failed, latest)
+		records = slices.DeleteFunc(slices.Clone(records), func(r *kgo.Record) bool { return !refusesUser(failed[r]) })
+		return len(records) > 0
+	})
+	return failed
+}
+
+func (p *producer) produceOnce(ctx context.Context, records []*kgo.Record) failures {
 	clients := p.clients.acquire()
 	defer p.clients.release(clients)
 
@@ -68,7 +86,11 @@ func (p *producer) recheck(ctx context.Context, clients *clientPair, records []*
 func (p *producer) lookUp(ctx context.Context, topics []string) (unusable map[string]error, err error) {
 	clients := p.clients.acquire()
 	defer p.clients.release(clients)
-	return p.topics.lookUp(ctx, clients.shared, topics)
+	p.secretFiles.Do(ctx, func() (refused bool) {
+		unusable, err = p.topics.lookUp(ctx, clients.shared, topics)
+		return refusesUser(err)
+	})
+	return unusable, err
 }
 
 // produce sends the records, and singles out any that a broker refuses.

@@ -43,7 +43,10 @@ func newPool(ctx context.Context, u URL, c config.Sink) (*pgxpool.Pool, error) {
 	}
 	settings.MaxConns = cmp.Or(int32(c.Concurrency), settings.MaxConns)
 	conn := settings.ConnConfig
-	conn.User, conn.Password = cmp.Or(c.Username, conn.User), cmp.Or(string(c.Password), conn.Password)
+	settings.BeforeConnect = func(_ context.Context, conn *pgx.ConnConfig) error {
+		signIn(conn, u, c.Latest())
+		return nil
+	}
 	conn.ConnectTimeout = cmp.Or(conn.ConnectTimeout, retry.CallTimeout)
 	conn.DefaultQueryExecMode = pgx.QueryExecModeExec // a pooler such as PgBouncer may not keep prepared statements
 	conn.RuntimeParams["client_encoding"] = "UTF8"
@@ -51,9 +54,29 @@ func newPool(ctx context.Context, u URL, c config.Sink) (*pgxpool.Pool, error) {
 	return pgxpool.NewWithConfig(context.WithoutCancel(ctx), settings)
 }
 
+// signIn sets the user and password of a new connection. It takes none from a URL that now names another database.
+func signIn(conn *pgx.ConnConfig, u URL, c config.Sink) {
+	if latest, err := ParseURL(string(c.URL)); err == nil && latest != u && latest.Name == u.Name {
+		if settings, err := latest.poolConfig(); err == nil {
+			conn.User, conn.Password = settings.ConnConfig.User, settings.ConnConfig.Password
+		}
+	}
+	conn.User, conn.Password = cmp.Or(c.Username, conn.User), cmp.Or(string(c.Password), conn.Password)
+}
+
+// acquire tries once more if the server refuses to sign the user in, and the sink's files have new credentials.
+func (d *destination) acquire(ctx context.Context) (conn *pgxpool.Conn, err error) {
+	d.secretFiles.Do(ctx, func() (refused bool) {
+		conn, err = d.pool.Acquire(ctx)
+		answer, answered := errors.AsType[*pgconn.PgError](err)
+		return answered && (class(answer) == "28" || answer.Code == protocolViolation)
+	})
+	return conn, err
+}
+
 // withConnection calls use with a connection from the pool.
 func (d *destination) withConnection(ctx context.Context, use func(*pgx.Conn) error) error {
-	conn, err := d.pool.Acquire(ctx)
+	conn, err := d.acquire(ctx)
 	if err != nil {
 		return classify(err)
 	}

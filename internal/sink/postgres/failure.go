@@ -19,6 +19,7 @@ const (
 	readOnlyTransaction   = "25006"
 	transactionTimeout    = "25P04"
 	queryCanceled         = "57014" // as by statement_timeout
+	protocolViolation     = "08P01" // also PgBouncer's answer to a wrong password
 )
 
 var errReadOnly = errors.New("the server is read-only: if no failover is under way, connect to the primary")

@@ -13,6 +13,7 @@ import (
 	"github.com/jackc/pgx/v5/pgxpool"
 
 	"source-sqs/internal/config"
+	"source-sqs/internal/secret"
 	"source-sqs/internal/sink"
 	"source-sqs/spec"
 )
@@ -20,10 +21,11 @@ import (
 const writers = 4
 
 type destination struct {
-	pool    *pgxpool.Pool
-	name    name // may contain queueField
-	uses    map[name]use
-	columns columnOptions
+	pool        *pgxpool.Pool
+	secretFiles *secret.Files
+	name        name // may contain queueField
+	uses        map[name]use
+	columns     columnOptions
 
 	tables  sync.Map  // from name to table
 	buffers sync.Pool // of *[]byte
@@ -40,7 +42,7 @@ func New(ctx context.Context, u URL, c config.Sink, sources []spec.Binding) (sin
 		return nil, err
 	}
 	return &destination{
-		pool: pool, name: u.table, uses: usesOf(u.table, sources), columns: columns,
+		pool: pool, secretFiles: c.SecretFiles, name: u.table, uses: usesOf(u.table, sources), columns: columns,
 		buffers: sync.Pool{New: func() any { return new([]byte) }},
 	}, nil
 }
