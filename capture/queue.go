@@ -88,7 +88,9 @@ func newQueue(e *Engine, number int, binding spec.Binding) (*queue, error) {
 		streams: e.options.Streams.Consumer(binding.QueueURL),
 		log:     e.log.forQueue(binding.QueueName()),
 	}
-	q.sdk, q.regionName = sdk, sdk.Options().Region
+	if q.sdk = sdk; sdk != nil { // only Run needs a client
+		q.regionName = sdk.Options().Region
+	}
 	stages.Retry = func(ctx context.Context, attempt int, err error) bool {
 		return q.shouldRetry(ctx, actionGetObject, attempt, err)
 	}
