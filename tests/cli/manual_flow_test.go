@@ -42,7 +42,7 @@ func TestTheManualsFlowRequestsGetTheResponsesThatItNames(t *testing.T) {
 		_, err := io.WriteString(keyboard, line)
 		harness.Must(t, err)
 		_, comment, _ := strings.Cut(line, " # ")
-		for _, kind := range strings.Fields(strings.ReplaceAll(comment, ",", "")) {
+		for kind := range strings.FieldsSeq(strings.ReplaceAll(comment, ",", "")) {
 			if response, err := responses.ReadString('\n'); !strings.HasPrefix(response, `{"`+kind+`":`) {
 				t.Fatalf("%s got %q (%v), want %s", line, response, err, kind)
 			}

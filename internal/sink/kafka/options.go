@@ -69,18 +69,14 @@ func tlsConfig(caFile string) (*tls.Config, error) {
 
 // signIn defaults to SCRAM-SHA-512. PLAIN reveals the password to the server, so it is used only when it is named.
 func (m Mechanism) signIn(o Options) sasl.Mechanism {
-	latest := func(context.Context) (scram.Auth, error) {
-		return scram.Auth{User: secret.Latest(o.SecretFiles, "username", o.Username), Pass: secret.Latest(o.SecretFiles, "password", o.Password)}, nil
+	user := func() string { return secret.Latest(o.SecretFiles, "username", o.Username) }
+	password := func() string { return secret.Latest(o.SecretFiles, "password", o.Password) }
+	if m == Plain {
+		return plain.Plain(func(context.Context) (plain.Auth, error) { return plain.Auth{User: user(), Pass: password()}, nil })
 	}
-	switch m {
-	case Plain:
-		return plain.Plain(func(ctx context.Context) (plain.Auth, error) {
-			auth, err := latest(ctx)
-			return plain.Auth{User: auth.User, Pass: auth.Pass}, err
-		})
-	case ScramSHA256:
-		return scram.Sha256(latest)
-	default:
-		return scram.Sha512(latest)
+	mechanism := scram.Sha512
+	if m == ScramSHA256 {
+		mechanism = scram.Sha256
 	}
+	return mechanism(func(context.Context) (scram.Auth, error) { return scram.Auth{User: user(), Pass: password()}, nil })
 }
