@@ -20,7 +20,9 @@ func (q *queue) delete(ctx context.Context, batch []*lease) {
 		}
 		entries, started := q.inFlight.handles(buffer[:0], batch), time.Now()
 		q.requests.delete.Add(1)
+		q.awaited.delete.expect(0)
 		outcomes, err := normalize(q.wire.Delete(ctx, q.url, entries))
+		q.awaited.delete.ended(err)
 		q.region.deletes.Release(1)
 
 		if options := &q.engine.options; options.IsolateQueues && !probing && awserr.Permanent(err) {

@@ -46,6 +46,9 @@ type Options struct {
 	// deleted or denied. The error is logged and shown in [QueueStats], and the call is retried.
 	// A drain gives up on that queue, and returns its error once the others are done.
 	IsolateQueues bool
+	// Watched keeps one request for counts going every few seconds even when all queues are idle, so that
+	// [Engine.Stats] shows promptly that SQS has stopped answering.
+	Watched bool
 	// Limits, if set, replace those that suit the memory and open files of the process.
 	Limits *capacity.Limits
 

@@ -16,6 +16,8 @@ type inFlightSet struct {
 	leftovers      leftovers
 	mismatches     mismatchTracker
 	blocked        blockedGroups
+	rejected       blockedGroups // by message ID: each declined message is a group of its own
+	reading        Reading
 	withheldGroups map[string]bool // the FIFO groups that have a withheld message
 	counts         messageCounts
 }
@@ -29,6 +31,7 @@ func newInFlightSet(q *queue) *inFlightSet {
 		groups:         map[string]*groupBatch{},
 		mismatches:     newMismatchTracker(q.engine.options.Drain),
 		blocked:        blockedGroups{},
+		rejected:       blockedGroups{},
 		withheldGroups: map[string]bool{},
 	}
 	if q.engine.options.Drain {

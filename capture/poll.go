@@ -51,7 +51,7 @@ func (q *queue) poll(receiving, polls context.Context) {
 	p := poller{queue: q, receiving: receiving, polls: polls, extras: new(extraPollers)}
 	defer p.extras.stop()
 
-	backlog := q.backlog.Load() > 0
+	backlog := q.inFlight.latestReading().Visible > 0
 	drain := newDrainProgress(backlog)
 	// Unlike retry.Attempts, this loop continues after a success and resets the backoff.
 	delays, failures, earlyReturns := retry.Backoff(), 0, 0
@@ -190,7 +190,9 @@ func (p *poller) receive(wait time.Duration, messages int) (*batch, error) {
 		request.Max = messages // the few messages that are wanted may be among thousands
 	}
 	p.requests.receive.Add(1)
+	p.awaited.receive.expect(wait)
 	response, err := p.wire.Receive(p.polls, request)
+	p.awaited.receive.ended(err)
 	if p.fifo && sqswire.AttemptIDRejected(err, repeated) {
 		p.attemptID = ""
 		return nil, sqswire.ErrAttemptIDRejected

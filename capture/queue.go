@@ -62,7 +62,7 @@ type queue struct {
 	probingDeletes atomic.Bool  // one batch is retrying a delete that failed permanently
 	failedChanges  atomic.Int64 // consecutive calls that failed
 	responseSize   atomic.Int64 // of the latest response that held messages
-	backlog        atomic.Int64
+	awaited        awaitedCalls
 	documents      documentCounts
 	requests       requestCounts
 }
@@ -163,8 +163,9 @@ func (q *queue) open(ctx context.Context) bool {
 	return false
 }
 
-// readAttributes reads the queue's attributes, and records its backlog.
+// readAttributes reads the queue's attributes, and records its counts.
 func (q *queue) readAttributes(ctx context.Context) (sqswire.Attributes, error) {
+	q.awaited.attributes.expect(0)
 	if err := q.region.other.Acquire(ctx, 1); err != nil {
 		return sqswire.Attributes{}, err
 	}
@@ -172,7 +173,8 @@ func (q *queue) readAttributes(ctx context.Context) (sqswire.Attributes, error) 
 	q.requests.attributes.Add(1)
 	attributes, err := q.wire.Attributes(ctx, q.url)
 	if err == nil {
-		q.backlog.Store(attributes.Visible)
+		q.inFlight.recordReading(attributes)
+		q.awaited.attributes.ended(nil)
 		q.health.succeeded(actionAttributes)
 	}
 	return attributes, err

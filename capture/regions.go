@@ -3,6 +3,7 @@ package capture
 import (
 	"context"
 	"fmt"
+	"sync/atomic"
 
 	"github.com/aws/aws-sdk-go-v2/service/sqs"
 	"golang.org/x/sync/semaphore"
@@ -15,6 +16,8 @@ import (
 // A region bounds the concurrent calls to SQS of each kind, so that no kind can use up the connections.
 // Each has its own share, so that calls that hang in one do not hold up the others.
 type region struct {
+	countsReadAt atomic.Int64 // when any of its queues last asked for its counts, in Unix nanoseconds
+
 	limits                                  capacity.Limits
 	idlePolls, backlogPolls, deletes, other *semaphore.Weighted
 }

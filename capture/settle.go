@@ -75,9 +75,13 @@ func (s *inFlightSet) resolve(l *lease) {
 	}
 
 	s.counts.declined++
+	s.counts.lastDecline = time.Now()
 	s.release(l, refusal{hideFor: redeliveryDelay(q.visibility, l.receiveCount), reason: l.failure})
 	q.log.declined(l.id, l.groupID(), l.hideFor, l.failure)
 	ownFailure := !errors.Is(l.failure, sqsmodel.ErrBlocked)
+	if ownFailure {
+		s.rejected.block(l.id, l.id, l.hideFor)
+	}
 	if ownFailure && l.group != nil {
 		s.blocked.block(l.group.id, l.id, l.hideFor)
 	}
@@ -91,6 +95,7 @@ func (s *inFlightSet) resolve(l *lease) {
 func (s *inFlightSet) markCommitted(l *lease) {
 	s.conclude(l, committed, Outcome(l.outcomes.Load()))
 	delete(s.leftovers, l.id)
+	delete(s.rejected, l.id)
 	s.committed = append(s.committed, l)
 	if n := len(s.committed); n == 1 || n%sqswire.MaxBatch == 0 {
 		select {

@@ -46,7 +46,13 @@ type QueueStats struct {
 	Backlog     int64         // as SQS last estimated it; refreshed while the queue is active
 	LastCommit  time.Time     // zero before the first
 
+	Reading       Reading       // the latest
+	Unread        bool          // SQS has not given its counts yet, so Backlog means nothing
+	CountsOverdue time.Duration // for how long they have been asked for in vain
+	CallsOverdue  time.Duration // for how long a receive or a delete has been due, with no answer to any
+
 	BlockedGroups int // FIFO groups that wait behind a message that was declined, or left as a mismatch
+	Rejected      int // declined messages that are presumed to be still in the queue
 	Unmatched     int // an estimate of the mismatches that are waiting in the queue
 
 	Failure  error            // the permanent error that is being retried, under Options.IsolateQueues
@@ -82,6 +88,9 @@ func (q *queue) stats() QueueStats {
 		}
 	}
 	overdue := now.Add(-s.mismatches.lastPause - longPoll) // a message that was due by then would have been received
+	if s.reading.Total() == 0 && s.reading.At.Sub(s.counts.lastDecline) > countsLag {
+		clear(s.rejected) // they were purged, or moved to a dead-letter queue
+	}
 	messages := func(o Outcome) int64 { return s.counts.outcomes[o.rank()] }
 	return QueueStats{
 		Stored:             messages(Stored),
@@ -112,7 +121,12 @@ func (q *queue) stats() QueueStats {
 		Held:               int64(len(s.leases)),
 		Uncommitted:        uncommitted,
 		OldestHeld:         now.Sub(oldest),
-		Backlog:            q.backlog.Load(),
+		Backlog:            s.reading.Visible,
+		Reading:            s.reading,
+		Unread:             s.reading.At.IsZero(),
+		CountsOverdue:      q.awaited.attributes.overdue(now),
+		CallsOverdue:       max(q.awaited.receive.overdue(now), q.awaited.delete.overdue(now)),
+		Rejected:           s.rejected.count(overdue),
 		LastCommit:         s.counts.lastCommit,
 		BlockedGroups:      s.blocked.count(overdue),
 		Unmatched:          s.mismatches.waiting(overdue),
@@ -133,7 +147,7 @@ type messageCounts struct {
 	mismatched, deletesAbandoned  int64
 	notChosen, sentLate, heldBack int64
 	outcomes                      [outcomeCount]int64
-	lastCommit                    time.Time
+	lastCommit, lastDecline       time.Time
 }
 
 func (c *messageCounts) recordDelivery(d *sqswire.Delivery, isNew bool) {

@@ -24,8 +24,6 @@ const (
 	outageCalls = 20
 	// releaseInterval is the time between attempts to release messages during a stop.
 	releaseInterval = 100 * time.Millisecond
-	// backlogInterval is how often the backlog of an active queue is read.
-	backlogInterval = 5 * time.Second
 )
 
 // A visibilityChange extends one message's visibility timeout, or releases the message.
@@ -44,12 +42,12 @@ func (q *queue) manageVisibility(ctx context.Context) {
 	ticker := time.NewTicker(min(q.visibility/10, time.Second))
 	defer ticker.Stop()
 
-	for backlog, open := (backlogRefresher{at: time.Now()}), true; open; {
+	for counts, open := (countRefresher{at: time.Now()}), true; open; {
 		select {
 		case <-ticker.C:
 			q.startDueChanges(running, &calls)
-			if backlog.due(q) {
-				calls.Go(func() { _, _ = q.readAttributes(running) }) // only the backlog figure depends on it
+			if counts.due(q) {
+				calls.Go(func() { _, _ = q.readAttributes(running) }) // only the figures depend on it
 			}
 		case <-q.inFlight.closed:
 			open = false
@@ -169,22 +167,4 @@ func (s *inFlightSet) recordChanges(batch []visibilityChange, started time.Time,
 			l.unchangeable = true
 		}
 	}
-}
-
-// A backlogRefresher says when to read a queue's backlog. An idle queue is not worth the request.
-type backlogRefresher struct {
-	at       time.Time
-	received int64
-}
-
-func (r *backlogRefresher) due(q *queue) bool {
-	if time.Since(r.at) < backlogInterval {
-		return false
-	}
-	q.inFlight.mu.Lock()
-	received, held := q.inFlight.counts.received, len(q.inFlight.leases)
-	q.inFlight.mu.Unlock()
-	active := received != r.received || held > 0 || q.backlog.Load() > 0
-	*r = backlogRefresher{at: time.Now(), received: received}
-	return active
 }

@@ -58,3 +58,31 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: The sink rejected documents of {{ $labels.queue }}, and they stay in the queue.
+
+      - alert: SourceSQSQueueFailing
+        expr: max by (job, queue) (source_sqs_queue_failing + source_sqs_queue_unreachable) > 0
+        for: 5m
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $labels.queue }} cannot be read. The status page names the cause."
+
+      - alert: SourceSQSSinkHanging
+        expr: max by (job, sink) (avg_over_time(source_sqs_sink_hanging[5m])) > 0.5
+        for: 2m
+        labels: {severity: critical}
+        annotations:
+          summary: "The sink {{ $labels.sink }} does not answer. Messages wait."
+
+      - alert: SourceSQSGroupsBlocked
+        expr: max by (job, queue) (source_sqs_blocked_groups) > 0
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: "FIFO groups of {{ $labels.queue }} wait behind a message that was left in the queue."
+
+      - alert: SourceSQSWaitGrowing
+        expr: max by (job, queue) (avg_over_time(source_sqs_queue_falling_behind[5m])) > 0.5
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: "Messages arrive in {{ $labels.queue }} faster than they are stored, so each waits longer."

@@ -101,3 +101,52 @@ tests:
           - exp_labels: {severity: warning, queue: orders}
             exp_annotations: {summary: "SQS refused deletes in orders, so those messages are captured again."}
       - {alertname: SourceSQSDeletesAbandoned, eval_time: 30m}
+
+  - name: SourceSQSQueueFailing waits out a short spell
+    interval: 1m
+    input_series:
+      - {series: 'source_sqs_queue_failing{queue="orders"}', values: 0x30}
+      - {series: 'source_sqs_queue_unreachable{queue="orders"}', values: 1x2 0x5 1x20}
+    alert_rule_test:
+      - {alertname: SourceSQSQueueFailing, eval_time: 7m}
+      - alertname: SourceSQSQueueFailing
+        eval_time: 25m
+        exp_alerts:
+          - exp_labels: {severity: critical, queue: orders}
+            exp_annotations: {summary: "orders cannot be read. The status page names the cause."}
+
+  - name: SourceSQSSinkHanging waits out a short spell
+    interval: 1m
+    input_series:
+      - {series: 'source_sqs_sink_hanging{sink="http"}', values: 0x2 1 0x5 1x20}
+    alert_rule_test:
+      - {alertname: SourceSQSSinkHanging, eval_time: 7m}
+      - alertname: SourceSQSSinkHanging
+        eval_time: 25m
+        exp_alerts:
+          - exp_labels: {severity: critical, sink: http}
+            exp_annotations: {summary: "The sink http does not answer. Messages wait."}
+
+  - name: SourceSQSGroupsBlocked waits out a short spell
+    interval: 1m
+    input_series:
+      - {series: 'source_sqs_blocked_groups{queue="orders"}', values: 1x2 0x5 2x20}
+    alert_rule_test:
+      - {alertname: SourceSQSGroupsBlocked, eval_time: 7m}
+      - alertname: SourceSQSGroupsBlocked
+        eval_time: 25m
+        exp_alerts:
+          - exp_labels: {severity: warning, queue: orders}
+            exp_annotations: {summary: "FIFO groups of orders wait behind a message that was left in the queue."}
+
+  - name: SourceSQSWaitGrowing waits out a short spell
+    interval: 1m
+    input_series:
+      - {series: 'source_sqs_queue_falling_behind{queue="orders"}', values: 1x2 0x5 1x20}
+    alert_rule_test:
+      - {alertname: SourceSQSWaitGrowing, eval_time: 7m}
+      - alertname: SourceSQSWaitGrowing
+        eval_time: 25m
+        exp_alerts:
+          - exp_labels: {severity: warning, queue: orders}
+            exp_annotations: {summary: "Messages arrive in orders faster than they are stored, so each waits longer."}

@@ -95,7 +95,7 @@ func (a *app) capture(ctx context.Context, f *captureFlags, queues []string) err
 }
 
 func (a *app) runCapture(ctx context.Context, s *settings, options pipeline.CaptureOptions, watcher *watcher) error {
-	options.OnQueuesReady = watcher.awaitSinks
+	options.OnQueuesReady, options.Watched = watcher.awaitSinks, watcher.server != nil
 	c, err := s.Build(ctx, options)
 	if err != nil {
 		if ctx.Err() != nil {

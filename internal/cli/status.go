@@ -74,20 +74,22 @@ func (a *app) watchStatus(cmd *cobra.Command, from *url.URL) error {
 type statusReport status.Report
 
 func (r statusReport) String() string {
-	queues := [][]string{{"QUEUE", "STATE", "BACKLOG", "RATE", "TO DRAIN", "IN FLIGHT", "OLDEST", "REJECTIONS", "BLOCKED GROUPS"}}
+	queues := [][]string{{"QUEUE", "STATE", "WAITING", "RATE", "TO DRAIN", "IN FLIGHT", "OLDEST", "REJECTIONS", "BLOCKED GROUPS"}}
 	sinks := [][]string{{"SINK", "STATE", "RATE", "STORED", "DEAD LETTERS", "ADDRESS"}}
 	var problems strings.Builder
 	for _, s := range r.Sinks {
 		sinks = append(sinks, []string{s.Name, string(s.State), rateText(s.Rate), fmt.Sprint(s.Stored), fmt.Sprint(s.DeadLettered), s.Address})
 		problems.WriteString(r.describe("The sink "+s.Name, s.Health))
 	}
+	if d := r.DeadLetters; d != nil {
+		problems.WriteString(r.describe("The dead-letter queue", d.Health))
+	}
+	for _, p := range r.Prefixes {
+		problems.WriteString(r.describe("The prefix "+p.Prefix, p.Health))
+	}
 	for _, q := range r.Queues {
-		toDrain := "not falling"
-		if q.SecondsToDrain != nil {
-			toDrain = secondsText(*q.SecondsToDrain)
-		}
 		queues = append(queues, []string{
-			q.Name, string(q.State), fmt.Sprint(q.Backlog), rateText(q.Rate), toDrain,
+			q.Name, string(q.State), waitingText(q.Figures), rateText(q.Rate), drainText(q.Figures),
 			fmt.Sprint(q.InFlight), secondsText(q.OldestSeconds), fmt.Sprint(q.Rejections), strconv.Itoa(q.BlockedGroups),
 		})
 		problems.WriteString(r.describe("The queue "+q.Name, q.Health))
@@ -123,6 +125,24 @@ func (r statusReport) describe(subject string, h status.Health) string {
 		text += "  error: " + logging.Printable(h.Error) + "\n"
 	}
 	return text + "  fix:   " + logging.Printable(h.Fix) + "\n"
+}
+
+func waitingText(f status.Figures) string {
+	switch f.BacklogState {
+	case status.Unknown:
+		return "unknown"
+	case status.Stale:
+		return fmt.Sprint(f.Waiting, " (stale)")
+	default:
+		return fmt.Sprint(f.Waiting)
+	}
+}
+
+func drainText(f status.Figures) string {
+	if f.SecondsToDrain == nil || f.Trend == status.Empty {
+		return string(f.Trend)
+	}
+	return secondsText(*f.SecondsToDrain)
 }
 
 func rateText(rate float64) string { return strconv.FormatFloat(rate, 'f', -1, 64) + "/s" }

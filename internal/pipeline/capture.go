@@ -24,6 +24,9 @@ type CaptureOptions struct {
 	// NoRejections says that the messages are known to be valid, so a missing dead-letter queue needs no warning.
 	NoRejections bool
 
+	// Watched says that the status is served, so that it is worth some requests to keep it current.
+	Watched bool
+
 	// OnQueuesReady, if set, is called before the sinks are opened, with the status of the wait for them.
 	OnQueuesReady func(*status.Startup)
 }
@@ -64,9 +67,17 @@ func (p *Pipeline) Build(ctx context.Context, options CaptureOptions) (*Capture,
 		return nil, err
 	}
 	layout := status.Layout{Pipeline: p.Pipeline, Stages: stage.Names(p.Bindings...), DeadLetterQueue: p.DLQ.Address().Name}
+	for _, b := range p.Bindings {
+		if isPrefix(b) {
+			layout.Prefixes = append(layout.Prefixes, b.QueuePrefix)
+		}
+	}
 	startup := newStartup(layout, started.sources, targets)
 	if options.OnQueuesReady != nil {
 		options.OnQueuesReady(startup)
+	}
+	if options.Watched {
+		defer p.countWhileWaiting(ctx, started.sources, startup)()
 	}
 	opened, err := p.openSinks(ctx, targets, sinkOptions{sources: started.sources, dlq: p.DLQ, streams: streams, startTimeout: options.Timeout, startup: startup})
 	if err != nil {
@@ -78,7 +89,7 @@ func (p *Pipeline) Build(ctx context.Context, options CaptureOptions) (*Capture,
 	engine := capture.New(client, opened.router, capture.Options{
 		Bindings: started.ready, Pending: started.pending, ClientFor: p.clients.queues,
 		Runner: runner, IsolateQueues: len(configured) > 1 || slices.ContainsFunc(configured, isPrefix),
-		Drain: options.Drain, MaxMessages: options.MaxMessages, Streams: streams, Log: p.options.Log,
+		Drain: options.Drain, MaxMessages: options.MaxMessages, Watched: options.Watched, Streams: streams, Log: p.options.Log,
 	})
 	c := &Capture{sinks: opened, prefixes: started.watchers, timeout: options.Timeout, stopping: make(chan struct{})}
 	c.Status = status.Run{

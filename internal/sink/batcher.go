@@ -87,6 +87,8 @@ type Batcher struct {
 	skipped     atomic.Int64
 	latest      atomic.Pointer[Problem]
 
+	writeSilence, commitSilence silence
+
 	gate    *Gate
 	changed Signal // a pending batch may be due sooner
 
@@ -359,17 +361,3 @@ func (s *Batcher) Stored() int64 { return s.stored.Load() }
 
 // DeadLetteredBy counts the dead letters whose [reject.Error] names a sink. The empty name counts the rest.
 func (s *Batcher) DeadLetteredBy(sink string) int64 { return s.deadLetters.countBy(sink) }
-
-// LastError returns the latest failure to write, or nil if a write has succeeded since.
-func (s *Batcher) LastError() error {
-	return cmp.Or(s.commits.lastError(), s.documents.lastError(), s.stalls.health.lastError(), s.rejections.health.lastError(), s.deadLetters.health.lastError())
-}
-
-// A Problem is a failed write or a rejection.
-type Problem struct {
-	Err error
-	At  time.Time
-}
-
-// LatestProblem returns the latest problem, even if writes have succeeded since, or nil if there has been none.
-func (s *Batcher) LatestProblem() *Problem { return s.latest.Load() }

@@ -164,7 +164,9 @@ func (c *commits) attempt(ctx context.Context, id uuid.UUID, staged []Staged, co
 	defer c.requests.Release(1)
 	ctx, cancel := context.WithTimeout(ctx, c.options.WriteTimeout)
 	defer cancel()
+	c.commitSilence.begin()
 	err := c.traits.Committer.Commit(ctx, id, staged)
+	c.commitSilence.end(err)
 	if err != nil && !IsPermanent(err) && errors.Is(ctx.Err(), context.DeadlineExceeded) {
 		return fmt.Errorf("a commit of %s timed out after %s: if the sink needs longer, raise sink.write_timeout", documents(count), c.options.WriteTimeout)
 	}

@@ -237,7 +237,7 @@ func TestAFailedCommitIsRepeatedAndRejectsNothing(t *testing.T) {
 				time.Sleep(15 * time.Second)
 				d.add(t, layer, "other", "B")
 				d.after(t, commitAge, map[string]string{"stored": "A B", "committed": ""})
-				if problem := layer.LatestProblem(); !errors.Is(layer.LastError(), errAway) || problem == nil || !errors.Is(problem.Err, errAway) {
+				if problem := layer.Condition().Latest; !errors.Is(layer.LastError(), errAway) || problem == nil || !errors.Is(problem.Err, errAway) {
 					t.Errorf("after staging succeeded, the last error is %v and the latest problem %v", layer.LastError(), problem)
 				}
 				d.after(t, time.Minute, map[string]string{"committed": "A B", "buried": "", "declined": ""})
@@ -255,7 +255,7 @@ func TestACommitThatHangsTimesOut(t *testing.T) {
 		d.commit = func(ctx context.Context, attempt int) error { return pause(ctx, time.Duration(2-attempt)*time.Hour) }
 		layer := d.start(t, sink.Options{WriteTimeout: 5 * time.Second}, "A")
 		d.commitsAfter(t, commitAge+6*time.Second, "A", "A")
-		if problem := layer.LatestProblem(); problem == nil || !strings.Contains(problem.Err.Error(), "raise sink.write_timeout") {
+		if problem := layer.Condition().Latest; problem == nil || !strings.Contains(problem.Err.Error(), "raise sink.write_timeout") {
 			t.Errorf("the latest problem is %v", problem)
 		}
 	})

@@ -217,11 +217,13 @@ func (d *delivery) attempt(ctx context.Context, batch *Batch, number int) (check
 		ctx, cancel = context.WithTimeout(ctx, d.options.WriteTimeout)
 		defer cancel()
 	}
+	d.writeSilence.begin()
 	if d.commits != nil {
 		err = d.commits.stage(ctx, batch, d.origin)
 	} else {
 		err = d.destination.Write(ctx, batch)
 	}
+	d.writeSilence.end(err)
 	took := time.Since(now)
 	d.logWrite(wroteDocuments, batch.Records, number, now, err)
 	if err == nil {
@@ -337,7 +339,9 @@ func (d *delivery) writeLetters(ctx context.Context, records []*Record) int {
 	for attempt := range retry.Attempts(ctx) {
 		began := time.Now()
 		write, cancel := context.WithTimeout(ctx, d.options.WriteTimeout)
+		d.deadLetters.silence.begin()
 		err := d.options.DeadLetters.Write(write, letters)
+		d.deadLetters.silence.end(err)
 		cancel()
 		d.logWrite(wroteLetters, records[:len(letters)], attempt.Number, began, err)
 		if err == nil {
@@ -354,7 +358,7 @@ func (d *delivery) writeLetters(ctx context.Context, records []*Record) int {
 		}
 		if ctx.Err() == nil {
 			d.deadLetters.health.failed(Permanent(err))
-			d.latest.Store(&Problem{Permanent(err), time.Now()})
+			d.deadLetters.latest.Store(&Problem{Permanent(err), time.Now()})
 		}
 	}
 	return 0

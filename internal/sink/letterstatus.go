@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"sync"
+	"sync/atomic"
 
 	"source-sqs/internal/reject"
 
@@ -15,6 +16,8 @@ import (
 type letterStatus struct {
 	health   health
 	warnings rate.Sometimes
+	silence  silence
+	latest   atomic.Pointer[Problem]
 
 	mu     sync.Mutex
 	bySink map[string]int64 // by the sink whose filter or transform failed

@@ -17,11 +17,11 @@ func TestDocumentsAreShownOnlyWithStages(t *testing.T) {
 		{URL: "b", Committed: 4, Deleted: 4, Documents: 10, DocumentsRejected: 3, Stages: stage.Stats{NoDocuments: map[string]int64{"test_event": 1, "folder": 1}}},
 	}
 	for hasStages, want := range map[bool]struct{ summary, progress string }{
-		false: {"Captured 7 messages and deleted 7 in 1s\n", "7 captured, 7/s, backlog 0"},
+		false: {"Captured 7 messages and deleted 7 in 1s\n", "7 captured, 7/s, 0 waiting"},
 		true: {
 			"Captured 7 messages and deleted 7 in 1s; stored 90 documents; filtered out 7; rejected 3; read 2 objects; " +
 				"3 messages gave no documents (1 folder, 2 test_event)\n",
-			"7 captured, 7/s, 90 documents, 90/s, backlog 0",
+			"7 captured, 7/s, 90 documents, 90/s, 0 waiting",
 		},
 	} {
 		s, now := withQueues(Snapshot{HasStages: hasStages}, stats...), time.Now()

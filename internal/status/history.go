@@ -9,8 +9,8 @@ import (
 const (
 	sampleInterval = 5 * time.Second
 	historyLength  = 15 * time.Minute
-	// trendPeriod is how far back a backlog is compared, to tell whether it is growing or draining.
-	trendPeriod = time.Minute
+	// rejectionPeriod is for how long a rejection is a warning.
+	rejectionPeriod = time.Minute
 )
 
 // A Sample is one point of the status page's charts.
@@ -34,6 +34,7 @@ type history struct {
 	samples []Sample
 	// The counters at the latest two samples. The older is far enough back to give a steady rate.
 	older, newer counters
+	forecaster   forecaster
 }
 
 // counters are the totals at one time, from which later rates are computed.
@@ -54,15 +55,30 @@ func (c counters) rate(then, now int64, at time.Time) float64 {
 
 func roundedRate(rate float64) float64 { return float64(int64(rate*10+0.5)) / 10 }
 
-func (h *history) add(s Snapshot, now time.Time) {
+// observe takes a snapshot every observeInterval, and keeps a sample of some.
+func (h *history) observe(s Snapshot, now time.Time) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
+	h.forecaster.observe(s, now)
+	if now.Sub(h.newer.at) > sampleInterval-observeInterval/2 || len(s.Queues) != len(h.newer.queues) {
+		h.add(s, now)
+	}
+}
+
+func (h *history) forecast(s Snapshot, now time.Time) forecast {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	return h.forecaster.forecast(s, now)
+}
+
+func (h *history) add(s Snapshot, now time.Time) {
+	f := h.forecaster.forecast(s, now)
 	latest := counters{at: now, queues: make(map[string]queueCounters, len(s.Queues)), sinks: map[string]int64{}}
 	sample := Sample{Time: now.UnixMilli(), Queues: map[string]Point{}}
 	for i, name := range queueLabels(s.Queues) {
 		q, then := &s.Queues[i], h.newer.queues[name]
 		latest.queues[name] = queueCounters{q.Committed, q.Documents, q.rejections()}
-		point := Point{q.Backlog + q.Uncommitted, q.Backlog, q.Held, h.newer.rate(then.committed, q.Committed, now), max(0, q.rejections()-then.rejections)}
+		point := Point{f.queues[i].waiting, q.Backlog, q.Held, h.newer.rate(then.committed, q.Committed, now), max(0, q.rejections()-then.rejections)}
 		if point != (Point{}) {
 			sample.Queues[name] = point
 		}
@@ -95,34 +111,6 @@ func (h *history) baseline() counters {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	return h.older
-}
-
-// secondsToDrain estimates when a queue will be empty, from how fast its backlog
-// has fallen since its recent peak. It returns nil if the backlog is not falling.
-func secondsToDrain(recent []Sample, name string, backlog int64, now time.Time) *float64 {
-	if backlog == 0 {
-		return new(0.0)
-	}
-	var peak, peakTime int64
-	for _, sample := range recent {
-		if then := sample.Queues[name].Backlog; then > peak {
-			peak, peakTime = then, sample.Time
-		}
-	}
-	if peak <= backlog {
-		return nil
-	}
-	elapsed := max(now.Sub(time.UnixMilli(peakTime)), sampleInterval)
-	return new(float64(int64(float64(backlog)*elapsed.Seconds()/float64(peak-backlog)) + 1))
-}
-
-// hasGrown reports whether a backlog is larger than it was one trend period ago.
-func hasGrown(recent []Sample, name string, backlog int64) bool {
-	if len(recent) < int(trendPeriod/sampleInterval) {
-		return false
-	}
-	then := recent[0].Queues[name].Backlog
-	return then > 0 && backlog > then
 }
 
 func hasRejections(recent []Sample, name string) bool {

@@ -18,10 +18,11 @@ func buildInfo(version string) collector {
 	}
 }
 
-func collectSnapshot(s scrape, snapshot Snapshot) {
+func collectSnapshot(s scrape, snapshot Snapshot, f forecast) {
 	for i, label := range queueLabels(snapshot.Queues) {
 		collectMessages(s.forQueue(label), &snapshot.Queues[i])
 		collectDocuments(s.forQueue(label), label, &snapshot.Queues[i])
+		collectOutlook(s.forQueue(label), &snapshot.Queues[i], f.queues[i])
 		if snapshot.Started {
 			collectPolling(s.forQueue(label), label, &snapshot.Queues[i])
 		}
@@ -33,6 +34,14 @@ func collectSnapshot(s scrape, snapshot Snapshot) {
 		collectSink(s, sink)
 	}
 	s = s.with(namespace, nil)
+	if snapshot.DeadLetters != nil {
+		s.flag("dead_letter_queue_failing", "1 if the dead-letter queue failed its latest check or write.", snapshot.DeadLetterCondition.Failing)
+		s.flag("dead_letter_queue_hanging", "1 while the dead-letter queue has answered no write for unusually long.", snapshot.DeadLetterCondition.Hanging > 0)
+	}
+	s.gauge("prefixes_without_queues", "Prefixes that match no queue.", float64(len(snapshot.emptyPrefixes())))
+	if seconds := f.total.secondsToDrain(); seconds != nil {
+		s.gauge("time_to_drain_seconds", "Estimated time until all queues that are not stuck are empty. Absent unless they are draining or empty.", *seconds)
+	}
 	s.flag("sink_failing", "1 if a sink or the dead-letter queue failed its latest check or write, or a sink or a stage is rejecting every document.", snapshot.sinkFailing())
 	s.counter("data_streams_checkpoints_dropped_total", "Data Streams checkpoints that were never exported.", snapshot.CheckpointsDropped)
 }
@@ -59,8 +68,17 @@ func collectMessages(s scrape, q *Queue) {
 	s.gauge("blocked_groups", "FIFO groups that wait behind a message that was rejected, or left for its routing key.", float64(q.BlockedGroups))
 }
 
+func collectOutlook(s scrape, q *Queue, o outlook) {
+	if !q.Unread {
+		s.gauge("backlog_messages", "Messages visible in the queue, as SQS last estimated.", float64(q.Backlog))
+		s.gauge("waiting_messages", "Unstored messages: visible, delayed, or in flight in any replica.", float64(o.waiting))
+	}
+	s.gauge("stuck_messages", "Rejected messages that are still in the queue.", float64(q.Rejected))
+	s.flag("queue_falling_behind", "1 while messages arrive faster than they are stored.", o.trend == FallingBehind)
+	s.flag("queue_unreachable", "1 while calls to SQS are overdue, or keep failing with a transient error.", q.unanswered() || q.Outage != nil)
+}
+
 func collectPolling(s scrape, label string, q *Queue) {
-	s.gauge("backlog_messages", "Messages waiting in the queue, as SQS last estimated.", float64(q.Backlog))
 	if !q.LastCommit.IsZero() {
 		s.gauge("last_commit_timestamp_seconds", "Unix time of the latest commit.", float64(q.LastCommit.UnixMilli())/1000)
 	}

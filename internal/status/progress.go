@@ -2,58 +2,43 @@ package status
 
 import (
 	"fmt"
+	"slices"
 	"time"
 
-	"source-sqs/capture"
 	"source-sqs/internal/logging"
 )
 
 // Progress formats the live progress line. The zero value is ready for use.
 type Progress struct {
-	queues map[string]queueProgress // by URL
-
-	at time.Time // of the previous line
+	forecaster forecaster
+	previous   map[string]queueCounters // by URL
+	at         time.Time                // of the previous line
 }
 
-// Line describes a snapshot, with the rate since the previous call.
+// Line describes a snapshot, with the rate since the previous call. Call it each second.
 func (p *Progress) Line(s Snapshot, now time.Time) string {
-	previous := p.queues
-	p.queues = make(map[string]queueProgress, len(s.Queues))
-	var committed, uncommitted, backlog, toCapture, added, documents, addedDocuments int64
+	p.forecaster.observe(s, now)
+	f := p.forecaster.forecast(s, now)
+	latest := make(map[string]queueCounters, len(s.Queues))
+	var committed, toCapture, added, documents, addedDocuments int64
 	for i := range s.Queues {
-		q := &s.Queues[i].QueueStats
-		state := previous[q.URL]
-		added += max(0, q.Committed-state.committed)
-		state.committed = q.Committed
-		addedDocuments += max(0, q.Documents-state.documents)
-		state.documents = q.Documents
+		q := &s.Queues[i]
+		latest[q.URL] = queueCounters{committed: q.Committed, documents: q.Documents}
+		added += max(0, q.Committed-p.previous[q.URL].committed)
+		addedDocuments += max(0, q.Documents-p.previous[q.URL].documents)
 		documents += q.Documents
 		committed += q.Committed
-		uncommitted += q.Uncommitted
-		// SQS does not count what was left in the queue while that is hidden, and a drain does not wait for it.
-		waiting, left := q.Backlog, int64(q.Unmatched)
-		if s.Drain {
-			waiting, left = state.remaining(q), q.Left
-		}
-		p.queues[q.URL] = state
-		backlog += max(waiting, left)
-		toCapture += max(0, waiting-left)
+		toCapture += f.queues[i].waiting - q.leftBehind()
 	}
 	seconds := now.Sub(p.at).Seconds()
-	p.at = now
+	p.previous, p.at = latest, now
 
 	line := fmt.Sprintf("%d captured, %.0f/s", committed, float64(added)/seconds)
 	if s.HasStages {
 		line += fmt.Sprintf(", %s, %.0f/s", logging.Count(documents, "document"), float64(addedDocuments)/seconds)
 	}
-	line += fmt.Sprint(s.Messages().NotStored(), ", backlog ", backlog)
-	if s.sinkFailing() {
-		line += ", " + s.failingSinks() + " failing"
-	}
-	if failing := s.failingQueues(); len(failing) > 0 {
-		line += ", " + logging.Count(int64(len(failing)), "queue") + " failing"
-	}
-	switch limit, all := int64(s.MaxMessages), committed+uncommitted+toCapture; {
+	line += s.Messages().NotStored() + ", " + s.waitingText(f) + s.problemText()
+	switch limit, all := int64(s.MaxMessages), committed+toCapture; {
 	case s.Drain && (limit == 0 || all < limit):
 		return logging.Bar(committed, all) + "  " + line
 	case limit > 0:
@@ -62,19 +47,41 @@ func (p *Progress) Line(s Snapshot, now time.Time) string {
 	return line
 }
 
-// queueProgress counts a backlog down between SQS's estimates, which are seconds apart.
-type queueProgress struct {
-	estimate  int64
-	since     int64 // messages received before the estimate was made
-	received  int64 // at the previous line
-	committed int64 // at the previous line
-	documents int64 // at the previous line
+func (s Snapshot) waitingText(f forecast) string {
+	text := fmt.Sprint(f.total.waiting, " waiting")
+	if state := s.backlogState(); state != Known && f.total.waiting == 0 {
+		return "backlog " + string(state)
+	} else if state != Known {
+		text += " (backlog " + string(state) + ")"
+	}
+	if trend := f.total.trend; trend != Empty && trend != NoTrend && trend != KeepingUp {
+		text += ", " + f.total.String()
+	}
+	stuck := slices.DeleteFunc(slices.Clone(f.queues), func(o outlook) bool { return o.trend != Stuck })
+	if len(stuck) > 0 && f.total.trend != Stuck {
+		text += ", " + logging.Count(int64(len(stuck)), "queue") + " stuck"
+	}
+	return text
 }
 
-func (p *queueProgress) remaining(q *capture.QueueStats) int64 {
-	if q.Backlog != p.estimate {
-		p.estimate, p.since = q.Backlog, p.received
+func (s Snapshot) problemText() (text string) {
+	if s.sinkFailing() {
+		text += ", " + s.failingSinks() + " failing"
 	}
-	p.received = q.Received
-	return max(0, p.estimate-(p.received-p.since))
+	if slices.ContainsFunc(s.Sinks, func(sink SinkState) bool { return sink.Hanging > 0 }) {
+		text += ", sink not answering"
+	}
+	if s.DeadLetterCondition.Hanging > 0 {
+		text += ", dead-letter queue not answering"
+	}
+	if slices.ContainsFunc(s.Queues, func(q Queue) bool { return q.unanswered() }) {
+		text += ", SQS not answering"
+	}
+	if failing := s.failingQueues(); len(failing) > 0 {
+		text += ", " + logging.Count(int64(len(failing)), "queue") + " failing"
+	}
+	if len(s.emptyPrefixes()) > 0 {
+		text += ", a prefix matches no queue"
+	}
+	return text
 }

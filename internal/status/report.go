@@ -37,6 +37,7 @@ type Figures struct {
 	InFlight       int64        `json:"inFlight"`
 	OldestSeconds  float64      `json:"oldestMessageSeconds"` // since the oldest message in flight was sent
 	BlockedGroups  int          `json:"blockedGroups"`
+	Stuck          int          `json:"stuck"` // rejected messages that are still in the queue
 
 	Messages
 	Committed    int64   `json:"committed"`
@@ -109,18 +110,19 @@ const (
 func (q *Queue) rejections() int64 { return q.DeadLettered + q.Declined }
 
 func newReport(s Snapshot, h *history, now time.Time) Report {
+	f := h.forecast(s, now)
 	r := Report{
-		Pipeline: s.Pipeline, Time: now.UTC(), Totals: Figures{SecondsToDrain: new(0.0)},
+		Pipeline: s.Pipeline, Time: now.UTC(), Totals: Figures{BacklogState: s.backlogState(), Trend: f.total.trend, SecondsToDrain: f.total.secondsToDrain()},
 		Queues: []QueueReport{}, Stages: append([]string{}, s.Stages...), Sinks: []SinkReport{},
 		Exceptions: []string{}, Prefixes: []PrefixReport{},
 	}
-	then, recent := h.baseline(), h.after(now.Add(-trendPeriod).UnixMilli())
+	then, recent := h.baseline(), h.after(now.Add(-rejectionPeriod).UnixMilli())
 	for i, name := range queueLabels(s.Queues) {
-		q := &s.Queues[i]
+		q, o := &s.Queues[i], f.queues[i]
 		figures := Figures{
-			Backlog: q.Backlog, SecondsToDrain: secondsToDrain(recent, name, q.Backlog, now),
+			Waiting: o.waiting, Backlog: q.Backlog, BacklogState: q.backlogState(), Trend: o.trend, SecondsToDrain: o.secondsToDrain(),
 			InFlight: q.Held, OldestSeconds: max(0, now.Sub(cmp.Or(q.OldestSent, now))).Round(time.Millisecond).Seconds(),
-			BlockedGroups: q.BlockedGroups,
+			BlockedGroups: q.BlockedGroups, Stuck: q.Rejected,
 
 			Messages: messagesOf(&q.QueueStats), Committed: q.Committed, Deleted: q.Deleted,
 			Documents: q.Documents, Skipped: q.DocumentsDuplicate, Filtered: q.DocumentsFiltered, Rejected: q.DocumentsRejected,
@@ -128,37 +130,30 @@ func newReport(s Snapshot, h *history, now time.Time) Report {
 			Rate:         then.rate(then.queues[name].committed, q.Committed, now),
 			DocumentRate: then.rate(then.queues[name].documents, q.Documents, now),
 		}
-		figures.Waiting = q.Backlog + q.Uncommitted
-		figures.classify(s.Started)
-		trend := queueTrend{
-			growing:   hasGrown(recent, name, q.Backlog),
-			rejecting: q.rejections() > then.queues[name].rejections || hasRejections(recent, name),
+		rejecting := q.rejections() > then.queues[name].rejections || hasRejections(recent, name)
+		if o.trend == Stuck || figures.BacklogState != Known {
+			r.Exceptions = append(r.Exceptions, name)
 		}
 		r.Totals.add(figures)
-		r.Queues = append(r.Queues, QueueReport{name, q.URL, figures, s.queueHealth(q, figures, trend)})
+		r.Queues = append(r.Queues, QueueReport{name, q.URL, figures, s.queueHealth(q, o.trend, rejecting)})
 	}
 	for _, sink := range s.Sinks {
 		rate := then.rate(then.sinks[sink.Name], sink.Stored, now)
 		r.Sinks = append(r.Sinks, SinkReport{sink.SinkInfo, sink.Stored, sink.Skipped, sink.DeadLettered, rate, sink.Table, s.sinkHealth(sink)})
 	}
 	if s.DeadLetters != nil {
-		r.DeadLetters = &DeadLetterReport{s.DeadLetterQueue, s.DeadLetters.RecordsSuccess, Health{State: Healthy}}
+		r.DeadLetters = &DeadLetterReport{s.DeadLetterQueue, s.DeadLetters.RecordsSuccess, deadLetterHealth(s.DeadLetterCondition)}
 	}
-	r.Totals.classify(s.Started)
-	r.State, r.Summary = r.assess(s)
+	for _, prefix := range s.emptyPrefixes() {
+		r.Prefixes = append(r.Prefixes, PrefixReport{prefix, Health{
+			State: Warning, Problem: "matches no queue", Fix: "Check the prefix, the region and the account. A new queue is captured within a minute.",
+		}})
+	}
+	if r.Totals.BacklogState != Known && r.Totals.Trend == Empty {
+		r.Totals.Trend, r.Totals.SecondsToDrain = NoTrend, nil
+	}
+	r.State, r.Summary = r.assess(s, f.total)
 	return r
-}
-
-func (f *Figures) classify(started bool) {
-	f.BacklogState, f.Trend = Known, Draining
-	switch {
-	case !started:
-		f.BacklogState, f.Trend, f.SecondsToDrain = Unknown, NoTrend, nil
-	case f.Waiting == 0:
-		f.Trend = Empty
-	case f.SecondsToDrain == nil:
-		f.Trend = NotFalling
-	}
 }
 
 func (f *Figures) add(q Figures) {
@@ -166,6 +161,7 @@ func (f *Figures) add(q Figures) {
 	f.Backlog += q.Backlog
 	f.InFlight += q.InFlight
 	f.BlockedGroups += q.BlockedGroups
+	f.Stuck += q.Stuck
 	f.Messages.add(q.Messages)
 	f.Committed += q.Committed
 	f.Deleted += q.Deleted
@@ -176,7 +172,4 @@ func (f *Figures) add(q Figures) {
 	f.Rejections += q.Rejections
 	f.Rate, f.DocumentRate = roundedRate(f.Rate+q.Rate), roundedRate(f.DocumentRate+q.DocumentRate)
 	f.OldestSeconds = max(f.OldestSeconds, q.OldestSeconds)
-	if f.SecondsToDrain != nil && (q.SecondsToDrain == nil || *q.SecondsToDrain > *f.SecondsToDrain) {
-		f.SecondsToDrain = q.SecondsToDrain
-	}
 }

@@ -12,22 +12,19 @@ func reportAfter(minutes int, at func(seconds int64) capture.QueueStats) (Report
 	var h history
 	var s Snapshot
 	start, now := time.Unix(1e9, 0), time.Time{}
-	for elapsed := time.Duration(0); elapsed <= time.Duration(minutes)*time.Minute; elapsed += sampleInterval {
+	for elapsed := time.Duration(0); elapsed <= time.Duration(minutes)*time.Minute; elapsed += observeInterval {
 		s, now = FromStats([]capture.QueueStats{at(int64(elapsed.Seconds()))}), start.Add(elapsed)
-		h.add(s, now)
+		q := &s.Queues[0]
+		q.Deleted, q.Reading = q.Committed, capture.Reading{At: now, Visible: q.Backlog, Deleted: q.Committed}
+		h.observe(s, now)
 	}
 	return newReport(s, &h, now), &h
 }
 
-func TestADrainingQueueIsHealthyAndHasATimeToDrain(t *testing.T) {
-	r, h := reportAfter(20, func(s int64) capture.QueueStats {
-		return capture.QueueStats{Name: "orders", Committed: 150 * s, Backlog: 180_000 - 100*s}
-	})
-	if got := r.Totals.SecondsToDrain; r.State != Healthy || r.Totals.Rate != 150 || got == nil || *got < 600 || *got > 601 {
-		t.Errorf("got %+v", r)
-	}
-	if n := len(h.after(0)); n != int(historyLength/sampleInterval) {
-		t.Errorf("%d samples are kept", n)
+func TestTheHistoryIsBounded(t *testing.T) {
+	r, h := reportAfter(20, func(s int64) capture.QueueStats { return capture.QueueStats{Name: "orders", Committed: 150 * s} })
+	if n := len(h.after(0)); n != int(historyLength/sampleInterval) || r.Totals.Rate != 150 {
+		t.Errorf("%d samples are kept, and the rate is %g", n, r.Totals.Rate)
 	}
 }
 
@@ -36,7 +33,7 @@ func TestWhatCountsAsAWarning(t *testing.T) {
 		"The queue orders is falling behind.": func(s int64) capture.QueueStats {
 			return capture.QueueStats{Name: "orders", Committed: 10 * s, Backlog: 50 * s}
 		},
-		"Capturing messages at 1000 a second, with a backlog of 120.": func(s int64) capture.QueueStats {
+		"Capturing messages at 1000 a second, with 120 waiting.": func(s int64) capture.QueueStats {
 			return capture.QueueStats{Name: "orders", Committed: 1000 * s, Backlog: s}
 		},
 		"The queue orders had rejections in the last minute.": func(s int64) capture.QueueStats {

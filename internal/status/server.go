@@ -80,7 +80,7 @@ func (s *Server) Address() string { return s.address.String() }
 // Follow serves the snapshots that take returns, in place of any earlier ones.
 func (s *Server) Follow(take func() Snapshot) {
 	s.snapshot.Store(&take)
-	s.history.add(take(), time.Now())
+	s.history.observe(take(), time.Now())
 }
 
 // take returns the zero Snapshot until the queues are found.
@@ -92,10 +92,10 @@ func (s *Server) take() Snapshot {
 }
 
 func (s *Server) sample(ctx context.Context) {
-	for ticks := time.Tick(sampleInterval); ; {
+	for ticks := time.Tick(observeInterval); ; {
 		select {
 		case <-ticks:
-			s.history.add(s.take(), time.Now())
+			s.history.observe(s.take(), time.Now())
 		case <-ctx.Done():
 			return
 		}
@@ -127,7 +127,8 @@ func writeJSON[T Report | []Sample](w http.ResponseWriter, value T) {
 
 func (s *Server) collect(to scrape) {
 	if take := s.snapshot.Load(); take != nil {
-		collectSnapshot(to, (*take)())
+		snapshot := (*take)()
+		collectSnapshot(to, snapshot, s.history.forecast(snapshot, time.Now()))
 	}
 }
 

@@ -4,10 +4,12 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
 
 	"source-sqs/internal/sink"
+	"source-sqs/internal/stage"
 )
 
 // SinkInfo is what the configuration says of a sink.
@@ -28,7 +30,9 @@ type SinkSource struct {
 type SinkState struct {
 	SinkInfo
 	Failing      bool
-	Latest       *sink.Problem      // it may be over; nil if there has been none
+	Latest       *sink.Problem // it may be over; nil if there has been none
+	Hanging      time.Duration // as in [sink.Condition]
+	FlushAge     time.Duration
 	Stored       int64              // documents
 	Skipped      int64              // documents that it already had
 	DeadLettered int64              // documents that it rejected, or that its filter or transform failed on
@@ -37,16 +41,36 @@ type SinkState struct {
 
 func (r *Run) sinkState(source SinkSource, queues []Queue) SinkState {
 	b := source.Batcher
-	s := SinkState{SinkInfo: source.SinkInfo, Latest: b.LatestProblem(), Stored: b.Stored(), Skipped: b.DuplicatesSkipped(), DeadLettered: b.DeadLetteredBy("")}
-	s.Table = b.TableFigures()
-	s.Failing = b.LastError() != nil || slices.ContainsFunc(queues, func(q Queue) bool { return slices.Contains(q.Stages.FailingSinks, source.Name) })
+	condition := b.Condition()
+	s := SinkState{SinkInfo: source.SinkInfo, Latest: condition.Latest, Stored: b.Stored(), Skipped: b.DuplicatesSkipped(), DeadLettered: b.DeadLetteredBy("")}
+	s.Table, s.Hanging, s.FlushAge = b.TableFigures(), condition.Hanging, b.FlushAge()
+	s.Failing = condition.Failing || slices.ContainsFunc(queues, func(q Queue) bool { return slices.Contains(q.Stages.FailingSinks, source.Name) })
 	if r.Rejects != nil {
-		if r.Rejects.LastError() != nil {
-			s.Failing, s.Latest = true, r.Rejects.LatestProblem()
-		}
 		s.DeadLettered += r.Rejects.DeadLetteredBy(source.Name)
 	}
 	return s
+}
+
+// deadLetterCondition is the worst that any writer of dead letters has met.
+func (r *Run) deadLetterCondition() (worst sink.Condition) {
+	add := func(b *sink.Batcher) {
+		c := b.DeadLetterCondition()
+		if c.Failing || !worst.Failing && worst.Latest == nil {
+			worst.Failing, worst.Latest = c.Failing, c.Latest
+		}
+		worst.Hanging = max(worst.Hanging, c.Hanging)
+	}
+	for _, source := range r.Sinks {
+		add(source.Batcher)
+	}
+	if r.Rejects != nil {
+		add(r.Rejects)
+	}
+	return worst
+}
+
+func (s Snapshot) sinksOf(q *Queue) []SinkState {
+	return slices.DeleteFunc(slices.Clone(s.Sinks), func(sink SinkState) bool { return !stage.Takes(sink.Queues, q.Name) })
 }
 
 // SinkError returns the error of a sink whose latest write failed, if there is one.
@@ -64,13 +88,19 @@ func (r *Run) SinkError() error {
 	return nil
 }
 
-func (s Snapshot) sinkFailing() bool {
+func (s Snapshot) sinkFailing() bool { return s.DeadLetterCondition.Failing || s.destinationFailing() }
+
+func (s Snapshot) destinationFailing() bool {
 	return slices.ContainsFunc(s.Sinks, func(sink SinkState) bool { return sink.Failing }) ||
 		slices.ContainsFunc(s.Queues, func(q Queue) bool { return q.Stages.Failing })
 }
 
 // failingSinks is "sink", followed by the names of those that are failing if the capture has several.
+// It is "dead-letter queue" if only that is failing.
 func (s Snapshot) failingSinks() string {
+	if !s.destinationFailing() {
+		return "dead-letter queue"
+	}
 	var names []string
 	for _, sink := range s.Sinks {
 		if sink.Failing && len(s.Sinks) > 1 {
@@ -92,7 +122,8 @@ func (s Snapshot) failingQueues() (names []string) {
 
 func collectSink(s scrape, state SinkState) {
 	s = s.with(namespace, prometheus.Labels{"sink": state.Name})
-	s.flag("sink_unhealthy", "1 if this sink or the dead-letter queue failed its latest check or write, or this sink is rejecting every document.", state.Failing)
+	s.flag("sink_unhealthy", "1 if this sink failed its latest check or write, or is rejecting every document.", state.Failing)
+	s.flag("sink_hanging", "1 while this sink has answered no write or commit for unusually long.", state.Hanging > 0)
 	s.counter("sink_documents_stored_total", "Documents that this sink stored.", state.Stored)
 	s.counter("sink_duplicates_skipped_total", "Documents that were not written, because dedupe found them in this sink.", state.Skipped)
 	s.counter("sink_documents_dead_lettered_total", "Documents that became dead letters because of this sink, its filter or its transform.", state.DeadLettered)

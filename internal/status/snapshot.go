@@ -3,14 +3,15 @@
 package status
 
 import (
-	"cmp"
-	"sync"
+	"slices"
+	"strings"
 	"time"
 
 	"source-sqs/capture"
 	"source-sqs/dsm"
 	"source-sqs/internal/deadletter"
 	"source-sqs/internal/sink"
+	"source-sqs/internal/sqs/sqsmodel"
 )
 
 // A Layout is what a capture consists of, besides its queues and sinks.
@@ -18,6 +19,7 @@ type Layout struct {
 	Pipeline        string
 	Stages          []string // the names of those that any binding has
 	DeadLetterQueue string   // its URL, or empty if there is none
+	Prefixes        []string // of the bindings that have one
 }
 
 // A Run is the parts of a capture that a snapshot is taken from.
@@ -38,28 +40,6 @@ type Run struct {
 	DeadLetters *deadletter.Writer // nil without a dead-letter queue
 }
 
-// A Startup is a capture that has found its queues and is waiting for its sinks.
-type Startup struct {
-	Layout
-	Queues []capture.QueueStats // with only their URLs and names
-	Sinks  []SinkInfo
-
-	mu       sync.Mutex
-	failures map[string]*sink.Problem
-}
-
-// SetFailure records the result of the latest check of a sink. The empty name is the dead-letter queue.
-func (u *Startup) SetFailure(name string, err error) {
-	u.mu.Lock()
-	defer u.mu.Unlock()
-	if u.failures == nil {
-		u.failures = map[string]*sink.Problem{}
-	}
-	if delete(u.failures, name); err != nil {
-		u.failures[name] = &sink.Problem{Err: err, At: time.Now()}
-	}
-}
-
 // A Snapshot is the state of a capture at one moment.
 type Snapshot struct {
 	Layout
@@ -72,6 +52,8 @@ type Snapshot struct {
 	Sinks       []SinkState
 	DeadLetters *deadletter.Stats // nil without a dead-letter queue
 
+	DeadLetterCondition sink.Condition
+
 	Wait               dsm.Waits // over all queues
 	CheckpointsDropped int64
 }
@@ -80,6 +62,44 @@ type Snapshot struct {
 type Queue struct {
 	capture.QueueStats
 	Wait dsm.Waits
+}
+
+// sqsHangsAfter is how long an answer from SQS may be overdue.
+const sqsHangsAfter = 7 * time.Second
+
+func (q *Queue) unanswered() bool { return max(q.CountsOverdue, q.CallsOverdue) >= sqsHangsAfter }
+
+func (q *Queue) backlogState() BacklogState {
+	switch {
+	case q.Unread:
+		return Unknown
+	case q.CountsOverdue >= sqsHangsAfter:
+		return Stale
+	}
+	return Known
+}
+
+// leftBehind counts the messages that stay in the queue however fast the sinks are.
+func (q *Queue) leftBehind() int64 { return max(q.Left, int64(q.Rejected+q.Unmatched)) }
+
+func (s Snapshot) backlogState() BacklogState {
+	has := func(state BacklogState) bool {
+		return slices.ContainsFunc(s.Queues, func(q Queue) bool { return q.backlogState() == state })
+	}
+	switch {
+	case has(Unknown), !s.Started && len(s.Sinks) == 0:
+		return Unknown
+	case has(Stale):
+		return Stale
+	}
+	return Known
+}
+
+// emptyPrefixes returns the prefixes that match none of the queues.
+func (s Snapshot) emptyPrefixes() []string {
+	return slices.DeleteFunc(slices.Compact(slices.Sorted(slices.Values(s.Prefixes))), func(prefix string) bool {
+		return slices.ContainsFunc(s.Queues, func(q Queue) bool { return strings.HasPrefix(sqsmodel.QueueName(q.URL), prefix) })
+	})
 }
 
 // FromStats returns a snapshot that has only the engine's counters.
@@ -105,36 +125,12 @@ func (r *Run) Snapshot() Snapshot {
 	}
 	if r.DeadLetters != nil {
 		stats := r.DeadLetters.Stats()
-		s.DeadLetters = &stats
+		s.DeadLetters, s.DeadLetterCondition = &stats, r.deadLetterCondition()
 	}
 	select {
 	case <-r.Stopping:
 		s.Stopping = true
 	default:
-	}
-	return s
-}
-
-// Snapshot has every counter at zero, so that alerts on an increase have a starting point.
-func (u *Startup) Snapshot() Snapshot {
-	s := Snapshot{Layout: u.Layout}
-	u.mu.Lock()
-	defer u.mu.Unlock()
-	for _, info := range u.Sinks {
-		state := SinkState{SinkInfo: info}
-		if info.IsTable {
-			state.Table = new(sink.TableFigures)
-		}
-		if state.Latest = cmp.Or(u.failures[info.Name], u.failures[""]); state.Latest != nil {
-			state.Failing = true
-		}
-		s.Sinks = append(s.Sinks, state)
-	}
-	for _, q := range u.Queues {
-		s.Queues = append(s.Queues, Queue{QueueStats: q})
-	}
-	if u.DeadLetterQueue != "" {
-		s.DeadLetters = &deadletter.Stats{}
 	}
 	return s
 }
