@@ -1,6 +1,7 @@
 package status
 
 import (
+	"math"
 	"slices"
 	"time"
 
@@ -11,6 +12,8 @@ const (
 	// maxLagSeconds is how old SQS's counts may be when they are read.
 	maxLagSeconds = 60
 	maxLag        = maxLagSeconds * time.Second
+	// freshSeconds is the age below which counts are as new as the readings can make them.
+	freshSeconds = 7
 	// arrivalWindow is the period over which arrivals are measured.
 	arrivalWindow = 30 * time.Second
 	// readingsKept is enough for two periods in which SQS repeats its counts.
@@ -26,7 +29,8 @@ type inflow struct {
 	own      []ownCounts       // oldest first
 	readings []capture.Reading // oldest first
 	misfit   [maxLagSeconds + 1]float64
-	lag      int // in seconds: an index of misfit
+	lag      int  // in seconds: an index of misfit
+	periodic bool // SQS repeats its counts and then gives fresh ones, so a repeat says nothing of the lag
 
 	entered []level // at each reading that told something new
 	shared  bool    // another consumer has messages in flight
@@ -80,21 +84,36 @@ func (f *inflow) ownBefore(r capture.Reading, seconds int) ownCounts {
 // fitLag changes the lag only for one that fits far better, since a steady flow fits every lag.
 func (f *inflow) fitLag(r capture.Reading) {
 	const fading = 0.9
-	for lag := range f.misfit {
-		difference := r.InFlight - f.ownBefore(r, lag).held
-		f.misfit[lag] = f.misfit[lag]*fading + float64(max(difference, -difference))
+	var misfit [maxLagSeconds + 1]float64
+	for lag := range misfit {
+		misfit[lag] = math.Abs(float64(r.InFlight - f.ownBefore(r, lag).held))
+	}
+	n := len(f.readings)
+	if repeats := n > 1 && sameCounts(r, f.readings[n-2]); repeats && f.periodic {
+		return
+	} else if !repeats && n > 2 && sameCounts(f.readings[n-2], f.readings[n-3]) {
+		if off := misfit[f.lag]; off > float64(r.InFlight)/4 && off > 4*slices.Min(misfit[:freshSeconds]) {
+			f.periodic = true
+			clear(f.misfit[:])
+		}
+	}
+	for lag := range misfit {
+		f.misfit[lag] = f.misfit[lag]*fading + misfit[lag]
 	}
 	if best := slices.Min(f.misfit[:]); f.misfit[f.lag] > 2*best {
 		f.lag = slices.Index(f.misfit[:], best)
 	}
 }
 
+func sameCounts(a, b capture.Reading) bool {
+	return a.Visible == b.Visible && a.InFlight == b.InFlight && a.Delayed == b.Delayed
+}
+
 func (f *inflow) computeLevels() {
 	f.entered = f.entered[:0]
 	var previous capture.Reading
 	for _, r := range f.readings {
-		same := r.Visible == previous.Visible && r.InFlight == previous.InFlight && r.Delayed == previous.Delayed
-		if same && r.Deleted > previous.Deleted && r.At.Sub(previous.At) <= maxLag {
+		if sameCounts(r, previous) && r.Deleted > previous.Deleted && r.At.Sub(previous.At) <= maxLag {
 			continue // SQS has not counted again
 		}
 		previous = r
