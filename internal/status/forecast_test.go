@@ -107,11 +107,11 @@ func TestEstimatesOfSinksThatStoreInSteps(t *testing.T) {
 	})
 	t.Run("Parquet", func(t *testing.T) {
 		withEachLag(t, func(f *fixture) {
-			f.store.traits, f.store.perSecond = parquet, 100
+			f.store.traits, f.store.perSecond = parquet, 600
 			f.options.FlushBytes = 6 << 20
-			f.queue("orders", 36_000)
+			f.queue("orders", 48_000)
 			f.start()
-			f.wantTrueEstimates(110, 30)
+			f.wantTrueEstimates(25, 10)
 		})
 	})
 }

@@ -55,6 +55,10 @@ func (f *inflow) observe(q *Queue, now time.Time) {
 		return
 	}
 	f.readings = append(slices.DeleteFunc(f.readings, func(old capture.Reading) bool { return r.At.Sub(old.At) > readingsKept }), r)
+	if !f.periodic && f.repeatsWhileStoring() {
+		f.periodic, f.lag = true, 0
+		clear(f.misfit[:])
+	}
 	f.fitLag(r)
 	// One reading may differ only because the messages in flight change so quickly.
 	f.shared = !slices.ContainsFunc(f.readings[max(0, len(f.readings)-3):], func(r capture.Reading) bool {
@@ -105,6 +109,16 @@ func (f *inflow) fitLag(r capture.Reading) {
 	}
 }
 
+// repeatsWhileStoring reports whether SQS's counts changed and then stood still, while deletes went on throughout.
+func (f *inflow) repeatsWhileStoring() bool {
+	if len(f.readings) < 4 {
+		return false
+	}
+	r := f.readings[len(f.readings)-4:]
+	return r[1].InFlight > 0 && !sameCounts(r[0], r[1]) && sameCounts(r[1], r[2]) && sameCounts(r[2], r[3]) &&
+		r[0].Deleted < r[1].Deleted && r[1].Deleted < r[2].Deleted && r[2].Deleted < r[3].Deleted
+}
+
 func sameCounts(a, b capture.Reading) bool {
 	return a.Visible == b.Visible && a.InFlight == b.InFlight && a.Delayed == b.Delayed
 }
@@ -140,17 +154,17 @@ func (f *inflow) estimate(q *Queue, storeRate float64, now time.Time) (waiting i
 	if arrivals = slope(f.entered); !f.shared {
 		arrivals = max(0, arrivals)
 	}
-	if q.Reading.Total() == 0 || !f.shared && q.Deleted+q.Held >= latest.messages {
+	var since int64 // arrivals since SQS counted
+	if q.backlogState() == Known && (q.Reading.Visible > 0 || arrivals < 0) {
+		since = int64(arrivals * min(now.Sub(latest.at), 2*maxLag).Seconds())
+	}
+	if q.Reading.Total() == 0 || !f.shared && q.Deleted+q.Held >= latest.messages+since {
 		// All that SQS knows of has been received, so receives are the newer evidence, unless the sink limits them.
 		received := max(0, slope(f.received()))
 		if received < storeRate*(1-margin) || q.Reading.Total() == 0 {
 			return certain, received
 		}
 		return certain, max(arrivals, received)
-	}
-	var since int64
-	if q.backlogState() == Known && !(f.shared && arrivals > 0 && q.Reading.Visible == 0) {
-		since = int64(arrivals * min(now.Sub(latest.at), 2*maxLag).Seconds())
 	}
 	return max(certain, latest.messages+since-q.Deleted-(q.Held-q.Uncommitted)), arrivals
 }
