@@ -56,6 +56,7 @@ func TestThePageFollowsACaptureThroughAnOutageToItsEnd(t *testing.T) {
 func TestThePage(t *testing.T) {
 	t.Parallel()
 	p := openPreparedPage(t)
+	overloaded := statusServer(t, overload) // it starts first, since a trend takes a while to show
 	p.test("shows hostile text as text", showsHostileTextAsText)
 	p.test("orders queues by state and then by what is waiting", ordersQueuesByWhatIsWaiting)
 	p.test("keeps its view in the URL", keepsItsViewInTheURL)
@@ -63,6 +64,16 @@ func TestThePage(t *testing.T) {
 	p.test("fits a phone", fitsAPhone)
 	p.test("describes a table", describesATable)
 	p.test("says why it has no figures", saysWhyItHasNoFigures)
+
+	p.test("counts down a drain that is mostly in flight", countsDownADrain)
+	p.test("shows a capture falling behind", func(p preparedPage) { showsFallingBehind(p, overloaded) })
+	p.test("estimates from the rate since an outage", estimatesAfterAnOutage)
+	p.test("withdraws the estimate when the sink goes down", withdrawsTheEstimate)
+	p.test("shows the backlog of a capture that starts without its sink", showsTheBacklogAtTheStart)
+	p.test("warns of a sink or SQS that hangs", warnsOfHanging)
+	p.test("warns of a stuck message and an empty prefix", warnsOfWhatIsNotCaptured)
+	p.test("blames the dead-letter queue for its own failure", blamesTheDeadLetterQueue)
+	p.test("gives an estimate and its exception", namesTheException)
 }
 
 func manyQueues() status.Snapshot {
@@ -166,7 +177,8 @@ func describesATable(p preparedPage) {
 		{SinkInfo: status.SinkInfo{Name: "audit", Address: "iceberg:s3://lake/audit"}, Table: &sink.TableFigures{}},
 	}
 	p.show(s)
-	p.wantText("sinks", "1,204,000 stored", "1,440 commits, the last 5 min ago · 1,250 staged", "1 file compacted · 1,300 snapshots expired", "2 upkeep failures", "No commit yet")
+	p.wantText("sinks", "Stored\n1,204,000", "Commits\n1,440", "Last commit\n5 min ago", "Staged\n1,250", "Files compacted\n1\n", "Snapshots expired\n1,300",
+		"2 upkeep failures", "Last commit\nnone yet")
 	p.screenshots("table")
 }
 

@@ -9,7 +9,7 @@ const diagramLimit = 5;
 const exceptionLimit = 3;
 
 const base = location.pathname.replace(/\/?$/, '/');
-const severity = {failing: 2, warning: 1, healthy: 0};
+const severity = {failing: 2, warning: 1, healthy: 0, starting: 0};
 const titles = {healthy: 'Healthy', warning: 'Warning', failing: 'Failing', starting: 'Starting', stopping: 'Stopping', gone: 'Not answering'};
 
 let report = null;
@@ -83,11 +83,35 @@ function advice({error, errorTime, fix}) {
   ];
 }
 
+// problemOf gives a problem's counts and its Go duration the page's format. A problem has no names in it.
+const problemOf = ({problem}) => problem
+  ?.replace(/\d{4,}/g, digits => number(Number(digits)))
+  .replace(/(?:(\d+)h)?(?:(\d+)m)?(\d+)s$/, (_, h = 0, m = 0, s) => duration(h * 3600 + m * 60 + Number(s)));
+
+// worstProblems returns the parts that give the capture its state. Sinks are first, since they hold up queues.
+function worstProblems() {
+  const {sinks, deadLetterQueue, queues, prefixes, state} = report;
+  return [
+    ...sinks.map(sink => ({...sink, subject: `The sink ${sink.name}`})),
+    {...deadLetterQueue, subject: 'The dead-letter queue'},
+    ...queues.toSorted(mostUrgentFirst).map(q => ({...q, subject: `The queue ${q.name}`})),
+    ...prefixes.map(prefix => ({...prefix, subject: `The prefix ${prefix.prefix}`})),
+  ].filter(part => part.state === state && part.problem);
+}
+
+// headline differs from the report's summary in having the page's number format, and in leaving the estimate to its own line.
+function headline([worst, ...others]) {
+  const {state, summary, totals} = report;
+  if (worst) return `${worst.subject} ${problemOf(worst)}${others.length > 0 ? `, with ${count(others.length, 'other problem')}` : ''}.`;
+  if (state === 'stopping') return `The capture is stopping, with ${count(totals.inFlight, 'message')} in flight.`;
+  if (state !== 'healthy' || totals.rate + totals.waiting === 0) return summary;
+  return totals.rate > 0 ? `Storing ${count(totals.rate, 'message')} a second.` : 'Capturing messages.';
+}
+
 const outlooks = {
-  'empty': 'Drained',
   'keeping up': 'Keeping up with new messages',
-  'not falling': 'Not draining: the number waiting is not falling',
-  'falling behind': 'Not draining: messages arrive faster than they are stored',
+  'not falling': 'Not draining',
+  'falling behind': 'Falling behind',
   'stuck': 'Not draining: the messages that are left are stuck',
   'unknown': 'The time to drain is unknown',
 };
@@ -96,8 +120,8 @@ const outlooks = {
 function estimate() {
   const {totals, queues, exceptions} = report;
   const outlook = totals.trend === 'draining' ? `Drains in about ${duration(totals.secondsToDrain)}` : outlooks[totals.trend];
-  const excepted = ['empty', 'draining', 'keeping up'].includes(totals.trend) ? queues.filter(q => exceptions.includes(q.name)).sort(mostUrgentFirst) : [];
-  const reasons = excepted.slice(0, exceptionLimit).map(q => `${q.name}, which ${q.problem ?? (q.trend === 'stuck' ? 'is stuck' : 'has no estimate yet')}`);
+  const excepted = ['draining', 'keeping up'].includes(totals.trend) ? queues.filter(q => exceptions.includes(q.name)).sort(mostUrgentFirst) : [];
+  const reasons = excepted.slice(0, exceptionLimit).map(q => `${q.name}, which ${problemOf(q) ?? (q.trend === 'stuck' ? 'is stuck' : 'has no estimate yet')}`);
   if (excepted.length > exceptionLimit) reasons.push(`and ${count(excepted.length - exceptionLimit, 'other queue')}`);
   const waiting = {
     known: `${count(totals.waiting, 'message')} waiting.`,
@@ -111,7 +135,7 @@ function showState(state, summary, cause) {
   byId('overall').className = state;
   update(byId('state'), titles[state]);
   update(byId('summary'), summary);
-  update(byId('estimate'), state !== 'gone' && report.queues.length > 0 && (report.totals.trend !== 'empty' || report.exceptions.length > 0) && estimate());
+  update(byId('estimate'), state !== 'gone' && report.queues.length > 0 && report.totals.trend !== 'empty' && estimate());
   update(byId('cause'), cause ? advice(cause) : []);
   byId('figures').classList.toggle('stale', state === 'gone');
   update(byId('as-of'), state === 'gone' && report && `These figures are out of date. They are from ${new Date(report.time).toLocaleString()}.`);
@@ -152,25 +176,27 @@ function showCharts() {
       html('p', {class: 'toolbar muted'}, html('span', {}, `last ${duration(chartMillis() / 1000)}`), value !== null && html('span', {}, `peak ${number(Math.max(peak(points), field === 'rejections' ? 0 : value))}`)));
   };
   update(byId('charts'),
-    card('Waiting', 'waiting', counted(totals, 'waiting'), totals.backlogState === 'stale' ? 'last known' : 'not yet stored'),
+    card('Waiting', 'waiting', counted(totals, 'waiting'), totals.backlogState === 'stale' && 'last known'),
     card('Messages a second', 'rate', totals.rate),
     card('In flight', 'inFlight', totals.inFlight),
     card('Rejections', 'rejections', totals.rejections, 'in all'));
 }
 
-// facts is a line of short phrases, which breaks only between them.
-const facts = (...phrases) => html('p', {class: 'facts'}, phrases.filter(Boolean).flatMap((phrase, i) => [i > 0 && ' · ', html('span', {}, phrase)]));
+// facts lists figures under their labels, and leaves out those that are false.
+const facts = figures => html('dl', {}, Object.entries(figures).map(([label, value]) => value && html('div', {}, html('dt', {}, label), html('dd', {}, value))));
 
 function tableFigures({commits, lastCommit, staged, filesCompacted, snapshotsExpired, upkeepFailures}) {
   return html('div', {},
-    facts(lastCommit ? `${count(commits, 'commit')}, the last ${ago(lastCommit)}` : 'No commit yet', `${number(staged)} staged for the next`),
-    facts(`${count(filesCompacted, 'file')} compacted`, `${count(snapshotsExpired, 'snapshot')} expired`),
+    facts({
+      'Commits': number(commits), 'Last commit': lastCommit ? ago(lastCommit) : 'none yet', 'Staged': number(staged),
+      'Files compacted': number(filesCompacted), 'Snapshots expired': number(snapshotsExpired),
+    }),
     upkeepFailures > 0 && html('p', {class: 'warning problem'}, `${count(upkeepFailures, 'upkeep failure')}: see the log`));
 }
 
 function healthCard(name, health, ...details) {
   return html('div', {class: `card ${health.state}`},
-    html('p', {}, html('span', {class: 'name'}, name), ' ', html('span', {class: 'problem'}, health.problem ?? health.state)), ...details, advice(health));
+    html('p', {}, html('span', {class: 'name'}, name), ' ', html('span', {class: 'problem'}, problemOf(health) ?? health.state)), ...details, advice(health));
 }
 
 function showSinks() {
@@ -178,11 +204,13 @@ function showSinks() {
   update(byId('sinks'),
     sinks.map(sink => healthCard(sink.name, sink,
       html('p', {class: 'muted'}, sink.address, sink.queues && ` · from ${sink.queues.join(', ')}`),
-      facts(`${number(sink.rate)}/s`, `${number(sink.stored)} stored`, count(sink.deadLettered, 'dead letter'),
-        sink.duplicatesSkipped > 0 && `${count(sink.duplicatesSkipped, 'duplicate')} skipped`),
+      facts({
+        'Documents/s': number(sink.rate), 'Stored': number(sink.stored), 'Dead letters': number(sink.deadLettered),
+        'Duplicates skipped': sink.duplicatesSkipped > 0 && number(sink.duplicatesSkipped),
+      }),
       sink.table && tableFigures(sink.table))),
     deadLetterQueue && healthCard('Dead-letter queue', deadLetterQueue,
-      html('p', {class: 'muted'}, deadLetterQueue.address), facts(count(deadLetterQueue.written, 'dead letter'))));
+      html('p', {class: 'muted'}, deadLetterQueue.address), facts({'Dead letters': number(deadLetterQueue.written)})));
 }
 
 const showPrefixes = () => update(byId('prefixes'), report.prefixes.map(prefix => healthCard(`The prefix ${prefix.prefix}`, prefix)));
@@ -250,7 +278,7 @@ function fillRow(row) {
   row.className = q.state;
   update(row,
     html('th', {scope: 'row'}, html('span', {class: 'name', title: q.url}, q.name),
-      q.problem && html('p', {class: 'problem'}, q.problem), advice(q)),
+      q.problem && html('p', {class: 'problem'}, problemOf(q)), advice(q)),
     columns.slice(1).map(({title, key, text, field}) =>
       html('td', {'data-label': title}, text ? text(q) : number(key(q)), field && (nearScreen.has(row) && key(q) !== null ? chart(series(field, q.name)) : svg('svg', {})))));
 }
@@ -328,8 +356,8 @@ async function refresh() {
   report = latest;
   samples = [...known, ...added].filter(sample => sample.time > new Date(report.time) - historyMillis);
 
-  const cause = [...report.sinks, report.deadLetterQueue, ...report.queues, ...report.prefixes].find(part => part?.state === report.state && part.problem);
-  showState(report.state, report.summary, cause);
+  const problems = worstProblems();
+  showState(report.state, headline(problems), problems[0]);
   update(byId('about'), [report.pipeline, report.version, `started ${ago(report.startedAt)}`].filter(Boolean).join(' · '));
   showDiagram();
   showCharts();
