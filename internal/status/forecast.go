@@ -51,6 +51,7 @@ type route struct {
 	name     string
 	flushAge time.Duration
 	down     bool
+	flushed  bool // a drain writes the last batch without waiting for its age
 }
 
 func (s Snapshot) routeOf(q *Queue) (r route) {
@@ -59,7 +60,7 @@ func (s Snapshot) routeOf(q *Queue) (r route) {
 		names = append(names, sink.Name)
 		r.flushAge, r.down = max(r.flushAge, sink.FlushAge), r.down || sink.Failing || sink.Hanging > 0
 	}
-	r.name = strings.Join(names, "\n")
+	r.name, r.flushed = strings.Join(names, "\n"), s.Drain
 	return r
 }
 
@@ -120,6 +121,9 @@ func (l load) outlook(p *pace, r route, now time.Time) outlook {
 	case rate > 0 && fall > rate*margin, rate == 0 && fall > 0 && l.held == 0:
 		// Part of the next step's work is done already.
 		left := (float64(l.messages) - rate*min(sinceStep, p.longest).Seconds()) / fall
+		if !r.flushed {
+			left = max(left, (r.flushAge - sinceStep).Seconds())
+		}
 		return outlook{trend: Draining, seconds: math.Ceil(max(left, (p.longest - sinceStep).Seconds(), 1))}
 	case prompt:
 		return outlook{trend: KeepingUp}

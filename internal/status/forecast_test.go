@@ -111,7 +111,7 @@ func TestEstimatesOfSinksThatStoreInSteps(t *testing.T) {
 			f.options.FlushBytes = 6 << 20
 			f.queue("orders", 48_000)
 			f.start()
-			f.wantTrueEstimates(25, 10)
+			f.wantTrueEstimates(25, 30) // the last file is not full, and waits for its age
 		})
 	})
 }

@@ -7,6 +7,8 @@ import (
 
 const (
 	paceWindow = 30 * time.Second // at least; three steps of a sink that takes longer
+	// longestStep is how long the commits of one flush may take to come in.
+	longestStep = 3 * time.Second
 	// stallAfter is how much longer than its flush age a sink may store nothing.
 	stallAfter = 10 * time.Second
 )
@@ -35,7 +37,7 @@ func (p *pace) add(messages int64, flushAge time.Duration, now time.Time) {
 		p.steps = []step{{now, messages}}
 	case p.stalled(now):
 		p.steps, p.longest = []step{{now, messages}}, since
-	case since < flushAge/4:
+	case since < min(flushAge/4, longestStep):
 		p.steps[len(p.steps)-1].messages += messages
 	default:
 		p.steps = append(p.steps, step{now, messages})
