@@ -14,7 +14,7 @@ groups:
         for: 5m
         labels: {severity: critical}
         annotations:
-          summary: Writes to the sink or its dead-letter queue fail. Messages wait in SQS.
+          summary: Writes to the sink or the dead-letter store fail. Messages wait in SQS.
 
       # Replicas all report the same backlog, and each its own deletes.
       - alert: SourceSQSStalled

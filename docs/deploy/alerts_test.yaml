@@ -26,7 +26,7 @@ tests:
         eval_time: 16m
         exp_alerts:
           - exp_labels: {severity: critical}
-            exp_annotations: {summary: Writes to the sink or its dead-letter queue fail. Messages wait in SQS.}
+            exp_annotations: {summary: Writes to the sink or the dead-letter store fail. Messages wait in SQS.}
 
   - name: neither an empty queue nor one idle replica is a stall
     interval: 1m

@@ -56,7 +56,7 @@ func (a *app) addLetterFlags(cmd *cobra.Command) *settingFlags {
 	return f
 }
 
-// loadForLetters is load, with the URL in args, if there is one, as the dead-letter queue.
+// loadForLetters is load, with the URL in args, if there is one, as the dead-letter store.
 func (f *settingFlags) loadForLetters(args []string) (*settings, error) {
 	var named config.DLQ
 	if len(args) > 0 {

@@ -82,7 +82,7 @@ func (r statusReport) String() string {
 		problems.WriteString(r.describe("The sink "+s.Name, s.Health))
 	}
 	if d := r.DeadLetters; d != nil {
-		problems.WriteString(r.describe("The dead-letter queue", d.Health))
+		problems.WriteString(r.describe("The dead-letter store", d.Health))
 	}
 	for _, p := range r.Prefixes {
 		problems.WriteString(r.describe("The prefix "+p.Prefix, p.Health))

@@ -11,7 +11,7 @@ func (a *app) validateCommand() *cobra.Command {
 		Use:   "validate [QUEUE...]",
 		Short: "Check the configuration, queues and sink, consuming nothing",
 		Long: `Checks that each queue can be reached, inspected and deleted from, and warns of
-settings that could cost messages. Checks each sink and the dead-letter queue too,
+settings that could cost messages. Checks each sink and the dead-letter store too,
 if there are any. It receives no message and writes no document, so it cannot
 check sqs:ReceiveMessage, nor every sink's permission to write.
 
@@ -62,7 +62,7 @@ func (v validation) String() string {
 		rows = append(rows, []string{"ok", "sink " + sink.Label})
 	}
 	if v.DLQ != "" {
-		rows = append(rows, []string{"ok", "dead-letter queue " + v.DLQ})
+		rows = append(rows, []string{"ok", "dead-letter store " + v.DLQ})
 	}
 	if len(v.Bindings) == 0 {
 		return "There are no queues to check.\n" + table(rows)

@@ -19,7 +19,7 @@ type File struct {
 	Bindings []spec.Binding `json:"bindings,omitempty" jsonschema:"title=Queues" jsonschema_description:"The queues to capture. Each is a name, a URL or an ARN, or a queueUrl with options."`
 	Sink     Sink           `json:"sink,omitzero"      jsonschema:"title=Sink" jsonschema_description:"Where your documents go: a URL, or a url with options."`
 	Sinks    []Sink         `json:"sinks,omitempty" jsonschema:"title=Sinks,maxItems=32" jsonschema_description:"Several sinks, instead of sink. A message is deleted when every sink that takes it has stored it."`
-	DLQ      DLQ            `json:"dlq,omitzero"       jsonschema:"title=Dead-Letter Queue" jsonschema_description:"Where rejected documents go: a URL, or options. Without it, their messages stay in the queue."`
+	DLQ      DLQ            `json:"dlq,omitzero"       jsonschema:"title=Dead-Letter Store" jsonschema_description:"Where rejected documents go: a URL, or options. Without it, their messages stay in the queue."`
 	Pipeline string         `json:"pipeline,omitempty" jsonschema:"title=Pipeline" jsonschema_description:"The name of this capture in dead letters and metrics. The default is your first queue's name."`
 
 	Disabled       int  `json:"-"` // the number of a catalog's bindings that are disabled, and so not in Bindings

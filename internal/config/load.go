@@ -168,7 +168,7 @@ func placeOf(file, text string, offset int) schema.Place {
 	return schema.Place{File: file, Line: 1 + strings.Count(text[:offset], "\n")}
 }
 
-// expandShorthands rewrites the short and the nested forms of a binding, a sink and a dead-letter queue.
+// expandShorthands rewrites the short and the nested forms of a binding, a sink and a dead-letter store.
 func (l *loader) expandShorthands(root *schema.Node) *schema.Node {
 	delete(root.Fields, "$schema") // an editor's
 	delete(root.Fields, "sops")    // left behind by decryption

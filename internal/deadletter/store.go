@@ -1,4 +1,4 @@
-// Package deadletter writes and reads dead letters, in the files of Data Prepper's S3 dead-letter queue.
+// Package deadletter writes and reads dead letters, in the files of Data Prepper's S3 dead-letter store.
 package deadletter
 
 import (
@@ -34,11 +34,11 @@ func locate(account connect.Account, c config.DLQ) (place, error) {
 		}
 		p.store, p.path = b, address.Prefix
 	default:
-		return p, errors.New("the dead-letter queue must be s3://BUCKET/PREFIX or file:DIR")
+		return p, errors.New("the dead-letter store must be s3://BUCKET/PREFIX or file:DIR")
 	}
 	var err error
 	if p.prefix, err = template.ParseTimePrefix(p.path); err != nil {
-		return p, fmt.Errorf("the dead-letter queue's prefix %w", err)
+		return p, fmt.Errorf("the dead-letter store's prefix %w", err)
 	}
 	return p, nil
 }

@@ -21,7 +21,7 @@ type CaptureOptions struct {
 	MaxMessages int
 	Timeout     time.Duration // limits the wait for the sink, and then the run
 
-	// NoRejections says that the messages are known to be valid, so a missing dead-letter queue needs no warning.
+	// NoRejections says that the messages are known to be valid, so a missing dead-letter store needs no warning.
 	NoRejections bool
 
 	// Watched says that the status is served, so that it is worth some requests to keep it current.
@@ -66,7 +66,7 @@ func (p *Pipeline) Build(ctx context.Context, options CaptureOptions) (*Capture,
 	if err != nil {
 		return nil, err
 	}
-	layout := status.Layout{Pipeline: p.Pipeline, Stages: stage.Names(p.Bindings...), DeadLetterQueue: p.DLQ.Address().Name}
+	layout := status.Layout{Pipeline: p.Pipeline, Stages: stage.Names(p.Bindings...), DeadLetterStore: p.DLQ.Address().Name}
 	for _, b := range p.Bindings {
 		if isPrefix(b) {
 			layout.Prefixes = append(layout.Prefixes, b.QueuePrefix)

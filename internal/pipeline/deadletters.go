@@ -15,7 +15,7 @@ import (
 	"source-sqs/spec"
 )
 
-// openDeadLetters returns nil if there is no dead-letter queue.
+// openDeadLetters returns nil if there is no dead-letter store.
 func (p *Pipeline) openDeadLetters(ctx context.Context, d config.DLQ) (*deadletter.Writer, error) {
 	if d == (config.DLQ{}) {
 		return nil, nil
@@ -35,7 +35,7 @@ func (p *Pipeline) deadLetterAccount(ctx context.Context, d config.DLQ) (connect
 	return p.loadAccount(ctx, cmp.Or(d.Region, connect.DefaultRegion))
 }
 
-// DeadLetters lists the files of the dead-letter queue. The walk logs each file that it cannot read.
+// DeadLetters lists the files of the dead-letter store. The walk logs each file that it cannot read.
 func (p *Pipeline) DeadLetters(ctx context.Context) (*deadletter.Walk, error) {
 	account, err := p.deadLetterAccount(ctx, p.DLQ)
 	if err != nil {
@@ -67,7 +67,7 @@ func (p *Pipeline) warnOfNoDeadLetters(targets []destinations.Target) {
 	}
 	repeats := slices.ContainsFunc(targets, func(t destinations.Target) bool { return !t.Dedupes() })
 	warn := func(effect string) {
-		p.options.Log.Warnf("There is no dead-letter queue, so %s: %s", effect, fix)
+		p.options.Log.Warnf("There is no dead-letter store, so %s: %s", effect, fix)
 	}
 	switch hasParts := slices.ContainsFunc(p.Bindings, spec.Binding.HasParts); {
 	case hasParts && repeats:

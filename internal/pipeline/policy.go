@@ -41,7 +41,7 @@ func LeastPrivilegePolicy(file config.File) (*policy.Set, error) {
 	}
 	if address := file.DLQ.Address(); address.Bucket != "" {
 		if err := set.AllowPut("WriteDeadLetters", address, file.DLQ.Access); err != nil {
-			return nil, fmt.Errorf("the dead-letter queue: %w", err)
+			return nil, fmt.Errorf("the dead-letter store: %w", err)
 		}
 	}
 	return set, nil

@@ -21,10 +21,10 @@ import (
 // warningInterval is how often a failing start-up check is logged.
 const warningInterval = 30 * time.Second
 
-// A probe checks a sink or a dead-letter queue without storing anything.
+// A probe checks a sink or a dead-letter store without storing anything.
 type probe struct {
 	role, name string
-	sink       string // the name of the sink, or empty for the dead-letter queue
+	sink       string // the name of the sink, or empty for the dead-letter store
 	check      func(context.Context) error
 	permanent  func(error) bool
 }
@@ -34,7 +34,7 @@ func sinkProbe(target destinations.Target, check func(context.Context) error) pr
 }
 
 func deadLetterProbe(d config.DLQ, writer *deadletter.Writer) probe {
-	return probe{"dead-letter queue", d.Address().Name, "", writer.Check, deadletter.Permanent}
+	return probe{"dead-letter store", d.Address().Name, "", writer.Check, deadletter.Permanent}
 }
 
 func (p probe) checkOnce(ctx context.Context) error {

@@ -46,11 +46,11 @@ type openSinks struct {
 	router      *sink.Router // takes the outputs of the stages
 	batchers    []*sink.Batcher
 	sources     []status.SinkSource
-	rejects     *sink.Batcher      // stores what stages and routing reject; nil without a dead-letter queue
-	deadLetters *deadletter.Writer // nil without a dead-letter queue
+	rejects     *sink.Batcher      // stores what stages and routing reject; nil without a dead-letter store
+	deadLetters *deadletter.Writer // nil without a dead-letter store
 }
 
-// openSinks returns once every sink and the dead-letter queue have passed their checks.
+// openSinks returns once every sink and the dead-letter store have passed their checks.
 // It loads AWS credentials only if one of them needs that. The caller closes the sinks.
 func (p *Pipeline) openSinks(ctx context.Context, targets []destinations.Target, options sinkOptions) (_ *openSinks, err error) {
 	p.warnAboutURLs(targets, options.dlq)
@@ -185,7 +185,7 @@ func (p *Pipeline) warnAboutURLs(targets []destinations.Target, d config.DLQ) (w
 		warnings = append(warnings, p.warn(subject, t.Warnings())...)
 	}
 	location := template.URLPart{Text: d.Address().Path + d.Address().Prefix, TimePatterns: true}
-	return append(warnings, p.warn("The dead-letter queue's URL ", location.Warnings())...)
+	return append(warnings, p.warn("The dead-letter store's URL ", location.Warnings())...)
 }
 
 func sinkInfo(t destinations.Target) status.SinkInfo {

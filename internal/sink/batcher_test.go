@@ -20,7 +20,7 @@ import (
 
 var errAway = errors.New("away")
 
-// A stage is a destination and a dead-letter queue that fail as a test says, and
+// A stage is a destination and a dead-letter store that fail as a test says, and
 // a log of what became of each document. A document is just its name, such as
 // "a1", whose letter is its FIFO group; an upper-case one has none.
 type stage struct {

@@ -11,7 +11,7 @@ type Problem struct {
 	At  time.Time
 }
 
-// A Condition says how the writes to a destination, or to the dead-letter queue, are going.
+// A Condition says how the writes to a destination, or to the dead-letter store, are going.
 type Condition struct {
 	Failing bool          // no write has succeeded since one failed
 	Latest  *Problem      // it may be over; nil if there has been none
@@ -23,7 +23,7 @@ func (s *Batcher) Condition() Condition {
 	return Condition{s.writeError() != nil, s.latest.Load(), max(s.writeSilence.hanging(), s.commitSilence.hanging())}
 }
 
-// DeadLetterCondition is that of this Batcher's writes to the dead-letter queue.
+// DeadLetterCondition is that of this Batcher's writes to the dead-letter store.
 func (s *Batcher) DeadLetterCondition() Condition {
 	letters := s.deadLetters
 	return Condition{letters.health.lastError() != nil, letters.latest.Load(), letters.silence.hanging()}

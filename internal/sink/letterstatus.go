@@ -12,7 +12,7 @@ import (
 	"golang.org/x/time/rate"
 )
 
-// A letterStatus follows the writes of one sink to the dead-letter queue.
+// A letterStatus follows the writes of one sink to the dead-letter store.
 type letterStatus struct {
 	health   health
 	warnings rate.Sometimes

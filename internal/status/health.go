@@ -48,7 +48,7 @@ func (s Snapshot) queueHealth(q *Queue, trend Trend, rejecting bool) Health {
 	case waits && slices.ContainsFunc(sinks, func(sink SinkState) bool { return sink.Hanging > 0 }):
 		return Health{State: Warning, Problem: "is waiting for a sink that is not answering", Fix: "Fix that sink."}
 	case waits && s.DeadLetterCondition.Failing && (!s.Started || trend == NotFalling):
-		return Health{State: Warning, Problem: "is waiting for the dead-letter queue", Fix: "Fix the dead-letter queue."}
+		return Health{State: Warning, Problem: "is waiting for the dead-letter store", Fix: "Fix the dead-letter store."}
 	case !s.Started:
 		return Health{State: Starting}
 	case q.BlockedGroups > 0:
@@ -123,7 +123,7 @@ func (s Snapshot) sinkHealth(state SinkState) Health {
 }
 
 func (s Snapshot) rejectionFix() string {
-	if s.DeadLetterQueue == "" {
+	if s.DeadLetterStore == "" {
 		return "Rejected messages stay in their queue. Fix the cause, or add --dlq to set them aside."
 	}
 	return "Read the rejected documents with source-sqs dlq show, fix the cause, and then run source-sqs dlq replay."
@@ -137,7 +137,7 @@ func (r *Report) assess(s Snapshot, total outlook) (State, string) {
 		problems[sink.State] = append(problems[sink.State], "The sink "+sink.Name+" "+sink.Problem)
 	}
 	if d := r.DeadLetters; d != nil {
-		problems[d.State] = append(problems[d.State], "The dead-letter queue "+d.Problem)
+		problems[d.State] = append(problems[d.State], "The dead-letter store "+d.Problem)
 	}
 	for _, q := range r.Queues {
 		problems[q.State] = append(problems[q.State], "The queue "+q.Name+" "+q.Problem)

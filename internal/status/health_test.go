@@ -19,7 +19,7 @@ func TestWhatHangsIsAWarningWithin15Seconds(t *testing.T) {
 	}{
 		"a write":       {func(f *fixture) { f.store.setFault(hang) }, "The sink store has not answered"},
 		"a commit":      {func(f *fixture) { f.useTable(hang); f.options.FlushAge = time.Second }, "The sink store has not answered"},
-		"a dead letter": {func(f *fixture) { f.options.DeadLetters = letters(hang); f.sendInvalid() }, "The dead-letter queue has not answered"},
+		"a dead letter": {func(f *fixture) { f.options.DeadLetters = letters(hang); f.sendInvalid() }, "The dead-letter store has not answered"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			simulate(t, func(f *fixture) {
@@ -80,14 +80,14 @@ func TestARejectedMessageIsAWarningWhileItIsInItsQueue(t *testing.T) {
 	})
 }
 
-func TestABrokenDeadLetterQueueBlamesNoSink(t *testing.T) {
+func TestABrokenDeadLetterStoreBlamesNoSink(t *testing.T) {
 	simulate(t, func(f *fixture) {
 		f.options.DeadLetters = letters(down)
 		f.queue("orders", 5)
 		f.sendInvalid()
 		f.start()
 		r := f.after(5)
-		if f.want(r, Failing, "The dead-letter queue is failing", "dead-letter queue failing"); r.Sinks[0].State != Healthy || r.DeadLetters.Error == "" {
+		if f.want(r, Failing, "The dead-letter store is failing", "dead-letter store failing"); r.Sinks[0].State != Healthy || r.DeadLetters.Error == "" {
 			f.t.Errorf("got %+v and %+v", r.Sinks[0], r.DeadLetters)
 		}
 	})

@@ -36,13 +36,13 @@ func collectSnapshot(s scrape, snapshot Snapshot, f forecast) {
 	}
 	s = s.with(namespace, nil)
 	if snapshot.DeadLetters != nil {
-		s.flag("dead_letter_queue_failing", "1 if the dead-letter queue failed its latest check or write.", snapshot.DeadLetterCondition.Failing)
-		s.flag("dead_letter_queue_hanging", "1 while the dead-letter queue has answered no write for unusually long.", snapshot.DeadLetterCondition.Hanging > 0)
+		s.flag("dead_letter_store_failing", "1 if the dead-letter store failed its latest check or write.", snapshot.DeadLetterCondition.Failing)
+		s.flag("dead_letter_store_hanging", "1 while the dead-letter store has answered no write for unusually long.", snapshot.DeadLetterCondition.Hanging > 0)
 	}
 	s.gauge("prefixes_without_queues", "Prefixes that match no queue.", float64(len(snapshot.emptyPrefixes())))
 	seconds := cmp.Or(f.total.secondsToDrain(), new(math.NaN()))
 	s.gauge("time_to_drain_seconds", "Estimated time until all queues that are not stuck are empty. NaN unless they are draining or empty.", *seconds)
-	s.flag("sink_failing", "1 if a sink or the dead-letter queue failed its latest check or write, or a sink or a stage is rejecting every document.", snapshot.sinkFailing())
+	s.flag("sink_failing", "1 if a sink or the dead-letter store failed its latest check or write, or a sink or a stage is rejecting every document.", snapshot.sinkFailing())
 	s.counter("data_streams_checkpoints_dropped_total", "Data Streams checkpoints that were never exported.", snapshot.CheckpointsDropped)
 }
 

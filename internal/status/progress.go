@@ -72,7 +72,7 @@ func (s Snapshot) problemText() (text string) {
 		text += ", sink not answering"
 	}
 	if s.DeadLetterCondition.Hanging > 0 {
-		text += ", dead-letter queue not answering"
+		text += ", dead-letter store not answering"
 	}
 	if slices.ContainsFunc(s.Queues, func(q Queue) bool { return q.unanswered() }) {
 		text += ", SQS not answering"

@@ -70,7 +70,7 @@ type SinkReport struct {
 	Health
 }
 
-// A DeadLetterReport describes the dead-letter queue.
+// A DeadLetterReport describes the dead-letter store.
 type DeadLetterReport struct {
 	Address string `json:"address"`
 	Written int64  `json:"written"`
@@ -142,7 +142,7 @@ func newReport(s Snapshot, h *history, now time.Time) Report {
 		r.Sinks = append(r.Sinks, SinkReport{sink.SinkInfo, sink.Stored, sink.Skipped, sink.DeadLettered, rate, sink.Table, s.sinkHealth(sink)})
 	}
 	if s.DeadLetters != nil {
-		r.DeadLetters = &DeadLetterReport{s.DeadLetterQueue, s.DeadLetters.RecordsSuccess, deadLetterHealth(s.DeadLetterCondition)}
+		r.DeadLetters = &DeadLetterReport{s.DeadLetterStore, s.DeadLetters.RecordsSuccess, deadLetterHealth(s.DeadLetterCondition)}
 	}
 	for _, prefix := range s.emptyPrefixes() {
 		r.Prefixes = append(r.Prefixes, PrefixReport{prefix, Health{

@@ -96,10 +96,10 @@ func (s Snapshot) destinationFailing() bool {
 }
 
 // failingSinks is "sink", followed by the names of those that are failing if the capture has several.
-// It is "dead-letter queue" if only that is failing.
+// It is "dead-letter store" if only that is failing.
 func (s Snapshot) failingSinks() string {
 	if !s.destinationFailing() {
-		return "dead-letter queue"
+		return "dead-letter store"
 	}
 	var names []string
 	for _, sink := range s.Sinks {

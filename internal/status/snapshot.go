@@ -18,7 +18,7 @@ import (
 type Layout struct {
 	Pipeline        string
 	Stages          []string // the names of those that any binding has
-	DeadLetterQueue string   // its URL, or empty if there is none
+	DeadLetterStore string   // its URL, or empty if there is none
 	Prefixes        []string // of the bindings that have one
 }
 
@@ -36,8 +36,8 @@ type Run struct {
 
 	ToStdout    bool // whether one of the sinks is standard output
 	Sinks       []SinkSource
-	Rejects     *sink.Batcher      // nil without a dead-letter queue
-	DeadLetters *deadletter.Writer // nil without a dead-letter queue
+	Rejects     *sink.Batcher      // nil without a dead-letter store
+	DeadLetters *deadletter.Writer // nil without a dead-letter store
 }
 
 // A Snapshot is the state of a capture at one moment.
@@ -50,7 +50,7 @@ type Snapshot struct {
 
 	Queues      []Queue // identify them by URL, since they can be added and removed
 	Sinks       []SinkState
-	DeadLetters *deadletter.Stats // nil without a dead-letter queue
+	DeadLetters *deadletter.Stats // nil without a dead-letter store
 
 	DeadLetterCondition sink.Condition
 

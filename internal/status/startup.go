@@ -23,7 +23,7 @@ type Startup struct {
 	readings map[string]capture.Reading // by URL
 }
 
-// SetFailure records the result of the latest check of a sink. The empty name is the dead-letter queue.
+// SetFailure records the result of the latest check of a sink. The empty name is the dead-letter store.
 func (u *Startup) SetFailure(name string, err error) {
 	u.mu.Lock()
 	defer u.mu.Unlock()
@@ -70,7 +70,7 @@ func (u *Startup) Snapshot() Snapshot {
 			q.CountsOverdue = max(0, time.Since(q.Reading.At)-startupCountsLast)
 		}
 	}
-	if u.DeadLetterQueue != "" {
+	if u.DeadLetterStore != "" {
 		s.DeadLetterCondition = sink.Condition{Failing: u.failures[""] != nil, Latest: u.failures[""]}
 		s.DeadLetters = &deadletter.Stats{}
 	}

@@ -99,7 +99,7 @@ func (s Snapshot) LogSummary(log *logrus.Logger, elapsed time.Duration) {
 	logging.WithJSONFields(log, fields).Info(line)
 }
 
-// unmasked counts the rejections that no dead-letter queue can take.
+// unmasked counts the rejections that no dead-letter store can take.
 func (s Snapshot) unmasked() (count int64) {
 	for i := range s.Queues {
 		count += s.Queues[i].Stages.Unmasked

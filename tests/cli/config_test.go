@@ -92,10 +92,10 @@ func TestValidateReportsEveryFailure(t *testing.T) {
 	notAFolder, dir := "file:"+harness.WriteConfig(t, ""), t.TempDir()
 
 	failed := q.SourceSQS("validate", "two words", "absent", "orders", "missing", "--sink", notAFolder, "--dlq", notAFolder).Run(t).WantStatus(1)
-	harness.WantText(t, failed.Stderr, "two words", "absent", "missing", "checking the sink", "checking the dead-letter queue")
+	harness.WantText(t, failed.Stderr, "two words", "absent", "missing", "checking the sink", "checking the dead-letter store")
 
 	passed := q.SourceSQS("validate", "orders", "--sink", "file:"+dir, "--dlq", "file:"+dir).Run(t).WantStatus(0)
-	harness.WantText(t, passed.Stdout, "ok  "+q.URL, "ok  sink file:", "ok  dead-letter queue file:")
+	harness.WantText(t, passed.Stdout, "ok  "+q.URL, "ok  sink file:", "ok  dead-letter store file:")
 	if left, _ := os.ReadDir(dir); len(left) > 0 {
 		t.Errorf("validate left %v", left)
 	}
@@ -117,7 +117,7 @@ func TestNothingIsReceivedUntilTheSinkIsUsable(t *testing.T) {
 		t.Errorf("want a failure at once, got:\n%s", stderr)
 	}
 	unsound := q.SourceSQS("capture", "orders", "--sink", "file:"+t.TempDir(), "--dlq", "file:"+harness.WriteConfig(t, ""))
-	harness.WantText(t, unsound.Run(t).WantStatus(1).LastLine(), "checking the dead-letter queue")
+	harness.WantText(t, unsound.Run(t).WantStatus(1).LastLine(), "checking the dead-letter store")
 
 	if n := q.Local.Requests()["ReceiveMessage"]; n > 0 {
 		t.Errorf("%d receives were made", n)

@@ -122,7 +122,7 @@ func TestDeadLettersInAFolderNeedNoAWS(t *testing.T) {
 	}
 }
 
-func TestARejectionWithNoDeadLetterQueueNamesTheFix(t *testing.T) {
+func TestARejectionWithNoDeadLetterStoreNamesTheFix(t *testing.T) {
 	t.Parallel()
 	q := harness.Embedded(t).CreateQueue("orders").Fill(6)
 	result := q.SourceSQS("capture", q.URL, "--sink", startFixableWebhook(t).url, "--drain").Run(t).WantStatus(1)

@@ -144,15 +144,15 @@ func warnsOfWhatIsNotCaptured(p preparedPage) {
 	p.screenshots("prefix")
 }
 
-func blamesTheDeadLetterQueue(p preparedPage) {
+func blamesTheDeadLetterStore(p preparedPage) {
 	s := snapshotOf(counted("orders", 0, 1))
 	s.Queues[0].OldestHeld = time.Minute
-	s.DeadLetterQueue, s.DeadLetters = "file:dead", &deadletter.Stats{}
+	s.DeadLetterStore, s.DeadLetters = "file:dead", &deadletter.Stats{}
 	s.DeadLetterCondition = sink.Condition{Failing: true, Latest: &sink.Problem{Err: errors.New("dead: not a directory"), At: time.Now()}}
 	p.show(s)
-	p.wantText("overall", "The dead-letter queue is failing", "dead: not a directory")
+	p.wantText("overall", "The dead-letter store is failing", "dead: not a directory")
 	p.want("[...sinks.children].map(card => card.className)", "card healthy,card failing")
-	harness.WantText(p.t, p.value("sinks.lastChild.innerText"), "Dead-letter queue is failing", "file:dead", "dead: not a directory")
+	harness.WantText(p.t, p.value("sinks.lastChild.innerText"), "Dead-letter store is failing", "file:dead", "dead: not a directory")
 	p.screenshots("dead-letters")
 }
 

@@ -72,7 +72,7 @@ func TestThePage(t *testing.T) {
 	p.test("shows the backlog of a capture that starts without its sink", showsTheBacklogAtTheStart)
 	p.test("warns of a sink or SQS that hangs", warnsOfHanging)
 	p.test("warns of a stuck message and an empty prefix", warnsOfWhatIsNotCaptured)
-	p.test("blames the dead-letter queue for its own failure", blamesTheDeadLetterQueue)
+	p.test("blames the dead-letter store for its own failure", blamesTheDeadLetterStore)
 	p.test("gives an estimate and its exception", namesTheException)
 }
 

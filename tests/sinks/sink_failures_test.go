@@ -110,7 +110,7 @@ func TestPlaceholdersInURLsAreWarnedOf(t *testing.T) {
 	sink, letters := "file:"+dir+"/{{type}}", "file:"+dir+"/%Y"
 	for _, args := range [][]string{{"capture", q.URL, "--drain"}, {"validate", q.URL}} {
 		result := q.SourceSQS(append(args, "--sink", sink, "--dlq", letters)...).Run(t).WantStatus(0)
-		harness.WantText(t, result.Stderr, "The sink's URL has {{type}}", "The dead-letter queue's URL has %Y", "%{yyyy}")
+		harness.WantText(t, result.Stderr, "The sink's URL has {{type}}", "The dead-letter store's URL has %Y", "%{yyyy}")
 	}
 	harness.WantText(t, q.SourceSQS("dlq", "replay", "file:"+t.TempDir(), "--sink", sink).Run(t).Stderr, "The sink's URL has {{type}}")
 }

@@ -202,7 +202,7 @@ func TestStagesThatRejectEverythingEndTheCapture(t *testing.T) {
 	harness.WantText(t, result.LastLine(), "rejected 5 messages in a row")
 }
 
-func TestStagesWithoutADeadLetterQueueAreWarnedOf(t *testing.T) {
+func TestStagesWithoutADeadLetterStoreAreWarnedOf(t *testing.T) {
 	t.Parallel()
 	q := harness.Embedded(t).CreateQueue("orders")
 	for want, flags := range map[bool][]string{true: nil, false: {"--dlq", "file:" + t.TempDir()}} {

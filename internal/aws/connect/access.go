@@ -5,7 +5,7 @@ import (
 	"source-sqs/spec"
 )
 
-// Access holds the AWS settings of a sink or dead-letter queue that differ from those of the source queues.
+// Access holds the AWS settings of a sink or dead-letter store that differ from those of the source queues.
 type Access struct {
 	Region         string      `json:"region,omitempty"           jsonschema:"title=AWS Region,pattern=^[a-z0-9]+(-[a-z0-9]+)*$,example=us-east-1" jsonschema_description:"The region of your bucket, domain or queue."`
 	Endpoint       string      `json:"endpoint,omitempty"         jsonschema:"title=Endpoint" jsonschema_description:"The URL of your S3-compatible or SQS-compatible server."`
@@ -19,7 +19,7 @@ type Access struct {
 	ACL                  string `json:"acl,omitempty"                    jsonschema:"title=Canned ACL,enum=private,enum=public-read,enum=public-read-write,enum=authenticated-read,enum=aws-exec-read,enum=bucket-owner-read,enum=bucket-owner-full-control" jsonschema_description:"The canned ACL of your objects."`
 	StorageClass         string `json:"storage_class,omitempty"          jsonschema:"title=Storage Class,pattern=^[A-Z][A-Z0-9_-]*$,maxLength=64,example=STANDARD_IA" jsonschema_description:"The storage class of your objects, in capitals."`
 
-	// SecretFiles are the credentials of the sink or dead-letter queue that came from files, ExternalID among them.
+	// SecretFiles are the credentials of the sink or dead-letter store that came from files, ExternalID among them.
 	SecretFiles *secret.Files `json:"-"`
 }
 

@@ -93,7 +93,7 @@ function worstProblems() {
   const {sinks, deadLetterQueue, queues, prefixes, state} = report;
   return [
     ...sinks.map(sink => ({...sink, subject: `The sink ${sink.name}`})),
-    {...deadLetterQueue, subject: 'The dead-letter queue'},
+    {...deadLetterQueue, subject: 'The dead-letter store'},
     ...queues.toSorted(mostUrgentFirst).map(q => ({...q, subject: `The queue ${q.name}`})),
     ...prefixes.map(prefix => ({...prefix, subject: `The prefix ${prefix.prefix}`})),
   ].filter(part => part.state === state && part.problem);
@@ -209,7 +209,7 @@ function showSinks() {
         'Duplicates skipped': sink.duplicatesSkipped > 0 && number(sink.duplicatesSkipped),
       }),
       sink.table && tableFigures(sink.table))),
-    deadLetterQueue && healthCard('Dead-letter queue', deadLetterQueue,
+    deadLetterQueue && healthCard('Dead-letter store', deadLetterQueue,
       html('p', {class: 'muted'}, deadLetterQueue.address), facts({'Dead letters': number(deadLetterQueue.written)})));
 }
 
