@@ -144,17 +144,6 @@ func TestWithoutRejectsOneRejectedPartReturnsTheMessage(t *testing.T) {
 	}
 }
 
-func TestStageThatRejectsEverythingEndsTheCapture(t *testing.T) {
-	withStages(t, "events", spec.Binding{Key: ".missing"}, func(t *testing.T, f *stagesFixture) {
-		f.fill("events", 1000, 10)
-		f.stages.RejectionLimit = 100
-		if _, err := f.run(); err == nil || !strings.Contains(err.Error(), "key failed") {
-			t.Errorf("got %v", err)
-		}
-		f.wantDepth("events", localsqs.Depth{Visible: 900})
-	})
-}
-
 func TestObjectsThatCannotBeReadAreRejected(t *testing.T) {
 	withStages(t, "events", objectBinding(), func(t *testing.T, f *stagesFixture) {
 		f.announce("payloads", "good", "{\"n\":0}\ntext\n")

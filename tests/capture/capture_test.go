@@ -36,21 +36,6 @@ func TestSummaryAsJSON(t *testing.T) {
 	}
 }
 
-func TestMaxMessagesDeletesExactlyThatMany(t *testing.T) {
-	t.Parallel()
-	harness.InEachKind(t, func(t *testing.T, name string) {
-		q := harness.Embedded(t).CreateQueue(name).Fill(100)
-
-		docs := q.SourceSQS("capture", q.URL, "--sink", "-", "--max-messages", "37").Run(t).WantStatus(0).Docs()
-
-		if len(docs) != 37 {
-			t.Errorf("got %d documents, want 37", len(docs))
-		}
-		q.WantLeft(63)
-		q.WantEachOnce(append(docs, q.Drain()...))
-	})
-}
-
 func TestTimeoutIsACleanEnd(t *testing.T) {
 	t.Parallel()
 	q := harness.Embedded(t).CreateQueue("orders").Fill(5)

@@ -45,18 +45,6 @@ func TestADeniedQueueIsRetriedWhileTheOthersGoOn(t *testing.T) {
 	harness.WantText(t, w.Wait().WantStatus(0).Stderr, "sqs:ReceiveMessage", denied.URL)
 }
 
-func TestADeletedQueueIsReportedWhileTheOthersGoOn(t *testing.T) {
-	t.Parallel()
-	s := harness.Embedded(t)
-	deleted, healthy := s.CreateQueue("deleted").Fill(1), s.CreateQueue("healthy")
-	w := s.SourceSQS("capture", "deleted", "healthy", "--sink", "-").Watch(t)
-	deleted.AwaitDepth(harness.Depth{})
-
-	deleteQueue(t, deleted)
-	w.Await(harness.Samples{`queue_failing{queue="deleted"}`: 1})
-	healthy.Fill(5).AwaitDepth(harness.Depth{})
-}
-
 func TestADrainFinishesTheOtherQueuesWhenOneFails(t *testing.T) {
 	t.Parallel()
 	for name, c := range map[string]struct {

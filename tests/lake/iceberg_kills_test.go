@@ -152,7 +152,7 @@ func TestKillsLeaveEachMessageOnceInAnIcebergTable(t *testing.T) {
 }
 
 func testTableKills(t *testing.T, table tableStore) {
-	const total, kills = totalMessages / 2, totalKills * 2 / 3
+	const total, kills = totalMessages, totalKills
 	q, random := harness.Embedded(t).CreateQueue("orders", "VisibilityTimeout=5"), rand.New(rand.NewPCG(3, 3))
 	sent := changingOrders{q, total}
 	config := harness.WriteConfig(t, `{"bindings":[{"queueUrl":%q,"time":".at"}],"sink":{"url":%q,"flush_age":%q%s}}`, q.URL, table.url, flushAge, table.options)

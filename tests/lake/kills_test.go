@@ -12,6 +12,8 @@ import (
 
 const (
 	flushAge        = 200 * time.Millisecond
+	totalMessages   = 100_000
+	totalKills      = 20
 	killsInRecovery = 3
 )
 

@@ -200,6 +200,9 @@ func TestStagesThatRejectEverythingEndTheCapture(t *testing.T) {
 	s := harness.Store{Options: fmt.Sprintf(`"url":%q`, "file:"+t.TempDir())}
 	result := s.Capture(q, `,"max_consecutive_rejections":5`, "--filter", "error", "--dlq", "file:"+letters, "--drain").Run(t).WantStatus(1)
 	harness.WantText(t, result.LastLine(), "rejected 5 messages in a row")
+	if left := q.Depth(); left.Visible+left.Hidden != 45 {
+		t.Errorf("the queue holds %+v, want 45", left)
+	}
 }
 
 func TestStagesWithoutADeadLetterStoreAreWarnedOf(t *testing.T) {

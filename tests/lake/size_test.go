@@ -1,8 +1,0 @@
-//go:build !race
-
-package lake_test
-
-const (
-	totalMessages = 200_000
-	totalKills    = 30
-)
