@@ -226,6 +226,9 @@ func (l *loader) decode(root *schema.Node, checks []func(File) schema.Problems) 
 		if options, _ := written[i].(map[string]any); sink.Address().Kind == object.KindS3 && sink.Format != FormatParquet && options["gzip"] == false {
 			problems = append(problems, schema.Problem{Path: append(file.SinkPath(i), "gzip"), Text: "cannot be false, since objects in S3 are always compressed"})
 		}
+		if path := append(file.SinkPath(i), "oauth2"); root.Find(path) != nil && !sink.OAuth2.Given() {
+			problems = append(problems, schema.Problem{Path: path, Text: "is empty, so requests would have no credentials: give its client_id, client_secret and token_url, or remove it"})
+		}
 	}
 	for _, p := range problems {
 		if !l.reported[schema.Nested(p.Path...)] {

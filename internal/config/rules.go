@@ -78,6 +78,8 @@ func checkHeaders(headers map[string]spec.Secret, report func(field, text string
 			report(field, "has a line break or a control character: remove it")
 		case slices.Contains([]string{"connection", "content-encoding", "content-length", "host", "transfer-encoding"}, lower):
 			report(field, "is set by the sink itself: remove it")
+		case lower == "idempotency-key":
+			report(field, "would give every request the same key, so a receiver would drop all but the first as repeats: remove it")
 		case spellings[lower] > 1:
 			report(field, "is also given in another letter case: keep one")
 		}

@@ -67,13 +67,25 @@ func (n *Node) Count() int {
 	return count
 }
 
+// Find returns the value at path, or nil.
+func (n *Node) Find(path Path) *Node {
+	for i := 0; i < len(path) && n != nil; i++ {
+		n = n.child(path[i])
+	}
+	return n
+}
+
+func (n *Node) child(step string) *Node {
+	if i, err := strconv.Atoi(step); err == nil && i >= 0 && i < len(n.Items) {
+		return n.Items[i]
+	}
+	return n.Fields[step]
+}
+
 // Locate returns the place of the value at path, or of the nearest one around it.
 func (n *Node) Locate(path Path) Place {
 	for _, step := range path {
-		next := n.Fields[step]
-		if i, err := strconv.Atoi(step); err == nil && i >= 0 && i < len(n.Items) {
-			next = n.Items[i]
-		}
+		next := n.child(step)
 		if next == nil {
 			break
 		}
