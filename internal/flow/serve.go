@@ -54,6 +54,9 @@ func (s *server) serve(ctx context.Context) (err error) {
 		if req.kinds() != 1 {
 			return errors.New("a request must hold exactly one of spec, discover, validate, apply and open")
 		}
+		if err := req.checkShape(); err != nil {
+			return err
+		}
 		if req.Open != nil {
 			return s.open(ctx, &req.Open.Capture)
 		}
