@@ -30,6 +30,7 @@ type Batch struct {
 
 	buffer []byte // backs every record's Document
 	from   *Batcher
+	paced  *pacedWrite // nil without a rate
 }
 
 // Followed reports whether more records are waiting to be written after the batch.

@@ -138,6 +138,9 @@ func start(destination Destination, traits Traits, options Options) *Batcher {
 		changed:     NewSignal(),
 		finished:    make(chan struct{}),
 		memoryShare: cmp.Or(options.MemoryShare, math.MaxInt),
+
+		writeSilence:  silence{log: log, subject: "The sink"},
+		commitSilence: silence{log: log, subject: "The sink"},
 	}
 	s.traits.FlushBytes = cmp.Or(options.FlushBytes, min(s.traits.FlushBytes, s.memoryShare/2))
 	s.traits.FlushAge = cmp.Or(options.FlushAge, s.traits.FlushAge)

@@ -131,7 +131,7 @@ func (d *delivery) writeWithRetries(ctx context.Context, batch *Batch) (overLimi
 		checkpoints, timedOut, err := d.attempt(ctx, batch, attempt.Number)
 		d.pacer.pause(min(RetryDelay(err), maxRetryAfter))
 		d.endTurn()
-		if err != nil && ctx.Err() != nil {
+		if err != nil && (ctx.Err() != nil || d.abandoned) {
 			return false // The write was cancelled, so the error says nothing about the records.
 		}
 		if _, rejected := errors.AsType[*reject.Error](err); rejected && len(batch.Records) > 1 {
@@ -212,6 +212,9 @@ func (d *delivery) attempt(ctx context.Context, batch *Batch, number int) (check
 		}
 	}
 
+	if d.pacer.limiter != nil {
+		batch.paced = &pacedWrite{delivery: d, parent: ctx}
+	}
 	if !d.traits.Stream {
 		var cancel context.CancelFunc
 		ctx, cancel = context.WithTimeout(ctx, d.options.WriteTimeout)
@@ -224,6 +227,10 @@ func (d *delivery) attempt(ctx context.Context, batch *Batch, number int) (check
 		err = d.destination.Write(ctx, batch)
 	}
 	d.writeSilence.end(err)
+	if resent := batch.paced; resent != nil && resent.ctx != nil {
+		defer resent.end()
+		ctx, now = resent.ctx, resent.began
+	}
 	took := time.Since(now)
 	d.logWrite(wroteDocuments, batch.Records, number, now, err)
 	if err == nil {

@@ -48,6 +48,8 @@ type Traits struct {
 	Fanout int
 	// Single is set if each batch is one record. Records are then written, and retried, independently of each other.
 	Single bool
+	// WholeSeconds is set if a batch under a rate should hold a second's worth, and not a tenth of that.
+	WholeSeconds bool
 
 	// Partial is set if a Write can store a record and fail an earlier one. No
 	// batch then holds two records of one FIFO group.

@@ -27,6 +27,7 @@ func newLetterStatus(log logrus.FieldLogger) *letterStatus {
 	return &letterStatus{
 		health:   health{log: log, message: "Cannot write dead letters; retrying"},
 		warnings: rate.Sometimes{Interval: reminderInterval},
+		silence:  silence{log: log, subject: "The dead-letter store"},
 		bySink:   map[string]int64{},
 	}
 }

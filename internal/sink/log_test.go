@@ -31,3 +31,21 @@ func TestWritesAreLoggedAtDebugLevel(t *testing.T) {
 		})
 	}
 }
+
+func TestAHangIsLoggedOnceAndSoIsItsEnd(t *testing.T) {
+	inBubble(t, "two slow attempts", func(t *testing.T, s *stage) {
+		s.write = func(*sink.Batch) error {
+			if time.Sleep(20 * time.Second); len(s.batches) == 1 {
+				return errAway
+			}
+			return nil
+		}
+		var out bytes.Buffer
+		layer := s.start(t, sink.Options{Log: logging.New(&out, "json", "info")}, "A")
+		s.after(t, 2*time.Minute, map[string]string{"committed": "A"})
+		_ = layer.Close(t.Context())
+		if log := out.String(); strings.Count(log, "The sink has not answered for 12s") != 1 || strings.Count(log, "The sink answers again") != 1 {
+			t.Errorf("the log is:\n%s", log)
+		}
+	})
+}

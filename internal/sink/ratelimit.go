@@ -14,6 +14,8 @@ import (
 const (
 	// shortStep is how much of the rate one write may use, which keeps the rate even.
 	shortStep = 100 * time.Millisecond
+	// windowLength is the time over which batches of a second's worth keep to the rate exactly.
+	windowLength = 5 * time.Second
 	// heldTime is how much work a sink with a rate is given, besides the batch that it collects.
 	heldTime = time.Minute
 )
@@ -24,6 +26,7 @@ type pacer struct {
 
 	mu          sync.Mutex
 	pausedUntil time.Time
+	window      window
 }
 
 // limit sets the rate, and cuts the destination's writes to one step of it.
@@ -32,6 +35,8 @@ func (p *pacer) limit(perSecond float64, t *Traits) {
 	step := shortStep
 	if t.FlushAge >= longFlushAge {
 		step = t.FlushAge
+	} else if t.WholeSeconds {
+		step, p.window.limit = time.Second, worth(perSecond, windowLength)
 	}
 	if records := worth(perSecond, step); t.MaxRecords == 0 || records < t.MaxRecords {
 		t.MaxRecords = records
@@ -58,13 +63,53 @@ func (p *pacer) pauseLeft() time.Duration {
 	return time.Until(p.pausedUntil)
 }
 
+// reserve takes the next turn for so many records, and returns the time until it.
+func (p *pacer) reserve(records int) time.Duration {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	now := time.Now()
+	turn := now.Add(p.limiter.ReserveN(now, records).DelayFrom(now))
+	return p.window.place(turn, records).Sub(now)
+}
+
+// A window bounds the records in any windowLength, which a limiter alone would exceed by one batch after a lull.
+type window struct {
+	limit   int // zero is none
+	records int // of the turns
+	turns   []turn
+}
+
+type turn struct {
+	at      time.Time
+	records int
+}
+
+// place adds a turn at the first time, from at on, that has room for it.
+func (w *window) place(at time.Time, records int) time.Time {
+	if w.limit == 0 {
+		return at
+	}
+	if len(w.turns) > 0 {
+		at = latest(at, w.turns[len(w.turns)-1].at)
+	}
+	for w.records += records; len(w.turns) > 0; w.turns = w.turns[1:] {
+		expiry := w.turns[0].at.Add(windowLength)
+		if w.records <= w.limit && expiry.After(at) {
+			break
+		}
+		at, w.records = latest(at, expiry), w.records-w.turns[0].records
+	}
+	w.turns = append(w.turns, turn{at, records})
+	return at
+}
+
 // wait returns once so many records may be written. It reports false if it has to wait, and ctx ends.
 func (p *pacer) wait(ctx context.Context, records int) bool {
 	for {
 		delay := p.pauseLeft()
 		paused := delay > 0
 		if !paused && p.limiter != nil {
-			delay = p.limiter.ReserveN(time.Now(), records).Delay()
+			delay = p.reserve(records)
 		}
 		if delay > 0 && !retry.Sleep(ctx, delay) {
 			return false

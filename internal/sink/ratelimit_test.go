@@ -1,6 +1,7 @@
 package sink_test
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -49,6 +50,59 @@ func TestARateKeepsBatchesAsLargeAsALongFlushAge(t *testing.T) {
 		if stored := len(s.named("committed")); stored != 150 || len(s.batches) != 3 {
 			t.Errorf("%d stored in %d batches", stored, len(s.batches))
 		}
+	})
+}
+
+func TestBatchesOfASecondsWorthKeepTheRateOverFiveSeconds(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		s := newPromptStage()
+		s.traits.WholeSeconds = true
+		var sent []time.Time
+		s.write = func(batch *sink.Batch) error {
+			sent = append(sent, slices.Repeat([]time.Time{time.Now()}, len(batch.Records))...)
+			return nil
+		}
+		layer := s.start(t, sink.Options{Rate: 5}, strings.Repeat("A ", 50))
+		time.Sleep(10 * time.Second)
+		if layer.Stored() != 50 || len(s.batches) != 10 {
+			t.Errorf("%d stored in %d batches", layer.Stored(), len(s.batches))
+		}
+		time.Sleep(time.Minute)
+		for i := range 40 {
+			if err := layer.Write(t.Context(), s.items(strings.Repeat("A ", 5-i%5))); err != nil {
+				t.Fatal(err)
+			}
+			time.Sleep(50 * time.Millisecond)
+		}
+		time.Sleep(26 * time.Second)
+		if layer.Stored() != 170 {
+			t.Fatalf("%d stored in the end", layer.Stored())
+		}
+		for i, at := range sent[25:] {
+			if at.Sub(sent[i]) < 5*time.Second {
+				t.Fatalf("26 documents were sent in %s", at.Sub(sent[i]))
+			}
+		}
+	})
+}
+
+func TestAResendWaitsForTheRateWithoutTimingOut(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		s := newPromptStage()
+		s.write = func(batch *sink.Batch) error {
+			ctx, err := batch.AwaitResend(t.Context())
+			return cmp.Or(err, ctx.Err())
+		}
+		layer := s.start(t, sink.Options{Rate: 0.05, WriteTimeout: time.Second}, "A B")
+		time.Sleep(19 * time.Second)
+		if condition := layer.Condition(); layer.Stored() != 0 || condition != (sink.Condition{}) {
+			t.Errorf("%d stored before the resend's turn, and the condition is %+v", layer.Stored(), condition)
+		}
+		time.Sleep(40 * time.Second)
+		if err := layer.Close(t.Context()); err != nil {
+			t.Error(err)
+		}
+		s.after(t, 0, map[string]string{"committed": "A", "declined": ""})
 	})
 }
 

@@ -60,12 +60,19 @@ func TestOAuth2KeepsATokenUntilItIsRefusedAndRejectsNothing(t *testing.T) {
 
 func TestOAuth2RenewsATokenThatExpires(t *testing.T) {
 	s := newIssuer(t, 1)
+	p := s.command("capture", s.config).Start(t)
+	harness.Eventually(t, "a second token", func() bool { s.awaitStored(); return s.issued.Load() > 1 })
+	s.stop(p)
+}
+
+func TestOAuth2ReusesAShortLivedToken(t *testing.T) {
+	s := newIssuer(t, 9)
 	s.Fill(1)
 	capture := s.command("capture", s.config)
 	capture.Args = append(capture.Args, "--drain")
 	capture.Run(t).WantStatus(0)
-	if s.WantLeft(0); s.issued.Load() != 2 {
-		t.Errorf("%d tokens were issued, want one for the check and one for the write", s.issued.Load())
+	if s.WantLeft(0); s.issued.Load() != 1 {
+		t.Errorf("%d tokens were issued, want one for both the check and the write", s.issued.Load())
 	}
 }
 

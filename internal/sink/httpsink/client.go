@@ -70,6 +70,8 @@ type Request struct {
 
 	// Sign, if set, is given the finished request and its body as it will be sent.
 	Sign func(request *http.Request, body []byte) error
+	// AwaitResend, if set, is called before the request is sent again with new credentials. See [sink.Batch.AwaitResend].
+	AwaitResend func(context.Context) (context.Context, error)
 	// MaxResponseBytes is how much of the response's body is read. Zero is 64 KiB.
 	MaxResponseBytes int64
 }
@@ -87,12 +89,21 @@ func (r *Response) OK() bool { return r.Status/100 == 2 }
 
 // Do sends the request. Its error is classified and redacted, so a destination's Write can return it as is.
 func (c *Client) Do(ctx context.Context, call Request) (*Response, error) {
+	sent := false
 	return c.signedIn(ctx, func(as *signIn) (*Response, error) {
-		send := func(ctx context.Context, call Request) (*Response, error) { return c.send(ctx, call, as) }
+		send := func(call Request) (_ *Response, err error) {
+			if sent && call.AwaitResend != nil {
+				if ctx, err = call.AwaitResend(ctx); err != nil {
+					return nil, err
+				}
+			}
+			sent = true
+			return c.send(ctx, call, as)
+		}
 		if as.tokens != nil {
 			return as.tokens.authorize(ctx, call, send)
 		}
-		return send(ctx, call)
+		return send(call)
 	})
 }
 

@@ -9,6 +9,7 @@ import (
 	"net/url"
 	"regexp"
 	"strings"
+	"time"
 
 	"golang.org/x/oauth2"
 	"golang.org/x/oauth2/clientcredentials"
@@ -20,6 +21,8 @@ import (
 
 const (
 	maxTokenAnswerBytes = 1 << 20
+	// maxExpiryMargin is how long before its expiry a token is replaced, unless that is over a quarter of its life.
+	maxExpiryMargin = 10 * time.Second
 	// statusTokenExpired is what an Iceberg catalog may answer in place of 401.
 	statusTokenExpired = 419
 )
@@ -36,8 +39,9 @@ type tokenSource struct {
 	grant  clientcredentials.Config
 	client *Client
 
-	turn  chan struct{} // a lock on token, for which a wait can be cancelled
-	token *oauth2.Token
+	turn   chan struct{} // a lock on token, for which a wait can be cancelled
+	token  *oauth2.Token
+	margin time.Duration
 }
 
 // newTokenSource needs a valid TokenURL. The sink's headers go there only if it is on the sink's own server.
@@ -56,7 +60,7 @@ func newTokenSource(server *url.URL, c config.Sink) *tokenSource {
 }
 
 // authorize sends a request with a token, and once more with a new token if the server refuses that one.
-func (s *tokenSource) authorize(ctx context.Context, request Request, send Call) (*Response, error) {
+func (s *tokenSource) authorize(ctx context.Context, request Request, send func(Request) (*Response, error)) (*Response, error) {
 	header := http.Header{}
 	maps.Copy(header, request.Header)
 	request.Header = header
@@ -67,7 +71,7 @@ func (s *tokenSource) authorize(ctx context.Context, request Request, send Call)
 			return nil, err
 		}
 		header.Set("Authorization", "Bearer "+token.AccessToken)
-		response, err := send(ctx, request)
+		response, err := send(request)
 		if err != nil {
 			return nil, err
 		}
@@ -86,14 +90,14 @@ func (s *tokenSource) get(ctx context.Context, refused *oauth2.Token) (*oauth2.T
 	case <-ctx.Done():
 		return nil, sink.NoToken(fmt.Errorf("waiting for an OAuth2 token: %w", ctx.Err()))
 	}
-	if s.token.Valid() && s.token != refused {
+	if s.token != nil && s.token != refused && (s.token.Expiry.IsZero() || time.Until(s.token.Expiry) > s.margin) {
 		return s.token, nil
 	}
 	token, err := s.fetch(ctx)
 	if err != nil {
 		return nil, sink.NoToken(fmt.Errorf("getting an OAuth2 token: %w", err))
 	}
-	s.token = token
+	s.token, s.margin = token, max(0, min(maxExpiryMargin, time.Until(token.Expiry)/4))
 	return token, nil
 }
 

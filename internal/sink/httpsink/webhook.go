@@ -43,6 +43,8 @@ func (w *webhook) Traits() sink.Traits {
 	}
 	if w.body == config.BodyObject {
 		traits.Single, traits.FlushRecords = true, sqsmodel.MaxEntries // nothing is gained by collecting more
+	} else {
+		traits.WholeSeconds = true
 	}
 	return traits
 }
@@ -61,7 +63,8 @@ func (w *webhook) Write(ctx context.Context, batch *sink.Batch) error {
 			// before the answer: the same bytes and key, just as our own retry would.
 			"Idempotency-Key": {idempotencyKey(batch)},
 		},
-		Body: body,
+		Body:        body,
+		AwaitResend: batch.AwaitResend,
 	})
 	if err != nil || response.OK() {
 		return err

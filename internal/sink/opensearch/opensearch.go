@@ -254,6 +254,9 @@ func (d *destination) bulkTo(ctx context.Context, u *url.URL, body []byte, actio
 		// Every item may fail, and each cause of its failure may quote the document.
 		MaxResponseBytes: int64(64<<10 + actions<<12 + 4*len(body)),
 	}
+	if batch != nil {
+		request.AwaitResend = batch.AwaitResend
+	}
 	response, err := d.signer.Do(ctx, d.client, request)
 	switch {
 	case err != nil:
