@@ -81,6 +81,8 @@ func (s *inFlightSet) resolve(l *lease) {
 	ownFailure := !errors.Is(l.failure, sqsmodel.ErrBlocked)
 	if ownFailure {
 		s.rejected.block(l.id, l.id, l.hideFor)
+	} else {
+		s.counts.blocked++
 	}
 	if ownFailure && l.group != nil {
 		s.blocked.block(l.group.id, l.id, l.hideFor)

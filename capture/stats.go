@@ -18,6 +18,7 @@ type QueueStats struct {
 	Deleted          int64 // messages, each counted once, including deleted mismatches
 	DeletesAbandoned int64 // deletes of committed messages that were given up, so that SQS delivers them again
 	Declined         int64 // deliveries that the sink did not take
+	Blocked          int64 // those of them that were only behind a declined message of their FIFO group
 	Mismatched       int64 // deliveries whose routing key matched no pattern
 	Left             int64 // distinct messages that a drain left in the queue; zero unless draining
 
@@ -111,6 +112,7 @@ func (q *queue) stats() QueueStats {
 		Deleted:            s.counts.deleted,
 		DeletesAbandoned:   s.counts.deletesAbandoned,
 		Declined:           s.counts.declined,
+		Blocked:            s.counts.blocked,
 		Mismatched:         s.counts.mismatched,
 		Left:               int64(len(s.leftovers)),
 		NotChosen:          s.counts.notChosen,
@@ -144,6 +146,7 @@ type messageCounts struct {
 	received, redelivered         int64
 	newMessages                   int64 // deliveries of messages that are not leftovers
 	committed, deleted, declined  int64
+	blocked                       int64
 	mismatched, deletesAbandoned  int64
 	notChosen, sentLate, heldBack int64
 	outcomes                      [outcomeCount]int64

@@ -2,10 +2,8 @@ package cli
 
 import (
 	"cmp"
-	"fmt"
 	"io"
 	"net/url"
-	"strconv"
 	"strings"
 	"time"
 
@@ -78,7 +76,7 @@ func (r statusReport) String() string {
 	sinks := [][]string{{"SINK", "STATE", "RATE", "STORED", "DEAD LETTERS", "ADDRESS"}}
 	var problems strings.Builder
 	for _, s := range r.Sinks {
-		sinks = append(sinks, []string{s.Name, string(s.State), rateText(s.Rate), fmt.Sprint(s.Stored), fmt.Sprint(s.DeadLettered), s.Address})
+		sinks = append(sinks, []string{s.Name, string(s.State), rateText(s.Rate), status.Number(s.Stored), status.Number(s.DeadLettered), s.Address})
 		problems.WriteString(r.describe("The sink "+s.Name, s.Health))
 	}
 	if d := r.DeadLetters; d != nil {
@@ -90,7 +88,7 @@ func (r statusReport) String() string {
 	for _, q := range r.Queues {
 		queues = append(queues, []string{
 			q.Name, string(q.State), waitingText(q.Figures), rateText(q.Rate), drainText(q.Figures),
-			fmt.Sprint(q.InFlight), secondsText(q.OldestSeconds), fmt.Sprint(q.Rejections), strconv.Itoa(q.BlockedGroups),
+			status.Number(q.InFlight), status.Seconds(q.OldestSeconds), status.Number(q.Rejections), status.Number(q.BlockedGroups),
 		})
 		problems.WriteString(r.describe("The queue "+q.Name, q.Health))
 	}
@@ -103,10 +101,10 @@ func (r statusReport) describeTables() string {
 	for _, s := range r.Sinks {
 		if t, last := s.Table, "none"; t != nil {
 			if !t.LastCommit.IsZero() {
-				last = secondsText(max(0, r.Time.Sub(t.LastCommit).Seconds())) + " ago"
+				last = status.Seconds(max(0, r.Time.Sub(t.LastCommit).Seconds())) + " ago"
 			}
 			rows = append(rows, []string{
-				s.Name, fmt.Sprint(t.Commits), last, fmt.Sprint(t.Staged), fmt.Sprint(t.FilesCompacted), fmt.Sprint(t.SnapshotsExpired), fmt.Sprint(t.UpkeepFailures),
+				s.Name, status.Number(t.Commits), last, status.Number(t.Staged), status.Number(t.FilesCompacted), status.Number(t.SnapshotsExpired), status.Number(t.UpkeepFailures),
 			})
 		}
 	}
@@ -120,7 +118,7 @@ func (r statusReport) describe(subject string, h status.Health) string {
 	if h.Fix == "" {
 		return ""
 	}
-	text := "\n" + logging.Printable(subject+" "+cmp.Or(h.Problem, "had an error "+secondsText(r.Time.Sub(h.ErrorTime).Seconds())+" ago")) + "\n"
+	text := "\n" + logging.Printable(subject+" "+cmp.Or(h.Problem, "had an error "+status.Seconds(r.Time.Sub(h.ErrorTime).Seconds())+" ago")) + "\n"
 	if h.Error != "" {
 		text += "  error: " + logging.Printable(h.Error) + "\n"
 	}
@@ -132,9 +130,9 @@ func waitingText(f status.Figures) string {
 	case status.Unknown:
 		return "unknown"
 	case status.Stale:
-		return fmt.Sprint(f.Waiting, " (stale)")
+		return status.Number(f.Waiting) + " (stale)"
 	default:
-		return fmt.Sprint(f.Waiting)
+		return status.Number(f.Waiting)
 	}
 }
 
@@ -142,11 +140,7 @@ func drainText(f status.Figures) string {
 	if f.SecondsToDrain == nil || f.Trend == status.Empty {
 		return string(f.Trend)
 	}
-	return secondsText(*f.SecondsToDrain)
+	return status.Seconds(*f.SecondsToDrain)
 }
 
-func rateText(rate float64) string { return strconv.FormatFloat(rate, 'f', -1, 64) + "/s" }
-
-func secondsText(seconds float64) string {
-	return time.Duration(seconds * float64(time.Second)).Round(time.Second).String()
-}
+func rateText(rate float64) string { return status.Number(rate) + "/s" }

@@ -6,7 +6,6 @@ import (
 	"slices"
 	"time"
 
-	"source-sqs/internal/logging"
 	"source-sqs/internal/reject"
 	"source-sqs/internal/sink"
 )
@@ -53,13 +52,13 @@ func (s Snapshot) queueHealth(q *Queue, trend Trend, rejecting bool) Health {
 		return Health{State: Starting}
 	case q.BlockedGroups > 0:
 		return Health{
-			State: Warning, Problem: "has " + logging.Count(int64(q.BlockedGroups), "blocked FIFO group"),
+			State: Warning, Problem: "has " + countOf(int64(q.BlockedGroups), "blocked FIFO group"),
 			Fix: "A message that was rejected, or that no routing key matches, holds back its group. Fix the cause, or add --dlq to set rejected ones aside.",
 		}
 	case trend == FallingBehind:
 		return Health{State: Warning, Problem: "is falling behind", Fix: "Messages arrive faster than they are stored. Check how fast the sinks are, or run more replicas."}
 	case q.Rejected > 0:
-		return Health{State: Warning, Problem: "still has " + logging.Count(int64(q.Rejected), "rejected message"), Fix: s.queueRejectionFix(q)}
+		return Health{State: Warning, Problem: "still has " + countOf(int64(q.Rejected), "rejected message"), Fix: s.queueRejectionFix(q)}
 	case rejecting:
 		return Health{State: Warning, Problem: "had rejections in the last minute", Fix: s.queueRejectionFix(q)}
 	}
@@ -75,7 +74,7 @@ func (s Snapshot) queueRejectionFix(q *Queue) string {
 
 func hangingHealth(length time.Duration) Health {
 	return Health{
-		State: Warning, Problem: "has not answered for " + length.Round(time.Second).String(),
+		State: Warning, Problem: "has not answered for " + Seconds(length.Seconds()),
 		Fix: "Check that it is running and not overloaded. Messages wait until it answers.",
 	}
 }
@@ -123,6 +122,9 @@ func (s Snapshot) sinkHealth(state SinkState) Health {
 }
 
 func (s Snapshot) rejectionFix() string {
+	if c := s.DeadLetterCondition; c.Failing || c.Hanging > 0 {
+		return "Fix the dead-letter store first: rejected documents cannot be written to it, so their messages are held."
+	}
 	if s.DeadLetterStore == "" {
 		return "Rejected messages stay in their queue. Fix the cause, or add --dlq to set them aside."
 	}
@@ -151,11 +153,11 @@ func (r *Report) assess(s Snapshot, total outlook) (State, string) {
 	}
 	switch worst := problems[state]; {
 	case s.Stopping:
-		return Stopping, fmt.Sprintf("The capture is stopping, with %s in flight.", logging.Count(r.Totals.InFlight, "message"))
+		return Stopping, fmt.Sprintf("The capture is stopping, with %s in flight.", countOf(r.Totals.InFlight, "message"))
 	case len(worst) == 1:
 		return state, worst[0] + "." + r.estimate(total)
 	case len(worst) > 1:
-		return state, fmt.Sprintf("%s, with %s.", worst[0], logging.Count(int64(len(worst)-1), "other problem")) + r.estimate(total)
+		return state, fmt.Sprintf("%s, with %s.", worst[0], countOf(int64(len(worst)-1), "other problem")) + r.estimate(total)
 	case !s.Started:
 		return Starting, "The capture is checking its queues and sinks."
 	case r.Totals.BacklogState != Known && total.waiting == 0:
@@ -163,7 +165,7 @@ func (r *Report) assess(s Snapshot, total outlook) (State, string) {
 	case r.Totals.Rate == 0 && total.waiting == 0:
 		return Healthy, "No messages are waiting."
 	}
-	return Healthy, fmt.Sprintf("Capturing messages at %g a second, with %d waiting.", r.Totals.Rate, total.waiting) + r.estimate(total)
+	return Healthy, fmt.Sprintf("Capturing messages at %s a second, with %s waiting.", Number(r.Totals.Rate), Number(total.waiting)) + r.estimate(total)
 }
 
 // estimate is a sentence to follow another, with the time to drain and the queues that it leaves out. It may be empty.
@@ -173,12 +175,12 @@ func (r *Report) estimate(total outlook) string {
 	} else if total.trend != Draining {
 		return ""
 	}
-	text := " The backlog " + total.String()
+	text := " The backlog drains in " + Seconds(total.seconds)
 	if len(r.Exceptions) > 0 {
 		text += ", except for " + r.Exceptions[0]
 	}
 	if len(r.Exceptions) > 1 {
-		text += " and " + logging.Count(int64(len(r.Exceptions)-1), "other queue")
+		text += " and " + countOf(int64(len(r.Exceptions)-1), "other queue")
 	}
 	return text + "."
 }

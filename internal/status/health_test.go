@@ -3,6 +3,7 @@ package status
 import (
 	"context"
 	"io"
+	"strings"
 	"testing"
 	"time"
 
@@ -34,6 +35,30 @@ func TestWhatHangsIsAWarningWithin15Seconds(t *testing.T) {
 
 func (f *fixture) sendInvalid() {
 	f.must(f.server.Send("orders", localsqs.Message{Body: `{"invalid":1}`}))
+}
+
+func TestMessagesBehindARejectedOneAreNoRejections(t *testing.T) {
+	simulate(t, func(f *fixture) {
+		f.queue("orders.fifo", 0)
+		f.must(f.server.Fill("orders.fifo", 1, localsqs.Message{Body: `{"invalid":1}`, GroupID: "g"}))
+		f.fill("orders.fifo", 7)
+		f.start()
+		if totals := f.after(5).Totals; totals.Rejections != 1 || totals.Returned != 8 {
+			t.Errorf("%d rejections and %d returned, want 1 and 8", totals.Rejections, totals.Returned)
+		}
+	})
+}
+
+func TestLettersThatCannotBeWrittenAreNotOfferedForReading(t *testing.T) {
+	simulate(t, func(f *fixture) {
+		f.queue("orders", 0)
+		f.options.DeadLetters = letters(down)
+		f.sendInvalid()
+		f.start()
+		if fix := f.after(5).Sinks[0].Fix; !strings.HasPrefix(fix, "Fix the dead-letter store first") {
+			t.Errorf("the fix is %q", fix)
+		}
+	})
 }
 
 func TestASlowSinkDoesNotHang(t *testing.T) {

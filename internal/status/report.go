@@ -46,7 +46,7 @@ type Figures struct {
 	Skipped      int64   `json:"documentsDuplicate"`
 	Filtered     int64   `json:"documentsFiltered"`
 	Rejected     int64   `json:"documentsRejected"`
-	Rejections   int64   `json:"rejections"` // deliveries that were dead-lettered or declined
+	Rejections   int64   `json:"rejections"` // deliveries that were dead-lettered, or declined for their own fault
 	Rate         float64 `json:"rate"`       // of messages committed
 	DocumentRate float64 `json:"documentRate"`
 }
@@ -107,7 +107,7 @@ const (
 	NoTrend       Trend = "unknown" // the backlog is not known, or has not been measured for long enough
 )
 
-func (q *Queue) rejections() int64 { return q.DeadLettered + q.Declined }
+func (q *Queue) rejections() int64 { return q.DeadLettered + q.Declined - q.Blocked }
 
 func newReport(s Snapshot, h *history, now time.Time) Report {
 	f := h.forecast(s, now)

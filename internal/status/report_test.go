@@ -33,7 +33,7 @@ func TestWhatCountsAsAWarning(t *testing.T) {
 		"The queue orders is falling behind.": func(s int64) capture.QueueStats {
 			return capture.QueueStats{Name: "orders", Committed: 10 * s, Backlog: 50 * s}
 		},
-		"Capturing messages at 1000 a second, with 120 waiting.": func(s int64) capture.QueueStats {
+		"Capturing messages at 1,000 a second, with 120 waiting.": func(s int64) capture.QueueStats {
 			return capture.QueueStats{Name: "orders", Committed: 1000 * s, Backlog: s}
 		},
 		"The queue orders had rejections in the last minute.": func(s int64) capture.QueueStats {
