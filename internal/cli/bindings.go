@@ -199,7 +199,7 @@ func bindingsOf(configured []spec.Binding, queue string) (found []spec.Binding) 
 			found = append(found, b)
 		}
 	}
-	return found
+	return config.MostSpecific(found, wanted)
 }
 
 // isBound reports whether a queue is configured, by name or by prefix.

@@ -45,7 +45,7 @@ finishes what it can and releases the rest; a second signal ends it at once.`,
   source-sqs capture --config capture.yaml
   source-sqs capture arn:aws:sqs:us-east-1:123456789012:orders --sink - --max-messages 10`,
 	}
-	f, flags := &captureFlags{settings: a.addSettingFlags(cmd).withBindings().withSink().withDeadLetters(), watch: addWatchFlags(cmd), consent: addConfirmation(cmd)}, cmd.Flags()
+	f, flags := &captureFlags{settings: a.addSettingFlags(cmd).withBindings().withSink().withDeadLetters(), watch: addWatchFlags(cmd), consent: a.addConfirmation(cmd)}, cmd.Flags()
 	flags.BoolVar(&f.options.Drain, "drain", false, "stop once the queues are empty")
 	flags.IntVar(&f.options.MaxMessages, "max-messages", 0, "stop after `N` messages")
 	durationVar(flags, &f.options.Timeout, "timeout", 0, "stop after capturing for this `DURATION`, such as 30s or 5m")

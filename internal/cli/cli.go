@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"source-sqs/internal/logging"
+	"source-sqs/spec"
 )
 
 const (
@@ -39,6 +40,8 @@ func Main(args []string) int {
 type app struct {
 	json bool
 	log  *logrus.Logger // nil until the command line has been accepted
+
+	binding spec.Binding // that of the command's only queue, unless the command line gave its URL or ARN
 }
 
 func (a *app) openLog(cmd *cobra.Command, _ []string) {

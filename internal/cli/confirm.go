@@ -17,13 +17,14 @@ var errDeclined = errors.New("the answer was not yes, so nothing was done")
 
 // A confirmation gets the user's consent to what cannot be undone: from --yes, or by asking.
 type confirmation struct {
+	app *app
 	cmd *cobra.Command
 	yes bool
 }
 
 // addConfirmation adds --yes to a command.
-func addConfirmation(cmd *cobra.Command) *confirmation {
-	c := &confirmation{cmd: cmd}
+func (a *app) addConfirmation(cmd *cobra.Command) *confirmation {
+	c := &confirmation{app: a, cmd: cmd}
 	cmd.Flags().BoolVarP(&c.yes, "yes", "y", false, "do not ask")
 	return c
 }
@@ -42,6 +43,7 @@ func (c *confirmation) checkPossible(effect string) error {
 
 // require says what would happen, and fails unless the user consents.
 func (c *confirmation) require(effect, question string) error {
+	effect = c.app.clarify(effect)
 	if err := c.checkPossible(effect); err != nil || c.yes {
 		return err
 	}

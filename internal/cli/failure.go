@@ -35,7 +35,7 @@ func (a *app) reportFailure(cmd *cobra.Command, args []string, err error) int {
 	}
 	switch {
 	case !badCommandLine && !errors.As(err, new(usageError)) && !errors.As(err, new(destinations.UsageError)):
-		a.log.Error(message)
+		a.log.Error(a.clarify(message))
 		return exitFailed
 	case logging.IsJSON(a.log):
 		a.log.WithField("command", cmd.CommandPath()).WithField("example", firstExample(cmd)).Error(message)

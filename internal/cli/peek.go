@@ -65,7 +65,7 @@ that record wrote, or any other as if it were an object that a message announced
 	flags.StringArrayVar(&f.settings.sinks, "sink", nil, "with --explain, a sink's `URL`, as in capture; nothing is written to it")
 	flags.IntVar(&f.scan.MaxMessages, "max-messages", 0, "look at `N` messages (default: 10; 1,000 with --print-columns; all with --filter or --count-by)")
 	durationVar(flags, &f.scan.Timeout, "timeout", 0, "stop after this `DURATION` at the latest, up to 15m (default: 1m, or 5m with --filter or --count-by)")
-	f.scan.Confirm = addConfirmation(cmd).requireForDeliveries
+	f.scan.Confirm = a.addConfirmation(cmd).requireForDeliveries
 	cmd.Args = f.check
 	cmd.RunE = func(cmd *cobra.Command, queues []string) error {
 		out, err := a.newPeekOutput(cmd, f)

@@ -2,10 +2,12 @@ package cli
 
 import (
 	"context"
+	"strings"
 
 	"github.com/aws/aws-sdk-go-v2/service/sqs"
 	"github.com/spf13/cobra"
 
+	"source-sqs/internal/config"
 	"source-sqs/internal/sqs/sqsapi"
 	"source-sqs/internal/sqs/sqsmodel"
 )
@@ -47,6 +49,24 @@ func checkQueue(queue string) error {
 		return usagef("the QUEUE %w", err)
 	}
 	return nil
+}
+
+// queueMeant returns the queue of the binding that has a name, or else the one that the text gives.
+func (f *settingFlags) queueMeant(text string) (sqsmodel.Queue, error) {
+	file, err := f.readConfig()
+	if found := bindingsOf(file.Bindings, text); len(found) == 1 && found[0].Name == text && text != "" {
+		text = found[0].QueueURL
+	}
+	return sqsmodel.Identify(text), err
+}
+
+// clarify adds the binding's name and region to a text that mentions the command's queue.
+func (a *app) clarify(text string) string {
+	note := config.Note(a.binding)
+	if strings.Contains(text, note) || !strings.Contains(text, sqsmodel.QueueName(a.binding.QueueURL)) {
+		return text
+	}
+	return text + note
 }
 
 // checkRegion refuses a queue that is not in the client's region. SQS ignores

@@ -5,6 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"source-sqs/internal/config"
 	"source-sqs/internal/logging"
 	"source-sqs/internal/sqs/sqsmodel"
 	"source-sqs/internal/toolbox/queueadmin"
@@ -34,7 +35,10 @@ Needs sqs:CreateQueue.`,
 		if cmd.Flags().Changed("max-receives") && wanted.DeadLetterQueue == "" {
 			return usagef("--max-receives needs --dead-letter-queue")
 		}
-		named := sqsmodel.Identify(args[0])
+		named, err := f.queueMeant(args[0])
+		if err != nil {
+			return err
+		}
 		plan, err := wanted.Plan(named.Name)
 		if err != nil {
 			return usageError{err}
@@ -52,9 +56,9 @@ Needs sqs:CreateQueue.`,
 		}
 		log := a.log.WithField("queue", q.Name()).WithField("kind", q.Kind())
 		if existed {
-			log.Info("The queue exists already, and is unchanged")
+			log.Info("The queue exists already, and is unchanged" + config.Note(a.binding))
 		} else {
-			log.Info("Created the queue")
+			log.Info("Created the queue" + config.Note(a.binding))
 		}
 		if account := sqsmodel.Identify(q.URL).Account; named.Account != "" && named.Account != account {
 			return fmt.Errorf("%s is in the account %s and not %s, since SQS creates a queue where the credentials belong: use that account's --profile", q.Name(), account, named.Account)

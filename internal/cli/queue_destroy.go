@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"source-sqs/internal/aws/awserr"
+	"source-sqs/internal/config"
 	"source-sqs/internal/logging"
 	"source-sqs/internal/sqs/sqsapi"
 	"source-sqs/internal/toolbox/queueadmin"
@@ -47,7 +48,7 @@ type destruction struct {
 // destructive completes a command that cannot be undone.
 func (a *app) destructive(cmd *cobra.Command, d destruction) *cobra.Command {
 	f := a.addSettingFlags(cmd)
-	consent := addConfirmation(cmd)
+	consent := a.addConfirmation(cmd)
 	cmd.Args = exactlyOneQueue
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		if err := consent.checkPossible("This destroys messages"); err != nil {
@@ -69,7 +70,7 @@ func (a *app) destructive(cmd *cobra.Command, d destruction) *cobra.Command {
 		if err := d.apply(ctx, client, url); err != nil {
 			return err
 		}
-		return a.show(cmd, destroyedQueue{summarizeQueue(q), d.done})
+		return a.show(cmd, destroyedQueue{summarizeQueue(q), d.done, config.Note(a.binding)})
 	}
 	return cmd
 }
@@ -87,8 +88,9 @@ func contents(d *sqsapi.Depth) string {
 type destroyedQueue struct {
 	queueSummary
 	Result string `json:"result"`
+	note   string
 }
 
 func (q destroyedQueue) String() string {
-	return fmt.Sprintf("The queue %s was %s; it held %s.\n", logging.Printable(q.Name), q.Result, contents(q.Depth))
+	return fmt.Sprintf("The queue %s was %s; it held %s.\n", logging.Printable(q.Name+q.note), q.Result, contents(q.Depth))
 }

@@ -9,7 +9,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"source-sqs/internal/sqs/sqsapi"
-	"source-sqs/internal/sqs/sqsmodel"
 )
 
 func (a *app) queueSetCommand() *cobra.Command {
@@ -28,7 +27,7 @@ Needs sqs:GetQueueAttributes and sqs:SetQueueAttributes.`,
   source-sqs queue set orders --attribute RedrivePolicy=`,
 		Args: exactlyOneQueue,
 	}
-	f, wanted, consent := a.addSettingFlags(cmd), addQueueFlags(cmd), addConfirmation(cmd)
+	f, wanted, consent := a.addSettingFlags(cmd), addQueueFlags(cmd), a.addConfirmation(cmd)
 	cmd.Flags().Lookup("max-receives").DefValue = "0"
 
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
@@ -41,7 +40,11 @@ Needs sqs:GetQueueAttributes and sqs:SetQueueAttributes.`,
 		if err := checkQueue(args[0]); err != nil {
 			return err
 		}
-		change, err := wanted.Change(sqsmodel.Identify(args[0]).Name, cmd.Flags().Changed("max-receives"))
+		named, err := f.queueMeant(args[0])
+		if err != nil {
+			return err
+		}
+		change, err := wanted.Change(named.Name, cmd.Flags().Changed("max-receives"))
 		if err != nil {
 			return usageError{err}
 		}

@@ -49,7 +49,7 @@ Needs sqs:ReceiveMessage, sqs:GetQueueAttributes and sqs:ChangeMessageVisibility
 	flags.StringVarP(&f.output, "output", "o", "-", "a new `FILE` to write, or - for stdout")
 	flags.IntVar(&f.options.MaxMessages, "max-messages", 0, "stop after `N` messages")
 	durationVar(flags, &f.options.Timeout, "timeout", time.Minute, "stop after this `DURATION` at the latest, up to 15m")
-	f.options.Confirm = addConfirmation(cmd).requireForDeliveries
+	f.options.Confirm = a.addConfirmation(cmd).requireForDeliveries
 
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		if err := checkScan(cmd, f.options); err != nil {

@@ -49,7 +49,7 @@ deliveries, so they ask first, or need --yes.`,
   source-sqs redrive orders-dead --to orders-retry --max-messages 10`,
 		Args: exactlyOneQueue,
 	}
-	f, flags := &redriveFlags{settings: a.addSettingFlags(cmd).withReading(), consent: addConfirmation(cmd)}, cmd.Flags()
+	f, flags := &redriveFlags{settings: a.addSettingFlags(cmd).withReading(), consent: a.addConfirmation(cmd)}, cmd.Flags()
 	b := &f.settings.bindings
 	flags.StringVar(&f.to, "to", "", "the `QUEUE` or the sink's URL to move them to (default: the queue that each came from)")
 	flags.Var(&b.filter, "filter", "move only the messages for which this jq `EXPRESSION` is true")

@@ -64,7 +64,7 @@ A file that cannot be read is named and skipped, and the exit status is then 1.`
   source-sqs replay file:archive --config capture.yaml`,
 		Args: exactlyOne("the archive: file:DIR or s3://BUCKET/PREFIX, or an Iceberg table"),
 	}
-	f, flags := &replayFlags{settings: a.addSettingFlags(cmd).withSink(), consent: addConfirmation(cmd)}, cmd.Flags()
+	f, flags := &replayFlags{settings: a.addSettingFlags(cmd).withSink(), consent: a.addConfirmation(cmd)}, cmd.Flags()
 	flags.Var(&f.since, "since", "replay only what is from this `TIME` or later")
 	flags.Var(&f.until, "until", "replay only what is from before this `TIME`")
 	flags.Var(&f.filter, "filter", "replay only the documents for which this jq `EXPRESSION` is true")

@@ -12,6 +12,7 @@ import (
 	"source-sqs/internal/pipeline"
 	"source-sqs/internal/schema"
 	"source-sqs/internal/sink/destinations"
+	"source-sqs/internal/sqs/sqsmodel"
 )
 
 // settingFlags are the flags that override fields of the configuration file.
@@ -82,6 +83,9 @@ func (f *settingFlags) load(queues ...string) (*settings, error) {
 	redirected := f.endpoint+os.Getenv("AWS_ENDPOINT_URL_SQS")+os.Getenv("AWS_ENDPOINT_URL") != ""
 	if err := f.bindings.choose(&file, queues, redirected); err != nil {
 		return nil, err
+	}
+	if len(queues) == 1 && sqsmodel.ValidName(queues[0]) {
+		f.app.binding = file.Bindings[0]
 	}
 	f.override(&file)
 	if err := f.overrideSinks(&file); err != nil {

@@ -25,7 +25,7 @@ sink has upkeep off. Without a terminal it then needs --yes.` + tableURLHelp,
 		Example: `  source-sqs table compact iceberg+s3://lake/orders
   source-sqs table compact iceberg+file:lake/orders --yes --json`,
 	}
-	f, consent := a.addTableFlags(cmd), addConfirmation(cmd)
+	f, consent := a.addTableFlags(cmd), a.addConfirmation(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		s, target, err := f.load(args)
 		if err != nil {

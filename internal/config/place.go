@@ -42,6 +42,31 @@ func PrefixBindings(bindings []spec.Binding, queue sqsmodel.Queue) []spec.Bindin
 	return prefer(found, func(b spec.Binding) bool { return queue.Account != "" && place(b).Account == queue.Account })
 }
 
+// MostSpecific narrows the bindings that match a queue to those that state its region and its account,
+// as far as any of them does. It returns them all if one states only the region, and another only the account.
+func MostSpecific(matches []spec.Binding, queue sqsmodel.Queue) []spec.Binding {
+	hasRegion := func(b spec.Binding) bool { return queue.Region != "" && QueueOf(b).Region == queue.Region }
+	hasAccount := func(b spec.Binding) bool { return queue.Account != "" && QueueOf(b).Account == queue.Account }
+	region, account := slices.ContainsFunc(matches, hasRegion), slices.ContainsFunc(matches, hasAccount)
+	return prefer(matches, func(b spec.Binding) bool { return hasRegion(b) == region && hasAccount(b) == account })
+}
+
+// Note tells a binding's queue from others of its name, in brackets to follow a text about it.
+// It is empty if the binding has no name or region of its own.
+func Note(b spec.Binding) string {
+	var facts []string
+	if b.Name != "" {
+		facts = append(facts, "binding "+b.Name)
+	}
+	if region := b.QueueRegion(); region != "" {
+		facts = append(facts, "region "+region)
+	}
+	if len(facts) == 0 {
+		return ""
+	}
+	return " (" + strings.Join(facts, ", ") + ")"
+}
+
 // prefer returns the bindings that pass the test, or all of them if none does.
 func prefer(bindings []spec.Binding, test func(spec.Binding) bool) []spec.Binding {
 	if !slices.ContainsFunc(bindings, test) {

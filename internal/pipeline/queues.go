@@ -3,6 +3,7 @@ package pipeline
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -11,6 +12,7 @@ import (
 
 	"source-sqs/discover"
 	"source-sqs/internal/aws/awserr"
+	"source-sqs/internal/config"
 	"source-sqs/internal/sqs/sqsapi"
 	"source-sqs/internal/sqs/sqsmodel"
 	"source-sqs/spec"
@@ -50,6 +52,9 @@ func (p *Pipeline) resolve(ctx context.Context, client *sqs.Client) []error {
 		}
 		lookups.Go(func() error {
 			url, err := sqsapi.Resolve(ctx, client, p.Bindings[i].QueueURL)
+			if err != nil {
+				err = fmt.Errorf("%w%s", err, config.Note(p.Bindings[i]))
+			}
 			p.Bindings[i] = withURL(p.Bindings[i], url)
 			if awserr.Outage(err) || ctx.Err() != nil {
 				return err // every other lookup would fail the same way

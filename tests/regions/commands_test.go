@@ -52,3 +52,23 @@ func TestAPrefixInTwoRegionsNeedsAQueuesRegion(t *testing.T) {
 	us.WantLeft(0)
 	eu.WantLeft(0)
 }
+
+func TestQueueCommandsActOnANamedBindingsQueueAndSayWhichItIs(t *testing.T) {
+	w := newWorld(t)
+	us := w.us.CreateQueue("orders").Fill(1)
+	config := harness.WriteConfig(t, "bindings: [orders, {queueUrl: orders, name: eu, region: eu-west-1}]\nsink: '-'\n")
+	run := func(status int, args ...string) harness.Outcome {
+		t.Helper()
+		return w.SourceSQS(append(args, "--config", config)...).Run(t).WantStatus(status)
+	}
+	const note = " (binding eu, region eu-west-1)"
+
+	harness.WantText(t, run(1, "queue", "info", "eu").Stderr, note)
+	harness.WantText(t, run(1, "capture", "--drain").Stderr, note)
+	harness.WantText(t, run(0, "queue", "create", "eu").Stdout, "/orders\n")
+	arn := w.eu.FindQueue("orders").Fill(2).Attributes()["QueueArn"]
+	harness.WantText(t, run(0, "peek", arn).Stdout, `"queueName":"eu"`)
+	harness.WantText(t, run(2, "queue", "set", "eu", "--retention", "1m").Stderr, note)
+	harness.WantText(t, run(0, "queue", "purge", "eu", "--yes").Stdout, "orders"+note+" was purged")
+	us.WantLeft(1)
+}
