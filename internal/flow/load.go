@@ -36,6 +36,9 @@ func (c *captureSpec) load(log logrus.FieldLogger) (*sqs.Client, capture.Options
 	var bindings []spec.Binding
 	for i := 0; i < len(c.Bindings) && len(problems) < maxBindingProblems; i++ {
 		binding, err := spec.ParseBinding(c.Bindings[i].ResourceConfig, check)
+		if len(c.Bindings[i].ResourceConfig) == 0 {
+			err = errNoResourceConfig
+		}
 		if err != nil {
 			problems = append(problems, fmt.Sprintf("bindings[%d]: %v", i, err))
 		}

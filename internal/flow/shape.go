@@ -1,31 +1,24 @@
 package flow
 
 import (
+	"errors"
 	"fmt"
-	"slices"
 )
 
 const captureShape = `{"config":{...},"bindings":[{"resourceConfig":{...}}]}`
 
+var errNoResourceConfig = errors.New(`resourceConfig is missing: write the binding as {"resourceConfig":{"queueUrl":...}}`)
+
 // checkShape reports a configuration that is wholly absent, as from a request that was typed and nested wrongly.
 func (r *request) checkShape() error {
+	const absent = "the endpoint configuration, %s.config, is missing: write the request as %s"
 	switch {
-	case r.Discover != nil:
-		return (&captureSpec{Config: r.Discover.Config}).checkShape("discover", `{"discover":{"config":{...}}}`)
-	case r.Validate != nil:
-		return r.Validate.capture().checkShape("validate", `{"validate":`+captureShape+`}`)
-	case r.Open != nil:
-		return r.Open.Capture.checkShape("open.capture", `{"open":{"capture":`+captureShape+`}}`)
-	}
-	return nil
-}
-
-func (c *captureSpec) checkShape(path, shape string) error {
-	if len(c.Config) == 0 {
-		return fmt.Errorf("the request has no %s.config: write it as %s", path, shape)
-	}
-	if i := slices.IndexFunc(c.Bindings, func(b bindingSpec) bool { return len(b.ResourceConfig) == 0 }); i >= 0 {
-		return fmt.Errorf("the request has no %s.bindings[%d].resourceConfig: write it as %s", path, i, shape)
+	case r.Discover != nil && len(r.Discover.Config) == 0:
+		return fmt.Errorf(absent, "discover", `{"discover":{"config":{...}}}`)
+	case r.Validate != nil && len(r.Validate.Config) == 0:
+		return fmt.Errorf(absent, "validate", `{"validate":`+captureShape+`}`)
+	case r.Open != nil && len(r.Open.Capture.Config) == 0:
+		return fmt.Errorf(absent, "open.capture", `{"open":{"capture":`+captureShape+`}}`)
 	}
 	return nil
 }
