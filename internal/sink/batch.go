@@ -85,7 +85,7 @@ type Record struct {
 	MessageID string
 	Key       string // the same on every delivery; see [capture.Item.Key]
 	Group     string // the FIFO message group, or empty
-	Document  []byte // one compact JSON object, with no newline
+	Document  []byte // one compact JSON object, with no newline; but see [Traits.Spills]
 
 	stage.Meta
 	Masked []string // the names that masks have hidden
@@ -103,8 +103,9 @@ type Record struct {
 	// record is stored.
 	Checkpoint *dsm.Checkpoint
 
-	start, end int // of its line, in the buffer
-	size       int // as the destination counts it
+	start, end int    // of its line, among those of its batch
+	spill      *spill // set if the line is there, and not in memory
+	size       int    // as the destination counts it
 	receipt    capture.Receipt
 	pathway    dsm.Pathway
 	failure    error // of the latest attempt

@@ -179,6 +179,9 @@ func (s *Batcher) run() {
 		settling.Go(func() { s.commits.run(allWritten) })
 	}
 	s.dispatch()
+	s.mu.Lock()
+	s.pending.discard()
+	s.mu.Unlock()
 	close(allWritten)
 	settling.Wait()
 }
@@ -251,6 +254,7 @@ func (s *Batcher) dispatch() {
 
 		charge := int64(min(l.bytes, writingBytes))
 		if memory.Acquire(s.writing, charge) != nil {
+			l.spill.discard()
 			return
 		}
 		writers.Go(func() {

@@ -2,7 +2,6 @@ package sink
 
 import (
 	"slices"
-	"sync"
 	"time"
 
 	"source-sqs/capture"
@@ -22,8 +21,8 @@ const (
 // A collector collects items into pending batches, and decides when each is due. It is not safe for concurrent use.
 type collector struct {
 	traits      *Traits
-	explicitAge bool      // the user set the flush age
-	spare       sync.Pool // of batches
+	explicitAge bool // the user set the flush age
+	spares      *spares
 
 	// FIFO items have their own batch, so that writing them early does not make other queues' batches smaller.
 	standard, fifo *pendingBatch
@@ -37,7 +36,7 @@ func newCollector(traits *Traits, options Options) *collector {
 	return &collector{
 		traits:      traits,
 		explicitAge: options.FlushAge != 0,
-		spare:       sync.Pool{New: func() any { return new(pendingBatch) }},
+		spares:      newSpares(max(1, traits.Writers)),
 		standard:    new(pendingBatch),
 		fifo:        new(pendingBatch),
 	}
@@ -124,7 +123,7 @@ func (b *collector) next() *pendingBatch {
 
 // take removes and returns the batch that is due first.
 func (b *collector) take() *pendingBatch {
-	batch, empty := b.next(), b.spare.Get().(*pendingBatch)
+	batch, empty := b.next(), b.spares.get()
 	if batch == b.fifo {
 		b.fifo, b.expectedGroups = empty, batch.backloggedGroups
 	} else {
@@ -134,7 +133,11 @@ func (b *collector) take() *pendingBatch {
 }
 
 // recycle keeps the memory of a delivered batch for a later one. Unlike the other methods, it needs no lock.
-func (b *collector) recycle(batch *pendingBatch) {
-	batch.reset()
-	b.spare.Put(batch)
+func (b *collector) recycle(batch *pendingBatch) { b.spares.put(batch) }
+
+// discard removes the temporary files of batches that will never be written.
+func (b *collector) discard() {
+	for _, batch := range b.batches() {
+		batch.spill.discard()
+	}
 }

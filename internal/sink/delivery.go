@@ -54,6 +54,7 @@ func (r *Record) fifoGroup() sqsmodel.Group { return sqsmodel.Group{QueueURL: r.
 // deliver settles a pending batch's records, and reports whether its memory may be used again.
 // After a failed call, an HTTP transport may still be reading it. It calls release once it needs its writer no more.
 func (s *Batcher) deliver(ctx context.Context, l *pendingBatch, from *origin, release func()) (reusable bool) {
+	defer l.spill.discard()
 	d := s.newDelivery(l.lines, from)
 	switch records := l.seal(); {
 	case s.destination == nil:
@@ -282,12 +283,18 @@ func (d *delivery) settle(records []*Record, checkpoints []dsm.Checkpoint) (agai
 	}
 	for i, r := range records {
 		rejection, rejected := errors.AsType[*reject.Error](r.failure)
+		exhausted := !r.stored() && d.options.MaxRetries != nil && r.retries >= *d.options.MaxRetries
+		if rejected || exhausted {
+			if err := r.keepDocument(); err != nil { // its dead letter would be empty
+				r.failure, rejected, exhausted = err, false, false
+			}
+		}
 		if rejected {
 			r.failure = described(*rejection, r.Document)
 		} else if !r.stored() {
 			failure = r.failure
 		}
-		switch limit := d.options.MaxRetries; {
+		switch {
 		case r.postponed:
 		case r.stored():
 			d.acknowledge(r.receipt, r.skipped)
@@ -298,8 +305,8 @@ func (d *delivery) settle(records []*Record, checkpoints []dsm.Checkpoint) (agai
 			d.reject(r)
 		case rejected, errors.As(r.failure, new(noTokenError)):
 			again = append(again, r)
-		case limit != nil && r.retries >= *limit:
-			r.failure = retriesExhausted(*limit, r.failure)
+		case exhausted:
+			r.failure = retriesExhausted(*d.options.MaxRetries, r.failure)
 			d.reject(r)
 		default:
 			r.retries++

@@ -58,6 +58,10 @@ type Traits struct {
 	// of its FIFO group, so Write may store the rest.
 	Rejects func(*Record) bool
 
+	// Spills is set if batches are too large to hold in memory. Most of their documents then wait in a temporary file,
+	// so Write and Rejects read them through [WithDocuments], and never call [Batch.Lines].
+	Spills bool
+
 	// Forwards is set if the destination takes [Record.Message] in place of the document.
 	Forwards bool
 	// NeedsMessage is set if it takes the document, but also needs [Record.Message] for its attributes and group.

@@ -13,7 +13,8 @@ import (
 // A pendingBatch is the items that one writer delivers. The items of one call of
 // Write are never split, so no FIFO group is in two pending batches at once.
 type pendingBatch struct {
-	lines   []byte
+	spill   spill
+	lines   []byte // those that follow the spill's
 	records []Record
 	queues  map[string]bool // the URLs of the records' queues
 	bytes   int             // all that it holds, copied messages included
@@ -47,13 +48,12 @@ func (l *pendingBatch) add(items []capture.Item, traits *Traits) {
 	for i := range items {
 		size += len(items[i].Document) + 1
 	}
-	// Append would grow a large slice by a quarter at a time, and so copy a large batch five times over.
-	if len(l.lines)+size > cap(l.lines) {
-		l.lines = slices.Grow(l.lines, size+max(0, min(3*len(l.lines), traits.FlushBytes-len(l.lines))))
+	inMemory := traits.FlushBytes
+	if traits.Spills && !l.spill.failed {
+		inMemory = min(inMemory, spillBytes)
 	}
-	if len(l.records)+len(items) > cap(l.records) {
-		l.records = slices.Grow(l.records, len(l.records)+len(items))
-	}
+	l.lines = grow(l.lines, size, inMemory)
+	l.records = grow(l.records, len(items), traits.FlushBytes/max(1, l.bytes/max(1, len(l.records))))
 	if l.queues == nil {
 		l.queues = map[string]bool{}
 	}
@@ -74,6 +74,21 @@ func (l *pendingBatch) add(items []capture.Item, traits *Traits) {
 			record.size, l.bytes = record.size+size, l.bytes+size
 		}
 	}
+	if traits.Spills && len(l.lines) >= spillBytes {
+		l.lines = l.spill.take(l.lines)
+	}
+}
+
+// grow makes room for more elements. Append would grow a large slice by a quarter at a time, and so copy a large batch
+// five times over. This grows it up to fourfold, but to little more than it is expected to need.
+func grow[T any](s []T, more, expected int) []T {
+	if len(s)+more <= cap(s) {
+		return s
+	}
+	if len(s) > expected {
+		return slices.Grow(s, more)
+	}
+	return append(make([]T, 0, min(4*len(s), expected+expected/16)+more), s...)
 }
 
 // addRejected adds an item that a stage rejected, as a record that has already failed.
@@ -85,7 +100,7 @@ func (l *pendingBatch) addRejected(item *capture.Item) {
 }
 
 func (l *pendingBatch) addOne(item *capture.Item, keepMessage bool) {
-	start := len(l.lines)
+	start := l.spill.size + len(l.lines)
 	l.lines = append(append(l.lines, item.Document...), '\n')
 	record := Record{
 		QueueURL:  item.QueueURL,
@@ -98,8 +113,8 @@ func (l *pendingBatch) addOne(item *capture.Item, keepMessage bool) {
 		SentAt:    item.Message.SentAt,
 		Sequence:  item.Message.SequenceNumber,
 		start:     start,
-		end:       len(l.lines),
-		size:      len(l.lines) - start,
+		end:       start + len(item.Document) + 1,
+		size:      len(item.Document) + 1,
 		receipt:   item.Receipt,
 		pathway:   item.Pathway,
 
@@ -114,13 +129,18 @@ func (l *pendingBatch) addOne(item *capture.Item, keepMessage bool) {
 	l.records = append(l.records, record)
 }
 
-// seal sets each record's Document and returns the records. Nothing may be added afterwards, since that could
+// seal tells each record where its document is, and returns the records. Nothing may be added afterwards, since that could
 // reallocate lines.
 func (l *pendingBatch) seal() []*Record {
 	records := make([]*Record, len(l.records))
 	for i := range l.records {
 		r := &l.records[i]
-		r.Document, records[i] = l.lines[r.start:r.end-1:r.end-1], r
+		if start, end := r.start-l.spill.size, r.end-l.spill.size-1; start < 0 {
+			r.spill = &l.spill
+		} else {
+			r.Document = l.lines[start:end:end]
+		}
+		records[i] = r
 	}
 	return records
 }

@@ -13,29 +13,53 @@ func (s *Schema) Check(row table.Row) error {
 	return s.extract(row, make([]table.Value, len(s.positions)))
 }
 
-// Encode returns a complete file of the rows, in order. It leaves out those that do not fit
-// the schema, and calls rejected with the index of each. It returns no bytes if none fits.
-func (s *Schema) Encode(all []table.Row, rejected func(int, error)) ([]byte, error) {
-	values, builder, rows := make([]table.Value, len(s.positions)), s.shape.NewBuilder(), make([]Row, 0, len(all))
-	for n, r := range all {
-		if err := s.extract(r, values); err != nil {
-			rejected(n, err)
-			continue
-		}
-		rows = append(rows, s.build(builder, values))
+// An Encoder makes one file of a schema's rows.
+type Encoder struct {
+	schema  *Schema
+	values  []table.Value
+	builder *Builder
+	rows    []Row   // not yet compressed
+	writer  *Writer // nil until there is a row
+	file    bytes.Buffer
+}
+
+// NewEncoder starts a file.
+func (s *Schema) NewEncoder() *Encoder {
+	return &Encoder{schema: s, values: make([]table.Value, len(s.positions)), builder: s.shape.NewBuilder()}
+}
+
+// Add adds a row, or rejects it as [Schema.Check] does. Its document must not change before the next Compress or Finish.
+func (e *Encoder) Add(row table.Row) error {
+	if err := e.schema.extract(row, e.values); err != nil {
+		return err
 	}
-	if len(rows) == 0 {
-		return nil, nil
+	e.rows = append(e.rows, e.schema.build(e.builder, e.values))
+	return nil
+}
+
+// Compress makes pages of the rows that were added. They all stay in one row group.
+func (e *Encoder) Compress() error {
+	if len(e.rows) == 0 {
+		return nil
 	}
-	var file bytes.Buffer
-	writer := s.shape.NewWriter(&file)
-	if err := writer.WriteRows(rows); err != nil {
+	if e.writer == nil {
+		e.writer = e.schema.shape.NewWriter(&e.file)
+	}
+	rows := e.rows
+	e.rows = e.rows[:0]
+	return e.writer.WriteRows(rows)
+}
+
+// Finish returns the complete file, or no bytes if it has no rows.
+func (e *Encoder) Finish() ([]byte, error) {
+	if err := e.Compress(); err != nil || e.writer == nil {
 		return nil, err
 	}
-	if err := writer.file.Close(); err != nil {
+	e.file.Grow(e.writer.FinalSize())
+	if err := e.writer.file.Close(); err != nil {
 		return nil, err
 	}
-	return file.Bytes(), nil
+	return e.file.Bytes(), nil
 }
 
 // extract fills values, which has an element for each field, or returns a [*reject.Error].

@@ -22,7 +22,7 @@ const (
 	tailBytes = 8
 )
 
-// AddFingerprints adds one fingerprint for each row to a file that [Schema.Encode] returned.
+// AddFingerprints adds one fingerprint for each row to a file that [Encoder.Finish] returned.
 func (s *Schema) AddFingerprints(file, fingerprints []byte) []byte {
 	footer := footerOffset(int64(len(file)), file[len(file)-tailBytes:])
 	sum := sha256.New()

@@ -33,12 +33,16 @@ func encode(t testing.TB, specs map[string]table.Spec, rows []table.Row, wantRej
 		t.Fatal(err)
 	}
 	var rejected []int
-	data, err := schema.Encode(rows, func(i int, err error) {
-		if _, ok := errors.AsType[*reject.Error](err); !ok {
-			t.Errorf("row %d has the failure %v", i, err)
+	encoder := schema.NewEncoder()
+	for i, row := range rows {
+		if err := encoder.Add(row); err != nil {
+			if _, ok := errors.AsType[*reject.Error](err); !ok {
+				t.Errorf("row %d has the failure %v", i, err)
+			}
+			rejected = append(rejected, i)
 		}
-		rejected = append(rejected, i)
-	})
+	}
+	data, err := encoder.Finish()
 	if err != nil || !slices.Equal(rejected, wantRejected) {
 		t.Fatalf("the rows %v were rejected, want %v; the error is %v", rejected, wantRejected, err)
 	}
@@ -223,7 +227,13 @@ func FuzzFingerprintsCountOnlyInAnUnchangedFile(f *testing.F) {
 	if err != nil {
 		f.Fatal(err)
 	}
-	file, err := schema.Encode(records(`{"n":1}`, `{"n":2}`), nil)
+	encoder := schema.NewEncoder()
+	for _, row := range records(`{"n":1}`, `{"n":2}`) {
+		if err := encoder.Add(row); err != nil {
+			f.Fatal(err)
+		}
+	}
+	file, err := encoder.Finish()
 	if err != nil {
 		f.Fatal(err)
 	}

@@ -20,6 +20,9 @@ const (
 	minPageValues    = 4000 - runValues
 )
 
+// footerLeafBytes allows for a leaf's part of the footer and of the page index.
+const footerLeafBytes = 1 << 10
+
 // A Writer writes files of one shape, one after another. It works a column at a time, so that only one column is ever
 // held without compression.
 type Writer struct {
@@ -49,6 +52,12 @@ func (w *Writer) Reset(output io.Writer) {
 
 // Note sets a value in the footer.
 func (w *Writer) Note(key, value string) { w.file.SetKeyValueMetadata(key, value) }
+
+// FinalSize is a generous estimate of the file's size if no more rows are written, without fingerprints.
+func (w *Writer) FinalSize() int {
+	pages := int(w.file.Size())
+	return pages + pages/64 + len(w.shape.leaves)*footerLeafBytes
+}
 
 // WriteRows adds rows to the current row group.
 func (w *Writer) WriteRows(rows []Row) error {

@@ -93,16 +93,26 @@ func TestEncodingsOfDuckDB(t *testing.T) {
 	}
 }
 
+func fileOfTheSink(t *testing.T, schema *sink.Schema, row table.Row) []byte {
+	t.Helper()
+	encoder := schema.NewEncoder()
+	if err := encoder.Add(row); err != nil {
+		t.Fatal(err)
+	}
+	file, err := encoder.Finish()
+	if err != nil {
+		t.Fatal(err)
+	}
+	return file
+}
+
 func TestAFileOfTheSink(t *testing.T) {
 	schema, err := sink.NewSchema(nil, true)
 	if err != nil {
 		t.Fatal(err)
 	}
 	row := table.Row{ID: "orders/1", Queue: "orders", Time: time.Unix(7, 0), Document: []byte(`{"a":[1]}`)}
-	file, err := schema.Encode([]table.Row{row}, func(_ int, err error) { t.Error(err) })
-	if err != nil {
-		t.Fatal(err)
-	}
+	file := fileOfTheSink(t, schema, row)
 	got := strings.Join(rowsOf(t, file), "\n")
 	for _, member := range []string{`"_document":{"a":[1]}`, `"_id":"orders/1"`, `"_time":"1970-01-01T00:00:07Z"`} {
 		if !strings.Contains(got, member) {
@@ -123,10 +133,7 @@ func TestAFileOfTheSinkWithListsAndFingerprints(t *testing.T) {
 		t.Fatal(err)
 	}
 	row := table.Row{ID: "orders/1", Queue: "orders", Time: time.Unix(7, 0), Document: []byte(`{"days":["2027-01-31",null]}`)}
-	file, err := schema.Encode([]table.Row{row}, func(_ int, err error) { t.Error(err) })
-	if err != nil {
-		t.Fatal(err)
-	}
+	file := fileOfTheSink(t, schema, row)
 	want(t, schema.AddFingerprints(file, make([]byte, sink.FingerprintBytes)),
 		`{"_id":"orders/1","_queue":"orders","_time":"1970-01-01T00:00:07Z","days":["2027-01-31",null]}`)
 }

@@ -95,8 +95,7 @@ func (b *Batch) Store(ctx context.Context, files *storage.Storage, uploads int) 
 		}
 		var content bytes.Buffer
 		var file iceberg.DataFile
-		writer.Reset(&content)
-		if file, err = b.encode(writer, f); err != nil {
+		if file, err = b.encode(writer, f, &content); err != nil {
 			break
 		}
 		written = append(written, Written{file, f.indexes})
@@ -115,10 +114,12 @@ func (b *Batch) Store(ctx context.Context, files *storage.Storage, uploads int) 
 	return written, nil
 }
 
-func (b *Batch) encode(writer *parquet.Writer, f *pendingFile) (iceberg.DataFile, error) {
+func (b *Batch) encode(writer *parquet.Writer, f *pendingFile, content *bytes.Buffer) (iceberg.DataFile, error) {
+	writer.Reset(content)
 	if err := writer.WriteRows(f.rows); err != nil {
 		return nil, err
 	}
+	content.Grow(writer.FinalSize() + len(f.fingerprints))
 	summary, err := writer.Seal(bytes.NewReader(f.fingerprints))
 	if err != nil {
 		return nil, err

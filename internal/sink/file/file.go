@@ -113,7 +113,7 @@ func (f *folder) Traits() sink.Traits {
 	if f.layout.Parquet != nil {
 		// A limit on records would make the files small. A batch that times out keeps the parts that it stored.
 		traits.FlushBytes, traits.FlushAge = partition.ParquetFlushBytes, partition.ParquetFlushAge
-		traits.Rejects = f.layout.Rejects
+		traits.Rejects, traits.Spills = f.layout.Rejects, true
 	} else if f.layout.Template.HasFields() {
 		traits.MaxRecords = maxPartitionedRecords
 	}

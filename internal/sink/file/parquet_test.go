@@ -2,9 +2,11 @@ package file
 
 import (
 	"bytes"
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -40,7 +42,7 @@ func wantParquet(t *testing.T, dir string, want ...string) {
 		got = append(got, string(text))
 	}
 	if !slices.Equal(got, want) {
-		t.Errorf("the files hold %q, want %q", got, want)
+		t.Errorf("the files hold %.500q, want %.500q", got, want)
 	}
 }
 
@@ -56,6 +58,40 @@ func TestAPartitionOfALargeBatchIsOneParquetFile(t *testing.T) {
 	dir := t.TempDir()
 	start(t, filepath.Join(dir, "%{.missing}"), parquetConfig()).commit(0, maxPartitionedRecords+1)
 	wantParquet(t, filepath.Join(dir, "*"), lines(0, maxPartitionedRecords+1))
+}
+
+func TestABatchThatSpillsIsStillOneFileForEachPartition(t *testing.T) {
+	for name, temporary := range map[string]string{"spilled": t.TempDir(), "no temporary folder": filepath.Join(t.TempDir(), "missing")} {
+		t.Run(name, func(t *testing.T) {
+			dir, want := t.TempDir(), map[int]string{}
+			t.Setenv("TMPDIR", temporary)
+			p := start(t, filepath.Join(dir, "%{.p}"), parquetConfig())
+			const count, unfit = 120, 7
+			for delivery := 1; delivery <= 2; delivery++ {
+				settled := make(sinktest.Receipt, count)
+				for n := range count {
+					item, value := sinktest.Item("q", strconv.Itoa(n), delivery), strconv.Itoa(n)
+					if n == unfit {
+						value = "[]"
+					}
+					fields := fmt.Sprintf(`"p":%d,"n":%s,"text":%q`, n/2%2, value, strings.Repeat(fmt.Sprintf("%04d", n), 25_000))
+					item.Document, item.Receipt = bytes.Replace(item.Document, []byte(`"n":1`), []byte(fields), 1), settled
+					must(t, p.layer.Write(t.Context(), []capture.Item{item}))
+					if delivery == 1 && n != unfit {
+						want[n/2%2] += string(item.Document) + "\n"
+					}
+				}
+				p.layer.Flush()
+				for range count {
+					<-settled
+				}
+			}
+			if stored, skipped := p.layer.Stored(), p.layer.DuplicatesSkipped(); stored != count-1 || skipped != count-1 {
+				t.Errorf("%d documents were stored, and %d skipped", stored, skipped)
+			}
+			wantParquet(t, filepath.Join(dir, "*"), want[0], want[1])
+		})
+	}
 }
 
 func TestAStartRemovesOnlyAbandonedParquetFiles(t *testing.T) {

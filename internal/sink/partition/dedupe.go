@@ -92,9 +92,9 @@ func (d *Deduper) Close() {
 
 // Unstored returns the records that the partition does not have, in order, and calls Skip on the others.
 func (d *Deduper) Unstored(ctx context.Context, partition string, records []*sink.Record) ([]*sink.Record, error) {
-	candidates := d.candidatesAmong(records)
-	if len(candidates) == 0 {
-		return records, nil
+	candidates, err := d.candidatesAmong(records)
+	if err != nil || len(candidates) == 0 {
+		return records, err
 	}
 	if err := d.searching.Acquire(ctx, 1); err != nil {
 		return nil, err
@@ -113,16 +113,24 @@ func (d *Deduper) Unstored(ctx context.Context, partition string, records []*sin
 	return slices.DeleteFunc(slices.Clone(records), (*sink.Record).Skipped), nil
 }
 
-func (d *Deduper) candidatesAmong(records []*sink.Record) (candidates []*candidate) {
+func (d *Deduper) candidatesAmong(records []*sink.Record) (candidates []*candidate, err error) {
 	if d.off.Load() {
-		return nil
+		return nil, nil
 	}
+	var doubtful []*sink.Record
 	for _, r := range records {
-		if since, possible := r.MayBeStoredSince(); possible {
+		if _, possible := r.MayBeStoredSince(); possible {
+			doubtful = append(doubtful, r)
+		}
+	}
+	err = sink.WithDocuments(doubtful, func(run []*sink.Record) error {
+		for _, r := range run {
 			if wanted, ok := d.Format.fingerprint(r); ok {
+				since, _ := r.MayBeStoredSince()
 				candidates = append(candidates, &candidate{record: r, fingerprint: wanted, since: since.Add(-fingerprint.ClockMargin)})
 			}
 		}
-	}
-	return candidates
+		return nil
+	})
+	return candidates, err
 }

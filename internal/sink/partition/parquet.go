@@ -35,28 +35,31 @@ func HidesDeletes(c config.Sink) bool {
 
 // Rejects is [sink.Traits.Rejects] for Parquet.
 func (l Layout) Rejects(r *sink.Record) bool {
-	return l.hidesDeletes && r.Deleted || l.Parquet.Check(r.Row()) != nil
+	return l.hidesDeletes && r.Deleted ||
+		sink.WithDocuments([]*sink.Record{r}, func([]*sink.Record) error { return l.Parquet.Check(r.Row()) }) != nil
 }
 
 // EncodeParquet returns a chunk as a complete file. It fails the records that do not fit the schema, and returns no bytes if none fits.
 func (l Layout) EncodeParquet(chunk Chunk) ([]byte, error) {
-	records, rows := make([]*sink.Record, 0, len(chunk.Records)), make([]table.Row, 0, len(chunk.Records))
-	for _, r := range chunk.Records {
-		if l.hidesDeletes && r.Deleted { // a replay can bring one without deleteWhen
-			r.Fail(reject.New("the document is a delete, which would look like any other row with keep_document false: %s", ShowDeletes))
-			continue
+	encoder := l.Parquet.NewEncoder()
+	var fingerprints []fingerprint.Sum
+	if err := sink.WithDocuments(chunk.Records, func(run []*sink.Record) error {
+		for _, r := range run {
+			if l.hidesDeletes && r.Deleted { // a replay can bring one without deleteWhen
+				r.Fail(reject.New("the document is a delete, which would look like any other row with keep_document false: %s", ShowDeletes))
+			} else if err := encoder.Add(r.Row()); err != nil {
+				r.Fail(err)
+			} else if l.Dedupe != nil && !l.Parquet.KeepsDocument() {
+				fingerprints = append(fingerprints, fingerprint.OfParquetRow(r.Row()))
+			}
 		}
-		records, rows = append(records, r), append(rows, r.Row())
+		return encoder.Compress()
+	}); err != nil {
+		return nil, err
 	}
-	file, err := l.Parquet.Encode(rows, func(i int, err error) { records[i].Fail(err) })
-	if len(file) == 0 || l.Dedupe == nil || l.Parquet.KeepsDocument() {
+	file, err := encoder.Finish()
+	if err != nil || len(fingerprints) == 0 {
 		return file, err
-	}
-	fingerprints := make([]fingerprint.Sum, 0, len(rows))
-	for i, r := range records {
-		if r.Failure() == nil {
-			fingerprints = append(fingerprints, fingerprint.OfParquetRow(rows[i]))
-		}
 	}
 	return l.Parquet.AddFingerprints(file, fingerprint.Bytes(fingerprints)), nil
 }

@@ -65,17 +65,18 @@ type Chunk struct {
 // unless a FIFO group returns to it from another, and so needs a later one to keep its order.
 //
 // If the first chunks are removed from the batch, the rest split in the same way, so a retry repeats them exactly.
-func (l Layout) split(batch *sink.Batch) []Chunk {
+func (l Layout) split(batch *sink.Batch) ([]Chunk, error) {
 	if l.Template.Constant() && !l.Raw {
-		return []Chunk{{Key: Key{Path: l.Template.Fixed()}, Batch: batch}}
+		return []Chunk{{Key: Key{Path: l.Template.Fixed()}, Batch: batch}}, nil
+	}
+	keys, err := l.keysOf(batch)
+	if err != nil {
+		return nil, err
 	}
 	var chunks []Chunk
 	chunksOf, latest := map[Key][]int{}, map[sqsmodel.Group]int{} // indexes into chunks
-	for _, r := range batch.Records {
-		key, group := Key{Path: l.Template.Fill(r.Values(batch.Time))}, sqsmodel.Group{QueueURL: r.QueueURL, ID: r.Group}
-		if l.Raw {
-			key.QueueURL, key.Name = r.QueueURL, r.Name
-		}
+	for position, r := range batch.Records {
+		key, group := keys[position], sqsmodel.Group{QueueURL: r.QueueURL, ID: r.Group}
 		n, _ := slices.BinarySearch(chunksOf[key], latest[group])
 		if n == len(chunksOf[key]) {
 			chunksOf[key] = append(chunksOf[key], len(chunks))
@@ -87,7 +88,29 @@ func (l Layout) split(batch *sink.Batch) []Chunk {
 			latest[group] = i
 		}
 	}
-	return chunks
+	return chunks, nil
+}
+
+// keysOf returns the partition of each record.
+func (l Layout) keysOf(batch *sink.Batch) ([]Key, error) {
+	keys := make([]Key, 0, len(batch.Records))
+	add := func(run []*sink.Record) error {
+		for _, r := range run {
+			key := Key{Path: l.Template.Fill(r.Values(batch.Time))}
+			if l.Raw {
+				key.QueueURL, key.Name = r.QueueURL, r.Name
+			}
+			keys = append(keys, key)
+		}
+		return nil
+	}
+	var err error
+	if l.Template.HasFields() {
+		err = sink.WithDocuments(batch.Records, add)
+	} else {
+		err = add(batch.Records)
+	}
+	return keys, err
 }
 
 func inGroup(r *sink.Record) bool { return r.Group != "" }
@@ -105,7 +128,10 @@ func (l Layout) Store(ctx context.Context, batch *sink.Batch, concurrency int, s
 	if l.Dedupe != nil {
 		batch = afterFirstReceives(batch)
 	}
-	chunks := l.split(batch)
+	chunks, err := l.split(batch)
+	if err != nil {
+		return err
+	}
 	settled := make([]bool, len(chunks))
 	var anyStored atomic.Bool
 	calls, running := errgroup.WithContext(ctx)
@@ -127,7 +153,7 @@ func (l Layout) Store(ctx context.Context, batch *sink.Batch, concurrency int, s
 			return nil
 		})
 	}
-	err := calls.Wait()
+	err = calls.Wait()
 	if err == nil || !anyStored.Load() {
 		return err
 	}

@@ -71,7 +71,7 @@ func (d *destination) Traits() sink.Traits {
 	traits := sink.Traits{Kind: "s3", Target: d.name, FlushBytes: 8 << 20, FlushAge: 5 * time.Second, Writers: 2, Fanout: uploadsPerWriter, UncheckedWrites: true, Forwards: d.layout.Raw}
 	if d.layout.Parquet != nil {
 		traits.FlushBytes, traits.FlushAge = partition.ParquetFlushBytes, partition.ParquetFlushAge
-		traits.Rejects = d.layout.Rejects
+		traits.Rejects, traits.Spills = d.layout.Rejects, true
 	}
 	return traits
 }
