@@ -1,6 +1,10 @@
 package document
 
-import "bytes"
+import (
+	"bytes"
+	"encoding/binary"
+	"math/bits"
+)
 
 const (
 	// maxDepth is the deepest nesting that Flow always accepts, the root being 1.
@@ -131,8 +135,25 @@ func (c *compactor) startItem(i int) int {
 	if c.closer() == ']' {
 		return i
 	}
+	return c.scanKey(i)
+}
+
+// scanKey scans up to the value of a member.
+func (c *compactor) scanKey(i int) int {
 	if c.peek(i) != '"' {
 		return invalid
+	}
+	if c.depth == 1 {
+		c.depthLimit = maxDepth
+	}
+	// Most keys are plain and fit in a word, which is then their digest. One that may be _meta takes the long way.
+	if src := c.src; i+len(`"":`)+wordSize <= len(src) && src[i+1] != metaKey[0] {
+		word := binary.LittleEndian.Uint64(src[i+1 : i+1+wordSize])
+		length := uint(bits.TrailingZeros64(stopsIn(word))) / 8
+		if end := i + len(`""`) + int(length); src[end-1] == '"' && src[end] == ':' {
+			c.keys.add(word&(1<<(8*length)-1), i, end, c.outputPosition(i))
+			return c.skipSpace(end + 1)
+		}
 	}
 	at := c.outputPosition(i)
 	end, verbatim := c.scanString(i)
@@ -141,13 +162,10 @@ func (c *compactor) startItem(i int) int {
 		return invalid
 	}
 	name := c.keys.name(c.src[i:end], verbatim)
-	c.keys.add(name, i, end, at)
-	if c.depth == 1 {
-		c.depthLimit = maxDepth
-		if string(name) == metaKey {
-			c.depthLimit-- // its value will move one level down
-			c.metaIndex, c.metaValueAt = len(c.keys.members)-1, c.outputPosition(colon+1)
-		}
+	c.keys.add(c.keys.digest(name), i, end, at)
+	if c.depth == 1 && string(name) == metaKey {
+		c.depthLimit-- // its value will move one level down
+		c.metaIndex, c.metaValueAt = len(c.keys.members)-1, c.outputPosition(colon+1)
 	}
 	return c.skipSpace(colon + 1)
 }

@@ -10,9 +10,12 @@ import (
 // maxScratch is how many elements a scratch slice may keep from one body to the next.
 const maxScratch = 4096
 
+// fewMembers is the most members that are compared in pairs, which is quicker for so few than a table.
+const fewMembers = 8
+
 // A member is a key of an object, with its value.
 type member struct {
-	hash             uint64 // of the key's value, however it is spelt
+	digest           uint64 // of the key's value, however it is spelt
 	keyStart, keyEnd int    // in the input, with its quotes
 	at               int    // where the member starts in the output
 }
@@ -35,10 +38,36 @@ func (s *keySet) name(key []byte, verbatim bool) []byte {
 	return s.unquoted
 }
 
+// digest returns a name itself if it fits in a word, as most do, and otherwise its hash.
+func (s *keySet) digest(name []byte) uint64 {
+	if len(name) > wordSize {
+		return maphash.Bytes(s.seed, name)
+	}
+	var word uint64
+	for i, b := range name {
+		word |= uint64(b) << (8 * i)
+	}
+	return word
+}
+
 // add adds a member to the innermost object.
-func (s *keySet) add(name []byte, keyStart, keyEnd, at int) {
-	hash := maphash.Bytes(s.seed, name)
-	s.members = append(s.members, member{hash, keyStart, keyEnd, at})
+func (s *keySet) add(digest uint64, keyStart, keyEnd, at int) {
+	s.members = append(s.members, member{digest, keyStart, keyEnd, at})
+}
+
+// mayRepeat reports false if an object is sure to have no key twice.
+func mayRepeat(object []member) bool {
+	if len(object) > fewMembers {
+		return true
+	}
+	for i := range object {
+		for j := range i {
+			if object[i].digest == object[j].digest {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 // eachOverridden calls found with the index of each of an object's members whose
@@ -49,9 +78,9 @@ func (s *keySet) eachOverridden(src []byte, object []member, found func(index in
 	clear(s.slots)
 	slots, mask := s.slots, uint64(size-1)
 	for i := range object {
-		slot := object[i].hash & mask
+		slot := maphash.Comparable(s.seed, object[i].digest) & mask
 		for ; slots[slot] != 0; slot = (slot + 1) & mask {
-			if earlier := int(slots[slot] - 1); object[earlier].hash == object[i].hash && s.sameKey(src, object[earlier], object[i]) {
+			if earlier := int(slots[slot] - 1); object[earlier].digest == object[i].digest && s.sameKey(src, object[earlier], object[i]) {
 				found(earlier)
 				break
 			}

@@ -22,7 +22,7 @@ func (c *compactor) markForRemoval(start, end int) {
 
 // markDuplicates marks all but the last member with each key, in an object that ends at src[end].
 func (c *compactor) markDuplicates(object []member, end int) {
-	if len(object) < 2 {
+	if !mayRepeat(object) {
 		return
 	}
 	c.keys.eachOverridden(c.src, object, func(i int) {

@@ -12,6 +12,9 @@ const (
 	wordSize = 8
 	lowBits  = 0x0101010101010101
 	highBits = 0x8080808080808080
+
+	// Multiplying a word's high bits by gatherMarks collects them in its top byte.
+	gatherMarks = 0x0002040810204081
 )
 
 // unescape copies a JSON string from src, which starts after its opening quote,
@@ -45,24 +48,21 @@ func unescape(dst, src []byte) (written, read int) {
 func unescapeWords(dst, src []byte, written, read int) (int, int) {
 	var carried uint64 // marks the first byte, if the previous word ended in a backslash
 	for ; read+wordSize <= len(src); read += wordSize {
-		word := binary.LittleEndian.Uint64(src[read:])
+		word := binary.LittleEndian.Uint64(src[read : read+wordSize : read+wordSize])
+		out := dst[written : written+wordSize : written+wordSize]
 		quotes, slashes := marksOf('"', word), marksOf('\\', word)
 		if quotes != slashes<<8|carried {
 			if carried != 0 {
 				break
 			}
-			binary.LittleEndian.PutUint64(dst[written:], word)
+			binary.LittleEndian.PutUint64(out, word)
 			plain := bits.TrailingZeros64(quotes|slashes) / 8
 			return written + plain, read + plain
 		}
 		carried = slashes >> 56
-		kept := wordSize - bits.OnesCount64(slashes)
-		// Two removals are enough for most words, and cost less than a mispredicted branch.
-		for word, slashes = removeFirst(removeFirst(word, slashes)); slashes != 0; {
-			word, slashes = removeFirst(word, slashes)
-		}
-		binary.LittleEndian.PutUint64(dst[written:], word)
-		written += kept
+		r := &removals[slashes*gatherMarks>>56]
+		binary.LittleEndian.PutUint64(out, word&r.from[0]|word>>8&r.from[1]|word>>16&r.from[2]|word>>24&r.from[3]|word>>32&r.from[4])
+		written += r.kept
 	}
 	if carried != 0 {
 		read-- // back to the backslash, which was not written
@@ -70,17 +70,32 @@ func unescapeWords(dst, src []byte, written, read int) (int, int) {
 	return written, read
 }
 
+// A removal takes up to four bytes out of a word, without a branch.
+type removal struct {
+	from [wordSize/2 + 1]uint64 // from[n] masks the bytes of the result that move n places
+	kept int
+}
+
+// removals are indexed by the bytes to remove, a bit for each. No two of those are neighbours, since a quote follows each.
+var removals = func() (table [1 << wordSize]removal) {
+	for removed := range table {
+		if removed&(removed>>1) != 0 {
+			continue
+		}
+		for r, i := &table[removed], 0; i < wordSize; i++ {
+			if removed>>i&1 == 0 {
+				r.from[i-r.kept] |= 0xff << (8 * r.kept)
+				r.kept++
+			}
+		}
+	}
+	return table
+}()
+
 // marksOf sets the high bit of each byte of a word that equals c.
 func marksOf(c byte, word uint64) uint64 {
 	difference := word ^ lowBits*uint64(c)
 	return ^(difference&^highBits + ^uint64(highBits) | difference) & highBits
-}
-
-// removeFirst removes the first marked byte of a word, if there is one, and its mark.
-func removeFirst(word, marks uint64) (_, _ uint64) {
-	first := marks & -marks
-	before := first>>7 - 1
-	return word&before | word>>8&^before, (marks ^ first) >> 8
 }
 
 // decodeEscape decodes the escape that src starts with. length is 0 if it is malformed.
