@@ -2,6 +2,7 @@ package flow
 
 import (
 	"context"
+	"slices"
 	"sync"
 	"time"
 
@@ -15,6 +16,12 @@ const (
 	// pendingLimit is how full the pending buffer gets before callers wait. The
 	// last caller to be let in may overshoot it, so no batch is too large.
 	pendingLimit = 1 << 20
+
+	// overtakingLimit is how many bytes of each send may be ones that did not wait their turn.
+	overtakingLimit = pendingLimit / 4
+
+	// frameOverhead is at least what a frame adds to a document, or a send to its frames.
+	frameOverhead = 64
 
 	// Every trimInterval, buffers that have grown past keptCapacity are freed.
 	keptCapacity = 2 * pendingLimit
@@ -49,14 +56,16 @@ type writer struct {
 	refuse, stop     context.CancelFunc
 	finished         chan struct{} // nothing more will be sent
 
-	mu      sync.Mutex
-	pending frameBatch
-	err     error
+	mu        sync.Mutex
+	pending   frameBatch
+	waiting   map[int]int // how many callers are at the gate, by binding
+	overtaken int         // bytes that passed them since the last send began
+	err       error
 }
 
 // newWriter starts a writer, which runs until it is drained or stopped, or a send fails.
 func newWriter(frame frameFunc, send sendFunc) *writer {
-	w := &writer{frame: frame, send: send, filled: sink.NewSignal(), finished: make(chan struct{})}
+	w := &writer{frame: frame, send: send, filled: sink.NewSignal(), finished: make(chan struct{}), waiting: map[int]int{}}
 	w.stopped, w.stop = context.WithCancel(context.Background())
 	w.closing, w.refuse = context.WithCancel(w.stopped)
 	w.gate = sink.NewGate(w.closing.Done())
@@ -80,21 +89,60 @@ func (w *writer) logWrites(log logrus.FieldLogger) {
 
 // Write takes all of the items or none, waiting while the pending buffer is full.
 func (w *writer) Write(ctx context.Context, items []capture.Item) error {
-	return w.gate.Enter(ctx, func() bool { return w.tryAppend(items) })
+	if len(items) == 0 {
+		return nil
+	}
+	binding, size := items[0].Binding, frameOverhead
+	for i := range items {
+		size += len(items[i].Document) + frameOverhead
+	}
+	if w.overtakeOrWait(binding, items, size) {
+		return nil
+	}
+	defer w.stopWaiting(binding)
+	return w.gate.Enter(ctx, func() bool { return w.tryAppend(items, size) })
 }
 
-func (w *writer) tryAppend(items []capture.Item) bool {
+// overtakeOrWait takes a small write at once if only other bindings are waiting, so that a quiet
+// queue is not held up by another's backlog. Otherwise it counts the caller as waiting.
+func (w *writer) overtakeOrWait(binding int, items []capture.Item, size int) (taken bool) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if len(w.waiting) > 0 && w.waiting[binding] == 0 && w.overtaken+size <= overtakingLimit && w.closing.Err() == nil {
+		w.overtaken += size
+		w.add(items, size)
+		return true
+	}
+	w.waiting[binding]++
+	return false
+}
+
+func (w *writer) stopWaiting(binding int) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if w.waiting[binding]--; w.waiting[binding] == 0 {
+		delete(w.waiting, binding)
+	}
+}
+
+func (w *writer) tryAppend(items []capture.Item, size int) bool {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	if len(w.pending.Frames) >= pendingLimit || w.closing.Err() != nil {
 		return false
 	}
+	w.add(items, size)
+	return true
+}
+
+// add frames items, which take at most size bytes. The caller holds the mutex.
+func (w *writer) add(items []capture.Item, size int) {
+	w.pending.Frames = slices.Grow(w.pending.Frames, size)
 	for i := range items {
 		w.pending.Frames = w.frame(w.pending.Frames, &items[i])
 		w.pending.Receipts = append(w.pending.Receipts, items[i].Receipt)
 	}
 	w.filled.Notify()
-	return true
 }
 
 // Flush does nothing, since a writer never holds a batch open.
@@ -140,7 +188,7 @@ func (w *writer) run() {
 		}
 
 		w.mu.Lock()
-		batch, w.pending = w.pending, batch
+		batch, w.pending, w.overtaken = w.pending, batch, 0
 		w.mu.Unlock()
 		w.gate.MadeRoom()
 

@@ -100,6 +100,28 @@ func TestBlockedWritersGoInOrderOfArrival(t *testing.T) {
 	})
 }
 
+func TestQuietBindingsOvertakeABacklogWithinALimit(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		w := newGatedWriter(t)
+		w.fill()
+		w.start(t.Context(), "backlog")
+		half := strings.Repeat("q", overtakingLimit/2)
+		for _, document := range []string{"a" + half, "b" + half, "c"} {
+			items := new(sinktest.Tally).Items(document)
+			items[0].Binding = 1
+			go func() {
+				if err := w.Write(t.Context(), items); err != nil {
+					t.Error(err)
+				}
+			}()
+			synctest.Wait()
+		}
+		w.expect("first")
+		w.expect(oversized + "a" + half)
+		w.expect("backlog" + "b" + half + "c")
+	})
+}
+
 func TestCancelledWriteTakesNothing(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		w := newGatedWriter(t)
