@@ -20,18 +20,31 @@ type workspace struct {
 	checkpoints [sqswire.MaxBatch]dsm.Checkpoint
 }
 
-// workspaces are pooled by the size of their buffer, in powers of two, so that a
-// small response never holds much more memory than it reserved.
-type workspaces [64]sync.Pool
+// classesPerDoubling is how many sizes of buffer there are from one power of two to the next.
+const classesPerDoubling = 4
+
+// workspaces are pooled by the size of their buffer, so that a response never holds much more memory than it reserved.
+type workspaces [64 * classesPerDoubling]sync.Pool
 
 func (w *workspaces) get(size int64) *workspace {
-	class := bits.Len64(uint64(max(size, 0) + bytes.MinRead))
-	if work, ok := w[class].Get().(*workspace); ok {
-		return work
+	class := classWithin(int(max(size, 0))+bytes.MinRead-1) + 1
+	// A larger one will do, or responses of mixed sizes would fill every class.
+	for larger := range classesPerDoubling {
+		if work, ok := w[class+larger].Get().(*workspace); ok {
+			return work
+		}
 	}
-	return &workspace{buffer: make([]byte, 0, 1<<class)}
+	return &workspace{buffer: make([]byte, 0, sizeOfClass(class))}
 }
 
-func (w *workspaces) put(work *workspace) {
-	w[bits.Len(uint(cap(work.buffer)))-1].Put(work)
+func (w *workspaces) put(work *workspace) { w[classWithin(cap(work.buffer))].Put(work) }
+
+func sizeOfClass(class int) int {
+	return (classesPerDoubling + class%classesPerDoubling) << (class / classesPerDoubling)
+}
+
+// classWithin returns the largest class whose size is at most this one.
+func classWithin(size int) int {
+	doublings := bits.Len(uint(size/classesPerDoubling)) - 1
+	return doublings*classesPerDoubling + size>>doublings - classesPerDoubling
 }

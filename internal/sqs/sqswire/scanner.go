@@ -27,7 +27,10 @@ type scanner struct {
 
 func (s *scanner) reset(src []byte) {
 	// No string grows when unescaped, and unescape writes up to a word ahead.
-	*s = scanner{src: src, texts: slices.Grow(s.texts[:0], len(src)+wordSize)}
+	if needed := len(src) + wordSize; cap(s.texts) < needed {
+		s.texts = make([]byte, 0, max(needed, cap(src))) // enough for whatever else is read into src
+	}
+	*s = scanner{src: src, texts: s.texts[:0]}
 }
 
 func (s *scanner) fail(err error) {
