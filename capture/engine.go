@@ -51,6 +51,9 @@ type Options struct {
 	Watched bool
 	// Limits, if set, replace those that suit the memory and open files of the process.
 	Limits *capacity.Limits
+	// VectorMD5 checks large bodies with vector instructions. Leave it unset in a testing/synctest
+	// bubble, since the library that does so shares channels across the whole process.
+	VectorMD5 bool
 
 	// Log receives warnings about errors that are being retried. Nil logs nothing.
 	Log logrus.FieldLogger
@@ -67,8 +70,9 @@ type Engine struct {
 	log       *engineLog
 	quota     *quota
 	undeleted undeleted
-	failures  chan error    // holds the first
-	drained   chan struct{} // closed when a drain has no queue left to poll
+	vector    *sqswire.VectorMD5 // nil unless the options ask for it
+	failures  chan error         // holds the first
+	drained   chan struct{}      // closed when a drain has no queue left to poll
 
 	pending []pendingQueues
 	limits  capacity.Limits // Run sets them before it starts any queue
@@ -165,6 +169,10 @@ func (e *Engine) Run(ctx context.Context) (err error) {
 		return errors.Join(err, e.sink.Close(ctx))
 	}
 	e.limits = *cmp.Or(e.options.Limits, new(capacity.Default()))
+	if e.options.VectorMD5 {
+		e.vector = new(sqswire.VectorMD5)
+		defer e.vector.Close()
+	}
 
 	t := newTasks(ctx)
 	defer t.cancel()

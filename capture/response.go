@@ -56,7 +56,7 @@ func (p *poller) read(response *sqswire.Response, window visibilityWindow) (*bat
 	b := &batch{window: window, work: work}
 	body, err := response.Read(work.buffer)
 	if err == nil {
-		work.buffer = body
+		work.buffer, work.decoder.Vector = body, p.engine.vector
 		b.deliveries, err = work.decoder.Decode(body)
 	}
 	if err != nil {

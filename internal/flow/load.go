@@ -59,5 +59,5 @@ func (c *captureSpec) load(log logrus.FieldLogger) (*sqs.Client, capture.Options
 	payloads := connect.Account{Config: aws, Endpoint: endpoint.Advanced.Endpoint}.Payloads()
 	// An expression that fails on every document must fail the task, where the user sees it.
 	runner, err := stage.NewRunner(stage.Options{S3: payloads, MaskKey: endpoint.MaskKey, RejectionLimit: reject.DefaultLimit, Log: log})
-	return connect.SQS(aws), capture.Options{Bindings: bindings, Runner: runner, Log: log, Streams: dsm.New(streams)}, err
+	return connect.SQS(aws), capture.Options{Bindings: bindings, Runner: runner, Log: log, Streams: dsm.New(streams), VectorMD5: true}, err
 }

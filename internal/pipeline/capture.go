@@ -90,6 +90,7 @@ func (p *Pipeline) Build(ctx context.Context, options CaptureOptions) (*Capture,
 		Bindings: started.ready, Pending: started.pending, ClientFor: p.clients.queues,
 		Runner: runner, IsolateQueues: len(configured) > 1 || slices.ContainsFunc(configured, isPrefix),
 		Drain: options.Drain, MaxMessages: options.MaxMessages, Watched: options.Watched, Streams: streams, Log: p.options.Log,
+		VectorMD5: true,
 	})
 	c := &Capture{sinks: opened, prefixes: started.watchers, timeout: options.Timeout, stopping: make(chan struct{})}
 	c.Status = status.Run{

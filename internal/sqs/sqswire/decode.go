@@ -1,10 +1,7 @@
 package sqswire
 
 import (
-	"bytes"
-	"crypto/md5" //nolint:gosec // SQS's checksum, not a defence.
 	"encoding/base64"
-	"encoding/hex"
 	"errors"
 	"slices"
 	"strconv"
@@ -23,8 +20,11 @@ type Delivery struct {
 
 // A Decoder decodes the answers to receives, reusing its memory. The zero value is ready.
 type Decoder struct {
+	Vector *VectorMD5 // if set, checks large bodies
+
 	scanner
 	deliveries []Delivery
+	checksums  [MaxBatch][]byte // by position
 }
 
 // Decode returns the messages of a response. Their strings may be kept, but their
@@ -45,6 +45,13 @@ func (d *Decoder) Decode(response []byte) ([]Delivery, error) {
 	if err := d.finish(); err != nil {
 		return nil, err
 	}
+	checks := make([]check, 0, MaxBatch)
+	for i := range d.deliveries {
+		if len(d.checksums[i]) > 0 {
+			checks = append(checks, check{&d.deliveries[i], d.checksums[i]})
+		}
+	}
+	verify(checks, d.Vector)
 	return d.deliveries, nil
 }
 
@@ -80,14 +87,7 @@ func (d *Decoder) message() {
 	if m.ID == "" || m.Handle == "" || m.Body == nil {
 		d.fail(errors.New("a message lacks its id, receipt handle or body"))
 	}
-	m.Corrupt = len(checksum) > 0 && !matches(m.Body, checksum)
-}
-
-func matches(body, checksum []byte) bool {
-	sum := md5.Sum(body) //nolint:gosec // SQS's checksum, not a defence.
-	var text [2 * md5.Size]byte
-	hex.Encode(text[:], sum[:])
-	return bytes.EqualFold(text[:], checksum)
+	d.checksums[len(d.deliveries)-1] = checksum
 }
 
 func (d *Decoder) systemAttributes(m *document.Message) {
