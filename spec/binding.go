@@ -33,12 +33,12 @@ type Binding struct {
 	// RoutingKeys, if there are any, are topic patterns of which a message's routingKey attribute must match one.
 	RoutingKeys []string `json:"routingKeys,omitempty" jsonschema:"title=Routing Keys,maxItems=100" jsonschema_description:"Capture only messages whose routingKey attribute matches one of these patterns, or that have none. Words are separated by dots; * stands for one word and # for any number." jsonschema_extras:"order=1"`
 	// OnMismatch is what becomes of the other messages. Empty means [MismatchLeave].
-	OnMismatch OnMismatch `json:"onMismatch,omitempty" jsonschema:"title=On Mismatch,enum=leave,enum=delete" jsonschema_description:"What becomes of a message that matches no routing key: leave it for another consumer, which is the default, or delete it uncaptured." jsonschema_extras:"order=2"`
+	OnMismatch OnMismatch `json:"onMismatch,omitempty" jsonschema:"title=On Mismatch,enum=leave,enum=delete" jsonschema_description:"Whether a message that matches no routing key is left for another consumer (the default), or deleted uncaptured." jsonschema_extras:"order=2"`
 
 	// Unwrap lists the wrappers to take off a body.
 	Unwrap []Wrapper `json:"unwrap,omitempty" jsonschema:"title=Unwrap,enum=sns,enum=s3,enum=s3-event" jsonschema_description:"Capture what is inside an SNS envelope (sns), behind an Extended Client's pointer (s3), or in the objects that an S3 event notification announces (s3-event)." jsonschema_extras:"order=3"`
 	// PayloadBuckets are the only buckets in which a pointer or a notification is followed.
-	PayloadBuckets []string `json:"payloadBuckets,omitempty" jsonschema:"title=Payload Buckets" jsonschema_description:"The only S3 buckets that a pointer or an event notification may be followed into. Required to unwrap s3 or s3-event, and with objects." jsonschema_extras:"order=4"`
+	PayloadBuckets []string `json:"payloadBuckets,omitempty" jsonschema:"title=Payload Buckets" jsonschema_description:"The only buckets that may be read. Required to unwrap s3 or s3-event, and with objects." jsonschema_extras:"order=4"`
 
 	// Objects is a jq expression that gives {bucket, key} for each object that a message announces.
 	Objects string `json:"objects,omitempty" jsonschema:"title=Objects" jsonschema_description:"A jq expression, such as {bucket, key: .files[]?.path}, that gives each S3 object that a message announces. A message for which it gives nothing is an ordinary body." jsonschema_extras:"order=5,multiline=true"`
@@ -48,13 +48,13 @@ type Binding struct {
 	// Encoding names the character set of a payload's text, such as windows-1252. It is never guessed.
 	Encoding string `json:"encoding,omitempty" jsonschema:"title=Encoding,example=windows-1252" jsonschema_description:"The character set of your text. The default is UTF-8, or UTF-16 with a byte order mark." jsonschema_extras:"order=7"`
 	// Split cuts a payload into documents. It is a format, or the path of an array.
-	Split string `json:"split,omitempty" jsonschema:"title=Split" jsonschema_description:"Make a document of each record in a format (auto, json, lines, csv, parquet, alb, elb, nlb, s3-access, vpc-flow or cloudfront), or of each element of the array at a path such as .Records or .orders[].items. The default is auto for objects, and otherwise no splitting." jsonschema_extras:"order=8"`
+	Split string `json:"split,omitempty" jsonschema:"title=Split" jsonschema_description:"Make a document of each record in a format (auto, json, lines, csv, parquet, alb, elb, nlb, s3-access, vpc-flow or cloudfront), or of each element at a path such as .orders[].items. The default is auto for objects, and otherwise no splitting." jsonschema_extras:"order=8"`
 	// RecordStart is a regular expression that matches the first line of each record of text.
-	RecordStart string `json:"recordStart,omitempty" jsonschema:"title=Record Start" jsonschema_description:"A regular expression, such as ^[0-9]{4}-. Each run of lines that begins with a match is one document, as a log event with its stack trace." jsonschema_extras:"order=9"`
+	RecordStart string `json:"recordStart,omitempty" jsonschema:"title=Record Start" jsonschema_description:"A regular expression, such as ^[0-9]{4}-. Each run of lines that begins with a match is one document." jsonschema_extras:"order=9"`
 	// CSV settles what a file's content leaves ambiguous.
 	CSV CSV `json:"csv,omitzero" jsonschema:"title=CSV" jsonschema_description:"How to read CSV whose content does not say." jsonschema_extras:"order=10"`
 	// Mask hides fields before any other stage, sink, dead letter or log can see them.
-	Mask Mask `json:"mask,omitempty" jsonschema:"title=Mask" jsonschema_description:"The fields to hide, each with drop or hash. A name matches at any depth and in any spelling, such as card_number or cardNumber, and also matches an attribute. To hash, set maskKey." jsonschema_extras:"order=11"`
+	Mask Mask `json:"mask,omitempty" jsonschema:"title=Mask" jsonschema_description:"The fields to hide, each with drop or hash. A name matches attributes too, and fields at any depth, as card_number or cardNumber. To hash, set maskKey." jsonschema_extras:"order=11"`
 	// Filter is a jq expression that drops a document by giving false or null.
 	Filter string `json:"filter,omitempty" jsonschema:"title=Filter" jsonschema_description:"A jq expression, such as .readOnly != true. A document is kept if any result is neither false nor null." jsonschema_extras:"order=12,multiline=true"`
 	// Transform is a jq expression that gives the object to store, or nothing to drop the document.
@@ -62,7 +62,7 @@ type Binding struct {
 	// Key is a jq expression that gives a document's ID, which is stored as _meta.key.
 	Key string `json:"key,omitempty" jsonschema:"title=Key" jsonschema_description:"A jq expression, such as .eventID, that gives a string or a number to identify the document. It is stored at /_meta/key." jsonschema_extras:"order=14"`
 	// Time is a jq expression that gives a document's time, which is stored as _meta.time.
-	Time string `json:"time,omitempty" jsonschema:"title=Time" jsonschema_description:"A jq expression, such as .eventTime, that gives a time such as 2027-01-31T09:30:00Z, a date, or a number of seconds or smaller units since 1970. It is stored in UTC at /_meta/time." jsonschema_extras:"order=15"`
+	Time string `json:"time,omitempty" jsonschema:"title=Time" jsonschema_description:"A jq expression, such as .eventTime, that gives a time, a date or a Unix timestamp. It is stored in UTC at /_meta/time." jsonschema_extras:"order=15"`
 	// Version is a jq expression that orders the changes to one key. It is stored as _meta.version.
 	Version string `json:"version,omitempty" jsonschema:"title=Version" jsonschema_description:"A jq expression, such as .source.lsn, that gives a number or a string of digits. Of two documents with one key, the higher version wins. It is stored at /_meta/version." jsonschema_extras:"order=16"`
 	// DeleteWhen is a jq expression that marks a document as the deletion of its key.

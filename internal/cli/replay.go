@@ -70,7 +70,7 @@ A file that cannot be read is named and skipped, and the exit status is then 1.`
 	flags.Var(&f.filter, "filter", "replay only the documents for which this jq `EXPRESSION` is true")
 	flags.Var(&f.transform, "transform", "replace each document with the result of this jq `EXPRESSION`")
 	flags.StringArrayVar(&f.queues, "queue", nil, "replay only the messages of the queue with this `NAME`, in which * is any text;\nrepeat it for more")
-	flags.Var(&f.stages, "stages", "`run` or skip the stages of the --config file's bindings, for documents")
+	flags.Var(&f.stages, "stages", "the `ACTION` for the stages of the --config file's bindings, for documents: run or skip")
 	flags.IntVar(&f.rate, "rate", 0, "write at most `N` documents a second to each sink")
 	flags.BoolVar(&f.dryRun, "dry-run", false, "count what would be replayed, and write nothing")
 

@@ -14,7 +14,7 @@ import (
 // A Spec declares one column. In a configuration file, its type alone may stand for it.
 type Spec struct {
 	Type string `json:"type"           jsonschema:"title=Type,example=string" jsonschema_description:"One of string, integer, double, decimal(P,S), boolean, date, timestamp, json and list<TYPE>."`
-	From string `json:"from,omitempty" jsonschema:"title=Source Field,example=.address.country" jsonschema_description:"The path of the value in your document. The default is the field with the column's name, or else one such as orderId for order_id."`
+	From string `json:"from,omitempty" jsonschema:"title=Source Field,example=.address.country" jsonschema_description:"The path of the value in your document. The default is the field with the column's name, as order_id or orderId."`
 }
 
 // A Type is the type of a column's values.

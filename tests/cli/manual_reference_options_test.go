@@ -20,6 +20,8 @@ var optionFlags = map[string]string{
 	"bindings.routingKeys":    "routing-key",
 	"bindings.onMismatch":     "on-mismatch",
 	"bindings.payloadBuckets": "payload-bucket",
+	"bindings.recordStart":    "record-start",
+	"bindings.deleteWhen":     "delete-when",
 	"advanced.endpoint":       "endpoint",
 	"sinks":                   "sink",
 	"sink.url":                "sink",
@@ -47,7 +49,7 @@ func TestTheReferenceOfOptionsIsCurrent(t *testing.T) {
 	p := &optionsPage{t: t, help: helpOf(t, "capture")}
 	p.WriteString("# Options\n\nThese are the fields of a [configuration file](configuration.md). Each is a string unless it says otherwise, " +
 		"and is shown with any\nflag that sets it.\n\n## Top level\n\n")
-	p.list("", &root, all)
+	p.list("", &root, everyOption)
 	for name, field := range root.Properties.FromOldest() {
 		switch object := objectOf(field); {
 		case name == "sinks": // each is a sink
@@ -59,17 +61,17 @@ func TestTheReferenceOfOptionsIsCurrent(t *testing.T) {
 			fmt.Fprintf(p, "\n## %s\n", name)
 			for _, choice := range field.OneOf {
 				fmt.Fprintf(p, "\n### %s\n\n", choice.Title)
-				p.list(name, choice, all)
+				p.list(name, choice, everyOption)
 			}
 		case object != nil:
 			fmt.Fprintf(p, "\n## %s\n\n", name)
-			p.list(name, object, all)
+			p.list(name, object, everyOption)
 		}
 	}
 	wantCurrent(t, "options.md", p.String())
 }
 
-func all(string) bool { return true }
+func everyOption(string) bool { return true }
 
 // describeSink puts together the options that the same sinks accept.
 func (p *optionsPage) describeSink(sink *jsonschema.Schema) {
@@ -85,7 +87,7 @@ func (p *optionsPage) describeSink(sink *jsonschema.Schema) {
 		p.list("sink", sink, func(name string) bool { return sinksThatAccept(name) == sinks })
 	}
 	p.WriteString("\n### columns\n\nEach column is a [type](tables.md#columns), or has these fields.\n\n")
-	p.list("sink.columns", sink.Properties.Value("columns").AdditionalProperties, all)
+	p.list("sink.columns", sink.Properties.Value("columns").AdditionalProperties, everyOption)
 }
 
 // describeDLQ only names the options that a sink has too.
