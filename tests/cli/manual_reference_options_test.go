@@ -58,13 +58,13 @@ func TestTheReferenceOfOptionsIsCurrent(t *testing.T) {
 		case name == "dlq":
 			p.describeDLQ(object, sink)
 		case field.OneOf != nil:
-			fmt.Fprintf(p, "\n## %s\n", name)
+			fmt.Fprintf(&p.Builder, "\n## %s\n", name)
 			for _, choice := range field.OneOf {
-				fmt.Fprintf(p, "\n### %s\n\n", choice.Title)
+				fmt.Fprintf(&p.Builder, "\n### %s\n\n", choice.Title)
 				p.list(name, choice, everyOption)
 			}
 		case object != nil:
-			fmt.Fprintf(p, "\n## %s\n\n", name)
+			fmt.Fprintf(&p.Builder, "\n## %s\n\n", name)
 			p.list(name, object, everyOption)
 		}
 	}
@@ -83,7 +83,7 @@ func (p *optionsPage) describeSink(sink *jsonschema.Schema) {
 		}
 	}
 	for _, sinks := range groups {
-		fmt.Fprintf(p, "\nFor %s:\n\n", sinks)
+		fmt.Fprintf(&p.Builder, "\nFor %s:\n\n", sinks)
 		p.list("sink", sink, func(name string) bool { return sinksThatAccept(name) == sinks })
 	}
 	p.WriteString("\n### columns\n\nEach column is a [type](tables.md#columns), or has these fields.\n\n")
@@ -101,7 +101,7 @@ func (p *optionsPage) describeDLQ(dlq, sink *jsonschema.Schema) {
 		shared = append(shared, "`"+name+"`")
 		return false
 	})
-	fmt.Fprintf(p, "\nThese are as for an S3 sink: %s.\n", strings.Join(shared, ", "))
+	fmt.Fprintf(&p.Builder, "\nThese are as for an S3 sink: %s.\n", strings.Join(shared, ", "))
 }
 
 // objectOf returns the schema that has a field's own fields, or nil if it has none.
@@ -130,11 +130,11 @@ func (p *optionsPage) list(path string, object *jsonschema.Schema, include func(
 		if setter := p.flagFor(path, name); setter != "" {
 			notes = append(notes, "`--"+setter+"`")
 		}
-		fmt.Fprintf(p, "- `%s`", name)
+		fmt.Fprintf(&p.Builder, "- `%s`", name)
 		if notes != nil {
-			fmt.Fprintf(p, " (%s)", strings.Join(notes, "; "))
+			fmt.Fprintf(&p.Builder, " (%s)", strings.Join(notes, "; "))
 		}
-		fmt.Fprintf(p, ": %s\n", plainText.Replace(field.Description))
+		fmt.Fprintf(&p.Builder, ": %s\n", plainText.Replace(field.Description))
 	}
 }
 
