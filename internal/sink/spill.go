@@ -9,9 +9,9 @@ import (
 
 const (
 	// spillBytes is how much of its documents a batch that may spill keeps in memory.
-	spillBytes = 2 << 20
+	spillBytes = 1 << 20
 	// runBytes is how much of them is read back at once.
-	runBytes = 4 << 20
+	runBytes = 2 << 20
 )
 
 // A spill is the temporary file that holds the first lines of a batch. It need not be durable, since their messages are
