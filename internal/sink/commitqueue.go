@@ -15,6 +15,11 @@ const (
 	maxStagedRecords = 40_000
 	maxStagedBatches = 1000
 
+	// A backlog is committed at this size already, since each message that waits takes memory. The
+	// interval keeps small messages from making many commits, and a slow commit makes the next one larger.
+	backlogRecords  = 15_000
+	backlogInterval = 500 * time.Millisecond
+
 	// stagingWait is how long a commit waits for batches that are due with it, and are not staged yet.
 	stagingWait = 2 * time.Second
 )
@@ -110,6 +115,9 @@ func (q *commitQueue) due(pending *collector, now time.Time) time.Time {
 	}
 	for _, batch := range pending.batches() {
 		include(batch.commitDue())
+	}
+	if q.records >= backlogRecords {
+		return earliest(due, q.takenAt.Add(backlogInterval))
 	}
 	return due
 }

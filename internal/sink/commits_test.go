@@ -278,7 +278,7 @@ func TestAPermanentFailureToCommitEndsAnAttendedOrUncheckedSink(t *testing.T) {
 }
 
 func TestManyRecordsAreCommittedEarlyAndBoundStaging(t *testing.T) {
-	const batch, perCommit = 10_000, 4
+	const batch, firstCommit, staged = 10_000, 2, 4
 	synctest.Test(t, func(t *testing.T) {
 		d := newTable()
 		d.traits.Writers, d.stageTakes = 1, time.Millisecond
@@ -290,11 +290,27 @@ func TestManyRecordsAreCommittedEarlyAndBoundStaging(t *testing.T) {
 		for layer.Write(ctx, items) == nil {
 			taken++
 		}
-		if want := 2*perCommit + 1; taken != want { // being committed, staged and pending
+		if want := firstCommit + staged + 1; taken != want { // and one is pending
 			t.Errorf("it took %d batches, want %d", taken, want)
 		}
-		if attempts := d.attempted(); len(attempts) == 0 || strings.Count(attempts[0].names, "A") != perCommit*batch {
-			t.Errorf("no commit of %d records began", perCommit*batch)
+		if attempts := d.attempted(); len(attempts) == 0 || strings.Count(attempts[0].names, "A") != firstCommit*batch {
+			t.Errorf("no commit of %d records began", firstCommit*batch)
+		}
+	})
+}
+
+func TestABacklogIsCommittedAtMostTwiceASecondUntilStagingIsFull(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		d := newTable()
+		layer, items := d.start(t, sink.Options{}, ""), d.items(strings.Repeat("A ", 15_000))
+		for _, want := range []int{1, 1, 2, 2} {
+			if err := layer.Write(t.Context(), items); err != nil {
+				t.Fatal(err)
+			}
+			time.Sleep(240 * time.Millisecond)
+			if got := len(d.attempted()); got != want {
+				t.Errorf("%d commits began, want %d", got, want)
+			}
 		}
 	})
 }
