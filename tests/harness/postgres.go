@@ -65,8 +65,9 @@ func (p *Postgres) Strings(sql string) []string {
 // Store returns a table as a store, which is reached through a proxy.
 func (p *Postgres) Store(table string) Store {
 	proxied := p.URL
-	var setDown func(bool)
-	proxied.Host, setDown = proxyTCP(p.T, p.URL.Host)
+	address, setDown, err := ProxyTCP(p.T.Context(), p.URL.Host)
+	Must(p.T, err)
+	proxied.Host = address
 	return Store{
 		Options:    fmt.Sprintf(`"url":%q`, proxied.String()+"&sslmode=disable&table="+table),
 		SetDown:    setDown,
@@ -81,13 +82,15 @@ func (p *Postgres) Store(table string) Store {
 	}
 }
 
-// proxyTCP forwards connections to the target. An outage closes those that are open, and each new one.
-func proxyTCP(t *testing.T, target string) (address string, setDown func(bool)) {
+// ProxyTCP forwards connections to the target until ctx ends. An outage closes those that are open, and each new one.
+func ProxyTCP(ctx context.Context, target string) (address string, setDown func(bool), err error) {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	Must(t, err)
-	t.Cleanup(func() { _ = listener.Close() })
+	if err != nil {
+		return "", nil, err
+	}
+	context.AfterFunc(ctx, func() { _ = listener.Close() })
 	var mu sync.Mutex
-	up, goDown := context.WithCancel(t.Context())
+	up, goDown := context.WithCancel(ctx)
 	go func() {
 		for {
 			client, err := listener.Accept()
@@ -103,9 +106,9 @@ func proxyTCP(t *testing.T, target string) (address string, setDown func(bool)) 
 		mu.Lock()
 		defer mu.Unlock()
 		if goDown(); !down {
-			up, goDown = context.WithCancel(t.Context())
+			up, goDown = context.WithCancel(ctx)
 		}
-	}
+	}, nil
 }
 
 func forwardTCP(ctx context.Context, client net.Conn, target string) {

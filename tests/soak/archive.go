@@ -3,8 +3,10 @@ package main
 import (
 	"bytes"
 	"compress/gzip"
+	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 )
@@ -48,7 +50,7 @@ func (a archive) read() (documents []document, err error) {
 	return documents, nil
 }
 
-func readGzipFile(path string) ([]document, error) {
+func readGzipFile(path string) (documents []document, err error) {
 	content, err := os.ReadFile(path)
 	if err != nil {
 		return nil, err
@@ -57,5 +59,13 @@ func readGzipFile(path string) ([]document, error) {
 	if err != nil {
 		return nil, err
 	}
-	return readLines(text)
+	for decoder := json.NewDecoder(text); ; {
+		var d document
+		if err := decoder.Decode(&d); err == io.EOF {
+			return documents, nil
+		} else if err != nil {
+			return nil, err
+		}
+		documents = append(documents, d)
+	}
 }

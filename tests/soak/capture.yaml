@@ -1,22 +1,22 @@
 # The configuration of both replicas. The soak sets the variables.
+maskKey: ${MASK_KEY}
 bindings:
   - &binding
     queueUrl: orders
     unwrap: [s3-event]
     payloadBuckets: [uploads]
-    transform: .email |= sha256
+    mask: {card: drop, email: hash}
   - {<<: *binding, queueUrl: events}
   - {<<: *binding, queueUrl: payments.fifo}
 sinks:
-  - name: lake
-    url: s3://lake/%{queue}/dt=%{yyyy-MM-dd}/
+  - name: table
+    url: iceberg+s3://lake/orders
     endpoint: ${LAKE_URL}
-    format: parquet
-    columns: {"n": integer, email: string}
-    dedupe: true
+    columns: {number: integer}
     flush_age: 2s
-  - name: webhook
-    url: ${WEBHOOK_URL}
+  - name: database
+    url: ${DATABASE_URL}
+    columns: {number: integer, email: string, quantity: integer}
   - name: archive
     url: file:${FOLDER}/archive
     gzip: true

@@ -82,12 +82,7 @@ func transientFaults(count *atomic.Int64) func(localsqs.Call) localsqs.Fault {
 		if !strings.Contains(call.Action, "Message") || rand.IntN(faultOneIn) > 0 {
 			return localsqs.Fault{}
 		}
-		fault := faults[rand.IntN(len(faults))]
-		// A hung extension can let a visibility timeout expire during a write, which dedupe does not cover.
-		if fault.Hang && strings.HasPrefix(call.Action, "ChangeMessageVisibility") {
-			return localsqs.Fault{}
-		}
 		count.Add(1)
-		return fault
+		return faults[rand.IntN(len(faults))]
 	}
 }

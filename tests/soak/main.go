@@ -1,13 +1,15 @@
-// Command soak runs two replicas of the binary for minutes, from S3 event notifications to three sinks, through
-// outages of every server. One replica is killed again and again; the other lives for the whole run and is measured.
-// The soak fails if a sink lacks a document, if the lake has a duplicate, or if memory, goroutines or open files
-// grow. Growth under load is checked only in a run of ten minutes or more. It needs Linux.
+// Command soak runs two replicas of the binary for minutes, from CSV objects through a mask to Iceberg, PostgreSQL and
+// a folder, with outages of every server. One replica is killed again and again; the other lives for the whole run and
+// is measured. The soak fails if a sink lacks a document, if the table or the database has a duplicate, if a masked
+// value is found anywhere, or if memory, goroutines or open files grow. Growth under load is checked only in a run of
+// ten minutes or more. It needs Linux, and a server at POSTGRES_ENDPOINT.
 //
 //	go run ./tests/soak [-for 20m] [-binary PATH]
 package main
 
 import (
 	"context"
+	"errors"
 	"flag"
 	"fmt"
 	"log"
@@ -32,9 +34,14 @@ func main() {
 }
 
 // soak keeps its folder, with the logs, the archive and the dead letters, only if it fails.
-func soak(binary string, length time.Duration) error {
+func soak(binary string, length time.Duration) (err error) {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
+	d, err := openDatabase(ctx)
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, d.drop()) }()
 	folder, err := os.MkdirTemp("", "source-sqs-soak")
 	if err != nil {
 		return err
@@ -45,7 +52,7 @@ func soak(binary string, length time.Duration) error {
 			return fmt.Errorf("building: %w\n%s", err, output)
 		}
 	}
-	result, err := run(ctx, binary, folder, length)
+	result, err := run(ctx, binary, folder, d, length)
 	if err == nil {
 		err = result.check(os.Stdout)
 	}

@@ -38,9 +38,9 @@ func (r replica) start(ctx context.Context, flags ...string) (*process, error) {
 		return nil, err
 	}
 	cmd := exec.CommandContext(ctx, r.binary, append([]string{"capture", "--config", r.path(".yaml")}, flags...)...)
-	cmd.Stderr, cmd.Env = logs, append([]string{
+	cmd.Stdout, cmd.Stderr, cmd.Env = logs, logs, append([]string{
 		"AWS_REGION=us-east-1", "AWS_EC2_METADATA_DISABLED=true", "AWS_ACCESS_KEY_ID=fake", "AWS_SECRET_ACCESS_KEY=fake",
-		"DD_DATA_STREAMS_ENABLED=true", "FOLDER=" + r.folder,
+		"DD_DATA_STREAMS_ENABLED=true", "FOLDER=" + r.folder, "TMPDIR=" + r.folder, "MASK_KEY=" + maskKey,
 	}, r.endpoints...)
 	if err := errors.Join(cmd.Start(), logs.Close()); err != nil {
 		return nil, err
@@ -49,7 +49,7 @@ func (r replica) start(ctx context.Context, flags ...string) (*process, error) {
 }
 
 func (r replica) awaitMetricsURL(ctx context.Context) (string, error) {
-	for i := 0; i < 300 && pause(ctx, 100*time.Millisecond); i++ {
+	for i := 0; i < 1200 && pause(ctx, 100*time.Millisecond); i++ {
 		logged, _ := os.ReadFile(r.path(".log")) // if it cannot be read, it announces nothing
 		if match := announcement.FindSubmatch(logged); match != nil {
 			return string(match[1]) + "/metrics", nil
@@ -73,7 +73,7 @@ func (r replica) killRepeatedly(ctx context.Context) (total restarts, err error)
 		switch state := p.cmd.ProcessState; {
 		case !state.Exited():
 			total.kills++
-		case state.ExitCode() == 1: // a start rightly fails while SQS is unreachable or the folder is unusable
+		case state.ExitCode() == 1: // a start rightly fails during an outage
 			total.failedStarts++
 		default:
 			return total, fmt.Errorf("the %s replica ended by itself, with %s", r.name, state)

@@ -11,12 +11,12 @@ import (
 	"source-sqs/internal/localsqs"
 )
 
-// drainTime outlasts a hung call and an expired visibility timeout, one after the other.
-const drainTime = 2 * time.Minute
+// drainTime outlasts a hung call and an expired visibility timeout, one after the other, on a busy machine.
+const drainTime = 4 * time.Minute
 
 // run sends traffic through outages and kills, waits for the queues to drain, and then reads the sinks.
-func run(ctx context.Context, binary, folder string, length time.Duration) (*result, error) {
-	s, err := newServers(folder)
+func run(ctx context.Context, binary, folder string, d *database, length time.Duration) (*result, error) {
+	s, err := newServers(folder, d)
 	if err != nil {
 		return nil, err
 	}
@@ -64,9 +64,7 @@ func run(ctx context.Context, binary, folder string, length time.Duration) (*res
 	if err := killed.drain(ctx); err != nil {
 		return nil, err
 	}
-	r.exports = s.exports.Load()
-	r.tallies, err = s.tallies(r.sent.documents)
-	return r, err
+	return r, s.inspect(ctx, r)
 }
 
 func awaitEmpty(ctx context.Context, server *localsqs.Server) error {

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"errors"
 	"net/http"
 	"net/http/httptest"
@@ -19,28 +20,28 @@ const uploadsBucket, lakeBucket = "uploads", "lake"
 
 // servers are all that the replicas read from and write to.
 type servers struct {
-	sqs     *localsqs.Server
-	s3      *s3mem.Backend
-	webhook *webhook
-	archive archive
-	letters string       // the folder of dead letters
-	exports atomic.Int64 // to the Datadog agent
+	sqs      *localsqs.Server
+	s3       *s3mem.Backend
+	database *database
+	archive  archive
+	folder   string       // has the archive, the dead letters and the logs
+	exports  atomic.Int64 // to the Datadog agent
 
-	sqsGate, uploadsGate, lakeGate, webhookGate gate
-	listeners                                   []*httptest.Server
+	sqsGate, uploadsGate, lakeGate gate
+	listeners                      []*httptest.Server
 }
 
-func newServers(folder string) (*servers, error) {
+func newServers(folder string, d *database) (*servers, error) {
 	s := &servers{
 		// SQS makes no spontaneous duplicates here: dedupe does not cover a copy that claims to be a first delivery.
-		sqs:     localsqs.New(localsqs.Options{Latency: 10 * time.Millisecond, ShortReceives: 0.1}),
-		s3:      s3mem.New(),
-		webhook: new(webhook),
-		archive: archive(filepath.Join(folder, "archive")),
-		letters: filepath.Join(folder, "letters"),
+		sqs:      localsqs.New(localsqs.Options{Latency: 10 * time.Millisecond, ShortReceives: 0.1}),
+		s3:       s3mem.New(),
+		database: d,
+		archive:  archive(filepath.Join(folder, "archive")),
+		folder:   folder,
 	}
 	s3 := gofakes3.New(s.s3).Server()
-	s.sqsGate.next, s.uploadsGate.next, s.lakeGate.next, s.webhookGate.next = s.sqs, s3, s3, s.webhook
+	s.sqsGate.next, s.uploadsGate.next, s.lakeGate.next = s.sqs, s3, s3
 	return s, errors.Join(createQueues(s.sqs), s.s3.CreateBucket(uploadsBucket), s.s3.CreateBucket(lakeBucket), s.archive.create())
 }
 
@@ -57,27 +58,31 @@ func (s *servers) listen(idle *pools) []string {
 		"AWS_ENDPOINT_URL=" + serve(&s.sqsGate, &idle.sqs),
 		"AWS_ENDPOINT_URL_S3=" + serve(&s.uploadsGate, &idle.other),
 		"LAKE_URL=" + serve(&s.lakeGate, &idle.other),
-		"WEBHOOK_URL=" + serve(&s.webhookGate, &idle.other),
+		"DATABASE_URL=" + s.database.sinkURL,
 		"DD_TRACE_AGENT_URL=" + serve(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { s.exports.Add(1) }), &idle.other),
 	}
 }
 
-// outages are in the order in which they happen. That of SQS does not follow one that delays the lake's writes,
-// since dedupe does not cover a write that outlasts its visibility timeout.
+// outages are in the order in which they happen.
 func (s *servers) outages() [outageKinds]outage {
-	return [outageKinds]outage{s.uploadsGate.setDown, s.lakeGate.setDown, s.archive.setDown, s.webhookGate.setDown, s.sqsGate.setDown}
+	return [outageKinds]outage{s.uploadsGate.setDown, s.lakeGate.setDown, s.archive.setDown, s.database.setDown, s.sqsGate.setDown}
 }
 
-// tallies looks for each of the documents in each sink.
-func (s *servers) tallies(documents int) ([]tally, error) {
-	lake, lakeErr := readLake(s.s3)
+// inspect looks for each document in each sink, and for masked values everywhere.
+func (s *servers) inspect(ctx context.Context, r *result) error {
+	lake := table{s.s3}
+	inTable, tableErr := lake.read()
+	inDatabase, databaseErr := s.database.read(ctx)
 	archived, archiveErr := s.archive.read()
-	letters, lettersErr := readLetters(s.letters)
-	return []tally{
-		tallyOf("lake", documents, lake, nil).forbidDuplicates(),
-		tallyOf("webhook", documents, s.webhook.read(), letters),
-		tallyOf("archive", documents, archived, nil),
-	}, errors.Join(lakeErr, archiveErr, lettersErr)
+	letters, lettersErr := readLetters(filepath.Join(s.folder, "letters"))
+	r.letters, r.exports = letters, s.exports.Load()
+	r.tallies = []tally{
+		tallyOf("table", r.sent.documents, inTable, nil).forbidDuplicates(),
+		tallyOf("database", r.sent.documents, inDatabase, letters.refused).forbidDuplicates(),
+		tallyOf("archive", r.sent.documents, archived, nil),
+	}
+	return errors.Join(tableErr, databaseErr, archiveErr, lettersErr,
+		lake.search(&r.leaks), s.database.search(ctx, &r.leaks), r.leaks.searchFolder(s.folder))
 }
 
 func (s *servers) close() {

@@ -1,24 +1,34 @@
 package main
 
 import (
+	"crypto/hmac"
+	"crypto/sha256"
+	"encoding/hex"
 	"errors"
 	"fmt"
-	"strings"
 )
+
+const maskKey = "the-key-with-which-the-soak-hashes-addresses"
 
 // A document has the fields that the soak checks.
 type document struct {
-	N      int    `parquet:"n,optional"`
-	Email  string `parquet:"email,optional"`
-	Poison bool   `parquet:"-"`
+	Number   int    `parquet:"number,optional" json:",string"`
+	Email    string `parquet:"email,optional"`
+	Quantity string `parquet:"quantity,optional"`
+}
+
+func hashed(value string) string {
+	mac := hmac.New(sha256.New, []byte(maskKey))
+	mac.Write([]byte(value))
+	return hex.EncodeToString(mac.Sum(nil))
 }
 
 // A tally says what became of the documents in one sink.
 type tally struct {
-	sink                                string
-	stored, deadLettered, untransformed int
-	lost, repeated                      []int // by number
-	dedupes                             bool
+	sink                        string
+	stored, deadLettered, wrong int
+	lost, repeated              []int // by number
+	dedupes                     bool
 }
 
 // tallyOf accounts for the documents numbered below sent. Only poison may be a dead letter instead of being stored.
@@ -26,15 +36,15 @@ func tallyOf(sink string, sent int, stored, letters []document) tally {
 	t := tally{sink: sink}
 	copies, rejected := map[int]int{}, map[int]bool{}
 	for _, d := range stored {
-		if copies[d.N]++; copies[d.N] > 1 {
-			t.repeated = append(t.repeated, d.N)
+		if copies[d.Number]++; copies[d.Number] > 1 {
+			t.repeated = append(t.repeated, d.Number)
 		}
-		if d.Email == "" || strings.Contains(d.Email, "@") {
-			t.untransformed++
+		if d.Email != hashed(emailOf(d.Number)) {
+			t.wrong++
 		}
 	}
 	for _, d := range letters {
-		rejected[d.N] = d.Poison
+		rejected[d.Number] = d.Quantity == poison
 	}
 	for n := range sent {
 		switch {
@@ -62,8 +72,8 @@ func (t tally) check() error {
 	if t.dedupes && len(t.repeated) > 0 {
 		failures = append(failures, fmt.Errorf("the %s has %d duplicates, such as number %d", t.sink, len(t.repeated), t.repeated[0]))
 	}
-	if t.untransformed > 0 {
-		failures = append(failures, fmt.Errorf("the %s has %d documents that were not transformed", t.sink, t.untransformed))
+	if t.wrong > 0 {
+		failures = append(failures, fmt.Errorf("the %s has %d documents whose address is not the right hash", t.sink, t.wrong))
 	}
 	return errors.Join(failures...)
 }

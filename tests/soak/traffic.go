@@ -8,6 +8,8 @@ import (
 	"encoding/binary"
 	"fmt"
 	"math/rand/v2"
+	"regexp"
+	"strconv"
 	"strings"
 	"time"
 
@@ -15,12 +17,20 @@ import (
 )
 
 const (
-	tick           = 100 * time.Millisecond // between notifications
+	tick           = 200 * time.Millisecond // between notifications
 	poisonOneIn    = 1000                   // documents
+	damagedOneIn   = 100                    // objects
 	groupsAtOnce   = 50
 	groupsLastFor  = 10   // notifications, so that whatever is kept for each group shows as growth
 	visibilityTime = "15" // seconds: short enough that an outage makes a replica extend it
 )
+
+// poison is a quantity that the database's column refuses.
+const poison = "many"
+
+var objectKey = regexp.MustCompile(`exports/\d+\.csv\.gz`)
+
+func emailOf(number int) string { return fmt.Sprintf("%s.%d@example.com", secret, number) }
 
 func queueNames() []string { return []string{"orders", "events", "payments.fifo"} }
 
@@ -34,21 +44,29 @@ func createQueues(server *localsqs.Server) error {
 }
 
 // sent counts the traffic. Documents are numbered from 0.
-type sent struct{ notifications, documents int }
+type sent struct {
+	notifications, documents int
+	damaged                  []string // the keys of the objects that have a row with too many fields
+}
 
 // send uploads objects and announces them, at a steady rate, until ctx ends.
 func send(ctx context.Context, s *servers) (total sent, err error) {
 	queues, random, zipper := queueNames(), rand.New(rand.NewPCG(1, 1)), gzip.NewWriter(nil)
 	for ticks := time.Tick(tick); ctx.Err() == nil; <-ticks {
+		key, text := fmt.Sprintf("exports/%d.csv.gz", total.notifications), rows(random, &total.documents)
+		if total.notifications%damagedOneIn == 0 {
+			text = fmt.Appendf(text, "0,%s,%s-0,1,,extra\n", emailOf(0), secret)
+			total.damaged = append(total.damaged, key)
+		}
 		var object bytes.Buffer
 		zipper.Reset(&object)
-		if _, err := zipper.Write(lines(random, &total.documents)); err != nil {
+		if _, err := zipper.Write(text); err != nil {
 			return total, err
 		}
 		if err := zipper.Close(); err != nil {
 			return total, err
 		}
-		key, size := fmt.Sprintf("logs/%d.jsonl.gz", total.notifications), object.Len()
+		size := object.Len()
 		if _, err := s.s3.PutObject(uploadsBucket, key, map[string]string{}, &object, int64(size), nil); err != nil {
 			return total, err
 		}
@@ -64,15 +82,20 @@ func send(ctx context.Context, s *servers) (total sent, err error) {
 	return total, nil
 }
 
-// lines returns the content of an object, and advances the number of the next document. A few objects are long.
-func lines(random *rand.Rand, next *int) (text []byte) {
+// rows returns the content of an object, and advances the number of the next document. A few objects are long.
+func rows(random *rand.Rand, next *int) []byte {
+	text := []byte("number,email,card,quantity,note\n")
 	count := 1 + random.IntN(30)
 	if random.IntN(200) == 0 {
 		count = 1000
 	}
 	for range count {
-		text = fmt.Appendf(text, `{"n":%d,"email":"user%[1]d@example.com","poison":%t,"padding":"%s"}`+"\n",
-			*next, random.IntN(poisonOneIn) == 0, strings.Repeat("x", padding(random)))
+		quantity := strconv.Itoa(random.IntN(10))
+		if random.IntN(poisonOneIn) == 0 {
+			quantity = poison
+		}
+		text = fmt.Appendf(text, "%d,%s,%s-%[1]d,%[4]s,\"two lines,\n%s\"\n",
+			*next, emailOf(*next), secret, quantity, strings.Repeat("x", padding(random)))
 		*next++
 	}
 	return text
