@@ -60,10 +60,11 @@ func TestConfigurationFiles(t *testing.T) {
 	harness.Must(t, json.Unmarshal([]byte(harness.SourceSQS("spec").Run(t).WantStatus(0).Stdout), &current))
 	wantSuperset(t, "schema.txt", current.describe("config"))
 
+	variables := []string{"PASSWORD=fake", "CLICKHOUSE_PASSWORD=fake", "KAFKA_PASSWORD=fake", "SEARCH_PASSWORD=fake", "INGEST_TOKEN=fake"}
 	used := map[string]bool{}
-	for _, path := range glob(t, fixture("config", "*")) {
+	for _, path := range append(glob(t, fixture("config", "*.*")), glob(t, fixture("config", "manual", "*"))...) {
 		// With --policy, validate loads the file and calls no server.
-		result := harness.SourceSQS("validate", "--policy", "--config", path).WithEnv("PASSWORD=fake").Run(t)
+		result := harness.SourceSQS("validate", "--policy", "--config", path).WithEnv(variables...).Run(t)
 		if result.Status != 0 {
 			t.Errorf("%s no longer loads: %s", filepath.Base(path), result.Stderr)
 		}
@@ -73,7 +74,7 @@ func TestConfigurationFiles(t *testing.T) {
 			used[strings.Fields(line)[0]] = true
 		}
 	}
-	for _, line := range lines(readFile(t, fixture("schema.txt"))) {
+	for _, line := range promised(t, "schema.txt") {
 		if field := strings.Fields(line)[0]; !used[field] {
 			t.Errorf("no file in testdata/config has %s", field)
 		}

@@ -29,7 +29,7 @@ func inBothStores(t *testing.T, dir string, test func(t *testing.T, url string, 
 		bucket.Put("old/"+filepath.Base(path), readFile(t, path))
 	}
 	for kind, url := range map[string]string{"file": "file:" + folder, "s3": "s3://" + buckettest.Name + "/old/"} {
-		t.Run(filepath.Base(dir)+"/"+kind, func(t *testing.T) {
+		t.Run(strings.TrimPrefix(dir, "testdata/")+"/"+kind, func(t *testing.T) {
 			test(t, url, func(args ...string) string {
 				return harness.SourceSQS(args...).WithEnv("AWS_ENDPOINT_URL_S3=" + bucket.Account.Endpoint).Run(t).WantStatus(0).Stdout
 			})
@@ -38,11 +38,9 @@ func inBothStores(t *testing.T, dir string, test func(t *testing.T, url string, 
 }
 
 func TestSinkFilesAndObjects(t *testing.T) {
-	if recordFiles(t, "archives", writeArchives); recording() {
-		return // the first release has no replay
-	}
+	recordFiles(t, "archives", writeArchives)
 	t.Parallel()
-	for _, dir := range glob(t, fixture("archives", "*")) {
+	for _, dir := range stored(t, "archives", "*") {
 		var want []string
 		for _, path := range glob(t, filepath.Join(dir, "*")) {
 			want = append(want, lines(readUnzipped(t, path))...)
@@ -51,6 +49,27 @@ func TestSinkFilesAndObjects(t *testing.T) {
 			wantSameLines(t, "replay", lines(run("replay", url, "--sink", "-")), want)
 		})
 	}
+}
+
+// These files are not lines of documents, so what the release's own replay gave is stored beside each folder.
+func TestParquetRawArchivesAndLettersOfStages(t *testing.T) {
+	recordFiles(t, "replays", writeReplays)
+	t.Parallel()
+	for _, expected := range stored(t, "replays", "*.documents") {
+		dir := strings.TrimSuffix(expected, ".documents")
+		inBothStores(t, dir, func(t *testing.T, url string, run func(...string) string) {
+			wantSameLines(t, "replay", lines(run(replayOf(t, dir, url)...)), lines(readFile(t, expected)))
+		})
+	}
+}
+
+// replayOf returns the command that prints the documents of a folder of replays, which is at the URL.
+func replayOf(t *testing.T, dir, url string) []string {
+	if !strings.HasPrefix(filepath.Base(dir), "letters-") {
+		return []string{"replay", url, "--sink", "-"}
+	}
+	corrected := harness.WriteConfig(t, `bindings: [{queueUrl: orders, transform: &fix .fixed = true}, {queueUrl: payments.fifo, transform: *fix}]`)
+	return []string{"dlq", "replay", url, "--config", corrected, "--sink", "-"}
 }
 
 func readUnzipped(t *testing.T, path string) string {
@@ -83,7 +102,7 @@ func readLetters(t *testing.T, dir string) (entries, documents []string) {
 func TestDeadLetters(t *testing.T) {
 	recordFiles(t, "letters", writeLetters)
 	t.Parallel()
-	for _, dir := range glob(t, fixture("letters", "*")) {
+	for _, dir := range stored(t, "letters", "*") {
 		entries, documents := readLetters(t, dir)
 		inBothStores(t, dir, func(t *testing.T, url string, run func(...string) string) {
 			var shown []string
@@ -98,7 +117,7 @@ func TestDeadLetters(t *testing.T) {
 
 func TestDeadLettersOfAQueueAreForwardedAsTheirOriginalMessages(t *testing.T) {
 	t.Parallel()
-	for _, dir := range glob(t, fixture("letters", "sqs-*")) {
+	for _, dir := range stored(t, "letters", "sqs-*") {
 		target := harness.Embedded(t).CreateQueue("target")
 		target.SourceSQS("dlq", "replay", "file:"+copyFixtures(t, dir), "--sink", "sqs:"+target.Name).Run(t).WantStatus(0)
 		var forwarded []string
@@ -128,11 +147,9 @@ func captureRecording(t *testing.T, path, queue string) string {
 }
 
 func TestRecordings(t *testing.T) {
-	if recordFiles(t, "recordings", writeRecordings); recording() {
-		return // the first release has no peek
-	}
+	recordFiles(t, "recordings", writeRecordings)
 	t.Parallel()
-	for _, path := range glob(t, fixture("recordings", "*.jsonl")) {
+	for _, path := range stored(t, "recordings", "*.jsonl") {
 		name := strings.TrimSuffix(path, ".jsonl")
 		want := without(lines(readFile(t, name+".documents")), "queueUrl") // which has the server's port
 		for what, documents := range map[string]string{

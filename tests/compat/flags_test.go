@@ -48,9 +48,10 @@ func TestCommandsAndFlags(t *testing.T) {
 	wantSuperset(t, "flags.txt", describeCommand(t))
 
 	// Help does not show a flag's real type, so each is also given a value. Flags are parsed before --help is obeyed.
-	samples := map[string]string{"boolean": "true", "integer": "7", "duration": "1m30s", "period": "2m", "string": "some-text"}
+	// The string is also a valid --since.
+	samples := map[string]string{"boolean": "true", "integer": "7", "duration": "1m30s", "period": "2m", "string": "2h"}
 	arguments := map[string][]string{}
-	for _, line := range lines(readFile(t, fixture("flags.txt"))) {
+	for _, line := range promised(t, "flags.txt") {
 		if command, flag, found := strings.Cut(line, ": "); found {
 			fields := strings.Fields(flag)
 			arguments[command] = append(arguments[command], fields[0]+"="+samples[fields[1]])

@@ -1,22 +1,24 @@
-// Package compat_test checks that what worked in the first release, commit a1173b1, still works.
-// testdata/README.md says how that release's binary wrote the fixtures.
+// Package compat_test checks two promises. What a release's manual describes still works, unless the changelog has the
+// upgrade step. And whatever a release stored still opens whole. testdata/README.md says how the fixtures were made.
 package compat_test
 
 import (
 	"flag"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"testing"
 
 	"source-sqs/tests/harness"
 )
 
-const recordFlag = "record"
+const (
+	recordFlag = "record"
+	release    = "4213169" // the latest, whose folder -record writes
+)
 
 func TestMain(m *testing.M) {
-	flag.Var(new(binaryFlag), recordFlag, "run the tests on the binary at this `PATH`, and rewrite the fixtures from what it does")
+	flag.Var(new(binaryFlag), recordFlag, "run the tests on the binary at this `PATH`, and write the fixtures from what it does")
 	harness.Main(m)
 }
 
@@ -74,19 +76,8 @@ func lines(text string) []string {
 	return strings.FieldsFunc(text, func(r rune) bool { return r == '\n' })
 }
 
-// wantSuperset checks that got has every line of a fixture. A later release may add lines, but not remove any.
-func wantSuperset(t *testing.T, name string, got []string) {
+// stored returns the fixtures of one kind that match a pattern, from every release.
+func stored(t *testing.T, kind, pattern string) []string {
 	t.Helper()
-	if recording() {
-		writeFile(t, fixture(name), strings.Join(slices.Compact(slices.Sorted(slices.Values(got))), "\n")+"\n")
-	}
-	want := lines(readFile(t, fixture(name)))
-	if len(want) == 0 {
-		t.Errorf("%s is empty", name)
-	}
-	for _, line := range want {
-		if !slices.Contains(got, line) {
-			t.Errorf("the first release had this, and it is gone or has changed: %s", line)
-		}
-	}
+	return glob(t, fixture("*", kind, pattern))
 }

@@ -10,15 +10,20 @@ import (
 	"source-sqs/tests/harness"
 )
 
-var labelValue = regexp.MustCompile(`(\w+)="([^"]*)"`)
+var (
+	labelValue = regexp.MustCompile(`(\w+)="([^"]*)"`)
+	ownMetric  = regexp.MustCompile(`^(source_sqs_|\w+_opensearch_s3_dlq)`)
+)
 
 // describeMetrics returns the type of each of the program's own metrics, and each series with its exact set of labels,
 // since one more label changes what a query matches. Go's and the process's metrics depend on the platform.
 func describeMetrics(exposition string) (described []string) {
 	for _, line := range lines(exposition) {
-		if metric, found := strings.CutPrefix(line, "# TYPE source_sqs_"); found {
-			described = append(described, "source_sqs_"+metric)
-		} else if strings.HasPrefix(line, "source_sqs_") {
+		if metric, isType := strings.CutPrefix(line, "# TYPE "); !ownMetric.MatchString(metric) {
+			continue
+		} else if isType {
+			described = append(described, metric)
+		} else {
 			series := line[:strings.LastIndexByte(line, ' ')]
 			if strings.HasPrefix(series, "source_sqs_build_info") {
 				series = labelValue.ReplaceAllString(series, "$1")
@@ -42,9 +47,10 @@ func TestMetricsAndRoutes(t *testing.T) {
 		return regexp.MustCompile(`deleted_total\S* 1\n`).MatchString(exposition) && strings.Contains(exposition, "backlog_messages{")
 	})
 	wantSuperset(t, "metrics.txt", describeMetrics(capture.Exposition()))
-	wantSuperset(t, "routes.txt", []string{
+	wantSuperset(t, "routes.txt", append([]string{
+		"/ " + strings.Fields(capture.Get("/"))[0],
 		"/healthz " + capture.Get("/healthz"),
 		"/readyz " + capture.Get("/readyz"),
 		"/metrics " + strings.Fields(capture.Get("/metrics"))[0],
-	})
+	}, shapeOf(t, "/status", strings.TrimPrefix(capture.Get("/status"), "200 "))...))
 }

@@ -16,7 +16,7 @@ func TestJSONOutput(t *testing.T) {
 	s, dir := harness.Embedded(t), t.TempDir()
 	s.CreateQueue("dead")
 	writeFile(t, filepath.Join(dir, "lines"), "1\n2\n3\n")
-	paths := strings.NewReplacer("DIR", dir, "LETTERS", copyFixtures(t, fixture("letters", "http-array")))
+	paths := strings.NewReplacer("DIR", dir, "LETTERS", copyFixtures(t, fixture("a1173b1", "letters", "http-array")))
 
 	var shape []string
 	for _, line := range []string{ // in order, since each prepares for the next
@@ -28,8 +28,13 @@ func TestJSONOutput(t *testing.T) {
 		"discover",
 		"validate orders --sink file:DIR/out --dlq file:DIR/letters --routing-key a.* --on-mismatch leave --unwrap sns,s3 --payload-bucket payloads",
 		"validate orders --policy",
-		"record orders --output DIR/recording --max-messages 4 --yes",
+		confirmed("record orders --output DIR/recording --max-messages 4"),
+		"peek --from DIR/recording",
+		"peek --from DIR/recording --count-by .body",
+		"peek --from DIR/recording --explain --filter .body --sink file:DIR/out",
+		"redrive orders --to dead --max-messages 1",
 		"capture orders --sink file:DIR/out --drain",
+		"replay file:DIR/out --sink file:DIR/copy",
 		"queue purge orders --yes",
 		"queue delete orders --yes",
 		"dlq list file:LETTERS",
@@ -73,5 +78,12 @@ func TestDocumentFields(t *testing.T) {
 		documents := capture.WithEnv("AWS_ENDPOINT_URL_S3=" + bucket.Account.Endpoint).Run(t).WantStatus(0).Stdout
 		shape = append(shape, shapeOf(t, queue+": document", documents)...)
 	}
-	wantSuperset(t, "documents.txt", shape)
+	bucket.Put("export.json", `{"shop":"north","items":[{"id":1,"at":"2026-03-01T10:00:00Z"}]}`)
+	uploads := s.CreateQueue("uploads")
+	harness.Must(t, s.Local.Send(uploads.Name, localsqs.Message{Body: `{"Records":[{"eventSource":"aws:s3","eventName":"ObjectCreated:Put",` +
+		`"s3":{"bucket":{"name":"` + buckettest.Name + `"},"object":{"key":"export.json"}}}]}`}))
+	capture := s.SourceSQS("capture", uploads.Name, "--sink", "-", "--drain", "--unwrap", "s3-event", "--payload-bucket", buckettest.Name,
+		"--split", ".items", "--key", ".id", "--time", ".at")
+	parts := capture.WithEnv("AWS_ENDPOINT_URL_S3=" + bucket.Account.Endpoint).Run(t).WantStatus(0).Stdout
+	wantSuperset(t, "documents.txt", append(shape, shapeOf(t, "uploads: document", parts)...))
 }

@@ -13,22 +13,44 @@ import (
 	"source-sqs/tests/harness"
 )
 
-// recordFiles has the binary write a folder of fixtures afresh, if the tests are recording.
+// recordFiles has the binary write a folder of the release's fixtures afresh, if the tests are recording.
 func recordFiles(t *testing.T, folder string, write func(t *testing.T, dir string)) {
 	if recording() {
-		harness.Must(t, os.RemoveAll(fixture(folder)))
-		harness.Must(t, os.MkdirAll(fixture(folder), 0o777))
-		write(t, fixture(folder))
+		harness.Must(t, os.RemoveAll(fixture(release, folder)))
+		harness.Must(t, os.MkdirAll(fixture(release, folder), 0o777))
+		write(t, fixture(release, folder))
 	}
 }
 
 func writeArchives(t *testing.T, dir string) {
 	captureSamples(t, "--sink", "file:"+dir+"/plain")
 	captureSamples(t, "--sink", "file:"+dir+"/gzip", "--gzip")
+	writeObjects(t, dir+"/s3", "json")
+}
+
+func writeObjects(t *testing.T, dir, format string) {
 	bucket := buckettest.Start(t)
-	captureSamples(t, "--config", harness.WriteConfig(t, `sink: {url: "s3://%s/", endpoint: %q}`, buckettest.Name, bucket.Account.Endpoint))
+	captureSamples(t, "--config", harness.WriteConfig(t, `sink: {url: "s3://%s/", endpoint: %q, format: %s}`, buckettest.Name, bucket.Account.Endpoint, format))
 	for _, key := range bucket.Keys() {
-		writeFile(t, path.Join(dir, "s3", key), bucket.Get(key))
+		writeFile(t, path.Join(dir, key), bucket.Get(key))
+	}
+}
+
+// writeReplays writes folders, and in NAME.documents what a replay of each gives.
+func writeReplays(t *testing.T, dir string) {
+	for name, options := range map[string]string{
+		"parquet": `format: parquet, dedupe: true, columns: {"n": integer, total: "decimal(12,2)", id: string, sent: {type: timestamp, from: ._meta.sentTimestamp}}`,
+		"raw":     "format: raw",
+	} {
+		captureSamples(t, "--config", harness.WriteConfig(t, "sink: {url: %q, %s}", "file:"+path.Join(dir, name), options))
+	}
+	writeObjects(t, dir+"/parquet-s3", "parquet")
+	writeObjects(t, dir+"/raw-s3", "raw")
+	for stage, argument := range map[string]string{"decode": "gzip", "transform": `error("wrong")`} {
+		captureLetters(t, dir+"/letters-"+stage, "array", `"-"`, "--"+stage, argument)
+	}
+	for _, folder := range glob(t, dir+"/*") {
+		writeFile(t, folder+".documents", harness.SourceSQS(replayOf(t, folder, "file:"+copyFixtures(t, folder))...).Run(t).WantStatus(0).Stdout)
 	}
 }
 
@@ -41,25 +63,31 @@ func writeRecordings(t *testing.T, dir string) {
 	}
 }
 
-// writeLetters has each kind of sink reject the samples, in each format.
+// writeLetters has each kind of sink reject the samples. The HTTP sink does so in both formats.
 func writeLetters(t *testing.T, dir string) {
 	rejecting := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
 		http.Error(w, "not an order", http.StatusUnprocessableEntity)
 	}))
 	defer rejecting.Close()
 	small := harness.Embedded(t).CreateQueue("small", "MaximumMessageSize=1024")
+	const misfit = "columns: {id: {type: integer, from: ._meta.messageId}}"
 	for kind, sink := range map[string]string{
 		"http":       fmt.Sprintf("{url: %q}", rejecting.URL),
 		"sqs":        fmt.Sprintf("{url: %q, endpoint: %q}", "sqs:"+small.URL, small.Endpoint),
 		"opensearch": fmt.Sprintf("{url: %q}", "opensearch+"+strictIndex(t)),
+		"parquet":    fmt.Sprintf("{url: %q, format: parquet, %s}", "file:"+path.Join(dir, "lake"), misfit),
+		"postgres":   fmt.Sprintf("{url: %q, %s}", harness.NewPostgres(t).URL.String(), misfit),
 	} {
-		for _, format := range []string{"array", "dlqObjects"} {
-			folder := path.Join(dir, kind+"-"+format)
-			captureSamples(t, "--config", harness.WriteConfig(t, "sink: %s\ndlq: {url: %q, format: %s}", sink, "file:"+folder, format))
-			for _, name := range glob(t, path.Join(folder, "*")) {
-				harness.Must(t, os.Rename(name, strings.ReplaceAll(name, ":", escapedColon)))
-			}
-		}
+		captureLetters(t, path.Join(dir, kind+"-array"), "array", sink)
+	}
+	captureLetters(t, path.Join(dir, "http-dlqObjects"), "dlqObjects", fmt.Sprintf("%q", rejecting.URL))
+	harness.Must(t, os.Remove(path.Join(dir, "lake")))
+}
+
+func captureLetters(t *testing.T, folder, format, sink string, flags ...string) {
+	captureSamples(t, append(flags, "--config", harness.WriteConfig(t, "sink: %s\ndlq: {url: %q, format: %s}", sink, "file:"+folder, format))...)
+	for _, name := range glob(t, path.Join(folder, "*")) {
+		harness.Must(t, os.Rename(name, strings.ReplaceAll(name, ":", escapedColon)))
 	}
 }
 

@@ -1,0 +1,3 @@
+sink:
+  url: s3://lake/%{queue}/country=%{.customer.country}/day=%{yyyy-MM-dd}/
+bindings: [orders] # not in the manual
