@@ -59,15 +59,22 @@ func withDataStreams() consumer {
 	}}
 }
 
+// to is the binary capturing with the flags of a sink.
+func to(name string, flags func(trial) []string) consumer {
+	return consumer{name: "to " + name, attend: readOutput, command: func(t trial) *exec.Cmd {
+		cmd := exec.Command(t.binary, slices.Concat([]string{"capture"}, flags(t), t.queueURLs)...)
+		cmd.Env = []string{"AWS_ENDPOINT_URL_S3=" + t.drainURL}
+		return cmd
+	}}
+}
+
+// toQueue is not for large bodies, since the server keeps all that it is sent.
+func toQueue() consumer {
+	return to("SQS", func(trial) []string { return []string{"--sink", "sqs:" + targetQueue} })
+}
+
 // alone is the binary with each kind of sink. HTTP, S3 and Kafka go to servers that discard what they read.
 func alone() []consumer {
-	to := func(name string, flags func(trial) []string) consumer {
-		return consumer{name: "to " + name, attend: readOutput, command: func(t trial) *exec.Cmd {
-			cmd := exec.Command(t.binary, slices.Concat([]string{"capture"}, flags(t), t.queueURLs)...)
-			cmd.Env = []string{"AWS_ENDPOINT_URL_S3=" + t.drainURL}
-			return cmd
-		}}
-	}
 	return []consumer{
 		to("stdout", func(trial) []string { return []string{"--sink", "-"} }),
 		to("file", func(t trial) []string { return []string{"--sink", "file:" + t.folder} }),

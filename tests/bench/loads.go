@@ -26,6 +26,7 @@ type load struct {
 	memoryLimit string // as GOMEMLIMIT; 102MiB is what a container of 128 MiB gives
 	name        string
 	consumers   []consumer
+	commands    bool // the commands are timed, in place of consumers
 
 	bodies    func() []localsqs.Message // if set, in place of bodySize
 	bodySize  int
@@ -55,7 +56,7 @@ func allLoads() []load {
 		{name: "many-queues", consumers: both, busy: 1, idle: 500},
 		{name: "trickle", consumers: both, quiet: 1},
 		{name: "data-streams", consumers: []consumer{underFlow(), withDataStreams()}, busy: 1, traced: true},
-		{name: "sinks", consumers: alone(), busy: 1},
+		{name: "sinks", consumers: append(alone(), toQueue()), busy: 1},
 		{name: "objects", consumers: readingObjects(), busy: 1, backlog: 100_000},
 		{name: "mask", consumers: masking(), busy: 1},
 		{name: "lake", consumers: toLake(), busy: 1},
@@ -65,6 +66,9 @@ func allLoads() []load {
 		{name: "postgres-updates", consumers: toPostgres(`,"key":".id","version":".seq","deleteWhen":".op == \"d\""`, ""), busy: 1, bodies: changeEvents},
 		{name: "low-memory", consumers: slices.Concat(ours, alone(), toLake()[2:3]), busy: 1, bodySize: 1_040_000, backlog: 20_000, memoryLimit: "102MiB"},
 		{name: "stopped-sink", consumers: ours, busy: 20, bodySize: 1_000_000, backlog: 1000, commit: never},
+		{name: "commands", commands: true, busy: 1, bodySize: 1024, backlog: 80_000},
+		{name: "commands-few", commands: true, busy: 1, bodySize: 1024, backlog: 100},
+		{name: "commands-large", commands: true, busy: 1, bodySize: 1_040_000, backlog: 200},
 	}
 }
 

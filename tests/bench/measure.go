@@ -92,6 +92,9 @@ func measure(l load, c consumer, t trial, length time.Duration) (r result, err e
 		return r, err
 	}
 	t.queueURLs = queues.urls
+	if _, err := server.CreateQueue(targetQueue, nil); err != nil {
+		return r, err
+	}
 	if c.config != nil {
 		if err := os.WriteFile(t.configPath, []byte(c.config(t)), 0o600); err != nil {
 			return r, err
@@ -100,8 +103,7 @@ func measure(l load, c consumer, t trial, length time.Duration) (r result, err e
 	runtime.GC() // of the last run's backlog
 
 	cmd := c.command(t)
-	cmd.Env = append(cmd.Env, "AWS_REGION="+region, "AWS_ENDPOINT_URL="+t.endpoint, "AWS_ACCESS_KEY_ID="+fakeKey,
-		"AWS_SECRET_ACCESS_KEY="+fakeKey, "AWS_EC2_METADATA_DISABLED=true", "GOMEMLIMIT="+l.memoryLimit, "PROFILES="+t.profiles)
+	cmd.Env = append(cmd.Env, environment(l, t)...)
 	var logs bytes.Buffer
 	cmd.Stderr = &logs
 	stdin, inErr := cmd.StdinPipe()
@@ -127,6 +129,13 @@ func measure(l load, c consumer, t trial, length time.Duration) (r result, err e
 		return r, fmt.Errorf("%w\n%s", memoryErr, &logs)
 	}
 	return r, err
+}
+
+func environment(l load, t trial) []string {
+	return []string{
+		"AWS_REGION=" + region, "AWS_ENDPOINT_URL=" + t.endpoint, "AWS_ACCESS_KEY_ID=" + fakeKey, "AWS_SECRET_ACCESS_KEY=" + fakeKey,
+		"AWS_EC2_METADATA_DISABLED=true", "GOMEMLIMIT=" + l.memoryLimit, "PROFILES=" + t.profiles,
+	}
 }
 
 // drive feeds the quiet queues until the time or the backlog is used up.

@@ -1,5 +1,5 @@
 // Command profiled is source-sqs with a profiler. It writes cpu.pprof and heap.pprof, which cover
-// its first four seconds, to the folder that PROFILES names. The benchmark's -profiles flag uses it.
+// its first four seconds or its whole run, to the folder that PROFILES names. The benchmark's -profiles flag uses it.
 package main
 
 import (
@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime/pprof"
+	"sync"
 	"time"
 
 	"source-sqs/internal/cli"
@@ -24,11 +25,14 @@ func main() {
 	if err := errors.Join(folderErr, cpuErr, heapErr, pprof.StartCPUProfile(cpu)); err != nil {
 		log.Fatal(err)
 	}
-	time.AfterFunc(length, func() {
+	finish := sync.OnceFunc(func() {
 		pprof.StopCPUProfile()
 		if err := errors.Join(pprof.WriteHeapProfile(heap), heap.Close(), cpu.Close()); err != nil {
 			log.Fatal(err)
 		}
 	})
-	os.Exit(cli.Main(os.Args[1:]))
+	time.AfterFunc(length, finish)
+	status := cli.Main(os.Args[1:])
+	finish()
+	os.Exit(status)
 }
