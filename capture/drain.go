@@ -7,6 +7,7 @@ import (
 
 	"golang.org/x/time/rate"
 
+	"source-sqs/internal/aws/retry"
 	"source-sqs/internal/sqs/sqsmodel"
 	"source-sqs/internal/sqs/sqswire"
 )
@@ -23,31 +24,60 @@ const (
 
 // drainProgress is what a queue's main poller has seen of a drain.
 type drainProgress struct {
+	counted      int64         // the messages that SQS counted at the start
 	confirming   bool          // nothing is in flight, and the last poll brought nothing new
 	quiet        time.Duration // how long the confirmation has lasted
 	newMessages  int64         // the in-flight set's count at the last poll
+	doubted      bool          // a poll or a count has gone against the first count
 	lastActivity time.Time
 	waitingLog   rate.Sometimes
 }
 
-func newDrainProgress(backlog bool) *drainProgress {
-	return &drainProgress{confirming: !backlog, lastActivity: time.Now(), waitingLog: rate.Sometimes{Interval: time.Minute}}
+func newDrainProgress(first Reading) *drainProgress {
+	return &drainProgress{
+		counted: first.Visible + first.InFlight + first.Delayed, confirming: first.Visible == 0,
+		lastActivity: time.Now(), waitingLog: rate.Sometimes{Interval: time.Minute},
+	}
 }
 
 func (p *drainProgress) restart() { p.confirming, p.quiet, p.lastActivity = false, 0, time.Now() }
 
+// accountedFor reports whether exactly the messages that SQS counted have come. That shows that its
+// count did not lag, so a poll of the usual length is confirmation enough. A count of zero shows nothing.
+func (p *drainProgress) accountedFor() bool {
+	return !p.doubted && p.counted > 0 && p.newMessages == p.counted
+}
+
+// pollWait is how long the next poll lets SQS wait.
+func (p *drainProgress) pollWait() time.Duration {
+	if p.confirming && !p.accountedFor() {
+		return confirmationPoll
+	}
+	return shortPoll
+}
+
 // isDrained reports whether the queue has nothing left for this capture.
 func (q *queue) isDrained(ctx context.Context, progress *drainProgress, result pollResult) bool {
 	newMessages, busy, left := q.inFlight.drainState()
-	if newMessages != progress.newMessages {
+	arrived, wait := newMessages != progress.newMessages, progress.pollWait()
+	if arrived {
 		progress.newMessages = newMessages
-		progress.restart()
-		return false
+		if progress.restart(); !progress.accountedFor() {
+			return false
+		}
 	}
 	q.flushSink()
 	if busy {
 		progress.restart()
 		return false
+	}
+	// Only on a FIFO queue can messages in flight have kept others from the last poll.
+	if progress.accountedFor() && result.messages == 0 && (progress.confirming || !q.fifo) {
+		progress.doubted = result.took < wait*9/10 || !q.extrasEndEmpty(ctx, newMessages)
+		if !progress.doubted && q.countsAgree(ctx, progress, left, true) {
+			return true
+		}
+		progress.doubted = true
 	}
 	if !progress.confirming {
 		progress.confirming = true
@@ -63,6 +93,19 @@ func (q *queue) isDrained(ctx context.Context, progress *drainProgress, result p
 		return false
 	}
 	return q.countsAgree(ctx, progress, left, !onlyLeftovers)
+}
+
+// extrasEndEmpty waits for the polls of the extra pollers, and reports whether they all ended without a new message.
+func (q *queue) extrasEndEmpty(ctx context.Context, newMessages int64) bool {
+	ctx, cancel := context.WithTimeout(ctx, 2*shortPoll)
+	defer cancel()
+	for q.scaler.pollers() > 1 {
+		if !retry.Sleep(ctx, pauseInterval/5) {
+			return false
+		}
+	}
+	now, _, _ := q.inFlight.drainState()
+	return now == newMessages
 }
 
 // countsAgree reports whether SQS counts no more messages than the drain has left in the queue.

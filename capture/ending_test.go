@@ -95,3 +95,25 @@ func TestDrainOfAnEmptyQueueIsBrief(t *testing.T) {
 		}
 	})
 }
+
+func TestDrainEndsSoonOnceAllThatWasCountedHasCome(t *testing.T) {
+	for name, groups := range map[string]int{"orders": 0, "orders.fifo": 20} {
+		withFixture(t, localsqs.Options{}, func(t *testing.T, f *fixture) {
+			f.queue(name, 30*time.Second, 100, groups)
+			began := time.Now()
+			if f.mustDrain(100); time.Since(began) > 4*time.Second {
+				t.Errorf("%s took %v on the virtual clock", name, time.Since(began))
+			}
+		})
+	}
+}
+
+func TestDrainDoubtsACountThatWasTooLow(t *testing.T) {
+	counts := regexp.MustCompile(`("ApproximateNumberOfMessages\w*"):"(\d*)\d"`)
+	withFixture(t, localsqs.Options{}, func(_ *testing.T, f *fixture) {
+		f.queue("orders", 30*time.Second, 25, 0)
+		f.send("orders", localsqs.Message{Body: "late", Delay: 4 * time.Second})
+		f.rewrite("GetQueueAttributes", func(body []byte) []byte { return counts.ReplaceAll(body, []byte(`$1:"${2}0"`)) })
+		f.mustDrain(26)
+	})
+}

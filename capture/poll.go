@@ -51,12 +51,12 @@ func (q *queue) poll(receiving, polls context.Context) {
 	p := poller{queue: q, receiving: receiving, polls: polls, extras: new(extraPollers)}
 	defer p.extras.stop()
 
-	backlog := q.inFlight.latestReading().Visible > 0
-	drain := newDrainProgress(backlog)
+	first := q.inFlight.latestReading()
+	backlog, drain := first.Visible > 0, newDrainProgress(first)
 	// Unlike retry.Attempts, this loop continues after a success and resets the backoff.
 	delays, failures, earlyReturns := retry.Backoff(), 0, 0
 	for p.waitUntilAllowed() {
-		wait := p.waitTime(backlog, drain.confirming)
+		wait := p.waitTime(backlog, drain)
 		result, err := p.reserveAndPoll(wait, backlog)
 		if err != nil {
 			if failures++; !q.shouldRetry(receiving, actionReceive, failures, err) {
@@ -84,11 +84,11 @@ func (q *queue) poll(receiving, polls context.Context) {
 }
 
 // waitTime is how long the next poll lets SQS wait for a message.
-func (p *poller) waitTime(backlog, confirming bool) time.Duration {
-	switch drain := p.engine.options.Drain; {
-	case drain && confirming:
-		return confirmationPoll
-	case drain || backlog:
+func (p *poller) waitTime(backlog bool, drain *drainProgress) time.Duration {
+	switch {
+	case p.engine.options.Drain:
+		return drain.pollWait()
+	case backlog:
 		return shortPoll // not every server wakes a poll when a FIFO group unlocks
 	}
 	// With more queues than connections, the queues take turns, and each is polled once in a longPoll.

@@ -119,14 +119,25 @@ func (r *Redrive) Build(ctx context.Context) (*capture.Engine, error) {
 	if err != nil {
 		return nil, err
 	}
-	// The server gives its time in whole seconds. After this wait, whatever is sent is later than the cutoff.
-	cutoff := r.Queue.ReadAt.Add(time.Second)
-	retry.Sleep(ctx, time.Second)
+	cutoff := r.Queue.ReadAt.Add(time.Second) // the server gives its time in whole seconds
+	r.awaitServerTime(ctx, cutoff)
 	return capture.New(r.client, target, capture.Options{
 		Bindings: r.bindings(), Runner: r.runner, Drain: true, MaxMessages: r.options.MaxMessages, Log: r.pipeline.options.Log,
 		ClientFor: func(spec.Binding) *sqs.Client { return r.client },
 		Selection: &capture.Selection{SentBefore: cutoff, Choose: r.chooser.Choose},
 	}), nil
+}
+
+// awaitServerTime waits until whatever is sent is later than the cutoff, which is at most a second away.
+func (r *Redrive) awaitServerTime(ctx context.Context, cutoff time.Time) {
+	ctx, cancel := context.WithTimeout(ctx, time.Second)
+	defer cancel()
+	for {
+		now, err := sqsapi.ReadQueue(ctx, r.client, r.Queue.URL)
+		if err == nil && !now.ReadAt.Before(cutoff) || !retry.Sleep(ctx, 50*time.Millisecond) {
+			return
+		}
+	}
 }
 
 // Finish does the target's final maintenance. Call it if the engine's run succeeded.
