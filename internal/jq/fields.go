@@ -14,6 +14,11 @@ func usedFields(query *gojq.Query) fieldSet {
 	return a.fields
 }
 
+// fieldsForValues is like usedFields for a query whose results are used whole, and may be the document itself.
+func fieldsForValues(query *gojq.Query) fieldSet {
+	return usedFields(&gojq.Query{Term: &gojq.Term{Type: gojq.TermTypeArray, Array: &gojq.Array{Query: query}}})
+}
+
 // An analysis follows the document through a query. Its methods take a node whose input may be the
 // document, and report whether its output may be too. Any use that they do not know needs all fields.
 type analysis struct {

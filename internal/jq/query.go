@@ -1,6 +1,9 @@
 package jq
 
-import "context"
+import (
+	"context"
+	"strings"
+)
 
 // maxQueryResults bounds what a Query may give for one document.
 const maxQueryResults = 10_000
@@ -17,7 +20,8 @@ func CompileQuery(text string) (*Query, error) {
 	if err != nil {
 		return nil, err
 	}
-	e.fields = nil // a result may be the document itself
+	query, _ := parse(strings.TrimPrefix(text, "\ufeff")) // as written, without the guards that compile has added
+	e.fields = fieldsForValues(query)
 	return &Query{expression: e, large: make(semaphore, 1)}, nil
 }
 

@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"source-sqs/document"
+	"source-sqs/internal/jsonwalk"
 )
 
 func FuzzARebuiltBodyGivesTheSameDocument(f *testing.F) {
@@ -16,7 +17,7 @@ func FuzzARebuiltBodyGivesTheSameDocument(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, body string) {
 		doc := documentOf([]byte(body))
-		if again := documentOf(bodyOf(doc, nil)); !bytes.Equal(again, doc) || !bytes.Equal(withMetaLast(doc), doc) {
+		if again := documentOf(bodyOf(doc, nil)); !bytes.Equal(again, doc) || !bytes.Equal(withMetaLast(doc, jsonwalk.Member(doc, metaKey)), doc) {
 			t.Errorf("%s came back as %s", doc, again)
 		}
 	})

@@ -39,12 +39,22 @@ func (s *Stored) QueueName() string { return sqsmodel.NameOr(s.Name, s.QueueURL)
 // ParseStored reads the _meta of a compact JSON object. A member that is missing or has another type, which a transform can cause, is zero.
 func ParseStored(doc []byte) Stored {
 	meta := jsonwalk.Member(doc, metaKey)
-	text := func(name string) string { return string(jsonwalk.Unquote(jsonwalk.Field(meta, name))) }
+	members := make([][2][]byte, 0, 16) // so that _meta is walked only once
+	jsonwalk.Members(meta, func(key, value []byte) { members = append(members, [2][]byte{jsonwalk.Unquote(key), value}) })
+	field := func(name string) []byte {
+		for _, member := range slices.Backward(members) {
+			if string(member[0]) == name {
+				return member[1]
+			}
+		}
+		return nil
+	}
+	text := func(name string) string { return string(jsonwalk.Unquote(field(name))) }
 	s := Stored{Document: doc}
 	if text("queueUrl") == "" || text("messageId") == "" {
 		return s
 	}
-	s.QueueURL, s.Document, s.UserKey = text("queueUrl"), withMetaLast(doc), text("key")
+	s.QueueURL, s.Document, s.UserKey = text("queueUrl"), withMetaLast(doc, meta), text("key")
 	if name := text("queueName"); sqsmodel.ValidName(name) { // it goes into paths and the names of tables
 		s.Name = name
 	}
@@ -55,8 +65,8 @@ func ParseStored(doc []byte) Stored {
 	s.Message.SentAt, _ = time.Parse(time.RFC3339, text("sentTimestamp"))
 	s.Version, s.Deleted = text("version"), text("op") == "d"
 	s.Time, _ = time.Parse(time.RFC3339, text("time"))
-	part := jsonwalk.Field(meta, "part")
-	s.HasPart = string(part) != "null" && json.Unmarshal(part, &s.Part) == nil
+	part := field("part")
+	s.HasPart = part != nil && string(part) != "null" && json.Unmarshal(part, &s.Part) == nil
 	return s
 }
 
@@ -129,11 +139,11 @@ func cutMeta(doc []byte) (fields, meta []byte) {
 }
 
 // withMetaLast restores the form that the stages expect, which a document may lose when its file is edited.
-func withMetaLast(doc []byte) []byte {
-	fields, meta := cutMeta(doc)
+func withMetaLast(doc, meta []byte) []byte {
 	if bytes.HasSuffix(doc, slices.Concat([]byte(metaKey+":"), meta, []byte("}"))) {
 		return doc
 	}
+	fields, _ := cutMeta(doc)
 	return new(document.Encoder).AppendWithMeta(nil, fields, meta)
 }
 

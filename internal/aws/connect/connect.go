@@ -94,6 +94,9 @@ func Ambient(ctx context.Context, endpoint spec.Endpoint, profile string, keyFil
 func SQS(cfg aws.Config) *sqs.Client {
 	return sqs.NewFromConfig(renewing(cfg), func(o *sqs.Options) {
 		o.APIOptions = append(o.APIOptions, requireEndpoint(o.BaseEndpoint, "AWS_ENDPOINT_URL_SQS"))
+		if err := checkEndpoint(aws.ToString(o.BaseEndpoint), "AWS_ENDPOINT_URL_SQS"); err != nil {
+			o.EndpointResolverV2 = malformedEndpoint{err}
+		}
 		if clients, ok := o.HTTPClient.(sharedClients); ok {
 			o.HTTPClient = clients.sqs
 		}

@@ -9,6 +9,8 @@ import (
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/config"
+	"github.com/aws/aws-sdk-go-v2/service/sqs"
+	endpoints "github.com/aws/smithy-go/endpoints"
 	"github.com/aws/smithy-go/middleware"
 
 	"source-sqs/internal/aws/awserr"
@@ -55,6 +57,13 @@ func checkEndpoint(url, serviceVariable string) (err error) {
 func requireEndpoint(url *string, serviceVariable string) func(*middleware.Stack) error {
 	err := checkEndpoint(aws.ToString(url), serviceVariable)
 	return func(*middleware.Stack) error { return err }
+}
+
+// A malformedEndpoint does the work of [requireEndpoint] for package sqswire, which runs no API options.
+type malformedEndpoint struct{ err error }
+
+func (m malformedEndpoint) ResolveEndpoint(context.Context, sqs.EndpointParameters) (endpoints.Endpoint, error) {
+	return endpoints.Endpoint{}, m.err
 }
 
 // originOf names the setting that a service's endpoint came from.

@@ -77,9 +77,9 @@ func inEachClient(t *testing.T, test func(t *testing.T, open func(aws.Config) fu
 			}
 		},
 		"send": func(cfg aws.Config) func() error {
-			client := connect.Account{Config: cfg}.SQS(connect.Access{})
+			sender := sqsapi.NewSender(connect.Account{Config: cfg}.SQS(connect.Access{}))
 			return func() error {
-				_, err := sqsapi.SendBatch(t.Context(), client, "q", make([]sqsapi.SendEntry, 1))
+				_, err := sender.SendBatch(t.Context(), "q", make([]sqsapi.SendEntry, 1))
 				return err
 			}
 		},

@@ -1,8 +1,6 @@
 package recording
 
 import (
-	"bytes"
-	"encoding/json"
 	"fmt"
 	"io"
 	"slices"
@@ -10,27 +8,32 @@ import (
 	"unicode/utf8"
 
 	"github.com/aws/aws-sdk-go-v2/service/sqs/types"
+	"github.com/segmentio/encoding/json"
 )
 
 // A Writer writes a recording. Each line is one write, so there is nothing to flush.
 //
 // It writes only printable ASCII, so the output has no terminal escapes and survives any code page.
-type Writer struct{ to io.Writer }
+type Writer struct {
+	to         io.Writer
+	text, line []byte // reused
+}
 
 // NewWriter begins a recording with its header.
 func NewWriter(to io.Writer, header Header) (*Writer, error) {
-	if err := encode(to, headerLine{formatVersion{formatName, version}, true, header}); err != nil {
+	w := &Writer{to: to}
+	if err := encode(w, headerLine{formatVersion{formatName, version}, true, header}); err != nil {
 		return nil, fmt.Errorf("writing the recording's header: %w", err)
 	}
-	return &Writer{to}, nil
+	return w, nil
 }
 
 // Continue returns a Writer that adds to a recording. If that is still empty, call [Writer.BeginOpenEnded] first.
-func Continue(to io.Writer) *Writer { return &Writer{to} }
+func Continue(to io.Writer) *Writer { return &Writer{to: to} }
 
 // BeginOpenEnded writes a header that requires no end line, so the recording is whole after every message.
 func (w *Writer) BeginOpenEnded(header Header) error {
-	return encode(w.to, headerLine{formatVersion{formatName, version}, false, header})
+	return encode(w, headerLine{formatVersion{formatName, version}, false, header})
 }
 
 // Write adds a message, leaving out its receipt handle. It refuses one that would not be read back the same.
@@ -43,7 +46,7 @@ func (w *Writer) Write(m types.Message, masked ...string) error {
 	}
 	err := line.check()
 	if err == nil {
-		err = encode(w.to, line)
+		err = encode(w, line)
 	}
 	if err != nil {
 		return fmt.Errorf("recording message %q: %w", line.ID, err)
@@ -53,29 +56,33 @@ func (w *Writer) Write(m types.Message, masked ...string) error {
 
 // End marks the recording as whole. Without that, a Reader refuses it.
 func (w *Writer) End() error {
-	if err := encode(w.to, endMark{true}); err != nil {
+	if err := encode(w, endMark{true}); err != nil {
 		return fmt.Errorf("ending the recording: %w", err)
 	}
 	return nil
 }
 
-func encode[T headerLine | messageLine | endMark](to io.Writer, value T) error {
-	var text bytes.Buffer
-	encoder := json.NewEncoder(&text)
-	encoder.SetEscapeHTML(false)
-	if err := encoder.Encode(value); err != nil {
+func encode[T headerLine | messageLine | endMark](w *Writer, value T) (err error) {
+	if w.text, err = json.Append(w.text[:0], value, json.SortMapKeys); err != nil {
 		return err
 	}
-	line := make([]byte, 0, text.Len())
-	for _, r := range text.String() {
-		if r <= '~' {
-			line = append(line, byte(r))
-			continue
+	w.line = append(appendASCII(w.line[:0], w.text), '\n')
+	_, err = w.to.Write(w.line)
+	return err
+}
+
+// appendASCII escapes the characters of JSON text that are beyond printable ASCII.
+func appendASCII(dst, text []byte) []byte {
+	const digits = "0123456789abcdef"
+	for {
+		at := slices.IndexFunc(text, func(b byte) bool { return b > '~' })
+		if at < 0 {
+			return append(dst, text...)
 		}
-		for _, unit := range utf16.AppendRune(nil, r) {
-			line = fmt.Appendf(line, `\u%04x`, unit)
+		r, size := utf8.DecodeRune(text[at:])
+		dst, text = append(dst, text[:at]...), text[at+size:]
+		for _, unit := range utf16.AppendRune(make([]uint16, 0, 2), r) {
+			dst = append(dst, '\\', 'u', digits[unit>>12], digits[unit>>8&15], digits[unit>>4&15], digits[unit&15])
 		}
 	}
-	_, err := to.Write(line)
-	return err
 }

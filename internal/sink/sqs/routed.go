@@ -18,12 +18,6 @@ import (
 // A Route returns the URL of the queue that a message goes to.
 type Route func(context.Context, *document.Message) (queueURL string, err error)
 
-// An address is a queue, and the client that reaches it.
-type address struct {
-	client   *sqs.Client
-	queueURL string
-}
-
 type routed struct {
 	destination // without a client or a queue
 	route       func(context.Context, *sink.Record) (address, error)
@@ -31,9 +25,10 @@ type routed struct {
 
 // NewRouted is like New, but chooses a queue for each message.
 func NewRouted(client *sqs.Client, route Route) sink.Destination {
+	sender := sqsapi.NewSender(client)
 	return routed{route: func(ctx context.Context, r *sink.Record) (address, error) {
 		queueURL, err := route(ctx, r.Message)
-		return address{client, queueURL}, err
+		return address{client, sender, queueURL}, err
 	}}
 }
 
@@ -66,8 +61,8 @@ func NewHome(home Home, documents bool) sink.Destination {
 		if r.Name != "" && !sqsmodel.Match(sqsmodel.Identify(url), sqsmodel.Identify(r.QueueURL)) {
 			return address{}, reject.New("its queue is in another account or region than %s: give --config with its binding, or give the sink the URL of the queue that should take it", url)
 		}
-		addresses.Store(from, address{client, url})
-		return address{client, url}, nil
+		to, _ := addresses.LoadOrStore(from, address{client, sqsapi.NewSender(client), url})
+		return to.(address), nil
 	}}
 }
 
@@ -88,7 +83,7 @@ func (d routed) Write(ctx context.Context, batch *sink.Batch) error {
 		byQueue[to] = append(byQueue[to], r)
 	}
 	for to, records := range byQueue {
-		sendAll(ctx, destination{to.client, to.queueURL, d.documents}, batch.Subset(records))
+		sendAll(ctx, destination{to, d.documents}, batch.Subset(records))
 	}
 	return nil
 }

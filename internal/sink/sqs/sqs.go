@@ -21,20 +21,26 @@ import (
 	"source-sqs/internal/sqs/sqsmodel"
 )
 
+// An address is a queue, and the clients that reach it.
+type address struct {
+	client   *sqs.Client
+	sender   *sqsapi.Sender
+	queueURL string
+}
+
 type destination struct {
-	client    *sqs.Client
-	queueURL  string
+	address
 	documents bool // each body is a document, and not the original's
 }
 
 // New returns the destination for a queue, which must not be one of the sources.
 func New(client *sqs.Client, queueURL string) sink.Destination {
-	return destination{client: client, queueURL: queueURL}
+	return destination{address: address{client, sqsapi.NewSender(client), queueURL}}
 }
 
 // NewForDocuments is like New, but sends each document as a message, in the group of the original.
 func NewForDocuments(client *sqs.Client, queueURL string) sink.Destination {
-	return destination{client: client, queueURL: queueURL, documents: true}
+	return destination{address: address{client, sqsapi.NewSender(client), queueURL}, documents: true}
 }
 
 func (d destination) Traits() sink.Traits {
@@ -49,7 +55,7 @@ func (d destination) Traits() sink.Traits {
 		FlushAge:     50 * time.Millisecond,
 		MaxRecords:   sqsmodel.MaxEntries,
 		MaxBytes:     sqsmodel.MaxBytes,
-		Writers:      64, // at ten messages per 25 ms request, 25,600 messages a second
+		Writers:      256, // at ten messages per 25 ms request, 102,400 messages a second
 
 		Partial:         true,
 		Forwards:        !d.documents,
@@ -72,7 +78,7 @@ func (d destination) Write(ctx context.Context, batch *sink.Batch) error {
 	for i, r := range batch.Records {
 		entries[i] = d.entry(r)
 	}
-	outcomes, err := sqsapi.SendBatch(ctx, d.client, d.queueURL, entries)
+	outcomes, err := d.sender.SendBatch(ctx, d.queueURL, entries)
 	if err != nil {
 		return classify(err)
 	}
@@ -111,7 +117,7 @@ func (d destination) entry(r *sink.Record) sqsapi.SendEntry {
 func (d destination) sendWithoutPathway(ctx context.Context, r *sink.Record) error {
 	e := d.entry(r)
 	e.Attributes = r.Message.Attributes
-	outcomes, err := sqsapi.SendBatch(ctx, d.client, d.queueURL, []sqsapi.SendEntry{e})
+	outcomes, err := d.sender.SendBatch(ctx, d.queueURL, []sqsapi.SendEntry{e})
 	if err != nil {
 		return err
 	}

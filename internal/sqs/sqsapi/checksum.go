@@ -8,17 +8,15 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/aws/aws-sdk-go-v2/aws"
-	"github.com/aws/aws-sdk-go-v2/service/sqs/types"
-
 	"source-sqs/document"
+	"source-sqs/internal/sqs/sqswire"
 )
 
 // ErrChecksum is the error of an entry that SQS has stored, but perhaps not as it was sent.
 var ErrChecksum = errors.New("the checksum in the response is not that of the message")
 
 // verify compares the entry with the checksums that the server returned. It skips empty ones.
-func (e *SendEntry) verify(sent types.SendMessageBatchResultEntry) error {
+func (e *SendEntry) verify(sent sqswire.Sent) error {
 	if !matches(e.Body, sent.MD5OfMessageBody) ||
 		len(e.Attributes) > 0 && !matches(canonical(e.Attributes), sent.MD5OfMessageAttributes) {
 		return ErrChecksum
@@ -26,9 +24,9 @@ func (e *SendEntry) verify(sent types.SendMessageBatchResultEntry) error {
 	return nil
 }
 
-func matches(data []byte, checksum *string) bool {
+func matches(data []byte, checksum string) bool {
 	sum := md5.Sum(data)
-	return aws.ToString(checksum) == "" || strings.EqualFold(hex.EncodeToString(sum[:]), *checksum)
+	return checksum == "" || strings.EqualFold(hex.EncodeToString(sum[:]), checksum)
 }
 
 // canonical lays attributes out as SQS does for their checksum.

@@ -4,20 +4,21 @@ import (
 	"context"
 	"errors"
 	"strconv"
+	"sync"
 	"time"
 
-	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/sqs"
-	"github.com/aws/aws-sdk-go-v2/service/sqs/types"
+	"github.com/aws/smithy-go"
 
 	"source-sqs/document"
-	"source-sqs/internal/aws/retry"
+	"source-sqs/internal/aws/awserr"
 	"source-sqs/internal/sqs/sqsmodel"
+	"source-sqs/internal/sqs/sqswire"
 )
 
 var errUnmentioned = errors.New("the response does not say what became of the message")
 
-// An SendEntry is a message to send. Its Body, Attributes, GroupID, DeduplicationID and TraceHeader are used.
+// A SendEntry is a message to send. Its Body, Attributes, GroupID, DeduplicationID and TraceHeader are used.
 type SendEntry struct {
 	document.Message
 	Delay time.Duration // in whole seconds; zero leaves it to the queue
@@ -26,83 +27,83 @@ type SendEntry struct {
 // Size is what the entry counts against [sqsmodel.MaxBytes].
 func (e *SendEntry) Size() int { return sqsmodel.Size(e.Body, e.Attributes) }
 
-// An SendOutcome is the result of sending an SendEntry.
+// A SendOutcome is the result of sending a SendEntry.
 type SendOutcome struct {
 	MessageID string
 	Err       error // nil only if SQS has the message as it was sent
 }
 
+// A Sender sends messages. It is safe for concurrent use.
+type Sender struct {
+	wire func() (*sqswire.Client, error)
+}
+
+// NewSender returns a Sender with the client's endpoint, credentials and connections.
+func NewSender(client *sqs.Client) *Sender {
+	return &Sender{sync.OnceValues(func() (*sqswire.Client, error) { return sqswire.New(context.Background(), client) })}
+}
+
 // SendBatch makes one attempt, and returns either an outcome for each entry or the
 // error of the whole call. Errors of both kinds name the queue and include a hint.
 // Classify them with [Refused] first, and then with awserr.Permanent.
-func SendBatch(ctx context.Context, client *sqs.Client, queueURL string, entries []SendEntry) ([]SendOutcome, error) {
-	input := &sqs.SendMessageBatchInput{QueueUrl: &queueURL, Entries: make([]types.SendMessageBatchRequestEntry, len(entries))}
-	for i := range entries {
-		input.Entries[i] = entries[i].request(i)
-	}
-	output, err := client.SendMessageBatch(ctx, input, func(o *sqs.Options) {
-		o.Retryer = retry.OnlyForClock()
-		o.DisableMessageChecksumValidation = true // the SDK skips attributes, and fails all entries for one
-	})
+func (s *Sender) SendBatch(ctx context.Context, queueURL string, entries []SendEntry) ([]SendOutcome, error) {
+	wire, err := s.wire()
 	if err != nil {
-		return nil, explain(queueURL, err)
+		return nil, awserr.AsPermanent(err)
+	}
+	request := make([]sqswire.Outgoing, len(entries))
+	for i := range entries {
+		request[i] = entries[i].request(i)
+	}
+	answer, err := wire.Send(ctx, queueURL, request)
+	if errors.Is(err, sqswire.ErrSignAgain) {
+		answer, err = wire.Send(ctx, queueURL, request)
+	}
+	if err != nil {
+		return nil, explain(queueURL, &smithy.OperationError{ServiceID: sqs.ServiceID, OperationName: "SendMessageBatch", Err: err})
 	}
 
 	outcomes := make([]SendOutcome, len(entries))
 	for i := range entries {
-		if outcomes[i] = entries[i].outcome(i, output); outcomes[i].Err != nil {
+		if outcomes[i] = entries[i].outcome(i, answer); outcomes[i].Err != nil {
 			outcomes[i].Err = explain(queueURL, outcomes[i].Err)
 		}
 	}
 	return outcomes, nil
 }
 
-func (e *SendEntry) request(position int) types.SendMessageBatchRequestEntry {
-	request := types.SendMessageBatchRequestEntry{
-		Id:                     new(strconv.Itoa(position)),
-		MessageBody:            new(string(e.Body)),
-		MessageGroupId:         optional(e.GroupID),
-		MessageDeduplicationId: optional(e.DeduplicationID),
-		DelaySeconds:           int32(e.Delay / time.Second),
+func (e *SendEntry) request(position int) sqswire.Outgoing {
+	request := sqswire.Outgoing{
+		ID: strconv.Itoa(position), Body: string(e.Body), DelaySeconds: int(e.Delay / time.Second),
+		GroupID: e.GroupID, DeduplicationID: e.DeduplicationID,
 	}
 	if e.TraceHeader != "" {
-		request.MessageSystemAttributes = map[string]types.MessageSystemAttributeValue{
-			"AWSTraceHeader": {DataType: new("String"), StringValue: &e.TraceHeader},
-		}
+		request.SystemAttributes = map[string]sqswire.Value{"AWSTraceHeader": {DataType: "String", StringValue: e.TraceHeader}}
 	}
 	if len(e.Attributes) > 0 {
-		request.MessageAttributes = make(map[string]types.MessageAttributeValue, len(e.Attributes))
+		request.Attributes = make(map[string]sqswire.Value, len(e.Attributes))
 	}
 	for _, a := range e.Attributes {
-		value := types.MessageAttributeValue{DataType: &a.DataType}
 		if a.Binary() {
-			value.BinaryValue = a.Value
+			request.Attributes[a.Name] = sqswire.Value{DataType: a.DataType, BinaryValue: a.Value}
 		} else {
-			value.StringValue = new(string(a.Value))
+			request.Attributes[a.Name] = sqswire.Value{DataType: a.DataType, StringValue: string(a.Value)}
 		}
-		request.MessageAttributes[a.Name] = value
 	}
 	return request
 }
 
-func (e *SendEntry) outcome(position int, output *sqs.SendMessageBatchOutput) SendOutcome {
+func (e *SendEntry) outcome(position int, answer sqswire.SendAnswer) SendOutcome {
 	id := strconv.Itoa(position)
-	for _, failed := range output.Failed {
-		if aws.ToString(failed.Id) == id {
+	for _, failed := range answer.Failed {
+		if failed.ID == id {
 			return SendOutcome{Err: newEntryError(failed)}
 		}
 	}
-	for _, sent := range output.Successful {
-		if aws.ToString(sent.Id) == id {
-			return SendOutcome{aws.ToString(sent.MessageId), e.verify(sent)}
+	for _, sent := range answer.Successful {
+		if sent.ID == id {
+			return SendOutcome{sent.MessageID, e.verify(sent)}
 		}
 	}
 	return SendOutcome{Err: errUnmentioned}
-}
-
-func optional(s string) *string {
-	if s == "" {
-		return nil
-	}
-	return &s
 }

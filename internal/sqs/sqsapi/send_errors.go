@@ -7,12 +7,11 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/aws/aws-sdk-go-v2/aws"
-	"github.com/aws/aws-sdk-go-v2/service/sqs/types"
 	"github.com/aws/smithy-go"
 	smithyhttp "github.com/aws/smithy-go/transport/http"
 
 	"source-sqs/internal/aws/awserr"
+	"source-sqs/internal/sqs/sqswire"
 )
 
 // aboutContent tells a fault in a message's size or attributes from the others
@@ -34,7 +33,7 @@ func Refused(err error) bool {
 // MaybeStored reports whether SQS may have stored a message in spite of err: the
 // request may have reached it, and no answer says that it was turned down.
 func MaybeStored(err error) bool {
-	if _, named := errors.AsType[entryError](err); err == nil || named || awserr.Unreachable(err) || awserr.Permanent(err) {
+	if _, named := errors.AsType[entryError](err); err == nil || named || awserr.Unreachable(err) || awserr.Permanent(err) || errors.Is(err, sqswire.ErrSignAgain) {
 		return false
 	}
 	response, answered := errors.AsType[*smithyhttp.ResponseError](err)
@@ -59,8 +58,8 @@ type entryError struct {
 
 func (e entryError) HTTPStatusCode() int { return e.status }
 
-func newEntryError(failed types.BatchResultErrorEntry) error {
-	api := &smithy.GenericAPIError{Code: aws.ToString(failed.Code), Message: aws.ToString(failed.Message)}
+func newEntryError(failed sqswire.Unsent) error {
+	api := &smithy.GenericAPIError{Code: failed.Code, Message: failed.Message}
 	if failed.SenderFault || aboutKey(api) {
 		return entryError{api, http.StatusBadRequest}
 	}

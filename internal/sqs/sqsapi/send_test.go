@@ -45,7 +45,7 @@ func TestEachEntryIsJudgedByItself(t *testing.T) {
 
 	delayed, deduplicated := entry("later"), entry("once")
 	delayed.Delay, deduplicated.DeduplicationID = time.Minute, "not on a standard queue"
-	outcomes, err := sqsapi.SendBatch(t.Context(), server.Client(), url, []sqsapi.SendEntry{
+	outcomes, err := sqsapi.NewSender(server.Client()).SendBatch(t.Context(), url, []sqsapi.SendEntry{
 		entry("unlucky"),
 		entry("unsorted",
 			document.Attribute{Name: "z", DataType: "Binary.raw", Value: []byte{0, 255}},
@@ -91,7 +91,7 @@ func TestOnlyASoundAnswerCountsAsStored(t *testing.T) {
 	} {
 		server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, answer) }))
 		client := sqs.New(sqs.Options{Region: "us-east-1", BaseEndpoint: &server.URL, Credentials: credentials.NewStaticCredentialsProvider("fake", "fake", "")})
-		outcomes, err := sqsapi.SendBatch(t.Context(), client, server.URL+"/0/q",
+		outcomes, err := sqsapi.NewSender(client).SendBatch(t.Context(), server.URL+"/0/q",
 			[]sqsapi.SendEntry{entry("hello", document.Attribute{Name: "a", DataType: "String", Value: []byte("b")})})
 		server.Close()
 		if err != nil || verdict(outcomes[0].Err) != want {

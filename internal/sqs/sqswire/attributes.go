@@ -23,7 +23,7 @@ func (a Attributes) Visibility() time.Duration {
 // Attributes reads a queue's attributes.
 func (c *Client) Attributes(ctx context.Context, queueURL string) (Attributes, error) {
 	payload := append(openRequest(nil, queueURL), `,"AttributeNames":["All"]}`...)
-	answer, err := call[struct{ Attributes *Attributes }](ctx, c, "AmazonSQS.GetQueueAttributes", payload)
+	answer, err := call[struct{ Attributes *Attributes }](ctx, c, "AmazonSQS.GetQueueAttributes", payload, 0)
 	if err != nil {
 		return Attributes{}, err
 	}

@@ -1,4 +1,4 @@
-// Package sqswire makes the four SQS calls of a running capture. Credentials,
+// Package sqswire makes the SQS calls that carry messages. Credentials,
 // endpoint and transport are those of an SDK client; its middleware stack, signer
 // and decoder, which would cost more than all the rest of a capture, are not used.
 // A call is one attempt: the caller decides about retries.
@@ -8,6 +8,7 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"net/http"
 	"strings"
@@ -23,6 +24,9 @@ import (
 )
 
 const contentType = "application/x-amz-json-1.0"
+
+// ErrSignAgain is the transient error of a call that was refused for its keys or its time, which the client has since corrected.
+var ErrSignAgain = errors.New("signing again")
 
 // A Client is safe for concurrent use.
 type Client struct {
@@ -106,7 +110,7 @@ func (c *Client) exchange(ctx context.Context, response *Response, target string
 	refusal := decodeError(answer)
 	if c.keys.Renew(ctx, keys, refusal) || c.adoptClock(answer, skew) {
 		// The error is not wrapped, so that it counts as transient: the next attempt is signed differently.
-		return fmt.Errorf("signing again after %s", awserr.Code(refusal))
+		return fmt.Errorf("%w after %s", ErrSignAgain, awserr.Code(refusal))
 	}
 	return refusal
 }

@@ -70,7 +70,7 @@ func (c *Client) batch(ctx context.Context, target, queueURL string, entries []E
 		payload = new([]byte)
 	}
 	*payload = appendBatchRequest((*payload)[:0], queueURL, entries, withVisibility)
-	answer, err := call[batchResponse](ctx, c, target, *payload)
+	answer, err := call[batchResponse](ctx, c, target, *payload, 0)
 	if err != nil {
 		return outcomes, err
 	}

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"time"
 
 	"github.com/segmentio/encoding/json"
 
@@ -34,8 +35,8 @@ func (r *Response) appendBody(dst []byte, limit int) ([]byte, error) {
 }
 
 // call makes a call whose answer is small, and decodes that.
-func call[Answer any](ctx context.Context, c *Client, target string, payload []byte) (answer Answer, err error) {
-	response, err := c.post(ctx, target, payload, 0)
+func call[Answer any](ctx context.Context, c *Client, target string, payload []byte, wait time.Duration) (answer Answer, err error) {
+	response, err := c.post(ctx, target, payload, wait)
 	if err != nil {
 		return answer, err
 	}

@@ -78,9 +78,9 @@ type Archived struct {
 	Archive    *Archive
 	options    Options
 	tableOrder tableOrder
-	metQueue   bool               // an entry was from one of Options.Queues
-	otherQueue string             // that of an entry that was not
-	onItem     func(capture.Item) // optional
+	metQueue   bool       // an entry was from one of Options.Queues
+	otherQueue string     // that of an entry that was not
+	sources    [][]string // for each sink, the queues whose messages it gets; nil unless they are wanted
 
 	mu     sync.Mutex
 	totals Totals
@@ -184,6 +184,9 @@ func (r *Archived) send(ctx context.Context, e *entry) error {
 	if err != nil {
 		return err
 	}
+	if r.sources != nil && !slices.ContainsFunc(r.sources, func(known []string) bool { return !slices.Contains(known, e.QueueURL) }) {
+		return nil // every sink is known to get this queue's messages
+	}
 	empty := true
 	for result, outcome := range stages.Resume(ctx, &e.Stored) {
 		var items []capture.Item
@@ -196,8 +199,8 @@ func (r *Archived) send(ctx context.Context, e *entry) error {
 		}
 		rebuilt := false
 		for _, item := range items {
-			if rebuilt = rebuilt || isDocument && r.Sinks[item.Route].Raw; r.onItem != nil {
-				r.onItem(item)
+			if rebuilt = rebuilt || isDocument && r.Sinks[item.Route].Raw; r.sources != nil {
+				r.noteSource(item)
 			}
 		}
 		if err := r.add(ctx, e.group(), items, outcome, r.reporter(e, rebuilt)); err != nil {
@@ -286,15 +289,17 @@ func (r *Archived) Sources(ctx context.Context) ([][]string, error) {
 	if r.Archive.isPipe {
 		return nil, errReadOnce
 	}
-	options, sources := r.options, make([][]string, len(r.Sinks))
+	options := r.options
 	options.OnUnreadable, options.OnFailure = func(error) {}, func(error) {}
 	trial := NewArchived(r.Archive, r.Config, options)
-	trial.onItem = func(item capture.Item) {
-		isSame := func(url string) bool { return sqsmodel.Match(sqsmodel.Identify(url), sqsmodel.Identify(item.QueueURL)) } // one queue has several URLs
-		if known := sources[item.Route]; !slices.Contains(known, item.QueueURL) && !slices.ContainsFunc(known, isSame) {
-			sources[item.Route] = append(known, item.QueueURL)
-		}
-	}
+	trial.sources = make([][]string, len(r.Sinks))
 	err := trial.Run(ctx, nil)
-	return sources, err
+	return trial.sources, err
+}
+
+func (r *Archived) noteSource(item capture.Item) {
+	isSame := func(url string) bool { return sqsmodel.Match(sqsmodel.Identify(url), sqsmodel.Identify(item.QueueURL)) } // one queue has several URLs
+	if known := r.sources[item.Route]; !slices.Contains(known, item.QueueURL) && !slices.ContainsFunc(known, isSame) {
+		r.sources[item.Route] = append(known, item.QueueURL)
+	}
 }

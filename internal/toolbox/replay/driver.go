@@ -17,7 +17,7 @@ import (
 	"source-sqs/spec"
 )
 
-// These limit one batch. Each is settled before the next begins, which keeps FIFO groups in order and memory bounded.
+// These limit one batch. No more than two are unsettled, and only one if order matters.
 const (
 	maxBatchTasks = 10_000
 	maxBatchBytes = 8 << 20
@@ -63,6 +63,7 @@ type driver struct {
 	blocked sqsmodel.BlockedGroups // groups in which something has failed
 
 	tasks   []task
+	written int // the tasks of the batch before, which is not settled yet
 	writing int // the tasks that have items
 	items   []capture.Item
 	bytes   int
@@ -171,10 +172,21 @@ func (d *driver) add(ctx context.Context, group sqsmodel.Group, items []capture.
 		}
 	}
 	d.tasks, d.writing = append(d.tasks, t), d.writing+min(1, len(t.receipts))
-	if len(d.tasks) >= maxBatchTasks || d.bytes >= maxBatchBytes || d.hasPortion() {
+	switch {
+	case d.hasPortion():
+		return d.flush(ctx)
+	case len(d.tasks)-d.written < maxBatchTasks && d.bytes < maxBatchBytes:
+		return context.Cause(ctx)
+	case d.rate > 0 || slices.ContainsFunc(d.items, func(item capture.Item) bool { return relation(item).ID != "" }):
 		return d.flush(ctx)
 	}
-	return context.Cause(ctx)
+	// Nothing in this batch depends on another, so the next is read while it is being stored.
+	if err := d.write(ctx); err != nil {
+		return err
+	}
+	err := d.settle(ctx, d.written)
+	d.written = len(d.tasks)
+	return err
 }
 
 // Rate is the most documents that each sink is to write in a second, or zero.
@@ -188,6 +200,14 @@ func (d *driver) hasPortion() bool {
 
 // flush writes the batch, and reports every task.
 func (d *driver) flush(ctx context.Context) error {
+	if err := d.write(ctx); err != nil {
+		return err
+	}
+	d.written = 0
+	return d.settle(ctx, len(d.tasks))
+}
+
+func (d *driver) write(ctx context.Context) error {
 	items := d.items
 	d.items, d.bytes, d.writing = nil, 0, 0
 	for _, write := range divide(items) {
@@ -198,7 +218,12 @@ func (d *driver) flush(ctx context.Context) error {
 	if len(items) > 0 {
 		d.router.Flush()
 	}
-	for ; len(d.tasks) > 0; d.tasks = d.tasks[1:] {
+	return nil
+}
+
+// settle waits for so many of the oldest tasks, and reports them.
+func (d *driver) settle(ctx context.Context, tasks int) error {
+	for ; tasks > 0; tasks, d.tasks = tasks-1, d.tasks[1:] {
 		t := &d.tasks[0]
 		for ; len(t.receipts) > 0; t.receipts = t.receipts[1:] {
 			select {
@@ -229,17 +254,22 @@ func (d *driver) reportRest() {
 	d.tasks = nil
 }
 
-// divide cuts items into writes. A sink keeps order only within a write, so items
-// stay together if they are of one FIFO group, or if one may overwrite the other.
+// relation is shared by items that are of one FIFO group, or may overwrite each other. Any other item's has no ID.
+func relation(item capture.Item) sqsmodel.Group {
+	switch {
+	case item.Group != "":
+		return sqsmodel.Group{QueueURL: item.QueueURL, ID: item.Group}
+	case item.QueueURL == "": // another program chose its ID
+		return sqsmodel.Group{ID: item.Message.ID}
+	}
+	return sqsmodel.Group{ID: item.UserKey}
+}
+
+// divide cuts items into writes. A sink keeps order only within a write, so related items stay together.
 func divide(items []capture.Item) (writes [][]capture.Item) {
 	writeOf := map[sqsmodel.Group]int{}
 	for _, item := range items {
-		related := sqsmodel.Group{ID: item.UserKey}
-		if item.Group != "" {
-			related = sqsmodel.Group{QueueURL: item.QueueURL, ID: item.Group}
-		} else if item.QueueURL == "" { // another program chose its ID
-			related.ID = item.Message.ID
-		}
+		related := relation(item)
 		i, found := writeOf[related]
 		if !found {
 			if len(writes) == 0 || len(writes[len(writes)-1]) >= itemsPerWrite {

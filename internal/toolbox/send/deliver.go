@@ -100,5 +100,5 @@ func (s *Sender) call(ctx context.Context, batch []*message) ([]sqsapi.SendOutco
 	defer stop()
 	calling, cancel := context.WithTimeout(graceCtx, retry.CallTimeout+uploadTime*time.Duration(size)/sqsmodel.MaxBytes)
 	defer cancel()
-	return sqsapi.SendBatch(calling, s.client, s.queueURL, entries)
+	return s.client.SendBatch(calling, s.queueURL, entries)
 }

@@ -164,7 +164,7 @@ func wantTaken(t *testing.T, messages []*message) {
 	defer server.Close()
 	url := must(server.CreateQueue("q", nil))
 	for _, m := range messages {
-		if err := must(sqsapi.SendBatch(t.Context(), server.Client(), url, []sqsapi.SendEntry{m.SendEntry}))[0].Err; err != nil {
+		if err := must(sqsapi.NewSender(server.Client()).SendBatch(t.Context(), url, []sqsapi.SendEntry{m.SendEntry}))[0].Err; err != nil {
 			t.Fatal(err)
 		}
 	}

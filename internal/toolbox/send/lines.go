@@ -72,6 +72,15 @@ func (s *splitter) next() (text []byte, err error) {
 	}
 }
 
+// lineEnd is the index of the first CR or LF, or -1. It is far quicker than bytes.IndexAny.
+func lineEnd(text []byte) int {
+	line, _, hasLF := bytes.Cut(text, []byte("\n"))
+	if cr := bytes.IndexByte(line, '\r'); cr >= 0 || !hasLF {
+		return cr
+	}
+	return len(line)
+}
+
 // piece returns what has arrived of the current line, valid until the next call.
 func (s *splitter) piece() (piece []byte, ends bool, err error) {
 	if _, err := s.in.Peek(1); err != nil {
@@ -79,7 +88,7 @@ func (s *splitter) piece() (piece []byte, ends bool, err error) {
 	}
 	piece, _ = s.in.Peek(s.in.Buffered()) // neither this nor a Discard of what is buffered can fail
 	taken := len(piece)
-	switch end := bytes.IndexAny(piece, "\r\n"); {
+	switch end := lineEnd(piece); {
 	case s.afterCR && piece[0] == '\n':
 		piece, taken, s.afterCR = nil, 1, false
 	case end >= 0:

@@ -13,19 +13,20 @@ import (
 	"github.com/sirupsen/logrus"
 
 	"source-sqs/dsm"
+	"source-sqs/internal/sqs/sqsapi"
 	"source-sqs/internal/sqs/sqsmodel"
 )
 
 const (
-	// maxCalls limits concurrent calls. At ten messages and 25 ms a call, it allows 12,800 messages a second.
-	maxCalls = 32
+	// maxCalls limits concurrent calls. At ten messages and 25 ms a call, it allows 102,400 messages a second.
+	maxCalls = 256
 	// linger is how long a line from a stream waits for others to fill its batch.
 	linger = 20 * time.Millisecond
 )
 
 // A Sender sends one input to one queue.
 type Sender struct {
-	client   *sqs.Client
+	client   *sqsapi.Sender
 	queueURL string
 	streams  *dsm.Monitor
 	producer *dsm.Producer
@@ -39,7 +40,7 @@ type Sender struct {
 
 // New returns a Sender, which needs only sqs:SendMessage.
 func New(client *sqs.Client, queueURL string, streams *dsm.Monitor, log logrus.FieldLogger) *Sender {
-	return &Sender{client: client, queueURL: queueURL, streams: streams, producer: streams.Producer("sqs", queueURL), log: log}
+	return &Sender{client: sqsapi.NewSender(client), queueURL: queueURL, streams: streams, producer: streams.Producer("sqs", queueURL), log: log}
 }
 
 // Sent counts the messages stored so far. It may be called during Send.
@@ -82,7 +83,7 @@ type reading struct {
 }
 
 func readAhead(ctx context.Context, in *Input) <-chan reading {
-	readings := make(chan reading)
+	readings := make(chan reading, sqsmodel.MaxEntries)
 	go func() {
 		defer close(readings)
 		for m, err := range in.messages() {

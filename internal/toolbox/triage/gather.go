@@ -3,15 +3,10 @@ package triage
 import (
 	"cmp"
 	"context"
-	"errors"
-	"sync"
 	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
-	"github.com/aws/aws-sdk-go-v2/service/sqs"
 	"github.com/aws/aws-sdk-go-v2/service/sqs/types"
-	"github.com/google/uuid"
-	"github.com/sirupsen/logrus"
 
 	"source-sqs/internal/aws/awserr"
 	"source-sqs/internal/aws/retry"
@@ -20,46 +15,55 @@ import (
 )
 
 const (
-	// maxPollsPerRound bounds memory too: a round is written before the next begins.
-	maxPollsPerRound = 8
-
-	// pollWait is short because a poll is left to end by itself: a cancelled one can still take messages.
-	pollWait = time.Second
-	// stopGrace is how long a stop waits for a poll or a write that is under way.
-	stopGrace = pollWait + 2*time.Second
-	// maxIdleTime is how long a queue may give nothing while it counts messages as waiting.
-	// The count may lag, or they may be behind the heads of FIFO groups.
+	// maxIdleTime is how long a queue may give nothing while its counts do not confirm that all was seen.
+	// They may lag, or messages may be behind the heads of FIFO groups.
 	maxIdleTime = 3 * time.Second
+	// maxIdleTimeWithoutLongPolls is longer, since a poll that ends early may not have asked all of SQS's servers.
+	maxIdleTimeWithoutLongPolls = 5 * time.Second
 	// emptyPause avoids a busy loop when a server does not support long polling.
 	emptyPause = 50 * time.Millisecond
 )
 
-// gather receives in rounds and hands the messages to the output. It gives no reason if it reached the limit.
+// A window decides how many polls may be open.
+//
+// Its width doubles each round trip for as long as polls bring messages and the visitor keeps up,
+// so a slow reader costs few deliveries beyond what it reads. An empty poll narrows it.
+type window struct {
+	width, maxWidth int
+	open, asked     int   // polls, and the messages that they ask for
+	unvisited       int   // answers
+	answerSize      int64 // of the latest with messages
+}
+
+// hasRoom counts on each answer being like the latest. Larger ones wait for memory unread.
+func (w *window) hasRoom(memory int64) bool {
+	used := w.open + w.unvisited
+	return used == 0 || used < w.width && int64(used+1)*w.answerSize <= memory
+}
+
+func (w *window) close(a answer) {
+	w.open, w.asked = w.open-1, w.asked-a.asked
+	if len(a.messages) == 0 {
+		w.width = max(1, w.width-1)
+		return
+	}
+	if w.answerSize = a.size; w.unvisited <= w.width/2 {
+		w.width = min(w.width+1, w.maxWidth)
+	}
+}
+
+// gather receives, and hands the messages to the output. It gives no reason if it reached the limit.
 func (s *scanner) gather(interrupted context.Context, limit int) (StopReason, error) {
 	s.returnAt = time.Now().Add(s.Timeout + releaseTime)
 	ctx, cancel := context.WithTimeout(interrupted, s.Timeout)
 	defer cancel()
 
-	var err error
-	var quiet time.Duration
-	for width := 1; err == nil && s.output.ready(ctx); width = min(2*width, maxPollsPerRound) {
-		var fresh []types.Message
-		began := time.Now()
-		fresh, err = s.round(ctx, min(width*sqswire.MaxBatch, limit-len(s.seen)))
-		if len(fresh) > 0 {
-			s.output.add(fresh)
-			quiet = 0
-		} else if err == nil && retry.Sleep(ctx, emptyPause) {
-			quiet += time.Since(began)
-		}
-		switch {
-		case len(s.seen) >= limit:
-			return "", err
-		case err == nil && s.exhausted(ctx, quiet):
-			return Exhausted, nil
-		}
-	}
+	exhausted, err := s.receiveAll(ctx, limit)
 	switch {
+	case len(s.seen) >= limit && !s.dropped:
+		return "", err
+	case exhausted:
+		return Exhausted, nil
 	case interrupted.Err() != nil:
 		return Interrupted, nil
 	case ctx.Err() != nil && (err == nil || len(s.seen) > 0 && !awserr.Permanent(err)):
@@ -68,85 +72,93 @@ func (s *scanner) gather(interrupted context.Context, limit int) (StopReason, er
 	return "", err
 }
 
-// exhausted decides whether to stop when no new message arrives. One empty round is not enough, since SQS can return nothing from a full queue.
-func (s *scanner) exhausted(ctx context.Context, quiet time.Duration) bool {
-	if quiet < pollWait || quiet >= maxIdleTime {
-		return quiet >= maxIdleTime
+// receiveAll returns only when no poll is open, since one could take the messages that are then released.
+func (s *scanner) receiveAll(ctx context.Context, limit int) (exhausted bool, err error) {
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	var stopCalling, stopReading context.CancelFunc
+	s.calling, stopCalling = retry.WithGrace(ctx, stopGrace)
+	defer stopCalling()
+	s.reading, stopReading = retry.WithGrace(ctx, memoryGrace)
+	defer stopReading()
+
+	w := window{width: 1, maxWidth: s.limits.ExtraPollers, unvisited: 1} // the visitor's Begin
+	answers, lastNew := make(chan answer), time.Now()
+	for idle := false; ; {
+		for ctx.Err() == nil && !idle && len(s.seen)+w.asked < limit && w.hasRoom(s.memoryBytes) {
+			asked := min(sqswire.MaxBatch, limit-len(s.seen)-w.asked)
+			w.open, w.asked = w.open+1, w.asked+asked
+			go func() { answers <- s.poll(ctx, asked) }()
+		}
+		var stopped <-chan struct{}
+		if w.open == 0 {
+			if stopped = ctx.Done(); ctx.Err() != nil || len(s.seen) >= limit {
+				return false, err
+			}
+		}
+		select {
+		case <-stopped:
+		case failure := <-s.output.done:
+			if w.unvisited--; failure != nil {
+				stop()
+			}
+		case a := <-answers:
+			w.close(a)
+			fresh := s.hold(a)
+			if idle = len(fresh) == 0; idle {
+				s.memory.Release(a.size)
+			} else {
+				w.unvisited, lastNew = w.unvisited+1, time.Now()
+				s.output.add(fresh, func() { s.memory.Release(a.size) })
+			}
+			if err = cmp.Or(err, a.err); err != nil {
+				stop()
+			}
+			if idle && w.open == 0 && ctx.Err() == nil {
+				if s.exhausted(ctx, time.Since(lastNew), a.took) {
+					return true, nil
+				}
+				idle = false
+				retry.Sleep(ctx, emptyPause)
+			}
+		}
+	}
+}
+
+// exhausted decides whether to stop after a poll that brought nothing new. That alone is not enough,
+// since SQS can return nothing from a full queue. Nor are its counts, unless they foretold what came.
+func (s *scanner) exhausted(ctx context.Context, quiet, pollTook time.Duration) bool {
+	if pollTook < pollWait*9/10 {
+		return quiet >= maxIdleTimeWithoutLongPolls
+	}
+	if quiet >= maxIdleTime {
+		return true
+	}
+	if first := s.queue.Depth(); first == nil || first.Backlog != s.received {
+		return false
 	}
 	now, _ := sqsapi.Inspect(ctx, s.client, s.QueueURL) // without a count, only the idle time is used
 	depth := now.Depth()
 	return depth != nil && depth.Backlog == 0
 }
 
-// round asks for so many messages, in polls that run together. It keeps the handles of all that came,
-// even if a poll failed, and returns those that are new.
-func (s *scanner) round(ctx context.Context, wanted int) (fresh []types.Message, failure error) {
-	var polls sync.WaitGroup
-	var mu sync.Mutex
-	for ; wanted > 0; wanted -= sqswire.MaxBatch {
-		size := min(wanted, sqswire.MaxBatch)
-		polls.Go(func() {
-			batch, err := s.poll(ctx, size)
-			mu.Lock()
-			defer mu.Unlock()
-			fresh, failure = append(fresh, s.hold(batch)...), cmp.Or(failure, err)
-		})
+// hold keeps the handles of an answer's messages, and returns the messages that are new.
+func (s *scanner) hold(a answer) (fresh []types.Message) {
+	if len(a.messages) == 0 {
+		return nil
 	}
-	polls.Wait()
-	return fresh, failure
-}
-
-func (s *scanner) hold(batch []types.Message) (fresh []types.Message) {
-	var handles []string
-	for _, m := range batch {
-		handles = append(handles, aws.ToString(m.ReceiptHandle))
+	fresh, entries := a.messages[:0], make([]sqswire.Entry, len(a.messages))
+	for i, m := range a.messages {
+		entries[i].Handle = aws.ToString(m.ReceiptHandle)
 		if id := aws.ToString(m.MessageId); !s.seen[id] {
 			s.seen[id] = true
 			fresh = append(fresh, m)
 		}
 	}
-	if len(handles) > 0 {
-		s.handles = append(s.handles, handles)
+	s.handles, s.received = append(s.handles, entries), s.received+len(entries)
+	if a.dropped {
+		s.dropped = true
+		return nil
 	}
 	return fresh
-}
-
-// poll receives once, retrying transient errors. When ctx ends it stops retrying, but waits for the call in flight.
-func (s *scanner) poll(ctx context.Context, size int) ([]types.Message, error) {
-	in := &sqs.ReceiveMessageInput{
-		QueueUrl: &s.QueueURL, MaxNumberOfMessages: int32(size), WaitTimeSeconds: int32(pollWait.Seconds()),
-		VisibilityTimeout:           int32(time.Until(s.returnAt).Seconds()),
-		MessageAttributeNames:       []string{"All"},
-		MessageSystemAttributeNames: []types.MessageSystemAttributeName{types.MessageSystemAttributeNameAll},
-	}
-	if s.queue.FIFO() {
-		in.ReceiveRequestAttemptId = new(uuid.NewString()) // a retry then gets what a lost answer held
-	}
-	lingering, cancel := retry.WithGrace(ctx, stopGrace)
-	defer cancel()
-
-	var failure error
-	out, err := retry.Call(ctx, func(context.Context) (out *sqs.ReceiveMessageOutput, _ error) {
-		repeated := failure != nil && !errors.Is(failure, sqswire.ErrAttemptIDRejected)
-		call, cancel := context.WithTimeout(lingering, pollWait+retry.CallTimeout)
-		defer cancel()
-		out, failure = s.client.ReceiveMessage(call, in, func(o *sqs.Options) {
-			o.Retryer = retry.OnlyForClock()          // which would hide a lost answer
-			o.DisableMessageChecksumValidation = true // which would drop the handles; the visitor checks
-		})
-		if failure != nil && awserr.Code(failure) == "" && !awserr.Unreachable(failure) {
-			s.lostAnswer.Do(func() {
-				s.Log.WithFields(logrus.Fields{"error": awserr.Cause(failure), "duration": s.hiddenFor()}).
-					Warn("An answer from SQS was lost, so some messages may be missed, and stay hidden until their visibility timeout ends")
-			})
-		}
-		if in.ReceiveRequestAttemptId != nil && sqswire.AttemptIDRejected(failure, repeated) {
-			in.ReceiveRequestAttemptId, failure = new(uuid.NewString()), sqswire.ErrAttemptIDRejected
-		}
-		return out, failure
-	})
-	if err != nil {
-		return nil, awserr.Explain("ReceiveMessage", s.QueueURL, cmp.Or(failure, err))
-	}
-	return out.Messages, nil
 }

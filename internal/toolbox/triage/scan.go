@@ -13,8 +13,11 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/sqs"
 	"github.com/aws/aws-sdk-go-v2/service/sqs/types"
 	"github.com/sirupsen/logrus"
+	"golang.org/x/sync/semaphore"
 
+	"source-sqs/internal/capacity"
 	"source-sqs/internal/sqs/sqsapi"
+	"source-sqs/internal/sqs/sqswire"
 )
 
 const (
@@ -82,12 +85,24 @@ func (r ScanResult) Coverage() Coverage {
 type scanner struct {
 	ScanOptions
 	client *sqs.Client
+	wire   *sqswire.Client
+	limits capacity.Limits
 	queue  sqsapi.Queue
 	output *output
 
-	returnAt time.Time       // when what is not released comes back by itself
-	seen     map[string]bool // by message ID
-	handles  [][]string      // by receive
+	memory      *semaphore.Weighted // for the responses between a poll and the visitor
+	memoryBytes int64
+	buffers     sync.Pool  // of *[]byte
+	overflow    sync.Mutex // held while a response is read outside memory
+
+	// These outlast a stop: calls by stopGrace, and waits for memory by memoryGrace.
+	calling, reading context.Context
+
+	returnAt time.Time         // when what is not released comes back by itself
+	seen     map[string]bool   // by message ID
+	handles  [][]sqswire.Entry // by receive
+	received int               // second copies included
+	dropped  bool              // some of those seen were not shown
 
 	lostAnswer sync.Once
 }
@@ -114,9 +129,15 @@ func Scan(ctx context.Context, client *sqs.Client, visitor Visitor, options Scan
 		limit, atLimit = options.MaxMessages, Enough
 	}
 
-	s := &scanner{ScanOptions: options, client: client, queue: queue, seen: map[string]bool{}}
+	s := &scanner{ScanOptions: options, client: client, limits: capacity.Default(), queue: queue, seen: map[string]bool{}}
+	if s.wire, err = sqswire.New(ctx, client); err != nil {
+		return ScanResult{}, err
+	}
+	s.memoryBytes = s.limits.ResponseBytes / 2 // the visitor makes copies too
+	s.memory = semaphore.NewWeighted(s.memoryBytes)
+	s.buffers.New = func() any { return new([]byte) }
 	s.warn(ctx)
-	s.output = startOutput(visitor, queue)
+	s.output = startOutput(visitor, queue, s.limits.ExtraPollers)
 	reason, err := s.gather(ctx, limit)
 	expected := s.expected(ctx, held.Total(), reason)
 	unreleased := s.release(context.WithoutCancel(ctx))
@@ -140,10 +161,7 @@ func (s *scanner) expected(ctx context.Context, held int, reason StopReason) int
 			held = min(held, now.Depth().Total())
 		}
 	}
-	copies := -len(s.seen)
-	for _, handles := range s.handles {
-		copies += len(handles)
-	}
+	copies := s.received - len(s.seen)
 	return max(held-copies, len(s.seen))
 }
 

@@ -13,9 +13,12 @@ import (
 	"testing/synctest"
 	"time"
 
+	"github.com/aws/aws-sdk-go-v2/service/sqs/types"
+
 	"source-sqs/internal/format/recording"
 	"source-sqs/internal/localsqs"
 	"source-sqs/internal/logging"
+	"source-sqs/internal/sqs/sqsapi"
 	"source-sqs/internal/toolbox/triage"
 )
 
@@ -278,5 +281,42 @@ func TestUnreleasedMessagesReturnByThemselves(t *testing.T) {
 		r.fail("ChangeMessageVisibilityBatch", 1, 1000, localsqs.Fault{Error: "503"})
 		_, err := r.record(r.t.Context(), &r.file)
 		r.wantError(err, "50 of the messages could not be released")
+	})
+}
+
+func TestPollsMultiplyOnADeepQueue(t *testing.T) {
+	simulate(t, "q", 5000, localsqs.Options{}, func(r *fixture) {
+		r.options.Timeout = 20 * 200 * time.Millisecond // round trips, on the virtual clock
+		r.want(r.t.Context(), 5000, triage.Exhausted)
+		r.wantUntouched()
+	})
+}
+
+func TestCountsThatLagDoNotEndIt(t *testing.T) {
+	simulate(t, "q", 20, localsqs.Options{}, func(r *fixture) {
+		// The first messages to come are more than were counted, and the next come only after an empty poll.
+		r.options.Confirm = func(sqsapi.Queue) error { return r.Fill("q", 5, localsqs.Message{Body: "uncounted"}) }
+		time.AfterFunc(3*time.Second, func() { _ = r.Fill("q", 5, localsqs.Message{Body: "late"}) })
+		r.want(r.t.Context(), 30, triage.Exhausted)
+	})
+}
+
+func TestLargeAnswersThatAStalledReaderLeavesNoMemoryForAreReleased(t *testing.T) {
+	simulate(t, "q", 150, localsqs.Options{}, func(r *fixture) {
+		const large = 80
+		if err := r.Fill("q", large, localsqs.Message{Body: strings.Repeat("x", 1<<20)}); err != nil {
+			t.Fatal(err)
+		}
+		r.sent += large
+		result, err := triage.Scan(r.t.Context(), r.Client(), triage.Visitor{Message: func(m types.Message) error {
+			if len(*m.Body) == 1<<20 && r.Depth("q").InFlight > 0 {
+				time.Sleep(2 * r.options.Timeout)
+				r.wantUntouched()
+			}
+			return nil
+		}}, r.options)
+		if err != nil || result.StopReason != triage.TimedOut || result.Visited > 150+20 || !result.Coverage().Partial {
+			t.Errorf("got %+v (%v), want it to time out with no more than two large answers held", result, err)
+		}
 	})
 }

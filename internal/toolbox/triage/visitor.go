@@ -5,78 +5,66 @@ import (
 	"errors"
 	"sync/atomic"
 
-	"source-sqs/internal/sqs/sqsapi"
-
 	"github.com/aws/aws-sdk-go-v2/service/sqs/types"
 
 	"source-sqs/internal/aws/retry"
+	"source-sqs/internal/sqs/sqsapi"
 )
 
 // An output runs the visitor in the background, one task at a time,
 // so that a stalled reader cannot keep the messages from being released.
 type output struct {
-	idle    chan struct{} // closed when the latest task has ended; it guards err
 	visitor Visitor
+	tasks   chan func()
+	done    chan error    // has the visitor's error so far, after Begin and after each add
+	ended   chan struct{} // it guards err
 	err     error
 	visited atomic.Int64
 }
 
-func startOutput(visitor Visitor, queue sqsapi.Queue) *output {
-	o := &output{visitor: visitor}
-	o.start(func() error {
-		if visitor.Begin == nil {
-			return nil
+// startOutput starts an output that never blocks its caller, as long as no more than backlog adds are unanswered in done.
+func startOutput(visitor Visitor, queue sqsapi.Queue, backlog int) *output {
+	o := &output{visitor: visitor, tasks: make(chan func(), backlog+1), done: make(chan error, backlog+1), ended: make(chan struct{})}
+	go func() {
+		defer close(o.ended)
+		if visitor.Begin != nil {
+			o.err = visitor.Begin(queue)
 		}
-		return visitor.Begin(queue)
-	})
+		o.done <- o.err
+		for task := range o.tasks {
+			task()
+		}
+	}()
 	return o
 }
 
-func (o *output) start(task func() error) {
-	idle := make(chan struct{})
-	o.idle = idle
-	go func() {
-		o.err = task()
-		close(idle)
-	}()
-}
-
-// ready waits until all so far is written, and reports whether there is reason to go on.
-func (o *output) ready(ctx context.Context) bool {
-	select {
-	case <-o.idle:
-		return o.err == nil && ctx.Err() == nil
-	case <-ctx.Done():
-		return false
-	}
-}
-
-// add may be called once after ready has returned true.
-func (o *output) add(messages []types.Message) {
-	o.start(func() error {
-		for _, m := range messages {
-			if err := o.visitor.Message(m); err != nil {
-				return err
+// add shows the messages to the visitor unless that has failed, and then calls free.
+func (o *output) add(messages []types.Message, free func()) {
+	o.tasks <- func() {
+		for i := 0; o.err == nil && i < len(messages); i++ {
+			if o.err = o.visitor.Message(messages[i]); o.err == nil {
+				o.visited.Add(1)
 			}
-			o.visited.Add(1)
 		}
-		return nil
-	})
+		free()
+		o.done <- o.err
+	}
 }
 
 // finish waits for the visitor to return, though not long after ctx is cancelled.
 func (o *output) finish(ctx context.Context, whole bool) (visited int, err error) {
 	ctx, cancel := retry.WithGrace(ctx, stopGrace)
 	defer cancel()
-	if o.ready(ctx) && whole && o.visitor.End != nil {
-		o.start(o.visitor.End)
+	o.tasks <- func() {
+		if o.err == nil && whole && ctx.Err() == nil && o.visitor.End != nil {
+			o.err = o.visitor.End()
+		}
 	}
+	close(o.tasks)
 	select {
-	case <-o.idle:
+	case <-o.ended:
 		err = o.err
 	case <-ctx.Done():
-	}
-	if ctx.Err() != nil {
 		err = errors.New("the output is cut short: it was interrupted while nothing read it")
 	}
 	return int(o.visited.Load()), err
