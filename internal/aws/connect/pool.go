@@ -18,16 +18,33 @@ const writeBufferSize = 16 << 10
 
 var errHandshakeTimeout = errors.New("TLS handshake timeout")
 
+// A kind is a kind of call. TLS keeps a buffer for the largest records that a connection has
+// read, of 20 KiB or more after a receive, so other calls have connections of their own.
+type kind int
+
+const (
+	otherCall kind = iota
+	receiveCall
+	kinds
+)
+
+func kindOf(request *http.Request) kind {
+	if request.Header.Get("X-Amz-Target") == "AmazonSQS.ReceiveMessage" {
+		return receiveCall
+	}
+	return otherCall
+}
+
 // A pool holds the connections to one host.
 type pool struct {
 	base    *http.Transport
 	address string
 	tls     *tls.Config   // nil for plain HTTP
-	inUse   chan struct{} // a semaphore; it bounds idle connections too, since they are used first
+	inUse   chan struct{} // a semaphore; takeIdle keeps idle connections within it too
 	writers sync.Pool     // of *bufio.Writer, which a connection needs only while it sends
 
 	mu   sync.Mutex
-	idle []*conn // the most recently used is last
+	idle [kinds][]*conn // the most recently used is last
 }
 
 func newPool(base *http.Transport, address string, useTLS bool) *pool {
@@ -42,7 +59,7 @@ func newPool(base *http.Transport, address string, useTLS bool) *pool {
 }
 
 // get returns an idle connection or a new one. The caller must pass it to put or discard.
-func (p *pool) get(ctx context.Context) (*conn, error) {
+func (p *pool) get(ctx context.Context, k kind) (*conn, error) {
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
@@ -51,18 +68,18 @@ func (p *pool) get(ctx context.Context) (*conn, error) {
 	case <-ctx.Done():
 		return nil, ctx.Err()
 	}
-	for c := p.takeIdle(); c != nil; c = p.takeIdle() {
+	for c := p.takeIdle(k); c != nil; c = p.takeIdle(k) {
 		if c.expiry.Stop() && c.isUsable() {
 			return c, nil
 		}
 		c.close()
 	}
-	return p.connect(ctx)
+	return p.connect(ctx, k)
 }
 
 // connect waits for a new connection. If the caller gives up first, the connection is kept for
 // the next call. So a retry can succeed even if connecting takes longer than a call's timeout.
-func (p *pool) connect(ctx context.Context) (*conn, error) {
+func (p *pool) connect(ctx context.Context, k kind) (*conn, error) {
 	connected, failed := make(chan *conn), make(chan error, 1)
 	go func() {
 		c, err := p.dial(context.WithoutCancel(ctx))
@@ -71,6 +88,7 @@ func (p *pool) connect(ctx context.Context) (*conn, error) {
 			failed <- err
 			return
 		}
+		c.kind = k
 		select {
 		case connected <- c:
 		case <-ctx.Done():
@@ -87,17 +105,24 @@ func (p *pool) connect(ctx context.Context) (*conn, error) {
 	}
 }
 
-func (p *pool) takeIdle() *conn {
+// takeIdle takes a connection of another kind only if it has no TLS, or there is no room for a new one.
+func (p *pool) takeIdle(k kind) *conn {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	last := len(p.idle) - 1
+	idle := &p.idle[k]
+	if len(*idle) == 0 && (p.tls == nil || len(p.inUse)+p.idleCount() > cap(p.inUse)) {
+		idle = &p.idle[kinds-1-k]
+	}
+	last := len(*idle) - 1
 	if last < 0 {
 		return nil
 	}
-	c := p.idle[last]
-	p.idle = slices.Delete(p.idle, last, last+1)
+	c := (*idle)[last]
+	*idle, c.kind = slices.Delete(*idle, last, last+1), k
 	return c
 }
+
+func (p *pool) idleCount() int { return len(p.idle[otherCall]) + len(p.idle[receiveCall]) }
 
 func (p *pool) dial(ctx context.Context) (*conn, error) {
 	plain, err := p.base.DialContext(ctx, "tcp", p.address)
@@ -123,7 +148,7 @@ func (p *pool) put(c *conn) {
 	defer func() { <-p.inUse }()
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if len(p.idle) >= p.base.MaxIdleConnsPerHost {
+	if p.idleCount() >= p.base.MaxIdleConnsPerHost {
 		c.close()
 		return
 	}
@@ -132,7 +157,7 @@ func (p *pool) put(c *conn) {
 	} else {
 		c.expiry.Reset(p.base.IdleConnTimeout)
 	}
-	p.idle = append(p.idle, c)
+	p.idle[c.kind] = append(p.idle[c.kind], c)
 }
 
 func (p *pool) discard(c *conn) {
@@ -144,5 +169,5 @@ func (p *pool) expire(c *conn) {
 	c.close()
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.idle = slices.DeleteFunc(p.idle, func(other *conn) bool { return other == c })
+	p.idle[c.kind] = slices.DeleteFunc(p.idle[c.kind], func(other *conn) bool { return other == c })
 }

@@ -23,6 +23,7 @@ var (
 // A conn carries one call at a time.
 type conn struct {
 	pool    *pool
+	kind    kind // of its latest call
 	socket  *socket
 	stream  io.Writer // the socket, or TLS over it
 	limited io.LimitedReader

@@ -31,7 +31,7 @@ func (t *pooledTransport) RoundTrip(request *http.Request) (*http.Response, erro
 	if p == nil {
 		return t.base.RoundTrip(request)
 	}
-	conn, err := p.get(request.Context())
+	conn, err := p.get(request.Context(), kindOf(request))
 	if err != nil {
 		if request.Body != nil {
 			_ = request.Body.Close()

@@ -118,6 +118,22 @@ func TestCallsShareOneConnection(t *testing.T) {
 	})
 }
 
+func TestReceivesHaveTheirOwnTLSConnectionsWithinTheLimit(t *testing.T) {
+	for limit, want := range map[int]int64{1: 1, 4: 2} {
+		f := newFixture(t, true, echo)
+		f.base.MaxConnsPerHost = limit
+		for range 3 {
+			receive := f.request(t.Context(), "receive")
+			receive.Header.Set("X-Amz-Target", "AmazonSQS.ReceiveMessage")
+			if got, err := readAll(f.RoundTrip(receive)); got != "receive" || err != nil {
+				t.Errorf("got %q (%v)", got, err)
+			}
+			f.wantEcho(t, "delete")
+		}
+		f.wantOpened(t, want)
+	}
+}
+
 func TestConcurrentCallsGetTheirOwnAnswersWithinTheLimit(t *testing.T) {
 	f := newFixture(t, false, echo)
 	f.base.MaxConnsPerHost = 4
