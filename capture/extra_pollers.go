@@ -26,7 +26,7 @@ func (e *extraPollers) stop() {
 func (p *poller) scale(result pollResult) (useful bool) {
 	useful, wantMore := p.scaler.observe(result)
 	if wantMore && p.extraAllowed() && p.scaler.add() {
-		extra := poller{queue: p.queue, receiving: p.receiving, polls: p.polls, extras: p.extras}
+		extra := poller{queue: p.queue, receiving: p.receiving, polls: p.polls, extras: p.extras, isExtra: true}
 		p.extras.Go(func() {
 			defer p.scaler.remove()
 			for extra.pollAsExtra() {

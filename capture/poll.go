@@ -28,8 +28,10 @@ type poller struct {
 	receiving context.Context // cancelled when no more polls should start
 	polls     context.Context // cancelled when polls in progress should be abandoned
 	extras    *extraPollers
+	isExtra   bool
 
 	attemptID string // of a FIFO receive that has not succeeded yet
+	hasTurn   bool
 }
 
 // A pollResult describes one receive.
@@ -144,6 +146,7 @@ func (p *poller) reserveAndPoll(wait time.Duration, backlog bool) (result pollRe
 // pollOnce makes one receive, writes its messages to the sink, and releases the reservation.
 func (p *poller) pollOnce(wait time.Duration, reserved reservation) (pollResult, error) {
 	started, expected := time.Now(), p.shared.budget.expected
+	defer p.endTurn()
 	b, err := p.receive(wait, reserved.claim.messages)
 	reserved.calls.Release(1)
 	if err != nil {

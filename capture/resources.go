@@ -15,6 +15,7 @@ import (
 type resources struct {
 	budget     *budget
 	workspaces workspaces
+	turns      turns
 	workers    *stage.Workers
 	writers    sync.Pool // of *partWriter
 	spool      capacity.Spool
@@ -30,6 +31,7 @@ type resources struct {
 func newResources(limits capacity.Limits, bindings []spec.Binding) *resources {
 	r := &resources{
 		budget:          newBudget(limits.ResponseBytes),
+		turns:           newTurns(),
 		workers:         stage.NewWorkers(limits, bindings),
 		writers:         sync.Pool{New: func() any { return new(partWriter) }},
 		spool:           limits.Spool,

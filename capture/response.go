@@ -34,6 +34,7 @@ type batch struct {
 // If the memory budget stays full, the response goes to the spool. The caller releases the batch.
 func (p *poller) accept(response *sqswire.Response, window visibilityWindow) (*batch, error) {
 	defer response.Close()
+	p.awaitTurn(window)
 	size, budget := response.Size, p.shared.budget
 	if size < 0 {
 		size = sqswire.MaxResponse
