@@ -10,12 +10,12 @@ import (
 )
 
 // A capture makes garbage quickly and keeps little, so a fixed GOGC either collects
-// a small heap too often or lets a large one double. The collector aims at
-// heapTarget instead, within these limits on GOGC.
+// a small heap too often or lets a large one double. The collector runs after
+// garbageAllowance instead, within these limits on GOGC.
 const (
-	heapTarget   = 48 << 20
-	minGCPercent = 30
-	maxGCPercent = 400
+	garbageAllowance = 18 << 20
+	minGCPercent     = 30
+	maxGCPercent     = 400
 )
 
 // limitMemory makes the collector, and with it the engine's budget, follow the
@@ -32,7 +32,7 @@ func tuneGC(struct{}) {
 	samples := []metrics.Sample{{Name: "/gc/heap/live:bytes"}, {Name: "/gc/scan/stack:bytes"}}
 	metrics.Read(samples)
 	live, stacks := int64(samples[0].Value.Uint64()), int64(samples[1].Value.Uint64())
-	percent := 100 * (heapTarget - live) / max(1, live+stacks)
+	percent := 100 * garbageAllowance / max(1, live+stacks)
 	debug.SetGCPercent(int(min(max(percent, minGCPercent), maxGCPercent)))
 	runtime.AddCleanup(new(*byte), tuneGC, struct{}{})
 }
