@@ -18,7 +18,7 @@ import (
 )
 
 // startWithMemory starts the engine as if the process were limited to so many bytes.
-func (f *fixture) startWithMemory(limit int64) {
+func (f *fixture) startWithMemory(limit capacity.Memory) {
 	f.options.Limits = new(capacity.For(limit, 1<<20))
 	f.start()
 }

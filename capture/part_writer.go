@@ -51,7 +51,7 @@ func (q *queue) newPartWriter() *partWriter {
 	w := q.shared.writers.Get().(*partWriter)
 	switch w.q = q; {
 	case !q.stages.Expands():
-		w.chunkBytes = wholeReceive
+		w.chunkBytes = max(standardChunk, min(wholeReceive, int(q.shared.budget.limit/6)))
 	case q.fifo:
 		w.chunkBytes = fifoChunk
 	default:
@@ -76,7 +76,12 @@ func (w *partWriter) add(ctx context.Context, from source, result *stage.Result)
 		}
 		return nil
 	}
-	size := len(result.Outputs[0].Document)
+	size := 0
+	for i, out := range result.Outputs {
+		if !repeatsDocument(result.Outputs, i) {
+			size += len(out.Document)
+		}
+	}
 	if len(w.buffer)+size > w.chunkBytes {
 		if err := w.flush(ctx); err != nil {
 			return err
@@ -91,7 +96,7 @@ func (w *partWriter) add(ctx context.Context, from source, result *stage.Result)
 		}
 		switch {
 		case alone:
-		case i > 0 && &out.Document[0] == &result.Outputs[i-1].Document[0]:
+		case repeatsDocument(result.Outputs, i):
 			item.Document = w.items[len(w.items)-1].Document
 		default:
 			w.buffer = append(w.buffer, out.Document...)
@@ -106,6 +111,11 @@ func (w *partWriter) add(ctx context.Context, from source, result *stage.Result)
 		return w.flush(ctx)
 	}
 	return nil
+}
+
+// repeatsDocument reports whether an output shares its document with the one before it.
+func repeatsDocument(outputs []stage.Output, i int) bool {
+	return i > 0 && &outputs[i].Document[0] == &outputs[i-1].Document[0]
 }
 
 // finish says that a message has no more parts. That takes effect once the pending chunk is written.

@@ -147,7 +147,8 @@ func (p *poller) reserveAndPoll(wait time.Duration, backlog bool) (result pollRe
 func (p *poller) pollOnce(wait time.Duration, reserved reservation) (pollResult, error) {
 	started, expected := time.Now(), p.shared.budget.expected
 	defer p.endTurn()
-	b, err := p.receive(wait, reserved.claim.messages)
+	asked := min(reserved.claim.messages, p.messagesThatFit())
+	b, err := p.receive(wait, asked)
 	reserved.calls.Release(1)
 	if err != nil {
 		expected.release(reserved.expected)
@@ -163,7 +164,7 @@ func (p *poller) pollOnce(wait time.Duration, reserved reservation) (pollResult,
 	if b.messages > 0 {
 		// SQS returns short batches even from a deep queue, but then their messages are old.
 		// The age of a message means nothing if it may have been left earlier as a mismatch.
-		result.backlog = b.messages >= reserved.claim.messages ||
+		result.backlog = b.messages >= asked ||
 			b.window.from.Sub(b.firstSentAt) > time.Second && (b.firstDelivery || len(p.filter) == 0)
 	}
 	if !b.isEmpty() && p.load(b) && p.receiving.Err() == nil { // otherwise the stop releases them

@@ -61,7 +61,8 @@ type queue struct {
 	cannotExtend   atomic.Bool  // sqs:ChangeMessageVisibility is denied
 	probingDeletes atomic.Bool  // one batch is retrying a delete that failed permanently
 	failedChanges  atomic.Int64 // consecutive calls that failed
-	responseSize   atomic.Int64 // of the latest response that held messages
+	responseSize   atomic.Int64 // that a response with messages is expected to have
+	messageSize    atomic.Int64 // the mean in the latest such response
 	awaited        awaitedCalls
 	documents      documentCounts
 	requests       requestCounts

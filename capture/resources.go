@@ -21,6 +21,7 @@ type resources struct {
 	spool      capacity.Spool
 
 	maxHeld         int64
+	receiveBytes    int64
 	maxExtraPollers int
 
 	held       atomic.Int64 // messages in flight
@@ -28,13 +29,14 @@ type resources struct {
 	busyQueues atomic.Int64 // queues that have extra pollers
 }
 
-func newResources(limits capacity.Limits, bindings []spec.Binding) *resources {
+func newResources(limits capacity.Limits, runner *stage.Runner, bindings []spec.Binding) *resources {
 	r := &resources{
 		budget:          newBudget(limits.ResponseBytes),
 		turns:           newTurns(),
-		workers:         stage.NewWorkers(limits, bindings),
+		workers:         runner.NewWorkers(limits, bindings),
 		writers:         sync.Pool{New: func() any { return new(partWriter) }},
 		spool:           limits.Spool,
+		receiveBytes:    limits.ReceiveBytes,
 		maxHeld:         limits.Held,
 		maxExtraPollers: limits.ExtraPollers,
 	}
@@ -67,7 +69,7 @@ func (e *Engine) createPools() {
 		e.pools[q.poolKey()] = nil
 	}
 	for name := range e.pools {
-		e.pools[name] = newResources(e.limits.Divide(len(e.pools)), e.firstBindings())
+		e.pools[name] = newResources(e.limits.Divide(len(e.pools)), e.options.Runner, e.firstBindings())
 	}
 }
 
@@ -75,7 +77,7 @@ func (e *Engine) createPools() {
 func (e *Engine) poolOf(q *queue) *resources {
 	name := q.poolKey()
 	if e.pools[name] == nil {
-		e.pools[name] = newResources(e.limits.Divide(len(e.pools)+1), e.firstBindings())
+		e.pools[name] = newResources(e.limits.Divide(len(e.pools)+1), e.options.Runner, e.firstBindings())
 	}
 	return e.pools[name]
 }

@@ -2,10 +2,12 @@ package capture
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"time"
 
 	"source-sqs/internal/capacity"
+	"source-sqs/internal/sqs/sqsmodel"
 	"source-sqs/internal/sqs/sqswire"
 )
 
@@ -27,6 +29,22 @@ type batch struct {
 	size       int64
 	expected   int64 // what it holds of the budget's expected allowance
 	claim      claim
+}
+
+// messagesThatFit is how many messages to ask for, if they are like the queue's last. Before any, it assumes the largest.
+func (q *queue) messagesThatFit() int {
+	size := cmp.Or(q.messageSize.Load(), sqsmodel.MaxBytes)
+	return int(max(1, min(q.shared.receiveBytes/size, sqswire.MaxBatch)))
+}
+
+// recordSize predicts the size of the next response, for which more or fewer messages may be asked.
+func (q *queue) recordSize(b *batch) {
+	size, wasFull := b.size, b.messages >= q.messagesThatFit()
+	if q.messageSize.Store(b.size / int64(b.messages)); wasFull {
+		size = b.size * int64(q.messagesThatFit()) / int64(b.messages)
+	}
+	q.responseSize.Store(size)
+	q.shared.budget.recordResponse(size)
 }
 
 // accept reads a response and enters its messages in the in-flight set. It never waits for the sink, because
@@ -65,9 +83,8 @@ func (p *poller) read(response *sqswire.Response, window visibilityWindow) (*bat
 		return nil, err
 	}
 	b.size, b.messages = int64(len(body)), len(b.deliveries)
-	p.shared.budget.recordResponse(b.size)
 	if b.messages > 0 {
-		p.responseSize.Store(b.size)
+		p.recordSize(b)
 		b.firstSentAt, b.firstDelivery = b.deliveries[0].SentAt, b.deliveries[0].ReceiveCount == 1
 		b.admitted = p.inFlight.admit(p.receiving, b.deliveries, window)
 	}

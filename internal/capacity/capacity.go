@@ -1,24 +1,19 @@
 // Package capacity derives the limits of a capture from the memory and the open files that the process may use.
 package capacity
 
-import (
-	"fmt"
-	"math"
-	"runtime/debug"
-)
+import "fmt"
 
 const (
 	// MaxHeld is the most messages between receive and delete. SQS allows a queue about 120,000.
 	MaxHeld = 110_000
 
-	// maxResponseBytes bounds the responses being worked on. Each is in memory twice,
-	// as sent and unescaped, and the garbage collector needs as much again.
-	maxResponseBytes = 48 << 20
-
 	// At 100 ms a round trip, 512 receives and as many deletes move 51,000 messages a second.
 	maxBatchCalls = 512
 	// At 50 ms each, 256 downloads bring 5,000 objects a second.
 	maxDownloads = 256
+
+	// LargeValueBytes is room for the largest record, with the buffer that it has outgrown.
+	LargeValueBytes = 24 << 20
 
 	// plentyOfFiles is more than any limit here depends on.
 	plentyOfFiles = 1 << 20
@@ -28,6 +23,7 @@ const (
 type Limits struct {
 	Held          int64 // messages between receive and delete
 	ResponseBytes int64 // of the responses being worked on
+	ReceiveBytes  int64 // that one receive should bring at most
 
 	ExtraPollers int // beyond one for each queue
 	IdlePolls    int // long polls of queues that have no backlog
@@ -56,21 +52,16 @@ type Spooled interface {
 }
 
 // Default returns the limits for this process.
-func Default() Limits { return For(debug.SetMemoryLimit(-1), OpenFiles()) }
-
-// SinkBytes returns how many bytes of documents each of so many sinks may be writing at once.
-// Together they get an eighth of the memory limit, as responses do.
-func SinkBytes(sinks int) int {
-	return int(min(max(1<<20, debug.SetMemoryLimit(-1)/8/int64(sinks)), math.MaxInt32))
-}
+func Default() Limits { return For(ProcessMemory(), OpenFiles()) }
 
 // For returns the limits for a process with so much memory and so many open files. Connections
 // to SQS take five eighths of the files, and downloads one eighth. A quarter is left for sinks.
-func For(memory int64, files int) Limits {
-	responses := max(1<<20, min(maxResponseBytes, memory/8))
+func For(memory Memory, files int) Limits {
+	responses := max(1<<20, memory.Responses())
 	return Limits{
 		Held:          MaxHeld,
 		ResponseBytes: responses,
+		ReceiveBytes:  max(responses/2, int64(memory)/16),
 		ExtraPollers:  max(1, min(maxBatchCalls, files/8)),
 		IdlePolls:     max(1, files/4),
 		BacklogPolls:  max(1, files/8),
@@ -78,14 +69,16 @@ func For(memory int64, files int) Limits {
 		OtherCalls:    max(1, min(maxBatchCalls, files/8)),
 		Downloads:     max(1, min(maxDownloads, files/8)),
 		Streams:       max(2, min(int(responses/(3<<19)), files/8)),
-		LargeValues:   max(1, int(responses/(24<<20))),
+		LargeValues:   max(1, int(responses/LargeValueBytes)),
 	}
 }
 
-// Divide returns one of so many equal shares of the limits on memory. A share is never below an eighth.
+// Divide returns one of so many equal shares of the limits on memory. A share is below an eighth only if the
+// memory limit calls for that.
 func (c Limits) Divide(shares int) Limits {
 	n := min(shares, 8)
-	c.Held, c.ResponseBytes = c.Held/int64(n), c.ResponseBytes/int64(n)
+	c.Held, c.ReceiveBytes = c.Held/int64(n), max(1, c.ReceiveBytes/int64(shares))
+	c.ResponseBytes = min(c.ResponseBytes/int64(n), 2*c.ReceiveBytes)
 	c.Downloads, c.Streams, c.LargeValues = c.Downloads/n, c.Streams/n, max(1, c.LargeValues/n)
 	return c
 }

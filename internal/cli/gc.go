@@ -7,6 +7,8 @@ import (
 	"runtime/metrics"
 
 	"github.com/KimMachineGun/automemlimit/memlimit"
+
+	"source-sqs/internal/capacity"
 )
 
 // A capture makes garbage quickly and keeps little, so a fixed GOGC either collects
@@ -19,9 +21,10 @@ const (
 )
 
 // limitMemory makes the collector, and with it the engine's budget, follow the
-// cgroup's limit. GOGC and GOMEMLIMIT take precedence.
+// cgroup's limit. GOGC and GOMEMLIMIT take precedence, but a small limit is lowered to leave room for the binary.
 func limitMemory() {
 	_, _ = memlimit.Set(memlimit.WithRatio(0.8)) // without a cgroup there is nothing to follow
+	debug.SetMemoryLimit(int64(capacity.ProcessMemory().BesideBinary()))
 	if os.Getenv("GOGC") == "" {
 		tuneGC(struct{}{})
 	}

@@ -7,15 +7,21 @@ import (
 	"compress/bzip2"
 	"encoding/base64"
 	"errors"
+	"fmt"
 	"io"
 	"unicode/utf8"
 
 	"github.com/klauspost/compress/gzip"
 	"github.com/klauspost/compress/zlib"
 	"github.com/klauspost/compress/zstd"
+
+	"source-sqs/internal/capacity"
 )
 
 const maxZstdWindow = 64 << 20
+
+// fitWindow lowers the limit on a window or a block to what the memory limit allows.
+func fitWindow(limit int) int { return min(limit, capacity.ProcessMemory().Window()) }
 
 var errNotInFormat = errors.New("the data, or part of it, is not in that format; check the steps of decode and their order")
 
@@ -28,6 +34,9 @@ func explain(err error) error {
 	case errors.Is(err, gzip.ErrHeader), errors.Is(err, zlib.ErrHeader), errors.Is(err, zstd.ErrMagicMismatch), errors.As(err, &corrupt):
 		return errNotInFormat
 	case errors.Is(err, zstd.ErrWindowSizeExceeded), errors.Is(err, zstd.ErrDecoderSizeExceeded):
+		if limit := fitWindow(maxZstdWindow); limit < maxZstdWindow {
+			return fmt.Errorf("the data's window %s, or compress it without --long or --ultra", capacity.Shortage(limit))
+		}
 		return errors.New("the data needs a window over the limit of 64 MiB; compress it without --long or --ultra")
 	case errors.Is(err, zip.ErrFormat):
 		return errors.New("the data is truncated or damaged, or is not a zip")
@@ -81,7 +90,7 @@ func isZlib(sample []byte) bool {
 }
 
 func newZstdDecoder() (*zstd.Decoder, error) {
-	return zstd.NewReader(nil, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(maxZstdWindow))
+	return zstd.NewReader(nil, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(uint64(fitWindow(maxZstdWindow))))
 }
 
 func newZstdReader(input *bufio.Reader, decoder *zstd.Decoder) io.Reader {

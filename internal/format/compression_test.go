@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"runtime/debug"
 	"strings"
 	"testing"
 	"testing/iotest"
@@ -291,5 +292,17 @@ func TestZipLendsItsCSVNameToItsOnlyFile(t *testing.T) {
 	})
 	if err != nil || got != `{"a":"1","b":"2"}` {
 		t.Errorf("got %q, %v", got, err)
+	}
+}
+
+func TestABlockOverTheMemoryLimitIsRejected(t *testing.T) {
+	defer debug.SetMemoryLimit(debug.SetMemoryLimit(60 << 20))
+	for step, content := range map[string][]byte{
+		"snappy": binary.AppendUvarint(nil, 16<<20),
+		"zstd":   []byte("\x28\xb5\x2f\xfd\x00\x70\x01\x00\x00"), // an empty frame with a window of 16 MiB
+	} {
+		if _, err := DecodeBody(content, []string{step}, nil); err == nil || !strings.Contains(err.Error(), "GOMEMLIMIT") {
+			t.Errorf("%s: got %v", step, err)
+		}
 	}
 }

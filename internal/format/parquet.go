@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io"
 
+	"source-sqs/internal/capacity"
 	"source-sqs/internal/format/parquetjson"
 )
 
@@ -52,5 +53,6 @@ func splitParquet(mode Mode, in *Input, choice Choice, yield func(*Piece) error)
 		return true, err
 	}
 	defer release()
-	return true, parquetjson.Each(file, emit)
+	memory := parquetjson.Memory{Limit: capacity.ProcessMemory().Pages(), Reserve: mode.ReservePages.Acquire}
+	return true, parquetjson.Each(file, memory, emit)
 }

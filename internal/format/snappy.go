@@ -3,11 +3,15 @@ package format
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"encoding/binary"
 	"errors"
+	"fmt"
 	"io"
 
 	"github.com/klauspost/compress/snappy"
+
+	"source-sqs/internal/capacity"
 )
 
 const (
@@ -107,10 +111,10 @@ func (s *snappyBlocks) nextOfHadoop() (io.Reader, error) {
 
 func (s *snappyBlocks) bare() (io.Reader, error) {
 	s.compressed.Reset()
-	if size, err := s.compressed.ReadFrom(io.LimitReader(s.input, maxSnappyBlock+1)); err != nil {
+	if size, err := s.compressed.ReadFrom(io.LimitReader(s.input, int64(fitWindow(maxSnappyBlock))+1)); err != nil {
 		return nil, err
-	} else if size > maxSnappyBlock {
-		return nil, errSnappyBlock
+	} else if err := checkSnappyBlock(size); err != nil {
+		return nil, err
 	}
 	err := s.decode()
 	return bytes.NewReader(s.block), err
@@ -126,8 +130,8 @@ func (s *snappyBlocks) readBlock() error {
 	length, err := s.readLength()
 	if err != nil {
 		return err
-	} else if length > maxSnappyBlock {
-		return errSnappyBlock
+	} else if err := checkSnappyBlock(length); err != nil {
+		return err
 	}
 	// The buffer grows with the bytes that arrive, and not with what the length claims.
 	s.compressed.Reset()
@@ -137,13 +141,21 @@ func (s *snappyBlocks) readBlock() error {
 	return s.decode()
 }
 
-func (s *snappyBlocks) decode() error {
-	size, err := snappy.DecodedLen(s.compressed.Bytes())
-	switch {
-	case err != nil:
-		return err
+func checkSnappyBlock(size int64) error {
+	switch limit := fitWindow(maxSnappyBlock); {
 	case size > maxSnappyBlock:
 		return errSnappyBlock
+	case size > int64(limit):
+		return fmt.Errorf("a block %s, or use Snappy's framed format", capacity.Shortage(limit))
+	}
+	return nil
+}
+
+func (s *snappyBlocks) decode() error {
+	size, err := snappy.DecodedLen(s.compressed.Bytes())
+	switch err := cmp.Or(err, checkSnappyBlock(int64(size))); {
+	case err != nil:
+		return err
 	case size > s.compressed.Len()*maxSnappyRatio:
 		return snappy.ErrCorrupt
 	}

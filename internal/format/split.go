@@ -122,7 +122,9 @@ func (s *scanner) emit(p Piece) error {
 	}
 	s.out = p
 	s.out.Choice = s.choice
-	return s.yield(&s.out)
+	err := s.yield(&s.out)
+	s.out = Piece{} // or a large buffer would outlive its reservation
+	return err
 }
 
 // checkText says why the current piece cannot be a document, if it cannot.

@@ -9,6 +9,8 @@ import (
 	"weak"
 
 	"github.com/itchyny/gojq"
+
+	"source-sqs/internal/capacity"
 )
 
 // The limits of one run grow with its document, so that ordinary work on a large one passes.
@@ -24,8 +26,7 @@ const (
 	stopInterval  = 32       // steps between checks of the context, since a step can take as long as a scan of the document
 	checkInterval = 1024     // steps between checks of the limits
 	sampleBytes   = 16 << 10 // the mean distance between sampled allocations
-	largeMemory   = 4 << 20  // only one run of a Program may hold more
-	largeDocument = 1 << 20
+	largeMemory   = 4 << 20  // a run that holds more takes it from the memory that runs share
 )
 
 // A budget stops a run that takes too many steps or holds too much memory. It is the
@@ -36,8 +37,8 @@ const (
 type budget struct {
 	context.Context
 	documentSize int
-	large        semaphore
-	isLarge      bool
+	memory       *capacity.Budget // that runs share
+	taken        int              // from memory
 	usage
 }
 
@@ -49,6 +50,7 @@ type usage struct {
 	nextCheck int
 	deadline  time.Time
 
+	tree       int // bytes in the decoded document
 	held       int // bytes in samples, and in arrays that are being collected
 	stacks     int // bytes in the interpreter at the last check
 	unsampled  int // bytes allocated since the last sample
@@ -74,19 +76,11 @@ var closed = func() chan struct{} {
 
 func (b *budget) start(code *gojq.Code, document []byte, fields fieldSet) error {
 	b.usage = usage{nextCheck: checkInterval, nextSample: sampleBytes}
-	if len(document) > largeDocument {
-		if b.becomeLarge(); b.err != nil {
-			return b.err
-		}
+	if b.admit(document, fields); b.err != nil {
+		return b.err
 	}
 	b.outputs = code.RunWithContext(b, decodeFields(document, fields), b)
 	return nil
-}
-
-func (b *budget) release() {
-	if b.isLarge {
-		b.large.release()
-	}
 }
 
 func (b *budget) Done() <-chan struct{} {
@@ -134,9 +128,9 @@ func (b *budget) require(size int) {
 	if b.err != nil {
 		return
 	}
-	limit := b.memoryLimit()
+	limit := min(b.memoryLimit(), b.memory.Limit()-b.tree)
 	needed := size + b.stacks
-	if needed+b.held > largeMemory {
+	if b.tree+needed+b.held > b.smallMemory() {
 		b.becomeLarge()
 	}
 	if needed+b.held <= limit || b.err != nil {
@@ -153,7 +147,11 @@ func (b *budget) require(size int) {
 		}
 		b.collected = needed + b.held
 	}
-	if needed+b.held > limit {
+	switch {
+	case needed+b.held <= limit:
+	case limit < b.memoryLimit():
+		b.err = rejectf("the expression %s, or have it build less", capacity.Shortage(b.memory.Limit()))
+	default:
 		b.err = rejectf("the expression needs more than the limit of %d MiB of memory", limit>>20)
 	}
 }
@@ -167,14 +165,6 @@ func (b *budget) hold(size int) {
 func (b *budget) stopTooDeep() {
 	if b.err == nil {
 		b.err = rejectf("the expression built a value nested deeper than the limit of %d levels", maxValueDepth)
-	}
-}
-
-func (b *budget) becomeLarge() {
-	if !b.isLarge {
-		b.err = b.large.acquire(b.Context)
-		b.isLarge = b.err == nil
-		b.deadline = time.Time{} // waiting is not the expression's fault
 	}
 }
 

@@ -15,7 +15,7 @@ func TestCancellationIsNotARejection(t *testing.T) {
 		t.Fatal(err)
 	}
 	ctx, cancel := context.WithCancel(t.Context())
-	b := &budget{Context: ctx, large: program.large}
+	b := &budget{Context: ctx, memory: program.memory}
 	cancel()
 	if _, _, err := program.filter.first(b, []byte(`{"_meta":{}}`)); !errors.Is(err, context.Canceled) {
 		t.Errorf("a run gave %v", err)

@@ -30,7 +30,7 @@ func decodeFields(document []byte, fields fieldSet) map[string]any {
 }
 
 // appendDocument encodes a transform's result. Fields of the original keep their order, and new ones follow.
-func appendDocument(dst, original []byte, result map[string]any, decoded fieldSet) (_ []byte, err error) {
+func (b *budget) appendDocument(dst, original []byte, result map[string]any, decoded fieldSet) (_ []byte, err error) {
 	result = maps.Clone(result) // the expression may share it
 	_, isEdit := result[partialMark].(partial)
 	if isEdit {
@@ -48,7 +48,7 @@ func appendDocument(dst, original []byte, result map[string]any, decoded fieldSe
 		case string(name) == metaName:
 			originalMeta = raw
 		case isSet:
-			dst, err = appendValue(appendRawMember(dst, key, nil), value, 1)
+			dst, err = b.appendValue(appendRawMember(dst, key, nil), value, 1)
 			delete(result, string(name))
 		case isEdit && !decoded[string(name)]:
 			dst = appendRawMember(dst, key, raw)
@@ -57,19 +57,17 @@ func appendDocument(dst, original []byte, result map[string]any, decoded fieldSe
 	if err != nil {
 		return nil, err
 	}
-	if dst, err = appendMembers(dst, result, 1); err != nil {
+	if dst, err = b.appendMembers(dst, result, 1); err != nil {
 		return nil, err
 	}
 	dst = append(appendName(dst, metaName), '{')
 	if isEdit && !hasMeta && !decoded[metaName] {
 		dst = appendMetaMembers(dst, originalMeta, isNotStamp)
-	} else if dst, err = appendEditedMeta(dst, originalMeta, meta); err != nil {
+	} else if dst, err = b.appendEditedMeta(dst, originalMeta, meta); err != nil {
 		return nil, err
 	}
-	if dst = append(dst, "}}"...); len(dst) > maxResultBytes {
-		return nil, resultTooLarge()
-	}
-	return dst, nil
+	dst = append(dst, "}}"...)
+	return dst, b.checkResult(len(dst))
 }
 
 // appendUnstamped copies a document without the key and time that an earlier run may have given it.

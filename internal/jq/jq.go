@@ -9,6 +9,7 @@ import (
 	"runtime"
 	"time"
 
+	"source-sqs/internal/capacity"
 	"source-sqs/internal/reject"
 )
 
@@ -19,6 +20,8 @@ type Source struct {
 	KeepStamps bool
 	// Split is the binding's option, which says where _meta.parent has the siblings of an array.
 	Split string
+	// Memory is what its large runs share with those of other expressions. Nil is a budget of its own.
+	Memory *capacity.Budget
 }
 
 // A Program is a compiled Source. It is safe for concurrent use.
@@ -30,7 +33,7 @@ type Program struct {
 	keepStamps                                        bool
 
 	running semaphore // calls of Apply
-	large   semaphore // those among them that use much memory
+	memory  *capacity.Budget
 }
 
 // Result is what the stages made of one document.
@@ -50,7 +53,7 @@ func Compile(source Source) (*Program, error) {
 	if source.Filter+source.Transform+source.Key+source.Time+source.Version+source.DeleteWhen == "" {
 		return nil, nil
 	}
-	p := &Program{keepStamps: source.KeepStamps, running: make(semaphore, max(2, runtime.GOMAXPROCS(0))), large: make(semaphore, 1)}
+	p := &Program{keepStamps: source.KeepStamps, running: make(semaphore, max(2, runtime.GOMAXPROCS(0))), memory: orDefault(source.Memory)}
 	for _, stage := range []struct {
 		name, text string
 		compiled   **expression
@@ -82,6 +85,11 @@ func Compile(source Source) (*Program, error) {
 	return p, nil
 }
 
+// Rewrites reports whether Apply makes a new document. A nil Program makes none.
+func (p *Program) Rewrites() bool {
+	return p != nil && (p.transform != nil || p.key != nil || p.time != nil || p.version != nil || p.deleteWhen != nil)
+}
+
 // Apply runs the stages on a document that is compact, valid for Flow, and has _meta last; so is the result.
 // A fallbackKey marks a document that is not one of the user's records: a null key then gives
 // fallbackKey, and a null time or version gives none. The error is an *reject.Error, or that of ctx.
@@ -90,7 +98,7 @@ func (p *Program) Apply(ctx context.Context, dst, document []byte, fallbackKey s
 		return Result{}, err
 	}
 	defer p.running.release()
-	b := &budget{Context: ctx, large: p.large, documentSize: len(document)}
+	b := &budget{Context: ctx, memory: p.memory, documentSize: len(document)}
 	defer b.release()
 
 	if p.filter != nil {
@@ -102,7 +110,7 @@ func (p *Program) Apply(ctx context.Context, dst, document []byte, fallbackKey s
 			return Result{DroppedBy: "filter"}, nil
 		}
 	}
-	if p.transform == nil && p.key == nil && p.time == nil && p.version == nil && p.deleteWhen == nil {
+	if !p.Rewrites() {
 		return Result{Document: document}, nil
 	}
 
@@ -134,7 +142,7 @@ func (p *Program) appendTransformed(b *budget, dst, document []byte) ([]byte, er
 	if !ok {
 		return nil, rejectf("the result is %s; it must be an object, or empty to drop the document", describe(value))
 	}
-	if dst, err = appendDocument(dst, document, object, p.transform.fields); err != nil {
+	if dst, err = b.appendDocument(dst, document, object, p.transform.fields); err != nil {
 		return nil, err
 	}
 	return dst, p.leaks.check(b, document, dst)

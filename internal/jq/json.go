@@ -67,7 +67,7 @@ func decodeString(text string) (value, rest string) {
 }
 
 // appendValue encodes a value whose parent is at depth, and rejects what Flow would refuse.
-func appendValue(dst []byte, value any, depth int) (_ []byte, err error) {
+func (b *budget) appendValue(dst []byte, value any, depth int) (_ []byte, err error) {
 	switch value := value.(type) {
 	case nil:
 		dst = append(dst, "null"...)
@@ -76,8 +76,8 @@ func appendValue(dst []byte, value any, depth int) (_ []byte, err error) {
 	case bool:
 		dst = strconv.AppendBool(dst, value)
 	case string:
-		if len(dst)+len(value) > maxResultBytes {
-			return nil, resultTooLarge()
+		if err := b.checkResult(len(dst) + len(value)); err != nil {
+			return nil, err
 		}
 		dst = appendString(dst, value)
 	case []any:
@@ -89,7 +89,7 @@ func appendValue(dst []byte, value any, depth int) (_ []byte, err error) {
 			if i > 0 {
 				dst = append(dst, ',')
 			}
-			if dst, err = appendValue(dst, element, depth+1); err != nil {
+			if dst, err = b.appendValue(dst, element, depth+1); err != nil {
 				return nil, err
 			}
 		}
@@ -98,7 +98,7 @@ func appendValue(dst []byte, value any, depth int) (_ []byte, err error) {
 		if depth == maxDepth {
 			return nil, resultTooDeep()
 		}
-		if dst, err = appendMembers(append(dst, '{'), value, depth+1); err != nil {
+		if dst, err = b.appendMembers(append(dst, '{'), value, depth+1); err != nil {
 			return nil, err
 		}
 		dst = append(dst, '}')
@@ -109,13 +109,10 @@ func appendValue(dst []byte, value any, depth int) (_ []byte, err error) {
 		}
 		dst = append(dst, text...)
 	}
-	if len(dst) > maxResultBytes {
-		return nil, resultTooLarge()
-	}
-	return dst, nil
+	return dst, b.checkResult(len(dst))
 }
 
-func appendMembers(dst []byte, object map[string]any, depth int) (_ []byte, err error) {
+func (b *budget) appendMembers(dst []byte, object map[string]any, depth int) (_ []byte, err error) {
 	names := slices.AppendSeq(make([]string, 0, len(object)), maps.Keys(object))
 	slices.Sort(names)
 	for _, name := range names {
@@ -123,15 +120,11 @@ func appendMembers(dst []byte, object map[string]any, depth int) (_ []byte, err 
 		if !utf8.ValidString(name) {
 			return nil, rejectf("the result has a field name that is not valid UTF-8")
 		}
-		if dst, err = appendValue(appendName(dst, name), object[name], depth); err != nil {
+		if dst, err = b.appendValue(appendName(dst, name), object[name], depth); err != nil {
 			return nil, err
 		}
 	}
 	return dst, nil
-}
-
-func resultTooLarge() error {
-	return rejectf("the result is larger than the limit of %d MiB", maxResultBytes>>20)
 }
 
 func resultTooDeep() error {

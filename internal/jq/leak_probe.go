@@ -48,9 +48,13 @@ func (c *leakCheck) chosen(b *budget, document []byte, names []string) (hidden [
 
 // probe gives each name a marker, and returns those that are in the result, sorted.
 func (c *leakCheck) probe(b *budget, document []byte, at path, names []string) ([]string, error) {
+	b.usage = usage{}
+	if b.admit(document, nil); b.err != nil {
+		return nil, b.err
+	}
 	value, _ := decode(string(document))
 	root, _ := withMarkers(value, at, names).(map[string]any)
-	marked, err := appendValue(nil, root, 0)
+	marked, err := b.appendValue(nil, root, 0)
 	if err != nil {
 		return nil, err
 	}
@@ -62,7 +66,7 @@ func (c *leakCheck) probe(b *budget, document []byte, at path, names []string) (
 	if !found || object == nil {
 		return nil, rejectf("the result is not a document")
 	}
-	text, err := appendDocument(nil, marked, object, c.transform.fields)
+	text, err := b.appendDocument(nil, marked, object, c.transform.fields)
 	markers := markerPattern.FindAllString(string(text), -1)
 	slices.Sort(markers)
 	return markers, err

@@ -32,7 +32,7 @@ func appendMetaMembers(dst, meta []byte, include func(name string) bool) []byte 
 }
 
 // appendEditedMeta writes the original's identity, and the other members of what a transform left in _meta.
-func appendEditedMeta(dst, original []byte, edited any) ([]byte, error) {
+func (b *budget) appendEditedMeta(dst, original []byte, edited any) ([]byte, error) {
 	meta, _ := edited.(map[string]any)
 	meta = maps.Clone(meta)
 	maps.DeleteFunc(meta, func(name string, _ any) bool { return isIdentity(name) || !isNotStamp(name) })
@@ -41,7 +41,7 @@ func appendEditedMeta(dst, original []byte, edited any) ([]byte, error) {
 		return nil, err
 	}
 	meta, _ = conformed.(map[string]any)
-	return appendMembers(appendMetaMembers(dst, original, isIdentity), meta, 2)
+	return b.appendMembers(appendMetaMembers(dst, original, isIdentity), meta, 2)
 }
 
 // A shape is what the collection's schema says of a value. One document that breaks the schema fails a Flow task.

@@ -62,10 +62,12 @@ func (p *Pipeline) openSinks(ctx context.Context, targets []destinations.Target,
 	if err != nil {
 		return nil, err
 	}
+	memory := capacity.ProcessMemory()
+	largeWrites := capacity.NewBudget(memory.LargeWrites())
 	named := make([]sink.Named, len(targets))
 	for i, t := range targets {
 		batching := p.batching(t, options)
-		batching.MemoryShare = capacity.SinkBytes(len(targets))
+		batching.Memory = capacity.NewShare(memory.Sink(len(targets)), largeWrites)
 		if len(targets) > 1 || t.Config.Name != "" || t.Config.Routes() {
 			batching.Name = t.Name
 		}
@@ -79,6 +81,7 @@ func (p *Pipeline) openSinks(ctx context.Context, targets []destinations.Target,
 	}
 	if opened.deadLetters != nil {
 		rejecting := sink.Options{DeadLetters: opened.deadLetters, WriteTimeout: time.Duration(targets[0].Config.WriteTimeout), Log: p.options.Log}
+		rejecting.Memory = capacity.NewShare(memory.Rejections(), largeWrites)
 		opened.rejects = sink.NewRejects(rejecting)
 	}
 	opened.router = sink.NewRouter(named, opened.rejectsSink())

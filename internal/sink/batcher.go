@@ -15,6 +15,7 @@ import (
 
 	"source-sqs/capture"
 	"source-sqs/dsm"
+	"source-sqs/internal/capacity"
 	"source-sqs/internal/reject"
 )
 
@@ -57,8 +58,8 @@ type Options struct {
 	Rate float64
 	// Concurrency, if set, is the most requests to have open. It must be one that the destination allows.
 	Concurrency int
-	// MemoryShare, if set, bounds the bytes being written. The destination's own FlushBytes is cut to half of it.
-	MemoryShare int
+	// Memory, if set, bounds the batches that are collected and written. FlushBytes is cut to fit it.
+	Memory *capacity.Budget
 
 	Streams *dsm.Monitor
 	Log     logrus.FieldLogger
@@ -74,7 +75,7 @@ type Batcher struct {
 
 	rejections  rejectionLimit
 	batchLimit  batchLimit
-	memoryShare int
+	memory      *capacity.Budget
 	documents   health
 	stalls      stalls
 	slots       *semaphore.Weighted // one for each writer
@@ -122,6 +123,7 @@ func start(destination Destination, traits Traits, options Options) *Batcher {
 		options.Log = &logrus.Logger{Out: io.Discard}
 	}
 	options.WriteTimeout = cmp.Or(options.WriteTimeout, defaultWriteTimeout)
+	options.Memory = cmp.Or(options.Memory, capacity.NewBudget(math.MaxInt))
 	log := options.Log.WithField("sink", cmp.Or(options.Name, traits.Kind))
 	calls := traits.limitConcurrency(options.Concurrency)
 	s := &Batcher{
@@ -137,12 +139,12 @@ func start(destination Destination, traits Traits, options Options) *Batcher {
 		deadLetters: newLetterStatus(log),
 		changed:     NewSignal(),
 		finished:    make(chan struct{}),
-		memoryShare: cmp.Or(options.MemoryShare, math.MaxInt),
+		memory:      options.Memory,
 
 		writeSilence:  silence{log: log, subject: "The sink"},
 		commitSilence: silence{log: log, subject: "The sink"},
 	}
-	s.traits.FlushBytes = cmp.Or(options.FlushBytes, min(s.traits.FlushBytes, s.memoryShare/2))
+	s.limitBatches()
 	s.traits.FlushAge = cmp.Or(options.FlushAge, s.traits.FlushAge)
 	if options.Rate > 0 {
 		s.pacer.limit(options.Rate, &s.traits)
@@ -193,21 +195,44 @@ func (s *Batcher) Write(ctx context.Context, items []capture.Item) error {
 			return err
 		}
 	}
-	return s.gate.Enter(ctx, func() bool { return s.tryAdd(items) })
+	var err error
+	entered := s.gate.Enter(ctx, func() bool {
+		if s.isFull() {
+			return false
+		}
+		size := s.traits.memoryOf(items)
+		if err = s.takeMemory(ctx, size); err == nil {
+			err = s.add(items, size)
+		}
+		return true
+	})
+	return cmp.Or(entered, err)
 }
 
-func (s *Batcher) tryAdd(items []capture.Item) bool {
+func (s *Batcher) isFull() bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.pending.fullBatch() != nil || s.closing.Err() != nil {
-		return false
+	return s.pending.fullBatch() != nil
+}
+
+// add is given the memory that was taken for the items.
+func (s *Batcher) add(items []capture.Item, memory int) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.closing.Err() != nil {
+		s.memory.Give(memory)
+		return ErrClosed
 	}
 	before := s.pending.next().due()
-	s.pending.add(items, time.Now())
+	now := time.Now()
+	batch := s.pending.add(items, now)
+	if batch.memory += memory; batch.memory > s.memory.Limit() {
+		s.pending.markFull(now) // other sinks may be waiting for what it has borrowed
+	}
 	if before.IsZero() || s.pending.next().due().Before(before) {
 		s.changed.Notify()
 	}
-	return true
+	return nil
 }
 
 func (s *Batcher) hasPending() bool {
@@ -246,20 +271,19 @@ func (s *Batcher) dispatch() {
 	var writers sync.WaitGroup
 	defer writers.Wait()
 
-	writingBytes := min(maxWritingBytes, s.memoryShare)
-	memory := semaphore.NewWeighted(int64(writingBytes))
+	writing := capacity.NewBudget(maxWritingBytes)
 	for s.awaitDue() && s.slots.Acquire(s.writing, 1) == nil && (s.commits == nil || s.commits.awaitRoom()) {
 		l, from := s.take()
 		s.gate.MadeRoom()
 
-		charge := int64(min(l.bytes, writingBytes))
-		if memory.Acquire(s.writing, charge) != nil {
+		if writing.Take(s.writing, l.bytes) != nil {
 			l.spill.discard()
 			return
 		}
 		writers.Go(func() {
 			release := func() {
-				memory.Release(charge)
+				writing.Give(l.bytes)
+				s.memory.Give(l.memory)
 				s.slots.Release(1)
 				if from != nil {
 					s.commits.change(func() { s.commits.queue.end(from) })

@@ -36,14 +36,14 @@ func newCollector(traits *Traits, options Options) *collector {
 	return &collector{
 		traits:      traits,
 		explicitAge: options.FlushAge != 0,
-		spares:      newSpares(max(1, traits.Writers)),
+		spares:      newSpares(max(1, traits.Writers), options.Memory.Limit()),
 		standard:    new(pendingBatch),
 		fifo:        new(pendingBatch),
 	}
 }
 
-// add puts the items of one Write, which are of one queue, into one batch.
-func (b *collector) add(items []capture.Item, now time.Time) {
+// add puts the items of one Write, which are of one queue, into one batch, which it returns.
+func (b *collector) add(items []capture.Item, now time.Time) *pendingBatch {
 	// With a flush age this short, FIFO items are never written early, and can share a batch.
 	separate := b.traits.FlushAge > shortFIFOWait && slices.ContainsFunc(items, func(item capture.Item) bool { return item.Group != "" })
 	batch := b.standard
@@ -57,6 +57,16 @@ func (b *collector) add(items []capture.Item, now time.Time) {
 	}
 	if full := b.fullBatch(); full != nil && len(full.records) > 0 {
 		full.fullAt = earliest(full.fullAt, now)
+	}
+	return batch
+}
+
+// markFull has the batches written as if they were full, because there is no memory for more.
+func (b *collector) markFull(now time.Time) {
+	for _, batch := range b.batches() {
+		if len(batch.records) > 0 {
+			batch.fullAt = earliest(batch.fullAt, now)
+		}
 	}
 }
 

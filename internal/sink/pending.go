@@ -18,6 +18,7 @@ type pendingBatch struct {
 	records []Record
 	queues  map[string]bool // the URLs of the records' queues
 	bytes   int             // all that it holds, copied messages included
+	memory  int             // taken from the Batcher's budget
 
 	deadline         time.Time // when it is written at the latest, however small
 	idleAt           time.Time // if set, when it is written unless another backlogged group arrives first
@@ -144,6 +145,8 @@ func (l *pendingBatch) seal() []*Record {
 	}
 	return records
 }
+
+func (l *pendingBatch) capacity() int64 { return int64(cap(l.lines) + cap(l.records)*recordBytes) }
 
 func (l *pendingBatch) reset() {
 	clear(l.records)

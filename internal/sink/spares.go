@@ -1,6 +1,9 @@
 package sink
 
-import "time"
+import (
+	"sync/atomic"
+	"time"
+)
 
 // spareLife is how long the memory of delivered batches is kept after the last.
 const spareLife = 5 * time.Second
@@ -10,10 +13,12 @@ const spareLife = 5 * time.Second
 type spares struct {
 	batches chan *pendingBatch
 	expiry  *time.Timer
+	room    atomic.Int64 // the bytes that may still be kept
 }
 
-func newSpares(limit int) *spares {
+func newSpares(limit, bytes int) *spares {
 	s := &spares{batches: make(chan *pendingBatch, limit)}
+	s.room.Store(int64(bytes))
 	s.expiry = time.AfterFunc(spareLife, func() {
 		for range limit {
 			s.get()
@@ -26,6 +31,7 @@ func newSpares(limit int) *spares {
 func (s *spares) get() *pendingBatch {
 	select {
 	case batch := <-s.batches:
+		s.room.Add(batch.capacity())
 		return batch
 	default:
 		return new(pendingBatch)
@@ -34,9 +40,14 @@ func (s *spares) get() *pendingBatch {
 
 func (s *spares) put(batch *pendingBatch) {
 	batch.reset()
-	select {
-	case s.batches <- batch:
-		s.expiry.Reset(spareLife)
-	default:
+	size := batch.capacity()
+	if s.room.Add(-size) >= 0 {
+		select {
+		case s.batches <- batch:
+			s.expiry.Reset(spareLife)
+			return
+		default:
+		}
 	}
+	s.room.Add(size)
 }

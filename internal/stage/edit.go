@@ -74,6 +74,13 @@ func (r *run) takeStamps(result jq.Result) {
 func (r *run) runProgram(ctx context.Context, program *jq.Program, doc []byte, fallbackKey string) (jq.Result, error) {
 	scratch := r.buffer()
 	result, err := program.Apply(ctx, *scratch, doc, fallbackKey)
+	if size := len(result.Document); !r.hasRoomFor(size) {
+		// A document that has grown is made again, since any number of runs could otherwise wait with one each.
+		if err := r.waitForRoom(ctx, size); err != nil {
+			return jq.Result{}, err
+		}
+		result, err = program.Apply(ctx, *scratch, doc, fallbackKey)
+	}
 	if result.Document != nil && &result.Document[0] != &doc[0] {
 		*scratch = result.Document
 	}

@@ -77,7 +77,7 @@ func (r *run) readPointer(ctx context.Context, p *Pointer) error {
 
 func (r *run) splitObject(ctx context.Context, mode format.Mode, stored *download) error {
 	in := format.Input{Name: stored.Key, Stream: stored, Ranges: stored.ranges(), Reserve: r.lane.reserveLarge(ctx)}
-	return r.splitter.Object(mode, in, r.stages.decode, r.pieces(ctx))
+	return r.splitter.Object(r.reservingPages(ctx, mode), in, r.stages.decode, r.pieces(ctx))
 }
 
 // readWhole makes one document of an object. It reserves only the memory that its size calls for, so that many are read at once.
@@ -88,7 +88,7 @@ func (r *run) readWhole(ctx context.Context, stored *download) error {
 	} else if size < 0 {
 		size = MaxPayload
 	}
-	if err := r.lane.holdMemory(ctx, size*copiesOfPayload); err != nil {
+	if err := r.lane.holdMemory(ctx, int(size)*copiesOfPayload); err != nil {
 		return err
 	}
 	content := make([]byte, size+1)

@@ -93,6 +93,7 @@ type progress struct {
 	next             int // the number of the next part
 	emitted, dropped int
 	ownOutput        bool
+	room             int            // taken from the lane's budget for the current result
 	givenToRaw       []int          // the raw sinks that have the message
 	stored           *Stored        // set if the job is a document that a sink has stored
 	object           *Pointer       // that is being read, if any
@@ -136,5 +137,6 @@ func (r *run) reset() {
 		}
 	}
 	clear(r.result.Outputs)
+	r.piece, r.untransformed = nil, nil
 	r.result, r.used = Result{Outputs: r.result.Outputs[:0]}, 0
 }

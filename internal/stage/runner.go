@@ -21,6 +21,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/s3"
 	"github.com/sirupsen/logrus"
 
+	"source-sqs/internal/capacity"
 	"source-sqs/internal/jq"
 	"source-sqs/spec"
 )
@@ -44,6 +45,9 @@ type Options struct {
 	RejectionLimit int
 	// IsOutput, if set, recognises the objects that are written for a queue. Notifications of them are not followed.
 	IsOutput func(queueName, bucket, key string) bool
+
+	// Memory is the limit that the stages keep to. Zero is the process's.
+	Memory capacity.Memory
 
 	Log logrus.FieldLogger
 }
@@ -76,6 +80,7 @@ func Takes(patterns []string, queueName string) bool {
 // A Runner compiles the stages of bindings. It is safe for concurrent use.
 type Runner struct {
 	options    Options
+	budgets    budgets
 	sinks      []*sinkStages
 	after      *jq.Program // nil without Options.After
 	afterPaths pathWatch
@@ -97,12 +102,13 @@ func NewRunner(options Options) (_ *Runner, err error) {
 		options.Sinks = []SinkRule{{}}
 	}
 	options.Log = cmp.Or[logrus.FieldLogger](options.Log, &logrus.Logger{Out: io.Discard})
-	options.After.KeepStamps = true
-	r := &Runner{options: options, runs: sync.Pool{New: func() any { return new(run) }}}
+	budgets := newBudgets(options.Memory)
+	options.After.KeepStamps, options.After.Memory = true, budgets.expressions
+	r := &Runner{options: options, budgets: budgets, runs: sync.Pool{New: func() any { return new(run) }}}
 	for number, rule := range options.Sinks {
 		s := &sinkStages{SinkRule: rule, number: number}
 		if s.mask, err = newMask(rule.Mask, options.MaskKey); err == nil {
-			s.program, err = jq.Compile(jq.Source{Filter: rule.Filter, Transform: rule.Transform, KeepStamps: true})
+			s.program, err = jq.Compile(jq.Source{Filter: rule.Filter, Transform: rule.Transform, KeepStamps: true, Memory: budgets.expressions})
 		}
 		if err != nil {
 			return nil, fmt.Errorf("the sink %s: %w", rule.Name, err)

@@ -94,6 +94,7 @@ type Stages struct {
 	program                *jq.Program // nil without filter, transform, key and time
 	paths                  pathWatch   // of the program
 	routes                 []*route    // to the sinks that take the queue
+	copies                 int         // of a document, that can exist at once
 
 	rejections reject.Limit
 	unrouted   reject.Limit
@@ -122,7 +123,7 @@ func (r *Runner) Bind(binding spec.Binding) (*Stages, error) {
 	if err := s.compile(); err != nil {
 		return nil, fmt.Errorf("the stages of %s: %w", binding.QueueURL, err)
 	}
-	s.backlog = newBacklog(s)
+	s.backlog, s.copies = newBacklog(s), s.countCopies()
 	return s, nil
 }
 
@@ -138,7 +139,7 @@ func (s *Stages) compile() (err error) {
 		return errors.New("it has a mask, so it cannot feed a sink that stores messages as they were received: give that sink format json")
 	}
 	if b.Objects != "" {
-		if s.objects, err = jq.CompileQuery(b.Objects); err != nil {
+		if s.objects, err = jq.CompileQuery(b.Objects, s.runner.budgets.expressions); err != nil {
 			return fmt.Errorf("%s %w", Objects, err)
 		}
 	}
@@ -160,6 +161,7 @@ func (s *Stages) compile() (err error) {
 		}
 	}
 	source := jq.Source{Filter: b.Filter, Transform: b.Transform, Key: b.Key, Time: b.Time, Version: b.Version, DeleteWhen: b.DeleteWhen, Split: b.Split}
+	source.Memory = s.runner.budgets.expressions
 	if s.program, err = jq.Compile(source); s.program != nil {
 		s.paths.check = s.program.NewPathCheck()
 	}

@@ -87,6 +87,10 @@ func (s *Stages) Resume(ctx context.Context, stored *Stored) iter.Seq2[*Result, 
 	job := &Job{stages: s, message: &stored.Message}
 	return s.noteAfterPaths(stored, job.results(func(r *run) error {
 		r.stored, r.result.Meta, r.result.Input, r.result.Document = stored, stored.Meta, stored.Document, stored.Document
+		if rejection := s.checkSize(s.documentSize(stored.Document)); rejection != nil {
+			rejection.Stage = Split
+			return r.fail(ctx, rejection)
+		}
 		return r.edit(ctx, "")
 	}))
 }

@@ -39,15 +39,16 @@ func newBacklog(s *Stages) backlog {
 type Workers struct {
 	slotsPerBucket int64
 	streamWeight   int64 // how many slots a lane takes that has buffers of its own
-	memory         *semaphore.Weighted
-	memoryBytes    int64
-	largeBytes     int64 // what a lane reserves for a large value, or a large window of zstd
+	memory         *capacity.Budget
+	largeBytes     int // what a lane reserves for a large value, or a large window of zstd
+
+	documents *capacity.Budget // for the copies of large ones
 
 	slots sync.Map // a *semaphore.Weighted for each bucket, so that one that hangs cannot hold up the others
 }
 
 // NewWorkers shares the limits among the buckets of the bindings.
-func NewWorkers(limits capacity.Limits, bindings []spec.Binding) *Workers {
+func (r *Runner) NewWorkers(limits capacity.Limits, bindings []spec.Binding) *Workers {
 	buckets := map[string]bool{}
 	for _, binding := range bindings {
 		for _, name := range binding.PayloadBuckets {
@@ -56,9 +57,9 @@ func NewWorkers(limits capacity.Limits, bindings []spec.Binding) *Workers {
 	}
 	w := &Workers{
 		streamWeight: int64(max(1, limits.Downloads/max(1, limits.Streams))),
-		memory:       semaphore.NewWeighted(limits.ResponseBytes),
-		memoryBytes:  limits.ResponseBytes,
-		largeBytes:   limits.ResponseBytes / int64(limits.LargeValues),
+		memory:       capacity.NewShare(int(limits.ResponseBytes), r.budgets.largeValues),
+		documents:    capacity.NewShare(int(limits.ResponseBytes), r.budgets.largeDocuments),
+		largeBytes:   max(r.budgets.largeValue, int(limits.ResponseBytes)/limits.LargeValues),
 	}
 	w.slotsPerBucket = max(sqsmodel.MaxEntries, 2*w.streamWeight, int64(limits.Downloads/max(1, len(buckets))))
 	return w
@@ -72,7 +73,7 @@ type Lane struct {
 	workers    *Workers
 	slots      *semaphore.Weighted // of which it holds weight; nil if it holds none
 	weight     int64
-	memory     int64
+	memory     int
 	largeHolds int // nested reservations of a large value
 }
 
@@ -147,14 +148,13 @@ func (l *Lane) holdSlot(ctx context.Context, bucket string) error {
 	return nil
 }
 
-// holdMemory waits for memory, which replaces any that the lane holds. More than the whole limit counts as the limit.
-func (l *Lane) holdMemory(ctx context.Context, bytes int64) error {
+// holdMemory waits for memory, which replaces any that the lane holds.
+func (l *Lane) holdMemory(ctx context.Context, bytes int) error {
 	if l == nil {
 		return nil
 	}
 	l.releaseMemory()
-	bytes = min(bytes, l.workers.memoryBytes)
-	if err := l.workers.memory.Acquire(ctx, bytes); err != nil {
+	if err := l.workers.memory.Take(ctx, bytes); err != nil {
 		return err
 	}
 	l.memory = bytes
@@ -183,7 +183,7 @@ func (l *Lane) reserveLarge(ctx context.Context) format.Reserve {
 
 func (l *Lane) releaseMemory() {
 	if l.memory > 0 {
-		l.workers.memory.Release(l.memory)
+		l.workers.memory.Give(l.memory)
 		l.memory = 0
 	}
 }

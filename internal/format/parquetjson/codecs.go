@@ -3,6 +3,7 @@ package parquetjson
 import (
 	"bufio"
 	"encoding/binary"
+	"errors"
 	"fmt"
 	"io"
 
@@ -19,6 +20,8 @@ const largeBlock = 8 << 20
 
 // A decompressor never gives more than a page's stated size, which parquet-go's codecs would.
 type decompressor struct {
+	maxWindow int // of zstd
+
 	block []byte
 	gzip  gzip.Reader
 	zstd  *zstd.Decoder
@@ -43,7 +46,9 @@ func (d *decompressor) decompress(codec format.CompressionCodec, dst []byte, src
 	case codec == format.Brotli:
 		ok = fill(dst, brotli.NewReader(src))
 	case codec == format.Zstd:
-		ok = d.resetZstd(src) == nil && fill(dst, d.zstd)
+		if ok = d.resetZstd(src) == nil && fill(dst, d.zstd); !ok && d.lacksWindow() {
+			return fmt.Errorf("needs a zstd window over the limit of %d MiB: compress it at a lower level, or raise a low memory limit", d.maxWindow>>20)
+		}
 	case codec == format.Snappy && size >= largeBlock:
 		ok = streamSnappy(dst, bufio.NewReader(src))
 	case codec == format.Snappy:
@@ -65,8 +70,14 @@ func (d *decompressor) resetZstd(src io.Reader) (err error) {
 	if d.zstd != nil {
 		return d.zstd.Reset(src)
 	}
-	d.zstd, err = zstd.NewReader(src, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(128<<20))
+	d.zstd, err = zstd.NewReader(src, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(uint64(d.maxWindow)))
 	return err
+}
+
+// lacksWindow reports why zstd has failed. A decoder repeats its error.
+func (d *decompressor) lacksWindow() bool {
+	_, err := d.zstd.Read(make([]byte, 1))
+	return errors.Is(err, zstd.ErrWindowSizeExceeded) || errors.Is(err, zstd.ErrDecoderSizeExceeded)
 }
 
 func (d *decompressor) readBlock(src io.Reader, size int) bool {

@@ -21,7 +21,10 @@ type dataPage struct {
 func (r *reader) convert(c *column, meta chunkMeta, rows int64) error {
 	r.pages.open(r.file, meta)
 	r.runs.begin(c)
-	r.dictionary.count = 0
+	r.dictionary.count, r.dictionary.data = 0, r.dictionary.data[:0]
+	if r.release != nil { // the buffers of the last column would count beside those of this one
+		r.page, r.dictionary = nil, dictionary{}
+	}
 	for left := meta.Values; left > 0; {
 		h, err := r.pages.header()
 		if err != nil {
@@ -45,6 +48,9 @@ func (r *reader) convert(c *column, meta chunkMeta, rows int64) error {
 }
 
 func (r *reader) readDictionary(c *column, h *format.PageHeader) (err error) {
+	if err := r.reserveFor(h, nil); err != nil {
+		return err
+	}
 	if r.dictionary.data, err = r.pages.content(h, r.dictionary.data); err != nil {
 		return err
 	}
@@ -52,6 +58,9 @@ func (r *reader) readDictionary(c *column, h *format.PageHeader) (err error) {
 }
 
 func (r *reader) convertPage(c *column, h *format.PageHeader, most int64) (count int64, err error) {
+	if err := r.reserveFor(h, r.dictionary.data); err != nil {
+		return 0, err
+	}
 	if r.page, err = r.pages.content(h, r.page); err != nil || h.Type == format.IndexPage {
 		return 0, err
 	}

@@ -8,6 +8,8 @@ import (
 	"io"
 
 	"github.com/parquet-go/parquet-go/format"
+
+	"source-sqs/internal/capacity"
 )
 
 // The first and last bytes of a file.
@@ -42,7 +44,8 @@ type (
 	}
 )
 
-func readFooter(file *io.SectionReader) (*footer, error) {
+func readFooter(file *io.SectionReader, memory int) (*footer, error) {
+	const copies = 4 // of a footer, with what it decodes to
 	var tail [8]byte
 	end := file.Size() - int64(len(tail))
 	_, err := file.ReadAt(tail[:], end)
@@ -56,6 +59,8 @@ func readFooter(file *io.SectionReader) (*footer, error) {
 		return nil, damaged("its footer is larger than the file")
 	case size > maxFooter:
 		return nil, fmt.Errorf("has a footer that is larger than the limit of %d MiB: write smaller files", maxFooter>>20)
+	case size > int64(memory/copies):
+		return nil, fmt.Errorf("has a footer that %s, or write smaller files", capacity.Shortage(memory))
 	}
 	meta := new(footer)
 	var decoder thriftDecoder

@@ -35,6 +35,11 @@ func (p *pageReader) header() (h format.PageHeader, err error) {
 	return h, nil
 }
 
+// holdsBlock reports whether a page that is stored in so many bytes is also held in that form.
+func (p *pageReader) holdsBlock(size int) bool {
+	return p.codec == format.Lz4 || p.codec == format.Lz4Raw || p.codec == format.Snappy && size < largeBlock
+}
+
 // content reads the page that follows h into buffer, or a larger one.
 func (p *pageReader) content(h *format.PageHeader, buffer []byte) ([]byte, error) {
 	stored := &io.LimitedReader{R: p.chunk, N: int64(h.CompressedPageSize)}

@@ -20,6 +20,7 @@ const (
 	maxColumns     = 10_000
 	maxDepth       = 100 // of the schema, where a list or a map takes two levels
 	maxPage        = 256 << 20
+	maxZstdWindow  = 128 << 20
 	maxRow         = 16 << 20
 	maxGroupValues = 1 << 32
 	maxGroupText   = 16 << 30
@@ -29,15 +30,16 @@ const (
 func damaged(what string) error { return errors.New("is damaged: " + what) }
 
 // Each calls yield with each row, which is valid during the call. In place of a row, a row group or a file that cannot
-// be read, it gives a fault that quotes no value. It returns only the errors of file, yield and the temporary file.
-func Each(file *io.SectionReader, yield func(row []byte, fault error) error) error {
-	r := &reader{yield: yield}
+// be read, it gives a fault that quotes no value. It returns only the errors of file, memory, yield and the temporary file.
+func Each(file *io.SectionReader, memory Memory, yield func(row []byte, fault error) error) error {
+	r := &reader{yield: yield, memory: memory}
+	r.pages.maxWindow = min(maxZstdWindow, memory.Limit/2)
 	r.file = io.NewSectionReader(watched{file, &r.failure}, 0, file.Size())
 	defer r.pages.close()
 
 	var meta *footer
 	fault := contain(func() (err error) {
-		if meta, err = readFooter(r.file); err == nil {
+		if meta, err = readFooter(r.file, memory.Limit); err == nil {
 			r.root, r.columns, err = compile(meta.Schema)
 		}
 		return err
@@ -63,6 +65,8 @@ type reader struct {
 	file    *io.SectionReader
 	yield   func([]byte, error) error
 	failure error // which is not the content's, and outranks any fault that follows from it
+	memory  Memory
+	release func() // set while it holds a reservation
 
 	root       *node
 	columns    []*column
@@ -90,6 +94,7 @@ func (r *reader) readGroup(group rowGroup, first int64) error {
 	}
 	var buffer capacity.SpillBuffer
 	defer buffer.Close()
+	defer r.freePages()
 	r.runs.reset(&buffer, &r.failure)
 	ends := make([]int64, len(r.columns))
 	for i, c := range r.columns {
@@ -98,6 +103,7 @@ func (r *reader) readGroup(group rowGroup, first int64) error {
 		}
 		ends[i] = buffer.Len()
 	}
+	r.freePages()
 	r.rows.reset(watched{&buffer, &r.failure}, ends)
 	for i := range group.Rows {
 		row, fault := r.rows.next(r.root)

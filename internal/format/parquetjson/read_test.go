@@ -28,7 +28,7 @@ func section(file []byte) *io.SectionReader {
 // rowsOf marks each fault with "!".
 func rowsOf(t *testing.T, file []byte) (rows []string) {
 	t.Helper()
-	if err := Each(section(file), func(row []byte, fault error) error {
+	if err := Each(section(file), plenty(), func(row []byte, fault error) error {
 		if fault != nil {
 			row = []byte("!" + fault.Error())
 		}
@@ -168,7 +168,7 @@ func TestAnErrorOfTheSourceIsNoFault(t *testing.T) {
 	file := write(t, events(3000), parquet.MaxRowsPerRowGroup(2900), parquet.Compression(&parquet.Gzip))
 	for reads, failed := 0, true; failed; reads++ {
 		source := &failingFile{section(file), reads}
-		err := Each(io.NewSectionReader(source, 0, int64(len(file))), func(_ []byte, fault error) error { return fault })
+		err := Each(io.NewSectionReader(source, 0, int64(len(file))), plenty(), func(_ []byte, fault error) error { return fault })
 		if failed = source.readsLeft < 0; failed != errors.Is(err, io.ErrUnexpectedEOF) || !failed && err != nil {
 			t.Fatalf("got %v when read %d failed", err, reads+1)
 		}
@@ -227,7 +227,7 @@ func FuzzEach(f *testing.F) {
 	f.Add(write(f, events(5), parquet.Compression(&parquet.Zstd)))
 	f.Fuzz(func(t *testing.T, file []byte) {
 		rows := 0
-		_ = Each(section(file), func(row []byte, fault error) error {
+		_ = Each(section(file), plenty(), func(row []byte, fault error) error {
 			if errors.Is(fault, errUndecodable) {
 				t.Errorf("a decoder panicked: %v", fault)
 			} else if fault == nil && (!json.Valid(row) || row[0] != '{') {
@@ -243,7 +243,7 @@ func FuzzEach(f *testing.F) {
 
 // withoutChecksums zeroes each page's, which would otherwise stop nearly every change to the page.
 func withoutChecksums(t testing.TB, file []byte) []byte {
-	meta, err := readFooter(section(file))
+	meta, err := readFooter(section(file), plenty().Limit)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -267,9 +267,31 @@ func BenchmarkEach(b *testing.B) {
 	file := write(b, events(rows), parquet.Compression(&parquet.Snappy))
 	b.ReportAllocs()
 	for b.Loop() {
-		if err := Each(section(file), func(_ []byte, fault error) error { return fault }); err != nil {
+		if err := Each(section(file), plenty(), func(_ []byte, fault error) error { return fault }); err != nil {
 			b.Fatal(err)
 		}
 	}
 	b.ReportMetric(float64(b.N*rows)/b.Elapsed().Seconds(), "rows/s")
+}
+
+func plenty() Memory { return Memory{Limit: 1 << 40} }
+
+func TestLargePagesAreReservedOrRejected(t *testing.T) {
+	type row struct {
+		Text string `parquet:"text,plain"`
+	}
+	file := write(t, slices.Repeat([]row{{strings.Repeat("x", 1<<10)}}, 2<<10), parquet.PageBufferSize(8<<20))
+	for limit, wantFault := range map[int]bool{1 << 20: true, 4 << 20: false} {
+		var held, reservations, pieces int
+		memory := Memory{Limit: limit, Reserve: func() (func(), error) { held++; reservations++; return func() { held-- }, nil }}
+		err := Each(section(file), memory, func(_ []byte, fault error) error {
+			if pieces++; held != 0 || (fault != nil) != wantFault || wantFault && !strings.Contains(fault.Error(), "GOMEMLIMIT") {
+				t.Errorf("within %d bytes: %d reservations are held, and the fault is %v", limit, held, fault)
+			}
+			return nil
+		})
+		if err != nil || pieces == 0 || (reservations == 0) != wantFault {
+			t.Errorf("within %d bytes: %d pieces, %d reservations and error %v", limit, pieces, reservations, err)
+		}
+	}
 }

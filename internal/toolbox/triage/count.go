@@ -28,7 +28,7 @@ type Count struct {
 
 // NewCounter returns an error that continues a sentence which starts with the flag's name.
 func NewCounter(expression string) (*Counter, error) {
-	query, err := jq.CompileQuery(expression)
+	query, err := jq.CompileQuery(expression, nil)
 	return &Counter{query: query, counts: map[string]int64{}}, err
 }
 

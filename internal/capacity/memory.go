@@ -1,0 +1,76 @@
+package capacity
+
+import (
+	"fmt"
+	"math"
+	"runtime/debug"
+)
+
+// Unlimited is the Memory of a process that has no limit.
+const Unlimited Memory = math.MaxInt64
+
+const (
+	// maxResponseBytes bounds the responses being worked on. Each is in memory twice,
+	// as sent and unescaped, and the garbage collector needs as much again.
+	maxResponseBytes = 48 << 20
+
+	// assumedMemory stands for the limit where there is none, and one input could take any amount.
+	assumedMemory Memory = 1280 << 20
+
+	// binaryBytes is the binary's own pages, which are resident but are not the Go runtime's.
+	binaryBytes = 44 << 20
+)
+
+// Memory is a process's limit in bytes. Each kind of large allocation has a share of it, which its methods give.
+// The shares for a document, expressions and pages are for single large inputs, which take turns.
+type Memory int64
+
+// ProcessMemory returns the limit of this process.
+func ProcessMemory() Memory { return Memory(debug.SetMemoryLimit(-1)) }
+
+// BesideBinary lowers a limit that is four fifths of a container, if the last fifth is too small for the binary.
+func (m Memory) BesideBinary() Memory { return max(m/2, m-max(0, binaryBytes-m/4)) }
+
+// Responses is for the responses of SQS. As much again is for objects and records, and for the documents in the stages.
+func (m Memory) Responses() int64 { return min(maxResponseBytes, int64(m)/8) }
+
+// Sink is for the documents that one of so many sinks collects and writes. Their encoded copies take about as much again.
+func (m Memory) Sink(sinks int) int { return m.part(8 * sinks) }
+
+// Rejections is like Sink, for the dead letters of the stages.
+func (m Memory) Rejections() int { return m.part(64) }
+
+// LargeWrites is what the sinks may borrow, together, for writes that are larger than their shares.
+func (m Memory) LargeWrites() int { return m.part(16) }
+
+// Document is the most that the copies of one document may take, in the stages and in a sink.
+func (m Memory) Document() int { return 2 * m.part(5) }
+
+// LargeDocuments is what the stages may borrow, together, for documents that are larger than their shares.
+func (m Memory) LargeDocuments() int { return m.part(8) }
+
+// Expressions is for the values that expressions read and build.
+func (m Memory) Expressions() int { return 2 * m.orAssumed().part(5) }
+
+// LargeValues is what the readers of objects may borrow, together, for values that are larger than their shares.
+func (m Memory) LargeValues() int { return m.part(8) }
+
+// Pages is for the pages of Parquet objects.
+func (m Memory) Pages() int { return m.part(2) }
+
+// Window is the most for a window or a block of compressed content.
+func (m Memory) Window() int { return m.part(6) }
+
+func (m Memory) part(parts int) int { return int(max(1, min(int64(m)/int64(parts), math.MaxInt/4))) }
+
+func (m Memory) orAssumed() Memory {
+	if m == Unlimited {
+		return assumedMemory
+	}
+	return m
+}
+
+// Shortage continues a sentence about something that needs more than its share, and ends with one fix.
+func Shortage(share int) string {
+	return fmt.Sprintf("needs more than the %d MiB that the memory limit leaves for it: raise the container's limit or GOMEMLIMIT", share>>20)
+}
