@@ -114,6 +114,7 @@ func toLake() []consumer {
 		to("to Iceberg in a folder", func(t trial) string { return "iceberg+file:" + t.folder }, `"dedupe":true`),
 		to("to S3", bucket, gzipped),
 		to("… without dedupe", bucket, gzipped+noDedupe),
+		to("to Parquet in S3", bucket, parquet),
 	}
 }
 
