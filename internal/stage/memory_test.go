@@ -12,7 +12,7 @@ import (
 	"source-sqs/spec"
 )
 
-func padded(size int) string { return `{"pad":"` + strings.Repeat("x", size) + `"}` }
+func megabyteBody() string { return `{"pad":"` + strings.Repeat("x", 1<<20) + `"}` }
 
 func TestADocumentWhoseCopiesCannotFitIsRejected(t *testing.T) {
 	hashed := spec.Binding{Mask: spec.Mask{"c": spec.MaskHash}}
@@ -22,9 +22,9 @@ func TestADocumentWhoseCopiesCannotFitIsRejected(t *testing.T) {
 		body     string
 		rejected bool
 	}{
-		"sinks that share it":     {sinks: make([]SinkRule, 32), body: padded(1 << 20)},
-		"sinks that each copy it": {sinks: slices.Repeat([]SinkRule{{Transform: ".n = 1"}}, 32), body: padded(1 << 20), rejected: true},
-		"few hashes":              {binding: hashed, body: `{"c":1,"a":` + padded(1<<20) + `}`},
+		"sinks that share it":     {sinks: make([]SinkRule, 32), body: megabyteBody()},
+		"sinks that each copy it": {sinks: slices.Repeat([]SinkRule{{Transform: ".n = 1"}}, 32), body: megabyteBody(), rejected: true},
+		"few hashes":              {binding: hashed, body: `{"c":1,"a":` + megabyteBody() + `}`},
 		"many hashes":             {binding: hashed, body: `{"a":[` + strings.Repeat(`{"c":1},`, 1<<17) + `0]}`, rejected: true},
 		"escapes":                 {body: strings.Repeat("\x01", 2<<20), rejected: true},
 	} {
@@ -41,7 +41,7 @@ func TestADocumentWhoseCopiesCannotFitIsRejected(t *testing.T) {
 
 func TestLargeDocumentsTakeTurns(t *testing.T) {
 	for name, c := range map[string]struct{ body, transform string }{
-		"as it arrives":     {padded(1 << 20), ""},
+		"as it arrives":     {megabyteBody(), ""},
 		"after a transform": {"{}", `.pad = "x" * 1e6`},
 	} {
 		t.Run(name, func(t *testing.T) {
