@@ -40,6 +40,10 @@ func convert(value any, text string, declared *jsonschema.Schema) (any, error) {
 		return nil, errors.New("needs a unit of time, such as s, min, h or d (for example 30s)")
 	case declared.Type == "string", text == "":
 		return text, nil
+	case isTextList(declared) && strings.Contains(text, ","):
+		return nil, errors.New("has a comma, so it must be a list: put it in square brackets")
+	case isTextList(declared):
+		return []any{text}, nil
 	}
 	for _, s := range spellings {
 		if s.suits(declared) && s.text.MatchString(text) {
@@ -56,3 +60,7 @@ func convert(value any, text string, declared *jsonschema.Schema) (any, error) {
 }
 
 func isSize(declared *jsonschema.Schema) bool { return declared.Extras["x-unit"] == "bytes" }
+
+func isTextList(declared *jsonschema.Schema) bool {
+	return declared.Type == "array" && declared.Items.Type == "string"
+}

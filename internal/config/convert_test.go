@@ -38,6 +38,18 @@ func TestEachSpellingMeansWhatThePlainOneDoes(t *testing.T) {
 	}
 }
 
+func TestOneTextStandsForAListOfIt(t *testing.T) {
+	const file = `{"bindings": [{"queueUrl": "a", "unwrap": %s, "payloadBuckets": %s}], "sinks": [{"url": "file:a", "queues": %s}]}`
+	typed := fmt.Sprintf(file, `"s3-event"`, `"logs-${THREE}"`, `"a"`)
+	wantSame(t, "c.yaml", typed, fmt.Sprintf(file, `["s3-event"]`, `["logs-3"]`, `["a"]`))
+	if err := editorSchema(t)(typed); err != nil {
+		t.Errorf("the schema refuses it: %v", err)
+	}
+	if _, got := load(t, "c.yaml", "bindings:\n- queueUrl: a\n  routingKeys: a, b"); !strings.Contains(got, "square brackets") {
+		t.Errorf("two texts in one gave %q", got)
+	}
+}
+
 func wantSame(t *testing.T, name, typed, plain string) {
 	t.Helper()
 	got, mistakes := load(t, name, typed)

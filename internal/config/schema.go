@@ -28,8 +28,6 @@ func Schema() []byte {
 		// An object's keywords say nothing of text, so a short form needs only its type allowed.
 		for _, sink := range []*jsonschema.Schema{root.Properties.Value("sink"), root.Properties.Value("sinks").Items} {
 			setTypes(sink, "object", "string", "null")
-			setTypes(sink.Properties.Value("partition_by"), "array", "string", "null")
-			setTypes(sink.Properties.Value("oauth2").Properties.Value("scopes"), "array", "string", "null")
 			setTypes(sink.Properties.Value("columns").AdditionalProperties, "object", "string")
 		}
 		setTypes(dlq, "object", "string", "null")
@@ -39,6 +37,10 @@ func Schema() []byte {
 
 // allowOtherSpellings has a field accept a blank, text with a variable, and what [convert] reads.
 func allowOtherSpellings(s *jsonschema.Schema) {
+	if isTextList(s) {
+		setTypes(s, "array", "string", "null")
+		return
+	}
 	types, patterns := []string{"string", "null"}, []string{`^$`, `\$\{`}
 	switch s.Type {
 	case "object", "array":

@@ -87,7 +87,7 @@ func expandSink(sink *schema.Node) *schema.Node {
 	return sink
 }
 
-// expandList rewrites a field that is a scalar as a list of it.
+// expandList rewrites a field that is a scalar as a list of it. Unlike [convert], it allows a comma in the item.
 func expandList(object *schema.Node, field string) {
 	if item := object.Fields[field]; !item.Blank() && item.Scalar != nil {
 		object.Fields[field] = &schema.Node{Place: item.Place, Items: []*schema.Node{item}}
