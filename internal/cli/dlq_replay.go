@@ -23,8 +23,8 @@ had. A letter that is rejected again is reported and holds back the rest of its 
 group, and the exit status is then 1.
 
 A letter from a failed stage has not been transformed. It goes through the stages that
-its queue has in the --config file, and is refused if there are none. That file's masks
-apply to every letter.
+its queue has in the --config file, and is refused if it has no binding there. That
+file's masks apply to every letter.
 
 With several sinks, a letter goes only to the sink that rejected it. One from a
 binding's stage, or one that no sink took, is routed as in a capture.
@@ -100,6 +100,10 @@ func (t replayTotals) String() string {
 		text += fmt.Sprintf("; %d dropped in whole or in part by a filter or transform", t.Dropped)
 	}
 	text += unconfirmed(int64(t.Unconfirmed)) + ".\n" + alreadyStored(t.Duplicates)
+	if t.NotTransformed > 0 {
+		text += fmt.Sprintf("The sink's transform was skipped for %s, having run in the capture: "+
+			"correct the destination, or edit failedData.document in the letter's file.\n", logging.Count(t.NotTransformed, "refused letter"))
+	}
 	if !t.remove {
 		return text
 	}

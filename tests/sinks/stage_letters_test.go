@@ -87,13 +87,9 @@ func TestAFailedTransformIsReplayedThroughTheCorrectedStages(t *testing.T) {
 	harness.WantText(t, q.read("list"), "transform failed")
 	harness.WantText(t, q.read("show"), "stage     transform", "detail", `{"n":2,"pin":"swordfish","_meta"`)
 
-	for _, refused := range []harness.Outcome{
-		harness.SourceSQS("dlq", "replay", "file:"+q.letters, "--sink", "-").Run(t),
-		q.replay(`"unwrap":["sns"]`),
-	} {
-		wantParts(refused.WantStatus(1))
-		harness.WantText(t, refused.Stderr, "has not been through all the stages", "--config")
-	}
+	refused := harness.SourceSQS("dlq", "replay", "file:"+q.letters, "--sink", "-").Run(t)
+	wantParts(refused.WantStatus(1))
+	harness.WantText(t, refused.Stderr, "has not been through all the stages", "--config")
 	again := q.replay(broken).WantStatus(1)
 	wantParts(again)
 	harness.WantText(t, again.Stderr, "transform failed", "2 refused")

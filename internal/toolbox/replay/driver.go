@@ -123,12 +123,15 @@ func (d *driver) stagesFor(stored *stage.Stored) (*stage.Stages, error) {
 		d.bound[from] = stages
 	}
 	hides := func(b spec.Binding) bool { return len(b.Mask) > 0 || b.Transform != "" && !stored.SkipBinding }
-	if !stages.Binding.HasStages() && slices.ContainsFunc(d.Bindings, hides) {
-		if binding, _ := config.FindBinding(d.Bindings, stored.QueueURL, stored.Name); binding.QueueURL+binding.QueuePrefix == "" {
-			return nil, fmt.Errorf("the --config file has no binding for the queue %.100q, so its messages would bypass the file's mask or transform: add one", stored.QueueName())
-		}
+	if !stages.Binding.HasStages() && slices.ContainsFunc(d.Bindings, hides) && !d.hasBinding(stored) {
+		return nil, fmt.Errorf("the --config file has no binding for the queue %.100q, so its messages would bypass the file's mask or transform: add one", stored.QueueName())
 	}
 	return stages, nil
+}
+
+func (d *driver) hasBinding(stored *stage.Stored) bool {
+	binding, _ := config.FindBinding(d.Bindings, stored.QueueURL, stored.Name)
+	return binding.QueueURL+binding.QueuePrefix != ""
 }
 
 // groupOf has no ID unless the message has a sequence number, which only a FIFO queue gives.

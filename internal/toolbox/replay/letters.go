@@ -22,6 +22,7 @@ type LetterTotals struct {
 	LettersRemoved int `json:"lettersRemoved"` // of those stored
 	Unconfirmed    int `json:"unconfirmed,omitempty"`
 	Unremoved      int `json:"-"` // files from which the stored letters could not be removed
+	NotTransformed int `json:"-"` // letters that a sink rejected again, and whose transform was not repeated
 }
 
 // LetterOptions say how dead letters are replayed.
@@ -98,7 +99,8 @@ func (r *Letters) replayFile(ctx context.Context, file *letterFile) error {
 		if err := r.write(ctx, p, group, items); err != nil {
 			return err
 		}
-		return r.add(ctx, group, nil, outcome, r.reporter(file, storedLetter{entry.Position, l.foreignID}, p))
+		skipsTransform := outcome == nil && l.stored.SkipSinkProgram && r.Sinks[*l.stored.OnlySink].Transform != ""
+		return r.add(ctx, group, nil, outcome, r.reporter(file, storedLetter{entry.Position, l.foreignID}, p, skipsTransform))
 	}); err != nil {
 		return err
 	}
@@ -106,7 +108,7 @@ func (r *Letters) replayFile(ctx context.Context, file *letterFile) error {
 }
 
 // reporter returns what counts a letter's outcome. It does not hold on to the letter.
-func (r *Letters) reporter(file *letterFile, l storedLetter, p *progress) func(error) {
+func (r *Letters) reporter(file *letterFile, l storedLetter, p *progress, skipsTransform bool) func(error) {
 	return func(outcome error) {
 		if outcome = cmp.Or(outcome, p.outcome()); outcome != nil && p.grew {
 			file.partlyStored[l.position] = p.marks
@@ -121,6 +123,9 @@ func (r *Letters) reporter(file *letterFile, l storedLetter, p *progress) func(e
 			r.Totals.Unconfirmed++
 		default:
 			r.Totals.Refused++
+			if skipsTransform {
+				r.Totals.NotTransformed++
+			}
 			r.Walk.Report(fmt.Errorf("letter %d of %s %s: %w", l.position, file.URL, r.notStored(), outcome))
 		}
 	}

@@ -81,8 +81,8 @@ func (r *Letters) resumePoint(l *letter) (*stage.Stages, error) {
 		s.Message.GroupID = cmp.Or(original.GroupID, s.Message.GroupID)
 	}
 	stages, err := r.stagesFor(s)
-	if err == nil && !s.SkipBinding && !stages.Binding.HasStages() {
-		err = fmt.Errorf("it has not been through all the stages of the queue %.100q, since one failed: give --config a file that has them", s.QueueName())
+	if err == nil && !s.SkipBinding && !stages.Binding.HasStages() && !r.hasBinding(s) {
+		err = fmt.Errorf("it has not been through all the stages of the queue %.100q, since one failed: give --config a file with a binding for that queue", s.QueueName())
 	}
 	return stages, err
 }
