@@ -23,6 +23,8 @@ type Inference struct {
 	Reserved     []string // names that no column may have, in any letter case
 	MaxKeyBytes  int      // a field with a longer key gets no column; zero is no limit
 	MaxColumns   int      // of a set, besides the standard ones; zero is [DefaultMaxColumns]
+	// JoinSpellings gives orderId and order_id one column, unless a document has both. It suits only columns that will be configured.
+	JoinSpellings bool
 }
 
 // NewFields is [Sample.Fields] of these documents.
@@ -39,15 +41,19 @@ type Sample struct {
 	in       Inference
 	known    *Set
 	profiles map[string]*profile
+	clashes  map[string]bool // the names of which one document had two spellings
 }
 
 // Sample returns an empty sample of the fields that no column of s takes as a whole.
 func (in Inference) Sample(s *Set) *Sample {
-	return &Sample{in: in, known: s, profiles: map[string]*profile{}}
+	return &Sample{in: in, known: s, profiles: map[string]*profile{}, clashes: map[string]bool{}}
 }
 
 // Add adds a valid JSON document.
 func (s *Sample) Add(document []byte) {
+	if s.in.JoinSpellings {
+		s.noteClashes(document)
+	}
 	s.known.eachLeftField(document, func(key, raw []byte) {
 		if s.in.MaxKeyBytes > 0 && len(key) > s.in.MaxKeyBytes {
 			return
@@ -71,7 +77,7 @@ func (s *Sample) Add(document []byte) {
 // taken, which may be nil, reports whether the destination uses a name for something else.
 func (s *Sample) Fields(taken func(name string) bool) (fields []Field, overflow bool) {
 	var found []*profile
-	for _, p := range s.profiles {
+	for _, p := range s.joined() {
 		if p.count > 0 {
 			found = append(found, p)
 		}
@@ -88,7 +94,7 @@ func (s *Sample) Fields(taken func(name string) bool) (fields []Field, overflow 
 
 // Untyped returns, in order, the keys of the fields that [Sample.Fields] leaves out for having been only null or empty arrays.
 func (s *Sample) Untyped() (keys []string) {
-	for key, p := range s.profiles {
+	for key, p := range s.joined() {
 		if p.count == 0 {
 			keys = append(keys, key)
 		}
