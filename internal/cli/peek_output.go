@@ -118,6 +118,9 @@ func (o *peekOutput) finish(coverage triage.Coverage, held *int, why triage.Stop
 	case o.columns != nil:
 		err = o.printColumns()
 	case o.counter != nil:
+		if mistyped := o.counter.CheckPaths(); mistyped != nil {
+			o.app.log.Warn("Every value is null, and " + logging.Printable(mistyped.Error()))
+		}
 		err = o.app.showOn(o.out, peekCounts{o.counter.Counts(), o.messages, held, o.preview.Totals, o.uncounted, coverage, note}, pretty)
 	case failure != nil:
 		err = o.app.showOn(o.out, result, oneLine)

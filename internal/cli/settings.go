@@ -4,7 +4,10 @@ import (
 	"cmp"
 	"fmt"
 	"os"
+	"path/filepath"
+	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -79,6 +82,11 @@ func (f *settingFlags) load(queues ...string) (*settings, error) {
 	file, err := f.readConfig()
 	if err != nil {
 		return nil, err
+	}
+	for _, queue := range queues {
+		if slices.Contains([]string{".yaml", ".yml", ".json"}, filepath.Ext(queue)) && !strings.Contains(queue, "://") {
+			return nil, usagef("%.100q is not a queue: for a configuration file, put --config before it", queue)
+		}
 	}
 	redirected := f.endpoint+os.Getenv("AWS_ENDPOINT_URL_SQS")+os.Getenv("AWS_ENDPOINT_URL") != ""
 	if err := f.bindings.choose(&file, queues, redirected); err != nil {

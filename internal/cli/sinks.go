@@ -11,6 +11,11 @@ import (
 // overrideSinks applies --sink, --gzip and --max-retries.
 func (f *settingFlags) overrideSinks(file *config.File) error {
 	urls := slices.DeleteFunc(slices.Clone(f.sinks), func(url string) bool { return url == "" })
+	for _, sink := range file.AllSinks() {
+		if sink.Name != "-" && slices.Contains(urls, sink.Name) {
+			return usagef("--sink takes a URL, not a name: give the url that the sink %q has in the --config file, or leave out --sink to use the file's sinks", sink.Name)
+		}
+	}
 	switch {
 	case len(urls) > config.MaxSinks:
 		return usagef("--sink may be given at most %d times", config.MaxSinks)

@@ -30,7 +30,10 @@ func compile(stage, text string) (*expression, error) {
 	if syntax, ok := errors.AsType[*gojq.ParseError](err); ok {
 		return nil, mistake(text, syntax.Offset-len(syntax.Token), err)
 	} else if err != nil {
-		return nil, mistake(text, locate(text, err), err)
+		return nil, mistake(text, locate(text, err), withFieldHint(err))
+	}
+	if readsFieldOfError(query) {
+		return nil, errors.New("calls the function error, which always fails: for the field, write .error")
 	}
 	if err := checkRegexps(text, query); err != nil {
 		return nil, err
@@ -78,6 +81,27 @@ func parse(text string) (*gojq.Query, error) {
 	return query, err
 }
 
+// withFieldHint says what a bare word was probably meant to be.
+func withFieldHint(err error) error {
+	if match := undefinedWord.FindStringSubmatch(err.Error()); match != nil {
+		return fmt.Errorf("%w: write .%s for a field, or %[2]q for text", err, match[1])
+	}
+	return err
+}
+
+// readsFieldOfError finds error.type, which is valid jq but can only be a mistake for .error.type.
+func readsFieldOfError(query *gojq.Query) (found bool) {
+	if definedNames(query)[signature("error", 0)] {
+		return false
+	}
+	visit(query, func(term *gojq.Term) {
+		if f := term.Func; f != nil && f.Name == "error" && len(f.Args) == 0 && len(term.SuffixList) > 0 && term.SuffixList[0].Index != nil {
+			found = true
+		}
+	})
+	return found
+}
+
 func isUnavailable(name string) bool {
 	switch name {
 	case "env", "$ENV", "input", "inputs", "input_filename", "input_line_number", "debug", "stderr", "halt", "halt_error", "modulemeta":
@@ -87,8 +111,9 @@ func isUnavailable(name string) bool {
 }
 
 var (
-	nameInError = regexp.MustCompile(`: ([$@]?[\w:]+)(/\d+)?$`)
-	nameInText  = regexp.MustCompile(`[$@.]?[\w]+(::\w+)?`)
+	undefinedWord = regexp.MustCompile(`^function not defined: (\w+)/0$`)
+	nameInError   = regexp.MustCompile(`: ([$@]?[\w:]+)(/\d+)?$`)
+	nameInText    = regexp.MustCompile(`[$@.]?[\w]+(::\w+)?`)
 )
 
 // locate finds the name that an error is about, since gojq keeps no positions after parsing.

@@ -27,6 +27,11 @@ func CompileQuery(text string, memory *capacity.Budget) (*Query, error) {
 	return &Query{expression: e, memory: orDefault(memory)}, nil
 }
 
+// NewPathCheck returns a check of the paths that the query reads.
+func (q *Query) NewPathCheck() *PathCheck {
+	return &PathCheck{unseen: addRequirements(nil, "", q.expression.trace, false)}
+}
+
 // Results returns each result for a document as compact JSON. The document and the error are as in [Program.Apply].
 func (q *Query) Results(ctx context.Context, document []byte) (results []string, err error) {
 	b := &budget{Context: ctx, memory: q.memory, documentSize: len(document)}

@@ -27,6 +27,9 @@ func unknown(c cursor, name string) string {
 			return "is not a known field here: move it under " + parent
 		}
 	}
+	if i := slices.IndexFunc(known, func(full string) bool { return len(name) > 3 && strings.HasPrefix(fold(full), fold(name)) }); i >= 0 {
+		return "is not a known field: did you mean " + known[i] + "?"
+	}
 	return "is not a known field: expected " + alternatives(known)
 }
 

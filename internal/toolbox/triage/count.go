@@ -16,6 +16,7 @@ const maxValueBytes = 32 << 20
 // A Counter counts documents by the results of a jq expression.
 type Counter struct {
 	query  *jq.Query
+	paths  *jq.PathCheck
 	counts map[string]int64 // by the value's JSON
 	bytes  int
 }
@@ -29,7 +30,10 @@ type Count struct {
 // NewCounter returns an error that continues a sentence which starts with the flag's name.
 func NewCounter(expression string) (*Counter, error) {
 	query, err := jq.CompileQuery(expression, nil)
-	return &Counter{query: query, counts: map[string]int64{}}, err
+	if err != nil {
+		return nil, err
+	}
+	return &Counter{query: query, paths: query.NewPathCheck(), counts: map[string]int64{}}, nil
 }
 
 // Add counts each of the expression's results for a document, and reports whether there were any.
@@ -45,10 +49,23 @@ func (c *Counter) Add(ctx context.Context, doc []byte) (counted bool, err error)
 			c.bytes += len(value) + entryOverhead
 		}
 	}
+	if c.onlyNull() {
+		c.paths.Observe(doc)
+	}
 	if c.bytes > maxValueBytes {
 		return false, fmt.Errorf("--count-by gives more than %d MiB of different values: count by something that more documents share", maxValueBytes>>20)
 	}
 	return len(values) > 0, nil
+}
+
+func (c *Counter) onlyNull() bool { return len(c.counts) == 1 && c.counts["null"] > 0 }
+
+// CheckPaths returns an error if every value was null, and a path looks like a mistake for one that a document had.
+func (c *Counter) CheckPaths() error {
+	if missing, found := c.paths.Missing(); found && missing.Nearest != "" && c.onlyNull() {
+		return fmt.Errorf("--count-by reads %s, which no document has had: did you mean %s?", missing.Path, missing.Nearest)
+	}
+	return nil
 }
 
 // Counts returns the counts, largest first.
