@@ -28,6 +28,7 @@ type Source struct {
 type Program struct {
 	filter, transform, key, time, version, deleteWhen *expression
 	leaks                                             *leakCheck
+	filterPaths                                       keptCheck
 	deletePaths                                       *deleteCheck
 	versionPaths                                      []*requirement
 	keepStamps                                        bool
@@ -72,6 +73,9 @@ func Compile(source Source) (*Program, error) {
 		if *stage.compiled, err = compile(stage.name, stage.text); err != nil {
 			return nil, fmt.Errorf("%s %w", stage.name, err)
 		}
+	}
+	if p.filter != nil {
+		p.filterPaths = newKeptCheck(p.filter)
 	}
 	if p.transform != nil {
 		p.leaks = newLeakCheck(p.transform, source)

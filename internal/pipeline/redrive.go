@@ -77,7 +77,7 @@ func (r *Redrive) compile(ctx context.Context) (err error) {
 	if r.chooser.Stages, err = r.runner.Bind(b); err != nil {
 		return err
 	}
-	r.binding = b
+	r.chooser.Stages.ChecksKept, r.binding = true, b
 	r.binding.RoutingKeys = nil                    // the chooser applies them
 	if r.chooser.Whole && r.target.Kind == "sqs" { // a queue needs no document, so the stages need not run again
 		r.runner, r.binding = nil, spec.Binding{QueueURL: b.QueueURL, Name: b.Name, Region: b.Region, RoleARN: b.RoleARN, ExternalID: b.ExternalID}

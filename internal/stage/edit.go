@@ -81,6 +81,11 @@ func (r *run) runProgram(ctx context.Context, program *jq.Program, doc []byte, f
 		}
 		result, err = program.Apply(ctx, *scratch, doc, fallbackKey)
 	}
+	if err == nil && r.stages.ChecksKept {
+		if err := program.CheckKept(doc, result.DroppedBy != Filter); err != nil {
+			return jq.Result{}, err
+		}
+	}
 	if result.Document != nil && &result.Document[0] != &doc[0] {
 		*scratch = result.Document
 	}

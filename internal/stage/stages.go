@@ -84,6 +84,8 @@ type Stages struct {
 	// Retry is called after an error of S3 that is not the object's own, and reports whether to try again.
 	// The default suits a command that a user waits for. Replace it before the first message.
 	Retry func(ctx context.Context, attempt int, err error) bool
+	// ChecksKept rejects a document that a filter keeps while it seems to misspell one of its fields. Set it before the first message.
+	ChecksKept bool
 
 	runner                 *Runner
 	payloads               *s3.Client // nil if no binding reads from buckets

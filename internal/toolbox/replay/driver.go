@@ -120,7 +120,7 @@ func (d *driver) stagesFor(stored *stage.Stored) (*stage.Stages, error) {
 		if err != nil {
 			return nil, err
 		}
-		d.bound[from] = stages
+		stages.ChecksKept, d.bound[from] = true, stages
 	}
 	hides := func(b spec.Binding) bool { return len(b.Mask) > 0 || b.Transform != "" && !stored.SkipBinding }
 	if !stages.Binding.HasStages() && slices.ContainsFunc(d.Bindings, hides) && !d.hasBinding(stored) {
