@@ -188,6 +188,7 @@ func (e *Engine) Run(ctx context.Context) (err error) {
 	case <-e.drained:
 	}
 	sinkFailure := e.stop(t)
+	e.options.Runner.WarnOfMasks()
 	return e.result(failure, sinkFailure)
 }
 

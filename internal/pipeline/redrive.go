@@ -106,6 +106,7 @@ func (r *Redrive) DryRun(ctx context.Context) (triage.DryRun, error) {
 	if err != nil {
 		return triage.DryRun{}, err
 	}
+	defer r.chooser.Stages.WarnOfMasks()
 	return r.chooser.DryRun(ctx, r.client, r.options.MaxMessages, triage.ScanOptions{QueueURL: r.Queue.URL, Timeout: dryRunTimeout, Log: r.pipeline.options.Log})
 }
 

@@ -54,6 +54,7 @@ func (p *Pipeline) replayConfig(ctx context.Context, after jq.Source) (c replay.
 type Replayer interface {
 	Run(ctx context.Context, router capture.Sink) error
 	Finish(context.Context)
+	WarnOfMasks()
 	// Rate is the most documents that each sink is to write in a second, or zero.
 	Rate() int
 }
@@ -62,6 +63,7 @@ type Replayer interface {
 // It returns how many documents the sinks already had, even after a failure.
 func (p *Pipeline) RunReplay(ctx context.Context, r Replayer, dryRun bool) (duplicates int64, _ error) {
 	defer r.Finish(ctx)
+	defer r.WarnOfMasks()
 	if dryRun {
 		return 0, r.Run(ctx, nil)
 	}

@@ -118,6 +118,7 @@ func (m *mask) apply(dst, doc []byte, onValue func([]byte)) ([]byte, error) {
 	if reason := w.mistyped(); reason != "" {
 		return dst, &reject.Error{Stage: Mask, Reason: reason}
 	}
+	m.countDocument()
 	return append(w.out, '}'), nil
 }
 

@@ -14,8 +14,9 @@ const longestNearMiss = 256
 // A typoWatch looks for the field that a masked name was meant to be, until that name has matched a field.
 // A nil one, which a name that is marked as exact has, looks for none.
 type typoWatch struct {
-	spelling fieldname.Spelling
-	matched  atomic.Bool
+	spelling  fieldname.Spelling
+	matched   atomic.Bool
+	unmatched *unmatchedName // nil unless a Runner reports it
 }
 
 func newTypoWatch(name fieldname.Pattern) *typoWatch {
@@ -53,6 +54,7 @@ func (w *maskWriter) ruleFor(key []byte) *maskRule {
 		w.noteNearMiss(key)
 	} else if rule.typos.isOpen() {
 		rule.typos.matched.Store(true)
+		rule.typos.unmatched.noteMatch()
 	}
 	return rule
 }
@@ -64,8 +66,18 @@ func (w *maskWriter) noteNearMiss(key []byte) {
 		if !rule.typos.isOpen() {
 			continue
 		}
+		rule.typos.unmatched.noteField(key)
 		if near := rule.typos.resembling(key); near != nil && !slices.ContainsFunc(w.nearMisses, func(n nearMiss) bool { return n.rule == rule }) {
 			w.nearMisses = append(w.nearMisses, nearMiss{rule, near})
+		}
+	}
+}
+
+// countDocument is called at the end of a document that the mask has not rejected.
+func (m *mask) countDocument() {
+	for i := range m.rules {
+		if typos := m.rules[i].typos; typos.isOpen() {
+			typos.unmatched.count(1, unmatchedDocuments)
 		}
 	}
 }

@@ -85,6 +85,7 @@ type Runner struct {
 	after      *jq.Program // nil without Options.After
 	afterPaths pathWatch
 	buckets    sync.Map  // a *payloadBucket for each bucketKey
+	unmatched  sync.Map  // an *unmatchedName for each name of each mask
 	runs       sync.Pool // of *run
 }
 
@@ -113,6 +114,7 @@ func NewRunner(options Options) (_ *Runner, err error) {
 		if err != nil {
 			return nil, fmt.Errorf("the sink %s: %w", rule.Name, err)
 		}
+		r.watchNames(s.mask, "sink", rule.Name)
 		r.sinks = append(r.sinks, s)
 	}
 	r.after, err = jq.Compile(options.After)

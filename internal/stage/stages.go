@@ -157,6 +157,7 @@ func (s *Stages) compile() (err error) {
 	if s.mask, err = newMask(b.Mask, s.runner.options.MaskKey); err != nil {
 		return err
 	}
+	s.runner.watchNames(s.mask, "queue", b.QueueName())
 	for _, name := range s.bodySplit.Path() {
 		if s.masks(name) {
 			return fmt.Errorf("split makes documents of what is inside %q, which is masked: mask the fields inside it", name)

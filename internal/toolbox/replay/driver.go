@@ -195,6 +195,9 @@ func (d *driver) add(ctx context.Context, group sqsmodel.Group, items []capture.
 // Rate is the most documents that each sink is to write in a second, or zero.
 func (d *driver) Rate() int { return d.rate }
 
+// WarnOfMasks logs each masked name that has matched no field.
+func (d *driver) WarnOfMasks() { d.Runner.WarnOfMasks() }
+
 // hasPortion reports whether the batch is enough for sinks with a rate. With more, an interrupt would leave many unconfirmed.
 func (d *driver) hasPortion() bool {
 	paced, ok := d.router.(interface{ Portion() int })
