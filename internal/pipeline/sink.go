@@ -154,6 +154,7 @@ func (p *Pipeline) batching(t destinations.Target, options sinkOptions) sink.Opt
 		FlushBytes:               c.FlushBytes,
 		FlushAge:                 time.Duration(c.FlushAge),
 		WriteTimeout:             time.Duration(c.WriteTimeout),
+		Nulls:                    t.WatchNulls(p.options.Log),
 		Streams:                  options.streams,
 		Log:                      p.options.Log,
 	}

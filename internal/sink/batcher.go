@@ -17,6 +17,7 @@ import (
 	"source-sqs/dsm"
 	"source-sqs/internal/capacity"
 	"source-sqs/internal/reject"
+	"source-sqs/internal/table"
 )
 
 const (
@@ -41,6 +42,8 @@ type Options struct {
 	Name string
 	// DeadLetters stores rejected documents. If it is nil, they are declined and stay in their queue.
 	DeadLetters DeadLetters
+	// Nulls, if set, is shown the documents, to find a mistyped column.
+	Nulls *table.NullWatch
 	// MaxRetries is how often a record is written again before it counts as rejected. Nil is no limit.
 	MaxRetries *int
 	// MaxConsecutiveRejections is how many messages in a row may be rejected before the
@@ -195,6 +198,11 @@ func (s *Batcher) Write(ctx context.Context, items []capture.Item) error {
 			return err
 		}
 	}
+	for i := 0; s.options.Nulls != nil && i < len(items); i++ {
+		if !items[i].Deleted {
+			s.options.Nulls.Observe(items[i].Document)
+		}
+	}
 	var err error
 	entered := s.gate.Enter(ctx, func() bool {
 		if s.isFull() {
@@ -340,6 +348,9 @@ func (s *Batcher) Done() <-chan struct{} { return s.writing.Done() }
 // Close writes and commits what it can before ctx ends, and then closes the destination.
 func (s *Batcher) Close(ctx context.Context) error {
 	s.refuse()
+	if s.options.Nulls != nil {
+		s.options.Nulls.End()
+	}
 	select {
 	case <-s.finished:
 	case <-ctx.Done():

@@ -10,28 +10,41 @@ import (
 // checkSpelling fails if a column's field is missing, and one that resembles it would be lost. The values are as
 // [Set.find] left them.
 func (s *Set) checkSpelling(document []byte, values []Value) error {
-	var topKeys [][]byte // most columns read a top-level field, so these are listed once
-	for i, from := range s.sources {
-		if values[i].Bytes != nil || from.spellings == nil {
+	var topKeys [][]byte
+	for i := range s.sources {
+		if values[i].Bytes != nil {
 			continue
 		}
-		parent, depth := firstMissing(document, from.path)
-		if depth == 0 && topKeys == nil {
-			topKeys = keysOf(document)
+		if meant := s.nearMiss(i, document, &topKeys); meant != nil {
+			return fmt.Errorf("the column %q finds no %s, and the document has %.200s, which would be lost since keep_document is false: "+
+				"set the column's from to that, give that a column too, or end from with ? if it is right", s.Columns[i].Name, pathText(s.sources[i].path[:len(meant)]), pathText(meant))
 		}
-		keys := topKeys
-		if depth > 0 {
-			keys = keysOf(parent)
+	}
+	return nil
+}
+
+// nearMiss returns the path of a field that no column takes, and that resembles the one that a column misses, or nil.
+// Most columns read a top-level field, so those are listed once for each document, in topKeys.
+func (s *Set) nearMiss(column int, document []byte, topKeys *[][]byte) jsonwalk.Path {
+	from := &s.sources[column]
+	if from.spellings == nil {
+		return nil
+	}
+	parent, depth := firstMissing(document, from.path)
+	if depth == 0 && *topKeys == nil {
+		*topKeys = keysOf(document)
+	}
+	keys := *topKeys
+	if depth > 0 {
+		keys = keysOf(parent)
+	}
+	for _, key := range keys {
+		if !from.spellings[depth].Resembles(key) || depth == 0 && s.speller.columnFor(key) != noColumn {
+			continue
 		}
-		for _, key := range keys {
-			if !from.spellings[depth].Resembles(key) || depth == 0 && s.speller.columnFor(key) != noColumn {
-				continue
-			}
-			meant := slices.Clone(from.path)
-			if meant[depth].Key = string(key); !s.reads(meant[:depth+1]) {
-				return fmt.Errorf("the column %q finds no %s, and the document has %.200s, which would be lost since keep_document is false: "+
-					"set the column's from to that, give that a column too, or end from with ? if it is right", s.Columns[i].Name, pathText(from.path[:depth+1]), pathText(meant[:depth+1]))
-			}
+		meant := slices.Clone(from.path[:depth+1])
+		if meant[depth].Key = string(key); !s.reads(meant) {
+			return meant
 		}
 	}
 	return nil

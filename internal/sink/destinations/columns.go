@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/sirupsen/logrus"
+
 	"source-sqs/internal/config"
 	"source-sqs/internal/schema"
 	"source-sqs/internal/sink/partition"
@@ -87,4 +89,13 @@ func (t Target) CheckColumns(row table.Row) error {
 		return err
 	}
 	return set.Fill(row, values)
+}
+
+// WatchNulls returns nil if the sink has no configured columns, or rejects a document for a mistyped one.
+func (t Target) WatchNulls(log logrus.FieldLogger) *table.NullWatch {
+	set, err := table.Compile(t.Config.Columns)
+	if err != nil || len(set.Columns) == 0 || !t.Config.KeepsDocument() {
+		return nil
+	}
+	return set.WatchNulls(func(text string) { log.WithField("sink", t.Name).Warn(text) })
 }
