@@ -10,6 +10,7 @@ import (
 
 // deliver writes the admitted messages of a batch to the sink, and releases the batch.
 func (q *queue) deliver(ctx context.Context, b *batch) {
+	q.firstReceive.Do(func() { q.adviseUnwrap(b) })
 	route, direct := q.stages.Direct()
 	if !direct {
 		q.startStages(ctx, b)
@@ -42,6 +43,16 @@ func (q *queue) deliver(ctx context.Context, b *batch) {
 		if l != nil {
 			l.written = true
 		}
+	}
+}
+
+// adviseUnwrap warns if the first message looks like a wrapper. A redrive is meant to move those as they are.
+func (q *queue) adviseUnwrap(b *batch) {
+	if len(b.deliveries) == 0 || q.engine.options.Selection != nil {
+		return
+	}
+	if advice := q.stages.UnwrapAdvice(b.deliveries[0].Body); advice != "" {
+		q.log.Warn(advice)
 	}
 }
 

@@ -37,6 +37,8 @@ type queue struct {
 	streams *dsm.Consumer
 	log     *queueLog
 
+	firstReceive sync.Once
+
 	sdk         *sqs.Client
 	regionName  string
 	placeholder bool // see Pending

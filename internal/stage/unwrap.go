@@ -7,6 +7,7 @@ import (
 	"github.com/segmentio/encoding/json"
 
 	"source-sqs/document"
+	"source-sqs/internal/stage/s3event"
 	"source-sqs/spec"
 )
 
@@ -52,4 +53,19 @@ func appendMember[T notification | Pointer](dst []byte, prefix string, value *T)
 		panic(err) // both types hold only strings and bytes
 	}
 	return dst
+}
+
+// UnwrapAdvice returns a warning if a body is an S3 notification that the binding would store as it is, or else "".
+func (s *Stages) UnwrapAdvice(body []byte) string {
+	if len(s.Binding.Unwrap) > 0 || s.Binding.Objects != "" {
+		return ""
+	}
+	wrappers := "s3-event"
+	if n, message := parseEnvelope(body); n != nil {
+		wrappers, body = "sns, s3-event", message
+	}
+	if _, ok := s3event.Parse(body); !ok {
+		return ""
+	}
+	return "The first message is an S3 notification, which is stored as it is: to read the objects that it announces, set unwrap: [" + wrappers + "] and payloadBuckets"
 }
