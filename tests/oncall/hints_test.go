@@ -17,14 +17,17 @@ func TestAMistypedPathIsNamedWhenNothingMatches(t *testing.T) {
 			t.Parallel()
 			dead := send(harness.Embedded(t).CreateQueue("dead"), "{"+fields+"}")
 			dead.CreateQueue("orders")
-			logOf := func(filter string) string {
-				return dead.SourceSQS(append(strings.Fields(strings.Replace(line, "URL", url, 1)), "--filter", filter)...).Run(t).WantStatus(0).Stderr
+			logOf := func(filter string, status int) string {
+				return dead.SourceSQS(append(strings.Fields(strings.Replace(line, "URL", url, 1)), "--filter", filter)...).Run(t).WantStatus(status).Stderr
 			}
-			log := logOf(`.eror.type == "T1"`)
+			log := logOf(`.eror.type == "T1"`, 0)
 			harness.WantText(t, log, "Nothing matched", "did you mean .error.type?")
 			wantNoCard(t, log)
-			for _, filter := range []string{`.error.type == "T2"`, `.eror == null`} {
-				if log := logOf(filter); strings.Contains(log, "Nothing matched") {
+			if line != "peek dead" { // which moves nothing
+				harness.WantText(t, logOf(`.eror.type != "T1"`, 1), "filter failed", "did you mean .error.type?")
+			}
+			for _, filter := range []string{`.error.type == "T2"`, `.cause == null`} {
+				if log := logOf(filter, 0); strings.Contains(log, "Nothing matched") {
 					t.Errorf("%s gave %s", filter, log)
 				}
 			}
