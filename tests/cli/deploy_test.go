@@ -230,7 +230,7 @@ func TestDeploymentRunsAndServesWhatItsProbesAndAlertsAskFor(t *testing.T) {
 	}
 	served := w.Exposition()
 	for _, metric := range named {
-		if !strings.Contains(served, "\n"+metric+`{queue="`) && !strings.Contains(served, "\n"+metric+" ") {
+		if !regexp.MustCompile(`\n` + metric + `( |\{queue="|\{sink=")`).MatchString(served) {
 			t.Errorf("the alerts name %s, which is not served", metric)
 		}
 	}

@@ -61,7 +61,7 @@ func TestConflictReusesManifestsAndRemovesLists(t *testing.T) {
 	r, other := f.open(), f.open()
 	var first []string
 	r.faults.before(func() {
-		first = f.stored("manifest")
+		first = f.stored(manifestNames)
 		f.commit(other, f.adding("a"))
 	})
 	r.faults.before(func() { f.commit(other, f.adding("b")) })
@@ -134,7 +134,7 @@ func TestCommitOnAnUnchangedTableReadsNothing(t *testing.T) {
 	r := f.open()
 	f.commit(r, f.adding("a"))
 	r.faults.onLoad = func(*catalog.Metadata) { t.Error("the table was loaded again") }
-	for _, name := range slices.Concat(f.stored("snap"), f.stored("manifest")) {
+	for _, name := range slices.Concat(f.stored(listNames), f.stored(manifestNames)) {
 		f.ok(os.Remove(name))
 	}
 	f.commit(r, f.adding("b"))
@@ -149,7 +149,7 @@ func TestBaseWhoseFilesWereDeleted(t *testing.T) {
 	f.commit(other, f.adding("a"))
 	_, err := r.Load(t.Context())
 	f.ok(err)
-	expired := f.stored("snap")[0]
+	expired := f.stored(listNames)[0]
 	f.commit(other, f.adding("b"))
 	f.ok(os.Remove(expired))
 	f.commit(r, f.adding("c"))

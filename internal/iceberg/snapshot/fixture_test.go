@@ -202,15 +202,17 @@ func (f *fixture) wantFiles(filter Filter, want ...string) {
 	}
 }
 
-func (f *fixture) stored(kind string) []string {
-	names, err := filepath.Glob(f.folder + "/metadata/" + kind + "-*.avro")
+const listNames, manifestNames = "snap-*.avro", "*-m00.avro"
+
+func (f *fixture) stored(pattern string) []string {
+	names, err := filepath.Glob(f.folder + "/metadata/" + pattern)
 	f.ok(err)
 	return names
 }
 
 func (f *fixture) wantStored(lists, manifests int) {
 	f.Helper()
-	if l, m := len(f.stored("snap")), len(f.stored("manifest")); l != lists || m != manifests {
+	if l, m := len(f.stored(listNames)), len(f.stored(manifestNames)); l != lists || m != manifests {
 		f.Fatalf("%d lists and %d manifests are stored, want %d and %d", l, m, lists, manifests)
 	}
 }

@@ -101,7 +101,7 @@ func TestDamagedManifestIsNotRewritten(t *testing.T) {
 	f := newFixture(t)
 	r := f.open()
 	f.appendEach(r, "a", tierWidth)
-	victim := f.stored("manifest")[0]
+	victim := f.stored(manifestNames)[0]
 	content, err := os.ReadFile(victim)
 	f.ok(err)
 	marker := content[len(content)-16:] // ends the header and each block

@@ -99,7 +99,7 @@ func TestUpkeepWritesItsManifestsOnce(t *testing.T) {
 	change.MergeManifests = true
 
 	var first []string
-	r.faults.before(func() { first = f.stored("manifest"); f.appendEach(other, "b", tierWidth) })
+	r.faults.before(func() { first = f.stored(manifestNames); f.appendEach(other, "b", tierWidth) })
 	for i := range conflicts - 1 {
 		r.faults.before(func() { f.commit(other, f.adding(fmt.Sprint("c", i))) })
 	}

@@ -64,7 +64,7 @@ func TestCommitWhoseAnswerWasLost(t *testing.T) {
 				t.Errorf("plans = %d, doubtful = %t, remembered = %d", plans, doubtful, len(r.commits))
 			}
 			f.wantFiles(Filter{}, c.want...)
-			if lists := len(f.stored("snap")); int64(lists) != r.Latest().LastSequenceNumber {
+			if lists := len(f.stored(listNames)); int64(lists) != r.Latest().LastSequenceNumber {
 				t.Errorf("%d lists are stored for %d snapshots", lists, r.Latest().LastSequenceNumber)
 			}
 		})

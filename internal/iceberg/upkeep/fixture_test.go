@@ -47,11 +47,7 @@ type fixture struct {
 }
 
 func newFixture(t testing.TB, properties ...string) *fixture {
-	return newFixtureAt(t, t.TempDir(), properties...)
-}
-
-func newFixtureAt(t testing.TB, folder string, properties ...string) *fixture {
-	f := &fixture{TB: t, folder: folder, files: storage.New(storage.Options{Local: true}), written: map[int][]int{}}
+	f := &fixture{TB: t, folder: t.TempDir(), files: storage.New(storage.Options{Local: true}), written: map[int][]int{}}
 	f.table = f.open()
 	definition := catalog.Definition{
 		Schema: iceberg.NewSchema(0,

@@ -70,8 +70,9 @@ func TestOnlyOurOldOrphansAreDeleted(t *testing.T) {
 	for _, other := range []string{"data/00000-0-theirs.parquet", "data/notes.tmp", "metadata/snap-1-0-" + uuid.NewString() + ".avro", name, "data-copy/" + name} {
 		f.write(other, nil)
 	}
-	nested := newFixtureAt(t, f.folder+"/data/nested")
+	nested := newFixture(t) // only another engine would create it there
 	nested.append(1, 0)
+	require.NoError(t, os.CopyFS(f.folder+"/data/nested", os.DirFS(nested.folder)))
 	f.age(4 * day)
 	f.orphan()
 	want := slices.DeleteFunc(f.stored(), func(path string) bool { return slices.Contains(ours, path) })
