@@ -18,6 +18,8 @@ import (
 )
 
 var (
+	errUntransformed = errors.New("its transform failed, so it has every field that the transform would have removed: " +
+		"correct the binding's transform, or write transform: . to store it as it is")
 	errNoDocument = errors.New("it holds no document")
 	errNoOrigin   = errors.New("its document has no _meta.queueUrl and _meta.messageId, which stages and masks need: put them back")
 	errNoOriginal = errors.New("its document is only a sample, and its original message is missing or has another messageId: put that back")
@@ -81,8 +83,12 @@ func (r *Letters) resumePoint(l *letter) (*stage.Stages, error) {
 		s.Message.GroupID = cmp.Or(original.GroupID, s.Message.GroupID)
 	}
 	stages, err := r.stagesFor(s)
-	if err == nil && !s.SkipBinding && !stages.Binding.HasStages() && !r.hasBinding(s) {
+	switch {
+	case err != nil || s.SkipBinding || stages.Binding.HasStages():
+	case !r.hasBinding(s):
 		err = fmt.Errorf("it has not been through all the stages of the queue %.100q, since one failed: give --config a file with a binding for that queue", s.QueueName())
+	case l.Stage == stage.Transform:
+		err = errUntransformed
 	}
 	return stages, err
 }

@@ -29,7 +29,7 @@ func engineMutants() []mutant {
 		},
 		{
 			"the sink never fills", "memory",
-			"internal/sink/batcher.go", "if s.pending.fullBatch() != nil || s.closing.Err() != nil {", "if s.closing.Err() != nil {",
+			"internal/sink/batcher.go", "return s.pending.fullBatch() != nil", "return false",
 		},
 		{
 			"the memory of a broken response is not given back", "drained",
