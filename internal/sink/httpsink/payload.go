@@ -32,7 +32,11 @@ func payload(form config.Body, batch *sink.Batch) (body []byte, contentType stri
 
 // idempotencyKey follows from the identity and content of the documents, so it is the same whenever they are sent
 // together, in any order and by any process. It ignores a user's key, which different documents may share.
-func idempotencyKey(batch *sink.Batch) string {
+// Lines have only their batch's key: hashing each of many short documents would take longer than all the other work on them.
+func idempotencyKey(body config.Body, batch *sink.Batch) string {
+	if body != config.BodyObject && body != config.BodyArray {
+		return batch.ID.String()
+	}
 	sums := make([]fingerprint.Sum, len(batch.Records))
 	var queue, text []byte
 	for i, r := range batch.Records {

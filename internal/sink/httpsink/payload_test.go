@@ -47,7 +47,7 @@ func TestTheIdempotencyKeyFollowsFromIdentityAndContent(t *testing.T) {
 		it.UserKey, it.HasPart, it.Part = "shared", true, part
 		return it
 	}
-	for _, body := range []config.Body{config.BodyLines, config.BodyArray, config.BodyObject} {
+	for _, body := range []config.Body{config.BodyArray, config.BodyObject} {
 		h := serve(t, accept)
 		keyOf := func(items ...capture.Item) string {
 			layer := sink.New(destination(t, h.URL, config.Sink{Body: body}), sink.Options{})

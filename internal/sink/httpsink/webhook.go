@@ -61,7 +61,7 @@ func (w *webhook) Write(ctx context.Context, batch *sink.Batch) error {
 			"Content-Type": {contentType},
 			// With this, net/http itself sends a request again if a kept connection dies
 			// before the answer: the same bytes and key, just as our own retry would.
-			"Idempotency-Key": {idempotencyKey(batch)},
+			"Idempotency-Key": {idempotencyKey(w.body, batch)},
 		},
 		Body:        body,
 		AwaitResend: batch.AwaitResend,
