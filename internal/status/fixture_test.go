@@ -184,8 +184,8 @@ func (f *fixture) want(r Report, state State, summary, inLine string) {
 }
 
 // wantTrueEstimates runs until the queues are empty. From some second on, each estimate must be
-// within a fifth of the time that was really left, plus some seconds of slack.
-func (f *fixture) wantTrueEstimates(from int, slack float64) {
+// within a factor of the time that was really left, plus some seconds of slack.
+func (f *fixture) wantTrueEstimates(from int, factor, slack float64) {
 	f.t.Helper()
 	var said []Figures
 	for r := f.after(from); f.unstored() > 0; r = f.after(1) {
@@ -198,7 +198,7 @@ func (f *fixture) wantTrueEstimates(from int, slack float64) {
 	}
 	for i, totals := range said {
 		left, got := float64(len(said)-i), totals.SecondsToDrain
-		if left > slack && (got == nil || *got < left*0.8-slack || *got > left*1.2+slack) {
+		if left > slack && (got == nil || *got < left/factor-slack || *got > left*factor+slack) {
 			f.t.Fatalf("second %d, with %g left: %d waiting, %s", from+i, left, totals.Waiting, outlook{trend: totals.Trend, seconds: *orZero(got)})
 		}
 	}

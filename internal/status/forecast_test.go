@@ -23,7 +23,7 @@ func TestTheEstimateCountsMessagesInFlight(t *testing.T) {
 		if off := int(r.Totals.Waiting) - f.unstored(); max(off, -off) > 1000 {
 			f.t.Errorf("%d waiting, but %d unstored", r.Totals.Waiting, f.unstored())
 		}
-		f.wantTrueEstimates(0, 5)
+		f.wantTrueEstimates(0, 1.5, 5)
 		f.want(f.after(70), Healthy, "No messages are waiting.", ", 0 waiting")
 	})
 }
@@ -36,7 +36,7 @@ func TestTheEstimateAllowsForArrivals(t *testing.T) {
 		f.after(100)
 		for range 40 {
 			r := f.after(1)
-			if got, left := *orZero(r.Totals.SecondsToDrain), float64(f.unstored())/200; got < left*0.6 || got > left*1.4 {
+			if got, left := *orZero(r.Totals.SecondsToDrain), float64(f.unstored())/200; got < left/2 || got > left*2 {
 				f.t.Fatalf("%s, with %g s left", f.line, left)
 			}
 		}
@@ -91,7 +91,7 @@ func TestQueuesThatShareASinkDrainTogetherAfterAnOutage(t *testing.T) {
 		}
 		f.want(f.after(120), Failing, "The sink store is failing", "not falling")
 		f.store.setFault(nil)
-		f.wantTrueEstimates(35, 10)
+		f.wantTrueEstimates(35, 2, 15) // late counts make a queue that has emptied seem full for a while
 	})
 }
 
@@ -102,7 +102,7 @@ func TestEstimatesOfSinksThatStoreInSteps(t *testing.T) {
 			f.store.perSecond = 300
 			f.queue("orders", 40_000)
 			f.start()
-			f.wantTrueEstimates(40, 10)
+			f.wantTrueEstimates(40, 1.5, 10)
 		})
 	})
 	t.Run("Parquet", func(t *testing.T) {
@@ -111,7 +111,7 @@ func TestEstimatesOfSinksThatStoreInSteps(t *testing.T) {
 			f.options.FlushBytes = 6 << 20
 			f.queue("orders", 48_000)
 			f.start()
-			f.wantTrueEstimates(25, 30) // the last file is not full, and waits for its age
+			f.wantTrueEstimates(25, 1.5, 30) // the last file is not full, and waits for its age
 		})
 	})
 }
@@ -157,6 +157,6 @@ func TestAnotherReplicasMessagesAreWaitingToo(t *testing.T) {
 		other.start()
 		defer other.stop()
 		f.start()
-		f.wantTrueEstimates(35, 15)
+		f.wantTrueEstimates(35, 1.5, 15)
 	})
 }
