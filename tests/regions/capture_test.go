@@ -36,10 +36,11 @@ sink: {url: "sqs:copies", format: json}
 		q.WantLeft(1)
 	}
 	copies.WantLeft(10)
-	if !slices.Equal(w.assumed, []string{externalID}) || len(w.objectsRead) != 1 {
-		t.Fatalf("the role was assumed with %q, and %d objects were read", w.assumed, len(w.objectsRead))
+	assumed, objectsRead := w.recorded()
+	if !slices.Equal(assumed, []string{externalID}) || len(objectsRead) != 1 {
+		t.Fatalf("the role was assumed with %q, and %d objects were read", assumed, len(objectsRead))
 	}
-	harness.WantText(t, w.objectsRead[0], roleKeyID)
+	harness.WantText(t, objectsRead[0], roleKeyID)
 
 	validated := w.SourceSQS("validate", "--config", config, "--json").Run(t).WantStatus(0)
 	if strings.Contains(result.Stderr+validated.Stdout+validated.Stderr, externalID) {

@@ -72,6 +72,12 @@ func (w *world) record(list *[]string, entry string) {
 	*list = append(*list, entry)
 }
 
+func (w *world) recorded() (assumed, objectsRead []string) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return w.assumed, w.objectsRead
+}
+
 // requireRole denies every call in Europe that has neither the role's keys nor the region of the tests' own client.
 func (w *world) requireRole() {
 	w.eu.Local.Intercept(func(call localsqs.Call) (fault localsqs.Fault) {
