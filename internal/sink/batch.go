@@ -109,9 +109,10 @@ type Record struct {
 	receipt    capture.Receipt
 	pathway    dsm.Pathway
 	failure    error // of the latest attempt
-	retries    int
+	retries    int   // those that count towards max_retries
 
 	redelivered bool // SQS has delivered its message before
+	retried     bool // a write of it has failed
 	skipped     bool
 	postponed   bool
 }

@@ -44,7 +44,7 @@ type Options struct {
 	DeadLetters DeadLetters
 	// Nulls, if set, is shown the documents, to find a mistyped column.
 	Nulls *table.NullWatch
-	// MaxRetries is how often a record is written again before it counts as rejected. Nil is no limit.
+	// MaxRetries is how often a record is written again before it counts as rejected; see [usesRetry]. Nil is no limit.
 	MaxRetries *int
 	// MaxConsecutiveRejections is how many messages in a row may be rejected before the
 	// Batcher ends or, if it has accepted any, counts as failing. Zero is no limit.

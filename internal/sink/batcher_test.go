@@ -12,8 +12,11 @@ import (
 	"testing/synctest"
 	"time"
 
+	"github.com/aws/smithy-go"
+
 	"source-sqs/capture"
 	"source-sqs/document"
+	"source-sqs/internal/aws/awserr"
 	"source-sqs/internal/reject"
 	"source-sqs/internal/sink"
 )
@@ -221,6 +224,35 @@ func TestFailures(t *testing.T) {
 		if want := []string{"A1 A2", "A1", "A1"}; !slices.Equal(s.batches, want) || layer.DeadLetteredBy("") != 1 {
 			t.Errorf("batches %q, want %q, and one dead letter", s.batches, want)
 		}
+	})
+	for name, failure := range map[string]error{
+		"a permanent failure": sink.Permanent(errAway),
+		"a refused sign-in":   sink.NotSignedIn(errAway),
+		"expired AWS keys":    awserr.AsTransient(&smithy.GenericAPIError{Code: "ExpiredToken"}),
+		"missing AWS keys":    &awserr.CredentialsError{Err: errAway},
+	} {
+		inBubble(t, name+" uses up no retries", func(t *testing.T, s *stage) {
+			end, later := time.Now().Add(time.Hour), []error{errAway, nil}
+			s.write = func(batch *sink.Batch) (err error) {
+				if _, possible := batch.Records[0].MayBeStoredSince(); len(s.batches) > 1 && !possible {
+					t.Error("a retry is not checked for duplicates")
+				}
+				if time.Now().Before(end) {
+					return failure
+				}
+				err, later = later[0], later[1:]
+				return err
+			}
+			items := s.items("A1")
+			items[0].Message.SentAt = time.Now()
+			_ = s.start(t, sink.Options{DeadLetters: deadLetters{s}, MaxRetries: new(1)}, "").Write(t.Context(), items)
+			s.after(t, 2*time.Hour, map[string]string{"stored": "A1", "buried": ""})
+		})
+	}
+	inBubble(t, "an uncertain failure uses up retries", func(t *testing.T, s *stage) {
+		s.write = func(*sink.Batch) error { return sink.Uncertain(sink.Permanent(errAway)) }
+		s.start(t, sink.Options{DeadLetters: deadLetters{s}, MaxRetries: new(1)}, "A1")
+		s.after(t, time.Minute, map[string]string{"buried": "A1"})
 	})
 	inBubble(t, "an outage is trouble even if retries are used up", func(t *testing.T, s *stage) {
 		s.write = func(*sink.Batch) error { return sink.RetryAfter(errAway, time.Minute) }

@@ -283,7 +283,8 @@ func (d *delivery) settle(records []*Record, checkpoints []dsm.Checkpoint) (agai
 	}
 	for i, r := range records {
 		rejection, rejected := errors.AsType[*reject.Error](r.failure)
-		exhausted := !r.stored() && d.options.MaxRetries != nil && r.retries >= *d.options.MaxRetries
+		counts := !r.stored() && !rejected && d.options.MaxRetries != nil && usesRetry(r.failure)
+		exhausted := counts && r.retries >= *d.options.MaxRetries
 		if rejected || exhausted {
 			if err := r.keepDocument(); err != nil { // its dead letter would be empty
 				r.failure, rejected, exhausted = err, false, false
@@ -303,13 +304,15 @@ func (d *delivery) settle(records []*Record, checkpoints []dsm.Checkpoint) (agai
 			}
 		case rejected && (anyStored || d.rejections.allow(r)):
 			d.reject(r)
-		case rejected, errors.As(r.failure, new(noTokenError)):
+		case rejected:
 			again = append(again, r)
 		case exhausted:
 			r.failure = retriesExhausted(*d.options.MaxRetries, r.failure)
 			d.reject(r)
 		default:
-			r.retries++
+			if r.retried = true; counts {
+				r.retries++
+			}
 			again = append(again, r)
 		}
 	}

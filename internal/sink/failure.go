@@ -5,6 +5,7 @@ import (
 	"strings"
 	"time"
 
+	"source-sqs/internal/aws/awserr"
 	"source-sqs/internal/reject"
 )
 
@@ -51,12 +52,27 @@ type tooSlowError struct{ error }
 
 func (e tooSlowError) Unwrap() error { return e.error }
 
-// NoToken marks a failure to get a token that the destination accepts. It uses up none of a record's retries.
-func NoToken(err error) error { return noTokenError{err} }
+// NotSignedIn marks a transient failure that is, or may be, about the credentials.
+func NotSignedIn(err error) error { return signInError{err} }
 
-type noTokenError struct{ error }
+type signInError struct{ error }
 
-func (e noTokenError) Unwrap() error { return e.error }
+func (e signInError) Unwrap() error { return e.error }
+
+// Uncertain marks a permanent failure that a document may have caused, so that max_retries can give that one up.
+func Uncertain(err error) error { return uncertainError{err} }
+
+type uncertainError struct{ error }
+
+func (e uncertainError) Unwrap() error { return e.error }
+
+// usesRetry reports whether a failure counts towards max_retries. One that no document can have caused does not.
+func usesRetry(err error) bool {
+	_, uncertain := errors.AsType[uncertainError](err)
+	_, notSignedIn := errors.AsType[signInError](err)
+	_, noKeys := errors.AsType[*awserr.CredentialsError](err)
+	return uncertain || !IsPermanent(err) && !notSignedIn && !noKeys && !awserr.Expired(err) && !awserr.WrongKeys(err)
+}
 
 // Permanent marks a failure that an operator must fix, such as a wrong password
 // or a missing bucket. Its text should say how.

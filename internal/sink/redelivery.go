@@ -9,7 +9,7 @@ func (r *Record) MayBeStoredSince() (since time.Time, possible bool) {
 	if since.IsZero() {
 		since = r.SentAt
 	}
-	return since, (r.redelivered || r.retries > 0) && !since.IsZero()
+	return since, (r.redelivered || r.retried) && !since.IsZero()
 }
 
 // Skip marks the record as a duplicate of a document that is durably stored. It is committed like any other.

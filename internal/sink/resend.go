@@ -6,7 +6,7 @@ import (
 	"time"
 )
 
-var errNotResent = NoToken(errors.New("the sink closed before a refused request could be sent again"))
+var errNotResent = NotSignedIn(errors.New("the sink closed before a refused request could be sent again"))
 
 // A pacedWrite is an attempt under a rate, in which the destination may send its batch more than once.
 type pacedWrite struct {

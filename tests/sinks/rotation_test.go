@@ -134,7 +134,7 @@ func TestARotatedSecretIsRedactedAndSurvivesABadFile(t *testing.T) {
 			http.Error(w, "unknown: "+given, http.StatusForbidden)
 		}
 	})
-	p := r.command("capture", `sink: {url: "http://`+host+`", headers: {X-Api-Key: "SECRET"}}`).Start(t)
+	p := r.command("capture", `sink: {url: "http://`+host+`", max_retries: 0, headers: {X-Api-Key: "SECRET"}}`+"\ndlq: file:"+t.TempDir()).Start(t)
 	r.awaitStored()
 	r.accepted.Store("none")
 	harness.Must(t, os.WriteFile(r.file, []byte("two\nlines"), 0o600))

@@ -33,7 +33,7 @@ func (c *Client) Failure(r *Response, documents []byte) error {
 	}
 	err := errors.New(text)
 	if r.refused() && c.options.OAuth2.Given() {
-		err = sink.NoToken(sink.Permanent(fmt.Errorf("%s: it refuses the token, so check the client and the scopes of the sink's oauth2", text)))
+		err = sink.Permanent(fmt.Errorf("%s: it refuses the token, so check the client and the scopes of the sink's oauth2", text))
 	} else if hint := hintFor(r.Status); hint != "" && !r.Throttled() {
 		err = sink.Permanent(fmt.Errorf("%s: %s", text, hint))
 	}

@@ -88,14 +88,14 @@ func (s *tokenSource) get(ctx context.Context, refused *oauth2.Token) (*oauth2.T
 	case s.turn <- struct{}{}:
 		defer func() { <-s.turn }()
 	case <-ctx.Done():
-		return nil, sink.NoToken(fmt.Errorf("waiting for an OAuth2 token: %w", ctx.Err()))
+		return nil, sink.NotSignedIn(fmt.Errorf("waiting for an OAuth2 token: %w", ctx.Err()))
 	}
 	if s.token != nil && s.token != refused && (s.token.Expiry.IsZero() || time.Until(s.token.Expiry) > s.margin) {
 		return s.token, nil
 	}
 	token, err := s.fetch(ctx)
 	if err != nil {
-		return nil, sink.NoToken(fmt.Errorf("getting an OAuth2 token: %w", err))
+		return nil, sink.NotSignedIn(fmt.Errorf("getting an OAuth2 token: %w", err))
 	}
 	s.token, s.margin = token, max(0, min(maxExpiryMargin, time.Until(token.Expiry)/4))
 	return token, nil

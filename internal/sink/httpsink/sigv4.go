@@ -58,7 +58,7 @@ func (s *Signer) Do(ctx context.Context, client *Client, request Request) (*Resp
 	case response == nil:
 		return nil, err
 	case err != nil && !awserr.Permanent(err):
-		return nil, fmt.Errorf("%s refused the AWS keys, although they had just been renewed", request.URL.Host)
+		return nil, sink.NotSignedIn(fmt.Errorf("%s refused the AWS keys, although they had just been renewed", request.URL.Host))
 	}
 	return response, nil
 }
@@ -88,7 +88,7 @@ func (s *Signer) sign(request *http.Request, body []byte) error {
 		if awserr.Permanent(err) {
 			return sink.Permanent(fmt.Errorf("%w: check the credentials, and that sts_role_arn trusts them", failure))
 		}
-		return failure
+		return sink.NotSignedIn(failure)
 	}
 
 	// The sink's headers may set this one, which proxies rewrite.

@@ -78,7 +78,11 @@ func (w *webhook) Write(ctx context.Context, batch *sink.Batch) error {
 			return &reject.Error{Status: response.Status, Detail: cmp.Or(w.client.Answer(response), http.StatusText(response.Status))}
 		}
 	}
-	return w.client.Failure(response, body)
+	err = w.client.Failure(response, body)
+	if response.Status/100 == 4 && !response.refused() && response.Status != http.StatusProxyAuthRequired {
+		return sink.Uncertain(err) // such as a 404 for something that a document names
+	}
+	return err
 }
 
 func (w *webhook) Close() error {

@@ -81,7 +81,7 @@ func explainConnection(err error) error {
 	case notTLS:
 		return sink.Permanent(fmt.Errorf("the broker does not use TLS on this port: check the port, or use kafka:// (%w)", err))
 	case closedAtOnce, errors.Is(err, io.EOF): // a broker that is restarting does the same
-		return fmt.Errorf("the broker closed the connection: if it is up, check whether it needs kafka+tls://, and the username and password (%w)", err)
+		return sink.NotSignedIn(fmt.Errorf("the broker closed the connection: if it is up, check whether it needs kafka+tls://, and the username and password (%w)", err))
 	}
 	return err
 }

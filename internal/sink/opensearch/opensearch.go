@@ -289,8 +289,12 @@ func (d *destination) failure(it item, document []byte) error {
 	}
 	excerpt := strings.TrimPrefix(sink.Excerpt(c.Type, nil)+": ", ": ") + sink.Excerpt(reason, document)
 	err := sink.WithAnswer(fmt.Errorf("the index %s answered %d (%s)", d.index, it.Status, excerpt), reason)
-	if hint := it.hint(); hint != "" {
-		return sink.Permanent(fmt.Errorf("%w: %s", err, hint))
+	hint := it.hint()
+	if hint == "" {
+		return err
+	}
+	if err = sink.Permanent(fmt.Errorf("%w: %s", err, hint)); hint == uncertainHint || d.indexes.HasFields() { // the document named its index
+		return sink.Uncertain(err)
 	}
 	return err
 }

@@ -14,6 +14,7 @@ import (
 	"source-sqs/internal/aws/retry"
 	"source-sqs/internal/config"
 	"source-sqs/internal/reject"
+	"source-sqs/internal/sink"
 )
 
 // Validate reads the connection options, with the PG* variables and the files that they name.
@@ -69,7 +70,10 @@ func (d *destination) acquire(ctx context.Context) (conn *pgxpool.Conn, err erro
 	d.secretFiles.Do(ctx, func() (refused bool) {
 		conn, err = d.pool.Acquire(ctx)
 		answer, answered := errors.AsType[*pgconn.PgError](err)
-		return answered && (class(answer) == "28" || answer.Code == protocolViolation)
+		if refused = answered && (class(answer) == "28" || answer.Code == protocolViolation); refused {
+			err = sink.NotSignedIn(err)
+		}
+		return refused
 	})
 	return conn, err
 }

@@ -71,7 +71,7 @@ func featureMutants() []mutant {
 		},
 		{
 			"dedupe does not check the retry of a first delivery", "dedupe",
-			"internal/sink/redelivery.go", "(r.redelivered || r.retries > 0)", "r.redelivered",
+			"internal/sink/redelivery.go", "(r.redelivered || r.retried)", "r.redelivered",
 		},
 		{
 			"the partitions of a FIFO group are uploaded at once", "order",
