@@ -23,6 +23,7 @@ import (
 	"github.com/johannesboyne/gofakes3"
 	"github.com/johannesboyne/gofakes3/backend/s3mem"
 
+	"source-sqs/internal/format/parquet"
 	"source-sqs/internal/iceberg/catalog"
 	"source-sqs/internal/iceberg/datafile"
 	"source-sqs/internal/iceberg/snapshot"
@@ -165,14 +166,17 @@ func tableStore(t *testing.T) Store {
 			table := snapshot.Open(catalog.NewVersioned(files, dir), files)
 			m, err := table.Load(t.Context())
 			Must(t, err)
-			var live []snapshot.File
+			var live []string
+			places, placer := map[string]datafile.Place{}, new(datafile.Placer)
 			for file, err := range table.Files(t.Context(), m.Current, snapshot.Filter{}) {
 				Must(t, err)
-				live = append(live, file)
+				live, places[file.FilePath()] = append(live, file.FilePath()), placer.Next(file)
 			}
-			slices.SortStableFunc(live, func(a, b snapshot.File) int { return cmp.Compare(a.SequenceNumber, b.SequenceNumber) })
-			for _, file := range live {
-				Must(t, datafile.ReadDocuments(t.Context(), files, m, file.DataFile, func(document []byte) error {
+			slices.SortFunc(live, func(a, b string) int { return places[a].Compare(places[b]) })
+			for _, location := range live {
+				content, err := files.ReadAll(t.Context(), location)
+				Must(t, err)
+				Must(t, parquet.ReadDocuments(bytes.NewReader(content), int64(len(content)), func(document []byte) error {
 					docs = append(docs, ParseDoc(t, bytes.Clone(document)))
 					return nil
 				}))

@@ -14,34 +14,6 @@ import (
 // StandardIDs are the field IDs of a table's standard columns. Zero means that it lacks one.
 type StandardIDs struct{ ID, Queue, Time, Document int }
 
-// ReadDocuments calls yield for each row of a file by any writer, until it fails. A document is nil if it is null, and
-// is valid only during the call.
-func (ids StandardIDs) ReadDocuments(file io.ReaderAt, size int64, yield func(document []byte) error) error {
-	return readFile(file, size, func(opened *parquet.File) error {
-		stored := leavesOf(opened.Schema())
-		for i := range stored {
-			if column := &stored[i].path[0]; column.id == 0 && column.name == table.Document { // a file that was imported has no IDs
-				column.id = ids.Document
-			}
-		}
-		leaf := findLeaf(stored, ids.Document, isText)
-		if leaf == noLeaf {
-			return errNoDocuments
-		}
-		rows := int64(0)
-		err := readLeaf(opened, leaf, func(v parquet.Value) error {
-			if rows++; v.IsNull() {
-				return yield(nil)
-			}
-			return yield(v.ByteArray())
-		})
-		if err == nil && rows != opened.NumRows() {
-			return errRowCount
-		}
-		return err
-	})
-}
-
 // ReadRows yields the rows of a file by any writer, if it has all the standard columns. It leaves out those with no ID
 // or no document. A row is valid only during the call.
 func (ids StandardIDs) ReadRows(file io.ReaderAt, size int64, yield func(table.Row)) error {

@@ -22,11 +22,11 @@ const (
 	defaultPreviousVersions  = 100
 )
 
-// NewMetadata returns the first version of an empty, unsorted table.
-func NewMetadata(location string, d Definition, now time.Time) *Metadata {
+// newMetadata returns the first version of an empty, unsorted table.
+func newMetadata(location string, d Definition, now time.Time) *Metadata {
 	specs, _ := json.Marshal([]iceberg.PartitionSpec{d.Spec}) // it holds only names and numbers
 	return &Metadata{
-		FormatVersion: writtenFormat,
+		FormatVersion: WrittenFormat,
 		UUID:          uuid.NewString(),
 		Location:      strings.TrimRight(location, "/"),
 		LastUpdated:   time.UnixMilli(now.UnixMilli()),
@@ -52,8 +52,8 @@ func number(n int64) json.RawMessage { return strconv.AppendInt(nil, n, 10) }
 // Apply returns the version that follows m, with no File. Whatever the clock says, its
 // times are later than all of m's, so a new snapshot's may be later than in the update.
 func (m *Metadata) Apply(u Update, now time.Time) (*Metadata, error) {
-	if m.FormatVersion != writtenFormat {
-		return nil, unsupportedFormat(m.FormatVersion)
+	if err := m.CheckWritable(); err != nil {
+		return nil, err
 	}
 	next := *m // each step replaces what it changes, and shares the rest
 	next.File, next.start = "", nil

@@ -2,17 +2,20 @@ package catalog
 
 import (
 	"encoding/json"
+	"fmt"
 	"slices"
 	"time"
 
 	"github.com/apache/iceberg-go"
+
+	"source-sqs/internal/iceberg/storage"
 )
 
 // MainBranch is the reference that readers use by default.
 const MainBranch = "main"
 
-// writtenFormat is the only format version that can be changed.
-const writtenFormat = 2
+// WrittenFormat is the only format version that can be changed.
+const WrittenFormat = 2
 
 // noSnapshot is the current-snapshot-id of an empty table.
 const noSnapshot = -1
@@ -39,6 +42,18 @@ type Metadata struct {
 
 	start  []byte // how File begins, which distinguishes it from another file of that name
 	stored stored
+}
+
+// CheckWritable returns a permanent error unless the table has [WrittenFormat].
+func (m *Metadata) CheckWritable() error {
+	if m.FormatVersion == WrittenFormat {
+		return nil
+	}
+	fix := "name another table"
+	if m.FormatVersion < WrittenFormat {
+		fix = "set its property format-version to 2, with the engine that made it"
+	}
+	return storage.Permanent(fmt.Errorf("the table has Iceberg's format version %d, and only version %d is supported: %s", m.FormatVersion, WrittenFormat, fix))
 }
 
 // stored holds JSON as it was read, so that what other engines wrote is written back whole.

@@ -128,7 +128,7 @@ func TestRemovingASnapshotLeavesNoGapInTheLogAndNoStatistics(t *testing.T) {
 }
 
 func TestHistoryIsBounded(t *testing.T) {
-	m := NewMetadata("/t", definition(), time.UnixMilli(0))
+	m := newMetadata("/t", definition(), time.UnixMilli(0))
 	for i := 1; i <= 104; i++ {
 		if i < 20 {
 			m = applied(t, m, Update{Schema: schemaOf(i, i+1)})

@@ -35,21 +35,13 @@ func parseAfter(earlier *Metadata, file string, data []byte) (*Metadata, error) 
 	switch {
 	case err == nil:
 		return m, nil
-	case m.FormatVersion > writtenFormat:
-		return nil, unsupportedFormat(m.FormatVersion)
+	case m.FormatVersion > WrittenFormat:
+		return nil, m.CheckWritable()
 	}
 	return nil, storage.Permanent(fmt.Errorf("the table's metadata %q is not valid: %w; restore that file, or name another table", file, err))
 }
 
 func startOf(data []byte) []byte { return bytes.Clone(data[:min(len(data), startSize)]) }
-
-func unsupportedFormat(version int) error {
-	fix := "name another table"
-	if version < writtenFormat {
-		fix = "set its property format-version to 2, with the engine that made it"
-	}
-	return storage.Permanent(fmt.Errorf("the table has format version %d, and only version %d is supported: %s", version, writtenFormat, fix))
-}
 
 func decompress(data []byte) ([]byte, error) {
 	if !bytes.HasPrefix(data, []byte(gzipMagic)) {

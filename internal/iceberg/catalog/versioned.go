@@ -88,7 +88,7 @@ func (c *versioned) Create(ctx context.Context, table Definition) (*Metadata, er
 	if err := c.refresh(ctx); !errors.Is(err, ErrNoTable) {
 		return nil, cmp.Or(err, ErrConflict)
 	}
-	first := NewMetadata(c.location, table, c.now())
+	first := newMetadata(c.location, table, c.now())
 	if err := c.write(ctx, first, 1); err != nil {
 		return nil, err
 	}

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"regexp"
 	"strconv"
@@ -58,9 +57,8 @@ func (c *versioned) hintIsCorrect(ctx context.Context) (bool, error) {
 func (c *versioned) writeHint(ctx context.Context) error {
 	for {
 		version := c.latest.version()
-		text := strings.NewReader(strconv.Itoa(version)) // PyIceberg allows no newline
 		c.hinted = 0
-		if err := c.files.Put(ctx, c.file(hintName), io.NewSectionReader(text, 0, text.Size())); err != nil {
+		if err := c.files.PutBytes(ctx, c.file(hintName), number(int64(version))); err != nil { // PyIceberg allows no newline
 			return fmt.Errorf("updating %s: %w", hintName, err)
 		}
 		if err := c.refresh(ctx); err != nil {

@@ -99,9 +99,7 @@ func (b *Batch) Store(ctx context.Context, files *storage.Storage, uploads int) 
 			break
 		}
 		written = append(written, Written{file, f.indexes})
-		group.Go(func() error {
-			return files.Put(uploading, file.FilePath(), io.NewSectionReader(bytes.NewReader(content.Bytes()), 0, int64(content.Len())))
-		})
+		group.Go(func() error { return files.PutBytes(uploading, file.FilePath(), content.Bytes()) })
 	}
 	if err = cmp.Or(group.Wait(), err); err != nil {
 		for _, file := range written {

@@ -11,11 +11,8 @@ import (
 	"source-sqs/internal/iceberg/catalog"
 )
 
-const (
-	formatVersion = 2
-	// jsonNote lists, in a file's footer, the IDs of the strings that hold JSON.
-	jsonNote = "source-sqs.json-field-ids"
-)
+// jsonNote lists, in a file's footer, the IDs of the strings that hold JSON.
+const jsonNote = "source-sqs.json-field-ids"
 
 // A format is what all the files for one version of a table have in common. Each has every column that can be written,
 // in the table's order, so that merging them can copy their row groups.
@@ -36,8 +33,8 @@ func newFormat(m *catalog.Metadata) (*format, error) {
 }
 
 func fieldsOf(m *catalog.Metadata) (fields []parquet.Field, err error) {
-	if m.FormatVersion != formatVersion {
-		return nil, fmt.Errorf("the table has format version %d, and only version %d can be written: use another table", m.FormatVersion, formatVersion)
+	if err := m.CheckWritable(); err != nil {
+		return nil, err
 	}
 	for _, f := range m.Schema.Fields() {
 		field, err := fieldOf(f)

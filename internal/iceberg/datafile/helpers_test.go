@@ -14,6 +14,7 @@ import (
 	"github.com/parquet-go/parquet-go"
 
 	"source-sqs/internal/iceberg/catalog"
+	"source-sqs/internal/iceberg/snapshot"
 	"source-sqs/internal/iceberg/storage"
 	"source-sqs/internal/table"
 )
@@ -84,8 +85,7 @@ func (f *fixture) partitionBy(source int, name string) {
 }
 
 func (f *fixture) layout() (*Layout, *table.Set, error) {
-	standard := standardIDs(f.Metadata)
-	ids := []int{standard.ID, standard.Queue, standard.Time, standard.Document}
+	ids := snapshot.FindColumns(f.Metadata, table.ID, table.Queue, table.Time, table.Document)
 	var fields []table.Field
 	for _, field := range f.Schema.Fields() {
 		if c, err := ColumnFor(field); err == nil && field.Name[0] != '_' {

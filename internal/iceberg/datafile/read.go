@@ -12,6 +12,7 @@ import (
 
 	"source-sqs/internal/format/parquet"
 	"source-sqs/internal/iceberg/catalog"
+	"source-sqs/internal/iceberg/snapshot"
 	"source-sqs/internal/iceberg/storage"
 	"source-sqs/internal/table"
 )
@@ -35,20 +36,12 @@ func ReadFingerprints(ctx context.Context, files *storage.Storage, f iceberg.Dat
 // ReadRows yields the standard columns of a file by any engine, and nothing unless it is Parquet and has all four. It
 // leaves out rows with no _id or no _document. A row is valid only during the call.
 func ReadRows(ctx context.Context, files *storage.Storage, m *catalog.Metadata, f iceberg.DataFile, yield func(table.Row)) error {
-	ids := standardIDs(m)
-	if !isPlainParquet(f) || min(ids.ID, ids.Queue, ids.Time, ids.Document) == 0 {
+	found := snapshot.FindColumns(m, table.ID, table.Queue, table.Time, table.Document)
+	if !isPlainParquet(f) || slices.Contains(found, 0) {
 		return nil
 	}
+	ids := parquet.StandardIDs{ID: found[0], Queue: found[1], Time: found[2], Document: found[3]}
 	return decode(ctx, files, f, func(file storage.File) error { return ids.ReadRows(file, file.Size(), yield) })
-}
-
-// ReadDocuments calls yield with the _document of each row, in order, until it fails. A document is nil if it is null,
-// and is valid only during the call.
-func ReadDocuments(ctx context.Context, files *storage.Storage, m *catalog.Metadata, f iceberg.DataFile, yield func(document []byte) error) error {
-	if !isPlainParquet(f) {
-		return storage.Permanent(fmt.Errorf("a data file is encrypted or is not Parquet (its format is %q): rewrite it with another engine first", f.FileFormat()))
-	}
-	return read(ctx, files, f, func(file storage.File) error { return standardIDs(m).ReadDocuments(file, file.Size(), yield) })
 }
 
 func read(ctx context.Context, files *storage.Storage, f iceberg.DataFile, use func(storage.File) error) error {
@@ -93,12 +86,4 @@ func (f *watchedFile) ReadAt(p []byte, offset int64) (int, error) {
 
 func isPlainParquet(f iceberg.DataFile) bool {
 	return f.ContentType() == iceberg.EntryContentData && f.FileFormat() == iceberg.ParquetFile && len(f.KeyMetadata()) == 0
-}
-
-func standardIDs(m *catalog.Metadata) parquet.StandardIDs {
-	id := func(name string) int {
-		field, _ := m.Schema.FindFieldByName(name)
-		return field.ID
-	}
-	return parquet.StandardIDs{ID: id(table.ID), Queue: id(table.Queue), Time: id(table.Time), Document: id(table.Document)}
 }

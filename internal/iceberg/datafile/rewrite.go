@@ -24,7 +24,7 @@ const downloadBytes = 1 << 20
 func CanRewrite(m *catalog.Metadata, f iceberg.DataFile) bool {
 	_, ours := OriginOf(f.FilePath())
 	spec, known := m.Specs[int(f.SpecID())]
-	if !ours || !known || !isPlainParquet(f) || m.FormatVersion != formatVersion {
+	if !ours || !known || !isPlainParquet(f) || m.FormatVersion != catalog.WrittenFormat {
 		return false
 	}
 	for _, field := range spec.Fields() {

@@ -192,16 +192,16 @@ func TestStandardColumnsAreReadByID(t *testing.T) {
 		}
 		n++
 	}))
-	var got []string
-	collect := func(document []byte) error { got = append(got, string(document)); return nil }
-	f.must(ReadDocuments(t.Context(), f.files, f.Metadata, file, collect))
-	if n != len(documents) || !slices.Equal(got, documents) {
-		t.Errorf("read %d rows and %d documents", n, len(got))
+	if n != len(documents) {
+		t.Errorf("read %d rows", n)
+	}
+
+	f.Properties["source-sqs.name.4"], n = table.Document, 0
+	f.setFields(strings.Replace(standardFields, table.Document, "renamed", 1))
+	if f.must(ReadRows(t.Context(), f.files, f.Metadata, file, func(table.Row) { n++ })); n != len(documents) {
+		t.Errorf("read %d rows after a column was renamed", n)
 	}
 
 	f.setFields(strings.Replace(standardFields, `"id":4`, `"id":5`, 1)) // dropped, and added again
 	f.must(ReadRows(t.Context(), f.files, f.Metadata, file, func(table.Row) { t.Error("read a dropped column") }))
-	if ReadDocuments(t.Context(), f.files, f.Metadata, file, collect) == nil {
-		t.Error("read a dropped column")
-	}
 }

@@ -14,13 +14,6 @@ import (
 
 var errBinary = errors.New("is binary, and JSON does not say whether a string is text, Base64 or hexadecimal")
 
-// A Field is a column of a table, and how it is filled.
-type Field struct {
-	ID     int
-	Column table.Column
-	Key    string // the top-level field that it takes, if it was inferred or found by name
-}
-
 // IcebergType returns the type that stores a column. JSON is a string. It calls nextID for the element of a list.
 func IcebergType(c table.Column, nextID func() int) iceberg.Type {
 	if c.List {

@@ -15,7 +15,6 @@ import (
 
 	"source-sqs/internal/aws/retry"
 	"source-sqs/internal/iceberg/catalog"
-	"source-sqs/internal/iceberg/storage"
 )
 
 // The pause after a conflict stays short, or a writer that lost a few times would keep losing to those that had not.
@@ -160,8 +159,8 @@ func (r *run) currentBase(ctx context.Context) (*catalog.Metadata, error) {
 }
 
 func (r *run) planFor(ctx context.Context, base *catalog.Metadata) error {
-	if base.FormatVersion != formatVersion {
-		return storage.Permanent(fmt.Errorf("the table has Iceberg format version %d, and only version 2 can be written; use a table whose format-version is 2", base.FormatVersion))
+	if err := base.CheckWritable(); err != nil {
+		return err
 	}
 	if !sameVersion(base, r.base) {
 		change, err := r.plan(ctx, base)

@@ -110,7 +110,7 @@ func byOldestRows(a, b iceberg.ManifestFile) int {
 
 func (c *commit) writeList(ctx context.Context, s *catalog.Snapshot, manifests []iceberg.ManifestFile) error {
 	var content bytes.Buffer
-	if err := iceberg.WriteManifestList(formatVersion, &content, s.ID, s.ParentID, &s.SequenceNumber, 0, manifests); err != nil {
+	if err := iceberg.WriteManifestList(catalog.WrittenFormat, &content, s.ID, s.ParentID, &s.SequenceNumber, 0, manifests); err != nil {
 		return storage.Permanent(fmt.Errorf("encoding a manifest list: %w", err))
 	}
 	return c.put(ctx, s.ManifestList, content.Bytes())

@@ -27,16 +27,14 @@ type File struct {
 
 // A Filter selects files. Its zero value selects every data file.
 type Filter struct {
-	After    int64                           // if positive, only files that were added after this sequence number
-	Manifest func(iceberg.ManifestFile) bool // if set, only the files of the manifests that it accepts
-	Deletes  bool                            // delete files instead of data files
+	After   int64 // if positive, only files that were added after this sequence number
+	Deletes bool  // delete files instead of data files
 }
 
 func (f Filter) selectsManifest(m iceberg.ManifestFile) bool {
 	return hasLiveFiles(m) &&
 		f.Deletes == (m.ManifestContent() == iceberg.ManifestContentDeletes) &&
-		(f.After <= 0 || m.SequenceNum() > f.After) &&
-		(f.Manifest == nil || f.Manifest(m))
+		(f.After <= 0 || m.SequenceNum() > f.After)
 }
 
 func (f Filter) selectsFile(file File) bool {

@@ -11,12 +11,6 @@ import (
 	"source-sqs/internal/iceberg/storage"
 )
 
-// CreatedByProperty is set, to "1", on the tables that source-sqs created.
-const CreatedByProperty = "source-sqs.format-version"
-
-// Ours reports whether source-sqs created the table.
-func Ours(m *catalog.Metadata) bool { return m.Properties[CreatedByProperty] == "1" }
-
 // A Table is one Iceberg table. It is safe for concurrent use. Its commits take turns, so they conflict only with
 // those of other processes.
 type Table struct {

@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"io"
 	"iter"
 	"regexp"
 	"strings"
@@ -17,10 +16,7 @@ import (
 	"source-sqs/internal/iceberg/storage"
 )
 
-const (
-	formatVersion = 2
-	manifestBytes = 8 << 20
-)
+const manifestBytes = 8 << 20
 
 // A manifestWriter stores entries of one partition spec, in as many manifests as they fill.
 type manifestWriter struct {
@@ -47,7 +43,7 @@ type entryStatus func(*iceberg.ManifestWriter, iceberg.ManifestEntry) error
 
 func (w *manifestWriter) write(ctx context.Context, as entryStatus, file File) (err error) {
 	if w.open == nil {
-		if w.open, err = iceberg.NewManifestWriter(formatVersion, &w.content, w.spec, w.schema, w.commit.snapshotID); err != nil {
+		if w.open, err = iceberg.NewManifestWriter(catalog.WrittenFormat, &w.content, w.spec, w.schema, w.commit.snapshotID); err != nil {
 			return w.unwritable(err)
 		}
 	}
@@ -124,7 +120,7 @@ func newLocation(m *catalog.Metadata, nameFormat string) string {
 
 func (c *commit) put(ctx context.Context, location string, content []byte) error {
 	c.written = append(c.written, location) // a put that fails may still have stored it
-	if err := c.table.files.Put(ctx, location, io.NewSectionReader(bytes.NewReader(content), 0, int64(len(content)))); err != nil {
+	if err := c.table.files.PutBytes(ctx, location, content); err != nil {
 		return fmt.Errorf("writing the table's metadata: %w", err)
 	}
 	return nil

@@ -86,6 +86,11 @@ func (s *Storage) Put(ctx context.Context, location string, content *io.SectionR
 	return store.PutFrom(ctx, key, contentType, content)
 }
 
+// PutBytes is like Put.
+func (s *Storage) PutBytes(ctx context.Context, location string, content []byte) error {
+	return s.Put(ctx, location, io.NewSectionReader(bytes.NewReader(content), 0, int64(len(content))))
+}
+
 // Create is like Put, but returns [fs.ErrExist] if there is a file with other content.
 // One with the same content counts as created, since a retry after a lost answer finds that.
 func (s *Storage) Create(ctx context.Context, location string, content []byte) error {

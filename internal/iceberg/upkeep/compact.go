@@ -133,7 +133,7 @@ func (c *compactor) plan(ctx context.Context, m *catalog.Metadata, through int64
 	}
 	c.noteAppends(partitions)
 	available := func(e *entry) bool {
-		return e.rewritable && e.sequence <= through && !c.unreadable.has(e.id) && !deletes.mayApplyTo(e)
+		return e.rewritable && e.Sequence <= through && !c.unreadable.has(e.id) && !deletes.mayApplyTo(e)
 	}
 	var runs []run
 	whole := limitsOf(m)
@@ -157,8 +157,8 @@ func (c *compactor) noteAppends(partitions [][]*entry) {
 	for _, files := range partitions {
 		newest := files[len(files)-1]
 		last, known := c.appends[newest.partition]
-		if !known || last.sequence != newest.sequence {
-			last = lastAppend{newest.sequence, now}
+		if !known || last.sequence != newest.Sequence {
+			last = lastAppend{newest.Sequence, now}
 		}
 		appends[newest.partition] = last
 	}

@@ -56,6 +56,19 @@ func TestARunMayEndWithinACommit(t *testing.T) {
 	f.requireRows()
 }
 
+func TestAResultKeepsItsPlaceAmongTheFilesOfItsCommit(t *testing.T) {
+	for _, part := range [][2]int{{0, 5}, {5, 7}} {
+		f := newFixture(t)
+		f.append(2, 0, 0, 0, 0)
+		c := f.keeper().compactor
+		partitions, err := c.inventory.partitions(t.Context(), f.load())
+		require.NoError(t, err)
+		_, err = c.rewrite(t.Context(), f.load(), []run{partitions[0][part[0]:part[1]]})
+		require.NoError(t, err)
+		f.requireRows()
+	}
+}
+
 func TestATrickleHasFewFilesAndIsFinishedWhenQuiet(t *testing.T) {
 	f := newFixture(t)
 	k := f.keeper()

@@ -22,7 +22,7 @@ func (v *inventory) deletes(ctx context.Context, m *catalog.Metadata) (deletes, 
 	d := deletes{inPartition: map[digest]int64{}, outsideSpec: map[int32]int64{}}
 	for _, manifest := range manifests {
 		for _, e := range manifest.entries {
-			reach := e.sequence
+			reach := e.Sequence
 			if e.content != iceberg.EntryContentEqDeletes { // a position delete applies within its own commit too
 				reach++
 				d.outsideSpec[e.spec] = max(d.outsideSpec[e.spec], reach)
@@ -38,9 +38,9 @@ func (v *inventory) deletes(ctx context.Context, m *catalog.Metadata) (deletes, 
 
 func (d deletes) mayApplyTo(file *entry) bool {
 	for spec, reach := range d.outsideSpec {
-		if spec != file.spec && file.sequence < reach {
+		if spec != file.spec && file.Sequence < reach {
 			return true
 		}
 	}
-	return file.sequence < max(d.everywhere, d.inPartition[file.partition])
+	return file.Sequence < max(d.everywhere, d.inPartition[file.partition])
 }

@@ -2,7 +2,6 @@ package upkeep
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -145,13 +144,14 @@ func (f *fixture) load() *catalog.Metadata {
 	return m
 }
 
-// filesOf returns a snapshot's data files by sequence number, and then as its manifests list them.
+// filesOf returns a snapshot's data files in the order of their rows.
 func (f *fixture) filesOf(s *catalog.Snapshot) (files []snapshot.File) {
+	places, placer := map[string]datafile.Place{}, new(datafile.Placer)
 	for file, err := range f.open().Files(f.Context(), s, snapshot.Filter{}) {
 		require.NoError(f, err)
-		files = append(files, file)
+		files, places[file.FilePath()] = append(files, file), placer.Next(file)
 	}
-	slices.SortStableFunc(files, func(a, b snapshot.File) int { return cmp.Compare(a.SequenceNumber, b.SequenceNumber) })
+	slices.SortFunc(files, func(a, b snapshot.File) int { return places[a.FilePath()].Compare(places[b.FilePath()]) })
 	return files
 }
 

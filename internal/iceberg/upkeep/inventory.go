@@ -1,10 +1,8 @@
 package upkeep
 
 import (
-	"cmp"
 	"context"
 	"errors"
-	"math"
 	"slices"
 
 	"github.com/apache/iceberg-go"
@@ -16,35 +14,16 @@ import (
 
 // An entry is what planning needs to know of a live file. It has neither path nor statistics.
 type entry struct {
-	id, partition          digest
-	manifest               *manifest
-	size                   int64
-	sequence, fileSequence int64
-	written                int64 // when its newest row was staged, in Unix milliseconds, if it is ours
-	position               int32 // in its manifest
-	spec                   int32
-	content                iceberg.ManifestEntryContent
-	rewritable             bool
+	datafile.Place
+	id, partition digest
+	manifest      *manifest
+	size          int64
+	spec          int32
+	content       iceberg.ManifestEntryContent
+	rewritable    bool
 }
 
-// inRowOrder orders one partition's files as their rows were written. A run may end among the files of one commit,
-// and its result then shares their sequence number. The time of its newest row gives it its place.
-func inRowOrder(a, b *entry) int {
-	return cmp.Or(
-		cmp.Compare(a.sequence, b.sequence),
-		cmp.Compare(a.written, b.written),
-		cmp.Compare(a.compactedAt(), b.compactedAt()),
-		cmp.Compare(a.position, b.position),
-	)
-}
-
-// compactedAt puts the files that were appended after those that compaction made, which works from the front.
-func (e *entry) compactedAt() int64 {
-	if e.fileSequence == e.sequence {
-		return math.MaxInt64
-	}
-	return e.fileSequence
-}
+func inRowOrder(a, b *entry) int { return a.Compare(b.Place) }
 
 type manifest struct {
 	file    iceberg.ManifestFile
@@ -91,26 +70,15 @@ func (v *inventory) read(ctx context.Context, m *catalog.Metadata, content icebe
 }
 
 func (v *inventory) readManifest(ctx context.Context, m *catalog.Metadata, file iceberg.ManifestFile) (*manifest, error) {
-	read, previous := &manifest{file: file}, map[digest]entry{}
+	read, placer := &manifest{file: file}, new(datafile.Placer)
 	for f, err := range v.table.Entries(ctx, file) {
 		if err != nil {
 			return nil, err
 		}
-		e := entry{
-			id: locationDigest(f.FilePath()), partition: digestOf(snapshot.PartitionKey(f.DataFile)),
-			manifest: read, position: int32(len(read.entries)),
-			size: f.FileSizeBytes(), sequence: f.SequenceNumber, fileSequence: f.FileSequenceNumber,
-			spec: f.SpecID(), content: f.ContentType(),
-			rewritable: f.ContentType() == iceberg.EntryContentData && datafile.CanRewrite(m, f.DataFile),
-		}
-		if origin, ok := datafile.OriginOf(f.FilePath()); ok {
-			e.written = origin.Written.UnixMilli()
-		}
-		if before, ok := previous[e.partition]; ok && before.fileSequence == e.fileSequence {
-			e.written = max(e.written, before.written) // a commit lists its files in order, whatever the clock did
-		}
-		previous[e.partition] = e
-		read.entries = append(read.entries, e)
+		read.entries = append(read.entries, entry{
+			Place: placer.Next(f), id: locationDigest(f.FilePath()), partition: digestOf(snapshot.PartitionKey(f.DataFile)),
+			manifest: read, size: f.FileSizeBytes(), spec: f.SpecID(), content: f.ContentType(), rewritable: datafile.CanRewrite(m, f.DataFile),
+		})
 	}
 	return read, nil
 }

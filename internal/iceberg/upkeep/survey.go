@@ -1,11 +1,9 @@
 package upkeep
 
 import (
-	"bytes"
 	"context"
 	"crypto/rand"
 	"errors"
-	"io"
 	"io/fs"
 	"iter"
 	"os"
@@ -136,7 +134,7 @@ func (f folders) isShared(ctx context.Context, s survey, m *catalog.Metadata) (b
 // storeTime reads the store's clock, from the modification time of a new file.
 func (f folders) storeTime(ctx context.Context) (time.Time, error) {
 	probe := f.metadata + "." + rand.Text() + ".tmp"
-	if err := f.files.Put(ctx, probe, io.NewSectionReader(bytes.NewReader(nil), 0, 0)); err != nil {
+	if err := f.files.PutBytes(ctx, probe, nil); err != nil {
 		return time.Time{}, err
 	}
 	defer func() { _ = f.files.Remove(ctx, probe) }() // or else a later sweep does

@@ -3,16 +3,12 @@ package icebergsink
 import (
 	"errors"
 	"fmt"
-	"strconv"
 
 	"source-sqs/internal/iceberg/catalog"
 	"source-sqs/internal/iceberg/snapshot"
 	"source-sqs/internal/iceberg/storage"
 	"source-sqs/internal/sink/partition"
 )
-
-// icebergVersion is the version of Iceberg's format that the sink writes.
-const icebergVersion = 2
 
 // accept returns the shape of a table, or says why the sink cannot write to it.
 func (d *destination) accept(m *catalog.Metadata) (s *shape, err error) {
@@ -37,16 +33,10 @@ func (d *destination) accept(m *catalog.Metadata) (s *shape, err error) {
 }
 
 func checkVersions(m *catalog.Metadata) error {
-	switch {
-	case m.FormatVersion < icebergVersion:
-		return fmt.Errorf("the table has Iceberg's format version %d, and the sink writes version 2: set the table's property format-version to 2, or name another table", m.FormatVersion)
-	case m.FormatVersion > icebergVersion:
-		return fmt.Errorf("the table has Iceberg's format version %d, and the sink writes version 2: name another table", m.FormatVersion)
+	if version, ours := m.Properties[snapshot.CreatedByProperty]; ours && version != snapshot.OurVersion {
+		return storage.Permanent(fmt.Errorf("the table's %s is %q, and this release knows only %s: upgrade source-sqs", snapshot.CreatedByProperty, version, snapshot.OurVersion))
 	}
-	if version, ours := m.Properties[snapshot.CreatedByProperty]; ours && version != strconv.Itoa(formatVersion) {
-		return fmt.Errorf("the table's %s is %q, and this release knows only %d: upgrade source-sqs", snapshot.CreatedByProperty, version, formatVersion)
-	}
-	return nil
+	return m.CheckWritable()
 }
 
 // checkDocument refuses a keep_document that contradicts the table. Unless it is given, another engine's table decides.

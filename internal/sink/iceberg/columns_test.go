@@ -160,7 +160,7 @@ func TestAnotherEnginesColumnsAreFilledByName(t *testing.T) {
 	l.wantReasons(l.start(c).write(`"orderId":6,"extra":1`, `"other":1`), "", "none of the fields")
 	l.wantColumns("order_id int, Name string, blob binary")
 	l.wantRows(`{"Name":"a","order_id":1}`, `{"Name":"b","order_id":2}`, `{"order_id":6}`)
-	if properties := l.metadata().Properties; properties[fieldProperty+"1"] != "" {
+	if properties := l.metadata().Properties; properties["source-sqs.field.1"] != "" {
 		t.Errorf("the properties became %v", properties)
 	}
 }

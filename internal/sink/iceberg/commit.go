@@ -8,7 +8,6 @@ import (
 
 	"source-sqs/internal/iceberg/catalog"
 	"source-sqs/internal/iceberg/snapshot"
-	"source-sqs/internal/iceberg/storage"
 	"source-sqs/internal/sink"
 )
 
@@ -47,7 +46,7 @@ func (d *destination) Commit(ctx context.Context, id uuid.UUID, staged []sink.St
 
 func (c *commit) plan(ctx context.Context, base *catalog.Metadata) (change snapshot.Change, err error) {
 	if err := checkVersions(base); err != nil {
-		return change, storage.Permanent(err)
+		return change, err
 	}
 	c.files = slices.DeleteFunc(c.files, func(f *stagedFile) bool { return f.DataFile == nil })
 	for _, f := range c.files {

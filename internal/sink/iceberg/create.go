@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/apache/iceberg-go"
@@ -79,7 +78,7 @@ func (o columnOptions) define(records []*sink.Record) (newTable, error) {
 	}
 	return newTable{fields: fields, Definition: catalog.Definition{
 		Schema: iceberg.NewSchema(0, newColumns(fields, 0)...), Spec: iceberg.NewPartitionSpec(partitions...),
-		Properties: map[string]string{snapshot.CreatedByProperty: strconv.Itoa(formatVersion)},
+		Properties: map[string]string{snapshot.CreatedByProperty: snapshot.OurVersion},
 	}}, nil
 }
 
@@ -123,7 +122,7 @@ func (d *destination) create(ctx context.Context, records []*sink.Record) (*cata
 	properties := map[string]string{}
 	for i, f := range defined.fields {
 		column, _ := created.Schema.FindFieldByName(f.Column.Name)
-		record(properties, column.ID, f, i >= len(d.columns.declared()))
+		snapshot.RecordColumn(properties, column.ID, f, i >= len(d.columns.declared()))
 	}
 	return d.alter(ctx, func(*catalog.Metadata) (catalog.Update, error) { return catalog.Update{Properties: properties}, nil })
 }

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"context"
 	"fmt"
-	"io"
 	"os"
 	"path/filepath"
 	"strings"
@@ -155,7 +154,7 @@ func (l *lake) editMetadata(pairs ...string) {
 	content, err := l.files.ReadAll(l.Context(), file)
 	l.must(err)
 	edited := strings.NewReplacer(pairs...).Replace(string(content))
-	l.must(l.files.Put(l.Context(), file, io.NewSectionReader(strings.NewReader(edited), 0, int64(len(edited)))))
+	l.must(l.files.PutBytes(l.Context(), file, []byte(edited)))
 }
 
 func TestRecoveryReadsOnlyTheFilesThatMayHaveTheMessage(t *testing.T) {

@@ -139,7 +139,7 @@ func (s *shape) addColumns(inferred []table.Field) (update catalog.Update, err e
 	update.Schema = iceberg.NewSchemaWithIdentifiers(schemaID, m.Schema.IdentifierFieldIDs, append(m.Schema.Fields(), added...)...)
 	update.Properties = map[string]string{}
 	for i, f := range fields {
-		record(update.Properties, added[i].ID, f, i >= len(s.missing))
+		snapshot.RecordColumn(update.Properties, added[i].ID, f, i >= len(s.missing))
 	}
 	if mapping, has := m.Properties[nameMappingProperty]; has {
 		update.Properties[nameMappingProperty], err = extendMapping(mapping, added)

@@ -10,6 +10,7 @@ import (
 	"github.com/apache/iceberg-go"
 
 	"source-sqs/internal/iceberg/catalog"
+	"source-sqs/internal/iceberg/snapshot"
 	"source-sqs/internal/schema"
 	"source-sqs/internal/table"
 )
@@ -143,6 +144,6 @@ func (s *shape) checkPartitioning(terms []term) error {
 
 // isCalled reports whether a column has or had a name, or takes the field of that name.
 func isCalled(m *catalog.Metadata, id int, name string) bool {
-	key, recorded := recordedKey(m, id)
-	return recorded && key == name || slices.ContainsFunc(namesOf(m, id), func(own string) bool { return strings.EqualFold(own, name) })
+	key, inferred := snapshot.InferredFrom(m, id)
+	return inferred && key == name || slices.ContainsFunc(snapshot.NamesOf(m, id), func(own string) bool { return strings.EqualFold(own, name) })
 }

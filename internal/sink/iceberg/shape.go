@@ -47,7 +47,11 @@ type alias struct {
 // newShape refuses a table whose columns it cannot fill correctly.
 func (o columnOptions) newShape(m *catalog.Metadata) (s *shape, err error) {
 	s = &shape{columnOptions: o, metadata: m, set: o.configured, spellings: map[string]int{}}
-	s.ids = findColumns(m, s.set.All())
+	var names []string
+	for _, column := range s.set.All() {
+		names = append(names, column.Name)
+	}
+	s.ids = snapshot.FindColumns(m, names...)
 	s.timeID, s.documentID = s.ids[2], s.ids[3]
 	if s.documentID == 0 {
 		s.set, s.ids = s.set.WithoutDocument(), slices.Delete(s.ids, 3, 4)
@@ -69,26 +73,6 @@ func (o columnOptions) newShape(m *catalog.Metadata) (s *shape, err error) {
 	return s, err
 }
 
-// findColumns returns the ID of each column, or 0. It looks for the name, then for that in another letter case, and
-// then for a column that was renamed from it.
-func findColumns(m *catalog.Metadata, columns []table.Column) []int {
-	ids, fields := make([]int, len(columns)), m.Schema.Fields()
-	for _, matches := range []func(iceberg.NestedField, string) bool{
-		func(f iceberg.NestedField, name string) bool { return f.Name == name },
-		func(f iceberg.NestedField, name string) bool { return strings.EqualFold(f.Name, name) },
-		func(f iceberg.NestedField, name string) bool { return slices.Contains(namesOf(m, f.ID), name) },
-	} {
-		for i, column := range columns {
-			for _, f := range fields {
-				if ids[i] == 0 && matches(f, column.Name) && !slices.Contains(ids, f.ID) {
-					ids[i] = f.ID
-				}
-			}
-		}
-	}
-	return ids
-}
-
 // columnOf returns how a value is read for one of the table's columns.
 func columnOf(m *catalog.Metadata, f iceberg.NestedField) (table.Column, error) {
 	column, err := datafile.ColumnFor(f)
@@ -105,7 +89,7 @@ func checkType(m *catalog.Metadata, id int, want table.Column) error {
 	if err != nil {
 		return err
 	}
-	if _, inferred := recordedKey(m, id); has.Type == table.String && want.Type == table.JSON && !inferred {
+	if _, inferred := snapshot.InferredFrom(m, id); has.Type == table.String && want.Type == table.JSON && !inferred {
 		has.Type = table.JSON // nothing says what its strings are
 	}
 	switch {
@@ -126,7 +110,7 @@ func (s *shape) addOtherColumns() {
 	var byName []int
 	for _, f := range s.metadata.Schema.Fields() {
 		column, err := columnOf(s.metadata, f)
-		key, inferred := recordedKey(s.metadata, f.ID)
+		key, inferred := snapshot.InferredFrom(s.metadata, f.ID)
 		if !inferred {
 			key = f.Name
 		}
@@ -146,7 +130,7 @@ func (s *shape) addOtherColumns() {
 	s.set = s.set.With(fields)
 	s.columns = s.set.All()
 	for _, i := range slices.Backward(byName) { // the first column has the first claim
-		for _, name := range namesOf(s.metadata, s.ids[i]) {
+		for _, name := range snapshot.NamesOf(s.metadata, s.ids[i]) {
 			for _, spelling := range spellingsOf(name) {
 				s.spellings[spelling] = i
 			}

@@ -25,7 +25,7 @@ type background struct {
 }
 
 func newBackground(t *snapshot.Table, options Options) *background {
-	return &background{options: options, table: t, keeper: upkeep.New(t, upkeep.Options{Log: options.Log, Now: time.Now})}
+	return &background{options: options, table: t, keeper: upkeep.New(t, upkeep.Options{Log: options.Log})}
 }
 
 func (b *background) wanted(m *catalog.Metadata) bool {

@@ -14,6 +14,7 @@ import (
 
 	"source-sqs/internal/format/stored"
 	"source-sqs/internal/iceberg/catalog"
+	"source-sqs/internal/iceberg/datafile"
 	"source-sqs/internal/iceberg/snapshot"
 	"source-sqs/internal/iceberg/storage"
 	"source-sqs/internal/object"
@@ -37,13 +38,14 @@ type archiveTable struct {
 // A tableFile is what a manifest says of a data file.
 type tableFile struct {
 	object.Info
-	sequence, rows int64
-	parquet        bool
-	first, last    time.Time // bounds of _time; zero if they are unknown
-	queue          string    // that of every row; empty if there are several, or it is unknown
+	place       datafile.Place
+	rows        int64
+	parquet     bool
+	first, last time.Time // bounds of _time; zero if they are unknown
+	queue       string    // that of every row; empty if there are several, or it is unknown
 }
 
-// OpenTable lists the live files of a table's current snapshot, in the order of their commits.
+// OpenTable lists the live files of a table's current snapshot, in the order in which their rows were written.
 func OpenTable(ctx context.Context, t *snapshot.Table, m *catalog.Metadata) (*Archive, error) {
 	a := &Archive{table: &archiveTable{storage: t.Storage(), documentID: fieldID(m, table.Document, iceberg.PrimitiveTypes.String)}}
 	if a.table.documentID == 0 {
@@ -55,13 +57,14 @@ func OpenTable(ctx context.Context, t *snapshot.Table, m *catalog.Metadata) (*Ar
 		return nil, cmp.Or(err, errDeleteFiles)
 	}
 	timeID, queueID := fieldID(m, table.Time, iceberg.PrimitiveTypes.TimestampTz), fieldID(m, table.Queue, iceberg.PrimitiveTypes.String)
+	var placer datafile.Placer
 	for file, err := range t.Files(ctx, m.Current, snapshot.Filter{}) {
 		if err != nil {
 			return nil, err
 		}
-		a.table.files = append(a.table.files, newTableFile(file, timeID, queueID))
+		a.table.files = append(a.table.files, newTableFile(file, placer.Next(file), timeID, queueID))
 	}
-	slices.SortStableFunc(a.table.files, func(a, b tableFile) int { return cmp.Compare(a.sequence, b.sequence) })
+	slices.SortFunc(a.table.files, func(a, b tableFile) int { return a.place.Compare(b.place) })
 	for _, file := range a.table.files {
 		a.files = append(a.files, file.Info)
 	}
@@ -70,20 +73,17 @@ func OpenTable(ctx context.Context, t *snapshot.Table, m *catalog.Metadata) (*Ar
 
 // fieldID finds a standard column, even if it has been renamed. It returns 0 if the table has none of that type.
 func fieldID(m *catalog.Metadata, name string, wanted iceberg.Type) int {
-	for _, schema := range append([]*iceberg.Schema{m.Schema}, m.Schemas...) {
-		if field, found := schema.FindFieldByName(name); found {
-			if current, kept := m.Schema.FindTypeByID(field.ID); kept && current.Equals(wanted) {
-				return field.ID
-			}
-		}
+	id := snapshot.FindColumns(m, name)[0]
+	if stored, found := m.Schema.FindTypeByID(id); found && stored.Equals(wanted) {
+		return id
 	}
 	return 0
 }
 
-func newTableFile(f snapshot.File, timeID, queueID int) tableFile {
+func newTableFile(f snapshot.File, place datafile.Place, timeID, queueID int) tableFile {
 	file := tableFile{
-		Info:     object.Info{Key: f.FilePath(), Size: f.FileSizeBytes()},
-		sequence: f.SequenceNumber, rows: f.Count(), parquet: f.FileFormat() == iceberg.ParquetFile,
+		Info:  object.Info{Key: f.FilePath(), Size: f.FileSizeBytes()},
+		place: place, rows: f.Count(), parquet: f.FileFormat() == iceberg.ParquetFile,
 	}
 	bounds := func(id int) (lower, upper []byte) {
 		if nulls, counted := f.NullValueCounts()[id]; !counted || nulls > 0 {
