@@ -15,6 +15,9 @@ import (
 	"github.com/aws/aws-sdk-go-v2/aws"
 
 	"source-sqs/internal/localsqs"
+	"source-sqs/internal/status"
+	"source-sqs/internal/toolbox/tableadmin"
+	"source-sqs/tests/buckettest"
 	"source-sqs/tests/harness"
 	"source-sqs/tests/icebergtest"
 )
@@ -78,6 +81,18 @@ func captureToCatalog(q *harness.Queue, url, options string, flags ...string) ha
 	return q.SourceSQS(append([]string{"capture", q.URL, "--config", config}, flags...)...)
 }
 
+// failFirstCommit returns the count of commits from then on.
+func failFirstCommit(server *icebergtest.Server, fault icebergtest.Fault) *atomic.Int32 {
+	commits := new(atomic.Int32)
+	server.OnCommit(func() icebergtest.Fault {
+		if commits.Add(1) == 1 {
+			return fault
+		}
+		return icebergtest.None
+	})
+	return commits
+}
+
 func TestACatalogsFaultsLeaveEachMessageOnce(t *testing.T) {
 	t.Parallel()
 	server := icebergtest.Start(t, icebergtest.Options{})
@@ -91,13 +106,7 @@ func TestACatalogsFaultsLeaveEachMessageOnce(t *testing.T) {
 		icebergtest.LoseAnswer, // of the commit that adds a column
 		icebergtest.Conflict, icebergtest.Unavailable, icebergtest.LoseAnswer, icebergtest.FailAfter, icebergtest.Forget, icebergtest.ApplyLate,
 	} {
-		var commits atomic.Int32
-		server.OnCommit(func() icebergtest.Fault {
-			if commits.Add(1) == 1 {
-				return fault
-			}
-			return icebergtest.None
-		})
+		commits := failFirstCommit(server, fault)
 		q.Fill(40).AwaitDepth(harness.Depth{})
 		if commits.Load() == 0 {
 			t.Fatalf("the messages were deleted without a commit, under fault %d", fault)
@@ -169,6 +178,65 @@ func TestATableIsSharedWithPyIceberg(t *testing.T) {
 	if got := fmt.Sprint(found.Columns, found.Partitions, found.Properties["owner"]); got != "[n shop tags address note] [shop]analytics" {
 		t.Errorf("the table's columns, partitions and owner are %s", got)
 	}
+}
+
+func TestATableInACatalogIsShownCompactedAndReplayed(t *testing.T) {
+	t.Parallel()
+	const commits, each = 6, 10
+	server, bucket := icebergtest.Start(t, icebergtest.Options{Auth: icebergtest.Auth{Token: "hunter2"}, Root: "s3://" + buckettest.Name}), newBucket(t)
+	q, url := harness.Embedded(t).CreateQueue("orders.fifo"), server.SinkURL(catalogTableName)
+	config := harness.WriteConfig(t, `{"sink":{"url":%q,"token":"hunter2","upkeep":false,"flush_age":"50ms","partition_by":"none"%s}}`, url, bucket.options)
+	harness.WantText(t, harness.SourceSQS("table", "info", "--config", config).Run(t).WantStatus(1).Stderr, "there is no table at")
+	for range commits {
+		captureAll(q.Fill(each), "--config", config)
+	}
+	harness.WantText(t, harness.SourceSQS("table", "info", url).Run(t).WantStatus(1).Stderr, "401", "token")
+	before := infoOf(t, url, "--config", config)
+	if before.Rows != commits*each || before.Files < commits {
+		t.Errorf("got %+v", before)
+	}
+
+	server.OnCommit(func() icebergtest.Fault { return icebergtest.Unavailable })
+	harness.WantText(t, harness.SourceSQS("table", "compact", "--config", config, "--yes").Run(t).WantStatus(1).Stderr, "503")
+	failFirstCommit(server, icebergtest.Conflict)
+	done := resultOf[tableadmin.Compaction](t, harness.SourceSQS("table", "compact", "--config", config, "--yes"))
+	if after := infoOf(t, "--config", config); done.FilesCompacted != before.Files || after.Files != 1 || after.Rows != before.Rows {
+		t.Errorf("%+v made %+v of %+v", done, after, before)
+	}
+
+	captureAll(q.Fill(each), "--config", config)
+	copied := server.SinkURL("shop.copy")
+	harness.WantText(t, harness.SourceSQS("replay", url, "--config", config, "--sink", url).Run(t).WantStatus(2).Stderr, "the archive itself")
+	q.WantEachOnce(harness.SourceSQS("replay", url, "--config", config, "--sink", "-").Run(t).WantStatus(0).Docs())
+	toCopy := harness.WriteConfig(t, `{"sink":{"url":%q,"token":"hunter2"%s}}`, copied, bucket.options)
+	for _, want := range []int{0, q.Sent} {
+		if got := resultOf[struct{ Duplicates int }](t, harness.SourceSQS("replay", url, "--config", toCopy)); got.Duplicates != want {
+			t.Errorf("%d rows were duplicates, want %d", got.Duplicates, want)
+		}
+	}
+	q.WantEachOnce(harness.SourceSQS("replay", copied, "--config", toCopy, "--sink", "-").Run(t).WantStatus(0).Docs())
+}
+
+func TestACaptureKeepsATableInACatalog(t *testing.T) {
+	t.Parallel()
+	server := icebergtest.Start(t, icebergtest.Options{})
+	reader := newPyCatalog(t, server.URL, icebergtest.Warehouse)
+	q, url := harness.Embedded(t).CreateQueue("orders"), server.SinkURL(catalogTableName)
+	running := captureToCatalog(q, url, `,"partition_by":"none"`).Watch(t)
+	harness.Eventually(t, "a compaction during the capture", func() bool {
+		q.Fill(5).AwaitDepth(harness.Depth{})
+		return resultOf[status.Report](t, harness.SourceSQS("status", running.URL)).Sinks[0].Table.FilesCompacted > 0
+	})
+	running.Signal(syscall.SIGTERM)
+	running.Wait().WantStatus(0)
+	reader.wantEachOnce(q.Sent)
+
+	reader.run("forget")
+	done := resultOf[tableadmin.Compaction](t, harness.SourceSQS("table", "compact", url))
+	if info := infoOf(t, url); done.SnapshotsExpired == 0 || done.FilesDeleted == 0 || info.Snapshots != 1 || len(filesUnder(t, strings.TrimPrefix(info.Location, "file://")+"/data")) != 1 {
+		t.Errorf("%+v left %+v", done, info)
+	}
+	reader.wantEachOnce(q.Sent)
 }
 
 func TestATableInSeaweedFS(t *testing.T) {

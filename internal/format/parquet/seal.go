@@ -126,28 +126,25 @@ func verify(want uint32, parts ...*io.SectionReader) error {
 	return nil
 }
 
-// ReadSealed returns the fingerprints that [Writer.Seal] added, or nil if there are none or they are damaged.
-func ReadSealed[F ~[FingerprintBytes]byte](file io.ReaderAt, size int64) ([]F, error) {
+// ReadSealed yields the fingerprints that [Writer.Seal] added. They count only if it then reports that they were whole.
+func ReadSealed(file io.ReaderAt, size int64, yield func([FingerprintBytes]byte)) (whole bool, err error) {
 	sealed, err := findSeal(file, size)
 	if errors.Is(err, errNotSealed) {
-		return nil, nil
+		return false, nil
 	}
 	if err != nil {
-		return nil, err
+		return false, err
 	}
 	var sum checksum
-	fingerprints, block := make([]F, 0, sealed.Rows), make([]byte, min(sealed.Rows, 1<<16)*FingerprintBytes)
+	block := make([]byte, min(sealed.Rows, 1<<14)*FingerprintBytes)
 	for left := sealed.fingerprints.Size(); left > 0; left -= int64(len(block)) {
 		block = block[:min(left, int64(len(block)))]
 		if _, err := io.ReadFull(io.TeeReader(sealed.fingerprints, &sum), block); err != nil {
-			return nil, err
+			return false, err
 		}
 		for at := 0; at < len(block); at += FingerprintBytes {
-			fingerprints = append(fingerprints, F(block[at:]))
+			yield([FingerprintBytes]byte(block[at:]))
 		}
 	}
-	if uint32(sum) != sealed.FingerprintsSum {
-		return nil, nil
-	}
-	return fingerprints, nil
+	return uint32(sum) == sealed.FingerprintsSum, nil
 }

@@ -3,6 +3,7 @@ package catalog
 import (
 	"encoding/json"
 	"fmt"
+	"maps"
 	"reflect"
 	"slices"
 	"strings"
@@ -188,10 +189,25 @@ func TestDamagedMetadataIsRefused(t *testing.T) {
 	}
 }
 
+// FuzzParseMetadata changes one member of a valid file at a time, since the fuzzer spends its time on shortening a long input.
 func FuzzParseMetadata(f *testing.F) {
-	f.Add(foreign)
-	f.Add(firstFormat)
-	f.Fuzz(func(t *testing.T, text string) {
+	var templates []string
+	add := func(template, value string) {
+		f.Add(uint8(len(templates)), value)
+		templates = append(templates, template)
+	}
+	add("%s", `{"format-version":1}`)
+	for _, text := range []string{foreign, firstFormat} {
+		var members map[string]json.RawMessage
+		if err := json.Unmarshal([]byte(text), &members); err != nil {
+			f.Fatal(err)
+		}
+		for _, name := range slices.Sorted(maps.Keys(members)) {
+			add(fmt.Sprintf("%s,%q:%%s}", strings.TrimSuffix(text, "}"), name), strings.Join(strings.Fields(string(members[name])), ""))
+		}
+	}
+	f.Fuzz(func(t *testing.T, template uint8, value string) {
+		text := fmt.Sprintf(templates[int(template)%len(templates)], value)
 		m, err := ParseMetadata("f", []byte(text))
 		if err != nil {
 			return

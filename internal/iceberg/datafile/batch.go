@@ -16,7 +16,7 @@ import (
 )
 
 // A Fingerprint stands for the content of a row. Zero means that it is unknown.
-type Fingerprint [parquet.FingerprintBytes]byte
+type Fingerprint = [parquet.FingerprintBytes]byte
 
 // RowInfo is what is known of a row, besides its values.
 type RowInfo struct {

@@ -103,6 +103,15 @@ func rowOf(i int, document string) table.Row {
 
 func fingerprintOf(i int) Fingerprint { return Fingerprint{1, byte(i), byte(i >> 8)} }
 
+// fingerprints returns nil unless the file's are valid.
+func (f *fixture) fingerprints(file iceberg.DataFile) (all []Fingerprint, _ error) {
+	valid, err := ReadFingerprints(f.Context(), f.files, file, func(next Fingerprint) { all = append(all, next) })
+	if !valid {
+		return nil, err
+	}
+	return all, err
+}
+
 // try stores the documents that fit, and returns the reasons for the others.
 func (f *fixture) try(documents ...string) ([]Written, error) {
 	f.Helper()

@@ -17,20 +17,21 @@ import (
 	"source-sqs/internal/table"
 )
 
-// ReadFingerprints returns the fingerprint of each row, in order, without reading the rest of the file. It returns nil
-// if the file has none, or they are damaged.
-func ReadFingerprints(ctx context.Context, files *storage.Storage, f iceberg.DataFile) (fingerprints []Fingerprint, err error) {
+// ReadFingerprints yields the fingerprint of each row, in order, without reading the rest of the file. It then reports
+// whether they count: not if the file has none, or they are damaged.
+func ReadFingerprints(ctx context.Context, files *storage.Storage, f iceberg.DataFile, yield func(Fingerprint)) (valid bool, err error) {
 	if !isPlainParquet(f) {
-		return nil, nil
+		return false, nil
 	}
+	rows, anyKnown := int64(0), false
 	err = decode(ctx, files, f, func(file storage.File) (err error) {
-		fingerprints, err = parquet.ReadSealed[Fingerprint](file, file.Size())
+		valid, err = parquet.ReadSealed(file, file.Size(), func(fingerprint Fingerprint) {
+			rows, anyKnown = rows+1, anyKnown || fingerprint != Fingerprint{}
+			yield(fingerprint)
+		})
 		return err
 	})
-	if int64(len(fingerprints)) != f.Count() || !slices.ContainsFunc(fingerprints, func(f Fingerprint) bool { return f != Fingerprint{} }) {
-		return nil, err
-	}
-	return fingerprints, err
+	return valid && anyKnown && rows == f.Count(), err
 }
 
 // ReadRows yields the standard columns of a file by any engine, and nothing unless it is Parquet and has all four. It

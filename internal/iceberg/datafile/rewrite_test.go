@@ -34,7 +34,7 @@ func TestRewriteKeepsRowsAndFingerprintsInOrder(t *testing.T) {
 		}
 		file := f.rewrite(keep, inputs...)
 		for _, file := range []iceberg.DataFile{file, f.rewrite(nil, file)} {
-			got, err := ReadFingerprints(t.Context(), f.files, file)
+			got, err := f.fingerprints(file)
 			if err != nil || !slices.Equal(got, fingerprints) || !slices.Equal(f.rows(file), rows) || file.Count() != int64(len(rows)) {
 				t.Errorf("%d rows with the fingerprints %x are not the %d that were kept: %v", file.Count(), got, len(rows), err)
 			}
@@ -125,7 +125,7 @@ func TestAnyDamageIsNoticed(t *testing.T) {
 		if _, err := Rewrite(t.Context(), f.files, f.Metadata, []iceberg.DataFile{file}, nil); err == nil {
 			t.Errorf("a change of byte %d gave no error", at)
 		}
-		got, err := ReadFingerprints(t.Context(), f.files, file)
+		got, err := f.fingerprints(file)
 		if err != nil || got != nil && !slices.Equal(got, []Fingerprint{fingerprintOf(0), fingerprintOf(1)}) {
 			t.Errorf("a change of byte %d gave %x and %v", at, got, err)
 		}
@@ -154,7 +154,7 @@ func TestOriginIsCarriedThroughRewrite(t *testing.T) {
 	if origin, _ := OriginOf(file.FilePath()); !origin.Written.Equal(ahead.Add(time.Second)) || !origin.Redelivered.Equal(ahead) {
 		t.Errorf("the origin is %v", origin)
 	}
-	if got, err := ReadFingerprints(t.Context(), f.files, file); got != nil || err != nil {
+	if got, err := f.fingerprints(file); got != nil || err != nil {
 		t.Errorf("unknown fingerprints gave %x and %v", got, err)
 	}
 }

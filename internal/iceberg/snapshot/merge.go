@@ -60,15 +60,19 @@ func mergeGroups(manifests []iceberg.ManifestFile, fullBytes int64) (groups [][]
 }
 
 // mergesDue is the groups that the draft should merge before its next attempt. It is content with any merge that still
-// fits, since on a busy table there is always more to merge. A change of files does not wait for merges twice.
+// fits, since on a busy table there is always more to merge. A change of files waits for one merge at most.
 func (c *commit) mergesDue(base *catalog.Metadata, carried []iceberg.ManifestFile, change Change) [][]iceberg.ManifestFile {
 	if !change.MergeManifests || len(c.draft.merges) > 0 || c.draft.merged && change.changesFiles() {
 		return nil
 	}
-	return slices.DeleteFunc(mergeGroups(carried, c.table.manifestBytes), func(group []iceberg.ManifestFile) bool {
+	groups := slices.DeleteFunc(mergeGroups(carried, c.table.manifestBytes), func(group []iceberg.ManifestFile) bool {
 		_, _, writable := specAndSchema(base, group[0].PartitionSpecID())
 		return !writable
 	})
+	if change.changesFiles() {
+		return groups[:min(len(groups), 1)]
+	}
+	return groups
 }
 
 func (c *commit) writeMerges(ctx context.Context, base *catalog.Metadata, groups [][]iceberg.ManifestFile) error {

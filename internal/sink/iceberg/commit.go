@@ -3,12 +3,23 @@ package icebergsink
 import (
 	"context"
 	"slices"
+	"strconv"
+	"strings"
+	"time"
 
 	"github.com/google/uuid"
 
 	"source-sqs/internal/iceberg/catalog"
 	"source-sqs/internal/iceberg/snapshot"
 	"source-sqs/internal/sink"
+)
+
+const (
+	mergeProperty      = "commit.manifest-merge.enabled"
+	mergeCountProperty = "commit.manifest.min-count-to-merge"
+	defaultMergeCount  = 100
+
+	mergePause = 10 * time.Minute // after a failure
 )
 
 // A commit is what the attempts to commit the same batches share.
@@ -19,6 +30,7 @@ type commit struct {
 	search search
 	// offers are the sequence numbers that its snapshot would have had, in the attempts that may have succeeded.
 	offers []int64
+	merges bool // the latest plan merges manifests
 }
 
 // Commit appends the staged files, without the rows that the table has in the very version that it appends to.
@@ -32,6 +44,12 @@ func (d *destination) Commit(ctx context.Context, id uuid.UUID, staged []sink.St
 	}
 	c := d.pending
 	m, err := d.table.Commit(ctx, id, c.plan)
+	if err != nil && c.merges { // rows must not wait for an old manifest that cannot be read
+		c.merges, d.mergeFailed = false, time.Now()
+		if m, err = d.table.Commit(ctx, id, c.plan); err == nil {
+			d.Log.Warn("A commit failed while it merged the table's manifests, and succeeded without that: if this recurs, table compact shows why")
+		}
+	}
 	if err != nil {
 		return classify(err)
 	}
@@ -73,10 +91,27 @@ func (c *commit) plan(ctx context.Context, base *catalog.Metadata) (change snaps
 			received.merge(f.received)
 		}
 	}
-	if len(change.Add) > 0 {
-		change.Summary, c.offers = received.summary(), append(c.offers, base.LastSequenceNumber+1)
+	if len(change.Add) == 0 {
+		return change, nil
 	}
-	return change, nil
+	change.Summary, c.offers = received.summary(), append(c.offers, base.LastSequenceNumber+1)
+	c.merges, err = c.shouldMerge(ctx, base)
+	change.MergeManifests = c.merges
+	return change, err
+}
+
+// shouldMerge keeps the manifest list of a table without upkeep short, as the appends of other engines do.
+func (c *commit) shouldMerge(ctx context.Context, base *catalog.Metadata) (bool, error) {
+	enabled, set := base.Properties[mergeProperty]
+	if set && !strings.EqualFold(enabled, "true") || c.upkeep.wanted(base) || time.Since(c.mergeFailed) < mergePause {
+		return false, nil
+	}
+	count, err := strconv.Atoi(base.Properties[mergeCountProperty])
+	if err != nil {
+		count = defaultMergeCount
+	}
+	manifests, err := c.table.Manifests(ctx, base.Current)
+	return len(manifests) >= count && snapshot.NeedsMerge(manifests), err
 }
 
 // mayHaveSucceeded reports whether a snapshot that has expired may have been this commit's own. Its files may have been

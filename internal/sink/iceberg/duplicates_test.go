@@ -4,9 +4,11 @@ import (
 	"bytes"
 	"context"
 	"fmt"
+	"net/http"
 	"os"
 	"path/filepath"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -16,7 +18,10 @@ import (
 	"source-sqs/internal/config"
 	"source-sqs/internal/iceberg/catalog"
 	"source-sqs/internal/iceberg/datafile"
+	"source-sqs/internal/iceberg/storage"
+	"source-sqs/internal/object"
 	"source-sqs/internal/sink"
+	"source-sqs/tests/buckettest"
 	"source-sqs/tests/sinktest"
 )
 
@@ -187,35 +192,37 @@ func TestRecoveryReadsOnlyTheFilesThatMayHaveTheMessage(t *testing.T) {
 	}
 }
 
-// A hurried context never ends, but has no time to share.
-type hurried struct{ context.Context }
-
-func (hurried) Deadline() (time.Time, bool) { return time.Now(), true }
-
-func TestOnlyASearchThatKeepsTimingOutIsCutShort(t *testing.T) {
+func TestAFileWithTooManyFingerprintsIsSearchedWithoutHoldingThem(t *testing.T) {
 	l := newLake(t)
+	l.start(config.Sink{}).commit(0, delivery("a", 1), delivery("b", 1), delivery("c", 1))
+	l.start(config.Sink{Dedupe: new(false)}).commit(0, delivery("d", 1), delivery("e", 1), delivery("f", 1))
+	r := l.start(config.Sink{})
+	r.destination.maxCached = 2
+	r.commit(2, delivery("b", 2), delivery("f", 2), delivery("new", 2))
+	r.wantFilesRead(0)
+}
+
+func TestNothingIsCommittedUncheckedWhileTheFilesMayNotBeRead(t *testing.T) {
+	var denied atomic.Bool
+	l := newLake(t)
+	bucket := buckettest.Start(t).Behind(func(w http.ResponseWriter, r *http.Request) bool {
+		refused := denied.Load() && r.Method == http.MethodGet && strings.Contains(r.URL.Path, "/data/")
+		if refused {
+			http.Error(w, "<Error><Code>AccessDenied</Code></Error>", http.StatusForbidden)
+		}
+		return refused
+	})
+	l.location = "s3://" + buckettest.Name + "/table"
+	l.files = storage.New(storage.Options{Bucket: func(context.Context, string) (*object.Bucket, error) { return bucket, nil }})
+	early := l.start(config.Sink{})
 	l.start(config.Sink{}).commit(0, delivery("a", 1))
-	expired, cancel := context.WithTimeout(t.Context(), 0)
-	defer cancel()
-	for _, required := range []*bool{nil, new(true)} {
-		d := l.open(config.Sink{Dedupe: required}).destination
-		sums, err := d.readSums(t.Context(), l.metadata(), l.liveFiles()[0].DataFile)
-		l.must(err)
-		f := &stagedFile{
-			DataFile: l.liveFiles()[0].DataFile, batch: &stagedBatch{shape: new(shape)},
-			rows: []stagedRow{{sum: sums[0]}}, redelivered: span{since: time.Unix(1, 0)},
-		}
-		s := newSearch(d, []*stagedFile{f})
-		for range patientAttempts {
-			if s.run(expired, l.metadata(), false) == nil {
-				t.Error("an early search that ran out of time succeeded")
-			}
-		}
-		l.must(s.run(hurried{t.Context()}, l.metadata(), false))
-		if f.rows[0].found != (required != nil) {
-			t.Errorf("required is %t, and found is %t", required != nil, f.rows[0].found)
-		}
-	}
+
+	denied.Store(true)
+	l.wantRefusal(config.Sink{}, "set dedupe to false")
+	early.wantEndOf(delivery("a", 2), "set dedupe to false")
+	l.start(config.Sink{Dedupe: new(false)}).commit(0, delivery("b", 2))
+	denied.Store(false)
+	l.wantCount(2)
 }
 
 func TestADamagedFileCountsAsEmpty(t *testing.T) {

@@ -42,9 +42,11 @@ type destination struct {
 	loadedAt time.Time
 
 	// Only Commit uses these.
-	pending *commit
-	cache   *fingerprint.Cache[struct{}]
-	replay  *replay // nil in a capture
+	pending     *commit
+	mergeFailed time.Time
+	cache       *fingerprint.Cache[struct{}]
+	maxCached   int     // fingerprints
+	replay      *replay // nil in a capture
 }
 
 // New returns the destination of a table, which the first batch creates if it is missing.
@@ -55,7 +57,7 @@ func New(t *snapshot.Table, options Options) (sink.Destination, error) {
 	}
 	d := &destination{
 		Options: options, table: t, columns: columns, upkeep: newBackground(t, options),
-		shaping: semaphore.NewWeighted(1), cache: fingerprint.NewCache[struct{}](maxCached),
+		shaping: semaphore.NewWeighted(1), cache: fingerprint.NewCache[struct{}](cachedSums()), maxCached: cachedSums(),
 	}
 	if options.Replays && options.Config.Dedupes() {
 		d.replay = newReplay()
@@ -87,7 +89,9 @@ func (d *destination) Check(ctx context.Context) error {
 	case errors.Is(err, catalog.ErrNoTable):
 		d.warnings, err = d.columns.partitionWarnings(), d.columns.checkCreate()
 	case err == nil:
-		_, err = d.accept(m)
+		if _, err = d.accept(m); err == nil {
+			err = d.checkReadable(ctx, m)
+		}
 	}
 	if err == nil {
 		err = d.table.Catalog().Check(ctx)

@@ -181,7 +181,12 @@ func (r *replica) writeItems(items ...capture.Item) []string {
 // wantEnd writes a document that is to end the sink, and not be committed.
 func (r *replica) wantEnd(fields, want string) {
 	r.Helper()
-	item, receipt := itemOf(fields), make(sinktest.Receipt, 1)
+	r.wantEndOf(itemOf(fields), want)
+}
+
+func (r *replica) wantEndOf(item capture.Item, want string) {
+	r.Helper()
+	receipt := make(sinktest.Receipt, 1)
 	item.Receipt = receipt
 	r.must(r.batcher.Write(r.Context(), []capture.Item{item}))
 	if err := r.batcher.Close(r.Context()); err == nil || !strings.Contains(err.Error(), want) {

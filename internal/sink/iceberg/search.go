@@ -16,9 +16,6 @@ import (
 	"source-sqs/internal/sink/fingerprint"
 )
 
-// patientAttempts is how many attempts at a commit may spend all their time on the search.
-const patientAttempts = 2
-
 // A span says where copies of some rows can be. The zero value has no rows.
 type span struct {
 	since            time.Time // they were not stored before this
@@ -59,7 +56,6 @@ type search struct {
 	through  int64 // the sequence number
 	compared map[string]bool
 	everyRow bool
-	timeouts int
 }
 
 // newSearch finds the rows that the files repeat among themselves, and keeps the first of each.
@@ -89,8 +85,7 @@ func (s *search) index() map[fingerprint.Sum]*stagedRow {
 	return rows
 }
 
-// run searches a version of the table. With everyRow, it takes all rows for redelivered ones. If it keeps
-// running out of time and dedupe is not required, it stops halfway, to leave time for the commit.
+// run searches a version of the table. With everyRow, it takes all rows for redelivered ones.
 func (s *search) run(ctx context.Context, base *catalog.Metadata, everyRow bool) error {
 	if everyRow && !s.everyRow {
 		s.everyRow, s.through = true, 0
@@ -98,21 +93,8 @@ func (s *search) run(ctx context.Context, base *catalog.Metadata, everyRow bool)
 			f.redelivered = f.all
 		}
 	}
-	limited, mayGiveUp := ctx, s.timeouts >= patientAttempts && !s.Config.RequiresDedupe()
-	if deadline, ok := ctx.Deadline(); ok && mayGiveUp {
-		var cancel context.CancelFunc
-		limited, cancel = context.WithTimeout(ctx, time.Until(deadline)/2)
-		defer cancel()
-	}
-	switch err := s.compareFiles(limited, base); {
-	case err == nil:
-	case limited.Err() == nil:
+	if err := s.compareFiles(ctx, base); err != nil {
 		return err
-	case ctx.Err() != nil:
-		s.timeouts++
-		return err
-	default:
-		s.Log.Warn("The check for duplicates kept exceeding sink.write_timeout and was cut short, so a message may be stored twice")
 	}
 	s.through = base.LastSequenceNumber
 	return nil
@@ -159,7 +141,7 @@ func (s *search) compareFiles(ctx context.Context, base *catalog.Metadata) error
 		if s.compared[file.FilePath()] || !slices.ContainsFunc(partitions.of(file), func(f *stagedFile) bool { return f.mayBeIn(file) }) {
 			continue
 		}
-		sums, err := s.sumsOf(ctx, base, file.DataFile)
+		sums, err := s.sumsOf(ctx, base, file.DataFile, func(sum fingerprint.Sum) bool { return rows[sum] != nil })
 		if err != nil {
 			return err
 		}

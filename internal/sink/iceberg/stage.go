@@ -51,7 +51,7 @@ func (d *destination) encode(s *shape, records []*sink.Record) (encodedRows, nee
 			}
 			_, redelivered := r.MayBeStoredSince()
 			err = rows.batch.Add(values, datafile.RowInfo{
-				Index: i, Fingerprint: datafile.Fingerprint(rows.sums[i]), Redelivered: redelivered, FirstReceived: r.FirstReceivedAt,
+				Index: i, Fingerprint: rows.sums[i], Redelivered: redelivered, FirstReceived: r.FirstReceivedAt,
 			})
 		}
 		if err != nil {

@@ -3,10 +3,14 @@ package icebergsink
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io/fs"
+	"slices"
 
 	"github.com/apache/iceberg-go"
 
+	"source-sqs/internal/aws/awserr"
+	"source-sqs/internal/capacity"
 	"source-sqs/internal/iceberg/catalog"
 	"source-sqs/internal/iceberg/datafile"
 	"source-sqs/internal/iceberg/storage"
@@ -14,19 +18,21 @@ import (
 	"source-sqs/internal/table"
 )
 
-// maxCached is how many fingerprints of stored rows are kept in memory.
-const maxCached = 1_000_000
+// cachedSums is how many fingerprints of stored rows are kept in memory: a quarter of what the sinks' documents may take.
+func cachedSums() int {
+	return min(1_000_000, capacity.ProcessMemory().Sink(4)/len(fingerprint.Sum{}))
+}
 
-// sumsOf returns the fingerprints of a stored file's rows. A file that is damaged or missing counts as holding nothing.
-// So does one that we may not read, unless dedupe is required.
-func (d *destination) sumsOf(ctx context.Context, m *catalog.Metadata, file iceberg.DataFile) ([]fingerprint.Sum, error) {
+// sumsOf returns the fingerprints of a stored file's rows. Of a file that has too many to hold, it returns only those
+// that are wanted.
+func (d *destination) sumsOf(ctx context.Context, m *catalog.Metadata, file iceberg.DataFile, wanted func(fingerprint.Sum) bool) ([]fingerprint.Sum, error) {
+	if file.Count() > int64(d.maxCached) {
+		return d.readSums(ctx, m, file, nil, wanted)
+	}
 	entry := d.cache.Take(file.FilePath())
 	if entry == nil {
-		sums, err := d.readSums(ctx, m, file)
-		if errors.Is(err, datafile.ErrDamaged) || errors.Is(err, fs.ErrNotExist) || storage.IsPermanent(err) && !d.Config.RequiresDedupe() {
-			d.Log.WithError(err).Warn("Cannot check a file for duplicates, so its documents may be stored twice")
-			sums = nil
-		} else if err != nil {
+		sums, err := d.readSums(ctx, m, file, make([]fingerprint.Sum, 0, max(file.Count(), 0)), func(fingerprint.Sum) bool { return true })
+		if err != nil {
 			return nil, err
 		}
 		entry = &fingerprint.Entry[struct{}]{Name: file.FilePath(), Sums: sums}
@@ -35,20 +41,56 @@ func (d *destination) sumsOf(ctx context.Context, m *catalog.Metadata, file iceb
 	return entry.Sums, nil
 }
 
-// readSums works them out from the standard columns of a file that has none, as when another engine has rewritten it.
-func (d *destination) readSums(ctx context.Context, m *catalog.Metadata, file iceberg.DataFile) ([]fingerprint.Sum, error) {
-	stored, err := datafile.ReadFingerprints(ctx, d.table.Storage(), file)
-	if err != nil {
-		return nil, err
+// readSums fills a buffer. If a file has no fingerprints, as when another engine has rewritten it, they are worked out
+// from the standard columns. A file that is damaged or missing holds nothing, since no query could read it either.
+func (d *destination) readSums(ctx context.Context, m *catalog.Metadata, file iceberg.DataFile, sums []fingerprint.Sum, wanted func(fingerprint.Sum) bool) ([]fingerprint.Sum, error) {
+	add := func(sum datafile.Fingerprint) {
+		if wanted(sum) {
+			sums = append(sums, sum)
+		}
 	}
-	sums := make([]fingerprint.Sum, 0, len(stored))
-	for _, sum := range stored {
-		sums = append(sums, fingerprint.Sum(sum))
+	valid, err := datafile.ReadFingerprints(ctx, d.table.Storage(), file, add)
+	if err == nil && !valid {
+		var hasher fingerprint.Hasher
+		sums = sums[:0]
+		err = datafile.ReadRows(ctx, d.table.Storage(), m, file, func(row table.Row) { add(hasher.Row(row)) })
 	}
-	if len(sums) > 0 {
-		return sums, nil
+	switch {
+	case errors.Is(err, datafile.ErrDamaged), errors.Is(err, fs.ErrNotExist):
+		d.Log.WithError(err).Warn("A file of the table is damaged or missing, so its redelivered documents are stored again")
+		return nil, nil
+	case storage.IsPermanent(err):
+		return nil, cannotDedupe(err)
 	}
-	var hasher fingerprint.Hasher
-	err = datafile.ReadRows(ctx, d.table.Storage(), m, file, func(row table.Row) { sums = append(sums, hasher.Row(row)) })
 	return sums, err
+}
+
+// checkReadable refuses a sink that may not read the table's newest files, which would stop it after a crash. Other
+// failures are left to the commit that meets them, if any does.
+func (d *destination) checkReadable(ctx context.Context, m *catalog.Metadata) error {
+	if !d.Config.Dedupes() {
+		return nil
+	}
+	if err := d.readNewest(ctx, m); awserr.Denied(err) || errors.Is(err, fs.ErrPermission) {
+		return cannotDedupe(err)
+	}
+	return nil
+}
+
+func (d *destination) readNewest(ctx context.Context, m *catalog.Metadata) error {
+	manifests, err := d.table.Manifests(ctx, m.Current)
+	for _, manifest := range slices.Backward(manifests) {
+		for file, err := range d.table.Entries(ctx, manifest) {
+			if err == nil {
+				_, err = d.table.Storage().ReadStart(ctx, file.FilePath(), 1)
+			}
+			return err
+		}
+	}
+	return err
+}
+
+func cannotDedupe(err error) error {
+	return storage.Permanent(fmt.Errorf("cannot read the table's files, and so cannot leave out the documents that it has: "+
+		"let the sink read them, or set dedupe to false to allow duplicates: %w", err))
 }

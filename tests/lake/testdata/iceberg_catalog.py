@@ -1,6 +1,6 @@
 """Uses a table in a REST catalog with PyIceberg.
 
-Usage: iceberg_catalog.py TABLE PROPERTIES_AS_JSON create | append N | read
+Usage: iceberg_catalog.py TABLE PROPERTIES_AS_JSON create | append N | forget | read
 """
 import json
 import sys
@@ -29,6 +29,9 @@ elif action == "append":
     table = catalog.load_table(name)
     row = {"n": int(arguments[0]), "shop": "theirs", "address": {"city": "Oslo"}}
     table.append(pyarrow.Table.from_pylist([row], table.schema().as_arrow()))
+elif action == "forget":
+    with catalog.load_table(name).transaction() as change:
+        change.set_properties({"history.expire.max-snapshot-age-ms": "0"})
 else:
     table = catalog.load_table(name)
     rows = table.scan().to_arrow().sort_by("n")
