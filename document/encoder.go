@@ -51,6 +51,13 @@ func (e *Encoder) AppendObjectWithMeta(dst, body, meta []byte) (_ []byte, ok boo
 	return closeDocument(append(append(dst, `"`+metaKey+`":`...), meta[:len(meta)-1]...), bodyMeta), true
 }
 
+// AppendBuiltWithMeta is like AppendWithMeta, but does not parse the object. The caller has written it, in the form
+// that AppendWithMeta would give it, with at least one member and no "_meta".
+func AppendBuiltWithMeta(dst, object, meta []byte) []byte {
+	dst = append(append(dst, object[:len(object)-1]...), `,"`+metaKey+`":`...)
+	return append(append(dst, meta...), '}')
+}
+
 // appendBody appends a document up to the value of its "_meta". It returns the value of the body's own "_meta", if it has one.
 func (e *Encoder) appendBody(dst, body []byte) (_, bodyMeta []byte) {
 	dst, bodyMeta, ok := e.compactor.appendFields(dst, body)

@@ -34,7 +34,7 @@ func (s *scanner) awsLog(kind Kind) error {
 		case err != nil:
 			return s.emit(Piece{Data: line, Err: fmt.Errorf("line %d cannot be read as %s: %w; to keep lines as text, set split to lines", number, kind, err)})
 		case isRecord:
-			return s.emit(Piece{Data: r.document, Time: r.time})
+			return s.emit(Piece{Data: r.document, Time: r.time, Built: true})
 		}
 		return nil
 	})

@@ -1,12 +1,15 @@
 package format
 
 import (
+	"bytes"
 	"encoding/json"
 	"fmt"
 	"strings"
 	"testing"
 	"time"
 	"unicode/utf8"
+
+	"source-sqs/document"
 )
 
 const (
@@ -35,6 +38,11 @@ func readLog(t *testing.T, kind Kind, key, content string) (chosen Kind, pieces 
 		}
 		if kind != KindAuto && (!json.Valid(p.Data) || !utf8.Valid(p.Data)) {
 			t.Errorf("%q is not JSON in UTF-8", p.Data)
+		}
+		if meta := []byte(`{"part":0}`); p.Built {
+			if built, parsed := document.AppendBuiltWithMeta(nil, p.Data, meta), new(document.Encoder).AppendWithMeta(nil, p.Data, meta); !bytes.Equal(built, parsed) {
+				t.Errorf("the document is %s, but parsing gives %s", built, parsed)
+			}
 		}
 		pieces = append(pieces, fmt.Sprintf("%s@%s", p.Data, p.Time.UTC().Format(time.RFC3339Nano)))
 		return nil
@@ -89,6 +97,7 @@ func TestABadLogLineIsRejectedAlone(t *testing.T) {
 		good, bad, reason string
 	}{
 		{KindALB, albLine, albWith(" 81 ", " secret "), "field 11 is not a number"},
+		{KindALB, albLine, albWith(" 81 ", " "+strings.Repeat("9", 309)+" "), "field 11 is not a number"},
 		{KindALB, albLine, albWith(":50112", "secret"), "field 4 is not an address"},
 		{KindALB, albLine, albWith("2026", "secret"), "field 2 is not a time"},
 		{KindALB, albLine, albLine + ` "secret`, "quote that is not closed"},

@@ -5,9 +5,10 @@ import (
 	"errors"
 	"strconv"
 	"time"
-
-	"github.com/segmentio/encoding/json"
 )
+
+// maxLogDigits keeps a number within a float64's range, as Flow requires.
+const maxLogDigits = 308
 
 // A logType says what a token holds, and which members it becomes.
 type logType uint8
@@ -75,24 +76,11 @@ func (r *logReader) addField(field *logField, token []byte) error {
 }
 
 func (r *logReader) addText(key string, text []byte) {
-	r.document = append(r.document, key...)
-	switch {
-	case isAbsent(text):
+	if r.document = append(r.document, key...); isAbsent(text) {
 		r.document = append(r.document, "null"...)
-	case needsEscapes(text):
-		r.document = json.AppendEscape(r.document, string(text), 0)
-	default:
-		r.document = append(append(append(r.document, '"'), text...), '"')
+	} else {
+		r.document = appendString(r.document, text)
 	}
-}
-
-func needsEscapes(text []byte) bool {
-	for _, c := range text {
-		if c < ' ' || c == '"' || c == '\\' {
-			return true
-		}
-	}
-	return false
 }
 
 // addNumber keeps a number's digits, except the leading zeros that JSON forbids, as in CloudFront's status 000.
@@ -108,7 +96,7 @@ func (r *logReader) addNumber(key string, token []byte, typ logType) error {
 	whole := leadingDigits(token)
 	fraction := token[whole:]
 	isFraction := len(fraction) > 1 && fraction[0] == '.' && leadingDigits(fraction[1:]) == len(fraction)-1
-	if whole == 0 || len(fraction) > 0 && (typ != logDecimal || !isFraction) {
+	if whole == 0 || whole > maxLogDigits || len(fraction) > 0 && (typ != logDecimal || !isFraction) {
 		return errNotLogNumber
 	}
 	for ; whole > 1 && token[0] == '0'; whole-- {

@@ -9,7 +9,6 @@ import (
 	"slices"
 	"strings"
 	"unicode/utf8"
-	"unsafe"
 
 	"github.com/segmentio/encoding/json"
 )
@@ -280,7 +279,7 @@ func (t *csvTable) emitRow(text []byte, lines int) error {
 	for i, key := range t.keys {
 		cell := t.row.cells[i]
 		if key != nil {
-			document = append(json.AppendEscape(append(document, key...), unsafe.String(unsafe.SliceData(cell), len(cell)), 0), ',')
+			document = append(appendString(append(document, key...), cell), ',')
 		} else if !isBlankCell(cell) {
 			return t.reject(text, lines, fmt.Errorf("has a value in column %d, which has no name: name it, or set csv.columns", i+1))
 		}

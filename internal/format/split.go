@@ -32,8 +32,11 @@ type Piece struct {
 	Time     time.Time // the record's own, if its format has one
 	// Unchecked marks a line that may not be one JSON object. If it is not, yield must return [ErrNotObject].
 	Unchecked bool
-	Choice    *Choice
-	Err       error // why the piece is rejected; it never quotes content
+	// Built marks an object that was written here and needs no parsing: it is compact, not empty, within Flow's limits,
+	// and has no key twice and no _meta.
+	Built  bool
+	Choice *Choice
+	Err    error // why the piece is rejected; it never quotes content
 }
 
 // A Reserve blocks until the caller may hold more than 256 KiB. Calls may nest. Nil allows everything.
@@ -84,7 +87,7 @@ func (s *Splitter) split(mode Mode, in Input, choice Choice, yield func(*Piece) 
 	case KindJSON:
 		return text.values()
 	case KindALB, KindELB, KindNLB, KindS3Access, KindVPCFlow, KindCloudFront:
-		return text.awsLog(text.choice.Kind)
+		return text.awsLog(choice.Kind)
 	default:
 		return text.whole()
 	}

@@ -7,6 +7,7 @@ import (
 	"math"
 	"math/bits"
 	"regexp"
+	"unsafe"
 
 	"github.com/segmentio/encoding/json"
 )
@@ -30,6 +31,11 @@ var literal = regexp.MustCompile(`^(?:true|false|null|-?(?:0|[1-9]\d*)(?:\.\d+)?
 func isSpace(b byte) bool  { return b == ' ' || b == '\n' || b == '\r' || b == '\t' }
 func isOpener(b byte) bool { return b == '{' || b == '[' }
 func isCloser(b byte) bool { return b == '}' || b == ']' }
+
+// appendString appends text as a JSON string.
+func appendString(dst, text []byte) []byte {
+	return json.AppendEscape(dst, unsafe.String(unsafe.SliceData(text), len(text)), 0)
+}
 
 // next passes over white space, and returns the byte after it.
 func (w *window) next() (b byte, ok bool) {

@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"time"
 
+	"source-sqs/document"
 	"source-sqs/internal/format"
 	"source-sqs/internal/reject"
 	"source-sqs/internal/stage/s3event"
@@ -197,13 +198,16 @@ func (r *run) encode(piece *format.Piece) []byte {
 	}
 	r.meta = append(r.meta, '}')
 	text := r.buffer()
-	if !piece.Unchecked {
+	switch {
+	case piece.Built:
+		*text = document.AppendBuiltWithMeta(*text, piece.Data, r.meta)
+	case piece.Unchecked:
+		var isObject bool
+		if *text, isObject = r.encoder.AppendObjectWithMeta(*text, piece.Data, r.meta); !isObject {
+			return nil
+		}
+	default:
 		*text = r.encoder.AppendWithMeta(*text, piece.Data, r.meta)
-		return *text
-	}
-	var isObject bool
-	if *text, isObject = r.encoder.AppendObjectWithMeta(*text, piece.Data, r.meta); !isObject {
-		return nil
 	}
 	return *text
 }
