@@ -3,10 +3,15 @@ package capture
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	"source-sqs/document"
 	"source-sqs/dsm"
 )
+
+// directChunk is the size at which a standard queue's documents are written, though the receive has more.
+// Large documents then need no second buffer as large as their response, here or in the sink.
+const directChunk = 512 << 10
 
 // deliver writes the admitted messages of a batch to the sink, and releases the batch.
 func (q *queue) deliver(ctx context.Context, b *batch) {
@@ -17,33 +22,46 @@ func (q *queue) deliver(ctx context.Context, b *batch) {
 		return
 	}
 	defer q.release(b)
+	for next, err := 0, error(nil); next < b.messages && err == nil; {
+		next, err = q.writeDirect(b, next, route)
+	}
+}
 
-	// This is the fast path, for one document per message. It needs no partWriter, and it
-	// builds the documents in the buffer of the response, which has been decoded already.
+// writeDirect is the fast path, for one document per message, which needs no partWriter.
+// It makes one write of the messages from position first, and returns the position after them.
+func (q *queue) writeDirect(b *batch, first, route int) (next int, err error) {
 	work := b.work
 	work.encoder.QueueName = q.binding.Name
-	documents, items, checkpoints := work.buffer[:0], work.items[:0], work.checkpoints[:0]
-	for i, l := range b.admitted {
+	if q.fifo { // its documents go in one write, and growing the buffer by steps would copy them often
+		work.documents = slices.Grow(work.documents[:0], len(work.response))
+	}
+	documents, items, checkpoints := work.documents[:0], work.items[:0], work.checkpoints[:0]
+	for next = first; next < b.messages && (q.fifo || len(documents) < directChunk); next++ {
+		l := b.admitted[next]
 		if l == nil {
 			continue
 		}
-		m, start := &b.deliveries[i].Message, len(documents)
+		m, start := &b.deliveries[next].Message, len(documents)
 		documents = work.encoder.Append(documents, q.url, m)
 		checkpoint := q.streams.Arrive(m, b.window.from)
 		item := q.newItem(m, checkpoint, l)
 		item.Route, item.Document = route, documents[start:len(documents):len(documents)]
 		items, checkpoints = append(items, item), append(checkpoints, checkpoint)
 	}
-	work.buffer = documents
-	if q.write(items) != nil {
-		return
+	work.documents = documents
+	if len(items) == 0 {
+		return next, nil
+	}
+	if err := q.write(items); err != nil {
+		return next, err
 	}
 	q.streams.Record(checkpoints)
-	for _, l := range b.admitted {
+	for _, l := range b.admitted[first:next] {
 		if l != nil {
 			l.written = true
 		}
 	}
+	return next, nil
 }
 
 // adviseUnwrap warns if the first message looks like a wrapper. A redrive is meant to move those as they are.

@@ -60,33 +60,42 @@ func (p *poller) accept(response *sqswire.Response, window visibilityWindow) (*b
 	if budget.acquireWithin(p.receiving, size, min(window.length/8, longestMemoryWait)) != nil {
 		return p.spool(response, size, window)
 	}
-	b, err := p.read(response, window)
+	work, err := p.read(response)
+	var b *batch
+	if err == nil {
+		b, err = p.admit(work, window)
+	}
 	if err != nil {
 		budget.release(size)
 		return nil, err
 	}
-	b.work.reserved = budget.shrink(size, b.size)
+	work.reserved = budget.shrink(size, b.size)
 	return b, nil
 }
 
-// read decodes a response into memory that the caller has reserved, and admits its messages.
-func (p *poller) read(response *sqswire.Response, window visibilityWindow) (*batch, error) {
-	work := p.shared.workspaces.get(response.Size)
-	b := &batch{window: window, work: work}
-	body, err := response.Read(work.buffer)
-	if err == nil {
-		work.buffer, work.decoder.Vector = body, p.engine.vector
-		b.deliveries, err = work.decoder.Decode(body)
-	}
+// read reads a response into memory that the caller has reserved.
+func (p *poller) read(response *sqswire.Response) (work *workspace, err error) {
+	work = p.shared.workspaces.get(response.Size)
+	work.response, err = response.Read(work.response)
+	return work, err
+}
+
+func (p *poller) decode(work *workspace) ([]sqswire.Delivery, error) {
+	work.decoder.Vector = p.engine.vector
+	return work.decoder.Decode(work.response)
+}
+
+// admit decodes a response, and enters its messages in the in-flight set.
+func (p *poller) admit(work *workspace, window visibilityWindow) (*batch, error) {
+	deliveries, err := p.decode(work)
 	if err != nil {
-		p.shared.workspaces.put(work)
 		return nil, err
 	}
-	b.size, b.messages = int64(len(body)), len(b.deliveries)
+	b := &batch{window: window, work: work, deliveries: deliveries, size: int64(len(work.response)), messages: len(deliveries)}
 	if b.messages > 0 {
 		p.recordSize(b)
-		b.firstSentAt, b.firstDelivery = b.deliveries[0].SentAt, b.deliveries[0].ReceiveCount == 1
-		b.admitted = p.inFlight.admit(p.receiving, b.deliveries, window)
+		b.firstSentAt, b.firstDelivery = deliveries[0].SentAt, deliveries[0].ReceiveCount == 1
+		b.admitted = p.inFlight.admit(p.receiving, deliveries, window)
 	}
 	return b, nil
 }
@@ -98,19 +107,23 @@ func (p *poller) spool(response *sqswire.Response, size int64, window visibility
 		return nil, err
 	}
 	defer shared.budget.overflow.release(size)
-	b, err := p.read(response, window)
+	work, err := p.read(response)
 	if err != nil {
 		return nil, err
 	}
-	work := b.work
 	defer shared.workspaces.put(work)
+	original := bytes.Clone(work.response) // decoding overwrites it
+	b, err := p.admit(work, window)
+	if err != nil {
+		return nil, err
+	}
 	b.work, b.deliveries = nil, nil
 	if b.isEmpty() || p.receiving.Err() != nil {
 		return b, nil
 	}
-	if b.spooled, err = shared.spool.Put(work.buffer); err != nil {
+	if b.spooled, err = shared.spool.Put(original); err != nil {
 		p.engine.log.cannotSpool(err)
-		b.spooled = heldInMemory(bytes.Clone(work.buffer))
+		b.spooled = heldInMemory(original)
 	}
 	shared.spooled.Add(1)
 	return b, nil
@@ -122,11 +135,11 @@ func (p *poller) load(b *batch) bool {
 		return b.work != nil
 	}
 	b.work = p.shared.workspaces.get(b.size)
-	b.work.reserved, b.work.buffer = b.size, b.work.buffer[:b.size]
-	err := b.spooled.ReadInto(b.work.buffer)
+	b.work.reserved, b.work.response = b.size, b.work.response[:b.size]
+	err := b.spooled.ReadInto(b.work.response)
 	p.unspool(b)
 	if err == nil {
-		b.deliveries, err = b.work.decoder.Decode(b.work.buffer)
+		b.deliveries, err = p.decode(b.work)
 	}
 	if err != nil {
 		p.engine.fail(fmt.Errorf("reading messages of %s back from a temporary file: %w; they stay in the queue", p.url, err))

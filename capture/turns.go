@@ -10,7 +10,7 @@ import (
 const longestTurnWait = 100 * time.Millisecond
 
 // turns limit how many extra pollers are between reading a response and handing its documents to the sink.
-// Without them, each brief stall of a sink leaves hundreds of decoded responses in memory, at over twice their size.
+// Without them, each brief stall of a sink leaves hundreds of decoded responses in memory, at twice their size.
 type turns chan struct{}
 
 func newTurns() turns { return make(turns, 8*runtime.GOMAXPROCS(0)) }

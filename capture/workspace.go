@@ -13,7 +13,8 @@ import (
 // A workspace is the memory in which one response becomes documents.
 type workspace struct {
 	reserved    int64 // from the budget
-	buffer      []byte
+	response    []byte
+	documents   []byte
 	decoder     sqswire.Decoder
 	encoder     document.Encoder
 	items       [sqswire.MaxBatch]Item
@@ -23,7 +24,7 @@ type workspace struct {
 // classesPerDoubling is how many sizes of buffer there are from one power of two to the next.
 const classesPerDoubling = 4
 
-// workspaces are pooled by the size of their buffer, so that a response never holds much more memory than it reserved.
+// workspaces are pooled by the size of their response buffer, so that a response never holds much more memory than it reserved.
 type workspaces [64 * classesPerDoubling]sync.Pool
 
 func (w *workspaces) get(size int64) *workspace {
@@ -34,10 +35,10 @@ func (w *workspaces) get(size int64) *workspace {
 			return work
 		}
 	}
-	return &workspace{buffer: make([]byte, 0, sizeOfClass(class))}
+	return &workspace{response: make([]byte, 0, sizeOfClass(class))}
 }
 
-func (w *workspaces) put(work *workspace) { w[classWithin(cap(work.buffer))].Put(work) }
+func (w *workspaces) put(work *workspace) { w[classWithin(cap(work.response))].Put(work) }
 
 func sizeOfClass(class int) int {
 	return (classesPerDoubling + class%classesPerDoubling) << (class / classesPerDoubling)

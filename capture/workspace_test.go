@@ -7,7 +7,7 @@ import (
 
 func TestAWorkspaceFitsItsResponseClosely(t *testing.T) {
 	for size := 0; size < 2<<20; size += 1 + size/50 {
-		needed, got := size+bytes.MinRead, cap(new(workspaces).get(int64(size)).buffer)
+		needed, got := size+bytes.MinRead, cap(new(workspaces).get(int64(size)).response)
 		if got < needed || got > needed+needed/classesPerDoubling {
 			t.Fatalf("a response of %d bytes got a buffer of %d", size, got)
 		}

@@ -57,9 +57,11 @@ func BenchmarkChecksums(b *testing.B) {
 		whole := response(bodies...)
 		for name, decoder := range map[string]*sqswire.Decoder{"scalar": {}, "vector": {Vector: vector}} {
 			b.Run(fmt.Sprint(count, " bodies, ", name), func(b *testing.B) {
+				var buffer []byte
 				b.SetBytes(int64(len(whole)))
 				for b.Loop() {
-					if _, err := decoder.Decode(whole); err != nil {
+					buffer = append(buffer[:0], whole...)
+					if _, err := decoder.Decode(buffer); err != nil {
 						b.Fatal(err)
 					}
 				}

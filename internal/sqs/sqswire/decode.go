@@ -27,10 +27,10 @@ type Decoder struct {
 	checksums  [MaxBatch][]byte // by position
 }
 
-// Decode returns the messages of a response. Their strings may be kept, but their
-// slices are only valid until the next call. Nothing points into response.
+// Decode returns the messages of a response, which it overwrites. Their strings may be kept,
+// but their slices point into response, or are only valid until the next call.
 func (d *Decoder) Decode(response []byte) ([]Delivery, error) {
-	d.reset(response)
+	d.scanner = scanner{src: response}
 	d.deliveries = d.deliveries[:0]
 	for ok := d.open('{'); ok && d.more('}'); {
 		if string(d.key()) != "Messages" {

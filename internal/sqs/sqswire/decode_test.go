@@ -122,7 +122,7 @@ func FuzzDecodeAgainstSDK(f *testing.F) {
 	f.Add([]byte(`{"Messages":[{"MessageId":"m","ReceiptHandle":"a\/b","Body":"\ud83d\ude00\u00e9\t","MessageAttributes":{` +
 		`"z":{"DataType":"Binary.gz","BinaryValue":"AAE=","StringListValues":[]},"a":{"DataType":"Number","StringValue":"1"}}}]}`))
 	f.Fuzz(func(t *testing.T, body []byte) {
-		ours, err := new(sqswire.Decoder).Decode(body)
+		ours, err := new(sqswire.Decoder).Decode(bytes.Clone(body))
 		theirs, sdkErr := decodeWithSDK(t.Context(), body)
 		switch {
 		case sdkErr != nil:
@@ -142,7 +142,7 @@ func FuzzDecodeAnyBody(f *testing.F) {
 		body = strings.ToValidUTF8(body, "?")
 		whole := response(body, "second")
 		var decoder sqswire.Decoder
-		if _, err := decoder.Decode(whole[:cut%uint(len(whole))]); err == nil {
+		if _, err := decoder.Decode(bytes.Clone(whole[:cut%uint(len(whole))])); err == nil {
 			t.Error("accepted a response that was cut short")
 		}
 		got, err := decoder.Decode(whole)
@@ -173,10 +173,12 @@ func BenchmarkDecode(b *testing.B) {
 	whole := response(body, body, body, body, body, body, body, body, body, body)
 	b.Run("ours", func(b *testing.B) {
 		var decoder sqswire.Decoder
+		var buffer []byte
 		b.SetBytes(int64(len(whole)))
 		b.ReportAllocs()
 		for b.Loop() {
-			if _, err := decoder.Decode(whole); err != nil {
+			buffer = append(buffer[:0], whole...)
+			if _, err := decoder.Decode(buffer); err != nil {
 				b.Fatal(err)
 			}
 		}

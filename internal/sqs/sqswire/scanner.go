@@ -15,22 +15,13 @@ var errSyntax = errors.New("not the JSON that SQS sends")
 // A scanner walks JSON whose shape its caller knows. The first error is kept and
 // ends every loop, so callers check once, at the end.
 //
-// It is separate from jsonwalk because it unescapes strings in the same pass, into reused memory.
+// It is separate from jsonwalk because it unescapes strings in the same pass, in place.
 // In BenchmarkDecode it takes a quarter of the time of an SDK call, and a twentieth of the allocations.
 type scanner struct {
 	src    []byte
 	pos    int
-	texts  []byte // every string read so far, unescaped; never reallocated during a scan
-	opened bool   // no member of the innermost object or array has been read
+	opened bool // no member of the innermost object or array has been read
 	err    error
-}
-
-func (s *scanner) reset(src []byte) {
-	// No string grows when unescaped, and unescape writes up to a word ahead.
-	if needed := len(src) + wordSize; cap(s.texts) < needed {
-		s.texts = make([]byte, 0, max(needed, cap(src))) // enough for whatever else is read into src
-	}
-	*s = scanner{src: src, texts: s.texts[:0]}
 }
 
 func (s *scanner) fail(err error) {
@@ -106,15 +97,14 @@ func (s *scanner) text() []byte {
 	if s.null() || !s.expect('"') {
 		return nil
 	}
-	start := len(s.texts)
-	written, read := unescape(s.texts[start:cap(s.texts)], s.src[s.pos:])
+	text := s.src[s.pos:]
+	written, read := unescape(text)
 	if read < 0 {
 		s.fail(errSyntax)
 		return nil
 	}
 	s.pos += read
-	s.texts = s.texts[:start+written]
-	return slices.Clip(s.texts[start:])
+	return slices.Clip(text[:written])
 }
 
 // skip passes over a value of any kind.

@@ -17,55 +17,55 @@ const (
 	gatherMarks = 0x0002040810204081
 )
 
-// unescape copies a JSON string from src, which starts after its opening quote,
-// to dst, which is a word longer. read includes the closing quote, and is -1 if
-// the string is malformed.
-func unescape(dst, src []byte) (written, read int) {
+// unescape unescapes a JSON string in place. text starts after the opening quote. read includes
+// the closing quote, and is -1 if the string is malformed. Nothing beyond that quote is changed.
+func unescape(text []byte) (written, read int) {
 	for {
-		if written, read = unescapeWords(dst, src, written, read); read == len(src) {
+		if written, read = unescapeWords(text, written, read); read == len(text) {
 			return 0, -1
 		}
-		switch c := src[read]; c {
+		switch c := text[read]; c {
 		case '"':
 			return written, read + 1
 		case '\\':
-			r, length := decodeEscape(src[read:])
+			r, length := decodeEscape(text[read:])
 			if length == 0 {
 				return 0, -1
 			}
-			read, written = read+length, written+utf8.EncodeRune(dst[written:], r)
+			read, written = read+length, written+utf8.EncodeRune(text[written:], r)
 		default: // too near the end to have been read as a word
-			dst[written] = c
+			text[written] = c
 			read, written = read+1, written+1
 		}
 	}
 }
 
-// unescapeWords copies text whose only escapes are quotes, and returns the new positions in dst and src.
+// unescapeWords goes on for as long as the only escapes are quotes, and returns the new positions.
 //
 // A JSON body inside JSON has an escaped quote every few bytes, too close together for IndexByte
 // and copy. So it takes a word at a time, and removes the backslashes by shifting.
-func unescapeWords(dst, src []byte, written, read int) (int, int) {
+func unescapeWords(text []byte, written, read int) (int, int) {
 	var carried uint64 // marks the first byte, if the previous word ended in a backslash
-	for ; read+wordSize <= len(src); read += wordSize {
-		word := binary.LittleEndian.Uint64(src[read : read+wordSize : read+wordSize])
-		out := dst[written : written+wordSize : written+wordSize]
+	for ; read+wordSize <= len(text); read += wordSize {
+		word := binary.LittleEndian.Uint64(text[read : read+wordSize : read+wordSize])
 		quotes, slashes := marksOf('"', word), marksOf('\\', word)
 		if quotes != slashes<<8|carried {
 			if carried != 0 {
 				break
 			}
-			binary.LittleEndian.PutUint64(out, word)
 			plain := bits.TrailingZeros64(quotes|slashes) / 8
+			copy(text[written:], text[read:read+plain])
 			return written + plain, read + plain
 		}
 		carried = slashes >> 56
 		r := &removals[slashes*gatherMarks>>56]
-		binary.LittleEndian.PutUint64(out, word&r.from[0]|word>>8&r.from[1]|word>>16&r.from[2]|word>>24&r.from[3]|word>>32&r.from[4])
+		word = word&r.from[0] | word>>8&r.from[1] | word>>16&r.from[2] | word>>24&r.from[3] | word>>32&r.from[4]
+		binary.LittleEndian.PutUint64(text[written:written+wordSize:written+wordSize], word)
 		written += r.kept
 	}
-	if carried != 0 {
-		read-- // back to the backslash, which was not written
+	if carried != 0 { // go back to the backslash, which the last word may have overwritten
+		read--
+		text[read] = '\\'
 	}
 	return written, read
 }

@@ -41,8 +41,8 @@ func engineMutants() []mutant {
 		},
 		{
 			"a spooled response is read back without waiting for memory", "memory",
-			"capture/response.go", "p.shared.budget.acquire(p.receiving, b.size) != nil {\n\t\treturn b.work != nil\n\t}\n\tb.work = p.shared.workspaces.get(b.size)\n\tb.work.reserved, b.work.buffer = b.size,",
-			"false {\n\t\treturn b.work != nil\n\t}\n\tb.work = p.shared.workspaces.get(b.size)\n\tb.work.reserved, b.work.buffer = 0,",
+			"capture/response.go", "p.shared.budget.acquire(p.receiving, b.size) != nil {\n\t\treturn b.work != nil\n\t}\n\tb.work = p.shared.workspaces.get(b.size)\n\tb.work.reserved, b.work.response = b.size,",
+			"false {\n\t\treturn b.work != nil\n\t}\n\tb.work = p.shared.workspaces.get(b.size)\n\tb.work.reserved, b.work.response = 0,",
 		},
 		{
 			"a FIFO message that must wait is released at once", "redelivery",
