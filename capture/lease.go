@@ -31,31 +31,32 @@ type lease struct {
 	sentAt    int64       // in Unix milliseconds
 	group     *groupBatch // nil on a standard queue
 
-	written   bool          // the sink has all of its documents; set by the poller
 	openParts atomic.Int32  // parts that are not settled, plus one while more can be produced
 	dropHeld  atomic.Bool   // one of its openParts stands for a drop that is not trusted yet
 	outcomes  atomic.Uint32 // of its documents so far
 	aborted   atomic.Bool   // it will go back to its queue, so FIFO order forbids writing more of it
+	written   bool          // the sink has all of its documents; set by the poller
 
-	// The set's mutex guards the rest.
-	next             *lease // in its groupBatch
+	// The set's mutex guards the rest. Small fields are together, since 110,000 leases may be held.
 	state            leaseState
-	settled          bool          // the sink has finished with it, though it may wait for its predecessors
-	failure          error         // why it cannot commit
-	hideFor          time.Duration // how long it stays hidden when it is released
-	changing         bool          // a change of its visibility is in progress
-	admitted         bool          // it is meant for the sink, and counts towards MaxMessages
+	settled          bool // the sink has finished with it, though it may wait for its predecessors
+	changing         bool // a change of its visibility is in progress
+	admitted         bool // it is meant for the sink, and counts towards MaxMessages
 	receivedTwice    bool
 	mismatch         bool // it is to be deleted without a document
 	alreadyCommitted bool // it committed on an earlier delivery, and only needs deleting
 	deleteCounted    bool // it returned after a delete that was counted as successful
+	unchangeable     bool // SQS refuses to change the visibility of its newest delivery, or should not be asked to
+
+	next    *lease        // in its groupBatch
+	failure error         // why it cannot commit
+	hideFor time.Duration // how long it stays hidden when it is released
 
 	// These describe its newest delivery.
 	handle       string
 	receiveCount int
 	receivedAt   time.Time
 	window       visibilityWindow
-	unchangeable bool // SQS refuses to change its visibility, or should not be asked to
 }
 
 // recordDelivery adopts the receipt handle of a delivery, unless a newer delivery arrived first.

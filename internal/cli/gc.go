@@ -15,7 +15,7 @@ import (
 // a small heap too often or lets a large one double. The collector runs after
 // garbageAllowance instead, within these limits on GOGC.
 const (
-	garbageAllowance = 18 << 20
+	garbageAllowance = 12 << 20
 	minGCPercent     = 30
 	maxGCPercent     = 400
 )

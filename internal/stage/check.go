@@ -14,7 +14,9 @@ import (
 )
 
 // bucketName is looser than S3's current rule, which old buckets and other servers do not follow.
-var bucketName = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._-]{1,253}[A-Za-z0-9]$`)
+var bucketName = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._-]+[A-Za-z0-9]$`)
+
+const maxBucketName = 255
 
 // Check reports each mistake in a binding's stages that its JSON Schema cannot find,
 // with the field's JSON name and a message to follow that name.
@@ -50,7 +52,7 @@ func Check(b spec.Binding, report func(field, text string)) {
 	}
 	reader := slices.IndexFunc(b.Unwrap, func(w spec.Wrapper) bool { return w == spec.WrapperS3 || w == spec.WrapperS3Event })
 	switch {
-	case slices.ContainsFunc(b.PayloadBuckets, func(name string) bool { return !bucketName.MatchString(name) }):
+	case slices.ContainsFunc(b.PayloadBuckets, func(name string) bool { return len(name) > maxBucketName || !bucketName.MatchString(name) }):
 		report("payloadBuckets", "must hold bare names of buckets, with no s3://, path or wildcard")
 	case reader >= 0 && len(b.PayloadBuckets) == 0:
 		report("payloadBuckets", "is required to unwrap "+string(b.Unwrap[reader])+": a message chooses its bucket, so list those that may be read")

@@ -19,7 +19,9 @@ const (
 )
 
 // plainName leaves out the keys that are likely to be data, which must not be logged.
-var plainName = regexp.MustCompile(`^[\pL_][\pL_ .-]{0,60}\d{0,2}$`)
+var plainName = regexp.MustCompile(`^[\pL_][\pL_ .-]*\d{0,2}$`)
+
+const maxPlainName = 64 // bytes
 
 // An unmatchedName warns once of a masked name that matches no field.
 type unmatchedName struct {
@@ -65,7 +67,7 @@ func (u *unmatchedName) noteMatch() {
 
 func (u *unmatchedName) noteField(key []byte) {
 	words := func(name []byte) string { return "_" + fieldname.InLog(name) + "_" }
-	if !u.isOpen() || !plainName.Match(key) || !strings.Contains(words(key), words([]byte(u.name))) {
+	if !u.isOpen() || len(key) > maxPlainName || !plainName.Match(key) || !strings.Contains(words(key), words([]byte(u.name))) {
 		return
 	}
 	u.mu.Lock()

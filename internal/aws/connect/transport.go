@@ -57,7 +57,23 @@ func shared(client aws.HTTPClient) aws.HTTPClient {
 	frozen := buildable.Freeze()
 	forSQS := *frozen.(*http.Client) // a copy, which keeps the SDK's rules for redirects
 	forSQS.Transport = newPooledTransport(buildable.GetTransport())
-	return sharedClients{plainBodies{frozen}, plainBodies{&forSQS}}
+	return sharedClients{plainBodies{frozen}, plainBodies{directClient{&forSQS}}}
+}
+
+// A directClient tries its transport alone first, since http.Client copies the headers of every request in case of a redirect.
+type directClient struct{ *http.Client }
+
+func (c directClient) Do(request *http.Request) (response *http.Response, err error) {
+	if request.GetBody != nil {
+		if response, err = c.Transport.RoundTrip(request); err != nil || response.StatusCode/100 != 3 {
+			return response, err
+		}
+		_ = response.Body.Close() // nothing was written to it
+		if request.Body, err = request.GetBody(); err != nil {
+			return nil, err
+		}
+	}
+	return c.Client.Do(request)
 }
 
 // plainBodies hides the WriteTo of a request's body. The SDK closes a body once the response's

@@ -10,6 +10,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"net/http"
 	"strings"
 	"sync"
@@ -31,9 +32,9 @@ var ErrSignAgain = errors.New("signing again")
 // A Client is safe for concurrent use.
 type Client struct {
 	options  sqs.Options
-	endpoint string
-	skew     atomic.Int64 // how far the server's clock is ahead of ours
-	reached  atomic.Bool  // SQS has answered at the endpoint
+	template *http.Request // has the endpoint, parsed once
+	skew     atomic.Int64  // how far the server's clock is ahead of ours
+	reached  atomic.Bool   // SQS has answered at the endpoint
 	keys     *retry.Provider
 	signer   signer
 	payloads sync.Pool // of *[]byte, for batch requests
@@ -54,7 +55,11 @@ func New(ctx context.Context, sdk *sqs.Client) (*Client, error) {
 	endpoint.URI.Path = cmp.Or(endpoint.URI.Path, "/")
 	// A proxy may drop a default port from the Host header, which is signed.
 	endpoint.URI.Host = strings.TrimSuffix(endpoint.URI.Host, map[string]string{"http": ":80", "https": ":443"}[endpoint.URI.Scheme])
-	return &Client{options: options, endpoint: endpoint.URI.String(), keys: retry.Renewable(options.Credentials), signer: signer{region: options.Region}}, nil
+	template, err := http.NewRequestWithContext(context.WithoutCancel(ctx), http.MethodPost, endpoint.URI.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+	return &Client{options: options, template: template, keys: retry.Renewable(options.Credentials), signer: signer{region: options.Region}}, nil
 }
 
 // post returns once the headers of a successful response have arrived.
@@ -71,24 +76,22 @@ func (c *Client) post(ctx context.Context, target string, payload []byte, wait t
 	return response, nil
 }
 
-func (c *Client) newRequest(ctx context.Context, target string, payload []byte) (*http.Request, error) {
-	request, err := http.NewRequestWithContext(ctx, http.MethodPost, c.endpoint, bytes.NewReader(payload))
-	if err != nil {
-		return nil, err
+func (c *Client) newRequest(ctx context.Context, target string, payload []byte) *http.Request {
+	request := c.template.WithContext(ctx)
+	request.ContentLength = int64(len(payload))
+	request.GetBody = func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(payload)), nil }
+	request.Body, _ = request.GetBody()
+	request.Header = http.Header{
+		"Content-Type":      {contentType},
+		"User-Agent":        {"source-sqs"},
+		"X-Amz-Target":      {target},
+		"X-Amzn-Query-Mode": {"true"},
 	}
-	request.Header["Content-Type"] = []string{contentType}
-	request.Header["User-Agent"] = []string{"source-sqs"}
-	request.Header["X-Amz-Target"] = []string{target}
-	request.Header["X-Amzn-Query-Mode"] = []string{"true"}
-	return request, nil
+	return request
 }
 
 func (c *Client) exchange(ctx context.Context, response *Response, target string, payload []byte) error {
-	request, err := c.newRequest(ctx, target, payload)
-	if err != nil {
-		return err
-	}
-	skew := time.Duration(c.skew.Load())
+	request, skew := c.newRequest(ctx, target, payload), time.Duration(c.skew.Load())
 	keys, err := c.sign(request, payload, time.Now().Add(skew))
 	if err != nil {
 		return err
