@@ -99,7 +99,7 @@ func (r *Redrive) Target() destinations.Target { return r.target }
 
 // DryRun checks the target, and counts what the redrive would move.
 func (r *Redrive) DryRun(ctx context.Context) (triage.DryRun, error) {
-	target, err := r.open(ctx)
+	target, err := r.open(ctx, nil)
 	if err == nil {
 		err = closeSoon(ctx, target)
 	}
@@ -116,12 +116,17 @@ func (r *Redrive) Build(ctx context.Context) (*capture.Engine, error) {
 	if _, err := discover.Validate(ctx, r.client, r.bindings()); err != nil {
 		return nil, err
 	}
-	target, err := r.open(ctx)
+	// The server gives its time in whole seconds. Messages are received at once, but none is sent before
+	// the cutoff, so that one which comes back is never taken for an old one.
+	cutoff, pastCutoff := r.Queue.ReadAt.Add(time.Second), make(chan struct{})
+	go func() {
+		defer close(pastCutoff)
+		r.awaitServerTime(context.WithoutCancel(ctx), cutoff)
+	}()
+	target, err := r.open(ctx, pastCutoff)
 	if err != nil {
 		return nil, err
 	}
-	cutoff := r.Queue.ReadAt.Add(time.Second) // the server gives its time in whole seconds
-	r.awaitServerTime(ctx, cutoff)
 	return capture.New(r.client, target, capture.Options{
 		Bindings: r.bindings(), Runner: r.runner, Drain: true, MaxMessages: r.options.MaxMessages, Log: r.pipeline.options.Log,
 		ClientFor: func(spec.Binding) *sqs.Client { return r.client },
@@ -147,9 +152,9 @@ func (r *Redrive) Finish(ctx context.Context) { r.sinks.finish(ctx) }
 func (r *Redrive) bindings() []spec.Binding { return []spec.Binding{r.binding} }
 
 // open has no Data Streams monitor, since that would change the messages' attributes.
-func (r *Redrive) open(ctx context.Context) (capture.Sink, error) {
+func (r *Redrive) open(ctx context.Context, ready <-chan struct{}) (capture.Sink, error) {
 	opened, err := r.pipeline.openSinks(ctx, []destinations.Target{r.target},
-		sinkOptions{sources: r.bindings(), startTimeout: attendedStartTimeout, rate: r.options.Rate, attended: true})
+		sinkOptions{sources: r.bindings(), startTimeout: attendedStartTimeout, rate: r.options.Rate, ready: ready, attended: true})
 	if err != nil {
 		return nil, err
 	}

@@ -32,7 +32,8 @@ type sinkOptions struct {
 	startTimeout time.Duration   // how long to retry transient failures at start-up; zero is forever
 	startup      *status.Startup // shows which start-up checks are failing
 
-	rate int // the most records that each sink writes in a second
+	rate  int             // the most records that each sink writes in a second
+	ready <-chan struct{} // nothing is written until it is closed
 	// attended is for a command that a user waits for, and that leaves what is rejected where it was.
 	// A permanent failure then ends a sink, and rejections never do.
 	attended bool
@@ -148,6 +149,7 @@ func (p *Pipeline) batching(t destinations.Target, options sinkOptions) sink.Opt
 	return sink.Options{
 		Rate:                     c.Rate,
 		Concurrency:              c.Concurrency,
+		Ready:                    options.ready,
 		Attended:                 options.attended,
 		MaxRetries:               c.MaxRetries,
 		MaxConsecutiveRejections: rejectionLimit(c),

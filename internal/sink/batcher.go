@@ -61,6 +61,8 @@ type Options struct {
 	Rate float64
 	// Concurrency, if set, is the most requests to have open. It must be one that the destination allows.
 	Concurrency int
+	// Ready, if set, holds back every write until it is closed.
+	Ready <-chan struct{}
 	// Memory, if set, bounds the batches that are collected and written. FlushBytes is cut to fit it.
 	Memory *capacity.Budget
 
@@ -82,7 +84,7 @@ type Batcher struct {
 	documents   health
 	stalls      stalls
 	slots       *semaphore.Weighted // one for each writer
-	lanes       *semaphore.Weighted // as many again, for the lanes of a Single destination
+	lanes       *semaphore.Weighted // as many again, for the lanes of a Single or Unordered destination
 	requests    *semaphore.Weighted // one for each call to the destination
 	pacer       pacer
 	deadLetters *letterStatus

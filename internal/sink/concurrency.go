@@ -40,11 +40,11 @@ func (b *Batch) Fanout() int {
 	return max(1, b.from.traits.Fanout)
 }
 
-// storeSingly stores each lane of the records beside the others, and starts them in order.
-func (d *delivery) storeSingly(ctx context.Context, records []*Record) {
+// storeLanes stores each lane of records beside the others, and starts them in order.
+func (d *delivery) storeLanes(ctx context.Context, lanes [][]*Record) {
 	var running sync.WaitGroup
 	var failed atomic.Bool
-	for _, lane := range lanesOf(records) {
+	for _, lane := range lanes {
 		if !d.mayWrite(ctx) || d.lanes.Acquire(ctx, 1) != nil {
 			break
 		}
@@ -78,6 +78,27 @@ func lanesOf(records []*Record) (lanes [][]*Record) {
 			positions[related] = i
 		}
 		lanes[i] = append(lanes[i], r)
+	}
+	return lanes
+}
+
+// unorderedLanes gives the records of all FIFO groups one lane, and each batch of the others its own.
+func (t Traits) unorderedLanes(records []*Record) (lanes [][]*Record) {
+	var grouped, rest []*Record
+	for _, r := range records {
+		if r.Group != "" {
+			grouped = append(grouped, r)
+		} else {
+			rest = append(rest, r)
+		}
+	}
+	if len(grouped) > 0 {
+		lanes = append(lanes, grouped)
+	}
+	for len(rest) > 0 {
+		var batch []*Record
+		batch, rest = t.cut(rest)
+		lanes = append(lanes, batch)
 	}
 	return lanes
 }

@@ -30,7 +30,7 @@ const (
 )
 
 // A delivery writes one pending batch: each record ends committed, staged, dead-lettered or
-// declined, unless the sink stops first. It makes one call at a time, which is
+// declined, unless the sink stops first. It makes one call at a time in each lane, which is
 // what keeps a FIFO group in order.
 type delivery struct {
 	*Batcher
@@ -60,7 +60,9 @@ func (s *Batcher) deliver(ctx context.Context, l *pendingBatch, from *origin, re
 	case s.destination == nil:
 		d.letters = records
 	case s.traits.Single:
-		d.storeSingly(ctx, records)
+		d.storeLanes(ctx, lanesOf(records))
+	case s.traits.Unordered && s.options.Rate == 0:
+		d.storeLanes(ctx, s.traits.unorderedLanes(records))
 	default:
 		d.storeAll(ctx, records)
 	}

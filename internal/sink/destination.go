@@ -48,6 +48,8 @@ type Traits struct {
 	Fanout int
 	// Single is set if each batch is one record. Records are then written, and retried, independently of each other.
 	Single bool
+	// Unordered is set if records outside FIFO groups may be stored in any order. The batches of one flush then overlap.
+	Unordered bool
 	// WholeSeconds is set if a batch under a rate should hold a second's worth, and not a tenth of that.
 	WholeSeconds bool
 

@@ -131,10 +131,27 @@ func (d *delivery) awaitTurn(ctx context.Context, records int) bool {
 	if d.traits.Single { // its lanes outnumber its requests, and would bunch up if they waited for the rate first
 		d.takeTurn(ctx)
 	}
-	if d.abandoned = !d.pacer.wait(pacing, records) || !d.takeTurn(ctx); d.abandoned {
+	if d.abandoned = !d.awaitReady() || !d.pacer.wait(pacing, records) || !d.takeTurn(ctx); d.abandoned {
 		d.endTurn()
 	}
 	return !d.abandoned
+}
+
+// awaitReady waits for [Options.Ready], and reports false if the sink closes first.
+func (d *delivery) awaitReady() bool {
+	if d.options.Ready == nil {
+		return true
+	}
+	select {
+	case <-d.options.Ready:
+	case <-d.closing.Done():
+	}
+	select {
+	case <-d.options.Ready:
+		return true
+	default:
+		return false
+	}
 }
 
 func (d *delivery) takeTurn(ctx context.Context) bool {

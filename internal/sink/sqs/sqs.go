@@ -57,6 +57,7 @@ func (d destination) Traits() sink.Traits {
 		MaxBytes:     sqsmodel.MaxBytes,
 		Writers:      256, // at ten messages per 25 ms request, 102,400 messages a second
 
+		Unordered:       !sqsmodel.IsFIFO(d.queueURL),
 		Partial:         true,
 		Forwards:        !d.documents,
 		NeedsMessage:    d.documents,

@@ -315,3 +315,53 @@ func TestAFIFOQueueDropsARedeliveryButNotACorrection(t *testing.T) {
 		r.wantForwarded(3, 2)
 	})
 }
+
+// The times are on the virtual clock.
+func TestTheCallsOfOneFlushOverlapUnlessTheQueueKeepsOrder(t *testing.T) {
+	for name, roundTrips := range map[string]time.Duration{"standard": 1, "ordered.fifo": 10} {
+		withFixture(t, name, nil, func(t *testing.T, r *fixture) {
+			began := time.Now()
+			for i := range 10 {
+				r.write(ten(i, "")...)
+			}
+			if r.wantForwarded(100, 100); time.Since(began) != roundTrips*25*time.Millisecond {
+				t.Errorf("%s took %v, want %d round trips", name, time.Since(began), roundTrips)
+			}
+		})
+	}
+}
+
+func TestAGroupStaysInOrderBesideMessagesThatOverlap(t *testing.T) {
+	withFixture(t, "standard", nil, func(t *testing.T, r *fixture) {
+		var sent []string
+		r.Observe(func(e localsqs.Event) {
+			if e.GroupID == "a" {
+				sent = append(sent, e.Body)
+			}
+		})
+		r.failCalls(1, 4, localsqs.Fault{FailEntries: []int{0}})
+		r.write(slices.Concat(ten(1, "a"), ten(2, ""), ten(3, "a"), ten(4, ""))...)
+		if r.wantForwarded(40, 40); len(sent) != 20 || !slices.IsSorted(sent) {
+			t.Errorf("the group was sent as %v", sent)
+		}
+	})
+}
+
+func TestNothingIsSentUntilTheSinkIsReady(t *testing.T) {
+	for _, sent := range []int{0, 10} {
+		withFixture(t, "standard", nil, func(t *testing.T, r *fixture) {
+			r.wantForwarded(0, 0)
+			ready := make(chan struct{})
+			r.sink = sink.New(r.destination, sink.Options{Ready: ready})
+			r.write(ten(1, "")...)
+			if time.Sleep(time.Minute); r.Depth("standard").Visible > 0 {
+				t.Error("it sent before it was ready")
+			}
+			if sent > 0 {
+				close(ready)
+				synctest.Wait()
+			}
+			r.wantForwarded(sent, sent)
+		})
+	}
+}

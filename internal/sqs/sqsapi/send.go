@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"sync"
 	"time"
+	"unsafe"
 
 	"github.com/aws/aws-sdk-go-v2/service/sqs"
 	"github.com/aws/smithy-go"
@@ -74,7 +75,8 @@ func (s *Sender) SendBatch(ctx context.Context, queueURL string, entries []SendE
 
 func (e *SendEntry) request(position int) sqswire.Outgoing {
 	request := sqswire.Outgoing{
-		ID: strconv.Itoa(position), Body: string(e.Body), DelaySeconds: int(e.Delay / time.Second),
+		ID: strconv.Itoa(position), DelaySeconds: int(e.Delay / time.Second),
+		Body:    unsafe.String(unsafe.SliceData(e.Body), len(e.Body)), // it is only read, during the call
 		GroupID: e.GroupID, DeduplicationID: e.DeduplicationID,
 	}
 	if e.TraceHeader != "" {

@@ -64,12 +64,19 @@ type batchResponse struct {
 	}
 }
 
-func (c *Client) batch(ctx context.Context, target, queueURL string, entries []Entry, withVisibility bool) (outcomes Outcomes, err error) {
+// newPayload returns an empty buffer, which may be put back in the pool.
+func (c *Client) newPayload() *[]byte {
 	payload, ok := c.payloads.Get().(*[]byte)
 	if !ok {
-		payload = new([]byte)
+		return new([]byte)
 	}
-	*payload = appendBatchRequest((*payload)[:0], queueURL, entries, withVisibility)
+	*payload = (*payload)[:0]
+	return payload
+}
+
+func (c *Client) batch(ctx context.Context, target, queueURL string, entries []Entry, withVisibility bool) (outcomes Outcomes, err error) {
+	payload := c.newPayload()
+	*payload = appendBatchRequest(*payload, queueURL, entries, withVisibility)
 	answer, err := call[batchResponse](ctx, c, target, *payload, 0)
 	if err != nil {
 		return outcomes, err

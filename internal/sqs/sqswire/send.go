@@ -2,6 +2,7 @@ package sqswire
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"github.com/segmentio/encoding/json"
@@ -54,9 +55,15 @@ func (c *Client) Send(ctx context.Context, queueURL string, entries []Outgoing) 
 	for _, e := range entries {
 		size += len(e.Body) + len(e.Body)/4 + 256 // a guess at the escapes and the other members
 	}
-	payload, err := json.Append(append(openRequest(make([]byte, 0, size), queueURL), `,"Entries":`...), entries, 0)
+	payload := c.newPayload()
+	request, err := json.Append(append(openRequest(slices.Grow(*payload, size), queueURL), `,"Entries":`...), entries, 0)
 	if err != nil {
 		return SendAnswer{}, err
 	}
-	return call[SendAnswer](ctx, c, "AmazonSQS.SendMessageBatch", append(payload, '}'), uploadTime)
+	*payload = append(request, '}')
+	answer, err := call[SendAnswer](ctx, c, "AmazonSQS.SendMessageBatch", *payload, uploadTime)
+	if err == nil && len(answer.Successful) == len(entries) { // the transport has finished with it, as in batch
+		c.payloads.Put(payload)
+	}
+	return answer, err
 }
