@@ -7,10 +7,10 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/aws/aws-sdk-go-v2/service/sqs/types"
 	"github.com/spf13/cobra"
 
 	"source-sqs/internal/sqs/sqsapi"
+	"source-sqs/internal/sqs/sqswire"
 	"source-sqs/internal/toolbox/triage"
 )
 
@@ -125,8 +125,9 @@ func (a *app) peekQueue(ctx context.Context, f *peekFlags, out *peekOutput, queu
 	}
 
 	f.scan.Log = a.log
-	result, err := triage.Scan(ctx, client, triage.Visitor{Message: func(m types.Message) error { return out.add(ctx, m) }}, f.scan)
-	if err != nil && !endsPeek(err) {
+	show := func(m *sqswire.Delivery) error { return out.show(ctx, triage.Source{Message: &m.Message}) }
+	result, err := triage.Scan(ctx, client, triage.Visitor{Message: show}, f.scan)
+	if err != nil && (!endsPeek(err) || result.Held == nil) {
 		return err
 	}
 	result.Visited = out.messages

@@ -104,7 +104,7 @@ func (a *app) peekRecording(ctx context.Context, f *peekFlags, out *peekOutput, 
 		case failure != nil:
 			err = fmt.Errorf("reading %s: %w", name, failure)
 		default:
-			err = out.add(ctx, m, reader.Masked()...)
+			err = out.show(ctx, triage.Source{Message: recording.ToMessage(m), Masked: reader.Masked()})
 		}
 	}
 	if err != nil && !endsPeek(err) {

@@ -11,11 +11,9 @@ import (
 	"strings"
 	"syscall"
 
-	"github.com/aws/aws-sdk-go-v2/service/sqs/types"
 	"github.com/spf13/cobra"
 	"golang.org/x/time/rate"
 
-	"source-sqs/internal/format/recording"
 	"source-sqs/internal/jsonwalk"
 	"source-sqs/internal/logging"
 	"source-sqs/internal/reject"
@@ -59,10 +57,6 @@ func (o *peekOutput) open(ctx context.Context, s *settings, queueURL string) (er
 
 func (o *peekOutput) warn(text string, err error) {
 	o.warnings.Do(func() { o.app.log.WithError(err).Warn(text) })
-}
-
-func (o *peekOutput) add(ctx context.Context, received types.Message, masked ...string) error {
-	return o.show(ctx, triage.Source{Message: recording.ToMessage(received), Masked: masked})
 }
 
 func (o *peekOutput) show(ctx context.Context, from triage.Source) error {

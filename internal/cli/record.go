@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"bufio"
 	"cmp"
 	"context"
 	"errors"
@@ -12,7 +13,6 @@ import (
 	"time"
 
 	"github.com/sirupsen/logrus"
-
 	"github.com/spf13/cobra"
 
 	"source-sqs/internal/logging"
@@ -75,8 +75,9 @@ func (a *app) recordToFile(ctx context.Context, f *recordFlags, queue string) er
 	if err != nil {
 		return err
 	}
-	recorded, err := a.record(ctx, f, queue, file)
-	if err = cmp.Or(err, file.Sync(), file.Close()); err != nil && recorded == 0 {
+	buffered := bufio.NewWriterSize(file, 64<<10)
+	recorded, err := a.record(ctx, f, queue, buffered)
+	if err = cmp.Or(err, buffered.Flush(), file.Sync(), file.Close()); err != nil && recorded == 0 {
 		_ = os.Remove(f.output) // it is empty, and would make the next attempt fail
 	}
 	return err

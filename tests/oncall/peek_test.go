@@ -4,10 +4,12 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
 	"syscall"
 	"testing"
 	"time"
 
+	"source-sqs/internal/localsqs"
 	"source-sqs/tests/harness"
 )
 
@@ -56,6 +58,23 @@ func TestPeekReleasesMessagesWhenItIsCutShort(t *testing.T) {
 			q.WantLeft(2000)
 		})
 	}
+}
+
+func TestPeekThatIsInterruptedBeforeItReceivesSaysSo(t *testing.T) {
+	t.Parallel()
+	q, asked := harness.Embedded(t).CreateQueue("orders").Fill(5), make(chan struct{})
+	noteAsked := sync.OnceFunc(func() { close(asked) })
+	q.Local.Intercept(func(call localsqs.Call) localsqs.Fault {
+		if call.Action == "GetQueueAttributes" {
+			noteAsked()
+			return localsqs.Fault{Hang: true}
+		}
+		return localsqs.Fault{}
+	})
+	running := q.SourceSQS("peek", q.Name).Start(t)
+	<-asked
+	running.Signal(syscall.SIGINT)
+	harness.WantText(t, running.Finish().WantStatus(1).Stderr, "interrupt")
 }
 
 func TestPeekExplainsAPipelineFromARecordingAndWritesNothing(t *testing.T) {

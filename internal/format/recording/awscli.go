@@ -16,6 +16,7 @@ import (
 	"unicode/utf8"
 
 	"source-sqs/internal/jsonwalk"
+	"source-sqs/internal/sqs/sqsmodel"
 )
 
 const (
@@ -25,7 +26,6 @@ const (
 	cliOpeningBytes = 4096
 
 	maxQueueName     = 80
-	fifoSuffix       = ".fifo"
 	defaultQueueName = "messages"
 )
 
@@ -86,7 +86,7 @@ func readCLIOutputs(from io.Reader) ([]cliMessage, error) {
 			err := m.check()
 			body, repeated := bodyOf[m.ID]
 			switch {
-			case errors.Is(err, errChecksum):
+			case errors.Is(err, ErrChecksum):
 				err = fmt.Errorf("%w; save the output as UTF-8 or, if the body was changed on purpose, remove that field", err)
 			case err == nil && repeated && body != m.Body:
 				err = errors.New("an earlier message has the same MessageId and another body; give each its own")
@@ -151,10 +151,10 @@ func (m *cliMessage) complete(line int, now time.Time) {
 // cliQueueName names the queue after the file, since the output does not name it.
 func cliQueueName(path string, messages []cliMessage) (string, error) {
 	name := filepath.Base(path)
-	if filepath.Ext(name) != fifoSuffix {
+	if filepath.Ext(name) != sqsmodel.FIFOSuffix {
 		name = strings.TrimSuffix(name, filepath.Ext(name))
 	}
-	name, namedFIFO := strings.CutSuffix(name, fifoSuffix)
+	name, namedFIFO := strings.CutSuffix(name, sqsmodel.FIFOSuffix)
 	name = cmp.Or(notInQueueName.ReplaceAllString(name, "-"), defaultQueueName)
 
 	// A group alone proves nothing, since a standard queue's messages may have one.
@@ -169,5 +169,5 @@ func cliQueueName(path string, messages []cliMessage) (string, error) {
 			return "", fmt.Errorf("line %d: a message has no MessageGroupId, which a FIFO queue needs; receive with --attribute-names All", m.line)
 		}
 	}
-	return name[:min(len(name), maxQueueName-len(fifoSuffix))] + fifoSuffix, nil
+	return name[:min(len(name), maxQueueName-len(sqsmodel.FIFOSuffix))] + sqsmodel.FIFOSuffix, nil
 }

@@ -135,7 +135,7 @@ func (r *Reader) Read() (types.Message, error) {
 	if err := decode(text, &line); err != nil {
 		return types.Message{}, r.notAMessage(text, err)
 	}
-	if err = line.check(); errors.Is(err, errChecksum) {
+	if err = line.check(); errors.Is(err, ErrChecksum) {
 		err = fmt.Errorf("%w; record the queue again or, if the body was changed on purpose, remove that field", err)
 	}
 	if err != nil {

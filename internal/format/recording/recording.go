@@ -89,17 +89,23 @@ type attribute struct {
 	BinaryValue []byte `json:",omitempty"`
 }
 
-var errChecksum = errors.New("the body does not match its MD5OfBody")
+// ErrChecksum is the error of a message that was damaged.
+var ErrChecksum = errors.New("the body does not match its MD5OfBody")
 
 func (l messageLine) check() error {
-	sum := md5.Sum([]byte(l.Body))
+	err, sum := l.checkComplete(), md5.Sum([]byte(l.Body))
+	if err == nil && l.MD5OfBody != "" && !strings.EqualFold(l.MD5OfBody, hex.EncodeToString(sum[:])) {
+		return ErrChecksum
+	}
+	return err
+}
+
+func (l messageLine) checkComplete() error {
 	switch {
 	case l.ID == "":
 		return errors.New("the message has no MessageId")
 	case l.Body == "":
 		return errors.New("the message has no Body")
-	case l.MD5OfBody != "" && !strings.EqualFold(l.MD5OfBody, hex.EncodeToString(sum[:])):
-		return errChecksum
 	}
 	return nil
 }

@@ -1,6 +1,7 @@
 package recording
 
 import (
+	"errors"
 	"fmt"
 	"io"
 	"slices"
@@ -9,6 +10,8 @@ import (
 
 	"github.com/aws/aws-sdk-go-v2/service/sqs/types"
 	"github.com/segmentio/encoding/json"
+
+	"source-sqs/document"
 )
 
 // A Writer writes a recording. Each line is one write, so there is nothing to flush.
@@ -41,11 +44,36 @@ func (w *Writer) BeginOpenEnded(header Header) error {
 func (w *Writer) Write(m types.Message, masked ...string) error {
 	line := lineOf(m)
 	line.Masked = slices.Compact(slices.Sorted(slices.Values(masked)))
-	if !utf8.ValidString(line.Body) {
-		return fmt.Errorf("recording message %q: the body is not UTF-8", line.ID)
+	return w.writeLine(line, line.check())
+}
+
+// Verbatim is what SQS said of a message.
+type Verbatim struct {
+	SystemAttributes                  map[string]string
+	MD5OfBody, MD5OfMessageAttributes string
+}
+
+// WriteReceived is like Write, for a message whose checksum the caller has checked.
+func (w *Writer) WriteReceived(m *document.Message, said Verbatim) error {
+	line := messageLine{
+		ID: m.ID, MD5OfBody: said.MD5OfBody, Body: string(m.Body),
+		Attributes: said.SystemAttributes, MD5OfMessageAttributes: said.MD5OfMessageAttributes, MessageAttributes: map[string]attribute{},
 	}
-	err := line.check()
-	if err == nil {
+	for _, a := range m.Attributes {
+		if a.Binary() {
+			line.MessageAttributes[a.Name] = attribute{DataType: a.DataType, BinaryValue: a.Value}
+		} else {
+			line.MessageAttributes[a.Name] = attribute{DataType: a.DataType, StringValue: string(a.Value)}
+		}
+	}
+	return w.writeLine(line, line.checkComplete())
+}
+
+// writeLine writes a line, unless its check has failed.
+func (w *Writer) writeLine(line messageLine, err error) error {
+	if !utf8.ValidString(line.Body) {
+		err = errors.New("the body is not UTF-8")
+	} else if err == nil {
 		err = encode(w, line)
 	}
 	if err != nil {

@@ -16,11 +16,20 @@ type Delivery struct {
 	document.Message
 	Handle  string
 	Corrupt bool // the body does not match its checksum
+
+	Verbatim *Verbatim // nil unless the Decoder keeps it
+}
+
+// Verbatim is what SQS said of a message, for a recording.
+type Verbatim struct {
+	SystemAttributes                  map[string]string
+	MD5OfBody, MD5OfMessageAttributes string
 }
 
 // A Decoder decodes the answers to receives, reusing its memory. The zero value is ready.
 type Decoder struct {
-	Vector *VectorMD5 // if set, checks large bodies
+	Vector       *VectorMD5 // if set, checks large bodies
+	KeepVerbatim bool
 
 	scanner
 	deliveries []Delivery
@@ -63,8 +72,11 @@ func (d *Decoder) message() {
 	d.deliveries = slices.Grow(d.deliveries, 1)[:len(d.deliveries)+1]
 	m := &d.deliveries[len(d.deliveries)-1]
 	*m = Delivery{Message: document.Message{Attributes: m.Attributes[:0]}}
+	if d.KeepVerbatim {
+		m.Verbatim = &Verbatim{SystemAttributes: map[string]string{}}
+	}
 
-	var checksum []byte
+	var checksum, attributesChecksum []byte
 	for ok := d.open('{'); ok && d.more('}'); {
 		switch string(d.key()) {
 		case "MessageId":
@@ -73,10 +85,12 @@ func (d *Decoder) message() {
 			m.Handle = string(d.text())
 		case "MD5OfBody":
 			checksum = d.text()
+		case "MD5OfMessageAttributes":
+			attributesChecksum = d.text()
 		case "Body":
 			m.Body = d.text()
 		case "Attributes":
-			d.systemAttributes(&m.Message)
+			d.systemAttributes(m)
 		case "MessageAttributes":
 			m.Attributes = d.attributes(m.Attributes[:0])
 		default:
@@ -88,11 +102,17 @@ func (d *Decoder) message() {
 		d.fail(errors.New("a message lacks its id, receipt handle or body"))
 	}
 	d.checksums[len(d.deliveries)-1] = checksum
+	if m.Verbatim != nil {
+		m.Verbatim.MD5OfBody, m.Verbatim.MD5OfMessageAttributes = string(checksum), string(attributesChecksum)
+	}
 }
 
-func (d *Decoder) systemAttributes(m *document.Message) {
+func (d *Decoder) systemAttributes(m *Delivery) {
 	for ok := d.open('{'); ok && d.more('}'); {
 		name, value := d.key(), d.text()
+		if m.Verbatim != nil {
+			m.Verbatim.SystemAttributes[string(name)] = string(value)
+		}
 		// A malformed timestamp or count is ignored, because the message is still usable.
 		switch string(name) {
 		case "SentTimestamp":

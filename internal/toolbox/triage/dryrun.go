@@ -6,10 +6,9 @@ import (
 	"fmt"
 
 	"github.com/aws/aws-sdk-go-v2/service/sqs"
-	"github.com/aws/aws-sdk-go-v2/service/sqs/types"
 
-	"source-sqs/internal/format/recording"
 	"source-sqs/internal/sqs/sqsmodel"
+	"source-sqs/internal/sqs/sqswire"
 )
 
 // A DryRun is what a redrive would do with the messages that a scan can see.
@@ -24,8 +23,8 @@ func (c Chooser) DryRun(ctx context.Context, client *sqs.Client, limit int, opti
 	var blocked sqsmodel.BlockedGroups
 	scanning, stop := context.WithCancel(ctx)
 	defer stop()
-	run.Scan, err = Scan(scanning, client, Visitor{Message: func(received types.Message) error {
-		m := recording.ToMessage(received)
+	run.Scan, err = Scan(scanning, client, Visitor{Message: func(received *sqswire.Delivery) error {
+		m := &received.Message
 		var group sqsmodel.Group
 		if sqsmodel.IsFIFO(options.QueueURL) {
 			group.ID = m.GroupID

@@ -5,9 +5,6 @@ import (
 	"context"
 	"time"
 
-	"github.com/aws/aws-sdk-go-v2/aws"
-	"github.com/aws/aws-sdk-go-v2/service/sqs/types"
-
 	"source-sqs/internal/aws/awserr"
 	"source-sqs/internal/aws/retry"
 	"source-sqs/internal/sqs/sqsapi"
@@ -106,10 +103,10 @@ func (s *scanner) receiveAll(ctx context.Context, limit int) (exhausted bool, er
 			w.close(a)
 			fresh := s.hold(a)
 			if idle = len(fresh) == 0; idle {
-				s.memory.Release(a.size)
+				s.free(a)
 			} else {
 				w.unvisited, lastNew = w.unvisited+1, time.Now()
-				s.output.add(fresh, func() { s.memory.Release(a.size) })
+				s.output.add(fresh, func() { s.free(a) })
 			}
 			if err = cmp.Or(err, a.err); err != nil {
 				stop()
@@ -143,15 +140,15 @@ func (s *scanner) exhausted(ctx context.Context, quiet, pollTook time.Duration) 
 }
 
 // hold keeps the handles of an answer's messages, and returns the messages that are new.
-func (s *scanner) hold(a answer) (fresh []types.Message) {
+func (s *scanner) hold(a answer) (fresh []*sqswire.Delivery) {
 	if len(a.messages) == 0 {
 		return nil
 	}
-	fresh, entries := a.messages[:0], make([]sqswire.Entry, len(a.messages))
-	for i, m := range a.messages {
-		entries[i].Handle = aws.ToString(m.ReceiptHandle)
-		if id := aws.ToString(m.MessageId); !s.seen[id] {
-			s.seen[id] = true
+	entries := make([]sqswire.Entry, len(a.messages))
+	for i := range a.messages {
+		m := &a.messages[i]
+		if entries[i].Handle = m.Handle; !s.seen[m.ID] {
+			s.seen[m.ID] = true
 			fresh = append(fresh, m)
 		}
 	}

@@ -4,14 +4,12 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"time"
 
-	"github.com/aws/aws-sdk-go-v2/service/sqs/types"
 	"github.com/google/uuid"
-	"github.com/segmentio/encoding/json"
 	"github.com/sirupsen/logrus"
 
+	"source-sqs/document"
 	"source-sqs/internal/aws/awserr"
 	"source-sqs/internal/aws/retry"
 	"source-sqs/internal/sqs/sqswire"
@@ -30,9 +28,10 @@ const (
 type answer struct {
 	asked    int
 	took     time.Duration
-	messages []types.Message // in the SDK's form, which keeps all that a recording has
-	size     int64           // what it holds of the scanner's memory
-	dropped  bool            // there was no memory for more than the IDs and handles
+	messages []sqswire.Delivery
+	decoder  *sqswire.Decoder // whose memory they are in
+	size     int64            // what it holds of the scanner's memory
+	dropped  bool             // there was no memory for more than the IDs and handles
 	err      error
 }
 
@@ -81,34 +80,39 @@ func (s *scanner) receive(request sqswire.Poll) (a answer, err error) {
 	if !s.memory.TryAcquire(a.size) && s.memory.Acquire(s.reading, a.size) != nil {
 		return s.readHandles(response)
 	}
-	if a.messages, err = s.readMessages(response); err != nil {
-		s.memory.Release(a.size)
+	a.decoder = s.decoders.Get().(*sqswire.Decoder)
+	if a.messages, err = s.readMessages(response, a.decoder); err != nil {
+		s.free(a)
 		return answer{}, err
 	}
 	return a, nil
+}
+
+// free is called once nothing uses an answer's messages.
+func (s *scanner) free(a answer) {
+	if a.decoder != nil {
+		s.decoders.Put(a.decoder)
+	}
+	s.memory.Release(a.size)
 }
 
 // readHandles reads a response that the visitor has left no memory for, so that its messages can be released.
 func (s *scanner) readHandles(response *sqswire.Response) (answer, error) {
 	s.overflow.Lock()
 	defer s.overflow.Unlock()
-	messages, err := s.readMessages(response)
+	messages, err := s.readMessages(response, new(sqswire.Decoder))
 	for i, m := range messages {
-		messages[i] = types.Message{MessageId: m.MessageId, ReceiptHandle: m.ReceiptHandle}
+		messages[i] = sqswire.Delivery{Message: document.Message{ID: m.ID}, Handle: m.Handle}
 	}
 	return answer{messages: messages, dropped: true}, err
 }
 
-func (s *scanner) readMessages(response *sqswire.Response) ([]types.Message, error) {
+func (s *scanner) readMessages(response *sqswire.Response, decoder *sqswire.Decoder) ([]sqswire.Delivery, error) {
 	buffer := s.buffers.Get().(*[]byte)
 	defer s.buffers.Put(buffer)
 	body, err := response.Read(*buffer)
 	if *buffer = body; err != nil || len(body) == 0 {
 		return nil, err
 	}
-	var decoded struct{ Messages []types.Message }
-	if json.Unmarshal(body, &decoded) != nil || len(decoded.Messages) > sqswire.MaxBatch { // its error would quote the messages
-		return nil, fmt.Errorf("broken response: its %d bytes are not a list of messages", len(body))
-	}
-	return decoded.Messages, nil
+	return decoder.Decode(body)
 }

@@ -2,13 +2,14 @@ package triage
 
 import (
 	"context"
+	"fmt"
 	"io"
 
 	"github.com/aws/aws-sdk-go-v2/service/sqs"
-	"github.com/aws/aws-sdk-go-v2/service/sqs/types"
 
 	"source-sqs/internal/format/recording"
 	"source-sqs/internal/sqs/sqsapi"
+	"source-sqs/internal/sqs/sqswire"
 )
 
 // Record writes a recording of the queue to out, under its binding's name if that is not empty.
@@ -22,7 +23,13 @@ func Record(ctx context.Context, client *sqs.Client, out io.Writer, name string,
 			writer, err = recording.NewWriter(out, header)
 			return err
 		},
-		Message: func(m types.Message) error { return writer.Write(m) },
-		End:     func() error { return writer.End() },
+		Message: func(m *sqswire.Delivery) error {
+			if m.Corrupt {
+				return fmt.Errorf("recording message %q: %w", m.ID, recording.ErrChecksum)
+			}
+			return writer.WriteReceived(&m.Message, recording.Verbatim(*m.Verbatim))
+		},
+		End:      func() error { return writer.End() },
+		verbatim: true,
 	}, options)
 }

@@ -36,8 +36,11 @@ func (c Chooser) Choose(ctx context.Context, m *document.Message) (chosen bool, 
 }
 
 func (c Chooser) matches(ctx context.Context, m *document.Message) (bool, error) {
-	if _, direct := c.Stages.Direct(); direct || !matchesRoutingKey(c.Stages, m) {
-		return matchesRoutingKey(c.Stages, m), nil
+	if !matchesRoutingKey(c.Stages, m) {
+		return false, nil
+	}
+	if _, direct := c.Stages.Direct(); direct {
+		return true, nil
 	}
 	var kept, dropped bool
 	for result, err := range c.Stages.Run(ctx, m) {

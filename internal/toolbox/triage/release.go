@@ -17,7 +17,7 @@ import (
 func (s *scanner) release(ctx context.Context) error {
 	var hidden atomic.Int64
 	releases, ctx := errgroup.WithContext(ctx)
-	releases.SetLimit(s.limits.OtherCalls)
+	releases.SetLimit(s.limits.OtherCalls + s.limits.Deletes) // a scan deletes nothing
 	for _, entries := range s.handles {
 		releases.Go(func() error {
 			left, err := s.releaseBatch(ctx, entries)

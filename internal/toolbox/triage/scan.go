@@ -11,7 +11,6 @@ import (
 	"time"
 
 	"github.com/aws/aws-sdk-go-v2/service/sqs"
-	"github.com/aws/aws-sdk-go-v2/service/sqs/types"
 	"github.com/sirupsen/logrus"
 	"golang.org/x/sync/semaphore"
 
@@ -44,8 +43,10 @@ type ScanOptions struct {
 // An error ends the scan. Only Message is required.
 type Visitor struct {
 	Begin   func(sqsapi.Queue) error
-	Message func(types.Message) error
-	End     func() error // called only if the scan did not fail
+	Message func(*sqswire.Delivery) error // which it must not keep
+	End     func() error                  // called only if the scan did not fail
+
+	verbatim bool // it needs [sqswire.Verbatim]
 }
 
 // A StopReason is why a scan stopped. A scan that failed has none.
@@ -93,6 +94,7 @@ type scanner struct {
 	memory      *semaphore.Weighted // for the responses between a poll and the visitor
 	memoryBytes int64
 	buffers     sync.Pool  // of *[]byte
+	decoders    sync.Pool  // of *sqswire.Decoder
 	overflow    sync.Mutex // held while a response is read outside memory
 
 	// These outlast a stop: calls by stopGrace, and waits for memory by memoryGrace.
@@ -136,6 +138,7 @@ func Scan(ctx context.Context, client *sqs.Client, visitor Visitor, options Scan
 	s.memoryBytes = s.limits.ResponseBytes / 2 // the visitor makes copies too
 	s.memory = semaphore.NewWeighted(s.memoryBytes)
 	s.buffers.New = func() any { return new([]byte) }
+	s.decoders.New = func() any { return &sqswire.Decoder{KeepVerbatim: visitor.verbatim} }
 	s.warn(ctx)
 	s.output = startOutput(visitor, queue, s.limits.ExtraPollers)
 	reason, err := s.gather(ctx, limit)

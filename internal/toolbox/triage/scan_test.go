@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"reflect"
 	"strings"
 	"sync/atomic"
 	"syscall"
@@ -13,12 +14,14 @@ import (
 	"testing/synctest"
 	"time"
 
+	"github.com/aws/aws-sdk-go-v2/service/sqs"
 	"github.com/aws/aws-sdk-go-v2/service/sqs/types"
 
 	"source-sqs/internal/format/recording"
 	"source-sqs/internal/localsqs"
 	"source-sqs/internal/logging"
 	"source-sqs/internal/sqs/sqsapi"
+	"source-sqs/internal/sqs/sqswire"
 	"source-sqs/internal/toolbox/triage"
 )
 
@@ -308,8 +311,8 @@ func TestLargeAnswersThatAStalledReaderLeavesNoMemoryForAreReleased(t *testing.T
 			t.Fatal(err)
 		}
 		r.sent += large
-		result, err := triage.Scan(r.t.Context(), r.Client(), triage.Visitor{Message: func(m types.Message) error {
-			if len(*m.Body) == 1<<20 && r.Depth("q").InFlight > 0 {
+		result, err := triage.Scan(r.t.Context(), r.Client(), triage.Visitor{Message: func(m *sqswire.Delivery) error {
+			if len(m.Body) == 1<<20 && r.Depth("q").InFlight > 0 {
 				time.Sleep(2 * r.options.Timeout)
 				r.wantUntouched()
 			}
@@ -317,6 +320,28 @@ func TestLargeAnswersThatAStalledReaderLeavesNoMemoryForAreReleased(t *testing.T
 		}}, r.options)
 		if err != nil || result.StopReason != triage.TimedOut || result.Visited > 150+20 || !result.Coverage().Partial {
 			t.Errorf("got %+v (%v), want it to time out with no more than two large answers held", result, err)
+		}
+	})
+}
+
+func TestARecordingHasAllThatTheSDKWouldGive(t *testing.T) {
+	simulate(t, "q.fifo", 0, localsqs.Options{}, func(r *fixture) {
+		attributes := map[string]localsqs.Attribute{"n": {DataType: "Number.int", StringValue: "7"}, "blob": {DataType: "Binary", BinaryValue: []byte{0, 255}}}
+		if err := r.Send("q.fifo", localsqs.Message{Body: " \"é\"\r\n😀", GroupID: "g", Attributes: attributes}); err != nil {
+			t.Fatal(err)
+		}
+		_, recordErr := r.record(r.t.Context(), &r.file)
+		reader, openErr := recording.NewFileReader(&r.file, "messages")
+		received, receiveErr := r.Client().ReceiveMessage(r.t.Context(), &sqs.ReceiveMessageInput{
+			QueueUrl: &r.options.QueueURL, MessageAttributeNames: []string{"All"}, MessageSystemAttributeNames: []types.MessageSystemAttributeName{"All"},
+		})
+		if err := errors.Join(recordErr, openErr, receiveErr); err != nil {
+			t.Fatal(err)
+		}
+		want := received.Messages[0]
+		want.ReceiptHandle, want.Attributes["ApproximateReceiveCount"] = nil, "1"
+		if got, err := reader.Read(); err != nil || !reflect.DeepEqual(got, want) {
+			t.Errorf("got %+v (%v), want %+v", got, err, want)
 		}
 	})
 }

@@ -5,10 +5,9 @@ import (
 	"errors"
 	"sync/atomic"
 
-	"github.com/aws/aws-sdk-go-v2/service/sqs/types"
-
 	"source-sqs/internal/aws/retry"
 	"source-sqs/internal/sqs/sqsapi"
+	"source-sqs/internal/sqs/sqswire"
 )
 
 // An output runs the visitor in the background, one task at a time,
@@ -39,7 +38,7 @@ func startOutput(visitor Visitor, queue sqsapi.Queue, backlog int) *output {
 }
 
 // add shows the messages to the visitor unless that has failed, and then calls free.
-func (o *output) add(messages []types.Message, free func()) {
+func (o *output) add(messages []*sqswire.Delivery, free func()) {
 	o.tasks <- func() {
 		for i := 0; o.err == nil && i < len(messages); i++ {
 			if o.err = o.visitor.Message(messages[i]); o.err == nil {
