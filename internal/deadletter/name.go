@@ -23,8 +23,6 @@ var (
 	unsafeInName = regexp.MustCompile(`[\pC/\\:*?"<>|%]`)
 	// letterFile matches the names of dead letters. Older ones of Data Prepper's end in their UUID.
 	letterFile = regexp.MustCompile(`(?i)^dlq-v\d+-.*(\.json|-[0-9a-f]{12})$`)
-	// archiveFile matches the names that the file and S3 sinks give.
-	archiveFile = regexp.MustCompile(`\.jsonl(\.gz)?(\.unfinished)?$`)
 	// instantInName matches the timestamp in a file name, even if its colons were replaced.
 	instantInName = regexp.MustCompile(`-(\d{4}-\d\d-\d\dT\d\d)\D(\d\d)\D(\d\d(?:\.\d+)?Z)-[0-9a-f]{8}-`)
 )

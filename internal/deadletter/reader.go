@@ -15,6 +15,7 @@ import (
 
 	"source-sqs/internal/aws/connect"
 	"source-sqs/internal/config"
+	"source-sqs/internal/format/stored"
 	"source-sqs/internal/object"
 )
 
@@ -72,7 +73,7 @@ func (r *Reader) Files(ctx context.Context) ([]File, error) {
 
 func (r *Reader) onlyOtherFiles(exampleKey string) error {
 	kind, fix := "other files", "name the place that was given as --dlq, or name a renamed file itself"
-	if archiveFile.MatchString(exampleKey) {
+	if stored.IsSinkFile(exampleKey) {
 		kind, fix = "what looks like a sink's archive", "name the place that was given as --dlq"
 	}
 	return fmt.Errorf("%s holds no dead letters, whose files are named dlq-v2-….json, but %s, such as %s: %s",
@@ -83,7 +84,7 @@ func (r *Reader) onlyOtherFiles(exampleKey string) error {
 func (r *Reader) oneFile() (object.Info, bool) {
 	if r.store != (object.Disk{}) {
 		name := r.path[strings.LastIndex(r.path, "/")+1:]
-		return object.Info{Key: r.path}, strings.EqualFold(path.Ext(name), ".json") || letterFile.MatchString(name) || archiveFile.MatchString(name)
+		return object.Info{Key: r.path}, strings.EqualFold(path.Ext(name), ".json") || letterFile.MatchString(name) || stored.IsSinkFile(name)
 	}
 	info, err := os.Stat(r.path)
 	if err != nil || info.IsDir() {

@@ -9,7 +9,10 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"regexp"
 	"unicode/utf8"
+
+	"github.com/go-json-experiment/json/jsontext"
 
 	"source-sqs/document"
 	"source-sqs/internal/format"
@@ -28,10 +31,19 @@ var (
 	ErrNoMeta = errors.New("it has no _meta.queueUrl and _meta.messageId, so no sink wrote it: use send for other JSON, and dlq replay for dead letters")
 )
 
+// fileName leaves out an unfinished Parquet file, which holds nothing that was committed.
+var fileName = regexp.MustCompile(`(?i)\.(parquet|jsonl(\.gz)?(\.unfinished)?)$`)
+
+// IsSinkFile reports whether a key ends as that of a sink's file does.
+func IsSinkFile(key string) bool { return fileName.MatchString(key) }
+
 // A Visitor is given what a file holds, and may keep it.
 type Visitor struct {
 	Document func(compact []byte) error
 	Message  func(from recording.Header, m *document.Message, masked []string) error // of a recording
+
+	// Skip, if set, is shown the text of each document before it is checked, and may not keep it. It reports whether to pass over it.
+	Skip func(text []byte) bool
 }
 
 // Read visits what a file holds. If the file is damaged, it visits what can be read and returns the first error.
@@ -67,7 +79,7 @@ func ReadColumn(file *io.SectionReader, fieldID int, visit Visitor) (int64, erro
 }
 
 func readRows(visit Visitor, read func(yield func([]byte) error) error) (int64, error) {
-	rows, number := documents{unit: "row", visit: visit.Document}, 0
+	rows, number := documents{unit: "row", visit: visit}, 0
 	err := read(func(text []byte) error {
 		number++
 		return rows.add(number, text)
@@ -80,7 +92,7 @@ func readLines(lines *format.Lines, visit Visitor) error {
 	if recording.IsHeader(line) && jsonwalk.Field(line, "_meta") == nil { // a message's body may look like a header
 		return readRecording(lines, line, visit)
 	}
-	file := documents{unit: "line", visit: visit.Document}
+	file := documents{unit: "line", visit: visit}
 	for ; err == nil; line, err = lines.Next() {
 		if err := file.add(lines.Number, bytes.TrimSpace(line)); err != nil {
 			return err
@@ -115,17 +127,17 @@ func readRecording(lines *format.Lines, header []byte, visit Visitor) (failure e
 // documents checks and visits the lines or rows of a file. It passes over those that are not documents.
 type documents struct {
 	unit    string
-	visit   func([]byte) error
+	visit   Visitor
 	failure error // of the first that was passed over
 }
 
 func (d *documents) add(number int, text []byte) error {
-	if len(text) == 0 {
+	if len(text) == 0 || d.visit.Skip != nil && d.visit.Skip(text) {
 		return nil
 	}
 	doc, err := compact(text)
 	if err == nil {
-		if err = d.visit(doc); !errors.Is(err, ErrNoMeta) {
+		if err = d.visit.Document(doc); !errors.Is(err, ErrNoMeta) {
 			return err
 		}
 	}
@@ -139,9 +151,9 @@ func compact(text []byte) ([]byte, error) {
 	if !utf8.Valid(text) {
 		return nil, errors.New("it is not UTF-8: save the file as that")
 	}
-	doc := bytes.NewBuffer(make([]byte, 0, len(text)))
-	if json.Compact(doc, text) != nil {
+	doc := jsontext.Value(bytes.Clone(text))
+	if doc.Compact() != nil { // four times as fast as json.Compact
 		return nil, fmt.Errorf("it is not a document, which is one JSON object on one line: %w", jsonwalk.ExplainError(text, json.Unmarshal(text, new(json.RawMessage))))
 	}
-	return doc.Bytes(), nil
+	return doc, nil
 }

@@ -8,20 +8,14 @@ import (
 	"os"
 	"path"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
+	"source-sqs/internal/format/stored"
 	"source-sqs/internal/iceberg/storage"
 	"source-sqs/internal/object"
 	"source-sqs/internal/object/template"
 )
-
-// unfinishedSuffix ends the name of a file that the file sink is still writing, or that a crash left.
-const unfinishedSuffix = ".unfinished"
-
-// archiveFile matches the files that can be read. An unfinished Parquet file holds nothing that was committed.
-var archiveFile = regexp.MustCompile(`(?i)\.(parquet|jsonl(\.gz)?(\.unfinished)?)$`)
 
 // An Archive is what a file, S3 or Iceberg sink has written.
 type Archive struct {
@@ -51,7 +45,7 @@ func OpenFolder(ctx context.Context, location string) (*Archive, error) {
 
 // OpenBucket lists the archive at a key, which is one object, a prefix or a sink's template.
 func OpenBucket(ctx context.Context, bucket object.Store, location string) (*Archive, error) {
-	if archiveFile.MatchString(location) {
+	if stored.IsSinkFile(location) {
 		return &Archive{store: bucket, files: []object.Info{{Key: location}}}, nil
 	}
 	if location != "" {
@@ -78,7 +72,7 @@ func list(ctx context.Context, store object.Store, location template.Template) (
 		case err != nil:
 			a.Unlisted = cmp.Or(a.Unlisted, err)
 		case object.Hidden(info.Key), !inside.MatchString(info.Key):
-		case archiveFile.MatchString(info.Key):
+		case stored.IsSinkFile(info.Key):
 			a.files = append(a.files, info)
 		default:
 			a.Ignored = append(a.Ignored, store.URL(info.Key))

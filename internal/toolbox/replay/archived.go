@@ -13,7 +13,6 @@ import (
 	"source-sqs/internal/capacity"
 	"source-sqs/internal/object"
 	"source-sqs/internal/object/template"
-	"source-sqs/internal/sqs/sqsmodel"
 	"source-sqs/internal/stage"
 	"source-sqs/spec"
 )
@@ -26,9 +25,8 @@ const (
 )
 
 var (
-	errNoTime      = errors.New("it has no _meta.time or _meta.sentTimestamp in RFC 3339, which --since and --until need")
-	errOutOfPeriod = errors.New("the file cannot hold anything from the period")
-	errReadOnce    = errors.New("a pipe can be read only once, so it cannot be checked for the messages of several queues: save it to a file, or pass --yes")
+	errNoTime        = errors.New("it has no _meta.time or _meta.sentTimestamp in RFC 3339, which --since and --until need")
+	errNothingWanted = errors.New("the file cannot hold anything that is wanted")
 )
 
 // A StageChoice says whether the documents of an archive go through their binding's stages. Masks apply either way.
@@ -78,9 +76,9 @@ type Archived struct {
 	Archive    *Archive
 	options    Options
 	tableOrder tableOrder
-	metQueue   bool       // an entry was from one of Options.Queues
-	otherQueue string     // that of an entry that was not
-	sources    [][]string // for each sink, the queues whose messages it gets; nil unless they are wanted
+	metQueue   bool    // an entry was from one of Options.Queues
+	otherQueue string  // that of an entry that was not
+	sources    sources // nil unless they are wanted
 
 	mu     sync.Mutex
 	totals Totals
@@ -126,16 +124,18 @@ func (r *Archived) Run(ctx context.Context, router capture.Sink) error {
 func (r *Archived) readFile(ctx context.Context, index int, sorter *capacity.Sorter[entry]) (fatal error) {
 	file, period, place := r.Archive.files[index], r.options.Period, fileOrder{}.place
 	if r.excludes(index) {
-		r.countFile(file, errOutOfPeriod)
+		r.countFile(file, errNothingWanted)
 		return nil
 	}
 	if r.Archive.table != nil {
 		place = r.tableOrder.place
 	}
-	err := r.Archive.read(ctx, index, func(e *entry) error {
+	visit := entries(func(e *entry) error {
 		switch e.File = index; {
 		case e.Document == nil && period.excludesMessages(file):
-			return errOutOfPeriod
+			return errNothingWanted
+		case e.Document == nil && r.sources != nil && r.sources.allHave([]byte(e.QueueURL)): // a recording is of one queue
+			return errNothingWanted
 		case !r.takesQueue(e.QueueName()), !e.time().IsZero() && !period.has(e.time()):
 			r.reporter(e, false)(errDropped)
 		case e.time().IsZero() && period != Period{}:
@@ -148,6 +148,10 @@ func (r *Archived) readFile(ctx context.Context, index int, sorter *capacity.Sor
 		}
 		return cmp.Or(fatal, context.Cause(ctx))
 	})
+	if r.sources != nil {
+		visit.Skip = func(text []byte) bool { return ctx.Err() == nil && r.sources.accountFor(text) }
+	}
+	err := r.Archive.read(ctx, index, visit)
 	if fatal = cmp.Or(context.Cause(ctx), fatal); fatal == nil {
 		r.countFile(file, err)
 	}
@@ -184,8 +188,8 @@ func (r *Archived) send(ctx context.Context, e *entry) error {
 	if err != nil {
 		return err
 	}
-	if r.sources != nil && !slices.ContainsFunc(r.sources, func(known []string) bool { return !slices.Contains(known, e.QueueURL) }) {
-		return nil // every sink is known to get this queue's messages
+	if r.sources != nil && r.sources.allHave([]byte(e.QueueURL)) {
+		return nil
 	}
 	empty := true
 	for result, outcome := range stages.Resume(ctx, &e.Stored) {
@@ -200,7 +204,7 @@ func (r *Archived) send(ctx context.Context, e *entry) error {
 		rebuilt := false
 		for _, item := range items {
 			if rebuilt = rebuilt || isDocument && r.Sinks[item.Route].Raw; r.sources != nil {
-				r.noteSource(item)
+				r.sources.add(item)
 			}
 		}
 		if err := r.add(ctx, e.group(), items, outcome, r.reporter(e, rebuilt)); err != nil {
@@ -275,31 +279,10 @@ func (r *Archived) reporter(e *entry, rebuilt bool) func(error) {
 func (r *Archived) countFile(file object.Info, unreadable error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if errors.Is(unreadable, errOutOfPeriod) {
+	if errors.Is(unreadable, errNothingWanted) {
 		r.totals.FilesSkipped++
 	} else if r.totals.Files++; unreadable != nil {
 		r.totals.Unreadable++
 		r.options.OnUnreadable(fmt.Errorf("%s cannot be read: %w", r.Archive.url(file), unreadable))
-	}
-}
-
-// Sources returns, for each sink, the queues whose messages Run would send to it.
-// It reads the whole archive and sends nothing. What cannot be read is left for Run to report.
-func (r *Archived) Sources(ctx context.Context) ([][]string, error) {
-	if r.Archive.isPipe {
-		return nil, errReadOnce
-	}
-	options := r.options
-	options.OnUnreadable, options.OnFailure = func(error) {}, func(error) {}
-	trial := NewArchived(r.Archive, r.Config, options)
-	trial.sources = make([][]string, len(r.Sinks))
-	err := trial.Run(ctx, nil)
-	return trial.sources, err
-}
-
-func (r *Archived) noteSource(item capture.Item) {
-	isSame := func(url string) bool { return sqsmodel.Match(sqsmodel.Identify(url), sqsmodel.Identify(item.QueueURL)) } // one queue has several URLs
-	if known := r.sources[item.Route]; !slices.Contains(known, item.QueueURL) && !slices.ContainsFunc(known, isSame) {
-		r.sources[item.Route] = append(known, item.QueueURL)
 	}
 }

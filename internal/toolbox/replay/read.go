@@ -18,6 +18,9 @@ import (
 	"source-sqs/internal/stage"
 )
 
+// unfinishedSuffix ends the name of a file that the file sink is still writing, or that a crash left.
+const unfinishedSuffix = ".unfinished"
+
 // An entry is a document of an archive, or a message of a raw one. Its fields are exported for encoding/gob.
 type entry struct {
 	stage.Stored     // a message has a body, and no Document
@@ -31,20 +34,20 @@ func (e *entry) time() time.Time { return cmp.Or(e.Time, e.Message.SentAt) }
 func (e *entry) group() sqsmodel.Group { return groupOf(&e.Stored) }
 
 // read visits the entries of one file. If the file is damaged, it visits those that can be read and returns the first error.
-func (a *Archive) read(ctx context.Context, index int, visit func(*entry) error) error {
+func (a *Archive) read(ctx context.Context, index int, visit stored.Visitor) error {
 	if a.table != nil {
-		return a.table.read(ctx, index, entries(visit))
+		return a.table.read(ctx, index, visit)
 	}
 	return a.readKey(ctx, a.files[index].Key, visit)
 }
 
-func (a *Archive) readKey(ctx context.Context, key string, visit func(*entry) error) error {
+func (a *Archive) readKey(ctx context.Context, key string, visit stored.Visitor) error {
 	finalKey, unfinished := strings.CutSuffix(key, unfinishedSuffix)
 	err := object.Read(ctx, a.store, key, func(content *io.SectionReader) error {
 		if content.Size() == 0 && strings.HasSuffix(strings.ToLower(key), parquet.Extension) {
 			return stored.ErrCutShort
 		}
-		return stored.Read(content, unfinished, entries(visit))
+		return stored.Read(content, unfinished, visit)
 	})
 	if unfinished && errors.Is(err, fs.ErrNotExist) { // the sink has finished it since the listing
 		return a.readKey(ctx, finalKey, visit)

@@ -8,6 +8,8 @@ import (
 	"io"
 	"unicode/utf8"
 
+	"github.com/go-json-experiment/json/jsontext"
+
 	"source-sqs/internal/format"
 	"source-sqs/internal/jsonwalk"
 	"source-sqs/internal/sqs/sqsmodel"
@@ -27,6 +29,10 @@ func checkText(text []byte) error {
 		return formatError{errors.New("has a NUL byte, as binary data, UTF-32 and UTF-16 with no byte order mark do: save text as UTF-8, and encode other data as base64")}
 	}
 	for at := 0; at < len(text); {
+		if ' ' <= text[at] && text[at] < utf8.RuneSelf {
+			at++
+			continue
+		}
 		r, size := utf8.DecodeRune(text[at:])
 		switch {
 		case r == utf8.RuneError && size == 1:
@@ -41,9 +47,9 @@ func checkText(text []byte) error {
 
 var errJoined = errors.New("has a byte order mark in its middle, as when a file with no last newline is joined to another: put a line break in its place")
 
-// checkJSON refuses all but one JSON value. Package json bounds its nesting.
+// checkJSON refuses all but one JSON value. Package jsontext bounds its nesting.
 func checkJSON(text []byte) error {
-	if json.Valid(text) {
+	if jsontext.Value(text).IsValid(jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true)) { // as json.Valid, but quicker
 		return nil
 	}
 	const orText = "or pass --content-type text/plain"

@@ -12,7 +12,6 @@ const (
 //
 // On a FIFO queue it lets out one message of a group at a time. SQS can refuse one
 // entry of a batch and store the next, and no retry could then put the two in order.
-// Because no later message of a group is ever in flight, package fifo is not needed here.
 type window struct {
 	fifo            bool
 	messages, bytes int
