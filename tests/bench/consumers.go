@@ -22,6 +22,7 @@ type trial struct {
 	counterURL string // an HTTP sink that counts documents
 	objectsURL string // an S3 server with the consumer's object
 	kafkaURL   string // a topic that discards its records
+	searchURL  string // an OpenSearch index that discards its documents
 	queueURLs  []string
 	commit     time.Duration
 	profiles   string // the folder for profiles, if the binary writes them
@@ -73,7 +74,7 @@ func toQueue() consumer {
 	return to("SQS", func(trial) []string { return []string{"--sink", "sqs:" + targetQueue} })
 }
 
-// alone is the binary with each kind of sink. HTTP, S3 and Kafka go to servers that discard what they read.
+// alone is the binary with each kind of sink. HTTP, S3, Kafka and OpenSearch go to servers that discard what they read.
 func alone() []consumer {
 	return []consumer{
 		to("stdout", func(trial) []string { return []string{"--sink", "-"} }),
@@ -82,6 +83,7 @@ func alone() []consumer {
 		to("HTTP", func(t trial) []string { return []string{"--sink", t.drainURL} }),
 		to("S3", func(trial) []string { return []string{"--sink", "s3://bench/"} }),
 		to("Kafka", func(t trial) []string { return []string{"--sink", t.kafkaURL} }),
+		to("OpenSearch", func(t trial) []string { return []string{"--sink", t.searchURL} }),
 		to("file and HTTP", func(t trial) []string { return []string{"--sink", "file:" + t.folder, "--sink", t.drainURL} }),
 	}
 }

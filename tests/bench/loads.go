@@ -69,6 +69,7 @@ func allLoads() []load {
 		{name: "commands", commands: true, busy: 1, bodySize: 1024, backlog: 80_000},
 		{name: "commands-few", commands: true, busy: 1, bodySize: 1024, backlog: 100},
 		{name: "commands-large", commands: true, busy: 1, bodySize: 1_040_000, backlog: 200},
+		{name: "commands-tight", commands: true, busy: 1, bodySize: 1_040_000, backlog: 200, memoryLimit: "102MiB"},
 	}
 }
 

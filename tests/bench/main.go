@@ -95,6 +95,8 @@ func benchmark(names []string, o options) (err error) {
 		w.Header().Set("ETag", `"stored"`)
 	}))
 	defer drain.Close()
+	search := httptest.NewServer(http.HandlerFunc(answerBulk))
+	defer search.Close()
 
 	broker, err := kfake.NewCluster(kfake.NumBrokers(1), kfake.SeedTopics(6, "bench"), kfake.BlackholeProduce())
 	if err != nil {
@@ -103,7 +105,7 @@ func benchmark(names []string, o options) (err error) {
 	defer broker.Close()
 	t := trial{
 		binary: o.binary, folder: filepath.Join(scratch, "documents"), configPath: filepath.Join(scratch, "config.json"),
-		drainURL: drain.URL, kafkaURL: "kafka://" + broker.ListenAddrs()[0] + "/bench",
+		drainURL: drain.URL, searchURL: "opensearch+" + search.URL + "/bench", kafkaURL: "kafka://" + broker.ListenAddrs()[0] + "/bench",
 	}
 
 	if slices.ContainsFunc(loads, func(l load) bool { return !l.commands }) {
