@@ -9,8 +9,6 @@ import (
 	"slices"
 	"strings"
 	"unicode/utf8"
-
-	"github.com/segmentio/encoding/json"
 )
 
 const (
@@ -43,7 +41,6 @@ type csvTable struct {
 
 	names    []string // an empty one is a column that must stay empty
 	keys     [][]byte // each name as JSON, with its colon
-	isName   map[string]bool
 	header   []string // as the content has it, which joined files repeat
 	titles   [][]byte // likewise
 	width    int      // the fields of the header, with any empty ones at its end
@@ -158,11 +155,11 @@ func (t *csvTable) adopt(l *csvLayout) error {
 }
 
 func (t *csvTable) setNames(names []string) {
-	t.names, t.keys, t.isName = names, make([][]byte, len(names)), make(map[string]bool, len(names))
-	t.boundary = tableBoundary{header: names, configured: len(t.CSV.Columns) > 0, kinds: make(columnKinds, len(names))}
+	t.names, t.keys = names, make([][]byte, len(names))
+	t.boundary = tableBoundary{header: names, isName: make(map[string]bool, len(names)), configured: len(t.CSV.Columns) > 0, kinds: make(columnKinds, len(names))}
 	for i, name := range names {
 		if name != "" {
-			t.keys[i], t.isName[name] = append(json.AppendEscape(nil, name, 0), ':'), true
+			t.keys[i], t.boundary.isName[name] = append(appendString(nil, []byte(name)), ':'), true
 		}
 	}
 }
@@ -309,7 +306,7 @@ func (t *csvTable) check(text []byte) error {
 func (t *csvTable) followReorderedHeader() bool {
 	cells := t.row.cells[:len(t.names)]
 	for _, cell := range cells {
-		if !t.isName[string(bytes.TrimSpace(cell))] {
+		if !t.boundary.isName[string(bytes.TrimSpace(cell))] {
 			return false
 		}
 	}

@@ -22,6 +22,9 @@ func isName(cell string) bool {
 	return csvWord.MatchString(cell) && !isValue(cell) && !csvPlaceholder.MatchString(cell)
 }
 
+// isHandle is true of text such as ann@host or @ann.
+func isHandle(cell string) bool { return strings.Contains(cell, "@") && !strings.Contains(cell, " ") }
+
 // areNames reports whether the cells could be a header of several columns.
 func areNames(cells []string) bool {
 	return len(cells) > 1 && !slices.ContainsFunc(cells, func(cell string) bool { return !isName(cell) }) &&
@@ -34,7 +37,7 @@ type columnKinds []struct{ values, texts int }
 func (k columnKinds) add(cells []string) {
 	for i, cell := range cells[:min(len(cells), len(k))] {
 		switch {
-		case isValue(cell) || strings.Contains(cell, "@") && !strings.Contains(cell, " "):
+		case isValue(cell) || isHandle(cell):
 			k[i].values++
 		case cell != "" && !csvPlaceholder.MatchString(cell):
 			k[i].texts++

@@ -1,6 +1,10 @@
 package format
 
-import "testing"
+import (
+	"slices"
+	"strings"
+	"testing"
+)
 
 func TestAmbiguousTextIsRejected(t *testing.T) {
 	const al, bo = "{'name':'Al','city':'Rome'}", "{'name':'Bo','city':'Oslo'}"
@@ -21,6 +25,74 @@ func TestAmbiguousTextIsRejected(t *testing.T) {
 	const grouped = "Name,City\nAl,Rome\n\nBo,Oslo\n"
 	expectCSV(t, CSVOptions{}, grouped, "{'Name':'Al','City':'Rome'}", "!set csv.columns")
 	expectCSV(t, columns, grouped, al, bo)
+}
+
+func TestAFirstRowThatMayNotBeTheHeaderIsRejected(t *testing.T) {
+	for why, input := range map[string]string{
+		"it is like the rest":         "Al,Rome\nBo,Oslo\nCy,Bern\n",
+		"likewise in lower case":      "cat,mat\ndog,log\nhen,pen\n",
+		"the whole row recurs":        "Al,rain\nAl,rain\nBo,sun\n",
+		"a cell recurs":               "Al,Manager,Rome\nBo,Clerk,Rome\n",
+		"it has a code":               "AB-12,Rome\nCD-3,oslo\n",
+		"it has a sentence":           "Al,The lift is out of order\nbo,It rained all of the week\n",
+		"it has a handle":             "Al,@al\nBo,@bo\nCy,@cy\n",
+		"it has a placeholder":        "Al,n/a\nBo,5\nCy,7\n",
+		"its words are in the data":   "Al,Mill Street\nBo,High Street\nCy,Long Street\n",
+		"row 2 has better names":      "Spring intake,Sales team\nname,city\nAl,Rome\n",
+		"row 2 has familiar names":    "Zoo,Spring\nAnimal,Food\nbear,fish\n",
+		"row 2 is unlike the rest":    "Spring intake,North team\ngenus,habitat\nUrsus,Forest\nCanis,Tundra\n",
+		"it has the words of a title": "Exported by,Ann\ngenus,habitat\nursus,forest\n",
+	} {
+		t.Run(why, func(t *testing.T) { expectCSV(t, CSVOptions{}, input, "!set csv.columns") })
+	}
+	expectCSV(t, CSVOptions{Columns: []string{"Genus", "Habitat"}}, "Genus,Habitat\nUrsus,Forest\nCanis,Tundra\n",
+		"{'Genus':'Ursus','Habitat':'Forest'}", "{'Genus':'Canis','Habitat':'Tundra'}")
+}
+
+func TestASecondHeaderIsRejected(t *testing.T) {
+	const firstRows = 2 * csvSampleRows
+	for _, c := range []struct{ header, record, second string }{
+		{"name,city", "Al,NY", "\nGenus,Habitat"},
+		{"name,city", "Al,Rome", "\nAnimal,Food"},
+		{"name,city,team", "Al,Rome,Red", "\ngenus,habitat,"},
+		{"name,city", "Al,Rome", "product,colour"},
+		{"id,n", "1,2", "sku,qty"},
+		{"name,habitat,diet", "Ursus,Forest,Fish", "name,habitat,prey"},
+	} {
+		for _, rows := range []int{1, firstRows} {
+			got, _ := readCSV(t, CSVOptions{}, strings.NewReader(c.header+"\n"+strings.Repeat(c.record+"\n", rows)+c.second+"\n"+c.record))
+			if len(got) != rows+2 || got[rows-1][0] != '{' || !strings.Contains(got[rows], "second table") || !strings.Contains(got[rows+1], "second table") {
+				t.Errorf("%q after %d rows: the pieces end with %q", c.second, rows, got[max(0, len(got)-3):])
+			}
+		}
+	}
+}
+
+func TestUnfamiliarHeadersAndNameLikeRecordsAreRead(t *testing.T) {
+	for _, input := range []string{
+		"genus,habitat\nUrsus,Forest\nCanis,Tundra\n",
+		"Genus,Habitat\nursus,forest\ncanis,tundra\n",
+		"Genus,Habitat\nUrsus,F1\nCanis,T2\n",
+		"Taxon,Habitat\nUrsus arctos,Forest\nCanis lupus,Tundra\nLynx lynx,Forest\n",
+		"Genus,Habitat\n" + strings.Repeat("Ursus,Forest\nCanis,Tundra\n", 4),
+		"Animal,Sound\nDog,Bark\nCat,Purr\n",
+		"Vorname,Wohnort\nAl,Rom\nBo,Wien\n",
+		"名前,都市\n太郎,東京\n花子,大阪\n",
+		"V1,V2\nA1,B2\nA3,B4\n",
+		"name,active\nAl,active\nBo,gone\n",
+		"name,type\nid,int\nname,string\ncity,text\n",
+		"Report ID,Report Name\nab,Spring\ncd,Summer\n",
+		"Home Team,Away Team\nLeeds City,Luton Town\nBath,Hull\n",
+		"Home Team,Away Team\n" + strings.Repeat("Bath,Hull\n", csvSampleRows) + "Leeds City,Luton Town\n",
+		"Unit,Job\nSales,Clerk\nProduct,Owner\n",
+		"name,city\nAl,Rome\nbo,oslo\n",
+		"Name,How did you like the food?\nAl,It was a bit too cold\nBo,Fine\n",
+	} {
+		got, _ := readCSV(t, CSVOptions{}, strings.NewReader(input))
+		if len(got) != strings.Count(input, "\n")-1 || slices.ContainsFunc(got, func(piece string) bool { return piece[0] == '!' }) {
+			t.Errorf("%.80q: got %.200q", input, got)
+		}
+	}
 }
 
 func TestOrdinaryTextIsRead(t *testing.T) {

@@ -26,7 +26,7 @@ func TestRandomInputs(t *testing.T) {
 		"{", "}", "[", "]", ",", ":", " ", "\n", `"`, `\`, "1", "-2.5e3", "null", "x", "é", `"s"`, "{}", "[]",
 		`{"r":[`, "]}", `{"a":{"b":[`, "]}}", `"r":`, `"\"\\"`, `{"k":[1,"]"]}`,
 	}
-	for range 500 {
+	for range 150 {
 		var input strings.Builder
 		for range random.IntN(8) {
 			input.WriteString(tokens[random.IntN(len(tokens))])

@@ -55,7 +55,7 @@ type Mode struct {
 // CSVOptions settle what the content leaves ambiguous. Each is optional.
 type CSVOptions struct {
 	Delimiter rune
-	Columns   []string // for content that has no header
+	Columns   []string // the names of the fields, with or without a header
 }
 
 var errMode = fmt.Errorf(`must be one of %v, or the path of an array, such as .Records, .orders[].items or ."odd key"`, Kinds())
