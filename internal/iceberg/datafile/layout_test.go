@@ -1,8 +1,11 @@
 package datafile
 
 import (
+	"bytes"
 	"encoding/json"
 	"errors"
+	"fmt"
+	"io"
 	"slices"
 	"strings"
 	"testing"
@@ -133,14 +136,23 @@ func FuzzNestedValuesAreStoredOrRejected(f *testing.F) {
 	for _, seed := range []string{`{"a":[{"1":"09:30:00"},null,{}],"b":{"x":1.5}}`, `{"a":[{" 1":null}]}`, `[]`, `{"b":{"":1e99}}`} {
 		f.Add(seed)
 	}
+	layout, set, err := newFixture(f, column(10, "v", structOf(
+		column(11, "a", listOf(12, mapOf(13, "int", `"time"`), false)), column(15, "b", mapOf(16, "string", `"float"`))))).layout()
+	if err != nil {
+		f.Fatal(err)
+	}
 	f.Fuzz(func(t *testing.T, value string) {
-		if !json.Valid([]byte(value)) {
-			t.Skip()
+		batch, values := layout.NewBatch(), make([]table.Value, len(set.All()))
+		if !json.Valid([]byte(value)) || set.Fill(rowOf(0, `{"v":`+value+`}`), values) != nil {
+			return
 		}
-		f := newFixture(t, column(10, "v", structOf(
-			column(11, "a", listOf(12, mapOf(13, "int", `"time"`), false)), column(15, "b", mapOf(16, "string", `"float"`)))))
-		if written, err := f.try(`{"v":` + value + `}`); (err == nil) != (len(written) == 1 && len(f.rows(written[0])) == 1) {
-			t.Errorf("wrote %d files: %v", len(written), err)
+		if checked, added := layout.Check(values), batch.Add(values, RowInfo{}); fmt.Sprint(checked) != fmt.Sprint(added) || (added == nil) != (len(batch.files) == 1) {
+			t.Fatalf("Check gave %v, and Add gave %v and %d files", checked, added, len(batch.files))
+		}
+		for _, pending := range batch.files {
+			if file, err := batch.encode(layout.shape.NewWriter(io.Discard), pending, new(bytes.Buffer)); err != nil || file.Count() != 1 {
+				t.Errorf("the row was not encoded: %v", err)
+			}
 		}
 	})
 }
