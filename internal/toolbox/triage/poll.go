@@ -22,6 +22,8 @@ const (
 	stopGrace = pollWait + 2*time.Second
 	// memoryGrace is how long a stop lets an answer wait for memory.
 	memoryGrace = 500 * time.Millisecond
+	// spareBytes is how much of a reused buffer may be idle, however small the response.
+	spareBytes = 16 << 10
 )
 
 // An answer is the outcome of a poll.
@@ -29,9 +31,9 @@ type answer struct {
 	asked    int
 	took     time.Duration
 	messages []sqswire.Delivery
-	decoder  *sqswire.Decoder // whose memory they are in
-	size     int64            // what it holds of the scanner's memory
-	dropped  bool             // there was no memory for more than the IDs and handles
+	work     *workspace // whose memory they are in
+	size     int64      // what it holds of the scanner's memory
+	dropped  bool       // there was no memory for more than the IDs and handles
 	err      error
 }
 
@@ -80,8 +82,8 @@ func (s *scanner) receive(request sqswire.Poll) (a answer, err error) {
 	if !s.memory.TryAcquire(a.size) && s.memory.Acquire(s.reading, a.size) != nil {
 		return s.readHandles(response)
 	}
-	a.decoder = s.decoders.Get().(*sqswire.Decoder)
-	if a.messages, err = s.readMessages(response, a.decoder); err != nil {
+	a.work = s.workspaces.Get().(*workspace)
+	if a.messages, err = a.work.read(response); err != nil {
 		s.free(a)
 		return answer{}, err
 	}
@@ -90,8 +92,8 @@ func (s *scanner) receive(request sqswire.Poll) (a answer, err error) {
 
 // free is called once nothing uses an answer's messages.
 func (s *scanner) free(a answer) {
-	if a.decoder != nil {
-		s.decoders.Put(a.decoder)
+	if a.work != nil {
+		s.workspaces.Put(a.work)
 	}
 	s.memory.Release(a.size)
 }
@@ -100,19 +102,25 @@ func (s *scanner) free(a answer) {
 func (s *scanner) readHandles(response *sqswire.Response) (answer, error) {
 	s.overflow.Lock()
 	defer s.overflow.Unlock()
-	messages, err := s.readMessages(response, new(sqswire.Decoder))
+	messages, err := new(workspace).read(response)
 	for i, m := range messages {
 		messages[i] = sqswire.Delivery{Message: document.Message{ID: m.ID}, Handle: m.Handle}
 	}
 	return answer{messages: messages, dropped: true}, err
 }
 
-func (s *scanner) readMessages(response *sqswire.Response, decoder *sqswire.Decoder) ([]sqswire.Delivery, error) {
-	buffer := s.buffers.Get().(*[]byte)
-	defer s.buffers.Put(buffer)
-	body, err := response.Read(*buffer)
-	if *buffer = body; err != nil || len(body) == 0 {
+// A workspace holds the messages of one response.
+type workspace struct {
+	response []byte
+	decoder  sqswire.Decoder
+}
+
+func (w *workspace) read(response *sqswire.Response) (_ []sqswire.Delivery, err error) {
+	if int64(cap(w.response)) > 2*response.Size+spareBytes { // only the response's size is reserved
+		*w = workspace{decoder: sqswire.Decoder{KeepVerbatim: w.decoder.KeepVerbatim}}
+	}
+	if w.response, err = response.Read(w.response); err != nil || len(w.response) == 0 {
 		return nil, err
 	}
-	return decoder.Decode(body)
+	return w.decoder.Decode(w.response)
 }

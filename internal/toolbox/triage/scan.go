@@ -93,8 +93,7 @@ type scanner struct {
 
 	memory      *semaphore.Weighted // for the responses between a poll and the visitor
 	memoryBytes int64
-	buffers     sync.Pool  // of *[]byte
-	decoders    sync.Pool  // of *sqswire.Decoder
+	workspaces  sync.Pool
 	overflow    sync.Mutex // held while a response is read outside memory
 
 	// These outlast a stop: calls by stopGrace, and waits for memory by memoryGrace.
@@ -137,8 +136,7 @@ func Scan(ctx context.Context, client *sqs.Client, visitor Visitor, options Scan
 	}
 	s.memoryBytes = s.limits.ResponseBytes / 2 // the visitor makes copies too
 	s.memory = semaphore.NewWeighted(s.memoryBytes)
-	s.buffers.New = func() any { return new([]byte) }
-	s.decoders.New = func() any { return &sqswire.Decoder{KeepVerbatim: visitor.verbatim} }
+	s.workspaces.New = func() any { return &workspace{decoder: sqswire.Decoder{KeepVerbatim: visitor.verbatim}} }
 	s.warn(ctx)
 	s.output = startOutput(visitor, queue, s.limits.ExtraPollers)
 	reason, err := s.gather(ctx, limit)

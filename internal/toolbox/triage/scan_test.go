@@ -345,3 +345,19 @@ func TestARecordingHasAllThatTheSDKWouldGive(t *testing.T) {
 		}
 	})
 }
+
+func TestMessagesThatWaitForASlowVisitorAreNotOverwritten(t *testing.T) {
+	simulate(t, "q", 500, localsqs.Options{}, func(r *fixture) {
+		bodies := map[string]bool{}
+		_, err := triage.Scan(r.t.Context(), r.Client(), triage.Visitor{Message: func(m *sqswire.Delivery) error {
+			time.Sleep(10 * time.Millisecond)
+			bodies[string(m.Body)] = true
+			return nil
+		}}, r.options)
+		for i := range 500 {
+			if err != nil || !bodies[fmt.Sprint(i)] {
+				t.Fatalf("message %d was not shown as it was sent (%v)", i, err)
+			}
+		}
+	})
+}
