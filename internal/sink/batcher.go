@@ -21,7 +21,7 @@ import (
 )
 
 const (
-	// maxWritingBytes bounds the batches that writers hold. A larger one is written alone.
+	// maxWritingBytes bounds the batches that writers hold in memory. A larger one is written alone.
 	maxWritingBytes = 24 << 20
 
 	// closeGrace is how long Close waits for writers whose calls it has cancelled.
@@ -286,13 +286,14 @@ func (s *Batcher) dispatch() {
 		l, from := s.take()
 		s.gate.MadeRoom()
 
-		if writing.Take(s.writing, l.bytes) != nil {
+		held := l.bytes - l.spill.size
+		if writing.Take(s.writing, held) != nil {
 			l.spill.discard()
 			return
 		}
 		writers.Go(func() {
 			release := func() {
-				writing.Give(l.bytes)
+				writing.Give(held)
 				s.memory.Give(l.memory)
 				s.slots.Release(1)
 				if from != nil {

@@ -19,7 +19,8 @@ type codec struct {
 func (c *codec) Encode(dst, src []byte) (_ []byte, err error) {
 	encoder, ok := c.idle.Get().(*zstd.Encoder)
 	if !ok {
-		if encoder, err = zstd.NewWriter(nil, zstd.WithEncoderLevel(zstd.SpeedFastest), zstd.WithWindowSize(windowBytes),
+		// The window comes first, or the level would halve the blocks, which is slower and compresses less.
+		if encoder, err = zstd.NewWriter(nil, zstd.WithWindowSize(windowBytes), zstd.WithEncoderLevel(zstd.SpeedFastest),
 			zstd.WithEncoderConcurrency(1), zstd.WithZeroFrames(true), zstd.WithEncoderCRC(false)); err != nil {
 			return nil, err
 		}

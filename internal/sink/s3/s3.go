@@ -66,7 +66,7 @@ func New(client *s3.Client, name, prefix string, c config.Sink, log logrus.Field
 }
 
 // Traits keep four batches in memory at most: one filling, one waiting, and two
-// being written, each of those beside its compressed copy. Full batches of Parquet are written one at a time.
+// being written, each of those beside its compressed copy.
 func (d *destination) Traits() sink.Traits {
 	traits := sink.Traits{Kind: "s3", Target: d.name, FlushBytes: 8 << 20, FlushAge: 5 * time.Second, Writers: 2, Fanout: uploadsPerWriter, UncheckedWrites: true, Forwards: d.layout.Raw}
 	if d.layout.Parquet != nil {
