@@ -4,7 +4,9 @@ package jsonwalk
 
 import (
 	"bytes"
+	"encoding/binary"
 	"iter"
+	"math/bits"
 	"strings"
 	"unicode/utf8"
 
@@ -124,7 +126,9 @@ func CutValue(text []byte) (value, rest []byte) {
 	for i := 0; i < len(text); i++ {
 		switch text[i] {
 		case '"':
-			if i = closingQuote(text, i); i < 0 {
+			if end := nearQuote(text, i+1); end < len(text) && text[end] == '"' && text[end-1] != '\\' {
+				i = end
+			} else if i = closingQuote(text, end-1); i < 0 {
 				return nil, nil
 			}
 			if depth == 0 {
@@ -148,8 +152,22 @@ func CutValue(text []byte) (value, rest []byte) {
 	return nil, nil
 }
 
-func closingQuote(text []byte, opening int) int {
-	for at := opening; ; {
+// nearQuote moves to the next quote if that is within a few words, and otherwise past those. Most strings are so short
+// that a call to search them would take longer.
+func nearQuote(text []byte, at int) int {
+	const eachByte = 0x0101010101010101
+	for stop := min(at+32, len(text)-8); at < stop; at += 8 {
+		word := binary.LittleEndian.Uint64(text[at:]) ^ '"'*eachByte
+		if zeros := (word - eachByte) &^ word & (0x80 * eachByte); zeros != 0 {
+			return at + bits.TrailingZeros64(zeros)/8
+		}
+	}
+	return at
+}
+
+// closingQuote searches a string after the given position, and returns -1 if it does not end.
+func closingQuote(text []byte, at int) int {
+	for {
 		next := bytes.IndexByte(text[at+1:], '"')
 		if next < 0 {
 			return -1

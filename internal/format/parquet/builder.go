@@ -19,6 +19,7 @@ type Builder struct {
 	parts []part
 	row   Row
 	block Row // finished rows share it
+	used  int // by all rows since Reuse
 }
 
 // NewBuilder returns a builder of the shape's rows.
@@ -41,9 +42,13 @@ func (b *Builder) Row() Row {
 		b.block = make(Row, 0, max(len(b.row), min(2*cap(b.block), blockValues)))
 	}
 	start := len(b.block)
+	b.used += len(b.row)
 	b.block, b.row = append(b.block, b.row...), b.row[:0]
 	return slices.Clip(b.block[start:])
 }
+
+// Reuse gives the memory of the finished rows to later ones.
+func (b *Builder) Reuse() { b.block, b.used = slices.Grow(b.block[:0], b.used), 0 }
 
 // Discard forgets an unfinished row.
 func (b *Builder) Discard() { b.row = b.row[:0] }

@@ -33,6 +33,9 @@ func (e *Encoder) Add(row table.Row) error {
 	if err := e.schema.extract(row, e.values); err != nil {
 		return err
 	}
+	if len(e.rows) == 0 {
+		e.builder.Reuse()
+	}
 	e.rows = append(e.rows, e.schema.build(e.builder, e.values))
 	return nil
 }

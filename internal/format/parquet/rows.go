@@ -43,6 +43,7 @@ func (s *Schema) readGroup(group parquet.RowReader, yield func(table.Row)) error
 	rows, values := make([]parquet.Row, 64), make([]table.Value, len(s.positions))
 	builder := s.shape.NewBuilder()
 	for {
+		builder.Reuse()
 		n, err := group.ReadRows(rows)
 		for _, stored := range rows[:n] {
 			if row := s.standardValues(stored); s.columns.Fill(row, values) == nil {
