@@ -38,12 +38,14 @@ func TestNothingElseIsWrittenInATablesFolders(t *testing.T) {
 			captureAll(q.Fill(1), "--config", configOf(table))
 			stored := len(filesUnder(t, s.download()))
 			q.Fill(1)
-			for _, url := range []string{plain, plain + "/", plain + "/%{queue}", plain + "/data/more", table + "/data", table + "/metadata/t"} {
+			for _, url := range []string{plain, plain + "/", plain + "/%{queue}", plain + "/data/more", plain + "/raw", s.url + "lake/%{queue}", table + "/data", table + "/metadata/t"} {
 				harness.WantText(t, q.SourceSQS("capture", q.URL, "--drain", "--config", configOf(url)).Run(t).WantStatus(1).Stderr, table+",")
 			}
 			if q.WantLeft(1); len(filesUnder(t, s.download())) != stored {
 				t.Error("a refused sink wrote a file")
 			}
+			captureAll(q, "--config", configOf(s.url+"archive/%{yyyy}"))
+			harness.WantText(t, q.SourceSQS("validate", q.URL, "--config", configOf("iceberg+"+s.url+"archive")).Run(t).WantStatus(1).Stderr, "orphans")
 			for _, url := range []string{s.url + "lake", plain + "-archive", "iceberg+" + s.url + "lake/data/t"} {
 				q.SourceSQS("validate", q.URL, "--config", configOf(url)).Run(t).WantStatus(0)
 			}

@@ -16,6 +16,8 @@ const maxOtherFiles = 1000
 
 var metadataFile = regexp.MustCompile(`^(|.*/)metadata/[^/]+\.metadata\.json(?:\.gz)?$`)
 
+var plainFile = regexp.MustCompile(`/\d{8}T\d{6}\.\d{6}Z-[0-9a-f-]{16,36}\.(?:jsonl|parquet)`)
+
 // TableOfMetadata returns the folder of the table whose metadata file has this key. Unless it is empty, it ends in a slash.
 func TableOfMetadata(key string) (folder string, ok bool) {
 	if found := metadataFile.FindStringSubmatch(key); found != nil {
@@ -49,24 +51,31 @@ func TableAbove(ctx context.Context, store object.Store, prefix string) (string,
 	return "", nil
 }
 
-// RefuseTable fails permanently if plain files under a prefix would be among those of a table.
-func RefuseTable(ctx context.Context, store object.Store, prefix string) error {
-	url, err := tableIn(ctx, store, prefix[:strings.LastIndex(prefix, "/")+1])
-	if url == "" && err == nil {
-		url, err = TableAbove(ctx, store, prefix)
+// TableAround returns the URL of the table in whose folder a prefix is, at any depth, or "". In a bucket it looks only
+// at the folders whose names are longer than skipped. On a disk, a link may lead anywhere.
+func TableAround(ctx context.Context, store object.Store, prefix string, skipped int) (string, error) {
+	if _, onDisk := store.(object.Disk); onDisk {
+		prefix, skipped = realFolder(prefix), 0
 	}
-	if url == "" {
-		return err
+	for end := len(prefix); end > skipped; end-- {
+		if end == 0 || prefix[end-1] == '/' {
+			if url, err := tableIn(ctx, store, prefix[:end]); url != "" || err != nil {
+				return url, err
+			}
+		}
 	}
-	return Permanent(fmt.Errorf("%s is an Iceberg table, whose readers would never see plain files written there: "+
-		"to add rows to it, write iceberg+%[1]s, or its catalog's URL if it has one", url))
+	return "", nil
 }
 
-// RefuseNesting fails if a location is in a folder of another table, whose upkeep would delete its files.
+// RefuseNesting fails if a location is in a folder of another table, whose upkeep would delete its files, or has a
+// file or S3 sink's files, which an engine would delete as orphans.
 func (s *Storage) RefuseNesting(ctx context.Context, location string) error {
 	store, key, err := s.resolve(ctx, location)
 	if err != nil {
 		return err
+	}
+	if hasPlainFiles(ctx, store, key+"/") {
+		return Permanent(fmt.Errorf("%q has the files of a file or S3 sink, which a table there would count as orphans: name another folder", location))
 	}
 	url, err := TableAbove(ctx, store, key+"/")
 	if url == "" {
@@ -74,6 +83,19 @@ func (s *Storage) RefuseNesting(ctx context.Context, location string) error {
 	}
 	return Permanent(fmt.Errorf("%q is among the files of the table iceberg+%s, whose upkeep deletes those that it does not use: "+
 		"name that table, or a folder beside it", location, url))
+}
+
+func hasPlainFiles(ctx context.Context, store object.Store, folder string) bool {
+	others := 0
+	for file, err := range store.List(ctx, folder) {
+		if others++; err != nil || others == maxOtherFiles {
+			break
+		}
+		if plainFile.MatchString(file.Key) {
+			return true
+		}
+	}
+	return false
 }
 
 // tableIn returns the URL of a folder if it has a table. One that may not be listed has none, and only an outage is an error.

@@ -11,16 +11,16 @@ import (
 func TestADeniedListingShowsNoTableAndAnOutageIsTriedAgain(t *testing.T) {
 	server := buckettest.Start(t)
 	server.Put("orders/metadata/v1.metadata.json", "{}")
-	refuse := func() error { return storage.RefuseTable(t.Context(), server.Behind(nil), "orders/") }
-	if err := refuse(); !storage.IsPermanent(err) {
-		t.Errorf("a table gave %v", err)
+	find := func() (string, error) { return storage.TableAround(t.Context(), server.Behind(nil), "orders/a/b/", -1) }
+	if url, err := find(); url != "s3://"+buckettest.Name+"/orders" || err != nil {
+		t.Errorf("a table gave %q, %v", url, err)
 	}
 	server.Refuse(http.MethodGet, http.StatusForbidden, "AccessDenied")
-	if err := refuse(); err != nil {
-		t.Errorf("a denial gave %v", err)
+	if url, err := find(); url != "" || err != nil {
+		t.Errorf("a denial gave %q, %v", url, err)
 	}
 	server.Refuse(http.MethodGet, http.StatusServiceUnavailable, "SlowDown")
-	if err := refuse(); err == nil || storage.IsPermanent(err) {
+	if _, err := find(); err == nil || storage.IsPermanent(err) {
 		t.Errorf("an outage gave %v", err)
 	}
 }

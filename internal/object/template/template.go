@@ -126,3 +126,16 @@ func (t Template) HasTime() bool {
 func (t Template) HasFields() bool {
 	return slices.ContainsFunc(t.parts, func(p part) bool { return p.field })
 }
+
+// HasValues reports whether the name depends on the queue or on a field.
+func (t Template) HasValues() bool {
+	return slices.ContainsFunc(t.parts, func(p part) bool { return p.value != nil })
+}
+
+// BeforeFields returns the template up to its first field.
+func (t Template) BeforeFields() Template {
+	if i := slices.IndexFunc(t.parts, func(p part) bool { return p.field }); i >= 0 {
+		t.parts = t.parts[:i]
+	}
+	return t
+}

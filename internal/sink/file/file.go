@@ -28,7 +28,6 @@ import (
 	"source-sqs/internal/capacity"
 	"source-sqs/internal/config"
 	"source-sqs/internal/format/parquet"
-	"source-sqs/internal/iceberg/storage"
 	"source-sqs/internal/object"
 	"source-sqs/internal/object/template"
 	"source-sqs/internal/reject"
@@ -69,7 +68,7 @@ func New(dir string, c config.Sink, log logrus.FieldLogger) (sink.Destination, e
 	if err != nil {
 		return nil, fmt.Errorf("the sink's folder %w", err)
 	}
-	layout, err := partition.NewLayout(parsed, c)
+	layout, err := partition.NewLayout(object.Disk{}, parsed, c)
 	if err != nil {
 		return nil, err
 	}
@@ -109,6 +108,8 @@ func (f *folder) Traits() sink.Traits {
 		MaxBytes:   int(min(f.rollBytes, math.MaxInt32)),
 		Writers:    1,
 		Forwards:   f.layout.Raw,
+
+		UncheckedWrites: f.layout.Template.HasValues(),
 	}
 	if f.layout.Parquet != nil {
 		// A limit on records would make the files small. A batch that times out keeps the parts that it stored.
@@ -122,8 +123,8 @@ func (f *folder) Traits() sink.Traits {
 
 // Check makes the folder, finishes what dead processes left in it, and proves it writable.
 func (f *folder) Check(ctx context.Context) error {
-	if err := storage.RefuseTable(ctx, object.Disk{}, filepath.ToSlash(f.root)+"/"); err != nil {
-		return sink.Permanent(err)
+	if err := f.layout.RefuseTable(ctx, filepath.ToSlash(f.root)+"/"); err != nil {
+		return err
 	}
 	f.mu.Lock()
 	defer f.mu.Unlock()

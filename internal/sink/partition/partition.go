@@ -14,6 +14,7 @@ import (
 
 	"source-sqs/internal/config"
 	"source-sqs/internal/format/parquet"
+	"source-sqs/internal/object"
 	"source-sqs/internal/object/template"
 	"source-sqs/internal/reject"
 	"source-sqs/internal/sink"
@@ -35,12 +36,13 @@ type Layout struct {
 	Parquet  *parquet.Schema // nil unless files are Parquet
 	Dedupe   *Deduper        // nil unless stored documents are skipped
 
+	tables       *tableGuard // nil if the layout has no store
 	hidesDeletes bool
 }
 
-// NewLayout returns the layout of a sink.
-func NewLayout(t template.Template, c config.Sink) (layout Layout, err error) {
-	layout = Layout{Template: t, Raw: c.Format == config.FormatRaw}
+// NewLayout returns the layout of a sink that writes to a store.
+func NewLayout(store object.Store, t template.Template, c config.Sink) (layout Layout, err error) {
+	layout = Layout{Template: t, Raw: c.Format == config.FormatRaw, tables: &tableGuard{store: store}}
 	if c.Format == config.FormatParquet {
 		layout.hidesDeletes = HidesDeletes(c)
 		layout.Parquet, err = parquet.NewSchema(c.Columns, c.KeepsDocument())

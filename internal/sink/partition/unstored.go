@@ -20,6 +20,9 @@ func afterFirstReceives(batch *sink.Batch) *sink.Batch {
 
 // storeUnstored calls store with those of a chunk's records that its partition does not have, if there are any.
 func (l Layout) storeUnstored(ctx context.Context, chunk Chunk, store func(Chunk) error) error {
+	if err := l.refuseTableAround(ctx, chunk); err != nil {
+		return err
+	}
 	if l.Dedupe == nil {
 		return store(chunk)
 	}

@@ -1,6 +1,7 @@
 package s3sink
 
 import (
+	"errors"
 	"fmt"
 	"path"
 	"slices"
@@ -57,5 +58,25 @@ func TestAGroupThatReturnsToAPartitionGivesRecordingsInOrder(t *testing.T) {
 	}
 	if want := []string{"q.fifo/1970/%2E.%2Fy 2", "q.fifo/1970/x 0 1", "q.fifo/1970/x 3"}; !slices.Equal(got, want) {
 		t.Errorf("the objects are %q, want %q", got, want)
+	}
+}
+
+func TestEachQueuesPrefixIsSearchedOnceForATable(t *testing.T) {
+	server := buckettest.Start(t)
+	server.Put("lake/orders/metadata/v1.metadata.json", "{}")
+	d, err := New(server.Account.S3(connect.Access{}), buckettest.Name, "lake/%{queue}", config.Sink{}, logrus.New())
+	if err != nil {
+		t.Fatal(err)
+	}
+	write := func(queue string) error {
+		batch := batchAt(time.Unix(0, 0))
+		batch.Records[0].QueueURL = "http://127.0.0.1/1/" + queue
+		return d.Write(t.Context(), batch)
+	}
+	if err := errors.Join(write("sales"), write("sales")); err != nil || len(server.Requests()) != 3 {
+		t.Errorf("two writes took %d requests, and gave %v", len(server.Requests()), err)
+	}
+	if err := write("orders"); !sink.IsPermanent(err) || len(server.Keys()) != 3 {
+		t.Errorf("the table's queue gave %v, and the bucket has %v", err, server.Keys())
 	}
 }

@@ -15,7 +15,6 @@ import (
 	"source-sqs/internal/aws/retry"
 	"source-sqs/internal/config"
 	"source-sqs/internal/format/parquet"
-	"source-sqs/internal/iceberg/storage"
 	"source-sqs/internal/object"
 	"source-sqs/internal/object/template"
 	"source-sqs/internal/reject"
@@ -44,13 +43,14 @@ func New(client *s3.Client, name, prefix string, c config.Sink, log logrus.Field
 	if err != nil {
 		return nil, fmt.Errorf("the sink's prefix %w", err)
 	}
-	layout, err := partition.NewLayout(parsed, c)
+	bucket := c.OpenBucket(client, name, func(o *s3.Options) { o.Retryer, o.RetryMaxAttempts = retry.OnlyForClock(), 0 })
+	layout, err := partition.NewLayout(bucket, parsed, c)
 	if err != nil {
 		return nil, err
 	}
 	d := &destination{
 		name:        name,
-		bucket:      c.OpenBucket(client, name, func(o *s3.Options) { o.Retryer, o.RetryMaxAttempts = retry.OnlyForClock(), 0 }),
+		bucket:      bucket,
 		layout:      layout,
 		extension:   ".jsonl.gz",
 		compressors: sync.Pool{New: func() any { return new(sink.Compressor) }},
@@ -79,9 +79,7 @@ func (d *destination) Traits() sink.Traits {
 func (d *destination) Check(ctx context.Context) error {
 	err := classify(d.bucket.Check(ctx, d.layout.Template.Fixed()))
 	if err == nil {
-		if err = storage.RefuseTable(ctx, d.bucket, d.layout.Template.Fixed()); storage.IsPermanent(err) {
-			return sink.Permanent(err)
-		}
+		err = d.layout.RefuseTable(ctx, d.layout.Template.Fixed())
 	}
 	if err == nil && d.layout.Dedupe != nil {
 		err = d.layout.Dedupe.Check(ctx, d.layout.Template.Example())
