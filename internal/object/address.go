@@ -52,7 +52,7 @@ func ParseS3(text string) (Address, error) {
 	return InBucket(bucket, prefix), nil
 }
 
-// InBucket returns the address of a prefix in an KindS3 bucket.
+// InBucket returns the address of a prefix in a bucket.
 func InBucket(bucket, prefix string) Address {
 	return Address{Kind: KindS3, Name: "s3://" + bucket + "/" + prefix, Bucket: bucket, Prefix: prefix}
 }

@@ -18,7 +18,7 @@ type Disk struct {
 	Shared bool // new files are a [SharedFile] each, and not a [PrivateFile]
 }
 
-// A WriteError is a write failure. It is treated as permanent.
+// A WriteError is a failure to store a file. It is permanent.
 type WriteError struct{ error }
 
 func (e WriteError) Error() string {

@@ -67,11 +67,11 @@ type countingReader struct {
 	failure error
 }
 
-func (m *countingReader) Read(p []byte) (int, error) {
-	n, err := m.Reader.Read(p)
-	m.count += int64(n)
+func (r *countingReader) Read(p []byte) (int, error) {
+	n, err := r.Reader.Read(p)
+	r.count += int64(n)
 	if err != nil && !errors.Is(err, io.EOF) {
-		m.failure = err
+		r.failure = err
 	}
 	return n, err
 }

@@ -14,7 +14,6 @@ import (
 
 	"source-sqs/internal/jsonwalk"
 	"source-sqs/internal/sqs/sqsmodel"
-	"source-sqs/internal/table"
 )
 
 // ClockMargin allows for a difference between our clock and that of SQS.
@@ -39,11 +38,10 @@ func Bytes(sums []Sum) []byte {
 func OfDocument(document []byte) Sum { return Sum(hashDocument(document)) }
 
 // OfMessage returns the sum of a line of a queue's recording.
-func OfMessage(queue string, line []byte) Sum { return sumOf([]byte(queue), hashMessage(line)) }
-
-// OfParquetRow returns the sum of a row of a plain Parquet file.
-func OfParquetRow(row table.Row) Sum {
-	return sumOf([]byte(row.ID), []byte(row.Queue), fmt.Append(nil, row.Time.UnixMicro()), hashDocument(row.Document))
+func OfMessage(queue string, line []byte) Sum {
+	sum := sha256.New()
+	writeFields(sum, []byte(queue), hashMessage(line))
+	return Sum(sum.Sum(nil))
 }
 
 // HasMessageID reports whether a document names its message. If not, another with the same content need not be a copy of it.
@@ -54,12 +52,6 @@ func HasMessageID(document []byte) bool {
 func isMessageID(value []byte) bool {
 	id, _ := jsonwalk.String(value)
 	return len(id) > 0
-}
-
-func sumOf(fields ...[]byte) Sum {
-	sum := sha256.New()
-	writeFields(sum, fields...)
-	return Sum(sum.Sum(nil))
 }
 
 // hashDocument leaves out the receive count, and the endpoint through which the queue was reached.

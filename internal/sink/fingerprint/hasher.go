@@ -9,8 +9,8 @@ import (
 	"source-sqs/internal/table"
 )
 
-// A Hasher gives the sums of an Iceberg table's rows. It tells the same rows apart as [OfParquetRow] does, but in one
-// pass and without allocating, since every row needs one. The zero value is ready to use, by one goroutine.
+// A Hasher gives the sums of rows. It tells the same documents apart as [OfDocument] does, but in one
+// pass and without allocating, since every row may need one. The zero value is ready to use, by one goroutine.
 type Hasher struct {
 	content         []byte
 	queueURL, queue []byte // the last URL, and what counts of it

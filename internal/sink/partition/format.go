@@ -35,7 +35,8 @@ func (f Format) fingerprint(r *sink.Record) (fingerprint.Sum, bool) {
 		return fingerprint.OfMessage(r.QueueName(), line.Bytes()), err == nil && r.Message.ID != ""
 	}
 	if f.Parquet != nil {
-		return fingerprint.OfParquetRow(r.Row()), fingerprint.HasMessageID(r.Document)
+		sum := new(fingerprint.Hasher).Row(r.Row())
+		return sum, sum != fingerprint.Sum{}
 	}
 	return fingerprint.OfDocument(r.Document), fingerprint.HasMessageID(r.Document)
 }
@@ -66,7 +67,8 @@ func (f Format) read(content *io.SectionReader, c *contents) (err error) {
 
 func readParquet(schema *parquet.Schema, content *io.SectionReader, yield func(fingerprint.Sum)) error {
 	if schema.KeepsDocument() {
-		return schema.ReadRows(content, content.Size(), func(row table.Row) { yield(fingerprint.OfParquetRow(row)) })
+		var hasher fingerprint.Hasher
+		return schema.ReadRows(content, content.Size(), func(row table.Row) { yield(hasher.Row(row)) })
 	}
 	all, err := schema.ReadFingerprints(content, content.Size())
 	for stored := range slices.Chunk(all, parquet.FingerprintBytes) {

@@ -42,15 +42,16 @@ func (l Layout) Rejects(r *sink.Record) bool {
 // EncodeParquet returns a chunk as a complete file. It fails the records that do not fit the schema, and returns no bytes if none fits.
 func (l Layout) EncodeParquet(chunk Chunk) ([]byte, error) {
 	encoder := l.Parquet.NewEncoder()
+	var hasher fingerprint.Hasher
 	var fingerprints []fingerprint.Sum
 	if err := sink.WithDocuments(chunk.Records, func(run []*sink.Record) error {
 		for _, r := range run {
-			if l.hidesDeletes && r.Deleted { // a replay can bring one without deleteWhen
+			if row := r.Row(); l.hidesDeletes && r.Deleted { // a replay can bring one without deleteWhen
 				r.Fail(reject.New("the document is a delete, which would look like any other row with keep_document false: %s", ShowDeletes))
-			} else if err := encoder.Add(r.Row()); err != nil {
+			} else if err := encoder.Add(row); err != nil {
 				r.Fail(err)
 			} else if l.Dedupe != nil && !l.Parquet.KeepsDocument() {
-				fingerprints = append(fingerprints, fingerprint.OfParquetRow(r.Row()))
+				fingerprints = append(fingerprints, hasher.Row(row))
 			}
 		}
 		return encoder.Compress()

@@ -174,8 +174,8 @@ func (l Layout) Store(ctx context.Context, batch *sink.Batch, concurrency int, s
 	return nil
 }
 
-func (p Chunk) fail(err error) {
-	for _, r := range p.Records {
+func (c Chunk) fail(err error) {
+	for _, r := range c.Records {
 		r.Fail(err)
 	}
 }

@@ -27,7 +27,7 @@ type destination struct {
 	uses        map[name]use
 	columns     columnOptions
 
-	tables  sync.Map  // from name to table
+	tables  sync.Map  // from name to relation
 	buffers sync.Pool // of *[]byte
 }
 

@@ -11,7 +11,7 @@ import (
 	"source-sqs/internal/table"
 )
 
-// A relation is one that exists and has passed its check.
+// A relation is a table that exists and has passed its check.
 type relation struct {
 	name        name
 	rowSecurity bool
@@ -19,12 +19,10 @@ type relation struct {
 	shape
 }
 
-const (
-	describeTable = `SELECT relpersistence = 'u', relrowsecurity, relhastriggers,
+const describeTable = `SELECT relpersistence = 'u', relrowsecurity, relhastriggers,
 	coalesce((SELECT string_agg(format('ALTER TABLE %s SET LOGGED', relid), '; ') FROM pg_partition_tree(c.oid) JOIN pg_class p ON p.oid = relid
 		WHERE level > 0 AND isleaf AND p.relpersistence = 'u'), '')
 FROM pg_class c WHERE oid = to_regclass($1)`
-)
 
 func exists(ctx context.Context, conn *pgx.Conn, n name) (found bool, err error) {
 	err = conn.QueryRow(ctx, "SELECT to_regclass($1) IS NOT NULL", n.String()).Scan(&found)

@@ -1,8 +1,6 @@
 package postgres
 
-import (
-	"source-sqs/spec"
-)
+import "source-sqs/spec"
 
 // A use is what the bindings are known to write to a table.
 type use struct{ keys, deletes bool }
