@@ -3,15 +3,13 @@ package document
 import (
 	"encoding/binary"
 	"math/bits"
-	"strings"
 	"unicode/utf16"
 	"unicode/utf8"
+
+	"source-sqs/internal/jsonescape"
 )
 
-const (
-	wordSize         = 8
-	unicodeEscapeLen = len(`\u0000`)
-)
+const wordSize = 8
 
 // scanString scans a string from its opening quote, replacing whatever is not
 // Unicode with U+FFFD. It reports whether the text between the quotes is the
@@ -67,11 +65,7 @@ func skipMultibyte(src []byte, i int) int {
 }
 
 func (c *compactor) scanEscape(i int) int {
-	switch c.peek(i + 1) {
-	case '"', '\\', '/', 'b', 'f', 'n', 'r', 't':
-		return i + 2
-	}
-	r, size := decodeUnicodeEscape(c.src[i:])
+	r, size := jsonescape.Decode(c.src[i:])
 	switch {
 	case size == 0:
 		return invalid
@@ -88,48 +82,12 @@ func (c *compactor) replace(start, end int) int {
 	return end
 }
 
-// decodeUnicodeEscape reads the \uXXXX that s starts with, or both of a surrogate
-// pair. Half a pair is returned as it is. The size is 0 if s starts otherwise.
-func decodeUnicodeEscape(s []byte) (r rune, size int) {
-	r, ok := codeUnit(s)
-	if !ok {
-		return 0, 0
-	}
-	if utf16.IsSurrogate(r) {
-		low, _ := codeUnit(s[unicodeEscapeLen:])
-		if pair := utf16.DecodeRune(r, low); pair != utf8.RuneError {
-			return pair, 2 * unicodeEscapeLen
-		}
-	}
-	return r, unicodeEscapeLen
-}
-
-func codeUnit(s []byte) (unit rune, ok bool) {
-	if len(s) < unicodeEscapeLen || s[0] != '\\' || s[1] != 'u' {
-		return 0, false
-	}
-	for _, digit := range s[2:unicodeEscapeLen] {
-		switch lower := digit | 0x20; {
-		case isDigit(digit):
-			unit = unit<<4 | rune(digit-'0')
-		case 'a' <= lower && lower <= 'f':
-			unit = unit<<4 | rune(lower-'a'+10)
-		default:
-			return 0, false
-		}
-	}
-	return unit, true
-}
-
 // appendUnquoted appends the value of a string that scanString has accepted.
 func appendUnquoted(dst, quoted []byte) []byte {
-	const escapes, escaped = `"\/bfnrt`, "\"\\/\b\f\n\r\t"
 	for text := quoted[1 : len(quoted)-1]; len(text) > 0; {
 		r, size := utf8.DecodeRune(text)
 		if r == '\\' {
-			if r, size = decodeUnicodeEscape(text); size == 0 {
-				r, size = rune(escaped[strings.IndexByte(escapes, text[1])]), 2
-			}
+			r, size = jsonescape.Decode(text)
 		}
 		dst, text = utf8.AppendRune(dst, r), text[size:] // U+FFFD for half a pair
 	}

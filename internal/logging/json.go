@@ -1,9 +1,9 @@
 package logging
 
 import (
-	"fmt"
 	"unicode"
-	"unicode/utf16"
+
+	"source-sqs/internal/jsonescape"
 )
 
 // AppendPrintableJSON appends JSON text, escaping what JSON allows in a string
@@ -13,10 +13,8 @@ func AppendPrintableJSON(dst, text []byte) []byte {
 	for _, r := range string(text) {
 		if unicode.IsGraphic(r) || r == '\n' {
 			dst = append(dst, string(r)...)
-			continue
-		}
-		for _, unit := range utf16.AppendRune(nil, r) {
-			dst = fmt.Appendf(dst, `\u%04x`, unit)
+		} else {
+			dst = jsonescape.Append(dst, r)
 		}
 	}
 	return dst

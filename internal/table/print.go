@@ -5,8 +5,8 @@ import (
 	"regexp"
 	"strings"
 	"unicode"
-	"unicode/utf16"
 
+	"source-sqs/internal/jsonescape"
 	"source-sqs/internal/jsonwalk"
 )
 
@@ -65,10 +65,8 @@ func quoteKey(key string) string {
 	for _, r := range key {
 		if unicode.IsPrint(r) && !strings.ContainsRune(`"\'$`, r) {
 			quoted = append(quoted, string(r)...)
-			continue
-		}
-		for _, unit := range utf16.AppendRune(nil, r) {
-			quoted = fmt.Appendf(quoted, `\u%04x`, unit)
+		} else {
+			quoted = jsonescape.Append(quoted, r)
 		}
 	}
 	return string(quoted) + `"`

@@ -5,8 +5,9 @@ import (
 	"fmt"
 	"io"
 	"slices"
-	"unicode/utf16"
 	"unicode/utf8"
+
+	"source-sqs/internal/jsonescape"
 
 	"github.com/aws/aws-sdk-go-v2/service/sqs/types"
 	"github.com/segmentio/encoding/json"
@@ -101,16 +102,12 @@ func encode[T headerLine | messageLine | endMark](w *Writer, value T) (err error
 
 // appendASCII escapes the characters of JSON text that are beyond printable ASCII.
 func appendASCII(dst, text []byte) []byte {
-	const digits = "0123456789abcdef"
 	for {
 		at := slices.IndexFunc(text, func(b byte) bool { return b > '~' })
 		if at < 0 {
 			return append(dst, text...)
 		}
 		r, size := utf8.DecodeRune(text[at:])
-		dst, text = append(dst, text[:at]...), text[at+size:]
-		for _, unit := range utf16.AppendRune(make([]uint16, 0, 2), r) {
-			dst = append(dst, '\\', 'u', digits[unit>>12], digits[unit>>8&15], digits[unit>>4&15], digits[unit&15])
-		}
+		dst, text = jsonescape.Append(append(dst, text[:at]...), r), text[at+size:]
 	}
 }

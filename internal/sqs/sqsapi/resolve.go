@@ -1,4 +1,4 @@
-// Package sqsapi asks SQS about queues: which there are, their URLs and their attributes. It changes none.
+// Package sqsapi finds and describes queues, and sends messages to them.
 package sqsapi
 
 import (

@@ -1,4 +1,4 @@
-// Package sqsmodel reads the ways in which a queue is named: by URL, by ARN or by its bare name.
+// Package sqsmodel has the rules of SQS that need no call: the names of queues, limits, FIFO groups, routing keys and SNS envelopes.
 package sqsmodel
 
 import (

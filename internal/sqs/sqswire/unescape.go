@@ -2,10 +2,10 @@ package sqswire
 
 import (
 	"encoding/binary"
-	"encoding/hex"
 	"math/bits"
-	"unicode/utf16"
 	"unicode/utf8"
+
+	"source-sqs/internal/jsonescape"
 )
 
 const (
@@ -28,7 +28,7 @@ func unescape(text []byte) (written, read int) {
 		case '"':
 			return written, read + 1
 		case '\\':
-			r, length := decodeEscape(text[read:])
+			r, length := jsonescape.Decode(text[read:])
 			if length == 0 {
 				return 0, -1
 			}
@@ -96,46 +96,4 @@ var removals = func() (table [1 << wordSize]removal) {
 func marksOf(c byte, word uint64) uint64 {
 	difference := word ^ lowBits*uint64(c)
 	return ^(difference&^highBits + ^uint64(highBits) | difference) & highBits
-}
-
-// decodeEscape decodes the escape that src starts with. length is 0 if it is malformed.
-func decodeEscape(src []byte) (r rune, length int) {
-	if len(src) < 2 {
-		return 0, 0
-	}
-	switch c := src[1]; c {
-	case '"', '\\', '/':
-		return rune(c), 2
-	case 'n':
-		return '\n', 2
-	case 't':
-		return '\t', 2
-	case 'r':
-		return '\r', 2
-	case 'b':
-		return '\b', 2
-	case 'f':
-		return '\f', 2
-	}
-	first, ok := codeUnit(src)
-	if !ok {
-		return 0, 0
-	}
-	if utf16.IsSurrogate(first) {
-		second, _ := codeUnit(src[6:])
-		if pair := utf16.DecodeRune(first, second); pair != utf8.RuneError {
-			return pair, 12
-		}
-	}
-	return first, 6 // half a pair is encoded as U+FFFD
-}
-
-// codeUnit decodes a leading \uXXXX.
-func codeUnit(src []byte) (rune, bool) {
-	if len(src) < 6 || src[0] != '\\' || src[1] != 'u' {
-		return 0, false
-	}
-	var unit [2]byte
-	_, err := hex.Decode(unit[:], src[2:6])
-	return rune(binary.BigEndian.Uint16(unit[:])), err == nil
 }
