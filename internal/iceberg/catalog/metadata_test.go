@@ -179,6 +179,7 @@ func TestDamagedMetadataIsRefused(t *testing.T) {
 		"null":                  "no format-version",
 		gzipMagic:               "EOF",
 		`{"format-version": 4}`: "format version 4",
+		strings.Replace(foreign, `"last-column-id": 2`, `"last-column-id": 0`, 1):             "last-column-id",
 		strings.Replace(foreign, `"current-schema-id": 1`, `"current-schema-id": 9`, 1):       "current schema",
 		strings.Replace(foreign, `"current-snapshot-id": 22`, `"current-snapshot-id": 11`, 1): "main branch",
 		strings.Replace(foreign, `"sequence-number": 2`, `"sequence-number": 3`, 1):           "sequence number",

@@ -158,6 +158,7 @@ func (m *Metadata) parseSchemas(f *fields, earlier *Metadata) {
 		}
 	}
 	f.require(m.Schema != nil, "it lacks its current schema")
+	f.require(m.Schema == nil || m.Schema.HighestFieldID() <= m.LastColumnID, "a column's ID is beyond last-column-id") // a new column would share it
 }
 
 func (m *Metadata) parseSpecs(f *fields) {

@@ -17,9 +17,6 @@ import (
 	"source-sqs/internal/iceberg/storage"
 )
 
-// downloadBytes is the size of each read of an input.
-const downloadBytes = 1 << 20
-
 // CanRewrite reports whether [Rewrite] takes a file. It takes only those that this package wrote.
 func CanRewrite(m *catalog.Metadata, f iceberg.DataFile) bool {
 	_, ours := OriginOf(f.FilePath())
@@ -87,20 +84,27 @@ type rewrite struct {
 	jsonIDs               []int
 }
 
-// add downloads an input once, since it is read twice: to check it, and to merge it.
+// add downloads a remote input once, since it is read twice: to check it, and to merge it.
 func (r *rewrite) add(ctx context.Context, input iceberg.DataFile, keep func(row int) bool) error {
 	if err := ctx.Err(); err != nil {
 		return err
 	}
-	var local capacity.SpillBuffer
-	defer local.Close()
-	if err := read(ctx, r.files, input, func(file storage.File) error {
-		_, err := io.CopyBuffer(&local, io.NewSectionReader(file, 0, file.Size()), make([]byte, min(downloadBytes, file.Size()+1)))
-		return err
-	}); err != nil {
-		return err
-	}
-	return parquet.ReadInput(&local, local.Len(), func(in *parquet.Input) error {
+	return read(ctx, r.files, input, func(file storage.File) error {
+		if !storage.IsRemote(file) {
+			return r.merge(input, file, file.Size(), keep)
+		}
+		var local capacity.SpillBuffer
+		defer local.Close()
+		if _, err := io.Copy(&local, io.NewSectionReader(file, 0, file.Size())); err != nil {
+			return err
+		}
+		_ = file.Close() // which frees its blocks
+		return r.merge(input, &local, local.Len(), keep)
+	})
+}
+
+func (r *rewrite) merge(input iceberg.DataFile, content io.ReaderAt, size int64, keep func(row int) bool) error {
+	return parquet.ReadInput(content, size, func(in *parquet.Input) error {
 		if in.Rows() != input.Count() {
 			return fmt.Errorf("it has %d rows, and its manifest says %d", in.Rows(), input.Count())
 		}

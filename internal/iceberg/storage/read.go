@@ -95,6 +95,12 @@ func (s *Storage) Open(ctx context.Context, location string, size int64) (File, 
 	return memoryFile{bytes.NewReader(content)}, nil
 }
 
+// IsRemote reports whether reading a file again would fetch it again.
+func IsRemote(f File) bool {
+	_, remote := f.(*remoteFile)
+	return remote
+}
+
 type memoryFile struct{ *bytes.Reader }
 
 func (memoryFile) Close() error { return nil }
