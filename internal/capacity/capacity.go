@@ -12,8 +12,8 @@ const (
 	// At 50 ms each, 256 downloads bring 5,000 objects a second.
 	maxDownloads = 256
 
-	// LargeValueBytes is room for the largest record, with the buffer that it has outgrown.
-	LargeValueBytes = 24 << 20
+	// readerBytes of the stages' memory allow one more stream with large buffers.
+	readerBytes = 24 << 20
 
 	// plentyOfFiles is more than any limit here depends on.
 	plentyOfFiles = 1 << 20
@@ -69,7 +69,7 @@ func For(memory Memory, files int) Limits {
 		OtherCalls:    max(1, min(maxBatchCalls, files/8)),
 		Downloads:     max(1, min(maxDownloads, files/8)),
 		Streams:       max(2, min(int(responses/(3<<19)), files/8)),
-		LargeValues:   max(1, int(responses/LargeValueBytes)),
+		LargeValues:   max(1, int(responses/readerBytes)),
 	}
 }
 

@@ -21,8 +21,12 @@ const (
 	binaryBytes = 44 << 20
 )
 
-// Memory is a process's limit in bytes. Each kind of large allocation has a share of it, which its methods give.
-// The shares for a document, expressions and pages are for single large inputs, which take turns.
+// Memory is a process's limit in bytes. Its methods divide it into shares, which add up to no more than the limit:
+//
+//	Responses    1/8     Sink, Rejections, LargeWrites    1/8 + 1/64 + 1/16
+//	the stages   1/8     NewPool                          1/2, and what is left
+//
+// Document, Expression and Window are not shares. They limit single allocations, which come from the pool.
 type Memory int64
 
 // ProcessMemory returns the limit of this process.
@@ -31,7 +35,7 @@ func ProcessMemory() Memory { return Memory(debug.SetMemoryLimit(-1)) }
 // BesideBinary lowers a limit that is four fifths of a container, if the last fifth is too small for the binary.
 func (m Memory) BesideBinary() Memory { return max(m/2, m-max(0, binaryBytes-m/4)) }
 
-// Responses is for the responses of SQS. As much again is for objects and records, and for the documents in the stages.
+// Responses is for the responses of SQS. The stages get as much again, half for reading and half for documents.
 func (m Memory) Responses() int64 { return min(maxResponseBytes, int64(m)/8) }
 
 // Sink is for the documents that one of so many sinks collects and writes. Their encoded copies take about as much again.
@@ -43,20 +47,21 @@ func (m Memory) Rejections() int { return m.part(64) }
 // LargeWrites is what the sinks may borrow, together, for writes that are larger than their shares.
 func (m Memory) LargeWrites() int { return m.part(16) }
 
+// LargeInput is the most that one message may hold of the pool, for its pages, windows, values, copies and expressions.
+func (m Memory) LargeInput() int { return m.part(2) }
+
+// NewPool returns the pool for whatever does not fit the stages' shares.
+func (m Memory) NewPool() *Pool { return NewPool(m.LargeInput(), m.orAssumed().unassigned()) }
+
+func (m Memory) unassigned() int {
+	return max(0, m.part(1)-m.LargeInput()-2*int(m.Responses())-m.Sink(1)-m.Rejections()-m.LargeWrites())
+}
+
 // Document is the most that the copies of one document may take, in the stages and in a sink.
 func (m Memory) Document() int { return 2 * m.part(5) }
 
-// LargeDocuments is what the stages may borrow, together, for documents that are larger than their shares.
-func (m Memory) LargeDocuments() int { return m.part(8) }
-
-// Expressions is for the values that expressions read and build.
-func (m Memory) Expressions() int { return 2 * m.orAssumed().part(5) }
-
-// LargeValues is what the readers of objects may borrow, together, for values that are larger than their shares.
-func (m Memory) LargeValues() int { return m.part(8) }
-
-// Pages is for the pages of Parquet objects.
-func (m Memory) Pages() int { return m.part(2) }
+// Expression is the most for the values that one run of an expression reads and builds.
+func (m Memory) Expression() int { return 2 * m.orAssumed().part(5) }
 
 // Window is the most for a window or a block of compressed content.
 func (m Memory) Window() int { return m.part(6) }
@@ -71,6 +76,8 @@ func (m Memory) orAssumed() Memory {
 }
 
 // Shortage continues a sentence about something that needs more than its share, and ends with one fix.
-func Shortage(share int) string {
-	return fmt.Sprintf("needs more than the %d MiB that the memory limit leaves for it: raise the container's limit or GOMEMLIMIT", share>>20)
+func Shortage(share int) string { return "needs more than " + leftFor(share) }
+
+func leftFor(share int) string {
+	return fmt.Sprintf("the %d MiB that the memory limit leaves for it: raise the container's limit or GOMEMLIMIT", share>>20)
 }

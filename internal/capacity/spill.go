@@ -3,12 +3,11 @@ package capacity
 import (
 	"bytes"
 	"fmt"
-	"io"
 	"os"
 )
 
-// memoryLimit is how much a SpillBuffer holds before it moves to a file.
-const memoryLimit = 8 << 20
+// SpillBytes is how much a SpillBuffer holds before it moves to a file.
+const SpillBytes = 8 << 20
 
 // A SpillBuffer keeps what is written to it in memory, or in a temporary file once that is too much.
 // The zero value is ready for use.
@@ -20,33 +19,38 @@ type SpillBuffer struct {
 
 // Write appends p.
 func (b *SpillBuffer) Write(p []byte) (n int, err error) {
-	switch {
-	case b.file == nil && len(b.memory)+len(p) <= memoryLimit:
-		if size := len(b.memory) + len(p); size > cap(b.memory) { // append alone would copy it five times over
-			b.memory = append(make([]byte, 0, min(2*size, memoryLimit)), b.memory...)
+	if size := len(b.memory) + len(p); b.file == nil && size <= SpillBytes {
+		if size > cap(b.memory) { // append alone would copy it five times over
+			b.memory = append(make([]byte, 0, min(2*size, SpillBytes)), b.memory...)
 		}
-		b.memory, n = append(b.memory, p...), len(p)
-	case b.file == nil:
-		if err = b.moveToFile(); err != nil {
-			break
-		}
-		fallthrough
-	default:
-		n, err = b.file.Write(p)
+		b.memory, b.size = append(b.memory, p...), int64(size)
+		return len(p), nil
 	}
-	if b.size += int64(n); err != nil {
-		return n, fmt.Errorf("a temporary file cannot be written (%v): set TMPDIR to a folder with room", err) //nolint:errorlint // It is not an error of the file being read.
+	if err := b.Spill(); err != nil {
+		return 0, err
 	}
-	return n, nil
+	n, err = b.file.Write(p)
+	b.size += int64(n)
+	return n, explainTemp(err)
 }
 
-func (b *SpillBuffer) moveToFile() (err error) {
-	if b.file, err = CreateTemp(); err != nil {
-		return err
+// Spill moves the data to the file, unless it is there.
+func (b *SpillBuffer) Spill() (err error) {
+	if b.file != nil {
+		return nil
 	}
-	_, err = b.file.Write(b.memory)
-	b.memory = nil
-	return err
+	if b.file, err = CreateTemp(); err == nil {
+		_, err = b.file.Write(b.memory)
+		b.memory = nil
+	}
+	return explainTemp(err)
+}
+
+func explainTemp(err error) error {
+	if err == nil {
+		return nil
+	}
+	return fmt.Errorf("a temporary file cannot be written (%v): set TMPDIR to a folder with room", err) //nolint:errorlint // It is not an error of the file being read.
 }
 
 // Len is the number of bytes written so far.
@@ -59,8 +63,6 @@ func (b *SpillBuffer) ReadAt(p []byte, offset int64) (int, error) {
 	}
 	return bytes.NewReader(b.memory).ReadAt(p, offset)
 }
-
-var _ io.ReaderAt = (*SpillBuffer)(nil)
 
 // Close discards the data.
 func (b *SpillBuffer) Close() {

@@ -14,7 +14,7 @@ import (
 func TestBufferKeepsEverythingAndLeavesNoFile(t *testing.T) {
 	folder := t.TempDir()
 	t.Setenv("TMPDIR", folder)
-	for _, size := range []int{0, 1, memoryLimit, memoryLimit + 1} {
+	for _, size := range []int{0, 1, SpillBytes, SpillBytes + 1} {
 		want := make([]byte, size)
 		_, _ = rand.NewChaCha8([32]byte{}).Read(want)
 		var b SpillBuffer
@@ -35,7 +35,7 @@ func TestBufferKeepsEverythingAndLeavesNoFile(t *testing.T) {
 
 func TestBufferNamesTheFixForAnUnusableFolder(t *testing.T) {
 	t.Setenv("TMPDIR", filepath.Join(t.TempDir(), "missing"))
-	if _, err := new(SpillBuffer).Write(make([]byte, memoryLimit+1)); err == nil || !strings.Contains(err.Error(), "set TMPDIR") {
+	if _, err := new(SpillBuffer).Write(make([]byte, SpillBytes+1)); err == nil || !strings.Contains(err.Error(), "set TMPDIR") {
 		t.Errorf("got %v", err)
 	}
 }

@@ -18,7 +18,11 @@ import (
 	"source-sqs/internal/capacity"
 )
 
-const maxZstdWindow = 64 << 20
+const (
+	maxZstdWindow = 64 << 20
+	zstdBytes     = 1 << 20 // that a decoder holds besides its window
+	bzip2Bytes    = 4 << 20 // for the largest block
+)
 
 // fitWindow lowers the limit on a window or a block to what the memory limit allows.
 func fitWindow(limit int) int { return min(limit, capacity.ProcessMemory().Window()) }
@@ -93,9 +97,9 @@ func newZstdDecoder() (*zstd.Decoder, error) {
 	return zstd.NewReader(nil, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(uint64(fitWindow(maxZstdWindow))))
 }
 
-func newZstdReader(input *bufio.Reader, decoder *zstd.Decoder) io.Reader {
+func newZstdReader(input *bufio.Reader, decoder *zstd.Decoder, reserve func(size int) error) io.Reader {
 	return &memberReader{input: input, open: func() (io.Reader, error) {
-		frame, err := zstdFrame(input)
+		frame, err := zstdFrame(input, reserve)
 		if err != nil {
 			return nil, err
 		}
@@ -103,13 +107,22 @@ func newZstdReader(input *bufio.Reader, decoder *zstd.Decoder) io.Reader {
 	}}
 }
 
-// zstdFrame returns the next frame, still compressed. RFC 8878 gives its layout.
-func zstdFrame(input *bufio.Reader) (io.Reader, error) {
+// zstdFrame returns the next frame, still compressed, once there is room for its window. RFC 8878 gives its layout.
+func zstdFrame(input *bufio.Reader, reserve func(size int) error) (io.Reader, error) {
 	const blockHeader, checksum, repeatedByte = 3, 4, 1
 	var header zstd.Header
 	start, _ := input.Peek(zstd.HeaderMaxSize)
 	if err := header.Decode(start); err != nil {
 		return nil, err
+	}
+	window := header.WindowSize
+	if header.SingleSegment {
+		window = header.FrameContentSize
+	}
+	if window <= uint64(fitWindow(maxZstdWindow)) { // the decoder refuses a larger one
+		if err := reserve(int(window) + zstdBytes); err != nil {
+			return nil, err
+		}
 	}
 	ended := header.Skippable
 	return &sectionReader{input: input, left: int64(header.HeaderSize) + int64(header.SkippableSize), next: func() (int64, error) {

@@ -73,7 +73,7 @@ var compressors = map[string]func(string) string{
 func describe(t testing.TB, mode Mode, in Input) (string, error) {
 	t.Helper()
 	held := 0
-	in.Reserve = func() (func(), error) { held++; return func() { held-- }, nil }
+	in.Reserve = func(change int) error { held += change; return nil }
 	mode.Kind = KindLines
 	var pieces []string
 	err := new(Splitter).Object(mode, in, nil, func(p *Piece) error {
@@ -284,7 +284,7 @@ func FuzzObject(f *testing.F) {
 
 func TestZipLendsItsCSVNameToItsOnlyFile(t *testing.T) {
 	in := stream(zipped("data", "a,b\n1,2\n"))
-	in.Name, in.Reserve = "x.csv.zip", func() (func(), error) { return func() {}, nil }
+	in.Name, in.Reserve = "x.csv.zip", func(int) error { return nil }
 	var got string
 	err := new(Splitter).Object(Mode{Kind: KindAuto}, in, nil, func(p *Piece) error {
 		got += string(p.Data)

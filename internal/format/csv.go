@@ -66,8 +66,8 @@ func (s *scanner) csv() error {
 	if ok, err := t.start(options); !ok {
 		return err
 	}
-	if len(t.names) > largeCSVRow/32 || len(strings.Join(t.names, "")) > largeCSVRow {
-		release, err := s.reserve.Acquire()
+	if size := max(32*len(t.names), len(strings.Join(t.names, ""))); size > largeCSVRow {
+		release, err := s.reserve.Acquire(4 * size) // as a header, as names, and in a row's cells and document
 		if err != nil {
 			return err
 		}
@@ -251,7 +251,7 @@ func (t *csvTable) emitRow(text []byte, lines int) error {
 		return nil
 	}
 	if len(text) > largeCSVRow {
-		release, err := t.reserve.Acquire()
+		release, err := t.reserve.Acquire(2 * len(text)) // unescaped, and as JSON
 		if err != nil {
 			return err
 		}

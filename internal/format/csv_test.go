@@ -18,7 +18,7 @@ import (
 func readCSV(t testing.TB, options CSVOptions, r io.Reader) (pieces []string, err error) {
 	t.Helper()
 	held := 0
-	reserve := func() (func(), error) { held++; return func() { held-- }, nil }
+	reserve := func(change int) error { held += change; return nil }
 	err = new(Splitter).Each(Mode{Kind: KindCSV, CSV: options}, r, reserve, func(p *Piece) error {
 		if p.Err != nil {
 			pieces = append(pieces, "!"+p.Err.Error())

@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"io"
 	"slices"
+
+	"source-sqs/internal/capacity"
 )
 
 const (
@@ -80,14 +82,16 @@ func (c *chain) Close() error {
 
 // add appends the decoder of a step other than zip.
 func (c *chain) add(step string, limit *allowance) error {
-	if container := Container(step); container == Zstd || container == Bzip2 || container == Snappy {
-		release, err := c.reserve.Acquire() // for their windows and blocks
-		if err != nil {
-			return err
-		}
-		c.cleanups = append(c.cleanups, release)
-	}
 	input := &source{r: c.Reader}
+	room := &capacity.Reservation{From: c.reserve}
+	c.cleanups = append(c.cleanups, room.Release)
+	reserve := func(size int) error { // for a window or a block
+		err := room.Grow(size)
+		if err != nil {
+			input.err = err // since the content is not at fault
+		}
+		return err
+	}
 	buffered := bufio.NewReaderSize(input, sampleSize)
 	var decoder io.Reader
 	switch Container(step) {
@@ -98,16 +102,19 @@ func (c *chain) add(step string, limit *allowance) error {
 	case Zlib:
 		decoder = newZlibReader(buffered)
 	case Bzip2:
+		if err := reserve(bzip2Bytes); err != nil {
+			return err
+		}
 		decoder = newBzip2Reader(buffered)
 	case Snappy:
-		decoder = newSnappyReader(buffered)
+		decoder = newSnappyReader(buffered, reserve)
 	case Zstd:
 		frames, err := newZstdDecoder()
 		if err != nil {
 			return err
 		}
 		c.cleanups = append(c.cleanups, frames.Close)
-		decoder = newZstdReader(buffered, frames)
+		decoder = newZstdReader(buffered, frames, reserve)
 	default:
 		return &DecodeError{step, errors.New("the encodings are base64, gzip, zstd, zlib, bzip2, snappy and zip")}
 	}

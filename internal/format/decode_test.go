@@ -75,9 +75,9 @@ func TestBody(t *testing.T) {
 		{"zstd", "\x28\xb5\x2f\xfd\x00\x88\x01\x00\x00", "", "window over the limit"},
 	} {
 		held := 0
-		r, err := DecodeBody([]byte(e.input), strings.Fields(e.steps), func() (func(), error) { held++; return func() { held-- }, nil })
-		if e.cause != "" && err == nil || e.steps == "base64 zstd" && held != 1 {
-			t.Errorf("%s of %.30q: opened with %d reservations", e.steps, e.input, held)
+		r, err := DecodeBody([]byte(e.input), strings.Fields(e.steps), func(change int) error { held += change; return nil })
+		if e.cause != "" && err == nil {
+			t.Errorf("%s of %.30q: it opened", e.steps, e.input)
 		}
 		got, err := readAll(r, err)
 		if e.check(t, got, err); held != 0 {
@@ -118,7 +118,7 @@ func TestErrorsOfTheCallerPassThrough(t *testing.T) {
 		}
 	}
 	refused := errors.New("refused")
-	_, err := unpacked(strings.NewReader(zstded("a")), nil, func() (func(), error) { return nil, refused })
+	_, err := unpacked(strings.NewReader(zstded("a")), nil, func(int) error { return refused })
 	if !errors.Is(err, refused) || errors.As(err, &fault) {
 		t.Errorf("got %v", err)
 	}

@@ -44,8 +44,6 @@ type Mode struct {
 	Masked func(name string) bool
 	// Unchecked allows pieces that are Unchecked, which saves time for a caller that parses each piece anyway.
 	Unchecked bool
-	// ReservePages waits for the memory of large pages of Parquet, which is released before any piece is given.
-	ReservePages Reserve
 
 	Encoding    encoding.Encoding // nil is UTF-8, or UTF-16 with a byte order mark
 	RecordStart *regexp.Regexp    // if set, a piece of KindLines is a run of lines that begins with a match

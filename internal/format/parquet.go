@@ -53,6 +53,6 @@ func splitParquet(mode Mode, in *Input, choice Choice, yield func(*Piece) error)
 		return true, err
 	}
 	defer release()
-	memory := parquetjson.Memory{Limit: capacity.ProcessMemory().Pages(), Reserve: mode.ReservePages.Acquire}
+	memory := parquetjson.Memory{Limit: capacity.ProcessMemory().LargeInput(), Reserve: in.Reserve}
 	return true, parquetjson.Each(file, memory, emit)
 }

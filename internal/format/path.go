@@ -72,7 +72,7 @@ func (s *scanner) keyIs(key string) bool {
 func (s *scanner) arrayAtPath(path arrayPath, cuts []int, outer surroundings) error {
 	start, beforeTooLong, depth := s.start, s.tooLong(), len(path[0])
 	if len(s.piece()) > maxParent {
-		release, err := s.reserve.Acquire()
+		release, err := s.reserve.Acquire(len(s.piece()))
 		if err != nil {
 			return err
 		}

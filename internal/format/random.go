@@ -16,14 +16,14 @@ var errTooLargeToCopy = fmt.Errorf("the content must be copied to a temporary fi
 // Whatever decodes Stream must therefore clear Ranges. The result is not safe for concurrent use, and is quickest
 // when read in ascending order. It holds a reservation until the caller calls release.
 func (in Input) randomAccess() (content *io.SectionReader, release func(), err error) {
-	unreserve, err := in.Reserve.Acquire()
-	if err != nil {
+	room := capacity.Reservation{From: in.Reserve}
+	if err := room.Grow(capacity.SpillBytes); err != nil {
 		return nil, nil, err
 	}
 	var copied capacity.SpillBuffer
 	release = func() {
 		copied.Close()
-		unreserve()
+		room.Release()
 	}
 	if in.Ranges != nil {
 		content, err = in.Ranges()
@@ -35,6 +35,11 @@ func (in Input) randomAccess() (content *io.SectionReader, release func(), err e
 	if err != nil {
 		release()
 		return nil, nil, err
+	}
+	if in.Ranges != nil || copied.Len() > capacity.SpillBytes {
+		room.Shrink(smallBuffer)
+	} else {
+		room.Shrink(smallBuffer + 2*int(copied.Len()))
 	}
 	return content, release, nil
 }

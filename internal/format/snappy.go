@@ -25,9 +25,9 @@ const (
 var errSnappyBlock = errors.New("a block is damaged, or is larger than the limit of 32 MiB: compress it in smaller blocks")
 
 // newSnappyReader reads any of Snappy's three framings, or else one bare block.
-func newSnappyReader(input *bufio.Reader) io.Reader {
+func newSnappyReader(input *bufio.Reader, reserve func(size int) error) io.Reader {
 	members := &memberReader{input: input}
-	blocks := &snappyBlocks{input: input}
+	blocks := &snappyBlocks{input: input, reserve: reserve}
 	switch sample, _ := input.Peek(sampleSize); { // an error recurs at the next read
 	case hasPrefix(sample, snappyFramedMagic):
 		decoder := snappy.NewReader(nil)
@@ -76,7 +76,8 @@ func isHadoopSnappy(sample []byte) bool {
 // A snappyBlocks reads the framings that put a length before each block.
 type snappyBlocks struct {
 	input      *bufio.Reader
-	compressed bytes.Buffer
+	reserve    func(size int) error
+	compressed []byte
 	block      []byte
 }
 
@@ -110,10 +111,9 @@ func (s *snappyBlocks) nextOfHadoop() (io.Reader, error) {
 }
 
 func (s *snappyBlocks) bare() (io.Reader, error) {
-	s.compressed.Reset()
-	if size, err := s.compressed.ReadFrom(io.LimitReader(s.input, int64(fitWindow(maxSnappyBlock))+1)); err != nil {
+	if err := s.readCompressed(int64(fitWindow(maxSnappyBlock)) + 1); err != nil && err != io.EOF {
 		return nil, err
-	} else if err := checkSnappyBlock(size); err != nil {
+	} else if err := checkSnappyBlock(int64(len(s.compressed))); err != nil {
 		return nil, err
 	}
 	err := s.decode()
@@ -133,12 +133,29 @@ func (s *snappyBlocks) readBlock() error {
 	} else if err := checkSnappyBlock(length); err != nil {
 		return err
 	}
-	// The buffer grows with the bytes that arrive, and not with what the length claims.
-	s.compressed.Reset()
-	if _, err := io.CopyN(&s.compressed, s.input, length); err != nil {
+	if err := s.readCompressed(length); err != nil {
 		return truncatedIfEOF(err)
 	}
 	return s.decode()
+}
+
+// readCompressed grows its buffer with the bytes that arrive, and not with what a length claims.
+func (s *snappyBlocks) readCompressed(length int64) error {
+	s.compressed = s.compressed[:0]
+	for have := 0; int64(have) < length; have = len(s.compressed) {
+		if have == cap(s.compressed) {
+			size := int(min(length, int64(2*have+smallBuffer)))
+			if err := s.reserve(size + cap(s.block)); err != nil {
+				return err
+			}
+			s.compressed = append(make([]byte, 0, size), s.compressed...)
+		}
+		n, err := s.input.Read(s.compressed[have:min(length, int64(cap(s.compressed)))])
+		if s.compressed = s.compressed[:have+n]; err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func checkSnappyBlock(size int64) error {
@@ -152,13 +169,16 @@ func checkSnappyBlock(size int64) error {
 }
 
 func (s *snappyBlocks) decode() error {
-	size, err := snappy.DecodedLen(s.compressed.Bytes())
+	size, err := snappy.DecodedLen(s.compressed)
 	switch err := cmp.Or(err, checkSnappyBlock(int64(size))); {
 	case err != nil:
 		return err
-	case size > s.compressed.Len()*maxSnappyRatio:
+	case size > len(s.compressed)*maxSnappyRatio:
 		return snappy.ErrCorrupt
 	}
-	s.block, err = snappy.DecodeStrict(s.block[:cap(s.block)], s.compressed.Bytes())
+	if err := s.reserve(cap(s.compressed) + size); err != nil {
+		return err
+	}
+	s.block, err = snappy.DecodeStrict(s.block[:cap(s.block)], s.compressed)
 	return err
 }

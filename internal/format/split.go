@@ -9,6 +9,8 @@ import (
 	"io"
 	"time"
 	"unicode/utf8"
+
+	"source-sqs/internal/capacity"
 )
 
 const (
@@ -39,16 +41,8 @@ type Piece struct {
 	Err    error // why the piece is rejected; it never quotes content
 }
 
-// A Reserve blocks until the caller may hold more than 256 KiB. Calls may nest. Nil allows everything.
-type Reserve func() (release func(), err error)
-
-// Acquire calls r, unless it is nil.
-func (r Reserve) Acquire() (release func(), err error) {
-	if r == nil {
-		return func() {}, nil
-	}
-	return r()
-}
+// A Reserve is asked for each buffer of more than 256 KiB.
+type Reserve = capacity.Reserve
 
 // A Splitter reuses a buffer between calls. The zero value is ready. It is not safe for concurrent use.
 type Splitter struct {
@@ -69,7 +63,7 @@ func (s *Splitter) split(mode Mode, in Input, choice Choice, yield func(*Piece) 
 	if done, err := splitParquet(mode, &in, choice, yield); done {
 		return err
 	}
-	text := &scanner{window: window{r: asUTF8(in.Stream, mode.Encoding), reserve: in.Reserve, buf: s.buf, small: s.buf}, Mode: mode, name: in.Name, choice: &choice, yield: yield}
+	text := &scanner{window: window{r: asUTF8(in.Stream, mode.Encoding), reserve: in.Reserve, room: capacity.Reservation{From: in.Reserve}, buf: s.buf, small: s.buf}, Mode: mode, name: in.Name, choice: &choice, yield: yield}
 	defer text.close()
 
 	sample := text.peek(sampleSize)

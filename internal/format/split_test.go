@@ -35,7 +35,7 @@ func collect(t testing.TB, mode string, r io.Reader) (pieces, causes []string, e
 	t.Helper()
 	m := testMode(t, mode)
 	held := 0
-	reserve := func() (func(), error) { held++; return func() { held-- }, nil }
+	reserve := func(change int) error { held += change; return nil }
 	err = new(Splitter).Each(m, r, reserve, func(p *Piece) error {
 		if p.Unchecked && !json.Valid(p.Data) {
 			return ErrNotObject
@@ -207,7 +207,7 @@ func TestErrorsAreReturnedWithoutTheTruncatedPiece(t *testing.T) {
 			t.Errorf("%q: got %q, %v", c, got, err)
 		}
 	}
-	refuse := func() (func(), error) { return nil, broken }
+	refuse := func(int) error { return broken }
 	for _, mode := range []Mode{{}, {Kind: KindLines}, {Kind: KindJSON}} {
 		for _, size := range []int{1, 1 << 20} {
 			err := new(Splitter).Each(mode, strings.NewReader(strings.Repeat("x", size)), refuse, func(*Piece) error {
@@ -225,7 +225,7 @@ func TestErrorsAreReturnedWithoutTheTruncatedPiece(t *testing.T) {
 
 func TestReservationEndsAfterTheLargePiece(t *testing.T) {
 	held := 0
-	reserve := func() (func(), error) { held++; return func() { held-- }, nil }
+	reserve := func(change int) error { held += change; return nil }
 	input := strings.Repeat(strings.Repeat("x", 1<<20)+"\n"+strings.Repeat("y\n", 100_000), 2)
 	err := new(Splitter).Each(Mode{Kind: KindLines}, strings.NewReader(input), reserve, func(p *Piece) error {
 		if (held > 0) != (len(p.Data) > 1) {

@@ -3,6 +3,8 @@ package format
 import (
 	"bytes"
 	"io"
+
+	"source-sqs/internal/capacity"
 )
 
 const (
@@ -17,8 +19,8 @@ type window struct {
 	r       io.Reader
 	err     error // why there is no more input: io.EOF, or an error of r or reserve
 	reserve Reserve
-	newline byte   // what ends a line
-	release func() // set while buf is larger than small
+	newline byte                 // what ends a line
+	room    capacity.Reservation // for buf, while that is larger than small
 
 	buf, small []byte
 	base       int64 // of buf[0]
@@ -57,7 +59,7 @@ func (w *window) begin() {
 
 // shrink goes back to the small buffer if the unread input fits there.
 func (w *window) shrink() {
-	if w.release != nil && len(w.unread()) <= smallBuffer/2 {
+	if w.room.Size() > 0 && len(w.unread()) <= smallBuffer/2 {
 		w.moveTo(w.small, w.pos)
 		w.close()
 	}
@@ -69,12 +71,7 @@ func (w *window) moveTo(buf []byte, from int64) {
 	w.buf, w.base = buf, from
 }
 
-func (w *window) close() {
-	if w.release != nil {
-		w.release()
-		w.release = nil
-	}
-}
+func (w *window) close() { w.room.Release() }
 
 // more reads more input, and reports whether there was any.
 func (w *window) more() bool {
@@ -100,14 +97,12 @@ func (w *window) makeRoom() error {
 	}
 	kept, buf := int(w.end()-from), w.buf
 	if kept > cap(buf)-readSize {
-		if w.release == nil {
-			release, err := w.reserve.Acquire()
-			if err != nil {
-				return err
-			}
-			w.release = release
+		size := max(min(4*cap(buf), maxPiece+smallBuffer), kept+readSize)
+		if err := w.room.Grow(cap(buf) + size); err != nil {
+			return err
 		}
-		buf = make([]byte, 0, max(min(4*cap(buf), maxPiece+smallBuffer), kept+readSize))
+		defer w.room.Shrink(size)
+		buf = make([]byte, 0, size)
 	}
 	w.moveTo(buf, from)
 	return nil

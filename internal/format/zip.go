@@ -18,6 +18,7 @@ import (
 const (
 	maxZipEntries   = 100_000
 	maxZipDirectory = 16 << 20
+	zipEntryBytes   = 256 // in memory, besides its name
 )
 
 var (
@@ -63,6 +64,11 @@ func (u *unpacker) readZip(content *io.SectionReader, archive Input, steps []str
 	} else if err != nil {
 		return zipFault(err)
 	}
+	release, err := archive.Reserve.Acquire(maxZipDirectory - int(stored.left) + zipEntryBytes*len(files))
+	if err != nil {
+		return err
+	}
+	defer release()
 	stored.left = math.MaxInt64
 	for i, file := range files {
 		name, choice := entryName(file), choice

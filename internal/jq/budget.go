@@ -37,8 +37,9 @@ const (
 type budget struct {
 	context.Context
 	documentSize int
-	memory       *capacity.Budget // that runs share
-	taken        int              // from memory
+	limit, small int // the most that a run may hold, and the most without taking it from memory
+	memory       Memory
+	taken        capacity.Hold
 	usage
 }
 
@@ -128,10 +129,10 @@ func (b *budget) require(size int) {
 	if b.err != nil {
 		return
 	}
-	limit := min(b.memoryLimit(), b.memory.Limit()-b.tree)
+	limit := min(b.memoryLimit(), b.limit-b.tree)
 	needed := size + b.stacks
-	if b.tree+needed+b.held > b.smallMemory() {
-		b.becomeLarge()
+	if needed <= limit {
+		b.reserve(b.tree + min(needed+b.held, limit))
 	}
 	if needed+b.held <= limit || b.err != nil {
 		return
@@ -150,7 +151,7 @@ func (b *budget) require(size int) {
 	switch {
 	case needed+b.held <= limit:
 	case limit < b.memoryLimit():
-		b.err = rejectf("the expression %s, or have it build less", capacity.Shortage(b.memory.Limit()))
+		b.err = rejectf("the expression %s, or have it build less", capacity.Shortage(b.limit))
 	default:
 		b.err = rejectf("the expression needs more than the limit of %d MiB of memory", limit>>20)
 	}

@@ -15,12 +15,12 @@ func TestCancellationIsNotARejection(t *testing.T) {
 		t.Fatal(err)
 	}
 	ctx, cancel := context.WithCancel(t.Context())
-	b := &budget{Context: ctx, memory: program.memory}
+	b := newBudget(ctx, program.limit, Memory{}, nil)
 	cancel()
 	if _, _, err := program.filter.first(b, []byte(`{"_meta":{}}`)); !errors.Is(err, context.Canceled) {
 		t.Errorf("a run gave %v", err)
 	}
-	if _, err := program.Apply(ctx, nil, []byte(`{"_meta":{}}`), ""); !errors.Is(err, context.Canceled) {
+	if _, err := program.Apply(ctx, Memory{}, nil, []byte(`{"_meta":{}}`), ""); !errors.Is(err, context.Canceled) {
 		t.Errorf("Apply gave %v", err)
 	}
 }
@@ -35,7 +35,7 @@ func TestConcurrentRunsShareNothing(t *testing.T) {
 	for i := range 200 {
 		group.Go(func() error {
 			document := fmt.Sprintf(`{"p":"^%0200d","size":%d,"_meta":{"part":%d}}`, i, 1+i/190*50, i)
-			result, err := program.Apply(t.Context(), nil, []byte(document), "")
+			result, err := program.Apply(t.Context(), Memory{}, nil, []byte(document), "")
 			if want := fmt.Sprintf(`{"a":1,"_meta":{"part":%d,"b":2}}`, i); string(result.Document) != want {
 				t.Errorf("got %s, want %s", result.Document, want)
 			}

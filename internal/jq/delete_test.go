@@ -35,7 +35,7 @@ func TestDeleteWhen(t *testing.T) {
 		}
 		for i := 0; i < len(test.steps); i += 2 {
 			fields, want := test.steps[i], test.steps[i+1]
-			result, err := program.Apply(t.Context(), nil, withMeta(fields), "")
+			result, err := program.Apply(t.Context(), Memory{}, nil, withMeta(fields), "")
 			_, notBoolean := strconv.ParseBool(want)
 			if err == nil && strconv.FormatBool(result.Deleted) != want || err != nil && (notBoolean == nil || !strings.Contains(err.Error(), want)) {
 				t.Errorf("%s on %s gave %t and %v, want %s", test.deleteWhen, fields, result.Deleted, err, want)
@@ -77,7 +77,7 @@ func TestEqualNumbersGiveOneKey(t *testing.T) {
 		`9`: "9", `9.0`: "9", `0.9E+1`: "9", `90`: "90", `-1.50`: "-1.5", `-0.0`: "0", `1e-3`: "0.001", `"9.0"`: "9.0", `"007"`: "007",
 		`1.2345678901234567891e19`: "12345678901234567891", `1e-999999`: "1e-999999",
 	} {
-		if result, err := program.Apply(t.Context(), nil, withMeta(`"id":`+id), ""); err != nil || result.Key != want {
+		if result, err := program.Apply(t.Context(), Memory{}, nil, withMeta(`"id":`+id), ""); err != nil || result.Key != want {
 			t.Errorf("%s gave %q and %v, want %q", id, result.Key, err, want)
 		}
 	}

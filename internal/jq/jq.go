@@ -20,8 +20,8 @@ type Source struct {
 	KeepStamps bool
 	// Split is the binding's option, which says where _meta.parent has the siblings of an array.
 	Split string
-	// Memory is what its large runs share with those of other expressions. Nil is a budget of its own.
-	Memory *capacity.Budget
+	// Memory is the limit of which a run may use a part. Zero is the process's.
+	Memory capacity.Memory
 }
 
 // A Program is a compiled Source. It is safe for concurrent use.
@@ -34,7 +34,7 @@ type Program struct {
 	keepStamps                                        bool
 
 	running semaphore // calls of Apply
-	memory  *capacity.Budget
+	limit   int       // on the memory of a run
 }
 
 // Result is what the stages made of one document.
@@ -54,7 +54,7 @@ func Compile(source Source) (*Program, error) {
 	if source.Filter+source.Transform+source.Key+source.Time+source.Version+source.DeleteWhen == "" {
 		return nil, nil
 	}
-	p := &Program{keepStamps: source.KeepStamps, running: make(semaphore, max(2, runtime.GOMAXPROCS(0))), memory: orDefault(source.Memory)}
+	p := &Program{keepStamps: source.KeepStamps, running: make(semaphore, max(2, runtime.GOMAXPROCS(0))), limit: limitOf(source.Memory)}
 	for _, stage := range []struct {
 		name, text string
 		compiled   **expression
@@ -97,12 +97,14 @@ func (p *Program) Rewrites() bool {
 // Apply runs the stages on a document that is compact, valid for Flow, and has _meta last; so is the result.
 // A fallbackKey marks a document that is not one of the user's records: a null key then gives
 // fallbackKey, and a null time or version gives none. The error is an *reject.Error, or that of ctx.
-func (p *Program) Apply(ctx context.Context, dst, document []byte, fallbackKey string) (Result, error) {
-	if err := p.running.acquire(ctx); err != nil {
-		return Result{}, err
+func (p *Program) Apply(ctx context.Context, memory Memory, dst, document []byte, fallbackKey string) (Result, error) {
+	if memory.Claim == nil || !memory.Claim.Holds() { // the running calls may be waiting for what it holds
+		if err := p.running.acquire(ctx); err != nil {
+			return Result{}, err
+		}
+		defer p.running.release()
 	}
-	defer p.running.release()
-	b := &budget{Context: ctx, memory: p.memory, documentSize: len(document)}
+	b := newBudget(ctx, p.limit, memory, document)
 	defer b.release()
 
 	if p.filter != nil {

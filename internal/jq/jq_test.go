@@ -17,7 +17,7 @@ func apply(t *testing.T, source Source, document string) (Result, error) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	return program.Apply(t.Context(), nil, []byte(document), "")
+	return program.Apply(t.Context(), Memory{}, nil, []byte(document), "")
 }
 
 func TestStages(t *testing.T) {
@@ -86,7 +86,7 @@ func TestFallbackKeyReplacesAnEarlierKey(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	result, err := program.Apply(t.Context(), nil, []byte(`{"_meta":{"key":"old","time":"old"}}`), "m/0")
+	result, err := program.Apply(t.Context(), Memory{}, nil, []byte(`{"_meta":{"key":"old","time":"old"}}`), "m/0")
 	if err != nil || string(result.Document) != `{"_meta":{"key":"m/0"}}` || result.Key != "m/0" || !result.Time.IsZero() {
 		t.Errorf("got %s, %q, %v, %v", result.Document, result.Key, result.Time, err)
 	}
@@ -172,7 +172,7 @@ func BenchmarkApply(b *testing.B) {
 			program, err := Compile(source)
 			dst := make([]byte, 0, 4096)
 			for b.Loop() && err == nil {
-				_, err = program.Apply(b.Context(), dst, document, "")
+				_, err = program.Apply(b.Context(), Memory{}, dst, document, "")
 			}
 			if err != nil {
 				b.Fatal(err)

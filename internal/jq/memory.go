@@ -2,6 +2,8 @@ package jq
 
 import (
 	"bytes"
+	"cmp"
+	"context"
 	"time"
 
 	"source-sqs/internal/capacity"
@@ -17,47 +19,50 @@ const (
 	maxTreePerByte  = 80 // which nested objects with empty names come close to
 )
 
-// orDefault gives an expression that shares no memory with others a budget of its own.
-func orDefault(memory *capacity.Budget) *capacity.Budget {
-	if memory == nil {
-		return capacity.NewBudget(capacity.ProcessMemory().Expressions())
-	}
-	return memory
+// Memory is where a large run takes its memory. With the zero value it shares none with others.
+type Memory struct {
+	Claim *capacity.Claim
+	Spare int // bytes that the caller has reserved, and does not use during the run
 }
 
-// smallMemory is what a run may hold without taking it from the memory that runs share.
-func (b *budget) smallMemory() int { return min(largeMemory, b.memory.Limit()/32) }
+// limitOf returns the most that a run may hold in a process with this memory, where zero stands for this process's.
+func limitOf(memory capacity.Memory) int {
+	return cmp.Or(memory, capacity.ProcessMemory()).Expression()
+}
+
+// newBudget returns the budget for a document's runs, which the caller releases.
+func newBudget(ctx context.Context, limit int, memory Memory, document []byte) *budget {
+	b := &budget{Context: ctx, documentSize: len(document), limit: limit, small: min(largeMemory, limit/32), memory: memory}
+	if memory.Claim != nil {
+		b.limit, b.taken = min(limit, memory.Spare+memory.Claim.Room()), memory.Claim.NewHold(nil, 0)
+	}
+	return b
+}
 
 // admit waits until there is room to decode the fields of a document, or stops the run if there never will be.
 func (b *budget) admit(document []byte, fields fieldSet) {
-	if len(document) <= b.smallMemory()/maxTreePerByte {
+	if len(document) <= b.small/maxTreePerByte {
 		return
 	}
-	switch b.tree = decodedSize(document, fields); {
-	case b.tree > b.memory.Limit():
-		b.err = rejectf("reading the document takes %d MiB, so the expression %s, or split the document", b.tree>>20, capacity.Shortage(b.memory.Limit()))
-	case b.tree > b.smallMemory():
-		b.becomeLarge()
+	if b.tree = decodedSize(document, fields); b.tree > b.limit {
+		b.err = rejectf("reading the document takes %d MiB, so the expression %s, or split the document", b.tree>>20, capacity.Shortage(b.limit))
+	} else {
+		b.reserve(b.tree)
 	}
 }
 
-// becomeLarge takes all that the run may come to need, since runs that waited for more could wait for each other.
-func (b *budget) becomeLarge() {
-	size := min(b.memory.Limit(), b.tree+b.memoryLimit()+maxResultBytes)
-	if size <= b.taken {
+// reserve waits until the run may hold size bytes. It takes a little more, so that it is not called for each value.
+func (b *budget) reserve(size int) {
+	if size = min(size, b.limit); b.memory.Claim == nil || size <= max(b.small, b.memory.Spare+b.taken.Size()) {
 		return
 	}
-	b.release()
-	if b.err = b.memory.Take(b.Context, size); b.err == nil {
-		b.taken = size
-	}
+	b.err = b.taken.Resize(b.Context, min(size+size/8, b.limit)-b.memory.Spare)
 	b.deadline = time.Time{} // waiting is not the expression's fault
 }
 
 func (b *budget) release() {
-	if b.taken > 0 {
-		b.memory.Give(b.taken)
-		b.taken = 0
+	if b.taken.Size() > 0 {
+		b.taken.Release()
 	}
 }
 
@@ -67,10 +72,10 @@ func (b *budget) checkResult(size int) error {
 	switch needed := b.tree + copies*size; {
 	case size > maxResultBytes:
 		return rejectf("the result is larger than the limit of %d MiB", maxResultBytes>>20)
-	case needed > b.memory.Limit():
-		return rejectf("the result %s, or make the result smaller", capacity.Shortage(b.memory.Limit()))
-	case needed > b.smallMemory() && b.taken == 0:
-		b.becomeLarge()
+	case needed > b.limit:
+		return rejectf("the result %s, or make the result smaller", capacity.Shortage(b.limit))
+	case needed+b.held > b.small && b.err == nil:
+		b.reserve(needed + b.held)
 	}
 	return b.err
 }

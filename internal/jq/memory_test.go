@@ -61,17 +61,17 @@ func TestWhatCannotFitIsRejectedWithTheFix(t *testing.T) {
 		"a value":                  {Source{Filter: ".n | [range(1e6)] | length > 0"}, "have it build less"},
 		"the result":               {Source{Transform: `.n | ("x" * 1e5) as $x | {b: [range(100) | $x]}`}, "make the result smaller"},
 	} {
-		c.source.Memory = capacity.NewBudget(8 << 20)
+		claim := capacity.NewPool(8<<20, 0).NewClaim()
 		program, err := Compile(c.source)
 		if err != nil {
 			t.Fatal(err)
 		}
-		_, err = program.Apply(t.Context(), nil, withElements(`{"a":1}`, 50_000), "")
+		_, err = program.Apply(t.Context(), Memory{Claim: &claim}, nil, withElements(`{"a":1}`, 50_000), "")
 		rejection, rejected := errors.AsType[*reject.Error](err)
 		if c.want == "" && err != nil || c.want != "" && (!rejected || !strings.Contains(rejection.Reason, c.want) || !strings.Contains(rejection.Reason, "GOMEMLIMIT")) {
 			t.Errorf("%s: got %v, want %q", name, err, c.want)
 		}
-		if !c.source.Memory.TryTake(8 << 20) {
+		if claim.Holds() {
 			t.Errorf("%s: the memory was not returned", name)
 		}
 	}
@@ -79,21 +79,23 @@ func TestWhatCannotFitIsRejectedWithTheFix(t *testing.T) {
 
 func TestOnlyLargeRunsWaitForMemory(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		memory := capacity.NewBudget(8 << 20)
-		program, err := Compile(Source{Filter: ".a | length > 0", Memory: memory})
-		if err != nil || !memory.TryTake(1) {
+		pool := capacity.NewPool(8<<20, 0)
+		memory := func() Memory { return Memory{Claim: new(pool.NewClaim())} }
+		other := memory().Claim.NewHold(nil, 0)
+		program, err := Compile(Source{Filter: ".a | length > 0", Memory: 20 << 20})
+		if err != nil || !other.TryGrow(1) {
 			t.Fatal(err)
 		}
 		large := make(chan error, 1)
 		go func() {
-			_, err := program.Apply(t.Context(), nil, withElements(`{"a":1}`, 10_000), "")
+			_, err := program.Apply(t.Context(), memory(), nil, withElements(`{"a":1}`, 10_000), "")
 			large <- err
 		}()
 		synctest.Wait()
-		if _, err := program.Apply(t.Context(), nil, withElements(`{"a":1}`, 10), ""); err != nil || len(large) > 0 {
+		if _, err := program.Apply(t.Context(), memory(), nil, withElements(`{"a":1}`, 10), ""); err != nil || len(large) > 0 {
 			t.Errorf("the small run gave %v, and %d large ones did not wait", err, len(large))
 		}
-		memory.Give(1)
+		other.Release()
 		if err := <-large; err != nil {
 			t.Error(err)
 		}

@@ -13,18 +13,18 @@ const maxQueryResults = 10_000
 // A Query is an expression whose results are wanted as they are. It is safe for concurrent use.
 type Query struct {
 	expression *expression
-	memory     *capacity.Budget
+	limit      int // on the memory of a run
 }
 
 // CompileQuery returns an error that continues a sentence which starts with the option's name. Memory is as in [Source].
-func CompileQuery(text string, memory *capacity.Budget) (*Query, error) {
+func CompileQuery(text string, memory capacity.Memory) (*Query, error) {
 	e, err := compile("", text)
 	if err != nil {
 		return nil, err
 	}
 	query, _ := parse(strings.TrimPrefix(text, "\ufeff")) // as written, without the guards that compile has added
 	e.fields = fieldsForValues(query)
-	return &Query{expression: e, memory: orDefault(memory)}, nil
+	return &Query{expression: e, limit: limitOf(memory)}, nil
 }
 
 // NewPathCheck returns a check of the paths that the query reads.
@@ -33,8 +33,8 @@ func (q *Query) NewPathCheck() *PathCheck {
 }
 
 // Results returns each result for a document as compact JSON. The document and the error are as in [Program.Apply].
-func (q *Query) Results(ctx context.Context, document []byte) (results []string, err error) {
-	b := &budget{Context: ctx, memory: q.memory, documentSize: len(document)}
+func (q *Query) Results(ctx context.Context, memory Memory, document []byte) (results []string, err error) {
+	b := newBudget(ctx, q.limit, memory, document)
 	defer b.release()
 	value, found, err := q.expression.first(b, document)
 	for size := 0; found; value, found, err = q.expression.next(b) {

@@ -15,7 +15,7 @@ func TestVersionAndDeleteWhen(t *testing.T) {
 		`7`: "7", `"007"`: "7", `"000"`: "0", `-0.0`: "0", `-1.50`: "-1.5", `"0.10"`: "0.1", `100`: "100", `"0100.0"`: "100", `1e3`: "1000", long: long, `"` + long + `"`: long,
 		`null`: "", `""`: "", `"1e3"`: "", `"0x10"`: "", `"2027-01-01"`: "", `true`: "", `1e30`: "",
 	} {
-		result, err := program.Apply(t.Context(), nil, []byte(`{"v":`+value+`,"op":"d","_meta":{"messageId":"m"}}`), "")
+		result, err := program.Apply(t.Context(), Memory{}, nil, []byte(`{"v":`+value+`,"op":"d","_meta":{"messageId":"m"}}`), "")
 		if result.Version != want || (err == nil) != (want != "") {
 			t.Errorf("%s gave %q and %v, want %q", value, result.Version, err, want)
 		}
@@ -23,7 +23,7 @@ func TestVersionAndDeleteWhen(t *testing.T) {
 			t.Errorf("%s gave %s", value, result.Document)
 		}
 	}
-	if result, err := program.Apply(t.Context(), nil, []byte(`{"v":1,"_meta":{"op":"d"}}`), ""); err != nil || result.Deleted || strings.Contains(string(result.Document), "op") {
+	if result, err := program.Apply(t.Context(), Memory{}, nil, []byte(`{"v":1,"_meta":{"op":"d"}}`), ""); err != nil || result.Deleted || strings.Contains(string(result.Document), "op") {
 		t.Errorf("an update gave %s and %v", result.Document, err)
 	}
 }

@@ -14,7 +14,7 @@ import (
 // It runs on a worker, unlike the recognition of a notification, since an expression can be slow.
 func (r *run) readAnnounced(ctx context.Context) error {
 	r.setMeta(nil)
-	results, err := r.stages.objects.Results(ctx, r.encode(&format.Piece{Data: r.payload.body}))
+	results, err := r.stages.objects.Results(ctx, r.expressionMemory(), r.encode(&format.Piece{Data: r.payload.body}))
 	r.reset()
 	if rejection, ok := errors.AsType[*reject.Error](err); ok {
 		return r.rejectPiece(ctx, Objects, errors.New(rejection.Reason), r.payload.body)

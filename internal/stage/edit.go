@@ -73,13 +73,16 @@ func (r *run) takeStamps(result jq.Result) {
 // runProgram builds a changed document in one of the run's buffers.
 func (r *run) runProgram(ctx context.Context, program *jq.Program, doc []byte, fallbackKey string) (jq.Result, error) {
 	scratch := r.buffer()
-	result, err := program.Apply(ctx, *scratch, doc, fallbackKey)
+	result, err := program.Apply(ctx, r.expressionMemory(), *scratch, doc, fallbackKey)
 	if size := len(result.Document); !r.hasRoomFor(size) {
 		// A document that has grown is made again, since any number of runs could otherwise wait with one each.
 		if err := r.waitForRoom(ctx, size); err != nil {
+			if rejection, ok := errors.AsType[*reject.Error](err); ok {
+				rejection.Stage = Transform
+			}
 			return jq.Result{}, err
 		}
-		result, err = program.Apply(ctx, *scratch, doc, fallbackKey)
+		result, err = program.Apply(ctx, r.expressionMemory(), *scratch, doc, fallbackKey)
 	}
 	if err == nil && r.stages.ChecksKept {
 		if err := program.CheckKept(doc, result.DroppedBy != Filter); err != nil {

@@ -1,14 +1,14 @@
 package stage
 
 import (
-	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
+	"errors"
 	"slices"
 
 	"source-sqs/internal/capacity"
-	"source-sqs/internal/format"
+	"source-sqs/internal/jq"
 	"source-sqs/internal/reject"
 	"source-sqs/internal/sqs/sqsmodel"
 )
@@ -18,43 +18,13 @@ const (
 	smallCopies = 256 << 10
 	// smallPiece is the size up to which a piece is not searched for what makes its document larger.
 	smallPiece = 16 << 10
+	// sinkCopies are that in a sink's batch, and the encoded one.
+	sinkCopies = 2
 )
-
-// budgets are the memory that all the stages of a process share. To avoid deadlock, a run takes its lane's slot and
-// memory first, then room for a document, and then that for an expression. It holds pages without either of those two.
-type budgets struct {
-	document                                        int // the most that the copies of one may take
-	largeValue                                      int // what a lane reserves for one
-	largeValues, largeDocuments, expressions, pages *capacity.Budget
-}
-
-func newBudgets(limit capacity.Memory) budgets {
-	limit = cmp.Or(limit, capacity.ProcessMemory())
-	return budgets{
-		document:       limit.Document(),
-		largeValue:     min(capacity.LargeValueBytes, limit.LargeValues()),
-		largeValues:    capacity.NewBudget(limit.LargeValues()),
-		largeDocuments: capacity.NewBudget(limit.LargeDocuments()),
-		expressions:    capacity.NewBudget(limit.Expressions()),
-		pages:          capacity.NewBudget(limit.Pages()),
-	}
-}
-
-// reservingPages returns a mode in which large pages of Parquet take turns.
-func (r *run) reservingPages(ctx context.Context, mode format.Mode) format.Mode {
-	pages := r.stages.runner.budgets.pages
-	mode.ReservePages = func() (func(), error) {
-		if err := pages.Take(ctx, pages.Limit()); err != nil {
-			return nil, err
-		}
-		return func() { pages.Give(pages.Limit()) }, nil
-	}
-	return mode
-}
 
 // countCopies returns how many copies of a document can exist at once.
 func (s *Stages) countCopies() int {
-	copies := 3 // its own, that in a sink's batch, and the encoded one
+	copies := 1 + sinkCopies
 	makesCopy := []bool{s.mask != nil, s.program.Rewrites(), s.runner.after.Rewrites()}
 	for _, to := range s.routes {
 		makesCopy = append(makesCopy, to.mask != nil, to.program.Rewrites(), to.Edited)
@@ -103,42 +73,57 @@ func countControls(text []byte) (count int) {
 
 // checkSize returns the rejection of a document that can never fit, or nil.
 func (s *Stages) checkSize(size int) *reject.Error {
-	if limit := s.runner.budgets.document; size > limit/s.copies {
-		return reject.New("a document of %d KiB, of which the stages and sinks make %d copies, %s, or split it", size>>10, s.copies, capacity.Shortage(limit))
+	if limit := s.runner.options.Memory.Document(); size > limit/s.copies {
+		return s.tooLarge(size, capacity.Shortage(limit))
 	}
 	return nil
 }
 
-// hasRoomFor reports whether the run holds room for a document of this size, and takes it if that needs no wait.
-func (r *run) hasRoomFor(size int) bool {
-	needed := size * r.stages.copies
-	if r.lane == nil || needed <= r.room+r.room/4+smallCopies {
-		return true
-	}
-	if !r.lane.workers.documents.TryTake(needed) {
-		return false
-	}
-	r.releaseRoom()
-	r.room = needed
-	return true
+func (s *Stages) tooLarge(size int, shortage string) *reject.Error {
+	return reject.New("a document of %d KiB, of which the stages and sinks make %d copies, %s, or split it", size>>10, s.copies, shortage)
 }
 
-// waitForRoom waits until the run holds room for a document of this size.
+// makeRoom waits for room for a piece's document, or rejects it.
+func (r *run) makeRoom(ctx context.Context, piece []byte) error {
+	size := r.stages.documentSize(piece)
+	if rejection := r.stages.checkSize(size); rejection != nil {
+		return rejection
+	}
+	return r.waitForRoom(ctx, size)
+}
+
+// hasRoomFor reports whether the run holds room for a document of this size, and takes it if that needs no wait.
+func (r *run) hasRoomFor(size int) bool {
+	if r.lane == nil {
+		return true
+	}
+	needed, room := size*r.stages.copies, &r.lane.document
+	return needed <= room.Size()+room.Size()/4+smallCopies || room.TryGrow(needed)
+}
+
+// waitForRoom waits until the run holds room for a document of this size. It rejects one that cannot fit beside what reads it.
 func (r *run) waitForRoom(ctx context.Context, size int) error {
 	if r.hasRoomFor(size) {
 		return nil
 	}
-	r.releaseRoom()
-	err := r.lane.workers.documents.Take(ctx, size*r.stages.copies)
-	if err == nil {
-		r.room = size * r.stages.copies
+	r.lane.document.LeaveShare()
+	err := r.lane.document.Resize(ctx, size*r.stages.copies)
+	if shortage, ok := errors.AsType[*capacity.ShortageError](err); ok {
+		return r.stages.tooLarge(size, shortage.Error())
 	}
 	return err
 }
 
 func (r *run) releaseRoom() {
-	if r.room > 0 {
-		r.lane.workers.documents.Give(r.room)
-		r.room = 0
+	if r.lane != nil {
+		r.lane.document.Release()
 	}
+}
+
+// expressionMemory lends an expression the room for the sinks' copies, which are made only after it.
+func (r *run) expressionMemory() jq.Memory {
+	if r.lane == nil {
+		return jq.Memory{Claim: &r.claim}
+	}
+	return jq.Memory{Claim: &r.lane.claim, Spare: r.lane.document.Size() / r.stages.copies * sinkCopies}
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/s3"
 
 	"source-sqs/internal/aws/retry"
+	"source-sqs/internal/capacity"
 	"source-sqs/internal/format"
 	"source-sqs/internal/object"
 	"source-sqs/internal/reject"
@@ -76,8 +77,8 @@ func (r *run) readPointer(ctx context.Context, p *Pointer) error {
 }
 
 func (r *run) splitObject(ctx context.Context, mode format.Mode, stored *download) error {
-	in := format.Input{Name: stored.Key, Stream: stored, Ranges: stored.ranges(), Reserve: r.lane.reserveLarge(ctx)}
-	return r.splitter.Object(r.reservingPages(ctx, mode), in, r.stages.decode, r.pieces(ctx))
+	in := format.Input{Name: stored.Key, Stream: stored, Ranges: stored.ranges(), Reserve: r.lane.reserve(ctx)}
+	return r.splitter.Object(mode, in, r.stages.decode, r.pieces(ctx))
 }
 
 // readWhole makes one document of an object. It reserves only the memory that its size calls for, so that many are read at once.
@@ -88,7 +89,7 @@ func (r *run) readWhole(ctx context.Context, stored *download) error {
 	} else if size < 0 {
 		size = MaxPayload
 	}
-	if err := r.lane.holdMemory(ctx, int(size)*copiesOfPayload); err != nil {
+	if err := r.lane.holdPayload(ctx, int(size)); err != nil {
 		return err
 	}
 	content := make([]byte, size+1)
@@ -184,6 +185,9 @@ func (r *run) rejectIfContentFailed(ctx context.Context, bucket string, err erro
 			return r.fail(ctx, &reject.Error{Stage: Unwrap, Reason: failure.Error()})
 		}
 		return r.rejectPiece(ctx, Unwrap, failure, r.payload.body)
+	}
+	if shortage, ok := errors.AsType[*capacity.ShortageError](err); ok {
+		return r.rejectPiece(ctx, Split, fmt.Errorf("reading it %w", shortage), r.payload.body)
 	}
 	if failure, ok := errors.AsType[*format.DecodeError](err); ok {
 		return r.rejectPiece(ctx, Decode, failure, r.payload.body)

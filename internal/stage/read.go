@@ -77,7 +77,7 @@ func (r *run) readBody(ctx context.Context) error {
 	if err := r.lane.holdSlot(ctx, ""); err != nil {
 		return err
 	}
-	err := r.splitter.Body(r.reservingPages(ctx, s.bodySplit), body, s.decode, r.lane.reserveLarge(ctx), r.pieces(ctx))
+	err := r.splitter.Body(s.bodySplit, body, s.decode, r.lane.reserve(ctx), r.pieces(ctx))
 	return r.rejectIfContentFailed(ctx, "", err)
 }
 
@@ -131,12 +131,11 @@ func (r *run) addPiece(ctx context.Context, piece *format.Piece) error {
 	if r.table.findsHeader(r.stages, piece.Data) {
 		return r.rejectPiece(ctx, Mask, errMaskedColumn, piece.Data)
 	}
-	size := r.stages.documentSize(piece.Data)
-	if rejection := r.stages.checkSize(size); rejection != nil {
-		return r.rejectPiece(ctx, Split, rejection, piece.Data[:min(len(piece.Data), smallPiece)])
-	}
 	defer r.releaseRoom()
-	if err := r.waitForRoom(ctx, size); err != nil {
+	if err := r.makeRoom(ctx, piece.Data); err != nil {
+		if rejection, ok := errors.AsType[*reject.Error](err); ok {
+			return r.rejectPiece(ctx, Split, rejection, piece.Data[:min(len(piece.Data), smallPiece)])
+		}
 		return err
 	}
 	switch r.begin(piece); {

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"source-sqs/document"
+	"source-sqs/internal/capacity"
 	"source-sqs/internal/format"
 	"source-sqs/internal/stage/s3event"
 	"source-sqs/spec"
@@ -84,6 +85,7 @@ type run struct {
 	used       int // how many of the buffers the current result refers to
 	encoder    document.Encoder
 	splitter   format.Splitter
+	claim      capacity.Claim // for a job that has no lane
 }
 
 type progress struct {
@@ -93,7 +95,6 @@ type progress struct {
 	next             int // the number of the next part
 	emitted, dropped int
 	ownOutput        bool
-	room             int            // taken from the lane's budget for the current result
 	givenToRaw       []int          // the raw sinks that have the message
 	stored           *Stored        // set if the job is a document that a sink has stored
 	object           *Pointer       // that is being read, if any

@@ -80,7 +80,7 @@ func Takes(patterns []string, queueName string) bool {
 // A Runner compiles the stages of bindings. It is safe for concurrent use.
 type Runner struct {
 	options    Options
-	budgets    budgets
+	pool       *capacity.Pool
 	sinks      []*sinkStages
 	after      *jq.Program // nil without Options.After
 	afterPaths pathWatch
@@ -103,13 +103,14 @@ func NewRunner(options Options) (_ *Runner, err error) {
 		options.Sinks = []SinkRule{{}}
 	}
 	options.Log = cmp.Or[logrus.FieldLogger](options.Log, &logrus.Logger{Out: io.Discard})
-	budgets := newBudgets(options.Memory)
-	options.After.KeepStamps, options.After.Memory = true, budgets.expressions
-	r := &Runner{options: options, budgets: budgets, runs: sync.Pool{New: func() any { return new(run) }}}
+	options.Memory = cmp.Or(options.Memory, capacity.ProcessMemory())
+	options.After.KeepStamps, options.After.Memory = true, options.Memory
+	r := &Runner{options: options, pool: options.Memory.NewPool()}
+	r.runs.New = func() any { return &run{claim: r.pool.NewClaim()} }
 	for number, rule := range options.Sinks {
 		s := &sinkStages{SinkRule: rule, number: number}
 		if s.mask, err = newMask(rule.Mask, options.MaskKey); err == nil {
-			s.program, err = jq.Compile(jq.Source{Filter: rule.Filter, Transform: rule.Transform, KeepStamps: true, Memory: budgets.expressions})
+			s.program, err = jq.Compile(jq.Source{Filter: rule.Filter, Transform: rule.Transform, KeepStamps: true, Memory: options.Memory})
 		}
 		if err != nil {
 			return nil, fmt.Errorf("the sink %s: %w", rule.Name, err)

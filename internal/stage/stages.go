@@ -141,7 +141,7 @@ func (s *Stages) compile() (err error) {
 		return errors.New("it has a mask, so it cannot feed a sink that stores messages as they were received: give that sink format json")
 	}
 	if b.Objects != "" {
-		if s.objects, err = jq.CompileQuery(b.Objects, s.runner.budgets.expressions); err != nil {
+		if s.objects, err = jq.CompileQuery(b.Objects, s.runner.options.Memory); err != nil {
 			return fmt.Errorf("%s %w", Objects, err)
 		}
 	}
@@ -164,7 +164,7 @@ func (s *Stages) compile() (err error) {
 		}
 	}
 	source := jq.Source{Filter: b.Filter, Transform: b.Transform, Key: b.Key, Time: b.Time, Version: b.Version, DeleteWhen: b.DeleteWhen, Split: b.Split}
-	source.Memory = s.runner.budgets.expressions
+	source.Memory = s.runner.options.Memory
 	if s.program, err = jq.Compile(source); s.program != nil {
 		s.paths.check = s.program.NewPathCheck()
 	}

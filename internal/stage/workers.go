@@ -9,7 +9,6 @@ import (
 
 	"source-sqs/document"
 	"source-sqs/internal/capacity"
-	"source-sqs/internal/format"
 	"source-sqs/internal/sqs/sqsmodel"
 	"source-sqs/spec"
 )
@@ -19,9 +18,6 @@ const (
 	// minutes, so few of those are taken from the queue, where another replica could have them.
 	maxStarted          = 512
 	maxStartedExpanding = 64
-
-	// copiesOfPayload allows for a payload that is read whole, its document with some escapes, and the writer's copy.
-	copiesOfPayload = 4
 )
 
 // A backlog bounds the messages of one queue that the workers have.
@@ -35,14 +31,14 @@ func newBacklog(s *Stages) backlog {
 }
 
 // Workers run the stages of a capture's messages beside its pollers, within limits on connections and memory.
-// To avoid deadlock, a lane acquires its slot before its memory, and holds one of each at most.
+// To avoid deadlock, a lane acquires its slot, then its share of reading, then that of documents, and last the pool.
 type Workers struct {
 	slotsPerBucket int64
 	streamWeight   int64 // how many slots a lane takes that has buffers of its own
-	memory         *capacity.Budget
-	largeBytes     int // what a lane reserves for a large value, or a large window of zstd
 
-	documents *capacity.Budget // for the copies of large ones
+	pool               *capacity.Pool
+	reading, documents *capacity.Budget
+	readerBytes        int // what a stream with large buffers takes of reading
 
 	slots sync.Map // a *semaphore.Weighted for each bucket, so that one that hangs cannot hold up the others
 }
@@ -55,26 +51,16 @@ func (r *Runner) NewWorkers(limits capacity.Limits, bindings []spec.Binding) *Wo
 			buckets[name] = true
 		}
 	}
+	share := int(max(1, limits.ResponseBytes/2))
 	w := &Workers{
 		streamWeight: int64(max(1, limits.Downloads/max(1, limits.Streams))),
-		memory:       capacity.NewShare(int(limits.ResponseBytes), r.budgets.largeValues),
-		documents:    capacity.NewShare(int(limits.ResponseBytes), r.budgets.largeDocuments),
-		largeBytes:   max(r.budgets.largeValue, int(limits.ResponseBytes)/limits.LargeValues),
+		pool:         r.pool,
+		reading:      capacity.NewBudget(share),
+		documents:    capacity.NewBudget(share),
+		readerBytes:  share / limits.LargeValues,
 	}
 	w.slotsPerBucket = max(sqsmodel.MaxEntries, 2*w.streamWeight, int64(limits.Downloads/max(1, len(buckets))))
 	return w
-}
-
-// A Lane is messages whose stages run one after another: those of a FIFO group,
-// or those that need no download, or a single message that refers to objects.
-type Lane struct {
-	Jobs []Job
-
-	workers    *Workers
-	slots      *semaphore.Weighted // of which it holds weight; nil if it holds none
-	weight     int64
-	memory     int
-	largeHolds int // nested reservations of a large value
 }
 
 // Start divides the messages of one receive into lanes, and calls consume with each on its own goroutine. It waits while
@@ -114,7 +100,7 @@ func (w *Workers) divide(s *Stages, messages []*document.Message) (lanes map[str
 			name = m.ID
 		}
 		if lanes[name] == nil {
-			lanes[name] = &Lane{workers: w, weight: w.streamWeight}
+			lanes[name] = w.newLane()
 			if !fifo && job.payload.pointer != nil && !s.decodesOrSplits() {
 				lanes[name].weight = 1
 			}
@@ -124,76 +110,4 @@ func (w *Workers) divide(s *Stages, messages []*document.Message) (lanes map[str
 		count++
 	}
 	return lanes, count
-}
-
-// holdSlot waits until the lane may read from a bucket, or with an empty name from a body. It keeps the slot
-// until it needs another or ends, since its consumer's buffers are then still in use.
-func (l *Lane) holdSlot(ctx context.Context, bucket string) error {
-	if l == nil {
-		return nil
-	}
-	known, ok := l.workers.slots.Load(bucket)
-	if !ok {
-		known, _ = l.workers.slots.LoadOrStore(bucket, semaphore.NewWeighted(l.workers.slotsPerBucket))
-	}
-	slots := known.(*semaphore.Weighted)
-	if l.releaseMemory(); slots == l.slots {
-		return nil
-	}
-	l.release()
-	if err := slots.Acquire(ctx, l.weight); err != nil {
-		return err
-	}
-	l.slots = slots
-	return nil
-}
-
-// holdMemory waits for memory, which replaces any that the lane holds.
-func (l *Lane) holdMemory(ctx context.Context, bytes int) error {
-	if l == nil {
-		return nil
-	}
-	l.releaseMemory()
-	if err := l.workers.memory.Take(ctx, bytes); err != nil {
-		return err
-	}
-	l.memory = bytes
-	return nil
-}
-
-// reserveLarge lets a decoder wait for room for a large value. Nested reservations share one.
-func (l *Lane) reserveLarge(ctx context.Context) format.Reserve {
-	if l == nil {
-		return nil
-	}
-	return func() (func(), error) {
-		if l.largeHolds == 0 {
-			if err := l.holdMemory(ctx, l.workers.largeBytes); err != nil {
-				return nil, err
-			}
-		}
-		l.largeHolds++
-		return func() {
-			if l.largeHolds--; l.largeHolds == 0 {
-				l.releaseMemory()
-			}
-		}, nil
-	}
-}
-
-func (l *Lane) releaseMemory() {
-	if l.memory > 0 {
-		l.workers.memory.Give(l.memory)
-		l.memory = 0
-	}
-}
-
-func (l *Lane) release() {
-	if l == nil {
-		return
-	}
-	if l.releaseMemory(); l.slots != nil {
-		l.slots.Release(l.weight)
-		l.slots = nil
-	}
 }

@@ -22,7 +22,7 @@ func (r *reader) convert(c *column, meta chunkMeta, rows int64) error {
 	r.pages.open(r.file, meta)
 	r.runs.begin(c)
 	r.dictionary.count, r.dictionary.data = 0, r.dictionary.data[:0]
-	if r.release != nil { // the buffers of the last column would count beside those of this one
+	if r.hasLargePages() { // the buffers of the last column would count beside those of this one
 		r.page, r.dictionary = nil, dictionary{}
 	}
 	for left := meta.Values; left > 0; {
@@ -85,6 +85,11 @@ func (r *reader) convertPage(c *column, h *format.PageHeader, most int64) (count
 		}
 		if p.failed || rep > uint64(c.max.rep) || def > uint64(c.max.def) {
 			return 0, errPage
+		}
+		if len(value) > smallBuffer && len(value) <= maxRow {
+			if err := r.reserve(&r.room.text, len(value)); err != nil {
+				return 0, err
+			}
 		}
 		if err := r.runs.add(levels{uint8(def), uint8(rep)}, value); err != nil {
 			return 0, err

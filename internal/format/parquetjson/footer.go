@@ -44,7 +44,7 @@ type (
 	}
 )
 
-func readFooter(file *io.SectionReader, memory int) (*footer, error) {
+func readFooter(file *io.SectionReader, memory int, reserve func(size int) error) (*footer, error) {
 	const copies = 4 // of a footer, with what it decodes to
 	var tail [8]byte
 	end := file.Size() - int64(len(tail))
@@ -61,6 +61,9 @@ func readFooter(file *io.SectionReader, memory int) (*footer, error) {
 		return nil, fmt.Errorf("has a footer that is larger than the limit of %d MiB: write smaller files", maxFooter>>20)
 	case size > int64(memory/copies):
 		return nil, fmt.Errorf("has a footer that %s, or write smaller files", capacity.Shortage(memory))
+	}
+	if err := reserve(copies * int(size)); err != nil {
+		return nil, fmt.Errorf("has a footer that %w, or write smaller files", err)
 	}
 	meta := new(footer)
 	var decoder thriftDecoder

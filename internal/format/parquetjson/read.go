@@ -32,14 +32,15 @@ func damaged(what string) error { return errors.New("is damaged: " + what) }
 // Each calls yield with each row, which is valid during the call. In place of a row, a row group or a file that cannot
 // be read, it gives a fault that quotes no value. It returns only the errors of file, memory, yield and the temporary file.
 func Each(file *io.SectionReader, memory Memory, yield func(row []byte, fault error) error) error {
-	r := &reader{yield: yield, memory: memory}
+	r := &reader{yield: yield, memory: memory, room: newRoom(memory.Reserve)}
 	r.pages.maxWindow = min(maxZstdWindow, memory.Limit/2)
 	r.file = io.NewSectionReader(watched{file, &r.failure}, 0, file.Size())
-	defer r.pages.close()
+	defer r.close()
 
 	var meta *footer
 	fault := contain(func() (err error) {
-		if meta, err = readFooter(r.file, memory.Limit); err == nil {
+		reserve := func(size int) error { return r.reserve(&r.room.footer, size) }
+		if meta, err = readFooter(r.file, memory.Limit, reserve); err == nil {
 			r.root, r.columns, err = compile(meta.Schema)
 		}
 		return err
@@ -66,7 +67,7 @@ type reader struct {
 	yield   func([]byte, error) error
 	failure error // which is not the content's, and outranks any fault that follows from it
 	memory  Memory
-	release func() // set while it holds a reservation
+	room    room
 
 	root       *node
 	columns    []*column
@@ -92,9 +93,14 @@ func (r *reader) readGroup(group rowGroup, first int64) error {
 	if err := group.check(len(r.columns), r.file.Size()); err != nil {
 		return err
 	}
+	defer r.room.group.Release()
+	if err := r.reserve(&r.room.group, capacity.SpillBytes); err != nil {
+		return err
+	}
 	var buffer capacity.SpillBuffer
 	defer buffer.Close()
 	defer r.freePages()
+	defer r.freeText()
 	r.runs.reset(&buffer, &r.failure)
 	ends := make([]int64, len(r.columns))
 	for i, c := range r.columns {
@@ -104,14 +110,22 @@ func (r *reader) readGroup(group rowGroup, first int64) error {
 		ends[i] = buffer.Len()
 	}
 	r.freePages()
+	r.freeText()
+	r.room.group.Shrink(int(min(2*buffer.Len(), capacity.SpillBytes)))
+	if err := r.reserve(&r.room.group, r.room.group.Size()+int(min(buffer.Len(), windowBudget))); err != nil {
+		return err
+	}
 	r.rows.reset(watched{&buffer, &r.failure}, ends)
 	for i := range group.Rows {
 		row, fault := r.rows.next(r.root)
+		if len(row) > smallBuffer {
+			fault = r.reserve(&r.room.text, cap(row))
+		}
 		if r.rows.broken || r.failure != nil {
 			return damaged(fmt.Sprintf("its columns disagree from row %d on", first+i))
 		}
 		if fault != nil {
-			fault = fmt.Errorf("row %d of the Parquet file %w", first+i, fault)
+			row, fault = nil, fmt.Errorf("row %d of the Parquet file %w", first+i, fault)
 		}
 		if r.failure = r.yield(row, fault); r.failure != nil {
 			break

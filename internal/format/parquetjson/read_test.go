@@ -19,6 +19,8 @@ import (
 	"github.com/parquet-go/parquet-go/encoding/thrift"
 	"github.com/parquet-go/parquet-go/format"
 	"github.com/pierrec/lz4/v4"
+
+	"source-sqs/internal/capacity"
 )
 
 func section(file []byte) *io.SectionReader {
@@ -243,7 +245,7 @@ func FuzzEach(f *testing.F) {
 
 // withoutChecksums zeroes each page's, which would otherwise stop nearly every change to the page.
 func withoutChecksums(t testing.TB, file []byte) []byte {
-	meta, err := readFooter(section(file), plenty().Limit)
+	meta, err := readFooter(section(file), plenty().Limit, func(int) error { return nil })
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -282,16 +284,16 @@ func TestLargePagesAreReservedOrRejected(t *testing.T) {
 	}
 	file := write(t, slices.Repeat([]row{{strings.Repeat("x", 1<<10)}}, 2<<10), parquet.PageBufferSize(8<<20))
 	for limit, wantFault := range map[int]bool{1 << 20: true, 4 << 20: false} {
-		var held, reservations, pieces int
-		memory := Memory{Limit: limit, Reserve: func() (func(), error) { held++; reservations++; return func() { held-- }, nil }}
+		var held, most, pieces int
+		memory := Memory{Limit: limit, Reserve: func(change int) error { held += change; most = max(most, held); return nil }}
 		err := Each(section(file), memory, func(_ []byte, fault error) error {
-			if pieces++; held != 0 || (fault != nil) != wantFault || wantFault && !strings.Contains(fault.Error(), "GOMEMLIMIT") {
-				t.Errorf("within %d bytes: %d reservations are held, and the fault is %v", limit, held, fault)
+			if pieces++; held > 1<<20 || (fault != nil) != wantFault || wantFault && !strings.Contains(fault.Error(), "GOMEMLIMIT") {
+				t.Errorf("within %d bytes: %d are held for a row, and the fault is %v", limit, held, fault)
 			}
 			return nil
 		})
-		if err != nil || pieces == 0 || (reservations == 0) != wantFault {
-			t.Errorf("within %d bytes: %d pieces, %d reservations and error %v", limit, pieces, reservations, err)
+		if err != nil || pieces == 0 || held != 0 || (most < capacity.SpillBytes+2<<20) != wantFault {
+			t.Errorf("within %d bytes: %d pieces, %d bytes at most and %d at the end, and error %v", limit, pieces, most, held, err)
 		}
 	}
 }

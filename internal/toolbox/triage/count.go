@@ -29,7 +29,7 @@ type Count struct {
 
 // NewCounter returns an error that continues a sentence which starts with the flag's name.
 func NewCounter(expression string) (*Counter, error) {
-	query, err := jq.CompileQuery(expression, nil)
+	query, err := jq.CompileQuery(expression, 0)
 	if err != nil {
 		return nil, err
 	}
@@ -40,7 +40,7 @@ func NewCounter(expression string) (*Counter, error) {
 // A [*reject.Error] concerns only that document, which is then not counted at all.
 func (c *Counter) Add(ctx context.Context, doc []byte) (counted bool, err error) {
 	const entryOverhead = 64
-	values, err := c.query.Results(ctx, doc)
+	values, err := c.query.Results(ctx, jq.Memory{}, doc)
 	if err != nil {
 		return false, err
 	}

@@ -1,0 +1,138 @@
+//go:build !race
+
+package stages_test
+
+import (
+	"bytes"
+	"encoding/base64"
+	"fmt"
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync/atomic"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/klauspost/compress/zstd"
+	"github.com/parquet-go/parquet-go"
+
+	"source-sqs/tests/buckettest"
+	"source-sqs/tests/harness"
+)
+
+// The queues feed two sets of sinks, so each set's readers have a share of their own.
+const mixedConfig = `
+dlq: file:%[1]s/letters
+bindings:
+  - {queueUrl: tables, unwrap: [s3-event], payloadBuckets: [%[2]s], filter: .n == 0}
+  - {queueUrl: windows, unwrap: [s3-event], payloadBuckets: [%[2]s], filter: .n == 0}
+  - {queueUrl: packed, decode: [base64, gzip], filter: .a | length > 0, transform: .a |= length}
+  - {queueUrl: kept, decode: [base64, gzip], filter: .pad | length > 0, transform: .pad += "!"}
+  - {queueUrl: bodies}
+  - {queueUrl: pointers, unwrap: [s3], payloadBuckets: [%[2]s]}
+sinks:
+  - {name: slow, url: '%[3]s'}
+  - {name: plain, url: 'file:%[1]s/plain'}
+  - {name: gzipped, url: 'file:%[1]s/gzipped', gzip: true}
+  - {name: table, url: 'file:%[1]s/table', format: parquet, flush_age: 200ms, queues: [windows, packed, kept, bodies, pointers]}
+`
+
+func TestEveryKindOfLargeInputAtOnceFitsTheContainer(t *testing.T) {
+	const containerMiB = 256
+	var stored atomic.Int64
+	slow := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
+		time.Sleep(50 * time.Millisecond)
+		if body, err := io.ReadAll(r.Body); err == nil {
+			stored.Add(int64(bytes.Count(body, []byte("\n"))))
+		}
+	}))
+	t.Cleanup(slow.Close)
+
+	server, bucket, folder := harness.Embedded(t), buckettest.Start(t), t.TempDir()
+	bucket.Put("table", withOnePage(t, 90))
+	bucket.Put("window", withWindow(t, 32))
+	bucket.Put("payload", padded(0, 7<<20))
+	announce := `{"Records":[{"eventSource":"aws:s3","eventName":"ObjectCreated:Put","s3":{"bucket":{"name":"` + buckettest.Name + `"},"object":{"key":%q}}}]}`
+	pack := func(text string) string { return base64.StdEncoding.EncodeToString([]byte(gzipped(t, text))) }
+	var queues []*harness.Queue
+	var sent int64
+	for name, load := range map[string]struct {
+		messages int
+		body     string // which gives one document
+	}{
+		"tables":   {6, fmt.Sprintf(announce, "table")},
+		"windows":  {4, fmt.Sprintf(announce, "window")},
+		"packed":   {4, pack(`{"a":[` + strings.Repeat(`{"a":"`+strings.Repeat("x", 200)+`"},`, 15<<20/209) + `0]}`)},
+		"kept":     {4, pack(padded(0, 15<<20))},
+		"bodies":   {80, padded(0, 1<<20)},
+		"pointers": {6, `["software.amazon.payloadoffloading.PayloadS3Pointer",{"s3BucketName":"` + buckettest.Name + `","s3Key":"payload"}]`},
+	} {
+		q := server.CreateQueue(name)
+		for range load.messages {
+			send(q, load.body)
+		}
+		queues, sent = append(queues, q), sent+int64(load.messages)
+	}
+
+	p := server.SourceSQS("capture", "--config", harness.WriteConfig(t, mixedConfig, folder, buckettest.Name, slow.URL)).
+		WithEnv("AWS_ENDPOINT_URL_S3="+bucket.Account.Endpoint, fmt.Sprintf("GOMEMLIMIT=%dMiB", containerMiB*4/5)).Start(t)
+	for _, q := range queues {
+		q.AwaitDepth(harness.Depth{})
+	}
+	peak := peakMiB(t, p.Cmd.Process.Pid)
+	p.Signal(syscall.SIGTERM)
+	p.Finish().WantStatus(0)
+	if t.Logf("the peak was %d MiB", peak); peak >= containerMiB {
+		t.Errorf("that is not within %d MiB", containerMiB)
+	}
+	if letters, _ := filepath.Glob(folder + "/letters/*"); stored.Load() != sent || len(letters) > 0 {
+		t.Errorf("%d of %d documents were stored, and the dead letters are %q", stored.Load(), sent, letters)
+	}
+}
+
+// padded returns a JSON object of about size bytes, and no more.
+func padded(n, size int) string {
+	return fmt.Sprintf(`{"n":%d,"pad":"%s"}`, n, strings.Repeat("x", size-32))
+}
+
+// withOnePage returns a Parquet file with a page of so many MiB. Only its first row has n = 0.
+func withOnePage(t *testing.T, mib int) string {
+	type row struct {
+		N   int    `parquet:"n"`
+		Pad string `parquet:"pad,plain"`
+	}
+	rows := slices.Repeat([]row{{1, strings.Repeat("x", 32<<10)}}, 32*mib)
+	rows[0].N = 0
+	var file bytes.Buffer
+	harness.Must(t, parquet.Write(&file, rows, parquet.PageBufferSize(2*mib<<20), parquet.Compression(&parquet.Snappy)))
+	return file.String()
+}
+
+// withWindow returns JSON Lines that fill a zstd window of so many MiB. Only the first has n = 0.
+func withWindow(t *testing.T, mib int) string {
+	var file bytes.Buffer
+	w, err := zstd.NewWriter(&file, zstd.WithWindowSize(mib<<20), zstd.WithEncoderLevel(zstd.SpeedFastest))
+	harness.Must(t, err)
+	for n := range mib + 4 {
+		_, err := fmt.Fprintln(w, padded(n, 1<<20))
+		harness.Must(t, err)
+	}
+	harness.Must(t, w.Close())
+	return file.String()
+}
+
+// peakMiB reads the peak of a running process. That of one which has ended would include the memory of the test.
+func peakMiB(t *testing.T, pid int) int {
+	status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", pid))
+	harness.Must(t, err)
+	_, figure, _ := strings.Cut(string(status), "VmHWM:")
+	var kib int
+	_, err = fmt.Sscan(figure, &kib)
+	harness.Must(t, err)
+	return kib >> 10
+}
