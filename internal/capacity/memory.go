@@ -47,6 +47,9 @@ func (m Memory) Rejections() int { return m.part(64) }
 // LargeWrites is what the sinks may borrow, together, for writes that are larger than their shares.
 func (m Memory) LargeWrites() int { return m.part(16) }
 
+// LargeDocument is the size above which a document keeps its room in the stages until the sinks have written it.
+func (m Memory) LargeDocument() int { return m.part(48) }
+
 // LargeInput is the most that one message may hold of the pool, for its pages, windows, values, copies and expressions.
 func (m Memory) LargeInput() int { return m.part(2) }
 

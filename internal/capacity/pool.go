@@ -7,6 +7,9 @@ import (
 	"sync"
 )
 
+// minGarbage is the least that is worth a collection.
+const minGarbage = 4 << 20
+
 // A Pool is the memory for large inputs, of whatever kind. A worker may wait for more of it while it holds some.
 //
 // Any number of claims share the common part. One that does not fit there gets the turn, with which it can grow to the
@@ -88,7 +91,7 @@ func (c *Claim) take(ctx context.Context, more int) error {
 func (c *Claim) collect() {
 	p := c.pool
 	p.mu.Lock()
-	due := p.turn == c && p.garbage > p.limit/4 && p.garbage+c.size > p.limit/2
+	due := p.turn == c && p.garbage > max(minGarbage, p.limit/4) && p.garbage+c.size > p.limit/2
 	if due {
 		p.garbage = 0
 	}

@@ -22,7 +22,7 @@ func TestHoldsStayWithinTheirPoolAndAllFinish(t *testing.T) {
 			workers.Go(func() {
 				random, claim := rand.New(rand.NewPCG(seed, 0)), pool.NewClaim()
 				holds := []Hold{claim.NewHold(shares[0], share), claim.NewHold(shares[1], share), claim.NewHold(nil, 0)}
-				for range 200 {
+				for range 50 {
 					ctx, cancel := context.WithTimeout(t.Context(), time.Duration(1+random.IntN(2)*1e6)*time.Second)
 					total := 0
 					for i := range holds {

@@ -56,6 +56,9 @@ func explainTemp(err error) error {
 // Len is the number of bytes written so far.
 func (b *SpillBuffer) Len() int64 { return b.size }
 
+// InMemory is the number of bytes of memory that it holds.
+func (b *SpillBuffer) InMemory() int { return cap(b.memory) }
+
 // ReadAt implements [io.ReaderAt].
 func (b *SpillBuffer) ReadAt(p []byte, offset int64) (int, error) {
 	if b.file != nil {

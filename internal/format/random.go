@@ -36,10 +36,6 @@ func (in Input) randomAccess() (content *io.SectionReader, release func(), err e
 		release()
 		return nil, nil, err
 	}
-	if in.Ranges != nil || copied.Len() > capacity.SpillBytes {
-		room.Shrink(smallBuffer)
-	} else {
-		room.Shrink(smallBuffer + 2*int(copied.Len()))
-	}
+	room.Shrink(smallBuffer + copied.InMemory())
 	return content, release, nil
 }

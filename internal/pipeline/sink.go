@@ -68,7 +68,7 @@ func (p *Pipeline) openSinks(ctx context.Context, targets []destinations.Target,
 	named := make([]sink.Named, len(targets))
 	for i, t := range targets {
 		batching := p.batching(t, options)
-		batching.Memory = capacity.NewShare(memory.Sink(len(targets)), largeWrites)
+		batching.Memory, batching.LargeDocument = capacity.NewShare(memory.Sink(len(targets)), largeWrites), memory.LargeDocument()
 		if len(targets) > 1 || t.Config.Name != "" || t.Config.Routes() {
 			batching.Name = t.Name
 		}
@@ -82,7 +82,7 @@ func (p *Pipeline) openSinks(ctx context.Context, targets []destinations.Target,
 	}
 	if opened.deadLetters != nil {
 		rejecting := sink.Options{DeadLetters: opened.deadLetters, WriteTimeout: time.Duration(targets[0].Config.WriteTimeout), Log: p.options.Log}
-		rejecting.Memory = capacity.NewShare(memory.Rejections(), largeWrites)
+		rejecting.Memory, rejecting.LargeDocument = capacity.NewShare(memory.Rejections(), largeWrites), memory.LargeDocument()
 		opened.rejects = sink.NewRejects(rejecting)
 	}
 	opened.router = sink.NewRouter(named, opened.rejectsSink())

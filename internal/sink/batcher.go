@@ -65,6 +65,9 @@ type Options struct {
 	Ready <-chan struct{}
 	// Memory, if set, bounds the batches that are collected and written. FlushBytes is cut to fit it.
 	Memory *capacity.Budget
+	// LargeDocument, if set, is the size above which Write returns only once a document has been written.
+	// The memory that its caller has reserved then covers the sink's copies.
+	LargeDocument int
 
 	Streams *dsm.Monitor
 	Log     logrus.FieldLogger
@@ -206,16 +209,20 @@ func (s *Batcher) Write(ctx context.Context, items []capture.Item) error {
 		}
 	}
 	var err error
+	var written <-chan struct{}
 	entered := s.gate.Enter(ctx, func() bool {
 		if s.isFull() {
 			return false
 		}
 		size := s.traits.memoryOf(items)
 		if err = s.takeMemory(ctx, size); err == nil {
-			err = s.add(items, size)
+			written, err = s.add(items, size)
 		}
 		return true
 	})
+	if written != nil {
+		s.awaitWritten(ctx, written)
+	}
 	return cmp.Or(entered, err)
 }
 
@@ -225,24 +232,28 @@ func (s *Batcher) isFull() bool {
 	return s.pending.fullBatch() != nil
 }
 
-// add is given the memory that was taken for the items.
-func (s *Batcher) add(items []capture.Item, memory int) error {
+// add is given the memory that was taken for the items. If one is large, it returns their batch's written channel.
+func (s *Batcher) add(items []capture.Item, memory int) (written <-chan struct{}, _ error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.closing.Err() != nil {
 		s.memory.Give(memory)
-		return ErrClosed
+		return nil, ErrClosed
 	}
 	before := s.pending.next().due()
 	now := time.Now()
 	batch := s.pending.add(items, now)
-	if batch.memory += memory; batch.memory > s.memory.Limit() {
+	if s.hasLargeDocument(items) {
+		batch.written = cmp.Or(batch.written, make(chan struct{}))
+		written = batch.written
+	}
+	if batch.memory += memory; batch.memory > s.memory.Limit() || written != nil {
 		s.pending.markFull(now) // other sinks may be waiting for what it has borrowed
 	}
 	if before.IsZero() || s.pending.next().due().Before(before) {
 		s.changed.Notify()
 	}
-	return nil
+	return written, nil
 }
 
 func (s *Batcher) hasPending() bool {
@@ -296,11 +307,14 @@ func (s *Batcher) dispatch() {
 				writing.Give(held)
 				s.memory.Give(l.memory)
 				s.slots.Release(1)
+				if l.written != nil {
+					close(l.written)
+				}
 				if from != nil {
 					s.commits.change(func() { s.commits.queue.end(from) })
 				}
 			}
-			if reusable := s.deliver(s.writing, l, from, release); reusable {
+			if reusable := s.deliver(s.writing, l, from, release); reusable && l.written == nil {
 				s.pending.recycle(l)
 			}
 		})

@@ -2,6 +2,7 @@ package sink
 
 import (
 	"context"
+	"runtime"
 	"time"
 	"unsafe"
 
@@ -35,6 +36,25 @@ func (t *Traits) memoryOf(items []capture.Item) (size int) {
 		}
 	}
 	return size
+}
+
+func (s *Batcher) hasLargeDocument(items []capture.Item) bool {
+	for i := 0; s.options.LargeDocument > 0 && i < len(items); i++ {
+		if len(items[i].Document) > s.options.LargeDocument {
+			return true
+		}
+	}
+	return false
+}
+
+// awaitWritten reports no error, since the batch has taken its items whatever ends the wait.
+func (s *Batcher) awaitWritten(ctx context.Context, written <-chan struct{}) {
+	select {
+	case <-written:
+		runtime.GC() // or the next sink's copies would come on top of this one's
+	case <-s.closing.Done():
+	case <-ctx.Done():
+	}
 }
 
 // takeMemory waits for room for a write. The caller has its turn at the gate, so that nothing is added meanwhile.

@@ -38,6 +38,14 @@ func TestMemory(t *testing.T) {
 			t.Error("the large batch keeps its memory")
 		}
 	})
+	inBubble(t, "the write of a large document lasts until it is stored", func(t *testing.T, s *stage) {
+		s.traits.FlushAge = time.Hour
+		s.write = func(*sink.Batch) error { time.Sleep(time.Second); return nil }
+		layer, began := s.start(t, sink.Options{LargeDocument: share}, "A"), time.Now()
+		if err := layer.Write(t.Context(), s.items(ofSize(2*share))); err != nil || time.Since(began) != time.Second {
+			t.Errorf("it waited %v, and gave %v", time.Since(began), err)
+		}
+	})
 	inBubble(t, "a sink that is down holds up only the others' large writes", func(t *testing.T, down *stage) {
 		common, up := capacity.NewBudget(share), newStage()
 		down.write = func(*sink.Batch) error { return errAway }

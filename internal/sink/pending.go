@@ -19,6 +19,7 @@ type pendingBatch struct {
 	queues  map[string]bool // the URLs of the records' queues
 	bytes   int             // all that it holds, copied messages included
 	memory  int             // taken from the Batcher's budget
+	written chan struct{}   // set if it has a large document, and closed when it gives its memory back
 
 	deadline         time.Time // when it is written at the latest, however small
 	idleAt           time.Time // if set, when it is written unless another backlogged group arrives first

@@ -37,7 +37,9 @@ func (s *spill) take(lines []byte) []byte {
 	if s.failed = err != nil; s.failed {
 		return lines
 	}
-	s.size += len(lines)
+	if s.size += len(lines); len(lines) > 4*spillBytes {
+		return nil // a large document has grown it
+	}
 	return lines[:0]
 }
 

@@ -35,7 +35,7 @@ func (r *run) applyMask() error {
 	if m == nil {
 		return nil
 	}
-	masked := r.buffer()
+	masked := r.buffer(len(r.result.Document))
 	var err error
 	if r.result.UserKey == "" || r.stages.Binding.Key != "" && !r.stored.skipsBinding() {
 		*masked, err = m.apply(*masked, r.result.Document, nil)
@@ -72,7 +72,11 @@ func (r *run) takeStamps(result jq.Result) {
 
 // runProgram builds a changed document in one of the run's buffers.
 func (r *run) runProgram(ctx context.Context, program *jq.Program, doc []byte, fallbackKey string) (jq.Result, error) {
-	scratch := r.buffer()
+	var expected int
+	if program.Rewrites() {
+		expected = len(doc)
+	}
+	scratch := r.buffer(expected)
 	result, err := program.Apply(ctx, r.expressionMemory(), *scratch, doc, fallbackKey)
 	if size := len(result.Document); !r.hasRoomFor(size) {
 		// A document that has grown is made again, since any number of runs could otherwise wait with one each.

@@ -196,7 +196,7 @@ func (r *run) encode(piece *format.Piece) []byte {
 		r.meta = appendTime(r.meta, piece.Time)
 	}
 	r.meta = append(r.meta, '}')
-	text := r.buffer()
+	text := r.buffer(len(piece.Data) + len(r.meta))
 	switch {
 	case piece.Built:
 		*text = document.AppendBuiltWithMeta(*text, piece.Data, r.meta)

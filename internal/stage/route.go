@@ -51,7 +51,7 @@ func (r *run) route(ctx context.Context) error {
 func (r *run) copyFor(ctx context.Context, to *route) (input, doc []byte, err error) {
 	input = r.result.Document
 	if m := to.mask.remaining(r.stored); m != nil {
-		masked := r.buffer()
+		masked := r.buffer(len(input))
 		*masked, err = m.applyToKeyed(*masked, input, r.result.UserKey, "mask the field in the binding, so that the key is its hash, or choose another key")
 		if err != nil {
 			return input, nil, err

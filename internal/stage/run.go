@@ -106,14 +106,17 @@ type progress struct {
 	piece            []byte // that the current result was made of; nil for a stored document
 }
 
-// buffer returns an empty buffer that lasts as long as the current result.
-func (r *run) buffer() *[]byte {
+// buffer returns an empty buffer for about size bytes, which lasts as long as the current result.
+func (r *run) buffer(size int) *[]byte {
 	if r.used == len(r.buffers) {
 		r.buffers = append(r.buffers, nil)
 	}
+	buffer := &r.buffers[r.used]
 	r.used++
-	r.buffers[r.used-1] = r.buffers[r.used-1][:0]
-	return &r.buffers[r.used-1]
+	if *buffer = (*buffer)[:0]; size > keptScratch { // append would copy it all again for its last few bytes
+		*buffer = make([]byte, 0, size+size/64)
+	}
+	return buffer
 }
 
 // emit yields the current result.

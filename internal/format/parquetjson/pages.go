@@ -77,7 +77,7 @@ func (p *pageReader) content(h *format.PageHeader, buffer []byte) ([]byte, error
 // resize leaves room, since the next page is often slightly larger.
 func resize(buffer []byte, size int) []byte {
 	if cap(buffer) < size {
-		return make([]byte, size, size+size/16)
+		return make([]byte, size, size+min(size/16, smallBuffer))
 	}
 	return buffer[:size]
 }

@@ -111,7 +111,7 @@ func (r *reader) readGroup(group rowGroup, first int64) error {
 	}
 	r.freePages()
 	r.freeText()
-	r.room.group.Shrink(int(min(2*buffer.Len(), capacity.SpillBytes)))
+	r.room.group.Shrink(buffer.InMemory())
 	if err := r.reserve(&r.room.group, r.room.group.Size()+int(min(buffer.Len(), windowBudget))); err != nil {
 		return err
 	}
