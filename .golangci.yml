@@ -40,9 +40,13 @@ linters:
         runs: # which do not import each other
           files: [*tests, *harness, *commands]
           deny:
-            - {pkg: source-sqs/internal/flow, desc: only cli starts a run}
+            - {pkg: source-sqs/internal/flow$, desc: only cli starts a run}
             - {pkg: source-sqs/internal/localsqs, desc: only cli starts a run}
             - {pkg: source-sqs/internal/pipeline, desc: only cli starts a run}
+        protocol:
+          files: [*tests, *harness, "!**/internal/flow/**"]
+          deny:
+            - {pkg: source-sqs/internal/flow/protocol, desc: only flow speaks to Flow}
         tools:
           files: [*tests, *harness, *commands, &runs "!**/internal/{flow,localsqs,pipeline}/**", &tools "!**/internal/{toolbox,status}/**"]
           deny:

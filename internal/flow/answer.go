@@ -8,17 +8,18 @@ import (
 
 	"source-sqs/discover"
 	"source-sqs/internal/aws/connect"
+	"source-sqs/internal/flow/protocol"
 	"source-sqs/spec"
 )
 
 const documentationURL = "https://docs.aws.amazon.com/sqs/"
 
 // answer handles the requests that have a single response.
-func (s *server) answer(ctx context.Context, req *request) (*response, error) {
+func (s *server) answer(ctx context.Context, req *protocol.Request) (*protocol.Response, error) {
 	switch {
 	case req.Spec != nil:
-		return &response{Spec: &specResponse{
-			Protocol:             protocolVersion,
+		return &protocol.Response{Spec: &protocol.SpecResponse{
+			Protocol:             protocol.Version,
 			ConfigSchema:         spec.EndpointSchema(),
 			ResourceConfigSchema: spec.BindingSchema(),
 			DocumentationURL:     documentationURL,
@@ -29,12 +30,12 @@ func (s *server) answer(ctx context.Context, req *request) (*response, error) {
 	case req.Validate != nil:
 		return s.validate(ctx, req.Validate)
 	case req.Apply != nil: // a capture sets nothing up in AWS
-		return &response{Applied: &applied{}}, nil
+		return &protocol.Response{Applied: &protocol.Applied{}}, nil
 	}
 	return nil, errors.New("an acknowledge request came before open")
 }
 
-func discoverQueues(ctx context.Context, req *discoverRequest) (*response, error) {
+func discoverQueues(ctx context.Context, req *protocol.DiscoverRequest) (*protocol.Response, error) {
 	endpoint, err := spec.ParseEndpoint(req.Config)
 	if err != nil {
 		return nil, err
@@ -51,13 +52,13 @@ func discoverQueues(ctx context.Context, req *discoverRequest) (*response, error
 	if err != nil {
 		return nil, err
 	}
-	bindings := make([]discoveredBinding, len(queues))
+	bindings := make([]protocol.DiscoveredBinding, len(queues))
 	for i, queue := range queues {
 		resource, err := json.Marshal(queue.Resource)
 		if err != nil {
 			return nil, fmt.Errorf("encoding the binding of %s: %w", queue.Name, err)
 		}
-		bindings[i] = discoveredBinding{
+		bindings[i] = protocol.DiscoveredBinding{
 			RecommendedName: queue.Name,
 			ResourceConfig:  resource,
 			DocumentSchema:  queue.Schema,
@@ -68,15 +69,15 @@ func discoverQueues(ctx context.Context, req *discoverRequest) (*response, error
 			Disable: prefix == "" || queue.DeadLetterOf != "",
 		}
 	}
-	return &response{Discovered: &discovered{Bindings: bindings}}, nil
+	return &protocol.Response{Discovered: &protocol.Discovered{Bindings: bindings}}, nil
 }
 
-func (s *server) validate(ctx context.Context, req *validateRequest) (*response, error) {
-	client, options, err := req.capture().load(s.Log)
+func (s *server) validate(ctx context.Context, req *protocol.ValidateRequest) (*protocol.Response, error) {
+	client, options, err := load(req.Capture(), s.Log)
 	if err != nil {
 		return nil, err
 	}
-	if err := req.checkKeys(options.Bindings, s.Log); err != nil {
+	if err := checkKeys(req, options.Bindings, s.Log); err != nil {
 		return nil, err
 	}
 	warnings, err := discover.Validate(ctx, client, options.Bindings)
@@ -86,11 +87,11 @@ func (s *server) validate(ctx context.Context, req *validateRequest) (*response,
 	if err != nil {
 		return nil, err
 	}
-	paths := make([]validatedBinding, len(options.Bindings))
+	paths := make([]protocol.ValidatedBinding, len(options.Bindings))
 	for i, binding := range options.Bindings {
 		paths[i].ResourcePath = resourcePath(binding)
 	}
-	return &response{Validated: &validated{Bindings: paths}}, nil
+	return &protocol.Response{Validated: &protocol.Validated{Bindings: paths}}, nil
 }
 
 // resourcePath is what Flow itself derives from the spec's resource path pointers.

@@ -8,14 +8,15 @@ import (
 	"github.com/sirupsen/logrus"
 
 	"source-sqs/discover"
+	"source-sqs/internal/flow/protocol"
 	"source-sqs/spec"
 )
 
 // checkKeys refuses the collection keys under which parts would overwrite each other, and warns where it cannot tell.
-func (v *validateRequest) checkKeys(bindings []spec.Binding, log logrus.FieldLogger) error {
+func checkKeys(v *protocol.ValidateRequest, bindings []spec.Binding, log logrus.FieldLogger) error {
 	var problems []string
 	for i, binding := range bindings {
-		if key := v.collectionKey(i); len(key) > 0 {
+		if key := v.CollectionKey(i); len(key) > 0 {
 			if err := discover.CheckKey(binding, key); err != nil && len(problems) < maxBindingProblems {
 				problems = append(problems, fmt.Sprintf("bindings[%d]: %v", i, err))
 			}
@@ -28,13 +29,4 @@ func (v *validateRequest) checkKeys(bindings []spec.Binding, log logrus.FieldLog
 		return errors.New(strings.Join(problems, "; "))
 	}
 	return nil
-}
-
-// collectionKey returns the key of a binding's collection, or nil if the request does not give it.
-func (v *validateRequest) collectionKey(binding int) []string {
-	b := v.Bindings[binding]
-	if uint64(b.CollectionIndex) < uint64(len(v.LinkedCollections)) {
-		return v.LinkedCollections[b.CollectionIndex].Key
-	}
-	return b.Collection.Key
 }

@@ -16,9 +16,6 @@ func TestValidateChecksTheCollectionsKey(t *testing.T) {
 	inJSON := func(binding, rest string) string {
 		return `{"validate":{"config":` + a.config("") + `,"bindings":[{"resourceConfig":` + resource + binding + `}]` + rest + `}}`
 	}
-	inProto := func(key ...string) string {
-		return frame(field(3, field(3, a.config("")), field(4, field(1, resource), field(2, key...))))
-	}
 	const (
 		linked  = `,"linkedCollections":[{"key":["/_meta/messageId"]},{"key":["/id"]}]`
 		refusal = "use the key [/_meta/messageId, /_meta/part]"
@@ -29,12 +26,10 @@ func TestValidateChecksTheCollectionsKey(t *testing.T) {
 	}{
 		"JSON":                 {request: inJSON(`,"collection":{"key":["/_meta/messageId"]}`, ""), refused: true},
 		"JSON, with the part":  {request: inJSON(`,"collection":{"key":["/_meta/messageId","/_meta/part"]}`, "")},
+		"JSON, with no key":    {request: inJSON(`,"collection":{}`, ""), warns: true},
 		"linked, by default":   {request: inJSON(`,"collection":{}`, linked), refused: true},
 		"linked, by index":     {request: inJSON(`,"collectionIndex":1`, linked)},
 		"linked, out of range": {request: inJSON(`,"collectionIndex":2`, linked), warns: true},
-		"proto":                {request: inProto(field(3, "/_meta/messageId")), refused: true},
-		"proto, with the part": {request: inProto(field(3, "/_meta/messageId"), field(3, "/_meta/part"))},
-		"proto, with no key":   {request: inProto(), warns: true},
 	} {
 		var log bytes.Buffer
 		err := Serve(t.Context(), Options{In: strings.NewReader(c.request), Out: io.Discard, Log: logging.New(&log, "text", "warn")})

@@ -12,6 +12,7 @@ import (
 	"source-sqs/capture"
 	"source-sqs/dsm"
 	"source-sqs/internal/aws/connect"
+	"source-sqs/internal/flow/protocol"
 	"source-sqs/internal/reject"
 	"source-sqs/internal/stage"
 	"source-sqs/spec"
@@ -20,8 +21,10 @@ import (
 // maxBindingProblems is about as many as fit the 2,048 bytes of an error that Flow shows.
 const maxBindingProblems = 10
 
+var errNoResourceConfig = errors.New(`resourceConfig is missing: write the binding as {"resourceConfig":{"queueUrl":...}}`)
+
 // load reads a capture's configuration, and reports the endpoint's problems and the bindings' together.
-func (c *captureSpec) load(log logrus.FieldLogger) (*sqs.Client, capture.Options, error) {
+func load(c *protocol.CaptureSpec, log logrus.FieldLogger) (*sqs.Client, capture.Options, error) {
 	var problems []string
 	endpoint, err := spec.ParseEndpoint(c.Config)
 	if err != nil {

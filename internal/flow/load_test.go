@@ -7,10 +7,12 @@ import (
 	"testing"
 
 	"github.com/sirupsen/logrus"
+
+	"source-sqs/internal/flow/protocol"
 )
 
 func TestMistakesInStagesAreReportedTogether(t *testing.T) {
-	var c captureSpec
+	var c protocol.CaptureSpec
 	if err := json.Unmarshal([]byte(`{
 		"config": {"region": "us-east-1", "credentials": {"aws_access_key_id": "a", "aws_secret_access_key": "b"}},
 		"bindings": [{"resourceConfig": {
@@ -19,7 +21,7 @@ func TestMistakesInStagesAreReportedTogether(t *testing.T) {
 		}}]}`), &c); err != nil {
 		t.Fatal(err)
 	}
-	_, _, err := c.load(logrus.New())
+	_, _, err := load(&c, logrus.New())
 	for _, want := range []string{"bindings[0]: invalid binding: ", "mask needs maskKey", `key reads "card"`, "; filter ", "split must be"} {
 		if !strings.Contains(fmt.Sprint(err), want) {
 			t.Errorf("got %v, want %q", err, want)

@@ -8,22 +8,23 @@ import (
 	"github.com/sirupsen/logrus"
 
 	"source-sqs/capture"
+	"source-sqs/internal/flow/protocol"
 	"source-sqs/internal/status"
 	"source-sqs/spec"
 )
 
 // open captures until the runtime hangs up, ctx ends or something fails.
-func (s *server) open(ctx context.Context, c *captureSpec) error {
-	client, options, err := c.load(s.Log)
+func (s *server) open(ctx context.Context, c *protocol.CaptureSpec) error {
+	client, options, err := load(c, s.Log)
 	if err != nil {
 		return err
 	}
-	if err := s.respond(ctx, &response{Opened: &opened{ExplicitAcknowledgements: true}}); err != nil {
+	if err := s.respond(ctx, &protocol.Response{Opened: &protocol.Opened{ExplicitAcknowledgements: true}}); err != nil {
 		return err
 	}
 	s.Log.WithFields(logrus.Fields{"version": s.Version, "queues": len(options.Bindings)}).Info("Capture started")
-	session := startSession(ctx, s.codec, s.Out)
-	session.logWrites(s.Log)
+	session := protocol.StartSession(ctx, s.codec, s.Out)
+	session.LogWrites(s.Log)
 
 	if len(options.Bindings) == 0 {
 		// Flow would restart the process if it exited, so wait.

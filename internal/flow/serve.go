@@ -1,4 +1,4 @@
-// Package flow speaks Estuary Flow's capture protocol, in both of its codecs.
+// Package flow is the connector that Estuary Flow runs: it answers Flow's requests, and captures into its session.
 package flow
 
 import (
@@ -8,6 +8,8 @@ import (
 	"io"
 
 	"github.com/sirupsen/logrus"
+
+	"source-sqs/internal/flow/protocol"
 )
 
 // Options configure [Serve].
@@ -23,7 +25,7 @@ type Options struct {
 
 type server struct {
 	Options
-	codec codec
+	codec protocol.Codec
 }
 
 // Serve answers requests until the input or ctx ends, either of which is a
@@ -38,23 +40,20 @@ func Serve(ctx context.Context, options Options) error {
 	if ctx.Err() != nil && (errors.Is(err, ctx.Err()) || errors.Is(err, context.Cause(ctx))) {
 		return nil
 	}
-	return ignoreEOF(err)
+	return protocol.IgnoreEOF(err)
 }
 
 func (s *server) serve(ctx context.Context) (err error) {
-	s.codec, err = unlessDone(ctx, func() (codec, error) { return newCodec(s.Codec, s.In) })
+	s.codec, err = unlessDone(ctx, func() (protocol.Codec, error) { return protocol.NewCodec(s.Codec, s.In) })
 	if err != nil {
 		return err
 	}
 	for {
-		req, err := unlessDone(ctx, s.codec.read)
+		req, err := unlessDone(ctx, s.codec.Read)
 		if err != nil {
 			return err
 		}
-		if req.kinds() != 1 {
-			return errors.New("a request must hold exactly one of spec, discover, validate, apply and open")
-		}
-		if err := req.checkShape(); err != nil {
+		if err := req.Check(); err != nil {
 			return err
 		}
 		if req.Open != nil {
@@ -70,8 +69,8 @@ func (s *server) serve(ctx context.Context) (err error) {
 	}
 }
 
-func (s *server) respond(ctx context.Context, resp *response) error {
-	frame, err := s.codec.encode(resp)
+func (s *server) respond(ctx context.Context, resp *protocol.Response) error {
+	frame, err := s.codec.Encode(resp)
 	if err != nil {
 		return fmt.Errorf("encoding a response: %w", err)
 	}

@@ -11,6 +11,7 @@ import (
 	"testing"
 	"testing/synctest"
 
+	"source-sqs/internal/flow/protocol"
 	"source-sqs/internal/localsqs"
 	"source-sqs/internal/logging"
 )
@@ -60,15 +61,15 @@ func options(t *testing.T, in io.Reader, out io.Writer) Options {
 }
 
 // ask sends the requests to one process, and returns its response to each.
-func ask(t *testing.T, requests ...string) []response {
+func ask(t *testing.T, requests ...string) []protocol.Response {
 	t.Helper()
 	var out bytes.Buffer
 	if err := Serve(t.Context(), options(t, strings.NewReader(strings.Join(requests, "\n")), &out)); err != nil {
 		t.Fatal(err)
 	}
-	var responses []response
+	var responses []protocol.Response
 	for line := range bytes.Lines(out.Bytes()) {
-		var resp response
+		var resp protocol.Response
 		if err := json.Unmarshal(line, &resp); err != nil {
 			t.Fatalf("%v in %q", err, line)
 		}

@@ -2,10 +2,9 @@ package flow
 
 import (
 	"fmt"
+	"io"
 	"strings"
 	"testing"
-
-	"github.com/sirupsen/logrus"
 )
 
 func TestARequestThatIsNestedWronglySaysWhatIsMissing(t *testing.T) {
@@ -15,13 +14,7 @@ func TestARequestThatIsNestedWronglySaysWhatIsMissing(t *testing.T) {
 		`{"validate":{"capture":{"config":{}}}}`:                          "validate.config, is missing",
 		`{"discover":{"region":"us-east-1"}}`:                             "discover.config, is missing",
 	} {
-		req, err := newJSONCodec(strings.NewReader(text)).read()
-		if err == nil {
-			err = req.checkShape()
-		}
-		if err == nil {
-			_, _, err = req.Open.Capture.load(logrus.New())
-		}
+		err := Serve(t.Context(), options(t, strings.NewReader(text), io.Discard))
 		if !strings.Contains(fmt.Sprint(err), want) {
 			t.Errorf("%s: got %v, want %q", text, err, want)
 		}

@@ -12,7 +12,7 @@ import (
 
 	"source-sqs/capture"
 	"source-sqs/internal/aws/retry"
-	"source-sqs/internal/flow"
+	"source-sqs/internal/flow/protocol"
 	"source-sqs/tests/simulation/check"
 )
 
@@ -44,8 +44,9 @@ func (s flowSink) Close(ctx context.Context) error {
 func (p *process) openFlow(ctx context.Context) capture.Sink {
 	in, stdin := io.Pipe()
 	stdout, out := io.Pipe()
-	session, err := flow.NewSession(ctx, "json", in, out)
+	codec, err := protocol.NewCodec("json", in)
 	p.must(err)
+	session := protocol.StartSession(ctx, codec, out)
 
 	d := newRandom(p.seed, runtimeStreams+uint64(p.number))
 	r := flowRuntime{p, d, stdin, stdout, make(chan []check.Document, pick(d, 0, 3, 100))}

@@ -104,12 +104,12 @@ func featureMutants() []mutant {
 		},
 		{
 			"Flow's session commits before the acknowledgement", "durability",
-			"internal/flow/session.go", "s.outstanding.record(batch.Receipts)",
+			"internal/flow/protocol/session.go", "s.outstanding.record(batch.Receipts)",
 			"s.outstanding.record(batch.Receipts)\n\t\tfor _, r := range batch.Receipts {\n\t\t\tr.Commit()\n\t\t}",
 		},
 		{
 			"one acknowledgement from Flow commits every outstanding checkpoint", "durability",
-			"internal/flow/checkpoints.go", "range c.receipts[:n]", "range c.receipts",
+			"internal/flow/protocol/checkpoints.go", "range c.receipts[:n]", "range c.receipts",
 		},
 	}
 }

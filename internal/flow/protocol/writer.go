@@ -1,4 +1,4 @@
-package flow
+package protocol
 
 import (
 	"context"
@@ -73,8 +73,8 @@ func newWriter(frame frameFunc, send sendFunc) *writer {
 	return w
 }
 
-// logWrites logs each send, if log is at debug level. Call it before the first Write.
-func (w *writer) logWrites(log logrus.FieldLogger) {
+// LogWrites logs each send, if log is at debug level. Call it before the first Write.
+func (w *writer) LogWrites(log logrus.FieldLogger) {
 	entry, send := log.WithField("sink", "flow"), w.send
 	if !entry.Logger.IsLevelEnabled(logrus.DebugLevel) {
 		return

@@ -1,4 +1,4 @@
-package flow
+package protocol
 
 import (
 	"bytes"
@@ -277,7 +277,7 @@ func closeWriter(ctx context.Context, w *writer) error {
 func TestWritesAreLoggedWithoutTheirContents(t *testing.T) {
 	var out bytes.Buffer
 	w := newWriter(func(dst []byte, item *capture.Item) []byte { return append(dst, item.Document...) }, func(*frameBatch) error { return nil })
-	w.logWrites(logging.New(&out, "json", "debug"))
+	w.LogWrites(logging.New(&out, "json", "debug"))
 	if err := errors.Join(w.Write(t.Context(), new(sinktest.Tally).Items("SECRET")), closeWriter(t.Context(), w)); err != nil {
 		t.Fatal(err)
 	}

@@ -1,4 +1,4 @@
-package flow
+package protocol
 
 import (
 	"context"
@@ -15,9 +15,9 @@ import (
 // has ended. A runtime that is still reading then sees no partial frame.
 const hangUpGrace = 100 * time.Millisecond
 
-// A session is the conversation after Open: documents and checkpoints go out,
+// A Session is the conversation after Open: documents and checkpoints go out,
 // and acknowledgements come back and commit them.
-type session struct {
+type Session struct {
 	*writer
 	outstanding checkpoints
 	signalled   <-chan struct{} // the process was told to stop
@@ -25,23 +25,13 @@ type session struct {
 	input context.Context // ends with the input; the cause is io.EOF if it ended cleanly
 }
 
-var _ capture.Sink = (*session)(nil)
+var _ capture.Sink = (*Session)(nil)
 
-// NewSession returns the sink that [Serve] captures into, for a runtime that has already opened the capture.
-// It lets a caller bring its own engine, as the simulation does. The codec is named as in [Options].
-func NewSession(ctx context.Context, codecName string, in io.Reader, out io.Writer) (capture.Sink, error) {
-	c, err := newCodec(codecName, in)
-	if err != nil {
-		return nil, err
-	}
-	return startSession(ctx, c, out), nil
-}
-
-// startSession takes over the codec and out. ctx only tells it that the process
+// StartSession takes over the codec and out. ctx only tells it that the process
 // is stopping: acknowledgements are still read after that.
-func startSession(ctx context.Context, c codec, out io.Writer) *session {
+func StartSession(ctx context.Context, c Codec, out io.Writer) *Session {
 	input, endInput := context.WithCancelCause(context.WithoutCancel(ctx))
-	s := &session{signalled: ctx.Done(), input: input}
+	s := &Session{signalled: ctx.Done(), input: input}
 
 	sink.EnlargePipe(out)
 	s.writer = newWriter(c.appendCaptured, func(batch *frameBatch) error {
@@ -63,9 +53,9 @@ func startSession(ctx context.Context, c codec, out io.Writer) *session {
 
 // readAcknowledgements waits on nothing but the input, because Flow fails a
 // task that is slow to take an acknowledgement. It always returns an error.
-func (s *session) readAcknowledgements(c codec) error {
+func (s *Session) readAcknowledgements(c Codec) error {
 	for {
-		req, err := c.read()
+		req, err := c.Read()
 		switch {
 		case err != nil:
 			return err
@@ -82,7 +72,7 @@ func (s *session) readAcknowledgements(c codec) error {
 
 // Close writes what is pending and waits for its acknowledgement, for as long
 // as ctx lasts and the input stays open.
-func (s *session) Close(ctx context.Context) error {
+func (s *Session) Close(ctx context.Context) error {
 	defer s.Stop()
 
 	writing, cancel := context.WithCancel(ctx)
@@ -102,9 +92,9 @@ func (s *session) Close(ctx context.Context) error {
 
 // failure returns the session's error. A write error is ignored once the runtime has asked for a stop, by closing
 // the input or with a signal.
-func (s *session) failure() error {
+func (s *Session) failure() error {
 	if err := context.Cause(s.input); err != nil {
-		return ignoreEOF(err)
+		return IgnoreEOF(err)
 	}
 	select {
 	case <-s.signalled:
@@ -114,7 +104,8 @@ func (s *session) failure() error {
 	}
 }
 
-func ignoreEOF(err error) error {
+// IgnoreEOF returns nil for the error with which the input ends cleanly, and any other as it is.
+func IgnoreEOF(err error) error {
 	if err == io.EOF { //nolint:errorlint // a wrapped EOF is a failure, such as a dropped connection
 		return nil
 	}

@@ -1,4 +1,4 @@
-package flow
+package protocol
 
 import (
 	"bytes"
@@ -34,7 +34,7 @@ func frame(parts ...string) string {
 // unknown has a field of every wire type, none of which the protocol defines.
 var unknown = number(90, 1) + field(100, "internal") + "\xdd\x05four" + "\xe1\x05eight..."
 
-var sampleCapture = captureSpec{
+var sampleCapture = CaptureSpec{
 	Config:   []byte(`{"region":"r"}`),
 	Bindings: []bindingSpec{{[]byte(`{"queueUrl":"a"}`)}, {[]byte(`{"queueUrl":"b"}`)}},
 }
@@ -49,39 +49,39 @@ var sampleCaptureProto = field(1, "n") + number(2, 7) + field(3, `{"region":"r"}
 
 var requestVectors = []struct {
 	json, proto string
-	want        request
+	want        Request
 }{
-	{`{"spec":{}}`, field(1), request{Spec: &struct{}{}}},
-	{`{"spec":{"config":{"sops":1}},"$internal":"AA=="}`, field(1, field(2, "junk")) + unknown, request{Spec: &struct{}{}}},
-	{`{"discover":{"config":{"a":1}}}`, field(2, number(1, 8), field(2, `{"a":1}`)), request{Discover: &discoverRequest{[]byte(`{"a":1}`)}}},
+	{`{"spec":{}}`, field(1), Request{Spec: &struct{}{}}},
+	{`{"spec":{"config":{"sops":1}},"$internal":"AA=="}`, field(1, field(2, "junk")) + unknown, Request{Spec: &struct{}{}}},
+	{`{"discover":{"config":{"a":1}}}`, field(2, number(1, 8), field(2, `{"a":1}`)), Request{Discover: &DiscoverRequest{[]byte(`{"a":1}`)}}},
 	{
 		`{"validate":{"name":"n","config":{},"bindings":[{"resourceConfig":{"a":1},"collection":{"name":"c","key":["/a","/b"]}},{"resourceConfig":{}}]}}`,
 		field(3, field(1, "n"), field(3, `{}`), field(4, field(1, `{"a":1}`), field(2, field(1, "c"), field(3, "/a"), field(3, "/b")), unknown), field(4, field(1, `{}`))),
-		request{Validate: &validateRequest{Config: []byte(`{}`), Bindings: []validateBinding{
+		Request{Validate: &ValidateRequest{Config: []byte(`{}`), Bindings: []validateBinding{
 			{ResourceConfig: []byte(`{"a":1}`), Collection: collectionSpec{[]string{"/a", "/b"}}}, {ResourceConfig: []byte(`{}`)},
 		}}},
 	},
-	{`{"apply":{"capture":` + sampleCaptureJSON + `}}`, field(4, field(1, sampleCaptureProto)), request{Apply: &struct{}{}}},
-	{`{"open":{"capture":` + sampleCaptureJSON + `,"state":{}}}`, field(5, field(1, sampleCaptureProto), unknown), request{Open: &openRequest{sampleCapture}}},
-	{`{"acknowledge":{"checkpoints":300}}`, field(6, number(1, 300)), request{Acknowledge: &acknowledgeRequest{300}}},
-	{`{"acknowledge":{}}`, field(6), request{Acknowledge: &acknowledgeRequest{}}},
+	{`{"apply":{"capture":` + sampleCaptureJSON + `}}`, field(4, field(1, sampleCaptureProto)), Request{Apply: &struct{}{}}},
+	{`{"open":{"capture":` + sampleCaptureJSON + `,"state":{}}}`, field(5, field(1, sampleCaptureProto), unknown), Request{Open: &openRequest{sampleCapture}}},
+	{`{"acknowledge":{"checkpoints":300}}`, field(6, number(1, 300)), Request{Acknowledge: &acknowledgeRequest{300}}},
+	{`{"acknowledge":{}}`, field(6), Request{Acknowledge: &acknowledgeRequest{}}},
 }
 
 // readAll returns the requests in an input, and the error that ended it unless that was a clean EOF.
-func readAll(name string, in io.Reader) (requests []request, err error) {
-	c, err := newCodec(name, in)
+func readAll(name string, in io.Reader) (requests []Request, err error) {
+	c, err := NewCodec(name, in)
 	for err == nil {
-		var req *request
-		if req, err = c.read(); err == nil {
+		var req *Request
+		if req, err = c.Read(); err == nil {
 			requests = append(requests, *req)
 		}
 	}
-	return requests, ignoreEOF(err)
+	return requests, IgnoreEOF(err)
 }
 
 func TestBothCodecsReadTheSameRequests(t *testing.T) {
 	inputs := map[string]string{}
-	var want []request
+	var want []Request
 	for _, vector := range requestVectors {
 		inputs["json"] += vector.json + "\n"
 		inputs["proto"] += frame(vector.proto)
@@ -149,31 +149,31 @@ func TestBadRequestsNameTheirCause(t *testing.T) {
 
 func TestResponses(t *testing.T) {
 	for _, vector := range []struct {
-		resp        response
+		resp        Response
 		json, proto string
 	}{
 		{
-			response{Spec: &specResponse{protocolVersion, []byte("{\n}"), []byte("[]"), "url", []string{"/q"}}},
+			Response{Spec: &SpecResponse{Version, []byte("{\n}"), []byte("[]"), "url", []string{"/q"}}},
 			`{"spec":{"protocol":3032023,"configSchema":{},"resourceConfigSchema":[],"documentationUrl":"url","resourcePathPointers":["/q"]}}`,
 			field(1, number(1, 3032023), field(2, "{\n}"), field(3, "[]"), field(4, "url"), field(6, "/q")),
 		},
 		{
-			response{Discovered: &discovered{[]discoveredBinding{{"n", []byte("{}"), []byte("true"), []string{"/a", "/b"}, true, []string{"p"}}}}},
+			Response{Discovered: &Discovered{[]DiscoveredBinding{{"n", []byte("{}"), []byte("true"), []string{"/a", "/b"}, true, []string{"p"}}}}},
 			`{"discovered":{"bindings":[{"recommendedName":"n","resourceConfig":{},"documentSchema":true,"key":["/a","/b"],"disable":true,"resourcePath":["p"]}]}}`,
 			field(2, field(1, field(1, "n"), field(2, "{}"), field(3, "true"), number(5, 1), field(4, "/a"), field(4, "/b"), field(6, "p"))),
 		},
 		{
-			response{Validated: &validated{[]validatedBinding{{[]string{"a"}}, {[]string{"b"}}}}},
+			Response{Validated: &Validated{[]ValidatedBinding{{[]string{"a"}}, {[]string{"b"}}}}},
 			`{"validated":{"bindings":[{"resourcePath":["a"]},{"resourcePath":["b"]}]}}`,
 			field(3, field(1, field(1, "a")), field(1, field(1, "b"))),
 		},
-		{response{Discovered: &discovered{}}, `{"discovered":{}}`, field(2)},
-		{response{Validated: &validated{}}, `{"validated":{}}`, field(3)},
-		{response{Applied: &applied{}}, `{"applied":{}}`, field(4, field(1))},
-		{response{Opened: &opened{true}}, `{"opened":{"explicitAcknowledgements":true}}`, field(5, number(1, 1))},
+		{Response{Discovered: &Discovered{}}, `{"discovered":{}}`, field(2)},
+		{Response{Validated: &Validated{}}, `{"validated":{}}`, field(3)},
+		{Response{Applied: &Applied{}}, `{"applied":{}}`, field(4, field(1))},
+		{Response{Opened: &Opened{true}}, `{"opened":{"explicitAcknowledgements":true}}`, field(5, number(1, 1))},
 	} {
-		for c, want := range map[codec]string{jsonCodec{}: vector.json + "\n", protoCodec{}: frame(vector.proto)} {
-			if got, err := c.encode(&vector.resp); err != nil || string(got) != want {
+		for c, want := range map[Codec]string{jsonCodec{}: vector.json + "\n", protoCodec{}: frame(vector.proto)} {
+			if got, err := c.Encode(&vector.resp); err != nil || string(got) != want {
 				t.Errorf("%T:\n got %q, %v\nwant %q", c, got, err, want)
 			}
 		}
@@ -217,14 +217,14 @@ func FuzzReadRequests(f *testing.F) {
 }
 
 func TestEveryBindingOfALargeCaptureIsRead(t *testing.T) {
-	var want validateRequest
+	var want ValidateRequest
 	var bindings []string
 	for i := range 500 {
 		config := strconv.Itoa(i)
 		want.Bindings, bindings = append(want.Bindings, validateBinding{ResourceConfig: []byte(config)}), append(bindings, field(4, field(1, config)))
 	}
 	got, err := readAll("proto", strings.NewReader(frame(field(3, bindings...))))
-	if err != nil || !reflect.DeepEqual(got, []request{{Validate: &want}}) {
+	if err != nil || !reflect.DeepEqual(got, []Request{{Validate: &want}}) {
 		t.Errorf("the bindings differ (%v)", err)
 	}
 }

@@ -1,4 +1,4 @@
-package flow
+package protocol
 
 import (
 	stdjson "encoding/json"
@@ -27,13 +27,13 @@ func newJSONCodec(in io.Reader) jsonCodec {
 	return jsonCodec{in: text, values: stdjson.NewDecoder(text)}
 }
 
-func (c jsonCodec) read() (*request, error) {
+func (c jsonCodec) Read() (*Request, error) {
 	c.in.N = maxRequestSize
 	var value stdjson.RawMessage
 	err := c.values.Decode(&value)
 	switch {
 	case err == nil:
-		req := new(request)
+		req := new(Request)
 		if err = json.Unmarshal(value, req); err == nil {
 			return req, nil
 		}
@@ -56,7 +56,7 @@ func withoutInput(err error) error {
 	return errors.New(`it is not an object of Flow's capture protocol, such as {"spec":{}}`)
 }
 
-func (jsonCodec) encode(resp *response) ([]byte, error) {
+func (jsonCodec) Encode(resp *Response) ([]byte, error) {
 	// Embedded schemas are compacted on the way, which keeps the response on one line.
 	line, err := json.Marshal(resp)
 	return append(line, '\n'), err

@@ -1,4 +1,4 @@
-package flow
+package protocol
 
 import (
 	"context"
@@ -22,7 +22,7 @@ const (
 // A peer plays the runtime's side of a session, inside a synctest bubble.
 type peer struct {
 	t       *testing.T
-	session *session
+	session *Session
 	tally   sinktest.Tally
 	stdin   *io.PipeWriter
 	stdout  *io.PipeReader
@@ -35,7 +35,7 @@ func runSession(t *testing.T, test func(*peer)) {
 		in, stdin := io.Pipe()
 		stdout, out := io.Pipe()
 		ctx, signal := context.WithCancel(t.Context())
-		p := &peer{t: t, session: startSession(ctx, newJSONCodec(in), out), stdin: stdin, stdout: stdout, signal: signal}
+		p := &peer{t: t, session: StartSession(ctx, newJSONCodec(in), out), stdin: stdin, stdout: stdout, signal: signal}
 		defer p.closeStdout()
 		defer p.closeStdin()
 		test(p)
@@ -266,11 +266,11 @@ func BenchmarkSession(b *testing.B) {
 			b.Run(fmt.Sprint(name, "/", size), func(b *testing.B) {
 				in, stdin := io.Pipe()
 				defer stdin.CloseWithError(nil)
-				c, err := newCodec(name, in)
+				c, err := NewCodec(name, in)
 				if err != nil {
 					b.Fatal(err)
 				}
-				s := startSession(b.Context(), c, instantRuntime{stdin, []byte(acknowledgement)})
+				s := StartSession(b.Context(), c, instantRuntime{stdin, []byte(acknowledgement)})
 				items := slices.Repeat([]capture.Item{{Document: make([]byte, size), Receipt: idleReceipt{}}}, 10)
 				b.SetBytes(int64(len(items) * size))
 				b.ReportAllocs()

@@ -1,4 +1,4 @@
-package flow
+package protocol
 
 import (
 	"bufio"
@@ -18,20 +18,20 @@ var (
 	errTruncated = errors.New("the input ends in the middle of it")
 )
 
-// A codec reads requests from one input, and frames the responses to them.
-type codec interface {
-	// read returns io.EOF, unwrapped, if the input ends between requests.
-	read() (*request, error)
-	encode(*response) ([]byte, error)
+// A Codec reads requests from one input, and frames the responses to them.
+type Codec interface {
+	// Read returns io.EOF, unwrapped, if the input ends between requests.
+	Read() (*Request, error)
+	Encode(*Response) ([]byte, error)
 	appendCaptured(dst []byte, item *capture.Item) []byte
 	// appendCheckpoint gives the checkpoint an empty patch as its state: the
 	// queue holds all the state there is, but older runtimes insist on one.
 	appendCheckpoint(dst []byte) []byte
 }
 
-// newCodec returns the named codec or, given no name, waits for the first bytes
+// NewCodec returns the named codec or, given no name, waits for the first bytes
 // of input and judges by those: Flow does not tell a local command which it uses.
-func newCodec(name string, in io.Reader) (codec, error) {
+func NewCodec(name string, in io.Reader) (Codec, error) {
 	buffered := bufio.NewReader(in)
 	switch strings.ToLower(strings.TrimSpace(name)) {
 	case "json":

@@ -1,4 +1,4 @@
-package flow
+package protocol
 
 import (
 	"fmt"
@@ -9,16 +9,16 @@ import (
 // Requests are read field by field, because segmentio's decoder corrupts memory
 // when it grows a repeated field, which it does at the eleventh binding.
 
-func (r *request) unmarshal(message []byte) error {
+func (r *Request) unmarshal(message []byte) error {
 	return eachField(message, func(f protoField) error {
 		switch f.number {
 		case 1:
 			r.Spec = &struct{}{}
 		case 2:
-			r.Discover = new(discoverRequest)
+			r.Discover = new(DiscoverRequest)
 			return f.pick(2, (*[]byte)(&r.Discover.Config))
 		case 3:
-			r.Validate = new(validateRequest)
+			r.Validate = new(ValidateRequest)
 			return eachField(f.bytes, r.Validate.set)
 		case 4:
 			r.Apply = &struct{}{}
@@ -37,7 +37,7 @@ func (r *request) unmarshal(message []byte) error {
 	})
 }
 
-func (c *captureSpec) set(f protoField) error {
+func (c *CaptureSpec) set(f protoField) error {
 	switch f.number {
 	case 3:
 		c.Config = f.bytes
@@ -48,7 +48,7 @@ func (c *captureSpec) set(f protoField) error {
 	return nil
 }
 
-func (v *validateRequest) set(f protoField) error {
+func (v *ValidateRequest) set(f protoField) error {
 	switch f.number {
 	case 3:
 		v.Config = f.bytes

@@ -1,4 +1,4 @@
-package flow
+package protocol
 
 import (
 	"encoding/binary"
@@ -31,8 +31,8 @@ const protoCheckpoint = "\x0a\x00\x00\x00" + // 10 bytes
 // protoCodec reads and writes length-prefixed protobuf messages.
 type protoCodec struct{ in io.Reader }
 
-func (c protoCodec) read() (*request, error) {
-	req := new(request)
+func (c protoCodec) Read() (*Request, error) {
+	req := new(Request)
 	message, err := c.readFrame()
 	switch {
 	case err == nil:
@@ -64,7 +64,7 @@ func (c protoCodec) readFrame() ([]byte, error) {
 	return message, err
 }
 
-func (protoCodec) encode(resp *response) ([]byte, error) {
+func (protoCodec) Encode(resp *Response) ([]byte, error) {
 	message, err := proto.Marshal(resp)
 	if err != nil {
 		return nil, err
