@@ -6,10 +6,10 @@ import (
 	"slices"
 	"strings"
 
-	"source-sqs/internal/logging"
-
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/sirupsen/logrus"
+
+	"source-sqs/internal/logging"
 )
 
 // Documents counts what the queues' messages became.

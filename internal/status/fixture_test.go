@@ -2,18 +2,13 @@ package status
 
 import (
 	"context"
-	"fmt"
 	"io"
-	"net/http"
-	"regexp"
 	"strings"
 	"sync"
 	"testing"
 	"testing/synctest"
 	"time"
 
-	"github.com/aws/aws-sdk-go-v2/service/sqs"
-	smithyhttp "github.com/aws/smithy-go/transport/http"
 	"github.com/google/uuid"
 	logtest "github.com/sirupsen/logrus/hooks/test"
 
@@ -27,33 +22,36 @@ import (
 	"source-sqs/spec"
 )
 
+// A viewer follows a capture's snapshots, as the status page and the progress line do.
+type viewer struct {
+	t        *testing.T
+	history  history
+	progress Progress
+	line     string
+}
+
+func (v *viewer) observe(s Snapshot, now time.Time) {
+	v.history.observe(s, now)
+	v.line = v.progress.Line(s, now)
+}
+
+func (v *viewer) want(r Report, state State, summary, inLine string) {
+	v.t.Helper()
+	if r.State != state || !strings.Contains(r.Summary, summary) || !strings.Contains(v.line, inLine) {
+		v.t.Fatalf("got %s, %q and %q; want %s, %q and %q", r.State, r.Summary, v.line, state, summary, inLine)
+	}
+}
+
 // A fixture is a capture with default settings, between the embedded server and a slow store, on a virtual clock.
 type fixture struct {
-	t        *testing.T
+	viewer
 	server   *localsqs.Server
 	store    *store
 	options  sink.Options
 	bindings []spec.Binding
-	arrivals int // a second, in the first queue
-	// countedAt says in which second SQS made the counts that it gives in another.
-	countedAt func(second int) int
 
-	run      Run
-	history  history
-	progress Progress
-	line     string
-	stop     func()
-
-	mu     sync.Mutex
-	depths map[string][]localsqs.Depth // by queue, for each second
-}
-
-// lags are the ways in which SQS's counts may be old.
-var lags = map[string]func(int) int{
-	"exact counts":       nil,
-	"20 s late":          func(second int) int { return max(0, second-20) },
-	"60 s late":          func(second int) int { return max(0, second-60) },
-	"counted every 30 s": func(second int) int { return second / 30 * 30 },
+	run  Run
+	stop func()
 }
 
 var webhook = sink.Traits{FlushBytes: 896 << 10, FlushAge: 20 * time.Millisecond, Writers: 8}
@@ -62,22 +60,13 @@ func simulate(t *testing.T, test func(f *fixture)) {
 	t.Helper()
 	synctest.Test(t, func(t *testing.T) {
 		f := &fixture{
-			t: t, server: localsqs.New(localsqs.Options{Latency: 20 * time.Millisecond}), stop: func() {},
-			store: &store{traits: webhook, turn: make(chan struct{}, 1)}, depths: map[string][]localsqs.Depth{},
+			viewer: viewer{t: t}, server: localsqs.New(localsqs.Options{Latency: 20 * time.Millisecond}), stop: func() {},
+			store: &store{traits: webhook, turn: make(chan struct{}, 1)},
 		}
 		defer f.server.Close()
 		defer func() { f.stop() }()
 		test(f)
 	})
-}
-
-func withEachLag(t *testing.T, test func(f *fixture)) {
-	t.Helper()
-	for name, lag := range lags {
-		t.Run(name, func(t *testing.T) {
-			simulate(t, func(f *fixture) { f.countedAt = lag; test(f) })
-		})
-	}
 }
 
 func (f *fixture) must(err error) {
@@ -105,110 +94,26 @@ func (f *fixture) fill(queue string, messages int) {
 func (f *fixture) start() {
 	log, _ := logtest.NewNullLogger()
 	batcher := sink.New(f.store, f.options)
-	engine := capture.New(f.server.Client(f.lagCounts), batcher, capture.Options{Bindings: f.bindings, Watched: true, Log: log})
+	engine := capture.New(f.server.Client(), batcher, capture.Options{Bindings: f.bindings, Watched: true, Log: log})
 	f.run.Engine, f.run.Streams, f.run.Sinks = engine, dsm.New(dsm.Options{}), []SinkSource{{SinkInfo{Name: "store"}, batcher}}
 	if f.options.DeadLetters != nil {
 		f.run.DeadLetters = new(deadletter.Writer)
 	}
-	f.observe()
+	f.observe(f.run.Snapshot(), time.Now())
 	ctx, cancel := context.WithCancel(f.t.Context())
 	var running sync.WaitGroup
 	running.Go(func() { _ = engine.Run(ctx) }) // some tests end with messages that cannot be stored
 	f.stop = func() { cancel(); running.Wait() }
 }
 
-var countAttribute = regexp.MustCompile(`"ApproximateNumberOfMessages(NotVisible)?":"\d+"`)
-
-func (f *fixture) lagCounts(o *sqs.Options) {
-	client := o.HTTPClient
-	o.HTTPClient = smithyhttp.ClientDoFunc(func(request *http.Request) (*http.Response, error) {
-		response, err := client.Do(request)
-		if err != nil || f.countedAt == nil || !strings.HasSuffix(request.Header.Get("X-Amz-Target"), "GetQueueAttributes") {
-			return response, err
-		}
-		body, err := io.ReadAll(response.Body)
-		f.mu.Lock()
-		defer f.mu.Unlock()
-		text := string(body)
-		for name, depths := range f.depths {
-			if then := depths[f.countedAt(len(depths)-1)]; strings.Contains(text, ":"+name+`"`) {
-				text = countAttribute.ReplaceAllStringFunc(text, func(attribute string) string {
-					if strings.Contains(attribute, "NotVisible") {
-						return fmt.Sprintf(`"ApproximateNumberOfMessagesNotVisible":"%d"`, then.InFlight)
-					}
-					return fmt.Sprintf(`"ApproximateNumberOfMessages":"%d"`, then.Visible)
-				})
-			}
-		}
-		response.Body, response.ContentLength = io.NopCloser(strings.NewReader(text)), int64(len(text))
-		return response, err
-	})
-}
-
-func (f *fixture) observe() {
-	s := f.run.Snapshot()
-	f.history.observe(s, time.Now())
-	f.line = f.progress.Line(s, time.Now())
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	for _, q := range s.Queues {
-		f.depths[q.Name] = append(f.depths[q.Name], f.server.Depth(q.Name))
-	}
-}
-
 // after lets some seconds pass, and returns the report.
 func (f *fixture) after(seconds int) Report {
 	for range seconds {
-		for range 4 {
-			f.fill(f.bindings[0].QueueURL, f.arrivals/4)
-			time.Sleep(observeInterval / 4)
-		}
-		f.observe()
+		time.Sleep(observeInterval)
+		synctest.Wait()
+		f.observe(f.run.Snapshot(), time.Now())
 	}
 	return newReport(f.run.Snapshot(), &f.history, time.Now())
-}
-
-func (f *fixture) unstored() (messages int) {
-	for _, b := range f.bindings {
-		depth := f.server.Depth(b.QueueURL)
-		messages += depth.Visible + depth.InFlight
-	}
-	return messages
-}
-
-func (f *fixture) want(r Report, state State, summary, inLine string) {
-	f.t.Helper()
-	if r.State != state || !strings.Contains(r.Summary, summary) || !strings.Contains(f.line, inLine) {
-		f.t.Fatalf("got %s, %q and %q; want %s, %q and %q", r.State, r.Summary, f.line, state, summary, inLine)
-	}
-}
-
-// wantTrueEstimates runs until the queues are empty. From some second on, each estimate must be
-// within a factor of the time that was really left, plus some seconds of slack.
-func (f *fixture) wantTrueEstimates(from int, factor, slack float64) {
-	f.t.Helper()
-	var said []Figures
-	for r := f.after(from); f.unstored() > 0; r = f.after(1) {
-		if said = append(said, r.Totals); len(said) > 1000 {
-			f.t.Fatal("the queues do not drain")
-		}
-	}
-	if len(said) < 30 {
-		f.t.Fatalf("only %d estimates were made", len(said))
-	}
-	for i, totals := range said {
-		left, got := float64(len(said)-i), totals.SecondsToDrain
-		if left > slack && (got == nil || *got < left/factor-slack || *got > left*factor+slack) {
-			f.t.Fatalf("second %d, with %g left: %d waiting, %s", from+i, left, totals.Waiting, outlook{trend: totals.Trend, seconds: *orZero(got)})
-		}
-	}
-}
-
-func orZero(seconds *float64) *float64 {
-	if seconds == nil {
-		return new(0.0)
-	}
-	return seconds
 }
 
 // A store takes one batch at a time, and rejects documents that say so.

@@ -1,7 +1,6 @@
 package status
 
 import (
-	"math"
 	"slices"
 	"time"
 
@@ -14,8 +13,8 @@ const (
 	maxLag        = maxLagSeconds * time.Second
 	// freshSeconds is the age below which counts are as new as the readings can make them.
 	freshSeconds = 7
-	// arrivalWindow is the period over which arrivals are measured.
-	arrivalWindow = 30 * time.Second
+	// lagError is by how many seconds the lag that fits best may be wrong.
+	lagError = 2
 	// readingsKept is enough for two periods in which SQS repeats its counts.
 	readingsKept = 2*maxLag + 10*time.Second
 )
@@ -32,19 +31,14 @@ type inflow struct {
 	lag      int  // in seconds: an index of misfit
 	periodic bool // SQS repeats its counts and then gives fresh ones, so a repeat says nothing of the lag
 
-	entered []level // at each reading that told something new
-	shared  bool    // another consumer has messages in flight
+	shared   bool    // another consumer has messages in flight
+	entered  []level // at each reading that told something new
+	arrivals float64 // a second, less what other consumers take
 }
 
 type ownCounts struct {
 	at            time.Time
 	held, deleted int64
-}
-
-// A level is how many messages had entered a queue by some time.
-type level struct {
-	at       time.Time
-	messages int64
 }
 
 func (f *inflow) observe(q *Queue, now time.Time) {
@@ -54,7 +48,8 @@ func (f *inflow) observe(q *Queue, now time.Time) {
 	if r.At.IsZero() || len(f.readings) > 0 && r.At.Equal(f.readings[len(f.readings)-1].At) {
 		return
 	}
-	f.readings = append(slices.DeleteFunc(f.readings, func(old capture.Reading) bool { return r.At.Sub(old.At) > readingsKept }), r)
+	f.forgetBefore(r.At.Add(-readingsKept))
+	f.readings = append(f.readings, r)
 	if !f.periodic && f.repeatsWhileStoring() {
 		f.periodic, f.lag = true, 0
 		clear(f.misfit[:])
@@ -65,6 +60,20 @@ func (f *inflow) observe(q *Queue, now time.Time) {
 		return r.InFlight-int64(q.Rejected+q.Unmatched) <= f.ownBefore(r, f.lag).held*5/4
 	})
 	f.computeLevels()
+	f.entered[len(f.entered)-1].messages, f.arrivals = fitFlow(f.entered)
+	if !f.shared {
+		f.arrivals = max(0, f.arrivals)
+	}
+}
+
+// forgetBefore drops old readings. Their repeats go too, which would otherwise pass for new counts.
+func (f *inflow) forgetBefore(at time.Time) {
+	for len(f.readings) > 0 && f.readings[0].At.Before(at) {
+		old := f.readings[0]
+		for f.readings = f.readings[1:]; f.periodic && len(f.readings) > 0 && sameCounts(f.readings[0], old); {
+			f.readings = f.readings[1:]
+		}
+	}
 }
 
 // ownIndex returns the position of the latest counts that are not after a time, or else of the first.
@@ -90,12 +99,14 @@ func (f *inflow) fitLag(r capture.Reading) {
 	const fading = 0.9
 	var misfit [maxLagSeconds + 1]float64
 	for lag := range misfit {
-		misfit[lag] = math.Abs(float64(r.InFlight - f.ownBefore(r, lag).held))
+		// SQS counted between two snapshots, so anything between their counts fits.
+		before, after := f.ownBefore(r, lag).held, f.ownBefore(r, max(0, lag-1)).held
+		misfit[lag] = float64(max(0, min(before, after)-r.InFlight, r.InFlight-max(before, after)))
 	}
 	n := len(f.readings)
 	if repeats := n > 1 && sameCounts(r, f.readings[n-2]); repeats && f.periodic {
 		return
-	} else if !repeats && n > 2 && sameCounts(f.readings[n-2], f.readings[n-3]) {
+	} else if n > 2 && r.Total() != f.readings[n-2].Total() && sameCounts(f.readings[n-2], f.readings[n-3]) {
 		if off := misfit[f.lag]; off > float64(r.InFlight)/4 && off > 4*slices.Min(misfit[:freshSeconds]) {
 			f.periodic = true
 			clear(f.misfit[:])
@@ -127,21 +138,33 @@ func (f *inflow) computeLevels() {
 	f.entered = f.entered[:0]
 	var previous capture.Reading
 	for _, r := range f.readings {
-		if sameCounts(r, previous) && r.Deleted > previous.Deleted && r.At.Sub(previous.At) <= maxLag {
-			continue // SQS has not counted again
+		n := len(f.entered)
+		if n > 0 && sameCounts(r, previous) && r.Total()+r.Deleted > f.entered[n-1].least && r.At.Sub(previous.At) <= maxLag {
+			continue // messages were deleted since, so SQS has not counted again
 		}
 		previous = r
-		lag := f.lag
+		l := f.levelOf(r, f.lag)
 		// Without another consumer the level cannot fall, so a reading that says so is newer than it seemed.
-		for n := len(f.entered); n > 0 && !f.shared && lag > 0 && r.Total()+f.ownBefore(r, lag).deleted < f.entered[n-1].messages; {
-			lag--
+		if n > 0 && !f.shared && l.most < f.entered[n-1].least {
+			for lag := f.lag - 1; lag >= 0 && l.messages < f.entered[n-1].messages; lag-- {
+				l = f.levelOf(r, lag)
+			}
 		}
-		then := f.ownBefore(r, lag)
-		if n := len(f.entered); n > 0 && !then.at.After(f.entered[n-1].at) {
-			f.entered = f.entered[:n-1]
-		}
-		f.entered = append(f.entered, level{then.at, r.Total() + then.deleted})
+		f.entered = append(slices.DeleteFunc(f.entered, func(other level) bool { return !other.at.Before(l.at) }), l)
 	}
+}
+
+// levelOf returns what a reading says if it is lag seconds old.
+func (f *inflow) levelOf(r capture.Reading, lag int) level {
+	oldest, newest := lag+lagError, max(0, lag-lagError)
+	if f.periodic && lag < freshSeconds { // SQS counted at some time since the previous reading
+		oldest, newest = freshSeconds, 0
+	}
+	for lag > 0 && oldest < min(lag+freshSeconds, maxLagSeconds) && f.misfit[oldest] <= f.misfit[lag] {
+		oldest++ // this lag fits as well
+	}
+	then, earliest, latest := f.ownBefore(r, lag), f.ownBefore(r, oldest), f.ownBefore(r, newest)
+	return level{at: then.at, messages: r.Total() + then.deleted, least: r.Total() + earliest.deleted, most: r.Total() + latest.deleted}
 }
 
 // estimate returns the unstored messages, and the arrivals a second less what other consumers take.
@@ -150,10 +173,7 @@ func (f *inflow) estimate(q *Queue, storeRate float64, now time.Time) (waiting i
 	if len(f.entered) == 0 {
 		return max(certain, q.Uncommitted+q.Backlog+q.Reading.InFlight+q.Reading.Delayed-q.Reading.Held), 0
 	}
-	latest := f.entered[len(f.entered)-1]
-	if arrivals = slope(f.entered); !f.shared {
-		arrivals = max(0, arrivals)
-	}
+	latest, arrivals := f.entered[len(f.entered)-1], f.arrivals
 	var since int64 // arrivals since SQS counted
 	if q.backlogState() == Known && (q.Reading.Visible > 0 || arrivals < 0) {
 		since = int64(arrivals * min(now.Sub(latest.at), 2*maxLag).Seconds())
@@ -169,32 +189,17 @@ func (f *inflow) estimate(q *Queue, storeRate float64, now time.Time) (waiting i
 	return max(certain, latest.messages+since-q.Deleted-(q.Held-q.Uncommitted)), arrivals
 }
 
-// received returns the recent levels as receives show them. Receiving what SQS had counted already is no rise.
+// received returns the recent levels as receives show them. Receiving what may have arrived earlier is no rise.
 func (f *inflow) received() []level {
-	recent := f.own[f.ownIndex(f.own[len(f.own)-1].at.Add(-arrivalWindow)):]
+	newest := f.own[len(f.own)-1]
+	recent := f.own[f.ownIndex(newest.at.Add(-arrivalWindow)):]
 	levels, counted := make([]level, len(recent)), f.entered
 	for i, c := range recent {
 		for len(counted) > 1 && !counted[1].at.After(c.at) {
 			counted = counted[1:]
 		}
-		levels[i] = level{c.at, max(c.held+c.deleted, counted[0].messages)}
+		arrived := counted[0].most + int64(max(0, f.arrivals*c.at.Sub(counted[0].at).Seconds()))
+		levels[i] = level{at: c.at, messages: max(c.held+c.deleted, min(arrived, newest.held+newest.deleted))}
 	}
 	return levels
-}
-
-// slope is the median rise a second over the thirds of the latest window, so that one burst is not taken for a flow.
-func slope(levels []level) float64 {
-	last := len(levels) - 1
-	for last > 3 && levels[last].at.Sub(levels[1].at) >= arrivalWindow {
-		levels, last = levels[1:], last-1
-	}
-	rise := func(from, to int) float64 {
-		return float64(levels[to].messages-levels[from].messages) / max(levels[to].at.Sub(levels[from].at), time.Second).Seconds()
-	}
-	if last < 3 {
-		return min(rise(0, last), rise(max(0, last-1), last))
-	}
-	rises := []float64{rise(0, last/3), rise(last/3, 2*last/3), rise(2*last/3, last)}
-	slices.Sort(rises)
-	return rises[1]
 }
