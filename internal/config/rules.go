@@ -15,7 +15,7 @@ import (
 )
 
 var (
-	pipelinePattern = regexp.MustCompile(`^[A-Za-z0-9_.-]{0,80}$`)
+	pipelinePattern = regexp.MustCompile(`^[A-Za-z0-9_.-]*$`)
 	headerPattern   = regexp.MustCompile("^[\\w!#$%&'*+.^`|~-]+$")
 )
 
@@ -39,7 +39,7 @@ func (f File) Problems() (problems schema.Problems) {
 
 // Check reports the mistakes that the schema cannot detect.
 func (f File) Check(report func(field, text string)) {
-	if !pipelinePattern.MatchString(f.Pipeline) {
+	if len(f.Pipeline) > 80 || !pipelinePattern.MatchString(f.Pipeline) {
 		report("pipeline", "must be up to 80 letters, digits, dots, hyphens and underscores")
 	}
 	f.checkSinks(report)

@@ -7,6 +7,7 @@ import (
 	"os"
 	"regexp"
 	"strings"
+	"sync"
 	"unicode/utf8"
 
 	"source-sqs/internal/schema"
@@ -16,7 +17,9 @@ import (
 const argument = `((?:[^{}]|\{[^{}]*\})*)`
 
 // reference matches the escape $${, a whole ${NAME}, ${NAME:-DEFAULT} or ${file:PATH}, or the start of a broken one.
-var reference = regexp.MustCompile(`\$\$\{|\$\{(?:([A-Za-z_]\w{0,127})(:-` + argument + `)?\}|file:` + argument + `\})?`)
+var reference = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`\$\$\{|\$\{(?:([A-Za-z_]\w{0,127})(:-` + argument + `)?\}|file:` + argument + `\})?`)
+})
 
 // Literal escapes text so that [Load] finds no reference in it.
 func Literal(text string) string { return strings.ReplaceAll(text, "${", "$${") }
@@ -46,7 +49,7 @@ func (l *loader) scalar(n *schema.Node, path schema.Path) any {
 
 // expand fills in the references in text, which is written in file. It stops at the first that fails.
 func (l *loader) expand(text, file string) (expanded string, err error) {
-	expanded = reference.ReplaceAllStringFunc(text, func(match string) (value string) {
+	expanded = reference().ReplaceAllStringFunc(text, func(match string) (value string) {
 		if err == nil {
 			value, err = l.resolve(match, file)
 		}
@@ -56,7 +59,7 @@ func (l *loader) expand(text, file string) (expanded string, err error) {
 }
 
 func (l *loader) resolve(match, file string) (string, error) {
-	parts := reference.FindStringSubmatch(match)
+	parts := reference().FindStringSubmatch(match)
 	name, hasDefault, fallback, path := parts[1], parts[2] != "", parts[3], parts[4]
 	switch {
 	case match == "$${":

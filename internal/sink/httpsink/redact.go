@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 )
 
 var (
@@ -19,7 +20,9 @@ var (
 	alphanumeric = regexp.MustCompile(`[\pL\pN]+`)
 	// random matches a run that is unlikely to be a word, a version or a date:
 	// it has digits among letters, or changes case often, or is very long.
-	random = regexp.MustCompile(`\pL.*\pN.*\pN.*\pL|\pN.*\pL.*\pL.*\pN|^\pL{4,}\pN|\pN\pL{4,}$|\pL\pN{4}|\pN{4}\pL|\pN{9}|(?:\p{Ll}\p{Lu}.*){3}|.{16}`)
+	random = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`\pL.*\pN.*\pN.*\pL|\pN.*\pL.*\pL.*\pN|^\pL{4,}\pN|\pN\pL{4,}$|\pL\pN{4}|\pN{4}\pL|\pN{9}|(?:\p{Ll}\p{Lu}.*){3}|.{16}`)
+	})
 )
 
 // Redact removes the configured secrets from what the server said.
@@ -60,7 +63,7 @@ func headerSecret(name, value string) string {
 }
 
 func looksRandom(text string) bool {
-	return slices.ContainsFunc(alphanumeric.FindAllString(text, -1), random.MatchString)
+	return slices.ContainsFunc(alphanumeric.FindAllString(text, -1), random().MatchString)
 }
 
 // redactor replaces each secret, plain or URL-encoded, and each random-looking
@@ -72,7 +75,7 @@ func redactor(secrets []string) *strings.Replacer {
 			parts = append(parts, secret, url.QueryEscape(secret), url.PathEscape(secret))
 		}
 		for _, run := range alphanumeric.FindAllString(secret, -1) {
-			if random.MatchString(run) {
+			if random().MatchString(run) {
 				parts = append(parts, run)
 			}
 		}

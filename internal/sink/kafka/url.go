@@ -16,7 +16,7 @@ const defaultPort = "9092"
 
 var (
 	hostName  = regexp.MustCompile(`^[A-Za-z0-9_.-]+$`)
-	topicName = regexp.MustCompile(`^[A-Za-z0-9_.-]{1,249}$`)
+	topicName = regexp.MustCompile(`^[A-Za-z0-9_.-]+$`)
 )
 
 // A Mechanism is a way to sign in with SASL.
@@ -62,7 +62,7 @@ func ParseURL(text string) (u URL, err error) {
 	if u.topics, err = template.Parse(u.Topic, template.Topic); err != nil {
 		return URL{}, err
 	}
-	if example := u.topics.Example(); !topicName.MatchString(example) || example == "." || example == ".." {
+	if example := u.topics.Example(); len(example) > 249 || !topicName.MatchString(example) || example == "." || example == ".." {
 		return URL{}, errors.New("has an invalid topic: use at most 249 letters, digits, dots, hyphens and underscores")
 	}
 	if err := u.parseOptions(query); err != nil {
