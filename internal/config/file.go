@@ -25,7 +25,8 @@ type File struct {
 	Disabled       int  `json:"-"` // the number of a catalog's bindings that are disabled, and so not in Bindings
 	DisabledStages bool `json:"-"` // one of those may have a stage
 
-	KeyFiles *secret.Files `json:"-"` // the Credentials that came from files
+	KeyFiles        *secret.Files           `json:"-"` // the Credentials that came from files
+	ExternalIDFiles connect.ExternalIDFiles `json:"-"`
 }
 
 // JSONSchemaExtend describes the fields of each type of credentials.

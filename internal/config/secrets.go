@@ -5,11 +5,13 @@ import (
 	"maps"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"unicode"
 
 	"github.com/sirupsen/logrus"
 
+	"source-sqs/internal/aws/connect"
 	"source-sqs/internal/schema"
 	"source-sqs/internal/secret"
 	"source-sqs/spec"
@@ -35,19 +37,33 @@ func (l *loader) keepSecretFiles(f *File) {
 	if f.DLQ.ExternalID != "" {
 		f.DLQ.SecretFiles = l.secretFiles("dlq")
 	}
+	for _, field := range l.fileFields {
+		if p := field.path; len(p) == 3 && p[0] == "bindings" && p[2] == "externalId" {
+			i, _ := strconv.Atoi(p[1]) // an index
+			if f.ExternalIDFiles == nil {
+				f.ExternalIDFiles = connect.ExternalIDFiles{}
+			}
+			role := connect.RoleID{ARN: f.Bindings[i].RoleARN, ExternalID: f.Bindings[i].ExternalID}
+			f.ExternalIDFiles[role] = secret.NewFiles(map[string]secret.Field{connect.ExternalIDField: field.secret(l.getenv)})
+		}
+	}
 }
 
 func (l *loader) secretFiles(owner ...string) *secret.Files {
-	fields, getenv := map[string]secret.Field{}, l.getenv
+	fields := map[string]secret.Field{}
 	for _, f := range l.fileFields {
 		if len(f.path) <= len(owner) || !slices.Equal(f.path[:len(owner)], owner) {
 			continue
 		}
 		if name := strings.Join(f.path[len(owner):], "."); credentialField.MatchString(name) {
-			fields[name] = secret.Field{Label: f.path.String(), Loaded: f.loaded, Read: func() (string, error) { return f.reread(getenv) }}
+			fields[name] = f.secret(l.getenv)
 		}
 	}
 	return secret.NewFiles(fields)
+}
+
+func (f fileField) secret(getenv func(string) string) secret.Field {
+	return secret.Field{Label: f.path.String(), Loaded: f.loaded, Read: func() (string, error) { return f.reread(getenv) }}
 }
 
 // reread refuses a new value that could not be sent, since no server would then refuse it.
@@ -67,6 +83,9 @@ func (f fileField) reread(getenv func(string) string) (string, error) {
 func (f File) LogSecretFiles(log *logrus.Logger) {
 	f.KeyFiles.LogTo(log)
 	f.DLQ.SecretFiles.LogTo(log)
+	for _, files := range f.ExternalIDFiles {
+		files.LogTo(log)
+	}
 	for _, s := range f.AllSinks() {
 		s.SecretFiles.LogTo(log)
 	}

@@ -86,7 +86,7 @@ func (p *Pipeline) loadAccount(ctx context.Context, region string) (connect.Acco
 		if err != nil {
 			return connect.Account{}, err
 		}
-		p.account = &connect.Account{Config: cfg, Endpoint: endpoint.Advanced.Endpoint}
+		p.account = &connect.Account{Config: cfg, Endpoint: endpoint.Advanced.Endpoint, ExternalIDFiles: p.ExternalIDFiles}
 	}
 	return *p.account, nil
 }

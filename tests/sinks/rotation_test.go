@@ -223,12 +223,23 @@ func TestRotatedAWSKeysReachEachClient(t *testing.T) {
 }
 
 func TestARotatedExternalIDReachesSTS(t *testing.T) {
-	r := newRotation(t)
-	sts := r.guard(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
-		_, _ = fmt.Fprintf(w, `<AssumeRoleResponse><AssumeRoleResult><Credentials><AccessKeyId>ROLE</AccessKeyId><SecretAccessKey>s</SecretAccessKey>
+	const role = `"arn:aws:iam::123456789012:role/capture"`
+	sts := func(r *rotation) string {
+		return "AWS_ENDPOINT_URL_STS=http://" + r.guard(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+			_, _ = fmt.Fprintf(w, `<AssumeRoleResponse><AssumeRoleResult><Credentials><AccessKeyId>ROLE</AccessKeyId><SecretAccessKey>s</SecretAccessKey>
 <SessionToken>%s</SessionToken><Expiration>2100-01-01T00:00:00Z</Expiration></Credentials></AssumeRoleResult></AssumeRoleResponse>`, r.accepted.Load())
-	}), http.StatusForbidden, "<ErrorResponse><Error><Code>AccessDenied</Code></Error></ErrorResponse>")
-	s3 := r.guard(r.bucket(), http.StatusBadRequest, "<Error><Code>ExpiredToken</Code></Error>")
-	r.rotate(r.command("capture", `sink: {url: "s3://lake", flush_age: 50ms, sts_role_arn: "arn:aws:iam::123456789012:role/writer", sts_external_id: "SECRET"}`).
-		WithEnv("AWS_ENDPOINT_URL_STS=http://"+sts, "AWS_ENDPOINT_URL_S3=http://"+s3), func() {})
+		}), http.StatusForbidden, "<ErrorResponse><Error><Code>AccessDenied</Code></Error></ErrorResponse>")
+	}
+	t.Run("a sink's", func(t *testing.T) {
+		r := newRotation(t)
+		s3 := r.guard(r.bucket(), http.StatusBadRequest, "<Error><Code>ExpiredToken</Code></Error>")
+		r.rotate(r.command("capture", `sink: {url: "s3://lake", flush_age: 50ms, sts_role_arn: `+role+`, sts_external_id: "SECRET"}`).
+			WithEnv(sts(r), "AWS_ENDPOINT_URL_S3=http://"+s3), func() {})
+	})
+	t.Run("a binding's", func(t *testing.T) {
+		r := newRotation(t)
+		sqs := r.guard(harness.ProxyTo(t, r.Endpoint), http.StatusForbidden, `{"__type":"ExpiredTokenException"}`)
+		config := harness.WriteConfig(t, `bindings: [{queueUrl: orders, roleArn: %s, externalId: "${file:%s}"}]`, role, r.file)
+		r.rotate(r.SourceSQS("capture", "--config", config, "--sink", "file:"+t.TempDir(), "--endpoint", "http://"+sqs).WithEnv(sts(r)), func() {})
+	})
 }

@@ -19,6 +19,8 @@ const DefaultRegion = "us-east-1"
 type Account struct {
 	Config   aws.Config // from Static or Ambient
 	Endpoint string     // advanced.endpoint
+
+	ExternalIDFiles ExternalIDFiles
 }
 
 // With returns the account's configuration, in the region and role that access names, if any.
@@ -26,7 +28,8 @@ func (a Account) With(access Access) aws.Config {
 	cfg := a.Config.Copy()
 	cfg.Region = cmp.Or(access.Region, cfg.Region)
 	if access.RoleARN != "" {
-		cfg.Credentials = assumeRole(cfg, cmp.Or(access.Endpoint, a.Endpoint), role{arn: access.RoleARN, externalID: string(access.ExternalID), files: access.SecretFiles})
+		files := cmp.Or(access.SecretFiles, a.ExternalIDFiles[RoleID{access.RoleARN, access.ExternalID}])
+		cfg.Credentials = assumeRole(cfg, cmp.Or(access.Endpoint, a.Endpoint), role{arn: access.RoleARN, externalID: string(access.ExternalID), files: files})
 	}
 	return cfg
 }

@@ -12,6 +12,7 @@ import (
 
 	"source-sqs/internal/aws/awserr"
 	"source-sqs/internal/secret"
+	"source-sqs/spec"
 )
 
 const (
@@ -24,6 +25,18 @@ var awsHost = regexp.MustCompile(`(?i)\.(amazonaws\.[a-z.]+|api\.aws|amazonwebse
 
 // IsAWS reports whether an endpoint is one of AWS's own.
 func IsAWS(endpoint string) bool { return awsHost.MatchString(endpoint) }
+
+// ExternalIDField is the name of the external ID among a role's [secret.Files].
+const ExternalIDField = "sts_external_id"
+
+// ExternalIDFiles are the files that the bindings' external IDs came from.
+type ExternalIDFiles map[RoleID]*secret.Files
+
+// A RoleID is a role, with the external ID that it had at startup.
+type RoleID struct {
+	ARN        string
+	ExternalID spec.Secret
+}
 
 type role struct {
 	arn, region, externalID string
@@ -40,7 +53,7 @@ func assumeRole(cfg aws.Config, endpoint string, role role) aws.CredentialsProvi
 	options := func(o *stscreds.AssumeRoleOptions) {
 		o.RoleSessionName, o.Duration = sessionName, sessionLength
 		if role.externalID != "" {
-			o.ExternalID = new(secret.Latest(role.files, "sts_external_id", role.externalID))
+			o.ExternalID = new(secret.Latest(role.files, ExternalIDField, role.externalID))
 		}
 	}
 	return cached("assuming the role "+role.arn+" (sts:AssumeRole)", func(ctx context.Context) (keys aws.Credentials, err error) {
