@@ -5,6 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"source-sqs/internal/format"
 	"source-sqs/internal/sink/destinations"
 	"source-sqs/spec"
 )
@@ -20,11 +21,15 @@ func completeValues(cmd *cobra.Command) {
 	for _, row := range destinations.Table() {
 		sinks = append(sinks, strings.Fields(row.Completion)...)
 	}
+	splits := []string{".Records"}
+	for _, kind := range format.Kinds() {
+		splits = append(splits, string(kind))
+	}
 	files := cobra.FixedCompletions(nil, cobra.ShellCompDirectiveDefault)
 	completions := map[string]cobra.CompletionFunc{
 		"config":      cobra.FixedCompletions([]string{"yaml", "yml", "json"}, cobra.ShellCompDirectiveFilterFileExt),
 		"decode":      cobra.FixedCompletions([]string{"base64", "gzip", "zstd", "zlib", "bzip2", "snappy", "zip", "base64,gzip", "base64,zstd"}, whole),
-		"split":       cobra.FixedCompletions([]string{"lines", "json", ".Records"}, whole),
+		"split":       cobra.FixedCompletions(splits, whole),
 		"dlq":         cobra.FixedCompletions([]string{"file:", "s3://"}, prefix),
 		"file":        files,
 		"from":        files,

@@ -25,7 +25,9 @@ func redactArguments(message string, args []string) string {
 				message = redactAfter(message, "/", user)
 			}
 		}
-		if _, query, found := strings.Cut(rest, "?"); found && isURL && strings.Contains(strings.ToLower(scheme), "http") {
+		// Outside HTTP a query has options, such as a table's name, of which only a password is secret.
+		_, query, _ := strings.Cut(rest, "?")
+		if isURL && (strings.Contains(strings.ToLower(scheme), "http") || strings.Contains(strings.ToLower(query), "password")) {
 			message = redactAfter(message, "?", query)
 		}
 	}

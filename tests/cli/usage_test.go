@@ -76,6 +76,7 @@ func TestErrorsQuoteNoPassword(t *testing.T) {
 		"http://me:" + strings.Repeat("hunter2", 30) + "@127.0.0.1",
 		"http://hunter2@127.0.0.1",
 		"http://127.0.0.1/in?token=hunter2",
+		"postgres://127.0.0.1/db?password=hunter2",
 		"me:hunter2@127.0.0.1",
 	} {
 		t.Run(url[:20], func(t *testing.T) {
@@ -118,5 +119,12 @@ func TestJSONCoversMistakesAndTheVersion(t *testing.T) {
 	harness.Must(t, json.Unmarshal([]byte(harness.SourceSQS("--version", "--json").Run(t).WantStatus(0).Stdout), &got))
 	if got.Version != harness.StampedVersion {
 		t.Errorf("the version is %q", got.Version)
+	}
+}
+
+func TestAStageFlagIsCheckedWithoutAQueue(t *testing.T) {
+	t.Parallel()
+	for _, flag := range []string{"--filter", "--version", "--objects", "--record-start"} {
+		harness.WantText(t, harness.SourceSQS("validate", "--policy", flag, ".a[").Run(t).WantStatus(2).Stderr, "validate: --")
 	}
 }
