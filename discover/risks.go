@@ -35,10 +35,6 @@ func risks(binding spec.Binding, q sqsmodel.Queue, redrive *sqsapi.Redrive) (war
 	if len(binding.RoutingKeys) > 0 && slices.Contains(binding.Unwrap, spec.WrapperSNS) {
 		warn("has routing keys, which are not read from inside an SNS envelope, so every such message is taken: use the subscription's filter policy")
 	}
-	if binding.DeleteWhen != "" && binding.Version+binding.Time == "" && !q.FIFO {
-		warn("is not FIFO, and has deleteWhen with neither version nor time, so changes are ordered by when they were sent, " +
-			"and a late one can undo a delete: set version or time to the field that orders a key's changes")
-	}
 	for _, pattern := range binding.RoutingKeys {
 		if sqsmodel.HasLiteralWildcard(pattern) {
 			warn("has the routing key %q, in which * or # is no wildcard: make it a whole word between dots, and give each pattern by itself", pattern)

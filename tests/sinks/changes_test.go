@@ -103,7 +103,7 @@ func TestOpenSearchRefusesWhatWouldLoseAChange(t *testing.T) {
 		"time in the name":    {nil, "-%{yyyy}", changeStages, remove, "could go to another index", 2},
 		"field in the name":   {nil, "-%{.id}", changeStages, remove, "could go to another index", 2},
 		"versioned by time":   {earlierRun(`"key":".id"`, update), "", changeStages, update, "written without the version stage", 1},
-		"deleted by time":     {earlierRun(`"key":".id","deleteWhen":".gone"`, remove), "", changeStages, update, "written without the version stage", 1},
+		"deleted by time":     {earlierRun(`"key":".id","time":"._meta.sentTimestamp","deleteWhen":".gone"`, remove), "", changeStages, update, "written without the version stage", 1},
 		"version is left out": {earlierRun(changeStages, `{"id":1,"v":1800000000000000000}`), "", `"key":".id"`, update, "written with the version stage", 1},
 		"settings are locked": {func(x searchIndex, _ *harness.Queue) {
 			x.do("PUT /NAME", "")
