@@ -2,6 +2,7 @@ package fieldname
 
 import (
 	"slices"
+	"strings"
 	"unicode"
 	"unicode/utf8"
 )
@@ -51,6 +52,27 @@ func (s Spelling) cutFrom(key []byte) (before []byte, found bool) {
 		}
 	}
 	return key, len(s) > 0
+}
+
+// IsWordIn reports whether this spelling is one or more whole words of a key, as card is of cardNumber and not of discard.
+func (s Spelling) IsWordIn(key []byte) bool {
+	letters := make(Spelling, 0, 64).with(key)
+	found := false
+	for i := 0; i+len(s) <= len(letters) && !found; i++ { // most keys fail here, with no allocation
+		found = slices.Equal(letters[i:i+len(s)], s)
+	}
+	if !found {
+		return false
+	}
+	words := strings.Split(InLog(key), "_")
+	for first := range words {
+		for last := first; last < len(words); last++ {
+			if strings.Join(words[first:last+1], "") == string(s) {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 // Resembles reports whether a key has this spelling, or differs from it by one typing mistake: two letters swapped, or

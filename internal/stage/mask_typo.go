@@ -3,13 +3,20 @@ package stage
 import (
 	"bytes"
 	"fmt"
+	"regexp"
 	"slices"
 	"sync/atomic"
 
 	"source-sqs/internal/fieldname"
 )
 
-const longestNearMiss = 256
+const (
+	longestNearMiss  = 256
+	longestPlainName = 64
+)
+
+// plainName leaves out the keys that are likely to be data, which must not be logged.
+var plainName = regexp.MustCompile(`^[\pL_][\pL_ .-]*\d{0,2}$`)
 
 // A typoWatch looks for the field that a masked name was meant to be, until that name has matched a field.
 // A nil one, which a name that is marked as exact has, looks for none.
@@ -28,8 +35,11 @@ func newTypoWatch(name fieldname.Pattern) *typoWatch {
 
 func (t *typoWatch) isOpen() bool { return t != nil && !t.matched.Load() }
 
-// resembling returns the key, or the end of a dotted one, if that resembles the name.
+// resembling returns the key, or the end of a dotted one, if that resembles the name or has it as a word.
 func (t *typoWatch) resembling(key []byte) []byte {
+	if len(key) <= longestPlainName && t.spelling.IsWordIn(key) && plainName.Match(key) {
+		return key
+	}
 	key = key[max(0, len(key)-longestNearMiss):] // bounds the time for a key of many dots
 	for !t.spelling.Resembles(key) {
 		dot := bytes.IndexByte(key, '.')
@@ -66,7 +76,6 @@ func (w *maskWriter) noteNearMiss(key []byte) {
 		if !rule.typos.isOpen() {
 			continue
 		}
-		rule.typos.unmatched.noteField(key)
 		if near := rule.typos.resembling(key); near != nil && !slices.ContainsFunc(w.nearMisses, func(n nearMiss) bool { return n.rule == rule }) {
 			w.nearMisses = append(w.nearMisses, nearMiss{rule, near})
 		}
@@ -87,7 +96,7 @@ func (w *maskWriter) mistyped() string {
 	for _, n := range w.nearMisses {
 		if name := n.rule.name.String(); n.rule.typos.isOpen() {
 			return fmt.Sprintf("the masked name %q has matched no field, and the document has %.100q, which would be left unmasked: "+
-				"correct the name, mask both, or write %q to match only that spelling", name, n.key, name+"?")
+				"correct the name, mask both, or write %q if that field may be shown", name, n.key, name+"?")
 		}
 	}
 	return ""

@@ -1,11 +1,6 @@
 package stage
 
 import (
-	"fmt"
-	"regexp"
-	"slices"
-	"strings"
-	"sync"
 	"sync/atomic"
 
 	"github.com/sirupsen/logrus"
@@ -13,25 +8,15 @@ import (
 	"source-sqs/internal/fieldname"
 )
 
-const (
-	unmatchedDocuments = 100 // after which a name that has matched no field is reported
-	maxNamedFields     = 5
-)
+// unmatchedDocuments is the number after which a name that has matched no field is reported.
+const unmatchedDocuments = 100
 
-// plainName leaves out the keys that are likely to be data, which must not be logged.
-var plainName = regexp.MustCompile(`^[\pL_][\pL_ .-]*\d{0,2}$`)
-
-const maxPlainName = 64 // bytes
-
-// An unmatchedName warns once of a masked name that matches no field.
+// An unmatchedName warns once of a masked name that neither matches nor resembles any field.
 type unmatchedName struct {
-	name    string
-	log     logrus.FieldLogger
-	settled atomic.Bool // it has matched, or has been reported
-
-	mu        sync.Mutex
-	documents int
-	fields    []string // that have the name as a word
+	name      string
+	log       logrus.FieldLogger
+	settled   atomic.Bool // it has matched, or has been reported
+	documents atomic.Int64
 }
 
 // watchNames has the runner report the names of a queue's or a sink's mask that match nothing.
@@ -57,40 +42,15 @@ func (r *Runner) WarnOfMasks() {
 // WarnOfMasks is [Runner.WarnOfMasks].
 func (s *Stages) WarnOfMasks() { s.runner.WarnOfMasks() }
 
-func (u *unmatchedName) isOpen() bool { return u != nil && !u.settled.Load() }
-
 func (u *unmatchedName) noteMatch() {
 	if u != nil {
 		u.settled.Store(true)
 	}
 }
 
-func (u *unmatchedName) noteField(key []byte) {
-	words := func(name []byte) string { return "_" + fieldname.InLog(name) + "_" }
-	if !u.isOpen() || len(key) > maxPlainName || !plainName.Match(key) || !strings.Contains(words(key), words([]byte(u.name))) {
-		return
-	}
-	u.mu.Lock()
-	defer u.mu.Unlock()
-	if field := fmt.Sprintf("%q", key); len(u.fields) < maxNamedFields && !slices.Contains(u.fields, field) {
-		u.fields = append(u.fields, field)
-	}
-}
-
 // count adds documents that the name has not matched, and warns if there have been enough.
-func (u *unmatchedName) count(documents, enough int) {
-	if !u.isOpen() {
-		return
+func (u *unmatchedName) count(documents, enough int64) {
+	if u != nil && !u.settled.Load() && u.documents.Add(documents) >= enough && !u.settled.Swap(true) {
+		u.log.Warnf("The masked name %q has matched no field: give a field's whole name, or write %q if it is usually absent", u.name, u.name+fieldname.ExactMark)
 	}
-	u.mu.Lock()
-	defer u.mu.Unlock()
-	if u.documents += documents; u.documents < enough || u.settled.Swap(true) {
-		return
-	}
-	var seen string
-	if len(u.fields) > 0 {
-		seen = ", and does not cover " + strings.Join(u.fields, ", ")
-	}
-	u.log.Warnf("The masked name %q has matched no field%s: give a field's whole name, or write %q if it is usually absent",
-		u.name, seen, u.name+fieldname.ExactMark)
 }
