@@ -49,6 +49,7 @@ func isDelete(r row) bool { return r.Deleted }
 
 // split keeps the order of the rows.
 func split(rows []row, matches func(row) bool) (matching, others []row) {
+	others = make([]row, 0, len(rows))
 	for _, r := range rows {
 		if matches(r) {
 			matching = append(matching, r)

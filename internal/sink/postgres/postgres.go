@@ -27,8 +27,7 @@ type destination struct {
 	uses        map[name]use
 	columns     columnOptions
 
-	tables  sync.Map  // from name to relation
-	buffers sync.Pool // of *[]byte
+	tables sync.Map // from name to relation
 }
 
 // New returns the destination for a URL. Check examines the tables of the bindings.
@@ -41,10 +40,7 @@ func New(ctx context.Context, u URL, c config.Sink, sources []spec.Binding) (sin
 	if err != nil {
 		return nil, err
 	}
-	return &destination{
-		pool: pool, secretFiles: c.SecretFiles, name: u.table, uses: usesOf(u.table, sources), columns: columns,
-		buffers: sync.Pool{New: func() any { return new([]byte) }},
-	}, nil
+	return &destination{pool: pool, secretFiles: c.SecretFiles, name: u.table, uses: usesOf(u.table, sources), columns: columns}, nil
 }
 
 func (d *destination) Traits() sink.Traits {

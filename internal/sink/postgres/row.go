@@ -32,9 +32,21 @@ type row struct {
 	values []table.Value
 }
 
-// appendCopy appends the rows in the binary format of COPY.
-func appendCopy(dst []byte, fields []table.Column, rows []row) []byte {
-	dst = append(dst, copyHeader...)
+// roomFor returns an empty buffer that holds the rows in either format, unless they have lists.
+func roomFor(fields []table.Column, rows []row) []byte {
+	const valueBytes, arrayBytes = 16, 20 // besides a value's own, and an array's elements
+	size := len(copyHeader+copyTrailer) + len(fields)*arrayBytes
+	for _, r := range rows {
+		for i := range r.values {
+			size += valueBytes + len(r.values[i].Bytes)
+		}
+	}
+	return make([]byte, 0, size)
+}
+
+// encodeCopy returns the rows in the binary format of COPY.
+func encodeCopy(fields []table.Column, rows []row) []byte {
+	dst := append(roomFor(fields, rows), copyHeader...)
 	for _, r := range rows {
 		dst = binary.BigEndian.AppendUint16(dst, uint16(len(fields)))
 		for i, field := range fields {
@@ -44,14 +56,15 @@ func appendCopy(dst []byte, fields []table.Column, rows []row) []byte {
 	return append(dst, copyTrailer...)
 }
 
-// appendArrays appends a binary array of each column's values, and also returns the arrays.
-func appendArrays(dst []byte, fields []table.Column, rows []row) (all []byte, arrays [][]byte) {
+// encodeArrays returns a binary array of each column's values.
+func encodeArrays(fields []table.Column, rows []row) (arrays [][]byte) {
+	dst := roomFor(fields, rows)
 	for i, field := range fields {
 		start := len(dst)
 		dst = appendArray(dst, field, rows, i)
 		arrays = append(arrays, dst[start:])
 	}
-	return dst, arrays
+	return arrays
 }
 
 // appendArray appends a binary array of one column's values, whose type is [sentAs].

@@ -92,16 +92,14 @@ func (d *destination) failTable(conn *pgx.Conn, n name, records []*sink.Record, 
 
 // commit stores all the rows in one transaction. It returns the position of the insert that failed, or -1.
 func (d *destination) commit(ctx context.Context, conn *pgx.Conn, inserts []insert, useCopy bool) (failed int, err error) {
-	buffer := d.buffers.Get().(*[]byte)
-	defer d.buffers.Put(buffer)
 	options := pgx.TxOptions{BeginQuery: begin}
 	if d.name.needsQueue() {
 		options.BeginQuery += limitLockWait
 	}
 	failed = -1
-	err = pgx.BeginTxFunc(ctx, conn, options, func(pgx.Tx) (err error) {
+	err = pgx.BeginTxFunc(ctx, conn, options, func(pgx.Tx) error {
 		for i, in := range inserts {
-			if *buffer, err = in.apply(ctx, conn, useCopy, (*buffer)[:0]); err != nil {
+			if err := in.apply(ctx, conn, useCopy); err != nil {
 				failed = i
 				return err
 			}
@@ -109,30 +107,4 @@ func (d *destination) commit(ctx context.Context, conn *pgx.Conn, inserts []inse
 		return nil
 	})
 	return failed, err
-}
-
-// apply carries out the insert's deletes and writes its other rows. It returns the buffer that it encoded them in.
-func (in insert) apply(ctx context.Context, conn *pgx.Conn, useCopy bool, buffer []byte) (_ []byte, err error) {
-	if !in.keyed {
-		return in.run(ctx, conn, useCopy, buffer)
-	}
-	alone := slices.ContainsFunc(in.rows, isDelete)
-	if in.rows, err = in.applyDeletes(ctx, conn); err != nil {
-		return buffer, err
-	}
-	// While no other writer can add a key, those that have no row can be copied.
-	added := in
-	if added.rows = nil; alone && useCopy {
-		if in.rows, added.rows, err = splitByPresence(ctx, conn, in.name, in.rows); err != nil {
-			return buffer, err
-		}
-	}
-	// Updates go first, since one may free a unique value that a new row takes.
-	if len(in.rows) > 0 {
-		buffer, err = in.run(ctx, conn, false, buffer)
-	}
-	if len(added.rows) > 0 && err == nil {
-		buffer, err = added.run(ctx, conn, true, buffer[:0])
-	}
-	return buffer, err
 }
