@@ -18,7 +18,7 @@ func TestNoFileIsWrittenInTheFolderOfATable(t *testing.T) {
 	write := func(template, queue string) error {
 		record := &sink.Record{QueueURL: "http://127.0.0.1/1/" + queue, Document: []byte(`{"kind":"orders"}`)}
 		d := unchecked(t, lake+template)
-		defer d.Close()
+		defer func() { must(t, d.Close()) }()
 		if err := d.Check(t.Context()); err != nil {
 			return err
 		}
