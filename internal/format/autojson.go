@@ -11,7 +11,7 @@ import (
 	"unicode/utf8"
 )
 
-// This file has what KindAuto adds to KindJSON: telling JSON from text, and arrays that are rows from lists of records.
+// This file has what KindAuto adds to KindJSON: it tells JSON from text, and an array that is a row from a list of records.
 
 // maxPreamble is how many lines of a title or of comments may come before JSON.
 const maxPreamble = 20

@@ -301,7 +301,7 @@ func TestABlockOverTheMemoryLimitIsRejected(t *testing.T) {
 		"snappy": binary.AppendUvarint(nil, 16<<20),
 		"zstd":   []byte("\x28\xb5\x2f\xfd\x00\x70\x01\x00\x00"), // an empty frame with a window of 16 MiB
 	} {
-		if _, err := DecodeBody(content, []string{step}, nil); err == nil || !strings.Contains(err.Error(), "GOMEMLIMIT") {
+		if _, err := decodeBody(content, []string{step}, nil); err == nil || !strings.Contains(err.Error(), "GOMEMLIMIT") {
 			t.Errorf("%s: got %v", step, err)
 		}
 	}

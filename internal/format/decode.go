@@ -27,8 +27,8 @@ type DecodeError struct {
 func (e *DecodeError) Error() string { return fmt.Sprintf("cannot decode %s: %v", e.Step, e.Err) }
 func (e *DecodeError) Unwrap() error { return e.Err }
 
-// DecodeBody applies steps to body. It verifies the whole result, and that it is within the limit, before it returns.
-func DecodeBody(body []byte, steps []string, reserve Reserve) (io.ReadCloser, error) {
+// decodeBody applies steps to body. It verifies the whole result, and that it is within the limit, before it returns.
+func decodeBody(body []byte, steps []string, reserve Reserve) (io.ReadCloser, error) {
 	if len(steps) == 0 {
 		return io.NopCloser(bytes.NewReader(body)), nil
 	}

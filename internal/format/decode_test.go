@@ -75,7 +75,7 @@ func TestBody(t *testing.T) {
 		{"zstd", "\x28\xb5\x2f\xfd\x00\x88\x01\x00\x00", "", "window over the limit"},
 	} {
 		held := 0
-		r, err := DecodeBody([]byte(e.input), strings.Fields(e.steps), func(change int) error { held += change; return nil })
+		r, err := decodeBody([]byte(e.input), strings.Fields(e.steps), func(change int) error { held += change; return nil })
 		if e.cause != "" && err == nil {
 			t.Errorf("%s of %.30q: it opened", e.steps, e.input)
 		}
@@ -139,10 +139,10 @@ func FuzzBase64(f *testing.F) {
 	f.Add("\xfb\xff-")
 	f.Fuzz(func(t *testing.T, text string) {
 		for _, encoding := range []*base64.Encoding{base64.StdEncoding, base64.RawURLEncoding} {
-			got, err := readAll(DecodeBody([]byte(encoding.EncodeToString([]byte(text))), []string{"base64"}, nil))
+			got, err := readAll(decodeBody([]byte(encoding.EncodeToString([]byte(text))), []string{"base64"}, nil))
 			example{input: text, want: text}.check(t, got, err)
 		}
-		got, err := readAll(DecodeBody([]byte(text), []string{"base64"}, nil))
+		got, err := readAll(decodeBody([]byte(text), []string{"base64"}, nil))
 		if want, invalid := base64.StdEncoding.DecodeString(text); invalid == nil {
 			example{input: text, want: string(want)}.check(t, got, err)
 		}

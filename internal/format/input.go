@@ -42,7 +42,7 @@ func (s *Splitter) Body(mode Mode, body []byte, decode []string, reserve Reserve
 	if zipAt < 0 {
 		zipAt = len(decode)
 	}
-	content, err := DecodeBody(body, decode[:zipAt], reserve)
+	content, err := decodeBody(body, decode[:zipAt], reserve)
 	if err != nil {
 		return err
 	}

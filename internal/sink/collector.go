@@ -43,27 +43,27 @@ func newCollector(traits *Traits, options Options) *collector {
 }
 
 // add puts the items of one Write, which are of one queue, into one batch, which it returns.
-func (b *collector) add(items []capture.Item, now time.Time) *pendingBatch {
+func (c *collector) add(items []capture.Item, now time.Time) *pendingBatch {
 	// With a flush age this short, FIFO items are never written early, and can share a batch.
-	separate := b.traits.FlushAge > shortFIFOWait && slices.ContainsFunc(items, func(item capture.Item) bool { return item.Group != "" })
-	batch := b.standard
+	separate := c.traits.FlushAge > shortFIFOWait && slices.ContainsFunc(items, func(item capture.Item) bool { return item.Group != "" })
+	batch := c.standard
 	if separate {
-		batch = b.fifo
+		batch = c.fifo
 	}
-	batch.add(items, b.traits)
-	batch.flushBy(b.deadline(now))
-	if separate && !b.explicitAge {
-		b.scheduleFIFO(items, now)
+	batch.add(items, c.traits)
+	batch.flushBy(c.deadline(now))
+	if separate && !c.explicitAge {
+		c.scheduleFIFO(items, now)
 	}
-	if full := b.fullBatch(); full != nil && len(full.records) > 0 {
+	if full := c.fullBatch(); full != nil && len(full.records) > 0 {
 		full.fullAt = earliest(full.fullAt, now)
 	}
 	return batch
 }
 
 // markFull has the batches written as if they were full, because there is no memory for more.
-func (b *collector) markFull(now time.Time) {
-	for _, batch := range b.batches() {
+func (c *collector) markFull(now time.Time) {
+	for _, batch := range c.batches() {
 		if len(batch.records) > 0 {
 			batch.fullAt = earliest(batch.fullAt, now)
 		}
@@ -72,82 +72,82 @@ func (b *collector) markFull(now time.Time) {
 
 // deadline returns when items that arrive now are written at the latest. For a Committer,
 // all that arrive within one flush age have the deadline of the first, and so share a commit.
-func (b *collector) deadline(now time.Time) time.Time {
-	if b.traits.Committer == nil {
-		return now.Add(b.traits.FlushAge)
+func (c *collector) deadline(now time.Time) time.Time {
+	if c.traits.Committer == nil {
+		return now.Add(c.traits.FlushAge)
 	}
-	if !now.Before(b.sharedDeadline) {
-		b.sharedDeadline = now.Add(b.traits.FlushAge)
+	if !now.Before(c.sharedDeadline) {
+		c.sharedDeadline = now.Add(c.traits.FlushAge)
 	}
-	return b.sharedDeadline
+	return c.sharedDeadline
 }
 
 // scheduleFIFO has the FIFO batch written before its flush age, if the items just added call for that.
-func (b *collector) scheduleFIFO(items []capture.Item, now time.Time) {
-	if b.traits.FlushAge < longFlushAge {
-		b.fifo.flushBy(now.Add(shortFIFOWait))
+func (c *collector) scheduleFIFO(items []capture.Item, now time.Time) {
+	if c.traits.FlushAge < longFlushAge {
+		c.fifo.flushBy(now.Add(shortFIFOWait))
 		return
 	}
 	// Without a backlog, a message waits in the queue for one flush age and one write at most.
-	groups := backloggedGroups(items, now.Add(-2*b.traits.FlushAge))
+	groups := backloggedGroups(items, now.Add(-2*c.traits.FlushAge))
 	if groups == 0 {
 		return
 	}
-	b.fifo.backloggedGroups += groups
-	if !b.fifo.due().After(now) {
+	c.fifo.backloggedGroups += groups
+	if !c.fifo.due().After(now) {
 		return // it only waits for a writer, and must not lose its turn
 	}
 	wait := backlogWait
-	if b.expectedGroups > 0 && b.fifo.backloggedGroups >= b.expectedGroups {
+	if c.expectedGroups > 0 && c.fifo.backloggedGroups >= c.expectedGroups {
 		wait = shortFIFOWait // or a backlog in a few groups would spend most of its time waiting
 	}
-	b.fifo.idleAt = now.Add(wait)
+	c.fifo.idleAt = now.Add(wait)
 }
 
 // fullBatch returns the batch that must be written before more is added, or nil.
 // The two batches share FlushBytes, so that together they take no more memory than one.
-func (b *collector) fullBatch() *pendingBatch {
-	for _, batch := range b.batches() {
-		if limit := b.traits.FlushRecords; limit > 0 && len(batch.records) >= limit {
+func (c *collector) fullBatch() *pendingBatch {
+	for _, batch := range c.batches() {
+		if limit := c.traits.FlushRecords; limit > 0 && len(batch.records) >= limit {
 			return batch
 		}
 	}
 	switch {
-	case b.standard.bytes+b.fifo.bytes < b.traits.FlushBytes:
+	case c.standard.bytes+c.fifo.bytes < c.traits.FlushBytes:
 		return nil
-	case b.fifo.bytes > b.standard.bytes:
-		return b.fifo
+	case c.fifo.bytes > c.standard.bytes:
+		return c.fifo
 	}
-	return b.standard
+	return c.standard
 }
 
-func (b *collector) batches() [2]*pendingBatch { return [...]*pendingBatch{b.standard, b.fifo} }
+func (c *collector) batches() [2]*pendingBatch { return [...]*pendingBatch{c.standard, c.fifo} }
 
 // next returns the batch that is due first. It is empty only if both are.
-func (b *collector) next() *pendingBatch {
-	if len(b.standard.records) == 0 || len(b.fifo.records) > 0 && b.fifo.due().Before(b.standard.due()) {
-		return b.fifo
+func (c *collector) next() *pendingBatch {
+	if len(c.standard.records) == 0 || len(c.fifo.records) > 0 && c.fifo.due().Before(c.standard.due()) {
+		return c.fifo
 	}
-	return b.standard
+	return c.standard
 }
 
 // take removes and returns the batch that is due first.
-func (b *collector) take() *pendingBatch {
-	batch, empty := b.next(), b.spares.get()
-	if batch == b.fifo {
-		b.fifo, b.expectedGroups = empty, batch.backloggedGroups
+func (c *collector) take() *pendingBatch {
+	batch, empty := c.next(), c.spares.get()
+	if batch == c.fifo {
+		c.fifo, c.expectedGroups = empty, batch.backloggedGroups
 	} else {
-		b.standard = empty
+		c.standard = empty
 	}
 	return batch
 }
 
 // recycle keeps the memory of a delivered batch for a later one. Unlike the other methods, it needs no lock.
-func (b *collector) recycle(batch *pendingBatch) { b.spares.put(batch) }
+func (c *collector) recycle(batch *pendingBatch) { c.spares.put(batch) }
 
 // discard removes the temporary files of batches that will never be written.
-func (b *collector) discard() {
-	for _, batch := range b.batches() {
+func (c *collector) discard() {
+	for _, batch := range c.batches() {
 		batch.spill.discard()
 	}
 }

@@ -50,9 +50,9 @@ type Signal chan struct{}
 func NewSignal() Signal { return make(Signal, 1) }
 
 // Notify never blocks. Notifications that have not been received yet count as one.
-func (b Signal) Notify() {
+func (s Signal) Notify() {
 	select {
-	case b <- struct{}{}:
+	case s <- struct{}{}:
 	default:
 	}
 }

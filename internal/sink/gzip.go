@@ -13,13 +13,13 @@ type Compressor struct {
 }
 
 // Compress returns plain as one gzip member. The result is valid until the next call.
-func (b *Compressor) Compress(plain []byte) []byte {
-	if b.writer == nil {
-		b.writer, _ = gzip.NewWriterLevel(nil, gzip.BestSpeed) // fails only for an unknown level
+func (c *Compressor) Compress(plain []byte) []byte {
+	if c.writer == nil {
+		c.writer, _ = gzip.NewWriterLevel(nil, gzip.BestSpeed) // fails only for an unknown level
 	}
-	b.packed.Reset()
-	b.writer.Reset(&b.packed)
-	_, _ = b.writer.Write(plain) // a bytes.Buffer takes everything
-	_ = b.writer.Close()
-	return b.packed.Bytes()
+	c.packed.Reset()
+	c.writer.Reset(&c.packed)
+	_, _ = c.writer.Write(plain) // a bytes.Buffer takes everything
+	_ = c.writer.Close()
+	return c.packed.Bytes()
 }

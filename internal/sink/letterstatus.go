@@ -6,10 +6,10 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"source-sqs/internal/reject"
-
 	"github.com/sirupsen/logrus"
 	"golang.org/x/time/rate"
+
+	"source-sqs/internal/reject"
 )
 
 // A letterStatus follows the writes of one sink to the dead-letter store.

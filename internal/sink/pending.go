@@ -28,56 +28,56 @@ type pendingBatch struct {
 }
 
 // due returns when the batch is to be written, or the zero time if it is empty.
-func (l *pendingBatch) due() time.Time { return earliest(l.deadline, earliest(l.idleAt, l.fullAt)) }
+func (p *pendingBatch) due() time.Time { return earliest(p.deadline, earliest(p.idleAt, p.fullAt)) }
 
 // commitDue returns when a [Committer] is to commit the batch. Being full is no reason to, unless groups wait for it.
-func (l *pendingBatch) commitDue() time.Time {
-	if l.backloggedGroups > 0 {
-		return l.due()
+func (p *pendingBatch) commitDue() time.Time {
+	if p.backloggedGroups > 0 {
+		return p.due()
 	}
-	return l.deadline
+	return p.deadline
 }
 
 // flushBy moves the deadline to t, unless it is earlier already or the batch is empty.
-func (l *pendingBatch) flushBy(t time.Time) {
-	if len(l.records) > 0 {
-		l.deadline = earliest(l.deadline, t)
+func (p *pendingBatch) flushBy(t time.Time) {
+	if len(p.records) > 0 {
+		p.deadline = earliest(p.deadline, t)
 	}
 }
 
-func (l *pendingBatch) add(items []capture.Item, traits *Traits) {
+func (p *pendingBatch) add(items []capture.Item, traits *Traits) {
 	size := 0
 	for i := range items {
 		size += len(items[i].Document) + 1
 	}
 	inMemory := traits.FlushBytes
-	if traits.Spills && !l.spill.failed {
+	if traits.Spills && !p.spill.failed {
 		inMemory = min(inMemory, spillBytes)
 	}
-	l.lines = grow(l.lines, size, inMemory)
-	l.records = grow(l.records, len(items), traits.FlushBytes/max(1, l.bytes/max(1, len(l.records))))
-	if l.queues == nil {
-		l.queues = map[string]bool{}
+	p.lines = grow(p.lines, size, inMemory)
+	p.records = grow(p.records, len(items), traits.FlushBytes/max(1, p.bytes/max(1, len(p.records))))
+	if p.queues == nil {
+		p.queues = map[string]bool{}
 	}
 	for i := range items {
 		if i == 0 || items[i].QueueURL != items[i-1].QueueURL {
-			l.queues[items[i].QueueURL] = true
+			p.queues[items[i].QueueURL] = true
 		}
 		if items[i].Rejection != nil {
-			l.addRejected(&items[i])
+			p.addRejected(&items[i])
 		} else {
-			l.addOne(&items[i], traits.Forwards)
+			p.addOne(&items[i], traits.Forwards)
 		}
-		if record := &l.records[len(l.records)-1]; traits.NeedsMessage && record.Message == nil {
+		if record := &p.records[len(p.records)-1]; traits.NeedsMessage && record.Message == nil {
 			withoutBody := *items[i].Message
 			withoutBody.Body = nil
 			record.Message = cloneMessage(&withoutBody)
 			size := sqsmodel.TracedSize(record.Message)
-			record.size, l.bytes = record.size+size, l.bytes+size
+			record.size, p.bytes = record.size+size, p.bytes+size
 		}
 	}
-	if traits.Spills && len(l.lines) >= spillBytes {
-		l.lines = l.spill.take(l.lines)
+	if traits.Spills && len(p.lines) >= spillBytes {
+		p.lines = p.spill.take(p.lines)
 	}
 }
 
@@ -94,16 +94,16 @@ func grow[T any](s []T, more, expected int) []T {
 }
 
 // addRejected adds an item that a stage rejected, as a record that has already failed.
-func (l *pendingBatch) addRejected(item *capture.Item) {
+func (p *pendingBatch) addRejected(item *capture.Item) {
 	rejection := *item.Rejection
-	l.addOne(item, item.Message.Body != nil)
-	l.records[len(l.records)-1].failure = &rejection
-	l.bytes += len(rejection.Detail)
+	p.addOne(item, item.Message.Body != nil)
+	p.records[len(p.records)-1].failure = &rejection
+	p.bytes += len(rejection.Detail)
 }
 
-func (l *pendingBatch) addOne(item *capture.Item, keepMessage bool) {
-	start := l.spill.size + len(l.lines)
-	l.lines = append(append(l.lines, item.Document...), '\n')
+func (p *pendingBatch) addOne(item *capture.Item, keepMessage bool) {
+	start := p.spill.size + len(p.lines)
+	p.lines = append(append(p.lines, item.Document...), '\n')
 	record := Record{
 		QueueURL:  item.QueueURL,
 		Name:      item.Name,
@@ -123,36 +123,36 @@ func (l *pendingBatch) addOne(item *capture.Item, keepMessage bool) {
 		FirstReceivedAt: item.Message.FirstReceivedAt,
 		redelivered:     item.Message.ReceiveCount > 1 || item.Rerun,
 	}
-	l.bytes += record.size
+	p.bytes += record.size
 	if keepMessage {
 		record.Message, record.size = cloneMessage(item.Message), sqsmodel.TracedSize(item.Message)
-		l.bytes += record.size
+		p.bytes += record.size
 	}
-	l.records = append(l.records, record)
+	p.records = append(p.records, record)
 }
 
 // seal tells each record where its document is, and returns the records. Nothing may be added afterwards, since that could
 // reallocate lines.
-func (l *pendingBatch) seal() []*Record {
-	records := make([]*Record, len(l.records))
-	for i := range l.records {
-		r := &l.records[i]
-		if start, end := r.start-l.spill.size, r.end-l.spill.size-1; start < 0 {
-			r.spill = &l.spill
+func (p *pendingBatch) seal() []*Record {
+	records := make([]*Record, len(p.records))
+	for i := range p.records {
+		r := &p.records[i]
+		if start, end := r.start-p.spill.size, r.end-p.spill.size-1; start < 0 {
+			r.spill = &p.spill
 		} else {
-			r.Document = l.lines[start:end:end]
+			r.Document = p.lines[start:end:end]
 		}
 		records[i] = r
 	}
 	return records
 }
 
-func (l *pendingBatch) capacity() int64 { return int64(cap(l.lines) + cap(l.records)*recordBytes) }
+func (p *pendingBatch) capacity() int64 { return int64(cap(p.lines) + cap(p.records)*recordBytes) }
 
-func (l *pendingBatch) reset() {
-	clear(l.records)
-	clear(l.queues)
-	*l = pendingBatch{queues: l.queues, lines: l.lines[:0], records: l.records[:0]}
+func (p *pendingBatch) reset() {
+	clear(p.records)
+	clear(p.queues)
+	*p = pendingBatch{queues: p.queues, lines: p.lines[:0], records: p.records[:0]}
 }
 
 func cloneMessage(m *document.Message) *document.Message {

@@ -23,10 +23,10 @@ func Check(file config.File) (problems schema.Problems) {
 		t, earlier := targets[i], targets[:i]
 		t.checkOptions(report)
 		if t.takesParquet {
-			t.checkParquet(file.Bindings, report)
+			t.checkParquet(report)
 		}
-		t.checkMasks(file.Bindings, report)
-		t.checkFormat(file.Bindings, report)
+		t.checkMasks(report)
+		t.checkFormat(report)
 		t.checkIndexDeletes(report)
 		t.checkTableIsAlone(slices.Concat(earlier, targets[i+1:]), file.DLQ, report)
 		if slices.ContainsFunc(earlier, func(other Target) bool { return other.Name == t.Name }) {
@@ -63,12 +63,12 @@ func (t Target) checkOptions(report func(field, text string)) {
 	}
 }
 
-func (t Target) checkFormat(bindings []spec.Binding, report func(field, text string)) {
-	changed := t.Config.Transform != "" || slices.ContainsFunc(bindings, func(b spec.Binding) bool {
+func (t Target) checkFormat(report func(field, text string)) {
+	changed := t.Config.Transform != "" || slices.ContainsFunc(t.bindings, func(b spec.Binding) bool {
 		b.Filter = "" // it drops documents, but changes none
-		return b.HasStages() && t.MayTake(b)
+		return b.HasStages()
 	})
-	masked := len(t.Config.Mask) > 0 || slices.ContainsFunc(bindings, func(b spec.Binding) bool { return len(b.Mask) > 0 && t.MayTake(b) })
+	masked := len(t.Config.Mask) > 0 || slices.ContainsFunc(t.bindings, func(b spec.Binding) bool { return len(b.Mask) > 0 })
 	switch {
 	case t.Config.Format == config.FormatRaw && !t.takesRaw:
 		report("format", fmt.Sprintf("cannot be raw for the %s sink, which stores only documents: remove it", t.Kind))

@@ -12,7 +12,6 @@ import (
 	"source-sqs/internal/schema"
 	"source-sqs/internal/sink/partition"
 	"source-sqs/internal/table"
-	"source-sqs/spec"
 )
 
 const hiddenDeletes = "cannot be false with deleteWhen, since a delete would look like any other row: " + partition.ShowDeletes
@@ -28,8 +27,8 @@ func checkColumns(specs map[string]table.Spec, report func(field, text string)) 
 }
 
 // checkParquet checks the options that depend on the format, for a destination that can store Parquet.
-func (t Target) checkParquet(bindings []spec.Binding, report func(field, text string)) {
-	t.checkKeepDocument(bindings, report)
+func (t Target) checkParquet(report func(field, text string)) {
+	t.checkKeepDocument(report)
 	if t.Config.Format != config.FormatParquet {
 		if len(t.Config.Columns) > 0 {
 			report("columns", fmt.Sprintf("applies to the %s sink only with format parquet: set that, or remove it", t.Kind))
@@ -61,15 +60,14 @@ func checkLetterCase(specs map[string]table.Spec, report func(field, text string
 	}
 }
 
-func (t Target) checkKeepDocument(bindings []spec.Binding, report func(field, text string)) {
-	deletes := func(b spec.Binding) bool { return b.DeleteWhen != "" && t.MayTake(b) }
+func (t Target) checkKeepDocument(report func(field, text string)) {
 	switch {
 	case t.Config.KeepsDocument():
 	case t.Config.Format != config.FormatParquet:
 		report("keep_document", fmt.Sprintf("can be false for the %s sink only with format parquet: set that, or remove it", t.Kind))
 	case len(t.Config.Columns) == 0:
 		report("keep_document", "cannot be false without columns, since no field would be stored: add those that peek --print-columns prints, or remove it")
-	case slices.ContainsFunc(bindings, deletes) && partition.HidesDeletes(t.Config):
+	case t.takesDeletes() && partition.HidesDeletes(t.Config):
 		report("keep_document", hiddenDeletes)
 	}
 }

@@ -8,7 +8,6 @@ import (
 	"source-sqs/internal/schema"
 	icebergsink "source-sqs/internal/sink/iceberg"
 	"source-sqs/internal/sink/partition"
-	"source-sqs/spec"
 )
 
 // checkIcebergColumns reports the mistakes that show without the table. Its check at startup finds the others.
@@ -26,8 +25,4 @@ func checkIcebergColumns(t Target, report func(field, text string)) {
 	if t.takesDeletes() && partition.HidesDeletes(t.Config) {
 		report("keep_document", hiddenDeletes)
 	}
-}
-
-func (t Target) takesDeletes() bool {
-	return slices.ContainsFunc(t.bindings, func(b spec.Binding) bool { return b.DeleteWhen != "" })
 }

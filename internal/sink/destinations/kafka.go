@@ -4,9 +4,8 @@ import (
 	"context"
 	"strings"
 
-	"source-sqs/internal/object/template"
-
 	"source-sqs/internal/object"
+	"source-sqs/internal/object/template"
 	"source-sqs/internal/sink"
 	"source-sqs/internal/sink/kafka"
 )

@@ -15,12 +15,11 @@ import (
 )
 
 // checkMasks reports what would bypass the sink's mask or that of a binding, and what reads a field that they drop.
-func (t Target) checkMasks(bindings []spec.Binding, report func(field, text string)) {
-	feeding := slices.DeleteFunc(slices.Clone(bindings), func(b spec.Binding) bool { return !t.MayTake(b) })
+func (t Target) checkMasks(report func(field, text string)) {
 	if len(t.Config.Mask) > 0 && t.Raw() {
 		report("mask", "cannot hide anything in a sink that stores each message as it was received: set the sink's format to json")
 	}
-	for _, b := range feeding {
+	for _, b := range t.bindings {
 		queue := cmp.Or(b.QueuePrefix, b.QueueName())
 		switch {
 		case len(b.Mask) == 0 || !t.Raw():
@@ -37,14 +36,14 @@ func (t Target) checkMasks(bindings []spec.Binding, report func(field, text stri
 			report("mask", fmt.Sprintf("drops %q, which the key of %s reads: use another key, or hash the field in the binding's mask", name, queue))
 		}
 	}
-	t.checkDropped(feeding, report)
+	t.checkDropped(report)
 }
 
 // checkDropped reports the columns and placeholders that would be empty for every document.
-func (t Target) checkDropped(feeding []spec.Binding, report func(field, text string)) {
+func (t Target) checkDropped(report func(field, text string)) {
 	dropped := func(name string) bool {
 		keeps := func(b spec.Binding) bool { return !stage.Drops(b.Mask, b.Transform+" "+t.Config.Transform, name) }
-		return stage.Drops(t.Config.Mask, t.Config.Transform, name) || len(feeding) > 0 && !slices.ContainsFunc(feeding, keeps)
+		return stage.Drops(t.Config.Mask, t.Config.Transform, name) || len(t.bindings) > 0 && !slices.ContainsFunc(t.bindings, keeps)
 	}
 	check := func(field, text string) {
 		path, _ := jsonwalk.ParsePath(text) // other checks report an invalid one

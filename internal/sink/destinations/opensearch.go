@@ -15,7 +15,6 @@ import (
 	"source-sqs/internal/policy"
 	"source-sqs/internal/sink"
 	"source-sqs/internal/sink/opensearch"
-	"source-sqs/spec"
 )
 
 const openSearchKind = "opensearch"
@@ -55,15 +54,13 @@ func openSearchRow() Row {
 					return nil, err
 				}
 			}
-			return opensearch.New(t.Address.Server, t.Address.Resource, t.Config, account.With(t.Config.Access), slices.ContainsFunc(t.bindings, hasDeleteWhen))
+			return opensearch.New(t.Address.Server, t.Address.Resource, t.Config, account.With(t.Config.Access), t.takesDeletes())
 		},
 	}
 }
 
-func hasDeleteWhen(b spec.Binding) bool { return b.DeleteWhen != "" }
-
 func (t Target) checkIndexDeletes(report func(field, text string)) {
-	if t.Kind != openSearchKind || !slices.ContainsFunc(t.bindings, hasDeleteWhen) {
+	if t.Kind != openSearchKind || !t.takesDeletes() {
 		return
 	}
 	indexes, _ := template.Parse(t.Address.Resource, template.Index) // the row's check reports the error

@@ -43,14 +43,11 @@ func Table() []Row {
 	return []Row{stdoutRow(), fileRow(), s3Row(), icebergRow(), openSearchRow(), postgresRow(), webhookRow(), sqsRow(), kafkaRow()}
 }
 
+// Several rows share these groups of options.
 const (
-	// Several rows share these groups of options.
 	commonOptions  = "url name queues mask filter transform format rate concurrency" // every row has these
 	batchOptions   = "max_retries flush_bytes flush_age write_timeout max_consecutive_rejections "
 	httpOptions    = "gzip headers username password "
 	signingOptions = "region sts_role_arn sts_external_id "
 	bucketOptions  = "endpoint bucket_owner force_path_style server_side_encryption kms_key_id acl storage_class "
-
-	// writeStatement is the Sid of the IAM statement that allows writing to the sink.
-	writeStatement = "WriteDocuments"
 )

@@ -14,8 +14,6 @@ import (
 	"sync/atomic"
 	"time"
 
-	"source-sqs/internal/sink"
-
 	"github.com/aws/aws-sdk-go-v2/service/sqs"
 	"github.com/sirupsen/logrus"
 
@@ -24,8 +22,12 @@ import (
 	"source-sqs/internal/iceberg/snapshot"
 	"source-sqs/internal/object"
 	"source-sqs/internal/policy"
+	"source-sqs/internal/sink"
 	"source-sqs/spec"
 )
+
+// writeStatement is the Sid of the IAM statement that allows writing to the sink.
+const writeStatement = "WriteDocuments"
 
 // A Target is one configured sink, with its row and its parsed URL.
 type Target struct {
@@ -137,6 +139,10 @@ func (t Target) Raw() bool {
 
 // Dedupes reports whether the sink leaves out a redelivered document that it already has.
 func (t Target) Dedupes() bool { return t.Accepts("dedupe") && t.Config.Dedupes() }
+
+func (t Target) takesDeletes() bool {
+	return slices.ContainsFunc(t.bindings, func(b spec.Binding) bool { return b.DeleteWhen != "" })
+}
 
 // TakesRaw reports whether the sink accepts format raw.
 func (t Target) TakesRaw() bool { return t.takesRaw }

@@ -18,14 +18,14 @@ type requestBody struct {
 	revoked   bool
 }
 
-func (l *requestBody) reader() io.ReadCloser { return io.NopCloser(&bodyReader{requestBody: l}) }
+func (b *requestBody) reader() io.ReadCloser { return io.NopCloser(&bodyReader{requestBody: b}) }
 
 // revoke ends all reading, and reports whether every byte was read.
-func (l *requestBody) revoke() (whole bool) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	l.revoked = true
-	return l.maxOffset == len(l.bytes)
+func (b *requestBody) revoke() (whole bool) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.revoked = true
+	return b.maxOffset == len(b.bytes)
 }
 
 type bodyReader struct {

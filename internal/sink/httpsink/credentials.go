@@ -61,9 +61,9 @@ func newSignIn(server *url.URL, c config.Sink, version int, oldSecrets []string)
 	return made
 }
 
-func (c *signIn) close() {
-	if c.tokens != nil {
-		c.tokens.client.Close()
+func (s *signIn) close() {
+	if s.tokens != nil {
+		s.tokens.client.Close()
 	}
 }
 

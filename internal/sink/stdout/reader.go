@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"source-sqs/capture"
+	"source-sqs/internal/aws/retry"
 	"source-sqs/internal/sink"
 )
 
@@ -76,7 +77,7 @@ func (r *reader) send(ctx context.Context, batch *sink.Batch, lines []byte) erro
 			r.loneEnd.Store(r.written.Load() + int64(len(lines)-last))
 			break
 		}
-		if !sleep(ctx, pause) {
+		if !retry.Sleep(ctx, pause) {
 			return nil
 		}
 	}
@@ -116,7 +117,7 @@ func (r *reader) write(lines []byte) error {
 func (r *reader) Settle(ctx context.Context, allWritten <-chan struct{}, committed func(count int)) error {
 	var taken, handled int64
 	var marks []mark
-	for pause, wait := settleInterval, moment; r.awaitLines(ctx, allWritten) && sleep(ctx, pause); {
+	for pause, wait := settleInterval, moment; r.awaitLines(ctx, allWritten) && retry.Sleep(ctx, pause); {
 		// In this order, a write in between can only make the reader seem to have taken less.
 		written, now := r.written.Load(), time.Now()
 		unread, err := unreadBytes(r.out)
@@ -181,14 +182,4 @@ func (r *reader) commitBefore(offset int64) (count int) {
 	}
 	clear(handled)
 	return count
-}
-
-// sleep reports false if ctx ends first.
-func sleep(ctx context.Context, d time.Duration) bool {
-	select {
-	case <-time.After(d):
-		return true
-	case <-ctx.Done():
-		return false
-	}
 }

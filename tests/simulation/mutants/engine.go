@@ -5,7 +5,7 @@ func engineMutants() []mutant {
 	return []mutant{
 		{
 			"a dead letter that was not written is committed", "durability",
-			"internal/sink/delivery.go", "if err == nil {\n\t\t\td.deadLetters.health.succeeded()", "if err == nil || ctx.Err() != nil {\n\t\t\td.deadLetters.health.succeeded()",
+			"internal/sink/letter.go", "if err == nil {\n\t\t\td.deadLetters.health.succeeded()", "if err == nil || ctx.Err() != nil {\n\t\t\td.deadLetters.health.succeeded()",
 		},
 		{
 			"a FIFO message overtakes one with a bad checksum", "order",
