@@ -39,11 +39,7 @@ func readLog(t *testing.T, kind Kind, key, content string) (chosen Kind, pieces 
 		if kind != KindAuto && (!json.Valid(p.Data) || !utf8.Valid(p.Data)) {
 			t.Errorf("%q is not JSON in UTF-8", p.Data)
 		}
-		if meta := []byte(`{"part":0}`); p.Built {
-			if built, parsed := document.AppendBuiltWithMeta(nil, p.Data, meta), new(document.Encoder).AppendWithMeta(nil, p.Data, meta); !bytes.Equal(built, parsed) {
-				t.Errorf("the document is %s, but parsing gives %s", built, parsed)
-			}
-		}
+		checkBuilt(t, p)
 		pieces = append(pieces, fmt.Sprintf("%s@%s", p.Data, p.Time.UTC().Format(time.RFC3339Nano)))
 		return nil
 	})
@@ -51,6 +47,16 @@ func readLog(t *testing.T, kind Kind, key, content string) (chosen Kind, pieces 
 		t.Fatal(err)
 	}
 	return chosen, pieces
+}
+
+// checkBuilt checks that a piece which skips parsing gives the document that parsing would.
+func checkBuilt(t testing.TB, p *Piece) {
+	t.Helper()
+	if meta := []byte(`{"part":0}`); p.Built {
+		if built, parsed := document.AppendBuiltWithMeta(nil, p.Data, meta), new(document.Encoder).AppendWithMeta(nil, p.Data, meta); !bytes.Equal(built, parsed) {
+			t.Errorf("the document is %.200s, but parsing gives %.200s", built, parsed)
+		}
+	}
 }
 
 func albWith(old, text string) string { return strings.Replace(albLine, old, text, 1) }

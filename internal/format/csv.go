@@ -41,6 +41,7 @@ type csvTable struct {
 
 	names    []string // an empty one is a column that must stay empty
 	keys     [][]byte // each name as JSON, with its colon
+	built    bool     // the names let a row be a [Piece.Built]
 	header   []string // as the content has it, which joined files repeat
 	titles   [][]byte // likewise
 	width    int      // the fields of the header, with any empty ones at its end
@@ -157,8 +158,10 @@ func (t *csvTable) adopt(l *csvLayout) error {
 func (t *csvTable) setNames(names []string) {
 	t.names, t.keys = names, make([][]byte, len(names))
 	t.boundary = tableBoundary{header: names, isName: make(map[string]bool, len(names)), configured: len(t.CSV.Columns) > 0, kinds: make(columnKinds, len(names))}
+	t.built = true
 	for i, name := range names {
 		if name != "" {
+			t.built = t.built && name != "_meta" && !t.boundary.isName[name] && utf8.ValidString(name)
 			t.keys[i], t.boundary.isName[name] = append(appendString(nil, []byte(name)), ':'), true
 		}
 	}
@@ -283,7 +286,7 @@ func (t *csvTable) emitRow(text []byte, lines int) error {
 	}
 	document[len(document)-1] = '}'
 	t.document = document
-	return t.emit(Piece{Data: document})
+	return t.emit(Piece{Data: document, Built: t.built})
 }
 
 // check says why the row cannot be a document, if it cannot.

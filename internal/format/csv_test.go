@@ -27,6 +27,7 @@ func readCSV(t testing.TB, options CSVOptions, r io.Reader) (pieces []string, er
 		if !json.Valid(p.Data) || !utf8.Valid(p.Data) || len(p.Data) > 128<<10 && held == 0 {
 			t.Errorf("got %.80q with %d reservations", p.Data, held)
 		}
+		checkBuilt(t, p)
 		pieces = append(pieces, strings.ReplaceAll(string(p.Data), `"`, "'"))
 		return nil
 	})
@@ -83,6 +84,7 @@ var csvExamples = [][]string{
 	{"a,b\nx,p|q\ny,r|s\n", "{'a':'x','b':'p|q'}", "{'a':'y','b':'r|s'}"},
 	{"a,b\n1,2\nb,a\n3,4\n", "{'a':'1','b':'2'}", "{'b':'3','a':'4'}"},
 	{"land,2020\nx,5\n", "{'land':'x','2020':'5'}"},
+	{"id,_meta\n1,\u2028\x7f\n", "{'id':'1','_meta':'\\u2028\x7f'}"},
 	{"id\n1\n", "{'id':'1'}"},
 	{"Made,today\n\na,b,c\n1,2,3\n", "{'a':'1','b':'2','c':'3'}"},
 	{"name,note\nAda,hi, there\n1,2,3\n", "!line 1 may not be a title"},

@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -70,6 +71,23 @@ func TestOnlyTheDeadLetterQuotesTheDocument(t *testing.T) {
 		}
 		harness.WantText(t, indexLettersIn(t, letters)[0].FailedData.Message, `cannot ingest {"note":"`+private)
 	}
+}
+
+func TestMaxRetriesGivesUpADocumentThatGetsA404(t *testing.T) {
+	t.Parallel()
+	var requests atomic.Int32
+	s := webhookThat(t, func(*http.Request, string) (int, string) {
+		if requests.Add(1) == 1 {
+			return http.StatusOK, ""
+		}
+		return http.StatusNotFound, ""
+	})
+	q, letters := harness.Embedded(t).CreateQueue("orders"), t.TempDir()
+	s.Capture(q, `,"max_retries":1`, "--dlq", "file:"+letters).Start(t)
+	for range 2 {
+		q.Fill(1).AwaitDepth(harness.Depth{})
+	}
+	harness.WantText(t, indexLettersIn(t, letters)[0].FailedData.Message, "max_retries (1) is used up", "404")
 }
 
 func TestAWriteThatTimesOutIsSplit(t *testing.T) {
