@@ -18,6 +18,7 @@ var (
 		role owner user customer product item sku color colour size price amount qty quantity date note comment language`)
 
 	// otherWords also name columns, but may well be values, so they only confirm a header.
+	//nolint:misspell // not all are English
 	otherWords = wordSet(`abbreviation account action activity actor agency agent airline airport album alias animal answer app
 		application area artist assignee attribute author bank body book branch brand breed bucket building business campaign
 		capital carrier channel class client club cluster col column condition contact content context continent county course

@@ -111,7 +111,7 @@ func (s *snappyBlocks) nextOfHadoop() (io.Reader, error) {
 }
 
 func (s *snappyBlocks) bare() (io.Reader, error) {
-	if err := s.readCompressed(int64(fitWindow(maxSnappyBlock)) + 1); err != nil && err != io.EOF {
+	if err := s.readCompressed(int64(fitWindow(maxSnappyBlock)) + 1); err != nil && err != io.EOF { //nolint:errorlint // a wrapped EOF is a failure
 		return nil, err
 	} else if err := checkSnappyBlock(int64(len(s.compressed))); err != nil {
 		return nil, err
