@@ -318,14 +318,14 @@ func TestAFIFOQueueDropsARedeliveryButNotACorrection(t *testing.T) {
 
 // The times are on the virtual clock.
 func TestTheCallsOfOneFlushOverlapUnlessTheQueueKeepsOrder(t *testing.T) {
-	for name, roundTrips := range map[string]time.Duration{"standard": 1, "ordered.fifo": 10} {
+	for name, want := range map[string]time.Duration{"standard": 25 * time.Millisecond, "ordered.fifo": 250 * time.Millisecond} {
 		withFixture(t, name, nil, func(t *testing.T, r *fixture) {
 			began := time.Now()
 			for i := range 10 {
 				r.write(ten(i, "")...)
 			}
-			if r.wantForwarded(100, 100); time.Since(began) != roundTrips*25*time.Millisecond {
-				t.Errorf("%s took %v, want %d round trips", name, time.Since(began), roundTrips)
+			if r.wantForwarded(100, 100); time.Since(began) != want {
+				t.Errorf("%s took %v, want %v", name, time.Since(began), want)
 			}
 		})
 	}

@@ -50,18 +50,18 @@ type Unsent struct {
 }
 
 // Send sends up to MaxBatch messages.
-func (c *Client) Send(ctx context.Context, queueURL string, entries []Outgoing) (SendAnswer, error) {
+func (c *Client) Send(ctx context.Context, queueURL string, entries []Outgoing) (answer SendAnswer, err error) {
 	size := len(queueURL)
 	for _, e := range entries {
 		size += len(e.Body) + len(e.Body)/4 + 256 // a guess at the escapes and the other members
 	}
 	payload := c.newPayload()
-	request, err := json.Append(append(openRequest(slices.Grow(*payload, size), queueURL), `,"Entries":`...), entries, 0)
+	*payload, err = json.Append(append(openRequest(slices.Grow(*payload, size), queueURL), `,"Entries":`...), entries, 0)
 	if err != nil {
 		return SendAnswer{}, err
 	}
-	*payload = append(request, '}')
-	answer, err := call[SendAnswer](ctx, c, "AmazonSQS.SendMessageBatch", *payload, uploadTime)
+	*payload = append(*payload, '}')
+	answer, err = call[SendAnswer](ctx, c, "AmazonSQS.SendMessageBatch", *payload, uploadTime)
 	if err == nil && len(answer.Successful) == len(entries) { // the transport has finished with it, as in batch
 		c.payloads.Put(payload)
 	}
