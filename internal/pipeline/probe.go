@@ -56,13 +56,13 @@ func (p *Pipeline) waitForProbes(ctx context.Context, options sinkOptions, probe
 	group, ctx := errgroup.WithContext(ctx)
 	for _, probe := range probes {
 		group.Go(func() error {
-			return probe.waitForProbes(ctx, p.options.Log, cmp.Or(options.startup, new(status.Startup)))
+			return probe.waitToPass(ctx, p.options.Log, cmp.Or(options.startup, new(status.Startup)))
 		})
 	}
 	return group.Wait()
 }
 
-func (p probe) waitForProbes(ctx context.Context, log logrus.FieldLogger, startup *status.Startup) error {
+func (p probe) waitToPass(ctx context.Context, log logrus.FieldLogger, startup *status.Startup) error {
 	warnings := rate.Sometimes{Interval: warningInterval}
 	var failure error
 	for attempt := range retry.Attempts(ctx) {

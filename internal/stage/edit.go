@@ -14,7 +14,7 @@ func (r *run) edit(ctx context.Context, fallbackKey string) error {
 	err := r.applyMask()
 	if err == nil && s.program != nil && !r.stored.skipsBinding() {
 		err = r.applyProgram(ctx, s.program, fallbackKey)
-		s.notePaths(r.result.Input, err == nil && r.result.DroppedBy == "")
+		s.paths.note(r.result.Input, err == nil && r.result.DroppedBy == "")
 	}
 	if err == nil && s.runner.after != nil && r.result.DroppedBy == "" {
 		err = r.applyProgram(ctx, s.runner.after, "")

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"source-sqs/internal/format"
+	"source-sqs/internal/jsonwalk"
 )
 
 // earlyLines is how far into a text a table's header is looked for.
@@ -35,7 +36,7 @@ func (t *tableWatch) findsHeader(s *Stages, piece []byte) bool {
 	if t.lines >= earlyLines || !s.HasMask() {
 		return false
 	}
-	if bytes.HasPrefix(bytes.TrimSpace(piece), []byte("{")) {
+	if jsonwalk.StartsObject(piece) {
 		t.lines++
 		return false
 	}

@@ -87,8 +87,8 @@ func (v *openValue) noteRejected(m *mask, piece []byte) {
 // continuesIn reports whether the next piece may be part of the value. No JSON value has two objects in a row without a comma.
 func (v *openValue) continuesIn(piece []byte) bool {
 	if v.open {
-		isObject := json.Valid(piece) && bytes.HasPrefix(bytes.TrimSpace(piece), []byte("{"))
-		v.open, v.afterObject = !isObject || !v.afterObject, isObject
+		whole := isObject(piece)
+		v.open, v.afterObject = !whole || !v.afterObject, whole
 	}
 	return v.open
 }

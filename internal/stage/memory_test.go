@@ -1,11 +1,15 @@
 package stage
 
 import (
+	"bytes"
+	"encoding/base64"
 	"slices"
 	"strings"
 	"sync/atomic"
 	"testing"
 	"testing/synctest"
+
+	"github.com/klauspost/compress/zstd"
 
 	"source-sqs/document"
 	"source-sqs/internal/capacity"
@@ -36,6 +40,28 @@ func TestADocumentWhoseCopiesCannotFitIsRejected(t *testing.T) {
 		if rejection := results[0].Rejection; (rejection != nil) != c.rejected || c.rejected && !strings.Contains(rejection.Reason, "GOMEMLIMIT") {
 			t.Errorf("%s: the rejection is %v", name, rejection)
 		}
+	}
+}
+
+func TestAWindowAndADocumentMustFitTogether(t *testing.T) {
+	for window, rejected := range map[int]bool{1 << 20: false, 8 << 20: true, 16 << 20: true} {
+		var packed bytes.Buffer
+		w, _ := zstd.NewWriter(&packed, zstd.WithWindowSize(window), zstd.WithEncoderConcurrency(1))
+		if _, err := w.Write([]byte(`{"pad":"` + strings.Repeat("x", 3<<19) + `"}`)); err != nil || w.Close() != nil {
+			t.Fatal(err)
+		}
+		const memory = 24 << 20
+		s := bind(t, Options{Memory: memory}, spec.Binding{Decode: []spec.Encoding{"base64", "zstd"}})
+		messages, done := []*document.Message{withBody(base64.StdEncoding.EncodeToString(packed.Bytes()))}, make(chan struct{})
+		s.runner.NewWorkers(capacity.For(memory, 1024), nil).Start(t.Context(), s, messages, func(lane *Lane) {
+			results, err := collect(lane.Jobs[0].Results(t.Context()))
+			if err != nil || len(results) != 1 || lane.claim.Holds() {
+				t.Errorf("a window of %d: %d results, error %v, and the claim is %+v", window, len(results), err, lane.claim)
+			} else if r := results[0].Rejection; (r != nil) != rejected || rejected && !strings.Contains(r.Reason, "GOMEMLIMIT") {
+				t.Errorf("a window of %d: the rejection is %v", window, r)
+			}
+		}, func() { close(done) })
+		<-done
 	}
 }
 

@@ -45,9 +45,6 @@ func (s *Stages) CheckPaths() error { return s.paths.err() }
 // CheckPaths is [Stages.CheckPaths] for Options.After, over what [Stages.Resume] has been given of any queue.
 func (r *Runner) CheckPaths() error { return r.afterPaths.err() }
 
-// notePaths records what became of a document, for CheckPaths.
-func (s *Stages) notePaths(input []byte, kept bool) { s.paths.note(input, kept) }
-
 // noteAfterPaths records what Options.After made of each result. That sees nothing until the binding has kept a document.
 func (s *Stages) noteAfterPaths(stored *Stored, results iter.Seq2[*Result, error]) iter.Seq2[*Result, error] {
 	watch := &s.runner.afterPaths

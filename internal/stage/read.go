@@ -170,7 +170,7 @@ func (r *run) setMeta(object *Pointer) {
 
 // begin starts the result of the next part, with the document of a piece.
 func (r *run) begin(piece *format.Piece) {
-	r.result.Part, r.result.HasPart = r.next, r.stages.Binding.HasParts()
+	r.result.Part, r.result.HasPart = r.next, r.stages.hasParts
 	r.result.Time, r.result.Choice = piece.Time, r.choice
 	r.next++
 	r.piece, r.result.Document = piece.Data, r.encode(piece)

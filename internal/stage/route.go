@@ -14,7 +14,19 @@ import (
 // A route leads from one queue to a sink.
 type route struct {
 	*sinkStages
-	rejections reject.Limit
+	rejections  reject.Limit
+	masked      []string // the names of the binding's mask and the sink's
+	transformed bool     // by the binding, the command or the sink
+}
+
+func (s *Stages) newRoute(sink *sinkStages) *route {
+	options := &s.runner.options
+	return &route{
+		sinkStages:  sink,
+		rejections:  reject.Limit{Max: options.RejectionLimit, Subject: "the stages of the sink " + sink.Name},
+		masked:      slices.Concat(s.mask.list(), sink.mask.list()),
+		transformed: s.Binding.Transform+options.After.Transform+sink.Transform != "",
+	}
 }
 
 // route gives the current result an output for each sink that takes it, and emits it.
@@ -91,7 +103,7 @@ func (r *run) addOutput(to *route, doc []byte) {
 		out.Message, r.givenToRaw = r.message, append(r.givenToRaw, to.number)
 	case to.Raw:
 		out.Message = r.messageOf(to, doc)
-	case out.Masked != nil || r.stages.Binding.Transform+to.Transform+r.stages.runner.options.After.Transform != "":
+	case out.Masked != nil || to.transformed:
 		out.Message = r.view.of(r.message, doc, out.Masked != nil)
 	default:
 		out.Message = r.message
@@ -101,17 +113,12 @@ func (r *run) addOutput(to *route, doc []byte) {
 
 // maskedFor lists the names that are masked in a sink's documents, or with a nil sink in the binding's.
 func (r *run) maskedFor(to *route) []string {
-	lists := [...][]string{r.stored.masked(), r.stages.mask.list(), nil}
+	names := r.stages.mask.list()
 	if to != nil {
-		lists[2] = to.mask.list()
+		names = to.masked
 	}
-	var names []string
-	for _, list := range lists {
-		if names == nil {
-			names = list
-		} else if list != nil {
-			names = slices.Concat(names, list)
-		}
+	if earlier := r.stored.masked(); earlier != nil {
+		return append(slices.Clip(earlier), names...)
 	}
 	return names
 }

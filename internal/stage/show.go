@@ -24,9 +24,7 @@ func (s *Stages) Showable(result *Result) []byte {
 			continue
 		}
 		var err error
-		var revealed bool
-		doc, err = to.mask.remaining(&Stored{Masked: masked}).apply(nil, doc, func(value []byte) { revealed = revealed || reveals(result.UserKey, value) })
-		if err != nil || revealed {
+		if doc, err = to.mask.remaining(&Stored{Masked: masked}).applyToKeyed(nil, doc, result.UserKey, ""); err != nil {
 			return nil
 		}
 		masked = slices.Concat(masked, to.mask.list())

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/aws/aws-sdk-go-v2/service/s3"
+	"golang.org/x/sync/semaphore"
 	"golang.org/x/time/rate"
 
 	"source-sqs/internal/aws/awserr"
@@ -96,13 +97,14 @@ type Stages struct {
 	program                *jq.Program // nil without filter, transform, key and time
 	paths                  pathWatch   // of the program
 	routes                 []*route    // to the sinks that take the queue
-	copies                 int         // of a document, that can exist at once
+	hasParts               bool
+	copies                 int // of a document, that can exist at once
 
 	rejections reject.Limit
 	unrouted   reject.Limit
 	fatal      atomic.Pointer[error]
 	failingLog rate.Sometimes
-	backlog    backlog
+	backlog    *semaphore.Weighted // of the messages that the workers have
 	counts     counts
 }
 
@@ -117,20 +119,24 @@ func (r *Runner) Bind(binding spec.Binding) (*Stages, error) {
 		unrouted:   reject.Limit{Max: r.options.RejectionLimit, Subject: "the routing of " + binding.QueueURL},
 		failingLog: rate.Sometimes{Interval: 30 * time.Second},
 	}
-	for _, sink := range r.sinks {
-		if Takes(sink.Queues, binding.QueueName()) {
-			s.routes = append(s.routes, &route{sink, reject.Limit{Max: r.options.RejectionLimit, Subject: "the stages of the sink " + sink.Name}})
-		}
-	}
 	if err := s.compile(); err != nil {
 		return nil, fmt.Errorf("the stages of %s: %w", binding.QueueURL, err)
 	}
-	s.backlog, s.copies = newBacklog(s), s.countCopies()
+	s.hasParts = binding.HasParts()
+	s.backlog, s.copies = s.newBacklog(), s.countCopies()
 	return s, nil
 }
 
 func (s *Stages) compile() (err error) {
 	b := s.Binding
+	if s.mask, err = newMask(b.Mask, s.runner.options.MaskKey); err != nil {
+		return err
+	}
+	for _, sink := range s.runner.sinks {
+		if Takes(sink.Queues, b.QueueName()) {
+			s.routes = append(s.routes, s.newRoute(sink))
+		}
+	}
 	if s.payloads = s.runner.options.S3; s.runner.options.S3For != nil {
 		s.payloads = s.runner.options.S3For(b)
 	}
@@ -154,9 +160,6 @@ func (s *Stages) compile() (err error) {
 	s.bodySplit.Masked, s.bodySplit.Unchecked = s.masks, true
 	s.objectSplit = s.bodySplit
 	s.objectSplit.Kind = cmp.Or(s.bodySplit.Kind, format.KindAuto)
-	if s.mask, err = newMask(b.Mask, s.runner.options.MaskKey); err != nil {
-		return err
-	}
 	s.runner.watchNames(s.mask, "queue", b.QueueName())
 	for _, name := range s.bodySplit.Path() {
 		if s.masks(name) {
@@ -202,5 +205,5 @@ func (s *Stages) SinkSet() string { return fmt.Sprint(s.Sinks()) }
 
 // Expands reports whether a message's documents can be much larger than the message.
 func (s *Stages) Expands() bool {
-	return s.Binding.HasParts() || len(s.decode) > 0 || len(s.Binding.PayloadBuckets) > 0
+	return s.hasParts || len(s.decode) > 0 || len(s.Binding.PayloadBuckets) > 0
 }

@@ -101,14 +101,14 @@ func (j *Job) uncoversFields() bool {
 }
 
 func isObject(text []byte) bool {
-	return bytes.HasPrefix(bytes.TrimSpace(text), []byte("{")) && json.Valid(text)
+	return jsonwalk.StartsObject(text) && json.Valid(text)
 }
 
 // Rewind turns a stored document back into its message, if the binding unwraps, decodes or splits and the document shows no sign of that.
 func (s *Stages) Rewind(stored *Stored) {
 	meta, body := jsonwalk.Member(stored.Document, metaKey), bodyOf(stored.Document, nil)
 	unwrapped := jsonwalk.Field(meta, "sns") != nil || jsonwalk.Field(meta, "s3") != nil
-	if !stored.HasPart && (s.Binding.HasParts() || len(s.Binding.Unwrap) > 0 && !unwrapped || len(s.decode) > 0 && body[0] != '{') {
+	if !stored.HasPart && (s.hasParts || len(s.Binding.Unwrap) > 0 && !unwrapped || len(s.decode) > 0 && body[0] != '{') {
 		stored.Document, stored.Message.Body = nil, body
 		stored.Message.ReceiveCount, _ = strconv.Atoi(string(jsonwalk.Field(meta, "approximateReceiveCount")))
 	}

@@ -20,14 +20,11 @@ const (
 	maxStartedExpanding = 64
 )
 
-// A backlog bounds the messages of one queue that the workers have.
-type backlog struct{ *semaphore.Weighted }
-
-func newBacklog(s *Stages) backlog {
-	if s.Binding.HasParts() || len(s.decode) > 0 {
-		return backlog{semaphore.NewWeighted(maxStartedExpanding)}
+func (s *Stages) newBacklog() *semaphore.Weighted {
+	if s.hasParts || len(s.decode) > 0 {
+		return semaphore.NewWeighted(maxStartedExpanding)
 	}
-	return backlog{semaphore.NewWeighted(maxStarted)}
+	return semaphore.NewWeighted(maxStarted)
 }
 
 // Workers run the stages of a capture's messages beside its pollers, within limits on connections and memory.

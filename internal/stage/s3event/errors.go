@@ -19,11 +19,11 @@ type ObjectError struct {
 
 func (e *ObjectError) Error() string { return e.reason }
 
-// ErrUnsafeKey is the *ObjectError of a key that is not requested.
-var ErrUnsafeKey error = &ObjectError{reason: "the object's key is not safe to request: it is over 1,024 bytes, has a control character, or leads out of the bucket"}
+// errUnsafeKey is the *ObjectError of a key that is not requested.
+var errUnsafeKey error = &ObjectError{reason: "the object's key is not safe to request: it is over 1,024 bytes, has a control character, or leads out of the bucket"}
 
-// Classify returns nil unless err concerns only the requested object.
-func Classify(err error, request object.StreamRequest) *ObjectError {
+// classify returns nil unless err concerns only the requested object.
+func classify(err error, request object.StreamRequest) *ObjectError {
 	switch {
 	case err == nil, awserr.FromSTS(err):
 		return nil

@@ -34,7 +34,7 @@ func Open(ctx context.Context, from *object.Bucket, o Object, shouldRetry func(a
 	if err := o.Err(); err != nil {
 		return nil, err
 	}
-	failure, denied := ErrUnsafeKey, false
+	failure, denied := errUnsafeKey, false
 	for _, request := range o.requests() {
 		r := &Reader{Key: request.Key, ctx: ctx, from: from, shouldRetry: shouldRetry, next: request}
 		err := r.connect()
@@ -75,7 +75,7 @@ func isETag(text string) bool {
 
 func (r *Reader) connect() error {
 	stream, err := r.from.Stream(r.ctx, r.next)
-	if failure := Classify(err, r.next); failure != nil {
+	if failure := classify(err, r.next); failure != nil {
 		return failure
 	} else if err != nil {
 		return err
