@@ -47,6 +47,12 @@ func Rewrite(ctx context.Context, files *storage.Storage, m *catalog.Metadata, i
 	r := &rewrite{table: m, files: files}
 	defer r.content.Close()
 	defer r.fingerprints.Close()
+	var bytes, rows int64
+	for _, input := range inputs {
+		bytes, rows = bytes+input.FileSizeBytes(), rows+input.Count()
+	}
+	expect(&r.content, bytes)
+	expect(&r.fingerprints, rows*parquet.FingerprintBytes)
 	r.writer = f.shape.NewWriter(&r.content)
 	for i, input := range inputs {
 		if !CanRewrite(m, input) || snapshot.PartitionKey(input) != snapshot.PartitionKey(inputs[0]) {
@@ -74,6 +80,13 @@ func Rewrite(ctx context.Context, files *storage.Storage, m *catalog.Metadata, i
 	return file, nil
 }
 
+// expect moves a buffer to its file at once if it would take a noticeable part of the memory that a capture needs.
+func expect(buffer *capacity.SpillBuffer, size int64) {
+	if size > int64(min(capacity.SpillBytes, capacity.ProcessMemory().Sink(8))) {
+		_ = buffer.Spill() // a write fails later, if it does not fit in memory either
+	}
+}
+
 // A rewrite is an unfinished file.
 type rewrite struct {
 	table                 *catalog.Metadata
@@ -95,6 +108,7 @@ func (r *rewrite) add(ctx context.Context, input iceberg.DataFile, keep func(row
 		}
 		var local capacity.SpillBuffer
 		defer local.Close()
+		expect(&local, file.Size())
 		if _, err := io.Copy(&local, io.NewSectionReader(file, 0, file.Size())); err != nil {
 			return err
 		}
