@@ -48,7 +48,7 @@ type Sink struct {
 	Columns      map[string]table.Spec `json:"columns,omitempty" jsonschema:"title=Columns" jsonschema_description:"Typed columns to add to a table or to Parquet files, by name."`
 	InferColumns *bool                 `json:"infer_columns,omitempty" jsonschema:"title=Infer Columns" jsonschema_description:"Add a column for each new top-level field, up to 500. The default is true only for Iceberg."`
 	KeepDocument *bool                 `json:"keep_document,omitempty" jsonschema:"title=Keep Document,default=true" jsonschema_description:"Store the whole document in the column _document."`
-	Dedupe       *bool                 `json:"dedupe,omitempty" jsonschema:"title=Skip Duplicates" jsonschema_description:"Skip documents that are already stored. By default this is done if the files can be read; true requires it."`
+	Dedupe       *bool                 `json:"dedupe,omitempty" jsonschema:"title=Skip Duplicates" jsonschema_description:"Skip documents that are already stored. A file or S3 sink that cannot read its files goes on without this, unless it is true."`
 
 	PartitionBy []string `json:"partition_by,omitempty" jsonschema:"title=Partition By" jsonschema_description:"The partitions of a new table: each is a column, or hour, day or month of one. The default is day(_time)."`
 	Upkeep      *bool    `json:"upkeep,omitempty" jsonschema:"title=Upkeep" jsonschema_description:"Compact your Iceberg table, and expire its old snapshots. By default this is done if source-sqs created it, unless its catalog does."`

@@ -8,7 +8,9 @@ import (
 	"time"
 
 	"github.com/sirupsen/logrus"
+	"golang.org/x/sync/semaphore"
 
+	"source-sqs/internal/capacity"
 	"source-sqs/internal/iceberg/catalog"
 	"source-sqs/internal/iceberg/snapshot"
 )
@@ -31,6 +33,9 @@ type compactor struct {
 	log   logrus.FieldLogger
 	now   func() time.Time
 
+	memory capacity.Memory
+	room   *semaphore.Weighted // held by a rewrite that [needsRoom]
+
 	mu         sync.Mutex // one rewrite at a time
 	inventory  inventory
 	unreadable digestSet
@@ -46,7 +51,7 @@ type lastAppend struct {
 
 func newCompactor(table *snapshot.Table, options Options) *compactor {
 	return &compactor{
-		table: table, log: options.Log, now: options.Now,
+		table: table, log: options.Log, now: options.Now, memory: capacity.ProcessMemory(), room: semaphore.NewWeighted(1),
 		inventory: inventory{table: table}, unreadable: digestSet{}, restedFrom: options.Now(),
 	}
 }

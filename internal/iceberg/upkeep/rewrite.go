@@ -66,6 +66,12 @@ func (c *compactor) rewrite(ctx context.Context, m *catalog.Metadata, runs []run
 
 // concatenate stores the rows of inputs as one file. It returns nil if they have none.
 func (c *compactor) concatenate(ctx context.Context, m *catalog.Metadata, inputs []iceberg.DataFile) (iceberg.DataFile, error) {
+	if needsRoom(m, c.memory) {
+		if err := c.room.Acquire(ctx, 1); err != nil {
+			return nil, err
+		}
+		defer c.room.Release(1)
+	}
 	output, err := datafile.Rewrite(ctx, c.table.Storage(), m, inputs, nil)
 	if err != nil {
 		return nil, err

@@ -13,6 +13,7 @@ import (
 // Stage stores a data file for each partition of the batch. A failed attempt leaves only files that no snapshot will
 // name, so its retry duplicates nothing.
 func (d *destination) Stage(ctx context.Context, batch *sink.Batch) (sink.Staged, error) {
+	d.upkeep.keeper.AwaitRoom(ctx)
 	s, err := d.currentShape(ctx, batch.Records)
 	for err == nil {
 		var need needs
