@@ -1,7 +1,5 @@
 package jq
 
-import "sync/atomic"
-
 // isDelete reports whether any result of deleteWhen is true. The input is the document before the transform.
 func (p *Program) isDelete(b *budget, input, document []byte) (deleted bool, _ error) {
 	value, found, err := p.deleteWhen.first(b, document)
@@ -13,34 +11,17 @@ func (p *Program) isDelete(b *budget, input, document []byte) (deleted bool, _ e
 		deleted = deleted || isTrue
 	}
 	if err == nil {
-		err = p.deletePaths.check(input, document, deleted)
+		err = p.checkDelete(input, document, deleted)
 	}
 	return deleted && err == nil, err
 }
 
-// A deleteCheck keeps a mistyped path in deleteWhen from deleting every key, or from storing deletes as live documents.
-type deleteCheck struct {
-	required []*requirement
-	isSeen   []atomic.Bool // for each requirement
-}
-
-func newDeleteCheck(deleteWhen *expression) *deleteCheck {
-	required := addRequirements(nil, "deleteWhen", deleteWhen.trace, false)
-	return &deleteCheck{required, make([]atomic.Bool, len(required))}
-}
-
-// check notes the paths that a document has. It rejects one whose result is in doubt, because of a path that none has had.
-func (c *deleteCheck) check(input, document []byte, deleted bool) (err error) {
-	for i, r := range c.required {
-		if c.isSeen[i].Load() {
-			continue
-		}
-		found := r.presenceIn(document)
-		if found == present {
-			c.isSeen[i].Store(true)
-		}
+// checkDelete keeps a mistyped path in deleteWhen from deleting every key, or from storing deletes as live documents.
+// It rejects a document whose result is in doubt, because of a path that none has had.
+func (p *Program) checkDelete(input, document []byte, deleted bool) (err error) {
+	for r, found := range p.deletePaths.lackedBy(document) {
 		// A null on the way gives the same result however the rest is spelled, unless the transform put it there.
-		if err != nil || found == present || found == undecided && r.presenceIn(input) != present {
+		if err != nil || found == undecided && r.presenceIn(input) != present {
 			continue
 		}
 		fix := r.likelyFix(input, document)

@@ -28,8 +28,8 @@ type Source struct {
 type Program struct {
 	filter, transform, key, time, version, deleteWhen *expression
 	leaks                                             *leakCheck
-	filterPaths                                       keptCheck
-	deletePaths                                       *deleteCheck
+	filterPaths                                       unseenPaths
+	deletePaths                                       unseenPaths
 	versionPaths                                      []*requirement
 	keepStamps                                        bool
 
@@ -75,7 +75,7 @@ func Compile(source Source) (*Program, error) {
 		}
 	}
 	if p.filter != nil {
-		p.filterPaths = newKeptCheck(p.filter)
+		p.filterPaths = newUnseenPaths("filter", p.filter)
 	}
 	if p.transform != nil {
 		p.leaks = newLeakCheck(p.transform, source)
@@ -84,7 +84,7 @@ func Compile(source Source) (*Program, error) {
 		p.versionPaths = addRequirements(nil, "version", p.version.trace, false)
 	}
 	if p.deleteWhen != nil {
-		p.deletePaths = newDeleteCheck(p.deleteWhen)
+		p.deletePaths = newUnseenPaths("deleteWhen", p.deleteWhen)
 	}
 	return p, nil
 }

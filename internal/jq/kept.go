@@ -1,34 +1,11 @@
 package jq
 
-import (
-	"sync/atomic"
+import "source-sqs/internal/fieldname"
 
-	"source-sqs/internal/fieldname"
-)
-
-// A keptCheck keeps a mistyped path in a filter such as .eror != "x" from choosing every document.
-type keptCheck struct {
-	required []*requirement
-	isSeen   []atomic.Bool // for each requirement
-}
-
-func newKeptCheck(filter *expression) keptCheck {
-	required := addRequirements(nil, "filter", filter.trace, false)
-	return keptCheck{required, make([]atomic.Bool, len(required))}
-}
-
-// CheckKept notes the paths of an input of [Program.Apply]. It rejects a document that the filter has kept,
-// if that has a near miss of a path that the filter reads and no document has had.
+// CheckKept keeps a mistyped filter such as .eror != "x" from choosing every document. Given each input of [Program.Apply],
+// it rejects one that the filter has kept, if that has a near miss of a path that the filter reads and no document has had.
 func (p *Program) CheckKept(document []byte, kept bool) (err error) {
-	c := &p.filterPaths
-	for i, r := range c.required {
-		if c.isSeen[i].Load() {
-			continue
-		}
-		found := r.presenceIn(document)
-		if found == present {
-			c.isSeen[i].Store(true)
-		}
+	for r, found := range p.filterPaths.lackedBy(document) {
 		if found != lacked || !kept || err != nil {
 			continue
 		}
