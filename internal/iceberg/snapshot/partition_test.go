@@ -118,7 +118,7 @@ func TestRewriteAfterTheSourceColumnChanged(t *testing.T) {
 			f.commit(r, Change{Add: []iceberg.DataFile{kept, f.file("removed", c.value)}})
 			c.after.Name = "source"
 			r.faults.onLoad = func(m *catalog.Metadata) {
-				m.Schema = iceberg.NewSchema(1, c.after)
+				m.Schema, m.LastColumnID = iceberg.NewSchema(1, c.after), c.after.ID
 				m.Schemas = []*iceberg.Schema{m.Schemas[0], m.Schema}
 			}
 			f.commit(r, Change{Remove: f.live(r, Filter{})[1:]})
