@@ -11,6 +11,7 @@ const (
 	maxBatchCalls = 512
 	// At 50 ms each, 256 downloads bring 5,000 objects a second.
 	maxDownloads = 256
+	maxStreams   = 32
 
 	// readerBytes of the stages' memory allow one more stream with large buffers.
 	readerBytes = 24 << 20
@@ -68,7 +69,7 @@ func For(memory Memory, files int) Limits {
 		Deletes:       max(1, min(maxBatchCalls, files/8)),
 		OtherCalls:    max(1, min(maxBatchCalls, files/8)),
 		Downloads:     max(1, min(maxDownloads, files/8)),
-		Streams:       max(2, min(int(responses/(3<<19)), files/8)),
+		Streams:       max(2, min(maxStreams, int(responses/(3<<19)), files/8)),
 		LargeValues:   max(1, int(responses/readerBytes)),
 	}
 }

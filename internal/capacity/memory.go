@@ -10,9 +10,9 @@ import (
 const Unlimited Memory = math.MaxInt64
 
 const (
-	// maxResponseBytes bounds the responses being worked on. Each is in memory twice,
-	// as sent and unescaped, and the garbage collector needs as much again.
-	maxResponseBytes = 48 << 20
+	// maxResponseBytes bounds the responses being worked on. It is six of the largest that are usual,
+	// which keep two processors busy while others are on their way.
+	maxResponseBytes = 72 << 20
 
 	// assumedMemory stands for the limit where there is none, and one input could take any amount.
 	assumedMemory Memory = 1280 << 20
