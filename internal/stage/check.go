@@ -44,8 +44,6 @@ func Check(b spec.Binding, report func(field, text string)) {
 	}
 	if b.DeleteWhen != "" && b.Key == "" {
 		report(DeleteWhen, "needs key, which says what is deleted")
-	} else if b.DeleteWhen != "" && b.Version+b.Time == "" && b.QueueURL+b.QueuePrefix != "" && !sqsmodel.IsFIFO(b.QueueURL) {
-		report(DeleteWhen, "needs version or time unless queueUrl is a FIFO queue, or a change that was sent late would undo a delete: set one to the field that orders a key's changes")
 	}
 	for field, expression := range map[string]string{Key: b.Key, Time: b.Time, Version: b.Version, DeleteWhen: b.DeleteWhen} {
 		if name := ReadsDropped(expression, func(name string) bool { return Drops(b.Mask, b.Transform, name) }); name != "" {

@@ -1,12 +1,14 @@
 package destinations
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
 
 	"source-sqs/internal/config"
 	"source-sqs/internal/schema"
+	"source-sqs/internal/sqs/sqsmodel"
 	"source-sqs/internal/stage"
 	"source-sqs/spec"
 )
@@ -28,6 +30,7 @@ func Check(file config.File) (problems schema.Problems) {
 		t.checkMasks(report)
 		t.checkFormat(report)
 		t.checkIndexDeletes(report)
+		t.checkOrderOfDeletes(report)
 		t.checkTableIsAlone(slices.Concat(earlier, targets[i+1:]), file.DLQ, report)
 		if slices.ContainsFunc(earlier, func(other Target) bool { return other.Name == t.Name }) {
 			report("name", "is also the name of an earlier sink: give each sink its own")
@@ -77,6 +80,16 @@ func (t Target) checkFormat(report func(field, text string)) {
 	case t.Config.Format == "" && t.rawByDefault && changed && !masked: // checkMasks reports a mask, for which raw is no fix
 		report("url", "forwards each message as it arrived, which would bypass s3-event, objects, decode, split, transform, key and time: "+
 			"in a configuration file, set the sink's format to json to send the documents, or to raw to send the messages")
+	}
+}
+
+// checkOrderOfDeletes refuses to let a sink that keeps each key's latest change order deletes by when they were sent.
+func (t Target) checkOrderOfDeletes(report func(field, text string)) {
+	for _, b := range t.bindings {
+		if t.KeyedByID && b.DeleteWhen != "" && b.Version+b.Time == "" && !sqsmodel.IsFIFO(b.QueueURL) {
+			report("url", fmt.Sprintf("keeps each key's latest change, so one that reached %s late would undo a delete: "+
+				"beside deleteWhen, set version or time to the field that orders a key's changes", cmp.Or(b.QueuePrefix, b.QueueName())))
+		}
 	}
 }
 

@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"source-sqs/internal/config"
+	"source-sqs/spec"
 )
 
 func TestDedupeRefusesNothingThatWorksWithoutIt(t *testing.T) {
@@ -48,6 +49,28 @@ func TestPacingIsRefusedOnlyWhereItCannotWork(t *testing.T) {
 	} {
 		if problems := Check(config.File{Sink: c.sink}); (len(problems) == 0) != (c.want == "") || !strings.Contains(fmt.Sprint(problems), c.want) {
 			t.Errorf("want %q, got %v", c.want, problems)
+		}
+	}
+}
+
+func TestDeletesNeedAnOrderWhereTheLatestChangeWins(t *testing.T) {
+	const table, index = "postgres://localhost/shop?table=orders", "opensearch+https://localhost/orders"
+	for _, c := range []struct {
+		sink    spec.Secret
+		binding spec.Binding
+		refused bool
+	}{
+		{table, spec.Binding{QueueURL: "changes"}, true},
+		{index, spec.Binding{QueuePrefix: "changes-"}, true},
+		{table, spec.Binding{QueueURL: "changes.fifo"}, false},
+		{table, spec.Binding{QueueURL: "changes", Version: ".seq"}, false},
+		{index, spec.Binding{QueueURL: "changes", Time: ".at"}, false},
+		{"file:lake", spec.Binding{QueueURL: "changes"}, false},
+	} {
+		c.binding.Key, c.binding.DeleteWhen = ".id", ".gone"
+		problems := Check(config.File{Sink: config.Sink{URL: c.sink}, Bindings: []spec.Binding{c.binding}})
+		if (len(problems) > 0) != c.refused || strings.Contains(fmt.Sprint(problems), "set version or time") != c.refused {
+			t.Errorf("%+v: %v", c.binding, problems)
 		}
 	}
 }
