@@ -116,7 +116,7 @@ func TestStoppedSinkPausesReceiving(t *testing.T) {
 		for _, stats := range f.engine.Stats() {
 			held += stats.Held
 		}
-		if held == 0 || held > 64 {
+		if held == 0 || held*1_000_000 > capacity.Default().ResponseBytes+16<<20 {
 			t.Errorf("holding %d messages of a megabyte", held)
 		}
 

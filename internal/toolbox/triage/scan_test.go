@@ -17,6 +17,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/sqs"
 	"github.com/aws/aws-sdk-go-v2/service/sqs/types"
 
+	"source-sqs/internal/capacity"
 	"source-sqs/internal/format/recording"
 	"source-sqs/internal/localsqs"
 	"source-sqs/internal/logging"
@@ -318,8 +319,9 @@ func TestLargeAnswersThatAStalledReaderLeavesNoMemoryForAreReleased(t *testing.T
 			}
 			return nil
 		}}, r.options)
-		if err != nil || result.StopReason != triage.TimedOut || result.Visited > 150+20 || !result.Coverage().Partial {
-			t.Errorf("got %+v (%v), want it to time out with no more than two large answers held", result, err)
+		fit := int(capacity.Default().ResponseBytes / 2 >> 20)
+		if err != nil || result.StopReason != triage.TimedOut || result.Visited > 150+fit || !result.Coverage().Partial {
+			t.Errorf("got %+v (%v), want it to time out with no more than %d large messages held", result, err, fit)
 		}
 	})
 }
