@@ -49,7 +49,7 @@ func (a *app) addLetterFlags(cmd *cobra.Command) *settingFlags {
 		case len(args) == 1 && args[0] == "":
 			return usagef("the URL is empty")
 		case len(args) == 1:
-			config.DLQ{URL: args[0]}.Check(func(_, text string) { err = usagef("the URL %s", text) })
+			config.DLQ{URL: localURL(args[0])}.Check(func(_, text string) { err = usagef("the URL %s", text) })
 		}
 		return err
 	}
@@ -60,7 +60,7 @@ func (a *app) addLetterFlags(cmd *cobra.Command) *settingFlags {
 func (f *settingFlags) loadForLetters(args []string) (*settings, error) {
 	var named config.DLQ
 	if len(args) > 0 {
-		named.URL = args[0]
+		named.URL = localURL(args[0])
 	}
 	if named.Address().Kind == object.KindS3 {
 		f.dlq = named.URL // this keeps the file's options for a bucket

@@ -44,7 +44,7 @@ func (a *app) dlqListCommand() *cobra.Command {
 		if len(listing) == 0 && missed(walk) != nil && !a.json {
 			return missed(walk)
 		}
-		return cmp.Or(a.showOn(cmd.OutOrStdout(), listing, oneLine), missed(walk))
+		return cmp.Or(unlessReaderLeft(a.showOn(cmd.OutOrStdout(), listing, oneLine)), missed(walk))
 	}
 	return cmd
 }
@@ -71,7 +71,7 @@ func (a *app) dlqShowCommand() *cobra.Command {
 				return a.showOn(cmd.OutOrStdout(), shownLetter{file.URL, entry.Position, entry.JSON, entry}, oneLine)
 			})
 		})
-		return cmp.Or(err, missed(walk))
+		return cmp.Or(unlessReaderLeft(err), missed(walk))
 	}
 	return cmd
 }

@@ -3,9 +3,11 @@ package cli
 import (
 	"bytes"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"strings"
+	"syscall"
 	"text/tabwriter"
 	"time"
 
@@ -30,6 +32,14 @@ func (a *app) showOn(out io.Writer, result fmt.Stringer, indent string) error {
 		return writeJSON(out, result, indent)
 	}
 	_, err := io.WriteString(out, result.String())
+	return err
+}
+
+// unlessReaderLeft ignores a broken pipe, which means that a reader such as head has all that it wanted.
+func unlessReaderLeft(err error) error {
+	if errors.Is(err, syscall.EPIPE) {
+		return nil
+	}
 	return err
 }
 

@@ -4,6 +4,9 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -131,6 +134,7 @@ func (a *app) redriveDryRun(cmd *cobra.Command, f *redriveFlags, r *pipeline.Red
 		err = fmt.Errorf("%s could not be moved: %w", logging.Count(run.Totals.Failed, "message"), run.Failure)
 	}
 	result := newRedriveResult(r.Queue, run.Totals, f)
+	result.Changes = run.Changes
 	if result.Coverage = run.Scan.Coverage(); result.Partial && f.options.MaxMessages == 0 {
 		result.note = partialResult{result.Coverage, run.Scan.Visited, run.Scan.StopReason}.String()
 		err = cmp.Or(err, errPartial)
@@ -154,6 +158,7 @@ type redriveResult struct {
 	Queue  string `json:"queue"`
 	DryRun bool   `json:"dryRun"`
 	triage.RedriveTotals
+	Changes *triage.FieldChanges `json:"changes,omitempty"`
 
 	triage.Coverage
 	note string // what a dry run says of that
@@ -178,6 +183,9 @@ func (r redriveResult) String() string {
 	if r.fifo && r.Skipped+r.Failed > 0 {
 		text += fmt.Sprintf("A message that stays holds back the rest of its FIFO group. %d of the skipped were chosen but held back, and there may be more behind them.\n", r.HeldBack)
 	}
+	if r.Changes != nil && r.Moved > 0 {
+		text += describeChanges(r.Changes)
+	}
 	if r.DryRun {
 		return text + r.note
 	}
@@ -188,4 +196,24 @@ func (r redriveResult) String() string {
 		text += fmt.Sprintf("Left %s that arrived after the start.\n", logging.Count(r.Arrived, "message"))
 	}
 	return text
+}
+
+// describeChanges lists the fields that a transform would touch, each with its number of documents.
+func describeChanges(c *triage.FieldChanges) (text string) {
+	list := func(verb string, counts map[string]int64) {
+		var fields []string
+		for _, name := range slices.Sorted(maps.Keys(counts)) {
+			fields = append(fields, fmt.Sprintf("%q in %d", name, counts[name]))
+		}
+		if len(fields) > 0 {
+			text += fmt.Sprintf("The transform would %s %s.\n", verb, logging.Printable(strings.Join(fields, ", ")))
+		}
+	}
+	list("add", c.Added)
+	list("change", c.Changed)
+	list("remove", c.Removed)
+	if c.Truncated {
+		text += "It would also affect other fields, which are too many to list.\n"
+	}
+	return cmp.Or(text, "The transform would change no field.\n")
 }

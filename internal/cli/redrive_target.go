@@ -45,7 +45,8 @@ func redriveTarget(file config.File, to string) (config.Sink, error) {
 	case t.TakesRaw():
 		t.Config.Format = config.FormatRaw
 	}
-	file.Sink, file.Sinks, file.Bindings = t.Config, nil, nil // unlike a capture, a redrive can give masked messages to a raw sink
+	source.Mask = nil // unlike a capture, a redrive can give masked messages to a raw sink
+	file.Sink, file.Sinks, file.Bindings = t.Config, nil, []spec.Binding{source}
 	if problems := destinations.Check(file); len(problems) > 0 {
 		return config.Sink{}, usagef("--to %s", problems[0].Text)
 	}

@@ -93,7 +93,7 @@ A file that cannot be read is named and skipped, and the exit status is then 1.`
 				return usagef("--queue must be the name of a queue, in which * is any text")
 			}
 		}
-		err := a.replay(cmd, f, args[0])
+		err := a.replay(cmd, f, localURL(args[0]))
 		if errors.Is(err, replay.ErrNoStageChoice) || errors.Is(err, pipeline.ErrSinkInArchive) {
 			return usagef("%w", err)
 		}
@@ -112,6 +112,9 @@ func (a *app) replay(cmd *cobra.Command, f *replayFlags, url string) error {
 		Period: replay.Period{Since: f.since.Time, Until: f.until.Time}, Queues: f.queues, Stages: replay.StageChoice(f.stages), Rate: f.rate,
 		OnUnreadable: func(err error) { a.log.Error(logging.Printable(err.Error())) },
 		OnFailure:    func(err error) { reports.Do(func() { a.log.Error(logging.Printable(err.Error())) }) },
+	}
+	if problems := destinations.Check(s.File); len(problems) > 0 { // load has let these pass for documents
+		options.RefuseMessages = usagef("the archive holds raw messages, and the sink %s", problems[0].Text)
 	}
 	if own != nil {
 		options.Stages, options.Masked = cmp.Or(options.Stages, replay.SkipStages), slices.Collect(maps.Keys(own.Config.Mask))
@@ -194,6 +197,8 @@ func (f *replayFlags) load(url string) (_ *settings, from destinations.Target, o
 		}
 	}
 	f.settings.file = &file
+	choice := replay.StageChoice(f.stages)
+	f.settings.staged = own == nil && choice == replay.SkipStages || own != nil && !own.Raw() && choice != replay.RunStages
 
 	s, err := f.settings.load()
 	switch {

@@ -165,7 +165,7 @@ func (a *app) openSender(ctx context.Context, s *settings) (*send.Sender, error)
 	if err != nil {
 		return nil, err
 	}
-	queueURL, err := sqsapi.Resolve(ctx, client, s.Bindings[0].QueueURL)
+	queueURL, err := sqsapi.ResolveTarget(ctx, client, s.Bindings[0].QueueURL)
 	if err != nil {
 		return nil, err
 	}

@@ -29,7 +29,8 @@ type settingFlags struct {
 	maxRetries                        int
 	bindings                          bindingFlags
 
-	file *config.File // nil until it is read
+	file   *config.File // nil until it is read
+	staged bool         // the command reads documents that skip the bindings' stages
 }
 
 // addSettingFlags adds the flags that every command that calls AWS has.
@@ -123,7 +124,11 @@ func (f *settingFlags) check(file config.File) error {
 		"advanced.endpoint": "endpoint", "pipeline": "pipeline", "dlq.url": "dlq",
 		"sink.url": "sink", "sink.gzip": "gzip", "sink.max_retries": "max-retries",
 	}
-	problems := append(destinations.Check(file), file.Problems()...)
+	checkSinks := destinations.Check
+	if f.staged {
+		checkSinks = destinations.CheckForDocuments
+	}
+	problems := append(checkSinks(file), file.Problems()...)
 	for i, p := range problems {
 		field, which := p.Path.String(), ""
 		if len(p.Path) == 3 && p.Path[0] == "sinks" {

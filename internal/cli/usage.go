@@ -5,11 +5,15 @@ import (
 	"errors"
 	"fmt"
 	"net"
+	"os"
+	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
+
+	"source-sqs/internal/schema"
 )
 
 // A usageError is a mistake in the command line.
@@ -52,11 +56,43 @@ func flagError(cmd *cobra.Command, err error) error {
 		err = invalidValue(invalid)
 	} else if unknown, ok := errors.AsType[*pflag.NotExistError](err); ok && unknown.GetSpecifiedShortnames() != "" {
 		err = unknownShorthand(cmd, unknown.GetSpecifiedShortnames())
+	} else if ok {
+		if meant := nearestFlag(cmd, unknown.GetSpecifiedName()); meant != "" {
+			err = usagef("%w; did you mean --%s?", err, meant)
+		}
 	}
 	if cmd.HasSubCommands() {
 		return cmp.Or(noArguments(cmd, cmd.Flags().Args()), err)
 	}
 	return err
+}
+
+// nearestFlag returns the command's flag that an unknown one was probably meant to be, or "".
+func nearestFlag(cmd *cobra.Command, name string) string {
+	var known []string
+	cmd.Flags().VisitAll(func(flag *pflag.Flag) {
+		if !flag.Hidden {
+			known = append(known, flag.Name)
+		}
+	})
+	if other := map[string]string{"to": "sink", "sink": "to"}[name]; slices.Contains(known, other) {
+		return other // what another command calls it
+	}
+	if len(name) <= 3 { // any short name is near it
+		return ""
+	}
+	if i := slices.IndexFunc(known, func(full string) bool { return strings.HasPrefix(full, name) }); i >= 0 {
+		return known[i]
+	}
+	return schema.Nearest(name, known)
+}
+
+// localURL puts file: before the path of a folder or file that exists. Text with a colon may be a URL, and stays as it is.
+func localURL(arg string) string {
+	if _, err := os.Stat(arg); err == nil && !strings.Contains(arg, ":") {
+		return "file:" + arg
+	}
+	return arg
 }
 
 // invalidValue says what a flag takes, in place of the wording of Go's parsers.

@@ -13,6 +13,7 @@ import (
 	"source-sqs/dsm"
 	"source-sqs/internal/aws/connect"
 	"source-sqs/internal/flow/protocol"
+	"source-sqs/internal/jq"
 	"source-sqs/internal/reject"
 	"source-sqs/internal/stage"
 	"source-sqs/spec"
@@ -32,6 +33,9 @@ func load(c *protocol.CaptureSpec, log logrus.FieldLogger) (*sqs.Client, capture
 	}
 	endpointIsValid := err == nil
 	check := func(b spec.Binding, report func(field, text string)) {
+		if jq.IsConstant(b.Key) {
+			report(stage.Key, "is a constant, so each document would replace the one before: read a field, as in .id")
+		}
 		if stage.Check(b, report); endpointIsValid {
 			b.Mask.CheckKey(endpoint.MaskKey, func(_, text string) { report("mask", text) })
 		}

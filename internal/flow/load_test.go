@@ -18,11 +18,11 @@ func TestMistakesInStagesAreReportedTogether(t *testing.T) {
 		"bindings": [{"resourceConfig": {
 			"queueUrl": "http://127.0.0.1/123456789012/orders",
 			"mask": {"card": "DROP", "email": "hash"}, "key": ".card", "filter": ".a ==", "split": "rows"
-		}}]}`), &c); err != nil {
+		}}, {"resourceConfig": {"queueUrl": "http://127.0.0.1/123456789012/other", "key": "\"id\""}}]}`), &c); err != nil {
 		t.Fatal(err)
 	}
 	_, _, err := load(&c, logrus.New())
-	for _, want := range []string{"bindings[0]: invalid binding: ", "mask needs maskKey", `key reads "card"`, "; filter ", "split must be"} {
+	for _, want := range []string{"bindings[0]: invalid binding: ", "mask needs maskKey", `key reads "card"`, "; filter ", "split must be", "key is a constant"} {
 		if !strings.Contains(fmt.Sprint(err), want) {
 			t.Errorf("got %v, want %q", err, want)
 		}

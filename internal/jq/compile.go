@@ -30,7 +30,7 @@ func compile(stage, text string) (*expression, error) {
 	if syntax, ok := errors.AsType[*gojq.ParseError](err); ok {
 		return nil, mistake(text, syntax.Offset-len(syntax.Token), err)
 	} else if err != nil {
-		return nil, mistake(text, locate(text, err), withFieldHint(err))
+		return nil, mistake(text, locate(text, err), withFieldHint(stage, text, err))
 	}
 	if readsFieldOfError(query) {
 		return nil, errors.New("calls the function error, which always fails: for the field, write .error")
@@ -41,9 +41,7 @@ func compile(stage, text string) (*expression, error) {
 	if err := checkConditions(query, stage == "filter" || stage == "deleteWhen"); err != nil {
 		return nil, err
 	}
-	if err := checkNotConstant(stage, query); err != nil {
-		return nil, err
-	}
+	constant, quoted := isConstant(query), hasText(query) // before the guards change it
 	e := &expression{fields: usedFields(query), trace: traceQuery(query)}
 	if stage == "transform" {
 		if err := checkMetaEdits(e.trace.edits); err != nil {
@@ -55,6 +53,11 @@ func compile(stage, text string) (*expression, error) {
 	}
 	if err := e.compile(); err != nil {
 		return nil, mistake(text, 0, err)
+	}
+	if constant {
+		if err := checkConstant(stage, e, quoted); err != nil {
+			return nil, err
+		}
 	}
 	return e, nil
 }
@@ -81,12 +84,20 @@ func parse(text string) (*gojq.Query, error) {
 	return query, err
 }
 
-// withFieldHint says what a bare word was probably meant to be.
-func withFieldHint(err error) error {
-	if match := undefinedWord.FindStringSubmatch(err.Error()); match != nil {
-		return fmt.Errorf("%w: write .%s for a field, or %[2]q for text", err, match[1])
+// withFieldHint says what a bare word was probably meant to be. A stage that must read the document
+// is offered text only to compare a field with.
+func withFieldHint(stage, text string, err error) error {
+	match := undefinedWord.FindStringSubmatch(err.Error())
+	if match == nil {
+		return err
 	}
-	return err
+	word := match[1]
+	isCondition := stage == "filter" || stage == "deleteWhen"
+	isOperand := isCondition && regexp.MustCompile(`\.\w.*[=(]\s*`+word+`\b`).MatchString(text) // as in .kind == order
+	if !isOperand && (isCondition || stage == "key" || stage == "time" || stage == "version") {
+		return fmt.Errorf("%w: write .%s for a field", err, word)
+	}
+	return fmt.Errorf("%w: write .%s for a field, or %[2]q for text", err, word)
 }
 
 // readsFieldOfError finds error.type, which is valid jq but can only be a mistake for .error.type.

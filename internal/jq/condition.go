@@ -2,7 +2,6 @@ package jq
 
 import (
 	"errors"
-	"fmt"
 	"slices"
 
 	"github.com/itchyny/gojq"
@@ -23,24 +22,6 @@ func checkConditions(query *gojq.Query, isFilter bool) error {
 	})
 	if slices.ContainsFunc(conditions, isAssignment) {
 		return errors.New("has an assignment as a condition, which is always true: to compare, write == and not =")
-	}
-	return nil
-}
-
-// checkNotConstant refuses a version or deleteWhen that is made of literals alone, such as a field's name in quotes.
-func checkNotConstant(stage string, query *gojq.Query) error {
-	example := map[string]string{"version": ".seq", "deleteWhen": `.op == "d"`}[stage]
-	isConstant := example != ""
-	visit(query, func(term *gojq.Term) {
-		switch term.Type {
-		case gojq.TermTypeNull, gojq.TermTypeTrue, gojq.TermTypeFalse, gojq.TermTypeNumber, gojq.TermTypeString,
-			gojq.TermTypeUnary, gojq.TermTypeArray, gojq.TermTypeQuery:
-		default:
-			isConstant = false
-		}
-	})
-	if isConstant {
-		return fmt.Errorf("is a constant, so it is the same for every document: read a field, as in %s", example)
 	}
 	return nil
 }

@@ -56,14 +56,54 @@ func TestConstantsAreRefused(t *testing.T) {
 	}
 }
 
-func TestAMissingVersionIsNamed(t *testing.T) {
+func TestAConstantFilterMustBeAPlainBoolean(t *testing.T) {
+	for text, refused := range map[string]bool{
+		`"badcur"`: true, `1`: true, `null`: true, `{a: 1}`: true, `[]`: true, `"a" | length`: true, `"kind" != "badcur"`: true,
+		`true`: false, `false`: false, `1 == 1`: false, `(now | todate) > "2020"`: false, `.`: false, `.a`: false, `has("a")`: false, `"a" as $name | .[$name]`: false,
+	} {
+		if err := Check("--filter", text); (err != nil) != refused {
+			t.Errorf("%s gave %v", text, err)
+		}
+	}
+}
+
+func TestIsConstant(t *testing.T) {
+	for text, want := range map[string]bool{
+		`"id"`: true, `".id"`: true, `7`: true, `"a" + "b"`: true, `"id" | sha256`: true, `"\("id")"`: true, `{id: 1} | .id`: true, `["id"] | join("-")`: true,
+		``: false, `.id`: false, `."id"`: false, `.["id"]`: false, `"a-\(.id)"`: false, `tojson | sha256`: false, `{id} | tojson`: false, `._meta.messageId`: false,
+		`. as $d | "x" | $d.id`: false, `def f: .id; f`: false, `@base64`: false, `getpath(["id"])`: false, `.id // "none"`: false,
+	} {
+		if IsConstant(text) != want {
+			t.Errorf("%s gave %t", text, !want)
+		}
+	}
+}
+
+func TestQuotesAreOfferedOnlyWhereTextCanBeMeant(t *testing.T) {
+	for _, stage := range []string{"key", "time", "version", "filter", "deleteWhen"} {
+		for _, text := range []string{"id", `id == 1`} {
+			if err := Check(stage, text); err == nil || !strings.HasSuffix(err.Error(), "write .id for a field") {
+				t.Errorf("%s: %s gave %v", stage, text, err)
+			}
+		}
+	}
+	if err := Check("filter", ".kind == order"); err == nil || !strings.Contains(err.Error(), `"order" for text`) {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestAMissingPathIsNamed(t *testing.T) {
 	for source, want := range map[Source]string{
+		{Key: ".ID"}:                         "has no .ID: did you mean .id?",
+		{Key: ".ID | ascii_downcase"}:        "has no .ID: did you mean .id?",
+		{Key: `"a-\(.ID)"`}:                  "has no .ID: did you mean .id?",
+		{Time: ".Seq"}:                       "has no .Seq: did you mean .seq?",
 		{Version: ".seqq"}:                   "has no .seqq: did you mean .seq?",
 		{Version: ".lsn"}:                    "has no .lsn: correct the path",
 		{Version: ".seq", Transform: "{id}"}: "keep it in the transform",
 	} {
 		if _, err := apply(t, source, string(withMeta(`"id":1,"seq":1`))); err == nil || !strings.Contains(err.Error(), want) {
-			t.Errorf("%s gave %v, want %s", source.Version, err, want)
+			t.Errorf("%+v gave %v, want %s", source, err, want)
 		}
 	}
 }

@@ -30,7 +30,7 @@ type Program struct {
 	leaks                                             *leakCheck
 	filterPaths                                       unseenPaths
 	deletePaths                                       unseenPaths
-	versionPaths                                      []*requirement
+	keyPaths, timePaths, versionPaths                 []*requirement
 	keepStamps                                        bool
 
 	running semaphore // calls of Apply
@@ -80,9 +80,7 @@ func Compile(source Source) (*Program, error) {
 	if p.transform != nil {
 		p.leaks = newLeakCheck(p.transform, source)
 	}
-	if p.version != nil {
-		p.versionPaths = addRequirements(nil, "version", p.version.trace, false)
-	}
+	p.keyPaths, p.timePaths, p.versionPaths = requirementsOf(p.key), requirementsOf(p.time), requirementsOf(p.version)
 	if p.deleteWhen != nil {
 		p.deletePaths = newUnseenPaths("deleteWhen", p.deleteWhen)
 	}

@@ -51,7 +51,7 @@ func TestMistypedFilters(t *testing.T) {
 			`true`, `.error.type`, `.gone`, `.gone.x`, `.none[].x`, `.items[].sku`, `.x?`, `.x.y?`, `.x?.y`, `try .x.y`, `(.x | .y)?`,
 			`.x.y == 1 and has("x")`, `.x? and .x.y`, `.error | has("x") and .x.y`, `.x // .error`, `.x // .y // .error`, `(.x // .error).type`,
 			`.items[]?.sku`, `.items[]?.x?`, `.x[]?.y`, `.items[].x?.y`, `contains({error: {type: "x"}, none: []})`, `contains({x: {y: 1}})?`,
-			`.text | fromjson | .x`, `to_entries[] | .key`, `{a: 1} | .a`, `with_entries(select(.key)) | .x`, `.. | .sku?`, `.. | objects | .sku`,
+			`.text | fromjson | .x`, `to_entries[] | .key`, `{a: .error} | .a`, `with_entries(select(.key)) | .x`, `.. | .sku?`, `.. | objects | .sku`,
 			`.text | sub("(?<a>.)"; .a)`, `.text | capture("(?<a>.)").a`, `.x = 1 | .x`, `. + {x: 1} | .x`, `.text |= fromjson | .text.x`,
 			`.items | group_by(.n) | .[][0].n`, `def f: f; f`, `.error[.text]`, `(if .gone then .items[0] else .error end).type`,
 		},

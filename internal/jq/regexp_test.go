@@ -34,7 +34,7 @@ func TestGuardedBuiltinsGiveJQsResults(t *testing.T) {
 	for _, filter := range []string{
 		`.a[.i]? == 6`, `[.a[.a]?, .i[.i]?] == [[0]]`, `path(.a[.i]) == ["a", 1]`, `.a | nth(1) == 6`, `(.a | del(.[:1])) == [6]`,
 		`INDEX(.a[]; . % 2) == {"1": 5, "0": 6}`, `INDEX(empty; .) == {}`, `(.a | JOIN({"5": 1}; tostring)) == [[5, 1], [6, null]]`,
-		`[fromstream(1 | truncate_stream([[0], 1], [[1, 0], 2], [[1, 0]], [[1]]))] == [[2]]`, `("a" * 2e4 | gsub("^a"; "") | length) == 19999`,
+		`[fromstream(1 | truncate_stream([[0], 1], [[1, 0], 2], [[1, 0]], [[1]]))] == [[2]]`, `("a" * 2e4 * .i | gsub("^a"; "") | length) == 19999`,
 		`[.a[0, 1] < (.a[1], 9)] == [true, false, true, true]`,
 	} {
 		if result, err := apply(t, Source{Filter: filter}, `{"a":[5,6],"i":1,"_meta":{}}`); result.Document == nil {

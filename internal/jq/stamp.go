@@ -24,18 +24,21 @@ const maxKeyBytes = 512
 func (p *Program) addStamps(b *budget, r *Result, input []byte, fallbackKey string) (err error) {
 	if p.key != nil {
 		if r.Key, err = valueOf(b, p.key, r.Document, fallbackKey != "", toKey); err != nil {
+			return inStage("key", withMissingPath(err, p.keyPaths, input, r.Document))
+		}
+		if err := p.checkNullInKey(r.Key, r.Document); err != nil {
 			return inStage("key", err)
 		}
 		r.Key = cmp.Or(r.Key, fallbackKey)
 		r.Document = stamp(r.Document, "key", r.Key)
 	}
 	if r.Time, err = valueOf(b, p.time, r.Document, fallbackKey != "", toTime); err != nil {
-		return inStage("time", err)
+		return inStage("time", withMissingPath(err, p.timePaths, input, r.Document))
 	} else if !r.Time.IsZero() {
 		r.Document = stamp(r.Document, "time", r.Time.Format(time.RFC3339Nano))
 	}
-	if r.Version, err = p.versionOf(b, input, r.Document, fallbackKey != ""); err != nil {
-		return inStage("version", err)
+	if r.Version, err = valueOf(b, p.version, r.Document, fallbackKey != "", toVersion); err != nil {
+		return inStage("version", withMissingPath(err, p.versionPaths, input, r.Document))
 	} else if r.Version != "" {
 		r.Document = stamp(r.Document, "version", r.Version)
 	}
@@ -141,7 +144,7 @@ func describe(value any) string {
 	}
 	switch name := gojq.TypeOf(value); name {
 	case "null":
-		return "null or missing"
+		return nullOrMissing
 	case "array", "object":
 		return "an " + name
 	default:

@@ -1,7 +1,6 @@
 package jq
 
 import (
-	"cmp"
 	"math"
 	"regexp"
 	"strconv"
@@ -9,19 +8,6 @@ import (
 )
 
 var decimalNumber = regexp.MustCompile(`^(-?)0*(\d+?)(?:\.(\d*?)0*)?$`)
-
-// versionOf names the path if a document lacks its version. The input is the document before the transform.
-func (p *Program) versionOf(b *budget, input, document []byte, optional bool) (string, error) {
-	return valueOf(b, p.version, document, optional, func(value any) (string, error) {
-		for _, r := range p.versionPaths {
-			if value == nil && r.presenceIn(document) == lacked {
-				fix := r.likelyFix(input, document)
-				return "", rejectf("the result is null or missing, because the document has no %s: %s", r.paths[0], cmp.Or(fix, "correct the path, or send a version in every document"))
-			}
-		}
-		return toVersion(value)
-	})
-}
 
 // toVersion gives equal versions the same text.
 func toVersion(value any) (string, error) {

@@ -68,7 +68,8 @@ func (r *Redrive) compile(ctx context.Context) (err error) {
 		return err
 	}
 	rule := sinkRules(targets)[0]
-	rule.Edited = rule.Raw && (len(b.Mask)+len(rule.Mask) > 0 || b.Transform+rule.Transform != "")
+	r.chooser.Transforms = b.Transform+rule.Transform != ""
+	rule.Edited = rule.Raw && (len(b.Mask)+len(rule.Mask) > 0 || r.chooser.Transforms)
 	rule.KeepAttributes = editsOnlyBody(r.options.Transform)
 	if r.runner, err = p.newRunner(ctx, stage.Options{Sinks: []stage.SinkRule{rule}, IsOutput: p.outputMatcher(targets)}); err != nil {
 		return err

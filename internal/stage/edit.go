@@ -27,6 +27,9 @@ func (r *run) edit(ctx context.Context, fallbackKey string) error {
 	if s.rejections.Accept(); r.result.DroppedBy != "" {
 		return r.emit()
 	}
+	if r.result.Deleted {
+		s.counts.deletes.Add(1)
+	}
 	return r.route(ctx)
 }
 

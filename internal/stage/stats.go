@@ -13,12 +13,15 @@ type Stats struct {
 	NoDocuments map[string]int64 // messages that gave no document, by reason
 	Unmasked    int64            // rejections that can have no dead letter, since it would show what a mask hides
 
+	HasDeleteWhen bool
+	Deletes       int64 // documents for which that was true
+
 	Failing      bool     // the limit on rejections is reached
 	FailingSinks []string // the sinks whose own stages have reached it
 }
 
 type counts struct {
-	objects, objectBytes, unmasked atomic.Int64
+	objects, objectBytes, unmasked, deletes atomic.Int64
 
 	mu          sync.Mutex
 	noDocuments map[string]int64
@@ -28,6 +31,7 @@ type counts struct {
 func (s *Stages) Stats() Stats {
 	stats := Stats{Objects: s.counts.objects.Load(), ObjectBytes: s.counts.objectBytes.Load(), Failing: s.rejections.Reached() || s.unrouted.Reached()}
 	stats.Unmasked = s.counts.unmasked.Load()
+	stats.HasDeleteWhen, stats.Deletes = s.Binding.DeleteWhen != "", s.counts.deletes.Load()
 	for _, r := range s.routes {
 		if r.rejections.Reached() || s.unrouted.Reached() {
 			stats.Failing, stats.FailingSinks = true, append(stats.FailingSinks, r.Name)

@@ -17,6 +17,9 @@ type Documents struct {
 	Stored, Duplicates, Filtered, Rejected int64
 	Objects, ObjectBytes                   int64
 	NoDocuments                            map[string]int64 // messages, by reason
+
+	HasDeleteWhen bool
+	Deletes       int64
 }
 
 // Documents returns the totals over all queues.
@@ -28,6 +31,8 @@ func (s Snapshot) Documents() Documents {
 		d.Duplicates += q.DocumentsDuplicate
 		d.Filtered += q.DocumentsFiltered
 		d.Rejected += q.DocumentsRejected
+		d.HasDeleteWhen = d.HasDeleteWhen || q.Stages.HasDeleteWhen
+		d.Deletes += q.Stages.Deletes
 		d.Objects += q.Stages.Objects
 		d.ObjectBytes += q.Stages.ObjectBytes
 		for reason, messages := range q.Stages.NoDocuments {
@@ -57,6 +62,10 @@ func (d Documents) summarize(fields logrus.Fields) string {
 	text := "; " + d.String()
 	fields["documents"], fields["documentsFiltered"], fields["documentsRejected"] = d.Stored, d.Filtered, d.Rejected
 	fields["documentsDuplicate"] = d.Duplicates
+	if d.HasDeleteWhen {
+		text += "; deleteWhen matched " + logging.Count(d.Deletes, "document")
+		fields["documentsDeleting"] = d.Deletes
+	}
 	if d.Objects > 0 {
 		text += "; read " + logging.Count(d.Objects, "object")
 		fields["objects"], fields["objectBytes"] = d.Objects, d.ObjectBytes

@@ -55,11 +55,16 @@ func (s Snapshot) LogSummary(log *logrus.Logger, elapsed time.Duration) {
 	}
 	line += s.Messages().summarize(fields, oneEach)
 	if len(s.Sinks) > 1 {
-		stored := map[string]int64{}
+		stored, skipped := map[string]int64{}, map[string]int64{}
 		var counts []string
 		for _, sink := range s.Sinks {
 			stored[sink.Name] = sink.Stored
-			counts = append(counts, fmt.Sprintf("%d in sink %q", sink.Stored, sink.Name))
+			count := fmt.Sprintf("%d in sink %q", sink.Stored, sink.Name)
+			if sink.Skipped > 0 {
+				count += " (which skipped " + logging.Count(sink.Skipped, "duplicate") + ")"
+				skipped[sink.Name], fields["duplicatesBySink"] = sink.Skipped, skipped
+			}
+			counts = append(counts, count)
 		}
 		line += "; documents: " + strings.Join(counts, ", ")
 		fields["documentsBySink"] = stored

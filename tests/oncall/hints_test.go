@@ -58,3 +58,59 @@ func TestMistakenTargetsAndFlagsNameTheFix(t *testing.T) {
 		q.SourceSQS(append([]string{"replay", url, "--sink", "-", "--stages", "run"}, flags...)...).Run(t).WantStatus(0)
 	}
 }
+
+func TestADryRunSaysWhatATransformWouldDo(t *testing.T) {
+	t.Parallel()
+	dead := send(harness.Embedded(t).CreateQueue("dead"), `{"id":1,"currency":"EURO","card":"`+card+`","\u001b":1}`, `{"id":2,"currency":"EUR"}`)
+	dead.CreateQueue("orders")
+	dryRun := func(flags ...string) string {
+		return dead.SourceSQS(append([]string{"redrive", "dead", "--to", "orders", "--dry-run", "--transform"}, flags...)...).Run(t).WantStatus(0).Stdout
+	}
+	harness.WantText(t, dryRun(`{currency: "EUR"}`), `would change "currency" in 1.`, `would remove "\x1b" in 1, "card" in 1, "id" in 2.`)
+	harness.WantText(t, dryRun(`.curency = "EUR"`, "--filter", ".id == 1", "--json"), `"changes":{"added":{"curency":1},"changed":{},"removed":{}}`)
+	harness.WantText(t, dryRun(`.[.card // "none"] = 1`, "--mask", "card=drop"), `would add "none" in 2.`)
+	dead.WantLeft(2)
+}
+
+func TestARedriveRefusesAConstantKeyForATable(t *testing.T) {
+	t.Parallel()
+	dead, config := harness.Embedded(t).CreateQueue("dead"), harness.WriteConfig(t, `bindings: [{queueUrl: dead, key: '"id"'}]`)
+	result := dead.SourceSQS("redrive", "dead", "--config", config, "--to", "opensearch+"+strings.TrimSuffix(dead.URL, "/dead")+"/orders").Run(t).WantStatus(2)
+	harness.WantText(t, result.Stderr, "the key of dead is a constant")
+}
+
+func TestDocumentsThatSkipTheStagesCanBeReplayedToAQueue(t *testing.T) {
+	t.Parallel()
+	q, url := harness.Embedded(t).CreateQueue("orders").SendNumbered(`"a":1`), writeArchive(t, map[string]string{"a.jsonl": documentAt(1, time.Now(), "")})
+	target, raw := q.CreateQueue("new"), "file:"+t.TempDir()
+	archive(q, raw, "UNUSED=", "format: raw")
+	config := harness.WriteConfig(t, "bindings: [{queueUrl: orders, time: .n}]\nsink: {url: %q}", url)
+	replay := func(status int, from string, flags ...string) string {
+		return q.SourceSQS(append([]string{"replay", from, "--config", config, "--sink", "sqs:new"}, flags...)...).Run(t).WantStatus(status).Stderr
+	}
+	harness.WantText(t, replay(2, url, "--stages", "run"), "would bypass time: ")
+	replay(0, strings.TrimPrefix(url, "file:"))
+
+	config = harness.WriteConfig(t, "bindings: [{queueUrl: orders, time: .n}]")
+	harness.WantText(t, replay(2, raw, "--stages", "skip"), "holds raw messages", "would bypass time: ")
+	if got := bodies(target); len(got) != 1 || got[0] != `{"n":1}` {
+		t.Errorf("got %q", got)
+	}
+}
+
+func TestAMissingTargetQueueNamesTheFix(t *testing.T) {
+	t.Parallel()
+	q, url := harness.Embedded(t).CreateQueue("ledger.fifo"), writeArchive(t, map[string]string{"a.jsonl": documentAt(1, time.Now(), "")})
+	harness.WantText(t, q.SourceSQS("send", "ledger", "{}").Run(t).WantStatus(1).Stderr, "did you mean ledger.fifo?")
+	harness.WantText(t, q.SourceSQS("replay", url, "--sink", "sqs:new").Run(t).WantStatus(1).Stderr, "queue create new")
+}
+
+func TestTheSummaryCountsDeletes(t *testing.T) {
+	t.Parallel()
+	q := harness.Embedded(t).CreateQueue("changes")
+	for op, want := range map[string]string{"d": "deleteWhen matched 1 document", "D": "deleteWhen matched 0 documents"} {
+		send(q, `{"id":1,"op":"c"}`, `{"id":1,"op":"`+op+`"}`)
+		result := q.SourceSQS("capture", q.Name, "--key", ".id", "--delete-when", `.op == "d"`, "--sink", "file:"+t.TempDir(), "--drain").Run(t).WantStatus(0)
+		harness.WantText(t, result.LastLine(), want)
+	}
+}

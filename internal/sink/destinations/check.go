@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"source-sqs/internal/config"
+	"source-sqs/internal/jq"
 	"source-sqs/internal/schema"
 	"source-sqs/internal/sqs/sqsmodel"
 	"source-sqs/internal/stage"
@@ -14,7 +15,12 @@ import (
 )
 
 // Check returns the problems that depend on the sinks' destinations. Pass it to [config.Load].
-func Check(file config.File) (problems schema.Problems) {
+func Check(file config.File) schema.Problems { return check(file, false) }
+
+// CheckForDocuments is Check for a replay of documents that have been through the bindings' stages, and so cannot bypass them.
+func CheckForDocuments(file config.File) schema.Problems { return check(file, true) }
+
+func check(file config.File, staged bool) (problems schema.Problems) {
 	targets := Targets(file)
 	for i, c := range file.AllSinks() {
 		report := problems.Under(file.SinkPath(i)...)
@@ -29,6 +35,8 @@ func Check(file config.File) (problems schema.Problems) {
 		}
 		t.checkMasks(report)
 		t.checkFormat(report)
+		t.checkBypass(staged, report)
+		t.checkKeys(report)
 		t.checkIndexDeletes(report)
 		t.checkOrderOfDeletes(report)
 		t.checkTableIsAlone(slices.Concat(earlier, targets[i+1:]), file.DLQ, report)
@@ -54,6 +62,8 @@ func (t Target) checkOptions(report func(field, text string)) {
 		case option == "infer_columns" && t.takesParquet:
 			report(option, fmt.Sprintf("does not apply to the %s sink, whose files share no schema: "+
 				"for format parquet, use the columns that peek --print-columns prints", t.Kind))
+		case option == "token" && t.Accepts("headers"):
+			report(option, fmt.Sprintf(`does not apply to the %s sink: send it in headers, as in {Authorization: "Bearer ${TOKEN}"}`, t.Kind))
 		default:
 			report(option, fmt.Sprintf("does not apply to the %s sink: remove it", t.Kind))
 		}
@@ -67,19 +77,56 @@ func (t Target) checkOptions(report func(field, text string)) {
 }
 
 func (t Target) checkFormat(report func(field, text string)) {
-	changed := t.Config.Transform != "" || slices.ContainsFunc(t.bindings, func(b spec.Binding) bool {
-		b.Filter = "" // it drops documents, but changes none
-		return b.HasStages()
-	})
-	masked := len(t.Config.Mask) > 0 || slices.ContainsFunc(t.bindings, func(b spec.Binding) bool { return len(b.Mask) > 0 })
 	switch {
 	case t.Config.Format == config.FormatRaw && !t.takesRaw:
 		report("format", fmt.Sprintf("cannot be raw for the %s sink, which stores only documents: remove it", t.Kind))
 	case t.Config.Format == config.FormatParquet && !t.takesParquet:
 		report("format", fmt.Sprintf("cannot be parquet for the %s sink: remove it, or use a file: or s3:// sink", t.Kind))
-	case t.Config.Format == "" && t.rawByDefault && changed && !masked: // checkMasks reports a mask, for which raw is no fix
-		report("url", "forwards each message as it arrived, which would bypass s3-event, objects, decode, split, transform, key and time: "+
-			"in a configuration file, set the sink's format to json to send the documents, or to raw to send the messages")
+	}
+}
+
+// checkBypass refuses to let a sink forward messages, by default, past the stages that change them.
+func (t Target) checkBypass(staged bool, report func(field, text string)) {
+	masked := len(t.Config.Mask) > 0 || slices.ContainsFunc(t.bindings, func(b spec.Binding) bool { return len(b.Mask) > 0 })
+	if t.Config.Format != "" || !t.rawByDefault || masked { // checkMasks reports a mask, for which raw is no fix
+		return
+	}
+	var bypassed []string
+	if !staged {
+		for _, b := range t.bindings {
+			bypassed = append(bypassed, changingStages(b)...)
+		}
+	}
+	if t.Config.Transform != "" {
+		bypassed = append(bypassed, stage.Transform)
+	}
+	if slices.Sort(bypassed); len(bypassed) > 0 {
+		report("url", fmt.Sprintf("forwards each message as it arrived, which would bypass %s: in a configuration file, "+
+			"set the sink's format to json to send the documents, or to raw to send the messages", strings.Join(slices.Compact(bypassed), ", ")))
+	}
+}
+
+// changingStages names a binding's stages, except for its mask and for its filter, which changes no document.
+func changingStages(b spec.Binding) (names []string) {
+	for name, used := range map[string]bool{
+		"unwrap": slices.Contains(b.Unwrap, spec.WrapperS3) || slices.Contains(b.Unwrap, spec.WrapperS3Event), stage.Objects: b.Objects != "",
+		"decode": len(b.Decode) > 0, "encoding": b.Encoding != "", stage.Split: b.Split != "", "recordStart": b.RecordStart != "",
+		stage.Transform: b.Transform != "", stage.Key: b.Key != "", stage.Time: b.Time != "", stage.Version: b.Version != "", stage.DeleteWhen: b.DeleteWhen != "",
+	} {
+		if used {
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
+// checkKeys refuses a constant key where the documents of one key replace each other. Deletes are for a compacted topic, in which they do.
+func (t Target) checkKeys(report func(field, text string)) {
+	for _, b := range t.bindings {
+		if (t.KeyedByID || t.Kind == kafkaKind && b.DeleteWhen != "") && jq.IsConstant(b.Key) {
+			report("url", fmt.Sprintf("keeps one document for each key, and the key of %s is a constant, so each document would replace the one before: "+
+				"read a field, as in .id, or remove the key", cmp.Or(b.QueuePrefix, b.QueueName())))
+		}
 	}
 }
 

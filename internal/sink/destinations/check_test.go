@@ -74,3 +74,35 @@ func TestDeletesNeedAnOrderWhereTheLatestChangeWins(t *testing.T) {
 		}
 	}
 }
+
+func TestAConstantKeyIsRefusedWhereDocumentsReplaceEachOther(t *testing.T) {
+	for _, c := range []struct {
+		sink       spec.Secret
+		deleteWhen string
+		refused    bool
+	}{
+		{"postgres://localhost/shop?table=orders", "", true},
+		{"opensearch+https://localhost/orders", "", true},
+		{"kafka://localhost:9092/orders", ".gone", true},
+		{"kafka://localhost:9092/orders", "", false},
+		{"file:lake", "", false},
+	} {
+		problems := Check(config.File{Sink: config.Sink{URL: c.sink}, Bindings: []spec.Binding{{QueueURL: "orders", Key: `"id"`, DeleteWhen: c.deleteWhen}}})
+		if (len(problems) > 0) != c.refused || strings.Contains(fmt.Sprint(problems), "is a constant") != c.refused {
+			t.Errorf("%+v: %v", c, problems)
+		}
+	}
+}
+
+func TestARefusalNamesItsCause(t *testing.T) {
+	for want, sink := range map[string]config.Sink{
+		"would bypass key, time: ": {URL: "sqs:other"},
+		"send it in headers":       {URL: "https://example.com/", Token: "t"},
+		"did you mean table=NAME?": {URL: "postgres://localhost/shop?tabel=orders"},
+	} {
+		problems := Check(config.File{Sink: sink, Bindings: []spec.Binding{{QueueURL: "a", Time: ".at", Filter: ".a"}, {QueueURL: "b", Key: ".id", Time: ".at"}}})
+		if !strings.Contains(fmt.Sprint(problems), want) {
+			t.Errorf("want %q, got %v", want, problems)
+		}
+	}
+}

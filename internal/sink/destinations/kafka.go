@@ -10,9 +10,11 @@ import (
 	"source-sqs/internal/sink/kafka"
 )
 
+const kafkaKind = "kafka"
+
 func kafkaRow() Row {
 	return Row{
-		Kind: "kafka", Syntax: "kafka(+tls)://HOST:PORT/TOPIC", Completion: "kafka://",
+		Kind: kafkaKind, Syntax: "kafka(+tls)://HOST:PORT/TOPIC", Completion: "kafka://",
 		maxConcurrency: 4,
 		schemes:        []string{"kafka", "kafka+tls"}, takesRaw: true,
 		options: strings.Fields(batchOptions + "username password"),

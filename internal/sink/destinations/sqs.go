@@ -78,7 +78,7 @@ func openSQS(ctx context.Context, t Target, env Env) (sink.Destination, error) {
 	if t.SendsHome() {
 		return openHome(ctx, t, env, client)
 	}
-	queueURL, err := sqsapi.Resolve(ctx, client, t.Address.Resource)
+	queueURL, err := sqsapi.ResolveTarget(ctx, client, t.Address.Resource)
 	if err != nil {
 		return nil, fmt.Errorf("finding the sink's queue: %w", err)
 	}

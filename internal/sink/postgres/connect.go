@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/jackc/pgx/v5"
@@ -68,7 +69,9 @@ func signIn(conn *pgx.ConnConfig, u URL, c config.Sink) {
 // acquire tries once more if the server refuses to sign the user in, and the sink's files have new credentials.
 func (d *destination) acquire(ctx context.Context) (conn *pgxpool.Conn, err error) {
 	d.secretFiles.Do(ctx, func() (refused bool) {
-		conn, err = d.pool.Acquire(ctx)
+		if conn, err = d.pool.Acquire(ctx); err != nil {
+			err = connectError{err}
+		}
 		answer, answered := errors.AsType[*pgconn.PgError](err)
 		if refused = answered && (class(answer) == "28" || answer.Code == protocolViolation); refused {
 			err = sink.NotSignedIn(err)
@@ -76,6 +79,16 @@ func (d *destination) acquire(ctx context.Context) (conn *pgxpool.Conn, err erro
 		return refused
 	})
 	return conn, err
+}
+
+// A connectError is on one line. pgx gives a line to each attempt, and those with and without TLS often say the same.
+type connectError struct{ error }
+
+func (e connectError) Unwrap() error { return e.error }
+
+func (e connectError) Error() string {
+	attempts := slices.Compact(strings.Split(e.error.Error(), "\n\t"))
+	return strings.TrimSpace(attempts[0] + " " + strings.Join(attempts[1:], "; "))
 }
 
 // withConnection calls use with a connection from the pool.

@@ -10,6 +10,8 @@ import (
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"github.com/agnivade/levenshtein"
 )
 
 const (
@@ -51,6 +53,8 @@ func ParseURL(text string) (URL, error) {
 		switch key, value, hasValue := strings.Cut(option, "="); {
 		case !hasValue || strings.Contains(key, "@"):
 			return URL{}, errURL
+		case resemblesTable(strings.ToLower(key)):
+			return URL{}, errors.New("has an option that PostgreSQL does not know: did you mean table=NAME?")
 		case !strings.EqualFold(key, "table"):
 			options = append(options, option)
 		case value == "" || table != "":
@@ -69,6 +73,11 @@ func ParseURL(text string) (URL, error) {
 	var err error
 	u.table, err = parseTable(cmp.Or(table, queueField))
 	return u, err
+}
+
+// resemblesTable reports whether an option is a mistake for table. A name with a dot is a custom setting.
+func resemblesTable(key string) bool {
+	return key != "table" && !strings.Contains(key, ".") && (strings.HasPrefix(key, "table") || levenshtein.ComputeDistance(key, "table") <= 2)
 }
 
 // NameFor is like Name, with the table that a queue's documents go to.

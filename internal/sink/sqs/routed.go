@@ -53,7 +53,7 @@ func NewHome(home Home, documents bool) sink.Destination {
 		if err != nil {
 			return address{}, reject.New("%v", err)
 		}
-		url, err := sqsapi.Resolve(ctx, client, queue)
+		url, err := sqsapi.ResolveTarget(ctx, client, queue)
 		if err != nil {
 			return address{}, err
 		}

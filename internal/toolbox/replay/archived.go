@@ -52,6 +52,8 @@ type Options struct {
 	Masked   []string
 	Calendar template.Calendar
 	Rate     int // documents a second
+	// RefuseMessages, if set, is the error that ends the replay at a message of a raw archive.
+	RefuseMessages error
 
 	OnUnreadable func(error) // required; it is called for each file that cannot be read in full
 	OnFailure    func(error) // required; it is called for each document that is not stored
@@ -222,6 +224,9 @@ func (r *Archived) resumePoint(e *entry) (*stage.Stages, error) {
 	hasStages := func(b spec.Binding) bool { return b.HasStages() || len(b.Unwrap) > 0 }
 	if e.Document != nil && r.options.Stages == "" && slices.ContainsFunc(r.Bindings, hasStages) {
 		return nil, ErrNoStageChoice
+	}
+	if e.Document == nil && r.options.RefuseMessages != nil {
+		return nil, r.options.RefuseMessages
 	}
 	e.SkipBinding = e.Document != nil && r.options.Stages != RunStages
 	stages, err := r.stagesFor(&e.Stored)

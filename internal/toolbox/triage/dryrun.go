@@ -16,11 +16,16 @@ type DryRun struct {
 	Totals  RedriveTotals
 	Scan    ScanResult
 	Failure error // why the first of the failed messages would fail
+
+	Changes *FieldChanges // in the messages that would be moved; nil without a transform
 }
 
 // DryRun counts the messages that would be moved, up to limit if that is not zero. It moves none.
 func (c Chooser) DryRun(ctx context.Context, client *sqs.Client, limit int, options ScanOptions) (run DryRun, err error) {
 	var blocked sqsmodel.BlockedGroups
+	if c.Transforms {
+		run.Changes = newFieldChanges()
+	}
 	scanning, stop := context.WithCancel(ctx)
 	defer stop()
 	run.Scan, err = Scan(scanning, client, Visitor{Message: func(received *sqswire.Delivery) error {
@@ -33,7 +38,11 @@ func (c Chooser) DryRun(ctx context.Context, client *sqs.Client, limit int, opti
 			stop()
 			return nil
 		}
-		switch chosen, err := c.Choose(ctx, m); {
+		var changes *FieldChanges
+		if c.Transforms {
+			changes = newFieldChanges()
+		}
+		switch chosen, err := c.choose(ctx, m, changes); {
 		case ctx.Err() != nil:
 		case err != nil:
 			run.Totals.Failed++
@@ -47,6 +56,7 @@ func (c Chooser) DryRun(ctx context.Context, client *sqs.Client, limit int, opti
 			run.Totals.HeldBack++
 		default:
 			run.Totals.Moved++
+			run.Changes.add(changes)
 		}
 		return nil
 	}}, options)

@@ -22,6 +22,8 @@ type Chooser struct {
 	Whole bool
 	// Edited is set if each document moves as a message, without its _meta.
 	Edited bool
+	// Transforms is set if the binding or the target has a transform.
+	Transforms bool
 	// Sources is nil if the user has named the target.
 	Sources *Sources
 }
@@ -29,13 +31,18 @@ type Chooser struct {
 // Choose reports whether a message is to be moved. It fails for one that has nowhere to go, or of which any part
 // fails a stage. That is known before anything is sent, so a message that stays has sent none of its parts.
 func (c Chooser) Choose(ctx context.Context, m *document.Message) (chosen bool, err error) {
-	if chosen, err = c.matches(ctx, m); chosen && c.Sources != nil {
+	return c.choose(ctx, m, nil)
+}
+
+// choose also counts what is changed in the message's documents, unless changes is nil.
+func (c Chooser) choose(ctx context.Context, m *document.Message, changes *FieldChanges) (chosen bool, err error) {
+	if chosen, err = c.matches(ctx, m, changes); chosen && c.Sources != nil {
 		_, err = c.Sources.Route(ctx, m)
 	}
 	return chosen, err
 }
 
-func (c Chooser) matches(ctx context.Context, m *document.Message) (bool, error) {
+func (c Chooser) matches(ctx context.Context, m *document.Message, changes *FieldChanges) (bool, error) {
 	if !matchesRoutingKey(c.Stages, m) {
 		return false, nil
 	}
@@ -54,7 +61,9 @@ func (c Chooser) matches(ctx context.Context, m *document.Message) (bool, error)
 		case c.Edited && stage.HasParent(result.Outputs[0].Document):
 			return false, errHasParent
 		default:
-			kept = true
+			if kept = true; len(result.Outputs) > 0 {
+				changes.compare(result.Input, result.Outputs[0].Document)
+			}
 		}
 	}
 	if kept && dropped && !c.Whole {
