@@ -131,14 +131,13 @@ func (t *csvTable) adopt(l *csvLayout) error {
 	}
 	if l.header >= 0 {
 		header := l.rows[l.header]
-		var err error
 		if t.header = header.names; len(names) == 0 {
-			names, err = header.names, l.checkHeader()
-		} else {
-			names, err = header.namesFor(names)
-		}
-		if err != nil {
-			return fmt.Errorf("line %d %w", header.line, err)
+			if err := l.checkHeader(); err != nil {
+				return fmt.Errorf("line %d %w", header.line, err)
+			}
+			names = header.names
+		} else if ordered := header.orderOf(names); ordered != nil {
+			names = ordered
 		}
 		for _, title := range l.rows[:l.header] {
 			t.titles = append(t.titles, bytes.Clone(title.text))
@@ -148,6 +147,9 @@ func (t *csvTable) adopt(l *csvLayout) error {
 		t.line += t.row.countBreaks(above)
 		t.pos += int64(len(above))
 	} else if len(l.rows) > 0 {
+		if err := l.checkHeaderless(names, t.Masked); err != nil {
+			return err
+		}
 		t.row.loneCR = l.rows[0].loneCR
 	}
 	t.trailing = l.allowsTrailing(t.width)

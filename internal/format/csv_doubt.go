@@ -80,17 +80,36 @@ func indexFold(names []string, name string) int {
 	return slices.IndexFunc(names, func(other string) bool { return strings.EqualFold(name, other) })
 }
 
-// namesFor returns the configured columns in the order of this header.
-func (r *sampledRow) namesFor(columns []string) ([]string, error) {
-	if ordered := r.orderOf(columns); ordered != nil {
-		return ordered, nil
-	}
-	for i, name := range r.names {
-		if at := indexFold(columns, name); at >= 0 && indexFold(r.names, name) == i && (i >= len(columns) || !strings.EqualFold(name, columns[i])) {
-			return nil, fmt.Errorf("has in column %d the name that csv.columns gives to column %d: put csv.columns in the header's order", i+1, at+1)
+// checkHeaderless says why the columns cannot be given to a file that has no header with their names, if they cannot.
+// Another header would become a record, and a masked column would get a name that no mask covers.
+func (l *csvLayout) checkHeaderless(columns []string, masked func(name string) bool) error {
+	const advice = "csv.columns applies to every object of the binding, so correct it, or read this file without it"
+	header := l.findHeader()
+	for row, r := range l.rows[:min(len(l.rows), header+maxCaptionRows)] {
+		isData := l.isData(row)
+		if row > header && !l.isAboveData(row) && !isData {
+			continue
+		}
+		below := make(columnKinds, len(r.names))
+		for _, record := range l.rows[row+1:] {
+			below.add(record.names)
+		}
+		for i, name := range r.names {
+			if masked != nil && masked(name) && (!isData || below.holdsValues(i)) {
+				return fmt.Errorf("line %d looks like a header with a masked name in column %d, which csv.columns would rename: %s", r.line, i+1, advice)
+			}
+		}
+		if isData {
+			break
+		}
+		for i, name := range r.names {
+			recurs := func(record sampledRow) bool { return i < len(record.names) && record.names[i] == name }
+			if row >= header && r.filled() > 1 && indexFold(columns, name) >= 0 && !slices.ContainsFunc(l.rows[row+1:], recurs) {
+				return fmt.Errorf("line %d is a header with only some of the names in csv.columns: %s", r.line, advice)
+			}
 		}
 	}
-	return columns, nil
+	return nil
 }
 
 func (r *sampledRow) isSingleQuoted() bool {
@@ -134,17 +153,43 @@ func (l *csvLayout) isSetApart(row int) bool {
 
 // isCaption reports whether a row is plainly a title, although it is as wide as the header below it.
 func (l *csvLayout) isCaption(row int) bool {
-	return l.startsValues(row, row+1) && l.isSetApart(row) && !l.isData(row)
+	next := row + 1
+	if !l.couldReplace(row, next) || l.isData(row) {
+		return false
+	}
+	title, header := &l.rows[row], &l.rows[next]
+	if l.isSetApart(row) && l.startsValues(row, next) {
+		return true
+	}
+	isShort := title.filled() == 2 && len(header.names) > 2 && title.names[0] != ""
+	hasBetterNames := hasKnownNames(header.names) && totalFamiliarity(header.names) > totalFamiliarity(title.names)
+	if !title.emptyBelow || header.emptyBelow {
+		return isShort && hasBetterNames
+	}
+	if hasKnownNames(title.names) {
+		return isShort && hasBetterNames
+	}
+	return isShort || hasBetterNames && most(header.names, isPlainName) || title.filled() == 2 && hasTitleWords(*title)
+}
+
+func hasTitleWords(r sampledRow) bool {
+	return slices.ContainsFunc(r.names, func(cell string) bool { return titleWord.MatchString(cell) || titleDetail.MatchString(cell) })
 }
 
 // rivalAbove returns a row that would be skipped as a title but may be the header or data, or else -1.
 func (l *csvLayout) rivalAbove() int {
+	names := l.rows[l.header].names
+	isPlain := hasKnownNames(names) || !l.isAllText()
 	padded := 0
 	for row := l.header - 1; row >= 0 && !l.isSetApart(row); row-- {
-		if l.rows[row].fields > 1 {
-			padded++
+		r := &l.rows[row]
+		if r.fields < 2 || l.isCaption(row) {
+			continue
 		}
-		if l.rows[row].filled() > 1 || padded > 1 || l.rows[row].fields > 1 && l.isData(row) {
+		padded++
+		mayBeHeader := r.fields == 2 && len(names) == 2 && slices.ContainsFunc(r.names, isPlainName) // with an unnamed column
+		mayBeRecords := padded > 1 && !slices.ContainsFunc(l.rows[:l.header], hasTitleWords)
+		if r.filled() > 1 || l.isData(row) || !isPlain && (mayBeHeader || mayBeRecords) {
 			return row
 		}
 	}

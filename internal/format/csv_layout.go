@@ -174,7 +174,7 @@ func (l *csvLayout) findHeader() int {
 	first := slices.IndexFunc(l.rows[:wide], func(r sampledRow) bool { return len(r.names) > 1 || r.err != nil })
 	above := l.rows[wide-1]
 	isPlainTitle := first < 0 && (above.fields > 1 || !l.rows[wide].spaced && wide+1 < len(l.rows))
-	if !l.isData(wide) && l.agreement(wide) >= 0 && (isPlainTitle || above.emptyBelow || l.isAboveData(wide)) {
+	if !l.isData(wide) && l.agreement(wide) >= 0 && (isPlainTitle || above.emptyBelow || l.isAboveData(wide) || l.isCaption(wide-1)) {
 		return wide
 	}
 	return max(first, 0)
@@ -294,11 +294,7 @@ func layoutForColumns(tables []*csvLayout, columns []string, usual rune) (*csvLa
 			}
 		}
 	}
-	first := l.rows[l.header]
-	isRenamed := first.fits(header) && l.isAboveData(l.header) && slices.ContainsFunc(first.names, func(name string) bool {
-		return indexFold(columns, name) >= 0
-	})
-	if !isRenamed && !first.isHeaderFor(columns) && first.orderOf(columns) == nil {
+	if first := l.rows[l.header]; !first.isHeaderFor(columns) && first.orderOf(columns) == nil {
 		l.header = -1
 	}
 	return l, nil
@@ -325,8 +321,8 @@ func (l *csvLayout) checkHeader() error {
 	if row := l.rivalBelow(); row >= 0 {
 		return fmt.Errorf("or line %d could be the header: set csv.columns to the header's names", l.rows[row].line)
 	}
-	if row := l.textRival(); row >= 0 {
-		return fmt.Errorf("may not be the header, in view of line %d: set csv.columns to the names of the fields", l.rows[row].line)
+	if err := l.checkTextHeader(); err != nil {
+		return err
 	}
 	seen := map[string]int{}
 	for i, name := range header.names {

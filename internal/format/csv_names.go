@@ -43,7 +43,9 @@ var (
 
 	// placeName matches the names that a program gives to columns, such as B, col2 or V3.
 	placeName = regexp.MustCompile(`^(?i:[a-z]|(?:_?c|col|column|f|field|v|var|x)[ _]?\d+)$`)
-	titleWord = regexp.MustCompile(`(?i)\b(?:report|export(?:ed)?|generated|printed|prepared|confidential)\b|:$`)
+	titleWord = regexp.MustCompile(`(?i)\b(?:exported|generated|printed|prepared|confidential)\b|(?:\breport| export|:)$`)
+	// titleDetail matches what a title's later lines have, and the first cell of a record seldom does.
+	titleDetail = regexp.MustCompile(`: |\s\S*\b(?:19|20)\d\d\b`)
 )
 
 func wordSet(words string) map[string]bool {

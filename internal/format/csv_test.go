@@ -92,7 +92,9 @@ var csvExamples = [][]string{
 	{"Report,Q1\n\nid,email\n1,a@x\n", "{'id':'1','email':'a@x'}"},
 	{"Exported by,Ann\nid,email\n1,a@x\n", "!line 1 or line 2 could be the header"},
 	{"Report,Q1\nBy,Ann\n\nid,email\n1,a@x\n", "!line 1 or line 4 could be the header"},
-	{"Report,Q1\n\nname,city\nAl,Rome\n", "!line 1 or line 3 could be the header"},
+	{"Report,Q1\n\nname,city\nAl,Rome\n", "{'name':'Al','city':'Rome'}"},
+	{"Zoo,Spring 2026\n\nGenus,Habitat\nUrsus,Forest\n", "{'Genus':'Ursus','Habitat':'Forest'}"},
+	{"Zoo,Spring\n\nGenus,Habitat\nUrsus,Forest\n", "!line 1 or line 3 could be the header"},
 	{"name,age\nAl,n/a\nBo,5\n", "{'name':'Al','age':'n/a'}", "{'name':'Bo','age':'5'}"},
 	{"name,city\n\nAl,Rome\n\nBo,Oslo\n", "{'name':'Al','city':'Rome'}", "{'name':'Bo','city':'Oslo'}"},
 	{"id,email\n1,a@x\n\nsku,qty\nA,3\nid,email\n2,b@x\n", "{'id':'1','email':'a@x'}", "!line 4 is in what looks like a second table", "!from line 4", "{'id':'2','email':'b@x'}"},
@@ -121,18 +123,45 @@ func TestCSVExamples(t *testing.T) {
 }
 
 func TestCSVOptions(t *testing.T) {
-	for _, input := range []string{"1;2\n", "A,B\n1,2\n", "a,a\n1,2\n", ",b\n1,2\n", "a,other\n1,2\n", "Staff, today\na,b\n1,2\n", "Title\na,b\n1,2\n"} {
+	for _, input := range []string{"1;2\n", "A,B\n1,2\n", "a,a\n1,2\n", ",b\n1,2\n", "Staff, today\na,b\n1,2\n", "Title\na,b\n1,2\n"} {
 		expectCSV(t, CSVOptions{Columns: []string{"a", "b"}}, input, "{'a':'1','b':'2'}")
 	}
 	for _, input := range []string{"b,a\n2,1\n", "B,A\n2,1\n", "Report,Q1\nb,a\n2,1\n"} {
 		expectCSV(t, CSVOptions{Columns: []string{"a", "b"}}, input, "{'b':'2','a':'1'}")
 	}
-	expectCSV(t, CSVOptions{Columns: []string{"a", "b"}}, "b,other\n2,1\n", "!put csv.columns in the header's order")
+	for _, input := range []string{"b,other\n2,1\n", "a,other\n1,2\n", "A,other\nx,y\n", "Title\na,other\nx,y\n"} {
+		expectCSV(t, CSVOptions{Columns: []string{"a", "b"}}, input, "!only some of the names in csv.columns")
+	}
+	expectCSV(t, CSVOptions{Columns: []string{"a", "b"}}, "a,x\na,y\n", "{'a':'a','b':'x'}", "{'a':'a','b':'y'}")
 	expectCSV(t, CSVOptions{Columns: []string{"a", "b"}}, "x,y\n1,2\n", "{'a':'x','b':'y'}", "{'a':'1','b':'2'}")
 	expectCSV(t, CSVOptions{Columns: []string{"a"}}, "x\n", "{'a':'x'}")
 	expectCSV(t, CSVOptions{Delimiter: ';'}, "name\nB, Al\n", "{'name':'B, Al'}")
 	expectCSV(t, CSVOptions{Delimiter: ','}, "Title\n\nid\n1\n", "{'id':'1'}")
 	expectCSV(t, CSVOptions{Delimiter: '§'}, "a§b\n\"1\"§2\n", "{'a':'1','b':'2'}")
+}
+
+func TestCSVColumnsDoNotRenameAMaskedColumn(t *testing.T) {
+	mode := Mode{Kind: KindCSV, CSV: CSVOptions{Columns: []string{"a", "b"}}, Masked: func(name string) bool { return strings.EqualFold(name, "email") }}
+	for input, want := range map[string]int{
+		"Who,Email\nAl,al@example.com\n":            0,
+		"Who;Email\nAl;none\n":                      0,
+		"Staff,\n,\nWho,Email\nAl,none\n":           0,
+		"Staff,May\nWho,Email\nAl,al@example.com\n": 0,
+		"Email,1\nal@example.com,x\n":               0,
+		"1,email\n2,phone\n":                        2,
+		"Al,phone\nBo,email\n":                      2,
+	} {
+		records := 0
+		err := new(Splitter).Each(mode, strings.NewReader(input), nil, func(p *Piece) error {
+			if p.Err == nil {
+				records++
+			}
+			return p.Err
+		})
+		if records != want || want == 0 && !strings.Contains(fmt.Sprint(err), "a masked name in column") {
+			t.Errorf("%q: got %d records, %v", input, records, err)
+		}
+	}
 }
 
 func TestCSVExtension(t *testing.T) {

@@ -1,6 +1,7 @@
 package format
 
 import (
+	"fmt"
 	"regexp"
 	"slices"
 	"strings"
@@ -8,9 +9,13 @@ import (
 	"unicode/utf8"
 )
 
-// In a table of only text, no number or date tells a header from a record. This file has the signs that remain.
+// In a table of only text, no number or date tells a header from a record. The first row is the header, unless one of
+// the signs in this file says otherwise.
 
-var letterRun, digitRun = regexp.MustCompile(`\pL+`), regexp.MustCompile(`\d+`)
+var (
+	letterRun, digitRun = regexp.MustCompile(`\pL+`), regexp.MustCompile(`\d+`)
+	csvCode             = regexp.MustCompile(`^\p{Lu}+[-_/]?\d\d[\p{Lu}\d_/-]*$`)
+)
 
 // isAllText reports whether nothing below the header, such as a number, shows that it is one.
 func (l *csvLayout) isAllText() bool {
@@ -27,35 +32,45 @@ func (l *csvLayout) isAllText() bool {
 	return kinds.anyHoldsValues() || !l.isAboveData(l.header)
 }
 
-// textRival returns a row that suggests that the header of a table of text is a title or a record, or else -1.
-func (l *csvLayout) textRival() int {
-	header := &l.rows[l.header]
+// checkTextHeader says what suggests that the header of a table of text is a title or a record, if anything does.
+func (l *csvLayout) checkTextHeader() error {
 	if !l.isAllText() {
-		return -1
+		return nil
 	}
-	if above := l.header - 1; above >= 0 && l.rows[above].fields >= max(2, len(header.names)) && !l.isSetApart(above) {
-		return above // a padded title, or a record with empty fields
-	}
+	names := l.rows[l.header].names
 	rows, records := l.recordsBelow()
 	for i := range min(2, len(records)) {
-		if isBetterHeader(records[i], header.names, records[i+1:]) {
-			return rows[i]
+		if isBetterHeader(records[i], names, records[i+1:]) {
+			return mayBeTitle(l.rows[rows[i]].line)
 		}
 	}
-	next := l.header + 1
-	if next == len(l.rows) || isPlainHeader(header.names, records) {
-		return -1
+	if len(records) == 0 || isPlainHeader(names, records) {
+		return nil
 	}
-	if i := slices.IndexFunc(records, func(record []string) bool { return len(record) > len(header.names) || sharesCell(record, header.names) }); i >= 0 {
-		return rows[i]
+	for i, record := range records {
+		if line := l.rows[rows[i]].line; len(record) > len(names) {
+			return mayBeRecord(fmt.Sprintf("it has fewer values than line %d", line))
+		} else if sharesCell(record, names) {
+			return mayBeRecord(fmt.Sprintf("line %d has the same value in one column", line))
+		}
 	}
-	switch names := header.names; {
-	case anyColumn(names, records, resembles), titleWord.MatchString(names[0]) && areNames(l.rows[next].names):
-		return next
-	case next+1 == len(l.rows), len(names) == 1, anyColumn(names, records, standsOut), anyColumn(names, records, isOnlyKnownName):
-		return -1
+	switch next := &l.rows[l.header+1]; {
+	case slices.Equal(next.names, names):
+		return mayBeRecord(fmt.Sprintf("line %d is the same", next.line))
+	case anyColumn(names, records, resembles):
+		return mayBeRecord("it has a code, a handle, a sentence or a placeholder above values of that kind")
+	case len(names) == 2 && titleWord.MatchString(names[0]) && !titleWord.MatchString(names[1]) && areNames(records[0]):
+		return mayBeTitle(l.rows[rows[0]].line)
 	}
-	return next // the header has no familiar word, and every column goes on as it began
+	return nil
+}
+
+func mayBeTitle(header int) error {
+	return fmt.Errorf("may be a title, since line %d looks more like a header: set csv.columns to the header's names", header)
+}
+
+func mayBeRecord(why string) error {
+	return fmt.Errorf("looks like a record and not a header, since %s: set csv.columns to the names of the fields", why)
 }
 
 // recordsBelow returns the positions and the cells of the rows that fit the header and do not repeat it.
@@ -79,15 +94,20 @@ func isPlainHeader(names []string, records [][]string) bool {
 
 // isBetterHeader reports whether a row is more like the header of the records than the one above it is.
 func isBetterHeader(row, header []string, records [][]string) bool {
-	if !areNames(row) {
-		return false
-	}
 	known := totalFamiliarity(header)
-	if totalFamiliarity(row) > known && (hasUsualNames(row) || known == 0 && hasKnownNames(row)) {
-		return true
+	switch {
+	case !areNames(row):
+		return false
+	case hasUsualNames(row):
+		return totalFamiliarity(row) > known && (every(row, isKnownName) || most(row, isPlainName) && !slices.ContainsFunc(header, isUsualName))
+	case every(row, isPlainName) && !slices.ContainsFunc(row, isPhrase):
+		return known == 0 && len(records) > 0 && !slices.ContainsFunc(records, func(record []string) bool { return totalFamiliarity(record) > 0 })
 	}
-	blendsIn := func(cell string, values []string) bool { return !standsOut(cell, values) }
-	return len(records) > 1 && !slices.ContainsFunc(header, isPlainName) && !every(header, placeName.MatchString) && !anyColumn(row, records, blendsIn)
+	// Only this row is in lower case, below a phrase.
+	blendsIn := func(cell string, values []string) bool {
+		return caseOf(cell) != lowerCase || !hasOtherCase(cell, values)
+	}
+	return len(records) > 1 && isPhrase(header[0]) && !slices.ContainsFunc(header, isPlainName) && !anyColumn(row, records, blendsIn)
 }
 
 func sharesCell(a, b []string) bool {
@@ -118,50 +138,26 @@ func anyColumn(cells []string, records [][]string, test columnTest) bool {
 	return false
 }
 
-// isOnlyKnownName discounts a word such as Street if most of the values have one too.
-func isOnlyKnownName(cell string, values []string) bool {
-	return isKnownName(cell) && 2*count(values, isKnownName) <= len(values)
-}
-
-// resembles reports whether a cell is what names seldom are, and fits its column: n/a, a sentence, or a code such as AB-12.
+// resembles reports whether a cell is what names seldom are, and fits its column: n/a, @ann, a sentence, or a code such as AB-12.
 func resembles(cell string, values []string) bool {
 	if csvPlaceholder.MatchString(cell) {
 		return len(values) > 0 && every(values, isValue)
 	}
-	if isProse(cell) {
-		return !strings.HasSuffix(cell, "?") && slices.ContainsFunc(values, isProse) // a survey's names are questions
+	if isHandle(cell) {
+		return len(values) > 0 && every(values, isHandle)
 	}
-	pattern := patternOf(cell)
-	return len(values) > 0 && strings.Contains(pattern, "0") && every(values, func(value string) bool { return patternOf(value) == pattern })
+	if isProse(cell) {
+		return strings.HasSuffix(cell, ".") && slices.ContainsFunc(values, isProse) // a long name has no full stop
+	}
+	hasPattern := func(value string) bool { return patternOf(value) == patternOf(cell) }
+	return len(values) > 0 && csvCode.MatchString(cell) && every(values, hasPattern)
 }
 
-func isProse(cell string) bool { return strings.Count(cell, " ") >= maxNameWords }
+func isPhrase(cell string) bool { return strings.Contains(cell, " ") }
+func isProse(cell string) bool  { return strings.Count(cell, " ") >= maxNameWords }
 
 func patternOf(cell string) string {
 	return digitRun.ReplaceAllLiteralString(letterRun.ReplaceAllLiteralString(cell, "a"), "0")
-}
-
-// standsOut reports whether a cell is written as a name would be, and as none of the values is.
-func standsOut(cell string, values []string) bool {
-	// With fewer values than these, they could agree by chance.
-	const forSpaces, forLength, forRepeats = 3, 4, 8
-	lacks := func(class func(rune) bool) bool {
-		has := func(text string) bool { return strings.ContainsFunc(text, class) }
-		return !has(cell) && every(values, has)
-	}
-	hasUnderscore := func(text string) bool { return strings.Contains(text, "_") }
-	switch {
-	case len(values) == 0 || slices.Contains(values, cell):
-		return false
-	case hasOtherCase(cell, values), hasUnderscore(cell) && !slices.ContainsFunc(values, hasUnderscore),
-		lacks(unicode.IsDigit), len(values) > 1 && lacks(unicode.IsPunct), len(values) >= forSpaces && lacks(unicode.IsSpace):
-		return true
-	}
-	length := utf8.RuneCountInString(values[0])
-	hasLength := func(text string) bool { return utf8.RuneCountInString(text) == length }
-	isUnique := func(value string) bool { return count(values, func(other string) bool { return other == value }) == 1 }
-	return len(values) >= forLength && !hasLength(cell) && every(values, hasLength) ||
-		len(values) >= forRepeats && count(values, isUnique) <= len(values)/(2*forRepeats) // a record would have one of the same few
 }
 
 type letterCase int

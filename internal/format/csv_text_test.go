@@ -10,9 +10,9 @@ func TestAmbiguousTextIsRejected(t *testing.T) {
 	const al, bo = "{'name':'Al','city':'Rome'}", "{'name':'Bo','city':'Oslo'}"
 	columns := CSVOptions{Columns: []string{"name", "city"}}
 	for input, settled := range map[string][]string{
-		"Report,\nname,city\nAl,Rome\n":   {al},
 		"Report,Q1\nname,city\nAl,Rome\n": {al},
-		"Cy,\nAl,Rome\nBo,Oslo\n":         {"{'name':'Cy','city':''}", al, bo},
+		"Cy,\nDi,\nAl,Rome\nBo,Oslo\n":    {"{'name':'Cy','city':''}", "{'name':'Di','city':''}", al, bo},
+		"name,\nAl,Rome\nBo,Oslo\n":       {al, bo},
 		"Cy,Rome\nAl,Rome\n":              {"{'name':'Cy','city':'Rome'}", al},
 	} {
 		expectCSV(t, CSVOptions{}, input, "!set csv.columns")
@@ -29,15 +29,12 @@ func TestAmbiguousTextIsRejected(t *testing.T) {
 
 func TestAFirstRowThatMayNotBeTheHeaderIsRejected(t *testing.T) {
 	for why, input := range map[string]string{
-		"it is like the rest":         "Al,Rome\nBo,Oslo\nCy,Bern\n",
-		"likewise in lower case":      "cat,mat\ndog,log\nhen,pen\n",
 		"the whole row recurs":        "Al,rain\nAl,rain\nBo,sun\n",
 		"a cell recurs":               "Al,Manager,Rome\nBo,Clerk,Rome\n",
 		"it has a code":               "AB-12,Rome\nCD-3,oslo\n",
-		"it has a sentence":           "Al,The lift is out of order\nbo,It rained all of the week\n",
+		"it has a sentence":           "Al,The lift is out of order.\nbo,It rained all of the week\n",
 		"it has a handle":             "Al,@al\nBo,@bo\nCy,@cy\n",
 		"it has a placeholder":        "Al,n/a\nBo,5\nCy,7\n",
-		"its words are in the data":   "Al,Mill Street\nBo,High Street\nCy,Long Street\n",
 		"row 2 has better names":      "Spring intake,Sales team\nname,city\nAl,Rome\n",
 		"row 2 has familiar names":    "Zoo,Spring\nAnimal,Food\nbear,fish\n",
 		"row 2 is unlike the rest":    "Spring intake,North team\ngenus,habitat\nUrsus,Forest\nCanis,Tundra\n",
@@ -78,6 +75,8 @@ func TestUnfamiliarHeadersAndNameLikeRecordsAreRead(t *testing.T) {
 		"Animal,Sound\nDog,Bark\nCat,Purr\n",
 		"Vorname,Wohnort\nAl,Rom\nBo,Wien\n",
 		"名前,都市\n太郎,東京\n花子,大阪\n",
+		"Export market,Sales rep\nAsia,Al\nEurope,Bo\n",
+		"Bereich,Rolle\nCustomer Service,Clerk\nOffice,Product Owner\n",
 		"V1,V2\nA1,B2\nA3,B4\n",
 		"name,active\nAl,active\nBo,gone\n",
 		"name,type\nid,int\nname,string\ncity,text\n",
@@ -108,4 +107,37 @@ func TestOrdinaryTextIsRead(t *testing.T) {
 	expectCSV(t, CSVOptions{}, "Name,City\nAl,Rome\n\nBo,Rome\n", "{'Name':'Al','City':'Rome'}", "{'Name':'Bo','City':'Rome'}")
 	expectCSV(t, CSVOptions{}, "field,type\nname,title\n", "{'field':'name','type':'title'}")
 	expectCSV(t, CSVOptions{}, "genus,habitat\nUrsus,\n", "{'genus':'Ursus','habitat':''}")
+}
+
+func TestTheFirstRowOfTextIsTheHeaderWithOrWithoutATitle(t *testing.T) {
+	const records = "Acme;Müller;Köln\nGlobex;Dupont;Paris\nInitech;Smith;London\n"
+	titles := []string{"Kontakte\n", "Kontakte;;\n", "Kontakte;;\nStand: März 2026;;\n", "Kontakte;;Stand März\n;;\n", "Kontakte;Stand März;\n\n"}
+	for _, table := range []string{
+		"Lieferant;Sachbearbeiter;Standort\n" + records,
+		"Fournisseur;Acheteur;Agence\n" + records,
+		"Salarié;Métier;Établissement\n" + records,
+		"Name;Vorname;Stadt\n" + records,
+		"Dostawca:;Opiekun:;Oddział:\n" + records,
+		"Prepared by;Checked by;Filed at\n" + records,
+		"Поставщик;Закупщик;Филиал\nРомашка;Иванов;Тверь\nЛютик;Петров;Омск\n",
+		"仕入先;担当者;拠点\n山田商店;佐藤;東京\n鈴木工業;田中;大阪\n",
+		"Empfänger;Anschrift 1;Zusatz\nAcme;Ringweg 5;Hof\nGlobex;Markt 12;Tor\n",
+		"Name;Funktion;Bereich\nAnna;Product Owner;Sales Team\nPaul;Fahrer;Lager\n",
+		"Mitarbeiter;Funktion;Bereich\nAnna;Account Manager;Customer Service\nPaul;Fahrer;Lager\n",
+		"Lieferant;Werk;Grund für die Ablehnung der Ware\nAcme;Köln;Sie kam viel zu spät an\nGlobex;Bonn;Nass\n",
+	} {
+		for _, table := range []string{table, strings.ToLower(table), strings.ToUpper(table)} {
+			want, _ := readCSV(t, CSVOptions{}, strings.NewReader(table))
+			if len(want) != strings.Count(table, "\n")-1 || want[0][0] == '!' {
+				t.Errorf("%q: got %q", table, want)
+				continue
+			}
+			for _, title := range titles {
+				expectCSV(t, CSVOptions{}, title+table, want...)
+			}
+		}
+	}
+	for _, title := range []string{"Kontakte;;Stand März\n", "Kontakte;Stand März;\n", "Kontakte;;\nVertrieb;;\n"} {
+		expectCSV(t, CSVOptions{}, title+"Name;Vorname;Stadt\nWeiß;Paul;Bonn\n", "{'Name':'Weiß','Vorname':'Paul','Stadt':'Bonn'}")
+	}
 }

@@ -40,7 +40,8 @@ type Mode struct {
 	Kind      Kind
 	path      arrayPath
 	exactPath bool // it is known not to be mistyped
-	// Masked, if set, reports whether a mask covers a field. KindAuto does not split such a field, so the mask still finds it.
+	// Masked, if set, reports whether a mask covers a field. KindAuto does not split such a field, so the mask still finds it,
+	// and CSV's columns do not rename one.
 	Masked func(name string) bool
 	// Unchecked allows pieces that are Unchecked, which saves time for a caller that parses each piece anyway.
 	Unchecked bool

@@ -23,7 +23,8 @@ const (
 // Each of these continues a sentence that starts with the place of a piece.
 var (
 	errTooLong = errors.New("is longer than the limit of 16 MiB")
-	errNotUTF8 = errors.New("is not UTF-8 text, or is not valid in the character set that was named: set encoding to the right one, such as windows-1252")
+	errNotUTF8 = errors.New("is not UTF-8 text, or is not valid in the character set that was named: set encoding to the right one, such as windows-1252. " +
+		"It applies to every object of the binding, so if the others differ, give these their own queue, or set it only to replay their dead letters")
 )
 
 // A Piece is one line, value or element. It is valid until yield returns.
