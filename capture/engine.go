@@ -174,6 +174,10 @@ func (e *Engine) Run(ctx context.Context) (err error) {
 		defer e.vector.Close()
 	}
 
+	if !e.options.Drain {
+		e.options.Runner.WarnOfMasksEarly()
+	}
+
 	t := newTasks(ctx)
 	defer t.cancel()
 	t.background.Go(func() { e.options.Streams.Export(t.exporting) })

@@ -12,7 +12,7 @@ import (
 )
 
 // A Mask says which fields to hide, by name, and how. A name matches at any depth, in any letter case, and with any of
-// _, - and spaces between its words. A document with a field that resembles a name which has matched none is rejected.
+// _, - and spaces between its words. A document that lacks a name and has a field that resembles it may be rejected.
 // A name that ends in "?" matches only as it is written, in any letter case, and rejects no such document.
 type Mask map[string]MaskAction
 

@@ -37,6 +37,38 @@ func (s Spelling) with(name []byte) Spelling {
 
 func isSeparator(c rune) bool { return c == '_' || c == '-' || c == ' ' }
 
+// Letters is a set of the letters a to z, with which most keys are quickly told from a name.
+type Letters uint32
+
+// LettersOf returns the letters of a key in either case. A key that is not ASCII may have any.
+func LettersOf(key []byte) (set Letters) {
+	var all byte
+	for _, c := range key {
+		set |= 1 << (c & 31) // other characters add a letter, which does no harm
+		all |= c
+	}
+	if all >= utf8.RuneSelf {
+		return ^Letters(0)
+	}
+	return set
+}
+
+// Letters returns the letters that a key must have, but for one, for [Spelling.Resembles] or [Spelling.IsWordIn].
+func (s Spelling) Letters() (set Letters) {
+	for _, c := range s {
+		if 'a' <= c && c <= 'z' {
+			set |= 1 << (c & 31)
+		}
+	}
+	return set
+}
+
+// NearlyIn reports whether the other set lacks at most one of these letters.
+func (l Letters) NearlyIn(other Letters) bool {
+	missing := l &^ other
+	return missing&(missing-1) == 0
+}
+
 // cutFrom returns what precedes this spelling at the end of a key. Most keys fail at their last letter.
 func (s Spelling) cutFrom(key []byte) (before []byte, found bool) {
 	for left := len(s); left > 0; {

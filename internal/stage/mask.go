@@ -25,6 +25,7 @@ type mask struct {
 
 type maskRule struct {
 	name        fieldname.Pattern
+	number      int // among the mask's rules
 	hash        bool
 	keepsHashes bool
 	hashed      bool // the name as it is written was hashed earlier, and its other spellings may not have been
@@ -42,7 +43,7 @@ func newMask(fields spec.Mask, key spec.Secret) (*mask, error) {
 			return nil, errors.New("mask needs maskKey to hash a field")
 		}
 		pattern := fieldname.NewPattern(spec.MaskedField(name))
-		m.names, m.rules = append(m.names, pattern.String()), append(m.rules, maskRule{name: pattern, hash: hash, typos: newTypoWatch(pattern)})
+		m.names, m.rules = append(m.names, pattern.String()), append(m.rules, maskRule{name: pattern, number: len(m.rules), hash: hash, typos: newTypoWatch(pattern)})
 	}
 	return m, nil
 }
@@ -128,6 +129,7 @@ type maskWriter struct {
 	out        []byte
 	onValue    func([]byte)
 	leaked     *maskRule // whose name is a quoted key inside a string
+	present    ruleSet   // that have matched a field
 	nearMisses []nearMiss
 }
 
@@ -144,7 +146,7 @@ func (w *maskWriter) copyMasked(text []byte) {
 		quoted, rest := jsonwalk.CutValue(text[start:])
 		var rule *maskRule
 		if len(rest) > 0 && rest[0] == ':' {
-			rule = w.ruleFor(jsonwalk.Unquote(quoted))
+			rule = w.ruleFor(jsonwalk.Unquote(quoted), rest[1:])
 		}
 		if rule == nil {
 			w.inspect(quoted)
@@ -204,7 +206,7 @@ func isStandard(key []byte) bool {
 func (w *maskWriter) copyAttributes(attributes []byte) {
 	w.copyMembers(attributes, func(key, value []byte) {
 		a := parseAttribute(key, value)
-		rule := w.ruleFor([]byte(a.Name))
+		rule := w.ruleFor([]byte(a.Name), []byte(`"`)) // every attribute counts as text
 		if rule.keeps(a.Value) {
 			rule = nil
 		}

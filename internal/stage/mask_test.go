@@ -199,6 +199,7 @@ func TestATableReadAsTextDoesNotPassAMask(t *testing.T) {
 func TestOtherSpellingsOfAMaskedName(t *testing.T) {
 	fields := spec.Mask{"c-ip": spec.MaskDrop, "cs(User-Agent)": spec.MaskDrop, "_id?": spec.MaskDrop, "email": spec.MaskDrop, `to\.email`: spec.MaskHash}
 	s := bind(t, Options{}, spec.Binding{Mask: fields})
+	outputs(t, s, withBody(`{"email":1,"user_email":2,"email.sent":3}`)) // or they would be taken to stand for it
 	for name, want := range map[string]spec.MaskAction{
 		"c-ip": spec.MaskDrop, "c_ip": spec.MaskDrop, "cs_user_agent": spec.MaskDrop, "user.Email": spec.MaskDrop, "a.to.email": spec.MaskHash,
 		"id": "", "user_email": "", "email.sent": "",

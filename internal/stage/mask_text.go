@@ -24,11 +24,11 @@ func (w *maskWriter) inspect(quoted []byte) {
 }
 
 func (w *maskWriter) inspectText(text []byte) {
-	for name := range quotedKeys(text) {
+	for name, value := range quotedKeys(text) {
 		if w.leaked = cmp.Or(w.leaked, w.find(name)); w.leaked != nil {
 			return
 		}
-		w.noteNearMiss(name)
+		w.noteNearMiss(name, value)
 	}
 }
 

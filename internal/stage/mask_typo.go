@@ -3,6 +3,7 @@ package stage
 import (
 	"bytes"
 	"fmt"
+	"maps"
 	"regexp"
 	"slices"
 	"sync/atomic"
@@ -13,34 +14,67 @@ import (
 const (
 	longestNearMiss  = 256
 	longestPlainName = 64
+
+	maxNearMisses = 32 // of one name in one document
+	// Keys may be data, so only this many are remembered. Those that save only time leave room for the others.
+	maxUnlikeKeys, maxHarmlessKeys = 256, 1024
 )
 
 // plainName leaves out the keys that are likely to be data, which must not be logged.
 var plainName = regexp.MustCompile(`^[\pL_][\pL_ .-]*\d{0,2}$`)
 
-// A typoWatch looks for the field that a masked name was meant to be, until that name has matched a field.
+// A typoWatch looks for a field that stands in the place of a masked one, under a name that resembles it.
 // A nil one, which a name that is marked as exact has, looks for none.
 type typoWatch struct {
 	spelling  fieldname.Spelling
+	letters   fieldname.Letters
 	matched   atomic.Bool
-	unmatched *unmatchedName // nil unless a Runner reports it
+	harmless  atomic.Pointer[map[string]bool] // keys that are unlike the name, or were seen beside it; copied on writing
+	unmatched *unmatchedName                  // nil unless a Runner reports it
 }
 
 func newTypoWatch(name fieldname.Pattern) *typoWatch {
 	if name.Exact() {
 		return nil
 	}
-	return &typoWatch{spelling: fieldname.Spell(name.String())}
+	spelling := fieldname.Spell(name.String())
+	t := &typoWatch{spelling: spelling, letters: spelling.Letters()}
+	t.harmless.Store(&map[string]bool{})
+	return t
 }
 
 func (t *typoWatch) isOpen() bool { return t != nil && !t.matched.Load() }
+
+// suspects reports whether a key resembles the name, and has not been seen beside it.
+func (t *typoWatch) suspects(key []byte) bool {
+	if key = endOf(key); t == nil || (*t.harmless.Load())[string(key)] {
+		return false
+	}
+	if t.resembling(key) == nil {
+		t.remember(key, maxUnlikeKeys)
+		return false
+	}
+	return true
+}
+
+// remember notes that a key is harmless, unless the limit of such keys has been reached.
+func (t *typoWatch) remember(key []byte, limit int) {
+	for old := t.harmless.Load(); len(*old) < limit; old = t.harmless.Load() {
+		keys := maps.Clone(*old)
+		if keys[string(key)] = true; t.harmless.CompareAndSwap(old, &keys) {
+			return
+		}
+	}
+}
+
+// endOf bounds the time and the memory that a long key takes.
+func endOf(key []byte) []byte { return key[max(0, len(key)-longestNearMiss):] }
 
 // resembling returns the key, or the end of a dotted one, if that resembles the name or has it as a word.
 func (t *typoWatch) resembling(key []byte) []byte {
 	if len(key) <= longestPlainName && t.spelling.IsWordIn(key) && plainName.Match(key) {
 		return key
 	}
-	key = key[max(0, len(key)-longestNearMiss):] // bounds the time for a key of many dots
 	for !t.spelling.Resembles(key) {
 		dot := bytes.IndexByte(key, '.')
 		if dot < 0 {
@@ -53,56 +87,97 @@ func (t *typoWatch) resembling(key []byte) []byte {
 
 // A nearMiss is a field that is left unmasked, although its name resembles a masked one.
 type nearMiss struct {
-	rule *maskRule
-	key  []byte
+	rule   *maskRule
+	key    []byte
+	isText bool
 }
 
-// ruleFor is find for a field of the document.
-func (w *maskWriter) ruleFor(key []byte) *maskRule {
+// A ruleSet holds the numbers of rules, and allocates only for a mask with very many.
+type ruleSet struct {
+	first uint64
+	rest  []int
+}
+
+func (s *ruleSet) add(number int) {
+	if number < 64 {
+		s.first |= 1 << number
+	} else if !s.has(number) {
+		s.rest = append(s.rest, number)
+	}
+}
+
+func (s *ruleSet) has(number int) bool {
+	return s.first&(1<<number) != 0 || slices.Contains(s.rest, number)
+}
+
+// ruleFor is find for a field of the document. Only the start of its value is looked at.
+func (w *maskWriter) ruleFor(key, value []byte) *maskRule {
 	rule := w.find(key)
 	if rule == nil {
-		w.noteNearMiss(key)
-	} else if rule.typos.isOpen() {
+		w.noteNearMiss(key, value)
+		return nil
+	}
+	if w.present.add(rule.number); rule.typos.isOpen() {
 		rule.typos.matched.Store(true)
 		rule.typos.unmatched.noteMatch()
 	}
 	return rule
 }
 
-// noteNearMiss is given a key that no rule matches. It keeps the first near miss of each rule.
-func (w *maskWriter) noteNearMiss(key []byte) {
+// noteNearMiss is given a field that no rule matches.
+func (w *maskWriter) noteNearMiss(key, value []byte) {
+	letters := fieldname.LettersOf(key)
 	for i := range w.rules {
-		rule := &w.rules[i]
-		if !rule.typos.isOpen() {
-			continue
-		}
-		if near := rule.typos.resembling(key); near != nil && !slices.ContainsFunc(w.nearMisses, func(n nearMiss) bool { return n.rule == rule }) {
-			w.nearMisses = append(w.nearMisses, nearMiss{rule, near})
+		if rule := &w.rules[i]; rule.typos != nil && rule.typos.letters.NearlyIn(letters) && rule.typos.suspects(key) {
+			w.addNearMiss(nearMiss{rule, endOf(key), startsText(value)})
 		}
 	}
+}
+
+// addNearMiss keeps a rule's first few near misses, and always its first with text.
+func (w *maskWriter) addNearMiss(miss nearMiss) {
+	kept, repeated, hasText := 0, false, false
+	for _, n := range w.nearMisses {
+		if n.rule == miss.rule {
+			kept, repeated, hasText = kept+1, repeated || bytes.Equal(n.key, miss.key), hasText || n.isText
+		}
+	}
+	if kept < maxNearMisses && !repeated || miss.isText && !hasText {
+		w.nearMisses = append(w.nearMisses, miss)
+	}
+}
+
+// startsText reports whether a value is a string or an array of them, also if it is escaped or goes on in the next line.
+func startsText(value []byte) bool {
+	value = bytes.TrimLeft(value, " \t\r\n\\[")
+	return len(value) == 0 || value[0] == '"' || value[0] == '\''
 }
 
 // countDocument is called at the end of a document that the mask has not rejected.
 func (m *mask) countDocument() {
 	for i := range m.rules {
 		if typos := m.rules[i].typos; typos.isOpen() {
-			typos.unmatched.count(1, unmatchedDocuments)
+			typos.unmatched.countDocument()
 		}
 	}
 }
 
-// mistyped explains a near miss whose name has still matched nothing at the end of the document, or returns "".
-func (w *maskWriter) mistyped() string {
+// mistyped explains a near miss in a document that lacks the masked field, or returns "". Once the name has matched,
+// it is not mistyped, so only text is suspected. A near miss beside the masked field is another field, and is remembered.
+func (w *maskWriter) mistyped() (reason string) {
 	for _, n := range w.nearMisses {
-		if name := n.rule.name.String(); n.rule.typos.isOpen() {
-			return fmt.Sprintf("the masked name %q has matched no field, and the document has %.100q, which would be left unmasked: "+
-				"correct the name, mask both, or write %q if that field may be shown", name, n.key, name+"?")
+		if typos := n.rule.typos; w.present.has(n.rule.number) {
+			typos.remember(n.key, maxHarmlessKeys)
+		} else if reason == "" && (n.isText || typos.isOpen()) {
+			name := n.rule.name.String()
+			reason = fmt.Sprintf("the document lacks the masked field %q but has %.100q, which would be left unmasked: "+
+				"correct the name, mask both, or write %q if that field may be shown", name, typos.resembling(n.key), name+fieldname.ExactMark)
 		}
 	}
-	return ""
+	return reason
 }
 
-// mayMean reports whether a key resembles a name that has matched no field.
+// mayMean reports whether a key may stand for a masked name.
 func (m *mask) mayMean(key []byte) bool {
-	return slices.ContainsFunc(m.rules, func(rule maskRule) bool { return rule.typos.isOpen() && rule.typos.resembling(key) != nil })
+	return slices.ContainsFunc(m.rules, func(rule maskRule) bool { return rule.typos.suspects(key) })
 }

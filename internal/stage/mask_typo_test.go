@@ -1,6 +1,7 @@
 package stage
 
 import (
+	"strconv"
 	"strings"
 	"testing"
 
@@ -56,6 +57,37 @@ func TestANameThatHasMatchedIsNotMistyped(t *testing.T) {
 	}
 	if got := outputs(t, s, withBody(`{"email":1}`)) + outputs(t, s, withBody(`{"emails":1}`)); got != `0:{}0:{"emails":1}` {
 		t.Errorf("got %s", got)
+	}
+}
+
+func TestTextInThePlaceOfAMaskedFieldIsRejectedWhateverCameEarlier(t *testing.T) {
+	for _, earlier := range []string{`{"id":1}`, `{"email":"a","email_status":"ok"}`} {
+		s := bind(t, Options{}, spec.Binding{Mask: dropping("email")})
+		outputs(t, s, withBody(earlier))
+		for _, body := range []string{
+			`{"E-Mail-Adresse":"a"}`, `{"emails":["a"]}`, `{"user.emal":"a"}`, `{"note":"{\"work_email\": \"a\"}"}`,
+			`{"a":[{"emails":null},{"emails":"a"}]}`, `{"email_status":"ok","Émetteur email":"a"}`,
+		} {
+			if got := outputs(t, s, withBody(body)); got != "fails:mask" {
+				t.Errorf("after %s, %s gave %s", earlier, body, got)
+			}
+		}
+	}
+}
+
+func TestAFieldThatWasSeenBesideAMaskedOneMayStandAlone(t *testing.T) {
+	s := bind(t, Options{}, spec.Binding{Mask: dropping("email")})
+	for i := range 2 * maxHarmlessKeys { // keys that are data must not use up the room
+		outputs(t, s, withBody(`{"animal`+strconv.Itoa(i)+`":1}`))
+	}
+	for _, c := range [][2]string{
+		{`{"email_status":"ok","email":"a","email_error":null}`, `0:{"email_status":"ok","email_error":null}`},
+		{`{"email_status":"none","email_error":"none"}`, `0:{"email_status":"none","email_error":"none"}`},
+		{`{"email_verified":false}`, `0:{"email_verified":false}`},
+	} {
+		if got := outputs(t, s, withBody(c[0])); got != c[1] {
+			t.Errorf("%s gave %s, want %s", c[0], got, c[1])
+		}
 	}
 }
 

@@ -17,6 +17,7 @@ import (
 	"path"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"github.com/aws/aws-sdk-go-v2/service/s3"
 	"github.com/sirupsen/logrus"
@@ -84,9 +85,10 @@ type Runner struct {
 	sinks      []*sinkStages
 	after      *jq.Program // nil without Options.After
 	afterPaths pathWatch
-	buckets    sync.Map  // a *payloadBucket for each bucketKey
-	unmatched  sync.Map  // an *unmatchedName for each name of each mask
-	runs       sync.Pool // of *run
+	buckets    sync.Map    // a *payloadBucket for each bucketKey
+	unmatched  sync.Map    // an *unmatchedName for each name of each mask
+	warnsEarly atomic.Bool // of those names
+	runs       sync.Pool   // of *run
 }
 
 // sinkStages are a compiled SinkRule.
