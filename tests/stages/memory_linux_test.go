@@ -42,8 +42,19 @@ sinks:
   - {name: table, url: 'file:%[1]s/table', format: parquet, flush_age: 200ms, queues: [windows, packed, kept, bodies, pointers]}
 `
 
+// mixedSizes are in MiB. The inputs are near the largest that the container accepts.
+type mixedSizes struct{ container, page, window, document int }
+
 func TestEveryKindOfLargeInputAtOnceFitsTheContainer(t *testing.T) {
-	const containerMiB = 256
+	for _, sizes := range []mixedSizes{
+		{container: 256, page: 90, window: 32, document: 15},
+		{container: 128, page: 36, window: 8, document: 7},
+	} {
+		t.Run(fmt.Sprint(sizes.container, "MiB"), func(t *testing.T) { testMixedInput(t, sizes) })
+	}
+}
+
+func testMixedInput(t *testing.T, sizes mixedSizes) {
 	var stored atomic.Int64
 	slow := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
 		time.Sleep(50 * time.Millisecond)
@@ -54,8 +65,8 @@ func TestEveryKindOfLargeInputAtOnceFitsTheContainer(t *testing.T) {
 	t.Cleanup(slow.Close)
 
 	server, bucket, folder := harness.Embedded(t), buckettest.Start(t), t.TempDir()
-	bucket.Put("table", withOnePage(t, 90))
-	bucket.Put("window", withWindow(t, 32))
+	bucket.Put("table", withOnePage(t, sizes.page))
+	bucket.Put("window", withWindow(t, sizes.window))
 	bucket.Put("payload", padded(0, 7<<20))
 	announce := `{"Records":[{"eventSource":"aws:s3","eventName":"ObjectCreated:Put","s3":{"bucket":{"name":"` + buckettest.Name + `"},"object":{"key":%q}}}]}`
 	pack := func(text string) string { return base64.StdEncoding.EncodeToString([]byte(gzipped(t, text))) }
@@ -67,8 +78,8 @@ func TestEveryKindOfLargeInputAtOnceFitsTheContainer(t *testing.T) {
 	}{
 		"tables":   {6, fmt.Sprintf(announce, "table")},
 		"windows":  {4, fmt.Sprintf(announce, "window")},
-		"packed":   {4, pack(`{"a":[` + strings.Repeat(`{"a":"`+strings.Repeat("x", 200)+`"},`, 15<<20/209) + `0]}`)},
-		"kept":     {4, pack(padded(0, 15<<20))},
+		"packed":   {4, pack(`{"a":[` + strings.Repeat(`{"a":"`+strings.Repeat("x", 200)+`"},`, sizes.document<<20/209) + `0]}`)},
+		"kept":     {4, pack(padded(0, sizes.document<<20))},
 		"bodies":   {80, padded(0, 1<<20)},
 		"pointers": {6, `["software.amazon.payloadoffloading.PayloadS3Pointer",{"s3BucketName":"` + buckettest.Name + `","s3Key":"payload"}]`},
 	} {
@@ -80,15 +91,15 @@ func TestEveryKindOfLargeInputAtOnceFitsTheContainer(t *testing.T) {
 	}
 
 	p := server.SourceSQS("capture", "--config", harness.WriteConfig(t, mixedConfig, folder, buckettest.Name, slow.URL)).
-		WithEnv("AWS_ENDPOINT_URL_S3="+bucket.Account.Endpoint, fmt.Sprintf("GOMEMLIMIT=%dMiB", containerMiB*4/5)).Start(t)
+		WithEnv("AWS_ENDPOINT_URL_S3="+bucket.Account.Endpoint, fmt.Sprintf("GOMEMLIMIT=%dMiB", sizes.container*4/5)).Start(t)
 	for _, q := range queues {
 		q.AwaitDepth(harness.Depth{})
 	}
 	peak := peakMiB(t, p.Cmd.Process.Pid)
 	p.Signal(syscall.SIGTERM)
 	p.Finish().WantStatus(0)
-	if t.Logf("the peak was %d MiB", peak); peak >= containerMiB {
-		t.Errorf("that is not within %d MiB", containerMiB)
+	if t.Logf("the peak was %d MiB", peak); peak >= sizes.container {
+		t.Errorf("that is not within %d MiB", sizes.container)
 	}
 	if letters, _ := filepath.Glob(folder + "/letters/*"); stored.Load() != sent || len(letters) > 0 {
 		t.Errorf("%d of %d documents were stored, and the dead letters are %q", stored.Load(), sent, letters)

@@ -8,8 +8,11 @@ import (
 	"github.com/parquet-go/parquet-go"
 )
 
-// boundCharacters is the most that the footer keeps of a string, with [Options.ShortBounds].
-const boundCharacters = 64
+// The most that statistics keep of a string, without and with [Options.ShortBounds].
+const (
+	boundCharacters      = 4096
+	shortBoundCharacters = 64
+)
 
 // jsonType is the JSON type for a column with no statistics. The library would record an empty
 // maximum in its page index, and a reader that filters by the index would then skip every page.
@@ -63,27 +66,37 @@ func (i fixedIndexer) IndexPage(values, nulls int64, lower, upper parquet.Value)
 	i.ColumnIndexer.IndexPage(values, nulls, lower, upper)
 }
 
-// shortBoundsType is a string type. The library would put two whole values in each page's header, and in the footer
+// stringType has bounds of a limited length. The library would put two whole values in each page's header, and in the footer
 // for each row group, however long they are.
-type shortBoundsType struct{ parquet.Type }
-
-func (t shortBoundsType) NewColumnBuffer(column, values int) parquet.ColumnBuffer {
-	return boundedBuffer{t.Type.NewColumnBuffer(column, values), shortBounds}
+type stringType struct {
+	parquet.Type
+	short bool
 }
 
-// NewColumnIndexer keeps the library from cutting bounds again, which it does within characters.
-func (t shortBoundsType) NewColumnIndexer(int) parquet.ColumnIndexer {
-	return t.Type.NewColumnIndexer(0)
+func (t stringType) NewColumnBuffer(column, values int) parquet.ColumnBuffer {
+	return boundedBuffer{t.Type.NewColumnBuffer(column, values), t.bounds}
 }
 
-func shortBounds(page parquet.Page) (lower, upper parquet.Value, ok bool) {
+// NewColumnIndexer keeps the library from cutting short bounds again, which it does within characters.
+func (t stringType) NewColumnIndexer(sizeLimit int) parquet.ColumnIndexer {
+	if t.short {
+		sizeLimit = 0
+	}
+	return t.Type.NewColumnIndexer(sizeLimit)
+}
+
+func (t stringType) bounds(page parquet.Page) (lower, upper parquet.Value, ok bool) {
 	if lower, upper, ok = page.Bounds(); !ok {
 		return lower, upper, false
 	}
-	if short, exists := UpperBound(upper.ByteArray(), boundCharacters); exists {
+	characters := boundCharacters
+	if t.short {
+		characters = shortBoundCharacters
+	}
+	if short, exists := UpperBound(upper.ByteArray(), characters); exists {
 		upper = parquet.ByteArrayValue(short)
 	}
-	return parquet.ByteArrayValue(LowerBound(lower.ByteArray(), boundCharacters)), upper, true
+	return parquet.ByteArrayValue(LowerBound(lower.ByteArray(), characters)), upper, true
 }
 
 type boundsFunc func(parquet.Page) (lower, upper parquet.Value, ok bool)

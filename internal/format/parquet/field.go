@@ -104,9 +104,9 @@ func (f *Field) leafNode(text parquet.Node) parquet.Node {
 	switch f.Kind {
 	case JSON:
 		// Polars reads this as binary, and so could not read a STRING together with files that have JSON.
-		return parquet.Leaf(jsonType{parquet.JSON().Type()})
+		return parquet.Leaf(jsonType{borrowingType{parquet.JSON().Type()}})
 	case Binary:
-		return parquet.Leaf(parquet.ByteArrayType)
+		return parquet.Leaf(borrowingType{parquet.ByteArrayType})
 	case Fixed:
 		return parquet.Leaf(fixedType{parquet.FixedLenByteArrayType(f.Length)})
 	case UUID:

@@ -22,14 +22,14 @@ const (
 	tailBytes = 8
 )
 
-// AddFingerprints adds one fingerprint for each row to a file that [Encoder.Finish] returned.
+// AddFingerprints adds one fingerprint for each row to a file that [Encoder.Finish] returned, in its memory if they fit.
 func (s *Schema) AddFingerprints(file, fingerprints []byte) []byte {
 	footer := footerOffset(int64(len(file)), file[len(file)-tailBytes:])
 	sum := sha256.New()
 	for _, part := range [][]byte{s.declaration, file[:footer], fingerprints, file[footer:]} {
 		sum.Write(part)
 	}
-	return slices.Concat(file[:footer], fingerprints, sum.Sum(nil), file[footer:])
+	return slices.Insert(file, int(footer), sum.Sum(slices.Clip(fingerprints))...)
 }
 
 // ReadFingerprints returns what [Schema.AddFingerprints] added, or nothing if the file has other columns or was changed.

@@ -154,7 +154,7 @@ func hasOnlyNulls(chunk parquet.ColumnChunk) bool {
 func (w *Writer) mergeNulls(leaf int, kept []bool) error {
 	null := parquet.NullValue().Level(0, 0, leaf)
 	for _, keep := range kept {
-		if err := w.startRow(leaf); err != nil {
+		if err := w.startRow(leaf, false); err != nil {
 			return err
 		}
 		if keep {
@@ -171,7 +171,7 @@ func (w *Writer) mergeChunk(leaf int, chunk parquet.ColumnChunk, from *source, k
 			if row++; row == len(kept) {
 				return errRowCount
 			}
-			if err := w.startRow(leaf); err != nil {
+			if err := w.startRow(leaf, isLarge(stored)); err != nil {
 				return err
 			}
 		}

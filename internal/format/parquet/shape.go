@@ -12,7 +12,7 @@ const pageChunkBytes = 4 << 10
 // Options are what differs between the files of one [Shape] and another's, apart from their fields.
 type Options struct {
 	Name        string // of the schema
-	ShortBounds bool   // the bounds of long strings are shortened
+	ShortBounds bool   // the bounds of strings are much shorter
 }
 
 // A Shape is the fields of a file, in order. It is safe for concurrent use.
@@ -52,10 +52,7 @@ func (l *leaf) isOptionalColumn() bool { return len(l.path) == 1 && l.path[0].nu
 
 // NewShape returns the shape with these fields. A Struct must have at least one.
 func NewShape(fields []Field, options Options) *Shape {
-	text := parquet.String()
-	if options.ShortBounds {
-		text = parquet.Leaf(shortBoundsType{text.Type()})
-	}
+	text := parquet.Leaf(stringType{borrowingType{parquet.String().Type()}, options.ShortBounds})
 	s := &Shape{fields: fields, schema: parquet.NewSchema(options.Name, groupOf(fields, text))}
 	s.leaves = leavesOf(s.schema)
 	s.parts, _ = s.place(fields, 0)

@@ -65,7 +65,7 @@ func (w *Writer) WriteRows(rows []Row) error {
 	for leaf := range w.shape.leaves {
 		null := parquet.NullValue().Level(0, 0, leaf)
 		for i, row := range rows {
-			if err := w.startRow(leaf); err != nil {
+			if err := w.startRow(leaf, len(row) > 0 && row[0].Column() == leaf && isLarge(row[0])); err != nil {
 				return err
 			}
 			n := 0
@@ -94,12 +94,15 @@ func (w *Writer) add(v parquet.Value) {
 	}
 }
 
-// startRow ends the run if it is long enough, since a page must start with a row.
-func (w *Writer) startRow(leaf int) error {
-	if len(w.run) < runValues && w.runBytes < runBytes {
+// startRow ends the run if it is long enough, since a page must start with a row. A large value gets a page of its own.
+func (w *Writer) startRow(leaf int, large bool) error {
+	if !large && len(w.run) < runValues && w.runBytes < runBytes {
 		return nil
 	}
-	return w.endRun(leaf)
+	if err := w.endRun(leaf); err != nil || !large {
+		return err
+	}
+	return w.endPage(leaf)
 }
 
 func (w *Writer) endRun(leaf int) error {
