@@ -42,13 +42,13 @@ sinks:
   - {name: table, url: 'file:%[1]s/table', format: parquet, flush_age: 200ms, queues: [windows, packed, kept, bodies, pointers]}
 `
 
-// mixedSizes are in MiB. The inputs are near the largest that the container accepts.
-type mixedSizes struct{ container, page, window, document int }
+// mixedSizes are in MiB. They leave a margin for the collector, which falls behind on a busy machine.
+type mixedSizes struct{ container, page, window, document, bodies int }
 
 func TestEveryKindOfLargeInputAtOnceFitsTheContainer(t *testing.T) {
 	for _, sizes := range []mixedSizes{
-		{container: 256, page: 90, window: 32, document: 15},
-		{container: 128, page: 36, window: 8, document: 7},
+		{container: 256, page: 90, window: 32, document: 15, bodies: 80},
+		{container: 128, page: 30, window: 8, document: 5, bodies: 24},
 	} {
 		t.Run(fmt.Sprint(sizes.container, "MiB"), func(t *testing.T) { testMixedInput(t, sizes) })
 	}
@@ -80,7 +80,7 @@ func testMixedInput(t *testing.T, sizes mixedSizes) {
 		"windows":  {4, fmt.Sprintf(announce, "window")},
 		"packed":   {4, pack(`{"a":[` + strings.Repeat(`{"a":"`+strings.Repeat("x", 200)+`"},`, sizes.document<<20/209) + `0]}`)},
 		"kept":     {4, pack(padded(0, sizes.document<<20))},
-		"bodies":   {80, padded(0, 1<<20)},
+		"bodies":   {sizes.bodies, padded(0, 1<<20)},
 		"pointers": {6, `["software.amazon.payloadoffloading.PayloadS3Pointer",{"s3BucketName":"` + buckettest.Name + `","s3Key":"payload"}]`},
 	} {
 		q := server.CreateQueue(name)

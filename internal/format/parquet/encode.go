@@ -1,7 +1,7 @@
 package parquet
 
 import (
-	"bytes"
+	"io"
 	"unicode/utf8"
 
 	"source-sqs/internal/reject"
@@ -20,12 +20,12 @@ type Encoder struct {
 	builder *Builder
 	rows    []Row   // not yet compressed
 	writer  *Writer // nil until there is a row
-	file    bytes.Buffer
+	file    blocks
 }
 
 // NewEncoder starts a file.
 func (s *Schema) NewEncoder() *Encoder {
-	return &Encoder{schema: s, values: make([]table.Value, len(s.positions)), builder: s.shape.NewBuilder()}
+	return &Encoder{schema: s, values: make([]table.Value, len(s.positions)), builder: s.shape.NewBuilder(), file: blocks{pool: &s.shape.blocks}}
 }
 
 // Add adds a row, or rejects it as [Schema.Check] does. Its document must not change before the next Compress or Finish.
@@ -53,16 +53,21 @@ func (e *Encoder) Compress() error {
 	return e.writer.WriteRows(rows)
 }
 
-// Finish returns the complete file, or no bytes if it has no rows.
-func (e *Encoder) Finish() ([]byte, error) {
+// Finish returns the complete file, or nil if it has no rows. It takes no fingerprints, or one for each row.
+func (e *Encoder) Finish(fingerprints []byte) (*io.SectionReader, error) {
 	if err := e.Compress(); err != nil || e.writer == nil {
 		return nil, err
 	}
-	e.file.Grow(e.writer.FinalSize())
 	if err := e.writer.file.Close(); err != nil {
 		return nil, err
 	}
-	return e.file.Bytes(), nil
+	file := e.file // a copy, so that the result keeps no documents alive
+	if len(fingerprints) > 0 {
+		if err := e.schema.addFingerprints(&file, fingerprints); err != nil {
+			return nil, err
+		}
+	}
+	return io.NewSectionReader(&file, 0, file.size), nil
 }
 
 // extract fills values, which has an element for each field, or returns a [*reject.Error].

@@ -5,7 +5,6 @@ import (
 	"crypto/sha256"
 	"encoding/binary"
 	"io"
-	"slices"
 
 	"github.com/parquet-go/parquet-go"
 )
@@ -22,17 +21,28 @@ const (
 	tailBytes = 8
 )
 
-// AddFingerprints adds one fingerprint for each row to a file that [Encoder.Finish] returned, in its memory if they fit.
-func (s *Schema) AddFingerprints(file, fingerprints []byte) []byte {
-	footer := footerOffset(int64(len(file)), file[len(file)-tailBytes:])
-	sum := sha256.New()
-	for _, part := range [][]byte{s.declaration, file[:footer], fingerprints, file[footer:]} {
-		sum.Write(part)
+// addFingerprints adds one fingerprint for each row to a complete file.
+func (s *Schema) addFingerprints(file *blocks, fingerprints []byte) error {
+	tail := make([]byte, tailBytes)
+	if _, err := file.ReadAt(tail, file.size-tailBytes); err != nil {
+		return err
 	}
-	return slices.Insert(file, int(footer), sum.Sum(slices.Clip(fingerprints))...)
+	offset := footerOffset(file.size, tail)
+	footer := make([]byte, file.size-offset)
+	if _, err := file.ReadAt(footer, offset); err != nil {
+		return err
+	}
+	file.size = offset
+	_, _ = file.Write(fingerprints) // blocks take everything
+	sum := sha256.New()
+	if _, err := io.Copy(sum, io.MultiReader(bytes.NewReader(s.declaration), io.NewSectionReader(file, 0, file.size), bytes.NewReader(footer))); err != nil {
+		return err
+	}
+	_, err := file.Write(append(sum.Sum(nil), footer...))
+	return err
 }
 
-// ReadFingerprints returns what [Schema.AddFingerprints] added, or nothing if the file has other columns or was changed.
+// ReadFingerprints returns what [Encoder.Finish] added, or nothing if the file has other columns or was changed.
 func (s *Schema) ReadFingerprints(file io.ReaderAt, size int64) (fingerprints []byte, err error) {
 	err = readFile(file, size, func(opened *parquet.File) error {
 		section := func(from, to int64) io.Reader { return io.NewSectionReader(file, from, to-from) }

@@ -42,9 +42,21 @@ func encode(t testing.TB, specs map[string]table.Spec, rows []table.Row, wantRej
 			rejected = append(rejected, i)
 		}
 	}
-	data, err := encoder.Finish()
+	file, err := encoder.Finish(nil)
 	if err != nil || !slices.Equal(rejected, wantRejected) {
 		t.Fatalf("the rows %v were rejected, want %v; the error is %v", rejected, wantRejected, err)
+	}
+	return bytesOf(t, file)
+}
+
+func bytesOf(t testing.TB, file *io.SectionReader) []byte {
+	t.Helper()
+	if file == nil {
+		return nil
+	}
+	data, err := io.ReadAll(file)
+	if err != nil {
+		t.Fatal(err)
 	}
 	return data
 }
@@ -233,12 +245,12 @@ func FuzzFingerprintsCountOnlyInAnUnchangedFile(f *testing.F) {
 			f.Fatal(err)
 		}
 	}
-	file, err := encoder.Finish()
+	want := bytes.Repeat([]byte{7}, 2*FingerprintBytes)
+	finished, err := encoder.Finish(want)
 	if err != nil {
 		f.Fatal(err)
 	}
-	want := bytes.Repeat([]byte{7}, 2*FingerprintBytes)
-	file = schema.AddFingerprints(file, want)
+	file := bytesOf(f, finished)
 	f.Add(uint(0), byte(0))
 	for at := uint(0); at < uint(len(file)); at += 13 {
 		f.Add(at, byte(1))

@@ -9,7 +9,7 @@ import (
 )
 
 // A sealed file has a fingerprint of each row and then a seal, just before its footer, where readers pass over them.
-// Unlike those of [Schema.AddFingerprints], they can be read and checked without the rest of the file.
+// Unlike those of [Encoder.Finish], they can be read and checked without the rest of the file.
 
 const sealMagic = "SQSROWS1"
 

@@ -6,9 +6,6 @@ import (
 	"github.com/parquet-go/parquet-go"
 )
 
-// pageChunkBytes is the least memory that each column of an unfinished row group takes.
-const pageChunkBytes = 4 << 10
-
 // Options are what differs between the files of one [Shape] and another's, apart from their fields.
 type Options struct {
 	Name        string // of the schema
@@ -22,6 +19,7 @@ type Shape struct {
 	leaves  []leaf
 	schema  *parquet.Schema
 	options []parquet.WriterOption
+	blocks  blockPool
 }
 
 // A part is a field and its place in a file.
@@ -60,7 +58,7 @@ func NewShape(fields []Field, options Options) *Shape {
 		s.schema,
 		parquet.DataPageVersion(1), // which every reader supports
 		parquet.Compression(new(codec)),
-		parquet.ColumnPageBuffers(parquet.NewChunkBufferPool(pageChunkBytes)),
+		parquet.ColumnPageBuffers(&s.blocks),
 	}
 	for i, path := range s.schema.Columns() {
 		if s.leaves[i].field.Kind == JSON { // its minimum and maximum are large, and help no query

@@ -108,6 +108,9 @@ func (w *Writer) startRow(leaf int, large bool) error {
 func (w *Writer) endRun(leaf int) error {
 	_, err := w.file.ColumnWriters()[leaf].WriteRowValues(w.run)
 	w.pending[leaf] += len(w.run)
+	if err == nil && w.runBytes > maxPooledBytes {
+		err = dropPageBuffers()
+	}
 	clear(w.run)
 	w.run, w.runBytes = w.run[:0], 0
 	if err == nil && w.pending[leaf] >= max(minPageValues, sharedPageValues/len(w.pending)) {

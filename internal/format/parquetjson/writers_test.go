@@ -1,6 +1,7 @@
 package parquetjson
 
 import (
+	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -93,13 +94,17 @@ func TestEncodingsOfDuckDB(t *testing.T) {
 	}
 }
 
-func fileOfTheSink(t *testing.T, schema *sink.Schema, row table.Row) []byte {
+func fileOfTheSink(t *testing.T, schema *sink.Schema, row table.Row, fingerprints []byte) []byte {
 	t.Helper()
 	encoder := schema.NewEncoder()
 	if err := encoder.Add(row); err != nil {
 		t.Fatal(err)
 	}
-	file, err := encoder.Finish()
+	finished, err := encoder.Finish(fingerprints)
+	if err != nil {
+		t.Fatal(err)
+	}
+	file, err := io.ReadAll(finished)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -112,7 +117,7 @@ func TestAFileOfTheSink(t *testing.T) {
 		t.Fatal(err)
 	}
 	row := table.Row{ID: "orders/1", Queue: "orders", Time: time.Unix(7, 0), Document: []byte(`{"a":[1]}`)}
-	file := fileOfTheSink(t, schema, row)
+	file := fileOfTheSink(t, schema, row, nil)
 	got := strings.Join(rowsOf(t, file), "\n")
 	for _, member := range []string{`"_document":{"a":[1]}`, `"_id":"orders/1"`, `"_time":"1970-01-01T00:00:07Z"`} {
 		if !strings.Contains(got, member) {
@@ -133,7 +138,6 @@ func TestAFileOfTheSinkWithListsAndFingerprints(t *testing.T) {
 		t.Fatal(err)
 	}
 	row := table.Row{ID: "orders/1", Queue: "orders", Time: time.Unix(7, 0), Document: []byte(`{"days":["2027-01-31",null]}`)}
-	file := fileOfTheSink(t, schema, row)
-	want(t, schema.AddFingerprints(file, make([]byte, sink.FingerprintBytes)),
+	want(t, fileOfTheSink(t, schema, row, make([]byte, sink.FingerprintBytes)),
 		`{"_id":"orders/1","_queue":"orders","_time":"1970-01-01T00:00:07Z","days":["2027-01-31",null]}`)
 }

@@ -1,6 +1,7 @@
 package file
 
 import (
+	"io"
 	"path/filepath"
 
 	"source-sqs/internal/object"
@@ -10,7 +11,7 @@ import (
 // writeParquet stores a chunk as one finished file, since a Parquet file is unreadable until it is complete.
 func (f *folder) writeParquet(chunk partition.Chunk) error {
 	data, err := f.layout.EncodeParquet(chunk)
-	if err != nil || len(data) == 0 {
+	if err != nil || data == nil {
 		return err
 	}
 	f.mu.Lock()
@@ -27,9 +28,9 @@ func (f *folder) writeParquet(chunk partition.Chunk) error {
 }
 
 // writeWhole writes and syncs data, and finishes and closes the file. After a failure it removes the file.
-func (s *segment) writeWhole(data []byte) error {
+func (s *segment) writeWhole(data io.Reader) error {
 	defer func() { _ = s.file.Close() }() // by then the data is synced or unwanted
-	err := s.append(data)
+	err := s.appendFrom(data)
 	if err == nil {
 		err = s.finish()
 	}

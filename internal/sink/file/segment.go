@@ -1,6 +1,7 @@
 package file
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -101,16 +102,19 @@ func (s *segment) intact() bool {
 }
 
 // append commits data. A failure seals the segment, so that nothing follows a partial write.
-func (s *segment) append(data []byte) error {
+func (s *segment) append(data []byte) error { return s.appendFrom(bytes.NewReader(data)) }
+
+func (s *segment) appendFrom(data io.Reader) error {
 	s.dirty, s.sealed = true, true
-	if _, err := s.file.Write(data); err != nil {
+	added, err := io.Copy(s.file, data)
+	if err != nil {
 		return err
 	}
 	if err := s.file.Sync(); err != nil {
 		return err
 	}
 	size, inPlace := s.length()
-	if !inPlace || size != s.size+int64(len(data)) {
+	if !inPlace || size != s.size+added {
 		return fmt.Errorf("%s was moved, removed or changed during a write", filepath.Base(s.path))
 	}
 	s.size, s.dirty, s.sealed = size, false, false

@@ -3,6 +3,7 @@ package fingerprint
 import (
 	"bytes"
 	"encoding/json"
+	"fmt"
 	"testing"
 
 	"source-sqs/internal/table"
@@ -65,6 +66,16 @@ func TestALineThatIsNotJSONNeverMatches(t *testing.T) {
 					t.Errorf("%q passes for the whole line", text)
 				}
 			}
+		}
+	}
+}
+
+func TestTheSumsThatFilesStoreDoNotChange(t *testing.T) {
+	var h Hasher
+	for size, want := range map[int]string{1: "e2214327aa15b5ae3d0133390f1abf49", 100_000: "91359ec96e0342f1e6c72ad6e8d97556"} {
+		document := fmt.Appendf(nil, `{"a":1,"s":"%s","z":2,"_meta":{"messageId":"m"}}`, bytes.Repeat([]byte("x"), size))
+		if got := fmt.Sprintf("%x", h.Row(table.Row{ID: "q/m", Queue: "q", Document: document})); got != want {
+			t.Errorf("with %d bytes the sum is %s, want %s", size, got, want)
 		}
 	}
 }

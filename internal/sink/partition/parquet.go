@@ -2,6 +2,7 @@ package partition
 
 import (
 	"cmp"
+	"io"
 	"slices"
 	"strconv"
 	"strings"
@@ -39,8 +40,8 @@ func (l Layout) Rejects(r *sink.Record) bool {
 		sink.WithDocuments([]*sink.Record{r}, func([]*sink.Record) error { return l.Parquet.Check(r.Row()) }) != nil
 }
 
-// EncodeParquet returns a chunk as a complete file. It fails the records that do not fit the schema, and returns no bytes if none fits.
-func (l Layout) EncodeParquet(chunk Chunk) ([]byte, error) {
+// EncodeParquet returns a chunk as a complete file. It fails the records that do not fit the schema, and returns nil if none fits.
+func (l Layout) EncodeParquet(chunk Chunk) (*io.SectionReader, error) {
 	encoder := l.Parquet.NewEncoder()
 	var hasher fingerprint.Hasher
 	var fingerprints []fingerprint.Sum
@@ -58,9 +59,5 @@ func (l Layout) EncodeParquet(chunk Chunk) ([]byte, error) {
 	}); err != nil {
 		return nil, err
 	}
-	file, err := encoder.Finish()
-	if err != nil || len(fingerprints) == 0 {
-		return file, err
-	}
-	return l.Parquet.AddFingerprints(file, fingerprint.Bytes(fingerprints)), nil
+	return encoder.Finish(fingerprint.Bytes(fingerprints))
 }

@@ -2,9 +2,11 @@
 package s3sink
 
 import (
+	"bytes"
 	"context"
 	"encoding/binary"
 	"fmt"
+	"io"
 	"sync"
 	"time"
 
@@ -94,7 +96,7 @@ func (d *destination) Write(ctx context.Context, batch *sink.Batch) error {
 func (d *destination) upload(ctx context.Context, chunk partition.Chunk) error {
 	if d.layout.Parquet != nil {
 		data, err := d.layout.EncodeParquet(chunk)
-		if err != nil || len(data) == 0 {
+		if err != nil || data == nil {
 			return err
 		}
 		return d.put(ctx, d.keyOf(chunk), parquet.ContentType, data)
@@ -105,15 +107,16 @@ func (d *destination) upload(ctx context.Context, chunk partition.Chunk) error {
 	}
 	compressor := d.compressors.Get().(*sink.Compressor)
 	// After a failure the compressor is not reused, since the transport may still be reading its buffer.
-	if err := d.put(ctx, d.keyOf(chunk), "application/gzip", compressor.Compress(lines)); err != nil {
+	packed := bytes.NewReader(compressor.Compress(lines))
+	if err := d.put(ctx, d.keyOf(chunk), "application/gzip", io.NewSectionReader(packed, 0, packed.Size())); err != nil {
 		return err
 	}
 	d.compressors.Put(compressor)
 	return nil
 }
 
-func (d *destination) put(ctx context.Context, key, contentType string, data []byte) error {
-	err := d.bucket.Put(ctx, key, contentType, data)
+func (d *destination) put(ctx context.Context, key, contentType string, data *io.SectionReader) error {
+	err := d.bucket.PutFrom(ctx, key, contentType, data)
 	if d.layout.Template.HasFields() && object.RefusedKey(err) {
 		return reject.New("the server does not allow the key that the document's fields give")
 	}

@@ -1,6 +1,9 @@
 package parquet
 
 import (
+	"cmp"
+	"io"
+
 	"github.com/parquet-go/parquet-go"
 	"github.com/parquet-go/parquet-go/encoding"
 )
@@ -55,3 +58,26 @@ func (b *borrowingBuffer) Reset() {
 	b.borrowed = nil
 	b.ColumnBuffer.Reset()
 }
+
+// maxPooledBytes is the largest page whose buffers are left for later pages.
+const maxPooledBytes = 2 << 20
+
+// dropPageBuffers frees the two buffers in which the library has just made a page. It pools them whatever their size, and
+// each later page of any file would keep them alive. A page with no levels swaps them, and keeps only what its codec
+// returns for one, so this makes two such pages.
+func dropPageBuffers() error {
+	schema := parquet.NewSchema("", parquet.Group{"": parquet.Leaf(parquet.BooleanType)})
+	column := parquet.NewWriter(io.Discard, schema, parquet.Compression(new(emptyCodec)), parquet.DataPageVersion(1), parquet.PageBufferSize(1)).ColumnWriters()[0]
+	for range 2 {
+		_, err := column.WriteRowValues([]parquet.Value{parquet.BooleanValue(false)})
+		if err := cmp.Or(err, column.Flush()); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// An emptyCodec compresses everything to nothing.
+type emptyCodec struct{ codec }
+
+func (*emptyCodec) Encode(_, _ []byte) ([]byte, error) { return nil, nil }
