@@ -62,3 +62,22 @@ func TestALargeDocumentIsCopiedTwiceBesideItsFile(t *testing.T) {
 		t.Errorf("%.1f copies were made", copies)
 	}
 }
+
+func TestLaterFilesKeepNoBuffersOfALargeDocumentAlive(t *testing.T) {
+	const size = 16 << 20
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1)) // each processor has its own part of a pool
+	live := func() int64 {
+		for range 2 { // a pool keeps what is idle through one collection
+			encode(t, nil, records(`{}`))
+			runtime.GC()
+		}
+		var stats runtime.MemStats
+		runtime.ReadMemStats(&stats)
+		return int64(stats.HeapAlloc)
+	}
+	before := live()
+	encode(t, nil, records(`{"s":"`+strings.Repeat("x", size)+`"}`))
+	if kept := live() - before; kept > size/2 {
+		t.Errorf("%d MiB are kept", kept>>20)
+	}
+}
