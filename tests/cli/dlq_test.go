@@ -235,3 +235,14 @@ func TestDLQUsage(t *testing.T) {
 		harness.WantText(t, withoutAWS(strings.Fields("dlq "+args)...).Run(t).WantStatus(2).Stderr, want)
 	}
 }
+
+func TestShowEndsQuietlyWhenItsReaderLeaves(t *testing.T) {
+	t.Parallel()
+	letter := `{"pluginId":"http","failedData":{"document":{"a":"` + strings.Repeat("x", 1000) + `"}}}`
+	folder := letterFolder(t, map[string]string{"dlq-v2-a.json": "[" + strings.Repeat(letter+",", 400) + letter + "]"}) // more than a pipe holds
+	p := withoutAWS("dlq", "show", folder, "--json").Start(t)
+	harness.Must(t, p.StdoutPipe.Close())
+	if log := p.Wait().WantStatus(0).Stderr; log != "" {
+		t.Errorf("got %s", log)
+	}
+}
