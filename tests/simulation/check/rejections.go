@@ -21,9 +21,9 @@ func (ck *checker) rejectionLimit(p int) {
 		if sent.Category != Wanted || !slices.ContainsFunc(ck.logs[m].events, func(e Event) bool { return e.Kind == Delivered && ck.Calls[e.Call].Process == p }) {
 			continue
 		}
-		failures := countFunc(sent.Parts, func(part Part) bool { return part.Binding == Fail })
-		failed[sent.Queue] += min(failures, 1)
-		mayAccept[sent.Queue] = mayAccept[sent.Queue] || failures < len(sent.Parts)
+		// The routing and each sink's filter have a limit too.
+		failed[sent.Queue] += min(countFunc(ck.Setup.expectations(sent), func(e expectation) bool { return e.verdict == Fail }), 1)
+		mayAccept[sent.Queue] = mayAccept[sent.Queue] || slices.ContainsFunc(sent.Parts, func(part Part) bool { return part.Binding != Fail })
 		if slices.ContainsFunc(ck.logs[m].attempts, func(a attempt) bool { return a.Process == p && a.DeadLetter }) {
 			lettered[sent.Queue] = append(lettered[sent.Queue], m)
 		}
