@@ -15,9 +15,10 @@ import (
 // a small heap too often or lets a large one double. The collector runs after
 // garbageAllowance instead, within these limits on GOGC.
 const (
-	garbageAllowance = 12 << 20
-	minGCPercent     = 30
-	maxGCPercent     = 400
+	garbageAllowance    = 12 << 20
+	garbagePerGoroutine = 8 << 10 // raises the allowance where thousands of stacks make each collection slow
+	minGCPercent        = 30
+	maxGCPercent        = 400
 )
 
 // limitMemory makes the collector, and with it the engine's budget, follow the
@@ -35,7 +36,7 @@ func tuneGC(struct{}) {
 	samples := []metrics.Sample{{Name: "/gc/heap/live:bytes"}, {Name: "/gc/scan/stack:bytes"}}
 	metrics.Read(samples)
 	live, stacks := int64(samples[0].Value.Uint64()), int64(samples[1].Value.Uint64())
-	percent := 100 * garbageAllowance / max(1, live+stacks)
+	percent := 100 * max(garbageAllowance, garbagePerGoroutine*int64(runtime.NumGoroutine())) / max(1, live+stacks)
 	debug.SetGCPercent(int(min(max(percent, minGCPercent), maxGCPercent)))
 	runtime.AddCleanup(new(*byte), tuneGC, struct{}{})
 }
