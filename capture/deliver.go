@@ -32,9 +32,12 @@ func (q *queue) deliver(ctx context.Context, b *batch) {
 func (q *queue) writeDirect(b *batch, first, route int) (next int, err error) {
 	work := b.work
 	work.encoder.QueueName = q.binding.Name
-	if q.fifo { // its documents go in one write, and growing the buffer by steps would copy them often
-		work.documents = slices.Grow(work.documents[:0], len(work.response))
+	// The items would keep alive every buffer that append had outgrown.
+	expected := len(work.response)
+	if !q.fifo {
+		expected = min(expected, directChunk+expected/b.messages)
 	}
+	work.documents = slices.Grow(work.documents[:0], expected)
 	documents, items, checkpoints := work.documents[:0], work.items[:0], work.checkpoints[:0]
 	for next = first; next < b.messages && (q.fifo || len(documents) < directChunk); next++ {
 		l := b.admitted[next]

@@ -7,7 +7,7 @@ import (
 )
 
 // longestTurnWait is how long a response waits for a turn before it is read without one.
-const longestTurnWait = 100 * time.Millisecond
+const longestTurnWait = 2 * time.Second
 
 // turns limit how many extra pollers are between reading a response and handing its documents to the sink.
 // Without them, each brief stall of a sink leaves hundreds of decoded responses in memory, at twice their size.
