@@ -29,6 +29,9 @@ type Options struct {
 	ClientFor func(spec.Binding) *sqs.Client
 	// Pending are queues that join the capture once they are found.
 	Pending []Pending
+	// ExpectedPools keeps memory for queues that are added later. It is how many combinations of a region
+	// and a set of sinks there may come to be. Queues that differ in those do not hold each other up.
+	ExpectedPools int
 	// S3 reads the bindings' PayloadBuckets. It may be nil if they have none.
 	S3 *s3.Client
 	// Runner, if set, takes the place of the one that is made from S3. It has what several sinks, dead letters and masks need.
@@ -81,7 +84,8 @@ type Engine struct {
 	queues   []*queue
 	bindings int // how many were ever added
 	polling  int // how many queues are still being polled
-	pools    map[poolKey]*resources
+	pools    []*resources
+	maxPools int
 	regions  map[string]*region
 	wires    map[*sqs.Client]*sqswire.Client
 	tasks    *tasks // nil before Run
@@ -201,7 +205,7 @@ func (e *Engine) startAll(t *tasks) {
 	defer e.mu.Unlock()
 	e.tasks = t
 	e.createRegions()
-	e.createPools()
+	e.maxPools = e.countPools()
 	for _, q := range e.queues {
 		e.start(q)
 	}

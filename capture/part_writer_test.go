@@ -31,7 +31,7 @@ func (channelSink) Close(context.Context) error { return nil }
 func produce(t *testing.T, queueURL string, parts ...int) (channelSink, *batch) {
 	sink := make(channelSink)
 	q := New(nil, sink, Options{Bindings: []spec.Binding{{QueueURL: queueURL}}}).queues[0]
-	q.shared = newResources(capacity.Default(), q.engine.options.Runner, nil)
+	q.shared = newResources(poolKey{}, capacity.Default(), q.engine.options.Runner, nil)
 	b := &batch{window: visibilityWindow{from: time.Now(), length: time.Minute}}
 	for i := range parts {
 		b.deliveries = append(b.deliveries, sqswire.Delivery{Message: document.Message{ID: fmt.Sprint(i), GroupID: "g"}})

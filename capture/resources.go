@@ -13,6 +13,7 @@ import (
 // resources are the memory and the pollers that the queues of one pool share. Queues of one region that feed
 // the same sinks are one pool, so that a sink that blocks or a region that hangs does not hold up other queues.
 type resources struct {
+	key        poolKey
 	budget     *budget
 	workspaces workspaces
 	turns      turns
@@ -29,8 +30,9 @@ type resources struct {
 	busyQueues atomic.Int64 // queues that have extra pollers
 }
 
-func newResources(limits capacity.Limits, runner *stage.Runner, bindings []spec.Binding) *resources {
+func newResources(key poolKey, limits capacity.Limits, runner *stage.Runner, bindings []spec.Binding) *resources {
 	r := &resources{
+		key:             key,
 		budget:          newBudget(limits.ResponseBytes),
 		turns:           newTurns(),
 		workers:         runner.NewWorkers(limits, bindings),
@@ -62,22 +64,24 @@ func (e *Engine) firstBindings() []spec.Binding {
 	return bindings
 }
 
-// createPools divides the limits among the pools of the first queues. The caller holds the mutex.
-func (e *Engine) createPools() {
-	e.pools = map[poolKey]*resources{}
+// countPools returns how many pools the memory is divided among. The caller holds the mutex.
+func (e *Engine) countPools() int {
+	keys := map[poolKey]bool{}
 	for _, q := range e.queues {
-		e.pools[q.poolKey()] = nil
+		keys[q.poolKey()] = true
 	}
-	for name := range e.pools {
-		e.pools[name] = newResources(e.limits.Divide(len(e.pools)), e.options.Runner, e.firstBindings())
-	}
+	return max(1, len(keys), e.options.ExpectedPools)
 }
 
-// poolOf returns a queue's resources. A pool that is new gets a share on top of the limits. The caller holds the mutex.
+// poolOf returns a queue's resources. Once all the memory is given out, a queue
+// that would need a new pool joins the newest. The caller holds the mutex.
 func (e *Engine) poolOf(q *queue) *resources {
-	name := q.poolKey()
-	if e.pools[name] == nil {
-		e.pools[name] = newResources(e.limits.Divide(len(e.pools)+1), e.options.Runner, e.firstBindings())
+	key := q.poolKey()
+	if i := slices.IndexFunc(e.pools, func(r *resources) bool { return r.key == key }); i >= 0 {
+		return e.pools[i]
 	}
-	return e.pools[name]
+	if len(e.pools) < e.maxPools {
+		e.pools = append(e.pools, newResources(key, e.limits.Divide(e.maxPools), e.options.Runner, e.firstBindings()))
+	}
+	return e.pools[len(e.pools)-1]
 }

@@ -90,7 +90,7 @@ func (p *Pipeline) Build(ctx context.Context, options CaptureOptions) (*Capture,
 		Bindings: started.ready, Pending: started.pending, ClientFor: p.clients.queues,
 		Runner: runner, IsolateQueues: len(configured) > 1 || slices.ContainsFunc(configured, isPrefix),
 		Drain: options.Drain, MaxMessages: options.MaxMessages, Watched: options.Watched, Streams: streams, Log: p.options.Log,
-		VectorMD5: true,
+		ExpectedPools: expectedPools(configured, len(started.regions), targets), VectorMD5: true,
 	})
 	c := &Capture{sinks: opened, prefixes: started.watchers, timeout: options.Timeout, stopping: make(chan struct{})}
 	c.Status = status.Run{
@@ -99,6 +99,20 @@ func (p *Pipeline) Build(ctx context.Context, options CaptureOptions) (*Capture,
 		ToStdout: slices.ContainsFunc(targets, destinations.Target.IsStdout),
 	}
 	return c, nil
+}
+
+// expectedPools assumes that a prefix may bring, in each region, queues for each sink that has patterns, and some for none of those.
+func expectedPools(bindings []spec.Binding, regions int, targets []destinations.Target) int {
+	if !slices.ContainsFunc(bindings, isPrefix) {
+		return 0
+	}
+	sinkSets := 1
+	for _, t := range targets {
+		if len(t.Config.Queues) > 0 {
+			sinkSets++
+		}
+	}
+	return regions * sinkSets
 }
 
 func newStartup(layout status.Layout, queues []spec.Binding, targets []destinations.Target) *status.Startup {

@@ -90,6 +90,7 @@ type startedQueues struct {
 	ready    []spec.Binding
 	pending  []capture.Pending
 	sources  []spec.Binding // the ready queues, and the pending ones that are not prefixes
+	regions  map[string]bool
 	watchers *prefixWatchers
 }
 
@@ -121,8 +122,9 @@ func (p *Pipeline) startPlaces(ctx context.Context) (_ startedQueues, err error)
 		return startedQueues{}, err
 	}
 
-	started := startedQueues{watchers: newPrefixWatchers(len(places))}
+	started := startedQueues{regions: map[string]bool{}, watchers: newPrefixWatchers(len(places))}
 	for _, at := range places {
+		started.regions[at.region()] = true
 		if s, ok := ready[at]; ok {
 			started.ready, started.sources = append(started.ready, s.queues...), append(started.sources, s.queues...)
 			started.watchers.add(s.watcher)
