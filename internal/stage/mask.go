@@ -130,7 +130,10 @@ type maskWriter struct {
 	onValue    func([]byte)
 	leaked     *maskRule // whose name is a quoted key inside a string
 	present    ruleSet   // that have matched a field
+	attributes ruleSet   // that have matched an attribute
 	nearMisses []nearMiss
+
+	inAttributes bool
 }
 
 // copyMasked copies compact JSON, or a stretch of it, with each masked member dropped or hashed.
@@ -204,6 +207,8 @@ func isStandard(key []byte) bool {
 }
 
 func (w *maskWriter) copyAttributes(attributes []byte) {
+	w.inAttributes = true
+	defer func() { w.inAttributes = false }()
 	w.copyMembers(attributes, func(key, value []byte) {
 		a := parseAttribute(key, value)
 		rule := w.ruleFor([]byte(a.Name), []byte(`"`)) // every attribute counts as text

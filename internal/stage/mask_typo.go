@@ -14,6 +14,7 @@ import (
 const (
 	longestNearMiss  = 256
 	longestPlainName = 64
+	revealingDigits  = 7 // of the shortest phone number
 
 	maxNearMisses = 32 // of one name in one document
 	// Keys may be data, so only this many are remembered. Those that save only time leave room for the others.
@@ -87,9 +88,10 @@ func (t *typoWatch) resembling(key []byte) []byte {
 
 // A nearMiss is a field that is left unmasked, although its name resembles a masked one.
 type nearMiss struct {
-	rule   *maskRule
-	key    []byte
-	isText bool
+	rule        *maskRule
+	key         []byte
+	revealing   bool
+	isAttribute bool
 }
 
 // A ruleSet holds the numbers of rules, and allocates only for a mask with very many.
@@ -117,9 +119,13 @@ func (w *maskWriter) ruleFor(key, value []byte) *maskRule {
 		w.noteNearMiss(key, value)
 		return nil
 	}
-	if w.present.add(rule.number); rule.typos.isOpen() {
-		rule.typos.matched.Store(true)
+	if rule.typos.isOpen() {
 		rule.typos.unmatched.noteMatch()
+	}
+	if w.inAttributes { // which says nothing of how the body spells the name
+		w.attributes.add(rule.number)
+	} else if w.present.add(rule.number); rule.typos.isOpen() {
+		rule.typos.matched.Store(true)
 	}
 	return rule
 }
@@ -129,28 +135,30 @@ func (w *maskWriter) noteNearMiss(key, value []byte) {
 	letters := fieldname.LettersOf(key)
 	for i := range w.rules {
 		if rule := &w.rules[i]; rule.typos != nil && rule.typos.letters.NearlyIn(letters) && rule.typos.suspects(key) {
-			w.addNearMiss(nearMiss{rule, endOf(key), startsText(value)})
+			w.addNearMiss(nearMiss{rule, endOf(key), mayReveal(value), w.inAttributes})
 		}
 	}
 }
 
-// addNearMiss keeps a rule's first few near misses, and always its first with text.
+// addNearMiss keeps a rule's first few near misses, and always its first revealing one.
 func (w *maskWriter) addNearMiss(miss nearMiss) {
-	kept, repeated, hasText := 0, false, false
+	kept, repeated, hasRevealing := 0, false, false
 	for _, n := range w.nearMisses {
 		if n.rule == miss.rule {
-			kept, repeated, hasText = kept+1, repeated || bytes.Equal(n.key, miss.key), hasText || n.isText
+			kept, repeated, hasRevealing = kept+1, repeated || bytes.Equal(n.key, miss.key), hasRevealing || n.revealing
 		}
 	}
-	if kept < maxNearMisses && !repeated || miss.isText && !hasText {
+	if kept < maxNearMisses && !repeated || miss.revealing && !hasRevealing {
 		w.nearMisses = append(w.nearMisses, miss)
 	}
 }
 
-// startsText reports whether a value is a string or an array of them, also if it is escaped or goes on in the next line.
-func startsText(value []byte) bool {
-	value = bytes.TrimLeft(value, " \t\r\n\\[")
-	return len(value) == 0 || value[0] == '"' || value[0] == '\''
+// mayReveal reports whether a value is text, an object with fields, a long number or an array of those, and not a flag
+// or a count. It may be escaped, or go on in the next line.
+func mayReveal(value []byte) bool {
+	value = bytes.TrimLeft(value, " \t\r\n\\[{")
+	digits := len(value) - len(bytes.TrimLeft(value, "0123456789"))
+	return len(value) == 0 || value[0] == '"' || value[0] == '\'' || digits >= revealingDigits
 }
 
 // countDocument is called at the end of a document that the mask has not rejected.
@@ -163,12 +171,14 @@ func (m *mask) countDocument() {
 }
 
 // mistyped explains a near miss in a document that lacks the masked field, or returns "". Once the name has matched,
-// it is not mistyped, so only text is suspected. A near miss beside the masked field is another field, and is remembered.
+// it is not mistyped, so only a revealing value is suspected. A near miss beside the masked field is another field, and is remembered.
 func (w *maskWriter) mistyped() (reason string) {
 	for _, n := range w.nearMisses {
-		if typos := n.rule.typos; w.present.has(n.rule.number) {
+		switch typos := n.rule.typos; {
+		case w.present.has(n.rule.number):
 			typos.remember(n.key, maxHarmlessKeys)
-		} else if reason == "" && (n.isText || typos.isOpen()) {
+		case n.isAttribute && w.attributes.has(n.rule.number):
+		case reason == "" && (n.revealing || typos.isOpen()):
 			name := n.rule.name.String()
 			reason = fmt.Sprintf("the document lacks the masked field %q but has %.100q, which would be left unmasked: "+
 				"correct the name, mask both, or write %q if that field may be shown", name, typos.resembling(n.key), name+fieldname.ExactMark)

@@ -67,6 +67,7 @@ func TestTextInThePlaceOfAMaskedFieldIsRejectedWhateverCameEarlier(t *testing.T)
 		for _, body := range []string{
 			`{"E-Mail-Adresse":"a"}`, `{"emails":["a"]}`, `{"user.emal":"a"}`, `{"note":"{\"work_email\": \"a\"}"}`,
 			`{"a":[{"emails":null},{"emails":"a"}]}`, `{"email_status":"ok","Émetteur email":"a"}`,
+			`{"emails":{"work":"a"}}`, `{"email_phone":5551234}`,
 		} {
 			if got := outputs(t, s, withBody(body)); got != "fails:mask" {
 				t.Errorf("after %s, %s gave %s", earlier, body, got)
@@ -83,9 +84,20 @@ func TestAFieldThatWasSeenBesideAMaskedOneMayStandAlone(t *testing.T) {
 	for _, c := range [][2]string{
 		{`{"email_status":"ok","email":"a","email_error":null}`, `0:{"email_status":"ok","email_error":null}`},
 		{`{"email_status":"none","email_error":"none"}`, `0:{"email_status":"none","email_error":"none"}`},
-		{`{"email_verified":false}`, `0:{"email_verified":false}`},
+		{`{"email_verified":false,"email_count":120000,"emails":{}}`, `0:{"email_verified":false,"email_count":120000,"emails":{}}`},
 	} {
 		if got := outputs(t, s, withBody(c[0])); got != c[1] {
+			t.Errorf("%s gave %s, want %s", c[0], got, c[1])
+		}
+	}
+}
+
+func TestAMaskedAttributeDoesNotExcuseAFieldOfTheBody(t *testing.T) {
+	s := bind(t, Options{}, spec.Binding{Mask: dropping("email")})
+	for _, c := range [][2]string{{`{"id":1}`, `0:{"id":1}`}, {`{"customer_email":"a"}`, "fails:mask"}, {`{"emails":1}`, "fails:mask"}} {
+		m := withBody(c[0])
+		m.Attributes = []document.Attribute{textAttribute("email", "a"), textAttribute("email_status", "ok")}
+		if got := outputs(t, s, m); got != c[1] {
 			t.Errorf("%s gave %s, want %s", c[0], got, c[1])
 		}
 	}
