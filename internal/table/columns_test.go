@@ -24,10 +24,10 @@ func text(s string) Value { return Value{Bytes: []byte(s)} }
 func TestValuesThatFit(t *testing.T) {
 	for kind, cases := range map[string]map[string]Value{
 		"string":                {`"a\né"`: text("a\né"), `12.50`: text("12.50"), `"null"`: text("null"), `null`: {Null: true}},
-		"Integer":               {`-9223372036854775808`: {Int: -1 << 63}, `"12"`: {Int: 12}, `1.20e2`: {Int: 120}, `-0.0`: {}},
-		"double":                {`1.5`: {Float: 1.5}, `"-2e3"`: {Float: -2000}},
+		"Integer":               {`-9223372036854775808`: {Int: -1 << 63}, `"12"`: {Int: 12}, `1.20e2`: {Int: 120}, `-0.0`: {}, `" 7 "`: {Int: 7}, `"1E+3"`: {Int: 1000}, `1E+12`: {Int: 1e12}},
+		"double":                {`1.5`: {Float: 1.5}, `"-2e3"`: {Float: -2000}, `"-1,5"`: {Float: -1.5}, `"1.5E+15"`: {Float: 1.5e15}},
 		"decimal(38, 2)":        {`123456789012345678901234567890123456.78`: text("12345678901234567890123456789012345678"), `"-12.5"`: text("-1250")},
-		"decimal(2,2)":          {`0`: text("0"), `0.0100`: text("1"), `99e-2`: text("99")},
+		"decimal(2,2)":          {`0`: text("0"), `0.0100`: text("1"), `99e-2`: text("99"), `"0,25"`: text("25"), `" "`: {Null: true}},
 		"list<integer>":         {`[1, null,"2"]`: {List: []Value{{Int: 1}, {Null: true}, {Int: 2}}}, `[ ]`: {List: []Value{}}, `null`: {Null: true}},
 		"List< decimal(4, 2) >": {`[1.5]`: {List: []Value{text("150")}}},
 		"list<json>":            {`[[1],{}]`: {List: []Value{text("[1]"), text("{}")}}},
@@ -35,7 +35,7 @@ func TestValuesThatFit(t *testing.T) {
 			`"1970-01-02"`: {Int: 1}, `"1969-12-31"`: {Int: -1}, `19700103`: {Int: 2}, `"02-Jan-1970"`: {Int: 1}, `"1970/01/02 00:00"`: {Int: 1},
 			`"1970-01-02T00:00:00+09:00"`: {Int: 1}, `"Jan 2 1970 00:00:00 GMT-0500 (EST)"`: {Int: 1},
 		},
-		"boolean": {`true`: {Bool: true}, `"false"`: {}},
+		"boolean": {`true`: {Bool: true}, `"false"`: {}, `"TRUE "`: {Bool: true}},
 		"json":    {`{"a":[1]}`: text(`{"a":[1]}`), `"a"`: text(`"a"`), `null`: {Null: true}},
 		"timestamp": {
 			`"1970-01-01t01:00:01.0000019+01:00"`: {Int: 1000001}, `1700000000.123456`: {Int: 1700000000123456},
@@ -54,8 +54,8 @@ func TestValuesThatFit(t *testing.T) {
 func TestValuesThatDoNotFit(t *testing.T) {
 	for kind, cases := range map[string][]string{
 		"string":        {`{"secret":1}`, `[7]`},
-		"integer":       {`9223372036854775808`, `1.5`, `1e999999`, `"secret"`, `true`},
-		"double":        {`1e999`, `"NaN"`, `"Inf"`, `"0x1p2"`, `[7]`},
+		"integer":       {`9223372036854775808`, `1.5`, `1e999999`, `"secret"`, `true`, `"9.00720E+15"`, `"1,000"`},
+		"double":        {`1e999`, `"NaN"`, `"Inf"`, `"0x1p2"`, `[7]`, `"1,250"`, `"1.250,50"`},
 		"decimal(4,2)":  {`100`, `0.001`, `1e99999999999`, `"1."`},
 		"list<integer>": {`1`, `"[1]"`, `[1,"secret"]`, `[[1]]`},
 		"date":          {`"2027-02-30"`, `"0000-01-01"`, `"01/02/2027"`, `"2027-01-01T00:00:00.001Z"`, `"2026-12-31T19:00:00-05:00"`, `19000`, `{}`},
@@ -96,6 +96,7 @@ func TestEveryMistakeIsReported(t *testing.T) {
 
 func FuzzExtract(f *testing.F) {
 	f.Add("decimal(12,2)", ".v", "-12.5e1")
+	f.Add("decimal(12,2)", ".v", `" 12,50"`)
 	f.Add("timestamp", `.["v"][0]`, "[1700000000.5]")
 	f.Fuzz(func(t *testing.T, kind, from, raw string) {
 		set, err := Compile(map[string]Spec{"v": {kind, from}})

@@ -3,6 +3,7 @@ package table
 import (
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -18,19 +19,24 @@ const (
 
 const noColumn = -1
 
-// A speller finds the configured column without from whose name is a key's snake case, or the key in another letter case.
-// A nil one finds none.
+// A speller finds the configured column without from whose name is a key's snake case, or the key in another letter case or
+// without its separators. A nil one finds none.
 type speller struct {
 	names   []string       // of those columns
 	columns map[string]int // by name in lower case
+	joined  map[string]int // by [joinWords] of the name; noColumn if several have that
 	cache   atomic.Pointer[map[string]int]
 }
 
 func newSpeller(columns []Column, specs map[string]Spec) *speller {
-	s := &speller{columns: map[string]int{}}
+	s := &speller{columns: map[string]int{}, joined: map[string]int{}}
 	for i, column := range columns {
 		if specs[column.Name].From == "" {
 			s.names, s.columns[strings.ToLower(column.Name)] = append(s.names, column.Name), i
+			if _, shared := s.joined[joinWords(column.Name)]; shared {
+				i = noColumn
+			}
+			s.joined[joinWords(column.Name)] = i
 		}
 	}
 	if s.names == nil {
@@ -68,8 +74,16 @@ func (s *speller) resolve(key string) int {
 			return column
 		}
 	}
+	if column, found := s.joined[joinWords(key)]; found {
+		return column
+	}
 	return noColumn
 }
+
+// joinWords keeps leading underscores, since _id is not id, and separators between digits, since a1_2 is not a12.
+func joinWords(name string) string { return wordGap.ReplaceAllString(strings.ToLower(name), "$1$2$3") }
+
+var wordGap = regexp.MustCompile(`(\pL)[_ -]+|(\d)[_ -]+(\pL)`)
 
 // A respelled field has another spelling of a column's name.
 type respelled struct {

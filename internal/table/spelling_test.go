@@ -2,6 +2,7 @@ package table
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 )
@@ -14,6 +15,7 @@ func TestAColumnTakesAnotherSpellingOfItsName(t *testing.T) {
 	}{
 		`{"orderId":1}`: {1, false}, `{"ORDER_ID":1}`: {1, false}, `{"Order ID":2,"Order ID":1}`: {1, false},
 		`{"orderId":2,"order_id":1,"OrderId":3}`: {1, true}, `{"order_id":null,"orderId":2}`: {0, true}, `{"_orderId":1}`: {0, true},
+		`{"ORDERID":1}`: {1, false},
 	} {
 		values, unknown, err := fill(set, document)
 		if err != nil || values[0].Int != want.value || unknown != want.unknown || len(infer(Inference{}, set, document)) > 0 != want.unknown {
@@ -28,6 +30,14 @@ func TestAColumnTakesAnotherSpellingOfItsName(t *testing.T) {
 	}
 	if values, _, _ := fill(declare(t, "order_id: {type: integer, from: .order_id}"), `{"orderId":1}`); !values[0].Null {
 		t.Error("from is not exact")
+	}
+}
+
+func TestAKeyWithoutSeparatorsMustFitOneColumn(t *testing.T) {
+	set := declare(t, "a_bc: integer\nab_c: integer\nv1_2: integer")
+	values, unknown, err := fill(set, `{"abc":1,"v12":2}`)
+	if err != nil || !unknown || slices.ContainsFunc(values, func(v Value) bool { return !v.Null }) {
+		t.Errorf("got %+v, %v, %v", values, unknown, err)
 	}
 }
 

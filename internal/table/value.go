@@ -81,7 +81,10 @@ func (c *Column) convert(raw []byte) (Value, error) {
 	}
 	text := raw
 	if raw[0] == '"' {
-		text = jsonwalk.Unquote(raw)
+		var err error
+		if text, err = c.plainText(jsonwalk.Unquote(raw)); err != nil {
+			return Value{}, err
+		}
 	}
 	if len(text) == 0 && c.Type != String { // as a blank cell of a CSV file is
 		return Value{Null: true}, nil

@@ -129,7 +129,7 @@ func ambiguous(firstMark, secondMark, year, rest string) error {
 	if c.fraction != "" {
 		convert = "mktime" // which keeps the fraction
 	}
-	return fmt.Errorf("is a date that could have its day or its month first: read it with strptime(%q) | %s, or with strptime(%q) | %[2]s",
+	return fmt.Errorf("is a date in a form that can have its day or its month first: read it with strptime(%q) | %s, or with strptime(%q) | %[2]s",
 		"%d"+firstMark+"%m"+end, convert, "%m"+firstMark+"%d"+end)
 }
 
