@@ -73,8 +73,8 @@ func (e *Engine) countPools() int {
 	return max(1, len(keys), e.options.ExpectedPools)
 }
 
-// poolOf returns a queue's resources. Once all the memory is given out, a queue
-// that would need a new pool joins the newest. The caller holds the mutex.
+// poolOf returns a queue's resources. Once all the memory is given out, a queue that would
+// need a new pool joins one of its region, or else the newest. The caller holds the mutex.
 func (e *Engine) poolOf(q *queue) *resources {
 	key := q.poolKey()
 	if i := slices.IndexFunc(e.pools, func(r *resources) bool { return r.key == key }); i >= 0 {
@@ -82,6 +82,8 @@ func (e *Engine) poolOf(q *queue) *resources {
 	}
 	if len(e.pools) < e.maxPools {
 		e.pools = append(e.pools, newResources(key, e.limits.Divide(e.maxPools), e.options.Runner, e.firstBindings()))
+	} else if i := slices.IndexFunc(e.pools, func(r *resources) bool { return r.key.region == key.region }); i >= 0 {
+		return e.pools[i]
 	}
 	return e.pools[len(e.pools)-1]
 }

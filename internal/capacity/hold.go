@@ -32,7 +32,12 @@ func (h *Hold) Resize(ctx context.Context, size int) error {
 			if err := h.share.Take(ctx, shared); err != nil {
 				return err
 			}
-			h.shared = shared
+			if h.shared = shared; h.TryGrow(size) {
+				return nil
+			}
+			if size <= h.claim.Room() {
+				h.Release() // the wait may be for another share's stuck worker, and small inputs need this one
+			}
 		}
 	}
 	err := h.claim.take(ctx, size-h.Size())

@@ -61,7 +61,7 @@ func (c *Claim) tryTake(more int) bool {
 	}
 	p := c.pool
 	p.mu.Lock()
-	granted := p.grant(c, c.size+more)
+	granted := p.resize(c, c.size+more)
 	p.mu.Unlock()
 	if granted {
 		c.collect()
@@ -78,7 +78,7 @@ func (c *Claim) take(ctx context.Context, more int) error {
 		return &ShortageError{p.limit}
 	}
 	p.mu.Lock()
-	granted := p.grant(c, c.size+more) || p.await(ctx, &request{c, c.size + more, make(chan struct{})})
+	granted := p.resize(c, c.size+more) || p.await(ctx, &request{c, c.size + more, make(chan struct{})})
 	p.mu.Unlock()
 	if !granted {
 		return ctx.Err()
@@ -111,8 +111,15 @@ func (c *Claim) give(less int) {
 	if p.turn == c {
 		p.garbage += less
 	}
-	p.grant(c, c.size-less)
-	for before := -1; before != len(p.waiting); { // a claim that gets the turn frees what it had of common
+	p.resize(c, c.size-less)
+}
+
+// resize is grant, and then serves those that wait. Even a claim that grows can free the turn, or what it had of common.
+func (p *Pool) resize(c *Claim, size int) bool {
+	if !p.grant(c, size) {
+		return false
+	}
+	for before := -1; before != len(p.waiting); {
 		before = len(p.waiting)
 		p.waiting = slices.DeleteFunc(p.waiting, func(r *request) bool {
 			granted := p.grant(r.claim, r.size)
@@ -122,6 +129,7 @@ func (c *Claim) give(less int) {
 			return granted
 		})
 	}
+	return true
 }
 
 // grant gives a claim a new size, if there is room. There always is for a smaller one.

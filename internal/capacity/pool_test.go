@@ -74,3 +74,40 @@ func TestTheSharesAddUpToTheLimit(t *testing.T) {
 		}
 	}
 }
+
+func TestAClaimThatGrowsBackIntoTheCommonPartPassesOnTheTurn(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		pool := NewPool(100, 20)
+		hold := func() *Hold { return new(new(pool.NewClaim()).NewHold(nil, 0)) }
+		common, turn, waiting := hold(), hold(), hold()
+		if !common.TryGrow(20) || !turn.TryGrow(5) {
+			t.Fatal("no room in an empty pool")
+		}
+		done := make(chan error, 1)
+		go func() { done <- waiting.Resize(t.Context(), 50) }()
+		synctest.Wait()
+		common.Release()
+		turn.TryGrow(10)
+		if synctest.Wait(); len(done) == 0 {
+			t.Error("the turn is free, and a claim still waits for it")
+		}
+	})
+}
+
+func TestAHoldLeavesItsShareWhileItWaitsForThePool(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		pool, share := NewPool(100, 0), NewBudget(10)
+		hold := func(share *Budget, most int) *Hold { return new(new(pool.NewClaim()).NewHold(share, most)) }
+		stuck, large, small := hold(nil, 0), hold(share, 10), hold(share, 10)
+		stuck.TryGrow(1)
+		done := make(chan error, 1)
+		go func() { done <- large.Resize(t.Context(), 50) }()
+		if synctest.Wait(); len(done) > 0 || !small.TryGrow(10) {
+			t.Error("a small input waits for a large one that waits for the pool")
+		}
+		stuck.Release()
+		if err := <-done; err != nil || large.Size() != 50 {
+			t.Errorf("holds %d bytes, after %v", large.Size(), err)
+		}
+	})
+}

@@ -40,6 +40,7 @@ type budget struct {
 	limit, small int // the most that a run may hold, and the most without taking it from memory
 	memory       Memory
 	taken        capacity.Hold
+	slot         semaphore // of which it holds one, or nil
 	usage
 }
 

@@ -96,14 +96,14 @@ func (p *Program) Rewrites() bool {
 // A fallbackKey marks a document that is not one of the user's records: a null key then gives
 // fallbackKey, and a null time or version gives none. The error is an *reject.Error, or that of ctx.
 func (p *Program) Apply(ctx context.Context, memory Memory, dst, document []byte, fallbackKey string) (Result, error) {
+	b := newBudget(ctx, p.limit, memory, document)
+	defer b.release()
 	if memory.Claim == nil || !memory.Claim.Holds() { // the running calls may be waiting for what it holds
 		if err := p.running.acquire(ctx); err != nil {
 			return Result{}, err
 		}
-		defer p.running.release()
+		b.slot = p.running
 	}
-	b := newBudget(ctx, p.limit, memory, document)
-	defer b.release()
 
 	if p.filter != nil {
 		keep, err := p.filter.anyTrue(b, document)

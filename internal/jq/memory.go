@@ -46,21 +46,38 @@ func (b *budget) admit(document []byte, fields fieldSet) {
 	}
 	if b.tree = decodedSize(document, fields); b.tree > b.limit {
 		b.err = rejectf("reading the document takes %d MiB, so the expression %s, or split the document", b.tree>>20, capacity.Shortage(b.limit))
-	} else {
+	} else if claimed := b.claimFor(b.tree); claimed > 0 && !b.taken.TryGrow(claimed) {
+		b.leaveSlot() // it has decoded nothing yet, so smaller documents can pass while it waits
 		b.reserve(b.tree)
 	}
 }
 
-// reserve waits until the run may hold size bytes. It takes a little more, so that it is not called for each value.
-func (b *budget) reserve(size int) {
+// claimFor returns what the run must claim to hold size bytes, or 0 if it has enough.
+// That is a little more, so that it does not claim for each value.
+func (b *budget) claimFor(size int) int {
 	if size = min(size, b.limit); b.memory.Claim == nil || size <= max(b.small, b.memory.Spare+b.taken.Size()) {
-		return
+		return 0
 	}
-	b.err = b.taken.Resize(b.Context, min(size+size/8, b.limit)-b.memory.Spare)
-	b.deadline = time.Time{} // waiting is not the expression's fault
+	return min(size+size/8, b.limit) - b.memory.Spare
+}
+
+// reserve waits until the run may hold size bytes.
+func (b *budget) reserve(size int) {
+	if claimed := b.claimFor(size); claimed > 0 {
+		b.err = b.taken.Resize(b.Context, claimed)
+		b.deadline = time.Time{} // waiting is not the expression's fault
+	}
+}
+
+func (b *budget) leaveSlot() {
+	if b.slot != nil {
+		b.slot.release()
+		b.slot = nil
+	}
 }
 
 func (b *budget) release() {
+	b.leaveSlot()
 	if b.taken.Size() > 0 {
 		b.taken.Release()
 	}

@@ -86,18 +86,22 @@ func TestOnlyLargeRunsWaitForMemory(t *testing.T) {
 		if err != nil || !other.TryGrow(1) {
 			t.Fatal(err)
 		}
-		large := make(chan error, 1)
-		go func() {
-			_, err := program.Apply(t.Context(), memory(), nil, withElements(`{"a":1}`, 10_000), "")
-			large <- err
-		}()
+		large := make(chan error, cap(program.running))
+		for range cap(large) {
+			go func() {
+				_, err := program.Apply(t.Context(), memory(), nil, withElements(`{"a":1}`, 10_000), "")
+				large <- err
+			}()
+		}
 		synctest.Wait()
 		if _, err := program.Apply(t.Context(), memory(), nil, withElements(`{"a":1}`, 10), ""); err != nil || len(large) > 0 {
 			t.Errorf("the small run gave %v, and %d large ones did not wait", err, len(large))
 		}
 		other.Release()
-		if err := <-large; err != nil {
-			t.Error(err)
+		for range cap(large) {
+			if err := <-large; err != nil {
+				t.Error(err)
+			}
 		}
 	})
 }
