@@ -10,6 +10,7 @@ import (
 	"io/fs"
 	"os"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/sirupsen/logrus"
@@ -59,7 +60,8 @@ Needs sqs:ReceiveMessage, sqs:GetQueueAttributes and sqs:ChangeMessageVisibility
 		case "":
 			return usagef("--output must name a file")
 		case "-":
-			_, err := a.record(cmd.Context(), f, args[0], cmd.OutOrStdout())
+			result, err := a.record(cmd.Context(), f, args[0], cmd.OutOrStdout())
+			a.summarizeRecording(result, f)
 			return err
 		}
 		return a.recordToFile(cmd.Context(), f, args[0])
@@ -76,40 +78,51 @@ func (a *app) recordToFile(ctx context.Context, f *recordFlags, queue string) er
 		return err
 	}
 	buffered := bufio.NewWriterSize(file, 64<<10)
-	recorded, err := a.record(ctx, f, queue, buffered)
-	if err = cmp.Or(err, buffered.Flush(), file.Sync(), file.Close()); err != nil && recorded == 0 {
-		_ = os.Remove(f.output) // it is empty, and would make the next attempt fail
+	result, err := a.record(ctx, f, queue, buffered)
+	unsaved := cmp.Or(buffered.Flush(), file.Sync(), file.Close())
+	if unsaved == nil {
+		a.summarizeRecording(result, f)
+	}
+	if err = cmp.Or(err, unsaved); err != nil && (result.Visited == 0 || isEmpty(f.output)) {
+		_ = os.Remove(f.output) // it has no messages, and would make the next attempt fail
 	}
 	return err
 }
 
-func (a *app) record(ctx context.Context, f *recordFlags, queue string, out io.Writer) (recorded int, err error) {
+func isEmpty(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.Size() == 0
+}
+
+func (a *app) record(ctx context.Context, f *recordFlags, queue string, out io.Writer) (result triage.ScanResult, err error) {
 	s, client, err := f.settings.connect(ctx, queue)
 	if err != nil {
-		return 0, err
+		return result, err
 	}
 	if s.Bindings[0].Transform != "" {
-		return 0, usagef("record saves messages as they are, which would bypass the transform in %s: leave out --config, or use peek", f.settings.config)
+		return result, usagef("record saves messages as they are, which would bypass the transform in %s: leave out --config, or use peek", f.settings.config)
 	}
 	// A queue with no binding may be the dead-letter queue of one that is masked.
 	file, _ := f.settings.readConfig() // it has been read
 	if len(s.Bindings[0].Mask) > 0 || slices.ContainsFunc(s.AllSinks(), hasMask) ||
 		!isBound(file.Bindings, queue) && slices.ContainsFunc(file.Bindings, func(b spec.Binding) bool { return len(b.Mask) > 0 }) {
-		return 0, usagef("record saves messages as they are, which would bypass the mask in %s: leave out --config, or use peek", f.settings.config)
+		return result, usagef("record saves messages as they are, which would bypass the mask in %s: leave out --config, or use peek", f.settings.config)
 	}
 	url, err := sqsapi.Resolve(ctx, client, s.Bindings[0].QueueURL)
 	if err != nil {
-		return 0, err
+		return result, err
 	}
 	f.options.QueueURL, f.options.Log = url, a.log
-	result, err := triage.Record(ctx, client, out, s.Bindings[0].Name, f.options)
-	if result.Held != nil {
-		a.summarizeRecording(result)
-	}
-	return result.Visited, err
+	return triage.Record(ctx, client, out, s.Bindings[0].Name, f.options)
 }
 
-func (a *app) summarizeRecording(r triage.ScanResult) {
+func (a *app) summarizeRecording(r triage.ScanResult, f *recordFlags) {
+	if r.Held == nil {
+		return
+	}
+	if coverage := r.Coverage(); coverage.Partial && f.options.MaxMessages == 0 && r.StopReason != "" {
+		a.log.Warn(strings.TrimSpace(partialResult{coverage, r.Visited, r.StopReason}.String()))
+	}
 	line := fmt.Sprintf("Recorded %s and deleted none; the queue held %s", logging.Count(r.Visited, "message"), contents(r.Held))
 	if r.StopReason != "" {
 		line += "; stopped because " + string(r.StopReason)

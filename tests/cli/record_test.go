@@ -137,3 +137,10 @@ func TestRecordReleasesHoweverItEnds(t *testing.T) {
 		})
 	}
 }
+
+func TestRecordSaysWhenItMissedMessages(t *testing.T) {
+	t.Parallel()
+	q := harness.Embedded(t).CreateQueue("orders", "DelaySeconds=900").Fill(2)
+
+	harness.WantText(t, q.SourceSQS("record", q.Name).Run(t).WantStatus(0).Stderr, "This result is partial", "did not see about 2 more")
+}
