@@ -41,8 +41,12 @@ func (a *app) dlqListCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		if len(listing) == 0 && missed(walk) != nil && !a.json {
-			return missed(walk)
+		if len(listing) == 0 && !a.json {
+			if missed(walk) != nil {
+				return missed(walk)
+			}
+			_, err := fmt.Fprintln(cmd.OutOrStdout(), noLetters(walk))
+			return unlessReaderLeft(err)
 		}
 		return cmp.Or(unlessReaderLeft(a.showOn(cmd.OutOrStdout(), listing, oneLine)), missed(walk))
 	}
@@ -64,7 +68,7 @@ func (a *app) dlqShowCommand() *cobra.Command {
 			return err
 		}
 		if len(walk.Files) == 0 {
-			a.log.Info(noLetters)
+			a.log.Info(noLetters(walk))
 		}
 		err = walk.Each(cmd.Context(), func(file deadletter.File, content *deadletter.Content) error {
 			return content.Each(cmd.Context(), func(entry deadletter.Entry) error {
@@ -84,7 +88,9 @@ func (a *app) lettersFor(cmd *cobra.Command, flags *settingFlags, args []string)
 	return s.DeadLetters(cmd.Context())
 }
 
-const noLetters = "There are no dead letters"
+func noLetters(walk *deadletter.Walk) string {
+	return "There are no dead letters in " + logging.Printable(walk.Reader.URL())
+}
 
 type letterFile struct {
 	URL     string    `json:"url"`
@@ -97,9 +103,6 @@ type letterFile struct {
 type letterFiles []letterFile
 
 func (files letterFiles) String() string {
-	if len(files) == 0 {
-		return noLetters + ".\n"
-	}
 	rows := [][]string{{"LETTERS", "FILE", "FIRST REASON"}}
 	for _, f := range files {
 		if f.Stage != "" {

@@ -75,7 +75,7 @@ func nearestFlag(cmd *cobra.Command, name string) string {
 			known = append(known, flag.Name)
 		}
 	})
-	if other := map[string]string{"to": "sink", "sink": "to"}[name]; slices.Contains(known, other) {
+	if other := map[string]string{"to": "sink", "sink": "to", "delete": "remove"}[name]; slices.Contains(known, other) {
 		return other // what another command calls it
 	}
 	if len(name) <= 3 { // any short name is near it

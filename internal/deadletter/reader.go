@@ -42,6 +42,9 @@ func NewReader(account connect.Account, c config.DLQ) (*Reader, error) {
 	return &Reader{place}, nil
 }
 
+// URL names the place that it reads.
+func (r *Reader) URL() string { return r.store.URL(r.path) }
+
 // Files returns the files, oldest first. With an error, they are those that could be found.
 // A place that holds only other files is an error, since it is probably the wrong place.
 func (r *Reader) Files(ctx context.Context) ([]File, error) {
@@ -77,7 +80,7 @@ func (r *Reader) onlyOtherFiles(exampleKey string) error {
 		kind, fix = "what looks like a sink's archive", "name the place that was given as --dlq"
 	}
 	return fmt.Errorf("%s holds no dead letters, whose files are named dlq-v2-….json, but %s, such as %s: %s",
-		r.store.URL(r.path), kind, r.store.URL(exampleKey), fix)
+		r.URL(), kind, r.store.URL(exampleKey), fix)
 }
 
 // oneFile reports whether the URL names a file, and not a place where files are.

@@ -43,7 +43,7 @@ func Check(b spec.Binding, report func(field, text string)) {
 		}
 	}
 	if b.DeleteWhen != "" && b.Key == "" {
-		report(DeleteWhen, "needs key, which says what is deleted")
+		report(Key, "is required with deleteWhen, to say what is deleted")
 	}
 	for field, expression := range map[string]string{Key: b.Key, Time: b.Time, Version: b.Version, DeleteWhen: b.DeleteWhen} {
 		if name := ReadsDropped(expression, func(name string) bool { return Drops(b.Mask, b.Transform, name) }); name != "" {

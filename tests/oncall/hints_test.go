@@ -72,6 +72,17 @@ func TestADryRunSaysWhatATransformWouldDo(t *testing.T) {
 	dead.WantLeft(2)
 }
 
+func TestARedriveSaysHowToSkipDocumentsOfAnotherShape(t *testing.T) {
+	t.Parallel()
+	dead := send(harness.Embedded(t).CreateQueue("dead"), `{"error":"late"}`, `{"error":{"type":"late"}}`)
+	dead.CreateQueue("orders")
+	dryRun := func(filter string, status int) harness.Outcome {
+		return dead.SourceSQS("redrive", "dead", "--to", "orders", "--dry-run", "--filter", filter).Run(t).WantStatus(status)
+	}
+	harness.WantText(t, dryRun(`.error.type == "late"`, 1).Stderr, "put ? after a path")
+	harness.WantText(t, dryRun(`.error.type? == "late"`, 0).Stdout, "Would move 1 message from dead; 1 skipped; 0 failed")
+}
+
 func TestARedriveRefusesAConstantKeyForATable(t *testing.T) {
 	t.Parallel()
 	dead, config := harness.Embedded(t).CreateQueue("dead"), harness.WriteConfig(t, `bindings: [{queueUrl: dead, key: '"id"'}]`)

@@ -94,6 +94,9 @@ func openSQS(ctx context.Context, t Target, env Env) (sink.Destination, error) {
 			return nil, UsageError{fmt.Errorf("the sink %s is also a source, so its messages would loop forever: choose another queue", queueURL)}
 		}
 	}
+	if env.Copies && sqsmodel.IsFIFO(queueURL) {
+		env.Log.Infof("%s is a FIFO queue, so SQS drops each message that an earlier replay sent to it in the last five minutes", sqsmodel.QueueName(queueURL))
+	}
 	if !t.Raw() {
 		return sqssink.NewForDocuments(client, queueURL), nil
 	}

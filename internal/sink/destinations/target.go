@@ -84,6 +84,9 @@ func Resolve(c config.Sink) (Target, error) {
 	if strings.HasPrefix(url, "arn:") && strings.Contains(url, ":sqs:") {
 		return Target{}, errors.New("is a queue's ARN: to forward messages to it, put sqs: before it")
 	}
+	if url != "" && !strings.Contains(url, ":") {
+		return Target{}, fmt.Errorf("%w. It has no scheme, such as sqs: before a queue or file: before a folder", unknownURL())
+	}
 	return Target{}, unknownURL()
 }
 

@@ -3,9 +3,11 @@ package triage
 import (
 	"context"
 	"errors"
+	"fmt"
 
 	"source-sqs/capture"
 	"source-sqs/document"
+	"source-sqs/internal/jq"
 	"source-sqs/internal/stage"
 )
 
@@ -56,6 +58,8 @@ func (c Chooser) matches(ctx context.Context, m *document.Message, changes *Fiel
 			return false, err
 		case result.DroppedBy != "", result.Rejection != nil && result.Rejection.Stage == stage.Route:
 			dropped = true
+		case result.Failure != nil && result.Failure.Stage == stage.Filter && jq.IsPathError(result.Failure):
+			return false, fmt.Errorf("%w; to skip documents of another shape, put ? after a path", result.Failure)
 		case result.Failure != nil:
 			return false, result.Failure
 		case c.Edited && stage.HasParent(result.Outputs[0].Document):
