@@ -22,24 +22,24 @@ const noColumn = -1
 // A speller finds the configured column without from whose name is a key's snake case, or the key in another letter case or
 // without its separators. A nil one finds none.
 type speller struct {
-	names   []string       // of those columns
-	columns map[string]int // by name in lower case
-	joined  map[string]int // by [joinWords] of the name; noColumn if several have that
+	names   map[string]bool // of those columns
+	columns map[string]int  // by name in lower case
+	joined  map[string]int  // by [joinWords] of the name; noColumn if several have that
 	cache   atomic.Pointer[map[string]int]
 }
 
 func newSpeller(columns []Column, specs map[string]Spec) *speller {
-	s := &speller{columns: map[string]int{}, joined: map[string]int{}}
+	s := &speller{names: map[string]bool{}, columns: map[string]int{}, joined: map[string]int{}}
 	for i, column := range columns {
 		if specs[column.Name].From == "" {
-			s.names, s.columns[strings.ToLower(column.Name)] = append(s.names, column.Name), i
+			s.names[column.Name], s.columns[strings.ToLower(column.Name)] = true, i
 			if _, shared := s.joined[joinWords(column.Name)]; shared {
 				i = noColumn
 			}
 			s.joined[joinWords(column.Name)] = i
 		}
 	}
-	if s.names == nil {
+	if len(s.names) == 0 {
 		return nil
 	}
 	s.cache.Store(&map[string]int{})
@@ -66,7 +66,7 @@ func (s *speller) columnFor(key []byte) int {
 }
 
 func (s *speller) resolve(key string) int {
-	if key == metaKey || slices.Contains(s.names, key) {
+	if key == metaKey || s.names[key] {
 		return noColumn
 	}
 	for _, name := range []string{strings.ToLower(key), SnakeCase(key)} {

@@ -24,7 +24,7 @@ func (s *Set) checkSpelling(document []byte, values []Value) error {
 }
 
 // nearMiss returns the path of a field that no column takes, and that resembles the one that a column misses, or nil.
-// Most columns read a top-level field, so those are listed once for each document, in topKeys.
+// Most columns read a top-level field, so those that none takes are listed once for each document, in topKeys.
 func (s *Set) nearMiss(column int, document []byte, topKeys *[][]byte) jsonwalk.Path {
 	from := &s.sources[column]
 	if from.spellings == nil {
@@ -32,14 +32,14 @@ func (s *Set) nearMiss(column int, document []byte, topKeys *[][]byte) jsonwalk.
 	}
 	parent, depth := firstMissing(document, from.path)
 	if depth == 0 && *topKeys == nil {
-		*topKeys = keysOf(document)
+		*topKeys = s.untakenKeys(document)
 	}
 	keys := *topKeys
 	if depth > 0 {
 		keys = keysOf(parent)
 	}
 	for _, key := range keys {
-		if !from.spellings[depth].Resembles(key) || depth == 0 && s.speller.columnFor(key) != noColumn {
+		if !from.spellings[depth].Resembles(key) {
 			continue
 		}
 		meant := slices.Clone(from.path[:depth+1])
@@ -48,6 +48,17 @@ func (s *Set) nearMiss(column int, document []byte, topKeys *[][]byte) jsonwalk.
 		}
 	}
 	return nil
+}
+
+// untakenKeys never returns nil.
+func (s *Set) untakenKeys(document []byte) [][]byte {
+	keys := [][]byte{}
+	jsonwalk.Members(document, func(key, _ []byte) {
+		if key = jsonwalk.Unquote(key); string(key) != metaKey && s.readers[string(key)] == nil && s.speller.columnFor(key) == noColumn {
+			keys = append(keys, key)
+		}
+	})
+	return keys
 }
 
 // firstMissing is given a path that leads to no value. It returns the step that fails, and the value that lacks it.

@@ -119,10 +119,10 @@ func (d *destination) create(ctx context.Context, records []*sink.Record) (*cata
 		return nil, err
 	}
 	d.Log.Info("Created the Iceberg table")
-	properties := map[string]string{}
+	properties, declared := map[string]string{}, len(d.columns.declared())
 	for i, f := range defined.fields {
 		column, _ := created.Schema.FindFieldByName(f.Column.Name)
-		snapshot.RecordColumn(properties, column.ID, f, i >= len(d.columns.declared()))
+		snapshot.RecordColumn(properties, column.ID, f, i >= declared)
 	}
 	return d.alter(ctx, func(*catalog.Metadata) (catalog.Update, error) { return catalog.Update{Properties: properties}, nil })
 }
