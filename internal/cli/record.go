@@ -35,7 +35,8 @@ func (a *app) recordCommand() *cobra.Command {
 		Long: `Writes the queue's messages as a recording, which local --load serves. It deletes
 none: each is received once, hidden from other consumers until the recording ends,
 and then released. It ends when the queue gives no more, or at a flag's limit, at
-100,000 messages or on a signal. A QUEUE is a name, a URL or an ARN.
+100,000 messages or on a signal. If it missed any it exits 1, unless --max-messages
+asked for a sample. A QUEUE is a name, a URL or an ARN.
 
 Recording uses one of the deliveries that a redrive policy allows, so on a queue with
 one it asks first, or needs --yes. On a FIFO queue only the head of each group can
@@ -61,8 +62,7 @@ Needs sqs:ReceiveMessage, sqs:GetQueueAttributes and sqs:ChangeMessageVisibility
 			return usagef("--output must name a file")
 		case "-":
 			result, err := a.record(cmd.Context(), f, args[0], cmd.OutOrStdout())
-			a.summarizeRecording(result, f)
-			return err
+			return a.reportRecording(f, result, err)
 		}
 		return a.recordToFile(cmd.Context(), f, args[0])
 	}
@@ -79,17 +79,18 @@ func (a *app) recordToFile(ctx context.Context, f *recordFlags, queue string) er
 	}
 	buffered := bufio.NewWriterSize(file, 64<<10)
 	result, err := a.record(ctx, f, queue, buffered)
-	unsaved := cmp.Or(buffered.Flush(), file.Sync(), file.Close())
-	if unsaved == nil {
-		a.summarizeRecording(result, f)
+	if unsaved := cmp.Or(buffered.Flush(), file.Sync(), file.Close()); unsaved != nil {
+		err = cmp.Or(err, unsaved)
+	} else {
+		err = a.reportRecording(f, result, err)
 	}
-	if err = cmp.Or(err, unsaved); err != nil && (result.Visited == 0 || isEmpty(f.output)) {
+	if err != nil && (result.Visited == 0 || isEmptyFile(f.output)) {
 		_ = os.Remove(f.output) // it has no messages, and would make the next attempt fail
 	}
 	return err
 }
 
-func isEmpty(path string) bool {
+func isEmptyFile(path string) bool {
 	info, err := os.Stat(path)
 	return err == nil && info.Size() == 0
 }
@@ -116,18 +117,22 @@ func (a *app) record(ctx context.Context, f *recordFlags, queue string, out io.W
 	return triage.Record(ctx, client, out, s.Bindings[0].Name, f.options)
 }
 
-func (a *app) summarizeRecording(r triage.ScanResult, f *recordFlags) {
+// reportRecording logs what a scan recorded before it ended with err. It fails for a recording
+// that lacks messages, which a script would otherwise take for a copy of the queue.
+func (a *app) reportRecording(f *recordFlags, r triage.ScanResult, err error) error {
 	if r.Held == nil {
-		return
-	}
-	if coverage := r.Coverage(); coverage.Partial && f.options.MaxMessages == 0 && r.StopReason != "" {
-		a.log.Warn(strings.TrimSpace(partialResult{coverage, r.Visited, r.StopReason}.String()))
+		return err
 	}
 	line := fmt.Sprintf("Recorded %s and deleted none; the queue held %s", logging.Count(r.Visited, "message"), contents(r.Held))
 	if r.StopReason != "" {
 		line += "; stopped because " + string(r.StopReason)
 	}
 	logging.WithJSONFields(a.log, logrus.Fields{"recorded": r.Visited, "held": r.Held.Total()}).Info(line)
+	if coverage := r.Coverage(); err == nil && coverage.Partial && f.options.MaxMessages == 0 {
+		a.log.Warn(strings.TrimSpace(partialResult{coverage, r.Visited, r.StopReason}.String()))
+		return errPartial
+	}
+	return err
 }
 
 // checkScan checks the flags that limit a scan.

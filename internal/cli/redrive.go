@@ -46,9 +46,9 @@ A message that does not name the queue it came from stays, unless you give --to.
 On a queue that has a redrive policy, skipping messages and --dry-run use up
 deliveries, so they ask first, or need --yes.`,
 		Example: `  source-sqs redrive orders-dead --dry-run
-  source-sqs redrive orders-dead --filter '.error.type? == "Timeout"' --rate 50
+  source-sqs redrive orders-dead --filter '.error.type == "Timeout"' --rate 50
   source-sqs redrive orders-dead --transform 'del(.error)' --mask card=drop
-  source-sqs redrive orders-dead --filter '.error.type? == "Invalid"' --to file:invalid
+  source-sqs redrive orders-dead --filter '.error.type == "Invalid"' --to file:invalid
   source-sqs redrive orders-dead --to orders-retry --max-messages 10`,
 		Args: exactlyOneQueue,
 	}

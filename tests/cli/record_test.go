@@ -111,8 +111,12 @@ func TestRecordReleasesHoweverItEnds(t *testing.T) {
 	for name, end := range map[string]func(*testing.T, *harness.Process){
 		"signal": func(t *testing.T, p *harness.Process) {
 			p.Signal(syscall.SIGTERM)
-			result := p.Finish().WantStatus(0)
-			harness.WantText(t, result.Stderr, "deleted none; the queue held about 400 messages; stopped because it was interrupted")
+			result := p.Finish()
+			wantStatus := 1
+			if strings.Contains(result.Stderr, "Recorded 400 messages") { // it had received them all by then
+				wantStatus = 0
+			}
+			harness.WantText(t, result.WantStatus(wantStatus).Stderr, "deleted none; the queue held about 400 messages; stopped because it was interrupted")
 			if !strings.HasSuffix(result.Stdout, `{"end":true}`+"\n") {
 				t.Error("the recording has no end line")
 			}
@@ -138,9 +142,17 @@ func TestRecordReleasesHoweverItEnds(t *testing.T) {
 	}
 }
 
-func TestRecordSaysWhenItMissedMessages(t *testing.T) {
+func TestRecordFailsIfItMissedMessagesUnlessItIsASample(t *testing.T) {
 	t.Parallel()
-	q := harness.Embedded(t).CreateQueue("orders", "DelaySeconds=900").Fill(2)
+	q := harness.Embedded(t).CreateQueue("orders").Fill(1)
+	q.SourceSQS("queue", "set", q.Name, "--delay", "15m").Run(t).WantStatus(0)
+	q.SourceSQS("send", q.Name, "{}").Run(t).WantStatus(0)
+	path := filepath.Join(t.TempDir(), "recording.jsonl")
 
-	harness.WantText(t, q.SourceSQS("record", q.Name).Run(t).WantStatus(0).Stderr, "This result is partial", "did not see about 2 more")
+	result := q.SourceSQS("record", q.Name, "--output", path).Run(t).WantStatus(1)
+	harness.WantText(t, result.Stderr, "it covers 1 message, and did not see about 1 more", "give --max-messages")
+	harness.WantText(t, withoutAWS("peek", "--from", path).Run(t).WantStatus(0).Stderr, "1 document")
+
+	q.SourceSQS("record", q.Name).Run(t).WantStatus(1)
+	q.SourceSQS("record", q.Name, "--max-messages", "5").Run(t).WantStatus(0)
 }
