@@ -50,3 +50,21 @@ func TestQueuesThatAreAddedLaterStayWithinTheMemoryLimit(t *testing.T) {
 		})
 	}
 }
+
+func TestAQueueWithoutMemoryOfItsOwnSharesWithItsRegion(t *testing.T) {
+	runner, err := stage.NewRunner(stage.Options{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	stages, err := runner.Bind(spec.Binding{QueueURL: "orders"})
+	if err != nil {
+		t.Fatal(err)
+	}
+	west, east := &resources{key: poolKey{"west", "other sinks"}}, &resources{key: poolKey{"east", "other sinks"}}
+	engine := &Engine{pools: []*resources{west, east}, maxPools: 2}
+	for region, want := range map[string]*resources{"west": west, "north": east} {
+		if got := engine.poolOf(&queue{regionName: region, stages: stages}); got != want {
+			t.Errorf("a queue in %s joins the pool of %s", region, got.key.region)
+		}
+	}
+}

@@ -32,11 +32,12 @@ func (h *Hold) Resize(ctx context.Context, size int) error {
 			if err := h.share.Take(ctx, shared); err != nil {
 				return err
 			}
-			if h.shared = shared; h.TryGrow(size) {
+			h.shared = shared
+			if h.TryGrow(size) {
 				return nil
 			}
-			if size <= h.claim.Room() {
-				h.Release() // the wait may be for another share's stuck worker, and small inputs need this one
+			if size <= h.claim.Room() { // the claim can have it all, so small inputs may use the share during the wait
+				h.Release()
 			}
 		}
 	}

@@ -114,12 +114,18 @@ func (c *Claim) give(less int) {
 	p.resize(c, c.size-less)
 }
 
-// resize is grant, and then serves those that wait. Even a claim that grows can free the turn, or what it had of common.
+// resize gives a claim a new size if there is room, and passes on what that frees.
+// Even a claim that grows can free the turn, or what it had of common.
 func (p *Pool) resize(c *Claim, size int) bool {
-	if !p.grant(c, size) {
-		return false
+	granted := p.grant(c, size)
+	if granted {
+		p.serveWaiting()
 	}
-	for before := -1; before != len(p.waiting); {
+	return granted
+}
+
+func (p *Pool) serveWaiting() {
+	for before := -1; before != len(p.waiting); { // one grant can make room for another
 		before = len(p.waiting)
 		p.waiting = slices.DeleteFunc(p.waiting, func(r *request) bool {
 			granted := p.grant(r.claim, r.size)
@@ -129,7 +135,6 @@ func (p *Pool) resize(c *Claim, size int) bool {
 			return granted
 		})
 	}
-	return true
 }
 
 // grant gives a claim a new size, if there is room. There always is for a smaller one.

@@ -41,14 +41,12 @@ func (a *app) dlqListCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		if len(listing) == 0 && !a.json {
-			if missed(walk) != nil {
-				return missed(walk)
-			}
-			_, err := fmt.Fprintln(cmd.OutOrStdout(), noLetters(walk))
-			return unlessReaderLeft(err)
+		if len(listing) > 0 || a.json {
+			err = a.showOn(cmd.OutOrStdout(), listing, oneLine)
+		} else if missed(walk) == nil {
+			_, err = fmt.Fprintln(cmd.OutOrStdout(), noLetters(walk))
 		}
-		return cmp.Or(unlessReaderLeft(a.showOn(cmd.OutOrStdout(), listing, oneLine)), missed(walk))
+		return cmp.Or(unlessReaderLeft(err), missed(walk))
 	}
 	return cmd
 }

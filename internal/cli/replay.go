@@ -218,7 +218,7 @@ func resolveArchive(configured []destinations.Target, url string) (destinations.
 	switch {
 	case from.IsTable():
 		return resolveTable(configured, url)
-	case url != "" && !strings.Contains(url, ":"):
+	case errors.Is(err, destinations.ErrNoScheme):
 		return from, usagef("the archive is no file or folder that exists: check the path, or give a URL such as s3://BUCKET/PREFIX")
 	case from.Kind != object.KindFile && from.Kind != object.KindS3:
 		return from, usagef("the archive's URL must be file:DIR or s3://BUCKET/PREFIX, or that of an Iceberg table, such as iceberg+file:DIR")

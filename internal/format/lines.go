@@ -24,7 +24,7 @@ func NewLines(text io.Reader, maxBytes int) *Lines {
 	return l
 }
 
-// split is [bufio.ScanLines], which would search a long line again from its start after each read.
+// split calls [bufio.ScanLines] only once a line is whole, since that searches from the start after each read.
 func (l *Lines) split(data []byte, atEOF bool) (advance int, line []byte, err error) {
 	if !atEOF && bytes.IndexByte(data[l.searched:], '\n') < 0 {
 		l.searched = len(data)

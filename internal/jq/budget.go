@@ -40,7 +40,7 @@ type budget struct {
 	limit, small int // the most that a run may hold, and the most without taking it from memory
 	memory       Memory
 	taken        capacity.Hold
-	slot         semaphore // of which it holds one, or nil
+	running      semaphore // the program's, while this call counts in it
 	usage
 }
 

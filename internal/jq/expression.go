@@ -100,10 +100,12 @@ var typeError = regexp.MustCompile(strings.ReplaceAll(
 	`^(?:((?:cannot|expected) [a-z ]+)|(\w+)(?:\(.*\))?( cannot be applied to)):( TYPE)(?:(?: \(.*\))?( and TYPE))?(?: \(.*\))?$`,
 	"TYPE", "(?:null|boolean|number|string|array|object)"))
 
-const raised = "the expression raised an error: "
+const raisedPrefix = "the expression raised an error: "
 
 // IsPathError reports whether an expression failed because a path led into a value of another type.
-func IsPathError(e *reject.Error) bool { return strings.HasPrefix(e.Reason, raised+"expected an ") }
+func IsPathError(e *reject.Error) bool {
+	return strings.HasPrefix(e.Reason, raisedPrefix+"expected an ")
+}
 
 // evaluationError keeps gojq's message out of Reason, because it quotes values.
 func evaluationError(err error) error {
@@ -114,7 +116,7 @@ func evaluationError(err error) error {
 	} else if words := typeError.FindStringSubmatch(message); words != nil {
 		kind = strings.Join(words[1:], "")
 	}
-	return &reject.Error{Reason: raised + kind, Detail: strings.Clone(strings.ToValidUTF8(message, ""))}
+	return &reject.Error{Reason: raisedPrefix + kind, Detail: strings.Clone(strings.ToValidUTF8(message, ""))}
 }
 
 func hashSHA256(value any, _ []any) any {

@@ -102,7 +102,7 @@ func (p *Program) Apply(ctx context.Context, memory Memory, dst, document []byte
 		if err := p.running.acquire(ctx); err != nil {
 			return Result{}, err
 		}
-		b.slot = p.running
+		b.running = p.running
 	}
 
 	if p.filter != nil {

@@ -47,13 +47,13 @@ func (b *budget) admit(document []byte, fields fieldSet) {
 	if b.tree = decodedSize(document, fields); b.tree > b.limit {
 		b.err = rejectf("reading the document takes %d MiB, so the expression %s, or split the document", b.tree>>20, capacity.Shortage(b.limit))
 	} else if claimed := b.claimFor(b.tree); claimed > 0 && !b.taken.TryGrow(claimed) {
-		b.leaveSlot() // it has decoded nothing yet, so smaller documents can pass while it waits
+		b.letOthersRun() // it has decoded nothing yet, so smaller documents can pass while it waits
 		b.reserve(b.tree)
 	}
 }
 
-// claimFor returns what the run must claim to hold size bytes, or 0 if it has enough.
-// That is a little more, so that it does not claim for each value.
+// claimFor returns the claim that lets the run hold size bytes, or 0 if it has enough.
+// It adds an eighth, so that the run does not claim again for each value.
 func (b *budget) claimFor(size int) int {
 	if size = min(size, b.limit); b.memory.Claim == nil || size <= max(b.small, b.memory.Spare+b.taken.Size()) {
 		return 0
@@ -69,15 +69,15 @@ func (b *budget) reserve(size int) {
 	}
 }
 
-func (b *budget) leaveSlot() {
-	if b.slot != nil {
-		b.slot.release()
-		b.slot = nil
+func (b *budget) letOthersRun() {
+	if b.running != nil {
+		b.running.release()
+		b.running = nil
 	}
 }
 
 func (b *budget) release() {
-	b.leaveSlot()
+	b.letOthersRun()
 	if b.taken.Size() > 0 {
 		b.taken.Release()
 	}

@@ -14,11 +14,6 @@ import (
 func rephrase(root cursor, violation *validator.ValidationError) (problems Problems) {
 	path := Path(violation.InstanceLocation)
 	c := root.at(path)
-	if k, ok := violation.ErrorKind.(*kind.Type); ok && k.Got == "array" && len(path) > 0 {
-		if plural := path[len(path)-1] + "s"; field(root.at(path[:len(path)-1]).schema(), plural) != nil {
-			return Problems{{path, wrongType(k) + ": for a list, write " + plural}}
-		}
-	}
 	switch k := violation.ErrorKind.(type) {
 	case *kind.Schema, *kind.Group:
 		for _, cause := range violation.Causes {
@@ -36,7 +31,7 @@ func rephrase(root cursor, violation *validator.ValidationError) (problems Probl
 		if _, union := k.(*kind.OneOf); union && c.tagField() != "" {
 			return rephraseUnion(root, violation)
 		}
-		return Problems{{path, describeRule(c, k)}}
+		return Problems{{path, describeRule(c, k) + pluralHint(root, path)}}
 	}
 	return problems
 }

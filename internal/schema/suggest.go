@@ -33,6 +33,18 @@ func unknown(c cursor, name string) string {
 	return "is not a known field: expected " + alternatives(known)
 }
 
+// pluralHint names the field that takes a list, if one was given to its singular: sinks for sink.
+func pluralHint(root cursor, path Path) string {
+	if _, isList := root.at(path).value.([]any); !isList || len(path) == 0 {
+		return ""
+	}
+	parent, plural := root.at(path[:len(path)-1]), path[len(path)-1]+"s"
+	if field(parent.schema(), plural) == nil {
+		return ""
+	}
+	return ": for a list, write " + plural
+}
+
 func declares(s *jsonschema.Schema, name string) bool {
 	return field(s, name) != nil || slices.ContainsFunc(s.OneOf, func(variant *jsonschema.Schema) bool { return declares(variant, name) })
 }

@@ -39,12 +39,12 @@ func (w *NullWatch) Observe(document []byte) {
 	if _, err := w.set.find(document, values); err != nil {
 		return // the sink rejects it
 	}
-	var topKeys [][]byte
+	unread := w.set.unreadKeys(document)
 	for i, value := range values {
 		if value.Bytes != nil && string(value.Bytes) != "null" {
 			w.filled[i] = true
 		} else if !w.filled[i] && w.meant[i] == nil {
-			w.meant[i] = w.set.nearMiss(i, document, &topKeys)
+			w.meant[i] = w.set.nearMiss(i, document, unread)
 		}
 	}
 	if w.rows++; w.rows == watchedRows {

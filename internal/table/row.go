@@ -42,10 +42,14 @@ func (s *Set) Fill(row Row, values []Value) error {
 // TakesAnyField reports whether a column reads a field of the document other than _meta.
 func (s *Set) TakesAnyField(document []byte) (takes bool) {
 	jsonwalk.Members(document, func(key, _ []byte) {
-		key = jsonwalk.Unquote(key)
-		takes = takes || s.readers[string(key)] != nil && string(key) != metaKey || s.speller.columnFor(key) != noColumn
+		takes = takes || s.readsField(jsonwalk.Unquote(key))
 	})
 	return takes
+}
+
+// readsField reports whether a column reads a top-level field other than _meta, under any spelling.
+func (s *Set) readsField(key []byte) bool {
+	return s.readers[string(key)] != nil && string(key) != metaKey || s.speller.columnFor(key) != noColumn
 }
 
 // FillAll is [Set.Fill] for a table that infers columns. It reports whether [Inference.NewFields] would find a field in the document.

@@ -10,12 +10,15 @@ import (
 // checkSpelling fails if a column's field is missing, and one that resembles it would be lost. The values are as
 // [Set.find] left them.
 func (s *Set) checkSpelling(document []byte, values []Value) error {
-	var topKeys [][]byte
+	if !slices.ContainsFunc(values[:len(s.sources)], func(v Value) bool { return v.Bytes == nil }) {
+		return nil
+	}
+	unread := s.unreadKeys(document)
 	for i := range s.sources {
 		if values[i].Bytes != nil {
 			continue
 		}
-		if meant := s.nearMiss(i, document, &topKeys); meant != nil {
+		if meant := s.nearMiss(i, document, unread); meant != nil {
 			return fmt.Errorf("the column %q finds no %s, and the document has %.200s, which would be lost since keep_document is false: "+
 				"set the column's from to that, give that a column too, or end from with ? if it is right", s.Columns[i].Name, pathText(s.sources[i].path[:len(meant)]), pathText(meant))
 		}
@@ -24,17 +27,14 @@ func (s *Set) checkSpelling(document []byte, values []Value) error {
 }
 
 // nearMiss returns the path of a field that no column takes, and that resembles the one that a column misses, or nil.
-// Most columns read a top-level field, so those that none takes are listed once for each document, in topKeys.
-func (s *Set) nearMiss(column int, document []byte, topKeys *[][]byte) jsonwalk.Path {
+// The caller gives it [Set.unreadKeys], which is the same for every column.
+func (s *Set) nearMiss(column int, document []byte, unread [][]byte) jsonwalk.Path {
 	from := &s.sources[column]
 	if from.spellings == nil {
 		return nil
 	}
 	parent, depth := firstMissing(document, from.path)
-	if depth == 0 && *topKeys == nil {
-		*topKeys = s.untakenKeys(document)
-	}
-	keys := *topKeys
+	keys := unread
 	if depth > 0 {
 		keys = keysOf(parent)
 	}
@@ -50,15 +50,9 @@ func (s *Set) nearMiss(column int, document []byte, topKeys *[][]byte) jsonwalk.
 	return nil
 }
 
-// untakenKeys never returns nil.
-func (s *Set) untakenKeys(document []byte) [][]byte {
-	keys := [][]byte{}
-	jsonwalk.Members(document, func(key, _ []byte) {
-		if key = jsonwalk.Unquote(key); string(key) != metaKey && s.readers[string(key)] == nil && s.speller.columnFor(key) == noColumn {
-			keys = append(keys, key)
-		}
-	})
-	return keys
+// unreadKeys returns the top-level keys that no column reads.
+func (s *Set) unreadKeys(document []byte) [][]byte {
+	return slices.DeleteFunc(keysOf(document), s.readsField)
 }
 
 // firstMissing is given a path that leads to no value. It returns the step that fails, and the value that lacks it.

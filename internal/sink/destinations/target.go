@@ -68,6 +68,9 @@ func (e Env) queueNames() (names []string) {
 // A UsageError is a mistake in the configuration that is found only when the sink is opened.
 type UsageError struct{ error }
 
+// ErrNoScheme is part of the error for a bare name or path.
+var ErrNoScheme = errors.New("it has no scheme, such as sqs: before a queue or file: before a folder")
+
 // Resolve finds a sink's row and parses its URL. The error is worded to follow the name of a flag or field.
 func Resolve(c config.Sink) (Target, error) {
 	url := string(c.URL)
@@ -85,7 +88,7 @@ func Resolve(c config.Sink) (Target, error) {
 		return Target{}, errors.New("is a queue's ARN: to forward messages to it, put sqs: before it")
 	}
 	if url != "" && !strings.Contains(url, ":") {
-		return Target{}, fmt.Errorf("%w. It has no scheme, such as sqs: before a queue or file: before a folder", unknownURL())
+		return Target{}, fmt.Errorf("%w; %w", unknownURL(), ErrNoScheme)
 	}
 	return Target{}, unknownURL()
 }
