@@ -26,7 +26,8 @@ type load struct {
 	memoryLimit string // as GOMEMLIMIT; 102MiB is what a container of 128 MiB gives
 	name        string
 	consumers   []consumer
-	commands    bool // the commands are timed, in place of consumers
+	commands    bool          // the commands are timed, in place of consumers
+	minLength   time.Duration // of a run, for a sink that commits seldom
 
 	bodies    func() []localsqs.Message // if set, in place of bodySize
 	bodySize  int
@@ -64,7 +65,8 @@ func allLoads() []load {
 		{name: "postgres-inferred", consumers: toPostgres("", `,"infer_columns":true`), busy: 1, bodies: changeEvents},
 		{name: "postgres-changes", consumers: toPostgres(`,"key":"._meta.messageId","version":".order","deleteWhen":".order % 10 == 0"`, ""), busy: 1},
 		{name: "postgres-updates", consumers: toPostgres(`,"key":".id","version":".seq","deleteWhen":".op == \"d\""`, ""), busy: 1, bodies: changeEvents},
-		{name: "low-memory", consumers: slices.Concat(ours, alone(), toLake()[2:3]), busy: 1, bodySize: 1_040_000, backlog: 20_000, memoryLimit: "102MiB"},
+		{name: "low-memory", consumers: slices.Concat(ours, alone(), toLake()[2:3], toPostgres("", "")), busy: 1, bodySize: 1_040_000, backlog: 20_000, memoryLimit: "102MiB"},
+		{name: "low-memory-iceberg", consumers: toLake()[4:5], busy: 1, bodySize: 1_040_000, backlog: 20_000, memoryLimit: "102MiB", minLength: 25 * time.Second},
 		{name: "stopped-sink", consumers: ours, busy: 20, bodySize: 1_000_000, backlog: 1000, commit: never},
 		{name: "commands", commands: true, busy: 1, bodySize: 1024, backlog: 80_000},
 		{name: "commands-few", commands: true, busy: 1, bodySize: 1024, backlog: 100},

@@ -134,7 +134,7 @@ func compareConsumers(l load, t trial, o options) error {
 	for range o.rounds {
 		for i, c := range consumers {
 			t.commit, t.profiles = l.commit, o.profileFolder(l, i)
-			r, err := measure(l, c, t, o.length)
+			r, err := measure(l, c, t, max(o.length, l.minLength))
 			if err = errors.Join(err, os.RemoveAll(t.folder)); err != nil {
 				return fmt.Errorf("%s, %s: %w", l.name, c.name, err)
 			}
