@@ -43,8 +43,9 @@ func (Mask) JSONSchemaExtend(s *jsonschema.Schema) {
 // Check calls report for each mistake that a JSON Schema cannot find, with the masked
 // name, or none for the whole mask, and a message to follow it. Parsing already calls it.
 func (m Mask) Check(report func(field, text string)) {
-	names := slices.Sorted(maps.Keys(m))
-	for i, name := range names {
+	earlier, earlierUnmarked := map[string]bool{}, map[string]bool{}
+	for _, name := range slices.Sorted(maps.Keys(m)) {
+		folded := fieldname.Fold(name)
 		switch {
 		case strings.TrimSpace(unmarked(name)) == "":
 			report("", "has an empty name: give the name of a field")
@@ -52,11 +53,12 @@ func (m Mask) Check(report func(field, text string)) {
 			report("", `has a path: give the field's name alone, which matches at any depth, and write \. for a dot that is part of it`)
 		case m[name] != MaskDrop && m[name] != MaskHash:
 			report(name, "must be drop or hash")
-		case slices.ContainsFunc(names[:i], func(other string) bool { return strings.EqualFold(other, name) }):
+		case earlier[folded]:
 			report(name, "is also given in another letter case, and a name matches in any: keep one")
-		case slices.ContainsFunc(names[:i], func(other string) bool { return strings.EqualFold(unmarked(other), unmarked(name)) }):
+		case earlierUnmarked[unmarked(folded)]:
 			report(name, "is given both with and without ?: keep one")
 		}
+		earlier[folded], earlierUnmarked[unmarked(folded)] = true, true
 	}
 }
 

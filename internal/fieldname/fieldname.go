@@ -119,3 +119,14 @@ func endsInSegment(key, name []byte) bool {
 	start := len(key) - len(name)
 	return start > 0 && key[start-1] == '.' && bytes.EqualFold(key[start:], name)
 }
+
+// Fold returns the same text for any two names that [strings.EqualFold] takes for one, so that they can be looked up in a map.
+func Fold(name string) string {
+	return strings.Map(func(c rune) rune {
+		least := c
+		for other := unicode.SimpleFold(c); other != c; other = unicode.SimpleFold(other) {
+			least = min(least, other)
+		}
+		return least
+	}, name)
+}

@@ -29,3 +29,14 @@ func TestTheClosestSpellingWins(t *testing.T) {
 		t.Errorf("%v allocations", n)
 	}
 }
+
+func TestFoldAgreesWithEqualFold(t *testing.T) {
+	names := strings.Fields("id ID Id ıd İd key KEY \u212aey straße STRASSE STRAẞE οδος ΟΔΟΣ οδοσ état ÉTAT etat 名前 a_b a-b")
+	for _, a := range names {
+		for _, b := range names {
+			if got := Fold(a) == Fold(b); got != strings.EqualFold(a, b) {
+				t.Errorf("%s and %s fold alike: %t", a, b, got)
+			}
+		}
+	}
+}

@@ -6,6 +6,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"source-sqs/internal/fieldname"
 )
 
 // maxCaptionRows is how many lines as wide as the table are suspected of being its title.
@@ -63,28 +65,40 @@ func (r *sampledRow) orderOf(columns []string) (ordered []string) {
 	if len(r.names) != len(columns) {
 		return nil
 	}
+	index, used := indexColumns(columns), map[string]bool{}
 	for _, name := range r.names {
-		i := slices.Index(columns, name)
-		if i < 0 {
-			i = indexFold(columns, name)
-		}
-		if i < 0 || slices.Contains(ordered, columns[i]) {
+		column, found := index.find(name)
+		if !found || used[column] {
 			return nil
 		}
-		ordered = append(ordered, columns[i])
+		ordered, used[column] = append(ordered, column), true
 	}
 	return ordered
 }
 
-func indexFold(names []string, name string) int {
-	return slices.IndexFunc(names, func(other string) bool { return strings.EqualFold(name, other) })
+// A columnIndex finds a column by its name or, failing that, the first that has it in another letter case.
+type columnIndex struct{ exact, folded map[string]string }
+
+func indexColumns(columns []string) columnIndex {
+	index := columnIndex{make(map[string]string, len(columns)), make(map[string]string, len(columns))}
+	for _, column := range slices.Backward(columns) {
+		index.exact[column], index.folded[fieldname.Fold(column)] = column, column
+	}
+	return index
+}
+
+func (c columnIndex) find(name string) (column string, found bool) {
+	if column, found = c.exact[name]; !found {
+		column, found = c.folded[fieldname.Fold(name)]
+	}
+	return column, found
 }
 
 // checkHeaderless says why the columns cannot be given to a file that has no header with their names, if they cannot.
 // Another header would become a record, and a masked column would get a name that no mask covers.
 func (l *csvLayout) checkHeaderless(columns []string, masked func(name string) bool) error {
 	const advice = "csv.columns applies to every object of the binding, so correct it, or read this file without it"
-	header := l.findHeader()
+	header, index := l.findHeader(), indexColumns(columns)
 	for row, r := range l.rows[:min(len(l.rows), header+maxCaptionRows)] {
 		isData := l.isData(row)
 		if row > header && !l.isAboveData(row) && !isData {
@@ -102,9 +116,12 @@ func (l *csvLayout) checkHeaderless(columns []string, masked func(name string) b
 		if isData {
 			break
 		}
+		if row < header || r.filled() <= 1 {
+			continue
+		}
 		for i, name := range r.names {
 			recurs := func(record sampledRow) bool { return i < len(record.names) && record.names[i] == name }
-			if row >= header && r.filled() > 1 && indexFold(columns, name) >= 0 && !slices.ContainsFunc(l.rows[row+1:], recurs) {
+			if _, isColumn := index.find(name); isColumn && !slices.ContainsFunc(l.rows[row+1:], recurs) {
 				return fmt.Errorf("line %d is a header with only some of the names in csv.columns: %s", r.line, advice)
 			}
 		}
