@@ -5,7 +5,6 @@ import (
 
 	"source-sqs/internal/deadletter"
 	"source-sqs/internal/sink/destinations"
-	"source-sqs/internal/stage"
 )
 
 // outputMatcher recognises the objects that the sinks of a queue, or the dead letters, write.
@@ -13,7 +12,7 @@ import (
 func (p *Pipeline) outputMatcher(targets []destinations.Target) func(queueName, bucket, key string) bool {
 	return func(queueName, bucket, key string) bool {
 		return deadletter.Holds(p.DLQ, bucket, key) || slices.ContainsFunc(targets, func(t destinations.Target) bool {
-			return t.Writes(bucket, key) && stage.Takes(t.Config.Queues, queueName)
+			return t.Writes(bucket, key) && t.Queues.Matches(queueName)
 		})
 	}
 }

@@ -15,6 +15,7 @@ import (
 	"source-sqs/internal/aws/awserr"
 	"source-sqs/internal/aws/retry"
 	"source-sqs/internal/config"
+	"source-sqs/internal/sink/destinations"
 	"source-sqs/internal/sqs/sqsapi"
 	"source-sqs/internal/sqs/sqsmodel"
 	"source-sqs/spec"
@@ -28,7 +29,7 @@ type prefixWatcher struct {
 	client   *sqs.Client
 	log      logrus.FieldLogger
 	bindings []spec.Binding // with their URLs resolved
-	sinks    []config.Sink
+	sinks    []destinations.Target
 	queues   map[string]*watchedQueue // by URL
 	matched  map[string]bool          // the URLs that a prefix has ever matched
 
@@ -58,7 +59,7 @@ func (p *Pipeline) matchPrefixes(ctx context.Context, client *sqs.Client) (*pref
 	if !slices.ContainsFunc(p.Bindings, isPrefix) {
 		return nil, nil, nil
 	}
-	w := &prefixWatcher{client: client, log: p.options.Log, bindings: p.Bindings, sinks: p.AllSinks(), queues: map[string]*watchedQueue{}}
+	w := &prefixWatcher{client: client, log: p.options.Log, bindings: p.Bindings, sinks: destinations.Targets(p.File), queues: map[string]*watchedQueue{}}
 	w.matched, w.claims, w.boundElsewhere = map[string]bool{}, p.claims, p.boundElsewhere
 	for _, b := range withoutPrefixes(p.Bindings) {
 		w.queues[b.QueueURL] = &watchedQueue{Queue: sqsmodel.Identify(b.QueueURL), ownBinding: true}

@@ -9,11 +9,9 @@ import (
 	"github.com/sirupsen/logrus"
 	"golang.org/x/sync/errgroup"
 
-	"source-sqs/internal/config"
 	"source-sqs/internal/sink/destinations"
 	"source-sqs/internal/sqs/sqsapi"
 	"source-sqs/internal/sqs/sqsmodel"
-	"source-sqs/internal/stage"
 )
 
 // eligible returns the queues that a prefix may take, in order of URL. It marks the others, and logs each once.
@@ -73,18 +71,17 @@ func (w *prefixWatcher) markDeadLetterQueues() {
 // exclusion returns why a prefix must not take the queue, or "" if it may.
 func (w *prefixWatcher) exclusion(q *watchedQueue) string {
 	switch {
-	case slices.ContainsFunc(w.sinks, func(s config.Sink) bool { return sendsTo(s, q.Name) }):
+	case slices.ContainsFunc(w.sinks, func(t destinations.Target) bool { return sendsTo(t, q.Name) }):
 		return "a sink sends to a queue of this name"
 	case q.deadLetterOf != "":
 		return "it is the dead-letter queue of " + q.deadLetterOf
-	case len(w.sinks) > 0 && !slices.ContainsFunc(w.sinks, func(s config.Sink) bool { return stage.Takes(s.Queues, q.Name) }):
+	case len(w.sinks) > 0 && !slices.ContainsFunc(w.sinks, func(t destinations.Target) bool { return t.Queues.Matches(q.Name) }):
 		return "it is not among the queues of any sink"
 	}
 	return ""
 }
 
 // sendsTo compares names alone, since one queue has many URLs and a missed match would loop its messages forever.
-func sendsTo(s config.Sink, queueName string) bool {
-	target, _ := destinations.Resolve(s) // the configuration has been checked
-	return target.Kind == "sqs" && sqsmodel.QueueName(target.Address.Resource) == queueName
+func sendsTo(t destinations.Target, queueName string) bool {
+	return t.Kind == "sqs" && sqsmodel.QueueName(t.Address.Resource) == queueName
 }

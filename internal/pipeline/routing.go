@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
 	"source-sqs/internal/config"
 	"source-sqs/internal/reject"
@@ -23,16 +24,27 @@ func (p *Pipeline) checkRoutes(targets []destinations.Target, bindings []spec.Bi
 	if len(bindings) == 0 || slices.ContainsFunc(bindings, isPrefix) {
 		return nil, nil
 	}
+	names := make([]string, len(bindings))
+	for i, b := range bindings {
+		names[i] = b.QueueName()
+	}
+	slices.Sort(names)
 	for _, t := range targets {
 		for _, pattern := range t.Config.Queues {
-			if !slices.ContainsFunc(bindings, func(b spec.Binding) bool {
-				return stage.Takes([]string{pattern}, b.QueueName())
-			}) {
+			if !matchesAny(pattern, names) {
 				warnings = append(warnings, fmt.Sprintf("The sink %s has %s in its queues, which matches no queue of this capture", t.Name, pattern))
 			}
 		}
 	}
 	return p.warn("", warnings), nil
+}
+
+func matchesAny(pattern string, sortedNames []string) bool {
+	if strings.Contains(pattern, "*") {
+		return slices.ContainsFunc(sortedNames, stage.NewQueueMatcher([]string{pattern}).Matches)
+	}
+	_, found := slices.BinarySearch(sortedNames, pattern)
+	return found
 }
 
 func rejectionLimit(c config.Sink) int {

@@ -195,7 +195,7 @@ func (p *Pipeline) warnAboutURLs(targets []destinations.Target, d config.DLQ) (w
 }
 
 func sinkInfo(t destinations.Target) status.SinkInfo {
-	return status.SinkInfo{Name: t.Name, Address: t.Address.Name, Queues: t.Config.Queues, IsTable: t.IsTable()}
+	return status.SinkInfo{Name: t.Name, Address: t.Address.Name, Queues: t.Config.Queues, Matcher: t.Queues, IsTable: t.IsTable()}
 }
 
 // closeSoon closes the sink of a replay, even if ctx is cancelled.

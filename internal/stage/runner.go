@@ -14,8 +14,6 @@ import (
 	"cmp"
 	"fmt"
 	"io"
-	"path"
-	"slices"
 	"sync"
 	"sync/atomic"
 
@@ -70,14 +68,6 @@ type SinkRule struct {
 	KeepAttributes bool
 }
 
-// Takes reports whether a queue of this name matches the patterns of a [SinkRule].
-func Takes(patterns []string, queueName string) bool {
-	return len(patterns) == 0 || slices.ContainsFunc(patterns, func(pattern string) bool {
-		matched, _ := path.Match(pattern, queueName) // the configuration has checked the pattern
-		return matched
-	})
-}
-
 // A Runner compiles the stages of bindings. It is safe for concurrent use.
 type Runner struct {
 	options    Options
@@ -95,6 +85,7 @@ type Runner struct {
 type sinkStages struct {
 	SinkRule
 	number  int
+	queues  QueueMatcher
 	mask    *mask       // nil without one
 	program *jq.Program // nil without a filter or a transform
 }
@@ -110,7 +101,7 @@ func NewRunner(options Options) (_ *Runner, err error) {
 	r := &Runner{options: options, pool: options.Memory.NewPool()}
 	r.runs.New = func() any { return &run{claim: r.pool.NewClaim()} }
 	for number, rule := range options.Sinks {
-		s := &sinkStages{SinkRule: rule, number: number}
+		s := &sinkStages{SinkRule: rule, number: number, queues: NewQueueMatcher(rule.Queues)}
 		if s.mask, err = newMask(rule.Mask, options.MaskKey); err == nil {
 			s.program, err = jq.Compile(jq.Source{Filter: rule.Filter, Transform: rule.Transform, KeepStamps: true, Memory: options.Memory})
 		}

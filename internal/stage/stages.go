@@ -133,7 +133,7 @@ func (s *Stages) compile() (err error) {
 		return err
 	}
 	for _, sink := range s.runner.sinks {
-		if Takes(sink.Queues, b.QueueName()) {
+		if sink.queues.Matches(b.QueueName()) {
 			s.routes = append(s.routes, s.newRoute(sink))
 		}
 	}

@@ -14,10 +14,11 @@ import (
 
 // SinkInfo is what the configuration says of a sink.
 type SinkInfo struct {
-	Name    string   `json:"name"`
-	Address string   `json:"address"`          // without secrets
-	Queues  []string `json:"queues,omitempty"` // patterns for those that feed it; none means all
-	IsTable bool     `json:"-"`
+	Name    string             `json:"name"`
+	Address string             `json:"address"`          // without secrets
+	Queues  []string           `json:"queues,omitempty"` // patterns for those that feed it; none means all
+	Matcher stage.QueueMatcher `json:"-"`                // of those patterns
+	IsTable bool               `json:"-"`
 }
 
 // A SinkSource is an open sink.
@@ -70,7 +71,7 @@ func (r *Run) deadLetterCondition() (worst sink.Condition) {
 }
 
 func (s Snapshot) sinksOf(q *Queue) []SinkState {
-	return slices.DeleteFunc(slices.Clone(s.Sinks), func(sink SinkState) bool { return !stage.Takes(sink.Queues, q.Name) })
+	return slices.DeleteFunc(slices.Clone(s.Sinks), func(sink SinkState) bool { return !sink.Matcher.Matches(q.Name) })
 }
 
 // SinkError returns the error of a sink whose latest write failed, if there is one.

@@ -142,5 +142,5 @@ func (t Target) checkOrderOfDeletes(report func(field, text string)) {
 
 // MayTake reports whether the sink's queues option lets a binding feed it. A binding that names no single queue always may.
 func (t Target) MayTake(b spec.Binding) bool {
-	return b.QueueURL == "" || stage.Takes(t.Config.Queues, b.QueueName())
+	return b.QueueURL == "" || t.Queues.Matches(b.QueueName())
 }

@@ -23,6 +23,7 @@ import (
 	"source-sqs/internal/object"
 	"source-sqs/internal/policy"
 	"source-sqs/internal/sink"
+	"source-sqs/internal/stage"
 	"source-sqs/spec"
 )
 
@@ -35,6 +36,7 @@ type Target struct {
 	Name    string // in logs, metrics and dead letters
 	Address object.Address
 	Config  config.Sink
+	Queues  stage.QueueMatcher // of its queues option
 
 	statement string         // the Sid of its IAM statement
 	bindings  []spec.Binding // those that may feed it
@@ -78,7 +80,10 @@ func Resolve(c config.Sink) (Target, error) {
 	for _, row := range Table() {
 		if slices.Contains(row.schemes, scheme) {
 			address, err := row.parse(url)
-			return Target{Row: row, Name: cmp.Or(c.Name, string(row.Kind)), Address: address, Config: c, statement: writeStatement, opened: new(atomic.Pointer[snapshot.Table])}, err
+			return Target{
+				Row: row, Name: cmp.Or(c.Name, string(row.Kind)), Address: address, Config: c, Queues: stage.NewQueueMatcher(c.Queues),
+				statement: writeStatement, opened: new(atomic.Pointer[snapshot.Table]),
+			}, err
 		}
 	}
 	if strings.Contains(scheme, "iceberg") {

@@ -77,6 +77,7 @@ type Archived struct {
 	driver
 	Archive    *Archive
 	options    Options
+	queues     stage.QueueMatcher
 	tableOrder tableOrder
 	metQueue   bool    // an entry was from one of Options.Queues
 	otherQueue string  // that of an entry that was not
@@ -88,7 +89,7 @@ type Archived struct {
 
 // NewArchived returns a replay that is ready to run once.
 func NewArchived(archive *Archive, c Config, options Options) *Archived {
-	r := &Archived{driver: newDriver(c), Archive: archive, options: options, tableOrder: tableOrder{}}
+	r := &Archived{driver: newDriver(c), Archive: archive, options: options, queues: stage.NewQueueMatcher(options.Queues), tableOrder: tableOrder{}}
 	r.rate = options.Rate
 	return r
 }
@@ -172,7 +173,7 @@ func (r *Archived) excludes(index int) bool {
 }
 
 func (r *Archived) takesQueue(name string) bool {
-	if !stage.Takes(r.options.Queues, name) {
+	if !r.queues.Matches(name) {
 		r.otherQueue = name
 		return false
 	}

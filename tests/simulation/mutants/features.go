@@ -54,7 +54,7 @@ func featureMutants() []mutant {
 		},
 		{
 			"a sink takes queues that are not its own", "fidelity",
-			"internal/stage/stages.go", "if Takes(sink.Queues,", "if Takes(nil,",
+			"internal/stage/stages.go", "if sink.queues.Matches(", "if NewQueueMatcher(nil).Matches(",
 		},
 		{
 			"dedupe skips a part because another part of its message is stored", "durability",

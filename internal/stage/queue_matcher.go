@@ -1,0 +1,34 @@
+package stage
+
+import (
+	"path"
+	"slices"
+	"strings"
+)
+
+// A QueueMatcher matches the names of queues against patterns of [path.Match]. With none, it matches all.
+type QueueMatcher struct {
+	names     map[string]bool
+	wildcards []string
+}
+
+// NewQueueMatcher takes patterns that have been checked.
+func NewQueueMatcher(patterns []string) QueueMatcher {
+	m := QueueMatcher{names: map[string]bool{}}
+	for _, pattern := range patterns {
+		if strings.ContainsAny(pattern, `*?[\`) {
+			m.wildcards = append(m.wildcards, pattern)
+		} else {
+			m.names[pattern] = true
+		}
+	}
+	return m
+}
+
+// Matches reports whether a queue of this name is taken.
+func (m QueueMatcher) Matches(name string) bool {
+	return len(m.names)+len(m.wildcards) == 0 || m.names[name] || slices.ContainsFunc(m.wildcards, func(pattern string) bool {
+		matched, _ := path.Match(pattern, name)
+		return matched
+	})
+}
