@@ -120,6 +120,10 @@ func toLake() []consumer {
 	}
 }
 
+func named(consumers []consumer, names ...string) []consumer {
+	return slices.DeleteFunc(consumers, func(c consumer) bool { return !slices.Contains(names, c.name) })
+}
+
 func baseline() consumer {
 	return consumer{name: "plain SDK", attend: readOutput, command: func(t trial) *exec.Cmd {
 		return exec.Command(os.Args[0], append([]string{"-as-baseline", t.commit.String()}, t.queueURLs...)...)
