@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"sync/atomic"
 
@@ -12,34 +11,28 @@ import (
 )
 
 const (
-	longestNearMiss  = 256
-	longestPlainName = 64
-	revealingDigits  = 7 // of the shortest phone number
+	longestNearMiss = 256
+	revealingDigits = 7 // of the shortest phone number
 
 	maxNearMisses = 32 // of one name in one document
 	// Keys may be data, so only this many are remembered. Those that save only time leave room for the others.
 	maxUnlikeKeys, maxHarmlessKeys = 256, 1024
 )
 
-// plainName leaves out the keys that are likely to be data, which must not be logged.
-var plainName = regexp.MustCompile(`^[\pL_][\pL_ .-]*\d{0,2}$`)
-
 // A typoWatch looks for a field that stands in the place of a masked one, under a name that resembles it.
 // A nil one, which a name that is marked as exact has, looks for none.
 type typoWatch struct {
-	spelling  fieldname.Spelling
-	letters   fieldname.Letters
-	matched   atomic.Bool
-	harmless  atomic.Pointer[map[string]bool] // keys that are unlike the name, or were seen beside it; copied on writing
-	unmatched *unmatchedName                  // nil unless a Runner reports it
+	lookalikes fieldname.Lookalikes
+	matched    atomic.Bool
+	harmless   atomic.Pointer[map[string]bool] // keys that are unlike the name, or were seen beside it; copied on writing
+	unmatched  *unmatchedName                  // nil unless a Runner reports it
 }
 
 func newTypoWatch(name fieldname.Pattern) *typoWatch {
 	if name.Exact() {
 		return nil
 	}
-	spelling := fieldname.Spell(name.String())
-	t := &typoWatch{spelling: spelling, letters: spelling.Letters()}
+	t := &typoWatch{lookalikes: fieldname.LookalikesOf(name.String())}
 	t.harmless.Store(&map[string]bool{})
 	return t
 }
@@ -51,7 +44,7 @@ func (t *typoWatch) suspects(key []byte) bool {
 	if key = endOf(key); t == nil || (*t.harmless.Load())[string(key)] {
 		return false
 	}
-	if t.resembling(key) == nil {
+	if t.lookalikes.Find(key) == nil {
 		t.remember(key, maxUnlikeKeys)
 		return false
 	}
@@ -70,21 +63,6 @@ func (t *typoWatch) remember(key []byte, limit int) {
 
 // endOf bounds the time and the memory that a long key takes.
 func endOf(key []byte) []byte { return key[max(0, len(key)-longestNearMiss):] }
-
-// resembling returns the key, or the end of a dotted one, if that resembles the name or has it as a word.
-func (t *typoWatch) resembling(key []byte) []byte {
-	if len(key) <= longestPlainName && t.spelling.IsWordIn(key) && plainName.Match(key) {
-		return key
-	}
-	for !t.spelling.Resembles(key) {
-		dot := bytes.IndexByte(key, '.')
-		if dot < 0 {
-			return nil
-		}
-		key = key[dot+1:]
-	}
-	return key
-}
 
 // A nearMiss is a field that is left unmasked, although its name resembles a masked one.
 type nearMiss struct {
@@ -134,7 +112,7 @@ func (w *maskWriter) ruleFor(key, value []byte) *maskRule {
 func (w *maskWriter) noteNearMiss(key, value []byte) {
 	letters := fieldname.LettersOf(key)
 	for i := range w.rules {
-		if rule := &w.rules[i]; rule.typos != nil && rule.typos.letters.NearlyIn(letters) && rule.typos.suspects(key) {
+		if rule := &w.rules[i]; rule.typos != nil && rule.typos.lookalikes.MayHave(letters) && rule.typos.suspects(key) {
 			w.addNearMiss(nearMiss{rule, endOf(key), mayReveal(value), w.inAttributes})
 		}
 	}
@@ -181,7 +159,7 @@ func (w *maskWriter) mistyped() (reason string) {
 		case reason == "" && (n.revealing || typos.isOpen()):
 			name := n.rule.name.String()
 			reason = fmt.Sprintf("the document lacks the masked field %q but has %.100q, which would be left unmasked: "+
-				"correct the name, mask both, or write %q if that field may be shown", name, typos.resembling(n.key), name+fieldname.ExactMark)
+				"correct the name, mask both, or write %q if that field may be shown", name, typos.lookalikes.Find(n.key), name+fieldname.ExactMark)
 		}
 	}
 	return reason

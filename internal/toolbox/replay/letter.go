@@ -35,7 +35,7 @@ func (l *letter) holdsMessage() bool {
 func (l *letter) lacksMask(item capture.Item) bool {
 	return l.Stage == stage.Mask && len(item.Masked) == 0 || slices.ContainsFunc(l.Masked, func(wanted string) bool {
 		return !slices.ContainsFunc(item.Masked, func(name string) bool {
-			return strings.EqualFold(name, wanted) || l.Stage == stage.Mask && fieldname.Spell(wanted).Resembles([]byte(name))
+			return strings.EqualFold(name, wanted) || l.Stage == stage.Mask && new(fieldname.LookalikesOf(wanted)).Find([]byte(name)) != nil
 		})
 	})
 }
