@@ -6,6 +6,7 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"errors"
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -71,6 +72,24 @@ func (m *mask) find(name []byte) (rule *maskRule) {
 	return rule
 }
 
+// after returns the mask for documents that have been through an earlier one. A name that both hash is hashed once.
+func (m *mask) after(earlier *mask) *mask {
+	if m == nil || earlier == nil {
+		return m
+	}
+	id := func(rule maskRule) string { return fmt.Sprint(rule.name.Exact(), fieldname.Fold(rule.name.String())) }
+	hashed := map[string]bool{}
+	for _, rule := range earlier.rules {
+		hashed[id(rule)] = rule.hash
+	}
+	later := *m
+	later.rules = slices.Clone(m.rules)
+	for i, rule := range m.rules {
+		later.rules[i].keepsHashes = rule.hash && hashed[id(rule)]
+	}
+	return &later
+}
+
 // remaining returns the mask that is still to be applied to a stored document, which may be nil.
 func (m *mask) remaining(stored *Stored) *mask {
 	if m == nil || stored == nil {
@@ -81,7 +100,7 @@ func (m *mask) remaining(stored *Stored) *mask {
 	for _, rule := range m.rules {
 		named := func(name string) bool { return strings.EqualFold(spec.MaskedField(name), rule.name.String()) }
 		overlaps := func(name string) bool { return rule.name.Overlaps(fieldname.NewPattern(spec.MaskedField(name))) }
-		rule.keepsHashes = rule.hash && (slices.ContainsFunc(stored.MayBeMasked, overlaps) || slices.ContainsFunc(stored.Masked, overlaps))
+		rule.keepsHashes = rule.keepsHashes || rule.hash && (slices.ContainsFunc(stored.MayBeMasked, overlaps) || slices.ContainsFunc(stored.Masked, overlaps))
 		if slices.ContainsFunc(stored.Masked, named) {
 			rule.typos, rule.hashed = nil, rule.hash // if its field has been dropped, it cannot match
 		}

@@ -210,3 +210,13 @@ func TestOtherSpellingsOfAMaskedName(t *testing.T) {
 		}
 	}
 }
+
+func TestANameThatABindingAndItsSinkHashIsHashedOnce(t *testing.T) {
+	token := strings.Repeat("a", 64) // has the form of a hash, but the binding has not made it
+	ofSink := spec.Mask{"Email": spec.MaskHash, "token": spec.MaskHash}
+	s := bind(t, Options{Sinks: []SinkRule{{Mask: ofSink}}}, spec.Binding{Mask: cardAndEmail()})
+	got := outputs(t, s, withBody(`{"email":"a@b.c","token":"`+token+`"}`))
+	if want := `0:{"email":"` + hashOf("a@b.c") + `","token":"` + hashOf(token) + `"}`; got != want {
+		t.Errorf("got %s, want %s", got, want)
+	}
+}

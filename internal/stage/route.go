@@ -13,7 +13,7 @@ import (
 
 // A route leads from one queue to a sink.
 type route struct {
-	*sinkStages
+	sinkStages  // with its mask as that applies after the binding's
 	rejections  reject.Limit
 	masked      []string // the names of the binding's mask and the sink's
 	transformed bool     // by the binding, the command or the sink
@@ -21,8 +21,10 @@ type route struct {
 
 func (s *Stages) newRoute(sink *sinkStages) *route {
 	options := &s.runner.options
+	own := *sink
+	own.mask = sink.mask.after(s.mask)
 	return &route{
-		sinkStages:  sink,
+		sinkStages:  own,
 		rejections:  reject.Limit{Max: options.RejectionLimit, Subject: "the stages of the sink " + sink.Name},
 		masked:      slices.Concat(s.mask.list(), sink.mask.list()),
 		transformed: s.Binding.Transform+options.After.Transform+sink.Transform != "",
