@@ -2,8 +2,6 @@ package cli_test
 
 import (
 	"fmt"
-	"io/fs"
-	"os"
 	"strings"
 	"testing"
 	"time"
@@ -11,28 +9,26 @@ import (
 	"source-sqs/tests/harness"
 )
 
-func TestAMessageThatIsRunAgainIsStoredOnce(t *testing.T) {
+func TestALetterThatIsReplayedAgainIsStoredOnce(t *testing.T) {
 	t.Parallel()
-	const meta = `"_meta":{"queueUrl":"https://sqs.us-east-1.amazonaws.com/123456789012/orders","messageId":"m"}`
-	original := fmt.Sprintf(`{"messageId":"m","sentTimestamp":%q,"body":{"stringValue":"{\"row\":1}\n{\"row\":2}"}}`, time.Now().UTC().Format(time.RFC3339))
-	letter := `[{"pluginId":"stages","failedData":{"stage":"split","document":{"body":"sample",` + meta + `},"original":` + original + `}}]`
-	letters, archive := letterFolder(t, map[string]string{"dlq-v2-a.json": letter}), t.TempDir()
+	now := time.Now().UTC().Format(time.RFC3339)
+	meta := fmt.Sprintf(`"_meta":{"queueUrl":"https://sqs.us-east-1.amazonaws.com/123456789012/orders","messageId":"m","sentTimestamp":%q}`, now)
+	original := fmt.Sprintf(`{"messageId":"m","sentTimestamp":%q,"body":{"stringValue":"{\"row\":1}\n{\"row\":2}"}}`, now)
 	config := harness.WriteConfig(t, "bindings: [{queueUrl: orders, split: lines}]")
-	for range 2 {
-		withoutAWS("dlq", "replay", "file:"+letters, "--config", config, "--sink", "file:"+archive).Run(t).WantStatus(0)
-	}
+	for letter, want := range map[string]int{
+		`{"pluginId":"stages","failedData":{"stage":"split","document":{"body":"sample",` + meta + `},"original":` + original + `}}`: 2,
+		`{"pluginId":"stages","failedData":{"stage":"filter","document":{"row":1,` + meta + `}}}`:                                    1,
+		`{"pluginId":"file","failedData":{"document":{"row":1,` + meta + `}}}`:                                                       1,
+	} {
+		letters, archive := letterFolder(t, map[string]string{"dlq-v2-a.json": "[" + letter + "]"}), t.TempDir()
+		replay := []string{"dlq", "replay", "file:" + letters, "--config", config, "--sink", "file:" + archive}
+		withoutAWS(replay...).Run(t).WantStatus(0)
+		harness.WantText(t, withoutAWS(append(replay, "--remove")...).Run(t).WantStatus(0).Stdout, "Removed 1 letter")
 
-	files, rows := os.DirFS(archive), 0
-	harness.Must(t, fs.WalkDir(files, ".", func(path string, entry fs.DirEntry, err error) error {
-		if err != nil || entry.IsDir() {
-			return err
+		stored := withoutAWS("replay", "file:"+archive, "--sink", "-").Run(t).WantStatus(0).Stdout
+		if rows := strings.Count(stored, `"row":`); rows != want {
+			t.Errorf("%d rows are stored, want %d, of %s", rows, want, letter)
 		}
-		content, err := fs.ReadFile(files, path)
-		rows += strings.Count(string(content), `"row":`)
-		return err
-	}))
-	if rows != 2 {
-		t.Errorf("%d rows are stored, want 2", rows)
 	}
 }
 

@@ -216,9 +216,6 @@ func (r *Letters) rerunOnce(ctx context.Context, stages *stage.Stages, l *letter
 				outcome = fmt.Errorf("part %d of its message: %w", result.Part, outcome)
 			}
 		}
-		for i := range items {
-			items[i].Rerun = true
-		}
 		if outcome == nil && r.blocked.Has(group) {
 			items, outcome = nil, sqsmodel.ErrBlocked
 		}
