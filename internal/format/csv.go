@@ -299,6 +299,8 @@ func (t *csvTable) check(text []byte) error {
 		return errTooLong
 	case !utf8.Valid(text):
 		return errNotUTF8
+	case fields < columns && t.boundary.configured:
+		return fmt.Errorf("has too few fields, %d and not the %d of csv.columns: correct the row, or if it is a title, remove it or add a header below it", fields, columns)
 	case fields < columns:
 		return fmt.Errorf("has too few fields, %d and not %d: correct the row, or set csv.delimiter or csv.columns", fields, columns)
 	case t.row.used() > columns || fields > t.width && !t.trailing:

@@ -74,7 +74,7 @@ func parse(text string) (*gojq.Query, error) {
 	defined := definedNames(query)
 	visit(query, func(call *gojq.Func) {
 		if err == nil && !defined[signature(call.Name, len(call.Args))] && isUnavailable(call.Name) {
-			err = fmt.Errorf("expressions can use only the document, so this is not available: %s", call.Name)
+			err = fmt.Errorf("expressions can use only the document, whose fields start with a dot, so this is not available: %s", call.Name)
 		}
 	})
 	if err != nil {

@@ -109,7 +109,7 @@ func IsPathError(e *reject.Error) bool {
 
 // evaluationError keeps gojq's message out of Reason, because it quotes values.
 func evaluationError(err error) error {
-	message, kind := err.Error(), "peek --explain shows it"
+	message, kind := err.Error(), "its dead letter's detail has it, or peek --explain if the message is still queued"
 	message = message[:min(len(message), maxDetailBytes)]
 	if own, ok := errors.AsType[*reject.Error](err); ok {
 		kind, message = own.Reason, ""

@@ -114,13 +114,13 @@ func TestCheckLocatesMistakes(t *testing.T) {
 
 func TestDetailQuotesTheDocument(t *testing.T) {
 	_, err := apply(t, Source{Key: `.s | error`}, `{"s":"secret","_meta":{}}`)
-	if rejection, ok := errors.AsType[*reject.Error](err); !ok || !reflect.DeepEqual(*rejection, reject.Error{Stage: "key", Reason: "the expression raised an error: peek --explain shows it", Detail: "error: secret"}) {
+	if rejection, ok := errors.AsType[*reject.Error](err); !ok || !reflect.DeepEqual(*rejection, reject.Error{Stage: "key", Reason: "the expression raised an error: its dead letter's detail has it, or peek --explain if the message is still queued", Detail: "error: secret"}) {
 		t.Errorf("got %#v", err)
 	}
 }
 
 func TestAnErrorGivesItsKindAndNoValue(t *testing.T) {
-	const unknown = "peek --explain shows it"
+	const unknown = "its dead letter's detail has it, or peek --explain if the message is still queued"
 	for filter, want := range map[string]string{
 		`.none[]`:                       "cannot iterate over null",
 		`.s.a`:                          "expected an object but got string",
