@@ -40,8 +40,8 @@ func (a *app) logCoverage(r triage.ScanResult, findings string) {
 	logging.WithJSONFields(a.log, logrus.Fields{"seen": r.Visited, "held": r.Held.Total()}).Info(line)
 }
 
-// warnOfPath logs the error of a CheckPaths, if there is one.
-func (a *app) warnOfPath(err error) {
+// warnOfNoMatch logs why nothing matched, if that is known.
+func (a *app) warnOfNoMatch(err error) {
 	if err != nil {
 		a.log.Warn("Nothing matched, and " + logging.Printable(err.Error()))
 	}

@@ -101,7 +101,7 @@ func (o *peekOutput) count(ctx context.Context, doc []byte) error {
 
 // finish prints the counts or columns, if there are any. It fails if a count or a search has missed messages. held is nil for a recording.
 func (o *peekOutput) finish(coverage triage.Coverage, held *int, why triage.StopReason) (failure error) {
-	o.app.warnOfPath(o.preview.Stages.CheckPaths())
+	o.app.warnOfNoMatch(o.preview.Stages.CheckPaths())
 	o.preview.Stages.WarnOfMasks()
 	result := partialResult{Seen: o.messages, Coverage: coverage, why: why}
 	var note string

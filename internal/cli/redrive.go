@@ -118,7 +118,7 @@ func (a *app) redrive(cmd *cobra.Command, f *redriveFlags, queue string) error {
 	if err == nil {
 		r.Finish(ctx)
 	}
-	a.warnOfPath(r.CheckPaths())
+	a.warnOfNoMatch(r.CheckPaths())
 	result := newRedriveResult(r.Queue, totals(), f)
 	return cmp.Or(a.showOn(out, result, oneLine), err, context.Cause(ctx))
 }
@@ -129,7 +129,7 @@ func (a *app) redriveDryRun(cmd *cobra.Command, f *redriveFlags, r *pipeline.Red
 		return err
 	}
 	a.logCoverage(run.Scan, "")
-	a.warnOfPath(r.CheckPaths())
+	a.warnOfNoMatch(r.CheckPaths())
 	if run.Failure != nil {
 		err = fmt.Errorf("%s could not be moved: %w", logging.Count(run.Totals.Failed, "message"), run.Failure)
 	}

@@ -89,8 +89,8 @@ A file that cannot be read is named and skipped, and the exit status is then 1.`
 		}
 		for i, queue := range f.queues {
 			f.queues[i] = sqsmodel.Identify(queue).Name
-			if _, err := path.Match(f.queues[i], ""); err != nil || queue == "" {
-				return usagef("--queue must be the name of a queue, in which * is any text")
+			if _, err := path.Match(f.queues[i], ""); err != nil || queue == "" || strings.Contains(queue, ",") {
+				return usagef("--queue must be the name of one queue, in which * is any text: repeat the flag for more")
 			}
 		}
 		err := a.replay(cmd, f, localURL(args[0]))
@@ -151,7 +151,7 @@ func (a *app) replay(cmd *cobra.Command, f *replayFlags, url string) error {
 	if err != nil && result.Totals == (replay.Totals{}) {
 		return err
 	}
-	a.warnOfPath(r.CheckPaths())
+	a.warnOfNoMatch(r.WhyNothing())
 	if result.Rebuilt > 0 {
 		a.log.Warn("The bodies are rebuilt from documents, so they are not exact: white space and trace headers are lost, " +
 			"and what a stage unwrapped, split or changed stays that way. To replay exactly, archive with format raw")

@@ -52,7 +52,7 @@ func (s Sink) checkRouting(report func(field, text string)) {
 	}
 	for i, pattern := range s.Queues {
 		if !queuePattern.MatchString(pattern) {
-			report(schema.Nested("queues", strconv.Itoa(i)), "must be a queue's name, not its URL or ARN, in which * may stand for any text")
+			report(schema.Nested("queues", strconv.Itoa(i)), "must be a queue's name, not its URL or ARN, and * for any text is the only wildcard")
 		}
 	}
 	for field, expression := range map[string]string{"filter": s.Filter, "transform": s.Transform} {

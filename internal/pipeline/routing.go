@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strings"
 
 	"source-sqs/internal/config"
 	"source-sqs/internal/reject"
@@ -13,38 +12,39 @@ import (
 	"source-sqs/spec"
 )
 
-// checkRoutes returns an error for a queue that no sink takes. It logs and returns a warning
-// for each pattern that matches no queue, unless more queues may be found later.
+// checkRoutes returns an error for a queue that no sink takes. It logs and returns a warning for each pattern
+// that can match no queue, which is often the cause.
 func (p *Pipeline) checkRoutes(targets []destinations.Target, bindings []spec.Binding) (warnings []string, err error) {
+	warnings = p.warn("", unmatchedPatterns(targets, bindings))
 	for _, b := range bindings {
 		if len(targets) > 0 && !slices.ContainsFunc(targets, func(t destinations.Target) bool { return t.MayTake(b) }) {
-			return nil, fmt.Errorf("no sink takes the queue %s: add it to a sink's queues, or leave it out of the capture", b.QueueName())
+			return warnings, fmt.Errorf("no sink takes the queue %s: add it to a sink's queues, or leave it out of the capture", b.QueueName())
 		}
 	}
-	if len(bindings) == 0 || slices.ContainsFunc(bindings, isPrefix) {
-		return nil, nil
+	return warnings, nil
+}
+
+func unmatchedPatterns(targets []destinations.Target, bindings []spec.Binding) (warnings []string) {
+	if len(bindings) == 0 {
+		return nil
 	}
-	names := make([]string, len(bindings))
-	for i, b := range bindings {
-		names[i] = b.QueueName()
+	var names, prefixes []string
+	for _, b := range bindings {
+		if isPrefix(b) {
+			prefixes = append(prefixes, b.QueuePrefix)
+		} else {
+			names = append(names, b.QueueName())
+		}
 	}
 	slices.Sort(names)
 	for _, t := range targets {
 		for _, pattern := range t.Config.Queues {
-			if !matchesAny(pattern, names) {
+			if !stage.MatchesAny(pattern, names) && !slices.ContainsFunc(prefixes, func(prefix string) bool { return stage.MayMatchPrefix(pattern, prefix) }) {
 				warnings = append(warnings, fmt.Sprintf("The sink %s has %s in its queues, which matches no queue of this capture", t.Name, pattern))
 			}
 		}
 	}
-	return p.warn("", warnings), nil
-}
-
-func matchesAny(pattern string, sortedNames []string) bool {
-	if strings.Contains(pattern, "*") {
-		return slices.ContainsFunc(sortedNames, stage.NewQueueMatcher([]string{pattern}).Matches)
-	}
-	_, found := slices.BinarySearch(sortedNames, pattern)
-	return found
+	return warnings
 }
 
 func rejectionLimit(c config.Sink) int {

@@ -16,7 +16,7 @@ type QueueMatcher struct {
 func NewQueueMatcher(patterns []string) QueueMatcher {
 	m := QueueMatcher{names: map[string]bool{}}
 	for _, pattern := range patterns {
-		if strings.ContainsAny(pattern, `*?[\`) {
+		if hasWildcard(pattern) {
 			m.wildcards = append(m.wildcards, pattern)
 		} else {
 			m.names[pattern] = true
@@ -32,3 +32,20 @@ func (m QueueMatcher) Matches(name string) bool {
 		return matched
 	})
 }
+
+// MatchesAny reports whether a pattern matches one of the names.
+func MatchesAny(pattern string, sortedNames []string) bool {
+	if hasWildcard(pattern) {
+		return slices.ContainsFunc(sortedNames, NewQueueMatcher([]string{pattern}).Matches)
+	}
+	_, found := slices.BinarySearch(sortedNames, pattern)
+	return found
+}
+
+// MayMatchPrefix reports whether a pattern, in which * is any text, can match a name that starts with the prefix.
+func MayMatchPrefix(pattern, prefix string) bool {
+	start, _, open := strings.Cut(pattern, "*")
+	return strings.HasPrefix(start, prefix) || open && strings.HasPrefix(prefix, start)
+}
+
+func hasWildcard(pattern string) bool { return strings.ContainsAny(pattern, `*?[\`) }

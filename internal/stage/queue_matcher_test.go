@@ -22,3 +22,14 @@ func TestQueueMatcher(t *testing.T) {
 		}
 	}
 }
+
+func TestMayMatchPrefix(t *testing.T) {
+	for pattern, want := range map[string]bool{
+		"orders-us": true, "orders-*": true, "ord*": true, "*.fifo": true, "orders-*-dead": true,
+		"odrers-us": false, "orders": false, "Orders-*": false, "pay*": false,
+	} {
+		if MayMatchPrefix(pattern, "orders-") != want {
+			t.Errorf("%s: want %t", pattern, want)
+		}
+	}
+}

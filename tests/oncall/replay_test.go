@@ -218,6 +218,9 @@ func TestACorrectedReplayGoesHome(t *testing.T) {
 		orders.WantLeft(6)
 	}
 	harness.WantText(t, replay("--queue", "order").WantStatus(1).Stderr, "matches none")
+	harness.WantText(t, replay("--queue", "orders.fifo", "--queue", "paymnets", "--dry-run").WantStatus(1).Stderr, "paymnets matches none", `"payments"`)
+	elsewhere := harness.WriteConfig(t, "sinks: [{url: '-', queues: [refunds]}]")
+	harness.WantText(t, orders.SourceSQS("replay", url, "--config", elsewhere).Run(t).Stderr, "no sink takes the documents of the queue")
 	harness.WantText(t, payments.SourceSQS("capture", payments.URL, "--sink", "sqs:%{queue}").Run(t).WantStatus(2).Stderr, "loop")
 	payments.WantLeft(4)
 }

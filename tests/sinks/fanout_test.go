@@ -65,6 +65,7 @@ func TestMistakesInSinksAreReportedWithTheirLines(t *testing.T) {
 		"- {url: 'file:a', format: raw, transform: del(.a)}": ":3: sinks[0].transform has no effect",
 		"- {url: 'sqs:copy', transform: del(.a)}":            "set the sink's format to json",
 		"- {url: 's3://lake/a', gzip: false}":                ":3: sinks[0].gzip cannot be false",
+		"- {url: '-', queues: [odrers]}":                     "has odrers in its queues",
 		"- {url: '-', queues: [other]}":                      "no sink takes the queue orders",
 	} {
 		q := harness.Embedded(t).CreateQueue("orders").Fill(1)
@@ -91,6 +92,10 @@ func TestValidateCoversEverySink(t *testing.T) {
 	}
 	harness.Must(t, json.Unmarshal([]byte(validate("-", "--json").WantStatus(0).Stdout), &report))
 	harness.WantText(t, fmt.Sprint(report), "{sqs:copy [{sqs sqs:copy} {second stdout}]", "typo* in its queues")
+	byPrefix := writeYAML(t, "bindings: [{queuePrefix: ord}]\nsinks: [{url: '-', queues: [orders, odrers]}]")
+	if said := server.SourceSQS("validate", "--config", byPrefix).Run(t).WantStatus(0).Stderr; !strings.Contains(said, "has odrers in") || strings.Contains(said, "has orders in") {
+		t.Errorf("with a prefix, it says: %s", said)
+	}
 	harness.WantText(t, validate("sqs:missing").WantStatus(1).Stderr, "the sink second")
 	harness.WantText(t, validate("sqs:missing", "--policy").WantStatus(0).Stdout, ":copy", ":missing")
 }

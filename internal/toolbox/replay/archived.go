@@ -77,10 +77,9 @@ type Archived struct {
 	driver
 	Archive    *Archive
 	options    Options
-	queues     stage.QueueMatcher
+	queues     queueChoice
 	tableOrder tableOrder
-	metQueue   bool    // an entry was from one of Options.Queues
-	otherQueue string  // that of an entry that was not
+	unrouted   string  // the queue of a document that no sink took
 	sources    sources // nil unless they are wanted
 
 	mu     sync.Mutex
@@ -89,7 +88,7 @@ type Archived struct {
 
 // NewArchived returns a replay that is ready to run once.
 func NewArchived(archive *Archive, c Config, options Options) *Archived {
-	r := &Archived{driver: newDriver(c), Archive: archive, options: options, queues: stage.NewQueueMatcher(options.Queues), tableOrder: tableOrder{}}
+	r := &Archived{driver: newDriver(c), Archive: archive, options: options, queues: newQueueChoice(options.Queues), tableOrder: tableOrder{}}
 	r.rate = options.Rate
 	return r
 }
@@ -117,10 +116,7 @@ func (r *Archived) Run(ctx context.Context, router capture.Sink) error {
 	if err := sorter.Each(func(e *entry) error { return r.send(ctx, e) }); err != nil {
 		return err
 	}
-	if r.otherQueue != "" && !r.metQueue {
-		return fmt.Errorf("--queue matches none of the archive's queues, such as %.100q", r.otherQueue)
-	}
-	return r.flush(ctx)
+	return cmp.Or(r.flush(ctx), r.queues.check())
 }
 
 // readFile sends a file's entries, and gives those of FIFO groups to the sorter. An error ends the replay.
@@ -139,7 +135,7 @@ func (r *Archived) readFile(ctx context.Context, index int, sorter *capacity.Sor
 			return errNothingWanted
 		case e.Document == nil && r.sources != nil && r.sources.allHave([]byte(e.QueueURL)): // a recording is of one queue
 			return errNothingWanted
-		case !r.takesQueue(e.QueueName()), !e.time().IsZero() && !period.has(e.time()):
+		case !r.queues.takes(e.QueueName()), !e.time().IsZero() && !period.has(e.time()):
 			r.reporter(e, false)(errDropped)
 		case e.time().IsZero() && period != Period{}:
 			fatal = r.add(ctx, e.group(), nil, errNoTime, r.reporter(e, false))
@@ -166,19 +162,10 @@ func (r *Archived) excludes(index int) bool {
 	period := r.options.Period
 	if t := r.Archive.table; t != nil {
 		file := t.files[index]
-		return file.queue != "" && !r.takesQueue(file.queue) || !file.last.IsZero() && !period.overlaps(file.first, file.last)
+		return file.queue != "" && !r.queues.takes(file.queue) || !file.last.IsZero() && !period.overlaps(file.first, file.last)
 	}
 	file := r.Archive.files[index]
 	return period.excludesPartition(r.Archive.calendar, file) || period.excludesPartition(r.options.Calendar, file)
-}
-
-func (r *Archived) takesQueue(name string) bool {
-	if !r.queues.Matches(name) {
-		r.otherQueue = name
-		return false
-	}
-	r.metQueue = true
-	return true
 }
 
 // Finish completes the totals. Call it once the sinks are closed.
@@ -201,7 +188,7 @@ func (r *Archived) send(ctx context.Context, e *entry) error {
 			return context.Cause(ctx)
 		} else if empty = false; outcome == nil {
 			if items, outcome = itemsOf(&e.Stored, e.group(), result); isUnrouted(result) {
-				outcome = errDropped
+				outcome, r.unrouted = errDropped, e.QueueName()
 			}
 		}
 		rebuilt := false
@@ -244,14 +231,17 @@ func (r *Archived) resumePoint(e *entry) (*stage.Stages, error) {
 	return stages, nil
 }
 
-// CheckPaths returns an error if nothing was replayed, and an expression reads a path that no document had. Call it after Run.
-func (r *Archived) CheckPaths() error {
+// WhyNothing returns the likely cause if nothing was replayed: a path that no document had, or a queue that no sink takes. Call it after Run.
+func (r *Archived) WhyNothing() error {
 	if r.Totals().Replayed > 0 {
 		return nil
 	}
 	err := r.Runner.CheckPaths()
 	for _, queue := range slices.SortedFunc(maps.Keys(r.bound), origin.compare) {
 		err = cmp.Or(err, r.bound[queue].CheckPaths())
+	}
+	if err == nil && r.unrouted != "" {
+		return fmt.Errorf("no sink takes the documents of the queue %.100q: widen a sink's queues or filter, or give --sink", r.unrouted)
 	}
 	return err
 }
