@@ -1,19 +1,28 @@
 package fingerprint
 
-import "container/list"
+import (
+	"container/list"
+	"time"
+)
 
-// entryOverhead is about what an empty entry costs, counted in sums.
-const entryOverhead = 32
+const (
+	// entryOverhead is about what an empty entry costs, counted in sums.
+	entryOverhead = 32
+	// maxIdleTime keeps a long capture's memory from filling with files that are too old to be searched, or were compacted.
+	maxIdleTime = time.Minute
+)
 
 // An Entry is what has been read of one file.
 type Entry[S comparable] struct {
 	Name  string
 	State S // must change whenever Sums do
 	Sums  []Sum
+
+	used time.Time
 }
 
 // A Cache keeps the sums of files, since one crash brings back many batches that need the same ones.
-// Those that were used last are in memory, and the others on disk. It is not safe for concurrent use.
+// Those that were used recently are in memory, and the others on disk. It is not safe for concurrent use.
 type Cache[S comparable] struct {
 	byName   map[string]*list.Element
 	byUse    *list.List // of *Entry, least recently used first
@@ -41,9 +50,14 @@ func (c *Cache[S]) Take(name string) *Entry[S] {
 
 // Put adds an entry that is new, or was taken.
 func (c *Cache[S]) Put(added *Entry[S]) {
+	added.used = time.Now()
 	c.byName[added.Name] = c.byUse.PushBack(added)
-	for c.size += entryOverhead + len(added.Sums); c.size > c.limit && c.byUse.Len() > 1; {
-		c.overflow.save(c.Take(c.byUse.Front().Value.(*Entry[S]).Name))
+	for c.size += entryOverhead + len(added.Sums); c.byUse.Len() > 1; {
+		oldest := c.byUse.Front().Value.(*Entry[S])
+		if c.size <= c.limit && added.used.Sub(oldest.used) < maxIdleTime {
+			return
+		}
+		c.overflow.save(c.Take(oldest.Name))
 	}
 }
 

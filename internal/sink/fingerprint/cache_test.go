@@ -1,9 +1,12 @@
 package fingerprint
 
 import (
+	"maps"
 	"slices"
 	"strconv"
 	"testing"
+	"testing/synctest"
+	"time"
 )
 
 func TestWhatMemoryCannotHoldIsKeptOnDisk(t *testing.T) {
@@ -21,4 +24,23 @@ func TestWhatMemoryCannotHoldIsKeptOnDisk(t *testing.T) {
 			t.Errorf("file %d has the entry %v", n, e)
 		}
 	}
+}
+
+func TestIdleEntriesMoveToDisk(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		c := NewCache[int](1_000_000)
+		defer c.Close()
+		c.Put(&Entry[int]{Name: "busy"})
+		for n := range 100 {
+			c.Put(&Entry[int]{Name: strconv.Itoa(n), Sums: []Sum{{byte(n)}}})
+			c.Put(c.Take("busy"))
+			time.Sleep(maxIdleTime / 4)
+		}
+		if got := slices.Sorted(maps.Keys(c.byName)); !slices.Equal(got, []string{"96", "97", "98", "99", "busy"}) {
+			t.Errorf("in memory are %v", got)
+		}
+		if e := c.Take("7"); e == nil || !slices.Equal(e.Sums, []Sum{{7}}) {
+			t.Errorf("an idle file has the entry %v", e)
+		}
+	})
 }
