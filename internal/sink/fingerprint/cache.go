@@ -54,10 +54,12 @@ func (c *Cache[S]) Put(added *Entry[S]) {
 	c.byName[added.Name] = c.byUse.PushBack(added)
 	for c.size += entryOverhead + len(added.Sums); c.byUse.Len() > 1; {
 		oldest := c.byUse.Front().Value.(*Entry[S])
-		if c.size <= c.limit && added.used.Sub(oldest.used) < maxIdleTime {
+		full, idle := c.size > c.limit, added.used.Sub(oldest.used) >= maxIdleTime
+		// An idle entry stays if it cannot be saved, or a slow search would lose its progress.
+		if saved := (full || idle) && c.overflow.save(oldest); !saved && !full {
 			return
 		}
-		c.overflow.save(c.Take(oldest.Name))
+		c.Take(oldest.Name)
 	}
 }
 

@@ -2,6 +2,7 @@ package fingerprint
 
 import (
 	"maps"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"testing"
@@ -41,6 +42,21 @@ func TestIdleEntriesMoveToDisk(t *testing.T) {
 		}
 		if e := c.Take("7"); e == nil || !slices.Equal(e.Sums, []Sum{{7}}) {
 			t.Errorf("an idle file has the entry %v", e)
+		}
+	})
+}
+
+func TestIdleEntriesStayWithoutATemporaryFolder(t *testing.T) {
+	t.Setenv("TMPDIR", filepath.Join(t.TempDir(), "missing"))
+	synctest.Test(t, func(t *testing.T) {
+		c := NewCache[int](2 * entryOverhead)
+		defer c.Close()
+		for _, name := range []string{"evicted", "idle", "new"} {
+			c.Put(&Entry[int]{Name: name})
+			time.Sleep(2 * maxIdleTime)
+		}
+		if c.Take("evicted") != nil || c.Take("idle") == nil {
+			t.Error("want only the entry past the limit to be gone")
 		}
 	})
 }

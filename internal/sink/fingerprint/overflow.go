@@ -22,9 +22,9 @@ type savedEntry[S comparable] struct {
 	count  int
 }
 
-func (o *overflow[S]) save(e *Entry[S]) {
+func (o *overflow[S]) save(e *Entry[S]) (saved bool) {
 	if earlier, ok := o.saved[e.Name]; ok && earlier.state == e.State {
-		return
+		return true
 	}
 	data := Bytes(e.Sums)
 	if o.size+int64(len(data)) > maxOverflowBytes || len(o.saved) >= maxOverflowFiles {
@@ -33,16 +33,17 @@ func (o *overflow[S]) save(e *Entry[S]) {
 	if o.file == nil {
 		file, err := os.CreateTemp("", "source-sqs-dedupe-")
 		if err != nil {
-			return
+			return false
 		}
 		_ = os.Remove(file.Name()) // so that a kill leaves nothing; Windows allows it only after the close
 		o.file, o.saved = file, map[string]savedEntry[S]{}
 	}
 	if _, err := o.file.WriteAt(data, o.size); err != nil {
-		return
+		return false
 	}
 	o.saved[e.Name] = savedEntry[S]{state: e.State, offset: o.size, count: len(e.Sums)}
 	o.size += int64(len(data))
+	return true
 }
 
 // load returns a file's entry, or nil.
