@@ -285,3 +285,15 @@ func TestOnlyFilesThatCannotMatchAreLeftOut(t *testing.T) {
 		}
 	}
 }
+
+func TestAnArchiveThatIsReplayedAgainIsStoredOnce(t *testing.T) {
+	t.Parallel()
+	for _, format := range []string{"", "format: raw"} {
+		orders, from, to := harness.Embedded(t).CreateQueue("orders").Fill(3), "file:"+t.TempDir(), "file:"+t.TempDir()
+		archive(orders, from, "UNUSED=", format)
+		for range 2 {
+			orders.SourceSQS("replay", from, "--sink", to).Run(t).WantStatus(0)
+		}
+		harness.WantText(t, orders.SourceSQS("replay", to, "--sink", "-").Run(t).WantStatus(0).Stderr, "Replayed 3 documents")
+	}
+}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/sirupsen/logrus"
 	"golang.org/x/sync/semaphore"
+	"golang.org/x/time/rate"
 
 	"source-sqs/internal/sink"
 	"source-sqs/internal/sink/fingerprint"
@@ -61,11 +62,16 @@ type Deduper struct {
 	searching *semaphore.Weighted // one search runs at a time, so that no file is read twice
 	cache     *fingerprint.Cache[progress]
 	refused   bool // the store has refused a search, and that was logged
+
+	limitWarning rate.Sometimes // every batch of a large replay can reach the limit
 }
 
 // NewDeduper returns the deduper of a store.
 func NewDeduper(store FileStore, options DedupeOptions, log logrus.FieldLogger) *Deduper {
-	return &Deduper{DedupeOptions: options, store: store, log: log, searching: semaphore.NewWeighted(1), cache: fingerprint.NewCache[progress](maxCached)}
+	return &Deduper{
+		DedupeOptions: options, store: store, log: log, searching: semaphore.NewWeighted(1),
+		cache: fingerprint.NewCache[progress](maxCached), limitWarning: rate.Sometimes{Interval: time.Minute},
+	}
 }
 
 // Check lists a partition. If the store refuses, a deduper that is not required turns itself off.

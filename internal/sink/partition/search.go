@@ -83,7 +83,9 @@ func (s search) listAndCompare(ctx context.Context) error {
 		}
 	}
 	if slices.ContainsFunc(s.candidates, func(c *candidate) bool { return !c.record.Skipped() && c.compared >= maxCompared }) {
-		s.log.WithField("limit", maxCompared).Warn("Too many documents were written since a message's first receive to check them all, so it may be stored twice")
+		s.limitWarning.Do(func() {
+			s.log.WithField("limit", maxCompared).Warn("Too many documents were written since a message's first receive to check them all, so it may be stored twice")
+		})
 	}
 	return nil
 }

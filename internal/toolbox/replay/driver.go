@@ -170,7 +170,7 @@ func (d *driver) add(ctx context.Context, group sqsmodel.Group, items []capture.
 	for _, item := range items {
 		if d.bytes += len(item.Document) + len(item.Message.Body); d.router != nil {
 			r := make(receipt, 1)
-			item.Receipt = r
+			item.Receipt, item.Rerun = r, true // the capture or an earlier replay may have stored it
 			t.receipts, d.items = append(t.receipts, r), append(d.items, item)
 		}
 	}

@@ -64,7 +64,6 @@ func (r *Letters) write(ctx context.Context, p *progress, group sqsmodel.Group, 
 		if p.known[mark] {
 			continue
 		}
-		items[i].Rerun = true // the capture, or an earlier replay that kept the letter, may have stored it
 		if err := r.add(ctx, group, items[i:i+1], nil, func(outcome error) {
 			if p.note(outcome); outcome == nil && p.known != nil && len(p.known) < maxMarks {
 				p.known[mark], p.marks, p.grew = true, append(p.marks, mark[:]...), true
