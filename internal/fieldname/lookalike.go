@@ -17,7 +17,7 @@ type Lookalikes struct {
 	spelling     Spelling
 	letters      Letters
 	shortForms   []Spelling // of user_email_address, these are useremail and email
-	shortLetters Letters    // that each of those has
+	shortLetters Letters    // of the shortest form; every letter if there is none
 }
 
 // LookalikesOf returns the lookalikes of a name.

@@ -6,7 +6,6 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"errors"
-	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -77,15 +76,21 @@ func (m *mask) after(earlier *mask) *mask {
 	if m == nil || earlier == nil {
 		return m
 	}
-	id := func(rule maskRule) string { return fmt.Sprint(rule.name.Exact(), fieldname.Fold(rule.name.String())) }
-	hashed := map[string]bool{}
+	type foldedName struct {
+		text  string
+		exact bool
+	}
+	nameOf := func(rule maskRule) foldedName {
+		return foldedName{fieldname.Fold(rule.name.String()), rule.name.Exact()}
+	}
+	hashed := map[foldedName]bool{}
 	for _, rule := range earlier.rules {
-		hashed[id(rule)] = rule.hash
+		hashed[nameOf(rule)] = rule.hash
 	}
 	later := *m
 	later.rules = slices.Clone(m.rules)
 	for i, rule := range m.rules {
-		later.rules[i].keepsHashes = rule.hash && hashed[id(rule)]
+		later.rules[i].keepsHashes = rule.hash && hashed[nameOf(rule)]
 	}
 	return &later
 }

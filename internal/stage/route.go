@@ -13,7 +13,7 @@ import (
 
 // A route leads from one queue to a sink.
 type route struct {
-	sinkStages  // with its mask as that applies after the binding's
+	sinkStages  // a copy, whose mask does not hash again what the binding's has hashed
 	rejections  reject.Limit
 	masked      []string // the names of the binding's mask and the sink's
 	transformed bool     // by the binding, the command or the sink

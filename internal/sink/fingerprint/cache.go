@@ -54,9 +54,12 @@ func (c *Cache[S]) Put(added *Entry[S]) {
 	c.byName[added.Name] = c.byUse.PushBack(added)
 	for c.size += entryOverhead + len(added.Sums); c.byUse.Len() > 1; {
 		oldest := c.byUse.Front().Value.(*Entry[S])
-		full, idle := c.size > c.limit, added.used.Sub(oldest.used) >= maxIdleTime
-		// An idle entry stays if it cannot be saved, or a slow search would lose its progress.
-		if saved := (full || idle) && c.overflow.save(oldest); !saved && !full {
+		switch {
+		case c.size > c.limit:
+			c.overflow.save(oldest)
+		case added.used.Sub(oldest.used) < maxIdleTime:
+			return
+		case !c.overflow.save(oldest): // it stays, or a slow search would lose its progress
 			return
 		}
 		c.Take(oldest.Name)

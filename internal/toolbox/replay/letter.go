@@ -34,8 +34,9 @@ func (l *letter) holdsMessage() bool {
 // If the mask rejected it, a mistyped name may have been corrected since.
 func (l *letter) lacksMask(item capture.Item) bool {
 	return l.Stage == stage.Mask && len(item.Masked) == 0 || slices.ContainsFunc(l.Masked, func(wanted string) bool {
+		corrections := fieldname.LookalikesOf(wanted)
 		return !slices.ContainsFunc(item.Masked, func(name string) bool {
-			return strings.EqualFold(name, wanted) || l.Stage == stage.Mask && new(fieldname.LookalikesOf(wanted)).Find([]byte(name)) != nil
+			return strings.EqualFold(name, wanted) || l.Stage == stage.Mask && corrections.Find([]byte(name)) != nil
 		})
 	})
 }
